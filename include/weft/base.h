@@ -1,0 +1,81 @@
+/* Statuses, entities, limits and the handles that the other headers share. */
+#ifndef WEFT_BASE_H
+#define WEFT_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define WEFT_VERSION_MAJOR 0
+#define WEFT_VERSION_MINOR 1
+#define WEFT_VERSION_PATCH 0
+
+/* A macro whose name ends in an underscore serves the other macros, and is not for programs. */
+#define WEFT_API_ __attribute__((visibility("default")))
+#ifdef __cplusplus
+#define WEFT_BEGIN_ extern "C" {
+#define WEFT_END_ }
+/* Lets C++ leave a member out of a descriptor without a warning, as C does. */
+#define WEFT_ZERO_ = {}
+#define WEFT_MAKE_(T, ...) (T{__VA_ARGS__})
+#define WEFT_CAST_(T, pointer) (static_cast<T *>(pointer))
+#else
+#define WEFT_BEGIN_
+#define WEFT_END_
+#define WEFT_ZERO_
+#define WEFT_MAKE_(T, ...) ((T){__VA_ARGS__})
+#define WEFT_CAST_(T, pointer) ((T *)(pointer))
+#endif
+
+WEFT_BEGIN_
+
+/** Every status, with what it means. The numbers follow this order and never change. */
+#define WEFT_STATUSES(X)                               \
+    X(WEFT_OK, "success")                              \
+    X(WEFT_ERR_INVALID, "invalid argument")            \
+    X(WEFT_ERR_NO_MEMORY, "out of memory")             \
+    X(WEFT_ERR_DEAD_ENTITY, "dead entity")             \
+    X(WEFT_ERR_ACCESS, "undeclared access")            \
+    X(WEFT_ERR_BUSY, "not allowed during iteration")   \
+    X(WEFT_ERR_ORDER, "the systems cannot be ordered") \
+    X(WEFT_ERR_LIMIT, "a limit was passed")            \
+    X(WEFT_ERR_SYSTEM, "the operating system refused") \
+    X(WEFT_ERR_CORRUPT, "the world is damaged")
+
+#define WEFT_STATUS_ENUMERATOR_(name, text) name,
+/** What a call that can fail returns. Unless it is a run, a failed call changes nothing. */
+typedef enum weft_status { WEFT_STATUSES(WEFT_STATUS_ENUMERATOR_) } weft_status;
+
+/** A few words on `status`, in static storage. Any thread may call it. */
+WEFT_API_ const char *weft_status_text(weft_status status);
+
+/** Receives an error. `message` names the cause and the mend, and lasts for the call. */
+typedef void weft_error_fn(weft_status status, const char *message, void *context);
+
+/** 64 opaque bits. An id is never given out twice, so a dead handle stays dead. */
+typedef uint64_t weft_entity;
+#define WEFT_NO_ENTITY UINT64_C(0)
+
+/* Passing a limit gives WEFT_ERR_LIMIT. The first three size arrays in descriptors. */
+#define WEFT_MAX_TERMS 32              /**< In one query or system. */
+#define WEFT_MAX_CONSTRAINTS 16        /**< In a system's `after`, and in its `before`. */
+#define WEFT_MAX_QUERIES 16            /**< In a system's `queries`. */
+#define WEFT_MAX_NAME 255              /**< Bytes in any name. */
+#define WEFT_MAX_FIELDS 1024           /**< In one type. */
+#define WEFT_MAX_TYPE_SIZE (1U << 24)  /**< Bytes in one value. */
+#define WEFT_MAX_ALIGN 4096            /**< A type's alignment. */
+#define WEFT_MAX_SPAWN_SIZE (1U << 28) /**< Bytes in all the values of one deferred spawn. */
+#define WEFT_MAX_TYPES 16384           /**< In one world. */
+#define WEFT_MAX_ARCHETYPES (1U << 18) /**< In one world; empty ones count until a trim. */
+#define WEFT_MAX_ENTITIES (1U << 30)   /**< Alive in one world. */
+#define WEFT_MAX_SYSTEMS 16384         /**< In one schedule. */
+#define WEFT_MAX_THREADS 256           /**< In one pool, the caller included. */
+#define WEFT_MAX_ROUNDS 64             /**< Times that a flush applies what it caused itself. */
+
+typedef struct weft_world weft_world;
+typedef struct weft_commands weft_commands;
+typedef struct weft_query weft_query;
+
+WEFT_END_
+
+#endif

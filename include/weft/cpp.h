@@ -1,0 +1,47 @@
+/* The macros' C++ branch. C++ cannot take the address of a compound literal, but a temporary
+ * bound to a const reference lasts to the end of the statement. type.h includes this file. */
+#ifndef WEFT_CPP_H
+#define WEFT_CPP_H
+#ifdef __cplusplus
+
+#include <initializer_list>
+#include <type_traits>
+
+namespace weft_detail {
+
+template <typename T> constexpr size_t checked_alignment() {
+    static_assert(std::is_trivially_copyable<T>::value,
+                  "Weft moves values by byte copy: the type must be trivially copyable");
+    return alignof(T);
+}
+
+template <typename T> constexpr const T *address(const T &value) {
+    return __builtin_addressof(value);
+}
+
+template <typename T> constexpr const T *same(const T *pointer) {
+    return pointer;
+}
+
+template <typename Spawn, typename Target>
+weft_entity spawn_list(Spawn spawn, Target target, std::initializer_list<weft_value> values) {
+    return spawn(target, values.begin(), values.size());
+}
+
+} // namespace weft_detail
+
+#define WEFT_FIELDS(...)                                      \
+    ([] {                                                     \
+        static const weft_field fields[] = {__VA_ARGS__, {}}; \
+        return &fields[0];                                    \
+    }())
+#define WEFT_ALIGN_(T) weft_detail::checked_alignment<T>()
+#define WEFT_LITERAL_(T, ...) weft_detail::address<T>(T{__VA_ARGS__})
+#define WEFT_CHECK_(T, pointer) weft_detail::same<T>(pointer)
+#define WEFT_SPAWN_(spawn, target, ...) weft_detail::spawn_list(spawn, target, {__VA_ARGS__})
+
+/* Designators are C++20, but both compilers take them in C++17. */
+#define WEFT_DESIGNATED_ __extension__
+
+#endif
+#endif

@@ -1,0 +1,128 @@
+/* Types, and the values that calls take. Components and resources are declared alike. */
+#ifndef WEFT_TYPE_H
+#define WEFT_TYPE_H
+
+#include <weft/base.h>
+
+WEFT_BEGIN_
+
+typedef enum weft_kind {
+    WEFT_KIND_BOOL = 1,
+    WEFT_KIND_I8,
+    WEFT_KIND_U8,
+    WEFT_KIND_I16,
+    WEFT_KIND_U16,
+    WEFT_KIND_I32,
+    WEFT_KIND_U32,
+    WEFT_KIND_I64,
+    WEFT_KIND_U64,
+    WEFT_KIND_F32,
+    WEFT_KIND_F64,
+    WEFT_KIND_ENTITY
+} weft_kind;
+
+/** A member of a type. One whose size is a multiple of its kind's is an array. */
+typedef struct weft_field {
+    const char *name WEFT_ZERO_;
+    size_t offset WEFT_ZERO_;
+    size_t size WEFT_ZERO_;
+    weft_kind kind WEFT_ZERO_;
+} weft_field;
+
+/** Where the library remembers a descriptor's key. The macros fill it in; leave it zero. */
+typedef struct weft_type_cache {
+    const struct weft_type *owner WEFT_ZERO_;
+    uint64_t *key WEFT_ZERO_;
+} weft_type_cache;
+
+/**
+ * Describes a type. The name is its identity; size, alignment and fields are its layout, and a
+ * world refuses a second layout under one name. A world copies what it needs, so a descriptor
+ * has only to last for the call that takes it.
+ *
+ * Values move by byte copy. The callbacks may read resources and queue commands on the world's
+ * own buffer; any other use of the world from them is refused.
+ */
+typedef struct weft_type {
+    const char *name WEFT_ZERO_;
+    size_t size WEFT_ZERO_;  /**< 0 for a tag. */
+    size_t align WEFT_ZERO_; /**< A power of two that divides `size`. 0: the largest up to 16. */
+    weft_type_cache cache WEFT_ZERO_;
+    /** Ends with a field that has no name. Hashes cover these alone, and so skip padding. */
+    const weft_field *fields WEFT_ZERO_;
+    /**
+     * Runs exactly once for each value, and must accept an all-zero one. It runs on the thread
+     * that called Weft: a worker only when a system's command is refused.
+     */
+    void (*destroy)(void *value, void *context) WEFT_ZERO_;
+    /** Makes a deep copy in `to`, which is zeroed. On false, `to` must own nothing. */
+    bool (*copy)(void *to, const void *from, void *context) WEFT_ZERO_;
+    void *context WEFT_ZERO_;
+    /** Replaces the fields in hashes: for a value whose content lies behind a pointer. */
+    uint64_t (*hash)(const void *value, void *context) WEFT_ZERO_;
+} weft_type;
+
+/** A value for a spawn. NULL `data` is a tag, or the default value: all zero. */
+typedef struct weft_value {
+    const weft_type *type WEFT_ZERO_;
+    const void *data WEFT_ZERO_;
+} weft_value;
+
+/**
+ * Registers `type`, as its first write would. For a known type it replaces the callbacks and
+ * their context, which is how a reloaded plugin takes its data back. Not during iteration.
+ */
+WEFT_API_ weft_status weft_type_register(weft_world *world, const weft_type *type);
+
+/** The world's own copy of a registered type, or NULL. It lasts as long as the world. */
+WEFT_API_ const weft_type *weft_type_find(const weft_world *world, const char *name);
+
+WEFT_END_
+
+/** `WEFT_COMPONENT(T, members...)` declares the typedef T as a type, at file scope. */
+#define WEFT_COMPONENT(...) WEFT_COMPONENT_(__VA_ARGS__, )
+/** `WEFT_COMPONENT_NAMED(T, "name", members...)`, where the C name is not unique. */
+#define WEFT_COMPONENT_NAMED(...) WEFT_NAMED_(__VA_ARGS__, )
+/** Declares a type with no data. It needs no typedef. */
+#define WEFT_TAG(T) WEFT_DECLARE_(T, #T, 0, 1, )
+/** The descriptor of a declared type, as the functions take it. */
+#define WEFT_TYPE(T) (&weft_type_of_##T)
+
+/** One of the `WEFT_FIELDS(...)` of T. */
+#define WEFT_FIELD(T, member, kind) \
+    { #member, offsetof(T, member), sizeof(((T *)0)->member), kind }
+
+/** A value of T from its initializer. It lasts at least to the end of the statement. */
+#define WEFT_VALUE(T, ...) WEFT_MAKE_(weft_value, WEFT_TYPE(T), WEFT_LITERAL_(T, __VA_ARGS__))
+/** A value of T from a pointer to one. */
+#define WEFT_VALUE_FROM(T, pointer) WEFT_MAKE_(weft_value, WEFT_TYPE(T), WEFT_CHECK_(T, pointer))
+/** A tag, or T's default value. */
+#define WEFT_DEFAULT(T) WEFT_MAKE_(weft_value, WEFT_TYPE(T), NULL)
+
+#define WEFT_COMPONENT_(T, ...) WEFT_NAMED_(T, #T, __VA_ARGS__)
+#define WEFT_NAMED_(T, text, ...) WEFT_DECLARE_(T, text, sizeof(T), WEFT_ALIGN_(T), __VA_ARGS__)
+#define WEFT_DECLARE_(T, text, bytes, alignment, ...)                   \
+    static uint64_t weft_key_of_##T;                                    \
+    WEFT_DESIGNATED_                                                    \
+    __attribute__((unused)) static const weft_type weft_type_of_##T = { \
+        .name = text,                                                   \
+        .size = bytes,                                                  \
+        .align = alignment,                                             \
+        .cache = {&weft_type_of_##T, &weft_key_of_##T},                 \
+        __VA_ARGS__}
+
+#ifdef __cplusplus
+#include <weft/cpp.h>
+#else
+/** The value of a descriptor's `.fields`. */
+#define WEFT_FIELDS(...) ((const weft_field[]){__VA_ARGS__, {0}})
+#define WEFT_ALIGN_(T) _Alignof(T)
+#define WEFT_LITERAL_(T, ...) (&(T){__VA_ARGS__})
+#define WEFT_CHECK_(T, pointer) _Generic((pointer), T * : (pointer), const T * : (pointer))
+#define WEFT_SPAWN_(spawn, target, ...)              \
+    spawn(target, (const weft_value[]){__VA_ARGS__}, \
+          sizeof((const weft_value[]){__VA_ARGS__}) / sizeof(weft_value))
+#define WEFT_DESIGNATED_
+#endif
+
+#endif

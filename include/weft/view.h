@@ -1,0 +1,59 @@
+/*
+ * What a callback gets. A view, and every pointer from it, belongs to the callback's thread and
+ * lasts until the callback returns.
+ *
+ * Asking for what the terms do not declare is WEFT_ERR_ACCESS. The callback gets zeroed scratch
+ * memory, so that it can finish (NULL only if that cannot be had), and the run returns the error.
+ */
+#ifndef WEFT_VIEW_H
+#define WEFT_VIEW_H
+
+#include <weft/type.h>
+
+WEFT_BEGIN_
+
+/** Only the library makes a view. Pass its address on, and never a copy. */
+typedef struct weft_view {
+    size_t count;                /**< Rows in this chunk; 0 in a `run` system. */
+    const weft_entity *entities; /**< Their owners. */
+    float dt;                    /**< The run's; 0 in weft_query_each. */
+    void *args;                  /**< The run's. */
+    void *context;               /**< The system's, or the one given with the callback. */
+    weft_commands *commands;
+    weft_world *world; /**< NULL in a system that is not exclusive. */
+} weft_view;
+
+typedef void weft_view_fn(weft_view *view);
+
+/** The chunk's values of `type`. NULL where an optional term is absent. */
+WEFT_API_ const void *weft_column(const weft_view *view, const weft_type *type);
+WEFT_API_ void *weft_column_mut(weft_view *view, const weft_type *type);
+
+/** Any entity's component, under an `_OTHERS` term. NULL if it is absent or the entity dead. */
+WEFT_API_ const void *weft_lookup(const weft_view *view, weft_entity entity, const weft_type *type);
+WEFT_API_ void *weft_lookup_mut(weft_view *view, weft_entity entity, const weft_type *type);
+
+/** A resource, under a `_RESOURCE` term. One that was never set is an error, with scratch. */
+WEFT_API_ const void *weft_resource(const weft_view *view, const weft_type *type);
+WEFT_API_ void *weft_resource_mut(weft_view *view, const weft_type *type);
+
+/** Whether the entity was alive at the last sync point. It needs no term. */
+WEFT_API_ bool weft_view_alive(const weft_view *view, weft_entity entity);
+
+/**
+ * Calls `each` for every chunk of `query`, in order, on this thread and with this view's
+ * commands. A system that is not exclusive must list the query in its `.queries`.
+ */
+WEFT_API_ weft_status weft_view_each(weft_view *view, weft_query *query, weft_view_fn *each,
+                                     void *context);
+
+WEFT_END_
+
+#define WEFT_COLUMN(view, T) WEFT_CAST_(const T, weft_column(view, WEFT_TYPE(T)))
+#define WEFT_COLUMN_MUT(view, T) WEFT_CAST_(T, weft_column_mut(view, WEFT_TYPE(T)))
+#define WEFT_LOOKUP(view, entity, T) WEFT_CAST_(const T, weft_lookup(view, entity, WEFT_TYPE(T)))
+#define WEFT_LOOKUP_MUT(view, entity, T) WEFT_CAST_(T, weft_lookup_mut(view, entity, WEFT_TYPE(T)))
+#define WEFT_RESOURCE(view, T) WEFT_CAST_(const T, weft_resource(view, WEFT_TYPE(T)))
+#define WEFT_RESOURCE_MUT(view, T) WEFT_CAST_(T, weft_resource_mut(view, WEFT_TYPE(T)))
+
+#endif

@@ -1,0 +1,80 @@
+/*
+ * A world holds types, entities, resources and queries.
+ *
+ * One thread at a time uses a world, and worlds share nothing. While a schedule runs, only an
+ * exclusive system may call a function that takes the world: any other gets WEFT_ERR_BUSY, and
+ * must go through its view.
+ */
+#ifndef WEFT_WORLD_H
+#define WEFT_WORLD_H
+
+#include <weft/type.h>
+
+WEFT_BEGIN_
+
+/** Set both functions or neither. Any worker may call them, and several at once. */
+typedef struct weft_allocator {
+    /** Returns NULL on failure. `size` is never 0. */
+    void *(*alloc)(size_t size, size_t align, void *context)WEFT_ZERO_;
+    /** `size` is what `alloc` was asked for. `memory` is never NULL. */
+    void (*free)(void *memory, size_t size, void *context) WEFT_ZERO_;
+    void *context WEFT_ZERO_;
+} weft_allocator;
+
+typedef struct weft_world_desc {
+    /** Serves the world, its queries and its schedules. */
+    weft_allocator allocator WEFT_ZERO_;
+    /** By default errors go to stderr. It must not change the world. */
+    weft_error_fn *on_error WEFT_ZERO_;
+    void *error_context WEFT_ZERO_;
+    /**
+     * Also catches a write through a const column or resource, a write past a chunk's last row,
+     * and a view or its commands used after the callback. So that the blame is exact, systems
+     * then run on the caller alone. Results are the same.
+     */
+    bool checked WEFT_ZERO_;
+} weft_world_desc;
+
+/** Returns NULL on failure. The caller owns the world. */
+WEFT_API_ weft_world *weft_world_create(const weft_world_desc *desc);
+
+/**
+ * Destroys the world with its schedules, queries and queued commands, then its components, then
+ * its resources. NULL does nothing. Refused from a callback.
+ */
+WEFT_API_ void weft_world_destroy(weft_world *world);
+
+/** Checks every invariant. WEFT_ERR_CORRUPT means a stray write, or a fault in Weft. */
+WEFT_API_ weft_status weft_world_validate(const weft_world *world);
+
+/** Gives unused memory back. Pointers to components do not survive it. Not during iteration. */
+WEFT_API_ weft_status weft_world_trim(weft_world *world);
+
+/**
+ * Covers the entities, their order and values, the resources and the next id. A value counts by
+ * its type's `hash`, or else its fields, or else its bytes; by presence alone if it has only
+ * `destroy`. Returns 0 on failure.
+ */
+WEFT_API_ uint64_t weft_world_hash(const weft_world *world);
+
+/**
+ * The latest error's message, or "". After a run it is the message of the error that the run
+ * returned. It lasts until the next error.
+ */
+WEFT_API_ const char *weft_last_error(const weft_world *world);
+
+/** Sets or replaces the world's one value of `type`. It consumes the value, even if it fails. */
+WEFT_API_ weft_status weft_resource_set(weft_world *world, const weft_type *type, const void *data);
+
+/** NULL if it was never set. The pointer lasts as long as the world. */
+WEFT_API_ void *weft_resource_get(weft_world *world, const weft_type *type);
+
+WEFT_END_
+
+#define WEFT_RESOURCE_SET(world, T, ...) \
+    weft_resource_set(world, WEFT_TYPE(T), WEFT_LITERAL_(T, __VA_ARGS__))
+#define WEFT_RESOURCE_SET_FROM(world, T, pointer) \
+    weft_resource_set(world, WEFT_TYPE(T), WEFT_CHECK_(T, pointer))
+#define WEFT_RESOURCE_GET(world, T) WEFT_CAST_(T, weft_resource_get(world, WEFT_TYPE(T)))
+
+#endif

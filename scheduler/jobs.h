@@ -1,0 +1,51 @@
+/*
+ * How the rest of the library gives work to a pool. The pool knows nothing of the ECS: a job is
+ * a number, and means what the function of its work makes of it.
+ */
+#ifndef WF_JOBS_H
+#define WF_JOBS_H
+
+#include <weft/pool.h>
+
+/* One thread's part in one piece of work. It lasts for the job that it is passed to. */
+typedef struct wf_worker wf_worker;
+
+/* `seat` is below the pool's thread count, and no two jobs of one piece of work hold the same
+ * one at once. Seat 0 is the thread that called wf_pool_run. */
+typedef void wf_job_fn(void *context, uint32_t job, wf_worker *worker, unsigned seat);
+
+typedef struct wf_work {
+    wf_job_fn *run;
+    void *context;
+    uint32_t first; /* The jobs that are ready at the start. */
+    uint32_t count;
+    unsigned width; /* How many threads it is worth waking for, the caller included. */
+} wf_work;
+
+/* Runs the jobs, and all that they submit, in the caller's floating-point mode. The caller works
+ * too, on this work alone; a job may itself call this. Returns false, having run nothing, if the
+ * pool has no workers or no room for more work at once. Job numbers are below UINT32_MAX. */
+bool wf_pool_run(weft_pool *pool, const wf_work *work);
+
+/* Offers `count` jobs from `first` on, and returns how many of them, from the front, were taken.
+ * The rest met a full ring, and are the submitter's to run in place. A range is cut among the
+ * seats in the same way each time, so that a job tends to stay with its thread. */
+uint32_t wf_submit(wf_worker *worker, uint32_t first, uint32_t count);
+
+/* Hands a job to seat 0. The last one handed over must have started. */
+void wf_submit_to_caller(wf_worker *worker, uint32_t job);
+
+/* Calls `run` once for each index below `count`, and returns when all have ended. */
+void wf_pool_for(weft_pool *pool, uint32_t count, unsigned width,
+                 void (*run)(void *context, uint32_t index), void *context);
+
+/* How many of the pool's threads the machine can run at once. */
+unsigned wf_pool_cpus(const weft_pool *pool);
+
+/* The seed of a shaken pool, or 0. */
+uint64_t wf_pool_shake(const weft_pool *pool);
+
+/* Takes a further hold, which weft_pool_destroy lets go. */
+void wf_pool_retain(weft_pool *pool);
+
+#endif

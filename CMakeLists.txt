@@ -1,3 +1,88 @@
 cmake_minimum_required(VERSION 3.22)
-project(weft VERSION 0.1.0 LANGUAGES C)
+project(weft VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "An archetype ECS whose parallel frames equal the serial frame")
+
+include(GNUInstallDirs)
+
+option(WEFT_INSTALL "Make install rules" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_WERROR "Treat warnings as errors" OFF)
+option(WEFT_BUILD_BENCHMARKS "Build weft-bench" OFF)
+option(WEFT_COVERAGE "Count the lines of the library that run" OFF)
+set(WEFT_SANITIZE "" CACHE STRING "The value of -fsanitize=, as in address,undefined or thread")
+
+if(PROJECT_IS_TOP_LEVEL)
+    option(BUILD_TESTING "Build the tests, which need Criterion" ON)
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+    if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+        set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+    endif()
+endif()
+
+# These hold for this folder and those below it, and so never for a parent project.
 set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wpedantic -Wconversion $<$<BOOL:${WEFT_WERROR}>:-Werror>)
+if(WEFT_SANITIZE)
+    add_compile_options(-fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all
+                        -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${WEFT_SANITIZE})
+endif()
+
+include(.cmake/weft-dependencies.cmake)
+if(WEFT_MISSING)
+    message(FATAL_ERROR "${WEFT_MISSING}")
+endif()
+
+# The sources are compiled once, for both libraries.
+file(GLOB weft_sources CONFIGURE_DEPENDS core/*.c scheduler/*.c scheduler/pool/*.c)
+add_library(weft_objects OBJECT ${weft_sources})
+set_target_properties(weft_objects PROPERTIES
+    C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+target_compile_options(weft_objects PRIVATE -fno-semantic-interposition)
+target_include_directories(weft_objects PRIVATE include "${PROJECT_SOURCE_DIR}")
+target_link_libraries(weft_objects PRIVATE weft::dependencies)
+if(WEFT_COVERAGE)
+    # Plain counters lose counts between threads, and gcov then derives negative ones.
+    target_compile_options(weft_objects PRIVATE --coverage -fprofile-update=atomic)
+    add_link_options(--coverage)
+endif()
+
+foreach(kind IN ITEMS static shared)
+    string(TOUPPER ${kind} library_type)
+    add_library(weft_${kind} ${library_type} $<TARGET_OBJECTS:weft_objects>)
+    add_library(weft::${kind} ALIAS weft_${kind})
+    set_target_properties(weft_${kind} PROPERTIES OUTPUT_NAME weft EXPORT_NAME ${kind})
+    target_compile_features(weft_${kind} INTERFACE c_std_11)
+    target_include_directories(weft_${kind} INTERFACE
+        "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+        "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+    target_link_libraries(weft_${kind} PRIVATE weft::dependencies)
+endforeach()
+set_target_properties(weft_shared PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+if(BUILD_SHARED_LIBS)
+    add_library(weft::weft ALIAS weft_shared)
+else()
+    add_library(weft::weft ALIAS weft_static)
+endif()
+
+if(WEFT_INSTALL)
+    include(.cmake/install.cmake)
+endif()
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+    return()
+endif()
+
+if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(docs/examples)
+    add_subdirectory(tests)
+endif()
+add_subdirectory(stress)
+if(WEFT_BUILD_BENCHMARKS)
+    add_subdirectory(benchmarks)
+endif()

@@ -1,0 +1,8 @@
+# All of the tool but main() is a library, so that the tests can link the scenes and the model.
+file(GLOB_RECURSE stress_sources CONFIGURE_DEPENDS *.c)
+list(FILTER stress_sources EXCLUDE REGEX "/stress/main\\.c$")
+add_library(weft_stress STATIC ${stress_sources})
+target_include_directories(weft_stress PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(weft_stress PUBLIC weft::static Threads::Threads m)
+# A fused multiply-add rounds once, and so would give a scene another hash on some machines.
+target_compile_options(weft_stress PRIVATE -ffp-contract=off -fno-math-errno)

@@ -1,0 +1,36 @@
+#include "stress/meter.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void *metered_alloc(size_t size, size_t align, void *context) {
+    memory_meter *meter = context;
+    void *memory = NULL;
+    if (posix_memalign(&memory, align < sizeof(void *) ? sizeof(void *) : align, size) != 0)
+        return NULL;
+    /* Relaxed: the total is read only between frames. */
+    atomic_fetch_add_explicit(&meter->bytes, size, memory_order_relaxed);
+    return memory;
+}
+
+static void metered_free(void *memory, size_t size, void *context) {
+    memory_meter *meter = context;
+    atomic_fetch_sub_explicit(&meter->bytes, size, memory_order_relaxed);
+    free(memory);
+}
+
+weft_allocator meter_allocator(memory_meter *meter) {
+    return (weft_allocator){.alloc = metered_alloc, .free = metered_free, .context = meter};
+}
+
+size_t resident_bytes(void) {
+    FILE *file = fopen("/proc/self/statm", "r");
+    if (!file) return 0;
+    char line[128];
+    const char *second_field = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
+    fclose(file);
+    if (!second_field) return 0;
+    return strtoul(second_field, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
+}

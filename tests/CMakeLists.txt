@@ -1,0 +1,59 @@
+# Each FOLDER/NAME_test.c is a Criterion suite: the target FOLDER_NAME_test and the test
+# FOLDER/NAME. It links with support/ and with the other C files of its folder.
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(criterion IMPORTED_TARGET criterion)
+if(NOT criterion_FOUND)
+    message(FATAL_ERROR
+        "The tests need Criterion: install libcriterion-dev, or pass -DBUILD_TESTING=OFF.")
+endif()
+
+# Criterion's own limits can be lost in a parallel run, so CTest keeps one too. Without
+# abort_on_error, a leak in a Criterion worker leaves the status 0.
+function(weft_add_test name label)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT
+        "ASAN_OPTIONS=abort_on_error=1:detect_leaks=1:allocator_may_return_null=1;\
+UBSAN_OPTIONS=halt_on_error=1:abort_on_error=1:print_stacktrace=1;\
+TSAN_OPTIONS=halt_on_error=1")
+endfunction()
+
+add_library(test_base INTERFACE)
+target_include_directories(test_base INTERFACE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_base INTERFACE weft_stress weft::static weft::dependencies)
+
+# Makes a library of the C files in `folder` that are neither suites nor programs.
+function(weft_add_helpers target folder)
+    file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.c")
+    list(FILTER sources EXCLUDE REGEX "(_test|/torture)\\.c$")
+    if(sources)
+        add_library(${target} STATIC ${sources})
+        target_link_libraries(${target} PUBLIC ${ARGN})
+    else()
+        add_library(${target} INTERFACE)
+        target_link_libraries(${target} INTERFACE ${ARGN})
+    endif()
+endfunction()
+
+function(weft_add_suite source)
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "${folder}_helpers" helpers)
+    if(NOT TARGET ${helpers})
+        weft_add_helpers(${helpers} "${folder}" support_helpers)
+    endif()
+
+    string(REGEX REPLACE "_test\\.c$" "" name "${source}")
+    string(MAKE_C_IDENTIFIER "${name}_test" target)
+    add_executable(${target} "${source}")
+    target_link_libraries(${target} PRIVATE ${helpers})
+    # CTest runs suites side by side, and many tests start threads of their own.
+    weft_add_test(${name} suite ${target} --jobs=1)
+    # Criterion is content with a suite that holds no test.
+    set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "Tested: 0 ")
+endfunction()
+
+weft_add_helpers(support_helpers support test_base PkgConfig::criterion)
+file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.c)
+foreach(source IN LISTS suites)
+    weft_add_suite("${source}")
+endforeach()

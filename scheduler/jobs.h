@@ -10,8 +10,8 @@
 /* One thread's part in one piece of work. It lasts for the job that it is passed to. */
 typedef struct wf_worker wf_worker;
 
-/* `seat` is below the pool's thread count, and no two jobs of one piece of work hold the same
- * one at once. Seat 0 is the thread that called wf_pool_run. */
+/* `seat` is below the work's width and the pool's thread count, and no two jobs of one piece of
+ * work hold the same one at once. Seat 0 is the thread that called wf_pool_run. */
 typedef void wf_job_fn(void *context, uint32_t job, wf_worker *worker, unsigned seat);
 
 typedef struct wf_work {
@@ -19,12 +19,13 @@ typedef struct wf_work {
     void *context;
     uint32_t first; /* The jobs that are ready at the start. */
     uint32_t count;
-    unsigned width; /* How many threads it is worth waking for, the caller included. */
+    unsigned width; /* The most threads that may take part, the caller included. */
 } wf_work;
 
 /* Runs the jobs, and all that they submit, in the caller's floating-point mode. The caller works
  * too, on this work alone; a job may itself call this. Returns false, having run nothing, if the
- * pool has no workers or no room for more work at once. Job numbers are below UINT32_MAX. */
+ * pool has no workers or no room for more work at once. Job numbers are below UINT32_MAX.
+ * No job waits while a thread within the width is idle. NULL is a pool with no workers. */
 bool wf_pool_run(weft_pool *pool, const wf_work *work);
 
 /* Offers `count` jobs from `first` on, and returns how many of them, from the front, were taken.
@@ -32,10 +33,12 @@ bool wf_pool_run(weft_pool *pool, const wf_work *work);
  * seats in the same way each time, so that a job tends to stay with its thread. */
 uint32_t wf_submit(wf_worker *worker, uint32_t first, uint32_t count);
 
-/* Hands a job to seat 0. The last one handed over must have started. */
+/* Hands a job to seat 0. The last one handed over must have started, as it has if this call comes
+ * from that job or from one that follows it. */
 void wf_submit_to_caller(wf_worker *worker, uint32_t job);
 
-/* Calls `run` once for each index below `count`, and returns when all have ended. */
+/* Calls `run` once for each index below `count`, and returns when all have ended. Where
+ * wf_pool_run would refuse, the caller makes all the calls, in order. */
 void wf_pool_for(weft_pool *pool, uint32_t count, unsigned width,
                  void (*run)(void *context, uint32_t index), void *context);
 

@@ -1,0 +1,200 @@
+#include "scheduler/pool/lifetime.h"
+
+#include "scheduler/pool/idle.h"
+#include "scheduler/pool/loops.h"
+#include "scheduler/pool/quota.h"
+#include "scheduler/pool/topology.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A pool in the making. A failure is kept until all has been undone, and reported then. */
+typedef struct builder {
+    const wf_platform *platform;
+    const weft_pool_desc *desc;
+    wf_topology topology;
+    weft_pool *pool;
+    unsigned workers; /* Those started so far. */
+    weft_status status;
+    char message[256];
+} builder;
+
+__attribute__((format(printf, 3, 4))) static bool fail(builder *build, weft_status status,
+                                                       const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(build->message, sizeof build->message, format, arguments);
+    va_end(arguments);
+    build->status = status;
+    return false;
+}
+
+static bool fail_in_system(builder *build, int error, const char *action, const char *mend) {
+    char text[64];
+    return fail(build, error == ENOMEM ? WEFT_ERR_NO_MEMORY : WEFT_ERR_SYSTEM,
+                "weft_pool_create: cannot %s (%s); %s", action,
+                strerror_r(error, text, sizeof text), mend);
+}
+
+static bool check_limit(builder *build) {
+    return build->desc->threads <= WEFT_MAX_THREADS ||
+           fail(build, WEFT_ERR_LIMIT,
+                "weft_pool_create: %u threads are more than WEFT_MAX_THREADS; ask for at most %d, "
+                "or for 0 to suit the machine",
+                build->desc->threads, WEFT_MAX_THREADS);
+}
+
+static bool load_topology(builder *build) {
+    const int error = wf_topology_load(&build->topology);
+    return !error || fail_in_system(build, error, "find the CPUs that the process may use",
+                                    "check its free memory and any HWLOC_ environment variables");
+}
+
+/* Whole cache lines, since aligned_alloc takes only multiples of the alignment. */
+static void *allocate(const builder *build, size_t size) {
+    const size_t lines = (size + WF_CACHE_LINE - 1) / WF_CACHE_LINE;
+    return build->platform->allocate(WF_CACHE_LINE, lines * WF_CACHE_LINE);
+}
+
+static bool allocate_pool(builder *build, size_t seats) {
+    weft_pool *pool = build->pool = allocate(build, sizeof *pool);
+    if (!pool) return false;
+    *pool = (weft_pool){
+        .threads = allocate(build, seats * sizeof(wf_thread)),
+        .queues = allocate(build, seats * WF_CREWS * sizeof(wf_queue)),
+        .steal_orders = allocate(build, seats * seats),
+    };
+    return pool->threads && pool->queues && pool->steal_orders;
+}
+
+static void init_crews(weft_pool *pool) {
+    for (size_t i = 0; i < WF_CREWS; i++) {
+        wf_crew *crew = &pool->crews[i];
+        crew->bit = UINT32_C(1) << i;
+        crew->queues = &pool->queues[i * pool->seats];
+        atomic_init(&crew->mailbox, WF_NO_JOB);
+        for (unsigned seat = 0; seat < pool->seats; seat++)
+            wf_queue_init(&crew->queues[seat]);
+    }
+}
+
+static bool make_pool(builder *build) {
+    const weft_pool_desc *desc = build->desc;
+    const wf_topology *topology = &build->topology;
+    const unsigned quota = wf_cpu_quota(build->platform->root);
+    const unsigned seats = desc->threads ? desc->threads : wf_at_most(topology->cores, quota);
+    if (!allocate_pool(build, seats))
+        return fail(build, WEFT_ERR_NO_MEMORY,
+                    "weft_pool_create: no memory for %u threads; free some, or ask for fewer",
+                    seats);
+    weft_pool *pool = build->pool;
+    pool->seats = seats;
+    pool->cpus = wf_at_most(seats, wf_at_most(topology->cpus, quota));
+    pool->spins = !desc->no_spin;
+    pool->shake = desc->shake;
+    atomic_init(&pool->holds, 1);
+    init_crews(pool);
+    for (unsigned seat = 0; seat < seats; seat++) {
+        pool->threads[seat] = (wf_thread){.pool = pool};
+        wf_topology_steal_order(topology, seat, seats, &pool->steal_orders[(size_t)seat * seats]);
+    }
+    return true;
+}
+
+/* The host's handlers are to run on the host's threads. A fault must still reach the thread that
+ * caused it. A new thread inherits its creator's mask, so it is never open to the others. */
+static int start_without_signals(const builder *build, wf_thread *thread) {
+    static const int faults[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    const int error = build->platform->start_thread(&thread->handle, NULL, wf_worker_main, thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+static void name_thread(pthread_t thread, unsigned seat) {
+    char name[16];
+    (void)snprintf(name, sizeof name, "weft-%u", seat);
+    (void)pthread_setname_np(thread, name); /* Only debuggers and profilers miss it. */
+}
+
+static bool start_worker(builder *build, unsigned seat) {
+    wf_thread *thread = &build->pool->threads[seat];
+    int error = start_without_signals(build, thread);
+    if (error)
+        return fail_in_system(build, error, "start a thread",
+                              "ask for fewer, or raise the limits on threads and address space");
+    build->workers++;
+    name_thread(thread->handle, seat);
+    if (build->desc->pin)
+        error = wf_topology_pin(&build->topology, seat, thread->handle);
+    else
+        wf_topology_unpin(&build->topology, thread->handle);
+    return !error || fail_in_system(build, error, "bind a thread to its core", "leave `pin` off");
+}
+
+static bool start_workers(builder *build) {
+    for (unsigned seat = 1; seat < build->pool->seats; seat++)
+        if (!start_worker(build, seat)) return false;
+    return true;
+}
+
+static void end_pool(weft_pool *pool, unsigned workers) {
+    wf_stop_workers(pool);
+    for (unsigned seat = 1; seat <= workers; seat++)
+        pthread_join(pool->threads[seat].handle, NULL);
+    free(pool->threads);
+    free(pool->queues);
+    free(pool->steal_orders);
+    free(pool);
+}
+
+weft_pool *wf_pool_create_on(const wf_platform *platform, const weft_pool_desc *desc) {
+    builder build = {.platform = platform, .desc = desc};
+    const bool made =
+        check_limit(&build) && load_topology(&build) && make_pool(&build) && start_workers(&build);
+    wf_topology_free(&build.topology);
+    if (made) return build.pool;
+
+    if (build.pool) end_pool(build.pool, build.workers);
+    if (desc->on_error)
+        desc->on_error(build.status, build.message, desc->error_context);
+    else
+        (void)fprintf(stderr, "weft: %s\n", build.message);
+    return NULL;
+}
+
+weft_pool *weft_pool_create(const weft_pool_desc *desc) {
+    static const wf_platform real = {aligned_alloc, pthread_create, ""};
+    static const weft_pool_desc defaults = {0};
+    return wf_pool_create_on(&real, desc ? desc : &defaults);
+}
+
+void wf_pool_retain(weft_pool *pool) {
+    if (pool) atomic_fetch_add_explicit(&pool->holds, 1, memory_order_relaxed);
+}
+
+void weft_pool_destroy(weft_pool *pool) {
+    /* Whoever lets go last must see all that the other holders did. */
+    if (pool && atomic_fetch_sub_explicit(&pool->holds, 1, memory_order_acq_rel) == 1)
+        end_pool(pool, pool->seats - 1);
+}
+
+unsigned weft_pool_threads(const weft_pool *pool) {
+    return pool ? pool->seats : 1;
+}
+
+unsigned wf_pool_cpus(const weft_pool *pool) {
+    return pool ? pool->cpus : 1;
+}
+
+uint64_t wf_pool_shake(const weft_pool *pool) {
+    return pool ? pool->shake : 0;
+}

@@ -1,0 +1,58 @@
+#include "scheduler/pool/loops.h"
+
+#include "scheduler/pool/crew.h"
+#include "scheduler/pool/idle.h"
+
+static bool help_open_crews(wf_worker *worker) {
+    weft_pool *pool = worker->pool;
+    bool helped = false;
+    for (uint32_t open = atomic_load(&pool->open); open;)
+        helped |= wf_crew_help(worker, wf_next_crew(pool, &open));
+    return helped;
+}
+
+void *wf_worker_main(void *thread) {
+    const wf_thread *self = thread;
+    weft_pool *pool = self->pool;
+    const unsigned seat = (unsigned)(self - pool->threads);
+    wf_worker worker = {.pool = pool, .seat = seat, .shaker = wf_shaker_make(pool->shake, seat)};
+    while (!atomic_load(&pool->stopping))
+        if (!help_open_crews(&worker)) wf_idle_worker(&worker);
+    return NULL;
+}
+
+bool wf_pool_run(weft_pool *pool, const wf_work *work) {
+    wf_crew *crew = weft_pool_threads(pool) > 1 ? wf_crew_open(pool, work) : NULL;
+    if (!crew) return false;
+    wf_worker caller = {
+        .pool = pool,
+        .owes_wakes = true, /* Nobody has been woken for the first jobs. */
+        .shaker = wf_shaker_make(pool->shake, (uint64_t)crew->uses << 32 | crew->bit << 8),
+    };
+    /* Acquire: the caller sees what every job wrote. */
+    while (atomic_load_explicit(&crew->pending, memory_order_acquire) != 0)
+        if (!wf_crew_help(&caller, crew)) wf_idle_caller(&caller);
+    wf_crew_close(pool, crew);
+    return true;
+}
+
+typedef struct for_body {
+    void (*run)(void *context, uint32_t index);
+    void *context;
+} for_body;
+
+static void run_index(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+    (void)worker;
+    (void)seat;
+    const for_body *body = context;
+    body->run(body->context, job);
+}
+
+void wf_pool_for(weft_pool *pool, uint32_t count, unsigned width,
+                 void (*run)(void *context, uint32_t index), void *context) {
+    for_body body = {run, context};
+    const wf_work work = {.run = run_index, .context = &body, .count = count, .width = width};
+    if (count > 1 && width > 1 && wf_pool_run(pool, &work)) return;
+    for (uint32_t index = 0; index < count; index++)
+        run(context, index);
+}

@@ -1,0 +1,98 @@
+/*
+ * What the threads of a pool share. Each call of wf_pool_run has a crew to itself, with one seat
+ * for each thread: the caller has seat 0, and worker i has seat i of every crew. Crews last as
+ * long as the pool, so any thread may look into any of them at any time.
+ *
+ * Fields are grouped into cache lines by who writes them, and how often.
+ */
+#ifndef WF_POOL_STATE_H
+#define WF_POOL_STATE_H
+
+#include "scheduler/jobs.h"
+#include "scheduler/pool/bell.h"
+#include "scheduler/pool/fp_mode.h"
+#include "scheduler/pool/queue.h"
+#include "scheduler/pool/shake.h"
+
+#include <pthread.h>
+
+enum {
+    WF_CREWS = 16,
+    WF_SEATS_PER_WORD = 64,
+};
+_Static_assert(WEFT_MAX_THREADS <= UINT8_MAX + 1, "steal orders hold seats in bytes");
+
+typedef struct wf_crew {
+    /* Only a thread that holds a job may read these three: that keeps the crew from being reused.
+     */
+    alignas(WF_CACHE_LINE) wf_job_fn *run;
+    void *context;
+    wf_fp_mode fp_mode;
+
+    wf_queue *queues;  /* One for each seat. */
+    uint32_t bit;      /* The crew's place in the pool's masks. */
+    uint32_t uses;     /* Gives each caller of a shaken pool a stream of its own. */
+    atomic_uint width; /* The seats that may run jobs. */
+    atomic_uint reach; /* The seats whose queues may hold jobs; at least `width`. */
+
+    alignas(WF_CACHE_LINE) _Atomic uint32_t mailbox; /* A job for seat 0, or WF_NO_JOB. */
+    atomic_bool caller_asleep;
+    wf_bell caller_bell;
+
+    /* The jobs that have not ended, plus the credit of every thread. 0 ends the work. */
+    alignas(WF_CACHE_LINE) _Atomic uint64_t pending;
+} wf_crew;
+
+typedef struct wf_thread {
+    alignas(WF_CACHE_LINE) wf_bell bell;
+    weft_pool *pool;
+    pthread_t handle;
+} wf_thread;
+
+struct weft_pool {
+    unsigned seats;
+    unsigned cpus;
+    bool spins;
+    uint64_t shake;
+    wf_thread *threads;    /* By seat; the first is unused. */
+    wf_queue *queues;      /* Those of all the crews. */
+    uint8_t *steal_orders; /* For each seat, all seats from the nearest, itself, to the farthest. */
+    atomic_bool stopping;
+
+    /* Apart from `open`, so that idle workers stay out of a crew while its caller writes to it. */
+    alignas(WF_CACHE_LINE) _Atomic uint32_t claimed;
+    atomic_size_t holds;
+
+    alignas(WF_CACHE_LINE) _Atomic uint32_t open;
+
+    /* A bit for each worker that sleeps, or is about to, and that nobody has set out to wake. */
+    alignas(WF_CACHE_LINE) _Atomic uint64_t asleep[WEFT_MAX_THREADS / WF_SEATS_PER_WORD];
+
+    wf_crew crews[WF_CREWS];
+};
+
+/* Private to one thread, on its stack. */
+struct wf_worker {
+    weft_pool *pool;
+    wf_crew *crew;
+    unsigned seat;
+    /* This thread's part of the crew's `pending` that stands for no job. It grows as jobs end, pays
+     * for those that the thread submits, and is settled when the thread runs dry. */
+    uint64_t credit;
+    /* Others may be asleep because this thread was counted on to look for jobs. */
+    bool owes_wakes;
+    wf_shaker shaker;
+};
+
+static inline unsigned wf_at_most(unsigned value, unsigned limit) {
+    return value < limit ? value : limit;
+}
+
+/* Removes the first crew from a mask that is not empty, and returns it. */
+static inline wf_crew *wf_next_crew(weft_pool *pool, uint32_t *mask) {
+    wf_crew *crew = &pool->crews[__builtin_ctz(*mask)];
+    *mask &= *mask - 1;
+    return crew;
+}
+
+#endif

@@ -25,11 +25,10 @@
 #include <ck_pr.h>
 
 #ifdef WF_THREAD_SANITIZER
-static inline uint32_t wf_load_acquire(const uint32_t *from) {
-    return __atomic_load_n(from, __ATOMIC_ACQUIRE);
-}
-#define ck_pr_md_load_uint wf_load_acquire
-#define ck_pr_md_load_32 wf_load_acquire
+/* Or gcc would warn of ck's own conversions wherever these macros appear in them. */
+#pragma GCC system_header
+#define ck_pr_md_load_uint(from) __atomic_load_n(from, __ATOMIC_ACQUIRE)
+#define ck_pr_md_load_32(from) __atomic_load_n(from, __ATOMIC_ACQUIRE)
 #define ck_pr_md_store_uint(to, value) __atomic_store_n(to, value, __ATOMIC_RELEASE)
 
 /* A consumer copies a slot before the compare-and-swap that tells it whether it may. */

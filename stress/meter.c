@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 static void *metered_alloc(size_t size, size_t align, void *context) {
     memory_meter *meter = context;
@@ -26,6 +29,13 @@ weft_allocator meter_allocator(memory_meter *meter) {
 }
 
 size_t resident_bytes(void) {
+    /* A sanitizer holds on to freed memory, and keeps records of its own. */
+#ifdef STRESS_SANITIZED
+    return 0;
+#endif
+#ifdef __GLIBC__
+    malloc_trim(0); /* Otherwise the largest world so far would set the figure. */
+#endif
     FILE *file = fopen("/proc/self/statm", "r");
     if (!file) return 0;
     char line[128];
@@ -33,4 +43,13 @@ size_t resident_bytes(void) {
     fclose(file);
     if (!second_field) return 0;
     return strtoul(second_field, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+void trend_add(memory_trend *trend, size_t bytes, bool late) {
+    size_t *peak = late ? &trend->late_peak : &trend->early_peak;
+    if (bytes > *peak) *peak = bytes;
+}
+
+bool trend_is_level(const memory_trend *trend, size_t slack) {
+    return trend->late_peak <= trend->early_peak + trend->early_peak / 4 + slack;
 }

@@ -1,0 +1,59 @@
+/* Points and directions on the field, in metres. Only exactly rounded operations are used, so that
+ * every machine gets the same bits. */
+#ifndef STRESS_BATTLE_VEC_H
+#define STRESS_BATTLE_VEC_H
+
+#include "stress/model/dice.h"
+
+#include <math.h>
+
+typedef struct vec {
+    float x, y;
+} vec;
+
+static inline vec vec_add(vec a, vec b) {
+    return (vec){a.x + b.x, a.y + b.y};
+}
+
+static inline vec vec_sub(vec a, vec b) {
+    return (vec){a.x - b.x, a.y - b.y};
+}
+
+static inline vec vec_scale(vec a, float factor) {
+    return (vec){a.x * factor, a.y * factor};
+}
+
+static inline float vec_distance_squared(vec a, vec b) {
+    const vec between = vec_sub(a, b);
+    return between.x * between.x + between.y * between.y;
+}
+
+/** Points from `from` at `to`. It is zero where they coincide. */
+static inline vec vec_towards(vec from, vec to, float length) {
+    const float distance = sqrtf(vec_distance_squared(from, to));
+    return vec_scale(vec_sub(to, from), distance > 1e-6F ? length / distance : 0);
+}
+
+static inline float clamp(float value, float high) {
+    if (value < 0) return 0;
+    return value > high ? high : value;
+}
+
+/** The nearest point of the square from (0, 0) to (side, side). */
+static inline vec vec_clamp(vec a, float side) {
+    return (vec){clamp(a.x, side), clamp(a.y, side)};
+}
+
+static inline float random_between(struct dice *dice, float low, float high) {
+    return low + (high - low) * (float)dice_below(dice, 1 << 24) * 0x1p-24F;
+}
+
+/** A random point within `reach` of `centre` on each axis. */
+static inline vec vec_near(struct dice *dice, vec centre, float reach) {
+    /* Two statements: C leaves the order within an initializer to the compiler. */
+    centre.x += random_between(dice, -reach, reach);
+    centre.y += random_between(dice, -reach, reach);
+    return centre;
+}
+
+#endif

@@ -1,0 +1,37 @@
+#include "stress/scene.h"
+
+#include <string.h>
+
+const scene *const all_scenes[] = {&life_scene, &battle_scene, NULL};
+
+const scene *scene_find(const char *name) {
+    for (const scene *const *each = all_scenes; *each; each++)
+        if (strcmp((*each)->name, name) == 0) return *each;
+    return NULL;
+}
+
+weft_status scene_add_systems(weft_schedule *schedule, const weft_system_desc *systems,
+                              size_t count) {
+    weft_status status = WEFT_OK;
+    for (size_t i = 0; i < count && status == WEFT_OK; i++)
+        status = weft_system_add(schedule, &systems[i]);
+    return status;
+}
+
+size_t scene_count(weft_world *world, const weft_type *type) {
+    weft_query *query = weft_query_create(
+        world, &(weft_query_desc){.terms = {{.type = type, .access = WEFT_ACCESS_WITH}}});
+    const size_t count = weft_query_count(query);
+    weft_query_destroy(query);
+    return count;
+}
+
+void scene_fail(const weft_view *view, weft_status status) {
+    *(weft_status *)view->args = status;
+}
+
+weft_status scene_run_frame(weft_schedule *schedule) {
+    weft_status scene_status = WEFT_OK;
+    const weft_status status = weft_schedule_run(schedule, 1.0F / 60, &scene_status);
+    return status != WEFT_OK ? status : scene_status;
+}

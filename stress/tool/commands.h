@@ -1,0 +1,14 @@
+/* What weft-stress does. Results go to stdout; on false, stderr has been told why. */
+#ifndef STRESS_TOOL_COMMANDS_H
+#define STRESS_TOOL_COMMANDS_H
+
+#include "stress/tool/options.h"
+
+bool run_scene(const options *given);
+bool run_model(const options *given);
+bool run_soak(const options *given);
+
+/** Runs one random program. If it fails, prints the command that replays it. */
+bool check_program(uint64_t seed, unsigned threads);
+
+#endif

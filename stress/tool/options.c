@@ -1,0 +1,166 @@
+#include "stress/tool/options.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { SCENES = 1 << COMMAND_SCENE, MODEL = 1 << COMMAND_MODEL, SOAK = 1 << COMMAND_SOAK };
+
+typedef struct flag {
+    const char *name;
+    size_t offset;        /* Of its member of `options`. */
+    unsigned commands;    /* Those that take it. */
+    uint64_t least, most; /* Both 0 for a switch. */
+    const char *help;
+} flag;
+
+#define FLAG(member) "--" #member, offsetof(options, member)
+static const flag flags[] = {
+    {FLAG(entities), SCENES, 1, SCENE_MAX_ENTITIES, "how many entities the scene starts with"},
+    {FLAG(frames), SCENES, 0, 100000000, "how many frames to run"},
+    {FLAG(threads), SCENES | MODEL, 0, WEFT_MAX_THREADS,
+     "0, the default: one for each core; for model, each of 1, 2, 3 and 8"},
+    {FLAG(seed), SCENES | MODEL | SOAK, 0, UINT64_MAX,
+     "what the random choices follow from (1; for soak, the clock)"},
+    {FLAG(shake), SCENES, 0, UINT64_MAX, "a seed that perturbs the threads' timing (0: none)"},
+    {FLAG(checked), SCENES, 0, 0, "use a checked world, which runs systems on one thread"},
+    {FLAG(json), SCENES, 0, 0, "print one JSON object"},
+    {FLAG(programs), MODEL, 1, UINT64_MAX, "how many programs to run, one for each seed (100)"},
+    {FLAG(seconds), SOAK, 1, 100000000, "how long to soak (60)"},
+};
+static const flag *const flags_end = flags + sizeof flags / sizeof *flags;
+
+static bool takes_value(const flag *option) {
+    return option->most > 0;
+}
+
+static bool belongs_to(const flag *option, unsigned commands) {
+    return (option->commands & commands) != 0;
+}
+
+__attribute__((format(printf, 1, 2))) static void complain(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("weft-stress: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputs("\nTry 'weft-stress --help'.\n", stderr);
+    va_end(arguments);
+}
+
+static bool asks_for_help(int argc, char *const *argv) {
+    for (int i = 1; i < argc; i++)
+        if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0) return true;
+    return false;
+}
+
+static uint64_t fresh_seed(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* Sets the command and its defaults. */
+static bool parse_command(options *parsed, const char *name) {
+    const scene *named = scene_find(name);
+    if (named) {
+        *parsed = (options){COMMAND_SCENE, named, .frames = named->default_frames, .seed = 1};
+    } else if (strcmp(name, "model") == 0) {
+        *parsed = (options){COMMAND_MODEL, .seed = 1, .programs = 100};
+    } else if (strcmp(name, "soak") == 0) {
+        *parsed = (options){COMMAND_SOAK, .seed = fresh_seed(), .seconds = 60};
+    } else {
+        complain("there is no scene or command '%s'", name);
+        return false;
+    }
+    return true;
+}
+
+static const flag *find_flag(const char *name, size_t length) {
+    for (const flag *option = flags; option < flags_end; option++)
+        if (strlen(option->name) == length && memcmp(option->name, name, length) == 0)
+            return option;
+    return NULL;
+}
+
+static bool parse_number(const flag *option, const char *text, uint64_t *number) {
+    /* strtoull alone would take a sign or spaces. */
+    const bool digits = text[0] != '\0' && text[strspn(text, "0123456789")] == '\0';
+    errno = 0;
+    *number = strtoull(text, NULL, 10);
+    if (digits && errno == 0 && *number >= option->least && *number <= option->most) return true;
+    complain("%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", option->name,
+             option->least, option->most, text);
+    return false;
+}
+
+/* Reads `--flag`, `--flag N` or `--flag=N`. Returns how many words that took, or 0. */
+static int parse_flag(options *parsed, const char *command_name, const char *word,
+                      const char *next_word) {
+    const size_t length = strcspn(word, "=");
+    const char *attached = word[length] == '=' ? word + length + 1 : NULL;
+    const flag *option = find_flag(word, length);
+    if (!option || !belongs_to(option, 1U << parsed->command)) {
+        complain("%s has no flag '%s'", command_name, word);
+        return 0;
+    }
+
+    uint64_t *member = (uint64_t *)((char *)parsed + option->offset);
+    if (!takes_value(option)) {
+        *member = 1;
+        if (attached) complain("%s takes no value", option->name);
+        return attached ? 0 : 1;
+    }
+    if (attached) return parse_number(option, attached, member) ? 1 : 0;
+    if (next_word) return parse_number(option, next_word, member) ? 2 : 0;
+    complain("%s needs a number after it", option->name);
+    return 0;
+}
+
+bool options_parse(options *parsed, int argc, char *const *argv) {
+    *parsed = (options){.command = COMMAND_HELP};
+    if (asks_for_help(argc, argv)) return true;
+    if (argc < 2 || argv[1][0] == '-') {
+        complain("name a scene or a command first, as in 'weft-stress battle'");
+        return false;
+    }
+    if (!parse_command(parsed, argv[1])) return false;
+    for (int i = 2, words = 0; i < argc; i += words) {
+        words = parse_flag(parsed, argv[1], argv[i], argv[i + 1]);
+        if (words == 0) return false;
+    }
+    return true;
+}
+
+static void print_usage(FILE *file, const char *name, unsigned commands) {
+    fprintf(file, "  weft-stress %s", name);
+    for (const flag *option = flags; option < flags_end; option++)
+        if (belongs_to(option, commands))
+            fprintf(file, " [%s%s]", option->name, takes_value(option) ? " N" : "");
+    fputc('\n', file);
+}
+
+void options_print_help(FILE *file) {
+    fputs("Usage:\n", file);
+    print_usage(file, "SCENE", SCENES);
+    print_usage(file, "model", MODEL);
+    print_usage(file, "soak", SOAK);
+
+    fputs("\nA scene is run, timed and hashed:\n", file);
+    for (const scene *const *each = all_scenes; *each; each++)
+        fprintf(file, "  %-12s%s (%" PRIu64 " frames)\n", (*each)->name, (*each)->summary,
+                (*each)->default_frames);
+
+    fputs("\nOther commands:\n"
+          "  model       Compares Weft with a simple serial ECS on random programs\n"
+          "  soak        Runs programs and scenes under shaken timing, and watches memory\n"
+          "\nFlags:\n",
+          file);
+    for (const flag *option = flags; option < flags_end; option++)
+        fprintf(file, "  %-12s%s\n", option->name, option->help);
+    fputs("\nThe status is 0 on success, 1 if a run or a check fails, and 2 for a bad command "
+          "line.\n",
+          file);
+}

@@ -1,0 +1,142 @@
+/* Runs the program itself, whose path the build gives as WEFT_STRESS_PATH. */
+#include "tests/support/checks.h"
+
+#include <regex.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+/* What the last run printed. */
+static char output[8192];
+
+#define ERRORS_ONLY " 2>&1 >/dev/null"
+
+/* Returns the exit status. `arguments` may end in redirections. */
+static int stress(const char *arguments) {
+    char line[4096];
+    snprintf(line, sizeof line, "'%s' %s", WEFT_STRESS_PATH, arguments);
+    FILE *pipe = popen(line, "r"); /* NOLINT(cert-env33-c): the shell does the redirections. */
+    cr_assert_not_null(pipe);
+    output[fread(output, 1, sizeof output - 1, pipe)] = '\0';
+    const int status = pclose(pipe);
+    cr_assert(WIFEXITED(status), "'%s' crashed: %s", arguments, output);
+    return WEXITSTATUS(status);
+}
+
+static const char *json_member(const char *name) {
+    char key[64];
+    snprintf(key, sizeof key, "\"%s\": ", name);
+    const char *found = strstr(output, key);
+    cr_assert_not_null(found, "no %s in %s", name, output);
+    return found + strlen(key);
+}
+
+static double json_number(const char *name) {
+    return strtod(json_member(name), NULL);
+}
+
+static uint64_t hash_of(const char *flags) {
+    char arguments[256];
+    snprintf(arguments, sizeof arguments, "battle --entities 500 --frames 20 --json %s", flags);
+    ASSERT_EQ(stress(arguments), 0);
+    return strtoull(json_member("hash") + 1, NULL, 16);
+}
+
+Test(tool, help_names_every_scene_command_and_flag) {
+    static const char *const ways[] = {"--help", "-h", "battle --frames 3 --help"};
+    for (size_t i = 0; i < LENGTH(ways); i++) {
+        ASSERT_EQ(stress(ways[i]), 0);
+        ASSERT_MENTIONS(output, "life", "battle", "model", "soak", "--entities", "--frames",
+                        "--threads", "--seed", "--shake", "--checked", "--json", "--programs",
+                        "--seconds");
+    }
+}
+
+Test(tool, a_bad_command_line_gets_status_2_and_its_cause) {
+    static const struct {
+        const char *arguments, *cause;
+    } cases[] = {
+        {"", "name a scene"},
+        {"--json", "name a scene"},
+        {"chess", "no scene or command 'chess'"},
+        {"life --fast", "no flag '--fast'"},
+        {"life --frame 3", "no flag '--frame'"},
+        {"life battle", "no flag 'battle'"},
+        {"life --seconds 3", "life has no flag '--seconds'"},
+        {"soak --json", "soak has no flag '--json'"},
+        {"life --frames", "--frames needs a number"},
+        {"life --frames --json", "--frames takes a whole number"},
+        {"life --frames=", "not ''"},
+        {"life --frames ten", "not 'ten'"},
+        {"life --frames 10x", "not '10x'"},
+        {"life --frames 1.5", "not '1.5'"},
+        {"life --seed -1", "not '-1'"},
+        {"life --seed 18446744073709551616", "to 18446744073709551615"},
+        {"life --threads 257", "from 0 to 256"},
+        {"life --json=1", "--json takes no value"},
+        {"battle --entities 0", "from 1 to"},
+        {"battle --entities 99999999999", "from 1 to"},
+        {"model --programs 0", "from 1 to"},
+        {"soak --seconds 0", "from 1 to"},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        char arguments[256];
+        snprintf(arguments, sizeof arguments, "%s" ERRORS_ONLY, cases[i].arguments);
+        cr_assert_eq(stress(arguments), 2, "%s", cases[i].arguments);
+        ASSERT_MENTIONS(output, cases[i].cause, "--help");
+    }
+}
+
+Test(tool, json_is_one_object_and_nothing_else_is_printed) {
+    ASSERT_EQ(stress("battle --entities=300 --frames=7 --threads=3 --seed=18446744073709551615 "
+                     "--json 2>&1"),
+              0);
+#define MS "[0-9]+\\.[0-9]+"
+    regex_t shape;
+    ASSERT_EQ(regcomp(&shape,
+                      "^\\{\"scene\": \"battle\", \"seed\": \"18446744073709551615\", "
+                      "\"threads\": 3, \"frames\": 7, (\"[a-z]+\": [0-9]+, )+"
+                      "\"frame_ms\": \\{\"p50\": " MS ", \"p99\": " MS ", \"max\": " MS
+                      ", \"mean\": " MS "\\}, \"hash\": \"[0-9a-f]{16}\"\\}\n$",
+                      REG_EXTENDED | REG_NOSUB),
+              0);
+    cr_assert_eq(regexec(&shape, output, 0, NULL, 0), 0, "%s", output);
+    regfree(&shape);
+    cr_assert_leq(json_number("p50"), json_number("p99"));
+    cr_assert_leq(json_number("p99"), json_number("max"));
+}
+
+Test(tool, life_is_the_r_pentomino_by_default) {
+    ASSERT_EQ(stress("life"), 0);
+    ASSERT_MENTIONS(output, "frames          1103\n", "entities        116\n",
+                    "population      116\n", "p99", "hash");
+}
+
+Test(tool, no_frames_gives_the_first_state) {
+    ASSERT_EQ(stress("life --entities 77 --frames 0 --json"), 0);
+    ASSERT_EQ(json_number("population"), 77);
+}
+
+Test(tool, the_seed_changes_the_hash_and_the_way_of_running_does_not) {
+    const uint64_t hash = hash_of("--threads 1");
+    cr_assert_eq(hash_of(""), hash);
+    cr_assert_eq(hash_of("--threads 8 --shake 5"), hash);
+    cr_assert_eq(hash_of("--checked"), hash);
+    cr_assert_neq(hash_of("--seed 2"), hash);
+}
+
+Test(tool, a_result_that_cannot_be_written_gets_status_1) {
+    ASSERT_EQ(stress("life --frames 1 2>&1 >&-"), 1);
+    ASSERT_MENTIONS(output, "cannot write");
+}
+
+Test(tool, model_runs_the_programs_asked_for) {
+    ASSERT_EQ(stress("model --seed 40 --programs 2 --threads 2"), 0);
+    ASSERT_MENTIONS(output, "agree on 2 programs from seed 40");
+}
+
+Test(tool, soak_reports_its_seed_its_rounds_and_its_memory) {
+    ASSERT_EQ(stress("soak --seconds 1 --seed 9"), 0);
+    ASSERT_MENTIONS(output, "--seed 9", "rounds agree", "a long battle is level", "the process");
+}

@@ -57,3 +57,39 @@ file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}
 foreach(source IN LISTS suites)
     weft_add_suite("${source}")
 endforeach()
+target_compile_definitions(stress_tool_test PRIVATE WEFT_STRESS_PATH="$<TARGET_FILE:weft-stress>")
+add_dependencies(stress_tool_test weft-stress)
+
+# Criterion cannot run under ThreadSanitizer, so the label "program" marks what can.
+add_executable(torture scheduler/pool/torture.c)
+target_link_libraries(torture PRIVATE test_base)
+weft_add_test(scheduler/pool/torture program torture)
+weft_add_test(programs/model program weft-stress model --programs 40)
+foreach(scene IN ITEMS life battle)
+    set(run weft-stress ${scene} --entities 5000 --frames 100)
+    weft_add_test(programs/${scene} program ${run} --threads 2)
+    weft_add_test(programs/${scene}_shaken program ${run} --threads 8 --shake 1)
+endforeach()
+add_custom_target(test_programs)
+add_dependencies(test_programs torture weft-stress examples)
+
+# The rest does not depend on how the library is instrumented, and its users would not link.
+if(WEFT_SANITIZE OR WEFT_COVERAGE)
+    return()
+endif()
+
+find_program(WEFT_SPIN spin)
+weft_add_test(scheduler/pool/spin spin
+    bash "${CMAKE_CURRENT_SOURCE_DIR}/scheduler/pool/check_model.sh" "${CMAKE_CURRENT_BINARY_DIR}/spin")
+if(NOT WEFT_SPIN)
+    set_tests_properties(scheduler/pool/spin PROPERTIES DISABLED ON)
+endif()
+
+if(WEFT_INSTALL)
+    foreach(case IN ITEMS find_package subproject pkg_config gxx clangxx tool symbols)
+        weft_add_test(install/${case} install
+            bash "${CMAKE_CURRENT_SOURCE_DIR}/install/check_install.sh"
+            ${case} "${PROJECT_BINARY_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/install")
+        set_tests_properties(install/${case} PROPERTIES SKIP_RETURN_CODE 77)
+    endforeach()
+endif()

@@ -1,0 +1,211 @@
+#include "core/archetype.h"
+
+/* These four decide where chunks are cut, and through that the ids that systems spawn. Small
+ * archetypes get small blocks, so that a few thousand costly rows can still be shared out. */
+enum {
+    BLOCKS_WANTED = 16,
+    FEWEST_BLOCK_ROWS = 128,
+    MOST_BLOCK_ROWS = 1024,
+    MOST_BLOCK_BYTES = 256 * 1024,
+};
+
+enum {
+    /* Below this a segment doubles; above, it grows by a quarter, to waste less. */
+    DOUBLING_BYTES = 64 * 1024,
+    FIRST_SEGMENT_BYTES = 256,
+    /* Arrays that start a multiple of 4 KiB apart would compete for the same cache sets. */
+    ALIASING_PERIOD = 4096,
+    STAGGER = 5 * WF_CACHE_LINE,
+};
+
+size_t wf_block_rows(const wf_archetype *archetype, size_t count) {
+    size_t rows = MOST_BLOCK_ROWS;
+    while (rows > FEWEST_BLOCK_ROWS && rows * BLOCKS_WANTED > count)
+        rows /= 2;
+    while (rows > 1 && archetype->row_size > MOST_BLOCK_BYTES / rows)
+        rows /= 2;
+    return rows;
+}
+
+static size_t lookup_size(size_t column_count) {
+    size_t size = 4;
+    while (size < column_count * 4)
+        size *= 2;
+    return size;
+}
+
+static size_t record_size(size_t column_count) {
+    return sizeof(wf_archetype) + (column_count + 1) * sizeof(wf_column) +
+           lookup_size(column_count) * sizeof(uint16_t);
+}
+
+static void index_columns(wf_archetype *archetype) {
+    const uint16_t none = (uint16_t)archetype->column_count;
+    archetype->lookup = (uint16_t *)(void *)&archetype->columns[none + 1];
+    archetype->lookup_mask = (uint32_t)lookup_size(none) - 1;
+    for (size_t place = 0; place <= archetype->lookup_mask; place++)
+        archetype->lookup[place] = none;
+    for (uint16_t i = 0; i < none; i++) {
+        size_t place = archetype->columns[i].key;
+        while (archetype->lookup[place & archetype->lookup_mask] != none)
+            place++;
+        archetype->lookup[place & archetype->lookup_mask] = i;
+    }
+}
+
+wf_archetype *wf_archetype_create(const weft_allocator *allocator, wf_type *const *types,
+                                  size_t count, bool guarded) {
+    uint64_t row_size = sizeof(weft_entity);
+    for (size_t i = 0; i < count; i++)
+        row_size += types[i]->own.type.size;
+    /* Where size_t is narrow, keeps the sums in lay_out from wrapping. */
+    if (row_size > SIZE_MAX / 8) return NULL;
+    wf_archetype *archetype = wf_alloc_zeroed(allocator, record_size(count));
+    if (!archetype) return NULL;
+
+    archetype->segments = &archetype->only_segment;
+    archetype->column_count = (uint32_t)count;
+    archetype->row_size = (size_t)row_size;
+    archetype->guarded = guarded;
+    for (size_t i = 0; i < count; i++) {
+        const wf_key key = types[i]->own.key;
+        archetype->columns[i] = (wf_column){key, 0, types[i]->own.type.size, types[i]};
+        archetype->signature += key;
+        archetype->sketch |= wf_sketch_bit(key);
+    }
+    index_columns(archetype);
+    while (archetype->row_size << archetype->row_shift < WF_HUGE_PAGE)
+        archetype->row_shift++;
+    archetype->row_mask = (1U << archetype->row_shift) - 1;
+    return archetype;
+}
+
+static size_t full_rows(const wf_archetype *archetype) {
+    return (size_t)archetype->row_mask + 1;
+}
+
+static size_t segments_for(const wf_archetype *archetype, size_t rows) {
+    return (rows + archetype->row_mask) >> archetype->row_shift;
+}
+
+static size_t column_align(const wf_column *column) {
+    return wf_max(column->type->own.type.align, WF_CACHE_LINE);
+}
+
+static char *alloc_segment(const wf_archetype *archetype, const weft_allocator *allocator,
+                           size_t size) {
+    size_t align = WF_CACHE_LINE;
+    for (size_t i = 0; i < archetype->column_count; i++)
+        align = wf_max(align, column_align(&archetype->columns[i]));
+    return wf_alloc(allocator, size, align);
+}
+
+/* Places a column's array of `rows` after `*end`, which it advances, and returns its offset. */
+static size_t lay_out(const wf_archetype *archetype, const wf_column *column, size_t rows,
+                      size_t *end) {
+    if (!column->size) return 0;
+    const size_t size = rows * column->size;
+    const size_t gap = size % ALIASING_PERIOD == 0 ? STAGGER : 0;
+    const size_t offset = wf_round_up(*end + gap, column_align(column));
+    *end = offset + size + (archetype->guarded ? wf_guard_size(column) : 0);
+    return offset;
+}
+
+/* Moves the rows of an archetype with at most one segment into a new one. */
+static bool resize_first(wf_archetype *archetype, const weft_allocator *allocator, size_t rows,
+                         wf_retired *retired) {
+    size_t size = rows * sizeof(weft_entity);
+    for (size_t i = 0; i < archetype->column_count; i++)
+        lay_out(archetype, &archetype->columns[i], rows, &size);
+    char *fresh = alloc_segment(archetype, allocator, size);
+    if (!fresh) return false;
+
+    char *old = archetype->segments[0];
+    const size_t count = archetype->count;
+    if (count) memcpy(fresh, old, count * sizeof(weft_entity));
+    size_t end = rows * sizeof(weft_entity);
+    for (size_t i = 0; i < archetype->column_count; i++) {
+        wf_column *column = &archetype->columns[i];
+        const size_t offset = lay_out(archetype, column, rows, &end);
+        if (count) memcpy(fresh + offset, old + column->offset, count * column->size);
+        column->offset = offset;
+    }
+    if (retired)
+        *retired = (wf_retired){old, archetype->segment_size};
+    else
+        wf_free(allocator, old, archetype->segment_size);
+    archetype->segments[0] = fresh;
+    archetype->segment_size = size;
+    archetype->capacity = rows;
+    return true;
+}
+
+static bool add_segment(wf_archetype *archetype, const weft_allocator *allocator) {
+    const size_t count = segments_for(archetype, archetype->capacity);
+    if (count >= archetype->segment_capacity) {
+        const bool inline_array = !archetype->segment_capacity;
+        char **array = inline_array ? NULL : archetype->segments;
+        if (!wf_grow(allocator, &array, &archetype->segment_capacity, inline_array ? 0 : count,
+                     count + 1, sizeof(char *)))
+            return false;
+        if (inline_array) array[0] = archetype->only_segment;
+        archetype->segments = array;
+    }
+    archetype->segments[count] = alloc_segment(archetype, allocator, archetype->segment_size);
+    if (!archetype->segments[count]) return false;
+    archetype->capacity += full_rows(archetype);
+    return true;
+}
+
+bool wf_archetype_grow(wf_archetype *archetype, const weft_allocator *allocator, size_t rows,
+                       wf_retired *retired) {
+    const size_t capacity = archetype->capacity;
+    if (capacity < full_rows(archetype)) {
+        const size_t step = archetype->segment_size < DOUBLING_BYTES ? capacity : capacity / 4;
+        /* The spare eighth lets a count that wavers from frame to frame settle at once. */
+        const size_t wanted = wf_max(wf_max(rows + rows / 8, capacity + step),
+                                     FIRST_SEGMENT_BYTES / archetype->row_size);
+        if (!resize_first(archetype, allocator, wf_min(wanted, full_rows(archetype)), retired))
+            return false;
+    }
+    while (archetype->capacity < rows)
+        if (!add_segment(archetype, allocator)) return false;
+    return true;
+}
+
+static void keep_segments(wf_archetype *archetype, const weft_allocator *allocator, size_t kept) {
+    for (size_t i = segments_for(archetype, archetype->capacity); i > kept; i--)
+        wf_free(allocator, archetype->segments[i - 1], archetype->segment_size);
+    archetype->capacity = wf_min(archetype->capacity, kept << archetype->row_shift);
+    if (kept > 1 || !archetype->segment_capacity) return;
+    archetype->only_segment = archetype->segments[0];
+    wf_free(allocator, archetype->segments, archetype->segment_capacity * sizeof(char *));
+    archetype->segments = &archetype->only_segment;
+    archetype->segment_capacity = 0;
+}
+
+bool wf_archetype_trim(wf_archetype *archetype, const weft_allocator *allocator) {
+    const size_t count = archetype->count;
+    keep_segments(archetype, allocator, segments_for(archetype, count));
+    if (count > full_rows(archetype) || archetype->capacity <= count + count / 8) return true;
+    return resize_first(archetype, allocator, count, NULL);
+}
+
+void wf_archetype_destroy(wf_archetype *archetype, const weft_allocator *allocator) {
+    keep_segments(archetype, allocator, 0);
+    wf_free(allocator, archetype, record_size(archetype->column_count));
+}
+
+int wf_archetype_compare(const wf_archetype *a, const wf_archetype *b) {
+    const size_t shared = wf_min(a->column_count, b->column_count);
+    for (size_t i = 0; i < shared; i++)
+        if (a->columns[i].type != b->columns[i].type)
+            return strcmp(wf_type_name(a->columns[i].type), wf_type_name(b->columns[i].type));
+    return (a->column_count > shared) - (b->column_count > shared);
+}
+
+bool wf_archetype_owns_values(const wf_archetype *archetype) {
+    for (const wf_column *column = archetype->columns; column->key; column++)
+        if (column->type->own.type.destroy) return true;
+    return false;
+}

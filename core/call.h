@@ -1,0 +1,83 @@
+/* A call of a user's callback: who makes it, what it may touch, and the thread that it is on. */
+#ifndef WF_CALL_H
+#define WF_CALL_H
+
+#include "core/commands.h"
+#include "core/query.h"
+
+/* All that the world knows of a system. A loop outside any system has one with no name. */
+struct wf_actor {
+    weft_view_fn *callback;
+    void *context;
+    bool defers;
+    bool direct;       /* It has the world to itself. */
+    bool ended;        /* It stands in for a system whose callback has returned. */
+    uint32_t position; /* In its serial frame, from 1. */
+    wf_terms terms;    /* Its own, and those of its further queries as access to other entities. */
+    const char *name;
+    weft_query *const *queries;
+    size_t query_count;
+    uint64_t *queued; /* Where a flush counts its commands. */
+    uint64_t *dropped;
+};
+
+/* What lies behind a view. */
+typedef struct wf_call {
+    weft_view view;
+    const wf_match *match; /* `wf_no_match` if the call has no rows. */
+    wf_place place;        /* Of the chunk's first row. */
+    size_t row;
+    size_t count;
+    const wf_actor *actor;
+    weft_world *world;
+    struct wf_seat *seat;
+    const struct wf_call *outer; /* The call that weft_view_each was given, or NULL. */
+    weft_commands commands;      /* Those of the view, in a system's own call. */
+} wf_call;
+
+/* One thread's share of a world. */
+typedef struct wf_seat {
+    _Alignas(WF_CACHE_LINE) wf_call call;
+    wf_pen pen;
+    struct wf_scratch *scratch; /* Handed to the current callback for what it did not declare. */
+    wf_fault_log log;
+} wf_seat;
+
+typedef struct wf_seats {
+    atomic_uint count;
+    wf_seat *all[WEFT_MAX_THREADS];
+} wf_seats;
+
+extern const wf_match wf_no_match;
+
+static inline unsigned wf_seat_count(const wf_seats *seats) {
+    /* Acquire, for a thread whose second run is being refused while seats are added. */
+    return atomic_load_explicit(&seats->count, memory_order_acquire);
+}
+
+static inline wf_seat *wf_caller_seat(const wf_seats *seats) {
+    return seats->all[0];
+}
+
+bool wf_seats_reserve(weft_world *world, unsigned count);
+void wf_seats_release(weft_world *world);
+
+static inline void wf_call_aim(wf_call *call, const wf_match *match, size_t row, size_t count) {
+    call->match = match;
+    call->place = wf_place_of(match->archetype, row);
+    call->row = row;
+    call->view.count = call->count = count;
+    call->view.entities = wf_id_at(call->place);
+}
+
+/* From now on the view and its commands are refused, in the name of `ghost`, or of nobody. */
+void wf_call_end(wf_call *call, const wf_actor *ghost);
+/* `type` may be NULL. */
+weft_status wf_refuse_ended(const weft_world *world, const char *function, const wf_actor *ghost,
+                            const weft_type *type);
+
+/* Zeroed room for `count` values, or NULL. It lasts until wf_scratch_release. */
+void *wf_scratch_for(wf_seat *seat, const weft_type *type, size_t count);
+void wf_scratch_release(wf_seat *seat);
+
+#endif

@@ -1,0 +1,42 @@
+/* A world's archetypes: finding or making the one for a set of types, and freeing empty ones. */
+#ifndef WF_CATALOG_H
+#define WF_CATALOG_H
+
+#include "core/archetype.h"
+
+typedef struct wf_catalog {
+    WF_VECTOR(wf_archetype *) all; /* By id, with room to sort. */
+    wf_index by_signature;
+    WF_VECTOR(wf_type *) wanted; /* Scratch: the types of an archetype about to be made. */
+    /* Those that have been emptied or filled since their queries were last told. */
+    wf_archetype *flagged;
+    uint64_t version; /* Rises whenever a row count changes. */
+} wf_catalog;
+
+/* The one way to change a row count. */
+static inline void wf_set_row_count(wf_catalog *catalog, wf_archetype *archetype, uint32_t count) {
+    archetype->count = count;
+    catalog->version++;
+    if ((count != 0) == archetype->occupied || archetype->flagged) return;
+    archetype->flagged = true;
+    archetype->next_flagged = catalog->flagged;
+    catalog->flagged = archetype;
+}
+
+/* The archetype with the types of `values`, which it registers. A repeated type is refused. */
+weft_status wf_archetype_for(weft_world *world, const char *call, const weft_value *values,
+                             size_t count, wf_archetype **found);
+
+/* The archetype that differs from `from` by `type` alone, be that added or removed. */
+weft_status wf_archetype_beside(weft_world *world, const char *call, const wf_archetype *from,
+                                wf_type *type, wf_archetype **found);
+
+weft_status wf_refuse_repeat(const weft_world *world, const char *call, const weft_type *type);
+
+/* Frees the empty archetypes, and shrinks the others. False if some could not be shrunk. */
+bool wf_catalog_trim(weft_world *world);
+
+/* Destroys every component, in the order in which a query would visit them, and frees all. */
+void wf_catalog_release(weft_world *world);
+
+#endif

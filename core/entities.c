@@ -1,0 +1,83 @@
+#include "core/entities.h"
+
+enum { FEWEST_SLOTS = 16, MOST_PASSED = 255 };
+
+/* Odd, so that it reaches every slot. */
+static size_t step_of(weft_entity id) {
+    return (size_t)((id * UINT64_C(0x9e3779b97f4a7c15)) >> 32) | 1;
+}
+
+/* At most two thirds full. */
+static bool holds(size_t slots, size_t count) {
+    return count <= slots / 3 * 2;
+}
+
+static size_t slots_for(size_t count) {
+    size_t slots = FEWEST_SLOTS;
+    while (!holds(slots, count))
+        slots *= 2;
+    return slots;
+}
+
+wf_slot *wf_entity_search(const wf_entities *entities, weft_entity id) {
+    if (id == WEFT_NO_ENTITY) return NULL;
+    const size_t step = step_of(id);
+    size_t place = id & entities->mask;
+    /* The bound is for a small table in which every slot has been passed over. */
+    for (size_t left = entities->mask; left && entities->slots[place].passed; left--) {
+        place = (place + step) & entities->mask;
+        if (entities->slots[place].id == id) return &entities->slots[place];
+    }
+    return NULL;
+}
+
+wf_slot *wf_entity_insert(wf_entities *entities, weft_entity id) {
+    size_t place = id & entities->mask;
+    for (; entities->slots[place].id; place = (place + step_of(id)) & entities->mask)
+        if (entities->slots[place].passed < MOST_PASSED) entities->slots[place].passed++;
+    entities->slots[place].id = id;
+    entities->count++;
+    return &entities->slots[place];
+}
+
+void wf_entity_remove(wf_entities *entities, wf_slot *slot) {
+    const weft_entity id = slot->id;
+    size_t place = id & entities->mask;
+    for (; &entities->slots[place] != slot; place = (place + step_of(id)) & entities->mask)
+        if (entities->slots[place].passed < MOST_PASSED) entities->slots[place].passed--;
+    slot->id = WEFT_NO_ENTITY;
+    entities->count--;
+}
+
+static bool rebuild(wf_entities *entities, const weft_allocator *allocator, size_t slots) {
+    if (slots > SIZE_MAX / sizeof(wf_slot)) return false;
+    wf_entities fresh = {wf_alloc_zeroed(allocator, slots * sizeof(wf_slot)), slots - 1, 0,
+                         entities->next_id};
+    if (!fresh.slots) return false;
+    for (size_t i = 0; entities->slots && i <= entities->mask; i++) {
+        const wf_slot *old = &entities->slots[i];
+        if (old->id) wf_slot_point(wf_entity_insert(&fresh, old->id), old->archetype, old->row);
+    }
+    wf_entities_release(entities, allocator);
+    *entities = fresh;
+    return true;
+}
+
+bool wf_entities_init(wf_entities *entities, const weft_allocator *allocator) {
+    *entities = (wf_entities){.next_id = 1};
+    return rebuild(entities, allocator, FEWEST_SLOTS);
+}
+
+bool wf_entities_reserve(wf_entities *entities, const weft_allocator *allocator, size_t extra) {
+    const size_t needed = entities->count + extra;
+    return holds(entities->mask + 1, needed) || rebuild(entities, allocator, slots_for(needed));
+}
+
+bool wf_entities_trim(wf_entities *entities, const weft_allocator *allocator) {
+    const size_t slots = slots_for(entities->count);
+    return slots > entities->mask || rebuild(entities, allocator, slots);
+}
+
+void wf_entities_release(wf_entities *entities, const weft_allocator *allocator) {
+    wf_free(allocator, entities->slots, (entities->mask + 1) * sizeof(wf_slot));
+}

@@ -1,0 +1,198 @@
+#include "core/errors.h"
+
+#include "core/world.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+const char *weft_status_text(weft_status status) {
+#define STATUS_TEXT(name, text) text,
+    static const char *const texts[] = {WEFT_STATUSES(STATUS_TEXT)};
+#undef STATUS_TEXT
+    return (size_t)status < sizeof texts / sizeof texts[0] ? texts[status] : "unknown status";
+}
+
+const char *weft_last_error(const weft_world *world) {
+    if (wf_enter(world, WF_SEALED, __func__) != WEFT_OK) return "";
+    return world->errors.last;
+}
+
+uintptr_t wf_this_thread(void) {
+    return (uintptr_t)pthread_self();
+}
+
+static void remember(wf_errors *errors, const char *message) {
+    /* Acquire and release order one writer's bytes before the next one's. A writer that finds
+     * another at work gives way, since either message is as good. */
+    if (atomic_flag_test_and_set_explicit(&errors->writing, memory_order_acquire)) return;
+    memcpy(errors->last, message, strlen(message) + 1);
+    atomic_flag_clear_explicit(&errors->writing, memory_order_release);
+}
+
+static void announce(weft_world *world, weft_status status, const char *message) {
+    if (world) remember(&world->errors, message);
+    if (world && world->errors.on_error)
+        world->errors.on_error(status, message, world->errors.context);
+    else
+        (void)fprintf(stderr, "weft: %s\n", message);
+}
+
+static wf_fault_log *log_of_this_thread(const weft_world *world) {
+    if (!world) return NULL;
+    const uintptr_t self = wf_this_thread();
+    const unsigned count = wf_seat_count(&world->seats);
+    for (unsigned i = 0; i < count; i++) {
+        wf_fault_log *log = &world->seats.all[i]->log;
+        /* Relaxed: a thread only ever matches what it stored itself. */
+        if (atomic_load_explicit(&log->thread, memory_order_relaxed) == self) return log;
+    }
+    return NULL;
+}
+
+static void free_fault(const weft_allocator *allocator, wf_fault *fault) {
+    if (fault->lender)
+        fault->lender->spare_taken = false;
+    else
+        wf_free(allocator, fault, sizeof *fault);
+}
+
+static bool is_later(const wf_fault *a, const wf_fault *b) {
+    return a->position != b->position ? a->position > b->position : a->chunk > b->chunk;
+}
+
+/* The link to the log's fault with the same system and cause, or NULL. */
+static wf_fault **find_twin(wf_fault_log *log, const wf_fault *fault) {
+    for (wf_fault **link = &log->faults; *link; link = &(*link)->next)
+        if ((*link)->position == fault->position && strcmp((*link)->message, fault->message) == 0)
+            return link;
+    return NULL;
+}
+
+static bool is_news(wf_fault_log *log, const wf_fault *fault) {
+    wf_fault **twin = find_twin(log, fault);
+    return !twin || is_later(*twin, fault);
+}
+
+/* Puts a fault that is news in its place, instead of its later twin. */
+static void file_fault(const weft_allocator *allocator, wf_fault_log *log, wf_fault *fault) {
+    wf_fault **link = find_twin(log, fault);
+    if (link) {
+        wf_fault *twin = *link;
+        *link = twin->next;
+        free_fault(allocator, twin);
+    }
+    for (link = &log->faults; *link && !is_later(*link, fault);)
+        link = &(*link)->next;
+    fault->next = *link;
+    *link = fault;
+}
+
+static void log_fault(const weft_allocator *allocator, wf_fault_log *log, const wf_fault *fault) {
+    if (log->status == WEFT_OK) log->status = fault->status;
+    if (!is_news(log, fault)) return;
+    wf_fault *copy =
+        log->spare_taken ? wf_alloc(allocator, sizeof *copy, _Alignof(wf_fault)) : &log->spare;
+    if (!copy) return;
+    *copy = *fault;
+    if (!log->spare_taken) copy->lender = log;
+    log->spare_taken = true;
+    file_fault(allocator, log, copy);
+}
+
+void wf_report(const weft_world *const_world, weft_status status, const char *format, ...) {
+    weft_world *world = (weft_world *)const_world; /* Errors are no part of its value. */
+    wf_fault_log *log = log_of_this_thread(world);
+    /* A mistake of the handler's own would otherwise be delivered to it, and made again. */
+    if (log && world->errors.delivering) return;
+    wf_fault fault = {.status = status};
+    size_t length = 0;
+    if (log && log->actor && log->actor->name) {
+        fault.position = log->actor->position;
+        fault.chunk = log->chunk;
+        length =
+            (size_t)snprintf(fault.message, WF_MESSAGE_SIZE, "system \"%s\": ", log->actor->name);
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(fault.message + length, WF_MESSAGE_SIZE - length, format, arguments);
+    va_end(arguments);
+
+    if (!log) {
+        announce(world, status, fault.message);
+        return;
+    }
+    if (wf_phase_of(world) != WF_SHARED) remember(&world->errors, fault.message);
+    log_fault(&world->allocator, log, &fault);
+}
+
+weft_status wf_check_name(const weft_world *world, const char *call, const char *owner,
+                          const char *name) {
+    if (!name || !name[0])
+        return WF_FAIL(world, WEFT_ERR_INVALID, "%s: the %s has no name; give it one", call, owner);
+    if (strnlen(name, WEFT_MAX_NAME + 1) <= WEFT_MAX_NAME) return WEFT_OK;
+    return WF_FAIL(world, WEFT_ERR_LIMIT,
+                   "%s: the %s name \"%.32s...\" passes the limit of %d bytes; shorten it", call,
+                   owner, name, WEFT_MAX_NAME);
+}
+
+wf_scope wf_scope_open(weft_world *world) {
+    wf_fault_log *log = &wf_caller_seat(&world->seats)->log;
+    atomic_store_explicit(&log->thread, wf_this_thread(), memory_order_relaxed);
+    return (wf_scope){world->errors.scopes++ == 0, wf_log_restart(log)};
+}
+
+static void gather(weft_world *world, wf_fault_log *into, wf_fault_log *from) {
+    while (from->faults) {
+        wf_fault *fault = from->faults;
+        from->faults = fault->next;
+        if (is_news(into, fault))
+            file_fault(&world->allocator, into, fault);
+        else
+            free_fault(&world->allocator, fault);
+    }
+}
+
+WF_COLD static void announce_all(weft_world *world, wf_fault_log *log) {
+    wf_errors *errors = &world->errors;
+    if (errors->first_status == WEFT_OK) {
+        errors->first_status = log->faults->status;
+        memcpy(errors->first, log->faults->message, WF_MESSAGE_SIZE);
+    }
+    /* The handler may look at the world, but must not change it under the run. */
+    const wf_phase phase = wf_raise_phase(world, WF_ITERATING);
+    wf_fault *fault = log->faults;
+    log->faults = NULL;
+    errors->delivering = true;
+    while (fault) {
+        wf_fault *next = fault->next;
+        announce(world, fault->status, fault->message);
+        free_fault(&world->allocator, fault);
+        fault = next;
+    }
+    errors->delivering = false;
+    wf_restore_phase(world, phase);
+}
+
+void wf_faults_deliver(weft_world *world) {
+    wf_fault_log *log = &wf_caller_seat(&world->seats)->log;
+    const unsigned count = wf_seat_count(&world->seats);
+    for (unsigned i = 1; i < count; i++)
+        if (world->seats.all[i]->log.faults) gather(world, log, &world->seats.all[i]->log);
+    if (log->faults) announce_all(world, log);
+}
+
+weft_status wf_scope_close(weft_world *world, wf_scope scope) {
+    wf_fault_log *log = &wf_caller_seat(&world->seats)->log;
+    if (!scope.outermost) {
+        world->errors.scopes--;
+        return wf_log_resume(log, scope.outer_status);
+    }
+    wf_faults_deliver(world);
+    world->errors.scopes--;
+    atomic_store_explicit(&log->thread, 0, memory_order_relaxed);
+    const weft_status status = world->errors.first_status;
+    if (status != WEFT_OK) remember(&world->errors, world->errors.first);
+    world->errors.first_status = WEFT_OK;
+    return status;
+}

@@ -1,0 +1,75 @@
+#include "core/flush.h"
+
+#include "core/world.h"
+
+static void count_commands(wf_chain commands) {
+    for (const wf_batch *batch = commands.first; batch; batch = batch->next) {
+        if (!batch->actor) continue;
+        *batch->actor->queued += batch->count;
+        *batch->actor->dropped += batch->dropped;
+    }
+}
+
+/* The commands may now outlive their systems. */
+static void keep_for_later(weft_world *world, wf_chain commands) {
+    for (wf_batch *batch = commands.first; batch; batch = batch->next)
+        batch->actor = NULL;
+    world->commands.lane.chain = commands;
+}
+
+static bool flush_round(weft_world *world, const wf_executor *executor) {
+    const wf_chain commands = wf_commands_take(&world->commands);
+    if (!wf_round_plan(world, commands)) {
+        keep_for_later(world, commands);
+        return false;
+    }
+    wf_round_apply(world, executor);
+    count_commands(commands);
+    wf_chain_recycle(&world->pages, commands);
+    return true;
+}
+
+static void report_endless(const weft_world *world) {
+    const wf_type *culprit = wf_type_by_key(&world->types, world->types.last_queuing);
+    wf_report(world, WEFT_ERR_LIMIT,
+              "flush: destroy callbacks, lastly that of \"%s\", went on queuing commands past the "
+              "limit of %d rounds, and the rest stay queued; break the cycle",
+              culprit ? wf_type_name(culprit) : "a refused type", WEFT_MAX_ROUNDS);
+}
+
+static bool flush_rounds(weft_world *world, const wf_executor *executor) {
+    for (unsigned round = 0; world->commands.lane.chain.first; round++) {
+        if (round == WEFT_MAX_ROUNDS) {
+            report_endless(world);
+            return true;
+        }
+        if (!flush_round(world, executor)) return false;
+    }
+    return true;
+}
+
+bool wf_flush(weft_world *world, const wf_executor *executor) {
+    if (!world->commands.lane.chain.first) return true;
+    const wf_phase phase = wf_raise_phase(world, WF_SEALED);
+    const bool applied = flush_rounds(world, executor);
+    wf_restore_phase(world, phase);
+    if (applied) wf_pages_stock(&world->pages, &world->allocator, wf_seat_count(&world->seats));
+    return applied;
+}
+
+weft_status weft_flush(weft_world *world) {
+    const weft_status status = wf_enter(world, WF_IDLE, __func__);
+    if (status != WEFT_OK) return status;
+    const wf_scope scope = wf_scope_open(world);
+    const bool applied = wf_flush(world, NULL);
+    const weft_status first = wf_scope_close(world, scope);
+    return applied ? first : WEFT_ERR_NO_MEMORY;
+}
+
+void wf_round_release(wf_round *round, const weft_allocator *allocator) {
+    WF_RELEASE(allocator, &round->despawns);
+    WF_RELEASE(allocator, &round->edits);
+    WF_RELEASE(allocator, &round->changes);
+    WF_RELEASE(allocator, &round->endings);
+    WF_RELEASE(allocator, &round->gaps);
+}

@@ -1,0 +1,76 @@
+/*
+ * A flush works in rounds, and each round in two halves. The plan works out what becomes of each
+ * entity and gets all the memory for it; if that fails, it is withdrawn without a trace. Applying
+ * the plan cannot fail, and copies each row once, however many commands named its entity.
+ */
+#ifndef WF_FLUSH_H
+#define WF_FLUSH_H
+
+#include "core/commands.h"
+#include "core/rows.h"
+
+/* The seam through which a flush runs in parallel, though the world knows of no threads. */
+typedef struct wf_executor {
+    /* Calls `run` for each index below `count`, in any order, and returns when all have ended. */
+    void (*for_each)(void *context, uint32_t count, void (*run)(void *data, uint32_t index),
+                     void *data);
+    void *context;
+    size_t rows_per_job;
+} wf_executor;
+
+#define WF_NO_EDIT UINT32_MAX
+
+/* A command other than a spawn. */
+typedef struct wf_edit {
+    wf_command *command;
+    wf_batch *batch;
+    uint32_t earlier; /* The next in its change's list of edits that store a value. */
+} wf_edit;
+
+/* What becomes of one entity. */
+typedef struct wf_change {
+    wf_slot *slot;
+    wf_archetype *from; /* NULL if it is spawned. */
+    wf_archetype *to;   /* NULL if it dies. */
+    const wf_command *spawn;
+    uint32_t from_row;
+    uint32_t to_row;
+    uint32_t last_edit; /* Heads the list of edits that store a value: one for each type. */
+} wf_change;
+
+/* Owning values that end: some of a command's, or else one or all of a row's. */
+typedef struct wf_ending {
+    const weft_value *values;
+    uint32_t count;
+    uint32_t change;
+    const wf_column *column;
+} wf_ending;
+
+/* A row that is left, and the row from the archetype's end that takes its place. */
+typedef struct wf_gap {
+    wf_archetype *archetype;
+    uint32_t row;
+    uint32_t filler;
+} wf_gap;
+
+/* One round. The arrays are kept from flush to flush, so that a steady frame allocates nothing. */
+typedef struct wf_round {
+    WF_VECTOR(wf_edit) despawns;
+    WF_VECTOR(wf_edit) edits;
+    WF_VECTOR(wf_change) changes;
+    WF_VECTOR(wf_ending) endings;
+    WF_VECTOR(wf_gap) gaps;
+    wf_archetype *touched; /* Those that rows arrive in or leave. */
+} wf_round;
+
+/* Applies the world's own buffer, and logs its errors: a scope must be open. Returns false if
+ * it ran out of memory. `executor` may be NULL. */
+bool wf_flush(weft_world *world, const wf_executor *executor);
+void wf_round_release(wf_round *round, const weft_allocator *allocator);
+
+/* flush_plan.c: false, with the world as it was, if there is no memory. */
+bool wf_round_plan(weft_world *world, wf_chain commands);
+/* flush_apply.c */
+void wf_round_apply(weft_world *world, const wf_executor *executor);
+
+#endif

@@ -1,0 +1,47 @@
+#include "core/mix.h"
+#include "core/world.h"
+
+static uint64_t hash_value(uint64_t hash, const weft_type *type, const char *value) {
+    if (type->hash) return wf_mix(hash, type->hash(value, type->context));
+    for (const weft_field *field = type->fields; field && field->name; field++)
+        hash = wf_mix_bytes(hash, value + field->offset, field->size);
+    /* The bytes of an owning value are addresses, which differ from run to run. */
+    return type->fields || type->destroy ? hash : wf_mix_bytes(hash, value, type->size);
+}
+
+static uint64_t hash_archetype(const wf_archetype *archetype) {
+    uint64_t hash = wf_mix(0, archetype->count);
+    for (size_t row = 0; row < archetype->count; row++)
+        hash = wf_mix(hash, *wf_id_at(wf_place_of(archetype, row)));
+    for (const wf_column *column = archetype->columns; column->key; column++) {
+        const weft_type *type = &column->type->own.type;
+        hash = wf_mix_text(hash, type->name);
+        for (size_t row = 0; column->size && row < archetype->count; row++)
+            hash = hash_value(hash, type, wf_value_at(wf_place_of(archetype, row), column));
+    }
+    return hash;
+}
+
+static uint64_t hash_resource(const wf_type *resource) {
+    const weft_type *type = &resource->own.type;
+    const uint64_t hash = wf_mix_text(0, type->name);
+    return type->size ? hash_value(hash, type, resource->resource) : hash;
+}
+
+uint64_t weft_world_hash(const weft_world *world) {
+    if (wf_enter(world, WF_ITERATING, __func__) != WEFT_OK) return 0;
+    weft_world *sealed = (weft_world *)world; /* Against the `hash` callbacks, and only for now. */
+    const wf_phase phase = wf_raise_phase(sealed, WF_SEALED);
+    /* Each part's hash covers its names, and those alone give the parts their order. So the parts
+     * can be summed, and the order in which they were made leaves no trace. */
+    uint64_t archetypes = 0;
+    for (size_t i = 0; i < world->catalog.all.count; i++)
+        if (world->catalog.all.items[i]->count)
+            archetypes += hash_archetype(world->catalog.all.items[i]);
+    uint64_t resources = 0;
+    for (size_t i = 0; i < world->resources.count; i++)
+        resources += hash_resource(world->resources.items[i]);
+    wf_restore_phase(sealed, phase);
+    const uint64_t hash = wf_mix(wf_mix(wf_mix(0, world->entities.next_id), archetypes), resources);
+    return hash ? hash : 1;
+}

@@ -1,0 +1,138 @@
+/* Keeps each query's matches current as archetypes come, fill, empty and go. */
+#include "core/query.h"
+#include "core/sort.h"
+#include "core/world.h"
+
+bool wf_query_fits(const weft_query *query, const wf_archetype *archetype) {
+    if (query->required_sketch & ~archetype->sketch) return false;
+    for (size_t i = 0; i < query->term_count; i++) {
+        const wf_term *term = &query->terms[i];
+        if (term->filter == WF_ANY) continue;
+        const bool present = wf_column_of(archetype, term->key);
+        if (present != (term->filter == WF_REQUIRED)) return false;
+    }
+    return true;
+}
+
+static size_t match_size(const weft_query *query) {
+    return sizeof(wf_match) + query->binding_count * sizeof(wf_binding);
+}
+
+static void note_occupancy(wf_match *match) {
+    weft_query *query = match->query;
+    query->stale = true;
+    query->version++;
+    if (match->listed || !match->archetype->occupied) return;
+    match->listed = true;
+    WF_PUT(&query->occupied, match);
+}
+
+static bool match_if_fitting(weft_query *query, wf_archetype *archetype) {
+    if (!wf_query_fits(query, archetype)) return true;
+    const weft_allocator *allocator = &query->world->allocator;
+    if (!WF_RESERVE(allocator, &query->occupied, 2 * (query->match_count + 1))) return false;
+    wf_match *match = wf_alloc_zeroed(allocator, match_size(query));
+    if (!match) return false;
+
+    match->query = query;
+    match->archetype = archetype;
+    for (const wf_term *term = query->terms; term < query->terms + query->term_count; term++)
+        if (term->reach == WF_OWN_ROWS)
+            match->bindings[match->binding_count++] =
+                (wf_binding){term->key, wf_column_of(archetype, term->key), term->writes};
+
+    match->next_of_query = query->matches;
+    query->matches = match;
+    query->match_count++;
+    match->next_of_archetype = archetype->matches;
+    match->link_in_archetype = &archetype->matches;
+    if (archetype->matches) archetype->matches->link_in_archetype = &match->next_of_archetype;
+    archetype->matches = match;
+    if (archetype->occupied) note_occupancy(match);
+    return true;
+}
+
+/* `link` points at the match in its query's list. */
+static void unmatch(wf_match **link) {
+    wf_match *match = *link;
+    weft_query *query = match->query;
+    *link = match->next_of_query;
+    query->match_count--;
+    *match->link_in_archetype = match->next_of_archetype;
+    if (match->next_of_archetype)
+        match->next_of_archetype->link_in_archetype = match->link_in_archetype;
+    wf_free(&query->world->allocator, match, match_size(query));
+}
+
+bool wf_match_archetype(weft_world *world, wf_archetype *archetype) {
+    for (weft_query *query = world->queries; query; query = query->next) {
+        if (match_if_fitting(query, archetype)) continue;
+        /* Each match made so far is the first of its query. */
+        while (archetype->matches)
+            unmatch(&archetype->matches->query->matches);
+        return false;
+    }
+    return true;
+}
+
+bool wf_match_query(weft_query *query) {
+    const wf_catalog *catalog = &query->world->catalog;
+    for (size_t i = 0; i < catalog->all.count; i++) {
+        if (match_if_fitting(query, catalog->all.items[i])) continue;
+        wf_unmatch_query(query);
+        return false;
+    }
+    return true;
+}
+
+void wf_unmatch_query(weft_query *query) {
+    while (query->matches)
+        unmatch(&query->matches);
+    WF_RELEASE(&query->world->allocator, &query->occupied);
+}
+
+/* An archetype that entities only passed through has no news, and costs its queries nothing. */
+static void tell_queries(wf_catalog *catalog) {
+    while (catalog->flagged) {
+        wf_archetype *archetype = catalog->flagged;
+        catalog->flagged = archetype->next_flagged;
+        archetype->flagged = false;
+        if (archetype->occupied == (archetype->count != 0)) continue;
+        archetype->occupied = !archetype->occupied;
+        for (wf_match *match = archetype->matches; match; match = match->next_of_archetype)
+            note_occupancy(match);
+    }
+}
+
+static int compare_matches(const void *a, const void *b) {
+    return wf_archetype_compare((*(wf_match *const *)a)->archetype,
+                                (*(wf_match *const *)b)->archetype);
+}
+
+void wf_query_refresh(weft_query *query) {
+    tell_queries(&query->world->catalog);
+    if (!query->stale) return;
+    query->stale = false;
+    size_t kept = 0;
+    for (size_t i = 0; i < query->occupied.count; i++) {
+        wf_match *match = query->occupied.items[i];
+        match->listed = match->archetype->occupied;
+        if (match->listed) query->occupied.items[kept++] = match;
+    }
+    query->occupied.count = kept;
+    wf_sort_pointers(query->occupied.items, kept, compare_matches);
+}
+
+void wf_unmatch_empty(weft_world *world) {
+    tell_queries(&world->catalog);
+    for (weft_query *query = world->queries; query; query = query->next) {
+        wf_query_refresh(query);
+        for (wf_match **link = &query->matches; *link;) {
+            if ((*link)->archetype->count)
+                link = &(*link)->next_of_query;
+            else
+                unmatch(link);
+        }
+        WF_SHRINK(&world->allocator, &query->occupied, 2 * query->match_count);
+    }
+}

@@ -1,0 +1,73 @@
+#include "core/query.h"
+
+#include "core/world.h"
+
+static size_t record_size(size_t term_count) {
+    return sizeof(weft_query) + term_count * sizeof(wf_term);
+}
+
+static void free_query(weft_query *query) {
+    wf_unmatch_query(query);
+    *query->link = query->next;
+    if (query->next) query->next->link = query->link;
+    wf_free(&query->world->allocator, query, record_size(query->term_count));
+}
+
+weft_query *wf_query_create(weft_world *world, wf_terms terms) {
+    weft_query *query = wf_alloc_zeroed(&world->allocator, record_size(terms.count));
+    if (!query) return NULL;
+    query->world = world;
+    query->holders = 1;
+    query->term_count = terms.count;
+    for (size_t i = 0; i < terms.count; i++) {
+        const wf_term *term = &terms.items[i];
+        query->terms[i] = *term;
+        if (term->reach == WF_OWN_ROWS) query->binding_count++;
+        if (term->filter == WF_REQUIRED) query->required_sketch |= wf_sketch_bit(term->key);
+    }
+    query->next = world->queries;
+    query->link = &world->queries;
+    if (query->next) query->next->link = &query->next;
+    world->queries = query;
+
+    if (wf_match_query(query)) return query;
+    free_query(query);
+    return NULL;
+}
+
+void wf_query_let_go(weft_query *query) {
+    if (query && --query->holders == 0) free_query(query);
+}
+
+void wf_queries_release(weft_world *world) {
+    while (world->queries)
+        free_query(world->queries);
+}
+
+weft_query *weft_query_create(weft_world *world, const weft_query_desc *desc) {
+    static const weft_query_desc everything;
+    wf_term terms[WEFT_MAX_TERMS];
+    size_t count;
+    if (wf_enter(world, WF_ITERATING, __func__) != WEFT_OK ||
+        wf_terms_compile(world, __func__, (desc ? desc : &everything)->terms, terms, &count) !=
+            WEFT_OK)
+        return NULL;
+    weft_query *query = wf_query_create(world, (wf_terms){terms, count});
+    if (!query) (void)WF_FAIL_MEMORY(world, __func__);
+    return query;
+}
+
+void weft_query_destroy(weft_query *query) {
+    if (query && wf_enter(query->world, WF_ITERATING, __func__) == WEFT_OK) wf_query_let_go(query);
+}
+
+size_t weft_query_count(weft_query *query) {
+    const weft_status status = query ? wf_enter(query->world, WF_ITERATING, __func__)
+                                     : WF_FAIL_NULL(NULL, __func__, "query");
+    if (status != WEFT_OK) return 0;
+    wf_query_refresh(query);
+    size_t count = 0;
+    for (size_t i = 0; i < query->occupied.count; i++)
+        count += query->occupied.items[i]->archetype->count;
+    return count;
+}

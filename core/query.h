@@ -1,0 +1,69 @@
+/*
+ * A cached query: its terms, and a match for each archetype that fits them.
+ *
+ * Matches are made when an archetype or a query is. The ones with rows are also kept in a sorted
+ * list, brought up to date before a loop, so that a loop costs nothing for empty archetypes.
+ */
+#ifndef WF_QUERY_H
+#define WF_QUERY_H
+
+#include "core/archetype.h"
+#include "core/terms.h"
+
+/* A term on the query's own rows, as it applies to one archetype. */
+typedef struct wf_binding {
+    wf_key key;
+    const wf_column *column; /* NULL where an optional type is absent. */
+    bool writes;
+} wf_binding;
+
+typedef struct wf_match {
+    weft_query *query;
+    struct wf_match *next_of_query;
+    struct wf_match *next_of_archetype;
+    struct wf_match **link_in_archetype;
+    wf_archetype *archetype;
+    bool listed; /* In its query's `occupied`. */
+    uint32_t binding_count;
+    wf_binding bindings[];
+} wf_match;
+
+struct weft_query {
+    weft_world *world;
+    /* It has room for every match twice over, so that keeping it current cannot fail. */
+    WF_VECTOR(wf_match *) occupied;
+    bool stale;       /* `occupied` may be out of order, or hold archetypes with no rows. */
+    uint64_t version; /* Rises whenever one of its archetypes is emptied or filled. */
+    wf_match *matches;
+    size_t match_count;
+    uint64_t required_sketch;
+    uint32_t binding_count;
+    uint32_t holders; /* Its creator, the systems that list it, and loops over it. */
+    weft_query *next;
+    weft_query **link;
+    size_t term_count;
+    wf_term terms[];
+};
+
+static inline wf_terms wf_query_terms(const weft_query *query) {
+    return (wf_terms){query->terms, query->term_count};
+}
+
+/* NULL if there is no memory. */
+weft_query *wf_query_create(weft_world *world, wf_terms terms);
+void wf_query_let_go(weft_query *query);
+void wf_queries_release(weft_world *world);
+
+/* matches.c */
+
+bool wf_query_fits(const weft_query *query, const wf_archetype *archetype);
+/* Each matches a new archetype or query with all of the other kind, or fails and matches none. */
+bool wf_match_archetype(weft_world *world, wf_archetype *archetype);
+bool wf_match_query(weft_query *query);
+void wf_unmatch_query(weft_query *query);
+/* Drops the matches of all empty archetypes, so that those can be freed. */
+void wf_unmatch_empty(weft_world *world);
+/* Brings `occupied` up to date. On a query that is, it writes nothing. */
+void wf_query_refresh(weft_query *query);
+
+#endif

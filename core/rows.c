@@ -1,0 +1,37 @@
+#include "core/rows.h"
+
+/* Inlined with a constant `size`, each copy becomes a few plain moves. */
+static inline __attribute__((always_inline)) void
+copy_values(const wf_move *moves, size_t count, size_t from_offset, size_t to_offset, size_t size) {
+    for (const wf_move *move = moves; move < moves + count; move++)
+        wf_copy(move->to.segment + to_offset + move->to.index * size,
+                move->from.segment + from_offset + move->from.index * size, size);
+}
+
+static void copy_column(const wf_move *moves, size_t count, size_t from_offset, size_t to_offset,
+                        size_t size) {
+    if (size == 4)
+        copy_values(moves, count, from_offset, to_offset, 4);
+    else if (size == 8)
+        copy_values(moves, count, from_offset, to_offset, 8);
+    else
+        copy_values(moves, count, from_offset, to_offset, size);
+}
+
+void wf_rows_move(const wf_archetype *from, const wf_archetype *to, const wf_move *moves,
+                  size_t count) {
+    copy_values(moves, count, 0, 0, sizeof(weft_entity));
+    for (const wf_column *target = to->columns; target->key; target++) {
+        if (!target->size) continue;
+        const wf_column *source = from == to ? target : wf_column_of(from, target->key);
+        if (source) copy_column(moves, count, source->offset, target->offset, target->size);
+    }
+}
+
+void wf_row_destroy(weft_world *world, const wf_archetype *archetype, size_t row) {
+    for (const wf_column *column = archetype->columns; column->key; column++) {
+        const weft_type *type = &column->type->own.type;
+        if (type->destroy)
+            wf_value_destroy(world, type, wf_value_at(wf_place_of(archetype, row), column));
+    }
+}

@@ -1,0 +1,88 @@
+#include "core/run.h"
+
+weft_status wf_run_begin(weft_world *world, const char *call, float dt, void *args) {
+    wf_run *run = &world->run;
+    /* Acquire, with the release in wf_run_end, hands the world from one run's thread to the next.
+     */
+    if (atomic_exchange_explicit(&run->active, true, memory_order_acquire))
+        return WF_FAIL(world, WEFT_ERR_BUSY,
+                       "%s: a schedule is already running on this world; let it end first", call);
+    const weft_status status = wf_enter(world, WF_IDLE, call);
+    if (status != WEFT_OK) {
+        atomic_store_explicit(&run->active, false, memory_order_release);
+        return status;
+    }
+    run->dt = dt;
+    run->args = args;
+    run->scope = wf_scope_open(world);
+    return WEFT_OK;
+}
+
+weft_status wf_run_end(weft_world *world) {
+    const weft_status status = wf_scope_close(world, world->run.scope);
+    atomic_store_explicit(&world->run.active, false, memory_order_release);
+    return status;
+}
+
+bool wf_sync(weft_world *world, const wf_executor *executor) {
+    wf_faults_deliver(world);
+    if (!world->commands.lane.chain.first) return true;
+    const bool applied = wf_flush(world, executor);
+    wf_faults_deliver(world);
+    return applied;
+}
+
+bool wf_stage_begin(weft_world *world, size_t lane_count) {
+    wf_run *run = &world->run;
+    if (!WF_RESERVE(&world->allocator, &run->lanes, lane_count)) return false;
+    if (lane_count) memset(run->lanes.items, 0, lane_count * sizeof(wf_lane));
+    run->lanes.count = lane_count;
+    run->first_id = world->entities.next_id;
+    /* Odd, so that the ids of one busy lane do not crowd a few slots of the table. */
+    run->id_stride = lane_count | 1;
+    wf_raise_phase(world, WF_SHARED);
+    return true;
+}
+
+void wf_stage_end(weft_world *world) {
+    wf_run *run = &world->run;
+    wf_restore_phase(world, WF_IDLE);
+    if (!run->lanes.count) return;
+    for (size_t i = 0; i < run->lanes.count; i++) {
+        const wf_lane *lane = &run->lanes.items[i];
+        wf_chain_append(&world->commands.lane.chain, lane->chain);
+        if (lane->highest_id >= world->entities.next_id)
+            world->entities.next_id = lane->highest_id + 1;
+    }
+    run->lanes.count = 0;
+    for (unsigned i = wf_seat_count(&world->seats); i-- > 0;)
+        world->seats.all[i]->pen.latest = NULL;
+}
+
+wf_seat *wf_seat_take(weft_world *world, unsigned index) {
+    wf_seat *seat = world->seats.all[index];
+    /* The caller's seat is taken for the whole run. */
+    if (index) atomic_store_explicit(&seat->log.thread, wf_this_thread(), memory_order_relaxed);
+    return seat;
+}
+
+void wf_seat_leave(wf_seat *seat) {
+    wf_call_end(&seat->call, NULL);
+    seat->log.actor = NULL;
+    seat->log.chunk = 0;
+    if (seat != wf_caller_seat(&seat->call.world->seats))
+        atomic_store_explicit(&seat->log.thread, 0, memory_order_relaxed);
+}
+
+void wf_call_exclusive(weft_world *world, const wf_actor *actor) {
+    wf_seat *seat = wf_seat_take(world, 0);
+    wf_call_prepare(seat, actor, (wf_chunk){0});
+    seat->call.view.world = world;
+    /* Its instant spawns take ids one by one, so its deferred ones must too. */
+    if (actor->defers) seat->call.view.commands = &world->commands;
+    world->commands.actor = actor;
+    wf_invoke(&seat->call, actor->callback);
+    world->commands.actor = NULL;
+    wf_scratch_release(seat);
+    wf_seat_leave(seat);
+}

@@ -1,0 +1,13 @@
+/* qsort may allocate behind the user's allocator, and gains nothing from a nearly sorted list. */
+#ifndef WF_SORT_H
+#define WF_SORT_H
+
+#include <stddef.h>
+
+/* Takes the addresses of two items, as qsort's does. */
+typedef int wf_compare_fn(const void *a, const void *b);
+
+/* Sorts `count` pointers, stably. The array must have room for as many again, as scratch. */
+void wf_sort_pointers(void *items, size_t count, wf_compare_fn *compare);
+
+#endif

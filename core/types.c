@@ -1,0 +1,151 @@
+#include "core/types.h"
+
+#include "core/mix.h"
+#include "core/world.h"
+
+static wf_type *type_by_name(const wf_types *types, const char *name) {
+    const uint64_t hash = wf_mix_text(0, name);
+    size_t probe = 0;
+    wf_type *type;
+    do
+        type = wf_index_next(&types->by_name, hash, &probe);
+    while (type && strcmp(wf_type_name(type), name) != 0);
+    return type;
+}
+
+weft_status wf_type_look_up(const weft_world *world, const char *call, const weft_type *type,
+                            wf_type **found) {
+    const wf_key key = wf_key_of(type);
+    *found = wf_type_by_key(&world->types, key);
+    if (WF_LIKELY(*found)) return WEFT_OK;
+    if (key == WF_UNSOUND_KEY) return wf_report_unsound(world, call, type);
+    const wf_type *namesake = type_by_name(&world->types, type->name);
+    if (!namesake) return WEFT_OK;
+    const weft_type *known = &namesake->own.type;
+    const bool same_extent = known->size == type->size && known->align == wf_align_of(type);
+    return WF_FAIL(world, WEFT_ERR_INVALID,
+                   "%s: the type \"%s\" (size %zu, alignment %zu) clashes with the layout that the "
+                   "world has under that name (size %zu, alignment %zu%s); declare it alike "
+                   "everywhere, or rename one with WEFT_COMPONENT_NAMED",
+                   call, type->name, type->size, wf_align_of(type), known->size, known->align,
+                   same_extent ? ", other fields" : "");
+}
+
+static size_t record_size(const weft_type *type) {
+    return sizeof(wf_type) + wf_descriptor_extra_size(type);
+}
+
+weft_status wf_type_mention(weft_world *world, const char *call, const weft_type *type,
+                            wf_type **found) {
+    const weft_status status = wf_type_look_up(world, call, type, found);
+    if (status != WEFT_OK || *found) return status;
+
+    wf_types *types = &world->types;
+    const weft_allocator *allocator = &world->allocator;
+    if (types->all.count == WEFT_MAX_TYPES)
+        return WF_FAIL(world, WEFT_ERR_LIMIT,
+                       "%s: the type \"%s\" would pass the limit of %d types in a world; keep "
+                       "such variety in a component's value",
+                       call, type->name, WEFT_MAX_TYPES);
+    const bool has_room = WF_RESERVE(allocator, &types->all, types->all.count + 1) &&
+                          wf_index_reserve(&types->by_key, allocator) &&
+                          wf_index_reserve(&types->by_name, allocator);
+    wf_type *record = has_room ? wf_alloc_zeroed(allocator, record_size(type)) : NULL;
+    if (!record) return WF_FAIL_MEMORY(world, call);
+
+    wf_descriptor_copy(&record->own, record + 1, type);
+    record->id = (uint32_t)types->all.count;
+    WF_PUT(&types->all, record);
+    wf_index_insert(&types->by_key, record->own.key, record);
+    wf_index_insert(&types->by_name, wf_mix_text(0, type->name), record);
+    *found = record;
+    return WEFT_OK;
+}
+
+static weft_status register_callbacks(weft_world *world, const char *call, wf_type *record,
+                                      const weft_type *type) {
+    if (type->destroy && type->size && !record->spare) {
+        record->spare = wf_alloc(&world->allocator, type->size, record->own.type.align);
+        if (!record->spare) return WF_FAIL_MEMORY(world, call);
+    }
+    record->own.type.destroy = type->destroy;
+    record->own.type.copy = type->copy;
+    record->own.type.hash = type->hash;
+    record->own.type.context = type->context;
+    record->registered = true;
+    return WEFT_OK;
+}
+
+weft_status wf_type_admit(weft_world *world, const char *call, const weft_type *type,
+                          wf_type **found) {
+    const weft_status status = wf_type_mention(world, call, type, found);
+    if (status != WEFT_OK || (*found)->registered) return status;
+    return register_callbacks(world, call, *found, type);
+}
+
+weft_status weft_type_register(weft_world *world, const weft_type *type) {
+    wf_type *record = NULL;
+    weft_status status = wf_enter(world, WF_IDLE, __func__);
+    if (status == WEFT_OK) status = wf_type_mention(world, __func__, type, &record);
+    return status == WEFT_OK ? register_callbacks(world, __func__, record, type) : status;
+}
+
+const weft_type *weft_type_find(const weft_world *world, const char *name) {
+    if (wf_enter(world, WF_SEALED, __func__) != WEFT_OK) return NULL;
+    if (!name) {
+        (void)WF_FAIL_NULL(world, __func__, "name");
+        return NULL;
+    }
+    const wf_type *type = type_by_name(&world->types, name);
+    return type && type->registered ? &type->own.type : NULL;
+}
+
+void wf_types_release(wf_types *types, const weft_allocator *allocator) {
+    for (size_t i = 0; i < types->all.count; i++) {
+        wf_type *type = types->all.items[i];
+        wf_free(allocator, type->spare, type->own.type.size);
+        wf_free(allocator, type, record_size(&type->own.type));
+    }
+    WF_RELEASE(allocator, &types->all);
+    wf_index_release(&types->by_key, allocator);
+    wf_index_release(&types->by_name, allocator);
+}
+
+void wf_value_destroy(weft_world *world, const weft_type *type, void *value) {
+    if (!type->destroy || !type->size) return;
+    /* A stage keeps callbacks out already, and its threads must not write to the world. */
+    if (!world || wf_phase_of(world) == WF_SHARED) {
+        type->destroy(value, type->context);
+        return;
+    }
+    const wf_phase phase = wf_raise_phase(world, WF_SEALED);
+    const char *queued = wf_queue_end(&world->commands);
+    type->destroy(value, type->context);
+    if (wf_queue_end(&world->commands) != queued) world->types.last_queuing = wf_key_of(type);
+    wf_restore_phase(world, phase);
+}
+
+void wf_values_discard(weft_world *world, const weft_value *values, size_t count) {
+    /* A count past the limit is a slip, not the length of the array. */
+    if (!values || count > WEFT_MAX_TYPES) return;
+    for (size_t i = 0; i < count; i++) {
+        const weft_type *type = values[i].type;
+        if (!type || !values[i].data) continue;
+        const wf_type *known = world ? wf_type_by_key(&world->types, wf_key_of(type)) : NULL;
+        /* The call consumed the value, so it is the library's to change. */
+        wf_value_destroy(world, known && known->registered ? &known->own.type : type,
+                         (void *)values[i].data);
+    }
+}
+
+void wf_value_replace(weft_world *world, const wf_type *type, void *value, const void *data) {
+    const size_t size = type->own.type.size;
+    if (data == value || !size) return;
+    const bool owning = type->own.type.destroy;
+    if (owning) memcpy(type->spare, value, size);
+    if (data)
+        memmove(value, data, size);
+    else
+        memset(value, 0, size);
+    if (owning) wf_value_destroy(world, &type->own.type, type->spare);
+}

@@ -1,0 +1,65 @@
+/* The types that a world knows, and the one place where their values are destroyed. */
+#ifndef WF_TYPES_H
+#define WF_TYPES_H
+
+#include "core/descriptor.h"
+#include "core/errors.h"
+#include "core/index.h"
+
+/* It lasts as long as its world. */
+typedef struct wf_type {
+    wf_descriptor own;
+    uint32_t id; /* Its place in the order of meeting, on which no result may depend. */
+    /* False while only queries have named it: its layout is then fixed, but not its callbacks. */
+    bool registered;
+    void *resource;      /* Its one value in the world, or NULL. */
+    void *spare;         /* Holds an owning value between its replacement and its end. */
+    uint64_t excused_in; /* For checks.c: the latest call that could write it anywhere. */
+} wf_type;
+
+typedef struct wf_types {
+    WF_VECTOR(wf_type *) all;
+    wf_index by_key;
+    wf_index by_name;
+    wf_key last_queuing; /* The type to blame if destroy callbacks never come to rest. */
+} wf_types;
+
+static inline const char *wf_type_name(const wf_type *type) {
+    return type->own.type.name;
+}
+
+static inline wf_type *wf_type_by_key(const wf_types *types, wf_key key) {
+    size_t probe = 0;
+    return wf_index_next(&types->by_key, key, &probe);
+}
+
+/* Sets `*found` to the world's type, or to NULL if it has none. Fails if the descriptor is unsound
+ * or clashes. It changes nothing, so any thread may call it during a stage. */
+weft_status wf_type_look_up(const weft_world *world, const char *call, const weft_type *type,
+                            wf_type **found);
+/* For a query: finds the type, or adds it unregistered. */
+weft_status wf_type_mention(weft_world *world, const char *call, const weft_type *type,
+                            wf_type **found);
+/* For a write: finds the type, or registers it. */
+weft_status wf_type_admit(weft_world *world, const char *call, const weft_type *type,
+                          wf_type **found);
+void wf_types_release(wf_types *types, const weft_allocator *allocator);
+
+/* Checks the array of values for a spawn, but not yet the values in it. */
+static inline weft_status wf_check_values(const weft_world *world, const char *call,
+                                          const weft_value *values, size_t count) {
+    if (!values && count) return WF_FAIL_NULL(world, call, "array of values");
+    if (count <= WEFT_MAX_TYPES) return WEFT_OK;
+    return WF_FAIL(world, WEFT_ERR_LIMIT,
+                   "%s: the count of values passes the limit of %d types; correct the count", call,
+                   WEFT_MAX_TYPES);
+}
+
+/* `world` may be NULL. The world is sealed while `destroy` runs. */
+void wf_value_destroy(weft_world *world, const weft_type *type, void *value);
+/* Destroys values that were given to the library and will not be stored. They may be unsound. */
+void wf_values_discard(weft_world *world, const weft_value *values, size_t count);
+/* Overwrites a stored value with `data`, which may be NULL, the value itself, or owned by it. */
+void wf_value_replace(weft_world *world, const wf_type *type, void *value, const void *data);
+
+#endif

@@ -1,0 +1,164 @@
+/* What a callback can ask of its view. Each function has one quick path, for what was declared. */
+#include "core/world.h"
+
+/* What a callback asked for, where the quick path did not find it. */
+typedef struct request {
+    const char *function;
+    const weft_type *type;
+    wf_reach reach;
+    bool writes;
+} request;
+
+static const wf_call *call_of(const weft_view *view) {
+    return (const wf_call *)(const void *)view;
+}
+
+static void report_undeclared(const wf_call *call, request asked) {
+    static const char *const subjects[] = {[WF_OWN_ROWS] = "the column",
+                                           [WF_OTHERS] = "other entities' values of",
+                                           [WF_RESOURCE] = "the resource"};
+    static const char *const suffixes[] = {
+        [WF_OWN_ROWS] = "", [WF_OTHERS] = "_OTHERS", [WF_RESOURCE] = "_RESOURCE"};
+    if (asked.reach == WF_OWN_ROWS && call->match == &wf_no_match) {
+        wf_report(call->world, WEFT_ERR_ACCESS,
+                  "%s: a .run callback has no rows, and so no column \"%s\"; use .each",
+                  asked.function, asked.type->name);
+        return;
+    }
+    wf_report(call->world, WEFT_ERR_ACCESS,
+              "%s: %s %s \"%s\" is not declared; add WEFT_%s%s(%s) to .terms", asked.function,
+              asked.writes ? "writing" : "reading", subjects[asked.reach], asked.type->name,
+              asked.writes ? "WRITE" : "READ", suffixes[asked.reach], asked.type->name);
+}
+
+/* Says why a request fails, unless the callback needs no term for it: then it returns true, and
+ * sets `*type` to the world's type or NULL. */
+static bool is_allowed_anyway(const wf_call *call, request asked, wf_type **type) {
+    *type = NULL;
+    if (call->actor->ended) {
+        wf_refuse_ended(call->world, asked.function, call->actor, asked.type);
+        return false;
+    }
+    if (wf_type_look_up(call->world, asked.function, asked.type, type) != WEFT_OK) return false;
+    const wf_key key = wf_key_of(asked.type);
+    if (asked.reach != WF_OWN_ROWS) {
+        if (call->actor->direct && call->actor->name) return true;
+        if (wf_terms_grant(call->actor->terms, key, asked.reach, asked.writes)) return true;
+        const weft_query *query = call->match->query;
+        if (query && wf_terms_grant(wf_query_terms(query), key, asked.reach, asked.writes))
+            return true;
+    }
+    report_undeclared(call, asked);
+    return false;
+}
+
+static void *scratch(const wf_call *call, const weft_type *type, size_t count) {
+    return wf_key_of(type) == WF_UNSOUND_KEY ? NULL : wf_scratch_for(call->seat, type, count);
+}
+
+static void *refuse_no_view(const char *function) {
+    (void)WF_FAIL_NULL(NULL, function, "view");
+    return NULL;
+}
+
+static void note_write(const wf_call *call, wf_type *type, bool writes) {
+    if (writes && WF_UNLIKELY(call->world->checks)) wf_checks_excuse(call->world->checks, type);
+}
+
+WF_COLD static void *refuse_column(const wf_call *call, request asked) {
+    if (!call) return refuse_no_view(asked.function);
+    wf_type *type;
+    is_allowed_anyway(call, asked, &type);
+    return scratch(call, asked.type, call->count);
+}
+
+static inline void *column(const wf_call *call, request asked) {
+    if (WF_UNLIKELY(!call)) return refuse_column(call, asked);
+    const wf_key key = wf_key_of(asked.type);
+    const wf_binding *binding = call->match->bindings;
+    for (const wf_binding *end = binding + call->match->binding_count; binding < end; binding++) {
+        if (binding->key != key || binding->writes < asked.writes) continue;
+        if (WF_UNLIKELY(!binding->column)) return NULL;
+        if (asked.writes && WF_UNLIKELY(call->outer)) note_write(call, binding->column->type, true);
+        return wf_value_at(call->place, binding->column);
+    }
+    return refuse_column(call, asked);
+}
+
+const void *weft_column(const weft_view *view, const weft_type *type) {
+    return column(call_of(view), (request){__func__, type, WF_OWN_ROWS, false});
+}
+
+void *weft_column_mut(weft_view *view, const weft_type *type) {
+    return column(call_of(view), (request){__func__, type, WF_OWN_ROWS, true});
+}
+
+static inline const wf_term *declared(const wf_call *call, request asked) {
+    return call ? wf_terms_grant(call->actor->terms, wf_key_of(asked.type), asked.reach,
+                                 asked.writes)
+                : NULL;
+}
+
+WF_COLD static void *look_up_undeclared(const wf_call *call, weft_entity entity, request asked) {
+    if (!call) return refuse_no_view(asked.function);
+    wf_type *type;
+    const bool allowed = is_allowed_anyway(call, asked, &type);
+    if (wf_phase_of(call->world) == WF_SEALED) return NULL;
+    /* Scratch stands in only for a value that exists, so that a walk along handles still ends. */
+    void *value = wf_component_of(call->world, entity, wf_key_of(asked.type));
+    if (!value) return NULL;
+    if (!allowed) return scratch(call, asked.type, 1);
+    note_write(call, type, asked.writes);
+    return value;
+}
+
+static inline void *look_up(const wf_call *call, weft_entity entity, request asked) {
+    const wf_term *term = declared(call, asked);
+    if (WF_UNLIKELY(!term)) return look_up_undeclared(call, entity, asked);
+    note_write(call, term->type, asked.writes);
+    return wf_component_of(call->world, entity, term->key);
+}
+
+const void *weft_lookup(const weft_view *view, weft_entity entity, const weft_type *type) {
+    return look_up(call_of(view), entity, (request){__func__, type, WF_OTHERS, false});
+}
+
+void *weft_lookup_mut(weft_view *view, weft_entity entity, const weft_type *type) {
+    return look_up(call_of(view), entity, (request){__func__, type, WF_OTHERS, true});
+}
+
+WF_COLD static void *find_resource(const wf_call *call, request asked) {
+    if (!call) return refuse_no_view(asked.function);
+    wf_type *type;
+    if (!is_allowed_anyway(call, asked, &type)) return scratch(call, asked.type, 1);
+    if (type && type->resource) {
+        note_write(call, type, asked.writes);
+        return type->resource;
+    }
+    wf_report(call->world, WEFT_ERR_INVALID,
+              "%s: the resource \"%s\" was never set; call WEFT_RESOURCE_SET first", asked.function,
+              asked.type->name);
+    return scratch(call, asked.type, 1);
+}
+
+static inline void *resource(const wf_call *call, request asked) {
+    const wf_term *term = declared(call, asked);
+    return WF_LIKELY(term && term->type->resource) ? term->type->resource
+                                                   : find_resource(call, asked);
+}
+
+const void *weft_resource(const weft_view *view, const weft_type *type) {
+    return resource(call_of(view), (request){__func__, type, WF_RESOURCE, false});
+}
+
+void *weft_resource_mut(weft_view *view, const weft_type *type) {
+    return resource(call_of(view), (request){__func__, type, WF_RESOURCE, true});
+}
+
+bool weft_view_alive(const weft_view *view, weft_entity entity) {
+    const wf_call *call = call_of(view);
+    if (!call) return refuse_no_view(__func__);
+    if (!call->actor->ended) return wf_entity_find(&call->world->entities, entity);
+    wf_refuse_ended(call->world, __func__, call->actor, NULL);
+    return false;
+}

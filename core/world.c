@@ -1,0 +1,125 @@
+#include "core/world.h"
+
+void wf_report_refusal(const weft_world *world, const char *call) {
+    if (!world) {
+        (void)WF_FAIL_NULL(NULL, call, "world");
+        return;
+    }
+    const char *reason = "a structural change is not allowed during iteration; defer it through "
+                         "view->commands";
+    if (wf_phase_of(world) == WF_SEALED)
+        reason = "a type's callback may only read resources and queue commands; defer the change "
+                 "through weft_world_commands";
+    if (wf_phase_of(world) == WF_SHARED)
+        reason = "direct access to the world is not allowed while systems run; go through the "
+                 "view and defer changes, or make the system .exclusive";
+    wf_report(world, WEFT_ERR_BUSY, "%s: %s", call, reason);
+}
+
+void wf_attach(weft_world *world, wf_attachment *attachment) {
+    attachment->next = world->attachments;
+    world->attachments = attachment;
+}
+
+void wf_detach(weft_world *world, const wf_attachment *attachment) {
+    wf_attachment **link = &world->attachments;
+    while (*link != attachment)
+        link = &(*link)->next;
+    *link = attachment->next;
+}
+
+/* What is kept only so that a steady frame need not allocate. */
+static void release_buffers(weft_world *world) {
+    wf_pages_release(&world->pages, &world->allocator);
+    wf_round_release(&world->round, &world->allocator);
+    WF_RELEASE(&world->allocator, &world->run.lanes);
+    wf_checks_trim(world->checks, &world->allocator);
+}
+
+/* Destroy callbacks may queue owning values, whose own callbacks may queue more. Those of the last
+ * round are abandoned, since to destroy them would only breed others. */
+static void discard_commands(weft_world *world) {
+    for (unsigned round = 0; round < WEFT_MAX_ROUNDS; round++)
+        wf_commands_discard(world);
+    wf_chain_recycle(&world->pages, wf_commands_take(&world->commands));
+}
+
+static void release(weft_world *world) {
+    while (world->attachments)
+        world->attachments->destroy(world->attachments);
+    wf_queries_release(world);
+    wf_raise_phase(world, WF_SEALED);
+    discard_commands(world);
+    wf_catalog_release(world);
+    discard_commands(world);
+    wf_resources_release(world);
+    discard_commands(world);
+
+    const weft_allocator allocator = world->allocator;
+    release_buffers(world);
+    wf_checks_destroy(world->checks, &allocator);
+    wf_seats_release(world);
+    wf_entities_release(&world->entities, &allocator);
+    wf_types_release(&world->types, &allocator);
+    wf_free(&allocator, world, sizeof *world);
+}
+
+static bool make_parts(weft_world *world, const weft_world_desc *desc) {
+    world->errors.on_error = desc->on_error;
+    world->errors.context = desc->error_context;
+    atomic_flag_clear(&world->errors.writing);
+    world->commands = (weft_commands){
+        .permit = WF_OWN_BUFFER, .world = world, .pen = &world->pen, .id_stride = 1};
+    if (desc->checked) world->checks = wf_checks_create(&world->allocator);
+    return (world->checks || !desc->checked) &&
+           wf_entities_init(&world->entities, &world->allocator) && wf_seats_reserve(world, 1);
+}
+
+static weft_world *refuse_creation(const weft_world_desc *desc, weft_status status,
+                                   const char *message) {
+    if (desc->on_error)
+        desc->on_error(status, message, desc->error_context);
+    else
+        wf_report(NULL, status, "%s", message);
+    return NULL;
+}
+
+weft_world *weft_world_create(const weft_world_desc *desc) {
+    static const weft_world_desc defaults;
+    if (!desc) desc = &defaults;
+    if (!desc->allocator.alloc != !desc->allocator.free)
+        return refuse_creation(desc, WEFT_ERR_INVALID,
+                               "weft_world_create: the allocator has only one of .alloc and .free; "
+                               "set both or neither");
+    const weft_allocator allocator =
+        desc->allocator.alloc ? desc->allocator : wf_default_allocator();
+    weft_world *world = wf_alloc_zeroed(&allocator, sizeof *world);
+    if (world) {
+        world->allocator = allocator;
+        if (make_parts(world, desc)) return world;
+        release(world);
+    }
+    return refuse_creation(desc, WEFT_ERR_NO_MEMORY,
+                           "weft_world_create: out of memory; free some and try again");
+}
+
+void weft_world_destroy(weft_world *world) {
+    if (!world) return;
+    if (atomic_load_explicit(&world->run.active, memory_order_acquire))
+        wf_report(world, WEFT_ERR_BUSY, "%s: a schedule is running on the world; let it end first",
+                  __func__);
+    else if (wf_enter(world, WF_IDLE, __func__) == WEFT_OK)
+        release(world);
+}
+
+weft_status weft_world_trim(weft_world *world) {
+    const weft_status status = wf_enter(world, WF_IDLE, __func__);
+    if (status != WEFT_OK) return status;
+    for (wf_attachment *attachment = world->attachments; attachment; attachment = attachment->next)
+        attachment->trim(attachment);
+    release_buffers(world);
+    /* Shrinking takes a smaller allocation first, so each part is tried whatever the others did. */
+    const bool archetypes_shrunk = wf_catalog_trim(world);
+    const bool table_shrunk = wf_entities_trim(&world->entities, &world->allocator);
+    return archetypes_shrunk && table_shrunk ? WEFT_OK : WF_FAIL_MEMORY(world, __func__);
+}

@@ -1,0 +1,106 @@
+/* The world's parts, and the one rule of what may be done to it when. */
+#ifndef WF_WORLD_H
+#define WF_WORLD_H
+
+#include "core/catalog.h"
+#include "core/checks.h"
+#include "core/flush.h"
+
+/* Each phase allows less than the one before. A function names the last in which it may run. */
+typedef enum wf_phase {
+    WF_IDLE,      /* Anything. */
+    WF_ITERATING, /* No row may be added, removed or moved. */
+    WF_SEALED,    /* Rows are in flux, as in a type's callback: only resources and commands. */
+    WF_SHARED,    /* Systems are running, and go through their views. */
+} wf_phase;
+
+/* The seam through which a world owns what it does not know: its schedules. */
+typedef struct wf_attachment {
+    struct wf_attachment *next;
+    void (*trim)(struct wf_attachment *attachment);
+    /* Must detach it. */
+    void (*destroy)(struct wf_attachment *attachment);
+} wf_attachment;
+
+typedef struct wf_run {
+    float dt;
+    void *args;
+    WF_VECTOR(wf_lane) lanes; /* Of the current stage. */
+    weft_entity first_id;
+    uint64_t id_stride;
+    wf_scope scope;
+    atomic_bool active;
+} wf_run;
+
+struct weft_world {
+    /* Atomic for the sake of a thread that has no business here and is about to be told so. */
+    _Atomic wf_phase phase;
+    wf_checks *checks; /* NULL unless the world is checked. */
+    wf_entities entities;
+    wf_catalog catalog;
+    wf_types types;
+    weft_allocator allocator;
+    wf_run run;
+    WF_VECTOR(wf_type *) resources; /* In the order in which they were first set. */
+    weft_query *queries;
+    wf_attachment *attachments;
+    weft_commands commands;
+    wf_pen pen;
+    wf_round round;
+    wf_errors errors;
+    wf_pages pages;
+    wf_seats seats;
+};
+
+static inline wf_phase wf_phase_of(const weft_world *world) {
+    return atomic_load_explicit(&world->phase, memory_order_relaxed);
+}
+
+static inline void wf_restore_phase(weft_world *world, wf_phase phase) {
+    atomic_store_explicit(&world->phase, phase, memory_order_relaxed);
+}
+
+/* Returns the phase to restore. */
+static inline wf_phase wf_raise_phase(weft_world *world, wf_phase phase) {
+    const wf_phase before = wf_phase_of(world);
+    if (before < phase) wf_restore_phase(world, phase);
+    return before;
+}
+
+__attribute__((cold)) void wf_report_refusal(const weft_world *world, const char *call);
+
+/* The first step of every public function that takes a world. */
+static inline weft_status wf_enter(const weft_world *world, wf_phase last_allowed,
+                                   const char *call) {
+    if (WF_LIKELY(world && wf_phase_of(world) <= last_allowed)) return WEFT_OK;
+    wf_report_refusal(world, call);
+    return world ? WEFT_ERR_BUSY : WEFT_ERR_INVALID;
+}
+
+static inline wf_archetype *wf_archetype_of(const weft_world *world, const wf_slot *slot) {
+    return world->catalog.all.items[slot->archetype];
+}
+
+/* NULL if the component is absent or the entity dead. */
+static inline void *wf_component_of(const weft_world *world, weft_entity entity, wf_key key) {
+    const wf_slot *slot = wf_entity_find(&world->entities, entity);
+    if (WF_UNLIKELY(!slot)) return NULL;
+    const wf_archetype *archetype = wf_archetype_of(world, slot);
+    const wf_column *column = wf_column_of(archetype, key);
+    return column ? wf_value_at(wf_place_of(archetype, slot->row), column) : NULL;
+}
+
+static inline void wf_invoke(wf_call *call, weft_view_fn *callback) {
+    if (WF_UNLIKELY(call->world->checks))
+        wf_checked_invoke(call, callback);
+    else
+        callback(&call->view);
+}
+
+void wf_attach(weft_world *world, wf_attachment *attachment);
+void wf_detach(weft_world *world, const wf_attachment *attachment);
+
+/* resources.c: destroys them, the latest first. */
+void wf_resources_release(weft_world *world);
+
+#endif

@@ -37,7 +37,7 @@ typedef struct weft_system_desc {
     /** These start when it has finished, and its commands are applied. */
     const char *before[WEFT_MAX_CONSTRAINTS] WEFT_ZERO_;
     bool serial WEFT_ZERO_;      /**< One chunk at a time, in order. */
-    bool main_thread WEFT_ZERO_; /**< Serial, and on the thread that called the run. */
+    bool main_thread WEFT_ZERO_; /**< On the run's caller, in order with others that are. */
     bool exclusive WEFT_ZERO_;   /**< With `run`: alone, on the caller, with `view->world`. */
     size_t grain WEFT_ZERO_;     /**< At most this many rows to a call: for few, costly rows. */
 } weft_system_desc;

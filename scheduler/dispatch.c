@@ -1,0 +1,134 @@
+/*
+ * A task starts when the last of those that it waits for ends. The thread that ends a task goes
+ * straight on with the first follower that this makes ready, which is the same block's next
+ * system, and offers the others to the pool.
+ *
+ * A job below the number of followers is a place in that array: it tells one task that one wait
+ * is over. So a task with very many followers can share even the telling, as a range of jobs. Any
+ * other job is a task that is ready.
+ */
+#include "scheduler/dispatch.h"
+
+#include "core/run.h"
+#include "scheduler/jobs.h"
+#include "scheduler/pace.h"
+
+enum { FOLLOWERS_WORTH_SHARING = 8 };
+
+#define NO_TASK UINT32_MAX
+
+/* The ready tasks that one thread has kept for itself. */
+typedef struct hand {
+    wf_plan *plan;
+    wf_worker *worker;
+    uint32_t empty; /* A list of those with no steps. They go first, as others may hang on them. */
+    uint32_t working;
+} hand;
+
+static inline void run_step(wf_seat *seat, const wf_step *step) {
+    const wf_system *system = step->system;
+    if (!system->info.enabled) return;
+    wf_chunk chunk = {.match = step->match,
+                      .row = step->row,
+                      .index = step->first_chunk,
+                      .lane = system->first_lane + step->first_chunk};
+    const size_t end = step->match ? wf_min(step->end, step->match->archetype->count) : 0;
+    do {
+        chunk.count = wf_min(end - chunk.row, system->grain);
+        wf_call_system(seat, &system->actor, chunk);
+        chunk.row += chunk.count;
+        chunk.index++;
+        chunk.lane++;
+    } while (chunk.row < end);
+}
+
+static void run_steps(wf_seat *seat, const wf_step *steps, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        run_step(seat, &steps[i]);
+}
+
+static void sample_steps(const wf_dispatch *dispatch, wf_seat *seat, const wf_step *steps,
+                         size_t count) {
+    uint64_t start_ns = wf_now_ns();
+    for (size_t first = 0, end; first < count; first = end) {
+        wf_system *system = steps[first].system;
+        for (end = first + 1; end < count && steps[end].system == system;)
+            end++;
+        run_steps(seat, &steps[first], end - first);
+        const uint64_t end_ns = wf_now_ns();
+        /* Relaxed: the sum is read only when the pool has said that all jobs ended. */
+        if (end_ns - start_ns > dispatch->clock_cost_ns)
+            atomic_fetch_add_explicit(&system->cost.spent_ns,
+                                      end_ns - start_ns - dispatch->clock_cost_ns,
+                                      memory_order_relaxed);
+        start_ns = end_ns;
+    }
+}
+
+static void work_on(const wf_dispatch *dispatch, unsigned seat_index, size_t first, size_t count) {
+    if (!count) return;
+    const wf_step *steps = &dispatch->plan->steps.items[first];
+    wf_seat *seat = wf_seat_take(dispatch->world, seat_index);
+    if (dispatch->sampling)
+        sample_steps(dispatch, seat, steps, count);
+    else
+        run_steps(seat, steps, count);
+    wf_seat_leave(seat);
+}
+
+static void keep(hand *held, uint32_t *list, uint32_t index) {
+    wf_task *task = &held->plan->tasks.items[index];
+    /* A store that changes nothing would still take the line from every other core's cache. */
+    if (task->next != *list) task->next = *list;
+    *list = index;
+}
+
+static void end_one_wait(hand *held, uint32_t index) {
+    wf_task *task = &held->plan->tasks.items[index];
+    if (task->waits > 1) {
+        /* Release publishes what this thread wrote; acquire, in the last, takes in the others'. */
+        if (atomic_fetch_sub_explicit(&task->unmet, 1, memory_order_acq_rel) > 1) return;
+        atomic_store_explicit(&task->unmet, task->waits, memory_order_relaxed);
+    }
+    const uint32_t job = (uint32_t)held->plan->followers.count + index;
+    if (task->main_thread)
+        wf_submit_to_caller(held->worker, job);
+    else if (!task->step_count)
+        keep(held, &held->empty, index);
+    else if (held->working == NO_TASK || !wf_submit(held->worker, job, 1))
+        keep(held, &held->working, index);
+}
+
+static void tell_followers(hand *held, const wf_task *task) {
+    uint32_t told = 0;
+    if (task->follower_count >= FOLLOWERS_WORTH_SHARING && !task->step_count)
+        told = wf_submit(held->worker, task->first_follower, task->follower_count);
+    for (; told < task->follower_count; told++)
+        end_one_wait(held, held->plan->followers.items[task->first_follower + told]);
+}
+
+static void run_job(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+    const wf_dispatch *dispatch = context;
+    wf_plan *plan = dispatch->plan;
+    hand held = {plan, worker, NO_TASK, NO_TASK};
+    if (job < plan->followers.count)
+        end_one_wait(&held, plan->followers.items[job]);
+    else
+        keep(&held, &held.working, job - (uint32_t)plan->followers.count);
+
+    while (held.empty != NO_TASK || held.working != NO_TASK) {
+        uint32_t *list = held.empty != NO_TASK ? &held.empty : &held.working;
+        const wf_task *task = &plan->tasks.items[*list];
+        *list = task->next;
+        work_on(dispatch, seat, task->first_step, task->step_count);
+        tell_followers(&held, task);
+    }
+}
+
+void wf_dispatch_run(wf_dispatch *dispatch, weft_pool *pool, unsigned width) {
+    const wf_plan *plan = dispatch->plan;
+    const wf_task *start = &plan->tasks.items[WF_START_TASK];
+    const wf_work work = {run_job, dispatch, start->first_follower, start->follower_count, width};
+    if (width == 1 || !plan->steps.count || !wf_pool_run(pool, &work))
+        work_on(dispatch, 0, 0, plan->steps.count);
+}

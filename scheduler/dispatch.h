@@ -1,0 +1,17 @@
+/* Runs a plan: on the caller alone, or as jobs on a pool. */
+#ifndef WF_DISPATCH_H
+#define WF_DISPATCH_H
+
+#include "scheduler/plan.h"
+
+typedef struct wf_dispatch {
+    weft_world *world;
+    wf_plan *plan;
+    bool sampling; /* Whether to add each step's time to its system. */
+    uint64_t clock_cost_ns;
+} wf_dispatch;
+
+/* The world must be in a stage. `pool` may be NULL if `width` is 1. */
+void wf_dispatch_run(wf_dispatch *dispatch, weft_pool *pool, unsigned width);
+
+#endif

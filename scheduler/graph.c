@@ -1,0 +1,180 @@
+/*
+ * Each thing that whole systems can conflict over is a channel, on which a system makes a claim.
+ * In serial order a channel's claims fall into groups that can share it, and each group waits for
+ * the one before. That takes edges in proportion to the claims, where pairs would take the square.
+ */
+#include "scheduler/graph.h"
+
+#include "core/mix.h"
+#include "core/sort.h"
+
+typedef enum channel {
+    RESOURCE,
+    OTHERS_AND_ROW_WRITERS,
+    OTHERS_AND_ROW_READERS,
+    CONTEXT,
+    MAIN_THREAD
+} channel;
+
+/* Claims in the same mode share a channel, unless that mode is ALONE. */
+typedef enum mode { READING, ON_OWN_ROWS, ALONE } mode;
+
+typedef struct claim {
+    channel channel;
+    mode mode;
+    uintptr_t object; /* The type or context. */
+    uint32_t system;
+} claim;
+
+typedef struct builder {
+    wf_graph *graph;
+    const weft_allocator *allocator;
+    WF_VECTOR(claim) claims;
+    WF_VECTOR(claim *) sorted;
+} builder;
+
+typedef struct group {
+    claim *const *first;
+    size_t count;
+} group;
+
+static void claim_term(builder *build, uint32_t system, const wf_term *term) {
+    const uintptr_t type = term->type->id;
+    if (term->reach == WF_OWN_ROWS) {
+        const channel shared = term->writes ? OTHERS_AND_ROW_WRITERS : OTHERS_AND_ROW_READERS;
+        WF_PUT(&build->claims, (claim){shared, ON_OWN_ROWS, type, system});
+        return;
+    }
+    const channel shared = term->reach == WF_RESOURCE ? RESOURCE : OTHERS_AND_ROW_WRITERS;
+    WF_PUT(&build->claims, (claim){shared, term->writes ? ALONE : READING, type, system});
+    if (term->reach == WF_OTHERS && term->writes)
+        WF_PUT(&build->claims, (claim){OTHERS_AND_ROW_READERS, ALONE, type, system});
+}
+
+static bool claim_all(builder *build) {
+    for (uint32_t i = 0; i < build->graph->system_count; i++) {
+        const wf_system *system = build->graph->systems[i];
+        const wf_terms terms = system->actor.terms;
+        if (!WF_RESERVE(build->allocator, &build->claims,
+                        build->claims.count + 2 * terms.count + 2))
+            return false;
+        for (size_t k = 0; k < terms.count; k++)
+            claim_term(build, i, &terms.items[k]);
+        if (system->claims_context)
+            WF_PUT(&build->claims, (claim){CONTEXT, ALONE, (uintptr_t)system->actor.context, i});
+        if (system->main_thread) WF_PUT(&build->claims, (claim){MAIN_THREAD, ALONE, 0, i});
+    }
+    return true;
+}
+
+static int compare_channels(const void *left, const void *right) {
+    const claim *a = *(claim *const *)left;
+    const claim *b = *(claim *const *)right;
+    if (a->channel != b->channel) return a->channel < b->channel ? -1 : 1;
+    return (a->object > b->object) - (a->object < b->object);
+}
+
+/* Sorts the claims by channel, and makes one of a system's claims on the same channel. */
+static bool sort_claims(builder *build) {
+    const size_t count = build->claims.count;
+    if (!WF_RESERVE(build->allocator, &build->sorted, 2 * count)) return false;
+    claim **sorted = build->sorted.items;
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &build->claims.items[i];
+    wf_sort_pointers(sorted, count, compare_channels);
+    for (size_t i = 0; i < count; i++) {
+        claim *last = build->sorted.count ? sorted[build->sorted.count - 1] : NULL;
+        if (!last || last->system != sorted[i]->system || compare_channels(&last, &sorted[i]))
+            WF_PUT(&build->sorted, sorted[i]);
+        else if (last->mode != sorted[i]->mode)
+            last->mode = ALONE;
+    }
+    return true;
+}
+
+static bool add_edge(builder *build, uint32_t from, uint32_t to) {
+    wf_graph *graph = build->graph;
+    wf_node *source = &graph->nodes.items[from];
+    wf_node *target = &graph->nodes.items[to];
+    const uint32_t after = from < graph->system_count ? from + 1 : source->after;
+    source->awaited = target->waits = true;
+    target->waits_for += wf_mix(1, from);
+    if (after > target->after) target->after = after;
+    return WF_PUSH(build->allocator, &graph->edges, (wf_edge){from, to});
+}
+
+static bool order_groups(builder *build, group earlier, group later) {
+    uint32_t hub = earlier.first[0]->system;
+    if (earlier.count > 1) {
+        hub = later.count > 1 ? (uint32_t)build->graph->nodes.count : later.first[0]->system;
+        if (later.count > 1 && !WF_PUSH(build->allocator, &build->graph->nodes, (wf_node){0}))
+            return false;
+        for (size_t i = 0; i < earlier.count; i++)
+            if (!add_edge(build, earlier.first[i]->system, hub)) return false;
+    }
+    for (size_t i = 0; i < later.count; i++)
+        if (later.first[i]->system != hub && !add_edge(build, hub, later.first[i]->system))
+            return false;
+    return true;
+}
+
+static bool order_claims(builder *build) {
+    group earlier = {0};
+    for (size_t i = 0; i < build->sorted.count;) {
+        group next = {&build->sorted.items[i], 1};
+        const mode shared = next.first[0]->mode;
+        while (shared != ALONE && i + next.count < build->sorted.count &&
+               next.first[next.count]->mode == shared &&
+               compare_channels(next.first, &next.first[next.count]) == 0)
+            next.count++;
+        if (earlier.count && compare_channels(earlier.first, next.first) == 0 &&
+            !order_groups(build, earlier, next))
+            return false;
+        earlier = next;
+        i += next.count;
+    }
+    return true;
+}
+
+static bool order_constrained(builder *build, const wf_constraint *constraints, size_t count) {
+    const uint32_t first = build->graph->systems[0]->actor.position;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t from = constraints[i].earlier->actor.position;
+        const uint32_t to = constraints[i].later->actor.position;
+        if (from >= first && !add_edge(build, from - first, to - first)) return false;
+    }
+    return true;
+}
+
+/* A system without rows is an epoch of its own, so that one thread runs it in its serial place. */
+static void find_epochs(wf_graph *graph) {
+    uint32_t start = 0;
+    for (uint32_t i = 0; i < graph->system_count; i++) {
+        wf_node *node = &graph->nodes.items[i];
+        if (!i || node->after > start || !graph->systems[i]->query ||
+            !graph->systems[i - 1]->query) {
+            start = i;
+            graph->epoch_count++;
+        }
+        node->epoch = graph->epoch_count - 1;
+    }
+}
+
+bool wf_graph_build(wf_graph *graph, const weft_allocator *allocator,
+                    const wf_constraint *constraints, size_t constraint_count) {
+    if (!WF_RESERVE(allocator, &graph->nodes, graph->system_count)) return false;
+    while (graph->nodes.count < graph->system_count)
+        WF_PUT(&graph->nodes, (wf_node){0});
+    builder build = {.graph = graph, .allocator = allocator};
+    const bool built = claim_all(&build) && sort_claims(&build) && order_claims(&build) &&
+                       order_constrained(&build, constraints, constraint_count);
+    WF_RELEASE(allocator, &build.claims);
+    WF_RELEASE(allocator, &build.sorted);
+    if (built) find_epochs(graph);
+    return built;
+}
+
+void wf_graph_release(wf_graph *graph, const weft_allocator *allocator) {
+    WF_RELEASE(allocator, &graph->nodes);
+    WF_RELEASE(allocator, &graph->edges);
+}

@@ -1,0 +1,40 @@
+/*
+ * A stage's systems, and which of them must wait for the whole of another. Conflicts through own
+ * rows are not here: they order single blocks, and the plan finds them.
+ */
+#ifndef WF_GRAPH_H
+#define WF_GRAPH_H
+
+#include "scheduler/order.h"
+
+/* The systems come first among the nodes. The others are junctions: where several systems all
+ * wait for several others, a junction between them keeps the edges from multiplying. */
+typedef struct wf_node {
+    bool waits;
+    bool awaited;
+    uint32_t after; /* One more than the last system that it waits for, or 0. */
+    /* No system waits for the whole of another in its epoch, so one thread can take each block
+     * through all of an epoch's systems. */
+    uint32_t epoch;
+    uint64_t waits_for; /* A hash of those nodes, or 0. */
+} wf_node;
+
+typedef struct wf_edge {
+    uint32_t from;
+    uint32_t to;
+} wf_edge;
+
+typedef struct wf_graph {
+    wf_system *const *systems; /* In serial order. */
+    uint32_t system_count;
+    uint32_t epoch_count;
+    WF_VECTOR(wf_node) nodes;
+    WF_VECTOR(wf_edge) edges;
+} wf_graph;
+
+/* `graph` has only its systems set. Of the constraints, those from earlier stages are ignored. */
+bool wf_graph_build(wf_graph *graph, const weft_allocator *allocator,
+                    const wf_constraint *constraints, size_t constraint_count);
+void wf_graph_release(wf_graph *graph, const weft_allocator *allocator);
+
+#endif

@@ -1,0 +1,44 @@
+/*
+ * All that is decided by measured time: how much goes into a task, and how many threads a stage
+ * is worth. Timing each call would cost more than a small system does, so most frames are timed
+ * only as a whole, and calls are sampled now and then, or when the whole is a surprise.
+ */
+#ifndef WF_PACE_H
+#define WF_PACE_H
+
+#include "scheduler/plan.h"
+
+typedef struct wf_pace {
+    unsigned width;        /* The threads that the plan is worth; 1 keeps it on the caller. */
+    unsigned until_sample; /* Frames. */
+    unsigned samples_owed; /* Frames in a row that are still to be sampled. */
+    uint64_t frames;
+} wf_pace;
+
+uint64_t wf_now_ns(void);
+/* What reading the clock adds to a measurement. */
+uint64_t wf_clock_cost_ns(void);
+
+/* A system's time is taken to follow this: a call costs about as much as some light rows. */
+static inline double wf_units(size_t rows, size_t chunks) {
+    return (double)(rows + 16 * chunks);
+}
+
+double wf_unit_ns(const wf_system *system);
+double wf_task_ns(double work_ns, unsigned threads);
+
+/* Whether the plan was built for another cost than the system now has. */
+bool wf_is_misplanned(const wf_system *system);
+
+void wf_pace_adopt(wf_pace *pace, const wf_graph *graph, const wf_plan *plan,
+                   const weft_pool *pool);
+
+static inline bool wf_pace_samples(const wf_pace *pace) {
+    return pace->samples_owed || !pace->until_sample;
+}
+
+/* Takes in a frame's times. It drops the plan if they call for another. */
+void wf_pace_learn(wf_pace *pace, const wf_graph *graph, wf_plan *plan, const weft_pool *pool,
+                   uint64_t wall_ns);
+
+#endif

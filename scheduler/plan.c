@@ -1,0 +1,199 @@
+#include "scheduler/plan.h"
+
+#include "core/world.h"
+#include "scheduler/pace.h"
+#include "scheduler/planner.h"
+
+static uint64_t refresh_queries(const wf_graph *graph) {
+    uint64_t versions = 0;
+    for (size_t i = 0; i < graph->system_count; i++) {
+        const wf_system *system = graph->systems[i];
+        for (size_t k = 0; k < system->actor.query_count; k++)
+            wf_query_refresh(system->queries[k]);
+        if (!system->query) continue;
+        wf_query_refresh(system->query);
+        versions += system->query->version;
+    }
+    return versions;
+}
+
+static bool extents_hold(const wf_plan *plan) {
+    for (size_t i = 0; i < plan->extents.count; i++) {
+        const wf_extent *extent = &plan->extents.items[i];
+        const uint32_t count = extent->archetype->count;
+        if (count < extent->fewest || count > extent->most ||
+            wf_block_rows(extent->archetype, count) != extent->block_rows)
+            return false;
+    }
+    return true;
+}
+
+bool wf_plan_fits(wf_plan *plan, const wf_graph *graph, const weft_world *world) {
+    if (plan->built && plan->catalog_version == world->catalog.version) return true;
+    const uint64_t versions = refresh_queries(graph);
+    plan->built = plan->built && plan->query_versions == versions && extents_hold(plan);
+    plan->catalog_version = world->catalog.version;
+    plan->query_versions = versions;
+    return plan->built;
+}
+
+static double units_of(const wf_system *system) {
+    if (!system->query) return wf_units(0, 1);
+    double units = 0;
+    for (size_t i = 0; i < system->query->occupied.count; i++) {
+        const wf_archetype *archetype = system->query->occupied.items[i]->archetype;
+        const size_t rows = wf_min(system->grain, wf_block_rows(archetype, archetype->count));
+        units += wf_units(archetype->count, (archetype->count - 1) / rows + 1);
+    }
+    return units;
+}
+
+static void estimate(wf_planner *planner, unsigned threads) {
+    const wf_graph *graph = planner->graph;
+    wf_plan *plan = planner->plan;
+    if (!WF_PLANNER_RESERVE(planner, &planner->nodes, graph->nodes.count)) return;
+    memset(planner->nodes.items, 0, graph->nodes.count * sizeof(wf_node_tasks));
+    plan->work_ns = 0;
+    /* On one thread time decides nothing: all is free, and grouped as far as the cache allows. */
+    for (size_t i = 0; threads > 1 && i < graph->system_count; i++) {
+        wf_system *system = graph->systems[i];
+        planner->nodes.items[i].unit_ns = wf_unit_ns(system);
+        system->cost.planned_units = units_of(system);
+        system->cost.planned_ns = system->cost.planned_units * wf_unit_ns(system);
+        plan->work_ns += system->cost.planned_ns;
+    }
+    planner->task_ns = wf_task_ns(plan->work_ns, threads);
+}
+
+static void number_lanes(const wf_planner *planner) {
+    size_t lanes = 0;
+    for (size_t i = 0; i < planner->graph->system_count; i++) {
+        wf_system *system = planner->graph->systems[i];
+        system->first_lane = lanes;
+        if (system->actor.defers) lanes += planner->nodes.items[i].chunks;
+    }
+    planner->plan->lane_count = lanes;
+}
+
+static void list_followers(wf_planner *planner) {
+    wf_plan *plan = planner->plan;
+    wf_task *tasks = plan->tasks.items;
+    const size_t most = planner->edges.count + plan->tasks.count;
+    if (most >= UINT32_MAX / 2) planner->failed = true;
+    if (!WF_PLANNER_RESERVE(planner, &planner->edges, most) ||
+        !WF_PLANNER_RESERVE(planner, &plan->followers, most))
+        return;
+    for (size_t i = 0; i < planner->edges.count; i++)
+        tasks[planner->edges.items[i].to].waits++;
+    for (uint32_t i = WF_START_TASK + 1; i < plan->tasks.count; i++) {
+        if (tasks[i].waits) continue;
+        tasks[i].waits = 1;
+        WF_PUT(&planner->edges, (wf_edge){WF_START_TASK, i});
+    }
+    for (size_t i = 0; i < planner->edges.count; i++)
+        tasks[planner->edges.items[i].from].follower_count++;
+    for (size_t i = 0; i < plan->tasks.count; i++) {
+        tasks[i].first_follower = (uint32_t)plan->followers.count;
+        plan->followers.count += tasks[i].follower_count;
+        tasks[i].follower_count = 0;
+        atomic_init(&tasks[i].unmet, tasks[i].waits);
+    }
+    for (size_t i = 0; i < planner->edges.count; i++) {
+        wf_task *from = &tasks[planner->edges.items[i].from];
+        plan->followers.items[from->first_follower + from->follower_count++] =
+            planner->edges.items[i].to;
+    }
+}
+
+/* Puts the steps in the order for one thread: epoch by epoch, and in each tile by tile. */
+static void order_steps(wf_planner *planner) {
+    wf_plan *plan = planner->plan;
+    const size_t epochs = planner->graph->epoch_count;
+    if (!WF_PLANNER_RESERVE(planner, &planner->indexes, epochs + 1) ||
+        !WF_PLANNER_RESERVE(planner, &plan->steps, planner->steps.count))
+        return;
+    uint32_t *starts = memset(planner->indexes.items, 0, (epochs + 1) * sizeof(uint32_t));
+    for (size_t i = 0; i < plan->tasks.count; i++)
+        starts[planner->notes.items[i].epoch + 1] += plan->tasks.items[i].step_count;
+    for (size_t epoch = 1; epoch < epochs; epoch++)
+        starts[epoch] += starts[epoch - 1];
+    for (size_t i = 0; i < plan->tasks.count; i++) {
+        wf_task *task = &plan->tasks.items[i];
+        if (!task->step_count) continue;
+        uint32_t *start = &starts[planner->notes.items[i].epoch];
+        memcpy(&plan->steps.items[*start], &planner->steps.items[task->first_step],
+               task->step_count * sizeof(wf_step));
+        task->first_step = *start;
+        *start += task->step_count;
+    }
+    plan->steps.count = planner->steps.count;
+}
+
+/* Walks the tasks as a run would, with a thread for each. */
+static void find_span(wf_planner *planner) {
+    wf_plan *plan = planner->plan;
+    if (!WF_PLANNER_RESERVE(planner, &planner->indexes, plan->tasks.count)) return;
+    wf_task_notes *notes = planner->notes.items;
+    for (size_t i = 0; i < plan->tasks.count; i++)
+        plan->tasks.items[i].next = plan->tasks.items[i].waits;
+    plan->span_ns = 0;
+    WF_PUT(&planner->indexes, WF_START_TASK);
+    while (planner->indexes.count) {
+        const uint32_t index = planner->indexes.items[--planner->indexes.count];
+        const wf_task *task = &plan->tasks.items[index];
+        const double end_ns = notes[index].start_ns + notes[index].cost_ns;
+        if (end_ns > plan->span_ns) plan->span_ns = end_ns;
+        for (size_t k = 0; k < task->follower_count; k++) {
+            const uint32_t follower = plan->followers.items[task->first_follower + k];
+            if (end_ns > notes[follower].start_ns) notes[follower].start_ns = end_ns;
+            if (--plan->tasks.items[follower].next == 0) WF_PUT(&planner->indexes, follower);
+        }
+    }
+}
+
+bool wf_plan_build(wf_plan *plan, const wf_graph *graph, weft_world *world, unsigned threads,
+                   wf_planner **kept) {
+    if (!*kept) *kept = wf_alloc_zeroed(&world->allocator, sizeof(wf_planner));
+    wf_planner *planner = *kept;
+    if (!planner) return false;
+    planner->allocator = &world->allocator;
+    planner->graph = graph;
+    planner->plan = plan;
+    planner->failed = false;
+    plan->steps.count = plan->tasks.count = plan->followers.count = plan->extents.count = 0;
+
+    estimate(planner, threads);
+    wf_tasks_begin(planner, world->types.all.count);
+    wf_plan_tiles(planner, world->catalog.all.count);
+    list_followers(planner);
+    order_steps(planner);
+    if (threads > 1) find_span(planner);
+    if (!planner->failed) number_lanes(planner);
+    plan->built = !planner->failed;
+    return plan->built;
+}
+
+void wf_plan_release(wf_plan *plan, const weft_allocator *allocator) {
+    WF_RELEASE(allocator, &plan->steps);
+    WF_RELEASE(allocator, &plan->tasks);
+    WF_RELEASE(allocator, &plan->followers);
+    WF_RELEASE(allocator, &plan->extents);
+    plan->built = false;
+}
+
+void wf_planner_destroy(wf_planner *planner, const weft_allocator *allocator) {
+    if (!planner) return;
+    WF_RELEASE(allocator, &planner->archetypes);
+    WF_RELEASE(allocator, &planner->first_visitors);
+    WF_RELEASE(allocator, &planner->visitors);
+    WF_RELEASE(allocator, &planner->visits);
+    WF_RELEASE(allocator, &planner->sorted_visits);
+    WF_RELEASE(allocator, &planner->nodes);
+    WF_RELEASE(allocator, &planner->notes);
+    WF_RELEASE(allocator, &planner->edges);
+    WF_RELEASE(allocator, &planner->uses);
+    WF_RELEASE(allocator, &planner->readers);
+    WF_RELEASE(allocator, &planner->steps);
+    WF_RELEASE(allocator, &planner->indexes);
+    wf_free(allocator, planner, sizeof *planner);
+}

@@ -1,0 +1,69 @@
+/*
+ * A stage's graph, spelled out for the rows that exist today: tasks, and which wait for which.
+ *
+ * The chunks in it follow from the rules alone. How they are grouped into tasks follows from
+ * measured time, which no callback can see. A plan is kept for as long as its chunks stay the same.
+ */
+#ifndef WF_PLAN_H
+#define WF_PLAN_H
+
+#include "scheduler/graph.h"
+
+/* Consecutive chunks of one system in one block, or the one call of a `run` system. */
+typedef struct wf_step {
+    wf_system *system;
+    const wf_match *match;
+    uint32_t row;
+    uint32_t end; /* It may lie past the archetype's last row. */
+    uint32_t first_chunk;
+} wf_step;
+
+/* Steps that one thread runs in turn. A task with none only passes the order on. */
+typedef struct wf_task {
+    uint32_t first_step;
+    uint32_t step_count;
+    uint32_t first_follower;
+    uint32_t follower_count;
+    uint32_t waits;         /* For how many tasks. */
+    _Atomic uint32_t unmet; /* Of those. The last to end sets it back for the next frame. */
+    uint32_t next;          /* In a list of the thread that found it ready. */
+    bool main_thread;
+} wf_task;
+
+/* The row counts between which an archetype's chunks are the planned ones. */
+typedef struct wf_extent {
+    const wf_archetype *archetype;
+    uint32_t block_rows;
+    uint32_t fewest;
+    uint32_t most;
+} wf_extent;
+
+/* Every other task follows this one, at some remove. */
+#define WF_START_TASK 0
+
+typedef struct wf_plan {
+    WF_VECTOR(wf_step)
+    steps; /* Those of one task are together, and all in an order that is right for one thread. */
+    WF_VECTOR(wf_task) tasks;
+    WF_VECTOR(uint32_t) followers;
+    WF_VECTOR(wf_extent) extents;
+    size_t lane_count;
+    double work_ns; /* As estimated. */
+    double span_ns; /* Of the longest chain. */
+    bool built;
+    uint64_t catalog_version;
+    uint64_t query_versions; /* Their sum. */
+} wf_plan;
+
+/* Scratch memory for building plans. */
+typedef struct wf_planner wf_planner;
+
+/* Refreshes the stage's queries, and says whether the plan still fits their rows. */
+bool wf_plan_fits(wf_plan *plan, const wf_graph *graph, const weft_world *world);
+/* After wf_plan_fits. It makes `*planner` if that is NULL. False if there is no memory. */
+bool wf_plan_build(wf_plan *plan, const wf_graph *graph, weft_world *world, unsigned threads,
+                   wf_planner **planner);
+void wf_plan_release(wf_plan *plan, const weft_allocator *allocator);
+void wf_planner_destroy(wf_planner *planner, const weft_allocator *allocator);
+
+#endif

@@ -1,0 +1,51 @@
+/* A system as its schedule keeps it. */
+#ifndef WF_SYSTEM_H
+#define WF_SYSTEM_H
+
+#include "core/call.h"
+
+#include <weft/schedule.h>
+
+/* What a system's calls have been measured to take. It decides only who runs them. */
+typedef struct wf_cost {
+    _Atomic uint64_t spent_ns; /* In the frame being sampled. */
+    unsigned samples;
+    double unit_ns; /* For each unit of wf_units. */
+    double planned_units;
+    double planned_ns; /* What the current plan was built for. */
+} wf_cost;
+
+typedef struct wf_system {
+    wf_actor actor;
+    size_t grain; /* SIZE_MAX if it has none. */
+    size_t first_lane;
+    weft_system_info info;
+
+    weft_query *query; /* NULL in a `run` system. */
+    bool main_thread;
+    bool claims_context;
+    bool removed; /* During a run, which still needs it. */
+    unsigned layer;
+    int order;
+    const char *after[WEFT_MAX_CONSTRAINTS];
+    const char *before[WEFT_MAX_CONSTRAINTS];
+    weft_query *queries[WEFT_MAX_QUERIES];
+    wf_cost cost;
+    size_t record_size; /* Its terms and texts follow it. */
+} wf_system;
+
+static inline bool wf_system_is_serial(const wf_system *system) {
+    return system->info.serial_reason;
+}
+
+static inline bool wf_system_is_exclusive(const wf_system *system) {
+    return system->actor.direct;
+}
+
+const char *wf_layer_name(unsigned layer);
+
+/* Checks the descriptor, whose name is known to be sound. */
+weft_status wf_system_create(weft_world *world, const weft_system_desc *desc, wf_system **created);
+void wf_system_destroy(weft_world *world, wf_system *system);
+
+#endif

@@ -1,0 +1,188 @@
+/*
+ * Makes the tasks of a plan, and the edges between them. Within a tile, a system follows the last
+ * one that wrote a column which it touches and, if it writes the column, those that read it since.
+ */
+#include "scheduler/pace.h"
+#include "scheduler/planner.h"
+
+/* Splitting a chain of systems moves its block between caches, so it takes more to be worth it. */
+enum { CHAIN_NS = 10000, MOST_PARTS = 4 * WEFT_MAX_THREADS };
+
+/* One system's visits to one tile. */
+typedef struct pass {
+    const wf_visit *const *visits;
+    size_t count;
+    wf_system *system;
+    const wf_node *node;
+    wf_node_tasks *tasks;
+    double cost_ns;
+    size_t chunks;
+} pass;
+
+/* The tile's latest task, while later systems may still join it. */
+typedef struct chain {
+    uint32_t task;
+    const wf_node *node; /* Of its first system; NULL if there is no such task. */
+} chain;
+
+/* After a failure it returns the start task, which is harmless to link to. */
+static uint32_t add_task(wf_planner *planner, uint32_t epoch, bool main_thread) {
+    wf_plan *plan = planner->plan;
+    const wf_task_notes notes = {.epoch = epoch, .latest_follower = WF_NO_INDEX};
+    if (plan->tasks.count >= UINT32_MAX / 4) planner->failed = true;
+    if (!WF_PLANNER_PUSH(planner, &planner->notes, notes) ||
+        !WF_PLANNER_PUSH(
+            planner, &plan->tasks,
+            (wf_task){.first_step = (uint32_t)planner->steps.count, .main_thread = main_thread}))
+        return WF_START_TASK;
+    return (uint32_t)plan->tasks.count - 1;
+}
+
+static void add_edge(wf_planner *planner, uint32_t from, uint32_t to) {
+    if (planner->failed || from == WF_NO_INDEX || to == WF_NO_INDEX || from == to ||
+        planner->notes.items[from].latest_follower == to)
+        return;
+    planner->notes.items[from].latest_follower = to;
+    (void)WF_PLANNER_PUSH(planner, &planner->edges, (wf_edge){from, to});
+}
+
+/* Appends to the latest task. */
+static void add_step(wf_planner *planner, wf_step step, double cost_ns) {
+    if (planner->steps.count >= UINT32_MAX) planner->failed = true;
+    if (!WF_PLANNER_PUSH(planner, &planner->steps, step)) return;
+    const size_t task = planner->plan->tasks.count - 1;
+    planner->plan->tasks.items[task].step_count++;
+    planner->notes.items[task].cost_ns += cost_ns;
+}
+
+static void add_node(wf_planner *planner, uint32_t index) {
+    const wf_graph *graph = planner->graph;
+    const wf_node *node = &graph->nodes.items[index];
+    wf_system *system = index < graph->system_count ? graph->systems[index] : NULL;
+    wf_node_tasks *tasks = &planner->nodes.items[index];
+    tasks->gate = tasks->done = tasks->latest = WF_NO_INDEX;
+    if (system && system->query) {
+        if (node->waits) tasks->gate = add_task(planner, 0, false);
+        if (node->awaited) tasks->done = add_task(planner, 0, false);
+        /* A system that has no rows today still passes the order on. */
+        add_edge(planner, tasks->gate, tasks->done);
+        return;
+    }
+    tasks->gate = tasks->done = add_task(planner, node->epoch, system && system->main_thread);
+    if (!system) return;
+    add_step(planner, (wf_step){.system = system}, wf_units(0, 1) * tasks->unit_ns);
+    tasks->chunks = 1;
+}
+
+void wf_tasks_begin(wf_planner *planner, size_t type_count) {
+    const wf_graph *graph = planner->graph;
+    planner->notes.count = planner->edges.count = planner->steps.count = 0;
+    if (!WF_PLANNER_RESERVE(planner, &planner->uses, type_count)) return;
+    while (planner->uses.count < type_count)
+        WF_PUT(&planner->uses, (wf_use){0});
+    add_task(planner, 0, false);
+    for (uint32_t i = 0; i < graph->nodes.count; i++)
+        add_node(planner, i);
+    for (size_t i = 0; i < graph->edges.count; i++)
+        add_edge(planner, planner->nodes.items[graph->edges.items[i].from].done,
+                 planner->nodes.items[graph->edges.items[i].to].gate);
+}
+
+/* Orders the tasks from `first` to `last` behind the column's earlier users. */
+static void use_column(wf_planner *planner, const wf_binding *binding, uint32_t first,
+                       uint32_t last) {
+    wf_use *use = &planner->uses.items[binding->column->type->id];
+    if (use->tile != planner->tile) *use = (wf_use){planner->tile, WF_NO_INDEX, WF_NO_INDEX};
+    if (use->writer == last) return;
+    add_edge(planner, use->writer, first);
+    if (binding->writes) {
+        for (uint32_t i = use->readers; i != WF_NO_INDEX; i = planner->readers.items[i].next)
+            if (planner->readers.items[i].task != last)
+                add_edge(planner, planner->readers.items[i].task, first);
+        *use = (wf_use){planner->tile, last, WF_NO_INDEX};
+        return;
+    }
+    if (use->readers != WF_NO_INDEX && planner->readers.items[use->readers].task == last) return;
+    if (WF_PLANNER_PUSH(planner, &planner->readers, (wf_reader){last, use->readers}))
+        use->readers = (uint32_t)planner->readers.count - 1;
+}
+
+static void link_pass(wf_planner *planner, const pass *made, uint32_t first, uint32_t last) {
+    for (size_t i = 0; i < made->count; i++) {
+        const wf_match *match = made->visits[i]->match;
+        for (size_t k = 0; k < match->binding_count; k++)
+            if (match->bindings[k].column) use_column(planner, &match->bindings[k], first, last);
+    }
+    add_edge(planner, made->tasks->gate, first);
+    add_edge(planner, last, made->tasks->done);
+    if (wf_system_is_serial(made->system)) add_edge(planner, made->tasks->latest, first);
+    made->tasks->latest = last;
+}
+
+/* Appends `count` of a visit's chunks, from its chunk `first` on, to the latest task. */
+static void add_chunks(wf_planner *planner, const pass *made, const wf_visit *visit, size_t first,
+                       size_t count) {
+    const size_t rows = wf_min(made->system->grain, visit->block_rows);
+    const size_t end = wf_min((first + count) * rows, visit->block_rows);
+    const wf_step step = {made->system, visit->match, visit->row + (uint32_t)(first * rows),
+                          visit->row + (uint32_t)end, (uint32_t)made->tasks->chunks};
+    add_step(planner, step, visit->cost_ns * (double)count / visit->chunks);
+    made->tasks->chunks += count;
+}
+
+/* A costly block with a grain is shared out in parts, between a fork and a join. */
+static void add_in_parts(wf_planner *planner, const pass *made, size_t parts) {
+    const wf_visit *visit = made->visits[0];
+    const size_t per_part = (visit->chunks + parts - 1) / parts;
+    const uint32_t fork = add_task(planner, 0, false);
+    const uint32_t join = add_task(planner, 0, false);
+    for (size_t first = 0; first < visit->chunks; first += per_part) {
+        const uint32_t part = add_task(planner, made->node->epoch, false);
+        add_chunks(planner, made, visit, first, wf_min(per_part, visit->chunks - first));
+        add_edge(planner, fork, part);
+        add_edge(planner, part, join);
+    }
+    link_pass(planner, made, fork, join);
+}
+
+/* Joining must not make the task's earlier systems wait for anything that they did not before. */
+static bool can_join(const wf_planner *planner, chain open, const pass *made) {
+    if (!open.node || open.node->epoch != made->node->epoch) return false;
+    if (made->node->waits && made->node->waits_for != open.node->waits_for) return false;
+    const double cost_ns = planner->notes.items[open.task].cost_ns + made->cost_ns;
+    return cost_ns <= CHAIN_NS || cost_ns <= 2 * planner->task_ns;
+}
+
+static chain add_pass(wf_planner *planner, const pass *made, chain open) {
+    const bool serial = wf_system_is_serial(made->system);
+    const double parts = made->cost_ns / planner->task_ns;
+    if (!serial && made->count == 1 && made->chunks > 1 && parts >= 2) {
+        add_in_parts(planner, made, parts < MOST_PARTS ? (size_t)parts : MOST_PARTS);
+        return (chain){0};
+    }
+    if (serial || !can_join(planner, open, made))
+        open = (chain){add_task(planner, made->node->epoch, made->system->main_thread),
+                       serial ? NULL : made->node};
+    for (size_t i = 0; i < made->count; i++)
+        add_chunks(planner, made, made->visits[i], 0, made->visits[i]->chunks);
+    link_pass(planner, made, open.task, open.task);
+    return open;
+}
+
+void wf_tasks_add_tile(wf_planner *planner, const wf_visit *const *visits, size_t count) {
+    planner->tile++;
+    planner->readers.count = 0;
+    chain open = {0};
+    for (size_t i = 0; i < count && !planner->failed;) {
+        const uint32_t system = visits[i]->system;
+        pass made = {.visits = &visits[i],
+                     .system = planner->graph->systems[system],
+                     .node = &planner->graph->nodes.items[system],
+                     .tasks = &planner->nodes.items[system]};
+        for (; i < count && visits[i]->system == system; i++, made.count++) {
+            made.cost_ns += visits[i]->cost_ns;
+            made.chunks += visits[i]->chunks;
+        }
+        open = add_pass(planner, &made, open);
+    }
+}

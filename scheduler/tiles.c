@@ -1,0 +1,118 @@
+/*
+ * A tile is a block, or several small ones in a row that are too cheap to share out one by one.
+ * It fits in a core's cache, and is what a thread takes through a chain of systems.
+ */
+#include "core/sort.h"
+#include "scheduler/pace.h"
+#include "scheduler/planner.h"
+
+enum { MOST_TILE_BYTES = 192 * 1024 };
+
+typedef struct tile_size {
+    double cost_ns;
+    size_t bytes;
+} tile_size;
+
+static int compare_archetypes(const void *a, const void *b) {
+    return wf_archetype_compare(*(const wf_archetype *const *)a, *(const wf_archetype *const *)b);
+}
+
+static int compare_visits(const void *left, const void *right) {
+    const uint32_t a = (*(const wf_visit *const *)left)->system;
+    const uint32_t b = (*(const wf_visit *const *)right)->system;
+    return (a > b) - (a < b);
+}
+
+static void add_visitors(wf_planner *planner, uint32_t system, const weft_query *query) {
+    const size_t count = query->occupied.count;
+    if (!WF_PLANNER_RESERVE(planner, &planner->visitors, planner->visitors.count + count) ||
+        !WF_PLANNER_RESERVE(planner, &planner->archetypes, 2 * (planner->archetypes.count + count)))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        const wf_match *match = query->occupied.items[i];
+        uint32_t *first = &planner->first_visitors.items[match->archetype->id];
+        if (*first == WF_NO_INDEX) WF_PUT(&planner->archetypes, match->archetype);
+        WF_PUT(&planner->visitors, (wf_visitor){match, system, *first});
+        *first = (uint32_t)planner->visitors.count - 1;
+    }
+}
+
+static void find_visitors(wf_planner *planner, size_t archetype_count) {
+    planner->archetypes.count = planner->visitors.count = 0;
+    if (!WF_PLANNER_RESERVE(planner, &planner->first_visitors, archetype_count)) return;
+    while (planner->first_visitors.count < archetype_count)
+        WF_PUT(&planner->first_visitors, WF_NO_INDEX);
+    /* Backwards, so that each archetype's list ends up in serial order. */
+    for (uint32_t i = planner->graph->system_count; i-- > 0;)
+        if (planner->graph->systems[i]->query)
+            add_visitors(planner, i, planner->graph->systems[i]->query);
+    wf_sort_pointers(planner->archetypes.items, planner->archetypes.count, compare_archetypes);
+}
+
+/* Makes the tasks of the first `count` visits, which leave the list. */
+static void close_tile(wf_planner *planner, size_t count) {
+    if (!count || !WF_PLANNER_RESERVE(planner, &planner->sorted_visits, 2 * count)) return;
+    wf_visit *visits = planner->visits.items;
+    for (size_t i = 0; i < count; i++)
+        planner->sorted_visits.items[i] = &visits[i];
+    wf_sort_pointers(planner->sorted_visits.items, count, compare_visits);
+    wf_tasks_add_tile(planner, planner->sorted_visits.items, count);
+    planner->visits.count -= count;
+    memmove(visits, visits + count, planner->visits.count * sizeof *visits);
+}
+
+/* Narrows the extent to the row counts at which the last block has as many chunks as now. */
+static void narrow(wf_extent *extent, const wf_visit *last, size_t grain) {
+    const size_t rows = wf_min(grain, last->block_rows);
+    const size_t last_chunk = last->row + (last->chunks - 1) * rows;
+    extent->fewest = (uint32_t)wf_max(extent->fewest, last_chunk + 1);
+    extent->most = (uint32_t)wf_min(extent->most, last_chunk + rows);
+}
+
+/* Lists the visits to one block, and returns its size. */
+static tile_size visit_block(wf_planner *planner, wf_extent *extent, uint32_t row) {
+    const wf_archetype *archetype = extent->archetype;
+    const uint32_t rows = (uint32_t)wf_min(extent->block_rows, archetype->count - row);
+    const bool is_last = row + rows == archetype->count;
+    if (is_last) extent->most = row + extent->block_rows;
+    tile_size size = {0, rows * archetype->row_size};
+    for (uint32_t i = planner->first_visitors.items[archetype->id]; i != WF_NO_INDEX;) {
+        const wf_visitor *visitor = &planner->visitors.items[i];
+        const size_t grain = planner->graph->systems[visitor->system]->grain;
+        const uint32_t chunks = grain < rows ? (uint32_t)((rows - 1) / grain) + 1 : 1;
+        const double cost_ns =
+            wf_units(rows, chunks) * planner->nodes.items[visitor->system].unit_ns;
+        const wf_visit visit = {visitor->match, visitor->system, row,    extent->block_rows,
+                                rows,           chunks,          cost_ns};
+        if (!WF_PLANNER_PUSH(planner, &planner->visits, visit)) break;
+        if (is_last) narrow(extent, &visit, grain);
+        size.cost_ns += cost_ns;
+        i = visitor->next;
+    }
+    return size;
+}
+
+static void tile_archetype(wf_planner *planner, const wf_archetype *archetype, tile_size *open) {
+    wf_extent extent = {archetype, (uint32_t)wf_block_rows(archetype, archetype->count), 0, 0};
+    for (uint32_t row = 0; row < archetype->count && !planner->failed; row += extent.block_rows) {
+        const size_t earlier_visits = planner->visits.count;
+        const tile_size block = visit_block(planner, &extent, row);
+        *open = (tile_size){open->cost_ns + block.cost_ns, open->bytes + block.bytes};
+        if (open->cost_ns <= planner->task_ns && open->bytes <= MOST_TILE_BYTES) continue;
+        close_tile(planner, earlier_visits);
+        *open = block;
+    }
+    (void)WF_PLANNER_PUSH(planner, &planner->plan->extents, extent);
+}
+
+void wf_plan_tiles(wf_planner *planner, size_t archetype_count) {
+    find_visitors(planner, archetype_count);
+    planner->visits.count = 0;
+    tile_size open = {0, 0};
+    for (size_t i = 0; i < planner->archetypes.count; i++) {
+        const wf_archetype *archetype = planner->archetypes.items[i];
+        tile_archetype(planner, archetype, &open);
+        planner->first_visitors.items[archetype->id] = WF_NO_INDEX;
+    }
+    close_tile(planner, planner->visits.count);
+}

@@ -6,7 +6,9 @@ target_include_directories(weft_stress PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(weft_stress PUBLIC weft::static Threads::Threads m)
 # A fused multiply-add rounds once, and so would give a scene another hash on some machines.
 target_compile_options(weft_stress PRIVATE -ffp-contract=off -fno-math-errno)
-target_compile_definitions(weft_stress PRIVATE $<$<BOOL:${WEFT_SANITIZE}>:STRESS_SANITIZED>)
+if(WEFT_SANITIZE)
+    target_compile_definitions(weft_stress PRIVATE STRESS_SANITIZED)
+endif()
 
 # It holds the library, and so runs from any prefix.
 add_executable(weft-stress main.c)

@@ -195,9 +195,9 @@ static void invoke_in_ring(view_ring *ring, wf_call *call, weft_view_fn *callbac
     wf_call_end(lent, &ring->ghost);
 }
 
-void wf_checked_invoke(wf_call *call, weft_view_fn *callback) {
+void wf_checked_invoke(void *context, wf_call *call, weft_view_fn *callback) {
     weft_world *world = call->world;
-    wf_checks *checks = world->checks;
+    wf_checks *checks = context;
     if (checks->depth++ == 0) checks->serial++;
     const size_t first_watch = checks->watches.count;
     view_ring *ring = ring_of(world, call->actor);

@@ -1,10 +1,11 @@
 #include "core/mix.h"
 #include "core/world.h"
 
-static uint64_t hash_value(uint64_t hash, const weft_type *type, const char *value) {
+uint64_t wf_hash_value(uint64_t hash, const weft_type *type, const void *value) {
+    if (!type->size) return hash;
     if (type->hash) return wf_mix(hash, type->hash(value, type->context));
     for (const weft_field *field = type->fields; field && field->name; field++)
-        hash = wf_mix_bytes(hash, value + field->offset, field->size);
+        hash = wf_mix_bytes(hash, (const char *)value + field->offset, field->size);
     /* The bytes of an owning value are addresses, which differ from run to run. */
     return type->fields || type->destroy ? hash : wf_mix_bytes(hash, value, type->size);
 }
@@ -17,15 +18,14 @@ static uint64_t hash_archetype(const wf_archetype *archetype) {
         const weft_type *type = &column->type->own.type;
         hash = wf_mix_text(hash, type->name);
         for (size_t row = 0; column->size && row < archetype->count; row++)
-            hash = hash_value(hash, type, wf_value_at(wf_place_of(archetype, row), column));
+            hash = wf_hash_value(hash, type, wf_value_at(wf_place_of(archetype, row), column));
     }
     return hash;
 }
 
 static uint64_t hash_resource(const wf_type *resource) {
     const weft_type *type = &resource->own.type;
-    const uint64_t hash = wf_mix_text(0, type->name);
-    return type->size ? hash_value(hash, type, resource->resource) : hash;
+    return wf_hash_value(wf_mix_text(0, type->name), type, resource->resource);
 }
 
 uint64_t weft_world_hash(const weft_world *world) {

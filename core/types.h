@@ -61,5 +61,7 @@ void wf_value_destroy(weft_world *world, const weft_type *type, void *value);
 void wf_values_discard(weft_world *world, const weft_value *values, size_t count);
 /* Overwrites a stored value with `data`, which may be NULL, the value itself, or owned by it. */
 void wf_value_replace(weft_world *world, const wf_type *type, void *value, const void *data);
+/* hash.c: mixes in what counts of a value, which is never its padding or an address. */
+uint64_t wf_hash_value(uint64_t hash, const weft_type *type, const void *value);
 
 #endif

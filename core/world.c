@@ -70,9 +70,12 @@ static bool make_parts(weft_world *world, const weft_world_desc *desc) {
     atomic_flag_clear(&world->errors.writing);
     world->commands = (weft_commands){
         .permit = WF_OWN_BUFFER, .world = world, .pen = &world->pen, .id_stride = 1};
-    if (desc->checked) world->checks = wf_checks_create(&world->allocator);
-    return (world->checks || !desc->checked) &&
-           wf_entities_init(&world->entities, &world->allocator) && wf_seats_reserve(world, 1);
+    if (desc->checked) {
+        world->checks = wf_checks_create(&world->allocator);
+        if (!world->checks) return false;
+        world->interceptor = (wf_interceptor){wf_checked_invoke, world->checks};
+    }
+    return wf_entities_init(&world->entities, &world->allocator) && wf_seats_reserve(world, 1);
 }
 
 static weft_world *refuse_creation(const weft_world_desc *desc, weft_status status,

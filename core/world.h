@@ -22,6 +22,12 @@ typedef struct wf_attachment {
     void (*destroy)(struct wf_attachment *attachment);
 } wf_attachment;
 
+/* Stands between the library and each callback of a system or a loop, and makes the call. */
+typedef struct wf_interceptor {
+    void (*invoke)(void *context, wf_call *call, weft_view_fn *callback);
+    void *context;
+} wf_interceptor;
+
 typedef struct wf_run {
     float dt;
     void *args;
@@ -36,6 +42,7 @@ struct weft_world {
     /* Atomic for the sake of a thread that has no business here and is about to be told so. */
     _Atomic wf_phase phase;
     wf_checks *checks; /* NULL unless the world is checked. */
+    wf_interceptor interceptor;
     wf_entities entities;
     wf_catalog catalog;
     wf_types types;
@@ -91,8 +98,9 @@ static inline void *wf_component_of(const weft_world *world, weft_entity entity,
 }
 
 static inline void wf_invoke(wf_call *call, weft_view_fn *callback) {
-    if (WF_UNLIKELY(call->world->checks))
-        wf_checked_invoke(call, callback);
+    const wf_interceptor *interceptor = &call->world->interceptor;
+    if (WF_UNLIKELY(interceptor->invoke))
+        interceptor->invoke(interceptor->context, call, callback);
     else
         callback(&call->view);
 }

@@ -6,6 +6,7 @@
 #include <weft/commands.h>
 #include <weft/entity.h>
 #include <weft/pool.h>
+#include <weft/profile.h>
 #include <weft/query.h>
 #include <weft/schedule.h>
 #include <weft/type.h>

@@ -1,0 +1,182 @@
+/*
+ * Where a schedule's time goes. These functions follow the world's rule: one thread at a time.
+ * Times are in milliseconds.
+ */
+#ifndef WEFT_PROFILE_H
+#define WEFT_PROFILE_H
+
+#include <weft/schedule.h>
+
+WEFT_BEGIN_
+
+typedef enum weft_task_kind {
+    WEFT_TASK_SYSTEM,    /**< One call of a system. */
+    WEFT_TASK_FLUSH,     /**< A stretch of a flush that the caller does alone. */
+    WEFT_TASK_FLUSH_JOB, /**< A part of a flush that any thread may take. */
+    WEFT_TASK_PLAN       /**< Grouping a stage's chunks into jobs, after its rows have changed. */
+} weft_task_kind;
+
+/** Something that one thread did without a break. */
+typedef struct weft_task {
+    weft_task_kind kind;
+    const char *name; /**< The system's, or "flush" or "plan". */
+    /** Of the system; for the other kinds, of the sync point. A plan has the one before it. */
+    size_t index;
+    unsigned worker; /**< 0 is the thread that called the run. */
+    size_t rows;
+    /* The rest is zero in a callback. */
+    double start_ms; /**< Since weft_profile_start. */
+    double duration_ms;
+    bool critical; /**< On its frame's critical path. */
+} weft_task;
+
+/** Runs on the task's thread, and so on several at once. `task` lasts for the call. */
+typedef void weft_task_fn(const weft_task *task, void *context);
+
+typedef struct weft_profile_desc {
+    size_t frames WEFT_ZERO_; /**< How many of the latest frames to keep; 0: 128. */
+    size_t memory WEFT_ZERO_; /**< The most bytes to keep them in; 0: 32 MiB. */
+    /** Around each task, for another profiler. They must not call Weft. */
+    weft_task_fn *begin WEFT_ZERO_;
+    weft_task_fn *end WEFT_ZERO_;
+    void *context WEFT_ZERO_;
+} weft_profile_desc;
+
+/** A time in each frame, over the kept frames. */
+typedef struct weft_times {
+    double p50_ms, p99_ms, max_ms, mean_ms;
+} weft_times;
+
+/** Counts are means per frame. */
+typedef struct weft_system_profile {
+    const char *name;
+    const char *layer;
+    const char *serial_reason; /**< As in weft_system_info. */
+    bool has_rows;             /**< False for a `run` system. */
+    bool exclusive;
+    size_t stage;           /**< It runs between the sync points `stage` and `stage + 1`. */
+    weft_times time;        /**< Of all its calls together. */
+    double longest_call_ms; /**< The median of each frame's longest. */
+    double critical_share;  /**< Its part of the critical path, from 0 to 1. */
+    double rows, chunks, commands_queued, commands_dropped;
+} weft_system_profile;
+
+typedef struct weft_sync_profile {
+    const char *reason; /**< Why it is there, as in "end of the layer basic". */
+    weft_times time;    /**< Of its flush, from start to end. */
+    double critical_share;
+} weft_sync_profile;
+
+/** Means per frame. */
+typedef struct weft_worker_profile {
+    double busy_ms, idle_ms, steals;
+} weft_worker_profile;
+
+typedef struct weft_archetype_profile {
+    const char *types; /**< Their names, with ", " between; "" for entities with no components. */
+    size_t rows;
+    size_t used_bytes;     /**< By those rows. */
+    size_t reserved_bytes; /**< With the room for more. */
+} weft_archetype_profile;
+
+/**
+ * Why one system waits for another in its stage. Edges that follow from others may be left out.
+ * An index from `system_count` on is a junction, through which each of several systems waits for
+ * each of several others.
+ */
+typedef struct weft_edge {
+    size_t from, to;
+    bool per_block;     /**< Each block waits for itself alone, and not for the whole system. */
+    const char *reason; /**< As in "rows of Position", "the resource Score" or "after". */
+} weft_edge;
+
+typedef struct weft_frame_profile {
+    uint64_t number; /**< From 0, since weft_profile_start. */
+    double start_ms, duration_ms;
+    double work_ms; /**< The sum of its tasks. */
+    double span_ms; /**< Its critical path: the least that it could take with threads for all. */
+    const weft_task *tasks; /**< In serial order. */
+    size_t task_count;
+} weft_frame_profile;
+
+/** From a replay of the recorded tasks. It knows nothing of memory bandwidth or caches. */
+typedef struct weft_prediction {
+    unsigned cores;
+    double frame_ms;
+    double speedup; /**< Over one core. */
+} weft_prediction;
+
+typedef enum weft_advice_kind {
+    WEFT_ADVICE_SERIAL,     /**< A system runs on one thread, and holds the frame up. */
+    WEFT_ADVICE_GRAIN,      /**< One chunk takes too long. */
+    WEFT_ADVICE_CONSTRAINT, /**< An `after` or `before` forces more than the access needs. */
+    WEFT_ADVICE_FLUSH       /**< A flush holds the frame up. */
+} weft_advice_kind;
+
+typedef struct weft_advice {
+    weft_advice_kind kind;
+    size_t system;    /**< The one to change. */
+    const char *text; /**< The cause and the mend. */
+} weft_advice;
+
+/** Only the library makes one. Unless it says otherwise, a figure covers the kept frames. */
+typedef struct weft_profile {
+    const char *name;    /**< The schedule's, or "". */
+    uint64_t frames_run; /**< Since weft_profile_start. */
+    /** Of those, the ones that were not recorded, or were given up early, for lack of memory. */
+    uint64_t frames_dropped;
+    double work_ms, span_ms; /**< Means over every frame that was recorded, kept or not. */
+    weft_times frame_time;
+
+    const weft_frame_profile *frames; /**< The oldest first. */
+    size_t frame_count;
+    const weft_system_profile *systems; /**< In serial order. */
+    size_t system_count;
+    const weft_sync_profile *syncs; /**< One more than there are stages. */
+    size_t sync_count;
+    const weft_edge *edges;
+    size_t edge_count;
+    size_t junction_count;
+    const weft_worker_profile *workers;
+    size_t worker_count;
+    const weft_archetype_profile *archetypes; /**< The world's, as of now; the largest first. */
+    size_t archetype_count;
+    const weft_prediction *predictions; /**< For 2, 4, 8, 16 and 64 cores, if a frame is kept. */
+    size_t prediction_count;
+    const weft_advice *advice; /**< The weightiest first. */
+    size_t advice_count;
+} weft_profile;
+
+typedef enum weft_profile_format {
+    WEFT_PROFILE_TABLE, /**< Text for a terminal. */
+    WEFT_PROFILE_TRACE, /**< Chrome's trace events, which Perfetto opens. */
+    WEFT_PROFILE_DOT,   /**< The schedule, for Graphviz. */
+    WEFT_PROFILE_HTML   /**< One page that needs no other file. */
+} weft_profile_format;
+
+/**
+ * Records the schedule's frames from the next one on, in place of any earlier ones. Adding or
+ * removing a system empties the kept frames at the next run. Refused while the schedule runs.
+ */
+WEFT_API_ weft_status weft_profile_start(weft_schedule *schedule, const weft_profile_desc *desc);
+
+/** Ends the recording, and keeps what it has. Refused while the schedule runs. */
+WEFT_API_ weft_status weft_profile_stop(weft_schedule *schedule);
+
+/**
+ * Analyses the kept frames, in time that grows with their tasks. With none, it still gives the
+ * systems, the graph and the archetypes. Returns NULL on failure. The result lasts until the next
+ * weft_profile_ call on the schedule, or the schedule's end.
+ */
+WEFT_API_ const weft_profile *weft_profile_read(weft_schedule *schedule);
+
+/**
+ * Reads the profile, and writes it to `path`, or for NULL to stdout. A file that cannot be written
+ * gives WEFT_ERR_SYSTEM.
+ */
+WEFT_API_ weft_status weft_profile_write(weft_schedule *schedule, weft_profile_format format,
+                                         const char *path);
+
+WEFT_END_
+
+#endif

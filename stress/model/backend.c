@@ -1,0 +1,22 @@
+#include "backend.h"
+
+#include "serial/serial.h"
+
+static const void *column_cell(const weft_view *view, const weft_type *type, size_t row) {
+    const char *column = weft_column(view, type);
+    return column ? column + row * type->size : NULL;
+}
+
+static void *column_cell_mut(weft_view *view, const weft_type *type, size_t row) {
+    char *column = weft_column_mut(view, type);
+    return column ? column + row * type->size : NULL;
+}
+
+#define FROM_WEFT(name) .name = weft_##name,
+#define FROM_SERIAL(name) .name = serial_##name,
+
+const struct backend backend_weft = {
+    .cell = column_cell, .cell_mut = column_cell_mut, BACKEND_CALLS(FROM_WEFT)};
+
+const struct backend backend_serial = {
+    .cell = serial_cell, .cell_mut = serial_cell_mut, BACKEND_CALLS(FROM_SERIAL)};

@@ -1,0 +1,37 @@
+/*
+ * What a program calls: Weft, or the serial model. Both have the signatures of the public API.
+ *
+ * To cover a new feature, list its functions here, write each as `serial_NAME` from the documents,
+ * and give it a row in operations.c (or, for what a system does, in visit.c).
+ */
+#ifndef STRESS_MODEL_BACKEND_H
+#define STRESS_MODEL_BACKEND_H
+
+#include <weft/weft.h>
+
+/* clang-format off */
+#define BACKEND_CALLS(X)                                                                  \
+    X(world_create) X(world_destroy) X(resource_set) X(resource_get)                      \
+    X(spawn) X(clone) X(despawn) X(set) X(add) X(remove)                                  \
+    X(get) X(get_mut) X(has) X(alive) X(entity_count)                                     \
+    X(world_commands) X(flush)                                                            \
+    X(defer_spawn) X(defer_despawn) X(defer_set) X(defer_add) X(defer_remove)             \
+    X(query_create) X(query_destroy) X(query_count) X(query_each)                         \
+    X(lookup) X(lookup_mut) X(resource) X(resource_mut) X(view_alive) X(view_each)        \
+    X(schedule_create) X(schedule_destroy) X(schedule_run)                                \
+    X(system_add) X(system_remove) X(system_enable) X(system_find)
+/* clang-format on */
+
+#define BACKEND_MEMBER(name) __typeof__(weft_##name) *(name);
+
+struct backend {
+    BACKEND_CALLS(BACKEND_MEMBER)
+    /** One row of weft_column, or NULL. Asking by row spares the model from having columns. */
+    const void *(*cell)(const weft_view *view, const weft_type *type, size_t row);
+    void *(*cell_mut)(weft_view *view, const weft_type *type, size_t row);
+};
+
+extern const struct backend backend_weft;
+extern const struct backend backend_serial;
+
+#endif

@@ -1,0 +1,207 @@
+#include "catalog.h"
+
+#include "heap.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/*
+ * What an owning value owns. Tokens outlive the world, so that a second destroy is counted and
+ * does not crash. The atomics here are relaxed: they must order nothing, or ThreadSanitizer would
+ * take them for the dependencies that Weft is to supply.
+ */
+struct token {
+    struct token *next;
+    uint64_t content;
+    unsigned destroyed;
+};
+
+typedef uint64_t Word;
+typedef weft_entity Link;
+typedef struct Padded {
+    uint8_t small;
+    uint64_t large;
+    uint16_t pair[2];
+} Padded;
+
+WEFT_COMPONENT_NAMED(Word, "word");
+WEFT_COMPONENT(Link);
+WEFT_COMPONENT(Padded, .fields = WEFT_FIELDS(WEFT_FIELD(Padded, small, WEFT_KIND_U8),
+                                             WEFT_FIELD(Padded, large, WEFT_KIND_U64),
+                                             WEFT_FIELD(Padded, pair, WEFT_KIND_U16)));
+WEFT_TAG(Flag);
+
+static struct token *token_make(struct catalog *catalog, uint64_t content) {
+    struct token *token = heap_zeroed(sizeof *token);
+    token->content = content;
+    token->next = atomic_exchange_explicit(&catalog->tokens, token, memory_order_relaxed);
+    atomic_fetch_add_explicit(&catalog->live_tokens, 1, memory_order_relaxed);
+    return token;
+}
+
+static struct token *token_of(const void *value) {
+    return *(struct token *const *)value;
+}
+
+static uint64_t owner_hash(const void *value, void *context) {
+    (void)context;
+    const struct token *token = token_of(value);
+    return token ? token->content + token->destroyed : 0;
+}
+
+static void owner_destroy(void *value, void *context) {
+    struct catalog *catalog = context;
+    struct token *token = token_of(value);
+    if (!token) return;
+    token->destroyed++;
+    atomic_fetch_sub_explicit(&catalog->live_tokens, 1, memory_order_relaxed);
+    dice_stir(&catalog->destroy_order, token->content);
+}
+
+static bool owner_copy(void *to, const void *from, void *context) {
+    const struct token *token = token_of(from);
+    if (!token) return true;
+    if (token->content % 8 == 0) return false;
+    *(struct token **)to = token_make(context, token->content);
+    return true;
+}
+
+/* All ash is alike, so the order of destroy callbacks, which no rule fixes, does not show in it. */
+static void fuse_destroy(void *value, void *context) {
+    struct catalog *catalog = context;
+    owner_destroy(value, context);
+    if (token_of(value) && catalog->ashes)
+        catalog->api->defer_spawn(catalog->ashes, &(weft_value){catalog->types[TYPE_ASH], NULL}, 1);
+}
+
+#define DECLARED(T) .label = #T " of entity", .declared = WEFT_TYPE(T)
+#define BUILT(text, ...) .label = text " of entity", .built = {.name = text, __VA_ARGS__}
+#define OWNING .destroy = owner_destroy, .copy = owner_copy, .hash = owner_hash
+
+/* The names try the dictionary order: prefixes, a space, both cases and bytes above 127. */
+static const struct entry {
+    const char *label;
+    const weft_type *declared;
+    weft_type built;
+} entries[TYPE_COUNT] = {
+    [TYPE_BYTE] = {BUILT("Byte", .size = 1, .align = 1)},
+    [TYPE_ODD] = {BUILT("Odd", .size = 7, .align = 1)},
+    [TYPE_TRIPLE] = {BUILT("Odd triple", .size = 12)},
+    [TYPE_WORD] = {DECLARED(Word)},
+    [TYPE_ALIGNED] = {BUILT("\303\234berall", .size = 128, .align = 128)},
+    [TYPE_PADDED] = {DECLARED(Padded)},
+    [TYPE_LINK] = {DECLARED(Link)},
+    [TYPE_FLAG] = {DECLARED(Flag)},
+    [TYPE_MARK] = {BUILT("Flag2", .size = 0)},
+    [TYPE_ASH] = {BUILT("Ash", .size = 0, .align = 1)},
+    [TYPE_OWNER] = {BUILT("Owner", .size = sizeof(void *), OWNING)},
+    [TYPE_KEEPER] = {BUILT("Owner.keeper", .size = 3 * sizeof(void *), OWNING)},
+    [TYPE_FUSE] = {BUILT("Fuse", .size = sizeof(void *), .destroy = fuse_destroy)},
+    /* With its id, 128 rows of this alone fill a block to the byte: any other column halves it. */
+    [TYPE_WIDE] = {BUILT("Wide", .size = 2040, .align = 8)},
+    [TYPE_HUGE] = {BUILT("Huge", .size = 69632, .align = 4096)},
+};
+
+void catalog_open(struct catalog *catalog, const struct backend *api, uint64_t garbage) {
+    *catalog = (struct catalog){.api = api, .garbage = garbage};
+    for (size_t type = 0; type < TYPE_COUNT; type++) {
+        const struct entry *entry = &entries[type];
+        catalog->built[type] = entry->built;
+        catalog->built[type].context = catalog;
+        catalog->types[type] = entry->declared ? entry->declared : &catalog->built[type];
+    }
+}
+
+size_t catalog_close(struct catalog *catalog) {
+    size_t wrong = 0;
+    for (struct token *token = catalog->tokens, *next; token; token = next) {
+        next = token->next;
+        wrong += token->destroyed != 1;
+        free(token);
+    }
+    return wrong;
+}
+
+const char *catalog_label(enum type_id type) {
+    return entries[type].label;
+}
+
+/* Plain values are read and written a word at a time; wide ones at intervals, and at their end. */
+static size_t next_word(size_t offset, size_t size) {
+    const size_t next = offset + (size <= 128 ? 8 : size / 4);
+    return offset + 8 < size && next + 8 > size ? size - 8 : next;
+}
+
+static size_t word_size(size_t size) {
+    return size < 8 ? size : 8;
+}
+
+uint64_t catalog_digest(const struct catalog *catalog, enum type_id type, const void *value) {
+    if (!value) return 0;
+    const size_t size = catalog->types[type]->size;
+    struct dice digest = {1};
+    if (catalog->types[type]->destroy) {
+        dice_stir(&digest, owner_hash(value, NULL));
+    } else if (type == TYPE_PADDED) {
+        const Padded *padded = value;
+        dice_stir(&digest, padded->large);
+        dice_stir(&digest, (uint64_t)padded->small << 32 | (uint64_t)padded->pair[0] << 16 |
+                               padded->pair[1]);
+    } else {
+        for (size_t offset = 0; offset < size; offset = next_word(offset, size)) {
+            uint64_t word = 0;
+            memcpy(&word, (const char *)value + offset, word_size(size));
+            dice_stir(&digest, word);
+        }
+    }
+    return digest.state;
+}
+
+static void write_padded(struct catalog *catalog, Padded *padded, uint64_t seed) {
+    const uint64_t garbage = atomic_fetch_add_explicit(&catalog->garbage, 1, memory_order_relaxed);
+    memset(padded, (uint8_t)garbage, sizeof *padded);
+    padded->small = (uint8_t)(seed >> 8);
+    padded->large = seed;
+    padded->pair[0] = (uint16_t)(seed >> 16);
+    padded->pair[1] = (uint16_t)(seed >> 32);
+}
+
+void catalog_write(struct catalog *catalog, enum type_id type, void *value, uint64_t seed,
+                   weft_entity link) {
+    const size_t size = catalog->types[type]->size;
+    if (catalog->types[type]->destroy) {
+        if (!token_of(value)) *(struct token **)value = token_make(catalog, seed);
+        token_of(value)->content = seed;
+    } else if (type == TYPE_PADDED) {
+        write_padded(catalog, value, seed);
+    } else if (type == TYPE_LINK) {
+        *(Link *)value = link;
+    } else {
+        for (size_t offset = 0; offset < size; offset = next_word(offset, size)) {
+            const uint64_t word = seed + offset;
+            memcpy((char *)value + offset, &word, word_size(size));
+        }
+    }
+}
+
+void parcel_fill(struct parcel *parcel, struct catalog *catalog, type_set types, struct dice *dice,
+                 weft_entity link) {
+    const size_t first = dice_below(dice, TYPE_COUNT);
+    for (size_t i = 0; i < TYPE_COUNT; i++) {
+        const enum type_id type = (enum type_id)((first + i) % TYPE_COUNT);
+        if (!(types >> type & 1U)) continue;
+        const weft_type *descriptor = catalog->types[type];
+        void *memory = NULL;
+        if (descriptor->size > 0 && !dice_one_in(dice, 12)) {
+            memory = heap_zeroed(descriptor->size);
+            catalog_write(catalog, type, memory, dice_roll(dice), link);
+        }
+        parcel->memory[parcel->count] = memory;
+        parcel->values[parcel->count++] = (weft_value){descriptor, memory};
+    }
+}
+
+void parcel_free(struct parcel *parcel) {
+    while (parcel->count > 0)
+        free(parcel->memory[--parcel->count]);
+}

@@ -1,0 +1,156 @@
+/*
+ * One run of a program on one backend. The program is not stored: it is made up as it goes, from
+ * its seed and the backend's answers, so backends that answer alike are given the same calls.
+ */
+#ifndef STRESS_MODEL_PLAY_H
+#define STRESS_MODEL_PLAY_H
+
+#include "catalog.h"
+#include "transcript.h"
+
+#include <pthread.h>
+
+enum {
+    PLAY_SYSTEMS = 80,
+    PLAY_SCHEDULES = 2,
+    PLAY_QUERIES = 4,
+    PLAY_TEMPLATES = 5,
+    PLAY_TERMS = 5,
+    PLAY_SYSTEM_QUERIES = 2,
+    PLAY_CONSTRAINTS = 3
+};
+
+/**
+ * What a seed settles once. Each program leaves some features out and is full of others: if all had
+ * everything, sync points and other conflicts would hide most missing dependencies.
+ */
+struct style {
+    size_t population, frames, systems, schedules, operations;
+    bool steady; /**< Long, unshaken and seldom changed, so that measured times come into play. */
+    bool stormy; /**< Its systems queue commands for every row. */
+    size_t allowed_types; /**< Those below this type_id. */
+    enum type_id palette[10];
+    size_t palette_size;
+    type_set resources;
+    type_set templates[PLAY_TEMPLATES]; /**< What most entities are spawned with. */
+    size_t template_count;
+    /** One system in so many has the feature; with 0, none has. */
+    struct {
+        size_t layer, order, constraint, wild, defers, run, exclusive, serial, main_thread, grain,
+            queries, others, resource, shared_context;
+    } odds;
+};
+
+struct access {
+    size_t count;
+    struct term {
+        enum type_id type;
+        weft_access access;
+    } terms[PLAY_TERMS];
+};
+
+struct query {
+    weft_query *handle;
+    struct access access;
+};
+
+/** What a system does, and so what it declares. */
+struct behaviour {
+    struct access access;
+    struct query queries[PLAY_SYSTEM_QUERIES];
+    size_t query_count;
+    size_t command_odds; /**< A row in so many queues commands; with 0 it does not defer. */
+    size_t effort;       /**< Idle work for each row. */
+    bool each, exclusive, main_thread;
+    bool uses_context;
+};
+
+/** A name that one system after another may have. */
+struct slot {
+    char name[8];
+    size_t schedule, layer;
+    uint64_t rank; /**< Constraints that follow (layer, rank) make no cycle. */
+    bool present;
+    bool wild; /**< Its constraints need not follow the ranks. */
+    struct slot *named[PLAY_CONSTRAINTS];
+    struct behaviour behaviour;
+    uint64_t context;
+    atomic_uint_fast64_t seen; /**< The sum of its calls' digests: even a reader leaves a trace. */
+};
+
+struct play {
+    const struct backend *api;
+    struct dice dice;
+    struct style style;
+    struct catalog catalog;
+
+    weft_world *world;
+    weft_pool *pool;
+    weft_schedule *schedules[PLAY_SCHEDULES];
+    struct query queries[PLAY_QUERIES];
+    struct slot slots[PLAY_SYSTEMS];
+    uint64_t shared_contexts[2];
+    uint64_t main_thread_state;
+    pthread_t caller;
+
+    /* Systems read these. They change only between runs, and in exclusive systems. */
+    LIST(weft_entity) handles; /**< Mostly alive. */
+    bool crowded;              /**< Stops the spawning. */
+    bool in_system;            /**< An exclusive system is running. */
+
+    size_t frame, step;
+    struct dice whims;            /**< Differs from run to run: for what must change nothing. */
+    struct transcript *expected;  /**< The model's. */
+    struct transcript *weft_only; /**< What only Weft can tell. NULL on the model. */
+    char difference[400];         /**< The first, or "". */
+};
+
+/* style.c */
+struct style style_choose(struct dice *dice);
+enum type_id style_type(const struct style *style, struct dice *dice);
+type_set style_template(const struct style *style, struct dice *dice);
+
+/* play.c */
+/** Runs the program. Set `api`, `dice`, `style`, `whims`, the transcripts and `pool` first. */
+void play_program(struct play *play, weft_world_desc desc);
+/** Compares with the model. Only on the calling thread. */
+void play_note(struct play *play, const char *what, uint64_t subject, uint64_t value);
+/** Fails the run unless `value` is 0. */
+void play_expect_zero(struct play *play, const char *what, uint64_t value);
+/** Never WEFT_NO_ENTITY; at times dead, or not given out yet. */
+weft_entity play_handle(const struct play *play, struct dice *dice);
+
+/* operations.c */
+void play_operations(struct play *play, size_t count);
+/** Sets the resources, and has the world meet some types early. */
+void play_prepare_types(struct play *play);
+/** Keeps the number of entities near that of the style. */
+void play_populate(struct play *play);
+
+/* declare.c */
+void play_lay_out_slots(struct play *play);
+void play_create_query(struct play *play, struct query *query);
+void play_create_schedule(struct play *play, size_t schedule);
+void play_add_system(struct play *play, struct slot *slot);
+void play_remove_system(struct play *play, struct slot *slot);
+/** Adds the systems that constraints miss. With `tame`, also replaces the wild ones. */
+void play_mend_constraints(struct play *play, bool tame);
+
+/* visit.c */
+/** The state of one call of a system, or of one loop over a query. */
+struct visit {
+    struct play *play;
+    const struct access *access;
+    size_t command_odds, effort;
+    struct dice dice;   /**< Stirred with all that it reads, and the source of all it does. */
+    weft_entity recent; /**< The last id that it spawned or found in a link. */
+};
+
+/** The callback of the system in `slot`. It finds its play in the run's `args`. */
+weft_view_fn *visit_system_callback(size_t slot);
+/** A callback for queries, whose context is a visit. */
+void visit_query_chunk(weft_view *view);
+/** Queues one command or a few, mostly about `entity`. */
+void visit_queue(struct visit *visit, weft_commands *commands, weft_entity entity);
+
+#endif

@@ -1,0 +1,96 @@
+/* Chooses what kind of program a seed stands for. */
+#include "play.h"
+
+struct range {
+    size_t low, high;
+};
+
+static const struct shape {
+    size_t weight;
+    struct range population, frames, systems;
+    size_t allowed_types;
+    bool steady, stormy;
+} shapes[] = {
+    {20, {0, 12}, {3, 10}, {0, 12}, TYPE_COUNT, false, false},
+    {34, {20, 400}, {3, 8}, {2, 16}, TYPE_HUGE, false, false},
+    {6, {10, 150}, {2, 4}, {40, PLAY_SYSTEMS}, TYPE_HUGE, false, false},
+    {24, {500, 2500}, {2, 5}, {2, 12}, TYPE_HUGE, false, false},
+    {8, {4000, 9000}, {2, 3}, {2, 8}, TYPE_WIDE, false, false},
+    {5, {200, 1500}, {40, 60}, {3, 10}, TYPE_WIDE, true, false},
+    {3, {12000, 24000}, {1, 2}, {2, 4}, TYPE_WIDE, false, true},
+};
+
+static size_t within(struct dice *dice, struct range range) {
+    return dice_between(dice, range.low, range.high);
+}
+
+/** `usual` odds, or much shorter ones, or never. */
+static size_t vary(struct dice *dice, size_t usual) {
+    const size_t choices[] = {0, 0, usual, usual, (usual + 2) / 3};
+    return DICE_PICK(dice, choices);
+}
+
+static void choose_odds(struct style *style, struct dice *dice) {
+    style->odds.layer = vary(dice, 4);
+    style->odds.order = vary(dice, 3);
+    style->odds.constraint = vary(dice, 3);
+    style->odds.wild = style->steady ? 0 : vary(dice, 12);
+    style->odds.defers = dice_one_in(dice, 6) ? 0 : dice_between(dice, 1, 4);
+    style->odds.run = vary(dice, 6);
+    style->odds.exclusive = vary(dice, 10);
+    style->odds.serial = vary(dice, 5);
+    style->odds.main_thread = vary(dice, 8);
+    style->odds.grain = vary(dice, 3);
+    style->odds.queries = vary(dice, 6);
+    style->odds.others = vary(dice, 6);
+    style->odds.resource = vary(dice, 6);
+    style->odds.shared_context = vary(dice, 3);
+    if (style->stormy) style->odds.defers = 1;
+}
+
+static enum type_id any_type(const struct style *style, struct dice *dice) {
+    return (enum type_id)dice_below(dice, style->allowed_types);
+}
+
+static void choose_types(struct style *style, struct dice *dice) {
+    style->palette_size = dice_between(dice, 2, COUNT_OF(style->palette));
+    for (size_t i = 0; i < style->palette_size; i++)
+        style->palette[i] = any_type(style, dice);
+    if (dice_one_in(dice, 2)) style->palette[0] = TYPE_LINK;
+
+    style->template_count = dice_between(dice, 1, PLAY_TEMPLATES);
+    for (size_t i = 0; i < style->template_count; i++)
+        for (size_t j = 0; j < style->palette_size; j++)
+            if (!dice_one_in(dice, 3)) style->templates[i] |= 1U << style->palette[j];
+
+    for (size_t i = dice_below(dice, 4); i > 0; i--)
+        style->resources |= 1U << style_type(style, dice);
+    style->resources &= ~(1U << TYPE_FLAG | 1U << TYPE_MARK | 1U << TYPE_ASH);
+}
+
+struct style style_choose(struct dice *dice) {
+    const struct shape *shape;
+    DICE_WEIGHTED(dice, shapes, shape);
+    struct style style = {
+        .steady = shape->steady, .stormy = shape->stormy, .allowed_types = shape->allowed_types};
+    style.population = within(dice, shape->population);
+    style.frames = within(dice, shape->frames);
+    style.systems = within(dice, shape->systems);
+    style.schedules = dice_one_in(dice, 4) ? PLAY_SCHEDULES : 1;
+    style.operations = dice_below(dice, style.steady ? 3 : 30);
+    choose_odds(&style, dice);
+    choose_types(&style, dice);
+    return style;
+}
+
+/* The rare type from outside the palette is often one that the world has yet to meet. */
+enum type_id style_type(const struct style *style, struct dice *dice) {
+    if (dice_one_in(dice, 24)) return any_type(style, dice);
+    return style->palette[dice_below(dice, style->palette_size)];
+}
+
+type_set style_template(const struct style *style, struct dice *dice) {
+    if (dice_one_in(dice, 64)) return 0;
+    const type_set types = style->templates[dice_below(dice, style->template_count)];
+    return dice_one_in(dice, 16) ? types ^ 1U << style_type(style, dice) : types;
+}

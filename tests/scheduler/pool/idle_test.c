@@ -1,0 +1,98 @@
+#include "tests/scheduler/pool/pools.h"
+
+#include <criterion/criterion.h>
+#include <signal.h>
+#include <unistd.h>
+
+TestSuite(idle, .timeout = 60);
+
+enum { THREADS = 8 };
+
+/* A worker with its ck flag up has nothing left to do but enter the kernel. */
+static void await_worker(const weft_pool *pool, unsigned seat) {
+    while (!ck_ec32_has_waiters(&pool->threads[seat].bell.rings) || !(pool->asleep[0] >> seat & 1))
+        nap_ms(1);
+}
+
+/* How many times the workers from `first_seat` on have gone to sleep, once all are asleep. */
+static unsigned long sleeps_from(const weft_pool *pool, const pid_t *ids, unsigned first_seat) {
+    unsigned long sleeps = 0;
+    for (unsigned seat = first_seat; seat < THREADS; seat++) {
+        await_worker(pool, seat);
+        sleeps += await_sleep(ids[seat]);
+    }
+    return sleeps;
+}
+
+static void do_nothing(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+    (void)context;
+    (void)job;
+    (void)worker;
+    (void)seat;
+}
+
+Test(idle, a_paused_pool_never_wakes) {
+    weft_pool *pool = make_pool((weft_pool_desc){.threads = THREADS});
+    pid_t ids[THREADS];
+    find_thread_ids(pool, ids);
+    const unsigned long before = sleeps_from(pool, ids, 1);
+    nap_ms(300); /* Long enough for several of the timed waits that ck would like. */
+    cr_expect_eq(sleeps_from(pool, ids, 1), before);
+    weft_pool_destroy(pool);
+}
+
+Test(idle, workers_past_the_width_are_left_asleep) {
+    weft_pool *pool = make_pool((weft_pool_desc){.threads = THREADS});
+    pid_t ids[THREADS];
+    find_thread_ids(pool, ids);
+    const unsigned long before = sleeps_from(pool, ids, 3);
+    for (unsigned round = 0; round < 100; round++)
+        cr_assert(wf_pool_run(pool, &(wf_work){.run = do_nothing, .count = 1000, .width = 3}));
+    cr_expect_eq(sleeps_from(pool, ids, 3), before);
+    weft_pool_destroy(pool);
+}
+
+Test(idle, one_job_wakes_nobody) {
+    weft_pool *pool = make_pool((weft_pool_desc){.threads = THREADS});
+    pid_t ids[THREADS];
+    find_thread_ids(pool, ids);
+    const unsigned long before = sleeps_from(pool, ids, 1);
+    cr_assert(wf_pool_run(pool, &(wf_work){.run = do_nothing, .count = 1, .width = THREADS}));
+    cr_expect_eq(sleeps_from(pool, ids, 1), before);
+    weft_pool_destroy(pool);
+}
+
+static void outlast_the_caller(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+    (void)job;
+    if (seat == 0) return;
+    while (!ck_ec32_has_waiters(&worker->crew->caller_bell.rings))
+        nap_ms(1);
+    pid_t *caller = context;
+    *caller = await_sleep(*caller) > 0 ? 0 : *caller;
+}
+
+Test(idle, the_caller_sleeps_through_a_long_job) {
+    weft_pool *pool = make_pool((weft_pool_desc){.threads = 2});
+    pid_t caller_if_awake = gettid();
+    on_each_seat(pool, 2, outlast_the_caller, &caller_if_awake);
+    cr_expect_eq(caller_if_awake, 0);
+    weft_pool_destroy(pool);
+}
+
+static void note_signal_mask(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+    (void)job;
+    (void)worker;
+    pthread_sigmask(SIG_BLOCK, NULL, (sigset_t *)context + seat);
+}
+
+Test(idle, signals_go_to_the_hosts_threads_and_faults_to_their_own) {
+    sigset_t masks[2];
+    sigemptyset(&masks[0]);
+    pthread_sigmask(SIG_SETMASK, &masks[0], NULL);
+    weft_pool *pool = make_pool((weft_pool_desc){.threads = 2});
+    on_each_seat(pool, 2, note_signal_mask, masks);
+    cr_expect(sigisemptyset(&masks[0]));
+    cr_expect(sigismember(&masks[1], SIGINT) && sigismember(&masks[1], SIGTERM));
+    cr_expect(!sigismember(&masks[1], SIGSEGV) && !sigismember(&masks[1], SIGFPE));
+    weft_pool_destroy(pool);
+}

@@ -1,0 +1,357 @@
+/*
+ * The pool under load, as a plain program, since Criterion cannot run under ThreadSanitizer.
+ * What the jobs share is not atomic, so that a missing ordering in the pool shows as a race.
+ * A lost wake-up shows as a hang, which the alarm turns into a failure.
+ */
+#include "scheduler/pool/state.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#ifdef WF_THREAD_SANITIZER
+enum { MILLION = 40000, THOUSAND = 200 };
+#else
+enum { MILLION = 1000000, THOUSAND = 1000 };
+#endif
+enum { SECONDS_TO_HANG = 200, CALLERS = WF_CREWS + 4 };
+
+#define CHECK(condition) check(condition, #condition, __LINE__)
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+static void check(bool holds, const char *condition, int line) {
+    if (holds) return;
+    fprintf(stderr, "%s:%d: failed: %s\n", __FILE__, line, condition);
+    _exit(1);
+}
+
+static void report_hang(int number) {
+    static const char message[] = "failed: the pool hangs\n";
+    (void)number;
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(1);
+}
+
+static void on_threads(unsigned count, void *(*body)(void *), void *argument) {
+    pthread_t threads[CALLERS];
+    for (unsigned i = 0; i < count; i++)
+        CHECK(pthread_create(&threads[i], NULL, body, argument) == 0);
+    for (unsigned i = 0; i < count; i++)
+        CHECK(pthread_join(threads[i], NULL) == 0);
+}
+
+/* Jobs below `roots` are ready at the start; each job then submits `fan` more, up to `size`. */
+typedef struct forest {
+    uint32_t roots, fan, size;
+    unsigned width;
+    pthread_t caller;
+    uint8_t *runs;
+    uint32_t seat_depth[WEFT_MAX_THREADS];
+} forest;
+
+static void grow(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+    forest *trees = context;
+    CHECK(job < trees->size && seat < trees->width);
+    CHECK((seat == 0) == (pthread_equal(pthread_self(), trees->caller) != 0));
+    CHECK(job < trees->roots || trees->runs[(job - trees->roots) / trees->fan] == 1);
+    const uint32_t depth = trees->seat_depth[seat]++;
+    trees->runs[job]++;
+    const uint64_t first = trees->roots + (uint64_t)job * trees->fan;
+    if (first < trees->size) {
+        const uint32_t count = wf_at_most(trees->fan, trees->size - (uint32_t)first);
+        for (uint32_t i = wf_submit(worker, (uint32_t)first, count); i < count; i++)
+            grow(trees, (uint32_t)first + i, worker, seat);
+    }
+    CHECK(--trees->seat_depth[seat] == depth);
+}
+
+/* Returns whether the pool took the work. */
+static bool run_forest(weft_pool *pool, forest trees) {
+    trees.caller = pthread_self();
+    trees.runs = calloc(trees.size, 1);
+    CHECK(trees.runs != NULL);
+    const bool ran = wf_pool_run(pool, &(wf_work){grow, &trees, 0, trees.roots, trees.width});
+    for (uint32_t job = 0; job < trees.size; job++)
+        CHECK(trees.runs[job] == ran);
+    free(trees.runs);
+    return ran;
+}
+
+/* One range; then chains, more than the rings hold; then trees, which find the ranges taken. */
+static void each_job_runs_once(weft_pool *pool) {
+    const uint32_t size = wf_pool_shake(pool) ? MILLION / 20 : MILLION / 2;
+    const uint32_t shapes[][2] = {{size, 1}, {5000, 1}, {1, 2}, {3, 7}, {100, 3 * WF_RING_SIZE}};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        const uint32_t roots = wf_at_most(shapes[i][0], size);
+        CHECK(run_forest(pool, (forest){.roots = roots,
+                                        .fan = shapes[i][1],
+                                        .size = size,
+                                        .width = weft_pool_threads(pool)}));
+    }
+}
+
+static forest small_forest(const weft_pool *pool, uint32_t round) {
+    const unsigned threads = weft_pool_threads(pool);
+    const unsigned width = round % 2 ? threads : 1 + round / 2 % threads;
+    return (forest){.roots = 1 + round % 5, .fan = 1 + round % 3, .size = 12, .width = width};
+}
+
+/* Workers that come late for a wide run meet the narrow one that follows it. */
+static void small_runs_keep_to_their_width(weft_pool *pool) {
+    for (uint32_t round = 0; round < 3 * THOUSAND; round++)
+        CHECK(run_forest(pool, small_forest(pool, round)));
+}
+
+static void *call_repeatedly(void *pool) {
+    for (uint32_t round = 0; round < THOUSAND / 10;)
+        round += run_forest(pool, small_forest(pool, round));
+    return NULL;
+}
+
+static void callers_share_the_pool(weft_pool *pool) {
+    on_threads(CALLERS, call_repeatedly, pool);
+}
+
+typedef struct nest {
+    weft_pool *pool;
+    uint32_t fan, depth;
+    uint32_t leaves[12]; /* Under each index. */
+} nest;
+
+static uint32_t count_leaves(nest level);
+
+/* Past three levels the nest is a comb, which goes deep through its last index alone. */
+static void descend(void *context, uint32_t index) {
+    nest *above = context;
+    const bool leaf = above->depth == 1 || (above->depth > 3 && index + 1 < above->fan);
+    const nest below = {.pool = above->pool, .fan = above->fan, .depth = above->depth - 1};
+    above->leaves[index] += leaf ? 1 : count_leaves(below);
+}
+
+static uint32_t count_leaves(nest level) {
+    wf_pool_for(level.pool, level.fan, WEFT_MAX_THREADS, descend, &level);
+    uint32_t sum = 0;
+    for (uint32_t index = 0; index < level.fan; index++)
+        sum += level.leaves[index];
+    return sum;
+}
+
+static void nested_waits_end(weft_pool *pool) {
+    for (unsigned round = 0; round < THOUSAND / 100; round++) {
+        CHECK(count_leaves((nest){.pool = pool, .fan = 12, .depth = 3}) == 12 * 12 * 12);
+        CHECK(count_leaves((nest){.pool = pool, .fan = 2, .depth = 3 + 2 * WF_CREWS}) ==
+              2 * 2 * 2 + 2 * WF_CREWS);
+    }
+}
+
+/* As many jobs as seats, none of which ends until all have begun. */
+typedef enum arrival { AT_THE_START, AS_A_RANGE, ONE_BY_ONE, IN_A_CHAIN, ARRIVALS } arrival;
+
+typedef struct meeting {
+    arrival arrival;
+    unsigned width;
+    void (*visit)(void *context, unsigned seat);
+    void *context;
+    pthread_barrier_t barrier;
+} meeting;
+
+static void attend(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+    meeting *all = context;
+    const uint32_t later = all->width - 1 - job;
+    if (all->arrival == AS_A_RANGE && job == 0) CHECK(wf_submit(worker, 1, later) == later);
+    if (all->arrival == IN_A_CHAIN && later) CHECK(wf_submit(worker, job + 1, 1) == 1);
+    for (uint32_t i = 1; all->arrival == ONE_BY_ONE && job == 0 && i <= later; i++)
+        CHECK(wf_submit(worker, i, 1) == 1);
+    pthread_barrier_wait(&all->barrier);
+    if (all->visit) all->visit(all->context, seat);
+}
+
+static void meet(weft_pool *pool, meeting all) {
+    CHECK(pthread_barrier_init(&all.barrier, NULL, all.width) == 0);
+    const uint32_t count = all.arrival == AT_THE_START ? all.width : 1;
+    CHECK(wf_pool_run(pool, &(wf_work){attend, &all, 0, count, all.width}));
+    pthread_barrier_destroy(&all.barrier);
+}
+
+static void every_idle_thread_is_reached(weft_pool *pool) {
+    const unsigned threads = weft_pool_threads(pool);
+    for (unsigned round = 0; round < 2 * ARRIVALS + THOUSAND / threads; round++) {
+        const unsigned width = round / ARRIVALS % 2 ? 1 + round % threads : threads;
+        meet(pool, (meeting){.arrival = (arrival)(round % ARRIVALS), .width = width});
+    }
+}
+
+/* Worker 1 is all that a narrow meeting has, whatever else it is woken for. */
+static void *meet_narrowly(void *pool) {
+    for (unsigned round = 0; round < THOUSAND / 5; round++) {
+        meet(pool, (meeting){.arrival = (arrival)(round % ARRIVALS), .width = 2});
+        CHECK(run_forest(pool, small_forest(pool, round)));
+    }
+    return NULL;
+}
+
+static void crews_do_not_starve_each_other(weft_pool *pool) {
+    on_threads(3, meet_narrowly, pool);
+}
+
+typedef struct sums {
+    float third, underflow, from_denormal;
+    long double long_third;
+} sums;
+
+static sums do_sums(void) {
+    volatile float one = 1;
+    volatile float least_normal = FLT_MIN;
+    volatile float denormal = FLT_MIN / 4;
+    volatile sums results = {one / 3, least_normal / 2, denormal * 8, (long double)one / 3};
+    return results;
+}
+
+static void check_sums(void *context, unsigned seat) {
+    (void)seat;
+    const sums *expected = context;
+    const sums found = do_sums();
+    CHECK(found.third == expected->third && found.long_third == expected->long_third);
+    /* Scaled, since denormals-are-zero also makes a denormal compare equal to 0. */
+    CHECK(found.underflow * 4 == expected->underflow * 4);
+    CHECK(found.from_denormal == expected->from_denormal);
+}
+
+static sums sums_on_every_seat(weft_pool *pool) {
+    sums expected = do_sums();
+    meet(pool,
+         (meeting){.width = weft_pool_threads(pool), .visit = check_sums, .context = &expected});
+    return expected;
+}
+
+static void jobs_follow_the_callers_fp_mode(weft_pool *pool) {
+    const sums usual = sums_on_every_seat(pool);
+    CHECK(fesetround(FE_DOWNWARD) == 0);
+    CHECK(sums_on_every_seat(pool).third < usual.third);
+    CHECK(fesetround(FE_TONEAREST) == 0);
+#if defined(__x86_64__)
+    enum { FLUSH_TO_ZERO = 1 << 15, DENORMALS_ARE_ZERO = 1 << 6 };
+    const unsigned controls = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr(controls | FLUSH_TO_ZERO);
+    CHECK(sums_on_every_seat(pool).underflow == 0);
+    __builtin_ia32_ldmxcsr(controls | DENORMALS_ARE_ZERO);
+    CHECK(sums_on_every_seat(pool).from_denormal == 0);
+    __builtin_ia32_ldmxcsr(controls);
+#endif
+    CHECK(sums_on_every_seat(pool).underflow > 0);
+}
+
+typedef struct rally {
+    uint32_t length, strokes;
+    sem_t taken;
+} rally;
+
+/* Even jobs are the caller's. Left alone it takes most odd ones too, racing the worker that it
+ * has just woken, so at times it stands back until a worker has come. */
+static void stroke(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+    rally *game = context;
+    const bool stand_back = job / 2 % 4 == 0;
+    CHECK(game->strokes++ == job);
+    if (job % 2 == 0) {
+        CHECK(seat == 0);
+        if (job == game->length) return;
+        CHECK(wf_submit(worker, job + 1, 1) == 1);
+        if (stand_back) CHECK(sem_wait(&game->taken) == 0);
+    } else {
+        if (stand_back) CHECK(seat != 0 && sem_post(&game->taken) == 0);
+        wf_submit_to_caller(worker, job + 1);
+    }
+}
+
+static void serve(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+    if (job == WF_NO_JOB - 1)
+        wf_submit_to_caller(worker, 0);
+    else
+        stroke(context, job, worker, seat);
+}
+
+static void run_rally(weft_pool *pool, uint32_t length) {
+    rally game = {.length = length};
+    CHECK(sem_init(&game.taken, 0, 0) == 0);
+    CHECK(wf_pool_run(pool, &(wf_work){serve, &game, WF_NO_JOB - 1, 1, weft_pool_threads(pool)}));
+    CHECK(game.strokes == length + 1);
+    sem_destroy(&game.taken);
+}
+
+static void caller_and_workers_alternate(weft_pool *pool) {
+    run_rally(pool, 2 * THOUSAND);
+}
+
+static void they_alternate_a_million_times(weft_pool *pool) {
+    run_rally(pool, MILLION);
+}
+
+static void *use_and_let_go(void *pool) {
+    CHECK(run_forest(pool, small_forest(pool, 1)));
+    weft_pool_destroy(pool);
+    return NULL;
+}
+
+/* Some end before their workers have started, and some on whichever thread lets go last. */
+static void *create_and_destroy(void *unused) {
+    for (unsigned round = 0; round < THOUSAND / 10; round++) {
+        const weft_pool_desc desc = {.threads = 2 + round % 7, .shake = round % 2 ? round : 0};
+        weft_pool *pool = weft_pool_create(&desc);
+        CHECK(pool != NULL);
+        const unsigned users = round % 3;
+        for (unsigned user = 1; user < users; user++)
+            wf_pool_retain(pool);
+        on_threads(users, use_and_let_go, pool);
+        if (users == 0) weft_pool_destroy(pool);
+    }
+    return unused;
+}
+
+static void pools_come_and_go(weft_pool *bystander) {
+    on_threads(2, create_and_destroy, NULL);
+    CHECK(run_forest(bystander, small_forest(bystander, 1)));
+}
+
+#define RUN(scenario, ...) run(scenario, #scenario, __VA_ARGS__)
+
+static void run(void (*scenario)(weft_pool *), const char *name, weft_pool_desc desc) {
+    printf("%s: threads %u, no_spin %d, shake %" PRIu64 "\n", name, desc.threads, desc.no_spin,
+           desc.shake);
+    fflush(stdout);
+    alarm(SECONDS_TO_HANG);
+    weft_pool *pool = weft_pool_create(&desc);
+    CHECK(pool != NULL);
+    scenario(pool);
+    weft_pool_destroy(pool);
+}
+
+int main(void) {
+    static const weft_pool_desc pools[] = {
+        {.threads = 2},
+        {.threads = 2, .shake = 1},
+        {.threads = 3, .no_spin = true, .shake = 2},
+        {.threads = 8, .no_spin = true},
+        {.threads = 8, .shake = 3},
+        {.threads = 64},
+        {.threads = WEFT_MAX_THREADS},
+    };
+    CHECK(signal(SIGALRM, report_hang) != SIG_ERR);
+    for (size_t i = 0; i < COUNT_OF(pools); i++) {
+        RUN(each_job_runs_once, pools[i]);
+        RUN(small_runs_keep_to_their_width, pools[i]);
+        RUN(callers_share_the_pool, pools[i]);
+        RUN(nested_waits_end, pools[i]);
+        RUN(every_idle_thread_is_reached, pools[i]);
+        RUN(crews_do_not_starve_each_other, pools[i]);
+        RUN(jobs_follow_the_callers_fp_mode, pools[i]);
+        RUN(caller_and_workers_alternate, pools[i]);
+    }
+    RUN(nested_waits_end, (weft_pool_desc){.threads = 1});
+    RUN(they_alternate_a_million_times, (weft_pool_desc){.threads = 2, .no_spin = true});
+    RUN(pools_come_and_go, (weft_pool_desc){.threads = 2});
+    return 0;
+}

@@ -36,7 +36,7 @@ if(WEFT_MISSING)
 endif()
 
 # The sources are compiled once, for both libraries.
-file(GLOB weft_sources CONFIGURE_DEPENDS core/*.c scheduler/*.c scheduler/pool/*.c)
+file(GLOB weft_sources CONFIGURE_DEPENDS core/*.c scheduler/*.c scheduler/*/*.c)
 add_library(weft_objects OBJECT ${weft_sources})
 set_target_properties(weft_objects PROPERTIES
     C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)

@@ -209,3 +209,7 @@ bool wf_archetype_owns_values(const wf_archetype *archetype) {
         if (column->type->own.type.destroy) return true;
     return false;
 }
+
+size_t wf_archetype_reserved_bytes(const wf_archetype *archetype) {
+    return segments_for(archetype, archetype->capacity) * archetype->segment_size;
+}

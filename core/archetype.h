@@ -112,6 +112,8 @@ static inline bool wf_archetype_reserve(wf_archetype *archetype, const weft_allo
 /* Shrinks the storage of an archetype that has rows. */
 bool wf_archetype_trim(wf_archetype *archetype, const weft_allocator *allocator);
 
+size_t wf_archetype_reserved_bytes(const wf_archetype *archetype);
+
 /* Whether any of its types has `destroy`. */
 bool wf_archetype_owns_values(const wf_archetype *archetype);
 

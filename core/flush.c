@@ -38,7 +38,7 @@ static void report_endless(const weft_world *world) {
 }
 
 static bool flush_rounds(weft_world *world, const wf_executor *executor) {
-    for (unsigned round = 0; world->commands.lane.chain.first; round++) {
+    for (unsigned round = 0; wf_has_commands(world); round++) {
         if (round == WEFT_MAX_ROUNDS) {
             report_endless(world);
             return true;
@@ -49,7 +49,6 @@ static bool flush_rounds(weft_world *world, const wf_executor *executor) {
 }
 
 bool wf_flush(weft_world *world, const wf_executor *executor) {
-    if (!world->commands.lane.chain.first) return true;
     const wf_phase phase = wf_raise_phase(world, WF_SEALED);
     const bool applied = flush_rounds(world, executor);
     wf_restore_phase(world, phase);

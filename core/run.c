@@ -24,14 +24,6 @@ weft_status wf_run_end(weft_world *world) {
     return status;
 }
 
-bool wf_sync(weft_world *world, const wf_executor *executor) {
-    wf_faults_deliver(world);
-    if (!world->commands.lane.chain.first) return true;
-    const bool applied = wf_flush(world, executor);
-    wf_faults_deliver(world);
-    return applied;
-}
-
 bool wf_stage_begin(weft_world *world, size_t lane_count) {
     wf_run *run = &world->run;
     if (!WF_RESERVE(&world->allocator, &run->lanes, lane_count)) return false;

@@ -5,7 +5,7 @@
  *         wf_stage_begin
  *             on each thread: wf_seat_take, wf_call_system..., wf_seat_leave
  *         wf_stage_end, or instead of all that wf_call_exclusive
- *         wf_sync
+ *         wf_faults_deliver, wf_flush
  *     wf_run_end
  */
 #ifndef WF_RUN_H
@@ -17,9 +17,6 @@
 weft_status wf_run_begin(weft_world *world, const char *call, float dt, void *args);
 /* Returns the run's first error. */
 weft_status wf_run_end(weft_world *world);
-
-/* Reports the errors so far and flushes. False if that ran out of memory. */
-bool wf_sync(weft_world *world, const wf_executor *executor);
 
 /* Shares the world among systems. Their queries must have been refreshed. False, with nothing
  * reported, if there is no memory for the lanes. */

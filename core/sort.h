@@ -7,7 +7,11 @@
 /* Takes the addresses of two items, as qsort's does. */
 typedef int wf_compare_fn(const void *a, const void *b);
 
-/* Sorts `count` pointers, stably. The array must have room for as many again, as scratch. */
-void wf_sort_pointers(void *items, size_t count, wf_compare_fn *compare);
+/* Sorts stably. The array must have room for as many items again, as scratch. */
+void wf_sort(void *items, size_t count, size_t item_size, wf_compare_fn *compare);
+
+static inline void wf_sort_pointers(void *items, size_t count, wf_compare_fn *compare) {
+    wf_sort(items, count, sizeof(void *), compare);
+}
 
 #endif

@@ -84,6 +84,10 @@ static inline weft_status wf_enter(const weft_world *world, wf_phase last_allowe
     return world ? WEFT_ERR_BUSY : WEFT_ERR_INVALID;
 }
 
+static inline bool wf_has_commands(const weft_world *world) {
+    return world->commands.lane.chain.first;
+}
+
 static inline wf_archetype *wf_archetype_of(const weft_world *world, const wf_slot *slot) {
     return world->catalog.all.items[slot->archetype];
 }

@@ -25,36 +25,58 @@ typedef struct hand {
     uint32_t working;
 } hand;
 
-static inline void run_step(wf_seat *seat, const wf_step *step) {
+/* One thread at work on some steps. */
+typedef struct shift {
+    wf_seat *seat;
+    unsigned worker;
+    wf_stopwatch watch; /* Its `recorder` is NULL unless the schedule is being profiled. */
+} shift;
+
+static void record_call(shift *work, const wf_system *system, wf_chunk chunk) {
+    const weft_task task = wf_task_of_system(system, work->worker, chunk.count);
+    wf_stopwatch_begin(&work->watch, &task);
+    wf_call_system(work->seat, &system->actor, chunk);
+    wf_stopwatch_end(&work->watch, &task, system->first_chunk + chunk.index);
+}
+
+static inline __attribute__((always_inline)) void run_step(shift *work, const wf_step *step,
+                                                           bool recording) {
     const wf_system *system = step->system;
     if (!system->info.enabled) return;
     wf_chunk chunk = {.match = step->match,
                       .row = step->row,
                       .index = step->first_chunk,
                       .lane = system->first_lane + step->first_chunk};
-    const size_t end = step->match ? wf_min(step->end, step->match->archetype->count) : 0;
+    const size_t end = wf_step_end(step);
     do {
         chunk.count = wf_min(end - chunk.row, system->grain);
-        wf_call_system(seat, &system->actor, chunk);
+        if (recording)
+            record_call(work, system, chunk);
+        else
+            wf_call_system(work->seat, &system->actor, chunk);
         chunk.row += chunk.count;
         chunk.index++;
         chunk.lane++;
     } while (chunk.row < end);
 }
 
-static void run_steps(wf_seat *seat, const wf_step *steps, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        run_step(seat, &steps[i]);
+static void run_steps(shift *work, const wf_step *steps, size_t count) {
+    if (WF_UNLIKELY(work->watch.recorder))
+        for (size_t i = 0; i < count; i++)
+            run_step(work, &steps[i], true);
+    else
+        for (size_t i = 0; i < count; i++)
+            run_step(work, &steps[i], false);
 }
 
-static void sample_steps(const wf_dispatch *dispatch, wf_seat *seat, const wf_step *steps,
+static void sample_steps(const wf_dispatch *dispatch, shift *work, const wf_step *steps,
                          size_t count) {
     uint64_t start_ns = wf_now_ns();
     for (size_t first = 0, end; first < count; first = end) {
         wf_system *system = steps[first].system;
         for (end = first + 1; end < count && steps[end].system == system;)
             end++;
-        run_steps(seat, &steps[first], end - first);
+        run_steps(work, &steps[first], end - first);
         const uint64_t end_ns = wf_now_ns();
         /* Relaxed: the sum is read only when the pool has said that all jobs ended. */
         if (end_ns - start_ns > dispatch->clock_cost_ns)
@@ -65,15 +87,18 @@ static void sample_steps(const wf_dispatch *dispatch, wf_seat *seat, const wf_st
     }
 }
 
-static void work_on(const wf_dispatch *dispatch, unsigned seat_index, size_t first, size_t count) {
+static void work_on(const wf_dispatch *dispatch, unsigned seat, bool stolen, size_t first,
+                    size_t count) {
     if (!count) return;
     const wf_step *steps = &dispatch->plan->steps.items[first];
-    wf_seat *seat = wf_seat_take(dispatch->world, seat_index);
+    shift work = {wf_seat_take(dispatch->world, seat),
+                  seat,
+                  {dispatch->recorder, dispatch->records, stolen, 0}};
     if (dispatch->sampling)
-        sample_steps(dispatch, seat, steps, count);
+        sample_steps(dispatch, &work, steps, count);
     else
-        run_steps(seat, steps, count);
-    wf_seat_leave(seat);
+        run_steps(&work, steps, count);
+    wf_seat_leave(work.seat);
 }
 
 static void keep(hand *held, uint32_t *list, uint32_t index) {
@@ -116,11 +141,13 @@ static void run_job(void *context, uint32_t job, wf_worker *worker, unsigned sea
     else
         keep(&held, &held.working, job - (uint32_t)plan->followers.count);
 
+    bool stolen = dispatch->recorder && wf_job_was_stolen(worker);
     while (held.empty != NO_TASK || held.working != NO_TASK) {
         uint32_t *list = held.empty != NO_TASK ? &held.empty : &held.working;
         const wf_task *task = &plan->tasks.items[*list];
         *list = task->next;
-        work_on(dispatch, seat, task->first_step, task->step_count);
+        work_on(dispatch, seat, stolen, task->first_step, task->step_count);
+        if (task->step_count) stolen = false;
         tell_followers(&held, task);
     }
 }
@@ -130,5 +157,5 @@ void wf_dispatch_run(wf_dispatch *dispatch, weft_pool *pool, unsigned width) {
     const wf_task *start = &plan->tasks.items[WF_START_TASK];
     const wf_work work = {run_job, dispatch, start->first_follower, start->follower_count, width};
     if (width == 1 || !plan->steps.count || !wf_pool_run(pool, &work))
-        work_on(dispatch, 0, 0, plan->steps.count);
+        work_on(dispatch, 0, false, 0, plan->steps.count);
 }

@@ -2,13 +2,15 @@
 #ifndef WF_DISPATCH_H
 #define WF_DISPATCH_H
 
-#include "scheduler/plan.h"
+#include "scheduler/profile/recorder.h"
 
 typedef struct wf_dispatch {
     weft_world *world;
     wf_plan *plan;
     bool sampling; /* Whether to add each step's time to its system. */
     uint64_t clock_cost_ns;
+    const wf_recorder *recorder; /* NULL unless the schedule is being profiled. */
+    wf_record *records;          /* One for each chunk, or NULL. */
 } wf_dispatch;
 
 /* The world must be in a stage. `pool` may be NULL if `width` is 1. */

@@ -7,34 +7,76 @@
 /* A row takes a flush some ten nanoseconds. */
 enum { FLUSH_ROWS_PER_JOB = 2048, SHAKEN_FLUSH_ROWS_PER_JOB = 8 };
 
-static void share_flush(void *pool, uint32_t count, void (*run)(void *data, uint32_t index),
-                        void *data) {
-    const unsigned most = wf_pool_shake(pool) ? weft_pool_threads(pool) : wf_pool_cpus(pool);
-    wf_pool_for(pool, count, count < most ? count : most, run, data);
+static void begin_task(const weft_schedule *schedule, weft_task_kind kind,
+                       const wf_system *system) {
+    if (schedule->recorder) wf_record_serial_begin(schedule->recorder, kind, system);
 }
 
-static bool sync_point(const weft_schedule *schedule) {
-    if (schedule->threads == 1) return wf_sync(schedule->world, NULL);
-    const wf_executor executor = {share_flush, schedule->pool,
-                                  wf_pool_shake(schedule->pool) ? SHAKEN_FLUSH_ROWS_PER_JOB
-                                                                : FLUSH_ROWS_PER_JOB};
-    return wf_sync(schedule->world, &executor);
+static void end_task(const weft_schedule *schedule, weft_task_kind kind, const wf_system *system) {
+    if (schedule->recorder) wf_record_serial_end(schedule->recorder, kind, system);
+}
+
+static bool is_shaken(const weft_schedule *schedule) {
+    return schedule->threads > 1 && wf_pool_shake(schedule->pool);
+}
+
+static void share_flush(void *context, uint32_t count, void (*run)(void *data, uint32_t index),
+                        void *data) {
+    const weft_schedule *schedule = context;
+    unsigned width = (unsigned)wf_min(schedule->threads, count);
+    if (width > 1 && !is_shaken(schedule))
+        width = (unsigned)wf_min(width, wf_pool_cpus(schedule->pool));
+    if (schedule->recorder)
+        wf_record_flush_jobs(schedule->recorder, schedule->pool, width, count, run, data);
+    else
+        wf_pool_for(schedule->pool, count, width, run, data);
+}
+
+static bool sync_point(weft_schedule *schedule, size_t index) {
+    weft_world *world = schedule->world;
+    wf_faults_deliver(world);
+    if (schedule->recorder) schedule->recorder->sync = index;
+    if (!wf_has_commands(world)) return true;
+    const wf_executor executor = {share_flush, schedule,
+                                  is_shaken(schedule) ? SHAKEN_FLUSH_ROWS_PER_JOB
+                                                      : FLUSH_ROWS_PER_JOB};
+    /* Even on one thread a profile must show what others could have taken. */
+    const bool in_jobs = schedule->threads > 1 || schedule->recorder;
+    begin_task(schedule, WEFT_TASK_FLUSH, NULL);
+    const bool applied = wf_flush(world, in_jobs ? &executor : NULL);
+    end_task(schedule, WEFT_TASK_FLUSH, NULL);
+    wf_faults_deliver(world);
+    return applied;
 }
 
 static bool update_plan(weft_schedule *schedule, wf_stage *stage) {
     if (wf_plan_fits(&stage->plan, &stage->graph, schedule->world)) return true;
-    if (!wf_plan_build(&stage->plan, &stage->graph, schedule->world, schedule->threads,
-                       &schedule->planner))
-        return false;
-    if (schedule->threads > 1)
+    begin_task(schedule, WEFT_TASK_PLAN, NULL);
+    const bool built = wf_plan_build(&stage->plan, &stage->graph, schedule->world,
+                                     schedule->threads, &schedule->planner);
+    if (built && schedule->threads > 1)
         wf_pace_adopt(&stage->pace, &stage->graph, &stage->plan, schedule->pool);
-    return true;
+    end_task(schedule, WEFT_TASK_PLAN, NULL);
+    return built;
 }
 
-static void run_plan(const weft_schedule *schedule, wf_stage *stage) {
+static wf_record *record_stage(weft_schedule *schedule, wf_stage *stage) {
+    if (!wf_record_has_room(schedule->recorder, stage->plan.chunk_count)) return NULL;
+    wf_plan *ungrouped = &stage->ungrouped;
+    const bool planned =
+        wf_plan_fits(ungrouped, &stage->graph, schedule->world) ||
+        wf_plan_build(ungrouped, &stage->graph, schedule->world, WF_UNGROUPED, &schedule->planner);
+    return wf_record_stage(schedule->recorder, planned ? ungrouped : NULL);
+}
+
+static void run_plan(weft_schedule *schedule, wf_stage *stage) {
     const bool timed = schedule->threads > 1;
-    wf_dispatch dispatch = {schedule->world, &stage->plan, timed && wf_pace_samples(&stage->pace),
-                            schedule->clock_cost_ns};
+    wf_dispatch dispatch = {.world = schedule->world,
+                            .plan = &stage->plan,
+                            .sampling = timed && wf_pace_samples(&stage->pace),
+                            .clock_cost_ns = schedule->clock_cost_ns,
+                            .recorder = schedule->recorder,
+                            .records = schedule->recorder ? record_stage(schedule, stage) : NULL};
     const uint64_t start_ns = timed ? wf_now_ns() : 0;
     wf_dispatch_run(&dispatch, schedule->pool, stage->pace.width);
     if (timed)
@@ -42,11 +84,18 @@ static void run_plan(const weft_schedule *schedule, wf_stage *stage) {
                       wf_now_ns() - start_ns);
 }
 
+static void run_exclusive(const weft_schedule *schedule, const wf_system *system) {
+    if (!system->info.enabled) return;
+    begin_task(schedule, WEFT_TASK_SYSTEM, system);
+    wf_call_exclusive(schedule->world, &system->actor);
+    end_task(schedule, WEFT_TASK_SYSTEM, system);
+}
+
 static bool run_stage(weft_schedule *schedule, wf_stage *stage) {
     weft_world *world = schedule->world;
     const wf_system *first = stage->graph.systems[0];
     if (wf_system_is_exclusive(first)) {
-        if (first->info.enabled) wf_call_exclusive(world, &first->actor);
+        run_exclusive(schedule, first);
         return true;
     }
     if (!update_plan(schedule, stage) || !wf_stage_begin(world, stage->plan.lane_count)) {
@@ -61,9 +110,11 @@ static bool run_stage(weft_schedule *schedule, wf_stage *stage) {
 }
 
 static void run_stages(weft_schedule *schedule) {
-    if (!sync_point(schedule)) return;
-    for (size_t i = 0; i < schedule->stages.count; i++)
-        if (!run_stage(schedule, &schedule->stages.items[i]) || !sync_point(schedule)) return;
+    if (schedule->recorder) wf_record_frame_begin(schedule->recorder, schedule);
+    bool going = sync_point(schedule, 0);
+    for (size_t i = 0; going && i < schedule->stages.count; i++)
+        going = run_stage(schedule, &schedule->stages.items[i]) && sync_point(schedule, i + 1);
+    if (schedule->recorder) wf_record_frame_end(schedule->recorder, schedule);
 }
 
 weft_status weft_schedule_run(weft_schedule *schedule, float dt, void *args) {

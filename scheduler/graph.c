@@ -8,21 +8,13 @@
 #include "core/mix.h"
 #include "core/sort.h"
 
-typedef enum channel {
-    RESOURCE,
-    OTHERS_AND_ROW_WRITERS,
-    OTHERS_AND_ROW_READERS,
-    CONTEXT,
-    MAIN_THREAD
-} channel;
-
 /* Claims in the same mode share a channel, unless that mode is ALONE. */
 typedef enum mode { READING, ON_OWN_ROWS, ALONE } mode;
 
 typedef struct claim {
-    channel channel;
+    wf_cause cause;
+    const void *context;
     mode mode;
-    uintptr_t object; /* The type or context. */
     uint32_t system;
 } claim;
 
@@ -38,40 +30,45 @@ typedef struct group {
     size_t count;
 } group;
 
-static void claim_term(builder *build, uint32_t system, const wf_term *term) {
-    const uintptr_t type = term->type->id;
-    if (term->reach == WF_OWN_ROWS) {
-        const channel shared = term->writes ? OTHERS_AND_ROW_WRITERS : OTHERS_AND_ROW_READERS;
-        WF_PUT(&build->claims, (claim){shared, ON_OWN_ROWS, type, system});
-        return;
-    }
-    const channel shared = term->reach == WF_RESOURCE ? RESOURCE : OTHERS_AND_ROW_WRITERS;
-    WF_PUT(&build->claims, (claim){shared, term->writes ? ALONE : READING, type, system});
-    if (term->reach == WF_OTHERS && term->writes)
-        WF_PUT(&build->claims, (claim){OTHERS_AND_ROW_READERS, ALONE, type, system});
+static bool add_claim(builder *build, claim added) {
+    return WF_PUSH(build->allocator, &build->claims, added);
+}
+
+static bool claim_term(builder *build, uint32_t system, const wf_term *term) {
+    const wf_cause writers = {WF_OTHERS_AND_ROW_WRITERS, term->type};
+    const wf_cause readers = {WF_OTHERS_AND_ROW_READERS, term->type};
+    const wf_cause resource = {WF_RESOURCE_CHANNEL, term->type};
+    const mode whole = term->writes ? ALONE : READING;
+    if (term->reach == WF_OWN_ROWS)
+        return add_claim(build,
+                         (claim){term->writes ? writers : readers, NULL, ON_OWN_ROWS, system});
+    if (term->reach == WF_RESOURCE) return add_claim(build, (claim){resource, NULL, whole, system});
+    return add_claim(build, (claim){writers, NULL, whole, system}) &&
+           (!term->writes || add_claim(build, (claim){readers, NULL, ALONE, system}));
 }
 
 static bool claim_all(builder *build) {
     for (uint32_t i = 0; i < build->graph->system_count; i++) {
         const wf_system *system = build->graph->systems[i];
-        const wf_terms terms = system->actor.terms;
-        if (!WF_RESERVE(build->allocator, &build->claims,
-                        build->claims.count + 2 * terms.count + 2))
-            return false;
-        for (size_t k = 0; k < terms.count; k++)
-            claim_term(build, i, &terms.items[k]);
-        if (system->claims_context)
-            WF_PUT(&build->claims, (claim){CONTEXT, ALONE, (uintptr_t)system->actor.context, i});
-        if (system->main_thread) WF_PUT(&build->claims, (claim){MAIN_THREAD, ALONE, 0, i});
+        const claim context = {{WF_CONTEXT_CHANNEL, NULL}, system->actor.context, ALONE, i};
+        const claim main_thread = {{WF_MAIN_THREAD_CHANNEL, NULL}, NULL, ALONE, i};
+        for (size_t k = 0; k < system->actor.terms.count; k++)
+            if (!claim_term(build, i, &system->actor.terms.items[k])) return false;
+        if (system->claims_context && !add_claim(build, context)) return false;
+        if (system->main_thread && !add_claim(build, main_thread)) return false;
     }
     return true;
+}
+
+static uintptr_t object_of(const claim *made) {
+    return made->cause.type ? made->cause.type->id : (uintptr_t)made->context;
 }
 
 static int compare_channels(const void *left, const void *right) {
     const claim *a = *(claim *const *)left;
     const claim *b = *(claim *const *)right;
-    if (a->channel != b->channel) return a->channel < b->channel ? -1 : 1;
-    return (a->object > b->object) - (a->object < b->object);
+    if (a->cause.channel != b->cause.channel) return a->cause.channel < b->cause.channel ? -1 : 1;
+    return (object_of(a) > object_of(b)) - (object_of(a) < object_of(b));
 }
 
 /* Sorts the claims by channel, and makes one of a system's claims on the same channel. */
@@ -92,7 +89,7 @@ static bool sort_claims(builder *build) {
     return true;
 }
 
-static bool add_edge(builder *build, uint32_t from, uint32_t to) {
+static bool add_edge(builder *build, uint32_t from, uint32_t to, wf_cause cause) {
     wf_graph *graph = build->graph;
     wf_node *source = &graph->nodes.items[from];
     wf_node *target = &graph->nodes.items[to];
@@ -100,20 +97,22 @@ static bool add_edge(builder *build, uint32_t from, uint32_t to) {
     source->awaited = target->waits = true;
     target->waits_for += wf_mix(1, from);
     if (after > target->after) target->after = after;
-    return WF_PUSH(build->allocator, &graph->edges, (wf_edge){from, to});
+    return WF_PUSH(build->allocator, &graph->edges, (wf_edge){from, to}) &&
+           WF_PUSH(build->allocator, &graph->causes, cause);
 }
 
 static bool order_groups(builder *build, group earlier, group later) {
+    const wf_cause cause = later.first[0]->cause;
     uint32_t hub = earlier.first[0]->system;
     if (earlier.count > 1) {
         hub = later.count > 1 ? (uint32_t)build->graph->nodes.count : later.first[0]->system;
         if (later.count > 1 && !WF_PUSH(build->allocator, &build->graph->nodes, (wf_node){0}))
             return false;
         for (size_t i = 0; i < earlier.count; i++)
-            if (!add_edge(build, earlier.first[i]->system, hub)) return false;
+            if (!add_edge(build, earlier.first[i]->system, hub, cause)) return false;
     }
     for (size_t i = 0; i < later.count; i++)
-        if (later.first[i]->system != hub && !add_edge(build, hub, later.first[i]->system))
+        if (later.first[i]->system != hub && !add_edge(build, hub, later.first[i]->system, cause))
             return false;
     return true;
 }
@@ -141,7 +140,8 @@ static bool order_constrained(builder *build, const wf_constraint *constraints, 
     for (size_t i = 0; i < count; i++) {
         const uint32_t from = constraints[i].earlier->actor.position;
         const uint32_t to = constraints[i].later->actor.position;
-        if (from >= first && !add_edge(build, from - first, to - first)) return false;
+        const wf_cause cause = {constraints[i].is_after ? WF_AFTER : WF_BEFORE, NULL};
+        if (from >= first && !add_edge(build, from - first, to - first, cause)) return false;
     }
     return true;
 }
@@ -177,4 +177,5 @@ bool wf_graph_build(wf_graph *graph, const weft_allocator *allocator,
 void wf_graph_release(wf_graph *graph, const weft_allocator *allocator) {
     WF_RELEASE(allocator, &graph->nodes);
     WF_RELEASE(allocator, &graph->edges);
+    WF_RELEASE(allocator, &graph->causes);
 }

@@ -24,12 +24,29 @@ typedef struct wf_edge {
     uint32_t to;
 } wf_edge;
 
+typedef enum wf_channel {
+    WF_RESOURCE_CHANNEL,
+    WF_OTHERS_AND_ROW_WRITERS,
+    WF_OTHERS_AND_ROW_READERS,
+    WF_CONTEXT_CHANNEL,
+    WF_MAIN_THREAD_CHANNEL,
+    WF_AFTER,
+    WF_BEFORE
+} wf_channel;
+
+/* Why there is an edge. */
+typedef struct wf_cause {
+    wf_channel channel;
+    const wf_type *type; /* For the first three channels. */
+} wf_cause;
+
 typedef struct wf_graph {
     wf_system *const *systems; /* In serial order. */
     uint32_t system_count;
     uint32_t epoch_count;
     WF_VECTOR(wf_node) nodes;
     WF_VECTOR(wf_edge) edges;
+    WF_VECTOR(wf_cause) causes; /* One for each edge. */
 } wf_graph;
 
 /* `graph` has only its systems set. Of the constraints, those from earlier stages are ignored. */

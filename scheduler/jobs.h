@@ -37,6 +37,9 @@ uint32_t wf_submit(wf_worker *worker, uint32_t first, uint32_t count);
  * from that job or from one that follows it. */
 void wf_submit_to_caller(wf_worker *worker, uint32_t job);
 
+/* Whether the running job was taken from another seat. */
+bool wf_job_was_stolen(const wf_worker *worker);
+
 /* Calls `run` once for each index below `count`, and returns when all have ended. Where
  * wf_pool_run would refuse, the caller makes all the calls, in order. */
 void wf_pool_for(weft_pool *pool, uint32_t count, unsigned width,

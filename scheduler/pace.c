@@ -6,12 +6,9 @@
 #include <time.h>
 
 enum {
-    UNTIMED_UNIT_NS = 100000, /* So that even one row is a task of its own. */
     TASKS_PER_THREAD = 8,
     SHORTEST_TASK_NS = 2000,
     LONGEST_TASK_NS = 50000,
-    SHARING_NS = 4000,     /* What it costs to bring in a further thread, */
-    HANDOVER_NS = 40,      /* and to pass one task through the graph. */
     CROWDING_NS = 2000000, /* Threads beyond the machine's CPUs help only long or blocking calls. */
     NEGLIGIBLE_NS = 1000,
     SURPRISE_NS = 20000,
@@ -42,7 +39,7 @@ uint64_t wf_clock_cost_ns(void) {
 
 double wf_unit_ns(const wf_system *system) {
     if (!system->info.enabled) return 0;
-    return system->cost.samples ? system->cost.unit_ns : UNTIMED_UNIT_NS;
+    return system->cost.samples ? system->cost.unit_ns : WF_UNTIMED_UNIT_NS;
 }
 
 double wf_task_ns(double work_ns, unsigned threads) {
@@ -66,10 +63,10 @@ static unsigned width_for(const wf_plan *plan, const weft_pool *pool) {
     if (wf_pool_shake(pool)) return threads;
     /* A second thread saves at most half of what lies off the longest chain. */
     const double saving_ns =
-        (plan->work_ns - plan->span_ns) / 2 - (double)plan->tasks.count * HANDOVER_NS;
-    if (saving_ns < SHARING_NS) return 1;
+        (plan->work_ns - plan->span_ns) / 2 - (double)plan->tasks.count * WF_HANDOVER_NS;
+    if (saving_ns < WF_SHARING_NS) return 1;
     const unsigned most = plan->work_ns < CROWDING_NS ? wf_pool_cpus(pool) : threads;
-    const double worth = 1 + saving_ns / SHARING_NS;
+    const double worth = 1 + saving_ns / WF_SHARING_NS;
     return worth < most ? (unsigned)worth : most;
 }
 
@@ -135,6 +132,6 @@ void wf_pace_learn(wf_pace *pace, const wf_graph *graph, wf_plan *plan, const we
         return;
     }
     pace->until_sample--;
-    const double expected_ns = plan->work_ns + (double)plan->steps.count * HANDOVER_NS;
+    const double expected_ns = plan->work_ns + (double)plan->steps.count * WF_HANDOVER_NS;
     if ((double)wall_ns > 2 * expected_ns + SURPRISE_NS) owe_samples(pace, SAMPLES_AFTER_SURPRISE);
 }

@@ -8,6 +8,12 @@
 
 #include "scheduler/plan.h"
 
+enum {
+    WF_UNTIMED_UNIT_NS = 100000, /* So that even one row is a task of its own. */
+    WF_SHARING_NS = 4000,        /* What it costs to bring in a further thread, */
+    WF_HANDOVER_NS = 40,         /* and to pass one task through the graph. */
+};
+
 typedef struct wf_pace {
     unsigned width;        /* The threads that the plan is worth; 1 keeps it on the caller. */
     unsigned until_sample; /* Frames. */

@@ -43,7 +43,7 @@ static double units_of(const wf_system *system) {
     for (size_t i = 0; i < system->query->occupied.count; i++) {
         const wf_archetype *archetype = system->query->occupied.items[i]->archetype;
         const size_t rows = wf_min(system->grain, wf_block_rows(archetype, archetype->count));
-        units += wf_units(archetype->count, (archetype->count - 1) / rows + 1);
+        units += wf_units(archetype->count, wf_chunk_count(archetype->count, rows));
     }
     return units;
 }
@@ -54,6 +54,8 @@ static void estimate(wf_planner *planner, unsigned threads) {
     if (!WF_PLANNER_RESERVE(planner, &planner->nodes, graph->nodes.count)) return;
     memset(planner->nodes.items, 0, graph->nodes.count * sizeof(wf_node_tasks));
     plan->work_ns = 0;
+    for (size_t i = 0; threads == WF_UNGROUPED && i < graph->system_count; i++)
+        planner->nodes.items[i].unit_ns = WF_UNTIMED_UNIT_NS;
     /* On one thread time decides nothing: all is free, and grouped as far as the cache allows. */
     for (size_t i = 0; threads > 1 && i < graph->system_count; i++) {
         wf_system *system = graph->systems[i];
@@ -62,17 +64,19 @@ static void estimate(wf_planner *planner, unsigned threads) {
         system->cost.planned_ns = system->cost.planned_units * wf_unit_ns(system);
         plan->work_ns += system->cost.planned_ns;
     }
-    planner->task_ns = wf_task_ns(plan->work_ns, threads);
+    planner->task_ns = wf_task_ns(plan->work_ns, threads ? threads : 1);
 }
 
-static void number_lanes(const wf_planner *planner) {
-    size_t lanes = 0;
+static void number_chunks(const wf_planner *planner) {
+    wf_plan *plan = planner->plan;
+    plan->lane_count = plan->chunk_count = 0;
     for (size_t i = 0; i < planner->graph->system_count; i++) {
         wf_system *system = planner->graph->systems[i];
-        system->first_lane = lanes;
-        if (system->actor.defers) lanes += planner->nodes.items[i].chunks;
+        system->first_lane = plan->lane_count;
+        system->first_chunk = plan->chunk_count;
+        plan->chunk_count += planner->nodes.items[i].chunks;
+        if (system->actor.defers) plan->lane_count += planner->nodes.items[i].chunks;
     }
-    planner->plan->lane_count = lanes;
 }
 
 static void list_followers(wf_planner *planner) {
@@ -168,7 +172,7 @@ bool wf_plan_build(wf_plan *plan, const wf_graph *graph, weft_world *world, unsi
     list_followers(planner);
     order_steps(planner);
     if (threads > 1) find_span(planner);
-    if (!planner->failed) number_lanes(planner);
+    if (!planner->failed) number_chunks(planner);
     plan->built = !planner->failed;
     return plan->built;
 }

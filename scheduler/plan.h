@@ -18,6 +18,15 @@ typedef struct wf_step {
     uint32_t first_chunk;
 } wf_step;
 
+static inline size_t wf_step_end(const wf_step *step) {
+    return step->match ? wf_min(step->end, step->match->archetype->count) : 0;
+}
+
+/* How many calls some rows of one block take. */
+static inline size_t wf_chunk_count(size_t rows, size_t grain) {
+    return grain < rows ? (rows - 1) / grain + 1 : 1;
+}
+
 /* Steps that one thread runs in turn. A task with none only passes the order on. */
 typedef struct wf_task {
     uint32_t first_step;
@@ -48,6 +57,7 @@ typedef struct wf_plan {
     WF_VECTOR(uint32_t) followers;
     WF_VECTOR(wf_extent) extents;
     size_t lane_count;
+    size_t chunk_count;
     double work_ns; /* As estimated. */
     double span_ns; /* Of the longest chain. */
     bool built;
@@ -60,6 +70,9 @@ typedef struct wf_planner wf_planner;
 
 /* Refreshes the stage's queries, and says whether the plan still fits their rows. */
 bool wf_plan_fits(wf_plan *plan, const wf_graph *graph, const weft_world *world);
+/* In place of a number of threads: a plan in which no task has more than one step. */
+#define WF_UNGROUPED 0
+
 /* After wf_plan_fits. It makes `*planner` if that is NULL. False if there is no memory. */
 bool wf_plan_build(wf_plan *plan, const wf_graph *graph, weft_world *world, unsigned threads,
                    wf_planner **planner);

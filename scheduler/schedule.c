@@ -2,6 +2,7 @@
 #include "scheduler/schedule.h"
 
 #include "scheduler/jobs.h"
+#include "scheduler/profile/profiler.h"
 
 #include <stdio.h>
 
@@ -9,7 +10,7 @@ static void trim(wf_attachment *attachment) {
     weft_schedule *schedule = (weft_schedule *)attachment;
     const weft_allocator *allocator = &schedule->world->allocator;
     for (size_t i = 0; i < schedule->stages.count; i++)
-        wf_plan_release(&schedule->stages.items[i].plan, allocator);
+        wf_stage_drop_plans(&schedule->stages.items[i], allocator);
     wf_planner_destroy(schedule->planner, allocator);
     schedule->planner = NULL;
 }
@@ -18,6 +19,7 @@ static void destroy(wf_attachment *attachment) {
     weft_schedule *schedule = (weft_schedule *)attachment;
     weft_world *world = schedule->world;
     wf_detach(world, attachment);
+    wf_profiler_destroy(schedule->profiler);
     wf_stages_release(schedule);
     wf_planner_destroy(schedule->planner, &world->allocator);
     wf_order_release(&schedule->order, &world->allocator);
@@ -43,6 +45,7 @@ weft_schedule *weft_schedule_create(weft_world *world, const weft_schedule_desc 
     }
     (void)snprintf(schedule->subject, sizeof schedule->subject, "schedule%s%s%s",
                    named ? " \"" : "", named ? desc->name : "", named ? "\"" : "");
+    if (named) memcpy(schedule->name, desc->name, strlen(desc->name) + 1);
     schedule->attachment = (wf_attachment){.trim = trim, .destroy = destroy};
     schedule->world = world;
     schedule->pool = desc->pool;
@@ -53,17 +56,20 @@ weft_schedule *weft_schedule_create(weft_world *world, const weft_schedule_desc 
     return schedule;
 }
 
-static weft_status enter(const weft_schedule *schedule, const char *call) {
+weft_status wf_schedule_enter(const weft_schedule *schedule, const char *call) {
     return schedule ? wf_enter(schedule->world, WF_ITERATING, call)
                     : WF_FAIL_NULL(NULL, call, "schedule");
 }
 
+weft_status wf_schedule_enter_at_rest(const weft_schedule *schedule, const char *call) {
+    const weft_status status = wf_schedule_enter(schedule, call);
+    if (status != WEFT_OK || !schedule->running) return status;
+    return WF_FAIL(schedule->world, WEFT_ERR_BUSY, "%s: the %s is running; let it end first", call,
+                   schedule->subject);
+}
+
 void weft_schedule_destroy(weft_schedule *schedule) {
-    if (!schedule || enter(schedule, __func__) != WEFT_OK) return;
-    if (schedule->running)
-        wf_report(schedule->world, WEFT_ERR_BUSY, "%s: the %s is running; let it end first",
-                  __func__, schedule->subject);
-    else
+    if (schedule && wf_schedule_enter_at_rest(schedule, __func__) == WEFT_OK)
         destroy(&schedule->attachment);
 }
 
@@ -86,7 +92,7 @@ static weft_status check_newcomer(const weft_schedule *schedule, const char *cal
 }
 
 weft_status weft_system_add(weft_schedule *schedule, const weft_system_desc *desc) {
-    weft_status status = enter(schedule, __func__);
+    weft_status status = wf_schedule_enter(schedule, __func__);
     if (status == WEFT_OK) status = check_newcomer(schedule, __func__, desc);
     if (status != WEFT_OK) return status;
     if (!wf_roster_reserve(&schedule->roster, &schedule->world->allocator))
@@ -102,7 +108,7 @@ weft_status weft_system_add(weft_schedule *schedule, const weft_system_desc *des
 static weft_status look_up(const weft_schedule *schedule, const char *call, const char *name,
                            wf_system **system) {
     *system = NULL;
-    const weft_status status = enter(schedule, call);
+    const weft_status status = wf_schedule_enter(schedule, call);
     if (status != WEFT_OK) return status;
     if (!name) return WF_FAIL_NULL(schedule->world, call, "name");
     *system = wf_roster_find(&schedule->roster, name);

@@ -6,16 +6,27 @@ typedef struct constraints {
     size_t count;
 } constraints;
 
-static bool needs_sync(const wf_system *first, const wf_system *system, constraints own) {
-    if (system->layer != first->layer || wf_system_is_exclusive(system) ||
-        wf_system_is_exclusive(first))
-        return true;
-    for (size_t i = 0; i < own.count; i++) {
-        const wf_actor *earlier = &own.first[i].earlier->actor;
-        if (earlier->defers && earlier->position >= first->actor.position) return true;
-    }
-    return false;
+static bool must_part(const wf_system *first, const wf_system *system) {
+    return system->layer != first->layer || wf_system_is_exclusive(system) ||
+           wf_system_is_exclusive(first);
 }
+
+/* A system that defers, from `first` on, behind which the constraints put their own; or NULL. */
+static const wf_system *awaited_deferrer(const wf_system *first, constraints own) {
+    for (size_t i = 0; i < own.count; i++) {
+        const wf_system *earlier = own.first[i].earlier;
+        if (earlier->actor.defers && earlier->actor.position >= first->actor.position)
+            return earlier;
+    }
+    return NULL;
+}
+
+/* How far the serial order has been cut into stages. */
+typedef struct cursor {
+    size_t system;
+    size_t constraint;
+    const wf_system *awaited_deferrer; /* If that is why the last stage ended. */
+} cursor;
 
 static constraints constraints_of(const wf_order *order, size_t from, const wf_system *system) {
     constraints own = {NULL, 0};
@@ -26,24 +37,29 @@ static constraints constraints_of(const wf_order *order, size_t from, const wf_s
     return own;
 }
 
-/* Adds the stage that begins at the system `*next`, and advances both indexes past it. */
-static bool add_stage(weft_schedule *schedule, size_t *next, size_t *next_constraint) {
+static bool add_stage(weft_schedule *schedule, cursor *at) {
     const wf_order *order = &schedule->order;
     const weft_allocator *allocator = &schedule->world->allocator;
-    wf_graph graph = {.systems = &order->systems.items[*next]};
+    wf_stage stage = {.graph.systems = &order->systems.items[at->system],
+                      .pace.width = 1,
+                      .awaited_deferrer = at->awaited_deferrer};
+    const wf_system *first = stage.graph.systems[0];
     constraints all = {NULL, 0};
-    for (; *next < order->systems.count; ++*next, graph.system_count++) {
-        const wf_system *system = order->systems.items[*next];
-        const constraints own = constraints_of(order, *next_constraint, system);
-        if (graph.system_count && needs_sync(graph.systems[0], system, own)) break;
+    at->awaited_deferrer = NULL;
+    for (; at->system < order->systems.count; at->system++, stage.graph.system_count++) {
+        const wf_system *system = order->systems.items[at->system];
+        if (system != first && must_part(first, system)) break;
+        const constraints own = constraints_of(order, at->constraint, system);
+        at->awaited_deferrer = awaited_deferrer(first, own);
+        if (at->awaited_deferrer) break;
         if (!all.first) all.first = own.first;
         all.count += own.count;
-        *next_constraint += own.count;
+        at->constraint += own.count;
     }
-    if (wf_graph_build(&graph, allocator, all.first, all.count) &&
-        WF_PUSH(allocator, &schedule->stages, (wf_stage){.graph = graph, .pace.width = 1}))
+    if (wf_graph_build(&stage.graph, allocator, all.first, all.count) &&
+        WF_PUSH(allocator, &schedule->stages, stage))
         return true;
-    wf_graph_release(&graph, allocator);
+    wf_graph_release(&stage.graph, allocator);
     return false;
 }
 
@@ -52,10 +68,10 @@ weft_status wf_stages_arrange(weft_schedule *schedule) {
     const weft_status status =
         wf_order_build(&schedule->order, schedule->world, &schedule->roster, schedule->subject);
     if (status != WEFT_OK) return status;
-    for (size_t next = 0, next_constraint = 0; next < schedule->order.systems.count;)
-        if (!add_stage(schedule, &next, &next_constraint))
-            return WF_FAIL_MEMORY(schedule->world, schedule->subject);
+    for (cursor at = {0}; at.system < schedule->order.systems.count;)
+        if (!add_stage(schedule, &at)) return WF_FAIL_MEMORY(schedule->world, schedule->subject);
     schedule->arranged = true;
+    schedule->arrangement++;
     return WEFT_OK;
 }
 
@@ -69,11 +85,16 @@ wf_stage *wf_stage_of(const weft_schedule *schedule, const wf_system *system) {
     return &schedule->stages.items[low];
 }
 
+void wf_stage_drop_plans(wf_stage *stage, const weft_allocator *allocator) {
+    wf_plan_release(&stage->plan, allocator);
+    wf_plan_release(&stage->ungrouped, allocator);
+}
+
 void wf_stages_release(weft_schedule *schedule) {
     const weft_allocator *allocator = &schedule->world->allocator;
     for (size_t i = 0; i < schedule->stages.count; i++) {
         wf_graph_release(&schedule->stages.items[i].graph, allocator);
-        wf_plan_release(&schedule->stages.items[i].plan, allocator);
+        wf_stage_drop_plans(&schedule->stages.items[i], allocator);
     }
     WF_RELEASE(allocator, &schedule->stages);
 }

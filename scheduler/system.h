@@ -17,8 +17,9 @@ typedef struct wf_cost {
 
 typedef struct wf_system {
     wf_actor actor;
-    size_t grain; /* SIZE_MAX if it has none. */
-    size_t first_lane;
+    size_t grain;      /* SIZE_MAX if it has none. */
+    size_t first_lane; /* In its stage, as of the latest plan. */
+    size_t first_chunk;
     weft_system_info info;
 
     weft_query *query; /* NULL in a `run` system. */

@@ -79,7 +79,7 @@ static tile_size visit_block(wf_planner *planner, wf_extent *extent, uint32_t ro
     for (uint32_t i = planner->first_visitors.items[archetype->id]; i != WF_NO_INDEX;) {
         const wf_visitor *visitor = &planner->visitors.items[i];
         const size_t grain = planner->graph->systems[visitor->system]->grain;
-        const uint32_t chunks = grain < rows ? (uint32_t)((rows - 1) / grain) + 1 : 1;
+        const uint32_t chunks = (uint32_t)wf_chunk_count(rows, grain);
         const double cost_ns =
             wf_units(rows, chunks) * planner->nodes.items[visitor->system].unit_ns;
         const wf_visit visit = {visitor->match, visitor->system, row,    extent->block_rows,

@@ -135,9 +135,15 @@ static uint32_t take(wf_worker *worker) {
     uint32_t job = wf_shaker_on(&worker->shaker) ? take_at_random(worker, reach) : WF_NO_JOB;
     if (job == WF_NO_JOB && worker->seat == 0) job = take_mail(crew);
     const uint8_t *order = &pool->steal_orders[(size_t)worker->seat * pool->seats];
-    for (unsigned i = 0; job == WF_NO_JOB && i < pool->seats; i++)
-        if (order[i] < reach) job = take_from(&crew->queues[order[i]], i == 0);
+    unsigned tried = 0;
+    for (; job == WF_NO_JOB && tried < pool->seats; tried++)
+        if (order[tried] < reach) job = take_from(&crew->queues[order[tried]], tried == 0);
+    worker->stole = tried > 1;
     return job;
+}
+
+bool wf_job_was_stolen(const wf_worker *worker) {
+    return worker->stole;
 }
 
 static bool is_welcome(const wf_worker *worker) {

@@ -81,6 +81,7 @@ struct wf_worker {
     uint64_t credit;
     /* Others may be asleep because this thread was counted on to look for jobs. */
     bool owes_wakes;
+    bool stole; /* Its latest job. */
     wf_shaker shaker;
 };
 

@@ -1,0 +1,224 @@
+/* A frame's graph grows part by part. Each part ends by leading to the vertex that comes next, and
+ * that is the only way into the next part: so the parts follow each other as they did in the run.
+ */
+#include "scheduler/profile/recorder.h"
+
+#include "scheduler/jobs.h"
+#include "scheduler/schedule.h"
+
+typedef struct flush_jobs {
+    wf_stopwatch watch;
+    void (*run)(void *data, uint32_t index);
+    void *data;
+} flush_jobs;
+
+void wf_stopwatch_begin(wf_stopwatch *watch, const weft_task *task) {
+    const weft_profile_desc *desc = &watch->recorder->desc;
+    if (desc->begin) desc->begin(task, desc->context);
+    /* Without callbacks, one task's end serves as the next one's start. */
+    if (desc->begin || desc->end || !watch->now_ns) watch->now_ns = wf_now_ns();
+}
+
+void wf_stopwatch_end(wf_stopwatch *watch, const weft_task *task, size_t record) {
+    const uint64_t start_ns = watch->now_ns;
+    watch->now_ns = wf_now_ns();
+    if (watch->records)
+        watch->records[record] = (wf_record){.start_ns = start_ns,
+                                             .duration_ns = watch->now_ns - start_ns,
+                                             .index = (uint32_t)task->index,
+                                             .rows = (uint32_t)task->rows,
+                                             .kind = (uint8_t)task->kind,
+                                             .worker = (uint8_t)task->worker,
+                                             .ran = true,
+                                             .stolen = watch->stolen};
+    watch->stolen = false;
+    const weft_profile_desc *desc = &watch->recorder->desc;
+    if (desc->end) desc->end(task, desc->context);
+}
+
+static wf_trace trace_of(const wf_recorder *recorder) {
+    return (wf_trace){.records = recorder->records.items,
+                      .tallies = recorder->tallies.items,
+                      .vertices = recorder->vertices.items,
+                      .followers = recorder->followers.items,
+                      .record_count = recorder->records.count,
+                      .tally_count = recorder->tallies.count,
+                      .vertex_count = recorder->vertices.count,
+                      .follower_count = recorder->followers.count};
+}
+
+static bool make_room(wf_recorder *recorder, size_t records, size_t vertices, size_t followers) {
+    const weft_allocator *allocator = recorder->allocator;
+    wf_trace grown = trace_of(recorder);
+    grown.record_count += records;
+    grown.vertex_count += vertices;
+    grown.follower_count += followers;
+    recorder->dropping = recorder->dropping || wf_kept_size(&grown) > recorder->history.size ||
+                         wf_max(grown.record_count, grown.follower_count) > UINT32_MAX / 2 ||
+                         !WF_RESERVE(allocator, &recorder->records, grown.record_count) ||
+                         !WF_RESERVE(allocator, &recorder->vertices, grown.vertex_count) ||
+                         !WF_RESERVE(allocator, &recorder->states, grown.vertex_count) ||
+                         !WF_RESERVE(allocator, &recorder->followers, grown.follower_count);
+    return !recorder->dropping;
+}
+
+static wf_record *add_records(wf_recorder *recorder, size_t count) {
+    if (!count) return NULL;
+    wf_record *first = &recorder->records.items[recorder->records.count];
+    recorder->records.count += count;
+    return memset(first, 0, count * sizeof *first);
+}
+
+static void add_vertex(wf_recorder *recorder, size_t first_record, size_t record_count) {
+    WF_PUT(&recorder->vertices, (wf_vertex){(uint32_t)first_record, (uint32_t)record_count,
+                                            (uint32_t)recorder->followers.count, 0});
+}
+
+/* To the latest vertex. */
+static void add_follower(wf_recorder *recorder, size_t follower) {
+    WF_PUT(&recorder->followers, (uint32_t)follower);
+    recorder->vertices.items[recorder->vertices.count - 1].follower_count++;
+}
+
+static wf_tally tally_of(const wf_system *system) {
+    return (wf_tally){system->info.commands_queued, system->info.commands_dropped};
+}
+
+void wf_record_frame_begin(wf_recorder *recorder, const weft_schedule *schedule) {
+    recorder->records.count = recorder->tallies.count = 0;
+    recorder->vertices.count = recorder->followers.count = 0;
+    recorder->sync = 0;
+    recorder->dropping = false;
+    if (recorder->outline.arrangement != schedule->arrangement) {
+        wf_history_clear(&recorder->history);
+        recorder->dropping = !wf_outline_draw(&recorder->outline, schedule);
+    }
+    const size_t count = schedule->order.systems.count;
+    if (!WF_RESERVE(recorder->allocator, &recorder->tallies, count)) recorder->dropping = true;
+    for (size_t i = 0; i < count && !recorder->dropping; i++)
+        WF_PUT(&recorder->tallies, tally_of(schedule->order.systems.items[i]));
+    recorder->start_ns = wf_now_ns();
+}
+
+void wf_record_frame_end(wf_recorder *recorder, const weft_schedule *schedule) {
+    const uint64_t end_ns = wf_now_ns();
+    const uint64_t number = recorder->frames_run++;
+    if (!make_room(recorder, 0, 1, 0)) {
+        recorder->frames_dropped++;
+        return;
+    }
+    add_vertex(recorder, 0, 0);
+    for (size_t i = 0; i < recorder->tallies.count; i++) {
+        wf_tally *tally = &recorder->tallies.items[i];
+        const wf_tally now = tally_of(schedule->order.systems.items[i]);
+        *tally = (wf_tally){now.queued - tally->queued, now.dropped - tally->dropped};
+    }
+    wf_trace trace = trace_of(recorder);
+    trace.number = number;
+    trace.start_ns = recorder->start_ns;
+    trace.duration_ns = end_ns - recorder->start_ns;
+    wf_trace_measure(&trace, recorder->states.items);
+    recorder->frames_measured++;
+    recorder->work_ns += trace.work_ns;
+    recorder->span_ns += trace.span_ns;
+    recorder->frames_dropped += wf_history_keep(&recorder->history, &trace);
+}
+
+static weft_task task_of(const wf_recorder *recorder, weft_task_kind kind,
+                         const wf_system *system) {
+    if (system) return wf_task_of_system(system, 0, 0);
+    return (weft_task){.kind = kind, .name = wf_task_kind_name(kind), .index = recorder->sync};
+}
+
+void wf_record_serial_begin(wf_recorder *recorder, weft_task_kind kind, const wf_system *system) {
+    wf_stopwatch watch = {.recorder = recorder};
+    const weft_task task = task_of(recorder, kind, system);
+    wf_stopwatch_begin(&watch, &task);
+    recorder->serial_start_ns = watch.now_ns;
+}
+
+void wf_record_serial_end(wf_recorder *recorder, weft_task_kind kind, const wf_system *system) {
+    wf_stopwatch watch = {.recorder = recorder, .now_ns = recorder->serial_start_ns};
+    if (make_room(recorder, 1, 1, 1)) {
+        add_vertex(recorder, recorder->records.count, 1);
+        add_follower(recorder, recorder->vertices.count);
+        watch.records = add_records(recorder, 1);
+    }
+    const weft_task task = task_of(recorder, kind, system);
+    wf_stopwatch_end(&watch, &task, 0);
+}
+
+static void run_flush_job(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+    const flush_jobs *jobs = context;
+    wf_stopwatch watch = jobs->watch;
+    watch.stolen = worker && wf_job_was_stolen(worker);
+    weft_task task = task_of(watch.recorder, WEFT_TASK_FLUSH_JOB, NULL);
+    task.worker = seat;
+    wf_stopwatch_begin(&watch, &task);
+    jobs->run(jobs->data, job);
+    wf_stopwatch_end(&watch, &task, job);
+}
+
+static wf_record *add_fork(wf_recorder *recorder, size_t count) {
+    if (!make_room(recorder, count, count + 1, 2 * count)) return NULL;
+    add_vertex(recorder, 0, 0);
+    const size_t first = recorder->vertices.count;
+    for (size_t i = 0; i < count; i++)
+        add_follower(recorder, first + i);
+    for (size_t i = 0; i < count; i++) {
+        add_vertex(recorder, recorder->records.count + i, 1);
+        add_follower(recorder, first + count);
+    }
+    return add_records(recorder, count);
+}
+
+void wf_record_flush_jobs(wf_recorder *recorder, weft_pool *pool, unsigned width, uint32_t count,
+                          void (*run)(void *data, uint32_t index), void *data) {
+    wf_record_serial_end(recorder, WEFT_TASK_FLUSH, NULL);
+    flush_jobs jobs = {{.recorder = recorder, .records = add_fork(recorder, count)}, run, data};
+    if (width == 1 || !wf_pool_run(pool, &(wf_work){run_flush_job, &jobs, 0, count, width}))
+        for (uint32_t job = 0; job < count; job++)
+            run_flush_job(&jobs, job, NULL, 0);
+    wf_record_serial_begin(recorder, WEFT_TASK_FLUSH, NULL);
+}
+
+bool wf_record_has_room(wf_recorder *recorder, size_t chunks) {
+    return make_room(recorder, chunks, 0, 0);
+}
+
+static void add_task(wf_recorder *recorder, const wf_plan *plan, const wf_task *task) {
+    if (!task->step_count) {
+        add_vertex(recorder, 0, 0);
+        return;
+    }
+    const wf_step *step = &plan->steps.items[task->first_step];
+    add_vertex(recorder, recorder->records.count + step->system->first_chunk + step->first_chunk,
+               wf_chunk_count(wf_step_end(step) - step->row, step->system->grain));
+}
+
+wf_record *wf_record_stage(wf_recorder *recorder, const wf_plan *ungrouped) {
+    if (!ungrouped) recorder->dropping = true;
+    if (!ungrouped || !make_room(recorder, ungrouped->chunk_count, ungrouped->tasks.count,
+                                 ungrouped->followers.count + ungrouped->tasks.count))
+        return NULL;
+    const size_t first = recorder->vertices.count;
+    for (size_t i = 0; i < ungrouped->tasks.count; i++) {
+        const wf_task *task = &ungrouped->tasks.items[i];
+        add_task(recorder, ungrouped, task);
+        for (size_t k = 0; k < task->follower_count; k++)
+            add_follower(recorder, first + ungrouped->followers.items[task->first_follower + k]);
+        if (!task->follower_count) add_follower(recorder, first + ungrouped->tasks.count);
+    }
+    return add_records(recorder, ungrouped->chunk_count);
+}
+
+void wf_recorder_release(wf_recorder *recorder) {
+    const weft_allocator *allocator = recorder->allocator;
+    wf_free(allocator, recorder->history.memory, recorder->history.size);
+    wf_outline_release(&recorder->outline);
+    WF_RELEASE(allocator, &recorder->records);
+    WF_RELEASE(allocator, &recorder->tallies);
+    WF_RELEASE(allocator, &recorder->vertices);
+    WF_RELEASE(allocator, &recorder->followers);
+    WF_RELEASE(allocator, &recorder->states);
+}

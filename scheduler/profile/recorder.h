@@ -1,0 +1,76 @@
+/*
+ * Records frames as they run. Before a stage starts, each of its chunks is given a record, so
+ * threads write their times without sharing a counter, and nothing is merged afterwards.
+ */
+#ifndef WF_PROFILE_RECORDER_H
+#define WF_PROFILE_RECORDER_H
+
+#include "scheduler/pace.h"
+#include "scheduler/profile/history.h"
+#include "scheduler/profile/outline.h"
+
+typedef struct wf_recorder {
+    const weft_allocator *allocator;
+    weft_profile_desc desc;
+    uint64_t origin_ns;
+    uint64_t frames_run, frames_dropped, frames_measured;
+    uint64_t work_ns, span_ns; /* Summed over the measured frames. */
+    wf_history history;
+    wf_outline outline;
+
+    /* The frame that is running. */
+    bool dropping; /* It has no room, so only the callbacks go on. */
+    uint64_t start_ns;
+    size_t sync; /* The latest sync point. */
+    uint64_t serial_start_ns;
+    WF_VECTOR(wf_record) records;
+    WF_VECTOR(wf_tally) tallies;
+    WF_VECTOR(wf_vertex) vertices;
+    WF_VECTOR(uint32_t) followers;
+    WF_VECTOR(wf_visit_state) states;
+} wf_recorder;
+
+/* Where one thread is in a run of tasks. */
+typedef struct wf_stopwatch {
+    const wf_recorder *recorder;
+    wf_record *records; /* NULL if the frame is dropped. */
+    bool stolen;        /* Whether the next task begins a job that was stolen. */
+    uint64_t now_ns;
+} wf_stopwatch;
+
+static inline weft_task wf_task_of_system(const wf_system *system, unsigned worker, size_t rows) {
+    return (weft_task){.kind = WEFT_TASK_SYSTEM,
+                       .name = system->info.name,
+                       .index = system->actor.position - 1,
+                       .worker = worker,
+                       .rows = rows};
+}
+
+/* For a task that is not a system's. */
+static inline const char *wf_task_kind_name(weft_task_kind kind) {
+    return kind == WEFT_TASK_PLAN ? "plan" : "flush";
+}
+
+void wf_stopwatch_begin(wf_stopwatch *watch, const weft_task *task);
+void wf_stopwatch_end(wf_stopwatch *watch, const weft_task *task, size_t record);
+
+void wf_record_frame_begin(wf_recorder *recorder, const weft_schedule *schedule);
+void wf_record_frame_end(wf_recorder *recorder, const weft_schedule *schedule);
+
+/* Around a task that the caller does alone. `system` is NULL for a flush or a plan. */
+void wf_record_serial_begin(wf_recorder *recorder, weft_task_kind kind, const wf_system *system);
+void wf_record_serial_end(wf_recorder *recorder, weft_task_kind kind, const wf_system *system);
+
+/* Runs a flush's jobs, between two of its serial stretches. `pool` may be NULL. */
+void wf_record_flush_jobs(wf_recorder *recorder, weft_pool *pool, unsigned width, uint32_t count,
+                          void (*run)(void *data, uint32_t index), void *data);
+
+/* Whether a stage of this many chunks can still be recorded. If not, the frame is dropped. */
+bool wf_record_has_room(wf_recorder *recorder, size_t chunks);
+/* Returns the records of the stage's chunks, or NULL. `ungrouped` is NULL if it could not be had.
+ */
+wf_record *wf_record_stage(wf_recorder *recorder, const wf_plan *ungrouped);
+
+void wf_recorder_release(wf_recorder *recorder);
+
+#endif

@@ -337,7 +337,6 @@ int main(void) {
         {.threads = 8, .no_spin = true},
         {.threads = 8, .shake = 3},
         {.threads = 64},
-        {.threads = WEFT_MAX_THREADS},
     };
     CHECK(signal(SIGALRM, report_hang) != SIG_ERR);
     for (size_t i = 0; i < COUNT_OF(pools); i++) {
@@ -350,6 +349,8 @@ int main(void) {
         RUN(jobs_follow_the_callers_fp_mode, pools[i]);
         RUN(caller_and_workers_alternate, pools[i]);
     }
+    RUN(each_job_runs_once, (weft_pool_desc){.threads = WEFT_MAX_THREADS});
+    RUN(every_idle_thread_is_reached, (weft_pool_desc){.threads = WEFT_MAX_THREADS});
     RUN(nested_waits_end, (weft_pool_desc){.threads = 1});
     RUN(they_alternate_a_million_times, (weft_pool_desc){.threads = 2, .no_spin = true});
     RUN(pools_come_and_go, (weft_pool_desc){.threads = 2});

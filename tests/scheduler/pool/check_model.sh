@@ -1,0 +1,61 @@
+#!/bin/sh
+# Checks sleep.pml exhaustively at several sizes, and then that each planted fault is caught.
+# Usage: check_model.sh SCRATCH_DIRECTORY
+set -eu
+
+model=$(cd "$(dirname "$0")" && pwd)/sleep.pml
+mkdir -p "${1:?usage: check_model.sh SCRATCH_DIRECTORY}"
+cd "$1"
+cp "$model" model.pml
+
+# search OPTIMISATION DEFINITIONS: leaves Spin's report in ./report. Blocked threads are no error
+# in themselves (-E); the model's own assertions judge them.
+search() {
+    # shellcheck disable=SC2086
+    spin $2 -a model.pml >report 2>&1 || fail "Spin refused the model with $2"
+    "${CC:-cc}" "$1" -w -DSAFETY -DMEMLIM=2048 -o pan pan.c
+    ./pan -E -n -m100000 -w22 >report 2>&1 || fail "the search broke down with $2"
+}
+
+fail() {
+    cat report >&2
+    echo "check_model.sh: $1" >&2
+    exit 1
+}
+
+holds() {
+    search -O1 "$1"
+    grep -q 'errors: 0' report || fail "the claim is false with $1"
+    if grep -Eq 'Search not completed|depth too small|out of memory' report; then
+        fail "the search was cut short with $1"
+    fi
+    echo "holds: $1 ($(awk '/states, stored/ { print $1 }' report) states)"
+}
+
+caught() {
+    search -O0 "$1 -DFAULT_$2"
+    grep -q 'pan:1: assertion violated' report || fail "$2 was not caught"
+    echo "caught: $2"
+}
+
+submitting="-DWORKERS=2 -DSUBMITS=2"
+fanning_out="-DWORKERS=3 -DJOBS=4 -DJOBS_END=false"
+two_crews="-DWORKERS=2 -DCREWS=2 -DJOBS=2 -DJOBS_END=false"
+two_runs="-DWORKERS=2 -DRUNS=2 -DJOBS=2"
+
+holds "$submitting"
+holds "$fanning_out"
+holds "$two_crews"
+holds "$two_runs"
+
+caught "$submitting" LOOK_BEFORE_MARK
+caught "$submitting" TICKET_READ_LATE
+caught "$submitting" WAKE_BEFORE_QUEUEING
+caught "$submitting" JOB_NOT_COUNTED
+caught "$submitting" CALLER_NOT_WOKEN_FOR_JOBS
+caught "$submitting" CALLER_NOT_WOKEN_FOR_MAIL
+caught "$submitting" CALLER_NOT_WOKEN_AT_END
+caught "$submitting" WORKERS_NOT_WOKEN_TO_STOP
+caught "$fanning_out" WAKES_NOT_PASSED_ON
+caught "$two_crews" WAKES_PASSED_ON_IN_ONE_CREW
+caught "$two_runs" JOB_NOT_GIVEN_BACK

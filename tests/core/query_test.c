@@ -1,0 +1,193 @@
+#include "tests/support/fixture.h"
+
+enum { MAX_CHUNKS = 64 };
+
+typedef struct chunk_sizes {
+    size_t count;
+    size_t rows[MAX_CHUNKS];
+} chunk_sizes;
+
+static void note_size(weft_view *view) {
+    chunk_sizes *sizes = view->context;
+    ASSERT_EQ(sizes->count < MAX_CHUNKS, true);
+    sizes->rows[sizes->count++] = view->count;
+}
+
+/* Grows the one archetype of a numbered type to `rows`, and checks how it is cut. */
+static void assert_cut(size_t value_size, size_t rows, size_t block) {
+    const weft_type *type = numbered_type(value_size, value_size);
+    for (size_t i = count_with(type); i < rows; i++)
+        weft_spawn(world, &(weft_value){type, NULL}, 1);
+    chunk_sizes sizes = {0};
+    ASSERT_OK(EACH(note_size, &sizes, {.type = type, .access = WEFT_ACCESS_READ}));
+    ASSERT_EQ(sizes.count, (rows + block - 1) / block);
+    for (size_t i = 0; i < sizes.count; i++)
+        ASSERT_EQ(sizes.rows[i], i + 1 < sizes.count ? block : rows - i * block);
+}
+
+static weft_entity spawn_tagged(const char *const *names) {
+    const weft_entity entity = weft_spawn(world, NULL, 0);
+    for (; *names; names++)
+        ASSERT_OK(weft_add(world, entity, &(weft_type){.name = *names}));
+    return entity;
+}
+
+WORLD_TEST(query, each_kind_of_term_matches_as_stated) {
+    const weft_entity with = spawn_health(1);
+    const weft_entity without = WEFT_SPAWN(world, WEFT_DEFAULT(Position));
+    ASSERT_ROWS(WEFT_READ(Health), with);
+    ASSERT_ROWS(WEFT_WRITE(Health), with);
+    ASSERT_ROWS(WEFT_WITH(Health), with);
+    ASSERT_ROWS(WEFT_WITHOUT(Health), without);
+    ASSERT_ROWS(WEFT_READ_OPTIONAL(Health), with, without);
+    ASSERT_ROWS(WEFT_WRITE_OPTIONAL(Health), with, without);
+    ASSERT_ROWS(WEFT_READ_OTHERS(Health), with, without);
+    ASSERT_ROWS(WEFT_WRITE_OTHERS(Health), with, without);
+    ASSERT_ROWS(WEFT_READ_RESOURCE(Health), with, without);
+    ASSERT_ROWS(WEFT_WRITE_RESOURCE(Health), with, without);
+}
+
+WORLD_TEST(query, must_satisfy_all_terms) {
+    spawn_crowd(3);
+    spawn_health(1);
+    ASSERT_OK(WEFT_ADD(world, 1, Frozen));
+    ASSERT_EQ(weft_query_count(QUERY(WEFT_READ(Health), WEFT_WITH(Position), WEFT_WITHOUT(Frozen))),
+              2);
+}
+
+WORLD_TEST(query, without_terms_matches_every_entity) {
+    spawn_crowd(2);
+    weft_spawn(world, NULL, 0);
+    ASSERT_EQ(weft_query_count(weft_query_create(world, NULL)), 3);
+}
+
+WORLD_TEST(query, skips_an_all_zero_term) {
+    spawn_crowd(2);
+    spawn_health(1);
+    ASSERT_EQ(weft_query_count(QUERY(WEFT_READ(Health), {0}, WEFT_READ(Position))), 2);
+}
+
+WORLD_TEST(query, sees_later_types_and_archetypes) {
+    weft_query *query = QUERY(WEFT_READ(Health), WEFT_WITHOUT(Frozen));
+    ASSERT_EQ(weft_query_count(query), 0);
+    spawn_crowd(2);
+    WEFT_SPAWN(world, WEFT_DEFAULT(Health), WEFT_DEFAULT(Frozen));
+    ASSERT_EQ(weft_query_count(query), 2);
+}
+
+WORLD_TEST(query, follows_an_archetype_that_empties_and_fills_again) {
+    weft_query *query = QUERY(WEFT_READ(Health));
+    for (int round = 0; round < 3; round++) {
+        const weft_entity entity = spawn_health(1);
+        ASSERT_EQ(weft_query_count(query), 1);
+        ASSERT_OK(weft_despawn(world, entity));
+        chunk_sizes sizes = {0};
+        ASSERT_OK(weft_query_each(query, note_size, &sizes));
+        ASSERT_EQ(sizes.count, 0);
+    }
+}
+
+WORLD_TEST(query, visits_archetypes_in_dictionary_order_of_their_sorted_names) {
+    const weft_entity lower = spawn_tagged(WORDS("a"));
+    const weft_entity b = spawn_tagged(WORDS("B"));
+    const weft_entity longer = spawn_tagged(WORDS("AB"));
+    const weft_entity a_c = spawn_tagged(WORDS("C", "A"));
+    const weft_entity a_b_c = spawn_tagged(WORDS("C", "B", "A"));
+    const weft_entity accented = spawn_tagged(WORDS("\xC3\xA9"));
+    const weft_entity a_b = spawn_tagged(WORDS("A", "B"));
+    const weft_entity a = spawn_tagged(WORDS("A"));
+    const weft_entity bare = weft_spawn(world, NULL, 0);
+    ASSERT_ROWS(WEFT_WITHOUT(Frozen), bare, a, a_b, a_b_c, a_c, longer, b, lower, accented);
+}
+
+WORLD_TEST(query, a_block_is_a_sixteenth_of_the_rows_from_128_to_1024) {
+    assert_cut(4, 1, 128);
+    assert_cut(4, 129, 128);
+    assert_cut(4, 4095, 128);
+    assert_cut(4, 4096, 256);
+    assert_cut(4, 16383, 512);
+    assert_cut(4, 16384, 1024);
+    assert_cut(4, 40000, 1024);
+}
+
+WORLD_TEST(query, a_block_is_halved_until_it_fits_in_256_kib) {
+    assert_cut(2040, 200, 128);
+    assert_cut(2041, 200, 64);
+    assert_cut(300000, 3, 1);
+}
+
+WORLD_TEST(query, a_term_needs_a_type_and_an_access) {
+    ASSERT_REFUSED(QUERY({.access = WEFT_ACCESS_READ}), WEFT_ERR_INVALID, "type");
+    ASSERT_REFUSED(QUERY({.type = WEFT_TYPE(Health)}), WEFT_ERR_INVALID, "Health", "access");
+    ASSERT_REFUSED(QUERY({.type = WEFT_TYPE(Health), .access = WEFT_ACCESS_WRITE_RESOURCE + 1}),
+                   WEFT_ERR_INVALID, "Health", "access");
+}
+
+WORLD_TEST(query, child_terms_are_refused) {
+    const weft_term children[] = {WEFT_READ(Position), {0}};
+    ASSERT_REFUSED(QUERY({WEFT_TYPE(Health), WEFT_ACCESS_READ, children}), WEFT_ERR_INVALID,
+                   "child");
+}
+
+WORLD_TEST(query, a_written_column_may_be_named_once) {
+    ASSERT_REFUSED(QUERY(WEFT_WRITE(Health), WEFT_READ(Health)), WEFT_ERR_INVALID, "Health");
+    ASSERT_REFUSED(QUERY(WEFT_READ_OPTIONAL(Health), WEFT_WRITE(Health)), WEFT_ERR_INVALID,
+                   "Health");
+    ASSERT_REFUSED(QUERY(WEFT_WRITE(Health), WEFT_WRITE_OPTIONAL(Health)), WEFT_ERR_INVALID,
+                   "Health");
+}
+
+WORLD_TEST(query, a_type_may_be_column_others_and_resource_at_once) {
+    spawn_health(1);
+    ASSERT_EQ(weft_query_count(
+                  QUERY(WEFT_WRITE(Health), WEFT_READ_OTHERS(Health), WEFT_WRITE_RESOURCE(Health))),
+              1);
+}
+
+static void count_rows(weft_view *view) {
+    *(size_t *)view->context += view->count;
+}
+
+static void count_pairs(weft_view *view) {
+    size_t rows = 0;
+    ASSERT_OK(EACH(count_rows, &rows, WEFT_READ(Health)));
+    *(size_t *)view->context += view->count * rows;
+}
+
+WORLD_TEST(query, loops_nest) {
+    spawn_crowd(200);
+    spawn_health(1);
+    size_t pairs = 0;
+    ASSERT_OK(EACH(count_pairs, &pairs, WEFT_READ(Position)));
+    ASSERT_EQ(pairs, 200 * 201);
+}
+
+typedef struct doomed_loop {
+    weft_query *query;
+    size_t rows;
+} doomed_loop;
+
+static void destroy_own_query(weft_view *view) {
+    doomed_loop *loop = view->context;
+    weft_query_destroy(loop->query);
+    loop->query = NULL;
+    loop->rows += WEFT_COLUMN(view, Health) ? view->count : 0;
+}
+
+WORLD_TEST(query, a_loop_goes_on_when_its_query_is_destroyed) {
+    spawn_crowd(300);
+    spawn_health(1);
+    doomed_loop loop = {.query = QUERY(WEFT_READ(Health))};
+    ASSERT_OK(weft_query_each(loop.query, destroy_own_query, &loop));
+    ASSERT_EQ(loop.rows, 301);
+}
+
+WORLD_TEST(query, can_be_destroyed_in_any_order) {
+    weft_query *queries[] = {QUERY(WEFT_READ(Health)), QUERY(WEFT_READ(Health)),
+                             QUERY(WEFT_READ(Health)), QUERY(WEFT_READ(Health))};
+    weft_query_destroy(queries[1]);
+    weft_query_destroy(queries[3]);
+    weft_query_destroy(queries[0]);
+    spawn_crowd(2);
+    ASSERT_EQ(weft_query_count(queries[2]), 2);
+}

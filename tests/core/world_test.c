@@ -1,0 +1,139 @@
+#include "tests/support/fixture.h"
+
+#include <stdalign.h>
+#include <string.h>
+
+Test(world, works_with_no_descriptor) {
+    weft_world *plain = weft_world_create(NULL);
+    const weft_type page = {.name = "Page", .size = 4096, .align = 4096};
+    const weft_entity entity = WEFT_SPAWN(plain, WEFT_VALUE(Health, 5), {&page, NULL});
+    ASSERT_EQ(WEFT_GET(plain, entity, Health)->points, 5);
+    cr_assert(is_aligned(weft_get(plain, entity, &page), page.align));
+    weft_world_destroy(plain);
+}
+
+static void err_without_handler(void) {
+    weft_world *plain = weft_world_create(NULL);
+    WEFT_SET(plain, 4321, Health, 1);
+    weft_world_destroy(plain);
+}
+
+Test(world, prints_errors_by_default) {
+    ASSERT_MENTIONS(stderr_of(err_without_handler), "weft_set", "dead", "\n");
+}
+
+Test(world, every_status_has_its_text) {
+#define ASSERT_STATUS_TEXT(status, text) ASSERT_TEXT(weft_status_text(status), text);
+    WEFT_STATUSES(ASSERT_STATUS_TEXT)
+    ASSERT_MENTIONS(weft_status_text((weft_status)1000), "unknown");
+}
+
+WORLD_TEST(world, the_last_error_is_empty_at_first_and_lasts_until_the_next) {
+    ASSERT_TEXT(weft_last_error(world), "");
+    WEFT_SET(world, 4321, Health, 1);
+    spawn_health(1);
+    ASSERT_TEXT(weft_last_error(world), errors_take(&errors)->message);
+    ASSERT_FAILS(WEFT_ADD(world, 4321, Frozen), WEFT_ERR_DEAD_ENTITY, "weft_add");
+    ASSERT_MENTIONS(weft_last_error(world), "weft_add");
+}
+
+WORLD_TEST(world, an_allocator_needs_both_functions) {
+    weft_world_desc desc = {heap_allocator(&heap), record_error, &errors, false};
+    desc.allocator.free = NULL;
+    ASSERT_REFUSED(weft_world_create(&desc), WEFT_ERR_INVALID, "alloc", "free");
+    desc.allocator = (weft_allocator){.free = heap_allocator(&heap).free};
+    ASSERT_REFUSED(weft_world_create(&desc), WEFT_ERR_INVALID, "alloc", "free");
+}
+
+WORLD_TEST(world, its_allocator_serves_its_rows_queries_and_schedules) {
+    size_t before = heap.bytes;
+    spawn_crowd(1000);
+    cr_assert_geq(heap.bytes, before + 1000 * (sizeof(Position) + sizeof(Health)));
+    before = heap.bytes;
+    QUERY(WEFT_READ(Health));
+    cr_assert_gt(heap.bytes, before);
+    before = heap.bytes;
+    weft_schedule_create(world, NULL);
+    cr_assert_gt(heap.bytes, before);
+}
+
+static void destroy_own_world(weft_view *view) {
+    weft_world_destroy(view->world);
+}
+
+WORLD_TEST(world, cannot_be_destroyed_from_a_loop) {
+    spawn_health(5);
+    ASSERT_FAILS(EACH(destroy_own_world, NULL, WEFT_READ(Health)), WEFT_ERR_BUSY,
+                 "weft_world_destroy");
+    ASSERT_EQ(health_of(1), 5);
+}
+
+static void inspect(weft_view *view) {
+    ASSERT_OK(weft_world_validate(view->world));
+    *(uint64_t *)view->context = weft_world_hash(view->world);
+}
+
+WORLD_TEST(world, may_be_validated_and_hashed_from_a_loop) {
+    spawn_health(5);
+    uint64_t hash = 0;
+    ASSERT_OK(EACH(inspect, &hash, WEFT_READ(Health)));
+    ASSERT_EQ(hash, weft_world_hash(world));
+}
+
+static void find_ids(weft_view *view) {
+    memcpy(view->context, &view->entities, sizeof view->entities);
+}
+
+static void assert_stray_id_is_found(weft_entity stray) {
+    weft_entity *ids = NULL;
+    ASSERT_OK(EACH(find_ids, (void *)&ids, WEFT_READ(Position)));
+    cr_assert_not_null(ids);
+    const weft_entity original = ids[1];
+    ids[1] = stray;
+    ASSERT_FAILS(weft_world_validate(world), WEFT_ERR_CORRUPT, "entity");
+    ids[1] = original;
+}
+
+WORLD_TEST(world, validate_finds_an_overwritten_id) {
+    spawn_crowd(3);
+    const weft_entity strays[] = {WEFT_NO_ENTITY, 1, spawn_health(1), 99, UINT64_MAX};
+    for (size_t i = 0; i < LENGTH(strays); i++)
+        assert_stray_id_is_found(strays[i]);
+}
+
+static void require_alignment(void *value, void *context) {
+    cr_assert(is_aligned(value, *(const size_t *)context));
+}
+
+static void assert_aligned_everywhere(size_t size, size_t align) {
+    const weft_type byte = {.name = "Byte", .size = 1};
+    const weft_type wide = {.name = "Wide",
+                            .size = size,
+                            .align = align,
+                            .destroy = require_alignment,
+                            .context = &align};
+    static alignas(WEFT_MAX_ALIGN) unsigned char data[1U << 20];
+    data[size - 1] = 7;
+    const weft_value values[] = {{&byte, data}, {&wide, data}};
+    for (int i = 0; i < 3; i++) {
+        const weft_entity entity = weft_spawn(world, values, 2);
+        ASSERT_OK(weft_defer_set(commands, entity, &byte, data));
+        ASSERT_OK(weft_defer_set(commands, entity, &wide, data));
+        ASSERT_OK(weft_set(world, entity, &wide, data));
+        ASSERT_OK(weft_defer_set(commands, 999, &wide, data));
+        ASSERT_OK(weft_defer_despawn(commands, weft_defer_spawn(commands, values, 2)));
+        ASSERT_OK(weft_resource_set(world, &wide, data));
+    }
+    ASSERT_OK(weft_flush(world));
+    cr_assert(is_aligned(weft_get(world, 1, &byte), 64));
+    cr_assert(is_aligned(weft_get(world, 1, &wide), align < 64 ? 64 : align));
+    cr_assert(is_aligned(weft_resource_get(world, &wide), align));
+    ASSERT_EQ(((const unsigned char *)weft_get(world, 1, &wide))[size - 1], 7);
+    fixture_reopen((fixture_desc){0});
+}
+
+WORLD_TEST(world, values_are_aligned_in_columns_commands_callbacks_and_resources) {
+    for (size_t align = 16; align <= WEFT_MAX_ALIGN; align *= 2)
+        assert_aligned_everywhere(align, align);
+    assert_aligned_everywhere(1U << 20, 256);
+}

@@ -1,0 +1,175 @@
+/* Weft in the workloads that spawn, despawn, add, remove or look up. */
+#include "contestants/weft/stage.h"
+
+static workload_size size;
+static weft_entity *handles;
+static uint32_t pass;
+static uint64_t tally;
+
+static void extinguish(weft_view *view) {
+    for (size_t row = 0; row < view->count; row++)
+        WEFT_DEFER_REMOVE(view->commands, view->entities[row], Burning);
+}
+
+static void ignite(weft_view *view) {
+    const Seed *seed = WEFT_COLUMN(view, Seed);
+    const uint32_t frame = *(const uint32_t *)view->args;
+    for (size_t row = 0; (row = kernel_next_ignited(seed, row, view->count, frame)) < view->count;
+         row++) {
+        WEFT_DEFER_SET(view->commands, view->entities[row], Burning, frame);
+    }
+}
+
+static void setup_churn(const workload_size *wanted) {
+    stage_open(wanted->threads);
+    for (size_t i = 0; i < wanted->entities; i++) {
+        const Body body = body_of(i);
+        WEFT_SPAWN(stage_world, WEFT_VALUE_FROM(Position, &body.position),
+                   WEFT_VALUE_FROM(Velocity, &body.velocity), WEFT_VALUE(Seed, seed_of(i).bits));
+    }
+    stage_add_system(&(weft_system_desc){
+        .name = "extinguish", .each = extinguish, .terms = {WEFT_WITH(Burning)}, .defers = true});
+    stage_add_system(&(weft_system_desc){
+        .name = "ignite", .each = ignite, .terms = {WEFT_READ(Seed)}, .defers = true});
+}
+
+static uint64_t churn_checksum(void) {
+    return stage_checksum() + stage_digest(WEFT_TYPE(Seed), WEFT_TYPE(Burning));
+}
+
+static void respawn(weft_view *view) {
+    Life *life = WEFT_COLUMN_MUT(view, Life);
+    kernel_age(life, view->count);
+    for (size_t row = 0; (row = kernel_next_expired(life, row, view->count)) < view->count; row++) {
+        const Life next = successor_of(life[row]);
+        const Position position = position_of(next.lineage);
+        const Velocity velocity = velocity_of(next.lineage);
+        weft_defer_despawn(view->commands, view->entities[row]);
+        WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE_FROM(Position, &position),
+                         WEFT_VALUE_FROM(Velocity, &velocity), WEFT_VALUE_FROM(Life, &next));
+    }
+}
+
+static void setup_respawn(const workload_size *wanted) {
+    stage_open(wanted->threads);
+    for (size_t i = 0; i < wanted->entities; i++) {
+        const Life life = life_of(i);
+        const Body body = body_of(life.lineage);
+        WEFT_SPAWN(stage_world, WEFT_VALUE_FROM(Position, &body.position),
+                   WEFT_VALUE_FROM(Velocity, &body.velocity), WEFT_VALUE_FROM(Life, &life));
+    }
+    stage_add_system(&(weft_system_desc){
+        .name = "respawn", .each = respawn, .terms = {WEFT_WRITE(Life)}, .defers = true});
+}
+
+static void setup_empty(const workload_size *wanted) {
+    size = *wanted;
+    handles = bench_array(size.entities, sizeof *handles);
+    stage_renew();
+}
+
+static void spawn_all(void) {
+    pass++;
+    for (size_t i = 0; i < size.entities; i++) {
+        const Position position = position_of(i + pass);
+        const Velocity velocity = velocity_of(i);
+        handles[i] = WEFT_SPAWN(stage_world, WEFT_VALUE_FROM(Position, &position),
+                                WEFT_VALUE_FROM(Velocity, &velocity));
+    }
+}
+
+static void despawn_all(void) {
+    for (size_t i = 0; i < size.entities; i++)
+        weft_despawn(stage_world, handles[i]);
+}
+
+static void setup_full(const workload_size *wanted) {
+    setup_empty(wanted);
+    spawn_all();
+}
+
+static void step_spawn(void) {
+    despawn_all();
+    spawn_all();
+}
+
+static uint64_t refilled_checksum(void) {
+    spawn_all();
+    return stage_checksum();
+}
+
+static void step_simple_insert(void) {
+    for (size_t i = 0; i < size.entities; i++)
+        stage_spawn_model(i);
+}
+
+static void add_all(void) {
+    pass++;
+    for (size_t i = 0; i < size.entities; i++)
+        WEFT_SET(stage_world, handles[i], Burning, pass);
+}
+
+static void remove_all(void) {
+    for (size_t i = 0; i < size.entities; i++)
+        WEFT_REMOVE(stage_world, handles[i], Burning);
+}
+
+static void setup_add_remove(const workload_size *wanted) {
+    setup_empty(wanted);
+    for (size_t i = 0; i < size.entities; i++)
+        handles[i] = WEFT_SPAWN(stage_world, WEFT_VALUE(Damage, damage_of(i).rate));
+    add_all();
+}
+
+static void step_add_remove(void) {
+    remove_all();
+    add_all();
+}
+
+static uint64_t add_remove_checksum(void) {
+    const uint64_t added = stage_checksum();
+    remove_all();
+    return added + stage_checksum();
+}
+
+static void setup_get(const workload_size *wanted) {
+    setup_full(wanted);
+    bench_shuffle(handles, sizeof *handles, size.entities);
+}
+
+static void setup_get_three(const workload_size *wanted) {
+    setup_full(wanted);
+    for (size_t i = 0; i < size.entities; i += 2)
+        WEFT_SET(stage_world, handles[i], Damage, damage_of(i).rate);
+}
+
+static void step_get(void) {
+    const workload_size run = size;
+    uint64_t sum = 0;
+    for (size_t i = 0; i < run.entities; i++) {
+        sum += tally_of(WEFT_GET(stage_world, handles[i], Position)->x);
+        if (run.kinds > 1) sum += tally_of(WEFT_GET(stage_world, handles[i], Velocity)->x);
+        const Damage *damage = run.kinds > 2 ? WEFT_GET(stage_world, handles[i], Damage) : NULL;
+        if (damage) sum += tally_of(damage->rate);
+    }
+    tally += sum;
+}
+
+static uint64_t get_checksum(void) {
+    return tally + stage_checksum();
+}
+
+const bench_play stage_change_plays[] = {
+    {WORKLOAD_CHURN, setup_churn, NULL, stage_run, churn_checksum},
+    {WORKLOAD_RESPAWN, setup_respawn, NULL, stage_run, stage_checksum},
+    {WORKLOAD_SPAWN, setup_full, NULL, step_spawn, stage_checksum},
+    {WORKLOAD_CREATE, setup_empty, stage_renew, spawn_all, stage_checksum},
+    {WORKLOAD_DESTROY, setup_empty, spawn_all, despawn_all, refilled_checksum},
+    {WORKLOAD_SIMPLE_INSERT, setup_empty, stage_renew, step_simple_insert, stage_checksum},
+    {WORKLOAD_ADD_REMOVE, setup_add_remove, NULL, step_add_remove, add_remove_checksum},
+    {WORKLOAD_GET, setup_get, NULL, step_get, get_checksum},
+    {WORKLOAD_GET_ONE, setup_full, NULL, step_get, get_checksum},
+    {WORKLOAD_GET_TWO, setup_full, NULL, step_get, get_checksum},
+    {WORKLOAD_GET_THREE, setup_get_three, NULL, step_get, get_checksum},
+    {0},
+};

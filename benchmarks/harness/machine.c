@@ -1,0 +1,38 @@
+#include "harness/machine.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { LINE_SIZE = 256 };
+
+const char *machine_cpu(void) {
+    static char model[LINE_SIZE] = "an unknown processor";
+    FILE *file = fopen("/proc/cpuinfo", "r");
+    if (!file) return model;
+    char line[LINE_SIZE];
+    while (fgets(line, sizeof line, file)) {
+        if (sscanf(line, "model name : %255[^\n\"\\<&]", model) == 1) break;
+    }
+    fclose(file);
+    return model;
+}
+
+unsigned machine_processors(void) {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed)) return 1;
+    return (unsigned)CPU_COUNT(&allowed);
+}
+
+size_t machine_eviction_bytes(void) {
+    long cache = 32L << 20;
+#ifdef _SC_LEVEL3_CACHE_SIZE
+    const long reported = sysconf(_SC_LEVEL3_CACHE_SIZE);
+    if (reported > cache) cache = reported;
+#endif
+    return 2 * (size_t)cache;
+}
+
+const char *machine_compiler(void) {
+    return BENCH_COMPILER;
+}

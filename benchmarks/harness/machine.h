@@ -1,0 +1,19 @@
+/* What the figures were measured on. */
+#ifndef BENCH_MACHINE_H
+#define BENCH_MACHINE_H
+
+#include <stddef.h>
+
+/** The processor's model, in static storage. It needs no escaping in JSON or XML. */
+const char *machine_cpu(void);
+
+/** How many processors this process may use. */
+unsigned machine_processors(void);
+
+/** Reading this many bytes pushes everything else out of the caches. */
+size_t machine_eviction_bytes(void);
+
+/** The compiler, its version and the build type. */
+const char *machine_compiler(void);
+
+#endif

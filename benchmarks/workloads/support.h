@@ -1,0 +1,34 @@
+/* What the contestants and the harness all need: checksums, memory, and a way to give up. */
+#ifndef BENCH_SUPPORT_H
+#define BENCH_SUPPORT_H
+
+#include "workloads/components.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/** Prints the message, and ends this process with status 1. */
+__attribute__((noreturn, format(printf, 1, 2))) void bench_fail(const char *format, ...);
+
+/** Zeroed, and aligned to a cache line. It ends the process if there is no memory. */
+void *bench_array(size_t count, size_t size);
+
+/** The sum of the values' hashes, so that neither their order nor their grouping counts. */
+uint64_t bench_digest(const void *values, size_t size, size_t count);
+
+/** Puts the values in a random order, the same in every process. */
+void bench_shuffle(void *values, size_t size, size_t count);
+
+/** What `get` and its kin add to their checksum for each value that they read. */
+static inline uint64_t tally_of(float value) {
+    return (uint64_t)(int64_t)value;
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -17,7 +17,7 @@ WEFT_API_ weft_entity weft_spawn(weft_world *world, const weft_value *values, si
 
 /**
  * Makes an entity with copies of another's components. A type with `destroy` needs `copy`.
- * Returns WEFT_NO_ENTITY on failure.
+ * Returns WEFT_NO_ENTITY on failure; a `copy` that fails counts as WEFT_ERR_NO_MEMORY.
  */
 WEFT_API_ weft_entity weft_clone(weft_world *world, weft_entity entity);
 

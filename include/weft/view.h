@@ -25,7 +25,7 @@ typedef struct weft_view {
 
 typedef void weft_view_fn(weft_view *view);
 
-/** The chunk's values of `type`. NULL where an optional term is absent. */
+/** The chunk's values of `type`. NULL only where an optional term is absent, even for a tag. */
 WEFT_API_ const void *weft_column(const weft_view *view, const weft_type *type);
 WEFT_API_ void *weft_column_mut(weft_view *view, const weft_type *type);
 

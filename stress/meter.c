@@ -28,6 +28,13 @@ weft_allocator meter_allocator(memory_meter *meter) {
     return (weft_allocator){.alloc = metered_alloc, .free = metered_free, .context = meter};
 }
 
+void resident_prepare(void) {
+#ifdef __GLIBC__
+    /* malloc_trim leaves the top of each thread's own arena, which then grows in chance steps. */
+    mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
 size_t resident_bytes(void) {
     /* A sanitizer holds on to freed memory, and keeps records of its own. */
 #ifdef STRESS_SANITIZED

@@ -13,6 +13,9 @@ typedef struct memory_meter {
 /** An allocator that counts into `meter`, which must outlast the world. */
 weft_allocator meter_allocator(memory_meter *meter);
 
+/** Call it before any thread starts, so that resident_bytes follows the memory in use. */
+void resident_prepare(void);
+
 /** The bytes of this process that are in memory, or 0 where that cannot be told. */
 size_t resident_bytes(void);
 

@@ -22,7 +22,7 @@ enum {
     WARM_UP_FRAMES = 200,
     KIB = 1024,
     WORLD_SLACK = 256 * KIB,
-    PROCESS_SLACK = 8 * KIB * KIB
+    PROCESS_SLACK = 2 * KIB * KIB
 };
 
 typedef struct soak {
@@ -127,6 +127,7 @@ bool run_soak(const options *given) {
            given->seed);
     fflush(stdout);
 
+    resident_prepare();
     soak state = {.dice = {given->seed}};
     const simulation_desc long_battle = {.scene = &battle_scene,
                                          .params = {LONG_BATTLE_ENTITIES, given->seed},

@@ -80,7 +80,8 @@ endif()
 
 find_program(WEFT_SPIN spin)
 weft_add_test(scheduler/pool/spin spin
-    bash "${CMAKE_CURRENT_SOURCE_DIR}/scheduler/pool/check_model.sh" "${CMAKE_CURRENT_BINARY_DIR}/spin")
+    bash "${CMAKE_CURRENT_SOURCE_DIR}/scheduler/pool/check_model.sh"
+    "${CMAKE_CURRENT_BINARY_DIR}/spin")
 if(NOT WEFT_SPIN)
     set_tests_properties(scheduler/pool/spin PROPERTIES DISABLED ON)
 endif()

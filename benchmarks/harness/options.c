@@ -7,7 +7,7 @@
 
 enum { MOST_ENTITIES = 100000000, MOST_THREADS = 256 };
 
-static const heat_effort usual_effort = {.rounds = 15, .turn_seconds = 0.015};
+static const heat_effort usual_effort = {.rounds = 11, .turn_seconds = 0.015};
 static const heat_effort quick_effort = {.rounds = 3, .turn_seconds = 0.003};
 
 static const char usage[] =
@@ -19,7 +19,7 @@ static const char usage[] =
     "  --entities N       in place of the usual numbers\n"
     "  --threads N[,N...] in place of the usual numbers; up to four, each with the caller\n"
     "  --only NAME[,...]  of weft, weft-counted, flecs, entt, arrays and limit\n"
-    "  --rounds N         turns for each contestant (15)\n"
+    "  --rounds N         turns for each contestant (11)\n"
     "  --quick            3 short rounds: rough times, and the same checks\n"
     "  --json             print JSON in place of the tables\n"
     "  --svg FILE         also draw the ratios of `speed`\n"
@@ -105,9 +105,9 @@ static void parse_name(options *parsed, const char *name) {
 }
 
 /** If the argument at `*at` is `flag`, steps over it and returns its value. */
-static char *value_of(const char *flag, int count, char **arguments, int *at) {
+static char *value_of(const char *flag, char **arguments, int *at) {
     if (strcmp(arguments[*at], flag) != 0) return NULL;
-    if (++*at == count) options_refuse("%s needs a value", flag);
+    if (!arguments[++*at]) options_refuse("%s needs a value", flag);
     return arguments[*at];
 }
 
@@ -122,15 +122,15 @@ options options_parse(int count, char **arguments) {
             parsed.effort = quick_effort;
         else if (strcmp(arguments[at], "--json") == 0)
             parsed.json = true;
-        else if ((value = value_of("--svg", count, arguments, &at)))
+        else if ((value = value_of("--svg", arguments, &at)))
             parsed.svg_path = value;
-        else if ((value = value_of("--only", count, arguments, &at)))
+        else if ((value = value_of("--only", arguments, &at)))
             parsed.contestants = parse_contestants(value);
-        else if ((value = value_of("--threads", count, arguments, &at)))
+        else if ((value = value_of("--threads", arguments, &at)))
             parse_threads(parsed.threads, value);
-        else if ((value = value_of("--entities", count, arguments, &at)))
+        else if ((value = value_of("--entities", arguments, &at)))
             parsed.entities = parse_number("--entities", value, MOST_ENTITIES);
-        else if ((value = value_of("--rounds", count, arguments, &at)))
+        else if ((value = value_of("--rounds", arguments, &at)))
             rounds = (unsigned)parse_number("--rounds", value, MAX_ROUNDS);
         else
             parse_name(&parsed, arguments[at]);

@@ -100,7 +100,7 @@ plan plan_make(const options *chosen) {
     for (workload_id id = WORKLOAD_FRAME + 1; id < WORKLOAD_COUNT; id++) {
         add_heat(&made, chosen, &(heat_desc){HEAT_SPEED, id, UNCOUNTED, 0, 0, {0}});
     }
-    for (workload_id id = WORKLOAD_FRAME; id <= WORKLOAD_GET; id++) {
+    for (workload_id id = WORKLOAD_FRAME; id <= WORKLOAD_LAST_JUDGED; id++) {
         for (size_t i = 0; i < size_count; i++)
             add_heat(&made, chosen,
                      &(heat_desc){HEAT_SIZES, id, SCHEDULERS, other_sizes[i], 0, {0}});

@@ -42,7 +42,8 @@ static void time_at_most(verdicts *to, const char *measure, const entrant *weft,
 }
 
 static speed_target speed_target_of(workload_id workload, workload_size row) {
-    if (row.entities < SMALLEST_JUDGED_SIZE) return (speed_target){0};
+    if (workload > WORKLOAD_LAST_JUDGED || row.entities < SMALLEST_JUDGED_SIZE)
+        return (speed_target){0};
     for (const speed_target *it = speed_targets; it < speed_targets + COUNT_OF(speed_targets);
          it++) {
         const bool fits = !it->entities || it->entities == row.entities;

@@ -95,15 +95,17 @@ static void draw_panel(FILE *out, size_t panel, int height) {
     }
 }
 
-static void draw_bar(FILE *out, size_t panel, int y, double ratio) {
+static void draw_bar(FILE *out, size_t panel, int y, double ratio, double target) {
     const double start = x_of(panel, 1);
     const double end = x_of(panel, ratio);
     const bool faster = ratio >= 1;
     char label[32];
-    snprintf(label, sizeof label, "%.*f&#215;", ratio < 10 ? 2 : 0, ratio);
+    snprintf(label, sizeof label, "%.*f&#215;", ratio < 0.01 ? 3 : ratio < 10 ? 2 : 0, ratio);
     box(out, fmin(start, end), y + 4, fabs(end - start), LINE_HEIGHT - 8,
         faster ? "faster" : "slower");
-    text(out, start + (faster ? -6 : 6), y + 14, faster ? "end" : "start", "value", label);
+    if (target > 1) upright(out, x_of(panel, target), y + 2, LINE_HEIGHT - 4, "target");
+    text(out, faster ? start - 6 : x_of(panel, target) + 6, y + 14, faster ? "end" : "start",
+         "value", label);
 }
 
 static void draw_row(FILE *out, const heat *ran, size_t row, int y) {
@@ -118,11 +120,11 @@ static void draw_row(FILE *out, const heat *ran, size_t row, int y) {
     text(out, TIME_X, y + 14, "end", "value", phrase_time(weft->times.median).text);
     for (size_t panel = 0; panel < COUNT_OF(rivals); panel++) {
         const double ratio = heat_ratio(ran, rivals[panel].id, size);
-        if (ratio > 0) draw_bar(out, panel, y, ratio);
+        double target = 1;
         for (const verdict *it = judged.items; it < judged.items + judged.count; it++) {
-            if (it->rival == rivals[panel].id && it->bound > 1)
-                upright(out, x_of(panel, it->bound), y + 2, LINE_HEIGHT - 4, "target");
+            if (it->rival == rivals[panel].id) target = it->bound;
         }
+        if (ratio > 0) draw_bar(out, panel, y, ratio, target);
     }
 }
 

@@ -27,7 +27,9 @@ typedef enum workload_id {
     WORKLOAD_GET_ONE,
     WORKLOAD_GET_TWO,
     WORKLOAD_GET_THREE,
-    WORKLOAD_COUNT
+    WORKLOAD_COUNT,
+    /** Those up to this one have speed targets, at any size. */
+    WORKLOAD_LAST_JUDGED = WORKLOAD_GET
 } workload_id;
 
 typedef struct workload_size {

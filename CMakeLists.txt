@@ -35,9 +35,17 @@ if(WEFT_MISSING)
     message(FATAL_ERROR "${WEFT_MISSING}")
 endif()
 
+# The HTML report's page goes into the library as two arrays.
+set(weft_page "${PROJECT_BINARY_DIR}/report_page.c")
+file(GLOB weft_page_files CONFIGURE_DEPENDS scheduler/report/page.html scheduler/report/page.css
+     scheduler/report/*.js)
+add_custom_command(OUTPUT "${weft_page}" DEPENDS ${weft_page_files} .cmake/embed-page.cmake
+    COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${PROJECT_SOURCE_DIR}/scheduler/report"
+            "-DOUTPUT=${weft_page}" -P "${PROJECT_SOURCE_DIR}/.cmake/embed-page.cmake" VERBATIM)
+
 # The sources are compiled once, for both libraries.
 file(GLOB weft_sources CONFIGURE_DEPENDS core/*.c scheduler/*.c scheduler/*/*.c)
-add_library(weft_objects OBJECT ${weft_sources})
+add_library(weft_objects OBJECT ${weft_sources} "${weft_page}")
 set_target_properties(weft_objects PROPERTIES
     C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
 target_compile_options(weft_objects PRIVATE -fno-semantic-interposition)

@@ -191,3 +191,8 @@ WORLD_TEST(query, can_be_destroyed_in_any_order) {
     spawn_crowd(2);
     ASSERT_EQ(weft_query_count(queries[2]), 2);
 }
+
+WORLD_TEST(query, a_term_with_a_bad_descriptor_is_refused) {
+    const weft_type odd = {.name = "Odd", .size = 12, .align = 3};
+    ASSERT_REFUSED(QUERY({&odd, WEFT_ACCESS_READ, NULL}), WEFT_ERR_INVALID, "Odd");
+}

@@ -312,3 +312,10 @@ WORLD_TEST(type, register_can_take_a_destroy_callback_away) {
     destroy_world();
     ASSERT_EQ(calls, 0);
 }
+
+WORLD_TEST(type, a_field_that_is_declared_twice_is_refused) {
+    const weft_field fields[] = {
+        {"level", 0, 2, WEFT_KIND_I16}, {"level", 2, 2, WEFT_KIND_U16}, {0}};
+    const weft_type type = {.name = "Gauge", .size = 4, .fields = fields};
+    ASSERT_FAILS(weft_type_register(world, &type), WEFT_ERR_INVALID, "Gauge", "level");
+}

@@ -137,3 +137,11 @@ WORLD_TEST(world, values_are_aligned_in_columns_commands_callbacks_and_resources
         assert_aligned_everywhere(align, align);
     assert_aligned_everywhere(1U << 20, 256);
 }
+
+Test(world, the_default_allocator_serves_values_of_many_megabytes) {
+    weft_world *plain = weft_world_create(NULL);
+    const weft_type vast = {.name = "Vast", .size = (5U << 20) + 1};
+    ASSERT_EQ(weft_resource_set(plain, &vast, NULL), WEFT_OK);
+    cr_assert(is_zeroed(weft_resource_get(plain, &vast), vast.size));
+    weft_world_destroy(plain);
+}

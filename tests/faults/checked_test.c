@@ -225,3 +225,15 @@ CHECKED_TEST(a_loop_that_writes_through_its_world_raises_no_alarm) {
                    WEFT_READ_RESOURCE(Score)));
     ASSERT_EQ(score(), 3);
 }
+
+static void flip_first_id(weft_view *view) {
+    *(weft_entity *)writable(view->entities) ^= UINT64_C(1) << 40;
+}
+
+CHECKED_TEST(a_write_to_the_ids) {
+    spawn_crowd(1);
+    SYSTEM(.name = "forger", .each = flip_first_id);
+    /* The second frame undoes the damage of the first. */
+    for (int frame = 0; frame < 2; frame++)
+        ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "forger", "entities");
+}

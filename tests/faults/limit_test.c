@@ -257,3 +257,11 @@ FIXTURE_TEST(limit, threads, .threads = WEFT_MAX_THREADS, .shake = 1) {
         .threads = WEFT_MAX_THREADS + 1, .on_error = record_error, .error_context = &errors};
     ASSERT_REFUSED(weft_pool_create(&past), WEFT_ERR_LIMIT, DIGITS(WEFT_MAX_THREADS));
 }
+
+LIMIT_TEST(a_count_of_values_that_overflows) {
+    const weft_value value = WEFT_DEFAULT(Health);
+    allow_mib(1);
+    ASSERT_REFUSED(weft_spawn(world, &value, SIZE_MAX), WEFT_ERR_LIMIT, "weft_spawn");
+    ASSERT_REFUSED(weft_defer_spawn(commands, &value, SIZE_MAX), WEFT_ERR_LIMIT,
+                   "weft_defer_spawn");
+}

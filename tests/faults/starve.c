@@ -84,7 +84,8 @@ void step_end(const check_site *site, weft_status status) {
     check_equal(site, ++trial.step.failures <= most_failures, true);
     if (trial.step.failures == most_failures && trial.famine != FOR_GOOD) heap_recover(&heap);
     if (trial.famine == FOR_GOOD) {
-        trial.stopped = trial.diverged = true;
+        trial.stopped = true;
+        trial.diverged = true;
         trial.step.pending = false;
     } else if (trial.system_calls) {
         finish_frame_by_flush();

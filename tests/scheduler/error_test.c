@@ -230,3 +230,8 @@ FRAME_TEST(error, the_first_of_many_causes_is_the_first_in_serial_order) {
     ASSERT_REPORTED(WEFT_ERR_ACCESS, "lost", "Type00002");
     errors_clear(&errors);
 }
+
+FRAME_TEST(error, a_run_system_has_no_column) {
+    SYSTEM(.name = "once", .run = write_health, .terms = {WEFT_WRITE(Health)});
+    ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "once", "Health", ".each");
+}

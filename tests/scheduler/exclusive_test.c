@@ -182,3 +182,15 @@ FRAME_TEST(exclusive, may_not_destroy_its_world) {
     EXCLUSIVE(destroy_own_world, .order = 0);
     ASSERT_FAILS(run_frame(), WEFT_ERR_BUSY, "weft_world_destroy");
 }
+
+static void copy_health_to_score(weft_view *view) {
+    WEFT_RESOURCE_MUT(view, Score)->total = ++WEFT_LOOKUP_MUT(view, 1, Health)->points;
+}
+
+FRAME_TEST(exclusive, needs_no_terms_for_lookups_and_resources) {
+    spawn_health(5);
+    ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
+    EXCLUSIVE(copy_health_to_score, .order = 0);
+    ASSERT_OK(run_frame());
+    ASSERT_EQ(score(), 6);
+}

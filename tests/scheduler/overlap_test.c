@@ -251,3 +251,18 @@ THREADED_TEST(never_a_writer_and_an_earlier_reader_behind_another_reader) {
     const weft_system_desc reader = TERMS(WEFT_READ(Health));
     assert_order_passed_on(reader, reader, true, TERMS(WEFT_WRITE(Health)));
 }
+
+THREADED_TEST(never_a_group_of_writers_and_a_group_that_reads_other_entities) {
+    spawn_crowd(4 * BLOCK);
+    add("writer", lure_in_first_block, TERMS(WEFT_WRITE(Health), WEFT_WITHOUT(Frozen)));
+    add("other writer", idle, TERMS(WEFT_WRITE(Health), WEFT_WITH(Frozen)));
+    add("reader", intrude, TERMS(WEFT_READ_OTHERS(Health)));
+    add("other reader", intrude, TERMS(WEFT_READ_OTHERS(Health)));
+    assert_kept_apart();
+}
+
+THREADED_TEST(never_a_writer_of_a_resource_and_any_of_its_earlier_readers) {
+    spawn_crowd(BLOCK);
+    const weft_system_desc reader = TERMS(WEFT_READ_RESOURCE(Score));
+    assert_order_passed_on(reader, reader, true, TERMS(WEFT_WRITE_RESOURCE(Score)));
+}

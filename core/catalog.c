@@ -114,6 +114,19 @@ weft_status wf_archetype_beside(weft_world *world, const char *call, const wf_ar
     return create_beside(world, call, from, type, found);
 }
 
+static void free_archetype(weft_world *world, wf_archetype *archetype) {
+    wf_index_remove(&world->catalog.by_signature, archetype->signature, archetype);
+    wf_archetype_destroy(archetype, &world->allocator);
+}
+
+void wf_catalog_retract(weft_world *world, size_t count) {
+    while (world->catalog.all.count > count) {
+        wf_archetype *archetype = world->catalog.all.items[--world->catalog.all.count];
+        wf_unmatch_newest(archetype);
+        free_archetype(world, archetype);
+    }
+}
+
 static void renumber(wf_entities *entities, wf_archetype *archetype, uint32_t id) {
     archetype->id = id;
     for (uint32_t row = 0; row < archetype->count; row++)
@@ -129,8 +142,7 @@ bool wf_catalog_trim(weft_world *world) {
     for (size_t i = 0; i < catalog->all.count; i++) {
         wf_archetype *archetype = catalog->all.items[i];
         if (!archetype->count) {
-            wf_index_remove(&catalog->by_signature, archetype->signature, archetype);
-            wf_archetype_destroy(archetype, allocator);
+            free_archetype(world, archetype);
             continue;
         }
         if (archetype->id != kept) renumber(&world->entities, archetype, kept);

@@ -33,6 +33,9 @@ weft_status wf_archetype_beside(weft_world *world, const char *call, const wf_ar
 
 weft_status wf_refuse_repeat(const weft_world *world, const char *call, const weft_type *type);
 
+/* Frees all but the first `count`. They have never had rows, and no query is younger. */
+void wf_catalog_retract(weft_world *world, size_t count);
+
 /* Frees the empty archetypes, and shrinks the others. False if some could not be shrunk. */
 bool wf_catalog_trim(weft_world *world);
 

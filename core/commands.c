@@ -78,9 +78,10 @@ WF_COLD static const weft_type *copy_stranger(char **cursor, const weft_type *ty
 
 WF_COLD static weft_status check_repeat(const weft_world *world, const char *call,
                                         const weft_value *values, size_t index) {
-    const wf_key key = wf_key_of(values[index].type);
+    const weft_type *type = values[index].type;
     for (size_t i = 0; i < index; i++)
-        if (wf_key_of(values[i].type) == key) return wf_refuse_repeat(world, call, values[i].type);
+        if (strcmp(values[i].type->name, type->name) == 0)
+            return wf_refuse_repeat(world, call, type);
     return WEFT_OK;
 }
 

@@ -2,6 +2,8 @@
 
 #include "core/world.h"
 
+#include <stdio.h>
+
 static void count_commands(wf_chain commands) {
     for (const wf_batch *batch = commands.first; batch; batch = batch->next) {
         if (!batch->actor) continue;
@@ -10,10 +12,12 @@ static void count_commands(wf_chain commands) {
     }
 }
 
-/* The commands may now outlive their systems. */
+/* The commands may now outlive their systems, so they are counted while those are known. */
 static void keep_for_later(weft_world *world, wf_chain commands) {
-    for (wf_batch *batch = commands.first; batch; batch = batch->next)
+    for (wf_batch *batch = commands.first; batch; batch = batch->next) {
+        if (batch->actor) *batch->actor->queued += batch->count;
         batch->actor = NULL;
+    }
     world->commands.lane.chain = commands;
 }
 
@@ -30,16 +34,26 @@ static bool flush_round(weft_world *world, const wf_executor *executor) {
 }
 
 static void report_endless(const weft_world *world) {
-    const wf_type *culprit = wf_type_by_key(&world->types, world->types.last_queuing);
+    char names[WF_SUSPECTS * (WEFT_MAX_NAME + sizeof ", \"\"")] = "";
+    size_t length = 0;
+    for (size_t i = 0; i < WF_SUSPECTS; i++) {
+        const wf_type *type = wf_type_by_key(&world->types, world->types.suspects[i]);
+        if (type)
+            length += (size_t)snprintf(names + length, sizeof names - length, "%s\"%s\"",
+                                       length ? ", " : "", wf_type_name(type));
+    }
     wf_report(world, WEFT_ERR_LIMIT,
-              "flush: destroy callbacks, lastly that of \"%s\", went on queuing commands past the "
-              "limit of %d rounds, and the rest stay queued; break the cycle",
-              culprit ? wf_type_name(culprit) : "a refused type", WEFT_MAX_ROUNDS);
+              "flush: the destroy callbacks of %s went on queuing commands past the limit of %d "
+              "rounds, and the rest stay queued; break the cycle",
+              length ? names : "refused values", WEFT_MAX_ROUNDS);
 }
 
 static bool flush_rounds(weft_world *world, const wf_executor *executor) {
     for (unsigned round = 0; wf_has_commands(world); round++) {
-        if (round == WEFT_MAX_ROUNDS) {
+        /* Those that came to rest early are not to blame. */
+        if (round == WEFT_MAX_ROUNDS / 2)
+            memset(world->types.suspects, 0, sizeof world->types.suspects);
+        if (round > WEFT_MAX_ROUNDS) {
             report_endless(world);
             return true;
         }

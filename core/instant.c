@@ -53,17 +53,24 @@ static inline weft_entity close_entity(weft_world *world, const new_row *row) {
     return entity;
 }
 
-weft_entity weft_spawn(weft_world *world, const weft_value *values, size_t count) {
+static inline weft_status open_spawn(weft_world *world, const char *call, const weft_value *values,
+                                     size_t count, new_row *row) {
+    const wf_baseline baseline = wf_baseline_of(world);
     wf_archetype *archetype = NULL;
+    weft_status status = wf_check_values(world, call, values, count);
+    if (status == WEFT_OK) status = wf_archetype_for(world, call, values, count, &archetype);
+    if (status == WEFT_OK) status = open_entity(world, call, archetype, row);
+    return wf_retract_on_failure(world, baseline, status);
+}
+
+weft_entity weft_spawn(weft_world *world, const weft_value *values, size_t count) {
     new_row row;
     if (wf_enter(world, WF_IDLE, __func__) != WEFT_OK ||
-        wf_check_values(world, __func__, values, count) != WEFT_OK ||
-        wf_archetype_for(world, __func__, values, count, &archetype) != WEFT_OK ||
-        open_entity(world, __func__, archetype, &row) != WEFT_OK) {
+        open_spawn(world, __func__, values, count, &row) != WEFT_OK) {
         wf_values_discard(world, values, count);
         return WEFT_NO_ENTITY;
     }
-    wf_row_fill(archetype, row.place, values, count);
+    wf_row_fill(row.archetype, row.place, values, count);
     return close_entity(world, &row);
 }
 
@@ -167,6 +174,15 @@ static weft_status move_beside(weft_world *world, const char *call, wf_slot *slo
     return WEFT_OK;
 }
 
+static weft_status add_component(weft_world *world, const char *call, wf_slot *slot,
+                                 weft_value value) {
+    const wf_baseline baseline = wf_baseline_of(world);
+    wf_type *type;
+    weft_status status = wf_type_admit(world, call, value.type, &type);
+    if (status == WEFT_OK) status = move_beside(world, call, slot, type, value.data);
+    return wf_retract_on_failure(world, baseline, status);
+}
+
 static weft_status edit(weft_world *world, const char *call, wf_verb verb, weft_entity entity,
                         weft_value value) {
     wf_type *type = NULL;
@@ -179,11 +195,7 @@ static weft_status edit(weft_world *world, const char *call, wf_verb verb, weft_
     const wf_archetype *archetype = wf_archetype_of(world, slot);
     const wf_column *column = type ? wf_column_of(archetype, type->own.key) : NULL;
     if (verb == WF_REMOVE) return column ? move_beside(world, call, slot, type, NULL) : WEFT_OK;
-    if (!column) {
-        status = wf_enter(world, WF_IDLE, call);
-        if (status == WEFT_OK) status = wf_type_admit(world, call, value.type, &type);
-        return status == WEFT_OK ? move_beside(world, call, slot, type, value.data) : status;
-    }
+    if (!column) return add_component(world, call, slot, value);
     if (verb == WF_ADD) return WEFT_OK;
     if (world->checks) wf_checks_excuse(world->checks, type);
     wf_value_replace(world, type, wf_value_at(wf_place_of(archetype, slot->row), column),

@@ -64,12 +64,16 @@ static void unmatch(wf_match **link) {
     wf_free(&query->world->allocator, match, match_size(query));
 }
 
+/* Each of the newest archetype's matches is the first of its query. */
+void wf_unmatch_newest(wf_archetype *archetype) {
+    while (archetype->matches)
+        unmatch(&archetype->matches->query->matches);
+}
+
 bool wf_match_archetype(weft_world *world, wf_archetype *archetype) {
     for (weft_query *query = world->queries; query; query = query->next) {
         if (match_if_fitting(query, archetype)) continue;
-        /* Each match made so far is the first of its query. */
-        while (archetype->matches)
-            unmatch(&archetype->matches->query->matches);
+        wf_unmatch_newest(archetype);
         return false;
     }
     return true;

@@ -46,14 +46,15 @@ void wf_queries_release(weft_world *world) {
 
 weft_query *weft_query_create(weft_world *world, const weft_query_desc *desc) {
     static const weft_query_desc everything;
+    if (wf_enter(world, WF_ITERATING, __func__) != WEFT_OK) return NULL;
+    const wf_baseline baseline = wf_baseline_of(world);
     wf_term terms[WEFT_MAX_TERMS];
     size_t count;
-    if (wf_enter(world, WF_ITERATING, __func__) != WEFT_OK ||
-        wf_terms_compile(world, __func__, (desc ? desc : &everything)->terms, terms, &count) !=
-            WEFT_OK)
-        return NULL;
-    weft_query *query = wf_query_create(world, (wf_terms){terms, count});
-    if (!query) (void)WF_FAIL_MEMORY(world, __func__);
+    weft_status status =
+        wf_terms_compile(world, __func__, (desc ? desc : &everything)->terms, terms, &count);
+    weft_query *query = status == WEFT_OK ? wf_query_create(world, (wf_terms){terms, count}) : NULL;
+    if (status == WEFT_OK && !query) status = WF_FAIL_MEMORY(world, __func__);
+    wf_retract_on_failure(world, baseline, status);
     return query;
 }
 

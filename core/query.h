@@ -60,6 +60,7 @@ bool wf_query_fits(const weft_query *query, const wf_archetype *archetype);
 /* Each matches a new archetype or query with all of the other kind, or fails and matches none. */
 bool wf_match_archetype(weft_world *world, wf_archetype *archetype);
 bool wf_match_query(weft_query *query);
+void wf_unmatch_newest(wf_archetype *archetype);
 void wf_unmatch_query(weft_query *query);
 /* Drops the matches of all empty archetypes, so that those can be freed. */
 void wf_unmatch_empty(weft_world *world);

@@ -7,8 +7,7 @@ static size_t storage_size(const wf_type *type) {
 
 static weft_status set_resource(weft_world *world, const char *call, weft_value value) {
     wf_type *type = NULL;
-    weft_status status = wf_enter(world, WF_ITERATING, call);
-    if (status == WEFT_OK) status = wf_type_admit(world, call, value.type, &type);
+    const weft_status status = wf_type_admit(world, call, value.type, &type);
     if (status != WEFT_OK) return status;
     if (world->checks) wf_checks_excuse(world->checks, type);
     if (type->resource) {
@@ -26,7 +25,11 @@ static weft_status set_resource(weft_world *world, const char *call, weft_value 
 
 weft_status weft_resource_set(weft_world *world, const weft_type *type, const void *data) {
     const weft_value value = {type, data};
-    const weft_status status = set_resource(world, __func__, value);
+    weft_status status = wf_enter(world, WF_ITERATING, __func__);
+    if (status == WEFT_OK) {
+        const wf_baseline baseline = wf_baseline_of(world);
+        status = wf_retract_on_failure(world, baseline, set_resource(world, __func__, value));
+    }
     if (status != WEFT_OK) wf_values_discard(world, &value, 1);
     return status;
 }

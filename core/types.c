@@ -72,6 +72,7 @@ static weft_status register_callbacks(weft_world *world, const char *call, wf_ty
     record->own.type.copy = type->copy;
     record->own.type.hash = type->hash;
     record->own.type.context = type->context;
+    if (!record->registered) record->registration = world->types.registrations++;
     record->registered = true;
     return WEFT_OK;
 }
@@ -84,10 +85,13 @@ weft_status wf_type_admit(weft_world *world, const char *call, const weft_type *
 }
 
 weft_status weft_type_register(weft_world *world, const weft_type *type) {
-    wf_type *record = NULL;
     weft_status status = wf_enter(world, WF_IDLE, __func__);
-    if (status == WEFT_OK) status = wf_type_mention(world, __func__, type, &record);
-    return status == WEFT_OK ? register_callbacks(world, __func__, record, type) : status;
+    if (status != WEFT_OK) return status;
+    const wf_baseline baseline = wf_baseline_of(world);
+    wf_type *record;
+    status = wf_type_mention(world, __func__, type, &record);
+    if (status == WEFT_OK) status = register_callbacks(world, __func__, record, type);
+    return wf_retract_on_failure(world, baseline, status);
 }
 
 const weft_type *weft_type_find(const weft_world *world, const char *name) {
@@ -100,15 +104,33 @@ const weft_type *weft_type_find(const weft_world *world, const char *name) {
     return type && type->registered ? &type->own.type : NULL;
 }
 
-void wf_types_release(wf_types *types, const weft_allocator *allocator) {
-    for (size_t i = 0; i < types->all.count; i++) {
-        wf_type *type = types->all.items[i];
+void wf_types_retract(wf_types *types, const weft_allocator *allocator, size_t count,
+                      uint32_t registrations) {
+    while (types->all.count > count) {
+        wf_type *type = types->all.items[--types->all.count];
+        wf_index_remove(&types->by_key, type->own.key, type);
+        wf_index_remove(&types->by_name, wf_mix_text(0, wf_type_name(type)), type);
         wf_free(allocator, type->spare, type->own.type.size);
         wf_free(allocator, type, record_size(&type->own.type));
     }
+    for (size_t i = 0; types->registrations > registrations && i < count; i++)
+        if (types->all.items[i]->registration >= registrations)
+            types->all.items[i]->registered = false;
+    types->registrations = registrations;
+}
+
+void wf_types_release(wf_types *types, const weft_allocator *allocator) {
+    wf_types_retract(types, allocator, 0, 0);
     WF_RELEASE(allocator, &types->all);
     wf_index_release(&types->by_key, allocator);
     wf_index_release(&types->by_name, allocator);
+}
+
+static void add_suspect(wf_types *types, wf_key key) {
+    size_t place = 0;
+    while (place < WF_SUSPECTS - 1 && types->suspects[place] && types->suspects[place] != key)
+        place++;
+    types->suspects[place] = key;
 }
 
 void wf_value_destroy(weft_world *world, const weft_type *type, void *value) {
@@ -121,7 +143,7 @@ void wf_value_destroy(weft_world *world, const weft_type *type, void *value) {
     const wf_phase phase = wf_raise_phase(world, WF_SEALED);
     const char *queued = wf_queue_end(&world->commands);
     type->destroy(value, type->context);
-    if (wf_queue_end(&world->commands) != queued) world->types.last_queuing = wf_key_of(type);
+    if (wf_queue_end(&world->commands) != queued) add_suspect(&world->types, wf_key_of(type));
     wf_restore_phase(world, phase);
 }
 

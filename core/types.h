@@ -12,16 +12,20 @@ typedef struct wf_type {
     uint32_t id; /* Its place in the order of meeting, on which no result may depend. */
     /* False while only queries have named it: its layout is then fixed, but not its callbacks. */
     bool registered;
-    void *resource;      /* Its one value in the world, or NULL. */
-    void *spare;         /* Holds an owning value between its replacement and its end. */
-    uint64_t excused_in; /* For checks.c: the latest call that could write it anywhere. */
+    uint32_t registration; /* How many came before. */
+    void *resource;        /* Its one value in the world, or NULL. */
+    void *spare;           /* Holds an owning value between its replacement and its end. */
+    uint64_t excused_in;   /* For checks.c: the latest call that could write it anywhere. */
 } wf_type;
+
+#define WF_SUSPECTS 4
 
 typedef struct wf_types {
     WF_VECTOR(wf_type *) all;
     wf_index by_key;
     wf_index by_name;
-    wf_key last_queuing; /* The type to blame if destroy callbacks never come to rest. */
+    uint32_t registrations;
+    wf_key suspects[WF_SUSPECTS]; /* Some of the types whose destroy callbacks queued commands. */
 } wf_types;
 
 static inline const char *wf_type_name(const wf_type *type) {
@@ -43,6 +47,9 @@ weft_status wf_type_mention(weft_world *world, const char *call, const weft_type
 /* For a write: finds the type, or registers it. */
 weft_status wf_type_admit(weft_world *world, const char *call, const weft_type *type,
                           wf_type **found);
+/* Forgets all but the first `count` types, and all but the first `registrations`. */
+void wf_types_retract(wf_types *types, const weft_allocator *allocator, size_t count,
+                      uint32_t registrations);
 void wf_types_release(wf_types *types, const weft_allocator *allocator);
 
 /* Checks the array of values for a spawn, but not yet the values in it. */

@@ -16,6 +16,11 @@ void wf_report_refusal(const weft_world *world, const char *call) {
     wf_report(world, WEFT_ERR_BUSY, "%s: %s", call, reason);
 }
 
+void wf_retract(weft_world *world, wf_baseline baseline) {
+    wf_catalog_retract(world, baseline.archetypes);
+    wf_types_retract(&world->types, &world->allocator, baseline.types, baseline.registrations);
+}
+
 void wf_attach(weft_world *world, wf_attachment *attachment) {
     attachment->next = world->attachments;
     world->attachments = attachment;

@@ -98,8 +98,9 @@ weft_status weft_system_add(weft_schedule *schedule, const weft_system_desc *des
     if (!wf_roster_reserve(&schedule->roster, &schedule->world->allocator))
         return WF_FAIL_MEMORY(schedule->world, __func__);
     wf_system *system;
+    const wf_baseline baseline = wf_baseline_of(schedule->world);
     status = wf_system_create(schedule->world, desc, &system);
-    if (status != WEFT_OK) return status;
+    if (status != WEFT_OK) return wf_retract_on_failure(schedule->world, baseline, status);
     wf_roster_add(&schedule->roster, system);
     schedule->arranged = false;
     return WEFT_OK;

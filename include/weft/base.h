@@ -40,7 +40,8 @@ WEFT_BEGIN_
     X(WEFT_ERR_ORDER, "the systems cannot be ordered") \
     X(WEFT_ERR_LIMIT, "a limit was passed")            \
     X(WEFT_ERR_SYSTEM, "the operating system refused") \
-    X(WEFT_ERR_CORRUPT, "the world is damaged")
+    X(WEFT_ERR_CORRUPT, "the world is damaged")        \
+    X(WEFT_ERR_DIVERGED, "two runs differ")
 
 #define WEFT_STATUS_ENUMERATOR_(name, text) name,
 /** What a call that can fail returns. Unless it is a run, a failed call changes nothing. */

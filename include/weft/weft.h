@@ -10,6 +10,7 @@
 #include <weft/query.h>
 #include <weft/schedule.h>
 #include <weft/type.h>
+#include <weft/verify.h>
 #include <weft/view.h>
 #include <weft/world.h>
 

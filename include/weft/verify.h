@@ -1,0 +1,72 @@
+/* Finds the system that makes a program's frames differ from run to run. */
+#ifndef WEFT_VERIFY_H
+#define WEFT_VERIFY_H
+
+#include <weft/schedule.h>
+#include <weft/world.h>
+
+WEFT_BEGIN_
+
+/** The callbacks run on the thread that called weft_verify, for one world at a time. */
+typedef struct weft_verify_desc {
+    /**
+     * Required. Fills a fresh world, resets all state outside it, and returns a schedule on
+     * `pool`, or NULL on failure. `pool` is NULL in a serial run. It must destroy neither.
+     */
+    weft_schedule *(*setup)(weft_world *world, weft_pool *pool, void *context)WEFT_ZERO_;
+    /**
+     * Runs the frame `frame`, counted from 0: for a program with inputs, `args` or several
+     * schedules. By default a frame is one weft_schedule_run with `dt`.
+     */
+    weft_status (*step)(weft_world *world, weft_schedule *schedule, uint64_t frame,
+                        void *context) WEFT_ZERO_;
+    /** Follows each `setup`, even one that failed, once its world has been destroyed. */
+    void (*teardown)(void *context) WEFT_ZERO_;
+    void *context WEFT_ZERO_;
+
+    uint64_t frames WEFT_ZERO_; /**< In each run; 0: 100. */
+    float dt WEFT_ZERO_;        /**< 0: a sixtieth of a second. */
+    /** Of the shaken runs. 0: 2, 3 and 8 in turn. 1: there are only the serial runs. */
+    unsigned threads WEFT_ZERO_;
+    unsigned attempts WEFT_ZERO_; /**< How many shaken runs to make; 0: 6. */
+    uint64_t seed WEFT_ZERO_;     /**< Of the first of those; the others count up. 0: 1. */
+    /** For each world. The search itself uses its allocator and handler, and chooses `checked`. */
+    weft_world_desc world WEFT_ZERO_;
+} weft_verify_desc;
+
+typedef enum weft_divergence_kind {
+    WEFT_DIVERGENCE_NONE,
+    WEFT_DIVERGENCE_SETUP,   /**< Two set-ups differ. */
+    WEFT_DIVERGENCE_SERIAL,  /**< Two runs on one thread differ. */
+    WEFT_DIVERGENCE_THREADS, /**< A shaken run differs from the serial ones. */
+    /** A system changed the `hash` of a resource that it only reads. */
+    WEFT_DIVERGENCE_READ_ONLY
+} weft_divergence_kind;
+
+/** The first difference. It points to nothing, and so outlasts the worlds. */
+typedef struct weft_divergence {
+    weft_divergence_kind kind;
+    uint64_t frame;                 /**< From 0. */
+    char system[WEFT_MAX_NAME + 1]; /**< "" if no system's declared writes differ. */
+    char type[WEFT_MAX_NAME + 1];   /**< "" if none can be named, as for a despawn. */
+    weft_entity entity;             /**< WEFT_NO_ENTITY if none can be, as for a resource. */
+    unsigned threads;               /**< With `seed`, what to put in a descriptor to replay it. */
+    uint64_t seed;
+    char message[1536]; /**< All that, and the likely cause. */
+} weft_divergence;
+
+/**
+ * Runs the program twice on one thread, the second time in a checked world, and then on shaken
+ * pools. It compares what each call of each system wrote or queued, and the world after each
+ * frame. Values count as in weft_world_hash; a type's `hash` is called on any thread, on several
+ * at once, and must not use the world.
+ *
+ * The first difference gives WEFT_ERR_DIVERGED, and is reported like any error. A set-up or a
+ * frame that fails ends the search with its own status. WEFT_OK is evidence, and not proof.
+ * `found` may be NULL; it is zeroed unless there is a difference. Any thread may call this.
+ */
+WEFT_API_ weft_status weft_verify(const weft_verify_desc *desc, weft_divergence *found);
+
+WEFT_END_
+
+#endif

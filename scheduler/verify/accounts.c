@@ -1,0 +1,187 @@
+/*
+ * Writes down what a call was allowed to write. That is done before the call counts as ended, so
+ * the graph keeps every other system away from what is read here.
+ */
+#include "core/mix.h"
+#include "core/sort.h"
+#include "scheduler/verify/journal.h"
+
+/* After one failure a ledger takes nothing more, so its writers need not check. */
+#define HAS_ROOM(ledger, vector, extra)       \
+    (!((ledger)->failed = (ledger)->failed || \
+                          !WF_RESERVE((ledger)->allocator, vector, (vector)->count + (extra))))
+
+static size_t add_text(wf_ledger *ledger, const char *text) {
+    const size_t start = ledger->text.count;
+    const size_t size = strlen(text) + 1;
+    if (!HAS_ROOM(ledger, &ledger->text, size)) return 0;
+    memcpy(ledger->text.items + start, text, size);
+    ledger->text.count += size;
+    return start;
+}
+
+static void open_account(wf_ledger *ledger, const char *system, size_t chunk, uint64_t turn) {
+    const wf_account account = {.ledger = ledger,
+                                .system = add_text(ledger, system),
+                                .chunk = chunk,
+                                .turn = turn,
+                                .first_entry = ledger->entries.count};
+    if (HAS_ROOM(ledger, &ledger->accounts, 1)) WF_PUT(&ledger->accounts, account);
+}
+
+static void close_account(wf_ledger *ledger) {
+    if (ledger->failed) return;
+    wf_account *account = &ledger->accounts.items[ledger->accounts.count - 1];
+    account->entry_count = ledger->entries.count - account->first_entry;
+    for (size_t i = account->first_entry; i < ledger->entries.count; i++) {
+        const wf_entry *entry = &ledger->entries.items[i];
+        const uint64_t named = wf_mix_text(account->digest, ledger->text.items + entry->type);
+        account->digest = wf_mix_bytes(named, &ledger->imprints.items[entry->first_imprint],
+                                       entry->imprint_count * sizeof(wf_imprint));
+    }
+}
+
+/* Returns the entry's imprints to be filled in, or NULL. `count` is not 0. */
+static wf_imprint *add_entry(wf_ledger *ledger, wf_subject subject, const char *type,
+                             size_t count) {
+    const wf_entry entry = {subject, add_text(ledger, type), ledger->imprints.count, count};
+    if (!HAS_ROOM(ledger, &ledger->entries, 1) || !HAS_ROOM(ledger, &ledger->imprints, count))
+        return NULL;
+    WF_PUT(&ledger->entries, entry);
+    ledger->imprints.count += count;
+    return &ledger->imprints.items[entry.first_imprint];
+}
+
+static void add_one(wf_ledger *ledger, wf_subject subject, const char *type, wf_imprint imprint) {
+    wf_imprint *room = add_entry(ledger, subject, type, 1);
+    if (room) *room = imprint;
+}
+
+/* With no `column`, the ids alone. */
+static void add_rows(wf_ledger *ledger, const wf_archetype *archetype, const wf_column *column,
+                     size_t first, size_t count) {
+    const weft_type *type = column ? &column->type->own.type : NULL;
+    wf_imprint *imprints = type ? add_entry(ledger, WF_SUBJECT_COMPONENT, type->name, count)
+                                : add_entry(ledger, WF_SUBJECT_IDS, "", count);
+    for (size_t i = 0; imprints && i < count; i++) {
+        const wf_place place = wf_place_of(archetype, first + i);
+        imprints[i].entity = *wf_id_at(place);
+        imprints[i].hash = type ? wf_hash_value(0, type, wf_value_at(place, column)) : 0;
+    }
+}
+
+static void add_resource(wf_ledger *ledger, const wf_type *resource) {
+    if (!resource->resource) return;
+    const weft_type *type = &resource->own.type;
+    add_one(ledger, WF_SUBJECT_RESOURCE, type->name,
+            (wf_imprint){WEFT_NO_ENTITY, wf_hash_value(0, type, resource->resource)});
+}
+
+static void add_command(wf_ledger *ledger, const wf_command *command) {
+    const uint64_t verb = wf_mix(0, command->verb);
+    if (!command->value_count)
+        add_one(ledger, WF_SUBJECT_COMMAND, "", (wf_imprint){command->entity, verb});
+    for (size_t i = 0; i < command->value_count; i++) {
+        const weft_value value = command->values[i];
+        const uint64_t hash = value.data ? wf_hash_value(verb, value.type, value.data) : verb;
+        add_one(ledger, WF_SUBJECT_COMMAND, value.type->name, (wf_imprint){command->entity, hash});
+    }
+}
+
+static void add_commands(wf_ledger *ledger, const weft_commands *commands) {
+    for (wf_batch *batch = commands->lane.chain.first; batch; batch = batch->next) {
+        WF_EACH_COMMAND(command, batch) {
+            add_command(ledger, command);
+        }
+    }
+}
+
+static int compare_archetypes(const void *a, const void *b) {
+    return wf_archetype_compare(*(const wf_archetype *const *)a, *(const wf_archetype *const *)b);
+}
+
+/* Lists those with rows, and with `type` unless that is NULL, as a query would visit them. */
+static void list_archetypes(wf_ledger *ledger, const weft_world *world, const wf_type *type) {
+    ledger->archetypes.count = 0;
+    if (!HAS_ROOM(ledger, &ledger->archetypes, 2 * world->catalog.all.count)) return;
+    for (size_t i = 0; i < world->catalog.all.count; i++) {
+        const wf_archetype *archetype = world->catalog.all.items[i];
+        if (archetype->count && (!type || wf_column_of(archetype, type->own.key)))
+            WF_PUT(&ledger->archetypes, archetype);
+    }
+    wf_sort_pointers(ledger->archetypes.items, ledger->archetypes.count, compare_archetypes);
+}
+
+static void add_type(wf_ledger *ledger, const weft_world *world, const wf_type *type) {
+    list_archetypes(ledger, world, type);
+    for (size_t i = 0; i < ledger->archetypes.count; i++) {
+        const wf_archetype *archetype = ledger->archetypes.items[i];
+        add_rows(ledger, archetype, wf_column_of(archetype, type->own.key), 0, archetype->count);
+    }
+}
+
+static void add_world(wf_ledger *ledger, weft_world *world) {
+    const wf_phase phase = wf_raise_phase(world, WF_SEALED); /* Against the `hash` callbacks. */
+    list_archetypes(ledger, world, NULL);
+    for (size_t i = 0; i < ledger->archetypes.count; i++) {
+        const wf_archetype *archetype = ledger->archetypes.items[i];
+        if (!archetype->column_count) add_rows(ledger, archetype, NULL, 0, archetype->count);
+        for (const wf_column *column = archetype->columns; column->key; column++)
+            add_rows(ledger, archetype, column, 0, archetype->count);
+    }
+    for (size_t i = 0; i < world->resources.count; i++)
+        add_resource(ledger, world->resources.items[i]);
+    add_commands(ledger, &world->commands);
+    add_one(ledger, WF_SUBJECT_IDS, "", (wf_imprint){WEFT_NO_ENTITY, world->entities.next_id});
+    wf_restore_phase(world, phase);
+}
+
+static bool is_last_call(const wf_call *call) {
+    if (!call->count) return true;
+    const weft_query *query = call->match->query;
+    return call->match == query->occupied.items[query->occupied.count - 1] &&
+           call->row + call->count == call->match->archetype->count;
+}
+
+static void add_wide_writes(wf_ledger *ledger, const wf_call *call) {
+    const wf_terms terms = call->actor->terms;
+    for (const wf_term *term = terms.items; term < terms.items + terms.count; term++) {
+        if (term->writes && term->reach == WF_RESOURCE) add_resource(ledger, term->type);
+        if (term->writes && term->reach == WF_OTHERS) add_type(ledger, call->world, term->type);
+    }
+}
+
+static void add_declared_writes(wf_ledger *ledger, const wf_call *call) {
+    for (size_t i = 0; i < call->match->binding_count; i++) {
+        const wf_binding *binding = &call->match->bindings[i];
+        if (binding->writes && binding->column)
+            add_rows(ledger, call->match->archetype, binding->column, call->row, call->count);
+    }
+    if (call->actor->defers) add_commands(ledger, &call->commands);
+    /* A system that writes beyond its rows is serial, so nobody sees that before its last call. */
+    if (is_last_call(call)) add_wide_writes(ledger, call);
+}
+
+static size_t seat_index(const wf_call *call) {
+    size_t index = 0;
+    while (call->world->seats.all[index] != call->seat)
+        index++;
+    return index;
+}
+
+void wf_journal_add_call(wf_journal *journal, const wf_call *call, uint64_t turn) {
+    wf_ledger *ledger = &journal->ledgers[seat_index(call)];
+    open_account(ledger, call->actor->name, call->seat->log.chunk, turn);
+    if (call->actor->direct)
+        add_world(ledger, call->world);
+    else
+        add_declared_writes(ledger, call);
+    close_account(ledger);
+}
+
+void wf_journal_add_world(wf_journal *journal, weft_world *world) {
+    wf_ledger *ledger = &journal->ledgers[0];
+    open_account(ledger, "", 0, UINT64_MAX);
+    add_world(ledger, world);
+    close_account(ledger);
+}

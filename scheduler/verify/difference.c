@@ -1,0 +1,86 @@
+/*
+ * Compares the journals of one frame in two runs. One thread ends each call before it starts any
+ * that depends on it, so the first of its calls that differs had the same declared input in both.
+ */
+#include "scheduler/verify/journal.h"
+
+/* An entry with its ledger's offsets followed. It has no imprints past its account's end. */
+typedef struct values {
+    wf_subject subject;
+    const char *type;
+    const wf_imprint *imprints;
+    size_t count;
+} values;
+
+static values values_at(const wf_account *account, size_t index) {
+    if (!account || index >= account->entry_count) return (values){WF_SUBJECT_IDS, "", NULL, 0};
+    const wf_ledger *ledger = account->ledger;
+    const wf_entry *entry = &ledger->entries.items[account->first_entry + index];
+    return (values){entry->subject, ledger->text.items + entry->type,
+                    &ledger->imprints.items[entry->first_imprint], entry->imprint_count};
+}
+
+static size_t common_imprints(values a, values b) {
+    if (a.subject != b.subject || strcmp(a.type, b.type) != 0) return 0;
+    size_t count = 0;
+    while (count < a.count && count < b.count &&
+           a.imprints[count].entity == b.imprints[count].entity &&
+           a.imprints[count].hash == b.imprints[count].hash)
+        count++;
+    return count;
+}
+
+static bool has_entity_at(values entry, size_t index) {
+    return index < entry.count && entry.imprints[index].entity != WEFT_NO_ENTITY;
+}
+
+/* `other` is NULL for a call that only one run made. */
+static wf_difference first_value(const wf_account *account, const wf_account *other) {
+    const char *system = wf_account_system(account);
+    for (size_t i = 0;; i++) {
+        const values a = values_at(account, i);
+        const values b = values_at(other, i);
+        const size_t common = common_imprints(a, b);
+        const values named = has_entity_at(a, common) || common == b.count ? a : b;
+        if (common < named.count)
+            return (wf_difference){system, named.type, named.imprints[common].entity,
+                                   named.subject};
+        if (!common) return (wf_difference){system, "", WEFT_NO_ENTITY, WF_SUBJECT_IDS};
+    }
+}
+
+/* One call in both runs. Either is NULL if its run did not make it. */
+typedef struct pair {
+    const wf_account *serial;
+    const wf_account *other;
+} pair;
+
+static const wf_account *account_at(const wf_journal *journal, size_t index) {
+    return index < journal->sorted.count ? journal->sorted.items[index] : NULL;
+}
+
+static pair pair_up(const wf_account *serial, const wf_account *other) {
+    const int order = serial && other ? wf_account_compare(serial, other) : 0;
+    return (pair){order <= 0 ? serial : NULL, order >= 0 ? other : NULL};
+}
+
+/* A call that the serial run lacks comes after all that it made, but before the world's account. */
+static uint64_t turn_of(pair call) {
+    return call.serial ? call.serial->turn : UINT64_MAX - 1;
+}
+
+bool wf_journals_differ(const wf_journal *serial, const wf_journal *other, wf_difference *found) {
+    pair first = {NULL, NULL};
+    for (size_t i = 0, k = 0; i < serial->sorted.count || k < other->sorted.count;) {
+        const pair call = pair_up(account_at(serial, i), account_at(other, k));
+        i += call.serial != NULL;
+        k += call.other != NULL;
+        if (call.serial && call.other && call.serial->digest == call.other->digest) continue;
+        if ((!first.serial && !first.other) || turn_of(call) < turn_of(first)) first = call;
+    }
+    if (first.serial)
+        *found = first_value(first.serial, first.other);
+    else if (first.other)
+        *found = first_value(first.other, NULL);
+    return first.serial || first.other;
+}

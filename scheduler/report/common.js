@@ -94,6 +94,8 @@ const pickedSystem = new Choice(), pickedFrame = new Choice();
 
 // Drawing and pointing
 
+const GUTTER = 104; // For the labels to the left of both charts.
+
 // Clears a canvas, and sizes it for the screen's density. Drawing is then in CSS pixels.
 function freshContext(canvas, height) {
   canvas.style.height = `${height}px`;

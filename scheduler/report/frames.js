@@ -2,7 +2,7 @@
 "use strict";
 
 function showFrames() {
-  const HEIGHT = 96, LEFT = 96, TOP = 7, BOTTOM = 18, WIDEST_BAR = 40;
+  const HEIGHT = 104, LEFT = GUTTER, TOP = 7, BOTTOM = 18, WIDEST_BAR = 40;
   const canvas = byId("frames"), frames = profile.frames;
   const byDuration = [...frames].sort((a, b) => a.duration - b.duration);
   const ceiling = Math.max(byDuration.at(-1).duration, 1e-6);

@@ -22,7 +22,7 @@ class Graph {
     this.draw();
     this.listen();
     // A graph that nearly fits is shrunk; a larger one stays readable, and scrolls.
-    this.zoomTo(this.fittingScale() > 0.7 ? this.fittingScale() : 0.85);
+    this.zoomTo(this.fittingScale() > 0.68 ? this.fittingScale() : 0.85);
     this.box.scrollTo(0, 0);
     this.pick(null);
   }
@@ -38,13 +38,14 @@ class Graph {
     const lines = [this.measure(system.name, "bold 12px"),
                    ...facts.filter(Boolean).map(fact => this.measure(fact))];
     return {system, lines, stage: system.stage, inward: [], outward: [],
-            width: Math.max(largest(lines, line => line.width) + 28, 96),
+            width: Math.max(largest(lines, line => line.width) + 26, 72),
             height: 14 * lines.length + 12};
   }
 
   makeEdge({from, to, perBlock, reason}) {
-    const {text: label, width: labelWidth} = this.measure(reason);
-    const edge = {from: this.nodes[from], to: this.nodes[to], perBlock, reason, label, labelWidth};
+    const lines = halve(reason).map(line => this.measure(line));
+    const label = {lines, width: largest(lines, line => line.width), height: 12 * lines.length};
+    const edge = {from: this.nodes[from], to: this.nodes[to], perBlock, reason, label};
     edge.from.outward.push(edge);
     edge.to.inward.push(edge);
     edge.from.stage = edge.to.stage = edge.from.stage ?? edge.to.stage;
@@ -120,7 +121,7 @@ class Graph {
       marked.classList.remove("picked", "near");
     this.picture.classList.toggle("has-pick", Boolean(node));
     if (!node) {
-      byId("waits").replaceChildren(html("p", {class: "note"}, "Click a system to trace its edges."));
+      byId("waits").replaceChildren(html("p", {class: "note"}, "Click a system to see its edges."));
       return;
     }
     const earlier = reach(node, "inward", "from"), later = reach(node, "outward", "to");
@@ -134,15 +135,26 @@ class Graph {
   }
 }
 
+// Breaks a text at the space nearest its middle, since width is what a graph runs short of.
+function halve(text) {
+  const offCentre = at => Math.abs(at - text.length / 2);
+  const [at] = [...text.matchAll(/ /g)].map(match => match.index)
+    .sort((a, b) => offCentre(a) - offCentre(b));
+  return at ? [text.slice(0, at + 1), text.slice(at + 1)] : [text];
+}
+
 function drawNode(node) {
   const {system, width, height} = node;
   if (!system) return svg("circle", {class: "junction", cx: node.x + 4, cy: node.y, r: 4});
   return svg("g", {class: serialNote(system) ? "node serial" : "node",
                    transform: `translate(${node.x} ${node.y - height / 2})`},
     svg("rect", {class: "box", width, height, rx: 5}),
-    svg("rect", {x: 6, y: 7, width: 5, height: height - 14, rx: 2, fill: systemColour(system.index)}),
-    svg("rect", {class: "share", x: 3, y: height - 4, width: (width - 6) * system.critical, height: 3}),
-    node.lines.map(({text}, i) => svg("text", {class: i ? "" : "name", x: 17, y: 17 + 14 * i}, text)));
+    svg("rect", {x: 6, y: 7, width: 5, height: height - 14, rx: 2,
+                 fill: systemColour(system.index)}),
+    svg("rect", {class: "share", x: 3, y: height - 4, height: 3,
+                 width: (width - 6) * system.critical}),
+    node.lines.map(({text}, i) =>
+      svg("text", {class: i ? "" : "name", x: 17, y: 17 + 14 * i}, text)));
 }
 
 function drawEdge({from, to, route, label, perBlock}) {
@@ -154,12 +166,12 @@ function drawEdge({from, to, route, label, perBlock}) {
   }
   // An edge runs along the foot of its slots, and so under its label.
   for (const slot of route) runTo(slot.x, slot.y + slot.height / 2, slot.x + slot.room);
-  const place = {x: x - route.at(-1).room / 2, y: y - 4};
+  const place = {x: x - route.at(-1).room / 2, y: y - label.height + 8};
   runTo(to.x - 6, to.y, to.x - 1);
   return svg("g", {class: perBlock ? "edge per-block" : "edge"},
     svg("path", {d: path}),
-    svg("polygon", {class: "arrow", points: `${to.x},${y} ${to.x - 7},${y - 3.5} ${to.x - 7},${y + 3.5}`}),
-    svg("text", place, label));
+    svg("polygon", {class: "arrow", points: [to.x, y, to.x - 7, y - 3.5, to.x - 7, y + 3.5]}),
+    label.lines.map(({text}, i) => svg("text", {x: place.x, y: place.y + 12 * i}, text)));
 }
 
 // The edges on one side of a node, and on through junctions.
@@ -175,15 +187,16 @@ function titledList(title, items) {
 
 function waitList(title, edges, end) {
   const items = edges.filter(edge => edge[end].system).map(({[end]: {system}, reason, perBlock}) =>
-    [link(system.name, () => pickedSystem.set(system)), `: ${reason}${perBlock ? ", by block" : ""}`]);
+    [link(system.name, () => pickedSystem.set(system)),
+     `: ${reason}${perBlock ? ", by block" : ""}`]);
   return titledList(title, items.length ? items : ["no system in its stage"]);
 }
 
 function describeSystem(system) {
+  const times = joinFacts(`p50 ${formatTime(system.p50)}`,
+                          `${formatShare(system.critical)} of the critical path`);
   return [system.name, `stage ${system.stage}, layer ${system.layer}`,
-          profile.frames.length && joinFacts(`p50 ${formatTime(system.p50)}`,
-                                             `${formatShare(system.critical)} of the critical path`),
-          serialNote(system)];
+          profile.frames.length && times, serialNote(system)];
 }
 
 function describeEdge({from, to, reason, perBlock}) {

@@ -4,12 +4,12 @@
 // kept free in every other column that it crosses, so that nothing is drawn over anything else.
 "use strict";
 
-const COLUMN_GAP = 26, ROW_GAP = 8, LABEL_HEIGHT = 12;
+const ROW_GAP = 8;
 const MOST_GAPS = 600; // Beyond this, long edges pass behind the nodes.
 
-// Nodes have a `width` and a `height`; edges have `from`, `to` and a `labelWidth`. This sets `x`
-// (the left) and `y` (the middle) of each node, and each edge's `route`, whose last slot is its
-// label. Returns the size of it all.
+// Nodes have a `width` and a `height`; edges have `from`, `to` and a `label` with a size too.
+// This sets `x` (the left) and `y` (the middle) of each node, and each edge's `route`, whose last
+// slot is its label. Returns the size of it all.
 function layOut(nodes, edges, pageWidth) {
   const linked = new Set(edges.flatMap(edge => [edge.from, edge.to]));
   const columns = makeColumns(nodes.filter(node => linked.has(node)), edges);
@@ -49,7 +49,7 @@ function makeColumns(nodes, edges) {
     edge.route = [];
     for (let column = keepGaps ? edge.from.column + 1 : last; column < last; column++)
       edge.route.push(addSlot({column, width: 0, height: 0}));
-    edge.route.push(addSlot({column: last, width: edge.labelWidth, height: LABEL_HEIGHT}));
+    edge.route.push(addSlot({column: last, width: edge.label.width, height: edge.label.height}));
     [edge.from, ...edge.route, edge.to].reduce((left, right) => {
       left.after.push(right);
       right.before.push(left);
@@ -70,7 +70,8 @@ function settle(column) {
   for (const slot of column) {
     let group = {slots: [slot], size: slot.height + ROW_GAP, top: slot.wish - slot.height / 2};
     while (groups.length && groups.at(-1).top + groups.at(-1).size > group.top) {
-      const above = groups.pop(), share = group.slots.length / (above.slots.length + group.slots.length);
+      const above = groups.pop();
+      const share = group.slots.length / (above.slots.length + group.slots.length);
       above.top += (group.top - above.size - above.top) * share;
       above.size += group.size;
       for (const member of group.slots) above.slots.push(member);
@@ -99,13 +100,15 @@ function untangle(columns) {
 function placeColumns(columns) {
   const slots = columns.flat();
   const top = slots.reduce((least, slot) => Math.min(least, slot.y - slot.height / 2), Infinity);
+  const height = largest(slots, slot => slot.y + slot.height / 2 - top);
+  const gap = clamp(height / 16, 20, 70); // The edges of a tall stage need more room to climb.
   let x = 0;
   for (const column of columns) {
     const room = largest(column, slot => slot.width);
     for (const slot of column) Object.assign(slot, {x, room, y: slot.y - top});
-    x += room + COLUMN_GAP;
+    x += room + gap;
   }
-  return {width: Math.max(x - COLUMN_GAP, 0), height: largest(slots, slot => slot.y + slot.height / 2)};
+  return {width: Math.max(x - gap, 0), height};
 }
 
 // Nodes with no edge fill rows below the rest.

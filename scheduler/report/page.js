@@ -19,14 +19,17 @@ function showFigures() {
   const {p50, p99, max, work, span, workers} = profile;
   const busy = total(workers, worker => worker.busy), idle = total(workers, worker => worker.idle);
   const figures = [
-    ["Median frame", formatTime(p50), joinFacts(`p99 ${formatTime(p99)}`, `max ${formatTime(max)}`)],
+    ["Median frame", formatTime(p50),
+     joinFacts(`p99 ${formatTime(p99)}`, `max ${formatTime(max)}`)],
     ["Work", formatTime(work), "all tasks of a mean frame"],
     ["Span", formatTime(span), "its critical path"],
-    ["Parallelism", `${(span ? work / span : 1).toFixed(1)}\u00d7`, "work over span: the most to gain"],
-    ["Workers busy", formatShare(busy / (busy + idle || 1)), `of the time of ${countOf(workers.length, "worker")}`],
+    ["Parallelism", `${(span ? work / span : 1).toFixed(1)}\u00d7`, "work over span"],
+    ["Workers busy", formatShare(busy / (busy + idle || 1)),
+     `of the time of ${countOf(workers.length, "worker")}`],
   ];
-  fill(byId("figures"), {}, figures.map(([title, value, note]) => html("div", {},
-    html("dt", {}, title), html("dd", {class: "value"}, value), html("dd", {class: "note"}, note))));
+  fill(byId("figures"), {}, figures.map(([title, value, note]) =>
+    html("div", {}, html("dt", {}, title), html("dd", {class: "value"}, value),
+         html("dd", {class: "note"}, note))));
 }
 
 // Advice puts code between backquotes. One inside a name would upset the pairs.

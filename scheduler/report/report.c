@@ -13,10 +13,9 @@ static wf_format_fn *const formats[] = {[WEFT_PROFILE_TABLE] = wf_write_table,
 /* These return 0, or the errno of the failure. */
 
 static int write_to_stream(wf_format_fn *write, const weft_profile *profile, FILE *file) {
-    const bool failed_before = ferror(file); /* stdout is the user's, and has a past. */
+    clearerr(file); /* An earlier failure on stdout must not count as this one's. */
     write(profile, file);
-    const bool failed = fflush(file) != 0 || (ferror(file) && !failed_before);
-    if (!failed) return 0;
+    if (fflush(file) == 0 && !ferror(file)) return 0;
     return errno ? errno : EIO;
 }
 

@@ -20,7 +20,8 @@ class Table {
   }
 
   makeHeading(column) {
-    const heading = html("th", {class: column.text ? "text" : ""}, html("button", {}, column.title));
+    const heading =
+      html("th", {class: column.text ? "text" : ""}, html("button", {}, column.title));
     heading.onclick = () =>
       this.sortBy(column, column === this.column ? !this.descending : !column.text);
     return heading;
@@ -64,7 +65,8 @@ class Table {
 }
 
 function meter(label, part, kind = "") {
-  return [label, html("span", {class: `meter ${kind}`}, html("i", {style: `width: ${100 * part}%`}))];
+  const filled = html("i", {style: `width: ${100 * part}%`});
+  return [label, html("span", {class: `meter ${kind}`}, filled)];
 }
 
 const textColumn = (title, key, show) => ({title, key, show, text: true});

@@ -2,7 +2,7 @@
 "use strict";
 
 class Timeline {
-  static LEFT = 96;
+  static LEFT = GUTTER;
   static AXIS = 20;
   static NARROWEST_MS = 1e-4;
 
@@ -72,7 +72,8 @@ class Timeline {
     this.from = clamp(from, 0, this.length - shown);
     this.to = this.from + shown;
     const decimals = clamp(3 - Math.floor(Math.log10(shown)), 0, 6);
-    byId("window").textContent = `${this.from.toFixed(decimals)} to ${this.to.toFixed(decimals)} ms`;
+    byId("window").textContent =
+      `${this.from.toFixed(decimals)} to ${this.to.toFixed(decimals)} ms`;
     this.draw();
   }
 
@@ -125,7 +126,8 @@ class Timeline {
   drawTasks(context, tasks, top, xOf) {
     const height = this.laneHeight - 2, mark = height > 20 ? 4 : 2;
     const picked = pickedSystem.value, onlyCritical = byId("only-critical").checked;
-    const isBright = task => (!picked || task.system === picked) && (!onlyCritical || task.critical);
+    const isBright = task =>
+      (!picked || task.system === picked) && (!onlyCritical || task.critical);
     const inView = tasks.filter(task => task.end >= this.from && task.start <= this.to);
 
     for (const bright of [false, true]) {

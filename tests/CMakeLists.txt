@@ -3,9 +3,10 @@
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(criterion IMPORTED_TARGET criterion)
-if(NOT criterion_FOUND)
-    message(FATAL_ERROR
-        "The tests need Criterion: install libcriterion-dev, or pass -DBUILD_TESTING=OFF.")
+pkg_check_modules(jansson IMPORTED_TARGET jansson)
+if(NOT criterion_FOUND OR NOT jansson_FOUND)
+    message(FATAL_ERROR "The tests need Criterion and jansson: install libcriterion-dev and "
+                        "libjansson-dev, or pass -DBUILD_TESTING=OFF.")
 endif()
 
 # Criterion's own limits can be lost in a parallel run, so CTest keeps one too. Without
@@ -52,11 +53,32 @@ function(weft_add_suite source)
     set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "Tested: 0 ")
 endfunction()
 
-weft_add_helpers(support_helpers support test_base PkgConfig::criterion)
+# Leaves `source` out of `suites` unless one of the programs is there. Its path goes in `variable`.
+function(weft_suite_needs source variable)
+    find_program(${variable} NAMES ${ARGN})
+    if(${variable})
+        return()
+    elseif("$ENV{WEFT_ALL_SUITES}")
+        message(FATAL_ERROR "WEFT_ALL_SUITES is set, and ${source} needs ${ARGV2}.")
+    endif()
+    message(STATUS "Without ${ARGV2}, ${source} is left out")
+    list(REMOVE_ITEM suites ${source})
+    set(suites ${suites} PARENT_SCOPE)
+endfunction()
+
+weft_add_helpers(support_helpers support test_base PkgConfig::criterion PkgConfig::jansson)
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.c)
+weft_suite_needs(scheduler/report/browser_test.c WEFT_CHROMIUM chromium chromium-browser)
+weft_suite_needs(scheduler/report/graphviz_test.c WEFT_DOT dot)
+weft_suite_needs(scheduler/report/locale_test.c WEFT_LOCALEDEF localedef)
 foreach(source IN LISTS suites)
     weft_add_suite("${source}")
 endforeach()
+if(WEFT_CHROMIUM)
+    target_compile_definitions(scheduler_report_browser_test PRIVATE
+        WEFT_CHROMIUM_PATH="${WEFT_CHROMIUM}"
+        WEFT_CHECKS_PATH="${CMAKE_CURRENT_SOURCE_DIR}/scheduler/report/checks.js")
+endif()
 target_compile_definitions(stress_tool_test PRIVATE WEFT_STRESS_PATH="$<TARGET_FILE:weft-stress>")
 add_dependencies(stress_tool_test weft-stress)
 

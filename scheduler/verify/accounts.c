@@ -29,6 +29,14 @@ static void open_account(wf_ledger *ledger, const char *system, size_t chunk, ui
     if (HAS_ROOM(ledger, &ledger->accounts, 1)) WF_PUT(&ledger->accounts, account);
 }
 
+/* A sum, since a chain of mixes would wait for each in turn. */
+static uint64_t digest_of(const wf_imprint *imprints, size_t count) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += wf_mix(wf_mix(imprints[i].entity, (uint64_t)i << 32), imprints[i].hash);
+    return sum;
+}
+
 static void close_account(wf_ledger *ledger) {
     if (ledger->failed) return;
     wf_account *account = &ledger->accounts.items[ledger->accounts.count - 1];
@@ -36,8 +44,8 @@ static void close_account(wf_ledger *ledger) {
     for (size_t i = account->first_entry; i < ledger->entries.count; i++) {
         const wf_entry *entry = &ledger->entries.items[i];
         const uint64_t named = wf_mix_text(account->digest, ledger->text.items + entry->type);
-        account->digest = wf_mix_bytes(named, &ledger->imprints.items[entry->first_imprint],
-                                       entry->imprint_count * sizeof(wf_imprint));
+        account->digest = wf_mix(
+            named, digest_of(&ledger->imprints.items[entry->first_imprint], entry->imprint_count));
     }
 }
 

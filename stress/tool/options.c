@@ -8,34 +8,47 @@
 #include <time.h>
 
 enum { SCENES = 1 << COMMAND_SCENE, MODEL = 1 << COMMAND_MODEL, SOAK = 1 << COMMAND_SOAK };
+enum { HELP_COLUMNS = 80 };
+
+typedef enum value_kind { SWITCH, NUMBER, PATH } value_kind;
 
 typedef struct flag {
     const char *name;
-    size_t offset;        /* Of its member of `options`. */
-    unsigned commands;    /* Those that take it. */
-    uint64_t least, most; /* Both 0 for a switch. */
+    size_t offset;     /* Of its member of `options`. */
+    unsigned commands; /* Those that take it. */
     const char *help;
+    value_kind value;
+    uint64_t least, most; /* Of a number. */
 } flag;
 
 #define FLAG(member) "--" #member, offsetof(options, member)
 static const flag flags[] = {
-    {FLAG(entities), SCENES, 1, SCENE_MAX_ENTITIES, "how many entities the scene starts with"},
-    {FLAG(frames), SCENES, 0, 100000000, "how many frames to run"},
-    {FLAG(threads), SCENES | MODEL, 0, WEFT_MAX_THREADS,
-     "0, the default: one for each core; for model, each of 1, 2, 3 and 8"},
-    {FLAG(seed), SCENES | MODEL | SOAK, 0, UINT64_MAX,
-     "what the random choices follow from (1; for soak, the clock)"},
-    {FLAG(shake), SCENES, 0, UINT64_MAX, "a seed that perturbs the threads' timing (0: none)"},
-    {FLAG(checked), SCENES, 0, 0, "use a checked world, which runs systems on one thread"},
-    {FLAG(json), SCENES, 0, 0, "print one JSON object"},
-    {FLAG(programs), MODEL, 1, UINT64_MAX, "how many programs to run, one for each seed (100)"},
-    {FLAG(seconds), SOAK, 1, 100000000, "how long to soak (60)"},
+    {FLAG(entities), SCENES, "how many entities the scene starts with", NUMBER, 1,
+     SCENE_MAX_ENTITIES},
+    {FLAG(frames), SCENES, "how many frames to run", NUMBER, 0, 100000000},
+    {FLAG(threads), SCENES | MODEL,
+     "0, the default: one for each core; for model, each of 1, 2, 3 and 8", NUMBER, 0,
+     WEFT_MAX_THREADS},
+    {FLAG(seed), SCENES | MODEL | SOAK,
+     "what the random choices follow from (1; for soak, the clock)", NUMBER, 0, UINT64_MAX},
+    {FLAG(shake), SCENES, "a seed that perturbs the threads' timing (0: none)", NUMBER, 0,
+     UINT64_MAX},
+    {FLAG(checked), SCENES, "use a checked world, which runs systems on one thread",
+     .value = SWITCH},
+    {FLAG(json), SCENES, "print one JSON object", .value = SWITCH},
+    {FLAG(profile), SCENES, "print the profiler's table and advice (with --json, to stderr)",
+     .value = SWITCH},
+    {FLAG(trace), SCENES, "write a Chrome trace, which Perfetto opens", .value = PATH},
+    {FLAG(graph), SCENES, "write the schedule as Graphviz DOT", .value = PATH},
+    {FLAG(report), SCENES, "write the profile as one HTML page", .value = PATH},
+    {FLAG(verify), SCENES, "first look for a system whose result differs between runs",
+     .value = SWITCH},
+    {FLAG(sweep), SCENES, "run on 1, 2, 4 and so on up to --threads, and compare", .value = SWITCH},
+    {FLAG(programs), MODEL, "how many programs to run, one for each seed (100)", NUMBER, 1,
+     UINT64_MAX},
+    {FLAG(seconds), SOAK, "how long to soak (60)", NUMBER, 1, 100000000},
 };
 static const flag *const flags_end = flags + sizeof flags / sizeof *flags;
-
-static bool takes_value(const flag *option) {
-    return option->most > 0;
-}
 
 static bool belongs_to(const flag *option, unsigned commands) {
     return (option->commands & commands) != 0;
@@ -96,7 +109,15 @@ static bool parse_number(const flag *option, const char *text, uint64_t *number)
     return false;
 }
 
-/* Reads `--flag`, `--flag N` or `--flag=N`. Returns how many words that took, or 0. */
+static bool parse_path(const flag *option, const char *text, const char **path) {
+    *path = text;
+    /* A forgotten path would otherwise make a file of the next flag. */
+    if (text[0] != '\0' && text[0] != '-') return true;
+    complain("%s takes a path, not '%s'", option->name, text);
+    return false;
+}
+
+/* Reads `--flag`, `--flag X` or `--flag=X`. Returns how many words that took, or 0. */
 static int parse_flag(options *parsed, const char *command_name, const char *word,
                       const char *next_word) {
     const size_t length = strcspn(word, "=");
@@ -107,16 +128,21 @@ static int parse_flag(options *parsed, const char *command_name, const char *wor
         return 0;
     }
 
-    uint64_t *member = (uint64_t *)((char *)parsed + option->offset);
-    if (!takes_value(option)) {
-        *member = 1;
+    void *member = (char *)parsed + option->offset;
+    if (option->value == SWITCH) {
+        *(uint64_t *)member = 1;
         if (attached) complain("%s takes no value", option->name);
         return attached ? 0 : 1;
     }
-    if (attached) return parse_number(option, attached, member) ? 1 : 0;
-    if (next_word) return parse_number(option, next_word, member) ? 2 : 0;
-    complain("%s needs a number after it", option->name);
-    return 0;
+    const char *text = attached ? attached : next_word;
+    if (!text) {
+        complain("%s needs a %s after it", option->name, option->value == PATH ? "path" : "number");
+        return 0;
+    }
+    if (!(option->value == PATH ? parse_path(option, text, member)
+                                : parse_number(option, text, member)))
+        return 0;
+    return attached ? 1 : 2;
 }
 
 bool options_parse(options *parsed, int argc, char *const *argv) {
@@ -135,10 +161,17 @@ bool options_parse(options *parsed, int argc, char *const *argv) {
 }
 
 static void print_usage(FILE *file, const char *name, unsigned commands) {
-    fprintf(file, "  weft-stress %s", name);
-    for (const flag *option = flags; option < flags_end; option++)
-        if (belongs_to(option, commands))
-            fprintf(file, " [%s%s]", option->name, takes_value(option) ? " N" : "");
+    static const char *const placeholders[] = {[SWITCH] = "", [NUMBER] = " N", [PATH] = " FILE"};
+    const int indent = fprintf(file, "  weft-stress %s", name);
+    int column = indent;
+    for (const flag *option = flags; option < flags_end; option++) {
+        if (!belongs_to(option, commands)) continue;
+        char word[32];
+        const int length =
+            snprintf(word, sizeof word, " [%s%s]", option->name, placeholders[option->value]);
+        if (column + length > HELP_COLUMNS) column = fprintf(file, "\n%*s", indent, "") - 1;
+        column += fprintf(file, "%s", word);
+    }
     fputc('\n', file);
 }
 

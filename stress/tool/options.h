@@ -13,6 +13,8 @@ typedef struct options {
     command command;
     const scene *scene; /**< For COMMAND_SCENE. */
     uint64_t entities, frames, threads, seed, shake, checked, json, programs, seconds;
+    uint64_t profile, verify, sweep;
+    const char *trace, *graph, *report; /**< Paths in `argv`, or NULL. */
 } options;
 
 /** On false it has told stderr what is wrong. */

@@ -1,65 +1,17 @@
-#include "stress/simulation.h"
 #include "stress/tool/commands.h"
-#include "stress/tool/progress.h"
+#include "stress/tool/sweep.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
+#include <unistd.h>
 
-typedef struct frame_times {
-    double p50, p99, max, mean;
-} frame_times;
+typedef struct findings {
+    measurement run;
+    sweep_table sweep;
+    bool verified;
+} findings;
 
-typedef struct report {
-    unsigned threads;
-    size_t entities; /* At the end. */
-    scene_figures figures;
-    frame_times ms;
-    uint64_t hash;
-} report;
-
-static int compare_doubles(const void *a, const void *b) {
-    const double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
-/* By nearest rank. */
-static double percentile(const double *sorted, size_t count, uint64_t percent) {
-    return sorted[(count * percent + 99) / 100 - 1];
-}
-
-static frame_times summarize(double *ms, size_t count) {
-    if (count == 0) return (frame_times){0};
-    qsort(ms, count, sizeof *ms, compare_doubles);
-    double total = 0;
-    for (size_t i = 0; i < count; i++)
-        total += ms[i];
-    return (frame_times){.p50 = percentile(ms, count, 50),
-                         .p99 = percentile(ms, count, 99),
-                         .max = ms[count - 1],
-                         .mean = total / (double)count};
-}
-
-static bool time_frames(simulation *sim, size_t frames, frame_times *times) {
-    double *ms = calloc(frames + 1, sizeof *ms);
-    if (!ms) {
-        fprintf(stderr, "weft-stress: no memory for the times of %zu frames\n", frames);
-        return false;
-    }
-    progress line = progress_begin("frames", frames);
-    bool ok = true;
-    for (size_t frame = 0; frame < frames && ok; frame++) {
-        progress_show(&line, frame);
-        const double start = clock_seconds();
-        ok = simulation_step(sim);
-        ms[frame] = (clock_seconds() - start) * 1000;
-    }
-    progress_end(&line);
-    *times = summarize(ms, frames);
-    free(ms);
-    return ok;
-}
-
-static void print_text(const options *given, const report *result) {
+static void print_text(const options *given, const findings *found) {
+    const measurement *result = &found->run;
     printf("%-16s%s\n", "scene", given->scene->name);
     printf("%-16s%" PRIu64 "\n", "seed", given->seed);
     printf("%-16s%u\n", "threads", result->threads);
@@ -70,10 +22,16 @@ static void print_text(const options *given, const report *result) {
     printf("%-16sp50 %.3f, p99 %.3f, max %.3f, mean %.3f\n", "frame ms", result->ms.p50,
            result->ms.p99, result->ms.max, result->ms.mean);
     printf("%-16s%016" PRIx64 "\n", "hash", result->hash);
+    if (given->verify) printf("%-16s%s\n", "verified", found->verified ? "yes" : "no");
+    if (given->sweep) {
+        putchar('\n');
+        sweep_print_text(&found->sweep);
+    }
 }
 
 /* The seed and the hash are strings, since many readers of JSON round 64-bit numbers. */
-static void print_json(const options *given, const report *result) {
+static void print_json(const options *given, const findings *found) {
+    const measurement *result = &found->run;
     printf("{\"scene\": \"%s\", \"seed\": \"%" PRIu64 "\", \"threads\": %u, \"frames\": %" PRIu64
            ", \"entities\": %zu, ",
            given->scene->name, given->seed, result->threads, given->frames, result->entities);
@@ -82,25 +40,61 @@ static void print_json(const options *given, const report *result) {
                result->figures.list[i].value);
     printf("\"frame_ms\": {\"p50\": %.6f, \"p99\": %.6f, \"max\": %.6f, \"mean\": %.6f}, ",
            result->ms.p50, result->ms.p99, result->ms.max, result->ms.mean);
-    printf("\"hash\": \"%016" PRIx64 "\"}\n", result->hash);
+    printf("\"work_ms\": %.6f, \"span_ms\": %.6f, ", result->work_ms, result->span_ms);
+    printf("\"hash\": \"%016" PRIx64 "\"", result->hash);
+    if (given->verify) printf(", \"verified\": %s", found->verified ? "true" : "false");
+    if (given->sweep) {
+        printf(", \"sweep\": ");
+        sweep_print_json(&found->sweep);
+    }
+    puts("}");
+}
+
+static bool write_file(weft_schedule *schedule, weft_profile_format format, const char *path) {
+    return !path || weft_profile_write(schedule, format, path) == WEFT_OK;
+}
+
+/* One bad path does not cost the other files. */
+static bool write_files(const options *given, weft_schedule *schedule) {
+    const bool trace = write_file(schedule, WEFT_PROFILE_TRACE, given->trace);
+    const bool graph = write_file(schedule, WEFT_PROFILE_DOT, given->graph);
+    const bool report = write_file(schedule, WEFT_PROFILE_HTML, given->report);
+    return trace && graph && report;
+}
+
+static bool print_profile(weft_schedule *schedule) {
+    putchar('\n');
+    return weft_profile_write(schedule, WEFT_PROFILE_TABLE, NULL) == WEFT_OK;
+}
+
+/* Opening /dev/stderr instead would empty a file that stderr has been sent to. */
+static bool print_profile_to_stderr(weft_schedule *schedule) {
+    const int saved = fflush(stdout) == 0 ? dup(STDOUT_FILENO) : -1;
+    if (saved < 0) {
+        perror("weft-stress: cannot write the result");
+        return false;
+    }
+    const bool printed = dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 && print_profile(schedule);
+    const bool restored = dup2(saved, STDOUT_FILENO) >= 0;
+    close(saved);
+    return printed && restored;
+}
+
+static bool measure(const options *given, simulation *sim, findings *found) {
+    if (!given->sweep) return measure_scene(given, (unsigned)given->threads, sim, &found->run);
+    if (!sweep_scene(given, sim, &found->sweep)) return false;
+    found->run = found->sweep.rows[found->sweep.count - 1].run;
+    return true;
 }
 
 bool run_scene(const options *given) {
-    const simulation_desc desc = {.scene = given->scene,
-                                  .params = {(size_t)given->entities, given->seed},
-                                  .threads = (unsigned)given->threads,
-                                  .shake = given->shake,
-                                  .checked = given->checked != 0};
+    findings found = {.verified = !given->verify || verify_scene(given)};
     simulation sim;
-    if (!simulation_start(&sim, &desc)) return false;
-    report result = {.threads = weft_pool_threads(sim.pool)};
-    const bool ok = time_frames(&sim, (size_t)given->frames, &result.ms);
-    if (ok) {
-        result.hash = weft_world_hash(sim.world);
-        result.entities = weft_entity_count(sim.world);
-        result.figures = sim.scene->figures(sim.world);
-        (given->json ? print_json : print_text)(given, &result);
-    }
+    if (!measure(given, &sim, &found)) return false;
+    (given->json ? print_json : print_text)(given, &found);
+    const bool printed =
+        !given->profile || (given->json ? print_profile_to_stderr : print_profile)(sim.schedule);
+    const bool written = write_files(given, sim.schedule);
     simulation_stop(&sim);
-    return ok;
+    return sweep_agrees(&found.sweep) && found.verified && printed && written;
 }

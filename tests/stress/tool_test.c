@@ -49,7 +49,8 @@ Test(tool, help_names_every_scene_command_and_flag) {
         ASSERT_EQ(stress(ways[i]), 0);
         ASSERT_MENTIONS(output, "life", "battle", "model", "soak", "--entities", "--frames",
                         "--threads", "--seed", "--shake", "--checked", "--json", "--programs",
-                        "--seconds");
+                        "--seconds", "--profile", "--trace FILE", "--graph FILE", "--report FILE",
+                        "--verify", "--sweep");
     }
 }
 
@@ -75,6 +76,11 @@ Test(tool, a_bad_command_line_gets_status_2_and_its_cause) {
         {"life --seed 18446744073709551616", "to 18446744073709551615"},
         {"life --threads 257", "from 0 to 256"},
         {"life --json=1", "--json takes no value"},
+        {"life --trace", "--trace needs a path"},
+        {"life --report --json", "--report takes a path, not '--json'"},
+        {"life --graph=", "--graph takes a path"},
+        {"life --sweep=4", "--sweep takes no value"},
+        {"model --verify", "model has no flag '--verify'"},
         {"battle --entities 0", "from 1 to"},
         {"battle --entities 99999999999", "from 1 to"},
         {"model --programs 0", "from 1 to"},
@@ -88,21 +94,28 @@ Test(tool, a_bad_command_line_gets_status_2_and_its_cause) {
     }
 }
 
+#define MS "[0-9]+\\.[0-9]+"
+#define HASH "\"hash\": \"[0-9a-f]{16}\""
+#define RUN_MEMBERS                                                                          \
+    "(\"[a-z]+\": [0-9]+, )+\"frame_ms\": \\{\"p50\": " MS ", \"p99\": " MS ", \"max\": " MS \
+    ", \"mean\": " MS "\\}, \"work_ms\": " MS ", \"span_ms\": " MS ", " HASH
+#define SWEEP_ROW(threads, predicted)                                                       \
+    "\\{\"threads\": " threads ", \"p50_ms\": " MS ", \"p99_ms\": " MS ", \"speedup\": " MS \
+    ", \"predicted_speedup\": " predicted ", " HASH "\\}"
+
+static void assert_output_matches(const char *pattern) {
+    regex_t shape;
+    ASSERT_EQ(regcomp(&shape, pattern, REG_EXTENDED | REG_NOSUB), 0);
+    cr_assert_eq(regexec(&shape, output, 0, NULL, 0), 0, "%s", output);
+    regfree(&shape);
+}
+
 Test(tool, json_is_one_object_and_nothing_else_is_printed) {
     ASSERT_EQ(stress("battle --entities=300 --frames=7 --threads=3 --seed=18446744073709551615 "
                      "--json 2>&1"),
               0);
-#define MS "[0-9]+\\.[0-9]+"
-    regex_t shape;
-    ASSERT_EQ(regcomp(&shape,
-                      "^\\{\"scene\": \"battle\", \"seed\": \"18446744073709551615\", "
-                      "\"threads\": 3, \"frames\": 7, (\"[a-z]+\": [0-9]+, )+"
-                      "\"frame_ms\": \\{\"p50\": " MS ", \"p99\": " MS ", \"max\": " MS
-                      ", \"mean\": " MS "\\}, \"hash\": \"[0-9a-f]{16}\"\\}\n$",
-                      REG_EXTENDED | REG_NOSUB),
-              0);
-    cr_assert_eq(regexec(&shape, output, 0, NULL, 0), 0, "%s", output);
-    regfree(&shape);
+    assert_output_matches("^\\{\"scene\": \"battle\", \"seed\": \"18446744073709551615\", "
+                          "\"threads\": 3, \"frames\": 7, " RUN_MEMBERS "\\}\n$");
     cr_assert_leq(json_number("p50"), json_number("p99"));
     cr_assert_leq(json_number("p99"), json_number("max"));
 }
@@ -129,6 +142,78 @@ Test(tool, the_seed_changes_the_hash_and_the_way_of_running_does_not) {
 Test(tool, a_result_that_cannot_be_written_gets_status_1) {
     ASSERT_EQ(stress("life --frames 1 2>&1 >&-"), 1);
     ASSERT_MENTIONS(output, "cannot write");
+}
+
+Test(tool, json_has_work_and_span_on_one_thread_too) {
+    static const char *const ways[] = {"--threads 1", "--threads 3", "--checked"};
+    for (size_t i = 0; i < LENGTH(ways); i++) {
+        hash_of(ways[i]);
+        cr_assert_gt(json_number("span_ms"), 0);
+        cr_assert_lt(json_number("span_ms"), json_number("work_ms"));
+    }
+}
+
+Test(tool, json_stays_one_object_with_every_other_flag) {
+    const uint64_t hash = hash_of("");
+    cr_assert_eq(hash_of("--threads 3 --shake 4 --verify --sweep --profile --trace /dev/null "
+                         "--graph /dev/null --report /dev/null 2>/dev/null"),
+                 hash);
+    assert_output_matches(
+        "^\\{\"scene\": \"battle\", \"seed\": \"1\", " RUN_MEMBERS
+        ", \"verified\": true, \"sweep\": \\[" SWEEP_ROW("1", "null") ", " SWEEP_ROW(
+            "2", MS) ", " SWEEP_ROW("3", "null") "\\]\\}\n$");
+    ASSERT_EQ(json_number("threads"), 3);
+}
+
+Test(tool, the_profile_follows_the_result_or_with_json_goes_to_stderr) {
+    ASSERT_EQ(stress("battle --entities 500 --frames 5 --profile"), 0);
+    ASSERT_MENTIONS(output, "hash");
+    ASSERT_MENTIONS(strstr(output, "hash"), "collide", "reinforce");
+    ASSERT_EQ(stress("battle --entities 500 --frames 5 --profile --json" ERRORS_ONLY), 0);
+    ASSERT_MENTIONS(output, "collide");
+    cr_assert_null(strstr(output, "frame_ms"));
+}
+
+Test(tool, each_file_gets_its_own_format) {
+    static const struct {
+        const char *flag, *mark;
+    } files[] = {{"trace", "\"traceEvents\""}, {"graph", "digraph"}, {"report", "<html"}};
+    for (size_t i = 0; i < LENGTH(files); i++) {
+        char path[] = "/tmp/weft-stress-XXXXXX";
+        FILE *file = fdopen(mkstemp(path), "r");
+        cr_assert_not_null(file);
+        char arguments[256];
+        snprintf(arguments, sizeof arguments, "life --frames 3 --%s %s", files[i].flag, path);
+        const int status = stress(arguments);
+        output[fread(output, 1, sizeof output - 1, file)] = '\0';
+        fclose(file);
+        remove(path);
+        ASSERT_EQ(status, 0);
+        ASSERT_MENTIONS(output, files[i].mark);
+    }
+}
+
+Test(tool, each_path_that_cannot_be_written_is_named_and_gets_status_1) {
+#define BAD_PATHS "life --frames 3 --trace /dev/null/t --graph=/dev/null/g --report /dev/null/r"
+    ASSERT_EQ(stress(BAD_PATHS ERRORS_ONLY), 1);
+    ASSERT_MENTIONS(output, "cannot write", "/dev/null/t", "/dev/null/g", "/dev/null/r");
+    ASSERT_EQ(stress(BAD_PATHS " --json 2>/dev/null"), 1);
+    assert_output_matches("^\\{\"scene\": \"life\", \"seed\": \"1\", " RUN_MEMBERS "\\}\n$");
+}
+
+Test(tool, a_sweep_doubles_the_threads_and_shows_the_prediction) {
+    ASSERT_EQ(stress("life --entities 500 --frames 10 --sweep --threads 4"), 0);
+#define TIMES " +" MS " +" MS " +"
+    assert_output_matches("speed-up +predicted +hash\n"
+                          " +1" TIMES "1\\.00x +- +[0-9a-f]{16}\n"
+                          " +2" TIMES MS "x +" MS "x +[0-9a-f]{16}\n"
+                          " +4" TIMES MS "x +" MS "x +[0-9a-f]{16}\n$");
+}
+
+Test(tool, verify_and_sweep_need_no_frames) {
+    ASSERT_EQ(stress("life --frames 0 --verify --sweep"), 0);
+    ASSERT_MENTIONS(output, "verified        yes\n");
+    assert_output_matches("\n +2" TIMES "- +- ");
 }
 
 Test(tool, model_runs_the_programs_asked_for) {

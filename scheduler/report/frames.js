@@ -34,6 +34,8 @@ function showFrames() {
 
   function draw() {
     const context = freshContext(canvas, HEIGHT);
+    context.fillStyle = theme("picked");
+    context.fillRect(LEFT + pickedFrame.value.index * pitch() - 2, 0, pitch() + 3, yOf(0));
     drawAxes(context);
     drawBars(context, frames, "duration", "frame");
     drawBars(context, frames, "span", "span");

@@ -9,7 +9,8 @@ class Graph {
 
   box = byId("graph");
   ruler = document.createElement("canvas").getContext("2d");
-  picture = svg("svg", {role: "img", "aria-label": "The systems, and what each waits for"});
+  picture = svg("svg", {preserveAspectRatio: "xMinYMin", role: "img",
+                        "aria-label": "The systems, and what each waits for"});
   scale = 1;
   width = this.box.clientWidth - 20; // Leaves room for a scroll bar.
   height = 0;
@@ -65,7 +66,7 @@ class Graph {
   drawSync(sync) {
     const facts = joinFacts(sync.reason, profile.frames.length && `flush ${formatTime(sync.p50)}`);
     this.picture.append(svg("g", {class: "sync", transform: `translate(0 ${this.height})`},
-      svg("rect", {width: "100%", height: Graph.BAND - 1}),
+      svg("rect", {width: "200%", height: Graph.BAND - 1}),
       svg("text", {x: Graph.MARGIN, y: 17},
           svg("tspan", {"font-weight": 700}, `Sync point ${sync.index}   `), facts)));
     this.height += Graph.BAND;

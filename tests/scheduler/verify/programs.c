@@ -40,10 +40,16 @@ static void tally(weft_view *view) {
     WEFT_RESOURCE_MUT(view, Health)->points ^= WEFT_COLUMN(view, Position)[0].y;
 }
 
-static void number_rows(weft_view *view) {
+/* A chunk takes its counts at once, so that a difference begins at a chunk's first row. */
+static void number_from(atomic_int *next, weft_view *view) {
     Health *health = WEFT_COLUMN_MUT(view, Health);
+    const int first = atomic_fetch_add_explicit(next, (int)view->count, memory_order_relaxed);
     for (size_t i = 0; i < view->count; i++)
-        health[i].points = take(&counter);
+        health[i].points = first + (int)i;
+}
+
+static void number_rows(weft_view *view) {
+    number_from(&counter, view);
 }
 
 static void number_commands(weft_view *view) {
@@ -63,10 +69,7 @@ static void despawn_first(weft_view *view) {
 }
 
 static void draw_tickets(weft_view *view) {
-    const Dispenser *dispenser = WEFT_RESOURCE(view, Dispenser);
-    Health *health = WEFT_COLUMN_MUT(view, Health);
-    for (size_t i = 0; i < view->count; i++)
-        health[i].points = take(dispenser->next);
+    number_from(WEFT_RESOURCE(view, Dispenser)->next, view);
 }
 
 static void spawn_numbered(weft_view *view) {

@@ -34,7 +34,6 @@ static void expect(program flawed, weft_divergence_kind kind, const char *system
     ASSERT_EQ(flawed.teardowns, flawed.setups);
 }
 
-/* Chunks change places whole, so the first row to differ is the first of one. */
 static void assert_entity_begins_a_chunk(void) {
     cr_assert_leq(found.entity, ENTITIES);
     ASSERT_EQ(found.entity % 128, 1);

@@ -90,9 +90,7 @@ static void advise_on_grain(adviser *list, size_t index) {
 static void advise_on_constraint(adviser *list, const wf_doubt *doubt) {
     const weft_system_profile *earlier = &list->profile->systems[doubt->earlier];
     const weft_system_profile *later = &list->profile->systems[doubt->later];
-    if (earlier->chunks <= 0 || later->chunks <= 0 ||
-        (doubt->forces_sync && earlier->commands_queued > 0))
-        return;
+    if (earlier->chunks <= 0 || later->chunks <= 0) return;
     const size_t declarer = doubt->is_after ? doubt->later : doubt->earlier;
     const char *harm =
         doubt->forces_sync
@@ -109,6 +107,19 @@ static void advise_on_constraint(adviser *list, const wf_doubt *doubt) {
     offer(list, overlap_ms,
           (weft_advice){WEFT_ADVICE_CONSTRAINT, doubt->forces_sync ? doubt->earlier : declarer,
                         text});
+}
+
+/* A sync point is needed as soon as one of the systems that it waits for queues a command. */
+static void advise_on_constraints(adviser *list, const wf_outline *outline) {
+    const wf_doubt *doubts = outline->doubts;
+    for (size_t first = 0, end = 0; first < outline->doubt_count; first = end) {
+        bool needed = false;
+        for (; end < outline->doubt_count && doubts[end].later == doubts[first].later; end++)
+            needed |= doubts[end].forces_sync &&
+                      list->profile->systems[doubts[end].earlier].commands_queued > 0;
+        for (size_t i = first; i < end && !needed; i++)
+            advise_on_constraint(list, &doubts[i]);
+    }
 }
 
 static void advise_on_flush(adviser *list, size_t sync) {
@@ -145,8 +156,7 @@ void wf_advise(weft_profile *profile, wf_heap *heap, const wf_outline *outline) 
         else
             advise_on_serial(&list, i);
     }
-    for (size_t i = 0; i < outline->doubt_count; i++)
-        advise_on_constraint(&list, &outline->doubts[i]);
+    advise_on_constraints(&list, outline);
     for (size_t i = 0; i < profile->sync_count; i++)
         advise_on_flush(&list, i);
     profile->advice = list.advice;

@@ -4,6 +4,7 @@
 #define WF_PROFILE_OUTLINE_H
 
 #include "scheduler/profile/heap.h"
+#include "scheduler/system.h"
 
 #include <weft/profile.h>
 
@@ -23,12 +24,21 @@ typedef struct wf_outline {
     size_t sync_count;
     WF_VECTOR(weft_edge) edges;
     size_t junction_count;
-    wf_doubt *doubts;
+    wf_doubt *doubts; /* Those with the same `later` are together. */
     size_t doubt_count;
 } wf_outline;
+
+/* Its place in the serial order, and so among a profile's systems. */
+static inline size_t wf_system_index(const wf_system *system) {
+    return system->actor.position - 1;
+}
 
 /* The schedule must be arranged. False, and the outline empty, if there is no memory. */
 bool wf_outline_draw(wf_outline *outline, const weft_schedule *schedule);
 void wf_outline_release(wf_outline *outline);
+
+/* Steps of the drawing, in row_edges.c and doubts.c. A failure is noted on the outline's heap. */
+void wf_outline_add_row_edges(wf_outline *outline, const weft_schedule *schedule);
+void wf_outline_find_doubts(wf_outline *outline, const weft_schedule *schedule);
 
 #endif

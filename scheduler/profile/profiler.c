@@ -45,8 +45,18 @@ weft_status weft_profile_start(weft_schedule *schedule, const weft_profile_desc 
 
 weft_status weft_profile_stop(weft_schedule *schedule) {
     const weft_status status = wf_schedule_enter_at_rest(schedule, __func__);
-    if (status == WEFT_OK) schedule->recorder = NULL;
-    return status;
+    if (status != WEFT_OK || !schedule->recorder) return status;
+    wf_recorder_rest(schedule->recorder);
+    schedule->recorder = NULL;
+    return WEFT_OK;
+}
+
+/* Not so when a run tells its error handler that the systems could not be arranged. */
+static bool stages_are_whole(const weft_schedule *schedule) {
+    size_t staged = 0;
+    for (size_t i = 0; i < schedule->stages.count; i++)
+        staged += schedule->stages.items[i].graph.system_count;
+    return staged && staged == schedule->order.systems.count;
 }
 
 /* With no frames to explain, the outline is that of the systems as they are now. */
@@ -54,8 +64,9 @@ static weft_status update_outline(weft_schedule *schedule, const char *call) {
     wf_recorder *recorder = &schedule->profiler->recorder;
     if (recorder->history.count) return WEFT_OK;
     /* A run keeps the arrangement that it began with. */
-    if (!schedule->arranged && !schedule->running) {
-        const weft_status status = wf_stages_arrange(schedule);
+    if (!schedule->arranged && !(schedule->running && stages_are_whole(schedule))) {
+        weft_status status = wf_schedule_enter_at_rest(schedule, call);
+        if (status == WEFT_OK) status = wf_stages_arrange(schedule);
         if (status != WEFT_OK) return status;
     }
     if (recorder->outline.arrangement == schedule->arrangement) return WEFT_OK;
@@ -77,6 +88,8 @@ weft_status wf_profile_read(weft_schedule *schedule, const char *call,
     weft_profile *profile = &profiler->profile;
     wf_heap *heap = &profiler->heap;
     wf_heap_release(heap);
+    wf_outline_release(&profiler->recorder.lent_outline);
+    profiler->recorder.outline_is_lent = true;
     wf_analyse(profile, heap, &profiler->recorder, schedule->threads);
     wf_take_census(profile, heap, schedule->world);
     wf_advise(profile, heap, &profiler->recorder.outline);

@@ -84,15 +84,22 @@ static wf_tally tally_of(const wf_system *system) {
     return (wf_tally){system->info.commands_queued, system->info.commands_dropped};
 }
 
+static bool replace_outline(wf_recorder *recorder, const weft_schedule *schedule) {
+    wf_history_clear(&recorder->history);
+    if (recorder->outline_is_lent) {
+        recorder->lent_outline = recorder->outline;
+        recorder->outline = (wf_outline){.heap.allocator = recorder->allocator};
+        recorder->outline_is_lent = false;
+    }
+    return wf_outline_draw(&recorder->outline, schedule);
+}
+
 void wf_record_frame_begin(wf_recorder *recorder, const weft_schedule *schedule) {
     recorder->records.count = recorder->tallies.count = 0;
     recorder->vertices.count = recorder->followers.count = 0;
     recorder->sync = 0;
-    recorder->dropping = false;
-    if (recorder->outline.arrangement != schedule->arrangement) {
-        wf_history_clear(&recorder->history);
-        recorder->dropping = !wf_outline_draw(&recorder->outline, schedule);
-    }
+    recorder->dropping = recorder->outline.arrangement != schedule->arrangement &&
+                         !replace_outline(recorder, schedule);
     const size_t count = schedule->order.systems.count;
     if (!WF_RESERVE(recorder->allocator, &recorder->tallies, count)) recorder->dropping = true;
     for (size_t i = 0; i < count && !recorder->dropping; i++)
@@ -212,13 +219,18 @@ wf_record *wf_record_stage(wf_recorder *recorder, const wf_plan *ungrouped) {
     return add_records(recorder, ungrouped->chunk_count);
 }
 
-void wf_recorder_release(wf_recorder *recorder) {
+void wf_recorder_rest(wf_recorder *recorder) {
     const weft_allocator *allocator = recorder->allocator;
-    wf_free(allocator, recorder->history.memory, recorder->history.size);
-    wf_outline_release(&recorder->outline);
     WF_RELEASE(allocator, &recorder->records);
     WF_RELEASE(allocator, &recorder->tallies);
     WF_RELEASE(allocator, &recorder->vertices);
     WF_RELEASE(allocator, &recorder->followers);
     WF_RELEASE(allocator, &recorder->states);
+}
+
+void wf_recorder_release(wf_recorder *recorder) {
+    wf_recorder_rest(recorder);
+    wf_free(recorder->allocator, recorder->history.memory, recorder->history.size);
+    wf_outline_release(&recorder->outline);
+    wf_outline_release(&recorder->lent_outline);
 }

@@ -17,6 +17,9 @@ typedef struct wf_recorder {
     uint64_t work_ns, span_ns; /* Summed over the measured frames. */
     wf_history history;
     wf_outline outline;
+    /* The profile that was last read points into an outline, which a run must not free. */
+    bool outline_is_lent;
+    wf_outline lent_outline; /* Once a run has replaced it. */
 
     /* The frame that is running. */
     bool dropping; /* It has no room, so only the callbacks go on. */
@@ -41,7 +44,7 @@ typedef struct wf_stopwatch {
 static inline weft_task wf_task_of_system(const wf_system *system, unsigned worker, size_t rows) {
     return (weft_task){.kind = WEFT_TASK_SYSTEM,
                        .name = system->info.name,
-                       .index = system->actor.position - 1,
+                       .index = wf_system_index(system),
                        .worker = worker,
                        .rows = rows};
 }
@@ -71,6 +74,8 @@ bool wf_record_has_room(wf_recorder *recorder, size_t chunks);
  */
 wf_record *wf_record_stage(wf_recorder *recorder, const wf_plan *ungrouped);
 
+/* Frees what only a running frame needs. */
+void wf_recorder_rest(wf_recorder *recorder);
 void wf_recorder_release(wf_recorder *recorder);
 
 #endif

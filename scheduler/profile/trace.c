@@ -4,7 +4,7 @@
 
 #define NO_VERTEX UINT32_MAX
 
-/* The vertices whose waits are over, first in, first out. */
+/* A queue of the vertices whose waits are over. */
 typedef struct walk {
     const wf_trace *trace;
     wf_visit_state *states;
@@ -26,8 +26,22 @@ static uint32_t take_ready(walk *way) {
     return taken;
 }
 
+static void enqueue(walk *way, uint32_t index, bool at_front) {
+    if (way->first == NO_VERTEX) {
+        way->first = way->last = index;
+    } else if (at_front) {
+        way->states[index].next = way->first;
+        way->first = index;
+    } else {
+        way->states[way->last].next = index;
+        way->last = index;
+    }
+}
+
+/* As in a run, the first follower that this makes ready is the next to start. */
 static void finish(walk *way, uint32_t index, uint64_t end_ns) {
     const wf_vertex *vertex = &way->trace->vertices[index];
+    size_t readied = 0;
     for (size_t i = 0; i < vertex->follower_count; i++) {
         const uint32_t follower = way->trace->followers[vertex->first_follower + i];
         wf_visit_state *state = &way->states[follower];
@@ -35,9 +49,7 @@ static void finish(walk *way, uint32_t index, uint64_t end_ns) {
             state->ready_ns = end_ns;
             state->cause = index;
         }
-        if (--state->waits) continue;
-        *(way->first == NO_VERTEX ? &way->first : &way->states[way->last].next) = follower;
-        way->last = follower;
+        if (--state->waits == 0) enqueue(way, follower, readied++ == 0);
     }
 }
 

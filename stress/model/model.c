@@ -17,7 +17,7 @@ struct check {
 
 /** What a world tells its allocator and its `on_error`. */
 struct host {
-    const struct play *play;
+    struct play *play;
     atomic_size_t bytes;
     char last_error[300]; /**< Before the first difference. Programs cause some on purpose. */
 };
@@ -40,6 +40,7 @@ static void counted_free(void *memory, size_t size, void *context) {
 
 static void keep_error(weft_status status, const char *message, void *context) {
     struct host *host = context;
+    host->play->last_status = status;
     if (!host->play->difference[0])
         snprintf(host->last_error, sizeof host->last_error, "; last error, in frame %zu: %s: %s",
                  host->play->frame, weft_status_text(status), message);
@@ -92,6 +93,7 @@ static bool weft_agrees(struct check *check, unsigned threads) {
     play->weft_only = &check->weft_only;
     play->whims = play->dice;
     dice_stir(&play->whims, threads);
+    play->profiled = dice_one_in(&play->whims, 2);
 
     const struct mode *mode = choose_mode(play);
     if (mode->pooled) create_pool(play, &host, threads, mode->shaken);

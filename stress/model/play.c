@@ -102,10 +102,12 @@ static void play_frame(struct play *play) {
     for (size_t i = 0; i < play->style.schedules; i++) {
         play_operations(play, dice_between(&play->dice, 0, play->style.operations));
         if (play->difference[0]) return;
+        play_switch_profiling(play, play->schedules[i]);
         const weft_status status =
             play->api->schedule_run(play->schedules[i], (float)play->frame, play);
         play_note(play, "status of running schedule", i, status);
         if (status == WEFT_ERR_ORDER) play_mend_constraints(play, true);
+        play_audit_profile(play, play->schedules[i]);
     }
     inspect(play);
 }

@@ -103,6 +103,10 @@ struct play {
     struct transcript *expected;  /**< The model's. */
     struct transcript *weft_only; /**< What only Weft can tell. NULL on the model. */
     char difference[400];         /**< The first, or "". */
+
+    bool profiled;           /**< Never on the model. */
+    weft_status last_status; /**< Of the latest error that Weft reported. */
+    atomic_size_t unpaired_callbacks;
 };
 
 /* style.c */
@@ -126,6 +130,12 @@ void play_operations(struct play *play, size_t count);
 void play_prepare_types(struct play *play);
 /** Keeps the number of entities near that of the style. */
 void play_populate(struct play *play);
+
+/* profiling.c */
+/** Before a run: may start, stop or read the profile. */
+void play_switch_profiling(struct play *play, weft_schedule *schedule);
+/** After a run: may read the profile, and check it. */
+void play_audit_profile(struct play *play, weft_schedule *schedule);
 
 /* declare.c */
 void play_lay_out_slots(struct play *play);

@@ -38,6 +38,8 @@ foreach(peer IN ITEMS flecs EnTT)
     endif()
 endforeach()
 
+add_subdirectory(profiler)
+
 if(BUILD_TESTING)
     # An odd size leaves every contestant a partial last block.
     add_test(NAME bench_checksums COMMAND weft-bench speed --entities 2503 --threads 1,2,3 --quick)

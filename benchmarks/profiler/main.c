@@ -1,0 +1,135 @@
+/*
+ * What the profiler costs in `battle`, and how well it predicts two threads. Every figure is a
+ * ratio between twin worlds that take turns frame by frame, so that a drifting machine slows both
+ * alike.
+ */
+#include "stress/scene.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+/* A profile keeps 128 frames, so by default the prediction is of the very frames that are timed. */
+enum { WARM_UP_FRAMES = 20, DEFAULT_FRAMES = 128, MOST_FRAMES = 10000 };
+
+typedef struct contest {
+    size_t entities, frames;
+} contest;
+
+typedef struct twin {
+    weft_pool *pool; /* Twins share theirs, since one pool's spinning would slow another down. */
+    bool profiled;
+    weft_world *world;
+    weft_schedule *schedule;
+    double total_ms;
+} twin;
+
+typedef struct outcome {
+    double first_ms; /* The first twin's mean frame. */
+    double ratio,
+        median_ratio;         /* The second's time over the first's: in all, and frame by frame. */
+    double predicted_speedup; /* For two cores, if the second was profiled. */
+} outcome;
+
+static void require(bool holds, const char *failure) {
+    if (holds) return;
+    (void)fprintf(stderr, "weft-bench-profiler: %s\n", failure);
+    exit(EXIT_FAILURE);
+}
+
+static double now_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static double time_frame(const twin *side) {
+    const double start_ms = now_ms();
+    require(scene_run_frame(side->schedule) == WEFT_OK, "a frame failed");
+    return now_ms() - start_ms;
+}
+
+static void prepare(twin *side, size_t entities) {
+    side->world = weft_world_create(NULL);
+    require(side->world, "a world could not be made");
+    side->schedule = weft_schedule_create(side->world, &(weft_schedule_desc){.pool = side->pool});
+    const scene_params params = {.entities = entities, .seed = 1};
+    require(side->schedule && battle_scene.create(side->world, side->schedule, &params) == WEFT_OK,
+            "the scene could not be made");
+    for (size_t frame = 0; frame < WARM_UP_FRAMES; frame++)
+        time_frame(side);
+    if (side->profiled)
+        require(weft_profile_start(side->schedule, NULL) == WEFT_OK, "profiling did not start");
+}
+
+static int compare_ratios(const void *left, const void *right) {
+    const double a = *(const double *)left;
+    const double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static double predict_two_cores(const twin *side) {
+    const weft_profile *profile = weft_profile_read(side->schedule);
+    require(profile && profile->prediction_count && profile->predictions[0].cores == 2,
+            "the profile has no prediction for two cores");
+    return profile->predictions[0].speedup;
+}
+
+static outcome duel(contest rules, twin first, twin second) {
+    static double ratios[MOST_FRAMES];
+    twin *const twins[] = {&first, &second};
+    prepare(&first, rules.entities);
+    prepare(&second, rules.entities);
+    for (size_t frame = 0; frame < rules.frames; frame++) {
+        double ms[2];
+        for (size_t side = 0; side < 2; side++)
+            twins[side]->total_ms += ms[side] = time_frame(twins[side]);
+        ratios[frame] = ms[1] / ms[0];
+    }
+    const uint64_t hash = weft_world_hash(first.world);
+    require(hash && hash == weft_world_hash(second.world), "the twins' hashes differ");
+    qsort(ratios, rules.frames, sizeof ratios[0], compare_ratios);
+    const outcome result = {first.total_ms / (double)rules.frames, second.total_ms / first.total_ms,
+                            ratios[rules.frames / 2],
+                            second.profiled ? predict_two_cores(&second) : 0};
+    weft_world_destroy(first.world);
+    weft_world_destroy(second.world);
+    return result;
+}
+
+/* Returns the speed-up that its profile predicts. */
+static double report_cost(contest rules, weft_pool *pool) {
+    const twin off = {.pool = pool};
+    const outcome noise = duel(rules, off, off);
+    const outcome cost = duel(rules, off, (twin){.pool = pool, .profiled = true});
+    printf(
+        "  %u thread%s  frame %7.3f ms   on/off %.3f (median %.3f)   off/off %.3f (median %.3f)\n",
+        weft_pool_threads(pool), pool ? "s" : " ", cost.first_ms, cost.ratio, cost.median_ratio,
+        noise.ratio, noise.median_ratio);
+    return cost.predicted_speedup;
+}
+
+static void report(contest rules, weft_pool *pair) {
+    printf("battle, %zu entities, %zu frames\n", rules.entities, rules.frames);
+    const double predicted = report_cost(rules, NULL);
+    report_cost(rules, pair);
+    const outcome real = duel(rules, (twin){.pool = pair}, (twin){.pool = NULL});
+    printf("  speed-up on 2 threads: predicted from 1 %.2f, real %.2f (median %.2f), "
+           "predicted/real %.2f\n",
+           predicted, real.ratio, real.median_ratio, predicted / real.ratio);
+}
+
+int main(int argc, char **argv) {
+    static const size_t sizes[] = {10000, 100000};
+    char *end = NULL;
+    const size_t frames = argc > 1 ? strtoul(argv[1], &end, 10) : DEFAULT_FRAMES;
+    require(argc <= 2 && (!end || !*end) && frames >= 1 && frames <= MOST_FRAMES,
+            "the only argument is a number of frames, from 1 to 10000");
+    weft_pool *pair = weft_pool_create(&(weft_pool_desc){.threads = 2});
+    require(pair, "the pool could not be made");
+    for (size_t i = 0; i < sizeof sizes / sizeof sizes[0]; i++)
+        report((contest){sizes[i], frames}, pair);
+    weft_pool_destroy(pair);
+    puts("The hashes of all twins agree.");
+    return EXIT_SUCCESS;
+}

@@ -15,7 +15,7 @@ static void forget_oldest(wf_history *history) {
 
 /* Where `size` bytes fit without touching a kept frame, or NULL. */
 static char *find_room(const wf_history *history, size_t size) {
-    if (!history->count) return history->memory;
+    if (!history->newest) return history->memory;
     char *oldest = (char *)history->oldest;
     char *after_newest = (char *)history->newest + history->newest->size;
     if (after_newest <= oldest)
@@ -48,7 +48,8 @@ size_t wf_history_keep(wf_history *history, const wf_trace *trace) {
     copy->vertices = copy_array(&cursor, trace->vertices, trace->vertex_count * sizeof(wf_vertex));
     copy->followers =
         copy_array(&cursor, trace->followers, trace->follower_count * sizeof(uint32_t));
-    *(history->count++ ? &history->newest->newer : &history->oldest) = kept;
+    *(history->newest ? &history->newest->newer : &history->oldest) = kept;
+    history->count++;
     history->newest = kept;
     return pushed_out;
 }

@@ -74,7 +74,7 @@ static void link_column(linker *state, const wf_system *later, const wf_term *te
     const char *reason = NULL;
     state->writers.count = state->readers.count = 0;
     for (size_t place = follow(state->latest[term->type->id], term->writes);
-         place > state->earlier_stages_uses;) {
+         state->uses.items && place > state->earlier_stages_uses;) {
         const column_use *use = &state->uses.items[place - 1];
         place = follow(use->previous, term->writes);
         if (!can_share_rows(use->system, later)) continue;

@@ -89,7 +89,7 @@ uint64_t wf_trace_replay(const wf_trace *trace, unsigned cores, wf_visit_state *
     struct {
         uint64_t end_ns;
         uint32_t vertex;
-    } running[WF_MOST_REPLAY_CORES];
+    } running[WF_MOST_REPLAY_CORES] = {{0}};
     unsigned busy = 0;
     uint64_t now_ns = 0;
     for (walk way = begin_walk(trace, states); busy || way.first != NO_VERTEX;) {

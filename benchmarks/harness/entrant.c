@@ -1,5 +1,6 @@
 #include "harness/entrant.h"
 
+#include "harness/machine.h"
 #include "harness/stopwatch.h"
 #include "workloads/support.h"
 
@@ -12,7 +13,7 @@
 
 typedef struct order {
     enum { ORDER_TURN, ORDER_IDLE, ORDER_FINISH } kind;
-    unsigned warm, steps;
+    unsigned warm, steps, round;
 } order;
 
 typedef struct reply {
@@ -41,6 +42,7 @@ static void serve(const entrant *self, const bench_play *play, bool cold) {
     while (send_all(self->socket, &answer, sizeof answer) && next.kind != ORDER_FINISH &&
            receive_all(self->socket, &next, sizeof next)) {
         if (next.kind == ORDER_TURN) {
+            if (self->size.threads == 1) machine_move_to(next.round);
             stopwatch_steps(play, next.warm);
             answer.seconds = stopwatch_steps(play, next.steps);
         } else if (next.kind == ORDER_IDLE) {
@@ -91,18 +93,18 @@ void entrant_start(entrant *self, workload_id workload, bool cold) {
     await_reply(self);
 }
 
-double entrant_turn(const entrant *self, unsigned warm, unsigned timed) {
-    return ask(self, (order){ORDER_TURN, warm, timed}).seconds / timed;
+double entrant_turn(const entrant *self, unsigned round, unsigned warm, unsigned timed) {
+    return ask(self, (order){ORDER_TURN, warm, timed, round}).seconds / timed;
 }
 
 void entrant_idle(entrant *self, unsigned frames) {
-    const reply answer = ask(self, (order){ORDER_IDLE, 0, frames});
+    const reply answer = ask(self, (order){ORDER_IDLE, 0, frames, 0});
     self->loop_load = answer.loop_load;
     self->paused_load = answer.paused_load;
 }
 
 void entrant_finish(entrant *self) {
-    self->outcome = ask(self, (order){ORDER_FINISH, 0, 0}).outcome;
+    self->outcome = ask(self, (order){ORDER_FINISH, 0, 0, 0}).outcome;
     close(self->socket);
     waitpid(self->process, NULL, 0);
 }

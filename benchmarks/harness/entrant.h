@@ -35,8 +35,12 @@ typedef struct entrant {
 /** Returns when the play is set up. With `cold`, the caches are emptied before each step. */
 void entrant_start(entrant *self, workload_id workload, bool cold);
 
-/** Runs `warm` steps, then `timed` ones, and returns the mean seconds of those. */
-double entrant_turn(const entrant *self, unsigned warm, unsigned timed);
+/**
+ * Runs `warm` steps, then `timed` ones, and returns the mean seconds of those. All entrants with
+ * one thread get the same processor in a round, since a virtual machine's processors differ in
+ * speed.
+ */
+double entrant_turn(const entrant *self, unsigned round, unsigned warm, unsigned timed);
 
 /** Fills in the loads, over `frames` frames at 60 Hz and a pause as long. */
 void entrant_idle(entrant *self, unsigned frames);

@@ -54,7 +54,7 @@ static void start_entrants(heat *self) {
 static unsigned calibrate(const heat *self, double turn_seconds) {
     double slowest = turn_seconds / MOST_STEPS;
     for (size_t i = 0; i < self->entrant_count; i++) {
-        const double seconds = entrant_turn(&self->entrants[i], 3, 2);
+        const double seconds = entrant_turn(&self->entrants[i], 0, 3, 2);
         if (seconds > slowest) slowest = seconds;
     }
     const unsigned steps = self->kind == HEAT_GROWTH ? 0 : (unsigned)(turn_seconds / slowest);
@@ -81,7 +81,8 @@ static void time_entrants(heat *self, heat_effort effort) {
         /* Every other round runs backwards, so that no entrant always follows the same one. */
         for (size_t place = 0; place < self->entrant_count; place++) {
             const size_t i = round % 2 ? self->entrant_count - 1 - place : place;
-            samples[i * effort.rounds + round] = entrant_turn(&self->entrants[i], warm, timed);
+            samples[i * effort.rounds + round] =
+                entrant_turn(&self->entrants[i], (unsigned)round, warm, timed);
         }
     }
     for (size_t i = 0; i < self->entrant_count; i++)

@@ -36,3 +36,15 @@ size_t machine_eviction_bytes(void) {
 const char *machine_compiler(void) {
     return BENCH_COMPILER;
 }
+
+void machine_move_to(unsigned turn) {
+    cpu_set_t set;
+    if (sched_getaffinity(getppid(), sizeof set, &set)) return;
+    unsigned skipped = turn % (unsigned)CPU_COUNT(&set);
+    size_t processor = 0;
+    while (!CPU_ISSET(processor, &set) || skipped--)
+        processor++;
+    CPU_ZERO(&set);
+    CPU_SET(processor, &set);
+    sched_setaffinity(0, sizeof set, &set);
+}

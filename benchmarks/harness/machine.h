@@ -10,6 +10,9 @@ const char *machine_cpu(void);
 /** How many processors this process may use. */
 unsigned machine_processors(void);
 
+/** Binds the calling thread to one of the processors that the parent process may use, in turn. */
+void machine_move_to(unsigned turn);
+
 /** Reading this many bytes pushes everything else out of the caches. */
 size_t machine_eviction_bytes(void);
 

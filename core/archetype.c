@@ -41,7 +41,6 @@ static size_t record_size(size_t column_count) {
 
 static void index_columns(wf_archetype *archetype) {
     const uint16_t none = (uint16_t)archetype->column_count;
-    archetype->lookup = (uint16_t *)(void *)&archetype->columns[none + 1];
     archetype->lookup_mask = (uint32_t)lookup_size(none) - 1;
     for (size_t place = 0; place <= archetype->lookup_mask; place++)
         archetype->lookup[place] = none;
@@ -64,6 +63,7 @@ wf_archetype *wf_archetype_create(const weft_allocator *allocator, wf_type *cons
     if (!archetype) return NULL;
 
     archetype->segments = &archetype->only_segment;
+    archetype->columns = (wf_column *)(void *)&archetype->lookup[lookup_size(count)];
     archetype->column_count = (uint32_t)count;
     archetype->row_size = (size_t)row_size;
     archetype->guarded = guarded;
@@ -84,20 +84,15 @@ static size_t full_rows(const wf_archetype *archetype) {
     return (size_t)archetype->row_mask + 1;
 }
 
-static size_t segments_for(const wf_archetype *archetype, size_t rows) {
-    return (rows + archetype->row_mask) >> archetype->row_shift;
-}
-
 static size_t column_align(const wf_column *column) {
     return wf_max(column->type->own.type.align, WF_CACHE_LINE);
 }
 
-static char *alloc_segment(const wf_archetype *archetype, const weft_allocator *allocator,
-                           size_t size) {
+static size_t segment_align(const wf_archetype *archetype) {
     size_t align = WF_CACHE_LINE;
     for (size_t i = 0; i < archetype->column_count; i++)
         align = wf_max(align, column_align(&archetype->columns[i]));
-    return wf_alloc(allocator, size, align);
+    return align;
 }
 
 /* Places a column's array of `rows` after `*end`, which it advances, and returns its offset. */
@@ -111,16 +106,24 @@ static size_t lay_out(const wf_archetype *archetype, const wf_column *column, si
     return offset;
 }
 
-/* Moves the rows of an archetype with at most one segment into a new one. */
-static bool resize_first(wf_archetype *archetype, const weft_allocator *allocator, size_t rows,
-                         wf_retired *retired) {
+static size_t segment_size_for(const wf_archetype *archetype, size_t rows) {
     size_t size = rows * sizeof(weft_entity);
     for (size_t i = 0; i < archetype->column_count; i++)
         lay_out(archetype, &archetype->columns[i], rows, &size);
-    char *fresh = alloc_segment(archetype, allocator, size);
-    if (!fresh) return false;
+    return size;
+}
 
-    char *old = archetype->segments[0];
+void wf_retired_free(wf_retired retired, const weft_allocator *allocator) {
+    if (!retired.slab)
+        wf_free(allocator, retired.memory, retired.size);
+    else if (--retired.slab->tenants == 0)
+        wf_free(allocator, retired.slab, retired.slab->size);
+}
+
+/* Moves the rows of an archetype with at most one segment into `fresh`, and returns the old one. */
+static wf_retired relocate(wf_archetype *archetype, char *fresh, size_t rows, wf_slab *slab) {
+    char *old = archetype->segments[0].memory;
+    const wf_retired retired = {old, archetype->segment_size, archetype->slab};
     const size_t count = archetype->count;
     if (count) memcpy(fresh, old, count * sizeof(weft_entity));
     size_t end = rows * sizeof(weft_entity);
@@ -130,29 +133,52 @@ static bool resize_first(wf_archetype *archetype, const weft_allocator *allocato
         if (count) memcpy(fresh + offset, old + column->offset, count * column->size);
         column->offset = offset;
     }
-    if (retired)
-        *retired = (wf_retired){old, archetype->segment_size};
-    else
-        wf_free(allocator, old, archetype->segment_size);
-    archetype->segments[0] = fresh;
-    archetype->segment_size = size;
+    archetype->segments[0].memory = fresh;
+    archetype->segment_size = end;
     archetype->capacity = rows;
+    archetype->slab = slab;
+    return retired;
+}
+
+static bool resize_first(wf_archetype *archetype, const weft_allocator *allocator, size_t rows,
+                         wf_retired *retired) {
+    char *fresh = wf_alloc(allocator, segment_size_for(archetype, rows), segment_align(archetype));
+    if (!fresh) return false;
+    const wf_retired old = relocate(archetype, fresh, rows, NULL);
+    if (retired)
+        *retired = old;
+    else
+        wf_retired_free(old, allocator);
     return true;
 }
 
+size_t wf_archetype_packed_size(const wf_archetype *archetype, size_t rows) {
+    return segment_size_for(archetype, rows) + segment_align(archetype) - 1;
+}
+
+void wf_archetype_pack(wf_archetype *archetype, const weft_allocator *allocator, size_t rows,
+                       wf_slab *slab) {
+    char *fresh = wf_align_pointer((char *)slab + slab->used, segment_align(archetype));
+    slab->tenants++;
+    wf_retired_free(relocate(archetype, fresh, rows, slab), allocator);
+    slab->used = (size_t)(fresh - (char *)slab) + archetype->segment_size;
+    archetype->was_packed = true;
+}
+
 static bool add_segment(wf_archetype *archetype, const weft_allocator *allocator) {
-    const size_t count = segments_for(archetype, archetype->capacity);
+    const size_t count = wf_segments_for(archetype, archetype->capacity);
     if (count >= archetype->segment_capacity) {
         const bool inline_array = !archetype->segment_capacity;
-        char **array = inline_array ? NULL : archetype->segments;
+        wf_segment *array = inline_array ? NULL : archetype->segments;
         if (!wf_grow(allocator, &array, &archetype->segment_capacity, inline_array ? 0 : count,
-                     count + 1, sizeof(char *)))
+                     count + 1, sizeof(wf_segment)))
             return false;
         if (inline_array) array[0] = archetype->only_segment;
         archetype->segments = array;
     }
-    archetype->segments[count] = alloc_segment(archetype, allocator, archetype->segment_size);
-    if (!archetype->segments[count]) return false;
+    char *memory = wf_alloc(allocator, archetype->segment_size, segment_align(archetype));
+    if (!memory) return false;
+    archetype->segments[count] = (wf_segment){memory, 0};
     archetype->capacity += full_rows(archetype);
     return true;
 }
@@ -174,20 +200,25 @@ bool wf_archetype_grow(wf_archetype *archetype, const weft_allocator *allocator,
 }
 
 static void keep_segments(wf_archetype *archetype, const weft_allocator *allocator, size_t kept) {
-    for (size_t i = segments_for(archetype, archetype->capacity); i > kept; i--)
-        wf_free(allocator, archetype->segments[i - 1], archetype->segment_size);
+    for (size_t i = wf_segments_for(archetype, archetype->capacity); i > kept; i--)
+        wf_retired_free((wf_retired){archetype->segments[i - 1].memory, archetype->segment_size,
+                                     archetype->slab},
+                        allocator);
     archetype->capacity = wf_min(archetype->capacity, kept << archetype->row_shift);
     if (kept > 1 || !archetype->segment_capacity) return;
     archetype->only_segment = archetype->segments[0];
-    wf_free(allocator, archetype->segments, archetype->segment_capacity * sizeof(char *));
+    wf_free(allocator, archetype->segments, archetype->segment_capacity * sizeof(wf_segment));
     archetype->segments = &archetype->only_segment;
     archetype->segment_capacity = 0;
 }
 
 bool wf_archetype_trim(wf_archetype *archetype, const weft_allocator *allocator) {
     const size_t count = archetype->count;
-    keep_segments(archetype, allocator, segments_for(archetype, count));
-    if (count > full_rows(archetype) || archetype->capacity <= count + count / 8) return true;
+    keep_segments(archetype, allocator, wf_segments_for(archetype, count));
+    archetype->was_packed = false;
+    /* One that stayed in a slab would keep the whole of it. */
+    const bool fits = archetype->capacity <= count + count / 8 && !archetype->slab;
+    if (fits || count > full_rows(archetype)) return true;
     return resize_first(archetype, allocator, count, NULL);
 }
 
@@ -211,5 +242,9 @@ bool wf_archetype_owns_values(const wf_archetype *archetype) {
 }
 
 size_t wf_archetype_reserved_bytes(const wf_archetype *archetype) {
-    return segments_for(archetype, archetype->capacity) * archetype->segment_size;
+    return wf_segments_for(archetype, archetype->capacity) * archetype->segment_size;
+}
+
+int wf_compare_archetypes(const void *a, const void *b) {
+    return wf_archetype_compare(*(const wf_archetype *const *)a, *(const wf_archetype *const *)b);
 }

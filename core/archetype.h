@@ -17,17 +17,22 @@ typedef struct wf_column {
     wf_type *type;
 } wf_column;
 
+typedef struct wf_segment {
+    char *memory;
+    uint32_t id; /* In the world's directory; 0 until it is listed there. */
+} wf_segment;
+
 typedef struct wf_archetype {
-    char **segments; /* Points at `only_segment` until there are two. */
-    char *only_segment;
+    wf_segment *segments; /* Points at `only_segment` until there are two. */
+    wf_segment only_segment;
     uint32_t count;
     uint32_t row_shift; /* A full segment has 2^row_shift rows. */
     uint32_t row_mask;
     uint32_t column_count;
     uint32_t lookup_mask;
     uint32_t id;
-    /* Open-addressed by key: indexes of columns, or in an empty place `column_count`. */
-    uint16_t *lookup;
+    wf_column *columns;   /* By type name, and then one with key 0. */
+    struct wf_slab *slab; /* If its one segment is part of that, and not an allocation. */
 
     size_t capacity;
     size_t segment_size;     /* In bytes. */
@@ -35,7 +40,8 @@ typedef struct wf_archetype {
     size_t row_size;         /* With the id. */
     uint64_t signature;      /* The sum of its types' keys, so that one type is easily added. */
     uint64_t sketch;         /* A bit for each type, by which most queries fail to match quickly. */
-    bool guarded;            /* Each array ends in spare bytes for a checked world to watch. */
+    bool was_packed;
+    bool guarded; /* Each array ends in spare bytes for a checked world to watch. */
 
     /* Kept by catalog.c and matches.c. */
     bool occupied; /* Whether it had rows when its queries were last told. */
@@ -49,14 +55,25 @@ typedef struct wf_archetype {
     uint32_t next_filler;
     struct wf_archetype *next_touched;
 
-    wf_column columns[]; /* By type name, and then one with key 0. */
+    /* Open-addressed by key: indexes of columns, or in an empty place `column_count`. */
+    uint16_t lookup[];
 } wf_archetype;
+
+/* Memory in which the segments of several small archetypes lie side by side. They follow it. */
+typedef struct wf_slab {
+    size_t size;
+    size_t used;
+    size_t tenants;
+} wf_slab;
 
 /* A segment that growth has replaced, kept while a caller's input may still point into it. */
 typedef struct wf_retired {
     void *memory;
     size_t size;
+    wf_slab *slab;
 } wf_retired;
+
+void wf_retired_free(wf_retired retired, const weft_allocator *allocator);
 
 static inline uint64_t wf_sketch_bit(wf_key key) {
     return (uint64_t)1 << ((key >> 32) & 63);
@@ -71,6 +88,10 @@ static inline const wf_column *wf_column_of(const wf_archetype *archetype, wf_ke
     }
 }
 
+static inline size_t wf_segments_for(const wf_archetype *archetype, size_t rows) {
+    return (rows + archetype->row_mask) >> archetype->row_shift;
+}
+
 /* Where a row lies: its segment, and its index in that segment's arrays. */
 typedef struct wf_place {
     char *segment;
@@ -78,7 +99,8 @@ typedef struct wf_place {
 } wf_place;
 
 static inline wf_place wf_place_of(const wf_archetype *archetype, size_t row) {
-    return (wf_place){archetype->segments[row >> archetype->row_shift], row & archetype->row_mask};
+    return (wf_place){archetype->segments[row >> archetype->row_shift].memory,
+                      row & archetype->row_mask};
 }
 
 static inline char *wf_value_at(wf_place place, const wf_column *column) {
@@ -104,10 +126,10 @@ void wf_archetype_destroy(wf_archetype *archetype, const weft_allocator *allocat
 bool wf_archetype_grow(wf_archetype *archetype, const weft_allocator *allocator, size_t rows,
                        wf_retired *retired);
 
-static inline bool wf_archetype_reserve(wf_archetype *archetype, const weft_allocator *allocator,
-                                        size_t rows, wf_retired *retired) {
-    return rows <= archetype->capacity || wf_archetype_grow(archetype, allocator, rows, retired);
-}
+/* The bytes of a slab that an archetype with one segment needs at most, for `rows`. */
+size_t wf_archetype_packed_size(const wf_archetype *archetype, size_t rows);
+void wf_archetype_pack(wf_archetype *archetype, const weft_allocator *allocator, size_t rows,
+                       wf_slab *slab);
 
 /* Shrinks the storage of an archetype that has rows. */
 bool wf_archetype_trim(wf_archetype *archetype, const weft_allocator *allocator);
@@ -119,6 +141,9 @@ bool wf_archetype_owns_values(const wf_archetype *archetype);
 
 /* The order in which queries visit archetypes. It depends on the names of their types alone. */
 int wf_archetype_compare(const wf_archetype *a, const wf_archetype *b);
+
+/* The same, for sorting pointers to them. */
+int wf_compare_archetypes(const void *a, const void *b);
 
 /* The rows in each block, when the archetype has `count`: a power of two that divides a segment. */
 size_t wf_block_rows(const wf_archetype *archetype, size_t count);

@@ -24,8 +24,9 @@ struct wf_actor {
 /* What lies behind a view. */
 typedef struct wf_call {
     weft_view view;
-    const wf_match *match; /* `wf_no_match` if the call has no rows. */
-    wf_place place;        /* Of the chunk's first row. */
+    const wf_match *match;   /* `wf_no_match` if the call has no rows. */
+    const weft_query *query; /* The match's, or `wf_no_query`. */
+    char *const *columns;    /* Of the chunk, for each of the query's bindings. */
     size_t row;
     size_t count;
     const wf_actor *actor;
@@ -49,6 +50,7 @@ typedef struct wf_seats {
 } wf_seats;
 
 extern const wf_match wf_no_match;
+extern const weft_query wf_no_query;
 
 static inline unsigned wf_seat_count(const wf_seats *seats) {
     /* Acquire, for a thread whose second run is being refused while seats are added. */
@@ -62,12 +64,25 @@ static inline wf_seat *wf_caller_seat(const wf_seats *seats) {
 bool wf_seats_reserve(weft_world *world, unsigned count);
 void wf_seats_release(weft_world *world);
 
-static inline void wf_call_aim(wf_call *call, const wf_match *match, size_t row, size_t count) {
-    call->match = match;
-    call->place = wf_place_of(match->archetype, row);
-    call->row = row;
-    call->view.count = call->count = count;
-    call->view.entities = wf_id_at(call->place);
+/* The rows of one call, located beforehand so that the call touches none of their bookkeeping. */
+typedef struct wf_rows {
+    const weft_query *query;
+    const wf_match *match;
+    const weft_entity *ids;
+    char *const *columns;
+    size_t first;
+    size_t count;
+} wf_rows;
+
+#define WF_NO_ROWS ((wf_rows){.query = &wf_no_query, .match = &wf_no_match})
+
+static inline void wf_call_aim(wf_call *call, wf_rows rows) {
+    call->query = rows.query;
+    call->match = rows.match;
+    call->columns = rows.columns;
+    call->row = rows.first;
+    call->view.count = call->count = rows.count;
+    call->view.entities = rows.ids;
 }
 
 /* From now on the view and its commands are refused, in the name of `ghost`, or of nobody. */

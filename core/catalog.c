@@ -8,10 +8,6 @@ static int compare_types(const void *a, const void *b) {
     return strcmp(wf_type_name(*(wf_type *const *)a), wf_type_name(*(wf_type *const *)b));
 }
 
-static int compare_archetypes(const void *a, const void *b) {
-    return wf_archetype_compare(*(wf_archetype *const *)a, *(wf_archetype *const *)b);
-}
-
 weft_status wf_refuse_repeat(const weft_world *world, const char *call, const weft_type *type) {
     return WF_FAIL(world, WEFT_ERR_INVALID,
                    "%s: the type \"%s\" is given twice; an entity has one value of each type", call,
@@ -127,10 +123,17 @@ void wf_catalog_retract(weft_world *world, size_t count) {
     }
 }
 
-static void renumber(wf_entities *entities, wf_archetype *archetype, uint32_t id) {
-    archetype->id = id;
-    for (uint32_t row = 0; row < archetype->count; row++)
-        wf_slot_point(wf_entity_find(entities, *wf_id_at(wf_place_of(archetype, row))), id, row);
+bool wf_grow_rows(wf_catalog *catalog, const weft_allocator *allocator, wf_archetype *archetype,
+                  size_t rows, wf_retired *retired) {
+    const size_t added =
+        wf_segments_for(archetype, rows) - wf_segments_for(archetype, archetype->capacity);
+    if (!wf_directory_reserve(&catalog->directory, allocator, added)) return false;
+    const bool grown = wf_archetype_grow(archetype, allocator, rows, retired);
+    /* Even a failure may have moved or added some. */
+    wf_directory_update(&catalog->directory, archetype);
+    catalog->version++;
+    catalog->regrowths++;
+    return grown;
 }
 
 bool wf_catalog_trim(weft_world *world) {
@@ -145,11 +148,15 @@ bool wf_catalog_trim(weft_world *world) {
             free_archetype(world, archetype);
             continue;
         }
-        if (archetype->id != kept) renumber(&world->entities, archetype, kept);
+        archetype->id = kept;
         catalog->all.items[kept++] = archetype;
         complete &= wf_archetype_trim(archetype, allocator);
     }
     catalog->all.count = kept;
+    wf_directory_rebuild(&catalog->directory, allocator, &world->entities, catalog->all.items,
+                         kept);
+    catalog->version++;
+    catalog->regrowths = kept;
     WF_SHRINK(allocator, &catalog->all, 2 * catalog->all.count);
     WF_RELEASE(allocator, &catalog->wanted);
     wf_index_trim(&catalog->by_signature, allocator);
@@ -158,7 +165,7 @@ bool wf_catalog_trim(weft_world *world) {
 
 void wf_catalog_release(weft_world *world) {
     wf_catalog *catalog = &world->catalog;
-    wf_sort_pointers(catalog->all.items, catalog->all.count, compare_archetypes);
+    wf_sort_pointers(catalog->all.items, catalog->all.count, wf_compare_archetypes);
     for (size_t i = 0; i < catalog->all.count; i++) {
         wf_archetype *archetype = catalog->all.items[i];
         const size_t owning_rows = wf_archetype_owns_values(archetype) ? archetype->count : 0;
@@ -168,5 +175,6 @@ void wf_catalog_release(weft_world *world) {
     }
     WF_RELEASE(&world->allocator, &catalog->all);
     WF_RELEASE(&world->allocator, &catalog->wanted);
+    wf_directory_release(&catalog->directory, &world->allocator);
     wf_index_release(&catalog->by_signature, &world->allocator);
 }

@@ -2,15 +2,17 @@
 #ifndef WF_CATALOG_H
 #define WF_CATALOG_H
 
-#include "core/archetype.h"
+#include "core/directory.h"
 
 typedef struct wf_catalog {
     WF_VECTOR(wf_archetype *) all; /* By id, with room to sort. */
     wf_index by_signature;
+    wf_directory directory;
     WF_VECTOR(wf_type *) wanted; /* Scratch: the types of an archetype about to be made. */
     /* Those that have been emptied or filled since their queries were last told. */
     wf_archetype *flagged;
-    uint64_t version; /* Rises whenever a row count changes. */
+    uint64_t version; /* Rises whenever a row count changes, or rows move to other memory. */
+    size_t regrowths; /* Since the last thought of packing. */
 } wf_catalog;
 
 /* The one way to change a row count. */
@@ -22,6 +24,19 @@ static inline void wf_set_row_count(wf_catalog *catalog, wf_archetype *archetype
     archetype->next_flagged = catalog->flagged;
     catalog->flagged = archetype;
 }
+
+/* With `retired`, a replaced segment is the caller's to free. */
+bool wf_grow_rows(wf_catalog *catalog, const weft_allocator *allocator, wf_archetype *archetype,
+                  size_t rows, wf_retired *retired);
+
+static inline bool wf_reserve_rows(wf_catalog *catalog, const weft_allocator *allocator,
+                                   wf_archetype *archetype, size_t rows, wf_retired *retired) {
+    return WF_LIKELY(rows <= archetype->capacity) ||
+           wf_grow_rows(catalog, allocator, archetype, rows, retired);
+}
+
+/* packing.c: if many small archetypes lie scattered, moves them together. */
+void wf_catalog_pack(wf_catalog *catalog, const weft_allocator *allocator);
 
 /* The archetype with the types of `values`, which it registers. A repeated type is refused. */
 weft_status wf_archetype_for(weft_world *world, const char *call, const weft_value *values,

@@ -121,7 +121,7 @@ static bool watch_column(const wf_call *call, const wf_binding *binding) {
     const size_t size = call->count * column->size;
     const size_t guard = wf_guard_size(column);
     const size_t live = wf_min(later_rows * column->size, guard);
-    char *first = wf_value_at(call->place, column);
+    char *first = wf_value_at(wf_place_of(archetype, call->row), column);
     weft_world *world = call->world;
     return (binding->writes || add_watch(world, CONST_COLUMN, column->type, first, size)) &&
            add_watch(world, LATER_ROWS, column->type, first + size, live) &&
@@ -146,7 +146,8 @@ static bool watch_call(const wf_call *call) {
     if (!call->count) return true;
     for (size_t i = 0; i < call->match->binding_count; i++)
         if (!watch_column(call, &call->match->bindings[i])) return false;
-    return add_watch(call->world, CONST_IDS, NULL, wf_id_at(call->place),
+    return add_watch(call->world, CONST_IDS, NULL,
+                     wf_id_at(wf_place_of(call->match->archetype, call->row)),
                      call->count * sizeof(weft_entity));
 }
 

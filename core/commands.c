@@ -2,9 +2,7 @@
 
 #include "core/world.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
-enum { WORD = sizeof(uint64_t) };
+enum { WORD = sizeof(uint64_t), BYTES_AHEAD = 256 };
 
 WF_COLD static weft_status refuse_buffer(const weft_commands *commands, const char *call,
                                          const weft_type *type) {
@@ -16,8 +14,8 @@ WF_COLD static weft_status refuse_buffer(const weft_commands *commands, const ch
     return wf_refuse_ended(commands->world, call, commands->actor, type);
 }
 
-ALWAYS_INLINE weft_status check_buffer(const weft_commands *commands, const char *call,
-                                       const weft_type *type) {
+WF_ALWAYS_INLINE weft_status check_buffer(const weft_commands *commands, const char *call,
+                                          const weft_type *type) {
     if (WF_LIKELY(commands && commands->permit == WF_LANE)) return WEFT_OK;
     if (commands && commands->permit == WF_OWN_BUFFER)
         return wf_enter(commands->world, WF_SEALED, call);
@@ -25,7 +23,7 @@ ALWAYS_INLINE weft_status check_buffer(const weft_commands *commands, const char
 }
 
 /* Begins a batch with room for `size` bytes, in the pen's page if they fit there. */
-__attribute__((noinline)) static wf_batch *begin_batch(weft_commands *commands, size_t size) {
+static wf_batch *begin_batch(weft_commands *commands, size_t size) {
     weft_world *world = commands->world;
     wf_pen *pen = commands->pen;
     const size_t needed = sizeof(wf_batch) + size;
@@ -45,39 +43,82 @@ __attribute__((noinline)) static wf_batch *begin_batch(weft_commands *commands, 
     return batch;
 }
 
-/* The lane's last batch, with room for `size` bytes, or NULL. */
-ALWAYS_INLINE wf_batch *batch_with_room(weft_commands *commands, size_t size) {
+/* The lane's last batch, if the pen has written nothing since, or NULL. */
+WF_ALWAYS_INLINE wf_batch *open_batch(const weft_commands *commands) {
     wf_batch *batch = commands->lane.chain.last;
-    const wf_pen *pen = commands->pen;
-    if (WF_LIKELY(batch && batch == pen->latest && (size_t)(pen->limit - batch->end) >= size))
-        return batch;
-    return begin_batch(commands, size);
+    return batch == commands->pen->latest ? batch : NULL;
 }
 
-ALWAYS_INLINE const wf_type *registered_type(const weft_world *world, const weft_type *type) {
-    const wf_type *known = wf_type_by_key(&world->types, wf_key_of(type));
+WF_ALWAYS_INLINE const wf_type *registered_type(const weft_world *world, wf_key key) {
+    const wf_type *known = wf_type_by_key(&world->types, key);
     return known && known->registered ? known : NULL;
 }
 
-/* Adds the room for a copy of a descriptor that the world has not registered. */
-WF_COLD static weft_status measure_stranger(const weft_world *world, const char *call,
-                                            const weft_type *type, uint64_t *size) {
-    wf_type *mentioned;
-    const weft_status status = wf_type_look_up(world, call, type, &mentioned);
-    if (status == WEFT_OK) *size += sizeof(wf_descriptor) + wf_descriptor_extra_size(type);
-    return status;
+WF_ALWAYS_INLINE size_t header_size(size_t count) {
+    return sizeof(wf_command) + count * sizeof(weft_value);
 }
 
-/* The user's descriptor may be gone by the flush, and a worker cannot register it. */
-WF_COLD static const weft_type *copy_stranger(char **cursor, const weft_type *type) {
-    wf_descriptor *copy = (wf_descriptor *)(void *)*cursor;
-    wf_descriptor_copy(copy, copy + 1, type);
-    *cursor += sizeof *copy + wf_descriptor_extra_size(type);
-    return &copy->type;
+/* With the most that aligning it can take. */
+WF_ALWAYS_INLINE size_t data_size(size_t size, size_t align) {
+    return wf_round_up(size, WORD) + wf_max(align, WORD) - WORD;
 }
 
-WF_COLD static weft_status check_repeat(const weft_world *world, const char *call,
-                                        const weft_value *values, size_t index) {
+/* Returns the end of the data. */
+WF_ALWAYS_INLINE char *write_value(weft_value *value, char *cursor, const weft_type *type,
+                                   const void *data) {
+    if (data && WF_UNLIKELY(type->align > WORD)) cursor = wf_align_pointer(cursor, type->align);
+    *value = (weft_value){type, data ? cursor : NULL};
+    if (!data) return cursor;
+    const size_t size = type->size;
+    wf_copy(cursor, data, size);
+    return cursor + wf_round_up(size, WORD);
+}
+
+/* Until this, what has been written behind the batch is no part of it. */
+WF_ALWAYS_INLINE void commit(wf_batch *batch, wf_verb verb, weft_entity entity, size_t count,
+                             char *end) {
+    wf_command *command = (wf_command *)(void *)batch->end;
+    command->entity = entity;
+    command->size = (uint32_t)(end - batch->end);
+    command->verb = (uint16_t)verb;
+    command->value_count = (uint16_t)count;
+    batch->end = end;
+    batch->count++;
+    batch->spawns += verb == WF_SPAWN;
+    batch->despawns += verb == WF_DESPAWN;
+}
+
+WF_ALWAYS_INLINE bool is_repeat(const weft_value *earlier, size_t count, const weft_type *type) {
+    for (size_t i = 0; i < count; i++)
+        if (earlier[i].type == type) return true;
+    return false;
+}
+
+/* The usual case, in one pass: the types are distinct and registered, and the page has room. */
+WF_ALWAYS_INLINE bool record_at_once(weft_commands *commands, wf_verb verb, weft_entity entity,
+                                     const weft_value *values, size_t count) {
+    wf_batch *batch = open_batch(commands);
+    const char *limit = commands->pen->limit;
+    if (WF_UNLIKELY(!batch || (size_t)(limit - batch->end) < header_size(count))) return false;
+    weft_value *written = ((wf_command *)(void *)batch->end)->values;
+    char *cursor = batch->end + header_size(count);
+    WF_PREFETCH(cursor + BYTES_AHEAD);
+    for (size_t i = 0; i < count; i++) {
+        const wf_type *known = registered_type(commands->world, wf_cached_key(values[i].type));
+        if (WF_UNLIKELY(!known)) return false;
+        const weft_type *type = &known->own.type;
+        /* The room is a multiple of a word, so rounding the size up cannot pass it. */
+        if (WF_UNLIKELY((size_t)(limit - cursor) < type->size + type->align ||
+                        is_repeat(written, i, type)))
+            return false;
+        cursor = write_value(&written[i], cursor, type, values[i].data);
+    }
+    commit(batch, verb, entity, count, cursor);
+    return true;
+}
+
+static weft_status check_repeat(const weft_world *world, const char *call, const weft_value *values,
+                                size_t index) {
     const weft_type *type = values[index].type;
     for (size_t i = 0; i < index; i++)
         if (strcmp(values[i].type->name, type->name) == 0)
@@ -86,23 +127,21 @@ WF_COLD static weft_status check_repeat(const weft_world *world, const char *cal
 }
 
 /* Checks the values, and sets `*size` to the most that their command can take. */
-ALWAYS_INLINE weft_status measure(const weft_world *world, const char *call,
-                                  const weft_value *values, size_t count, size_t *size) {
-    uint64_t total = sizeof(wf_command) + count * sizeof(weft_value);
+static weft_status measure(const weft_world *world, const char *call, const weft_value *values,
+                           size_t count, size_t *size) {
+    uint64_t total = header_size(count);
     uint64_t data = 0;
-    uint64_t sketch = 0;
     for (size_t i = 0; i < count; i++) {
         const weft_type *type = values[i].type;
-        weft_status status = WEFT_OK;
-        if (WF_UNLIKELY(!registered_type(world, type)))
-            status = measure_stranger(world, call, type, &total);
-        const uint64_t bit = wf_sketch_bit(wf_key_of(type));
-        if ((sketch & bit) && status == WEFT_OK) status = check_repeat(world, call, values, i);
+        wf_type *known;
+        weft_status status = wf_type_look_up(world, call, type, &known);
+        if (status == WEFT_OK) status = check_repeat(world, call, values, i);
         if (status != WEFT_OK) return status;
-        sketch |= bit;
+        if (!known || !known->registered)
+            total += sizeof(wf_descriptor) + wf_descriptor_extra_size(type);
         if (!values[i].data) continue;
         data += type->size;
-        total += wf_round_up(type->size, WORD) + wf_max(wf_align_of(type), WORD) - WORD;
+        total += data_size(type->size, wf_align_of(type));
     }
     if (data > WEFT_MAX_SPAWN_SIZE)
         return WF_FAIL(world, WEFT_ERR_LIMIT,
@@ -113,42 +152,41 @@ ALWAYS_INLINE weft_status measure(const weft_world *world, const char *call,
     return WEFT_OK;
 }
 
-ALWAYS_INLINE char *write_values(const weft_world *world, wf_command *command,
-                                 const weft_value *values, size_t count) {
-    char *cursor = (char *)&command->values[count];
-    for (size_t i = 0; i < count; i++) {
-        const wf_type *known = registered_type(world, values[i].type);
-        const weft_type *type = known ? &known->own.type : copy_stranger(&cursor, values[i].type);
-        command->values[i] = (weft_value){type, NULL};
-        if (!values[i].data) continue;
-        cursor = wf_align_pointer(cursor, type->align);
-        wf_copy(cursor, values[i].data, type->size);
-        command->values[i].data = cursor;
-        cursor += wf_round_up(type->size, WORD);
-    }
-    return cursor;
+/* The user's descriptor may be gone by the flush, and a worker cannot register it. */
+static const weft_type *copy_descriptor(char **cursor, const weft_type *type) {
+    wf_descriptor *copy = (wf_descriptor *)(void *)*cursor;
+    wf_descriptor_copy(copy, copy + 1, type);
+    *cursor += sizeof *copy + wf_descriptor_extra_size(type);
+    return &copy->type;
 }
 
-ALWAYS_INLINE weft_status record(weft_commands *commands, const char *call, wf_verb verb,
-                                 weft_entity entity, const weft_value *values, size_t count) {
+__attribute__((noinline)) static weft_status
+record_with_care(weft_commands *commands, const char *call, wf_verb verb, weft_entity entity,
+                 const weft_value *values, size_t count) {
     const weft_world *world = commands->world;
     size_t size = 0;
     const weft_status status = measure(world, call, values, count, &size);
     if (status != WEFT_OK) return status;
-    wf_batch *batch = batch_with_room(commands, size);
+    wf_batch *batch = open_batch(commands);
+    if (!batch || (size_t)(commands->pen->limit - batch->end) < size)
+        batch = begin_batch(commands, size);
     if (!batch) return WF_FAIL_MEMORY(world, call);
 
-    wf_command *command = (wf_command *)(void *)batch->end;
-    char *end = write_values(world, command, values, count);
-    command->entity = entity;
-    command->size = (uint32_t)(end - (char *)command);
-    command->verb = (uint16_t)verb;
-    command->value_count = (uint16_t)count;
-    batch->end = end;
-    batch->count++;
-    batch->spawns += verb == WF_SPAWN;
-    batch->despawns += verb == WF_DESPAWN;
+    weft_value *written = ((wf_command *)(void *)batch->end)->values;
+    char *cursor = batch->end + header_size(count);
+    for (size_t i = 0; i < count; i++) {
+        const wf_type *known = registered_type(world, wf_key_of(values[i].type));
+        const weft_type *type = known ? &known->own.type : copy_descriptor(&cursor, values[i].type);
+        cursor = write_value(&written[i], cursor, type, values[i].data);
+    }
+    commit(batch, verb, entity, count, cursor);
     return WEFT_OK;
+}
+
+WF_ALWAYS_INLINE weft_status record(weft_commands *commands, const char *call, wf_verb verb,
+                                    weft_entity entity, const weft_value *values, size_t count) {
+    if (WF_LIKELY(record_at_once(commands, verb, entity, values, count))) return WEFT_OK;
+    return record_with_care(commands, call, verb, entity, values, count);
 }
 
 static weft_status queue_spawn(weft_commands *commands, const char *call, const weft_value *values,
@@ -178,18 +216,16 @@ weft_status weft_defer_despawn(weft_commands *commands, weft_entity entity) {
     return status == WEFT_OK ? record(commands, __func__, WF_DESPAWN, entity, NULL, 0) : status;
 }
 
-ALWAYS_INLINE weft_status queue_edit(weft_commands *commands, const char *call, wf_verb verb,
-                                     weft_entity entity, weft_value value) {
+WF_ALWAYS_INLINE weft_status queue_edit(weft_commands *commands, const char *call, wf_verb verb,
+                                        weft_entity entity, weft_value value) {
     const weft_status status = check_buffer(commands, call, value.type);
     return status == WEFT_OK ? record(commands, call, verb, entity, &value, 1) : status;
 }
 
 /* A copy of an owning value, set in its own place, would be destroyed twice. */
-static bool sets_itself(const weft_commands *commands, weft_entity entity, weft_value value) {
-    if (!commands || commands->permit < WF_LANE || !value.data) return false;
-    const weft_world *world = commands->world;
-    if (wf_phase_of(world) == WF_SEALED) return false;
-    const wf_type *known = registered_type(world, value.type);
+WF_ALWAYS_INLINE bool sets_itself(const weft_world *world, weft_entity entity, weft_value value) {
+    if (!world->types.any_owning || !value.data || wf_phase_of(world) == WF_SEALED) return false;
+    const wf_type *known = registered_type(world, wf_key_of(value.type));
     return known && known->own.type.destroy &&
            wf_component_of(world, entity, known->own.key) == value.data;
 }
@@ -197,8 +233,9 @@ static bool sets_itself(const weft_commands *commands, weft_entity entity, weft_
 weft_status weft_defer_set(weft_commands *commands, weft_entity entity, const weft_type *type,
                            const void *data) {
     const weft_value value = {type, data};
-    if (sets_itself(commands, entity, value)) return check_buffer(commands, __func__, type);
-    const weft_status status = queue_edit(commands, __func__, WF_SET, entity, value);
+    weft_status status = check_buffer(commands, __func__, type);
+    if (status == WEFT_OK && !sets_itself(commands->world, entity, value))
+        status = record(commands, __func__, WF_SET, entity, &value, 1);
     if (status != WEFT_OK) wf_values_discard(commands ? commands->world : NULL, &value, 1);
     return status;
 }

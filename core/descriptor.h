@@ -11,14 +11,17 @@ typedef uint64_t wf_key;
 
 wf_key wf_compute_key(const weft_type *type);
 
-static inline wf_key wf_key_of(const weft_type *type) {
+/* The key, or 0 if it would have to be computed. For quick paths, which call nothing. */
+static inline wf_key wf_cached_key(const weft_type *type) {
     /* A descriptor that was copied, perhaps to be renamed, does not own the cell that it names. */
-    if (WF_LIKELY(type && type->cache.owner == type)) {
-        /* Relaxed: every thread computes the same key, and it publishes nothing else. */
-        const wf_key key = __atomic_load_n(type->cache.key, __ATOMIC_RELAXED);
-        if (WF_LIKELY(key)) return key;
-    }
-    return wf_compute_key(type);
+    if (WF_UNLIKELY(!type || type->cache.owner != type)) return 0;
+    /* Relaxed: every thread computes the same key, and it publishes nothing else. */
+    return __atomic_load_n(type->cache.key, __ATOMIC_RELAXED);
+}
+
+static inline wf_key wf_key_of(const weft_type *type) {
+    const wf_key key = wf_cached_key(type);
+    return WF_LIKELY(key) ? key : wf_compute_key(type);
 }
 
 /* Says what is wrong with a descriptor whose key is WF_UNSOUND_KEY. */

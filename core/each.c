@@ -3,13 +3,15 @@
 
 static void call_chunks(wf_call *call, const weft_query *query, weft_view_fn *each) {
     const weft_view model = call->view;
+    char *columns[WEFT_MAX_TERMS];
     for (size_t i = 0; i < query->occupied.count; i++) {
         const wf_match *match = query->occupied.items[i];
         const size_t count = match->archetype->count;
         const size_t block = wf_block_rows(match->archetype, count);
         for (size_t row = 0; row < count; row += block) {
             call->view = model;
-            wf_call_aim(call, match, row, wf_min(block, count - row));
+            wf_call_aim(call, (wf_rows){query, match, wf_match_locate(match, row, columns), columns,
+                                        row, wf_min(block, count - row)});
             wf_invoke(call, each);
         }
     }

@@ -1,6 +1,6 @@
 #include "core/entities.h"
 
-enum { FEWEST_SLOTS = 16, MOST_PASSED = 255 };
+enum { FEWEST_SLOTS = 16 };
 
 /* Odd, so that it reaches every slot. */
 static size_t step_of(weft_entity id) {
@@ -10,6 +10,10 @@ static size_t step_of(weft_entity id) {
 /* At most two thirds full. */
 static bool holds(size_t slots, size_t count) {
     return count <= slots / 3 * 2;
+}
+
+static uint32_t passed_over(const wf_slot *slot) {
+    return wf_slot_packed(slot) & WF_MOST_PASSED;
 }
 
 static size_t slots_for(size_t count) {
@@ -24,7 +28,7 @@ wf_slot *wf_entity_search(const wf_entities *entities, weft_entity id) {
     const size_t step = step_of(id);
     size_t place = id & entities->mask;
     /* The bound is for a small table in which every slot has been passed over. */
-    for (size_t left = entities->mask; left && entities->slots[place].passed; left--) {
+    for (size_t left = entities->mask; left && passed_over(&entities->slots[place]); left--) {
         place = (place + step) & entities->mask;
         if (entities->slots[place].id == id) return &entities->slots[place];
     }
@@ -34,7 +38,7 @@ wf_slot *wf_entity_search(const wf_entities *entities, weft_entity id) {
 wf_slot *wf_entity_insert(wf_entities *entities, weft_entity id) {
     size_t place = id & entities->mask;
     for (; entities->slots[place].id; place = (place + step_of(id)) & entities->mask)
-        if (entities->slots[place].passed < MOST_PASSED) entities->slots[place].passed++;
+        if (passed_over(&entities->slots[place]) < WF_MOST_PASSED) entities->slots[place].packed++;
     entities->slots[place].id = id;
     entities->count++;
     return &entities->slots[place];
@@ -44,8 +48,9 @@ void wf_entity_remove(wf_entities *entities, wf_slot *slot) {
     const weft_entity id = slot->id;
     size_t place = id & entities->mask;
     for (; &entities->slots[place] != slot; place = (place + step_of(id)) & entities->mask)
-        if (entities->slots[place].passed < MOST_PASSED) entities->slots[place].passed--;
+        if (passed_over(&entities->slots[place]) < WF_MOST_PASSED) entities->slots[place].packed--;
     slot->id = WEFT_NO_ENTITY;
+    wf_slot_point(slot, 0, 0);
     entities->count--;
 }
 
@@ -56,7 +61,8 @@ static bool rebuild(wf_entities *entities, const weft_allocator *allocator, size
     if (!fresh.slots) return false;
     for (size_t i = 0; entities->slots && i <= entities->mask; i++) {
         const wf_slot *old = &entities->slots[i];
-        if (old->id) wf_slot_point(wf_entity_insert(&fresh, old->id), old->archetype, old->row);
+        if (old->id)
+            wf_slot_point(wf_entity_insert(&fresh, old->id), wf_slot_segment(old), old->row);
     }
     wf_entities_release(entities, allocator);
     *entities = fresh;

@@ -17,13 +17,17 @@
 
 typedef struct wf_slot {
     weft_entity id; /* WEFT_NO_ENTITY in a free slot. */
-    uint32_t archetype : 24;
-    uint32_t passed : 8; /* Sticks at its maximum. */
-    uint32_t row;
+    uint32_t row;   /* In its archetype. */
+    /* The id of the row's segment, and in the low byte how many ids passed over this slot, which
+     * sticks at 255. Relaxed atomics reach it, since in a flush one job may move a slot's row while
+     * another's search passes over it. A free slot has segment 0, which is none. */
+    uint32_t packed;
 } wf_slot;
 
-/* The `archetype` of an entity that a flush is changing. Its `row` is then the change's index. */
-#define WF_CHANGING 0xffffffU
+enum { WF_PASSED_BITS = 8, WF_MOST_PASSED = (1 << WF_PASSED_BITS) - 1 };
+
+/* The segment of an entity that a flush is changing. Its `row` is then the change's index. */
+#define WF_CHANGING (UINT32_MAX >> WF_PASSED_BITS)
 
 typedef struct wf_entities {
     wf_slot *slots;
@@ -45,8 +49,17 @@ static inline wf_slot *wf_entity_find(const wf_entities *entities, weft_entity i
     return wf_entity_search(entities, id);
 }
 
-static inline void wf_slot_point(wf_slot *slot, uint32_t archetype, uint32_t row) {
-    slot->archetype = archetype & WF_CHANGING;
+static inline uint32_t wf_slot_packed(const wf_slot *slot) {
+    return __atomic_load_n(&slot->packed, __ATOMIC_RELAXED);
+}
+
+static inline uint32_t wf_slot_segment(const wf_slot *slot) {
+    return wf_slot_packed(slot) >> WF_PASSED_BITS;
+}
+
+static inline void wf_slot_point(wf_slot *slot, uint32_t segment, uint32_t row) {
+    const uint32_t packed = segment << WF_PASSED_BITS | (wf_slot_packed(slot) & WF_MOST_PASSED);
+    __atomic_store_n(&slot->packed, packed, __ATOMIC_RELAXED);
     slot->row = row;
 }
 

@@ -80,6 +80,8 @@ weft_status weft_flush(weft_world *world) {
 }
 
 void wf_round_release(wf_round *round, const weft_allocator *allocator) {
+    WF_RELEASE(allocator, &round->batches);
+    WF_RELEASE(allocator, &round->spawns);
     WF_RELEASE(allocator, &round->despawns);
     WF_RELEASE(allocator, &round->edits);
     WF_RELEASE(allocator, &round->changes);

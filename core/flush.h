@@ -20,23 +20,37 @@ typedef struct wf_executor {
 
 #define WF_NO_EDIT UINT32_MAX
 
+/* A flush's speed follows the bytes that it goes through, so these hold indexes, not pointers. */
+
 /* A command other than a spawn. */
 typedef struct wf_edit {
     wf_command *command;
-    wf_batch *batch;
+    uint32_t batch;
     uint32_t earlier; /* The next in its change's list of edits that store a value. */
 } wf_edit;
 
+#define WF_NO_ARCHETYPE UINT32_MAX
+
 /* What becomes of one entity. */
 typedef struct wf_change {
-    wf_slot *slot;
-    wf_archetype *from; /* NULL if it is spawned. */
-    wf_archetype *to;   /* NULL if it dies. */
-    const wf_command *spawn;
+    uint32_t slot; /* Meaningless once it dies. */
+    uint32_t from; /* WF_NO_ARCHETYPE if it is spawned. */
+    uint32_t to;   /* WF_NO_ARCHETYPE if it dies. */
     uint32_t from_row;
     uint32_t to_row;
     uint32_t last_edit; /* Heads the list of edits that store a value: one for each type. */
 } wf_change;
+
+/* Rows that go the same way are handled together, up to this many at a time. */
+#define WF_RUN 64
+
+static inline size_t wf_run_length(const wf_change *first, size_t left) {
+    const size_t most = wf_min(left, WF_RUN);
+    size_t count = 1;
+    while (count < most && first[count].from == first->from && first[count].to == first->to)
+        count++;
+    return count;
+}
 
 /* Owning values that end: some of a command's, or else one or all of a row's. */
 typedef struct wf_ending {
@@ -48,13 +62,15 @@ typedef struct wf_ending {
 
 /* A row that is left, and the row from the archetype's end that takes its place. */
 typedef struct wf_gap {
-    wf_archetype *archetype;
+    uint32_t archetype;
     uint32_t row;
     uint32_t filler;
 } wf_gap;
 
 /* One round. The arrays are kept from flush to flush, so that a steady frame allocates nothing. */
 typedef struct wf_round {
+    WF_VECTOR(wf_batch *) batches;
+    WF_VECTOR(const wf_command *) spawns; /* Those of the first changes. */
     WF_VECTOR(wf_edit) despawns;
     WF_VECTOR(wf_edit) edits;
     WF_VECTOR(wf_change) changes;

@@ -3,9 +3,6 @@
 #include "core/flush.h"
 #include "core/world.h"
 
-/* Rows that go the same way are copied column by column, this many at a time. */
-enum { RUN = 128 };
-
 typedef void range_fn(weft_world *world, size_t first, size_t end);
 
 typedef struct ranges {
@@ -41,53 +38,71 @@ static void destroy_endings(weft_world *world) {
             continue;
         }
         const wf_change *change = &round->changes.items[ending->change];
+        const wf_archetype *from = wf_archetype_at(world, change->from);
         if (ending->column)
-            wf_value_destroy(
-                world, &ending->column->type->own.type,
-                wf_value_at(wf_place_of(change->from, change->from_row), ending->column));
+            wf_value_destroy(world, &ending->column->type->own.type,
+                             wf_value_at(wf_place_of(from, change->from_row), ending->column));
         else
-            wf_row_destroy(world, change->from, change->from_row);
+            wf_row_destroy(world, from, change->from_row);
     }
 }
 
-static void move_run(const wf_change *changes, size_t count) {
-    wf_move moves[RUN];
+static void move_run(const wf_archetype *from, const wf_archetype *to, const wf_change *run,
+                     size_t count) {
+    wf_move moves[WF_RUN];
     for (size_t i = 0; i < count; i++)
-        moves[i] = (wf_move){wf_place_of(changes->from, changes[i].from_row),
-                             wf_place_of(changes->to, changes[i].to_row)};
-    wf_rows_move(changes->from, changes->to, moves, count);
+        moves[i] = (wf_move){wf_place_of(from, run[i].from_row), wf_place_of(to, run[i].to_row)};
+    wf_rows_move(from, to, moves, count);
 }
 
-static void store_values(const wf_round *round, const wf_change *change) {
-    const wf_place place = wf_place_of(change->to, change->to_row);
-    if (change->spawn) {
-        *wf_id_at(place) = change->spawn->entity;
-        wf_row_fill(change->to, place, change->spawn->values, change->spawn->value_count);
+/* The column for a command's value, remembered since the next command is likely to be its like. */
+typedef struct last_column {
+    const weft_type *type;
+    const wf_column *column;
+} last_column;
+
+enum { REMEMBERED_COLUMNS = 8 };
+
+static inline void store_value(const wf_archetype *to, wf_place place, weft_value value,
+                               last_column *last) {
+    if (WF_UNLIKELY(last->type != value.type))
+        *last = (last_column){value.type, wf_column_of(to, wf_key_of(value.type))};
+    if (last->column) wf_store(wf_value_at(place, last->column), value.data, last->column->size);
+}
+
+static void store_run(const wf_round *round, const wf_archetype *to, size_t first, size_t count) {
+    last_column spawned[REMEMBERED_COLUMNS] = {0};
+    last_column edited = {0};
+    for (size_t index = first; index < first + count; index++) {
+        const wf_change *change = &round->changes.items[index];
+        const wf_place place = wf_place_of(to, change->to_row);
+        if (index < round->spawns.count) {
+            const wf_command *spawn = round->spawns.items[index];
+            *wf_id_at(place) = spawn->entity;
+            for (size_t i = 0; i < spawn->value_count; i++)
+                store_value(to, place, spawn->values[i], &spawned[i % REMEMBERED_COLUMNS]);
+        }
+        for (uint32_t i = change->last_edit; i != WF_NO_EDIT; i = round->edits.items[i].earlier)
+            store_value(to, place, round->edits.items[i].command->values[0], &edited);
     }
-    for (uint32_t i = change->last_edit; i != WF_NO_EDIT; i = round->edits.items[i].earlier)
-        wf_row_fill(change->to, place, round->edits.items[i].command->values, 1);
 }
 
 static void arrive(weft_world *world, size_t first, size_t end) {
     const wf_round *round = &world->round;
-    while (first < end) {
+    wf_slot *slots = world->entities.slots;
+    for (size_t count; first < end; first += count) {
         const wf_change *run = &round->changes.items[first];
-        const size_t most = wf_min(RUN, end - first);
-        size_t count = 1;
-        while (count < most && run[count].from == run->from && run[count].to == run->to)
-            count++;
-        first += count;
-        if (!run->to) continue;
-        if (run->from && run->from != run->to) move_run(run, count);
-        for (size_t i = 0; i < count; i++) {
-            store_values(round, &run[i]);
-            wf_slot_point(run[i].slot, run->to->id, run[i].to_row);
-        }
+        count = wf_run_length(run, end - first);
+        if (run->to == WF_NO_ARCHETYPE) continue;
+        const wf_archetype *to = wf_archetype_at(world, run->to);
+        for (size_t i = 0; i < count; i++)
+            WF_PREFETCH(&slots[run[i].slot]);
+        if (run->from != WF_NO_ARCHETYPE && run->from != run->to)
+            move_run(wf_archetype_at(world, run->from), to, run, count);
+        store_run(round, to, first, count);
+        for (size_t i = 0; i < count; i++)
+            wf_slot_place(&slots[run[i].slot], to, run[i].to_row);
     }
-}
-
-static bool leaves_row(const wf_change *change) {
-    return change->from && change->from != change->to;
 }
 
 static void set_row_counts(weft_world *world) {
@@ -98,47 +113,50 @@ static void set_row_counts(weft_world *world) {
     }
 }
 
-/* Forgets the dead, and lists the rows that were left. One beyond its archetype's new end needs
- * no filler, and is marked so that it is not taken for one. */
-static void depart(weft_world *world) {
+/* Lists the rows that were left. One beyond its archetype's new end needs no filler, and is marked
+ * so that it is not taken for one. */
+static void find_gaps(weft_world *world) {
     wf_round *round = &world->round;
-    for (size_t i = 0; i < round->changes.count; i++) {
+    wf_gap *gap = round->gaps.items;
+    for (size_t i = round->spawns.count; i < round->changes.count; i++) {
         const wf_change *change = &round->changes.items[i];
-        if (!change->to) wf_entity_remove(&world->entities, change->slot);
-        if (!leaves_row(change)) continue;
-        if (change->from_row < change->from->count)
-            WF_PUT(&round->gaps, (wf_gap){change->from, change->from_row, 0});
+        if (change->from == change->to) continue;
+        const wf_archetype *from = wf_archetype_at(world, change->from);
+        if (change->from_row < from->count)
+            gap[round->gaps.count++] = (wf_gap){change->from, change->from_row, 0};
         else
-            *wf_id_at(wf_place_of(change->from, change->from_row)) = WEFT_NO_ENTITY;
+            *wf_id_at(wf_place_of(from, change->from_row)) = WEFT_NO_ENTITY;
     }
 }
 
-static void choose_fillers(wf_round *round) {
+static void choose_fillers(weft_world *world) {
+    const wf_round *round = &world->round;
     for (size_t i = 0; i < round->gaps.count; i++) {
         wf_gap *gap = &round->gaps.items[i];
-        do
-            gap->filler = gap->archetype->next_filler++;
-        while (*wf_id_at(wf_place_of(gap->archetype, gap->filler)) == WEFT_NO_ENTITY);
+        wf_archetype *archetype = wf_archetype_at(world, gap->archetype);
+        uint32_t filler = archetype->next_filler;
+        while (*wf_id_at(wf_place_of(archetype, filler)) == WEFT_NO_ENTITY)
+            filler++;
+        gap->filler = filler;
+        archetype->next_filler = filler + 1;
     }
 }
 
 static void fill_gaps(weft_world *world, size_t first, size_t end) {
-    wf_move moves[RUN];
-    while (first < end) {
+    wf_move moves[WF_RUN];
+    for (size_t count; first < end; first += count) {
         const wf_gap *run = &world->round.gaps.items[first];
-        const wf_archetype *archetype = run->archetype;
-        const size_t most = wf_min(RUN, end - first);
-        size_t count = 0;
-        for (; count < most && run[count].archetype == archetype; count++) {
+        const wf_archetype *archetype = wf_archetype_at(world, run->archetype);
+        const size_t most = wf_min(WF_RUN, end - first);
+        for (count = 0; count < most && run[count].archetype == run->archetype; count++) {
             moves[count] = (wf_move){wf_place_of(archetype, run[count].filler),
                                      wf_place_of(archetype, run[count].row)};
-            __builtin_prefetch(wf_entity_home(&world->entities, *wf_id_at(moves[count].from)), 1);
+            WF_PREFETCH(wf_entity_home(&world->entities, *wf_id_at(moves[count].from)));
         }
         wf_rows_move(archetype, archetype, moves, count);
-        /* Only `row` is written: other jobs read the rest of a slot as their searches pass it. */
         for (size_t i = 0; i < count; i++)
-            wf_entity_find(&world->entities, *wf_id_at(moves[i].from))->row = run[i].row;
-        first += count;
+            wf_slot_place(wf_entity_find(&world->entities, *wf_id_at(moves[i].from)), archetype,
+                          run[i].row);
     }
 }
 
@@ -147,7 +165,7 @@ void wf_round_apply(weft_world *world, const wf_executor *executor) {
     destroy_endings(world);
     for_ranges(world, executor, round->changes.count, arrive);
     set_row_counts(world);
-    depart(world);
-    choose_fillers(round);
+    find_gaps(world);
+    choose_fillers(world);
     for_ranges(world, executor, round->gaps.count, fill_gaps);
 }

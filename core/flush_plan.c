@@ -3,7 +3,7 @@
 #include "core/world.h"
 
 /* Slots are scattered, so each is asked for this many commands before it is needed. */
-enum { LOOKAHEAD = 16 };
+enum { LOOKAHEAD = 16, COMMAND_BYTES_AHEAD = 1024 };
 
 static const char *const CALL = "flush";
 
@@ -16,8 +16,9 @@ typedef struct planner {
     wf_archetype *last_spawned_in;
     struct {
         const weft_type *type;
-        const wf_archetype *from;
-        wf_archetype *to;
+        uint32_t from;
+        uint32_t to;
+        bool had; /* Whether `from` has the type. */
     } last_step;
 } planner;
 
@@ -29,9 +30,9 @@ static void end_values(wf_round *round, const weft_value *values, size_t count) 
     }
 }
 
-static void drop(planner *plan, wf_batch *batch, const wf_command *command) {
-    batch->dropped++;
-    end_values(plan->round, command->values, command->value_count);
+static void drop(wf_round *round, const wf_edit *edit) {
+    round->batches.items[edit->batch]->dropped++;
+    end_values(round, edit->command->values, edit->command->value_count);
 }
 
 /* A faulty command has been reported, and is left out. Only a lack of memory stops the plan. */
@@ -40,25 +41,23 @@ static bool reject(planner *plan, const wf_command *command, weft_status status)
     return status != WEFT_ERR_NO_MEMORY;
 }
 
-static wf_change *begin_change(wf_round *round, wf_slot *slot, wf_change change) {
-    change.slot = slot;
-    change.last_edit = WF_NO_EDIT;
-    wf_slot_point(slot, WF_CHANGING, (uint32_t)round->changes.count);
-    WF_PUT(&round->changes, change);
-    return &round->changes.items[slot->row];
+static inline uint32_t add_change(weft_world *world, const wf_slot *slot, uint32_t from,
+                                  uint32_t to) {
+    wf_round *round = &world->round;
+    WF_PUT(&round->changes, (wf_change){.slot = (uint32_t)(slot - world->entities.slots),
+                                        .from = from,
+                                        .to = to,
+                                        .from_row = slot->row,
+                                        .last_edit = WF_NO_EDIT});
+    return (uint32_t)round->changes.count - 1;
 }
 
-/* NULL if the entity is dead, or known to die. */
-static inline wf_change *change_of(planner *plan, weft_entity entity) {
-    wf_slot *slot = wf_entity_find(&plan->world->entities, entity);
-    if (!slot) return NULL;
-    if (slot->archetype == WF_CHANGING) {
-        wf_change *change = &plan->round->changes.items[slot->row];
-        return change->to ? change : NULL;
-    }
-    wf_archetype *archetype = wf_archetype_of(plan->world, slot);
-    return begin_change(plan->round, slot,
-                        (wf_change){.from = archetype, .to = archetype, .from_row = slot->row});
+static inline uint32_t change_of(weft_world *world, wf_slot *slot) {
+    if (wf_slot_segment(slot) == WF_CHANGING) return slot->row;
+    const uint32_t archetype = wf_archetype_of(world, slot)->id;
+    const uint32_t index = add_change(world, slot, archetype, archetype);
+    wf_slot_point(slot, WF_CHANGING, index);
+    return index;
 }
 
 static bool has_same_types(const wf_command *a, const wf_command *b) {
@@ -86,63 +85,84 @@ static bool plan_spawn(planner *plan, wf_command *command) {
         adopt_types(&world->types, command);
     }
     if (status != WEFT_OK) return reject(plan, command, status);
-    begin_change(plan->round, wf_entity_insert(&world->entities, command->entity),
-                 (wf_change){.to = plan->last_spawned_in, .spawn = command});
+    wf_slot *slot = wf_entity_insert(&world->entities, command->entity);
+    wf_slot_point(slot, WF_CHANGING,
+                  add_change(world, slot, WF_NO_ARCHETYPE, plan->last_spawned_in->id));
+    WF_PUT(&plan->round->spawns, command);
     return true;
 }
 
+/* The spawns of one lane have ids a stride apart, which is the best guess at those to come. */
+WF_ALWAYS_INLINE void guess_ahead(const planner *plan, weft_entity latest) {
+    const wf_round *round = plan->round;
+    if (!round->spawns.count) return;
+    const weft_entity stride = latest - round->spawns.items[round->spawns.count - 1]->entity;
+    WF_PREFETCH(wf_entity_home(&plan->world->entities, latest + stride * (LOOKAHEAD / 2)));
+}
+
 /* Plans the spawns, and lists the other commands for the steps that follow. */
-static bool plan_spawns(planner *plan, wf_chain commands) {
+static bool plan_spawns(planner *plan) {
     wf_round *round = plan->round;
-    for (wf_batch *batch = commands.first; batch; batch = batch->next) {
+    for (uint32_t i = 0; i < round->batches.count; i++) {
+        wf_batch *batch = round->batches.items[i];
         plan->log->actor = batch->actor;
         batch->dropped = 0;
         WF_EACH_COMMAND(command, batch) {
-            const wf_edit edit = {command, batch, WF_NO_EDIT};
-            if (command->verb == WF_DESPAWN)
-                WF_PUT(&round->despawns, edit);
-            else if (command->verb != WF_SPAWN)
-                WF_PUT(&round->edits, edit);
-            else if (!plan_spawn(plan, command))
-                return false;
+            WF_PREFETCH((char *)command + COMMAND_BYTES_AHEAD);
+            if (command->verb == WF_DESPAWN) {
+                WF_PUT(&round->despawns, (wf_edit){command, i, WF_NO_EDIT});
+            } else if (command->verb != WF_SPAWN) {
+                WF_PUT(&round->edits, (wf_edit){command, i, WF_NO_EDIT});
+            } else {
+                guess_ahead(plan, command->entity);
+                if (!plan_spawn(plan, command)) return false;
+            }
         }
     }
     return true;
 }
 
-static inline void look_ahead(const planner *plan, const wf_edit *edits, size_t index,
-                              size_t count) {
-    if (index + LOOKAHEAD >= count) return;
-    const weft_entity entity = edits[index + LOOKAHEAD].command->entity;
-    __builtin_prefetch(wf_entity_home(&plan->world->entities, entity), 1);
+WF_ALWAYS_INLINE void look_ahead(const planner *plan, const wf_edit *edits, size_t index,
+                                 size_t count) {
+    if (index + 2 * LOOKAHEAD >= count) return;
+    WF_PREFETCH(edits[index + 2 * LOOKAHEAD].command);
+    WF_PREFETCH(wf_entity_home(&plan->world->entities, edits[index + LOOKAHEAD].command->entity));
 }
 
-/* Despawns take effect last, but are planned before edits, so that those know who dies. */
+/* Despawns take effect last, but are planned before edits, and leave the table at once: to those,
+ * an entity that dies is then as dead as any other. */
 static void plan_despawns(planner *plan) {
+    weft_world *world = plan->world;
     wf_round *round = plan->round;
-    const wf_archetype *examined = NULL;
+    uint32_t examined = WF_NO_ARCHETYPE;
     bool owning = false;
     for (size_t i = 0; i < round->despawns.count; i++) {
         look_ahead(plan, round->despawns.items, i, round->despawns.count);
-        const wf_edit *despawn = &round->despawns.items[i];
-        wf_change *change = change_of(plan, despawn->command->entity);
-        if (!change) {
-            drop(plan, despawn->batch, despawn->command);
+        wf_slot *slot = wf_entity_find(&world->entities, round->despawns.items[i].command->entity);
+        if (!slot) {
+            drop(round, &round->despawns.items[i]);
             continue;
         }
-        change->to = NULL;
-        if (change->spawn) {
-            end_values(round, change->spawn->values, change->spawn->value_count);
+        const uint32_t index = change_of(world, slot);
+        wf_change *change = &round->changes.items[index];
+        change->to = WF_NO_ARCHETYPE;
+        wf_entity_remove(&world->entities, slot);
+        if (change->from == WF_NO_ARCHETYPE) {
+            end_values(round, round->spawns.items[index]->values,
+                       round->spawns.items[index]->value_count);
             continue;
         }
-        if (change->from != examined) owning = wf_archetype_owns_values(change->from);
+        if (change->from != examined)
+            owning = wf_archetype_owns_values(wf_archetype_at(world, change->from));
         examined = change->from;
-        if (owning) WF_PUT(&round->endings, (wf_ending){.change = change->slot->row});
+        if (owning) WF_PUT(&round->endings, (wf_ending){.change = index});
     }
 }
 
 /* Ends the entity's present value of a type: from an edit, else from its spawn or its row. */
-static void displace(wf_round *round, wf_change *change, const weft_type *type) {
+static void displace(weft_world *world, uint32_t index, const weft_type *type) {
+    wf_round *round = &world->round;
+    wf_change *change = &round->changes.items[index];
     for (uint32_t *link = &change->last_edit; *link != WF_NO_EDIT;) {
         wf_edit *edit = &round->edits.items[*link];
         if (edit->command->values[0].type == type) {
@@ -153,66 +173,87 @@ static void displace(wf_round *round, wf_change *change, const weft_type *type) 
         link = &edit->earlier;
     }
     if (!type->destroy) return;
-    if (!change->spawn) {
-        const wf_column *column = wf_column_of(change->from, wf_key_of(type));
-        WF_PUT(&round->endings, (wf_ending){.change = change->slot->row, .column = column});
+    if (change->from != WF_NO_ARCHETYPE) {
+        const wf_column *column =
+            wf_column_of(wf_archetype_at(world, change->from), wf_key_of(type));
+        WF_PUT(&round->endings, (wf_ending){.change = index, .column = column});
         return;
     }
-    const weft_value *value = change->spawn->values;
+    const weft_value *value = round->spawns.items[index]->values;
     while (value->type != type)
         value++;
     end_values(round, value, 1);
 }
 
-/* Leaves `*type` NULL for the removal of a type that no entity can have. */
-static weft_status resolve_type(weft_world *world, wf_command *command, wf_type **type) {
-    const weft_type *named = command->values[0].type;
-    *type = wf_type_by_key(&world->types, wf_key_of(named));
-    if (WF_UNLIKELY(!*type || !(*type)->registered)) {
-        const weft_status status = command->verb == WF_REMOVE
-                                       ? wf_type_look_up(world, CALL, named, type)
-                                       : wf_type_admit(world, CALL, named, type);
-        if (status != WEFT_OK || !*type || !(*type)->registered) return status;
-    }
-    command->values[0].type = &(*type)->own.type;
-    return WEFT_OK;
+static void blame(const planner *plan, const wf_edit *edit) {
+    plan->log->actor = plan->round->batches.items[edit->batch]->actor;
 }
 
-static weft_status step_beside(planner *plan, wf_change *change, wf_type *type) {
-    if (plan->last_step.from != change->to || plan->last_step.type != &type->own.type) {
+/* Has the command name the world's own descriptor, but for the removal of a type that has none. */
+static weft_status resolve_type(const planner *plan, const wf_edit *edit) {
+    wf_command *command = edit->command;
+    const weft_type *named = command->values[0].type;
+    wf_type *type;
+    blame(plan, edit);
+    const weft_status status = command->verb == WF_REMOVE
+                                   ? wf_type_look_up(plan->world, CALL, named, &type)
+                                   : wf_type_admit(plan->world, CALL, named, &type);
+    if (status == WEFT_OK && type && type->registered) command->values[0].type = &type->own.type;
+    return status;
+}
+
+/* Finds whether an archetype has a type, unless that was the last question too. */
+static inline bool has_type(planner *plan, uint32_t archetype, const weft_type *type) {
+    if (plan->last_step.from != archetype || plan->last_step.type != type) {
+        plan->last_step.type = type;
+        plan->last_step.from = archetype;
+        plan->last_step.to = WF_NO_ARCHETYPE;
+        plan->last_step.had =
+            wf_column_of(wf_archetype_at(plan->world, archetype), wf_key_of(type));
+    }
+    return plan->last_step.had;
+}
+
+/* After has_type: adds that type or removes it. */
+static inline weft_status step_beside(planner *plan, const wf_edit *edit, wf_change *change) {
+    if (plan->last_step.to == WF_NO_ARCHETYPE) {
+        weft_world *world = plan->world;
+        wf_type *type = wf_type_by_key(&world->types, wf_key_of(plan->last_step.type));
         wf_archetype *to;
-        const weft_status status = wf_archetype_beside(plan->world, CALL, change->to, type, &to);
+        blame(plan, edit);
+        const weft_status status =
+            wf_archetype_beside(world, CALL, wf_archetype_at(world, change->to), type, &to);
         if (status != WEFT_OK) return status;
-        plan->last_step.type = &type->own.type;
-        plan->last_step.from = change->to;
-        plan->last_step.to = to;
+        plan->last_step.to = to->id;
     }
     change->to = plan->last_step.to;
     return WEFT_OK;
 }
 
-static bool plan_edit(planner *plan, uint32_t index) {
-    wf_edit *edit = &plan->round->edits.items[index];
-    wf_command *command = edit->command;
-    plan->log->actor = edit->batch->actor;
-    wf_type *type;
-    weft_status status = resolve_type(plan->world, command, &type);
+static bool plan_edit(planner *plan, uint32_t number) {
+    wf_round *round = plan->round;
+    wf_edit *edit = &round->edits.items[number];
+    const wf_command *command = edit->command;
+    weft_status status =
+        command->values[0].type == plan->last_step.type ? WEFT_OK : resolve_type(plan, edit);
     if (status != WEFT_OK) return reject(plan, command, status);
-    wf_change *change = change_of(plan, command->entity);
-    if (!change) {
-        drop(plan, edit->batch, command);
+    wf_slot *slot = wf_entity_find(&plan->world->entities, command->entity);
+    if (!slot) {
+        drop(round, edit);
         return true;
     }
 
-    const bool present = type && wf_column_of(change->to, type->own.key);
+    const uint32_t index = change_of(plan->world, slot);
+    wf_change *change = &round->changes.items[index];
+    const bool present = has_type(plan, change->to, command->values[0].type);
     const bool stays = command->verb != WF_REMOVE;
     if (present == stays && command->verb != WF_SET) return true;
-    if (present != stays) status = step_beside(plan, change, type);
+    if (present != stays) status = step_beside(plan, edit, change);
     if (status != WEFT_OK) return reject(plan, command, status);
-    if (present) displace(plan->round, change, command->values[0].type);
+    if (present) displace(plan->world, index, command->values[0].type);
     if (stays) {
         edit->earlier = change->last_edit;
-        change->last_edit = index;
+        change->last_edit = number;
     }
     return true;
 }
@@ -226,32 +267,51 @@ static bool plan_edits(planner *plan) {
     return true;
 }
 
-static wf_archetype *touch(wf_round *round, wf_archetype *archetype) {
+static wf_archetype *touch(weft_world *world, uint32_t id) {
+    wf_archetype *archetype = wf_archetype_at(world, id);
     if (!archetype->arriving && !archetype->leaving) {
-        archetype->next_touched = round->touched;
-        round->touched = archetype;
+        archetype->next_touched = world->round.touched;
+        world->round.touched = archetype;
     }
     return archetype;
 }
 
+/* Gives rows to changes that all go the same way. */
+static void plan_run(weft_world *world, wf_change *run, uint32_t count) {
+    if (run->from == run->to) {
+        for (uint32_t i = 0; i < count; i++)
+            run[i].to_row = run[i].from_row;
+        return;
+    }
+    if (run->from != WF_NO_ARCHETYPE) touch(world, run->from)->leaving += count;
+    if (run->to == WF_NO_ARCHETYPE) return;
+    wf_archetype *to = touch(world, run->to);
+    const uint32_t first_row = to->count + to->arriving;
+    to->arriving += count;
+    for (uint32_t i = 0; i < count; i++)
+        run[i].to_row = first_row + i;
+}
+
 static bool plan_rows(weft_world *world) {
     wf_round *round = &world->round;
-    for (size_t i = 0; i < round->changes.count; i++) {
-        wf_change *change = &round->changes.items[i];
-        change->to_row = change->from_row;
-        if (change->from == change->to) continue;
-        if (change->from) touch(round, change->from)->leaving++;
-        if (change->to) change->to_row = change->to->count + touch(round, change->to)->arriving++;
+    for (size_t i = 0, count; i < round->changes.count; i += count) {
+        count = wf_run_length(&round->changes.items[i], round->changes.count - i);
+        plan_run(world, &round->changes.items[i], (uint32_t)count);
     }
     for (wf_archetype *archetype = round->touched; archetype; archetype = archetype->next_touched)
-        if (!wf_archetype_reserve(archetype, &world->allocator,
-                                  (size_t)archetype->count + archetype->arriving, NULL))
+        if (!wf_reserve_rows(&world->catalog, &world->allocator, archetype,
+                             (size_t)archetype->count + archetype->arriving, NULL))
             return false;
     return true;
 }
 
 /* Each command begins at most one change, and adds at most one ending. */
 static bool reserve_round(weft_world *world, wf_chain commands) {
+    const weft_allocator *allocator = &world->allocator;
+    wf_round *round = &world->round;
+    round->batches.count = round->spawns.count = round->despawns.count = round->edits.count = 0;
+    round->changes.count = round->endings.count = round->gaps.count = 0;
+    round->touched = NULL;
     size_t count = 0;
     size_t spawns = 0;
     size_t despawns = 0;
@@ -260,12 +320,12 @@ static bool reserve_round(weft_world *world, wf_chain commands) {
         spawns += batch->spawns;
         despawns += batch->despawns;
     }
-    const weft_allocator *allocator = &world->allocator;
-    wf_round *round = &world->round;
-    round->despawns.count = round->edits.count = round->changes.count = 0;
-    round->endings.count = round->gaps.count = 0;
-    round->touched = NULL;
-    return count < WF_NO_EDIT && WF_RESERVE(allocator, &round->despawns, despawns) &&
+    /* How many batches there are varies with the threads, but each has a command. */
+    if (!WF_RESERVE(allocator, &round->batches, count)) return false;
+    for (wf_batch *batch = commands.first; batch; batch = batch->next)
+        WF_PUT(&round->batches, batch);
+    return count < WF_NO_EDIT && WF_RESERVE(allocator, &round->spawns, spawns) &&
+           WF_RESERVE(allocator, &round->despawns, despawns) &&
            WF_RESERVE(allocator, &round->edits, count - spawns - despawns) &&
            WF_RESERVE(allocator, &round->changes, count) &&
            WF_RESERVE(allocator, &round->endings, count) &&
@@ -275,20 +335,26 @@ static bool reserve_round(weft_world *world, wf_chain commands) {
 }
 
 static void withdraw(weft_world *world) {
+    wf_entities *entities = &world->entities;
     const wf_round *round = &world->round;
     for (size_t i = 0; i < round->changes.count; i++) {
         const wf_change *change = &round->changes.items[i];
-        if (change->from)
-            wf_slot_point(change->slot, change->from->id, change->from_row);
-        else
-            wf_entity_remove(&world->entities, change->slot);
+        wf_slot *slot = change->to == WF_NO_ARCHETYPE ? NULL : &entities->slots[change->slot];
+        if (change->from == WF_NO_ARCHETYPE) {
+            if (slot) wf_entity_remove(entities, slot);
+            continue;
+        }
+        const wf_archetype *from = wf_archetype_at(world, change->from);
+        if (!slot)
+            slot = wf_entity_insert(entities, *wf_id_at(wf_place_of(from, change->from_row)));
+        wf_slot_place(slot, from, change->from_row);
     }
     for (wf_archetype *archetype = round->touched; archetype; archetype = archetype->next_touched)
         archetype->arriving = archetype->leaving = 0;
 }
 
-static bool plan_commands(planner *plan, wf_chain commands) {
-    if (!plan_spawns(plan, commands)) return false;
+static bool plan_commands(planner *plan) {
+    if (!plan_spawns(plan)) return false;
     plan_despawns(plan);
     return plan_edits(plan);
 }
@@ -303,7 +369,7 @@ bool wf_round_plan(weft_world *world, wf_chain commands) {
     if (!reserve_round(world, commands)) return refuse_memory(world);
     planner plan = {world, &world->round, &wf_caller_seat(&world->seats)->log, NULL, NULL, {0}};
     const wf_actor *flusher = plan.log->actor;
-    const bool planned = plan_commands(&plan, commands);
+    const bool planned = plan_commands(&plan);
     plan.log->actor = flusher;
     if (planned && (plan_rows(world) || refuse_memory(world))) return true;
     withdraw(world);

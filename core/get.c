@@ -3,34 +3,43 @@
 
 #include <weft/entity.h>
 
-/* An absent component is an answer, but one asked for with a bad descriptor is an error. */
-__attribute__((noinline)) static void *explain_absence(const weft_world *world, const char *call,
-                                                       const weft_type *type) {
-    wf_type *known;
-    wf_type_look_up(world, call, type, &known);
-    return NULL;
-}
-
-static inline void *get(const weft_world *world, const char *call, weft_entity entity,
-                        const weft_type *type) {
+__attribute__((noinline)) static void *search(const weft_world *world, weft_entity entity,
+                                              const weft_type *type, const char *call) {
     if (wf_enter(world, WF_ITERATING, call) != WEFT_OK) return NULL;
     void *value = wf_component_of(world, entity, wf_key_of(type));
-    return WF_LIKELY(value) ? value : explain_absence(world, call, type);
-}
-
-const void *weft_get(const weft_world *world, weft_entity entity, const weft_type *type) {
-    return get(world, __func__, entity, type);
-}
-
-void *weft_get_mut(weft_world *world, weft_entity entity, const weft_type *type) {
-    void *value = get(world, __func__, entity, type);
-    if (value && WF_UNLIKELY(world->checks))
-        wf_checks_excuse(world->checks, wf_type_by_key(&world->types, wf_key_of(type)));
+    /* An absent component is an answer, but one asked for with a bad descriptor is an error. */
+    wf_type *known;
+    if (!value) wf_type_look_up(world, call, type, &known);
     return value;
 }
 
+WF_ALWAYS_INLINE void *get(const weft_world *world, weft_entity entity, const weft_type *type,
+                           const char *call) {
+    void *value;
+    if (WF_LIKELY(wf_allows(world, WF_ITERATING) && type &&
+                  wf_component_at_once(world, entity, type, wf_cached_key(type), &value)))
+        return value;
+    return search(world, entity, type, call);
+}
+
+const void *weft_get(const weft_world *world, weft_entity entity, const weft_type *type) {
+    return get(world, entity, type, __func__);
+}
+
+WF_COLD static void *get_excused(weft_world *world, weft_entity entity, const weft_type *type,
+                                 const char *call) {
+    void *value = search(world, entity, type, call);
+    if (value) wf_checks_excuse(world->checks, wf_type_by_key(&world->types, wf_key_of(type)));
+    return value;
+}
+
+void *weft_get_mut(weft_world *world, weft_entity entity, const weft_type *type) {
+    if (WF_UNLIKELY(world && world->checks)) return get_excused(world, entity, type, __func__);
+    return get(world, entity, type, __func__);
+}
+
 bool weft_has(const weft_world *world, weft_entity entity, const weft_type *type) {
-    return get(world, __func__, entity, type);
+    return get(world, entity, type, __func__);
 }
 
 bool weft_alive(const weft_world *world, weft_entity entity) {

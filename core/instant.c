@@ -13,7 +13,8 @@ typedef struct new_row {
 static inline weft_status open_row(weft_world *world, const char *call, wf_archetype *archetype,
                                    new_row *row) {
     *row = (new_row){.archetype = archetype};
-    if (!wf_archetype_reserve(archetype, &world->allocator, archetype->count + 1, &row->retired))
+    if (!wf_reserve_rows(&world->catalog, &world->allocator, archetype, archetype->count + 1,
+                         &row->retired))
         return WF_FAIL_MEMORY(world, call);
     row->place = wf_place_of(archetype, archetype->count);
     return WEFT_OK;
@@ -21,9 +22,9 @@ static inline weft_status open_row(weft_world *world, const char *call, wf_arche
 
 static inline void close_row(weft_world *world, const new_row *row, wf_slot *slot) {
     wf_archetype *archetype = row->archetype;
-    wf_slot_point(slot, archetype->id, archetype->count);
+    wf_slot_place(slot, archetype, archetype->count);
     wf_set_row_count(&world->catalog, archetype, archetype->count + 1);
-    wf_free(&world->allocator, row->retired.memory, row->retired.size);
+    if (WF_UNLIKELY(row->retired.memory)) wf_retired_free(row->retired, &world->allocator);
 }
 
 static void remove_row(weft_world *world, wf_archetype *archetype, uint32_t row) {
@@ -31,7 +32,7 @@ static void remove_row(weft_world *world, wf_archetype *archetype, uint32_t row)
     if (row != last) {
         const wf_move move = {wf_place_of(archetype, last), wf_place_of(archetype, row)};
         wf_rows_move(archetype, archetype, &move, 1);
-        wf_entity_find(&world->entities, *wf_id_at(move.to))->row = row;
+        wf_slot_place(wf_entity_find(&world->entities, *wf_id_at(move.to)), archetype, row);
     }
     wf_set_row_count(&world->catalog, archetype, last);
 }
@@ -70,7 +71,10 @@ weft_entity weft_spawn(weft_world *world, const weft_value *values, size_t count
         wf_values_discard(world, values, count);
         return WEFT_NO_ENTITY;
     }
-    wf_row_fill(row.archetype, row.place, values, count);
+    for (size_t i = 0; i < count; i++) {
+        const wf_column *column = wf_column_of(row.archetype, wf_key_of(values[i].type));
+        wf_store(wf_value_at(row.place, column), values[i].data, column->size);
+    }
     return close_entity(world, &row);
 }
 
@@ -133,7 +137,7 @@ weft_entity weft_clone(weft_world *world, weft_entity entity) {
         return WEFT_NO_ENTITY;
     const wf_move move = {wf_place_of(archetype, original), row.place};
     if (copy_row(world, __func__, archetype, move) == WEFT_OK) return close_entity(world, &row);
-    wf_free(&world->allocator, row.retired.memory, row.retired.size);
+    wf_retired_free(row.retired, &world->allocator);
     return WEFT_NO_ENTITY;
 }
 
@@ -143,7 +147,7 @@ weft_status weft_despawn(weft_world *world, weft_entity entity) {
     wf_slot *slot = wf_entity_find(&world->entities, entity);
     if (!slot) return WEFT_ERR_DEAD_ENTITY;
     wf_archetype *archetype = wf_archetype_of(world, slot);
-    wf_row_destroy(world, archetype, slot->row);
+    if (world->types.any_owning) wf_row_destroy(world, archetype, slot->row);
     remove_row(world, archetype, slot->row);
     wf_entity_remove(&world->entities, slot);
     return WEFT_OK;

@@ -13,6 +13,10 @@
 /* Keeps a rare path out of the hot function that calls it. */
 #define WF_COLD __attribute__((cold, noinline))
 
+/* gcc takes a function that only prefetches for one with no effect, and drops calls to it. */
+#define WF_ALWAYS_INLINE static inline __attribute__((always_inline))
+#define WF_PREFETCH(address) __builtin_prefetch(address, 1)
+
 weft_allocator wf_default_allocator(void);
 
 static inline void *wf_alloc(const weft_allocator *allocator, size_t size, size_t align) {

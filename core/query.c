@@ -18,11 +18,12 @@ weft_query *wf_query_create(weft_world *world, wf_terms terms) {
     if (!query) return NULL;
     query->world = world;
     query->holders = 1;
-    query->term_count = terms.count;
-    for (size_t i = 0; i < terms.count; i++) {
-        const wf_term *term = &terms.items[i];
-        query->terms[i] = *term;
-        if (term->reach == WF_OWN_ROWS) query->binding_count++;
+    for (size_t i = 0; i < terms.count; i++)
+        if (terms.items[i].reach == WF_OWN_ROWS)
+            query->terms[query->binding_count++] = terms.items[i];
+    query->term_count = query->binding_count;
+    for (const wf_term *term = terms.items; term < terms.items + terms.count; term++) {
+        if (term->reach != WF_OWN_ROWS) query->terms[query->term_count++] = *term;
         if (term->filter == WF_REQUIRED) query->required_sketch |= wf_sketch_bit(term->key);
     }
     query->next = world->queries;

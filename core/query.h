@@ -42,11 +42,22 @@ struct weft_query {
     weft_query *next;
     weft_query **link;
     size_t term_count;
-    wf_term terms[];
+    wf_term terms[]; /* The first `binding_count` are those on its own rows. */
 };
 
 static inline wf_terms wf_query_terms(const weft_query *query) {
     return (wf_terms){query->terms, query->term_count};
+}
+
+/* Finds where a row's values lie, for each binding or NULL, and returns where its id does. */
+static inline const weft_entity *wf_match_locate(const wf_match *match, size_t row,
+                                                 char **columns) {
+    const wf_place place = wf_place_of(match->archetype, row);
+    for (size_t i = 0; i < match->binding_count; i++) {
+        const wf_column *column = match->bindings[i].column;
+        columns[i] = column ? wf_value_at(place, column) : NULL;
+    }
+    return wf_id_at(place);
 }
 
 /* NULL if there is no memory. */

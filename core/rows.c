@@ -1,8 +1,8 @@
 #include "core/rows.h"
 
 /* Inlined with a constant `size`, each copy becomes a few plain moves. */
-static inline __attribute__((always_inline)) void
-copy_values(const wf_move *moves, size_t count, size_t from_offset, size_t to_offset, size_t size) {
+WF_ALWAYS_INLINE void copy_values(const wf_move *moves, size_t count, size_t from_offset,
+                                  size_t to_offset, size_t size) {
     for (const wf_move *move = moves; move < moves + count; move++)
         wf_copy(move->to.segment + to_offset + move->to.index * size,
                 move->from.segment + from_offset + move->from.index * size, size);

@@ -12,6 +12,7 @@ weft_status wf_run_begin(weft_world *world, const char *call, float dt, void *ar
         atomic_store_explicit(&run->active, false, memory_order_release);
         return status;
     }
+    wf_catalog_pack(&world->catalog, &world->allocator);
     run->dt = dt;
     run->args = args;
     run->scope = wf_scope_open(world);
@@ -66,9 +67,21 @@ void wf_seat_leave(wf_seat *seat) {
         atomic_store_explicit(&seat->log.thread, 0, memory_order_relaxed);
 }
 
+void wf_invoke_in_lane(wf_call *call, size_t lane) {
+    weft_commands *commands = &call->commands;
+    const wf_run *run = &call->world->run;
+    commands->permit = WF_LANE;
+    commands->actor = call->actor;
+    commands->lane = (wf_lane){0};
+    commands->next_id = run->first_id + lane;
+    commands->id_stride = run->id_stride;
+    wf_invoke(call, call->actor->callback);
+    if (commands->lane.chain.first) run->lanes.items[lane] = commands->lane;
+}
+
 void wf_call_exclusive(weft_world *world, const wf_actor *actor) {
     wf_seat *seat = wf_seat_take(world, 0);
-    wf_call_prepare(seat, actor, (wf_chunk){0});
+    wf_call_prepare(seat, actor, WF_NO_ROWS, 0);
     seat->call.view.world = world;
     /* Its instant spawns take ids one by one, so its deferred ones must too. */
     if (actor->defers) seat->call.view.commands = &world->commands;

@@ -29,45 +29,32 @@ void wf_call_exclusive(weft_world *world, const wf_actor *actor);
 wf_seat *wf_seat_take(weft_world *world, unsigned index);
 void wf_seat_leave(wf_seat *seat);
 
-/* Which chunk of a system a call is for. `match` is NULL for a system with no rows. */
-typedef struct wf_chunk {
-    const wf_match *match;
-    size_t row;
-    size_t count;
-    size_t index; /* Among the system's chunks. */
-    size_t lane;  /* If the system defers. */
-} wf_chunk;
-
-static inline void wf_call_prepare(wf_seat *seat, const wf_actor *actor, wf_chunk chunk) {
+/* `chunk` is the call's index among those of its system. */
+static inline void wf_call_prepare(wf_seat *seat, const wf_actor *actor, wf_rows rows,
+                                   size_t chunk) {
     wf_call *call = &seat->call;
     const wf_run *run = &call->world->run;
-    call->view = (weft_view){
-        .dt = run->dt, .args = run->args, .context = actor->context, .commands = &call->commands};
-    if (chunk.match) {
-        wf_call_aim(call, chunk.match, chunk.row, chunk.count);
-    } else {
-        call->match = &wf_no_match;
-        call->count = 0;
-    }
+    wf_call_aim(call, rows);
+    call->view.dt = run->dt;
+    call->view.args = run->args;
+    call->view.context = actor->context;
+    call->view.commands = &call->commands;
+    call->view.world = NULL;
     call->actor = seat->log.actor = actor;
     call->commands.permit = WF_FORBIDDEN;
-    seat->log.chunk = chunk.index;
+    seat->log.chunk = chunk;
 }
 
-static inline void wf_call_system(wf_seat *seat, const wf_actor *actor, wf_chunk chunk) {
-    wf_call *call = &seat->call;
-    weft_commands *commands = &call->commands;
-    const wf_run *run = &call->world->run;
-    wf_call_prepare(seat, actor, chunk);
-    if (actor->defers) {
-        commands->permit = WF_LANE;
-        commands->actor = actor;
-        commands->lane = (wf_lane){0};
-        commands->next_id = run->first_id + chunk.lane;
-        commands->id_stride = run->id_stride;
-    }
-    wf_invoke(call, actor->callback);
-    if (actor->defers && commands->lane.chain.first) run->lanes.items[chunk.lane] = commands->lane;
+void wf_invoke_in_lane(wf_call *call, size_t lane);
+
+/* `lane` counts only if the system defers. */
+static inline void wf_call_system(wf_seat *seat, const wf_actor *actor, wf_rows rows, size_t chunk,
+                                  size_t lane) {
+    wf_call_prepare(seat, actor, rows, chunk);
+    if (actor->defers)
+        wf_invoke_in_lane(&seat->call, lane);
+    else
+        wf_invoke(&seat->call, actor->callback);
     if (WF_UNLIKELY(seat->scratch)) wf_scratch_release(seat);
 }
 

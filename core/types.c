@@ -74,6 +74,7 @@ static weft_status register_callbacks(weft_world *world, const char *call, wf_ty
     record->own.type.context = type->context;
     if (!record->registered) record->registration = world->types.registrations++;
     record->registered = true;
+    if (type->destroy) world->types.any_owning = true;
     return WEFT_OK;
 }
 

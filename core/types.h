@@ -25,6 +25,7 @@ typedef struct wf_types {
     wf_index by_key;
     wf_index by_name;
     uint32_t registrations;
+    bool any_owning;              /* False as long as no type has been registered with `destroy`. */
     wf_key suspects[WF_SUSPECTS]; /* Some of the types whose destroy callbacks queued commands. */
 } wf_types;
 

@@ -49,13 +49,17 @@ static bool is_indexed(const wf_catalog *catalog, const wf_archetype *archetype)
 static const char *check_archetype(const weft_world *world, const wf_archetype *archetype) {
     REQUIRE(is_indexed(&world->catalog, archetype), "an archetype cannot be found by its types");
     REQUIRE(archetype->count <= archetype->capacity, "an archetype has more rows than room");
+    REQUIRE(wf_directory_is_current(&world->catalog.directory, archetype),
+            "a segment is listed wrongly");
     REQUIRE(!archetype->arriving && !archetype->leaving, "a flush was left half done");
     REQUIRE(archetype->flagged || archetype->occupied == (archetype->count != 0),
             "an archetype was emptied or filled without notice");
     for (uint32_t row = 0; row < archetype->count; row++) {
         const wf_slot *slot =
             wf_entity_find(&world->entities, *wf_id_at(wf_place_of(archetype, row)));
-        REQUIRE(slot && slot->archetype == archetype->id && slot->row == row,
+        REQUIRE(slot &&
+                    wf_slot_segment(slot) == archetype->segments[row >> archetype->row_shift].id &&
+                    slot->row == row,
                 "a row's entity does not lead back to that row");
     }
     return check_columns(archetype);

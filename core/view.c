@@ -44,8 +44,7 @@ static bool is_allowed_anyway(const wf_call *call, request asked, wf_type **type
     if (asked.reach != WF_OWN_ROWS) {
         if (call->actor->direct && call->actor->name) return true;
         if (wf_terms_grant(call->actor->terms, key, asked.reach, asked.writes)) return true;
-        const weft_query *query = call->match->query;
-        if (query && wf_terms_grant(wf_query_terms(query), key, asked.reach, asked.writes))
+        if (wf_terms_grant(wf_query_terms(call->query), key, asked.reach, asked.writes))
             return true;
     }
     report_undeclared(call, asked);
@@ -65,38 +64,48 @@ static void note_write(const wf_call *call, wf_type *type, bool writes) {
     if (writes && WF_UNLIKELY(call->world->checks)) wf_checks_excuse(call->world->checks, type);
 }
 
-WF_COLD static void *refuse_column(const wf_call *call, request asked) {
-    if (!call) return refuse_no_view(asked.function);
-    wf_type *type;
-    is_allowed_anyway(call, asked, &type);
-    return scratch(call, asked.type, call->count);
+/* The index of the binding that gives this access, or else the number of bindings. */
+static inline size_t find_binding(const weft_query *query, wf_key key, bool writes) {
+    size_t i = 0;
+    while (i < query->binding_count &&
+           (query->terms[i].key != key || query->terms[i].writes < writes))
+        i++;
+    return i;
 }
 
-static inline void *column(const wf_call *call, request asked) {
-    if (WF_UNLIKELY(!call)) return refuse_column(call, asked);
-    const wf_key key = wf_key_of(asked.type);
-    const wf_binding *binding = call->match->bindings;
-    for (const wf_binding *end = binding + call->match->binding_count; binding < end; binding++) {
-        if (binding->key != key || binding->writes < asked.writes) continue;
-        if (WF_UNLIKELY(!binding->column)) return NULL;
-        if (asked.writes && WF_UNLIKELY(call->outer)) note_write(call, binding->column->type, true);
-        return wf_value_at(call->place, binding->column);
+__attribute__((noinline)) static void *find_column(const wf_call *call, const weft_type *type,
+                                                   bool writes, const char *function) {
+    if (!call) return refuse_no_view(function);
+    const size_t index = find_binding(call->query, wf_key_of(type), writes);
+    if (index < call->query->binding_count) {
+        if (call->outer) note_write(call, call->query->terms[index].type, writes);
+        return call->columns[index];
     }
-    return refuse_column(call, asked);
+    wf_type *known;
+    is_allowed_anyway(call, (request){function, type, WF_OWN_ROWS, writes}, &known);
+    return scratch(call, type, call->count);
+}
+
+WF_ALWAYS_INLINE void *column(const wf_call *call, const weft_type *type, bool writes,
+                              const char *function) {
+    if (WF_LIKELY(call && !(writes && call->outer))) {
+        const size_t index = find_binding(call->query, wf_cached_key(type), writes);
+        if (WF_LIKELY(index < call->query->binding_count)) return call->columns[index];
+    }
+    return find_column(call, type, writes, function);
 }
 
 const void *weft_column(const weft_view *view, const weft_type *type) {
-    return column(call_of(view), (request){__func__, type, WF_OWN_ROWS, false});
+    return column(call_of(view), type, false, __func__);
 }
 
 void *weft_column_mut(weft_view *view, const weft_type *type) {
-    return column(call_of(view), (request){__func__, type, WF_OWN_ROWS, true});
+    return column(call_of(view), type, true, __func__);
 }
 
-static inline const wf_term *declared(const wf_call *call, request asked) {
-    return call ? wf_terms_grant(call->actor->terms, wf_key_of(asked.type), asked.reach,
-                                 asked.writes)
-                : NULL;
+static inline const wf_term *declared(const wf_call *call, wf_key key, wf_reach reach,
+                                      bool writes) {
+    return call ? wf_terms_grant(call->actor->terms, key, reach, writes) : NULL;
 }
 
 WF_COLD static void *look_up_undeclared(const wf_call *call, weft_entity entity, request asked) {
@@ -112,19 +121,32 @@ WF_COLD static void *look_up_undeclared(const wf_call *call, weft_entity entity,
     return value;
 }
 
-static inline void *look_up(const wf_call *call, weft_entity entity, request asked) {
-    const wf_term *term = declared(call, asked);
-    if (WF_UNLIKELY(!term)) return look_up_undeclared(call, entity, asked);
-    note_write(call, term->type, asked.writes);
+__attribute__((noinline)) static void *search(const wf_call *call, weft_entity entity,
+                                              const weft_type *type, bool writes,
+                                              const char *function) {
+    const wf_term *term = declared(call, wf_key_of(type), WF_OTHERS, writes);
+    if (!term)
+        return look_up_undeclared(call, entity, (request){function, type, WF_OTHERS, writes});
+    note_write(call, term->type, writes);
     return wf_component_of(call->world, entity, term->key);
 }
 
+WF_ALWAYS_INLINE void *look_up(const wf_call *call, weft_entity entity, const weft_type *type,
+                               bool writes, const char *function) {
+    const wf_key key = wf_cached_key(type);
+    void *value;
+    if (WF_LIKELY(declared(call, key, WF_OTHERS, writes) && !(writes && call->world->checks) &&
+                  wf_component_at_once(call->world, entity, type, key, &value)))
+        return value;
+    return search(call, entity, type, writes, function);
+}
+
 const void *weft_lookup(const weft_view *view, weft_entity entity, const weft_type *type) {
-    return look_up(call_of(view), entity, (request){__func__, type, WF_OTHERS, false});
+    return look_up(call_of(view), entity, type, false, __func__);
 }
 
 void *weft_lookup_mut(weft_view *view, weft_entity entity, const weft_type *type) {
-    return look_up(call_of(view), entity, (request){__func__, type, WF_OTHERS, true});
+    return look_up(call_of(view), entity, type, true, __func__);
 }
 
 WF_COLD static void *find_resource(const wf_call *call, request asked) {
@@ -142,7 +164,7 @@ WF_COLD static void *find_resource(const wf_call *call, request asked) {
 }
 
 static inline void *resource(const wf_call *call, request asked) {
-    const wf_term *term = declared(call, asked);
+    const wf_term *term = declared(call, wf_key_of(asked.type), asked.reach, asked.writes);
     return WF_LIKELY(term && term->type->resource) ? term->type->resource
                                                    : find_resource(call, asked);
 }

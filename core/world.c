@@ -80,7 +80,8 @@ static bool make_parts(weft_world *world, const weft_world_desc *desc) {
         if (!world->checks) return false;
         world->interceptor = (wf_interceptor){wf_checked_invoke, world->checks};
     }
-    return wf_entities_init(&world->entities, &world->allocator) && wf_seats_reserve(world, 1);
+    return wf_directory_reserve(&world->catalog.directory, &world->allocator, 0) &&
+           wf_entities_init(&world->entities, &world->allocator) && wf_seats_reserve(world, 1);
 }
 
 static weft_world *refuse_creation(const weft_world_desc *desc, weft_status status,

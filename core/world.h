@@ -76,10 +76,14 @@ static inline wf_phase wf_raise_phase(weft_world *world, wf_phase phase) {
 
 __attribute__((cold)) void wf_report_refusal(const weft_world *world, const char *call);
 
+static inline bool wf_allows(const weft_world *world, wf_phase last_allowed) {
+    return world && wf_phase_of(world) <= last_allowed;
+}
+
 /* The first step of every public function that takes a world. */
 static inline weft_status wf_enter(const weft_world *world, wf_phase last_allowed,
                                    const char *call) {
-    if (WF_LIKELY(world && wf_phase_of(world) <= last_allowed)) return WEFT_OK;
+    if (WF_LIKELY(wf_allows(world, last_allowed))) return WEFT_OK;
     wf_report_refusal(world, call);
     return world ? WEFT_ERR_BUSY : WEFT_ERR_INVALID;
 }
@@ -88,8 +92,12 @@ static inline bool wf_has_commands(const weft_world *world) {
     return world->commands.lane.chain.first;
 }
 
+static inline wf_archetype *wf_archetype_at(const weft_world *world, uint32_t id) {
+    return world->catalog.all.items[id];
+}
+
 static inline wf_archetype *wf_archetype_of(const weft_world *world, const wf_slot *slot) {
-    return world->catalog.all.items[slot->archetype];
+    return world->catalog.directory.owners.items[wf_slot_segment(slot)];
 }
 
 /* NULL if the component is absent or the entity dead. */
@@ -99,6 +107,24 @@ static inline void *wf_component_of(const weft_world *world, weft_entity entity,
     const wf_archetype *archetype = wf_archetype_of(world, slot);
     const wf_column *column = wf_column_of(archetype, key);
     return column ? wf_value_at(wf_place_of(archetype, slot->row), column) : NULL;
+}
+
+/* The same for the usual case, through the slot's home and a shortcut. It calls nothing. On false
+ * the answer is open. `key` is what wf_cached_key gave for `type`. */
+WF_ALWAYS_INLINE bool wf_component_at_once(const weft_world *world, weft_entity entity,
+                                           const weft_type *type, wf_key key, void **value) {
+    const wf_slot *slot = wf_entity_home(&world->entities, entity);
+    if (WF_UNLIKELY(slot->id != entity)) return false;
+    const wf_shortcuts *shortcuts =
+        &world->catalog.directory.shortcuts.items[wf_slot_segment(slot)];
+    const wf_shortcut *shortcut = &shortcuts->by_key[key % WF_SHORTCUTS];
+    if (WF_UNLIKELY(shortcut->key != key)) {
+        shortcut = &shortcuts->by_key[(key % WF_SHORTCUTS) ^ 1];
+        if (shortcut->key != key) return false;
+    }
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): an origin need not lie in any object. */
+    *value = (void *)(shortcut->origin + slot->row * type->size);
+    return true;
 }
 
 static inline void wf_invoke(wf_call *call, weft_view_fn *callback) {

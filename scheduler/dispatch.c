@@ -13,7 +13,7 @@
 #include "scheduler/jobs.h"
 #include "scheduler/pace.h"
 
-enum { FOLLOWERS_WORTH_SHARING = 8 };
+enum { FOLLOWERS_WORTH_SHARING = 8, STEPS_AHEAD = 4 };
 
 #define NO_TASK UINT32_MAX
 
@@ -27,46 +27,69 @@ typedef struct hand {
 
 /* One thread at work on some steps. */
 typedef struct shift {
+    const wf_plan *plan;
     wf_seat *seat;
     unsigned worker;
     wf_stopwatch watch; /* Its `recorder` is NULL unless the schedule is being profiled. */
 } shift;
 
-static void record_call(shift *work, const wf_system *system, wf_chunk chunk) {
-    const weft_task task = wf_task_of_system(system, work->worker, chunk.count);
-    wf_stopwatch_begin(&work->watch, &task);
-    wf_call_system(work->seat, &system->actor, chunk);
-    wf_stopwatch_end(&work->watch, &task, system->first_chunk + chunk.index);
+WF_ALWAYS_INLINE wf_rows rows_of(const wf_plan *plan, const wf_step *step) {
+    if (!step->match) return WF_NO_ROWS;
+    return (wf_rows){step->system->query, step->match,
+                     step->ids,           &plan->columns.items[step->first_column],
+                     step->row,           wf_step_rows(plan, step)};
 }
 
-static inline __attribute__((always_inline)) void run_step(shift *work, const wf_step *step,
-                                                           bool recording) {
+WF_ALWAYS_INLINE void call_chunk(const shift *work, const wf_system *system, wf_rows rows,
+                                 size_t chunk) {
+    wf_call_system(work->seat, &system->actor, rows, chunk, system->first_lane + chunk);
+}
+
+/* For a step that has several chunks, or is being recorded. */
+__attribute__((noinline)) static void call_chunks(shift *work, const wf_step *step) {
     const wf_system *system = step->system;
-    if (!system->info.enabled) return;
-    wf_chunk chunk = {.match = step->match,
-                      .row = step->row,
-                      .index = step->first_chunk,
-                      .lane = system->first_lane + step->first_chunk};
-    const size_t end = wf_step_end(step);
-    do {
-        chunk.count = wf_min(end - chunk.row, system->grain);
-        if (recording)
-            record_call(work, system, chunk);
-        else
-            wf_call_system(work->seat, &system->actor, chunk);
-        chunk.row += chunk.count;
-        chunk.index++;
-        chunk.lane++;
-    } while (chunk.row < end);
+    wf_rows rows = rows_of(work->plan, step);
+    const size_t end = rows.first + rows.count;
+    char *columns[WEFT_MAX_TERMS];
+    for (size_t chunk = step->first_chunk;; chunk++) {
+        rows.count = wf_min(end - rows.first, system->grain);
+        const weft_task task = wf_task_of_system(system, work->worker, rows.count);
+        if (work->watch.recorder) wf_stopwatch_begin(&work->watch, &task);
+        call_chunk(work, system, rows, chunk);
+        if (work->watch.recorder)
+            wf_stopwatch_end(&work->watch, &task, system->first_chunk + chunk);
+        rows.first += rows.count;
+        if (rows.first == end) return;
+        rows.ids = wf_match_locate(step->match, rows.first, columns);
+        rows.columns = columns;
+    }
+}
+
+/* Short arrays end before the processor has noticed that they are being read in order. */
+WF_ALWAYS_INLINE void prefetch_step(const wf_plan *plan, const wf_step *step) {
+    for (uint32_t cold = step->cold_columns; cold; cold &= cold - 1) {
+        const unsigned binding = (unsigned)__builtin_ctz(cold);
+        const char *values = plan->columns.items[step->first_column + binding];
+        const size_t size =
+            wf_step_rows(plan, step) * step->system->query->terms[binding].type->own.type.size;
+        for (size_t offset = 0; offset < size; offset += WF_CACHE_LINE)
+            WF_PREFETCH(values + offset);
+    }
 }
 
 static void run_steps(shift *work, const wf_step *steps, size_t count) {
-    if (WF_UNLIKELY(work->watch.recorder))
-        for (size_t i = 0; i < count; i++)
-            run_step(work, &steps[i], true);
-    else
-        for (size_t i = 0; i < count; i++)
-            run_step(work, &steps[i], false);
+    const wf_plan *plan = work->plan;
+    const wf_step *last = &plan->steps.items[plan->steps.count - 1];
+    for (const wf_step *step = steps; step < steps + count; step++) {
+        const wf_system *system = step->system;
+        if (last - step >= STEPS_AHEAD) prefetch_step(plan, step + STEPS_AHEAD);
+        if (!system->info.enabled) continue;
+        const wf_rows rows = rows_of(plan, step);
+        if (WF_LIKELY(rows.count <= system->grain && !work->watch.recorder))
+            call_chunk(work, system, rows, step->first_chunk);
+        else
+            call_chunks(work, step);
+    }
 }
 
 static void sample_steps(const wf_dispatch *dispatch, shift *work, const wf_step *steps,
@@ -91,7 +114,8 @@ static void work_on(const wf_dispatch *dispatch, unsigned seat, bool stolen, siz
                     size_t count) {
     if (!count) return;
     const wf_step *steps = &dispatch->plan->steps.items[first];
-    shift work = {wf_seat_take(dispatch->world, seat),
+    shift work = {dispatch->plan,
+                  wf_seat_take(dispatch->world, seat),
                   seat,
                   {dispatch->recorder, dispatch->records, stolen, 0}};
     if (dispatch->sampling)

@@ -4,6 +4,8 @@
 #include "scheduler/pace.h"
 #include "scheduler/planner.h"
 
+enum { PARTS_PER_THREAD = 16 };
+
 static uint64_t refresh_queries(const wf_graph *graph) {
     uint64_t versions = 0;
     for (size_t i = 0; i < graph->system_count; i++) {
@@ -17,12 +19,17 @@ static uint64_t refresh_queries(const wf_graph *graph) {
     return versions;
 }
 
-static bool extents_hold(const wf_plan *plan) {
+static bool update_extents(wf_plan *plan) {
     for (size_t i = 0; i < plan->extents.count; i++) {
-        const wf_extent *extent = &plan->extents.items[i];
-        const uint32_t count = extent->archetype->count;
-        if (count < extent->fewest || count > extent->most ||
-            wf_block_rows(extent->archetype, count) != extent->block_rows)
+        wf_extent *extent = &plan->extents.items[i];
+        const wf_archetype *archetype = extent->archetype;
+        if (archetype->segments[0].memory != extent->first_segment ||
+            archetype->capacity != extent->capacity)
+            return false;
+        if (archetype->count == extent->count) continue;
+        extent->count = archetype->count;
+        if (extent->count < extent->fewest || extent->count > extent->most ||
+            wf_block_rows(archetype, extent->count) != extent->block_rows)
             return false;
     }
     return true;
@@ -31,28 +38,15 @@ static bool extents_hold(const wf_plan *plan) {
 bool wf_plan_fits(wf_plan *plan, const wf_graph *graph, const weft_world *world) {
     if (plan->built && plan->catalog_version == world->catalog.version) return true;
     const uint64_t versions = refresh_queries(graph);
-    plan->built = plan->built && plan->query_versions == versions && extents_hold(plan);
+    plan->built = plan->built && plan->query_versions == versions && update_extents(plan);
     plan->catalog_version = world->catalog.version;
     plan->query_versions = versions;
     return plan->built;
 }
 
-static double units_of(const wf_system *system) {
-    if (!system->query) return wf_units(0, 1);
-    double units = 0;
-    for (size_t i = 0; i < system->query->occupied.count; i++) {
-        const wf_archetype *archetype = system->query->occupied.items[i]->archetype;
-        const size_t rows = wf_min(system->grain, wf_block_rows(archetype, archetype->count));
-        units += wf_units(archetype->count, wf_chunk_count(archetype->count, rows));
-    }
-    return units;
-}
-
 static void estimate(wf_planner *planner, unsigned threads) {
     const wf_graph *graph = planner->graph;
     wf_plan *plan = planner->plan;
-    if (!WF_PLANNER_RESERVE(planner, &planner->nodes, graph->nodes.count)) return;
-    memset(planner->nodes.items, 0, graph->nodes.count * sizeof(wf_node_tasks));
     plan->work_ns = 0;
     for (size_t i = 0; threads == WF_UNGROUPED && i < graph->system_count; i++)
         planner->nodes.items[i].unit_ns = WF_UNTIMED_UNIT_NS;
@@ -60,7 +54,7 @@ static void estimate(wf_planner *planner, unsigned threads) {
     for (size_t i = 0; threads > 1 && i < graph->system_count; i++) {
         wf_system *system = graph->systems[i];
         planner->nodes.items[i].unit_ns = wf_unit_ns(system);
-        system->cost.planned_units = units_of(system);
+        system->cost.planned_units = planner->nodes.items[i].units;
         system->cost.planned_ns = system->cost.planned_units * wf_unit_ns(system);
         plan->work_ns += system->cost.planned_ns;
     }
@@ -82,11 +76,6 @@ static void number_chunks(const wf_planner *planner) {
 static void list_followers(wf_planner *planner) {
     wf_plan *plan = planner->plan;
     wf_task *tasks = plan->tasks.items;
-    const size_t most = planner->edges.count + plan->tasks.count;
-    if (most >= UINT32_MAX / 2) planner->failed = true;
-    if (!WF_PLANNER_RESERVE(planner, &planner->edges, most) ||
-        !WF_PLANNER_RESERVE(planner, &plan->followers, most))
-        return;
     for (size_t i = 0; i < planner->edges.count; i++)
         tasks[planner->edges.items[i].to].waits++;
     for (uint32_t i = WF_START_TASK + 1; i < plan->tasks.count; i++) {
@@ -109,13 +98,27 @@ static void list_followers(wf_planner *planner) {
     }
 }
 
+/* Copies a task's steps, which were made system by system, archetype by archetype instead. */
+static void copy_by_extent(wf_step *to, const wf_step *from, size_t count, uint32_t *starts) {
+    uint32_t first = from->extent;
+    uint32_t last = from->extent;
+    for (size_t i = 1; i < count; i++) {
+        if (from[i].extent < first) first = from[i].extent;
+        if (from[i].extent > last) last = from[i].extent;
+    }
+    memset(starts, 0, (last - first + 2) * sizeof *starts);
+    for (size_t i = 0; i < count; i++)
+        starts[from[i].extent - first + 1]++;
+    for (size_t i = 1; i <= last - first; i++)
+        starts[i] += starts[i - 1];
+    for (size_t i = 0; i < count; i++)
+        to[starts[from[i].extent - first]++] = from[i];
+}
+
 /* Puts the steps in the order for one thread: epoch by epoch, and in each tile by tile. */
 static void order_steps(wf_planner *planner) {
     wf_plan *plan = planner->plan;
     const size_t epochs = planner->graph->epoch_count;
-    if (!WF_PLANNER_RESERVE(planner, &planner->indexes, epochs + 1) ||
-        !WF_PLANNER_RESERVE(planner, &plan->steps, planner->steps.count))
-        return;
     uint32_t *starts = memset(planner->indexes.items, 0, (epochs + 1) * sizeof(uint32_t));
     for (size_t i = 0; i < plan->tasks.count; i++)
         starts[planner->notes.items[i].epoch + 1] += plan->tasks.items[i].step_count;
@@ -125,8 +128,11 @@ static void order_steps(wf_planner *planner) {
         wf_task *task = &plan->tasks.items[i];
         if (!task->step_count) continue;
         uint32_t *start = &starts[planner->notes.items[i].epoch];
-        memcpy(&plan->steps.items[*start], &planner->steps.items[task->first_step],
-               task->step_count * sizeof(wf_step));
+        const wf_step *made = &planner->steps.items[task->first_step];
+        if (planner->outgrows_cache)
+            copy_by_extent(&plan->steps.items[*start], made, task->step_count, starts + epochs);
+        else
+            memcpy(&plan->steps.items[*start], made, task->step_count * sizeof *made);
         task->first_step = *start;
         *start += task->step_count;
     }
@@ -136,7 +142,6 @@ static void order_steps(wf_planner *planner) {
 /* Walks the tasks as a run would, with a thread for each. */
 static void find_span(wf_planner *planner) {
     wf_plan *plan = planner->plan;
-    if (!WF_PLANNER_RESERVE(planner, &planner->indexes, plan->tasks.count)) return;
     wf_task_notes *notes = planner->notes.items;
     for (size_t i = 0; i < plan->tasks.count; i++)
         plan->tasks.items[i].next = plan->tasks.items[i].waits;
@@ -160,21 +165,21 @@ bool wf_plan_build(wf_plan *plan, const wf_graph *graph, weft_world *world, unsi
     if (!*kept) *kept = wf_alloc_zeroed(&world->allocator, sizeof(wf_planner));
     wf_planner *planner = *kept;
     if (!planner) return false;
-    planner->allocator = &world->allocator;
     planner->graph = graph;
     planner->plan = plan;
-    planner->failed = false;
-    plan->steps.count = plan->tasks.count = plan->followers.count = plan->extents.count = 0;
-
+    planner->most_parts =
+        threads == 1 ? 1
+                     : PARTS_PER_THREAD * (threads == WF_UNGROUPED ? WEFT_MAX_THREADS : threads);
+    if (!wf_planner_prepare(planner, world)) return false;
     estimate(planner, threads);
-    wf_tasks_begin(planner, world->types.all.count);
-    wf_plan_tiles(planner, world->catalog.all.count);
+    wf_tasks_begin(planner);
+    wf_plan_tiles(planner);
+    number_chunks(planner);
     list_followers(planner);
     order_steps(planner);
     if (threads > 1) find_span(planner);
-    if (!planner->failed) number_chunks(planner);
-    plan->built = !planner->failed;
-    return plan->built;
+    plan->built = true;
+    return true;
 }
 
 void wf_plan_release(wf_plan *plan, const weft_allocator *allocator) {
@@ -182,22 +187,6 @@ void wf_plan_release(wf_plan *plan, const weft_allocator *allocator) {
     WF_RELEASE(allocator, &plan->tasks);
     WF_RELEASE(allocator, &plan->followers);
     WF_RELEASE(allocator, &plan->extents);
+    WF_RELEASE(allocator, &plan->columns);
     plan->built = false;
-}
-
-void wf_planner_destroy(wf_planner *planner, const weft_allocator *allocator) {
-    if (!planner) return;
-    WF_RELEASE(allocator, &planner->archetypes);
-    WF_RELEASE(allocator, &planner->first_visitors);
-    WF_RELEASE(allocator, &planner->visitors);
-    WF_RELEASE(allocator, &planner->visits);
-    WF_RELEASE(allocator, &planner->sorted_visits);
-    WF_RELEASE(allocator, &planner->nodes);
-    WF_RELEASE(allocator, &planner->notes);
-    WF_RELEASE(allocator, &planner->edges);
-    WF_RELEASE(allocator, &planner->uses);
-    WF_RELEASE(allocator, &planner->readers);
-    WF_RELEASE(allocator, &planner->steps);
-    WF_RELEASE(allocator, &planner->indexes);
-    wf_free(allocator, planner, sizeof *planner);
 }

@@ -9,18 +9,19 @@
 
 #include "scheduler/graph.h"
 
-/* Consecutive chunks of one system in one block, or the one call of a `run` system. */
+/* Consecutive chunks of one system in one block, or the one call of a `run` system. A frame reads
+ * steps one after another, and needs nothing from the archetypes, which lie anywhere. */
 typedef struct wf_step {
     wf_system *system;
-    const wf_match *match;
+    const wf_match *match; /* NULL in a `run` system. */
+    const weft_entity *ids;
     uint32_t row;
     uint32_t end; /* It may lie past the archetype's last row. */
     uint32_t first_chunk;
+    uint32_t extent;
+    uint32_t first_column;
+    uint32_t cold_columns; /* A bit for each binding whose values are worth prefetching. */
 } wf_step;
-
-static inline size_t wf_step_end(const wf_step *step) {
-    return step->match ? wf_min(step->end, step->match->archetype->count) : 0;
-}
 
 /* How many calls some rows of one block take. */
 static inline size_t wf_chunk_count(size_t rows, size_t grain) {
@@ -39,9 +40,12 @@ typedef struct wf_task {
     bool main_thread;
 } wf_task;
 
-/* The row counts between which an archetype's chunks are the planned ones. */
+/* An archetype as it was planned for: its memory, and the row counts that give the same chunks. */
 typedef struct wf_extent {
     const wf_archetype *archetype;
+    const char *first_segment;
+    size_t capacity;
+    uint32_t count; /* Kept current. */
     uint32_t block_rows;
     uint32_t fewest;
     uint32_t most;
@@ -56,6 +60,7 @@ typedef struct wf_plan {
     WF_VECTOR(wf_task) tasks;
     WF_VECTOR(uint32_t) followers;
     WF_VECTOR(wf_extent) extents;
+    WF_VECTOR(char *) columns; /* Those of each step's first chunk. */
     size_t lane_count;
     size_t chunk_count;
     double work_ns; /* As estimated. */
@@ -64,6 +69,10 @@ typedef struct wf_plan {
     uint64_t catalog_version;
     uint64_t query_versions; /* Their sum. */
 } wf_plan;
+
+static inline size_t wf_step_rows(const wf_plan *plan, const wf_step *step) {
+    return step->match ? wf_min(step->end, plan->extents.items[step->extent].count) - step->row : 0;
+}
 
 /* Scratch memory for building plans. */
 typedef struct wf_planner wf_planner;

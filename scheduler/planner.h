@@ -1,4 +1,4 @@
-/* What the steps of building a plan share: plan.c, tiles.c and tasks.c. */
+/* What the steps of building a plan share: plan.c, planner.c, tiles.c and tasks.c. */
 #ifndef WF_PLANNER_H
 #define WF_PLANNER_H
 
@@ -18,7 +18,7 @@ typedef struct wf_visit {
     const wf_match *match;
     uint32_t system;
     uint32_t row;
-    uint32_t block_rows;
+    uint32_t extent;
     uint32_t rows;
     uint32_t chunks;
     double cost_ns;
@@ -30,6 +30,7 @@ typedef struct wf_node_tasks {
     uint32_t done; /* This ends after all its chunks; WF_NO_INDEX if none waits for it. */
     uint32_t latest;
     size_t chunks;
+    double units;
     double unit_ns;
 } wf_node_tasks;
 
@@ -52,12 +53,14 @@ typedef struct wf_reader {
     uint32_t next;
 } wf_reader;
 
+/* Before a plan is built, every vector is given room for the finest grouping that any times could
+ * ask for. So no step can fail, and a steady frame that is regrouped allocates nothing. */
 struct wf_planner {
-    const weft_allocator *allocator;
     const wf_graph *graph;
     wf_plan *plan;
-    bool failed;    /* For lack of memory. Each step then does nothing, and the last one says so. */
-    double task_ns; /* The most that is worth grouping into one task. */
+    double task_ns;    /* The most that is worth grouping into one task. */
+    size_t most_parts; /* Of one block. */
+    bool outgrows_cache;
 
     WF_VECTOR(const wf_archetype *) archetypes;
     WF_VECTOR(uint32_t) first_visitors; /* By archetype id; all WF_NO_INDEX between plans. */
@@ -75,19 +78,14 @@ struct wf_planner {
     WF_VECTOR(uint32_t) indexes;
 };
 
-/* True if there is room, and nothing has failed so far. */
-#define WF_PLANNER_RESERVE(planner, vector, needed) \
-    (!((planner)->failed = (planner)->failed || !WF_RESERVE((planner)->allocator, vector, needed)))
-
-#define WF_PLANNER_PUSH(planner, vector, ...)                    \
-    (WF_PLANNER_RESERVE(planner, vector, (vector)->count + 1) && \
-     (WF_PUT(vector, __VA_ARGS__), true))
+/* planner.c: makes that room, and counts each system's units. False if there is no memory. */
+bool wf_planner_prepare(wf_planner *planner, const weft_world *world);
 
 /* tiles.c: cuts the stage's rows into tiles, and has the tasks of each made. */
-void wf_plan_tiles(wf_planner *planner, size_t archetype_count);
+void wf_plan_tiles(wf_planner *planner);
 
 /* tasks.c */
-void wf_tasks_begin(wf_planner *planner, size_t type_count);
+void wf_tasks_begin(wf_planner *planner);
 /* `visits` are one tile's, by system and then in the order of their rows. */
 void wf_tasks_add_tile(wf_planner *planner, const wf_visit *const *visits, size_t count);
 

@@ -6,7 +6,7 @@
 #include "scheduler/planner.h"
 
 /* Splitting a chain of systems moves its block between caches, so it takes more to be worth it. */
-enum { CHAIN_NS = 10000, MOST_PARTS = 4 * WEFT_MAX_THREADS };
+enum { CHAIN_NS = 10000, SHORT_ARCHETYPE_BYTES = 64 << 10 };
 
 /* One system's visits to one tile. */
 typedef struct pass {
@@ -25,31 +25,25 @@ typedef struct chain {
     const wf_node *node; /* Of its first system; NULL if there is no such task. */
 } chain;
 
-/* After a failure it returns the start task, which is harmless to link to. */
 static uint32_t add_task(wf_planner *planner, uint32_t epoch, bool main_thread) {
     wf_plan *plan = planner->plan;
-    const wf_task_notes notes = {.epoch = epoch, .latest_follower = WF_NO_INDEX};
-    if (plan->tasks.count >= UINT32_MAX / 4) planner->failed = true;
-    if (!WF_PLANNER_PUSH(planner, &planner->notes, notes) ||
-        !WF_PLANNER_PUSH(
-            planner, &plan->tasks,
-            (wf_task){.first_step = (uint32_t)planner->steps.count, .main_thread = main_thread}))
-        return WF_START_TASK;
+    WF_PUT(&planner->notes, (wf_task_notes){.epoch = epoch, .latest_follower = WF_NO_INDEX});
+    WF_PUT(&plan->tasks,
+           (wf_task){.first_step = (uint32_t)planner->steps.count, .main_thread = main_thread});
     return (uint32_t)plan->tasks.count - 1;
 }
 
 static void add_edge(wf_planner *planner, uint32_t from, uint32_t to) {
-    if (planner->failed || from == WF_NO_INDEX || to == WF_NO_INDEX || from == to ||
+    if (from == WF_NO_INDEX || to == WF_NO_INDEX || from == to ||
         planner->notes.items[from].latest_follower == to)
         return;
     planner->notes.items[from].latest_follower = to;
-    (void)WF_PLANNER_PUSH(planner, &planner->edges, (wf_edge){from, to});
+    WF_PUT(&planner->edges, (wf_edge){from, to});
 }
 
 /* Appends to the latest task. */
 static void add_step(wf_planner *planner, wf_step step, double cost_ns) {
-    if (planner->steps.count >= UINT32_MAX) planner->failed = true;
-    if (!WF_PLANNER_PUSH(planner, &planner->steps, step)) return;
+    WF_PUT(&planner->steps, step);
     const size_t task = planner->plan->tasks.count - 1;
     planner->plan->tasks.items[task].step_count++;
     planner->notes.items[task].cost_ns += cost_ns;
@@ -74,12 +68,8 @@ static void add_node(wf_planner *planner, uint32_t index) {
     tasks->chunks = 1;
 }
 
-void wf_tasks_begin(wf_planner *planner, size_t type_count) {
+void wf_tasks_begin(wf_planner *planner) {
     const wf_graph *graph = planner->graph;
-    planner->notes.count = planner->edges.count = planner->steps.count = 0;
-    if (!WF_PLANNER_RESERVE(planner, &planner->uses, type_count)) return;
-    while (planner->uses.count < type_count)
-        WF_PUT(&planner->uses, (wf_use){0});
     add_task(planner, 0, false);
     for (uint32_t i = 0; i < graph->nodes.count; i++)
         add_node(planner, i);
@@ -103,13 +93,14 @@ static void use_column(wf_planner *planner, const wf_binding *binding, uint32_t 
         return;
     }
     if (use->readers != WF_NO_INDEX && planner->readers.items[use->readers].task == last) return;
-    if (WF_PLANNER_PUSH(planner, &planner->readers, (wf_reader){last, use->readers}))
-        use->readers = (uint32_t)planner->readers.count - 1;
+    WF_PUT(&planner->readers, (wf_reader){last, use->readers});
+    use->readers = (uint32_t)planner->readers.count - 1;
 }
 
 static void link_pass(wf_planner *planner, const pass *made, uint32_t first, uint32_t last) {
     for (size_t i = 0; i < made->count; i++) {
         const wf_match *match = made->visits[i]->match;
+        if (i && match == made->visits[i - 1]->match) continue;
         for (size_t k = 0; k < match->binding_count; k++)
             if (match->bindings[k].column) use_column(planner, &match->bindings[k], first, last);
     }
@@ -119,13 +110,37 @@ static void link_pass(wf_planner *planner, const pass *made, uint32_t first, uin
     made->tasks->latest = last;
 }
 
+/* Those that no earlier system has brought into the cache, in an archetype with short arrays. */
+static uint32_t cold_columns(const wf_planner *planner, const wf_match *match) {
+    const wf_archetype *archetype = match->archetype;
+    if (!planner->outgrows_cache || archetype->count * archetype->row_size > SHORT_ARCHETYPE_BYTES)
+        return 0;
+    uint32_t cold = 0;
+    for (size_t i = 0; i < match->binding_count; i++) {
+        const wf_column *column = match->bindings[i].column;
+        if (column && planner->uses.items[column->type->id].tile != planner->tile) cold |= 1U << i;
+    }
+    return cold;
+}
+
 /* Appends `count` of a visit's chunks, from its chunk `first` on, to the latest task. */
 static void add_chunks(wf_planner *planner, const pass *made, const wf_visit *visit, size_t first,
                        size_t count) {
-    const size_t rows = wf_min(made->system->grain, visit->block_rows);
-    const size_t end = wf_min((first + count) * rows, visit->block_rows);
-    const wf_step step = {made->system, visit->match, visit->row + (uint32_t)(first * rows),
-                          visit->row + (uint32_t)end, (uint32_t)made->tasks->chunks};
+    wf_plan *plan = planner->plan;
+    const size_t block_rows = plan->extents.items[visit->extent].block_rows;
+    const size_t rows = wf_min(made->system->grain, block_rows);
+    const uint32_t row = visit->row + (uint32_t)(first * rows);
+    const wf_step step = {
+        .system = made->system,
+        .match = visit->match,
+        .ids = wf_match_locate(visit->match, row, &plan->columns.items[plan->columns.count]),
+        .row = row,
+        .end = visit->row + (uint32_t)wf_min((first + count) * rows, block_rows),
+        .first_chunk = (uint32_t)made->tasks->chunks,
+        .extent = visit->extent,
+        .first_column = (uint32_t)plan->columns.count,
+        .cold_columns = cold_columns(planner, visit->match)};
+    plan->columns.count += visit->match->binding_count;
     add_step(planner, step, visit->cost_ns * (double)count / visit->chunks);
     made->tasks->chunks += count;
 }
@@ -157,7 +172,8 @@ static chain add_pass(wf_planner *planner, const pass *made, chain open) {
     const bool serial = wf_system_is_serial(made->system);
     const double parts = made->cost_ns / planner->task_ns;
     if (!serial && made->count == 1 && made->chunks > 1 && parts >= 2) {
-        add_in_parts(planner, made, parts < MOST_PARTS ? (size_t)parts : MOST_PARTS);
+        add_in_parts(planner, made,
+                     parts < (double)planner->most_parts ? (size_t)parts : planner->most_parts);
         return (chain){0};
     }
     if (serial || !can_join(planner, open, made))
@@ -173,7 +189,7 @@ void wf_tasks_add_tile(wf_planner *planner, const wf_visit *const *visits, size_
     planner->tile++;
     planner->readers.count = 0;
     chain open = {0};
-    for (size_t i = 0; i < count && !planner->failed;) {
+    for (size_t i = 0; i < count;) {
         const uint32_t system = visits[i]->system;
         pass made = {.visits = &visits[i],
                      .system = planner->graph->systems[system],

@@ -1,21 +1,19 @@
 /*
- * A tile is a block, or several small ones in a row that are too cheap to share out one by one.
- * It fits in a core's cache, and is what a thread takes through a chain of systems.
+ * A tile is a block, or several in a row that are too cheap to share out one by one. It is what a
+ * thread takes through a chain of systems. Long arrays keep the processor's prefetcher going, so a
+ * tile may be larger than a core's own cache: the few columns that one system leaves to the next
+ * still fit there.
  */
 #include "core/sort.h"
 #include "scheduler/pace.h"
 #include "scheduler/planner.h"
 
-enum { MOST_TILE_BYTES = 192 * 1024 };
+enum { MOST_TILE_BYTES = 2 << 20, CACHE_BYTES = 1 << 20 };
 
 typedef struct tile_size {
     double cost_ns;
     size_t bytes;
 } tile_size;
-
-static int compare_archetypes(const void *a, const void *b) {
-    return wf_archetype_compare(*(const wf_archetype *const *)a, *(const wf_archetype *const *)b);
-}
 
 static int compare_visits(const void *left, const void *right) {
     const uint32_t a = (*(const wf_visit *const *)left)->system;
@@ -24,11 +22,7 @@ static int compare_visits(const void *left, const void *right) {
 }
 
 static void add_visitors(wf_planner *planner, uint32_t system, const weft_query *query) {
-    const size_t count = query->occupied.count;
-    if (!WF_PLANNER_RESERVE(planner, &planner->visitors, planner->visitors.count + count) ||
-        !WF_PLANNER_RESERVE(planner, &planner->archetypes, 2 * (planner->archetypes.count + count)))
-        return;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < query->occupied.count; i++) {
         const wf_match *match = query->occupied.items[i];
         uint32_t *first = &planner->first_visitors.items[match->archetype->id];
         if (*first == WF_NO_INDEX) WF_PUT(&planner->archetypes, match->archetype);
@@ -37,21 +31,21 @@ static void add_visitors(wf_planner *planner, uint32_t system, const weft_query 
     }
 }
 
-static void find_visitors(wf_planner *planner, size_t archetype_count) {
-    planner->archetypes.count = planner->visitors.count = 0;
-    if (!WF_PLANNER_RESERVE(planner, &planner->first_visitors, archetype_count)) return;
-    while (planner->first_visitors.count < archetype_count)
-        WF_PUT(&planner->first_visitors, WF_NO_INDEX);
+static void find_visitors(wf_planner *planner) {
     /* Backwards, so that each archetype's list ends up in serial order. */
     for (uint32_t i = planner->graph->system_count; i-- > 0;)
         if (planner->graph->systems[i]->query)
             add_visitors(planner, i, planner->graph->systems[i]->query);
-    wf_sort_pointers(planner->archetypes.items, planner->archetypes.count, compare_archetypes);
+    wf_sort_pointers(planner->archetypes.items, planner->archetypes.count, wf_compare_archetypes);
+    size_t bytes = 0;
+    for (size_t i = 0; i < planner->archetypes.count; i++)
+        bytes += planner->archetypes.items[i]->count * planner->archetypes.items[i]->row_size;
+    planner->outgrows_cache = bytes > CACHE_BYTES;
 }
 
 /* Makes the tasks of the first `count` visits, which leave the list. */
 static void close_tile(wf_planner *planner, size_t count) {
-    if (!count || !WF_PLANNER_RESERVE(planner, &planner->sorted_visits, 2 * count)) return;
+    if (!count) return;
     wf_visit *visits = planner->visits.items;
     for (size_t i = 0; i < count; i++)
         planner->sorted_visits.items[i] = &visits[i];
@@ -63,7 +57,7 @@ static void close_tile(wf_planner *planner, size_t count) {
 
 /* Narrows the extent to the row counts at which the last block has as many chunks as now. */
 static void narrow(wf_extent *extent, const wf_visit *last, size_t grain) {
-    const size_t rows = wf_min(grain, last->block_rows);
+    const size_t rows = wf_min(grain, extent->block_rows);
     const size_t last_chunk = last->row + (last->chunks - 1) * rows;
     extent->fewest = (uint32_t)wf_max(extent->fewest, last_chunk + 1);
     extent->most = (uint32_t)wf_min(extent->most, last_chunk + rows);
@@ -82,9 +76,14 @@ static tile_size visit_block(wf_planner *planner, wf_extent *extent, uint32_t ro
         const uint32_t chunks = (uint32_t)wf_chunk_count(rows, grain);
         const double cost_ns =
             wf_units(rows, chunks) * planner->nodes.items[visitor->system].unit_ns;
-        const wf_visit visit = {visitor->match, visitor->system, row,    extent->block_rows,
-                                rows,           chunks,          cost_ns};
-        if (!WF_PLANNER_PUSH(planner, &planner->visits, visit)) break;
+        const wf_visit visit = {visitor->match,
+                                visitor->system,
+                                row,
+                                (uint32_t)(extent - planner->plan->extents.items),
+                                rows,
+                                chunks,
+                                cost_ns};
+        WF_PUT(&planner->visits, visit);
         if (is_last) narrow(extent, &visit, grain);
         size.cost_ns += cost_ns;
         i = visitor->next;
@@ -93,21 +92,24 @@ static tile_size visit_block(wf_planner *planner, wf_extent *extent, uint32_t ro
 }
 
 static void tile_archetype(wf_planner *planner, const wf_archetype *archetype, tile_size *open) {
-    wf_extent extent = {archetype, (uint32_t)wf_block_rows(archetype, archetype->count), 0, 0};
-    for (uint32_t row = 0; row < archetype->count && !planner->failed; row += extent.block_rows) {
+    wf_extent *extent = &planner->plan->extents.items[planner->plan->extents.count++];
+    *extent = (wf_extent){.archetype = archetype,
+                          .first_segment = archetype->segments[0].memory,
+                          .capacity = archetype->capacity,
+                          .count = archetype->count,
+                          .block_rows = (uint32_t)wf_block_rows(archetype, archetype->count)};
+    for (uint32_t row = 0; row < archetype->count; row += extent->block_rows) {
         const size_t earlier_visits = planner->visits.count;
-        const tile_size block = visit_block(planner, &extent, row);
+        const tile_size block = visit_block(planner, extent, row);
         *open = (tile_size){open->cost_ns + block.cost_ns, open->bytes + block.bytes};
         if (open->cost_ns <= planner->task_ns && open->bytes <= MOST_TILE_BYTES) continue;
         close_tile(planner, earlier_visits);
         *open = block;
     }
-    (void)WF_PLANNER_PUSH(planner, &planner->plan->extents, extent);
 }
 
-void wf_plan_tiles(wf_planner *planner, size_t archetype_count) {
-    find_visitors(planner, archetype_count);
-    planner->visits.count = 0;
+void wf_plan_tiles(wf_planner *planner) {
+    find_visitors(planner);
     tile_size open = {0, 0};
     for (size_t i = 0; i < planner->archetypes.count; i++) {
         const wf_archetype *archetype = planner->archetypes.items[i];

@@ -124,8 +124,9 @@ static uint32_t take_from(wf_queue *queue, bool as_owner) {
 static uint32_t take_at_random(wf_worker *worker, unsigned reach) {
     wf_shaker *shaker = &worker->shaker;
     wf_shake(shaker);
-    wf_queue *queue = &worker->crew->queues[wf_shaker_below(shaker, reach)];
-    return take_from(queue, wf_shaker_below(shaker, 2));
+    const unsigned seat = wf_shaker_below(shaker, reach);
+    worker->stole = seat != worker->seat;
+    return take_from(&worker->crew->queues[seat], wf_shaker_below(shaker, 2));
 }
 
 static uint32_t take(wf_worker *worker) {
@@ -133,7 +134,8 @@ static uint32_t take(wf_worker *worker) {
     wf_crew *crew = worker->crew;
     const unsigned reach = atomic_load_explicit(&crew->reach, memory_order_relaxed);
     uint32_t job = wf_shaker_on(&worker->shaker) ? take_at_random(worker, reach) : WF_NO_JOB;
-    if (job == WF_NO_JOB && worker->seat == 0) job = take_mail(crew);
+    if (job != WF_NO_JOB) return job;
+    if (worker->seat == 0) job = take_mail(crew);
     const uint8_t *order = &pool->steal_orders[(size_t)worker->seat * pool->seats];
     unsigned tried = 0;
     for (; job == WF_NO_JOB && tried < pool->seats; tried++)

@@ -59,6 +59,24 @@ Test(profile, any_allocation_may_fail_on_a_pool) {
     starve(profiled_frames, (fixture_desc){.threads = 3, .shake = 1});
 }
 
+static void record_frames(void) {
+    spawn_crowd(40);
+    add_systems();
+    ASSERT_OK(weft_profile_start(schedule, NULL));
+    ASSERT_OK(run_frame());
+}
+
+static void write_every_format(void) {
+    const weft_profile_format formats[] = {WEFT_PROFILE_TABLE, WEFT_PROFILE_TRACE, WEFT_PROFILE_DOT,
+                                           WEFT_PROFILE_HTML};
+    for (size_t i = 0; i < LENGTH(formats); i++)
+        STEP(weft_profile_write(schedule, formats[i], "/dev/null"));
+}
+
+Test(profile, any_allocation_may_fail_while_it_is_written) {
+    starve_after(record_frames, write_every_format, (fixture_desc){.threads = 1});
+}
+
 /* After frames without it, all that a frame allocates is the profiler's. Returns the hash. */
 static uint64_t starve_the_recording(void (*fail)(test_heap *, size_t), size_t successes) {
     fixture_open((fixture_desc){.threads = 1});

@@ -93,9 +93,11 @@ void step_end(const check_site *site, weft_status status) {
 }
 
 /* Returns the final hash. */
-static uint64_t run_trial(void (*script)(void), fixture_desc desc, famine kind, size_t successes) {
+static uint64_t run_trial(void (*prepare)(void), void (*script)(void), fixture_desc desc,
+                          famine kind, size_t successes) {
     fixture_open(desc);
     trial = (struct trial){.famine = kind};
+    if (prepare) prepare();
     heap.failures = 0;
     if (kind != PLENTY) (kind == ONCE ? heap_fail_once : heap_fail_for_good)(&heap, successes);
     script();
@@ -109,12 +111,16 @@ static uint64_t run_trial(void (*script)(void), fixture_desc desc, famine kind, 
 }
 
 size_t starve(void (*script)(void), fixture_desc desc) {
-    const uint64_t expected = run_trial(script, desc, PLENTY, 0);
+    return starve_after(NULL, script, desc);
+}
+
+size_t starve_after(void (*prepare)(void), void (*script)(void), fixture_desc desc) {
+    const uint64_t expected = run_trial(prepare, script, desc, PLENTY, 0);
     size_t recoveries = 0;
     for (famine kind = ONCE; kind <= FOR_GOOD; kind++) {
         size_t successes = 0;
         do {
-            const uint64_t hash = run_trial(script, desc, kind, successes);
+            const uint64_t hash = run_trial(prepare, script, desc, kind, successes);
             cr_assert(trial.diverged || hash == expected,
                       "famine %d after %zu allocations changed the result", (int)kind, successes);
             recoveries += trial.kept_commands && !trial.diverged;

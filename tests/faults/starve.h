@@ -13,6 +13,9 @@
 /* Returns how often commands outlived a flush that had no memory, and gave the right result. */
 size_t starve(void (*script)(void), fixture_desc desc);
 
+/* The same, but each time `prepare` goes first, and gets all the memory that it asks for. */
+size_t starve_after(void (*prepare)(void), void (*script)(void), fixture_desc desc);
+
 typedef enum step_kind {
     STEP_ATOMIC, /* If it fails, it changes nothing. */
     STEP_FLUSH,  /* If it fails, earlier rounds may have been applied. */

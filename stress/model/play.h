@@ -28,6 +28,11 @@ struct style {
     size_t population, frames, systems, schedules, operations;
     bool steady; /**< Long, unshaken and seldom changed, so that measured times come into play. */
     bool stormy; /**< Its systems queue commands for every row. */
+    enum spread {
+        SPREAD_USUAL,
+        SPREAD_THIN, /**< Wide rows in so many archetypes that Weft packs them. */
+        SPREAD_DEEP  /**< So many wide rows in one archetype that it has several segments. */
+    } spread;
     size_t allowed_types; /**< Those below this type_id. */
     enum type_id palette[10];
     size_t palette_size;

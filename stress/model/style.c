@@ -10,14 +10,17 @@ static const struct shape {
     struct range population, frames, systems;
     size_t allowed_types;
     bool steady, stormy;
+    enum spread spread;
 } shapes[] = {
-    {20, {0, 12}, {3, 10}, {0, 12}, TYPE_COUNT, false, false},
-    {34, {20, 400}, {3, 8}, {2, 16}, TYPE_HUGE, false, false},
-    {6, {10, 150}, {2, 4}, {40, PLAY_SYSTEMS}, TYPE_HUGE, false, false},
-    {24, {500, 2500}, {2, 5}, {2, 12}, TYPE_HUGE, false, false},
-    {8, {4000, 9000}, {2, 3}, {2, 8}, TYPE_WIDE, false, false},
-    {5, {200, 1500}, {40, 60}, {3, 10}, TYPE_WIDE, true, false},
-    {3, {12000, 24000}, {1, 2}, {2, 4}, TYPE_WIDE, false, true},
+    {20, {0, 12}, {3, 10}, {0, 12}, TYPE_COUNT, false, false, SPREAD_USUAL},
+    {34, {20, 400}, {3, 8}, {2, 16}, TYPE_HUGE, false, false, SPREAD_USUAL},
+    {6, {10, 150}, {2, 4}, {40, PLAY_SYSTEMS}, TYPE_HUGE, false, false, SPREAD_USUAL},
+    {24, {500, 2500}, {2, 5}, {2, 12}, TYPE_HUGE, false, false, SPREAD_USUAL},
+    {8, {4000, 9000}, {2, 3}, {2, 8}, TYPE_WIDE, false, false, SPREAD_USUAL},
+    {5, {200, 1500}, {40, 60}, {3, 10}, TYPE_WIDE, true, false, SPREAD_USUAL},
+    {3, {12000, 24000}, {1, 2}, {2, 4}, TYPE_WIDE, false, true, SPREAD_USUAL},
+    {7, {600, 1200}, {3, 6}, {2, 8}, TYPE_HUGE, false, false, SPREAD_THIN},
+    {5, {2300, 3300}, {2, 4}, {2, 6}, TYPE_HUGE, false, false, SPREAD_DEEP},
 };
 
 static size_t within(struct dice *dice, struct range range) {
@@ -58,10 +61,12 @@ static void choose_types(struct style *style, struct dice *dice) {
         style->palette[i] = any_type(style, dice);
     if (dice_one_in(dice, 2)) style->palette[0] = TYPE_LINK;
 
-    style->template_count = dice_between(dice, 1, PLAY_TEMPLATES);
+    style->template_count =
+        style->spread == SPREAD_USUAL ? dice_between(dice, 1, PLAY_TEMPLATES) : 1;
     for (size_t i = 0; i < style->template_count; i++)
         for (size_t j = 0; j < style->palette_size; j++)
             if (!dice_one_in(dice, 3)) style->templates[i] |= 1U << style->palette[j];
+    if (style->spread != SPREAD_USUAL) style->templates[0] |= 1U << TYPE_WIDE;
 
     for (size_t i = dice_below(dice, 4); i > 0; i--)
         style->resources |= 1U << style_type(style, dice);
@@ -71,8 +76,10 @@ static void choose_types(struct style *style, struct dice *dice) {
 struct style style_choose(struct dice *dice) {
     const struct shape *shape;
     DICE_WEIGHTED(dice, shapes, shape);
-    struct style style = {
-        .steady = shape->steady, .stormy = shape->stormy, .allowed_types = shape->allowed_types};
+    struct style style = {.steady = shape->steady,
+                          .stormy = shape->stormy,
+                          .spread = shape->spread,
+                          .allowed_types = shape->allowed_types};
     style.population = within(dice, shape->population);
     style.frames = within(dice, shape->frames);
     style.systems = within(dice, shape->systems);
@@ -91,6 +98,8 @@ enum type_id style_type(const struct style *style, struct dice *dice) {
 
 type_set style_template(const struct style *style, struct dice *dice) {
     if (dice_one_in(dice, 64)) return 0;
-    const type_set types = style->templates[dice_below(dice, style->template_count)];
+    type_set types = style->templates[dice_below(dice, style->template_count)];
+    /* Any mix of the plain types that come before the first tag, and of that tag. */
+    if (style->spread == SPREAD_THIN) types ^= (type_set)dice_below(dice, 2U << TYPE_FLAG);
     return dice_one_in(dice, 16) ? types ^ 1U << style_type(style, dice) : types;
 }

@@ -1,5 +1,6 @@
 /* Fixed seeds of the random programs. `weft-stress model --seed N --programs 1` replays one. */
 #include "stress/model/model.h"
+#include "stress/model/play.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
@@ -14,6 +15,14 @@ static void check_seeds(uint64_t first, uint64_t count, unsigned threads) {
 
 Test(model, agrees_with_weft_on_1_2_3_and_8_threads) {
     check_seeds(1, 100, 0);
+}
+
+/* Those are the seeds that also run under ThreadSanitizer. */
+Test(model, the_first_40_seeds_have_thin_and_deep_worlds) {
+    size_t seen[SPREAD_DEEP + 1] = {0};
+    for (uint64_t seed = 1; seed <= 40; seed++)
+        seen[style_choose(&(struct dice){seed}).spread]++;
+    cr_assert(seen[SPREAD_THIN] && seen[SPREAD_DEEP]);
 }
 
 Test(model, agrees_with_weft_on_many_more_threads_than_cores) {

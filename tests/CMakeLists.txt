@@ -92,12 +92,21 @@ foreach(scene IN ITEMS life battle)
     weft_add_test(programs/${scene} program ${run} --threads 2)
     weft_add_test(programs/${scene}_shaken program ${run} --threads 8 --shake 1)
 endforeach()
+set(run weft-stress battle --entities 3000 --frames 20 --threads 3 --shake 1)
+weft_add_test(programs/battle_profiled program ${run} --profile)
+weft_add_test(programs/battle_verified program ${run} --verify)
 add_custom_target(test_programs)
 add_dependencies(test_programs torture weft-stress examples)
 
 # The rest does not depend on how the library is instrumented, and its users would not link.
 if(WEFT_SANITIZE OR WEFT_COVERAGE)
     return()
+endif()
+
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    weft_add_test(examples/vectorized compiler
+        bash "${CMAKE_CURRENT_SOURCE_DIR}/check_vectorized.sh" "${CMAKE_C_COMPILER}"
+        "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/docs/examples/first_program.c")
 endif()
 
 find_program(WEFT_SPIN spin)

@@ -152,12 +152,11 @@ FIXTURE_TEST(packing, keeps_the_guards_of_a_checked_world, .threads = 1, .checke
     ASSERT_EQ(weft_world_hash(world), before);
 }
 
-/* Every herd outgrows the room that the first packing left it, and shrinks again. */
+/* Every herd outgrows the room that the first packing left it, and shrinks before the next. */
 static void swell_and_shrink(void) {
     const weft_entity first = join_herd(0, CARGO);
     for (uint32_t i = 1; i < 3 * HERDS; i++)
         join_herd(i % HERDS, CARGO);
-    ASSERT_OK(run_frame());
     for (weft_entity entity = first; weft_alive(world, entity); entity++)
         ASSERT_OK(weft_despawn(world, entity));
     ASSERT_OK(run_frame());

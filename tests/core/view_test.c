@@ -263,3 +263,18 @@ WORLD_TEST(view, each_refuses_a_query_of_another_world) {
                  WEFT_ERR_INVALID, "world");
     weft_world_destroy(other);
 }
+
+static void add_score(weft_view *view) {
+    WEFT_RESOURCE_MUT(view, Score)->total++;
+}
+
+static void loop_and_add_score(weft_view *view) {
+    weft_view_each(view, view->context, add_score, NULL);
+}
+
+WORLD_TEST(view, of_an_inner_loop_has_the_access_of_its_own_query) {
+    spawn_health(1);
+    ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
+    ASSERT_OK(EACH(loop_and_add_score, QUERY(WEFT_WRITE_RESOURCE(Score)), WEFT_READ(Health)));
+    ASSERT_EQ(score(), 1);
+}

@@ -237,3 +237,15 @@ CHECKED_TEST(a_write_to_the_ids) {
     for (int frame = 0; frame < 2; frame++)
         ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "forger", "entities");
 }
+
+static void descend(weft_view *view) {
+    Health *health = WEFT_COLUMN_MUT(view, Health);
+    if (--health->points > 0) weft_view_each(view, view->context, descend, view->context);
+    ASSERT_EQ(WEFT_COLUMN(view, Health)->points, 0);
+}
+
+CHECKED_TEST(loops_may_nest_deeper_than_there_are_views_to_lend) {
+    spawn_health(50);
+    weft_query *query = QUERY(WEFT_WRITE(Health));
+    ASSERT_OK(weft_query_each(query, descend, query));
+}

@@ -49,16 +49,15 @@ FRAME_TEST(plan, follows_growth_that_leaves_the_count_as_it_was) {
     assert_frame_heals_all();
 }
 
+static void fill_empty_world(weft_view *view) {
+    if (weft_entity_count(view->world) == 0) spawn_herds(HERDS, CARGO);
+}
+
+/* The herds arrive during a run, so that nothing but the packing follows the healer's plan. */
 FRAME_TEST(plan, follows_packing_by_another_schedule) {
+    SYSTEM(.name = "fill", .run = fill_empty_world, .exclusive = true);
     add_healer();
-    spawn_herds(HERDS, CARGO);
-    /* The first run puts off packing for want of memory, and the later growth asks for it again. */
-    heap_fail_once(&heap, 0);
     ASSERT_OK(run_frame());
-    heap_recover(&heap);
-    assert_frame_heals_all();
-    for (uint32_t bits = 1; bits <= HERDS; bits++)
-        spawn_combination(bits);
     pack_by(weft_schedule_create(world, NULL));
     assert_frame_heals_all();
     assert_loads_intact(CARGO);

@@ -14,8 +14,8 @@ const weft_query wf_no_query;
 
 void wf_call_end(wf_call *call, const wf_actor *ghost) {
     static const wf_actor nobody = {.ended = true};
-    call->match = &wf_no_match;
-    call->query = &wf_no_query;
+    call->rows.match = &wf_no_match;
+    call->rows.query = &wf_no_query;
     call->outer = NULL;
     call->commands.actor = call->actor = ghost ? ghost : &nobody;
     call->commands.permit = WF_ENDED;

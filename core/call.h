@@ -21,14 +21,24 @@ struct wf_actor {
     uint64_t *dropped;
 };
 
+/* The rows of one call, located beforehand so that the call touches none of their bookkeeping. */
+typedef struct wf_rows {
+    const weft_query *query;
+    const wf_match *match;
+    const weft_entity *ids;
+    char *const *columns; /* For each of the query's bindings. */
+    uint32_t first;
+    uint32_t count;
+} wf_rows;
+
+extern const wf_match wf_no_match;
+extern const weft_query wf_no_query;
+#define WF_NO_ROWS ((wf_rows){.query = &wf_no_query, .match = &wf_no_match})
+
 /* What lies behind a view. */
 typedef struct wf_call {
     weft_view view;
-    const wf_match *match;   /* `wf_no_match` if the call has no rows. */
-    const weft_query *query; /* The match's, or `wf_no_query`. */
-    char *const *columns;    /* Of the chunk, for each of the query's bindings. */
-    size_t row;
-    size_t count;
+    wf_rows rows;
     const wf_actor *actor;
     weft_world *world;
     struct wf_seat *seat;
@@ -49,9 +59,6 @@ typedef struct wf_seats {
     wf_seat *all[WEFT_MAX_THREADS];
 } wf_seats;
 
-extern const wf_match wf_no_match;
-extern const weft_query wf_no_query;
-
 static inline unsigned wf_seat_count(const wf_seats *seats) {
     /* Acquire, for a thread whose second run is being refused while seats are added. */
     return atomic_load_explicit(&seats->count, memory_order_acquire);
@@ -64,25 +71,10 @@ static inline wf_seat *wf_caller_seat(const wf_seats *seats) {
 bool wf_seats_reserve(weft_world *world, unsigned count);
 void wf_seats_release(weft_world *world);
 
-/* The rows of one call, located beforehand so that the call touches none of their bookkeeping. */
-typedef struct wf_rows {
-    const weft_query *query;
-    const wf_match *match;
-    const weft_entity *ids;
-    char *const *columns;
-    size_t first;
-    size_t count;
-} wf_rows;
-
-#define WF_NO_ROWS ((wf_rows){.query = &wf_no_query, .match = &wf_no_match})
-
-static inline void wf_call_aim(wf_call *call, wf_rows rows) {
-    call->query = rows.query;
-    call->match = rows.match;
-    call->columns = rows.columns;
-    call->row = rows.first;
-    call->view.count = call->count = rows.count;
-    call->view.entities = rows.ids;
+static inline void wf_call_aim(wf_call *call, const wf_rows *rows) {
+    call->rows = *rows;
+    call->view.count = rows->count;
+    call->view.entities = rows->ids;
 }
 
 /* From now on the view and its commands are refused, in the name of `ghost`, or of nobody. */

@@ -107,21 +107,23 @@ static bool add_watch(weft_world *world, watch_kind kind, const wf_type *type, v
 
 static bool writes_column(const wf_call *call, wf_key key) {
     for (; call; call = call->outer)
-        for (size_t i = 0; i < call->match->binding_count; i++)
-            if (call->match->bindings[i].key == key && call->match->bindings[i].writes) return true;
+        for (size_t i = 0; i < call->rows.match->binding_count; i++)
+            if (call->rows.match->bindings[i].key == key && call->rows.match->bindings[i].writes)
+                return true;
     return false;
 }
 
 static bool watch_column(const wf_call *call, const wf_binding *binding) {
     const wf_column *column = binding->column;
     if (!column || writes_column(call->outer, binding->key)) return true;
-    const wf_archetype *archetype = call->match->archetype;
-    const size_t segment_end = (call->row | archetype->row_mask) + 1;
-    const size_t later_rows = wf_min(archetype->count, segment_end) - call->row - call->count;
-    const size_t size = call->count * column->size;
+    const wf_archetype *archetype = call->rows.match->archetype;
+    const size_t segment_end = (call->rows.first | archetype->row_mask) + 1;
+    const size_t later_rows =
+        wf_min(archetype->count, segment_end) - call->rows.first - call->rows.count;
+    const size_t size = call->rows.count * column->size;
     const size_t guard = wf_guard_size(column);
     const size_t live = wf_min(later_rows * column->size, guard);
-    char *first = wf_value_at(wf_place_of(archetype, call->row), column);
+    char *first = wf_value_at(wf_place_of(archetype, call->rows.first), column);
     weft_world *world = call->world;
     return (binding->writes || add_watch(world, CONST_COLUMN, column->type, first, size)) &&
            add_watch(world, LATER_ROWS, column->type, first + size, live) &&
@@ -143,12 +145,12 @@ static bool watch_resources(const wf_call *call) {
 
 static bool watch_call(const wf_call *call) {
     if (!call->outer && !watch_resources(call)) return false;
-    if (!call->count) return true;
-    for (size_t i = 0; i < call->match->binding_count; i++)
-        if (!watch_column(call, &call->match->bindings[i])) return false;
+    if (!call->rows.count) return true;
+    for (size_t i = 0; i < call->rows.match->binding_count; i++)
+        if (!watch_column(call, &call->rows.match->bindings[i])) return false;
     return add_watch(call->world, CONST_IDS, NULL,
-                     wf_id_at(wf_place_of(call->match->archetype, call->row)),
-                     call->count * sizeof(weft_entity));
+                     wf_id_at(wf_place_of(call->rows.match->archetype, call->rows.first)),
+                     call->rows.count * sizeof(weft_entity));
 }
 
 static void report_write(const weft_world *world, const watch *broken) {

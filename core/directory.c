@@ -11,16 +11,17 @@ static wf_shortcuts no_shortcuts(void) {
  */
 static wf_shortcuts shortcuts_of(const wf_archetype *archetype, size_t segment) {
     wf_shortcuts made = no_shortcuts();
-    const uintptr_t memory = (uintptr_t)archetype->segments[segment].memory;
+    const uint64_t memory = (uintptr_t)archetype->segments[segment].memory;
     const size_t first_row = segment << archetype->row_shift;
     for (size_t turn = 0; turn < 4; turn++) {
         for (const wf_column *column = archetype->columns; column->key; column++) {
-            const size_t home = column->key % WF_SHORTCUTS;
+            const size_t home = column->key / sizeof(wf_shortcut) % WF_SHORTCUTS;
             wf_shortcut *place = &made.by_key[home ^ (turn & 1)];
             if ((column->size != 0) != (turn < 2) || place->key != WF_UNSOUND_KEY ||
                 made.by_key[home].key == column->key)
                 continue;
-            *place = (wf_shortcut){column->key, memory + column->offset - first_row * column->size};
+            *place = (wf_shortcut){column->key,
+                                   memory + column->offset - (uint64_t)first_row * column->size};
         }
     }
     return made;

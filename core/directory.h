@@ -17,18 +17,32 @@
 typedef struct wf_shortcut {
     wf_key key; /* WF_UNSOUND_KEY if unused, which no descriptor has cached. */
     /* Where the value of the archetype's row 0 would lie, if this segment reached back to it. */
-    uintptr_t origin;
+    uint64_t origin;
 } wf_shortcut;
 
 typedef struct wf_shortcuts {
     wf_shortcut by_key[WF_SHORTCUTS];
 } wf_shortcuts;
 
+_Static_assert(sizeof(wf_shortcuts) == 1 << WF_PASSED_BITS, "a slot holds their offset in bytes");
+
 /* Segment 0 is none, and has no shortcut. */
 typedef struct wf_directory {
     WF_VECTOR(wf_shortcuts) shortcuts;
     WF_VECTOR(wf_archetype *) owners;
 } wf_directory;
+
+/* NULL if the slot's segment has none for `key`, which may be 0. */
+WF_ALWAYS_INLINE const wf_shortcut *wf_shortcut_for(const wf_directory *directory,
+                                                    const wf_slot *slot, wf_key key) {
+    const char *all = (const char *)directory->shortcuts.items;
+    const size_t own = wf_slot_packed(slot) & ~(uint32_t)WF_MOST_PASSED;
+    const size_t home = key & (sizeof(wf_shortcuts) - sizeof(wf_shortcut));
+    const wf_shortcut *shortcut = (const wf_shortcut *)(const void *)(all + home + own);
+    if (WF_LIKELY(shortcut->key == key)) return shortcut;
+    shortcut = (const wf_shortcut *)(const void *)(all + (home ^ sizeof(wf_shortcut)) + own);
+    return shortcut->key == key ? shortcut : NULL;
+}
 
 static inline void wf_slot_place(wf_slot *slot, const wf_archetype *archetype, uint32_t row) {
     wf_slot_point(slot, archetype->segments[row >> archetype->row_shift].id, row);

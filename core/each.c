@@ -6,12 +6,13 @@ static void call_chunks(wf_call *call, const weft_query *query, weft_view_fn *ea
     char *columns[WEFT_MAX_TERMS];
     for (size_t i = 0; i < query->occupied.count; i++) {
         const wf_match *match = query->occupied.items[i];
-        const size_t count = match->archetype->count;
-        const size_t block = wf_block_rows(match->archetype, count);
-        for (size_t row = 0; row < count; row += block) {
+        const uint32_t count = match->archetype->count;
+        const uint32_t block = (uint32_t)wf_block_rows(match->archetype, count);
+        for (uint32_t row = 0; row < count; row += block) {
+            const wf_rows rows = {query,   match, wf_match_locate(match, row, columns),
+                                  columns, row,   (uint32_t)wf_min(block, count - row)};
             call->view = model;
-            wf_call_aim(call, (wf_rows){query, match, wf_match_locate(match, row, columns), columns,
-                                        row, wf_min(block, count - row)});
+            wf_call_aim(call, &rows);
             wf_invoke(call, each);
         }
     }

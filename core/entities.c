@@ -2,11 +2,6 @@
 
 enum { FEWEST_SLOTS = 16 };
 
-/* Odd, so that it reaches every slot. */
-static size_t step_of(weft_entity id) {
-    return (size_t)((id * UINT64_C(0x9e3779b97f4a7c15)) >> 32) | 1;
-}
-
 /* At most two thirds full. */
 static bool holds(size_t slots, size_t count) {
     return count <= slots / 3 * 2;
@@ -25,7 +20,7 @@ static size_t slots_for(size_t count) {
 
 wf_slot *wf_entity_search(const wf_entities *entities, weft_entity id) {
     if (id == WEFT_NO_ENTITY) return NULL;
-    const size_t step = step_of(id);
+    const size_t step = wf_entity_step(id);
     size_t place = id & entities->mask;
     /* The bound is for a small table in which every slot has been passed over. */
     for (size_t left = entities->mask; left && passed_over(&entities->slots[place]); left--) {
@@ -37,7 +32,7 @@ wf_slot *wf_entity_search(const wf_entities *entities, weft_entity id) {
 
 wf_slot *wf_entity_insert(wf_entities *entities, weft_entity id) {
     size_t place = id & entities->mask;
-    for (; entities->slots[place].id; place = (place + step_of(id)) & entities->mask)
+    for (; entities->slots[place].id; place = (place + wf_entity_step(id)) & entities->mask)
         if (passed_over(&entities->slots[place]) < WF_MOST_PASSED) entities->slots[place].packed++;
     entities->slots[place].id = id;
     entities->count++;
@@ -47,7 +42,7 @@ wf_slot *wf_entity_insert(wf_entities *entities, weft_entity id) {
 void wf_entity_remove(wf_entities *entities, wf_slot *slot) {
     const weft_entity id = slot->id;
     size_t place = id & entities->mask;
-    for (; &entities->slots[place] != slot; place = (place + step_of(id)) & entities->mask)
+    for (; &entities->slots[place] != slot; place = (place + wf_entity_step(id)) & entities->mask)
         if (passed_over(&entities->slots[place]) < WF_MOST_PASSED) entities->slots[place].packed--;
     slot->id = WEFT_NO_ENTITY;
     wf_slot_point(slot, 0, 0);

@@ -40,6 +40,17 @@ static inline wf_slot *wf_entity_home(const wf_entities *entities, weft_entity i
     return &entities->slots[id & entities->mask];
 }
 
+/* Odd, so that it reaches every slot. */
+static inline size_t wf_entity_step(weft_entity id) {
+    return (size_t)((id * UINT64_C(0x9e3779b97f4a7c15)) >> 32) | 1;
+}
+
+/* Where an id most likely lies, once its home has been fetched. It does not branch. */
+static inline const wf_slot *wf_entity_guess(const wf_entities *entities, weft_entity id) {
+    const size_t astray = wf_entity_home(entities, id)->id != id;
+    return wf_entity_home(entities, id + astray * wf_entity_step(id));
+}
+
 wf_slot *wf_entity_search(const wf_entities *entities, weft_entity id);
 
 /* NULL for a dead entity. */

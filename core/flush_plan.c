@@ -3,7 +3,7 @@
 #include "core/world.h"
 
 /* Slots are scattered, so each is asked for this many commands before it is needed. */
-enum { LOOKAHEAD = 16, COMMAND_BYTES_AHEAD = 1024 };
+enum { LOOKAHEAD = 8, COMMAND_BYTES_AHEAD = 1024 };
 
 static const char *const CALL = "flush";
 
@@ -97,7 +97,7 @@ WF_ALWAYS_INLINE void guess_ahead(const planner *plan, weft_entity latest) {
     const wf_round *round = plan->round;
     if (!round->spawns.count) return;
     const weft_entity stride = latest - round->spawns.items[round->spawns.count - 1]->entity;
-    WF_PREFETCH(wf_entity_home(&plan->world->entities, latest + stride * (LOOKAHEAD / 2)));
+    WF_PREFETCH(wf_entity_home(&plan->world->entities, latest + stride * LOOKAHEAD));
 }
 
 /* Plans the spawns, and lists the other commands for the steps that follow. */
@@ -124,9 +124,12 @@ static bool plan_spawns(planner *plan) {
 
 WF_ALWAYS_INLINE void look_ahead(const planner *plan, const wf_edit *edits, size_t index,
                                  size_t count) {
-    if (index + 2 * LOOKAHEAD >= count) return;
-    WF_PREFETCH(edits[index + 2 * LOOKAHEAD].command);
-    WF_PREFETCH(wf_entity_home(&plan->world->entities, edits[index + LOOKAHEAD].command->entity));
+    if (index + 3 * LOOKAHEAD >= count) return;
+    const wf_entities *entities = &plan->world->entities;
+    const wf_edit *edit = &edits[index];
+    WF_PREFETCH(edit[3 * LOOKAHEAD].command);
+    WF_PREFETCH(wf_entity_home(entities, edit[2 * LOOKAHEAD].command->entity));
+    WF_PREFETCH(wf_entity_guess(entities, edit[LOOKAHEAD].command->entity));
 }
 
 /* Despawns take effect last, but are planned before edits, and leave the table at once: to those,

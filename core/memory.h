@@ -16,6 +16,8 @@
 /* gcc takes a function that only prefetches for one with no effect, and drops calls to it. */
 #define WF_ALWAYS_INLINE static inline __attribute__((always_inline))
 #define WF_PREFETCH(address) __builtin_prefetch(address, 1)
+/* Into the second-level cache, which can wait for more lines at once. */
+#define WF_PREFETCH_OUTER(address) __builtin_prefetch(address, 0, 2)
 
 weft_allocator wf_default_allocator(void);
 

@@ -30,7 +30,7 @@ wf_seat *wf_seat_take(weft_world *world, unsigned index);
 void wf_seat_leave(wf_seat *seat);
 
 /* `chunk` is the call's index among those of its system. */
-static inline void wf_call_prepare(wf_seat *seat, const wf_actor *actor, wf_rows rows,
+static inline void wf_call_prepare(wf_seat *seat, const wf_actor *actor, const wf_rows *rows,
                                    size_t chunk) {
     wf_call *call = &seat->call;
     const wf_run *run = &call->world->run;
@@ -48,8 +48,8 @@ static inline void wf_call_prepare(wf_seat *seat, const wf_actor *actor, wf_rows
 void wf_invoke_in_lane(wf_call *call, size_t lane);
 
 /* `lane` counts only if the system defers. */
-static inline void wf_call_system(wf_seat *seat, const wf_actor *actor, wf_rows rows, size_t chunk,
-                                  size_t lane) {
+static inline void wf_call_system(wf_seat *seat, const wf_actor *actor, const wf_rows *rows,
+                                  size_t chunk, size_t lane) {
     wf_call_prepare(seat, actor, rows, chunk);
     if (actor->defers)
         wf_invoke_in_lane(&seat->call, lane);

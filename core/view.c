@@ -19,7 +19,7 @@ static void report_undeclared(const wf_call *call, request asked) {
                                            [WF_RESOURCE] = "the resource"};
     static const char *const suffixes[] = {
         [WF_OWN_ROWS] = "", [WF_OTHERS] = "_OTHERS", [WF_RESOURCE] = "_RESOURCE"};
-    if (asked.reach == WF_OWN_ROWS && call->match == &wf_no_match) {
+    if (asked.reach == WF_OWN_ROWS && call->rows.match == &wf_no_match) {
         wf_report(call->world, WEFT_ERR_ACCESS,
                   "%s: a .run callback has no rows, and so no column \"%s\"; use .each",
                   asked.function, asked.type->name);
@@ -44,7 +44,7 @@ static bool is_allowed_anyway(const wf_call *call, request asked, wf_type **type
     if (asked.reach != WF_OWN_ROWS) {
         if (call->actor->direct && call->actor->name) return true;
         if (wf_terms_grant(call->actor->terms, key, asked.reach, asked.writes)) return true;
-        if (wf_terms_grant(wf_query_terms(call->query), key, asked.reach, asked.writes))
+        if (wf_terms_grant(wf_query_terms(call->rows.query), key, asked.reach, asked.writes))
             return true;
     }
     report_undeclared(call, asked);
@@ -76,21 +76,21 @@ static inline size_t find_binding(const weft_query *query, wf_key key, bool writ
 __attribute__((noinline)) static void *find_column(const wf_call *call, const weft_type *type,
                                                    bool writes, const char *function) {
     if (!call) return refuse_no_view(function);
-    const size_t index = find_binding(call->query, wf_key_of(type), writes);
-    if (index < call->query->binding_count) {
-        if (call->outer) note_write(call, call->query->terms[index].type, writes);
-        return call->columns[index];
+    const size_t index = find_binding(call->rows.query, wf_key_of(type), writes);
+    if (index < call->rows.query->binding_count) {
+        if (call->outer) note_write(call, call->rows.query->terms[index].type, writes);
+        return call->rows.columns[index];
     }
     wf_type *known;
     is_allowed_anyway(call, (request){function, type, WF_OWN_ROWS, writes}, &known);
-    return scratch(call, type, call->count);
+    return scratch(call, type, call->rows.count);
 }
 
 WF_ALWAYS_INLINE void *column(const wf_call *call, const weft_type *type, bool writes,
                               const char *function) {
     if (WF_LIKELY(call && !(writes && call->outer))) {
-        const size_t index = find_binding(call->query, wf_cached_key(type), writes);
-        if (WF_LIKELY(index < call->query->binding_count)) return call->columns[index];
+        const size_t index = find_binding(call->rows.query, wf_cached_key(type), writes);
+        if (WF_LIKELY(index < call->rows.query->binding_count)) return call->rows.columns[index];
     }
     return find_column(call, type, writes, function);
 }

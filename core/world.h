@@ -115,15 +115,10 @@ WF_ALWAYS_INLINE bool wf_component_at_once(const weft_world *world, weft_entity 
                                            const weft_type *type, wf_key key, void **value) {
     const wf_slot *slot = wf_entity_home(&world->entities, entity);
     if (WF_UNLIKELY(slot->id != entity)) return false;
-    const wf_shortcuts *shortcuts =
-        &world->catalog.directory.shortcuts.items[wf_slot_segment(slot)];
-    const wf_shortcut *shortcut = &shortcuts->by_key[key % WF_SHORTCUTS];
-    if (WF_UNLIKELY(shortcut->key != key)) {
-        shortcut = &shortcuts->by_key[(key % WF_SHORTCUTS) ^ 1];
-        if (shortcut->key != key) return false;
-    }
+    const wf_shortcut *shortcut = wf_shortcut_for(&world->catalog.directory, slot, key);
+    if (WF_UNLIKELY(!shortcut)) return false;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): an origin need not lie in any object. */
-    *value = (void *)(shortcut->origin + slot->row * type->size);
+    *value = (void *)(uintptr_t)(shortcut->origin + slot->row * type->size);
     return true;
 }
 

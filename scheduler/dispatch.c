@@ -13,7 +13,7 @@
 #include "scheduler/jobs.h"
 #include "scheduler/pace.h"
 
-enum { FOLLOWERS_WORTH_SHARING = 8, STEPS_AHEAD = 4 };
+enum { FOLLOWERS_WORTH_SHARING = 8 };
 
 #define NO_TASK UINT32_MAX
 
@@ -33,60 +33,64 @@ typedef struct shift {
     wf_stopwatch watch; /* Its `recorder` is NULL unless the schedule is being profiled. */
 } shift;
 
-WF_ALWAYS_INLINE wf_rows rows_of(const wf_plan *plan, const wf_step *step) {
-    if (!step->match) return WF_NO_ROWS;
-    return (wf_rows){step->system->query, step->match,
-                     step->ids,           &plan->columns.items[step->first_column],
-                     step->row,           wf_step_rows(plan, step)};
-}
-
-WF_ALWAYS_INLINE void call_chunk(const shift *work, const wf_system *system, wf_rows rows,
+WF_ALWAYS_INLINE void call_chunk(wf_seat *seat, const wf_system *system, const wf_rows *rows,
                                  size_t chunk) {
-    wf_call_system(work->seat, &system->actor, rows, chunk, system->first_lane + chunk);
+    wf_call_system(seat, &system->actor, rows, chunk, system->first_lane + chunk);
 }
 
 /* For a step that has several chunks, or is being recorded. */
 __attribute__((noinline)) static void call_chunks(shift *work, const wf_step *step) {
     const wf_system *system = step->system;
-    wf_rows rows = rows_of(work->plan, step);
-    const size_t end = rows.first + rows.count;
+    wf_rows rows = step->rows;
+    const uint32_t end = rows.first + rows.count;
     char *columns[WEFT_MAX_TERMS];
     for (size_t chunk = step->first_chunk;; chunk++) {
-        rows.count = wf_min(end - rows.first, system->grain);
+        rows.count = (uint32_t)wf_min(end - rows.first, system->grain);
         const weft_task task = wf_task_of_system(system, work->worker, rows.count);
         if (work->watch.recorder) wf_stopwatch_begin(&work->watch, &task);
-        call_chunk(work, system, rows, chunk);
+        call_chunk(work->seat, system, &rows, chunk);
         if (work->watch.recorder)
             wf_stopwatch_end(&work->watch, &task, system->first_chunk + chunk);
         rows.first += rows.count;
         if (rows.first == end) return;
-        rows.ids = wf_match_locate(step->match, rows.first, columns);
+        rows.ids = wf_match_locate(rows.match, rows.first, columns);
         rows.columns = columns;
     }
 }
 
-/* Short arrays end before the processor has noticed that they are being read in order. */
-WF_ALWAYS_INLINE void prefetch_step(const wf_plan *plan, const wf_step *step) {
-    for (uint32_t cold = step->cold_columns; cold; cold &= cold - 1) {
-        const unsigned binding = (unsigned)__builtin_ctz(cold);
-        const char *values = plan->columns.items[step->first_column + binding];
-        const size_t size =
-            wf_step_rows(plan, step) * step->system->query->terms[binding].type->own.type.size;
-        for (size_t offset = 0; offset < size; offset += WF_CACHE_LINE)
-            WF_PREFETCH(values + offset);
+/* A part of the next extent is fetched before each step, so that waiting overlaps with work. */
+typedef struct prefetcher {
+    uint32_t extent;
+    const char *next;
+    size_t left;
+    size_t per_step;
+} prefetcher;
+
+WF_ALWAYS_INLINE void prefetch_for(prefetcher *ahead, const wf_plan *plan, const wf_step *step) {
+    if (step->extent != ahead->extent && step->extent + 1 < plan->extents.count) {
+        const wf_extent *current = &plan->extents.items[step->extent];
+        const uint32_t size = current[1].prefetch_size;
+        *ahead = (prefetcher){step->extent, current[1].first_segment, size,
+                              size ? size / current->step_count + WF_CACHE_LINE : 0};
     }
+    const size_t size = wf_min(ahead->left, ahead->per_step);
+    for (size_t offset = 0; offset < size; offset += WF_CACHE_LINE)
+        WF_PREFETCH_OUTER(ahead->next + offset);
+    if (!size) return;
+    ahead->next += size;
+    ahead->left -= size;
 }
 
 static void run_steps(shift *work, const wf_step *steps, size_t count) {
-    const wf_plan *plan = work->plan;
-    const wf_step *last = &plan->steps.items[plan->steps.count - 1];
+    wf_seat *seat = work->seat;
+    const bool recording = work->watch.recorder;
+    prefetcher ahead = {.extent = UINT32_MAX};
     for (const wf_step *step = steps; step < steps + count; step++) {
+        prefetch_for(&ahead, work->plan, step);
         const wf_system *system = step->system;
-        if (last - step >= STEPS_AHEAD) prefetch_step(plan, step + STEPS_AHEAD);
-        if (!system->info.enabled) continue;
-        const wf_rows rows = rows_of(plan, step);
-        if (WF_LIKELY(rows.count <= system->grain && !work->watch.recorder))
-            call_chunk(work, system, rows, step->first_chunk);
+        if (WF_UNLIKELY(!system->info.enabled)) continue;
+        if (WF_LIKELY(step->rows.count <= system->grain && !recording))
+            call_chunk(seat, system, &step->rows, step->first_chunk);
         else
             call_chunks(work, step);
     }

@@ -8,7 +8,7 @@
 enum {
     TASKS_PER_THREAD = 16,
     SHORTEST_TASK_NS = 2000,
-    LONGEST_TASK_NS = 250000,
+    LONGEST_TASK_NS = 500000,
     CROWDING_NS = 2000000, /* Threads beyond the machine's CPUs help only long or blocking calls. */
     NEGLIGIBLE_NS = 1000,
     SURPRISE_NS = 20000,

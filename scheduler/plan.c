@@ -4,7 +4,7 @@
 #include "scheduler/pace.h"
 #include "scheduler/planner.h"
 
-enum { PARTS_PER_THREAD = 16 };
+enum { PARTS_PER_THREAD = 16, MOST_PREFETCH_BYTES = 64 << 10 };
 
 static uint64_t refresh_queries(const wf_graph *graph) {
     uint64_t versions = 0;
@@ -19,19 +19,37 @@ static uint64_t refresh_queries(const wf_graph *graph) {
     return versions;
 }
 
+static bool extent_holds(const wf_extent *extent) {
+    const wf_archetype *archetype = extent->archetype;
+    if (archetype->segments[0].memory != extent->first_segment ||
+        archetype->capacity != extent->capacity)
+        return false;
+    return archetype->count == extent->count ||
+           (archetype->count >= extent->fewest && archetype->count <= extent->most &&
+            wf_block_rows(archetype, archetype->count) == extent->block_rows);
+}
+
+/* Has each archetype's last chunks end where its rows now do. */
+static void stretch_steps(wf_plan *plan) {
+    for (wf_step *step = plan->steps.items; step < plan->steps.items + plan->steps.count; step++) {
+        if (!step->rows.count) continue;
+        const wf_extent *extent = &plan->extents.items[step->extent];
+        if (extent->count != extent->earlier_count &&
+            step->rows.first + step->rows.count == extent->earlier_count)
+            step->rows.count = extent->count - step->rows.first;
+    }
+}
+
 static bool update_extents(wf_plan *plan) {
+    bool changed = false;
     for (size_t i = 0; i < plan->extents.count; i++) {
         wf_extent *extent = &plan->extents.items[i];
-        const wf_archetype *archetype = extent->archetype;
-        if (archetype->segments[0].memory != extent->first_segment ||
-            archetype->capacity != extent->capacity)
-            return false;
-        if (archetype->count == extent->count) continue;
-        extent->count = archetype->count;
-        if (extent->count < extent->fewest || extent->count > extent->most ||
-            wf_block_rows(archetype, extent->count) != extent->block_rows)
-            return false;
+        if (!extent_holds(extent)) return false;
+        extent->earlier_count = extent->count;
+        extent->count = extent->archetype->count;
+        changed |= extent->count != extent->earlier_count;
     }
+    if (changed) stretch_steps(plan);
     return true;
 }
 
@@ -139,6 +157,25 @@ static void order_steps(wf_planner *planner) {
     plan->steps.count = planner->steps.count;
 }
 
+/* An archetype's short arrays end before the processor has noticed that they are read in order. So
+ * one that is small, and of which the systems use a good part, is fetched ahead as a whole. */
+static void plan_prefetching(wf_plan *plan) {
+    for (const wf_step *step = plan->steps.items; step < plan->steps.items + plan->steps.count;
+         step++) {
+        if (!step->rows.count) continue;
+        wf_extent *extent = &plan->extents.items[step->extent];
+        const size_t size = extent->archetype->segment_size;
+        size_t used = extent->prefetch_size;
+        for (size_t i = 0; i < step->rows.query->binding_count; i++)
+            used += step->rows.count * step->rows.query->terms[i].type->own.type.size;
+        extent->prefetch_size = (uint32_t)(size <= MOST_PREFETCH_BYTES ? wf_min(used, size) : 0);
+        extent->step_count++;
+    }
+    for (wf_extent *extent = plan->extents.items;
+         extent < plan->extents.items + plan->extents.count; extent++)
+        if (extent->prefetch_size < extent->archetype->segment_size) extent->prefetch_size = 0;
+}
+
 /* Walks the tasks as a run would, with a thread for each. */
 static void find_span(wf_planner *planner) {
     wf_plan *plan = planner->plan;
@@ -177,6 +214,7 @@ bool wf_plan_build(wf_plan *plan, const wf_graph *graph, weft_world *world, unsi
     number_chunks(planner);
     list_followers(planner);
     order_steps(planner);
+    if (planner->outgrows_cache) plan_prefetching(plan);
     if (threads > 1) find_span(planner);
     plan->built = true;
     return true;

@@ -13,14 +13,9 @@
  * steps one after another, and needs nothing from the archetypes, which lie anywhere. */
 typedef struct wf_step {
     wf_system *system;
-    const wf_match *match; /* NULL in a `run` system. */
-    const weft_entity *ids;
-    uint32_t row;
-    uint32_t end; /* It may lie past the archetype's last row. */
+    wf_rows rows;
     uint32_t first_chunk;
     uint32_t extent;
-    uint32_t first_column;
-    uint32_t cold_columns; /* A bit for each binding whose values are worth prefetching. */
 } wf_step;
 
 /* How many calls some rows of one block take. */
@@ -45,8 +40,11 @@ typedef struct wf_extent {
     const wf_archetype *archetype;
     const char *first_segment;
     size_t capacity;
-    uint32_t count; /* Kept current. */
+    uint32_t count;         /* As of the latest frame, */
+    uint32_t earlier_count; /* and the one before. */
     uint32_t block_rows;
+    uint32_t step_count;
+    uint32_t prefetch_size; /* Of its segment, while the extent before it is worked on; or 0. */
     uint32_t fewest;
     uint32_t most;
 } wf_extent;
@@ -69,10 +67,6 @@ typedef struct wf_plan {
     uint64_t catalog_version;
     uint64_t query_versions; /* Their sum. */
 } wf_plan;
-
-static inline size_t wf_step_rows(const wf_plan *plan, const wf_step *step) {
-    return step->match ? wf_min(step->end, plan->extents.items[step->extent].count) - step->row : 0;
-}
 
 /* Scratch memory for building plans. */
 typedef struct wf_planner wf_planner;

@@ -6,7 +6,7 @@
 #include "scheduler/planner.h"
 
 /* Splitting a chain of systems moves its block between caches, so it takes more to be worth it. */
-enum { CHAIN_NS = 10000, SHORT_ARCHETYPE_BYTES = 64 << 10 };
+enum { CHAIN_NS = 10000 };
 
 /* One system's visits to one tile. */
 typedef struct pass {
@@ -64,7 +64,8 @@ static void add_node(wf_planner *planner, uint32_t index) {
     }
     tasks->gate = tasks->done = add_task(planner, node->epoch, system && system->main_thread);
     if (!system) return;
-    add_step(planner, (wf_step){.system = system}, wf_units(0, 1) * tasks->unit_ns);
+    add_step(planner, (wf_step){.system = system, .rows = WF_NO_ROWS},
+             wf_units(0, 1) * tasks->unit_ns);
     tasks->chunks = 1;
 }
 
@@ -110,36 +111,21 @@ static void link_pass(wf_planner *planner, const pass *made, uint32_t first, uin
     made->tasks->latest = last;
 }
 
-/* Those that no earlier system has brought into the cache, in an archetype with short arrays. */
-static uint32_t cold_columns(const wf_planner *planner, const wf_match *match) {
-    const wf_archetype *archetype = match->archetype;
-    if (!planner->outgrows_cache || archetype->count * archetype->row_size > SHORT_ARCHETYPE_BYTES)
-        return 0;
-    uint32_t cold = 0;
-    for (size_t i = 0; i < match->binding_count; i++) {
-        const wf_column *column = match->bindings[i].column;
-        if (column && planner->uses.items[column->type->id].tile != planner->tile) cold |= 1U << i;
-    }
-    return cold;
-}
-
 /* Appends `count` of a visit's chunks, from its chunk `first` on, to the latest task. */
 static void add_chunks(wf_planner *planner, const pass *made, const wf_visit *visit, size_t first,
                        size_t count) {
     wf_plan *plan = planner->plan;
-    const size_t block_rows = plan->extents.items[visit->extent].block_rows;
-    const size_t rows = wf_min(made->system->grain, block_rows);
-    const uint32_t row = visit->row + (uint32_t)(first * rows);
-    const wf_step step = {
-        .system = made->system,
-        .match = visit->match,
-        .ids = wf_match_locate(visit->match, row, &plan->columns.items[plan->columns.count]),
-        .row = row,
-        .end = visit->row + (uint32_t)wf_min((first + count) * rows, block_rows),
-        .first_chunk = (uint32_t)made->tasks->chunks,
-        .extent = visit->extent,
-        .first_column = (uint32_t)plan->columns.count,
-        .cold_columns = cold_columns(planner, visit->match)};
+    const size_t grain = wf_min(made->system->grain, visit->rows);
+    const uint32_t row = visit->row + (uint32_t)(first * grain);
+    const uint32_t end = visit->row + (uint32_t)wf_min((first + count) * grain, visit->rows);
+    char **columns = &plan->columns.items[plan->columns.count];
+    const wf_rows rows = {made->system->query,
+                          visit->match,
+                          wf_match_locate(visit->match, row, columns),
+                          columns,
+                          row,
+                          end - row};
+    const wf_step step = {made->system, rows, (uint32_t)made->tasks->chunks, visit->extent};
     plan->columns.count += visit->match->binding_count;
     add_step(planner, step, visit->cost_ns * (double)count / visit->chunks);
     made->tasks->chunks += count;

@@ -8,7 +8,7 @@
 #include "scheduler/pace.h"
 #include "scheduler/planner.h"
 
-enum { MOST_TILE_BYTES = 2 << 20, CACHE_BYTES = 1 << 20 };
+enum { MOST_TILE_BYTES = 4 << 20, CACHE_BYTES = 1 << 20 };
 
 typedef struct tile_size {
     double cost_ns;

@@ -145,10 +145,10 @@ static void add_world(wf_ledger *ledger, weft_world *world) {
 }
 
 static bool is_last_call(const wf_call *call) {
-    if (!call->count) return true;
-    const weft_query *query = call->match->query;
-    return call->match == query->occupied.items[query->occupied.count - 1] &&
-           call->row + call->count == call->match->archetype->count;
+    if (!call->rows.count) return true;
+    const weft_query *query = call->rows.match->query;
+    return call->rows.match == query->occupied.items[query->occupied.count - 1] &&
+           call->rows.first + call->rows.count == call->rows.match->archetype->count;
 }
 
 static void add_wide_writes(wf_ledger *ledger, const wf_call *call) {
@@ -160,10 +160,11 @@ static void add_wide_writes(wf_ledger *ledger, const wf_call *call) {
 }
 
 static void add_declared_writes(wf_ledger *ledger, const wf_call *call) {
-    for (size_t i = 0; i < call->match->binding_count; i++) {
-        const wf_binding *binding = &call->match->bindings[i];
+    for (size_t i = 0; i < call->rows.match->binding_count; i++) {
+        const wf_binding *binding = &call->rows.match->bindings[i];
         if (binding->writes && binding->column)
-            add_rows(ledger, call->match->archetype, binding->column, call->row, call->count);
+            add_rows(ledger, call->rows.match->archetype, binding->column, call->rows.first,
+                     call->rows.count);
     }
     if (call->actor->defers) add_commands(ledger, &call->commands);
     /* A system that writes beyond its rows is serial, so nobody sees that before its last call. */

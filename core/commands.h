@@ -4,10 +4,14 @@
  * Each thread writes commands to pages of its own. The commands of one lane are a chain of
  * batches, wherever those lie; a sync point joins the chains in the order of their lanes, behind
  * the world's own. So the order of commands owes nothing to which thread wrote them.
+ *
+ * Commands fill a page from its start, and their values from its end. The serial part of a flush
+ * then reads only the commands, which are small and of one size.
  */
 #ifndef WF_COMMANDS_H
 #define WF_COMMANDS_H
 
+#include "core/descriptor.h"
 #include "core/errors.h"
 #include "core/pages.h"
 
@@ -15,36 +19,75 @@
 
 typedef enum wf_verb { WF_SPAWN, WF_DESPAWN, WF_SET, WF_ADD, WF_REMOVE } wf_verb;
 
-/* Each value's data follows, and a copy of its descriptor if the world had not registered it. */
+typedef struct wf_part {
+    wf_key key;
+    const weft_type *type; /* The world's own or, until a flush registers it, a copy in the page. */
+    uint32_t offset;       /* Of the value, in a command's data. */
+    bool given;            /* Otherwise it is the default value, and takes no room. */
+} wf_part;
+
+/* The types of a command's values, and where those lie. Like commands in a batch share one. */
+typedef struct wf_shape {
+    uint32_t count;
+    uint32_t data_size;
+    size_t data_align;
+    wf_part parts[];
+} wf_shape;
+
+enum { WF_VERB_BITS = 3 };
+
 typedef struct wf_command {
     weft_entity entity;
-    uint32_t size; /* With all that follows. */
-    uint16_t verb;
-    uint16_t value_count;
-    weft_value values[];
+    /* In bytes from the command. A despawn has neither a shape nor data. */
+    uint32_t shape_and_verb;
+    uint32_t data;
 } wf_command;
+
+static inline wf_verb wf_verb_of(const wf_command *command) {
+    return (wf_verb)(command->shape_and_verb & ((1U << WF_VERB_BITS) - 1));
+}
+
+static inline wf_shape *wf_shape_of(const wf_command *command) {
+    return (wf_shape *)(void *)((char *)command + (command->shape_and_verb - wf_verb_of(command)));
+}
+
+static inline size_t wf_value_count(const wf_command *command) {
+    return wf_verb_of(command) == WF_DESPAWN ? 0 : wf_shape_of(command)->count;
+}
+
+static inline weft_value wf_value_of(const wf_command *command, size_t index) {
+    const wf_part *part = &wf_shape_of(command)->parts[index];
+    return (weft_value){part->type,
+                        part->given ? (const char *)command + command->data + part->offset : NULL};
+}
 
 /* Consecutive commands in one page. They follow it, up to `end`. */
 typedef struct wf_batch {
     struct wf_batch *next;
-    char *end;
+    wf_command *end;
     wf_page *page;         /* Set in the first batch of a page, which gives the page back. */
     const wf_actor *actor; /* Who queued them, or NULL. */
-    uint32_t count;
     uint32_t spawns;
     uint32_t despawns;
     uint32_t dropped; /* As the latest plan of a flush found. */
 } wf_batch;
+
+static inline size_t wf_batch_count(const wf_batch *batch) {
+    return (size_t)(batch->end - (const wf_command *)(const void *)(batch + 1));
+}
 
 typedef struct wf_chain {
     wf_batch *first;
     wf_batch *last;
 } wf_chain;
 
+#define WF_SHAPES_KEPT 8
+
 /* One thread's place in its current page. */
 typedef struct wf_pen {
-    wf_batch *latest; /* NULL if it has no page. */
-    char *limit;
+    wf_batch *latest;                 /* NULL if it has no page. */
+    char *limit;                      /* The lowest byte that values and shapes have taken. */
+    wf_shape *shapes[WF_SHAPES_KEPT]; /* Some of those of the latest batch, by a hash. */
 } wf_pen;
 
 /* What one chunk of one system queued. */
@@ -70,17 +113,9 @@ struct weft_commands {
     uint64_t id_stride;
 };
 
-static inline wf_command *wf_first_command(wf_batch *batch) {
-    return (wf_command *)(void *)(batch + 1);
-}
-
-static inline wf_command *wf_next_command(wf_command *command) {
-    return (wf_command *)(void *)((char *)command + command->size);
-}
-
-#define WF_EACH_COMMAND(command, batch)                                                      \
-    for (wf_command * (command) = wf_first_command(batch); (char *)(command) < (batch)->end; \
-         (command) = wf_next_command(command))
+#define WF_EACH_COMMAND(command, batch)                                                     \
+    for (wf_command *command = (wf_command *)(void *)((batch) + 1); command < (batch)->end; \
+         command++)
 
 static inline void wf_chain_append(wf_chain *chain, wf_chain tail) {
     if (!tail.first) return;
@@ -89,7 +124,7 @@ static inline void wf_chain_append(wf_chain *chain, wf_chain tail) {
 }
 
 /* Changes with each command that is queued. */
-static inline const char *wf_queue_end(const weft_commands *commands) {
+static inline const wf_command *wf_queue_end(const weft_commands *commands) {
     return commands->lane.chain.last ? commands->lane.chain.last->end : NULL;
 }
 
@@ -97,6 +132,8 @@ static inline const char *wf_queue_end(const weft_commands *commands) {
 wf_chain wf_commands_take(weft_commands *own);
 /* Gives the pages back. The values in them must have been stored or destroyed. */
 void wf_chain_recycle(wf_pages *pages, wf_chain chain);
+/* Destroys `count` of a command's values, from `first` on. */
+void wf_command_discard(weft_world *world, const wf_command *command, size_t first, size_t count);
 /* Destroys what the world's own buffer holds, without applying it. */
 void wf_commands_discard(weft_world *world);
 

@@ -7,7 +7,7 @@
 static void count_commands(wf_chain commands) {
     for (const wf_batch *batch = commands.first; batch; batch = batch->next) {
         if (!batch->actor) continue;
-        *batch->actor->queued += batch->count;
+        *batch->actor->queued += wf_batch_count(batch);
         *batch->actor->dropped += batch->dropped;
     }
 }
@@ -15,7 +15,7 @@ static void count_commands(wf_chain commands) {
 /* The commands may now outlive their systems, so they are counted while those are known. */
 static void keep_for_later(weft_world *world, wf_chain commands) {
     for (wf_batch *batch = commands.first; batch; batch = batch->next) {
-        if (batch->actor) *batch->actor->queued += batch->count;
+        if (batch->actor) *batch->actor->queued += wf_batch_count(batch);
         batch->actor = NULL;
     }
     world->commands.lane.chain = commands;
@@ -87,4 +87,5 @@ void wf_round_release(wf_round *round, const weft_allocator *allocator) {
     WF_RELEASE(allocator, &round->changes);
     WF_RELEASE(allocator, &round->endings);
     WF_RELEASE(allocator, &round->gaps);
+    WF_RELEASE(allocator, &round->types);
 }

@@ -24,7 +24,7 @@ typedef struct wf_executor {
 
 /* A command other than a spawn. */
 typedef struct wf_edit {
-    wf_command *command;
+    const wf_command *command;
     uint32_t batch;
     uint32_t earlier; /* The next in its change's list of edits that store a value. */
 } wf_edit;
@@ -54,8 +54,9 @@ static inline size_t wf_run_length(const wf_change *first, size_t left) {
 
 /* Owning values that end: some of a command's, or else one or all of a row's. */
 typedef struct wf_ending {
-    const weft_value *values;
-    uint32_t count;
+    const wf_command *command;
+    uint16_t first;
+    uint16_t count;
     uint32_t change;
     const wf_column *column;
 } wf_ending;
@@ -76,7 +77,8 @@ typedef struct wf_round {
     WF_VECTOR(wf_change) changes;
     WF_VECTOR(wf_ending) endings;
     WF_VECTOR(wf_gap) gaps;
-    wf_archetype *touched; /* Those that rows arrive in or leave. */
+    WF_VECTOR(weft_value) types; /* Of the spawn whose archetype is being found. */
+    wf_archetype *touched;       /* Those that rows arrive in or leave. */
 } wf_round;
 
 /* Applies the world's own buffer, and logs its errors: a scope must be open. Returns false if

@@ -33,8 +33,8 @@ static void destroy_endings(weft_world *world) {
     const wf_round *round = &world->round;
     for (size_t i = 0; i < round->endings.count; i++) {
         const wf_ending *ending = &round->endings.items[i];
-        if (ending->values) {
-            wf_values_discard(world, ending->values, ending->count);
+        if (ending->command) {
+            wf_command_discard(world, ending->command, ending->first, ending->count);
             continue;
         }
         const wf_change *change = &round->changes.items[ending->change];
@@ -55,35 +55,53 @@ static void move_run(const wf_archetype *from, const wf_archetype *to, const wf_
     wf_rows_move(from, to, moves, count);
 }
 
-/* The column for a command's value, remembered since the next command is likely to be its like. */
-typedef struct last_column {
-    const weft_type *type;
-    const wf_column *column;
-} last_column;
-
-enum { REMEMBERED_COLUMNS = 8 };
-
-static inline void store_value(const wf_archetype *to, wf_place place, weft_value value,
-                               last_column *last) {
-    if (WF_UNLIKELY(last->type != value.type))
-        *last = (last_column){value.type, wf_column_of(to, wf_key_of(value.type))};
-    if (last->column) wf_store(wf_value_at(place, last->column), value.data, last->column->size);
+/* Stores the values of spawns that have one shape, column by column. */
+static void store_spawns(const wf_archetype *to, const wf_command *const *spawns,
+                         const wf_place *places, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        *wf_id_at(places[i]) = spawns[i]->entity;
+    const wf_shape *shape = wf_shape_of(spawns[0]);
+    for (size_t k = 0; k < shape->count; k++) {
+        const wf_part part = shape->parts[k];
+        const wf_column *found = wf_column_of(to, part.key);
+        if (!found) continue;
+        const wf_column column = *found;
+        for (size_t i = 0; i < count; i++)
+            wf_store(wf_value_at(places[i], &column),
+                     part.given ? (const char *)spawns[i] + spawns[i]->data + part.offset : NULL,
+                     column.size);
+    }
 }
 
-static void store_run(const wf_round *round, const wf_archetype *to, size_t first, size_t count) {
-    last_column spawned[REMEMBERED_COLUMNS] = {0};
-    last_column edited = {0};
-    for (size_t index = first; index < first + count; index++) {
-        const wf_change *change = &round->changes.items[index];
-        const wf_place place = wf_place_of(to, change->to_row);
-        if (index < round->spawns.count) {
-            const wf_command *spawn = round->spawns.items[index];
-            *wf_id_at(place) = spawn->entity;
-            for (size_t i = 0; i < spawn->value_count; i++)
-                store_value(to, place, spawn->values[i], &spawned[i % REMEMBERED_COLUMNS]);
+static void spawn_run(const wf_round *round, const wf_archetype *to, size_t first, size_t count) {
+    const wf_command *const *spawns = &round->spawns.items[first];
+    wf_place places[WF_RUN];
+    for (size_t i = 0; i < count; i++) {
+        WF_PREFETCH((const char *)spawns[i] + spawns[i]->data);
+        places[i] = wf_place_of(to, round->changes.items[first + i].to_row);
+    }
+    for (size_t start = 0, end; start < count; start = end) {
+        for (end = start + 1;
+             end < count && wf_shape_of(spawns[end]) == wf_shape_of(spawns[start]);)
+            end++;
+        store_spawns(to, spawns + start, places + start, end - start);
+    }
+}
+
+static void edit_run(const wf_round *round, const wf_archetype *to, const wf_change *run,
+                     size_t count) {
+    const wf_shape *shape = NULL;
+    const wf_column *column = NULL;
+    for (const wf_change *change = run; change < run + count; change++) {
+        for (uint32_t i = change->last_edit; i != WF_NO_EDIT; i = round->edits.items[i].earlier) {
+            const wf_command *command = round->edits.items[i].command;
+            if (!column || wf_shape_of(command) != shape) {
+                shape = wf_shape_of(command);
+                column = wf_column_of(to, shape->parts[0].key);
+            }
+            wf_store(wf_value_at(wf_place_of(to, change->to_row), column),
+                     wf_value_of(command, 0).data, column->size);
         }
-        for (uint32_t i = change->last_edit; i != WF_NO_EDIT; i = round->edits.items[i].earlier)
-            store_value(to, place, round->edits.items[i].command->values[0], &edited);
     }
 }
 
@@ -97,9 +115,11 @@ static void arrive(weft_world *world, size_t first, size_t end) {
         const wf_archetype *to = wf_archetype_at(world, run->to);
         for (size_t i = 0; i < count; i++)
             WF_PREFETCH(&slots[run[i].slot]);
-        if (run->from != WF_NO_ARCHETYPE && run->from != run->to)
+        if (run->from == WF_NO_ARCHETYPE)
+            spawn_run(round, to, first, count);
+        else if (run->from != run->to)
             move_run(wf_archetype_at(world, run->from), to, run, count);
-        store_run(round, to, first, count);
+        edit_run(round, to, run, count);
         for (size_t i = 0; i < count; i++)
             wf_slot_place(&slots[run[i].slot], to, run[i].to_row);
     }

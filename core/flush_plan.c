@@ -3,7 +3,7 @@
 #include "core/world.h"
 
 /* Slots are scattered, so each is asked for this many commands before it is needed. */
-enum { LOOKAHEAD = 8, COMMAND_BYTES_AHEAD = 1024 };
+enum { LOOKAHEAD = 8 };
 
 static const char *const CALL = "flush";
 
@@ -12,7 +12,7 @@ typedef struct planner {
     wf_round *round;
     wf_fault_log *log;
     /* Commands come in runs of one kind, so the latest answers are mostly the next ones too. */
-    const wf_command *last_spawn;
+    const wf_shape *last_spawn;
     wf_archetype *last_spawned_in;
     struct {
         const weft_type *type;
@@ -22,23 +22,33 @@ typedef struct planner {
     } last_step;
 } planner;
 
-static void end_values(wf_round *round, const weft_value *values, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (!values[i].data || !values[i].type->destroy) continue;
-        WF_PUT(&round->endings, (wf_ending){.values = values, .count = (uint32_t)count});
+static void end_values(wf_round *round, const wf_command *command, size_t first, size_t count) {
+    for (size_t i = first; i < first + count; i++) {
+        const wf_part *part = &wf_shape_of(command)->parts[i];
+        if (!part->given || !part->type->destroy) continue;
+        WF_PUT(&round->endings,
+               (wf_ending){.command = command, .first = (uint16_t)first, .count = (uint16_t)count});
         return;
     }
 }
 
+static void end_command(wf_round *round, const wf_command *command) {
+    end_values(round, command, 0, wf_value_count(command));
+}
+
 static void drop(wf_round *round, const wf_edit *edit) {
     round->batches.items[edit->batch]->dropped++;
-    end_values(round, edit->command->values, edit->command->value_count);
+    end_command(round, edit->command);
 }
 
 /* A faulty command has been reported, and is left out. Only a lack of memory stops the plan. */
 static bool reject(planner *plan, const wf_command *command, weft_status status) {
-    end_values(plan->round, command->values, command->value_count);
+    end_command(plan->round, command);
     return status != WEFT_ERR_NO_MEMORY;
+}
+
+static const weft_type *edited_type(const wf_command *command) {
+    return wf_shape_of(command)->parts[0].type;
 }
 
 static inline uint32_t add_change(weft_world *world, const wf_slot *slot, uint32_t from,
@@ -60,30 +70,30 @@ static inline uint32_t change_of(weft_world *world, wf_slot *slot) {
     return index;
 }
 
-static bool has_same_types(const wf_command *a, const wf_command *b) {
-    if (!a || a->value_count != b->value_count) return false;
-    for (size_t i = 0; i < a->value_count; i++)
-        if (a->values[i].type != b->values[i].type) return false;
-    return true;
-}
-
-/* From here on the command names the world's own descriptors, and so the right callbacks. */
-static void adopt_types(const wf_types *types, wf_command *command) {
-    for (size_t i = 0; i < command->value_count; i++) {
-        const wf_type *known = wf_type_by_key(types, wf_key_of(command->values[i].type));
-        if (known && known->registered) command->values[i].type = &known->own.type;
-    }
-}
-
-static bool plan_spawn(planner *plan, wf_command *command) {
+/* Finds a spawn's archetype, and has its shape name the world's own descriptors from here on. */
+static weft_status resolve_spawn(planner *plan, wf_shape *shape) {
     weft_world *world = plan->world;
-    weft_status status = wf_check_entity_count(world, CALL, world->entities.count);
-    if (status == WEFT_OK && !has_same_types(plan->last_spawn, command)) {
-        status = wf_archetype_for(world, CALL, command->values, command->value_count,
-                                  &plan->last_spawned_in);
-        plan->last_spawn = status == WEFT_OK ? command : NULL;
-        adopt_types(&world->types, command);
+    wf_round *round = plan->round;
+    plan->last_spawn = NULL;
+    if (!WF_RESERVE(&world->allocator, &round->types, shape->count))
+        return WF_FAIL_MEMORY(world, CALL);
+    for (size_t i = 0; i < shape->count; i++)
+        round->types.items[i] = (weft_value){shape->parts[i].type, NULL};
+    const weft_status status =
+        wf_archetype_for(world, CALL, round->types.items, shape->count, &plan->last_spawned_in);
+    for (wf_part *part = shape->parts; part < shape->parts + shape->count; part++) {
+        const wf_type *known = wf_type_by_key(&world->types, part->key);
+        if (known && known->registered) part->type = &known->own.type;
     }
+    if (status == WEFT_OK) plan->last_spawn = shape;
+    return status;
+}
+
+static bool plan_spawn(planner *plan, const wf_command *command) {
+    weft_world *world = plan->world;
+    wf_shape *shape = wf_shape_of(command);
+    weft_status status = shape == plan->last_spawn ? WEFT_OK : resolve_spawn(plan, shape);
+    if (status == WEFT_OK) status = wf_check_entity_count(world, CALL, world->entities.count);
     if (status != WEFT_OK) return reject(plan, command, status);
     wf_slot *slot = wf_entity_insert(&world->entities, command->entity);
     wf_slot_point(slot, WF_CHANGING,
@@ -100,6 +110,13 @@ WF_ALWAYS_INLINE void guess_ahead(const planner *plan, weft_entity latest) {
     WF_PREFETCH(wf_entity_home(&plan->world->entities, latest + stride * LOOKAHEAD));
 }
 
+/* Another core has mostly written it. */
+WF_ALWAYS_INLINE void prefetch_batch(const wf_batch *batch) {
+    for (const char *line = (const char *)batch; line < (const char *)batch->end;
+         line += WF_CACHE_LINE)
+        WF_PREFETCH_OUTER(line);
+}
+
 /* Plans the spawns, and lists the other commands for the steps that follow. */
 static bool plan_spawns(planner *plan) {
     wf_round *round = plan->round;
@@ -107,11 +124,11 @@ static bool plan_spawns(planner *plan) {
         wf_batch *batch = round->batches.items[i];
         plan->log->actor = batch->actor;
         batch->dropped = 0;
+        if (i + 1 < round->batches.count) prefetch_batch(round->batches.items[i + 1]);
         WF_EACH_COMMAND(command, batch) {
-            WF_PREFETCH((char *)command + COMMAND_BYTES_AHEAD);
-            if (command->verb == WF_DESPAWN) {
+            if (wf_verb_of(command) == WF_DESPAWN) {
                 WF_PUT(&round->despawns, (wf_edit){command, i, WF_NO_EDIT});
-            } else if (command->verb != WF_SPAWN) {
+            } else if (wf_verb_of(command) != WF_SPAWN) {
                 WF_PUT(&round->edits, (wf_edit){command, i, WF_NO_EDIT});
             } else {
                 guess_ahead(plan, command->entity);
@@ -151,8 +168,7 @@ static void plan_despawns(planner *plan) {
         change->to = WF_NO_ARCHETYPE;
         wf_entity_remove(&world->entities, slot);
         if (change->from == WF_NO_ARCHETYPE) {
-            end_values(round, round->spawns.items[index]->values,
-                       round->spawns.items[index]->value_count);
+            end_command(round, round->spawns.items[index]);
             continue;
         }
         if (change->from != examined)
@@ -168,9 +184,9 @@ static void displace(weft_world *world, uint32_t index, const weft_type *type) {
     wf_change *change = &round->changes.items[index];
     for (uint32_t *link = &change->last_edit; *link != WF_NO_EDIT;) {
         wf_edit *edit = &round->edits.items[*link];
-        if (edit->command->values[0].type == type) {
+        if (edited_type(edit->command) == type) {
             *link = edit->earlier;
-            end_values(round, edit->command->values, 1);
+            end_command(round, edit->command);
             return;
         }
         link = &edit->earlier;
@@ -182,10 +198,11 @@ static void displace(weft_world *world, uint32_t index, const weft_type *type) {
         WF_PUT(&round->endings, (wf_ending){.change = index, .column = column});
         return;
     }
-    const weft_value *value = round->spawns.items[index]->values;
-    while (value->type != type)
-        value++;
-    end_values(round, value, 1);
+    const wf_command *spawn = round->spawns.items[index];
+    size_t part = 0;
+    while (wf_shape_of(spawn)->parts[part].type != type)
+        part++;
+    end_values(round, spawn, part, 1);
 }
 
 static void blame(const planner *plan, const wf_edit *edit) {
@@ -194,14 +211,15 @@ static void blame(const planner *plan, const wf_edit *edit) {
 
 /* Has the command name the world's own descriptor, but for the removal of a type that has none. */
 static weft_status resolve_type(const planner *plan, const wf_edit *edit) {
-    wf_command *command = edit->command;
-    const weft_type *named = command->values[0].type;
+    const wf_command *command = edit->command;
+    const weft_type *named = edited_type(command);
     wf_type *type;
     blame(plan, edit);
-    const weft_status status = command->verb == WF_REMOVE
+    const weft_status status = wf_verb_of(command) == WF_REMOVE
                                    ? wf_type_look_up(plan->world, CALL, named, &type)
                                    : wf_type_admit(plan->world, CALL, named, &type);
-    if (status == WEFT_OK && type && type->registered) command->values[0].type = &type->own.type;
+    if (status == WEFT_OK && type && type->registered)
+        wf_shape_of(command)->parts[0].type = &type->own.type;
     return status;
 }
 
@@ -238,7 +256,7 @@ static bool plan_edit(planner *plan, uint32_t number) {
     wf_edit *edit = &round->edits.items[number];
     const wf_command *command = edit->command;
     weft_status status =
-        command->values[0].type == plan->last_step.type ? WEFT_OK : resolve_type(plan, edit);
+        edited_type(command) == plan->last_step.type ? WEFT_OK : resolve_type(plan, edit);
     if (status != WEFT_OK) return reject(plan, command, status);
     wf_slot *slot = wf_entity_find(&plan->world->entities, command->entity);
     if (!slot) {
@@ -248,12 +266,12 @@ static bool plan_edit(planner *plan, uint32_t number) {
 
     const uint32_t index = change_of(plan->world, slot);
     wf_change *change = &round->changes.items[index];
-    const bool present = has_type(plan, change->to, command->values[0].type);
-    const bool stays = command->verb != WF_REMOVE;
-    if (present == stays && command->verb != WF_SET) return true;
+    const bool present = has_type(plan, change->to, edited_type(command));
+    const bool stays = wf_verb_of(command) != WF_REMOVE;
+    if (present == stays && wf_verb_of(command) != WF_SET) return true;
     if (present != stays) status = step_beside(plan, edit, change);
     if (status != WEFT_OK) return reject(plan, command, status);
-    if (present) displace(plan->world, index, command->values[0].type);
+    if (present) displace(plan->world, index, edited_type(command));
     if (stays) {
         edit->earlier = change->last_edit;
         change->last_edit = number;
@@ -319,7 +337,7 @@ static bool reserve_round(weft_world *world, wf_chain commands) {
     size_t spawns = 0;
     size_t despawns = 0;
     for (const wf_batch *batch = commands.first; batch; batch = batch->next) {
-        count += batch->count;
+        count += wf_batch_count(batch);
         spawns += batch->spawns;
         despawns += batch->despawns;
     }

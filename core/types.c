@@ -142,7 +142,7 @@ void wf_value_destroy(weft_world *world, const weft_type *type, void *value) {
         return;
     }
     const wf_phase phase = wf_raise_phase(world, WF_SEALED);
-    const char *queued = wf_queue_end(&world->commands);
+    const wf_command *queued = wf_queue_end(&world->commands);
     type->destroy(value, type->context);
     if (wf_queue_end(&world->commands) != queued) add_suspect(&world->types, wf_key_of(type));
     wf_restore_phase(world, phase);

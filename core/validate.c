@@ -111,13 +111,12 @@ static const char *check_query(const weft_query *query) {
 
 static const char *check_commands(const weft_commands *commands) {
     for (wf_batch *batch = commands->lane.chain.first; batch; batch = batch->next) {
-        size_t count = 0;
+        size_t spawns = 0;
         WF_EACH_COMMAND(command, batch) {
-            REQUIRE(command->size >= sizeof *command && command->verb <= WF_REMOVE,
-                    "a queued command is damaged");
-            count++;
+            REQUIRE(wf_verb_of(command) <= WF_REMOVE, "a queued command is damaged");
+            spawns += wf_verb_of(command) == WF_SPAWN;
         }
-        REQUIRE(count == batch->count && (batch->next || batch == commands->lane.chain.last),
+        REQUIRE(spawns == batch->spawns && (batch->next || batch == commands->lane.chain.last),
                 "queued commands are lost");
     }
     return NULL;

@@ -13,7 +13,8 @@
 #include "scheduler/pool/idle.h"
 
 enum {
-    SPIN_NS = 30000, /* About what it costs to sleep and be woken. */
+    /* Bridges the serial stretches of a frame, after which a wake-up would take about as long. */
+    SPIN_NS = 100000,
     LOOKS_PER_CLOCK = 8,
     FAN_OUT = 2, /* The most futex calls that one thread pays for before it gets on with its job. */
 };

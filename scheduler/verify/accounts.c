@@ -86,11 +86,11 @@ static void add_resource(wf_ledger *ledger, const wf_type *resource) {
 }
 
 static void add_command(wf_ledger *ledger, const wf_command *command) {
-    const uint64_t verb = wf_mix(0, command->verb);
-    if (!command->value_count)
+    const uint64_t verb = wf_mix(0, wf_verb_of(command));
+    if (!wf_value_count(command))
         add_one(ledger, WF_SUBJECT_COMMAND, "", (wf_imprint){command->entity, verb});
-    for (size_t i = 0; i < command->value_count; i++) {
-        const weft_value value = command->values[i];
+    for (size_t i = 0; i < wf_value_count(command); i++) {
+        const weft_value value = wf_value_of(command, i);
         const uint64_t hash = value.data ? wf_hash_value(verb, value.type, value.data) : verb;
         add_one(ledger, WF_SUBJECT_COMMAND, value.type->name, (wf_imprint){command->entity, hash});
     }
@@ -104,10 +104,6 @@ static void add_commands(wf_ledger *ledger, const weft_commands *commands) {
     }
 }
 
-static int compare_archetypes(const void *a, const void *b) {
-    return wf_archetype_compare(*(const wf_archetype *const *)a, *(const wf_archetype *const *)b);
-}
-
 /* Lists those with rows, and with `type` unless that is NULL, as a query would visit them. */
 static void list_archetypes(wf_ledger *ledger, const weft_world *world, const wf_type *type) {
     ledger->archetypes.count = 0;
@@ -117,7 +113,7 @@ static void list_archetypes(wf_ledger *ledger, const weft_world *world, const wf
         if (archetype->count && (!type || wf_column_of(archetype, type->own.key)))
             WF_PUT(&ledger->archetypes, archetype);
     }
-    wf_sort_pointers(ledger->archetypes.items, ledger->archetypes.count, compare_archetypes);
+    wf_sort_pointers(ledger->archetypes.items, ledger->archetypes.count, wf_compare_archetypes);
 }
 
 static void add_type(wf_ledger *ledger, const weft_world *world, const wf_type *type) {

@@ -32,6 +32,14 @@ weft_status wf_refuse_ended(const weft_world *world, const char *function, const
                    ghost->name ? "\"" : "");
 }
 
+wf_seat *wf_seat_of_this_thread(const weft_world *world) {
+    wf_fault_log *log = wf_log_of_this_thread(world);
+    if (log) return (wf_seat *)(void *)((char *)log - offsetof(wf_seat, log));
+    return atomic_load_explicit(&world->run.active, memory_order_relaxed)
+               ? NULL
+               : wf_caller_seat(&world->seats);
+}
+
 bool wf_seats_reserve(weft_world *world, unsigned count) {
     for (unsigned i = wf_seat_count(&world->seats); i < count; i++) {
         wf_seat *seat = wf_alloc(&world->allocator, sizeof *seat, _Alignof(wf_seat));

@@ -51,6 +51,7 @@ typedef struct wf_seat {
     _Alignas(WF_CACHE_LINE) wf_call call;
     wf_pen pen;
     struct wf_scratch *scratch; /* Handed to the current callback for what it did not declare. */
+    unsigned nested_discards;   /* Within the one that is under way. */
     wf_fault_log log;
 } wf_seat;
 
@@ -68,6 +69,8 @@ static inline wf_seat *wf_caller_seat(const wf_seats *seats) {
     return seats->all[0];
 }
 
+/* NULL for a thread that has no part in the run that is under way. */
+wf_seat *wf_seat_of_this_thread(const weft_world *world);
 bool wf_seats_reserve(weft_world *world, unsigned count);
 void wf_seats_release(weft_world *world);
 

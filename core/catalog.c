@@ -157,6 +157,7 @@ bool wf_catalog_trim(weft_world *world) {
                          kept);
     catalog->version++;
     catalog->regrowths = kept;
+    atomic_store_explicit(&catalog->lent, false, memory_order_relaxed);
     WF_SHRINK(allocator, &catalog->all, 2 * catalog->all.count);
     WF_RELEASE(allocator, &catalog->wanted);
     wf_index_trim(&catalog->by_signature, allocator);

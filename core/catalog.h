@@ -12,6 +12,9 @@ typedef struct wf_catalog {
     /* Those that have been emptied or filled since their queries were last told. */
     wf_archetype *flagged;
     uint64_t version; /* Rises whenever a row count changes, or rows move to other memory. */
+    /* Whether the user may hold a pointer to a component, which packing would end before its time.
+     */
+    atomic_bool lent;
     size_t regrowths; /* Since the last thought of packing. */
 } wf_catalog;
 
@@ -19,6 +22,7 @@ typedef struct wf_catalog {
 static inline void wf_set_row_count(wf_catalog *catalog, wf_archetype *archetype, uint32_t count) {
     archetype->count = count;
     catalog->version++;
+    atomic_store_explicit(&catalog->lent, false, memory_order_relaxed);
     if ((count != 0) == archetype->occupied || archetype->flagged) return;
     archetype->flagged = true;
     archetype->next_flagged = catalog->flagged;

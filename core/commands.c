@@ -14,6 +14,11 @@ void wf_chain_recycle(wf_pages *pages, wf_chain chain) {
         if (batch->page) wf_page_give_back(pages, batch->page);
 }
 
+void wf_commands_disown(weft_commands *own, const wf_actor *actor) {
+    for (wf_batch *batch = own->lane.chain.first; batch; batch = batch->next)
+        if (batch->actor == actor) batch->actor = NULL;
+}
+
 void wf_command_discard(weft_world *world, const wf_command *command, size_t first, size_t count) {
     for (size_t i = first; i < first + count; i++) {
         const weft_value value = wf_value_of(command, i);

@@ -132,6 +132,8 @@ static inline const wf_command *wf_queue_end(const weft_commands *commands) {
 wf_chain wf_commands_take(weft_commands *own);
 /* Gives the pages back. The values in them must have been stored or destroyed. */
 void wf_chain_recycle(wf_pages *pages, wf_chain chain);
+/* For a system that ends while commands of its are still queued. */
+void wf_commands_disown(weft_commands *own, const wf_actor *actor);
 /* Destroys `count` of a command's values, from `first` on. */
 void wf_command_discard(weft_world *world, const wf_command *command, size_t first, size_t count);
 /* Destroys what the world's own buffer holds, without applying it. */

@@ -4,6 +4,7 @@
 WF_COLD static weft_status refuse_buffer(const weft_commands *commands, const char *call,
                                          const weft_type *type) {
     if (!commands) return WF_FAIL_NULL(NULL, call, "command buffer");
+    if (commands == &commands->world->commands) return WEFT_ERR_BUSY; /* From the error handler. */
     if (commands->permit == WF_FORBIDDEN)
         return WF_FAIL(commands->world, WEFT_ERR_ACCESS,
                        "%s: the system queues a command but does not declare it; set .defers",
@@ -54,21 +55,15 @@ WF_ALWAYS_INLINE weft_status queue_edit(weft_commands *commands, const char *cal
     return status == WEFT_OK ? wf_record_command(commands, call, verb, entity, &value, 1) : status;
 }
 
-/* A copy of an owning value, set in its own place, would be destroyed twice. */
-WF_ALWAYS_INLINE bool sets_itself(const weft_world *world, weft_entity entity, weft_value value) {
-    if (!world->types.any_owning || !value.data || wf_phase_of(world) == WF_SEALED) return false;
-    const wf_type *known = wf_type_by_key(&world->types, wf_key_of(value.type));
-    return known && known->own.type.destroy &&
-           wf_component_of(world, entity, known->own.key) == value.data;
-}
-
 weft_status weft_defer_set(weft_commands *commands, weft_entity entity, const weft_type *type,
                            const void *data) {
     const weft_value value = {type, data};
+    weft_world *world = commands ? commands->world : NULL;
     weft_status status = check_buffer(commands, __func__, type);
-    if (status == WEFT_OK && !sets_itself(commands->world, entity, value))
+    if (world && world->types.any_owning && wf_value_is_stored(world, entity, value)) return status;
+    if (status == WEFT_OK)
         status = wf_record_command(commands, __func__, WF_SET, entity, &value, 1);
-    if (status != WEFT_OK) wf_values_discard(commands ? commands->world : NULL, &value, 1);
+    if (status != WEFT_OK) wf_values_discard(world, &value, 1);
     return status;
 }
 

@@ -38,7 +38,46 @@ static void announce(weft_world *world, weft_status status, const char *message)
         (void)fprintf(stderr, "weft: %s\n", message);
 }
 
-static wf_fault_log *log_of_this_thread(const weft_world *world) {
+/* Relaxed here and below: a thread only ever matches what it stored itself. */
+static bool is_in_handler(const wf_errors *errors) {
+    for (size_t i = 0; i < WF_HANDLERS; i++)
+        if (atomic_load_explicit(&errors->handlers[i], memory_order_relaxed) == wf_this_thread())
+            return true;
+    return false;
+}
+
+/* NULL if so many threads are in the handler already that this one must stay out. */
+static _Atomic uintptr_t *enter_handler(wf_errors *errors) {
+    for (size_t i = 0; i < WF_HANDLERS; i++) {
+        uintptr_t nobody = 0;
+        if (atomic_compare_exchange_strong_explicit(&errors->handlers[i], &nobody, wf_this_thread(),
+                                                    memory_order_relaxed, memory_order_relaxed))
+            return &errors->handlers[i];
+    }
+    return NULL;
+}
+
+static void announce_guarded(weft_world *world, weft_status status, const char *message) {
+    _Atomic uintptr_t *place = enter_handler(&world->errors);
+    announce(place ? world : NULL, status, message);
+    if (place) atomic_store_explicit(place, 0, memory_order_relaxed);
+}
+
+/* The failing call has yet to take back what it did, so the handler may only read. A call that was
+ * refused as busy has done nothing, and may be another thread's, which must not touch the world. */
+static void announce_at_once(weft_world *world, weft_status status, const char *message) {
+    if (status == WEFT_ERR_BUSY || atomic_load_explicit(&world->run.active, memory_order_relaxed)) {
+        announce_guarded(world, status, message);
+        return;
+    }
+    const wf_phase phase = wf_raise_phase(world, WF_REPORTING);
+    world->commands.permit = WF_ENDED;
+    announce_guarded(world, status, message);
+    world->commands.permit = WF_OWN_BUFFER;
+    wf_restore_phase(world, phase);
+}
+
+wf_fault_log *wf_log_of_this_thread(const weft_world *world) {
     if (!world) return NULL;
     const uintptr_t self = wf_this_thread();
     const unsigned count = wf_seat_count(&world->seats);
@@ -50,61 +89,11 @@ static wf_fault_log *log_of_this_thread(const weft_world *world) {
     return NULL;
 }
 
-static void free_fault(const weft_allocator *allocator, wf_fault *fault) {
-    if (fault->lender)
-        fault->lender->spare_taken = false;
-    else
-        wf_free(allocator, fault, sizeof *fault);
-}
-
-static bool is_later(const wf_fault *a, const wf_fault *b) {
-    return a->position != b->position ? a->position > b->position : a->chunk > b->chunk;
-}
-
-/* The link to the log's fault with the same system and cause, or NULL. */
-static wf_fault **find_twin(wf_fault_log *log, const wf_fault *fault) {
-    for (wf_fault **link = &log->faults; *link; link = &(*link)->next)
-        if ((*link)->position == fault->position && strcmp((*link)->message, fault->message) == 0)
-            return link;
-    return NULL;
-}
-
-static bool is_news(wf_fault_log *log, const wf_fault *fault) {
-    wf_fault **twin = find_twin(log, fault);
-    return !twin || is_later(*twin, fault);
-}
-
-/* Puts a fault that is news in its place, instead of its later twin. */
-static void file_fault(const weft_allocator *allocator, wf_fault_log *log, wf_fault *fault) {
-    wf_fault **link = find_twin(log, fault);
-    if (link) {
-        wf_fault *twin = *link;
-        *link = twin->next;
-        free_fault(allocator, twin);
-    }
-    for (link = &log->faults; *link && !is_later(*link, fault);)
-        link = &(*link)->next;
-    fault->next = *link;
-    *link = fault;
-}
-
-static void log_fault(const weft_allocator *allocator, wf_fault_log *log, const wf_fault *fault) {
-    if (log->status == WEFT_OK) log->status = fault->status;
-    if (!is_news(log, fault)) return;
-    wf_fault *copy =
-        log->spare_taken ? wf_alloc(allocator, sizeof *copy, _Alignof(wf_fault)) : &log->spare;
-    if (!copy) return;
-    *copy = *fault;
-    if (!log->spare_taken) copy->lender = log;
-    log->spare_taken = true;
-    file_fault(allocator, log, copy);
-}
-
 void wf_report(const weft_world *const_world, weft_status status, const char *format, ...) {
     weft_world *world = (weft_world *)const_world; /* Errors are no part of its value. */
-    wf_fault_log *log = log_of_this_thread(world);
+    wf_fault_log *log = wf_log_of_this_thread(world);
     /* A mistake of the handler's own would otherwise be delivered to it, and made again. */
-    if (log && world->errors.delivering) return;
+    if (world && is_in_handler(&world->errors)) return;
     wf_fault fault = {.status = status};
     size_t length = 0;
     if (log && log->actor && log->actor->name) {
@@ -119,11 +108,11 @@ void wf_report(const weft_world *const_world, weft_status status, const char *fo
     va_end(arguments);
 
     if (!log) {
-        announce(world, status, fault.message);
+        (world ? announce_at_once : announce)(world, status, fault.message);
         return;
     }
     if (wf_phase_of(world) != WF_SHARED) remember(&world->errors, fault.message);
-    log_fault(&world->allocator, log, &fault);
+    wf_log_add(log, &world->allocator, &fault);
 }
 
 weft_status wf_check_name(const weft_world *world, const char *call, const char *owner,
@@ -142,17 +131,6 @@ wf_scope wf_scope_open(weft_world *world) {
     return (wf_scope){world->errors.scopes++ == 0, wf_log_restart(log)};
 }
 
-static void gather(weft_world *world, wf_fault_log *into, wf_fault_log *from) {
-    while (from->faults) {
-        wf_fault *fault = from->faults;
-        from->faults = fault->next;
-        if (is_news(into, fault))
-            file_fault(&world->allocator, into, fault);
-        else
-            free_fault(&world->allocator, fault);
-    }
-}
-
 WF_COLD static void announce_all(weft_world *world, wf_fault_log *log) {
     wf_errors *errors = &world->errors;
     if (errors->first_status == WEFT_OK) {
@@ -161,16 +139,13 @@ WF_COLD static void announce_all(weft_world *world, wf_fault_log *log) {
     }
     /* The handler may look at the world, but must not change it under the run. */
     const wf_phase phase = wf_raise_phase(world, WF_ITERATING);
-    wf_fault *fault = log->faults;
-    log->faults = NULL;
-    errors->delivering = true;
+    wf_fault *fault = wf_log_take(log);
     while (fault) {
         wf_fault *next = fault->next;
-        announce(world, fault->status, fault->message);
-        free_fault(&world->allocator, fault);
+        announce_guarded(world, fault->status, fault->message);
+        wf_fault_free(fault, &world->allocator);
         fault = next;
     }
-    errors->delivering = false;
     wf_restore_phase(world, phase);
 }
 
@@ -178,7 +153,8 @@ void wf_faults_deliver(weft_world *world) {
     wf_fault_log *log = &wf_caller_seat(&world->seats)->log;
     const unsigned count = wf_seat_count(&world->seats);
     for (unsigned i = 1; i < count; i++)
-        if (world->seats.all[i]->log.faults) gather(world, log, &world->seats.all[i]->log);
+        if (world->seats.all[i]->log.faults)
+            wf_log_gather(log, &world->allocator, &world->seats.all[i]->log);
     if (log->faults) announce_all(world, log);
 }
 

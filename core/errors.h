@@ -8,40 +8,17 @@
 #ifndef WF_ERRORS_H
 #define WF_ERRORS_H
 
-#include <stdatomic.h>
-#include <weft/world.h>
+#include "core/faults.h"
 
-#define WF_MESSAGE_SIZE 1536
-
-typedef struct wf_actor wf_actor;
-
-typedef struct wf_fault {
-    struct wf_fault *next;
-    struct wf_fault_log *lender; /* Set if this is that log's spare, and not allocated. */
-    uint32_t position;           /* With `chunk`, its place in the serial frame. */
-    size_t chunk;
-    weft_status status;
-    char message[WF_MESSAGE_SIZE];
-} wf_fault;
-
-typedef struct wf_fault_log {
-    /* The thread whose errors come here, or 0. This is how a call on the world from inside a
-     * system finds that system, without a thread-local variable. */
-    _Atomic uintptr_t thread;
-    const wf_actor *actor; /* Who is to blame for the next error, or NULL. */
-    size_t chunk;
-    weft_status status; /* The first error since wf_log_restart. */
-    wf_fault *faults;   /* In serial order. */
-    bool spare_taken;
-    wf_fault spare; /* With no memory left, there is still room to say so. */
-} wf_fault_log;
+/* How many threads can be in one world's handler at once. More fall back on stderr. */
+#define WF_HANDLERS 16
 
 typedef struct wf_errors {
     weft_error_fn *on_error;
     void *context;
-    atomic_flag writing; /* A thread whose run was refused writes `last` too. */
-    bool delivering;
-    unsigned scopes; /* How many are open. */
+    atomic_flag writing;                     /* A thread whose run was refused writes `last` too. */
+    _Atomic uintptr_t handlers[WF_HANDLERS]; /* The threads that are in `on_error`. */
+    unsigned scopes;                         /* How many are open. */
     weft_status first_status;
     char first[WF_MESSAGE_SIZE]; /* The first error that the open scope has delivered. */
     char last[WF_MESSAGE_SIZE];
@@ -69,19 +46,8 @@ weft_status wf_check_name(const weft_world *world, const char *call, const char 
                           const char *name);
 
 uintptr_t wf_this_thread(void);
-
-/* A pair that finds the first error between them, without hiding it from an enclosing pair. */
-static inline weft_status wf_log_restart(wf_fault_log *log) {
-    const weft_status earlier = log->status;
-    log->status = WEFT_OK;
-    return earlier;
-}
-
-static inline weft_status wf_log_resume(wf_fault_log *log, weft_status earlier) {
-    const weft_status status = log->status;
-    if (earlier != WEFT_OK) log->status = earlier;
-    return status;
-}
+/* NULL outside a scope. `world` may be NULL. */
+wf_fault_log *wf_log_of_this_thread(const weft_world *world);
 
 wf_scope wf_scope_open(weft_world *world);
 /* Delivers what has been logged. No other thread may be at work on the world. */

@@ -12,19 +12,10 @@ static void count_commands(wf_chain commands) {
     }
 }
 
-/* The commands may now outlive their systems, so they are counted while those are known. */
-static void keep_for_later(weft_world *world, wf_chain commands) {
-    for (wf_batch *batch = commands.first; batch; batch = batch->next) {
-        if (batch->actor) *batch->actor->queued += wf_batch_count(batch);
-        batch->actor = NULL;
-    }
-    world->commands.lane.chain = commands;
-}
-
 static bool flush_round(weft_world *world, const wf_executor *executor) {
     const wf_chain commands = wf_commands_take(&world->commands);
     if (!wf_round_plan(world, commands)) {
-        keep_for_later(world, commands);
+        world->commands.lane.chain = commands;
         return false;
     }
     wf_round_apply(world, executor);

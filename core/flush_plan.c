@@ -14,6 +14,7 @@ typedef struct planner {
     /* Commands come in runs of one kind, so the latest answers are mostly the next ones too. */
     const wf_shape *last_spawn;
     wf_archetype *last_spawned_in;
+    const weft_type *last_registered;
     struct {
         const weft_type *type;
         uint32_t from;
@@ -210,7 +211,7 @@ static void blame(const planner *plan, const wf_edit *edit) {
 }
 
 /* Has the command name the world's own descriptor, but for the removal of a type that has none. */
-static weft_status resolve_type(const planner *plan, const wf_edit *edit) {
+static weft_status resolve_type(planner *plan, const wf_edit *edit) {
     const wf_command *command = edit->command;
     const weft_type *named = edited_type(command);
     wf_type *type;
@@ -219,7 +220,7 @@ static weft_status resolve_type(const planner *plan, const wf_edit *edit) {
                                    ? wf_type_look_up(plan->world, CALL, named, &type)
                                    : wf_type_admit(plan->world, CALL, named, &type);
     if (status == WEFT_OK && type && type->registered)
-        wf_shape_of(command)->parts[0].type = &type->own.type;
+        plan->last_registered = wf_shape_of(command)->parts[0].type = &type->own.type;
     return status;
 }
 
@@ -256,7 +257,7 @@ static bool plan_edit(planner *plan, uint32_t number) {
     wf_edit *edit = &round->edits.items[number];
     const wf_command *command = edit->command;
     weft_status status =
-        edited_type(command) == plan->last_step.type ? WEFT_OK : resolve_type(plan, edit);
+        edited_type(command) == plan->last_registered ? WEFT_OK : resolve_type(plan, edit);
     if (status != WEFT_OK) return reject(plan, command, status);
     wf_slot *slot = wf_entity_find(&plan->world->entities, command->entity);
     if (!slot) {
@@ -388,11 +389,16 @@ static bool refuse_memory(const weft_world *world) {
 
 bool wf_round_plan(weft_world *world, wf_chain commands) {
     if (!reserve_round(world, commands)) return refuse_memory(world);
-    planner plan = {world, &world->round, &wf_caller_seat(&world->seats)->log, NULL, NULL, {0}};
+    wf_baseline baseline = wf_baseline_of(world);
+    planner plan = {
+        .world = world, .round = &world->round, .log = &wf_caller_seat(&world->seats)->log};
     const wf_actor *flusher = plan.log->actor;
     const bool planned = plan_commands(&plan);
     plan.log->actor = flusher;
     if (planned && (plan_rows(world) || refuse_memory(world))) return true;
     withdraw(world);
+    /* The commands now name the new types' records, which therefore stay, though unregistered. */
+    baseline.types = (uint32_t)world->types.all.count;
+    wf_retract(world, baseline);
     return false;
 }

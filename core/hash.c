@@ -29,7 +29,7 @@ static uint64_t hash_resource(const wf_type *resource) {
 }
 
 uint64_t weft_world_hash(const weft_world *world) {
-    if (wf_enter(world, WF_ITERATING, __func__) != WEFT_OK) return 0;
+    if (wf_enter(world, WF_REPORTING, __func__) != WEFT_OK) return 0;
     weft_world *sealed = (weft_world *)world; /* Against the `hash` callbacks, and only for now. */
     const wf_phase phase = wf_raise_phase(sealed, WF_SEALED);
     /* Each part's hash covers its names, and those alone give the parts their order. So the parts

@@ -211,7 +211,8 @@ weft_status weft_set(weft_world *world, weft_entity entity, const weft_type *typ
                      const void *data) {
     const weft_value value = {type, data};
     const weft_status status = edit(world, __func__, WF_SET, entity, value);
-    if (status != WEFT_OK) wf_values_discard(world, &value, 1);
+    if (status != WEFT_OK && !wf_value_is_stored(world, entity, value))
+        wf_values_discard(world, &value, 1);
     return status;
 }
 

@@ -117,13 +117,15 @@ void wf_query_refresh(weft_query *query) {
     if (!query->stale) return;
     query->stale = false;
     size_t kept = 0;
+    size_t sorted = 0;
     for (size_t i = 0; i < query->occupied.count; i++) {
         wf_match *match = query->occupied.items[i];
         match->listed = match->archetype->occupied;
         if (match->listed) query->occupied.items[kept++] = match;
+        if (i < query->sorted) sorted = kept;
     }
-    query->occupied.count = kept;
-    wf_sort_pointers(query->occupied.items, kept, compare_matches);
+    query->sorted = query->occupied.count = kept;
+    wf_sort_tail(query->occupied.items, sorted, kept, compare_matches);
 }
 
 void wf_unmatch_empty(weft_world *world) {

@@ -54,6 +54,7 @@ static size_t fill_slab(const weft_allocator *allocator, wf_archetype *const *ar
 }
 
 void wf_catalog_pack(wf_catalog *catalog, const weft_allocator *allocator) {
+    if (atomic_load_explicit(&catalog->lent, memory_order_relaxed)) return;
     if (catalog->regrowths < wf_max(FEWEST_WORTH_PACKING, catalog->all.count / 16)) return;
     catalog->regrowths = 0;
     WF_VECTOR(wf_archetype *) small = {0};

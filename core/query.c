@@ -64,7 +64,7 @@ void weft_query_destroy(weft_query *query) {
 }
 
 size_t weft_query_count(weft_query *query) {
-    const weft_status status = query ? wf_enter(query->world, WF_ITERATING, __func__)
+    const weft_status status = query ? wf_enter(query->world, WF_REPORTING, __func__)
                                      : WF_FAIL_NULL(NULL, __func__, "query");
     if (status != WEFT_OK) return 0;
     wf_query_refresh(query);

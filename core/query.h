@@ -33,6 +33,7 @@ struct weft_query {
     /* It has room for every match twice over, so that keeping it current cannot fail. */
     WF_VECTOR(wf_match *) occupied;
     bool stale;       /* `occupied` may be out of order, or hold archetypes with no rows. */
+    size_t sorted;    /* How many at the front of `occupied` are in order even then. */
     uint64_t version; /* Rises whenever one of its archetypes is emptied or filled. */
     wf_match *matches;
     size_t match_count;

@@ -30,7 +30,8 @@ weft_status weft_resource_set(weft_world *world, const weft_type *type, const vo
         const wf_baseline baseline = wf_baseline_of(world);
         status = wf_retract_on_failure(world, baseline, set_resource(world, __func__, value));
     }
-    if (status != WEFT_OK) wf_values_discard(world, &value, 1);
+    if (status != WEFT_OK && !wf_value_is_stored(world, WEFT_NO_ENTITY, value))
+        wf_values_discard(world, &value, 1);
     return status;
 }
 

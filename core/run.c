@@ -12,7 +12,6 @@ weft_status wf_run_begin(weft_world *world, const char *call, float dt, void *ar
         atomic_store_explicit(&run->active, false, memory_order_release);
         return status;
     }
-    wf_catalog_pack(&world->catalog, &world->allocator);
     run->dt = dt;
     run->args = args;
     run->scope = wf_scope_open(world);

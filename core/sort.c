@@ -26,3 +26,25 @@ void wf_sort(void *items, size_t count, size_t item_size, wf_compare_fn *compare
         }
     }
 }
+
+void wf_sort_tail(void *items, size_t sorted, size_t count, wf_compare_fn *compare) {
+    const size_t item = sizeof(void *);
+    size_t left = count - sorted;
+    if (!left) return;
+    char *bytes = items;
+    wf_sort_pointers(bytes + sorted * item, left, compare);
+    const char *tail = memcpy(bytes + count * item, bytes + sorted * item, left * item);
+    while (left--) {
+        size_t low = 0;
+        for (size_t high = sorted; low < high;) {
+            const size_t middle = (low + high) / 2;
+            if (compare(bytes + middle * item, tail + left * item) < 0)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        memmove(bytes + (low + left + 1) * item, bytes + low * item, (sorted - low) * item);
+        memcpy(bytes + (low + left) * item, tail + left * item, item);
+        sorted = low;
+    }
+}

@@ -14,4 +14,8 @@ static inline void wf_sort_pointers(void *items, size_t count, wf_compare_fn *co
     wf_sort(items, count, sizeof(void *), compare);
 }
 
+/* For pointers of which the first `sorted` are in order, and none equal. It compares each of the
+ * rest with only a few of those. */
+void wf_sort_tail(void *items, size_t sorted, size_t count, wf_compare_fn *compare);
+
 #endif

@@ -1,4 +1,4 @@
-/* The types that a world knows, and the one place where their values are destroyed. */
+/* The types that a world knows. */
 #ifndef WF_TYPES_H
 #define WF_TYPES_H
 
@@ -63,10 +63,15 @@ static inline weft_status wf_check_values(const weft_world *world, const char *c
                    WEFT_MAX_TYPES);
 }
 
+/* values.c */
+
 /* `world` may be NULL. The world is sealed while `destroy` runs. */
 void wf_value_destroy(weft_world *world, const weft_type *type, void *value);
 /* Destroys values that were given to the library and will not be stored. They may be unsound. */
 void wf_values_discard(weft_world *world, const weft_value *values, size_t count);
+/* Whether an owning value is the entity's own, or for WEFT_NO_ENTITY the resource. To set it there
+ * does nothing, so it must be neither queued nor, if the call is refused, discarded. */
+bool wf_value_is_stored(const weft_world *world, weft_entity entity, weft_value value);
 /* Overwrites a stored value with `data`, which may be NULL, the value itself, or owned by it. */
 void wf_value_replace(weft_world *world, const wf_type *type, void *value, const void *data);
 /* hash.c: mixes in what counts of a value, which is never its padding or an address. */

@@ -123,7 +123,7 @@ static const char *check_commands(const weft_commands *commands) {
 }
 
 weft_status weft_world_validate(const weft_world *world) {
-    const weft_status status = wf_enter(world, WF_ITERATING, __func__);
+    const weft_status status = wf_enter(world, WF_REPORTING, __func__);
     if (status != WEFT_OK) return status;
     const char *broken = check_types(&world->types);
     if (!broken) broken = check_entities(world);

@@ -10,6 +10,7 @@
 typedef enum wf_phase {
     WF_IDLE,      /* Anything. */
     WF_ITERATING, /* No row may be added, removed or moved. */
+    WF_REPORTING, /* A failing call is in the error handler: only reading. */
     WF_SEALED,    /* Rows are in flux, as in a type's callback: only resources and commands. */
     WF_SHARED,    /* Systems are running, and go through their views. */
 } wf_phase;

@@ -32,11 +32,8 @@ static void share_flush(void *context, uint32_t count, void (*run)(void *data, u
         wf_pool_for(schedule->pool, count, width, run, data);
 }
 
-static bool sync_point(weft_schedule *schedule, size_t index) {
+static bool flush(weft_schedule *schedule) {
     weft_world *world = schedule->world;
-    wf_faults_deliver(world);
-    if (schedule->recorder) schedule->recorder->sync = index;
-    if (!wf_has_commands(world)) return true;
     const wf_executor executor = {share_flush, schedule,
                                   is_shaken(schedule) ? SHAKEN_FLUSH_ROWS_PER_JOB
                                                       : FLUSH_ROWS_PER_JOB};
@@ -47,6 +44,15 @@ static bool sync_point(weft_schedule *schedule, size_t index) {
     end_task(schedule, WEFT_TASK_FLUSH, NULL);
     wf_faults_deliver(world);
     return applied;
+}
+
+static bool sync_point(weft_schedule *schedule, size_t index) {
+    weft_world *world = schedule->world;
+    wf_faults_deliver(world);
+    if (schedule->recorder) schedule->recorder->sync = index;
+    if (wf_has_commands(world) && !flush(schedule)) return false;
+    wf_catalog_pack(&world->catalog, &world->allocator);
+    return true;
 }
 
 static bool update_plan(weft_schedule *schedule, wf_stage *stage) {

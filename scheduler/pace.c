@@ -52,10 +52,12 @@ static bool far_above(double a_ns, double b_ns) {
     return a_ns > 1.5 * b_ns + NEGLIGIBLE_NS;
 }
 
-bool wf_is_misplanned(const wf_system *system) {
+/* Among many systems, noise always moves some. Only a change of a few tasks' worth counts. */
+bool wf_is_misplanned(const wf_system *system, const wf_plan *plan) {
     const double cost_ns = system->cost.planned_units * wf_unit_ns(system);
-    return far_above(cost_ns, system->cost.planned_ns) ||
-           far_above(system->cost.planned_ns, cost_ns);
+    const double slack_ns = 2 * plan->task_ns;
+    return far_above(cost_ns, system->cost.planned_ns + slack_ns) ||
+           far_above(system->cost.planned_ns, cost_ns + slack_ns);
 }
 
 static unsigned width_for(const wf_plan *plan, const weft_pool *pool) {
@@ -106,7 +108,8 @@ static void shake_cost(wf_cost *cost, uint64_t bits) {
 }
 
 static void learn_from_samples(wf_pace *pace, const wf_graph *graph, wf_plan *plan,
-                               uint64_t shake) {
+                               const weft_pool *pool) {
+    const uint64_t shake = wf_pool_shake(pool);
     if (pace->samples_owed) pace->samples_owed--;
     pace->until_sample = shake ? 1 : FRAMES_BETWEEN_SAMPLES;
     double work_ns = 0;
@@ -118,7 +121,7 @@ static void learn_from_samples(wf_pace *pace, const wf_graph *graph, wf_plan *pl
         if (!was_called(system)) continue;
         if (!take_sample(&system->cost, (double)spent_ns)) owe_samples(pace, 1);
         if (shake) shake_cost(&system->cost, wf_mix(wf_mix(shake, pace->frames), i));
-        if (wf_is_misplanned(system)) plan->built = false;
+        if (shake || wf_is_misplanned(system, plan)) plan->built = false;
         work_ns += system->cost.planned_units * system->cost.unit_ns;
     }
     if (far_above(work_ns, plan->work_ns) || far_above(plan->work_ns, work_ns)) plan->built = false;
@@ -128,7 +131,7 @@ void wf_pace_learn(wf_pace *pace, const wf_graph *graph, wf_plan *plan, const we
                    uint64_t wall_ns) {
     pace->frames++;
     if (wf_pace_samples(pace)) {
-        learn_from_samples(pace, graph, plan, wf_pool_shake(pool));
+        learn_from_samples(pace, graph, plan, pool);
         return;
     }
     pace->until_sample--;

@@ -34,7 +34,7 @@ double wf_unit_ns(const wf_system *system);
 double wf_task_ns(double work_ns, unsigned threads);
 
 /* Whether the plan was built for another cost than the system now has. */
-bool wf_is_misplanned(const wf_system *system);
+bool wf_is_misplanned(const wf_system *system, const wf_plan *plan);
 
 void wf_pace_adopt(wf_pace *pace, const wf_graph *graph, const wf_plan *plan,
                    const weft_pool *pool);

@@ -76,7 +76,7 @@ static void estimate(wf_planner *planner, unsigned threads) {
         system->cost.planned_ns = system->cost.planned_units * wf_unit_ns(system);
         plan->work_ns += system->cost.planned_ns;
     }
-    planner->task_ns = wf_task_ns(plan->work_ns, threads ? threads : 1);
+    plan->task_ns = wf_task_ns(plan->work_ns, threads ? threads : 1);
 }
 
 static void number_chunks(const wf_planner *planner) {

@@ -62,6 +62,7 @@ typedef struct wf_plan {
     size_t lane_count;
     size_t chunk_count;
     double work_ns; /* As estimated. */
+    double task_ns; /* The most that was thought worth grouping into one task. */
     double span_ns; /* Of the longest chain. */
     bool built;
     uint64_t catalog_version;

@@ -58,7 +58,6 @@ typedef struct wf_reader {
 struct wf_planner {
     const wf_graph *graph;
     wf_plan *plan;
-    double task_ns;    /* The most that is worth grouping into one task. */
     size_t most_parts; /* Of one block. */
     bool outgrows_cache;
 

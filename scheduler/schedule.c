@@ -140,8 +140,8 @@ weft_status weft_system_enable(weft_schedule *schedule, const char *name, bool e
     const weft_status status = require(schedule, __func__, name, &system);
     if (status != WEFT_OK) return status;
     system->info.enabled = enabled;
-    if (schedule->arranged && wf_is_misplanned(system))
-        wf_stage_of(schedule, system)->plan.built = false;
+    wf_plan *plan = schedule->arranged ? &wf_stage_of(schedule, system)->plan : NULL;
+    if (plan && wf_is_misplanned(system, plan)) plan->built = false;
     return WEFT_OK;
 }
 

@@ -180,6 +180,7 @@ weft_status wf_system_create(weft_world *world, const weft_system_desc *desc, wf
 }
 
 void wf_system_destroy(weft_world *world, wf_system *system) {
+    if (system->actor.defers) wf_commands_disown(&world->commands, &system->actor);
     wf_query_let_go(system->query);
     for (size_t i = 0; i < system->actor.query_count; i++)
         wf_query_let_go(system->queries[i]);

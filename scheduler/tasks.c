@@ -151,12 +151,12 @@ static bool can_join(const wf_planner *planner, chain open, const pass *made) {
     if (!open.node || open.node->epoch != made->node->epoch) return false;
     if (made->node->waits && made->node->waits_for != open.node->waits_for) return false;
     const double cost_ns = planner->notes.items[open.task].cost_ns + made->cost_ns;
-    return cost_ns <= CHAIN_NS || cost_ns <= 2 * planner->task_ns;
+    return cost_ns <= CHAIN_NS || cost_ns <= 2 * planner->plan->task_ns;
 }
 
 static chain add_pass(wf_planner *planner, const pass *made, chain open) {
     const bool serial = wf_system_is_serial(made->system);
-    const double parts = made->cost_ns / planner->task_ns;
+    const double parts = made->cost_ns / planner->plan->task_ns;
     if (!serial && made->count == 1 && made->chunks > 1 && parts >= 2) {
         add_in_parts(planner, made,
                      parts < (double)planner->most_parts ? (size_t)parts : planner->most_parts);

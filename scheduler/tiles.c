@@ -10,6 +10,8 @@
 
 enum { MOST_TILE_BYTES = 4 << 20, CACHE_BYTES = 1 << 20 };
 
+#define LIST_END (WF_NO_INDEX - 1)
+
 typedef struct tile_size {
     double cost_ns;
     size_t bytes;
@@ -21,22 +23,41 @@ static int compare_visits(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+/* Lists those that are not listed yet, in the query's order. */
+static void add_archetypes(wf_planner *planner, const weft_query *query) {
+    for (size_t i = 0; i < query->occupied.count; i++) {
+        const wf_archetype *archetype = query->occupied.items[i]->archetype;
+        uint32_t *first = &planner->first_visitors.items[archetype->id];
+        if (*first != WF_NO_INDEX) continue;
+        *first = LIST_END;
+        WF_PUT(&planner->archetypes, archetype);
+    }
+}
+
 static void add_visitors(wf_planner *planner, uint32_t system, const weft_query *query) {
+    add_archetypes(planner, query);
     for (size_t i = 0; i < query->occupied.count; i++) {
         const wf_match *match = query->occupied.items[i];
         uint32_t *first = &planner->first_visitors.items[match->archetype->id];
-        if (*first == WF_NO_INDEX) WF_PUT(&planner->archetypes, match->archetype);
         WF_PUT(&planner->visitors, (wf_visitor){match, system, *first});
         *first = (uint32_t)planner->visitors.count - 1;
     }
 }
 
 static void find_visitors(wf_planner *planner) {
+    /* The widest query has most of the archetypes, and has them in order already. */
+    const weft_query *widest = &wf_no_query;
+    for (size_t i = 0; i < planner->graph->system_count; i++) {
+        const weft_query *query = planner->graph->systems[i]->query;
+        if (query && query->occupied.count > widest->occupied.count) widest = query;
+    }
+    add_archetypes(planner, widest);
     /* Backwards, so that each archetype's list ends up in serial order. */
     for (uint32_t i = planner->graph->system_count; i-- > 0;)
         if (planner->graph->systems[i]->query)
             add_visitors(planner, i, planner->graph->systems[i]->query);
-    wf_sort_pointers(planner->archetypes.items, planner->archetypes.count, wf_compare_archetypes);
+    wf_sort_tail(planner->archetypes.items, widest->occupied.count, planner->archetypes.count,
+                 wf_compare_archetypes);
     size_t bytes = 0;
     for (size_t i = 0; i < planner->archetypes.count; i++)
         bytes += planner->archetypes.items[i]->count * planner->archetypes.items[i]->row_size;
@@ -70,7 +91,7 @@ static tile_size visit_block(wf_planner *planner, wf_extent *extent, uint32_t ro
     const bool is_last = row + rows == archetype->count;
     if (is_last) extent->most = row + extent->block_rows;
     tile_size size = {0, rows * archetype->row_size};
-    for (uint32_t i = planner->first_visitors.items[archetype->id]; i != WF_NO_INDEX;) {
+    for (uint32_t i = planner->first_visitors.items[archetype->id]; i != LIST_END;) {
         const wf_visitor *visitor = &planner->visitors.items[i];
         const size_t grain = planner->graph->systems[visitor->system]->grain;
         const uint32_t chunks = (uint32_t)wf_chunk_count(rows, grain);
@@ -102,7 +123,7 @@ static void tile_archetype(wf_planner *planner, const wf_archetype *archetype, t
         const size_t earlier_visits = planner->visits.count;
         const tile_size block = visit_block(planner, extent, row);
         *open = (tile_size){open->cost_ns + block.cost_ns, open->bytes + block.bytes};
-        if (open->cost_ns <= planner->task_ns && open->bytes <= MOST_TILE_BYTES) continue;
+        if (open->cost_ns <= planner->plan->task_ns && open->bytes <= MOST_TILE_BYTES) continue;
         close_tile(planner, earlier_visits);
         *open = block;
     }

@@ -3,7 +3,7 @@
  *
  * A call that takes values consumes them on every path: if it fails, it destroys them. They may
  * point into the world. A change that adds, removes or moves a row is refused during iteration
- * with WEFT_ERR_BUSY. It ends every pointer to a component, as do a flush, a run and a trim.
+ * with WEFT_ERR_BUSY. It ends every pointer to a component, and so does a trim.
  */
 #ifndef WEFT_ENTITY_H
 #define WEFT_ENTITY_H

@@ -24,7 +24,7 @@ typedef struct weft_allocator {
 typedef struct weft_world_desc {
     /** Serves the world, its queries and its schedules. */
     weft_allocator allocator WEFT_ZERO_;
-    /** By default errors go to stderr. It must not change the world. */
+    /** By default errors go to stderr. It may read the world; its own errors are not reported. */
     weft_error_fn *on_error WEFT_ZERO_;
     void *error_context WEFT_ZERO_;
     /**

@@ -301,3 +301,11 @@ WORLD_TEST(flush, a_spawn_with_a_type_twice_is_refused_and_its_values_destroyed)
     ASSERT_EQ(weft_entity_count(world), 0);
     ASSERT_EQ(owned_settle(), 0);
 }
+
+WORLD_TEST(flush, a_removal_and_an_add_may_be_the_first_to_name_a_type) {
+    const weft_entity entity = spawn_health(1);
+    ASSERT_OK(WEFT_DEFER_REMOVE(commands, entity, Position));
+    ASSERT_OK(WEFT_DEFER_ADD(commands, entity, Position));
+    ASSERT_OK(weft_flush(world));
+    ASSERT_EQ(WEFT_HAS(world, entity, Position), true);
+}

@@ -173,3 +173,17 @@ FRAME_TEST(packing, and_growth_settle_so_that_a_steady_frame_allocates_nothing) 
     ASSERT_EQ(heap.calls, calls);
     assert_loads_intact(CARGO);
 }
+
+static void hurt_through_args(weft_view *view) {
+    ((Health *)view->args)->points--;
+}
+
+FRAME_TEST(packing, a_pointer_outlasts_a_run_that_moves_no_row) {
+    spawn_herds(HERDS, WEFT_TYPE(Cargo));
+    SYSTEM(.name = "hurt", .run = hurt_through_args, .terms = {WEFT_WRITE_OTHERS(Health)});
+    Health *health = WEFT_GET_MUT(world, 1, Health);
+    for (int frame = 0; frame < 3; frame++)
+        ASSERT_OK(weft_schedule_run(schedule, 1, health));
+    ASSERT_EQ(WEFT_GET(world, 1, Health) == health, true);
+    ASSERT_EQ(health_of(1), -3);
+}

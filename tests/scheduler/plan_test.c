@@ -49,15 +49,13 @@ FRAME_TEST(plan, follows_growth_that_leaves_the_count_as_it_was) {
     assert_frame_heals_all();
 }
 
-static void fill_empty_world(weft_view *view) {
-    if (weft_entity_count(view->world) == 0) spawn_herds(HERDS, CARGO);
-}
-
-/* The herds arrive during a run, so that nothing but the packing follows the healer's plan. */
 FRAME_TEST(plan, follows_packing_by_another_schedule) {
-    SYSTEM(.name = "fill", .run = fill_empty_world, .exclusive = true);
     add_healer();
-    ASSERT_OK(run_frame());
+    spawn_herds(HERDS, CARGO);
+    /* A pointer puts packing off, until a row moves that the healer does not visit. */
+    ASSERT_EQ(health_of(1), 0);
+    assert_frame_heals_all();
+    spawn_combination(1);
     pack_by(weft_schedule_create(world, NULL));
     assert_frame_heals_all();
     assert_loads_intact(CARGO);

@@ -25,6 +25,12 @@ bool is_stamped(const void *memory, size_t size, uint64_t seed) {
     return size <= STAMP_PERIOD || memcmp(bytes, bytes + STAMP_PERIOD, size - STAMP_PERIOD) == 0;
 }
 
+/* A row comes and goes, which leaves the others as they were. */
+static void end_pointers(weft_entity entity) {
+    ASSERT_OK(weft_set(world, entity, &(weft_type){.name = "passing"}, NULL));
+    ASSERT_OK(weft_remove(world, entity, &(weft_type){.name = "passing"}));
+}
+
 weft_entity join_herd(uint32_t herd, const weft_type *load) {
     static const char *const names[HERD_BITS] = {"h0", "h1", "h2", "h3", "h4",
                                                  "h5", "h6", "h7", "h8", "h9"};
@@ -38,6 +44,7 @@ weft_entity join_herd(uint32_t herd, const weft_type *load) {
     const weft_entity entity = weft_spawn(world, values, count);
     ASSERT_EQ(entity != WEFT_NO_ENTITY, true);
     stamp(weft_get_mut(world, entity, load), load->size, entity);
+    end_pointers(entity);
     return entity;
 }
 
@@ -63,8 +70,23 @@ void assert_loads_intact(const weft_type *load) {
     ASSERT_OK(weft_world_validate(world));
 }
 
+typedef struct sighting {
+    weft_entity entity;
+    uintptr_t address;
+} sighting;
+
+static void look_for(weft_view *view) {
+    sighting *sought = view->context;
+    for (size_t i = 0; i < view->count; i++)
+        if (view->entities[i] == sought->entity)
+            sought->address = (uintptr_t)&WEFT_COLUMN(view, Health)[i];
+}
+
+/* Through a loop, since a pointer from weft_get would hold the packing back. */
 uintptr_t address_of(weft_entity entity) {
-    return (uintptr_t)WEFT_GET(world, entity, Health);
+    sighting sought = {entity, 0};
+    ASSERT_OK(EACH(look_for, &sought, WEFT_READ(Health)));
+    return sought.address;
 }
 
 void pack_by(weft_schedule *packer) {

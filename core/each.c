@@ -4,8 +4,8 @@
 static void call_chunks(wf_call *call, const weft_query *query, weft_view_fn *each) {
     const weft_view model = call->view;
     char *columns[WEFT_MAX_TERMS];
-    for (size_t i = 0; i < query->occupied.count; i++) {
-        const wf_match *match = query->occupied.items[i];
+    for (size_t i = 0; i < query->visited.count; i++) {
+        const wf_match *match = query->visited.items[i];
         const uint32_t count = match->archetype->count;
         const uint32_t block = (uint32_t)wf_block_rows(match->archetype, count);
         for (uint32_t row = 0; row < count; row += block) {

@@ -20,17 +20,21 @@ static size_t match_size(const weft_query *query) {
 
 static void note_occupancy(wf_match *match) {
     weft_query *query = match->query;
-    query->stale = true;
-    query->version++;
-    if (match->listed || !match->archetype->occupied) return;
-    match->listed = true;
-    WF_PUT(&query->occupied, match);
+    if (!match->archetype->occupied) {
+        query->emptied++;
+    } else if (match->listed) {
+        query->emptied--;
+    } else {
+        match->listed = true;
+        query->version++;
+        WF_PUT(&query->visited, match);
+    }
 }
 
 static bool match_if_fitting(weft_query *query, wf_archetype *archetype) {
     if (!wf_query_fits(query, archetype)) return true;
     const weft_allocator *allocator = &query->world->allocator;
-    if (!WF_RESERVE(allocator, &query->occupied, 2 * (query->match_count + 1))) return false;
+    if (!WF_RESERVE(allocator, &query->visited, 2 * (query->match_count + 1))) return false;
     wf_match *match = wf_alloc_zeroed(allocator, match_size(query));
     if (!match) return false;
 
@@ -91,7 +95,7 @@ bool wf_match_query(weft_query *query) {
 void wf_unmatch_query(weft_query *query) {
     while (query->matches)
         unmatch(&query->matches);
-    WF_RELEASE(&query->world->allocator, &query->occupied);
+    WF_RELEASE(&query->world->allocator, &query->visited);
 }
 
 /* An archetype that entities only passed through has no news, and costs its queries nothing. */
@@ -112,32 +116,39 @@ static int compare_matches(const void *a, const void *b) {
                                 (*(wf_match *const *)b)->archetype);
 }
 
-void wf_query_refresh(weft_query *query) {
-    tell_queries(&query->world->catalog);
-    if (!query->stale) return;
-    query->stale = false;
+static void drop_emptied(weft_query *query) {
     size_t kept = 0;
-    size_t sorted = 0;
-    for (size_t i = 0; i < query->occupied.count; i++) {
-        wf_match *match = query->occupied.items[i];
+    for (size_t i = 0; i < query->visited.count; i++) {
+        wf_match *match = query->visited.items[i];
         match->listed = match->archetype->occupied;
-        if (match->listed) query->occupied.items[kept++] = match;
-        if (i < query->sorted) sorted = kept;
+        if (match->listed) query->visited.items[kept++] = match;
     }
-    query->sorted = query->occupied.count = kept;
-    wf_sort_tail(query->occupied.items, sorted, kept, compare_matches);
+    query->sorted = query->visited.count = kept;
+    query->emptied = 0;
+    query->version++;
+}
+
+void wf_query_refresh(weft_query *query) {
+    const size_t few = 8;
+    tell_queries(&query->world->catalog);
+    if (query->sorted < query->visited.count) {
+        wf_sort_tail(query->visited.items, query->sorted, query->visited.count, compare_matches);
+        query->sorted = query->visited.count;
+    }
+    if (query->emptied > few && 2 * query->emptied > query->visited.count) drop_emptied(query);
 }
 
 void wf_unmatch_empty(weft_world *world) {
     tell_queries(&world->catalog);
     for (weft_query *query = world->queries; query; query = query->next) {
         wf_query_refresh(query);
+        drop_emptied(query);
         for (wf_match **link = &query->matches; *link;) {
             if ((*link)->archetype->count)
                 link = &(*link)->next_of_query;
             else
                 unmatch(link);
         }
-        WF_SHRINK(&world->allocator, &query->occupied, 2 * query->match_count);
+        WF_SHRINK(&world->allocator, &query->visited, 2 * query->match_count);
     }
 }

@@ -69,7 +69,7 @@ size_t weft_query_count(weft_query *query) {
     if (status != WEFT_OK) return 0;
     wf_query_refresh(query);
     size_t count = 0;
-    for (size_t i = 0; i < query->occupied.count; i++)
-        count += query->occupied.items[i]->archetype->count;
+    for (size_t i = 0; i < query->visited.count; i++)
+        count += query->visited.items[i]->archetype->count;
     return count;
 }

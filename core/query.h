@@ -1,8 +1,10 @@
 /*
  * A cached query: its terms, and a match for each archetype that fits them.
  *
- * Matches are made when an archetype or a query is. The ones with rows are also kept in a sorted
- * list, brought up to date before a loop, so that a loop costs nothing for empty archetypes.
+ * Matches are made when an archetype or a query is. Loops visit a sorted list of the ones with
+ * rows. One that has been emptied stays on the list, as it is likely to fill again, until such are
+ * in the majority: so a loop's cost follows the rows, and plans survive archetypes that come and
+ * go.
  */
 #ifndef WF_QUERY_H
 #define WF_QUERY_H
@@ -23,7 +25,7 @@ typedef struct wf_match {
     struct wf_match *next_of_archetype;
     struct wf_match **link_in_archetype;
     wf_archetype *archetype;
-    bool listed; /* In its query's `occupied`. */
+    bool listed; /* In its query's `visited`. */
     uint32_t binding_count;
     wf_binding bindings[];
 } wf_match;
@@ -31,10 +33,10 @@ typedef struct wf_match {
 struct weft_query {
     weft_world *world;
     /* It has room for every match twice over, so that keeping it current cannot fail. */
-    WF_VECTOR(wf_match *) occupied;
-    bool stale;       /* `occupied` may be out of order, or hold archetypes with no rows. */
-    size_t sorted;    /* How many at the front of `occupied` are in order even then. */
-    uint64_t version; /* Rises whenever one of its archetypes is emptied or filled. */
+    WF_VECTOR(wf_match *) visited;
+    size_t sorted;    /* How many at its front are in order. */
+    size_t emptied;   /* How many on it have no rows. */
+    uint64_t version; /* Rises whenever the list changes. */
     wf_match *matches;
     size_t match_count;
     uint64_t required_sketch;
@@ -76,7 +78,7 @@ void wf_unmatch_newest(wf_archetype *archetype);
 void wf_unmatch_query(weft_query *query);
 /* Drops the matches of all empty archetypes, so that those can be freed. */
 void wf_unmatch_empty(weft_world *world);
-/* Brings `occupied` up to date. On a query that is, it writes nothing. */
+/* Brings `visited` up to date. On a query that is, it writes nothing. */
 void wf_query_refresh(weft_query *query);
 
 #endif

@@ -91,20 +91,23 @@ static const char *check_query(const weft_query *query) {
         fitting += wf_query_fits(query, catalog->all.items[i]);
     size_t matches = 0;
     size_t listed = 0;
+    size_t emptied = 0;
     for (const wf_match *match = query->matches; match; match = match->next_of_query) {
         REQUIRE(match->query == query && *match->link_in_archetype == match &&
                     wf_query_fits(query, match->archetype),
                 "a query has a wrong match");
-        REQUIRE(match->listed == match->archetype->occupied || (match->listed && query->stale),
+        REQUIRE(match->listed || !match->archetype->occupied,
                 "a query's list of archetypes with rows is wrong");
         matches++;
         listed += match->listed;
+        emptied += match->listed && !match->archetype->occupied;
     }
-    REQUIRE(matches == fitting && matches == query->match_count && listed == query->occupied.count,
+    REQUIRE(matches == fitting && matches == query->match_count && listed == query->visited.count &&
+                emptied == query->emptied,
             "a query misses an archetype");
-    for (size_t i = 1; i < listed && !query->stale; i++)
-        REQUIRE(wf_archetype_compare(query->occupied.items[i - 1]->archetype,
-                                     query->occupied.items[i]->archetype) < 0,
+    for (size_t i = 1; i < query->sorted; i++)
+        REQUIRE(wf_archetype_compare(query->visited.items[i - 1]->archetype,
+                                     query->visited.items[i]->archetype) < 0,
                 "a query's archetypes are out of order");
     return NULL;
 }

@@ -88,8 +88,8 @@ static void run_steps(shift *work, const wf_step *steps, size_t count) {
     for (const wf_step *step = steps; step < steps + count; step++) {
         prefetch_for(&ahead, work->plan, step);
         const wf_system *system = step->system;
-        if (WF_UNLIKELY(!system->info.enabled)) continue;
-        if (WF_LIKELY(step->rows.count <= system->grain && !recording))
+        if (WF_UNLIKELY(!system->info.enabled || !step->chunk_count)) continue;
+        if (WF_LIKELY(step->chunk_count == 1 && !recording))
             call_chunk(seat, system, &step->rows, step->first_chunk);
         else
             call_chunks(work, step);

@@ -54,7 +54,7 @@ static bool far_above(double a_ns, double b_ns) {
 
 /* Among many systems, noise always moves some. Only a change of a few tasks' worth counts. */
 bool wf_is_misplanned(const wf_system *system, const wf_plan *plan) {
-    const double cost_ns = system->cost.planned_units * wf_unit_ns(system);
+    const double cost_ns = system->cost.units * wf_unit_ns(system);
     const double slack_ns = 2 * plan->task_ns;
     return far_above(cost_ns, system->cost.planned_ns + slack_ns) ||
            far_above(system->cost.planned_ns, cost_ns + slack_ns);
@@ -73,7 +73,7 @@ static unsigned width_for(const wf_plan *plan, const weft_pool *pool) {
 }
 
 static bool was_called(const wf_system *system) {
-    return system->info.enabled && system->cost.planned_units > 0;
+    return system->info.enabled && system->cost.units > 0;
 }
 
 static void owe_samples(wf_pace *pace, unsigned count) {
@@ -90,9 +90,9 @@ void wf_pace_adopt(wf_pace *pace, const wf_graph *graph, const wf_plan *plan,
 /* An estimate rises at once and sinks slowly: a thread woken in vain costs less than a long frame
  * left on one. Returns whether it has settled. */
 static bool take_sample(wf_cost *cost, double spent_ns) {
-    const double sample = spent_ns / cost->planned_units;
+    const double sample = spent_ns / cost->units;
     const double sunk = cost->samples < WARM_UP_SAMPLES ? 0 : 0.75 * cost->unit_ns;
-    const double before_ns = cost->unit_ns * cost->planned_units;
+    const double before_ns = cost->unit_ns * cost->units;
     cost->unit_ns = sample > sunk ? sample : sunk;
     if (cost->samples < WARM_UP_SAMPLES) {
         cost->samples++;
@@ -122,7 +122,7 @@ static void learn_from_samples(wf_pace *pace, const wf_graph *graph, wf_plan *pl
         if (!take_sample(&system->cost, (double)spent_ns)) owe_samples(pace, 1);
         if (shake) shake_cost(&system->cost, wf_mix(wf_mix(shake, pace->frames), i));
         if (shake || wf_is_misplanned(system, plan)) plan->built = false;
-        work_ns += system->cost.planned_units * system->cost.unit_ns;
+        work_ns += system->cost.units * system->cost.unit_ns;
     }
     if (far_above(work_ns, plan->work_ns) || far_above(plan->work_ns, work_ns)) plan->built = false;
 }

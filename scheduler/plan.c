@@ -25,38 +25,62 @@ static bool extent_holds(const wf_extent *extent) {
         archetype->capacity != extent->capacity)
         return false;
     return archetype->count == extent->count ||
-           (archetype->count >= extent->fewest && archetype->count <= extent->most &&
+           (archetype->count <= extent->most &&
             wf_block_rows(archetype, archetype->count) == extent->block_rows);
 }
 
-/* Has each archetype's last chunks end where its rows now do. */
-static void stretch_steps(wf_plan *plan) {
-    for (wf_step *step = plan->steps.items; step < plan->steps.items + plan->steps.count; step++) {
-        if (!step->rows.count) continue;
-        const wf_extent *extent = &plan->extents.items[step->extent];
-        if (extent->count != extent->earlier_count &&
-            step->rows.first + step->rows.count == extent->earlier_count)
-            step->rows.count = extent->count - step->rows.first;
+static void fit_step(wf_step *step, const wf_plan *plan) {
+    wf_system *system = step->system;
+    step->chunk_count = 1;
+    if (system->query) {
+        const size_t end = wf_min(step->end, plan->extents.items[step->extent].count);
+        step->rows.count = end > step->rows.first ? (uint32_t)end - step->rows.first : 0;
+        step->chunk_count =
+            step->rows.count ? (uint32_t)wf_chunk_count(step->rows.count, system->grain) : 0;
+    }
+    step->first_chunk = (uint32_t)system->chunk_count;
+    system->chunk_count += step->chunk_count;
+    system->cost.units += wf_units(step->rows.count, step->chunk_count);
+}
+
+/* Gives the steps today's rows, and numbers the chunks and lanes. It relies on each system's steps
+ * lying in the order of their rows. */
+static void fit_steps(wf_plan *plan, const wf_graph *graph) {
+    for (size_t i = 0; i < graph->system_count; i++) {
+        graph->systems[i]->chunk_count = 0;
+        graph->systems[i]->cost.units = 0;
+    }
+    for (size_t i = 0; i < plan->steps.count; i++)
+        fit_step(&plan->steps.items[i], plan);
+    plan->lane_count = plan->chunk_count = 0;
+    for (size_t i = 0; i < graph->system_count; i++) {
+        wf_system *system = graph->systems[i];
+        system->first_lane = plan->lane_count;
+        system->first_chunk = plan->chunk_count;
+        plan->chunk_count += system->chunk_count;
+        if (system->actor.defers) plan->lane_count += system->chunk_count;
     }
 }
 
-static bool update_extents(wf_plan *plan) {
+static bool refit(wf_plan *plan, const wf_graph *graph) {
     bool changed = false;
     for (size_t i = 0; i < plan->extents.count; i++) {
         wf_extent *extent = &plan->extents.items[i];
         if (!extent_holds(extent)) return false;
-        extent->earlier_count = extent->count;
+        changed |= extent->count != extent->archetype->count;
         extent->count = extent->archetype->count;
-        changed |= extent->count != extent->earlier_count;
     }
-    if (changed) stretch_steps(plan);
+    if (!changed) return true;
+    fit_steps(plan, graph);
+    for (size_t i = 0; plan->timed && i < graph->system_count; i++)
+        if (wf_is_misplanned(graph->systems[i], plan)) return false;
     return true;
 }
 
 bool wf_plan_fits(wf_plan *plan, const wf_graph *graph, const weft_world *world) {
     if (plan->built && plan->catalog_version == world->catalog.version) return true;
     const uint64_t versions = refresh_queries(graph);
-    plan->built = plan->built && plan->query_versions == versions && update_extents(plan);
+    plan->built = plan->built && plan->query_versions == versions && refit(plan, graph);
     plan->catalog_version = world->catalog.version;
     plan->query_versions = versions;
     return plan->built;
@@ -66,29 +90,17 @@ static void estimate(wf_planner *planner, unsigned threads) {
     const wf_graph *graph = planner->graph;
     wf_plan *plan = planner->plan;
     plan->work_ns = 0;
+    plan->timed = threads > 1;
     for (size_t i = 0; threads == WF_UNGROUPED && i < graph->system_count; i++)
         planner->nodes.items[i].unit_ns = WF_UNTIMED_UNIT_NS;
     /* On one thread time decides nothing: all is free, and grouped as far as the cache allows. */
-    for (size_t i = 0; threads > 1 && i < graph->system_count; i++) {
+    for (size_t i = 0; plan->timed && i < graph->system_count; i++) {
         wf_system *system = graph->systems[i];
         planner->nodes.items[i].unit_ns = wf_unit_ns(system);
-        system->cost.planned_units = planner->nodes.items[i].units;
-        system->cost.planned_ns = system->cost.planned_units * wf_unit_ns(system);
+        system->cost.planned_ns = planner->nodes.items[i].units * wf_unit_ns(system);
         plan->work_ns += system->cost.planned_ns;
     }
     plan->task_ns = wf_task_ns(plan->work_ns, threads ? threads : 1);
-}
-
-static void number_chunks(const wf_planner *planner) {
-    wf_plan *plan = planner->plan;
-    plan->lane_count = plan->chunk_count = 0;
-    for (size_t i = 0; i < planner->graph->system_count; i++) {
-        wf_system *system = planner->graph->systems[i];
-        system->first_lane = plan->lane_count;
-        system->first_chunk = plan->chunk_count;
-        plan->chunk_count += planner->nodes.items[i].chunks;
-        if (system->actor.defers) plan->lane_count += planner->nodes.items[i].chunks;
-    }
 }
 
 static void list_followers(wf_planner *planner) {
@@ -211,11 +223,11 @@ bool wf_plan_build(wf_plan *plan, const wf_graph *graph, weft_world *world, unsi
     estimate(planner, threads);
     wf_tasks_begin(planner);
     wf_plan_tiles(planner);
-    number_chunks(planner);
     list_followers(planner);
     order_steps(planner);
+    fit_steps(plan, graph);
     if (planner->outgrows_cache) plan_prefetching(plan);
-    if (threads > 1) find_span(planner);
+    if (plan->timed) find_span(planner);
     plan->built = true;
     return true;
 }

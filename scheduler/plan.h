@@ -2,7 +2,8 @@
  * A stage's graph, spelled out for the rows that exist today: tasks, and which wait for which.
  *
  * The chunks in it follow from the rules alone. How they are grouped into tasks follows from
- * measured time, which no callback can see. A plan is kept for as long as its chunks stay the same.
+ * measured time, which no callback can see. A plan is kept for as long as its steps can take the
+ * rows.
  */
 #ifndef WF_PLAN_H
 #define WF_PLAN_H
@@ -14,8 +15,10 @@
 typedef struct wf_step {
     wf_system *system;
     wf_rows rows;
-    uint32_t first_chunk;
+    uint32_t end; /* Of the rows that it would take, if the archetype had them. */
     uint32_t extent;
+    uint32_t first_chunk;
+    uint32_t chunk_count; /* 0 while it has none of them. */
 } wf_step;
 
 /* How many calls some rows of one block take. */
@@ -35,18 +38,16 @@ typedef struct wf_task {
     bool main_thread;
 } wf_task;
 
-/* An archetype as it was planned for: its memory, and the row counts that give the same chunks. */
+/* An archetype as it was planned for. */
 typedef struct wf_extent {
     const wf_archetype *archetype;
     const char *first_segment;
     size_t capacity;
-    uint32_t count;         /* As of the latest frame, */
-    uint32_t earlier_count; /* and the one before. */
+    uint32_t count; /* As of the latest frame. */
+    uint32_t most;  /* The rows that its steps can take. */
     uint32_t block_rows;
     uint32_t step_count;
     uint32_t prefetch_size; /* Of its segment, while the extent before it is worked on; or 0. */
-    uint32_t fewest;
-    uint32_t most;
 } wf_extent;
 
 /* Every other task follows this one, at some remove. */
@@ -65,6 +66,7 @@ typedef struct wf_plan {
     double task_ns; /* The most that was thought worth grouping into one task. */
     double span_ns; /* Of the longest chain. */
     bool built;
+    bool timed; /* Whether measured times shaped it. */
     uint64_t catalog_version;
     uint64_t query_versions; /* Their sum. */
 } wf_plan;

@@ -21,8 +21,8 @@ static double add_system(bounds *most, const wf_system *system, size_t most_part
         return wf_units(0, 1);
     }
     double units = 0;
-    for (size_t i = 0; i < query->occupied.count; i++) {
-        const wf_archetype *archetype = query->occupied.items[i]->archetype;
+    for (size_t i = 0; i < query->visited.count; i++) {
+        const wf_archetype *archetype = query->visited.items[i]->archetype;
         const size_t block_rows = wf_block_rows(archetype, archetype->count);
         const size_t blocks = wf_chunk_count(archetype->count, block_rows);
         const size_t per_block =
@@ -34,8 +34,9 @@ static double add_system(bounds *most, const wf_system *system, size_t most_part
         most->steps += steps;
         most->uses += (uint64_t)blocks * query->binding_count;
         most->columns += steps * query->binding_count;
-        units += wf_units(archetype->count,
-                          (blocks - 1) * per_block + wf_chunk_count(last_rows, system->grain));
+        if (archetype->count)
+            units += wf_units(archetype->count,
+                              (blocks - 1) * per_block + wf_chunk_count(last_rows, system->grain));
     }
     return units;
 }

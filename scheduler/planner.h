@@ -29,7 +29,6 @@ typedef struct wf_node_tasks {
     uint32_t gate; /* What it waits for ends before this does; WF_NO_INDEX if it waits for none. */
     uint32_t done; /* This ends after all its chunks; WF_NO_INDEX if none waits for it. */
     uint32_t latest;
-    size_t chunks;
     double units;
     double unit_ns;
 } wf_node_tasks;

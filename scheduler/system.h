@@ -10,8 +10,8 @@
 typedef struct wf_cost {
     _Atomic uint64_t spent_ns; /* In the frame being sampled. */
     unsigned samples;
-    double unit_ns; /* For each unit of wf_units. */
-    double planned_units;
+    double unit_ns;    /* For each unit of wf_units. */
+    double units;      /* As of its latest frame. */
     double planned_ns; /* What the current plan was built for. */
 } wf_cost;
 
@@ -20,6 +20,7 @@ typedef struct wf_system {
     size_t grain;      /* SIZE_MAX if it has none. */
     size_t first_lane; /* In its stage, as of the latest plan. */
     size_t first_chunk;
+    size_t chunk_count;
     weft_system_info info;
 
     weft_query *query; /* NULL in a `run` system. */

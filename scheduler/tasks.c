@@ -66,7 +66,6 @@ static void add_node(wf_planner *planner, uint32_t index) {
     if (!system) return;
     add_step(planner, (wf_step){.system = system, .rows = WF_NO_ROWS},
              wf_units(0, 1) * tasks->unit_ns);
-    tasks->chunks = 1;
 }
 
 void wf_tasks_begin(wf_planner *planner) {
@@ -115,20 +114,21 @@ static void link_pass(wf_planner *planner, const pass *made, uint32_t first, uin
 static void add_chunks(wf_planner *planner, const pass *made, const wf_visit *visit, size_t first,
                        size_t count) {
     wf_plan *plan = planner->plan;
-    const size_t grain = wf_min(made->system->grain, visit->rows);
+    const size_t block_rows = plan->extents.items[visit->extent].block_rows;
+    const size_t grain = wf_min(made->system->grain, block_rows);
     const uint32_t row = visit->row + (uint32_t)(first * grain);
-    const uint32_t end = visit->row + (uint32_t)wf_min((first + count) * grain, visit->rows);
+    const uint32_t end = visit->row + (uint32_t)wf_min((first + count) * grain, block_rows);
     char **columns = &plan->columns.items[plan->columns.count];
     const wf_rows rows = {made->system->query,
                           visit->match,
                           wf_match_locate(visit->match, row, columns),
                           columns,
                           row,
-                          end - row};
-    const wf_step step = {made->system, rows, (uint32_t)made->tasks->chunks, visit->extent};
+                          0};
+    const wf_step step = {
+        .system = made->system, .rows = rows, .end = end, .extent = visit->extent};
     plan->columns.count += visit->match->binding_count;
     add_step(planner, step, visit->cost_ns * (double)count / visit->chunks);
-    made->tasks->chunks += count;
 }
 
 /* A costly block with a grain is shared out in parts, between a fork and a join. */

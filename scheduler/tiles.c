@@ -25,8 +25,8 @@ static int compare_visits(const void *left, const void *right) {
 
 /* Lists those that are not listed yet, in the query's order. */
 static void add_archetypes(wf_planner *planner, const weft_query *query) {
-    for (size_t i = 0; i < query->occupied.count; i++) {
-        const wf_archetype *archetype = query->occupied.items[i]->archetype;
+    for (size_t i = 0; i < query->visited.count; i++) {
+        const wf_archetype *archetype = query->visited.items[i]->archetype;
         uint32_t *first = &planner->first_visitors.items[archetype->id];
         if (*first != WF_NO_INDEX) continue;
         *first = LIST_END;
@@ -36,8 +36,8 @@ static void add_archetypes(wf_planner *planner, const weft_query *query) {
 
 static void add_visitors(wf_planner *planner, uint32_t system, const weft_query *query) {
     add_archetypes(planner, query);
-    for (size_t i = 0; i < query->occupied.count; i++) {
-        const wf_match *match = query->occupied.items[i];
+    for (size_t i = 0; i < query->visited.count; i++) {
+        const wf_match *match = query->visited.items[i];
         uint32_t *first = &planner->first_visitors.items[match->archetype->id];
         WF_PUT(&planner->visitors, (wf_visitor){match, system, *first});
         *first = (uint32_t)planner->visitors.count - 1;
@@ -49,14 +49,14 @@ static void find_visitors(wf_planner *planner) {
     const weft_query *widest = &wf_no_query;
     for (size_t i = 0; i < planner->graph->system_count; i++) {
         const weft_query *query = planner->graph->systems[i]->query;
-        if (query && query->occupied.count > widest->occupied.count) widest = query;
+        if (query && query->visited.count > widest->visited.count) widest = query;
     }
     add_archetypes(planner, widest);
     /* Backwards, so that each archetype's list ends up in serial order. */
     for (uint32_t i = planner->graph->system_count; i-- > 0;)
         if (planner->graph->systems[i]->query)
             add_visitors(planner, i, planner->graph->systems[i]->query);
-    wf_sort_tail(planner->archetypes.items, widest->occupied.count, planner->archetypes.count,
+    wf_sort_tail(planner->archetypes.items, widest->visited.count, planner->archetypes.count,
                  wf_compare_archetypes);
     size_t bytes = 0;
     for (size_t i = 0; i < planner->archetypes.count; i++)
@@ -76,12 +76,10 @@ static void close_tile(wf_planner *planner, size_t count) {
     memmove(visits, visits + count, planner->visits.count * sizeof *visits);
 }
 
-/* Narrows the extent to the row counts at which the last block has as many chunks as now. */
+/* The steps of the last block end with the last chunk that it has now. */
 static void narrow(wf_extent *extent, const wf_visit *last, size_t grain) {
-    const size_t rows = wf_min(grain, extent->block_rows);
-    const size_t last_chunk = last->row + (last->chunks - 1) * rows;
-    extent->fewest = (uint32_t)wf_max(extent->fewest, last_chunk + 1);
-    extent->most = (uint32_t)wf_min(extent->most, last_chunk + rows);
+    const size_t end = last->row + last->chunks * wf_min(grain, extent->block_rows);
+    extent->most = (uint32_t)wf_min(extent->most, end);
 }
 
 /* Lists the visits to one block, and returns its size. */
@@ -95,8 +93,9 @@ static tile_size visit_block(wf_planner *planner, wf_extent *extent, uint32_t ro
         const wf_visitor *visitor = &planner->visitors.items[i];
         const size_t grain = planner->graph->systems[visitor->system]->grain;
         const uint32_t chunks = (uint32_t)wf_chunk_count(rows, grain);
-        const double cost_ns =
-            wf_units(rows, chunks) * planner->nodes.items[visitor->system].unit_ns;
+        /* Only the ungrouped plan, whose costs are there to part steps, charges for no rows. */
+        const double units = rows || !planner->plan->timed ? wf_units(rows, chunks) : 0;
+        const double cost_ns = units * planner->nodes.items[visitor->system].unit_ns;
         const wf_visit visit = {visitor->match,
                                 visitor->system,
                                 row,
@@ -119,7 +118,8 @@ static void tile_archetype(wf_planner *planner, const wf_archetype *archetype, t
                           .capacity = archetype->capacity,
                           .count = archetype->count,
                           .block_rows = (uint32_t)wf_block_rows(archetype, archetype->count)};
-    for (uint32_t row = 0; row < archetype->count; row += extent->block_rows) {
+    /* One that has been emptied keeps a block, for when it fills again. */
+    for (uint32_t row = 0; row < wf_max(archetype->count, 1); row += extent->block_rows) {
         const size_t earlier_visits = planner->visits.count;
         const tile_size block = visit_block(planner, extent, row);
         *open = (tile_size){open->cost_ns + block.cost_ns, open->bytes + block.bytes};

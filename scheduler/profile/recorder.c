@@ -200,7 +200,7 @@ static void add_task(wf_recorder *recorder, const wf_plan *plan, const wf_task *
     }
     const wf_step *step = &plan->steps.items[task->first_step];
     add_vertex(recorder, recorder->records.count + step->system->first_chunk + step->first_chunk,
-               wf_chunk_count(step->rows.count, step->system->grain));
+               step->chunk_count);
 }
 
 wf_record *wf_record_stage(wf_recorder *recorder, const wf_plan *ungrouped) {

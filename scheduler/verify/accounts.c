@@ -143,7 +143,10 @@ static void add_world(wf_ledger *ledger, weft_world *world) {
 static bool is_last_call(const wf_call *call) {
     if (!call->rows.count) return true;
     const weft_query *query = call->rows.match->query;
-    return call->rows.match == query->occupied.items[query->occupied.count - 1] &&
+    size_t last = query->visited.count - 1;
+    while (!query->visited.items[last]->archetype->count)
+        last--;
+    return call->rows.match == query->visited.items[last] &&
            call->rows.first + call->rows.count == call->rows.match->archetype->count;
 }
 

@@ -234,3 +234,27 @@ FIXTURE_TEST(plan, regrouping_by_invented_times_allocates_nothing, .threads = 3,
         ASSERT_OK(run_frame());
     cr_assert_gt(plans, 1);
 }
+
+static size_t plans_made(void) {
+    const weft_profile *profile = weft_profile_read(schedule);
+    size_t plans = 0;
+    for (size_t i = 0; i < profile->frame_count; i++)
+        for (size_t k = 0; k < profile->frames[i].task_count; k++)
+            plans += profile->frames[i].tasks[k].kind == WEFT_TASK_PLAN;
+    return plans;
+}
+
+/* On one thread, where no change in the times can ask for another. */
+FIXTURE_TEST(plan, outlasts_archetypes_that_empty_and_fill_in_turn, .threads = 1) {
+    add_healer();
+    const weft_entity entity = spawn_health(0);
+    const int frames = 8;
+    for (int frame = 0; frame < frames; frame++) {
+        if (frame == 2) ASSERT_OK(weft_profile_start(schedule, NULL));
+        ASSERT_OK(frame % 2 ? WEFT_ADD(world, entity, Position)
+                            : WEFT_REMOVE(world, entity, Position));
+        ASSERT_OK(run_frame());
+    }
+    ASSERT_EQ(health_of(entity), frames);
+    ASSERT_EQ(plans_made(), 0);
+}

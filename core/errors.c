@@ -107,8 +107,12 @@ void wf_report(const weft_world *const_world, weft_status status, const char *fo
     (void)vsnprintf(fault.message + length, WF_MESSAGE_SIZE - length, format, arguments);
     va_end(arguments);
 
+    if (!world) {
+        announce(NULL, status, fault.message);
+        return;
+    }
     if (!log) {
-        (world ? announce_at_once : announce)(world, status, fault.message);
+        announce_at_once(world, status, fault.message);
         return;
     }
     if (wf_phase_of(world) != WF_SHARED) remember(&world->errors, fault.message);

@@ -8,11 +8,11 @@
 
 #include <flecs.h>
 
-#define PEER_COMPONENTS(X)                                                                    \
-    X(Position)                                                                               \
-    X(Velocity)                                                                               \
-    X(Accel) X(Rotation) X(Health) X(Damage) X(Transform) X(Bounds) X(Matrix) X(Work) X(Seed) \
-        X(Burning) X(Life) X(Data)
+// clang-format off
+#define PEER_COMPONENTS(X)                                                        \
+    X(Position) X(Velocity) X(Accel) X(Rotation) X(Health) X(Damage) X(Transform) \
+    X(Bounds) X(Matrix) X(Work) X(Seed) X(Burning) X(Life) X(Data)
+// clang-format on
 
 #define PEER_EXTERN(T) extern ECS_COMPONENT_DECLARE(T);
 PEER_COMPONENTS(PEER_EXTERN)

@@ -9,12 +9,12 @@
 #include "workloads/kernels.h"
 #include "workloads/support.h"
 
-#define STORE_COLUMNS(X)                                                                        \
-    X(Position, position)                                                                       \
-    X(Velocity, velocity)                                                                       \
-    X(Accel, accel) X(Rotation, rotation) X(Health, health) X(Damage, damage)                   \
-        X(Transform, transform) X(Bounds, bounds) X(Matrix, matrix) X(Work, work) X(Seed, seed) \
-            X(Burning, burning) X(Life, life) X(Data, data)
+// clang-format off
+#define STORE_COLUMNS(X)                                                                       \
+    X(Position, position) X(Velocity, velocity) X(Accel, accel) X(Rotation, rotation)          \
+    X(Health, health) X(Damage, damage) X(Transform, transform) X(Bounds, bounds)              \
+    X(Matrix, matrix) X(Work, work) X(Seed, seed) X(Burning, burning) X(Life, life) X(Data, data)
+// clang-format on
 
 #define STORE_NUMBER(T, name) COLUMN_##T,
 enum { STORE_COLUMNS(STORE_NUMBER) };

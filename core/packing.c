@@ -58,8 +58,10 @@ void wf_catalog_pack(wf_catalog *catalog, const weft_allocator *allocator) {
     if (catalog->regrowths < wf_max(FEWEST_WORTH_PACKING, catalog->all.count / 16)) return;
     catalog->regrowths = 0;
     WF_VECTOR(wf_archetype *) small = {0};
-    if (!is_worthwhile(catalog) || !WF_RESERVE(allocator, &small, 2 * catalog->all.count)) return;
-    for (size_t i = 0; i < catalog->all.count; i++)
+    const size_t count = catalog->all.count;
+    if (!is_worthwhile(catalog) || !WF_RESERVE(allocator, &small, 2 * count) || !small.items)
+        return;
+    for (size_t i = 0; i < count; i++)
         if (is_small(catalog->all.items[i])) WF_PUT(&small, catalog->all.items[i]);
     wf_sort_pointers(small.items, small.count, wf_compare_archetypes);
     for (size_t done = 0, packed = 1; packed && done < small.count; done += packed)

@@ -3,7 +3,7 @@
 #include "core/world.h"
 
 /* Slots are scattered, so each is asked for this many commands before it is needed. */
-enum { LOOKAHEAD = 8 };
+enum { LOOKAHEAD = 16 };
 
 static const char *const CALL = "flush";
 
@@ -108,7 +108,7 @@ WF_ALWAYS_INLINE void guess_ahead(const planner *plan, weft_entity latest) {
     const wf_round *round = plan->round;
     if (!round->spawns.count) return;
     const weft_entity stride = latest - round->spawns.items[round->spawns.count - 1]->entity;
-    WF_PREFETCH(wf_entity_home(&plan->world->entities, latest + stride * LOOKAHEAD));
+    WF_PREFETCH(wf_entity_home(&plan->world->entities, latest + stride * (LOOKAHEAD / 2)));
 }
 
 /* Another core has mostly written it. */

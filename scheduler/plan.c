@@ -174,7 +174,7 @@ static void order_steps(wf_planner *planner) {
 static void plan_prefetching(wf_plan *plan) {
     for (const wf_step *step = plan->steps.items; step < plan->steps.items + plan->steps.count;
          step++) {
-        if (!step->rows.count) continue;
+        if (!step->system->query) continue;
         wf_extent *extent = &plan->extents.items[step->extent];
         const size_t size = extent->archetype->segment_size;
         size_t used = extent->prefetch_size;

@@ -258,3 +258,22 @@ FIXTURE_TEST(plan, outlasts_archetypes_that_empty_and_fill_in_turn, .threads = 1
     ASSERT_EQ(health_of(entity), frames);
     ASSERT_EQ(plans_made(), 0);
 }
+
+static void read_cargo(weft_view *view) {
+    ASSERT_EQ(is_stamped(WEFT_COLUMN(view, Cargo), sizeof(Cargo), view->entities[0]), true);
+}
+
+/* Two readers of all Cargo make each archetype worth fetching ahead. */
+FRAME_TEST(plan, fetches_ahead_across_an_emptied_archetype) {
+    add_healer();
+    SYSTEM(.name = "first", .each = read_cargo, .terms = {WEFT_READ(Cargo)});
+    SYSTEM(.name = "second", .each = read_cargo, .terms = {WEFT_READ(Cargo)});
+    spawn_herds(HERDS, CARGO);
+    ASSERT_OK(run_frame());
+    for (weft_entity entity = 2; entity <= HERD_ENTITIES; entity += HERDS)
+        ASSERT_OK(weft_despawn(world, entity));
+    join_herd(HERDS, CARGO);
+    assert_frame_heals_all();
+    join_herd(1, CARGO);
+    assert_frame_heals_all();
+}

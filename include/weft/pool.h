@@ -13,7 +13,7 @@ typedef struct weft_pool_desc {
     unsigned threads WEFT_ZERO_;
     /** Binds each worker to a core that the process may use. The caller is left as it is. */
     bool pin WEFT_ZERO_;
-    /** Idle threads sleep at once, where they would first spin for some microseconds. */
+    /** Idle threads sleep at once, where they would first spin for a tenth of a millisecond. */
     bool no_spin WEFT_ZERO_;
     /**
      * For tests. A seed other than 0 perturbs the order of jobs, stealing and delays, and has even

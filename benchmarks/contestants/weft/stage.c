@@ -106,7 +106,7 @@ static size_t peak_allocated(void) {
     return atomic_load(&most_allocated);
 }
 
-/* Weft's workers go to sleep by themselves within microseconds, so there is nothing to park. */
+/* Weft's workers go to sleep by themselves within 0.1 ms, so there is nothing to park. */
 const bench_contestant contestant_weft = {
     .version = VERSION_OF(WEFT_VERSION_MAJOR, WEFT_VERSION_MINOR, WEFT_VERSION_PATCH),
     .plays = {stage_iteration_plays, stage_change_plays},

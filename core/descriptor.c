@@ -92,6 +92,7 @@ wf_key wf_compute_key(const weft_type *type) {
         key = wf_mix(wf_mix_text(key, field->name), (uint64_t)field->kind);
         key = wf_mix(wf_mix(key, field->offset), field->size);
     }
+    if (type->split) key = wf_mix(key, 1);
     key |= (wf_key)1 << 63; /* Neither 0, which is an empty cell, nor the unsound key. */
     if (type->cache.owner == type) __atomic_store_n(type->cache.key, key, __ATOMIC_RELAXED);
     return key;

@@ -71,10 +71,13 @@ static weft_status register_callbacks(weft_world *world, const char *call, wf_ty
     record->own.type.destroy = type->destroy;
     record->own.type.copy = type->copy;
     record->own.type.hash = type->hash;
+    record->own.type.init = type->init;
+    record->own.type.lazy = type->lazy;
     record->own.type.context = type->context;
     if (!record->registered) record->registration = world->types.registrations++;
     record->registered = true;
     if (type->destroy) world->types.any_owning = true;
+    if (type->init) world->types.any_init = true;
     return WEFT_OK;
 }
 

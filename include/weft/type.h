@@ -60,9 +60,18 @@ typedef struct weft_type {
     void *context WEFT_ZERO_;
     /** Replaces the fields in hashes: for a value whose content lies behind a pointer. */
     uint64_t (*hash)(const void *value, void *context) WEFT_ZERO_;
+    /** Turns a zeroed value into the default one. It runs on the thread that called Weft. */
+    void (*init)(void *value, void *context) WEFT_ZERO_;
+    /**
+     * Entities keep one array for each of the `fields`, and no whole values: reach them with the
+     * `_field` functions and weft_read. Part of the layout. A resource of the type stays whole.
+     */
+    bool split WEFT_ZERO_;
+    /** As a resource, it is made with its default value when it is first asked for. */
+    bool lazy WEFT_ZERO_;
 } weft_type;
 
-/** A value for a spawn. NULL `data` is a tag, or the default value: all zero. */
+/** A value for a spawn. NULL `data` is a tag, or the default value: zero, after `init`. */
 typedef struct weft_value {
     const weft_type *type WEFT_ZERO_;
     const void *data WEFT_ZERO_;

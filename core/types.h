@@ -6,6 +6,8 @@
 #include "core/errors.h"
 #include "core/index.h"
 
+#include <weft/meta.h>
+
 /* It lasts as long as its world. */
 typedef struct wf_type {
     wf_descriptor own;
@@ -16,6 +18,7 @@ typedef struct wf_type {
     void *resource;        /* Its one value in the world, or NULL. */
     void *spare;           /* Holds an owning value between its replacement and its end. */
     uint64_t excused_in;   /* For checks.c: the latest call that could write it anywhere. */
+    weft_meta *meta;       /* Resolved, or NULL. */
 } wf_type;
 
 #define WF_SUSPECTS 4

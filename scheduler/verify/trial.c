@@ -1,6 +1,5 @@
 #include "scheduler/verify/trial.h"
 
-#include "core/fields.h"
 #include "core/mix.h"
 #include "scheduler/schedule.h"
 

@@ -1,6 +1,0 @@
-#ifndef WEFT_BUILDER_H
-#define WEFT_BUILDER_H
-
-#include <weft/base.h>
-
-#endif

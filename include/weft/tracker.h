@@ -1,6 +1,0 @@
-#ifndef WEFT_TRACKER_H
-#define WEFT_TRACKER_H
-
-#include <weft/base.h>
-
-#endif

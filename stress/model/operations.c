@@ -284,10 +284,19 @@ void play_prepare_types(struct play *play) {
                       set_resource_of(play, (enum type_id)type));
 }
 
+static weft_entity newest_handle(const struct play *play) {
+    weft_entity newest = WEFT_NO_ENTITY;
+    for (size_t i = 0; i < play->handles.count; i++)
+        if (play->handles.items[i] > newest) newest = play->handles.items[i];
+    return newest;
+}
+
 void play_populate(struct play *play) {
     const size_t count = play->api->entity_count(play->world);
     play->crowded = count > play->style.population * 3 / 2 + 20;
-    if (count > play->style.population / 2) return;
-    for (size_t i = count; i < play->style.population; i++)
-        play_note(play, "id of filling spawn", i, spawn(play));
+    play->catalog.ashes = play->crowded ? NULL : play->api->world_commands(play->world);
+    if (count <= play->style.population / 2)
+        for (size_t i = count; i < play->style.population; i++)
+            play_note(play, "id of filling spawn", i, spawn(play));
+    play->last_active = newest_handle(play) + play->style.population + 20;
 }

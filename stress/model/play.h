@@ -100,8 +100,9 @@ struct play {
 
     /* Systems read these. They change only between runs, and in exclusive systems. */
     LIST(weft_entity) handles; /**< Mostly alive. */
-    bool crowded;              /**< Stops the spawning. */
-    bool in_system;            /**< An exclusive system is running. */
+    bool crowded;              /**< Stops the spawning, by destroy callbacks too. */
+    weft_entity last_active; /**< Newer rows queue nothing: growth must not compound in a frame. */
+    bool in_system;          /**< An exclusive system is running. */
 
     size_t frame, step;
     struct dice whims;            /**< Differs from run to run: for what must change nothing. */

@@ -111,7 +111,8 @@ static void visit_row(struct visit *visit, weft_view *view, size_t row) {
         dice_roll(dice);
     if (dice_one_in(dice, 8))
         dice_stir(dice, visit->play->api->view_alive(view, some_entity(visit)));
-    if (dice_one_in(dice, visit->command_odds)) visit_queue(visit, view->commands, entity);
+    if (dice_one_in(dice, visit->command_odds) && entity <= visit->play->last_active)
+        visit_queue(visit, view->commands, entity);
 }
 
 static void visit_chunk(struct visit *visit, weft_view *view) {
@@ -125,11 +126,19 @@ void visit_query_chunk(weft_view *view) {
     visit_chunk(view->context, view);
 }
 
+static size_t active_rows(const struct play *play, const weft_view *view) {
+    size_t count = 0;
+    for (size_t row = 0; row < view->count; row++)
+        count += view->entities[row] <= play->last_active;
+    return count;
+}
+
 static void visit_queries(struct visit *visit, weft_view *view, const struct behaviour *behaviour) {
     const struct play *play = visit->play;
     for (size_t i = 0; i < behaviour->query_count; i++) {
         /* A few chunks of a system loop, and not all: that would take quadratic time. */
-        if (behaviour->each && dice_below(&visit->dice, play->handles.count) > 3 * view->count)
+        if (behaviour->each &&
+            dice_below(&visit->dice, play->handles.count) >= 3 * active_rows(play, view))
             continue;
         visit->access = &behaviour->queries[i].access;
         const weft_status status =

@@ -23,7 +23,8 @@ typedef struct watch {
     const wf_type *type;
     char *memory;
     size_t size;
-    size_t copy; /* Where in `copies` it was saved. */
+    size_t copy;  /* Where in `copies` it was saved. */
+    bool yielded; /* To an inner loop that may write there. */
 } watch;
 
 struct wf_checks {
@@ -94,7 +95,7 @@ static bool add_watch(weft_world *world, watch_kind kind, const wf_type *type, v
                       size_t size) {
     wf_checks *checks = world->checks;
     if (!size) return true;
-    const watch added = {kind, type, memory, size, checks->copies.count};
+    const watch added = {kind, type, memory, size, checks->copies.count, false};
     if (!WF_RESERVE(&world->allocator, &checks->copies, added.copy + size) ||
         !WF_PUSH(&world->allocator, &checks->watches, added))
         return false;
@@ -153,6 +154,17 @@ static bool watch_call(const wf_call *call) {
                      call->rows.count * sizeof(weft_entity));
 }
 
+/* A weft_query_each inside a callback writes by terms of its own, which the calls around it did not
+ * know when they set their watches. */
+static void yield_outer_watches(wf_checks *checks, wf_terms terms) {
+    for (size_t i = 0; i < checks->watches.count; i++) {
+        watch *outer = &checks->watches.items[i];
+        const wf_reach reach = outer->kind == CONST_RESOURCE ? WF_RESOURCE : WF_OWN_ROWS;
+        if (outer->type && wf_terms_grant(terms, outer->type->own.key, reach, true))
+            outer->yielded = true;
+    }
+}
+
 static void report_write(const weft_world *world, const watch *broken) {
     const char *type = broken->type ? wf_type_name(broken->type) : NULL;
     if (broken->kind == CONST_IDS)
@@ -175,8 +187,8 @@ static void review_watches(weft_world *world, size_t first) {
     for (size_t i = first; i < checks->watches.count; i++) {
         const watch *kept = &checks->watches.items[i];
         const char *copy = checks->copies.items + kept->copy;
-        const bool excused =
-            kept->type && kept->kind != NO_ROWS && kept->type->excused_in == checks->serial;
+        const bool excused = kept->type && kept->kind != NO_ROWS &&
+                             (kept->yielded || kept->type->excused_in == checks->serial);
         if (excused || memcmp(kept->memory, copy, kept->size) == 0) continue;
         report_write(world, kept);
         memcpy(kept->memory, copy, kept->size);
@@ -202,6 +214,7 @@ void wf_checked_invoke(void *context, wf_call *call, weft_view_fn *callback) {
     weft_world *world = call->world;
     wf_checks *checks = context;
     if (checks->depth++ == 0) checks->serial++;
+    if (!call->outer) yield_outer_watches(checks, call->actor->terms);
     const size_t first_watch = checks->watches.count;
     view_ring *ring = ring_of(world, call->actor);
     if (!ring || !watch_call(call)) (void)WF_FAIL_MEMORY(world, "checking the callback");

@@ -226,6 +226,47 @@ CHECKED_TEST(a_loop_that_writes_through_its_world_raises_no_alarm) {
     ASSERT_EQ(score(), 3);
 }
 
+static void heal_and_score(weft_view *view) {
+    heal_rows(view);
+    WEFT_RESOURCE_MUT(view, Score)->total++;
+}
+
+static void loop_on_own_terms(weft_view *view) {
+    weft_query_each(view->context, heal_and_score, NULL);
+}
+
+static weft_query *healing_query(void) {
+    spawn_crowd(300);
+    ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
+    return QUERY(WEFT_WRITE(Health), WEFT_WRITE_RESOURCE(Score));
+}
+
+CHECKED_TEST(a_loop_may_write_the_resource_that_its_exclusive_system_reads) {
+    SYSTEM(.name = "outer", .run = loop_on_own_terms, .exclusive = true,
+           .terms = {WEFT_READ_RESOURCE(Score)}, .context = healing_query());
+    ASSERT_OK(run_frame());
+    ASSERT_EQ(score(), 3);
+}
+
+CHECKED_TEST(a_loop_may_write_the_const_column_and_later_rows_of_the_loop_around_it) {
+    weft_query *query = healing_query();
+    ASSERT_OK(EACH(loop_on_own_terms, query, WEFT_READ(Health)));
+    ASSERT_OK(EACH(loop_on_own_terms, query, WEFT_WRITE(Health)));
+    ASSERT_EQ(health_of(1), 6);
+    ASSERT_EQ(health_of(129), 128 + 6);
+}
+
+static void loop_and_cheat(weft_view *view) {
+    weft_query_each(view->context, idle, NULL);
+    write_const_column(view);
+}
+
+CHECKED_TEST(an_inner_loop_excuses_only_the_columns_that_it_writes) {
+    spawn_crowd(300);
+    weft_query *query = QUERY(WEFT_READ(Health), WEFT_WRITE(Position));
+    ASSERT_FAILS(EACH(loop_and_cheat, query, WEFT_READ(Health)), WEFT_ERR_ACCESS, "Health");
+}
+
 static void flip_first_id(weft_view *view) {
     *(weft_entity *)writable(view->entities) ^= UINT64_C(1) << 40;
 }

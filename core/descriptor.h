@@ -1,8 +1,9 @@
-/* Type descriptors, apart from any world: whether one is sound, its key, and a copy of it. */
+/* Type descriptors, apart from any world: the key of one, and a copy of it. */
 #ifndef WF_DESCRIPTOR_H
 #define WF_DESCRIPTOR_H
 
 #include "core/memory.h"
+#include "core/soundness.h"
 
 /* A key is a hash of a type's name and layout, so it is the same in every world. The key of an
  * unsound descriptor matches no type, and so sends every look-up down the path that reports. */
@@ -24,10 +25,8 @@ static inline wf_key wf_key_of(const weft_type *type) {
     return WF_LIKELY(key) ? key : wf_compute_key(type);
 }
 
-/* Says what is wrong with a descriptor whose key is WF_UNSOUND_KEY. */
-weft_status wf_report_unsound(const weft_world *world, const char *call, const weft_type *type);
-
-/* A descriptor that needs nothing outside its own memory: fields and names follow it. */
+/* A descriptor that needs nothing outside its own memory: fields, names and nested types follow it.
+ */
 typedef struct wf_descriptor {
     weft_type type; /* Its `align` is never 0. */
     wf_key key;
@@ -42,5 +41,7 @@ static inline size_t wf_align_of(const weft_type *type) {
 /* How many bytes of `extra` a copy of a sound descriptor needs: a multiple of 8. */
 size_t wf_descriptor_extra_size(const weft_type *type);
 void wf_descriptor_copy(wf_descriptor *copy, void *extra, const weft_type *type);
+/* Takes all that is not layout from a descriptor with the same key, for nested types too. */
+void wf_descriptor_rebind(wf_descriptor *copy, const weft_type *type);
 
 #endif

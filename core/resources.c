@@ -1,5 +1,7 @@
 #include "core/world.h"
 
+#include <weft/resource.h>
+
 static size_t storage_size(const wf_type *type) {
     /* Whole cache lines, since systems write different resources at once. */
     return wf_round_up(wf_max(type->own.type.size, 1), WF_CACHE_LINE);

@@ -1,5 +1,7 @@
 #include "core/rows.h"
 
+#include "core/values.h"
+
 /* Inlined with a constant `size`, each copy becomes a few plain moves. */
 WF_ALWAYS_INLINE void copy_values(const wf_move *moves, size_t count, size_t from_offset,
                                   size_t to_offset, size_t size) {

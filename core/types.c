@@ -1,5 +1,6 @@
 #include "core/types.h"
 
+#include "core/meta.h"
 #include "core/mix.h"
 #include "core/world.h"
 
@@ -68,13 +69,11 @@ static weft_status register_callbacks(weft_world *world, const char *call, wf_ty
         record->spare = wf_alloc(&world->allocator, type->size, record->own.type.align);
         if (!record->spare) return WF_FAIL_MEMORY(world, call);
     }
-    record->own.type.destroy = type->destroy;
-    record->own.type.copy = type->copy;
-    record->own.type.hash = type->hash;
-    record->own.type.context = type->context;
+    wf_descriptor_rebind(&record->own, type);
     if (!record->registered) record->registration = world->types.registrations++;
     record->registered = true;
     if (type->destroy) world->types.any_owning = true;
+    if (type->init) world->types.any_init = true;
     return WEFT_OK;
 }
 
@@ -95,6 +94,12 @@ weft_status weft_type_register(weft_world *world, const weft_type *type) {
     return wf_retract_on_failure(world, baseline, status);
 }
 
+weft_status weft_type_check(const weft_world *world, const weft_type *type) {
+    wf_type *known;
+    if (world) return wf_type_look_up(world, __func__, type, &known);
+    return wf_key_of(type) == WF_UNSOUND_KEY ? wf_report_unsound(NULL, __func__, type) : WEFT_OK;
+}
+
 const weft_type *weft_type_find(const weft_world *world, const char *name) {
     if (wf_enter(world, WF_SEALED, __func__) != WEFT_OK) return NULL;
     if (!name) {
@@ -111,6 +116,7 @@ void wf_types_retract(wf_types *types, const weft_allocator *allocator, size_t c
         wf_type *type = types->all.items[--types->all.count];
         wf_index_remove(&types->by_key, type->own.key, type);
         wf_index_remove(&types->by_name, wf_mix_text(0, wf_type_name(type)), type);
+        wf_meta_free(allocator, type->meta);
         wf_free(allocator, type->spare, type->own.type.size);
         wf_free(allocator, type, record_size(&type->own.type));
     }

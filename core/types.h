@@ -6,6 +6,8 @@
 #include "core/errors.h"
 #include "core/index.h"
 
+#include <weft/meta.h>
+
 /* It lasts as long as its world. */
 typedef struct wf_type {
     wf_descriptor own;
@@ -16,6 +18,7 @@ typedef struct wf_type {
     void *resource;        /* Its one value in the world, or NULL. */
     void *spare;           /* Holds an owning value between its replacement and its end. */
     uint64_t excused_in;   /* For checks.c: the latest call that could write it anywhere. */
+    weft_meta *meta;       /* Resolved, or NULL. */
 } wf_type;
 
 #define WF_SUSPECTS 4
@@ -25,7 +28,8 @@ typedef struct wf_types {
     wf_index by_key;
     wf_index by_name;
     uint32_t registrations;
-    bool any_owning;              /* False as long as no type has been registered with `destroy`. */
+    bool any_owning; /* False as long as no type has been registered with `destroy`. */
+    bool any_init;
     wf_key suspects[WF_SUSPECTS]; /* Some of the types whose destroy callbacks queued commands. */
 } wf_types;
 
@@ -52,29 +56,5 @@ weft_status wf_type_admit(weft_world *world, const char *call, const weft_type *
 void wf_types_retract(wf_types *types, const weft_allocator *allocator, size_t count,
                       uint32_t registrations);
 void wf_types_release(wf_types *types, const weft_allocator *allocator);
-
-/* Checks the array of values for a spawn, but not yet the values in it. */
-static inline weft_status wf_check_values(const weft_world *world, const char *call,
-                                          const weft_value *values, size_t count) {
-    if (!values && count) return WF_FAIL_NULL(world, call, "array of values");
-    if (count <= WEFT_MAX_TYPES) return WEFT_OK;
-    return WF_FAIL(world, WEFT_ERR_LIMIT,
-                   "%s: the count of values passes the limit of %d types; correct the count", call,
-                   WEFT_MAX_TYPES);
-}
-
-/* values.c */
-
-/* `world` may be NULL. The world is sealed while `destroy` runs. */
-void wf_value_destroy(weft_world *world, const weft_type *type, void *value);
-/* Destroys values that were given to the library and will not be stored. They may be unsound. */
-void wf_values_discard(weft_world *world, const weft_value *values, size_t count);
-/* Whether an owning value is the entity's own, or for WEFT_NO_ENTITY the resource. To set it there
- * does nothing, so it must be neither queued nor, if the call is refused, discarded. */
-bool wf_value_is_stored(const weft_world *world, weft_entity entity, weft_value value);
-/* Overwrites a stored value with `data`, which may be NULL, the value itself, or owned by it. */
-void wf_value_replace(weft_world *world, const wf_type *type, void *value, const void *data);
-/* hash.c: mixes in what counts of a value, which is never its padding or an address. */
-uint64_t wf_hash_value(uint64_t hash, const weft_type *type, const void *value);
 
 #endif

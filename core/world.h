@@ -5,6 +5,7 @@
 #include "core/catalog.h"
 #include "core/checks.h"
 #include "core/flush.h"
+#include "core/values.h"
 
 /* Each phase allows less than the one before. A function names the last in which it may run. */
 typedef enum wf_phase {

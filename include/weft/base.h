@@ -41,7 +41,9 @@ WEFT_BEGIN_
     X(WEFT_ERR_LIMIT, "a limit was passed")            \
     X(WEFT_ERR_SYSTEM, "the operating system refused") \
     X(WEFT_ERR_CORRUPT, "the world is damaged")        \
-    X(WEFT_ERR_DIVERGED, "two runs differ")
+    X(WEFT_ERR_DIVERGED, "two runs differ")            \
+    X(WEFT_ERR_ABSENT, "no such component")            \
+    X(WEFT_ERR_FORMAT, "malformed input")
 
 #define WEFT_STATUS_ENUMERATOR_(name, text) name,
 /** What a call that can fail returns. Unless it is a run, a failed call changes nothing. */
@@ -61,9 +63,12 @@ typedef uint64_t weft_entity;
 #define WEFT_MAX_TERMS 32              /**< In one query or system. */
 #define WEFT_MAX_CONSTRAINTS 16        /**< In a system's `after`, and in its `before`. */
 #define WEFT_MAX_QUERIES 16            /**< In a system's `queries`. */
+#define WEFT_MAX_NESTED_TERMS 256      /**< In one query or system, groups and aspects opened. */
+#define WEFT_MAX_DEPTH 16              /**< Of terms within terms, and structs within structs. */
 #define WEFT_MAX_NAME 255              /**< Bytes in any name. */
 #define WEFT_MAX_FIELDS 1024           /**< In one type. */
 #define WEFT_MAX_TYPE_SIZE (1U << 24)  /**< Bytes in one value. */
+#define WEFT_MAX_SPLIT_SIZE 4096       /**< Bytes in one value of a `split` type. */
 #define WEFT_MAX_ALIGN 4096            /**< A type's alignment. */
 #define WEFT_MAX_SPAWN_SIZE (1U << 28) /**< Bytes in all the values of one deferred spawn. */
 #define WEFT_MAX_TYPES 16384           /**< In one world. */

@@ -23,6 +23,10 @@ template <typename T> constexpr const T *same(const T *pointer) {
     return pointer;
 }
 
+template <typename T> T *temporary(T &&value) {
+    return &value;
+}
+
 template <typename Spawn, typename Target>
 weft_entity spawn_list(Spawn spawn, Target target, std::initializer_list<weft_value> values) {
     return spawn(target, values.begin(), values.size());
@@ -39,6 +43,10 @@ weft_entity spawn_list(Spawn spawn, Target target, std::initializer_list<weft_va
 #define WEFT_LITERAL_(T, ...) weft_detail::address<T>(T{__VA_ARGS__})
 #define WEFT_CHECK_(T, pointer) weft_detail::same<T>(pointer)
 #define WEFT_SPAWN_(spawn, target, ...) weft_detail::spawn_list(spawn, target, {__VA_ARGS__})
+#define WEFT_TEMPORARY_(T) weft_detail::temporary(T{})
+#define WEFT_ALIAS_(Alias, T, tag)                                  \
+    [[maybe_unused]] static const weft_type &weft_type_of_##Alias = \
+        *weft_type_tagged(&weft_storage_of_##Alias, WEFT_TYPE(T), tag);
 
 /* Designators are C++20, but both compilers take them in C++17. */
 #define WEFT_DESIGNATED_ __extension__

@@ -3,6 +3,7 @@
 #define WEFT_TYPE_H
 
 #include <weft/base.h>
+#include <weft/repeat.h>
 
 WEFT_BEGIN_
 
@@ -18,15 +19,24 @@ typedef enum weft_kind {
     WEFT_KIND_U64,
     WEFT_KIND_F32,
     WEFT_KIND_F64,
-    WEFT_KIND_ENTITY
+    WEFT_KIND_ENTITY,
+    WEFT_KIND_STRING, /**< An array of char in the value. Bytes after its NUL never count. */
+    WEFT_KIND_STRUCT  /**< A value of the field's `type`. */
 } weft_kind;
 
-/** A member of a type. One whose size is a multiple of its kind's is an array. */
+/**
+ * A member of a type. One whose size is a multiple of its kind's is an array. No two may overlap.
+ */
 typedef struct weft_field {
     const char *name WEFT_ZERO_;
     size_t offset WEFT_ZERO_;
     size_t size WEFT_ZERO_;
     weft_kind kind WEFT_ZERO_;
+    /**
+     * For WEFT_KIND_STRUCT alone. Its `hash`, `to_json` and `from_json` count for this member. Its
+     * `init`, `copy` and `destroy` are for the outer type's own to call.
+     */
+    const struct weft_type *type WEFT_ZERO_;
 } weft_field;
 
 /** Where the library remembers a descriptor's key. The macros fill it in; leave it zero. */
@@ -60,9 +70,36 @@ typedef struct weft_type {
     void *context WEFT_ZERO_;
     /** Replaces the fields in hashes: for a value whose content lies behind a pointer. */
     uint64_t (*hash)(const void *value, void *context) WEFT_ZERO_;
+    /** Turns a zeroed value into the default one. It runs on the thread that called Weft. */
+    void (*init)(void *value, void *context) WEFT_ZERO_;
+    /**
+     * Entities keep one array for each of the `fields`, and no whole values: reach them with the
+     * `_field` functions and weft_read. Part of the layout. A resource of the type stays whole.
+     */
+    bool split WEFT_ZERO_;
+    /** As a resource, it is made with its default value when it is first asked for. */
+    bool lazy WEFT_ZERO_;
+    /**
+     * Replaces the fields when json.h writes a value. It works as snprintf does: it returns the
+     * length of one JSON value, and is called again if that did not fit with its NUL. 0: it failed.
+     */
+    size_t (*to_json)(const void *value, char *text, size_t capacity, void *context) WEFT_ZERO_;
+    /**
+     * Replaces the fields when json.h reads a value. It updates `value` from well-formed JSON with
+     * no white space, and returns NULL, or else what is wrong, in static storage. Either way it
+     * leaves `value` fit for `destroy`.
+     */
+    const char *(*from_json)(void *value, const char *text, void *context)WEFT_ZERO_;
 } weft_type;
 
-/** A value for a spawn. NULL `data` is a tag, or the default value: all zero. */
+/** Room for a descriptor that weft_type_tagged builds. It must not be moved while in use. */
+typedef struct weft_tagged {
+    weft_type type WEFT_ZERO_;
+    uint64_t key WEFT_ZERO_;
+    char name[WEFT_MAX_NAME + 2] WEFT_ZERO_;
+} weft_tagged;
+
+/** A value for a spawn. NULL `data` is a tag, or the default value: zero, after `init`. */
 typedef struct weft_value {
     const weft_type *type WEFT_ZERO_;
     const void *data WEFT_ZERO_;
@@ -74,8 +111,29 @@ typedef struct weft_value {
  */
 WEFT_API_ weft_status weft_type_register(weft_world *world, const weft_type *type);
 
+/**
+ * Refuses what any other call would: a faulty descriptor, or a second layout under a name that
+ * `world` has. It registers nothing, and any system may call it. `world` may be NULL.
+ */
+WEFT_API_ weft_status weft_type_check(const weft_world *world, const weft_type *type);
+
 /** The world's own copy of a registered type, or NULL. It lasts as long as the world. */
 WEFT_API_ const weft_type *weft_type_find(const weft_world *world, const char *name);
+
+/**
+ * A type of its own, named "Name<tag>", with the layout and callbacks of `type`. It lasts while
+ * `storage` and the fields of `type` do. Any thread may call it. A NULL argument is reported on
+ * stderr; the result is then, as for a name that is too long, one that every call refuses.
+ */
+WEFT_API_ const weft_type *weft_type_tagged(weft_tagged *storage, const weft_type *type,
+                                            const char *tag);
+
+/**
+ * Finds a member by a path such as "hull.plates[2].armour", and returns false if there is none.
+ * `out->offset` counts from the start of the whole value, and the pointers in `out` last as long
+ * as `type`. Any thread may call it. With no world to report to, it reports misuse on stderr.
+ */
+WEFT_API_ bool weft_field_find(const weft_type *type, const char *path, weft_field *out);
 
 WEFT_END_
 
@@ -85,12 +143,25 @@ WEFT_END_
 #define WEFT_COMPONENT_NAMED(...) WEFT_NAMED_(__VA_ARGS__, )
 /** Declares a type with no data. It needs no typedef. */
 #define WEFT_TAG(T) WEFT_DECLARE_(T, #T, 0, 1, )
+/** Declares from 1 to 32 tags. */
+#define WEFT_TAGS(...) WEFT_REPEAT_(WEFT_TAG, __VA_ARGS__)
+/** Declares, at file scope, the typedef Alias of T, as the type that WEFT_TAGGED(T, tag) gives. */
+#define WEFT_COMPONENT_TAGGED(Alias, T, tag)    \
+    static weft_tagged weft_storage_of_##Alias; \
+    WEFT_ALIAS_(Alias, T, tag)                  \
+    typedef T Alias
+/** T's descriptor under a tag, which is a string. It lasts at least to the end of the statement. */
+#define WEFT_TAGGED(T, tag) weft_type_tagged(WEFT_TEMPORARY_(weft_tagged), WEFT_TYPE(T), tag)
 /** The descriptor of a declared type, as the functions take it. */
 #define WEFT_TYPE(T) (&weft_type_of_##T)
 
 /** One of the `WEFT_FIELDS(...)` of T. */
-#define WEFT_FIELD(T, member, kind) \
-    { #member, offsetof(T, member), sizeof(((T *)0)->member), kind }
+#define WEFT_FIELD(T, member, kind) WEFT_FIELD_(T, member, kind, NULL)
+/** A field that is an array of char. */
+#define WEFT_STRING_FIELD(T, member) WEFT_FIELD_(T, member, WEFT_KIND_STRING, NULL)
+/** A field that is a value of the declared type Nested, or an array of them. */
+#define WEFT_STRUCT_FIELD(T, member, Nested) \
+    WEFT_FIELD_(T, member, WEFT_KIND_STRUCT, WEFT_TYPE(Nested))
 
 /** A value of T from its initializer. It lasts at least to the end of the statement. */
 #define WEFT_VALUE(T, ...) WEFT_MAKE_(weft_value, WEFT_TYPE(T), WEFT_LITERAL_(T, __VA_ARGS__))
@@ -99,6 +170,8 @@ WEFT_END_
 /** A tag, or T's default value. */
 #define WEFT_DEFAULT(T) WEFT_MAKE_(weft_value, WEFT_TYPE(T), NULL)
 
+#define WEFT_FIELD_(T, member, kind, nested) \
+    { #member, offsetof(T, member), sizeof(((T *)0)->member), kind, nested }
 #define WEFT_COMPONENT_(T, ...) WEFT_NAMED_(T, #T, __VA_ARGS__)
 #define WEFT_NAMED_(T, text, ...) WEFT_DECLARE_(T, text, sizeof(T), WEFT_ALIGN_(T), __VA_ARGS__)
 #define WEFT_DECLARE_(T, text, bytes, alignment, ...)                   \
@@ -123,6 +196,14 @@ WEFT_END_
     spawn(target, (const weft_value[]){__VA_ARGS__}, \
           sizeof((const weft_value[]){__VA_ARGS__}) / sizeof(weft_value))
 #define WEFT_DESIGNATED_
+#define WEFT_TEMPORARY_(T) (&(T){0})
+/* A static initializer cannot read another descriptor, so this runs before the program's own. */
+#define WEFT_ALIAS_(Alias, T, tag)                                                             \
+    static weft_type weft_type_of_##Alias;                                                     \
+    __attribute__((constructor(101))) static void weft_declare_##Alias(void) {                 \
+        weft_type_of_##Alias = *weft_type_tagged(&weft_storage_of_##Alias, WEFT_TYPE(T), tag); \
+        weft_type_of_##Alias.cache.owner = &weft_type_of_##Alias;                              \
+    }
 #endif
 
 #endif

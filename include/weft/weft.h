@@ -2,13 +2,22 @@
 #ifndef WEFT_WEFT_H
 #define WEFT_WEFT_H
 
+#include <weft/background.h>
 #include <weft/base.h>
+#include <weft/builder.h>
 #include <weft/commands.h>
 #include <weft/entity.h>
+#include <weft/group.h>
+#include <weft/hook.h>
+#include <weft/iter.h>
+#include <weft/meta.h>
+#include <weft/pairs.h>
 #include <weft/pool.h>
 #include <weft/profile.h>
 #include <weft/query.h>
+#include <weft/resource.h>
 #include <weft/schedule.h>
+#include <weft/tracker.h>
 #include <weft/type.h>
 #include <weft/verify.h>
 #include <weft/view.h>

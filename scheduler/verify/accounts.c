@@ -2,6 +2,7 @@
  * Writes down what a call was allowed to write. That is done before the call counts as ended, so
  * the graph keeps every other system away from what is read here.
  */
+#include "core/fields.h"
 #include "core/mix.h"
 #include "core/sort.h"
 #include "scheduler/verify/journal.h"

@@ -1,5 +1,6 @@
 #include "scheduler/verify/trial.h"
 
+#include "core/fields.h"
 #include "core/mix.h"
 #include "scheduler/schedule.h"
 

@@ -103,7 +103,7 @@ WORLD_TEST(hash, takes_a_type_with_destroy_and_fields_by_its_fields) {
 
 WORLD_TEST(hash, a_hook_replaces_the_fields) {
     static const int contents[] = {1, 1, 2};
-    const weft_field fields[] = {{"address", 0, sizeof(int *), WEFT_KIND_U8}, {0}};
+    const weft_field fields[] = {{"address", 0, sizeof(int *), WEFT_KIND_U8, NULL}, {0}};
     const weft_type type = {.name = "Boxed",
                             .size = sizeof(int *),
                             .fields = fields,

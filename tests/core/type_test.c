@@ -31,7 +31,7 @@ static fleeting_type *fleeting_new(void) {
     cr_assert_not_null(made);
     *made = (fleeting_type){
         .type = {.name = made->name, .size = 8, .fields = made->fields, .destroy = owned_destroy},
-        .fields = {{made->field_name, 4, 4, WEFT_KIND_I32}},
+        .fields = {{made->field_name, 4, 4, WEFT_KIND_I32, NULL}},
         .name = "Fleeting",
         .field_name = "payload"};
     return made;
@@ -195,11 +195,11 @@ WORLD_TEST(type, another_alignment_is_refused) {
 }
 
 WORLD_TEST(type, other_fields_are_refused) {
-    ASSERT_OK(register_field((weft_field){"level", 0, 4, WEFT_KIND_I32}));
-    const weft_field others[] = {{"depth", 0, 4, WEFT_KIND_I32},
-                                 {"level", 4, 4, WEFT_KIND_I32},
-                                 {"level", 0, 8, WEFT_KIND_I32},
-                                 {"level", 0, 4, WEFT_KIND_F32},
+    ASSERT_OK(register_field((weft_field){"level", 0, 4, WEFT_KIND_I32, NULL}));
+    const weft_field others[] = {{"depth", 0, 4, WEFT_KIND_I32, NULL},
+                                 {"level", 4, 4, WEFT_KIND_I32, NULL},
+                                 {"level", 0, 8, WEFT_KIND_I32, NULL},
+                                 {"level", 0, 4, WEFT_KIND_F32, NULL},
                                  {0}};
     for (size_t i = 0; i < LENGTH(others); i++)
         ASSERT_FAILS(register_field(others[i]), WEFT_ERR_INVALID, "Gauge");
@@ -241,11 +241,13 @@ WORLD_TEST(type, default_alignment_is_the_largest_up_to_16) {
 }
 
 WORLD_TEST(type, a_bad_field_is_refused_by_name) {
-    const weft_field bad[] = {
-        {"level", 6, 4, WEFT_KIND_I32},           {"level", SIZE_MAX - 3, 8, WEFT_KIND_U8},
-        {"level", 4, SIZE_MAX - 3, WEFT_KIND_U8}, {"level", 0, 6, WEFT_KIND_I32},
-        {"level", 0, 0, WEFT_KIND_I32},           {.name = "level", .size = 4},
-        {"level", 0, 4, WEFT_KIND_ENTITY + 1}};
+    const weft_field bad[] = {{"level", 6, 4, WEFT_KIND_I32, NULL},
+                              {"level", SIZE_MAX - 3, 8, WEFT_KIND_U8, NULL},
+                              {"level", 4, SIZE_MAX - 3, WEFT_KIND_U8, NULL},
+                              {"level", 0, 6, WEFT_KIND_I32, NULL},
+                              {"level", 0, 0, WEFT_KIND_I32, NULL},
+                              {.name = "level", .size = 4},
+                              {"level", 0, 4, WEFT_KIND_STRUCT + 1, NULL}};
     for (size_t i = 0; i < LENGTH(bad); i++)
         ASSERT_FAILS(register_field(bad[i]), WEFT_ERR_INVALID, "Gauge", "level");
 }
@@ -315,7 +317,7 @@ WORLD_TEST(type, register_can_take_a_destroy_callback_away) {
 
 WORLD_TEST(type, a_field_that_is_declared_twice_is_refused) {
     const weft_field fields[] = {
-        {"level", 0, 2, WEFT_KIND_I16}, {"level", 2, 2, WEFT_KIND_U16}, {0}};
+        {"level", 0, 2, WEFT_KIND_I16, NULL}, {"level", 2, 2, WEFT_KIND_U16, NULL}, {0}};
     const weft_type type = {.name = "Gauge", .size = 4, .fields = fields};
     ASSERT_FAILS(weft_type_register(world, &type), WEFT_ERR_INVALID, "Gauge", "level");
 }

@@ -1,0 +1,6 @@
+#ifndef WEFT_BUILDER_H
+#define WEFT_BUILDER_H
+
+#include <weft/base.h>
+
+#endif

@@ -1,0 +1,6 @@
+#ifndef WEFT_GROUP_H
+#define WEFT_GROUP_H
+
+#include <weft/base.h>
+
+#endif

@@ -1,0 +1,6 @@
+#ifndef WEFT_PAIRS_H
+#define WEFT_PAIRS_H
+
+#include <weft/base.h>
+
+#endif

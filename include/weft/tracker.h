@@ -1,0 +1,6 @@
+#ifndef WEFT_TRACKER_H
+#define WEFT_TRACKER_H
+
+#include <weft/base.h>
+
+#endif

@@ -41,8 +41,8 @@ static bool match_if_fitting(weft_query *query, wf_archetype *archetype) {
     match->query = query;
     match->archetype = archetype;
     for (const wf_term *term = query->terms; term < query->terms + query->binding_count; term++)
-        match->bindings[match->binding_count++] =
-            (wf_binding){term->key, wf_column_of(archetype, term->key), term->writes};
+        match->bindings[match->binding_count++] = (wf_binding){
+            term->key, wf_column_of(archetype, term->key), term->writes, term->changed};
 
     match->next_of_query = query->matches;
     query->matches = match;

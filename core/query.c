@@ -24,6 +24,7 @@ weft_query *wf_query_create(weft_world *world, wf_terms terms) {
     query->term_count = query->binding_count;
     for (const wf_term *term = terms.items; term < terms.items + terms.count; term++) {
         if (term->reach != WF_OWN_ROWS) query->terms[query->term_count++] = *term;
+        query->filters |= term->changed;
         if (term->filter == WF_REQUIRED) query->required_sketch |= wf_sketch_bit(term->key);
     }
     query->next = world->queries;
@@ -34,6 +35,17 @@ weft_query *wf_query_create(weft_world *world, wf_terms terms) {
     if (wf_match_query(query)) return query;
     free_query(query);
     return NULL;
+}
+
+weft_status wf_query_from_terms(weft_world *world, const char *subject,
+                                const weft_term written[WEFT_MAX_TERMS], weft_query **query) {
+    wf_term terms[WEFT_MAX_TERMS];
+    size_t count;
+    *query = NULL;
+    const weft_status status = wf_terms_compile(world, subject, written, terms, &count);
+    if (status != WEFT_OK) return status;
+    *query = wf_query_create(world, (wf_terms){terms, count});
+    return *query ? WEFT_OK : WF_FAIL_MEMORY(world, subject);
 }
 
 void wf_query_let_go(weft_query *query) {
@@ -49,12 +61,9 @@ weft_query *weft_query_create(weft_world *world, const weft_query_desc *desc) {
     static const weft_query_desc everything;
     if (wf_enter(world, WF_ITERATING, __func__) != WEFT_OK) return NULL;
     const wf_baseline baseline = wf_baseline_of(world);
-    wf_term terms[WEFT_MAX_TERMS];
-    size_t count;
-    weft_status status =
-        wf_terms_compile(world, __func__, (desc ? desc : &everything)->terms, terms, &count);
-    weft_query *query = status == WEFT_OK ? wf_query_create(world, (wf_terms){terms, count}) : NULL;
-    if (status == WEFT_OK && !query) status = WF_FAIL_MEMORY(world, __func__);
+    weft_query *query;
+    const weft_status status =
+        wf_query_from_terms(world, __func__, (desc ? desc : &everything)->terms, &query);
     wf_retract_on_failure(world, baseline, status);
     return query;
 }

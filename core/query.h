@@ -17,6 +17,7 @@ typedef struct wf_binding {
     wf_key key;
     const wf_column *column; /* NULL where an optional type is absent. */
     bool writes;
+    bool changed;
 } wf_binding;
 
 typedef struct wf_match {
@@ -40,6 +41,7 @@ struct weft_query {
     wf_match *matches;
     size_t match_count;
     uint64_t required_sketch;
+    bool filters; /* It has a CHANGED term. */
     uint32_t binding_count;
     uint32_t holders; /* Its creator, the systems that list it, and loops over it. */
     weft_query *next;
@@ -65,6 +67,9 @@ static inline const weft_entity *wf_match_locate(const wf_match *match, size_t r
 
 /* NULL if there is no memory. */
 weft_query *wf_query_create(weft_world *world, wf_terms terms);
+/* Compiles the terms and makes the query, or reports why not. The caller retracts on failure. */
+weft_status wf_query_from_terms(weft_world *world, const char *subject,
+                                const weft_term written[WEFT_MAX_TERMS], weft_query **query);
 void wf_query_let_go(weft_query *query);
 void wf_queries_release(weft_world *world);
 

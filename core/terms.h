@@ -18,6 +18,8 @@ typedef struct wf_term {
     wf_reach reach;
     wf_filter filter;
     bool writes;
+    bool changed; /* Part of the query's filter on blocks. */
+    void *into;   /* As in weft_term. */
 } wf_term;
 
 typedef struct wf_terms {

@@ -35,7 +35,7 @@ SERIAL_TEST(an_unknown_layer_is_refused) {
 SERIAL_TEST(a_bad_term_is_refused) {
     spawn_crowd(1);
     ASSERT_FAILS(TRY_SYSTEM(.name = "move", .each = idle,
-                            .terms = {{CLASHING_POSITION, WEFT_ACCESS_READ, NULL}}),
+                            .terms = {{.type = CLASHING_POSITION, .access = WEFT_ACCESS_READ}}),
                  WEFT_ERR_INVALID, "move", "Position");
     cr_assert_null(weft_system_find(schedule, "move"));
 }

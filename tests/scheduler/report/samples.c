@@ -120,8 +120,8 @@ void record_awkward_names(void) {
         (void)snprintf(follower, sizeof follower, "2%s", name);
         types[i] = (weft_type){.name = name, .size = 4, .align = 4};
         cr_assert(weft_spawn(world, &(weft_value){&types[i], NULL}, 1));
-        const weft_term reads = {&types[i], WEFT_ACCESS_READ, NULL};
-        const weft_term writes_others = {&types[i], WEFT_ACCESS_WRITE_OTHERS, NULL};
+        const weft_term reads = {.type = &types[i], .access = WEFT_ACCESS_READ};
+        const weft_term writes_others = {.type = &types[i], .access = WEFT_ACCESS_WRITE_OTHERS};
         SYSTEM(.name = name, .each = idle, .terms = {reads, writes_others});
         SYSTEM(.name = follower, .each = idle, .terms = {reads});
     }

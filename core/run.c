@@ -72,10 +72,13 @@ void wf_invoke_in_lane(wf_call *call, size_t lane) {
     commands->permit = WF_LANE;
     commands->actor = call->actor;
     commands->lane = (wf_lane){0};
-    commands->next_id = run->first_id + lane;
+    /* A lane may have several calls, one after another. */
+    wf_lane *kept = &run->lanes.items[lane];
+    commands->next_id = kept->highest_id ? kept->highest_id + run->id_stride : run->first_id + lane;
     commands->id_stride = run->id_stride;
     wf_invoke(call, call->actor->callback);
-    if (commands->lane.chain.first) run->lanes.items[lane] = commands->lane;
+    wf_chain_append(&kept->chain, commands->lane.chain);
+    if (commands->lane.highest_id) kept->highest_id = commands->lane.highest_id;
 }
 
 void wf_call_exclusive(weft_world *world, const wf_actor *actor) {

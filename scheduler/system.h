@@ -23,7 +23,8 @@ typedef struct wf_system {
     size_t chunk_count;
     weft_system_info info;
 
-    weft_query *query; /* NULL in a `run` system. */
+    weft_query *query;            /* NULL in a `run` system. */
+    struct wf_pair_system *pairs; /* NULL unless it is a pair system, which has no `query`. */
     bool main_thread;
     bool claims_context;
     bool removed; /* During a run, which still needs it. */

@@ -5,6 +5,7 @@
 #ifndef WEFT_SCHEDULE_H
 #define WEFT_SCHEDULE_H
 
+#include <weft/pairs.h>
 #include <weft/pool.h>
 #include <weft/query.h>
 
@@ -36,10 +37,11 @@ typedef struct weft_system_desc {
     const char *after[WEFT_MAX_CONSTRAINTS] WEFT_ZERO_;
     /** These start when it has finished, and its commands are applied. */
     const char *before[WEFT_MAX_CONSTRAINTS] WEFT_ZERO_;
-    bool serial WEFT_ZERO_;      /**< One chunk at a time, in order. */
-    bool main_thread WEFT_ZERO_; /**< On the run's caller, in order with others that are. */
-    bool exclusive WEFT_ZERO_;   /**< With `run`: alone, on the caller, with `view->world`. */
-    size_t grain WEFT_ZERO_;     /**< At most this many rows to a call: for few, costly rows. */
+    bool serial WEFT_ZERO_;        /**< One chunk at a time, in order. */
+    bool main_thread WEFT_ZERO_;   /**< On the run's caller, in order with others that are. */
+    bool exclusive WEFT_ZERO_;     /**< With `run`: alone, on the caller, with `view->world`. */
+    size_t grain WEFT_ZERO_;       /**< At most this many rows to a call: for few, costly rows. */
+    weft_pairing pairs WEFT_ZERO_; /**< With `each`: it is called for pairs of chunks. */
 } weft_system_desc;
 
 /** What a schedule knows of a system. Only the library makes one. */

@@ -67,6 +67,9 @@ static inline const weft_entity *wf_match_locate(const wf_match *match, size_t r
 
 /* NULL if there is no memory. */
 weft_query *wf_query_create(weft_world *world, wf_terms terms);
+static inline weft_query *wf_query_build(weft_world *world, const wf_compiled *compiled) {
+    return wf_query_create(world, wf_compiled_terms(compiled));
+}
 /* Compiles the terms and makes the query, or reports why not. The caller retracts on failure. */
 weft_status wf_query_from_terms(weft_world *world, const char *subject,
                                 const weft_term written[WEFT_MAX_TERMS], weft_query **query);

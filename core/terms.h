@@ -32,6 +32,22 @@ weft_status wf_terms_compile(weft_world *world, const char *subject,
                              const weft_term written[WEFT_MAX_TERMS], wf_term terms[WEFT_MAX_TERMS],
                              size_t *count);
 
+typedef struct wf_compiled {
+    size_t count;
+    wf_term terms[WEFT_MAX_NESTED_TERMS];
+} wf_compiled;
+
+/* `subject` begins each message. The caller retracts on failure. */
+static inline weft_status wf_compile(weft_world *world, const char *subject,
+                                     const weft_term written[WEFT_MAX_TERMS],
+                                     wf_compiled *compiled) {
+    return wf_terms_compile(world, subject, written, compiled->terms, &compiled->count);
+}
+
+static inline wf_terms wf_compiled_terms(const wf_compiled *compiled) {
+    return (wf_terms){compiled->terms, compiled->count};
+}
+
 /* The term that gives this access, or NULL. */
 static inline const wf_term *wf_terms_grant(wf_terms terms, wf_key key, wf_reach reach,
                                             bool writes) {

@@ -1,5 +1,76 @@
-/* Loops over a query on the calling thread: outside a run, or from inside a callback. */
-#include "core/world.h"
+/* Loops that call back on the calling thread: outside a run, or from inside a callback. */
+#include "core/each.h"
+
+static const wf_call *call_of(const weft_view *view) {
+    return (const wf_call *)(const void *)view;
+}
+
+static weft_status check_listed(const wf_call *outer, const char *function,
+                                const weft_query *query) {
+    const wf_actor *actor = outer->actor;
+    for (size_t i = 0; i < actor->query_count; i++)
+        if (actor->queries[i] == query) return WEFT_OK;
+    if (!actor->name)
+        return WF_FAIL(outer->world, WEFT_ERR_ACCESS,
+                       "%s: a batch may not start a loop; use an _OTHERS term, or a system with "
+                       ".queries",
+                       function);
+    return WF_FAIL(outer->world, WEFT_ERR_ACCESS,
+                   "%s: the query is not declared; list it in the system's .queries", function);
+}
+
+weft_status wf_loop_check(const char *function, const weft_view *within, const weft_query *query) {
+    const wf_call *outer = call_of(within);
+    if (outer && outer->actor->ended)
+        return wf_refuse_ended(outer->world, function, outer->actor, NULL);
+    if (!query) return WF_FAIL_NULL(outer ? outer->world : NULL, function, "query");
+    if (outer && query->world != outer->world)
+        return WF_FAIL(outer->world, WEFT_ERR_INVALID,
+                       "%s: the query belongs to another world; make it on this one", function);
+    return !outer || outer->actor->direct ? wf_enter(query->world, WF_ITERATING, function)
+                                          : check_listed(outer, function, query);
+}
+
+wf_call wf_call_alone(weft_world *world, const wf_actor *actor, void *context) {
+    return (wf_call){.view = {.context = context, .commands = &world->commands, .world = world},
+                     .rows = WF_NO_ROWS,
+                     .actor = actor,
+                     .world = world,
+                     .seat = wf_caller_seat(&world->seats),
+                     .commands.world = world};
+}
+
+wf_call wf_call_within(const weft_view *within, void *context) {
+    const wf_call *outer = call_of(within);
+    wf_call call = {.view = *within,
+                    .actor = outer->actor,
+                    .world = outer->world,
+                    .seat = outer->seat,
+                    .outer = outer,
+                    .commands.world = outer->world};
+    call.view.context = context;
+    wf_call_aim(&call, &WF_NO_ROWS);
+    return call;
+}
+
+wf_loop wf_loop_open(const wf_call *call, weft_query *query) {
+    /* The stage of a system among others has refreshed the query, and nothing can change that. */
+    if (!call->actor->direct)
+        return (wf_loop){.scope.outer_status = wf_log_restart(&call->seat->log)};
+    wf_query_refresh(query);
+    query->holders++;
+    const wf_scope scope = wf_scope_open(call->world);
+    return (wf_loop){scope, wf_raise_phase(call->world, WF_ITERATING)};
+}
+
+weft_status wf_loop_close(const wf_call *call, weft_query *query, wf_loop loop) {
+    if (!call->actor->direct) return wf_log_resume(&call->seat->log, loop.scope.outer_status);
+    wf_restore_phase(call->world, loop.phase);
+    wf_query_let_go(query);
+    /* The body of an iterator around this loop may still hold scratch. */
+    if (loop.scope.outermost && loop.phase == WF_IDLE) wf_scratch_release(call->seat);
+    return wf_scope_close(call->world, loop.scope);
+}
 
 static void call_chunks(wf_call *call, const weft_query *query, weft_view_fn *each) {
     const weft_view model = call->view;
@@ -18,69 +89,26 @@ static void call_chunks(wf_call *call, const weft_query *query, weft_view_fn *ea
     }
 }
 
-/* For a caller that has the world to itself, and so could change it under the loop. */
-static weft_status loop_directly(wf_call *call, weft_query *query, weft_view_fn *each) {
-    weft_world *world = call->world;
-    wf_query_refresh(query);
-    query->holders++;
-    const wf_scope scope = wf_scope_open(world);
-    const wf_phase phase = wf_raise_phase(world, WF_ITERATING);
+static weft_status loop_over(wf_call *call, weft_query *query, weft_view_fn *each) {
+    const wf_loop loop = wf_loop_open(call, query);
     call_chunks(call, query, each);
-    wf_restore_phase(world, phase);
-    wf_query_let_go(query);
-    if (scope.outermost) wf_scratch_release(call->seat);
-    return wf_scope_close(world, scope);
-}
-
-/* For a system among others. Its stage has refreshed the query, and nothing can change that. */
-static weft_status loop_in_stage(wf_call *call, const weft_query *query, weft_view_fn *each) {
-    wf_fault_log *log = &call->seat->log;
-    const weft_status earlier = wf_log_restart(log);
-    call_chunks(call, query, each);
-    return wf_log_resume(log, earlier);
-}
-
-static wf_call begin_call(weft_world *world, wf_seat *seat, const wf_actor *actor, weft_view view) {
-    return (wf_call){
-        .view = view, .actor = actor, .world = world, .seat = seat, .commands.world = world};
+    return wf_loop_close(call, query, loop);
 }
 
 weft_status weft_query_each(weft_query *query, weft_view_fn *each, void *context) {
-    if (!query) return WF_FAIL_NULL(NULL, __func__, "query");
-    weft_world *world = query->world;
-    const weft_status status = wf_enter(world, WF_ITERATING, __func__);
+    const weft_status status = wf_loop_check(__func__, NULL, query);
     if (status != WEFT_OK) return status;
-    if (!each) return WF_FAIL_NULL(world, __func__, "callback");
-    const wf_actor actor = {.direct = true, .terms = wf_query_terms(query)};
-    const weft_view view = {.context = context, .commands = &world->commands, .world = world};
-    wf_call call = begin_call(world, wf_caller_seat(&world->seats), &actor, view);
-    return loop_directly(&call, query, each);
-}
-
-static weft_status check_loop(const wf_call *outer, const char *function, const weft_query *query) {
-    const wf_actor *actor = outer->actor;
-    if (query->world != outer->world)
-        return WF_FAIL(outer->world, WEFT_ERR_INVALID,
-                       "%s: the query belongs to another world; make it on this one", function);
-    if (actor->direct) return wf_enter(outer->world, WF_ITERATING, function);
-    for (size_t i = 0; i < actor->query_count; i++)
-        if (actor->queries[i] == query) return WEFT_OK;
-    return WF_FAIL(outer->world, WEFT_ERR_ACCESS,
-                   "%s: the query is not declared; list it in the system's .queries", function);
+    if (!each) return WF_FAIL_NULL(query->world, __func__, "callback");
+    const wf_actor actor = wf_loop_actor(query);
+    wf_call call = wf_call_alone(query->world, &actor, context);
+    return loop_over(&call, query, each);
 }
 
 weft_status weft_view_each(weft_view *view, weft_query *query, weft_view_fn *each, void *context) {
     if (!view) return WF_FAIL_NULL(NULL, __func__, "view");
-    const wf_call *outer = (const wf_call *)(void *)view;
-    weft_world *world = outer->world;
-    if (outer->actor->ended) return wf_refuse_ended(world, __func__, outer->actor, NULL);
-    if (!query || !each) return WF_FAIL_NULL(world, __func__, query ? "callback" : "query");
-    const weft_status status = check_loop(outer, __func__, query);
+    const weft_status status = wf_loop_check(__func__, view, query);
     if (status != WEFT_OK) return status;
-
-    wf_call call = begin_call(world, outer->seat, outer->actor, *view);
-    call.view.context = context;
-    call.outer = outer;
-    return outer->actor->direct ? loop_directly(&call, query, each)
-                                : loop_in_stage(&call, query, each);
+    if (!each) return WF_FAIL_NULL(query->world, __func__, "callback");
+    wf_call call = wf_call_within(view, context);
+    return loop_over(&call, query, each);
 }

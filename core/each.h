@@ -1,0 +1,35 @@
+/* What every loop over a query does before and after its chunks. */
+#ifndef WF_EACH_H
+#define WF_EACH_H
+
+#include "core/world.h"
+
+/* Whether the query may be looped over now: from the view `within` or, for NULL, from none. */
+weft_status wf_loop_check(const char *function, const weft_view *within, const weft_query *query);
+
+/* Who loops from no view. */
+static inline wf_actor wf_loop_actor(const weft_query *query) {
+    return (wf_actor){.direct = true, .terms = wf_query_terms(query)};
+}
+
+/* Each gives a call with no rows yet. `actor` and `within` must outlast it. */
+wf_call wf_call_alone(weft_world *world, const wf_actor *actor, void *context);
+wf_call wf_call_within(const weft_view *within, void *context);
+
+typedef struct wf_loop {
+    wf_scope scope;
+    wf_phase phase;
+} wf_loop;
+
+/* Between these the query's `visited` is current, and no row moves. Loops nest. Closing one gives
+ * its first error. */
+wf_loop wf_loop_open(const wf_call *call, weft_query *query);
+weft_status wf_loop_close(const wf_call *call, weft_query *query, wf_loop loop);
+
+/* The rows from `first` to the end of its block, or the first `grain` of them. */
+static inline uint32_t wf_chunk_size(uint32_t rows, size_t block, uint32_t first, size_t grain) {
+    const size_t block_end = wf_min((first | (block - 1)) + 1, rows);
+    return (uint32_t)wf_min(block_end - first, grain ? grain : SIZE_MAX);
+}
+
+#endif

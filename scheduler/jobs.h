@@ -23,8 +23,7 @@ typedef struct wf_work {
 } wf_work;
 
 /* Runs the jobs, and all that they submit, in the caller's floating-point mode. The caller works
- * too, on this work alone. A job may itself call this: the nested work is then part of the job's,
- * so the callers of all enclosing work help with it. Returns false, having run nothing, if the
+ * too, on this work alone; a job may itself call this. Returns false, having run nothing, if the
  * pool has no workers or no room for more work at once. Job numbers are below UINT32_MAX.
  * No job waits while a thread within the width is idle. NULL is a pool with no workers. */
 bool wf_pool_run(weft_pool *pool, const wf_work *work);

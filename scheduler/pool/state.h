@@ -18,27 +18,22 @@
 
 enum {
     WF_CREWS = 16,
-    WF_ALL_CREWS = (1 << WF_CREWS) - 1,
     WF_SEATS_PER_WORD = 64,
 };
 _Static_assert(WEFT_MAX_THREADS <= UINT8_MAX + 1, "steal orders hold seats in bytes");
-_Static_assert(2 * WF_CREWS <= 32, "a lineage holds two masks of crews");
 
 typedef struct wf_crew {
-    /* Only a thread that holds a job may read these four: that keeps the crew from being reused. */
+    /* Only a thread that holds a job may read these three: that keeps the crew from being reused.
+     */
     alignas(WF_CACHE_LINE) wf_job_fn *run;
     void *context;
     wf_fp_mode fp_mode;
-    struct wf_crew *root; /* The outermost crew that encloses this one, or itself. */
 
     wf_queue *queues;  /* One for each seat. */
     uint32_t bit;      /* The crew's place in the pool's masks. */
     uint32_t uses;     /* Gives each caller of a shaken pool a stream of its own. */
     atomic_uint width; /* The seats that may run jobs. */
     atomic_uint reach; /* The seats whose queues may hold jobs; at least `width`. */
-    atomic_uint home;  /* Its caller's: see nesting.h. */
-    /* The bits of the crews that enclose this one, and the bit of its family. */
-    _Atomic uint32_t lineage;
 
     alignas(WF_CACHE_LINE) _Atomic uint32_t mailbox; /* A job for seat 0, or WF_NO_JOB. */
     atomic_bool caller_asleep;
@@ -81,9 +76,6 @@ struct wf_worker {
     weft_pool *pool;
     wf_crew *crew;
     unsigned seat;
-    /* For a thread that visits crews: its home, and the bit that their lineage must have. */
-    unsigned home;
-    uint32_t scope;
     /* This thread's part of the crew's `pending` that stands for no job. It grows as jobs end, pays
      * for those that the thread submits, and is settled when the thread runs dry. */
     uint64_t credit;

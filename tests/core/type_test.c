@@ -166,7 +166,8 @@ WORLD_TEST(type, another_size_is_refused_by_every_write) {
     ASSERT_FAILS(weft_add(world, entity, value.type), WEFT_ERR_INVALID, "Position");
     ASSERT_FAILS(weft_remove(world, entity, value.type), WEFT_ERR_INVALID, "Position");
     ASSERT_FAILS(weft_resource_set(world, value.type, NULL), WEFT_ERR_INVALID, "Position");
-    ASSERT_REFUSED(QUERY({value.type, WEFT_ACCESS_READ, NULL}), WEFT_ERR_INVALID, "Position");
+    ASSERT_REFUSED(QUERY({.type = value.type, .access = WEFT_ACCESS_READ}), WEFT_ERR_INVALID,
+                   "Position");
 }
 
 WORLD_TEST(type, another_size_is_refused_by_every_read) {

@@ -9,6 +9,7 @@ example=$source_dir/docs/examples/first_program
 case_name=$1 build_dir=$2 scratch=$3/$1
 prefix=$scratch/moved
 strict=(-Wall -Wextra -Wpedantic -Werror)
+cpp_programs=("$here"/macros/*.cpp)
 
 fail() {
     echo "$*" >&2
@@ -77,7 +78,7 @@ case_pkg_config() {
 check_every_macro_is_used() {
     local macro
     while read -r macro; do
-        grep -qw "$macro" "$here/macros.cpp" || fail "macros.cpp does not use $macro"
+        grep -qw "$macro" "${cpp_programs[@]}" || fail "no program in macros/ uses $macro"
     done < <(sed -n 's/^#define \(WEFT_[A-Z_]*[A-Z]\)(.*/\1/p' "$prefix"/include/weft/*.h)
 }
 
@@ -87,10 +88,13 @@ check_cpp() {
     install_weft
     check_every_macro_is_used
     ask_pkg_config --cflags --libs
-    local compile=("$1" -std=c++17 "${strict[@]}" "$here/macros.cpp" "${flags[@]}")
-    "${compile[@]}" -o "$scratch/macros"
-    "$scratch/macros"
-    if "${compile[@]}" -DNOT_TRIVIALLY_COPYABLE -o "$scratch/refused" 2>"$scratch/errors"; then
+    local program compile=("$1" -std=c++17 "${strict[@]}")
+    for program in "${cpp_programs[@]}"; do
+        "${compile[@]}" "$program" "${flags[@]}" -o "$scratch/program"
+        "$scratch/program" || fail "$program failed"
+    done
+    if "${compile[@]}" -DNOT_TRIVIALLY_COPYABLE "$here/macros/basics.cpp" "${flags[@]}" \
+        -o "$scratch/refused" 2>"$scratch/errors"; then
         fail "$1 took a type that is not trivially copyable"
     fi
     grep 'trivially copyable' "$scratch/errors"

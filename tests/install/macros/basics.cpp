@@ -1,4 +1,4 @@
-// Uses every public macro from C++17, and checks what each did.
+// Uses the macros for entities, commands, terms and views from C++17, and checks what each did.
 #include <weft/weft.h>
 
 #include <cstdio>

@@ -1,0 +1,39 @@
+// Declares nested fields, lists of tags and tagged types from C++17.
+#include <weft/weft.h>
+
+#include <cstring>
+
+struct Plate {
+    float armour;
+};
+struct Ship {
+    char name[16];
+    Plate plates[3];
+};
+WEFT_COMPONENT(Plate, .fields = WEFT_FIELDS(WEFT_FIELD(Plate, armour, WEFT_KIND_F32)));
+WEFT_COMPONENT(Ship, .fields = WEFT_FIELDS(WEFT_STRING_FIELD(Ship, name),
+                                           WEFT_STRUCT_FIELD(Ship, plates, Plate)));
+WEFT_COMPONENT_TAGGED(Spare, Plate, "spare");
+WEFT_TAGS(Red, Green, Blue);
+
+static bool finds_a_nested_field() {
+    weft_field field;
+    return weft_field_find(WEFT_TYPE(Ship), "plates[2].armour", &field) &&
+           field.offset == offsetof(Ship, plates) + 2 * sizeof(Plate) &&
+           weft_field_find(WEFT_TYPE(Ship), "name", &field) && field.kind == WEFT_KIND_STRING;
+}
+
+static bool tells_tags_apart(weft_world *world) {
+    const weft_entity entity = WEFT_SPAWN(world, WEFT_DEFAULT(Green), WEFT_VALUE(Spare, 2));
+    return WEFT_HAS(world, entity, Green) && !WEFT_HAS(world, entity, Blue) &&
+           !WEFT_HAS(world, entity, Plate) && WEFT_GET(world, entity, Spare)->armour == 2 &&
+           weft_has(world, entity, WEFT_TAGGED(Plate, "spare")) &&
+           std::strcmp(WEFT_TYPE(Spare)->name, "Plate<spare>") == 0;
+}
+
+int main() {
+    weft_world *world = weft_world_create(nullptr);
+    const bool passed = finds_a_nested_field() && tells_tags_apart(world);
+    weft_world_destroy(world);
+    return !passed;
+}

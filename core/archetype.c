@@ -34,8 +34,8 @@ static size_t lookup_size(size_t column_count) {
     return size;
 }
 
-static size_t record_size(size_t column_count) {
-    return sizeof(wf_archetype) + (column_count + 1) * sizeof(wf_column) +
+static size_t record_size(size_t column_count, size_t array_count) {
+    return sizeof(wf_archetype) + array_count * sizeof(wf_column) +
            lookup_size(column_count) * sizeof(uint16_t);
 }
 
@@ -52,14 +52,42 @@ static void index_columns(wf_archetype *archetype) {
     }
 }
 
+static size_t split_count(const weft_type *type) {
+    size_t count = 0;
+    while (type->split && type->fields[count].name)
+        count++;
+    return count;
+}
+
+static void describe_columns(wf_archetype *archetype, wf_type *const *types) {
+    size_t next_array = archetype->column_count + 1;
+    for (size_t i = 0; i < archetype->column_count; i++) {
+        const weft_type *type = &types[i]->own.type;
+        const wf_key key = types[i]->own.key;
+        archetype->columns[i] = (wf_column){key, 0, (uint32_t)type->size, 0, types[i]};
+        archetype->signature += key;
+        archetype->sketch |= wf_sketch_bit(key);
+        if (!type->split) continue;
+        archetype->columns[i] = (wf_column){key, 0, 0, (uint32_t)(next_array - i), types[i]};
+        for (const weft_field *field = type->fields; field->name; field++)
+            archetype->columns[next_array++] =
+                (wf_column){key, 0, (uint32_t)field->size, 0, types[i]};
+        next_array++;
+    }
+}
+
 wf_archetype *wf_archetype_create(const weft_allocator *allocator, wf_type *const *types,
                                   size_t count, bool guarded) {
     uint64_t row_size = sizeof(weft_entity);
-    for (size_t i = 0; i < count; i++)
-        row_size += types[i]->own.type.size;
+    size_t array_count = count + 1;
+    for (size_t i = 0; i < count; i++) {
+        const weft_type *type = &types[i]->own.type;
+        row_size += type->size;
+        if (type->split) array_count += split_count(type) + 1;
+    }
     /* Where size_t is narrow, keeps the sums in lay_out from wrapping. */
     if (row_size > SIZE_MAX / 8) return NULL;
-    wf_archetype *archetype = wf_alloc_zeroed(allocator, record_size(count));
+    wf_archetype *archetype = wf_alloc_zeroed(allocator, record_size(count, array_count));
     if (!archetype) return NULL;
 
     archetype->segments = &archetype->only_segment;
@@ -67,12 +95,9 @@ wf_archetype *wf_archetype_create(const weft_allocator *allocator, wf_type *cons
     archetype->column_count = (uint32_t)count;
     archetype->row_size = (size_t)row_size;
     archetype->guarded = guarded;
-    for (size_t i = 0; i < count; i++) {
-        const wf_key key = types[i]->own.key;
-        archetype->columns[i] = (wf_column){key, 0, types[i]->own.type.size, types[i]};
-        archetype->signature += key;
-        archetype->sketch |= wf_sketch_bit(key);
-    }
+    archetype->array_count = (uint32_t)array_count;
+    archetype->granule_shift = (uint32_t)__builtin_ctzll(wf_block_rows(archetype, 0));
+    describe_columns(archetype, types);
     index_columns(archetype);
     while (archetype->row_size << archetype->row_shift < WF_HUGE_PAGE)
         archetype->row_shift++;
@@ -108,7 +133,7 @@ static size_t lay_out(const wf_archetype *archetype, const wf_column *column, si
 
 static size_t segment_size_for(const wf_archetype *archetype, size_t rows) {
     size_t size = rows * sizeof(weft_entity);
-    for (size_t i = 0; i < archetype->column_count; i++)
+    for (size_t i = 0; i < archetype->array_count; i++)
         lay_out(archetype, &archetype->columns[i], rows, &size);
     return size;
 }
@@ -127,7 +152,7 @@ static wf_retired relocate(wf_archetype *archetype, char *fresh, size_t rows, wf
     const size_t count = archetype->count;
     if (count) memcpy(fresh, old, count * sizeof(weft_entity));
     size_t end = rows * sizeof(weft_entity);
-    for (size_t i = 0; i < archetype->column_count; i++) {
+    for (size_t i = 0; i < archetype->array_count; i++) {
         wf_column *column = &archetype->columns[i];
         const size_t offset = lay_out(archetype, column, rows, &end);
         if (count) memcpy(fresh + offset, old + column->offset, count * column->size);
@@ -183,17 +208,21 @@ static bool add_segment(wf_archetype *archetype, const weft_allocator *allocator
     return true;
 }
 
+size_t wf_archetype_grown_capacity(const wf_archetype *archetype, size_t rows) {
+    if (rows >= full_rows(archetype)) return wf_round_up(rows, full_rows(archetype));
+    const size_t capacity = archetype->capacity;
+    const size_t step = archetype->segment_size < DOUBLING_BYTES ? capacity : capacity / 4;
+    /* The spare eighth lets a count that wavers from frame to frame settle at once. */
+    const size_t wanted =
+        wf_max(wf_max(rows + rows / 8, capacity + step), FIRST_SEGMENT_BYTES / archetype->row_size);
+    return wf_min(wanted, full_rows(archetype));
+}
+
 bool wf_archetype_grow(wf_archetype *archetype, const weft_allocator *allocator, size_t rows,
                        wf_retired *retired) {
-    const size_t capacity = archetype->capacity;
-    if (capacity < full_rows(archetype)) {
-        const size_t step = archetype->segment_size < DOUBLING_BYTES ? capacity : capacity / 4;
-        /* The spare eighth lets a count that wavers from frame to frame settle at once. */
-        const size_t wanted = wf_max(wf_max(rows + rows / 8, capacity + step),
-                                     FIRST_SEGMENT_BYTES / archetype->row_size);
-        if (!resize_first(archetype, allocator, wf_min(wanted, full_rows(archetype)), retired))
-            return false;
-    }
+    const size_t first = wf_min(wf_archetype_grown_capacity(archetype, rows), full_rows(archetype));
+    if (archetype->capacity < first && !resize_first(archetype, allocator, first, retired))
+        return false;
     while (archetype->capacity < rows)
         if (!add_segment(archetype, allocator)) return false;
     return true;
@@ -224,7 +253,8 @@ bool wf_archetype_trim(wf_archetype *archetype, const weft_allocator *allocator)
 
 void wf_archetype_destroy(wf_archetype *archetype, const weft_allocator *allocator) {
     keep_segments(archetype, allocator, 0);
-    wf_free(allocator, archetype, record_size(archetype->column_count));
+    wf_free(allocator, (void *)archetype->stamps, archetype->stamps_size);
+    wf_free(allocator, archetype, record_size(archetype->column_count, archetype->array_count));
 }
 
 int wf_archetype_compare(const wf_archetype *a, const wf_archetype *b) {

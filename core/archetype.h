@@ -10,10 +10,14 @@
 
 #include "core/types.h"
 
+typedef uint64_t wf_stamp;
+
+/* A split type's own column has no bytes, and its fields have columns apart from the types'. */
 typedef struct wf_column {
     wf_key key;
-    size_t offset; /* Of its array, in every segment. */
-    size_t size;   /* Of one value; 0 for a tag. */
+    size_t offset;  /* Of its array, in every segment. */
+    uint32_t size;  /* Of one value; 0 for a tag. */
+    uint32_t split; /* How far on the columns of its fields are, or 0. */
     wf_type *type;
 } wf_column;
 
@@ -34,6 +38,10 @@ typedef struct wf_archetype {
     wf_column *columns;   /* By type name, and then one with key 0. */
     struct wf_slab *slab; /* If its one segment is part of that, and not an allocation. */
 
+    uint32_t array_count;   /* All of `columns`: after those, each split type's fields. */
+    uint32_t granule_shift; /* A stamp covers 2^granule_shift rows. */
+    _Atomic wf_stamp *stamps;
+    size_t stamps_size; /* In bytes. */
     size_t capacity;
     size_t segment_size;     /* In bytes. */
     size_t segment_capacity; /* Of the array `segments`; 0 while that is `only_segment`. */
@@ -122,6 +130,8 @@ wf_archetype *wf_archetype_create(const weft_allocator *allocator, wf_type *cons
 /* Its values must have been destroyed. */
 void wf_archetype_destroy(wf_archetype *archetype, const weft_allocator *allocator);
 
+/* The capacity that it has after growing to hold `rows`. */
+size_t wf_archetype_grown_capacity(const wf_archetype *archetype, size_t rows);
 /* With `retired`, a replaced segment is the caller's to free. */
 bool wf_archetype_grow(wf_archetype *archetype, const weft_allocator *allocator, size_t rows,
                        wf_retired *retired);

@@ -5,10 +5,21 @@
 #include "core/commands.h"
 #include "core/query.h"
 
+/* What a view says of time. */
+typedef struct wf_time {
+    float dt;
+    weft_clock clock;
+} wf_time;
+
+/* A bit for each of a query's bindings. */
+typedef uint32_t wf_binding_set;
+_Static_assert(WEFT_MAX_TERMS <= 32, "a wf_binding_set has a bit for each");
+
 /* All that the world knows of a system. A loop outside any system has one with no name. */
 struct wf_actor {
     weft_view_fn *callback;
     void *context;
+    const wf_time *time; /* In a system. */
     bool defers;
     bool direct;       /* It has the world to itself. */
     bool ended;        /* It stands in for a system whose callback has returned. */
@@ -16,6 +27,7 @@ struct wf_actor {
     wf_terms terms;    /* Its own, and those of its further queries as access to other entities. */
     const char *name;
     weft_query *const *queries;
+    wf_cursor *cursors; /* One for each of those. */
     size_t query_count;
     uint64_t *queued; /* Where a flush counts its commands. */
     uint64_t *dropped;
@@ -44,6 +56,8 @@ typedef struct wf_call {
     struct wf_seat *seat;
     const struct wf_call *outer; /* The call that weft_view_each was given, or NULL. */
     weft_commands commands;      /* Those of the view, in a system's own call. */
+    wf_pass pass;
+    wf_binding_set *unchanged; /* Where weft_unchanged leaves its word, or NULL. */
 } wf_call;
 
 /* One thread's share of a world. */
@@ -79,6 +93,17 @@ static inline void wf_call_aim(wf_call *call, const wf_rows *rows) {
     call->view.count = rows->count;
     call->view.entities = rows->ids;
 }
+
+/* pass.c */
+
+/* Begins a loop over `query`. wf_invoke does this itself for a system's own rows. */
+void wf_pass_begin(wf_call *call, weft_query *query);
+/* The stamp for what the call writes now. */
+wf_stamp wf_stamp_of(const wf_call *call);
+/* wf_invoke does these two around each callback. False if the call's block is to be skipped. */
+bool wf_passes_filter(const wf_call *call);
+void wf_stamp_writes(const wf_call *call, wf_binding_set unchanged);
+void wf_invoke_with_care(wf_call *call, weft_view_fn *callback);
 
 /* From now on the view and its commands are refused, in the name of `ghost`, or of nobody. */
 void wf_call_end(wf_call *call, const wf_actor *ghost);

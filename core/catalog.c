@@ -29,7 +29,7 @@ static weft_status create_wanted(weft_world *world, const char *call, wf_archety
                        "weft_world_trim, or use fewer combinations of types",
                        call, WEFT_MAX_ARCHETYPES);
 
-    const bool has_room = WF_RESERVE(allocator, &catalog->all, 2 * (catalog->all.count + 1)) &&
+    const bool has_room = WF_RESERVE(allocator, &catalog->all, 3 * (catalog->all.count + 1)) &&
                           wf_index_reserve(&catalog->by_signature, allocator);
     wf_archetype *archetype =
         has_room ? wf_archetype_create(allocator, types, count, world->checks != NULL) : NULL;
@@ -115,6 +115,15 @@ static void free_archetype(weft_world *world, wf_archetype *archetype) {
     wf_archetype_destroy(archetype, &world->allocator);
 }
 
+wf_archetype *const *wf_catalog_in_order(wf_catalog *catalog) {
+    const size_t count = catalog->all.count;
+    if (!count) return NULL;
+    wf_archetype **copy = catalog->all.items + count;
+    memcpy(copy, catalog->all.items, count * sizeof(wf_archetype *));
+    wf_sort_pointers(copy, count, wf_compare_archetypes);
+    return copy;
+}
+
 void wf_catalog_retract(weft_world *world, size_t count) {
     while (world->catalog.all.count > count) {
         wf_archetype *archetype = world->catalog.all.items[--world->catalog.all.count];
@@ -128,6 +137,9 @@ bool wf_grow_rows(wf_catalog *catalog, const weft_allocator *allocator, wf_arche
     const size_t added =
         wf_segments_for(archetype, rows) - wf_segments_for(archetype, archetype->capacity);
     if (!wf_directory_reserve(&catalog->directory, allocator, added)) return false;
+    if (catalog->stamps.on &&
+        !wf_stamps_resize(archetype, allocator, wf_archetype_grown_capacity(archetype, rows)))
+        return false;
     const bool grown = wf_archetype_grow(archetype, allocator, rows, retired);
     /* Even a failure may have moved or added some. */
     wf_directory_update(&catalog->directory, archetype);
@@ -151,6 +163,8 @@ bool wf_catalog_trim(weft_world *world) {
         archetype->id = kept;
         catalog->all.items[kept++] = archetype;
         complete &= wf_archetype_trim(archetype, allocator);
+        complete &=
+            wf_stamps_resize(archetype, allocator, catalog->stamps.on ? archetype->capacity : 0);
     }
     catalog->all.count = kept;
     wf_directory_rebuild(&catalog->directory, allocator, &world->entities, catalog->all.items,
@@ -158,7 +172,7 @@ bool wf_catalog_trim(weft_world *world) {
     catalog->version++;
     catalog->regrowths = kept;
     atomic_store_explicit(&catalog->lent, false, memory_order_relaxed);
-    WF_SHRINK(allocator, &catalog->all, 2 * catalog->all.count);
+    WF_SHRINK(allocator, &catalog->all, 3 * catalog->all.count);
     WF_RELEASE(allocator, &catalog->wanted);
     wf_index_trim(&catalog->by_signature, allocator);
     return complete;

@@ -3,9 +3,11 @@
 #define WF_CATALOG_H
 
 #include "core/directory.h"
+#include "core/stamps.h"
 
 typedef struct wf_catalog {
-    WF_VECTOR(wf_archetype *) all; /* By id, with room to sort. */
+    wf_stamps stamps;
+    WF_VECTOR(wf_archetype *) all; /* By id, with room to sort a copy. */
     wf_index by_signature;
     wf_directory directory;
     WF_VECTOR(wf_type *) wanted; /* Scratch: the types of an archetype about to be made. */
@@ -51,6 +53,9 @@ weft_status wf_archetype_beside(weft_world *world, const char *call, const wf_ar
                                 wf_type *type, wf_archetype **found);
 
 weft_status wf_refuse_repeat(const weft_world *world, const char *call, const weft_type *type);
+
+/* All of them, as a query would visit them. It lasts until an archetype is made or freed. */
+wf_archetype *const *wf_catalog_in_order(wf_catalog *catalog);
 
 /* Frees all but the first `count`. They have never had rows, and no query is younger. */
 void wf_catalog_retract(weft_world *world, size_t count);

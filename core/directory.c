@@ -17,8 +17,8 @@ static wf_shortcuts shortcuts_of(const wf_archetype *archetype, size_t segment) 
         for (const wf_column *column = archetype->columns; column->key; column++) {
             const size_t home = column->key / sizeof(wf_shortcut) % WF_SHORTCUTS;
             wf_shortcut *place = &made.by_key[home ^ (turn & 1)];
-            if ((column->size != 0) != (turn < 2) || place->key != WF_UNSOUND_KEY ||
-                made.by_key[home].key == column->key)
+            if (column->split || (column->size != 0) != (turn < 2) ||
+                place->key != WF_UNSOUND_KEY || made.by_key[home].key == column->key)
                 continue;
             *place = (wf_shortcut){column->key,
                                    memory + column->offset - (uint64_t)first_row * column->size};

@@ -70,11 +70,9 @@ static void announce_at_once(weft_world *world, weft_status status, const char *
         announce_guarded(world, status, message);
         return;
     }
-    const wf_phase phase = wf_raise_phase(world, WF_REPORTING);
-    world->commands.permit = WF_ENDED;
+    const wf_bystander bystander = wf_bystander_begin(world);
     announce_guarded(world, status, message);
-    world->commands.permit = WF_OWN_BUFFER;
-    wf_restore_phase(world, phase);
+    wf_bystander_end(world, bystander);
 }
 
 wf_fault_log *wf_log_of_this_thread(const weft_world *world) {
@@ -102,6 +100,9 @@ void wf_report(const weft_world *const_world, weft_status status, const char *fo
         length =
             (size_t)snprintf(fault.message, WF_MESSAGE_SIZE, "system \"%s\": ", log->actor->name);
     }
+    if (log && world->reacting)
+        length += (size_t)snprintf(fault.message + length, WF_MESSAGE_SIZE - length,
+                                   "hook \"%s\": ", world->reacting);
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(fault.message + length, WF_MESSAGE_SIZE - length, format, arguments);
@@ -117,6 +118,11 @@ void wf_report(const weft_world *const_world, weft_status status, const char *fo
     }
     if (wf_phase_of(world) != WF_SHARED) remember(&world->errors, fault.message);
     wf_log_add(log, &world->allocator, &fault);
+}
+
+weft_status weft_report_error(const weft_world *world, weft_status status, const char *message) {
+    if (!message) return WF_FAIL_NULL(world, __func__, "message");
+    return status == WEFT_OK ? WEFT_OK : WF_FAIL(world, status, "%s", message);
 }
 
 weft_status wf_check_name(const weft_world *world, const char *call, const char *owner,

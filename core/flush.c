@@ -27,30 +27,33 @@ static bool flush_round(weft_world *world, const wf_executor *executor) {
 static void report_endless(const weft_world *world) {
     char names[WF_SUSPECTS * (WEFT_MAX_NAME + sizeof ", \"\"")] = "";
     size_t length = 0;
-    for (size_t i = 0; i < WF_SUSPECTS; i++) {
-        const wf_type *type = wf_type_by_key(&world->types, world->types.suspects[i]);
-        if (type)
-            length += (size_t)snprintf(names + length, sizeof names - length, "%s\"%s\"",
-                                       length ? ", " : "", wf_type_name(type));
-    }
+    for (size_t i = 0; i < WF_SUSPECTS && world->suspects.names[i]; i++)
+        length += (size_t)snprintf(names + length, sizeof names - length, "%s\"%s\"",
+                                   length ? ", " : "", world->suspects.names[i]);
     wf_report(world, WEFT_ERR_LIMIT,
-              "flush: the destroy callbacks of %s went on queuing commands past the limit of %d "
-              "rounds, and the rest stay queued; break the cycle",
+              "flush: the callbacks of %s went on queuing commands past the limit of %d rounds, "
+              "and the rest stay queued; break the cycle",
               length ? names : "refused values", WEFT_MAX_ROUNDS);
 }
 
+static bool sync_listeners(weft_world *world) {
+    for (wf_listener *listener = world->listeners; listener; listener = listener->next)
+        if (listener->sync && !listener->sync(listener)) return false;
+    return true;
+}
+
 static bool flush_rounds(weft_world *world, const wf_executor *executor) {
-    for (unsigned round = 0; wf_has_commands(world); round++) {
-        /* Those that came to rest early are not to blame. */
-        if (round == WEFT_MAX_ROUNDS / 2)
-            memset(world->types.suspects, 0, sizeof world->types.suspects);
+    for (unsigned round = 0;; round++) {
+        /* Those that came to rest early are not to blame, and may be gone. */
+        if (round == WEFT_MAX_ROUNDS / 2) world->suspects = (wf_suspects){0};
+        if (!wf_has_commands(world) && !sync_listeners(world)) return false;
+        if (!wf_has_commands(world)) return true;
         if (round > WEFT_MAX_ROUNDS) {
             report_endless(world);
             return true;
         }
         if (!flush_round(world, executor)) return false;
     }
-    return true;
 }
 
 bool wf_flush(weft_world *world, const wf_executor *executor) {

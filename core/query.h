@@ -9,7 +9,7 @@
 #ifndef WF_QUERY_H
 #define WF_QUERY_H
 
-#include "core/archetype.h"
+#include "core/stamps.h"
 #include "core/terms.h"
 
 /* A term on the query's own rows, as it applies to one archetype. */
@@ -43,6 +43,7 @@ struct weft_query {
     uint64_t required_sketch;
     bool filters; /* It has a CHANGED term. */
     uint32_t binding_count;
+    wf_cursor cursor;
     uint32_t holders; /* Its creator, the systems that list it, and loops over it. */
     weft_query *next;
     weft_query **link;

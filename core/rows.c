@@ -1,6 +1,6 @@
 #include "core/rows.h"
 
-#include "core/values.h"
+#include "core/cells.h"
 
 /* Inlined with a constant `size`, each copy becomes a few plain moves. */
 WF_ALWAYS_INLINE void copy_values(const wf_move *moves, size_t count, size_t from_offset,
@@ -20,20 +20,29 @@ static void copy_column(const wf_move *moves, size_t count, size_t from_offset, 
         copy_values(moves, count, from_offset, to_offset, size);
 }
 
+static void copy_fields(const wf_move *moves, size_t count, const wf_column *source,
+                        const wf_column *target) {
+    source = wf_field_columns(source);
+    for (target = wf_field_columns(target); target->key; source++, target++)
+        copy_column(moves, count, source->offset, target->offset, target->size);
+}
+
 void wf_rows_move(const wf_archetype *from, const wf_archetype *to, const wf_move *moves,
                   size_t count) {
     copy_values(moves, count, 0, 0, sizeof(weft_entity));
     for (const wf_column *target = to->columns; target->key; target++) {
-        if (!target->size) continue;
+        if (!target->size && !target->split) continue;
         const wf_column *source = from == to ? target : wf_column_of(from, target->key);
-        if (source) copy_column(moves, count, source->offset, target->offset, target->size);
+        if (!source) continue;
+        if (WF_UNLIKELY(target->split))
+            copy_fields(moves, count, source, target);
+        else
+            copy_column(moves, count, source->offset, target->offset, target->size);
     }
 }
 
 void wf_row_destroy(weft_world *world, const wf_archetype *archetype, size_t row) {
-    for (const wf_column *column = archetype->columns; column->key; column++) {
-        const weft_type *type = &column->type->own.type;
-        if (type->destroy)
-            wf_value_destroy(world, type, wf_value_at(wf_place_of(archetype, row), column));
-    }
+    for (const wf_column *column = archetype->columns; column->key; column++)
+        if (column->type->own.type.destroy)
+            wf_cell_destroy(world, wf_place_of(archetype, row), column);
 }

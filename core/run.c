@@ -12,7 +12,7 @@ weft_status wf_run_begin(weft_world *world, const char *call, float dt, void *ar
         atomic_store_explicit(&run->active, false, memory_order_release);
         return status;
     }
-    run->dt = dt;
+    run->time.dt = dt;
     run->args = args;
     run->scope = wf_scope_open(world);
     return WEFT_OK;
@@ -39,6 +39,7 @@ bool wf_stage_begin(weft_world *world, size_t lane_count) {
 void wf_stage_end(weft_world *world) {
     wf_run *run = &world->run;
     wf_restore_phase(world, WF_IDLE);
+    world->catalog.stamps.now += WF_STAMPS_PER_STAGE;
     if (!run->lanes.count) return;
     for (size_t i = 0; i < run->lanes.count; i++) {
         const wf_lane *lane = &run->lanes.items[i];

@@ -21,8 +21,6 @@ typedef struct wf_type {
     weft_meta *meta;       /* Resolved, or NULL. */
 } wf_type;
 
-#define WF_SUSPECTS 4
-
 typedef struct wf_types {
     WF_VECTOR(wf_type *) all;
     wf_index by_key;
@@ -30,7 +28,6 @@ typedef struct wf_types {
     uint32_t registrations;
     bool any_owning; /* False as long as no type has been registered with `destroy`. */
     bool any_init;
-    wf_key suspects[WF_SUSPECTS]; /* Some of the types whose destroy callbacks queued commands. */
 } wf_types;
 
 static inline const char *wf_type_name(const wf_type *type) {

@@ -22,7 +22,7 @@ static const char *check_columns(const wf_archetype *archetype) {
         const wf_column *column = &archetype->columns[i];
         const wf_type *type = column->type;
         REQUIRE(type->registered && column->key == type->own.key &&
-                    column->size == type->own.type.size &&
+                    column->size == (column->split ? 0 : type->own.type.size) &&
                     wf_column_of(archetype, column->key) == column,
                 "a column does not agree with its type");
         REQUIRE(i == 0 || strcmp(wf_type_name(column[-1].type), wf_type_name(type)) < 0,
@@ -77,7 +77,8 @@ static const char *check_entities(const weft_world *world) {
     }
     size_t slots = 0;
     for (size_t i = 0; i <= entities->mask; i++) {
-        REQUIRE(entities->slots[i].id < entities->next_id, "an entity's id was never given out");
+        REQUIRE(entities->slots[i].id < entities->next_id || world->provider.create,
+                "an entity's id was never given out");
         slots += entities->slots[i].id != WEFT_NO_ENTITY;
     }
     REQUIRE(rows == entities->count && slots == rows, "entities and rows differ in number");

@@ -1,27 +1,33 @@
-/* The one place where values are destroyed. */
+/* The one place where values are given their default, and destroyed. */
 #include "core/world.h"
 
 enum { MOST_NESTED_DISCARDS = 256 };
 
-static void add_suspect(wf_types *types, wf_key key) {
-    size_t place = 0;
-    while (place < WF_SUSPECTS - 1 && types->suspects[place] && types->suspects[place] != key)
-        place++;
-    types->suspects[place] = key;
-}
-
-void wf_value_destroy(weft_world *world, const weft_type *type, void *value) {
-    if (!type->destroy || !type->size) return;
+static void call_sealed(weft_world *world, const weft_type *type,
+                        void (*callback)(void *value, void *context), void *value) {
+    if (!callback || !type->size) return;
     /* A stage keeps callbacks out already, and its threads must not write to the world. */
     if (!world || wf_phase_of(world) == WF_SHARED) {
-        type->destroy(value, type->context);
+        callback(value, type->context);
         return;
     }
     const wf_phase phase = wf_raise_phase(world, WF_SEALED);
     const wf_command *queued = wf_queue_end(&world->commands);
-    type->destroy(value, type->context);
-    if (wf_queue_end(&world->commands) != queued) add_suspect(&world->types, wf_key_of(type));
+    callback(value, type->context);
+    /* The descriptor itself may lie in a page that is about to be reused. */
+    const wf_type *known = wf_queue_end(&world->commands) == queued
+                               ? NULL
+                               : wf_type_by_key(&world->types, wf_key_of(type));
+    if (known && known->registered) wf_suspect(&world->suspects, wf_type_name(known));
     wf_restore_phase(world, phase);
+}
+
+void wf_value_init(weft_world *world, const weft_type *type, void *zeroed) {
+    call_sealed(world, type, type->init, zeroed);
+}
+
+void wf_value_destroy(weft_world *world, const weft_type *type, void *value) {
+    call_sealed(world, type, type->destroy, value);
 }
 
 /* A callback may make a call that fails, and so discards a value, whose callback does the same.
@@ -71,6 +77,6 @@ void wf_value_replace(weft_world *world, const wf_type *type, void *value, const
     if (data)
         memmove(value, data, size);
     else
-        memset(value, 0, size);
+        wf_value_init(world, &type->own.type, memset(value, 0, size));
     if (owning) wf_value_destroy(world, &type->own.type, type->spare);
 }

@@ -14,7 +14,8 @@ static inline weft_status wf_check_values(const weft_world *world, const char *c
                    WEFT_MAX_TYPES);
 }
 
-/* `world` may be NULL. The world is sealed while `destroy` runs. */
+/* `world` may be NULL. The world is sealed while `init` or `destroy` runs. */
+void wf_value_init(weft_world *world, const weft_type *type, void *zeroed);
 void wf_value_destroy(weft_world *world, const weft_type *type, void *value);
 /* Destroys values that were given to the library and will not be stored. They may be unsound. */
 void wf_values_discard(weft_world *world, const weft_value *values, size_t count);

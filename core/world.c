@@ -7,6 +7,9 @@ void wf_report_refusal(const weft_world *world, const char *call) {
     }
     const char *reason = "a structural change is not allowed during iteration; defer it through "
                          "view->commands";
+    if (wf_phase_of(world) == WF_HOOKED)
+        reason = "a hook or watcher may only read the world and queue commands; defer the change";
+    if (wf_phase_of(world) == WF_REPORTING) reason = "this callback may only read the world";
     if (wf_phase_of(world) == WF_SEALED)
         reason = "a type's callback may only read resources and queue commands; defer the change "
                  "through weft_world_commands";
@@ -21,16 +24,40 @@ void wf_retract(weft_world *world, wf_baseline baseline) {
     wf_types_retract(&world->types, &world->allocator, baseline.types, baseline.registrations);
 }
 
+static void attach_at(wf_attachment **link, wf_attachment *attachment) {
+    attachment->next = *link;
+    attachment->link = link;
+    if (attachment->next) attachment->next->link = &attachment->next;
+    *link = attachment;
+}
+
 void wf_attach(weft_world *world, wf_attachment *attachment) {
-    attachment->next = world->attachments;
-    world->attachments = attachment;
+    attach_at(&world->attachments, attachment);
 }
 
 void wf_detach(weft_world *world, const wf_attachment *attachment) {
-    wf_attachment **link = &world->attachments;
-    while (*link != attachment)
-        link = &(*link)->next;
-    *link = attachment->next;
+    (void)world;
+    *attachment->link = attachment->next;
+    if (attachment->next) attachment->next->link = attachment->link;
+}
+
+void wf_visit_attachments(weft_world *world,
+                          void (*visit)(wf_attachment *attachment, unsigned what), unsigned what) {
+    /* The walk keeps its place with a link of its own, which no callback can take away. */
+    wf_attachment marker = {0};
+    wf_attach(world, &marker);
+    while (marker.next) {
+        wf_attachment *next = marker.next;
+        wf_detach(world, &marker);
+        attach_at(&next->next, &marker);
+        visit(next, what);
+    }
+    wf_detach(world, &marker);
+}
+
+static void dispose(wf_attachment *attachment, unsigned what) {
+    (void)what;
+    if (attachment->dispose) attachment->dispose(attachment);
 }
 
 /* What is kept only so that a steady frame need not allocate. */
@@ -72,6 +99,8 @@ static void release(weft_world *world) {
 static bool make_parts(weft_world *world, const weft_world_desc *desc) {
     world->errors.on_error = desc->on_error;
     world->errors.context = desc->error_context;
+    world->provider = desc->ids;
+    world->catalog.stamps = WF_STAMPS_AT_FIRST;
     atomic_flag_clear(&world->errors.writing);
     world->commands = (weft_commands){
         .permit = WF_OWN_BUFFER, .world = world, .pen = &world->pen, .id_stride = 1};
@@ -81,7 +110,9 @@ static bool make_parts(weft_world *world, const weft_world_desc *desc) {
         world->interceptor = (wf_interceptor){wf_checked_invoke, world->checks};
     }
     return wf_directory_reserve(&world->catalog.directory, &world->allocator, 0) &&
-           wf_entities_init(&world->entities, &world->allocator) && wf_seats_reserve(world, 1);
+           wf_entities_init(&world->entities, &world->allocator) &&
+           wf_entities_reserve(&world->entities, &world->allocator, desc->capacity) &&
+           wf_seats_reserve(world, 1);
 }
 
 static weft_world *refuse_creation(const weft_world_desc *desc, weft_status status,
@@ -100,6 +131,13 @@ weft_world *weft_world_create(const weft_world_desc *desc) {
         return refuse_creation(desc, WEFT_ERR_INVALID,
                                "weft_world_create: the allocator has only one of .alloc and .free; "
                                "set both or neither");
+    if (!desc->ids.create && (desc->ids.remove || desc->ids.reset))
+        return refuse_creation(desc, WEFT_ERR_INVALID,
+                               "weft_world_create: the id provider has no .create; give it one");
+    if (desc->capacity > WEFT_MAX_ENTITIES)
+        return refuse_creation(desc, WEFT_ERR_LIMIT,
+                               "weft_world_create: the .capacity passes the limit "
+                               "WEFT_MAX_ENTITIES; lower it");
     const weft_allocator allocator =
         desc->allocator.alloc ? desc->allocator : wf_default_allocator();
     weft_world *world = wf_alloc_zeroed(&allocator, sizeof *world);
@@ -112,20 +150,35 @@ weft_world *weft_world_create(const weft_world_desc *desc) {
                            "weft_world_create: out of memory; free some and try again");
 }
 
+/* The callbacks that see the world whole for the last time. */
+static void take_leave(weft_world *world) {
+    const wf_scope scope = wf_scope_open(world);
+    wf_visit_attachments(world, dispose, 0);
+    wf_scope_close(world, scope);
+}
+
 void weft_world_destroy(weft_world *world) {
     if (!world) return;
-    if (atomic_load_explicit(&world->run.active, memory_order_acquire))
+    if (atomic_load_explicit(&world->run.active, memory_order_acquire)) {
         wf_report(world, WEFT_ERR_BUSY, "%s: a schedule is running on the world; let it end first",
                   __func__);
-    else if (wf_enter(world, WF_IDLE, __func__) == WEFT_OK)
-        release(world);
+        return;
+    }
+    if (wf_enter(world, WF_IDLE, __func__) != WEFT_OK) return;
+    if (world->errors.scopes) {
+        wf_report(world, WEFT_ERR_BUSY, "%s: a callback of the world is running; let it end first",
+                  __func__);
+        return;
+    }
+    take_leave(world);
+    release(world);
 }
 
 weft_status weft_world_trim(weft_world *world) {
     const weft_status status = wf_enter(world, WF_IDLE, __func__);
     if (status != WEFT_OK) return status;
     for (wf_attachment *attachment = world->attachments; attachment; attachment = attachment->next)
-        attachment->trim(attachment);
+        if (attachment->trim) attachment->trim(attachment);
     release_buffers(world);
     /* Shrinking takes a smaller allocation first, so each part is tried whatever the others did. */
     const bool archetypes_shrunk = wf_catalog_trim(world);

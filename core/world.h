@@ -5,21 +5,31 @@
 #include "core/catalog.h"
 #include "core/checks.h"
 #include "core/flush.h"
+#include "core/reaction.h"
 #include "core/values.h"
 
 /* Each phase allows less than the one before. A function names the last in which it may run. */
 typedef enum wf_phase {
     WF_IDLE,      /* Anything. */
     WF_ITERATING, /* No row may be added, removed or moved. */
-    WF_REPORTING, /* A failing call is in the error handler: only reading. */
+    WF_HOOKED,    /* In a hook or a watcher: only reading, loops and commands. */
+    WF_REPORTING, /* In the error handler or the id provider: only reading. */
     WF_SEALED,    /* Rows are in flux, as in a type's callback: only resources and commands. */
     WF_SHARED,    /* Systems are running, and go through their views. */
 } wf_phase;
 
-/* The seam through which a world owns what it does not know: its schedules. */
+/* The seam through which a world owns what it does not know: schedules, groups and the like.
+ * Any callback but `destroy` may be NULL. Each goes to the latest attachment first. */
 typedef struct wf_attachment {
     struct wf_attachment *next;
+    struct wf_attachment **link;
     void (*trim)(struct wf_attachment *attachment);
+    /* Called for each part of a clear in turn: with WEFT_CLEAR_SYSTEMS before anything else goes,
+     * then with WEFT_CLEAR_ENTITIES, and perhaps _NUMBERING, and then with WEFT_CLEAR_RESOURCES,
+     * each after those have gone. */
+    void (*clear)(struct wf_attachment *attachment, unsigned what);
+    /* The world is about to end, and is still whole. */
+    void (*dispose)(struct wf_attachment *attachment);
     /* Must detach it. */
     void (*destroy)(struct wf_attachment *attachment);
 } wf_attachment;
@@ -31,7 +41,7 @@ typedef struct wf_interceptor {
 } wf_interceptor;
 
 typedef struct wf_run {
-    float dt;
+    wf_time time;
     void *args;
     WF_VECTOR(wf_lane) lanes; /* Of the current stage. */
     weft_entity first_id;
@@ -53,6 +63,14 @@ struct weft_world {
     WF_VECTOR(wf_type *) resources; /* In the order in which they were first set. */
     weft_query *queries;
     wf_attachment *attachments;
+    struct weft_hook *hooks;
+    wf_listener *listeners;
+    size_t sync_listeners;
+    wf_observer observer;
+    const char *reacting; /* The name of the hook or watcher that is running, or NULL. */
+    wf_suspects suspects;
+    weft_id_provider provider;
+    uint64_t version;
     weft_commands commands;
     wf_pen pen;
     wf_round round;
@@ -76,6 +94,23 @@ static inline wf_phase wf_raise_phase(weft_world *world, wf_phase phase) {
     return before;
 }
 
+/* Around a callback that may only read, since the call that makes it is half done. */
+typedef struct wf_bystander {
+    wf_phase phase;
+    wf_permit permit;
+} wf_bystander;
+
+static inline wf_bystander wf_bystander_begin(weft_world *world) {
+    const wf_bystander bystander = {wf_raise_phase(world, WF_REPORTING), world->commands.permit};
+    world->commands.permit = WF_ENDED;
+    return bystander;
+}
+
+static inline void wf_bystander_end(weft_world *world, wf_bystander bystander) {
+    world->commands.permit = bystander.permit;
+    wf_restore_phase(world, bystander.phase);
+}
+
 __attribute__((cold)) void wf_report_refusal(const weft_world *world, const char *call);
 
 static inline bool wf_allows(const weft_world *world, wf_phase last_allowed) {
@@ -94,6 +129,11 @@ static inline bool wf_has_commands(const weft_world *world) {
     return world->commands.lane.chain.first;
 }
 
+/* Whether a sync point has anything to do. */
+static inline bool wf_needs_flush(const weft_world *world) {
+    return wf_has_commands(world) || world->sync_listeners;
+}
+
 static inline wf_archetype *wf_archetype_at(const weft_world *world, uint32_t id) {
     return world->catalog.all.items[id];
 }
@@ -102,7 +142,7 @@ static inline wf_archetype *wf_archetype_of(const weft_world *world, const wf_sl
     return world->catalog.directory.owners.items[wf_slot_segment(slot)];
 }
 
-/* NULL if the component is absent or the entity dead. */
+/* NULL if the component is absent or the entity dead. For a split type it points to no bytes. */
 static inline void *wf_component_of(const weft_world *world, weft_entity entity, wf_key key) {
     const wf_slot *slot = wf_entity_find(&world->entities, entity);
     if (WF_UNLIKELY(!slot)) return NULL;
@@ -125,9 +165,8 @@ WF_ALWAYS_INLINE bool wf_component_at_once(const weft_world *world, weft_entity 
 }
 
 static inline void wf_invoke(wf_call *call, weft_view_fn *callback) {
-    const wf_interceptor *interceptor = &call->world->interceptor;
-    if (WF_UNLIKELY(interceptor->invoke))
-        interceptor->invoke(interceptor->context, call, callback);
+    if (WF_UNLIKELY(call->world->interceptor.invoke || call->world->catalog.stamps.on))
+        wf_invoke_with_care(call, callback);
     else
         callback(&call->view);
 }
@@ -155,6 +194,9 @@ static inline weft_status wf_retract_on_failure(weft_world *world, wf_baseline b
 
 void wf_attach(weft_world *world, wf_attachment *attachment);
 void wf_detach(weft_world *world, const wf_attachment *attachment);
+/* Calls `visit` for each attachment. That may attach others, which it skips, and detach any. */
+void wf_visit_attachments(weft_world *world,
+                          void (*visit)(wf_attachment *attachment, unsigned what), unsigned what);
 
 /* resources.c: destroys them, the latest first. */
 void wf_resources_release(weft_world *world);

@@ -50,7 +50,7 @@ static bool sync_point(weft_schedule *schedule, size_t index) {
     weft_world *world = schedule->world;
     wf_faults_deliver(world);
     if (schedule->recorder) schedule->recorder->sync = index;
-    if (wf_has_commands(world) && !flush(schedule)) return false;
+    if (wf_needs_flush(world) && !flush(schedule)) return false;
     wf_catalog_pack(&world->catalog, &world->allocator);
     return true;
 }

@@ -33,6 +33,7 @@ typedef struct wf_system {
     const char *after[WEFT_MAX_CONSTRAINTS];
     const char *before[WEFT_MAX_CONSTRAINTS];
     weft_query *queries[WEFT_MAX_QUERIES];
+    wf_cursor cursors[WEFT_MAX_QUERIES];
     wf_cost cost;
     size_t record_size; /* Its terms and texts follow it. */
 } wf_system;

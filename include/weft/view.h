@@ -12,6 +12,14 @@
 
 WEFT_BEGIN_
 
+/** The time of the run that a callback is part of. All zero outside a run. */
+typedef struct weft_clock {
+    uint64_t frame; /**< How many runs of the schedule came before this one. */
+    uint64_t tick;  /**< How many fixed steps came before this one; without those, `frame`. */
+    double elapsed; /**< Seconds, up to the end of this frame or step. */
+    float alpha;    /**< The part of a fixed step that is left over after this frame's steps. */
+} weft_clock;
+
 /** Only the library makes a view. Pass its address on, and never a copy. */
 typedef struct weft_view {
     size_t count;                /**< Rows in this chunk; 0 in a `run` system. */
@@ -21,6 +29,8 @@ typedef struct weft_view {
     void *context;               /**< The system's, or the one given with the callback. */
     weft_commands *commands;
     weft_world *world; /**< NULL in a system that is not exclusive. */
+    const weft_clock *clock;
+    struct weft_view *partner; /**< The other side, in a callback on pairs; otherwise NULL. */
 } weft_view;
 
 typedef void weft_view_fn(weft_view *view);

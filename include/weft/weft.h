@@ -2,9 +2,9 @@
 #ifndef WEFT_WEFT_H
 #define WEFT_WEFT_H
 
-#include <weft/background.h>
 #include <weft/base.h>
 #include <weft/builder.h>
+#include <weft/bulk.h>
 #include <weft/commands.h>
 #include <weft/entity.h>
 #include <weft/group.h>

@@ -21,6 +21,38 @@ typedef struct weft_allocator {
     void *context WEFT_ZERO_;
 } weft_allocator;
 
+/**
+ * Lets the user pick the ids of entities. The callbacks may read `world`, which is NULL where
+ * nothing may: in a system's command, and in a type's callback.
+ */
+typedef struct weft_id_provider {
+    /**
+     * Returns any id that is not in use, or WEFT_NO_ENTITY to refuse the spawn. `suggested` is the
+     * one that the world would give: unique, and the same at any thread count. An id that is given
+     * again brings the handles of its earlier entity back to life.
+     */
+    weft_entity (*create)(const weft_world *world, weft_entity suggested, void *context) WEFT_ZERO_;
+    /** Optional. An entity has ended. */
+    void (*remove)(const weft_world *world, weft_entity entity, void *context) WEFT_ZERO_;
+    /** Optional. A clear has restarted the numbering. */
+    void (*reset)(const weft_world *world, void *context) WEFT_ZERO_;
+    void *context WEFT_ZERO_;
+    /**
+     * `create` depends on `suggested` alone, and any threads may call it at once. Without this,
+     * systems that defer run one chunk at a time, so that it is asked in serial order.
+     */
+    bool concurrent WEFT_ZERO_;
+} weft_id_provider;
+
+/** What weft_world_clear takes away. Combine them with `|`. */
+enum {
+    WEFT_CLEAR_ENTITIES = 1, /**< With all queued commands. Their handles stay dead. */
+    WEFT_CLEAR_SYSTEMS = 2,  /**< Those of every schedule. */
+    WEFT_CLEAR_RESOURCES = 4,
+    WEFT_CLEAR_ALL = 7,      /**< The three above. */
+    WEFT_CLEAR_NUMBERING = 8 /**< With the entities: ids start again, so drop the old handles. */
+};
+
 typedef struct weft_world_desc {
     /** Serves the world, its queries and its schedules. */
     weft_allocator allocator WEFT_ZERO_;
@@ -33,6 +65,9 @@ typedef struct weft_world_desc {
      * then run on the caller alone. Results are the same.
      */
     bool checked WEFT_ZERO_;
+    /** A hint: the table of ids starts with room for this many entities. */
+    size_t capacity WEFT_ZERO_;
+    weft_id_provider ids WEFT_ZERO_;
 } weft_world_desc;
 
 /** Returns NULL on failure. The caller owns the world. */
@@ -62,6 +97,13 @@ WEFT_API_ uint64_t weft_world_hash(const weft_world *world);
  * returned. It lasts until the next error.
  */
 WEFT_API_ const char *weft_last_error(const weft_world *world);
+
+/**
+ * Reports an error of the caller's own, as Weft does its: for code that builds on the library. Any
+ * system may call it, and `world` may be NULL. Returns `status`; WEFT_OK is not reported.
+ */
+WEFT_API_ weft_status weft_report_error(const weft_world *world, weft_status status,
+                                        const char *message);
 
 WEFT_END_
 

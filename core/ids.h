@@ -1,0 +1,30 @@
+/* Where a new entity's id comes from, in a world whose user picks them. */
+#ifndef WF_IDS_H
+#define WF_IDS_H
+
+#include "core/world.h"
+
+static inline bool wf_has_provider(const weft_world *world) {
+    return world->provider.create;
+}
+
+/* Whether systems that defer must take turns, so that the provider is asked in serial order. */
+static inline bool wf_provider_is_serial(const weft_world *world) {
+    return world->provider.create && !world->provider.concurrent;
+}
+
+/* `*id` is the one that the world would give, and becomes the provider's. An id that is alive is
+ * refused here; one that only a queued spawn has, by the flush. Any thread of a stage may call. */
+weft_status wf_provide_id(weft_world *world, const char *call, weft_entity *id);
+weft_status wf_refuse_id_in_use(const weft_world *world, const char *call);
+
+/* Tells the provider and the listeners that an entity has ended. */
+void wf_tell_despawned(weft_world *world, weft_entity entity);
+
+static inline bool wf_minds_despawns(const weft_world *world) {
+    return world->listeners || world->provider.remove;
+}
+
+void wf_provider_reset(weft_world *world);
+
+#endif

@@ -1,0 +1,80 @@
+/* What a call does about change stamps: the blocks that it skips, and those that it marks. */
+#include "core/world.h"
+
+static wf_stamp move_on(wf_cursor *cursor, wf_stamp stamp) {
+    /* Acquire and release: who finds that another chunk has moved it sees what that one stored. */
+    const wf_stamp latest = atomic_load_explicit(&cursor->latest, memory_order_acquire);
+    if (latest == stamp) return atomic_load_explicit(&cursor->previous, memory_order_relaxed);
+    atomic_store_explicit(&cursor->previous, latest, memory_order_relaxed);
+    atomic_store_explicit(&cursor->latest, stamp, memory_order_release);
+    return latest;
+}
+
+/* A query that several systems list has a cursor in each, so that none hides news from another. */
+static wf_cursor *cursor_for(const wf_actor *actor, weft_query *query) {
+    for (size_t i = 0; actor->cursors && i < actor->query_count; i++)
+        if (actor->queries[i] == query) return &actor->cursors[i];
+    return &query->cursor;
+}
+
+void wf_pass_begin(wf_call *call, weft_query *query) {
+    wf_stamps *stamps = &call->world->catalog.stamps;
+    call->pass = (wf_pass){0};
+    if (!stamps->on) return;
+    call->pass.stamp =
+        call->actor->direct ? wf_stamps_mark(stamps) : stamps->now + call->actor->position;
+    if (query->filters)
+        call->pass.since = move_on(cursor_for(call->actor, query), call->pass.stamp);
+}
+
+wf_stamp wf_stamp_of(const wf_call *call) {
+    const wf_stamp now = call->world->catalog.stamps.now;
+    if (!call->actor->direct) return now + call->actor->position;
+    /* Once a loop within this one has taken a mark, its own stamp would be no news to that loop. */
+    return now == call->pass.stamp + 1 ? call->pass.stamp : now;
+}
+
+bool wf_passes_filter(const wf_call *call) {
+    const wf_match *match = call->rows.match;
+    if (!call->rows.query->filters || !call->rows.count) return true;
+    const wf_archetype *archetype = match->archetype;
+    const size_t block = wf_block_rows(archetype, archetype->count);
+    const size_t first = call->rows.first & ~(block - 1);
+    const size_t end = wf_round_up((size_t)call->rows.first + call->rows.count, block);
+    const size_t count = wf_min(end, archetype->count) - first;
+    bool filtered = false;
+    for (size_t i = 0; i < match->binding_count; i++) {
+        const wf_binding *binding = &match->bindings[i];
+        if (!binding->changed || !binding->column) continue;
+        if (wf_changed_since(archetype, binding->column, first, count, call->pass.since))
+            return true;
+        filtered = true;
+    }
+    return !filtered;
+}
+
+void wf_stamp_writes(const wf_call *call, wf_binding_set unchanged) {
+    const wf_match *match = call->rows.match;
+    if (!call->world->catalog.stamps.on) return;
+    for (size_t i = 0; i < match->binding_count; i++) {
+        const wf_binding *binding = &match->bindings[i];
+        if (binding->writes && binding->column && !(unchanged >> i & 1))
+            wf_stamp_rows(match->archetype, binding->column, call->rows.first, call->rows.count,
+                          wf_stamp_of(call));
+    }
+}
+
+void wf_invoke_with_care(wf_call *call, weft_view_fn *callback) {
+    const bool own_call = call == &call->seat->call;
+    if (own_call && call->rows.count) wf_pass_begin(call, call->rows.match->query);
+    if (!wf_passes_filter(call)) return;
+    wf_binding_set unchanged = 0;
+    call->unchanged = &unchanged;
+    const wf_interceptor *interceptor = &call->world->interceptor;
+    if (interceptor->invoke)
+        interceptor->invoke(interceptor->context, call, callback);
+    else
+        callback(&call->view);
+    call->unchanged = NULL;
+    wf_stamp_writes(call, unchanged);
+}

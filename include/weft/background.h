@@ -1,6 +1,0 @@
-#ifndef WEFT_BACKGROUND_H
-#define WEFT_BACKGROUND_H
-
-#include <weft/base.h>
-
-#endif

@@ -96,8 +96,10 @@ static inline void wf_call_aim(wf_call *call, const wf_rows *rows) {
 
 /* pass.c */
 
-/* Begins a loop over `query`. wf_invoke does this itself for a system's own rows. */
+/* Around a loop over `query`; wf_invoke does both for a system's own rows. A loop that is left
+ * early does not finish its pass, so that the next one still sees what it has missed. */
 void wf_pass_begin(wf_call *call, weft_query *query);
+void wf_pass_finish(const wf_call *call, weft_query *query);
 /* The stamp for what the call writes now. */
 wf_stamp wf_stamp_of(const wf_call *call);
 /* wf_invoke does these two around each callback. False if the call's block is to be skipped. */

@@ -92,11 +92,10 @@ void wf_report(const weft_world *const_world, weft_status status, const char *fo
     wf_fault_log *log = wf_log_of_this_thread(world);
     /* A mistake of the handler's own would otherwise be delivered to it, and made again. */
     if (world && is_in_handler(&world->errors)) return;
-    wf_fault fault = {.status = status};
+    wf_fault fault = {.status = status, .chunk = log ? log->chunk : 0};
     size_t length = 0;
     if (log && log->actor && log->actor->name) {
         fault.position = log->actor->position;
-        fault.chunk = log->chunk;
         length =
             (size_t)snprintf(fault.message, WF_MESSAGE_SIZE, "system \"%s\": ", log->actor->name);
     }

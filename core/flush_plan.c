@@ -337,13 +337,15 @@ static bool reserve_round(weft_world *world, wf_chain commands) {
     size_t count = 0;
     size_t spawns = 0;
     size_t despawns = 0;
+    size_t batches = 0;
     for (const wf_batch *batch = commands.first; batch; batch = batch->next) {
         count += wf_batch_count(batch);
+        batches++;
         spawns += batch->spawns;
         despawns += batch->despawns;
     }
-    /* How many batches there are varies with the threads, but each has a command. */
-    if (!WF_RESERVE(allocator, &round->batches, count)) return false;
+    /* How many batches there are varies with the threads, but nearly each has a command. */
+    if (!WF_RESERVE(allocator, &round->batches, wf_max(count, batches))) return false;
     for (wf_batch *batch = commands.first; batch; batch = batch->next)
         WF_PUT(&round->batches, batch);
     return count < WF_NO_EDIT && WF_RESERVE(allocator, &round->spawns, spawns) &&

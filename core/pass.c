@@ -1,15 +1,6 @@
 /* What a call does about change stamps: the blocks that it skips, and those that it marks. */
 #include "core/world.h"
 
-static wf_stamp move_on(wf_cursor *cursor, wf_stamp stamp) {
-    /* Acquire and release: who finds that another chunk has moved it sees what that one stored. */
-    const wf_stamp latest = atomic_load_explicit(&cursor->latest, memory_order_acquire);
-    if (latest == stamp) return atomic_load_explicit(&cursor->previous, memory_order_relaxed);
-    atomic_store_explicit(&cursor->previous, latest, memory_order_relaxed);
-    atomic_store_explicit(&cursor->latest, stamp, memory_order_release);
-    return latest;
-}
-
 /* A query that several systems list has a cursor in each, so that none hides news from another. */
 static wf_cursor *cursor_for(const wf_actor *actor, weft_query *query) {
     for (size_t i = 0; actor->cursors && i < actor->query_count; i++)
@@ -23,8 +14,21 @@ void wf_pass_begin(wf_call *call, weft_query *query) {
     if (!stamps->on) return;
     call->pass.stamp =
         call->actor->direct ? wf_stamps_mark(stamps) : stamps->now + call->actor->position;
-    if (query->filters)
-        call->pass.since = move_on(cursor_for(call->actor, query), call->pass.stamp);
+    if (!query->filters) return;
+    const wf_cursor *cursor = cursor_for(call->actor, query);
+    /* Acquire: who finds that another chunk has moved the cursor on sees what that one stored. */
+    call->pass.since = atomic_load_explicit(&cursor->latest, memory_order_acquire);
+    if (call->pass.since == call->pass.stamp)
+        call->pass.since = atomic_load_explicit(&cursor->previous, memory_order_relaxed);
+}
+
+void wf_pass_finish(const wf_call *call, weft_query *query) {
+    if (!query->filters) return;
+    wf_cursor *cursor = cursor_for(call->actor, query);
+    if (atomic_load_explicit(&cursor->latest, memory_order_relaxed) >= call->pass.stamp) return;
+    /* Chunks that get here together store the same. Release is for wf_pass_begin. */
+    atomic_store_explicit(&cursor->previous, call->pass.since, memory_order_relaxed);
+    atomic_store_explicit(&cursor->latest, call->pass.stamp, memory_order_release);
 }
 
 wf_stamp wf_stamp_of(const wf_call *call) {
@@ -66,7 +70,10 @@ void wf_stamp_writes(const wf_call *call, wf_binding_set unchanged) {
 
 void wf_invoke_with_care(wf_call *call, weft_view_fn *callback) {
     const bool own_call = call == &call->seat->call;
-    if (own_call && call->rows.count) wf_pass_begin(call, call->rows.match->query);
+    if (own_call && call->rows.count) {
+        wf_pass_begin(call, call->rows.match->query);
+        wf_pass_finish(call, call->rows.match->query);
+    }
     if (!wf_passes_filter(call)) return;
     wf_binding_set unchanged = 0;
     call->unchanged = &unchanged;

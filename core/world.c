@@ -65,6 +65,7 @@ static void release_buffers(weft_world *world) {
     wf_pages_release(&world->pages, &world->allocator);
     wf_round_release(&world->round, &world->allocator);
     WF_RELEASE(&world->allocator, &world->run.lanes);
+    WF_RELEASE(&world->allocator, &world->portions);
     wf_checks_trim(world->checks, &world->allocator);
 }
 

@@ -50,6 +50,21 @@ typedef struct wf_run {
     atomic_bool active;
 } wf_run;
 
+/* The iterators that keep the world in WF_ITERATING. They may end in any order. */
+typedef struct wf_iterators {
+    unsigned open;
+    unsigned scopes; /* How many error scopes were open when the first began. */
+    uint64_t series; /* Rises when the first begins, so that one left from before can be told. */
+} wf_iterators;
+
+/* Some rows of a loop that is dealt to threads. */
+typedef struct wf_portion {
+    const wf_match *match;
+    uint32_t first;
+    uint32_t count;
+    atomic_bool taken;
+} wf_portion;
+
 struct weft_world {
     /* Atomic for the sake of a thread that has no business here and is about to be told so. */
     _Atomic wf_phase phase;
@@ -62,6 +77,8 @@ struct weft_world {
     wf_run run;
     WF_VECTOR(wf_type *) resources; /* In the order in which they were first set. */
     weft_query *queries;
+    wf_iterators iterators;
+    WF_VECTOR(wf_portion) portions;
     wf_attachment *attachments;
     struct weft_hook *hooks;
     wf_listener *listeners;

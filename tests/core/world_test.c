@@ -38,7 +38,8 @@ WORLD_TEST(world, the_last_error_is_empty_at_first_and_lasts_until_the_next) {
 }
 
 WORLD_TEST(world, an_allocator_needs_both_functions) {
-    weft_world_desc desc = {heap_allocator(&heap), record_error, &errors, false};
+    weft_world_desc desc = {
+        .allocator = heap_allocator(&heap), .on_error = record_error, .error_context = &errors};
     desc.allocator.free = NULL;
     ASSERT_REFUSED(weft_world_create(&desc), WEFT_ERR_INVALID, "alloc", "free");
     desc.allocator = (weft_allocator){.free = heap_allocator(&heap).free};

@@ -25,13 +25,14 @@ static bool register_type(void) {
 }
 
 static bool create_query(void) {
-    return QUERY({&first, WEFT_ACCESS_READ, NULL}, {&second, WEFT_ACCESS_WITHOUT, NULL});
+    return QUERY({.type = &first, .access = WEFT_ACCESS_READ},
+                 {.type = &second, .access = WEFT_ACCESS_WITHOUT});
 }
 
 static bool add_system(void) {
     return TRY_SYSTEM(.name = "new", .each = idle,
-                      .terms = {{&first, WEFT_ACCESS_READ, NULL},
-                                {&second, WEFT_ACCESS_READ_RESOURCE, NULL}}) == WEFT_OK;
+                      .terms = {{.type = &first, .access = WEFT_ACCESS_READ},
+                                {.type = &second, .access = WEFT_ACCESS_READ_RESOURCE}}) == WEFT_OK;
 }
 
 /* Another layout is welcome under each name only if the world has forgotten it. */
@@ -79,8 +80,8 @@ static void add_in_loop(weft_view *view) {
 
 FIXTURE_TEST(retract, calls_that_are_refused, .threads = 1) {
     spawn_crowd(1);
-    const weft_term read_first = {&first, WEFT_ACCESS_READ, NULL};
-    const weft_term clash = {CLASHING_POSITION, WEFT_ACCESS_READ, NULL};
+    const weft_term read_first = {.type = &first, .access = WEFT_ACCESS_READ};
+    const weft_term clash = {.type = CLASHING_POSITION, .access = WEFT_ACCESS_READ};
     ASSERT_REFUSED(weft_spawn(world, (weft_value[]){{&first, NULL}, {&first, NULL}}, 2),
                    WEFT_ERR_INVALID, "twice");
     ASSERT_FAILS(weft_add(world, 2, &first), WEFT_ERR_DEAD_ENTITY, "dead");
@@ -100,7 +101,7 @@ WORLD_TEST(retract, an_add_during_iteration) {
 }
 
 WORLD_TEST(retract, a_type_that_only_a_query_named_stays_unregistered) {
-    weft_query *query = QUERY({&first, WEFT_ACCESS_READ, NULL});
+    weft_query *query = QUERY({.type = &first, .access = WEFT_ACCESS_READ});
     ASSERT_REFUSED(weft_spawn(world, (weft_value[]){{&first, NULL}, {&first, NULL}}, 2),
                    WEFT_ERR_INVALID, "twice");
     cr_assert_null(weft_type_find(world, first.name));

@@ -8,17 +8,24 @@
 
 #include <weft/meta.h>
 
+/* What the change of one entity that is under way gives it of a type. */
+typedef enum wf_incoming { WF_NO_VALUE, WF_NEW_VALUE, WF_OWN_VALUE } wf_incoming;
+
 /* It lasts as long as its world. */
 typedef struct wf_type {
     wf_descriptor own;
     uint32_t id; /* Its place in the order of meeting, on which no result may depend. */
     /* False while only queries have named it: its layout is then fixed, but not its callbacks. */
     bool registered;
-    uint32_t registration; /* How many came before. */
-    void *resource;        /* Its one value in the world, or NULL. */
-    void *spare;           /* Holds an owning value between its replacement and its end. */
-    uint64_t excused_in;   /* For checks.c: the latest call that could write it anywhere. */
-    weft_meta *meta;       /* Resolved, or NULL. */
+    uint32_t registration;    /* How many came before. */
+    void *resource;           /* Its one value in the world, or NULL. */
+    struct wf_type *alias_of; /* Another key of the object that `resource` is in, or NULL. */
+    bool borrowed;            /* `resource` is the user's own object. */
+    bool in_making;           /* The `init` of its resource is running. */
+    wf_incoming incoming;
+    void *spare;         /* Holds an owning value between its replacement and its end. */
+    uint64_t excused_in; /* For checks.c: the latest call that could write it anywhere. */
+    weft_meta *meta;     /* Resolved, or NULL. */
 } wf_type;
 
 typedef struct wf_types {

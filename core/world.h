@@ -76,6 +76,8 @@ struct weft_world {
     weft_allocator allocator;
     wf_run run;
     WF_VECTOR(wf_type *) resources; /* In the order in which they were first set. */
+    unsigned resources_in_making;   /* Their `init` callbacks may ask for lazy ones. */
+    uint64_t aliasing;              /* Rises when keys begin or cease to share an object. */
     weft_query *queries;
     wf_iterators iterators;
     WF_VECTOR(wf_portion) portions;

@@ -53,8 +53,7 @@ static void use_term(struct visit *visit, weft_view *view, struct term term, siz
     case WEFT_ACCESS_WRITE_RESOURCE:
         change_value(visit, term.type, api->resource_mut(view, type));
         break;
-    case WEFT_ACCESS_WITH:
-    case WEFT_ACCESS_WITHOUT:
+    default:
         break;
     }
 }

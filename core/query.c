@@ -32,7 +32,7 @@ weft_query *wf_query_create(weft_world *world, wf_terms terms) {
     if (query->next) query->next->link = &query->next;
     world->queries = query;
 
-    if (wf_match_query(query)) return query;
+    if (wf_match_query(query) && (!query->filters || wf_stamps_start(world))) return query;
     free_query(query);
     return NULL;
 }

@@ -13,6 +13,7 @@ static const wf_term meanings[] = {
     [WEFT_ACCESS_WRITE_OTHERS] = {.reach = WF_OTHERS, .writes = true},
     [WEFT_ACCESS_READ_RESOURCE] = {.reach = WF_RESOURCE},
     [WEFT_ACCESS_WRITE_RESOURCE] = {.reach = WF_RESOURCE, .writes = true},
+    [WEFT_ACCESS_CHANGED] = {.reach = WF_OWN_ROWS, .filter = WF_REQUIRED, .changed = true},
 };
 
 static weft_status compile_term(weft_world *world, const char *subject, const weft_term *written,
@@ -33,6 +34,7 @@ static weft_status compile_term(weft_world *world, const char *subject, const we
                        written->type->name);
     *term = meanings[access];
     term->key = wf_key_of(written->type);
+    term->into = written->into;
     return wf_type_mention(world, subject, written->type, &term->type);
 }
 
@@ -47,7 +49,8 @@ weft_status wf_terms_compile(weft_world *world, const char *subject,
                              size_t *count) {
     *count = 0;
     for (size_t i = 0; i < WEFT_MAX_TERMS; i++) {
-        if (!written[i].type && !written[i].access && !written[i].children) continue;
+        if (!written[i].type && !written[i].access && !written[i].children && !written[i].into)
+            continue;
         wf_term *term = &terms[*count];
         const weft_status status = compile_term(world, subject, &written[i], i, term);
         if (status != WEFT_OK) return status;

@@ -17,15 +17,26 @@ typedef enum weft_access {
     WEFT_ACCESS_READ_OTHERS, /**< Matches all; gives any entity's value. */
     WEFT_ACCESS_WRITE_OTHERS,
     WEFT_ACCESS_READ_RESOURCE, /**< Matches all; gives the resource. */
-    WEFT_ACCESS_WRITE_RESOURCE
+    WEFT_ACCESS_WRITE_RESOURCE,
+    /** As READ, and skips the blocks in which none of the query's CHANGED types has changed. */
+    WEFT_ACCESS_CHANGED,
+    /* The groups: each has `children` in place of a type. */
+    WEFT_ACCESS_ALL,         /**< Every child matches. */
+    WEFT_ACCESS_ANY,         /**< At least one does; gives the columns of each that does. */
+    WEFT_ACCESS_OPTIONAL,    /**< Matches all; gives the children's columns where all match. */
+    WEFT_ACCESS_WITH_ALL,    /**< Every child matches; gives nothing. */
+    WEFT_ACCESS_WITHOUT_ALL, /**< At least one child does not; gives nothing. */
+    WEFT_ACCESS_ASPECT       /**< As ALL, but yields to the terms around it, and may repeat them. */
 } weft_access;
 
 /** An all-zero term is skipped. A column that is written may be named by one term only. */
 typedef struct weft_term {
     const weft_type *type WEFT_ZERO_;
     weft_access access WEFT_ZERO_;
-    /** No kind of access takes child terms: it must be NULL. */
+    /** A group's terms, which end at the first all-zero one. They are copied. */
     const struct weft_term *children WEFT_ZERO_;
+    /** For a system's resource term: a pointer variable, set to the resource before `init`. */
+    void *into WEFT_ZERO_;
 } weft_term;
 
 typedef struct weft_query_desc {
@@ -52,7 +63,7 @@ WEFT_API_ weft_status weft_query_each(weft_query *query, weft_view_fn *each, voi
 
 WEFT_END_
 
-#define WEFT_TERM_(T, access) WEFT_MAKE_(weft_term, WEFT_TYPE(T), WEFT_ACCESS_##access, NULL)
+#define WEFT_TERM_(T, access) WEFT_MAKE_(weft_term, WEFT_TYPE(T), WEFT_ACCESS_##access, NULL, NULL)
 #define WEFT_READ(T) WEFT_TERM_(T, READ)
 #define WEFT_WRITE(T) WEFT_TERM_(T, WRITE)
 #define WEFT_READ_OPTIONAL(T) WEFT_TERM_(T, READ_OPTIONAL)
@@ -63,5 +74,19 @@ WEFT_END_
 #define WEFT_WRITE_OTHERS(T) WEFT_TERM_(T, WRITE_OTHERS)
 #define WEFT_READ_RESOURCE(T) WEFT_TERM_(T, READ_RESOURCE)
 #define WEFT_WRITE_RESOURCE(T) WEFT_TERM_(T, WRITE_RESOURCE)
+#define WEFT_CHANGED(T) WEFT_TERM_(T, CHANGED)
+
+/* Resource terms that also set a `const T *`, or a `T *`, whose address is given. */
+#define WEFT_INJECT(T, address)                                          \
+    WEFT_MAKE_(weft_term, WEFT_TYPE(T), WEFT_ACCESS_READ_RESOURCE, NULL, \
+               WEFT_ADDRESS_(const T, address))
+#define WEFT_INJECT_MUT(T, address) \
+    WEFT_MAKE_(weft_term, WEFT_TYPE(T), WEFT_ACCESS_WRITE_RESOURCE, NULL, WEFT_ADDRESS_(T, address))
+
+#ifdef __cplusplus
+#define WEFT_ADDRESS_(T, address) ([](T **checked) -> void * { return checked; }(address))
+#else
+#define WEFT_ADDRESS_(T, address) _Generic((address), T * * : (void *)(address))
+#endif
 
 #endif

@@ -119,13 +119,13 @@ WORLD_TEST(query, a_block_is_halved_until_it_fits_in_256_kib) {
 WORLD_TEST(query, a_term_needs_a_type_and_an_access) {
     ASSERT_REFUSED(QUERY({.access = WEFT_ACCESS_READ}), WEFT_ERR_INVALID, "type");
     ASSERT_REFUSED(QUERY({.type = WEFT_TYPE(Health)}), WEFT_ERR_INVALID, "Health", "access");
-    ASSERT_REFUSED(QUERY({.type = WEFT_TYPE(Health), .access = WEFT_ACCESS_WRITE_RESOURCE + 1}),
+    ASSERT_REFUSED(QUERY({.type = WEFT_TYPE(Health), .access = WEFT_ACCESS_ASPECT + 1}),
                    WEFT_ERR_INVALID, "Health", "access");
 }
 
 WORLD_TEST(query, child_terms_are_refused) {
     const weft_term children[] = {WEFT_READ(Position), {0}};
-    ASSERT_REFUSED(QUERY({WEFT_TYPE(Health), WEFT_ACCESS_READ, children}), WEFT_ERR_INVALID,
+    ASSERT_REFUSED(QUERY({WEFT_TYPE(Health), WEFT_ACCESS_READ, children, NULL}), WEFT_ERR_INVALID,
                    "child");
 }
 
@@ -194,5 +194,5 @@ WORLD_TEST(query, can_be_destroyed_in_any_order) {
 
 WORLD_TEST(query, a_term_with_a_bad_descriptor_is_refused) {
     const weft_type odd = {.name = "Odd", .size = 12, .align = 3};
-    ASSERT_REFUSED(QUERY({&odd, WEFT_ACCESS_READ, NULL}), WEFT_ERR_INVALID, "Odd");
+    ASSERT_REFUSED(QUERY({.type = &odd, .access = WEFT_ACCESS_READ}), WEFT_ERR_INVALID, "Odd");
 }

@@ -1,6 +1,8 @@
 #include "core/checks.h"
 
+#include "core/cells.h"
 #include "core/mix.h"
+#include "core/pairing.h"
 #include "core/world.h"
 
 enum { VIEWS_PER_SYSTEM = 32, POISON = 0xa5 };
@@ -106,29 +108,57 @@ static bool add_watch(weft_world *world, watch_kind kind, const wf_type *type, v
     return true;
 }
 
+static bool binds(const wf_call *call, wf_key key, bool writes) {
+    for (size_t i = 0; call && i < call->rows.match->binding_count; i++)
+        if (call->rows.match->bindings[i].key == key &&
+            call->rows.match->bindings[i].writes >= writes)
+            return true;
+    return false;
+}
+
 static bool writes_column(const wf_call *call, wf_key key) {
     for (; call; call = call->outer)
-        for (size_t i = 0; i < call->rows.match->binding_count; i++)
-            if (call->rows.match->bindings[i].key == key && call->rows.match->bindings[i].writes)
-                return true;
+        if (binds(call, key, true) || binds(wf_partner_of(call), key, true)) return true;
     return false;
+}
+
+/* How many rows lie between the call's and those in which its partner has the column, if later. */
+static size_t rows_until_partner(const wf_call *call, wf_key key) {
+    const wf_call *partner = wf_partner_of(call);
+    if (!binds(partner, key, false) ||
+        partner->rows.match->archetype != call->rows.match->archetype ||
+        partner->rows.first < call->rows.first)
+        return SIZE_MAX;
+    return partner->rows.first - call->rows.first - call->rows.count;
+}
+
+/* `array` is the binding's column, or that of one of its fields. */
+static bool watch_array(const wf_call *call, const wf_binding *binding, const wf_column *array) {
+    const wf_archetype *archetype = call->rows.match->archetype;
+    const size_t segment_end = (call->rows.first | archetype->row_mask) + 1;
+    const size_t later_rows =
+        wf_min(archetype->count, segment_end) - call->rows.first - call->rows.count;
+    const size_t free_rows = rows_until_partner(call, binding->key);
+    const size_t size = (size_t)call->rows.count * array->size;
+    const size_t guard = free_rows < later_rows
+                             ? wf_min(free_rows * array->size, wf_guard_size(array))
+                             : wf_guard_size(array);
+    const size_t live = wf_min(later_rows * array->size, guard);
+    char *first = wf_value_at(wf_place_of(archetype, call->rows.first), array);
+    weft_world *world = call->world;
+    const wf_type *type = binding->column->type;
+    return (binding->writes || add_watch(world, CONST_COLUMN, type, first, size)) &&
+           add_watch(world, LATER_ROWS, type, first + size, live) &&
+           add_watch(world, NO_ROWS, type, first + size + live, guard - live);
 }
 
 static bool watch_column(const wf_call *call, const wf_binding *binding) {
     const wf_column *column = binding->column;
     if (!column || writes_column(call->outer, binding->key)) return true;
-    const wf_archetype *archetype = call->rows.match->archetype;
-    const size_t segment_end = (call->rows.first | archetype->row_mask) + 1;
-    const size_t later_rows =
-        wf_min(archetype->count, segment_end) - call->rows.first - call->rows.count;
-    const size_t size = call->rows.count * column->size;
-    const size_t guard = wf_guard_size(column);
-    const size_t live = wf_min(later_rows * column->size, guard);
-    char *first = wf_value_at(wf_place_of(archetype, call->rows.first), column);
-    weft_world *world = call->world;
-    return (binding->writes || add_watch(world, CONST_COLUMN, column->type, first, size)) &&
-           add_watch(world, LATER_ROWS, column->type, first + size, live) &&
-           add_watch(world, NO_ROWS, column->type, first + size + live, guard - live);
+    if (!column->split) return watch_array(call, binding, column);
+    for (const wf_column *field = wf_field_columns(column); field->key; field++)
+        if (!watch_array(call, binding, field)) return false;
+    return true;
 }
 
 static bool watch_resources(const wf_call *call) {
@@ -144,14 +174,18 @@ static bool watch_resources(const wf_call *call) {
     return true;
 }
 
-static bool watch_call(const wf_call *call) {
-    if (!call->outer && !watch_resources(call)) return false;
-    if (!call->rows.count) return true;
+static bool watch_rows(const wf_call *call) {
+    if (!call || !call->rows.count) return true;
     for (size_t i = 0; i < call->rows.match->binding_count; i++)
         if (!watch_column(call, &call->rows.match->bindings[i])) return false;
     return add_watch(call->world, CONST_IDS, NULL,
                      wf_id_at(wf_place_of(call->rows.match->archetype, call->rows.first)),
                      call->rows.count * sizeof(weft_entity));
+}
+
+static bool watch_call(const wf_call *call) {
+    return (call->outer || watch_resources(call)) && watch_rows(call) &&
+           watch_rows(wf_partner_of(call));
 }
 
 /* A weft_query_each inside a callback writes by terms of its own, which the calls around it did not
@@ -197,6 +231,19 @@ static void review_watches(weft_world *world, size_t first) {
     checks->watches.count = first;
 }
 
+/* Each of the two views that are lent must lead to the other. */
+static void invoke_with_partner(view_ring *ring, wf_call *lent, weft_view_fn *callback) {
+    wf_call *partner = wf_partner_of(lent);
+    wf_call *spare = take_view(ring);
+    if (spare) *spare = *partner;
+    wf_call *other = spare ? spare : partner;
+    other->view.commands = lent->view.commands;
+    other->view.partner = &lent->view;
+    lent->view.partner = &other->view;
+    callback(&lent->view);
+    if (spare) wf_call_end(spare, &ring->ghost);
+}
+
 static void invoke_in_ring(view_ring *ring, wf_call *call, weft_view_fn *callback) {
     wf_call *lent = ring ? take_view(ring) : NULL;
     if (!lent) {
@@ -205,7 +252,10 @@ static void invoke_in_ring(view_ring *ring, wf_call *call, weft_view_fn *callbac
     }
     *lent = *call;
     if (call->view.commands == &call->commands) lent->view.commands = &lent->commands;
-    callback(&lent->view);
+    if (call->view.partner)
+        invoke_with_partner(ring, lent, callback);
+    else
+        callback(&lent->view);
     call->commands = lent->commands;
     wf_call_end(lent, &ring->ghost);
 }
@@ -215,6 +265,8 @@ void wf_checked_invoke(void *context, wf_call *call, weft_view_fn *callback) {
     wf_checks *checks = context;
     if (checks->depth++ == 0) checks->serial++;
     if (!call->outer) yield_outer_watches(checks, call->actor->terms);
+    if (!call->outer && call->view.partner)
+        yield_outer_watches(checks, wf_query_terms(wf_partner_of(call)->rows.query));
     const size_t first_watch = checks->watches.count;
     view_ring *ring = ring_of(world, call->actor);
     if (!ring || !watch_call(call)) (void)WF_FAIL_MEMORY(world, "checking the callback");

@@ -12,6 +12,7 @@
 #include "core/run.h"
 #include "scheduler/jobs.h"
 #include "scheduler/pace.h"
+#include "scheduler/pair_system.h"
 
 enum { FOLLOWERS_WORTH_SHARING = 8 };
 
@@ -58,6 +59,16 @@ __attribute__((noinline)) static void call_chunks(shift *work, const wf_step *st
     }
 }
 
+__attribute__((noinline)) static void call_pairs(shift *work, const wf_step *step) {
+    const wf_system *system = step->system;
+    const size_t rows = wf_pair_tile_rows(&system->pairs->pairing, step->tile);
+    const weft_task task = wf_task_of_system(system, work->worker, rows);
+    if (work->watch.recorder) wf_stopwatch_begin(&work->watch, &task);
+    wf_call_pair_tile(work->seat, system, step->tile, step->first_chunk);
+    if (work->watch.recorder)
+        wf_stopwatch_end(&work->watch, &task, system->first_chunk + step->first_chunk);
+}
+
 /* A part of the next extent is fetched before each step, so that waiting overlaps with work. */
 typedef struct prefetcher {
     uint32_t extent;
@@ -89,7 +100,9 @@ static void run_steps(shift *work, const wf_step *steps, size_t count) {
         prefetch_for(&ahead, work->plan, step);
         const wf_system *system = step->system;
         if (WF_UNLIKELY(!system->info.enabled || !step->chunk_count)) continue;
-        if (WF_LIKELY(step->chunk_count == 1 && !recording))
+        if (WF_UNLIKELY(step->paired))
+            call_pairs(work, step);
+        else if (WF_LIKELY(step->chunk_count == 1 && !recording))
             call_chunk(seat, system, &step->rows, step->first_chunk);
         else
             call_chunks(work, step);

@@ -39,7 +39,8 @@ static bool claim_term(builder *build, uint32_t system, const wf_term *term) {
     const wf_cause readers = {WF_OTHERS_AND_ROW_READERS, term->type};
     const wf_cause resource = {WF_RESOURCE_CHANNEL, term->type};
     const mode whole = term->writes ? ALONE : READING;
-    if (term->reach == WF_OWN_ROWS)
+    /* Each row of a pair system meets all the others, so no block of it can go ahead. */
+    if (term->reach == WF_OWN_ROWS && !build->graph->systems[system]->pairs)
         return add_claim(build,
                          (claim){term->writes ? writers : readers, NULL, ON_OWN_ROWS, system});
     if (term->reach == WF_RESOURCE) return add_claim(build, (claim){resource, NULL, whole, system});
@@ -146,7 +147,7 @@ static bool order_constrained(builder *build, const wf_constraint *constraints, 
     return true;
 }
 
-/* A system without rows is an epoch of its own, so that one thread runs it in its serial place. */
+/* A system without a query is an epoch of its own, so that one thread runs it in its place. */
 static void find_epochs(wf_graph *graph) {
     uint32_t start = 0;
     for (uint32_t i = 0; i < graph->system_count; i++) {
@@ -163,8 +164,10 @@ static void find_epochs(wf_graph *graph) {
 bool wf_graph_build(wf_graph *graph, const weft_allocator *allocator,
                     const wf_constraint *constraints, size_t constraint_count) {
     if (!WF_RESERVE(allocator, &graph->nodes, graph->system_count)) return false;
-    while (graph->nodes.count < graph->system_count)
+    for (size_t i = 0; i < graph->system_count; i++) {
         WF_PUT(&graph->nodes, (wf_node){0});
+        if (graph->systems[i]->pairs) graph->has_pairs = true;
+    }
     builder build = {.graph = graph, .allocator = allocator};
     const bool built = claim_all(&build) && sort_claims(&build) && order_claims(&build) &&
                        order_constrained(&build, constraints, constraint_count);

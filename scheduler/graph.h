@@ -44,6 +44,7 @@ typedef struct wf_graph {
     wf_system *const *systems; /* In serial order. */
     uint32_t system_count;
     uint32_t epoch_count;
+    bool has_pairs;
     WF_VECTOR(wf_node) nodes;
     WF_VECTOR(wf_edge) edges;
     WF_VECTOR(wf_cause) causes; /* One for each edge. */

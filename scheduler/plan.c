@@ -2,6 +2,7 @@
 
 #include "core/world.h"
 #include "scheduler/pace.h"
+#include "scheduler/pair_system.h"
 #include "scheduler/planner.h"
 
 enum { PARTS_PER_THREAD = 16, MOST_PREFETCH_BYTES = 64 << 10 };
@@ -12,6 +13,10 @@ static uint64_t refresh_queries(const wf_graph *graph) {
         const wf_system *system = graph->systems[i];
         for (size_t k = 0; k < system->actor.query_count; k++)
             wf_query_refresh(system->queries[k]);
+        if (system->pairs) {
+            wf_pair_system_refresh(system->pairs);
+            versions += system->pairs->version;
+        }
         if (!system->query) continue;
         wf_query_refresh(system->query);
         versions += system->query->version;
@@ -36,7 +41,7 @@ static void fit_step(wf_step *step, const wf_plan *plan) {
         const size_t end = wf_min(step->end, plan->extents.items[step->extent].count);
         step->rows.count = end > step->rows.first ? (uint32_t)end - step->rows.first : 0;
         step->chunk_count =
-            step->rows.count ? (uint32_t)wf_chunk_count(step->rows.count, system->grain) : 0;
+            step->rows.count ? (uint16_t)wf_chunk_count(step->rows.count, system->grain) : 0;
     }
     step->first_chunk = (uint32_t)system->chunk_count;
     system->chunk_count += step->chunk_count;
@@ -55,6 +60,7 @@ static void fit_steps(wf_plan *plan, const wf_graph *graph) {
     plan->lane_count = plan->chunk_count = 0;
     for (size_t i = 0; i < graph->system_count; i++) {
         wf_system *system = graph->systems[i];
+        if (system->pairs) system->cost.units = system->pairs->units;
         system->first_lane = plan->lane_count;
         system->first_chunk = plan->chunk_count;
         plan->chunk_count += system->chunk_count;
@@ -63,7 +69,7 @@ static void fit_steps(wf_plan *plan, const wf_graph *graph) {
 }
 
 static bool refit(wf_plan *plan, const wf_graph *graph) {
-    bool changed = false;
+    bool changed = graph->has_pairs; /* Their rows are in no extent. */
     for (size_t i = 0; i < plan->extents.count; i++) {
         wf_extent *extent = &plan->extents.items[i];
         if (!extent_holds(extent)) return false;

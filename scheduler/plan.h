@@ -8,17 +8,23 @@
 #ifndef WF_PLAN_H
 #define WF_PLAN_H
 
+#include "core/pairing.h"
 #include "scheduler/graph.h"
 
-/* Consecutive chunks of one system in one block, or the one call of a `run` system. A frame reads
- * steps one after another, and needs nothing from the archetypes, which lie anywhere. */
+/* Consecutive chunks of one system in one block, the one call of a `run` system, or a tile of
+ * pairs. A frame reads steps one after another, and needs nothing from the archetypes, which lie
+ * anywhere. */
 typedef struct wf_step {
     wf_system *system;
     wf_rows rows;
-    uint32_t end; /* Of the rows that it would take, if the archetype had them. */
+    union {
+        uint32_t end;      /* Of the rows that it would take, if the archetype had them. */
+        wf_pair_tile tile; /* If it is `paired`. */
+    };
     uint32_t extent;
     uint32_t first_chunk;
-    uint32_t chunk_count; /* 0 while it has none of them. */
+    uint16_t chunk_count; /* 0 while it has none of them. */
+    bool paired;
 } wf_step;
 
 /* How many calls some rows of one block take. */

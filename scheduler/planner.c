@@ -3,6 +3,7 @@
 
 #include "core/world.h"
 #include "scheduler/pace.h"
+#include "scheduler/pair_system.h"
 
 /* The most that a plan can have of each. */
 typedef struct bounds {
@@ -16,6 +17,10 @@ typedef struct bounds {
 /* Returns the system's units. */
 static double add_system(bounds *most, const wf_system *system, size_t most_parts) {
     const weft_query *query = system->query;
+    if (system->pairs) {
+        most->steps += system->pairs->tile_count;
+        return system->pairs->units;
+    }
     if (!query) {
         most->steps++;
         return wf_units(0, 1);
@@ -53,7 +58,8 @@ static bool reserve(wf_planner *planner, const weft_allocator *allocator, bounds
     const uint64_t parted = most.steps - most.visits;
     const uint64_t tasks = most.steps + 1 + 2 * graph->nodes.count + 2 * parted;
     /* A use waits for a writer, and may be waited for as a reader. A visit has a gate, an end and a
-     * serial order; a part has its fork and its join; any task may follow the start. */
+     * serial order; a part has its fork and its join; a tile of pairs has a task or the gate before
+     * it, and may have the end after it, for each of two bands; any task may follow the start. */
     const uint64_t edges = 2 * most.uses + 3 * most.visits + 4 * parted + tasks +
                            graph->nodes.count + graph->edges.count;
     const size_t extents = (size_t)wf_min((size_t)most.matches, archetypes);

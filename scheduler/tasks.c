@@ -3,6 +3,7 @@
  * one that wrote a column which it touches and, if it writes the column, those that read it since.
  */
 #include "scheduler/pace.h"
+#include "scheduler/pair_system.h"
 #include "scheduler/planner.h"
 
 /* Splitting a chain of systems moves its block between caches, so it takes more to be worth it. */
@@ -49,17 +50,57 @@ static void add_step(wf_planner *planner, wf_step step, double cost_ns) {
     planner->notes.items[task].cost_ns += cost_ns;
 }
 
+/* Makes `task` the latest in a line of a pair system's tasks, which begins at its gate. */
+static void join_line(wf_planner *planner, uint32_t *latest, uint32_t task) {
+    add_edge(planner, *latest, task);
+    *latest = task;
+}
+
+/* A tile waits only for the last that had one of its bands, so rounds need no barrier. */
+static void add_rounds(wf_planner *planner, wf_system *system, uint32_t epoch,
+                       const wf_node_tasks *tasks) {
+    const wf_pairing *pairing = &system->pairs->pairing;
+    const bool one_task = tasks->units * tasks->unit_ns <= 2 * planner->plan->task_ns;
+    const bool one_line = one_task || wf_system_is_serial(system);
+    uint32_t latest[WF_MOST_BANDS];
+    for (size_t band = 0; band < WF_MOST_BANDS; band++)
+        latest[band] = tasks->gate;
+
+    uint32_t task = WF_NO_INDEX;
+    wf_pair_tile tile;
+    for (wf_tile_walk walk = {0}; wf_next_pair_tile(pairing, &walk, &tile);) {
+        if (!one_task || task == WF_NO_INDEX) task = add_task(planner, epoch, system->main_thread);
+        add_step(planner,
+                 (wf_step){.system = system, .rows = WF_NO_ROWS, .tile = tile, .paired = true},
+                 wf_pair_tile_units(system->pairs, tile) * tasks->unit_ns);
+        if (one_line) {
+            join_line(planner, &latest[0], task);
+            continue;
+        }
+        const bool low_written = wf_band_is_written(pairing, tile.low);
+        const bool high_written = wf_band_is_written(pairing, tile.high);
+        if (low_written) join_line(planner, &latest[tile.low], task);
+        if (high_written) join_line(planner, &latest[tile.high], task);
+        if (low_written || high_written) continue;
+        add_edge(planner, tasks->gate, task);
+        add_edge(planner, task, tasks->done);
+    }
+    for (size_t band = 0; band < pairing->band_count; band++)
+        if (latest[band] != tasks->gate) add_edge(planner, latest[band], tasks->done);
+}
+
 static void add_node(wf_planner *planner, uint32_t index) {
     const wf_graph *graph = planner->graph;
     const wf_node *node = &graph->nodes.items[index];
     wf_system *system = index < graph->system_count ? graph->systems[index] : NULL;
     wf_node_tasks *tasks = &planner->nodes.items[index];
     tasks->gate = tasks->done = tasks->latest = WF_NO_INDEX;
-    if (system && system->query) {
+    if (system && (system->query || system->pairs)) {
         if (node->waits) tasks->gate = add_task(planner, 0, false);
         if (node->awaited) tasks->done = add_task(planner, 0, false);
         /* A system that has no rows today still passes the order on. */
         add_edge(planner, tasks->gate, tasks->done);
+        if (system->pairs) add_rounds(planner, system, node->epoch, tasks);
         return;
     }
     tasks->gate = tasks->done = add_task(planner, node->epoch, system && system->main_thread);

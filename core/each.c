@@ -27,12 +27,15 @@ weft_status wf_loop_check(const char *function, const weft_view *within, const w
     if (outer && query->world != outer->world)
         return WF_FAIL(outer->world, WEFT_ERR_INVALID,
                        "%s: the query belongs to another world; make it on this one", function);
-    return !outer || outer->actor->direct ? wf_enter(query->world, WF_ITERATING, function)
+    return !outer || outer->actor->direct ? wf_enter(query->world, WF_HOOKED, function)
                                           : check_listed(outer, function, query);
 }
 
 wf_call wf_call_alone(weft_world *world, const wf_actor *actor, void *context) {
-    return (wf_call){.view = {.context = context, .commands = &world->commands, .world = world},
+    return (wf_call){.view = {.context = context,
+                              .commands = &world->commands,
+                              .world = world,
+                              .clock = &world->run.time.clock},
                      .rows = WF_NO_ROWS,
                      .actor = actor,
                      .world = world,
@@ -49,6 +52,7 @@ wf_call wf_call_within(const weft_view *within, void *context) {
                     .outer = outer,
                     .commands.world = outer->world};
     call.view.context = context;
+    call.view.partner = NULL;
     wf_call_aim(&call, &WF_NO_ROWS);
     return call;
 }
@@ -91,7 +95,9 @@ static void call_chunks(wf_call *call, const weft_query *query, weft_view_fn *ea
 
 static weft_status loop_over(wf_call *call, weft_query *query, weft_view_fn *each) {
     const wf_loop loop = wf_loop_open(call, query);
+    wf_pass_begin(call, query);
     call_chunks(call, query, each);
+    wf_pass_finish(call, query);
     return wf_loop_close(call, query, loop);
 }
 

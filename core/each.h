@@ -26,10 +26,4 @@ typedef struct wf_loop {
 wf_loop wf_loop_open(const wf_call *call, weft_query *query);
 weft_status wf_loop_close(const wf_call *call, weft_query *query, wf_loop loop);
 
-/* The rows from `first` to the end of its block, or the first `grain` of them. */
-static inline uint32_t wf_chunk_size(uint32_t rows, size_t block, uint32_t first, size_t grain) {
-    const size_t block_end = wf_min((first | (block - 1)) + 1, rows);
-    return (uint32_t)wf_min(block_end - first, grain ? grain : SIZE_MAX);
-}
-
 #endif

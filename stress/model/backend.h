@@ -2,7 +2,7 @@
  * What a program calls: Weft, or the serial model. Both have the signatures of the public API.
  *
  * To cover a new feature, list its functions here, write each as `serial_NAME` from the documents,
- * and give it a row in operations.c (or, for what a system does, in visit.c).
+ * and give it a family in families/ (or, for what a system does, a part in visit.c or queue.c).
  */
 #ifndef STRESS_MODEL_BACKEND_H
 #define STRESS_MODEL_BACKEND_H

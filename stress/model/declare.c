@@ -58,7 +58,7 @@ static void choose_calls(struct play *play, struct slot *slot, weft_system_desc 
     static const size_t grains[] = {1, 2, 3, 7, 16, 50, 64, 127, 128, 200, 1000, 5000};
     const struct style *style = &play->style;
     struct dice *dice = &play->dice;
-    weft_view_fn *callback = visit_system_callback(slot_index(play, slot));
+    weft_view_fn *callback = play_system_callback(slot_index(play, slot));
     desc->exclusive = dice_one_in(dice, style->odds.exclusive);
     if (desc->exclusive || dice_one_in(dice, style->odds.run)) {
         desc->run = callback;

@@ -5,46 +5,12 @@
 #ifndef STRESS_MODEL_PLAY_H
 #define STRESS_MODEL_PLAY_H
 
-#include "catalog.h"
+#include "style.h"
 #include "transcript.h"
 
 #include <pthread.h>
 
-enum {
-    PLAY_SYSTEMS = 80,
-    PLAY_SCHEDULES = 2,
-    PLAY_QUERIES = 4,
-    PLAY_TEMPLATES = 5,
-    PLAY_TERMS = 5,
-    PLAY_SYSTEM_QUERIES = 2,
-    PLAY_CONSTRAINTS = 3
-};
-
-/**
- * What a seed settles once. Each program leaves some features out and is full of others: if all had
- * everything, sync points and other conflicts would hide most missing dependencies.
- */
-struct style {
-    size_t population, frames, systems, schedules, operations;
-    bool steady; /**< Long, unshaken and seldom changed, so that measured times come into play. */
-    bool stormy; /**< Its systems queue commands for every row. */
-    enum spread {
-        SPREAD_USUAL,
-        SPREAD_THIN, /**< Wide rows in so many archetypes that Weft packs them. */
-        SPREAD_DEEP  /**< So many wide rows in one archetype that it has several segments. */
-    } spread;
-    size_t allowed_types; /**< Those below this type_id. */
-    enum type_id palette[10];
-    size_t palette_size;
-    type_set resources;
-    type_set templates[PLAY_TEMPLATES]; /**< What most entities are spawned with. */
-    size_t template_count;
-    /** One system in so many has the feature; with 0, none has. */
-    struct {
-        size_t layer, order, constraint, wild, defers, run, exclusive, serial, main_thread, grain,
-            queries, others, resource, shared_context;
-    } odds;
-};
+enum { PLAY_QUERIES = 4, PLAY_TERMS = 5, PLAY_SYSTEM_QUERIES = 2, PLAY_CONSTRAINTS = 3 };
 
 struct access {
     size_t count;
@@ -104,6 +70,7 @@ struct play {
     weft_entity last_active; /**< Newer rows queue nothing: growth must not compound in a frame. */
     bool in_system;          /**< An exclusive system is running. */
 
+    LIST(const struct operation *) menu; /**< Each as often as its weight says. */
     size_t frame, step;
     struct dice whims;            /**< Differs from run to run: for what must change nothing. */
     struct transcript *expected;  /**< The model's. */
@@ -115,33 +82,46 @@ struct play {
     atomic_size_t unpaired_callbacks;
 };
 
-/* style.c */
-struct style style_choose(struct dice *dice);
-enum type_id style_type(const struct style *style, struct dice *dice);
-type_set style_template(const struct style *style, struct dice *dice);
-
 /* play.c */
 /** Runs the program. Set `api`, `dice`, `style`, `whims`, the transcripts and `pool` first. */
 void play_program(struct play *play, weft_world_desc desc);
 /** Compares with the model. Only on the calling thread. */
 void play_note(struct play *play, const char *what, uint64_t subject, uint64_t value);
+/** Compares with the first run on Weft: for what the rules fix, but the model cannot tell. */
+void play_note_weft(struct play *play, const char *what, uint64_t subject, uint64_t value);
 /** Fails the run unless `value` is 0. */
 void play_expect_zero(struct play *play, const char *what, uint64_t value);
+
+/* inspect.c */
+void play_inspect(struct play *play);
+
+/* population.c */
 /** Never WEFT_NO_ENTITY; at times dead, or not given out yet. */
 weft_entity play_handle(const struct play *play, struct dice *dice);
-
-/* operations.c */
-void play_operations(struct play *play, size_t count);
-/** Sets the resources, and has the world meet some types early. */
-void play_prepare_types(struct play *play);
+/** Adds `entity`, if it is one, to the handles, and returns it. */
+weft_entity play_remember(struct play *play, weft_entity entity);
+weft_entity play_spawn(struct play *play);
+/** Frees the parcel. */
+weft_entity play_spawn_parcel(struct play *play, struct parcel *parcel);
 /** Keeps the number of entities near that of the style. */
 void play_populate(struct play *play);
+/** Whether the entity is old enough for its row to queue commands. */
+bool play_is_active(const struct play *play, weft_entity entity);
+
+/* families/family.c */
+void play_set_up_families(struct play *play);
+void play_inspect_families(struct play *play);
+void play_operations(struct play *play, size_t count);
 
 /* profiling.c */
 /** Before a run: may start, stop or read the profile. */
 void play_switch_profiling(struct play *play, weft_schedule *schedule);
 /** After a run: may read the profile, and check it. */
 void play_audit_profile(struct play *play, weft_schedule *schedule);
+
+/* callbacks.c */
+/** The callback of the system in `slot`. It finds its play in the run's `args`. */
+weft_view_fn *play_system_callback(size_t slot);
 
 /* declare.c */
 void play_lay_out_slots(struct play *play);
@@ -151,22 +131,5 @@ void play_add_system(struct play *play, struct slot *slot);
 void play_remove_system(struct play *play, struct slot *slot);
 /** Adds the systems that constraints miss. With `tame`, also replaces the wild ones. */
 void play_mend_constraints(struct play *play, bool tame);
-
-/* visit.c */
-/** The state of one call of a system, or of one loop over a query. */
-struct visit {
-    struct play *play;
-    const struct access *access;
-    size_t command_odds, effort;
-    struct dice dice;   /**< Stirred with all that it reads, and the source of all it does. */
-    weft_entity recent; /**< The last id that it spawned or found in a link. */
-};
-
-/** The callback of the system in `slot`. It finds its play in the run's `args`. */
-weft_view_fn *visit_system_callback(size_t slot);
-/** A callback for queries, whose context is a visit. */
-void visit_query_chunk(weft_view *view);
-/** Queues one command or a few, mostly about `entity`. */
-void visit_queue(struct visit *visit, weft_commands *commands, weft_entity entity);
 
 #endif

@@ -1,5 +1,4 @@
-/* Chooses what kind of program a seed stands for. */
-#include "play.h"
+#include "style.h"
 
 struct range {
     size_t low, high;
@@ -85,6 +84,8 @@ struct style style_choose(struct dice *dice) {
     style.systems = within(dice, shape->systems);
     style.schedules = dice_one_in(dice, 4) ? PLAY_SCHEDULES : 1;
     style.operations = dice_below(dice, style.steady ? 3 : 30);
+    for (size_t i = 0; i < FEATURE_COUNT; i++)
+        style.uses[i] = i == FEATURE_CORE || dice_below(dice, 5) < 2;
     choose_odds(&style, dice);
     choose_types(&style, dice);
     return style;

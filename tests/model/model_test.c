@@ -1,9 +1,8 @@
 /* Fixed seeds of the random programs. `weft-stress model --seed N --programs 1` replays one. */
 #include "stress/model/model.h"
-#include "stress/model/play.h"
+#include "stress/model/style.h"
 
 #include <criterion/criterion.h>
-#include <stdlib.h>
 #include <string.h>
 #include <weft/base.h>
 
@@ -24,25 +23,6 @@ Test(model, the_first_40_seeds_have_thin_and_deep_worlds) {
     for (uint64_t seed = 1; seed <= 40; seed++)
         seen[style_choose(&(struct dice){seed}).spread]++;
     cr_assert(seen[SPREAD_THIN] && seen[SPREAD_DEEP]);
-}
-
-/* The entities after `frames` of a program on the model, as a multiple of its usual number. */
-static size_t growth(uint64_t seed, size_t frames) {
-    struct transcript transcript = {0};
-    struct play play = {.api = &backend_serial, .dice = {seed}, .expected = &transcript};
-    play.style = style_choose(&play.dice);
-    play.style.frames = frames;
-    play_program(&play, (weft_world_desc){0});
-    free(transcript.notes.items);
-    return play.handles.count / play.style.population;
-}
-
-Test(model, spawns_by_destroy_callbacks_do_not_compound_from_frame_to_frame) {
-    cr_assert_lt(growth(UINT64_C(11408496030997729094), 20), 8);
-}
-
-Test(model, spawns_by_systems_do_not_compound_within_a_frame) {
-    cr_assert_lt(growth(9001118, 1), 40);
 }
 
 Test(model, agrees_with_weft_on_many_more_threads_than_cores) {

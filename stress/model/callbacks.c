@@ -1,0 +1,74 @@
+/* What a system does when it is called. */
+#include "visit.h"
+
+static size_t active_rows(const struct play *play, const weft_view *view) {
+    size_t count = 0;
+    for (size_t row = 0; row < view->count; row++)
+        count += play_is_active(play, view->entities[row]);
+    return count;
+}
+
+static void visit_queries(struct visit *visit, weft_view *view, const struct behaviour *behaviour) {
+    const struct play *play = visit->play;
+    for (size_t i = 0; i < behaviour->query_count; i++) {
+        /* A few chunks of a system loop, and not all: that would take quadratic time. */
+        if (behaviour->each &&
+            dice_below(&visit->dice, play->handles.count) >= 3 * active_rows(play, view))
+            continue;
+        visit->access = &behaviour->queries[i].access;
+        const weft_status status =
+            play->api->view_each(view, behaviour->queries[i].handle, visit_query_chunk, visit);
+        dice_stir(&visit->dice, status);
+    }
+}
+
+static void share_state(struct visit *visit, uint64_t *state) {
+    dice_stir(&visit->dice, *state);
+    *state = visit->dice.state;
+}
+
+static void run_system(weft_view *view, size_t index) {
+    struct play *play = view->args;
+    struct slot *slot = &play->slots[index];
+    /* A copy, since an exclusive system may put another in its own slot. */
+    const struct behaviour behaviour = slot->behaviour;
+    struct visit visit = {.play = play,
+                          .access = &behaviour.access,
+                          .command_odds = behaviour.command_odds,
+                          .effort = behaviour.effort,
+                          .dice = {index}};
+    dice_stir(&visit.dice, view->world == (behaviour.exclusive ? play->world : NULL));
+    if (behaviour.main_thread || behaviour.exclusive) {
+        dice_stir(&visit.dice, pthread_equal(pthread_self(), play->caller) != 0);
+        share_state(&visit, &play->main_thread_state);
+    }
+    if (behaviour.uses_context) share_state(&visit, view->context);
+    visit_chunk(&visit, view);
+    visit_queries(&visit, view, &behaviour);
+    /* Relaxed, so that it gives ThreadSanitizer no order that Weft did not make. */
+    atomic_fetch_add_explicit(&slot->seen, visit.dice.state, memory_order_relaxed);
+
+    if (!behaviour.exclusive) return;
+    play->in_system = true;
+    play_operations(play, dice_below(&play->dice, play->style.steady ? 2 : 8));
+    if (behaviour.command_odds != 0) visit_queue(&visit, view->commands, visit_entity(&visit));
+    play->in_system = false;
+}
+
+/* Systems may share a context, or have none, so only its callback can tell which one is called. */
+/* clang-format off */
+#define TEN(X, tens) \
+    X(tens, 0) X(tens, 1) X(tens, 2) X(tens, 3) X(tens, 4) \
+    X(tens, 5) X(tens, 6) X(tens, 7) X(tens, 8) X(tens, 9)
+#define SLOTS(X) TEN(X, 0) TEN(X, 1) TEN(X, 2) TEN(X, 3) TEN(X, 4) TEN(X, 5) TEN(X, 6) TEN(X, 7)
+#define DEFINE(tens, ones) \
+    static void system_##tens##ones(weft_view *view) { run_system(view, 10 * tens + ones); }
+#define NAME(tens, ones) system_##tens##ones,
+SLOTS(DEFINE)
+/* clang-format on */
+
+weft_view_fn *play_system_callback(size_t slot) {
+    static weft_view_fn *const callbacks[] = {SLOTS(NAME)};
+    _Static_assert(COUNT_OF(callbacks) == PLAY_SYSTEMS, "a callback for each slot");
+    return callbacks[slot];
+}

@@ -1,0 +1,37 @@
+/* Queries, and plain loops over them. */
+#include "family.h"
+
+static uint64_t count_query(struct play *play) {
+    return play->api->query_count(DICE_PICK(&play->dice, play->queries).handle);
+}
+
+static uint64_t loop_over_query(struct play *play) {
+    const struct query *query = &DICE_PICK(&play->dice, play->queries);
+    struct visit visit = play_visit(play);
+    visit.access = &query->access;
+    visit.command_odds = dice_below(&play->dice, 40);
+    const weft_status status = play->api->query_each(query->handle, visit_query_chunk, &visit);
+    dice_stir(&visit.dice, status);
+    return visit.dice.state;
+}
+
+/* Systems that list the old query go on using it. */
+static uint64_t replace_query(struct play *play) {
+    struct query *query = &DICE_PICK(&play->dice, play->queries);
+    play->api->query_destroy(query->handle);
+    play_create_query(play, query);
+    return play->api->query_count(query->handle);
+}
+
+static void set_up(struct play *play) {
+    for (size_t i = 0; i < PLAY_QUERIES; i++)
+        play_create_query(play, &play->queries[i]);
+}
+
+static const struct operation operations[] = {
+    OPERATION(4, count_query),
+    OPERATION(4, loop_over_query),
+    OPERATION(2, replace_query),
+};
+
+const struct family family_queries = {OPERATIONS(operations), .set_up = set_up};

@@ -1,0 +1,42 @@
+/* What must change nothing: the model leaves it out, and each run on Weft has its own whims. */
+#include "family.h"
+
+#include <string.h>
+
+static uint64_t trim(struct play *play) {
+    return play->weft_only && dice_one_in(&play->whims, 2) ? weft_world_trim(play->world) : WEFT_OK;
+}
+
+/* From a descriptor that is gone after the call. */
+static uint64_t register_type(struct play *play) {
+    if (!play->weft_only) return WEFT_OK;
+    weft_type type = *DICE_PICK(&play->whims, play->catalog.types);
+    char name[WEFT_MAX_NAME + 1];
+    type.name = memcpy(name, type.name, strlen(type.name) + 1);
+    return weft_type_register(play->world, &type);
+}
+
+static uint64_t adopt_descriptor(struct play *play) {
+    if (!play->weft_only) return 0;
+    const weft_type **type = &DICE_PICK(&play->whims, play->catalog.types);
+    const weft_type *found = weft_type_find(play->world, (*type)->name);
+    if (!found) return 0;
+    const uint64_t size_difference = found->size - (*type)->size;
+    *type = found;
+    return size_difference;
+}
+
+/* Has the world meet some types early. */
+static void set_up(struct play *play) {
+    if (play->weft_only && dice_one_in(&play->whims, 2))
+        for (size_t i = dice_below(&play->whims, TYPE_COUNT); i > 0; i--)
+            play_expect_zero(play, "status of registering a type", register_type(play));
+}
+
+static const struct operation operations[] = {
+    OPERATION(6, trim),
+    OPERATION(3, register_type),
+    OPERATION(4, adopt_descriptor),
+};
+
+const struct family family_whims = {OPERATIONS(operations), .set_up = set_up};

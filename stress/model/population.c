@@ -1,0 +1,48 @@
+/* The entities that a program knows of, and the brakes on their number. */
+#include "play.h"
+
+weft_entity play_handle(const struct play *play, struct dice *dice) {
+    if (play->handles.count == 0) return dice_between(dice, 1, 8);
+    const weft_entity entity = play->handles.items[dice_below(dice, play->handles.count)];
+    return dice_one_in(dice, 24) ? entity + 1 : entity;
+}
+
+weft_entity play_remember(struct play *play, weft_entity entity) {
+    if (entity != WEFT_NO_ENTITY) LIST_PUSH(play->handles, entity);
+    return entity;
+}
+
+weft_entity play_spawn_parcel(struct play *play, struct parcel *parcel) {
+    const weft_entity entity = play->api->spawn(play->world, parcel->values, parcel->count);
+    parcel_free(parcel);
+    return play_remember(play, entity);
+}
+
+weft_entity play_spawn(struct play *play) {
+    struct parcel parcel = {0};
+    const type_set types = style_template(&play->style, &play->dice);
+    const weft_entity link = play_handle(play, &play->dice);
+    parcel_fill(&parcel, &play->catalog, types, &play->dice, link);
+    return play_spawn_parcel(play, &parcel);
+}
+
+static weft_entity newest_handle(const struct play *play) {
+    weft_entity newest = WEFT_NO_ENTITY;
+    for (size_t i = 0; i < play->handles.count; i++)
+        if (play->handles.items[i] > newest) newest = play->handles.items[i];
+    return newest;
+}
+
+void play_populate(struct play *play) {
+    const size_t count = play->api->entity_count(play->world);
+    play->crowded = count > play->style.population * 3 / 2 + 20;
+    play->catalog.ashes = play->crowded ? NULL : play->api->world_commands(play->world);
+    if (count <= play->style.population / 2)
+        for (size_t i = count; i < play->style.population; i++)
+            play_note(play, "id of filling spawn", i, play_spawn(play));
+    play->last_active = newest_handle(play) + play->style.population + 20;
+}
+
+bool play_is_active(const struct play *play, weft_entity entity) {
+    return entity <= play->last_active;
+}

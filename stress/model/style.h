@@ -1,0 +1,46 @@
+/* What kind of program a seed stands for. */
+#ifndef STRESS_MODEL_STYLE_H
+#define STRESS_MODEL_STYLE_H
+
+#include "catalog.h"
+
+enum { PLAY_SYSTEMS = 80, PLAY_SCHEDULES = 2, PLAY_TEMPLATES = 5 };
+
+/** The parts of the API that a program may use or leave out. */
+enum feature {
+    FEATURE_CORE, /**< Every program uses this. */
+    FEATURE_COUNT
+};
+
+/**
+ * What a seed settles once. Each program leaves some features out and is full of others: if all had
+ * everything, sync points and other conflicts would hide most missing dependencies.
+ */
+struct style {
+    size_t population, frames, systems, schedules, operations;
+    bool uses[FEATURE_COUNT];
+    bool steady; /**< Long, unshaken and seldom changed, so that measured times come into play. */
+    bool stormy; /**< Its systems queue commands for every row. */
+    enum spread {
+        SPREAD_USUAL,
+        SPREAD_THIN, /**< Wide rows in so many archetypes that Weft packs them. */
+        SPREAD_DEEP  /**< So many wide rows in one archetype that it has several segments. */
+    } spread;
+    size_t allowed_types; /**< Those below this type_id. */
+    enum type_id palette[10];
+    size_t palette_size;
+    type_set resources;
+    type_set templates[PLAY_TEMPLATES]; /**< What most entities are spawned with. */
+    size_t template_count;
+    /** One system in so many has the feature; with 0, none has. */
+    struct {
+        size_t layer, order, constraint, wild, defers, run, exclusive, serial, main_thread, grain,
+            queries, others, resource, shared_context;
+    } odds;
+};
+
+struct style style_choose(struct dice *dice);
+enum type_id style_type(const struct style *style, struct dice *dice);
+type_set style_template(const struct style *style, struct dice *dice);
+
+#endif

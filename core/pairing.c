@@ -160,6 +160,7 @@ uint64_t wf_pair_tile_pairs(const wf_pairing *pairing, wf_pair_tile tile) {
 static bool take_piece(const wf_pairing *pairing, wf_band *rest, piece *taken) {
     if (!rest->rows) return false;
     matched found = matched_at(pairing, rest->place);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): rows that are left lie ahead. */
     while (side_of(found) != rest->side || rest->first == found.archetype->count) {
         rest->place = place_after(rest->place, found);
         rest->first = 0;

@@ -2,10 +2,10 @@
 
 #include "core/world.h"
 
-wf_chain wf_commands_take(weft_commands *own) {
-    const wf_chain chain = own->lane.chain;
-    own->lane.chain = (wf_chain){0};
-    own->pen->latest = NULL;
+wf_chain wf_commands_take(weft_commands *commands) {
+    const wf_chain chain = commands->lane.chain;
+    commands->lane.chain = (wf_chain){0};
+    commands->pen->latest = NULL;
     return chain;
 }
 
@@ -26,10 +26,15 @@ void wf_command_discard(weft_world *world, const wf_command *command, size_t fir
     }
 }
 
-void wf_commands_discard(weft_world *world) {
-    const wf_chain chain = wf_commands_take(&world->commands);
+void wf_commands_clear(weft_commands *commands) {
+    weft_world *world = commands->world;
+    const wf_chain chain = wf_commands_take(commands);
     for (wf_batch *batch = chain.first; batch; batch = batch->next)
         WF_EACH_COMMAND(command, batch)
     wf_command_discard(world, command, 0, wf_value_count(command));
     wf_chain_recycle(&world->pages, chain);
+}
+
+void wf_commands_discard(weft_world *world) {
+    wf_commands_clear(&world->commands);
 }

@@ -61,7 +61,7 @@ static inline weft_value wf_value_of(const wf_command *command, size_t index) {
                         part->given ? (const char *)command + command->data + part->offset : NULL};
 }
 
-/* Consecutive commands in one page. They follow it, up to `end`. */
+/* Consecutive commands in one page. They follow it, up to `end`. A failed draft may leave none. */
 typedef struct wf_batch {
     struct wf_batch *next;
     wf_command *end;
@@ -101,6 +101,7 @@ typedef enum wf_permit {
     WF_FORBIDDEN, /* Its system did not say that it defers. */
     WF_LANE,
     WF_OWN_BUFFER,
+    WF_STANDALONE,
 } wf_permit;
 
 struct weft_commands {
@@ -109,7 +110,7 @@ struct weft_commands {
     wf_pen *pen;
     const wf_actor *actor;
     wf_lane lane;
-    weft_entity next_id; /* Of a lane; the world's own buffer uses the world's. */
+    weft_entity next_id; /* Of a lane; other buffers use the world's. */
     uint64_t id_stride;
 };
 
@@ -128,15 +129,17 @@ static inline const wf_command *wf_queue_end(const weft_commands *commands) {
     return commands->lane.chain.last ? commands->lane.chain.last->end : NULL;
 }
 
-/* Takes all that the world's own buffer holds. What is queued afterwards begins a new page. */
-wf_chain wf_commands_take(weft_commands *own);
+/* Takes all from a buffer that is not a lane's. What is queued afterwards begins a new page. */
+wf_chain wf_commands_take(weft_commands *commands);
 /* Gives the pages back. The values in them must have been stored or destroyed. */
 void wf_chain_recycle(wf_pages *pages, wf_chain chain);
 /* For a system that ends while commands of its are still queued. */
 void wf_commands_disown(weft_commands *own, const wf_actor *actor);
 /* Destroys `count` of a command's values, from `first` on. */
 void wf_command_discard(weft_world *world, const wf_command *command, size_t first, size_t count);
-/* Destroys what the world's own buffer holds, without applying it. */
+/* Destroys what a buffer that is not a lane's holds, without applying it. */
+void wf_commands_clear(weft_commands *commands);
+/* The same for the world's own. */
 void wf_commands_discard(weft_world *world);
 
 #endif

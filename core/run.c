@@ -1,26 +1,43 @@
 #include "core/run.h"
 
-weft_status wf_run_begin(weft_world *world, const char *call, float dt, void *args) {
-    wf_run *run = &world->run;
-    /* Acquire, with the release in wf_run_end, hands the world from one run's thread to the next.
-     */
-    if (atomic_exchange_explicit(&run->active, true, memory_order_acquire))
+static void unclaim(weft_world *world) {
+    atomic_store_explicit(&world->run.active, false, memory_order_release);
+}
+
+static weft_status claim(weft_world *world, const char *call) {
+    /* Acquire, with the release in unclaim, hands the world from one run's thread to the next. */
+    if (atomic_exchange_explicit(&world->run.active, true, memory_order_acquire))
         return WF_FAIL(world, WEFT_ERR_BUSY,
                        "%s: a schedule is already running on this world; let it end first", call);
-    const weft_status status = wf_enter(world, WF_IDLE, call);
-    if (status != WEFT_OK) {
-        atomic_store_explicit(&run->active, false, memory_order_release);
-        return status;
-    }
-    run->time.dt = dt;
-    run->args = args;
-    run->scope = wf_scope_open(world);
+    weft_status status = wf_enter(world, WF_IDLE, call);
+    if (status == WEFT_OK && world->errors.scopes)
+        status = WF_FAIL(world, WEFT_ERR_BUSY,
+                         "%s: a run cannot begin within a system's .init or .dispose; let that end "
+                         "first",
+                         call);
+    if (status != WEFT_OK) unclaim(world);
+    return status;
+}
+
+weft_status wf_run_check(weft_world *world, const char *call) {
+    const weft_status status = world ? claim(world, call) : WF_FAIL_NULL(NULL, call, "world");
+    if (status == WEFT_OK) unclaim(world);
+    return status;
+}
+
+weft_status wf_run_begin(weft_world *world, const char *call, void *args) {
+    const weft_status status = claim(world, call);
+    if (status != WEFT_OK) return status;
+    world->run.args = args;
+    world->run.scope = wf_scope_open(world);
     return WEFT_OK;
 }
 
 weft_status wf_run_end(weft_world *world) {
     const weft_status status = wf_scope_close(world, world->run.scope);
-    atomic_store_explicit(&world->run.active, false, memory_order_release);
+    world->run.time = (wf_time){0};
+    world->run.args = NULL;
+    unclaim(world);
     return status;
 }
 
@@ -93,4 +110,35 @@ void wf_call_exclusive(weft_world *world, const wf_actor *actor) {
     world->commands.actor = NULL;
     wf_scratch_release(seat);
     wf_seat_leave(seat);
+}
+
+weft_status wf_call_aside(weft_world *world, const wf_actor *actor, weft_view_fn *callback) {
+    wf_seat *seat = wf_caller_seat(&world->seats);
+    const wf_actor *outer = seat->log.actor;
+    wf_actor aside = *actor;
+    aside.direct = true;
+    aside.terms = (wf_terms){0};
+    aside.position = outer ? outer->position : 0;
+    /* The seat's own call may be that of an exclusive system, which is waiting for this one. */
+    wf_call call = {.view = {.dt = world->run.time.dt,
+                             .args = world->run.args,
+                             .context = actor->context,
+                             .commands = &world->commands,
+                             .world = world,
+                             .clock = &world->run.time.clock},
+                    .rows = WF_NO_ROWS,
+                    .actor = &aside,
+                    .world = world,
+                    .seat = seat,
+                    .commands.world = world};
+    const wf_scope scope = wf_scope_open(world);
+    seat->log.actor = &aside;
+    /* Not through the interceptor, to which a named call is part of a frame. */
+    if (world->checks)
+        wf_checked_invoke(world->checks, &call, callback);
+    else
+        callback(&call.view);
+    seat->log.actor = outer;
+    if (scope.outermost) wf_scratch_release(seat);
+    return wf_scope_close(world, scope);
 }

@@ -13,8 +13,10 @@
 
 #include "core/world.h"
 
-/* Claims the world. It fails if another run or a loop has it. */
-weft_status wf_run_begin(weft_world *world, const char *call, float dt, void *args);
+/* Claims the world. It fails if another run, a loop or a callback has it. */
+weft_status wf_run_begin(weft_world *world, const char *call, void *args);
+/* Fails as wf_run_begin would. `world` may be NULL. */
+weft_status wf_run_check(weft_world *world, const char *call);
 /* Returns the run's first error. */
 weft_status wf_run_end(weft_world *world);
 
@@ -25,6 +27,10 @@ bool wf_stage_begin(weft_world *world, size_t lane_count);
 void wf_stage_end(weft_world *world);
 
 void wf_call_exclusive(weft_world *world, const wf_actor *actor);
+
+/* Calls one of a system's other callbacks with the world, in a run or outside any, but not in a
+ * stage. Returns the first error that it reports. */
+weft_status wf_call_aside(weft_world *world, const wf_actor *actor, weft_view_fn *callback);
 
 wf_seat *wf_seat_take(weft_world *world, unsigned index);
 void wf_seat_leave(wf_seat *seat);

@@ -2,7 +2,7 @@
 #include "core/run.h"
 #include "scheduler/dispatch.h"
 #include "scheduler/jobs.h"
-#include "scheduler/schedule.h"
+#include "scheduler/lifecycle.h"
 
 /* A row takes a flush some ten nanoseconds. */
 enum { FLUSH_ROWS_PER_JOB = 2048, SHAKEN_FLUSH_ROWS_PER_JOB = 8 };
@@ -90,21 +90,25 @@ static void run_plan(weft_schedule *schedule, wf_stage *stage) {
                       wf_now_ns() - start_ns);
 }
 
-static void run_exclusive(const weft_schedule *schedule, const wf_system *system) {
+static void run_exclusive(weft_schedule *schedule, wf_system *system) {
     if (!system->info.enabled) return;
     begin_task(schedule, WEFT_TASK_SYSTEM, system);
+    wf_system_enter(system);
     wf_call_exclusive(schedule->world, &system->actor);
+    wf_system_leave(schedule, system);
     end_task(schedule, WEFT_TASK_SYSTEM, system);
 }
 
 static bool run_stage(weft_schedule *schedule, wf_stage *stage) {
     weft_world *world = schedule->world;
-    const wf_system *first = stage->graph.systems[0];
+    wf_system *first = stage->graph.systems[0];
+    if (stage->needs_supply && wf_stage_supply(schedule, stage) != WEFT_OK) return false;
     if (wf_system_is_exclusive(first)) {
         run_exclusive(schedule, first);
         return true;
     }
-    if (!update_plan(schedule, stage) || !wf_stage_begin(world, stage->plan.lane_count)) {
+    if (!wf_stages_regraph(schedule) || !update_plan(schedule, stage) ||
+        !wf_stage_begin(world, stage->plan.lane_count)) {
         wf_report(world, WEFT_ERR_NO_MEMORY,
                   "%s: out of memory, so the run ends before the system \"%s\"; free some",
                   schedule->subject, first->info.name);
@@ -115,24 +119,82 @@ static bool run_stage(weft_schedule *schedule, wf_stage *stage) {
     return true;
 }
 
-static void run_stages(weft_schedule *schedule) {
+/* Like those below, it returns false if the run must end. */
+static bool run_and_sync(weft_schedule *schedule, size_t index) {
+    return run_stage(schedule, &schedule->stages.items[index]) && sync_point(schedule, index + 1);
+}
+
+/* For the stage of a system that has a step. No time passes for one that is disabled. */
+static bool run_steps(weft_schedule *schedule, size_t index, wf_system *system) {
+    wf_time *time = &schedule->world->run.time;
+    const wf_time outer = *time;
+    wf_ticker *ticker = &system->ticker;
+    ticker->clock.frame = outer.clock.frame;
+    const unsigned due = system->info.enabled ? wf_ticker_wind(ticker, outer.dt) : 0;
+    bool going = due || sync_point(schedule, index + 1);
+    for (unsigned i = 0; going && i < due && system->info.enabled; i++) {
+        *time = wf_tick_begin(ticker, outer.dt);
+        going = run_and_sync(schedule, index);
+        wf_tick_end(ticker);
+    }
+    ticker->clock.frame++;
+    *time = outer;
+    return going;
+}
+
+static bool run_stages(weft_schedule *schedule) {
+    bool going = true;
+    for (size_t i = 0; going && i < schedule->stages.count; i++) {
+        wf_system *first = schedule->stages.items[i].graph.systems[0];
+        going =
+            wf_system_has_step(first) ? run_steps(schedule, i, first) : run_and_sync(schedule, i);
+    }
+    return going;
+}
+
+static void run_frame(weft_schedule *schedule, float dt) {
+    wf_time *time = &schedule->world->run.time;
+    wf_ticker *ticker = &schedule->ticker;
     if (schedule->recorder) wf_record_frame_begin(schedule->recorder, schedule);
+    *time = (wf_time){dt, ticker->clock};
     bool going = sync_point(schedule, 0);
-    for (size_t i = 0; going && i < schedule->stages.count; i++)
-        going = run_stage(schedule, &schedule->stages.items[i]) && sync_point(schedule, i + 1);
+    for (unsigned due = going ? wf_ticker_wind(ticker, dt) : 0; going && due; due--) {
+        *time = wf_tick_begin(ticker, dt);
+        going = run_stages(schedule);
+        wf_tick_end(ticker);
+    }
+    ticker->clock.frame++;
     if (schedule->recorder) wf_record_frame_end(schedule->recorder, schedule);
 }
 
-weft_status weft_schedule_run(weft_schedule *schedule, float dt, void *args) {
-    if (!schedule) return WF_FAIL_NULL(NULL, __func__, "schedule");
+static bool prepare(weft_schedule *schedule, const char *call, float dt) {
+    if (!schedule->arranged && wf_stages_arrange(schedule) != WEFT_OK) return false;
+    if (!wf_stages_regraph(schedule)) {
+        (void)WF_FAIL_MEMORY(schedule->world, schedule->subject);
+        return false;
+    }
+    if (!schedule->has_steps || wf_is_duration(dt)) return true;
+    wf_report(schedule->world, WEFT_ERR_INVALID,
+              "%s: the %s has fixed steps, and dt is negative or not finite; pass the seconds "
+              "since the last run",
+              call, schedule->subject);
+    return false;
+}
+
+weft_status wf_schedule_run(weft_schedule *schedule, const char *call, float dt, void *args) {
     weft_world *world = schedule->world;
-    const weft_status status = wf_run_begin(world, __func__, dt, args);
+    const weft_status status = wf_run_begin(world, call, args);
     if (status != WEFT_OK) return status;
     schedule->running = true;
-    if (schedule->arranged || wf_stages_arrange(schedule) == WEFT_OK) run_stages(schedule);
+    if (prepare(schedule, call, dt)) run_frame(schedule, dt);
     /* While the schedule still counts as running, so that a handler cannot destroy it. */
     wf_faults_deliver(world);
     schedule->running = false;
     wf_roster_sweep(&schedule->roster, world);
     return wf_run_end(world);
+}
+
+weft_status weft_schedule_run(weft_schedule *schedule, float dt, void *args) {
+    return schedule ? wf_schedule_run(schedule, __func__, dt, args)
+                    : WF_FAIL_NULL(NULL, __func__, "schedule");
 }

@@ -37,7 +37,7 @@ typedef struct sorter {
 static int compare_systems(const void *left, const void *right) {
     const wf_system *a = *(wf_system *const *)left;
     const wf_system *b = *(wf_system *const *)right;
-    if (a->layer != b->layer) return a->layer < b->layer ? -1 : 1;
+    if (a->layer != b->layer) return a->layer->rank < b->layer->rank ? -1 : 1;
     return (a->order > b->order) - (a->order < b->order);
 }
 
@@ -73,14 +73,14 @@ static weft_status add_tie(sorter *sort, const wf_roster *roster, const wf_syste
             sort->subject, declarer->info.name, word, name, word);
     const wf_system *earlier = is_after ? other : declarer;
     const wf_system *later = is_after ? declarer : other;
-    if (earlier->layer > later->layer)
+    if (earlier->layer->rank > later->layer->rank)
         return WF_FAIL(
             sort->world, WEFT_ERR_ORDER,
             "%s: the system \"%s\" in the layer %s cannot run %s \"%s\" in the layer %s; "
             "change a layer, or drop the constraint",
-            sort->subject, declarer->info.name, wf_layer_name(declarer->layer), word, name,
-            wf_layer_name(other->layer));
-    if (earlier->layer < later->layer) return WEFT_OK;
+            sort->subject, declarer->info.name, declarer->layer->name, word, name,
+            other->layer->name);
+    if (earlier->layer != later->layer) return WEFT_OK;
     const tie added = {earlier->actor.position, later->actor.position, NONE, NONE, is_after};
     if (!WF_PUSH(&sort->world->allocator, &sort->ties, added))
         return WF_FAIL_MEMORY(sort->world, sort->subject);

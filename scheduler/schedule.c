@@ -2,6 +2,7 @@
 #include "scheduler/schedule.h"
 
 #include "scheduler/jobs.h"
+#include "scheduler/lifecycle.h"
 #include "scheduler/profile/profiler.h"
 
 #include <stdio.h>
@@ -15,44 +16,73 @@ static void trim(wf_attachment *attachment) {
     schedule->planner = NULL;
 }
 
-static void destroy(wf_attachment *attachment) {
-    weft_schedule *schedule = (weft_schedule *)attachment;
+static void clear(wf_attachment *attachment, unsigned what) {
+    if (what & WEFT_CLEAR_SYSTEMS) wf_retire_all((weft_schedule *)attachment);
+}
+
+static weft_status wind_up(weft_schedule *schedule) {
+    schedule->ending = true;
+    return wf_retire_all(schedule);
+}
+
+static void dispose(wf_attachment *attachment) {
+    wind_up((weft_schedule *)attachment);
+}
+
+weft_status wf_schedule_destroy(weft_schedule *schedule) {
     weft_world *world = schedule->world;
-    wf_detach(world, attachment);
+    const weft_status status = wind_up(schedule);
+    wf_detach(world, &schedule->attachment);
     wf_profiler_destroy(schedule->profiler);
     wf_stages_release(schedule);
     wf_planner_destroy(schedule->planner, &world->allocator);
     wf_order_release(&schedule->order, &world->allocator);
     wf_roster_release(&schedule->roster, world);
+    wf_layers_release(&schedule->layers, &world->allocator);
     weft_pool_destroy(schedule->pool);
     wf_free(&world->allocator, schedule, sizeof *schedule);
+    return status;
 }
 
-weft_schedule *weft_schedule_create(weft_world *world, const weft_schedule_desc *desc) {
-    static const weft_schedule_desc defaults;
-    if (!desc) desc = &defaults;
+static void destroy(wf_attachment *attachment) {
+    wf_schedule_destroy((weft_schedule *)attachment);
+}
+
+weft_status wf_schedule_create(weft_world *world, const char *call, const weft_schedule_desc *desc,
+                               weft_schedule **created) {
     const bool named = desc->name && desc->name[0];
-    if (wf_enter(world, WF_ITERATING, __func__) != WEFT_OK ||
-        (named && wf_check_name(world, __func__, "schedule", desc->name) != WEFT_OK))
-        return NULL;
+    wf_ticker ticker;
+    weft_status status = named ? wf_check_name(world, call, "schedule", desc->name) : WEFT_OK;
+    if (status == WEFT_OK)
+        status = wf_ticker_init(&ticker, world, call, desc->step, desc->max_ticks);
+    if (status != WEFT_OK) return status;
     const unsigned threads = world->checks ? 1 : weft_pool_threads(desc->pool);
     weft_schedule *schedule = wf_seats_reserve(world, threads)
                                   ? wf_alloc_zeroed(&world->allocator, sizeof *schedule)
                                   : NULL;
-    if (!schedule) {
-        (void)WF_FAIL_MEMORY(world, __func__);
-        return NULL;
-    }
+    if (!schedule) return WF_FAIL_MEMORY(world, call);
     (void)snprintf(schedule->subject, sizeof schedule->subject, "schedule%s%s%s",
                    named ? " \"" : "", named ? desc->name : "", named ? "\"" : "");
     if (named) memcpy(schedule->name, desc->name, strlen(desc->name) + 1);
-    schedule->attachment = (wf_attachment){.trim = trim, .destroy = destroy};
+    schedule->attachment =
+        (wf_attachment){.trim = trim, .clear = clear, .dispose = dispose, .destroy = destroy};
     schedule->world = world;
     schedule->pool = desc->pool;
     schedule->threads = threads;
     schedule->clock_cost_ns = wf_clock_cost_ns();
+    schedule->ticker = ticker;
+    wf_layers_init(&schedule->layers);
     if (desc->pool) wf_pool_retain(desc->pool);
     wf_attach(world, &schedule->attachment);
+    *created = schedule;
+    return WEFT_OK;
+}
+
+weft_schedule *weft_schedule_create(weft_world *world, const weft_schedule_desc *desc) {
+    static const weft_schedule_desc defaults;
+    weft_schedule *schedule = NULL;
+    if (wf_enter(world, WF_ITERATING, __func__) == WEFT_OK)
+        wf_schedule_create(world, __func__, desc ? desc : &defaults, &schedule);
     return schedule;
 }
 
@@ -69,41 +99,24 @@ weft_status wf_schedule_enter_at_rest(const weft_schedule *schedule, const char 
 }
 
 void weft_schedule_destroy(weft_schedule *schedule) {
-    if (schedule && wf_schedule_enter_at_rest(schedule, __func__) == WEFT_OK)
-        destroy(&schedule->attachment);
+    if (!schedule || wf_schedule_enter_at_rest(schedule, __func__) != WEFT_OK) return;
+    if (schedule->holds)
+        wf_report(schedule->world, WEFT_ERR_BUSY,
+                  "%s: an .init or .dispose in the %s is running; let it end first", __func__,
+                  schedule->subject);
+    else
+        wf_schedule_destroy(schedule);
 }
 
-static weft_status check_newcomer(const weft_schedule *schedule, const char *call,
-                                  const weft_system_desc *desc) {
-    const char *name = desc ? desc->name : NULL;
-    const weft_status status = wf_check_name(schedule->world, call, "system", name);
-    if (status != WEFT_OK) return status;
-    if (wf_roster_find(&schedule->roster, name))
-        return WF_FAIL(schedule->world, WEFT_ERR_INVALID,
-                       "%s: the %s already has a system \"%s\"; choose another name, or remove "
-                       "that one first",
-                       call, schedule->subject, name);
-    if (schedule->roster.by_name.count == WEFT_MAX_SYSTEMS)
-        return WF_FAIL(schedule->world, WEFT_ERR_LIMIT,
-                       "%s: the system \"%s\" would pass the limit of %d in the %s; use a second "
-                       "schedule",
-                       call, name, WEFT_MAX_SYSTEMS, schedule->subject);
-    return WEFT_OK;
+const weft_clock *weft_schedule_clock(const weft_schedule *schedule) {
+    if (schedule) return &schedule->ticker.clock;
+    (void)WF_FAIL_NULL(NULL, __func__, "schedule");
+    return NULL;
 }
 
 weft_status weft_system_add(weft_schedule *schedule, const weft_system_desc *desc) {
-    weft_status status = wf_schedule_enter(schedule, __func__);
-    if (status == WEFT_OK) status = check_newcomer(schedule, __func__, desc);
-    if (status != WEFT_OK) return status;
-    if (!wf_roster_reserve(&schedule->roster, &schedule->world->allocator))
-        return WF_FAIL_MEMORY(schedule->world, __func__);
-    wf_system *system;
-    const wf_baseline baseline = wf_baseline_of(schedule->world);
-    status = wf_system_create(schedule->world, desc, &system);
-    if (status != WEFT_OK) return wf_retract_on_failure(schedule->world, baseline, status);
-    wf_roster_add(&schedule->roster, system);
-    schedule->arranged = false;
-    return WEFT_OK;
+    const weft_status status = wf_schedule_enter(schedule, __func__);
+    return status == WEFT_OK ? wf_enlist(schedule, __func__, desc) : status;
 }
 
 static weft_status look_up(const weft_schedule *schedule, const char *call, const char *name,
@@ -128,11 +141,7 @@ static weft_status require(const weft_schedule *schedule, const char *call, cons
 weft_status weft_system_remove(weft_schedule *schedule, const char *name) {
     wf_system *system;
     const weft_status status = require(schedule, __func__, name, &system);
-    if (status != WEFT_OK) return status;
-    wf_roster_remove(&schedule->roster, system);
-    schedule->arranged = false;
-    if (!schedule->running) wf_roster_sweep(&schedule->roster, schedule->world);
-    return WEFT_OK;
+    return status == WEFT_OK ? wf_retire(schedule, system) : status;
 }
 
 weft_status weft_system_enable(weft_schedule *schedule, const char *name, bool enabled) {

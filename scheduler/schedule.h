@@ -4,13 +4,21 @@
 #include "core/world.h"
 #include "scheduler/pace.h"
 
-/* The systems between two sync points. An exclusive system is a stage with no plan. */
+typedef struct wf_constraints {
+    const wf_constraint *first;
+    size_t count;
+} wf_constraints;
+
+/* The systems between two sync points. One that is exclusive or has a step is a stage of its own,
+ * and the former has no plan. */
 typedef struct wf_stage {
     wf_graph graph;
     wf_plan plan;
     wf_pace pace;
     wf_plan ungrouped; /* For the profiler, which wants each chunk's own dependencies. */
     const wf_system *awaited_deferrer; /* If a constraint on it is why the stage begins. */
+    wf_constraints constraints;        /* Those whose later system is in it. */
+    bool needs_supply;                 /* As one of its systems does. */
 } wf_stage;
 
 struct weft_schedule {
@@ -20,8 +28,14 @@ struct weft_schedule {
     unsigned threads; /* That run its systems. */
     uint64_t clock_cost_ns;
     bool running;
+    bool ending;          /* It is being destroyed, and takes no more systems. */
+    unsigned holds;       /* Calls under way that run an `init` or a `dispose` of its systems. */
     bool arranged;        /* Whether the order and the stages are those of the present systems. */
     uint64_t arrangement; /* Counts them. */
+    uint64_t aliasing;    /* The world's, as of the stages' graphs. */
+    bool has_steps;       /* It or one of its arranged systems. */
+    wf_ticker ticker;
+    wf_layers layers;
     wf_roster roster;
     wf_order order;
     WF_VECTOR(wf_stage) stages;
@@ -37,8 +51,17 @@ weft_status wf_schedule_enter(const weft_schedule *schedule, const char *call);
 /* For one that is refused while the schedule runs. */
 weft_status wf_schedule_enter_at_rest(const weft_schedule *schedule, const char *call);
 
+/* The public functions, in the name of `call`, on a world that has been entered. */
+weft_status wf_schedule_create(weft_world *world, const char *call, const weft_schedule_desc *desc,
+                               weft_schedule **created);
+weft_status wf_schedule_run(weft_schedule *schedule, const char *call, float dt, void *args);
+/* Returns the first error of a `dispose`. */
+weft_status wf_schedule_destroy(weft_schedule *schedule);
+
 /* stages.c: orders the systems, and finds the sync points and each stage's graph. */
 weft_status wf_stages_arrange(weft_schedule *schedule);
+/* Builds the graphs anew if other keys now share an object. False if there is no memory. */
+bool wf_stages_regraph(weft_schedule *schedule);
 /* The stage of a system in an arranged schedule. */
 wf_stage *wf_stage_of(const weft_schedule *schedule, const wf_system *system);
 void wf_stage_drop_plans(wf_stage *stage, const weft_allocator *allocator);

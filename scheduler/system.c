@@ -1,26 +1,24 @@
 #include "scheduler/system.h"
 
-#include "core/world.h"
+#include "core/ids.h"
+#include "core/meta.h"
+#include "scheduler/schedule.h"
 
 #include <stdio.h>
 
-enum { TEXT_SIZE = WEFT_MAX_NAME + 96, DEFAULT_LAYER = 2 };
-
-static const char *const layers[] = {"pre_begin", "begin", "basic", "end", "post_end"};
+enum { TEXT_SIZE = WEFT_MAX_NAME + 96 };
 
 /* A descriptor on its way to becoming a system. */
 typedef struct draft {
     weft_world *world;
+    const weft_schedule *schedule;
     const weft_system_desc *desc;
     char subject[TEXT_SIZE];
-    unsigned layer;
-    wf_term own_terms[WEFT_MAX_TERMS];
-    size_t own_count;
+    const wf_layer *layer;
+    wf_ticker ticker;
+    weft_meta *meta;
+    wf_compiled own;
 } draft;
-
-const char *wf_layer_name(unsigned layer) {
-    return layers[layer];
-}
 
 static weft_status refuse(const draft *made, const char *fault) {
     return WF_FAIL(made->world, WEFT_ERR_INVALID, "%s: %s", made->subject, fault);
@@ -33,15 +31,6 @@ static weft_status check_callbacks(const draft *made) {
     if (desc->exclusive && desc->each)
         return refuse(made, ".exclusive needs .run, not .each; loop with weft_query_each inside");
     return WEFT_OK;
-}
-
-static weft_status find_layer(draft *made) {
-    const char *name = made->desc->layer ? made->desc->layer : layers[DEFAULT_LAYER];
-    for (made->layer = 0; made->layer < sizeof layers / sizeof layers[0]; made->layer++)
-        if (strcmp(layers[made->layer], name) == 0) return WEFT_OK;
-    return WF_FAIL(made->world, WEFT_ERR_INVALID,
-                   "%s: there is no layer \"%.*s\"; use pre_begin, begin, basic, end or post_end",
-                   made->subject, WEFT_MAX_NAME, name);
 }
 
 static weft_status check_constraints(const draft *made, const char *const *names) {
@@ -59,15 +48,32 @@ static weft_status check_queries(const draft *made) {
     return WEFT_OK;
 }
 
+static weft_status check_filters(const draft *made) {
+    for (size_t i = 0; made->desc->run && i < made->own.count; i++)
+        if (made->own.terms[i].changed)
+            return WF_FAIL(made->world, WEFT_ERR_INVALID,
+                           "%s: a .run system has no rows for WEFT_CHANGED(%s) to filter; use "
+                           ".each, or put the term in one of its .queries",
+                           made->subject, wf_type_name(made->own.terms[i].type));
+    return WEFT_OK;
+}
+
 static weft_status check_draft(draft *made) {
+    const weft_system_desc *desc = made->desc;
+    weft_world *world = made->world;
+    const char *subject = made->subject;
     weft_status status = check_callbacks(made);
-    if (status == WEFT_OK) status = find_layer(made);
-    if (status == WEFT_OK) status = check_constraints(made, made->desc->after);
-    if (status == WEFT_OK) status = check_constraints(made, made->desc->before);
+    if (status == WEFT_OK)
+        status = wf_layers_find(&made->schedule->layers, world, subject, desc->layer, &made->layer);
+    if (status == WEFT_OK)
+        status = wf_ticker_init(&made->ticker, world, subject, desc->step, desc->max_ticks);
+    if (status == WEFT_OK) status = check_constraints(made, desc->after);
+    if (status == WEFT_OK) status = check_constraints(made, desc->before);
     if (status == WEFT_OK) status = check_queries(made);
-    if (status != WEFT_OK) return status;
-    return wf_terms_compile(made->world, made->subject, made->desc->terms, made->own_terms,
-                            &made->own_count);
+    /* Before the terms, since `compute` may queue commands and their types may be taken back. */
+    if (status == WEFT_OK) status = wf_meta_resolve(world, subject, &desc->meta, &made->meta);
+    if (status == WEFT_OK) status = wf_compile(world, subject, desc->terms, &made->own);
+    return status == WEFT_OK ? check_filters(made) : status;
 }
 
 /* Appends the access that `terms` give. Rows that are not the system's own are other entities. */
@@ -83,8 +89,7 @@ static size_t add_access(wf_term *access, size_t count, wf_terms terms, bool own
 }
 
 static void gather_access(const draft *made, wf_system *system, wf_term *access) {
-    size_t count =
-        add_access(access, 0, (wf_terms){made->own_terms, made->own_count}, made->desc->each);
+    size_t count = add_access(access, 0, wf_compiled_terms(&made->own), made->desc->each);
     for (size_t i = 0; i < WEFT_MAX_QUERIES; i++) {
         weft_query *query = made->desc->queries[i];
         if (!query) continue;
@@ -96,9 +101,22 @@ static void gather_access(const draft *made, wf_system *system, wf_term *access)
     system->actor.terms = (wf_terms){access, count};
 }
 
+static void gather_needs(const draft *made, wf_system *system, wf_term *injections) {
+    size_t count = 0;
+    for (size_t i = 0; i < made->own.count; i++)
+        if (made->own.terms[i].into) injections[count++] = made->own.terms[i];
+    system->injections = (wf_terms){injections, count};
+    system->needs_supply = count;
+    const wf_terms access = system->actor.terms;
+    for (const wf_term *term = access.items; term < access.items + access.count; term++)
+        if (term->reach == WF_RESOURCE && term->type->own.type.lazy) system->needs_supply = true;
+}
+
 /* A system whose chunks would race with each other runs them one at a time. */
-static const char *find_serial_reason(const weft_system_desc *desc, wf_terms access, char *text) {
+static const char *find_serial_reason(const weft_system_desc *desc, const wf_system *system,
+                                      char *text) {
     if (desc->run) return NULL;
+    const wf_terms access = system->actor.terms;
     for (const wf_term *term = access.items; term < access.items + access.count; term++) {
         const char *name = wf_type_name(term->type);
         if (term->reach == WF_RESOURCE && term->writes)
@@ -111,14 +129,22 @@ static const char *find_serial_reason(const weft_system_desc *desc, wf_terms acc
             continue;
         return text;
     }
+    if (system->claims_ids) return "defers, and the id provider is not .concurrent";
     if (desc->main_thread) return "is declared .main_thread";
     return desc->serial ? "is declared .serial" : NULL;
 }
 
 static size_t most_terms(const draft *made) {
-    size_t count = made->own_count;
+    size_t count = made->own.count;
     for (size_t i = 0; i < WEFT_MAX_QUERIES; i++)
         if (made->desc->queries[i]) count += made->desc->queries[i]->term_count;
+    return count;
+}
+
+static size_t injection_count(const draft *made) {
+    size_t count = 0;
+    for (size_t i = 0; i < made->own.count; i++)
+        count += made->own.terms[i].into != NULL;
     return count;
 }
 
@@ -139,9 +165,10 @@ static void copy_names(const weft_system_desc *desc, wf_system *system, char *te
     }
 }
 
-static wf_system *build(const draft *made) {
+/* The system takes the draft's metadata over. */
+static wf_system *build(draft *made) {
     const weft_system_desc *desc = made->desc;
-    const size_t terms_size = most_terms(made) * sizeof(wf_term);
+    const size_t terms_size = (most_terms(made) + injection_count(made)) * sizeof(wf_term);
     const size_t size = sizeof(wf_system) + terms_size + TEXT_SIZE + names_size(desc);
     wf_system *system = wf_alloc_zeroed(&made->world->allocator, size);
     if (!system) return NULL;
@@ -157,28 +184,43 @@ static wf_system *build(const draft *made) {
     system->grain = desc->grain ? desc->grain : SIZE_MAX;
     system->main_thread = desc->main_thread;
     system->claims_context = desc->context && (desc->run || desc->serial || desc->main_thread);
+    system->claims_ids = desc->defers && wf_provider_is_serial(made->world);
     system->layer = made->layer;
     system->order = desc->order;
-    system->info.enabled = true;
+    system->dispose = desc->dispose;
+    system->ticker = made->ticker;
+    system->info =
+        (weft_system_info){.enabled = true,
+                           .context = desc->context,
+                           .meta = made->meta,
+                           .clock = wf_system_has_step(system) ? &system->ticker.clock
+                                                               : &made->schedule->ticker.clock};
+    system->meta = made->meta;
+    made->meta = NULL;
 
     char *reason = (char *)(system + 1) + terms_size;
-    gather_access(made, system, (wf_term *)(void *)(system + 1));
-    system->info.serial_reason = find_serial_reason(desc, system->actor.terms, reason);
+    wf_term *terms = (wf_term *)(void *)(system + 1);
+    gather_access(made, system, terms);
+    gather_needs(made, system, terms + system->actor.terms.count);
+    system->info.serial_reason = find_serial_reason(desc, system, reason);
     copy_names(desc, system, reason + TEXT_SIZE);
     if (desc->run) return system;
-    system->query = wf_query_create(made->world, (wf_terms){made->own_terms, made->own_count});
+    system->query = wf_query_build(made->world, &made->own);
     if (system->query) return system;
     wf_system_destroy(made->world, system);
     return NULL;
 }
 
-weft_status wf_system_create(weft_world *world, const weft_system_desc *desc, wf_system **created) {
-    draft made = {.world = world, .desc = desc};
-    (void)snprintf(made.subject, TEXT_SIZE, "weft_system_add of \"%s\"", desc->name);
-    const weft_status status = check_draft(&made);
-    if (status != WEFT_OK) return status;
-    *created = build(&made);
-    return *created ? WEFT_OK : WF_FAIL_MEMORY(world, made.subject);
+weft_status wf_system_create(weft_schedule *schedule, const char *call,
+                             const weft_system_desc *desc, wf_system **created) {
+    weft_world *world = schedule->world;
+    draft made = {.world = world, .schedule = schedule, .desc = desc};
+    (void)snprintf(made.subject, TEXT_SIZE, "%s of \"%s\"", call, desc->name);
+    weft_status status = check_draft(&made);
+    *created = status == WEFT_OK ? build(&made) : NULL;
+    if (status == WEFT_OK && !*created) status = WF_FAIL_MEMORY(world, made.subject);
+    wf_meta_free(&world->allocator, made.meta);
+    return status;
 }
 
 void wf_system_destroy(weft_world *world, wf_system *system) {
@@ -186,5 +228,6 @@ void wf_system_destroy(weft_world *world, wf_system *system) {
     wf_query_let_go(system->query);
     for (size_t i = 0; i < system->actor.query_count; i++)
         wf_query_let_go(system->queries[i]);
+    wf_meta_free(&world->allocator, system->meta);
     wf_free(&world->allocator, system, system->record_size);
 }

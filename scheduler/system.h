@@ -2,9 +2,8 @@
 #ifndef WF_SYSTEM_H
 #define WF_SYSTEM_H
 
-#include "core/call.h"
-
-#include <weft/schedule.h>
+#include "scheduler/clock.h"
+#include "scheduler/layers.h"
 
 /* What a system's calls have been measured to take. It decides only who runs them. */
 typedef struct wf_cost {
@@ -27,13 +26,20 @@ typedef struct wf_system {
     struct wf_pair_system *pairs; /* NULL unless it is a pair system, which has no `query`. */
     bool main_thread;
     bool claims_context;
-    bool removed; /* During a run, which still needs it. */
-    unsigned layer;
+    bool claims_ids;   /* It takes its turn at an id provider that is not concurrent. */
+    bool needs_supply; /* It has injections, or names a lazy resource. */
+    bool called;       /* A callback of its that has the world is under way. */
+    bool removed;      /* While a run or a callback still needs it. */
+    const wf_layer *layer;
     int order;
     const char *after[WEFT_MAX_CONSTRAINTS];
     const char *before[WEFT_MAX_CONSTRAINTS];
     weft_query *queries[WEFT_MAX_QUERIES];
     wf_cursor cursors[WEFT_MAX_QUERIES];
+    wf_terms injections; /* Its terms that have `into`. */
+    weft_view_fn *dispose;
+    weft_meta *meta;
+    wf_ticker ticker;
     wf_cost cost;
     size_t record_size; /* Its terms and texts follow it. */
 } wf_system;
@@ -46,10 +52,13 @@ static inline bool wf_system_is_exclusive(const wf_system *system) {
     return system->actor.direct;
 }
 
-const char *wf_layer_name(unsigned layer);
+static inline bool wf_system_has_step(const wf_system *system) {
+    return system->ticker.step != 0;
+}
 
 /* Checks the descriptor, whose name is known to be sound. */
-weft_status wf_system_create(weft_world *world, const weft_system_desc *desc, wf_system **created);
+weft_status wf_system_create(weft_schedule *schedule, const char *call,
+                             const weft_system_desc *desc, wf_system **created);
 void wf_system_destroy(weft_world *world, wf_system *system);
 
 #endif

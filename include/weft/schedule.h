@@ -5,18 +5,31 @@
 #ifndef WEFT_SCHEDULE_H
 #define WEFT_SCHEDULE_H
 
+#include <weft/meta.h>
 #include <weft/pairs.h>
 #include <weft/pool.h>
 #include <weft/query.h>
 
 WEFT_BEGIN_
 
+#define WEFT_MAX_LAYERS 256 /**< In one schedule, with the five that are built in. */
+
 typedef struct weft_schedule weft_schedule;
 
 typedef struct weft_schedule_desc {
     const char *name WEFT_ZERO_; /**< For messages. Copied. */
     weft_pool *pool WEFT_ZERO_;  /**< NULL: the caller alone. The schedule keeps it alive. */
+    /** A fixed step, in seconds: a run goes through all systems once for each that is due. */
+    float step WEFT_ZERO_;
+    unsigned max_ticks WEFT_ZERO_; /**< Steps in one run; 0: 8. Any more are skipped for good. */
 } weft_schedule_desc;
+
+/** Set one of `after` and `before`, to a layer that exists. */
+typedef struct weft_layer_desc {
+    const char *name WEFT_ZERO_; /**< Required, and unique in its schedule. Copied. */
+    const char *after WEFT_ZERO_;
+    const char *before WEFT_ZERO_;
+} weft_layer_desc;
 
 /** The schedule copies the descriptor and its strings. */
 typedef struct weft_system_desc {
@@ -30,7 +43,7 @@ typedef struct weft_system_desc {
     /** `serial`, `main_thread` and `run` systems with the same context never overlap. */
     void *context WEFT_ZERO_;
     bool defers WEFT_ZERO_; /**< It queues commands. Without this, one is WEFT_ERR_ACCESS. */
-    /** "pre_begin", "begin", "basic" (the default), "end" or "post_end". */
+    /** "pre_begin", "begin", "basic" (the default), "end", "post_end", or one that was added. */
     const char *layer WEFT_ZERO_;
     int order WEFT_ZERO_; /**< Within the layer. Ties keep the order of registration. */
     /** It starts when these have finished, and their commands are applied. */
@@ -42,6 +55,20 @@ typedef struct weft_system_desc {
     bool exclusive WEFT_ZERO_;     /**< With `run`: alone, on the caller, with `view->world`. */
     size_t grain WEFT_ZERO_;       /**< At most this many rows to a call: for few, costly rows. */
     weft_pairing pairs WEFT_ZERO_; /**< With `each`: it is called for pairs of chunks. */
+    /**
+     * Called once by weft_system_add, after injection, with a view like an exclusive system's. If
+     * it reports an error, the add fails with that, and the system is disposed.
+     */
+    weft_view_fn *init WEFT_ZERO_;
+    /**
+     * Called once in the same way, when the system is removed or cleared, or its schedule or world
+     * ends: the latest system first, and never within another callback of its own.
+     */
+    weft_view_fn *dispose WEFT_ZERO_;
+    /** A fixed step, in seconds: it runs once for each that is due, between sync points. */
+    float step WEFT_ZERO_;
+    unsigned max_ticks WEFT_ZERO_; /**< Steps in one run; 0: 8. Any more are skipped for good. */
+    weft_meta meta WEFT_ZERO_;
 } weft_system_desc;
 
 /** What a schedule knows of a system. Only the library makes one. */
@@ -52,26 +79,49 @@ typedef struct weft_system_info {
     const char *serial_reason;
     uint64_t commands_queued;  /**< In all runs so far. */
     uint64_t commands_dropped; /**< Of those, the ones that named a dead or dying entity. */
+    void *context;
+    const weft_meta *meta;   /**< Resolved, as by weft_type_meta. NULL if it has none. */
+    const weft_clock *clock; /**< Its own if it has a `step`, or else its schedule's. */
 } weft_system_info;
 
 /** Returns NULL on failure. The schedule lasts until it or its world is destroyed. */
 WEFT_API_ weft_schedule *weft_schedule_create(weft_world *world, const weft_schedule_desc *desc);
 
-/** NULL does nothing. Refused while the schedule runs. */
+/** NULL does nothing. Refused while the schedule runs, and from its systems' callbacks. */
 WEFT_API_ void weft_schedule_destroy(weft_schedule *schedule);
 
 /**
  * Runs one frame, and returns its first error. A cycle, an unknown name in a constraint, or a
  * constraint against the layers gives WEFT_ERR_ORDER before any system starts. An error in a
  * callback does not shorten the run; a sync point that cannot get memory ends it. A second run
- * on the same world meanwhile, from any thread, gets WEFT_ERR_BUSY.
+ * on the same world meanwhile, from any thread, gets WEFT_ERR_BUSY. Fixed steps need a `dt` that
+ * is finite and not negative.
  */
 WEFT_API_ weft_status weft_schedule_run(weft_schedule *schedule, float dt, void *args);
 
-/** A system added during a run of its schedule takes part from the next one. */
+/**
+ * The schedule's clock, which lasts and stays current as long as the schedule. Between runs it
+ * counts all frames and ticks so far. Any system may call this and read the result.
+ */
+WEFT_API_ const weft_clock *weft_schedule_clock(const weft_schedule *schedule);
+
+/** Puts a layer next to another. Those put on one side of a layer keep their order of adding. */
+WEFT_API_ weft_status weft_layer_add(weft_schedule *schedule, const weft_layer_desc *desc);
+
+/**
+ * A system added during a run of its schedule takes part from the next one. A resource that is to
+ * be injected and is absent gives WEFT_ERR_ABSENT.
+ */
 WEFT_API_ weft_status weft_system_add(weft_schedule *schedule, const weft_system_desc *desc);
 
-/** Takes effect at once. An unknown name is WEFT_ERR_INVALID. */
+/**
+ * Runs a system once, as the one frame of a schedule of its own, with its `init` before and its
+ * `dispose` after. It keeps nothing, and takes no place or step. `pool` may be NULL.
+ */
+WEFT_API_ weft_status weft_system_run(weft_world *world, weft_pool *pool,
+                                      const weft_system_desc *desc, float dt, void *args);
+
+/** Takes effect at once, even if `dispose` gives an error. An unknown name is WEFT_ERR_INVALID. */
 WEFT_API_ weft_status weft_system_remove(weft_schedule *schedule, const char *name);
 
 /** Takes effect at once. A disabled system keeps its place, its constraints and sync points. */

@@ -44,7 +44,7 @@ static void add_stage(wf_outline *outline, const wf_graph *graph, size_t stage) 
         const char *reason = system->info.serial_reason;
         outline->systems[wf_system_index(system)] =
             (weft_system_profile){.name = wf_heap_text(heap, "%s", system->info.name),
-                                  .layer = wf_layer_name(system->layer),
+                                  .layer = system->layer->name,
                                   .serial_reason = reason ? wf_heap_text(heap, "%s", reason) : NULL,
                                   .has_rows = system->query,
                                   .exclusive = wf_system_is_exclusive(system),
@@ -59,9 +59,13 @@ static const char *explain_sync(wf_heap *heap, const weft_schedule *schedule, si
     const wf_stage *next = index < schedule->stages.count ? &schedule->stages.items[index] : NULL;
     if (wf_system_is_exclusive(earlier))
         return wf_heap_text(heap, "after the exclusive system %s", earlier->info.name);
+    if (wf_system_has_step(earlier))
+        return wf_heap_text(heap, "after each step of %s", earlier->info.name);
     if (!next || next->graph.systems[0]->layer != earlier->layer)
-        return wf_heap_text(heap, "end of the layer %s", wf_layer_name(earlier->layer));
+        return wf_heap_text(heap, "end of the layer %s", earlier->layer->name);
     const char *later = next->graph.systems[0]->info.name;
+    if (wf_system_has_step(next->graph.systems[0]))
+        return wf_heap_text(heap, "before the steps of %s", later);
     if (!next->awaited_deferrer) return wf_heap_text(heap, "before the exclusive system %s", later);
     return wf_heap_text(heap, "%s waits for the commands of %s", later,
                         next->awaited_deferrer->info.name);

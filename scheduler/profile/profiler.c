@@ -69,6 +69,7 @@ static weft_status update_outline(weft_schedule *schedule, const char *call) {
         if (status == WEFT_OK) status = wf_stages_arrange(schedule);
         if (status != WEFT_OK) return status;
     }
+    if (!wf_stages_regraph(schedule)) return WF_FAIL_MEMORY(schedule->world, call);
     if (recorder->outline.arrangement == schedule->arrangement) return WEFT_OK;
     return wf_outline_draw(&recorder->outline, schedule) ? WEFT_OK
                                                          : WF_FAIL_MEMORY(schedule->world, call);

@@ -1,0 +1,145 @@
+/*
+ * `init` and `dispose` have the world, and may add and remove systems in turn. So a removed system
+ * stays in memory, and the schedule too, for as long as anything holds the schedule.
+ */
+#include "scheduler/lifecycle.h"
+
+#include "core/resources.h"
+#include "core/run.h"
+
+static void let_go(weft_schedule *schedule) {
+    if (--schedule->holds == 0 && !schedule->running)
+        wf_roster_sweep(&schedule->roster, schedule->world);
+}
+
+static void inject(const wf_system *system) {
+    for (size_t i = 0; i < system->injections.count; i++) {
+        const wf_term *term = &system->injections.items[i];
+        memcpy(term->into, (const void *)&term->type->resource, sizeof(void *));
+    }
+}
+
+static weft_status check_injections(const weft_world *world, const char *subject,
+                                    const wf_system *system) {
+    for (size_t i = 0; i < system->injections.count; i++) {
+        const wf_type *type = system->injections.items[i].type;
+        if (!type->resource && !type->own.type.lazy)
+            return WF_FAIL(world, WEFT_ERR_ABSENT,
+                           "%s: the system \"%s\" asks for \"%s\" to be injected, and there is no "
+                           "such resource; set or provide it first",
+                           subject, system->info.name, wf_type_name(type));
+    }
+    return WEFT_OK;
+}
+
+/* `needed` are the terms whose lazy resources must exist. */
+static weft_status supply(weft_world *world, const char *subject, const wf_system *system,
+                          wf_terms needed) {
+    weft_status status = check_injections(world, subject, system);
+    if (status == WEFT_OK) status = wf_resources_prepare(world, subject, needed);
+    if (status == WEFT_OK) inject(system);
+    return status;
+}
+
+weft_status wf_stage_supply(weft_schedule *schedule, const wf_stage *stage) {
+    weft_status status = WEFT_OK;
+    for (size_t i = 0; i < stage->graph.system_count && status == WEFT_OK; i++) {
+        const wf_system *system = stage->graph.systems[i];
+        if (system->needs_supply && system->info.enabled)
+            status = supply(schedule->world, schedule->subject, system, system->actor.terms);
+    }
+    return status;
+}
+
+static weft_status dispose(weft_schedule *schedule, const wf_system *system) {
+    if (!system->dispose) return WEFT_OK;
+    inject(system);
+    return wf_call_aside(schedule->world, &system->actor, system->dispose);
+}
+
+void wf_system_leave(weft_schedule *schedule, wf_system *system) {
+    system->called = false;
+    if (system->removed) dispose(schedule, system);
+}
+
+weft_status wf_retire(weft_schedule *schedule, wf_system *system) {
+    wf_roster_remove(&schedule->roster, system);
+    schedule->arranged = false;
+    schedule->holds++;
+    const weft_status status = system->called ? WEFT_OK : dispose(schedule, system);
+    let_go(schedule);
+    return status;
+}
+
+weft_status wf_retire_all(weft_schedule *schedule) {
+    weft_status first = WEFT_OK;
+    schedule->holds++;
+    for (size_t i = schedule->roster.all.count; i-- > 0;) {
+        wf_system *system = schedule->roster.all.items[i];
+        const weft_status status = system->removed ? WEFT_OK : wf_retire(schedule, system);
+        if (first == WEFT_OK) first = status;
+    }
+    let_go(schedule);
+    return first;
+}
+
+static weft_status check_newcomer(const weft_schedule *schedule, const char *call,
+                                  const weft_system_desc *desc) {
+    const char *name = desc ? desc->name : NULL;
+    const weft_status status = wf_check_name(schedule->world, call, "system", name);
+    if (status != WEFT_OK) return status;
+    if (schedule->ending)
+        return WF_FAIL(schedule->world, WEFT_ERR_BUSY,
+                       "%s: the %s is being destroyed; add the system \"%s\" to another", call,
+                       schedule->subject, name);
+    if (wf_roster_find(&schedule->roster, name))
+        return WF_FAIL(schedule->world, WEFT_ERR_INVALID,
+                       "%s: the %s already has a system \"%s\"; choose another name, or remove "
+                       "that one first",
+                       call, schedule->subject, name);
+    if (schedule->roster.by_name.count == WEFT_MAX_SYSTEMS)
+        return WF_FAIL(schedule->world, WEFT_ERR_LIMIT,
+                       "%s: the system \"%s\" would pass the limit of %d in the %s; use a second "
+                       "schedule",
+                       call, name, WEFT_MAX_SYSTEMS, schedule->subject);
+    return WEFT_OK;
+}
+
+static weft_status create(weft_schedule *schedule, const char *call, const weft_system_desc *desc,
+                          wf_system **created) {
+    weft_world *world = schedule->world;
+    const wf_baseline baseline = wf_baseline_of(world);
+    const size_t resources = world->resources.count;
+    weft_status status = wf_system_create(schedule, call, desc, created);
+    if (status != WEFT_OK) return wf_retract_on_failure(world, baseline, status);
+    status = supply(world, call, *created, (*created)->injections);
+    if (status == WEFT_OK) return WEFT_OK;
+    wf_system_destroy(world, *created);
+    /* Once a lazy resource's `init` has run, commands of its may name the new types. */
+    if (world->resources.count == resources) wf_retract(world, baseline);
+    wf_resources_retract(world, resources);
+    return status;
+}
+
+static weft_status initialise(weft_schedule *schedule, wf_system *system, weft_view_fn *init) {
+    schedule->holds++;
+    wf_system_enter(system);
+    const weft_status status = wf_call_aside(schedule->world, &system->actor, init);
+    if (status != WEFT_OK && !system->removed) wf_retire(schedule, system);
+    wf_system_leave(schedule, system);
+    let_go(schedule);
+    return status;
+}
+
+weft_status wf_enlist(weft_schedule *schedule, const char *call, const weft_system_desc *desc) {
+    weft_status status = check_newcomer(schedule, call, desc);
+    if (status != WEFT_OK) return status;
+    if (!wf_roster_reserve(&schedule->roster, &schedule->world->allocator))
+        return WF_FAIL_MEMORY(schedule->world, call);
+    wf_system *system;
+    status = create(schedule, call, desc, &system);
+    if (status != WEFT_OK) return status;
+    wf_roster_add(&schedule->roster, system);
+    schedule->arranged = false;
+    return desc->init ? initialise(schedule, system, desc->init) : WEFT_OK;
+}

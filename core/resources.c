@@ -215,6 +215,7 @@ void wf_resources_retract(weft_world *world, size_t count) {
     while (world->resources.count > count) {
         wf_type *type = world->resources.items[--world->resources.count];
         if (world->checks) wf_checks_excuse(world->checks, type);
+        if (type->borrowed) world->aliasing++;
         give_up(world, type, NULL);
     }
 }
@@ -222,5 +223,4 @@ void wf_resources_retract(weft_world *world, size_t count) {
 void wf_resources_release(weft_world *world) {
     wf_resources_retract(world, 0);
     WF_RELEASE(&world->allocator, &world->resources);
-    world->aliasing++;
 }

@@ -2,6 +2,7 @@
 
 #include "core/ids.h"
 #include "core/meta.h"
+#include "scheduler/pair_system.h"
 #include "scheduler/schedule.h"
 
 #include <stdio.h>
@@ -90,6 +91,8 @@ static size_t add_access(wf_term *access, size_t count, wf_terms terms, bool own
 
 static void gather_access(const draft *made, wf_system *system, wf_term *access) {
     size_t count = add_access(access, 0, wf_compiled_terms(&made->own), made->desc->each);
+    if (made->desc->pairs.with)
+        count = add_access(access, count, wf_query_terms(made->desc->pairs.with), true);
     for (size_t i = 0; i < WEFT_MAX_QUERIES; i++) {
         weft_query *query = made->desc->queries[i];
         if (!query) continue;
@@ -136,6 +139,7 @@ static const char *find_serial_reason(const weft_system_desc *desc, const wf_sys
 
 static size_t most_terms(const draft *made) {
     size_t count = made->own.count;
+    if (made->desc->pairs.with) count += made->desc->pairs.with->term_count;
     for (size_t i = 0; i < WEFT_MAX_QUERIES; i++)
         if (made->desc->queries[i]) count += made->desc->queries[i]->term_count;
     return count;
@@ -220,12 +224,16 @@ weft_status wf_system_create(weft_schedule *schedule, const char *call,
     *created = status == WEFT_OK ? build(&made) : NULL;
     if (status == WEFT_OK && !*created) status = WF_FAIL_MEMORY(world, made.subject);
     wf_meta_free(&world->allocator, made.meta);
+    if (status != WEFT_OK) return status;
+    status = wf_pair_system_create(world, made.subject, desc->pairs, *created);
+    if (status != WEFT_OK) wf_system_destroy(world, *created);
     return status;
 }
 
 void wf_system_destroy(weft_world *world, wf_system *system) {
     if (system->actor.defers) wf_commands_disown(&world->commands, &system->actor);
     wf_query_let_go(system->query);
+    wf_pair_system_destroy(world, system->pairs);
     for (size_t i = 0; i < system->actor.query_count; i++)
         wf_query_let_go(system->queries[i]);
     wf_meta_free(&world->allocator, system->meta);

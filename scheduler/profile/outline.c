@@ -46,7 +46,7 @@ static void add_stage(wf_outline *outline, const wf_graph *graph, size_t stage) 
             (weft_system_profile){.name = wf_heap_text(heap, "%s", system->info.name),
                                   .layer = system->layer->name,
                                   .serial_reason = reason ? wf_heap_text(heap, "%s", reason) : NULL,
-                                  .has_rows = system->query,
+                                  .has_rows = system->query || system->pairs,
                                   .exclusive = wf_system_is_exclusive(system),
                                   .stage = stage};
     }

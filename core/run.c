@@ -1,5 +1,7 @@
 #include "core/run.h"
 
+#include "core/iter.h"
+
 static void unclaim(weft_world *world) {
     atomic_store_explicit(&world->run.active, false, memory_order_release);
 }
@@ -107,6 +109,7 @@ void wf_call_exclusive(weft_world *world, const wf_actor *actor) {
     if (actor->defers) seat->call.view.commands = &world->commands;
     world->commands.actor = actor;
     wf_invoke(&seat->call, actor->callback);
+    wf_iterators_abandon(world);
     world->commands.actor = NULL;
     wf_scratch_release(seat);
     wf_seat_leave(seat);
@@ -132,12 +135,14 @@ weft_status wf_call_aside(weft_world *world, const wf_actor *actor, weft_view_fn
                     .seat = seat,
                     .commands.world = world};
     const wf_scope scope = wf_scope_open(world);
+    const bool was_idle = wf_phase_of(world) == WF_IDLE;
     seat->log.actor = &aside;
     /* Not through the interceptor, to which a named call is part of a frame. */
     if (world->checks)
         wf_checked_invoke(world->checks, &call, callback);
     else
         callback(&call.view);
+    if (was_idle) wf_iterators_abandon(world);
     seat->log.actor = outer;
     if (scope.outermost) wf_scratch_release(seat);
     return wf_scope_close(world, scope);

@@ -41,8 +41,8 @@ static inline void wf_call_prepare(wf_seat *seat, const wf_actor *actor, const w
     wf_call *call = &seat->call;
     const wf_run *run = &call->world->run;
     wf_call_aim(call, rows);
-    call->view.dt = actor->time->dt;
-    call->view.clock = &actor->time->clock;
+    call->view.dt = run->time.dt;
+    call->view.clock = &run->time.clock;
     call->view.args = run->args;
     call->view.context = actor->context;
     call->view.commands = &call->commands;

@@ -179,7 +179,6 @@ static wf_system *build(draft *made) {
     system->record_size = size;
     system->actor = (wf_actor){.callback = desc->each ? desc->each : desc->run,
                                .context = desc->context,
-                               .time = &made->world->run.time,
                                .cursors = system->cursors,
                                .defers = desc->defers,
                                .direct = desc->exclusive,

@@ -16,9 +16,10 @@ static const char *explain_cause(wf_heap *heap, wf_cause cause) {
     case WF_AFTER:
         return "after";
     case WF_BEFORE:
-        break;
+        return "before";
+    default:
+        return "the id provider";
     }
-    return "before";
 }
 
 static size_t node_index(const wf_outline *outline, const wf_graph *graph, uint32_t node) {

@@ -1,6 +1,5 @@
 #include "core/catalog.h"
 
-#include "core/rows.h"
 #include "core/sort.h"
 #include "core/world.h"
 
@@ -180,16 +179,18 @@ bool wf_catalog_trim(weft_world *world) {
 
 void wf_catalog_release(weft_world *world) {
     wf_catalog *catalog = &world->catalog;
-    wf_sort_pointers(catalog->all.items, catalog->all.count, wf_compare_archetypes);
-    for (size_t i = 0; i < catalog->all.count; i++) {
-        wf_archetype *archetype = catalog->all.items[i];
-        const size_t owning_rows = wf_archetype_owns_values(archetype) ? archetype->count : 0;
-        for (size_t row = 0; row < owning_rows; row++)
-            wf_row_destroy(world, archetype, row);
-        wf_archetype_destroy(archetype, &world->allocator);
-    }
+    for (size_t i = 0; i < catalog->all.count; i++)
+        wf_archetype_destroy(catalog->all.items[i], &world->allocator);
     WF_RELEASE(&world->allocator, &catalog->all);
     WF_RELEASE(&world->allocator, &catalog->wanted);
     wf_directory_release(&catalog->directory, &world->allocator);
     wf_index_release(&catalog->by_signature, &world->allocator);
+}
+
+size_t weft_archetype_count(const weft_world *world) {
+    if (wf_enter(world, WF_REPORTING, __func__) != WEFT_OK) return 0;
+    size_t count = 0;
+    for (size_t i = 0; i < world->catalog.all.count; i++)
+        count += world->catalog.all.items[i]->count != 0;
+    return count;
 }

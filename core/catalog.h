@@ -63,7 +63,7 @@ void wf_catalog_retract(weft_world *world, size_t count);
 /* Frees the empty archetypes, and shrinks the others. False if some could not be shrunk. */
 bool wf_catalog_trim(weft_world *world);
 
-/* Destroys every component, in the order in which a query would visit them, and frees all. */
+/* No archetype may have rows. */
 void wf_catalog_release(weft_world *world);
 
 #endif

@@ -37,9 +37,3 @@ void wf_cell_replace(weft_world *world, wf_place place, const wf_column *column,
     wf_value_replace(world, column->type, stored, value);
     if (column->split) wf_scatter(place, column, stored);
 }
-
-size_t wf_field_at(const weft_type *type, size_t offset) {
-    for (size_t i = 0; type->fields && type->fields[i].name; i++)
-        if (type->fields[i].offset == offset) return i;
-    return SIZE_MAX;
-}

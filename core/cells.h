@@ -47,7 +47,4 @@ static inline void wf_cell_make(weft_world *world, wf_place place, const wf_colu
     if (!value && WF_UNLIKELY(column->type->own.type.init)) wf_cell_init(world, place, column);
 }
 
-/* The index of the field that begins at `offset`, or SIZE_MAX. */
-size_t wf_field_at(const weft_type *type, size_t offset);
-
 #endif

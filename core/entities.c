@@ -49,6 +49,11 @@ void wf_entity_remove(wf_entities *entities, wf_slot *slot) {
     entities->count--;
 }
 
+void wf_entities_clear(wf_entities *entities) {
+    memset(entities->slots, 0, (entities->mask + 1) * sizeof(wf_slot));
+    entities->count = 0;
+}
+
 static bool rebuild(wf_entities *entities, const weft_allocator *allocator, size_t slots) {
     if (slots > SIZE_MAX / sizeof(wf_slot)) return false;
     wf_entities fresh = {wf_alloc_zeroed(allocator, slots * sizeof(wf_slot)), slots - 1, 0,
@@ -65,7 +70,7 @@ static bool rebuild(wf_entities *entities, const weft_allocator *allocator, size
 }
 
 bool wf_entities_init(wf_entities *entities, const weft_allocator *allocator) {
-    *entities = (wf_entities){.next_id = 1};
+    *entities = (wf_entities){.next_id = WF_FIRST_ID};
     return rebuild(entities, allocator, FEWEST_SLOTS);
 }
 

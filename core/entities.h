@@ -12,6 +12,7 @@
 #include "core/errors.h"
 #include "core/memory.h"
 
+#define WF_FIRST_ID 1
 /* Far enough below 2^64 that an id plus any number of lanes cannot wrap. */
 #define WF_LAST_ID (UINT64_MAX >> 1)
 
@@ -79,6 +80,8 @@ bool wf_entities_init(wf_entities *entities, const weft_allocator *allocator);
 bool wf_entities_reserve(wf_entities *entities, const weft_allocator *allocator, size_t extra);
 wf_slot *wf_entity_insert(wf_entities *entities, weft_entity id);
 void wf_entity_remove(wf_entities *entities, wf_slot *slot);
+/* Removes them all, and leaves the numbering as it is. */
+void wf_entities_clear(wf_entities *entities);
 bool wf_entities_trim(wf_entities *entities, const weft_allocator *allocator);
 void wf_entities_release(wf_entities *entities, const weft_allocator *allocator);
 

@@ -1,6 +1,6 @@
 #include "core/flush.h"
 
-#include "core/world.h"
+#include "core/ids.h"
 
 #include <stdio.h>
 
@@ -12,13 +12,26 @@ static void count_commands(wf_chain commands) {
     }
 }
 
+/* The hooks of those that leave must see the world as it was, so the plan steps aside for them.
+ * They can change nothing that it rests on, and the second finds its memory in place. */
+static bool plan_with_hooks(weft_world *world, wf_chain commands) {
+    if (!wf_round_plan(world, commands)) return false;
+    if (!world->hooks || !wf_round_has_leavers(world)) return true;
+    wf_round_withdraw(world);
+    wf_round_tell_leavers(world);
+    return wf_round_plan(world, commands);
+}
+
 static bool flush_round(weft_world *world, const wf_executor *executor) {
-    const wf_chain commands = wf_commands_take(&world->commands);
-    if (!wf_round_plan(world, commands)) {
+    wf_chain commands = wf_commands_take(&world->commands);
+    if (!plan_with_hooks(world, commands)) {
+        wf_chain_append(&commands, world->commands.lane.chain);
         world->commands.lane.chain = commands;
         return false;
     }
     wf_round_apply(world, executor);
+    if (wf_minds_despawns(world)) wf_round_tell_despawns(world);
+    if (world->hooks) wf_round_tell_arrivals(world);
     count_commands(commands);
     wf_chain_recycle(&world->pages, commands);
     return true;

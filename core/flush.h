@@ -19,6 +19,7 @@ typedef struct wf_executor {
 } wf_executor;
 
 #define WF_NO_EDIT UINT32_MAX
+#define WF_DROPPED (UINT32_MAX - 1)
 
 /* A flush's speed follows the bytes that it goes through, so these hold indexes, not pointers. */
 
@@ -26,7 +27,8 @@ typedef struct wf_executor {
 typedef struct wf_edit {
     const wf_command *command;
     uint32_t batch;
-    uint32_t earlier; /* The next in its change's list of edits that store a value. */
+    uint32_t
+        earlier; /* The next in its change's list of edits that store a value, or WF_DROPPED. */
 } wf_edit;
 
 #define WF_NO_ARCHETYPE UINT32_MAX
@@ -88,7 +90,17 @@ void wf_round_release(wf_round *round, const weft_allocator *allocator);
 
 /* flush_plan.c: false, with the world as it was, if there is no memory. */
 bool wf_round_plan(weft_world *world, wf_chain commands);
+/* Makes the world whole again. The round still tells what would have become of each entity. */
+void wf_round_withdraw(weft_world *world);
 /* flush_apply.c */
 void wf_round_apply(weft_world *world, const wf_executor *executor);
+
+/* flush_notices.c, in the order in which a round needs them. */
+bool wf_round_has_leavers(const weft_world *world);
+void wf_round_tell_leavers(weft_world *world);
+void wf_round_init_defaults(weft_world *world);
+void wf_round_stamp(const weft_world *world);
+void wf_round_tell_despawns(weft_world *world);
+void wf_round_tell_arrivals(weft_world *world);
 
 #endif

@@ -1,5 +1,6 @@
 /* The second half of a flush's round. Arrivals, and then the filling of gaps, touch each row from
  * one change only, so both can be cut into jobs. */
+#include "core/cells.h"
 #include "core/flush.h"
 #include "core/world.h"
 
@@ -40,8 +41,7 @@ static void destroy_endings(weft_world *world) {
         const wf_change *change = &round->changes.items[ending->change];
         const wf_archetype *from = wf_archetype_at(world, change->from);
         if (ending->column)
-            wf_value_destroy(world, &ending->column->type->own.type,
-                             wf_value_at(wf_place_of(from, change->from_row), ending->column));
+            wf_cell_destroy(world, wf_place_of(from, change->from_row), ending->column);
         else
             wf_row_destroy(world, from, change->from_row);
     }
@@ -65,6 +65,8 @@ static void store_spawns(const wf_archetype *to, const wf_command *const *spawns
         const wf_part part = shape->parts[k];
         const wf_column *found = wf_column_of(to, part.key);
         if (!found) continue;
+        for (size_t i = 0; WF_UNLIKELY(found->split) && i < count; i++)
+            wf_scatter(places[i], found, wf_value_of(spawns[i], k).data);
         const wf_column column = *found;
         for (size_t i = 0; i < count; i++)
             wf_store(wf_value_at(places[i], &column),
@@ -99,8 +101,7 @@ static void edit_run(const wf_round *round, const wf_archetype *to, const wf_cha
                 shape = wf_shape_of(command);
                 column = wf_column_of(to, shape->parts[0].key);
             }
-            wf_store(wf_value_at(wf_place_of(to, change->to_row), column),
-                     wf_value_of(command, 0).data, column->size);
+            wf_cell_store(wf_place_of(to, change->to_row), column, wf_value_of(command, 0).data);
         }
     }
 }
@@ -184,8 +185,10 @@ void wf_round_apply(weft_world *world, const wf_executor *executor) {
     wf_round *round = &world->round;
     destroy_endings(world);
     for_ranges(world, executor, round->changes.count, arrive);
+    if (world->types.any_init) wf_round_init_defaults(world);
     set_row_counts(world);
     find_gaps(world);
     choose_fillers(world);
     for_ranges(world, executor, round->gaps.count, fill_gaps);
+    if (world->catalog.stamps.on) wf_round_stamp(world);
 }

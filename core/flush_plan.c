@@ -1,6 +1,6 @@
 /* The first half of a flush's round: one change for each entity, and the memory for it. */
 #include "core/flush.h"
-#include "core/world.h"
+#include "core/ids.h"
 
 /* Slots are scattered, so each is asked for this many commands before it is needed. */
 enum { LOOKAHEAD = 16 };
@@ -37,7 +37,8 @@ static void end_command(wf_round *round, const wf_command *command) {
     end_values(round, command, 0, wf_value_count(command));
 }
 
-static void drop(wf_round *round, const wf_edit *edit) {
+static void drop(wf_round *round, wf_edit *edit) {
+    edit->earlier = WF_DROPPED;
     round->batches.items[edit->batch]->dropped++;
     end_command(round, edit->command);
 }
@@ -95,6 +96,9 @@ static bool plan_spawn(planner *plan, const wf_command *command) {
     wf_shape *shape = wf_shape_of(command);
     weft_status status = shape == plan->last_spawn ? WEFT_OK : resolve_spawn(plan, shape);
     if (status == WEFT_OK) status = wf_check_entity_count(world, CALL, world->entities.count);
+    if (WF_UNLIKELY(wf_has_provider(world)) && status == WEFT_OK &&
+        wf_entity_find(&world->entities, command->entity))
+        status = wf_refuse_id_in_use(world, CALL);
     if (status != WEFT_OK) return reject(plan, command, status);
     wf_slot *slot = wf_entity_insert(&world->entities, command->entity);
     wf_slot_point(slot, WF_CHANGING,
@@ -348,7 +352,7 @@ static bool reserve_round(weft_world *world, wf_chain commands) {
     if (!WF_RESERVE(allocator, &round->batches, wf_max(count, batches))) return false;
     for (wf_batch *batch = commands.first; batch; batch = batch->next)
         WF_PUT(&round->batches, batch);
-    return count < WF_NO_EDIT && WF_RESERVE(allocator, &round->spawns, spawns) &&
+    return count < WF_DROPPED && WF_RESERVE(allocator, &round->spawns, spawns) &&
            WF_RESERVE(allocator, &round->despawns, despawns) &&
            WF_RESERVE(allocator, &round->edits, count - spawns - despawns) &&
            WF_RESERVE(allocator, &round->changes, count) &&
@@ -358,7 +362,7 @@ static bool reserve_round(weft_world *world, wf_chain commands) {
                                wf_min(spawns, WEFT_MAX_ENTITIES - world->entities.count));
 }
 
-static void withdraw(weft_world *world) {
+void wf_round_withdraw(weft_world *world) {
     wf_entities *entities = &world->entities;
     const wf_round *round = &world->round;
     for (size_t i = 0; i < round->changes.count; i++) {
@@ -398,7 +402,7 @@ bool wf_round_plan(weft_world *world, wf_chain commands) {
     const bool planned = plan_commands(&plan);
     plan.log->actor = flusher;
     if (planned && (plan_rows(world) || refuse_memory(world))) return true;
-    withdraw(world);
+    wf_round_withdraw(world);
     /* The commands now name the new types' records, which therefore stay, though unregistered. */
     baseline.types = (uint32_t)world->types.all.count;
     wf_retract(world, baseline);

@@ -1,16 +1,19 @@
+#include "core/cells.h"
 #include "core/fields.h"
 #include "core/mix.h"
 #include "core/world.h"
 
 static uint64_t hash_archetype(const wf_archetype *archetype) {
+    wf_whole room;
     uint64_t hash = wf_mix(0, archetype->count);
     for (size_t row = 0; row < archetype->count; row++)
         hash = wf_mix(hash, *wf_id_at(wf_place_of(archetype, row)));
     for (const wf_column *column = archetype->columns; column->key; column++) {
         const weft_type *type = &column->type->own.type;
         hash = wf_mix_text(hash, type->name);
-        for (size_t row = 0; column->size && row < archetype->count; row++)
-            hash = wf_hash_value(hash, type, wf_value_at(wf_place_of(archetype, row), column));
+        for (size_t row = 0; type->size && row < archetype->count; row++)
+            hash = wf_hash_value(hash, type,
+                                 wf_cell_value(wf_place_of(archetype, row), column, &room));
     }
     return hash;
 }

@@ -56,16 +56,24 @@ bool wf_value_is_stored(const weft_world *world, weft_entity entity, weft_value 
            value.data == wf_component_of(world, entity, known->own.key);
 }
 
+/* The one whose callbacks count. */
+static const weft_type *ruling_descriptor(const weft_world *world, const weft_type *type) {
+    const wf_type *known = world ? wf_type_by_key(&world->types, wf_key_of(type)) : NULL;
+    return known && known->registered ? &known->own.type : type;
+}
+
+bool wf_is_owning(const weft_world *world, const weft_type *type) {
+    return type && ruling_descriptor(world, type)->destroy;
+}
+
 void wf_values_discard(weft_world *world, const weft_value *values, size_t count) {
     /* A count past the limit is a slip, not the length of the array. */
     if (!values || count > WEFT_MAX_TYPES) return;
     for (size_t i = 0; i < count; i++) {
         const weft_type *type = values[i].type;
         if (!type || !values[i].data) continue;
-        const wf_type *known = world ? wf_type_by_key(&world->types, wf_key_of(type)) : NULL;
         /* The call consumed the value, so it is the library's to change. */
-        discard(world, known && known->registered ? &known->own.type : type,
-                (void *)values[i].data);
+        discard(world, ruling_descriptor(world, type), (void *)values[i].data);
     }
 }
 

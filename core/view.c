@@ -1,5 +1,5 @@
 /* What a callback can ask of its view. Each function has one quick path, for what was declared. */
-#include "core/world.h"
+#include "core/access.h"
 
 /* What a callback asked for, where the quick path did not find it. */
 typedef struct request {
@@ -73,26 +73,46 @@ static inline size_t find_binding(const weft_query *query, wf_key key, bool writ
     return i;
 }
 
-__attribute__((noinline)) static void *find_column(const wf_call *call, const weft_type *type,
-                                                   bool writes, const char *function) {
-    if (!call) return refuse_no_view(function);
-    const size_t index = find_binding(call->rows.query, wf_key_of(type), writes);
-    if (index < call->rows.query->binding_count) {
-        if (call->outer) note_write(call, call->rows.query->terms[index].type, writes);
-        return call->rows.columns[index];
-    }
+static void refuse_column(const wf_call *call, const weft_type *type, wf_part_wanted wanted) {
     wf_type *known;
-    is_allowed_anyway(call, (request){function, type, WF_OWN_ROWS, writes}, &known);
-    return scratch(call, type, call->rows.count);
+    is_allowed_anyway(call, (request){wanted.function, type, WF_OWN_ROWS, wanted.writes}, &known);
+}
+
+static weft_status check_array(const wf_call *call, const weft_type *type, wf_part_wanted wanted,
+                               size_t *field) {
+    if (!wanted.is_field || type->split) return wf_check_part(call->world, type, wanted, field);
+    return WF_FAIL(call->world, WEFT_ERR_INVALID,
+                   "%s: the type \"%s\" has no array for each field; use WEFT_COLUMN, or make it "
+                   ".split",
+                   wanted.function, type->name);
+}
+
+__attribute__((noinline)) static void *find_column(const wf_call *call, const weft_type *type,
+                                                   wf_part_wanted wanted) {
+    if (!call) return refuse_no_view(wanted.function);
+    const wf_rows *rows = &call->rows;
+    const size_t index = find_binding(rows->query, wf_key_of(type), wanted.writes);
+    size_t field = 0;
+    if (index == rows->query->binding_count) {
+        refuse_column(call, type, wanted);
+        return scratch(call, type, rows->count);
+    }
+    if (check_array(call, type, wanted, &field) != WEFT_OK) return scratch(call, type, rows->count);
+    if (call->outer) note_write(call, rows->query->terms[index].type, wanted.writes);
+    if (!wanted.is_field || !rows->columns[index]) return rows->columns[index];
+    const wf_cell first = {rows->match->archetype, rows->match->bindings[index].column,
+                           rows->first};
+    return wf_part_of(first, wanted, field);
 }
 
 WF_ALWAYS_INLINE void *column(const wf_call *call, const weft_type *type, bool writes,
                               const char *function) {
     if (WF_LIKELY(call && !(writes && call->outer))) {
         const size_t index = find_binding(call->rows.query, wf_cached_key(type), writes);
-        if (WF_LIKELY(index < call->rows.query->binding_count)) return call->rows.columns[index];
+        if (WF_LIKELY(index < call->rows.query->binding_count && !type->split))
+            return call->rows.columns[index];
     }
-    return find_column(call, type, writes, function);
+    return find_column(call, type, wf_whole_wanted(function, writes));
 }
 
 const void *weft_column(const weft_view *view, const weft_type *type) {
@@ -103,42 +123,60 @@ void *weft_column_mut(weft_view *view, const weft_type *type) {
     return column(call_of(view), type, true, __func__);
 }
 
+const void *weft_column_field(const weft_view *view, const weft_type *type, size_t offset) {
+    return find_column(call_of(view), type, wf_field_wanted(__func__, false, offset));
+}
+
+void *weft_column_field_mut(weft_view *view, const weft_type *type, size_t offset) {
+    return find_column(call_of(view), type, wf_field_wanted(__func__, true, offset));
+}
+
+void weft_unchanged(weft_view *view, const weft_type *type) {
+    const wf_call *call = call_of(view);
+    if (!call) {
+        refuse_no_view(__func__);
+        return;
+    }
+    const size_t index = find_binding(call->rows.query, wf_key_of(type), true);
+    if (index == call->rows.query->binding_count)
+        refuse_column(call, type, wf_whole_wanted(__func__, true));
+    else if (call->unchanged)
+        *call->unchanged |= (wf_binding_set)1 << index;
+}
+
 static inline const wf_term *declared(const wf_call *call, wf_key key, wf_reach reach,
                                       bool writes) {
     return call ? wf_terms_grant(call->actor->terms, key, reach, writes) : NULL;
 }
 
-WF_COLD static void *look_up_undeclared(const wf_call *call, weft_entity entity, request asked) {
-    if (!call) return refuse_no_view(asked.function);
-    wf_type *type;
-    const bool allowed = is_allowed_anyway(call, asked, &type);
+__attribute__((noinline)) static void *search(const wf_call *call, weft_entity entity,
+                                              const weft_type *type, wf_part_wanted wanted) {
+    if (!call) return refuse_no_view(wanted.function);
+    const wf_key key = wf_key_of(type);
+    const request asked = {wanted.function, type, WF_OTHERS, wanted.writes};
+    wf_type *known;
+    size_t field = 0;
+    const bool allowed =
+        (declared(call, key, WF_OTHERS, wanted.writes) || is_allowed_anyway(call, asked, &known)) &&
+        wf_check_part(call->world, type, wanted, &field) == WEFT_OK;
     if (wf_phase_of(call->world) == WF_SEALED) return NULL;
     /* Scratch stands in only for a value that exists, so that a walk along handles still ends. */
-    void *value = wf_component_of(call->world, entity, wf_key_of(asked.type));
-    if (!value) return NULL;
-    if (!allowed) return scratch(call, asked.type, 1);
-    note_write(call, type, asked.writes);
-    return value;
-}
-
-__attribute__((noinline)) static void *search(const wf_call *call, weft_entity entity,
-                                              const weft_type *type, bool writes,
-                                              const char *function) {
-    const wf_term *term = declared(call, wf_key_of(type), WF_OTHERS, writes);
-    if (!term)
-        return look_up_undeclared(call, entity, (request){function, type, WF_OTHERS, writes});
-    note_write(call, term->type, writes);
-    return wf_component_of(call->world, entity, term->key);
+    const wf_cell cell = wf_cell_of(call->world, entity, key);
+    if (!cell.column) return NULL;
+    if (!allowed) return scratch(call, type, 1);
+    if (wanted.writes) wf_note_write(call->world, cell, wf_stamp_of(call));
+    return wf_part_of(cell, wanted, field);
 }
 
 WF_ALWAYS_INLINE void *look_up(const wf_call *call, weft_entity entity, const weft_type *type,
                                bool writes, const char *function) {
     const wf_key key = wf_cached_key(type);
     void *value;
-    if (WF_LIKELY(declared(call, key, WF_OTHERS, writes) && !(writes && call->world->checks) &&
+    if (WF_LIKELY(declared(call, key, WF_OTHERS, writes) &&
+                  !(writes && wf_minds_writes(call->world)) &&
                   wf_component_at_once(call->world, entity, type, key, &value)))
         return value;
-    return search(call, entity, type, writes, function);
+    return search(call, entity, type, wf_whole_wanted(function, writes));
 }
 
 const void *weft_lookup(const weft_view *view, weft_entity entity, const weft_type *type) {
@@ -147,6 +185,16 @@ const void *weft_lookup(const weft_view *view, weft_entity entity, const weft_ty
 
 void *weft_lookup_mut(weft_view *view, weft_entity entity, const weft_type *type) {
     return look_up(call_of(view), entity, type, true, __func__);
+}
+
+const void *weft_lookup_field(const weft_view *view, weft_entity entity, const weft_type *type,
+                              size_t offset) {
+    return search(call_of(view), entity, type, wf_field_wanted(__func__, false, offset));
+}
+
+void *weft_lookup_field_mut(weft_view *view, weft_entity entity, const weft_type *type,
+                            size_t offset) {
+    return search(call_of(view), entity, type, wf_field_wanted(__func__, true, offset));
 }
 
 WF_COLD static void *find_resource(const wf_call *call, request asked) {

@@ -71,7 +71,7 @@ static void release_buffers(weft_world *world) {
 
 /* Destroy callbacks may queue owning values, whose own callbacks may queue more. Those of the last
  * round are abandoned, since to destroy them would only breed others. */
-static void discard_commands(weft_world *world) {
+void wf_discard_commands(weft_world *world) {
     for (unsigned round = 0; round < WEFT_MAX_ROUNDS; round++)
         wf_commands_discard(world);
     wf_chain_recycle(&world->pages, wf_commands_take(&world->commands));
@@ -82,11 +82,11 @@ static void release(weft_world *world) {
         world->attachments->destroy(world->attachments);
     wf_queries_release(world);
     wf_raise_phase(world, WF_SEALED);
-    discard_commands(world);
+    wf_discard_commands(world);
     wf_catalog_release(world);
-    discard_commands(world);
+    wf_discard_commands(world);
     wf_resources_release(world);
-    discard_commands(world);
+    wf_discard_commands(world);
 
     const weft_allocator allocator = world->allocator;
     release_buffers(world);
@@ -155,6 +155,7 @@ weft_world *weft_world_create(const weft_world_desc *desc) {
 static void take_leave(weft_world *world) {
     const wf_scope scope = wf_scope_open(world);
     wf_visit_attachments(world, dispose, 0);
+    wf_end_entities(world);
     wf_scope_close(world, scope);
 }
 

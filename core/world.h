@@ -217,6 +217,11 @@ void wf_detach(weft_world *world, const wf_attachment *attachment);
 void wf_visit_attachments(weft_world *world,
                           void (*visit)(wf_attachment *attachment, unsigned what), unsigned what);
 
+/* Destroys what the world's own buffer holds, and what that queues in turn. */
+void wf_discard_commands(weft_world *world);
+/* clear.c: runs the hooks, and ends every entity and every queued command. */
+void wf_end_entities(weft_world *world);
+
 /* resources.c: destroys them, the latest first. */
 void wf_resources_release(weft_world *world);
 

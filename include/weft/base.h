@@ -27,6 +27,11 @@
 #define WEFT_CAST_(T, pointer) ((T *)(pointer))
 #endif
 
+/* Calls a `_field` function, and gives its result the type of the member. */
+#define WEFT_MEMBER_(qualifier, function, T, member, ...) \
+    WEFT_CAST_(qualifier __typeof__(((T *)0)->member),    \
+               function(__VA_ARGS__, WEFT_TYPE(T), offsetof(T, member)))
+
 WEFT_BEGIN_
 
 /** Every status, with what it means. The numbers follow this order and never change. */

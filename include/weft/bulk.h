@@ -21,7 +21,8 @@ typedef struct weft_lot {
 
 /**
  * Makes the entities of all the lots, or none. Unless `ids` is NULL it receives them in input
- * order, and on failure holds nothing of use. The call consumes every value in the arrays.
+ * order, and on failure holds nothing of use; it must not point into the world. The call consumes
+ * every value in the arrays.
  */
 WEFT_API_ weft_status weft_spawn_many(weft_world *world, const weft_lot *lots, size_t lot_count,
                                       weft_entity *ids);

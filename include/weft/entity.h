@@ -37,8 +37,25 @@ WEFT_API_ weft_status weft_remove(weft_world *world, weft_entity entity, const w
 /** NULL if the component is absent or the entity dead. A tag gives a pointer to no bytes. */
 WEFT_API_ const void *weft_get(const weft_world *world, weft_entity entity, const weft_type *type);
 
-/** As weft_get, for writing in place. */
+/** As weft_get, for writing in place. The value counts as changed now; no hook runs. */
 WEFT_API_ void *weft_get_mut(weft_world *world, weft_entity entity, const weft_type *type);
+
+/** As weft_get, but NULL comes with an error: WEFT_ERR_ABSENT or WEFT_ERR_DEAD_ENTITY. */
+WEFT_API_ const void *weft_require(const weft_world *world, weft_entity entity,
+                                   const weft_type *type);
+
+/** As weft_get, for the field that begins at `offset`. It works for a `split` type too. */
+WEFT_API_ const void *weft_get_field(const weft_world *world, weft_entity entity,
+                                     const weft_type *type, size_t offset);
+WEFT_API_ void *weft_get_field_mut(weft_world *world, weft_entity entity, const weft_type *type,
+                                   size_t offset);
+
+/**
+ * Copies a value's bytes out, in either layout; what it owns stays the entity's. It returns
+ * WEFT_ERR_ABSENT or WEFT_ERR_DEAD_ENTITY, and leaves `out` alone, without reporting either.
+ */
+WEFT_API_ weft_status weft_read(const weft_world *world, weft_entity entity, const weft_type *type,
+                                void *out);
 
 WEFT_API_ bool weft_has(const weft_world *world, weft_entity entity, const weft_type *type);
 
@@ -58,6 +75,12 @@ WEFT_END_
 #define WEFT_REMOVE(world, entity, T) weft_remove(world, entity, WEFT_TYPE(T))
 #define WEFT_GET(world, entity, T) WEFT_CAST_(const T, weft_get(world, entity, WEFT_TYPE(T)))
 #define WEFT_GET_MUT(world, entity, T) WEFT_CAST_(T, weft_get_mut(world, entity, WEFT_TYPE(T)))
+#define WEFT_REQUIRE(world, entity, T) \
+    WEFT_CAST_(const T, weft_require(world, entity, WEFT_TYPE(T)))
+#define WEFT_GET_FIELD(world, entity, T, member) \
+    WEFT_MEMBER_(const, weft_get_field, T, member, world, entity)
+#define WEFT_GET_FIELD_MUT(world, entity, T, member) \
+    WEFT_MEMBER_(, weft_get_field_mut, T, member, world, entity)
 #define WEFT_HAS(world, entity, T) weft_has(world, entity, WEFT_TYPE(T))
 
 #endif

@@ -39,9 +39,26 @@ typedef void weft_view_fn(weft_view *view);
 WEFT_API_ const void *weft_column(const weft_view *view, const weft_type *type);
 WEFT_API_ void *weft_column_mut(weft_view *view, const weft_type *type);
 
+/** The chunk's array of one field of a `split` type: the field that begins at `offset`. */
+WEFT_API_ const void *weft_column_field(const weft_view *view, const weft_type *type,
+                                        size_t offset);
+WEFT_API_ void *weft_column_field_mut(weft_view *view, const weft_type *type, size_t offset);
+
+/**
+ * Says that this call leaves a column that it may write as it was. Without that, WEFT_CHANGED
+ * terms and trackers take the column to have changed.
+ */
+WEFT_API_ void weft_unchanged(weft_view *view, const weft_type *type);
+
 /** Any entity's component, under an `_OTHERS` term. NULL if it is absent or the entity dead. */
 WEFT_API_ const void *weft_lookup(const weft_view *view, weft_entity entity, const weft_type *type);
 WEFT_API_ void *weft_lookup_mut(weft_view *view, weft_entity entity, const weft_type *type);
+
+/** The same for the field that begins at `offset`, in either layout. */
+WEFT_API_ const void *weft_lookup_field(const weft_view *view, weft_entity entity,
+                                        const weft_type *type, size_t offset);
+WEFT_API_ void *weft_lookup_field_mut(weft_view *view, weft_entity entity, const weft_type *type,
+                                      size_t offset);
 
 /** A resource, under a `_RESOURCE` term. One that was never set is an error, with scratch. */
 WEFT_API_ const void *weft_resource(const weft_view *view, const weft_type *type);
@@ -61,8 +78,16 @@ WEFT_END_
 
 #define WEFT_COLUMN(view, T) WEFT_CAST_(const T, weft_column(view, WEFT_TYPE(T)))
 #define WEFT_COLUMN_MUT(view, T) WEFT_CAST_(T, weft_column_mut(view, WEFT_TYPE(T)))
+#define WEFT_COLUMN_FIELD(view, T, member) WEFT_MEMBER_(const, weft_column_field, T, member, view)
+#define WEFT_COLUMN_FIELD_MUT(view, T, member) \
+    WEFT_MEMBER_(, weft_column_field_mut, T, member, view)
+#define WEFT_UNCHANGED(view, T) weft_unchanged(view, WEFT_TYPE(T))
 #define WEFT_LOOKUP(view, entity, T) WEFT_CAST_(const T, weft_lookup(view, entity, WEFT_TYPE(T)))
 #define WEFT_LOOKUP_MUT(view, entity, T) WEFT_CAST_(T, weft_lookup_mut(view, entity, WEFT_TYPE(T)))
+#define WEFT_LOOKUP_FIELD(view, entity, T, member) \
+    WEFT_MEMBER_(const, weft_lookup_field, T, member, view, entity)
+#define WEFT_LOOKUP_FIELD_MUT(view, entity, T, member) \
+    WEFT_MEMBER_(, weft_lookup_field_mut, T, member, view, entity)
 #define WEFT_RESOURCE(view, T) WEFT_CAST_(const T, weft_resource(view, WEFT_TYPE(T)))
 #define WEFT_RESOURCE_MUT(view, T) WEFT_CAST_(T, weft_resource_mut(view, WEFT_TYPE(T)))
 

@@ -74,10 +74,23 @@ typedef struct weft_world_desc {
 WEFT_API_ weft_world *weft_world_create(const weft_world_desc *desc);
 
 /**
- * Destroys the world with its schedules, queries and queued commands, then its components, then
- * its resources. NULL does nothing. Refused from a callback.
+ * Disposes of the systems, ends the entities as a clear does, and then destroys the resources and
+ * all else that was made on the world. NULL does nothing. Refused from a callback.
  */
 WEFT_API_ void weft_world_destroy(weft_world *world);
+
+/**
+ * Takes away the systems, then the entities, then the resources, as `what` says. Their `dispose`,
+ * `on_remove` and `destroy` callbacks run. Types, queries and hooks stay. It needs no memory, and
+ * gives none back before a trim. Not during iteration.
+ */
+WEFT_API_ weft_status weft_world_clear(weft_world *world, unsigned what);
+
+/** How many clears there have been. */
+WEFT_API_ uint64_t weft_world_version(const weft_world *world);
+
+/** How many different sets of types the living entities have. */
+WEFT_API_ size_t weft_archetype_count(const weft_world *world);
 
 /** Checks every invariant. WEFT_ERR_CORRUPT means a stray write, or a fault in Weft. */
 WEFT_API_ weft_status weft_world_validate(const weft_world *world);

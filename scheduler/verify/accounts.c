@@ -2,8 +2,10 @@
  * Writes down what a call was allowed to write. That is done before the call counts as ended, so
  * the graph keeps every other system away from what is read here.
  */
+#include "core/cells.h"
 #include "core/fields.h"
 #include "core/mix.h"
+#include "core/pairing.h"
 #include "core/sort.h"
 #include "scheduler/verify/journal.h"
 
@@ -72,10 +74,11 @@ static void add_rows(wf_ledger *ledger, const wf_archetype *archetype, const wf_
     const weft_type *type = column ? &column->type->own.type : NULL;
     wf_imprint *imprints = type ? add_entry(ledger, WF_SUBJECT_COMPONENT, type->name, count)
                                 : add_entry(ledger, WF_SUBJECT_IDS, "", count);
+    wf_whole room;
     for (size_t i = 0; imprints && i < count; i++) {
         const wf_place place = wf_place_of(archetype, first + i);
         imprints[i].entity = *wf_id_at(place);
-        imprints[i].hash = type ? wf_hash_value(0, type, wf_value_at(place, column)) : 0;
+        imprints[i].hash = type ? wf_hash_value(0, type, wf_cell_value(place, column, &room)) : 0;
     }
 }
 
@@ -142,7 +145,9 @@ static void add_world(wf_ledger *ledger, weft_world *world) {
 }
 
 static bool is_last_call(const wf_call *call) {
-    if (!call->rows.count) return true;
+    /* Where a filter skips blocks, any may be. */
+    if (!call->rows.count || call->rows.query->filters) return true;
+    if (call->view.partner) return wf_partner_call_of(call)->in_last_tile;
     const weft_query *query = call->rows.match->query;
     size_t last = query->visited.count - 1;
     while (!query->visited.items[last]->archetype->count)
@@ -159,13 +164,18 @@ static void add_wide_writes(wf_ledger *ledger, const wf_call *call) {
     }
 }
 
-static void add_declared_writes(wf_ledger *ledger, const wf_call *call) {
+static void add_row_writes(wf_ledger *ledger, const wf_call *call) {
     for (size_t i = 0; i < call->rows.match->binding_count; i++) {
         const wf_binding *binding = &call->rows.match->bindings[i];
         if (binding->writes && binding->column)
             add_rows(ledger, call->rows.match->archetype, binding->column, call->rows.first,
                      call->rows.count);
     }
+}
+
+static void add_declared_writes(wf_ledger *ledger, const wf_call *call) {
+    add_row_writes(ledger, call);
+    if (call->view.partner) add_row_writes(ledger, wf_partner_of(call));
     if (call->actor->defers) add_commands(ledger, &call->commands);
     /* A system that writes beyond its rows is serial, so nobody sees that before its last call. */
     if (is_last_call(call)) add_wide_writes(ledger, call);

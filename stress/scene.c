@@ -2,12 +2,17 @@
 
 #include <string.h>
 
-const scene *const all_scenes[] = {&life_scene, &battle_scene, NULL};
+const scene *const all_scenes[] = {&life_scene, &battle_scene, &nbody_scene, NULL};
 
 const scene *scene_find(const char *name) {
     for (const scene *const *each = all_scenes; *each; each++)
         if (strcmp((*each)->name, name) == 0) return *each;
     return NULL;
+}
+
+size_t scene_quick_entities(const scene *sized, size_t wanted) {
+    const size_t most = sized->most_quick_entities;
+    return most && most < wanted ? most : wanted;
 }
 
 weft_status scene_add_systems(weft_schedule *schedule, const weft_system_desc *systems,

@@ -20,23 +20,33 @@ typedef struct scene_figures {
         const char *name;
         uint64_t value;
     } list[SCENE_MAX_FIGURES + 1];
+    /** One figure that is no count, if it has a name. */
+    struct {
+        const char *name;
+        double value;
+    } measure;
 } scene_figures;
 
 typedef struct scene {
     const char *name;
     const char *summary;
     uint64_t default_frames;
+    /** For a scene whose frames grow faster than its entities: the most that a check should use. */
+    size_t most_quick_entities;
     weft_status (*create)(weft_world *world, weft_schedule *schedule, const scene_params *params);
     scene_figures (*figures)(weft_world *world);
 } scene;
 
-extern const scene life_scene, battle_scene;
+extern const scene life_scene, battle_scene, nbody_scene;
 
 /** Every scene, then NULL. */
 extern const scene *const all_scenes[];
 
 /** NULL if there is none. */
 const scene *scene_find(const char *name);
+
+/** `wanted`, or fewer if the scene would be slow with as many. */
+size_t scene_quick_entities(const scene *sized, size_t wanted);
 
 /** Adds the systems in order, up to the first that fails. */
 weft_status scene_add_systems(weft_schedule *schedule, const weft_system_desc *systems,

@@ -95,15 +95,15 @@ static uint64_t count_reinforcements(weft_world *world) {
 
 static scene_figures figures(weft_world *world) {
     const Score score = *WEFT_RESOURCE_GET(world, Score);
-    return (scene_figures){{
-        {"red", scene_count(world, WEFT_TYPE(Red))},
-        {"blue", scene_count(world, WEFT_TYPE(Blue))},
-        {"projectiles", scene_count(world, WEFT_TYPE(Projectile))},
-        {"debris", scene_count(world, WEFT_TYPE(Debris))},
-        {"hits", score.hits},
-        {"deaths", score.deaths},
-        {"reinforcements", count_reinforcements(world)},
-    }};
+    return (scene_figures){.list = {
+                               {"red", scene_count(world, WEFT_TYPE(Red))},
+                               {"blue", scene_count(world, WEFT_TYPE(Blue))},
+                               {"projectiles", scene_count(world, WEFT_TYPE(Projectile))},
+                               {"debris", scene_count(world, WEFT_TYPE(Debris))},
+                               {"hits", score.hits},
+                               {"deaths", score.deaths},
+                               {"reinforcements", count_reinforcements(world)},
+                           }};
 }
 
 const scene battle_scene = {

@@ -129,7 +129,7 @@ static weft_status create(weft_world *world, weft_schedule *schedule, const scen
 }
 
 static scene_figures figures(weft_world *world) {
-    return (scene_figures){{{"population", scene_count(world, WEFT_TYPE(Cell))}}};
+    return (scene_figures){.list = {{"population", scene_count(world, WEFT_TYPE(Cell))}}};
 }
 
 const scene life_scene = {

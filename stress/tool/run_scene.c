@@ -19,6 +19,8 @@ static void print_text(const options *given, const findings *found) {
     printf("%-16s%zu\n", "entities", result->entities);
     for (size_t i = 0; result->figures.list[i].name; i++)
         printf("%-16s%" PRIu64 "\n", result->figures.list[i].name, result->figures.list[i].value);
+    if (result->figures.measure.name)
+        printf("%-16s%.9f\n", result->figures.measure.name, result->figures.measure.value);
     printf("%-16sp50 %.3f, p99 %.3f, max %.3f, mean %.3f\n", "frame ms", result->ms.p50,
            result->ms.p99, result->ms.max, result->ms.mean);
     printf("%-16s%016" PRIx64 "\n", "hash", result->hash);
@@ -38,6 +40,8 @@ static void print_json(const options *given, const findings *found) {
     for (size_t i = 0; result->figures.list[i].name; i++)
         printf("\"%s\": %" PRIu64 ", ", result->figures.list[i].name,
                result->figures.list[i].value);
+    if (result->figures.measure.name)
+        printf("\"%s\": %.9f, ", result->figures.measure.name, result->figures.measure.value);
     printf("\"frame_ms\": {\"p50\": %.6f, \"p99\": %.6f, \"max\": %.6f, \"mean\": %.6f}, ",
            result->ms.p50, result->ms.p99, result->ms.max, result->ms.mean);
     printf("\"work_ms\": %.6f, \"span_ms\": %.6f, ", result->work_ms, result->span_ms);

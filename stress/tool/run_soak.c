@@ -56,7 +56,7 @@ static bool record(simulation_desc desc, uint64_t hashes[SCENE_FRAMES]) {
 static bool check_scene(const scene *tested, struct dice *dice) {
     simulation_desc serial = {.scene = tested, .threads = 1};
     serial.params.seed = dice_roll(dice);
-    serial.params.entities = dice_between(dice, 1, SCENE_ENTITIES);
+    serial.params.entities = dice_between(dice, 1, scene_quick_entities(tested, SCENE_ENTITIES));
     simulation_desc shaken = serial;
     shaken.threads = (unsigned)dice_between(dice, 2, MOST_THREADS);
     shaken.shake = dice_roll(dice) | 1;

@@ -1,6 +1,7 @@
 #include "stress/simulation.h"
 #include "tests/support/checks.h"
 
+#include <math.h>
 #include <string.h>
 
 static const unsigned thread_counts[] = {1, 2, 3, 8};
@@ -38,6 +39,32 @@ Test(life, the_r_pentomino_has_116_cells_at_generation_1103) {
     }
 }
 
+/* The published figures have nine decimals. */
+static long long energy_in_billionths(const simulation *sim) {
+    return llround(sim->scene->figures(sim->world).measure.value * 1e9);
+}
+
+Test(nbody, the_outer_planets_have_the_published_energies) {
+    for (size_t i = 0; i < LENGTH(thread_counts); i++) {
+        simulation sim = start(
+            (simulation_desc){.scene = &nbody_scene, .threads = thread_counts[i], .shake = i});
+        ASSERT_EQ(energy_in_billionths(&sim), -169075164);
+        advance(&sim, 1000);
+        ASSERT_EQ(energy_in_billionths(&sim), -169087605);
+        simulation_stop(&sim);
+    }
+}
+
+Test(nbody, five_thousand_bodies_have_the_same_bits_on_any_threads) {
+    uint64_t hashes[LENGTH(thread_counts)];
+    for (size_t i = 0; i < LENGTH(thread_counts); i++) {
+        const simulation_desc desc = {
+            .scene = &nbody_scene, .params = {5000, 1}, .threads = thread_counts[i]};
+        cr_assert(simulation_record(&desc, &hashes[i], 1));
+        ASSERT_EQ(hashes[i], hashes[0]);
+    }
+}
+
 enum { FRAMES = 80, ENTITIES = 3000 };
 
 static void assert_same_hashes(const simulation_desc *desc, const uint64_t expected[FRAMES]) {
@@ -50,7 +77,8 @@ static void assert_same_hashes(const simulation_desc *desc, const uint64_t expec
 }
 
 static void assert_deterministic(const scene *tested) {
-    simulation_desc desc = {.scene = tested, .params = {ENTITIES, 7}, .threads = 1};
+    simulation_desc desc = {
+        .scene = tested, .params = {scene_quick_entities(tested, ENTITIES), 7}, .threads = 1};
     uint64_t expected[FRAMES];
     cr_assert(simulation_record(&desc, expected, FRAMES));
     for (int frame = 1; frame < FRAMES; frame++)
@@ -87,9 +115,10 @@ Test(scenes, they_start_with_the_entities_asked_for) {
     static const size_t sizes[] = {4, 5, 799, 800, 10007};
     for (const scene *const *each = all_scenes; *each; each++) {
         for (size_t i = 0; i < LENGTH(sizes); i++) {
+            const size_t size = scene_quick_entities(*each, sizes[i]);
             simulation sim =
-                start((simulation_desc){.scene = *each, .params = {sizes[i], 1}, .threads = 1});
-            ASSERT_EQ(weft_entity_count(sim.world), sizes[i]);
+                start((simulation_desc){.scene = *each, .params = {size, 1}, .threads = 1});
+            ASSERT_EQ(weft_entity_count(sim.world), size);
             advance(&sim, 3);
             simulation_stop(&sim);
         }

@@ -47,10 +47,10 @@ Test(tool, help_names_every_scene_command_and_flag) {
     static const char *const ways[] = {"--help", "-h", "battle --frames 3 --help"};
     for (size_t i = 0; i < LENGTH(ways); i++) {
         ASSERT_EQ(stress(ways[i]), 0);
-        ASSERT_MENTIONS(output, "life", "battle", "model", "soak", "--entities", "--frames",
-                        "--threads", "--seed", "--shake", "--checked", "--json", "--programs",
-                        "--seconds", "--profile", "--trace FILE", "--graph FILE", "--report FILE",
-                        "--verify", "--sweep");
+        ASSERT_MENTIONS(output, "life", "battle", "nbody", "model", "soak", "--entities",
+                        "--frames", "--threads", "--seed", "--shake", "--checked", "--json",
+                        "--programs", "--seconds", "--profile", "--trace FILE", "--graph FILE",
+                        "--report FILE", "--verify", "--sweep");
     }
 }
 
@@ -118,6 +118,13 @@ Test(tool, json_is_one_object_and_nothing_else_is_printed) {
                           "\"threads\": 3, \"frames\": 7, " RUN_MEMBERS "\\}\n$");
     cr_assert_leq(json_number("p50"), json_number("p99"));
     cr_assert_leq(json_number("p99"), json_number("max"));
+}
+
+Test(tool, nbody_is_the_outer_planets_by_default) {
+    ASSERT_EQ(stress("nbody"), 0);
+    assert_output_matches("\nenergy +-0\\.169087605\n");
+    ASSERT_EQ(stress("nbody --frames 0 --json"), 0);
+    ASSERT_MENTIONS(output, "\"entities\": 5, \"energy\": -0.169075164, ");
 }
 
 Test(tool, life_is_the_r_pentomino_by_default) {

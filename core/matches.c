@@ -3,15 +3,13 @@
 #include "core/sort.h"
 #include "core/world.h"
 
+static wf_verdict judge(const weft_query *query, const wf_archetype *archetype) {
+    if (query->required_sketch & ~archetype->sketch) return (wf_verdict){.fits = false};
+    return wf_tree_judge(query->tree, archetype);
+}
+
 bool wf_query_fits(const weft_query *query, const wf_archetype *archetype) {
-    if (query->required_sketch & ~archetype->sketch) return false;
-    for (size_t i = 0; i < query->term_count; i++) {
-        const wf_term *term = &query->terms[i];
-        if (term->filter == WF_ANY) continue;
-        const bool present = wf_column_of(archetype, term->key);
-        if (present != (term->filter == WF_REQUIRED)) return false;
-    }
-    return true;
+    return judge(query, archetype).fits;
 }
 
 static size_t match_size(const weft_query *query) {
@@ -31,8 +29,21 @@ static void note_occupancy(wf_match *match) {
     }
 }
 
+static void bind_columns(wf_match *match, wf_verdict verdict) {
+    match->binding_count = match->query->binding_count;
+    for (uint32_t i = 0; i < match->binding_count; i++) {
+        const wf_term *term = &match->query->terms[i];
+        match->bindings[i] = (wf_binding){
+            .key = term->key,
+            .column = verdict.given >> i & 1 ? wf_column_of(match->archetype, term->key) : NULL,
+            .writes = term->writes,
+            .changed = verdict.changed >> i & 1};
+    }
+}
+
 static bool match_if_fitting(weft_query *query, wf_archetype *archetype) {
-    if (!wf_query_fits(query, archetype)) return true;
+    const wf_verdict verdict = judge(query, archetype);
+    if (!verdict.fits) return true;
     const weft_allocator *allocator = &query->world->allocator;
     if (!WF_RESERVE(allocator, &query->visited, 2 * (query->match_count + 1))) return false;
     wf_match *match = wf_alloc_zeroed(allocator, match_size(query));
@@ -40,9 +51,7 @@ static bool match_if_fitting(weft_query *query, wf_archetype *archetype) {
 
     match->query = query;
     match->archetype = archetype;
-    for (const wf_term *term = query->terms; term < query->terms + query->binding_count; term++)
-        match->bindings[match->binding_count++] = (wf_binding){
-            term->key, wf_column_of(archetype, term->key), term->writes, term->changed};
+    bind_columns(match, verdict);
 
     match->next_of_query = query->matches;
     query->matches = match;

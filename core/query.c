@@ -2,31 +2,68 @@
 
 #include "core/world.h"
 
-static size_t record_size(size_t term_count) {
-    return sizeof(weft_query) + term_count * sizeof(wf_term);
-}
-
 static void free_query(weft_query *query) {
     wf_unmatch_query(query);
     *query->link = query->next;
     if (query->next) query->next->link = query->link;
-    wf_free(&query->world->allocator, query, record_size(query->term_count));
+    wf_free(&query->world->allocator, query, query->record_size);
 }
 
-weft_query *wf_query_create(weft_world *world, wf_terms terms) {
-    weft_query *query = wf_alloc_zeroed(&world->allocator, record_size(terms.count));
-    if (!query) return NULL;
-    query->world = world;
-    query->holders = 1;
+static void copy_terms(weft_query *query, wf_terms terms) {
     for (size_t i = 0; i < terms.count; i++)
         if (terms.items[i].reach == WF_OWN_ROWS)
             query->terms[query->binding_count++] = terms.items[i];
     query->term_count = query->binding_count;
     for (const wf_term *term = terms.items; term < terms.items + terms.count; term++) {
         if (term->reach != WF_OWN_ROWS) query->terms[query->term_count++] = *term;
-        query->filters |= term->changed;
         if (term->filter == WF_REQUIRED) query->required_sketch |= wf_sketch_bit(term->key);
+        query->filters |= term->changed;
     }
+}
+
+/* Every clause but the root is a term, and each group's list ends in a further one. */
+static size_t written_count(const wf_tree *tree) {
+    size_t count = tree->count - 1;
+    for (size_t i = 0; i < tree->count; i++)
+        count += wf_is_group(tree->clauses[i].access);
+    return count;
+}
+
+/* Writes the group's list into zeroed `room`, and then those within it. Returns the room left. */
+static weft_term *write_children(const wf_clause *group, weft_term *room) {
+    weft_term *term = room++;
+    for (const wf_clause *child = group + 1; child < group + group->size; child += child->size)
+        room++;
+    for (const wf_clause *child = group + 1; child < group + group->size; child += child->size) {
+        const bool nests = wf_is_group(child->access);
+        *term++ = (weft_term){child->written, child->access, nests ? room : NULL, NULL};
+        if (nests) room = write_children(child, room);
+    }
+    return room;
+}
+
+static weft_query *make_record(const weft_allocator *allocator, const wf_compiled *compiled) {
+    const wf_tree *tree = &compiled->tree;
+    const size_t tree_size = tree->count * sizeof(wf_clause);
+    const size_t size = sizeof(weft_query) + compiled->count * sizeof(wf_term) + tree_size +
+                        written_count(tree) * sizeof(weft_term);
+    weft_query *query = wf_alloc_zeroed(allocator, size);
+    if (!query) return NULL;
+    query->record_size = size;
+    copy_terms(query, wf_compiled_terms(compiled));
+    wf_clause *clauses = memcpy(query->terms + compiled->count, tree->clauses, tree_size);
+    weft_term *written = (weft_term *)(void *)(clauses + tree->count);
+    write_children(clauses, written);
+    query->tree = clauses;
+    query->written = written;
+    return query;
+}
+
+weft_query *wf_query_build(weft_world *world, const wf_compiled *compiled) {
+    weft_query *query = make_record(&world->allocator, compiled);
+    if (!query) return NULL;
+    query->world = world;
+    query->holders = 1;
     query->next = world->queries;
     query->link = &world->queries;
     if (query->next) query->next->link = &query->next;
@@ -37,14 +74,24 @@ weft_query *wf_query_create(weft_world *world, wf_terms terms) {
     return NULL;
 }
 
+static weft_status refuse_injection(const weft_world *world, const char *subject, wf_terms terms) {
+    for (size_t i = 0; i < terms.count; i++)
+        if (terms.items[i].into)
+            return WF_FAIL(world, WEFT_ERR_INVALID,
+                           "%s: only a system can have \"%s\" injected; use WEFT_%s_RESOURCE",
+                           subject, wf_type_name(terms.items[i].type),
+                           terms.items[i].writes ? "WRITE" : "READ");
+    return WEFT_OK;
+}
+
 weft_status wf_query_from_terms(weft_world *world, const char *subject,
                                 const weft_term written[WEFT_MAX_TERMS], weft_query **query) {
-    wf_term terms[WEFT_MAX_TERMS];
-    size_t count;
+    wf_compiled compiled;
     *query = NULL;
-    const weft_status status = wf_terms_compile(world, subject, written, terms, &count);
+    weft_status status = wf_compile(world, subject, written, &compiled);
+    if (status == WEFT_OK) status = refuse_injection(world, subject, wf_compiled_terms(&compiled));
     if (status != WEFT_OK) return status;
-    *query = wf_query_create(world, (wf_terms){terms, count});
+    *query = wf_query_build(world, &compiled);
     return *query ? WEFT_OK : WF_FAIL_MEMORY(world, subject);
 }
 

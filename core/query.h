@@ -9,13 +9,13 @@
 #ifndef WF_QUERY_H
 #define WF_QUERY_H
 
+#include "core/compile.h"
 #include "core/stamps.h"
-#include "core/terms.h"
 
 /* A term on the query's own rows, as it applies to one archetype. */
 typedef struct wf_binding {
     wf_key key;
-    const wf_column *column; /* NULL where an optional type is absent. */
+    const wf_column *column; /* NULL where the type is absent, or its group does not match. */
     bool writes;
     bool changed;
 } wf_binding;
@@ -47,6 +47,9 @@ struct weft_query {
     uint32_t holders; /* Its creator, the systems that list it, and loops over it. */
     weft_query *next;
     weft_query **link;
+    const wf_clause *tree;    /* Decides what matches. */
+    const weft_term *written; /* For weft_query_terms. Both follow `terms` in the same record. */
+    size_t record_size;
     size_t term_count;
     wf_term terms[]; /* The first `binding_count` are those on its own rows. */
 };
@@ -67,10 +70,7 @@ static inline const weft_entity *wf_match_locate(const wf_match *match, size_t r
 }
 
 /* NULL if there is no memory. */
-weft_query *wf_query_create(weft_world *world, wf_terms terms);
-static inline weft_query *wf_query_build(weft_world *world, const wf_compiled *compiled) {
-    return wf_query_create(world, wf_compiled_terms(compiled));
-}
+weft_query *wf_query_build(weft_world *world, const wf_compiled *compiled);
 /* Compiles the terms and makes the query, or reports why not. The caller retracts on failure. */
 weft_status wf_query_from_terms(weft_world *world, const char *subject,
                                 const weft_term written[WEFT_MAX_TERMS], weft_query **query);

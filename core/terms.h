@@ -1,4 +1,4 @@
-/* A list of terms, checked and put in the form that matching, views and the graph use. */
+/* Terms as the flat list that views and the graph use. compile.h makes it from the tree. */
 #ifndef WF_TERMS_H
 #define WF_TERMS_H
 
@@ -16,7 +16,7 @@ typedef struct wf_term {
     wf_key key;
     wf_type *type;
     wf_reach reach;
-    wf_filter filter;
+    wf_filter filter; /* In a list, only what holds for every match. */
     bool writes;
     bool changed; /* Part of the query's filter on blocks. */
     void *into;   /* As in weft_term. */
@@ -26,27 +26,6 @@ typedef struct wf_terms {
     const wf_term *items;
     size_t count;
 } wf_terms;
-
-/* Fills `terms`, and sets `*count`. `subject` begins each message. */
-weft_status wf_terms_compile(weft_world *world, const char *subject,
-                             const weft_term written[WEFT_MAX_TERMS], wf_term terms[WEFT_MAX_TERMS],
-                             size_t *count);
-
-typedef struct wf_compiled {
-    size_t count;
-    wf_term terms[WEFT_MAX_NESTED_TERMS];
-} wf_compiled;
-
-/* `subject` begins each message. The caller retracts on failure. */
-static inline weft_status wf_compile(weft_world *world, const char *subject,
-                                     const weft_term written[WEFT_MAX_TERMS],
-                                     wf_compiled *compiled) {
-    return wf_terms_compile(world, subject, written, compiled->terms, &compiled->count);
-}
-
-static inline wf_terms wf_compiled_terms(const wf_compiled *compiled) {
-    return (wf_terms){compiled->terms, compiled->count};
-}
 
 /* The term that gives this access, or NULL. */
 static inline const wf_term *wf_terms_grant(wf_terms terms, wf_key key, wf_reach reach,

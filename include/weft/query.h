@@ -29,7 +29,10 @@ typedef enum weft_access {
     WEFT_ACCESS_ASPECT       /**< As ALL, but yields to the terms around it, and may repeat them. */
 } weft_access;
 
-/** An all-zero term is skipped. A column that is written may be named by one term only. */
+/**
+ * An all-zero term in a descriptor is skipped. A column that is written may be named by one term
+ * only, not counting CHANGED terms, those that give nothing, and those of other aspects.
+ */
 typedef struct weft_term {
     const weft_type *type WEFT_ZERO_;
     weft_access access WEFT_ZERO_;
@@ -61,6 +64,40 @@ WEFT_API_ size_t weft_query_count(weft_query *query);
  */
 WEFT_API_ weft_status weft_query_each(weft_query *query, weft_view_fn *each, void *context);
 
+/**
+ * The query's terms as they were written, with the world's own types, up to an all-zero one. They
+ * last as long as the query, and any thread may read them.
+ */
+WEFT_API_ const weft_term *weft_query_terms(const weft_query *query);
+
+typedef struct weft_archetype_info {
+    size_t rows;
+    weft_entity first; /**< weft_entity_types gives the archetype's types. */
+} weft_archetype_info;
+
+/**
+ * Returns how many matching archetypes have rows, and stores up to `capacity` of them, in the
+ * order of a loop. A system that is not exclusive may not ask.
+ */
+WEFT_API_ size_t weft_query_archetypes(weft_query *query, weft_archetype_info *archetypes,
+                                       size_t capacity);
+
+/**
+ * Returns how many types the entity has, 0 if it is dead, and stores up to `capacity` of them, by
+ * name. They are the world's own. A system that is not exclusive may not ask.
+ */
+WEFT_API_ size_t weft_entity_types(const weft_world *world, weft_entity entity,
+                                   const weft_type **types, size_t capacity);
+
+/**
+ * Whether a query of this one term would match the entity; false if it is dead. It borrows and
+ * allocates nothing. A CHANGED term is refused. A system that is not exclusive may not ask.
+ */
+WEFT_API_ bool weft_satisfies(const weft_world *world, weft_entity entity, weft_term term);
+
+/** The same for the rows of a chunk, which all answer alike. It needs no declaration. */
+WEFT_API_ bool weft_view_satisfies(const weft_view *view, weft_term term);
+
 WEFT_END_
 
 #define WEFT_TERM_(T, access) WEFT_MAKE_(weft_term, WEFT_TYPE(T), WEFT_ACCESS_##access, NULL, NULL)
@@ -83,10 +120,38 @@ WEFT_END_
 #define WEFT_INJECT_MUT(T, address) \
     WEFT_MAKE_(weft_term, WEFT_TYPE(T), WEFT_ACCESS_WRITE_RESOURCE, NULL, WEFT_ADDRESS_(T, address))
 
+/*
+ * Groups of one or more terms. In C a group lasts to the end of the enclosing block. In C++ it
+ * lasts until its thread ends, or evaluates the same expression again.
+ */
+#define WEFT_ALL(...) WEFT_GROUP_(ALL, __VA_ARGS__)
+#define WEFT_ANY(...) WEFT_GROUP_(ANY, __VA_ARGS__)
+#define WEFT_OPTIONAL(...) WEFT_GROUP_(OPTIONAL, __VA_ARGS__)
+#define WEFT_WITH_ALL(...) WEFT_GROUP_(WITH_ALL, __VA_ARGS__)
+#define WEFT_WITHOUT_ALL(...) WEFT_GROUP_(WITHOUT_ALL, __VA_ARGS__)
+/** Terms to be reused. In a conflict they yield to the terms beside them, then to later aspects. */
+#define WEFT_ASPECT(...) WEFT_GROUP_(ASPECT, __VA_ARGS__)
+
+#define WEFT_GROUP_(access, ...) \
+    WEFT_MAKE_(weft_term, NULL, WEFT_ACCESS_##access, WEFT_CHILDREN_(__VA_ARGS__), NULL)
 #ifdef __cplusplus
+namespace weft_detail {
+
+/* A temporary would not outlast its statement, so each use of a macro has an array of its own. */
+template <typename Use, size_t N> const weft_term *children(Use, const weft_term (&terms)[N]) {
+    thread_local weft_term kept[N + 1];
+    for (size_t i = 0; i < N; i++)
+        kept[i] = terms[i];
+    return kept;
+}
+
+} // namespace weft_detail
+
+#define WEFT_CHILDREN_(...) weft_detail::children([] {}, {__VA_ARGS__})
 #define WEFT_ADDRESS_(T, address) ([](T **checked) -> void * { return checked; }(address))
 #else
-#define WEFT_ADDRESS_(T, address) _Generic((address), T * * : (void *)(address))
+#define WEFT_CHILDREN_(...) ((const weft_term[]){__VA_ARGS__, {0}})
+#define WEFT_ADDRESS_(T, address) ((void *)_Generic((address), T * * : (address)))
 #endif
 
 #endif

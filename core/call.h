@@ -19,7 +19,6 @@ _Static_assert(WEFT_MAX_TERMS <= 32, "a wf_binding_set has a bit for each");
 struct wf_actor {
     weft_view_fn *callback;
     void *context;
-    const wf_time *time; /* In a system. */
     bool defers;
     bool direct;       /* It has the world to itself. */
     bool ended;        /* It stands in for a system whose callback has returned. */

@@ -1,5 +1,6 @@
 /* What a callback can ask of its view. Each function has one quick path, for what was declared. */
 #include "core/access.h"
+#include "core/resources.h"
 
 /* What a callback asked for, where the quick path did not find it. */
 typedef struct request {
@@ -201,6 +202,9 @@ WF_COLD static void *find_resource(const wf_call *call, request asked) {
     if (!call) return refuse_no_view(asked.function);
     wf_type *type;
     if (!is_allowed_anyway(call, asked, &type)) return scratch(call, asked.type, 1);
+    if (call->actor->direct &&
+        wf_resource_demand(call->world, asked.function, asked.type, &type) != WEFT_OK)
+        return scratch(call, asked.type, 1);
     if (type && type->resource) {
         note_write(call, type, asked.writes);
         return type->resource;

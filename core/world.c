@@ -82,11 +82,13 @@ static void release(weft_world *world) {
         world->attachments->destroy(world->attachments);
     wf_queries_release(world);
     wf_raise_phase(world, WF_SEALED);
+    wf_builders_empty(world);
     wf_discard_commands(world);
     wf_catalog_release(world);
-    wf_discard_commands(world);
     wf_resources_release(world);
+    wf_builders_empty(world);
     wf_discard_commands(world);
+    wf_builders_release(world);
 
     const weft_allocator allocator = world->allocator;
     release_buffers(world);
@@ -100,6 +102,7 @@ static void release(weft_world *world) {
 static bool make_parts(weft_world *world, const weft_world_desc *desc) {
     world->errors.on_error = desc->on_error;
     world->errors.context = desc->error_context;
+    wf_builders_init(&world->builders);
     world->provider = desc->ids;
     world->catalog.stamps = WF_STAMPS_AT_FIRST;
     atomic_flag_clear(&world->errors.writing);

@@ -2,6 +2,7 @@
 #ifndef WF_WORLD_H
 #define WF_WORLD_H
 
+#include "core/builders.h"
 #include "core/catalog.h"
 #include "core/checks.h"
 #include "core/flush.h"
@@ -82,6 +83,7 @@ struct weft_world {
     wf_iterators iterators;
     WF_VECTOR(wf_portion) portions;
     wf_attachment *attachments;
+    wf_builders builders;
     struct weft_hook *hooks;
     wf_listener *listeners;
     size_t sync_listeners;

@@ -2,6 +2,7 @@
 
 #include "core/fields.h"
 #include "core/mix.h"
+#include "core/resources.h"
 #include "scheduler/schedule.h"
 
 /* A resource may be as large as the world, so past this many chunks they take turns. */
@@ -37,7 +38,7 @@ static void call_inner(const wf_trial *trial, wf_call *call, weft_view_fn *callb
 /* A checked world watches a resource's own bytes. Only `hash` can see behind its pointers. */
 static bool is_watchable(wf_terms terms, const wf_term *term) {
     return term->reach == WF_RESOURCE && term->type->resource && term->type->own.type.hash &&
-           !wf_terms_grant(terms, term->key, WF_RESOURCE, true);
+           !wf_terms_write_resource(terms, term->type);
 }
 
 static uint64_t hash_resource(const wf_type *type) {

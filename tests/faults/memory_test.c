@@ -179,7 +179,11 @@ FRAME_SCRIPT(schedules_with_stages) {
 
 WORLD_TEST(memory, creating_a_world) {
     const size_t before = heap.bytes;
-    const weft_world_desc desc = {heap_allocator(&heap), record_error, &errors, true};
+    const weft_world_desc desc = {.allocator = heap_allocator(&heap),
+                                  .on_error = record_error,
+                                  .error_context = &errors,
+                                  .checked = true,
+                                  .capacity = 100};
     weft_world *created = NULL;
     for (size_t successes = 0; !created; successes++) {
         ASSERT_EQ(heap.bytes, before);

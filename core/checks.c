@@ -3,6 +3,7 @@
 #include "core/cells.h"
 #include "core/mix.h"
 #include "core/pairing.h"
+#include "core/resources.h"
 #include "core/world.h"
 
 enum { VIEWS_PER_SYSTEM = 32, POISON = 0xa5 };
@@ -165,8 +166,7 @@ static bool watch_resources(const wf_call *call) {
     const wf_terms terms = call->actor->terms;
     for (const wf_term *term = terms.items; term < terms.items + terms.count; term++) {
         const wf_type *type = term->type;
-        if (term->reach != WF_RESOURCE || !type->resource ||
-            wf_terms_grant(terms, term->key, WF_RESOURCE, true))
+        if (term->reach != WF_RESOURCE || !type->resource || wf_terms_write_resource(terms, type))
             continue;
         if (!add_watch(call->world, CONST_RESOURCE, type, type->resource, type->own.type.size))
             return false;
@@ -193,8 +193,9 @@ static bool watch_call(const wf_call *call) {
 static void yield_outer_watches(wf_checks *checks, wf_terms terms) {
     for (size_t i = 0; i < checks->watches.count; i++) {
         watch *outer = &checks->watches.items[i];
-        const wf_reach reach = outer->kind == CONST_RESOURCE ? WF_RESOURCE : WF_OWN_ROWS;
-        if (outer->type && wf_terms_grant(terms, outer->type->own.key, reach, true))
+        if (outer->kind == CONST_RESOURCE)
+            outer->yielded |= wf_terms_write_resource(terms, outer->type);
+        else if (outer->type && wf_terms_grant(terms, outer->type->own.key, WF_OWN_ROWS, true))
             outer->yielded = true;
     }
 }

@@ -6,6 +6,7 @@
 #include "scheduler/graph.h"
 
 #include "core/mix.h"
+#include "core/resources.h"
 #include "core/sort.h"
 
 /* Claims in the same mode share a channel, unless that mode is ALONE. */
@@ -37,7 +38,7 @@ static bool add_claim(builder *build, claim added) {
 static bool claim_term(builder *build, uint32_t system, const wf_term *term) {
     const wf_cause writers = {WF_OTHERS_AND_ROW_WRITERS, term->type};
     const wf_cause readers = {WF_OTHERS_AND_ROW_READERS, term->type};
-    const wf_cause resource = {WF_RESOURCE_CHANNEL, term->type};
+    const wf_cause resource = {WF_RESOURCE_CHANNEL, wf_resource_object(term->type)};
     const mode whole = term->writes ? ALONE : READING;
     /* Each row of a pair system meets all the others, so no block of it can go ahead. */
     if (term->reach == WF_OWN_ROWS && !build->graph->systems[system]->pairs)
@@ -53,10 +54,12 @@ static bool claim_all(builder *build) {
         const wf_system *system = build->graph->systems[i];
         const claim context = {{WF_CONTEXT_CHANNEL, NULL}, system->actor.context, ALONE, i};
         const claim main_thread = {{WF_MAIN_THREAD_CHANNEL, NULL}, NULL, ALONE, i};
+        const claim ids = {{WF_ID_CHANNEL, NULL}, NULL, ALONE, i};
         for (size_t k = 0; k < system->actor.terms.count; k++)
             if (!claim_term(build, i, &system->actor.terms.items[k])) return false;
         if (system->claims_context && !add_claim(build, context)) return false;
         if (system->main_thread && !add_claim(build, main_thread)) return false;
+        if (system->claims_ids && !add_claim(build, ids)) return false;
     }
     return true;
 }

@@ -30,6 +30,7 @@ typedef enum wf_channel {
     WF_OTHERS_AND_ROW_READERS,
     WF_CONTEXT_CHANNEL,
     WF_MAIN_THREAD_CHANNEL,
+    WF_ID_CHANNEL,
     WF_AFTER,
     WF_BEFORE
 } wf_channel;

@@ -6,6 +6,7 @@
 
 #include "core/each.h"
 #include "core/ids.h"
+#include "core/resources.h"
 #include "core/run.h"
 #include "core/walk.h"
 
@@ -184,9 +185,11 @@ static weft_status check_deal(const weft_query *query, const wf_deal *deal) {
 }
 
 weft_status wf_query_deal(weft_query *query, const wf_deal *deal) {
-    const weft_status status = check_deal(query, deal);
+    weft_status status = check_deal(query, deal);
     if (status != WEFT_OK) return status;
     weft_world *world = query->world;
+    status = wf_resources_prepare(world, deal->function, wf_query_terms(query));
+    if (status != WEFT_OK) return status;
     if (!list_batches(query, deal->grain)) return WF_FAIL_MEMORY(world, deal->function);
     const bool shared = deal->threads > 1 && world->portions.count > 1 && !world->checks &&
                         !wf_provider_is_serial(world) && !races_with_itself(query);

@@ -65,13 +65,6 @@ void wf_iterators_abandon(weft_world *world) {
     wf_report(world, WEFT_ERR_INVALID, "it returned with an iterator open; call weft_iter_end");
 }
 
-/* The callback around the loop may be watched for writes that its own terms do not allow. */
-static void excuse_writes(const weft_query *query) {
-    wf_checks *checks = query->world->checks;
-    for (size_t i = 0; checks && i < query->term_count; i++)
-        if (query->terms[i].writes) wf_checks_excuse(checks, query->terms[i].type);
-}
-
 weft_status weft_iter_begin(weft_iter *iter, const weft_iter_desc *desc) {
     static const weft_iter_desc defaults;
     if (!desc) desc = &defaults;
@@ -97,7 +90,6 @@ weft_status weft_iter_begin(weft_iter *iter, const weft_iter_desc *desc) {
         query->holders++;
         self->series = hold_world(query->world);
     }
-    excuse_writes(query);
     wf_pass_begin(&self->call, query);
     self->walk = wf_walk_over(query, desc->grain);
     return WEFT_OK;
@@ -138,9 +130,16 @@ static void put_away(iterator *self) {
     self->showing = false;
 }
 
+/* The callback that is running may be watched for writes that its own terms do not allow. */
+static void excuse_writes(const weft_query *query) {
+    for (size_t i = 0; i < query->term_count; i++)
+        if (query->terms[i].writes) wf_checks_excuse(query->world->checks, query->terms[i].type);
+}
+
 /* False if the change filter rejects the chunk's block. */
 static bool show(iterator *self, wf_chunk chunk) {
     wf_call_aim_at(&self->call, chunk, self->columns);
+    if (WF_UNLIKELY(self->call.world->checks)) excuse_writes(self->query);
     self->unchanged = 0;
     self->showing = !keeps_stamps(self) || wf_passes_filter(&self->call);
     return self->showing;

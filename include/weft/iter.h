@@ -13,7 +13,7 @@ WEFT_BEGIN_
 
 typedef struct weft_iter_desc {
     weft_query *query WEFT_ZERO_;
-    /** The loop's views get its commands, `dt`, `args` and `context`. */
+    /** It must outlast the loop, whose views get its commands, time, `args` and `context`. */
     weft_view *within WEFT_ZERO_;
     /** At most this many rows to a view: 1 goes entity by entity. 0: a whole block. */
     size_t grain WEFT_ZERO_;

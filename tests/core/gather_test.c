@@ -71,6 +71,22 @@ WORLD_TEST(gather, lays_values_out_as_a_struct_in_term_order) {
     ASSERT_EQ(is_zeroed((const char *)rows + 1, 7), true);
 }
 
+WORLD_TEST(gather, puts_split_values_together) {
+    for (int32_t i = 0; i < 200; i++)
+        WEFT_SPAWN(world, WEFT_VALUE(Spread, (uint8_t)i, -i), WEFT_VALUE(Health, i));
+    struct {
+        Spread spread;
+        Health health;
+    } rows[200];
+    weft_query *query = QUERY(WEFT_READ(Spread), WEFT_READ(Health));
+    ASSERT_EQ(weft_query_raw(query, NULL, rows, sizeof rows[0], 200), 200);
+    for (int32_t i = 0; i < 200; i++) {
+        ASSERT_EQ(rows[i].spread.kind, i);
+        ASSERT_EQ(rows[i].spread.amount, -i);
+        ASSERT_EQ(rows[i].health.points, i);
+    }
+}
+
 WORLD_TEST(gather, leaves_owning_values_to_the_world) {
     WEFT_SPAWN(world, NEW_OWNED(4));
     Owned borrowed;

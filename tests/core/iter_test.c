@@ -178,6 +178,21 @@ FIXTURE_TEST(iter, may_write_what_a_checked_callback_around_it_reads, .checked =
     ASSERT_EQ(health_of(entity), 111);
 }
 
+static void write_by_seeking(weft_view *view) {
+    weft_view *found;
+    ASSERT_OK(weft_iter_seek(view->context, view->entities[0], &found));
+    WEFT_COLUMN_MUT(found, Health)->points++;
+}
+
+FIXTURE_TEST(iter, may_write_what_a_checked_callback_within_it_reads, .checked = true) {
+    const weft_entity entity = spawn_health(1);
+    weft_iter iter;
+    ASSERT_OK(weft_iter_begin(&iter, &(weft_iter_desc){.query = QUERY(WEFT_WRITE(Health))}));
+    ASSERT_OK(EACH(write_by_seeking, &iter, WEFT_READ(Health)));
+    weft_iter_end(&iter);
+    ASSERT_EQ(health_of(entity), 2);
+}
+
 WORLD_TEST(iter, seeks_and_tells_a_dead_entity_from_one_that_does_not_match) {
     spawn_two_kinds();
     ASSERT_OK(WEFT_ADD(world, 7, Frozen));
@@ -284,10 +299,53 @@ FIXTURE_TEST(iter, gives_an_exclusive_system_the_world_back, .threads = 1) {
     ASSERT_EQ(weft_entity_count(world), 2);
 }
 
+static void copy_first_health(weft_view *view) {
+    WEFT_FOR(row, view->context, .within = view, .grain = 1) {
+        WEFT_DEFER_SET(row->commands, view->entities[0], Score, WEFT_COLUMN(row, Health)->points);
+        break;
+    }
+    ASSERT_EQ(weft_query_entities(view->context, NULL, NULL, 0), 2);
+}
+
+WORLD_TEST(iter, works_in_a_hook) {
+    const weft_entity first = spawn_health(4);
+    const weft_entity second = spawn_health(5);
+    weft_query *query = QUERY(WEFT_READ(Health));
+    weft_hook_create(world, &(weft_hook_desc){.name = "copy",
+                                              .terms = {WEFT_READ(Position)},
+                                              .on_add = copy_first_health,
+                                              .context = query});
+    ASSERT_OK(WEFT_SET(world, second, Position, 0, 0));
+    ASSERT_OK(weft_flush(world));
+    ASSERT_EQ(WEFT_GET(world, second, Score)->total, 4);
+
+    /* A replacement runs the hook under an iterator, which must still hold the world afterwards. */
+    WEFT_FOR(view, query) {
+        WEFT_GET_MUT(world, first, Health)->points = 6;
+        ASSERT_OK(WEFT_SET(world, second, Position, 1, 1));
+        ASSERT_EQ(world_is_held(), true);
+    }
+    ASSERT_OK(weft_flush(world));
+    ASSERT_EQ(WEFT_GET(world, second, Score)->total, 6);
+}
+
 static weft_iter forgotten;
 
 static void begin_and_forget(weft_view *view) {
     weft_iter_begin(&forgotten, &(weft_iter_desc){.query = view->context, .within = view});
+}
+
+FIXTURE_TEST(iter, left_open_by_an_exclusive_system_is_reported, .threads = 1) {
+    spawn_health(1);
+    SYSTEM(.name = "careless", .run = begin_and_forget, .exclusive = true,
+           .context = QUERY(WEFT_READ(Health)));
+    ASSERT_FAILS(run_frame(), WEFT_ERR_INVALID, "careless", "weft_iter_end");
+    ASSERT_EQ(world_is_held(), false);
+    WEFT_FOR(view, QUERY(WEFT_READ(Health))) {
+        ASSERT_REFUSED(weft_iter_next(&forgotten), WEFT_ERR_INVALID, "outlived");
+        weft_iter_end(&forgotten);
+        ASSERT_EQ(world_is_held(), true);
+    }
 }
 
 WORLD_TEST(iter, is_refused_after_the_callback_that_began_it) {

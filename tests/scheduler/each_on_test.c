@@ -168,6 +168,53 @@ FRAME_TEST(each_on, goes_in_order_where_the_query_would_race_with_itself) {
     ASSERT_EQ(score(), CROWD);
 }
 
+static weft_entity count_up(const weft_world *asking, weft_entity suggested, void *context) {
+    (void)asking;
+    (void)suggested;
+    return ++*(weft_entity *)context;
+}
+
+static void spawn_follower(weft_view *view) {
+    WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Target, view->entities[0]));
+}
+
+WORLD_TEST(deal, asks_an_id_provider_in_serial_order) {
+    weft_entity latest = 0;
+    weft_world *own =
+        weft_world_create(&(weft_world_desc){.ids = {.create = count_up, .context = &latest}});
+    for (size_t i = 0; i < CROWD; i++)
+        weft_spawn(own, NULL, 0);
+    ASSERT_OK(
+        weft_query_deal(weft_query_create(own, NULL), deal_to_threads, 1, spawn_follower, NULL));
+    ASSERT_OK(weft_flush(own));
+    for (weft_entity entity = 1; entity <= CROWD; entity++)
+        ASSERT_EQ(WEFT_GET(own, CROWD + entity, Target)->entity, entity);
+    weft_world_destroy(own);
+}
+
+typedef struct Dose {
+    int32_t points;
+} Dose;
+
+static void init_dose(void *value, void *context) {
+    (void)context;
+    ((Dose *)value)->points += 5;
+}
+
+WEFT_COMPONENT(Dose, .lazy = true, .init = init_dose);
+
+static void give_dose(weft_view *view) {
+    WEFT_COLUMN_MUT(view, Health)->points = WEFT_RESOURCE(view, Dose)->points;
+}
+
+FRAME_TEST(each_on, makes_a_lazy_resource_before_any_batch) {
+    spawn_crowd(CROWD);
+    weft_query *query = QUERY(WEFT_WRITE(Health), WEFT_READ_RESOURCE(Dose));
+    ASSERT_OK(weft_query_each_on(query, pool, 1, give_dose, NULL));
+    for (weft_entity entity = 1; entity <= CROWD; entity++)
+        ASSERT_EQ(health_of(entity), 5);
+}
+
 static void err_by_place(weft_view *view) {
     if (view->entities[0] > 700)
         weft_spawn(world, NULL, 0);

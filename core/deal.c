@@ -115,7 +115,7 @@ static weft_status run_or_refuse(weft_batches *batches, wf_seat *seat, size_t in
     const weft_world *world = batches->world;
     if (index < world->portions.count && take(world, index))
         return run_in_seat(batches, seat, index);
-    note_failure(batches, world->portions.count, WEFT_ERR_INVALID);
+    note_failure(batches, 0, WEFT_ERR_INVALID);
     return WF_FAIL(world, WEFT_ERR_INVALID,
                    "weft_batch_run: the index is too large, or has been run already; run each one "
                    "below the count once");

@@ -52,7 +52,8 @@ static void copy_ids(const target *into, wf_chunk chunk, char *to) {
 
 size_t weft_query_entities(weft_query *query, weft_view *within, weft_entity *entities,
                            size_t capacity) {
-    const target into = {copy_ids, (char *)entities, sizeof *entities, capacity, {0}};
+    void *rows = entities;
+    const target into = {copy_ids, rows, sizeof *entities, capacity, {0}};
     return check(__func__, query, within, &into) == WEFT_OK ? gather(query, within, &into) : 0;
 }
 

@@ -25,8 +25,8 @@ typedef struct iterator {
     char *columns[WEFT_MAX_TERMS];
 } iterator;
 
-_Static_assert(sizeof(iterator) <= sizeof(weft_iter) && _Alignof(iterator) <= _Alignof(weft_iter),
-               "a weft_iter must have room for an iterator");
+_Static_assert(sizeof(iterator) <= sizeof(weft_iter), "a weft_iter must have room for an iterator");
+_Static_assert(_Alignof(iterator) <= _Alignof(weft_iter), "and be aligned for one");
 
 static iterator *iterator_of(weft_iter *iter) {
     return (iterator *)(void *)iter;

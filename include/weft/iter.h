@@ -55,8 +55,8 @@ WEFT_API_ size_t weft_query_entities(weft_query *query, weft_view *within, weft_
 
 /**
  * As weft_query_entities, for their values. A row is laid out as a struct with a member for each
- * column, in term order, and `row_size` must be that struct's size. Padding and absent values are
- * zero. The copies are shallow: the world still owns what they point to.
+ * column, in term order, and `row_size` must be that struct's size. Absent values are zero.
+ * The copies are shallow: the world still owns what they point to.
  */
 WEFT_API_ size_t weft_query_raw(weft_query *query, weft_view *within, void *rows, size_t row_size,
                                 size_t capacity);

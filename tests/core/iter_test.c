@@ -86,7 +86,7 @@ WORLD_TEST(iter, without_terms_visits_every_entity_even_an_empty_one) {
     const weft_entity expected[] = {weft_spawn(world, NULL, 0),
                                     WEFT_SPAWN(world, WEFT_DEFAULT(Frozen)), spawn_health(1)};
     size_t seen = 0;
-    WEFT_FOR(view, all) ASSERT_EQ(view->entities[0], expected[seen++]);
+    WEFT_FOR(view, all) ASSERT_EQ(view->entities[0], expected[seen++ % 3]);
     ASSERT_EQ(seen, 3);
 }
 

@@ -15,7 +15,7 @@ static void heal(weft_view *view) {
 }
 
 static void loop_on_the_pool(void) {
-    weft_query *query;
+    weft_query *query = NULL;
     MAKE(query = QUERY(WEFT_WRITE(Health)));
     STEP(weft_query_each_on(query, pool, 0, heal, NULL));
     STEP(weft_query_each_on(query, pool, 2, heal, NULL));

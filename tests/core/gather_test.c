@@ -71,6 +71,25 @@ WORLD_TEST(gather, lays_values_out_as_a_struct_in_term_order) {
     ASSERT_EQ(is_zeroed((const char *)rows + 1, 7), true);
 }
 
+WORLD_TEST(gather, gives_zeros_for_a_side_that_does_not_match) {
+    WEFT_SPAWN(world, WEFT_VALUE(Health, 1), WEFT_VALUE(Position, 2, 3));
+    WEFT_SPAWN(world, WEFT_VALUE(Position, 4, 5), WEFT_VALUE(Score, 6));
+    weft_query *query =
+        QUERY(WEFT_ANY(WEFT_READ(Score), WEFT_ALL(WEFT_READ(Position), WEFT_READ(Health))),
+              WEFT_READ_OPTIONAL(Score));
+    struct {
+        Score score;
+        Position position;
+        Health health;
+    } rows[2];
+    ASSERT_EQ(weft_query_raw(query, NULL, rows, sizeof rows[0], 2), 2);
+    ASSERT_EQ(rows[0].score.total, 0);
+    ASSERT_EQ(rows[0].position.y, 3);
+    ASSERT_EQ(rows[0].health.points, 1);
+    ASSERT_EQ(rows[1].score.total, 6);
+    ASSERT_EQ(rows[1].position.y, 0);
+}
+
 WORLD_TEST(gather, puts_split_values_together) {
     for (int32_t i = 0; i < 200; i++)
         WEFT_SPAWN(world, WEFT_VALUE(Spread, (uint8_t)i, -i), WEFT_VALUE(Health, i));

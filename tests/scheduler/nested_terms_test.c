@@ -75,7 +75,7 @@ static size_t count_differences(uint32_t values[ENTITIES][LETTERS]) {
     return count;
 }
 
-FRAME_TEST(nested_terms, random_systems_give_what_a_plain_serial_loop_does) {
+static void compare_random_programs(void) {
     static uint32_t values[ENTITIES][LETTERS];
     static mixer systems[SYSTEMS];
     for (size_t index = 0; index < ENTITIES; index++)
@@ -93,6 +93,54 @@ FRAME_TEST(nested_terms, random_systems_give_what_a_plain_serial_loop_does) {
         for (size_t i = 0; i < SYSTEMS; i++)
             ASSERT_OK(weft_system_remove(schedule, DIGITS(systems[i].salt)));
     }
+}
+
+FRAME_TEST(nested_terms, random_systems_give_what_a_plain_serial_loop_does) {
+    compare_random_programs();
+}
+
+FIXTURE_TEST(nested_terms, a_checked_world_finds_no_fault_in_them, .threads = 2, .checked = true) {
+    compare_random_programs();
+}
+
+static void count_visit(weft_view *view) {
+    Score *visits = WEFT_COLUMN_MUT(view, Score);
+    for (size_t i = 0; i < view->count; i++)
+        visits[i].total++;
+}
+
+static int64_t visits_to(weft_entity entity) {
+    return WEFT_GET(world, entity, Score)->total;
+}
+
+FRAME_TEST(nested_terms, a_changed_term_filters_only_where_its_side_matches) {
+    const weft_value visits = WEFT_DEFAULT(Score);
+    const weft_entity quiet = WEFT_SPAWN(world, visits, WEFT_DEFAULT(Health));
+    const weft_entity written =
+        WEFT_SPAWN(world, visits, WEFT_DEFAULT(Health), WEFT_DEFAULT(Burning));
+    const weft_entity unfiltered =
+        WEFT_SPAWN(world, visits, WEFT_DEFAULT(Health), WEFT_DEFAULT(Frozen));
+    SYSTEM(.name = "burn", .each = idle,
+           .terms = {WEFT_OPTIONAL(WEFT_WRITE(Health), WEFT_WITH(Burning))});
+    SYSTEM(.name = "count", .each = count_visit,
+           .terms = {
+               WEFT_WRITE(Score),
+               WEFT_ANY(WEFT_ALL(WEFT_CHANGED(Health), WEFT_WITHOUT(Frozen)), WEFT_WITH(Frozen))});
+    for (int frame = 0; frame < 3; frame++)
+        ASSERT_OK(run_frame());
+    ASSERT_EQ(visits_to(quiet), 1);
+    ASSERT_EQ(visits_to(written), 3);
+    ASSERT_EQ(visits_to(unfiltered), 3);
+}
+
+FIXTURE_TEST(nested_terms, aspects_that_inject_one_resource_each_get_it, .threads = 1) {
+    const Score *read = NULL;
+    Score *written = NULL;
+    ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 7));
+    SYSTEM(.name = "both", .run = idle,
+           .terms = {WEFT_ASPECT(WEFT_INJECT_MUT(Score, &written)),
+                     WEFT_ASPECT(WEFT_INJECT(Score, &read))});
+    cr_assert(written == WEFT_RESOURCE_GET(world, Score) && read == written);
 }
 
 /* The rest look at first frames, in which a system counts as costly and so gets a thread. */

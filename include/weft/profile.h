@@ -59,7 +59,15 @@ typedef struct weft_system_profile {
     double longest_call_ms; /**< The median of each frame's longest. */
     double critical_share;  /**< Its part of the critical path, from 0 to 1. */
     double rows, chunks, commands_queued, commands_dropped;
+    const weft_meta *meta; /**< As in weft_system_info. */
 } weft_system_profile;
+
+/** The hooks and watchers of one name. Their time is also that of the task that calls them. */
+typedef struct weft_hook_profile {
+    const char *name;
+    weft_times time;
+    double calls; /**< The mean per frame. */
+} weft_hook_profile;
 
 typedef struct weft_sync_profile {
     const char *reason; /**< Why it is there, as in "end of the layer basic". */
@@ -73,7 +81,8 @@ typedef struct weft_worker_profile {
 } weft_worker_profile;
 
 typedef struct weft_archetype_profile {
-    const char *types; /**< Their names, with ", " between; "" for entities with no components. */
+    /** Their names, from metadata where it has one, with ", " between; "" for no components. */
+    const char *types;
     size_t rows;
     size_t used_bytes;     /**< By those rows. */
     size_t reserved_bytes; /**< With the room for more. */
@@ -97,6 +106,7 @@ typedef struct weft_frame_profile {
     double span_ms; /**< Its critical path: the least that it could take with threads for all. */
     const weft_task *tasks; /**< In serial order. */
     size_t task_count;
+    const double *hook_ms; /**< For each of the profile's `hooks`. */
 } weft_frame_profile;
 
 /** From a replay of the recorded tasks. It knows nothing of memory bandwidth or caches. */
@@ -145,6 +155,8 @@ typedef struct weft_profile {
     size_t prediction_count;
     const weft_advice *advice; /**< The weightiest first. */
     size_t advice_count;
+    const weft_hook_profile *hooks; /**< All that a frame has called, in order of first call. */
+    size_t hook_count;
 } weft_profile;
 
 typedef enum weft_profile_format {

@@ -16,8 +16,10 @@ typedef struct analysis {
     weft_system_profile *systems;
     weft_sync_profile *syncs;
     weft_worker_profile *workers;
+    weft_hook_profile *hooks;
+    double *hook_ms; /* Frame by frame. */
     /* Series, each with a time for every frame. */
-    double *system_times, *longest_calls, *sync_times, *frame_times;
+    double *system_times, *longest_calls, *sync_times, *hook_times, *frame_times;
     double *sorted;
     double span_ms; /* Of all the kept frames. */
 } analysis;
@@ -58,16 +60,29 @@ static weft_task task_of(const analysis *sums, const wf_record *record) {
                        .critical = record->critical};
 }
 
-/* A flush lasts from the start of its first serial stretch to the end of its last. */
+/* A flush lasts from the start of its first serial stretch to the end of its last, and has only
+ * its jobs between them. With fixed steps a frame comes to one sync point several times. */
 static void time_flushes(analysis *sums, size_t index) {
     const weft_frame_profile *frame = &sums->frames[index];
-    const weft_task *first = NULL;
+    const weft_task *last = NULL;
     for (const weft_task *task = frame->tasks; task < frame->tasks + frame->task_count; task++) {
         if (task->kind != WEFT_TASK_FLUSH) continue;
-        if (!first || first->index != task->index) first = task;
-        sums->sync_times[task->index * sums->frame_count + index] =
-            task->start_ms + task->duration_ms - first->start_ms;
+        const bool resumes = last && task[-1].kind == WEFT_TASK_FLUSH_JOB;
+        const double from_ms = resumes ? last->start_ms + last->duration_ms : task->start_ms;
+        sums->sync_times[task->index * sums->frame_count + index] +=
+            task->start_ms + task->duration_ms - from_ms;
+        last = task;
     }
+}
+
+static void add_hooks(analysis *sums, size_t index, const wf_trace *trace) {
+    double *hook_ms = &sums->hook_ms[index * sums->recorder->hooks.names.count];
+    for (size_t i = 0; i < trace->hook_count; i++) {
+        hook_ms[i] = in_ms(trace->hooks[i].spent_ns);
+        sums->hook_times[i * sums->frame_count + index] = hook_ms[i];
+        sums->hooks[i].calls += (double)trace->hooks[i].calls;
+    }
+    sums->frames[index].hook_ms = hook_ms;
 }
 
 static void add_frame(analysis *sums, size_t index, const wf_trace *trace) {
@@ -90,6 +105,7 @@ static void add_frame(analysis *sums, size_t index, const wf_trace *trace) {
         sums->systems[i].commands_dropped += (double)trace->tallies[i].dropped;
     }
     time_flushes(sums, index);
+    add_hooks(sums, index, trace);
     sums->frame_times[index] = frame->duration_ms;
     sums->span_ms += frame->span_ms;
 }
@@ -129,6 +145,11 @@ static void take_means(const analysis *sums, weft_profile *profile) {
     for (size_t i = 0; i < profile->sync_count; i++) {
         sums->syncs[i].time = summarise(sums, sums->sync_times, i);
         sums->syncs[i].critical_share /= span_ms;
+    }
+    for (size_t i = 0; i < profile->hook_count; i++) {
+        sums->hooks[i].name = sums->recorder->hooks.names.items[i]->text;
+        sums->hooks[i].time = summarise(sums, sums->hook_times, i);
+        sums->hooks[i].calls /= frames;
     }
     for (size_t i = 0; i < profile->worker_count; i++) {
         weft_worker_profile *worker = &sums->workers[i];
@@ -171,6 +192,7 @@ static void predict(weft_profile *profile, wf_heap *heap, const wf_history *hist
 static bool allocate(analysis *sums, wf_heap *heap, unsigned threads) {
     const wf_outline *outline = &sums->recorder->outline;
     const size_t series_size = sums->frame_count * sizeof(double);
+    const size_t hooks = sums->recorder->hooks.names.count;
     size_t records = 0;
     for (const wf_kept *kept = sums->recorder->history.oldest; kept; kept = kept->newer)
         records += kept->trace.record_count;
@@ -182,6 +204,9 @@ static bool allocate(analysis *sums, wf_heap *heap, unsigned threads) {
     sums->system_times = wf_heap_alloc(heap, outline->system_count, series_size);
     sums->longest_calls = wf_heap_alloc(heap, outline->system_count, series_size);
     sums->sync_times = wf_heap_alloc(heap, outline->sync_count, series_size);
+    sums->hooks = WF_HEAP_ARRAY(heap, weft_hook_profile, hooks);
+    sums->hook_ms = wf_heap_alloc(heap, hooks, series_size);
+    sums->hook_times = wf_heap_alloc(heap, hooks, series_size);
     sums->frame_times = wf_heap_alloc(heap, 1, series_size);
     sums->sorted = wf_heap_alloc(heap, 2, series_size);
     return !heap->failed;
@@ -211,6 +236,8 @@ void wf_analyse(weft_profile *profile, wf_heap *heap, const wf_recorder *recorde
         .workers = sums.workers,
         .worker_count = threads};
     if (!sums.frame_count) return;
+    profile->hooks = sums.hooks;
+    profile->hook_count = recorder->hooks.names.count;
     size_t index = 0;
     for (const wf_kept *kept = recorder->history.oldest; kept; kept = kept->newer)
         add_frame(&sums, index++, &kept->trace);

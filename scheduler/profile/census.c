@@ -4,15 +4,19 @@
 
 static const char separator[] = ", ";
 
+static const char *shown_name(const wf_type *type) {
+    return type->meta && type->meta->name ? type->meta->name : wf_type_name(type);
+}
+
 static const char *list_types(wf_heap *heap, const wf_archetype *archetype) {
     size_t size = 1;
     for (const wf_column *column = archetype->columns; column->key; column++)
-        size += strlen(wf_type_name(column->type)) + strlen(separator);
+        size += strlen(shown_name(column->type)) + strlen(separator);
     char *list = wf_heap_alloc(heap, size, 1);
     if (!list) return "";
     char *end = list;
     for (const wf_column *column = archetype->columns; column->key; column++)
-        end = stpcpy(end == list ? end : stpcpy(end, separator), wf_type_name(column->type));
+        end = stpcpy(end == list ? end : stpcpy(end, separator), shown_name(column->type));
     return list;
 }
 

@@ -1,11 +1,11 @@
 #include "scheduler/profile/history.h"
 
 size_t wf_kept_size(const wf_trace *trace) {
-    return wf_round_up(sizeof(wf_kept) + trace->record_count * sizeof(wf_record) +
-                           trace->tally_count * sizeof(wf_tally) +
-                           trace->vertex_count * sizeof(wf_vertex) +
-                           trace->follower_count * sizeof(uint32_t),
-                       _Alignof(wf_kept));
+    return wf_round_up(
+        sizeof(wf_kept) + trace->record_count * sizeof(wf_record) +
+            trace->tally_count * sizeof(wf_tally) + trace->hook_count * sizeof(wf_hook_tally) +
+            trace->vertex_count * sizeof(wf_vertex) + trace->follower_count * sizeof(uint32_t),
+        _Alignof(wf_kept));
 }
 
 static void forget_oldest(wf_history *history) {
@@ -45,6 +45,7 @@ size_t wf_history_keep(wf_history *history, const wf_trace *trace) {
     wf_trace *copy = &kept->trace;
     copy->records = copy_array(&cursor, trace->records, trace->record_count * sizeof(wf_record));
     copy->tallies = copy_array(&cursor, trace->tallies, trace->tally_count * sizeof(wf_tally));
+    copy->hooks = copy_array(&cursor, trace->hooks, trace->hook_count * sizeof(wf_hook_tally));
     copy->vertices = copy_array(&cursor, trace->vertices, trace->vertex_count * sizeof(wf_vertex));
     copy->followers =
         copy_array(&cursor, trace->followers, trace->follower_count * sizeof(uint32_t));

@@ -13,13 +13,14 @@ static const char *explain_cause(wf_heap *heap, wf_cause cause) {
         return "the same context";
     case WF_MAIN_THREAD_CHANNEL:
         return "the main thread";
+    case WF_ID_CHANNEL:
+        return "the id provider";
     case WF_AFTER:
         return "after";
     case WF_BEFORE:
-        return "before";
-    default:
-        return "the id provider";
+        break;
     }
+    return "before";
 }
 
 static size_t node_index(const wf_outline *outline, const wf_graph *graph, uint32_t node) {
@@ -38,18 +39,34 @@ static void add_whole_edges(wf_outline *outline, const wf_graph *graph) {
     outline->junction_count += graph->nodes.count - graph->system_count;
 }
 
+static const char *copy_text(wf_heap *heap, const char *text) {
+    return text ? wf_heap_text(heap, "%s", text) : NULL;
+}
+
+static const weft_meta *copy_meta(wf_heap *heap, const weft_meta *meta) {
+    weft_meta *copy = meta ? WF_HEAP_ARRAY(heap, weft_meta, 1) : NULL;
+    if (!copy) return NULL;
+    *copy = (weft_meta){.name = copy_text(heap, meta->name),
+                        .color = meta->color,
+                        .group = copy_text(heap, meta->group),
+                        .description = copy_text(heap, meta->description)};
+    for (size_t i = 0; i < WEFT_MAX_META_TAGS; i++)
+        copy->tags[i] = copy_text(heap, meta->tags[i]);
+    return copy;
+}
+
 static void add_stage(wf_outline *outline, const wf_graph *graph, size_t stage) {
     wf_heap *heap = &outline->heap;
     for (size_t i = 0; i < graph->system_count; i++) {
         const wf_system *system = graph->systems[i];
-        const char *reason = system->info.serial_reason;
         outline->systems[wf_system_index(system)] =
-            (weft_system_profile){.name = wf_heap_text(heap, "%s", system->info.name),
+            (weft_system_profile){.name = copy_text(heap, system->info.name),
                                   .layer = system->layer->name,
-                                  .serial_reason = reason ? wf_heap_text(heap, "%s", reason) : NULL,
+                                  .serial_reason = copy_text(heap, system->info.serial_reason),
                                   .has_rows = system->query || system->pairs,
                                   .exclusive = wf_system_is_exclusive(system),
-                                  .stage = stage};
+                                  .stage = stage,
+                                  .meta = copy_meta(heap, system->meta)};
     }
     add_whole_edges(outline, graph);
 }

@@ -10,6 +10,7 @@ static wf_profiler *create(const weft_allocator *allocator) {
     if (!profiler) return NULL;
     profiler->recorder.allocator = allocator;
     profiler->heap.allocator = profiler->recorder.outline.heap.allocator = allocator;
+    profiler->recorder.hooks.heap.allocator = allocator;
     return profiler;
 }
 

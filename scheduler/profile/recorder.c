@@ -39,10 +39,12 @@ void wf_stopwatch_end(wf_stopwatch *watch, const weft_task *task, size_t record)
 static wf_trace trace_of(const wf_recorder *recorder) {
     return (wf_trace){.records = recorder->records.items,
                       .tallies = recorder->tallies.items,
+                      .hooks = recorder->hooks.tallies.items,
                       .vertices = recorder->vertices.items,
                       .followers = recorder->followers.items,
                       .record_count = recorder->records.count,
                       .tally_count = recorder->tallies.count,
+                      .hook_count = recorder->hooks.tallies.count,
                       .vertex_count = recorder->vertices.count,
                       .follower_count = recorder->followers.count};
 }
@@ -104,13 +106,15 @@ void wf_record_frame_begin(wf_recorder *recorder, const weft_schedule *schedule)
     if (!WF_RESERVE(recorder->allocator, &recorder->tallies, count)) recorder->dropping = true;
     for (size_t i = 0; i < count && !recorder->dropping; i++)
         WF_PUT(&recorder->tallies, tally_of(schedule->order.systems.items[i]));
+    schedule->world->observer = wf_hook_timer_start(&recorder->hooks);
     recorder->start_ns = wf_now_ns();
 }
 
 void wf_record_frame_end(wf_recorder *recorder, const weft_schedule *schedule) {
     const uint64_t end_ns = wf_now_ns();
     const uint64_t number = recorder->frames_run++;
-    if (!make_room(recorder, 0, 1, 0)) {
+    schedule->world->observer = (wf_observer){0};
+    if (recorder->hooks.missed || !make_room(recorder, 0, 1, 0)) {
         recorder->frames_dropped++;
         return;
     }
@@ -231,6 +235,7 @@ void wf_recorder_rest(wf_recorder *recorder) {
 void wf_recorder_release(wf_recorder *recorder) {
     wf_recorder_rest(recorder);
     wf_free(recorder->allocator, recorder->history.memory, recorder->history.size);
+    wf_hook_timer_release(&recorder->hooks);
     wf_outline_release(&recorder->outline);
     wf_outline_release(&recorder->lent_outline);
 }

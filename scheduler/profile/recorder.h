@@ -7,6 +7,7 @@
 
 #include "scheduler/pace.h"
 #include "scheduler/profile/history.h"
+#include "scheduler/profile/hooks.h"
 #include "scheduler/profile/outline.h"
 
 typedef struct wf_recorder {
@@ -16,6 +17,7 @@ typedef struct wf_recorder {
     uint64_t frames_run, frames_dropped, frames_measured;
     uint64_t work_ns, span_ns; /* Summed over the measured frames. */
     wf_history history;
+    wf_hook_timer hooks;
     wf_outline outline;
     /* The profile that was last read points into an outline, which a run must not free. */
     bool outline_is_lent;

@@ -35,14 +35,20 @@ typedef struct wf_tally {
     uint64_t dropped;
 } wf_tally;
 
+typedef struct wf_hook_tally {
+    uint64_t spent_ns;
+    uint64_t calls;
+} wf_hook_tally;
+
 typedef struct wf_trace {
     uint64_t number;
     uint64_t start_ns, duration_ns, work_ns, span_ns;
     wf_record *records;
-    wf_tally *tallies; /* One for each system. */
+    wf_tally *tallies;    /* One for each system. */
+    wf_hook_tally *hooks; /* One for each name that had been met by its end. */
     wf_vertex *vertices;
     uint32_t *followers;
-    size_t record_count, tally_count, vertex_count, follower_count;
+    size_t record_count, tally_count, hook_count, vertex_count, follower_count;
 } wf_trace;
 
 /* Scratch for a walk through a trace: one for each vertex. */

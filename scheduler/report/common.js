@@ -67,8 +67,18 @@ function timeTicks(from, to, count) {
 
 // Systems
 
-// Steps of the golden angle keep neighbours apart. Red is left to the critical path.
-const systemColour = index => `hsl(${30 + (185 + index * 114.6) % 300} 62% ${72 - index % 3 * 4}%)`;
+function systemColour(index) {
+  const own = profile.systems[index].meta?.color;
+  if (own) return `#${own.toString(16).padStart(8, "0")}`;
+  // Steps of the golden angle keep neighbours apart. Red is left to the critical path.
+  return `hsl(${30 + (185 + index * 114.6) % 300} 62% ${72 - index % 3 * 4}%)`;
+}
+
+// For a label. The table keeps the name that the code and the advice use.
+const shownName = system => system.meta?.name ?? system.name;
+
+const metaNote = ({meta}) => !meta ? "" :
+  joinFacts(meta.name, meta.group && `group ${meta.group}`, meta.description, meta.tags.join(", "));
 
 function serialNote(system) {
   if (system.exclusive) return "exclusive";

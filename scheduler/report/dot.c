@@ -2,6 +2,8 @@
 #include "scheduler/report/formats.h"
 #include "scheduler/report/text.h"
 
+#include <inttypes.h>
+
 /* Graphviz reads entities and backslash codes even in a quoted label. */
 static void put_in_label(FILE *file, uint32_t character) {
     if (character == '&') {
@@ -38,15 +40,26 @@ static void write_sync(const weft_profile *profile, size_t index, FILE *file) {
     fputs("\", style=filled, fillcolor=\"#334155\", fontcolor=white];\n", file);
 }
 
+/* Further attributes of a node. Its fill is left to tell whether it runs alone. */
+static void write_meta(const weft_meta *meta, FILE *file) {
+    if (meta->color) fprintf(file, ", color=\"#%08" PRIx32 "\", penwidth=3", meta->color);
+    if (!meta->description) return;
+    put_line(file, ", tooltip=\"", meta->description);
+    putc('"', file);
+}
+
 static void write_system(const weft_profile *profile, size_t index, FILE *file) {
     const weft_system_profile *system = &profile->systems[index];
     fprintf(file, "    n%zu", index);
-    put_line(file, " [label=\"", system->name);
+    put_line(file, " [label=\"", wf_shown_name(system));
+    if (system->meta && system->meta->group) put_line(file, "\\ngroup: ", system->meta->group);
     put_time(file, profile, &system->time);
     if (system->exclusive) fputs("\\nexclusive", file);
     if (system->serial_reason) put_line(file, "\\nserial: ", system->serial_reason);
     const bool alone = system->exclusive || system->serial_reason;
-    fputs(alone ? "\", fillcolor=\"#fef3c7\", color=\"#b45309\"];\n" : "\"];\n", file);
+    fputs(alone ? "\", fillcolor=\"#fef3c7\", color=\"#b45309\"" : "\"", file);
+    if (system->meta) write_meta(system->meta, file);
+    fputs("];\n", file);
 }
 
 /* The stage whose systems begin at `first`. Returns where they end. */

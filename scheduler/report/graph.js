@@ -36,7 +36,7 @@ class Graph {
 
   makeNode(system) {
     const facts = [profile.frames.length && formatTime(system.p50), serialNote(system)];
-    const lines = [this.measure(system.name, "bold 12px"),
+    const lines = [this.measure(shownName(system), "bold 12px"),
                    ...facts.filter(Boolean).map(fact => this.measure(fact))];
     return {system, lines, stage: system.stage, inward: [], outward: [],
             width: Math.max(largest(lines, line => line.width) + 26, 72),
@@ -197,7 +197,7 @@ function describeSystem(system) {
   const times = joinFacts(`p50 ${formatTime(system.p50)}`,
                           `${formatShare(system.critical)} of the critical path`);
   return [system.name, `stage ${system.stage}, layer ${system.layer}`,
-          profile.frames.length && times, serialNote(system)];
+          profile.frames.length && times, serialNote(system), metaNote(system)];
 }
 
 function describeEdge({from, to, reason, perBlock}) {

@@ -63,6 +63,19 @@ static void write_frame(wf_json *json, const weft_profile *profile, size_t index
     write_tasks(json, frame);
 }
 
+static void write_meta(wf_json *json, const weft_meta *meta) {
+    wf_json_open(json, "meta", '{');
+    wf_json_text(json, "name", meta->name);
+    wf_json_count(json, "color", meta->color);
+    wf_json_text(json, "group", meta->group);
+    wf_json_text(json, "description", meta->description);
+    wf_json_open(json, "tags", '[');
+    for (size_t i = 0; i < WEFT_MAX_META_TAGS && meta->tags[i]; i++)
+        wf_json_text(json, NULL, meta->tags[i]);
+    wf_json_close(json, ']');
+    wf_json_close(json, '}');
+}
+
 static void write_system(wf_json *json, const weft_profile *profile, size_t index) {
     const weft_system_profile *system = &profile->systems[index];
     wf_json_text(json, "name", system->name);
@@ -78,6 +91,14 @@ static void write_system(wf_json *json, const weft_profile *profile, size_t inde
     wf_json_number(json, "chunks", system->chunks, MEAN_DECIMALS);
     wf_json_number(json, "queued", system->commands_queued, MEAN_DECIMALS);
     wf_json_number(json, "dropped", system->commands_dropped, MEAN_DECIMALS);
+    if (system->meta) write_meta(json, system->meta);
+}
+
+static void write_hook(wf_json *json, const weft_profile *profile, size_t index) {
+    const weft_hook_profile *hook = &profile->hooks[index];
+    wf_json_text(json, "name", hook->name);
+    write_times(json, &hook->time);
+    wf_json_number(json, "calls", hook->calls, MEAN_DECIMALS);
 }
 
 static void write_sync(wf_json *json, const weft_profile *profile, size_t index) {
@@ -153,6 +174,7 @@ static void write_profile(wf_json *json, const weft_profile *profile) {
     write_list(json, "predictions", profile, profile->prediction_count, write_prediction);
     write_list(json, "systems", profile, profile->system_count, write_system);
     write_list(json, "syncs", profile, profile->sync_count, write_sync);
+    write_list(json, "hooks", profile, profile->hook_count, write_hook);
     write_list(json, "edges", profile, profile->edge_count, write_edge);
     write_list(json, "workers", profile, profile->worker_count, write_worker);
     write_list(json, "archetypes", profile, profile->archetype_count, write_archetype);

@@ -53,6 +53,7 @@ showHeading();
 showAdvice();
 showSystems();
 showSyncs();
+showHooks();
 showArchetypes();
 new Graph();
 if (profile.frames.length) {

@@ -146,6 +146,22 @@ static const weft_system_profile *next_slowest(const weft_profile *profile,
     return next;
 }
 
+/* A line under a system's row, if there is a text for it. */
+static void put_note(FILE *file, const char *label, const char *text) {
+    if (!text) return;
+    const size_t column = put_wrapped(file, label, 0, 0);
+    put_wrapped(file, text, column, column);
+    putc('\n', file);
+}
+
+static void write_meta(const weft_meta *meta, FILE *file) {
+    put_note(file, "  name: ", meta->name);
+    put_note(file, "  group: ", meta->group);
+    put_note(file, "  description: ", meta->description);
+    for (size_t i = 0; i < WEFT_MAX_META_TAGS; i++)
+        put_note(file, "  tag: ", meta->tags[i]);
+}
+
 static void write_system(const weft_system_profile *system, FILE *file) {
     put_name(file, system->name);
     put_times(file, &system->time);
@@ -161,11 +177,8 @@ static void write_system(const weft_system_profile *system, FILE *file) {
     put_count(file, system->commands_dropped);
     putc('\n', file);
     if (system->exclusive) fputs("  exclusive\n", file);
-    if (system->serial_reason) {
-        const size_t column = put_wrapped(file, "  serial: ", 0, 0);
-        put_wrapped(file, system->serial_reason, column, column);
-        putc('\n', file);
-    }
+    put_note(file, "  serial: ", system->serial_reason);
+    if (system->meta) write_meta(system->meta, file);
 }
 
 static void write_systems(const weft_profile *profile, FILE *file) {
@@ -184,6 +197,18 @@ static void write_syncs(const weft_profile *profile, FILE *file) {
         put_times(file, &profile->syncs[i].time);
         put_share(file, profile->syncs[i].critical_share);
         put_remark(file, profile->syncs[i].reason, 5 * CELL_WIDTH);
+    }
+}
+
+static void write_hooks(const weft_profile *profile, FILE *file) {
+    put_heading(file,
+                "Hooks and watchers (their time is part of the flush or system that calls them)",
+                "name", CELLS(TIME_CELLS, "calls"), NULL);
+    for (size_t i = 0; i < profile->hook_count; i++) {
+        put_name(file, profile->hooks[i].name);
+        put_times(file, &profile->hooks[i].time);
+        put_count(file, profile->hooks[i].calls);
+        putc('\n', file);
     }
 }
 
@@ -242,6 +267,7 @@ void wf_write_table(const weft_profile *profile, FILE *file) {
     if (profile->prediction_count) write_predictions(profile, file);
     write_systems(profile, file);
     write_syncs(profile, file);
+    if (profile->hook_count) write_hooks(profile, file);
     if (timed) write_workers(profile, file);
     write_archetypes(profile, file);
     write_advice(profile, file);

@@ -85,7 +85,7 @@ const TIME_COLUMNS = timed(
 function systemCell(name, system) {
   return [html("span", {class: "swatch", style: `background: ${systemColour(system.index)}`}),
           html("button", {class: "name"}, name),
-          html("div", {class: "reason"}, serialNote(system))];
+          html("div", {class: "reason"}, joinFacts(serialNote(system), metaNote(system)))];
 }
 
 function showSystems() {
@@ -102,7 +102,8 @@ function showSystems() {
   table.onClick = system => pickedSystem.toggle(system);
   pickedSystem.follow(system => table.mark(system));
   byId("filter").oninput = ({target}) => {
-    table.accepts = system => system.name.toLowerCase().includes(target.value.toLowerCase());
+    table.accepts = system => [system.name, metaNote(system)]
+      .some(text => text.toLowerCase().includes(target.value.toLowerCase()));
     table.refresh();
   };
 }
@@ -111,6 +112,14 @@ function showSyncs() {
   new Table("syncs", profile.syncs,
             [{title: "Number", key: "index"}, textColumn("Reason", "reason"), ...TIME_COLUMNS],
             "index");
+}
+
+function showHooks() {
+  byId("hooks-section").hidden = profile.hooks.length === 0;
+  new Table("hooks", profile.hooks, [
+    textColumn("Name", "name"), timeColumn("p50", "p50"), timeColumn("p99", "p99"),
+    timeColumn("Max", "max"), countColumn("Calls", "calls"),
+  ], "p50", true);
 }
 
 function showPredictions() {

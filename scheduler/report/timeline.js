@@ -172,7 +172,7 @@ function joinRuns(tasks, xOf) {
   return runs;
 }
 
-const taskName = task => task.system?.name ?? task.kind;
+const taskName = task => task.system ? shownName(task.system) : task.kind;
 const workerName = index => index === 0 ? "worker 0 (caller)" : `worker ${index}`;
 
 function describeTask(task) {

@@ -72,13 +72,27 @@ static void write_task(wf_json *json, const weft_profile *profile, const weft_ta
                                              [WEFT_TASK_FLUSH] = "flush",
                                              [WEFT_TASK_FLUSH_JOB] = "flush job",
                                              [WEFT_TASK_PLAN] = "plan"};
-    open_event(json, "X", task->name, FIRST_WORKER_TRACK + (size_t)task->worker);
+    const weft_system_profile *system =
+        task->kind == WEFT_TASK_SYSTEM ? &profile->systems[task->index] : NULL;
+    open_event(json, "X", system ? wf_shown_name(system) : task->name,
+               FIRST_WORKER_TRACK + (size_t)task->worker);
     write_slice(json, categories[task->kind], task->start_ms, task->duration_ms);
     open_arguments(json);
     wf_json_count(json, "rows", task->rows);
     wf_json_bool(json, "critical", task->critical);
-    if (task->kind != WEFT_TASK_SYSTEM)
-        wf_json_text(json, "sync_point", profile->syncs[task->index].reason);
+    if (system && system->meta && system->meta->group)
+        wf_json_text(json, "group", system->meta->group);
+    if (!system) wf_json_text(json, "sync_point", profile->syncs[task->index].reason);
+    close_event(json);
+}
+
+/* A counter, since a slice for each call would outnumber the tasks. */
+static void write_hook(wf_json *json, const char *name, double start_ms, double spent_ms) {
+    open_event(json, "C", name, FRAME_TRACK);
+    wf_json_text(json, "cat", "hook");
+    wf_json_number(json, "ts", start_ms * us_per_ms, NS_DECIMALS);
+    open_arguments(json);
+    wf_json_number(json, "ms", spent_ms, 2 * NS_DECIMALS);
     close_event(json);
 }
 
@@ -91,6 +105,8 @@ static void write_frame(wf_json *json, const weft_profile *profile,
     wf_json_number(json, "work_ms", frame->work_ms, 2 * NS_DECIMALS);
     wf_json_number(json, "span_ms", frame->span_ms, 2 * NS_DECIMALS);
     close_event(json);
+    for (size_t i = 0; i < profile->hook_count; i++)
+        write_hook(json, profile->hooks[i].name, frame->start_ms, frame->hook_ms[i]);
     for (size_t i = 0; i < frame->task_count; i++)
         write_task(json, profile, &frame->tasks[i]);
 }

@@ -76,3 +76,8 @@ SCRATCH_TEST(browser, shows_a_schedule_that_never_ran) {
     report_as(WEFT_PROFILE_HTML);
     assert_passes("checkNoFrames()");
 }
+
+SCRATCH_TEST(browser, shows_metadata_and_hooks) {
+    render(wf_write_html, annotated_sample());
+    assert_passes("checkAnnotations()");
+}

@@ -134,6 +134,7 @@ function checkFigures() {
   expect(textsOf("#figures .value"), ["4.00 ms", "4.50 ms", "3.25 ms", "1.4×", "56.3%"]);
   expect(one("#dropped").innerText.startsWith("3 of 9 frames were dropped"), true);
   expect([one("#dropped").hidden, one("#no-frames").hidden], [false, true]);
+  expect(one("#hooks-section").hidden, true);
   expect(textsOf("#advice code"), ["damage"]);
   expect(cellsOf("#systems tbody tr").slice(3),
          ["41.0%", "1.25 ms", "1.50 ms", "1.75 ms", "1.25 ms", "25,000,000", "1", "12", "0.5"]);
@@ -143,6 +144,18 @@ function checkFigures() {
   expect(textsOf("#graph .serial .name"), ["damage", "save"]);
   expect(textsOf("#graph .per-block"), ["rows of Position"]);
   expect([".edge", ".junction", ".sync"].map(kind => all(`#graph ${kind}`).length), [3, 1, 3]);
+}
+
+function checkAnnotations() {
+  expect(one("#hooks-section").hidden, false);
+  expect(cellsOf("#hooks tbody tr"), ["index", "125 \u00b5s", "750 \u00b5s", "750 \u00b5s", "12"]);
+  expect(textsOf("#graph .name").includes("Move <units>"), true);
+  expect(tooltipAt(0.7, 1)[0], "Move <units>");
+  expect(colourAt(0.7, 1), "rgb(0, 128, 255)");
+  one("#filter").value = "simd";
+  one("#filter").dispatchEvent(new Event("input"));
+  expect(textsOf("#systems .name"), ["move"]);
+  expect(one("#systems .reason").textContent.includes("group physics"), true);
 }
 
 function checkNames(encoded) {

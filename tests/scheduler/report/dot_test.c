@@ -25,3 +25,9 @@ SCRATCH_TEST(dot, needs_no_frames) {
     SYSTEM(.name = "waiting", .run = idle);
     ASSERT_MENTIONS(report_as(WEFT_PROFILE_DOT), "n0 [label=\"waiting\"];");
 }
+
+SCRATCH_TEST(dot, labels_and_colours_a_system_by_its_metadata) {
+    ASSERT_MENTIONS(render(wf_write_dot, annotated_sample()),
+                    "n0 [label=\"Move <units>\\ngroup: physics\\n0.500 ms\", color=\"#0080ffff\"",
+                    "tooltip=\"Adds \\\"speed\\\".\"];");
+}

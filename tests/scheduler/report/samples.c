@@ -1,5 +1,7 @@
 #include "tests/scheduler/report/samples.h"
 
+#include <string.h>
+
 static const weft_task first_tasks[] = {
     {WEFT_TASK_PLAN, "plan", 0, 0, 0, 1.0, 0.25, true},
     {WEFT_TASK_SYSTEM, "move", 0, 0, 1000, 1.25, 1.0, false},
@@ -13,12 +15,12 @@ static const weft_task first_tasks[] = {
 static const weft_task second_tasks[] = {{WEFT_TASK_SYSTEM, "save", 3, 0, 0, 36e6, 5000, true}};
 
 static const weft_frame_profile frames[] = {
-    {7, 1.0, 4.0, 4.5, 3.25, first_tasks, LENGTH(first_tasks)},
-    {8, 36e6, 5000, 5000, 5000, second_tasks, LENGTH(second_tasks)},
+    {7, 1.0, 4.0, 4.5, 3.25, first_tasks, LENGTH(first_tasks), (const double[]){0.125}},
+    {8, 36e6, 5000, 5000, 5000, second_tasks, LENGTH(second_tasks), (const double[]){0.75}},
 };
 
 static const weft_system_profile systems[] = {
-    {"move", "basic", NULL, true, false, 0, {0.5, 2.5, 2.75, 1}, 1.5, 0.25, 1024, 2, 0, 0},
+    {"move", "basic", NULL, true, false, 0, {0.5, 2.5, 2.75, 1}, 1.5, 0.25, 1024, 2, 0, 0, NULL},
     {"damage",
      "basic",
      "writes Health of other entities",
@@ -31,9 +33,10 @@ static const weft_system_profile systems[] = {
      25e6,
      1,
      12,
-     0.5},
-    {"draw", "basic", NULL, true, false, 0, {0.5, 0.5, 0.5, 0.5}, 0.5, 0, 3, 1, 0, 0},
-    {"save", "end", NULL, false, true, 1, {0.125, 5000, 5000, 2500}, 0.125, 0.3, 0, 0, 0, 0},
+     0.5,
+     NULL},
+    {"draw", "basic", NULL, true, false, 0, {0.5, 0.5, 0.5, 0.5}, 0.5, 0, 3, 1, 0, 0, NULL},
+    {"save", "end", NULL, false, true, 1, {0.125, 5000, 5000, 2500}, 0.125, 0.3, 0, 0, 0, 0, NULL},
 };
 
 static const weft_sync_profile syncs[] = {
@@ -77,6 +80,24 @@ const weft_profile sample = {
     LIST(predictions, prediction_count),
     LIST(advice, advice_count),
 };
+
+const weft_profile *annotated_sample(void) {
+    static const weft_meta meta = {.name = "Move <units>",
+                                   .color = 0x0080ffff,
+                                   .group = "physics",
+                                   .description = "Adds \"speed\".",
+                                   .tags = {"hot", "simd"}};
+    static const weft_hook_profile hooks[] = {{"index", {0.125, 0.75, 0.75, 0.4375}, 12}};
+    static weft_system_profile annotated[LENGTH(systems)];
+    static weft_profile profile;
+    memcpy(annotated, systems, sizeof systems);
+    annotated[0].meta = &meta;
+    profile = sample;
+    profile.systems = annotated;
+    profile.hooks = hooks;
+    profile.hook_count = LENGTH(hooks);
+    return &profile;
+}
 
 const char *render(wf_format_fn *format, const weft_profile *profile) {
     FILE *file = fopen("report", "w");

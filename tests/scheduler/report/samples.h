@@ -8,6 +8,9 @@
 /* Figures that are known exactly, and one of every kind of task, edge and system. */
 extern const weft_profile sample;
 
+/* The same, with metadata on "move", and a hook. */
+const weft_profile *annotated_sample(void);
+
 /* Like report_as, for any profile. */
 const char *render(wf_format_fn *format, const weft_profile *profile);
 

@@ -93,3 +93,11 @@ SCRATCH_TEST(table, says_that_it_has_no_frames) {
     ASSERT_MENTIONS(table, "No frame was kept", "\nwaiting ", "Advice: none");
     ASSERT_EQ(occurrences(table, "Prediction"), 0);
 }
+
+SCRATCH_TEST(table, shows_metadata_and_hooks_where_there_are_some) {
+    ASSERT_MENTIONS(render(wf_write_table, annotated_sample()),
+                    "  name: Move <units>\n  group: physics\n  description: Adds \"speed\".\n"
+                    "  tag: hot\n  tag: simd\ndraw ",
+                    "index                         0.125    0.750    0.750       12\n");
+    ASSERT_EQ(occurrences(render(wf_write_table, &sample), "Hooks"), 0);
+}

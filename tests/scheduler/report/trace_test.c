@@ -39,6 +39,14 @@ static size_t count_with_members(json_t *members) {
 #define COUNT_EVENTS(...) count_with_members(parse("{" #__VA_ARGS__ "}"))
 
 /* clang-format off */
+SCRATCH_TEST(trace, shows_metadata_and_hooks) {
+    trace = parse(render(wf_write_trace, annotated_sample()));
+    ASSERT_EQ(COUNT_EVENTS("name": "Move <units>",
+                           "args": {"rows": 24, "critical": true, "group": "physics"}), 1);
+    ASSERT_EQ(COUNT_EVENTS("ph": "C", "name": "index", "args": {"ms": 0.125}), 1);
+    ASSERT_EQ(COUNT_EVENTS("ph": "C", "name": "index", "args": {"ms": 0.75}), 1);
+}
+
 SCRATCH_TEST(trace, names_its_tracks) {
     trace = parse(render(wf_write_trace, &sample));
     ASSERT_EQ(COUNT_EVENTS("ph": "M", "name": "process_name", "args": {"name": "update"}), 1);

@@ -1,0 +1,54 @@
+#include "tests/faults/starve.h"
+
+enum { CROWD = 60 };
+
+static weft_query *everyone;
+static weft_group *watched;
+static uint64_t fingerprint;
+
+static void prepare(void) {
+    spawn_crowd(CROWD);
+    everyone = QUERY(WEFT_WITH(Health));
+}
+
+static uint64_t fingerprint_of(const weft_group *group) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < weft_group_count(group); i++)
+        sum = 31 * sum + weft_group_entities(group)[i];
+    return sum;
+}
+
+/* The world's hash does not cover groups, so a resource carries their contents into it. */
+static weft_status account_for(weft_status status) {
+    const uint64_t now = fingerprint_of(watched);
+    if (status != WEFT_OK) ASSERT_EQ(now, fingerprint);
+    return status;
+}
+
+#define CHANGE(group, call)                                                              \
+    STEP((watched = (group), fingerprint = fingerprint_of(watched), account_for(call))); \
+    STEP(WEFT_RESOURCE_SET(world, Score, score() ^ (int64_t)fingerprint_of(group)))
+
+static void script(void) {
+    weft_group *a = NULL;
+    weft_group *b = NULL;
+    weft_group *c = NULL;
+    STEP(WEFT_RESOURCE_SET(world, Score, 0));
+    MAKE(a = weft_group_create(world, &(weft_group_desc){.guard = WEFT_TYPE(Frozen)}));
+    MAKE(b = weft_group_create(world, NULL));
+    MAKE(c = weft_group_create(world, NULL));
+    for (weft_entity entity = 1; entity <= 10; entity++) {
+        CHANGE(a, weft_group_add(a, 3 * entity));
+    }
+    CHANGE(b, weft_group_combine(b, a, WEFT_GROUP_INVERSE, NULL));
+    CHANGE(c, weft_group_add(c, 1));
+    CHANGE(c, weft_group_fill(c, everyone));
+    CHANGE(a, weft_group_combine(a, a, WEFT_GROUP_UNION, b));
+    CHANGE(c, weft_group_combine(c, b, WEFT_GROUP_SYMMETRIC_EXCEPT, c));
+    STEP(weft_world_trim(world));
+    CHANGE(c, weft_group_remove(c, 3));
+}
+
+Test(group_memory, each_call_succeeds_or_changes_nothing) {
+    starve_after(prepare, script, (fixture_desc){0});
+}

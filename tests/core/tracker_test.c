@@ -1,0 +1,554 @@
+#include "tests/support/fixture.h"
+
+#include <stdio.h>
+
+#define TRACKER(...) weft_tracker_create(world, &(weft_tracker_desc){__VA_ARGS__})
+#define ASSERT_POLL(tracker, expected) ASSERT_TEXT(polled(tracker), expected)
+
+typedef struct Plate {
+    int32_t armour;
+    char mark;
+} Plate;
+
+/* It has padding, and begins with an int32_t, as every type does that `polled` is used with. */
+typedef struct Ship {
+    int32_t fuel;
+    char name[6];
+    Plate plates[2];
+} Ship;
+
+typedef Ship SplitShip;
+
+WEFT_COMPONENT(Plate, .fields = WEFT_FIELDS(WEFT_FIELD(Plate, armour, WEFT_KIND_I32),
+                                            WEFT_FIELD(Plate, mark, WEFT_KIND_I8)));
+#define SHIP_FIELDS                                                                   \
+    WEFT_FIELDS(WEFT_FIELD(Ship, fuel, WEFT_KIND_I32), WEFT_STRING_FIELD(Ship, name), \
+                WEFT_STRUCT_FIELD(Ship, plates, Plate))
+WEFT_COMPONENT(Ship, .fields = SHIP_FIELDS);
+WEFT_COMPONENT(SplitShip, .fields = SHIP_FIELDS, .split = true);
+WEFT_TAG(Polled);
+
+static const weft_change *changes;
+static size_t count;
+static char story[1024];
+
+/* Appends "entity:before>after ", by each value's first int32_t. */
+static void tell(const weft_change *change) {
+    const bool has_before = change->kind != WEFT_CHANGE_ADDED;
+    const bool has_after = change->kind != WEFT_CHANGE_REMOVED;
+    cr_assert(has_before == !!change->before && has_after == !!change->after);
+    const size_t length = strlen(story);
+    snprintf(story + length, sizeof story - length, "%d:%s>%s ", (int)change->entity,
+             has_before ? DIGITS((uint64_t) * (const int32_t *)change->before) : "",
+             has_after ? DIGITS((uint64_t) * (const int32_t *)change->after) : "");
+}
+
+static void poll_now(weft_tracker *tracker) {
+    ASSERT_OK(weft_tracker_poll(tracker, &changes, &count));
+}
+
+static const char *polled(weft_tracker *tracker) {
+    poll_now(tracker);
+    story[0] = '\0';
+    for (size_t i = 0; i < count; i++)
+        tell(&changes[i]);
+    return story;
+}
+
+WORLD_TEST(tracker, it_reports_added_changed_and_removed_values_once_in_the_order_of_ids) {
+    spawn_crowd(4);
+    weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Health));
+    ASSERT_POLL(tracker, "1:>0 2:>1 3:>2 4:>3 ");
+    ASSERT_POLL(tracker, "");
+    spawn_health(50);
+    ASSERT_OK(weft_despawn(world, 4));
+    WEFT_GET_MUT(world, 3, Health)->points = 30;
+    ASSERT_OK(WEFT_REMOVE(world, 2, Health));
+    ASSERT_OK(WEFT_SET(world, 1, Health, 10));
+    ASSERT_POLL(tracker, "1:0>10 2:1> 3:2>30 4:3> 5:>50 ");
+    ASSERT_POLL(tracker, "");
+}
+
+WORLD_TEST(tracker, what_ends_as_it_began_is_not_reported) {
+    spawn_crowd(4);
+    weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Health));
+    poll_now(tracker);
+    ASSERT_OK(WEFT_SET(world, 1, Health, 0));
+    ASSERT_OK(WEFT_SET(world, 2, Health, 9));
+    ASSERT_OK(WEFT_SET(world, 2, Health, 1));
+    ASSERT_OK(WEFT_REMOVE(world, 3, Health));
+    ASSERT_OK(WEFT_SET(world, 3, Health, 2));
+    ASSERT_OK(WEFT_ADD(world, 4, Frozen));
+    ASSERT_OK(weft_despawn(world, spawn_health(5)));
+    ASSERT_POLL(tracker, "");
+}
+
+WORLD_TEST(tracker, each_of_a_types_trackers_has_its_own_past) {
+    weft_tracker *often = TRACKER(.type = WEFT_TYPE(Health));
+    weft_tracker *seldom = TRACKER(.type = WEFT_TYPE(Health));
+    spawn_health(1);
+    ASSERT_POLL(often, "1:>1 ");
+    ASSERT_OK(WEFT_SET(world, 1, Health, 2));
+    ASSERT_POLL(often, "1:1>2 ");
+    weft_tracker_destroy(often);
+    ASSERT_POLL(seldom, "1:>2 ");
+}
+
+WORLD_TEST(tracker, padding_and_what_follows_a_string_are_ignored) {
+    const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(Ship, .fuel = 1, .name = "ab"));
+    weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Ship));
+    poll_now(tracker);
+    Ship *ship = WEFT_GET_MUT(world, entity, Ship);
+    ship->name[4] = 'x';
+    memset((char *)&ship->plates[1] + sizeof(Plate) - 1, 0x55, 1);
+    ASSERT_POLL(tracker, "");
+    WEFT_GET_MUT(world, entity, Ship)->name[2] = 'c';
+    ASSERT_POLL(tracker, "1:1>1 ");
+}
+
+static void check_tracked_fields(const weft_type *type) {
+    Ship ship = {.fuel = 1};
+    const weft_entity entity = weft_spawn(world, &(weft_value){type, &ship}, 1);
+    weft_tracker *tracker = TRACKER(.type = type, .fields = {"name", [31] = "plates[1].armour"});
+    ASSERT_POLL(tracker, "1:>1 ");
+    ship.fuel = 2;
+    ship.plates[0].armour = 7;
+    ASSERT_OK(weft_set(world, entity, type, &ship));
+    ASSERT_POLL(tracker, "");
+    ship.fuel = 3;
+    ship.plates[1].armour = 8;
+    ASSERT_OK(weft_set(world, entity, type, &ship));
+    ASSERT_POLL(tracker, "1:2>3 ");
+    ASSERT_EQ(changes->fields, 1U << 31);
+    ASSERT_EQ(((const Ship *)changes->after)->plates[1].armour, 8);
+    ship.name[0] = 'a';
+    ship.plates[1].armour = 9;
+    ASSERT_OK(weft_set(world, entity, type, &ship));
+    ASSERT_POLL(tracker, "1:3>3 ");
+    ASSERT_EQ(changes->fields, 1U << 31 | 1);
+    *(int32_t *)weft_get_field_mut(world, entity, type, offsetof(Ship, fuel)) = 4;
+    ASSERT_POLL(tracker, "");
+    ASSERT_OK(weft_despawn(world, entity));
+    ASSERT_POLL(tracker, "1:4> ");
+}
+
+WORLD_TEST(tracker, only_tracked_fields_count) {
+    check_tracked_fields(WEFT_TYPE(Ship));
+}
+
+WORLD_TEST(tracker, a_split_type_gives_whole_values) {
+    check_tracked_fields(WEFT_TYPE(SplitShip));
+}
+
+WORLD_TEST(tracker, a_tag_is_added_and_removed_with_no_values) {
+    spawn_crowd(2);
+    weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Frozen));
+    ASSERT_OK(WEFT_ADD(world, 1, Frozen));
+    poll_now(tracker);
+    ASSERT_OK(WEFT_ADD(world, 1, Burning));
+    ASSERT_OK(WEFT_ADD(world, 2, Frozen));
+    poll_now(tracker);
+    cr_assert(count == 1 && changes->entity == 2 && changes->kind == WEFT_CHANGE_ADDED);
+    cr_assert_null(changes->after);
+    ASSERT_OK(WEFT_REMOVE(world, 1, Frozen));
+    poll_now(tracker);
+    cr_assert(count == 1 && changes->entity == 1 && changes->kind == WEFT_CHANGE_REMOVED);
+    cr_assert_null(changes->before);
+}
+
+WORLD_TEST(tracker, values_are_aligned_as_their_type_asks) {
+    const weft_type wide = {.name = "Wide", .size = 512, .align = 256};
+    weft_tracker *tracker = TRACKER(.type = &wide);
+    const weft_entity entity = weft_spawn(world, &(weft_value){&wide, NULL}, 1);
+    poll_now(tracker);
+    ((char *)weft_get_mut(world, entity, &wide))[511] = 1;
+    poll_now(tracker);
+    ASSERT_EQ(count, 1);
+    cr_assert(is_aligned(changes->before, 256) && is_aligned(changes->after, 256));
+    cr_assert(is_zeroed(changes->before, 512) && ((const char *)changes->after)[511] == 1);
+}
+
+WORLD_TEST(tracker, owning_values_are_copied_and_outlast_the_originals) {
+    const Owned original = owned_new(1);
+    const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE_FROM(Owned, &original));
+    weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Owned));
+    poll_now(tracker);
+    const Owned copy = *(const Owned *)changes->after;
+    cr_assert(copy.identity != original.identity && copy.payload == 1);
+    ASSERT_OK(weft_set(world, entity, WEFT_TYPE(Owned), NEW_OWNED(2).data));
+    poll_now(tracker);
+    ASSERT_EQ(((const Owned *)changes->before)->identity, copy.identity);
+    ASSERT_OK(weft_despawn(world, entity));
+    ASSERT_EQ(times_destroyed(*(const Owned *)changes->after), 0);
+    ASSERT_OK(weft_world_trim(world));
+    ASSERT_EQ(times_destroyed(copy), 0);
+    WEFT_SPAWN(world, NEW_OWNED(3));
+    poll_now(tracker);
+    ASSERT_EQ(times_destroyed(copy), 1);
+    ASSERT_EQ(count, 2);
+    ASSERT_EQ(((const Owned *)changes->before)->payload, 2);
+}
+
+WORLD_TEST(tracker, a_copy_that_fails_loses_no_change) {
+    weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Owned));
+    WEFT_SPAWN(world, NEW_OWNED(1));
+    poll_now(tracker);
+    ASSERT_OK(weft_despawn(world, 1));
+    WEFT_SPAWN(world, NEW_OWNED(2));
+    const weft_entity stubborn = WEFT_SPAWN(world, NEW_OWNED(UNCOPYABLE));
+    ASSERT_FAILS(weft_tracker_poll(tracker, &changes, &count), WEFT_ERR_NO_MEMORY,
+                 "weft_tracker_poll", "Owned", ".copy");
+    ASSERT_EQ(count, 0);
+    WEFT_GET_MUT(world, stubborn, Owned)->payload = 3;
+    poll_now(tracker);
+    ASSERT_EQ(count, 3);
+}
+
+WORLD_TEST(tracker, an_id_that_comes_back_is_removed_and_then_added) {
+    spawn_health(1);
+    spawn_health(2);
+    weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Health));
+    poll_now(tracker);
+    ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_ENTITIES | WEFT_CLEAR_NUMBERING));
+    spawn_health(1);
+    ASSERT_POLL(tracker, "1:1> 1:>1 2:2> ");
+    ASSERT_POLL(tracker, "");
+}
+
+static _Atomic size_t comparisons;
+
+static uint64_t counting_hash(const void *value, void *context) {
+    (void)context;
+    comparisons++;
+    return (uint64_t) * (const int32_t *)value;
+}
+
+static bool plain_copy(void *to, const void *from, void *context) {
+    (void)context;
+    return memcpy(to, from, sizeof(int32_t));
+}
+
+typedef Health Counted;
+WEFT_COMPONENT(Counted, .hash = counting_hash, .copy = plain_copy);
+
+static void edit_entity_five(weft_view *view) {
+    if (view->entities[0] == 1)
+        WEFT_COLUMN_MUT(view, Counted)[4].points++;
+    else
+        weft_unchanged(view, WEFT_TYPE(Counted));
+}
+
+FRAME_TEST(tracker, untouched_blocks_are_skipped) {
+    for (int i = 0; i < 4000; i++)
+        WEFT_SPAWN(world, WEFT_VALUE(Counted, 0));
+    weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Counted));
+    poll_now(tracker);
+    ASSERT_POLL(tracker, "");
+    ASSERT_EQ(comparisons, 0);
+    SYSTEM(.name = "edit", .each = edit_entity_five, .terms = {WEFT_WRITE(Counted)});
+    ASSERT_OK(run_frame());
+    ASSERT_POLL(tracker, "5:0>1 ");
+    ASSERT_EQ(comparisons, 2 * 128);
+}
+
+static void poll_and_then_write(weft_view *view) {
+    poll_now(view->context);
+    WEFT_COLUMN_MUT(view, Health)[0].points += 1000;
+}
+
+WORLD_TEST(tracker, a_poll_inside_a_loop_misses_none_of_its_later_writes) {
+    spawn_crowd(200);
+    weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Health));
+    ASSERT_OK(EACH(poll_and_then_write, tracker, WEFT_WRITE(Health)));
+    ASSERT_EQ(count, 1);
+    ASSERT_POLL(tracker, "129:128>1128 ");
+}
+
+static void poll_between_writes(weft_view *view) {
+    WEFT_LOOKUP_MUT(view, 1, Health)->points++;
+    polled(view->context);
+    WEFT_LOOKUP_MUT(view, 200, Health)->points++;
+}
+
+FRAME_TEST(tracker, an_exclusive_system_polls_between_its_own_writes) {
+    spawn_crowd(200);
+    weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Health));
+    poll_now(tracker);
+    SYSTEM(.name = "poll", .run = poll_between_writes, .context = tracker, .exclusive = true);
+    ASSERT_OK(run_frame());
+    ASSERT_TEXT(story, "1:0>1 ");
+    ASSERT_POLL(tracker, "200:199>200 ");
+}
+
+static void heal_one(weft_view *view) {
+    Health *health = WEFT_COLUMN_MUT(view, Health);
+    for (size_t i = 0; i < view->count; i++)
+        health[i].points += view->entities[i] == *(const weft_entity *)view->context;
+}
+
+static void poll_in_system(weft_view *view) {
+    weft_tracker_poll(view->context, &changes, &count);
+}
+
+static const char *told(void) {
+    story[0] = '\0';
+    for (size_t i = 0; i < count; i++)
+        tell(&changes[i]);
+    return story;
+}
+
+FRAME_TEST(tracker, a_system_sees_the_writes_before_it_in_the_serial_frame) {
+    spawn_crowd(1000);
+    weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Health), .guard = WEFT_TYPE(Polled));
+    poll_now(tracker);
+    weft_entity targets[] = {900, 10};
+    SYSTEM(.name = "early", .each = heal_one, .context = &targets[0], .grain = 16,
+           .terms = {WEFT_WRITE(Health)});
+    SYSTEM(.name = "poll", .run = poll_in_system, .context = tracker,
+           .terms = {WEFT_READ_OTHERS(Health), WEFT_WRITE_RESOURCE(Polled)});
+    SYSTEM(.name = "late", .each = heal_one, .context = &targets[1], .grain = 16,
+           .terms = {WEFT_WRITE(Health)});
+    ASSERT_OK(run_frame());
+    ASSERT_TEXT(told(), "900:899>900 ");
+    ASSERT_OK(weft_system_enable(schedule, "early", false));
+    spawn_health(7);
+    ASSERT_OK(run_frame());
+    ASSERT_TEXT(told(), "10:9>10 1001:>7 ");
+}
+
+static void poll_for_nothing(weft_view *view) {
+    weft_tracker_poll(view->context, &(const weft_change *){NULL}, &(size_t){0});
+}
+
+FRAME_TEST(tracker, an_undeclared_poll_from_a_system_is_refused) {
+    spawn_health(1);
+    weft_tracker *bare = TRACKER(.type = WEFT_TYPE(Health));
+    weft_tracker *guarded = TRACKER(.type = WEFT_TYPE(Health), .guard = WEFT_TYPE(Polled));
+    SYSTEM(.name = "a", .run = poll_for_nothing, .context = bare,
+           .terms = {WEFT_READ_OTHERS(Health)});
+    SYSTEM(.name = "b", .run = poll_for_nothing, .context = guarded,
+           .terms = {WEFT_READ_OTHERS(Health), WEFT_READ_RESOURCE(Polled)});
+    SYSTEM(.name = "c", .run = poll_for_nothing, .context = guarded,
+           .terms = {WEFT_WRITE_RESOURCE(Polled)});
+    ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "\"a\"", "weft_tracker_poll", ".guard");
+    ASSERT_REPORTED(WEFT_ERR_ACCESS, "\"b\"", "WEFT_WRITE_RESOURCE(Polled)");
+    ASSERT_REPORTED(WEFT_ERR_ACCESS, "\"c\"", "WEFT_READ_OTHERS(Health)");
+    ASSERT_POLL(bare, "1:>1 ");
+    ASSERT_POLL(guarded, "1:>1 ");
+}
+
+static bool polling_copy(void *to, const void *from, void *context) {
+    weft_tracker_poll(*(weft_tracker **)context, &(const weft_change *){NULL}, &(size_t){0});
+    return plain_copy(to, from, NULL);
+}
+
+FRAME_TEST(tracker, a_types_callback_may_not_poll) {
+    static weft_tracker *tracker;
+    const weft_type nosy = {.name = "Nosy", .size = 4, .copy = polling_copy, .context = &tracker};
+    tracker = TRACKER(.type = &nosy, .guard = WEFT_TYPE(Polled));
+    weft_spawn(world, &(weft_value){&nosy, NULL}, 1);
+    ASSERT_EQ(weft_tracker_poll(tracker, &changes, &count), WEFT_OK);
+    ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_tracker_poll", "type's callback");
+    weft_spawn(world, &(weft_value){&nosy, NULL}, 1);
+    SYSTEM(.name = "poll", .run = poll_in_system, .context = tracker,
+           .terms = {{.type = &nosy, .access = WEFT_ACCESS_READ_OTHERS},
+                     WEFT_WRITE_RESOURCE(Polled)});
+    ASSERT_FAILS(run_frame(), WEFT_ERR_BUSY, "\"poll\"", "type's callback");
+    ASSERT_TEXT(told(), "2:>0 ");
+}
+
+WORLD_TEST(tracker, a_trim_gives_back_the_memory_of_a_spike) {
+    weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Health));
+    spawn_crowd(3000);
+    poll_now(tracker);
+    for (weft_entity entity = 2; entity <= 3000; entity++)
+        ASSERT_OK(weft_despawn(world, entity));
+    poll_now(tracker);
+    ASSERT_OK(weft_world_trim(world));
+    ASSERT_OK(WEFT_SET(world, 1, Health, 5));
+    ASSERT_POLL(tracker, "1:0>5 ");
+    const size_t bytes = heap.bytes;
+    weft_tracker_destroy(tracker);
+    cr_assert_lt(bytes - heap.bytes, 4000);
+}
+
+static void record(weft_world *watched, const weft_change *change, void *context) {
+    cr_assert(watched == world);
+    if (context) strncat(story, context, 2);
+    tell(change);
+}
+
+WORLD_TEST(tracker, misuse_is_refused) {
+    spawn_crowd(1);
+    const weft_type sole = {.name = "Sole", .size = sizeof(Owned), .destroy = owned_destroy};
+    ASSERT_REFUSED(weft_tracker_create(world, NULL), WEFT_ERR_INVALID, "weft_tracker_create",
+                   "NULL");
+    ASSERT_REFUSED(TRACKER(.type = CLASHING_POSITION), WEFT_ERR_INVALID, "Position");
+    ASSERT_REFUSED(TRACKER(.type = WEFT_TYPE(Ship), .guard = CLASHING_POSITION), WEFT_ERR_INVALID,
+                   "Position");
+    ASSERT_REFUSED(TRACKER(.type = &sole), WEFT_ERR_INVALID, "Sole", ".copy");
+    ASSERT_REFUSED(TRACKER(.name = "", .type = WEFT_TYPE(Ship)), WEFT_ERR_INVALID, "no name");
+    ASSERT_REFUSED(TRACKER(.type = WEFT_TYPE(Ship), .fields = {"fuel", "plates[2]"}),
+                   WEFT_ERR_INVALID, "Ship", "plates[2]");
+    ASSERT_REFUSED(
+        TRACKER(.type = WEFT_TYPE(Ship), .on_change = record, .guard = WEFT_TYPE(Polled)),
+        WEFT_ERR_INVALID, "watcher", ".guard");
+
+    weft_tracker *watcher = TRACKER(.name = "eye", .type = WEFT_TYPE(Ship), .on_change = record);
+    ASSERT_FAILS(weft_tracker_poll(watcher, &changes, &count), WEFT_ERR_INVALID, "\"eye\"",
+                 "weft_flush");
+    weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Health));
+    ASSERT_FAILS(weft_tracker_poll(tracker, NULL, &count), WEFT_ERR_INVALID, "changes is NULL");
+    ASSERT_FAILS(weft_tracker_poll(tracker, &changes, NULL), WEFT_ERR_INVALID, "count is NULL");
+    ASSERT_POLL(tracker, "1:>0 ");
+}
+
+WORLD_TEST(tracker, a_type_that_turns_out_to_have_no_copy_is_refused_at_the_poll) {
+    weft_type sole = {.name = "Sole", .size = sizeof(Owned)};
+    weft_tracker *tracker = TRACKER(.type = &sole);
+    sole.destroy = owned_destroy;
+    weft_spawn(world, &(weft_value){&sole, NEW_OWNED(1).data}, 1);
+    ASSERT_FAILS(weft_tracker_poll(tracker, &changes, &count), WEFT_ERR_INVALID, "Sole", ".copy");
+}
+
+static void pass_null(void) {
+    weft_tracker_destroy(NULL);
+    cr_assert_null(weft_tracker_create(NULL, NULL));
+    ASSERT_EQ(weft_tracker_poll(NULL, &changes, &count), WEFT_ERR_INVALID);
+}
+
+Test(tracker, a_null_handle_is_reported_on_stderr) {
+    ASSERT_MENTIONS(stderr_of(pass_null), "_create: the world is NULL",
+                    "_poll: the tracker is NULL");
+}
+
+static const char *flushed(void) {
+    story[0] = '\0';
+    ASSERT_OK(weft_flush(world));
+    return story;
+}
+
+WORLD_TEST(watcher, watchers_run_at_a_flush_in_the_order_of_their_making) {
+    TRACKER(.type = WEFT_TYPE(Ship), .on_change = record, .context = "a");
+    weft_tracker *second =
+        TRACKER(.type = WEFT_TYPE(Ship), .fields = {"name"}, .on_change = record, .context = "b");
+    const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(Ship, .fuel = 1));
+    ASSERT_TEXT(story, "");
+    ASSERT_TEXT(flushed(), "a1:>1 b1:>1 ");
+    WEFT_GET_MUT(world, entity, Ship)->fuel = 2;
+    ASSERT_TEXT(flushed(), "a1:1>2 ");
+    ASSERT_OK(WEFT_DEFER_SET(commands, entity, Ship, .fuel = 3, .name = "x"));
+    ASSERT_TEXT(flushed(), "a1:2>3 b1:2>3 ");
+    ASSERT_TEXT(flushed(), "");
+    weft_tracker_destroy(second);
+    ASSERT_OK(weft_despawn(world, entity));
+    ASSERT_TEXT(flushed(), "a1:3> ");
+}
+
+static void mark_story(weft_view *view) {
+    strncat(story, view->context, 2);
+}
+
+FRAME_TEST(watcher, it_runs_at_each_sync_point_on_what_parallel_systems_wrote) {
+    spawn_crowd(1000);
+    weft_entity targets[] = {900, 10};
+    weft_tracker *watcher = TRACKER(.type = WEFT_TYPE(Health), .on_change = record);
+    cr_assert(watcher && flushed()[0]);
+    SYSTEM(.name = "a", .each = heal_one, .context = &targets[0], .grain = 16,
+           .terms = {WEFT_WRITE(Health)});
+    SYSTEM(.name = "b", .each = heal_one, .context = &targets[1], .grain = 16,
+           .terms = {WEFT_WRITE(Health)});
+    SYSTEM(.name = "mark", .run = mark_story, .context = "| ", .layer = "end", .main_thread = true);
+    SYSTEM(.name = "c", .each = heal_one, .context = &targets[1], .layer = "end",
+           .terms = {WEFT_WRITE(Health)});
+    story[0] = '\0';
+    ASSERT_OK(run_frame());
+    ASSERT_TEXT(story, "10:9>10 900:899>900 | 10:10>11 ");
+}
+
+static void count_down(weft_world *watched, const weft_change *change, void *context) {
+    (void)context;
+    const Health *health = change->after;
+    if (!health) return;
+    ASSERT_EQ(health_of(change->entity), health->points);
+    weft_commands *queue = weft_world_commands(watched);
+    ASSERT_OK(health->points ? WEFT_DEFER_SET(queue, change->entity, Health, health->points - 1)
+                             : weft_defer_despawn(queue, change->entity));
+}
+
+WORLD_TEST(watcher, what_it_queues_is_applied_and_watched_in_the_same_sync_point) {
+    TRACKER(.type = WEFT_TYPE(Health), .on_change = count_down);
+    TRACKER(.type = WEFT_TYPE(Health), .on_change = record);
+    spawn_health(2);
+    ASSERT_TEXT(flushed(), "1:>2 1:2>1 1:1>0 1:0> ");
+}
+
+WORLD_TEST(watcher, one_that_triggers_itself_for_ever_is_named) {
+    TRACKER(.name = "countdown", .type = WEFT_TYPE(Health), .on_change = count_down);
+    spawn_health(1000);
+    ASSERT_FAILS(weft_flush(world), WEFT_ERR_LIMIT, "\"countdown\"");
+}
+
+static void meddle(weft_world *watched, const weft_change *change, void *context) {
+    weft_despawn(watched, change->entity);
+    weft_tracker_destroy(*(weft_tracker **)context);
+    weft_tracker_create(watched, &(weft_tracker_desc){.type = WEFT_TYPE(Health)});
+    weft_flush(watched);
+}
+
+WORLD_TEST(watcher, it_may_not_change_the_world_at_once) {
+    static weft_tracker *watcher;
+    watcher = TRACKER(.type = WEFT_TYPE(Health), .on_change = meddle, .context = &watcher);
+    spawn_health(1);
+    ASSERT_FAILS(weft_flush(world), WEFT_ERR_BUSY, "weft_despawn");
+    ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_tracker_destroy");
+    ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_tracker_create");
+    ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_flush");
+    cr_assert(weft_alive(world, 1));
+}
+
+static void gather_wounded(weft_world *watched, const weft_change *change, void *context) {
+    weft_group **wounded = context;
+    if (!*wounded) *wounded = weft_group_create(watched, NULL);
+    weft_group_destroy(weft_group_create(watched, NULL));
+    if (change->kind == WEFT_CHANGE_CHANGED) ASSERT_OK(weft_group_add(*wounded, change->entity));
+}
+
+WORLD_TEST(watcher, it_may_make_and_change_groups) {
+    static weft_group *wounded;
+    spawn_crowd(3);
+    TRACKER(.type = WEFT_TYPE(Health), .on_change = gather_wounded, .context = &wounded);
+    ASSERT_OK(weft_flush(world));
+    ASSERT_OK(WEFT_SET(world, 2, Health, -1));
+    ASSERT_OK(weft_flush(world));
+    cr_assert(weft_group_count(wounded) == 1 && weft_group_has(wounded, 2));
+    ASSERT_OK(weft_despawn(world, 2));
+    ASSERT_EQ(weft_group_count(wounded), 0);
+}
+
+static void renew_first_row(weft_view *view) {
+    weft_defer_despawn(view->commands, view->entities[0]);
+    WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Position, 0, 0), WEFT_VALUE(Health, 0));
+    WEFT_COLUMN_MUT(view, Health)[1].points++;
+}
+
+static void tally(weft_world *watched, const weft_change *change, void *context) {
+    (void)watched;
+    ((size_t *)context)[change->kind]++;
+}
+
+FIXTURE_TEST(watcher, a_steady_frame_allocates_nothing, .threads = 1) {
+    spawn_crowd(512);
+    static size_t kinds[WEFT_CHANGE_REMOVED + 1];
+    TRACKER(.type = WEFT_TYPE(Health), .on_change = tally, .context = kinds);
+    SYSTEM(.name = "renew", .each = renew_first_row, .defers = true, .terms = {WEFT_WRITE(Health)});
+    size_t calls = 0;
+    for (int frame = 0; frame < 20; frame++) {
+        if (frame == 10) calls = heap.calls;
+        ASSERT_OK(run_frame());
+    }
+    ASSERT_EQ(heap.calls, calls);
+    ASSERT_EQ(kinds[WEFT_CHANGE_ADDED], 512 + 4 * 20);
+    ASSERT_EQ(kinds[WEFT_CHANGE_CHANGED], 4 * 20);
+    ASSERT_EQ(kinds[WEFT_CHANGE_REMOVED], 4 * 20);
+}

@@ -42,7 +42,7 @@ typedef enum weft_group_relation {
 
 /**
  * Makes an empty group, in the memory of the one destroyed last if there is any. Returns NULL on
- * failure. It lasts until it or its world is destroyed. Only an exclusive system may call it.
+ * failure. It lasts until it or its world is destroyed. Of systems, exclusive ones only.
  */
 WEFT_API_ weft_group *weft_group_create(weft_world *world, const weft_group_desc *desc);
 

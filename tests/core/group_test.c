@@ -109,6 +109,36 @@ WORLD_TEST(group, an_id_that_comes_back_after_a_clear_is_no_member) {
     ASSERT_EQ(weft_group_count(group), 0);
 }
 
+static void enlist(weft_view *view) {
+    weft_group **group = view->context;
+    if (!*group) *group = weft_group_create(world, NULL);
+    ASSERT_OK(weft_group_add(*group, view->entities[0]));
+}
+
+WORLD_TEST(group, a_hook_may_add_an_entity_that_is_about_to_die) {
+    static weft_group *healed;
+    spawn_crowd(3);
+    weft_hook_create(world, &(weft_hook_desc){.name = "enlist",
+                                              .terms = {WEFT_WITH(Health)},
+                                              .on_remove = enlist,
+                                              .context = &healed});
+    ASSERT_OK(weft_defer_despawn(commands, 1));
+    ASSERT_OK(WEFT_DEFER_REMOVE(commands, 2, Health));
+    ASSERT_OK(weft_flush(world));
+    ASSERT_OK(weft_despawn(world, 3));
+    ASSERT_MEMBERS(healed, 2);
+}
+
+WORLD_TEST(group, one_made_after_the_last_was_destroyed_still_sees_despawns) {
+    weft_group_destroy(GROUP(spawn_health(1)));
+    weft_tracker *tracker =
+        weft_tracker_create(world, &(weft_tracker_desc){.type = WEFT_TYPE(Health)});
+    const weft_group *group = GROUP(1);
+    weft_tracker_destroy(tracker);
+    ASSERT_OK(weft_despawn(world, 1));
+    ASSERT_EQ(weft_group_count(group), 0);
+}
+
 WORLD_TEST(group, a_loop_from_the_end_may_despawn) {
     spawn_crowd(6);
     const weft_group *group = GROUP(1, 2, 3, 4, 5, 6);

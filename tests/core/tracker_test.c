@@ -286,6 +286,66 @@ static void heal_one(weft_view *view) {
         health[i].points += view->entities[i] == *(const weft_entity *)view->context;
 }
 
+static void heal_in_hook(weft_view *view) {
+    WEFT_COLUMN_MUT(view, Health)->points += 100;
+}
+
+static void heal_partner(weft_view *view) {
+    if (view->partner->entities[0] == 1) WEFT_COLUMN_MUT(view->partner, Health)->points++;
+}
+
+static void heal_from_afar(weft_view *view) {
+    WEFT_LOOKUP_MUT(view, 6, Health)->points++;
+}
+
+FRAME_TEST(tracker, every_way_to_write_is_seen) {
+    spawn_crowd(300);
+    WEFT_SPAWN(world, WEFT_DEFAULT(Burning));
+    weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Health));
+    weft_query *healths = QUERY(WEFT_WRITE(Health));
+    poll_now(tracker);
+    ASSERT_OK(weft_query_each_on(healths, pool, 16, heal_one, &(weft_entity){200}));
+    ASSERT_POLL(tracker, "200:199>200 ");
+    WEFT_FOR(view, healths, .grain = 1) {
+        if (view->entities[0] < 3) continue;
+        WEFT_COLUMN_MUT(view, Health)->points++;
+        break;
+    }
+    ASSERT_POLL(tracker, "3:2>3 ");
+    ASSERT_OK(weft_set_many(world, 4, &WEFT_VALUE(Health, 40), 1));
+    ASSERT_POLL(tracker, "4:3>40 ");
+    SYSTEM(.name = "afar", .run = heal_from_afar, .terms = {WEFT_WRITE_OTHERS(Health)});
+    ASSERT_OK(run_frame());
+    ASSERT_POLL(tracker, "6:5>6 ");
+    ASSERT_OK(weft_system_remove(schedule, "afar"));
+    SYSTEM(.name = "pairs", .each = heal_partner, .terms = {WEFT_WITH(Burning)},
+           .pairs = {.with = healths});
+    ASSERT_OK(run_frame());
+    ASSERT_POLL(tracker, "1:0>1 ");
+    weft_hook_create(world, &(weft_hook_desc){.name = "heal",
+                                              .terms = {WEFT_WRITE(Health), WEFT_READ(Position)},
+                                              .on_add = heal_in_hook});
+    ASSERT_OK(WEFT_SET(world, 5, Position, 0, 0));
+    ASSERT_POLL(tracker, "5:4>104 ");
+}
+
+static void poll_in_hook(weft_view *view) {
+    polled(view->context);
+}
+
+WORLD_TEST(tracker, a_hook_may_poll_in_the_middle_of_a_flush) {
+    spawn_crowd(2);
+    weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Health));
+    weft_hook *hook = weft_hook_create(
+        world, &(weft_hook_desc){.name = "poll", .on_remove = poll_in_hook, .context = tracker});
+    ASSERT_OK(weft_defer_despawn(commands, 1));
+    ASSERT_OK(WEFT_DEFER_SET(commands, 2, Health, 9));
+    ASSERT_OK(weft_flush(world));
+    ASSERT_TEXT(story, "1:>0 2:>1 ");
+    ASSERT_POLL(tracker, "1:0> 2:1>9 ");
+    weft_hook_destroy(hook);
+}
+
 static void poll_in_system(weft_view *view) {
     weft_tracker_poll(view->context, &changes, &count);
 }

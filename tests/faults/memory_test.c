@@ -1,23 +1,6 @@
 /* Scripts that together use the whole API while memory runs out. starve.h has the rules. */
 #include "tests/faults/starve.h"
 
-/* Declares a script, and a test of it in a plain and a checked world. */
-#define SCRIPT(name)                                                 \
-    static void name(void);                                          \
-    Test(memory, name) {                                             \
-        starve(name, (fixture_desc){.threads = 1});                  \
-        starve(name, (fixture_desc){.threads = 1, .checked = true}); \
-    }                                                                \
-    static void name(void)
-
-/* A script with frames runs on a pool too, and some of its flushes must be seen to recover. */
-#define FRAME_SCRIPT(name)                                                       \
-    static void name(void);                                                      \
-    Test(memory, name##_on_a_pool) {                                             \
-        cr_assert_gt(starve(name, (fixture_desc){.threads = 3, .shake = 1}), 0); \
-    }                                                                            \
-    SCRIPT(name)
-
 #define ADD_SYSTEM(...) STEP(TRY_SYSTEM(__VA_ARGS__))
 #define FRESH(payload) ((Owned[]){owned_new(payload)})
 
@@ -163,7 +146,8 @@ FRAME_SCRIPT(schedules_with_stages) {
     weft_query *query = NULL;
     populate(10);
     MAKE(query = QUERY(WEFT_WRITE(Health)));
-    MAKE(schedule = weft_schedule_create(world, &(weft_schedule_desc){"second", pool}));
+    MAKE(schedule =
+             weft_schedule_create(world, &(weft_schedule_desc){.name = "second", .pool = pool}));
     ADD_SYSTEM(.name = "late", .each = churn, .terms = {WEFT_READ(Health)}, .defers = true,
                .layer = "end", .after = {"early"});
     ADD_SYSTEM(.name = "alone", .run = heal_all, .context = query, .exclusive = true);

@@ -16,6 +16,23 @@ size_t starve(void (*script)(void), fixture_desc desc);
 /* The same, but each time `prepare` goes first, and gets all the memory that it asks for. */
 size_t starve_after(void (*prepare)(void), void (*script)(void), fixture_desc desc);
 
+/* Declares a script, and a test of it in a plain and a checked world. */
+#define SCRIPT(name)                                                 \
+    static void name(void);                                          \
+    Test(memory, name) {                                             \
+        starve(name, (fixture_desc){.threads = 1});                  \
+        starve(name, (fixture_desc){.threads = 1, .checked = true}); \
+    }                                                                \
+    static void name(void)
+
+/* A script with frames runs on a pool too, and some of its flushes must be seen to recover. */
+#define FRAME_SCRIPT(name)                                                       \
+    static void name(void);                                                      \
+    Test(memory, name##_on_a_pool) {                                             \
+        cr_assert_gt(starve(name, (fixture_desc){.threads = 3, .shake = 1}), 0); \
+    }                                                                            \
+    SCRIPT(name)
+
 typedef enum step_kind {
     STEP_ATOMIC, /* If it fails, it changes nothing. */
     STEP_FLUSH,  /* If it fails, earlier rounds may have been applied. */

@@ -11,21 +11,22 @@ weft_pool *pool;
 test_heap heap;
 error_log errors;
 
-static weft_world *create_world(bool checked) {
+static weft_world *create_world(fixture_desc desc) {
     weft_world *created = weft_world_create(&(weft_world_desc){.allocator = heap_allocator(&heap),
                                                                .on_error = record_error,
                                                                .error_context = &errors,
-                                                               .checked = checked});
+                                                               .checked = desc.checked,
+                                                               .ids = desc.ids});
     cr_assert_not_null(created);
     return created;
 }
 
 weft_world *another_world(void) {
-    return create_world(false);
+    return create_world((fixture_desc){0});
 }
 
 void fixture_open(fixture_desc desc) {
-    world = create_world(desc.checked);
+    world = create_world(desc);
     commands = weft_world_commands(world);
     if (desc.threads == 0) return;
     if (desc.threads > 1) {

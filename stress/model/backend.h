@@ -18,6 +18,8 @@
     X(defer_spawn) X(defer_despawn) X(defer_set) X(defer_add) X(defer_remove)             \
     X(query_create) X(query_destroy) X(query_count) X(query_each)                         \
     X(lookup) X(lookup_mut) X(resource) X(resource_mut) X(view_alive) X(view_each)        \
+    X(iter_begin) X(iter_next) X(iter_seek) X(iter_end) X(query_entities) X(query_raw)    \
+    X(query_each_on) X(query_deal) X(query_each_pair) X(view_each_pair)                   \
     X(schedule_create) X(schedule_destroy) X(schedule_run)                                \
     X(system_add) X(system_remove) X(system_enable) X(system_find)
 /* clang-format on */

@@ -10,15 +10,18 @@ static size_t active_rows(const struct play *play, const weft_view *view) {
 
 static void visit_queries(struct visit *visit, weft_view *view, const struct behaviour *behaviour) {
     const struct play *play = visit->play;
+    if (view->partner && !dice_one_in(&visit->dice, play->handles.count / 8 + 1)) return;
     for (size_t i = 0; i < behaviour->query_count; i++) {
         /* A few chunks of a system loop, and not all: that would take quadratic time. */
         if (behaviour->each &&
             dice_below(&visit->dice, play->handles.count) >= 3 * active_rows(play, view))
             continue;
-        visit->access = &behaviour->queries[i].access;
-        const weft_status status =
-            play->api->view_each(view, behaviour->queries[i].handle, visit_query_chunk, visit);
-        dice_stir(&visit->dice, status);
+        const struct query *query = &behaviour->queries[i];
+        if (play->style.uses[FEATURE_PAIRS] && dice_one_in(&visit->dice, 6)) {
+            visit_pairs(visit, view, query, i > 0 ? query - 1 : NULL);
+        } else {
+            visit_query(visit, view, query);
+        }
     }
 }
 
@@ -34,6 +37,7 @@ static void run_system(weft_view *view, size_t index) {
     const struct behaviour behaviour = slot->behaviour;
     struct visit visit = {.play = play,
                           .access = &behaviour.access,
+                          .partner = &behaviour.partner,
                           .command_odds = behaviour.command_odds,
                           .effort = behaviour.effort,
                           .dice = {index}};

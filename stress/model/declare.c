@@ -98,6 +98,16 @@ static struct behaviour choose_behaviour(struct play *play, weft_system_desc *de
     return behaviour;
 }
 
+static void choose_pairs(struct play *play, struct behaviour *behaviour, weft_system_desc *desc) {
+    struct dice *dice = &play->dice;
+    if (!play->style.uses[FEATURE_PAIRS] || !desc->each || !dice_one_in(dice, 3)) return;
+    const struct query *other = &DICE_PICK(dice, play->queries);
+    desc->pairs.within = dice_one_in(dice, 2);
+    desc->pairs.with = desc->pairs.within ? NULL : other->handle;
+    behaviour->partner = desc->pairs.within ? behaviour->access : other->access;
+    if (desc->grain != 0) desc->grain += play->style.population / 80;
+}
+
 static bool ranks_before(const struct slot *left, const struct slot *right) {
     return left->layer != right->layer ? left->layer < right->layer : left->rank < right->rank;
 }
@@ -131,6 +141,7 @@ static void add_system(struct play *play, struct slot *slot, bool wild) {
     choose_calls(play, slot, &desc);
     choose_place(play, slot, &desc);
     slot->behaviour = choose_behaviour(play, &desc);
+    choose_pairs(play, &slot->behaviour, &desc);
     play_note(play, "status of adding system", slot_index(play, slot),
               play->api->system_add(play->schedules[slot->schedule], &desc));
 }

@@ -28,6 +28,7 @@ struct query {
 /** What a system does, and so what it declares. */
 struct behaviour {
     struct access access;
+    struct access partner; /**< That of the other side, if it has pairs. */
     struct query queries[PLAY_SYSTEM_QUERIES];
     size_t query_count;
     size_t command_odds; /**< A row in so many queues commands; with 0 it does not defer. */

@@ -86,6 +86,8 @@ struct style style_choose(struct dice *dice) {
     style.operations = dice_below(dice, style.steady ? 3 : 30);
     for (size_t i = 0; i < FEATURE_COUNT; i++)
         style.uses[i] = i == FEATURE_CORE || dice_below(dice, 5) < 2;
+    /* The calls on pairs grow with the square of the population. */
+    if (style.population > (style.steady ? 400 : 2500)) style.uses[FEATURE_PAIRS] = false;
     choose_odds(&style, dice);
     choose_types(&style, dice);
     return style;

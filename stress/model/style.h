@@ -9,6 +9,8 @@ enum { PLAY_SYSTEMS = 80, PLAY_SCHEDULES = 2, PLAY_TEMPLATES = 5 };
 /** The parts of the API that a program may use or leave out. */
 enum feature {
     FEATURE_CORE, /**< Every program uses this. */
+    FEATURE_LOOPS,
+    FEATURE_PAIRS,
     FEATURE_COUNT
 };
 

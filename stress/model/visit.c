@@ -1,6 +1,6 @@
 #include "visit.h"
 
-enum { ROWS_OF_A_RUN_SYSTEM = 6 };
+enum { ROWS_OF_A_RUN_SYSTEM = 6, PAIR_CALLS_TO_A_ROW = 32 };
 
 static void read_value(struct visit *visit, enum type_id type, const void *value) {
     const struct catalog *catalog = &visit->play->catalog;
@@ -54,25 +54,41 @@ static void use_term(struct visit *visit, weft_view *view, struct term term, siz
     }
 }
 
-static void visit_row(struct visit *visit, weft_view *view, size_t row) {
+static void visit_row(struct visit *visit, const struct access *access, weft_view *view,
+                      size_t row) {
     struct dice *dice = &visit->dice;
     const weft_entity entity = view->count > 0 ? view->entities[row] : visit_entity(visit);
     dice_stir(dice, entity);
-    for (size_t i = 0; i < visit->access->count; i++)
-        use_term(visit, view, visit->access->terms[i], row);
+    for (size_t i = 0; i < access->count; i++)
+        use_term(visit, view, access->terms[i], row);
     for (size_t i = 0; i < visit->effort; i++)
         dice_roll(dice);
     if (dice_one_in(dice, 8))
         dice_stir(dice, visit->play->api->view_alive(view, visit_entity(visit)));
+    /* A row is in many calls on pairs. */
+    if (view->partner && !dice_one_in(dice, PAIR_CALLS_TO_A_ROW)) return;
     if (dice_one_in(dice, visit->command_odds) && play_is_active(visit->play, entity))
         visit_queue(visit, view->commands, entity);
 }
 
-void visit_chunk(struct visit *visit, weft_view *view) {
+/* Its first row is one that any two calls on the same piece both touch. */
+static void visit_side(struct visit *visit, const struct access *access, weft_view *view) {
     dice_stir(&visit->dice, view->count);
+    dice_stir(&visit->dice, view->partner->partner == view);
+    visit_row(visit, access, view, 0);
+    visit_row(visit, access, view, dice_below(&visit->dice, view->count));
+}
+
+void visit_chunk(struct visit *visit, weft_view *view) {
     dice_stir(&visit->dice, (uint64_t)view->dt);
+    if (view->partner) {
+        visit_side(visit, visit->access, view);
+        visit_side(visit, visit->partner, view->partner);
+        return;
+    }
+    dice_stir(&visit->dice, view->count);
     for (size_t row = 0; row < (view->count > 0 ? view->count : ROWS_OF_A_RUN_SYSTEM); row++)
-        visit_row(visit, view, row);
+        visit_row(visit, visit->access, view, row);
 }
 
 void visit_query_chunk(weft_view *view) {

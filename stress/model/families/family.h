@@ -30,7 +30,7 @@ struct family {
 /* In the order in which they are set up. */
 /* clang-format off */
 #define FAMILIES(X) \
-    X(whims) X(resources) X(entities) X(queries) X(systems)
+    X(whims) X(resources) X(entities) X(queries) X(batches) X(pairs) X(systems)
 /* clang-format on */
 
 #define FAMILY_DECLARE(name) extern const struct family family_##name;

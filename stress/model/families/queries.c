@@ -8,10 +8,8 @@ static uint64_t count_query(struct play *play) {
 static uint64_t loop_over_query(struct play *play) {
     const struct query *query = &DICE_PICK(&play->dice, play->queries);
     struct visit visit = play_visit(play);
-    visit.access = &query->access;
     visit.command_odds = dice_below(&play->dice, 40);
-    const weft_status status = play->api->query_each(query->handle, visit_query_chunk, &visit);
-    dice_stir(&visit.dice, status);
+    visit_query(&visit, NULL, query);
     return visit.dice.state;
 }
 
@@ -30,7 +28,7 @@ static void set_up(struct play *play) {
 
 static const struct operation operations[] = {
     OPERATION(4, count_query),
-    OPERATION(4, loop_over_query),
+    OPERATION(8, loop_over_query),
     OPERATION(2, replace_query),
 };
 

@@ -104,7 +104,7 @@ void serial_move_together(weft_world *world, serial_entities entities) {
     free(gaps.items);
 }
 
-static size_t block_rows(const struct serial_archetype *archetype) {
+size_t serial_block_rows(const struct serial_archetype *archetype) {
     size_t rows = 128;
     while (rows < 1024 && 2 * rows <= archetype->rows.count / 16)
         rows *= 2;
@@ -117,12 +117,12 @@ serial_chunks serial_cut(const weft_query *query, size_t grain) {
     serial_chunks chunks = {0};
     for (size_t i = 0; i < query->world->archetypes.count; i++) {
         const struct serial_archetype *archetype = query->world->archetypes.items[i];
-        if ((query->required & ~archetype->mask) || (query->excluded & archetype->mask)) continue;
-        const size_t block = block_rows(archetype);
+        if (!serial_matches(&query->root, archetype->mask)) continue;
+        const size_t block = serial_block_rows(archetype);
         for (size_t row = 0; row < archetype->rows.count; row++) {
             const size_t in_block = row % block;
             if (in_block == 0 || (grain != 0 && in_block % grain == 0))
-                LIST_PUSH(chunks, ((struct serial_chunk){&archetype->rows.items[row], 0}));
+                LIST_PUSH(chunks, ((struct serial_chunk){query, &archetype->rows.items[row], 0}));
             chunks.items[chunks.count - 1].count++;
         }
     }

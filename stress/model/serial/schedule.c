@@ -1,4 +1,4 @@
-/* The model's schedules: schedule.h, "Sync points" and the lanes of "Ids". */
+/* The model's schedules: schedule.h and "Sync points". */
 #include "serial.h"
 
 #include <stdlib.h>
@@ -39,7 +39,7 @@ weft_status serial_system_add(weft_schedule *schedule, const weft_system_desc *d
     system->info.name = serial_keep_text(world, desc->name);
     system->info.enabled = true;
     system->desc = *desc;
-    system->query = serial_match(world, desc->terms);
+    system->query = serial_compile(world, desc->terms, WEFT_MAX_TERMS);
     system->layer = layer_number(desc->layer);
     for (size_t i = 0; i < WEFT_MAX_CONSTRAINTS; i++) {
         system->desc.after[i] = serial_keep_text(world, desc->after[i]);
@@ -79,40 +79,34 @@ static bool ends_before(serial_systems stage, const struct serial_system *next) 
     return false;
 }
 
-static serial_chunks calls_of(const struct serial_system *system) {
-    if (system->desc.each) return serial_cut(&system->query, system->desc.grain);
-    serial_chunks once = {0};
-    LIST_PUSH(once, (struct serial_chunk){0});
+static struct serial_work work_of(const struct serial_system *system) {
+    const weft_system_desc *desc = &system->desc;
+    if (desc->pairs.within || desc->pairs.with)
+        return serial_work_on_pairs(&system->query, desc->pairs, desc->grain);
+    if (desc->each) return serial_work_on(&system->query, desc->grain);
+    struct serial_work once = {.lanes = 1};
+    LIST_PUSH(once.calls, (struct serial_call){0});
     return once;
 }
 
-static uint64_t count_lanes(serial_systems stage) {
+static void run_stage(weft_world *world, serial_systems stage, weft_view view) {
+    struct serial_work *works = heap_zeroed(stage.count * sizeof *works);
     uint64_t lanes = 0;
     for (size_t i = 0; i < stage.count; i++) {
-        const serial_chunks calls = calls_of(stage.items[i]);
-        if (stage.items[i]->desc.defers) lanes += calls.count;
-        free(calls.items);
+        works[i] = work_of(stage.items[i]);
+        if (stage.items[i]->desc.defers) lanes += works[i].lanes;
     }
-    return lanes % 2 ? lanes : lanes + 1;
-}
-
-static void run_stage(weft_world *world, serial_systems stage, weft_view view) {
-    const uint64_t lane_count = count_lanes(stage);
-    weft_entity first_of_lane = world->next_id;
+    weft_commands first = {.world = world, .lane_next = world->next_id, .lane_count = lanes | 1U};
     for (size_t i = 0; i < stage.count; i++) {
         struct serial_system *system = stage.items[i];
         const weft_system_desc *desc = &system->desc;
-        const serial_chunks calls = calls_of(system);
-        for (size_t call = 0; call < calls.count; call++) {
-            weft_commands commands = {world, &system->info, first_of_lane, lane_count};
-            if (desc->defers) first_of_lane++;
-            view.commands = &commands;
-            view.context = desc->context;
-            if (system->info.enabled)
-                serial_call(desc->each ? desc->each : desc->run, view, calls.items[call]);
-        }
-        free(calls.items);
+        first.system = &system->info;
+        view.context = desc->context;
+        if (!system->info.enabled) works[i].calls.count = 0;
+        serial_work_in_lanes(works[i], desc->each ? desc->each : desc->run, view, first);
+        if (desc->defers) first.lane_next += works[i].lanes;
     }
+    free(works);
 }
 
 static void run_alone(weft_world *world, struct serial_system *system, weft_view view) {
@@ -121,7 +115,7 @@ static void run_alone(weft_world *world, struct serial_system *system, weft_view
     view.context = system->desc.context;
     view.world = world;
     world->commands.system = &system->info;
-    serial_call(system->desc.run, view, (struct serial_chunk){0});
+    serial_call(system->desc.run, view, (struct serial_call){0});
     world->commands.system = NULL;
 }
 

@@ -53,9 +53,18 @@ struct weft_commands {
     uint64_t lane_count;   /**< 0: not a lane, so a spawn takes the world's next id. */
 };
 
+struct serial_term {
+    weft_access access;
+    size_t slot;
+    struct serial_term *children;
+    size_t child_count;
+};
+
 struct weft_query {
     weft_world *world;
-    serial_mask required, excluded;
+    struct serial_term root;
+    size_t columns[SERIAL_TYPES]; /**< The slots that it can give, in the order of its terms. */
+    size_t column_count;
 };
 
 struct weft_world {
@@ -72,11 +81,24 @@ struct weft_world {
 };
 
 struct serial_chunk {
+    const weft_query *query;
     struct serial_entity *const *rows;
     size_t count;
 };
 
 typedef LIST(struct serial_chunk) serial_chunks;
+
+struct serial_call {
+    struct serial_chunk chunk;
+    struct serial_chunk partner; /**< Has rows only in a call on pairs. */
+    size_t lane;
+};
+
+/** The calls of a system or a loop, in order. */
+struct serial_work {
+    LIST(struct serial_call) calls;
+    size_t lanes;
+};
 
 struct serial_system {
     weft_system_info info;
@@ -122,12 +144,43 @@ struct serial_entity *serial_find_alive(const weft_world *world, weft_entity id)
 /* rows.c */
 void serial_move_now(weft_world *world, struct serial_entity *entity);
 void serial_move_together(weft_world *world, serial_entities entities);
+size_t serial_block_rows(const struct serial_archetype *archetype);
 serial_chunks serial_cut(const weft_query *query, size_t grain);
 
-/* query.c */
-weft_query serial_match(weft_world *world, const weft_term terms[WEFT_MAX_TERMS]);
-/** Calls `callback` with `view`, completed by the rows of `chunk`. */
-void serial_call(weft_view_fn *callback, weft_view view, struct serial_chunk chunk);
+/* terms.c */
+weft_query serial_compile(weft_world *world, const weft_term *terms, size_t count);
+bool serial_matches(const struct serial_term *term, serial_mask types);
+/** The columns that a term gives for rows that it matches. */
+serial_mask serial_columns(const struct serial_term *term, serial_mask types);
+
+/* view.c */
+/** A view with what it stands for. `view` is first, so that a callback's pointer leads here. */
+struct serial_view {
+    weft_view view;
+    struct serial_chunk chunk;
+    serial_mask columns;
+};
+
+/** `base`, completed by the rows of `chunk`. */
+struct serial_view serial_view_open(weft_view base, struct serial_chunk chunk);
+void serial_view_close(struct serial_view *view);
+/** What a loop outside any callback starts from. */
+weft_view serial_plain_view(weft_world *world);
+void serial_call(weft_view_fn *callback, weft_view base, struct serial_call call);
+
+/* work.c */
+/** A call, and a lane, for each chunk. */
+struct serial_work serial_work_on(const weft_query *query, size_t grain);
+/** Makes all the calls with the commands of `base`, and frees the work. */
+void serial_work_through(struct serial_work work, weft_view_fn *callback, weft_view base);
+/** The same with a buffer for each lane, starting with `first`. */
+void serial_work_in_lanes(struct serial_work work, weft_view_fn *callback, weft_view base,
+                          weft_commands first);
+
+/* pairs.c */
+/** A lane for each tile. */
+struct serial_work serial_work_on_pairs(const weft_query *query, weft_pairing pairing,
+                                        size_t grain);
 
 /* order.c */
 bool serial_must_precede(const struct serial_system *first, const struct serial_system *second);

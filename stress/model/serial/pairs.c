@@ -1,0 +1,122 @@
+/* The model's pairs: "The order of calls" in docs/pairs.md. */
+#include "serial.h"
+
+#include <stdlib.h>
+
+enum side { FIRST_ONLY, BOTH, SECOND_ONLY };
+
+struct band {
+    enum side side;
+    serial_chunks pieces;
+};
+
+struct tiling {
+    const weft_query *first, *second;
+    bool within;
+    size_t grain;
+    LIST(struct band) bands;
+    struct serial_work work;
+};
+
+static bool is_on(const struct tiling *tiling, enum side side, serial_mask types) {
+    return serial_matches(&tiling->first->root, types) == (side != SECOND_ONLY) &&
+           serial_matches(&tiling->second->root, types) == (side != FIRST_ONLY);
+}
+
+static serial_chunks strips_of(const struct tiling *tiling, enum side side) {
+    const weft_world *world = tiling->first->world;
+    const size_t width = tiling->grain != 0 && tiling->grain < 32 ? tiling->grain : 32;
+    serial_chunks strips = {0};
+    for (size_t i = 0; i < world->archetypes.count; i++) {
+        const serial_entities rows = world->archetypes.items[i]->rows;
+        if (!is_on(tiling, side, world->archetypes.items[i]->mask)) continue;
+        for (size_t row = 0; row < rows.count; row++) {
+            if (row % width == 0)
+                LIST_PUSH(strips, ((struct serial_chunk){NULL, &rows.items[row], 0}));
+            strips.items[strips.count - 1].count++;
+        }
+    }
+    return strips;
+}
+
+static void extend(struct band *band, struct serial_entity *const *row, size_t grain) {
+    serial_chunks *pieces = &band->pieces;
+    if (pieces->count == 0 || (*row)->row % serial_block_rows((*row)->archetype) == 0 ||
+        pieces->items[pieces->count - 1].count == grain)
+        LIST_PUSH(*pieces, ((struct serial_chunk){NULL, row, 0}));
+    pieces->items[pieces->count - 1].count++;
+}
+
+static void cut_side(struct tiling *tiling, enum side side) {
+    const serial_chunks strips = strips_of(tiling, side);
+    for (size_t i = 0; i < strips.count; i++) {
+        if (i % ((strips.count + 63) / 64) == 0)
+            LIST_PUSH(tiling->bands, (struct band){.side = side});
+        for (size_t row = 0; row < strips.items[i].count; row++)
+            extend(&tiling->bands.items[tiling->bands.count - 1], &strips.items[i].rows[row],
+                   tiling->grain);
+    }
+    free(strips.items);
+}
+
+static void add_call(struct tiling *tiling, struct serial_chunk rows, struct serial_chunk partner) {
+    rows.query = tiling->first;
+    partner.query = tiling->second;
+    LIST_PUSH(tiling->work.calls, ((struct serial_call){rows, partner, tiling->work.lanes}));
+}
+
+static void meet(struct tiling *tiling, struct serial_chunk earlier, struct serial_chunk later,
+                 bool both_ways) {
+    add_call(tiling, earlier, later);
+    if (both_ways) add_call(tiling, later, earlier);
+}
+
+static void add_tile(struct tiling *tiling, const struct band *left, const struct band *right) {
+    if (left->side == right->side && left->side != BOTH) return;
+    const bool both_ways = !tiling->within && left->side == right->side;
+    for (size_t i = 0; i < left->pieces.count; i++) {
+        const struct serial_chunk piece = left->pieces.items[i];
+        for (size_t row = 1; left == right && row < piece.count; row++)
+            meet(tiling, (struct serial_chunk){NULL, piece.rows + row - 1, 1},
+                 (struct serial_chunk){NULL, piece.rows + row, piece.count - row}, both_ways);
+        for (size_t k = left == right ? i + 1 : 0; k < right->pieces.count; k++)
+            meet(tiling, piece, right->pieces.items[k], both_ways);
+    }
+    tiling->work.lanes++;
+}
+
+struct serial_work serial_work_on_pairs(const weft_query *query, weft_pairing pairing,
+                                        size_t grain) {
+    struct tiling tiling = {.first = query,
+                            .second = pairing.within ? query : pairing.with,
+                            .within = pairing.within,
+                            .grain = grain};
+    cut_side(&tiling, FIRST_ONLY);
+    cut_side(&tiling, BOTH);
+    cut_side(&tiling, SECOND_ONLY);
+    const size_t count = tiling.bands.count;
+    for (size_t round = 0; round < count; round++) {
+        for (size_t i = 0; i < count; i++) {
+            const size_t j = (round + count - i) % count;
+            if (i <= j) add_tile(&tiling, &tiling.bands.items[i], &tiling.bands.items[j]);
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        free(tiling.bands.items[i].pieces.items);
+    free(tiling.bands.items);
+    return tiling.work;
+}
+
+weft_status serial_view_each_pair(weft_view *view, weft_query *query, weft_pairing pairing,
+                                  weft_view_fn *each, void *context) {
+    weft_view inner = *view;
+    inner.context = context;
+    serial_work_through(serial_work_on_pairs(query, pairing, 0), each, inner);
+    return WEFT_OK;
+}
+
+weft_status serial_query_each_pair(weft_query *query, weft_pairing pairing, weft_view_fn *each,
+                                   void *context) {
+    weft_view view = serial_plain_view(query->world);
+    return serial_view_each_pair(&view, query, pairing, each, context);
+}

@@ -99,12 +99,16 @@ weft_status weft_commands_clear(weft_commands *commands) {
     return status;
 }
 
+static bool can_count(const weft_commands *commands, const char *call) {
+    if (commands->permit == WF_STANDALONE || is_worlds_own(commands))
+        return wf_enter(commands->world, WF_SEALED, call) == WEFT_OK;
+    /* A system that does not defer has queued nothing, and its view may hold another's lane. */
+    return commands->permit != WF_FORBIDDEN && wf_check_buffer(commands, call, NULL) == WEFT_OK;
+}
+
 size_t weft_commands_count(const weft_commands *commands) {
-    const bool lasting = commands && (commands->permit == WF_STANDALONE || is_worlds_own(commands));
-    if (commands && commands->permit == WF_FORBIDDEN) return 0;
-    const weft_status status = lasting ? wf_enter(commands->world, WF_SEALED, __func__)
-                                       : wf_check_buffer(commands, __func__, NULL);
-    if (status != WEFT_OK) return 0;
+    if (!commands) (void)WF_FAIL_NULL(NULL, __func__, "command buffer");
+    if (!commands || !can_count(commands, __func__)) return 0;
     size_t count = 0;
     for (const wf_batch *batch = commands->lane.chain.first; batch; batch = batch->next)
         count += wf_batch_count(batch);

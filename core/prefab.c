@@ -89,7 +89,7 @@ static weft_status deepen(const weft_builder *builder, const wf_draft *draft, si
         WF_EACH_COMMAND(command, batch) {
             for (size_t i = 0; i < builder->held; i++) {
                 const weft_value copy = wf_value_of(command, i);
-                if (!is_deep(copy.type)) continue;
+                if (!copy.data || !is_deep(copy.type)) continue;
                 if (!copy_deeply(builder->world, copy.type, (void *)copy.data,
                                  builder->slots.items[i].data))
                     return refuse_copy(builder->world, draft->call, copy.type);
@@ -105,7 +105,7 @@ static void end_deepened(weft_world *world, const wf_draft *draft, size_t made) 
         WF_EACH_COMMAND(command, batch) {
             for (size_t i = 0; i < wf_value_count(command) && made; i++) {
                 const weft_value copy = wf_value_of(command, i);
-                if (!is_deep(copy.type)) continue;
+                if (!copy.data || !is_deep(copy.type)) continue;
                 wf_value_destroy(world, copy.type, (void *)copy.data);
                 made--;
             }

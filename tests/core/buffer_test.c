@@ -194,6 +194,20 @@ FRAME_TEST(buffer, of_a_view_counts_its_own_chunk) {
         ASSERT_EQ(health_of(first + i), 0);
 }
 
+static void keep_count(weft_view *view) {
+    *(size_t *)view->context = weft_commands_count(view->commands);
+}
+
+FRAME_TEST(buffer, of_a_system_that_does_not_defer_is_empty) {
+    size_t count = 1;
+    spawn_crowd(10);
+    SYSTEM(.name = "count", .each = count_own_commands, .terms = {WEFT_WRITE(Health)},
+           .defers = true);
+    SYSTEM(.name = "keep", .each = keep_count, .terms = {WEFT_READ(Health)}, .context = &count);
+    ASSERT_OK(run_frame());
+    ASSERT_EQ(count, 0);
+}
+
 static void misuse_view(weft_view *view) {
     weft_defer_spawn(view->commands, NULL, 0);
     weft_commands_apply(view->commands);

@@ -14,7 +14,7 @@ typedef struct wf_listener {
     bool (*sync)(struct wf_listener *listener);
 } wf_listener;
 
-/* Neither may be called from a listener. */
+/* Neither may be called from `despawned`. From `sync`, only for a listener that has no `sync`. */
 void wf_listen(weft_world *world, wf_listener *listener);
 void wf_unlisten(weft_world *world, wf_listener *listener);
 

@@ -47,10 +47,10 @@ static uint64_t hash_resource(const wf_type *type) {
 
 static void call_and_watch(wf_trial *trial, wf_call *call, weft_view_fn *callback) {
     const wf_terms terms = call->actor->terms;
-    const wf_type *watched[WEFT_MAX_TERMS];
-    uint64_t before[WEFT_MAX_TERMS];
+    const wf_type *watched[WEFT_MAX_NESTED_TERMS];
+    uint64_t before[WEFT_MAX_NESTED_TERMS];
     size_t count = 0;
-    for (size_t i = 0; i < terms.count && count < WEFT_MAX_TERMS; i++) {
+    for (size_t i = 0; i < terms.count && count < WEFT_MAX_NESTED_TERMS; i++) {
         if (!is_watchable(terms, &terms.items[i])) continue;
         watched[count] = terms.items[i].type;
         before[count++] = hash_resource(terms.items[i].type);

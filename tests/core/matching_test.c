@@ -66,7 +66,7 @@ WORLD_TEST(matching, archetypes_that_come_later_are_matched_alike) {
     for (seed = 10000; seed < 10050; seed++) {
         fixture_reopen((fixture_desc){0});
         spawn_sets(0, LETTER_SETS / 4);
-        weft_query *query = draw_query(false);
+        weft_query *query = draw_query(true);
         spawn_sets(LETTER_SETS / 4, LETTER_SETS);
         assert_matches(query);
     }

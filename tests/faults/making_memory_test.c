@@ -23,7 +23,7 @@ static void tally(weft_view *view) {
     WEFT_RESOURCE_MUT(view, Score)->total += WEFT_COLUMN(view, Health)->points;
 }
 
-SCRIPT(hooks) {
+static void hooks(void) {
     const weft_hook_desc desc = {
         .name = "tally",
         .terms = {WEFT_READ(Health), WEFT_WITHOUT(Frozen), WEFT_WRITE_RESOURCE(Score)},
@@ -41,6 +41,11 @@ SCRIPT(hooks) {
                         : weft_defer_despawn(commands, entity));
     }
     STEP(weft_flush(world));
+}
+
+/* Not in a checked world, whose watch on a hook can fail when the change itself has been made. */
+Test(memory, hooks) {
+    starve(hooks, (fixture_desc){0});
 }
 
 static void sum_changes(weft_view *view) {

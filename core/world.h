@@ -85,6 +85,8 @@ struct weft_world {
     wf_attachment *attachments;
     wf_builders builders;
     struct weft_hook *hooks;
+    struct wf_hierarchy *hierarchy; /* NULL until an entity has had a parent. */
+    struct wf_events *events;       /* NULL until one is declared or sent. */
     wf_listener *listeners;
     size_t sync_listeners;
     wf_observer observer;

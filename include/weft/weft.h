@@ -2,16 +2,20 @@
 #ifndef WEFT_WEFT_H
 #define WEFT_WEFT_H
 
+#include <weft/background.h>
 #include <weft/base.h>
 #include <weft/builder.h>
 #include <weft/bulk.h>
 #include <weft/commands.h>
 #include <weft/entity.h>
+#include <weft/event.h>
 #include <weft/group.h>
+#include <weft/hierarchy.h>
 #include <weft/hook.h>
 #include <weft/iter.h>
 #include <weft/meta.h>
 #include <weft/pairs.h>
+#include <weft/parallel.h>
 #include <weft/pool.h>
 #include <weft/profile.h>
 #include <weft/query.h>

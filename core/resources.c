@@ -11,7 +11,7 @@ static size_t storage_size(const wf_type *type) {
 
 /* Whoever has the world may change the resource, and so those of its other keys too. */
 static void excuse(weft_world *world, const wf_type *type) {
-    if (!world->checks) return;
+    if (!world->checks || !type->resource) return;
     const wf_type *object = wf_resource_object(type);
     for (size_t i = 0; i < world->resources.count; i++)
         if (wf_resource_object(world->resources.items[i]) == object)
@@ -130,6 +130,7 @@ weft_status wf_resource_demand(weft_world *world, const char *call, const weft_t
                                wf_type **found) {
     weft_status status = wf_type_look_up(world, call, type, found);
     const wf_type *known = *found;
+    if (known) excuse(world, known);
     if (status != WEFT_OK || (known && known->resource) ||
         !(known && known->registered ? known->own.type.lazy : type->lazy))
         return status;
@@ -157,7 +158,6 @@ void *weft_resource_get(weft_world *world, const weft_type *type) {
     if (wf_enter(world, WF_SEALED, __func__) != WEFT_OK ||
         wf_resource_demand(world, __func__, type, &known) != WEFT_OK || !known)
         return NULL;
-    excuse(world, known);
     return known->resource;
 }
 

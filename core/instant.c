@@ -44,13 +44,11 @@ weft_status weft_despawn_many(weft_world *world, const weft_entity *ids, size_t 
                        "%s: the count passes the limit of %u entities; correct it", __func__,
                        WEFT_MAX_ENTITIES);
     /* The ids may lie in a row that moves, or in what one of the entities owns. */
-    WF_VECTOR(weft_entity) copy = {0};
-    if (!WF_RESERVE(&world->allocator, &copy, count) || !copy.items)
+    if (!WF_RESERVE(&world->allocator, &world->doomed, count))
         return WF_FAIL_MEMORY(world, __func__);
-    memcpy(copy.items, ids, count * sizeof *ids);
+    const weft_entity *copy = memcpy(world->doomed.items, ids, count * sizeof *ids);
     for (size_t i = 0; i < count; i++)
-        despawn(world, copy.items[i]);
-    WF_RELEASE(&world->allocator, &copy);
+        despawn(world, copy[i]);
     return WEFT_OK;
 }
 

@@ -3,20 +3,14 @@
 #include "core/instant.h"
 #include "core/spawn.h"
 
-/* Where a lot goes. */
-typedef struct site {
-    wf_archetype *archetype; /* NULL for a lot of no rows. */
-    uint32_t first;
-    wf_retired retired; /* Any lot's values may come from there. */
-} site;
-
 typedef struct delivery {
     weft_world *world;
     const char *call;
     const weft_lot *lots;
     size_t lot_count;
     size_t rows;
-    WF_VECTOR(site) sites; /* One for each lot, as far as the call has got. */
+    wf_site *sites;    /* The world's own array, kept from call to call. */
+    size_t site_count; /* One for each lot, as far as the call has got. */
 } delivery;
 
 static bool is_plausible(const weft_lot *lot) {
@@ -68,28 +62,30 @@ static weft_status find_archetype(const delivery *all, const weft_lot *lot, wf_a
 }
 
 static weft_status find_sites(delivery *all) {
-    if (!WF_RESERVE(&all->world->allocator, &all->sites, all->lot_count))
+    if (!WF_RESERVE(&all->world->allocator, &all->world->sites, all->lot_count))
         return WF_FAIL_MEMORY(all->world, all->call);
+    all->sites = all->world->sites.items;
     weft_status status = WEFT_OK;
     for (size_t i = 0; status == WEFT_OK && i < all->lot_count; i++) {
         wf_archetype *archetype = NULL;
         status = find_archetype(all, &all->lots[i], &archetype);
         if (status == WEFT_OK)
-            WF_PUT(&all->sites, (site){.archetype = all->lots[i].rows ? archetype : NULL});
+            all->sites[all->site_count++] =
+                (wf_site){.archetype = all->lots[i].rows ? archetype : NULL};
     }
     return status;
 }
 
 static weft_status reserve_rows(delivery *all) {
     weft_world *world = all->world;
-    site *sites = all->sites.items;
-    for (size_t i = 0; i < all->sites.count; i++) {
+    wf_site *sites = all->sites;
+    for (size_t i = 0; i < all->site_count; i++) {
         if (!sites[i].archetype) continue;
         sites[i].first = sites[i].archetype->count + sites[i].archetype->arriving;
         sites[i].archetype->arriving += (uint32_t)all->lots[i].rows;
     }
     bool reserved = wf_entities_reserve(&world->entities, &world->allocator, all->rows);
-    for (size_t i = 0; i < all->sites.count; i++) {
+    for (size_t i = 0; i < all->site_count; i++) {
         wf_archetype *archetype = sites[i].archetype;
         if (!archetype) continue;
         reserved = reserved && wf_reserve_rows(&world->catalog, &world->allocator, archetype,
@@ -101,7 +97,7 @@ static weft_status reserve_rows(delivery *all) {
 }
 
 static weft_entity *id_in(const delivery *all, size_t lot, size_t row) {
-    const site *at = &all->sites.items[lot];
+    const wf_site *at = &all->sites[lot];
     return wf_id_at(wf_place_of(at->archetype, at->first + row));
 }
 
@@ -110,7 +106,7 @@ static weft_entity *id_in(const delivery *all, size_t lot, size_t row) {
 static weft_status pick_ids(const delivery *all) {
     weft_world *world = all->world;
     weft_entity next = world->entities.next_id;
-    for (size_t i = 0; i < all->sites.count; i++) {
+    for (size_t i = 0; i < all->site_count; i++) {
         for (size_t row = 0; row < all->lots[i].rows; row++) {
             weft_entity *id = id_in(all, i, row);
             *id = next++;
@@ -133,8 +129,8 @@ static weft_status list_ids(const delivery *all, weft_entity *ids) {
     wf_entities *entities = &all->world->entities;
     const bool may_repeat = wf_has_provider(all->world);
     size_t listed = 0;
-    for (size_t i = 0; i < all->sites.count; i++) {
-        const site *at = &all->sites.items[i];
+    for (size_t i = 0; i < all->site_count; i++) {
+        const wf_site *at = &all->sites[i];
         for (uint32_t row = 0; row < all->lots[i].rows; row++, listed++) {
             const weft_entity id = *id_in(all, i, row);
             if (may_repeat && wf_entity_find(entities, id)) {
@@ -149,7 +145,7 @@ static weft_status list_ids(const delivery *all, weft_entity *ids) {
     return WEFT_OK;
 }
 
-static void store_array(weft_world *world, const site *at, weft_array array, size_t rows) {
+static void store_array(weft_world *world, const wf_site *at, weft_array array, size_t rows) {
     const wf_archetype *archetype = at->archetype;
     const wf_column *column = wf_column_of(archetype, wf_key_of(array.type));
     const bool one_by_one = column->split || (!array.data && column->type->own.type.init);
@@ -166,8 +162,8 @@ static void store_array(weft_world *world, const site *at, weft_array array, siz
 
 static void store_lots(const delivery *all) {
     wf_catalog *catalog = &all->world->catalog;
-    for (size_t i = 0; i < all->sites.count; i++) {
-        const site *at = &all->sites.items[i];
+    for (size_t i = 0; i < all->site_count; i++) {
+        const wf_site *at = &all->sites[i];
         const weft_lot *lot = &all->lots[i];
         if (!at->archetype) continue;
         for (size_t k = 0; k < lot->array_count; k++)
@@ -179,8 +175,8 @@ static void store_lots(const delivery *all) {
 }
 
 static void tell_hooks(const delivery *all) {
-    for (size_t i = 0; all->world->hooks && i < all->sites.count; i++) {
-        const site *at = &all->sites.items[i];
+    for (size_t i = 0; all->world->hooks && i < all->site_count; i++) {
+        const wf_site *at = &all->sites[i];
         for (uint32_t row = 0; row < all->lots[i].rows; row++)
             wf_hooks_tell(all->world, WF_ENTERING, at->archetype, at->first + row, NULL);
     }
@@ -214,11 +210,9 @@ static weft_status deliver(delivery *all, weft_entity *ids) {
     return WEFT_OK;
 }
 
-static void release_sites(delivery *all) {
-    if (!all->sites.items) return;
-    for (size_t i = 0; i < all->sites.count; i++)
-        wf_retired_free(all->sites.items[i].retired, &all->world->allocator);
-    WF_RELEASE(&all->world->allocator, &all->sites);
+static void release_sites(const delivery *all) {
+    for (size_t i = 0; i < all->site_count; i++)
+        wf_retired_free(all->sites[i].retired, &all->world->allocator);
 }
 
 weft_status wf_spawn_many(weft_world *world, const char *call, const weft_lot *lots,

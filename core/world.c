@@ -66,6 +66,8 @@ static void release_buffers(weft_world *world) {
     wf_round_release(&world->round, &world->allocator);
     WF_RELEASE(&world->allocator, &world->run.lanes);
     WF_RELEASE(&world->allocator, &world->portions);
+    WF_RELEASE(&world->allocator, &world->sites);
+    WF_RELEASE(&world->allocator, &world->doomed);
     wf_checks_trim(world->checks, &world->allocator);
 }
 

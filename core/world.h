@@ -66,6 +66,13 @@ typedef struct wf_portion {
     atomic_bool taken;
 } wf_portion;
 
+/* Where a lot of a bulk spawn goes. */
+typedef struct wf_site {
+    wf_archetype *archetype; /* NULL for a lot of no rows. */
+    uint32_t first;
+    wf_retired retired; /* Any lot's values may come from there. */
+} wf_site;
+
 struct weft_world {
     /* Atomic for the sake of a thread that has no business here and is about to be told so. */
     _Atomic wf_phase phase;
@@ -82,6 +89,8 @@ struct weft_world {
     weft_query *queries;
     wf_iterators iterators;
     WF_VECTOR(wf_portion) portions;
+    WF_VECTOR(wf_site) sites;
+    WF_VECTOR(weft_entity) doomed; /* Those of a bulk despawn. */
     wf_attachment *attachments;
     wf_builders builders;
     struct weft_hook *hooks;

@@ -101,6 +101,17 @@ WORLD_TEST(bulk, the_ids_to_despawn_may_lie_in_rows_that_move) {
     ASSERT_ROWS(WEFT_WITH(Target), 4);
 }
 
+WORLD_TEST(bulk, steady_turnover_allocates_nothing) {
+    weft_entity ids[50];
+    size_t calls = 0;
+    for (int round = 0; round < 3; round++) {
+        calls = heap.calls;
+        ASSERT_OK(WEFT_SPAWN_MANY(world, ids, WEFT_LOT(50, WEFT_DEFAULT_ARRAY(Health))));
+        ASSERT_OK(weft_despawn_many(world, ids, 50));
+    }
+    ASSERT_EQ(heap.calls, calls);
+}
+
 static void count_call(weft_view *view) {
     ++*(int *)view->context;
 }

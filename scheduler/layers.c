@@ -51,7 +51,7 @@ static bool hangs_on(const wf_layer *layer, const wf_layer *anchor) {
 /* It goes behind all that were put on the same side of its anchor, and what hangs on those. */
 static void insert(wf_layers *layers, wf_layer *added, bool after) {
     wf_layer **link = &layers->first;
-    while (*link != added->anchor)
+    while (*link && *link != added->anchor)
         link = &(*link)->next;
     while (after && *link && hangs_on(*link, added->anchor))
         link = &(*link)->next;

@@ -11,9 +11,10 @@ static bool has_place(const weft_system_desc *desc) {
 
 weft_status weft_system_run(weft_world *world, weft_pool *pool, const weft_system_desc *desc,
                             float dt, void *args) {
+    static const weft_system_desc defaults;
+    if (!desc) desc = &defaults;
     weft_status status = wf_run_check(world, __func__);
-    if (status == WEFT_OK)
-        status = wf_check_name(world, __func__, "system", desc ? desc->name : NULL);
+    if (status == WEFT_OK) status = wf_check_name(world, __func__, "system", desc->name);
     if (status != WEFT_OK) return status;
     if (has_place(desc))
         return WF_FAIL(world, WEFT_ERR_INVALID,

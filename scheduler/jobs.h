@@ -23,7 +23,8 @@ typedef struct wf_work {
 } wf_work;
 
 /* Runs the jobs, and all that they submit, in the caller's floating-point mode. The caller works
- * too, on this work alone; a job may itself call this. Returns false, having run nothing, if the
+ * too, on this work alone. A job may itself call this: the nested work is then part of the job's,
+ * so the callers of all enclosing work help with it. Returns false, having run nothing, if the
  * pool has no workers or no room for more work at once. Job numbers are below UINT32_MAX.
  * No job waits while a thread within the width is idle. NULL is a pool with no workers. */
 bool wf_pool_run(weft_pool *pool, const wf_work *work);
@@ -51,7 +52,8 @@ unsigned wf_pool_cpus(const weft_pool *pool);
 /* The seed of a shaken pool, or 0. */
 uint64_t wf_pool_shake(const weft_pool *pool);
 
-/* Takes a further hold, which weft_pool_destroy lets go. */
+/* Takes a further hold, and lets go of one. The pool ends with the last. */
 void wf_pool_retain(weft_pool *pool);
+void wf_pool_release(weft_pool *pool);
 
 #endif

@@ -3,10 +3,14 @@
  * A job that has been taken and not settled keeps `pending` above 0, and so keeps the crew as it
  * is. The price is that a worker can be slow enough to take a job from a later piece of work than
  * it came for, which may not be open yet, or may be too narrow for it. It then gives the job back.
+ *
+ * A visitor could not do that, since its seat in the later work may be another thread's. So it
+ * first takes a credit, which keeps the crew as it is, and only then decides whether it belongs.
  */
 #include "scheduler/pool/crew.h"
 
 #include "scheduler/pool/idle.h"
+#include "scheduler/pool/nesting.h"
 
 /* Where slice `index` of a range ends, when it is cut into `slices`. */
 static uint32_t slice_end(uint32_t first, uint32_t count, unsigned index, unsigned slices) {
@@ -15,9 +19,8 @@ static uint32_t slice_end(uint32_t first, uint32_t count, unsigned index, unsign
 
 /* Always the lowest that is free, so that frame after frame finds the same lines in cache. */
 static wf_crew *claim(weft_pool *pool) {
-    const uint32_t all = (UINT32_C(1) << WF_CREWS) - 1;
     uint32_t claimed = atomic_load_explicit(&pool->claimed, memory_order_relaxed);
-    while (claimed != all) {
+    while (claimed != WF_ALL_CREWS) {
         wf_crew *crew = &pool->crews[__builtin_ctz(~claimed)];
         /* Acquire: the crew's last caller has done with it. */
         if (atomic_compare_exchange_weak_explicit(&pool->claimed, &claimed, claimed | crew->bit,
@@ -46,10 +49,12 @@ wf_crew *wf_crew_open(weft_pool *pool, const wf_work *work) {
     crew->context = work->context;
     crew->fp_mode = wf_fp_mode_get();
     crew->uses++;
+    wf_nest(pool, crew);
     /* Relaxed: the ranges publish these to a thread that takes a job, and `open` to the rest. */
     atomic_store_explicit(&crew->width, width, memory_order_relaxed);
     atomic_store_explicit(&crew->reach, width, memory_order_relaxed);
-    atomic_store_explicit(&crew->pending, work->count, memory_order_relaxed);
+    /* Release: a visitor that takes a credit sees which work it has taken it from. */
+    atomic_store_explicit(&crew->pending, work->count, memory_order_release);
     deal_first_jobs(crew, work, width);
     atomic_fetch_or(&pool->open, crew->bit);
     return crew;
@@ -57,6 +62,7 @@ wf_crew *wf_crew_open(weft_pool *pool, const wf_work *work) {
 
 void wf_crew_close(weft_pool *pool, wf_crew *crew) {
     atomic_fetch_and(&pool->open, ~crew->bit);
+    wf_set_occupant(crew, 0, 0);
     atomic_fetch_and_explicit(&pool->claimed, ~crew->bit, memory_order_release);
 }
 
@@ -182,9 +188,39 @@ bool wf_crew_help(wf_worker *worker, wf_crew *crew) {
         give_back(worker, job);
         return true;
     }
+    if (worker->seat != 0) {
+        wf_set_occupant(crew, worker->seat, wf_self());
+        wf_fp_mode_set(&crew->fp_mode);
+    }
     if (worker->owes_wakes) wf_pass_on_wakes(worker);
-    if (worker->seat != 0) wf_fp_mode_set(&crew->fp_mode);
     run_until_dry(worker, job);
+    if (worker->seat != 0) wf_set_occupant(crew, worker->seat, 0);
     settle_credit(worker);
     return true;
+}
+
+/* Fails if the work has ended, for then its caller may already have left. */
+static bool take_credit(wf_crew *crew) {
+    uint64_t pending = atomic_load(&crew->pending);
+    while (pending != 0)
+        if (atomic_compare_exchange_weak(&crew->pending, &pending, pending + 1)) return true;
+    return false;
+}
+
+bool wf_crew_visit(wf_worker *visitor, wf_crew *crew) {
+    /* Without this look, idle visitors could keep the work from ending, by turns. */
+    if (!wf_has_job_for_visitor(crew, visitor)) return false;
+    wf_shake(&visitor->shaker);
+    if (!take_credit(crew)) return false;
+    wf_worker guest = *visitor;
+    guest.crew = crew;
+    guest.seat = wf_seat_in(crew, visitor->home);
+    guest.credit = 1;
+    const wf_fp_mode own_mode = wf_fp_mode_get();
+    const bool helped = wf_in_scope(crew, visitor->scope) && wf_crew_help(&guest, crew);
+    if (!helped) settle_credit(&guest);
+    wf_fp_mode_set(&own_mode);
+    visitor->owes_wakes = guest.owes_wakes;
+    visitor->shaker = guest.shaker;
+    return helped;
 }

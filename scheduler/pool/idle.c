@@ -8,9 +8,14 @@
  * job than it was woken for. So a thread that has been marked asleep owes wakes: when it next takes
  * a job, and before it runs it, it wakes others for the jobs that still wait, in any crew.
  *
+ * A caller can also run the jobs of the crews that are nested in its own. So it looks for those
+ * too, and whoever queues one looks for the marks of the enclosing crews' callers.
+ *
  * tests/scheduler/pool/sleep.pml is a model of this, and must change with it.
  */
 #include "scheduler/pool/idle.h"
+
+#include "scheduler/pool/nesting.h"
 
 enum {
     /* Bridges the serial stretches of a frame, after which a wake-up would take about as long. */
@@ -39,10 +44,22 @@ static bool worker_is_needed(const wf_worker *worker) {
     return atomic_load(&pool->stopping);
 }
 
+bool wf_has_job_for_visitor(const wf_crew *crew, const wf_worker *visitor) {
+    return wf_in_scope(crew, visitor->scope) &&
+           wf_seat_in(crew, visitor->home) < atomic_load(&crew->width) && waiting_jobs(crew, 1);
+}
+
+static bool visitor_is_needed(const wf_worker *visitor) {
+    weft_pool *pool = visitor->pool;
+    for (uint32_t open = atomic_load(&pool->open); open;)
+        if (wf_has_job_for_visitor(wf_next_crew(pool, &open), visitor)) return true;
+    return false;
+}
+
 static bool caller_is_needed(const wf_worker *caller) {
     const wf_crew *crew = caller->crew;
     return atomic_load(&crew->pending) == 0 || atomic_load(&crew->mailbox) != WF_NO_JOB ||
-           waiting_jobs(crew, 1);
+           waiting_jobs(crew, 1) || visitor_is_needed(caller);
 }
 
 /* With more `rivals` than CPUs, a spinner would keep a thread that holds a job from running. */
@@ -127,10 +144,21 @@ static bool wake_worker(wf_worker *waker, const wf_crew *crew) {
     return false;
 }
 
-/* The caller goes first, since it has to wake before the work can end in any case. */
+static bool wake_enclosing_caller(weft_pool *pool, const wf_crew *crew) {
+    for (uint32_t enclosing = wf_enclosing_crews(crew); enclosing;) {
+        wf_crew *outer = wf_next_crew(pool, &enclosing);
+        const unsigned seat = wf_seat_in(crew, atomic_load(&outer->home));
+        if (seat < atomic_load(&crew->width) && wf_wake_caller(outer)) return true;
+    }
+    return false;
+}
+
+/* Callers go first, since they have to wake before the work can end in any case. */
 static void wake_some(wf_worker *waker, wf_crew *crew, uint64_t jobs) {
     for (unsigned woken = 0; woken < jobs && woken < FAN_OUT; woken++)
-        if (!wf_wake_caller(crew) && !wake_worker(waker, crew)) return;
+        if (!wf_wake_caller(crew) && !wake_enclosing_caller(waker->pool, crew) &&
+            !wake_worker(waker, crew))
+            return;
 }
 
 void wf_wake_for(wf_worker *waker, uint64_t jobs) {
@@ -144,7 +172,8 @@ void wf_pass_on_wakes(wf_worker *waker) {
     for (uint32_t open = atomic_load(&pool->open); open;) {
         wf_crew *crew = wf_next_crew(pool, &open);
         /* Counting jobs would pull the queues' cache lines away from the threads at work. */
-        if (atomic_load(&crew->caller_asleep) || first_sleeper(pool, crew))
+        if (atomic_load(&crew->caller_asleep) || wf_enclosing_crews(crew) ||
+            first_sleeper(pool, crew))
             wake_some(waker, crew, waiting_jobs(crew, FAN_OUT));
     }
 }

@@ -8,6 +8,9 @@
 void wf_idle_worker(wf_worker *worker);
 void wf_idle_caller(wf_worker *caller);
 
+/* Whether a job waits in the crew, and the visitor's scope and seat let it run it. */
+bool wf_has_job_for_visitor(const wf_crew *crew, const wf_worker *visitor);
+
 /* To follow the queueing of `jobs` jobs in the waker's crew. */
 void wf_wake_for(wf_worker *waker, uint64_t jobs);
 

@@ -181,10 +181,14 @@ void wf_pool_retain(weft_pool *pool) {
     if (pool) atomic_fetch_add_explicit(&pool->holds, 1, memory_order_relaxed);
 }
 
-void weft_pool_destroy(weft_pool *pool) {
+void wf_pool_release(weft_pool *pool) {
     /* Whoever lets go last must see all that the other holders did. */
     if (pool && atomic_fetch_sub_explicit(&pool->holds, 1, memory_order_acq_rel) == 1)
         end_pool(pool, pool->seats - 1);
+}
+
+void weft_pool_destroy(weft_pool *pool) {
+    wf_pool_release(pool);
 }
 
 unsigned weft_pool_threads(const weft_pool *pool) {

@@ -11,6 +11,13 @@ static bool help_open_crews(wf_worker *worker) {
     return helped;
 }
 
+static bool visit_open_crews(wf_worker *visitor) {
+    weft_pool *pool = visitor->pool;
+    for (uint32_t open = atomic_load(&pool->open); open;)
+        if (wf_crew_visit(visitor, wf_next_crew(pool, &open))) return true;
+    return false;
+}
+
 void *wf_worker_main(void *thread) {
     const wf_thread *self = thread;
     weft_pool *pool = self->pool;
@@ -26,12 +33,14 @@ bool wf_pool_run(weft_pool *pool, const wf_work *work) {
     if (!crew) return false;
     wf_worker caller = {
         .pool = pool,
+        .home = atomic_load_explicit(&crew->home, memory_order_relaxed),
+        .scope = crew->bit,
         .owes_wakes = true, /* Nobody has been woken for the first jobs. */
         .shaker = wf_shaker_make(pool->shake, (uint64_t)crew->uses << 32 | crew->bit << 8),
     };
     /* Acquire: the caller sees what every job wrote. */
     while (atomic_load_explicit(&crew->pending, memory_order_acquire) != 0)
-        if (!wf_crew_help(&caller, crew)) wf_idle_caller(&caller);
+        if (!wf_crew_help(&caller, crew) && !visit_open_crews(&caller)) wf_idle_caller(&caller);
     wf_crew_close(pool, crew);
     return true;
 }

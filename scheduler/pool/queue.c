@@ -17,6 +17,7 @@ static uint32_t end_of(uint64_t range) {
 void wf_queue_init(wf_queue *queue) {
     atomic_init(&queue->range, 0);
     atomic_init(&queue->announcements, 0);
+    atomic_init(&queue->occupant, 0);
     ck_ring_init(&queue->ring, WF_RING_SIZE);
 }
 

@@ -33,6 +33,8 @@ typedef struct wf_queue {
     atomic_uint announcements;
     alignas(WF_CACHE_LINE) ck_ring_t ring;
     alignas(WF_CACHE_LINE) struct wf_ring_slot slots[WF_RING_SIZE];
+    /* The thread that is at work from this seat, or 0. */
+    alignas(WF_CACHE_LINE) _Atomic uintptr_t occupant;
 } wf_queue;
 
 typedef enum wf_end { WF_FRONT, WF_BACK } wf_end;

@@ -1,7 +1,7 @@
 /*
  * What the threads of a pool share. Each call of wf_pool_run has a crew to itself, with one seat
- * for each thread: the caller has seat 0, and worker i has seat i of every crew. Crews last as
- * long as the pool, so any thread may look into any of them at any time.
+ * for each thread: the caller has seat 0, and worker i has seat i of every crew (nesting.h has
+ * the exception). Crews last as long as the pool, so any thread may look into any at any time.
  *
  * Fields are grouped into cache lines by who writes them, and how often.
  */
@@ -18,13 +18,13 @@
 
 enum {
     WF_CREWS = 16,
+    WF_ALL_CREWS = (1 << WF_CREWS) - 1,
     WF_SEATS_PER_WORD = 64,
 };
 _Static_assert(WEFT_MAX_THREADS <= UINT8_MAX + 1, "steal orders hold seats in bytes");
 
 typedef struct wf_crew {
-    /* Only a thread that holds a job may read these three: that keeps the crew from being reused.
-     */
+    /* Only a thread that holds a job may read these three: that keeps the crew as it is. */
     alignas(WF_CACHE_LINE) wf_job_fn *run;
     void *context;
     wf_fp_mode fp_mode;
@@ -34,6 +34,9 @@ typedef struct wf_crew {
     uint32_t uses;     /* Gives each caller of a shaken pool a stream of its own. */
     atomic_uint width; /* The seats that may run jobs. */
     atomic_uint reach; /* The seats whose queues may hold jobs; at least `width`. */
+    atomic_uint home;  /* Its caller's: see nesting.h. */
+    /* The bits of the crews that this one is nested in. */
+    _Atomic uint32_t enclosing;
 
     alignas(WF_CACHE_LINE) _Atomic uint32_t mailbox; /* A job for seat 0, or WF_NO_JOB. */
     atomic_bool caller_asleep;
@@ -76,6 +79,9 @@ struct wf_worker {
     weft_pool *pool;
     wf_crew *crew;
     unsigned seat;
+    /* For a thread that visits crews: its home, and the bit of the crew that must enclose them. */
+    unsigned home;
+    uint32_t scope;
     /* This thread's part of the crew's `pending` that stands for no job. It grows as jobs end, pays
      * for those that the thread submits, and is settled when the thread runs dry. */
     uint64_t credit;

@@ -11,7 +11,8 @@ enum { ENTITIES = 1000, AMPLE_ATTEMPTS = 200 };
 static weft_divergence found;
 
 static weft_status verify(weft_verify_desc desc) {
-    desc.world = (weft_world_desc){heap_allocator(&heap), record_error, &errors, false};
+    desc.world = (weft_world_desc){
+        .allocator = heap_allocator(&heap), .on_error = record_error, .error_context = &errors};
     return weft_verify(&desc, &found);
 }
 
@@ -190,8 +191,9 @@ WORLD_TEST(verify, a_bad_descriptor_is_refused) {
     ASSERT_FAILS(verify((weft_verify_desc){0}), WEFT_ERR_INVALID, ".setup is NULL");
     weft_verify_desc desc = {.setup = set_up_nothing, .threads = WEFT_MAX_THREADS + 1};
     ASSERT_FAILS(verify(desc), WEFT_ERR_LIMIT, ".threads");
-    desc.world =
-        (weft_world_desc){{.alloc = heap_allocator(&heap).alloc}, record_error, &errors, 0};
+    desc.world = (weft_world_desc){.allocator.alloc = heap_allocator(&heap).alloc,
+                                   .on_error = record_error,
+                                   .error_context = &errors};
     ASSERT_FAILS(weft_verify(&desc, NULL), WEFT_ERR_INVALID, "both or neither");
 }
 

@@ -9,6 +9,7 @@
 #include <weft/commands.h>
 #include <weft/entity.h>
 #include <weft/event.h>
+#include <weft/file.h>
 #include <weft/group.h>
 #include <weft/hierarchy.h>
 #include <weft/hook.h>
@@ -21,6 +22,7 @@
 #include <weft/query.h>
 #include <weft/resource.h>
 #include <weft/schedule.h>
+#include <weft/snapshot.h>
 #include <weft/tracker.h>
 #include <weft/type.h>
 #include <weft/verify.h>

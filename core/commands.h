@@ -17,7 +17,7 @@
 
 #include <weft/commands.h>
 
-typedef enum wf_verb { WF_SPAWN, WF_DESPAWN, WF_SET, WF_ADD, WF_REMOVE } wf_verb;
+typedef enum wf_verb { WF_SPAWN, WF_DESPAWN, WF_SET, WF_ADD, WF_REMOVE, WF_LINK } wf_verb;
 
 typedef struct wf_part {
     wf_key key;
@@ -38,7 +38,8 @@ enum { WF_VERB_BITS = 3 };
 
 typedef struct wf_command {
     weft_entity entity;
-    /* In bytes from the command. A despawn has neither a shape nor data. */
+    /* In bytes from the command. A despawn has neither a shape nor data. A link has no shape, and
+     * its data is the parent. */
     uint32_t shape_and_verb;
     uint32_t data;
 } wf_command;
@@ -52,7 +53,12 @@ static inline wf_shape *wf_shape_of(const wf_command *command) {
 }
 
 static inline size_t wf_value_count(const wf_command *command) {
-    return wf_verb_of(command) == WF_DESPAWN ? 0 : wf_shape_of(command)->count;
+    const wf_verb verb = wf_verb_of(command);
+    return verb == WF_DESPAWN || verb == WF_LINK ? 0 : wf_shape_of(command)->count;
+}
+
+static inline weft_entity wf_parent_in(const wf_command *link) {
+    return *(const weft_entity *)(const void *)((const char *)link + link->data);
 }
 
 static inline weft_value wf_value_of(const wf_command *command, size_t index) {
@@ -69,6 +75,7 @@ typedef struct wf_batch {
     const wf_actor *actor; /* Who queued them, or NULL. */
     uint32_t spawns;
     uint32_t despawns;
+    uint32_t links;
     uint32_t dropped; /* As the latest plan of a flush found. */
 } wf_batch;
 

@@ -91,6 +91,8 @@ void wf_round_release(wf_round *round, const weft_allocator *allocator) {
     WF_RELEASE(allocator, &round->spawns);
     WF_RELEASE(allocator, &round->despawns);
     WF_RELEASE(allocator, &round->edits);
+    WF_RELEASE(allocator, &round->links);
+    WF_RELEASE(allocator, &round->descendants);
     WF_RELEASE(allocator, &round->changes);
     WF_RELEASE(allocator, &round->endings);
     WF_RELEASE(allocator, &round->gaps);

@@ -23,13 +23,24 @@ typedef struct wf_executor {
 
 /* A flush's speed follows the bytes that it goes through, so these hold indexes, not pointers. */
 
-/* A command other than a spawn. */
+/* A command other than a spawn or a link. */
 typedef struct wf_edit {
     const wf_command *command;
     uint32_t batch;
     uint32_t
         earlier; /* The next in its change's list of edits that store a value, or WF_DROPPED. */
 } wf_edit;
+
+typedef enum wf_link_outcome { WF_LINK_UNMADE, WF_LINK_MADE, WF_LINK_DROPPED } wf_link_outcome;
+
+/* A command that sets a parent and, once it is made, where the child was before. */
+typedef struct wf_link {
+    const wf_command *command;
+    uint32_t batch;
+    wf_link_outcome outcome;
+    weft_entity former_parent;
+    weft_entity former_next;
+} wf_link;
 
 #define WF_NO_ARCHETYPE UINT32_MAX
 
@@ -76,10 +87,13 @@ typedef struct wf_round {
     WF_VECTOR(const wf_command *) spawns; /* Those of the first changes. */
     WF_VECTOR(wf_edit) despawns;
     WF_VECTOR(wf_edit) edits;
+    WF_VECTOR(wf_link) links;
+    WF_VECTOR(weft_entity) descendants; /* They die, though no despawn names them. */
     WF_VECTOR(wf_change) changes;
     WF_VECTOR(wf_ending) endings;
     WF_VECTOR(wf_gap) gaps;
     WF_VECTOR(weft_value) types; /* Of the spawn whose archetype is being found. */
+    size_t spawn_commands;       /* Faulty ones included, which `spawns` lacks. */
     wf_archetype *touched;       /* Those that rows arrive in or leave. */
 } wf_round;
 
@@ -94,6 +108,13 @@ bool wf_round_plan(weft_world *world, wf_chain commands);
 void wf_round_withdraw(weft_world *world);
 /* flush_apply.c */
 void wf_round_apply(weft_world *world, const wf_executor *executor);
+
+/* flush_links.c. The first two return false, with nothing reported, if there is no memory. */
+bool wf_round_plan_links(weft_world *world, wf_fault_log *log);
+/* The entities that despawns name must have left the table. */
+bool wf_round_list_descendants(weft_world *world);
+void wf_round_withdraw_links(weft_world *world);
+void wf_round_apply_links(weft_world *world);
 
 /* flush_notices.c, in the order in which a round needs them. */
 bool wf_round_has_leavers(const weft_world *world);

@@ -183,6 +183,7 @@ static void fill_gaps(weft_world *world, size_t first, size_t end) {
 
 void wf_round_apply(weft_world *world, const wf_executor *executor) {
     wf_round *round = &world->round;
+    wf_round_apply_links(world);
     destroy_endings(world);
     for_ranges(world, executor, round->changes.count, arrive);
     if (world->types.any_init) wf_round_init_defaults(world);

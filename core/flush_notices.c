@@ -107,6 +107,8 @@ void wf_round_tell_despawns(weft_world *world) {
     for (size_t i = 0; i < round->despawns.count; i++)
         if (round->despawns.items[i].earlier != WF_DROPPED)
             wf_tell_despawned(world, round->despawns.items[i].command->entity);
+    for (size_t i = 0; i < round->descendants.count; i++)
+        wf_tell_despawned(world, round->descendants.items[i]);
     wf_restore_phase(world, phase);
 }
 

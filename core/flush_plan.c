@@ -23,6 +23,12 @@ typedef struct planner {
     } last_step;
 } planner;
 
+static bool refuse_memory(const weft_world *world) {
+    wf_report(world, WEFT_ERR_NO_MEMORY,
+              "flush: out of memory, so the commands stay queued; free some, then flush or run");
+    return false;
+}
+
 static void end_values(wf_round *round, const wf_command *command, size_t first, size_t count) {
     for (size_t i = first; i < first + count; i++) {
         const wf_part *part = &wf_shape_of(command)->parts[i];
@@ -133,6 +139,8 @@ static bool plan_spawns(planner *plan) {
         WF_EACH_COMMAND(command, batch) {
             if (wf_verb_of(command) == WF_DESPAWN) {
                 WF_PUT(&round->despawns, (wf_edit){command, i, WF_NO_EDIT});
+            } else if (WF_UNLIKELY(wf_verb_of(command) == WF_LINK)) {
+                WF_PUT(&round->links, (wf_link){.command = command, .batch = i});
             } else if (wf_verb_of(command) != WF_SPAWN) {
                 WF_PUT(&round->edits, (wf_edit){command, i, WF_NO_EDIT});
             } else {
@@ -154,33 +162,64 @@ WF_ALWAYS_INLINE void look_ahead(const planner *plan, const wf_edit *edits, size
     WF_PREFETCH(wf_entity_guess(entities, edit[LOOKAHEAD].command->entity));
 }
 
+/* The archetype that the latest death was in, and whether its rows own values. */
+typedef struct examined {
+    uint32_t archetype;
+    bool owning;
+} examined;
+
+WF_ALWAYS_INLINE void plan_death(weft_world *world, wf_slot *slot, examined *latest) {
+    wf_round *round = &world->round;
+    const uint32_t index = change_of(world, slot);
+    wf_change *change = &round->changes.items[index];
+    change->to = WF_NO_ARCHETYPE;
+    wf_entity_remove(&world->entities, slot);
+    if (change->from == WF_NO_ARCHETYPE) {
+        end_command(round, round->spawns.items[index]);
+        return;
+    }
+    if (change->from != latest->archetype)
+        *latest = (examined){change->from,
+                             wf_archetype_owns_values(wf_archetype_at(world, change->from))};
+    if (latest->owning) WF_PUT(&round->endings, (wf_ending){.change = index});
+}
+
 /* Despawns take effect last, but are planned before edits, and leave the table at once: to those,
  * an entity that dies is then as dead as any other. */
 static void plan_despawns(planner *plan) {
     weft_world *world = plan->world;
     wf_round *round = plan->round;
-    uint32_t examined = WF_NO_ARCHETYPE;
-    bool owning = false;
+    examined latest = {WF_NO_ARCHETYPE, false};
     for (size_t i = 0; i < round->despawns.count; i++) {
         look_ahead(plan, round->despawns.items, i, round->despawns.count);
         wf_slot *slot = wf_entity_find(&world->entities, round->despawns.items[i].command->entity);
-        if (!slot) {
+        if (slot)
+            plan_death(world, slot, &latest);
+        else
             drop(round, &round->despawns.items[i]);
-            continue;
-        }
-        const uint32_t index = change_of(world, slot);
-        wf_change *change = &round->changes.items[index];
-        change->to = WF_NO_ARCHETYPE;
-        wf_entity_remove(&world->entities, slot);
-        if (change->from == WF_NO_ARCHETYPE) {
-            end_command(round, round->spawns.items[index]);
-            continue;
-        }
-        if (change->from != examined)
-            owning = wf_archetype_owns_values(wf_archetype_at(world, change->from));
-        examined = change->from;
-        if (owning) WF_PUT(&round->endings, (wf_ending){.change = index});
     }
+}
+
+/* Each command, and each descendant that dies, begins at most one change and adds at most one
+ * ending. `others` are those of them that are not spawns. */
+static bool reserve_changes(weft_world *world, size_t spawns, size_t others) {
+    wf_round *round = &world->round;
+    return spawns + others < WF_DROPPED &&
+           WF_RESERVE(&world->allocator, &round->changes, spawns + others) &&
+           WF_RESERVE(&world->allocator, &round->endings, spawns + others) &&
+           WF_RESERVE(&world->allocator, &round->gaps, others);
+}
+
+static bool plan_descendants(weft_world *world) {
+    const wf_round *round = &world->round;
+    if (!wf_round_list_descendants(world) ||
+        !reserve_changes(world, round->spawn_commands,
+                         round->despawns.count + round->edits.count + round->descendants.count))
+        return false;
+    examined latest = {WF_NO_ARCHETYPE, false};
+    for (size_t i = 0; i < round->descendants.count; i++)
+        plan_death(world, wf_entity_find(&world->entities, round->descendants.items[i]), &latest);
+    return true;
 }
 
 /* Ends the entity's present value of a type: from an edit, else from its spawn or its row. */
@@ -331,33 +370,35 @@ static bool plan_rows(weft_world *world) {
     return true;
 }
 
-/* Each command begins at most one change, and adds at most one ending. */
 static bool reserve_round(weft_world *world, wf_chain commands) {
     const weft_allocator *allocator = &world->allocator;
     wf_round *round = &world->round;
     round->batches.count = round->spawns.count = round->despawns.count = round->edits.count = 0;
     round->changes.count = round->endings.count = round->gaps.count = 0;
+    round->links.count = round->descendants.count = 0;
     round->touched = NULL;
     size_t count = 0;
     size_t spawns = 0;
     size_t despawns = 0;
+    size_t links = 0;
     size_t batches = 0;
     for (const wf_batch *batch = commands.first; batch; batch = batch->next) {
         count += wf_batch_count(batch);
         batches++;
         spawns += batch->spawns;
         despawns += batch->despawns;
+        links += batch->links;
     }
+    round->spawn_commands = spawns;
     /* How many batches there are varies with the threads, but nearly each has a command. */
     if (!WF_RESERVE(allocator, &round->batches, wf_max(count, batches))) return false;
     for (wf_batch *batch = commands.first; batch; batch = batch->next)
         WF_PUT(&round->batches, batch);
-    return count < WF_DROPPED && WF_RESERVE(allocator, &round->spawns, spawns) &&
+    return reserve_changes(world, spawns, count - spawns - links) &&
+           WF_RESERVE(allocator, &round->spawns, spawns) &&
            WF_RESERVE(allocator, &round->despawns, despawns) &&
-           WF_RESERVE(allocator, &round->edits, count - spawns - despawns) &&
-           WF_RESERVE(allocator, &round->changes, count) &&
-           WF_RESERVE(allocator, &round->endings, count) &&
-           WF_RESERVE(allocator, &round->gaps, count - spawns) &&
+           WF_RESERVE(allocator, &round->edits, count - spawns - despawns - links) &&
+           WF_RESERVE(allocator, &round->links, links) &&
            wf_entities_reserve(&world->entities, allocator,
                                wf_min(spawns, WEFT_MAX_ENTITIES - world->entities.count));
 }
@@ -379,18 +420,16 @@ void wf_round_withdraw(weft_world *world) {
     }
     for (wf_archetype *archetype = round->touched; archetype; archetype = archetype->next_touched)
         archetype->arriving = archetype->leaving = 0;
+    wf_round_withdraw_links(world);
 }
 
 static bool plan_commands(planner *plan) {
+    weft_world *world = plan->world;
     if (!plan_spawns(plan)) return false;
+    if (!wf_round_plan_links(world, plan->log)) return refuse_memory(world);
     plan_despawns(plan);
+    if (world->hierarchy && !plan_descendants(world)) return refuse_memory(world);
     return plan_edits(plan);
-}
-
-static bool refuse_memory(const weft_world *world) {
-    wf_report(world, WEFT_ERR_NO_MEMORY,
-              "flush: out of memory, so the commands stay queued; free some, then flush or run");
-    return false;
 }
 
 bool wf_round_plan(weft_world *world, wf_chain commands) {

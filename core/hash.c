@@ -1,7 +1,7 @@
 #include "core/cells.h"
 #include "core/fields.h"
+#include "core/hierarchy.h"
 #include "core/mix.h"
-#include "core/world.h"
 
 static uint64_t hash_archetype(const wf_archetype *archetype) {
     wf_whole room;
@@ -37,6 +37,7 @@ uint64_t weft_world_hash(const weft_world *world) {
     for (size_t i = 0; i < world->resources.count; i++)
         resources += hash_resource(world->resources.items[i]);
     wf_restore_phase(sealed, phase);
-    const uint64_t hash = wf_mix(wf_mix(wf_mix(0, world->entities.next_id), archetypes), resources);
+    const uint64_t entities = archetypes + wf_hierarchy_hash(world->hierarchy);
+    const uint64_t hash = wf_mix(wf_mix(wf_mix(0, world->entities.next_id), entities), resources);
     return hash ? hash : 1;
 }

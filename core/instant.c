@@ -1,6 +1,7 @@
 /* Changes to a living entity, made at once. */
 #include "core/instant.h"
 
+#include "core/hierarchy.h"
 #include "core/ids.h"
 
 #include <weft/bulk.h>
@@ -18,15 +19,37 @@ static inline void remove_row(weft_world *world, wf_archetype *archetype, uint32
     wf_set_row_count(&world->catalog, archetype, last);
 }
 
-static inline weft_status despawn(weft_world *world, weft_entity entity) {
-    wf_slot *slot = wf_entity_find(&world->entities, entity);
-    if (!slot) return WEFT_ERR_DEAD_ENTITY;
+WF_ALWAYS_INLINE void end_entity(weft_world *world, weft_entity entity, wf_slot *slot,
+                                 bool linked) {
     wf_archetype *archetype = wf_archetype_of(world, slot);
     wf_hooks_tell(world, WF_LEAVING, archetype, slot->row, NULL);
     if (world->types.any_owning) wf_row_destroy(world, archetype, slot->row);
     remove_row(world, archetype, slot->row);
     wf_entity_remove(&world->entities, slot);
+    if (linked) wf_hierarchy_forget(world->hierarchy, entity);
     if (WF_UNLIKELY(wf_minds_despawns(world))) wf_tell_despawned(world, entity);
+}
+
+/* Children go before their parent, so that no callback meets a link to the dead. */
+__attribute__((noinline)) static void end_subtree(weft_world *world, weft_entity root) {
+    for (weft_entity entity = root; entity;) {
+        const wf_kin kin = wf_links_of(world->hierarchy, entity);
+        if (kin.first_child) {
+            entity = kin.first_child;
+            continue;
+        }
+        end_entity(world, entity, wf_entity_find(&world->entities, entity), true);
+        entity = entity == root ? WEFT_NO_ENTITY : kin.parent;
+    }
+}
+
+static inline weft_status despawn(weft_world *world, weft_entity entity) {
+    wf_slot *slot = wf_entity_find(&world->entities, entity);
+    if (!slot) return WEFT_ERR_DEAD_ENTITY;
+    if (WF_UNLIKELY(world->hierarchy))
+        end_subtree(world, entity);
+    else
+        end_entity(world, entity, slot, false);
     return WEFT_OK;
 }
 

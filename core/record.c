@@ -1,4 +1,4 @@
-/* A command that needs a new shape, batch or page, or is faulty. */
+/* A command that needs a new shape, batch or page, or is faulty; and a link, which has no shape. */
 #include "core/record.h"
 
 /* Shapes are aligned so that a verb fits in the low bits of the distance to one. */
@@ -119,5 +119,18 @@ weft_status wf_record_with_care(weft_commands *commands, const char *call, wf_ve
         return WF_FAIL_MEMORY(world, call);
     if (verb != WF_DESPAWN) *kept = write_shape(world, pen, values, count);
     wf_write_command(pen, verb, entity, verb == WF_DESPAWN ? NULL : *kept, values, count);
+    return WEFT_OK;
+}
+
+weft_status wf_record_link(weft_commands *commands, const char *call, weft_entity child,
+                           weft_entity parent) {
+    wf_pen *pen = commands->pen;
+    const size_t size = sizeof(wf_command) + sizeof parent + SHAPE_ALIGN;
+    if ((!wf_open_batch(commands) || wf_pen_room(pen) < size) && !begin_batch(commands, size))
+        return WF_FAIL_MEMORY(commands->world, call);
+    const char *data = memcpy(take_room(pen, sizeof parent), &parent, sizeof parent);
+    wf_command *command = pen->latest->end++;
+    *command = (wf_command){child, WF_LINK, (uint32_t)(data - (char *)command)};
+    pen->latest->links++;
     return WEFT_OK;
 }

@@ -63,6 +63,9 @@ WF_ALWAYS_INLINE void wf_write_command(wf_pen *pen, wf_verb verb, weft_entity en
 weft_status wf_record_with_care(weft_commands *commands, const char *call, wf_verb verb,
                                 weft_entity entity, const weft_value *values, size_t count);
 
+weft_status wf_record_link(weft_commands *commands, const char *call, weft_entity child,
+                           weft_entity parent);
+
 /* A shape that is kept has been checked, so a command that fits one needs no checking. */
 WF_ALWAYS_INLINE weft_status wf_record_command(weft_commands *commands, const char *call,
                                                wf_verb verb, weft_entity entity,

@@ -1,5 +1,5 @@
 /* Each function here returns the first invariant that it finds broken, or NULL. */
-#include "core/world.h"
+#include "core/hierarchy.h"
 
 #define REQUIRE(condition, broken) \
     if (!(condition)) return broken
@@ -117,7 +117,7 @@ static const char *check_commands(const weft_commands *commands) {
     for (wf_batch *batch = commands->lane.chain.first; batch; batch = batch->next) {
         size_t spawns = 0;
         WF_EACH_COMMAND(command, batch) {
-            REQUIRE(wf_verb_of(command) <= WF_REMOVE, "a queued command is damaged");
+            REQUIRE(wf_verb_of(command) <= WF_LINK, "a queued command is damaged");
             spawns += wf_verb_of(command) == WF_SPAWN;
         }
         REQUIRE(spawns == batch->spawns && (batch->next || batch == commands->lane.chain.last),
@@ -131,6 +131,7 @@ weft_status weft_world_validate(const weft_world *world) {
     if (status != WEFT_OK) return status;
     const char *broken = check_types(&world->types);
     if (!broken) broken = check_entities(world);
+    if (!broken) broken = wf_hierarchy_check(world->hierarchy);
     if (!broken) broken = check_commands(&world->commands);
     for (const weft_query *query = world->queries; query && !broken; query = query->next)
         broken = check_query(query);

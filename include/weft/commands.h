@@ -1,8 +1,9 @@
 /*
  * Changes that wait for the next sync point.
  *
- * A flush applies spawns, then sets, adds and removes, then despawns; each group in the order
- * (system, chunk, call). A command for an entity that is dead, or dies in that flush, is dropped.
+ * A flush applies spawns, then sets, adds, removes and changes of parent, then despawns, which take
+ * descendants with them; each group in the order (system, chunk, call). A command for an entity
+ * that is dead, or dies in that flush, is dropped.
  * A call that takes values consumes them: they are destroyed if it fails or is dropped.
  *
  * A view's commands belong to its callback's thread, and last until the callback returns.
@@ -47,8 +48,8 @@ WEFT_API_ weft_status weft_commands_apply(weft_commands *commands);
 WEFT_API_ weft_status weft_commands_clear(weft_commands *commands);
 
 /**
- * How many commands wait: one for each entity spawned or despawned, and each value set, added or
- * removed. For a system's view, those that this chunk has queued.
+ * How many commands wait: one for each entity spawned or despawned, each parent set, and each value
+ * set, added or removed. For a system's view, those that this chunk has queued.
  */
 WEFT_API_ size_t weft_commands_count(const weft_commands *commands);
 

@@ -16,12 +16,13 @@ WEFT_BEGIN_
 WEFT_API_ weft_entity weft_spawn(weft_world *world, const weft_value *values, size_t count);
 
 /**
- * Makes an entity with copies of another's components. A type with `destroy` needs `copy`.
- * Returns WEFT_NO_ENTITY on failure; a `copy` that fails counts as WEFT_ERR_NO_MEMORY.
+ * Makes an entity with copies of another's components, and no parent. A type with `destroy` needs
+ * `copy`. Returns WEFT_NO_ENTITY on failure; a `copy` that fails counts as WEFT_ERR_NO_MEMORY.
  */
 WEFT_API_ weft_entity weft_clone(weft_world *world, weft_entity entity);
 
-/** For a dead entity it returns WEFT_ERR_DEAD_ENTITY, and reports nothing. */
+/** Its descendants go too. For a dead entity it returns WEFT_ERR_DEAD_ENTITY, and reports nothing.
+ */
 WEFT_API_ weft_status weft_despawn(weft_world *world, weft_entity entity);
 
 /** Adds or replaces a component. NULL `data` is the default value. */

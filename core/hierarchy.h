@@ -1,0 +1,88 @@
+/*
+ * The links between parents and children, in a table beside the archetypes. Only an entity with a
+ * parent or a child has a node. Links are ids, so nodes may lie in any order, and no walk recurses.
+ *
+ * The links in `nodes` are all the state that a later frame depends on. The rest follows from them.
+ */
+#ifndef WF_HIERARCHY_H
+#define WF_HIERARCHY_H
+
+#include "core/world.h"
+
+typedef struct wf_kin {
+    weft_entity entity;
+    weft_entity parent;
+    weft_entity first_child;
+    weft_entity next;     /* Sibling. */
+    weft_entity previous; /* That of a first child is the last. */
+    uint32_t depth;       /* How many ancestors it has, unless `depths_lag`. */
+} wf_kin;
+
+typedef struct wf_hierarchy {
+    wf_attachment attachment;
+    weft_world *world;
+    WF_VECTOR(wf_kin) nodes;
+    wf_entities index; /* A slot's `row` is a position in `nodes`. */
+    uint64_t version;  /* Rises with each change of a link. */
+
+    /* Depths follow each move, until that has cost as much as finding them all anew would. */
+    size_t depths_spent;
+    bool depths_lag;
+    /* A ring of the entities whose depths changed last. Change n is at n modulo the size. */
+    weft_entity *news;
+    size_t news_size; /* A power of two, or 0. */
+    uint64_t news_count;
+    uint64_t oldest_news; /* Those before it are lost, whatever the size. */
+} wf_hierarchy;
+
+/* NULL if it has neither parent nor child. The pointer lasts until a link changes. */
+static inline wf_kin *wf_kin_of(const wf_hierarchy *hierarchy, weft_entity entity) {
+    const wf_slot *slot = hierarchy ? wf_entity_find(&hierarchy->index, entity) : NULL;
+    return slot ? &hierarchy->nodes.items[slot->row] : NULL;
+}
+
+/* For an entity that a link names, and which therefore has a node. */
+static inline wf_kin *wf_linked(const wf_hierarchy *hierarchy, weft_entity entity) {
+    return &hierarchy->nodes.items[wf_entity_find(&hierarchy->index, entity)->row];
+}
+
+/* A copy, with no links if it has no node. */
+static inline wf_kin wf_links_of(const wf_hierarchy *hierarchy, weft_entity entity) {
+    const wf_kin *kin = wf_kin_of(hierarchy, entity);
+    return kin ? *kin : (wf_kin){.entity = entity};
+}
+
+/* Makes the world's hierarchy if it has none, and room in it for one more link. */
+bool wf_hierarchy_reserve(weft_world *world);
+/* Puts `child` under `parent`, or under none, and in front of the sibling `next`, or last. There
+ * must be room, and no cycle. Undoing such moves in reverse needs no further room. */
+void wf_hierarchy_move(wf_hierarchy *hierarchy, weft_entity child, weft_entity parent,
+                       weft_entity next);
+/* Removes the node of an entity that dies together with all its descendants, in any order. */
+void wf_hierarchy_forget(wf_hierarchy *hierarchy, weft_entity entity);
+
+/* Reports the link if it would close a cycle. */
+weft_status wf_check_link(const weft_world *world, const char *call, weft_entity child,
+                          weft_entity parent);
+
+/* A walk through the subtree of `root`, parents first. These give the node after `at`, or NULL;
+ * the second leaves out the descendants of `at`. */
+wf_kin *wf_walk_into(const wf_hierarchy *hierarchy, weft_entity root, const wf_kin *at);
+wf_kin *wf_walk_past(const wf_hierarchy *hierarchy, weft_entity root, const wf_kin *at);
+
+/* Makes every node's depth right. Not in a stage. */
+void wf_hierarchy_settle(wf_hierarchy *hierarchy);
+
+/* Whether the ring still has every change from number `first` on. */
+static inline bool wf_has_news_from(const wf_hierarchy *hierarchy, uint64_t first) {
+    return first >= hierarchy->oldest_news && hierarchy->news_count - first <= hierarchy->news_size;
+}
+
+/* hierarchy_audit.c. Both take NULL. */
+
+/* 0 if there are no links. */
+uint64_t wf_hierarchy_hash(const wf_hierarchy *hierarchy);
+/* The first invariant that is broken, or NULL. */
+const char *wf_hierarchy_check(const wf_hierarchy *hierarchy);
+
+#endif

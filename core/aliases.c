@@ -45,7 +45,8 @@ void wf_aliases_regroup(weft_world *world) {
 bool wf_terms_write_resource(wf_terms terms, const wf_type *type) {
     const wf_type *object = wf_resource_object(type);
     for (const wf_term *term = terms.items; term < terms.items + terms.count; term++)
-        if (term->reach == WF_RESOURCE && term->writes && wf_resource_object(term->type) == object)
+        if (wf_term_names_resource(term) && term->writes &&
+            wf_resource_object(term->type) == object)
             return true;
     return false;
 }

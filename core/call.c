@@ -45,6 +45,7 @@ bool wf_seats_reserve(weft_world *world, unsigned count) {
         wf_seat *seat = wf_alloc(&world->allocator, sizeof *seat, _Alignof(wf_seat));
         if (!seat) return false;
         memset(seat, 0, sizeof *seat);
+        seat->index = i;
         seat->call.seat = seat;
         seat->call.world = seat->call.commands.world = world;
         seat->call.commands.pen = &seat->pen;

@@ -30,6 +30,8 @@ struct wf_actor {
     size_t query_count;
     uint64_t *queued; /* Where a flush counts its commands. */
     uint64_t *dropped;
+    struct wf_reduction *reductions; /* A list. */
+    struct wf_ports *ports;          /* Its ends of mailboxes, or NULL. */
 };
 
 /* The rows of one call, located beforehand so that the call touches none of their bookkeeping. */
@@ -65,6 +67,7 @@ typedef struct wf_seat {
     wf_pen pen;
     struct wf_scratch *scratch; /* Handed to the current callback for what it did not declare. */
     unsigned nested_discards;   /* Within the one that is under way. */
+    unsigned index;             /* Among the world's seats. */
     wf_fault_log log;
 } wf_seat;
 
@@ -91,6 +94,12 @@ static inline void wf_call_aim(wf_call *call, const wf_rows *rows) {
     call->rows = *rows;
     call->view.count = rows->count;
     call->view.entities = rows->ids;
+}
+
+/* Says where among its query's rows the call is, or is about to be aimed. */
+static inline void wf_call_number(wf_call *call, size_t first, size_t total) {
+    call->view.first = first;
+    call->view.total = total;
 }
 
 /* pass.c */

@@ -131,16 +131,6 @@ weft_status weft_batch_run(weft_batches *batches, size_t index) {
     return status;
 }
 
-static bool races_with_itself(const weft_query *query) {
-    const wf_terms terms = wf_query_terms(query);
-    for (const wf_term *term = terms.items; term < terms.items + terms.count; term++) {
-        if (term->reach != WF_OWN_ROWS && term->writes) return true;
-        if (term->reach == WF_OTHERS && wf_terms_grant(terms, term->key, WF_OWN_ROWS, true))
-            return true;
-    }
-    return false;
-}
-
 static bool list_batches(weft_query *query, size_t grain) {
     weft_world *world = query->world;
     wf_query_refresh(query);
@@ -192,7 +182,7 @@ weft_status wf_query_deal(weft_query *query, const wf_deal *deal) {
     if (status != WEFT_OK) return status;
     if (!list_batches(query, deal->grain)) return WF_FAIL_MEMORY(world, deal->function);
     const bool shared = deal->threads > 1 && world->portions.count > 1 && !world->checks &&
-                        !wf_provider_is_serial(world) && !races_with_itself(query);
+                        !wf_provider_is_serial(world) && !wf_terms_self_race(wf_query_terms(query));
     if ((shared && !wf_seats_reserve(world, deal->threads)) ||
         !wf_stage_begin(world, world->portions.count))
         return WF_FAIL_MEMORY(world, deal->function);

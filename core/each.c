@@ -54,6 +54,7 @@ wf_call wf_call_within(const weft_view *within, void *context) {
     call.view.context = context;
     call.view.partner = NULL;
     wf_call_aim(&call, &WF_NO_ROWS);
+    wf_call_number(&call, 0, 0);
     return call;
 }
 
@@ -79,6 +80,8 @@ weft_status wf_loop_close(const wf_call *call, weft_query *query, wf_loop loop) 
 static void call_chunks(wf_call *call, const weft_query *query, weft_view_fn *each) {
     const weft_view model = call->view;
     char *columns[WEFT_MAX_TERMS];
+    const uint32_t total = wf_query_rows(query);
+    uint32_t place = 0;
     for (size_t i = 0; i < query->visited.count; i++) {
         const wf_match *match = query->visited.items[i];
         const uint32_t count = match->archetype->count;
@@ -88,6 +91,8 @@ static void call_chunks(wf_call *call, const weft_query *query, weft_view_fn *ea
                                   columns, row,   (uint32_t)wf_min(block, count - row)};
             call->view = model;
             wf_call_aim(call, &rows);
+            wf_call_number(call, place, total);
+            place += rows.count;
             wf_invoke(call, each);
         }
     }

@@ -36,7 +36,8 @@ static weft_term *write_children(const wf_clause *group, weft_term *room) {
         room++;
     for (const wf_clause *child = group + 1; child < group + group->size; child += child->size) {
         const bool nests = wf_is_group(child->access);
-        *term++ = (weft_term){child->written, child->access, nests ? room : NULL, NULL};
+        *term++ = (weft_term){
+            .type = child->written, .access = child->access, .children = nests ? room : NULL};
         if (nests) room = write_children(child, room);
     }
     return room;
@@ -74,13 +75,18 @@ weft_query *wf_query_build(weft_world *world, const wf_compiled *compiled) {
     return NULL;
 }
 
-static weft_status refuse_injection(const weft_world *world, const char *subject, wf_terms terms) {
-    for (size_t i = 0; i < terms.count; i++)
-        if (terms.items[i].into)
+static weft_status refuse_system_terms(const weft_world *world, const char *subject,
+                                       wf_terms terms) {
+    for (const wf_term *term = terms.items; term < terms.items + terms.count; term++) {
+        if (wf_term_needs_system(term))
+            return WF_FAIL(world, WEFT_ERR_INVALID,
+                           "%s: only a system can have %s(%s); put it in the system's own .terms",
+                           subject, wf_term_macro(term), wf_type_name(term->type));
+        if (term->into)
             return WF_FAIL(world, WEFT_ERR_INVALID,
                            "%s: only a system can have \"%s\" injected; use WEFT_%s_RESOURCE",
-                           subject, wf_type_name(terms.items[i].type),
-                           terms.items[i].writes ? "WRITE" : "READ");
+                           subject, wf_type_name(term->type), term->writes ? "WRITE" : "READ");
+    }
     return WEFT_OK;
 }
 
@@ -89,7 +95,8 @@ weft_status wf_query_from_terms(weft_world *world, const char *subject,
     wf_compiled compiled;
     *query = NULL;
     weft_status status = wf_compile(world, subject, written, &compiled);
-    if (status == WEFT_OK) status = refuse_injection(world, subject, wf_compiled_terms(&compiled));
+    if (status == WEFT_OK)
+        status = refuse_system_terms(world, subject, wf_compiled_terms(&compiled));
     if (status != WEFT_OK) return status;
     *query = wf_query_build(world, &compiled);
     return *query ? WEFT_OK : WF_FAIL_MEMORY(world, subject);
@@ -124,8 +131,5 @@ size_t weft_query_count(weft_query *query) {
                                      : WF_FAIL_NULL(NULL, __func__, "query");
     if (status != WEFT_OK) return 0;
     wf_query_refresh(query);
-    size_t count = 0;
-    for (size_t i = 0; i < query->visited.count; i++)
-        count += query->visited.items[i]->archetype->count;
-    return count;
+    return wf_query_rows(query);
 }

@@ -58,6 +58,14 @@ static inline wf_terms wf_query_terms(const weft_query *query) {
     return (wf_terms){query->terms, query->term_count};
 }
 
+/* For a query that has been refreshed. */
+static inline uint32_t wf_query_rows(const weft_query *query) {
+    uint32_t count = 0;
+    for (size_t i = 0; i < query->visited.count; i++)
+        count += query->visited.items[i]->archetype->count;
+    return count;
+}
+
 /* Finds where a row's values lie, for each binding or NULL, and returns where its id does. */
 static inline const weft_entity *wf_match_locate(const wf_match *match, size_t row,
                                                  char **columns) {

@@ -147,7 +147,7 @@ weft_status wf_resources_prepare(weft_world *world, const char *call, wf_terms t
     weft_status status = WEFT_OK;
     for (size_t i = 0; i < terms.count && status == WEFT_OK; i++) {
         wf_type *type = terms.items[i].type;
-        if (terms.items[i].reach == WF_RESOURCE && !type->resource)
+        if (wf_term_names_resource(&terms.items[i]) && !type->resource)
             status = wf_resource_demand(world, call, &type->own.type, &type);
     }
     return status;

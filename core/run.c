@@ -104,6 +104,7 @@ void wf_invoke_in_lane(wf_call *call, size_t lane) {
 void wf_call_exclusive(weft_world *world, const wf_actor *actor) {
     wf_seat *seat = wf_seat_take(world, 0);
     wf_call_prepare(seat, actor, &WF_NO_ROWS, 0);
+    wf_call_number(&seat->call, 0, 0);
     seat->call.view.world = world;
     /* Its instant spawns take ids one by one, so its deferred ones must too. */
     if (actor->defers) seat->call.view.commands = &world->commands;

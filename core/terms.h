@@ -7,7 +7,19 @@
 #include <weft/query.h>
 
 /* Which values of a type a term gives. */
-typedef enum wf_reach { WF_NOTHING, WF_OWN_ROWS, WF_OTHERS, WF_RESOURCE } wf_reach;
+typedef enum wf_reach {
+    WF_NOTHING,
+    WF_OWN_ROWS,
+    WF_OTHERS,
+    WF_RESOURCE,
+    WF_PARTS, /* Of a resource. */
+    /* From here on only a system's own terms have them, and none has `writes`. */
+    WF_PARTIAL,
+    WF_SENT,
+    WF_RECEIVED,
+    WF_INBOX,
+    WF_PARENT
+} wf_reach;
 
 /* What a term asks of an archetype. */
 typedef enum wf_filter { WF_ANY, WF_REQUIRED, WF_EXCLUDED } wf_filter;
@@ -36,5 +48,19 @@ static inline const wf_term *wf_terms_grant(wf_terms terms, wf_key key, wf_reach
     }
     return NULL;
 }
+
+static inline bool wf_term_needs_system(const wf_term *term) {
+    return term->reach >= WF_PARTIAL;
+}
+
+static inline bool wf_term_names_resource(const wf_term *term) {
+    return term->reach == WF_RESOURCE || term->reach == WF_PARTS || term->reach == WF_PARTIAL;
+}
+
+/* The macro that makes a term of this reach, for messages. */
+const char *wf_term_macro(const wf_term *term);
+
+/* The first term through which two chunks would race with each other, or NULL. */
+const wf_term *wf_terms_self_race(wf_terms terms);
 
 #endif

@@ -15,6 +15,12 @@ static const wf_term meanings[] = {
     [WEFT_ACCESS_READ_RESOURCE] = {.reach = WF_RESOURCE},
     [WEFT_ACCESS_WRITE_RESOURCE] = {.reach = WF_RESOURCE, .writes = true},
     [WEFT_ACCESS_CHANGED] = {.reach = WF_OWN_ROWS, .filter = WF_REQUIRED, .changed = true},
+    [WEFT_ACCESS_WRITE_PARTS] = {.reach = WF_PARTS, .writes = true},
+    [WEFT_ACCESS_REDUCE] = {.reach = WF_PARTIAL},
+    [WEFT_ACCESS_SEND] = {.reach = WF_SENT},
+    [WEFT_ACCESS_RECEIVE] = {.reach = WF_RECEIVED},
+    [WEFT_ACCESS_INBOX] = {.reach = WF_INBOX},
+    [WEFT_ACCESS_READ_PARENT] = {.reach = WF_PARENT},
 };
 
 static const char *const group_names[] = {
@@ -50,7 +56,7 @@ typedef struct setting {
 static weft_status read_term(reader *state, const weft_term *written, setting around);
 
 static bool is_blank(const weft_term *term) {
-    return !term->type && !term->access && !term->children && !term->into;
+    return !term->type && !term->access && !term->children && !term->into && !term->reducer;
 }
 
 static weft_status check_leaf(const reader *state, const weft_term *leaf, setting around) {
@@ -76,6 +82,16 @@ static weft_status check_leaf(const reader *state, const weft_term *leaf, settin
         return REFUSE(state, WEFT_ERR_INVALID,
                       "the %s term on \"%s\" does not depend on the rows; move it out of the %s",
                       meaning->reach == WF_OTHERS ? "_OTHERS" : "_RESOURCE", name, around.branch);
+    if (around.branch && meaning->reach > WF_RESOURCE)
+        return REFUSE(state, WEFT_ERR_INVALID, "%s(%s) matches all rows; move it out of the %s",
+                      wf_term_macro(meaning), name, around.branch);
+    if (!around.borrows && wf_term_needs_system(meaning))
+        return REFUSE(state, WEFT_ERR_INVALID, "%s(%s) tests nothing; put it in a system's .terms",
+                      wf_term_macro(meaning), name);
+    if (leaf->reducer && meaning->reach != WF_PARTIAL)
+        return REFUSE(state, WEFT_ERR_INVALID,
+                      "the term on \"%s\" has a .reducer, but reduces nothing; use WEFT_REDUCE",
+                      name);
     if (around.unfiltered && meaning->changed)
         return REFUSE(state, WEFT_ERR_INVALID,
                       "WEFT_CHANGED(%s) can skip no block in %s; use WEFT_READ or WEFT_WITH there",
@@ -100,6 +116,9 @@ static weft_status check_group(const reader *state, const weft_term *group, sett
         return REFUSE(state, WEFT_ERR_INVALID,
                       "a %s in term %zu has a .type or an .into; put those in its .children", name,
                       state->outermost);
+    if (group->reducer)
+        return REFUSE(state, WEFT_ERR_INVALID, "a %s in term %zu has a .reducer; use WEFT_REDUCE",
+                      name, state->outermost);
     if (!group->children)
         return REFUSE(state, WEFT_ERR_INVALID,
                       "a %s in term %zu has no .children; give a list that ends in a zero term",
@@ -144,6 +163,7 @@ static weft_status read_term(reader *state, const weft_term *written, setting ar
     const uint16_t index = (uint16_t)tree->count++;
     wf_clause *clause = &tree->clauses[index];
     *clause = (wf_clause){.written = written->type,
+                          .reducer = written->reducer,
                           .access = written->access,
                           .scope = around.scope,
                           .conjunction = around.conjunction,

@@ -7,14 +7,15 @@
 
 /* A term in its place. A tree is an array of these, in which a group's descendants follow it. */
 typedef struct wf_clause {
-    wf_term term;             /* What a leaf means here. Its `type` is set by wf_compile. */
-    const weft_type *written; /* NULL in a group. */
-    weft_access access;       /* As written. */
-    uint32_t binding;         /* The bit of the binding that gives a leaf's column, or 0. */
-    uint16_t size;            /* Itself and its descendants. */
-    uint16_t scope;           /* The index of the nearest aspect around it, or of the root. */
-    uint16_t conjunction;     /* The same for all the leaves that must hold together. */
-    bool negated;             /* It lies below an odd number of WITHOUT_ALL. */
+    wf_term term;                /* What a leaf means here. Its `type` is set by wf_compile. */
+    const weft_type *written;    /* NULL in a group. */
+    const weft_reducer *reducer; /* The user's, and so good only until its system is made. */
+    weft_access access;          /* As written. */
+    uint32_t binding;            /* The bit of the binding that gives a leaf's column, or 0. */
+    uint16_t size;               /* Itself and its descendants. */
+    uint16_t scope;              /* The index of the nearest aspect around it, or of the root. */
+    uint16_t conjunction;        /* The same for all the leaves that must hold together. */
+    bool negated;                /* It lies below an odd number of WITHOUT_ALL. */
 } wf_clause;
 
 typedef struct wf_tree {

@@ -1,5 +1,6 @@
 /* What a callback can ask of its view. Each function has one quick path, for what was declared. */
 #include "core/access.h"
+#include "core/reduction.h"
 #include "core/resources.h"
 
 /* What a callback asked for, where the quick path did not find it. */
@@ -26,10 +27,22 @@ static void report_undeclared(const wf_call *call, request asked) {
                   asked.function, asked.type->name);
         return;
     }
+    if (asked.reach == WF_PARTIAL) {
+        wf_report(call->world, WEFT_ERR_ACCESS,
+                  "%s: reducing \"%s\" is not declared; add WEFT_REDUCE(%s, &reducer) to a "
+                  "system's .terms",
+                  asked.function, asked.type->name, asked.type->name);
+        return;
+    }
     wf_report(call->world, WEFT_ERR_ACCESS,
               "%s: %s %s \"%s\" is not declared; add WEFT_%s%s(%s) to .terms", asked.function,
               asked.writes ? "writing" : "reading", subjects[asked.reach], asked.type->name,
               asked.writes ? "WRITE" : "READ", suffixes[asked.reach], asked.type->name);
+}
+
+static bool grants(wf_terms terms, wf_key key, request asked) {
+    return wf_terms_grant(terms, key, asked.reach, asked.writes) ||
+           (asked.reach == WF_RESOURCE && wf_terms_grant(terms, key, WF_PARTS, true));
 }
 
 /* Says why a request fails, unless the callback needs no term for it: then it returns true, and
@@ -42,11 +55,10 @@ static bool is_allowed_anyway(const wf_call *call, request asked, wf_type **type
     }
     if (wf_type_look_up(call->world, asked.function, asked.type, type) != WEFT_OK) return false;
     const wf_key key = wf_key_of(asked.type);
-    if (asked.reach != WF_OWN_ROWS) {
+    if (asked.reach == WF_OTHERS || asked.reach == WF_RESOURCE) {
         if (call->actor->direct && call->actor->name) return true;
-        if (wf_terms_grant(call->actor->terms, key, asked.reach, asked.writes)) return true;
-        if (wf_terms_grant(wf_query_terms(call->rows.query), key, asked.reach, asked.writes))
-            return true;
+        if (grants(call->actor->terms, key, asked)) return true;
+        if (grants(wf_query_terms(call->rows.query), key, asked)) return true;
     }
     report_undeclared(call, asked);
     return false;
@@ -227,6 +239,17 @@ const void *weft_resource(const weft_view *view, const weft_type *type) {
 
 void *weft_resource_mut(weft_view *view, const weft_type *type) {
     return resource(call_of(view), (request){__func__, type, WF_RESOURCE, true});
+}
+
+void *weft_partial(weft_view *view, const weft_type *type) {
+    const wf_call *call = call_of(view);
+    if (!call) return refuse_no_view(__func__);
+    const wf_key key = wf_key_of(type);
+    if (declared(call, key, WF_PARTIAL, false))
+        return wf_reductions_partial(call->actor->reductions, key, call->seat->log.chunk);
+    wf_type *known;
+    is_allowed_anyway(call, (request){__func__, type, WF_PARTIAL, false}, &known);
+    return scratch(call, type, 1);
 }
 
 bool weft_view_alive(const weft_view *view, weft_entity entity) {

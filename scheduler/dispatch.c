@@ -10,6 +10,7 @@
 #include "scheduler/dispatch.h"
 
 #include "core/run.h"
+#include "scheduler/brackets.h"
 #include "scheduler/jobs.h"
 #include "scheduler/pace.h"
 #include "scheduler/pair_system.h"
@@ -35,7 +36,8 @@ typedef struct shift {
 } shift;
 
 WF_ALWAYS_INLINE void call_chunk(wf_seat *seat, const wf_system *system, const wf_rows *rows,
-                                 size_t chunk) {
+                                 size_t chunk, size_t rows_before) {
+    wf_call_number(&seat->call, rows_before, system->row_count);
     wf_call_system(seat, &system->actor, rows, chunk, system->first_lane + chunk);
 }
 
@@ -49,7 +51,8 @@ __attribute__((noinline)) static void call_chunks(shift *work, const wf_step *st
         rows.count = (uint32_t)wf_min(end - rows.first, system->grain);
         const weft_task task = wf_task_of_system(system, work->worker, rows.count);
         if (work->watch.recorder) wf_stopwatch_begin(&work->watch, &task);
-        call_chunk(work->seat, system, &rows, chunk);
+        call_chunk(work->seat, system, &rows, chunk,
+                   step->rows_before + rows.first - step->rows.first);
         if (work->watch.recorder)
             wf_stopwatch_end(&work->watch, &task, system->first_chunk + chunk);
         rows.first += rows.count;
@@ -64,9 +67,17 @@ __attribute__((noinline)) static void call_pairs(shift *work, const wf_step *ste
     const size_t rows = wf_pair_tile_rows(&system->pairs->pairing, step->tile);
     const weft_task task = wf_task_of_system(system, work->worker, rows);
     if (work->watch.recorder) wf_stopwatch_begin(&work->watch, &task);
+    wf_call_number(&work->seat->call, 0, 0);
     wf_call_pair_tile(work->seat, system, step->tile, step->first_chunk);
-    if (work->watch.recorder)
-        wf_stopwatch_end(&work->watch, &task, system->first_chunk + step->first_chunk);
+    if (work->watch.recorder) wf_stopwatch_end(&work->watch, &task, wf_step_place(step));
+}
+
+__attribute__((noinline)) static void call_bracket(shift *work, const wf_step *step) {
+    weft_task task = wf_task_of_system(step->system, work->worker, 0);
+    task.kind = step->kind == WF_OPENING ? WEFT_TASK_OPENING : WEFT_TASK_CLOSING;
+    if (work->watch.recorder) wf_stopwatch_begin(&work->watch, &task);
+    (step->kind == WF_OPENING ? wf_brackets_open : wf_brackets_close)(work->seat, step->system);
+    if (work->watch.recorder) wf_stopwatch_end(&work->watch, &task, wf_step_place(step));
 }
 
 /* A part of the next extent is fetched before each step, so that waiting overlaps with work. */
@@ -100,10 +111,10 @@ static void run_steps(shift *work, const wf_step *steps, size_t count) {
         prefetch_for(&ahead, work->plan, step);
         const wf_system *system = step->system;
         if (WF_UNLIKELY(!system->info.enabled || !step->chunk_count)) continue;
-        if (WF_UNLIKELY(step->paired))
-            call_pairs(work, step);
+        if (WF_UNLIKELY(step->kind != WF_CHUNKS))
+            (wf_is_bracket(step) ? call_bracket : call_pairs)(work, step);
         else if (WF_LIKELY(step->chunk_count == 1 && !recording))
-            call_chunk(seat, system, &step->rows, step->first_chunk);
+            call_chunk(seat, system, &step->rows, step->first_chunk, step->rows_before);
         else
             call_chunks(work, step);
     }
@@ -167,7 +178,7 @@ static void end_one_wait(hand *held, uint32_t index) {
 
 static void tell_followers(hand *held, const wf_task *task) {
     uint32_t told = 0;
-    if (task->follower_count >= FOLLOWERS_WORTH_SHARING && !task->step_count)
+    if (task->follower_count >= FOLLOWERS_WORTH_SHARING && (!task->step_count || task->bracket))
         told = wf_submit(held->worker, task->first_follower, task->follower_count);
     for (; told < task->follower_count; told++)
         end_one_wait(held, held->plan->followers.items[task->first_follower + told]);

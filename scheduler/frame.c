@@ -1,5 +1,6 @@
 /* One frame, from weft_schedule_run to the last sync point. */
 #include "core/run.h"
+#include "scheduler/brackets.h"
 #include "scheduler/dispatch.h"
 #include "scheduler/jobs.h"
 #include "scheduler/lifecycle.h"
@@ -90,33 +91,71 @@ static void run_plan(weft_schedule *schedule, wf_stage *stage) {
                       wf_now_ns() - start_ns);
 }
 
-static void run_exclusive(weft_schedule *schedule, wf_system *system) {
-    if (!system->info.enabled) return;
+static bool prepare_brackets(const weft_schedule *schedule, const wf_graph *graph) {
+    if (!graph->prepares) return true;
+    begin_task(schedule, WEFT_TASK_UPKEEP, NULL);
+    const bool prepared = wf_brackets_prepare(schedule->world, graph);
+    end_task(schedule, WEFT_TASK_UPKEEP, NULL);
+    return prepared;
+}
+
+static void settle_brackets(const weft_schedule *schedule, const wf_graph *graph) {
+    if (!graph->prepares) return;
+    begin_task(schedule, WEFT_TASK_UPKEEP, NULL);
+    wf_brackets_settle(schedule->world, graph);
+    end_task(schedule, WEFT_TASK_UPKEEP, NULL);
+}
+
+/* For an exclusive system, which has no plan to hold it. */
+static void run_bracket(const weft_schedule *schedule, wf_system *system, weft_task_kind kind) {
+    weft_world *world = schedule->world;
+    wf_seat *seat = wf_seat_take(world, 0);
+    const wf_phase phase = wf_raise_phase(world, WF_SHARED);
+    begin_task(schedule, kind, system);
+    (kind == WEFT_TASK_OPENING ? wf_brackets_open : wf_brackets_close)(seat, system);
+    end_task(schedule, kind, system);
+    wf_restore_phase(world, phase);
+    wf_seat_leave(seat);
+}
+
+/* Like run_shared, it returns false, with nothing reported, if there is no memory to begin. */
+static bool run_exclusive(weft_schedule *schedule, const wf_graph *graph) {
+    wf_system *system = graph->systems[0];
+    if (!system->info.enabled) return true;
+    system->chunk_count = 1;
+    if (!prepare_brackets(schedule, graph)) return false;
+    if (system->opens) run_bracket(schedule, system, WEFT_TASK_OPENING);
     begin_task(schedule, WEFT_TASK_SYSTEM, system);
     wf_system_enter(system);
     wf_call_exclusive(schedule->world, &system->actor);
     wf_system_leave(schedule, system);
     end_task(schedule, WEFT_TASK_SYSTEM, system);
+    if (system->closes) run_bracket(schedule, system, WEFT_TASK_CLOSING);
+    settle_brackets(schedule, graph);
+    return true;
+}
+
+static bool run_shared(weft_schedule *schedule, wf_stage *stage) {
+    if (!wf_stages_regraph(schedule) || !update_plan(schedule, stage) ||
+        !prepare_brackets(schedule, &stage->graph) ||
+        !wf_stage_begin(schedule->world, stage->plan.lane_count))
+        return false;
+    run_plan(schedule, stage);
+    wf_stage_end(schedule->world);
+    settle_brackets(schedule, &stage->graph);
+    return true;
 }
 
 static bool run_stage(weft_schedule *schedule, wf_stage *stage) {
-    weft_world *world = schedule->world;
-    wf_system *first = stage->graph.systems[0];
+    const wf_system *first = stage->graph.systems[0];
     if (stage->needs_supply && wf_stage_supply(schedule, stage) != WEFT_OK) return false;
-    if (wf_system_is_exclusive(first)) {
-        run_exclusive(schedule, first);
+    if (wf_system_is_exclusive(first) ? run_exclusive(schedule, &stage->graph)
+                                      : run_shared(schedule, stage))
         return true;
-    }
-    if (!wf_stages_regraph(schedule) || !update_plan(schedule, stage) ||
-        !wf_stage_begin(world, stage->plan.lane_count)) {
-        wf_report(world, WEFT_ERR_NO_MEMORY,
-                  "%s: out of memory, so the run ends before the system \"%s\"; free some",
-                  schedule->subject, first->info.name);
-        return false;
-    }
-    run_plan(schedule, stage);
-    wf_stage_end(world);
-    return true;
+    wf_report(schedule->world, WEFT_ERR_NO_MEMORY,
+              "%s: out of memory, so the run ends before the system \"%s\"; free some",
+              schedule->subject, first->info.name);
+    return false;
 }
 
 /* Like those below, it returns false if the run must end. */

@@ -10,7 +10,7 @@
 #include "core/sort.h"
 
 /* Claims in the same mode share a channel, unless that mode is ALONE. */
-typedef enum mode { READING, ON_OWN_ROWS, ALONE } mode;
+typedef enum mode { READING, ON_OWN_ROWS, SENDING, ALONE } mode;
 
 typedef struct claim {
     wf_cause cause;
@@ -39,12 +39,17 @@ static bool claim_term(builder *build, uint32_t system, const wf_term *term) {
     const wf_cause writers = {WF_OTHERS_AND_ROW_WRITERS, term->type};
     const wf_cause readers = {WF_OTHERS_AND_ROW_READERS, term->type};
     const wf_cause resource = {WF_RESOURCE_CHANNEL, wf_resource_object(term->type)};
-    const mode whole = term->writes ? ALONE : READING;
+    const wf_cause events = {WF_EVENT_CHANNEL, term->type};
+    const mode whole = term->writes || term->reach == WF_PARTIAL ? ALONE : READING;
+    if (term->reach == WF_SENT) return add_claim(build, (claim){events, NULL, SENDING, system});
+    if (term->reach == WF_RECEIVED || term->reach == WF_INBOX)
+        return add_claim(build, (claim){events, NULL, READING, system});
     /* Each row of a pair system meets all the others, so no block of it can go ahead. */
     if (term->reach == WF_OWN_ROWS && !build->graph->systems[system]->pairs)
         return add_claim(build,
                          (claim){term->writes ? writers : readers, NULL, ON_OWN_ROWS, system});
-    if (term->reach == WF_RESOURCE) return add_claim(build, (claim){resource, NULL, whole, system});
+    if (wf_term_names_resource(term))
+        return add_claim(build, (claim){resource, NULL, whole, system});
     return add_claim(build, (claim){writers, NULL, whole, system}) &&
            (!term->writes || add_claim(build, (claim){readers, NULL, ALONE, system}));
 }
@@ -170,6 +175,7 @@ bool wf_graph_build(wf_graph *graph, const weft_allocator *allocator,
     for (size_t i = 0; i < graph->system_count; i++) {
         WF_PUT(&graph->nodes, (wf_node){0});
         if (graph->systems[i]->pairs) graph->has_pairs = true;
+        if (graph->systems[i]->prepares) graph->prepares = true;
     }
     builder build = {.graph = graph, .allocator = allocator};
     const bool built = claim_all(&build) && sort_claims(&build) && order_claims(&build) &&

@@ -28,6 +28,7 @@ typedef enum wf_channel {
     WF_RESOURCE_CHANNEL,
     WF_OTHERS_AND_ROW_WRITERS,
     WF_OTHERS_AND_ROW_READERS,
+    WF_EVENT_CHANNEL,
     WF_CONTEXT_CHANNEL,
     WF_MAIN_THREAD_CHANNEL,
     WF_ID_CHANNEL,
@@ -38,7 +39,7 @@ typedef enum wf_channel {
 /* Why there is an edge. */
 typedef struct wf_cause {
     wf_channel channel;
-    const wf_type *type; /* For the first three channels. */
+    const wf_type *type; /* For the first four channels. */
 } wf_cause;
 
 typedef struct wf_graph {
@@ -46,6 +47,7 @@ typedef struct wf_graph {
     uint32_t system_count;
     uint32_t epoch_count;
     bool has_pairs;
+    bool prepares; /* As one of its systems does. */
     WF_VECTOR(wf_node) nodes;
     WF_VECTOR(wf_edge) edges;
     WF_VECTOR(wf_cause) causes; /* One for each edge. */

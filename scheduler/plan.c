@@ -37,6 +37,7 @@ static bool extent_holds(const wf_extent *extent) {
 static void fit_step(wf_step *step, const wf_plan *plan) {
     wf_system *system = step->system;
     step->chunk_count = 1;
+    if (wf_is_bracket(step)) return;
     if (system->query) {
         const size_t end = wf_min(step->end, plan->extents.items[step->extent].count);
         step->rows.count = end > step->rows.first ? (uint32_t)end - step->rows.first : 0;
@@ -45,6 +46,8 @@ static void fit_step(wf_step *step, const wf_plan *plan) {
     }
     step->first_chunk = (uint32_t)system->chunk_count;
     system->chunk_count += step->chunk_count;
+    step->rows_before = (uint32_t)system->row_count;
+    system->row_count += step->rows.count;
     system->cost.units += wf_units(step->rows.count, step->chunk_count);
 }
 
@@ -52,7 +55,7 @@ static void fit_step(wf_step *step, const wf_plan *plan) {
  * lying in the order of their rows. */
 static void fit_steps(wf_plan *plan, const wf_graph *graph) {
     for (size_t i = 0; i < graph->system_count; i++) {
-        graph->systems[i]->chunk_count = 0;
+        graph->systems[i]->chunk_count = graph->systems[i]->row_count = 0;
         graph->systems[i]->cost.units = 0;
     }
     for (size_t i = 0; i < plan->steps.count; i++)
@@ -62,8 +65,8 @@ static void fit_steps(wf_plan *plan, const wf_graph *graph) {
         wf_system *system = graph->systems[i];
         if (system->pairs) system->cost.units = system->pairs->units;
         system->first_lane = plan->lane_count;
-        system->first_chunk = plan->chunk_count;
-        plan->chunk_count += system->chunk_count;
+        system->first_chunk = plan->chunk_count + system->opens;
+        plan->chunk_count = system->first_chunk + system->chunk_count + system->closes;
         if (system->actor.defers) plan->lane_count += system->chunk_count;
     }
 }
@@ -154,7 +157,7 @@ static void copy_by_extent(wf_step *to, const wf_step *from, size_t count, uint3
 /* Puts the steps in the order for one thread: epoch by epoch, and in each tile by tile. */
 static void order_steps(wf_planner *planner) {
     wf_plan *plan = planner->plan;
-    const size_t epochs = planner->graph->epoch_count;
+    const size_t epochs = planner->graph->epoch_count + 1; /* For the last one's closings. */
     uint32_t *starts = memset(planner->indexes.items, 0, (epochs + 1) * sizeof(uint32_t));
     for (size_t i = 0; i < plan->tasks.count; i++)
         starts[planner->notes.items[i].epoch + 1] += plan->tasks.items[i].step_count;
@@ -180,7 +183,7 @@ static void order_steps(wf_planner *planner) {
 static void plan_prefetching(wf_plan *plan) {
     for (const wf_step *step = plan->steps.items; step < plan->steps.items + plan->steps.count;
          step++) {
-        if (!step->system->query) continue;
+        if (!step->system->query || wf_is_bracket(step)) continue;
         wf_extent *extent = &plan->extents.items[step->extent];
         const size_t size = extent->archetype->segment_size;
         size_t used = extent->prefetch_size;

@@ -11,21 +11,40 @@
 #include "core/pairing.h"
 #include "scheduler/graph.h"
 
-/* Consecutive chunks of one system in one block, the one call of a `run` system, or a tile of
- * pairs. A frame reads steps one after another, and needs nothing from the archetypes, which lie
- * anywhere. */
+typedef enum wf_step_kind {
+    WF_CHUNKS, /* Consecutive ones in one block, or the one call of a `run` system. */
+    WF_PAIR_TILE,
+    WF_OPENING,
+    WF_CLOSING
+} wf_step_kind;
+
+/* Some of one system's work. A frame reads steps one after another, and needs nothing from the
+ * archetypes, which lie anywhere. */
 typedef struct wf_step {
     wf_system *system;
     wf_rows rows;
     union {
         uint32_t end;      /* Of the rows that it would take, if the archetype had them. */
-        wf_pair_tile tile; /* If it is `paired`. */
+        wf_pair_tile tile; /* Of a WF_PAIR_TILE. */
     };
     uint32_t extent;
     uint32_t first_chunk;
-    uint16_t chunk_count; /* 0 while it has none of them. */
-    bool paired;
+    uint32_t rows_before; /* Among its system's. */
+    uint16_t chunk_count; /* 0 while it has none of them; 1 in a bracket. */
+    uint8_t kind;         /* A wf_step_kind. */
 } wf_step;
+
+static inline bool wf_is_bracket(const wf_step *step) {
+    return step->kind >= WF_OPENING;
+}
+
+/* Its first place among the `chunk_count` of its plan. */
+static inline size_t wf_step_place(const wf_step *step) {
+    const wf_system *system = step->system;
+    if (step->kind == WF_OPENING) return system->first_chunk - 1;
+    return system->first_chunk +
+           (step->kind == WF_CLOSING ? system->chunk_count : step->first_chunk);
+}
 
 /* How many calls some rows of one block take. */
 static inline size_t wf_chunk_count(size_t rows, size_t grain) {
@@ -42,6 +61,7 @@ typedef struct wf_task {
     _Atomic uint32_t unmet; /* Of those. The last to end sets it back for the next frame. */
     uint32_t next;          /* In a list of the thread that found it ready. */
     bool main_thread;
+    bool bracket; /* Its one step is. */
 } wf_task;
 
 /* An archetype as it was planned for. */
@@ -67,10 +87,10 @@ typedef struct wf_plan {
     WF_VECTOR(wf_extent) extents;
     WF_VECTOR(char *) columns; /* Those of each step's first chunk. */
     size_t lane_count;
-    size_t chunk_count;
-    double work_ns; /* As estimated. */
-    double task_ns; /* The most that was thought worth grouping into one task. */
-    double span_ns; /* Of the longest chain. */
+    size_t chunk_count; /* Each bracket counts as one. */
+    double work_ns;     /* As estimated. */
+    double task_ns;     /* The most that was thought worth grouping into one task. */
+    double span_ns;     /* Of the longest chain. */
     bool built;
     bool timed; /* Whether measured times shaped it. */
     uint64_t catalog_version;

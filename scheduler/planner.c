@@ -17,6 +17,7 @@ typedef struct bounds {
 /* Returns the system's units. */
 static double add_system(bounds *most, const wf_system *system, size_t most_parts) {
     const weft_query *query = system->query;
+    most->steps += (unsigned)system->opens + system->closes;
     if (system->pairs) {
         most->steps += system->pairs->tile_count;
         return system->pairs->units;
@@ -71,7 +72,7 @@ static bool reserve(wf_planner *planner, const weft_allocator *allocator, bounds
            RESERVE_EMPTY(&planner->notes, tasks) && RESERVE_EMPTY(&planner->edges, edges) &&
            RESERVE_EMPTY(&planner->readers, most.uses) &&
            RESERVE_EMPTY(&planner->steps, most.steps) &&
-           RESERVE_EMPTY(&planner->indexes, tasks + graph->epoch_count + extents + 1) &&
+           RESERVE_EMPTY(&planner->indexes, tasks + graph->epoch_count + extents + 2) &&
            RESERVE_EMPTY(&plan->steps, most.steps) && RESERVE_EMPTY(&plan->tasks, tasks) &&
            RESERVE_EMPTY(&plan->followers, edges) && RESERVE_EMPTY(&plan->extents, extents) &&
            RESERVE_EMPTY(&plan->columns, most.columns + 1);

@@ -2,6 +2,7 @@
 
 #include "core/ids.h"
 #include "core/meta.h"
+#include "scheduler/brackets.h"
 #include "scheduler/pair_system.h"
 #include "scheduler/schedule.h"
 
@@ -29,6 +30,8 @@ static weft_status check_callbacks(const draft *made) {
     const weft_system_desc *desc = made->desc;
     if (!desc->each && !desc->run) return refuse(made, "it has no callback; set .each or .run");
     if (desc->each && desc->run) return refuse(made, "it has both .each and .run; keep one");
+    if (desc->require_parallel && desc->run)
+        return refuse(made, ".require_parallel needs .each; a .run system is one call");
     if (desc->exclusive && desc->each)
         return refuse(made, ".exclusive needs .run, not .each; loop with weft_query_each inside");
     return WEFT_OK;
@@ -59,6 +62,22 @@ static weft_status check_filters(const draft *made) {
     return WEFT_OK;
 }
 
+static weft_status check_row_terms(const draft *made) {
+    const weft_system_desc *desc = made->desc;
+    for (const wf_term *term = made->own.terms; term < made->own.terms + made->own.count; term++) {
+        if (desc->run && (term->reach == WF_INBOX || term->reach == WF_PARENT))
+            return WF_FAIL(made->world, WEFT_ERR_INVALID,
+                           "%s: a .run system has no rows for %s(%s); use .each", made->subject,
+                           wf_term_macro(term), wf_type_name(term->type));
+        if ((desc->pairs.within || desc->pairs.with) && term->reach == WF_PARENT)
+            return WF_FAIL(made->world, WEFT_ERR_INVALID,
+                           "%s: pairs are not visited by depth, as WEFT_READ_PARENT(%s) needs; use "
+                           "WEFT_READ_OTHERS",
+                           made->subject, wf_type_name(term->type));
+    }
+    return WEFT_OK;
+}
+
 static weft_status check_draft(draft *made) {
     const weft_system_desc *desc = made->desc;
     weft_world *world = made->world;
@@ -74,14 +93,17 @@ static weft_status check_draft(draft *made) {
     /* Before the terms, since `compute` may queue commands and their types may be taken back. */
     if (status == WEFT_OK) status = wf_meta_resolve(world, subject, &desc->meta, &made->meta);
     if (status == WEFT_OK) status = wf_compile(world, subject, desc->terms, &made->own);
+    if (status == WEFT_OK) status = check_row_terms(made);
     return status == WEFT_OK ? check_filters(made) : status;
 }
 
-/* Appends the access that `terms` give. Rows that are not the system's own are other entities. */
+/* Appends the access that `terms` give. Rows that are not the system's own are other entities, and
+ * their parts of a resource may be any. */
 static size_t add_access(wf_term *access, size_t count, wf_terms terms, bool own_rows) {
     for (size_t i = 0; i < terms.count; i++) {
         wf_term term = terms.items[i];
         if (term.reach == WF_OWN_ROWS && !own_rows) term.reach = WF_OTHERS;
+        if (term.reach == WF_PARTS && !own_rows) term.reach = WF_RESOURCE;
         if (term.reach != WF_NOTHING &&
             !wf_terms_grant((wf_terms){access, count}, term.key, term.reach, term.writes))
             access[count++] = term;
@@ -112,24 +134,22 @@ static void gather_needs(const draft *made, wf_system *system, wf_term *injectio
     system->needs_supply = count;
     const wf_terms access = system->actor.terms;
     for (const wf_term *term = access.items; term < access.items + access.count; term++)
-        if (term->reach == WF_RESOURCE && term->type->own.type.lazy) system->needs_supply = true;
+        if (wf_term_names_resource(term) && term->type->own.type.lazy) system->needs_supply = true;
 }
 
 /* A system whose chunks would race with each other runs them one at a time. */
 static const char *find_serial_reason(const weft_system_desc *desc, const wf_system *system,
                                       char *text) {
     if (desc->run) return NULL;
-    const wf_terms access = system->actor.terms;
-    for (const wf_term *term = access.items; term < access.items + access.count; term++) {
-        const char *name = wf_type_name(term->type);
-        if (term->reach == WF_RESOURCE && term->writes)
+    const wf_term *racing = wf_terms_self_race(system->actor.terms);
+    if (racing) {
+        const char *name = wf_type_name(racing->type);
+        if (racing->reach == WF_RESOURCE)
             (void)snprintf(text, TEXT_SIZE, "writes the resource %s", name);
-        else if (term->reach == WF_OTHERS && term->writes)
+        else if (racing->writes)
             (void)snprintf(text, TEXT_SIZE, "writes %s of other entities", name);
-        else if (term->reach == WF_OTHERS && wf_terms_grant(access, term->key, WF_OWN_ROWS, true))
-            (void)snprintf(text, TEXT_SIZE, "reads %s of other entities, and writes its own", name);
         else
-            continue;
+            (void)snprintf(text, TEXT_SIZE, "reads %s of other entities, and writes its own", name);
         return text;
     }
     if (system->claims_ids) return "defers, and the id provider is not .concurrent";
@@ -214,6 +234,28 @@ static wf_system *build(draft *made) {
     return NULL;
 }
 
+static const char *mend_for(const wf_term *racing) {
+    if (racing->reach == WF_RESOURCE) return "use WEFT_REDUCE or WEFT_WRITE_PARTS";
+    if (racing->writes) return "send them events with WEFT_SEND, and read those with WEFT_INBOX";
+    return "use WEFT_READ_PARENT, or read a copy that an earlier system makes";
+}
+
+static weft_status check_parallel(const draft *made, const wf_system *system) {
+    if (!made->desc->require_parallel || !wf_system_is_serial(system)) return WEFT_OK;
+    const wf_term *racing = wf_terms_self_race(system->actor.terms);
+    if (!racing)
+        return WF_FAIL(made->world, WEFT_ERR_INVALID,
+                       "%s: it has .require_parallel, but %s; change one or the other",
+                       made->subject, system->info.serial_reason);
+    const bool own =
+        wf_terms_grant(wf_compiled_terms(&made->own), racing->key, racing->reach, racing->writes);
+    return WF_FAIL(made->world, WEFT_ERR_INVALID,
+                   "%s: it has .require_parallel, but %s(%s)%s makes it serial: it %s; %s",
+                   made->subject, wf_term_macro(racing), wf_type_name(racing->type),
+                   own ? "" : ", which one of its further queries amounts to,",
+                   system->info.serial_reason, mend_for(racing));
+}
+
 weft_status wf_system_create(weft_schedule *schedule, const char *call,
                              const weft_system_desc *desc, wf_system **created) {
     weft_world *world = schedule->world;
@@ -225,12 +267,15 @@ weft_status wf_system_create(weft_schedule *schedule, const char *call,
     wf_meta_free(&world->allocator, made.meta);
     if (status != WEFT_OK) return status;
     status = wf_pair_system_create(world, made.subject, desc->pairs, *created);
+    if (status == WEFT_OK) status = check_parallel(&made, *created);
+    if (status == WEFT_OK) status = wf_brackets_attach(world, made.subject, &made.own, *created);
     if (status != WEFT_OK) wf_system_destroy(world, *created);
     return status;
 }
 
 void wf_system_destroy(weft_world *world, wf_system *system) {
     if (system->actor.defers) wf_commands_disown(&world->commands, &system->actor);
+    wf_brackets_detach(world, system);
     wf_query_let_go(system->query);
     wf_pair_system_destroy(world, system->pairs);
     for (size_t i = 0; i < system->actor.query_count; i++)

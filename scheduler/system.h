@@ -20,6 +20,7 @@ typedef struct wf_system {
     size_t first_lane; /* In its stage, as of the latest plan. */
     size_t first_chunk;
     size_t chunk_count;
+    size_t row_count;
     weft_system_info info;
 
     weft_query *query;            /* NULL in a `run` system. */
@@ -28,8 +29,11 @@ typedef struct wf_system {
     bool claims_context;
     bool claims_ids;   /* It takes its turn at an id provider that is not concurrent. */
     bool needs_supply; /* It has injections, or names a lazy resource. */
-    bool called;       /* A callback of its that has the world is under way. */
-    bool removed;      /* While a run or a callback still needs it. */
+    bool prepares;     /* It has a preparation and a settlement. See brackets.h. */
+    bool opens;
+    bool closes;
+    bool called;  /* A callback of its that has the world is under way. */
+    bool removed; /* While a run or a callback still needs it. */
     const wf_layer *layer;
     int order;
     const char *after[WEFT_MAX_CONSTRAINTS];

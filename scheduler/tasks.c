@@ -70,9 +70,10 @@ static void add_rounds(wf_planner *planner, wf_system *system, uint32_t epoch,
     wf_pair_tile tile;
     for (wf_tile_walk walk = {0}; wf_next_pair_tile(pairing, &walk, &tile);) {
         if (!one_task || task == WF_NO_INDEX) task = add_task(planner, epoch, system->main_thread);
-        add_step(planner,
-                 (wf_step){.system = system, .rows = WF_NO_ROWS, .tile = tile, .paired = true},
-                 wf_pair_tile_units(system->pairs, tile) * tasks->unit_ns);
+        add_step(
+            planner,
+            (wf_step){.system = system, .rows = WF_NO_ROWS, .tile = tile, .kind = WF_PAIR_TILE},
+            wf_pair_tile_units(system->pairs, tile) * tasks->unit_ns);
         if (one_line) {
             join_line(planner, &latest[0], task);
             continue;
@@ -89,21 +90,38 @@ static void add_rounds(wf_planner *planner, wf_system *system, uint32_t epoch,
         if (latest[band] != tasks->gate) add_edge(planner, latest[band], tasks->done);
 }
 
+static uint32_t add_bracket(wf_planner *planner, wf_system *system, wf_step_kind kind,
+                            uint32_t epoch) {
+    const uint32_t task = add_task(planner, epoch, false);
+    planner->plan->tasks.items[task].bracket = true;
+    add_step(planner, (wf_step){.system = system, .rows = WF_NO_ROWS, .kind = (uint8_t)kind}, 0);
+    return task;
+}
+
+/* Brackets are made before any tile's tasks, and so lie at the front of their epochs. */
 static void add_node(wf_planner *planner, uint32_t index) {
     const wf_graph *graph = planner->graph;
     const wf_node *node = &graph->nodes.items[index];
     wf_system *system = index < graph->system_count ? graph->systems[index] : NULL;
     wf_node_tasks *tasks = &planner->nodes.items[index];
     tasks->gate = tasks->done = tasks->latest = WF_NO_INDEX;
+    if (system && system->opens)
+        tasks->gate = add_bracket(planner, system, WF_OPENING, node->epoch);
+    if (system && system->closes)
+        tasks->done = add_bracket(planner, system, WF_CLOSING, node->epoch + 1);
     if (system && (system->query || system->pairs)) {
-        if (node->waits) tasks->gate = add_task(planner, 0, false);
-        if (node->awaited) tasks->done = add_task(planner, 0, false);
+        if (node->waits && !system->opens) tasks->gate = add_task(planner, 0, false);
+        if (node->awaited && !system->closes) tasks->done = add_task(planner, 0, false);
         /* A system that has no rows today still passes the order on. */
         add_edge(planner, tasks->gate, tasks->done);
         if (system->pairs) add_rounds(planner, system, node->epoch, tasks);
         return;
     }
-    tasks->gate = tasks->done = add_task(planner, node->epoch, system && system->main_thread);
+    const uint32_t task = add_task(planner, node->epoch, system && system->main_thread);
+    if (tasks->gate == WF_NO_INDEX) tasks->gate = task;
+    if (tasks->done == WF_NO_INDEX) tasks->done = task;
+    add_edge(planner, tasks->gate, task);
+    add_edge(planner, task, tasks->done);
     if (!system) return;
     add_step(planner, (wf_step){.system = system, .rows = WF_NO_ROWS},
              wf_units(0, 1) * tasks->unit_ns);
@@ -190,6 +208,7 @@ static void add_in_parts(wf_planner *planner, const pass *made, size_t parts) {
 /* Joining must not make the task's earlier systems wait for anything that they did not before. */
 static bool can_join(const wf_planner *planner, chain open, const pass *made) {
     if (!open.node || open.node->epoch != made->node->epoch) return false;
+    if (made->system->opens) return false;
     if (made->node->waits && made->node->waits_for != open.node->waits_for) return false;
     const double cost_ns = planner->notes.items[open.task].cost_ns + made->cost_ns;
     return cost_ns <= CHAIN_NS || cost_ns <= 2 * planner->plan->task_ns;

@@ -13,14 +13,18 @@ typedef enum weft_task_kind {
     WEFT_TASK_SYSTEM,    /**< One call of a system. */
     WEFT_TASK_FLUSH,     /**< A stretch of a flush that the caller does alone. */
     WEFT_TASK_FLUSH_JOB, /**< A part of a flush that any thread may take. */
-    WEFT_TASK_PLAN       /**< Grouping a stage's chunks into jobs, after its rows have changed. */
+    WEFT_TASK_PLAN,      /**< Grouping a stage's chunks into jobs, after its rows have changed. */
+    WEFT_TASK_OPENING,   /**< Before a system's first call: collecting its events. */
+    WEFT_TASK_CLOSING,   /**< After its last: merging its partial results. */
+    WEFT_TASK_UPKEEP, /**< The caller's work on a stage's events and reductions, before or after. */
+    WEFT_TASK_RANGE   /**< One call of a system's weft_parallel_for. */
 } weft_task_kind;
 
 /** Something that one thread did without a break. */
 typedef struct weft_task {
     weft_task_kind kind;
-    const char *name; /**< The system's, or "flush" or "plan". */
-    /** Of the system; for the other kinds, of the sync point. A plan has the one before it. */
+    const char *name; /**< The system's, or "flush", "plan" or "upkeep". */
+    /** Of the system, or else the sync point. A plan and upkeep have the one before their stage. */
     size_t index;
     unsigned worker; /**< 0 is the thread that called the run. */
     size_t rows;

@@ -20,6 +20,14 @@ typedef enum weft_access {
     WEFT_ACCESS_WRITE_RESOURCE,
     /** As READ, and skips the blocks in which none of the query's CHANGED types has changed. */
     WEFT_ACCESS_CHANGED,
+    /** Matches all; gives the resource, of which no chunk may touch a part that another writes. */
+    WEFT_ACCESS_WRITE_PARTS,
+    /* The next five match all, and are for a system's own terms. None makes it serial. */
+    WEFT_ACCESS_REDUCE,  /**< Gives each chunk a partial result, which goes into the resource. */
+    WEFT_ACCESS_SEND,    /**< Lets it send events of the type. */
+    WEFT_ACCESS_RECEIVE, /**< Gives the broadcast events that it has not yet seen. */
+    WEFT_ACCESS_INBOX,   /**< Gives the events that were sent to each of its rows. */
+    WEFT_ACCESS_READ_PARENT, /**< Gives the value of each row's parent, which is visited first. */
     /* The groups: each has `children` in place of a type. */
     WEFT_ACCESS_ALL,         /**< Every child matches. */
     WEFT_ACCESS_ANY,         /**< At least one does; gives the columns of each that does. */
@@ -28,6 +36,20 @@ typedef enum weft_access {
     WEFT_ACCESS_WITHOUT_ALL, /**< At least one child does not; gives nothing. */
     WEFT_ACCESS_ASPECT       /**< As ALL, but yields to the terms around it, and may repeat them. */
 } weft_access;
+
+/**
+ * How a system's partial results become one. The callbacks run on any thread, and must not call
+ * Weft. A system copies its reducers.
+ */
+typedef struct weft_reducer {
+    /** Required. It may take what `partial` owns, which is destroyed afterwards. */
+    void (*merge)(void *into, void *partial, void *context) WEFT_ZERO_;
+    /** Makes an all-zero value into one that changes nothing when merged. NULL: it is that. */
+    void (*identity)(void *value, void *context) WEFT_ZERO_;
+    void *context WEFT_ZERO_;
+    /** Each run of the system destroys the resource's value, and begins from the identity. */
+    bool restart WEFT_ZERO_;
+} weft_reducer;
 
 /**
  * An all-zero term in a descriptor is skipped. A column that is written may be named by one term
@@ -40,6 +62,7 @@ typedef struct weft_term {
     const struct weft_term *children WEFT_ZERO_;
     /** For a system's resource term: a pointer variable, set to the resource before `init`. */
     void *into WEFT_ZERO_;
+    const weft_reducer *reducer WEFT_ZERO_; /**< For a REDUCE term. */
 } weft_term;
 
 typedef struct weft_query_desc {
@@ -100,7 +123,8 @@ WEFT_API_ bool weft_view_satisfies(const weft_view *view, weft_term term);
 
 WEFT_END_
 
-#define WEFT_TERM_(T, access) WEFT_MAKE_(weft_term, WEFT_TYPE(T), WEFT_ACCESS_##access, NULL, NULL)
+#define WEFT_TERM_(T, access) \
+    WEFT_MAKE_(weft_term, WEFT_TYPE(T), WEFT_ACCESS_##access, NULL, NULL, NULL)
 #define WEFT_READ(T) WEFT_TERM_(T, READ)
 #define WEFT_WRITE(T) WEFT_TERM_(T, WRITE)
 #define WEFT_READ_OPTIONAL(T) WEFT_TERM_(T, READ_OPTIONAL)
@@ -112,13 +136,21 @@ WEFT_END_
 #define WEFT_READ_RESOURCE(T) WEFT_TERM_(T, READ_RESOURCE)
 #define WEFT_WRITE_RESOURCE(T) WEFT_TERM_(T, WRITE_RESOURCE)
 #define WEFT_CHANGED(T) WEFT_TERM_(T, CHANGED)
+#define WEFT_WRITE_PARTS(T) WEFT_TERM_(T, WRITE_PARTS)
+#define WEFT_REDUCE(T, reducer) \
+    WEFT_MAKE_(weft_term, WEFT_TYPE(T), WEFT_ACCESS_REDUCE, NULL, NULL, reducer)
+#define WEFT_SEND(T) WEFT_TERM_(T, SEND)
+#define WEFT_RECEIVE(T) WEFT_TERM_(T, RECEIVE)
+#define WEFT_INBOX(T) WEFT_TERM_(T, INBOX)
+#define WEFT_READ_PARENT(T) WEFT_TERM_(T, READ_PARENT)
 
 /* Resource terms that also set a `const T *`, or a `T *`, whose address is given. */
 #define WEFT_INJECT(T, address)                                          \
     WEFT_MAKE_(weft_term, WEFT_TYPE(T), WEFT_ACCESS_READ_RESOURCE, NULL, \
-               WEFT_ADDRESS_(const T, address))
-#define WEFT_INJECT_MUT(T, address) \
-    WEFT_MAKE_(weft_term, WEFT_TYPE(T), WEFT_ACCESS_WRITE_RESOURCE, NULL, WEFT_ADDRESS_(T, address))
+               WEFT_ADDRESS_(const T, address), NULL)
+#define WEFT_INJECT_MUT(T, address)                                       \
+    WEFT_MAKE_(weft_term, WEFT_TYPE(T), WEFT_ACCESS_WRITE_RESOURCE, NULL, \
+               WEFT_ADDRESS_(T, address), NULL)
 
 /*
  * Groups of one or more terms. In C a group lasts to the end of the enclosing block. In C++ it
@@ -133,7 +165,7 @@ WEFT_END_
 #define WEFT_ASPECT(...) WEFT_GROUP_(ASPECT, __VA_ARGS__)
 
 #define WEFT_GROUP_(access, ...) \
-    WEFT_MAKE_(weft_term, NULL, WEFT_ACCESS_##access, WEFT_CHILDREN_(__VA_ARGS__), NULL)
+    WEFT_MAKE_(weft_term, NULL, WEFT_ACCESS_##access, WEFT_CHILDREN_(__VA_ARGS__), NULL, NULL)
 #ifdef __cplusplus
 namespace weft_detail {
 

@@ -69,6 +69,8 @@ typedef struct weft_system_desc {
     float step WEFT_ZERO_;
     unsigned max_ticks WEFT_ZERO_; /**< Steps in one run; 0: 8. Any more are skipped for good. */
     weft_meta meta WEFT_ZERO_;
+    /** With `each`: adding it fails, with the reason, if its chunks would run one at a time. */
+    bool require_parallel WEFT_ZERO_;
 } weft_system_desc;
 
 /** What a schedule knows of a system. Only the library makes one. */

@@ -31,6 +31,9 @@ typedef struct weft_view {
     weft_world *world; /**< NULL in a system that is not exclusive. */
     const weft_clock *clock;
     struct weft_view *partner; /**< The other side, in a callback on pairs; otherwise NULL. */
+    /** How many of the query's rows come before this chunk, those that a filter skips included. */
+    size_t first;
+    size_t total; /**< All the query's rows. Both are 0 in a `run` system and in a hook. */
 } weft_view;
 
 typedef void weft_view_fn(weft_view *view);
@@ -60,9 +63,15 @@ WEFT_API_ const void *weft_lookup_field(const weft_view *view, weft_entity entit
 WEFT_API_ void *weft_lookup_field_mut(weft_view *view, weft_entity entity, const weft_type *type,
                                       size_t offset);
 
-/** A resource, under a `_RESOURCE` term. One that was never set is an error, with scratch. */
+/** A resource, under a `_RESOURCE` or `_PARTS` term. One never set is an error, with scratch. */
 WEFT_API_ const void *weft_resource(const weft_view *view, const weft_type *type);
 WEFT_API_ void *weft_resource_mut(weft_view *view, const weft_type *type);
+
+/**
+ * The chunk's partial result, under a WEFT_REDUCE term. It begins as the identity. When all the
+ * system's chunks have ended, those that were asked for are merged into the resource in order.
+ */
+WEFT_API_ void *weft_partial(weft_view *view, const weft_type *type);
 
 /** Whether the entity was alive at the last sync point. It needs no term. */
 WEFT_API_ bool weft_view_alive(const weft_view *view, weft_entity entity);
@@ -90,5 +99,6 @@ WEFT_END_
     WEFT_MEMBER_(, weft_lookup_field_mut, T, member, view, entity)
 #define WEFT_RESOURCE(view, T) WEFT_CAST_(const T, weft_resource(view, WEFT_TYPE(T)))
 #define WEFT_RESOURCE_MUT(view, T) WEFT_CAST_(T, weft_resource_mut(view, WEFT_TYPE(T)))
+#define WEFT_PARTIAL(view, T) WEFT_CAST_(T, weft_partial(view, WEFT_TYPE(T)))
 
 #endif

@@ -33,16 +33,17 @@ static void add_task(analysis *sums, size_t frame, const wf_record *record, cons
     const double critical_ms = task->critical ? task->duration_ms : 0;
     sums->workers[task->worker].busy_ms += task->duration_ms;
     sums->workers[task->worker].steals += record->stolen;
-    if (task->kind == WEFT_TASK_PLAN) return;
-    if (task->kind != WEFT_TASK_SYSTEM) {
+    if (task->kind == WEFT_TASK_PLAN || task->kind == WEFT_TASK_UPKEEP) return;
+    if (!wf_task_has_system(task->kind)) {
         sums->syncs[task->index].critical_share += critical_ms;
         return;
     }
     weft_system_profile *system = &sums->systems[task->index];
     system->critical_share += critical_ms;
+    sums->system_times[cell] += task->duration_ms;
+    if (task->kind != WEFT_TASK_SYSTEM) return;
     system->rows += (double)task->rows;
     system->chunks++;
-    sums->system_times[cell] += task->duration_ms;
     if (task->duration_ms > sums->longest_calls[cell])
         sums->longest_calls[cell] = task->duration_ms;
 }
@@ -50,7 +51,7 @@ static void add_task(analysis *sums, size_t frame, const wf_record *record, cons
 static weft_task task_of(const analysis *sums, const wf_record *record) {
     const weft_task_kind kind = (weft_task_kind)record->kind;
     return (weft_task){.kind = kind,
-                       .name = kind == WEFT_TASK_SYSTEM ? sums->systems[record->index].name
+                       .name = wf_task_has_system(kind) ? sums->systems[record->index].name
                                                         : wf_task_kind_name(kind),
                        .index = record->index,
                        .worker = record->worker,

@@ -9,6 +9,8 @@ static const char *explain_cause(wf_heap *heap, wf_cause cause) {
     case WF_OTHERS_AND_ROW_WRITERS:
     case WF_OTHERS_AND_ROW_READERS:
         return wf_heap_text(heap, "%s of other entities", wf_type_name(cause.type));
+    case WF_EVENT_CHANNEL:
+        return wf_heap_text(heap, "the events %s", wf_type_name(cause.type));
     case WF_CONTEXT_CHANNEL:
         return "the same context";
     case WF_MAIN_THREAD_CHANNEL:

@@ -137,7 +137,9 @@ void wf_record_frame_end(wf_recorder *recorder, const weft_schedule *schedule) {
 
 static weft_task task_of(const wf_recorder *recorder, weft_task_kind kind,
                          const wf_system *system) {
-    if (system) return wf_task_of_system(system, 0, 0);
+    if (system)
+        return (weft_task){
+            .kind = kind, .name = system->info.name, .index = wf_system_index(system)};
     return (weft_task){.kind = kind, .name = wf_task_kind_name(kind), .index = recorder->sync};
 }
 
@@ -203,8 +205,7 @@ static void add_task(wf_recorder *recorder, const wf_plan *plan, const wf_task *
         return;
     }
     const wf_step *step = &plan->steps.items[task->first_step];
-    add_vertex(recorder, recorder->records.count + step->system->first_chunk + step->first_chunk,
-               step->chunk_count);
+    add_vertex(recorder, recorder->records.count + wf_step_place(step), step->chunk_count);
 }
 
 wf_record *wf_record_stage(wf_recorder *recorder, const wf_plan *ungrouped) {

@@ -51,8 +51,14 @@ static inline weft_task wf_task_of_system(const wf_system *system, unsigned work
                        .rows = rows};
 }
 
-/* For a task that is not a system's. */
+static inline bool wf_task_has_system(weft_task_kind kind) {
+    return kind == WEFT_TASK_SYSTEM || kind == WEFT_TASK_OPENING || kind == WEFT_TASK_CLOSING ||
+           kind == WEFT_TASK_RANGE;
+}
+
+/* For a task that has none. */
 static inline const char *wf_task_kind_name(weft_task_kind kind) {
+    if (kind == WEFT_TASK_UPKEEP) return "upkeep";
     return kind == WEFT_TASK_PLAN ? "plan" : "flush";
 }
 
@@ -62,7 +68,7 @@ void wf_stopwatch_end(wf_stopwatch *watch, const weft_task *task, size_t record)
 void wf_record_frame_begin(wf_recorder *recorder, const weft_schedule *schedule);
 void wf_record_frame_end(wf_recorder *recorder, const weft_schedule *schedule);
 
-/* Around a task that the caller does alone. `system` is NULL for a flush or a plan. */
+/* Around a task that the caller does alone. `system` is NULL for a kind that has none. */
 void wf_record_serial_begin(wf_recorder *recorder, weft_task_kind kind, const wf_system *system);
 void wf_record_serial_end(wf_recorder *recorder, weft_task_kind kind, const wf_system *system);
 

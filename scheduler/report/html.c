@@ -33,7 +33,7 @@ static void write_tasks(wf_json *json, const weft_frame_profile *frame) {
         const weft_task *task = &frame->tasks[i];
         const int64_t start = nanoseconds(task->start_ms);
         const int64_t duration = nanoseconds(task->duration_ms);
-        pack(file, (uint64_t)task->worker * 8 + (uint64_t)task->kind * 2 + task->critical);
+        pack(file, (uint64_t)task->worker * 16 + (uint64_t)task->kind * 2 + task->critical);
         pack_signed(file, (int64_t)task->index - last_index);
         pack_signed(file, start - last_end);
         pack(file, (uint64_t)duration);

@@ -1,7 +1,8 @@
 // Reads what html.c packs. Only the frame on show is unpacked, so a long report opens at once.
 "use strict";
 
-const TASK_KINDS = ["system", "flush", "flush job", "plan"];
+const TASK_KINDS = ["system", "flush", "flush job", "plan", "opening", "closing", "upkeep", "range"];
+const SYSTEM_KINDS = new Set(["system", "opening", "closing", "range"]);
 const DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 // Times come out in milliseconds since the frame's start.
@@ -27,12 +28,12 @@ function unpackTasks(packed) {
     index += signed();
     const start = end + signed();
     end = start + unsigned();
-    const kind = TASK_KINDS[head >> 1 & 3];
+    const kind = TASK_KINDS[head >> 1 & 7];
     tasks.push({
       kind,
-      system: kind === "system" ? profile.systems[index] : null,
-      sync: kind === "system" ? null : profile.syncs[index],
-      worker: head >> 3,
+      system: SYSTEM_KINDS.has(kind) ? profile.systems[index] : null,
+      sync: SYSTEM_KINDS.has(kind) ? null : profile.syncs[index],
+      worker: head >> 4,
       critical: (head & 1) === 1,
       start: start / 1e6,
       end: end / 1e6,

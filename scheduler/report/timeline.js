@@ -152,7 +152,7 @@ class Timeline {
 
   colourOf(task) {
     if (task.system) return this.colours.systems[task.system.index];
-    return task.kind === "plan" ? this.colours.plan : this.colours.flush;
+    return task.kind.startsWith("flush") ? this.colours.flush : this.colours.plan;
   }
 }
 
@@ -172,7 +172,11 @@ function joinRuns(tasks, xOf) {
   return runs;
 }
 
-const taskName = task => task.system ? shownName(task.system) : task.kind;
+function taskName({system, kind}) {
+  if (!system) return kind;
+  return kind === "system" ? shownName(system) : `${shownName(system)} (${kind})`;
+}
+
 const workerName = index => index === 0 ? "worker 0 (caller)" : `worker ${index}`;
 
 function describeTask(task) {

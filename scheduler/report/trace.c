@@ -1,4 +1,5 @@
 /* Chrome's trace events: the schedule is a process, with a thread for frames and one per worker. */
+#include "scheduler/profile/recorder.h"
 #include "scheduler/report/formats.h"
 #include "scheduler/report/json.h"
 
@@ -68,12 +69,13 @@ static void write_slice(wf_json *json, const char *category, double start_ms, do
 }
 
 static void write_task(wf_json *json, const weft_profile *profile, const weft_task *task) {
-    static const char *const categories[] = {[WEFT_TASK_SYSTEM] = "system",
-                                             [WEFT_TASK_FLUSH] = "flush",
-                                             [WEFT_TASK_FLUSH_JOB] = "flush job",
-                                             [WEFT_TASK_PLAN] = "plan"};
+    static const char *const categories[] = {
+        [WEFT_TASK_SYSTEM] = "system",       [WEFT_TASK_FLUSH] = "flush",
+        [WEFT_TASK_FLUSH_JOB] = "flush job", [WEFT_TASK_PLAN] = "plan",
+        [WEFT_TASK_OPENING] = "opening",     [WEFT_TASK_CLOSING] = "closing",
+        [WEFT_TASK_UPKEEP] = "upkeep",       [WEFT_TASK_RANGE] = "range"};
     const weft_system_profile *system =
-        task->kind == WEFT_TASK_SYSTEM ? &profile->systems[task->index] : NULL;
+        wf_task_has_system(task->kind) ? &profile->systems[task->index] : NULL;
     open_event(json, "X", system ? wf_shown_name(system) : task->name,
                FIRST_WORKER_TRACK + (size_t)task->worker);
     write_slice(json, categories[task->kind], task->start_ms, task->duration_ms);

@@ -1,0 +1,44 @@
+#include "scheduler/brackets.h"
+
+#include "core/reduction.h"
+
+weft_status wf_brackets_attach(weft_world *world, const char *subject, const wf_compiled *own,
+                               wf_system *system) {
+    const weft_status status =
+        wf_reductions_create(world, subject, &own->tree, &system->actor.reductions);
+    if (system->actor.reductions) system->prepares = system->closes = true;
+    return status;
+}
+
+void wf_brackets_detach(weft_world *world, wf_system *system) {
+    wf_reductions_destroy(world, system->actor.reductions);
+}
+
+bool wf_brackets_prepare(weft_world *world, const wf_graph *graph) {
+    for (size_t i = 0; i < graph->system_count; i++) {
+        const wf_system *system = graph->systems[i];
+        if (!system->prepares || !system->info.enabled) continue;
+        if (!wf_reductions_reserve(world, system->actor.reductions, system->chunk_count))
+            return false;
+    }
+    return true;
+}
+
+static void blame(wf_seat *seat, const wf_system *system, size_t chunk) {
+    seat->log.actor = &system->actor;
+    seat->log.chunk = chunk;
+}
+
+void wf_brackets_open(wf_seat *seat, wf_system *system) {
+    blame(seat, system, 0);
+}
+
+void wf_brackets_close(wf_seat *seat, wf_system *system) {
+    blame(seat, system, system->chunk_count);
+    wf_reductions_fold(seat->call.world, system->actor.reductions, system->chunk_count);
+}
+
+void wf_brackets_settle(weft_world *world, const wf_graph *graph) {
+    (void)world;
+    (void)graph;
+}

@@ -8,6 +8,26 @@ WEFT_BEGIN_
 
 typedef struct weft_pool weft_pool;
 
+/** A piece of Weft's work, for the host to call once with its `data`. */
+typedef void weft_host_task_fn(void *data);
+
+/** The groups are numbered from 0. The last holds background jobs, and the others frames' work. */
+#define WEFT_HOST_GROUPS 17
+#define WEFT_BACKGROUND_GROUP (WEFT_HOST_GROUPS - 1)
+
+/**
+ * The host's job system. Weft calls both functions from any thread, several at once, and from
+ * within its tasks, but never both at once for one group. See docs/pools.md.
+ */
+typedef struct weft_host {
+    /** Has `task` run once: on any thread, in any order, and at once or as late as in `finish`. */
+    void (*enqueue)(unsigned group, weft_host_task_fn *task, void *data, void *context) WEFT_ZERO_;
+    /** Returns, on the same thread, when all the tasks of the group have returned. */
+    void (*finish)(unsigned group, void *context) WEFT_ZERO_;
+    /** Must last until the pool ends. */
+    void *context WEFT_ZERO_;
+} weft_host;
+
 typedef struct weft_pool_desc {
     /** The caller included. 0: the physical cores that the process may use, within its quota. */
     unsigned threads WEFT_ZERO_;
@@ -20,7 +40,17 @@ typedef struct weft_pool_desc {
      * the smallest frame shared out, so that a few cores meet the interleavings of many.
      */
     uint64_t shake WEFT_ZERO_;
-    /** Told why the pool could not be made. By default that goes to stderr. */
+    /** How many workers may run background jobs. 0: half of `threads`, and at least one. */
+    unsigned background_threads WEFT_ZERO_;
+    /**
+     * If set, Weft starts no thread, and `threads` is the most that work on one frame. `pin` and
+     * `background_threads` are then the host's business, and are refused.
+     */
+    weft_host host WEFT_ZERO_;
+    /**
+     * Told why the pool could not be made, or why a call on it failed, on the thread that made the
+     * call. By default that goes to stderr.
+     */
     weft_error_fn *on_error WEFT_ZERO_;
     void *error_context WEFT_ZERO_;
 } weft_pool_desc;
@@ -31,7 +61,10 @@ WEFT_API_ weft_pool *weft_pool_create(const weft_pool_desc *desc);
 /** The caller included; 1 for NULL, which stands for the caller alone. Any thread may ask. */
 WEFT_API_ unsigned weft_pool_threads(const weft_pool *pool);
 
-/** Lets go of the pool. It ends when its schedules have gone too. NULL does nothing. */
+/**
+ * Asks every background job to stop, and waits until all have run. Then lets go of the pool, which
+ * ends when its schedules have gone too. It is refused in a background job. NULL does nothing.
+ */
 WEFT_API_ void weft_pool_destroy(weft_pool *pool);
 
 WEFT_END_

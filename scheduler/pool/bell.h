@@ -1,4 +1,4 @@
-/* What one thread sleeps on, and any other may ring: a ck event count over a futex. */
+/* What threads sleep on until another rings, which wakes them all: a ck event count on a futex. */
 #ifndef WF_POOL_BELL_H
 #define WF_POOL_BELL_H
 

@@ -9,6 +9,7 @@
  */
 #include "scheduler/pool/crew.h"
 
+#include "scheduler/pool/host.h"
 #include "scheduler/pool/idle.h"
 #include "scheduler/pool/nesting.h"
 
@@ -57,11 +58,13 @@ wf_crew *wf_crew_open(weft_pool *pool, const wf_work *work) {
     atomic_store_explicit(&crew->pending, work->count, memory_order_release);
     deal_first_jobs(crew, work, width);
     atomic_fetch_or(&pool->open, crew->bit);
+    if (wf_is_hosted(pool) && work->count) wf_host_call(pool, crew, work->count - 1);
     return crew;
 }
 
 void wf_crew_close(weft_pool *pool, wf_crew *crew) {
     atomic_fetch_and(&pool->open, ~crew->bit);
+    if (wf_is_hosted(pool)) wf_host_finish(pool, crew);
     wf_set_occupant(crew, 0, 0);
     atomic_fetch_and_explicit(&pool->claimed, ~crew->bit, memory_order_release);
 }
@@ -207,20 +210,41 @@ static bool take_credit(wf_crew *crew) {
     return false;
 }
 
-bool wf_crew_visit(wf_worker *visitor, wf_crew *crew) {
+/* The visitor holds a credit, so the crew stays as it is. */
+static bool help_as_guest(wf_worker *guest, wf_crew *crew) {
+    weft_pool *pool = guest->pool;
+    const bool hosted = wf_is_hosted(pool);
+    guest->seat = hosted ? wf_take_seat(crew) : wf_seat_in(crew, guest->home);
+    if (!guest->seat) return false;
+    const wf_fp_mode own_mode = wf_fp_mode_get();
+    const bool helped = wf_crew_help(guest, crew);
+    wf_fp_mode_set(&own_mode);
+    if (hosted) {
+        wf_vacate_seat(crew, guest->seat);
+        /* A helper may have come meanwhile, and found no seat. */
+        if (is_welcome(guest)) wf_host_call(pool, crew, wf_waiting_jobs(crew, 1));
+    }
+    return helped;
+}
+
+static bool visit(wf_worker *visitor, wf_crew *crew) {
     /* Without this look, idle visitors could keep the work from ending, by turns. */
     if (!wf_has_job_for_visitor(crew, visitor)) return false;
     wf_shake(&visitor->shaker);
     if (!take_credit(crew)) return false;
     wf_worker guest = *visitor;
     guest.crew = crew;
-    guest.seat = wf_seat_in(crew, visitor->home);
+    const bool helped = wf_in_scope(crew, visitor->scope) && help_as_guest(&guest, crew);
     guest.credit = 1;
-    const wf_fp_mode own_mode = wf_fp_mode_get();
-    const bool helped = wf_in_scope(crew, visitor->scope) && wf_crew_help(&guest, crew);
-    if (!helped) settle_credit(&guest);
-    wf_fp_mode_set(&own_mode);
+    settle_credit(&guest);
     visitor->owes_wakes = guest.owes_wakes;
     visitor->shaker = guest.shaker;
     return helped;
+}
+
+bool wf_visit_nested(wf_worker *visitor) {
+    weft_pool *pool = visitor->pool;
+    for (uint32_t open = atomic_load(&pool->open); open;)
+        if (visit(visitor, wf_next_crew(pool, &open))) return true;
+    return false;
 }

@@ -14,7 +14,7 @@ void wf_crew_close(weft_pool *pool, wf_crew *crew);
  * it took any. It never waits. The crew may have closed, or opened again for other work. */
 bool wf_crew_help(wf_worker *worker, wf_crew *crew);
 
-/* The same for a crew in the visitor's scope, from whichever seat its home has there. */
-bool wf_crew_visit(wf_worker *visitor, wf_crew *crew);
+/* The same for the first crew in the visitor's scope that has a job for it. */
+bool wf_visit_nested(wf_worker *visitor);
 
 #endif

@@ -9,12 +9,14 @@
  * a job, and before it runs it, it wakes others for the jobs that still wait, in any crew.
  *
  * A caller can also run the jobs of the crews that are nested in its own. So it looks for those
- * too, and whoever queues one looks for the marks of the enclosing crews' callers.
+ * too, and whoever queues one looks for the marks of the enclosing crews' callers. The queue of
+ * background jobs is treated like one more crew, which has the last seats and no caller.
  *
  * tests/scheduler/pool/sleep.pml is a model of this, and must change with it.
  */
 #include "scheduler/pool/idle.h"
 
+#include "scheduler/pool/host.h"
 #include "scheduler/pool/nesting.h"
 
 enum {
@@ -26,8 +28,7 @@ enum {
 
 typedef bool reason_fn(const wf_worker *worker);
 
-/* Stops counting once there are `enough`. */
-static uint64_t waiting_jobs(const wf_crew *crew, uint64_t enough) {
+uint64_t wf_waiting_jobs(const wf_crew *crew, uint64_t enough) {
     const unsigned reach = atomic_load(&crew->reach);
     uint64_t jobs = 0;
     for (unsigned seat = 0; seat < reach && jobs < enough; seat++)
@@ -39,14 +40,19 @@ static bool worker_is_needed(const wf_worker *worker) {
     weft_pool *pool = worker->pool;
     for (uint32_t open = atomic_load(&pool->open); open;) {
         const wf_crew *crew = wf_next_crew(pool, &open);
-        if (worker->seat < atomic_load(&crew->width) && waiting_jobs(crew, 1)) return true;
+        if (worker->seat < atomic_load(&crew->width) && wf_waiting_jobs(crew, 1)) return true;
     }
-    return atomic_load(&pool->stopping);
+    return wf_has_background_job_for(pool, worker->seat) || atomic_load(&pool->stopping);
+}
+
+static bool has_seat_for(const wf_crew *crew, unsigned home) {
+    if (wf_is_hosted(crew->pool)) return wf_vacant_seat(crew);
+    return wf_seat_in(crew, home) < atomic_load(&crew->width);
 }
 
 bool wf_has_job_for_visitor(const wf_crew *crew, const wf_worker *visitor) {
-    return wf_in_scope(crew, visitor->scope) &&
-           wf_seat_in(crew, visitor->home) < atomic_load(&crew->width) && waiting_jobs(crew, 1);
+    return wf_in_scope(crew, visitor->scope) && has_seat_for(crew, visitor->home) &&
+           wf_waiting_jobs(crew, 1);
 }
 
 static bool visitor_is_needed(const wf_worker *visitor) {
@@ -59,7 +65,13 @@ static bool visitor_is_needed(const wf_worker *visitor) {
 static bool caller_is_needed(const wf_worker *caller) {
     const wf_crew *crew = caller->crew;
     return atomic_load(&crew->pending) == 0 || atomic_load(&crew->mailbox) != WF_NO_JOB ||
-           waiting_jobs(crew, 1) || visitor_is_needed(caller);
+           wf_waiting_jobs(crew, 1) || visitor_is_needed(caller);
+}
+
+static bool helper_is_needed(const wf_worker *helper) {
+    const wf_crew *crew = helper->crew;
+    return atomic_load(&crew->pending) == 0 || wf_waiting_jobs(crew, 1) ||
+           visitor_is_needed(helper);
 }
 
 /* With more `rivals` than CPUs, a spinner would keep a thread that holds a job from running. */
@@ -114,6 +126,10 @@ void wf_idle_caller(wf_worker *caller) {
     atomic_store(&crew->caller_asleep, false);
 }
 
+bool wf_idle_helper(wf_worker *helper) {
+    return spin_until(helper_is_needed, helper, helper->seat + 1);
+}
+
 bool wf_wake_caller(wf_crew *crew) {
     if (!atomic_load(&crew->caller_asleep) || !atomic_exchange(&crew->caller_asleep, false))
         return false;
@@ -147,8 +163,7 @@ static bool wake_worker(wf_worker *waker, const wf_crew *crew) {
 static bool wake_enclosing_caller(weft_pool *pool, const wf_crew *crew) {
     for (uint32_t enclosing = wf_enclosing_crews(crew); enclosing;) {
         wf_crew *outer = wf_next_crew(pool, &enclosing);
-        const unsigned seat = wf_seat_in(crew, atomic_load(&outer->home));
-        if (seat < atomic_load(&crew->width) && wf_wake_caller(outer)) return true;
+        if (has_seat_for(crew, atomic_load(&outer->home)) && wf_wake_caller(outer)) return true;
     }
     return false;
 }
@@ -164,6 +179,17 @@ static void wake_some(wf_worker *waker, wf_crew *crew, uint64_t jobs) {
 void wf_wake_for(wf_worker *waker, uint64_t jobs) {
     wf_shake(&waker->shaker);
     wake_some(waker, waker->crew, jobs);
+    if (wf_is_hosted(waker->pool)) wf_host_call(waker->pool, waker->crew, jobs);
+}
+
+/* From the last seat down, since narrow work needs the first ones. */
+void wf_wake_for_background(weft_pool *pool) {
+    for (unsigned seat = atomic_load(&pool->workers); seat >= pool->first_background_seat; seat--) {
+        const bool marked = atomic_load(&pool->asleep[seat / WF_SEATS_PER_WORD]) & seat_bit(seat);
+        if (!marked || !clear_mark(pool, seat)) continue;
+        wf_bell_ring(&pool->threads[seat].bell);
+        return;
+    }
 }
 
 void wf_pass_on_wakes(wf_worker *waker) {
@@ -174,12 +200,13 @@ void wf_pass_on_wakes(wf_worker *waker) {
         /* Counting jobs would pull the queues' cache lines away from the threads at work. */
         if (atomic_load(&crew->caller_asleep) || wf_enclosing_crews(crew) ||
             first_sleeper(pool, crew))
-            wake_some(waker, crew, waiting_jobs(crew, FAN_OUT));
+            wake_some(waker, crew, wf_waiting_jobs(crew, FAN_OUT));
     }
+    if (wf_has_background_job_for(pool, waker->seat)) wf_wake_for_background(pool);
 }
 
 void wf_stop_workers(weft_pool *pool) {
     atomic_store(&pool->stopping, true);
-    for (unsigned seat = 1; seat < pool->seats; seat++)
+    for (unsigned seat = atomic_load(&pool->workers); seat; seat--)
         wf_bell_ring(&pool->threads[seat].bell);
 }

@@ -1,8 +1,10 @@
 #include "scheduler/pool/lifetime.h"
 
+#include "scheduler/pool/background.h"
 #include "scheduler/pool/idle.h"
 #include "scheduler/pool/loops.h"
 #include "scheduler/pool/quota.h"
+#include "scheduler/pool/report.h"
 #include "scheduler/pool/topology.h"
 
 #include <errno.h>
@@ -17,9 +19,8 @@ typedef struct builder {
     const weft_pool_desc *desc;
     wf_topology topology;
     weft_pool *pool;
-    unsigned workers; /* Those started so far. */
     weft_status status;
-    char message[256];
+    char message[WF_POOL_MESSAGE_SIZE];
 } builder;
 
 __attribute__((format(printf, 3, 4))) static bool fail(builder *build, weft_status status,
@@ -47,6 +48,20 @@ static bool check_limit(builder *build) {
                 build->desc->threads, WEFT_MAX_THREADS);
 }
 
+static bool check_host(builder *build) {
+    const weft_pool_desc *desc = build->desc;
+    const weft_host *host = &desc->host;
+    if (!host->enqueue && !host->finish && !host->context) return true;
+    if (!host->enqueue || !host->finish)
+        return fail(build, WEFT_ERR_INVALID,
+                    "weft_pool_create: the host has no `%s`; set both of its functions",
+                    host->enqueue ? "finish" : "enqueue");
+    return (!desc->pin && !desc->background_threads) ||
+           fail(build, WEFT_ERR_INVALID,
+                "weft_pool_create: `%s` has no effect on the threads of a host; leave it out",
+                desc->pin ? "pin" : "background_threads");
+}
+
 static bool load_topology(builder *build) {
     const int error = wf_topology_load(&build->topology);
     return !error || fail_in_system(build, error, "find the CPUs that the process may use",
@@ -63,22 +78,29 @@ static bool allocate_pool(builder *build, size_t seats) {
     weft_pool *pool = build->pool = allocate(build, sizeof *pool);
     if (!pool) return false;
     *pool = (weft_pool){
-        .threads = allocate(build, seats * sizeof(wf_thread)),
+        .threads = allocate(build, (seats + 1) * sizeof(wf_thread)),
         .queues = allocate(build, seats * WF_CREWS * sizeof(wf_queue)),
         .steal_orders = allocate(build, seats * seats),
     };
+    wf_backlog_init(&pool->background.backlog, build->platform->allocate);
     return pool->threads && pool->queues && pool->steal_orders;
 }
 
 static void init_crews(weft_pool *pool) {
     for (size_t i = 0; i < WF_CREWS; i++) {
         wf_crew *crew = &pool->crews[i];
+        crew->pool = pool;
         crew->bit = UINT32_C(1) << i;
         crew->queues = &pool->queues[i * pool->seats];
         atomic_init(&crew->mailbox, WF_NO_JOB);
         for (unsigned seat = 0; seat < pool->seats; seat++)
             wf_queue_init(&crew->queues[seat]);
     }
+}
+
+static unsigned first_background_seat(unsigned seats, unsigned wanted) {
+    const unsigned count = wanted ? wanted : seats / 2;
+    return count && count < seats ? seats - count : 1;
 }
 
 static bool make_pool(builder *build) {
@@ -95,18 +117,25 @@ static bool make_pool(builder *build) {
     pool->cpus = wf_at_most(seats, wf_at_most(topology->cpus, quota));
     pool->spins = !desc->no_spin;
     pool->shake = desc->shake;
+    pool->first_background_seat = first_background_seat(seats, desc->background_threads);
+    pool->starting = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    pool->platform = *build->platform;
+    pool->host = desc->host;
+    pool->on_error = desc->on_error;
+    pool->error_context = desc->error_context;
     atomic_init(&pool->holds, 1);
     init_crews(pool);
-    for (unsigned seat = 0; seat < seats; seat++) {
-        pool->threads[seat] = (wf_thread){.pool = pool};
+    for (unsigned seat = 0; seat < seats; seat++)
         wf_topology_steal_order(topology, seat, seats, &pool->steal_orders[(size_t)seat * seats]);
-    }
+    /* One more than the seats, for wf_ensure_worker. */
+    for (unsigned seat = 0; seat <= seats; seat++)
+        pool->threads[seat] = (wf_thread){.pool = pool};
     return true;
 }
 
 /* The host's handlers are to run on the host's threads. A fault must still reach the thread that
  * caused it. A new thread inherits its creator's mask, so it is never open to the others. */
-static int start_without_signals(const builder *build, wf_thread *thread) {
+static int start_without_signals(const weft_pool *pool, wf_thread *thread) {
     static const int faults[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
     sigset_t blocked;
     sigset_t before;
@@ -114,7 +143,7 @@ static int start_without_signals(const builder *build, wf_thread *thread) {
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
         sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    const int error = build->platform->start_thread(&thread->handle, NULL, wf_worker_main, thread);
+    const int error = pool->platform.start_thread(&thread->handle, NULL, wf_worker_main, thread);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error;
 }
@@ -125,14 +154,28 @@ static void name_thread(pthread_t thread, unsigned seat) {
     (void)pthread_setname_np(thread, name); /* Only debuggers and profilers miss it. */
 }
 
+static int start_thread(weft_pool *pool, unsigned seat) {
+    const int error = start_without_signals(pool, &pool->threads[seat]);
+    if (error) return error;
+    name_thread(pool->threads[seat].handle, seat);
+    atomic_store(&pool->workers, seat);
+    return 0;
+}
+
+bool wf_ensure_worker(weft_pool *pool) {
+    if (wf_is_hosted(pool) || atomic_load(&pool->workers)) return true;
+    pthread_mutex_lock(&pool->starting);
+    const bool started = atomic_load(&pool->workers) || start_thread(pool, 1) == 0;
+    pthread_mutex_unlock(&pool->starting);
+    return started;
+}
+
 static bool start_worker(builder *build, unsigned seat) {
-    wf_thread *thread = &build->pool->threads[seat];
-    int error = start_without_signals(build, thread);
+    const wf_thread *thread = &build->pool->threads[seat];
+    int error = start_thread(build->pool, seat);
     if (error)
         return fail_in_system(build, error, "start a thread",
                               "ask for fewer, or raise the limits on threads and address space");
-    build->workers++;
-    name_thread(thread->handle, seat);
     if (build->desc->pin)
         error = wf_topology_pin(&build->topology, seat, thread->handle);
     else
@@ -141,15 +184,17 @@ static bool start_worker(builder *build, unsigned seat) {
 }
 
 static bool start_workers(builder *build) {
+    if (wf_is_hosted(build->pool)) return true;
     for (unsigned seat = 1; seat < build->pool->seats; seat++)
         if (!start_worker(build, seat)) return false;
     return true;
 }
 
-static void end_pool(weft_pool *pool, unsigned workers) {
+static void end_pool(weft_pool *pool) {
     wf_stop_workers(pool);
-    for (unsigned seat = 1; seat <= workers; seat++)
+    for (unsigned seat = atomic_load(&pool->workers); seat; seat--)
         pthread_join(pool->threads[seat].handle, NULL);
+    wf_backlog_free(&pool->background.backlog);
     free(pool->threads);
     free(pool->queues);
     free(pool->steal_orders);
@@ -158,16 +203,13 @@ static void end_pool(weft_pool *pool, unsigned workers) {
 
 weft_pool *wf_pool_create_on(const wf_platform *platform, const weft_pool_desc *desc) {
     builder build = {.platform = platform, .desc = desc};
-    const bool made =
-        check_limit(&build) && load_topology(&build) && make_pool(&build) && start_workers(&build);
+    const bool made = check_limit(&build) && check_host(&build) && load_topology(&build) &&
+                      make_pool(&build) && start_workers(&build);
     wf_topology_free(&build.topology);
     if (made) return build.pool;
 
-    if (build.pool) end_pool(build.pool, build.workers);
-    if (desc->on_error)
-        desc->on_error(build.status, build.message, desc->error_context);
-    else
-        (void)fprintf(stderr, "weft: %s\n", build.message);
+    if (build.pool) end_pool(build.pool);
+    wf_pool_deliver(desc->on_error, desc->error_context, build.status, build.message);
     return NULL;
 }
 
@@ -184,11 +226,11 @@ void wf_pool_retain(weft_pool *pool) {
 void wf_pool_release(weft_pool *pool) {
     /* Whoever lets go last must see all that the other holders did. */
     if (pool && atomic_fetch_sub_explicit(&pool->holds, 1, memory_order_acq_rel) == 1)
-        end_pool(pool, pool->seats - 1);
+        end_pool(pool);
 }
 
 void weft_pool_destroy(weft_pool *pool) {
-    wf_pool_release(pool);
+    if (pool && wf_background_close(pool)) wf_pool_release(pool);
 }
 
 unsigned weft_pool_threads(const weft_pool *pool) {

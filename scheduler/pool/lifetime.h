@@ -14,4 +14,7 @@ typedef struct wf_platform {
 
 weft_pool *wf_pool_create_on(const wf_platform *platform, const weft_pool_desc *desc);
 
+/* A pool of one thread starts a worker for its first background job. Returns false if it cannot. */
+bool wf_ensure_worker(weft_pool *pool);
+
 #endif

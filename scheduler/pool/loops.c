@@ -1,5 +1,6 @@
 #include "scheduler/pool/loops.h"
 
+#include "scheduler/pool/background.h"
 #include "scheduler/pool/crew.h"
 #include "scheduler/pool/idle.h"
 
@@ -11,20 +12,13 @@ static bool help_open_crews(wf_worker *worker) {
     return helped;
 }
 
-static bool visit_open_crews(wf_worker *visitor) {
-    weft_pool *pool = visitor->pool;
-    for (uint32_t open = atomic_load(&pool->open); open;)
-        if (wf_crew_visit(visitor, wf_next_crew(pool, &open))) return true;
-    return false;
-}
-
 void *wf_worker_main(void *thread) {
     const wf_thread *self = thread;
     weft_pool *pool = self->pool;
     const unsigned seat = (unsigned)(self - pool->threads);
     wf_worker worker = {.pool = pool, .seat = seat, .shaker = wf_shaker_make(pool->shake, seat)};
     while (!atomic_load(&pool->stopping))
-        if (!help_open_crews(&worker)) wf_idle_worker(&worker);
+        if (!help_open_crews(&worker) && !wf_background_help(&worker)) wf_idle_worker(&worker);
     return NULL;
 }
 
@@ -40,7 +34,7 @@ bool wf_pool_run(weft_pool *pool, const wf_work *work) {
     };
     /* Acquire: the caller sees what every job wrote. */
     while (atomic_load_explicit(&crew->pending, memory_order_acquire) != 0)
-        if (!wf_crew_help(&caller, crew) && !visit_open_crews(&caller)) wf_idle_caller(&caller);
+        if (!wf_crew_help(&caller, crew) && !wf_visit_nested(&caller)) wf_idle_caller(&caller);
     wf_crew_close(pool, crew);
     return true;
 }

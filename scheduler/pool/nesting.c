@@ -25,6 +25,11 @@ static place innermost_place(weft_pool *pool, uint32_t crews) {
     return found;
 }
 
+/* Not `open`: a caller is still there while it waits for the host to finish. */
+bool wf_has_seat(weft_pool *pool) {
+    return innermost_place(pool, atomic_load_explicit(&pool->claimed, memory_order_relaxed)).crew;
+}
+
 void wf_nest(weft_pool *pool, wf_crew *crew) {
     const place outer =
         innermost_place(pool, atomic_load_explicit(&pool->open, memory_order_relaxed));

@@ -4,6 +4,7 @@
  * A crew's caller needs seat 0, so it swaps with the root's caller; all others sit at home.
  *
  * A caller with nothing to do in its own crew *visits* those that are nested in it, and no others.
+ * On a host's job system homes mean nothing, and a visitor takes any seat that is vacant.
  */
 #ifndef WF_POOL_NESTING_H
 #define WF_POOL_NESTING_H
@@ -33,6 +34,9 @@ static inline uint32_t wf_enclosing_crews(const wf_crew *crew) {
 static inline bool wf_in_scope(const wf_crew *crew, uint32_t scope) {
     return wf_enclosing_crews(crew) & scope;
 }
+
+/* Whether this thread is the caller of any crew, or is running a job of one. */
+bool wf_has_seat(weft_pool *pool);
 
 /* Makes a crew that this thread is about to open part of the work that the thread is in, if any. */
 void wf_nest(weft_pool *pool, wf_crew *crew);

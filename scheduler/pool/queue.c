@@ -18,6 +18,7 @@ void wf_queue_init(wf_queue *queue) {
     atomic_init(&queue->range, 0);
     atomic_init(&queue->announcements, 0);
     atomic_init(&queue->occupant, 0);
+    atomic_init(&queue->taken, false);
     ck_ring_init(&queue->ring, WF_RING_SIZE);
 }
 

@@ -35,6 +35,7 @@ typedef struct wf_queue {
     alignas(WF_CACHE_LINE) struct wf_ring_slot slots[WF_RING_SIZE];
     /* The thread that is at work from this seat, or 0. */
     alignas(WF_CACHE_LINE) _Atomic uintptr_t occupant;
+    atomic_bool taken; /* Only on a host's job system, where no thread has a seat of its own. */
 } wf_queue;
 
 typedef enum wf_end { WF_FRONT, WF_BACK } wf_end;

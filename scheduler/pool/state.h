@@ -1,7 +1,8 @@
 /*
  * What the threads of a pool share. Each call of wf_pool_run has a crew to itself, with one seat
- * for each thread: the caller has seat 0, and worker i has seat i of every crew (nesting.h has
- * the exception). Crews last as long as the pool, so any thread may look into any at any time.
+ * for each thread: the caller has seat 0, and worker i has seat i of every crew (nesting.h and
+ * host.h have the exceptions). Crews last as long as the pool, so any thread may look into any
+ * of them at any time.
  *
  * Fields are grouped into cache lines by who writes them, and how often.
  */
@@ -9,8 +10,10 @@
 #define WF_POOL_STATE_H
 
 #include "scheduler/jobs.h"
+#include "scheduler/pool/backlog.h"
 #include "scheduler/pool/bell.h"
 #include "scheduler/pool/fp_mode.h"
+#include "scheduler/pool/lifetime.h"
 #include "scheduler/pool/queue.h"
 #include "scheduler/pool/shake.h"
 
@@ -29,6 +32,7 @@ typedef struct wf_crew {
     void *context;
     wf_fp_mode fp_mode;
 
+    weft_pool *pool;
     wf_queue *queues;  /* One for each seat. */
     uint32_t bit;      /* The crew's place in the pool's masks. */
     uint32_t uses;     /* Gives each caller of a shaken pool a stream of its own. */
@@ -41,6 +45,7 @@ typedef struct wf_crew {
     alignas(WF_CACHE_LINE) _Atomic uint32_t mailbox; /* A job for seat 0, or WF_NO_JOB. */
     atomic_bool caller_asleep;
     wf_bell caller_bell;
+    atomic_uint helpers; /* The host's tasks that have been asked for, and have not left. */
 
     /* The jobs that have not ended, plus the credit of every thread. 0 ends the work. */
     alignas(WF_CACHE_LINE) _Atomic uint64_t pending;
@@ -52,6 +57,13 @@ typedef struct wf_thread {
     pthread_t handle;
 } wf_thread;
 
+typedef struct wf_background {
+    alignas(WF_CACHE_LINE) _Atomic uint32_t unended;
+    atomic_bool closed;
+    wf_bell ended; /* Rings at the end of each job. */
+    wf_backlog backlog;
+} wf_background;
+
 struct weft_pool {
     unsigned seats;
     unsigned cpus;
@@ -61,6 +73,13 @@ struct weft_pool {
     wf_queue *queues;      /* Those of all the crews. */
     uint8_t *steal_orders; /* For each seat, all seats from the nearest, itself, to the farthest. */
     atomic_bool stopping;
+    unsigned first_background_seat; /* The workers from here on run background jobs. */
+    atomic_uint workers;            /* Those that have been started. */
+    pthread_mutex_t starting;       /* For the worker that a pool of one thread starts late. */
+    wf_platform platform;
+    weft_host host;
+    weft_error_fn *on_error;
+    void *error_context;
 
     /* Apart from `open`, so that idle workers stay out of a crew while its caller writes to it. */
     alignas(WF_CACHE_LINE) _Atomic uint32_t claimed;
@@ -72,6 +91,7 @@ struct weft_pool {
     alignas(WF_CACHE_LINE) _Atomic uint64_t asleep[WEFT_MAX_THREADS / WF_SEATS_PER_WORD];
 
     wf_crew crews[WF_CREWS];
+    wf_background background;
 };
 
 /* Private to one thread, on its stack. */
@@ -90,6 +110,14 @@ struct wf_worker {
     bool stole; /* Its latest job. */
     wf_shaker shaker;
 };
+
+static inline bool wf_is_hosted(const weft_pool *pool) {
+    return pool->host.enqueue;
+}
+
+static inline bool wf_has_background_job_for(const weft_pool *pool, unsigned seat) {
+    return seat >= pool->first_background_seat && wf_backlog_has_queue(&pool->background.backlog);
+}
 
 static inline unsigned wf_at_most(unsigned value, unsigned limit) {
     return value < limit ? value : limit;

@@ -81,7 +81,7 @@ Test(lifetime, the_workers_end_with_the_last_hold) {
     wf_pool_retain(pool);
     weft_pool_destroy(pool);
     cr_expect_eq(threads_alive, 3);
-    weft_pool_destroy(pool);
+    wf_pool_release(pool);
     cr_expect_eq(threads_alive, 0);
 }
 

@@ -292,7 +292,7 @@ static void they_alternate_a_million_times(weft_pool *pool) {
 
 static void *use_and_let_go(void *pool) {
     CHECK(run_forest(pool, small_forest(pool, 1)));
-    weft_pool_destroy(pool);
+    wf_pool_release(pool);
     return NULL;
 }
 

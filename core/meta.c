@@ -102,11 +102,12 @@ void wf_meta_free(const weft_allocator *allocator, weft_meta *meta) {
 
 weft_status weft_type_describe(weft_world *world, const weft_type *type, const weft_meta *meta) {
     weft_meta *resolved = NULL;
+    wf_type *record;
     weft_status status = wf_enter(world, WF_IDLE, __func__);
+    if (status == WEFT_OK) status = wf_type_look_up(world, __func__, type, &record);
     if (status == WEFT_OK) status = wf_meta_resolve(world, __func__, meta, &resolved);
     if (status != WEFT_OK) return status;
     const wf_baseline baseline = wf_baseline_of(world);
-    wf_type *record;
     status = wf_type_admit(world, __func__, type, &record);
     wf_meta_free(&world->allocator, status == WEFT_OK ? record->meta : resolved);
     if (status == WEFT_OK) record->meta = resolved;

@@ -42,8 +42,9 @@ weft_entity spawn_list(Spawn spawn, Target target, std::initializer_list<weft_va
 #define WEFT_ALIGN_(T) weft_detail::checked_alignment<T>()
 #define WEFT_LITERAL_(T, ...) weft_detail::address<T>(T{__VA_ARGS__})
 #define WEFT_CHECK_(T, pointer) weft_detail::same<T>(pointer)
+#define WEFT_WRITABLE_(T, pointer) ([](T *weft_checked_) { return weft_checked_; }(pointer))
 #define WEFT_SPAWN_(spawn, target, ...) weft_detail::spawn_list(spawn, target, {__VA_ARGS__})
-#define WEFT_TEMPORARY_(T) weft_detail::temporary(T{})
+#define WEFT_TAGGED_ROOM_ weft_detail::temporary(weft_tagged{})
 #define WEFT_ALIAS_(Alias, T, tag)                                  \
     [[maybe_unused]] static const weft_type &weft_type_of_##Alias = \
         *weft_type_tagged(&weft_storage_of_##Alias, WEFT_TYPE(T), tag);

@@ -62,10 +62,14 @@ typedef struct weft_type {
     const weft_field *fields WEFT_ZERO_;
     /**
      * Runs exactly once for each value, and must accept an all-zero one. It runs on the thread
-     * that called Weft: a worker only when a system's command is refused.
+     * that called Weft: a worker only when a system's command is refused, or a system uses a
+     * builder or weft_json_read.
      */
     void (*destroy)(void *value, void *context) WEFT_ZERO_;
-    /** Makes a deep copy in `to`, which is zeroed. On false, `to` must own nothing. */
+    /**
+     * Makes a deep copy in `to`, which is zeroed. On false, `to` must own nothing. Systems that
+     * spawn from one prefab call it on several threads at once.
+     */
     bool (*copy)(void *to, const void *from, void *context) WEFT_ZERO_;
     void *context WEFT_ZERO_;
     /** Replaces the fields in hashes: for a value whose content lies behind a pointer. */
@@ -74,7 +78,8 @@ typedef struct weft_type {
     void (*init)(void *value, void *context) WEFT_ZERO_;
     /**
      * Entities keep one array for each of the `fields`, and no whole values: reach them with the
-     * `_field` functions and weft_read. Part of the layout. A resource of the type stays whole.
+     * `_field` functions and weft_read. A member that is no field is not kept, and reads as zero.
+     * Part of the layout. A resource of the type stays whole.
      */
     bool split WEFT_ZERO_;
     /** As a resource, it is made with its default value when it is first asked for. */
@@ -86,8 +91,8 @@ typedef struct weft_type {
     size_t (*to_json)(const void *value, char *text, size_t capacity, void *context) WEFT_ZERO_;
     /**
      * Replaces the fields when json.h reads a value. It updates `value` from well-formed JSON with
-     * no white space, and returns NULL, or else what is wrong, in static storage. Either way it
-     * leaves `value` fit for `destroy`.
+     * sorted keys and no white space, and returns NULL, or else what is wrong, in static storage.
+     * Either way it leaves `value` fit for `destroy`.
      */
     const char *(*from_json)(void *value, const char *text, void *context)WEFT_ZERO_;
 } weft_type;
@@ -151,7 +156,7 @@ WEFT_END_
     WEFT_ALIAS_(Alias, T, tag)                  \
     typedef T Alias
 /** T's descriptor under a tag, which is a string. It lasts at least to the end of the statement. */
-#define WEFT_TAGGED(T, tag) weft_type_tagged(WEFT_TEMPORARY_(weft_tagged), WEFT_TYPE(T), tag)
+#define WEFT_TAGGED(T, tag) weft_type_tagged(WEFT_TAGGED_ROOM_, WEFT_TYPE(T), tag)
 /** The descriptor of a declared type, as the functions take it. */
 #define WEFT_TYPE(T) (&weft_type_of_##T)
 
@@ -192,11 +197,14 @@ WEFT_END_
 #define WEFT_ALIGN_(T) _Alignof(T)
 #define WEFT_LITERAL_(T, ...) (&(T){__VA_ARGS__})
 #define WEFT_CHECK_(T, pointer) _Generic((pointer), T * : (pointer), const T * : (pointer))
+/* Takes what converts to a `T *` without a cast, so NULL too. */
+#define WEFT_WRITABLE_(T, pointer) _Generic((pointer), T * : (pointer), void * : (pointer))
 #define WEFT_SPAWN_(spawn, target, ...)              \
     spawn(target, (const weft_value[]){__VA_ARGS__}, \
           sizeof((const weft_value[]){__VA_ARGS__}) / sizeof(weft_value))
 #define WEFT_DESIGNATED_
-#define WEFT_TEMPORARY_(T) (&(T){0})
+/* Within another initializer, gcc would want more braces around a plain {0}. */
+#define WEFT_TAGGED_ROOM_ (&(weft_tagged){.key = 0})
 /* A static initializer cannot read another descriptor, so this runs before the program's own. */
 #define WEFT_ALIAS_(Alias, T, tag)                                                             \
     static weft_type weft_type_of_##Alias;                                                     \

@@ -43,38 +43,61 @@ add_custom_command(OUTPUT "${weft_page}" DEPENDS ${weft_page_files} .cmake/embed
     COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${PROJECT_SOURCE_DIR}/scheduler/report"
             "-DOUTPUT=${weft_page}" -P "${PROJECT_SOURCE_DIR}/.cmake/embed-page.cmake" VERBATIM)
 
-# The sources are compiled once, for both libraries.
-file(GLOB weft_sources CONFIGURE_DEPENDS core/*.c scheduler/*.c scheduler/*/*.c)
-add_library(weft_objects OBJECT ${weft_sources} "${weft_page}")
-set_target_properties(weft_objects PROPERTIES
-    C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
-target_compile_options(weft_objects PRIVATE -fno-semantic-interposition)
-target_include_directories(weft_objects PRIVATE include "${PROJECT_SOURCE_DIR}")
-target_link_libraries(weft_objects PRIVATE weft::dependencies)
 if(WEFT_COVERAGE)
-    # Plain counters lose counts between threads, and gcov then derives negative ones.
-    target_compile_options(weft_objects PRIVATE --coverage -fprofile-update=atomic)
     add_link_options(--coverage)
 endif()
 
-foreach(kind IN ITEMS static shared)
-    string(TOUPPER ${kind} library_type)
-    add_library(weft_${kind} ${library_type} $<TARGET_OBJECTS:weft_objects>)
-    add_library(weft::${kind} ALIAS weft_${kind})
-    set_target_properties(weft_${kind} PROPERTIES OUTPUT_NAME weft EXPORT_NAME ${kind})
-    target_compile_features(weft_${kind} INTERFACE c_std_11)
-    target_include_directories(weft_${kind} INTERFACE
-        "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
-        "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-    target_link_libraries(weft_${kind} PRIVATE weft::dependencies)
-endforeach()
-set_target_properties(weft_shared PROPERTIES
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# Makes weft::<prefix>static and weft::<prefix>shared from the remaining arguments, which are
+# compiled once for both. weft::<name> is the one that BUILD_SHARED_LIBS chooses.
+function(weft_add_libraries name prefix file_name dependencies)
+    set(objects weft_${prefix}objects)
+    add_library(${objects} OBJECT ${ARGN})
+    set_target_properties(${objects} PROPERTIES
+        C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+    target_compile_options(${objects} PRIVATE -fno-semantic-interposition)
+    target_include_directories(${objects} PRIVATE include "${PROJECT_SOURCE_DIR}")
+    target_link_libraries(${objects} PRIVATE ${dependencies})
+    if(WEFT_COVERAGE)
+        # Plain counters lose counts between threads, and gcov then derives negative ones.
+        target_compile_options(${objects} PRIVATE --coverage -fprofile-update=atomic)
+    endif()
 
-if(BUILD_SHARED_LIBS)
-    add_library(weft::weft ALIAS weft_shared)
+    foreach(kind IN ITEMS static shared)
+        set(target weft_${prefix}${kind})
+        string(TOUPPER ${kind} library_type)
+        add_library(${target} ${library_type} $<TARGET_OBJECTS:${objects}>)
+        add_library(weft::${prefix}${kind} ALIAS ${target})
+        set_target_properties(${target} PROPERTIES
+            OUTPUT_NAME ${file_name} EXPORT_NAME ${prefix}${kind})
+        target_compile_features(${target} INTERFACE c_std_11)
+        target_include_directories(${target} INTERFACE
+            "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+            "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+        target_link_libraries(${target} PRIVATE ${dependencies})
+    endforeach()
+    set_target_properties(weft_${prefix}shared PROPERTIES
+        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+    if(BUILD_SHARED_LIBS)
+        add_library(weft::${name} ALIAS weft_${prefix}shared)
+    else()
+        add_library(weft::${name} ALIAS weft_${prefix}static)
+    endif()
+endfunction()
+
+file(GLOB weft_sources CONFIGURE_DEPENDS core/*.c scheduler/*.c scheduler/*/*.c)
+weft_add_libraries(weft "" weft weft::dependencies ${weft_sources} "${weft_page}")
+
+include(.cmake/weft-json-dependencies.cmake)
+if(TARGET weft::json_dependencies)
+    file(GLOB weft_json_sources CONFIGURE_DEPENDS core/json/*.c)
+    weft_add_libraries(json json_ weft-json weft::json_dependencies ${weft_json_sources})
+    target_link_libraries(weft_json_static PUBLIC weft_static)
+    target_link_libraries(weft_json_shared PUBLIC weft_shared)
+    # A program's run path does not serve the libraries that its libraries need.
+    set_property(TARGET weft_json_shared APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
 else()
-    add_library(weft::weft ALIAS weft_static)
+    message(STATUS "Without jansson (libjansson-dev), weft::json is left out")
 endif()
 
 if(WEFT_INSTALL)

@@ -1,11 +1,11 @@
-# Installs the libraries, the headers, the CMake package and weft.pc. No installed file holds the
-# prefix, so the tree can be moved.
+# Installs the libraries, the headers, the CMake package and the .pc files. No installed file
+# holds the prefix, so the tree can be moved.
 
 include(CMakePackageConfigHelpers)
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/weft")
 
 install(TARGETS weft_static weft_shared EXPORT weft-targets)
-install(DIRECTORY include/weft TYPE INCLUDE)
+install(DIRECTORY include/weft TYPE INCLUDE PATTERN json.h EXCLUDE)
 install(FILES LICENSE TYPE DOC)
 
 install(EXPORT weft-targets NAMESPACE weft:: DESTINATION "${package_dir}")
@@ -24,3 +24,13 @@ if(NOT CMAKE_INSTALL_PREFIX STREQUAL "/usr" AND NOT CMAKE_SKIP_INSTALL_RPATH)
 endif()
 configure_file(.cmake/weft.pc.in weft.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/weft.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+
+if(TARGET weft::json)
+    install(TARGETS weft_json_static weft_json_shared EXPORT weft-json-targets)
+    install(FILES include/weft/json.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/weft")
+    install(EXPORT weft-json-targets NAMESPACE weft:: DESTINATION "${package_dir}")
+    install(FILES .cmake/weft-json-dependencies.cmake DESTINATION "${package_dir}")
+    configure_file(.cmake/weft-json.pc.in weft-json.pc @ONLY)
+    install(FILES "${PROJECT_BINARY_DIR}/weft-json.pc"
+            DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+endif()

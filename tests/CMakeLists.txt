@@ -4,7 +4,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(criterion IMPORTED_TARGET criterion)
 pkg_check_modules(jansson IMPORTED_TARGET jansson)
-if(NOT criterion_FOUND OR NOT jansson_FOUND)
+if(NOT criterion_FOUND OR NOT jansson_FOUND OR NOT TARGET weft::json)
     message(FATAL_ERROR "The tests need Criterion and jansson: install libcriterion-dev and "
                         "libjansson-dev, or pass -DBUILD_TESTING=OFF.")
 endif()
@@ -47,6 +47,9 @@ function(weft_add_suite source)
     string(MAKE_C_IDENTIFIER "${name}_test" target)
     add_executable(${target} "${source}")
     target_link_libraries(${target} PRIVATE ${helpers})
+    if(name MATCHES "^core/json/|/json_memory$")
+        target_link_libraries(${target} PRIVATE weft::json_static)
+    endif()
     # CTest runs suites side by side, and many tests start threads of their own.
     weft_add_test(${name} suite ${target} --jobs=1)
     # Criterion is content with a suite that holds no test.
@@ -71,9 +74,18 @@ file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}
 weft_suite_needs(scheduler/report/browser_test.c WEFT_CHROMIUM chromium chromium-browser)
 weft_suite_needs(scheduler/report/graphviz_test.c WEFT_DOT dot)
 weft_suite_needs(scheduler/report/locale_test.c WEFT_LOCALEDEF localedef)
+weft_suite_needs(core/json/locale_test.c WEFT_LOCALEDEF localedef)
 foreach(source IN LISTS suites)
     weft_add_suite("${source}")
 endforeach()
+if(WEFT_LOCALEDEF)
+    # Few machines have a locale with a decimal comma, so this compiles the least that makes one.
+    # localedef warns of each category that is missing.
+    execute_process(ERROR_QUIET WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/support/comma" COMMAND
+        "${WEFT_LOCALEDEF}" -c -f ./characters -i ./numbers "${CMAKE_CURRENT_BINARY_DIR}/comma")
+endif()
+set_property(SOURCE support/comma.c PROPERTY COMPILE_DEFINITIONS
+    WEFT_LOCALE_PATH="${CMAKE_CURRENT_BINARY_DIR}")
 if(WEFT_CHROMIUM)
     target_compile_definitions(scheduler_report_browser_test PRIVATE
         WEFT_CHROMIUM_PATH="${WEFT_CHROMIUM}"
@@ -95,6 +107,11 @@ endforeach()
 set(run weft-stress battle --entities 3000 --frames 20 --threads 3 --shake 1)
 weft_add_test(programs/battle_profiled program ${run} --profile)
 weft_add_test(programs/battle_verified program ${run} --verify)
+# A frame of this scene takes the square of its entities.
+set(run weft-stress nbody --entities 400 --frames 20)
+weft_add_test(programs/nbody program ${run} --threads 2)
+weft_add_test(programs/nbody_shaken program ${run} --threads 8 --shake 1)
+weft_add_test(programs/nbody_profiled program ${run} --threads 3 --shake 1 --profile)
 add_custom_target(test_programs)
 add_dependencies(test_programs torture weft-stress examples)
 
@@ -118,7 +135,7 @@ if(NOT WEFT_SPIN)
 endif()
 
 if(WEFT_INSTALL)
-    foreach(case IN ITEMS find_package subproject pkg_config gxx clangxx tool symbols)
+    foreach(case IN ITEMS find_package subproject no_jansson pkg_config gxx clangxx tool symbols)
         weft_add_test(install/${case} install
             bash "${CMAKE_CURRENT_SOURCE_DIR}/install/check_install.sh"
             ${case} "${PROJECT_BINARY_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/install")

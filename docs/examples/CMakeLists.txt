@@ -5,6 +5,9 @@ foreach(source IN LISTS examples)
     cmake_path(GET source STEM name)
     add_executable(${name} "${source}")
     target_link_libraries(${name} PRIVATE weft::weft)
+    if(name MATCHES "^timer_")
+        target_link_libraries(${name} PRIVATE weft::json)
+    endif()
     add_dependencies(examples ${name})
     add_test(NAME examples/${name} COMMAND
         bash -o pipefail -c [["$0" | diff -u "$1" -]]

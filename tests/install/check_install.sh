@@ -5,7 +5,7 @@ set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
 source_dir=$(cd "$here/../.." && pwd)
-example=$source_dir/docs/examples/first_program
+examples=$source_dir/docs/examples
 case_name=$1 build_dir=$2 scratch=$3/$1
 prefix=$scratch/moved
 strict=(-Wall -Wextra -Wpedantic -Werror)
@@ -23,54 +23,86 @@ install_weft() {
     export PKG_CONFIG_PATH
 }
 
-# check_example PROGRAM static|shared
+# check_example PROGRAM static|shared EXAMPLE
 check_example() {
     local linked=static
-    if [[ $(readelf -d "$1") == *libweft.so* ]]; then linked=shared; fi
+    if [[ $(readelf -d "$1") == *libweft*.so* ]]; then linked=shared; fi
     [[ $linked == "$2" ]] || fail "$1 has the $linked library, and should have the $2 one"
-    "$1" | diff -u "$example.expected" -
+    "$1" | diff -u "$examples/$3.expected" -
 }
+
+configure_consumer() { cmake -S "$here" -B "$scratch/consumer" "$@"; }
 
 # check_consumer KIND CMAKE_ARGUMENT..., where KIND is what weft::weft should stand for.
 check_consumer() {
-    cmake -S "$here" -B "$scratch/consumer" "${@:2}"
+    configure_consumer "${@:2}"
     cmake --build "$scratch/consumer"
-    check_example "$scratch/consumer/with_weft" "$1"
-    check_example "$scratch/consumer/with_static" static
-    check_example "$scratch/consumer/with_shared" shared
+    check_example "$scratch/consumer/with_weft" "$1" first_program
+    check_example "$scratch/consumer/with_static" static first_program
+    check_example "$scratch/consumer/with_shared" shared first_program
+}
+
+# check_json_consumer KIND, after check_consumer.
+check_json_consumer() {
+    check_example "$scratch/consumer/with_json" "$1" timer_split
+    check_example "$scratch/consumer/with_json_static" static timer_split
+    check_example "$scratch/consumer/with_json_shared" shared timer_split
 }
 
 case_find_package() {
     install_weft
-    check_consumer static -DCMAKE_PREFIX_PATH="$prefix"
+    check_consumer static -DCMAKE_PREFIX_PATH="$prefix" -DCOMPONENTS=json
+    check_json_consumer static
     check_consumer shared -DBUILD_SHARED_LIBS=ON
+    check_json_consumer shared
 }
 
 case_subproject() {
     check_consumer static -DWEFT_SOURCE_DIR="$source_dir"
+    check_json_consumer static
+}
+
+# Weft configures without jansson, and an installed one serves those who do not ask for JSON.
+case_no_jansson() {
+    local hidden=-DWEFT_JANSSON_LIBRARY=OFF
+    cmake -S "$source_dir" -B "$scratch/weft" -DBUILD_TESTING=OFF $hidden >"$scratch/log"
+    grep 'weft::json is left out' "$scratch/log"
+    install_weft
+    check_consumer static -DCMAKE_PREFIX_PATH="$prefix" $hidden
+    if configure_consumer -DCOMPONENTS=json 2>"$scratch/errors"; then
+        fail "the component json was found without jansson"
+    fi
+    grep libjansson-dev "$scratch/errors"
 }
 
 # Leaves pkg-config's answer in `flags`. It escapes spaces with backslashes.
 ask_pkg_config() {
     local answer
-    answer=$(pkg-config "$@" weft)
+    answer=$(pkg-config "$@")
     # shellcheck disable=SC2162
     read -a flags <<<"$answer"
     # Packages for /usr have no run path, and count on the loader's own.
     if [[ $answer != *-rpath* ]]; then export LD_LIBRARY_PATH=${PKG_CONFIG_PATH%/*}; fi
 }
 
+# check_pkg_config COMPILER PACKAGE EXAMPLE
+check_pkg_config() {
+    local compile=("$1" -std=c11 "${strict[@]}" "$examples/$3.c")
+    ask_pkg_config --cflags --libs "$2"
+    "${compile[@]}" "${flags[@]}" -o "$scratch/shared"
+    check_example "$scratch/shared" shared "$3"
+    ask_pkg_config --cflags --libs --static "$2"
+    flags=("${flags[@]/#-lweft-json/-l:libweft-json.a}")
+    "${compile[@]}" "${flags[@]/#-lweft/-l:libweft.a}" -o "$scratch/static"
+    check_example "$scratch/static" static "$3"
+}
+
 case_pkg_config() {
     install_weft
     for compiler in "${CC:-cc}" clang; do
         command -v "$compiler" || continue
-        ask_pkg_config --cflags --libs
-        "$compiler" -std=c11 "${strict[@]}" "$example.c" "${flags[@]}" -o "$scratch/shared"
-        check_example "$scratch/shared" shared
-        ask_pkg_config --cflags --libs --static
-        "$compiler" -std=c11 "${strict[@]}" "$example.c" "${flags[@]/#-lweft/-l:libweft.a}" \
-            -o "$scratch/static"
-        check_example "$scratch/static" static
+        check_pkg_config "$compiler" weft first_program
+        check_pkg_config "$compiler" weft-json timer_split
     done
 }
 
@@ -87,7 +119,7 @@ check_cpp() {
     command -v "$1" || exit 77 # CTest reports a skip.
     install_weft
     check_every_macro_is_used
-    ask_pkg_config --cflags --libs
+    ask_pkg_config --cflags --libs weft-json
     local program compile=("$1" -std=c++17 "${strict[@]}")
     for program in "${cpp_programs[@]}"; do
         "${compile[@]}" "$program" "${flags[@]}" -o "$scratch/program"
@@ -108,12 +140,21 @@ case_tool() {
     "$prefix/bin/weft-stress" life --json | grep '"population": 116'
 }
 
-# The shared library exports the functions of the headers, and nothing else.
+# check_exports LIBRARY HEADER...
+check_exports() {
+    diff -u <(grep -h '^WEFT_API_' "${@:2}" | grep -o 'weft_[a-z0-9_]*(' | tr -d '(' | sort) \
+        <(nm -D --defined-only "$1" | awk '{print $3}' | sort)
+}
+
+# Each shared library exports the functions of its headers and nothing else, and only the one for
+# JSON needs jansson.
 case_symbols() {
     install_weft
-    diff -u <(grep -h '^WEFT_API_' "$prefix"/include/weft/*.h | grep -o 'weft_[a-z0-9_]*(' |
-        tr -d '(' | sort) \
-        <(nm -D --defined-only "${PKG_CONFIG_PATH%/*}/libweft.so" | awk '{print $3}' | sort)
+    local libraries=${PKG_CONFIG_PATH%/*}
+    mv "$prefix/include/weft/json.h" "$scratch"
+    check_exports "$libraries/libweft.so" "$prefix"/include/weft/*.h
+    check_exports "$libraries/libweft-json.so" "$scratch/json.h"
+    [[ $(readelf -d "$libraries/libweft.so") != *jansson* ]] || fail "libweft.so needs jansson"
 }
 
 rm -rf "$scratch"

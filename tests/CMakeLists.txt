@@ -95,7 +95,7 @@ target_compile_definitions(stress_tool_test PRIVATE WEFT_STRESS_PATH="$<TARGET_F
 add_dependencies(stress_tool_test weft-stress)
 
 # Criterion cannot run under ThreadSanitizer, so the label "program" marks what can.
-add_executable(torture scheduler/pool/torture.c)
+add_executable(torture scheduler/pool/torture.c scheduler/pool/hosts.c)
 target_link_libraries(torture PRIVATE test_base)
 weft_add_test(scheduler/pool/torture program torture)
 weft_add_test(programs/model program weft-stress model --programs 40)

@@ -1,6 +1,5 @@
 /* The recursion here ends, since a sound descriptor nests no deeper than WEFT_MAX_DEPTH. */
 /* NOLINTBEGIN(misc-no-recursion) */
-#include "core/fields.h"
 #include "core/json/document.h"
 #include "core/json/numbers.h"
 #include "core/json/walk.h"
@@ -141,7 +140,7 @@ static bool read_element(const reader *reader, item item, const weft_field *fiel
 
 static bool read_field(const reader *reader, item whole, const weft_field *field) {
     const size_t size = wf_element_size(field);
-    const size_t count = field->size / size;
+    const size_t count = wf_element_count(field);
     if (count == 1) return read_element(reader, whole, field);
     if (json_array_size(whole.node) != count) {
         char needed[PHRASE_SIZE];

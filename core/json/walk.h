@@ -2,15 +2,19 @@
 #ifndef WF_JSON_WALK_H
 #define WF_JSON_WALK_H
 
+#include "core/fields.h"
 #include "core/json/problem.h"
-
-#include <weft/type.h>
 
 /* reader.c. On false, `value` may be half updated. */
 bool wf_walk_read(const weft_type *type, void *value, const char *text, wf_problem *problem);
 
 /* writer.c. It leaves the sink open. */
 bool wf_walk_write(const weft_type *type, const void *value, wf_sink *sink, wf_problem *problem);
+
+static inline size_t wf_element_count(const weft_field *field) {
+    const size_t size = wf_element_size(field);
+    return size ? field->size / size : 0;
+}
 
 static inline bool wf_is_signed(weft_kind kind) {
     return kind == WEFT_KIND_I8 || kind == WEFT_KIND_I16 || kind == WEFT_KIND_I32 ||

@@ -1,7 +1,6 @@
 /* Whatever this writes, reader.c takes back: what it would refuse is refused here already.
  * The recursion ends, since a sound descriptor nests no deeper than WEFT_MAX_DEPTH. */
 /* NOLINTBEGIN(misc-no-recursion) */
-#include "core/fields.h"
 #include "core/json/document.h"
 #include "core/json/numbers.h"
 #include "core/json/tokens.h"
@@ -75,8 +74,9 @@ static bool write_element(const writer *writer, item item, const weft_field *fie
 
 static bool write_field(const writer *writer, item whole, const weft_field *field) {
     const size_t size = wf_element_size(field);
-    if (size == field->size) return write_element(writer, whole, field);
-    for (size_t i = 0; i < field->size / size; i++) {
+    const size_t count = wf_element_count(field);
+    if (count == 1) return write_element(writer, whole, field);
+    for (size_t i = 0; i < count; i++) {
         const wf_path path = {whole.path, .index = i};
         put(writer, i ? "," : "[");
         if (!write_element(writer, (item){whole.place + i * size, &path}, field)) return false;

@@ -23,8 +23,8 @@ weft_status wf_brackets_attach(weft_world *world, const char *subject, const wf_
 void wf_brackets_detach(weft_world *world, wf_system *system);
 
 /* Each system's `chunk_count` and `row_count` are those of the stage that is to run. False, with
- * nothing reported, if there is no memory. The stage may fail to begin even after true, and then
- * there is no settlement. */
+ * nothing reported, if there is no memory. The settlement follows even then, and
+ * also if the stage fails to begin. */
 bool wf_brackets_prepare(weft_world *world, const wf_graph *graph);
 void wf_brackets_open(wf_seat *seat, wf_system *system);
 void wf_brackets_close(wf_seat *seat, wf_system *system);

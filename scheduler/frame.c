@@ -123,7 +123,10 @@ static bool run_exclusive(weft_schedule *schedule, const wf_graph *graph) {
     wf_system *system = graph->systems[0];
     if (!system->info.enabled) return true;
     system->chunk_count = 1;
-    if (!prepare_brackets(schedule, graph)) return false;
+    if (!prepare_brackets(schedule, graph)) {
+        settle_brackets(schedule, graph);
+        return false;
+    }
     if (system->opens) run_bracket(schedule, system, WEFT_TASK_OPENING);
     begin_task(schedule, WEFT_TASK_SYSTEM, system);
     wf_system_enter(system);
@@ -136,14 +139,15 @@ static bool run_exclusive(weft_schedule *schedule, const wf_graph *graph) {
 }
 
 static bool run_shared(weft_schedule *schedule, wf_stage *stage) {
-    if (!wf_stages_regraph(schedule) || !update_plan(schedule, stage) ||
-        !prepare_brackets(schedule, &stage->graph) ||
-        !wf_stage_begin(schedule->world, stage->plan.lane_count))
-        return false;
-    run_plan(schedule, stage);
-    wf_stage_end(schedule->world);
+    if (!wf_stages_regraph(schedule) || !update_plan(schedule, stage)) return false;
+    const bool begun = prepare_brackets(schedule, &stage->graph) &&
+                       wf_stage_begin(schedule->world, stage->plan.lane_count);
+    if (begun) {
+        run_plan(schedule, stage);
+        wf_stage_end(schedule->world);
+    }
     settle_brackets(schedule, &stage->graph);
-    return true;
+    return begun;
 }
 
 static bool run_stage(weft_schedule *schedule, wf_stage *stage) {

@@ -39,7 +39,7 @@ weft_status wf_schedule_destroy(weft_schedule *schedule) {
     wf_order_release(&schedule->order, &world->allocator);
     wf_roster_release(&schedule->roster, world);
     wf_layers_release(&schedule->layers, &world->allocator);
-    weft_pool_destroy(schedule->pool);
+    wf_pool_release(schedule->pool);
     wf_free(&world->allocator, schedule, sizeof *schedule);
     return status;
 }

@@ -79,7 +79,7 @@ typedef struct weft_system_info {
     bool enabled;
     /** Why its chunks run one at a time, as in "writes the resource Score". NULL if they do not. */
     const char *serial_reason;
-    uint64_t commands_queued;  /**< In all runs so far. */
+    uint64_t commands_queued;  /**< Those that have reached a flush, in all runs so far. */
     uint64_t commands_dropped; /**< Of those, the ones that named a dead or dying entity. */
     void *context;
     const weft_meta *meta;   /**< Resolved, as by weft_type_meta. NULL if it has none. */

@@ -20,6 +20,14 @@ static const char *list_types(wf_heap *heap, const wf_archetype *archetype) {
     return list;
 }
 
+/* Without the padding of split types. */
+static size_t stored_row_size(const wf_archetype *archetype) {
+    size_t size = sizeof(weft_entity);
+    for (size_t i = 0; i < archetype->array_count; i++)
+        size += archetype->columns[i].size;
+    return size;
+}
+
 static int compare_sizes(const void *left, const void *right) {
     const weft_archetype_profile *a = left;
     const weft_archetype_profile *b = right;
@@ -35,7 +43,7 @@ void wf_take_census(weft_profile *profile, wf_heap *heap, const weft_world *worl
     for (size_t i = 0; i < count; i++) {
         const wf_archetype *archetype = world->catalog.all.items[i];
         census[i] = (weft_archetype_profile){list_types(heap, archetype), archetype->count,
-                                             archetype->count * archetype->row_size,
+                                             archetype->count * stored_row_size(archetype),
                                              wf_archetype_reserved_bytes(archetype)};
     }
     wf_sort(census, count, sizeof *census, compare_sizes);

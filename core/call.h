@@ -48,6 +48,14 @@ extern const wf_match wf_no_match;
 extern const weft_query wf_no_query;
 #define WF_NO_ROWS ((wf_rows){.query = &wf_no_query, .match = &wf_no_match})
 
+/* Where a call lies in a system that runs in waves, whose chunks have several. All false in any
+ * other. */
+typedef struct wf_wave_call {
+    bool in_wave;
+    bool begins_tile;
+    bool is_last; /* Of all the system's. */
+} wf_wave_call;
+
 /* What lies behind a view. */
 typedef struct wf_call {
     weft_view view;
@@ -58,6 +66,7 @@ typedef struct wf_call {
     const struct wf_call *outer; /* The call that weft_view_each was given, or NULL. */
     weft_commands commands;      /* Those of the view, in a system's own call. */
     wf_pass pass;
+    wf_wave_call wave;
     wf_binding_set *unchanged; /* Where weft_unchanged leaves its word, or NULL. */
 } wf_call;
 

@@ -14,6 +14,7 @@
 #include "scheduler/jobs.h"
 #include "scheduler/pace.h"
 #include "scheduler/pair_system.h"
+#include "scheduler/waves.h"
 
 enum { FOLLOWERS_WORTH_SHARING = 8 };
 
@@ -62,13 +63,18 @@ __attribute__((noinline)) static void call_chunks(shift *work, const wf_step *st
     }
 }
 
-__attribute__((noinline)) static void call_pairs(shift *work, const wf_step *step) {
+__attribute__((noinline)) static void call_tile(shift *work, const wf_step *step) {
     const wf_system *system = step->system;
-    const size_t rows = wf_pair_tile_rows(&system->pairs->pairing, step->tile);
+    const bool paired = step->kind == WF_PAIR_TILE;
+    const size_t rows =
+        paired ? wf_pair_tile_rows(&system->pairs->pairing, step->tile) : step->rows.count;
     const weft_task task = wf_task_of_system(system, work->worker, rows);
     if (work->watch.recorder) wf_stopwatch_begin(&work->watch, &task);
     wf_call_number(&work->seat->call, 0, 0);
-    wf_call_pair_tile(work->seat, system, step->tile, step->first_chunk);
+    if (paired)
+        wf_call_pair_tile(work->seat, system, step->tile, step->first_chunk);
+    else
+        wf_call_wave_tile(work->seat, system, step->first_chunk);
     if (work->watch.recorder) wf_stopwatch_end(&work->watch, &task, wf_step_place(step));
 }
 
@@ -112,7 +118,7 @@ static void run_steps(shift *work, const wf_step *steps, size_t count) {
         const wf_system *system = step->system;
         if (WF_UNLIKELY(!system->info.enabled || !step->chunk_count)) continue;
         if (WF_UNLIKELY(step->kind != WF_CHUNKS))
-            (wf_is_bracket(step) ? call_bracket : call_pairs)(work, step);
+            (wf_is_bracket(step) ? call_bracket : call_tile)(work, step);
         else if (WF_LIKELY(step->chunk_count == 1 && !recording))
             call_chunk(seat, system, &step->rows, step->first_chunk, step->rows_before);
         else

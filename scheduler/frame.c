@@ -4,6 +4,7 @@
 #include "scheduler/dispatch.h"
 #include "scheduler/jobs.h"
 #include "scheduler/lifecycle.h"
+#include "scheduler/waves.h"
 
 /* A row takes a flush some ten nanoseconds. */
 enum { FLUSH_ROWS_PER_JOB = 2048, SHAKEN_FLUSH_ROWS_PER_JOB = 8 };
@@ -56,7 +57,20 @@ static bool sync_point(weft_schedule *schedule, size_t index) {
     return true;
 }
 
+static bool update_waves(const weft_schedule *schedule, const wf_graph *graph) {
+    for (size_t i = 0; i < graph->system_count; i++) {
+        const wf_system *system = graph->systems[i];
+        if (!system->waves || wf_waves_are_current(system)) continue;
+        begin_task(schedule, WEFT_TASK_PLAN, NULL);
+        const bool updated = wf_waves_update(system);
+        end_task(schedule, WEFT_TASK_PLAN, NULL);
+        if (!updated) return false;
+    }
+    return true;
+}
+
 static bool update_plan(weft_schedule *schedule, wf_stage *stage) {
+    if (stage->graph.has_waves && !update_waves(schedule, &stage->graph)) return false;
     if (wf_plan_fits(&stage->plan, &stage->graph, schedule->world)) return true;
     begin_task(schedule, WEFT_TASK_PLAN, NULL);
     const bool built = wf_plan_build(&stage->plan, &stage->graph, schedule->world,

@@ -44,8 +44,9 @@ static bool claim_term(builder *build, uint32_t system, const wf_term *term) {
     if (term->reach == WF_SENT) return add_claim(build, (claim){events, NULL, SENDING, system});
     if (term->reach == WF_RECEIVED || term->reach == WF_INBOX)
         return add_claim(build, (claim){events, NULL, READING, system});
-    /* Each row of a pair system meets all the others, so no block of it can go ahead. */
-    if (term->reach == WF_OWN_ROWS && !build->graph->systems[system]->pairs)
+    /* Each row of a pair system meets all the others, and waves cross all blocks, so no block of
+     * either can go ahead. */
+    if (term->reach == WF_OWN_ROWS && wf_blockwise_query(build->graph->systems[system]))
         return add_claim(build,
                          (claim){term->writes ? writers : readers, NULL, ON_OWN_ROWS, system});
     if (wf_term_names_resource(term))
@@ -175,6 +176,7 @@ bool wf_graph_build(wf_graph *graph, const weft_allocator *allocator,
     for (size_t i = 0; i < graph->system_count; i++) {
         WF_PUT(&graph->nodes, (wf_node){0});
         if (graph->systems[i]->pairs) graph->has_pairs = true;
+        if (graph->systems[i]->waves) graph->has_waves = true;
         if (graph->systems[i]->prepares) graph->prepares = true;
     }
     builder build = {.graph = graph, .allocator = allocator};

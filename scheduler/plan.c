@@ -4,6 +4,7 @@
 #include "scheduler/pace.h"
 #include "scheduler/pair_system.h"
 #include "scheduler/planner.h"
+#include "scheduler/waves.h"
 
 enum { PARTS_PER_THREAD = 16, MOST_PREFETCH_BYTES = 64 << 10 };
 
@@ -17,7 +18,8 @@ static uint64_t refresh_queries(const wf_graph *graph) {
             wf_pair_system_refresh(system->pairs);
             versions += system->pairs->version;
         }
-        if (!system->query) continue;
+        if (system->waves) versions += system->waves->version;
+        if (!wf_blockwise_query(system)) continue;
         wf_query_refresh(system->query);
         versions += system->query->version;
     }
@@ -38,13 +40,14 @@ static void fit_step(wf_step *step, const wf_plan *plan) {
     wf_system *system = step->system;
     step->chunk_count = 1;
     if (wf_is_bracket(step)) return;
-    if (system->query) {
+    if (wf_blockwise_query(system)) {
         const size_t end = wf_min(step->end, plan->extents.items[step->extent].count);
         step->rows.count = end > step->rows.first ? (uint32_t)end - step->rows.first : 0;
         step->chunk_count =
             step->rows.count ? (uint16_t)wf_chunk_count(step->rows.count, system->grain) : 0;
     }
     step->first_chunk = (uint32_t)system->chunk_count;
+    if (system->waves) step->rows.count = system->waves->tiles.items[step->first_chunk].rows;
     system->chunk_count += step->chunk_count;
     step->rows_before = (uint32_t)system->row_count;
     system->row_count += step->rows.count;
@@ -72,7 +75,7 @@ static void fit_steps(wf_plan *plan, const wf_graph *graph) {
 }
 
 static bool refit(wf_plan *plan, const wf_graph *graph) {
-    bool changed = graph->has_pairs; /* Their rows are in no extent. */
+    bool changed = graph->has_pairs || graph->has_waves; /* Their rows are in no extent. */
     for (size_t i = 0; i < plan->extents.count; i++) {
         wf_extent *extent = &plan->extents.items[i];
         if (!extent_holds(extent)) return false;
@@ -87,10 +90,12 @@ static bool refit(wf_plan *plan, const wf_graph *graph) {
 }
 
 bool wf_plan_fits(wf_plan *plan, const wf_graph *graph, const weft_world *world) {
-    if (plan->built && plan->catalog_version == world->catalog.version) return true;
+    const uint64_t version =
+        graph->has_waves ? wf_waves_world_version(world) : world->catalog.version;
+    if (plan->built && plan->world_version == version) return true;
     const uint64_t versions = refresh_queries(graph);
     plan->built = plan->built && plan->query_versions == versions && refit(plan, graph);
-    plan->catalog_version = world->catalog.version;
+    plan->world_version = version;
     plan->query_versions = versions;
     return plan->built;
 }
@@ -183,7 +188,7 @@ static void order_steps(wf_planner *planner) {
 static void plan_prefetching(wf_plan *plan) {
     for (const wf_step *step = plan->steps.items; step < plan->steps.items + plan->steps.count;
          step++) {
-        if (!step->system->query || wf_is_bracket(step)) continue;
+        if (!step->system->query || step->kind != WF_CHUNKS) continue;
         wf_extent *extent = &plan->extents.items[step->extent];
         const size_t size = extent->archetype->segment_size;
         size_t used = extent->prefetch_size;

@@ -14,6 +14,7 @@
 typedef enum wf_step_kind {
     WF_CHUNKS, /* Consecutive ones in one block, or the one call of a `run` system. */
     WF_PAIR_TILE,
+    WF_WAVE_TILE, /* The one whose index is its `first_chunk`. */
     WF_OPENING,
     WF_CLOSING
 } wf_step_kind;
@@ -92,15 +93,16 @@ typedef struct wf_plan {
     double task_ns;     /* The most that was thought worth grouping into one task. */
     double span_ns;     /* Of the longest chain. */
     bool built;
-    bool timed; /* Whether measured times shaped it. */
-    uint64_t catalog_version;
+    bool timed;              /* Whether measured times shaped it. */
+    uint64_t world_version;  /* Of its rows and, if the stage has waves, its links. */
     uint64_t query_versions; /* Their sum. */
 } wf_plan;
 
 /* Scratch memory for building plans. */
 typedef struct wf_planner wf_planner;
 
-/* Refreshes the stage's queries, and says whether the plan still fits their rows. */
+/* Refreshes the stage's queries, and says whether the plan still fits their rows. Its systems'
+ * waves must be current. */
 bool wf_plan_fits(wf_plan *plan, const wf_graph *graph, const weft_world *world);
 /* In place of a number of threads: a plan in which no task has more than one step. */
 #define WF_UNGROUPED 0

@@ -4,6 +4,7 @@
 #include "core/world.h"
 #include "scheduler/pace.h"
 #include "scheduler/pair_system.h"
+#include "scheduler/waves.h"
 
 /* The most that a plan can have of each. */
 typedef struct bounds {
@@ -21,6 +22,10 @@ static double add_system(bounds *most, const wf_system *system, size_t most_part
     if (system->pairs) {
         most->steps += system->pairs->tile_count;
         return system->pairs->units;
+    }
+    if (system->waves) {
+        most->steps += system->waves->tiles.count;
+        return wf_units(system->waves->row_count, system->waves->tiles.count);
     }
     if (!query) {
         most->steps++;
@@ -55,12 +60,13 @@ static bool reserve(wf_planner *planner, const weft_allocator *allocator, bounds
     const wf_graph *graph = planner->graph;
     wf_plan *plan = planner->plan;
     /* Beside those with steps: the start, a gate and an end for each node, a fork and a join for
-     * each visit in parts. */
+     * each visit in parts, and a join for each wave. */
     const uint64_t parted = most.steps - most.visits;
     const uint64_t tasks = most.steps + 1 + 2 * graph->nodes.count + 2 * parted;
     /* A use waits for a writer, and may be waited for as a reader. A visit has a gate, an end and a
      * serial order; a part has its fork and its join; a tile of pairs has a task or the gate before
-     * it, and may have the end after it, for each of two bands; any task may follow the start. */
+     * it, and may have the end after it, for each of two bands, and a tile of a wave likewise for
+     * one; any task may follow the start. */
     const uint64_t edges = 2 * most.uses + 3 * most.visits + 4 * parted + tasks +
                            graph->nodes.count + graph->edges.count;
     const size_t extents = (size_t)wf_min((size_t)most.matches, archetypes);

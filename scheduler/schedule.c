@@ -4,6 +4,7 @@
 #include "scheduler/jobs.h"
 #include "scheduler/lifecycle.h"
 #include "scheduler/profile/profiler.h"
+#include "scheduler/waves.h"
 
 #include <stdio.h>
 
@@ -12,6 +13,8 @@ static void trim(wf_attachment *attachment) {
     const weft_allocator *allocator = &schedule->world->allocator;
     for (size_t i = 0; i < schedule->stages.count; i++)
         wf_stage_drop_plans(&schedule->stages.items[i], allocator);
+    for (size_t i = 0; i < schedule->roster.all.count; i++)
+        wf_waves_trim(schedule->roster.all.items[i]->waves, allocator);
     wf_planner_destroy(schedule->planner, allocator);
     schedule->planner = NULL;
 }

@@ -5,6 +5,7 @@
 #include "scheduler/brackets.h"
 #include "scheduler/pair_system.h"
 #include "scheduler/schedule.h"
+#include "scheduler/waves.h"
 
 #include <stdio.h>
 
@@ -267,6 +268,7 @@ weft_status wf_system_create(weft_schedule *schedule, const char *call,
     wf_meta_free(&world->allocator, made.meta);
     if (status != WEFT_OK) return status;
     status = wf_pair_system_create(world, made.subject, desc->pairs, *created);
+    if (status == WEFT_OK) status = wf_waves_create(world, made.subject, *created);
     if (status == WEFT_OK) status = check_parallel(&made, *created);
     if (status == WEFT_OK) status = wf_brackets_attach(world, made.subject, &made.own, *created);
     if (status != WEFT_OK) wf_system_destroy(world, *created);
@@ -278,6 +280,7 @@ void wf_system_destroy(weft_world *world, wf_system *system) {
     wf_brackets_detach(world, system);
     wf_query_let_go(system->query);
     wf_pair_system_destroy(world, system->pairs);
+    wf_waves_destroy(system->waves, &world->allocator);
     for (size_t i = 0; i < system->actor.query_count; i++)
         wf_query_let_go(system->queries[i]);
     wf_meta_free(&world->allocator, system->meta);

@@ -25,6 +25,7 @@ typedef struct wf_system {
 
     weft_query *query;            /* NULL in a `run` system. */
     struct wf_pair_system *pairs; /* NULL unless it is a pair system, which has no `query`. */
+    struct wf_waves *waves;       /* NULL unless it reads its parents' values. */
     bool main_thread;
     bool claims_context;
     bool claims_ids;   /* It takes its turn at an id provider that is not concurrent. */
@@ -47,6 +48,11 @@ typedef struct wf_system {
     wf_cost cost;
     size_t record_size; /* Its terms and texts follow it. */
 } wf_system;
+
+/* Its query, if it meets other systems block by block; otherwise NULL. */
+static inline const weft_query *wf_blockwise_query(const wf_system *system) {
+    return system->waves ? NULL : system->query;
+}
 
 static inline bool wf_system_is_serial(const wf_system *system) {
     return system->info.serial_reason;

@@ -5,6 +5,7 @@
 #include "scheduler/pace.h"
 #include "scheduler/pair_system.h"
 #include "scheduler/planner.h"
+#include "scheduler/waves.h"
 
 /* Splitting a chain of systems moves its block between caches, so it takes more to be worth it. */
 enum { CHAIN_NS = 10000 };
@@ -50,7 +51,7 @@ static void add_step(wf_planner *planner, wf_step step, double cost_ns) {
     planner->notes.items[task].cost_ns += cost_ns;
 }
 
-/* Makes `task` the latest in a line of a pair system's tasks, which begins at its gate. */
+/* Makes `task` the latest in a line of a system's tasks, which begins at its gate. */
 static void join_line(wf_planner *planner, uint32_t *latest, uint32_t task) {
     add_edge(planner, *latest, task);
     *latest = task;
@@ -90,6 +91,65 @@ static void add_rounds(wf_planner *planner, wf_system *system, uint32_t epoch,
         if (latest[band] != tasks->gate) add_edge(planner, latest[band], tasks->done);
 }
 
+/* A system's waves, as far as they have been made into tasks. */
+typedef struct wave_line {
+    wf_system *system;
+    uint32_t epoch;
+    double unit_ns;
+    uint32_t latest; /* It ends after all those waves. */
+    uint32_t open;   /* The latest task, if further tiles may join it, or WF_NO_INDEX. */
+} wave_line;
+
+static double tile_cost_ns(const wave_line *line, size_t tile) {
+    return wf_units(line->system->waves->tiles.items[tile].rows, 1) * line->unit_ns;
+}
+
+/* Returns whether it began a task for the tile, as the open one would cost more than `most_ns`. */
+static bool add_wave_tile(wf_planner *planner, wave_line *line, size_t tile, double most_ns) {
+    const double cost_ns = tile_cost_ns(line, tile);
+    const bool begins =
+        line->open == WF_NO_INDEX || planner->notes.items[line->open].cost_ns + cost_ns > most_ns;
+    if (begins) line->open = add_task(planner, line->epoch, line->system->main_thread);
+    add_step(planner, (wf_step){.system = line->system, .rows = WF_NO_ROWS, .kind = WF_WAVE_TILE},
+             cost_ns);
+    return begins;
+}
+
+static void share_wave(wf_planner *planner, wave_line *line, size_t first, size_t end) {
+    const uint32_t join = add_task(planner, 0, false);
+    line->open = WF_NO_INDEX;
+    for (size_t tile = first; tile < end; tile++) {
+        if (!add_wave_tile(planner, line, tile, planner->plan->task_ns)) continue;
+        add_edge(planner, line->latest, line->open);
+        add_edge(planner, line->open, join);
+    }
+    line->latest = join;
+    line->open = WF_NO_INDEX;
+}
+
+/* Waves that are not worth sharing run on in one task, so a deep chain costs few handovers. */
+static void add_waves(wf_planner *planner, wf_system *system, uint32_t epoch,
+                      const wf_node_tasks *tasks) {
+    const wf_waves *waves = system->waves;
+    const double cheap_ns = 2 * planner->plan->task_ns;
+    wave_line line = {system, epoch, tasks->unit_ns, tasks->gate, WF_NO_INDEX};
+    for (size_t wave = 0; wave < waves->ends.count; wave++) {
+        const size_t first = wave ? waves->ends.items[wave - 1] : 0;
+        const size_t end = waves->ends.items[wave];
+        double cost_ns = 0;
+        for (size_t tile = first; tile < end; tile++)
+            cost_ns += tile_cost_ns(&line, tile);
+        if (end - first > 1 && cost_ns > cheap_ns && !wf_system_is_serial(system)) {
+            share_wave(planner, &line, first, end);
+            continue;
+        }
+        for (size_t tile = first; tile < end; tile++)
+            if (add_wave_tile(planner, &line, tile, cheap_ns))
+                join_line(planner, &line.latest, line.open);
+    }
+    if (line.latest != tasks->gate) add_edge(planner, line.latest, tasks->done);
+}
+
 static uint32_t add_bracket(wf_planner *planner, wf_system *system, wf_step_kind kind,
                             uint32_t epoch) {
     const uint32_t task = add_task(planner, epoch, false);
@@ -115,6 +175,7 @@ static void add_node(wf_planner *planner, uint32_t index) {
         /* A system that has no rows today still passes the order on. */
         add_edge(planner, tasks->gate, tasks->done);
         if (system->pairs) add_rounds(planner, system, node->epoch, tasks);
+        if (system->waves) add_waves(planner, system, node->epoch, tasks);
         return;
     }
     const uint32_t task = add_task(planner, node->epoch, system && system->main_thread);

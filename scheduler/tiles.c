@@ -48,13 +48,13 @@ static void find_visitors(wf_planner *planner) {
     /* The widest query has most of the archetypes, and has them in order already. */
     const weft_query *widest = &wf_no_query;
     for (size_t i = 0; i < planner->graph->system_count; i++) {
-        const weft_query *query = planner->graph->systems[i]->query;
+        const weft_query *query = wf_blockwise_query(planner->graph->systems[i]);
         if (query && query->visited.count > widest->visited.count) widest = query;
     }
     add_archetypes(planner, widest);
     /* Backwards, so that each archetype's list ends up in serial order. */
     for (uint32_t i = planner->graph->system_count; i-- > 0;)
-        if (planner->graph->systems[i]->query)
+        if (wf_blockwise_query(planner->graph->systems[i]))
             add_visitors(planner, i, planner->graph->systems[i]->query);
     wf_sort_tail(planner->archetypes.items, widest->visited.count, planner->archetypes.count,
                  wf_compare_archetypes);

@@ -49,7 +49,7 @@ WEFT_API_ weft_status weft_commands_clear(weft_commands *commands);
 
 /**
  * How many commands wait: one for each entity spawned or despawned, each parent set, and each value
- * set, added or removed. For a system's view, those that this chunk has queued.
+ * set, added or removed. For a system's view, those that this call has queued.
  */
 WEFT_API_ size_t weft_commands_count(const weft_commands *commands);
 

@@ -36,6 +36,22 @@ WEFT_API_ weft_entity weft_view_parent(const weft_view *view, weft_entity entity
 WEFT_API_ weft_entity weft_view_first_child(const weft_view *view, weft_entity entity);
 WEFT_API_ weft_entity weft_view_next_sibling(const weft_view *view, weft_entity entity);
 
+/**
+ * The value that the parent of one of the view's rows has, given WEFT_READ_PARENT of the type. NULL
+ * for a row with no parent, or one that lacks the component. If the system visits that parent, it
+ * has done so already. The pointer lasts until the callback returns.
+ */
+WEFT_API_ const void *weft_parent_value(const weft_view *view, size_t row, const weft_type *type);
+
+/** The same for the field that begins at `offset`. It works for a `split` type too. */
+WEFT_API_ const void *weft_parent_value_field(const weft_view *view, size_t row,
+                                              const weft_type *type, size_t offset);
+
 WEFT_END_
+
+#define WEFT_PARENT_VALUE(view, row, T) \
+    WEFT_CAST_(const T, weft_parent_value(view, row, WEFT_TYPE(T)))
+#define WEFT_PARENT_VALUE_FIELD(view, row, T, member) \
+    WEFT_MEMBER_(const, weft_parent_value_field, T, member, view, row)
 
 #endif

@@ -115,7 +115,7 @@ static void link_stages(linker *state, const weft_schedule *schedule) {
         const wf_graph *graph = &schedule->stages.items[i].graph;
         state->earlier_stages_uses = state->uses.count;
         for (size_t k = 0; k < graph->system_count; k++)
-            if (graph->systems[k]->query) link_system(state, graph->systems[k]);
+            if (wf_blockwise_query(graph->systems[k])) link_system(state, graph->systems[k]);
     }
 }
 

@@ -43,6 +43,8 @@ static flaw type_flaw(const weft_type *type) {
     if ((align & (align - 1)) || type->size % align)
         return invalid(
             "has an alignment that is not a power of two dividing its size; use _Alignof");
+    if (!type->save != !type->load)
+        return invalid("has only one of .save and .load; set both or neither");
     if (!type->split) return (flaw){0};
     if (!wf_has_fields(type)) return invalid("is .split, but has no fields; declare them");
     if (type->size > WEFT_MAX_SPLIT_SIZE)

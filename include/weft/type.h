@@ -33,11 +33,14 @@ typedef struct weft_field {
     size_t size WEFT_ZERO_;
     weft_kind kind WEFT_ZERO_;
     /**
-     * For WEFT_KIND_STRUCT alone. Its `hash`, `to_json` and `from_json` count for this member. Its
-     * `init`, `copy` and `destroy` are for the outer type's own to call.
+     * For WEFT_KIND_STRUCT alone. Its `hash`, `to_json`, `from_json`, `save` and `load` count for
+     * this member. Its `init`, `copy` and `destroy` are for the outer type's own to call.
      */
     const struct weft_type *type WEFT_ZERO_;
 } weft_field;
+
+/** Takes the next `size` bytes of a file or a stream. False: it failed, and gets no more. */
+typedef bool weft_write_fn(const void *bytes, size_t size, void *stream);
 
 /** Where the library remembers a descriptor's key. The macros fill it in; leave it zero. */
 typedef struct weft_type_cache {
@@ -95,6 +98,19 @@ typedef struct weft_type {
      * Either way it leaves `value` fit for `destroy`.
      */
     const char *(*from_json)(void *value, const char *text, void *context)WEFT_ZERO_;
+    /** Derived data, such as a grid: snapshots, hashes and files leave its values out. */
+    bool transient WEFT_ZERO_;
+    /**
+     * Replaces the fields in a file: it hands the value to `write`, in any number of pieces. False:
+     * it failed. Set both `save` and `load`, or neither.
+     */
+    bool (*save)(const void *value, weft_write_fn *write, void *stream, void *context) WEFT_ZERO_;
+    /**
+     * Updates a default `value` from what `save` wrote, and returns NULL, or else what is wrong, in
+     * static storage. Either way it leaves `value` fit for `destroy`. The bytes come from a file:
+     * they may be anything, at any alignment.
+     */
+    const char *(*load)(void *value, const void *bytes, size_t size, void *context)WEFT_ZERO_;
 } weft_type;
 
 /** Room for a descriptor that weft_type_tagged builds. It must not be moved while in use. */

@@ -51,3 +51,16 @@ void bench_shuffle(void *values, size_t size, size_t count) {
         }
     }
 }
+
+bench_models bench_make_models(size_t count) {
+    const bench_models models = {
+        count, bench_array(count, sizeof(Matrix)), bench_array(count, sizeof(Position)),
+        bench_array(count, sizeof(Rotation)), bench_array(count, sizeof(Velocity))};
+    for (size_t i = 0; i < count; i++) {
+        models.matrix[i] = matrix_of(i);
+        models.position[i] = position_of(i);
+        models.rotation[i] = rotation_of(i);
+        models.velocity[i] = velocity_of(i);
+    }
+    return models;
+}

@@ -22,6 +22,17 @@ uint64_t bench_digest(const void *values, size_t size, size_t count);
 /** Puts the values in a random order, the same in every process. */
 void bench_shuffle(void *values, size_t size, size_t count);
 
+/** The values of `simple_insert` and `simple_iter`. */
+typedef struct bench_models {
+    size_t count;
+    Matrix *matrix;
+    Position *position;
+    Rotation *rotation;
+    Velocity *velocity;
+} bench_models;
+
+bench_models bench_make_models(size_t count);
+
 /** What `get` and its kin add to their checksum for each value that they read. */
 static inline uint64_t tally_of(float value) {
     return (uint64_t)(int64_t)value;

@@ -8,13 +8,7 @@ PEER_COMPONENTS(DECLARE)
 ecs_world_t *peer_world;
 uint32_t peer_frame;
 
-static struct {
-    size_t count;
-    Matrix *matrix;
-    Position *position;
-    Rotation *rotation;
-    Velocity *velocity;
-} models;
+static bench_models models;
 
 static ecs_entity_t new_component(ecs_size_t size, ecs_size_t alignment) {
     return ecs_component(peer_world, {.type = {.size = size, .alignment = alignment}});
@@ -73,17 +67,7 @@ uint64_t peer_checksum(void) {
 }
 
 void peer_prepare_models(size_t count) {
-    models.count = count;
-    models.matrix = bench_array(count, sizeof(Matrix));
-    models.position = bench_array(count, sizeof(Position));
-    models.rotation = bench_array(count, sizeof(Rotation));
-    models.velocity = bench_array(count, sizeof(Velocity));
-    for (size_t i = 0; i < count; i++) {
-        models.matrix[i] = matrix_of(i);
-        models.position[i] = position_of(i);
-        models.rotation[i] = rotation_of(i);
-        models.velocity[i] = velocity_of(i);
-    }
+    models = bench_make_models(count);
 }
 
 void peer_insert_models(void) {

@@ -3,6 +3,7 @@
 
 static workload_size size;
 static weft_entity *handles;
+static bench_models models;
 static uint32_t pass;
 static uint64_t tally;
 
@@ -98,9 +99,13 @@ static uint64_t refilled_checksum(void) {
     return stage_checksum();
 }
 
+static void setup_simple_insert(const workload_size *wanted) {
+    setup_empty(wanted);
+    models = bench_make_models(size.entities);
+}
+
 static void step_simple_insert(void) {
-    for (size_t i = 0; i < size.entities; i++)
-        stage_spawn_model(i);
+    stage_insert_models(&models);
 }
 
 static void add_all(void) {
@@ -165,7 +170,7 @@ const bench_play stage_change_plays[] = {
     {WORKLOAD_SPAWN, setup_full, NULL, step_spawn, stage_checksum},
     {WORKLOAD_CREATE, setup_empty, stage_renew, spawn_all, stage_checksum},
     {WORKLOAD_DESTROY, setup_empty, spawn_all, despawn_all, refilled_checksum},
-    {WORKLOAD_SIMPLE_INSERT, setup_empty, stage_renew, step_simple_insert, stage_checksum},
+    {WORKLOAD_SIMPLE_INSERT, setup_simple_insert, stage_renew, step_simple_insert, stage_checksum},
     {WORKLOAD_ADD_REMOVE, setup_add_remove, NULL, step_add_remove, add_remove_checksum},
     {WORKLOAD_GET, setup_get, NULL, step_get, get_checksum},
     {WORKLOAD_GET_ONE, setup_full, NULL, step_get, get_checksum},

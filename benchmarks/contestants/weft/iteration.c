@@ -202,8 +202,8 @@ static void setup_scheduling(const workload_size *size) {
 
 static void setup_simple_iter(const workload_size *size) {
     stage_renew();
-    for (size_t i = 0; i < size->entities; i++)
-        stage_spawn_model(i);
+    const bench_models models = bench_make_models(size->entities);
+    stage_insert_models(&models);
     query = weft_query_create(
         stage_world, &(weft_query_desc){.terms = {WEFT_WRITE(Position), WEFT_READ(Velocity)}});
 }

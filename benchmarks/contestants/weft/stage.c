@@ -40,13 +40,12 @@ void stage_run(void) {
     weft_schedule_run(schedule, FRAME_DT, &frame);
 }
 
-void stage_spawn_model(size_t i) {
-    const Matrix matrix = matrix_of(i);
-    const Position position = position_of(i);
-    const Rotation rotation = rotation_of(i);
-    const Velocity velocity = velocity_of(i);
-    WEFT_SPAWN(stage_world, WEFT_VALUE_FROM(Matrix, &matrix), WEFT_VALUE_FROM(Position, &position),
-               WEFT_VALUE_FROM(Rotation, &rotation), WEFT_VALUE_FROM(Velocity, &velocity));
+void stage_insert_models(const bench_models *models) {
+    WEFT_SPAWN_MANY(stage_world, NULL,
+                    WEFT_LOT(models->count, WEFT_ARRAY(Matrix, models->matrix),
+                             WEFT_ARRAY(Position, models->position),
+                             WEFT_ARRAY(Rotation, models->rotation),
+                             WEFT_ARRAY(Velocity, models->velocity)));
 }
 
 typedef struct column_digest {

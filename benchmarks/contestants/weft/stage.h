@@ -45,7 +45,6 @@ uint64_t stage_digest(const weft_type *type, const weft_type *with);
 /** Over the values of every component above. */
 uint64_t stage_checksum(void);
 
-/** Spawns an entity of `simple_insert` and `simple_iter`. */
-void stage_spawn_model(size_t i);
+void stage_insert_models(const bench_models *models);
 
 #endif

@@ -60,8 +60,9 @@ static weft_status bind(compiler *state, wf_clause *leaf, wf_term term) {
 
 static weft_status compile_leaf(compiler *state, wf_clause *leaf) {
     const wf_tree *tree = &state->compiled->tree;
-    const weft_status status =
-        wf_type_mention(state->world, state->subject, leaf->written, &leaf->term.type);
+    /* To send is to write, and a stage, where the callbacks are needed, cannot register. */
+    const weft_status status = (leaf->term.reach == WF_SENT ? wf_type_admit : wf_type_mention)(
+        state->world, state->subject, leaf->written, &leaf->term.type);
     if (status != WEFT_OK) return status;
     leaf->written = &leaf->term.type->own.type;
     if (aliases_earlier(tree, leaf))

@@ -32,7 +32,8 @@ weft_status wf_loop_check(const char *function, const weft_view *within, const w
 }
 
 wf_call wf_call_alone(weft_world *world, const wf_actor *actor, void *context) {
-    return (wf_call){.view = {.context = context,
+    return (wf_call){.view = {.dt = world->run.time.dt,
+                              .context = context,
                               .commands = &world->commands,
                               .world = world,
                               .clock = &world->run.time.clock},

@@ -24,7 +24,7 @@ typedef struct weft_clock {
 typedef struct weft_view {
     size_t count;                /**< Rows in this chunk; 0 in a `run` system. */
     const weft_entity *entities; /**< Their owners. */
-    float dt;                    /**< The run's; 0 in weft_query_each. */
+    float dt;                    /**< The run's; 0 outside a run. */
     void *args;                  /**< The run's. */
     void *context;               /**< The system's, or the one given with the callback. */
     weft_commands *commands;

@@ -56,6 +56,30 @@ FRAME_TEST(view_time, an_exclusive_system_and_its_loops) {
     assert_second_frame_is_timely();
 }
 
+static void loop_on_world(weft_view *view) {
+    (void)view;
+    weft_query_each(query, check_time, NULL);
+    weft_query_each_on(query, pool, 50, check_time, NULL);
+    weft_query_each_pair(query, (weft_pairing){.within = true}, check_both_sides, NULL);
+    WEFT_FOR(rows, query) check_time(rows);
+}
+
+FRAME_TEST(view_time, loops_that_are_given_no_view) {
+    populate();
+    SYSTEM(.name = "loop", .run = loop_on_world, .exclusive = true);
+    assert_second_frame_is_timely();
+}
+
+static void spawn_one(weft_view *view) {
+    WEFT_DEFER_SPAWN(view->commands, WEFT_DEFAULT(Frozen));
+}
+
+FRAME_TEST(view_time, a_hook_at_a_sync_point) {
+    cr_assert(weft_hook_create(world, &(weft_hook_desc){.name = "time", .on_add = check_time}));
+    SYSTEM(.name = "spawn", .run = spawn_one, .defers = true);
+    assert_second_frame_is_timely();
+}
+
 static void add_and_remove(weft_view *view) {
     (void)view;
     SYSTEM(.name = "guest", .run = idle, .init = check_time, .dispose = check_time);

@@ -2,7 +2,7 @@
 #include "tests/faults/starve.h"
 
 SCRIPT(bulk_calls) {
-    weft_entity ids[70];
+    weft_entity ids[70] = {0};
     const Health points[40] = {{1}, {2}};
     for (int i = 0; i < 2; i++)
         STEP(WEFT_SPAWN_MANY(world, ids, WEFT_LOT(40, WEFT_ARRAY(Health, points)),

@@ -196,6 +196,18 @@ FIXTURE_TEST(hierarchy, hooks_and_the_provider_are_told_of_each_descendant,
     make_family();
 }
 
+WORLD_TEST(hierarchy, a_group_loses_the_descendants_that_die) {
+    weft_group *group = weft_group_create(world, NULL);
+    make_family();
+    ASSERT_OK(weft_group_add(group, grandchild));
+    ASSERT_OK(weft_group_add(group, left));
+    ASSERT_OK(weft_despawn(world, middle));
+    ASSERT_EQ(weft_group_count(group), 1);
+    ASSERT_OK(weft_defer_despawn(commands, root));
+    ASSERT_OK(weft_flush(world));
+    ASSERT_EQ(weft_group_count(group), 0);
+}
+
 static void relink_at_once(weft_view *view) {
     weft_set_parent(view->world, view->entities[0], root);
 }

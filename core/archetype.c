@@ -105,6 +105,13 @@ wf_archetype *wf_archetype_create(const weft_allocator *allocator, wf_type *cons
     return archetype;
 }
 
+void wf_archetype_omit_transient(wf_archetype *archetype) {
+    for (size_t i = 0; i < archetype->array_count; i++) {
+        wf_column *column = &archetype->columns[i];
+        if (column->key && column->type->own.type.transient) column->size = 0;
+    }
+}
+
 static size_t full_rows(const wf_archetype *archetype) {
     return (size_t)archetype->row_mask + 1;
 }

@@ -127,6 +127,9 @@ static inline size_t wf_guard_size(const wf_column *column) {
 /* `types` are distinct, and sorted by name. */
 wf_archetype *wf_archetype_create(const weft_allocator *allocator, wf_type *const *types,
                                   size_t count, bool guarded);
+/* For one that has no storage yet: transient columns get no bytes. Its granules and segments keep
+ * the rows that they would have had. */
+void wf_archetype_omit_transient(wf_archetype *archetype);
 /* Its values must have been destroyed. */
 void wf_archetype_destroy(wf_archetype *archetype, const weft_allocator *allocator);
 

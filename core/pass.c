@@ -46,11 +46,13 @@ bool wf_passes_filter(const wf_call *call) {
     const size_t first = call->rows.first & ~(block - 1);
     const size_t end = wf_round_up((size_t)call->rows.first + call->rows.count, block);
     const size_t count = wf_min(end, archetype->count) - first;
+    const bool presenting = call->world->catalog.stamps.presenting;
     bool filtered = false;
     for (size_t i = 0; i < match->binding_count; i++) {
         const wf_binding *binding = &match->bindings[i];
         if (!binding->changed || !binding->column) continue;
-        if (wf_changed_since(archetype, binding->column, first, count, call->pass.since))
+        if ((presenting ? wf_changed_since : wf_written_since)(archetype, binding->column, first,
+                                                               count, call->pass.since))
             return true;
         filtered = true;
     }

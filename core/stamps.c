@@ -16,10 +16,19 @@ static size_t next_granule(const wf_archetype *archetype, size_t row) {
     return (row | (wf_granule_rows(archetype) - 1)) + 1;
 }
 
-bool wf_changed_since(const wf_archetype *archetype, const wf_column *column, size_t first,
+bool wf_written_since(const wf_archetype *archetype, const wf_column *column, size_t first,
                       size_t count, wf_stamp since) {
     for (size_t row = first; row < first + count; row = next_granule(archetype, row))
         if (load(wf_stamp_at(archetype, column, row)) > since) return true;
+    return false;
+}
+
+bool wf_changed_since(const wf_archetype *archetype, const wf_column *column, size_t first,
+                      size_t count, wf_stamp since) {
+    for (size_t row = first; row < first + count; row = next_granule(archetype, row))
+        if (load(wf_stamp_at(archetype, column, row)) > since ||
+            load(wf_restore_stamp_at(archetype, column, row)) > since)
+            return true;
     return false;
 }
 
@@ -36,15 +45,17 @@ void wf_stamp_arrival(const wf_archetype *archetype, size_t first, size_t count,
 }
 
 void wf_stamp_departure(const wf_archetype *archetype, size_t row, size_t filler, wf_stamp now) {
-    for (const wf_column *column = archetype->columns; column->key; column++)
-        raise_to(wf_stamp_at(archetype, column, row), load(wf_stamp_at(archetype, column, filler)));
+    _Atomic wf_stamp *gap = wf_granule_stamps(archetype, row);
+    const _Atomic wf_stamp *source = wf_granule_stamps(archetype, filler);
+    for (size_t i = 0; gap != source && i < 2 * wf_stamp_count(archetype); i++)
+        raise_to(&gap[i], load(&source[i]));
     raise_to(wf_stamp_at(archetype, NULL, row), now);
     raise_to(wf_stamp_at(archetype, NULL, filler), now);
 }
 
 bool wf_stamps_resize(wf_archetype *archetype, const weft_allocator *allocator, size_t rows) {
     const size_t granules = (rows + wf_granule_rows(archetype) - 1) >> archetype->granule_shift;
-    const size_t size = granules * (archetype->column_count + 1) * sizeof(wf_stamp);
+    const size_t size = granules * 2 * wf_stamp_count(archetype) * sizeof(wf_stamp);
     if (size == archetype->stamps_size) return true;
     void *stamps = size ? wf_alloc_zeroed(allocator, size) : NULL;
     if (size && !stamps) return false;

@@ -4,6 +4,10 @@
  *
  * A system's stamp is the world's `now` plus its serial position, and `now` moves only on the
  * caller, so no stamp depends on timing. A world keeps none until something asks for them.
+ *
+ * A restore rolls these stamps back together with the cursors, so that a replay skips the same
+ * blocks, but never `now`. Beside each stamp lies that of the last restore which replaced its
+ * values. Whoever is not rolled back compares the later of the two.
  */
 #ifndef WF_STAMPS_H
 #define WF_STAMPS_H
@@ -12,7 +16,9 @@
 
 typedef struct wf_stamps {
     bool on;
-    wf_stamp now; /* That of an instant change. It is above every cursor. */
+    bool presenting;  /* A presentation schedule is running. */
+    wf_stamp now;     /* That of an instant change. It is above every cursor. */
+    uint64_t queries; /* How many the user has made. */
 } wf_stamps;
 
 #define WF_STAMPS_AT_FIRST ((wf_stamps){.now = 2})
@@ -47,14 +53,30 @@ static inline size_t wf_granule_rows(const wf_archetype *archetype) {
 /* The functions below need a world that keeps stamps. NULL for `column` stands for the rows
  * themselves, whose stamp tells when one last arrived in the granule, left it, or moved. */
 
+/* A granule has this many stamps of writes, and then as many of restores. */
+static inline size_t wf_stamp_count(const wf_archetype *archetype) {
+    return (size_t)archetype->column_count + 1;
+}
+
+static inline _Atomic wf_stamp *wf_granule_stamps(const wf_archetype *archetype, size_t row) {
+    return &archetype->stamps[(row >> archetype->granule_shift) * 2 * wf_stamp_count(archetype)];
+}
+
 static inline _Atomic wf_stamp *wf_stamp_at(const wf_archetype *archetype, const wf_column *column,
                                             size_t row) {
     const size_t index = column ? (size_t)(column - archetype->columns) : archetype->column_count;
-    return &archetype
-                ->stamps[(row >> archetype->granule_shift) * (archetype->column_count + 1) + index];
+    return wf_granule_stamps(archetype, row) + index;
 }
 
-/* Whether any granule of these rows has a stamp above `since`. */
+static inline _Atomic wf_stamp *wf_restore_stamp_at(const wf_archetype *archetype,
+                                                    const wf_column *column, size_t row) {
+    return wf_stamp_at(archetype, column, row) + wf_stamp_count(archetype);
+}
+
+/* Whether any granule of these rows has been written after `since`, in this timeline. */
+bool wf_written_since(const wf_archetype *archetype, const wf_column *column, size_t first,
+                      size_t count, wf_stamp since);
+/* Whether any has been written or restored. */
 bool wf_changed_since(const wf_archetype *archetype, const wf_column *column, size_t first,
                       size_t count, wf_stamp since);
 void wf_stamp_rows(const wf_archetype *archetype, const wf_column *column, size_t first,

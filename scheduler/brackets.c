@@ -1,24 +1,31 @@
 #include "scheduler/brackets.h"
 
+#include "core/delivery.h"
 #include "core/reduction.h"
 
 weft_status wf_brackets_attach(weft_world *world, const char *subject, const wf_compiled *own,
                                wf_system *system) {
-    const weft_status status =
+    weft_status status =
         wf_reductions_create(world, subject, &own->tree, &system->actor.reductions);
     if (system->actor.reductions) system->prepares = system->closes = true;
+    if (status == WEFT_OK)
+        status = wf_ports_create(world, subject, wf_compiled_terms(own), &system->actor);
+    if (system->actor.ports) system->prepares = true;
+    if (wf_actor_reads_events(&system->actor)) system->opens = true;
     return status;
 }
 
 void wf_brackets_detach(weft_world *world, wf_system *system) {
     wf_reductions_destroy(world, system->actor.reductions);
+    wf_ports_destroy(world, &system->actor);
 }
 
 bool wf_brackets_prepare(weft_world *world, const wf_graph *graph) {
     for (size_t i = 0; i < graph->system_count; i++) {
         const wf_system *system = graph->systems[i];
         if (!system->prepares || !system->info.enabled) continue;
-        if (!wf_reductions_reserve(world, system->actor.reductions, system->chunk_count))
+        if (!wf_reductions_reserve(world, system->actor.reductions, system->chunk_count) ||
+            !wf_delivery_prepare(world, &system->actor, system->chunk_count))
             return false;
     }
     return true;
@@ -31,6 +38,7 @@ static void blame(wf_seat *seat, const wf_system *system, size_t chunk) {
 
 void wf_brackets_open(wf_seat *seat, wf_system *system) {
     blame(seat, system, 0);
+    wf_delivery_open(seat, &system->actor);
 }
 
 void wf_brackets_close(wf_seat *seat, wf_system *system) {
@@ -39,6 +47,6 @@ void wf_brackets_close(wf_seat *seat, wf_system *system) {
 }
 
 void wf_brackets_settle(weft_world *world, const wf_graph *graph) {
-    (void)world;
     (void)graph;
+    wf_delivery_settle(world);
 }

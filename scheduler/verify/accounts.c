@@ -4,6 +4,7 @@
  */
 #include "core/cells.h"
 #include "core/fields.h"
+#include "core/mailbox.h"
 #include "core/mix.h"
 #include "core/pairing.h"
 #include "core/sort.h"
@@ -108,6 +109,39 @@ static void add_commands(wf_ledger *ledger, const weft_commands *commands) {
     }
 }
 
+static size_t add_imprints(wf_imprint *imprints, const weft_type *type, wf_letters letters) {
+    for (size_t i = 0; i < letters.count; i++) {
+        const char *value = letters.values + i * type->size;
+        imprints[i] = (wf_imprint){letters.to[i], type->size ? wf_hash_value(0, type, value) : 0};
+    }
+    return letters.count;
+}
+
+/* One entry for the chain, since where its pages break depends on the threads. */
+static void add_events(wf_ledger *ledger, const wf_mailbox *mailbox, const wf_parcel *chain) {
+    const weft_type *type = wf_mailbox_type(mailbox);
+    size_t count = 0;
+    for (const wf_parcel *parcel = chain; parcel; parcel = parcel->next)
+        count += parcel->letters.count;
+    wf_imprint *imprints = count ? add_entry(ledger, WF_SUBJECT_EVENT, type->name, count) : NULL;
+    for (const wf_parcel *parcel = chain; imprints && parcel; parcel = parcel->next)
+        imprints += add_imprints(imprints, type, parcel->letters);
+}
+
+static void add_sent_events(wf_ledger *ledger, const wf_call *call) {
+    const wf_ports *ports = call->actor->ports;
+    for (size_t i = 0; ports && i < ports->count; i++) {
+        const wf_port *port = &ports->items[i];
+        if (port->sends)
+            add_events(ledger, port->mailbox, &port->chains.items[call->seat->log.chunk]);
+    }
+}
+
+static void add_waiting_events(wf_ledger *ledger, const wf_events *events) {
+    for (const wf_mailbox *mailbox = events->mailboxes; mailbox; mailbox = mailbox->next)
+        add_events(ledger, mailbox, &(wf_parcel){.letters = mailbox->log.held});
+}
+
 /* Lists those with rows, and with `type` unless that is NULL, as a query would visit them. */
 static void list_archetypes(wf_ledger *ledger, const weft_world *world, const wf_type *type) {
     ledger->archetypes.count = 0;
@@ -140,6 +174,7 @@ static void add_world(wf_ledger *ledger, weft_world *world) {
     for (size_t i = 0; i < world->resources.count; i++)
         add_resource(ledger, world->resources.items[i]);
     add_commands(ledger, &world->commands);
+    if (world->events) add_waiting_events(ledger, world->events);
     add_one(ledger, WF_SUBJECT_IDS, "", (wf_imprint){WEFT_NO_ENTITY, world->entities.next_id});
     wf_restore_phase(world, phase);
 }
@@ -177,6 +212,7 @@ static void add_declared_writes(wf_ledger *ledger, const wf_call *call) {
     add_row_writes(ledger, call);
     if (call->view.partner) add_row_writes(ledger, wf_partner_of(call));
     if (call->actor->defers) add_commands(ledger, &call->commands);
+    add_sent_events(ledger, call);
     /* A system that writes beyond its rows is serial, so nobody sees that before its last call. */
     if (is_last_call(call)) add_wide_writes(ledger, call);
 }

@@ -11,6 +11,7 @@ typedef enum wf_subject {
     WF_SUBJECT_COMPONENT,
     WF_SUBJECT_RESOURCE,
     WF_SUBJECT_COMMAND,
+    WF_SUBJECT_EVENT,
     WF_SUBJECT_IDS, /* Of entities with no components, or the next to be given out. */
 } wf_subject;
 

@@ -29,6 +29,10 @@ static void say_what(weft_divergence *found, wf_subject subject) {
         say(found, "\"%s\" of entity %" PRIu64, type, found->entity);
     else if (subject == WF_SUBJECT_RESOURCE)
         say(found, "the resource \"%s\"", type);
+    else if (subject == WF_SUBJECT_EVENT && found->entity)
+        say(found, "an event \"%s\" for entity %" PRIu64, type, found->entity);
+    else if (subject == WF_SUBJECT_EVENT)
+        say(found, "an event \"%s\"", type);
     else if (subject == WF_SUBJECT_COMMAND && type[0])
         say(found, "a command for \"%s\" of entity %" PRIu64, type, found->entity);
     else if (subject == WF_SUBJECT_COMMAND)

@@ -1,0 +1,54 @@
+/* The mailboxes' part in a world's hash and in its validation. */
+#include "core/fields.h"
+#include "core/mailbox.h"
+#include "core/mix.h"
+
+static uint64_t hash_mailbox(const wf_mailbox *mailbox) {
+    const weft_type *type = wf_mailbox_type(mailbox);
+    const wf_letters log = mailbox->log.held;
+    uint64_t hash = wf_mix_text(0, type->name);
+    for (size_t i = 0; i < log.count; i++) {
+        hash = wf_mix(hash, log.to[i]);
+        if (type->size) hash = wf_hash_value(hash, type, log.values + i * type->size);
+    }
+    /* A sum, since the order in which readers were added has no effect on what they get. */
+    uint64_t readers = 0;
+    for (const wf_port *port = mailbox->ports; port; port = port->next)
+        if (wf_port_reads(port) && port->cursor != mailbox->end)
+            readers += wf_mix(wf_mix_text(0, port->actor->name), mailbox->end - port->cursor);
+    return wf_mix(hash, readers);
+}
+
+uint64_t wf_events_hash(const weft_world *world) {
+    uint64_t hash = 0;
+    const wf_mailbox *mailbox = world->events ? world->events->mailboxes : NULL;
+    for (; mailbox; mailbox = mailbox->next)
+        if (mailbox->log.held.count) hash = wf_mix(hash, hash_mailbox(mailbox));
+    return hash;
+}
+
+static const char *mailbox_fault(const wf_mailbox *mailbox) {
+    if (mailbox->type->mailbox != mailbox) return "a mailbox is not that of its type";
+    size_t readers = 0;
+    for (const wf_port *port = mailbox->ports; port; port = port->next) {
+        if (port->mailbox != mailbox || port->key != mailbox->type->own.key)
+            return "a system is listed at the wrong mailbox";
+        if (port->chains.count) return "events have outlasted their stage";
+        if (wf_port_reads(port) && port->cursor > mailbox->end)
+            return "a reader is ahead of its events";
+        readers += wf_port_reads(port);
+    }
+    if (readers != mailbox->readers) return "a mailbox miscounts its readers";
+    const wf_port *laggard = wf_mailbox_laggard(mailbox);
+    if (mailbox->log.held.count != (laggard ? mailbox->end - laggard->cursor : 0))
+        return "a mailbox holds other events than its readers need";
+    return mailbox->log.held.count > mailbox->log.capacity ? "a mailbox overflows" : NULL;
+}
+
+const char *wf_events_fault(const weft_world *world) {
+    const char *fault = NULL;
+    const wf_mailbox *mailbox = world->events ? world->events->mailboxes : NULL;
+    for (; mailbox && !fault; mailbox = mailbox->next)
+        fault = mailbox_fault(mailbox);
+    return fault;
+}

@@ -1,0 +1,77 @@
+#include "tests/faults/starve.h"
+
+enum { ROWS = 30 };
+
+static _Atomic size_t heard;
+
+static void send_owned(weft_view *view) {
+    note_system_call();
+    for (size_t row = 0; row < view->count; row++) {
+        const Owned value = owned_new((int32_t)view->entities[row]);
+        note_command(WEFT_EMIT_TO_FROM(view, view->entities[row], Owned, &value) == WEFT_OK);
+    }
+}
+
+static void take_mail(weft_view *view) {
+    note_system_call();
+    Health *health = WEFT_COLUMN_MUT(view, Health);
+    for (size_t row = 0; row < view->count; row++) {
+        size_t count;
+        const Owned *mail = WEFT_MAIL(view, view->entities[row], Owned, &count);
+        for (size_t i = 0; i < count; i++)
+            health[row].points += mail[i].payload;
+    }
+}
+
+static void count_events(weft_view *view) {
+    note_system_call();
+    size_t count;
+    (void)WEFT_EVENTS(view, Owned, &count);
+    heard += count;
+}
+
+static weft_status emit_owned(weft_entity to) {
+    const Owned value = owned_new(1);
+    return WEFT_WORLD_EMIT_TO_FROM(world, to, Owned, &value);
+}
+
+/* A reader that loses events, or gets them late, changes the result; and the error says so. */
+static weft_status frame_noting_loss(void) {
+    const size_t reported = errors_unread(&errors);
+    const weft_status status = run_frame();
+    note_command(errors_unread(&errors) == reported || !strstr(weft_last_error(world), "events"));
+    return status;
+}
+
+static void exchange(void) {
+    for (int32_t i = 0; i < ROWS; i++)
+        MAKE(WEFT_SPAWN(world, WEFT_VALUE(Health, i)));
+    STEP(WEFT_EVENT_LIMIT(world, Owned, 1000));
+    STEP(TRY_SYSTEM(.name = "early", .run = count_events, .exclusive = true,
+                    .terms = {WEFT_RECEIVE(Owned), WEFT_RECEIVE(Score)}));
+    STEP(TRY_SYSTEM(.name = "send", .each = send_owned, .grain = 8,
+                    .terms = {WEFT_WITH(Health), WEFT_SEND(Owned)}));
+    STEP(TRY_SYSTEM(.name = "take", .each = take_mail,
+                    .terms = {WEFT_WRITE(Health), WEFT_INBOX(Owned)}));
+    for (int frame = 0; frame < 2; frame++) {
+        STEP(emit_owned(3));
+        STEP_OF_KIND_(STEP_FRAME, frame_noting_loss());
+    }
+}
+
+Test(memory, events) {
+    starve(exchange, (fixture_desc){.threads = 1});
+    starve(exchange, (fixture_desc){.threads = 1, .checked = true});
+    starve(exchange, (fixture_desc){.threads = 3, .shake = 1});
+}
+
+FIXTURE_TEST(memory, a_reader_that_cannot_open_gets_its_events_in_its_next_run, .threads = 1) {
+    SYSTEM(.name = "read", .run = count_events, .exclusive = true, .terms = {WEFT_RECEIVE(Owned)});
+    ASSERT_OK(run_frame());
+    ASSERT_OK(emit_owned(WEFT_NO_ENTITY));
+    heap_fail_once(&heap, 0);
+    ASSERT_FAILS(run_frame(), WEFT_ERR_NO_MEMORY, "\"read\"", "\"Owned\"", "next run");
+    ASSERT_EQ(heard, 0);
+    ASSERT_OK(run_frame());
+    ASSERT_EQ(heard, 1);
+}

@@ -1,0 +1,273 @@
+/*
+ * Random programs of senders and readers, on Weft and on a plain serial model. In the model each
+ * reader has a queue of its own, to which every send appends. Each row folds what it reads into its
+ * state and sends according to that, so one event out of place changes all that follows.
+ */
+#include "tests/support/fixture.h"
+
+#include <inttypes.h>
+
+enum { TYPES = 2, SYSTEMS = 8, MOST_ROWS = 400, MOST_QUEUED = 1 << 16, STEPS = 25, SEEDS = 12 };
+
+typedef struct State {
+    uint64_t bits;
+} State;
+WEFT_COMPONENT(State);
+
+/* Type 0 is Health, and type 1 is Owned. */
+typedef struct letter {
+    weft_entity to;
+    int32_t payload;
+} letter;
+
+typedef struct queue {
+    size_t count;
+    letter letters[MOST_QUEUED];
+} queue;
+
+typedef struct role {
+    bool sends, receives, has_inbox;
+} role;
+
+typedef struct actor {
+    char name[DIGITS_BYTES];
+    bool present, enabled;
+    bool once;    /* A .run system, with a state of its own. */
+    size_t place; /* Its schedule and layer; within one, systems run by index. */
+    role roles[TYPES];
+    uint64_t state; /* On Weft. */
+    uint64_t modelled_state;
+    queue queues[TYPES];
+} actor;
+
+static actor actors[SYSTEMS];
+static weft_schedule *schedules[2];
+static uint64_t states[MOST_ROWS + 1]; /* By id, which is one more than the row. */
+static size_t rows;
+static uint64_t dice;
+
+static uint64_t fold(uint64_t state, uint64_t word) {
+    state = (state ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return (state ^ state >> 29) + 1;
+}
+
+static size_t roll(size_t sides) {
+    dice = fold(dice, 0);
+    return (dice >> 20) % sides;
+}
+
+/* Mostly few, and now and then enough to fill a page. */
+static size_t letters_for(uint64_t state) {
+    return (state >> 8) % 4001 == 0 ? 2100 : (state >> 8) % 3;
+}
+
+/* For nobody, a row, or an id that is not alive. */
+static letter letter_for(uint64_t state, size_t type, size_t index) {
+    const uint64_t bits = fold(state, 2 * index + type);
+    return (letter){(bits >> 32) % (rows + 3), (int32_t)(bits & 0xffff)};
+}
+
+/* On Weft. */
+
+static const weft_type *type_at(size_t type) {
+    return type ? WEFT_TYPE(Owned) : WEFT_TYPE(Health);
+}
+
+static uint64_t payload_at(const void *values, size_t type, size_t index) {
+    if (!type) return (uint64_t)((const Health *)values)[index].points;
+    const Owned value = ((const Owned *)values)[index];
+    return times_destroyed(value) ? UINT64_MAX : (uint64_t)value.payload;
+}
+
+static void send_letter(weft_view *view, size_t type, letter sent) {
+    const Health plain = {sent.payload};
+    const Owned owned = type ? owned_new(sent.payload) : (Owned){0};
+    const void *data = type ? (const void *)&owned : &plain;
+    if (view)
+        weft_emit_to(view, sent.to, type_at(type), data);
+    else
+        ASSERT_OK(weft_world_emit_to(world, sent.to, type_at(type), data));
+}
+
+/* Cheap, since every chunk does it; but it depends on the order. */
+static uint64_t read_broadcast(const weft_view *view, const actor *self) {
+    uint64_t news = 0;
+    for (size_t type = 0; type < TYPES; type++) {
+        if (!self->roles[type].receives) continue;
+        size_t count;
+        const void *values = weft_events(view, type_at(type), &count);
+        const weft_entity *to = weft_event_targets(view, type_at(type));
+        for (size_t i = 0; i < count; i++)
+            news = news * 31 + (to[i] << 16) + payload_at(values, type, i);
+    }
+    return news;
+}
+
+static uint64_t act(weft_view *view, const actor *self, weft_entity entity, uint64_t state) {
+    for (size_t type = 0; type < TYPES; type++) {
+        size_t count = 0;
+        const void *mail =
+            self->roles[type].has_inbox ? weft_mail(view, entity, type_at(type), &count) : NULL;
+        for (size_t i = 0; i < count; i++)
+            state = fold(state, payload_at(mail, type, i));
+    }
+    for (size_t i = 0; i < letters_for(state); i++)
+        for (size_t type = 0; type < TYPES; type++)
+            if (self->roles[type].sends) send_letter(view, type, letter_for(state, type, i));
+    return state;
+}
+
+static void act_on_rows(weft_view *view) {
+    const uint64_t news = read_broadcast(view, view->context);
+    State *own = WEFT_COLUMN_MUT(view, State);
+    for (size_t i = 0; i < view->count; i++)
+        own[i].bits = act(view, view->context, view->entities[i], fold(own[i].bits, news));
+}
+
+static void act_once(weft_view *view) {
+    actor *self = view->context;
+    self->state = act(view, self, WEFT_NO_ENTITY, fold(self->state, read_broadcast(view, self)));
+}
+
+/* On the model. */
+
+static void post(size_t type, letter sent) {
+    for (actor *reader = actors; reader < actors + SYSTEMS; reader++) {
+        if (!reader->present || !(reader->roles[type].receives || reader->roles[type].has_inbox))
+            continue;
+        queue *waiting = &reader->queues[type];
+        if (waiting->count == MOST_QUEUED) cr_assert_fail("the model's queue is too short");
+        waiting->letters[waiting->count++] = sent;
+    }
+}
+
+static void model_sends(const actor *self, uint64_t state) {
+    for (size_t i = 0; i < letters_for(state); i++)
+        for (size_t type = 0; type < TYPES; type++)
+            if (self->roles[type].sends) post(type, letter_for(state, type, i));
+}
+
+static void model_turn(actor *self) {
+    uint64_t news = 0;
+    for (size_t type = 0; type < TYPES; type++) {
+        const queue *waiting = &self->queues[type];
+        for (size_t i = 0; self->roles[type].receives && i < waiting->count; i++)
+            news =
+                news * 31 + (waiting->letters[i].to << 16) + (uint64_t)waiting->letters[i].payload;
+    }
+    if (self->once) self->modelled_state = fold(self->modelled_state, news);
+    for (size_t id = 1; !self->once && id <= rows; id++)
+        states[id] = fold(states[id], news);
+    for (size_t type = 0; type < TYPES; type++) {
+        queue *waiting = &self->queues[type];
+        for (size_t i = 0; self->roles[type].has_inbox && i < waiting->count; i++) {
+            const letter mail = waiting->letters[i];
+            if (mail.to && mail.to <= rows)
+                states[mail.to] = fold(states[mail.to], (uint64_t)mail.payload);
+        }
+        waiting->count = 0;
+    }
+    if (self->once) model_sends(self, self->modelled_state);
+    for (size_t id = 1; !self->once && id <= rows; id++)
+        model_sends(self, states[id]);
+}
+
+/* On both. */
+
+static weft_schedule *schedule_of(const actor *self) {
+    return schedules[self->place / 2];
+}
+
+static void add_actor(actor *self) {
+    self->present = self->enabled = true;
+    self->once = roll(3) == 0;
+    self->place = roll(2) ? 0 : roll(4);
+    weft_system_desc desc = {.name = write_digits(self->name, (uint64_t)(self - actors)),
+                             .context = self,
+                             .order = (int)(self - actors),
+                             .layer = self->place % 2 ? "end" : NULL,
+                             .exclusive = self->once && roll(3) == 0,
+                             .run = self->once ? act_once : NULL,
+                             .each = self->once ? NULL : act_on_rows,
+                             .grain = self->once || roll(2) ? 0 : 20 + roll(100)};
+    weft_term *term = desc.terms;
+    if (!self->once) *term++ = WEFT_WRITE(State);
+    for (size_t type = 0; type < TYPES; type++) {
+        role *part = &self->roles[type];
+        part->sends = roll(2);
+        part->receives = roll(3) == 0;
+        part->has_inbox = !self->once && roll(2);
+        self->queues[type].count = 0;
+        if (part->sends) *term++ = (weft_term){.type = type_at(type), .access = WEFT_ACCESS_SEND};
+        if (part->receives)
+            *term++ = (weft_term){.type = type_at(type), .access = WEFT_ACCESS_RECEIVE};
+        if (part->has_inbox)
+            *term++ = (weft_term){.type = type_at(type), .access = WEFT_ACCESS_INBOX};
+    }
+    ASSERT_OK(weft_system_add(schedule_of(self), &desc));
+}
+
+static void meddle(void) {
+    actor *some = &actors[roll(SYSTEMS)];
+    const size_t deed = roll(6);
+    if (deed == 0) {
+        ASSERT_OK(weft_system_remove(schedule_of(some), some->name));
+        add_actor(some);
+    } else if (deed == 1) {
+        ASSERT_OK(weft_world_trim(world));
+    } else if (deed == 2) {
+        const size_t type = roll(TYPES);
+        const letter sent = letter_for(dice, type, 0);
+        send_letter(NULL, type, sent);
+        post(type, sent);
+    } else {
+        some->enabled = !some->enabled || roll(2);
+        ASSERT_OK(weft_system_enable(schedule_of(some), some->name, some->enabled));
+    }
+}
+
+static void run_both(size_t which) {
+    ASSERT_OK(weft_schedule_run(schedules[which], 1, NULL));
+    for (size_t place = 2 * which; place < 2 * which + 2; place++)
+        for (actor *self = actors; self < actors + SYSTEMS; self++)
+            if (self->enabled && self->place == place) model_turn(self);
+}
+
+static bool both_agree(void) {
+    bool agree = true;
+    for (size_t id = 1; id <= rows; id++)
+        agree = agree && WEFT_GET(world, id, State)->bits == states[id];
+    for (size_t i = 0; i < SYSTEMS; i++)
+        agree = agree && actors[i].state == actors[i].modelled_state;
+    return agree;
+}
+
+static uint64_t play(uint64_t seed, fixture_desc desc) {
+    fixture_reopen(desc);
+    dice = seed;
+    rows = roll(4) ? roll(MOST_ROWS) : roll(3);
+    schedules[0] = schedule;
+    schedules[1] = weft_schedule_create(world, &(weft_schedule_desc){.pool = pool});
+    for (size_t id = 1; id <= rows; id++)
+        ASSERT_EQ(WEFT_SPAWN(world, WEFT_VALUE(State, states[id] = id)), id);
+    for (actor *self = actors; self < actors + SYSTEMS; self++) {
+        self->state = self->modelled_state = seed;
+        add_actor(self);
+    }
+    for (int step = 0; step < STEPS; step++) {
+        meddle();
+        run_both(roll(3) == 0);
+        ASSERT_OK(weft_world_validate(world));
+        cr_assert(both_agree(), "seed %" PRIu64 " on %u threads differs at step %d", seed,
+                  desc.threads, step);
+    }
+    return weft_world_hash(world);
+}
+
+WORLD_TEST(event_property, random_programs_match_the_model_and_have_one_hash) {
+    static const unsigned threads[] = {2, 3, 8};
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        const uint64_t serial = play(seed, (fixture_desc){.threads = 1, .checked = seed % 4 == 0});
+        ASSERT_EQ(play(seed, (fixture_desc){.threads = threads[seed % 3], .shake = seed}), serial);
+    }
+}

@@ -1,0 +1,61 @@
+#include "tests/support/fixture.h"
+
+typedef struct program {
+    bool flawed;
+    int32_t setups; /* What the flawed sender lets into its events. */
+} program;
+
+static void send_scores(weft_view *view) {
+    const program *self = view->context;
+    for (size_t row = 0; row < view->count; row++)
+        for (int64_t i = 0; i < 40; i++)
+            WEFT_EMIT_TO(view, view->entities[row], Score,
+                         i + (self->flawed && view->entities[row] == 70 ? self->setups : 0));
+}
+
+static void take_scores(weft_view *view) {
+    Health *health = WEFT_COLUMN_MUT(view, Health);
+    for (size_t row = 0; row < view->count; row++) {
+        size_t count;
+        const Score *scores = WEFT_MAIL(view, view->entities[row], Score, &count);
+        for (size_t i = 0; i < count; i++)
+            health[row].points += (int32_t)scores[i].total;
+    }
+}
+
+static weft_schedule *set_up(weft_world *made, weft_pool *threads, void *context) {
+    ((program *)context)->setups++;
+    for (int32_t i = 0; i < 100; i++)
+        WEFT_SPAWN(made, WEFT_VALUE(Health, i));
+    weft_schedule *update = weft_schedule_create(made, &(weft_schedule_desc){.pool = threads});
+    weft_system_add(update, &(weft_system_desc){.name = "send",
+                                                .each = send_scores,
+                                                .context = context,
+                                                .grain = 7,
+                                                .terms = {WEFT_WITH(Health), WEFT_SEND(Score)}});
+    weft_system_add(update, &(weft_system_desc){.name = "take",
+                                                .each = take_scores,
+                                                .terms = {WEFT_WRITE(Health), WEFT_INBOX(Score)}});
+    return update;
+}
+
+static weft_status verify(program tried, weft_divergence *found) {
+    return weft_verify(
+        &(weft_verify_desc){.setup = set_up,
+                            .context = &tried,
+                            .frames = 2,
+                            .attempts = 3,
+                            .world = {.on_error = record_error, .error_context = &errors}},
+        found);
+}
+
+WORLD_TEST(verify_events, a_sound_program_passes_wherever_its_pages_break) {
+    ASSERT_OK(verify((program){0}, NULL));
+}
+
+WORLD_TEST(verify_events, the_sender_is_blamed_and_not_the_reader) {
+    weft_divergence found;
+    ASSERT_FAILS(verify((program){.flawed = true}, &found), WEFT_ERR_DIVERGED, "\"send\"",
+                 "an event \"Score\" for entity 70");
+    ASSERT_EQ(found.entity, 70);
+}

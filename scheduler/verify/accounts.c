@@ -117,29 +117,47 @@ static size_t add_imprints(wf_imprint *imprints, const weft_type *type, wf_lette
     return letters.count;
 }
 
-/* One entry for the chain, since where its pages break depends on the threads. */
-static void add_events(wf_ledger *ledger, const wf_mailbox *mailbox, const wf_parcel *chain) {
-    const weft_type *type = wf_mailbox_type(mailbox);
+static size_t chain_length(const wf_parcel *chain) {
     size_t count = 0;
-    for (const wf_parcel *parcel = chain; parcel; parcel = parcel->next)
-        count += parcel->letters.count;
-    wf_imprint *imprints = count ? add_entry(ledger, WF_SUBJECT_EVENT, type->name, count) : NULL;
-    for (const wf_parcel *parcel = chain; imprints && parcel; parcel = parcel->next)
-        imprints += add_imprints(imprints, type, parcel->letters);
+    for (; chain; chain = chain->next)
+        count += chain->letters.count;
+    return count;
 }
 
-static void add_sent_events(wf_ledger *ledger, const wf_call *call) {
-    const wf_ports *ports = call->actor->ports;
-    for (size_t i = 0; ports && i < ports->count; i++) {
-        const wf_port *port = &ports->items[i];
-        if (port->sends)
-            add_events(ledger, port->mailbox, &port->chains.items[call->seat->log.chunk]);
+/* One entry for all but the first `skipped`, since where pages break depends on the threads. */
+static void add_events(wf_ledger *ledger, const wf_mailbox *mailbox, const wf_parcel *chain,
+                       size_t skipped) {
+    const weft_type *type = wf_mailbox_type(mailbox);
+    const size_t count = chain_length(chain) - skipped;
+    wf_imprint *imprints = count ? add_entry(ledger, WF_SUBJECT_EVENT, type->name, count) : NULL;
+    for (; imprints && chain; chain = chain->next) {
+        const size_t old = wf_min(skipped, chain->letters.count);
+        skipped -= old;
+        imprints += add_imprints(imprints, type, wf_letters_after(chain->letters, old, type->size));
     }
+}
+
+/* NULL unless the port sends in a stage. */
+static const wf_parcel *chain_of(const wf_call *call, const wf_port *port) {
+    return port->chains.count ? &port->chains.items[call->seat->log.chunk] : NULL;
+}
+
+void wf_tally_take(wf_tally *tally, const wf_call *call) {
+    const wf_ports *ports = call->actor->ports;
+    for (size_t i = 0; ports && i < ports->count; i++)
+        tally->sent[i] = chain_length(chain_of(call, &ports->items[i]));
+}
+
+static void add_sent_events(wf_ledger *ledger, const wf_call *call, const wf_tally *before) {
+    const wf_ports *ports = call->actor->ports;
+    for (size_t i = 0; ports && i < ports->count; i++)
+        add_events(ledger, ports->items[i].mailbox, chain_of(call, &ports->items[i]),
+                   before->sent[i]);
 }
 
 static void add_waiting_events(wf_ledger *ledger, const wf_events *events) {
     for (const wf_mailbox *mailbox = events->mailboxes; mailbox; mailbox = mailbox->next)
-        add_events(ledger, mailbox, &(wf_parcel){.letters = mailbox->log.held});
+        add_events(ledger, mailbox, &(wf_parcel){.letters = mailbox->log.held}, 0);
 }
 
 /* Lists those with rows, and with `type` unless that is NULL, as a query would visit them. */
@@ -208,11 +226,11 @@ static void add_row_writes(wf_ledger *ledger, const wf_call *call) {
     }
 }
 
-static void add_declared_writes(wf_ledger *ledger, const wf_call *call) {
+static void add_declared_writes(wf_ledger *ledger, const wf_call *call, const wf_tally *before) {
     add_row_writes(ledger, call);
     if (call->view.partner) add_row_writes(ledger, wf_partner_of(call));
     if (call->actor->defers) add_commands(ledger, &call->commands);
-    add_sent_events(ledger, call);
+    add_sent_events(ledger, call, before);
     /* A system that writes beyond its rows is serial, so nobody sees that before its last call. */
     if (is_last_call(call)) add_wide_writes(ledger, call);
 }
@@ -224,13 +242,14 @@ static size_t seat_index(const wf_call *call) {
     return index;
 }
 
-void wf_journal_add_call(wf_journal *journal, const wf_call *call, uint64_t turn) {
+void wf_journal_add_call(wf_journal *journal, const wf_call *call, const wf_tally *before,
+                         uint64_t turn) {
     wf_ledger *ledger = &journal->ledgers[seat_index(call)];
     open_account(ledger, call->actor->name, call->seat->log.chunk, turn);
     if (call->actor->direct)
         add_world(ledger, call->world);
     else
-        add_declared_writes(ledger, call);
+        add_declared_writes(ledger, call, before);
     close_account(ledger);
 }
 

@@ -81,8 +81,15 @@ void wf_journal_release(wf_journal *journal);
 
 /* accounts.c */
 
+/* How many events a chunk has sent through each of its system's ports. It may have many calls. */
+typedef struct wf_tally {
+    size_t sent[WEFT_MAX_NESTED_TERMS];
+} wf_tally;
+
+void wf_tally_take(wf_tally *tally, const wf_call *call);
 /* For a call whose callback has just returned, on its thread. */
-void wf_journal_add_call(wf_journal *journal, const wf_call *call, uint64_t turn);
+void wf_journal_add_call(wf_journal *journal, const wf_call *call, const wf_tally *before,
+                         uint64_t turn);
 /* Between runs. The account has no system's name, and the last turn. */
 void wf_journal_add_world(wf_journal *journal, weft_world *world);
 

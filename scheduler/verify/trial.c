@@ -76,12 +76,14 @@ static void intercept(void *context, wf_call *call, weft_view_fn *callback) {
         call_inner(trial, call, callback);
         return;
     }
+    wf_tally before;
+    wf_tally_take(&before, call);
     wf_holds_enter(&trial->holds, call);
     if (is_watched(trial, call))
         call_and_watch(trial, call, callback);
     else
         call_inner(trial, call, callback);
-    wf_journal_add_call(trial->journal, call, wf_holds_leave(&trial->holds));
+    wf_journal_add_call(trial->journal, call, &before, wf_holds_leave(&trial->holds));
 }
 
 static bool make_world(wf_trial *trial) {

@@ -1,6 +1,7 @@
 #include "core/cells.h"
 #include "core/fields.h"
 #include "core/hierarchy.h"
+#include "core/mailbox.h"
 #include "core/mix.h"
 
 static uint64_t hash_archetype(const wf_archetype *archetype) {
@@ -33,7 +34,7 @@ uint64_t weft_world_hash(const weft_world *world) {
     for (size_t i = 0; i < world->catalog.all.count; i++)
         if (world->catalog.all.items[i]->count)
             archetypes += hash_archetype(world->catalog.all.items[i]);
-    uint64_t resources = 0;
+    uint64_t resources = wf_events_hash(world);
     for (size_t i = 0; i < world->resources.count; i++)
         resources += hash_resource(world->resources.items[i]);
     wf_restore_phase(sealed, phase);

@@ -1,5 +1,6 @@
 /* Each function here returns the first invariant that it finds broken, or NULL. */
 #include "core/hierarchy.h"
+#include "core/mailbox.h"
 
 #define REQUIRE(condition, broken) \
     if (!(condition)) return broken
@@ -132,6 +133,7 @@ weft_status weft_world_validate(const weft_world *world) {
     const char *broken = check_types(&world->types);
     if (!broken) broken = check_entities(world);
     if (!broken) broken = wf_hierarchy_check(world->hierarchy);
+    if (!broken) broken = wf_events_fault(world);
     if (!broken) broken = check_commands(&world->commands);
     for (const weft_query *query = world->queries; query && !broken; query = query->next)
         broken = check_query(query);

@@ -4,6 +4,7 @@
  */
 #include "core/cells.h"
 #include "core/fields.h"
+#include "core/hierarchy.h"
 #include "core/mailbox.h"
 #include "core/mix.h"
 #include "core/pairing.h"
@@ -91,7 +92,8 @@ static void add_resource(wf_ledger *ledger, const wf_type *resource) {
 }
 
 static void add_command(wf_ledger *ledger, const wf_command *command) {
-    const uint64_t verb = wf_mix(0, wf_verb_of(command));
+    const weft_entity parent = wf_verb_of(command) == WF_LINK ? wf_parent_in(command) : 0;
+    const uint64_t verb = wf_mix(wf_mix(0, parent), wf_verb_of(command));
     if (!wf_value_count(command))
         add_one(ledger, WF_SUBJECT_COMMAND, "", (wf_imprint){command->entity, verb});
     for (size_t i = 0; i < wf_value_count(command); i++) {
@@ -194,6 +196,8 @@ static void add_world(wf_ledger *ledger, weft_world *world) {
     add_commands(ledger, &world->commands);
     if (world->events) add_waiting_events(ledger, world->events);
     add_one(ledger, WF_SUBJECT_IDS, "", (wf_imprint){WEFT_NO_ENTITY, world->entities.next_id});
+    add_one(ledger, WF_SUBJECT_IDS, "",
+            (wf_imprint){WEFT_NO_ENTITY, wf_hierarchy_hash(world->hierarchy)});
     wf_restore_phase(world, phase);
 }
 
@@ -201,6 +205,7 @@ static bool is_last_call(const wf_call *call) {
     /* Where a filter skips blocks, any may be. */
     if (!call->rows.count || call->rows.query->filters) return true;
     if (call->view.partner) return wf_partner_call_of(call)->in_last_tile;
+    if (call->wave.in_wave) return call->wave.is_last;
     const weft_query *query = call->rows.match->query;
     size_t last = query->visited.count - 1;
     while (!query->visited.items[last]->archetype->count)

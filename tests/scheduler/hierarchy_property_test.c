@@ -85,6 +85,13 @@ static void retag(int slot, bool deferred) {
                            : weft_remove(world, id_of(slot), tag));
 }
 
+static uint64_t hash_before_flush; /* 0 unless a flush has yet to call the hook. */
+
+static void expect_old_world(weft_view *view) {
+    if (hash_before_flush) ASSERT_EQ(weft_world_hash(view->world), hash_before_flush);
+    hash_before_flush = 0;
+}
+
 static void change(void) {
     const bool deferred = below(2);
     bool cycle = false;
@@ -100,10 +107,12 @@ static void change(void) {
         else
             cycle |= relink(slot, deferred);
     }
+    hash_before_flush = weft_world_hash(world);
     if (cycle)
         ASSERT_FAILS(weft_flush(world), WEFT_ERR_INVALID, "cycle");
     else
         ASSERT_OK(weft_flush(world));
+    hash_before_flush = 0;
     bury();
 }
 
@@ -165,9 +174,10 @@ static uint64_t play(uint64_t seed, fixture_desc desc, bool forgetful) {
     state = seed;
     for (int i = 0; i < SLOTS; i++)
         members[i] = (member){.parent = NONE};
-    /* With a hook on leaving, each flush that has a despawn makes its links twice. */
+    /* With a hook on leaving, each flush that has a despawn must undo its links for it. */
     if (seed % 2)
-        cr_assert(weft_hook_create(world, &(weft_hook_desc){.name = "h", .on_remove = idle}));
+        cr_assert(
+            weft_hook_create(world, &(weft_hook_desc){.name = "h", .on_remove = expect_old_world}));
     SYSTEM(.name = "reset", .each = reset, .terms = {WEFT_WRITE(Position)});
     SYSTEM(.name = "sum", .each = accumulate, .defers = true, .grain = seed / 2 * 7,
            .terms = {WEFT_WRITE(Position), WEFT_READ(Health), WEFT_WITHOUT(Burning),

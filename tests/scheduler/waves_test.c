@@ -155,6 +155,38 @@ FRAME_TEST(waves, they_can_reduce) {
     ASSERT_EQ(score(), 90);
 }
 
+static void relay(weft_view *view) {
+    for (size_t i = 0; i < view->count; i++) {
+        size_t count;
+        const Score *mail = WEFT_MAIL(view, view->entities[i], Score, &count);
+        const Health *above = WEFT_PARENT_VALUE(view, i, Health);
+        Health *health = &WEFT_COLUMN_MUT(view, Health)[i];
+        health->points = (above ? above->points : 0) + (count ? (int32_t)mail->total : 0);
+        WEFT_EMIT(view, Position, health->points, 0);
+    }
+}
+
+static void log_events(weft_view *view) {
+    size_t count;
+    const Position *events = WEFT_EVENTS(view, Position, &count);
+    for (size_t i = 0; i < count; i++)
+        ((char *)view->context)[i] = (char)('0' + events[i].x);
+}
+
+FRAME_TEST(waves, they_read_mail_and_send_in_the_order_of_depth) {
+    static char log[8];
+    const weft_entity leaf = spawn_chain(3);
+    spawn_chain(3);
+    SYSTEM(.name = "relay", .each = relay,
+           .terms = {WEFT_WRITE(Health), WEFT_READ_PARENT(Health), WEFT_INBOX(Score),
+                     WEFT_SEND(Position)});
+    SYSTEM(.name = "log", .run = log_events, .context = log, .terms = {WEFT_RECEIVE(Position)});
+    for (weft_entity entity = leaf; entity < leaf + 6; entity++)
+        ASSERT_OK(WEFT_WORLD_EMIT_TO(world, entity, Score, entity < leaf + 3 ? 1 : 3));
+    ASSERT_OK(run_frame());
+    ASSERT_TEXT(log, "132639");
+}
+
 FRAME_TEST(waves, a_changed_filter_looks_at_the_rows_own_block) {
     const weft_entity root = spawn_under(WEFT_NO_ENTITY, 1);
     const weft_entity near = spawn_under(root, 1);

@@ -33,6 +33,7 @@ typedef struct wf_attachment {
     void (*dispose)(struct wf_attachment *attachment);
     /* Must detach it. */
     void (*destroy)(struct wf_attachment *attachment);
+    const struct wf_keeper *keeper; /* Its part in snapshots and files. See ledger.h. */
 } wf_attachment;
 
 /* Stands between the library and each callback of a system or a loop, and makes the call. */

@@ -19,9 +19,9 @@ extern const host_habits host_kinds[HOST_KINDS];
 weft_host host_open(host_habits habits);
 
 /* Every task must have been finished. */
-void host_close(weft_host host);
+void host_close(weft_host closed);
 
 /* How many tasks the host has been given. */
-size_t host_task_count(weft_host host);
+size_t host_task_count(weft_host counted);
 
 #endif

@@ -6,7 +6,8 @@
  * sleeps that has a reason to be awake.
  *
  * Left out: a crew's queues are one count; spinning, which only looks; the inside of ck's event
- * count; and weak memory, as these operations are sequentially consistent in the code.
+ * count; a host's job system, whose helpers never sleep; and weak memory, as these operations are
+ * sequentially consistent in the code.
  */
 #ifndef WORKERS
 #define WORKERS 2 /* At most 3. */
@@ -26,15 +27,22 @@
 #ifndef JOBS_END
 #define JOBS_END true /* If false all jobs block, which leaves room for more threads. */
 #endif
+#ifndef NESTED
+#define NESTED false /* If true, the second crew's caller is inside a job of the first crew. */
+#endif
+#ifndef BACKGROUND
+#define BACKGROUND 0 /* Jobs, which workers 1 and 2 may run. */
+#endif
 #define FAN_OUT 2
 
 /* The first of two crews, or the second of two runs, is one seat narrower. */
 #define WIDTH(crew, round) (WORKERS + 2 - CREWS + (crew) - (round))
+#define FIRST_JOBS(crew) (NESTED && crew == 0 -> 1 : JOBS)
 
 byte ready[2], pending[2], width[2];
 bool open[2], mailbox[2], caller_asleep[2];
 bool asleep[4], stopping;
-byte submits = SUBMITS;
+byte submits = SUBMITS, backlog;
 
 /* A bell has one sleeper, so reading the ticket is as good as clearing a flag. */
 bool rung[4], caller_rung[2];
@@ -65,6 +73,12 @@ inline wf_wake_caller(crew) {
 #define caller_to_wake(crew) caller_asleep[crew]
 #endif
 
+#ifdef FAULT_ENCLOSING_CALLER_NOT_WOKEN
+#define enclosing_to_wake(crew) false
+#else
+#define enclosing_to_wake(crew) (NESTED && crew == 1 && caller_asleep[0])
+#endif
+
 /* Finding the first mark and clearing it are one step here; the code tries until it has both. */
 inline wake_some(crew) {
     do
@@ -73,14 +87,30 @@ inline wake_some(crew) {
        caller_rung[crew] = true
     :: jobs > 0 && !caller_to_wake(crew) ->
        if
+       :: atomic { enclosing_to_wake(crew) -> caller_asleep[0] = false; jobs-- }
+          caller_rung[0] = true
        :: atomic {
-              first_sleeper(crew) > 0 -> sleeper = first_sleeper(crew); asleep[sleeper] = false
+              !enclosing_to_wake(crew) && first_sleeper(crew) > 0 ->
+              sleeper = first_sleeper(crew); asleep[sleeper] = false
           }
           atomic { rung[sleeper] = true; sleeper = 0; jobs-- }
-       :: atomic { first_sleeper(crew) == 0 -> jobs = 0 }; break
+       :: atomic { !enclosing_to_wake(crew) && first_sleeper(crew) == 0 -> jobs = 0 }; break
        fi
     od
 }
+
+inline wf_wake_for_background() {
+    if
+    :: atomic { asleep[2] -> asleep[2] = false }; rung[2] = true
+    :: else ->
+       if
+       :: atomic { asleep[1] -> asleep[1] = false }; rung[1] = true
+       :: else
+       fi
+    fi
+}
+
+#define has_background_job_for(seat) (seat > 0 && seat <= 2 && backlog > 0)
 
 #ifdef FAULT_WAKES_PASSED_ON_IN_ONE_CREW
 #define needs_wakes(other, crew) (open[other] && other == crew)
@@ -96,7 +126,13 @@ inline wf_pass_on_wakes(crew) {
            other < CREWS -> jobs = (needs_wakes(other, crew) -> waiting_jobs(other) : 0); other++
        }
        wake_some(other - 1)
-    od
+    od;
+#if BACKGROUND && !defined(FAULT_BACKGROUND_WAKE_NOT_PASSED_ON)
+    if
+    :: has_background_job_for(seat) -> wf_wake_for_background()
+    :: else
+    fi
+#endif
 }
 
 inline ensure_credit(crew) {
@@ -194,14 +230,40 @@ inline wf_crew_help(crew) {
     fi
 }
 
+/* The visitor's seat is 1 here, which says only that it is within the width and gets no mail. */
+inline wf_visit_nested() {
+    if
+    :: open[1] && ready[1] > 0 ->
+       if
+       :: atomic { pending[1] > 0 -> pending[1]++; seat = 1 }
+          wf_crew_help(1);
+          atomic { seat = 0; credit = 1 }
+          settle_credit(1)
+       :: else
+       fi
+    :: else
+    fi
+}
+
+inline wf_background_help() {
+    if
+    :: atomic { has_background_job_for(seat) -> backlog--; helped = true }
+       if
+       :: JOBS_END
+       :: true -> false /* It blocks. */
+       fi
+    :: else
+    fi
+}
+
 #ifdef FAULT_WAKES_NOT_PASSED_ON
 #define OWES_AFTER_SLEEP false
 #else
 #define OWES_AFTER_SLEEP true
 #endif
 
-/* wf_idle_worker and wf_idle_caller, which look for their three reasons one after another. */
-inline idle(bell, mark, inside, reason_1, reason_2, reason_3) {
+/* wf_idle_worker and wf_idle_caller, which look for their reasons one after another. */
+inline idle(bell, mark, inside, reason_1, reason_2, reason_3, reason_4) {
 #ifndef FAULT_TICKET_READ_LATE
     bell = false;
 #endif
@@ -217,13 +279,17 @@ inline idle(bell, mark, inside, reason_1, reason_2, reason_3) {
           if
           :: reason_3
           :: else ->
+             if
+             :: reason_4
+             :: else ->
 #ifdef FAULT_LOOK_BEFORE_MARK
-             mark = true;
+                mark = true;
 #endif
 #ifdef FAULT_TICKET_READ_LATE
-             bell = false;
+                bell = false;
 #endif
-             atomic { inside = true; bell -> inside = false }
+                atomic { inside = true; bell -> inside = false }
+             fi
           fi
        fi
     fi;
@@ -241,11 +307,17 @@ proctype wf_worker_main(byte seat) {
 #if CREWS > 1
        wf_crew_help(1);
 #endif
+#if BACKGROUND
+       if
+       :: !helped -> wf_background_help()
+       :: else
+       fi;
+#endif
        if
        :: atomic { helped -> helped = false }
        :: else ->
           idle(rung[seat], asleep[seat], waiting[seat],
-               has_job_for_seat(0), has_job_for_seat(1), stopping)
+               has_job_for_seat(0), has_job_for_seat(1), has_background_job_for(seat), stopping)
        fi
     od
 }
@@ -257,31 +329,54 @@ inline wf_stop_workers() {
 #endif
 }
 
+#ifdef FAULT_NESTED_JOBS_NOT_LOOKED_FOR
+#define visitor_is_needed(crew) false
+#else
+#define visitor_is_needed(crew) (NESTED && crew == 0 && open[1] && ready[1] > 0)
+#endif
+
 proctype wf_pool_run(byte own) {
     WORKER_STATE;
     byte seat = 0, runs;
+    if
+    :: NESTED && own == 1 -> atomic { open[0] && ready[0] > 0 -> ready[0]-- }
+    :: else
+    fi;
     do
     :: runs == RUNS -> break
-    :: atomic { runs < RUNS -> width[own] = WIDTH(own, runs); pending[own] = JOBS }
-       ready[own] = JOBS;
+    :: atomic { runs < RUNS -> width[own] = WIDTH(own, runs); pending[own] = FIRST_JOBS(own) }
+       ready[own] = FIRST_JOBS(own);
        atomic { open[own] = true; owes_wakes = true }
        do
        :: pending[own] == 0 -> break
        :: else ->
           wf_crew_help(own);
           if
+          :: NESTED && own == 0 && !helped -> wf_visit_nested()
+          :: else
+          fi;
+          if
           :: atomic { helped -> helped = false }
           :: else ->
              idle(caller_rung[own], caller_asleep[own], caller_waiting[own],
-                  pending[own] == 0, mailbox[own], ready[own] > 0)
+                  pending[own] == 0, mailbox[own], ready[own] > 0, visitor_is_needed(own))
           fi
        od;
        atomic { assert(ready[own] == 0 && !mailbox[own]); open[own] = false; runs++ }
     od;
     if
+    :: atomic { NESTED && own == 1 -> credit = 1 }; settle_credit(0)
+    :: else
+    fi;
+    if
     :: atomic { finished < CREWS - 1 -> finished++ }
     :: else -> wf_stop_workers()
     fi
+}
+
+proctype weft_job_submit() {
+    backlog++;
+    wf_wake_for_background()
 }
 
 init {
@@ -289,6 +384,9 @@ init {
     atomic {
         for (i : 1 .. WORKERS) { run wf_worker_main(i) }
         for (i : 0 .. CREWS - 1) { run wf_pool_run(i) }
+#if BACKGROUND
+        for (i : 1 .. BACKGROUND) { run weft_job_submit() }
+#endif
     }
     timeout;
     atomic {
@@ -296,9 +394,10 @@ init {
             assert(!caller_waiting[crew] ||
                    pending[crew] > 0 && ready[crew] == 0 && !mailbox[crew]);
             for (i : 1 .. WORKERS) {
-                assert(!waiting[i] || !stopping && (ready[crew] == 0 || i >= width[crew]))
+                assert(!waiting[i] || !stopping && (ready[crew] == 0 || i >= width[crew]));
+                assert(!waiting[i] || !has_background_job_for(i))
             }
         }
-        skip
+        assert(!NESTED || !caller_waiting[0] || ready[1] == 0)
     }
 }

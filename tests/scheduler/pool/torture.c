@@ -4,9 +4,11 @@
  * A lost wake-up shows as a hang, which the alarm turns into a failure.
  */
 #include "scheduler/pool/state.h"
+#include "tests/scheduler/pool/hosts.h"
 
 #include <float.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
@@ -185,6 +187,20 @@ static void every_idle_thread_is_reached(weft_pool *pool) {
     }
 }
 
+/* A worker opens the inner meeting, which cannot end without the caller of the outer one. */
+static void meet_again(void *pool, unsigned seat) {
+    const unsigned threads = weft_pool_threads(pool);
+    if (seat != threads - 1) return;
+    for (unsigned round = 0; round < ARRIVALS; round++)
+        meet(pool, (meeting){.arrival = (arrival)round, .width = threads});
+}
+
+static void callers_help_with_nested_work(weft_pool *pool) {
+    const unsigned threads = weft_pool_threads(pool);
+    for (unsigned round = 0; round < 1 + THOUSAND / 4 / threads; round++)
+        meet(pool, (meeting){.width = threads, .visit = meet_again, .context = pool});
+}
+
 /* Worker 1 is all that a narrow meeting has, whatever else it is woken for. */
 static void *meet_narrowly(void *pool) {
     for (unsigned round = 0; round < THOUSAND / 5; round++) {
@@ -290,6 +306,87 @@ static void they_alternate_a_million_times(weft_pool *pool) {
     run_rally(pool, MILLION);
 }
 
+typedef struct errand {
+    weft_job job;
+    uint32_t round;
+    uint32_t runs;
+} errand;
+
+static void run_errand(weft_pool *pool, weft_job job, void *context) {
+    errand *task = context;
+    task->runs++;
+    if (weft_job_should_stop(pool, job)) return;
+    if (task->round % 7 == 0) run_forest(pool, small_forest(pool, task->round));
+    if (task->round % 5 != 0) return;
+    errand inner = {.round = task->round + 1};
+    CHECK(weft_job_wait(pool, weft_job_submit(pool, run_errand, &inner)) == WEFT_OK);
+    CHECK(inner.runs == 1);
+}
+
+/* Cancels and waits race with the workers for each job, and records are soon used again. */
+static void send_errands(void *pool, uint32_t round) {
+    errand tasks[6];
+    for (uint32_t i = 0; i < COUNT_OF(tasks); i++) {
+        tasks[i] = (errand){.round = round + i};
+        tasks[i].job = weft_job_submit(pool, run_errand, &tasks[i]);
+        CHECK(tasks[i].job != WEFT_NO_JOB);
+    }
+    if (round % 2) sched_yield();
+    for (uint32_t i = COUNT_OF(tasks); i--;) {
+        const bool cancelled = (round + i) % 3 == 0 && weft_job_cancel(pool, tasks[i].job);
+        if (!weft_job_poll(pool, tasks[i].job)) CHECK(weft_job_wait(pool, tasks[i].job) == WEFT_OK);
+        CHECK(tasks[i].runs == !cancelled && weft_job_poll(pool, tasks[i].job));
+    }
+}
+
+static void *send_errands_from_jobs(void *pool) {
+    for (unsigned round = 0; round < THOUSAND / 100; round++)
+        wf_pool_for(pool, 30, WEFT_MAX_THREADS, send_errands, pool);
+    return NULL;
+}
+
+static void background_jobs_run_once(weft_pool *pool) {
+    on_threads(3, send_errands_from_jobs, pool);
+}
+
+static void post(weft_pool *pool, weft_job job, void *semaphore) {
+    (void)pool;
+    (void)job;
+    CHECK(sem_post(semaphore) == 0);
+}
+
+/* Not weft_job_wait, which would run the job and so hide a lost wake-up. */
+static void workers_wake_for_background_jobs(weft_pool *pool) {
+    sem_t ran;
+    CHECK(sem_init(&ran, 0, 0) == 0);
+    for (uint32_t round = 0; round < THOUSAND; round++) {
+        const weft_job job = weft_job_submit(pool, post, &ran);
+        if (round % 2) run_forest(pool, small_forest(pool, round / 2));
+        CHECK(sem_wait(&ran) == 0);
+        CHECK(weft_job_wait(pool, job) == WEFT_OK);
+    }
+    sem_destroy(&ran);
+}
+
+static void count_when_stopped(weft_pool *pool, weft_job job, void *runs) {
+    while (!weft_job_should_stop(pool, job))
+        sched_yield();
+    ++*(unsigned *)runs;
+}
+
+static void the_end_of_a_pool_stops_its_jobs(weft_pool *bystander) {
+    for (unsigned round = 0; round < THOUSAND / 20; round++) {
+        weft_pool *pool = weft_pool_create(&(weft_pool_desc){.threads = 1 + round % 4});
+        unsigned runs[4] = {0};
+        for (size_t i = 0; i < COUNT_OF(runs); i++)
+            CHECK(weft_job_submit(pool, count_when_stopped, &runs[i]) != WEFT_NO_JOB);
+        if (round % 3) send_errands(bystander, round);
+        weft_pool_destroy(pool);
+        for (size_t i = 0; i < COUNT_OF(runs); i++)
+            CHECK(runs[i] == 1);
+    }
+}
+
 static void *use_and_let_go(void *pool) {
     CHECK(run_forest(pool, small_forest(pool, 1)));
     wf_pool_release(pool);
@@ -329,6 +426,35 @@ static void run(void (*scenario)(weft_pool *), const char *name, weft_pool_desc 
     weft_pool_destroy(pool);
 }
 
+#define RUN_ON_HOST(scenario, ...) run_on_host(scenario, #scenario, __VA_ARGS__)
+
+static void run_on_host(void (*scenario)(weft_pool *), const char *name, host_habits habits,
+                        weft_pool_desc desc) {
+    printf("host %s, ", habits.name);
+    desc.host = host_open(habits);
+    run(scenario, name, desc);
+    host_close(desc.host);
+}
+
+static void run_on_hosts(void) {
+    for (unsigned i = 0; i < HOST_KINDS; i++) {
+        const weft_pool_desc desc = {.threads = 2 + i % 3, .shake = 1 + i};
+        RUN_ON_HOST(each_job_runs_once, host_kinds[i], desc);
+        RUN_ON_HOST(callers_share_the_pool, host_kinds[i], desc);
+        RUN_ON_HOST(nested_waits_end, host_kinds[i], desc);
+        RUN_ON_HOST(background_jobs_run_once, host_kinds[i], desc);
+    }
+    /* These need a thread for every seat. */
+    for (unsigned threads = 2; threads <= 4; threads += 2) {
+        const host_habits willing = {.name = "willing", .threads = threads - 1};
+        const weft_pool_desc desc = {.threads = threads, .no_spin = threads > 2, .shake = threads};
+        RUN_ON_HOST(every_idle_thread_is_reached, willing, desc);
+        RUN_ON_HOST(callers_help_with_nested_work, willing, desc);
+        RUN_ON_HOST(jobs_follow_the_callers_fp_mode, willing, desc);
+        RUN_ON_HOST(caller_and_workers_alternate, willing, desc);
+    }
+}
+
 int main(void) {
     static const weft_pool_desc pools[] = {
         {.threads = 2},
@@ -348,7 +474,14 @@ int main(void) {
         RUN(crews_do_not_starve_each_other, pools[i]);
         RUN(jobs_follow_the_callers_fp_mode, pools[i]);
         RUN(caller_and_workers_alternate, pools[i]);
+        RUN(callers_help_with_nested_work, pools[i]);
+        RUN(background_jobs_run_once, pools[i]);
+        RUN(workers_wake_for_background_jobs, pools[i]);
     }
+    run_on_hosts();
+    RUN(background_jobs_run_once, (weft_pool_desc){.threads = 1});
+    RUN(workers_wake_for_background_jobs, (weft_pool_desc){.threads = 1});
+    RUN(the_end_of_a_pool_stops_its_jobs, (weft_pool_desc){.threads = 2});
     RUN(each_job_runs_once, (weft_pool_desc){.threads = WEFT_MAX_THREADS});
     RUN(every_idle_thread_is_reached, (weft_pool_desc){.threads = WEFT_MAX_THREADS});
     RUN(nested_waits_end, (weft_pool_desc){.threads = 1});

@@ -1,5 +1,23 @@
-# Each NAME.c here is built, and must print exactly NAME.expected.
+# Each NAME.c here, and host_tbb.cpp, is built, and must print exactly NAME.expected.
 file(GLOB examples CONFIGURE_DEPENDS *.c)
+
+# oneTBB's library is not instrumented, and the C++ compiler may not match the C one's runtime.
+if(NOT WEFT_SANITIZE AND NOT WEFT_COVERAGE)
+    include(CheckLanguage)
+    check_language(CXX)
+    if(CMAKE_CXX_COMPILER)
+        enable_language(CXX)
+        find_package(TBB 2021.5 QUIET CONFIG)
+    endif()
+    if(TBB_FOUND)
+        list(APPEND examples "${CMAKE_CURRENT_SOURCE_DIR}/host_tbb.cpp")
+    elseif("$ENV{WEFT_ALL_SUITES}")
+        message(FATAL_ERROR "WEFT_ALL_SUITES is set, and host_tbb.cpp needs oneTBB and C++.")
+    else()
+        message(STATUS "Without oneTBB and a C++ compiler, host_tbb.cpp is left out")
+    endif()
+endif()
+
 add_custom_target(examples)
 foreach(source IN LISTS examples)
     cmake_path(GET source STEM name)
@@ -14,3 +32,7 @@ foreach(source IN LISTS examples)
         "$<TARGET_FILE:${name}>" "${CMAKE_CURRENT_SOURCE_DIR}/${name}.expected")
     set_tests_properties(examples/${name} PROPERTIES LABELS program TIMEOUT 300)
 endforeach()
+if(TARGET host_tbb)
+    target_compile_features(host_tbb PRIVATE cxx_std_17)
+    target_link_libraries(host_tbb PRIVATE TBB::tbb)
+endif()

@@ -33,15 +33,12 @@ static bool run_next(weft_pool *pool) {
     return job != WEFT_NO_JOB;
 }
 
+/* It owes no wakes here: it found no job in any crew, and each of these has a wake of its own. */
 bool wf_background_help(wf_worker *worker) {
     weft_pool *pool = worker->pool;
     if (!wf_has_background_job_for(pool, worker->seat)) return false;
     wf_shake(&worker->shaker);
-    const weft_job job = wf_backlog_start_next(&pool->background.backlog);
-    if (job == WEFT_NO_JOB) return false;
-    if (worker->owes_wakes) wf_pass_on_wakes(worker);
-    run_started(pool, job);
-    return true;
+    return run_next(pool);
 }
 
 /* The host gets one of these for each job. Each runs the oldest, whatever the host's order. */

@@ -2,6 +2,8 @@
 
 #include "core/world.h"
 
+#include <sched.h>
+
 typedef struct wf_scratch {
     struct wf_scratch *next;
     wf_key key;
@@ -23,6 +25,12 @@ void wf_call_end(wf_call *call, const wf_actor *ghost) {
 
 weft_status wf_refuse_ended(const weft_world *world, const char *function, const wf_actor *ghost,
                             const weft_type *type) {
+    if (ghost->in_range)
+        return WF_FAIL(
+            world, WEFT_ERR_ACCESS,
+            "%s: the ranges of weft_parallel_for run in no order, and so may not do this; "
+            "have them fill an array, and do it afterwards",
+            function);
     const bool typed = wf_key_of(type) != WF_UNSOUND_KEY;
     return WF_FAIL(world, WEFT_ERR_ACCESS,
                    "%s%s%s%s: a view%s%s%s, or its commands, is used after the callback returned; "
@@ -57,7 +65,42 @@ bool wf_seats_reserve(weft_world *world, unsigned count) {
     return true;
 }
 
+bool wf_seats_reserve_shared(weft_world *world, unsigned count) {
+    if (wf_seat_count(&world->seats) >= count) return true;
+    /* Acquire and release put the threads that add seats one after another. */
+    if (count > WF_MAX_SEATS ||
+        atomic_exchange_explicit(&world->seats.adding, true, memory_order_acquire))
+        return false;
+    const bool added = wf_seats_reserve(world, count);
+    atomic_store_explicit(&world->seats.adding, false, memory_order_release);
+    return added;
+}
+
+static bool claim(wf_seat *seat) {
+    uintptr_t nobody = 0;
+    /* Acquire, with the release in wf_seat_give_back, hands on all that the seat holds. */
+    return !atomic_load_explicit(&seat->log.thread, memory_order_relaxed) &&
+           atomic_compare_exchange_strong_explicit(&seat->log.thread, &nobody, wf_this_thread(),
+                                                   memory_order_acquire, memory_order_relaxed);
+}
+
+wf_seat *wf_seat_borrow(weft_world *world, unsigned first) {
+    for (;;) {
+        const unsigned count = wf_seat_count(&world->seats);
+        for (unsigned i = first; i < count; i++)
+            if (claim(world->seats.all[i])) return world->seats.all[i];
+        if (!wf_seats_reserve_shared(world, count + 1)) sched_yield();
+    }
+}
+
+void wf_seat_give_back(wf_seat *seat) {
+    atomic_store_explicit(&seat->log.thread, 0, memory_order_release);
+}
+
 void wf_seats_release(weft_world *world) {
+    /* An iterator that was never ended may still hold scratch. */
+    if (wf_seat_count(&world->seats)) wf_caller_seat(&world->seats)->arena.used = 0;
+    wf_arenas_trim(world);
     for (unsigned i = wf_seat_count(&world->seats); i-- > 0;) {
         wf_scratch_release(world->seats.all[i]);
         wf_free(&world->allocator, world->seats.all[i], sizeof(wf_seat));

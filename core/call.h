@@ -2,6 +2,7 @@
 #ifndef WF_CALL_H
 #define WF_CALL_H
 
+#include "core/arena.h"
 #include "core/commands.h"
 #include "core/query.h"
 
@@ -22,6 +23,7 @@ struct wf_actor {
     bool defers;
     bool direct;       /* It has the world to itself. */
     bool ended;        /* It stands in for a system whose callback has returned. */
+    bool in_range;     /* It stands in for one in the ranges of a weft_parallel_for. */
     uint32_t position; /* In its serial frame, from 1. */
     wf_terms terms;    /* Its own, and those of its further queries as access to other entities. */
     const char *name;
@@ -31,6 +33,7 @@ struct wf_actor {
     uint64_t *queued; /* Where a flush counts its commands. */
     uint64_t *dropped;
     struct wf_reduction *reductions; /* A list. */
+    struct wf_spreader *spreader;    /* NULL if its loops over ranges stay on their thread. */
     struct wf_ports *ports;          /* Its ends of mailboxes, or NULL. */
 };
 
@@ -74,15 +77,21 @@ typedef struct wf_call {
 typedef struct wf_seat {
     _Alignas(WF_CACHE_LINE) wf_call call;
     wf_pen pen;
+    wf_arena arena;
     struct wf_scratch *scratch; /* Handed to the current callback for what it did not declare. */
     unsigned nested_discards;   /* Within the one that is under way. */
     unsigned index;             /* Among the world's seats. */
     wf_fault_log log;
 } wf_seat;
 
+/* A stage has one for each thread, and as many again are lent to those that help with ranges. */
+#define WF_MAX_SEATS (2 * WEFT_MAX_THREADS)
+
 typedef struct wf_seats {
     atomic_uint count;
-    wf_seat *all[WEFT_MAX_THREADS];
+    atomic_bool adding;
+    atomic_size_t arena_size; /* Enough for every call so far. */
+    wf_seat *all[WF_MAX_SEATS];
 } wf_seats;
 
 static inline unsigned wf_seat_count(const wf_seats *seats) {
@@ -97,6 +106,12 @@ static inline wf_seat *wf_caller_seat(const wf_seats *seats) {
 /* NULL for a thread that has no part in the run that is under way. */
 wf_seat *wf_seat_of_this_thread(const weft_world *world);
 bool wf_seats_reserve(weft_world *world, unsigned count);
+/* The same while threads share the world. It may fail also because another is adding some. */
+bool wf_seats_reserve_shared(weft_world *world, unsigned count);
+/* Takes a free seat from the index `first` on, or adds one. One such must exist, so that a thread
+ * that cannot add any can wait. */
+wf_seat *wf_seat_borrow(weft_world *world, unsigned first);
+void wf_seat_give_back(wf_seat *seat);
 void wf_seats_release(weft_world *world);
 
 static inline void wf_call_aim(wf_call *call, const wf_rows *rows) {
@@ -109,6 +124,12 @@ static inline void wf_call_aim(wf_call *call, const wf_rows *rows) {
 static inline void wf_call_number(wf_call *call, size_t first, size_t total) {
     call->view.first = first;
     call->view.total = total;
+}
+
+/* The same for a call that has been aimed at the rows of a numbered query. */
+static inline void wf_call_number_rows(wf_call *call) {
+    wf_call_number(call, call->rows.match->rows_before + call->rows.first,
+                   call->rows.query->row_count);
 }
 
 /* pass.c */

@@ -10,8 +10,6 @@
 #include "core/run.h"
 #include "core/walk.h"
 
-#include <sched.h>
-
 enum { STATUS_BITS = 8 };
 
 #define NO_FAILURE UINT64_MAX
@@ -19,44 +17,10 @@ enum { STATUS_BITS = 8 };
 struct weft_batches {
     weft_world *world;
     wf_actor actor;
-    const wf_actor *blamed; /* The exclusive system that loops, or NULL. */
-    wf_call model;          /* For the call of each batch. */
-    atomic_flag adding_seat;
+    const wf_actor *blamed;         /* The exclusive system that loops, or NULL. */
+    wf_call model;                  /* For the call of each batch. */
     _Atomic uint64_t first_failure; /* The batch's index, and its status in the low bits. */
 };
-
-static bool claim(wf_seat *seat) {
-    uintptr_t nobody = 0;
-    /* Acquire, with the release in give_up, hands on the seat's pen and log. */
-    return !atomic_load_explicit(&seat->log.thread, memory_order_relaxed) &&
-           atomic_compare_exchange_strong_explicit(&seat->log.thread, &nobody, wf_this_thread(),
-                                                   memory_order_acquire, memory_order_relaxed);
-}
-
-static void give_up(wf_seat *seat) {
-    atomic_store_explicit(&seat->log.thread, 0, memory_order_release);
-}
-
-static bool add_seat(weft_batches *batches, unsigned count) {
-    /* Acquire and release put the threads that add seats one after another. */
-    if (count == WEFT_MAX_THREADS ||
-        atomic_flag_test_and_set_explicit(&batches->adding_seat, memory_order_acquire))
-        return false;
-    const bool added = wf_seats_reserve(batches->world, count + 1);
-    atomic_flag_clear_explicit(&batches->adding_seat, memory_order_release);
-    return added;
-}
-
-/* There is at least one seat besides the caller's, so a thread that cannot add one can wait. */
-static wf_seat *find_seat(weft_batches *batches) {
-    const wf_seats *seats = &batches->world->seats;
-    for (;;) {
-        const unsigned count = wf_seat_count(seats);
-        for (unsigned i = 1; i < count; i++)
-            if (claim(seats->all[i])) return seats->all[i];
-        if (!add_seat(batches, count)) sched_yield();
-    }
-}
 
 /* Relaxed: it is read when the dealer has seen all batches end. */
 static void note_failure(weft_batches *batches, size_t index, weft_status status) {
@@ -125,9 +89,9 @@ weft_status weft_batch_run(weft_batches *batches, size_t index) {
     if (!batches) return WF_FAIL_NULL(NULL, __func__, "set of batches");
     if (wf_log_of_this_thread(batches->world))
         return run_or_refuse(batches, wf_seat_of_this_thread(batches->world), index);
-    wf_seat *seat = find_seat(batches);
+    wf_seat *seat = wf_seat_borrow(batches->world, 1);
     const weft_status status = run_or_refuse(batches, seat, index);
-    give_up(seat);
+    wf_seat_give_back(seat);
     return status;
 }
 
@@ -150,7 +114,6 @@ static weft_status run_batches(weft_query *query, const wf_deal *deal, bool shar
         .world = world,
         .actor = {.callback = deal->each, .defers = true, .terms = wf_query_terms(query)},
         .blamed = world->commands.actor,
-        .adding_seat = ATOMIC_FLAG_INIT,
         .first_failure = NO_FAILURE};
     batches.model = wf_call_alone(world, &batches.actor, deal->context);
     batches.model.view.world = NULL;
@@ -190,6 +153,7 @@ weft_status wf_query_deal(weft_query *query, const wf_deal *deal) {
     const wf_scope scope = wf_scope_open(world);
     const weft_status failure = run_batches(query, deal, shared);
     wf_stage_end(world);
+    wf_arenas_level(world);
     /* Even within a run, since other threads' logs would mix with those of a later loop. */
     wf_faults_deliver(world);
     const weft_status own = wf_scope_close(world, scope);

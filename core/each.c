@@ -21,7 +21,7 @@ static weft_status check_listed(const wf_call *outer, const char *function,
 
 weft_status wf_loop_check(const char *function, const weft_view *within, const weft_query *query) {
     const wf_call *outer = call_of(within);
-    if (outer && outer->actor->ended)
+    if (outer && (outer->actor->ended || outer->actor->in_range))
         return wf_refuse_ended(outer->world, function, outer->actor, NULL);
     if (!query) return WF_FAIL_NULL(outer ? outer->world : NULL, function, "query");
     if (outer && query->world != outer->world)
@@ -81,8 +81,6 @@ weft_status wf_loop_close(const wf_call *call, weft_query *query, wf_loop loop) 
 static void call_chunks(wf_call *call, const weft_query *query, weft_view_fn *each) {
     const weft_view model = call->view;
     char *columns[WEFT_MAX_TERMS];
-    const uint32_t total = wf_query_rows(query);
-    uint32_t place = 0;
     for (size_t i = 0; i < query->visited.count; i++) {
         const wf_match *match = query->visited.items[i];
         const uint32_t count = match->archetype->count;
@@ -92,8 +90,7 @@ static void call_chunks(wf_call *call, const weft_query *query, weft_view_fn *ea
                                   columns, row,   (uint32_t)wf_min(block, count - row)};
             call->view = model;
             wf_call_aim(call, &rows);
-            wf_call_number(call, place, total);
-            place += rows.count;
+            wf_call_number_rows(call);
             wf_invoke(call, each);
         }
     }

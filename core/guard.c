@@ -20,6 +20,7 @@ weft_status wf_guard_check_system(const wf_guard *guard, const weft_world *world
         wf_report_refusal(world, call);
         return WEFT_ERR_BUSY;
     }
+    if (writes && actor->in_range) return wf_refuse_ended(world, call, actor, NULL);
     if (!guard->type)
         return WF_FAIL(world, WEFT_ERR_ACCESS,
                        "%s: the %s has no .guard, so a system cannot declare that it changes it; "

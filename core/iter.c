@@ -54,7 +54,9 @@ static uint64_t hold_world(weft_world *world) {
 static void let_go_of_world(weft_world *world) {
     if (--world->iterators.open) return;
     wf_restore_phase(world, WF_IDLE);
-    if (!world->errors.scopes) wf_scratch_release(wf_caller_seat(&world->seats));
+    if (world->errors.scopes) return;
+    wf_scratch_release(wf_caller_seat(&world->seats));
+    wf_caller_seat(&world->seats)->arena.used = 0;
 }
 
 void wf_iterators_abandon(weft_world *world) {

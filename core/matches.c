@@ -137,6 +137,16 @@ static void drop_emptied(weft_query *query) {
     query->version++;
 }
 
+static void number_rows(weft_query *query) {
+    uint32_t count = 0;
+    for (size_t i = 0; i < query->visited.count; i++) {
+        query->visited.items[i]->rows_before = count;
+        count += query->visited.items[i]->archetype->count;
+    }
+    query->row_count = count;
+    query->counted_at = query->world->catalog.version + 1;
+}
+
 void wf_query_refresh(weft_query *query) {
     const size_t few = 8;
     tell_queries(&query->world->catalog);
@@ -145,6 +155,8 @@ void wf_query_refresh(weft_query *query) {
         query->sorted = query->visited.count;
     }
     if (query->emptied > few && 2 * query->emptied > query->visited.count) drop_emptied(query);
+    if (query->numbered && query->counted_at != query->world->catalog.version + 1)
+        number_rows(query);
 }
 
 void wf_unmatch_empty(weft_world *world) {

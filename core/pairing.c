@@ -216,8 +216,10 @@ void wf_pair_tile_visit(const wf_pairing *pairing, wf_pair_tile tile, wf_pair_ro
 }
 
 void wf_partner_begin(wf_partner_call *partner, wf_call *call, const wf_rows *rows) {
+    wf_call_number_rows(call);
     partner->call = *call;
     wf_call_aim(&partner->call, rows);
+    wf_call_number_rows(&partner->call);
     partner->unchanged = 0;
     partner->call.unchanged = &partner->unchanged;
     partner->call.view.partner = &call->view;

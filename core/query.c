@@ -118,7 +118,7 @@ weft_query *weft_query_create(weft_world *world, const weft_query_desc *desc) {
     weft_query *query;
     const weft_status status =
         wf_query_from_terms(world, __func__, (desc ? desc : &everything)->terms, &query);
-    wf_retract_on_failure(world, baseline, status);
+    if (wf_retract_on_failure(world, baseline, status) == WEFT_OK) query->numbered = true;
     return query;
 }
 
@@ -131,5 +131,5 @@ size_t weft_query_count(weft_query *query) {
                                      : WF_FAIL_NULL(NULL, __func__, "query");
     if (status != WEFT_OK) return 0;
     wf_query_refresh(query);
-    return wf_query_rows(query);
+    return query->row_count;
 }

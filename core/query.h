@@ -26,7 +26,8 @@ typedef struct wf_match {
     struct wf_match *next_of_archetype;
     struct wf_match **link_in_archetype;
     wf_archetype *archetype;
-    bool listed; /* In its query's `visited`. */
+    bool listed;          /* In its query's `visited`. */
+    uint32_t rows_before; /* In a numbered query's earlier matches. */
     uint32_t binding_count;
     wf_binding bindings[];
 } wf_match;
@@ -38,6 +39,11 @@ struct weft_query {
     size_t sorted;    /* How many at its front are in order. */
     size_t emptied;   /* How many on it have no rows. */
     uint64_t version; /* Rises whenever the list changes. */
+    /* Whether a refresh counts its rows. A hook's is refreshed too often for that, and a plan
+     * counts those of a system. */
+    bool numbered;
+    uint32_t row_count;
+    uint64_t counted_at; /* The catalog's version then, plus 1. */
     wf_match *matches;
     size_t match_count;
     uint64_t required_sketch;
@@ -56,14 +62,6 @@ struct weft_query {
 
 static inline wf_terms wf_query_terms(const weft_query *query) {
     return (wf_terms){query->terms, query->term_count};
-}
-
-/* For a query that has been refreshed. */
-static inline uint32_t wf_query_rows(const weft_query *query) {
-    uint32_t count = 0;
-    for (size_t i = 0; i < query->visited.count; i++)
-        count += query->visited.items[i]->archetype->count;
-    return count;
 }
 
 /* Finds where a row's values lie, for each binding or NULL, and returns where its id does. */
@@ -95,7 +93,7 @@ void wf_unmatch_newest(wf_archetype *archetype);
 void wf_unmatch_query(weft_query *query);
 /* Drops the matches of all empty archetypes, so that those can be freed. */
 void wf_unmatch_empty(weft_world *world);
-/* Brings `visited` up to date. On a query that is, it writes nothing. */
+/* Brings `visited` and the numbering up to date. On a query that is, it writes nothing. */
 void wf_query_refresh(weft_query *query);
 
 #endif

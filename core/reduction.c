@@ -105,6 +105,10 @@ void *wf_reductions_partial(const wf_reduction *list, wf_key key, size_t chunk) 
     return slot_of(list, chunk);
 }
 
+const void *wf_reduction_peek(const wf_reduction *reduction, size_t chunk) {
+    return *begun_flag(reduction, chunk) ? slot_of(reduction, chunk) : NULL;
+}
+
 static void destroy_value(const wf_reduction *reduction, void *value) {
     const weft_type *type = &reduction->type->own.type;
     if (type->destroy) type->destroy(value, type->context);

@@ -26,6 +26,8 @@ void wf_reductions_trim(const weft_world *world, wf_reduction *list);
 
 /* The chunk's value, which begins as the identity; or NULL if nothing in the list is for `key`. */
 void *wf_reductions_partial(const wf_reduction *list, wf_key key, size_t chunk);
+/* The chunk's value of this one reduction, or NULL if it has not been begun. */
+const void *wf_reduction_peek(const wf_reduction *reduction, size_t chunk);
 /* Merges the values that were begun, in order, and destroys them. */
 void wf_reductions_fold(const weft_world *world, const wf_reduction *list, size_t chunks);
 

@@ -39,6 +39,7 @@ weft_status wf_run_end(weft_world *world) {
     const weft_status status = wf_scope_close(world, world->run.scope);
     world->run.time = (wf_time){0};
     world->run.args = NULL;
+    wf_arenas_level(world);
     unclaim(world);
     return status;
 }
@@ -137,6 +138,7 @@ weft_status wf_call_aside(weft_world *world, const wf_actor *actor, weft_view_fn
                     .commands.world = world};
     const wf_scope scope = wf_scope_open(world);
     const bool was_idle = wf_phase_of(world) == WF_IDLE;
+    const size_t scratch_used = seat->arena.used;
     seat->log.actor = &aside;
     /* Not through the interceptor, to which a named call is part of a frame. */
     if (world->checks)
@@ -144,6 +146,7 @@ weft_status wf_call_aside(weft_world *world, const wf_actor *actor, weft_view_fn
     else
         callback(&call.view);
     if (was_idle) wf_iterators_abandon(world);
+    seat->arena.used = scratch_used;
     seat->log.actor = outer;
     if (scope.outermost) wf_scratch_release(seat);
     return wf_scope_close(world, scope);

@@ -21,6 +21,14 @@ static void report_undeclared(const wf_call *call, request asked) {
                                            [WF_RESOURCE] = "the resource"};
     static const char *const suffixes[] = {
         [WF_OWN_ROWS] = "", [WF_OTHERS] = "_OTHERS", [WF_RESOURCE] = "_RESOURCE"};
+    if (call->actor->in_range && (asked.reach == WF_OWN_ROWS || asked.reach == WF_PARTIAL)) {
+        wf_report(
+            call->world, WEFT_ERR_ACCESS,
+            "%s: a range of weft_parallel_for has no rows or partial results, and so no \"%s\"; "
+            "pass it a pointer in the context",
+            asked.function, asked.type->name);
+        return;
+    }
     if (asked.reach == WF_OWN_ROWS && call->rows.match == &wf_no_match) {
         wf_report(call->world, WEFT_ERR_ACCESS,
                   "%s: a .run callback has no rows, and so no column \"%s\"; use .each",
@@ -108,7 +116,7 @@ __attribute__((noinline)) static void *find_column(const wf_call *call, const we
     size_t field = 0;
     if (index == rows->query->binding_count) {
         refuse_column(call, type, wanted);
-        return scratch(call, type, rows->count);
+        return scratch(call, type, call->actor->in_range ? call->view.total : rows->count);
     }
     if (check_array(call, type, wanted, &field) != WEFT_OK) return scratch(call, type, rows->count);
     if (call->outer) note_write(call, rows->query->terms[index].type, wanted.writes);
@@ -228,7 +236,9 @@ WF_COLD static void *find_resource(const wf_call *call, request asked) {
 }
 
 static inline void *resource(const wf_call *call, request asked) {
-    const wf_term *term = declared(call, wf_key_of(asked.type), asked.reach, asked.writes);
+    const wf_key key = wf_key_of(asked.type);
+    const wf_term *term = declared(call, key, WF_RESOURCE, asked.writes);
+    if (WF_UNLIKELY(!term)) term = declared(call, key, WF_PARTS, true);
     return WF_LIKELY(term && term->type->resource) ? term->type->resource
                                                    : find_resource(call, asked);
 }

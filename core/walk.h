@@ -51,6 +51,7 @@ static inline void wf_call_aim_at(wf_call *call, wf_chunk chunk, char **columns)
                           .first = chunk.first,
                           .count = chunk.count};
     wf_call_aim(call, &rows);
+    wf_call_number_rows(call);
 }
 
 #endif

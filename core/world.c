@@ -69,6 +69,7 @@ static void release_buffers(weft_world *world) {
     WF_RELEASE(&world->allocator, &world->sites);
     WF_RELEASE(&world->allocator, &world->doomed);
     wf_checks_trim(world->checks, &world->allocator);
+    wf_arenas_trim(world);
 }
 
 /* Destroy callbacks may queue owning values, whose own callbacks may queue more. Those of the last

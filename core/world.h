@@ -198,10 +198,13 @@ WF_ALWAYS_INLINE bool wf_component_at_once(const weft_world *world, weft_entity 
 }
 
 static inline void wf_invoke(wf_call *call, weft_view_fn *callback) {
+    wf_arena *arena = &call->seat->arena;
+    const size_t scratch_used = arena->used;
     if (WF_UNLIKELY(call->world->interceptor.invoke || call->world->catalog.stamps.on))
         wf_invoke_with_care(call, callback);
     else
         callback(&call->view);
+    arena->used = scratch_used;
 }
 
 /* What a world has learnt so far. A call that fails takes back all that it added since. */

@@ -14,8 +14,8 @@ static void begin_task(const weft_schedule *schedule, weft_task_kind kind,
     if (schedule->recorder) wf_record_serial_begin(schedule->recorder, kind, system);
 }
 
-static void end_task(const weft_schedule *schedule, weft_task_kind kind, const wf_system *system) {
-    if (schedule->recorder) wf_record_serial_end(schedule->recorder, kind, system);
+static void end_task(const weft_schedule *schedule) {
+    if (schedule->recorder) wf_record_serial_end(schedule->recorder);
 }
 
 static bool is_shaken(const weft_schedule *schedule) {
@@ -43,7 +43,7 @@ static bool flush(weft_schedule *schedule) {
     const bool in_jobs = schedule->threads > 1 || schedule->recorder;
     begin_task(schedule, WEFT_TASK_FLUSH, NULL);
     const bool applied = wf_flush(world, in_jobs ? &executor : NULL);
-    end_task(schedule, WEFT_TASK_FLUSH, NULL);
+    end_task(schedule);
     wf_faults_deliver(world);
     return applied;
 }
@@ -63,7 +63,7 @@ static bool update_waves(const weft_schedule *schedule, const wf_graph *graph) {
         if (!system->waves || wf_waves_are_current(system)) continue;
         begin_task(schedule, WEFT_TASK_PLAN, NULL);
         const bool updated = wf_waves_update(system);
-        end_task(schedule, WEFT_TASK_PLAN, NULL);
+        end_task(schedule);
         if (!updated) return false;
     }
     return true;
@@ -77,7 +77,7 @@ static bool update_plan(weft_schedule *schedule, wf_stage *stage) {
                                      schedule->threads, &schedule->planner);
     if (built && schedule->threads > 1)
         wf_pace_adopt(&stage->pace, &stage->graph, &stage->plan, schedule->pool);
-    end_task(schedule, WEFT_TASK_PLAN, NULL);
+    end_task(schedule);
     return built;
 }
 
@@ -109,7 +109,7 @@ static bool prepare_brackets(const weft_schedule *schedule, const wf_graph *grap
     if (!graph->prepares) return true;
     begin_task(schedule, WEFT_TASK_UPKEEP, NULL);
     const bool prepared = wf_brackets_prepare(schedule->world, graph);
-    end_task(schedule, WEFT_TASK_UPKEEP, NULL);
+    end_task(schedule);
     return prepared;
 }
 
@@ -117,7 +117,7 @@ static void settle_brackets(const weft_schedule *schedule, const wf_graph *graph
     if (!graph->prepares) return;
     begin_task(schedule, WEFT_TASK_UPKEEP, NULL);
     wf_brackets_settle(schedule->world, graph);
-    end_task(schedule, WEFT_TASK_UPKEEP, NULL);
+    end_task(schedule);
 }
 
 /* For an exclusive system, which has no plan to hold it. */
@@ -127,7 +127,7 @@ static void run_bracket(const weft_schedule *schedule, wf_system *system, weft_t
     const wf_phase phase = wf_raise_phase(world, WF_SHARED);
     begin_task(schedule, kind, system);
     (kind == WEFT_TASK_OPENING ? wf_brackets_open : wf_brackets_close)(seat, system);
-    end_task(schedule, kind, system);
+    end_task(schedule);
     wf_restore_phase(world, phase);
     wf_seat_leave(seat);
 }
@@ -146,7 +146,7 @@ static bool run_exclusive(weft_schedule *schedule, const wf_graph *graph) {
     wf_system_enter(system);
     wf_call_exclusive(schedule->world, &system->actor);
     wf_system_leave(schedule, system);
-    end_task(schedule, WEFT_TASK_SYSTEM, system);
+    end_task(schedule);
     if (system->closes) run_bracket(schedule, system, WEFT_TASK_CLOSING);
     settle_brackets(schedule, graph);
     return true;

@@ -1,6 +1,7 @@
 /* A schedule's life, and the systems that are added to it and taken from it. */
 #include "scheduler/schedule.h"
 
+#include "core/reduction.h"
 #include "scheduler/jobs.h"
 #include "scheduler/lifecycle.h"
 #include "scheduler/profile/profiler.h"
@@ -13,8 +14,12 @@ static void trim(wf_attachment *attachment) {
     const weft_allocator *allocator = &schedule->world->allocator;
     for (size_t i = 0; i < schedule->stages.count; i++)
         wf_stage_drop_plans(&schedule->stages.items[i], allocator);
-    for (size_t i = 0; i < schedule->roster.all.count; i++)
-        wf_waves_trim(schedule->roster.all.items[i]->waves, allocator);
+    for (size_t i = 0; i < schedule->roster.all.count; i++) {
+        const wf_system *system = schedule->roster.all.items[i];
+        wf_waves_trim(system->waves, allocator);
+        /* An exclusive system that trims may hold a partial result. */
+        if (!system->called) wf_reductions_trim(schedule->world, system->actor.reductions);
+    }
     wf_planner_destroy(schedule->planner, allocator);
     schedule->planner = NULL;
 }

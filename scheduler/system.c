@@ -205,6 +205,7 @@ static wf_system *build(draft *made) {
                                .direct = desc->exclusive,
                                .queued = &system->info.commands_queued,
                                .dropped = &system->info.commands_dropped};
+    system->actor.spreader = wf_pool_spreader_init(&system->spreader, made->schedule);
     system->grain = desc->grain ? desc->grain : SIZE_MAX;
     system->main_thread = desc->main_thread;
     system->claims_context = desc->context && (desc->run || desc->serial || desc->main_thread);
@@ -230,9 +231,12 @@ static wf_system *build(draft *made) {
     copy_names(desc, system, reason + TEXT_SIZE);
     if (desc->run) return system;
     system->query = wf_query_build(made->world, &made->own);
-    if (system->query) return system;
-    wf_system_destroy(made->world, system);
-    return NULL;
+    if (!system->query) {
+        wf_system_destroy(made->world, system);
+        return NULL;
+    }
+    system->query->numbered = desc->pairs.within || desc->pairs.with;
+    return system;
 }
 
 static const char *mend_for(const wf_term *racing) {

@@ -4,6 +4,7 @@
 
 #include "scheduler/clock.h"
 #include "scheduler/layers.h"
+#include "scheduler/spreader.h"
 
 /* What a system's calls have been measured to take. It decides only who runs them. */
 typedef struct wf_cost {
@@ -46,6 +47,7 @@ typedef struct wf_system {
     weft_meta *meta;
     wf_ticker ticker;
     wf_cost cost;
+    wf_pool_spreader spreader;
     size_t record_size; /* Its terms and texts follow it. */
 } wf_system;
 

@@ -10,7 +10,7 @@
 WEFT_BEGIN_
 
 typedef enum weft_task_kind {
-    WEFT_TASK_SYSTEM,    /**< One call of a system. */
+    WEFT_TASK_SYSTEM,    /**< One call of a system, or each stretch around its weft_parallel_for. */
     WEFT_TASK_FLUSH,     /**< A stretch of a flush that the caller does alone. */
     WEFT_TASK_FLUSH_JOB, /**< A part of a flush that any thread may take. */
     WEFT_TASK_PLAN,      /**< Grouping a stage's chunks into jobs, after its rows have changed. */
@@ -27,7 +27,7 @@ typedef struct weft_task {
     /** Of the system, or else the sync point. A plan and upkeep have the one before their stage. */
     size_t index;
     unsigned worker; /**< 0 is the thread that called the run. */
-    size_t rows;
+    size_t rows;     /**< Or a range's items. */
     /* The rest is zero in a callback. */
     double start_ms; /**< Since weft_profile_start. */
     double duration_ms;
@@ -108,7 +108,8 @@ typedef struct weft_frame_profile {
     double start_ms, duration_ms;
     double work_ms; /**< The sum of its tasks. */
     double span_ms; /**< Its critical path: the least that it could take with threads for all. */
-    const weft_task *tasks; /**< In serial order. */
+    const weft_task
+        *tasks; /**< In serial order; then, in none, the ranges and the stretches before them. */
     size_t task_count;
     const double *hook_ms; /**< For each of the profile's `hooks`. */
 } weft_frame_profile;

@@ -48,11 +48,4 @@ WEFT_END_
 #define WEFT_RESOURCE_PROVIDE(world, T, object) \
     weft_resource_provide(world, WEFT_TYPE(T), WEFT_WRITABLE_(T, object))
 
-/* Takes what converts to a `T *` without a cast, so NULL too. */
-#ifdef __cplusplus
-#define WEFT_WRITABLE_(T, pointer) ([](T *weft_checked_) { return weft_checked_; }(pointer))
-#else
-#define WEFT_WRITABLE_(T, pointer) _Generic((pointer), T * : (pointer), void * : (pointer))
-#endif
-
 #endif

@@ -57,7 +57,8 @@ static void advise_on_serial(adviser *list, size_t index) {
     const weft_system_profile *system = &list->profile->systems[index];
     if (!holds_up(list, system->critical_share)) return;
     const char *cause = system->exclusive ? "is exclusive" : "is a single .run call";
-    const char *mend = "move its work on rows into an .each system";
+    const char *mend =
+        "move its work on rows into an .each system, or other work into weft_parallel_for";
     if (system->has_rows) {
         cause = system->serial_reason;
         mend = "move its costly work into a system that writes only its own rows, and leave here "

@@ -43,7 +43,7 @@ static void add_task(analysis *sums, size_t frame, const wf_record *record, cons
     sums->system_times[cell] += task->duration_ms;
     if (task->kind != WEFT_TASK_SYSTEM) return;
     system->rows += (double)task->rows;
-    system->chunks++;
+    system->chunks += !record->continues;
     if (task->duration_ms > sums->longest_calls[cell])
         sums->longest_calls[cell] = task->duration_ms;
 }

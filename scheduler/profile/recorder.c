@@ -12,28 +12,46 @@ typedef struct flush_jobs {
     void *data;
 } flush_jobs;
 
-void wf_stopwatch_begin(wf_stopwatch *watch, const weft_task *task) {
+void wf_stopwatch_start(wf_stopwatch *watch, const weft_task *task) {
     const weft_profile_desc *desc = &watch->recorder->desc;
     if (desc->begin) desc->begin(task, desc->context);
     /* Without callbacks, one task's end serves as the next one's start. */
     if (desc->begin || desc->end || !watch->now_ns) watch->now_ns = wf_now_ns();
 }
 
-void wf_stopwatch_end(wf_stopwatch *watch, const weft_task *task, size_t record) {
+wf_record wf_stopwatch_stop(wf_stopwatch *watch, const weft_task *task) {
     const uint64_t start_ns = watch->now_ns;
     watch->now_ns = wf_now_ns();
-    if (watch->records)
-        watch->records[record] = (wf_record){.start_ns = start_ns,
-                                             .duration_ns = watch->now_ns - start_ns,
-                                             .index = (uint32_t)task->index,
-                                             .rows = (uint32_t)task->rows,
-                                             .kind = (uint8_t)task->kind,
-                                             .worker = (uint8_t)task->worker,
-                                             .ran = true,
-                                             .stolen = watch->stolen};
+    const wf_record record = {.start_ns = start_ns,
+                              .duration_ns = watch->now_ns - start_ns,
+                              .index = (uint32_t)task->index,
+                              .rows = (uint32_t)task->rows,
+                              .kind = (uint8_t)task->kind,
+                              .worker = (uint8_t)task->worker,
+                              .ran = true,
+                              .stolen = watch->stolen};
     watch->stolen = false;
     const weft_profile_desc *desc = &watch->recorder->desc;
     if (desc->end) desc->end(task, desc->context);
+    return record;
+}
+
+void wf_stopwatch_begin(wf_stopwatch *watch, const weft_task *task) {
+    if (wf_task_has_system(task->kind))
+        watch->recorder->forks->tracks[task->worker].open = (wf_open_task){watch, task, 0, 0};
+    wf_stopwatch_start(watch, task);
+}
+
+void wf_stopwatch_end(wf_stopwatch *watch, const weft_task *task, size_t record) {
+    const wf_recorder *recorder = watch->recorder;
+    const wf_record last = wf_stopwatch_stop(watch, task);
+    if (watch->records) watch->records[record] = last;
+    if (!wf_task_has_system(task->kind)) return;
+    wf_track *track = &recorder->forks->tracks[task->worker];
+    if (track->open.last_joint && watch->records)
+        wf_forks_note_call(recorder, track,
+                           (size_t)(watch->records - recorder->records.items) + record);
+    track->open.watch = NULL;
 }
 
 static wf_trace trace_of(const wf_recorder *recorder) {
@@ -49,7 +67,7 @@ static wf_trace trace_of(const wf_recorder *recorder) {
                       .follower_count = recorder->followers.count};
 }
 
-static bool make_room(wf_recorder *recorder, size_t records, size_t vertices, size_t followers) {
+bool wf_record_make_room(wf_recorder *recorder, size_t records, size_t vertices, size_t followers) {
     const weft_allocator *allocator = recorder->allocator;
     wf_trace grown = trace_of(recorder);
     grown.record_count += records;
@@ -114,7 +132,8 @@ void wf_record_frame_end(wf_recorder *recorder, const weft_schedule *schedule) {
     const uint64_t end_ns = wf_now_ns();
     const uint64_t number = recorder->frames_run++;
     schedule->world->observer = (wf_observer){0};
-    if (recorder->hooks.missed || !make_room(recorder, 0, 1, 0)) {
+    if (!wf_forks_merge(recorder) || recorder->hooks.missed ||
+        !wf_record_make_room(recorder, 0, 1, 0)) {
         recorder->frames_dropped++;
         return;
     }
@@ -144,21 +163,18 @@ static weft_task task_of(const wf_recorder *recorder, weft_task_kind kind,
 }
 
 void wf_record_serial_begin(wf_recorder *recorder, weft_task_kind kind, const wf_system *system) {
-    wf_stopwatch watch = {.recorder = recorder};
-    const weft_task task = task_of(recorder, kind, system);
-    wf_stopwatch_begin(&watch, &task);
-    recorder->serial_start_ns = watch.now_ns;
+    recorder->serial_watch = (wf_stopwatch){.recorder = recorder};
+    recorder->serial_task = task_of(recorder, kind, system);
+    wf_stopwatch_begin(&recorder->serial_watch, &recorder->serial_task);
 }
 
-void wf_record_serial_end(wf_recorder *recorder, weft_task_kind kind, const wf_system *system) {
-    wf_stopwatch watch = {.recorder = recorder, .now_ns = recorder->serial_start_ns};
-    if (make_room(recorder, 1, 1, 1)) {
+void wf_record_serial_end(wf_recorder *recorder) {
+    if (wf_record_make_room(recorder, 1, 1, 1)) {
         add_vertex(recorder, recorder->records.count, 1);
         add_follower(recorder, recorder->vertices.count);
-        watch.records = add_records(recorder, 1);
+        recorder->serial_watch.records = add_records(recorder, 1);
     }
-    const weft_task task = task_of(recorder, kind, system);
-    wf_stopwatch_end(&watch, &task, 0);
+    wf_stopwatch_end(&recorder->serial_watch, &recorder->serial_task, 0);
 }
 
 static void run_flush_job(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
@@ -173,7 +189,7 @@ static void run_flush_job(void *context, uint32_t job, wf_worker *worker, unsign
 }
 
 static wf_record *add_fork(wf_recorder *recorder, size_t count) {
-    if (!make_room(recorder, count, count + 1, 2 * count)) return NULL;
+    if (!wf_record_make_room(recorder, count, count + 1, 2 * count)) return NULL;
     add_vertex(recorder, 0, 0);
     const size_t first = recorder->vertices.count;
     for (size_t i = 0; i < count; i++)
@@ -187,7 +203,7 @@ static wf_record *add_fork(wf_recorder *recorder, size_t count) {
 
 void wf_record_flush_jobs(wf_recorder *recorder, weft_pool *pool, unsigned width, uint32_t count,
                           void (*run)(void *data, uint32_t index), void *data) {
-    wf_record_serial_end(recorder, WEFT_TASK_FLUSH, NULL);
+    wf_record_serial_end(recorder);
     flush_jobs jobs = {{.recorder = recorder, .records = add_fork(recorder, count)}, run, data};
     if (width == 1 || !wf_pool_run(pool, &(wf_work){run_flush_job, &jobs, 0, count, width}))
         for (uint32_t job = 0; job < count; job++)
@@ -196,7 +212,7 @@ void wf_record_flush_jobs(wf_recorder *recorder, weft_pool *pool, unsigned width
 }
 
 bool wf_record_has_room(wf_recorder *recorder, size_t chunks) {
-    return make_room(recorder, chunks, 0, 0);
+    return wf_record_make_room(recorder, chunks, 0, 0);
 }
 
 static void add_task(wf_recorder *recorder, const wf_plan *plan, const wf_task *task) {
@@ -210,8 +226,8 @@ static void add_task(wf_recorder *recorder, const wf_plan *plan, const wf_task *
 
 wf_record *wf_record_stage(wf_recorder *recorder, const wf_plan *ungrouped) {
     if (!ungrouped) recorder->dropping = true;
-    if (!ungrouped || !make_room(recorder, ungrouped->chunk_count, ungrouped->tasks.count,
-                                 ungrouped->followers.count + ungrouped->tasks.count))
+    if (!ungrouped || !wf_record_make_room(recorder, ungrouped->chunk_count, ungrouped->tasks.count,
+                                           ungrouped->followers.count + ungrouped->tasks.count))
         return NULL;
     const size_t first = recorder->vertices.count;
     for (size_t i = 0; i < ungrouped->tasks.count; i++) {
@@ -231,11 +247,13 @@ void wf_recorder_rest(wf_recorder *recorder) {
     WF_RELEASE(allocator, &recorder->vertices);
     WF_RELEASE(allocator, &recorder->followers);
     WF_RELEASE(allocator, &recorder->states);
+    if (recorder->forks) wf_forks_rest(recorder->forks, allocator);
 }
 
 void wf_recorder_release(wf_recorder *recorder) {
     wf_recorder_rest(recorder);
     wf_free(recorder->allocator, recorder->history.memory, recorder->history.size);
+    wf_free(recorder->allocator, recorder->forks, sizeof *recorder->forks);
     wf_hook_timer_release(&recorder->hooks);
     wf_outline_release(&recorder->outline);
     wf_outline_release(&recorder->lent_outline);

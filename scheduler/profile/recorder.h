@@ -6,34 +6,12 @@
 #define WF_PROFILE_RECORDER_H
 
 #include "scheduler/pace.h"
+#include "scheduler/profile/forks.h"
 #include "scheduler/profile/history.h"
 #include "scheduler/profile/hooks.h"
 #include "scheduler/profile/outline.h"
 
-typedef struct wf_recorder {
-    const weft_allocator *allocator;
-    weft_profile_desc desc;
-    uint64_t origin_ns;
-    uint64_t frames_run, frames_dropped, frames_measured;
-    uint64_t work_ns, span_ns; /* Summed over the measured frames. */
-    wf_history history;
-    wf_hook_timer hooks;
-    wf_outline outline;
-    /* The profile that was last read points into an outline, which a run must not free. */
-    bool outline_is_lent;
-    wf_outline lent_outline; /* Once a run has replaced it. */
-
-    /* The frame that is running. */
-    bool dropping; /* It has no room, so only the callbacks go on. */
-    uint64_t start_ns;
-    size_t sync; /* The latest sync point. */
-    uint64_t serial_start_ns;
-    WF_VECTOR(wf_record) records;
-    WF_VECTOR(wf_tally) tallies;
-    WF_VECTOR(wf_vertex) vertices;
-    WF_VECTOR(uint32_t) followers;
-    WF_VECTOR(wf_visit_state) states;
-} wf_recorder;
+typedef struct wf_recorder wf_recorder;
 
 /* Where one thread is in a run of tasks. */
 typedef struct wf_stopwatch {
@@ -42,6 +20,33 @@ typedef struct wf_stopwatch {
     bool stolen;        /* Whether the next task begins a job that was stolen. */
     uint64_t now_ns;
 } wf_stopwatch;
+
+struct wf_recorder {
+    const weft_allocator *allocator;
+    weft_profile_desc desc;
+    uint64_t origin_ns;
+    uint64_t frames_run, frames_dropped, frames_measured;
+    uint64_t work_ns, span_ns; /* Summed over the measured frames. */
+    wf_history history;
+    wf_hook_timer hooks;
+    wf_forks *forks; /* NULL unless it has been started. */
+    wf_outline outline;
+    /* The profile that was last read points into an outline, which a run must not free. */
+    bool outline_is_lent;
+    wf_outline lent_outline; /* Once a run has replaced it. */
+
+    /* The frame that is running. */
+    bool dropping; /* It has no room, so only the callbacks go on. */
+    uint64_t start_ns;
+    size_t sync;               /* The latest sync point. */
+    wf_stopwatch serial_watch; /* On the task that the caller is doing alone. */
+    weft_task serial_task;
+    WF_VECTOR(wf_record) records;
+    WF_VECTOR(wf_tally) tallies;
+    WF_VECTOR(wf_vertex) vertices;
+    WF_VECTOR(uint32_t) followers;
+    WF_VECTOR(wf_visit_state) states;
+};
 
 static inline weft_task wf_task_of_system(const wf_system *system, unsigned worker, size_t rows) {
     return (weft_task){.kind = WEFT_TASK_SYSTEM,
@@ -62,6 +67,10 @@ static inline const char *wf_task_kind_name(weft_task_kind kind) {
     return kind == WEFT_TASK_PLAN ? "plan" : "flush";
 }
 
+/* Around a stretch of work. */
+void wf_stopwatch_start(wf_stopwatch *watch, const weft_task *task);
+wf_record wf_stopwatch_stop(wf_stopwatch *watch, const weft_task *task);
+/* Around a task that has its record already. Both arguments must last until the end. */
 void wf_stopwatch_begin(wf_stopwatch *watch, const weft_task *task);
 void wf_stopwatch_end(wf_stopwatch *watch, const weft_task *task, size_t record);
 
@@ -70,12 +79,14 @@ void wf_record_frame_end(wf_recorder *recorder, const weft_schedule *schedule);
 
 /* Around a task that the caller does alone. `system` is NULL for a kind that has none. */
 void wf_record_serial_begin(wf_recorder *recorder, weft_task_kind kind, const wf_system *system);
-void wf_record_serial_end(wf_recorder *recorder, weft_task_kind kind, const wf_system *system);
+void wf_record_serial_end(wf_recorder *recorder);
 
 /* Runs a flush's jobs, between two of its serial stretches. `pool` may be NULL. */
 void wf_record_flush_jobs(wf_recorder *recorder, weft_pool *pool, unsigned width, uint32_t count,
                           void (*run)(void *data, uint32_t index), void *data);
 
+/* For this many more of each. If there is none, the frame is dropped. */
+bool wf_record_make_room(wf_recorder *recorder, size_t records, size_t vertices, size_t followers);
 /* Whether a stage of this many chunks can still be recorded. If not, the frame is dropped. */
 bool wf_record_has_room(wf_recorder *recorder, size_t chunks);
 /* Returns the records of the stage's chunks, or NULL. `ungrouped` is NULL if it could not be had.

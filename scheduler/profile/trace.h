@@ -20,6 +20,7 @@ typedef struct wf_record {
     bool ran; /* A disabled system's chunks have records too. */
     bool stolen;
     bool critical;
+    bool continues; /* It ends at a fork, and another record has the end of its call. */
 } wf_record;
 
 /* Records that run in turn. All vertices follow the first, and lead to the last. */

@@ -22,6 +22,7 @@ struct wf_actor {
     void *context;
     bool defers;
     bool direct;       /* It has the world to itself. */
+    bool presents;     /* It is in a presentation schedule. */
     bool ended;        /* It stands in for a system whose callback has returned. */
     bool in_range;     /* It stands in for one in the ranges of a weft_parallel_for. */
     uint32_t position; /* In its serial frame, from 1. */

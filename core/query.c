@@ -118,7 +118,9 @@ weft_query *weft_query_create(weft_world *world, const weft_query_desc *desc) {
     weft_query *query;
     const weft_status status =
         wf_query_from_terms(world, __func__, (desc ? desc : &everything)->terms, &query);
-    if (wf_retract_on_failure(world, baseline, status) == WEFT_OK) query->numbered = true;
+    if (wf_retract_on_failure(world, baseline, status) != WEFT_OK) return NULL;
+    query->numbered = true;
+    query->serial = ++world->catalog.stamps.queries;
     return query;
 }
 

@@ -50,6 +50,7 @@ struct weft_query {
     bool filters; /* It has a CHANGED term. */
     uint32_t binding_count;
     wf_cursor cursor;
+    uint64_t serial; /* Counts those of weft_query_create. 0 in a system's own, or the library's. */
     uint32_t holders; /* Its creator, the systems that list it, and loops over it. */
     weft_query *next;
     weft_query **link;

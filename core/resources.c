@@ -9,6 +9,14 @@ static size_t storage_size(const wf_type *type) {
     return wf_round_up(wf_max(type->own.type.size, 1), WF_CACHE_LINE);
 }
 
+void *wf_resource_alloc(const weft_allocator *allocator, const wf_type *type) {
+    return wf_alloc(allocator, storage_size(type), wf_max(type->own.type.align, WF_CACHE_LINE));
+}
+
+void wf_resource_free(const weft_allocator *allocator, const wf_type *type, void *storage) {
+    wf_free(allocator, storage, storage_size(type));
+}
+
 /* Whoever has the world may change the resource, and so those of its other keys too. */
 static void excuse(weft_world *world, const wf_type *type) {
     if (!world->checks || !type->resource) return;
@@ -39,7 +47,7 @@ static void give_up(weft_world *world, wf_type *type, void *out) {
     void *value = detach(type);
     if (out) memmove(out, value, type->own.type.size);
     if (owned && !out) wf_value_destroy(world, &type->own.type, value);
-    if (owned) wf_free(&world->allocator, value, storage_size(type));
+    if (owned) wf_resource_free(&world->allocator, type, value);
 }
 
 /* Keys that were provided with a part of the world's own value go with it. */
@@ -60,6 +68,10 @@ static void withdraw(weft_world *world, wf_type *type, void *out) {
     give_up(world, type, out);
 }
 
+void wf_resource_end(weft_world *world, wf_type *type) {
+    withdraw(world, type, NULL);
+}
+
 static void begin_making(weft_world *world, wf_type *type) {
     type->in_making = true;
     world->resources_in_making++;
@@ -72,9 +84,7 @@ static void end_making(weft_world *world, wf_type *type) {
 
 /* For a resource that is absent or borrowed. */
 static weft_status make(weft_world *world, const char *call, wf_type *type, const void *data) {
-    void *storage = reserve_place(world) ? wf_alloc(&world->allocator, storage_size(type),
-                                                    wf_max(type->own.type.align, WF_CACHE_LINE))
-                                         : NULL;
+    void *storage = reserve_place(world) ? wf_resource_alloc(&world->allocator, type) : NULL;
     if (!storage) return WF_FAIL_MEMORY(world, call);
     wf_store(storage, data, type->own.type.size);
     if (type->resource) withdraw(world, type, NULL);

@@ -13,6 +13,11 @@ weft_status wf_resource_demand(weft_world *world, const char *call, const weft_t
                                wf_type **found);
 /* Makes the lazy resources that `terms` name, in their order: before threads share the world. */
 weft_status wf_resources_prepare(weft_world *world, const char *call, wf_terms terms);
+/* Room for a resource that a world owns. NULL if there is no memory. */
+void *wf_resource_alloc(const weft_allocator *allocator, const wf_type *type);
+void wf_resource_free(const weft_allocator *allocator, const wf_type *type, void *storage);
+/* Ends one that is present, and the keys that were provided with a part of it. */
+void wf_resource_end(weft_world *world, wf_type *type);
 /* Ends all but the first `count`, the latest first. */
 void wf_resources_retract(weft_world *world, size_t count);
 

@@ -70,7 +70,6 @@ __attribute__((noinline)) static void call_tile(shift *work, const wf_step *step
         paired ? wf_pair_tile_rows(&system->pairs->pairing, step->tile) : step->rows.count;
     const weft_task task = wf_task_of_system(system, work->worker, rows);
     if (work->watch.recorder) wf_stopwatch_begin(&work->watch, &task);
-    wf_call_number(&work->seat->call, 0, 0);
     if (paired)
         wf_call_pair_tile(work->seat, system, step->tile, step->first_chunk);
     else

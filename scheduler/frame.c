@@ -28,17 +28,20 @@ static void share_flush(void *context, uint32_t count, void (*run)(void *data, u
     unsigned width = (unsigned)wf_min(schedule->threads, count);
     if (width > 1 && !is_shaken(schedule))
         width = (unsigned)wf_min(width, wf_pool_cpus(schedule->pool));
-    if (schedule->recorder)
+    if (schedule->recorder && schedule->running)
         wf_record_flush_jobs(schedule->recorder, schedule->pool, width, count, run, data);
     else
         wf_pool_for(schedule->pool, count, width, run, data);
 }
 
+wf_executor wf_schedule_executor(weft_schedule *schedule) {
+    return (wf_executor){share_flush, schedule,
+                         is_shaken(schedule) ? SHAKEN_FLUSH_ROWS_PER_JOB : FLUSH_ROWS_PER_JOB};
+}
+
 static bool flush(weft_schedule *schedule) {
     weft_world *world = schedule->world;
-    const wf_executor executor = {share_flush, schedule,
-                                  is_shaken(schedule) ? SHAKEN_FLUSH_ROWS_PER_JOB
-                                                      : FLUSH_ROWS_PER_JOB};
+    const wf_executor executor = wf_schedule_executor(schedule);
     /* Even on one thread a profile must show what others could have taken. */
     const bool in_jobs = schedule->threads > 1 || schedule->recorder;
     begin_task(schedule, WEFT_TASK_FLUSH, NULL);
@@ -243,7 +246,9 @@ weft_status wf_schedule_run(weft_schedule *schedule, const char *call, float dt,
     const weft_status status = wf_run_begin(world, call, args);
     if (status != WEFT_OK) return status;
     schedule->running = true;
+    world->catalog.stamps.presenting = schedule->presentation;
     if (prepare(schedule, call, dt)) run_frame(schedule, dt);
+    world->catalog.stamps.presenting = false;
     /* While the schedule still counts as running, so that a handler cannot destroy it. */
     wf_faults_deliver(world);
     schedule->running = false;

@@ -77,6 +77,7 @@ weft_status wf_schedule_create(weft_world *world, const char *call, const weft_s
     schedule->world = world;
     schedule->pool = desc->pool;
     schedule->threads = threads;
+    schedule->presentation = desc->presentation;
     schedule->clock_cost_ns = wf_clock_cost_ns();
     schedule->ticker = ticker;
     wf_layers_init(&schedule->layers);

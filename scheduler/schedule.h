@@ -27,6 +27,7 @@ struct weft_schedule {
     weft_pool *pool;
     unsigned threads; /* That run its systems. */
     uint64_t clock_cost_ns;
+    bool presentation;
     bool running;
     bool ending;          /* It is being destroyed, and takes no more systems. */
     unsigned holds;       /* Calls under way that run an `init` or a `dispose` of its systems. */
@@ -57,6 +58,9 @@ weft_status wf_schedule_create(weft_world *world, const char *call, const weft_s
 weft_status wf_schedule_run(weft_schedule *schedule, const char *call, float dt, void *args);
 /* Returns the first error of a `dispose`. */
 weft_status wf_schedule_destroy(weft_schedule *schedule);
+
+/* frame.c: shares jobs out on the schedule's pool, during a run or between two. */
+wf_executor wf_schedule_executor(weft_schedule *schedule);
 
 /* stages.c: orders the systems, and finds the sync points and each stage's graph. */
 weft_status wf_stages_arrange(weft_schedule *schedule);

@@ -203,6 +203,7 @@ static wf_system *build(draft *made) {
                                .cursors = system->cursors,
                                .defers = desc->defers,
                                .direct = desc->exclusive,
+                               .presents = made->schedule->presentation,
                                .queued = &system->info.commands_queued,
                                .dropped = &system->info.commands_dropped};
     system->actor.spreader = wf_pool_spreader_init(&system->spreader, made->schedule);

@@ -22,6 +22,8 @@ typedef struct weft_schedule_desc {
     /** A fixed step, in seconds: a run goes through all systems once for each that is due. */
     float step WEFT_ZERO_;
     unsigned max_ticks WEFT_ZERO_; /**< Steps in one run; 0: 8. Any more are skipped for good. */
+    /** It only shows the world: a restore leaves it alone, and it sees restored data as changed. */
+    bool presentation WEFT_ZERO_;
 } weft_schedule_desc;
 
 /** Set one of `after` and `before`, to a layer that exists. */

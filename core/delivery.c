@@ -1,6 +1,7 @@
 #include "core/delivery.h"
 
 #include "core/mix.h"
+#include "core/spread.h"
 
 bool wf_actor_reads_events(const wf_actor *actor) {
     for (size_t i = 0; actor->ports && i < actor->ports->count; i++)
@@ -88,8 +89,13 @@ static bool fill_inbox(wf_seat *seat, wf_port *port, wf_letters letters) {
     if (!wf_inbox_plan(inbox, &seat->call.world->allocator, wf_mailbox_type(port->mailbox),
                        letters))
         return false;
-    deal_pieces(inbox, 0, inbox->shard_count);
-    group_shards(inbox, 0, inbox->shard_count);
+    if (inbox->shard_count == 1) {
+        wf_inbox_deal(inbox, 0);
+        wf_inbox_group(inbox, 0);
+    } else {
+        wf_spread(seat, inbox->shard_count, 1, deal_pieces, inbox);
+        wf_spread(seat, inbox->shard_count, 1, group_shards, inbox);
+    }
     return true;
 }
 

@@ -93,7 +93,7 @@ static bool aim_quill(weft_world *world, wf_mailbox *mailbox, wf_quill *quill, w
 
 static weft_status refuse(const wf_call *call, sending event) {
     weft_world *world = call->world;
-    if (call->actor->ended)
+    if (call->actor->ended || call->actor->in_range)
         return wf_refuse_ended(world, event.function, call->actor, event.value.type);
     wf_type *known;
     const weft_status status = wf_type_look_up(world, event.function, event.value.type, &known);

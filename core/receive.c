@@ -17,7 +17,7 @@ static inline bool grants(const wf_port *port, wf_reach reach) {
 static void report_refusal(const wf_call *call, request asked) {
     wf_type *known;
     const char *term = asked.reach == WF_INBOX ? "INBOX" : "RECEIVE";
-    if (call->actor->ended)
+    if (call->actor->ended || call->actor->in_range)
         wf_refuse_ended(call->world, asked.function, call->actor, asked.type);
     else if (!asked.count)
         (void)WF_FAIL_NULL(call->world, asked.function, "pointer to the count");

@@ -8,6 +8,7 @@
 #include "core/mailbox.h"
 #include "core/mix.h"
 #include "core/pairing.h"
+#include "core/reduction.h"
 #include "core/sort.h"
 #include "scheduler/verify/journal.h"
 
@@ -89,6 +90,16 @@ static void add_resource(wf_ledger *ledger, const wf_type *resource) {
     const weft_type *type = &resource->own.type;
     add_one(ledger, WF_SUBJECT_RESOURCE, type->name,
             (wf_imprint){WEFT_NO_ENTITY, wf_hash_value(0, type, resource->resource)});
+}
+
+static void add_partials(wf_ledger *ledger, const wf_call *call) {
+    for (const wf_reduction *each = call->actor->reductions; each; each = each->next) {
+        const weft_type *type = &each->type->own.type;
+        const void *partial = wf_reduction_peek(each, call->seat->log.chunk);
+        if (partial)
+            add_one(ledger, WF_SUBJECT_RESOURCE, type->name,
+                    (wf_imprint){WEFT_NO_ENTITY, wf_hash_value(0, type, partial)});
+    }
 }
 
 static void add_command(wf_ledger *ledger, const wf_command *command) {
@@ -236,6 +247,7 @@ static void add_declared_writes(wf_ledger *ledger, const wf_call *call, const wf
     if (call->view.partner) add_row_writes(ledger, wf_partner_of(call));
     if (call->actor->defers) add_commands(ledger, &call->commands);
     add_sent_events(ledger, call, before);
+    add_partials(ledger, call);
     /* A system that writes beyond its rows is serial, so nobody sees that before its last call. */
     if (is_last_call(call)) add_wide_writes(ledger, call);
 }

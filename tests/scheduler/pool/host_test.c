@@ -109,6 +109,35 @@ Test(host, nested_work_ends_and_a_wait_runs_no_outer_job) {
     on_every_host(nest_three_deep, 4);
 }
 
+static void number_slots(weft_view *range) {
+    int32_t *slots = range->context;
+    for (size_t i = range->first; i < range->first + range->count; i++)
+        slots[i] += (int32_t)i;
+}
+
+static void heal_by_a_parallel_sum(weft_view *view) {
+    enum { SLOTS = 10 };
+    int32_t *slots = WEFT_SCRATCH(view, int32_t, SLOTS);
+    cr_assert_eq(weft_parallel_for(view, SLOTS, 1, number_slots, slots), WEFT_OK);
+    Health *health = WEFT_COLUMN_MUT(view, Health);
+    for (size_t i = 0; i < SLOTS; i++)
+        health[0].points += slots[i];
+}
+
+static void loop_in_each_chunk(void) {
+    const weft_entity first = spawn_crowd(20);
+    SYSTEM(.name = "heal", .each = heal_by_a_parallel_sum, .terms = {WEFT_WRITE(Health)},
+           .grain = 1);
+    for (int frame = 0; frame < 3; frame++)
+        ASSERT_OK(run_frame());
+    for (weft_entity i = 0; i < 20; i++)
+        ASSERT_EQ(health_of(first + i), i + 135);
+}
+
+Test(host, systems_may_use_a_parallel_for) {
+    on_every_host(loop_in_each_chunk, 4);
+}
+
 static void count_run(weft_pool *own, weft_job job, void *runs) {
     (void)own;
     (void)job;

@@ -88,6 +88,10 @@ typedef struct wf_seat {
 /* A stage has one for each thread, and as many again are lent to those that help with ranges. */
 #define WF_MAX_SEATS (2 * WEFT_MAX_THREADS)
 
+static inline unsigned wf_seats_with_helpers(unsigned threads) {
+    return 2 * threads - 1;
+}
+
 typedef struct wf_seats {
     atomic_uint count;
     atomic_bool adding;

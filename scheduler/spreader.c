@@ -85,7 +85,8 @@ static void share(wf_pool_spreader *spreader, sharing *work) {
     wf_ranges *ranges = work->ranges;
     wf_loop_cost *cost = find_cost(spreader, ranges->identity);
     /* Even for a loop that stays here, so that no later frame has to allocate them. */
-    const bool has_seats = wf_seats_reserve_shared(schedule->world, 2 * schedule->threads - 1);
+    const bool has_seats =
+        wf_seats_reserve_shared(schedule->world, wf_seats_with_helpers(schedule->threads));
     const unsigned width = has_seats ? width_for(schedule, ranges, cost) : 1;
     work->per_job = (ranges->count - 1) / ((size_t)width * JOBS_PER_THREAD) + 1;
     const wf_work jobs = {.run = run_job,

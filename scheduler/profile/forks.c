@@ -2,6 +2,23 @@
 
 #include "scheduler/profile/recorder.h"
 
+static size_t record_size(size_t tracks) {
+    return sizeof(wf_forks) + tracks * sizeof(wf_track);
+}
+
+wf_forks *wf_forks_create(const weft_allocator *allocator, unsigned threads) {
+    const size_t tracks = wf_seats_with_helpers(threads);
+    wf_forks *forks = wf_alloc(allocator, record_size(tracks), _Alignof(wf_forks));
+    if (!forks) return NULL;
+    memset(forks, 0, record_size(tracks));
+    forks->track_count = tracks;
+    return forks;
+}
+
+void wf_forks_destroy(wf_forks *forks, const weft_allocator *allocator) {
+    if (forks) wf_free(allocator, forks, record_size(forks->track_count));
+}
+
 /* Relaxed, as all here: the numbers need only differ, and the rest is read after the stage. */
 static uint32_t add_joints(wf_forks *forks, unsigned count) {
     return atomic_fetch_add_explicit(&forks->joints, count, memory_order_relaxed) + 1;
@@ -24,6 +41,7 @@ static void end_stretch(const wf_recorder *recorder, wf_track *track, uint32_t t
 }
 
 wf_fork wf_record_fork(const wf_recorder *recorder, const wf_seat *seat) {
+    if (seat->index >= recorder->forks->track_count) return (wf_fork){0};
     wf_track *track = &recorder->forks->tracks[seat->index];
     wf_open_task *open = &track->open;
     if (!open->watch) return (wf_fork){0};
@@ -36,7 +54,14 @@ wf_fork wf_record_fork(const wf_recorder *recorder, const wf_seat *seat) {
 
 void wf_record_range(const wf_fork *fork, wf_ranges *ranges, wf_seat *seat, unsigned worker,
                      size_t index) {
-    wf_track *track = &fork->recorder->forks->tracks[seat->index];
+    wf_forks *forks = fork->recorder->forks;
+    /* A host's job system may bring more threads than the pool was said to have. */
+    if (seat->index >= forks->track_count) {
+        miss(forks);
+        wf_range_run(ranges, seat, index);
+        return;
+    }
+    wf_track *track = &forks->tracks[seat->index];
     const wf_open_task outer = track->open;
     wf_stopwatch watch = {.recorder = fork->recorder};
     weft_task task = fork->task;
@@ -67,8 +92,9 @@ typedef struct merger {
     size_t joint_base; /* Joint j is the vertex at this plus j. */
 } merger;
 
-#define EACH_TRACK(track, forks) \
-    for (wf_track * (track) = (forks)->tracks; (track) < (forks)->tracks + WF_MAX_SEATS; (track)++)
+#define EACH_TRACK(track, forks)                                                                 \
+    for (wf_track * (track) = (forks)->tracks; (track) < (forks)->tracks + (forks)->track_count; \
+         (track)++)
 
 static wf_vertex *joint_at(const merger *merge, uint32_t joint) {
     return &merge->recorder->vertices.items[merge->joint_base + joint];

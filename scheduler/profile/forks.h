@@ -46,7 +46,8 @@ typedef struct wf_forks {
     atomic_uint joints;
     atomic_bool missed;         /* The frame has a stretch that there was no memory for. */
     WF_VECTOR(uint32_t) owners; /* By record: its vertex. */
-    wf_track tracks[WF_MAX_SEATS];
+    size_t track_count;
+    wf_track tracks[]; /* By seat. */
 } wf_forks;
 
 /* One loop. */
@@ -65,6 +66,10 @@ void wf_record_join(const wf_fork *fork, const wf_seat *seat);
 
 /* For the recorder. */
 
+/* For a schedule with this many threads. NULL if there is no memory. */
+wf_forks *wf_forks_create(const weft_allocator *allocator, unsigned threads);
+/* For one that is at rest, or NULL. */
+void wf_forks_destroy(wf_forks *forks, const weft_allocator *allocator);
 /* The planned call on this track, which has forked, has ended. */
 void wf_forks_note_call(const struct wf_recorder *recorder, wf_track *track, size_t record);
 /* Adds the frame's stretches to its graph, to which the last vertex is yet to be added. False if

@@ -33,8 +33,7 @@ weft_status weft_profile_start(weft_schedule *schedule, const weft_profile_desc 
     history->most_frames = recorder->desc.frames ? recorder->desc.frames : DEFAULT_FRAMES;
     history->size = recorder->desc.memory ? recorder->desc.memory : DEFAULT_MEMORY;
     history->memory = wf_alloc(allocator, history->size, _Alignof(wf_kept));
-    recorder->forks = wf_alloc(allocator, sizeof(wf_forks), _Alignof(wf_forks));
-    if (recorder->forks) memset(recorder->forks, 0, sizeof(wf_forks));
+    recorder->forks = wf_forks_create(allocator, schedule->threads);
     if (!history->memory || !recorder->forks) {
         wf_profiler_destroy(profiler);
         return WF_FAIL_MEMORY(schedule->world, __func__);

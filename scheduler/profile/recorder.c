@@ -253,7 +253,7 @@ void wf_recorder_rest(wf_recorder *recorder) {
 void wf_recorder_release(wf_recorder *recorder) {
     wf_recorder_rest(recorder);
     wf_free(recorder->allocator, recorder->history.memory, recorder->history.size);
-    wf_free(recorder->allocator, recorder->forks, sizeof *recorder->forks);
+    wf_forks_destroy(recorder->forks, recorder->allocator);
     wf_hook_timer_release(&recorder->hooks);
     wf_outline_release(&recorder->outline);
     wf_outline_release(&recorder->lent_outline);

@@ -15,8 +15,12 @@ static standalone *standalone_of(wf_attachment *attachment) {
     return (standalone *)(void *)((char *)attachment - offsetof(standalone, attachment));
 }
 
+static void empty_attached(wf_attachment *attachment) {
+    wf_commands_clear(&standalone_of(attachment)->commands);
+}
+
 static void clear_attached(wf_attachment *attachment, unsigned what) {
-    if (what & WEFT_CLEAR_ENTITIES) wf_commands_clear(&standalone_of(attachment)->commands);
+    if (what & WEFT_CLEAR_ENTITIES) empty_attached(attachment);
 }
 
 static void destroy_attached(wf_attachment *attachment) {
@@ -40,7 +44,8 @@ weft_commands *weft_commands_create(weft_world *world) {
                                        .actor = &buffer->actor,
                                        .id_stride = 1};
     buffer->actor = (wf_actor){.queued = &buffer->queued, .dropped = &buffer->dropped};
-    buffer->attachment = (wf_attachment){.clear = clear_attached, .destroy = destroy_attached};
+    buffer->attachment = (wf_attachment){
+        .clear = clear_attached, .empty = empty_attached, .destroy = destroy_attached};
     wf_attach(world, &buffer->attachment);
     return &buffer->commands;
 }
@@ -62,8 +67,9 @@ static weft_status enter_standalone(const weft_commands *commands, wf_phase last
 }
 
 void weft_commands_destroy(weft_commands *commands) {
-    if (commands && enter_standalone(commands, WF_ITERATING, __func__,
-                                     "destroy only those from weft_commands_create") == WEFT_OK)
+    if (!commands || wf_ends_anyway(commands->world)) return;
+    if (enter_standalone(commands, WF_ITERATING, __func__,
+                         "destroy only those from weft_commands_create") == WEFT_OK)
         destroy_attached(&((standalone *)commands)->attachment);
 }
 

@@ -75,7 +75,6 @@ void wf_builders_init(wf_builders *builders) {
 }
 
 void wf_builders_empty(weft_world *world) {
-    world->builders.ending = true;
     for (weft_builder *builder = world->builders.first; builder; builder = builder->next)
         remove_all(builder);
 }
@@ -107,8 +106,9 @@ weft_builder *weft_builder_create(weft_world *world) {
 void weft_builder_destroy(weft_builder *builder) {
     if (!builder || wf_builder_enter(builder, __func__) != WEFT_OK) return;
     remove_all(builder);
+    /* The world may be walking its list, and will free them all. */
+    if (builder->world->ending) return;
     wf_builders *all = &builder->world->builders;
-    if (all->ending) return;
     pthread_mutex_lock(&all->lock);
     *builder->link = builder->next;
     if (builder->next) builder->next->link = builder->link;
@@ -196,6 +196,8 @@ static bool holds(const weft_builder *builder, weft_value value) {
 weft_status weft_builder_set(weft_builder *builder, const weft_type *type, const void *data) {
     const weft_value value = {type, data};
     if (builder && holds(builder, value)) return WEFT_OK;
+    /* The error handler may destroy the builder. */
+    weft_world *world = builder ? builder->world : NULL;
     size_t index = 0;
     weft_status status = wf_builder_enter(builder, __func__);
     if (status == WEFT_OK) status = look_up(builder, __func__, type, &index);
@@ -203,7 +205,7 @@ weft_status weft_builder_set(weft_builder *builder, const weft_type *type, const
         replace_value(builder, index, data);
     else if (status == WEFT_OK)
         status = add_value(builder, __func__, index, value);
-    if (status != WEFT_OK) wf_values_discard(builder ? builder->world : NULL, &value, 1);
+    if (status != WEFT_OK) wf_values_discard(world, &value, 1);
     return status;
 }
 

@@ -24,7 +24,6 @@ struct weft_builder {
 typedef struct wf_builders {
     pthread_mutex_t lock; /* Guards the links. */
     weft_builder *first;
-    bool ending; /* A builder that is destroyed is only emptied, so the list can be walked. */
 } wf_builders;
 
 void wf_builders_init(wf_builders *builders);

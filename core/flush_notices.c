@@ -99,16 +99,21 @@ void wf_round_tell_leavers(weft_world *world) {
     }
 }
 
-void wf_round_tell_despawns(weft_world *world) {
+static void tell_of_each_death(weft_world *world, wf_teller *tell) {
     const wf_round *round = &world->round;
+    for (size_t i = 0; i < round->despawns.count; i++)
+        if (round->despawns.items[i].earlier != WF_DROPPED)
+            tell(world, round->despawns.items[i].command->entity);
+    for (size_t i = 0; i < round->descendants.count; i++)
+        tell(world, round->descendants.items[i]);
+}
+
+void wf_round_tell_despawns(weft_world *world) {
     /* The world is whole again, so the provider may read it. */
     const wf_phase phase = wf_phase_of(world);
     wf_restore_phase(world, WF_REPORTING);
-    for (size_t i = 0; i < round->despawns.count; i++)
-        if (round->despawns.items[i].earlier != WF_DROPPED)
-            wf_tell_despawned(world, round->despawns.items[i].command->entity);
-    for (size_t i = 0; i < round->descendants.count; i++)
-        wf_tell_despawned(world, round->descendants.items[i]);
+    if (world->listeners) tell_of_each_death(world, wf_tell_listeners);
+    if (world->provider.remove) tell_of_each_death(world, wf_tell_provider);
     wf_restore_phase(world, phase);
 }
 

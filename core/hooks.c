@@ -142,6 +142,6 @@ weft_hook *weft_hook_create(weft_world *world, const weft_hook_desc *desc) {
 }
 
 void weft_hook_destroy(weft_hook *hook) {
-    if (hook && wf_enter(hook->query->world, WF_ITERATING, __func__) == WEFT_OK)
+    if (hook && wf_enter_to_destroy(hook->query->world, WF_ITERATING, __func__))
         destroy(&hook->attachment);
 }

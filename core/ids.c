@@ -30,13 +30,21 @@ weft_status wf_provide_id(weft_world *world, const char *call, weft_entity *id) 
     return wf_refuse_id_in_use(world, call);
 }
 
-void wf_tell_despawned(weft_world *world, weft_entity entity) {
+void wf_tell_listeners(weft_world *world, weft_entity entity) {
     for (wf_listener *listener = world->listeners; listener; listener = listener->next)
         if (listener->despawned) listener->despawned(listener, entity);
+}
+
+void wf_tell_provider(weft_world *world, weft_entity entity) {
     if (!world->provider.remove) return;
     const wf_bystander bystander = wf_bystander_begin(world);
     world->provider.remove(readable(world), entity, world->provider.context);
     wf_bystander_end(world, bystander);
+}
+
+void wf_tell_despawned(weft_world *world, weft_entity entity) {
+    wf_tell_listeners(world, entity);
+    wf_tell_provider(world, entity);
 }
 
 void wf_provider_reset(weft_world *world) {

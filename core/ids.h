@@ -18,7 +18,13 @@ static inline bool wf_provider_is_serial(const weft_world *world) {
 weft_status wf_provide_id(weft_world *world, const char *call, weft_entity *id);
 weft_status wf_refuse_id_in_use(const weft_world *world, const char *call);
 
-/* Tells the provider and the listeners that an entity has ended. */
+/* Each tells that an entity has ended. Where several end at once, the listeners must hear of all
+ * before the provider does of any, since it may read what they keep. */
+typedef void wf_teller(weft_world *world, weft_entity entity);
+void wf_tell_listeners(weft_world *world, weft_entity entity);
+void wf_tell_provider(weft_world *world, weft_entity entity);
+
+/* Both, for one that ends alone. */
 void wf_tell_despawned(weft_world *world, weft_entity entity);
 
 static inline bool wf_minds_despawns(const weft_world *world) {

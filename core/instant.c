@@ -131,9 +131,8 @@ WF_ALWAYS_INLINE weft_status transfer(weft_world *world, const char *call, wf_sl
 static weft_status move_beside(weft_world *world, const char *call, wf_slot *slot, wf_type *type,
                                const weft_value *value) {
     wf_archetype *to = NULL;
-    weft_status status = wf_enter(world, WF_IDLE, call);
-    if (status == WEFT_OK)
-        status = wf_archetype_beside(world, call, wf_archetype_of(world, slot), type, &to);
+    const weft_status status =
+        wf_archetype_beside(world, call, wf_archetype_of(world, slot), type, &to);
     return status == WEFT_OK ? transfer(world, call, slot, to, value, value != NULL) : status;
 }
 
@@ -164,6 +163,9 @@ static weft_status edit(weft_world *world, const char *call, wf_verb verb, weft_
         type ? wf_column_of(wf_archetype_of(world, slot), type->own.key) : NULL;
     if (column && verb == WF_SET) replace(world, slot, column, value.data);
     if ((column != NULL) != (verb == WF_REMOVE)) return WEFT_OK;
+    /* Before the type is met: the handler of this refusal may queue commands that name it. */
+    status = wf_enter(world, WF_IDLE, call);
+    if (status != WEFT_OK) return status;
     const wf_baseline baseline = wf_baseline_of(world);
     if (!column) status = wf_type_admit(world, call, value.type, &type);
     if (status == WEFT_OK) status = move_beside(world, call, slot, type, column ? NULL : &value);

@@ -137,6 +137,8 @@ weft_status weft_world_validate(const weft_world *world) {
     if (!broken) broken = check_commands(&world->commands);
     for (const weft_query *query = world->queries; query && !broken; query = query->next)
         broken = check_query(query);
+    for (const wf_attachment *each = world->attachments; each && !broken; each = each->next)
+        if (each->fault) broken = each->fault(each);
     if (!broken) return WEFT_OK;
     return WF_FAIL(world, WEFT_ERR_CORRUPT, "%s: %s; look for a stray write with a .checked world",
                    __func__, broken);

@@ -80,17 +80,23 @@ void wf_discard_commands(weft_world *world) {
     wf_chain_recycle(&world->pages, wf_commands_take(&world->commands));
 }
 
-static void release(weft_world *world) {
-    while (world->attachments)
-        world->attachments->destroy(world->attachments);
-    wf_queries_release(world);
-    wf_raise_phase(world, WF_SEALED);
+/* Their callbacks may read the resources, and destroy any object that the world has made. */
+static void end_values(weft_world *world) {
+    for (wf_attachment *attachment = world->attachments; attachment; attachment = attachment->next)
+        if (attachment->empty) attachment->empty(attachment);
     wf_builders_empty(world);
     wf_discard_commands(world);
-    wf_catalog_release(world);
     wf_resources_release(world);
     wf_builders_empty(world);
     wf_discard_commands(world);
+}
+
+static void release(weft_world *world) {
+    end_values(world);
+    while (world->attachments)
+        world->attachments->destroy(world->attachments);
+    wf_queries_release(world);
+    wf_catalog_release(world);
     wf_builders_release(world);
 
     const weft_allocator allocator = world->allocator;
@@ -178,6 +184,7 @@ void weft_world_destroy(weft_world *world) {
                   __func__);
         return;
     }
+    world->ending = true;
     take_leave(world);
     release(world);
 }

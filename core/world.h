@@ -31,6 +31,13 @@ typedef struct wf_attachment {
     void (*clear)(struct wf_attachment *attachment, unsigned what);
     /* The world is about to end, and is still whole. */
     void (*dispose)(struct wf_attachment *attachment);
+    /* Then, before the resources go: destroys the values that it holds. No attachment is destroyed
+     * before the last value has been, since any value may own one. */
+    void (*empty)(struct wf_attachment *attachment);
+    /* For weft_world_validate: the first invariant that it finds broken, or NULL. */
+    const char *(*fault)(const struct wf_attachment *attachment);
+    /* What it is, for a message, if it holds copies of the type's values; or else NULL. */
+    const char *(*copier)(const struct wf_attachment *attachment, const wf_type *type);
     /* Must detach it. */
     void (*destroy)(struct wf_attachment *attachment);
     const struct wf_keeper *keeper; /* Its part in snapshots and files. See ledger.h. */
@@ -87,6 +94,8 @@ struct weft_world {
     WF_VECTOR(wf_type *) resources; /* In the order in which they were first set. */
     unsigned resources_in_making;   /* Their `init` callbacks may ask for lazy ones. */
     uint64_t aliasing;              /* Rises when keys begin or cease to share an object. */
+    bool late_lazy;                 /* A type became lazy after it was met, perhaps by a system. */
+    bool ending;                    /* weft_world_destroy has begun. */
     weft_query *queries;
     wf_iterators iterators;
     WF_VECTOR(wf_portion) portions;
@@ -156,6 +165,18 @@ static inline weft_status wf_enter(const weft_world *world, wf_phase last_allowe
     if (WF_LIKELY(wf_allows(world, last_allowed))) return WEFT_OK;
     wf_report_refusal(world, call);
     return world ? WEFT_ERR_BUSY : WEFT_ERR_INVALID;
+}
+
+/* Whether a call that destroys one of the world's objects may leave that to the world, in silence:
+ * a value that owns the object is being destroyed because the world ends. */
+static inline bool wf_ends_anyway(const weft_world *world) {
+    return world->ending && wf_phase_of(world) == WF_SEALED;
+}
+
+/* The first step of such a call. False if it has nothing more to do. */
+static inline bool wf_enter_to_destroy(const weft_world *world, wf_phase last_allowed,
+                                       const char *call) {
+    return !wf_ends_anyway(world) && wf_enter(world, last_allowed, call) == WEFT_OK;
 }
 
 static inline bool wf_has_commands(const weft_world *world) {

@@ -11,6 +11,7 @@ static const double ROUNDING_MS = 2e-7;
 
 struct audit {
     const weft_profile *profile;
+    bool stepped;
     const char *broken;
 };
 
@@ -55,9 +56,11 @@ static void audit_sequence(struct audit *audit, const weft_frame_profile *frame)
     for (size_t i = 0; i < frame->task_count; i++) {
         const weft_task *task = &frame->tasks[i];
         const weft_task *previous = i ? task - 1 : task;
-        claim(audit, phase_of(profile, previous) <= phase_of(profile, task),
+        claim(audit, audit->stepped || phase_of(profile, previous) <= phase_of(profile, task),
               "tasks are in the order of their stages");
-        if (phase_of(profile, previous) != phase_of(profile, task) || previous->kind != task->kind)
+        const bool begins_tick = audit->stepped && previous->index > task->index;
+        if (phase_of(profile, previous) != phase_of(profile, task) ||
+            previous->kind != task->kind || begins_tick)
             phase_start_ms = latest_ms;
         else
             claim(audit, previous->index <= task->index, "tasks are in the order of their systems");
@@ -198,11 +201,18 @@ static void audit_conclusions(struct audit *audit) {
     }
 }
 
-const char *audit_profile(const weft_profile *profile) {
-    struct audit audit = {profile, NULL};
+static const char *audit_all(struct audit audit) {
     audit_graph(&audit);
     audit_frames(&audit);
     audit_totals(&audit);
     audit_conclusions(&audit);
     return audit.broken;
+}
+
+const char *audit_profile(const weft_profile *profile) {
+    return audit_all((struct audit){.profile = profile});
+}
+
+const char *audit_stepped_profile(const weft_profile *profile) {
+    return audit_all((struct audit){.profile = profile, .stepped = true});
 }

@@ -7,6 +7,9 @@
 /** The first claim that is false of the profile, in static storage, or NULL. */
 const char *audit_profile(const weft_profile *profile);
 
+/** The same where fixed steps may take a frame through a stage several times. */
+const char *audit_stepped_profile(const weft_profile *profile);
+
 /** Whether two sums of the same times differ by rounding alone. */
 bool audit_same_ms(double left, double right);
 

@@ -2,14 +2,18 @@
 
 #include "serial/serial.h"
 
-static const void *column_cell(const weft_view *view, const weft_type *type, size_t row) {
-    const char *column = weft_column(view, type);
-    return column ? column + row * type->size : NULL;
+static const void *column_cell(const weft_view *view, const weft_type *type,
+                               const weft_field *field, size_t row) {
+    const char *column =
+        field ? weft_column_field(view, type, field->offset) : weft_column(view, type);
+    return column ? column + row * (field ? field->size : type->size) : NULL;
 }
 
-static void *column_cell_mut(weft_view *view, const weft_type *type, size_t row) {
-    char *column = weft_column_mut(view, type);
-    return column ? column + row * type->size : NULL;
+static void *column_cell_mut(weft_view *view, const weft_type *type, const weft_field *field,
+                             size_t row) {
+    char *column =
+        field ? weft_column_field_mut(view, type, field->offset) : weft_column_mut(view, type);
+    return column ? column + row * (field ? field->size : type->size) : NULL;
 }
 
 #define FROM_WEFT(name) .name = weft_##name,

@@ -20,17 +20,35 @@
     X(lookup) X(lookup_mut) X(resource) X(resource_mut) X(view_alive) X(view_each)        \
     X(iter_begin) X(iter_next) X(iter_seek) X(iter_end) X(query_entities) X(query_raw)    \
     X(query_each_on) X(query_deal) X(query_each_pair) X(view_each_pair)                   \
+    X(satisfies) X(view_satisfies) X(query_archetypes) X(entity_types) X(archetype_count) \
+    X(require) X(read) X(get_field) X(get_field_mut) X(lookup_field) X(lookup_field_mut)  \
+    X(spawn_many) X(despawn_many) X(set_many) X(remove_many)                              \
+    X(defer_spawn_many) X(defer_despawn_many) X(defer_set_many) X(defer_remove_many)      \
+    X(commands_create) X(commands_destroy) X(commands_apply) X(commands_clear)            \
+    X(commands_count)                                                                     \
+    X(builder_create) X(builder_destroy) X(builder_set) X(builder_remove)                 \
+    X(builder_clear) X(builder_get) X(builder_get_mut) X(builder_has) X(builder_spawn)    \
+    X(builder_defer_spawn) X(builder_spawn_copies) X(builder_defer_spawn_copies)          \
+    X(hook_create) X(hook_destroy) X(unchanged) X(world_clear) X(world_version)           \
+    X(group_create) X(group_destroy) X(group_add) X(group_remove) X(group_clear)          \
+    X(group_fill) X(group_combine) X(group_compare) X(group_has) X(group_count)           \
+    X(group_entities) X(tracker_create) X(tracker_destroy) X(tracker_poll)                \
     X(schedule_create) X(schedule_destroy) X(schedule_run)                                \
-    X(system_add) X(system_remove) X(system_enable) X(system_find)
+    X(system_add) X(system_remove) X(system_enable) X(system_find) \
+    X(system_run) X(layer_add) X(schedule_clock) X(resource_take) X(resource_provide)
 /* clang-format on */
 
 #define BACKEND_MEMBER(name) __typeof__(weft_##name) *(name);
 
 struct backend {
     BACKEND_CALLS(BACKEND_MEMBER)
-    /** One row of weft_column, or NULL. Asking by row spares the model from having columns. */
-    const void *(*cell)(const weft_view *view, const weft_type *type, size_t row);
-    void *(*cell_mut)(weft_view *view, const weft_type *type, size_t row);
+    /**
+     * One row of weft_column, or of weft_column_field if there is a `field`; or NULL. Asking by row
+     * spares the model from having columns.
+     */
+    const void *(*cell)(const weft_view *view, const weft_type *type, const weft_field *field,
+                        size_t row);
+    void *(*cell_mut)(weft_view *view, const weft_type *type, const weft_field *field, size_t row);
 };
 
 extern const struct backend backend_weft;

@@ -30,25 +30,59 @@ static void share_state(struct visit *visit, uint64_t *state) {
     *state = visit->dice.state;
 }
 
+static void use_group(struct visit *visit, const weft_view *view,
+                      const struct behaviour *behaviour) {
+    weft_group *group = visit->play->groups[0];
+    const weft_entity entity = view->count > 0
+                                   ? view->entities[dice_below(&visit->dice, view->count)]
+                                   : visit_entity(visit);
+    if (behaviour->group_use == GROUP_WRITTEN && visit->play->api->view_alive(view, entity)) {
+        visit_change_group(visit, group, entity);
+    } else {
+        visit_read_group(visit, group, entity);
+    }
+}
+
+uint64_t play_clock_digest(const weft_clock *clock) {
+    struct dice digest = {clock->frame};
+    dice_stir(&digest, clock->tick);
+    dice_stir_real(&digest, clock->elapsed);
+    dice_stir_real(&digest, clock->alpha);
+    return digest.state;
+}
+
 static void run_system(weft_view *view, size_t index) {
     struct play *play = view->args;
     struct slot *slot = &play->slots[index];
     /* A copy, since an exclusive system may put another in its own slot. */
     const struct behaviour behaviour = slot->behaviour;
+    if (behaviour.echo.input_count > 0) {
+        const uint64_t rows = echo_chunk(play, &behaviour.echo, view);
+        atomic_fetch_add_explicit(&slot->visited, rows, memory_order_relaxed);
+        return;
+    }
     struct visit visit = {.play = play,
                           .access = &behaviour.access,
                           .partner = &behaviour.partner,
+                          .life = view->partner ? NULL : behaviour.life,
                           .command_odds = behaviour.command_odds,
                           .effort = behaviour.effort,
                           .dice = {index}};
     dice_stir(&visit.dice, view->world == (behaviour.exclusive ? play->world : NULL));
+    dice_stir(&visit.dice, play_clock_digest(view->clock));
     if (behaviour.main_thread || behaviour.exclusive) {
         dice_stir(&visit.dice, pthread_equal(pthread_self(), play->caller) != 0);
         share_state(&visit, &play->main_thread_state);
     }
     if (behaviour.uses_context) share_state(&visit, view->context);
+    /* First, since a poll may or may not see the writes of its own call. */
+    if (behaviour.polls) visit_poll(&visit, &play->trackers[0]);
     visit_chunk(&visit, view);
+    if (behaviour.group_use != GROUP_UNUSED) use_group(&visit, view, &behaviour);
+    visit.life = NULL;
     visit_queries(&visit, view, &behaviour);
+    if (behaviour.command_odds != 0)
+        dice_stir(&visit.dice, play->api->commands_count(view->commands));
     /* Relaxed, so that it gives ThreadSanitizer no order that Weft did not make. */
     atomic_fetch_add_explicit(&slot->seen, visit.dice.state, memory_order_relaxed);
 

@@ -14,6 +14,7 @@ struct token {
     struct token *next;
     uint64_t content;
     unsigned destroyed;
+    bool counted; /**< Not one whose life no rule fixes: a default's, or a tracker's copy's. */
 };
 
 typedef uint64_t Word;
@@ -24,18 +25,29 @@ typedef struct Padded {
     uint16_t pair[2];
 } Padded;
 
+typedef struct Holder {
+    struct token *token;
+    uint16_t check; /**< Goes with the token's content, so that fields which part show. */
+} Holder;
+
+static const weft_field padded_fields[] = {WEFT_FIELD(Padded, small, WEFT_KIND_U8),
+                                           WEFT_FIELD(Padded, large, WEFT_KIND_U64),
+                                           WEFT_FIELD(Padded, pair, WEFT_KIND_U16),
+                                           {0}};
+static const weft_field holder_fields[] = {
+    WEFT_FIELD(Holder, token, WEFT_KIND_U64), WEFT_FIELD(Holder, check, WEFT_KIND_U16), {0}};
+
 WEFT_COMPONENT_NAMED(Word, "word");
 WEFT_COMPONENT(Link);
-WEFT_COMPONENT(Padded, .fields = WEFT_FIELDS(WEFT_FIELD(Padded, small, WEFT_KIND_U8),
-                                             WEFT_FIELD(Padded, large, WEFT_KIND_U64),
-                                             WEFT_FIELD(Padded, pair, WEFT_KIND_U16)));
+WEFT_COMPONENT(Padded, .fields = padded_fields);
 WEFT_TAG(Flag);
 
-static struct token *token_make(struct catalog *catalog, uint64_t content) {
+static struct token *token_make(struct catalog *catalog, uint64_t content, bool counted) {
     struct token *token = heap_zeroed(sizeof *token);
     token->content = content;
+    token->counted = counted;
     token->next = atomic_exchange_explicit(&catalog->tokens, token, memory_order_relaxed);
-    atomic_fetch_add_explicit(&catalog->live_tokens, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&catalog->live_tokens, counted, memory_order_relaxed);
     return token;
 }
 
@@ -54,16 +66,29 @@ static void owner_destroy(void *value, void *context) {
     struct token *token = token_of(value);
     if (!token) return;
     token->destroyed++;
-    atomic_fetch_sub_explicit(&catalog->live_tokens, 1, memory_order_relaxed);
-    dice_stir(&catalog->destroy_order, token->content);
+    atomic_fetch_sub_explicit(&catalog->live_tokens, token->counted, memory_order_relaxed);
+    if (token->counted) dice_stir(&catalog->destroy_order, token->content);
 }
 
 static bool owner_copy(void *to, const void *from, void *context) {
     const struct token *token = token_of(from);
     if (!token) return true;
-    if (token->content % 8 == 0) return false;
-    *(struct token **)to = token_make(context, token->content);
+    struct catalog *catalog = context;
+    if (token->content % 8 == 0 && !catalog->tracked) return false;
+    *(struct token **)to = token_make(catalog, token->content, token->counted && !catalog->tracked);
     return true;
+}
+
+static void owner_init(void *value, void *context) {
+    *(struct token **)value = token_make(context, 7, false);
+}
+
+/* It adds, to show a value that was not zeroed first, or was made twice. */
+static void padded_init(void *value, void *context) {
+    (void)context;
+    Padded *padded = value;
+    padded->large += 77;
+    padded->pair[1] += 5;
 }
 
 /* All ash is alike, so the order of destroy callbacks, which no rule fixes, does not show in it. */
@@ -76,6 +101,7 @@ static void fuse_destroy(void *value, void *context) {
 
 #define DECLARED(T) .label = #T " of entity", .declared = WEFT_TYPE(T)
 #define BUILT(text, ...) .label = text " of entity", .built = {.name = text, __VA_ARGS__}
+#define PADDED .size = sizeof(Padded), .fields = padded_fields
 #define OWNING .destroy = owner_destroy, .copy = owner_copy, .hash = owner_hash
 
 /* The names try the dictionary order: prefixes, a space, both cases and bytes above 127. */
@@ -97,6 +123,12 @@ static const struct entry {
     [TYPE_OWNER] = {BUILT("Owner", .size = sizeof(void *), OWNING)},
     [TYPE_KEEPER] = {BUILT("Owner.keeper", .size = 3 * sizeof(void *), OWNING)},
     [TYPE_FUSE] = {BUILT("Fuse", .size = sizeof(void *), .destroy = fuse_destroy)},
+    [TYPE_PRESET] = {BUILT("Preset", PADDED, .init = padded_init)},
+    [TYPE_TAGGED] = {.label = "Padded<left> of entity"},
+    [TYPE_SPLIT] = {BUILT("Split", PADDED, .init = padded_init, .split = true)},
+    [TYPE_SPLIT_OWNER] = {BUILT("Split owner", .size = sizeof(Holder), .fields = holder_fields,
+                                OWNING, .init = owner_init, .split = true)},
+    [TYPE_LAZY] = {BUILT("Lazy", .size = sizeof(void *), OWNING, .init = owner_init, .lazy = true)},
     /* With its id, 128 rows of this alone fill a block to the byte: any other column halves it. */
     [TYPE_WIDE] = {BUILT("Wide", .size = 2040, .align = 8)},
     [TYPE_HUGE] = {BUILT("Huge", .size = 69632, .align = 4096)},
@@ -110,6 +142,7 @@ void catalog_open(struct catalog *catalog, const struct backend *api, uint64_t g
         catalog->built[type].context = catalog;
         catalog->types[type] = entry->declared ? entry->declared : &catalog->built[type];
     }
+    catalog->types[TYPE_TAGGED] = weft_type_tagged(&catalog->tagged, WEFT_TYPE(Padded), "left");
 }
 
 size_t catalog_close(struct catalog *catalog) {
@@ -142,7 +175,8 @@ uint64_t catalog_digest(const struct catalog *catalog, enum type_id type, const 
     struct dice digest = {1};
     if (catalog->types[type]->destroy) {
         dice_stir(&digest, owner_hash(value, NULL));
-    } else if (type == TYPE_PADDED) {
+        if (type == TYPE_SPLIT_OWNER) dice_stir(&digest, ((const Holder *)value)->check);
+    } else if (catalog->types[type]->fields) {
         const Padded *padded = value;
         dice_stir(&digest, padded->large);
         dice_stir(&digest, (uint64_t)padded->small << 32 | (uint64_t)padded->pair[0] << 16 |
@@ -170,9 +204,10 @@ void catalog_write(struct catalog *catalog, enum type_id type, void *value, uint
                    weft_entity link) {
     const size_t size = catalog->types[type]->size;
     if (catalog->types[type]->destroy) {
-        if (!token_of(value)) *(struct token **)value = token_make(catalog, seed);
+        if (!token_of(value)) *(struct token **)value = token_make(catalog, seed, true);
         token_of(value)->content = seed;
-    } else if (type == TYPE_PADDED) {
+        if (type == TYPE_SPLIT_OWNER) ((Holder *)value)->check = (uint16_t)seed;
+    } else if (catalog->types[type]->fields) {
         write_padded(catalog, value, seed);
     } else if (type == TYPE_LINK) {
         *(Link *)value = link;
@@ -182,26 +217,4 @@ void catalog_write(struct catalog *catalog, enum type_id type, void *value, uint
             memcpy((char *)value + offset, &word, word_size(size));
         }
     }
-}
-
-void parcel_fill(struct parcel *parcel, struct catalog *catalog, type_set types, struct dice *dice,
-                 weft_entity link) {
-    const size_t first = dice_below(dice, TYPE_COUNT);
-    for (size_t i = 0; i < TYPE_COUNT; i++) {
-        const enum type_id type = (enum type_id)((first + i) % TYPE_COUNT);
-        if (!(types >> type & 1U)) continue;
-        const weft_type *descriptor = catalog->types[type];
-        void *memory = NULL;
-        if (descriptor->size > 0 && !dice_one_in(dice, 12)) {
-            memory = heap_zeroed(descriptor->size);
-            catalog_write(catalog, type, memory, dice_roll(dice), link);
-        }
-        parcel->memory[parcel->count] = memory;
-        parcel->values[parcel->count++] = (weft_value){descriptor, memory};
-    }
-}
-
-void parcel_free(struct parcel *parcel) {
-    while (parcel->count > 0)
-        free(parcel->memory[--parcel->count]);
 }

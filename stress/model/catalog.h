@@ -20,7 +20,12 @@ enum type_id {
     TYPE_ASH,
     TYPE_OWNER, /**< Owns a token, and can be copied and hashed. */
     TYPE_KEEPER,
-    TYPE_FUSE, /**< Owns a token, and cannot be copied. Its `destroy` queues a spawn of ash. */
+    TYPE_FUSE,   /**< Owns a token, and cannot be copied. Its `destroy` queues a spawn of ash. */
+    TYPE_PRESET, /**< Its default value is not zero. */
+    TYPE_TAGGED, /**< TYPE_PADDED, under a tag. */
+    TYPE_SPLIT,
+    TYPE_SPLIT_OWNER, /**< Even its default value owns a token. */
+    TYPE_LAZY,        /**< Likewise; and as a resource it is made when first asked for. */
     TYPE_WIDE,
     TYPE_HUGE,
     TYPE_COUNT
@@ -33,8 +38,10 @@ typedef unsigned type_set;
 struct catalog {
     const weft_type *types[TYPE_COUNT];
     weft_type built[TYPE_COUNT];
+    weft_tagged tagged;
     const struct backend *api;
     weft_commands *ashes; /**< Where a fuse queues its spawn; NULL for nowhere. */
+    bool tracked; /**< Then `copy` never fails, and no rule says how long its results last. */
     _Atomic(struct token *) tokens;
     atomic_uint_fast64_t live_tokens;
     atomic_uint_fast64_t garbage; /**< Differs from run to run, as padding does. */
@@ -52,22 +59,13 @@ const char *catalog_label(enum type_id type);
 /** Covers all that catalog_write sets. NULL has a digest of its own. */
 uint64_t catalog_digest(const struct catalog *catalog, enum type_id type, const void *value);
 
+/** `copy` fails for one owning value in eight, but never for one written with this seed. */
+static inline uint64_t catalog_copyable(uint64_t seed) {
+    return seed | 1U;
+}
+
 /** Changes a value, which may be all zero, in place. A link gets `link`. */
 void catalog_write(struct catalog *catalog, enum type_id type, void *value, uint64_t seed,
                    weft_entity link);
-
-/** Values to give away, each on the heap, where a sanitizer sees a pointer that Weft kept. */
-struct parcel {
-    weft_value values[TYPE_COUNT + 1];
-    void *memory[TYPE_COUNT + 1];
-    size_t count;
-};
-
-/** Adds a value of each type, in a random order. Some are the default. */
-void parcel_fill(struct parcel *parcel, struct catalog *catalog, type_set types, struct dice *dice,
-                 weft_entity link);
-
-/** For when a call has consumed the values. */
-void parcel_free(struct parcel *parcel);
 
 #endif

@@ -1,64 +1,16 @@
-/* Makes up queries and systems, and declares them. */
-#include "play.h"
+/* Makes up what a system does, and declares that. */
+#include "visit.h"
 
-#include <stdio.h>
-
-/** A type has at most one term of each family in a list. */
-static int family(weft_access access) {
-    if (access == WEFT_ACCESS_READ_RESOURCE || access == WEFT_ACCESS_WRITE_RESOURCE) return 2;
-    return access == WEFT_ACCESS_READ_OTHERS || access == WEFT_ACCESS_WRITE_OTHERS;
-}
-
-static struct term choose_term(const struct style *style, struct dice *dice) {
-    static const weft_access own_rows[] = {WEFT_ACCESS_READ,          WEFT_ACCESS_READ,
-                                           WEFT_ACCESS_WRITE,         WEFT_ACCESS_WRITE,
-                                           WEFT_ACCESS_READ_OPTIONAL, WEFT_ACCESS_WRITE_OPTIONAL,
-                                           WEFT_ACCESS_WITH,          WEFT_ACCESS_WITHOUT};
-    const bool writes = dice_one_in(dice, 3);
-    enum type_id type = style_type(style, dice);
-    if (style->resources != 0 && dice_one_in(dice, style->odds.resource)) {
-        while (!(style->resources >> type & 1U))
-            type = (enum type_id)dice_below(dice, TYPE_COUNT);
-        return (struct term){type, writes ? WEFT_ACCESS_WRITE_RESOURCE : WEFT_ACCESS_READ_RESOURCE};
-    }
-    if (dice_one_in(dice, style->odds.others))
-        return (struct term){type, writes ? WEFT_ACCESS_WRITE_OTHERS : WEFT_ACCESS_READ_OTHERS};
-    return (struct term){type, DICE_PICK(dice, own_rows)};
-}
-
-static struct access choose_access(struct play *play, weft_term terms[WEFT_MAX_TERMS]) {
-    static const size_t counts[] = {0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, PLAY_TERMS};
-    struct access access = {0};
-    const size_t count = DICE_PICK(&play->dice, counts);
-    for (size_t i = 0; i < count; i++) {
-        const struct term term = choose_term(&play->style, &play->dice);
-        bool repeats = false;
-        for (const struct term *it = access.terms; it < access.terms + access.count; it++)
-            repeats |= it->type == term.type && family(it->access) == family(term.access);
-        /* This leaves an all-zero term among the others. */
-        if (repeats) continue;
-        access.terms[access.count++] = term;
-        terms[i] = (weft_term){.type = play->catalog.types[term.type], .access = term.access};
-    }
-    return access;
-}
-
-void play_create_query(struct play *play, struct query *query) {
-    weft_query_desc desc = {0};
-    query->access = choose_access(play, desc.terms);
-    query->handle = play->api->query_create(play->world, &desc);
-    play_expect_zero(play, "queries that were refused", query->handle == NULL);
-}
-
-static size_t slot_index(const struct play *play, const struct slot *slot) {
-    return (size_t)(slot - play->slots);
+struct access play_choose_terms(struct play *play, struct terms *terms,
+                                weft_term list[WEFT_MAX_TERMS]) {
+    return terms_choose(terms, list, &play->catalog, &play->style, &play->dice);
 }
 
 static void choose_calls(struct play *play, struct slot *slot, weft_system_desc *desc) {
     static const size_t grains[] = {1, 2, 3, 7, 16, 50, 64, 127, 128, 200, 1000, 5000};
     const struct style *style = &play->style;
     struct dice *dice = &play->dice;
-    weft_view_fn *callback = play_system_callback(slot_index(play, slot));
+    weft_view_fn *callback = play_system_callback(play_slot_index(play, slot));
     desc->exclusive = dice_one_in(dice, style->odds.exclusive);
     if (desc->exclusive || dice_one_in(dice, style->odds.run)) {
         desc->run = callback;
@@ -76,11 +28,12 @@ static void choose_calls(struct play *play, struct slot *slot, weft_system_desc 
     }
 }
 
-static struct behaviour choose_behaviour(struct play *play, weft_system_desc *desc) {
+static struct behaviour choose_behaviour(struct play *play, struct terms *terms,
+                                         weft_system_desc *desc) {
     static const size_t command_odds[] = {3, 10, 30, 100, 1000};
     static const size_t efforts[] = {0, 0, 10, 100};
     struct dice *dice = &play->dice;
-    struct behaviour behaviour = {.access = choose_access(play, desc->terms),
+    struct behaviour behaviour = {.access = play_choose_terms(play, terms, desc->terms),
                                   .each = desc->each != NULL,
                                   .exclusive = desc->exclusive,
                                   .main_thread = desc->main_thread,
@@ -108,90 +61,36 @@ static void choose_pairs(struct play *play, struct behaviour *behaviour, weft_sy
     if (desc->grain != 0) desc->grain += play->style.population / 80;
 }
 
-static bool ranks_before(const struct slot *left, const struct slot *right) {
-    return left->layer != right->layer ? left->layer < right->layer : left->rank < right->rank;
-}
-
-static void choose_place(struct play *play, struct slot *slot, weft_system_desc *desc) {
-    static const char *const layers[] = {"pre_begin", "begin", "basic", "end", "post_end"};
-    struct dice *dice = &play->dice;
-    if (slot->layer != 2 || dice_one_in(dice, 2)) desc->layer = layers[slot->layer];
-    if (dice_one_in(dice, play->style.odds.order)) desc->order = (int)dice_below(dice, 5) - 2;
-
-    size_t afters = 0;
-    size_t befores = 0;
-    for (size_t i = 0; i < PLAY_CONSTRAINTS; i++) {
-        struct slot *other = &play->slots[dice_below(dice, play->style.systems)];
-        slot->named[i] = NULL;
-        if (!dice_one_in(dice, play->style.odds.constraint) || other == slot) continue;
-        if (other->schedule != slot->schedule && !slot->wild) continue;
-        slot->named[i] = other;
-        if (slot->wild ? dice_one_in(dice, 2) : ranks_before(other, slot)) {
-            desc->after[afters++] = other->name;
-        } else {
-            desc->before[befores++] = other->name;
-        }
+/* These go at the end of the list, which the other terms do not reach. */
+static void choose_guards(struct play *play, struct behaviour *behaviour, weft_system_desc *desc) {
+    const weft_type *const *types = play->catalog.types;
+    weft_term *last = &desc->terms[WEFT_MAX_TERMS - 1];
+    if (play->style.uses[FEATURE_GROUPS] && dice_one_in(&play->dice, 3)) {
+        const bool writes = dice_one_in(&play->dice, 2);
+        behaviour->group_use = writes ? GROUP_WRITTEN : GROUP_READ;
+        *last-- =
+            (weft_term){.type = types[GROUP_GUARD],
+                        .access = writes ? WEFT_ACCESS_WRITE_RESOURCE : WEFT_ACCESS_READ_RESOURCE};
     }
+    behaviour->polls =
+        play->style.uses[FEATURE_TRACKERS] && desc->run && dice_one_in(&play->dice, 2);
+    if (!behaviour->polls) return;
+    *last-- = (weft_term){.type = types[TRACKER_GUARD], .access = WEFT_ACCESS_WRITE_RESOURCE};
+    *last =
+        (weft_term){.type = types[play->trackers[0].tracked], .access = WEFT_ACCESS_READ_OTHERS};
 }
 
-static void add_system(struct play *play, struct slot *slot, bool wild) {
-    weft_system_desc desc = {.name = slot->name};
-    slot->present = true;
-    slot->wild = wild;
-    choose_calls(play, slot, &desc);
-    choose_place(play, slot, &desc);
-    slot->behaviour = choose_behaviour(play, &desc);
-    choose_pairs(play, &slot->behaviour, &desc);
-    play_note(play, "status of adding system", slot_index(play, slot),
-              play->api->system_add(play->schedules[slot->schedule], &desc));
-}
-
-void play_add_system(struct play *play, struct slot *slot) {
-    add_system(play, slot, dice_one_in(&play->dice, play->style.odds.wild));
-}
-
-void play_remove_system(struct play *play, struct slot *slot) {
-    slot->present = false;
-    play_note(play, "status of removing system", slot_index(play, slot),
-              play->api->system_remove(play->schedules[slot->schedule], slot->name));
-}
-
-static struct slot *named_but_absent(struct play *play) {
-    for (const struct slot *slot = play->slots; slot < play->slots + play->style.systems; slot++)
-        for (size_t i = 0; slot->present && i < PLAY_CONSTRAINTS; i++)
-            if (slot->named[i] && !slot->named[i]->present) return slot->named[i];
-    return NULL;
-}
-
-void play_mend_constraints(struct play *play, bool tame) {
-    for (struct slot *slot = play->slots; slot < play->slots + play->style.systems; slot++) {
-        if (!tame || !slot->present || !slot->wild) continue;
-        play_remove_system(play, slot);
-        add_system(play, slot, false);
+void play_describe_system(struct play *play, struct slot *slot, struct terms *terms,
+                          weft_system_desc *desc) {
+    const bool *uses = play->style.uses;
+    choose_calls(play, slot, desc);
+    if (uses[FEATURE_FILTERS] && desc->each && dice_one_in(&play->dice, 2)) {
+        slot->behaviour = (struct behaviour){.echo = echo_choose(play, terms, desc->terms)};
+        return;
     }
-    for (struct slot *slot = named_but_absent(play); slot; slot = named_but_absent(play))
-        add_system(play, slot, false);
-}
-
-void play_create_schedule(struct play *play, size_t schedule) {
-    struct dice *dice = &play->dice;
-    play->schedules[schedule] =
-        play->api->schedule_create(play->world, &(weft_schedule_desc){.pool = play->pool});
-    play_expect_zero(play, "schedules that were refused", play->schedules[schedule] == NULL);
-    for (struct slot *slot = play->slots; slot < play->slots + play->style.systems; slot++) {
-        if (slot->schedule != schedule) continue;
-        slot->present = false;
-        if (!dice_one_in(dice, 8)) play_add_system(play, slot);
-    }
-}
-
-void play_lay_out_slots(struct play *play) {
-    struct dice *dice = &play->dice;
-    for (size_t i = 0; i < play->style.systems; i++) {
-        struct slot *slot = &play->slots[i];
-        snprintf(slot->name, sizeof slot->name, "s%u", (unsigned)(i % PLAY_SYSTEMS));
-        slot->schedule = dice_below(dice, play->style.schedules);
-        slot->layer = dice_one_in(dice, play->style.odds.layer) ? dice_below(dice, 5) : 2;
-        slot->rank = dice_roll(dice);
-    }
+    slot->behaviour = choose_behaviour(play, terms, desc);
+    choose_pairs(play, &slot->behaviour, desc);
+    choose_guards(play, &slot->behaviour, desc);
+    if (uses[FEATURE_LIVES] && dice_one_in(&play->dice, 2))
+        slot->behaviour.life = play_give_life(play, desc);
 }

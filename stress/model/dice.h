@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -17,6 +18,12 @@ static inline void dice_stir(struct dice *dice, uint64_t value) {
     uint64_t bits = (dice->state ^ value) * UINT64_C(0xd6e8feb86659fd93) + 1;
     bits = (bits ^ (bits >> 32)) * UINT64_C(0xa3b195354a39b70d);
     dice->state = bits ^ (bits >> 29);
+}
+
+static inline void dice_stir_real(struct dice *dice, double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    dice_stir(dice, bits);
 }
 
 static inline uint64_t dice_roll(struct dice *dice) {

@@ -1,5 +1,5 @@
 /* What is compared after each frame. */
-#include "play.h"
+#include "place.h"
 
 static void inspect_value(struct play *play, enum type_id type, weft_entity entity,
                           const void *value) {
@@ -18,7 +18,8 @@ static void inspect_chunk(weft_view *view) {
     }
     for (size_t type = 0; type < TYPE_COUNT; type++) {
         for (size_t row = 0; row < view->count; row++) {
-            const void *value = play->api->cell(view, play->catalog.types[type], row);
+            struct place place = {.type = (enum type_id)type, .view = view, .row = row};
+            const void *value = place_read(play, &place);
             if (!value) break;
             inspect_value(play, (enum type_id)type, view->entities[row], value);
         }
@@ -37,12 +38,16 @@ static void inspect_entities(struct play *play) {
     play_expect_zero(play, "status of the loop over all entities",
                      play->api->query_each(query, inspect_chunk, play));
     play->api->query_destroy(query);
+    play_note(play, "archetype count in frame", play->frame,
+              play->api->archetype_count(play->world));
     play_note(play, "entity count in frame", play->frame, play->api->entity_count(play->world));
 }
 
 void play_inspect(struct play *play) {
     play_inspect_families(play);
     inspect_entities(play);
+    play_note(play, "digest of the id provider in frame", play->frame,
+              provider_digest(&play->provider));
     play_note(play, "live owning values in frame", play->frame, play->catalog.live_tokens);
     if (!play->weft_only) return;
     play_expect_zero(play, "status of weft_world_validate", weft_world_validate(play->world));

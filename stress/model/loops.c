@@ -56,10 +56,6 @@ static void copy_entities(struct visit *visit, weft_view *within, const struct q
     free(entities);
 }
 
-static bool gives_a_column(weft_access access) {
-    return access <= WEFT_ACCESS_WRITE_OPTIONAL || access == WEFT_ACCESS_CHANGED;
-}
-
 static void copy_values(struct visit *visit, weft_view *within, const struct query *query) {
     const struct catalog *catalog = &visit->play->catalog;
     struct layout layout = {0};
@@ -67,7 +63,7 @@ static void copy_values(struct visit *visit, weft_view *within, const struct que
     type_set members = 0;
     for (size_t i = 0; i < query->access.count; i++) {
         const struct term term = query->access.terms[i];
-        if (!gives_a_column(term.access) || members >> term.type & 1U) continue;
+        if (term_reach(term) != REACH_ROWS || members >> term.type & 1U) continue;
         members |= 1U << term.type;
         offsets[term.type] = layout_append(&layout, catalog->types[term.type]);
     }

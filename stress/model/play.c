@@ -23,14 +23,19 @@ void play_expect_zero(struct play *play, const char *what, uint64_t value) {
         snprintf(play->difference, sizeof play->difference, "%s: %" PRIu64 ", not 0", what, value);
 }
 
+float play_dt(struct play *play) {
+    static const float seconds[] = {0, 0.1F, 0.25F, 0.25F, 0.4F, 0.5F, 1.1F};
+    return DICE_PICK(&play->dice, seconds);
+}
+
 static void play_frame(struct play *play) {
     play_populate(play);
     for (size_t i = 0; i < play->style.schedules; i++) {
         play_operations(play, dice_between(&play->dice, 0, play->style.operations));
         if (play->difference[0]) return;
+        play->fuel = PLAY_FUEL;
         play_switch_profiling(play, play->schedules[i]);
-        const weft_status status =
-            play->api->schedule_run(play->schedules[i], (float)play->frame, play);
+        const weft_status status = play->api->schedule_run(play->schedules[i], play_dt(play), play);
         play_note(play, "status of running schedule", i, status);
         if (status == WEFT_ERR_ORDER) play_mend_constraints(play, true);
         play_audit_profile(play, play->schedules[i]);
@@ -40,6 +45,9 @@ static void play_frame(struct play *play) {
 
 void play_program(struct play *play, weft_world_desc desc) {
     catalog_open(&play->catalog, play->api, dice_roll(&play->whims));
+    play->catalog.tracked = play->style.uses[FEATURE_TRACKERS];
+    if (play->style.uses[FEATURE_PROVIDER]) desc.ids = provider_open(&play->provider, &play->dice);
+    desc.capacity = dice_below(&play->whims, 2 * play->style.population);
     play->world = play->api->world_create(&desc);
     play_expect_zero(play, "worlds that were refused", play->world == NULL);
     if (!play->world) return;
@@ -52,12 +60,15 @@ void play_program(struct play *play, weft_world_desc desc) {
     }
     /* These often leave commands, with their values, for the world's end to destroy. */
     play_operations(play, play->style.operations);
-    play_note(play, "steps in all, by frame", play->frame, play->step);
 
     play->catalog.ashes = NULL;
     play->api->world_destroy(play->world);
+    play_note(play, "steps in all, by frame", play->frame, play->step);
     play_expect_zero(play, "owning values not destroyed exactly once",
                      catalog_close(&play->catalog));
     free(play->handles.items);
     free(play->menu.items);
+    for (size_t i = 0; i < play->lives.count; i++)
+        free(play->lives.items[i]);
+    free(play->lives.items);
 }

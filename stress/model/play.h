@@ -5,24 +5,51 @@
 #ifndef STRESS_MODEL_PLAY_H
 #define STRESS_MODEL_PLAY_H
 
-#include "style.h"
+#include "parcel.h"
+#include "provider.h"
+#include "terms.h"
 #include "transcript.h"
 
 #include <pthread.h>
 
-enum { PLAY_QUERIES = 4, PLAY_TERMS = 5, PLAY_SYSTEM_QUERIES = 2, PLAY_CONSTRAINTS = 3 };
-
-struct access {
-    size_t count;
-    struct term {
-        enum type_id type;
-        weft_access access;
-    } terms[PLAY_TERMS];
+enum {
+    PLAY_QUERIES = 4,
+    PLAY_SYSTEM_QUERIES = 2,
+    PLAY_CONSTRAINTS = 3,
+    PLAY_BUILT_IN_LAYERS = 5,
+    PLAY_LAYERS = 9,
+    PLAY_FUEL = WEFT_MAX_ROUNDS / 2
 };
 
 struct query {
     weft_query *handle;
     struct access access;
+};
+
+/**
+ * Sets its output to a function of its inputs, and so does nothing to rows that have not changed.
+ * Weft skips those and the model does not: they agree unless Weft misses a change.
+ */
+struct echo {
+    enum type_id inputs[2], output;
+    size_t input_count; /**< 0: not an echo. */
+};
+
+/** The context of a hook or a watcher. */
+struct reactor {
+    struct play *play;
+    size_t number, command_odds;
+    weft_hook *hook;
+    struct access access;
+    weft_tracker *tracker;
+    enum type_id tracked;
+};
+
+/** The context of a system that has `init`, `dispose` or injections. It outlasts the system. */
+struct life {
+    uint64_t state; /**< First: this is all that other contexts are. */
+    struct play *play;
+    void *injected[TYPE_COUNT];
 };
 
 /** What a system does, and so what it declares. */
@@ -35,6 +62,10 @@ struct behaviour {
     size_t effort;       /**< Idle work for each row. */
     bool each, exclusive, main_thread;
     bool uses_context;
+    struct echo echo; /**< If it is one, it does nothing else. */
+    enum { GROUP_UNUSED, GROUP_READ, GROUP_WRITTEN } group_use;
+    bool polls;
+    const struct life *life; /**< May be NULL. */
 };
 
 /** A name that one system after another may have. */
@@ -47,6 +78,7 @@ struct slot {
     struct slot *named[PLAY_CONSTRAINTS];
     struct behaviour behaviour;
     uint64_t context;
+    atomic_uint_fast64_t visited; /**< The sum of the digests of the chunks that an echo got. */
     atomic_uint_fast64_t seen; /**< The sum of its calls' digests: even a reader leaves a trace. */
 };
 
@@ -59,8 +91,25 @@ struct play {
     weft_world *world;
     weft_pool *pool;
     weft_schedule *schedules[PLAY_SCHEDULES];
+    struct layer {
+        size_t anchor;
+        bool behind;
+        size_t root; /**< The built-in layer that it hangs on. */
+    } layers[PLAY_LAYERS];
+    LIST(struct life *) lives;
+    uint64_t objects[4]; /**< What is provided as resources. */
     struct query queries[PLAY_QUERIES];
     struct slot slots[PLAY_SYSTEMS];
+    weft_commands *buffers[2];
+    weft_builder *builder;
+    weft_builder *prefab; /**< Systems copy it, so all its values can be copied. May be NULL. */
+    weft_query *filter;
+    struct echo filter_echo;
+    weft_group *groups[3]; /**< Systems use the first, which has a guard. */
+    struct reactor hooks[4];
+    struct reactor trackers[3]; /**< Likewise. */
+    struct provider provider;
+    size_t fuel; /**< How often hooks and watchers may still act, so that a flush ends. */
     uint64_t shared_contexts[2];
     uint64_t main_thread_state;
     pthread_t caller;
@@ -68,8 +117,8 @@ struct play {
     /* Systems read these. They change only between runs, and in exclusive systems. */
     LIST(weft_entity) handles; /**< Mostly alive. */
     bool crowded;              /**< Stops the spawning, by destroy callbacks too. */
-    weft_entity last_active; /**< Newer rows queue nothing: growth must not compound in a frame. */
-    bool in_system;          /**< An exclusive system is running. */
+    uint64_t last_active; /**< Newer ordinals queue nothing: growth must not compound in a frame. */
+    bool in_system;       /**< An exclusive system is running. */
 
     LIST(const struct operation *) menu; /**< Each as often as its weight says. */
     size_t frame, step;
@@ -83,9 +132,14 @@ struct play {
     atomic_size_t unpaired_callbacks;
 };
 
+static inline size_t play_slot_index(const struct play *play, const struct slot *slot) {
+    return (size_t)(slot - play->slots);
+}
+
 /* play.c */
 /** Runs the program. Set `api`, `dice`, `style`, `whims`, the transcripts and `pool` first. */
 void play_program(struct play *play, weft_world_desc desc);
+float play_dt(struct play *play);
 /** Compares with the model. Only on the calling thread. */
 void play_note(struct play *play, const char *what, uint64_t subject, uint64_t value);
 /** Compares with the first run on Weft: for what the rules fix, but the model cannot tell. */
@@ -120,14 +174,37 @@ void play_switch_profiling(struct play *play, weft_schedule *schedule);
 /** After a run: may read the profile, and check it. */
 void play_audit_profile(struct play *play, weft_schedule *schedule);
 
+/* echo.c */
+/** Fills `list`, which starts zeroed. */
+struct echo echo_choose(struct play *play, struct terms *terms, weft_term list[WEFT_MAX_TERMS]);
+/** Returns a digest of which rows it got. */
+uint64_t echo_chunk(struct play *play, const struct echo *echo, weft_view *view);
+
+/* families/resources.c */
+/** Sets those that terms may name. */
+void play_set_resources(struct play *play);
+
 /* callbacks.c */
+uint64_t play_clock_digest(const weft_clock *clock);
 /** The callback of the system in `slot`. It finds its play in the run's `args`. */
 weft_view_fn *play_system_callback(size_t slot);
 
 /* declare.c */
+struct access play_choose_terms(struct play *play, struct terms *terms,
+                                weft_term list[WEFT_MAX_TERMS]);
+/** All but its place and its step. It sets the slot's behaviour. */
+void play_describe_system(struct play *play, struct slot *slot, struct terms *terms,
+                          weft_system_desc *desc);
+
+/* life.c */
+/** Gives the system a context of its own, and may give it `init`, `dispose` and injections. */
+const struct life *play_give_life(struct play *play, weft_system_desc *desc);
+
+/* roster.c */
 void play_lay_out_slots(struct play *play);
-void play_create_query(struct play *play, struct query *query);
 void play_create_schedule(struct play *play, size_t schedule);
+/** For a schedule that has no systems. */
+void play_fill_schedule(struct play *play, size_t schedule);
 void play_add_system(struct play *play, struct slot *slot);
 void play_remove_system(struct play *play, struct slot *slot);
 /** Adds the systems that constraints miss. With `tame`, also replaces the wild ones. */

@@ -26,17 +26,25 @@ weft_entity play_spawn(struct play *play) {
     return play_spawn_parcel(play, &parcel);
 }
 
-static weft_entity newest_handle(const struct play *play) {
-    weft_entity newest = WEFT_NO_ENTITY;
+static uint64_t newest_handle(const struct play *play) {
+    uint64_t newest = 0;
     for (size_t i = 0; i < play->handles.count; i++)
-        if (play->handles.items[i] > newest) newest = play->handles.items[i];
+        if (provider_ordinal(play->handles.items[i]) > newest)
+            newest = provider_ordinal(play->handles.items[i]);
     return newest;
+}
+
+/* No rule puts a `destroy` before or after a hook, or an id's return to its provider. */
+static bool fuses_may_spawn(const struct play *play) {
+    const bool *uses = play->style.uses;
+    return !uses[FEATURE_HOOKS] && (!uses[FEATURE_PROVIDER] || play->provider.concurrent);
 }
 
 void play_populate(struct play *play) {
     const size_t count = play->api->entity_count(play->world);
     play->crowded = count > play->style.population * 3 / 2 + 20;
-    play->catalog.ashes = play->crowded ? NULL : play->api->world_commands(play->world);
+    play->catalog.ashes =
+        play->crowded || !fuses_may_spawn(play) ? NULL : play->api->world_commands(play->world);
     if (count <= play->style.population / 2)
         for (size_t i = count; i < play->style.population; i++)
             play_note(play, "id of filling spawn", i, play_spawn(play));
@@ -44,5 +52,5 @@ void play_populate(struct play *play) {
 }
 
 bool play_is_active(const struct play *play, weft_entity entity) {
-    return entity <= play->last_active;
+    return provider_ordinal(entity) <= play->last_active;
 }

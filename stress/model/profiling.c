@@ -41,7 +41,9 @@ static void audit(struct play *play, weft_schedule *schedule) {
     const weft_profile *profile = weft_profile_read(schedule);
     play_expect_zero(play, "profiles that could not be read",
                      !profile && play->last_status != WEFT_ERR_ORDER);
-    const char *broken = profile ? audit_profile(profile) : NULL;
+    if (!profile) return;
+    const char *broken =
+        play->style.uses[FEATURE_STEPS] ? audit_stepped_profile(profile) : audit_profile(profile);
     if (broken && !play->difference[0])
         snprintf(play->difference, sizeof play->difference, "in a profile it is false that %s",
                  broken);

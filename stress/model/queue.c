@@ -1,6 +1,17 @@
 /* The commands that a visit queues. */
 #include "visit.h"
 
+enum { MOST_IN_A_LOT = 2 };
+
+static void see_spawns(struct visit *visit, weft_status status, const weft_entity *ids,
+                       size_t count) {
+    dice_stir(&visit->dice, status);
+    for (size_t i = 0; status == WEFT_OK && i < count; i++) {
+        visit->recent = ids[i];
+        dice_stir(&visit->dice, ids[i]);
+    }
+}
+
 static void queue_spawn(struct visit *visit, weft_commands *commands, weft_entity parent) {
     struct play *play = visit->play;
     struct parcel parcel = {0};
@@ -11,10 +22,81 @@ static void queue_spawn(struct visit *visit, weft_commands *commands, weft_entit
     parcel_free(&parcel);
 }
 
+static void queue_spawn_many(struct visit *visit, weft_commands *commands) {
+    struct play *play = visit->play;
+    struct cargo cargo;
+    weft_entity ids[COUNT_OF(cargo.lots) * MOST_IN_A_LOT];
+    cargo_fill(&cargo, &play->catalog, &play->style, &visit->dice, MOST_IN_A_LOT);
+    const weft_status status = play->api->defer_spawn_many(commands, cargo.lots, cargo.count, ids);
+    see_spawns(visit, status, ids, cargo.rows);
+    cargo_free(&cargo);
+}
+
+static void queue_copies(struct visit *visit, weft_commands *commands) {
+    weft_entity ids[MOST_IN_A_LOT];
+    const size_t count = dice_between(&visit->dice, 0, MOST_IN_A_LOT);
+    const weft_status status =
+        visit->play->api->builder_defer_spawn_copies(visit->play->prefab, commands, count, ids);
+    see_spawns(visit, status, ids, count);
+}
+
+static void queue_built(struct visit *visit, weft_commands *commands, weft_entity parent) {
+    struct play *play = visit->play;
+    struct parcel parcel = {0};
+    const type_set types = style_template(&play->style, &visit->dice);
+    parcel_fill(&parcel, &play->catalog, types, &visit->dice, parent);
+    weft_builder *builder = play->api->builder_create(play->world);
+    for (const weft_value *it = parcel.values; it < parcel.values + parcel.count; it++)
+        dice_stir(&visit->dice, play->api->builder_set(builder, it->type, it->data));
+    visit->recent = play->api->builder_defer_spawn(builder, commands);
+    dice_stir(&visit->dice, visit->recent);
+    play->api->builder_destroy(builder);
+    parcel_free(&parcel);
+}
+
+static void queue_some_spawn(struct visit *visit, weft_commands *commands, weft_entity parent) {
+    const bool *uses = visit->play->style.uses;
+    const size_t choice = dice_below(&visit->dice, 8);
+    if (choice < 2 && uses[FEATURE_BULK]) {
+        queue_spawn_many(visit, commands);
+    } else if (choice == 2 && uses[FEATURE_BUILDERS]) {
+        queue_built(visit, commands, parent);
+    } else if (choice > 5 && visit->play->prefab) {
+        queue_copies(visit, commands);
+    } else {
+        queue_spawn(visit, commands, parent);
+    }
+}
+
+static weft_status queue_many_changes(struct visit *visit, weft_commands *commands,
+                                      weft_entity entity) {
+    struct play *play = visit->play;
+    const size_t choice = dice_below(&visit->dice, 8);
+    if (choice < 1) {
+        const weft_entity doomed[] = {entity, visit_entity(visit), entity};
+        const size_t count = dice_between(&visit->dice, 0, COUNT_OF(doomed));
+        return play->api->defer_despawn_many(commands, doomed, count);
+    }
+    const type_set types = style_types(&play->style, &visit->dice);
+    if (choice < 4) {
+        const weft_type *descriptors[TYPE_COUNT];
+        const size_t count = parcel_types(&play->catalog, types, descriptors);
+        return play->api->defer_remove_many(commands, entity, descriptors, count);
+    }
+    struct parcel parcel = {0};
+    parcel_fill(&parcel, &play->catalog, types, &visit->dice, visit->recent);
+    const weft_status status =
+        play->api->defer_set_many(commands, entity, parcel.values, parcel.count);
+    parcel_free(&parcel);
+    return status;
+}
+
 static weft_status queue_change(struct visit *visit, weft_commands *commands, weft_entity entity,
                                 enum type_id type) {
     struct play *play = visit->play;
     const weft_type *descriptor = play->catalog.types[type];
+    if (play->style.uses[FEATURE_BULK] && dice_one_in(&visit->dice, 4))
+        return queue_many_changes(visit, commands, entity);
     const size_t choice = dice_below(&visit->dice, 8);
     if (choice < 1) return play->api->defer_despawn(commands, entity);
     if (choice < 3) return play->api->defer_remove(commands, entity, descriptor);
@@ -30,7 +112,7 @@ static weft_status queue_change(struct visit *visit, weft_commands *commands, we
 void visit_queue(struct visit *visit, weft_commands *commands, weft_entity entity) {
     struct dice *dice = &visit->dice;
     if (!visit->play->crowded && dice_one_in(dice, 4)) {
-        queue_spawn(visit, commands, entity);
+        queue_some_spawn(visit, commands, entity);
         if (dice_one_in(dice, 2)) return;
     }
     if (dice_one_in(dice, 2)) entity = visit_entity(visit);

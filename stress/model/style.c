@@ -47,6 +47,8 @@ static void choose_odds(struct style *style, struct dice *dice) {
     style->odds.others = vary(dice, 6);
     style->odds.resource = vary(dice, 6);
     style->odds.shared_context = vary(dice, 3);
+    if (style->uses[FEATURE_RESOURCES]) style->odds.resource = 3;
+    if (style->uses[FEATURE_LAYERS]) style->odds.layer = 2;
     if (style->stormy) style->odds.defers = 1;
 }
 
@@ -69,6 +71,9 @@ static void choose_types(struct style *style, struct dice *dice) {
 
     for (size_t i = dice_below(dice, 4); i > 0; i--)
         style->resources |= 1U << style_type(style, dice);
+    /* Two keys that may be given one object, and a lazy one. */
+    if (style->uses[FEATURE_RESOURCES])
+        style->resources |= 1U << TYPE_WORD | 1U << TYPE_TRIPLE | 1U << TYPE_LAZY;
     style->resources &= ~(1U << TYPE_FLAG | 1U << TYPE_MARK | 1U << TYPE_ASH);
 }
 
@@ -97,6 +102,13 @@ struct style style_choose(struct dice *dice) {
 enum type_id style_type(const struct style *style, struct dice *dice) {
     if (dice_one_in(dice, 24)) return any_type(style, dice);
     return style->palette[dice_below(dice, style->palette_size)];
+}
+
+type_set style_types(const struct style *style, struct dice *dice) {
+    type_set types = 0;
+    for (size_t i = dice_below(dice, 5); i > 0; i--)
+        types |= 1U << style_type(style, dice);
+    return types;
 }
 
 type_set style_template(const struct style *style, struct dice *dice) {

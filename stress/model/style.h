@@ -9,8 +9,22 @@ enum { PLAY_SYSTEMS = 80, PLAY_SCHEDULES = 2, PLAY_TEMPLATES = 5 };
 /** The parts of the API that a program may use or leave out. */
 enum feature {
     FEATURE_CORE, /**< Every program uses this. */
+    FEATURE_NESTING,
+    FEATURE_BULK,
+    FEATURE_BUFFERS,
+    FEATURE_BUILDERS,
     FEATURE_LOOPS,
     FEATURE_PAIRS,
+    FEATURE_HOOKS,
+    FEATURE_FILTERS,
+    FEATURE_CLEARS,
+    FEATURE_PROVIDER,
+    FEATURE_GROUPS,
+    FEATURE_TRACKERS,
+    FEATURE_LIVES, /**< Init, dispose, injection, and systems that run once. */
+    FEATURE_STEPS,
+    FEATURE_LAYERS,
+    FEATURE_RESOURCES,
     FEATURE_COUNT
 };
 
@@ -43,6 +57,8 @@ struct style {
 
 struct style style_choose(struct dice *dice);
 enum type_id style_type(const struct style *style, struct dice *dice);
+/** A few types, or none. */
+type_set style_types(const struct style *style, struct dice *dice);
 type_set style_template(const struct style *style, struct dice *dice);
 
 #endif

@@ -1,5 +1,7 @@
 #include "visit.h"
 
+#include "place.h"
+
 enum { ROWS_OF_A_RUN_SYSTEM = 6, PAIR_CALLS_TO_A_ROW = 32 };
 
 static void read_value(struct visit *visit, enum type_id type, const void *value) {
@@ -20,38 +22,35 @@ weft_entity visit_entity(struct visit *visit) {
     return play_handle(visit->play, &visit->dice);
 }
 
-static void use_term(struct visit *visit, weft_view *view, struct term term, size_t row) {
+static void use_component(struct visit *visit, struct place place, bool writes) {
+    if (!writes) {
+        read_value(visit, place.type, place_read(visit->play, &place));
+        return;
+    }
+    void *value = place_open(visit->play, &place);
+    change_value(visit, place.type, value);
+    if (value) place_store(visit->play, &place);
+}
+
+static void use_resource(struct visit *visit, weft_view *view, struct term term) {
     const struct backend *api = visit->play->api;
     const weft_type *type = visit->play->catalog.types[term.type];
-    const bool has_rows = view->count > 0;
-    switch (term.access) {
-    case WEFT_ACCESS_READ:
-    case WEFT_ACCESS_READ_OPTIONAL:
-        read_value(visit, term.type,
-                   has_rows ? api->cell(view, type, row)
-                            : api->lookup(view, visit_entity(visit), type));
-        break;
-    case WEFT_ACCESS_WRITE:
-    case WEFT_ACCESS_WRITE_OPTIONAL:
-        change_value(visit, term.type,
-                     has_rows ? api->cell_mut(view, type, row)
-                              : api->lookup_mut(view, visit_entity(visit), type));
-        break;
-    case WEFT_ACCESS_READ_OTHERS:
-        read_value(visit, term.type, api->lookup(view, visit_entity(visit), type));
-        break;
-    case WEFT_ACCESS_WRITE_OTHERS:
-        change_value(visit, term.type, api->lookup_mut(view, visit_entity(visit), type));
-        break;
-    case WEFT_ACCESS_READ_RESOURCE:
-        read_value(visit, term.type, api->resource(view, type));
-        break;
-    case WEFT_ACCESS_WRITE_RESOURCE:
-        change_value(visit, term.type, api->resource_mut(view, type));
-        break;
-    default:
-        break;
+    void *injected = visit->life ? visit->life->injected[term.type] : NULL;
+    if (term_writes(term)) {
+        change_value(visit, term.type, injected ? injected : api->resource_mut(view, type));
+    } else {
+        read_value(visit, term.type, injected ? injected : api->resource(view, type));
     }
+}
+
+static void use_term(struct visit *visit, weft_view *view, struct term term, size_t row) {
+    if (term_reach(term) == REACH_RESOURCE) {
+        use_resource(visit, view, term);
+        return;
+    }
+    struct place place = {.type = term.type, .view = view, .row = row};
+    if (term_reach(term) == REACH_OTHERS || view->count == 0) place.entity = visit_entity(visit);
+    use_component(visit, place, term_writes(term));
 }
 
 static void visit_row(struct visit *visit, const struct access *access, weft_view *view,
@@ -79,14 +78,23 @@ static void visit_side(struct visit *visit, const struct access *access, weft_vi
     visit_row(visit, access, view, dice_below(&visit->dice, view->count));
 }
 
+static void ask_about(struct visit *visit, const weft_view *view) {
+    struct terms terms;
+    const weft_term question =
+        terms_question(&terms, &visit->play->catalog, &visit->play->style, &visit->dice);
+    dice_stir(&visit->dice, visit->play->api->view_satisfies(view, question));
+}
+
 void visit_chunk(struct visit *visit, weft_view *view) {
-    dice_stir(&visit->dice, (uint64_t)view->dt);
+    if (!visit->timeless) dice_stir_real(&visit->dice, view->dt);
     if (view->partner) {
         visit_side(visit, visit->access, view);
         visit_side(visit, visit->partner, view->partner);
         return;
     }
     dice_stir(&visit->dice, view->count);
+    if (view->count > 0 && visit->play->style.uses[FEATURE_NESTING] && dice_one_in(&visit->dice, 8))
+        ask_about(visit, view);
     for (size_t row = 0; row < (view->count > 0 ? view->count : ROWS_OF_A_RUN_SYSTEM); row++)
         visit_row(visit, visit->access, view, row);
 }

@@ -12,7 +12,9 @@ struct visit {
     struct play *play;
     const struct access *access;
     const struct access *partner; /**< For calls on pairs. */
+    const struct life *life; /**< May be NULL. Its pointers stand for the resources of `access`. */
     size_t command_odds, effort;
+    bool timeless;      /**< No rule says which `dt` a sync point between two fixed steps has. */
     struct dice dice;   /**< Stirred with all that it reads, and the source of all it does. */
     weft_entity recent; /**< The last id that it spawned or found in a link. */
 };
@@ -30,6 +32,18 @@ void visit_query(struct visit *visit, weft_view *within, const struct query *que
 /** The pairs of two queries; within one, if `second` is NULL. */
 void visit_pairs(struct visit *visit, weft_view *within, const struct query *first,
                  const struct query *second);
+
+/* families/groups.c */
+/** The types that stand in terms for the first group, and for the first tracker. */
+#define GROUP_GUARD TYPE_MARK
+#define TRACKER_GUARD TYPE_FLAG
+
+void visit_read_group(struct visit *visit, const weft_group *group, weft_entity entity);
+/** `entity` must be alive. */
+void visit_change_group(struct visit *visit, weft_group *group, weft_entity entity);
+
+/* families/trackers.c */
+void visit_poll(struct visit *visit, const struct reactor *reactor);
 
 /* queue.c */
 /** Queues one command or a few, mostly about `entity`. */

@@ -1,4 +1,5 @@
 /* Instant changes to one entity, and commands on the world's own buffer. */
+#include "../place.h"
 #include "family.h"
 
 static uint64_t spawn(struct play *play) {
@@ -17,9 +18,11 @@ static uint64_t spawn_with_a_type_twice(struct play *play) {
 static uint64_t spawn_from_world(struct play *play) {
     const weft_entity source = play_entity(play);
     struct parcel parcel = {0};
-    for (size_t i = 0; i < TYPE_COUNT; i++) {
+    struct place places[TYPE_COUNT];
+    for (enum type_id i = 0; i < TYPE_COUNT; i++) {
         const weft_type *type = play->catalog.types[i];
-        const void *value = play->api->get(play->world, source, type);
+        places[i] = (struct place){.type = i, .entity = source};
+        const void *value = place_read(play, &places[i]);
         if (value) parcel.values[parcel.count++] = (weft_value){type, type->destroy ? NULL : value};
     }
     return play_spawn_parcel(play, &parcel);
@@ -51,11 +54,13 @@ static uint64_t set(struct play *play) {
 }
 
 static uint64_t set_from_world(struct play *play) {
-    const weft_type *type = play->catalog.types[play_type(play)];
+    struct place source = {.type = play_type(play)};
+    const weft_type *type = play->catalog.types[source.type];
     const weft_entity target = play_entity(play);
-    /* An owning value may be given only to the entity that has it. */
-    const weft_entity source = type->destroy ? target : play_entity(play);
-    const void *value = play->api->get(play->world, source, type);
+    /* An owning value may be given only to the entity that has it, and by its own address. */
+    if (type->destroy && type->split) return 0;
+    source.entity = type->destroy ? target : play_entity(play);
+    const void *value = place_read(play, &source);
     if (type->destroy || dice_one_in(&play->dice, 2))
         return play->api->set(play->world, target, type, value);
     return play->api->defer_set(play->api->world_commands(play->world), target, type, value);
@@ -75,11 +80,15 @@ static uint64_t get_and_change(struct play *play) {
     const enum type_id type = play_type(play);
     const weft_type *descriptor = play->catalog.types[type];
     const weft_entity entity = play_entity(play);
-    void *value = play->api->get_mut(play->world, entity, descriptor);
+    struct place place = {.type = type, .entity = entity};
+    void *value = place_open(play, &place);
     struct dice seen = {catalog_digest(&play->catalog, type, value)};
     dice_stir(&seen, play->api->alive(play->world, entity));
     dice_stir(&seen, play->api->has(play->world, entity, descriptor));
-    if (value) catalog_write(&play->catalog, type, value, seen.state, entity);
+    if (value) {
+        catalog_write(&play->catalog, type, value, seen.state, entity);
+        place_store(play, &place);
+    }
     return seen.state;
 }
 

@@ -30,7 +30,8 @@ struct family {
 /* In the order in which they are set up. */
 /* clang-format off */
 #define FAMILIES(X) \
-    X(whims) X(resources) X(entities) X(queries) X(batches) X(pairs) X(systems)
+    X(whims) X(resources) X(loans) X(entities) X(queries) X(questions) X(bulk) X(buffers) X(builders) \
+    X(batches) X(pairs) X(filters) X(clears) X(groups) X(trackers) X(hooks) X(systems)
 /* clang-format on */
 
 #define FAMILY_DECLARE(name) extern const struct family family_##name;

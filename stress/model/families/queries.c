@@ -1,6 +1,14 @@
 /* Queries, and plain loops over them. */
 #include "family.h"
 
+static void create_query(struct play *play, struct query *query) {
+    weft_query_desc desc = {0};
+    struct terms terms;
+    query->access = play_choose_terms(play, &terms, desc.terms);
+    query->handle = play->api->query_create(play->world, &desc);
+    play_expect_zero(play, "queries that were refused", query->handle == NULL);
+}
+
 static uint64_t count_query(struct play *play) {
     return play->api->query_count(DICE_PICK(&play->dice, play->queries).handle);
 }
@@ -17,13 +25,13 @@ static uint64_t loop_over_query(struct play *play) {
 static uint64_t replace_query(struct play *play) {
     struct query *query = &DICE_PICK(&play->dice, play->queries);
     play->api->query_destroy(query->handle);
-    play_create_query(play, query);
+    create_query(play, query);
     return play->api->query_count(query->handle);
 }
 
 static void set_up(struct play *play) {
     for (size_t i = 0; i < PLAY_QUERIES; i++)
-        play_create_query(play, &play->queries[i]);
+        create_query(play, &play->queries[i]);
 }
 
 static const struct operation operations[] = {

@@ -33,6 +33,22 @@ static uint64_t replace_schedule(struct play *play) {
     return schedule;
 }
 
+static uint64_t run_once(struct play *play) {
+    struct slot *slot = some_slot(play);
+    if (!play->style.uses[FEATURE_LIVES] || play->in_system || !slot) return 0;
+    /* It borrows the slot's callback. */
+    const bool displaces = slot->present;
+    if (displaces) play_remove_system(play, slot);
+    weft_system_desc desc = {.name = "once"};
+    struct terms terms;
+    play_describe_system(play, slot, &terms, &desc);
+    const weft_status status =
+        play->api->system_run(play->world, play->pool, &desc, play_dt(play), play);
+    if (displaces && !slot->present) play_add_system(play, slot);
+    play_mend_constraints(play, false);
+    return status;
+}
+
 static void set_up(struct play *play) {
     play_lay_out_slots(play);
     for (size_t i = 0; i < play->style.schedules; i++)
@@ -41,14 +57,20 @@ static void set_up(struct play *play) {
 }
 
 static void inspect(struct play *play) {
+    for (size_t i = 0; i < play->style.schedules; i++)
+        play_note(play, "digest of the clock of schedule", i,
+                  play_clock_digest(play->api->schedule_clock(play->schedules[i])));
     for (size_t i = 0; i < play->style.systems; i++) {
         struct slot *slot = &play->slots[i];
         const weft_system_info *info =
             play->api->system_find(play->schedules[slot->schedule], slot->name);
         play_note(play, "digest of all that was seen by system", i, slot->seen);
+        play_note_weft(play, "digest of the changed chunks of system", i, slot->visited);
         play_note(play, "presence of system", i, info != NULL);
         if (!info) continue;
         play_note(play, "enabled of system", i, info->enabled);
+        play_note(play, "ticks of system", i, info->clock->tick);
+        play_note(play, "alpha of system", i, (uint64_t)(info->clock->alpha * 1e6));
         play_note(play, "commands_queued of system", i, info->commands_queued);
         play_note(play, "commands_dropped of system", i, info->commands_dropped);
     }
@@ -58,6 +80,7 @@ static const struct operation operations[] = {
     OPERATION(12, enable_system),
     OPERATION(8, add_or_remove_system),
     OPERATION(1, replace_schedule),
+    OPERATION(6, run_once),
 };
 
 const struct family family_systems = {OPERATIONS(operations), .set_up = set_up, .inspect = inspect};

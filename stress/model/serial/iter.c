@@ -97,12 +97,14 @@ weft_status serial_query_each_on(weft_query *query, weft_pool *pool, size_t grai
     base.world = NULL;
     base.context = context;
     const struct serial_work work = serial_work_on(query, grain);
+    serial_make_lazy_resources(query);
+    const weft_status earlier = serial_begin_span(world);
     serial_work_in_lanes(work, each, base,
                          (weft_commands){.world = world,
                                          .system = world->commands.system,
                                          .lane_next = world->next_id,
                                          .lane_count = work.lanes | 1U});
-    return WEFT_OK;
+    return serial_end_span(world, earlier);
 }
 
 weft_status serial_query_deal(weft_query *query, weft_deal_fn *deal, size_t grain,

@@ -31,13 +31,14 @@ static bool constraints_make_sense(const weft_schedule *schedule) {
         if (!all_known(schedule, it->desc.after) || !all_known(schedule, it->desc.before))
             return false;
         for (const struct serial_system *other = schedule->first; other; other = other->next)
-            if (it->layer > other->layer && serial_must_precede(it, other)) return false;
+            if (it->layer->rank > other->layer->rank && serial_must_precede(it, other))
+                return false;
     }
     return true;
 }
 
 static bool sorts_later(const struct serial_system *left, const struct serial_system *right) {
-    if (left->layer != right->layer) return left->layer > right->layer;
+    if (left->layer != right->layer) return left->layer->rank > right->layer->rank;
     return left->desc.order > right->desc.order;
 }
 

@@ -111,8 +111,7 @@ weft_status serial_view_each_pair(weft_view *view, weft_query *query, weft_pairi
                                   weft_view_fn *each, void *context) {
     weft_view inner = *view;
     inner.context = context;
-    serial_work_through(serial_work_on_pairs(query, pairing, 0), each, inner);
-    return WEFT_OK;
+    return serial_work_through(serial_work_on_pairs(query, pairing, 0), each, inner);
 }
 
 weft_status serial_query_each_pair(weft_query *query, weft_pairing pairing, weft_view_fn *each,

@@ -27,11 +27,23 @@ weft_status serial_view_each(weft_view *view, weft_query *query, weft_view_fn *e
                              void *context) {
     weft_view inner = *view;
     inner.context = context;
-    serial_work_through(serial_work_on(query, 0), each, inner);
-    return WEFT_OK;
+    return serial_work_through(serial_work_on(query, 0), each, inner);
 }
 
 weft_status serial_query_each(weft_query *query, weft_view_fn *each, void *context) {
     weft_view view = serial_plain_view(query->world);
     return serial_view_each(&view, query, each, context);
+}
+
+size_t serial_query_archetypes(weft_query *query, weft_archetype_info *archetypes,
+                               size_t capacity) {
+    size_t count = 0;
+    for (size_t i = 0; i < query->world->archetypes.count; i++) {
+        const struct serial_archetype *it = query->world->archetypes.items[i];
+        if (it->rows.count == 0 || !serial_matches(&query->root, it->mask)) continue;
+        if (count < capacity)
+            archetypes[count] = (weft_archetype_info){it->rows.count, it->rows.items[0]->id};
+        count++;
+    }
+    return count;
 }

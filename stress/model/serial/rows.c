@@ -38,9 +38,7 @@ static struct serial_archetype *make_archetype(weft_world *world, serial_mask ma
 /** Where its values say that an entity belongs; NULL if it is not alive. */
 static struct serial_archetype *home_of(weft_world *world, const struct serial_entity *entity) {
     if (!entity->alive) return NULL;
-    serial_mask mask = 0;
-    for (size_t slot = 0; slot < world->type_count; slot++)
-        if (entity->values[slot]) mask |= 1U << slot;
+    const serial_mask mask = serial_mask_of(entity->values);
     for (size_t i = 0; i < world->archetypes.count; i++)
         if (world->archetypes.items[i]->mask == mask) return world->archetypes.items[i];
     return make_archetype(world, mask);

@@ -1,26 +1,66 @@
-/* The model's schedules: schedule.h and "Sync points". */
+/* The model's schedules: schedule.h, but for their runs. */
 #include "serial.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 weft_schedule *serial_schedule_create(weft_world *world, const weft_schedule_desc *desc) {
-    (void)desc;
     weft_schedule *schedule = serial_keep(world, sizeof *schedule);
     schedule->world = world;
+    schedule->timer = (struct serial_timer){.step = desc->step, .max_ticks = desc->max_ticks};
+    serial_add_built_in_layers(schedule);
+    LIST_PUSH(world->schedules, schedule);
     return schedule;
 }
 
 void serial_schedule_destroy(weft_schedule *schedule) {
-    schedule->first = NULL;
+    while (schedule->first) {
+        const struct serial_system *latest = schedule->first;
+        while (latest->next)
+            latest = latest->next;
+        serial_system_remove(schedule, latest->info.name);
+    }
 }
 
-static size_t layer_number(const char *layer) {
-    static const char *const layers[] = {"pre_begin", "begin", "basic", "end", "post_end"};
-    size_t number = 0;
-    while (strcmp(layers[number], layer ? layer : "basic") != 0)
-        number++;
-    return number;
+void serial_clear_systems(weft_world *world) {
+    for (size_t i = world->schedules.count; i > 0; i--)
+        serial_schedule_destroy(world->schedules.items[i - 1]);
+}
+
+const weft_clock *serial_schedule_clock(const weft_schedule *schedule) {
+    return &schedule->timer.clock;
+}
+
+void serial_inject(const weft_world *world, const struct serial_system *system) {
+    for (const weft_term *it = system->desc.terms; it < system->desc.terms + WEFT_MAX_TERMS; it++)
+        if (it->into) *(void **)it->into = world->resources[serial_slot(world, it->type)];
+}
+
+static void make_lazy_injections(weft_world *world, const weft_system_desc *desc) {
+    for (const weft_term *it = desc->terms; it < desc->terms + WEFT_MAX_TERMS; it++)
+        if (it->into) serial_resource_get(world, it->type);
+}
+
+static void call_with_world(weft_world *world, const struct serial_system *system,
+                            weft_view_fn *callback, weft_view view) {
+    view.commands = &world->commands;
+    view.context = system->desc.context;
+    view.world = world;
+    if (callback) serial_call(callback, view, (struct serial_call){0});
+}
+
+static void dispose(weft_world *world, struct serial_system *system) {
+    system->doomed = system->in_callback;
+    if (system->doomed || !system->desc.dispose) return;
+    serial_inject(world, system);
+    call_with_world(world, system, system->desc.dispose, serial_plain_view(world));
+}
+
+void serial_call_alone(weft_world *world, struct serial_system *system, weft_view_fn *callback,
+                       weft_view view) {
+    system->in_callback = true;
+    call_with_world(world, system, callback, view);
+    system->in_callback = false;
+    if (system->doomed) dispose(world, system);
 }
 
 /** The link that points to the system, or else the NULL one at the end. */
@@ -40,13 +80,22 @@ weft_status serial_system_add(weft_schedule *schedule, const weft_system_desc *d
     system->info.enabled = true;
     system->desc = *desc;
     system->query = serial_compile(world, desc->terms, WEFT_MAX_TERMS);
-    system->layer = layer_number(desc->layer);
+    system->layer = serial_find_layer(schedule, desc->layer ? desc->layer : "basic");
+    system->timer = (struct serial_timer){.step = desc->step, .max_ticks = desc->max_ticks};
+    system->info.context = desc->context;
+    system->info.clock = desc->step > 0 ? &system->timer.clock : &schedule->timer.clock;
     for (size_t i = 0; i < WEFT_MAX_CONSTRAINTS; i++) {
         system->desc.after[i] = serial_keep_text(world, desc->after[i]);
         system->desc.before[i] = serial_keep_text(world, desc->before[i]);
     }
     *link = system;
-    return WEFT_OK;
+    make_lazy_injections(world, desc);
+    serial_inject(world, system);
+    const weft_status earlier = serial_begin_span(world);
+    serial_call_alone(world, system, desc->init, serial_plain_view(world));
+    const weft_status status = serial_end_span(world, earlier);
+    if (status != WEFT_OK) serial_system_remove(schedule, desc->name);
+    return status;
 }
 
 weft_status serial_system_enable(weft_schedule *schedule, const char *name, bool enabled) {
@@ -57,90 +106,18 @@ weft_status serial_system_enable(weft_schedule *schedule, const char *name, bool
 }
 
 weft_status serial_system_remove(weft_schedule *schedule, const char *name) {
-    /* A run that is under way has its order already, and sees the system as disabled. */
-    const weft_status status = serial_system_enable(schedule, name, false);
     struct serial_system **link = link_to(schedule, name);
-    if (*link) *link = (*link)->next;
-    return status;
+    struct serial_system *system = *link;
+    if (!system) return serial_fail(schedule->world, WEFT_ERR_INVALID);
+    /* A run that is under way has its order already, and sees the system as disabled. */
+    system->info.enabled = false;
+    *link = system->next;
+    const weft_status earlier = serial_begin_span(schedule->world);
+    dispose(schedule->world, system);
+    return serial_end_span(schedule->world, earlier);
 }
 
 const weft_system_info *serial_system_find(const weft_schedule *schedule, const char *name) {
-    weft_schedule copy = *schedule;
-    const struct serial_system *system = *link_to(&copy, name);
+    const struct serial_system *system = *link_to((weft_schedule *)schedule, name);
     return system ? &system->info : NULL;
-}
-
-/** Whether a sync point lies between the stage so far and `next`. */
-static bool ends_before(serial_systems stage, const struct serial_system *next) {
-    const struct serial_system *last = stage.items[stage.count - 1];
-    if (last->layer != next->layer || last->desc.exclusive || next->desc.exclusive) return true;
-    for (size_t i = 0; i < stage.count; i++)
-        if (stage.items[i]->desc.defers && serial_must_precede(stage.items[i], next)) return true;
-    return false;
-}
-
-static struct serial_work work_of(const struct serial_system *system) {
-    const weft_system_desc *desc = &system->desc;
-    if (desc->pairs.within || desc->pairs.with)
-        return serial_work_on_pairs(&system->query, desc->pairs, desc->grain);
-    if (desc->each) return serial_work_on(&system->query, desc->grain);
-    struct serial_work once = {.lanes = 1};
-    LIST_PUSH(once.calls, (struct serial_call){0});
-    return once;
-}
-
-static void run_stage(weft_world *world, serial_systems stage, weft_view view) {
-    struct serial_work *works = heap_zeroed(stage.count * sizeof *works);
-    uint64_t lanes = 0;
-    for (size_t i = 0; i < stage.count; i++) {
-        works[i] = work_of(stage.items[i]);
-        if (stage.items[i]->desc.defers) lanes += works[i].lanes;
-    }
-    weft_commands first = {.world = world, .lane_next = world->next_id, .lane_count = lanes | 1U};
-    for (size_t i = 0; i < stage.count; i++) {
-        struct serial_system *system = stage.items[i];
-        const weft_system_desc *desc = &system->desc;
-        first.system = &system->info;
-        view.context = desc->context;
-        if (!system->info.enabled) works[i].calls.count = 0;
-        serial_work_in_lanes(works[i], desc->each ? desc->each : desc->run, view, first);
-        if (desc->defers) first.lane_next += works[i].lanes;
-    }
-    free(works);
-}
-
-static void run_alone(weft_world *world, struct serial_system *system, weft_view view) {
-    if (!system->info.enabled) return;
-    view.commands = &world->commands;
-    view.context = system->desc.context;
-    view.world = world;
-    world->commands.system = &system->info;
-    serial_call(system->desc.run, view, (struct serial_call){0});
-    world->commands.system = NULL;
-}
-
-static void run_in_order(weft_world *world, serial_systems order, weft_view view) {
-    serial_flush(world);
-    for (size_t done = 0; done < order.count;) {
-        serial_systems stage = {&order.items[done], 1};
-        while (done + stage.count < order.count && !ends_before(stage, stage.items[stage.count]))
-            stage.count++;
-        if (stage.items[0]->desc.exclusive) {
-            run_alone(world, stage.items[0], view);
-        } else {
-            run_stage(world, stage, view);
-        }
-        serial_flush(world);
-        done += stage.count;
-    }
-}
-
-weft_status serial_schedule_run(weft_schedule *schedule, float dt, void *args) {
-    weft_world *world = schedule->world;
-    serial_systems order = {0};
-    world->first_error = serial_order(schedule, &order) ? WEFT_OK : WEFT_ERR_ORDER;
-    if (world->first_error == WEFT_OK)
-        run_in_order(world, order, (weft_view){.dt = dt, .args = args});
-    free(order.items);
-    return world->first_error;
 }

@@ -28,10 +28,12 @@ static struct serial_term copy_group(weft_world *world, weft_access access, cons
     return group;
 }
 
-static void list_columns(weft_query *query, const struct serial_term *term) {
+static void list_what_it_gives(weft_query *query, const struct serial_term *term) {
     if (term->access == WEFT_ACCESS_WITH_ALL || term->access == WEFT_ACCESS_WITHOUT_ALL) return;
     for (size_t i = 0; i < term->child_count; i++)
-        list_columns(query, &term->children[i]);
+        list_what_it_gives(query, &term->children[i]);
+    if (term->access == WEFT_ACCESS_READ_RESOURCE || term->access == WEFT_ACCESS_WRITE_RESOURCE)
+        query->resources |= 1U << term->slot;
     if (term->children || serial_columns(term, ~0U) == 0) return;
     for (size_t i = 0; i < query->column_count; i++)
         if (query->columns[i] == term->slot) return;
@@ -40,7 +42,8 @@ static void list_columns(weft_query *query, const struct serial_term *term) {
 
 weft_query serial_compile(weft_world *world, const weft_term *terms, size_t count) {
     weft_query query = {.world = world, .root = copy_group(world, WEFT_ACCESS_ALL, terms, count)};
-    list_columns(&query, &query.root);
+    list_what_it_gives(&query, &query.root);
+    serial_settle(&query.root);
     return query;
 }
 

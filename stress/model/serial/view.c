@@ -22,8 +22,7 @@ void serial_view_close(struct serial_view *view) {
 }
 
 weft_view serial_plain_view(weft_world *world) {
-    static const weft_clock stopped;
-    return (weft_view){.commands = &world->commands, .world = world, .clock = &stopped};
+    return (weft_view){.dt = world->dt, .commands = &world->commands, .world = world};
 }
 
 void serial_call(weft_view_fn *callback, weft_view base, struct serial_call call) {
@@ -38,18 +37,21 @@ void serial_call(weft_view_fn *callback, weft_view base, struct serial_call call
     serial_view_close(&second);
 }
 
-static void *cell(const weft_view *view, const weft_type *type, size_t row) {
+static void *cell(const weft_view *view, const weft_type *type, const weft_field *field,
+                  size_t row) {
     const struct serial_view *whole = (const struct serial_view *)view;
     const size_t slot = serial_slot(view->commands->world, type);
-    return whole->columns >> slot & 1U ? whole->chunk.rows[row]->values[slot] : NULL;
+    if (!(whole->columns >> slot & 1U)) return NULL;
+    return (char *)whole->chunk.rows[row]->values[slot] + (field ? field->offset : 0);
 }
 
-const void *serial_cell(const weft_view *view, const weft_type *type, size_t row) {
-    return cell(view, type, row);
+const void *serial_cell(const weft_view *view, const weft_type *type, const weft_field *field,
+                        size_t row) {
+    return cell(view, type, field, row);
 }
 
-void *serial_cell_mut(weft_view *view, const weft_type *type, size_t row) {
-    return cell(view, type, row);
+void *serial_cell_mut(weft_view *view, const weft_type *type, const weft_field *field, size_t row) {
+    return cell(view, type, field, row);
 }
 
 const void *serial_lookup(const weft_view *view, weft_entity entity, const weft_type *type) {
@@ -58,6 +60,16 @@ const void *serial_lookup(const weft_view *view, weft_entity entity, const weft_
 
 void *serial_lookup_mut(weft_view *view, weft_entity entity, const weft_type *type) {
     return serial_get_mut(view->commands->world, entity, type);
+}
+
+const void *serial_lookup_field(const weft_view *view, weft_entity entity, const weft_type *type,
+                                size_t offset) {
+    return serial_get_field(view->commands->world, entity, type, offset);
+}
+
+void *serial_lookup_field_mut(weft_view *view, weft_entity entity, const weft_type *type,
+                              size_t offset) {
+    return serial_get_field_mut(view->commands->world, entity, type, offset);
 }
 
 const void *serial_resource(const weft_view *view, const weft_type *type) {
@@ -70,4 +82,14 @@ void *serial_resource_mut(weft_view *view, const weft_type *type) {
 
 bool serial_view_alive(const weft_view *view, weft_entity entity) {
     return serial_alive(view->commands->world, entity);
+}
+
+bool serial_view_satisfies(const weft_view *view, weft_term term) {
+    return serial_satisfies(view->commands->world, view->entities[0], term);
+}
+
+/* The model has no filters: it visits every block, changed or not. */
+void serial_unchanged(weft_view *view, const weft_type *type) {
+    (void)view;
+    (void)type;
 }

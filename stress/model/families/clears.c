@@ -1,0 +1,29 @@
+/* Clears, after which the program sets up again what it cannot do without. */
+#include "family.h"
+
+static unsigned choose_what(struct dice *dice) {
+    const unsigned what = (unsigned)dice_between(dice, 1, WEFT_CLEAR_ALL);
+    return what & WEFT_CLEAR_ENTITIES && dice_one_in(dice, 2) ? what | WEFT_CLEAR_NUMBERING : what;
+}
+
+static uint64_t clear(struct play *play) {
+    if (play->style.steady && !dice_one_in(&play->dice, 4)) return 0;
+    const unsigned what = choose_what(&play->dice);
+    struct dice seen = {play->api->world_clear(play->world, what)};
+    dice_stir(&seen, play->api->world_version(play->world));
+    if (what & WEFT_CLEAR_NUMBERING) {
+        play->handles.count = 0;
+        play->last_active = 0;
+    }
+    if (what & WEFT_CLEAR_RESOURCES) play_set_resources(play);
+    if (what & WEFT_CLEAR_SYSTEMS) {
+        for (size_t i = 0; i < play->style.schedules; i++)
+            play_fill_schedule(play, i);
+        play_mend_constraints(play, false);
+    }
+    return seen.state;
+}
+
+static const struct operation operations[] = {OPERATION(4, clear)};
+
+const struct family family_clears = {OPERATIONS(operations), .feature = FEATURE_CLEARS};

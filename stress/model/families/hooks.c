@@ -1,0 +1,68 @@
+/* Hooks. Each call is compared with the model's, and so is their order. */
+#include "family.h"
+
+/* What takes long, or leads to further calls, uses up fuel. */
+static void act(struct visit *visit, weft_view *view) {
+    struct play *play = visit->play;
+    play->fuel--;
+    if (dice_one_in(&visit->dice, 12)) {
+        visit_query(visit, view, &DICE_PICK(&visit->dice, play->queries));
+    } else {
+        visit_queue(visit, view->commands, view->entities[0]);
+    }
+}
+
+static void react(weft_view *view, const char *what) {
+    const struct reactor *reactor = view->context;
+    struct play *play = reactor->play;
+    struct visit visit = {
+        .play = play, .access = &reactor->access, .timeless = true, .dice = {reactor->number}};
+    dice_stir(&visit.dice, pthread_equal(pthread_self(), play->caller) != 0);
+    dice_stir(&visit.dice, play->api->entity_count(view->world));
+    visit_chunk(&visit, view);
+    if (play->style.uses[FEATURE_GROUPS])
+        visit_change_group(&visit, DICE_PICK(&visit.dice, play->groups), view->entities[0]);
+    if (play->fuel > 0 && dice_one_in(&visit.dice, reactor->command_odds)) act(&visit, view);
+    play_note(play, what, view->entities[0], visit.dice.state);
+}
+
+static void on_add(weft_view *view) {
+    react(view, "digest of on_add for entity");
+}
+
+static void on_remove(weft_view *view) {
+    react(view, "digest of on_remove for entity");
+}
+
+static uint64_t add_or_remove_hook(struct play *play) {
+    static const size_t command_odds[] = {0, 1, 3, 20};
+    struct dice *dice = &play->dice;
+    const size_t number = dice_below(dice, COUNT_OF(play->hooks));
+    struct reactor *reactor = &play->hooks[number];
+    if (reactor->hook) {
+        play->api->hook_destroy(reactor->hook);
+        reactor->hook = NULL;
+        return 0;
+    }
+    const size_t sides = dice_below(dice, 6);
+    weft_hook_desc desc = {.name = "hook",
+                           .on_add = sides == 0 ? NULL : on_add,
+                           .on_remove = sides == 1 ? NULL : on_remove,
+                           .context = reactor};
+    *reactor = (struct reactor){
+        .play = play, .number = number, .command_odds = DICE_PICK(dice, command_odds)};
+    struct terms terms;
+    reactor->access = play_choose_terms(play, &terms, desc.terms);
+    reactor->hook = play->api->hook_create(play->world, &desc);
+    return reactor->hook != NULL;
+}
+
+static void set_up(struct play *play) {
+    for (size_t i = 0; i < COUNT_OF(play->hooks); i++)
+        play_note(play, "result of setting up hook", i, add_or_remove_hook(play));
+}
+
+static const struct operation operations[] = {OPERATION(6, add_or_remove_hook)};
+
+const struct family family_hooks = {OPERATIONS(operations), .feature = FEATURE_HOOKS,
+                                    .set_up = set_up};

@@ -1,0 +1,62 @@
+/* What can be asked about an entity or a query without a loop. */
+#include "family.h"
+
+#include <stdlib.h>
+
+static uint64_t satisfies(struct play *play) {
+    struct terms terms;
+    const weft_term question = terms_question(&terms, &play->catalog, &play->style, &play->dice);
+    uint64_t answers = 0;
+    for (size_t i = 0; i < 8; i++)
+        answers = 2 * answers + play->api->satisfies(play->world, play_entity(play), question);
+    return answers;
+}
+
+static uint64_t list_archetypes(struct play *play) {
+    weft_query *query = DICE_PICK(&play->dice, play->queries).handle;
+    const size_t capacity = dice_below(&play->dice, 12);
+    weft_archetype_info *archetypes = heap_zeroed(capacity * sizeof *archetypes);
+    struct dice seen = {play->api->query_archetypes(query, archetypes, capacity)};
+    for (size_t i = 0; i < capacity; i++) {
+        dice_stir(&seen, archetypes[i].rows);
+        dice_stir(&seen, archetypes[i].first);
+    }
+    free(archetypes);
+    return seen.state;
+}
+
+static uint64_t list_types(struct play *play) {
+    const size_t capacity = dice_below(&play->dice, 8);
+    const weft_type **types = heap_zeroed(capacity * sizeof *types);
+    struct dice seen = {play->api->entity_types(play->world, play_entity(play), types, capacity)};
+    for (size_t i = 0; i < capacity && types[i]; i++)
+        for (const char *letter = types[i]->name; *letter; letter++)
+            dice_stir(&seen, (unsigned char)*letter);
+    free(types);
+    return seen.state;
+}
+
+static uint64_t read_copy(struct play *play) {
+    const enum type_id type = play_type(play);
+    const weft_type *descriptor = play->catalog.types[type];
+    void *copy = heap_zeroed(descriptor->size);
+    struct dice seen = {play->api->read(play->world, play_entity(play), descriptor, copy)};
+    dice_stir(&seen, catalog_digest(&play->catalog, type, copy));
+    free(copy);
+    return seen.state;
+}
+
+static uint64_t require(struct play *play) {
+    const enum type_id type = play_type(play);
+    const weft_type *descriptor = play->catalog.types[type];
+    if (descriptor->split) return 0;
+    return catalog_digest(&play->catalog, type,
+                          play->api->require(play->world, play_entity(play), descriptor));
+}
+
+static const struct operation operations[] = {
+    OPERATION(4, satisfies), OPERATION(2, list_archetypes), OPERATION(2, list_types),
+    OPERATION(4, read_copy), OPERATION(1, require),
+};
+
+const struct family family_questions = {OPERATIONS(operations)};

@@ -1,0 +1,85 @@
+/* Trackers, and the watchers among them. */
+#include "family.h"
+
+static void see_change(struct visit *visit, enum type_id type, const weft_change *change) {
+    const struct catalog *catalog = &visit->play->catalog;
+    dice_stir(&visit->dice, change->entity);
+    dice_stir(&visit->dice, change->kind);
+    dice_stir(&visit->dice, change->fields);
+    dice_stir(&visit->dice, catalog_digest(catalog, type, change->before));
+    dice_stir(&visit->dice, catalog_digest(catalog, type, change->after));
+}
+
+void visit_poll(struct visit *visit, const struct reactor *reactor) {
+    const weft_change *changes;
+    size_t count;
+    dice_stir(&visit->dice, visit->play->api->tracker_poll(reactor->tracker, &changes, &count));
+    for (size_t i = 0; i < count; i++)
+        see_change(visit, reactor->tracked, &changes[i]);
+}
+
+static void on_change(weft_world *world, const weft_change *change, void *context) {
+    const struct reactor *reactor = context;
+    struct play *play = reactor->play;
+    struct visit visit = {.play = play, .dice = {reactor->number}};
+    see_change(&visit, reactor->tracked, change);
+    dice_stir(&visit.dice, play->api->entity_count(world));
+    if (play->fuel > 0 && dice_one_in(&visit.dice, reactor->command_odds)) {
+        play->fuel--;
+        visit_queue(&visit, play->api->world_commands(world), change->entity);
+    }
+    play_note(play, "digest of a watcher's call for entity", change->entity, visit.dice.state);
+}
+
+static void choose_paths(struct dice *dice, weft_tracker_desc *desc) {
+    static const char *const paths[] = {"small", "large", "pair", "pair[1]"};
+    if (!desc->type->fields || desc->type->destroy) return;
+    for (size_t i = dice_below(dice, 3); i > 0; i--)
+        desc->fields[i - 1] = DICE_PICK(dice, paths);
+}
+
+static bool create_tracker(struct play *play, size_t number) {
+    static const size_t command_odds[] = {0, 1, 3, 20};
+    struct dice *dice = &play->dice;
+    struct reactor *reactor = &play->trackers[number];
+    *reactor = (struct reactor){
+        .play = play, .number = number, .command_odds = DICE_PICK(dice, command_odds)};
+    do {
+        reactor->tracked = play_type(play);
+    } while (reactor->tracked == TYPE_FUSE);
+    weft_tracker_desc desc = {.type = play->catalog.types[reactor->tracked], .context = reactor};
+    choose_paths(dice, &desc);
+    if (number == 0) {
+        desc.guard = play->catalog.types[TRACKER_GUARD];
+    } else if (dice_one_in(dice, 2)) {
+        desc.on_change = on_change;
+    }
+    reactor->tracker = play->api->tracker_create(play->world, &desc);
+    return reactor->tracker != NULL;
+}
+
+static uint64_t poll_tracker(struct play *play) {
+    struct visit visit = play_visit(play);
+    visit_poll(&visit, &DICE_PICK(&play->dice, play->trackers));
+    return visit.dice.state;
+}
+
+/* Not the first, whose type systems have declared. */
+static uint64_t replace_tracker(struct play *play) {
+    const size_t number = dice_between(&play->dice, 1, COUNT_OF(play->trackers) - 1);
+    play->api->tracker_destroy(play->trackers[number].tracker);
+    return create_tracker(play, number);
+}
+
+static void set_up(struct play *play) {
+    for (size_t i = 0; i < COUNT_OF(play->trackers); i++)
+        play_note(play, "presence of tracker", i, create_tracker(play, i));
+}
+
+static const struct operation operations[] = {
+    OPERATION(24, poll_tracker),
+    OPERATION(2, replace_tracker),
+};
+
+const struct family family_trackers = {OPERATIONS(operations), .feature = FEATURE_TRACKERS,
+                                       .set_up = set_up};

@@ -1,0 +1,47 @@
+/* What a system does as it comes and goes. */
+#include "visit.h"
+
+static void act(weft_view *view, const char *what) {
+    struct life *life = view->context;
+    struct play *play = life->play;
+    struct visit visit = {.play = play, .dice = {life->state}};
+    dice_stir(&visit.dice, view->count);
+    dice_stir(&visit.dice, play->api->entity_count(view->world));
+    for (enum type_id type = 0; type < TYPE_COUNT; type++)
+        dice_stir(&visit.dice, catalog_digest(&play->catalog, type, life->injected[type]));
+    if (!play->crowded && dice_one_in(&visit.dice, 3)) dice_stir(&visit.dice, play_spawn(play));
+    if (dice_one_in(&visit.dice, 3)) visit_queue(&visit, view->commands, visit_entity(&visit));
+    /* This is an error if the entity is dead, and one in `init` fails the add. */
+    if (dice_one_in(&visit.dice, 6))
+        play->api->add(view->world, visit_entity(&visit), play->catalog.types[TYPE_FLAG]);
+    play_note(play, what, play->step, visit.dice.state);
+}
+
+static void init(weft_view *view) {
+    act(view, "digest of init after step");
+}
+
+static void dispose(weft_view *view) {
+    act(view, "digest of dispose after step");
+}
+
+static void inject(const struct play *play, struct life *life, weft_term *term) {
+    if (term->access != WEFT_ACCESS_READ_RESOURCE && term->access != WEFT_ACCESS_WRITE_RESOURCE)
+        return;
+    for (enum type_id type = 0; type < TYPE_COUNT; type++)
+        if (play->style.resources >> type & 1U && term->type == play->catalog.types[type])
+            term->into = &life->injected[type];
+}
+
+const struct life *play_give_life(struct play *play, weft_system_desc *desc) {
+    struct life *life = heap_zeroed(sizeof *life);
+    LIST_PUSH(play->lives, life);
+    life->state = dice_roll(&play->dice);
+    life->play = play;
+    desc->context = life;
+    if (!dice_one_in(&play->dice, 4)) desc->init = init;
+    if (!dice_one_in(&play->dice, 4)) desc->dispose = dispose;
+    for (size_t i = 0; i < WEFT_MAX_TERMS; i++)
+        inject(play, life, &desc->terms[i]);
+    return life;
+}

@@ -1,0 +1,56 @@
+#include "provider.h"
+
+#include <string.h>
+
+static uint64_t scramble(uint64_t value) {
+    return dice_roll(&(struct dice){value});
+}
+
+/* Runs of ids share their high bits, so that a program still finds an id next to another. */
+static weft_entity id_of(uint64_t ordinal) {
+    return scramble(ordinal / 16) << 32 | ordinal;
+}
+
+static weft_entity map_id(const weft_world *world, weft_entity suggested, void *context) {
+    (void)world;
+    (void)context;
+    return id_of(suggested);
+}
+
+static weft_entity pick_id(const weft_world *world, weft_entity suggested, void *context) {
+    (void)world;
+    struct provider *provider = context;
+    dice_stir(&provider->asked, suggested);
+    if (dice_one_in(&provider->asked, provider->refusal_odds)) return WEFT_NO_ENTITY;
+    weft_entity *spare = &DICE_PICK(&provider->asked, provider->spare);
+    const weft_entity id = *spare != WEFT_NO_ENTITY ? *spare : id_of(++provider->counter);
+    *spare = WEFT_NO_ENTITY;
+    return id;
+}
+
+static void remove_id(const weft_world *world, weft_entity entity, void *context) {
+    (void)world;
+    struct provider *provider = context;
+    provider->ended += scramble(entity);
+    weft_entity *spare = &provider->spare[entity % COUNT_OF(provider->spare)];
+    if (entity > *spare) *spare = entity;
+}
+
+static void reset_ids(const weft_world *world, void *context) {
+    (void)world;
+    struct provider *provider = context;
+    provider->counter = 0;
+    provider->ended = scramble(provider->ended);
+    memset(provider->spare, 0, sizeof provider->spare);
+}
+
+weft_id_provider provider_open(struct provider *provider, struct dice *dice) {
+    *provider = (struct provider){.concurrent = dice_one_in(dice, 3)};
+    if (!provider->concurrent && dice_one_in(dice, 2)) provider->refusal_odds = 40;
+    return (weft_id_provider){provider->concurrent ? map_id : pick_id, remove_id, reset_ids,
+                              provider, provider->concurrent};
+}
+
+uint64_t provider_digest(const struct provider *provider) {
+    return provider->asked.state + provider->ended;
+}

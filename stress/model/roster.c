@@ -1,0 +1,145 @@
+/* Which systems the schedules have, in which places, and with which steps. */
+#include "play.h"
+
+#include <stdio.h>
+
+enum { BASIC = 2 };
+
+static const char *const layer_names[PLAY_LAYERS] = {
+    "pre_begin", "begin", "basic", "end", "post_end", "l5", "l6", "l7", "l8"};
+
+static size_t root_of(const struct play *play, const struct slot *slot) {
+    return play->layers[slot->layer].root;
+}
+
+/* The program does not work out the order of two layers that hang on the same one. */
+static bool can_rank(const struct play *play, const struct slot *left, const struct slot *right) {
+    return left->schedule == right->schedule &&
+           (left->layer == right->layer || root_of(play, left) != root_of(play, right));
+}
+
+static bool ranks_before(const struct play *play, const struct slot *left,
+                         const struct slot *right) {
+    return left->layer != right->layer ? root_of(play, left) < root_of(play, right)
+                                       : left->rank < right->rank;
+}
+
+static void choose_step(struct play *play, size_t odds, float *step, unsigned *max_ticks) {
+    static const float steps[] = {0.1F, 0.25F, 0.25F, 0.3F, 0.5F, 1};
+    if (!play->style.uses[FEATURE_STEPS] || !dice_one_in(&play->dice, odds)) return;
+    *step = DICE_PICK(&play->dice, steps);
+    /* The default lets a frame take eight times as long. */
+    *max_ticks = (unsigned)dice_between(&play->dice, play->style.population > 100, 3);
+}
+
+static void choose_place(struct play *play, struct slot *slot, weft_system_desc *desc) {
+    struct dice *dice = &play->dice;
+    if (slot->layer != BASIC || dice_one_in(dice, 2)) desc->layer = layer_names[slot->layer];
+    if (dice_one_in(dice, play->style.odds.order)) desc->order = (int)dice_below(dice, 5) - 2;
+
+    size_t afters = 0;
+    size_t befores = 0;
+    for (size_t i = 0; i < PLAY_CONSTRAINTS; i++) {
+        struct slot *other = &play->slots[dice_below(dice, play->style.systems)];
+        slot->named[i] = NULL;
+        if (!dice_one_in(dice, play->style.odds.constraint) || other == slot) continue;
+        if (!slot->wild && !can_rank(play, other, slot)) continue;
+        slot->named[i] = other;
+        if (slot->wild ? dice_one_in(dice, 2) : ranks_before(play, other, slot)) {
+            desc->after[afters++] = other->name;
+        } else {
+            desc->before[befores++] = other->name;
+        }
+    }
+}
+
+static void add_system(struct play *play, struct slot *slot, bool wild) {
+    weft_system_desc desc = {.name = slot->name};
+    struct terms terms;
+    slot->wild = wild;
+    play_describe_system(play, slot, &terms, &desc);
+    choose_place(play, slot, &desc);
+    choose_step(play, 4, &desc.step, &desc.max_ticks);
+    const weft_status status = play->api->system_add(play->schedules[slot->schedule], &desc);
+    slot->present = status == WEFT_OK;
+    play_note(play, "status of adding system", play_slot_index(play, slot), status);
+}
+
+void play_add_system(struct play *play, struct slot *slot) {
+    add_system(play, slot, dice_one_in(&play->dice, play->style.odds.wild));
+}
+
+void play_remove_system(struct play *play, struct slot *slot) {
+    slot->present = false;
+    play_note(play, "status of removing system", play_slot_index(play, slot),
+              play->api->system_remove(play->schedules[slot->schedule], slot->name));
+}
+
+static struct slot *named_but_absent(struct play *play) {
+    for (const struct slot *slot = play->slots; slot < play->slots + play->style.systems; slot++)
+        for (size_t i = 0; slot->present && i < PLAY_CONSTRAINTS; i++)
+            if (slot->named[i] && !slot->named[i]->present) return slot->named[i];
+    return NULL;
+}
+
+void play_mend_constraints(struct play *play, bool tame) {
+    for (struct slot *slot = play->slots; slot < play->slots + play->style.systems; slot++) {
+        if (!tame || !slot->present || !slot->wild) continue;
+        play_remove_system(play, slot);
+        add_system(play, slot, false);
+    }
+    for (struct slot *slot = named_but_absent(play); slot && !play->difference[0];
+         slot = named_but_absent(play))
+        add_system(play, slot, false);
+}
+
+void play_fill_schedule(struct play *play, size_t schedule) {
+    for (struct slot *slot = play->slots; slot < play->slots + play->style.systems; slot++) {
+        if (slot->schedule != schedule) continue;
+        slot->present = false;
+        if (!dice_one_in(&play->dice, 8)) play_add_system(play, slot);
+    }
+}
+
+static void add_layers(struct play *play, weft_schedule *schedule) {
+    for (size_t i = PLAY_BUILT_IN_LAYERS; i < PLAY_LAYERS; i++) {
+        weft_layer_desc desc = {.name = layer_names[i]};
+        *(play->layers[i].behind ? &desc.after : &desc.before) =
+            layer_names[play->layers[i].anchor];
+        play_note(play, "status of adding layer", i, play->api->layer_add(schedule, &desc));
+    }
+}
+
+void play_create_schedule(struct play *play, size_t schedule) {
+    weft_schedule_desc desc = {.pool = play->pool};
+    choose_step(play, 3, &desc.step, &desc.max_ticks);
+    play->schedules[schedule] = play->api->schedule_create(play->world, &desc);
+    play_expect_zero(play, "schedules that were refused", play->schedules[schedule] == NULL);
+    if (play->style.uses[FEATURE_LAYERS]) add_layers(play, play->schedules[schedule]);
+    play_fill_schedule(play, schedule);
+}
+
+/* Most of the added ones crowd around "basic", where their order matters. */
+static void lay_out_layers(struct play *play) {
+    for (size_t i = 0; i < PLAY_LAYERS; i++) {
+        struct layer *layer = &play->layers[i];
+        layer->root = i;
+        if (i < PLAY_BUILT_IN_LAYERS) continue;
+        layer->anchor = dice_one_in(&play->dice, 2) ? BASIC : i - 1 - dice_below(&play->dice, 3);
+        layer->behind = dice_one_in(&play->dice, 2);
+        layer->root = play->layers[layer->anchor].root;
+    }
+}
+
+void play_lay_out_slots(struct play *play) {
+    struct dice *dice = &play->dice;
+    const size_t layers = play->style.uses[FEATURE_LAYERS] ? PLAY_LAYERS : PLAY_BUILT_IN_LAYERS;
+    lay_out_layers(play);
+    for (size_t i = 0; i < play->style.systems; i++) {
+        struct slot *slot = &play->slots[i];
+        snprintf(slot->name, sizeof slot->name, "s%u", (unsigned)(i % PLAY_SYSTEMS));
+        slot->schedule = dice_below(dice, play->style.schedules);
+        slot->layer = dice_one_in(dice, play->style.odds.layer) ? dice_below(dice, layers) : BASIC;
+        slot->rank = dice_roll(dice);
+    }
+}

@@ -1,0 +1,72 @@
+/* The model's clears, and the end of its world. */
+#include "serial.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static serial_entities all_entities(const weft_world *world) {
+    serial_entities all = {0};
+    for (size_t i = 0; i < world->archetypes.count; i++)
+        for (size_t row = 0; row < world->archetypes.items[i]->rows.count; row++)
+            LIST_PUSH(all, world->archetypes.items[i]->rows.items[row]);
+    return all;
+}
+
+static void clear_entities(weft_world *world) {
+    const serial_entities all = all_entities(world);
+    for (size_t i = 0; i < all.count; i++)
+        serial_hooks_before(world, &(struct serial_edit){.entity = all.items[i],
+                                                         .ends = true,
+                                                         .before = all.items[i]->archetype->mask,
+                                                         .lived = true});
+    for (size_t i = 0; i < all.count; i++) {
+        all.items[i]->archetype->rows.count = 0;
+        serial_bury(world, all.items[i]);
+    }
+    free(all.items);
+    for (size_t i = 0; i < world->buffers.count; i++)
+        serial_commands_clear(world->buffers.items[i]);
+    while (world->queue.count > 0)
+        serial_commands_clear(&world->commands);
+}
+
+static void restart_numbering(weft_world *world) {
+    memset(world->buckets, 0, sizeof world->buckets);
+    world->next_id = 1;
+    if (world->provider.reset) world->provider.reset(world, world->provider.context);
+}
+
+weft_status serial_world_clear(weft_world *world, unsigned what) {
+    if (what & WEFT_CLEAR_SYSTEMS) serial_clear_systems(world);
+    if (what & WEFT_CLEAR_ENTITIES) clear_entities(world);
+    if (what & WEFT_CLEAR_NUMBERING) restart_numbering(world);
+    if (what & WEFT_CLEAR_RESOURCES) serial_clear_resources(world);
+    world->version++;
+    return WEFT_OK;
+}
+
+uint64_t serial_world_version(const weft_world *world) {
+    return world->version;
+}
+
+void serial_world_destroy(weft_world *world) {
+    serial_world_clear(world, WEFT_CLEAR_ALL);
+    for (size_t i = 0; i < world->builders.count; i++)
+        serial_builder_clear(world->builders.items[i]);
+    for (size_t i = 0; i < SERIAL_TRACKERS; i++)
+        if (world->trackers[i].world) serial_tracker_destroy(&world->trackers[i]);
+    for (size_t i = 0; i < SERIAL_GROUPS; i++)
+        free(world->groups[i].members.items);
+    for (size_t i = 0; i < world->archetypes.count; i++)
+        free(world->archetypes.items[i]->rows.items);
+    for (size_t i = 0; i < world->kept.count; i++)
+        free(world->kept.items[i]);
+    free(world->buffers.items);
+    free(world->builders.items);
+    free(world->hooks.items);
+    free(world->schedules.items);
+    free(world->watchers.items);
+    free(world->archetypes.items);
+    free(world->kept.items);
+    free(world);
+}

@@ -1,0 +1,105 @@
+/* The model's buffers, and what is queued on them: commands.h. */
+#include "serial.h"
+
+#include <stdlib.h>
+
+static weft_status queue(weft_commands *commands, enum serial_verb verb, weft_entity entity,
+                         const weft_type *type, void *value) {
+    weft_world *world = commands->world;
+    const struct serial_command command = {verb, entity, type ? serial_register(world, type) : 0,
+                                           value, commands->system};
+    LIST_PUSH(*commands->queue, command);
+    commands->queued_in_call++;
+    return WEFT_OK;
+}
+
+void serial_queue_spawn(weft_commands *commands, weft_entity id) {
+    queue(commands, SERIAL_SPAWN, id, NULL, NULL);
+}
+
+weft_status serial_defer_despawn(weft_commands *commands, weft_entity entity) {
+    return queue(commands, SERIAL_DESPAWN, entity, NULL, NULL);
+}
+
+weft_status serial_defer_set(weft_commands *commands, weft_entity entity, const weft_type *type,
+                             const void *data) {
+    return queue(commands, SERIAL_SET, entity, type, serial_value(type, data));
+}
+
+weft_status serial_defer_add(weft_commands *commands, weft_entity entity, const weft_type *type) {
+    return queue(commands, SERIAL_ADD, entity, type, NULL);
+}
+
+weft_status serial_defer_remove(weft_commands *commands, weft_entity entity,
+                                const weft_type *type) {
+    return queue(commands, SERIAL_REMOVE, entity, type, NULL);
+}
+
+weft_commands *serial_world_commands(weft_world *world) {
+    return &world->commands;
+}
+
+weft_status serial_defer_despawn_many(weft_commands *commands, const weft_entity *entities,
+                                      size_t count) {
+    for (size_t i = 0; i < count; i++)
+        serial_defer_despawn(commands, entities[i]);
+    return WEFT_OK;
+}
+
+weft_status serial_defer_set_many(weft_commands *commands, weft_entity entity,
+                                  const weft_value *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        serial_defer_set(commands, entity, values[i].type, values[i].data);
+    return WEFT_OK;
+}
+
+weft_status serial_defer_remove_many(weft_commands *commands, weft_entity entity,
+                                     const weft_type *const *types, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        serial_defer_remove(commands, entity, types[i]);
+    return WEFT_OK;
+}
+
+weft_commands *serial_commands_create(weft_world *world) {
+    weft_commands *commands = serial_keep(world, sizeof *commands);
+    commands->world = world;
+    commands->queue = serial_keep(world, sizeof *commands->queue);
+    LIST_PUSH(world->buffers, commands);
+    return commands;
+}
+
+static serial_queue take(serial_queue *queue) {
+    const serial_queue taken = *queue;
+    *queue = (serial_queue){0};
+    return taken;
+}
+
+weft_status serial_commands_clear(weft_commands *commands) {
+    weft_world *world = commands->world;
+    const serial_queue taken = take(commands->queue);
+    for (size_t i = 0; i < taken.count; i++) {
+        struct serial_command command = taken.items[i];
+        if (command.verb == SERIAL_SPAWN)
+            serial_strip(world, serial_find(world, command.entity)->values);
+        serial_replace(world, command.slot, &command.value, NULL);
+    }
+    free(taken.items);
+    return WEFT_OK;
+}
+
+void serial_commands_destroy(weft_commands *commands) {
+    serial_commands_clear(commands);
+}
+
+weft_status serial_commands_apply(weft_commands *commands) {
+    weft_world *world = commands->world;
+    const serial_queue waiting = take(&world->queue);
+    world->queue = take(commands->queue);
+    const weft_status status = serial_flush(world);
+    world->queue = waiting;
+    return status;
+}
+
+size_t serial_commands_count(const weft_commands *commands) {
+    return commands->lane_count ? commands->queued_in_call : commands->queue->count;
+}

@@ -1,0 +1,151 @@
+/* The model's runs: "Sync points", and the fixed steps of docs/systems.md. */
+#include "serial.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static bool stands_alone(const struct serial_system *system) {
+    return system->desc.exclusive || system->timer.step > 0;
+}
+
+/** Whether a sync point lies between the stage so far and `next`. */
+static bool ends_before(serial_systems stage, const struct serial_system *next) {
+    const struct serial_system *last = stage.items[stage.count - 1];
+    if (last->layer != next->layer || stands_alone(last) || stands_alone(next)) return true;
+    for (size_t i = 0; i < stage.count; i++)
+        if (stage.items[i]->desc.defers && serial_must_precede(stage.items[i], next)) return true;
+    return false;
+}
+
+static struct serial_work work_of(const struct serial_system *system) {
+    const weft_system_desc *desc = &system->desc;
+    if (desc->pairs.within || desc->pairs.with)
+        return serial_work_on_pairs(&system->query, desc->pairs, desc->grain);
+    if (desc->each) return serial_work_on(&system->query, desc->grain);
+    struct serial_work once = {.lanes = 1};
+    LIST_PUSH(once.calls, (struct serial_call){0});
+    return once;
+}
+
+static void prepare(weft_world *world, const struct serial_system *system) {
+    serial_make_lazy_resources(&system->query);
+    serial_make_lazy_resources(system->desc.pairs.with);
+    for (size_t i = 0; i < WEFT_MAX_QUERIES; i++)
+        serial_make_lazy_resources(system->desc.queries[i]);
+    serial_inject(world, system);
+}
+
+static void run_stage(weft_world *world, serial_systems stage, weft_view view) {
+    struct serial_work *works = heap_zeroed(stage.count * sizeof *works);
+    uint64_t lanes = 0;
+    for (size_t i = 0; i < stage.count; i++) {
+        if (stage.items[i]->info.enabled) prepare(world, stage.items[i]);
+        works[i] = work_of(stage.items[i]);
+        if (stage.items[i]->desc.defers) lanes += works[i].lanes;
+    }
+    weft_commands first = {.world = world, .lane_next = world->next_id, .lane_count = lanes | 1U};
+    for (size_t i = 0; i < stage.count; i++) {
+        struct serial_system *system = stage.items[i];
+        const weft_system_desc *desc = &system->desc;
+        first.system = &system->info;
+        view.context = desc->context;
+        if (!system->info.enabled) works[i].calls.count = 0;
+        serial_work_in_lanes(works[i], desc->each ? desc->each : desc->run, view, first);
+        if (desc->defers) first.lane_next += works[i].lanes;
+    }
+    free(works);
+}
+
+static void run_alone(weft_world *world, struct serial_system *system, weft_view view) {
+    if (!system->info.enabled) return;
+    prepare(world, system);
+    world->commands.system = &system->info;
+    world->dt = view.dt;
+    serial_call_alone(world, system, system->desc.run, view);
+    world->commands.system = NULL;
+    world->dt = 0;
+}
+
+static void run_and_sync(weft_world *world, serial_systems stage, weft_view view) {
+    if (stage.items[0]->desc.exclusive) {
+        run_alone(world, stage.items[0], view);
+    } else {
+        run_stage(world, stage, view);
+    }
+    serial_flush(world);
+}
+
+/** Returns how many ticks are due. */
+static unsigned let_pass(struct serial_timer *timer, float dt) {
+    const double owed = timer->owed + dt;
+    timer->owed = fmod(owed, timer->step);
+    timer->clock.alpha = fminf((float)(timer->owed / timer->step), nextafterf(1, 0));
+    return (unsigned)fmin(round((owed - timer->owed) / timer->step),
+                          timer->max_ticks ? timer->max_ticks : 8);
+}
+
+static weft_view begin_tick(struct serial_timer *timer, weft_view view) {
+    timer->clock.elapsed = (double)(timer->clock.tick + 1) * timer->step;
+    view.dt = timer->step;
+    view.clock = &timer->clock;
+    return view;
+}
+
+static void run_stepped(weft_world *world, struct serial_system *system, weft_view view) {
+    struct serial_timer *timer = &system->timer;
+    timer->clock.frame = view.clock->frame;
+    unsigned due = system->info.enabled ? let_pass(timer, view.dt) : 0;
+    if (due == 0) serial_flush(world);
+    for (; due > 0 && system->info.enabled; due--, timer->clock.tick++)
+        run_and_sync(world, (serial_systems){&system, 1}, begin_tick(timer, view));
+}
+
+static void run_in_order(weft_world *world, serial_systems order, weft_view view) {
+    for (size_t done = 0; done < order.count;) {
+        serial_systems stage = {&order.items[done], 1};
+        while (done + stage.count < order.count && !ends_before(stage, stage.items[stage.count]))
+            stage.count++;
+        if (stage.items[0]->timer.step > 0) {
+            run_stepped(world, stage.items[0], view);
+        } else {
+            run_and_sync(world, stage, view);
+        }
+        done += stage.count;
+    }
+}
+
+static void run_frame(weft_schedule *schedule, serial_systems order, weft_view view) {
+    struct serial_timer *timer = &schedule->timer;
+    serial_flush(schedule->world);
+    if (timer->step > 0) {
+        for (unsigned due = let_pass(timer, view.dt); due > 0; due--, timer->clock.tick++)
+            run_in_order(schedule->world, order, begin_tick(timer, view));
+    } else {
+        timer->clock.elapsed += view.dt;
+        run_in_order(schedule->world, order, view);
+        timer->clock.tick++;
+    }
+    timer->clock.frame++;
+}
+
+weft_status serial_schedule_run(weft_schedule *schedule, float dt, void *args) {
+    const weft_status earlier = serial_begin_span(schedule->world);
+    serial_systems order = {0};
+    if (serial_order(schedule, &order)) {
+        run_frame(schedule, order,
+                  (weft_view){.dt = dt, .args = args, .clock = &schedule->timer.clock});
+    } else {
+        serial_fail(schedule->world, WEFT_ERR_ORDER);
+    }
+    free(order.items);
+    return serial_end_span(schedule->world, earlier);
+}
+
+weft_status serial_system_run(weft_world *world, weft_pool *pool, const weft_system_desc *desc,
+                              float dt, void *args) {
+    const weft_status earlier = serial_begin_span(world);
+    weft_schedule *schedule = serial_schedule_create(world, &(weft_schedule_desc){.pool = pool});
+    if (serial_system_add(schedule, desc) == WEFT_OK) serial_schedule_run(schedule, dt, args);
+    serial_schedule_destroy(schedule);
+    return serial_end_span(world, earlier);
+}

@@ -1,0 +1,121 @@
+#include "terms.h"
+
+#include <string.h>
+
+enum { DEEPEST = 4 };
+
+struct author {
+    struct terms *terms;
+    const struct catalog *catalog;
+    const struct style *style;
+    struct dice *dice;
+    struct access access;
+};
+
+/** What the terms of one aspect, or those outside all aspects, have named so far. */
+struct scope {
+    type_set given[REACH_COUNT], written[REACH_COUNT];
+};
+
+/** What the groups above a term make of it. */
+struct setting {
+    struct scope *scope;
+    size_t depth;
+    bool rows_only, gives_nothing;
+};
+
+static struct term choose_leaf(const struct style *style, struct dice *dice, bool rows_only) {
+    static const weft_access own_rows[] = {WEFT_ACCESS_READ,          WEFT_ACCESS_READ,
+                                           WEFT_ACCESS_WRITE,         WEFT_ACCESS_WRITE,
+                                           WEFT_ACCESS_READ_OPTIONAL, WEFT_ACCESS_WRITE_OPTIONAL,
+                                           WEFT_ACCESS_WITH,          WEFT_ACCESS_WITHOUT};
+    const bool writes = dice_one_in(dice, 3);
+    enum type_id type = style_type(style, dice);
+    if (!rows_only && style->resources != 0 && dice_one_in(dice, style->odds.resource)) {
+        while (!(style->resources >> type & 1U))
+            type = (enum type_id)dice_below(dice, TYPE_COUNT);
+        return (struct term){type, writes ? WEFT_ACCESS_WRITE_RESOURCE : WEFT_ACCESS_READ_RESOURCE};
+    }
+    if (!rows_only && dice_one_in(dice, style->odds.others))
+        return (struct term){type, writes ? WEFT_ACCESS_WRITE_OTHERS : WEFT_ACCESS_READ_OTHERS};
+    return (struct term){type, DICE_PICK(dice, own_rows)};
+}
+
+/** False if the term would alias another, or there is no room for it. */
+static bool claim(struct access *access, struct scope *scope, struct term term) {
+    const enum reach reach = term_reach(term);
+    const type_set bit = 1U << term.type;
+    const type_set rivals = term_writes(term) ? scope->given[reach] : scope->written[reach];
+    if ((rivals & bit) || access->count == TERMS_GIVING) return false;
+    scope->given[reach] |= bit;
+    if (term_writes(term)) scope->written[reach] |= bit;
+    access->terms[access->count++] = term;
+    return true;
+}
+
+static weft_term write_leaf(struct author *author, struct setting setting) {
+    struct term term = choose_leaf(author->style, author->dice, setting.rows_only);
+    /* Aspects need conflicts. */
+    if (setting.depth > 0 && dice_one_in(author->dice, 8)) term.access = WEFT_ACCESS_WITHOUT;
+    const bool gives = !setting.gives_nothing && term.access != WEFT_ACCESS_WITH &&
+                       term.access != WEFT_ACCESS_WITHOUT;
+    if (gives && !claim(&author->access, setting.scope, term)) return (weft_term){0};
+    return (weft_term){.type = author->catalog->types[term.type], .access = term.access};
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): terms nest. */
+static weft_term write_term(struct author *author, struct setting setting, size_t group_odds) {
+    static const weft_access groups[] = {
+        WEFT_ACCESS_ALL,      WEFT_ACCESS_ANY,         WEFT_ACCESS_ANY,    WEFT_ACCESS_OPTIONAL,
+        WEFT_ACCESS_WITH_ALL, WEFT_ACCESS_WITHOUT_ALL, WEFT_ACCESS_ASPECT, WEFT_ACCESS_ASPECT};
+    static const size_t sizes[] = {0, 1, 1, 2, 2, 2, 2, 2, 3, 3, 3, 4};
+    const size_t size = DICE_PICK(author->dice, sizes);
+    struct terms *terms = author->terms;
+    if (!dice_one_in(author->dice, group_odds) || setting.depth == DEEPEST ||
+        terms->used + size >= TERMS_NESTED)
+        return write_leaf(author, setting);
+
+    const weft_access access = DICE_PICK(author->dice, groups);
+    struct scope own = {0};
+    if (access == WEFT_ACCESS_ASPECT) setting.scope = &own;
+    setting.depth++;
+    setting.rows_only |= access != WEFT_ACCESS_ALL && access != WEFT_ACCESS_ASPECT;
+    setting.gives_nothing |= access == WEFT_ACCESS_WITH_ALL || access == WEFT_ACCESS_WITHOUT_ALL;
+
+    weft_term *children = memset(&terms->nested[terms->used], 0, (size + 1) * sizeof *children);
+    terms->used += size + 1;
+    for (size_t i = 0, count = 0; i < size; i++) {
+        children[count] = write_term(author, setting, 4);
+        if (children[count].access) count++;
+    }
+    return (weft_term){.access = access, .children = children};
+}
+
+struct access terms_choose(struct terms *terms, weft_term list[WEFT_MAX_TERMS],
+                           const struct catalog *catalog, const struct style *style,
+                           struct dice *dice) {
+    static const size_t counts[] = {0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5};
+    struct author author = {terms, catalog, style, dice, {0}};
+    struct scope scope = {0};
+    terms->used = 0;
+    const size_t count = DICE_PICK(dice, counts);
+    for (size_t i = 0; i < count; i++)
+        list[i] = write_term(&author, (struct setting){.scope = &scope},
+                             style->uses[FEATURE_NESTING] ? 2 : 0);
+    return author.access;
+}
+
+weft_term terms_question(struct terms *terms, const struct catalog *catalog,
+                         const struct style *style, struct dice *dice) {
+    struct author author = {terms, catalog, style, dice, {0}};
+    terms->used = 0;
+    return write_term(&author, (struct setting){.rows_only = true, .gives_nothing = true}, 1);
+}
+
+weft_term terms_group(struct terms *terms, weft_access access, const weft_term *children,
+                      size_t count) {
+    weft_term *copies = memcpy(&terms->nested[terms->used], children, count * sizeof *children);
+    copies[count] = (weft_term){0};
+    terms->used += count + 1;
+    return (weft_term){.access = access, .children = copies};
+}

@@ -21,31 +21,33 @@ static void report_undeclared(const wf_call *call, request asked) {
                                            [WF_RESOURCE] = "the resource"};
     static const char *const suffixes[] = {
         [WF_OWN_ROWS] = "", [WF_OTHERS] = "_OTHERS", [WF_RESOURCE] = "_RESOURCE"};
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a NULL type has been refused. */
+    const char *name = asked.type->name;
     if (call->actor->in_range && (asked.reach == WF_OWN_ROWS || asked.reach == WF_PARTIAL)) {
         wf_report(
             call->world, WEFT_ERR_ACCESS,
             "%s: a range of weft_parallel_for has no rows or partial results, and so no \"%s\"; "
             "pass it a pointer in the context",
-            asked.function, asked.type->name);
+            asked.function, name);
         return;
     }
     if (asked.reach == WF_OWN_ROWS && call->rows.match == &wf_no_match) {
         wf_report(call->world, WEFT_ERR_ACCESS,
                   "%s: a .run callback has no rows, and so no column \"%s\"; use .each",
-                  asked.function, asked.type->name);
+                  asked.function, name);
         return;
     }
     if (asked.reach == WF_PARTIAL) {
         wf_report(call->world, WEFT_ERR_ACCESS,
                   "%s: reducing \"%s\" is not declared; add WEFT_REDUCE(%s, &reducer) to a "
                   "system's .terms",
-                  asked.function, asked.type->name, asked.type->name);
+                  asked.function, name, name);
         return;
     }
     wf_report(call->world, WEFT_ERR_ACCESS,
               "%s: %s %s \"%s\" is not declared; add WEFT_%s%s(%s) to .terms", asked.function,
-              asked.writes ? "writing" : "reading", subjects[asked.reach], asked.type->name,
-              asked.writes ? "WRITE" : "READ", suffixes[asked.reach], asked.type->name);
+              asked.writes ? "writing" : "reading", subjects[asked.reach], name,
+              asked.writes ? "WRITE" : "READ", suffixes[asked.reach], name);
 }
 
 static bool grants(wf_terms terms, wf_key key, request asked) {

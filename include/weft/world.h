@@ -27,9 +27,9 @@ typedef struct weft_allocator {
  */
 typedef struct weft_id_provider {
     /**
-     * Returns any id that is not in use, or WEFT_NO_ENTITY to refuse the spawn. `suggested` is the
-     * one that the world would give: unique, and the same at any thread count. An id that is given
-     * again brings the handles of its earlier entity back to life.
+     * Returns any id that is not in use, or WEFT_NO_ENTITY to fail the spawn with WEFT_ERR_LIMIT.
+     * `suggested` is the one that the world would give: unique, and the same at any thread count.
+     * An id that is given again brings the handles of its earlier entity back to life.
      */
     weft_entity (*create)(const weft_world *world, weft_entity suggested, void *context) WEFT_ZERO_;
     /** Optional. An entity has ended. */

@@ -264,6 +264,22 @@ void wf_archetype_destroy(wf_archetype *archetype, const weft_allocator *allocat
     wf_free(allocator, archetype, record_size(archetype->column_count, archetype->array_count));
 }
 
+static bool has_same_keys(const wf_archetype *a, const wf_archetype *b) {
+    size_t i = 0;
+    while (a->columns[i].key && a->columns[i].key == b->columns[i].key)
+        i++;
+    return a->columns[i].key == b->columns[i].key;
+}
+
+wf_archetype *wf_archetype_find_like(const wf_index *by_signature, const wf_archetype *like) {
+    size_t probe = 0;
+    wf_archetype *found;
+    do
+        found = wf_index_next(by_signature, like->signature, &probe);
+    while (found && !has_same_keys(found, like));
+    return found;
+}
+
 int wf_archetype_compare(const wf_archetype *a, const wf_archetype *b) {
     const size_t shared = wf_min(a->column_count, b->column_count);
     for (size_t i = 0; i < shared; i++)

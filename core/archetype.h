@@ -152,6 +152,10 @@ size_t wf_archetype_reserved_bytes(const wf_archetype *archetype);
 /* Whether any of its types has `destroy`. */
 bool wf_archetype_owns_values(const wf_archetype *archetype);
 
+/* The one in an index by signature that has the same types as `like`, which may be of another
+ * world; or NULL. */
+wf_archetype *wf_archetype_find_like(const wf_index *by_signature, const wf_archetype *like);
+
 /* The order in which queries visit archetypes. It depends on the names of their types alone. */
 int wf_archetype_compare(const wf_archetype *a, const wf_archetype *b);
 

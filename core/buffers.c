@@ -1,5 +1,6 @@
 /* Buffers that stand alone, and the calls that look at a buffer as a whole. */
 #include "core/defer.h"
+#include "core/ledger.h"
 
 typedef struct standalone {
     weft_commands commands;
@@ -31,6 +32,12 @@ static void destroy_attached(wf_attachment *attachment) {
     wf_free(&world->allocator, buffer, sizeof *buffer);
 }
 
+static bool has_commands(wf_attachment *attachment) {
+    return standalone_of(attachment)->commands.lane.chain.first;
+}
+
+static const wf_keeper keeper = {.has_commands = has_commands};
+
 weft_commands *weft_commands_create(weft_world *world) {
     if (wf_enter(world, WF_ITERATING, __func__) != WEFT_OK) return NULL;
     standalone *buffer = wf_alloc_zeroed(&world->allocator, sizeof *buffer);
@@ -44,8 +51,10 @@ weft_commands *weft_commands_create(weft_world *world) {
                                        .actor = &buffer->actor,
                                        .id_stride = 1};
     buffer->actor = (wf_actor){.queued = &buffer->queued, .dropped = &buffer->dropped};
-    buffer->attachment = (wf_attachment){
-        .clear = clear_attached, .empty = empty_attached, .destroy = destroy_attached};
+    buffer->attachment = (wf_attachment){.clear = clear_attached,
+                                         .empty = empty_attached,
+                                         .destroy = destroy_attached,
+                                         .keeper = &keeper};
     wf_attach(world, &buffer->attachment);
     return &buffer->commands;
 }

@@ -61,6 +61,14 @@ WF_COLD static weft_status create_for(weft_world *world, const char *call, const
     return create_wanted(world, call, found);
 }
 
+weft_status wf_archetype_add(weft_world *world, const char *call, wf_type *const *types,
+                             size_t count, wf_archetype **made) {
+    if (!begin_wanted(world, count)) return WF_FAIL_MEMORY(world, call);
+    for (size_t i = 0; i < count; i++)
+        WF_PUT(&world->catalog.wanted, types[i]);
+    return create_wanted(world, call, made);
+}
+
 static bool has_exactly(const wf_archetype *archetype, const weft_value *values, size_t count) {
     if (archetype->column_count != count) return false;
     for (size_t i = 0; i < count; i++)

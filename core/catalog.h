@@ -48,6 +48,10 @@ void wf_catalog_pack(wf_catalog *catalog, const weft_allocator *allocator);
 weft_status wf_archetype_for(weft_world *world, const char *call, const weft_value *values,
                              size_t count, wf_archetype **found);
 
+/* Makes the archetype of some registered types, which the world lacks. */
+weft_status wf_archetype_add(weft_world *world, const char *call, wf_type *const *types,
+                             size_t count, wf_archetype **made);
+
 /* The archetype that differs from `from` by `type` alone, be that added or removed. */
 weft_status wf_archetype_beside(weft_world *world, const char *call, const wf_archetype *from,
                                 wf_type *type, wf_archetype **found);

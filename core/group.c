@@ -1,6 +1,9 @@
 /* The life of a group, and its members one by one. */
 #include "core/group.h"
 
+#include "core/ledger.h"
+#include "core/mix.h"
+
 /* All the groups of a world. It is attached when the first is made. */
 typedef struct wf_groups {
     wf_attachment attachment;
@@ -8,6 +11,7 @@ typedef struct wf_groups {
     weft_world *world;
     weft_group *live;
     weft_group *spare; /* Destroyed and empty, the latest first. */
+    uint64_t made;
 } wf_groups;
 
 static wf_groups *groups_from(wf_attachment *attachment) {
@@ -51,14 +55,76 @@ static void drop_despawned(wf_listener *listener, weft_entity entity) {
         drop_member(group, entity);
 }
 
+static size_t live_count(const wf_groups *groups) {
+    size_t count = 0;
+    for (const weft_group *group = groups->live; group; group = group->next)
+        count++;
+    return count;
+}
+
+static uint64_t key_at(size_t rank) {
+    return wf_mix(wf_mix_text(0, "group"), rank);
+}
+
+/* A group's entry in a ledger is its members. */
+static bool give(wf_attachment *attachment, const wf_giving *giving) {
+    const wf_groups *groups = groups_from(attachment);
+    size_t rank = live_count(groups);
+    for (const weft_group *group = groups->live; group; group = group->next) {
+        const size_t count = group->members.ids.count;
+        uint64_t *words = wf_give_nameless(giving, key_at(--rank), "group", group->serial, count);
+        if (!words) return false;
+        if (count) memcpy(words, group->members.ids.items, count * sizeof *words);
+    }
+    return true;
+}
+
+static weft_status prepare(wf_attachment *attachment, const wf_taking *taking) {
+    const wf_groups *groups = groups_from(attachment);
+    size_t rank = live_count(groups);
+    for (weft_group *group = groups->live; group; group = group->next) {
+        const wf_words words = wf_find_nameless(taking, key_at(--rank), "group", group->serial);
+        if (words.count > WEFT_MAX_ENTITIES) return wf_refuse_words(taking, "groups");
+        if (!wf_idset_reserve(&group->members, &taking->world->allocator, words.count))
+            return WF_FAIL_MEMORY(taking->world, taking->call);
+    }
+    return WEFT_OK;
+}
+
+/* A file may name an entity that it lacks, or one twice. */
+static void take_members(weft_group *group, wf_words words) {
+    wf_idset *members = &group->members;
+    if (words.count == members->ids.count &&
+        (!words.count ||
+         memcmp(words.items, members->ids.items, words.count * sizeof(weft_entity)) == 0))
+        return;
+    wf_idset_clear(members);
+    for (size_t i = 0; i < words.count; i++)
+        if (wf_entity_find(&group->world->entities, words.items[i]) &&
+            !wf_idset_has(members, words.items[i]))
+            wf_idset_put(members, words.items[i]);
+}
+
+static void take(wf_attachment *attachment, const wf_taking *taking) {
+    const wf_groups *groups = groups_from(attachment);
+    size_t rank = live_count(groups);
+    for (weft_group *group = groups->live; group; group = group->next) {
+        const wf_words words = wf_find_nameless(taking, key_at(--rank), "group", group->serial);
+        if (words.items) take_members(group, words);
+    }
+}
+
+static const wf_keeper keeper = {.give = give, .prepare = prepare, .take = take};
+
 static wf_groups *groups_of(weft_world *world) {
     for (wf_attachment *attachment = world->attachments; attachment; attachment = attachment->next)
         if (attachment->destroy == destroy_groups) return groups_from(attachment);
     wf_groups *groups = wf_alloc_zeroed(&world->allocator, sizeof *groups);
     if (!groups) return NULL;
-    *groups = (wf_groups){.attachment = {.trim = trim_groups, .destroy = destroy_groups},
-                          .listener = {.despawned = drop_despawned},
-                          .world = world};
+    *groups = (wf_groups){
+        .attachment = {.trim = trim_groups, .destroy = destroy_groups, .keeper = &keeper},
+        .listener = {.despawned = drop_despawned},
+        .world = world};
     wf_attach(world, &groups->attachment);
     return groups;
 }
@@ -73,7 +139,8 @@ static weft_group *take_group(weft_world *world, wf_guard guard) {
         group = wf_alloc_zeroed(&world->allocator, sizeof *group);
     if (!group) return NULL;
     if (!groups->live) wf_listen(world, &groups->listener);
-    *group = (weft_group){world, guard, group->members, groups, groups->live, &groups->live};
+    *group = (weft_group){world,        guard,         group->members, groups,
+                          groups->live, &groups->live, ++groups->made};
     if (group->next) group->next->link = &group->next;
     groups->live = group;
     return group;

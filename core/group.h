@@ -14,6 +14,7 @@ struct weft_group {
     struct wf_groups *owner;
     weft_group *next;
     weft_group **link; /* NULL while it waits to be used again. */
+    uint64_t serial;
 };
 
 /* The first step of every call on a group. */

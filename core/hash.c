@@ -4,6 +4,8 @@
 #include "core/mailbox.h"
 #include "core/mix.h"
 
+#include <weft/snapshot.h>
+
 static uint64_t hash_archetype(const wf_archetype *archetype) {
     wf_whole room;
     uint64_t hash = wf_mix(0, archetype->count);
@@ -11,6 +13,7 @@ static uint64_t hash_archetype(const wf_archetype *archetype) {
         hash = wf_mix(hash, *wf_id_at(wf_place_of(archetype, row)));
     for (const wf_column *column = archetype->columns; column->key; column++) {
         const weft_type *type = &column->type->own.type;
+        if (type->transient) continue;
         hash = wf_mix_text(hash, type->name);
         for (size_t row = 0; type->size && row < archetype->count; row++)
             hash = wf_hash_value(hash, type,
@@ -21,6 +24,7 @@ static uint64_t hash_archetype(const wf_archetype *archetype) {
 
 static uint64_t hash_resource(const wf_type *resource) {
     const weft_type *type = &resource->own.type;
+    if (type->transient) return 0;
     return wf_hash_value(wf_mix_text(0, type->name), type, resource->resource);
 }
 
@@ -40,5 +44,39 @@ uint64_t weft_world_hash(const weft_world *world) {
     wf_restore_phase(sealed, phase);
     const uint64_t entities = archetypes + wf_hierarchy_hash(world->hierarchy);
     const uint64_t hash = wf_mix(wf_mix(wf_mix(0, world->entities.next_id), entities), resources);
+    return hash ? hash : 1;
+}
+
+/* A sum, so that neither an entity's row nor its other types leave a trace. */
+static uint64_t hash_components(const wf_catalog *catalog, const wf_type *type) {
+    wf_whole room;
+    uint64_t sum = 0;
+    for (size_t i = 0; i < catalog->all.count; i++) {
+        const wf_archetype *archetype = catalog->all.items[i];
+        const wf_column *column = wf_column_of(archetype, type->own.key);
+        for (size_t row = 0; column && row < archetype->count; row++) {
+            const wf_place place = wf_place_of(archetype, row);
+            sum += wf_hash_value(wf_mix(0, *wf_id_at(place)), &type->own.type,
+                                 wf_cell_value(place, column, &room));
+        }
+    }
+    return sum;
+}
+
+static uint64_t hash_holdings(const weft_world *world, const wf_type *type) {
+    if (!type || type->own.type.transient) return 0;
+    return hash_components(&world->catalog, type) + (type->resource ? hash_resource(type) : 0) +
+           (type->mailbox ? wf_mailbox_hash(type->mailbox) : 0);
+}
+
+uint64_t weft_type_hash(const weft_world *world, const weft_type *type) {
+    wf_type *known = NULL;
+    if (wf_enter(world, WF_REPORTING, __func__) != WEFT_OK ||
+        wf_type_look_up(world, __func__, type, &known) != WEFT_OK)
+        return 0;
+    weft_world *sealed = (weft_world *)world;
+    const wf_phase phase = wf_raise_phase(sealed, WF_SEALED);
+    const uint64_t hash = wf_mix(wf_mix_text(0, type->name), hash_holdings(world, known));
+    wf_restore_phase(sealed, phase);
     return hash ? hash : 1;
 }

@@ -1,29 +1,35 @@
 /* The mailboxes' part in a world's hash and in its validation. */
 #include "core/fields.h"
-#include "core/mailbox.h"
+#include "core/kept.h"
 #include "core/mix.h"
 
-static uint64_t hash_mailbox(const wf_mailbox *mailbox) {
+uint64_t wf_readers_hash(const wf_mailbox *mailbox) {
+    /* A sum, since the order in which readers were added has no effect on what they get. */
+    uint64_t readers = 0;
+    for (const wf_port *port = mailbox->ports; port; port = port->next)
+        if (wf_kept_lag(port))
+            readers += wf_mix(wf_mix_text(0, port->actor->name), wf_kept_lag(port));
+    return readers;
+}
+
+uint64_t wf_mailbox_hash(const wf_mailbox *mailbox) {
     const weft_type *type = wf_mailbox_type(mailbox);
-    const wf_letters log = mailbox->log.held;
+    const wf_letters log = wf_kept_letters(mailbox);
+    if (!log.count) return 0;
     uint64_t hash = wf_mix_text(0, type->name);
     for (size_t i = 0; i < log.count; i++) {
         hash = wf_mix(hash, log.to[i]);
         if (type->size) hash = wf_hash_value(hash, type, log.values + i * type->size);
     }
-    /* A sum, since the order in which readers were added has no effect on what they get. */
-    uint64_t readers = 0;
-    for (const wf_port *port = mailbox->ports; port; port = port->next)
-        if (wf_port_reads(port) && port->cursor != mailbox->end)
-            readers += wf_mix(wf_mix_text(0, port->actor->name), mailbox->end - port->cursor);
-    return wf_mix(hash, readers);
+    return wf_mix(hash, wf_readers_hash(mailbox));
 }
 
 uint64_t wf_events_hash(const weft_world *world) {
     uint64_t hash = 0;
-    const wf_mailbox *mailbox = world->events ? world->events->mailboxes : NULL;
-    for (; mailbox; mailbox = mailbox->next)
-        if (mailbox->log.held.count) hash = wf_mix(hash, hash_mailbox(mailbox));
+    for (const wf_mailbox *mailbox = wf_first_mailbox(world); mailbox; mailbox = mailbox->next) {
+        const uint64_t own = wf_mailbox_hash(mailbox);
+        if (own) hash = wf_mix(hash, own);
+    }
     return hash;
 }
 

@@ -31,6 +31,15 @@ typedef struct wf_cursor {
     _Atomic wf_stamp latest;
 } wf_cursor;
 
+/* Between two passes, `latest` is all of a cursor's state. */
+static inline wf_stamp wf_cursor_get(const wf_cursor *cursor) {
+    return atomic_load_explicit(&cursor->latest, memory_order_relaxed);
+}
+
+static inline void wf_cursor_set(wf_cursor *cursor, wf_stamp latest) {
+    atomic_store_explicit(&cursor->latest, latest, memory_order_relaxed);
+}
+
 /* One reader's way through a query. */
 typedef struct wf_pass {
     wf_stamp stamp; /* For what it writes. */

@@ -3,6 +3,7 @@
 
 #include "core/reduction.h"
 #include "scheduler/jobs.h"
+#include "scheduler/keeper.h"
 #include "scheduler/lifecycle.h"
 #include "scheduler/profile/profiler.h"
 #include "scheduler/waves.h"
@@ -72,8 +73,11 @@ weft_status wf_schedule_create(weft_world *world, const char *call, const weft_s
     (void)snprintf(schedule->subject, sizeof schedule->subject, "schedule%s%s%s",
                    named ? " \"" : "", named ? desc->name : "", named ? "\"" : "");
     if (named) memcpy(schedule->name, desc->name, strlen(desc->name) + 1);
-    schedule->attachment =
-        (wf_attachment){.trim = trim, .clear = clear, .dispose = dispose, .destroy = destroy};
+    schedule->attachment = (wf_attachment){.trim = trim,
+                                           .clear = clear,
+                                           .dispose = dispose,
+                                           .destroy = destroy,
+                                           .keeper = &wf_schedule_keeper};
     schedule->world = world;
     schedule->pool = desc->pool;
     schedule->threads = threads;

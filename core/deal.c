@@ -17,8 +17,9 @@ enum { STATUS_BITS = 8 };
 struct weft_batches {
     weft_world *world;
     wf_actor actor;
-    const wf_actor *blamed;         /* The exclusive system that loops, or NULL. */
-    wf_call model;                  /* For the call of each batch. */
+    const wf_actor *blamed; /* The exclusive system that loops, or NULL. */
+    wf_actor logged; /* With that system's name for messages, and the loop's terms for guards. */
+    wf_call model;   /* For the call of each batch. */
     _Atomic uint64_t first_failure; /* The batch's index, and its status in the low bits. */
 };
 
@@ -53,7 +54,7 @@ static weft_status run_in_seat(weft_batches *batches, wf_seat *seat, size_t inde
     const wf_actor *actor = log->actor;
     const size_t chunk = log->chunk;
     struct wf_scratch *scratch = seat->scratch;
-    log->actor = batches->blamed;
+    log->actor = &batches->logged;
     log->chunk = index;
     seat->scratch = NULL;
     const weft_status earlier = wf_log_restart(log);
@@ -115,6 +116,11 @@ static weft_status run_batches(weft_query *query, const wf_deal *deal, bool shar
         .actor = {.callback = deal->each, .defers = true, .terms = wf_query_terms(query)},
         .blamed = world->commands.actor,
         .first_failure = NO_FAILURE};
+    batches.logged = batches.actor;
+    if (batches.blamed) {
+        batches.logged.name = batches.blamed->name;
+        batches.logged.position = batches.blamed->position;
+    }
     batches.model = wf_call_alone(world, &batches.actor, deal->context);
     batches.model.view.world = NULL;
     wf_pass_begin(&batches.model, query);

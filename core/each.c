@@ -66,11 +66,24 @@ wf_loop wf_loop_open(const wf_call *call, weft_query *query) {
     wf_query_refresh(query);
     query->holders++;
     const wf_scope scope = wf_scope_open(call->world);
-    return (wf_loop){scope, wf_raise_phase(call->world, WF_ITERATING)};
+    return (wf_loop){scope, wf_raise_phase(call->world, WF_ITERATING),
+                     call->world->catalog.stamps.on};
+}
+
+/* The callback that made the world's first filter was called with no care for what it wrote. */
+WF_COLD static void stamp_belatedly(const weft_query *query) {
+    for (size_t i = 0; i < query->visited.count; i++) {
+        const wf_match *match = query->visited.items[i];
+        for (size_t k = 0; k < match->binding_count; k++)
+            if (match->bindings[k].writes && match->bindings[k].column)
+                wf_stamp_rows(match->archetype, match->bindings[k].column, 0,
+                              match->archetype->count, query->world->catalog.stamps.now);
+    }
 }
 
 weft_status wf_loop_close(const wf_call *call, weft_query *query, wf_loop loop) {
     if (!call->actor->direct) return wf_log_resume(&call->seat->log, loop.scope.outer_status);
+    if (loop.stamped != call->world->catalog.stamps.on) stamp_belatedly(query);
     wf_restore_phase(call->world, loop.phase);
     wf_query_let_go(query);
     /* The body of an iterator around this loop may still hold scratch. */

@@ -19,6 +19,7 @@ wf_call wf_call_within(const weft_view *within, void *context);
 typedef struct wf_loop {
     wf_scope scope;
     wf_phase phase;
+    bool stamped; /* The world kept stamps when it began. */
 } wf_loop;
 
 /* Between these the query's `visited` is current, and no row moves. Loops nest. Closing one gives

@@ -125,7 +125,7 @@ weft_query *weft_query_create(weft_world *world, const weft_query_desc *desc) {
 }
 
 void weft_query_destroy(weft_query *query) {
-    if (query && wf_enter(query->world, WF_ITERATING, __func__) == WEFT_OK) wf_query_let_go(query);
+    if (query && wf_enter_to_destroy(query->world, WF_ITERATING, __func__)) wf_query_let_go(query);
 }
 
 size_t weft_query_count(weft_query *query) {

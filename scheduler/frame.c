@@ -169,7 +169,8 @@ static bool run_shared(weft_schedule *schedule, wf_stage *stage) {
 
 static bool run_stage(weft_schedule *schedule, wf_stage *stage) {
     const wf_system *first = stage->graph.systems[0];
-    if (stage->needs_supply && wf_stage_supply(schedule, stage) != WEFT_OK) return false;
+    const bool needs_supply = stage->needs_supply || schedule->world->late_lazy;
+    if (needs_supply && wf_stage_supply(schedule, stage) != WEFT_OK) return false;
     if (wf_system_is_exclusive(first) ? run_exclusive(schedule, &stage->graph)
                                       : run_shared(schedule, stage))
         return true;

@@ -45,7 +45,7 @@ weft_status wf_stage_supply(weft_schedule *schedule, const wf_stage *stage) {
     weft_status status = WEFT_OK;
     for (size_t i = 0; i < stage->graph.system_count && status == WEFT_OK; i++) {
         const wf_system *system = stage->graph.systems[i];
-        if (system->needs_supply && system->info.enabled)
+        if ((system->needs_supply || schedule->world->late_lazy) && system->info.enabled)
             status = supply(schedule->world, schedule->subject, system, system->actor.terms);
     }
     return status;

@@ -59,6 +59,11 @@ static void destroy(wf_attachment *attachment) {
 
 weft_status wf_schedule_create(weft_world *world, const char *call, const weft_schedule_desc *desc,
                                weft_schedule **created) {
+    /* Its systems would be disposed of when the world is no longer whole. */
+    if (world->ending)
+        return WF_FAIL(world, WEFT_ERR_BUSY,
+                       "%s: the world is being destroyed; make no schedule from its last callbacks",
+                       call);
     const bool named = desc->name && desc->name[0];
     wf_ticker ticker;
     weft_status status = named ? wf_check_name(world, call, "schedule", desc->name) : WEFT_OK;
@@ -112,7 +117,9 @@ weft_status wf_schedule_enter_at_rest(const weft_schedule *schedule, const char 
 }
 
 void weft_schedule_destroy(weft_schedule *schedule) {
-    if (!schedule || wf_schedule_enter_at_rest(schedule, __func__) != WEFT_OK) return;
+    if (!schedule || wf_ends_anyway(schedule->world) ||
+        wf_schedule_enter_at_rest(schedule, __func__) != WEFT_OK)
+        return;
     if (schedule->holds)
         wf_report(schedule->world, WEFT_ERR_BUSY,
                   "%s: an .init or .dispose in the %s is running; let it end first", __func__,

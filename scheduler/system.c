@@ -281,7 +281,8 @@ weft_status wf_system_create(weft_schedule *schedule, const char *call,
 }
 
 void wf_system_destroy(weft_world *world, wf_system *system) {
-    if (system->actor.defers) wf_commands_disown(&world->commands, &system->actor);
+    if (system->actor.defers || system->actor.direct)
+        wf_commands_disown(&world->commands, &system->actor);
     wf_brackets_detach(world, system);
     wf_query_let_go(system->query);
     wf_pair_system_destroy(world, system->pairs);

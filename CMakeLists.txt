@@ -85,7 +85,7 @@ function(weft_add_libraries name prefix file_name dependencies)
     endif()
 endfunction()
 
-file(GLOB weft_sources CONFIGURE_DEPENDS core/*.c scheduler/*.c scheduler/*/*.c)
+file(GLOB weft_sources CONFIGURE_DEPENDS core/*.c core/file/*.c scheduler/*.c scheduler/*/*.c)
 weft_add_libraries(weft "" weft weft::dependencies ${weft_sources} "${weft_page}")
 
 include(.cmake/weft-json-dependencies.cmake)

@@ -4,7 +4,7 @@
 #include "core/mix.h"
 #include "core/world.h"
 
-static wf_type *type_by_name(const wf_types *types, const char *name) {
+wf_type *wf_type_by_name(const wf_types *types, const char *name) {
     const uint64_t hash = wf_mix_text(0, name);
     size_t probe = 0;
     wf_type *type;
@@ -20,7 +20,7 @@ weft_status wf_type_look_up(const weft_world *world, const char *call, const wef
     *found = wf_type_by_key(&world->types, key);
     if (WF_LIKELY(*found)) return WEFT_OK;
     if (key == WF_UNSOUND_KEY) return wf_report_unsound(world, call, type);
-    const wf_type *namesake = type_by_name(&world->types, type->name);
+    const wf_type *namesake = wf_type_by_name(&world->types, type->name);
     if (!namesake) return WEFT_OK;
     const weft_type *known = &namesake->own.type;
     const bool same_extent = known->size == type->size && known->align == wf_align_of(type);
@@ -106,7 +106,7 @@ const weft_type *weft_type_find(const weft_world *world, const char *name) {
         (void)WF_FAIL_NULL(world, __func__, "name");
         return NULL;
     }
-    const wf_type *type = type_by_name(&world->types, name);
+    const wf_type *type = wf_type_by_name(&world->types, name);
     return type && type->registered ? &type->own.type : NULL;
 }
 

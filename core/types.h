@@ -47,6 +47,9 @@ static inline wf_type *wf_type_by_key(const wf_types *types, wf_key key) {
     return wf_index_next(&types->by_key, key, &probe);
 }
 
+/* Registered or not. NULL if there is none. */
+wf_type *wf_type_by_name(const wf_types *types, const char *name);
+
 /* Sets `*found` to the world's type, or to NULL if it has none. Fails if the descriptor is unsound
  * or clashes. It changes nothing, so any thread may call it during a stage. */
 weft_status wf_type_look_up(const weft_world *world, const char *call, const weft_type *type,

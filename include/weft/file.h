@@ -1,6 +1,56 @@
+/*
+ * Saving a world, and loading one. A file holds what a snapshot does, in a form that outlasts the
+ * process and changes to its types. docs/files.md has the rules and the format.
+ *
+ * None of these calls is allowed during iteration or a run, or while commands are queued.
+ */
 #ifndef WEFT_FILE_H
 #define WEFT_FILE_H
 
-#include <weft/base.h>
+#include <weft/type.h>
+
+/** The version of the format that this release writes. It opens all earlier ones too. */
+#define WEFT_FILE_VERSION 1
+
+WEFT_BEGIN_
+
+/** Gives from 1 to `capacity` further bytes, and returns how many. 0: the end, or it failed. */
+typedef size_t weft_read_fn(void *bytes, size_t capacity, void *stream);
+
+/** Set either `path` or `read`. */
+typedef struct weft_load_desc {
+    const char *path WEFT_ZERO_;
+    /** It is never asked for a byte past the world's last, so the stream may go on. */
+    weft_read_fn *read WEFT_ZERO_;
+    void *stream WEFT_ZERO_;
+    /** Leaves out the values of types that the world does not know, in place of refusing them. */
+    bool skip_unknown_types WEFT_ZERO_;
+    /**
+     * The most bytes that the file may have, and that its rows and events may take in the world.
+     * 0: a file of any size, whose rows and events take at most 64 times that and 32 MiB more.
+     */
+    size_t size_limit WEFT_ZERO_;
+} weft_load_desc;
+
+/**
+ * Replaces the file at `path` in one step: after a failure or a crash the old one is whole. A type
+ * with `destroy` needs `save`, unless it is `transient`.
+ */
+WEFT_API_ weft_status weft_world_save(weft_world *world, const char *path);
+
+/** Hands the same bytes to `write`, which gets none unless all could be made. */
+WEFT_API_ weft_status weft_world_save_to(weft_world *world, weft_write_fn *write, void *stream);
+
+/**
+ * Replaces the world's contents, as a restore does. Types and their fields match by name, so the
+ * world must know each type: from weft_type_register, a write, a query or a system. A file that is
+ * cut short, damaged, foreign or newer gives WEFT_ERR_FORMAT. A failure changes nothing.
+ */
+WEFT_API_ weft_status weft_world_load(weft_world *world, const char *path);
+
+/** weft_world_load, from a path or a stream, with options. */
+WEFT_API_ weft_status weft_world_load_from(weft_world *world, const weft_load_desc *desc);
+
+WEFT_END_
 
 #endif

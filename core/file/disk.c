@@ -1,0 +1,140 @@
+#include "core/file/disk.h"
+
+#include "core/file/envelope.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_DRAFTS = 10000, MOST_AT_ONCE = 1 << 30, PERMISSIONS = 0777 };
+
+static bool refused(wf_outcome *outcome, int error, const char *step, const char *mend) {
+    char room[128] = "";
+#ifdef __GLIBC__
+    const char *reason = strerror_r(error, room, sizeof room);
+#else
+    const char *reason = strerror_r(error, room, sizeof room) == 0 ? room : "unknown error";
+#endif
+    return wf_reject(outcome, WEFT_ERR_SYSTEM, "%s: %s; %s", step, reason, mend);
+}
+
+static bool refused_saving(wf_outcome *outcome, const char *step) {
+    return refused(outcome, errno, step,
+                   "nothing was replaced, so check the path, its permissions and the free space");
+}
+
+/* Where the file goes: behind any symbolic links, so that those stay. */
+typedef struct destination {
+    char path[PATH_MAX];
+    const char *name;
+    int folder;
+    bool exists;
+    mode_t permissions;
+} destination;
+
+static bool find_destination(destination *to, const char *path, wf_outcome *outcome) {
+    struct stat status;
+    to->exists = stat(path, &status) == 0;
+    if (!to->exists && (errno != ENOENT || strlen(path) >= sizeof to->path))
+        return refused_saving(outcome, "cannot look at the path");
+    if (to->exists && !S_ISREG(status.st_mode))
+        return wf_reject(outcome, WEFT_ERR_INVALID,
+                         "the path is a folder, a device or a pipe; name a regular file, or use "
+                         "weft_world_save_to");
+    if (to->exists && (access(path, W_OK) != 0 || !realpath(path, to->path)))
+        return refused_saving(outcome, "cannot write to the file");
+    if (to->exists)
+        to->permissions = status.st_mode & PERMISSIONS;
+    else
+        memcpy(to->path, path, strlen(path) + 1);
+
+    char *slash = strrchr(to->path, '/');
+    to->name = slash ? slash + 1 : to->path;
+    if (slash) *slash = '\0';
+    const char *folder = !slash ? "." : slash == to->path ? "/" : to->path;
+    to->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return to->folder >= 0 || refused_saving(outcome, "cannot open the file's folder");
+}
+
+/* Other threads may be saving to the same folder, and crashes may have left drafts in it. */
+static int create_draft(const destination *to, char *name, size_t capacity) {
+    for (unsigned attempt = 0; attempt < MOST_DRAFTS; attempt++) {
+        (void)snprintf(name, capacity, ".weft-%ld-%u.tmp", (long)getpid(), attempt);
+        const int draft = openat(to->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                                 to->exists ? to->permissions : 0666);
+        if (draft >= 0 || errno != EEXIST) return draft;
+    }
+    return -1;
+}
+
+static bool write_all(int descriptor, const uint8_t *bytes, size_t size) {
+    for (size_t done = 0; done < size;) {
+        const ssize_t written = write(descriptor, bytes + done, wf_min(size - done, MOST_AT_ONCE));
+        if (written < 0 && errno != EINTR) return false;
+        if (written > 0) done += (size_t)written;
+    }
+    return true;
+}
+
+static bool replace_by_draft(const wf_output *file, const destination *to) {
+    wf_outcome *outcome = file->outcome;
+    char name[64];
+    const int draft = create_draft(to, name, sizeof name);
+    if (draft < 0) return refused_saving(outcome, "cannot create a file in the folder");
+    /* Undoes the umask. Some file systems have no permissions to set. */
+    if (to->exists) (void)fchmod(draft, to->permissions);
+    if (!write_all(draft, file->bytes.items, file->bytes.count) || fsync(draft) != 0)
+        refused_saving(outcome, "cannot write the file");
+    if (close(draft) != 0) refused_saving(outcome, "cannot write the file");
+    if (outcome->status == WEFT_OK && renameat(to->folder, name, to->folder, to->name) != 0)
+        refused_saving(outcome, "cannot put the file in place");
+    if (outcome->status != WEFT_OK) {
+        (void)unlinkat(to->folder, name, 0);
+        return false;
+    }
+    /* EINVAL: this file system does not sync folders. */
+    return fsync(to->folder) == 0 || errno == EINVAL ||
+           refused(outcome, errno, "cannot sync the file's folder",
+                   "the new file is in place, but a power cut may bring the old one back");
+}
+
+bool wf_disk_replace(const wf_output *file, const char *path) {
+    destination to;
+    if (!find_destination(&to, path, file->outcome)) return false;
+    const bool replaced = replace_by_draft(file, &to);
+    (void)close(to.folder);
+    return replaced;
+}
+
+typedef struct source {
+    int descriptor;
+    wf_outcome *outcome;
+} source;
+
+static size_t read_some(void *bytes, size_t capacity, void *stream) {
+    const source *from = stream;
+    ssize_t got;
+    do
+        got = read(from->descriptor, bytes, wf_min(capacity, MOST_AT_ONCE));
+    while (got < 0 && errno == EINTR);
+    if (got >= 0) return (size_t)got;
+    refused(from->outcome, errno, "cannot read the file", "check the path and the disk");
+    return 0;
+}
+
+bool wf_disk_receive(wf_output *file, const char *path, size_t limit) {
+    source from = {open(path, O_RDONLY | O_CLOEXEC), file->outcome};
+    if (from.descriptor < 0)
+        return refused(file->outcome, errno, "cannot open the file",
+                       "check the path and its permissions");
+    char further;
+    if (wf_envelope_receive(file, read_some, &from, limit) && read_some(&further, 1, &from))
+        wf_reject(file->outcome, WEFT_ERR_FORMAT,
+                  "the file is damaged: it has bytes after its checksum; get another copy");
+    (void)close(from.descriptor);
+    return file->outcome->status == WEFT_OK;
+}

@@ -1,0 +1,211 @@
+/* The section "entities": the ids, values and stamps of each archetype. */
+#include "core/cells.h"
+#include "core/file/sections.h"
+#include "core/sort.h"
+
+#include <inttypes.h>
+
+enum { LEAST_TABLE_BYTES = 25, LEAST_COLUMN_BYTES = 20, MOST_GRANULE_SHIFT = 30 };
+
+static bool holds_values(const wf_type *type) {
+    return type && wf_form_of(&type->own.type) != WF_FORM_EMPTY;
+}
+
+/* NULL for `column` stands for the rows themselves, as in stamps.h. */
+static void write_stamps(wf_output *out, const wf_archetype *table, const wf_column *column) {
+    for (size_t row = 0; row < table->count; row += wf_granule_rows(table))
+        wf_write_number(out, 8, *wf_stamp_at(table, column, row));
+}
+
+static void write_column(wf_output *out, const wf_archetype *table, const wf_column *column) {
+    const size_t rows = holds_values(column->type) ? table->count : 0;
+    const size_t start = wf_open_span(out, 8);
+    wf_whole room;
+    for (size_t row = 0; row < rows && out->outcome->status == WEFT_OK; row++)
+        wf_write_value(out, &column->type->own.type,
+                       wf_cell_value(wf_place_of(table, row), column, &room));
+    wf_close_span(out, 8, start);
+    write_stamps(out, table, column);
+}
+
+static void write_table(const wf_saving *saving, const wf_archetype *table) {
+    wf_output *out = saving->out;
+    wf_write_number(out, 4, table->column_count);
+    for (const wf_column *column = table->columns; column->key; column++)
+        wf_write_type_number(saving, column->type);
+    wf_write_number(out, 4, table->count);
+    for (size_t row = 0; row < table->count; row++)
+        wf_write_number(out, 8, *wf_id_at(wf_place_of(table, row)));
+    wf_write_number(out, 1, table->granule_shift);
+    write_stamps(out, table, NULL);
+    for (const wf_column *column = table->columns; column->key; column++)
+        write_column(out, table, column);
+}
+
+void wf_write_tables(wf_saving *saving) {
+    wf_output *out = saving->out;
+    const wf_image *image = saving->image;
+    WF_VECTOR(const wf_archetype *) tables = {0};
+    if (!WF_RESERVE(out->allocator, &tables, 2 * image->tables.count)) {
+        wf_reject_for_memory(out->outcome);
+        return;
+    }
+    for (size_t i = 0; i < image->tables.count; i++)
+        if (image->tables.items[i]->count) WF_PUT(&tables, image->tables.items[i]);
+    wf_sort_pointers(tables.items, tables.count, wf_compare_archetypes);
+    wf_write_number(out, 4, tables.count);
+    for (size_t i = 0; i < tables.count; i++)
+        write_table(saving, tables.items[i]);
+    WF_RELEASE(out->allocator, &tables);
+}
+
+/* One of the file's archetypes. Those that differ only by skipped types share a table. */
+typedef struct lot {
+    wf_loading *loading;
+    wf_input *in;
+    WF_VECTOR(const wf_stored_type *) stored;
+    WF_VECTOR(wf_type *) kept;
+    wf_archetype *table;
+    size_t first;
+    size_t rows;
+    size_t granule_rows; /* In the file: a changed layout may have another in the table. */
+} lot;
+
+static bool read_types(lot *lot) {
+    const weft_allocator *allocator = &lot->loading->image->allocator;
+    const size_t count = wf_read_count(lot->in, 4, LEAST_COLUMN_BYTES);
+    lot->stored.count = lot->kept.count = 0;
+    if (!WF_RESERVE(allocator, &lot->stored, count) || !WF_RESERVE(allocator, &lot->kept, count))
+        return wf_reject_for_memory(lot->in->outcome);
+    const wf_stored_type *stored = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (!wf_read_type_number(lot->loading, lot->in, &stored)) return false;
+        WF_PUT(&lot->stored, stored);
+        if (stored->type) WF_PUT(&lot->kept, stored->type);
+    }
+    return wf_input_ok(lot->in);
+}
+
+/* Each array has a record, and may begin with a gap. */
+static bool charge_rows(const lot *lot) {
+    const uint64_t share_of_stamps = lot->kept.count / 8 + 1;
+    uint64_t row_size = sizeof(weft_entity) + share_of_stamps;
+    uint64_t overhead = sizeof(wf_archetype) + sizeof(wf_shortcuts);
+    for (size_t i = 0; i < lot->kept.count; i++) {
+        const weft_type *type = &lot->kept.items[i]->own.type;
+        row_size += type->size;
+        overhead += sizeof(wf_column) + wf_max(type->align, WF_CACHE_LINE);
+        for (size_t k = 0; type->split && type->fields[k].name; k++)
+            overhead += sizeof(wf_column) + WF_CACHE_LINE;
+    }
+    return wf_charge(lot->loading, lot->rows, row_size) && wf_charge(lot->loading, 1, overhead);
+}
+
+static bool make_room(lot *lot) {
+    wf_image *image = lot->loading->image;
+    wf_archetype *like =
+        wf_archetype_create(&image->allocator, lot->kept.items, lot->kept.count, false);
+    if (!like) return false;
+    lot->table = wf_image_find_table(image, like);
+    wf_archetype_destroy(like, &image->allocator);
+    if (!lot->table) lot->table = wf_image_add_table(image, lot->kept.items, lot->kept.count);
+    if (!lot->table) return false;
+    lot->first = lot->table->count;
+    return wf_image_reserve_rows(image, lot->table, lot->first + lot->rows) &&
+           wf_entities_reserve(&lot->loading->ids, &image->allocator, lot->rows);
+}
+
+static bool read_ids(const lot *lot) {
+    wf_loading *loading = lot->loading;
+    for (size_t row = lot->first; row < lot->first + lot->rows; row++) {
+        const weft_entity id = wf_read_number(lot->in, 8);
+        if (id == WEFT_NO_ENTITY || wf_entity_find(&loading->ids, id))
+            return wf_reject_malformed(loading->outcome, "an entity's id is 0, or comes twice");
+        if (id >= loading->image->next_id && !loading->world->provider.create)
+            return wf_reject(loading->outcome, WEFT_ERR_FORMAT,
+                             "the file has the entity %" PRIu64 ", an id that its world had yet "
+                             "to give out; load it into a world with an id provider",
+                             id);
+        wf_entity_insert(&loading->ids, id);
+        *wf_id_at(wf_place_of(lot->table, row)) = id;
+    }
+    return true;
+}
+
+/* From here on the image can be released, since `destroy` takes an all-zero value. */
+static void zero_rows(const lot *lot) {
+    for (const wf_column *column = lot->table->columns; column->key; column++) {
+        const size_t rows = holds_values(column->type) ? lot->rows : 0;
+        for (size_t row = lot->first; row < lot->first + rows; row++)
+            wf_cell_store(wf_place_of(lot->table, row), column, NULL);
+    }
+    lot->table->count = (uint32_t)(lot->first + lot->rows);
+}
+
+static bool read_stamps(const lot *lot, const wf_column *column, bool kept) {
+    for (size_t row = 0; row < lot->rows; row += lot->granule_rows) {
+        const wf_stamp stamp = wf_read_number(lot->in, 8);
+        if (!stamp || stamp > lot->loading->image->now)
+            return wf_reject_malformed(lot->in->outcome, "a change stamp is 0, or in the future");
+        if (kept)
+            wf_stamp_rows(lot->table, column, lot->first + row,
+                          wf_min(lot->granule_rows, lot->rows - row), stamp);
+    }
+    return true;
+}
+
+static bool read_values(const lot *lot, const wf_stored_type *stored, const wf_column *column) {
+    wf_input values = wf_read_span(lot->in, 8);
+    if (!holds_values(stored->type) || !wf_input_ok(&values)) return wf_input_ok(&values);
+    wf_whole room;
+    for (size_t row = lot->first; row < lot->first + lot->rows; row++) {
+        const wf_place place = wf_place_of(lot->table, row);
+        void *value = wf_cell_value(place, column, &room);
+        const bool loaded = wf_load_value(lot->loading, &values, stored, value);
+        if (column->split) wf_scatter(place, column, value);
+        if (!loaded) return false;
+    }
+    return wf_read_end(&values);
+}
+
+static bool read_columns(lot *lot) {
+    const uint64_t shift = wf_read_number(lot->in, 1);
+    if (shift > MOST_GRANULE_SHIFT)
+        return wf_reject_malformed(lot->in->outcome, "a change stamp covers too many rows");
+    lot->granule_rows = (size_t)1 << shift;
+    if (!read_stamps(lot, NULL, true)) return false;
+    const wf_column *column = lot->table->columns;
+    for (size_t i = 0; i < lot->stored.count; i++) {
+        const wf_stored_type *stored = lot->stored.items[i];
+        if (!read_values(lot, stored, column) || !read_stamps(lot, column, stored->type))
+            return false;
+        if (stored->type) column++;
+    }
+    return true;
+}
+
+static bool read_lot(lot *lot) {
+    wf_outcome *outcome = lot->in->outcome;
+    if (!read_types(lot)) return false;
+    lot->rows = wf_read_count(lot->in, 4, sizeof(weft_entity));
+    if (!lot->rows || lot->rows > WEFT_MAX_ENTITIES - lot->loading->ids.count)
+        return wf_reject_malformed(outcome, "an archetype has no rows, or too many");
+    if (!charge_rows(lot)) return false;
+    if (!make_room(lot)) return wf_reject_for_memory(outcome);
+    if (!read_ids(lot)) return false;
+    zero_rows(lot);
+    return read_columns(lot);
+}
+
+bool wf_read_tables(wf_loading *loading, wf_input *in) {
+    const size_t count = wf_read_count(in, 4, LEAST_TABLE_BYTES);
+    if (count > WEFT_MAX_ARCHETYPES)
+        return wf_reject_malformed(in->outcome, "it has too many archetypes");
+    lot lot = {.loading = loading, .in = in};
+    size_t done = 0;
+    while (done < count && read_lot(&lot))
+        done++;
+    WF_RELEASE(&loading->image->allocator, &lot.stored);
+    WF_RELEASE(&loading->image->allocator, &lot.kept);
+    return done == count;
+}

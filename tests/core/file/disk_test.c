@@ -1,0 +1,147 @@
+/* Files by path, in a folder of each test's own. */
+#include "tests/support/fixture.h"
+#include "tests/support/spool.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static char folder[] = P_tmpdir "/weft-disk-XXXXXX";
+
+static void enter_folder(void) {
+    cr_assert(mkdtemp(folder) && chdir(folder) == 0);
+}
+
+static size_t visit_files(int (*visit)(const char *name)) {
+    size_t count = 0;
+    DIR *listing = opendir(folder);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0) continue;
+        count++;
+        if (visit) visit(entry->d_name);
+    }
+    if (listing) closedir(listing);
+    return count;
+}
+
+static void remove_folder(void) {
+    visit_files(remove);
+    rmdir(folder);
+}
+
+TestSuite(disk, .init = enter_folder, .fini = remove_folder);
+
+static size_t entities_in(const char *path) {
+    ASSERT_OK(weft_world_load(world, path));
+    return weft_entity_count(world);
+}
+
+static unsigned permissions_of(const char *path) {
+    struct stat status;
+    ASSERT_EQ(stat(path, &status), 0);
+    return status.st_mode & 0777;
+}
+
+WORLD_TEST(disk, a_file_has_the_bytes_of_a_stream_and_nothing_lies_beside_it) {
+    char path[sizeof folder + 256];
+    snprintf(path, sizeof path, "%s/%0255d", folder, 1);
+    spawn_crowd(20000);
+    ASSERT_OK(weft_world_save(world, path));
+    spool streamed = {0};
+    ASSERT_OK(spool_save(&streamed, world));
+    spool stored = spool_from_path(path);
+    cr_assert(stored.size == streamed.size && !memcmp(stored.bytes, streamed.bytes, stored.size));
+    spool_free(&stored);
+    spool_free(&streamed);
+    spawn_health(1);
+    ASSERT_EQ(entities_in(path), 20000);
+    ASSERT_EQ(visit_files(NULL), 1);
+}
+
+WORLD_TEST(disk, a_save_keeps_permissions_and_symbolic_links) {
+    umask(027);
+    ASSERT_OK(weft_world_save(world, "game"));
+    ASSERT_EQ(permissions_of("game"), 0640);
+    cr_assert(chmod("game", 0606) == 0 && symlink("game", "latest") == 0);
+    spawn_health(1);
+    ASSERT_OK(weft_world_save(world, "latest"));
+    ASSERT_EQ(permissions_of("game"), 0606);
+    ASSERT_EQ(entities_in("game"), 1);
+}
+
+/* A write past `bytes` then fails or, if `handler` is the default, ends the process. */
+static void limit_file_size(rlim_t bytes, void (*handler)(int)) {
+    struct rlimit limit;
+    getrlimit(RLIMIT_FSIZE, &limit);
+    limit.rlim_cur = bytes < limit.rlim_max ? bytes : limit.rlim_max;
+    signal(SIGXFSZ, handler);
+    setrlimit(RLIMIT_FSIZE, &limit);
+}
+
+WORLD_TEST(disk, a_full_disk_leaves_the_old_file) {
+    spawn_health(1);
+    ASSERT_OK(weft_world_save(world, "game"));
+    spawn_crowd(1000);
+    limit_file_size(4096, SIG_IGN);
+    const weft_status status = weft_world_save(world, "game");
+    limit_file_size(RLIM_INFINITY, SIG_DFL);
+    ASSERT_FAILS(status, WEFT_ERR_SYSTEM, "weft_world_save", "\"game\"", "cannot write");
+    ASSERT_EQ(visit_files(NULL), 1);
+    ASSERT_EQ(entities_in("game"), 1);
+}
+
+static void die(int signal) {
+    (void)signal;
+    raise(SIGKILL);
+}
+
+WORLD_TEST(disk, a_crash_in_the_middle_of_a_write_leaves_the_old_file) {
+    spawn_health(1);
+    ASSERT_OK(weft_world_save(world, "game"));
+    spawn_crowd(1000);
+    const pid_t child = fork();
+    if (child == 0) {
+        limit_file_size(4096, die);
+        _exit((int)weft_world_save(world, "game"));
+    }
+    int status;
+    ASSERT_EQ(waitpid(child, &status, 0), child);
+    cr_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+    ASSERT_EQ(visit_files(NULL), 2);
+    ASSERT_EQ(entities_in("game"), 1);
+}
+
+WORLD_TEST(disk, a_draft_that_a_crash_left_is_no_obstacle) {
+    char name[64];
+    snprintf(name, sizeof name, ".weft-%ld-0.tmp", (long)getpid());
+    ASSERT_EQ(symlink("elsewhere", name), 0);
+    ASSERT_OK(weft_world_save(world, "game"));
+    ASSERT_EQ(visit_files(NULL), 2);
+}
+
+WORLD_TEST(disk, a_bad_path_is_named_with_the_reason) {
+    ASSERT_FAILS(weft_world_load(world, "absent"), WEFT_ERR_SYSTEM, "weft_world_load", "\"absent\"",
+                 "No such file");
+    ASSERT_FAILS(weft_world_load(world, folder), WEFT_ERR_SYSTEM, "Is a directory");
+    ASSERT_FAILS(weft_world_save(world, "absent/game"), WEFT_ERR_SYSTEM, "folder", "No such file");
+    ASSERT_FAILS(weft_world_save(world, folder), WEFT_ERR_INVALID, "regular file");
+    ASSERT_EQ(mkfifo("pipe", 0600), 0);
+    ASSERT_FAILS(weft_world_save(world, "pipe"), WEFT_ERR_INVALID, "regular file");
+    char endless[5000] = "";
+    memset(endless, 'x', sizeof endless - 1);
+    ASSERT_FAILS(weft_world_save(world, endless), WEFT_ERR_SYSTEM, "...xxx", "too long");
+    ASSERT_EQ(visit_files(NULL), 1);
+}
+
+WORLD_TEST(disk, bytes_after_the_checksum_are_damage) {
+    ASSERT_OK(weft_world_save(world, "game"));
+    FILE *file = fopen("game", "ab");
+    cr_assert(file && fputc('\n', file) == '\n' && fclose(file) == 0);
+    ASSERT_FAILS(weft_world_load(world, "game"), WEFT_ERR_FORMAT, "\"game\"", "after its checksum");
+}

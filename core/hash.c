@@ -1,7 +1,6 @@
 #include "core/cells.h"
 #include "core/fields.h"
 #include "core/hierarchy.h"
-#include "core/mailbox.h"
 #include "core/mix.h"
 
 #include <weft/snapshot.h>
@@ -38,7 +37,7 @@ uint64_t weft_world_hash(const weft_world *world) {
     for (size_t i = 0; i < world->catalog.all.count; i++)
         if (world->catalog.all.items[i]->count)
             archetypes += hash_archetype(world->catalog.all.items[i]);
-    uint64_t resources = wf_events_hash(world);
+    uint64_t resources = 0;
     for (size_t i = 0; i < world->resources.count; i++)
         resources += hash_resource(world->resources.items[i]);
     wf_restore_phase(sealed, phase);
@@ -65,8 +64,7 @@ static uint64_t hash_components(const wf_catalog *catalog, const wf_type *type) 
 
 static uint64_t hash_holdings(const weft_world *world, const wf_type *type) {
     if (!type || type->own.type.transient) return 0;
-    return hash_components(&world->catalog, type) + (type->resource ? hash_resource(type) : 0) +
-           (type->mailbox ? wf_mailbox_hash(type->mailbox) : 0);
+    return hash_components(&world->catalog, type) + (type->resource ? hash_resource(type) : 0);
 }
 
 uint64_t weft_type_hash(const weft_world *world, const weft_type *type) {

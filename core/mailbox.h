@@ -120,8 +120,7 @@ void wf_letters_destroy(weft_world *world, const wf_mailbox *mailbox, wf_letters
 
 /* Covers the events that wait, and for whom. 0 if none do. */
 uint64_t wf_events_hash(const weft_world *world);
-/* The same for one type, and the part of that which tells how far each reader lags. */
-uint64_t wf_mailbox_hash(const wf_mailbox *mailbox);
+/* The part of that which tells how far each reader of one type lags. */
 uint64_t wf_readers_hash(const wf_mailbox *mailbox);
 /* What is wrong, or NULL. */
 const char *wf_events_fault(const weft_world *world);

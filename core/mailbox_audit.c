@@ -1,4 +1,4 @@
-/* The mailboxes' part in a world's hash and in its validation. */
+/* The mailboxes' part in comparing worlds, and in validating one. */
 #include "core/fields.h"
 #include "core/kept.h"
 #include "core/mix.h"
@@ -12,7 +12,7 @@ uint64_t wf_readers_hash(const wf_mailbox *mailbox) {
     return readers;
 }
 
-uint64_t wf_mailbox_hash(const wf_mailbox *mailbox) {
+static uint64_t hash_mailbox(const wf_mailbox *mailbox) {
     const weft_type *type = wf_mailbox_type(mailbox);
     const wf_letters log = wf_kept_letters(mailbox);
     if (!log.count) return 0;
@@ -27,7 +27,7 @@ uint64_t wf_mailbox_hash(const wf_mailbox *mailbox) {
 uint64_t wf_events_hash(const weft_world *world) {
     uint64_t hash = 0;
     for (const wf_mailbox *mailbox = wf_first_mailbox(world); mailbox; mailbox = mailbox->next) {
-        const uint64_t own = wf_mailbox_hash(mailbox);
+        const uint64_t own = hash_mailbox(mailbox);
         if (own) hash = wf_mix(hash, own);
     }
     return hash;

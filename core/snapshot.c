@@ -18,6 +18,7 @@ static void trim(wf_attachment *attachment) {
     wf_image_trim(&((weft_snapshot *)attachment)->image);
 }
 
+/* At the start of its end, so that one of the world's values may own the snapshot. */
 static void leave_home(wf_attachment *attachment) {
     weft_snapshot *snapshot = (weft_snapshot *)attachment;
     wf_snapshot_rebind(snapshot);
@@ -42,7 +43,8 @@ static weft_status start_afresh(weft_snapshot *snapshot, weft_world *world, cons
         return status;
     }
     empty(snapshot);
-    snapshot->attachment = (wf_attachment){.trim = trim, .destroy = leave_home};
+    snapshot->attachment =
+        (wf_attachment){.trim = trim, .dispose = leave_home, .destroy = leave_home};
     snapshot->world = world;
     snapshot->accord = accord;
     snapshot->image = image;

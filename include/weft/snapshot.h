@@ -70,7 +70,7 @@ WEFT_API_ weft_status weft_snapshot_diff(const weft_snapshot *a, const weft_snap
                                          weft_difference *out);
 
 /**
- * Covers one type: who has it with what value, its resource and its waiting events. Other types and
+ * Covers one type: who has it with what value, and its resource. Other types and
  * the order of rows do not count. Returns 0 on failure.
  */
 WEFT_API_ uint64_t weft_type_hash(const weft_world *world, const weft_type *type);

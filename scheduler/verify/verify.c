@@ -5,6 +5,7 @@
  * later run strays from it, that run's journal of the frame is set aside, and a serial run is made
  * again to get a journal to compare it with.
  */
+#include "core/mailbox.h"
 #include "scheduler/verify/message.h"
 #include "scheduler/verify/trial.h"
 
@@ -26,11 +27,19 @@ typedef struct search {
     wf_journal journals[2];
 } search;
 
+/* All trials have the same readers, so here the waiting events can count. */
+static uint64_t hash_of(weft_world *world) {
+    const wf_phase phase = wf_raise_phase(world, WF_SEALED);
+    const uint64_t events = wf_events_hash(world);
+    wf_restore_phase(world, phase);
+    return weft_world_hash(world) + events;
+}
+
 static weft_status remember(search *state, const wf_trial *trial) {
     const weft_allocator *allocator = &state->desc.world.allocator;
     const wf_journal *journal = trial->journal;
-    const moment latest = {weft_world_hash(trial->world), state->digests.count,
-                           journal->totals.count, journal->sorted.count};
+    const moment latest = {hash_of(trial->world), state->digests.count, journal->totals.count,
+                           journal->sorted.count};
     if (!WF_RESERVE(allocator, &state->digests, latest.first_digest + latest.systems) ||
         !WF_PUSH(allocator, &state->moments, latest))
         return wf_verify_out_of_memory(&state->desc);
@@ -65,7 +74,7 @@ static bool agrees(const search *state, const wf_trial *trial) {
     for (size_t i = 0; i < expected->systems; i++)
         if (journal->totals.items[i].digest != state->digests.items[expected->first_digest + i])
             return false;
-    return weft_world_hash(trial->world) == expected->world_hash;
+    return hash_of(trial->world) == expected->world_hash;
 }
 
 static weft_status conclude(search *state, const wf_trial *trial, weft_divergence_kind kind,

@@ -229,23 +229,15 @@ FIXTURE_TEST(broadcast, the_default_limit_goes_by_size, .threads = 1) {
     ASSERT_OK(weft_system_remove(schedule, "slow"));
 }
 
-FIXTURE_TEST(broadcast, a_hash_covers_the_events_that_wait_and_for_whom, .threads = 1) {
+FIXTURE_TEST(broadcast, a_hash_depends_on_no_reader_or_waiting_event, .threads = 1) {
     const uint64_t quiet = weft_world_hash(world);
-    uint64_t hashes[5] = {quiet};
     LISTENER(early, .order = 0);
     LISTENER(late, .order = 0);
-    for (int32_t i = 1; i <= 3; i++) {
-        run_frames(1);
-        ASSERT_EQ(weft_world_hash(world), quiet);
-        ASSERT_OK(WEFT_WORLD_EMIT_TO(world, i == 2 ? 7 : 8, Ping, i == 1));
-        hashes[i] = weft_world_hash(world);
-    }
+    ASSERT_OK(WEFT_WORLD_EMIT_TO(world, 7, Ping, 1));
+    ASSERT_EQ(weft_world_hash(world), quiet);
     ASSERT_OK(weft_system_enable(schedule, "late", false));
     run_frames(1);
-    hashes[4] = weft_world_hash(world);
-    for (size_t i = 0; i < LENGTH(hashes); i++)
-        for (size_t k = 0; k < i; k++)
-            cr_assert_neq(hashes[i], hashes[k]);
+    ASSERT_EQ(weft_world_hash(world), quiet);
 }
 
 FIXTURE_TEST(broadcast, a_steady_frame_allocates_nothing_and_a_trim_gives_back, .threads = 1) {

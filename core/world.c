@@ -24,7 +24,8 @@ void wf_retract(weft_world *world, wf_baseline baseline) {
     wf_types_retract(&world->types, &world->allocator, baseline.types, baseline.registrations);
 }
 
-static void attach_at(wf_attachment **link, wf_attachment *attachment) {
+/* Out of line, or gcc takes the marker below for a pointer that dangles. */
+__attribute__((noinline)) static void attach_at(wf_attachment **link, wf_attachment *attachment) {
     attachment->next = *link;
     attachment->link = link;
     if (attachment->next) attachment->next->link = &attachment->next;

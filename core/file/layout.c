@@ -20,8 +20,9 @@ static bool has_owning_field(const weft_type *type) {
 
 wf_form wf_nested_form_of(const weft_type *type) {
     if (type->save) return WF_FORM_OWN;
-    /* A type must have `destroy` for the sake of such a field, which then answers for itself. */
-    if (type->destroy && !has_owning_field(type)) return WF_FORM_NONE;
+    /* A type must have `destroy` for the sake of an owning field, which answers for itself. One
+     * that needs `hash` as well has more behind a pointer. */
+    if (type->destroy && (type->hash || !has_owning_field(type))) return WF_FORM_NONE;
     if (wf_has_fields(type)) return WF_FORM_FIELDS;
     /* `hash` says that its bytes are not its content. */
     return type->hash ? WF_FORM_NONE : WF_FORM_BYTES;

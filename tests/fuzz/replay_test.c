@@ -33,6 +33,7 @@ static size_t mutate(uint8_t *bytes, size_t size, uint64_t *state) {
     }
 }
 
+/* A seed must be accepted, unless it is a finding of libFuzzer's, whose name has no dot. */
 static void replay(bool (*target)(const uint8_t *bytes, size_t size), const char *pattern,
                    size_t changes_each) {
     glob_t seeds;
@@ -41,7 +42,9 @@ static void replay(bool (*target)(const uint8_t *bytes, size_t size), const char
     size_t accepted = 0;
     for (size_t i = 0; i < seeds.gl_pathc; i++) {
         spool seed = spool_from_path(seeds.gl_pathv[i]);
-        cr_assert(seed.size && target(seed.bytes, seed.size), "%s", seeds.gl_pathv[i]);
+        cr_assert(seed.size, "%s", seeds.gl_pathv[i]);
+        const bool whole = target(seed.bytes, seed.size);
+        cr_assert(whole || !strchr(strrchr(seeds.gl_pathv[i], '/'), '.'), "%s", seeds.gl_pathv[i]);
         uint8_t *changed = malloc(seed.size);
         for (size_t k = 0; k < changes_each; k++) {
             memcpy(changed, seed.bytes, seed.size);

@@ -73,12 +73,18 @@ static void sail(weft_view *view) {
     }
 }
 
+static void count_rows(weft_view *view) {
+    *(uint64_t *)view->context += view->count;
+}
+
 /* Reads every fourth tick, so that events wait for it. */
 static void listen(weft_view *view) {
     size_t bells, notes;
     (void)weft_events(view, WEFT_TYPE(Bell), &bells);
     const Note *log = WEFT_EVENTS(view, Note, &notes);
-    count(view, bells + view->clock->tick);
+    uint64_t moved = 0;
+    weft_view_each(view, view->context, count_rows, &moved);
+    count(view, bells + moved + view->clock->tick);
     for (size_t i = 0; i < notes; i++)
         count(view, note_hash(&log[i], NULL));
 }
@@ -94,13 +100,16 @@ static void drift(weft_view *view) {
     WEFT_EMIT_FROM(view, Note, &entry);
 }
 
-static void add_systems(weft_schedule *schedule) {
+static void add_systems(weft_schedule *schedule, weft_query *moved) {
     const weft_system_desc systems[] = {
         {.name = "chart", .each = chart, .terms = {WEFT_CHANGED(Buoy), WEFT_WRITE_RESOURCE(Tally)}},
+        {.name = "storm", .each = chart, .terms = {WEFT_WITH(Ship), WEFT_WRITE_RESOURCE(Tally)}},
         {.name = "sail", .each = sail, .terms = {WEFT_WRITE(Ship), WEFT_INBOX(Signal)}},
         {.name = "listen",
          .run = listen,
          .step = 1,
+         .queries = {moved},
+         .context = moved,
          .terms = {WEFT_RECEIVE(Bell), WEFT_RECEIVE(Note), WEFT_WRITE_RESOURCE(Tally)}},
         {.name = "drift",
          .run = drift,
@@ -122,7 +131,7 @@ voyage voyage_prepare(weft_world *world, weft_pool *pool) {
         weft_group_create(world, NULL),
         weft_query_create(world, &(weft_query_desc){.terms = {WEFT_CHANGED(Buoy)}})};
     must(game.schedule && game.watch && game.moved);
-    add_systems(game.schedule);
+    add_systems(game.schedule, game.moved);
     return game;
 }
 
@@ -144,6 +153,7 @@ static void launch_ships(weft_world *world) {
 void voyage_populate(const voyage *game, uint32_t buoys) {
     weft_world *world = game->world;
     launch_ships(world);
+    must(weft_system_enable(game->schedule, "storm", false) == WEFT_OK);
     for (uint32_t i = 0; i < buoys; i++)
         must(WEFT_SPAWN(world, WEFT_VALUE(Buoy, i, 2 * i)));
     must(weft_despawn(world, FIRST_BUOY) == WEFT_OK);
@@ -152,10 +162,6 @@ void voyage_populate(const voyage *game, uint32_t buoys) {
     must(WEFT_RESOURCE_SET(world, Tally, 1) == WEFT_OK &&
          WEFT_RESOURCE_SET(world, Note, note_new("Log of the Resolute").text) == WEFT_OK &&
          weft_resource_set(world, WEFT_TYPE(Anchored), NULL) == WEFT_OK);
-}
-
-static void count_rows(weft_view *view) {
-    *(uint64_t *)view->context += view->count;
 }
 
 weft_status voyage_sail(const voyage *game, unsigned frames) {

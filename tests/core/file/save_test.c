@@ -183,6 +183,11 @@ WORLD_TEST(save, a_value_that_cannot_be_saved_is_named_and_nothing_goes_out) {
     ASSERT_FAILS(weft_world_save_to(world, refuse_bytes, &writes), WEFT_ERR_INVALID, "\"Pointer\"",
                  ".hash");
     ASSERT_OK(weft_remove(world, entity, pointer));
+    weft_type hashed = *WEFT_TYPE(Captain);
+    hashed.hash = note_hash;
+    ASSERT_OK(weft_add(world, entity, &hashed));
+    ASSERT_FAILS(weft_world_save_to(world, refuse_bytes, &writes), WEFT_ERR_INVALID, "\"Captain\"");
+    ASSERT_OK(weft_remove(world, entity, &hashed));
     ASSERT_OK(WEFT_ADD(world, entity, Ship));
     memset(WEFT_GET_MUT(world, entity, Ship)->name, 'x', sizeof((Ship){0}).name);
     ASSERT_FAILS(weft_world_save_to(world, refuse_bytes, &writes), WEFT_ERR_INVALID, "\"name\"",
@@ -268,4 +273,21 @@ WORLD_TEST(save, missing_arguments_are_refused) {
     ASSERT_FAILS(weft_world_load_from(world, &(weft_load_desc){0}), WEFT_ERR_INVALID, ".path");
     ASSERT_FAILS(spool_load_with(&file, world, (weft_load_desc){.path = "a"}), WEFT_ERR_INVALID,
                  "exactly one");
+}
+
+WORLD_TEST(save, a_deep_chain_and_a_wide_family_come_back) {
+    enum { COUNT = 20000 };
+    const weft_entity first = spawn_crowd(2 * COUNT);
+    for (weft_entity i = 1; i < COUNT; i++) {
+        weft_set_parent(world, first + i, first + i - 1);
+        weft_set_parent(world, first + 2 * COUNT - i, first);
+    }
+    const uint64_t hash = weft_world_hash(world);
+    ASSERT_OK(spool_save(&file, world));
+    fixture_reopen((fixture_desc){0});
+    spawn_crowd(1);
+    ASSERT_OK(spool_load(&file, world));
+    ASSERT_EQ(weft_world_hash(world), hash);
+    ASSERT_OK(weft_despawn(world, first));
+    ASSERT_EQ(weft_entity_count(world), 1);
 }

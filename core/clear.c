@@ -17,6 +17,13 @@ static void end_rows(weft_world *world, wf_archetype *archetype) {
     wf_set_row_count(catalog, archetype, 0);
 }
 
+static void tell_of_each_death(weft_world *world, wf_archetype *const *archetypes,
+                               wf_teller *tell) {
+    for (size_t i = 0; i < world->catalog.all.count; i++)
+        for (uint32_t row = 0; row < archetypes[i]->next_filler; row++)
+            tell(world, *wf_id_at(wf_place_of(archetypes[i], row)));
+}
+
 void wf_end_entities(weft_world *world) {
     wf_hooks_tell_end(world);
     wf_discard_commands(world);
@@ -25,9 +32,8 @@ void wf_end_entities(weft_world *world) {
     for (size_t i = 0; i < count; i++)
         end_rows(world, archetypes[i]);
     wf_entities_clear(&world->entities);
-    for (size_t i = 0; wf_minds_despawns(world) && i < count; i++)
-        for (uint32_t row = 0; row < archetypes[i]->next_filler; row++)
-            wf_tell_despawned(world, *wf_id_at(wf_place_of(archetypes[i], row)));
+    if (world->listeners) tell_of_each_death(world, archetypes, wf_tell_listeners);
+    if (world->provider.remove) tell_of_each_death(world, archetypes, wf_tell_provider);
     wf_discard_commands(world);
 }
 

@@ -43,6 +43,18 @@ static void trim_groups(wf_attachment *attachment) {
         wf_idset_trim(&group->members, &groups->world->allocator);
 }
 
+static const char *groups_fault(const wf_attachment *attachment) {
+    const wf_groups *groups = (const void *)attachment;
+    for (const weft_group *group = groups->live; group; group = group->next) {
+        const wf_idset *members = &group->members;
+        if (!wf_idset_is_sound(members)) return "a group's members cannot be found";
+        for (size_t i = 0; i < members->ids.count; i++)
+            if (!wf_entity_find(&groups->world->entities, members->ids.items[i]))
+                return "a group has a dead member";
+    }
+    return NULL;
+}
+
 static void drop_member(weft_group *group, weft_entity entity) {
     const size_t position = wf_idset_find(&group->members, entity);
     if (position != WF_NOWHERE) wf_idset_remove_at(&group->members, position);
@@ -121,10 +133,12 @@ static wf_groups *groups_of(weft_world *world) {
         if (attachment->destroy == destroy_groups) return groups_from(attachment);
     wf_groups *groups = wf_alloc_zeroed(&world->allocator, sizeof *groups);
     if (!groups) return NULL;
-    *groups = (wf_groups){
-        .attachment = {.trim = trim_groups, .destroy = destroy_groups, .keeper = &keeper},
-        .listener = {.despawned = drop_despawned},
-        .world = world};
+    *groups = (wf_groups){.attachment = {.trim = trim_groups,
+                                         .fault = groups_fault,
+                                         .destroy = destroy_groups,
+                                         .keeper = &keeper},
+                          .listener = {.despawned = drop_despawned},
+                          .world = world};
     wf_attach(world, &groups->attachment);
     return groups;
 }
@@ -165,7 +179,7 @@ weft_status wf_group_enter(const weft_group *group, const char *call, bool write
 }
 
 void weft_group_destroy(weft_group *group) {
-    if (!group || wf_enter(group->world, WF_HOOKED, __func__) != WEFT_OK ||
+    if (!group || !wf_enter_to_destroy(group->world, WF_HOOKED, __func__) ||
         wf_group_enter(group, __func__, true) != WEFT_OK)
         return;
     wf_groups *groups = group->owner;

@@ -94,6 +94,18 @@ void wf_idset_clear(wf_idset *set) {
     set->ids.count = 0;
 }
 
+bool wf_idset_is_sound(const wf_idset *set) {
+    size_t taken = 0;
+    for (size_t slot = 0; slot < set->slot_count; slot++) {
+        if (set->slots[slot] > set->ids.count) return false;
+        taken += set->slots[slot] != 0;
+    }
+    if (taken != set->ids.count || 2 * taken > set->slot_count) return false;
+    for (size_t i = 0; i < set->ids.count; i++)
+        if (wf_idset_find(set, set->ids.items[i]) != i) return false;
+    return true;
+}
+
 void wf_idset_trim(wf_idset *set, const weft_allocator *allocator) {
     const size_t count = set->ids.count;
     if (!count) {

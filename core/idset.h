@@ -31,6 +31,8 @@ void wf_idset_put(wf_idset *set, weft_entity id);
 void wf_idset_remove_at(wf_idset *set, size_t position);
 /* Its cost follows the ids, and not the room. It leaves the array's contents alone. */
 void wf_idset_clear(wf_idset *set);
+/* Whether the table leads to each id, and to nothing else. */
+bool wf_idset_is_sound(const wf_idset *set);
 /* Gives back what it can. It keeps more if it cannot get the memory for less. */
 void wf_idset_trim(wf_idset *set, const weft_allocator *allocator);
 void wf_idset_release(wf_idset *set, const weft_allocator *allocator);

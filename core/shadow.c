@@ -281,6 +281,39 @@ void wf_shadow_note_despawn(wf_shadow *shadow, weft_entity entity) {
     shadow->despawned_count++;
 }
 
+static bool changes_follow_notes(const wf_shadow *shadow) {
+    size_t reported = 0;
+    for (size_t i = 0; i < shadow->notes.count && reported < shadow->changes.count; i++) {
+        const weft_change *noted = &shadow->notes.items[i];
+        if (noted->kind != WF_UNTRACKED_CHANGE &&
+            compare_notes(noted, &shadow->changes.items[reported++]) != 0)
+            return false;
+    }
+    return reported == shadow->changes.count;
+}
+
+const char *wf_shadow_fault(const wf_shadow *shadow) {
+    const size_t count = shadow->owners.ids.count;
+    if (!wf_idset_is_sound(&shadow->owners)) return "a tracker's entities cannot be found";
+    if (shadow->despawned.count != count || shadow->values.capacity < count ||
+        shadow->former.capacity < shadow->notes.count)
+        return "a tracker's entities and copies differ in number";
+    size_t despawned = 0;
+    for (size_t i = 0; i < count; i++)
+        despawned += shadow->despawned.items[i];
+    if (despawned != shadow->despawned_count) return "a tracker has miscounted its despawns";
+    return changes_follow_notes(shadow) ? NULL : "a tracker's latest changes are damaged";
+}
+
+void wf_shadow_empty(wf_shadow *shadow) {
+    wf_shadow_forget(shadow);
+    for (size_t i = 0; type_of(shadow)->destroy && i < shadow->owners.ids.count; i++)
+        wf_value_destroy(shadow->world, type_of(shadow), value_on(shadow, &shadow->values, i));
+    wf_idset_clear(&shadow->owners);
+    shadow->despawned.count = shadow->despawned_count = 0;
+    shadow->since = 0;
+}
+
 static void trim_shelf(const wf_shadow *shadow, wf_shelf *shelf, size_t count) {
     if (shelf->capacity > 2 * count) resize_shelf(shadow, shelf, count, count);
 }
@@ -299,9 +332,7 @@ void wf_shadow_trim(wf_shadow *shadow) {
 
 void wf_shadow_release(wf_shadow *shadow) {
     const weft_allocator *allocator = &shadow->world->allocator;
-    wf_shadow_forget(shadow);
-    for (size_t i = 0; type_of(shadow)->destroy && i < shadow->owners.ids.count; i++)
-        wf_value_destroy(shadow->world, type_of(shadow), value_on(shadow, &shadow->values, i));
+    wf_shadow_empty(shadow);
     WF_RELEASE(allocator, &shadow->changes);
     WF_RELEASE(allocator, &shadow->notes);
     resize_shelf(shadow, &shadow->former, 0, 0);

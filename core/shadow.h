@@ -50,6 +50,16 @@ void wf_shadow_forget(wf_shadow *shadow);
 
 void wf_shadow_note_despawn(wf_shadow *shadow, weft_entity entity);
 
+/* Whether it has any copy, present or former. */
+static inline bool wf_shadow_has_copies(const wf_shadow *shadow) {
+    return shadow->owners.ids.count || shadow->notes.count;
+}
+
+/* The first invariant that is broken, or NULL. */
+const char *wf_shadow_fault(const wf_shadow *shadow);
+
+/* Destroys every copy, as if it had never been updated. */
+void wf_shadow_empty(wf_shadow *shadow);
 void wf_shadow_trim(wf_shadow *shadow);
 void wf_shadow_release(wf_shadow *shadow);
 

@@ -75,6 +75,23 @@ static void trim(wf_attachment *attachment) {
     wf_shadow_trim(&attached(attachment)->shadow);
 }
 
+static void empty(wf_attachment *attachment) {
+    wf_shadow_empty(&attached(attachment)->shadow);
+}
+
+static const wf_shadow *shadow_of(const wf_attachment *attachment) {
+    return &((const weft_tracker *)(const void *)attachment)->shadow;
+}
+
+static const char *fault(const wf_attachment *attachment) {
+    return wf_shadow_fault(shadow_of(attachment));
+}
+
+static const char *copier(const wf_attachment *attachment, const wf_type *type) {
+    const wf_shadow *shadow = shadow_of(attachment);
+    return shadow->type == type && wf_shadow_has_copies(shadow) ? "tracker" : NULL;
+}
+
 static void destroy(wf_attachment *attachment) {
     weft_tracker *tracker = attached(attachment);
     weft_world *world = tracker->shadow.world;
@@ -127,7 +144,8 @@ static weft_status start(weft_tracker *tracker, const char *call, const weft_tra
     if (status != WEFT_OK) return status;
     tracker->on_change = desc->on_change;
     tracker->context = desc->context;
-    tracker->attachment = (wf_attachment){.trim = trim, .destroy = destroy};
+    tracker->attachment = (wf_attachment){
+        .trim = trim, .empty = empty, .fault = fault, .copier = copier, .destroy = destroy};
     tracker->listener =
         (wf_listener){.despawned = note_despawn, .sync = desc->on_change ? watch : NULL};
     wf_attach(world, &tracker->attachment);
@@ -154,7 +172,7 @@ weft_tracker *weft_tracker_create(weft_world *world, const weft_tracker_desc *de
 }
 
 void weft_tracker_destroy(weft_tracker *tracker) {
-    if (tracker && wf_enter(tracker->shadow.world, WF_ITERATING, __func__) == WEFT_OK)
+    if (tracker && wf_enter_to_destroy(tracker->shadow.world, WF_ITERATING, __func__))
         destroy(&tracker->attachment);
 }
 

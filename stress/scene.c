@@ -31,12 +31,28 @@ size_t scene_count(weft_world *world, const weft_type *type) {
     return count;
 }
 
+/* A run's `args`. */
+typedef struct frame_args {
+    scene_input input;
+    weft_status status;
+} frame_args;
+
+static const scene_input no_orders;
+
 void scene_fail(const weft_view *view, weft_status status) {
-    *(weft_status *)view->args = status;
+    if (view->args) ((frame_args *)view->args)->status = status;
+}
+
+scene_input scene_input_of(const weft_view *view) {
+    return view->args ? ((const frame_args *)view->args)->input : no_orders;
+}
+
+weft_status scene_run_frame_with(weft_schedule *schedule, scene_input input) {
+    frame_args args = {input, WEFT_OK};
+    const weft_status status = weft_schedule_run(schedule, 1.0F / 60, &args);
+    return status != WEFT_OK ? status : args.status;
 }
 
 weft_status scene_run_frame(weft_schedule *schedule) {
-    weft_status scene_status = WEFT_OK;
-    const weft_status status = weft_schedule_run(schedule, 1.0F / 60, &scene_status);
-    return status != WEFT_OK ? status : scene_status;
+    return scene_run_frame_with(schedule, no_orders);
 }

@@ -1,6 +1,7 @@
 /*
- * A game's frame: two armies that patrol, shoot, die and are reinforced. The field grows with the
- * population, so the crowding, and the cost of each entity, stay the same at any size.
+ * A game's frame: two armies of soldiers and vehicles that patrol, shoot, die and are reinforced.
+ * The field grows with the population, so the crowding, and the cost of each entity, stay the same
+ * at any size.
  */
 #include "stress/battle/parts.h"
 
@@ -22,26 +23,22 @@ static Field plan_field(uint32_t entities) {
                    .entities = entities};
 }
 
-static weft_status set_grid(weft_world *world, const weft_type *type, const Field *field) {
-    Grid grid;
-    if (!grid_init(&grid, field->side, field->entities)) return WEFT_ERR_NO_MEMORY;
-    return weft_resource_set(world, type, &grid);
-}
-
 static weft_status set_resources(weft_world *world, const Field *field) {
     weft_status status = WEFT_RESOURCE_SET_FROM(world, Field, field);
     if (status == WEFT_OK) status = WEFT_RESOURCE_SET(world, Census, 0);
-    if (status == WEFT_OK) status = WEFT_RESOURCE_SET(world, Score, 0);
-    if (status == WEFT_OK) status = set_grid(world, WEFT_TYPE(RedGrid), field);
-    if (status == WEFT_OK) status = set_grid(world, WEFT_TYPE(BlueGrid), field);
+    if (status == WEFT_OK) status = WEFT_RESOURCE_SET(world, Score, .hits = {0});
+    if (status == WEFT_OK) status = WEFT_RESOURCE_SET(world, Orders, .rallying = {false});
     return status;
 }
 
-static weft_status add_systems(weft_world *world, weft_schedule *schedule) {
-    weft_status status = battle_add_survey(world, schedule);
+static weft_status add_systems(weft_schedule *schedule, unsigned serial) {
+    weft_status status = battle_add_survey(schedule, serial);
+    if (status == WEFT_OK) status = battle_add_impacts(schedule, serial);
+    if (status == WEFT_OK) status = battle_add_aiming(schedule);
     if (status == WEFT_OK) status = battle_add_movement(schedule);
-    if (status == WEFT_OK) status = battle_add_combat(schedule);
-    if (status == WEFT_OK) status = battle_add_turnover(schedule);
+    if (status == WEFT_OK) status = battle_add_transforms(schedule, serial);
+    if (status == WEFT_OK) status = battle_add_firing(schedule);
+    if (status == WEFT_OK) status = battle_add_turnover(schedule, serial);
     return status;
 }
 
@@ -59,11 +56,13 @@ static weft_status pitch_camp(weft_world *world, const Field *field, uint32_t in
 
     weft_commands *commands = weft_world_commands(world);
     const uint32_t share = (field->entities + index) / field->camps;
-    for (uint32_t i = 1; i < share; i++) {
-        const weft_entity entity = i % ENTITIES_PER_DEBRIS == 0
-                                       ? battle_spawn_debris(commands, centre, dice)
-                                       : battle_spawn_soldier(commands, field, side, centre, dice);
-        if (!entity) return WEFT_ERR_NO_MEMORY;
+    const size_t debris = share / ENTITIES_PER_DEBRIS;
+    for (size_t i = 0; i < debris; i++)
+        if (!battle_spawn_debris(commands, centre, dice)) return WEFT_ERR_NO_MEMORY;
+    for (size_t made = 1 + debris; made < share;) {
+        const size_t parts = battle_recruit(commands, field, side, centre, share - made, dice);
+        if (!parts) return WEFT_ERR_NO_MEMORY;
+        made += parts;
     }
     return weft_flush(world);
 }
@@ -73,7 +72,7 @@ static weft_status create(weft_world *world, weft_schedule *schedule, const scen
         plan_field(params->entities ? (uint32_t)params->entities : DEFAULT_ENTITIES);
     Dice dice = {params->seed};
     weft_status status = set_resources(world, &field);
-    if (status == WEFT_OK) status = add_systems(world, schedule);
+    if (status == WEFT_OK) status = add_systems(schedule, params->serial);
     for (uint32_t camp = 0; camp < field.camps && status == WEFT_OK; camp++)
         status = pitch_camp(world, &field, camp, &dice);
     return status;
@@ -98,18 +97,25 @@ static scene_figures figures(weft_world *world) {
     return (scene_figures){.list = {
                                {"red", scene_count(world, WEFT_TYPE(Red))},
                                {"blue", scene_count(world, WEFT_TYPE(Blue))},
+                               {"vehicles", scene_count(world, WEFT_TYPE(Vehicle))},
                                {"projectiles", scene_count(world, WEFT_TYPE(Projectile))},
                                {"debris", scene_count(world, WEFT_TYPE(Debris))},
-                               {"hits", score.hits},
-                               {"deaths", score.deaths},
+                               {"hits", score.hits[RED] + score.hits[BLUE]},
+                               {"red_kills", score.kills[RED]},
+                               {"blue_kills", score.kills[BLUE]},
                                {"reinforcements", count_reinforcements(world)},
                            }};
 }
 
 const scene battle_scene = {
     .name = "battle",
-    .summary = "A game's frame of 18 systems: two armies, 100000 entities by default",
+    .summary = "A game's frame of 24 systems: two armies, 100000 entities by default",
     .default_frames = 300,
+    .hot_systems = {[HOT_GATHER] = "gather",
+                    [HOT_SORT] = "sort",
+                    [HOT_TRANSFORMS] = "transforms",
+                    [HOT_HITS] = "hits",
+                    [HOT_DEATHS] = "deaths"},
     .create = create,
     .figures = figures,
 };

@@ -4,18 +4,9 @@
 
 #include "stress/battle/grid.h"
 
-typedef uint8_t army;
-enum { RED, BLUE, ARMIES };
-
-static inline army enemy_of(army side) {
-    return side == RED ? BLUE : RED;
-}
-
 #define FIELD(T, member, kind) WEFT_FIELD(T, member, WEFT_KIND_##kind)
 
-WEFT_TAG(Red);
-WEFT_TAG(Blue);
-WEFT_TAG(Debris);
+WEFT_TAGS(Red, Blue, Vehicle, Debris);
 
 /** Each entity has its own, so that no roll depends on which chunk ran first. */
 typedef struct dice Dice;
@@ -32,14 +23,32 @@ typedef vec Position, Velocity;
 WEFT_COMPONENT(Position, .fields = WEFT_FIELDS(FIELD(Position, x, F32), FIELD(Position, y, F32)));
 WEFT_COMPONENT(Velocity, .fields = WEFT_FIELDS(FIELD(Velocity, x, F32), FIELD(Velocity, y, F32)));
 
-typedef struct Soldier {
+/** What can be shot at: a soldier, or a vehicle's hull. It has its army's tag too. */
+typedef struct Unit {
     army side;
     float speed;
-} Soldier;
-WEFT_COMPONENT(Soldier,
-               .fields = WEFT_FIELDS(FIELD(Soldier, side, U8), FIELD(Soldier, speed, F32)));
+} Unit;
+WEFT_COMPONENT(Unit, .fields = WEFT_FIELDS(FIELD(Unit, side, U8), FIELD(Unit, speed, F32)));
 
-/** Where a soldier goes while no enemy is in sight. */
+/** Where a part of a vehicle is on the field. */
+typedef struct Pose {
+    vec at;
+    vec facing; /**< A unit vector. */
+} Pose;
+WEFT_COMPONENT(Pose, .fields = WEFT_FIELDS(FIELD(Pose, at, F32), FIELD(Pose, facing, F32)));
+
+/** The pose of a turret on its hull, or of a gun on its turret. */
+typedef Pose Mount;
+WEFT_COMPONENT(Mount, .fields = WEFT_FIELDS(FIELD(Mount, at, F32), FIELD(Mount, facing, F32)));
+
+typedef struct Turret {
+    army side;
+    bool on_target;
+} Turret;
+WEFT_COMPONENT(Turret,
+               .fields = WEFT_FIELDS(FIELD(Turret, side, U8), FIELD(Turret, on_target, BOOL)));
+
+/** Where a unit goes while no enemy is in sight. */
 typedef vec Waypoint;
 WEFT_COMPONENT(Waypoint, .fields = WEFT_FIELDS(FIELD(Waypoint, x, F32), FIELD(Waypoint, y, F32)));
 
@@ -53,17 +62,19 @@ WEFT_COMPONENT(Target,
                                      FIELD(Target, frames_to_look, U8)));
 
 typedef struct Weapon {
+    army side;
     uint8_t damage;
     uint16_t frames_to_load;
 } Weapon;
-WEFT_COMPONENT(Weapon, .fields = WEFT_FIELDS(FIELD(Weapon, damage, U8),
+WEFT_COMPONENT(Weapon, .fields = WEFT_FIELDS(FIELD(Weapon, side, U8), FIELD(Weapon, damage, U8),
                                              FIELD(Weapon, frames_to_load, U16)));
 
-#define FULL_HEALTH 100.0F
 typedef struct Health {
-    float points;
+    float points, most;
+    uint16_t fresh_hits; /**< In this frame. */
 } Health;
-WEFT_COMPONENT(Health, .fields = WEFT_FIELDS(FIELD(Health, points, F32)));
+WEFT_COMPONENT(Health, .fields = WEFT_FIELDS(FIELD(Health, points, F32), FIELD(Health, most, F32),
+                                             FIELD(Health, fresh_hits, U16)));
 
 /** A soldier who was just hit neither steers nor fires. */
 typedef struct Stunned {
@@ -74,16 +85,18 @@ WEFT_COMPONENT(Stunned, .fields = WEFT_FIELDS(FIELD(Stunned, frames, U8)));
 typedef struct Projectile {
     army side;
     uint8_t damage;
+    weft_entity
+        victim; /**< Only the serial form of `hits` needs it, in the projectile's last frame. */
 } Projectile;
 WEFT_COMPONENT(Projectile,
-               .fields = WEFT_FIELDS(FIELD(Projectile, side, U8), FIELD(Projectile, damage, U8)));
+               .fields = WEFT_FIELDS(FIELD(Projectile, side, U8), FIELD(Projectile, damage, U8),
+                                     FIELD(Projectile, victim, ENTITY)));
 
-/** Carries damage from the parallel system that finds it to the serial one that applies it. */
+/** An event, addressed to the victim. */
 typedef struct Hit {
     uint8_t damage;
-    weft_entity victim;
 } Hit;
-WEFT_COMPONENT(Hit, .fields = WEFT_FIELDS(FIELD(Hit, damage, U8), FIELD(Hit, victim, ENTITY)));
+WEFT_COMPONENT(Hit, .fields = WEFT_FIELDS(FIELD(Hit, damage, U8)));
 
 typedef struct Lifetime {
     uint32_t frames;
@@ -111,30 +124,25 @@ WEFT_COMPONENT(Field,
 /** As of the start of the frame. */
 typedef struct Census {
     uint32_t entities;
-    uint32_t soldiers[ARMIES];
+    uint32_t units[ARMIES];
 } Census;
 WEFT_COMPONENT(Census,
-               .fields = WEFT_FIELDS(FIELD(Census, entities, U32), FIELD(Census, soldiers, U32)));
+               .fields = WEFT_FIELDS(FIELD(Census, entities, U32), FIELD(Census, units, U32)));
 
+/** What each army has done to the other. */
 typedef struct Score {
-    uint64_t hits, deaths;
+    uint64_t hits[ARMIES], kills[ARMIES];
 } Score;
-WEFT_COMPONENT(Score, .fields = WEFT_FIELDS(FIELD(Score, hits, U64), FIELD(Score, deaths, U64)));
+WEFT_COMPONENT(Score, .fields = WEFT_FIELDS(FIELD(Score, hits, U64), FIELD(Score, kills, U64)));
 
-/* Two resources, so that the two can be filled at once. */
-typedef Grid RedGrid, BlueGrid;
-WEFT_COMPONENT(RedGrid, .destroy = grid_destroy);
-WEFT_COMPONENT(BlueGrid, .destroy = grid_destroy);
+/** The players' standing orders. */
+typedef struct Orders {
+    bool rallying[ARMIES];
+    vec flag[ARMIES]; /**< Where to. */
+} Orders;
+WEFT_COMPONENT(Orders,
+               .fields = WEFT_FIELDS(FIELD(Orders, rallying, BOOL), FIELD(Orders, flag, F32)));
 
-#define READ_GRIDS WEFT_READ_RESOURCE(RedGrid), WEFT_READ_RESOURCE(BlueGrid)
-
-typedef struct army_grids {
-    const Grid *of[ARMIES];
-} army_grids;
-
-/** Needs the terms READ_GRIDS. */
-static inline army_grids read_grids(const weft_view *view) {
-    return (army_grids){{WEFT_RESOURCE(view, RedGrid), WEFT_RESOURCE(view, BlueGrid)}};
-}
+WEFT_COMPONENT(Grid, .destroy = grid_destroy, .copy = grid_copy, .lazy = true, .transient = true);
 
 #endif

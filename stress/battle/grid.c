@@ -3,68 +3,70 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SQUARE_METRES 4.0F
-
-/* Keeps a frame's cost linear in the soldiers, however they bunch. */
+/* Keeps a frame's cost linear in the units, however they bunch. */
 enum { MOST_SEEN_IN_A_SQUARE = 16 };
 
-static size_t square_count(const Grid *grid) {
-    return (size_t)grid->columns * grid->columns;
+static size_t bytes_of(const Grid *grid) {
+    return grid->capacity * (2 * sizeof(occupant) + sizeof(square) + sizeof(uint32_t)) +
+           (grid_bands(grid) * grid->columns + 1) * sizeof(uint32_t);
 }
 
-static size_t column_of(const Grid *grid, float coordinate) {
-    return (uint32_t)clamp(coordinate / SQUARE_METRES, (float)(grid->columns - 1));
+static bool allocate(Grid *grid, uint32_t columns, uint32_t capacity) {
+    Grid made = {.columns = columns, .capacity = capacity};
+    made.gathered = calloc(1, bytes_of(&made));
+    if (!made.gathered) return false;
+    made.sorted = made.gathered + capacity;
+    made.banded = (uint32_t *)(made.sorted + capacity);
+    made.starts = made.banded + capacity;
+    made.squares = (square *)(made.starts + grid_bands(&made) * columns + 1);
+    *grid = made;
+    return true;
 }
 
-bool grid_init(Grid *grid, float side, uint32_t capacity) {
-    *grid = (Grid){.columns = (uint32_t)(side / SQUARE_METRES) + 1, .capacity = capacity};
-    grid->heads = calloc(square_count(grid), sizeof *grid->heads);
-    grid->occupants = calloc((size_t)capacity + 1, sizeof *grid->occupants);
-    if (grid->heads && grid->occupants) return true;
+bool grid_reset(Grid *grid, float side, uint32_t units) {
+    const uint32_t columns = (uint32_t)(side / SQUARE_METRES) + 1;
+    grid->count = 0;
+    if (columns == grid->columns && units <= grid->capacity) return true;
     grid_destroy(grid, NULL);
-    return false;
+    *grid = (Grid){0};
+    return allocate(grid, columns, units + units / 4);
+}
+
+bool grid_copy(void *to, const void *from, void *context) {
+    (void)context;
+    Grid *copy = to;
+    const Grid *original = from;
+    if (!original->gathered) return true;
+    if (!allocate(copy, original->columns, original->capacity)) return false;
+    memcpy(copy->gathered, original->gathered, bytes_of(original));
+    copy->count = original->count;
+    return true;
 }
 
 void grid_destroy(void *grid, void *context) {
     (void)context;
-    free(((Grid *)grid)->heads);
-    free(((Grid *)grid)->occupants);
+    free(((Grid *)grid)->gathered);
 }
 
-void grid_clear(Grid *grid) {
-    memset(grid->heads, 0, square_count(grid) * sizeof *grid->heads);
-    grid->count = 0;
-}
-
-void grid_insert(Grid *grid, const weft_entity *entities, const vec *positions, size_t count) {
-    Grid local = *grid; /* The stores below could alias the original. */
-    for (size_t i = 0; i < count && local.count < local.capacity; i++) {
-        const vec at = positions[i];
-        uint32_t *head =
-            &local.heads[column_of(&local, at.y) * local.columns + column_of(&local, at.x)];
-        local.occupants[++local.count] = (occupant){entities[i], at, *head};
-        *head = local.count;
-    }
-    grid->count = local.count;
-}
-
-const occupant *grid_nearest(const Grid *grid, vec centre, float radius, weft_entity except) {
-    const size_t left = column_of(grid, centre.x - radius);
-    const size_t right = column_of(grid, centre.x + radius);
-    const size_t bottom = column_of(grid, centre.y + radius);
+const occupant *grid_nearest(const Grid *grid, army side, vec centre, float radius,
+                             weft_entity except) {
+    if (!grid->count) return NULL;
+    const uint32_t left = grid_column(grid, centre.x - radius);
+    const uint32_t squares = grid_column(grid, centre.x + radius) + 1 - left;
+    const uint32_t most = squares * MOST_SEEN_IN_A_SQUARE;
+    const size_t bottom = grid_column(grid, centre.y + radius);
     const occupant *nearest = NULL;
     float least = radius * radius;
-    for (size_t row = column_of(grid, centre.y - radius); row <= bottom; row++) {
-        for (size_t column = left; column <= right; column++) {
-            uint32_t index = grid->heads[row * grid->columns + column];
-            for (int seen = 0; index != 0 && seen < MOST_SEEN_IN_A_SQUARE; seen++) {
-                const occupant *other = &grid->occupants[index];
-                const float distance = vec_distance_squared(centre, other->position);
-                if (distance < least && other->entity != except) {
-                    least = distance;
-                    nearest = other;
-                }
-                index = other->next;
+    for (size_t row = grid_column(grid, centre.y - radius); row <= bottom; row++) {
+        const uint32_t *start =
+            &grid->starts[((size_t)side * grid->columns + row) * grid->columns + left];
+        const uint32_t count = start[squares] - *start;
+        const occupant *run = &grid->sorted[*start];
+        for (const occupant *other = run; other < run + (count < most ? count : most); other++) {
+            const float distance = vec_distance_squared(centre, other->position);
+            if (distance < least && other->entity != except) {
+                least = distance;
+                nearest = other;
             }
         }
     }

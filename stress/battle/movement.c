@@ -5,6 +5,8 @@
 #define FIRING_DISTANCE 4.0F
 #define ELBOW_ROOM 1.2F
 #define ARRIVED 2.0F
+#define EARSHOT 40.0F /* Of an order to rally. */
+#define RALLY_GROUND 20.0F
 
 /* The share of the difference that one second makes up. */
 #define AGILITY 6.0F
@@ -20,34 +22,62 @@ static bool track(const weft_view *view, Target *target, vec from) {
     return true;
 }
 
-static Target look_around(const Grid *enemies, vec from) {
-    const occupant *enemy = grid_nearest(enemies, from, SIGHT, WEFT_NO_ENTITY);
-    if (!enemy) return (Target){.frames_to_look = FRAMES_BETWEEN_LOOKS};
-    return (Target){.enemy = enemy->entity, .seen_at = enemy->position};
+void battle_watch(const weft_view *view, const Grid *grid, Target *target, vec from, army side) {
+    if (target->enemy && track(view, target, from)) return;
+    if (target->frames_to_look > 0) {
+        target->frames_to_look--;
+        return;
+    }
+    const occupant *enemy = grid_nearest(grid, enemy_of(side), from, SIGHT, WEFT_NO_ENTITY);
+    *target = enemy ? (Target){.enemy = enemy->entity, .seen_at = enemy->position}
+                    : (Target){.frames_to_look = FRAMES_BETWEEN_LOOKS};
 }
 
 static void choose_targets(weft_view *view) {
-    const army_grids grids = read_grids(view);
+    const Grid *grid = WEFT_RESOURCE(view, Grid);
     const Position *position = WEFT_COLUMN(view, Position);
-    const Soldier *soldier = WEFT_COLUMN(view, Soldier);
+    const Unit *unit = WEFT_COLUMN(view, Unit);
     Target *target = WEFT_COLUMN_MUT(view, Target);
-    for (size_t i = 0; i < view->count; i++) {
-        if (target[i].enemy && track(view, &target[i], position[i])) continue;
-        if (target[i].frames_to_look > 0)
-            target[i].frames_to_look--;
-        else
-            target[i] = look_around(grids.of[enemy_of(soldier[i].side)], position[i]);
+    for (size_t i = 0; i < view->count; i++)
+        battle_watch(view, grid, &target[i], position[i], unit[i].side);
+}
+
+_Static_assert((int)ARMIES == (int)SCENE_PLAYERS, "each army has a player");
+
+static void take_orders(weft_view *view) {
+    const float metres = WEFT_RESOURCE(view, Field)->side / 256;
+    Orders *orders = WEFT_RESOURCE_MUT(view, Orders);
+    for (int side = RED; side < ARMIES; side++) {
+        const scene_order order = scene_input_of(view).orders[side];
+        if (order.verb == SCENE_DISMISS) orders->rallying[side] = false;
+        if (order.verb != SCENE_RALLY) continue;
+        orders->rallying[side] = true;
+        orders->flag[side] = vec_scale((vec){order.x, order.y}, metres);
     }
+}
+
+static bool is_called_to_rally(const Orders *orders, army side, vec from) {
+    return orders->rallying[side] &&
+           vec_distance_squared(from, orders->flag[side]) < EARSHOT * EARSHOT;
 }
 
 static void patrol(weft_view *view) {
     const Field *field = WEFT_RESOURCE(view, Field);
+    const Orders *orders = WEFT_RESOURCE(view, Orders);
     const Position *position = WEFT_COLUMN(view, Position);
+    const Unit *unit = WEFT_COLUMN(view, Unit);
     Waypoint *waypoint = WEFT_COLUMN_MUT(view, Waypoint);
     Dice *dice = WEFT_COLUMN_MUT(view, Dice);
     for (size_t i = 0; i < view->count; i++) {
-        if (vec_distance_squared(position[i], waypoint[i]) > ARRIVED * ARRIVED) continue;
-        waypoint[i] = vec_clamp(vec_near(&dice[i], position[i], field->camp_spacing), field->side);
+        const bool arrived = vec_distance_squared(position[i], waypoint[i]) <= ARRIVED * ARRIVED;
+        if (is_called_to_rally(orders, unit[i].side, position[i])) {
+            const vec flag = orders->flag[unit[i].side];
+            if (arrived || vec_distance_squared(waypoint[i], flag) > RALLY_GROUND * RALLY_GROUND)
+                waypoint[i] = vec_clamp(vec_near(&dice[i], flag, RALLY_GROUND / 2), field->side);
+        } else if (arrived) {
+            waypoint[i] =
+                vec_clamp(vec_near(&dice[i], position[i], field->camp_spacing), field->side);
+        }
     }
 }
 
@@ -59,18 +89,18 @@ static vec advance(vec from, const Target *target, vec waypoint, float speed) {
 }
 
 static void steer(weft_view *view) {
-    const army_grids grids = read_grids(view);
+    const Grid *grid = WEFT_RESOURCE(view, Grid);
     const Position *position = WEFT_COLUMN(view, Position);
-    const Soldier *soldier = WEFT_COLUMN(view, Soldier);
+    const Unit *unit = WEFT_COLUMN(view, Unit);
     const Target *target = WEFT_COLUMN(view, Target);
     const Waypoint *waypoint = WEFT_COLUMN(view, Waypoint);
     Velocity *velocity = WEFT_COLUMN_MUT(view, Velocity);
     for (size_t i = 0; i < view->count; i++) {
-        vec wish = advance(position[i], &target[i], waypoint[i], soldier[i].speed);
+        vec wish = advance(position[i], &target[i], waypoint[i], unit[i].speed);
         const occupant *comrade =
-            grid_nearest(grids.of[soldier[i].side], position[i], ELBOW_ROOM, view->entities[i]);
+            grid_nearest(grid, unit[i].side, position[i], ELBOW_ROOM, view->entities[i]);
         if (comrade)
-            wish = vec_add(wish, vec_towards(comrade->position, position[i], soldier[i].speed));
+            wish = vec_add(wish, vec_towards(comrade->position, position[i], unit[i].speed));
         velocity[i] =
             vec_add(velocity[i], vec_scale(vec_sub(wish, velocity[i]), AGILITY * view->dt));
     }
@@ -100,24 +130,30 @@ static void confine(weft_view *view) {
 
 weft_status battle_add_movement(weft_schedule *schedule) {
     const weft_system_desc systems[] = {
-        {.name = "target",
-         .each = choose_targets,
-         .terms = {WEFT_WRITE(Target), WEFT_READ(Position), WEFT_READ(Soldier),
-                   WEFT_READ_OTHERS(Position), READ_GRIDS}},
+        {.name = "orders",
+         .run = take_orders,
+         .terms = {WEFT_WRITE_RESOURCE(Orders), WEFT_READ_RESOURCE(Field)}},
         {.name = "patrol",
          .each = patrol,
-         .terms = {WEFT_WRITE(Waypoint), WEFT_WRITE(Dice), WEFT_READ(Position),
-                   WEFT_READ_RESOURCE(Field)}},
+         .terms = {WEFT_WRITE(Waypoint), WEFT_WRITE(Dice), WEFT_READ(Position), WEFT_READ(Unit),
+                   WEFT_READ_RESOURCE(Field), WEFT_READ_RESOURCE(Orders)}},
+        {.name = "target",
+         .each = choose_targets,
+         .terms = {WEFT_WRITE(Target), WEFT_READ(Position), WEFT_READ(Unit), WATCH_TERMS},
+         .grain = SEARCH_GRAIN,
+         .require_parallel = true},
         {.name = "steer",
          .each = steer,
-         .terms = {WEFT_WRITE(Velocity), WEFT_READ(Position), WEFT_READ(Soldier), WEFT_READ(Target),
-                   WEFT_READ(Waypoint), WEFT_WITHOUT(Stunned), READ_GRIDS}},
+         .terms = {WEFT_WRITE(Velocity), WEFT_READ(Position), WEFT_READ(Unit), WEFT_READ(Target),
+                   WEFT_READ(Waypoint), WEFT_WITHOUT(Stunned), WEFT_READ_RESOURCE(Grid)},
+         .grain = SEARCH_GRAIN,
+         .require_parallel = true},
         {.name = "stagger", .each = slow_down, .terms = {WEFT_WRITE(Velocity), WEFT_WITH(Stunned)}},
         {.name = "settle", .each = slow_down, .terms = {WEFT_WRITE(Velocity), WEFT_WITH(Debris)}},
         {.name = "move", .each = move, .terms = {WEFT_WRITE(Position), WEFT_READ(Velocity)}},
         {.name = "confine",
          .each = confine,
-         .terms = {WEFT_WRITE(Position), WEFT_WITH(Soldier), WEFT_READ_RESOURCE(Field)}},
+         .terms = {WEFT_WRITE(Position), WEFT_WITH(Unit), WEFT_READ_RESOURCE(Field)}},
     };
     return scene_add_systems(schedule, systems, COUNT_OF(systems));
 }

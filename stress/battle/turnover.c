@@ -2,23 +2,58 @@
 
 #define BLAST_SPEED 6.0F /* Metres a second. */
 
-enum { DEBRIS_PER_DEATH = 3, DEBRIS_FRAMES = 60, CAMP_GRAIN = 64 };
+#define SOLDIER_HEALTH 100.0F
+#define VEHICLE_HEALTH 400.0F
+
+enum {
+    DEBRIS_PER_SOLDIER = 3,
+    DEBRIS_PER_VEHICLE = 8,
+    DEBRIS_FRAMES = 60,
+    STUN_FRAMES = 10,
+    RECRUITS_PER_VEHICLE = 24,
+    CAMP_GRAIN = 64
+};
+
+static weft_value tag_of(army side) {
+    return side == RED ? WEFT_DEFAULT(Red) : WEFT_DEFAULT(Blue);
+}
 
 /* Each roll has a statement of its own: C leaves the order of arguments to the compiler. */
-weft_entity battle_spawn_soldier(weft_commands *commands, const Field *field, army side, vec camp,
+static weft_entity spawn_soldier(weft_commands *commands, army side, Position position,
                                  Dice *dice) {
-    const Position position = vec_near(dice, camp, field->camp_spacing / 2);
-    const Soldier soldier = {side, random_between(dice, 2.5F, 4.5F)};
+    const Unit unit = {side, random_between(dice, 2.5F, 4.5F)};
     const Target target = {.frames_to_look = (uint8_t)dice_below(dice, 8)};
-    Weapon weapon = {.damage = (uint8_t)(25 + dice_below(dice, 40))};
+    Weapon weapon = {.side = side, .damage = (uint8_t)(25 + dice_below(dice, 40))};
     weapon.frames_to_load = (uint16_t)dice_below(dice, 75);
     const Dice own_dice = fork_dice(dice);
-    return WEFT_DEFER_SPAWN(commands, side == RED ? WEFT_DEFAULT(Red) : WEFT_DEFAULT(Blue),
-                            WEFT_VALUE_FROM(Soldier, &soldier),
+    return WEFT_DEFER_SPAWN(commands, tag_of(side), WEFT_VALUE_FROM(Unit, &unit),
                             WEFT_VALUE_FROM(Position, &position), WEFT_DEFAULT(Velocity),
                             WEFT_VALUE_FROM(Waypoint, &position), WEFT_VALUE_FROM(Target, &target),
-                            WEFT_VALUE_FROM(Weapon, &weapon), WEFT_VALUE(Health, FULL_HEALTH),
+                            WEFT_VALUE_FROM(Weapon, &weapon),
+                            WEFT_VALUE(Health, .points = SOLDIER_HEALTH, .most = SOLDIER_HEALTH),
                             WEFT_VALUE_FROM(Dice, &own_dice));
+}
+
+static weft_entity spawn_vehicle(weft_commands *commands, army side, Position position,
+                                 Dice *dice) {
+    const Unit unit = {side, random_between(dice, 4, 6)};
+    const Pose pose = {position, {side == RED ? 1 : -1, 0}};
+    const Dice own_dice = fork_dice(dice);
+    const weft_entity hull = WEFT_DEFER_SPAWN(
+        commands, tag_of(side), WEFT_DEFAULT(Vehicle), WEFT_VALUE_FROM(Unit, &unit),
+        WEFT_VALUE_FROM(Position, &position), WEFT_DEFAULT(Velocity), WEFT_VALUE_FROM(Pose, &pose),
+        WEFT_VALUE_FROM(Waypoint, &position), WEFT_DEFAULT(Target),
+        WEFT_VALUE(Health, .points = VEHICLE_HEALTH, .most = VEHICLE_HEALTH),
+        WEFT_VALUE_FROM(Dice, &own_dice));
+    return hull && battle_mount_turret(commands, hull, pose, side, dice) ? hull : WEFT_NO_ENTITY;
+}
+
+size_t battle_recruit(weft_commands *commands, const Field *field, army side, vec camp, size_t room,
+                      Dice *dice) {
+    const Position position = vec_near(dice, camp, field->camp_spacing / 2);
+    if (room >= ENTITIES_PER_VEHICLE && dice_one_in(dice, RECRUITS_PER_VEHICLE))
+        return spawn_vehicle(commands, side, position, dice) ? ENTITIES_PER_VEHICLE : 0;
+    return spawn_soldier(commands, side, position, dice) ? 1 : 0;
 }
 
 weft_entity battle_spawn_debris(weft_commands *commands, vec origin, Dice *dice) {
@@ -29,15 +64,44 @@ weft_entity battle_spawn_debris(weft_commands *commands, vec origin, Dice *dice)
                             WEFT_VALUE_FROM(Lifetime, &lifetime));
 }
 
-static void die(weft_view *view) {
-    const Health *health = WEFT_COLUMN(view, Health);
+/* Those who were hit are stunned, or die. A vehicle's turret and guns go with its hull. */
+static void take_toll(weft_view *view, Score *score) {
+    const bool armoured = weft_view_satisfies(view, WEFT_WITH(Vehicle));
+    const Unit *unit = WEFT_COLUMN(view, Unit);
     const Position *position = WEFT_COLUMN(view, Position);
+    Health *health = WEFT_COLUMN_MUT(view, Health);
     Dice *dice = WEFT_COLUMN_MUT(view, Dice);
     for (size_t i = 0; i < view->count; i++) {
-        if (health[i].points > 0) continue;
+        if (!health[i].fresh_hits) continue;
+        const army attacker = enemy_of(unit[i].side);
+        score->hits[attacker] += health[i].fresh_hits;
+        health[i].fresh_hits = 0;
+        if (health[i].points > 0) {
+            if (!armoured) WEFT_DEFER_SET(view->commands, view->entities[i], Stunned, STUN_FRAMES);
+            continue;
+        }
+        score->kills[attacker]++;
         weft_defer_despawn(view->commands, view->entities[i]);
-        for (int piece = 0; piece < DEBRIS_PER_DEATH; piece++)
+        for (int piece = armoured ? DEBRIS_PER_VEHICLE : DEBRIS_PER_SOLDIER; piece > 0; piece--)
             battle_spawn_debris(view->commands, position[i], &dice[i]);
+    }
+}
+
+static void deaths(weft_view *view) {
+    take_toll(view, WEFT_PARTIAL(view, Score));
+}
+
+static void deaths_serially(weft_view *view) {
+    take_toll(view, WEFT_RESOURCE_MUT(view, Score));
+}
+
+static void add_scores(void *into, void *partial, void *context) {
+    (void)context;
+    Score *sum = into;
+    const Score *part = partial;
+    for (int side = RED; side < ARMIES; side++) {
+        sum->hits[side] += part->hits[side];
+        sum->kills[side] += part->kills[side];
     }
 }
 
@@ -53,7 +117,7 @@ static void reinforce(weft_view *view) {
     const Census *census = WEFT_RESOURCE(view, Census);
     if (census->entities >= field->entities) return;
     const uint32_t missing = field->entities - census->entities;
-    const army weaker = census->soldiers[RED] <= census->soldiers[BLUE] ? RED : BLUE;
+    const army weaker = census->units[RED] <= census->units[BLUE] ? RED : BLUE;
 
     const Position *position = WEFT_COLUMN(view, Position);
     Camp *camp = WEFT_COLUMN_MUT(view, Camp);
@@ -63,17 +127,21 @@ static void reinforce(weft_view *view) {
         const size_t share = 2 * (size_t)field->camps;
         const size_t recruits = (missing + dice_below(&dice[i], share)) / share;
         for (size_t recruit = 0; recruit < recruits; recruit++)
-            battle_spawn_soldier(view->commands, field, weaker, position[i], &dice[i]);
+            battle_recruit(view->commands, field, weaker, position[i], missing, &dice[i]);
         camp[i].sent += recruits;
     }
 }
 
-weft_status battle_add_turnover(weft_schedule *schedule) {
+weft_status battle_add_turnover(weft_schedule *schedule, unsigned serial) {
+    static const weft_reducer scoring = {.merge = add_scores};
+    const bool parallel = !is_serial(serial, HOT_DEATHS);
     const weft_system_desc systems[] = {
-        {.name = "die",
-         .each = die,
-         .terms = {WEFT_READ(Health), WEFT_READ(Position), WEFT_WRITE(Dice)},
-         .defers = true},
+        {.name = "deaths",
+         .each = parallel ? deaths : deaths_serially,
+         .terms = {WEFT_WRITE(Health), WEFT_WRITE(Dice), WEFT_READ(Position), WEFT_READ(Unit),
+                   parallel ? WEFT_REDUCE(Score, &scoring) : WEFT_WRITE_RESOURCE(Score)},
+         .defers = true,
+         .require_parallel = parallel},
         {.name = "expire", .each = expire, .terms = {WEFT_WRITE(Lifetime)}, .defers = true},
         {.name = "reinforce",
          .each = reinforce,

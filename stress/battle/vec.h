@@ -34,6 +34,20 @@ static inline vec vec_towards(vec from, vec to, float length) {
     return vec_scale(vec_sub(to, from), distance > 1e-6F ? length / distance : 0);
 }
 
+static inline vec vec_unit(vec a) {
+    return vec_towards((vec){0, 0}, a, 1);
+}
+
+/** Turns `a` by the angle from the x axis to the unit vector `turn`. */
+static inline vec vec_turn(vec a, vec turn) {
+    return (vec){a.x * turn.x - a.y * turn.y, a.x * turn.y + a.y * turn.x};
+}
+
+/** The opposite of vec_turn. */
+static inline vec vec_unturn(vec a, vec turn) {
+    return vec_turn(a, (vec){turn.x, -turn.y});
+}
+
 static inline float clamp(float value, float high) {
     if (value < 0) return 0;
     return value > high ? high : value;

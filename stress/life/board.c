@@ -39,6 +39,16 @@ bool board_has(const Board *board, Cell cell) {
     return board->slots && board->slots[probe(board, key_of(cell))] != 0;
 }
 
+bool board_copy(void *to, const void *from, void *context) {
+    (void)context;
+    const Board *original = from;
+    if (!original->slots) return true;
+    const size_t size = sizeof *original->slots << original->bits;
+    uint64_t *slots = malloc(size);
+    if (slots) *(Board *)to = (Board){memcpy(slots, original->slots, size), original->bits};
+    return slots != NULL;
+}
+
 void board_destroy(void *board, void *context) {
     (void)context;
     free(((Board *)board)->slots);

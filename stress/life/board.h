@@ -22,7 +22,8 @@ bool board_reset(Board *board, size_t cells);
 void board_put(Board *board, Cell cell);
 bool board_has(const Board *board, Cell cell);
 
-/** A type's `destroy`. */
+/* A type's `copy` and `destroy`. */
+bool board_copy(void *to, const void *from, void *context);
 void board_destroy(void *board, void *context);
 
 #endif

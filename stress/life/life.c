@@ -10,7 +10,8 @@
 
 WEFT_COMPONENT(Cell, .fields = WEFT_FIELDS(WEFT_FIELD(Cell, x, WEFT_KIND_I32),
                                            WEFT_FIELD(Cell, y, WEFT_KIND_I32)));
-WEFT_COMPONENT(Board, .destroy = board_destroy);
+WEFT_COMPONENT(Board, .destroy = board_destroy, .copy = board_copy, .lazy = true,
+               .transient = true);
 
 /* Opposite directions have indices that add up to NEIGHBOURS - 1. */
 enum { NEIGHBOURS = 8 };
@@ -122,8 +123,7 @@ static weft_status spawn_soup(weft_world *world, const scene_params *params) {
 }
 
 static weft_status create(weft_world *world, weft_schedule *schedule, const scene_params *params) {
-    weft_status status = WEFT_RESOURCE_SET(world, Board, 0);
-    if (status == WEFT_OK) status = add_systems(world, schedule);
+    const weft_status status = add_systems(world, schedule);
     if (status != WEFT_OK) return status;
     return params->entities ? spawn_soup(world, params) : spawn_r_pentomino(world);
 }

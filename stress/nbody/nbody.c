@@ -19,9 +19,12 @@ typedef struct Mass {
     double value;
 } Mass;
 
-WEFT_COMPONENT(Place);
-WEFT_COMPONENT(Motion);
-WEFT_COMPONENT(Mass);
+#define XYZ(T)                                                                    \
+    WEFT_FIELDS(WEFT_FIELD(T, x, WEFT_KIND_F64), WEFT_FIELD(T, y, WEFT_KIND_F64), \
+                WEFT_FIELD(T, z, WEFT_KIND_F64))
+WEFT_COMPONENT(Place, .fields = XYZ(Place));
+WEFT_COMPONENT(Motion, .fields = XYZ(Motion));
+WEFT_COMPONENT(Mass, .fields = WEFT_FIELDS(WEFT_FIELD(Mass, value, WEFT_KIND_F64)));
 
 typedef struct body {
     Place place;

@@ -14,7 +14,7 @@ static double percentile(const double *sorted, size_t count, uint64_t percent) {
     return sorted[(count * percent + 99) / 100 - 1];
 }
 
-static frame_times summarize(double *ms, size_t count) {
+frame_times summarize_times(double *ms, size_t count) {
     if (count == 0) return (frame_times){0};
     qsort(ms, count, sizeof *ms, compare_doubles);
     double total = 0;
@@ -41,14 +41,14 @@ static bool time_frames(simulation *sim, size_t frames, frame_times *times) {
         ms[frame] = (clock_seconds() - start) * 1000;
     }
     progress_end(&line);
-    *times = summarize(ms, frames);
+    *times = summarize_times(ms, frames);
     free(ms);
     return ok;
 }
 
 static bool needs_profiler(const options *given) {
-    return given->json || given->profile || given->sweep || given->trace || given->graph ||
-           given->report;
+    return given->json || given->profile || given->sweep || given->compare || given->trace ||
+           given->graph || given->report;
 }
 
 static bool take_measurement(const options *given, simulation *sim, measurement *result) {
@@ -67,7 +67,7 @@ static bool take_measurement(const options *given, simulation *sim, measurement 
 
 bool measure_scene(const options *given, unsigned threads, simulation *sim, measurement *result) {
     const simulation_desc desc = {.scene = given->scene,
-                                  .params = {(size_t)given->entities, given->seed},
+                                  .params = options_params(given),
                                   .threads = threads,
                                   .shake = given->shake,
                                   .checked = given->checked != 0};

@@ -9,6 +9,9 @@ typedef struct frame_times {
     double p50, p99, max, mean;
 } frame_times;
 
+/** Sorts `ms`. */
+frame_times summarize_times(double *ms, size_t count);
+
 typedef struct measurement {
     unsigned threads;
     size_t entities; /**< At the end. */

@@ -10,7 +10,7 @@
 enum { SCENES = 1 << COMMAND_SCENE, MODEL = 1 << COMMAND_MODEL, SOAK = 1 << COMMAND_SOAK };
 enum { HELP_COLUMNS = 80 };
 
-typedef enum value_kind { SWITCH, NUMBER, PATH } value_kind;
+typedef enum value_kind { SWITCH, NUMBER, PATH, SYSTEMS } value_kind;
 
 typedef struct flag {
     const char *name;
@@ -44,6 +44,10 @@ static const flag flags[] = {
     {FLAG(verify), SCENES, "first look for a system whose result differs between runs",
      .value = SWITCH},
     {FLAG(sweep), SCENES, "run on 1, 2, 4 and so on up to --threads, and compare", .value = SWITCH},
+    {FLAG(serial), SCENES, "use the serial form of these hot systems: all, or as in sort,hits",
+     .value = SYSTEMS},
+    {FLAG(compare), SCENES, "time each hot system in its serial and its parallel form",
+     .value = SWITCH},
     {FLAG(programs), MODEL, "how many programs to run, one for each seed (100)", NUMBER, 1,
      UINT64_MAX},
     {FLAG(seconds), SOAK, "how long to soak (60)", NUMBER, 1, 100000000},
@@ -91,10 +95,13 @@ static bool parse_command(options *parsed, const char *name) {
     return true;
 }
 
+static bool is_word(const char *word, const char *text, size_t length) {
+    return strlen(word) == length && memcmp(word, text, length) == 0;
+}
+
 static const flag *find_flag(const char *name, size_t length) {
     for (const flag *option = flags; option < flags_end; option++)
-        if (strlen(option->name) == length && memcmp(option->name, name, length) == 0)
-            return option;
+        if (is_word(option->name, name, length)) return option;
     return NULL;
 }
 
@@ -117,6 +124,33 @@ static bool parse_path(const flag *option, const char *text, const char **path) 
     return false;
 }
 
+/* Returns 0 if the scene has no such hot system. */
+static uint64_t bits_of_system(const scene *named, const char *name, size_t length) {
+    for (size_t i = 0; named->hot_systems[i]; i++)
+        if (is_word(named->hot_systems[i], name, length)) return UINT64_C(1) << i;
+    return named->hot_systems[0] && is_word("all", name, length) ? SCENE_ALL_SERIAL : 0;
+}
+
+static bool parse_systems(const scene *named, const char *text, uint64_t *set) {
+    for (;; text++) {
+        const size_t length = strcspn(text, ",");
+        const uint64_t bits = bits_of_system(named, text, length);
+        if (!bits) {
+            complain("%s has no serial form of '%.*s'", named->name, (int)length, text);
+            return false;
+        }
+        *set |= bits;
+        text += length;
+        if (*text == '\0') return true;
+    }
+}
+
+static bool parse_value(const options *parsed, const flag *option, const char *text, void *member) {
+    if (option->value == SYSTEMS) return parse_systems(parsed->scene, text, member);
+    return option->value == PATH ? parse_path(option, text, member)
+                                 : parse_number(option, text, member);
+}
+
 /* Reads `--flag`, `--flag X` or `--flag=X`. Returns how many words that took, or 0. */
 static int parse_flag(options *parsed, const char *command_name, const char *word,
                       const char *next_word) {
@@ -136,12 +170,12 @@ static int parse_flag(options *parsed, const char *command_name, const char *wor
     }
     const char *text = attached ? attached : next_word;
     if (!text) {
-        complain("%s needs a %s after it", option->name, option->value == PATH ? "path" : "number");
+        static const char *const nouns[] = {
+            [NUMBER] = "number", [PATH] = "path", [SYSTEMS] = "list"};
+        complain("%s needs a %s after it", option->name, nouns[option->value]);
         return 0;
     }
-    if (!(option->value == PATH ? parse_path(option, text, member)
-                                : parse_number(option, text, member)))
-        return 0;
+    if (!parse_value(parsed, option, text, member)) return 0;
     return attached ? 1 : 2;
 }
 
@@ -157,11 +191,18 @@ bool options_parse(options *parsed, int argc, char *const *argv) {
         words = parse_flag(parsed, argv[1], argv[i], argv[i + 1]);
         if (words == 0) return false;
     }
-    return true;
+    if (!parsed->compare || parsed->scene->hot_systems[0]) return true;
+    complain("%s has no serial forms to compare", argv[1]);
+    return false;
+}
+
+scene_params options_params(const options *given) {
+    return (scene_params){(size_t)given->entities, given->seed, (unsigned)given->serial};
 }
 
 static void print_usage(FILE *file, const char *name, unsigned commands) {
-    static const char *const placeholders[] = {[SWITCH] = "", [NUMBER] = " N", [PATH] = " FILE"};
+    static const char *const placeholders[] = {
+        [SWITCH] = "", [NUMBER] = " N", [PATH] = " FILE", [SYSTEMS] = " LIST"};
     const int indent = fprintf(file, "  weft-stress %s", name);
     int column = indent;
     for (const flag *option = flags; option < flags_end; option++) {
@@ -175,6 +216,16 @@ static void print_usage(FILE *file, const char *name, unsigned commands) {
     fputc('\n', file);
 }
 
+static void print_scene(FILE *file, const scene *listed) {
+    fprintf(file, "  %-12s%s (%" PRIu64 " frames)\n", listed->name, listed->summary,
+            listed->default_frames);
+    if (!listed->hot_systems[0]) return;
+    fprintf(file, "  %-12sIts hot systems: %s", "", listed->hot_systems[0]);
+    for (size_t i = 1; listed->hot_systems[i]; i++)
+        fprintf(file, ", %s", listed->hot_systems[i]);
+    fputc('\n', file);
+}
+
 void options_print_help(FILE *file) {
     fputs("Usage:\n", file);
     print_usage(file, "SCENE", SCENES);
@@ -183,8 +234,7 @@ void options_print_help(FILE *file) {
 
     fputs("\nA scene is run, timed and hashed:\n", file);
     for (const scene *const *each = all_scenes; *each; each++)
-        fprintf(file, "  %-12s%s (%" PRIu64 " frames)\n", (*each)->name, (*each)->summary,
-                (*each)->default_frames);
+        print_scene(file, *each);
 
     fputs("\nOther commands:\n"
           "  model       Compares Weft with a simple serial ECS on random programs\n"

@@ -13,12 +13,15 @@ typedef struct options {
     command command;
     const scene *scene; /**< For COMMAND_SCENE. */
     uint64_t entities, frames, threads, seed, shake, checked, json, programs, seconds;
-    uint64_t profile, verify, sweep;
+    uint64_t profile, verify, sweep, compare;
+    uint64_t serial;                    /**< As in scene_params. */
     const char *trace, *graph, *report; /**< Paths in `argv`, or NULL. */
 } options;
 
 /** On false it has told stderr what is wrong. */
 bool options_parse(options *parsed, int argc, char *const *argv);
+
+scene_params options_params(const options *given);
 
 void options_print_help(FILE *file);
 

@@ -1,4 +1,5 @@
 #include "stress/tool/commands.h"
+#include "stress/tool/compare.h"
 #include "stress/tool/sweep.h"
 
 #include <inttypes.h>
@@ -7,6 +8,7 @@
 typedef struct findings {
     measurement run;
     sweep_table sweep;
+    comparison forms;
     bool verified;
 } findings;
 
@@ -29,6 +31,10 @@ static void print_text(const options *given, const findings *found) {
         putchar('\n');
         sweep_print_text(&found->sweep);
     }
+    if (given->compare) {
+        putchar('\n');
+        compare_print_text(&found->forms);
+    }
 }
 
 /* The seed and the hash are strings, since many readers of JSON round 64-bit numbers. */
@@ -50,6 +56,10 @@ static void print_json(const options *given, const findings *found) {
     if (given->sweep) {
         printf(", \"sweep\": ");
         sweep_print_json(&found->sweep);
+    }
+    if (given->compare) {
+        printf(", \"compare\": ");
+        compare_print_json(&found->forms);
     }
     puts("}");
 }
@@ -85,6 +95,7 @@ static bool print_profile_to_stderr(weft_schedule *schedule) {
 }
 
 static bool measure(const options *given, simulation *sim, findings *found) {
+    if (given->compare && !compare_forms(given, &found->forms)) return false;
     if (!given->sweep) return measure_scene(given, (unsigned)given->threads, sim, &found->run);
     if (!sweep_scene(given, sim, &found->sweep)) return false;
     found->run = found->sweep.rows[found->sweep.count - 1].run;
@@ -100,5 +111,6 @@ bool run_scene(const options *given) {
         !given->profile || (given->json ? print_profile_to_stderr : print_profile)(sim.schedule);
     const bool written = write_files(given, sim.schedule);
     simulation_stop(&sim);
-    return sweep_agrees(&found.sweep) && found.verified && printed && written;
+    return sweep_agrees(&found.sweep) && compare_agrees(&found.forms) && found.verified &&
+           printed && written;
 }

@@ -129,11 +129,12 @@ bool run_soak(const options *given) {
 
     resident_prepare();
     soak state = {.dice = {given->seed}};
-    const simulation_desc long_battle = {.scene = &battle_scene,
-                                         .params = {LONG_BATTLE_ENTITIES, given->seed},
-                                         .threads = LONG_BATTLE_THREADS,
-                                         .shake = given->seed | 1,
-                                         .allocator = meter_allocator(&state.battle_meter)};
+    const simulation_desc long_battle = {
+        .scene = &battle_scene,
+        .params = {.entities = LONG_BATTLE_ENTITIES, .seed = given->seed},
+        .threads = LONG_BATTLE_THREADS,
+        .shake = given->seed | 1,
+        .allocator = meter_allocator(&state.battle_meter)};
     if (!simulation_start(&state.battle, &long_battle)) return false;
     const bool agreed = run_rounds(&state, given->seconds);
     simulation_stop(&state.battle);

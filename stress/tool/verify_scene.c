@@ -12,7 +12,7 @@ typedef struct verification {
 
 static weft_schedule *set_up(weft_world *world, weft_pool *pool, void *context) {
     const options *given = ((const verification *)context)->given;
-    const scene_params params = {(size_t)given->entities, given->seed};
+    const scene_params params = options_params(given);
     weft_schedule *schedule = weft_schedule_create(world, &(weft_schedule_desc){.pool = pool});
     return schedule && given->scene->create(world, schedule, &params) == WEFT_OK ? schedule : NULL;
 }

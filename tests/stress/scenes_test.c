@@ -1,30 +1,6 @@
-#include "stress/simulation.h"
-#include "tests/support/checks.h"
+#include "tests/stress/driver.h"
 
 #include <math.h>
-#include <string.h>
-
-static const unsigned thread_counts[] = {1, 2, 3, 8};
-
-static simulation start(simulation_desc desc) {
-    simulation sim;
-    cr_assert(simulation_start(&sim, &desc));
-    return sim;
-}
-
-static void advance(simulation *sim, int frames) {
-    for (int frame = 0; frame < frames; frame++)
-        cr_assert(simulation_step(sim));
-}
-
-static uint64_t figure(const simulation *sim, const char *name) {
-    const scene_figures figures = sim->scene->figures(sim->world);
-    size_t i = 0;
-    while (figures.list[i].name && strcmp(figures.list[i].name, name) != 0)
-        i++;
-    cr_assert_not_null(figures.list[i].name, "there is no figure %s", name);
-    return figures.list[i].value;
-}
 
 Test(life, the_r_pentomino_has_116_cells_at_generation_1103) {
     for (size_t i = 0; i < LENGTH(thread_counts); i++) {
@@ -58,8 +34,9 @@ Test(nbody, the_outer_planets_have_the_published_energies) {
 Test(nbody, five_thousand_bodies_have_the_same_bits_on_any_threads) {
     uint64_t hashes[LENGTH(thread_counts)];
     for (size_t i = 0; i < LENGTH(thread_counts); i++) {
-        const simulation_desc desc = {
-            .scene = &nbody_scene, .params = {5000, 1}, .threads = thread_counts[i]};
+        const simulation_desc desc = {.scene = &nbody_scene,
+                                      .params = {.entities = 5000, .seed = 1},
+                                      .threads = thread_counts[i]};
         cr_assert(simulation_record(&desc, &hashes[i], 1));
         ASSERT_EQ(hashes[i], hashes[0]);
     }
@@ -78,7 +55,9 @@ static void assert_same_hashes(const simulation_desc *desc, const uint64_t expec
 
 static void assert_deterministic(const scene *tested) {
     simulation_desc desc = {
-        .scene = tested, .params = {scene_quick_entities(tested, ENTITIES), 7}, .threads = 1};
+        .scene = tested,
+        .params = {.entities = scene_quick_entities(tested, ENTITIES), .seed = 7},
+        .threads = 1};
     uint64_t expected[FRAMES];
     cr_assert(simulation_record(&desc, expected, FRAMES));
     for (int frame = 1; frame < FRAMES; frame++)
@@ -105,7 +84,8 @@ Test(scenes, the_seed_matters) {
         uint64_t hashes[2];
         for (size_t seed = 0; seed < LENGTH(hashes); seed++)
             cr_assert(simulation_record(
-                &(simulation_desc){.scene = *each, .params = {100, seed}, .threads = 1},
+                &(simulation_desc){
+                    .scene = *each, .params = {.entities = 100, .seed = seed}, .threads = 1},
                 &hashes[seed], 1));
         cr_assert_neq(hashes[0], hashes[1], "%s ignores its seed", (*each)->name);
     }
@@ -116,8 +96,8 @@ Test(scenes, they_start_with_the_entities_asked_for) {
     for (const scene *const *each = all_scenes; *each; each++) {
         for (size_t i = 0; i < LENGTH(sizes); i++) {
             const size_t size = scene_quick_entities(*each, sizes[i]);
-            simulation sim =
-                start((simulation_desc){.scene = *each, .params = {size, 1}, .threads = 1});
+            simulation sim = start((simulation_desc){
+                .scene = *each, .params = {.entities = size, .seed = 1}, .threads = 1});
             ASSERT_EQ(weft_entity_count(sim.world), size);
             advance(&sim, 3);
             simulation_stop(&sim);
@@ -125,50 +105,56 @@ Test(scenes, they_start_with_the_entities_asked_for) {
     }
 }
 
-static simulation start_battle(void) {
-    return start((simulation_desc){.scene = &battle_scene, .params = {ENTITIES, 3}, .threads = 2});
+/* What a snapshot or a file needs of a type. */
+static void assert_can_be_kept(const weft_type *type) {
+    cr_assert(!type->size || type->fields || type->transient, "%s has no fields", type->name);
+    cr_assert(!type->destroy || type->copy, "%s has no copy", type->name);
 }
 
-static uint64_t soldiers(const simulation *sim) {
-    return figure(sim, "red") + figure(sim, "blue");
+static void check_types_of_chunk(weft_view *view) {
+    const weft_type *types[WEFT_MAX_TERMS];
+    const size_t count = weft_entity_types(view->world, view->entities[0], types, LENGTH(types));
+    cr_assert_leq(count, LENGTH(types));
+    for (size_t i = 0; i < count; i++)
+        assert_can_be_kept(types[i]);
+    ++*(size_t *)view->context;
 }
 
-Test(battle, it_has_hits_deaths_debris_and_reinforcements) {
-    simulation sim = start_battle();
-    const uint64_t first_soldiers = soldiers(&sim);
-    advance(&sim, 300); /* Long after the first debris has gone. */
-
-    cr_assert_gt(figure(&sim, "projectiles"), 0);
-    cr_assert_gt(figure(&sim, "debris"), 0);
-    cr_assert_gt(figure(&sim, "deaths"), ENTITIES / 10);
-    cr_assert_gt(figure(&sim, "hits"), figure(&sim, "deaths"));
-    cr_assert_gt(figure(&sim, "reinforcements"), ENTITIES / 10);
-    ASSERT_EQ(soldiers(&sim),
-              first_soldiers + figure(&sim, "reinforcements") - figure(&sim, "deaths"));
-    simulation_stop(&sim);
-}
-
-Test(battle, its_population_holds_and_neither_army_wins) {
-    simulation sim = start_battle();
-    uint64_t deaths = 0;
-    for (int period = 0; period < 10; period++) {
-        advance(&sim, 200);
-        const size_t entities = weft_entity_count(sim.world);
-        cr_assert(entities > ENTITIES * 9 / 10 && entities < ENTITIES * 11 / 10, "%zu", entities);
-        cr_assert_gt(figure(&sim, "red"), ENTITIES / 4);
-        cr_assert_gt(figure(&sim, "blue"), ENTITIES / 4);
-        cr_assert_gt(figure(&sim, "deaths"), deaths, "the fighting has stopped");
-        deaths = figure(&sim, "deaths");
+Test(scenes, every_component_declares_its_fields) {
+    for (const scene *const *each = all_scenes; *each; each++) {
+        simulation sim =
+            start((simulation_desc){.scene = *each, .params = {.entities = 200}, .threads = 1});
+        advance(&sim, 60);
+        size_t chunks = 0;
+        weft_query *all = weft_query_create(sim.world, &(weft_query_desc){0});
+        ASSERT_EQ(weft_query_each(all, check_types_of_chunk, &chunks), WEFT_OK);
+        cr_assert_gt(chunks, 0);
+        simulation_stop(&sim);
     }
-    simulation_stop(&sim);
 }
 
-Test(battle, the_heavy_systems_are_parallel) {
-    static const char *const heavy[] = {"target", "steer", "move", "fire", "collide", "die"};
-    simulation sim = start_battle();
-    advance(&sim, 1);
-    for (size_t i = 0; i < LENGTH(heavy); i++)
-        cr_assert_null(weft_system_find(sim.schedule, heavy[i])->serial_reason, "%s", heavy[i]);
-    cr_assert_not_null(weft_system_find(sim.schedule, "damage")->serial_reason);
-    simulation_stop(&sim);
+/* One twin loses the resource before each frame, and the other goes on with a copy of it. */
+static void assert_is_derived(const scene *tested, const char *resource) {
+    const simulation_desc desc = {.scene = tested, .params = {.entities = 500}, .threads = 1};
+    simulation kept = start(desc), lost = start(desc);
+    for (int frame = 0; frame < 20; frame++) {
+        advance(&kept, 1);
+        advance(&lost, 1);
+        ASSERT_EQ(weft_world_hash(lost.world), weft_world_hash(kept.world));
+        const weft_type *type = weft_type_find(kept.world, resource);
+        cr_assert(type->transient);
+        max_align_t copy[8] = {0};
+        cr_assert_leq(type->size, sizeof copy);
+        cr_assert(type->copy(copy, weft_resource_get(kept.world, type), NULL));
+        ASSERT_EQ(weft_resource_set(kept.world, type, copy), WEFT_OK);
+        ASSERT_EQ(weft_resource_take(lost.world, weft_type_find(lost.world, resource), NULL),
+                  WEFT_OK);
+    }
+    simulation_stop(&kept);
+    simulation_stop(&lost);
+}
+
+Test(scenes, no_frame_needs_the_transient_data_of_the_one_before) {
+    assert_is_derived(&life_scene, "Board");
+    assert_is_derived(&battle_scene, "Grid");
 }

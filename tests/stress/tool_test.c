@@ -50,7 +50,8 @@ Test(tool, help_names_every_scene_command_and_flag) {
         ASSERT_MENTIONS(output, "life", "battle", "nbody", "model", "soak", "--entities",
                         "--frames", "--threads", "--seed", "--shake", "--checked", "--json",
                         "--programs", "--seconds", "--profile", "--trace FILE", "--graph FILE",
-                        "--report FILE", "--verify", "--sweep");
+                        "--report FILE", "--verify", "--sweep", "--serial LIST", "--compare",
+                        "gather, sort");
     }
 }
 
@@ -80,6 +81,11 @@ Test(tool, a_bad_command_line_gets_status_2_and_its_cause) {
         {"life --report --json", "--report takes a path, not '--json'"},
         {"life --graph=", "--graph takes a path"},
         {"life --sweep=4", "--sweep takes no value"},
+        {"battle --serial", "--serial needs a list"},
+        {"battle --serial sort,steer", "battle has no serial form of 'steer'"},
+        {"battle --serial=sort,", "no serial form of ''"},
+        {"life --serial all", "life has no serial form of 'all'"},
+        {"life --compare", "life has no serial forms to compare"},
         {"model --verify", "model has no flag '--verify'"},
         {"battle --entities 0", "from 1 to"},
         {"battle --entities 99999999999", "from 1 to"},
@@ -96,8 +102,8 @@ Test(tool, a_bad_command_line_gets_status_2_and_its_cause) {
 
 #define MS "[0-9]+\\.[0-9]+"
 #define HASH "\"hash\": \"[0-9a-f]{16}\""
-#define RUN_MEMBERS                                                                          \
-    "(\"[a-z]+\": [0-9]+, )+\"frame_ms\": \\{\"p50\": " MS ", \"p99\": " MS ", \"max\": " MS \
+#define RUN_MEMBERS                                                                           \
+    "(\"[a-z_]+\": [0-9]+, )+\"frame_ms\": \\{\"p50\": " MS ", \"p99\": " MS ", \"max\": " MS \
     ", \"mean\": " MS "\\}, \"work_ms\": " MS ", \"span_ms\": " MS ", " HASH
 #define SWEEP_ROW(threads, predicted)                                                       \
     "\\{\"threads\": " threads ", \"p50_ms\": " MS ", \"p99_ms\": " MS ", \"speedup\": " MS \
@@ -143,6 +149,7 @@ Test(tool, the_seed_changes_the_hash_and_the_way_of_running_does_not) {
     cr_assert_eq(hash_of(""), hash);
     cr_assert_eq(hash_of("--threads 8 --shake 5"), hash);
     cr_assert_eq(hash_of("--checked"), hash);
+    cr_assert_eq(hash_of("--serial all"), hash);
     cr_assert_neq(hash_of("--seed 2"), hash);
 }
 
@@ -215,6 +222,28 @@ Test(tool, a_sweep_doubles_the_threads_and_shows_the_prediction) {
                           " +1" TIMES "1\\.00x +- +[0-9a-f]{16}\n"
                           " +2" TIMES MS "x +" MS "x +[0-9a-f]{16}\n"
                           " +4" TIMES MS "x +" MS "x +[0-9a-f]{16}\n$");
+}
+
+Test(tool, serial_picks_the_systems_that_it_names) {
+    ASSERT_EQ(stress("battle --entities 500 --frames 2 --profile --serial hits,deaths"), 0);
+    ASSERT_MENTIONS(output, "serial: writes Health", "serial: writes the resource Score");
+    cr_assert_null(strstr(output, "serial: writes the resource Grid"));
+}
+
+Test(tool, compare_has_both_forms_of_each_hot_system) {
+    ASSERT_EQ(stress("battle --entities 2000 --frames 5 --compare"), 0);
+#define FORMS "( +" MS "){4}\n"
+    assert_output_matches("\ngather" FORMS "sort" FORMS "transforms" FORMS "hits" FORMS
+                          "deaths" FORMS "whole frame" FORMS "p50 ms( +" MS
+                          "){2}\nhash( +[0-9a-f]{16}){2}\n$");
+    ASSERT_EQ(stress("battle --entities 2000 --frames 5 --compare --json"), 0);
+#define FORM_RUN                                                                          \
+    "\\{(\"[a-z]+\": \\{\"work_ms\": " MS ", \"span_ms\": " MS "\\}, ){6}\"p50_ms\": " MS \
+    ", " HASH "\\}"
+    assert_output_matches("\"compare\": \\{\"serial\": " FORM_RUN ", \"parallel\": " FORM_RUN
+                          "\\}\\}\n$");
+    cr_assert_null(strstr(output, "\"work_ms\": 0.000000"), "a system was not found: %s", output);
+    ASSERT_EQ(stress("battle --entities 100 --frames 0 --compare"), 0);
 }
 
 Test(tool, verify_and_sweep_need_no_frames) {

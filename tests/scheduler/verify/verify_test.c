@@ -61,7 +61,7 @@ WORLD_TEST(verify, a_sound_program_passes_after_two_serial_runs_and_each_attempt
 static weft_schedule *set_up_scene(weft_world *fresh, weft_pool *threads, void *context) {
     const scene *const *chosen = context;
     weft_schedule *made = weft_schedule_create(fresh, &(weft_schedule_desc){.pool = threads});
-    ASSERT_OK((*chosen)->create(fresh, made, &(scene_params){1500, 7}));
+    ASSERT_OK((*chosen)->create(fresh, made, &(scene_params){.entities = 1500, .seed = 7}));
     return made;
 }
 

@@ -148,6 +148,7 @@ weft_status wf_call_aside(weft_world *world, const wf_actor *actor, weft_view_fn
     if (was_idle) wf_iterators_abandon(world);
     seat->arena.used = scratch_used;
     seat->log.actor = outer;
-    if (scope.outermost) wf_scratch_release(seat);
+    /* The body of an iterator around this call may still hold scratch. */
+    if (scope.outermost && was_idle) wf_scratch_release(seat);
     return wf_scope_close(world, scope);
 }

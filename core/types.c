@@ -36,9 +36,17 @@ static size_t record_size(const weft_type *type) {
     return sizeof(wf_type) + wf_descriptor_extra_size(type);
 }
 
+static void rebind(weft_world *world, wf_type *record, const weft_type *type) {
+    if (type->lazy && !record->own.type.lazy) world->late_lazy = true;
+    wf_descriptor_rebind(&record->own, type);
+}
+
 weft_status wf_type_mention(weft_world *world, const char *call, const weft_type *type,
                             wf_type **found) {
     const weft_status status = wf_type_look_up(world, call, type, found);
+    /* A lazy resource is made from the record, so a plainer descriptor must not hide this one. */
+    if (*found && !(*found)->registered && type->lazy && !(*found)->own.type.lazy)
+        rebind(world, *found, type);
     if (status != WEFT_OK || *found) return status;
 
     wf_types *types = &world->types;
@@ -69,7 +77,7 @@ static weft_status register_callbacks(weft_world *world, const char *call, wf_ty
         record->spare = wf_alloc(&world->allocator, type->size, record->own.type.align);
         if (!record->spare) return WF_FAIL_MEMORY(world, call);
     }
-    wf_descriptor_rebind(&record->own, type);
+    rebind(world, record, type);
     if (!record->registered) record->registration = world->types.registrations++;
     record->registered = true;
     if (type->destroy) world->types.any_owning = true;
@@ -84,12 +92,30 @@ weft_status wf_type_admit(weft_world *world, const char *call, const weft_type *
     return register_callbacks(world, call, *found, type);
 }
 
+/* Copies that were made byte by byte must never be taken for ones that own something. */
+static weft_status check_copiers(const weft_world *world, const char *call, const wf_type *record,
+                                 const weft_type *type) {
+    const weft_type *former = &record->own.type;
+    if (!type->size || former->destroy || former->copy || !(type->destroy || type->copy))
+        return WEFT_OK;
+    for (const wf_attachment *each = world->attachments; each; each = each->next) {
+        const char *copier = each->copier ? each->copier(each, record) : NULL;
+        if (copier)
+            return WF_FAIL(world, WEFT_ERR_INVALID,
+                           "%s: the type \"%s\" cannot gain .destroy or .copy while a %s holds "
+                           "shallow copies of its values; destroy that first",
+                           call, type->name, copier);
+    }
+    return WEFT_OK;
+}
+
 weft_status weft_type_register(weft_world *world, const weft_type *type) {
     weft_status status = wf_enter(world, WF_IDLE, __func__);
     if (status != WEFT_OK) return status;
     const wf_baseline baseline = wf_baseline_of(world);
     wf_type *record;
     status = wf_type_mention(world, __func__, type, &record);
+    if (status == WEFT_OK) status = check_copiers(world, __func__, record, type);
     if (status == WEFT_OK) status = register_callbacks(world, __func__, record, type);
     return wf_retract_on_failure(world, baseline, status);
 }

@@ -129,6 +129,7 @@ typedef struct weft_value {
 /**
  * Registers `type`, as its first write would. For a known type it replaces the callbacks and
  * their context, which is how a reloaded plugin takes its data back. Not during iteration.
+ * A type that has neither `destroy` nor `copy` cannot gain one while a tracker holds its values.
  */
 WEFT_API_ weft_status weft_type_register(weft_world *world, const weft_type *type);
 

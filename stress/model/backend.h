@@ -1,8 +1,11 @@
 /*
  * What a program calls: Weft, or the serial model. Both have the signatures of the public API.
  *
- * To cover a new feature, list its functions here, write each as `serial_NAME` from the documents,
- * and give it a family in families/ (or, for what a system does, a part in visit.c or queue.c).
+ * To cover a new part of the API:
+ * - list its functions here, and write each in serial/ as `serial_NAME`, from the documents;
+ * - give it a FEATURE_ in style.h, and a file in families/ that FAMILIES names;
+ * - if systems use it, declare that in declare.c, and do it in callbacks.c, visit.c or queue.c.
+ * Whatever spawns must heed `crowded` and play_is_active, or spend `fuel`.
  */
 #ifndef STRESS_MODEL_BACKEND_H
 #define STRESS_MODEL_BACKEND_H

@@ -80,6 +80,7 @@ static void run_system(weft_view *view, size_t index) {
     visit_chunk(&visit, view);
     if (behaviour.group_use != GROUP_UNUSED) use_group(&visit, view, &behaviour);
     visit.life = NULL;
+    visit.effort = 0;
     visit_queries(&visit, view, &behaviour);
     if (behaviour.command_odds != 0)
         dice_stir(&visit.dice, play->api->commands_count(view->commands));

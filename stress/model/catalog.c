@@ -91,6 +91,10 @@ static void padded_init(void *value, void *context) {
     padded->pair[1] += 5;
 }
 
+typedef Padded Preset, Split;
+WEFT_COMPONENT(Preset, .fields = padded_fields, .init = padded_init);
+WEFT_COMPONENT(Split, .fields = padded_fields, .init = padded_init, .split = true);
+
 /* All ash is alike, so the order of destroy callbacks, which no rule fixes, does not show in it. */
 static void fuse_destroy(void *value, void *context) {
     struct catalog *catalog = context;
@@ -101,7 +105,6 @@ static void fuse_destroy(void *value, void *context) {
 
 #define DECLARED(T) .label = #T " of entity", .declared = WEFT_TYPE(T)
 #define BUILT(text, ...) .label = text " of entity", .built = {.name = text, __VA_ARGS__}
-#define PADDED .size = sizeof(Padded), .fields = padded_fields
 #define OWNING .destroy = owner_destroy, .copy = owner_copy, .hash = owner_hash
 
 /* The names try the dictionary order: prefixes, a space, both cases and bytes above 127. */
@@ -123,9 +126,9 @@ static const struct entry {
     [TYPE_OWNER] = {BUILT("Owner", .size = sizeof(void *), OWNING)},
     [TYPE_KEEPER] = {BUILT("Owner.keeper", .size = 3 * sizeof(void *), OWNING)},
     [TYPE_FUSE] = {BUILT("Fuse", .size = sizeof(void *), .destroy = fuse_destroy)},
-    [TYPE_PRESET] = {BUILT("Preset", PADDED, .init = padded_init)},
+    [TYPE_PRESET] = {DECLARED(Preset)},
     [TYPE_TAGGED] = {.label = "Padded<left> of entity"},
-    [TYPE_SPLIT] = {BUILT("Split", PADDED, .init = padded_init, .split = true)},
+    [TYPE_SPLIT] = {DECLARED(Split)},
     [TYPE_SPLIT_OWNER] = {BUILT("Split owner", .size = sizeof(Holder), .fields = holder_fields,
                                 OWNING, .init = owner_init, .split = true)},
     [TYPE_LAZY] = {BUILT("Lazy", .size = sizeof(void *), OWNING, .init = owner_init, .lazy = true)},
@@ -142,7 +145,10 @@ void catalog_open(struct catalog *catalog, const struct backend *api, uint64_t g
         catalog->built[type].context = catalog;
         catalog->types[type] = entry->declared ? entry->declared : &catalog->built[type];
     }
-    catalog->types[TYPE_TAGGED] = weft_type_tagged(&catalog->tagged, WEFT_TYPE(Padded), "left");
+    catalog->types[TYPE_TAGGED] = weft_type_tagged(&catalog->tagged[0], WEFT_TYPE(Padded), "left");
+    /* This gives it a cached key, without which each call would check its fields anew. */
+    catalog->types[TYPE_SPLIT_OWNER] =
+        weft_type_tagged(&catalog->tagged[1], &catalog->built[TYPE_SPLIT_OWNER], "cached");
 }
 
 size_t catalog_close(struct catalog *catalog) {

@@ -16,7 +16,7 @@ static const struct shape {
     {6, {10, 150}, {2, 4}, {40, PLAY_SYSTEMS}, TYPE_HUGE, false, false, SPREAD_USUAL},
     {24, {500, 2500}, {2, 5}, {2, 12}, TYPE_HUGE, false, false, SPREAD_USUAL},
     {8, {4000, 9000}, {2, 3}, {2, 8}, TYPE_WIDE, false, false, SPREAD_USUAL},
-    {5, {200, 1500}, {40, 60}, {3, 10}, TYPE_WIDE, true, false, SPREAD_USUAL},
+    {5, {200, 1000}, {40, 60}, {3, 10}, TYPE_WIDE, true, false, SPREAD_USUAL},
     {3, {12000, 24000}, {1, 2}, {2, 4}, TYPE_WIDE, false, true, SPREAD_USUAL},
     {7, {600, 1200}, {3, 6}, {2, 8}, TYPE_HUGE, false, false, SPREAD_THIN},
     {5, {2300, 3300}, {2, 4}, {2, 6}, TYPE_HUGE, false, false, SPREAD_DEEP},
@@ -30,6 +30,15 @@ static size_t within(struct dice *dice, struct range range) {
 static size_t vary(struct dice *dice, size_t usual) {
     const size_t choices[] = {0, 0, usual, usual, (usual + 2) / 3};
     return DICE_PICK(dice, choices);
+}
+
+/* Large and long programs, which take most of the time, use fewer. */
+static void choose_features(struct style *style, struct dice *dice) {
+    const size_t in_five = style->population * style->frames > 10000 ? 1 : 2;
+    for (size_t i = 0; i < FEATURE_COUNT; i++)
+        style->uses[i] = i == FEATURE_CORE || dice_below(dice, 5) < in_five;
+    /* The calls on pairs grow with the square of the population. */
+    if (style->population > (style->steady ? 300 : 900)) style->uses[FEATURE_PAIRS] = false;
 }
 
 static void choose_odds(struct style *style, struct dice *dice) {
@@ -89,10 +98,7 @@ struct style style_choose(struct dice *dice) {
     style.systems = within(dice, shape->systems);
     style.schedules = dice_one_in(dice, 4) ? PLAY_SCHEDULES : 1;
     style.operations = dice_below(dice, style.steady ? 3 : 30);
-    for (size_t i = 0; i < FEATURE_COUNT; i++)
-        style.uses[i] = i == FEATURE_CORE || dice_below(dice, 5) < 2;
-    /* The calls on pairs grow with the square of the population. */
-    if (style.population > (style.steady ? 400 : 2500)) style.uses[FEATURE_PAIRS] = false;
+    choose_features(&style, dice);
     choose_odds(&style, dice);
     choose_types(&style, dice);
     return style;

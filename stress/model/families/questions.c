@@ -2,6 +2,7 @@
 #include "family.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static uint64_t satisfies(struct play *play) {
     struct terms terms;
@@ -46,6 +47,17 @@ static uint64_t read_copy(struct play *play) {
     return seen.state;
 }
 
+/* In either layout. */
+static uint64_t read_field(struct play *play) {
+    const weft_type *type = play->catalog.types[play_type(play)];
+    if (!type->fields) return 0;
+    const weft_field *field = &type->fields[1];
+    const void *part = play->api->get_field(play->world, play_entity(play), type, field->offset);
+    uint64_t bits = 0;
+    if (part) memcpy(&bits, part, field->size);
+    return bits;
+}
+
 static uint64_t require(struct play *play) {
     const enum type_id type = play_type(play);
     const weft_type *descriptor = play->catalog.types[type];
@@ -56,7 +68,7 @@ static uint64_t require(struct play *play) {
 
 static const struct operation operations[] = {
     OPERATION(4, satisfies), OPERATION(2, list_archetypes), OPERATION(2, list_types),
-    OPERATION(4, read_copy), OPERATION(1, require),
+    OPERATION(4, read_copy), OPERATION(4, read_field),      OPERATION(1, require),
 };
 
 const struct family family_questions = {OPERATIONS(operations)};

@@ -26,8 +26,6 @@ static void clear_entities(weft_world *world) {
     free(all.items);
     for (size_t i = 0; i < world->buffers.count; i++)
         serial_commands_clear(world->buffers.items[i]);
-    while (world->queue.count > 0)
-        serial_commands_clear(&world->commands);
 }
 
 static void restart_numbering(weft_world *world) {
@@ -39,8 +37,11 @@ static void restart_numbering(weft_world *world) {
 weft_status serial_world_clear(weft_world *world, unsigned what) {
     if (what & WEFT_CLEAR_SYSTEMS) serial_clear_systems(world);
     if (what & WEFT_CLEAR_ENTITIES) clear_entities(world);
-    if (what & WEFT_CLEAR_NUMBERING) restart_numbering(world);
     if (what & WEFT_CLEAR_RESOURCES) serial_clear_resources(world);
+    /* With the entities goes all that the clear's own callbacks have queued. */
+    while (what & WEFT_CLEAR_ENTITIES && world->queue.count > 0)
+        serial_commands_clear(&world->commands);
+    if (what & WEFT_CLEAR_NUMBERING) restart_numbering(world);
     world->version++;
     return WEFT_OK;
 }

@@ -1,0 +1,196 @@
+/* The model's state. The public headers leave their handles incomplete, and it completes them. */
+#ifndef STRESS_MODEL_SERIAL_STATE_H
+#define STRESS_MODEL_SERIAL_STATE_H
+
+#include "../heap.h"
+
+#include <weft/weft.h>
+
+enum {
+    SERIAL_TYPES = 32,
+    SERIAL_BUCKETS = 16381,
+    SERIAL_LAYERS = 16,
+    SERIAL_GROUPS = 4,
+    SERIAL_TRACKERS = 4
+};
+
+/** A bit for each slot of the world's `types`. */
+typedef uint32_t serial_mask;
+
+/** A value for each slot; NULL where there is none. */
+typedef void *serial_values[SERIAL_TYPES];
+
+struct serial_entity {
+    weft_entity id;
+    struct serial_entity *next_in_bucket;
+    serial_values values;
+    struct serial_archetype *archetype; /**< NULL while it has no row. */
+    size_t row;
+    bool alive;
+    size_t edit;                       /**< During a flush: 1 more than its index, or 0. */
+    size_t places[SERIAL_GROUPS];      /**< In each group: likewise. */
+    void *remembered[SERIAL_TRACKERS]; /**< Each tracker's copy. */
+};
+
+typedef LIST(struct serial_entity *) serial_entities;
+
+/** All that one call, or one round of a flush, does to an entity. */
+struct serial_edit {
+    struct serial_entity *entity;
+    bool ends;
+    serial_mask named;    /**< The types that are set or removed. */
+    serial_values values; /**< Of those, the ones that are set. */
+    serial_mask before;   /**< The rest is filled in when the edit is made. */
+    bool lived;
+};
+
+typedef LIST(struct serial_edit) serial_edits;
+
+struct serial_archetype {
+    serial_mask mask;
+    const char *names[SERIAL_TYPES + 1]; /**< Sorted, and ended by NULL. */
+    size_t row_bytes;
+    serial_entities rows;
+    size_t leaving, searched; /**< During a flush. */
+};
+
+struct serial_command {
+    enum serial_verb { SERIAL_SPAWN, SERIAL_DESPAWN, SERIAL_SET, SERIAL_ADD, SERIAL_REMOVE } verb;
+    weft_entity entity;
+    size_t slot;
+    void *value;
+    weft_system_info *system; /**< NULL on the world's own buffer. */
+};
+
+typedef LIST(struct serial_command) serial_queue;
+
+struct weft_commands {
+    weft_world *world;
+    serial_queue *queue; /**< The world's, unless it stands alone. */
+    weft_system_info *system;
+    size_t queued_in_call;
+    weft_entity lane_next; /**< The id of this lane's next spawn. */
+    uint64_t lane_count;   /**< 0: not a lane, so a spawn takes the world's next id. */
+};
+
+struct weft_builder {
+    weft_world *world;
+    serial_values values;
+};
+
+struct serial_term {
+    weft_access access;
+    size_t slot;
+    struct serial_term *children;
+    size_t child_count;
+};
+
+struct weft_query {
+    weft_world *world;
+    struct serial_term root;
+    size_t columns[SERIAL_TYPES]; /**< The slots that it can give, in the order of its terms. */
+    size_t column_count;
+    serial_mask resources;
+};
+
+struct weft_hook {
+    weft_hook_desc desc; /**< A hook that was destroyed has no callbacks. */
+    weft_query query;
+};
+
+struct weft_group {
+    weft_world *world; /**< NULL while it is not in use. */
+    size_t number;
+    LIST(weft_entity) members;
+};
+
+struct weft_tracker {
+    weft_world *world; /**< NULL while it is not in use. */
+    size_t number, slot;
+    weft_tracker_desc desc;
+    serial_entities known;
+    LIST(weft_change) changes;
+    LIST(void *) outdated; /**< The copies that `changes` still points to. */
+};
+
+struct weft_world {
+    weft_type types[SERIAL_TYPES];
+    size_t type_count;
+    serial_values resources;
+    serial_mask provided; /**< Those of them that are the program's own objects. */
+    struct serial_entity *buckets[SERIAL_BUCKETS];
+    LIST(struct serial_archetype *) archetypes; /**< In the order that a query visits them. */
+    weft_entity next_id;
+    serial_queue queue; /**< One for all: serial order is (system, chunk, call) already. */
+    weft_commands commands;
+    LIST(weft_commands *) buffers; /**< Those that stand alone. */
+    LIST(weft_builder *) builders;
+    LIST(weft_hook *) hooks;
+    LIST(weft_schedule *) schedules;
+    weft_group groups[SERIAL_GROUPS];
+    weft_tracker trackers[SERIAL_TRACKERS];
+    LIST(weft_tracker *) watchers; /**< In the order in which they were made. */
+    weft_id_provider provider;
+    uint64_t version;
+    float dt;                /**< That of the exclusive system that is running, or 0. */
+    weft_status first_error; /**< Since the latest run began. */
+    LIST(void *) kept;
+};
+
+struct serial_chunk {
+    const weft_query *query;
+    struct serial_entity *const *rows;
+    size_t count;
+};
+
+typedef LIST(struct serial_chunk) serial_chunks;
+
+struct serial_call {
+    struct serial_chunk chunk;
+    struct serial_chunk partner; /**< Has rows only in a call on pairs. */
+    size_t lane;
+};
+
+/** The calls of a system or a loop, in order. */
+struct serial_work {
+    LIST(struct serial_call) calls;
+    size_t lanes;
+};
+
+struct serial_layer {
+    const char *name;
+    const struct serial_layer *anchor; /**< NULL if it is built in. */
+    bool behind;                       /**< On which side of that it was put. */
+    size_t rank;
+};
+
+/** The time of a schedule, or of a system that has a step. */
+struct serial_timer {
+    weft_clock clock;
+    float step;
+    unsigned max_ticks;
+    double owed;
+};
+
+struct serial_system {
+    weft_system_info info;
+    weft_system_desc desc;
+    weft_query query;
+    const struct serial_layer *layer;
+    struct serial_timer timer;
+    struct serial_system *next;               /**< In order of registration. */
+    bool in_callback, doomed;                 /**< The second: to be disposed when that returns. */
+    bool called, waiting, has_called, placed; /**< While the systems are ordered. */
+};
+
+typedef LIST(struct serial_system *) serial_systems;
+
+struct weft_schedule {
+    weft_world *world;
+    struct serial_system *first;
+    struct serial_layer layers[SERIAL_LAYERS];
+    size_t layer_count;
+    struct serial_timer timer;
+};
+
+#endif

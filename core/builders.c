@@ -74,9 +74,13 @@ void wf_builders_init(wf_builders *builders) {
     *builders = (wf_builders){.lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
-void wf_builders_empty(weft_world *world) {
-    for (weft_builder *builder = world->builders.first; builder; builder = builder->next)
+bool wf_builders_empty(weft_world *world) {
+    bool any = false;
+    for (weft_builder *builder = world->builders.first; builder; builder = builder->next) {
+        if (builder->held) any = true;
         remove_all(builder);
+    }
+    return any;
 }
 
 void wf_builders_release(weft_world *world) {

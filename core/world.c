@@ -81,15 +81,23 @@ void wf_discard_commands(weft_world *world) {
     wf_chain_recycle(&world->pages, wf_commands_take(&world->commands));
 }
 
+/* A destroy callback may leave new values in either place. The limit is as for commands. */
+static void end_loose_values(weft_world *world) {
+    for (unsigned round = 0; round < WEFT_MAX_ROUNDS; round++) {
+        const bool emptied = wf_builders_empty(world);
+        if (!emptied && !wf_has_commands(world)) return;
+        wf_commands_discard(world);
+    }
+    wf_chain_recycle(&world->pages, wf_commands_take(&world->commands));
+}
+
 /* Their callbacks may read the resources, and destroy any object that the world has made. */
 static void end_values(weft_world *world) {
     for (wf_attachment *attachment = world->attachments; attachment; attachment = attachment->next)
         if (attachment->empty) attachment->empty(attachment);
-    wf_builders_empty(world);
-    wf_discard_commands(world);
+    end_loose_values(world);
     wf_resources_release(world);
-    wf_builders_empty(world);
-    wf_discard_commands(world);
+    end_loose_values(world);
 }
 
 static void release(weft_world *world) {

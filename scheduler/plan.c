@@ -78,6 +78,7 @@ static bool refit(wf_plan *plan, const wf_graph *graph) {
     bool changed = graph->has_pairs || graph->has_waves; /* Their rows are in no extent. */
     for (size_t i = 0; i < plan->extents.count; i++) {
         wf_extent *extent = &plan->extents.items[i];
+        plan->outgrown |= extent->archetype->count > extent->most;
         if (!extent_holds(extent)) return false;
         changed |= extent->count != extent->archetype->count;
         extent->count = extent->archetype->count;

@@ -93,10 +93,18 @@ typedef struct wf_plan {
     double task_ns;     /* The most that was thought worth grouping into one task. */
     double span_ns;     /* Of the longest chain. */
     bool built;
+    bool outgrown;           /* Rows have once passed its steps, so it now has some to spare. */
     bool timed;              /* Whether measured times shaped it. */
     uint64_t world_version;  /* Of its rows and, if the stage has waves, its links. */
     uint64_t query_versions; /* Their sum. */
 } wf_plan;
+
+/* The rows to make steps for. Where a plan had none to spare, counts that only waver would have it
+ * built again and again: each build would take from one archetype the room that it gave another. */
+static inline size_t wf_planned_rows(const wf_plan *plan, const wf_archetype *archetype) {
+    const size_t count = archetype->count;
+    return plan->outgrown ? wf_min(count + count / 8, archetype->capacity) : count;
+}
 
 /* Scratch memory for building plans. */
 typedef struct wf_planner wf_planner;

@@ -15,8 +15,14 @@ typedef struct bounds {
     uint64_t columns;
 } bounds;
 
+static size_t chunks_of(size_t rows, size_t block_rows, size_t grain) {
+    const size_t whole_blocks = wf_chunk_count(rows, block_rows) - 1;
+    return whole_blocks * wf_chunk_count(block_rows, grain) +
+           wf_chunk_count(rows - whole_blocks * block_rows, grain);
+}
+
 /* Returns the system's units. */
-static double add_system(bounds *most, const wf_system *system, size_t most_parts) {
+static double add_system(bounds *most, const wf_system *system, const wf_planner *planner) {
     const weft_query *query = system->query;
     most->steps += (unsigned)system->opens + system->closes;
     if (system->pairs) {
@@ -35,19 +41,18 @@ static double add_system(bounds *most, const wf_system *system, size_t most_part
     for (size_t i = 0; i < query->visited.count; i++) {
         const wf_archetype *archetype = query->visited.items[i]->archetype;
         const size_t block_rows = wf_block_rows(archetype, archetype->count);
-        const size_t blocks = wf_chunk_count(archetype->count, block_rows);
-        const size_t per_block =
-            wf_chunk_count(wf_min(block_rows, archetype->count), system->grain);
-        const uint64_t steps = (uint64_t)blocks * wf_min(per_block, most_parts);
-        const size_t last_rows = archetype->count - (blocks - 1) * block_rows;
+        const size_t rows = wf_planned_rows(planner->plan, archetype);
+        const size_t blocks = wf_chunk_count(rows, block_rows);
+        const size_t per_block = wf_chunk_count(wf_min(block_rows, rows), system->grain);
+        const uint64_t steps = (uint64_t)blocks * wf_min(per_block, planner->most_parts);
         most->matches++;
         most->visits += blocks;
         most->steps += steps;
         most->uses += (uint64_t)blocks * query->binding_count;
         most->columns += steps * query->binding_count;
         if (archetype->count)
-            units += wf_units(archetype->count,
-                              (blocks - 1) * per_block + wf_chunk_count(last_rows, system->grain));
+            units +=
+                wf_units(archetype->count, chunks_of(archetype->count, block_rows, system->grain));
     }
     return units;
 }
@@ -102,9 +107,8 @@ bool wf_planner_prepare(wf_planner *planner, const weft_world *world) {
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const bool is_system = i < graph->system_count;
         WF_PUT(&planner->nodes,
-               (wf_node_tasks){
-                   .units =
-                       is_system ? add_system(&most, graph->systems[i], planner->most_parts) : 0});
+               (wf_node_tasks){.units =
+                                   is_system ? add_system(&most, graph->systems[i], planner) : 0});
     }
     return reserve(planner, allocator, most, archetypes);
 }

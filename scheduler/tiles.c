@@ -85,8 +85,9 @@ static void narrow(wf_extent *extent, const wf_visit *last, size_t grain) {
 /* Lists the visits to one block, and returns its size. */
 static tile_size visit_block(wf_planner *planner, wf_extent *extent, uint32_t row) {
     const wf_archetype *archetype = extent->archetype;
-    const uint32_t rows = (uint32_t)wf_min(extent->block_rows, archetype->count - row);
-    const bool is_last = row + rows == archetype->count;
+    const size_t planned = wf_planned_rows(planner->plan, archetype);
+    const uint32_t rows = (uint32_t)wf_min(extent->block_rows, planned - row);
+    const bool is_last = row + rows == planned;
     if (is_last) extent->most = row + extent->block_rows;
     tile_size size = {0, rows * archetype->row_size};
     for (uint32_t i = planner->first_visitors.items[archetype->id]; i != LIST_END;) {
@@ -119,7 +120,8 @@ static void tile_archetype(wf_planner *planner, const wf_archetype *archetype, t
                           .count = archetype->count,
                           .block_rows = (uint32_t)wf_block_rows(archetype, archetype->count)};
     /* One that has been emptied keeps a block, for when it fills again. */
-    for (uint32_t row = 0; row < wf_max(archetype->count, 1); row += extent->block_rows) {
+    const size_t rows = wf_max(wf_planned_rows(planner->plan, archetype), 1);
+    for (uint32_t row = 0; row < rows; row += extent->block_rows) {
         const size_t earlier_visits = planner->visits.count;
         const tile_size block = visit_block(planner, extent, row);
         *open = (tile_size){open->cost_ns + block.cost_ns, open->bytes + block.bytes};

@@ -259,6 +259,27 @@ FIXTURE_TEST(plan, outlasts_archetypes_that_empty_and_fill_in_turn, .threads = 1
     ASSERT_EQ(plans_made(), 0);
 }
 
+/* A plan made for the one's peak would otherwise have no steps for the other's. */
+FIXTURE_TEST(plan, outlasts_counts_that_waver_in_turn, .threads = 1) {
+    enum { LOW = 1270, SWING = 30, FRAMES = 10 }; /* Blocks have 128 rows. */
+    add_healer();
+    weft_entity movers[SWING];
+    for (size_t i = 0; i < LOW; i++) {
+        spawn_health(0);
+        WEFT_SPAWN(world, WEFT_DEFAULT(Health), WEFT_DEFAULT(Position));
+    }
+    for (size_t i = 0; i < SWING; i++)
+        movers[i] = spawn_health(0);
+    for (int frame = 0; frame < FRAMES; frame++) {
+        if (frame == 4) ASSERT_OK(weft_profile_start(schedule, NULL));
+        for (size_t i = 0; i < SWING; i++)
+            ASSERT_OK(frame % 2 ? WEFT_ADD(world, movers[i], Position)
+                                : WEFT_REMOVE(world, movers[i], Position));
+        assert_frame_heals_all();
+    }
+    ASSERT_EQ(plans_made(), 0);
+}
+
 static void read_cargo(weft_view *view) {
     ASSERT_EQ(is_stamped(WEFT_COLUMN(view, Cargo), sizeof(Cargo), view->entities[0]), true);
 }

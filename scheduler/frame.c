@@ -6,8 +6,7 @@
 #include "scheduler/lifecycle.h"
 #include "scheduler/waves.h"
 
-/* A row takes a flush some ten nanoseconds. */
-enum { FLUSH_ROWS_PER_JOB = 2048, SHAKEN_FLUSH_ROWS_PER_JOB = 8 };
+enum { SHAKEN_FLUSH_ROWS_PER_JOB = 8 };
 
 static void begin_task(const weft_schedule *schedule, weft_task_kind kind,
                        const wf_system *system) {
@@ -34,18 +33,33 @@ static void share_flush(void *context, uint32_t count, void (*run)(void *data, u
         wf_pool_for(schedule->pool, count, width, run, data);
 }
 
-wf_executor wf_schedule_executor(weft_schedule *schedule) {
+static wf_executor executor_for(weft_schedule *schedule, const wf_pace *pace) {
     return (wf_executor){share_flush, schedule,
-                         is_shaken(schedule) ? SHAKEN_FLUSH_ROWS_PER_JOB : FLUSH_ROWS_PER_JOB};
+                         is_shaken(schedule) ? SHAKEN_FLUSH_ROWS_PER_JOB
+                                             : wf_pace_flush_rows_per_job(pace)};
 }
 
-static bool flush(weft_schedule *schedule) {
+wf_executor wf_schedule_executor(weft_schedule *schedule) {
+    return executor_for(schedule, NULL);
+}
+
+/* `pace` is that of the stage before it, or NULL. */
+static bool flush_in_jobs(weft_schedule *schedule, wf_pace *pace) {
     weft_world *world = schedule->world;
-    const wf_executor executor = wf_schedule_executor(schedule);
+    const wf_executor executor = executor_for(schedule, pace);
+    const bool timed = pace && wf_has_commands(world);
+    const uint64_t start_ns = timed ? wf_now_ns() : 0;
+    const bool applied = wf_flush(world, &executor);
+    if (timed) wf_pace_learn_flush(pace, world->round.changes.count, wf_now_ns() - start_ns);
+    return applied;
+}
+
+static bool flush(weft_schedule *schedule, wf_pace *pace) {
+    weft_world *world = schedule->world;
     /* Even on one thread a profile must show what others could have taken. */
     const bool in_jobs = schedule->threads > 1 || schedule->recorder;
     begin_task(schedule, WEFT_TASK_FLUSH, NULL);
-    const bool applied = wf_flush(world, in_jobs ? &executor : NULL);
+    const bool applied = in_jobs ? flush_in_jobs(schedule, pace) : wf_flush(world, NULL);
     end_task(schedule);
     wf_faults_deliver(world);
     return applied;
@@ -55,7 +69,8 @@ static bool sync_point(weft_schedule *schedule, size_t index) {
     weft_world *world = schedule->world;
     wf_faults_deliver(world);
     if (schedule->recorder) schedule->recorder->sync = index;
-    if (wf_needs_flush(world) && !flush(schedule)) return false;
+    wf_pace *pace = index ? &schedule->stages.items[index - 1].pace : NULL;
+    if (wf_needs_flush(world) && !flush(schedule, pace)) return false;
     wf_catalog_pack(&world->catalog, &world->allocator);
     return true;
 }

@@ -16,6 +16,11 @@ enum {
     /* Enough to catch a system that is costly only in every tenth frame or so. */
     SAMPLES_AFTER_SURPRISE = 16,
     WARM_UP_SAMPLES = 2,
+    /* A flush takes some twenty nanoseconds for each narrow row in cache, and ten times that for a
+     * wide one in memory. A job is about a quarter of what its rows take in all. */
+    FLUSH_NS_PER_JOB = 64000,
+    FEWEST_FLUSH_ROWS_PER_JOB = 256,
+    MOST_FLUSH_ROWS_PER_JOB = 2048,
 };
 
 uint64_t wf_now_ns(void) {
@@ -137,4 +142,17 @@ void wf_pace_learn(wf_pace *pace, const wf_graph *graph, wf_plan *plan, const we
     pace->until_sample--;
     const double expected_ns = plan->work_ns + (double)plan->steps.count * WF_HANDOVER_NS;
     if ((double)wall_ns > 2 * expected_ns + SURPRISE_NS) owe_samples(pace, SAMPLES_AFTER_SURPRISE);
+}
+
+size_t wf_pace_flush_rows_per_job(const wf_pace *pace) {
+    size_t rows = MOST_FLUSH_ROWS_PER_JOB;
+    while (pace && rows > FEWEST_FLUSH_ROWS_PER_JOB &&
+           (double)rows * pace->change_ns > FLUSH_NS_PER_JOB)
+        rows /= 2;
+    return rows;
+}
+
+void wf_pace_learn_flush(wf_pace *pace, size_t changes, uint64_t wall_ns) {
+    /* In a smaller one, fixed costs would pass for those of rows. */
+    if (changes >= FEWEST_FLUSH_ROWS_PER_JOB) pace->change_ns = (double)wall_ns / (double)changes;
 }

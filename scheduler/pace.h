@@ -19,6 +19,7 @@ typedef struct wf_pace {
     unsigned until_sample; /* Frames. */
     unsigned samples_owed; /* Frames in a row that are still to be sampled. */
     uint64_t frames;
+    double change_ns; /* What the flush after the stage last took for each entity; 0 if unknown. */
 } wf_pace;
 
 uint64_t wf_now_ns(void);
@@ -46,5 +47,9 @@ static inline bool wf_pace_samples(const wf_pace *pace) {
 /* Takes in a frame's times. It drops the plan if they call for another. */
 void wf_pace_learn(wf_pace *pace, const wf_graph *graph, wf_plan *plan, const weft_pool *pool,
                    uint64_t wall_ns);
+
+/* For the flush after the stage; NULL stands for one that has not been timed. */
+size_t wf_pace_flush_rows_per_job(const wf_pace *pace);
+void wf_pace_learn_flush(wf_pace *pace, size_t changes, uint64_t wall_ns);
 
 #endif

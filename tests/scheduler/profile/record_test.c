@@ -237,6 +237,31 @@ FRAME_TEST(record, a_large_flush_has_jobs_that_do_not_wait_for_each_other) {
     ASSERT_EQ(count_with(WEFT_TYPE(Frozen)), 10000);
 }
 
+/* Each value takes long enough to end that the flush is slow on any machine. */
+static void end_slowly(void *value, void *context) {
+    (void)value;
+    (void)context;
+    for (volatile int i = 0; i < 2000;)
+        i = i + 1;
+}
+
+typedef int Slow;
+WEFT_COMPONENT(Slow, .destroy = end_slowly);
+
+static void replace_slow(weft_view *view) {
+    for (size_t i = 0; i < view->count; i++)
+        WEFT_DEFER_SET(view->commands, view->entities[i], Slow, 1);
+}
+
+FIXTURE_TEST(record, a_flush_of_few_rows_has_jobs_once_it_has_been_slow, .threads = 1) {
+    for (int i = 0; i < 1024; i++)
+        WEFT_SPAWN(world, WEFT_DEFAULT(Slow));
+    SYSTEM(.name = "replace", .each = replace_slow, .terms = {WEFT_WITH(Slow)}, .defers = true);
+    const weft_frame_profile *frames = profile_frames(2)->frames;
+    ASSERT_EQ(count_tasks(&frames[0], WEFT_TASK_FLUSH_JOB), 0);
+    ASSERT_EQ(count_tasks(&frames[1], WEFT_TASK_FLUSH_JOB), 4);
+}
+
 FIXTURE_TEST(record, a_plan_is_a_task_in_frames_whose_chunks_changed, .threads = 1) {
     spawn_crowd(BLOCK);
     SYSTEM(.name = "early", .run = idle, .layer = "begin");

@@ -3,7 +3,7 @@
 enum {
     LETTERS_PER_SHARD = 2048, /* Some twenty microseconds, and a table that fits in cache. */
     HOLES_PER_LETTER = 2,
-    SPARE_HOLES = 256, /* Where mail is scarce, a row with none then finds that out at once. */
+    SPARE_HOLES = 256, /* Where mail is scarce, a search then ends at once. */
     MOST_LETTERS = 1 << 30,
 };
 
@@ -54,6 +54,7 @@ static uint32_t letters_before(const wf_inbox *inbox, size_t shard) {
 
 static void count_letters(const wf_inbox *inbox, size_t shard) {
     const wf_pigeonhole *holes = inbox->shards.items[shard].holes;
+    uint64_t *sieve = memset(inbox->shards.items[shard].sieve, 0, WF_SIEVE_BITS / 8);
     for (size_t piece = 0; piece < inbox->shard_count; piece++) {
         const uint32_t *cuts = inbox->shards.items[piece].cuts;
         for (uint32_t i = cuts[shard], end = cuts[shard + 1]; i < end; i++) {
@@ -62,6 +63,8 @@ static void count_letters(const wf_inbox *inbox, size_t shard) {
             wf_pigeonhole *hole = wf_inbox_find(inbox, entity);
             hole->entity = entity;
             hole->count++;
+            const size_t bit = wf_sieve_bit(wf_inbox_address(inbox, entity));
+            sieve[bit / 64] |= UINT64_C(1) << bit % 64;
             ticket->hole = (uint32_t)(hole - holes);
         }
     }

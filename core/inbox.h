@@ -14,7 +14,7 @@
 
 #include "core/letters.h"
 
-enum { WF_MOST_SHARDS = 32 };
+enum { WF_MOST_SHARDS = 32, WF_SIEVE_BITS = 1 << 14 };
 
 typedef struct wf_pigeonhole {
     weft_entity entity; /* WEFT_NO_ENTITY in a free one. */
@@ -31,6 +31,9 @@ typedef struct wf_ticket {
 typedef struct wf_shard {
     wf_pigeonhole *holes;
     uint32_t hole_count;
+    /* A bit for each part of the shard's range in which an addressee lies. Most rows have no mail,
+     * and learn that here by a branch that is easy to predict, as those of a search are not. */
+    uint64_t sieve[WF_SIEVE_BITS / 64];
     /* The source is cut into as many pieces as there are shards. These say where, among the
      * tickets of the piece with this number, those of each shard begin. */
     uint32_t cuts[WF_MOST_SHARDS + 1];
@@ -59,6 +62,18 @@ void wf_inbox_release(wf_inbox *inbox, const weft_allocator *allocator);
 /* The high half is the entity's shard, and the low half how far into that its search begins. */
 static inline uint64_t wf_inbox_address(const wf_inbox *inbox, weft_entity entity) {
     return ((entity * UINT64_C(0x9e3779b97f4a7c15)) >> 32) * inbox->shard_count;
+}
+
+static inline size_t wf_sieve_bit(uint64_t address) {
+    return (size_t)(((address & UINT32_MAX) * WF_SIEVE_BITS) >> 32);
+}
+
+/* False if the entity surely has no mail. */
+static inline bool wf_inbox_may_have(const wf_inbox *inbox, weft_entity entity) {
+    if (!inbox->shard_count) return false;
+    const uint64_t address = wf_inbox_address(inbox, entity);
+    const size_t bit = wf_sieve_bit(address);
+    return (inbox->shards.items[address >> 32].sieve[bit / 64] >> bit % 64 & 1) != 0;
 }
 
 /* The entity's pigeonhole, or the free one that it would take. The inbox is not empty. */

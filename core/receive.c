@@ -71,7 +71,7 @@ const void *weft_mail(const weft_view *view, weft_entity entity, const weft_type
     if (!port) return NULL;
     const wf_inbox *inbox = &port->inbox;
     const wf_pigeonhole hole =
-        inbox->shard_count ? *wf_inbox_find(inbox, entity) : (wf_pigeonhole){0};
+        wf_inbox_may_have(inbox, entity) ? *wf_inbox_find(inbox, entity) : (wf_pigeonhole){0};
     *count = hole.count;
     return hole.count ? inbox->values + (hole.end - hole.count) * inbox->size : NULL;
 }

@@ -32,13 +32,15 @@ static void trim(wf_attachment *attachment) {
     if (wf_entities_trim(&hierarchy->index, allocator)) fit_news(hierarchy);
 }
 
-static void clear(wf_attachment *attachment, unsigned what) {
-    wf_hierarchy *hierarchy = (wf_hierarchy *)attachment;
-    if (!(what & WEFT_CLEAR_ENTITIES)) return;
+void wf_hierarchy_clear(wf_hierarchy *hierarchy) {
     hierarchy->nodes.count = 0;
     wf_entities_clear(&hierarchy->index);
     lose_news(hierarchy);
     hierarchy->version++;
+}
+
+static void clear(wf_attachment *attachment, unsigned what) {
+    if (what & WEFT_CLEAR_ENTITIES) wf_hierarchy_clear((wf_hierarchy *)attachment);
 }
 
 static void destroy(wf_attachment *attachment) {

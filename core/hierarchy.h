@@ -60,6 +60,8 @@ void wf_hierarchy_move(wf_hierarchy *hierarchy, weft_entity child, weft_entity p
                        weft_entity next);
 /* Removes the node of an entity that dies together with all its descendants, in any order. */
 void wf_hierarchy_forget(wf_hierarchy *hierarchy, weft_entity entity);
+/* Removes every node, when all entities die at once. */
+void wf_hierarchy_clear(wf_hierarchy *hierarchy);
 
 /* Reports the link if it would close a cycle. */
 weft_status wf_check_link(const weft_world *world, const char *call, weft_entity child,

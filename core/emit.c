@@ -28,14 +28,27 @@ static void write_letter(weft_world *world, const wf_mailbox *mailbox, wf_letter
     if (!event.value.data) wf_value_init(world, type, value);
 }
 
+/* A reader with as many events waiting as the limit allows, or NULL. Those that an exclusive system
+ * is reading now are still in the log, but wait no longer. */
+static const wf_port *find_full_reader(const wf_mailbox *mailbox) {
+    const size_t limit = wf_mailbox_limit(mailbox);
+    if (mailbox->log.held.count < limit) return NULL;
+    for (const wf_port *port = mailbox->ports; port; port = port->next) {
+        const bool in_hand = port->open && port->reached > port->cursor;
+        if (wf_port_reads(port) && mailbox->end - (in_hand ? port->reached : port->cursor) >= limit)
+            return port;
+    }
+    return NULL;
+}
+
 static weft_status make_room_in_log(weft_world *world, wf_mailbox *mailbox, sending event) {
     const weft_type *type = wf_mailbox_type(mailbox);
-    if (mailbox->log.held.count >= wf_mailbox_limit(mailbox))
+    const wf_port *full = find_full_reader(mailbox);
+    if (full)
         return WF_FAIL(world, WEFT_ERR_LIMIT,
                        "%s: the system \"%s\" has yet to read %zu events \"%s\", which is the "
                        "limit; run it, remove it, or call weft_event_limit",
-                       event.function, wf_mailbox_laggard(mailbox)->actor->name,
-                       wf_mailbox_limit(mailbox), type->name);
+                       event.function, full->actor->name, wf_mailbox_limit(mailbox), type->name);
     if (!wf_tray_reserve(&mailbox->log, &world->allocator, type, 1))
         return WF_FAIL_MEMORY(world, event.function);
     wf_type *known;

@@ -192,17 +192,25 @@ weft_status wf_ports_create(weft_world *world, const char *subject, wf_terms own
     return made ? WEFT_OK : WF_FAIL_MEMORY(world, subject);
 }
 
+void wf_ports_deafen(weft_world *world, const wf_actor *actor) {
+    for (size_t i = 0; actor->ports && i < actor->ports->count; i++) {
+        wf_port *port = &actor->ports->items[i];
+        port->mailbox->readers -= wf_port_reads(port);
+        port->receives = port->has_inbox = false;
+        wf_mailbox_sweep(world, port->mailbox);
+        world->events->version++;
+    }
+}
+
 void wf_ports_destroy(weft_world *world, wf_actor *actor) {
     wf_ports *ports = actor->ports;
     if (!ports) return;
+    wf_ports_deafen(world, actor);
     for (wf_port *port = ports->items; port < ports->items + ports->count; port++) {
         wf_mailbox *mailbox = port->mailbox;
         *link_to(mailbox, port) = port->next;
-        mailbox->readers -= wf_port_reads(port);
         release_port_buffers(port, &world->allocator);
-        wf_mailbox_sweep(world, mailbox);
         drop_if_unused(world, mailbox);
-        world->events->version++;
     }
     wf_free(&world->allocator, ports, ports_size(actor->terms));
     actor->ports = NULL;

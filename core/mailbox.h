@@ -106,7 +106,8 @@ static inline wf_port *wf_port_of(const wf_actor *actor, wf_key key) {
 /* Gives a new system the ports that its `own` terms ask for. Even after a failure they are to be
  * destroyed. */
 weft_status wf_ports_create(weft_world *world, const char *subject, wf_terms own, wf_actor *actor);
-/* Destroys the events that waited for this system alone. */
+/* The system reads no more, and the events that waited for it alone are destroyed. */
+void wf_ports_deafen(weft_world *world, const wf_actor *actor);
 void wf_ports_destroy(weft_world *world, wf_actor *actor);
 
 size_t wf_mailbox_limit(const wf_mailbox *mailbox);

@@ -4,6 +4,7 @@
  */
 #include "scheduler/lifecycle.h"
 
+#include "core/mailbox.h"
 #include "core/resources.h"
 #include "core/run.h"
 
@@ -52,6 +53,7 @@ weft_status wf_stage_supply(weft_schedule *schedule, const wf_stage *stage) {
 }
 
 static weft_status dispose(weft_schedule *schedule, const wf_system *system) {
+    wf_ports_deafen(schedule->world, &system->actor);
     if (!system->dispose) return WEFT_OK;
     inject(system);
     return wf_call_aside(schedule->world, &system->actor, system->dispose);

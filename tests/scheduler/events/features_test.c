@@ -79,3 +79,69 @@ FRAME_TEST(event_features, a_profile_shows_a_large_inbox_being_built_in_parts) {
     ASSERT_EQ(tasks[WEFT_TASK_UPKEEP], 2);
     ASSERT_EQ(tasks[WEFT_TASK_RANGE], 2 * 4); /* Two steps, on four shards. */
 }
+
+static void remove_reader_and_send(weft_view *view) {
+    ASSERT_OK(weft_system_remove(schedule, "read"));
+    ASSERT_EQ(times_destroyed(*(const Owned *)view->context), 1);
+    ASSERT_OK(WEFT_EMIT(view, Owned, 0, 0));
+}
+
+static void send_three(weft_view *view) {
+    for (int i = 0; i < 3; i++)
+        WEFT_EMIT(view, Owned, 0, 0);
+}
+
+FRAME_TEST(event_features, a_reader_that_is_removed_in_a_run_holds_nothing_from_then_on) {
+    Owned waiting = owned_new(1);
+    ASSERT_OK(WEFT_EVENT_LIMIT(world, Owned, 1));
+    SYSTEM(.name = "remove", .run = remove_reader_and_send, .exclusive = true, .context = &waiting);
+    SYSTEM(.name = "send", .run = send_three, .terms = {WEFT_SEND(Owned)});
+    SYSTEM(.name = "read", .run = idle, .terms = {WEFT_RECEIVE(Owned)});
+    ASSERT_OK(weft_world_emit(world, WEFT_TYPE(Owned), &waiting));
+    ASSERT_OK(run_frame());
+}
+
+static void send_back(weft_view *view) {
+    size_t count;
+    const Score *scores = WEFT_EVENTS(view, Score, &count);
+    heard += count;
+    for (size_t i = 0; i < count; i++)
+        WEFT_EMIT_FROM(view, Score, &scores[i]);
+    if (view->args) WEFT_EMIT(view, Score, 0);
+}
+
+FRAME_TEST(event_features, events_that_an_exclusive_reader_has_in_hand_do_not_count_as_waiting) {
+    ASSERT_OK(WEFT_EVENT_LIMIT(world, Score, 3));
+    SYSTEM(.name = "echo", .run = send_back, .exclusive = true, .terms = {WEFT_RECEIVE(Score)});
+    for (int i = 0; i < 3; i++)
+        ASSERT_OK(WEFT_WORLD_EMIT(world, Score, i));
+    ASSERT_OK(run_frame());
+    ASSERT_FAILS(weft_schedule_run(schedule, 0, world), WEFT_ERR_LIMIT, "\"echo\"", "limit");
+    ASSERT_EQ(heard, 6);
+}
+
+static void mail_each_row(weft_view *view) {
+    for (size_t row = 0; row < view->count; row++)
+        WEFT_EMIT_TO(view, view->entities[row], Score, 1);
+}
+
+FRAME_TEST(event_features, a_steady_frame_allocates_nothing_whoever_sends) {
+    enum { ROWS = 5000, FRAMES = 40 };
+    const weft_entity first = spawn_crowd(ROWS);
+    for (weft_entity child = first; child < first + ROWS; child += 50)
+        ASSERT_OK(weft_set_parent(world, child, child + 1));
+    SYSTEM(.name = "early", .run = note_scores, .terms = {WEFT_RECEIVE(Score)});
+    SYSTEM(.name = "rows", .each = mail_each_row, .grain = 100,
+           .terms = {WEFT_READ(Health), WEFT_SEND(Score)});
+    SYSTEM(.name = "waves", .each = mail_each_row, .grain = 300,
+           .terms = {WEFT_WRITE(Position), WEFT_READ_PARENT(Position), WEFT_SEND(Score)});
+    SYSTEM(.name = "inbox", .each = idle, .terms = {WEFT_READ(Health), WEFT_INBOX(Score)});
+    for (int frame = 0; frame < 3; frame++)
+        ASSERT_OK(run_frame());
+    const size_t calls = heap.calls;
+    heard = 0;
+    for (int frame = 0; frame < FRAMES; frame++)
+        ASSERT_OK(run_frame());
+    ASSERT_EQ(heap.calls, calls);
+    ASSERT_EQ(heard, FRAMES * 2 * ROWS);
+}

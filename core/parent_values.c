@@ -21,7 +21,7 @@ static bool check_request(const wf_call *call, size_t row, const weft_type *type
     wf_type *known;
     if (!call)
         (void)WF_FAIL_NULL(NULL, function, "view");
-    else if (call->actor->ended)
+    else if (call->actor->ended || call->actor->in_range)
         wf_refuse_ended(call->world, function, call->actor, type);
     else if (wf_type_look_up(call->world, function, type, &known) != WEFT_OK)
         return false;

@@ -342,3 +342,19 @@ FRAME_TEST(waves, a_profile_has_the_longest_chunk_of_each_wave_in_its_span) {
     ASSERT_EQ(chunks, 2 * WIDTH);
     cr_assert_float_eq(frame->span_ms, planning_ms + longest_ms[0] + longest_ms[1], 1e-9);
 }
+
+static void ask_from_a_range(weft_view *range) {
+    cr_expect_null(WEFT_PARENT_VALUE(range, 0, Health));
+}
+
+static void start_ranges(weft_view *view) {
+    weft_parallel_for(view, 4, 2, ask_from_a_range, NULL);
+}
+
+FRAME_TEST(waves, a_range_is_told_that_it_has_no_parents) {
+    spawn_health(1);
+    SYSTEM(.name = "spread", .each = start_ranges,
+           .terms = {WEFT_WRITE(Health), WEFT_READ_PARENT(Health)});
+    ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "\"spread\"", "weft_parent_value",
+                 "weft_parallel_for");
+}

@@ -14,7 +14,7 @@ static void run_batch(void *batches, uint32_t index) {
 }
 
 static void deal_to_pool(weft_batches *batches, size_t count, void *pool) {
-    wf_pool_for(pool, (uint32_t)count, (unsigned)wf_min(width_of(pool), count), run_batch, batches);
+    wf_pool_for(pool, (uint32_t)count, width_of(pool), run_batch, batches);
 }
 
 weft_status weft_query_each_on(weft_query *query, weft_pool *pool, size_t grain, weft_view_fn *each,

@@ -71,8 +71,8 @@ static void learn(wf_pool_spreader *spreader, wf_loop_cost *cost, const sharing 
     atomic_store_explicit(&cost->item_ps, item_ps, memory_order_relaxed);
 }
 
-static unsigned width_for(const weft_schedule *schedule, const wf_ranges *ranges,
-                          const wf_loop_cost *cost) {
+static unsigned threads_worth(const weft_schedule *schedule, const wf_ranges *ranges,
+                              const wf_loop_cost *cost) {
     if (ranges->count == 1) return 1;
     if (!cost || wf_pool_shake(schedule->pool)) return schedule->threads;
     const double item_ps = (double)atomic_load_explicit(&cost->item_ps, memory_order_relaxed);
@@ -87,13 +87,15 @@ static void share(wf_pool_spreader *spreader, sharing *work) {
     /* Even for a loop that stays here, so that no later frame has to allocate them. */
     const bool has_seats =
         wf_seats_reserve_shared(schedule->world, wf_seats_with_helpers(schedule->threads));
-    const unsigned width = has_seats ? width_for(schedule, ranges, cost) : 1;
-    work->per_job = (ranges->count - 1) / ((size_t)width * JOBS_PER_THREAD) + 1;
+    const unsigned worth = has_seats ? threads_worth(schedule, ranges, cost) : 1;
+    /* A short loop gets few jobs, and not few seats: the stage may keep the first ones busy. */
+    const size_t most_jobs = worth < schedule->threads ? worth : (size_t)worth * JOBS_PER_THREAD;
+    work->per_job = (ranges->count - 1) / most_jobs + 1;
     const wf_work jobs = {.run = run_job,
                           .context = work,
                           .count = (uint32_t)((ranges->count - 1) / work->per_job + 1),
-                          .width = width};
-    if (width == 1 || !wf_pool_run(schedule->pool, &jobs))
+                          .width = schedule->threads};
+    if (worth == 1 || !wf_pool_run(schedule->pool, &jobs))
         run_timed(work, ranges->opener, 0, 0, ranges->count);
     learn(spreader, cost, work);
 }

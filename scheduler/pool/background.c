@@ -73,6 +73,23 @@ static weft_job refuse(weft_pool *pool, weft_status status, const char *reason) 
     return WEFT_NO_JOB;
 }
 
+/* The job may end before the host has been given its task. The pool's end must not come between. */
+static weft_job add_for_host(weft_pool *pool, const wf_job_call *call) {
+    wf_background *background = &pool->background;
+    atomic_fetch_add(&background->unended, 1);
+    const weft_job job = wf_backlog_add(&background->backlog, call);
+    if (job != WEFT_NO_JOB)
+        pool->host.enqueue(WEFT_BACKGROUND_GROUP, run_for_host, pool, pool->host.context);
+    count_end(background);
+    return job;
+}
+
+static weft_job add_for_workers(weft_pool *pool, const wf_job_call *call) {
+    const weft_job job = wf_backlog_add(&pool->background.backlog, call);
+    if (job != WEFT_NO_JOB) wf_wake_for_background(pool);
+    return job;
+}
+
 weft_job weft_job_submit(weft_pool *pool, weft_job_fn *run, void *context) {
     if (!has_pool(pool, __func__)) return WEFT_NO_JOB;
     wf_background *background = &pool->background;
@@ -89,15 +106,10 @@ weft_job weft_job_submit(weft_pool *pool, weft_job_fn *run, void *context) {
     if (!wf_ensure_worker(pool))
         return refuse(pool, WEFT_ERR_SYSTEM,
                       "cannot start a thread; raise the limits on threads and address space");
-    const weft_job job =
-        wf_backlog_add(&background->backlog, &(wf_job_call){run, context, wf_fp_mode_get()});
-    if (job == WEFT_NO_JOB)
-        return refuse(pool, WEFT_ERR_NO_MEMORY, "out of memory; free some and try again");
-    if (wf_is_hosted(pool))
-        pool->host.enqueue(WEFT_BACKGROUND_GROUP, run_for_host, pool, pool->host.context);
-    else
-        wf_wake_for_background(pool);
-    return job;
+    const wf_job_call call = {run, context, wf_fp_mode_get()};
+    const weft_job job = (wf_is_hosted(pool) ? add_for_host : add_for_workers)(pool, &call);
+    if (job != WEFT_NO_JOB) return job;
+    return refuse(pool, WEFT_ERR_NO_MEMORY, "out of memory; free some and try again");
 }
 
 /* A handle that is not known will never end, but a loop that polls it should. */

@@ -2,6 +2,7 @@
 #include "tests/scheduler/pool/hosts.h"
 #include "tests/scheduler/pool/pools.h"
 #include "tests/support/fixture.h"
+#include "tests/support/rendezvous.h"
 
 TestSuite(host, .timeout = 120);
 
@@ -213,4 +214,42 @@ Test(host, half_a_host_or_a_setting_for_wefts_threads_is_refused) {
     ASSERT_REFUSED(try_pool((weft_pool_desc){.host = host, .background_threads = 1}),
                    WEFT_ERR_INVALID, "`background_threads`");
     host_close(host);
+}
+
+/* A host that dawdles in `enqueue`, to see whether `finish` comes meanwhile. */
+typedef struct dawdler {
+    rendezvous enqueuing, finishing;
+    bool overtaken;
+} dawdler;
+
+static void enqueue_slowly(unsigned group, void (*task)(void *), void *data, void *context) {
+    (void)group;
+    dawdler *host = context;
+    rendezvous_arrive(&host->enqueuing);
+    host->overtaken = rendezvous_lure(&host->finishing, 1);
+    task(data);
+}
+
+static void note_finish(unsigned group, void *context) {
+    (void)group;
+    rendezvous_arrive(&((dawdler *)context)->finishing);
+}
+
+static void *submit_one(void *runs) {
+    weft_job_submit(pool, count_run, runs);
+    return NULL;
+}
+
+Test(host, the_end_of_a_pool_waits_for_a_submit_that_is_under_way) {
+    dawdler host = {0};
+    unsigned runs = 0;
+    pthread_t submitter;
+    pool = try_pool((weft_pool_desc){.threads = 2, .host = {enqueue_slowly, note_finish, &host}});
+    wf_pool_retain(pool); /* As the schedule of a system that submits would. */
+    ASSERT_EQ(pthread_create(&submitter, NULL, submit_one, &runs), 0);
+    rendezvous_await(&host.enqueuing, 1);
+    weft_pool_destroy(pool);
+    ASSERT_EQ(pthread_join(submitter, NULL), 0);
+    cr_expect(runs == 1 && !host.overtaken);
+    wf_pool_release(pool);
 }

@@ -97,7 +97,9 @@ static void call_chunks(wf_call *call, const weft_query *query, weft_view_fn *ea
     for (size_t i = 0; i < query->visited.count; i++) {
         const wf_match *match = query->visited.items[i];
         const uint32_t count = match->archetype->count;
-        const uint32_t block = (uint32_t)wf_block_rows(match->archetype, count);
+        const uint32_t block = count <= wf_granule_rows(match->archetype)
+                                   ? count
+                                   : (uint32_t)wf_block_rows(match->archetype, count);
         for (uint32_t row = 0; row < count; row += block) {
             const wf_rows rows = {query,   match, wf_match_locate(match, row, columns),
                                   columns, row,   (uint32_t)wf_min(block, count - row)};

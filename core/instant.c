@@ -12,7 +12,7 @@ static inline void remove_row(weft_world *world, wf_archetype *archetype, uint32
     const wf_stamps *stamps = &world->catalog.stamps;
     if (row != last) {
         const wf_move move = {wf_place_of(archetype, last), wf_place_of(archetype, row)};
-        wf_rows_move(archetype, archetype, &move, 1);
+        wf_row_move(archetype, archetype, &move);
         wf_slot_place(wf_entity_find(&world->entities, *wf_id_at(move.to)), archetype, row);
     }
     if (WF_UNLIKELY(stamps->on)) wf_stamp_departure(archetype, row, last, stamps->now);
@@ -92,7 +92,7 @@ static void destroy_left_behind(weft_world *world, const wf_archetype *from, wf_
 /* For an entity that stays in its archetype, the new row only held the values meanwhile. */
 static void move_back(weft_world *world, const wf_new_row *row, uint32_t own_row) {
     const wf_archetype *archetype = row->archetype;
-    wf_rows_move(archetype, archetype, &(wf_move){row->place, wf_place_of(archetype, own_row)}, 1);
+    wf_row_move(archetype, archetype, &(wf_move){row->place, wf_place_of(archetype, own_row)});
     for (const wf_column *column = archetype->columns; column->key; column++)
         if (column->type->incoming == WF_NEW_VALUE) stamp_value(world, archetype, column, own_row);
     wf_retired_free(row->retired, &world->allocator);
@@ -110,7 +110,7 @@ WF_ALWAYS_INLINE weft_status transfer(weft_world *world, const char *call, wf_sl
 
     wf_hooks_tell(world, WF_LEAVING, from, old_row, to);
     const wf_move move = {wf_place_of(from, old_row), row.place};
-    wf_rows_move(from, to, &move, 1);
+    wf_row_move(from, to, &move);
     for (size_t i = 0; i < count; i++) {
         const wf_column *column = wf_column_of(to, wf_key_of(values[i].type));
         if (column->type->incoming != WF_OWN_VALUE)
@@ -128,16 +128,16 @@ WF_ALWAYS_INLINE weft_status transfer(weft_world *world, const char *call, wf_sl
 }
 
 /* Adds `value`, or for NULL removes the type. */
-static weft_status move_beside(weft_world *world, const char *call, wf_slot *slot, wf_type *type,
-                               const weft_value *value) {
+WF_ALWAYS_INLINE weft_status move_beside(weft_world *world, const char *call, wf_slot *slot,
+                                         wf_type *type, const weft_value *value) {
     wf_archetype *to = NULL;
     const weft_status status =
         wf_archetype_beside(world, call, wf_archetype_of(world, slot), type, &to);
     return status == WEFT_OK ? transfer(world, call, slot, to, value, value != NULL) : status;
 }
 
-static void replace(weft_world *world, const wf_slot *slot, const wf_column *column,
-                    const void *data) {
+__attribute__((noinline)) static void replace(weft_world *world, const wf_slot *slot,
+                                              const wf_column *column, const void *data) {
     const wf_archetype *archetype = wf_archetype_of(world, slot);
     const wf_place place = wf_place_of(archetype, slot->row);
     if (column->size && data == wf_value_at(place, column)) return;
@@ -150,8 +150,8 @@ static void replace(weft_world *world, const wf_slot *slot, const wf_column *col
     column->type->incoming = WF_NO_VALUE;
 }
 
-static weft_status edit(weft_world *world, const char *call, wf_verb verb, weft_entity entity,
-                        weft_value value) {
+WF_ALWAYS_INLINE weft_status edit(weft_world *world, const char *call, wf_verb verb,
+                                  weft_entity entity, weft_value value) {
     wf_type *type = NULL;
     wf_slot *slot = NULL;
     weft_status status = wf_enter(world, WF_ITERATING, call);

@@ -10,8 +10,8 @@ WF_ALWAYS_INLINE void copy_values(const wf_move *moves, size_t count, size_t fro
                 move->from.segment + from_offset + move->from.index * size, size);
 }
 
-static void copy_column(const wf_move *moves, size_t count, size_t from_offset, size_t to_offset,
-                        size_t size) {
+WF_ALWAYS_INLINE void copy_column(const wf_move *moves, size_t count, size_t from_offset,
+                                  size_t to_offset, size_t size) {
     if (size == 4)
         copy_values(moves, count, from_offset, to_offset, 4);
     else if (size == 8)
@@ -20,18 +20,18 @@ static void copy_column(const wf_move *moves, size_t count, size_t from_offset, 
         copy_values(moves, count, from_offset, to_offset, size);
 }
 
-static void copy_fields(const wf_move *moves, size_t count, const wf_column *source,
-                        const wf_column *target) {
+__attribute__((noinline)) static void
+copy_fields(const wf_move *moves, size_t count, const wf_column *source, const wf_column *target) {
     source = wf_field_columns(source);
     for (target = wf_field_columns(target); target->key; source++, target++)
         copy_column(moves, count, source->offset, target->offset, target->size);
 }
 
-void wf_rows_move(const wf_archetype *from, const wf_archetype *to, const wf_move *moves,
-                  size_t count) {
+WF_ALWAYS_INLINE void move_rows(const wf_archetype *from, const wf_archetype *to,
+                                const wf_move *moves, size_t count) {
     copy_values(moves, count, 0, 0, sizeof(weft_entity));
     for (const wf_column *target = to->columns; target->key; target++) {
-        if (!target->size && !target->split) continue;
+        if (!(target->size | target->split)) continue;
         const wf_column *source = from == to ? target : wf_column_of(from, target->key);
         if (!source) continue;
         if (WF_UNLIKELY(target->split))
@@ -39,6 +39,16 @@ void wf_rows_move(const wf_archetype *from, const wf_archetype *to, const wf_mov
         else
             copy_column(moves, count, source->offset, target->offset, target->size);
     }
+}
+
+void wf_rows_move(const wf_archetype *from, const wf_archetype *to, const wf_move *moves,
+                  size_t count) {
+    move_rows(from, to, moves, count);
+}
+
+void wf_row_move(const wf_archetype *from, const wf_archetype *to, const wf_move *move) {
+    const wf_move own = *move; /* No copied byte can alias this, so it stays in registers. */
+    move_rows(from, to, &own, 1);
 }
 
 void wf_row_destroy(weft_world *world, const wf_archetype *archetype, size_t row) {

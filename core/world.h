@@ -218,10 +218,14 @@ WF_ALWAYS_INLINE bool wf_component_at_once(const weft_world *world, weft_entity 
     return true;
 }
 
+static inline bool wf_needs_care(const weft_world *world) {
+    return world->interceptor.invoke || world->catalog.stamps.on;
+}
+
 static inline void wf_invoke(wf_call *call, weft_view_fn *callback) {
     wf_arena *arena = &call->seat->arena;
     const size_t scratch_used = arena->used;
-    if (WF_UNLIKELY(call->world->interceptor.invoke || call->world->catalog.stamps.on))
+    if (WF_UNLIKELY(wf_needs_care(call->world)))
         wf_invoke_with_care(call, callback);
     else
         callback(&call->view);

@@ -108,20 +108,40 @@ WF_ALWAYS_INLINE void prefetch_for(prefetcher *ahead, const wf_plan *plan, const
     ahead->left -= size;
 }
 
+__attribute__((noinline)) static void run_step(shift *work, const wf_step *step) {
+    if (step->kind != WF_CHUNKS)
+        (wf_is_bracket(step) ? call_bracket : call_tile)(work, step);
+    else if (step->chunk_count == 1 && !work->watch.recorder)
+        call_chunk(work->seat, step->system, &step->rows, step->first_chunk, step->rows_before);
+    else
+        call_chunks(work, step);
+}
+
+/* The usual step, with every question that call_chunk asks already answered. */
+WF_ALWAYS_INLINE void run_plain_step(wf_seat *seat, const wf_step *step) {
+    const wf_actor *actor = &step->system->actor;
+    wf_call_number(&seat->call, step->rows_before, step->system->row_count);
+    wf_call_prepare(seat, actor, &step->rows, step->first_chunk);
+    actor->callback(&seat->call.view);
+    seat->arena.used = 0;
+    if (WF_UNLIKELY(seat->scratch)) wf_scratch_release(seat);
+}
+
 static void run_steps(shift *work, const wf_step *steps, size_t count) {
     wf_seat *seat = work->seat;
-    const bool recording = work->watch.recorder;
+    const bool plain =
+        !work->watch.recorder && !wf_needs_care(seat->call.world) && !seat->arena.used;
+    const bool prefetches = work->plan->prefetches;
     prefetcher ahead = {.extent = UINT32_MAX};
     for (const wf_step *step = steps; step < steps + count; step++) {
-        prefetch_for(&ahead, work->plan, step);
+        if (prefetches) prefetch_for(&ahead, work->plan, step);
         const wf_system *system = step->system;
-        if (WF_UNLIKELY(!system->info.enabled || !step->chunk_count)) continue;
-        if (WF_UNLIKELY(step->kind != WF_CHUNKS))
-            (wf_is_bracket(step) ? call_bracket : call_tile)(work, step);
-        else if (WF_LIKELY(step->chunk_count == 1 && !recording))
-            call_chunk(seat, system, &step->rows, step->first_chunk, step->rows_before);
-        else
-            call_chunks(work, step);
+        if (WF_UNLIKELY(!system->info.enabled)) continue;
+        if (WF_LIKELY(plain && step->chunk_count == 1 && step->kind == WF_CHUNKS &&
+                      !system->actor.defers))
+            run_plain_step(seat, step);
+        else if (step->chunk_count)
+            run_step(work, step);
     }
 }
 

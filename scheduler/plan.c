@@ -241,7 +241,8 @@ bool wf_plan_build(wf_plan *plan, const wf_graph *graph, weft_world *world, unsi
     list_followers(planner);
     order_steps(planner);
     fit_steps(plan, graph);
-    if (planner->outgrows_cache) plan_prefetching(plan);
+    plan->prefetches = planner->outgrows_cache;
+    if (plan->prefetches) plan_prefetching(plan);
     if (plan->timed) find_span(planner);
     plan->built = true;
     return true;

@@ -93,7 +93,8 @@ typedef struct wf_plan {
     double task_ns;     /* The most that was thought worth grouping into one task. */
     double span_ns;     /* Of the longest chain. */
     bool built;
-    bool outgrown;           /* Rows have once passed its steps, so it now has some to spare. */
+    bool outgrown; /* Rows have once passed its steps, so it now has some to spare. */
+    bool prefetches;
     bool timed;              /* Whether measured times shaped it. */
     uint64_t world_version;  /* Of its rows and, if the stage has waves, its links. */
     uint64_t query_versions; /* Their sum. */

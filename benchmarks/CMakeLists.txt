@@ -39,6 +39,7 @@ foreach(peer IN ITEMS flecs EnTT)
 endforeach()
 
 add_subdirectory(profiler)
+add_subdirectory(snapshot)
 
 if(BUILD_TESTING)
     # An odd size leaves every contestant a partial last block.

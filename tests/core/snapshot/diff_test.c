@@ -1,0 +1,192 @@
+/* Two worlds that begin alike: the fixture's, and its twin. */
+#include "tests/support/fixture.h"
+
+typedef struct Plate {
+    uint8_t kind;
+    float armour;
+} Plate;
+
+typedef struct Ship {
+    char name[8];
+    int16_t heading;
+    Plate plates[3];
+    double fuel;
+} Ship;
+
+WEFT_COMPONENT(Plate, .fields = WEFT_FIELDS(WEFT_FIELD(Plate, kind, WEFT_KIND_U8),
+                                            WEFT_FIELD(Plate, armour, WEFT_KIND_F32)));
+WEFT_COMPONENT(Ship, .fields = WEFT_FIELDS(WEFT_STRING_FIELD(Ship, name),
+                                           WEFT_FIELD(Ship, heading, WEFT_KIND_I16),
+                                           WEFT_STRUCT_FIELD(Ship, plates, Plate),
+                                           WEFT_FIELD(Ship, fuel, WEFT_KIND_F64)));
+
+static weft_world *twin;
+static weft_difference difference;
+
+/* Padding, and what follows a string's end, is filled with `junk`. */
+static void populate(weft_world *own, int junk) {
+    Ship ship;
+    memset(&ship, junk, sizeof ship);
+    memcpy(ship.name, "Ann", 4);
+    ship.heading = -3;
+    ship.fuel = 0.5;
+    for (size_t i = 0; i < LENGTH(ship.plates); i++) {
+        ship.plates[i].kind = (uint8_t)i;
+        ship.plates[i].armour = 0;
+    }
+    for (int32_t i = 0; i < 4; i++)
+        WEFT_SPAWN(own, WEFT_VALUE_FROM(Ship, &ship), WEFT_VALUE(Health, i), NEW_OWNED(i));
+    ASSERT_OK(WEFT_RESOURCE_SET_FROM(own, Ship, &ship));
+}
+
+static void expect(weft_difference_kind kind, weft_entity entity, const char *type,
+                   const char *field) {
+    weft_snapshot *first = weft_snapshot_create(world);
+    weft_snapshot *second = weft_snapshot_create(twin);
+    weft_difference reversed;
+    ASSERT_OK(weft_snapshot_diff(first, second, &difference));
+    ASSERT_OK(weft_snapshot_diff(second, first, &reversed));
+    weft_snapshot_destroy(first);
+    weft_snapshot_destroy(second);
+    ASSERT_EQ(difference.kind, kind);
+    ASSERT_EQ(difference.entity, entity);
+    ASSERT_TEXT(difference.type, type);
+    ASSERT_TEXT(difference.field, field);
+    cr_assert(reversed.kind == kind && reversed.entity == entity);
+    ASSERT_TEXT(reversed.type, type);
+    ASSERT_EQ(weft_world_hash(world) == weft_world_hash(twin),
+              kind == WEFT_DIFFERENCE_NONE || kind == WEFT_DIFFERENCE_EVENTS);
+}
+
+#define TWIN_TEST(name)           \
+    static void name(void);       \
+    WORLD_TEST(diff, name) {      \
+        twin = another_world();   \
+        populate(world, 0);       \
+        populate(twin, 0x5a);     \
+        name();                   \
+        weft_world_destroy(twin); \
+    }                             \
+    static void name(void)
+
+TWIN_TEST(padding_and_the_order_of_archetypes_are_no_difference) {
+    ASSERT_OK(WEFT_ADD(world, 4, Frozen));
+    ASSERT_OK(WEFT_ADD(world, 3, Burning));
+    ASSERT_OK(WEFT_ADD(twin, 3, Burning));
+    ASSERT_OK(WEFT_ADD(twin, 4, Frozen));
+    expect(WEFT_DIFFERENCE_NONE, 0, "", "");
+    ASSERT_TEXT(difference.text, "");
+}
+
+TWIN_TEST(names_the_lowest_entity_its_first_type_and_that_ones_first_field) {
+    WEFT_GET_MUT(twin, 4, Health)->points = 256 + 3;
+    expect(WEFT_DIFFERENCE_COMPONENT, 4, "Health", "");
+    ASSERT_MENTIONS(difference.text, "entity 4", "Health", "byte 1", ".fields");
+    WEFT_GET_MUT(twin, 2, Ship)->fuel = 0.25;
+    expect(WEFT_DIFFERENCE_COMPONENT, 2, "Ship", "fuel");
+    ASSERT_MENTIONS(difference.text, "0.5 (0x3fe0000000000000)", "0.25");
+    WEFT_GET_MUT(twin, 2, Ship)->plates[2].armour = -0.0F;
+    expect(WEFT_DIFFERENCE_COMPONENT, 2, "Ship", "plates[2].armour");
+    ASSERT_TEXT(difference.text, "entity 2: Ship.plates[2].armour is 0 (0x00000000) in the first "
+                                 "and -0 (0x80000000) in the second");
+    WEFT_GET_MUT(twin, 2, Ship)->plates[1].kind = 200;
+    expect(WEFT_DIFFERENCE_COMPONENT, 2, "Ship", "plates[1].kind");
+    ASSERT_MENTIONS(difference.text, "is 1 in the first and 200");
+    WEFT_GET_MUT(twin, 2, Ship)->heading = 7;
+    expect(WEFT_DIFFERENCE_COMPONENT, 2, "Ship", "heading");
+    ASSERT_MENTIONS(difference.text, "is -3 in the first and 7");
+    WEFT_GET_MUT(twin, 2, Ship)->name[0] = 'I';
+    expect(WEFT_DIFFERENCE_COMPONENT, 2, "Ship", "name");
+    ASSERT_MENTIONS(difference.text, "\"Ann\"", "\"Inn\"");
+    WEFT_GET_MUT(twin, 2, Owned)->payload = 9;
+    expect(WEFT_DIFFERENCE_COMPONENT, 2, "Owned", "payload");
+}
+
+TWIN_TEST(names_what_one_alone_has) {
+    WEFT_SPAWN(twin, WEFT_DEFAULT(Frozen));
+    expect(WEFT_DIFFERENCE_ENTITY, 5, "", "");
+    ASSERT_TEXT(difference.text, "entity 5 lives only in the second");
+    ASSERT_OK(WEFT_ADD(world, 3, Target));
+    expect(WEFT_DIFFERENCE_COMPONENT, 3, "Target", "");
+    ASSERT_TEXT(difference.text, "entity 3 has \"Target\" only in the first");
+    ASSERT_OK(weft_despawn(twin, 2));
+    expect(WEFT_DIFFERENCE_ENTITY, 2, "", "");
+}
+
+TWIN_TEST(names_a_type_with_two_layouts) {
+    ASSERT_OK(weft_add(world, 4, CLASHING_POSITION));
+    ASSERT_OK(WEFT_ADD(twin, 4, Position));
+    expect(WEFT_DIFFERENCE_COMPONENT, 4, "Position", "");
+    ASSERT_MENTIONS(difference.text, "two ways");
+}
+
+TWIN_TEST(goes_on_to_resources_links_rows_and_the_next_id) {
+    ASSERT_OK(weft_despawn(twin, weft_spawn(twin, NULL, 0)));
+    expect(WEFT_DIFFERENCE_NEXT_ID, 0, "", "");
+    ASSERT_OK(WEFT_ADD(twin, 2, Frozen));
+    ASSERT_OK(WEFT_REMOVE(twin, 2, Frozen));
+    expect(WEFT_DIFFERENCE_ORDER, 2, "", "");
+    ASSERT_OK(weft_set_parent(twin, 4, 1));
+    expect(WEFT_DIFFERENCE_HIERARCHY, 4, "", "");
+    ASSERT_OK(weft_set_parent(twin, 3, 1));
+    ASSERT_OK(weft_set_parent(world, 3, 1));
+    ASSERT_OK(weft_set_parent(world, 4, 1));
+    expect(WEFT_DIFFERENCE_HIERARCHY, 3, "", "");
+    ASSERT_MENTIONS(difference.text, "next sibling is 4");
+    WEFT_RESOURCE_GET(twin, Ship)->heading = 0;
+    expect(WEFT_DIFFERENCE_RESOURCE, 0, "Ship", "heading");
+    ASSERT_OK(WEFT_RESOURCE_SET(twin, Score, 0));
+    expect(WEFT_DIFFERENCE_RESOURCE, 0, "Score", "");
+}
+
+static void listen(weft_world *own, const char *name, bool presentation) {
+    ASSERT_OK(weft_system_add(
+        weft_schedule_create(own, &(weft_schedule_desc){.presentation = presentation}),
+        &(weft_system_desc){.name = name, .run = idle, .terms = {WEFT_RECEIVE(Plate)}}));
+}
+
+TWIN_TEST(compares_the_events_that_wait_for_other_than_a_presentation) {
+    listen(twin, "sound", true);
+    ASSERT_OK(WEFT_WORLD_EMIT(twin, Plate, 9, 9));
+    expect(WEFT_DIFFERENCE_NONE, 0, "", "");
+    listen(world, "hear", false);
+    listen(twin, "hear", false);
+    ASSERT_OK(WEFT_WORLD_EMIT_TO(world, 2, Plate, 1, 1));
+    expect(WEFT_DIFFERENCE_EVENTS, 0, "Plate", "");
+    ASSERT_OK(WEFT_WORLD_EMIT_TO(twin, 2, Plate, 1, 1));
+    expect(WEFT_DIFFERENCE_NONE, 0, "", "");
+    listen(twin, "more", false);
+    ASSERT_OK(WEFT_WORLD_EMIT(world, Plate, 1, 1));
+    ASSERT_OK(WEFT_WORLD_EMIT(twin, Plate, 1, 1));
+    expect(WEFT_DIFFERENCE_EVENTS, 0, "Plate", "");
+    ASSERT_MENTIONS(difference.text, "other readers");
+    ASSERT_OK(WEFT_WORLD_EMIT_TO(world, 3, Plate, 1, 1));
+    ASSERT_OK(WEFT_WORLD_EMIT_TO(twin, 3, Plate, 2, 1));
+    expect(WEFT_DIFFERENCE_EVENTS, 3, "Plate", "kind");
+}
+
+static bool agree_on(const weft_type *type) {
+    return weft_type_hash(world, type) == weft_type_hash(twin, type);
+}
+
+TWIN_TEST(a_types_hash_follows_that_type_alone) {
+    ASSERT_OK(WEFT_ADD(twin, 1, Frozen));
+    cr_assert(agree_on(WEFT_TYPE(Ship)) && agree_on(WEFT_TYPE(Health)));
+    cr_assert_not(agree_on(WEFT_TYPE(Frozen)));
+    ASSERT_OK(WEFT_REMOVE(twin, 1, Frozen));
+    cr_assert(agree_on(WEFT_TYPE(Frozen)), "to have met a type must not count");
+    ASSERT_OK(WEFT_SET(twin, 1, Health, 1));
+    ASSERT_OK(WEFT_SET(twin, 2, Health, 0));
+    cr_assert_not(agree_on(WEFT_TYPE(Health)), "two values have changed places");
+    cr_assert(agree_on(WEFT_TYPE(Ship)));
+    WEFT_RESOURCE_GET(twin, Ship)->fuel = 1;
+    cr_assert_not(agree_on(WEFT_TYPE(Ship)));
+}
+
+/* Peers in a lockstep game compare hashes, so every build must agree with the recorded ones. */
+TWIN_TEST(hashes_are_the_same_in_every_build) {
+    ASSERT_OK(weft_set_parent(twin, 3, 1));
+    ASSERT_OK(WEFT_ADD(twin, 2, Frozen));
+    ASSERT_EQ(weft_type_hash(twin, WEFT_TYPE(Ship)), UINT64_C(7478655952249970772));
+    ASSERT_EQ(weft_world_hash(twin), UINT64_C(7336711989049491765));
+}

@@ -1,0 +1,183 @@
+/* What a restore does to schedules, systems and watchers. */
+#include "tests/support/fixture.h"
+
+static void count_rows(weft_view *view) {
+    *(_Atomic size_t *)view->context += view->count;
+}
+
+static void count_events(weft_view *view) {
+    size_t count;
+    WEFT_EVENTS(view, Score, &count);
+    *(_Atomic size_t *)view->context += count;
+}
+
+static _Atomic size_t seen;
+
+static size_t seen_in(weft_schedule *own) {
+    seen = 0;
+    ASSERT_OK(weft_schedule_run(own, 1, NULL));
+    return seen;
+}
+
+static weft_schedule *presentation(void) {
+    return weft_schedule_create(world, &(weft_schedule_desc){.pool = pool, .presentation = true});
+}
+
+static void restore_and_destroy(weft_snapshot *snapshot) {
+    ASSERT_OK(weft_snapshot_restore(world, snapshot));
+    weft_snapshot_destroy(snapshot);
+}
+
+static void branch(weft_view *view) {
+    const weft_type *const *tags = view->args;
+    for (size_t i = 0; i < view->count; i++)
+        WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Health, (int32_t)view->entities[i]),
+                         {tags[view->entities[i] % 2], NULL});
+}
+
+static uint64_t play_branches(bool stray) {
+    const weft_type *right[] = {WEFT_TYPE(Burning), WEFT_TYPE(Frozen)};
+    const weft_type *wrong[] = {WEFT_TYPE(Frozen), WEFT_TYPE(Frozen)};
+    ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_ALL | WEFT_CLEAR_NUMBERING));
+    ASSERT_OK(weft_world_trim(world));
+    spawn_crowd(300);
+    SYSTEM(.name = "branch", .each = branch, .terms = {WEFT_READ(Health)}, .defers = true);
+    if (stray) {
+        weft_snapshot *snapshot = weft_snapshot_create(world);
+        ASSERT_OK(weft_schedule_run(schedule, 1, wrong));
+        restore_and_destroy(snapshot);
+    }
+    for (int i = 0; i < 3; i++)
+        ASSERT_OK(weft_schedule_run(schedule, 1, right));
+    return weft_world_hash(world);
+}
+
+FRAME_TEST(rollback, an_archetype_that_a_wrong_frame_made_first_leaves_no_trace) {
+    const uint64_t straight = play_branches(false);
+    ASSERT_EQ(play_branches(true), straight);
+}
+
+FRAME_TEST(rollback, a_filter_sees_what_it_would_have_and_a_presentation_what_was_restored) {
+    weft_schedule *render = presentation();
+    const weft_system_desc desc = {
+        .name = "watch", .each = count_rows, .context = &seen, .terms = {WEFT_CHANGED(Health)}};
+    ASSERT_OK(weft_system_add(schedule, &desc));
+    ASSERT_OK(weft_system_add(render, &desc));
+    const weft_entity first = spawn_crowd(1024);
+    ASSERT_EQ(seen_in(schedule), 1024);
+    ASSERT_OK(WEFT_SET(world, first, Health, 1));
+    weft_snapshot *snapshot = weft_snapshot_create(world);
+    ASSERT_OK(WEFT_SET(world, first + 300, Health, 1));
+    ASSERT_OK(WEFT_SET(world, first + 600, Health, 1));
+    ASSERT_EQ(seen_in(schedule), 3 * 128);
+    ASSERT_EQ(seen_in(render), 1024);
+    restore_and_destroy(snapshot);
+    ASSERT_EQ(weft_schedule_clock(schedule)->frame, 1);
+    ASSERT_EQ(weft_schedule_clock(render)->frame, 1);
+    ASSERT_EQ(seen_in(schedule), 128);
+    ASSERT_EQ(seen_in(render), 2 * 128);
+    ASSERT_EQ(seen_in(render), 0);
+}
+
+FRAME_TEST(rollback, events_wait_again_but_not_for_a_presentation) {
+    weft_schedule *render = presentation();
+    const weft_system_desc desc = {
+        .name = "hear", .run = count_events, .context = &seen, .terms = {WEFT_RECEIVE(Score)}};
+    ASSERT_OK(weft_system_add(schedule, &desc));
+    ASSERT_OK(weft_system_add(render, &desc));
+    ASSERT_OK(WEFT_WORLD_EMIT(world, Score, 1));
+    ASSERT_OK(WEFT_WORLD_EMIT(world, Score, 2));
+    weft_snapshot *snapshot = weft_snapshot_create(world);
+    ASSERT_EQ(seen_in(schedule), 2);
+    ASSERT_EQ(seen_in(render), 2);
+    ASSERT_OK(WEFT_WORLD_EMIT(world, Score, 3));
+    restore_and_destroy(snapshot);
+    ASSERT_EQ(seen_in(schedule), 2);
+    ASSERT_EQ(seen_in(render), 0);
+}
+
+FIXTURE_TEST(rollback, brings_back_a_part_of_a_fixed_step_and_what_is_enabled, .threads = 1) {
+    weft_schedule *fixed = weft_schedule_create(world, &(weft_schedule_desc){.step = 1});
+    ASSERT_OK(weft_system_add(fixed, &(weft_system_desc){.name = "slow", .run = idle, .step = 2}));
+    ASSERT_OK(weft_schedule_run(fixed, 1.75F, NULL));
+    weft_snapshot *snapshot = weft_snapshot_create(world);
+    ASSERT_OK(weft_schedule_run(fixed, 5.25F, NULL));
+    ASSERT_OK(weft_system_enable(fixed, "slow", false));
+    restore_and_destroy(snapshot);
+    const weft_clock *clock = weft_schedule_clock(fixed);
+    cr_assert(clock->tick == 1 && clock->elapsed == 1 && clock->alpha == 0.75F);
+    ASSERT_OK(weft_schedule_run(fixed, 0.25F, NULL));
+    ASSERT_EQ(clock->tick, 2);
+    ASSERT_EQ(weft_system_find(fixed, "slow")->clock->tick, 1);
+}
+
+FIXTURE_TEST(rollback, a_system_that_the_snapshot_lacks_begins_anew, .threads = 1) {
+    spawn_crowd(10);
+    SYSTEM(.name = "gone", .run = idle, .terms = {WEFT_RECEIVE(Owned)});
+    ASSERT_OK(weft_world_emit(world, WEFT_TYPE(Owned), (Owned[]){owned_new(1)}));
+    weft_snapshot *snapshot = weft_snapshot_create(world);
+    SYSTEM(.name = "new", .each = count_rows, .context = &seen,
+           .terms = {WEFT_CHANGED(Health), WEFT_SEND(Owned)});
+    ASSERT_OK(weft_system_remove(schedule, "gone"));
+    ASSERT_EQ(seen_in(schedule), 10);
+    restore_and_destroy(snapshot);
+    cr_assert_null(weft_system_find(schedule, "gone"));
+    ASSERT_EQ(seen_in(schedule), 10);
+}
+
+FIXTURE_TEST(rollback, schedules_of_another_world_match_by_name_and_then_by_age, .threads = 1) {
+    weft_world *other = another_world();
+    weft_schedule *theirs[] = {
+        weft_schedule_create(other, NULL), weft_schedule_create(other, NULL),
+        weft_schedule_create(other, &(weft_schedule_desc){.name = "update"})};
+    presentation();
+    const weft_schedule *ours[] = {weft_schedule_create(world, NULL),
+                                   weft_schedule_create(world, NULL), schedule};
+    for (size_t i = 0; i < LENGTH(theirs); i++)
+        for (size_t frame = 0; frame <= i; frame++)
+            ASSERT_OK(weft_schedule_run(theirs[i], 1, NULL));
+    restore_and_destroy(weft_snapshot_create(other));
+    for (size_t i = 0; i < LENGTH(ours); i++)
+        ASSERT_EQ(weft_schedule_clock(ours[i])->frame, i + 1);
+    weft_world_destroy(other);
+}
+
+static void burn_the_hurt(weft_world *own, const weft_change *change, void *context) {
+    const bool *restoring = context;
+    if (!*restoring && change->kind == WEFT_CHANGE_CHANGED)
+        WEFT_DEFER_ADD(weft_world_commands(own), change->entity, Burning);
+}
+
+FIXTURE_TEST(rollback, a_watcher_can_let_the_restore_pass_in_a_flush, .threads = 1) {
+    static bool restoring;
+    weft_tracker_create(world, &(weft_tracker_desc){.type = WEFT_TYPE(Health),
+                                                    .on_change = burn_the_hurt,
+                                                    .context = &restoring});
+    const weft_entity first = spawn_crowd(2);
+    ASSERT_OK(weft_flush(world));
+    weft_snapshot *snapshot = weft_snapshot_create(world);
+    ASSERT_OK(WEFT_SET(world, first, Health, -1));
+    ASSERT_OK(run_frame());
+    restoring = true;
+    restore_and_destroy(snapshot);
+    ASSERT_OK(weft_flush(world));
+    restoring = false;
+    ASSERT_OK(WEFT_SET(world, first + 1, Health, -1));
+    ASSERT_OK(run_frame());
+    ASSERT_ROWS(WEFT_WITH(Burning), first + 1);
+}
+
+WORLD_TEST(rollback, a_tracker_does_not_take_a_replayed_id_for_its_former_entity) {
+    weft_tracker *tracker =
+        weft_tracker_create(world, &(weft_tracker_desc){.type = WEFT_TYPE(Health)});
+    weft_snapshot *snapshot = weft_snapshot_create(world);
+    const weft_entity entity = spawn_health(1);
+    const weft_change *changes;
+    size_t count;
+    ASSERT_OK(weft_tracker_poll(tracker, &changes, &count));
+    restore_and_destroy(snapshot);
+    ASSERT_EQ(spawn_health(1), entity);
+    ASSERT_OK(weft_tracker_poll(tracker, &changes, &count));
+    ASSERT_EQ(count, 2);
+    cr_assert(changes[0].kind == WEFT_CHANGE_REMOVED && changes[1].kind == WEFT_CHANGE_ADDED);
+}

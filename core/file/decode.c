@@ -36,9 +36,9 @@ static bool read_numbers(wf_outcome *outcome, const wf_trail *trail, const wf_pa
                                 "has changed its kind, and cannot hold the file's %.17g; give it "
                                 "a kind that can",
                                 number.real);
-        uint8_t converted[sizeof bits];
-        wf_set_number_at(converted, sizeof bits, bits);
-        wf_copy_numbers(member + i * width, converted, width, 1);
+        const char *low = (const char *)&bits;
+        if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) low += sizeof bits - width;
+        memcpy(member + i * width, low, width);
     }
     return true;
 }

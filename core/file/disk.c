@@ -103,7 +103,7 @@ static bool replace_by_draft(const wf_output *file, const destination *to) {
 }
 
 bool wf_disk_replace(const wf_output *file, const char *path) {
-    destination to;
+    destination to = {.folder = -1};
     if (!find_destination(&to, path, file->outcome)) return false;
     const bool replaced = replace_by_draft(file, &to);
     (void)close(to.folder);

@@ -28,21 +28,22 @@ static void write_family(wf_output *out, const wf_kin *const *sorted, size_t cou
 void wf_write_families(wf_saving *saving) {
     wf_output *out = saving->out;
     const size_t count = saving->image->links.count;
-    WF_VECTOR(const wf_kin *) sorted = {0};
-    if (!WF_RESERVE(out->allocator, &sorted, 2 * count)) {
+    const size_t size = (2 * count + 1) * sizeof(wf_kin *); /* With room to sort. */
+    const wf_kin **sorted = wf_alloc_zeroed(out->allocator, size);
+    if (!sorted) {
         wf_reject_for_memory(out->outcome);
         return;
     }
     size_t parents = 0;
     for (size_t i = 0; i < count; i++) {
-        WF_PUT(&sorted, &saving->image->links.items[i]);
-        parents += sorted.items[i]->first_child != WEFT_NO_ENTITY;
+        sorted[i] = &saving->image->links.items[i];
+        parents += sorted[i]->first_child != WEFT_NO_ENTITY;
     }
-    wf_sort_pointers(sorted.items, count, compare_ids);
+    wf_sort_pointers(sorted, count, compare_ids);
     wf_write_number(out, 4, parents);
     for (size_t i = 0; i < count; i++)
-        if (sorted.items[i]->first_child) write_family(out, sorted.items, count, sorted.items[i]);
-    WF_RELEASE(out->allocator, &sorted);
+        if (sorted[i]->first_child) write_family(out, sorted, count, sorted[i]);
+    wf_free(out->allocator, sorted, size);
 }
 
 /* Makes it if need be, for which there is room. NULL if the entity is not in the file. */

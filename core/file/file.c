@@ -68,7 +68,7 @@ static weft_status save(weft_world *world, const char *call, const char *path, w
         wf_image_release(&image, world);
         return status;
     }
-    wf_outcome outcome = {WEFT_OK};
+    wf_outcome outcome = {.status = WEFT_OK};
     wf_output file = {.allocator = &world->allocator, .outcome = &outcome};
     const wf_hush hush = seal(world);
     const bool made = write_image(&file, &image);
@@ -139,7 +139,7 @@ static void read_image(weft_world *world, const weft_load_desc *desc, const wf_o
 }
 
 static weft_status load(weft_world *world, const char *call, const weft_load_desc *desc) {
-    wf_outcome outcome = {WEFT_OK};
+    wf_outcome outcome = {.status = WEFT_OK};
     wf_output file = {.allocator = &world->allocator, .outcome = &outcome};
     wf_image image = wf_image_empty(&world->allocator);
     const wf_hush hush = seal(world);

@@ -75,8 +75,8 @@ static void write_struct(wf_output *out, const wf_trail *trail, const weft_type 
     for (const weft_field *field = type->fields; field->name; field++) {
         wf_write_name(out, field->name);
         wf_write_number(out, 1, field->kind);
-        wf_write_number(
-            out, 4, field->size / (field->type ? field->type->size : wf_kind_width(field->kind)));
+        const size_t element = field->kind == WEFT_KIND_STRING ? 1 : wf_element_size(field);
+        wf_write_number(out, 4, field->size / wf_max(element, 1));
         if (field->type)
             write_struct(out, &(wf_trail){trail, field->name}, field->type,
                          wf_nested_form_of(field->type));

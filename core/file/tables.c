@@ -45,18 +45,20 @@ static void write_table(const wf_saving *saving, const wf_archetype *table) {
 void wf_write_tables(wf_saving *saving) {
     wf_output *out = saving->out;
     const wf_image *image = saving->image;
-    WF_VECTOR(const wf_archetype *) tables = {0};
-    if (!WF_RESERVE(out->allocator, &tables, 2 * image->tables.count)) {
+    const size_t size = (2 * image->tables.count + 1) * sizeof(wf_archetype *);
+    const wf_archetype **sorted = wf_alloc_zeroed(out->allocator, size); /* With room to sort. */
+    if (!sorted) {
         wf_reject_for_memory(out->outcome);
         return;
     }
+    size_t count = 0;
     for (size_t i = 0; i < image->tables.count; i++)
-        if (image->tables.items[i]->count) WF_PUT(&tables, image->tables.items[i]);
-    wf_sort_pointers(tables.items, tables.count, wf_compare_archetypes);
-    wf_write_number(out, 4, tables.count);
-    for (size_t i = 0; i < tables.count; i++)
-        write_table(saving, tables.items[i]);
-    WF_RELEASE(out->allocator, &tables);
+        if (image->tables.items[i]->count) sorted[count++] = image->tables.items[i];
+    wf_sort_pointers(sorted, count, wf_compare_archetypes);
+    wf_write_number(out, 4, count);
+    for (size_t i = 0; i < count; i++)
+        write_table(saving, sorted[i]);
+    wf_free(out->allocator, sorted, size);
 }
 
 /* One of the file's archetypes. Those that differ only by skipped types share a table. */

@@ -1,4 +1,5 @@
 /* Emptying a world, or some parts of it. Nothing here needs memory. */
+#include "core/hierarchy.h"
 #include "core/hooks.h"
 #include "core/ids.h"
 
@@ -32,6 +33,7 @@ void wf_end_entities(weft_world *world) {
     for (size_t i = 0; i < count; i++)
         end_rows(world, archetypes[i]);
     wf_entities_clear(&world->entities);
+    if (world->hierarchy) wf_hierarchy_clear(world->hierarchy);
     if (world->listeners) tell_of_each_death(world, archetypes, wf_tell_listeners);
     if (world->provider.remove) tell_of_each_death(world, archetypes, wf_tell_provider);
     wf_discard_commands(world);

@@ -126,3 +126,29 @@ WORLD_TEST(provider, one_without_create_is_refused) {
         .on_error = record_error, .error_context = &errors, .ids = {.reset = note_reset}};
     ASSERT_REFUSED(weft_world_create(&desc), WEFT_ERR_INVALID, ".create");
 }
+
+static void validate_world(const weft_world *at_hand, weft_entity entity, void *context) {
+    note_removal(at_hand, entity, context);
+    ASSERT_EQ(weft_world_validate(at_hand), WEFT_OK);
+    cr_assert(!weft_parent(at_hand, entity) && !weft_first_child(at_hand, entity));
+}
+
+static weft_entity spawn_family(void) {
+    const weft_entity root = spawn_health(0);
+    const weft_entity child = spawn_health(1);
+    ASSERT_OK(weft_set_parent(world, child, root));
+    ASSERT_OK(weft_set_parent(world, spawn_health(2), child));
+    return root;
+}
+
+FIXTURE_TEST(provider, it_finds_no_link_to_the_dead_however_a_subtree_ends,
+             .ids = {.create = assign, .remove = validate_world, .context = &ids}) {
+    ASSERT_OK(weft_despawn(world, spawn_family()));
+    ASSERT_OK(weft_defer_despawn(commands, spawn_family()));
+    ASSERT_OK(weft_flush(world));
+    spawn_family();
+    ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_ENTITIES));
+    spawn_family();
+    destroy_world();
+    ASSERT_EQ(ids.removals, 4 * 3);
+}

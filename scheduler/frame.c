@@ -24,7 +24,7 @@ static bool is_shaken(const weft_schedule *schedule) {
 static void share_flush(void *context, uint32_t count, void (*run)(void *data, uint32_t index),
                         void *data) {
     const weft_schedule *schedule = context;
-    unsigned width = (unsigned)wf_min(schedule->threads, count);
+    unsigned width = count > 1 ? schedule->threads : 1;
     if (width > 1 && !is_shaken(schedule))
         width = (unsigned)wf_min(width, wf_pool_cpus(schedule->pool));
     if (schedule->recorder && schedule->running)
@@ -163,10 +163,11 @@ static bool run_exclusive(weft_schedule *schedule, const wf_graph *graph) {
     begin_task(schedule, WEFT_TASK_SYSTEM, system);
     wf_system_enter(system);
     wf_call_exclusive(schedule->world, &system->actor);
-    wf_system_leave(schedule, system);
     end_task(schedule);
     if (system->closes) run_bracket(schedule, system, WEFT_TASK_CLOSING);
     settle_brackets(schedule, graph);
+    /* Last, since `dispose` may free what a reducer uses. */
+    wf_system_leave(schedule, system);
     return true;
 }
 

@@ -262,3 +262,23 @@ FIXTURE_TEST(reduce, unsound_terms_are_refused, .threads = 1) {
     ASSERT_TERMS_REFUSED(".reducer", {.access = WEFT_ACCESS_ALL, .reducer = &adding});
     cr_assert_null(weft_system_find(schedule, "bad"));
 }
+
+static void count_and_retire(weft_view *view) {
+    count_call(view);
+    ASSERT_OK(weft_system_remove(schedule, "last"));
+}
+
+static void note_score_and_trim(weft_view *view) {
+    *(int64_t *)view->context = score();
+    ASSERT_OK(weft_world_trim(view->world));
+}
+
+FRAME_TEST(reduce, a_system_that_removes_itself_merges_before_it_is_disposed_of) {
+    int64_t at_disposal = 0;
+    ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
+    SYSTEM(.name = "last", .run = count_and_retire, .exclusive = true,
+           .dispose = note_score_and_trim, .context = &at_disposal,
+           .terms = {WEFT_REDUCE(Score, &adding)});
+    ASSERT_OK(run_frame());
+    ASSERT_EQ(at_disposal, 1);
+}

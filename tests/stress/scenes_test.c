@@ -158,3 +158,30 @@ Test(scenes, no_frame_needs_the_transient_data_of_the_one_before) {
     assert_is_derived(&life_scene, "Board");
     assert_is_derived(&battle_scene, "Grid");
 }
+
+static uint64_t hash_after(simulation *sim, int frames) {
+    advance(sim, frames);
+    return weft_world_hash(sim->world);
+}
+
+/* The twin has another seed and size, so that nothing of its own can pass for what it was given. */
+Test(scenes, a_snapshot_holds_all_their_state) {
+    for (const scene *const *each = all_scenes; *each; each++) {
+        const size_t entities = scene_quick_entities(*each, 1000);
+        simulation sim = start(
+            (simulation_desc){.scene = *each, .params = {.entities = entities}, .threads = 1});
+        simulation twin = start((simulation_desc){
+            .scene = *each, .params = {.entities = 50, .seed = 2}, .threads = 3, .shake = 1});
+        advance(&sim, 30);
+        advance(&twin, 3);
+        weft_snapshot *snapshot = weft_snapshot_create(sim.world);
+        const uint64_t expected = hash_after(&sim, 20);
+        ASSERT_EQ(weft_snapshot_restore(sim.world, snapshot), WEFT_OK);
+        ASSERT_EQ(weft_snapshot_restore(twin.world, snapshot), WEFT_OK);
+        cr_assert_eq(hash_after(&sim, 20), expected, "%s", (*each)->name);
+        cr_assert_eq(hash_after(&twin, 20), expected, "%s", (*each)->name);
+        weft_snapshot_destroy(snapshot);
+        simulation_stop(&sim);
+        simulation_stop(&twin);
+    }
+}

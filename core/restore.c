@@ -124,7 +124,7 @@ static weft_status plan(wf_transfer *transfer, const wf_image *image, const wf_t
     if (status == WEFT_OK) status = plan_resources(transfer, image);
     if (status == WEFT_OK) status = plan_events(transfer, image);
     if (status != WEFT_OK) return status;
-    return plan_links(transfer, image) && wf_restore_plan_transients(transfer)
+    return plan_links(transfer, image) && wf_restore_plan_ids(transfer)
                ? WEFT_OK
                : wf_transfer_starved(transfer);
 }

@@ -1,59 +1,61 @@
 /* What a restore owes to the rows that get another entity: the table of ids, and transient values.
  */
 #include "core/access.h"
+#include "core/ids.h"
 #include "core/transfer.h"
 
-typedef struct stretch {
-    const wf_twins *twins;
-    size_t first;
-    size_t count;                /* Within one segment. */
-    const weft_entity *leaving;  /* Or NULL, if the rows are new. */
-    const weft_entity *arriving; /* Or NULL, if they are cut off. */
-} stretch;
+enum { IDS_AT_ONCE = 8, PREFETCH_DISTANCE = 8 };
 
-typedef bool visit_fn(wf_transfer *transfer, const stretch *rows);
-
-static const weft_entity *ids_of(const wf_archetype *archetype, size_t row) {
+static weft_entity *ids_of(const wf_archetype *archetype, size_t row) {
     return wf_id_at(wf_place_of(archetype, row));
 }
 
+static bool note(wf_transfer *transfer, const wf_twins *twins, size_t first, size_t count) {
+    const wf_stretch rows = {twins->to, (uint32_t)first, (uint32_t)count,
+                             first < twins->to->count ? ids_of(twins->to, first) : NULL,
+                             first < twins->rows ? ids_of(twins->from, first) : NULL};
+    return !count || WF_PUSH(&transfer->world->allocator, &transfer->stretches, rows);
+}
+
+static size_t first_unequal(const weft_entity *a, const weft_entity *b, size_t at, size_t count) {
+    for (; at + IDS_AT_ONCE <= count; at += IDS_AT_ONCE) {
+        weft_entity bits = 0;
+        for (size_t i = 0; i < IDS_AT_ONCE; i++)
+            bits |= a[at + i] ^ b[at + i];
+        if (bits) break;
+    }
+    while (at < count && a[at] == b[at])
+        at++;
+    return at;
+}
+
 /* Rows that both have. Where the two have agreed before, one with the same id is left alone. */
-static bool visit_shared(wf_transfer *transfer, stretch rows, visit_fn *visit) {
-    if (!transfer->accord.mark) return visit(transfer, &rows);
-    if (memcmp(rows.leaving, rows.arriving, rows.count * sizeof(weft_entity)) == 0) return true;
-    for (size_t i = 0; i < rows.count; i++) {
-        const size_t first = i;
-        while (i < rows.count && rows.leaving[i] != rows.arriving[i])
-            i++;
-        if (i > first && !visit(transfer, &(stretch){rows.twins, rows.first + first, i - first,
-                                                     rows.leaving + first, rows.arriving + first}))
-            return false;
+static bool note_shared(wf_transfer *transfer, const wf_twins *twins, size_t first, size_t count) {
+    if (!transfer->accord.mark) return note(transfer, twins, first, count);
+    const weft_entity *present = ids_of(twins->to, first);
+    const weft_entity *former = ids_of(twins->from, first);
+    for (size_t end = 0, at; (at = first_unequal(present, former, end, count)) < count;) {
+        for (end = at; end < count && present[end] != former[end];)
+            end++;
+        if (!note(transfer, twins, first + at, end - at)) return false;
     }
     return true;
 }
 
-static bool visit_haul(wf_transfer *transfer, const wf_haul *haul, visit_fn *visit) {
-    const wf_twins *twins = haul->twins;
-    const size_t end = haul->first + haul->count;
-    const size_t middle = wf_max(haul->first, wf_min(end, twins->to->count));
-    const stretch shared = {twins, haul->first, middle - haul->first,
-                            ids_of(twins->to, haul->first), ids_of(twins->from, haul->first)};
-    if (shared.count && !visit_shared(transfer, shared, visit)) return false;
-    return middle == end || visit(transfer, &(stretch){twins, middle, end - middle, NULL,
-                                                       shared.arriving + shared.count});
-}
-
-static bool visit_twins(wf_transfer *transfer, const wf_twins *twins, visit_fn *visit) {
+static bool note_twins(wf_transfer *transfer, const wf_twins *twins) {
     const wf_archetype *archetype = twins->to;
     for (size_t i = twins->first_haul; i < twins->end_haul; i++) {
         const wf_haul *haul = &transfer->hauls.items[i];
-        if (haul->column == archetype->column_count && !visit_haul(transfer, haul, visit))
+        const size_t end = haul->first + haul->count;
+        const size_t middle = wf_max(haul->first, wf_min(end, archetype->count));
+        if (haul->column == archetype->column_count &&
+            !(note_shared(transfer, twins, haul->first, middle - haul->first) &&
+              note(transfer, twins, middle, end - middle)))
             return false;
     }
     for (size_t row = twins->rows, end; row < archetype->count; row = end) {
         end = wf_min((row | archetype->row_mask) + 1, archetype->count);
-        if (!visit(transfer, &(stretch){twins, row, end - row, ids_of(archetype, row), NULL}))
-            return false;
+        if (!note(transfer, twins, row, end - row)) return false;
     }
     return true;
 }
@@ -83,8 +85,8 @@ static bool note_if_lacking(wf_transfer *transfer, weft_entity entity, const wf_
                    (wf_carried){entity, column->type});
 }
 
-static bool plan_transients(wf_transfer *transfer, const stretch *rows) {
-    const wf_archetype *archetype = rows->twins->to;
+static bool plan_transients(wf_transfer *transfer, const wf_stretch *rows) {
+    const wf_archetype *archetype = rows->archetype;
     for (const wf_column *column = archetype->columns; column->key; column++)
         for (size_t i = 0; is_transient(column) && i < rows->count; i++)
             if ((rows->leaving && !take_value(transfer, archetype, column, rows->first + i)) ||
@@ -93,18 +95,11 @@ static bool plan_transients(wf_transfer *transfer, const stretch *rows) {
     return true;
 }
 
-static bool has_transients(const wf_archetype *archetype) {
-    for (const wf_column *column = archetype->columns; column->key; column++)
-        if (is_transient(column)) return true;
-    return false;
-}
-
-bool wf_restore_plan_transients(wf_transfer *transfer) {
-    for (size_t i = 0; i < transfer->twins.count; i++) {
-        const wf_twins *twins = &transfer->twins.items[i];
-        if (has_transients(twins->to) && !visit_twins(transfer, twins, plan_transients))
-            return false;
-    }
+bool wf_restore_plan_ids(wf_transfer *transfer) {
+    for (size_t i = 0; i < transfer->twins.count; i++)
+        if (!note_twins(transfer, &transfer->twins.items[i])) return false;
+    for (size_t i = 0; i < transfer->stretches.count; i++)
+        if (!plan_transients(transfer, &transfer->stretches.items[i])) return false;
     return true;
 }
 
@@ -128,39 +123,39 @@ void wf_restore_transients(const wf_transfer *transfer) {
     }
 }
 
-static bool remove_ids(wf_transfer *transfer, const stretch *rows) {
-    wf_entities *entities = &transfer->world->entities;
-    for (size_t i = 0; rows->leaving && i < rows->count; i++)
-        wf_entity_remove(entities, wf_entity_find(entities, rows->leaving[i]));
-    return true;
-}
-
-static bool insert_ids(wf_transfer *transfer, const stretch *rows) {
-    wf_entities *entities = &transfer->world->entities;
-    for (size_t i = 0; rows->arriving && i < rows->count; i++)
-        wf_slot_place(wf_entity_insert(entities, rows->arriving[i]), rows->twins->to,
-                      (uint32_t)(rows->first + i));
-    return true;
-}
-
-/* A replay may give the id to another entity, which a tracker must not take for the same. */
-static bool tell_listeners(wf_transfer *transfer, const stretch *rows) {
-    const weft_world *world = transfer->world;
-    for (size_t i = 0; rows->leaving && i < rows->count; i++) {
-        if (wf_entity_find(&world->entities, rows->leaving[i])) continue;
-        for (wf_listener *listener = world->listeners; listener; listener = listener->next)
-            if (listener->despawned) listener->despawned(listener, rows->leaving[i]);
+static void remove_ids(wf_entities *entities, const wf_stretch *all, size_t count) {
+    for (const wf_stretch *rows = all; rows < all + count; rows++) {
+        if (all + count - rows > PREFETCH_DISTANCE && rows[PREFETCH_DISTANCE].leaving)
+            WF_PREFETCH(wf_entity_home(entities, rows[PREFETCH_DISTANCE].leaving[0]));
+        for (size_t i = 0; rows->leaving && i < rows->count; i++)
+            wf_entity_remove(entities, wf_entity_find(entities, rows->leaving[i]));
     }
-    return true;
 }
 
-static void visit_all(wf_transfer *transfer, visit_fn *visit) {
-    for (size_t i = 0; i < transfer->twins.count; i++)
-        visit_twins(transfer, &transfer->twins.items[i], visit);
+static void insert_ids(wf_entities *entities, const wf_stretch *all, size_t count) {
+    for (const wf_stretch *rows = all; rows < all + count; rows++) {
+        if (all + count - rows > PREFETCH_DISTANCE && rows[PREFETCH_DISTANCE].arriving)
+            WF_PREFETCH(wf_entity_home(entities, rows[PREFETCH_DISTANCE].arriving[0]));
+        for (uint32_t i = 0; rows->arriving && i < rows->count; i++)
+            wf_slot_place(wf_entity_insert(entities, rows->arriving[i]), rows->archetype,
+                          rows->first + i);
+    }
 }
 
-void wf_restore_ids(wf_transfer *transfer) {
-    visit_all(transfer, remove_ids);
-    visit_all(transfer, insert_ids);
-    if (transfer->world->listeners) visit_all(transfer, tell_listeners);
+void wf_restore_ids(const wf_transfer *transfer) {
+    weft_world *world = transfer->world;
+    const wf_stretch *all = transfer->stretches.items;
+    const size_t count = transfer->stretches.count;
+    if (!count) return;
+    remove_ids(&world->entities, all, count);
+    insert_ids(&world->entities, all, count);
+    for (const wf_stretch *rows = all; rows < all + count; rows++) {
+        /* A replay may give the id to another entity, which a tracker must not take for this. */
+        for (size_t i = 0; world->listeners && rows->leaving && i < rows->count; i++)
+            if (!wf_entity_find(&world->entities, rows->leaving[i]))
+                wf_tell_listeners(world, rows->leaving[i]);
+        if (rows->arriving)
+            wf_copy((char *)ids_of(rows->archetype, rows->first), (const char *)rows->arriving,
+                    rows->count * sizeof(weft_entity));
+    }
 }

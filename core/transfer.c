@@ -11,6 +11,7 @@ static void trim(wf_attachment *attachment) {
     WF_RELEASE(allocator, &transfer->stale);
     WF_RELEASE(allocator, &transfer->types);
     WF_RELEASE(allocator, &transfer->rooms);
+    WF_RELEASE(allocator, &transfer->stretches);
     WF_RELEASE(allocator, &transfer->taken);
     WF_RELEASE(allocator, &transfer->carried);
     WF_RELEASE(allocator, &transfer->lacking);
@@ -63,6 +64,7 @@ wf_transfer *wf_transfer_begin(weft_world *world, const char *call, bool restori
     transfer->accord = accord;
     transfer->twins.count = transfer->hauls.count = transfer->jobs.count = 0;
     transfer->rooms.count = transfer->rooms_taken = 0;
+    transfer->stretches.count = 0;
     transfer->taken.count = transfer->carried.count = transfer->lacking.count = 0;
     transfer->hush = wf_hush_begin(world);
     return transfer;

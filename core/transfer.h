@@ -33,6 +33,15 @@ typedef struct wf_haul {
     uint32_t count;
 } wf_haul;
 
+/* Rows of one segment to which a restore gives other entities. */
+typedef struct wf_stretch {
+    const wf_archetype *archetype;
+    uint32_t first;
+    uint32_t count;
+    const weft_entity *leaving;  /* NULL if the rows are new. */
+    const weft_entity *arriving; /* NULL if they are cut off. */
+} wf_stretch;
+
 /* A transient component that a restore carries to another row, ends, or must make. */
 typedef struct wf_carried {
     weft_entity entity;
@@ -64,7 +73,8 @@ typedef struct wf_transfer {
     WF_VECTOR(wf_type *) types; /* Scratch. */
     WF_VECTOR(wf_room) rooms;
     size_t rooms_taken;
-    wf_ledger ledger;            /* An update's, until it changes places with the image's. */
+    wf_ledger ledger; /* An update's, until it changes places with the image's. */
+    WF_VECTOR(wf_stretch) stretches;
     WF_VECTOR(wf_carried) taken; /* Their values lie in `carried`, in this order. */
     WF_VECTOR(char) carried;
     WF_VECTOR(wf_carried) lacking;
@@ -124,8 +134,8 @@ weft_status wf_restore(const wf_image *image, weft_world *world, const char *cal
                        wf_accord *accord);
 
 /* restore_rows.c: the ids and the transient components, before and after the hauls. */
-bool wf_restore_plan_transients(wf_transfer *transfer);
-void wf_restore_ids(wf_transfer *transfer);
+bool wf_restore_plan_ids(wf_transfer *transfer);
+void wf_restore_ids(const wf_transfer *transfer);
 void wf_restore_transients(const wf_transfer *transfer);
 
 #endif

@@ -87,15 +87,16 @@ static size_t job_bytes(const wf_transfer *transfer) {
     return transfer->shares ? transfer->executor.rows_per_job * BYTES_PER_ROW : SIZE_MAX;
 }
 
-static size_t row_bytes(const wf_twins *twins, size_t column) {
-    if (column == twins->to->column_count) return sizeof(weft_entity);
+/* What a haul copies of each row. A restore sees to the ids apart, since it must compare them. */
+static size_t row_bytes(const wf_transfer *transfer, const wf_twins *twins, size_t column) {
+    if (column == twins->to->column_count) return transfer->restoring ? 0 : sizeof(weft_entity);
     const weft_type *type = &twins->to->columns[column].type->own.type;
     return type->transient ? 0 : type->size;
 }
 
 static bool plan_column(wf_transfer *transfer, const wf_twins *twins, uint32_t column) {
     const size_t granule = wf_granule_rows(twins->to);
-    const size_t most_rows = job_bytes(transfer) / wf_max(row_bytes(twins, column), 1);
+    const size_t most_rows = job_bytes(transfer) / wf_max(row_bytes(transfer, twins, column), 1);
     wf_haul *haul = NULL;
     for (size_t i = 0; i < transfer->stale.count; i++) {
         const uint32_t row = transfer->stale.items[i];
@@ -130,7 +131,7 @@ static bool cut_jobs(wf_transfer *transfer) {
             if (!WF_PUSH(&transfer->world->allocator, &transfer->jobs, i)) return false;
             bytes = 0;
         }
-        bytes += haul->count * row_bytes(haul->twins, haul->column);
+        bytes += haul->count * row_bytes(transfer, haul->twins, haul->column);
     }
     return true;
 }
@@ -161,7 +162,7 @@ static weft_status check_unstamped(const wf_transfer *transfer) {
         const wf_archetype *live = live_of(transfer, twins);
         for (size_t row = 0; row < twins->rows; row += wf_granule_rows(live)) {
             for (size_t column = 0; column < live->column_count; column++) {
-                if (!row_bytes(twins, column) || is_stale(transfer, twins, column, row) ||
+                if (!row_bytes(transfer, twins, column) || is_stale(transfer, twins, column, row) ||
                     rows_are_equal(transfer, twins, column, row))
                     continue;
                 store(wf_restore_stamp_at(live, &live->columns[column], row),
@@ -271,7 +272,8 @@ static void run_job(void *data, uint32_t job) {
     for (size_t i = transfer->jobs.items[job]; i < end; i++) {
         const wf_haul *haul = &transfer->hauls.items[i];
         move_stamps(transfer, haul);
-        if (row_bytes(haul->twins, haul->column) && !takes_stash(transfer, haul)) move_bytes(haul);
+        if (row_bytes(transfer, haul->twins, haul->column) && !takes_stash(transfer, haul))
+            move_bytes(haul);
     }
 }
 

@@ -39,10 +39,6 @@ void wf_hierarchy_clear(wf_hierarchy *hierarchy) {
     hierarchy->version++;
 }
 
-static void clear(wf_attachment *attachment, unsigned what) {
-    if (what & WEFT_CLEAR_ENTITIES) wf_hierarchy_clear((wf_hierarchy *)attachment);
-}
-
 static void destroy(wf_attachment *attachment) {
     wf_hierarchy *hierarchy = (wf_hierarchy *)attachment;
     weft_world *world = hierarchy->world;
@@ -60,7 +56,7 @@ static bool create(weft_world *world) {
         wf_free(&world->allocator, hierarchy, sizeof *hierarchy);
         return false;
     }
-    hierarchy->attachment = (wf_attachment){.trim = trim, .clear = clear, .destroy = destroy};
+    hierarchy->attachment = (wf_attachment){.trim = trim, .destroy = destroy};
     hierarchy->world = world;
     wf_attach(world, &hierarchy->attachment);
     world->hierarchy = hierarchy;

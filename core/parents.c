@@ -32,9 +32,7 @@ weft_status weft_defer_set_parent(weft_commands *commands, weft_entity child, we
 }
 
 static wf_kin links_in_world(const weft_world *world, const char *call, weft_entity entity) {
-    /* A clear tells the id provider of the dead before it drops their links. */
-    if (wf_enter(world, WF_REPORTING, call) != WEFT_OK || !world->entities.count)
-        return (wf_kin){0};
+    if (wf_enter(world, WF_REPORTING, call) != WEFT_OK) return (wf_kin){0};
     return wf_links_of(world->hierarchy, entity);
 }
 

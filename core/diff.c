@@ -42,7 +42,10 @@ static bool list_residents(side *own) {
     size_t count = 0;
     for (size_t i = 0; i < image->tables.count; i++)
         count += image->tables.items[i]->count;
-    if (!WF_RESERVE(&image->allocator, &own->residents, 2 * count)) return false;
+    if (!count) return true;
+    if (!wf_grow(&image->allocator, &own->residents.items, &own->residents.capacity, 0, 2 * count,
+                 sizeof(resident)))
+        return false;
     for (size_t i = 0; i < image->tables.count; i++) {
         const wf_archetype *table = image->tables.items[i];
         for (size_t row = 0; row < table->count; row++)
@@ -51,7 +54,7 @@ static bool list_residents(side *own) {
                 (resident){.id = *wf_id_at(wf_place_of(table, row)), .table = table, .row = row});
     }
     wf_sort(own->residents.items, count, sizeof(resident), compare_residents);
-    for (size_t i = 0; count && i < image->links.count; i++) {
+    for (size_t i = 0; i < image->links.count; i++) {
         resident *child = resident_with(own, image->links.items[i].entity);
         child->parent = image->links.items[i].parent;
         child->next = image->links.items[i].next;

@@ -1,6 +1,5 @@
 /* What a restore owes to the rows that get another entity: the table of ids, and transient values.
  */
-#include "core/access.h"
 #include "core/ids.h"
 #include "core/transfer.h"
 
@@ -79,18 +78,19 @@ static bool take_value(wf_transfer *transfer, const wf_archetype *archetype,
     return true;
 }
 
-static bool note_if_lacking(wf_transfer *transfer, weft_entity entity, const wf_column *column) {
-    return (transfer->accord.mark && wf_cell_of(transfer->world, entity, column->key).column) ||
-           WF_PUSH(&transfer->world->allocator, &transfer->lacking,
-                   (wf_carried){entity, column->type});
+static bool note_if_lacking(wf_transfer *transfer, weft_entity entity, wf_cell cell) {
+    return (transfer->accord.mark &&
+            wf_cell_of(transfer->world, entity, cell.column->key).column) ||
+           WF_PUSH(&transfer->world->allocator, &transfer->lacking, cell);
 }
 
 static bool plan_transients(wf_transfer *transfer, const wf_stretch *rows) {
     const wf_archetype *archetype = rows->archetype;
     for (const wf_column *column = archetype->columns; column->key; column++)
-        for (size_t i = 0; is_transient(column) && i < rows->count; i++)
+        for (uint32_t i = 0; is_transient(column) && i < rows->count; i++)
             if ((rows->leaving && !take_value(transfer, archetype, column, rows->first + i)) ||
-                (rows->arriving && !note_if_lacking(transfer, rows->arriving[i], column)))
+                (rows->arriving && !note_if_lacking(transfer, rows->arriving[i],
+                                                    (wf_cell){archetype, column, rows->first + i})))
                 return false;
     return true;
 }
@@ -117,8 +117,7 @@ void wf_restore_transients(const wf_transfer *transfer) {
         value += type->size;
     }
     for (size_t i = 0; i < transfer->lacking.count; i++) {
-        const wf_carried *lacking = &transfer->lacking.items[i];
-        const wf_cell cell = wf_cell_of(world, lacking->entity, lacking->type->own.key);
+        const wf_cell cell = transfer->lacking.items[i];
         wf_cell_make(world, wf_place_of(cell.archetype, cell.row), cell.column, NULL);
     }
 }

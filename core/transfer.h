@@ -6,6 +6,7 @@
 #ifndef WF_TRANSFER_H
 #define WF_TRANSFER_H
 
+#include "core/access.h"
 #include "core/image.h"
 #include "core/stash.h"
 
@@ -42,7 +43,7 @@ typedef struct wf_stretch {
     const weft_entity *arriving; /* NULL if they are cut off. */
 } wf_stretch;
 
-/* A transient component that a restore carries to another row, ends, or must make. */
+/* A transient component that a restore carries to another row, or ends. */
 typedef struct wf_carried {
     weft_entity entity;
     const wf_type *type;
@@ -77,7 +78,7 @@ typedef struct wf_transfer {
     WF_VECTOR(wf_stretch) stretches;
     WF_VECTOR(wf_carried) taken; /* Their values lie in `carried`, in this order. */
     WF_VECTOR(char) carried;
-    WF_VECTOR(wf_carried) lacking;
+    WF_VECTOR(wf_cell) lacking; /* The transient cells that get the default value. */
     wf_hush hush;
 } wf_transfer;
 

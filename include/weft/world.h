@@ -99,9 +99,9 @@ WEFT_API_ weft_status weft_world_validate(const weft_world *world);
 WEFT_API_ weft_status weft_world_trim(weft_world *world);
 
 /**
- * Covers the entities, their order and values, the resources and the next id. A value counts by
- * its type's `hash`, or else its fields, or else its bytes; by presence alone if it has only
- * `destroy`. Returns 0 on failure.
+ * Covers the entities, their order, values and parents, the resources and the next id; not clocks,
+ * events or transient types. A value counts by its type's `hash`, or else its fields, or else its
+ * bytes; by presence alone if it has only `destroy`. Returns 0 on failure.
  */
 WEFT_API_ uint64_t weft_world_hash(const weft_world *world);
 

@@ -79,6 +79,21 @@ FRAME_TEST(rollback, a_filter_sees_what_it_would_have_and_a_presentation_what_wa
     ASSERT_EQ(seen_in(render), 0);
 }
 
+FIXTURE_TEST(rollback, a_restored_row_is_still_news_after_it_has_filled_a_gap, .threads = 1) {
+    weft_schedule *render = presentation();
+    ASSERT_OK(weft_system_add(render, &(weft_system_desc){.name = "watch",
+                                                          .each = count_rows,
+                                                          .context = &seen,
+                                                          .terms = {WEFT_CHANGED(Health)}}));
+    const weft_entity first = spawn_crowd(129);
+    weft_snapshot *snapshot = weft_snapshot_create(world);
+    ASSERT_OK(WEFT_SET(world, first + 128, Health, -1));
+    ASSERT_EQ(seen_in(render), 129);
+    restore_and_destroy(snapshot);
+    ASSERT_OK(weft_despawn(world, first));
+    ASSERT_EQ(seen_in(render), 128);
+}
+
 FRAME_TEST(rollback, events_wait_again_but_not_for_a_presentation) {
     weft_schedule *render = presentation();
     const weft_system_desc desc = {

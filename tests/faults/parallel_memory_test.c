@@ -1,4 +1,5 @@
-/* Reductions, loops over ranges and scratch while memory runs out. starve.h has the rules. */
+/* Reductions, parts, loops over ranges and scratch while memory runs out. starve.h has the rules.
+ */
 #include "tests/faults/starve.h"
 
 static void add_scores(void *into, void *partial, void *context) {
@@ -24,7 +25,20 @@ static void spread(weft_view *view) {
     weft_parallel_for(view, 4, 1, use_scratch, NULL);
 }
 
+typedef struct Roll {
+    weft_entity entities[12];
+} Roll;
+WEFT_COMPONENT(Roll);
+
+static void enrol(weft_view *view) {
+    note_system_call();
+    Roll *roll = WEFT_RESOURCE_MUT(view, Roll);
+    for (size_t i = 0; i < view->count; i++)
+        roll->entities[view->first + i] = view->entities[i];
+}
+
 static void populate(void) {
+    ASSERT_OK(weft_resource_set(world, WEFT_TYPE(Roll), NULL));
     spawn_crowd(12);
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
 }
@@ -32,6 +46,8 @@ static void populate(void) {
 static void script(void) {
     STEP(TRY_SYSTEM(.name = "count", .each = count_rows, .grain = 3,
                     .terms = {WEFT_READ(Health), WEFT_REDUCE(Score, &adding)}));
+    STEP(TRY_SYSTEM(.name = "enrol", .each = enrol, .grain = 5, .terms = {WEFT_WRITE_PARTS(Roll)},
+                    .require_parallel = true));
     STEP(TRY_SYSTEM(.name = "spread", .run = spread));
     FRAME();
     FRAME();

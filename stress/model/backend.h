@@ -37,7 +37,7 @@
     X(group_fill) X(group_combine) X(group_compare) X(group_has) X(group_count)           \
     X(group_entities) X(tracker_create) X(tracker_destroy) X(tracker_poll)                \
     X(schedule_create) X(schedule_destroy) X(schedule_run)                                \
-    X(system_add) X(system_remove) X(system_enable) X(system_find) \
+    X(system_add) X(system_remove) X(system_enable) X(system_find)                        \
     X(system_run) X(layer_add) X(schedule_clock) X(resource_take) X(resource_provide)
 /* clang-format on */
 

@@ -126,20 +126,23 @@ static void lay_out_layers(struct play *play) {
         layer->root = i;
         if (i < PLAY_BUILT_IN_LAYERS) continue;
         layer->anchor = dice_one_in(&play->dice, 2) ? BASIC : i - 1 - dice_below(&play->dice, 3);
-        layer->behind = dice_one_in(&play->dice, 2);
+        layer->behind = !dice_one_in(&play->dice, 3);
         layer->root = play->layers[layer->anchor].root;
     }
 }
 
 void play_lay_out_slots(struct play *play) {
     struct dice *dice = &play->dice;
-    const size_t layers = play->style.uses[FEATURE_LAYERS] ? PLAY_LAYERS : PLAY_BUILT_IN_LAYERS;
     lay_out_layers(play);
     for (size_t i = 0; i < play->style.systems; i++) {
         struct slot *slot = &play->slots[i];
         snprintf(slot->name, sizeof slot->name, "s%u", (unsigned)(i % PLAY_SYSTEMS));
         slot->schedule = dice_below(dice, play->style.schedules);
-        slot->layer = dice_one_in(dice, play->style.odds.layer) ? dice_below(dice, layers) : BASIC;
+        slot->layer = dice_one_in(dice, play->style.odds.layer)
+                          ? dice_below(dice, PLAY_BUILT_IN_LAYERS)
+                          : BASIC;
+        if (play->style.uses[FEATURE_LAYERS] && dice_one_in(dice, 2))
+            slot->layer = dice_between(dice, PLAY_BUILT_IN_LAYERS, PLAY_LAYERS - 1);
         slot->rank = dice_roll(dice);
     }
 }

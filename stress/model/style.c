@@ -57,7 +57,6 @@ static void choose_odds(struct style *style, struct dice *dice) {
     style->odds.resource = vary(dice, 6);
     style->odds.shared_context = vary(dice, 3);
     if (style->uses[FEATURE_RESOURCES]) style->odds.resource = 3;
-    if (style->uses[FEATURE_LAYERS]) style->odds.layer = 2;
     if (style->stormy) style->odds.defers = 1;
 }
 

@@ -58,9 +58,11 @@ static bool create_tracker(struct play *play, size_t number) {
     return reactor->tracker != NULL;
 }
 
-static uint64_t poll_tracker(struct play *play) {
+/* A watcher among them refuses. */
+static uint64_t poll_trackers(struct play *play) {
     struct visit visit = play_visit(play);
-    visit_poll(&visit, &DICE_PICK(&play->dice, play->trackers));
+    for (size_t i = 0; i < COUNT_OF(play->trackers); i++)
+        if (!dice_one_in(&play->dice, 4)) visit_poll(&visit, &play->trackers[i]);
     return visit.dice.state;
 }
 
@@ -77,7 +79,7 @@ static void set_up(struct play *play) {
 }
 
 static const struct operation operations[] = {
-    OPERATION(24, poll_tracker),
+    OPERATION(30, poll_trackers),
     OPERATION(2, replace_tracker),
 };
 

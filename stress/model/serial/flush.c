@@ -3,17 +3,18 @@
 
 #include <stdlib.h>
 
+/** `edits` has room for one for each command. */
 static struct serial_edit *edit_of(serial_edits *edits, struct serial_entity *entity) {
-    if (entity->edit == 0) {
-        LIST_PUSH(*edits, (struct serial_edit){.entity = entity});
-        entity->edit = edits->count;
+    if (!entity->edit) {
+        entity->edit = &edits->items[edits->count++];
+        entity->edit->entity = entity;
     }
-    return &edits->items[entity->edit - 1];
+    return entity->edit;
 }
 
 /** As the commands so far have it. An entity that is being spawned has an edit already. */
-static bool will_live(const serial_edits *edits, const struct serial_entity *entity) {
-    return entity && (entity->edit ? !edits->items[entity->edit - 1].ends : entity->alive);
+static bool will_live(const struct serial_entity *entity) {
+    return entity && (entity->edit ? !entity->edit->ends : entity->alive);
 }
 
 static void edit_component(weft_world *world, struct serial_edit *edit,
@@ -32,7 +33,7 @@ static void take_in(weft_world *world, serial_edits *edits, struct serial_comman
     if (command.system) command.system->commands_queued++;
     if (command.verb == SERIAL_SPAWN) {
         edit_of(edits, entity);
-    } else if (!will_live(edits, entity)) {
+    } else if (!will_live(entity)) {
         serial_replace(world, command.slot, &command.value, NULL);
         if (command.system) command.system->commands_dropped++;
     } else if (command.verb == SERIAL_DESPAWN) {
@@ -54,13 +55,13 @@ static int pass_of(enum serial_verb verb) {
 static void flush_round(weft_world *world) {
     const serial_queue taken = world->queue;
     world->queue = (serial_queue){0};
-    serial_edits edits = {0};
+    serial_edits edits = {heap_zeroed(taken.count * sizeof *edits.items), 0};
     for (int pass = 0; pass <= 2; pass++)
         for (size_t i = 0; i < taken.count; i++)
             if (pass_of(taken.items[i].verb) == pass) take_in(world, &edits, taken.items[i]);
     serial_make(world, edits.items, edits.count, true);
     for (size_t i = 0; i < edits.count; i++)
-        edits.items[i].entity->edit = 0;
+        edits.items[i].entity->edit = NULL;
     free(edits.items);
     free(taken.items);
 }

@@ -27,8 +27,8 @@ struct serial_entity {
     struct serial_archetype *archetype; /**< NULL while it has no row. */
     size_t row;
     bool alive;
-    size_t edit;                       /**< During a flush: 1 more than its index, or 0. */
-    size_t places[SERIAL_GROUPS];      /**< In each group: likewise. */
+    struct serial_edit *edit;          /**< During a flush. */
+    size_t places[SERIAL_GROUPS];      /**< In each group: 1 more than its index, or 0. */
     void *remembered[SERIAL_TRACKERS]; /**< Each tracker's copy. */
 };
 
@@ -133,7 +133,7 @@ struct weft_world {
     weft_id_provider provider;
     uint64_t version;
     float dt;                /**< That of the exclusive system that is running, or 0. */
-    weft_status first_error; /**< Since the latest run began. */
+    weft_status first_error; /**< Since the innermost span began. */
     LIST(void *) kept;
 };
 

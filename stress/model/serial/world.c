@@ -1,4 +1,4 @@
-/* The model's world, types, values and resources. */
+/* The model's world, types and errors. */
 #include "serial.h"
 
 #include <stdlib.h>

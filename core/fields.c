@@ -11,7 +11,8 @@ static bool counts_by_bytes(const weft_type *type) {
     return !wf_has_fields(type) && !type->destroy;
 }
 
-static uint64_t hash_field(uint64_t hash, const weft_field *field, const char *member) {
+uint64_t wf_hash_field(uint64_t hash, const weft_field *field, const void *value) {
+    const char *member = (const char *)value + field->offset;
     if (field->kind == WEFT_KIND_STRING) {
         const size_t length = strnlen(member, field->size);
         return wf_mix_bytes(wf_mix(hash, length), member, length);
@@ -27,7 +28,7 @@ uint64_t wf_hash_value(uint64_t hash, const weft_type *type, const void *value) 
     if (type->hash) return wf_mix(hash, type->hash(value, type->context));
     if (counts_by_bytes(type)) return wf_mix_bytes(hash, value, type->size);
     for (const weft_field *field = type->fields; field && field->name; field++)
-        hash = hash_field(hash, field, (const char *)value + field->offset);
+        hash = wf_hash_field(hash, field, value);
     return hash;
 }
 

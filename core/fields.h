@@ -38,6 +38,8 @@ static inline bool wf_has_fields(const weft_type *type) {
 
 /* Mixes a whole value into `hash`. */
 uint64_t wf_hash_value(uint64_t hash, const weft_type *type, const void *value);
+/* The same for one field of it. */
+uint64_t wf_hash_field(uint64_t hash, const weft_field *field, const void *value);
 
 /* By the rule of hashes: the type's `hash`, or else its fields, or else its bytes. Floats count by
  * their bits, and two values of a type that has only `destroy` are always equal. */

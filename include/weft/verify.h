@@ -1,4 +1,4 @@
-/* Finds the system that makes a program's frames differ from run to run. */
+/* Finds the system that makes a program's frames differ between runs, or after a rollback. */
 #ifndef WEFT_VERIFY_H
 #define WEFT_VERIFY_H
 
@@ -16,7 +16,8 @@ typedef struct weft_verify_desc {
     weft_schedule *(*setup)(weft_world *world, weft_pool *pool, void *context)WEFT_ZERO_;
     /**
      * Runs the frame `frame`, counted from 0: for a program with inputs, `args` or several
-     * schedules. By default a frame is one weft_schedule_run with `dt`.
+     * schedules. By default a frame is one weft_schedule_run with `dt`. After a rollback `frame`
+     * goes back, and must get the same inputs again.
      */
     weft_status (*step)(weft_world *world, weft_schedule *schedule, uint64_t frame,
                         void *context) WEFT_ZERO_;
@@ -32,6 +33,16 @@ typedef struct weft_verify_desc {
     uint64_t seed WEFT_ZERO_;     /**< Of the first of those; the others count up. 0: 1. */
     /** For each world. The search itself uses its allocator and handler, and chooses `checked`. */
     weft_world_desc world WEFT_ZERO_;
+    /**
+     * Adds a run that plays each frame twice: it restores snapshots that are 1, 2 and so on up to
+     * this many frames old. 0: none.
+     */
+    unsigned rollback_depth WEFT_ZERO_;
+    /**
+     * Adds a run that is saved each time this many frames have passed, and goes on in a world that
+     * is set up afresh and loads the save. 0: none.
+     */
+    unsigned reload_period WEFT_ZERO_;
 } weft_verify_desc;
 
 typedef enum weft_divergence_kind {
@@ -40,7 +51,9 @@ typedef enum weft_divergence_kind {
     WEFT_DIVERGENCE_SERIAL,  /**< Two runs on one thread differ. */
     WEFT_DIVERGENCE_THREADS, /**< A shaken run differs from the serial ones. */
     /** A system changed the `hash` of a resource that it only reads. */
-    WEFT_DIVERGENCE_READ_ONLY
+    WEFT_DIVERGENCE_READ_ONLY,
+    WEFT_DIVERGENCE_ROLLBACK, /**< A run with rollbacks differs from those without. */
+    WEFT_DIVERGENCE_RELOAD    /**< A run with saves and loads does. */
 } weft_divergence_kind;
 
 /** The first difference. It points to nothing, and so outlasts the worlds. */
@@ -49,20 +62,22 @@ typedef struct weft_divergence {
     uint64_t frame;                 /**< From 0. */
     char system[WEFT_MAX_NAME + 1]; /**< "" if no system's declared writes differ. */
     char type[WEFT_MAX_NAME + 1];   /**< "" if none can be named, as for a despawn. */
-    weft_entity entity;             /**< WEFT_NO_ENTITY if none can be, as for a resource. */
-    unsigned threads;               /**< With `seed`, what to put in a descriptor to replay it. */
+    /** The first of the type's own `fields` that still differs when the frame ends, or "". */
+    char field[WEFT_MAX_NAME + 1];
+    weft_entity entity; /**< WEFT_NO_ENTITY if none can be, as for a resource. */
+    unsigned threads;   /**< With `seed`, what to put in a descriptor to replay it. */
     uint64_t seed;
-    char message[1536]; /**< All that, and the likely cause. */
+    char message[2048]; /**< All that, and the likely cause. */
 } weft_divergence;
 
 /**
  * Runs the program twice on one thread, the second time in a checked world, and then on shaken
- * pools. It compares what each call of each system wrote or queued, and the world after each
- * frame. Values count as in weft_world_hash; a type's `hash` is called on any thread, on several
- * at once, and must not use the world.
+ * pools; last come the runs with rollbacks and loads, on one thread. It compares what each call of
+ * each system wrote or queued, and the world after each frame. Values count as in weft_world_hash;
+ * a type's `hash` is called on any thread, on several at once, and must not use the world.
  *
- * The first difference gives WEFT_ERR_DIVERGED, and is reported like any error. A set-up or a
- * frame that fails ends the search with its own status. WEFT_OK is evidence, and not proof.
+ * The first difference gives WEFT_ERR_DIVERGED, and is reported like any error. A set-up, frame,
+ * snapshot or load that fails ends the search with its status. WEFT_OK is evidence, and not proof.
  * `found` may be NULL; it is zeroed unless there is a difference. Any thread may call this.
  */
 WEFT_API_ weft_status weft_verify(const weft_verify_desc *desc, weft_divergence *found);

@@ -58,7 +58,7 @@ static void close_account(wf_ledger *ledger) {
 /* Returns the entry's imprints to be filled in, or NULL. `count` is not 0. */
 static wf_imprint *add_entry(wf_ledger *ledger, wf_subject subject, const char *type,
                              size_t count) {
-    const wf_entry entry = {subject, add_text(ledger, type), ledger->imprints.count, count};
+    const wf_entry entry = {subject, add_text(ledger, type), 0, ledger->imprints.count, count};
     if (!HAS_ROOM(ledger, &ledger->entries, 1) || !HAS_ROOM(ledger, &ledger->imprints, count))
         return NULL;
     WF_PUT(&ledger->entries, entry);
@@ -71,6 +71,10 @@ static void add_one(wf_ledger *ledger, wf_subject subject, const char *type, wf_
     if (room) *room = imprint;
 }
 
+static uint64_t hash_of(uint64_t hash, const weft_type *type, const void *value) {
+    return type->transient ? hash : wf_hash_value(hash, type, value);
+}
+
 /* With no `column`, the ids alone. */
 static void add_rows(wf_ledger *ledger, const wf_archetype *archetype, const wf_column *column,
                      size_t first, size_t count) {
@@ -81,15 +85,15 @@ static void add_rows(wf_ledger *ledger, const wf_archetype *archetype, const wf_
     for (size_t i = 0; imprints && i < count; i++) {
         const wf_place place = wf_place_of(archetype, first + i);
         imprints[i].entity = *wf_id_at(place);
-        imprints[i].hash = type ? wf_hash_value(0, type, wf_cell_value(place, column, &room)) : 0;
+        imprints[i].hash = type ? hash_of(0, type, wf_cell_value(place, column, &room)) : 0;
     }
 }
 
 static void add_resource(wf_ledger *ledger, const wf_type *resource) {
-    if (!resource->resource) return;
     const weft_type *type = &resource->own.type;
+    if (!resource->resource || type->transient) return;
     add_one(ledger, WF_SUBJECT_RESOURCE, type->name,
-            (wf_imprint){WEFT_NO_ENTITY, wf_hash_value(0, type, resource->resource)});
+            (wf_imprint){WEFT_NO_ENTITY, hash_of(0, type, resource->resource)});
 }
 
 static void add_partials(wf_ledger *ledger, const wf_call *call) {
@@ -98,7 +102,7 @@ static void add_partials(wf_ledger *ledger, const wf_call *call) {
         const void *partial = wf_reduction_peek(each, call->seat->log.chunk);
         if (partial)
             add_one(ledger, WF_SUBJECT_RESOURCE, type->name,
-                    (wf_imprint){WEFT_NO_ENTITY, wf_hash_value(0, type, partial)});
+                    (wf_imprint){WEFT_NO_ENTITY, hash_of(0, type, partial)});
     }
 }
 
@@ -109,7 +113,7 @@ static void add_command(wf_ledger *ledger, const wf_command *command) {
         add_one(ledger, WF_SUBJECT_COMMAND, "", (wf_imprint){command->entity, verb});
     for (size_t i = 0; i < wf_value_count(command); i++) {
         const weft_value value = wf_value_of(command, i);
-        const uint64_t hash = value.data ? wf_hash_value(verb, value.type, value.data) : verb;
+        const uint64_t hash = value.data ? hash_of(verb, value.type, value.data) : verb;
         add_one(ledger, WF_SUBJECT_COMMAND, value.type->name, (wf_imprint){command->entity, hash});
     }
 }
@@ -270,9 +274,61 @@ void wf_journal_add_call(wf_journal *journal, const wf_call *call, const wf_tall
     close_account(ledger);
 }
 
+/* Where `hash` stands in for the fields, they may hold addresses. */
+static const weft_field *fields_of(const weft_type *type) {
+    return type->hash || type->transient ? NULL : type->fields;
+}
+
+static wf_imprint *add_field_entry(wf_ledger *ledger, wf_subject subject, const weft_type *type,
+                                   const weft_field *field, size_t count) {
+    const size_t name = add_text(ledger, field->name);
+    wf_imprint *imprints = add_entry(ledger, subject, type->name, count);
+    if (imprints) ledger->entries.items[ledger->entries.count - 1].field = name;
+    return imprints;
+}
+
+static void add_column_fields(wf_ledger *ledger, const wf_archetype *archetype,
+                              const wf_column *column) {
+    const weft_type *type = &column->type->own.type;
+    wf_whole room;
+    for (const weft_field *field = fields_of(type); field && field->name; field++) {
+        wf_imprint *imprints =
+            add_field_entry(ledger, WF_SUBJECT_COMPONENT, type, field, archetype->count);
+        for (size_t row = 0; imprints && row < archetype->count; row++) {
+            const wf_place place = wf_place_of(archetype, row);
+            imprints[row] = (wf_imprint){
+                *wf_id_at(place), wf_hash_field(0, field, wf_cell_value(place, column, &room))};
+        }
+    }
+}
+
+static void add_resource_fields(wf_ledger *ledger, const wf_type *resource) {
+    const weft_type *type = &resource->own.type;
+    for (const weft_field *field = fields_of(type); field && field->name; field++) {
+        wf_imprint *imprint = add_field_entry(ledger, WF_SUBJECT_RESOURCE, type, field, 1);
+        if (imprint)
+            *imprint = (wf_imprint){WEFT_NO_ENTITY, wf_hash_field(0, field, resource->resource)};
+    }
+}
+
+static void add_fields(wf_ledger *ledger, weft_world *world) {
+    const wf_phase phase = wf_raise_phase(world, WF_SEALED);
+    list_archetypes(ledger, world, NULL);
+    for (size_t i = 0; i < ledger->archetypes.count; i++) {
+        const wf_archetype *archetype = ledger->archetypes.items[i];
+        for (const wf_column *column = archetype->columns; column->key; column++)
+            add_column_fields(ledger, archetype, column);
+    }
+    for (size_t i = 0; i < world->resources.count; i++)
+        if (world->resources.items[i]->resource)
+            add_resource_fields(ledger, world->resources.items[i]);
+    wf_restore_phase(world, phase);
+}
+
 void wf_journal_add_world(wf_journal *journal, weft_world *world) {
     wf_ledger *ledger = &journal->ledgers[0];
     open_account(ledger, "", 0, UINT64_MAX);
     add_world(ledger, world);
     close_account(ledger);
+    add_fields(ledger, world);
 }

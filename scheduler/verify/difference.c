@@ -43,9 +43,9 @@ static wf_difference first_value(const wf_account *account, const wf_account *ot
         const size_t common = common_imprints(a, b);
         const values named = has_entity_at(a, common) || common == b.count ? a : b;
         if (common < named.count)
-            return (wf_difference){system, named.type, named.imprints[common].entity,
-                                   named.subject};
-        if (!common) return (wf_difference){system, "", WEFT_NO_ENTITY, WF_SUBJECT_IDS};
+            return (wf_difference){system, named.type, named.imprints[common].entity, named.subject,
+                                   NULL};
+        if (!common) return (wf_difference){system, "", WEFT_NO_ENTITY, WF_SUBJECT_IDS, NULL};
     }
 }
 
@@ -69,6 +69,35 @@ static uint64_t turn_of(pair call) {
     return call.serial ? call.serial->turn : UINT64_MAX - 1;
 }
 
+/* NULL unless `entry` has a field of the value that `found` names. */
+static const wf_imprint *field_imprint(const wf_ledger *ledger, const wf_entry *entry,
+                                       const wf_difference *found) {
+    if (!entry->field || strcmp(ledger->text.items + entry->type, found->type) != 0) return NULL;
+    const wf_imprint *imprints = &ledger->imprints.items[entry->first_imprint];
+    for (size_t i = 0; i < entry->imprint_count; i++)
+        if (imprints[i].entity == found->entity) return &imprints[i];
+    return NULL;
+}
+
+/* Goes from `*index` past the entry of the value's next field. NULL if there is none. */
+static const wf_imprint *next_field(const wf_ledger *ledger, size_t *index,
+                                    const wf_difference *found) {
+    const wf_imprint *imprint = NULL;
+    while (!imprint && *index < ledger->entries.count)
+        imprint = field_imprint(ledger, &ledger->entries.items[(*index)++], found);
+    return imprint;
+}
+
+static const char *first_field(const wf_ledger *a, const wf_ledger *b, const wf_difference *found) {
+    if (found->subject == WF_SUBJECT_EVENT) return NULL;
+    for (size_t i = 0, k = 0;;) {
+        const wf_imprint *left = next_field(a, &i, found);
+        const wf_imprint *right = next_field(b, &k, found);
+        if (!left || !right) return NULL;
+        if (left->hash != right->hash) return a->text.items + a->entries.items[i - 1].field;
+    }
+}
+
 bool wf_journals_differ(const wf_journal *serial, const wf_journal *other, wf_difference *found) {
     pair first = {NULL, NULL};
     for (size_t i = 0, k = 0; i < serial->sorted.count || k < other->sorted.count;) {
@@ -78,9 +107,8 @@ bool wf_journals_differ(const wf_journal *serial, const wf_journal *other, wf_di
         if (call.serial && call.other && call.serial->digest == call.other->digest) continue;
         if ((!first.serial && !first.other) || turn_of(call) < turn_of(first)) first = call;
     }
-    if (first.serial)
-        *found = first_value(first.serial, first.other);
-    else if (first.other)
-        *found = first_value(first.other, NULL);
-    return first.serial || first.other;
+    if (!first.serial && !first.other) return false;
+    *found = first.serial ? first_value(first.serial, first.other) : first_value(first.other, NULL);
+    found->field = first_field(serial->ledgers, other->ledgers, found);
+    return true;
 }

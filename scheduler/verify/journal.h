@@ -23,7 +23,8 @@ typedef struct wf_imprint {
 /* Values of one type. */
 typedef struct wf_entry {
     wf_subject subject;
-    size_t type; /* Where its name is in `text`. */
+    size_t type;  /* Where its name is in `text`. */
+    size_t field; /* Likewise, or 0 if these are whole values. */
     size_t first_imprint;
     size_t imprint_count;
 } wf_entry;
@@ -90,7 +91,8 @@ void wf_tally_take(wf_tally *tally, const wf_call *call);
 /* For a call whose callback has just returned, on its thread. */
 void wf_journal_add_call(wf_journal *journal, const wf_call *call, const wf_tally *before,
                          uint64_t turn);
-/* Between runs. The account has no system's name, and the last turn. */
+/* Between runs. The account has no system's name, and the last turn. After it, in the first
+ * ledger but in no account, come entries for each field. */
 void wf_journal_add_world(wf_journal *journal, weft_world *world);
 
 /* difference.c */
@@ -101,9 +103,11 @@ typedef struct wf_difference {
     const char *type;
     weft_entity entity;
     wf_subject subject;
+    const char *field; /* May be NULL. */
 } wf_difference;
 
-/* Finds the call that ended first in `serial`, of those that differ. Both must be closed. */
+/* Finds the call that ended first in `serial`, of those that differ. Both must be closed, and
+ * have their worlds. */
 bool wf_journals_differ(const wf_journal *serial, const wf_journal *other, wf_difference *found);
 
 #endif

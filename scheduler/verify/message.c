@@ -25,6 +25,7 @@ static void say_where(weft_divergence *found, bool in_setup) {
 
 static void say_what(weft_divergence *found, wf_subject subject) {
     const char *type = found->type;
+    if (found->field[0]) say(found, "the field \"%s\" in ", found->field);
     if (subject == WF_SUBJECT_COMPONENT)
         say(found, "\"%s\" of entity %" PRIu64, type, found->entity);
     else if (subject == WF_SUBJECT_RESOURCE)
@@ -42,13 +43,24 @@ static void say_what(weft_divergence *found, wf_subject subject) {
     else
         say(found, "the result");
 
-    if (found->threads == 1)
+    if (found->kind == WEFT_DIVERGENCE_ROLLBACK)
+        say(found, " differs after a rollback. ");
+    else if (found->kind == WEFT_DIVERGENCE_RELOAD)
+        say(found, " differs after a save and a load. ");
+    else if (found->threads == 1)
         say(found, " differs between two runs on one thread. ");
     else
         say(found, " differs between 1 thread and %u. ", found->threads);
 }
 
 static const char *likely_cause(const weft_divergence *found) {
+    if (found->kind == WEFT_DIVERGENCE_ROLLBACK)
+        return "Look for state that no snapshot holds: a static, a context, a provided resource, a "
+               "transient value that is not derived anew, or a write through a kept pointer. Keep "
+               "it in a component or a resource";
+    if (found->kind == WEFT_DIVERGENCE_RELOAD)
+        return "Look for state that no file holds: a member that its type's .fields or .save leave "
+               "out, a transient value that is not derived anew, a static or a context";
     if (found->kind != WEFT_DIVERGENCE_THREADS)
         return "Look for a static or a random seed that .setup does not reset, a clock, or a type "
                "whose padding or pointers are hashed for want of .fields or .hash";
@@ -60,9 +72,12 @@ static const char *likely_cause(const weft_divergence *found) {
            "and declare WEFT_WRITE_RESOURCE";
 }
 
-void wf_divergence_describe(weft_divergence *found, const wf_difference *difference) {
+void wf_divergence_describe(weft_divergence *found, const wf_difference *difference,
+                            const weft_verify_desc *desc) {
     (void)snprintf(found->system, sizeof found->system, "%s", difference->system);
     (void)snprintf(found->type, sizeof found->type, "%s", difference->type);
+    if (difference->field)
+        (void)snprintf(found->field, sizeof found->field, "%s", difference->field);
     found->entity = difference->entity;
     say_where(found, found->kind == WEFT_DIVERGENCE_SETUP);
     if (found->kind == WEFT_DIVERGENCE_READ_ONLY) {
@@ -76,4 +91,8 @@ void wf_divergence_describe(weft_divergence *found, const wf_difference *differe
     }
     say(found, ". Replay it with .threads = %u", found->threads);
     if (found->seed) say(found, ", .seed = %" PRIu64, found->seed);
+    if (found->kind == WEFT_DIVERGENCE_ROLLBACK)
+        say(found, ", .rollback_depth = %u", desc->rollback_depth);
+    if (found->kind == WEFT_DIVERGENCE_RELOAD)
+        say(found, ", .reload_period = %u", desc->reload_period);
 }

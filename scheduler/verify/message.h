@@ -6,6 +6,7 @@
 #include <weft/verify.h>
 
 /* Fills in the names, the entity and the message. The other members must have been set. */
-void wf_divergence_describe(weft_divergence *found, const wf_difference *difference);
+void wf_divergence_describe(weft_divergence *found, const wf_difference *difference,
+                            const weft_verify_desc *desc);
 
 #endif

@@ -70,9 +70,15 @@ static bool is_watched(const wf_trial *trial, const wf_call *call) {
            (chunk + trial->moments) % CHUNKS_WATCHED == 0;
 }
 
+/* A presentation is not rolled back, and sees restored rows as changed: its calls may differ. */
+static bool is_journaled(const wf_trial *trial, const wf_call *call) {
+    const bool rewinds = trial->desc->rollback_depth || trial->desc->reload_period;
+    return !call->outer && call->actor->name && !(rewinds && call->actor->presents);
+}
+
 static void intercept(void *context, wf_call *call, weft_view_fn *callback) {
     wf_trial *trial = context;
-    if (call->outer || !call->actor->name) {
+    if (!is_journaled(trial, call)) {
         call_inner(trial, call, callback);
         return;
     }
@@ -142,7 +148,14 @@ weft_status wf_trial_advance(wf_trial *trial, size_t systems, size_t calls) {
     return wf_journal_close(trial->journal) ? WEFT_OK : wf_verify_out_of_memory(trial->desc);
 }
 
+weft_status wf_trial_start_over(wf_trial *trial) {
+    wf_trial_end(trial);
+    const weft_status status = set_up(trial);
+    return trial->reported == WEFT_ERR_NO_MEMORY ? WEFT_ERR_NO_MEMORY : status;
+}
+
 void wf_trial_end(wf_trial *trial) {
+    weft_snapshot_destroy(trial->stretch.snapshot);
     weft_world_destroy(trial->world);
     weft_pool_destroy(trial->pool);
     if (trial->world && trial->desc->teardown) trial->desc->teardown(trial->desc->context);

@@ -7,7 +7,7 @@
  */
 #include "core/mailbox.h"
 #include "scheduler/verify/message.h"
-#include "scheduler/verify/trial.h"
+#include "scheduler/verify/rewind.h"
 
 enum { DEFAULT_FRAMES = 100, DEFAULT_ATTEMPTS = 6 };
 
@@ -49,7 +49,8 @@ static weft_status remember(search *state, const wf_trial *trial) {
 }
 
 static wf_trial serial_trial(const search *state, wf_journal *journal) {
-    return (wf_trial){.desc = &state->desc, .journal = journal, .threads = 1};
+    return (wf_trial){
+        .desc = &state->desc, .journal = journal, .seeks = WEFT_DIVERGENCE_SERIAL, .threads = 1};
 }
 
 static weft_status make_reference(search *state) {
@@ -85,7 +86,7 @@ static weft_status conclude(search *state, const wf_trial *trial, weft_divergenc
         .frame = in_setup ? 0 : trial->moments - 2,
         .threads = trial->threads,
         .seed = trial->seed};
-    wf_divergence_describe(state->found, &difference);
+    wf_divergence_describe(state->found, &difference, &state->desc);
     return WEFT_ERR_DIVERGED;
 }
 
@@ -111,6 +112,7 @@ static weft_status play(search *state, wf_trial *trial, uint64_t count, bool ret
         if (retracing && trial->moments + 1 == count) trial->vigil = WF_ALL_CALLS;
         status = advance(state, trial);
         trial->strayed = status == WEFT_OK && !agrees(state, trial);
+        if (status == WEFT_OK && !trial->strayed) status = wf_trial_rewind(trial, count);
     }
     if (status == WEFT_OK && (trial->strayed || retracing)) status = add_world(trial);
     wf_trial_end(trial);
@@ -132,7 +134,8 @@ static wf_difference blame_by_digests(const search *state, const wf_trial *trial
             !is_in_reference(state, latest_moment(state, trial), total->digest))
             first = total;
     }
-    return (wf_difference){first ? first->system : "", "", WEFT_NO_ENTITY, WF_SUBJECT_IDS};
+    return (wf_difference){
+        .system = first ? first->system : "", .type = "", .subject = WF_SUBJECT_IDS};
 }
 
 static weft_status explain(search *state, wf_trial *suspect) {
@@ -148,9 +151,7 @@ static weft_status explain(search *state, wf_trial *suspect) {
     if (!wf_journals_differ(witness.journal, suspect->journal, &difference))
         difference = blame_by_digests(state, &witness);
     const wf_trial *blamed = witness.strayed ? &witness : suspect;
-    return conclude(state, blamed,
-                    blamed->threads > 1 ? WEFT_DIVERGENCE_THREADS : WEFT_DIVERGENCE_SERIAL,
-                    difference);
+    return conclude(state, blamed, blamed->seeks, difference);
 }
 
 static weft_status try_run(search *state, wf_trial *trial) {
@@ -176,9 +177,16 @@ static weft_status try_shaken(search *state) {
         trial.threads =
             desc->threads ? desc->threads : counts[i % (sizeof counts / sizeof *counts)];
         trial.seed = seed;
+        trial.seeks = WEFT_DIVERGENCE_THREADS;
         status = try_run(state, &trial);
     }
     return status;
+}
+
+static weft_status try_rewinding(search *state, weft_divergence_kind seeks) {
+    wf_trial trial = serial_trial(state, state->journals);
+    trial.seeks = seeks;
+    return try_run(state, &trial);
 }
 
 static weft_status check_desc(const weft_verify_desc *desc) {
@@ -216,6 +224,10 @@ static weft_status run_search(weft_verify_desc desc, weft_divergence *found) {
     weft_status status = make_reference(state);
     if (status == WEFT_OK) status = try_checked(state);
     if (status == WEFT_OK && desc.threads != 1) status = try_shaken(state);
+    if (status == WEFT_OK && desc.rollback_depth)
+        status = try_rewinding(state, WEFT_DIVERGENCE_ROLLBACK);
+    if (status == WEFT_OK && desc.reload_period)
+        status = try_rewinding(state, WEFT_DIVERGENCE_RELOAD);
 
     wf_journal_release(&state->journals[0]);
     wf_journal_release(&state->journals[1]);

@@ -6,7 +6,7 @@
 #include "scheduler/lifecycle.h"
 #include "scheduler/waves.h"
 
-enum { SHAKEN_FLUSH_ROWS_PER_JOB = 8 };
+enum { COPIED_ROWS_PER_JOB = 2048, SHAKEN_ROWS_PER_JOB = 8 };
 
 static void begin_task(const weft_schedule *schedule, weft_task_kind kind,
                        const wf_system *system) {
@@ -21,32 +21,46 @@ static bool is_shaken(const weft_schedule *schedule) {
     return schedule->threads > 1 && wf_pool_shake(schedule->pool);
 }
 
+static unsigned full_width(const weft_schedule *schedule) {
+    if (schedule->threads == 1 || is_shaken(schedule)) return schedule->threads;
+    return (unsigned)wf_min(schedule->threads, wf_pool_cpus(schedule->pool));
+}
+
+static void share_copying(void *context, uint32_t count, void (*run)(void *data, uint32_t index),
+                          void *data) {
+    const weft_schedule *schedule = context;
+    wf_pool_for(schedule->pool, count, full_width(schedule), run, data);
+}
+
+wf_executor wf_schedule_executor(weft_schedule *schedule) {
+    return (wf_executor){share_copying, schedule,
+                         is_shaken(schedule) ? SHAKEN_ROWS_PER_JOB : COPIED_ROWS_PER_JOB};
+}
+
+typedef struct flusher {
+    const weft_schedule *schedule;
+    const wf_pace *pace;
+} flusher;
+
+/* Time decides who runs the jobs, but not how many there are: a profile takes memory for each. */
 static void share_flush(void *context, uint32_t count, void (*run)(void *data, uint32_t index),
                         void *data) {
-    const weft_schedule *schedule = context;
-    unsigned width = count > 1 ? schedule->threads : 1;
-    if (width > 1 && !is_shaken(schedule))
-        width = (unsigned)wf_min(width, wf_pool_cpus(schedule->pool));
-    if (schedule->recorder && schedule->running)
+    const flusher *own = context;
+    const weft_schedule *schedule = own->schedule;
+    const bool shares = is_shaken(schedule) || wf_pace_shares_flush(own->pace, count);
+    const unsigned width = shares && count > 1 ? full_width(schedule) : 1;
+    if (schedule->recorder)
         wf_record_flush_jobs(schedule->recorder, schedule->pool, width, count, run, data);
     else
         wf_pool_for(schedule->pool, count, width, run, data);
 }
 
-static wf_executor executor_for(weft_schedule *schedule, const wf_pace *pace) {
-    return (wf_executor){share_flush, schedule,
-                         is_shaken(schedule) ? SHAKEN_FLUSH_ROWS_PER_JOB
-                                             : wf_pace_flush_rows_per_job(pace)};
-}
-
-wf_executor wf_schedule_executor(weft_schedule *schedule) {
-    return executor_for(schedule, NULL);
-}
-
 /* `pace` is that of the stage before it, or NULL. */
 static bool flush_in_jobs(weft_schedule *schedule, wf_pace *pace) {
     weft_world *world = schedule->world;
-    const wf_executor executor = executor_for(schedule, pace);
+    flusher own = {schedule, pace};
+    const wf_executor executor = {
+        share_flush, &own, is_shaken(schedule) ? SHAKEN_ROWS_PER_JOB : WF_FLUSH_ROWS_PER_JOB};
     const bool timed = pace && wf_has_commands(world);
     const uint64_t start_ns = timed ? wf_now_ns() : 0;
     const bool applied = wf_flush(world, &executor);

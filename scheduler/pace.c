@@ -17,10 +17,9 @@ enum {
     SAMPLES_AFTER_SURPRISE = 16,
     WARM_UP_SAMPLES = 2,
     /* A flush takes some twenty nanoseconds for each narrow row in cache, and ten times that for a
-     * wide one in memory. A job is about a quarter of what its rows take in all. */
-    FLUSH_NS_PER_JOB = 64000,
-    FEWEST_FLUSH_ROWS_PER_JOB = 256,
-    MOST_FLUSH_ROWS_PER_JOB = 2048,
+     * wide one in memory. Its jobs are about a quarter of that. */
+    FLUSH_NS_WORTH_SHARING = 128000,
+    FLUSH_ROWS_WORTH_SHARING = 4096, /* Whatever their time. */
 };
 
 uint64_t wf_now_ns(void) {
@@ -144,15 +143,13 @@ void wf_pace_learn(wf_pace *pace, const wf_graph *graph, wf_plan *plan, const we
     if ((double)wall_ns > 2 * expected_ns + SURPRISE_NS) owe_samples(pace, SAMPLES_AFTER_SURPRISE);
 }
 
-size_t wf_pace_flush_rows_per_job(const wf_pace *pace) {
-    size_t rows = MOST_FLUSH_ROWS_PER_JOB;
-    while (pace && rows > FEWEST_FLUSH_ROWS_PER_JOB &&
-           (double)rows * pace->change_ns > FLUSH_NS_PER_JOB)
-        rows /= 2;
-    return rows;
+bool wf_pace_shares_flush(const wf_pace *pace, size_t jobs) {
+    const size_t rows = jobs * WF_FLUSH_ROWS_PER_JOB;
+    return rows >= FLUSH_ROWS_WORTH_SHARING ||
+           (pace && (double)rows * pace->change_ns >= FLUSH_NS_WORTH_SHARING);
 }
 
 void wf_pace_learn_flush(wf_pace *pace, size_t changes, uint64_t wall_ns) {
     /* In a smaller one, fixed costs would pass for those of rows. */
-    if (changes >= FEWEST_FLUSH_ROWS_PER_JOB) pace->change_ns = (double)wall_ns / (double)changes;
+    if (changes >= WF_FLUSH_ROWS_PER_JOB) pace->change_ns = (double)wall_ns / (double)changes;
 }

@@ -48,8 +48,10 @@ static inline bool wf_pace_samples(const wf_pace *pace) {
 void wf_pace_learn(wf_pace *pace, const wf_graph *graph, wf_plan *plan, const weft_pool *pool,
                    uint64_t wall_ns);
 
+#define WF_FLUSH_ROWS_PER_JOB 256
+
 /* For the flush after the stage; NULL stands for one that has not been timed. */
-size_t wf_pace_flush_rows_per_job(const wf_pace *pace);
+bool wf_pace_shares_flush(const wf_pace *pace, size_t jobs);
 void wf_pace_learn_flush(wf_pace *pace, size_t changes, uint64_t wall_ns);
 
 #endif

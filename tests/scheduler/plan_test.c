@@ -1,4 +1,5 @@
 /* A plan holds pointers to columns, and must notice whatever moves them between two frames. */
+#include "scheduler/pace.h"
 #include "tests/support/herds.h"
 
 #define CARGO WEFT_TYPE(Cargo)
@@ -297,4 +298,13 @@ FRAME_TEST(plan, fetches_ahead_across_an_emptied_archetype) {
     assert_frame_heals_all();
     join_herd(1, CARGO);
     assert_frame_heals_all();
+}
+
+Test(pace, a_flush_of_few_rows_is_shared_once_it_has_been_slow) {
+    wf_pace pace = {0};
+    cr_assert(!wf_pace_shares_flush(NULL, 4) && wf_pace_shares_flush(NULL, 16));
+    wf_pace_learn_flush(&pace, 1000, 20000);
+    cr_assert(!wf_pace_shares_flush(&pace, 4));
+    wf_pace_learn_flush(&pace, 1000, 200000);
+    cr_assert(wf_pace_shares_flush(&pace, 4));
 }

@@ -253,12 +253,13 @@ static void replace_slow(weft_view *view) {
         WEFT_DEFER_SET(view->commands, view->entities[i], Slow, 1);
 }
 
-FIXTURE_TEST(record, a_flush_of_few_rows_has_jobs_once_it_has_been_slow, .threads = 1) {
+/* Or else a slow frame could make the recorder allocate. */
+FIXTURE_TEST(record, a_flush_has_the_same_jobs_before_and_after_it_has_been_slow, .threads = 1) {
     for (int i = 0; i < 1024; i++)
         WEFT_SPAWN(world, WEFT_DEFAULT(Slow));
     SYSTEM(.name = "replace", .each = replace_slow, .terms = {WEFT_WITH(Slow)}, .defers = true);
     const weft_frame_profile *frames = profile_frames(2)->frames;
-    ASSERT_EQ(count_tasks(&frames[0], WEFT_TASK_FLUSH_JOB), 0);
+    ASSERT_EQ(count_tasks(&frames[0], WEFT_TASK_FLUSH_JOB), 4);
     ASSERT_EQ(count_tasks(&frames[1], WEFT_TASK_FLUSH_JOB), 4);
 }
 

@@ -10,6 +10,8 @@ static bool run(const options *given) {
         return run_model(given);
     case COMMAND_SOAK:
         return run_soak(given);
+    case COMMAND_ROLLBACK:
+        return run_rollback(given);
     case COMMAND_HELP:
         options_print_help(stdout);
         break;

@@ -122,6 +122,10 @@ endforeach()
 set(run weft-stress battle --entities 3000 --frames 20 --threads 3 --shake 1)
 weft_add_test(programs/battle_profiled program ${run} --profile)
 weft_add_test(programs/battle_verified program ${run} --verify)
+set(run weft-stress rollback --shake 1)
+weft_add_test(programs/rollback program ${run} --entities 2000 --frames 40)
+# A world of this size is copied on the pool.
+weft_add_test(programs/rollback_large program ${run} --entities 20000 --frames 4)
 # A frame of this scene takes the square of its entities.
 set(run weft-stress nbody --entities 400 --frames 20)
 weft_add_test(programs/nbody program ${run} --threads 2)

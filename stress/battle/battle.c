@@ -31,6 +31,16 @@ static weft_status set_resources(weft_world *world, const Field *field) {
     return status;
 }
 
+/* Not all are in a term, so a small battle might not know them when it loads a larger one. */
+static weft_status register_tags(weft_world *world) {
+    const weft_type *const tags[] = {WEFT_TYPE(Red), WEFT_TYPE(Blue), WEFT_TYPE(Vehicle),
+                                     WEFT_TYPE(Debris)};
+    weft_status status = WEFT_OK;
+    for (size_t i = 0; i < sizeof tags / sizeof(const weft_type *) && status == WEFT_OK; i++)
+        status = weft_type_register(world, tags[i]);
+    return status;
+}
+
 static weft_status add_systems(weft_schedule *schedule, unsigned serial) {
     weft_status status = battle_add_survey(schedule, serial);
     if (status == WEFT_OK) status = battle_add_impacts(schedule, serial);
@@ -72,6 +82,7 @@ static weft_status create(weft_world *world, weft_schedule *schedule, const scen
         plan_field(params->entities ? (uint32_t)params->entities : DEFAULT_ENTITIES);
     Dice dice = {params->seed};
     weft_status status = set_resources(world, &field);
+    if (status == WEFT_OK) status = register_tags(world);
     if (status == WEFT_OK) status = add_systems(schedule, params->serial);
     for (uint32_t camp = 0; camp < field.camps && status == WEFT_OK; camp++)
         status = pitch_camp(world, &field, camp, &dice);

@@ -7,6 +7,7 @@
 bool run_scene(const options *given);
 bool run_model(const options *given);
 bool run_soak(const options *given);
+bool run_rollback(const options *given);
 
 /** Looks for a divergence in the scene, with weft_verify. */
 bool verify_scene(const options *given);

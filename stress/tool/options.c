@@ -7,7 +7,12 @@
 #include <string.h>
 #include <time.h>
 
-enum { SCENES = 1 << COMMAND_SCENE, MODEL = 1 << COMMAND_MODEL, SOAK = 1 << COMMAND_SOAK };
+enum {
+    SCENES = 1 << COMMAND_SCENE,
+    MODEL = 1 << COMMAND_MODEL,
+    SOAK = 1 << COMMAND_SOAK,
+    ROLLBACK = 1 << COMMAND_ROLLBACK
+};
 enum { HELP_COLUMNS = 80 };
 
 typedef enum value_kind { SWITCH, NUMBER, PATH, SYSTEMS } value_kind;
@@ -23,16 +28,16 @@ typedef struct flag {
 
 #define FLAG(member) "--" #member, offsetof(options, member)
 static const flag flags[] = {
-    {FLAG(entities), SCENES, "how many entities the scene starts with", NUMBER, 1,
+    {FLAG(entities), SCENES | ROLLBACK, "how many entities the scene starts with", NUMBER, 1,
      SCENE_MAX_ENTITIES},
-    {FLAG(frames), SCENES, "how many frames to run", NUMBER, 0, 100000000},
-    {FLAG(threads), SCENES | MODEL,
-     "0, the default: one for each core; for model, each of 1, 2, 3 and 8", NUMBER, 0,
-     WEFT_MAX_THREADS},
-    {FLAG(seed), SCENES | MODEL | SOAK,
+    {FLAG(frames), SCENES | ROLLBACK, "how many frames to run", NUMBER, 0, 100000000},
+    {FLAG(threads), SCENES | MODEL | ROLLBACK,
+     "0, the default: one for each core; for model, each of 1, 2, 3 and 8; for rollback, 3", NUMBER,
+     0, WEFT_MAX_THREADS},
+    {FLAG(seed), SCENES | MODEL | SOAK | ROLLBACK,
      "what the random choices follow from (1; for soak, the clock)", NUMBER, 0, UINT64_MAX},
-    {FLAG(shake), SCENES, "a seed that perturbs the threads' timing (0: none)", NUMBER, 0,
-     UINT64_MAX},
+    {FLAG(shake), SCENES | ROLLBACK, "a seed that perturbs the threads' timing (0: none)", NUMBER,
+     0, UINT64_MAX},
     {FLAG(checked), SCENES, "use a checked world, which runs systems on one thread",
      .value = SWITCH},
     {FLAG(json), SCENES, "print one JSON object", .value = SWITCH},
@@ -51,6 +56,7 @@ static const flag flags[] = {
     {FLAG(programs), MODEL, "how many programs to run, one for each seed (100)", NUMBER, 1,
      UINT64_MAX},
     {FLAG(seconds), SOAK, "how long to soak (60)", NUMBER, 1, 100000000},
+    {FLAG(desync), ROLLBACK, "plant a fault in the second peer at this tick", NUMBER, 1, 100000000},
 };
 static const flag *const flags_end = flags + sizeof flags / sizeof *flags;
 
@@ -88,6 +94,8 @@ static bool parse_command(options *parsed, const char *name) {
         *parsed = (options){COMMAND_MODEL, .seed = 1, .programs = 100};
     } else if (strcmp(name, "soak") == 0) {
         *parsed = (options){COMMAND_SOAK, .seed = fresh_seed(), .seconds = 60};
+    } else if (strcmp(name, "rollback") == 0) {
+        *parsed = (options){COMMAND_ROLLBACK, .entities = 20000, .frames = 300, .seed = 1};
     } else {
         complain("there is no scene or command '%s'", name);
         return false;
@@ -231,6 +239,7 @@ void options_print_help(FILE *file) {
     print_usage(file, "SCENE", SCENES);
     print_usage(file, "model", MODEL);
     print_usage(file, "soak", SOAK);
+    print_usage(file, "rollback", ROLLBACK);
 
     fputs("\nA scene is run, timed and hashed:\n", file);
     for (const scene *const *each = all_scenes; *each; each++)
@@ -239,6 +248,7 @@ void options_print_help(FILE *file) {
     fputs("\nOther commands:\n"
           "  model       Compares Weft with a simple serial ECS on random programs\n"
           "  soak        Runs programs and scenes under shaken timing, and watches memory\n"
+          "  rollback    Has two peers play the battle with late orders, and compares them\n"
           "\nFlags:\n",
           file);
     for (const flag *option = flags; option < flags_end; option++)

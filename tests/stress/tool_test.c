@@ -51,8 +51,15 @@ Test(tool, help_names_every_scene_command_and_flag) {
                         "--frames", "--threads", "--seed", "--shake", "--checked", "--json",
                         "--programs", "--seconds", "--profile", "--trace FILE", "--graph FILE",
                         "--report FILE", "--verify", "--sweep", "--serial LIST", "--compare",
-                        "gather, sort");
+                        "gather, sort", "rollback", "--desync");
     }
+}
+
+Test(tool, rollback_prints_agreement_or_the_first_difference) {
+    ASSERT_EQ(stress("rollback --entities 300 --frames 12 --threads 2"), 0);
+    ASSERT_MENTIONS(output, "on 1 and 2 threads agree on all 12 ticks", "rollbacks", "late join");
+    ASSERT_EQ(stress("rollback --entities 300 --frames 12 --desync 9" ERRORS_ONLY), 1);
+    ASSERT_MENTIONS(output, "differ after tick 9: entity 1: Camp.sent is");
 }
 
 Test(tool, a_bad_command_line_gets_status_2_and_its_cause) {

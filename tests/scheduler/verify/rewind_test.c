@@ -14,7 +14,7 @@ WEFT_COMPONENT(Scratch, .transient = true);
 
 typedef enum flaw { SOUND, COUNTS_OUTSIDE, READS_UNDECLARED, READS_STALE, COUNTS_RESOURCE } flaw;
 
-enum { GUNS = 200, FLAWED_GUN = 150, FLAWED_FRAME = 4, FRAMES = 8 };
+enum { GUNS = 20, FLAWED_GUN = 15, FLAWED_FRAME = 4, FRAMES = 8 };
 
 typedef struct program {
     flaw flaw;
@@ -144,7 +144,7 @@ WORLD_TEST(verify_rewind, a_rollback_finds_state_outside_the_world) {
     program flawed = {.flaw = COUNTS_OUTSIDE};
     ASSERT_OK(verify(search(&flawed, 0, 0)));
     ASSERT_FAILS(verify(search(&flawed, 3, 0)), WEFT_ERR_DIVERGED, "frame 4, system \"fire\"",
-                 "the field \"shots\" in \"Gun\" of entity 150 differs after a rollback",
+                 "the field \"shots\" in \"Gun\" of entity 15 differs after a rollback",
                  ".rollback_depth = 3");
     assert_blames_the_gun(WEFT_DIVERGENCE_ROLLBACK);
     ASSERT_EQ(flawed.teardowns, flawed.setups);
@@ -203,4 +203,22 @@ WORLD_TEST(verify_rewind, the_battle_passes) {
     desc.teardown = NULL;
     desc.frames = 30;
     ASSERT_OK(verify(desc));
+}
+
+WORLD_TEST(verify_rewind, a_failed_allocation_is_never_taken_for_a_divergence) {
+    const size_t bytes = heap.bytes;
+    for (size_t successes = 0, failures = SIZE_MAX; heap.failures != failures; successes++) {
+        program sound = {0};
+        weft_verify_desc desc = search(&sound, 1, 1);
+        desc.frames = 2;
+        failures = heap.failures;
+        heap_fail_once(&heap, successes);
+        const weft_status status = verify(desc);
+        heap_recover(&heap);
+        if (heap.failures == failures || status != WEFT_ERR_NO_MEMORY) ASSERT_OK(status);
+        ASSERT_EQ(heap.bytes, bytes);
+        ASSERT_EQ(sound.teardowns, sound.setups);
+        ASSERT_EQ(errors_unread(&errors) > 0, status != WEFT_OK);
+        errors_clear(&errors);
+    }
 }

@@ -31,47 +31,126 @@ static double end_of(const weft_task *task) {
     return task->start_ms + task->duration_ms;
 }
 
-static bool is_well_formed(const weft_profile *profile, const weft_task *task) {
+static bool is_of_system(const weft_task *task) {
+    return task->kind == WEFT_TASK_SYSTEM || task->kind == WEFT_TASK_OPENING ||
+           task->kind == WEFT_TASK_CLOSING || task->kind == WEFT_TASK_RANGE;
+}
+
+static const char *name_of_chore(weft_task_kind kind) {
+    if (kind == WEFT_TASK_UPKEEP) return "upkeep";
+    return kind == WEFT_TASK_PLAN ? "plan" : "flush";
+}
+
+/* `loose` is for the tasks at the end, which are in no order. */
+static bool is_well_formed(const weft_profile *profile, const weft_task *task, bool loose) {
     if (task->worker >= profile->worker_count) return false;
-    if (task->kind != WEFT_TASK_SYSTEM)
+    if (!is_of_system(task))
         return task->index < profile->sync_count && task->rows == 0 &&
                (task->worker == 0 || task->kind == WEFT_TASK_FLUSH_JOB) &&
-               strcmp(task->name, task->kind == WEFT_TASK_PLAN ? "plan" : "flush") == 0;
+               strcmp(task->name, name_of_chore(task->kind)) == 0;
     if (task->index >= profile->system_count) return false;
     const weft_system_profile *system = &profile->systems[task->index];
-    return strcmp(task->name, system->name) == 0 && system->has_rows == (task->rows > 0) &&
-           (task->worker == 0 || !system->exclusive);
+    if (strcmp(task->name, system->name) != 0) return false;
+    if (task->kind == WEFT_TASK_RANGE) return true;
+    if (system->exclusive && task->worker != 0) return false;
+    if (task->kind != WEFT_TASK_SYSTEM || !system->has_rows) return task->rows == 0;
+    return task->rows > 0 || loose;
 }
 
-/* Counts the flushes, plans and stages of a frame, none of which overlap. */
-static size_t phase_of(const weft_profile *profile, const weft_task *task) {
-    if (task->kind == WEFT_TASK_SYSTEM) return 3 * profile->systems[task->index].stage + 2;
-    return 3 * task->index + (task->kind == WEFT_TASK_PLAN);
+static bool is_loose(const weft_task *task) {
+    return task->kind == WEFT_TASK_SYSTEM || task->kind == WEFT_TASK_RANGE;
 }
 
-static void audit_sequence(struct audit *audit, const weft_frame_profile *frame) {
-    const weft_profile *profile = audit->profile;
-    double phase_start_ms = frame->start_ms;
+/* How many tasks are surely in serial order: a call cannot be told from a stretch of one. */
+static size_t count_ordered(const weft_frame_profile *frame) {
+    size_t count = frame->task_count;
+    bool has_ranges = false;
+    for (; count > 0 && is_loose(&frame->tasks[count - 1]); count--)
+        has_ranges |= frame->tasks[count - 1].kind == WEFT_TASK_RANGE;
+    return has_ranges ? count : frame->task_count;
+}
+
+enum { PHASE_FLUSH, PHASE_BEFORE, PHASE_STAGE, PHASE_AFTER, PHASES };
+
+/* Counts the flushes and stages of a frame, and the work around each stage. None overlap. */
+static size_t phase_of(const weft_profile *profile, const weft_task *task, size_t previous) {
+    if (is_of_system(task)) return PHASES * profile->systems[task->index].stage + PHASE_STAGE;
+    const size_t first = PHASES * task->index;
+    if (task->kind == WEFT_TASK_UPKEEP && previous == first + PHASE_STAGE)
+        return first + PHASE_AFTER;
+    return first + (task->kind == WEFT_TASK_UPKEEP || task->kind == WEFT_TASK_PLAN);
+}
+
+/* Two tasks of one system, the second right after the first. */
+static void audit_turn(struct audit *audit, const weft_task *task, double turn_end_ms) {
+    const weft_task *previous = task - 1;
+    claim(audit, previous->kind != WEFT_TASK_CLOSING || task->kind == WEFT_TASK_CLOSING,
+          "a closing is its system's last task");
+    claim(audit, task->kind != WEFT_TASK_OPENING || previous->kind == WEFT_TASK_OPENING,
+          "an opening is its system's first task");
+    if (task->kind == WEFT_TASK_CLOSING)
+        claim(audit, at_most(turn_end_ms, task->start_ms), "a closing follows every call");
+    if (audit->profile->systems[task->index].serial_reason)
+        claim(audit, at_most(end_of(previous), task->start_ms), "serial calls come in turn");
+}
+
+static void audit_sequence(struct audit *audit, const weft_frame_profile *frame, size_t count) {
+    size_t phase = 0;
+    double floor_ms = frame->start_ms;
     double latest_ms = frame->start_ms;
-    for (size_t i = 0; i < frame->task_count; i++) {
+    double opened_ms = 0;
+    double turn_end_ms = 0;
+    for (size_t i = 0; i < count; i++) {
         const weft_task *task = &frame->tasks[i];
         const weft_task *previous = i ? task - 1 : task;
-        claim(audit, audit->stepped || phase_of(profile, previous) <= phase_of(profile, task),
-              "tasks are in the order of their stages");
+        const size_t earlier = phase;
+        phase = phase_of(audit->profile, task, earlier);
+        claim(audit, task->kind != WEFT_TASK_RANGE, "ranges come last");
+        claim(audit, audit->stepped || earlier <= phase, "tasks are in the order of their stages");
         const bool begins_tick = audit->stepped && previous->index > task->index;
-        if (phase_of(profile, previous) != phase_of(profile, task) ||
-            previous->kind != task->kind || begins_tick)
-            phase_start_ms = latest_ms;
-        else
-            claim(audit, previous->index <= task->index, "tasks are in the order of their systems");
-        claim(audit, at_most(phase_start_ms, task->start_ms), "no task crosses a sync point");
-        if (previous != task && task->kind == WEFT_TASK_SYSTEM && previous->kind == task->kind &&
-            previous->index == task->index && profile->systems[task->index].serial_reason)
-            claim(audit, at_most(end_of(previous), task->start_ms), "serial calls come in turn");
+        const bool begins = i == 0 || earlier != phase || begins_tick ||
+                            (!is_of_system(task) && previous->kind != task->kind);
+        if (begins) floor_ms = latest_ms;
+        claim(audit, begins || previous->index <= task->index,
+              "tasks are in the order of their systems");
+        claim(audit, at_most(floor_ms, task->start_ms), "no task crosses a sync point");
+        if (!begins && is_of_system(task) && previous->index == task->index) {
+            audit_turn(audit, task, turn_end_ms);
+        } else {
+            opened_ms = turn_end_ms = 0;
+        }
+        claim(audit, at_most(opened_ms, task->start_ms), "no call comes before its opening");
+        if (task->kind == WEFT_TASK_OPENING) opened_ms = end_of(task);
+        turn_end_ms = fmax(turn_end_ms, end_of(task));
         latest_ms = fmax(latest_ms, end_of(task));
     }
-    claim(audit, at_most(latest_ms, frame->start_ms + frame->duration_ms),
-          "tasks end within their frame");
+}
+
+static void audit_ranges(struct audit *audit, const weft_frame_profile *frame) {
+    struct calls {
+        bool any;
+        double first_end_ms, last_start_ms;
+    } *systems = heap_zeroed(audit->profile->system_count * sizeof *systems);
+    const weft_task *end = frame->tasks + frame->task_count;
+    for (const weft_task *task = frame->tasks; task < end; task++) {
+        claim(audit,
+              at_most(frame->start_ms, task->start_ms) &&
+                  at_most(end_of(task), frame->start_ms + frame->duration_ms),
+              "tasks lie within their frame");
+        if (!is_of_system(task) || task->kind == WEFT_TASK_RANGE) continue;
+        struct calls *calls = &systems[task->index];
+        *calls = (struct calls){true, fmin(calls->any ? calls->first_end_ms : INFINITY, end_of(task)),
+                                fmax(calls->last_start_ms, task->start_ms)};
+    }
+    for (const weft_task *task = frame->tasks; task < end; task++) {
+        if (task->kind != WEFT_TASK_RANGE) continue;
+        const struct calls *calls = &systems[task->index];
+        claim(audit,
+              calls->any && at_most(calls->first_end_ms, task->start_ms) &&
+                  at_most(end_of(task), calls->last_start_ms),
+              "a range lies between two stretches of its system");
+    }
+    free(systems);
 }
 
 static int compare_times(const void *left, const void *right) {
@@ -115,10 +194,13 @@ static void audit_frames(struct audit *audit) {
               i == 0 || (frame[-1].number < frame->number &&
                          at_most(frame[-1].start_ms + frame[-1].duration_ms, frame->start_ms)),
               "the oldest frame is first");
+        const size_t ordered = count_ordered(frame);
         for (size_t k = 0; k < frame->task_count; k++)
-            claim(audit, is_well_formed(profile, &frame->tasks[k]), "tasks name what exists");
+            claim(audit, is_well_formed(profile, &frame->tasks[k], k >= ordered),
+                  "tasks name what exists");
         if (audit->broken) return;
-        audit_sequence(audit, frame);
+        audit_sequence(audit, frame, ordered);
+        audit_ranges(audit, frame);
         audit_timeline(audit, frame);
     }
 }

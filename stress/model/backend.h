@@ -4,7 +4,8 @@
  * To cover a new part of the API:
  * - list its functions here, and write each in serial/ as `serial_NAME`, from the documents;
  * - give it a FEATURE_ in style.h, and a file in families/ that FAMILIES names;
- * - if systems use it, declare that in declare.c, and do it in callbacks.c, visit.c or queue.c.
+ * - if systems use it, declare that in declare.c or forms.c, and do it in callbacks.c,
+ *   visit.c or queue.c.
  * Whatever spawns must heed `crowded` and play_is_active, or spend `fuel`.
  */
 #ifndef STRESS_MODEL_BACKEND_H
@@ -38,7 +39,12 @@
     X(group_entities) X(tracker_create) X(tracker_destroy) X(tracker_poll)                \
     X(schedule_create) X(schedule_destroy) X(schedule_run)                                \
     X(system_add) X(system_remove) X(system_enable) X(system_find)                        \
-    X(system_run) X(layer_add) X(schedule_clock) X(resource_take) X(resource_provide)
+    X(system_run) X(layer_add) X(schedule_clock) X(resource_take) X(resource_provide)     \
+    X(emit) X(emit_to) X(world_emit) X(world_emit_to) X(events) X(event_targets) X(mail)  \
+    X(event_limit) X(partial) X(parallel_for) X(scratch)                                  \
+    X(set_parent) X(defer_set_parent) X(parent) X(first_child) X(next_sibling)            \
+    X(view_parent) X(view_first_child) X(view_next_sibling)                               \
+    X(parent_value) X(parent_value_field)
 /* clang-format on */
 
 #define BACKEND_MEMBER(name) __typeof__(weft_##name) *(name);

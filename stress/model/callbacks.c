@@ -36,7 +36,7 @@ static void use_group(struct visit *visit, const weft_view *view,
     const weft_entity entity = view->count > 0
                                    ? view->entities[dice_below(&visit->dice, view->count)]
                                    : visit_entity(visit);
-    if (behaviour->group_use == GROUP_WRITTEN && visit->play->api->view_alive(view, entity)) {
+    if (behaviour->group_use == USE_WRITTEN && visit->play->api->view_alive(view, entity)) {
         visit_change_group(visit, group, entity);
     } else {
         visit_read_group(visit, group, entity);
@@ -65,6 +65,7 @@ static void run_system(weft_view *view, size_t index) {
                           .access = &behaviour.access,
                           .partner = &behaviour.partner,
                           .life = view->partner ? NULL : behaviour.life,
+                          .forms = behaviour.forms,
                           .command_odds = behaviour.command_odds,
                           .effort = behaviour.effort,
                           .dice = {index}};
@@ -77,10 +78,14 @@ static void run_system(weft_view *view, size_t index) {
     if (behaviour.uses_context) share_state(&visit, view->context);
     /* First, since a poll may or may not see the writes of its own call. */
     if (behaviour.polls) visit_poll(&visit, &play->trackers[0]);
+    if (behaviour.forms.received) visit_receive(&visit, view, view->first == 0 && !view->partner);
     visit_chunk(&visit, view);
-    if (behaviour.group_use != GROUP_UNUSED) use_group(&visit, view, &behaviour);
+    if (behaviour.board_use != USE_NONE)
+        visit_board(&visit, view, behaviour.board_use == USE_WRITTEN);
+    if (behaviour.group_use != USE_NONE) use_group(&visit, view, &behaviour);
     visit.life = NULL;
     visit.effort = 0;
+    visit.forms.inherited = 0;
     visit_queries(&visit, view, &behaviour);
     if (behaviour.command_odds != 0)
         dice_stir(&visit.dice, play->api->commands_count(view->commands));

@@ -67,7 +67,7 @@ static void owner_destroy(void *value, void *context) {
     if (!token) return;
     token->destroyed++;
     atomic_fetch_sub_explicit(&catalog->live_tokens, token->counted, memory_order_relaxed);
-    if (token->counted) dice_stir(&catalog->destroy_order, token->content);
+    if (token->counted && !catalog->unordered) dice_stir(&catalog->destroy_order, token->content);
 }
 
 static bool owner_copy(void *to, const void *from, void *context) {

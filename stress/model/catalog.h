@@ -46,6 +46,7 @@ struct catalog {
     atomic_uint_fast64_t live_tokens;
     atomic_uint_fast64_t garbage; /**< Differs from run to run, as padding does. */
     struct dice destroy_order;
+    bool unordered; /**< Then that is not kept. */
 };
 
 void catalog_open(struct catalog *catalog, const struct backend *api, uint64_t garbage);

@@ -67,7 +67,7 @@ static void choose_guards(struct play *play, struct behaviour *behaviour, weft_s
     weft_term *last = &desc->terms[WEFT_MAX_TERMS - 1];
     if (play->style.uses[FEATURE_GROUPS] && dice_one_in(&play->dice, 3)) {
         const bool writes = dice_one_in(&play->dice, 2);
-        behaviour->group_use = writes ? GROUP_WRITTEN : GROUP_READ;
+        behaviour->group_use = writes ? USE_WRITTEN : USE_READ;
         *last-- =
             (weft_term){.type = types[GROUP_GUARD],
                         .access = writes ? WEFT_ACCESS_WRITE_RESOURCE : WEFT_ACCESS_READ_RESOURCE};
@@ -91,6 +91,7 @@ void play_describe_system(struct play *play, struct slot *slot, struct terms *te
     slot->behaviour = choose_behaviour(play, terms, desc);
     choose_pairs(play, &slot->behaviour, desc);
     choose_guards(play, &slot->behaviour, desc);
+    play_choose_forms(play, &slot->behaviour, terms, desc);
     if (uses[FEATURE_LIVES] && dice_one_in(&play->dice, 2))
         slot->behaviour.life = play_give_life(play, desc);
 }

@@ -15,6 +15,7 @@ static void inspect_chunk(weft_view *view) {
     for (size_t row = 0; row < view->count; row++) {
         play_note(play, "entity in row", row, view->entities[row]);
         LIST_PUSH(play->handles, view->entities[row]);
+        if (play->style.uses[FEATURE_HIERARCHY]) play_inspect_links(play, view->entities[row]);
     }
     for (size_t type = 0; type < TYPE_COUNT; type++) {
         for (size_t row = 0; row < view->count; row++) {

@@ -11,6 +11,9 @@ static void act(weft_view *view, const char *what) {
         dice_stir(&visit.dice, catalog_digest(&play->catalog, type, life->injected[type]));
     if (!play->crowded && dice_one_in(&visit.dice, 3)) dice_stir(&visit.dice, play_spawn(play));
     if (dice_one_in(&visit.dice, 3)) visit_queue(&visit, view->commands, visit_entity(&visit));
+    visit.forms.sent = play_event_types(play);
+    if (visit.forms.sent && dice_one_in(&visit.dice, 3))
+        visit_send(&visit, view, visit_entity(&visit));
     /* This is an error if the entity is dead, and one in `init` fails the add. */
     if (dice_one_in(&visit.dice, 6))
         play->api->add(view->world, visit_entity(&visit), play->catalog.types[TYPE_FLAG]);

@@ -9,6 +9,9 @@ static const void *find(const struct play *play, const struct place *at, const w
     if (!at->view)
         return field ? api->get_field(play->world, at->entity, type, field->offset)
                      : api->get(play->world, at->entity, type);
+    if (at->of_parent)
+        return field ? api->parent_value_field(at->view, at->row, type, field->offset)
+                     : api->parent_value(at->view, at->row, type);
     if (at->entity == WEFT_NO_ENTITY) return api->cell(at->view, type, field, at->row);
     return field ? api->lookup_field(at->view, at->entity, type, field->offset)
                  : api->lookup(at->view, at->entity, type);

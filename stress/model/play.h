@@ -52,6 +52,20 @@ struct life {
     void *injected[TYPE_COUNT];
 };
 
+/** The types that a visit sends, reads as an array or as mail, reduces, and reads of parents. */
+struct forms {
+    type_set sent, received, mailed, reduced, inherited;
+    size_t send_odds; /**< A row in so many sends an event. */
+};
+
+/** The context of a reducer. */
+struct reduction {
+    struct catalog *catalog;
+    enum type_id type;
+};
+
+enum use { USE_NONE, USE_READ, USE_WRITTEN };
+
 /** What a system does, and so what it declares. */
 struct behaviour {
     struct access access;
@@ -63,7 +77,8 @@ struct behaviour {
     bool each, exclusive, main_thread;
     bool uses_context;
     struct echo echo; /**< If it is one, it does nothing else. */
-    enum { GROUP_UNUSED, GROUP_READ, GROUP_WRITTEN } group_use;
+    struct forms forms;
+    enum use group_use, board_use;
     bool polls;
     const struct life *life; /**< May be NULL. */
 };
@@ -108,6 +123,8 @@ struct play {
     weft_group *groups[3]; /**< Systems use the first, which has a guard. */
     struct reactor hooks[4];
     struct reactor trackers[3]; /**< Likewise. */
+    enum type_id event_types[2];
+    struct reduction reductions[TYPE_COUNT];
     struct provider provider;
     size_t fuel; /**< How often hooks and watchers may still act, so that a flush ends. */
     uint64_t shared_contexts[2];
@@ -183,6 +200,25 @@ uint64_t echo_chunk(struct play *play, const struct echo *echo, weft_view *view)
 /* families/resources.c */
 /** Sets those that terms may name. */
 void play_set_resources(struct play *play);
+
+/* families/events.c */
+/** None, in a program without events. */
+type_set play_event_types(const struct play *play);
+
+/* families/gathers.c */
+/** The resource that systems write in parts. */
+const weft_type *play_board_type(void);
+weft_reducer play_choose_reducer(struct play *play, enum type_id type);
+
+/* families/hierarchy.c */
+/** May give a new entity a parent. `parent` is that of the one before, and is changed at times. */
+void play_adopt(struct play *play, weft_entity child, weft_entity *parent);
+void play_inspect_links(struct play *play, weft_entity entity);
+
+/* forms.c */
+/** For a system that has its other terms, and its pairs. */
+void play_choose_forms(struct play *play, struct behaviour *behaviour, struct terms *terms,
+                       weft_system_desc *desc);
 
 /* callbacks.c */
 uint64_t play_clock_digest(const weft_clock *clock);

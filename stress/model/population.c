@@ -40,14 +40,21 @@ static bool fuses_may_spawn(const struct play *play) {
     return !uses[FEATURE_HOOKS] && (!uses[FEATURE_PROVIDER] || play->provider.concurrent);
 }
 
+static void fill(struct play *play, size_t count) {
+    weft_entity parent = WEFT_NO_ENTITY;
+    for (; count < play->style.population; count++) {
+        const weft_entity entity = play_spawn(play);
+        play_note(play, "id of filling spawn", count, entity);
+        if (play->style.uses[FEATURE_HIERARCHY]) play_adopt(play, entity, &parent);
+    }
+}
+
 void play_populate(struct play *play) {
     const size_t count = play->api->entity_count(play->world);
     play->crowded = count > play->style.population * 3 / 2 + 20;
     play->catalog.ashes =
         play->crowded || !fuses_may_spawn(play) ? NULL : play->api->world_commands(play->world);
-    if (count <= play->style.population / 2)
-        for (size_t i = count; i < play->style.population; i++)
-            play_note(play, "id of filling spawn", i, play_spawn(play));
+    if (count <= play->style.population / 2) fill(play, count);
     play->last_active = newest_handle(play) + play->style.population + 20;
 }
 

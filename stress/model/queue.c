@@ -97,6 +97,8 @@ static weft_status queue_change(struct visit *visit, weft_commands *commands, we
     const weft_type *descriptor = play->catalog.types[type];
     if (play->style.uses[FEATURE_BULK] && dice_one_in(&visit->dice, 4))
         return queue_many_changes(visit, commands, entity);
+    if (play->style.uses[FEATURE_HIERARCHY] && dice_one_in(&visit->dice, 3))
+        return visit_queue_link(visit, commands, entity);
     const size_t choice = dice_below(&visit->dice, 8);
     if (choice < 1) return play->api->defer_despawn(commands, entity);
     if (choice < 3) return play->api->defer_remove(commands, entity, descriptor);

@@ -82,6 +82,7 @@ static void choose_types(struct style *style, struct dice *dice) {
     /* Two keys that may be given one object, and a lazy one. */
     if (style->uses[FEATURE_RESOURCES])
         style->resources |= 1U << TYPE_WORD | 1U << TYPE_TRIPLE | 1U << TYPE_LAZY;
+    if (style->uses[FEATURE_GATHERS]) style->resources |= 1U << TYPE_WORD | 1U << TYPE_OWNER;
     style->resources &= ~(1U << TYPE_FLAG | 1U << TYPE_MARK | 1U << TYPE_ASH);
 }
 

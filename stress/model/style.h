@@ -25,6 +25,10 @@ enum feature {
     FEATURE_STEPS,
     FEATURE_LAYERS,
     FEATURE_RESOURCES,
+    FEATURE_EVENTS,
+    FEATURE_GATHERS, /**< Reductions, parts of a resource, and `require_parallel`. */
+    FEATURE_RANGES,  /**< With scratch. */
+    FEATURE_HIERARCHY,
     FEATURE_COUNT
 };
 

@@ -4,7 +4,7 @@
 
 #include "style.h"
 
-enum { TERMS_GIVING = 12, TERMS_NESTED = 48, TERMS_SPARE = 8 };
+enum { TERMS_GIVING = 12, TERMS_NESTED = 48, TERMS_SPARE = 8, TERMS_REDUCERS = 2 };
 
 struct term {
     enum type_id type;
@@ -17,10 +17,11 @@ struct access {
     struct term terms[TERMS_GIVING];
 };
 
-/** The room that a list's groups have their children in. */
+/** The room that a list's groups have their children in, and its terms their reducers. */
 struct terms {
     weft_term nested[TERMS_NESTED + TERMS_SPARE];
     size_t used;
+    weft_reducer reducers[TERMS_REDUCERS];
 };
 
 /** Fills `list`, which starts zeroed, and may leave all-zero terms among the others. */

@@ -53,11 +53,33 @@ static void use_term(struct visit *visit, weft_view *view, struct term term, siz
     use_component(visit, place, term_writes(term));
 }
 
+void visit_beyond_rows(struct visit *visit, weft_view *view) {
+    for (size_t i = 0; i < visit->access->count; i++) {
+        const struct term term = visit->access->terms[i];
+        if (term_reach(term) == REACH_RESOURCE)
+            use_term(visit, view, (struct term){term.type, WEFT_ACCESS_READ_RESOURCE}, 0);
+        if (term_reach(term) == REACH_OTHERS)
+            use_term(visit, view, (struct term){term.type, WEFT_ACCESS_READ_OTHERS}, 0);
+    }
+}
+
+static void read_parent(struct visit *visit, weft_view *view, size_t row) {
+    for (enum type_id type = 0; visit->forms.inherited >> type != 0; type++)
+        if (visit->forms.inherited >> type & 1U)
+            use_component(visit,
+                          (struct place){.type = type, .view = view, .row = row, .of_parent = true},
+                          false);
+}
+
 static void visit_row(struct visit *visit, const struct access *access, weft_view *view,
                       size_t row) {
     struct dice *dice = &visit->dice;
     const weft_entity entity = view->count > 0 ? view->entities[row] : visit_entity(visit);
     dice_stir(dice, entity);
+    if (visit->forms.inherited) read_parent(visit, view, row);
+    if (visit->forms.mailed) visit_mail(visit, view, entity);
+    if (visit->play->style.uses[FEATURE_HIERARCHY] && dice_one_in(dice, view->count > 1 ? 8 : 2))
+        visit_links(visit, view, entity);
     for (size_t i = 0; i < access->count; i++)
         use_term(visit, view, access->terms[i], row);
     for (size_t i = 0; i < visit->effort; i++)
@@ -68,11 +90,18 @@ static void visit_row(struct visit *visit, const struct access *access, weft_vie
     if (view->partner && !dice_one_in(dice, PAIR_CALLS_TO_A_ROW)) return;
     if (dice_one_in(dice, visit->command_odds) && play_is_active(visit->play, entity))
         visit_queue(visit, view->commands, entity);
+    if (visit->forms.sent && dice_one_in(dice, visit->forms.send_odds))
+        visit_send(visit, view, entity);
+}
+
+static void see_place(struct visit *visit, const weft_view *view) {
+    dice_stir(&visit->dice, view->count);
+    dice_stir(&visit->dice, (uint64_t)view->first << 32 | view->total);
 }
 
 /* Its first row is one that any two calls on the same piece both touch. */
 static void visit_side(struct visit *visit, const struct access *access, weft_view *view) {
-    dice_stir(&visit->dice, view->count);
+    see_place(visit, view);
     dice_stir(&visit->dice, view->partner->partner == view);
     visit_row(visit, access, view, 0);
     visit_row(visit, access, view, dice_below(&visit->dice, view->count));
@@ -87,12 +116,14 @@ static void ask_about(struct visit *visit, const weft_view *view) {
 
 void visit_chunk(struct visit *visit, weft_view *view) {
     if (!visit->timeless) dice_stir_real(&visit->dice, view->dt);
+    if (visit->play->style.uses[FEATURE_RANGES]) visit_ranges(visit, view);
+    if (visit->forms.reduced) visit_reduce(visit, view);
     if (view->partner) {
         visit_side(visit, visit->access, view);
         visit_side(visit, visit->partner, view->partner);
         return;
     }
-    dice_stir(&visit->dice, view->count);
+    see_place(visit, view);
     if (view->count > 0 && visit->play->style.uses[FEATURE_NESTING] && dice_one_in(&visit->dice, 8))
         ask_about(visit, view);
     for (size_t row = 0; row < (view->count > 0 ? view->count : ROWS_OF_A_RUN_SYSTEM); row++)

@@ -13,6 +13,7 @@ struct visit {
     const struct access *access;
     const struct access *partner; /**< For calls on pairs. */
     const struct life *life; /**< May be NULL. Its pointers stand for the resources of `access`. */
+    struct forms forms;
     size_t command_odds, effort;
     bool timeless;      /**< No rule says which `dt` a sync point between two fixed steps has. */
     struct dice dice;   /**< Stirred with all that it reads, and the source of all it does. */
@@ -23,6 +24,8 @@ struct visit {
 weft_entity visit_entity(struct visit *visit);
 /** Visits all its rows; for a call on pairs, a few of each side. */
 void visit_chunk(struct visit *visit, weft_view *view);
+/** Reads the resources and the other entities that its terms give. */
+void visit_beyond_rows(struct visit *visit, weft_view *view);
 /** A callback for queries, whose context is a visit. */
 void visit_query_chunk(weft_view *view);
 
@@ -32,6 +35,25 @@ void visit_query(struct visit *visit, weft_view *within, const struct query *que
 /** The pairs of two queries; within one, if `second` is NULL. */
 void visit_pairs(struct visit *visit, weft_view *within, const struct query *first,
                  const struct query *second);
+
+/* ranges.c */
+/** At times, starts a loop over ranges. */
+void visit_ranges(struct visit *visit, weft_view *view);
+
+/* families/events.c */
+/** Through the world, if `view` is NULL. */
+void visit_send(struct visit *visit, weft_view *view, weft_entity entity);
+/** Reads the turn's events: all of them, or a few. */
+void visit_receive(struct visit *visit, const weft_view *view, bool whole);
+void visit_mail(struct visit *visit, const weft_view *view, weft_entity entity);
+
+/* families/gathers.c */
+void visit_reduce(struct visit *visit, weft_view *view);
+void visit_board(struct visit *visit, weft_view *view, bool writes);
+
+/* families/hierarchy.c */
+void visit_links(struct visit *visit, const weft_view *view, weft_entity entity);
+weft_status visit_queue_link(struct visit *visit, weft_commands *commands, weft_entity entity);
 
 /* families/groups.c */
 /** The types that stand in terms for the first group, and for the first tracker. */

@@ -30,7 +30,8 @@ struct family {
 /* In the order in which they are set up. */
 /* clang-format off */
 #define FAMILIES(X) \
-    X(whims) X(resources) X(loans) X(entities) X(queries) X(questions) X(bulk) X(buffers) X(builders) \
+    X(whims) X(events) X(gathers) X(hierarchy) \
+    X(resources) X(loans) X(entities) X(queries) X(questions) X(bulk) X(buffers) X(builders) \
     X(batches) X(pairs) X(filters) X(clears) X(groups) X(trackers) X(hooks) X(systems)
 /* clang-format on */
 
@@ -48,6 +49,11 @@ static inline enum type_id play_type(struct play *play) {
 static inline void play_pack(struct play *play, struct parcel *parcel, type_set types) {
     const weft_entity link = play_entity(play);
     parcel_fill(parcel, &play->catalog, types, &play->dice, link);
+}
+
+/** For callbacks whose view has the world, and which need no term to send. */
+static inline struct forms play_world_forms(const struct play *play) {
+    return (struct forms){.sent = play_event_types(play), .send_odds = 16};
 }
 
 static inline struct visit play_visit(struct play *play) {

@@ -17,6 +17,7 @@ static void react(weft_view *view, const char *what) {
     struct play *play = reactor->play;
     struct visit visit = {
         .play = play, .access = &reactor->access, .timeless = true, .dice = {reactor->number}};
+    visit.forms = play_world_forms(play);
     dice_stir(&visit.dice, pthread_equal(pthread_self(), play->caller) != 0);
     dice_stir(&visit.dice, play->api->entity_count(view->world));
     visit_chunk(&visit, view);

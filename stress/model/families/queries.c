@@ -17,6 +17,7 @@ static uint64_t loop_over_query(struct play *play) {
     const struct query *query = &DICE_PICK(&play->dice, play->queries);
     struct visit visit = play_visit(play);
     visit.command_odds = dice_below(&play->dice, 40);
+    visit.forms = play_world_forms(play);
     visit_query(&visit, NULL, query);
     return visit.dice.state;
 }

@@ -24,6 +24,8 @@ static void clear_entities(weft_world *world) {
         serial_bury(world, all.items[i]);
     }
     free(all.items);
+    serial_publish_links(world);
+    serial_clear_events(world);
     for (size_t i = 0; i < world->buffers.count; i++)
         serial_commands_clear(world->buffers.items[i]);
 }
@@ -56,6 +58,8 @@ void serial_world_destroy(weft_world *world) {
         serial_builder_clear(world->builders.items[i]);
     for (size_t i = 0; i < SERIAL_TRACKERS; i++)
         if (world->trackers[i].world) serial_tracker_destroy(&world->trackers[i]);
+    for (size_t i = 0; i < SERIAL_TYPES; i++)
+        free(world->logs[i].events.items);
     for (size_t i = 0; i < SERIAL_GROUPS; i++)
         free(world->groups[i].members.items);
     for (size_t i = 0; i < world->archetypes.count; i++)

@@ -6,8 +6,11 @@
 static weft_status queue(weft_commands *commands, enum serial_verb verb, weft_entity entity,
                          const weft_type *type, void *value) {
     weft_world *world = commands->world;
-    const struct serial_command command = {verb, entity, type ? serial_register(world, type) : 0,
-                                           value, commands->system};
+    const struct serial_command command = {.verb = verb,
+                                           .entity = entity,
+                                           .slot = type ? serial_register(world, type) : 0,
+                                           .value = value,
+                                           .system = commands->system};
     LIST_PUSH(*commands->queue, command);
     commands->queued_in_call++;
     return WEFT_OK;
@@ -33,6 +36,13 @@ weft_status serial_defer_add(weft_commands *commands, weft_entity entity, const 
 weft_status serial_defer_remove(weft_commands *commands, weft_entity entity,
                                 const weft_type *type) {
     return queue(commands, SERIAL_REMOVE, entity, type, NULL);
+}
+
+weft_status serial_defer_set_parent(weft_commands *commands, weft_entity child,
+                                    weft_entity parent) {
+    queue(commands, SERIAL_LINK, child, NULL, NULL);
+    commands->queue->items[commands->queue->count - 1].parent = parent;
+    return WEFT_OK;
 }
 
 weft_commands *serial_world_commands(weft_world *world) {

@@ -6,6 +6,7 @@
 void serial_bury(weft_world *world, struct serial_entity *entity) {
     entity->alive = false;
     serial_strip(world, entity->values);
+    serial_link(world, entity, NULL);
     serial_leave_groups(world, entity);
     if (world->provider.remove) world->provider.remove(world, entity->id, world->provider.context);
 }
@@ -37,6 +38,7 @@ void serial_make(weft_world *world, struct serial_edit *edits, size_t count, boo
     }
     if (as_flush) serial_move_together(world, moving);
     free(moving.items);
+    serial_publish_links(world);
     for (size_t i = 0; i < count; i++)
         serial_hooks_after(world, &edits[i]);
 }

@@ -16,9 +16,12 @@ struct serial_entity *serial_find_alive(const weft_world *world, weft_entity id)
     return entity && entity->alive ? entity : NULL;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): the programs' trees are shallow. */
 weft_status serial_despawn(weft_world *world, weft_entity entity) {
     struct serial_entity *found = serial_find_alive(world, entity);
     if (!found) return WEFT_ERR_DEAD_ENTITY;
+    while (found->links.first)
+        serial_despawn(world, found->links.first->id);
     serial_make(world, &(struct serial_edit){.entity = found, .ends = true}, 1, false);
     return WEFT_OK;
 }

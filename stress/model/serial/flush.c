@@ -30,12 +30,16 @@ static void edit_component(weft_world *world, struct serial_edit *edit,
 
 static void take_in(weft_world *world, serial_edits *edits, struct serial_command command) {
     struct serial_entity *entity = serial_find(world, command.entity);
+    struct serial_entity *parent = serial_find(world, command.parent);
     if (command.system) command.system->commands_queued++;
     if (command.verb == SERIAL_SPAWN) {
         edit_of(edits, entity);
-    } else if (!will_live(entity)) {
+    } else if (!will_live(entity) ||
+               (command.parent != WEFT_NO_ENTITY && !will_live(parent))) {
         serial_replace(world, command.slot, &command.value, NULL);
         if (command.system) command.system->commands_dropped++;
+    } else if (command.verb == SERIAL_LINK) {
+        serial_link(world, entity, parent);
     } else if (command.verb == SERIAL_DESPAWN) {
         edit_of(edits, entity)->ends = true;
     } else {
@@ -47,18 +51,57 @@ static void take_in(weft_world *world, serial_edits *edits, struct serial_comman
  * Despawning before the sets, adds and removes drops exactly those whose entity dies in this flush,
  * and lists the entities in the order in which their rows change.
  */
-static int pass_of(enum serial_verb verb) {
-    if (verb == SERIAL_SPAWN) return 0;
-    return verb == SERIAL_DESPAWN ? 1 : 2;
+static enum serial_verb pass_of(enum serial_verb verb) {
+    return verb == SERIAL_ADD || verb == SERIAL_REMOVE ? SERIAL_SET : verb;
+}
+
+static void make_pass(weft_world *world, serial_edits *edits, serial_queue taken,
+                      enum serial_verb pass) {
+    for (size_t i = 0; i < taken.count; i++)
+        if (pass_of(taken.items[i].verb) == pass) take_in(world, edits, taken.items[i]);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the programs' trees are shallow. */
+static void doom_descendants(serial_edits *edits, const struct serial_entity *entity) {
+    for (struct serial_entity *child = entity->links.first; child; child = child->links.next) {
+        if (!will_live(child)) continue;
+        edit_of(edits, child)->ends = true;
+        doom_descendants(edits, child);
+    }
+}
+
+static void doom_subtrees(const weft_world *world, serial_edits *edits, serial_queue taken) {
+    for (size_t i = 0; i < taken.count; i++) {
+        if (taken.items[i].verb != SERIAL_DESPAWN) continue;
+        const struct serial_entity *entity = serial_find(world, taken.items[i].entity);
+        if (entity) doom_descendants(edits, entity);
+    }
+}
+
+static bool lived_to_the_despawns(const weft_world *world, weft_entity id) {
+    const struct serial_entity *entity = serial_find(world, id);
+    return entity && (entity->alive || entity->edit);
+}
+
+/* As any command for an entity that dies in this flush, though these have had their effect. */
+static void count_futile_links(const weft_world *world, serial_queue taken) {
+    for (const struct serial_command *it = taken.items; it < taken.items + taken.count; it++)
+        if (it->verb == SERIAL_LINK && it->system && lived_to_the_despawns(world, it->entity) &&
+            (it->parent == WEFT_NO_ENTITY || lived_to_the_despawns(world, it->parent)))
+            it->system->commands_dropped += !will_live(serial_find(world, it->entity));
 }
 
 static void flush_round(weft_world *world) {
     const serial_queue taken = world->queue;
     world->queue = (serial_queue){0};
-    serial_edits edits = {heap_zeroed(taken.count * sizeof *edits.items), 0};
-    for (int pass = 0; pass <= 2; pass++)
-        for (size_t i = 0; i < taken.count; i++)
-            if (pass_of(taken.items[i].verb) == pass) take_in(world, &edits, taken.items[i]);
+    const size_t most = taken.count + serial_entity_count(world);
+    serial_edits edits = {heap_zeroed(most * sizeof *edits.items), 0};
+    make_pass(world, &edits, taken, SERIAL_SPAWN);
+    make_pass(world, &edits, taken, SERIAL_LINK);
+    make_pass(world, &edits, taken, SERIAL_DESPAWN);
+    doom_subtrees(world, &edits, taken);
+    count_futile_links(world, taken);
+    make_pass(world, &edits, taken, SERIAL_SET);
     serial_make(world, edits.items, edits.count, true);
     for (size_t i = 0; i < edits.count; i++)
         edits.items[i].entity->edit = NULL;

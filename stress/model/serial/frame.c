@@ -21,6 +21,7 @@ static struct serial_work work_of(const struct serial_system *system) {
     const weft_system_desc *desc = &system->desc;
     if (desc->pairs.within || desc->pairs.with)
         return serial_work_on_pairs(&system->query, desc->pairs, desc->grain);
+    if (system->query.reads_parents) return serial_work_in_waves(&system->query, desc->grain);
     if (desc->each) return serial_work_on(&system->query, desc->grain);
     struct serial_work once = {.lanes = 1};
     LIST_PUSH(once.calls, (struct serial_call){0});
@@ -49,8 +50,13 @@ static void run_stage(weft_world *world, serial_systems stage, weft_view view) {
         const weft_system_desc *desc = &system->desc;
         first.system = &system->info;
         view.context = desc->context;
-        if (!system->info.enabled) works[i].calls.count = 0;
-        serial_work_in_lanes(works[i], desc->each ? desc->each : desc->run, view, first);
+        if (system->info.enabled) {
+            serial_begin_turn(world, system);
+            serial_work_in_lanes(works[i], desc->each ? desc->each : desc->run, view, first);
+            serial_end_turn(world);
+        } else {
+            free(works[i].calls.items);
+        }
         if (desc->defers) first.lane_next += works[i].lanes;
     }
     free(works);
@@ -61,7 +67,9 @@ static void run_alone(weft_world *world, struct serial_system *system, weft_view
     prepare(world, system);
     world->commands.system = &system->info;
     world->dt = view.dt;
+    serial_begin_turn(world, system);
     serial_call_alone(world, system, system->desc.run, view);
+    serial_end_turn(world);
     world->commands.system = NULL;
     world->dt = 0;
 }
@@ -72,6 +80,7 @@ static void run_and_sync(weft_world *world, serial_systems stage, weft_view view
     } else {
         run_stage(world, stage, view);
     }
+    serial_settle_events(world);
     serial_flush(world);
 }
 

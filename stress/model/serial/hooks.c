@@ -55,7 +55,9 @@ static bool stays(const weft_hook *hook, const struct serial_edit *edit) {
 static void call(const weft_hook *hook, weft_view_fn *callback, struct serial_entity *entity) {
     weft_view view = serial_plain_view(hook->query.world);
     view.context = hook->desc.context;
-    serial_call(callback, view, (struct serial_call){.chunk = {&hook->query, &entity, 1}});
+    serial_call(
+        callback, view,
+        (struct serial_call){.chunk = {.query = &hook->query, .rows = &entity, .count = 1}});
 }
 
 void serial_hooks_before(weft_world *world, const struct serial_edit *edit) {

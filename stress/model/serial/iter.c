@@ -47,7 +47,10 @@ weft_status serial_iter_seek(weft_iter *iter, weft_entity entity, weft_view **vi
     if (!found) return WEFT_ERR_DEAD_ENTITY;
     const struct serial_archetype *archetype = found->archetype;
     if (!serial_matches(&loop->query->root, archetype->mask)) return WEFT_ERR_ABSENT;
-    *view = show(loop, (struct serial_chunk){loop->query, &archetype->rows.items[found->row], 1});
+    *view =
+        show(loop, (struct serial_chunk){loop->query, &archetype->rows.items[found->row], 1,
+                                         serial_rows_before(loop->query, archetype) + found->row,
+                                         serial_rows_before(loop->query, NULL)});
     return WEFT_OK;
 }
 

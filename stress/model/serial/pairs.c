@@ -14,6 +14,7 @@ struct tiling {
     const weft_query *first, *second;
     bool within;
     size_t grain;
+    size_t totals[2];
     LIST(struct band) bands;
     struct serial_work work;
 };
@@ -32,7 +33,7 @@ static serial_chunks strips_of(const struct tiling *tiling, enum side side) {
         if (!is_on(tiling, side, world->archetypes.items[i]->mask)) continue;
         for (size_t row = 0; row < rows.count; row++) {
             if (row % width == 0)
-                LIST_PUSH(strips, ((struct serial_chunk){NULL, &rows.items[row], 0}));
+                LIST_PUSH(strips, ((struct serial_chunk){.rows = &rows.items[row]}));
             strips.items[strips.count - 1].count++;
         }
     }
@@ -43,7 +44,7 @@ static void extend(struct band *band, struct serial_entity *const *row, size_t g
     serial_chunks *pieces = &band->pieces;
     if (pieces->count == 0 || (*row)->row % serial_block_rows((*row)->archetype) == 0 ||
         pieces->items[pieces->count - 1].count == grain)
-        LIST_PUSH(*pieces, ((struct serial_chunk){NULL, row, 0}));
+        LIST_PUSH(*pieces, ((struct serial_chunk){.rows = row}));
     pieces->items[pieces->count - 1].count++;
 }
 
@@ -59,9 +60,24 @@ static void cut_side(struct tiling *tiling, enum side side) {
     free(strips.items);
 }
 
+static void count_rows(struct tiling *tiling, size_t side, const weft_query *query) {
+    for (size_t i = 0; i < query->world->archetypes.count; i++) {
+        struct serial_archetype *archetype = query->world->archetypes.items[i];
+        archetype->first[side] = tiling->totals[side];
+        if (serial_matches(&query->root, archetype->mask))
+            tiling->totals[side] += archetype->rows.count;
+    }
+}
+
+static void place(const struct tiling *tiling, size_t side, struct serial_chunk *chunk) {
+    chunk->query = side == 0 ? tiling->first : tiling->second;
+    chunk->first = chunk->rows[0]->archetype->first[side] + chunk->rows[0]->row;
+    chunk->total = tiling->totals[side];
+}
+
 static void add_call(struct tiling *tiling, struct serial_chunk rows, struct serial_chunk partner) {
-    rows.query = tiling->first;
-    partner.query = tiling->second;
+    place(tiling, 0, &rows);
+    place(tiling, 1, &partner);
     LIST_PUSH(tiling->work.calls, ((struct serial_call){rows, partner, tiling->work.lanes}));
 }
 
@@ -77,8 +93,9 @@ static void add_tile(struct tiling *tiling, const struct band *left, const struc
     for (size_t i = 0; i < left->pieces.count; i++) {
         const struct serial_chunk piece = left->pieces.items[i];
         for (size_t row = 1; left == right && row < piece.count; row++)
-            meet(tiling, (struct serial_chunk){NULL, piece.rows + row - 1, 1},
-                 (struct serial_chunk){NULL, piece.rows + row, piece.count - row}, both_ways);
+            meet(tiling, (struct serial_chunk){.rows = piece.rows + row - 1, .count = 1},
+                 (struct serial_chunk){.rows = piece.rows + row, .count = piece.count - row},
+                 both_ways);
         for (size_t k = left == right ? i + 1 : 0; k < right->pieces.count; k++)
             meet(tiling, piece, right->pieces.items[k], both_ways);
     }
@@ -91,6 +108,8 @@ struct serial_work serial_work_on_pairs(const weft_query *query, weft_pairing pa
                             .second = pairing.within ? query : pairing.with,
                             .within = pairing.within,
                             .grain = grain};
+    count_rows(&tiling, 0, tiling.first);
+    count_rows(&tiling, 1, tiling.second);
     cut_side(&tiling, FIRST_ONLY);
     cut_side(&tiling, BOTH);
     cut_side(&tiling, SECOND_ONLY);

@@ -111,18 +111,33 @@ size_t serial_block_rows(const struct serial_archetype *archetype) {
     return rows;
 }
 
+size_t serial_rows_before(const weft_query *query, const struct serial_archetype *end) {
+    size_t rows = 0;
+    for (size_t i = 0; i < query->world->archetypes.count; i++) {
+        const struct serial_archetype *archetype = query->world->archetypes.items[i];
+        if (archetype == end) break;
+        if (archetype->rows.count > 0 && serial_matches(&query->root, archetype->mask))
+            rows += archetype->rows.count;
+    }
+    return rows;
+}
+
 serial_chunks serial_cut(const weft_query *query, size_t grain) {
     serial_chunks chunks = {0};
+    size_t rows = 0;
     for (size_t i = 0; i < query->world->archetypes.count; i++) {
         const struct serial_archetype *archetype = query->world->archetypes.items[i];
         if (!serial_matches(&query->root, archetype->mask)) continue;
         const size_t block = serial_block_rows(archetype);
-        for (size_t row = 0; row < archetype->rows.count; row++) {
+        for (size_t row = 0; row < archetype->rows.count; row++, rows++) {
             const size_t in_block = row % block;
             if (in_block == 0 || (grain != 0 && in_block % grain == 0))
-                LIST_PUSH(chunks, ((struct serial_chunk){query, &archetype->rows.items[row], 0}));
+                LIST_PUSH(chunks,
+                          ((struct serial_chunk){query, &archetype->rows.items[row], 0, rows, 0}));
             chunks.items[chunks.count - 1].count++;
         }
     }
+    for (size_t i = 0; i < chunks.count; i++)
+        chunks.items[i].total = rows;
     return chunks;
 }

@@ -80,6 +80,12 @@ weft_status serial_system_add(weft_schedule *schedule, const weft_system_desc *d
     system->info.enabled = true;
     system->desc = *desc;
     system->query = serial_compile(world, desc->terms, WEFT_MAX_TERMS);
+    if (desc->require_parallel && !serial_is_parallel(world, system))
+        return serial_fail(world, WEFT_ERR_INVALID);
+    for (size_t slot = 0; slot < world->type_count; slot++)
+        system->cursors[slot] = world->logs[slot].events.count;
+    for (const weft_term *it = desc->terms; it < desc->terms + WEFT_MAX_TERMS; it++)
+        if (it->reducer) system->reducers[serial_slot(world, it->type)] = *it->reducer;
     system->layer = serial_find_layer(schedule, desc->layer ? desc->layer : "basic");
     system->timer = (struct serial_timer){.step = desc->step, .max_ticks = desc->max_ticks};
     system->info.context = desc->context;
@@ -114,6 +120,7 @@ weft_status serial_system_remove(weft_schedule *schedule, const char *name) {
     *link = system->next;
     const weft_status earlier = serial_begin_span(schedule->world);
     dispose(schedule->world, system);
+    serial_drop_read_events(schedule->world);
     return serial_end_span(schedule->world, earlier);
 }
 

@@ -71,6 +71,27 @@ void serial_bury(weft_world *world, struct serial_entity *entity);
 void serial_hooks_before(weft_world *world, const struct serial_edit *edit);
 void serial_hooks_after(weft_world *world, const struct serial_edit *edit);
 
+/* hierarchy.c */
+/** NULL for `parent` unsets it. Programs see the change from serial_publish_links on. */
+weft_status serial_link(weft_world *world, struct serial_entity *child,
+                        struct serial_entity *parent);
+void serial_publish_links(weft_world *world);
+
+/* events.c */
+void serial_deliver_events(weft_world *world, struct serial_turn *turn);
+/** Destroys those that every reader has had. */
+void serial_drop_read_events(weft_world *world);
+/** After a stage: also those that a reader is too far behind for. */
+void serial_settle_events(weft_world *world);
+void serial_clear_events(weft_world *world);
+
+/* turn.c */
+void serial_begin_turn(weft_world *world, struct serial_system *system);
+void serial_end_turn(weft_world *world);
+
+/* parallel.c */
+bool serial_is_parallel(const weft_world *world, const struct serial_system *system);
+
 /* groups.c */
 void serial_leave_groups(weft_world *world, struct serial_entity *entity);
 
@@ -96,6 +117,8 @@ void serial_make_lazy_resources(const weft_query *query);
 void serial_move_now(weft_world *world, struct serial_entity *entity);
 void serial_move_together(weft_world *world, serial_entities entities);
 size_t serial_block_rows(const struct serial_archetype *archetype);
+/** The query's rows in the archetypes before `end`; for NULL, in all. */
+size_t serial_rows_before(const weft_query *query, const struct serial_archetype *end);
 serial_chunks serial_cut(const weft_query *query, size_t grain);
 
 /* terms.c */
@@ -131,6 +154,9 @@ weft_status serial_work_through(struct serial_work work, weft_view_fn *callback,
 /** The same with a buffer for each lane, starting with `first`. */
 void serial_work_in_lanes(struct serial_work work, weft_view_fn *callback, weft_view base,
                           weft_commands first);
+
+/* waves.c */
+struct serial_work serial_work_in_waves(const weft_query *query, size_t grain);
 
 /* pairs.c */
 /** A lane for each tile. */

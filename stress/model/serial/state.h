@@ -20,13 +20,20 @@ typedef uint32_t serial_mask;
 /** A value for each slot; NULL where there is none. */
 typedef void *serial_values[SERIAL_TYPES];
 
+struct serial_links {
+    struct serial_entity *parent, *first, *last; /**< The last two are children. */
+    struct serial_entity *previous, *next;
+};
+
 struct serial_entity {
     weft_entity id;
     struct serial_entity *next_in_bucket;
     serial_values values;
     struct serial_archetype *archetype; /**< NULL while it has no row. */
     size_t row;
-    bool alive;
+    struct serial_links links;
+    struct serial_links shown; /**< In a flush, `on_remove` sees the links as they were. */
+    bool alive, relinked;
     struct serial_edit *edit;          /**< During a flush. */
     size_t places[SERIAL_GROUPS];      /**< In each group: 1 more than its index, or 0. */
     void *remembered[SERIAL_TRACKERS]; /**< Each tracker's copy. */
@@ -52,11 +59,19 @@ struct serial_archetype {
     size_t row_bytes;
     serial_entities rows;
     size_t leaving, searched; /**< During a flush. */
+    size_t first[2]; /**< While pairs are tiled: the rows of each query before this one's. */
 };
 
 struct serial_command {
-    enum serial_verb { SERIAL_SPAWN, SERIAL_DESPAWN, SERIAL_SET, SERIAL_ADD, SERIAL_REMOVE } verb;
-    weft_entity entity;
+    enum serial_verb {
+        SERIAL_SPAWN,
+        SERIAL_DESPAWN,
+        SERIAL_SET,
+        SERIAL_ADD,
+        SERIAL_REMOVE,
+        SERIAL_LINK
+    } verb;
+    weft_entity entity, parent;
     size_t slot;
     void *value;
     weft_system_info *system; /**< NULL on the world's own buffer. */
@@ -69,6 +84,7 @@ struct weft_commands {
     serial_queue *queue; /**< The world's, unless it stands alone. */
     weft_system_info *system;
     size_t queued_in_call;
+    size_t lane;           /**< Among those of its system. */
     weft_entity lane_next; /**< The id of this lane's next spawn. */
     uint64_t lane_count;   /**< 0: not a lane, so a spawn takes the world's next id. */
 };
@@ -90,7 +106,9 @@ struct weft_query {
     struct serial_term root;
     size_t columns[SERIAL_TYPES]; /**< The slots that it can give, in the order of its terms. */
     size_t column_count;
-    serial_mask resources;
+    serial_mask resources, events;
+    serial_mask written, others; /**< Of its own rows; and what it reads of other entities. */
+    bool writes_beyond_rows, reads_parents;
 };
 
 struct weft_hook {
@@ -113,6 +131,34 @@ struct weft_tracker {
     LIST(void *) outdated; /**< The copies that `changes` still points to. */
 };
 
+struct serial_event {
+    weft_entity to;
+    void *value; /**< NULL once it is destroyed. */
+};
+
+/** All the events that a type has had. */
+struct serial_log {
+    LIST(struct serial_event) events;
+    size_t dropped, limit;
+};
+
+struct serial_batch {
+    char *values;
+    weft_entity *targets;
+    size_t count;
+};
+
+/** By lane; NULL where a chunk did not ask. */
+typedef LIST(void *) serial_partials;
+
+/** What all the calls of one run of a system share. */
+struct serial_turn {
+    struct serial_system *system;
+    struct serial_batch events[SERIAL_TYPES];
+    struct serial_batch mail[SERIAL_TYPES]; /**< The same, sorted by addressee. */
+    serial_partials partials[SERIAL_TYPES];
+};
+
 struct weft_world {
     weft_type types[SERIAL_TYPES];
     size_t type_count;
@@ -130,6 +176,9 @@ struct weft_world {
     weft_group groups[SERIAL_GROUPS];
     weft_tracker trackers[SERIAL_TRACKERS];
     LIST(weft_tracker *) watchers; /**< In the order in which they were made. */
+    struct serial_log logs[SERIAL_TYPES];
+    struct serial_turn *turn; /**< NULL between systems. */
+    serial_entities relinked;
     weft_id_provider provider;
     uint64_t version;
     float dt;                /**< That of the exclusive system that is running, or 0. */
@@ -141,6 +190,7 @@ struct serial_chunk {
     const weft_query *query;
     struct serial_entity *const *rows;
     size_t count;
+    size_t first, total;
 };
 
 typedef LIST(struct serial_chunk) serial_chunks;
@@ -176,6 +226,8 @@ struct serial_system {
     weft_system_info info;
     weft_system_desc desc;
     weft_query query;
+    size_t cursors[SERIAL_TYPES]; /**< In each log. */
+    weft_reducer reducers[SERIAL_TYPES];
     const struct serial_layer *layer;
     struct serial_timer timer;
     struct serial_system *next;               /**< In order of registration. */

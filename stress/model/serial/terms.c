@@ -28,12 +28,45 @@ static struct serial_term copy_group(weft_world *world, weft_access access, cons
     return group;
 }
 
+static void note_access(weft_query *query, const struct serial_term *term) {
+    const serial_mask type = 1U << term->slot;
+    switch (term->access) {
+    case WEFT_ACCESS_WRITE:
+    case WEFT_ACCESS_WRITE_OPTIONAL:
+        query->written |= type;
+        break;
+    case WEFT_ACCESS_READ_OTHERS:
+        query->others |= type;
+        break;
+    case WEFT_ACCESS_WRITE_OTHERS:
+        query->writes_beyond_rows = true;
+        break;
+    case WEFT_ACCESS_WRITE_RESOURCE:
+        query->writes_beyond_rows = true;
+        query->resources |= type;
+        break;
+    case WEFT_ACCESS_READ_RESOURCE:
+    case WEFT_ACCESS_WRITE_PARTS:
+    case WEFT_ACCESS_REDUCE:
+        query->resources |= type;
+        break;
+    case WEFT_ACCESS_RECEIVE:
+    case WEFT_ACCESS_INBOX:
+        query->events |= type;
+        break;
+    case WEFT_ACCESS_READ_PARENT:
+        query->reads_parents = true;
+        break;
+    default:
+        break;
+    }
+}
+
 static void list_what_it_gives(weft_query *query, const struct serial_term *term) {
     if (term->access == WEFT_ACCESS_WITH_ALL || term->access == WEFT_ACCESS_WITHOUT_ALL) return;
     for (size_t i = 0; i < term->child_count; i++)
         list_what_it_gives(query, &term->children[i]);
-    if (term->access == WEFT_ACCESS_READ_RESOURCE || term->access == WEFT_ACCESS_WRITE_RESOURCE)
-        query->resources |= 1U << term->slot;
+    note_access(query, term);
     if (term->children || serial_columns(term, ~0U) == 0) return;
     for (size_t i = 0; i < query->column_count; i++)
         if (query->columns[i] == term->slot) return;

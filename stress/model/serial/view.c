@@ -8,6 +8,8 @@ struct serial_view serial_view_open(weft_view base, struct serial_chunk chunk) {
     for (size_t row = 0; row < chunk.count; row++)
         ids[row] = chunk.rows[row]->id;
     base.count = chunk.count;
+    base.first = chunk.first;
+    base.total = chunk.total;
     base.entities = ids;
     base.partner = NULL;
     struct serial_view view = {base, chunk, 0};

@@ -26,6 +26,7 @@ void serial_work_in_lanes(struct serial_work work, weft_view_fn *callback, weft_
     for (size_t lane = 0; lane < work.lanes; lane++) {
         weft_commands commands = first;
         commands.queue = &first.world->queue;
+        commands.lane = lane;
         commands.lane_next += lane;
         base.commands = &commands;
         for (; call < work.calls.count && work.calls.items[call].lane == lane; call++) {

@@ -1,0 +1,99 @@
+/* Events: sent through the world or from a visit, and read as an array or as mail. */
+#include "family.h"
+
+enum { SAMPLED_EVENTS = 4 };
+
+static enum type_id some_type(const struct play *play, type_set types, struct dice *dice) {
+    for (;;) {
+        const enum type_id type = DICE_PICK(dice, play->event_types);
+        if (types >> type & 1U) return type;
+    }
+}
+
+type_set play_event_types(const struct play *play) {
+    if (!play->style.uses[FEATURE_EVENTS]) return 0;
+    return 1U << play->event_types[0] | 1U << play->event_types[1];
+}
+
+void visit_send(struct visit *visit, weft_view *view, weft_entity entity) {
+    struct play *play = visit->play;
+    struct dice *dice = &visit->dice;
+    struct parcel parcel = {0};
+    parcel_fill(&parcel, &play->catalog, 1U << some_type(play, visit->forms.sent, dice), dice,
+                entity);
+    const weft_value value = parcel.values[0];
+    const weft_entity to = dice_one_in(dice, 4) ? entity : visit_entity(visit);
+    weft_status status;
+    if (dice_one_in(dice, 4)) {
+        status = view ? play->api->emit(view, value.type, value.data)
+                      : play->api->world_emit(play->world, value.type, value.data);
+    } else {
+        status = view ? play->api->emit_to(view, to, value.type, value.data)
+                      : play->api->world_emit_to(play->world, to, value.type, value.data);
+    }
+    dice_stir(dice, status);
+    parcel_free(&parcel);
+}
+
+/* All of them, if they are few or `whole` is set. */
+static void read_events(struct visit *visit, enum type_id type, const char *values,
+                        const weft_entity *targets, size_t count, bool whole) {
+    const struct catalog *catalog = &visit->play->catalog;
+    dice_stir(&visit->dice, 2 * count + (values != NULL));
+    whole |= count <= SAMPLED_EVENTS;
+    for (size_t i = 0; values && i < (whole ? count : SAMPLED_EVENTS); i++) {
+        const size_t index = whole ? i : dice_below(&visit->dice, count);
+        dice_stir(&visit->dice,
+                  catalog_digest(catalog, type, values + index * catalog->types[type]->size));
+        if (targets) dice_stir(&visit->dice, targets[index]);
+    }
+}
+
+void visit_receive(struct visit *visit, const weft_view *view, bool whole) {
+    const struct play *play = visit->play;
+    for (size_t i = 0; i < COUNT_OF(play->event_types); i++) {
+        const enum type_id type = play->event_types[i];
+        if (!(visit->forms.received >> type & 1U)) continue;
+        size_t count;
+        const void *values = play->api->events(view, play->catalog.types[type], &count);
+        read_events(visit, type, values, play->api->event_targets(view, play->catalog.types[type]),
+                    count, whole);
+    }
+}
+
+void visit_mail(struct visit *visit, const weft_view *view, weft_entity entity) {
+    const struct play *play = visit->play;
+    for (size_t i = 0; i < COUNT_OF(play->event_types); i++) {
+        const enum type_id type = play->event_types[i];
+        if (!(visit->forms.mailed >> type & 1U)) continue;
+        size_t count;
+        const void *values = play->api->mail(view, entity, play->catalog.types[type], &count);
+        read_events(visit, type, values, NULL, count, !view->partner);
+    }
+}
+
+static uint64_t send_events(struct play *play) {
+    struct visit visit = play_visit(play);
+    visit.forms.sent = play_event_types(play);
+    for (size_t i = dice_between(&play->dice, 1, 8); i > 0; i--)
+        visit_send(&visit, NULL, play_entity(play));
+    return visit.dice.state;
+}
+
+/* No rule says when a limit that is lowered takes effect, so it is set once. */
+static void set_up(struct play *play) {
+    static const enum type_id types[] = {TYPE_WORD,  TYPE_ODD,    TYPE_ALIGNED, TYPE_FLAG,
+                                         TYPE_OWNER, TYPE_PRESET, TYPE_KEEPER,  TYPE_SPLIT_OWNER};
+    static const size_t limits[] = {0, 0, 0, 0, 5, 200};
+    for (size_t i = 0; i < COUNT_OF(play->event_types); i++) {
+        const enum type_id type = play->event_types[i] = DICE_PICK(&play->dice, types);
+        play_note(play, "status of limiting events of type", type,
+                  play->api->event_limit(play->world, play->catalog.types[type],
+                                         DICE_PICK(&play->dice, limits)));
+    }
+}
+
+static const struct operation operations[] = {OPERATION(16, send_events)};
+
+const struct family family_events = {OPERATIONS(operations), .feature = FEATURE_EVENTS,
+                                     .set_up = set_up};

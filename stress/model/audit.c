@@ -76,7 +76,8 @@ enum { PHASE_FLUSH, PHASE_BEFORE, PHASE_STAGE, PHASE_AFTER, PHASES };
 static size_t phase_of(const weft_profile *profile, const weft_task *task, size_t previous) {
     if (is_of_system(task)) return PHASES * profile->systems[task->index].stage + PHASE_STAGE;
     const size_t first = PHASES * task->index;
-    if (task->kind == WEFT_TASK_UPKEEP && previous == first + PHASE_STAGE)
+    if (task->kind == WEFT_TASK_UPKEEP &&
+        (previous == first + PHASE_STAGE || previous == first + PHASE_AFTER))
         return first + PHASE_AFTER;
     return first + (task->kind == WEFT_TASK_UPKEEP || task->kind == WEFT_TASK_PLAN);
 }
@@ -139,8 +140,9 @@ static void audit_ranges(struct audit *audit, const weft_frame_profile *frame) {
               "tasks lie within their frame");
         if (!is_of_system(task) || task->kind == WEFT_TASK_RANGE) continue;
         struct calls *calls = &systems[task->index];
-        *calls = (struct calls){true, fmin(calls->any ? calls->first_end_ms : INFINITY, end_of(task)),
-                                fmax(calls->last_start_ms, task->start_ms)};
+        *calls =
+            (struct calls){true, fmin(calls->any ? calls->first_end_ms : INFINITY, end_of(task)),
+                           fmax(calls->last_start_ms, task->start_ms)};
     }
     for (const weft_task *task = frame->tasks; task < end; task++) {
         if (task->kind != WEFT_TASK_RANGE) continue;

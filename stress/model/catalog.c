@@ -17,6 +17,8 @@ struct token {
     bool counted; /**< Not one whose life no rule fixes: a default's, or a tracker's copy's. */
 };
 
+enum { SAVED_TOKEN = 2 * sizeof(uint64_t) };
+
 typedef uint64_t Word;
 typedef weft_entity Link;
 typedef struct Padded {
@@ -74,9 +76,45 @@ static bool owner_copy(void *to, const void *from, void *context) {
     const struct token *token = token_of(from);
     if (!token) return true;
     struct catalog *catalog = context;
-    if (token->content % 8 == 0 && !catalog->tracked) return false;
-    *(struct token **)to = token_make(catalog, token->content, token->counted && !catalog->tracked);
+    if (token->content % 8 == 0 && !catalog->tracked && !catalog->archiving) return false;
+    const bool counted = token->counted && (catalog->archiving || !catalog->tracked);
+    *(struct token **)to = token_make(catalog, token->content, counted);
     return true;
+}
+
+/* A value that owns no token has no bytes. */
+static bool owner_save(const void *value, weft_write_fn *write, void *stream, void *context) {
+    (void)context;
+    const struct token *token = token_of(value);
+    return !token || write((uint64_t[]){token->content, token->counted}, SAVED_TOKEN, stream);
+}
+
+static const char *owner_load(void *value, const void *bytes, size_t size, void *context) {
+    uint64_t words[2] = {0};
+    if (size != 0 && size != SAVED_TOKEN) return "a token has another size";
+    memcpy(words, bytes, size);
+    owner_destroy(value, context);
+    *(struct token **)value = size ? token_make(context, words[0], words[1]) : NULL;
+    return NULL;
+}
+
+static bool holder_copy(void *to, const void *from, void *context) {
+    ((Holder *)to)->check = ((const Holder *)from)->check;
+    return owner_copy(to, from, context);
+}
+
+static bool holder_save(const void *value, weft_write_fn *write, void *stream, void *context) {
+    const Holder *holder = value;
+    return write(&holder->check, sizeof holder->check, stream) &&
+           owner_save(value, write, stream, context);
+}
+
+static const char *holder_load(void *value, const void *bytes, size_t size, void *context) {
+    Holder *holder = value;
+    const size_t head = sizeof holder->check;
+    if (size < head) return "a holder has no check";
+    memcpy(&holder->check, bytes, head);
+    return owner_load(value, (const char *)bytes + head, size - head, context);
 }
 
 static void owner_init(void *value, void *context) {
@@ -105,7 +143,8 @@ static void fuse_destroy(void *value, void *context) {
 
 #define DECLARED(T) .label = #T " of entity", .declared = WEFT_TYPE(T)
 #define BUILT(text, ...) .label = text " of entity", .built = {.name = text, __VA_ARGS__}
-#define OWNING .destroy = owner_destroy, .copy = owner_copy, .hash = owner_hash
+#define SAVED(kind) .save = kind##_save, .load = kind##_load
+#define OWNING(kind) .destroy = owner_destroy, .copy = kind##_copy, .hash = owner_hash, SAVED(kind)
 
 /* The names try the dictionary order: prefixes, a space, both cases and bytes above 127. */
 static const struct entry {
@@ -123,15 +162,16 @@ static const struct entry {
     [TYPE_FLAG] = {DECLARED(Flag)},
     [TYPE_MARK] = {BUILT("Flag2", .size = 0)},
     [TYPE_ASH] = {BUILT("Ash", .size = 0, .align = 1)},
-    [TYPE_OWNER] = {BUILT("Owner", .size = sizeof(void *), OWNING)},
-    [TYPE_KEEPER] = {BUILT("Owner.keeper", .size = 3 * sizeof(void *), OWNING)},
-    [TYPE_FUSE] = {BUILT("Fuse", .size = sizeof(void *), .destroy = fuse_destroy)},
+    [TYPE_OWNER] = {BUILT("Owner", .size = sizeof(void *), OWNING(owner))},
+    [TYPE_KEEPER] = {BUILT("Owner.keeper", .size = 3 * sizeof(void *), OWNING(owner))},
+    [TYPE_FUSE] = {BUILT("Fuse", .size = sizeof(void *), .destroy = fuse_destroy, SAVED(owner))},
     [TYPE_PRESET] = {DECLARED(Preset)},
     [TYPE_TAGGED] = {.label = "Padded<left> of entity"},
     [TYPE_SPLIT] = {DECLARED(Split)},
     [TYPE_SPLIT_OWNER] = {BUILT("Split owner", .size = sizeof(Holder), .fields = holder_fields,
-                                OWNING, .init = owner_init, .split = true)},
-    [TYPE_LAZY] = {BUILT("Lazy", .size = sizeof(void *), OWNING, .init = owner_init, .lazy = true)},
+                                OWNING(holder), .init = owner_init, .split = true)},
+    [TYPE_LAZY] = {BUILT("Lazy", .size = sizeof(void *), OWNING(owner), .init = owner_init,
+                         .lazy = true)},
     /* With its id, 128 rows of this alone fill a block to the byte: any other column halves it. */
     [TYPE_WIDE] = {BUILT("Wide", .size = 2040, .align = 8)},
     [TYPE_HUGE] = {BUILT("Huge", .size = 69632, .align = 4096)},

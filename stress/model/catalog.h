@@ -41,7 +41,8 @@ struct catalog {
     weft_tagged tagged[2];
     const struct backend *api;
     weft_commands *ashes; /**< Where a fuse queues its spawn; NULL for nowhere. */
-    bool tracked; /**< Then `copy` never fails, and no rule says how long its results last. */
+    bool tracked;   /**< Then `copy` never fails, and no rule says how long its results last. */
+    bool archiving; /**< Then `copy` never fails, and its result can stand in for the original. */
     _Atomic(struct token *) tokens;
     atomic_uint_fast64_t live_tokens;
     atomic_uint_fast64_t garbage; /**< Differs from run to run, as padding does. */

@@ -1,6 +1,8 @@
 /* The course of a program. */
 #include "play.h"
 
+#include "detour.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,6 +34,7 @@ static void play_frame(struct play *play) {
     play_populate(play);
     for (size_t i = 0; i < play->style.schedules; i++) {
         play_operations(play, dice_between(&play->dice, 0, play->style.operations));
+        play_take_detour(play);
         if (play->difference[0]) return;
         play->fuel = PLAY_FUEL;
         play_switch_profiling(play, play->schedules[i]);
@@ -39,6 +42,7 @@ static void play_frame(struct play *play) {
         play_note(play, "status of running schedule", i, status);
         if (status == WEFT_ERR_ORDER) play_mend_constraints(play, true);
         play_audit_profile(play, play->schedules[i]);
+        play_take_detour(play);
     }
     play_inspect(play);
 }
@@ -63,6 +67,7 @@ void play_program(struct play *play, weft_world_desc desc) {
 
     play->catalog.ashes = NULL;
     play->api->world_destroy(play->world);
+    play_destroy_ring(play);
     play_note(play, "steps in all, by frame", play->frame, play->step);
     play_expect_zero(play, "owning values not destroyed exactly once",
                      catalog_close(&play->catalog));

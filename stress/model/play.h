@@ -144,6 +144,7 @@ struct play {
     struct transcript *weft_only; /**< What only Weft can tell. NULL on the model. */
     char difference[400];         /**< The first, or "". */
 
+    struct ring *ring;       /**< The snapshots of its detours. Never on the model. */
     bool profiled;           /**< Never on the model. */
     weft_status last_status; /**< Of the latest error that Weft reported. */
     atomic_size_t unpaired_callbacks;

@@ -34,8 +34,7 @@ static void take_in(weft_world *world, serial_edits *edits, struct serial_comman
     if (command.system) command.system->commands_queued++;
     if (command.verb == SERIAL_SPAWN) {
         edit_of(edits, entity);
-    } else if (!will_live(entity) ||
-               (command.parent != WEFT_NO_ENTITY && !will_live(parent))) {
+    } else if (!will_live(entity) || (command.parent != WEFT_NO_ENTITY && !will_live(parent))) {
         serial_replace(world, command.slot, &command.value, NULL);
         if (command.system) command.system->commands_dropped++;
     } else if (command.verb == SERIAL_LINK) {

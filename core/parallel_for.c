@@ -1,4 +1,5 @@
 /* Gives each range of a loop a view, which grants only what cannot depend on the ranges' order. */
+#include "core/resources.h"
 #include "core/spread.h"
 #include "core/world.h"
 
@@ -45,11 +46,18 @@ static weft_status spread_as(const wf_actor *actor, const loop *self, size_t cou
                                          .opener = self->outer->seat});
 }
 
+/* Those of the query that the view's rows come from, unless the actor has them. A callback with the
+ * world need not list the queries that it loops over. */
+static wf_terms unlisted_terms(const wf_call *call) {
+    const wf_terms terms = wf_query_terms(call->rows.query);
+    return call->actor->direct && terms.items != call->actor->terms.items ? terms : (wf_terms){0};
+}
+
 /* Whoever may write a resource may change the groups and trackers that it guards, and ranges must
- * not. So they get leave to read it, and to write its parts. `terms` has room for twice as many. */
-static wf_terms narrow_terms(wf_terms declared, wf_term *terms) {
-    size_t count = 0;
-    for (const wf_term *term = declared.items; term < declared.items + declared.count; term++) {
+ * not. So they get leave to read it, and to write its parts. Appends up to twice as many terms. */
+static size_t narrow_terms(wf_terms declared, wf_term *terms, size_t count) {
+    for (size_t i = 0; i < declared.count; i++) {
+        const wf_term *term = &declared.items[i];
         if (term->reach == WF_OTHERS || term->reach == WF_PARTS) terms[count++] = *term;
         if (term->reach != WF_RESOURCE) continue;
         terms[count++] = (wf_term){.key = term->key, .type = term->type, .reach = WF_RESOURCE};
@@ -57,20 +65,24 @@ static wf_terms narrow_terms(wf_terms declared, wf_term *terms) {
             terms[count++] =
                 (wf_term){.key = term->key, .type = term->type, .reach = WF_PARTS, .writes = true};
     }
-    return (wf_terms){terms, count};
+    return count;
 }
 
 static weft_status spread_outermost(const loop *self, size_t count, size_t grain) {
     const wf_actor *host = self->outer->actor;
     weft_world *world = self->outer->world;
     wf_term terms[2 * WEFT_MAX_NESTED_TERMS];
+    const size_t own = narrow_terms(host->terms, terms, 0);
+    const size_t all = narrow_terms(unlisted_terms(self->outer), terms, own);
     const wf_actor actor = {.name = host->name,
                             .in_range = true,
                             /* So that a write has the stamp that the host's own would have. */
                             .position = host->direct ? 0 : host->position,
-                            .terms = narrow_terms(host->terms, terms),
+                            .terms = {terms, all},
                             .spreader = host->spreader};
     if (!host->direct) return spread_as(&actor, self, count, grain);
+    const weft_status status = wf_resources_prepare(world, "weft_parallel_for", actor.terms);
+    if (status != WEFT_OK) return status;
     const wf_scope scope = wf_scope_open(world);
     const wf_phase phase = wf_raise_phase(world, WF_SHARED);
     spread_as(&actor, self, count, grain);
@@ -86,7 +98,7 @@ weft_status weft_parallel_for(weft_view *view, size_t count, size_t grain, weft_
     if (!each) return WF_FAIL_NULL(call->world, __func__, "callback");
     const loop self = {call, each, context};
     if (call->actor->in_range) return spread_as(call->actor, &self, count, grain);
-    if (call->actor->terms.count > WEFT_MAX_NESTED_TERMS)
+    if (call->actor->terms.count + unlisted_terms(call).count > WEFT_MAX_NESTED_TERMS)
         return WF_FAIL(call->world, WEFT_ERR_LIMIT,
                        "%s: the system has more than %d terms, with those of its queries; split it",
                        __func__, WEFT_MAX_NESTED_TERMS);

@@ -232,3 +232,49 @@ FIXTURE_TEST(parallel_for, a_checked_world_catches_a_kept_view, .threads = 1, .c
     ASSERT_REFUSED(WEFT_SCRATCH(kept, int, 1), WEFT_ERR_ACCESS, "weft_scratch",
                    "after the callback");
 }
+
+typedef int Seeded;
+
+static void sow(void *value, void *context) {
+    (void)context;
+    *(Seeded *)value = 5;
+}
+
+WEFT_COMPONENT(Seeded, .lazy = true, .init = sow);
+
+static void read_seeded(weft_view *range) {
+    *(int *)range->context = *WEFT_RESOURCE(range, Seeded);
+}
+
+static void read_score(weft_view *range) {
+    *(int *)range->context = (int)WEFT_RESOURCE(range, Score)->total;
+}
+
+static void loop_over_listed(weft_view *view) {
+    weft_view_each(view, listed, run_loop, view->context);
+}
+
+FRAME_TEST(parallel_for, a_range_gets_the_terms_of_an_inner_loop_that_is_not_listed) {
+    int seen = 0;
+    loop wanted = {1, 1, read_score, &seen, WEFT_OK};
+    ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 7));
+    listed = QUERY(WEFT_READ(Health), WEFT_READ_RESOURCE(Score));
+    weft_hook_create(
+        world, &(weft_hook_desc){.name = "hook", .on_add = loop_over_listed, .context = &wanted});
+    WEFT_SPAWN(world, WEFT_VALUE(Health, 1));
+    ASSERT_EQ(seen, 7);
+
+    ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 8));
+    SYSTEM(.name = "alone", .run = loop_over_listed, .context = &wanted, .exclusive = true);
+    ASSERT_OK(run_frame());
+    ASSERT_EQ(seen, 8);
+}
+
+WORLD_TEST(parallel_for, a_range_may_be_the_first_to_use_a_lazy_resource) {
+    int seen = 0;
+    loop wanted = {1, 1, read_seeded, &seen, WEFT_OK};
+    WEFT_SPAWN(world, WEFT_VALUE(Health, 1));
+    EACH(run_loop, &wanted, WEFT_READ_RESOURCE(Seeded));
+    ASSERT_OK(wanted.status);
+    ASSERT_EQ(seen, 5);
+}

@@ -107,10 +107,10 @@ target_compile_definitions(stress_tool_test PRIVATE WEFT_STRESS_PATH="$<TARGET_F
 add_dependencies(stress_tool_test weft-stress)
 
 # Criterion cannot run under ThreadSanitizer, so the label "program" marks what can.
-add_executable(torture scheduler/pool/torture.c scheduler/pool/hosts.c)
+add_executable(torture scheduler/pool/torture.c)
 target_link_libraries(torture PRIVATE test_base)
 weft_add_test(scheduler/pool/torture program torture)
-add_executable(frame_torture scheduler/torture.c scheduler/pool/hosts.c)
+add_executable(frame_torture scheduler/torture.c)
 target_link_libraries(frame_torture PRIVATE test_base)
 weft_add_test(scheduler/torture program frame_torture)
 weft_add_test(programs/model program weft-stress model --programs 40)

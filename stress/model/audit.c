@@ -57,15 +57,16 @@ static bool is_well_formed(const weft_profile *profile, const weft_task *task, b
     return task->rows > 0 || loose;
 }
 
-static bool is_loose(const weft_task *task) {
-    return task->kind == WEFT_TASK_SYSTEM || task->kind == WEFT_TASK_RANGE;
+/* An opening starts loops too. */
+static bool may_be_loose(const weft_task *task) {
+    return is_of_system(task) && task->kind != WEFT_TASK_CLOSING;
 }
 
 /* How many tasks are surely in serial order: a call cannot be told from a stretch of one. */
 static size_t count_ordered(const weft_frame_profile *frame) {
     size_t count = frame->task_count;
     bool has_ranges = false;
-    for (; count > 0 && is_loose(&frame->tasks[count - 1]); count--)
+    for (; count > 0 && may_be_loose(&frame->tasks[count - 1]); count--)
         has_ranges |= frame->tasks[count - 1].kind == WEFT_TASK_RANGE;
     return has_ranges ? count : frame->task_count;
 }
@@ -85,10 +86,8 @@ static size_t phase_of(const weft_profile *profile, const weft_task *task, size_
 /* Two tasks of one system, the second right after the first. */
 static void audit_turn(struct audit *audit, const weft_task *task, double turn_end_ms) {
     const weft_task *previous = task - 1;
-    claim(audit, previous->kind != WEFT_TASK_CLOSING || task->kind == WEFT_TASK_CLOSING,
-          "a closing is its system's last task");
-    claim(audit, task->kind != WEFT_TASK_OPENING || previous->kind == WEFT_TASK_OPENING,
-          "an opening is its system's first task");
+    claim(audit, previous->kind != WEFT_TASK_CLOSING, "a closing is its system's last task");
+    claim(audit, task->kind != WEFT_TASK_OPENING, "an opening is its system's first task");
     if (task->kind == WEFT_TASK_CLOSING)
         claim(audit, at_most(turn_end_ms, task->start_ms), "a closing follows every call");
     if (audit->profile->systems[task->index].serial_reason)

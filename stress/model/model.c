@@ -1,7 +1,9 @@
 /* Records a program on the model, then holds Weft to that record at each thread count. */
 #include "model.h"
 
+#include "errands.h"
 #include "play.h"
+#include "stress/hosts.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,6 +20,7 @@ struct check {
 /** What a world tells its allocator and its `on_error`. */
 struct host {
     struct play *play;
+    weft_host jobs; /**< All zero, unless the pool runs on it. */
     atomic_size_t bytes;
     char last_error[300]; /**< Before the first difference. Programs cause some on purpose. */
 };
@@ -65,12 +68,11 @@ static void record_model(struct check *check) {
 static const struct mode {
     size_t weight;
     const char *name;
-    bool pooled, shaken, checked;
+    bool pooled, shaken, checked, hosted;
 } modes[] = {
-    {2, "unshaken", true, false, false},
-    {12, "shaken", true, true, false},
-    {1, "no pool", false, false, false},
-    {1, "checked", true, true, true},
+    {2, "unshaken", true, false, false, false}, {9, "shaken", true, true, false, false},
+    {3, "hosted", true, true, false, true},     {1, "no pool", false, false, false, false},
+    {1, "checked", true, true, true, false},
 };
 
 static const struct mode *choose_mode(struct play *play) {
@@ -79,10 +81,12 @@ static const struct mode *choose_mode(struct play *play) {
     return mode;
 }
 
-static void create_pool(struct play *play, struct host *host, unsigned threads, bool shaken) {
+static void create_pool(struct play *play, struct host *host, unsigned threads,
+                        const struct mode *mode) {
     weft_pool_desc desc = {.threads = threads, .on_error = keep_error, .error_context = host};
     desc.no_spin = dice_one_in(&play->whims, 2);
-    if (shaken) desc.shake = dice_roll(&play->whims) | 1U;
+    if (mode->hosted) desc.host = host->jobs = host_open(DICE_PICK(&play->whims, host_kinds));
+    if (mode->shaken) desc.shake = dice_roll(&play->whims) | 1U;
     play->pool = weft_pool_create(&desc);
     play_expect_zero(play, "pools that were refused", play->pool == NULL);
 }
@@ -96,12 +100,16 @@ static bool weft_agrees(struct check *check, unsigned threads) {
     play->profiled = dice_one_in(&play->whims, 2);
 
     const struct mode *mode = choose_mode(play);
-    if (mode->pooled) create_pool(play, &host, threads, mode->shaken);
+    if (mode->pooled) create_pool(play, &host, threads, mode);
+    struct errands errands = {0};
+    if (play->pool && dice_one_in(&play->whims, 3)) play->errands = &errands;
     play_program(play, (weft_world_desc){.allocator = {counted_alloc, counted_free, &host},
                                          .on_error = keep_error,
                                          .error_context = &host,
                                          .checked = mode->checked});
     weft_pool_destroy(play->pool);
+    if (mode->hosted) host_close(host.jobs);
+    play_expect_zero(play, "background jobs that went wrong", errands_close(&errands));
     play_expect_zero(play, "bytes not given back", host.bytes);
     transcript_rewind(&check->expected);
     transcript_rewind(&check->weft_only);

@@ -37,6 +37,7 @@ static void play_frame(struct play *play) {
         play_take_detour(play);
         if (play->difference[0]) return;
         play->fuel = PLAY_FUEL;
+        play_tend_errands(play);
         play_switch_profiling(play, play->schedules[i]);
         const weft_status status = play->api->schedule_run(play->schedules[i], play_dt(play), play);
         play_note(play, "status of running schedule", i, status);

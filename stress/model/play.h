@@ -145,6 +145,7 @@ struct play {
     char difference[400];         /**< The first, or "". */
 
     struct ring *ring;       /**< The snapshots of its detours. Never on the model. */
+    struct errands *errands; /**< May be NULL, and is on the model. */
     bool profiled;           /**< Never on the model. */
     weft_status last_status; /**< Of the latest error that Weft reported. */
     atomic_size_t unpaired_callbacks;
@@ -201,6 +202,10 @@ uint64_t echo_chunk(struct play *play, const struct echo *echo, weft_view *view)
 /* families/resources.c */
 /** Sets those that terms may name. */
 void play_set_resources(struct play *play);
+
+/* families/whims.c */
+/** May start or end background jobs. */
+void play_tend_errands(struct play *play);
 
 /* families/events.c */
 /** None, in a program without events. */

@@ -1,3 +1,4 @@
+#include "stress/model/audit.h"
 #include "tests/support/fixture.h"
 #include "tests/support/rendezvous.h"
 
@@ -326,7 +327,9 @@ FRAME_TEST(waves, a_profile_has_the_longest_chunk_of_each_wave_in_its_span) {
     SYSTEM(.name = "sum", .each = accumulate, .terms = {ACCUMULATING}, .grain = 2);
     ASSERT_OK(weft_profile_start(schedule, NULL));
     ASSERT_OK(run_frame());
-    const weft_frame_profile *frame = weft_profile_read(schedule)->frames;
+    const weft_profile *profile = weft_profile_read(schedule);
+    cr_assert_null(audit_profile(profile), "%s", audit_profile(profile));
+    const weft_frame_profile *frame = profile->frames;
     double planning_ms = 0;
     double longest_ms[2] = {0, 0};
     size_t chunks = 0;

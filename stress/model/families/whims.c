@@ -1,4 +1,5 @@
 /* What must change nothing: the model leaves it out, and each run on Weft has its own whims. */
+#include "../errands.h"
 #include "family.h"
 
 #include <string.h>
@@ -26,6 +27,16 @@ static uint64_t adopt_descriptor(struct play *play) {
     return size_difference;
 }
 
+void play_tend_errands(struct play *play) {
+    for (size_t i = 0; play->errands && i < 3; i++)
+        errands_tend(play->errands, play->pool, &play->whims);
+}
+
+static uint64_t tend_errands(struct play *play) {
+    play_tend_errands(play);
+    return 0;
+}
+
 /* Has the world meet some types early. */
 static void set_up(struct play *play) {
     if (play->weft_only && dice_one_in(&play->whims, 2))
@@ -35,6 +46,7 @@ static void set_up(struct play *play) {
 
 static const struct operation operations[] = {
     OPERATION(6, trim),
+    OPERATION(4, tend_errands),
     OPERATION(3, register_type),
     OPERATION(4, adopt_descriptor),
 };

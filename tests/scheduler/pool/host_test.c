@@ -1,5 +1,5 @@
+#include "stress/hosts.h"
 #include "stress/scene.h"
-#include "tests/scheduler/pool/hosts.h"
 #include "tests/scheduler/pool/pools.h"
 #include "tests/support/fixture.h"
 #include "tests/support/rendezvous.h"

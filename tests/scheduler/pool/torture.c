@@ -4,7 +4,7 @@
  * A lost wake-up shows as a hang, which the alarm turns into a failure.
  */
 #include "scheduler/pool/state.h"
-#include "tests/scheduler/pool/hosts.h"
+#include "stress/hosts.h"
 
 #include <float.h>
 #include <inttypes.h>

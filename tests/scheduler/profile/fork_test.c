@@ -47,7 +47,7 @@ static durations durations_of(const weft_frame_profile *frame, weft_task_kind ki
 static const weft_profile *profile_some(size_t frames) {
     START(0);
     run_frames(frames);
-    const weft_profile *profile = weft_profile_read(schedule);
+    const weft_profile *profile = read_profile();
     ASSERT_EQ(profile->frame_count, frames);
     return profile;
 }
@@ -89,7 +89,7 @@ FRAME_TEST(fork, nested_loops_of_several_chunks_are_all_there) {
     SYSTEM(.name = "next", .run = fork_once, .after = {"nest"});
     START(.begin = note_begin, .end = note_end);
     run_frames(1);
-    const weft_frame_profile *frame = last_frame(weft_profile_read(schedule));
+    const weft_frame_profile *frame = last_frame(read_profile());
     ASSERT_EQ(count_tasks(frame, WEFT_TASK_RANGE), 3 * (RANGES * (2 + RANGES) + RANGES) + RANGES);
     ASSERT_EQ(durations_of(frame, WEFT_TASK_SYSTEM).critical, 3 + 2);
     ASSERT_EQ(durations_of(frame, WEFT_TASK_RANGE).critical, 3 + 1 + 1);

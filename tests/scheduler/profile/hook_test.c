@@ -106,6 +106,7 @@ FRAME_TEST(hook_profile, a_frame_sums_its_steps_and_their_flushes) {
     START(.frames = 1);
     ASSERT_OK(weft_schedule_run(schedule, 3, NULL));
     const weft_profile *profile = weft_profile_read(schedule);
+    cr_assert_null(audit_stepped_profile(profile), "%s", audit_stepped_profile(profile));
     ASSERT_TEXT(profile->syncs[1].reason, "before the steps of set");
     ASSERT_TEXT(profile->syncs[2].reason, "after each step of set");
     ASSERT_NEAR(profile->systems[1].chunks, 3);
@@ -123,6 +124,7 @@ FIXTURE_TEST(hook_profile, a_flush_does_not_span_the_ticks_between, .threads = 1
     START(.frames = 1);
     ASSERT_OK(weft_schedule_run(schedule, 3, NULL));
     const weft_profile *profile = weft_profile_read(schedule);
+    cr_assert_null(audit_stepped_profile(profile), "%s", audit_stepped_profile(profile));
     cr_assert_leq(profile->syncs[1].time.p50_ms + profile->systems[1].time.p50_ms,
                   profile->frames[0].duration_ms);
 }

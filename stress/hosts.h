@@ -1,7 +1,6 @@
-/* Job systems with awkward habits, which abort if Weft breaks its side of the contract. They use
- * no Criterion, so that torture.c can have them too. */
-#ifndef TESTS_HOSTS_H
-#define TESTS_HOSTS_H
+/* Job systems with awkward habits, which abort if Weft breaks its side of the contract. */
+#ifndef STRESS_HOSTS_H
+#define STRESS_HOSTS_H
 
 #include <weft/pool.h>
 

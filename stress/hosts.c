@@ -1,4 +1,4 @@
-#include "tests/scheduler/pool/hosts.h"
+#include "stress/hosts.h"
 
 #include <pthread.h>
 #include <stdio.h>

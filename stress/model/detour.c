@@ -91,10 +91,12 @@ static void visit_the_past(struct play *play) {
                      weft_world_hash(play->world) != past->hash);
 }
 
-/* What a tracker has reported cannot be taken back, so its world only visits the past. */
+/* What a tracker has reported cannot be taken back, and it notes even an entity that one restore
+ * ends and the next brings back. So its world comes back at once. */
 static void stray(struct play *play) {
+    if (play->style.uses[FEATURE_TRACKERS]) return;
     if (dice_one_in(&play->whims, 2)) visit_the_past(play);
-    if (!play->style.uses[FEATURE_TRACKERS]) play_astray(play);
+    play_astray(play);
 }
 
 static void roll_back(struct play *play) {

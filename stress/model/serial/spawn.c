@@ -49,7 +49,7 @@ weft_status serial_deliver(weft_world *world, weft_commands *commands, struct se
             LIST_PUSH(births, (struct serial_edit){.entity = entity});
         }
     }
-    serial_make(world, births.items, births.count, false);
+    if (!commands) serial_make(world, births.items, births.count, false);
     free(births.items);
     free(litter.entities.items);
     return serial_fail(world, litter.status);

@@ -180,8 +180,11 @@ static bool run_exclusive(weft_schedule *schedule, const wf_graph *graph) {
     end_task(schedule);
     if (system->closes) run_bracket(schedule, system, WEFT_TASK_CLOSING);
     settle_brackets(schedule, graph);
-    /* Last, since `dispose` may free what a reducer uses. */
+    /* Last, since `dispose` may free what a reducer uses. Its errors follow the system's own. */
+    wf_fault_log *log = &wf_caller_seat(&schedule->world->seats)->log;
+    log->actor = &system->actor;
     wf_system_leave(schedule, system);
+    log->actor = NULL;
     return true;
 }
 

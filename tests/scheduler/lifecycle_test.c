@@ -267,3 +267,19 @@ LIFE_TEST(metadata_is_inherited_computed_and_copied) {
     ASSERT_FAILS(TRY_SYSTEM(.name = "orphan", .run = idle, .meta.base = WEFT_TYPE(Score)),
                  WEFT_ERR_INVALID, "orphan", "Score");
 }
+
+static void fail_and_quit(weft_view *view) {
+    weft_add(view->world, 99, WEFT_TYPE(Health));
+    ASSERT_OK(weft_system_remove(schedule, "quit"));
+}
+
+static void fail_otherwise(weft_view *view) {
+    weft_add(view->world, 99, NULL);
+}
+
+LIFE_TEST(the_errors_of_a_system_that_removes_itself_come_before_those_of_its_dispose) {
+    SYSTEM(.name = "first", .run = idle);
+    SYSTEM(.name = "quit", .run = fail_and_quit, .dispose = fail_otherwise, .exclusive = true);
+    ASSERT_FAILS(run_frame(), WEFT_ERR_DEAD_ENTITY, "quit", "Health");
+    ASSERT_REPORTED(WEFT_ERR_INVALID, "quit", "NULL");
+}

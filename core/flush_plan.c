@@ -444,6 +444,7 @@ bool wf_round_plan(weft_world *world, wf_chain commands) {
     wf_round_withdraw(world);
     /* The commands now name the new types' records, which therefore stay, though unregistered. */
     baseline.types = (uint32_t)world->types.all.count;
+    wf_types_keep_callbacks(&world->types, &world->allocator, baseline.registrations);
     wf_retract(world, baseline);
     return false;
 }

@@ -36,19 +36,56 @@ static size_t record_size(const weft_type *type) {
     return sizeof(wf_type) + wf_descriptor_extra_size(type);
 }
 
-static void rebind(weft_world *world, wf_type *record, const weft_type *type) {
-    if (type->lazy && !record->own.type.lazy) world->late_lazy = true;
-    wf_descriptor_rebind(&record->own, type);
+/* Lazy resources and loads are made by an unregistered type's callbacks too. So a call that fails
+ * must give back those that it replaced. */
+typedef struct wf_former {
+    struct wf_former *next;
+    wf_type *record;
+    uint32_t registration;
+    wf_descriptor descriptor; /* Its extra bytes follow. */
+} wf_former;
+
+static size_t former_size(const weft_type *type) {
+    return sizeof(wf_former) + wf_descriptor_extra_size(type);
 }
 
-weft_status wf_type_mention(weft_world *world, const char *call, const weft_type *type,
-                            wf_type **found) {
-    const weft_status status = wf_type_look_up(world, call, type, found);
-    /* A lazy resource is made from the record, so a plainer descriptor must not hide this one. */
-    if (*found && !(*found)->registered && type->lazy && !(*found)->own.type.lazy)
-        rebind(world, *found, type);
-    if (status != WEFT_OK || *found) return status;
+static bool remember_callbacks(weft_world *world, wf_type *record) {
+    wf_types *types = &world->types;
+    wf_former *former = wf_alloc_zeroed(&world->allocator, former_size(&record->own.type));
+    if (!former) return false;
+    former->next = types->former;
+    former->record = record;
+    former->registration = types->registrations++;
+    wf_descriptor_copy(&former->descriptor, former + 1, &record->own.type);
+    types->former = former;
+    return true;
+}
 
+static void drop_former(wf_types *types, const weft_allocator *allocator, uint32_t registrations,
+                        bool reinstate) {
+    while (types->former && types->former->registration >= registrations) {
+        wf_former *former = types->former;
+        if (reinstate) wf_descriptor_rebind(&former->record->own, &former->descriptor.type);
+        types->former = former->next;
+        wf_free(allocator, former, former_size(&former->descriptor.type));
+    }
+}
+
+void wf_types_keep_callbacks(wf_types *types, const weft_allocator *allocator,
+                             uint32_t registrations) {
+    drop_former(types, allocator, registrations, false);
+}
+
+static bool rebind(weft_world *world, wf_type *record, const weft_type *type) {
+    if (type == &record->own.type) return true;
+    if (!record->registered && !remember_callbacks(world, record)) return false;
+    if (type->lazy && !record->own.type.lazy) world->late_lazy = true;
+    wf_descriptor_rebind(&record->own, type);
+    return true;
+}
+
+static weft_status add(weft_world *world, const char *call, const weft_type *type,
+                       wf_type **found) {
     wf_types *types = &world->types;
     const weft_allocator *allocator = &world->allocator;
     if (types->all.count == WEFT_MAX_TYPES)
@@ -71,13 +108,23 @@ weft_status wf_type_mention(weft_world *world, const char *call, const weft_type
     return WEFT_OK;
 }
 
+weft_status wf_type_mention(weft_world *world, const char *call, const weft_type *type,
+                            wf_type **found) {
+    const weft_status status = wf_type_look_up(world, call, type, found);
+    if (status != WEFT_OK) return status;
+    if (!*found) return add(world, call, type, found);
+    /* A lazy resource is made from the record, so a plainer descriptor must not hide this one. */
+    const bool hidden = !(*found)->registered && type->lazy && !(*found)->own.type.lazy;
+    return !hidden || rebind(world, *found, type) ? WEFT_OK : WF_FAIL_MEMORY(world, call);
+}
+
 static weft_status register_callbacks(weft_world *world, const char *call, wf_type *record,
                                       const weft_type *type) {
     if (type->destroy && type->size && !record->spare) {
         record->spare = wf_alloc(&world->allocator, type->size, record->own.type.align);
         if (!record->spare) return WF_FAIL_MEMORY(world, call);
     }
-    rebind(world, record, type);
+    if (!rebind(world, record, type)) return WF_FAIL_MEMORY(world, call);
     if (!record->registered) record->registration = world->types.registrations++;
     record->registered = true;
     if (type->destroy) world->types.any_owning = true;
@@ -87,9 +134,13 @@ static weft_status register_callbacks(weft_world *world, const char *call, wf_ty
 
 weft_status wf_type_admit(weft_world *world, const char *call, const weft_type *type,
                           wf_type **found) {
-    const weft_status status = wf_type_mention(world, call, type, found);
-    if (status != WEFT_OK || (*found)->registered) return status;
-    return register_callbacks(world, call, *found, type);
+    weft_status status = wf_type_look_up(world, call, type, found);
+    if (status != WEFT_OK) return status;
+    if (*found)
+        return (*found)->registered ? WEFT_OK : register_callbacks(world, call, *found, type);
+    status = add(world, call, type, found);
+    return status == WEFT_OK ? register_callbacks(world, call, *found, &(*found)->own.type)
+                             : status;
 }
 
 /* Copies that were made byte by byte must never be taken for ones that own something. */
@@ -114,9 +165,11 @@ weft_status weft_type_register(weft_world *world, const weft_type *type) {
     if (status != WEFT_OK) return status;
     const wf_baseline baseline = wf_baseline_of(world);
     wf_type *record;
-    status = wf_type_mention(world, __func__, type, &record);
-    if (status == WEFT_OK) status = check_copiers(world, __func__, record, type);
-    if (status == WEFT_OK) status = register_callbacks(world, __func__, record, type);
+    status = wf_type_look_up(world, __func__, type, &record);
+    if (status == WEFT_OK && record) status = check_copiers(world, __func__, record, type);
+    if (status == WEFT_OK)
+        status = record ? register_callbacks(world, __func__, record, type)
+                        : wf_type_admit(world, __func__, type, &record);
     return wf_retract_on_failure(world, baseline, status);
 }
 
@@ -138,6 +191,7 @@ const weft_type *weft_type_find(const weft_world *world, const char *name) {
 
 void wf_types_retract(wf_types *types, const weft_allocator *allocator, size_t count,
                       uint32_t registrations) {
+    drop_former(types, allocator, registrations, true);
     while (types->all.count > count) {
         wf_type *type = types->all.items[--types->all.count];
         wf_index_remove(&types->by_key, type->own.key, type);

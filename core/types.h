@@ -33,8 +33,9 @@ typedef struct wf_types {
     WF_VECTOR(wf_type *) all;
     wf_index by_key;
     wf_index by_name;
-    uint32_t registrations;
-    bool any_owning; /* False as long as no type has been registered with `destroy`. */
+    uint32_t registrations;   /* And other changes to the callbacks of unregistered types. */
+    struct wf_former *former; /* What those replaced, the latest first. */
+    bool any_owning;          /* False as long as no type has been registered with `destroy`. */
     bool any_init;
 } wf_types;
 
@@ -60,6 +61,9 @@ weft_status wf_type_mention(weft_world *world, const char *call, const weft_type
 /* For a write: finds the type, or registers it. */
 weft_status wf_type_admit(weft_world *world, const char *call, const weft_type *type,
                           wf_type **found);
+/* A retraction to `registrations` will leave the types the callbacks that they have now. */
+void wf_types_keep_callbacks(wf_types *types, const weft_allocator *allocator,
+                             uint32_t registrations);
 /* Forgets all but the first `count` types, and all but the first `registrations`. */
 void wf_types_retract(wf_types *types, const weft_allocator *allocator, size_t count,
                       uint32_t registrations);

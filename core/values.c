@@ -22,6 +22,15 @@ static void call_sealed(weft_world *world, const weft_type *type,
     wf_restore_phase(world, phase);
 }
 
+/* As above, the threads of a stage write nothing. */
+unsigned weft_seal_(const weft_world *world) {
+    return world ? wf_raise_phase((weft_world *)world, WF_SEALED) : WF_SHARED;
+}
+
+void weft_unseal_(const weft_world *world, unsigned seal) {
+    if (world && seal < WF_SEALED) wf_restore_phase((weft_world *)world, (wf_phase)seal);
+}
+
 void wf_value_init(weft_world *world, const weft_type *type, void *zeroed) {
     call_sealed(world, type, type->init, zeroed);
 }

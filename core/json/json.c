@@ -60,11 +60,21 @@ static request as_registered(request request) {
     return request;
 }
 
+/* For `init` and `destroy`. */
+static void call_sealed(request request, void (*callback)(void *, void *), void *value) {
+    const unsigned seal = weft_seal_(request.world);
+    callback(value, request.type->context);
+    weft_unseal_(request.world, seal);
+}
+
 /* Writing */
 
 static size_t write_text(request request, const void *value, wf_sink sink) {
     wf_problem problem;
-    if (!wf_walk_write(request.type, value, &sink, &problem)) {
+    const unsigned seal = weft_seal_(request.world);
+    const bool written = wf_walk_write(request.type, value, &sink, &problem);
+    weft_unseal_(request.world, seal);
+    if (!written) {
         (void)report(request, &problem);
         sink.length = 0;
     }
@@ -121,7 +131,10 @@ static weft_status copy_deeply(request request, void *draft, const void *value) 
     const weft_type *type = request.type;
     if (!type->copy)
         return refuse(request, WEFT_ERR_INVALID, "has .destroy but no .copy; give it one");
-    if (type->copy(draft, value, type->context)) return WEFT_OK;
+    const unsigned seal = weft_seal_(request.world);
+    const bool copied = type->copy(draft, value, type->context);
+    weft_unseal_(request.world, seal);
+    if (copied) return WEFT_OK;
     return refuse(request, WEFT_ERR_NO_MEMORY,
                   "has a .copy that failed; free some memory and try again");
 }
@@ -129,8 +142,11 @@ static weft_status copy_deeply(request request, void *draft, const void *value) 
 /* On failure a draft that `owns` what it holds is destroyed. */
 static weft_status revise(request request, void *draft, bool owns, const char *text) {
     wf_problem problem;
-    if (wf_walk_read(request.type, draft, text, &problem)) return WEFT_OK;
-    if (owns) request.type->destroy(draft, request.type->context);
+    const unsigned seal = weft_seal_(request.world);
+    const bool read = wf_walk_read(request.type, draft, text, &problem);
+    weft_unseal_(request.world, seal);
+    if (read) return WEFT_OK;
+    if (owns) call_sealed(request, request.type->destroy, draft);
     return report(request, &problem);
 }
 
@@ -153,7 +169,7 @@ static weft_status update_value(request request, void *value, void *draft, const
         memcpy(draft, value, type->size);
     if (status == WEFT_OK) status = revise(request, draft, owns, text);
     if (status != WEFT_OK || !type->size) return status;
-    if (owns) type->destroy(value, type->context);
+    if (owns) call_sealed(request, type->destroy, value);
     memcpy(value, draft, type->size);
     return WEFT_OK;
 }
@@ -193,7 +209,7 @@ static weft_status draft_component(request request, weft_entity entity, void *dr
     request = as_registered(request);
     const weft_type *type = request.type;
     if (status == WEFT_ERR_ABSENT) {
-        if (type->init && type->size) type->init(draft, type->context);
+        if (type->init && type->size) call_sealed(request, type->init, draft);
     } else if (is_owning(type)) {
         status = detach(request, draft);
         if (status != WEFT_OK) return status;

@@ -157,6 +157,10 @@ WEFT_API_ const weft_type *weft_type_tagged(weft_tagged *storage, const weft_typ
  */
 WEFT_API_ bool weft_field_find(const weft_type *type, const char *path, weft_field *out);
 
+/* Not for users: weft::json puts these around a type's callbacks. `world` may be NULL. */
+WEFT_API_ unsigned weft_seal_(const weft_world *world);
+WEFT_API_ void weft_unseal_(const weft_world *world, unsigned seal);
+
 WEFT_END_
 
 /** `WEFT_COMPONENT(T, members...)` declares the typedef T as a type, at file scope. */

@@ -117,8 +117,24 @@ static bool plan_links(const wf_transfer *transfer, const wf_image *image) {
            wf_hierarchy_reserve(world);
 }
 
+/* A world that counts its own ids would come to give those from the next one on again. */
+static weft_status check_ids(const wf_image *image, const wf_taking *taking) {
+    if (taking->at_home || taking->world->provider.create) return WEFT_OK;
+    for (size_t i = 0; i < image->tables.count; i++) {
+        const wf_archetype *table = image->tables.items[i];
+        for (size_t row = 0; row < table->count; row++)
+            if (*wf_id_at(wf_place_of(table, row)) >= image->next_id)
+                return WF_FAIL(taking->world, WEFT_ERR_INVALID,
+                               "%s: the snapshot has an id that its world had yet to give out; "
+                               "restore it into a world with an id provider",
+                               taking->call);
+    }
+    return WEFT_OK;
+}
+
 static weft_status plan(wf_transfer *transfer, const wf_image *image, const wf_taking *taking) {
-    weft_status status = wf_ledger_prepare(taking);
+    weft_status status = check_ids(image, taking);
+    if (status == WEFT_OK) status = wf_ledger_prepare(taking);
     if (status == WEFT_OK) status = pair_archetypes(transfer, image);
     if (status == WEFT_OK) status = wf_transfer_plan_rows(transfer);
     if (status == WEFT_OK) status = plan_resources(transfer, image);

@@ -135,3 +135,21 @@ WORLD_TEST(refusal, of_null) {
     weft_snapshot_destroy(NULL);
     weft_snapshot_destroy(snapshot);
 }
+
+static weft_entity skip_one(const weft_world *readable, weft_entity suggested, void *context) {
+    (void)readable;
+    (void)context;
+    return suggested + 1;
+}
+
+/* Or a later spawn would give an id that is in use. */
+FIXTURE_TEST(snapshot_refusal, a_providers_ids_need_a_provider, .ids.create = skip_one) {
+    spawn_health(1);
+    weft_snapshot *kept = weft_snapshot_create(world);
+    weft_world *other = another_world();
+    ASSERT_FAILS(weft_snapshot_restore(other, kept), WEFT_ERR_INVALID, "id provider");
+    ASSERT_EQ(weft_entity_count(other), 0);
+    ASSERT_OK(weft_snapshot_restore(world, kept));
+    weft_world_destroy(other);
+    weft_snapshot_destroy(kept);
+}

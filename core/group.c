@@ -67,24 +67,24 @@ static void drop_despawned(wf_listener *listener, weft_entity entity) {
         drop_member(group, entity);
 }
 
-static size_t live_count(const wf_groups *groups) {
-    size_t count = 0;
-    for (const weft_group *group = groups->live; group; group = group->next)
-        count++;
-    return count;
+static uint64_t key_of(const weft_group *group) {
+    const uint64_t kind = wf_mix_text(0, "group");
+    const wf_type *guard = group->guard.type;
+    return wf_mix(guard ? wf_mix_text(kind, wf_type_name(guard)) : kind, group->rank);
 }
 
-static uint64_t key_at(size_t rank) {
-    return wf_mix(wf_mix_text(0, "group"), rank);
+static size_t next_rank(const wf_groups *groups, const wf_type *guard) {
+    for (const weft_group *group = groups->live; group; group = group->next)
+        if (group->guard.type == guard) return group->rank + 1;
+    return 0;
 }
 
 /* A group's entry in a ledger is its members. */
 static bool give(wf_attachment *attachment, const wf_giving *giving) {
     const wf_groups *groups = groups_from(attachment);
-    size_t rank = live_count(groups);
     for (const weft_group *group = groups->live; group; group = group->next) {
         const size_t count = group->members.ids.count;
-        uint64_t *words = wf_give_nameless(giving, key_at(--rank), "group", group->serial, count);
+        uint64_t *words = wf_give_nameless(giving, key_of(group), "group", group->serial, count);
         if (!words) return false;
         if (count) memcpy(words, group->members.ids.items, count * sizeof *words);
     }
@@ -93,9 +93,8 @@ static bool give(wf_attachment *attachment, const wf_giving *giving) {
 
 static weft_status prepare(wf_attachment *attachment, const wf_taking *taking) {
     const wf_groups *groups = groups_from(attachment);
-    size_t rank = live_count(groups);
     for (weft_group *group = groups->live; group; group = group->next) {
-        const wf_words words = wf_find_nameless(taking, key_at(--rank), "group", group->serial);
+        const wf_words words = wf_find_nameless(taking, key_of(group), "group", group->serial);
         if (words.count > WEFT_MAX_ENTITIES) return wf_refuse_words(taking, "groups");
         if (!wf_idset_reserve(&group->members, &taking->world->allocator, words.count))
             return WF_FAIL_MEMORY(taking->world, taking->call);
@@ -119,9 +118,8 @@ static void take_members(weft_group *group, wf_words words) {
 
 static void take(wf_attachment *attachment, const wf_taking *taking) {
     const wf_groups *groups = groups_from(attachment);
-    size_t rank = live_count(groups);
     for (weft_group *group = groups->live; group; group = group->next) {
-        const wf_words words = wf_find_nameless(taking, key_at(--rank), "group", group->serial);
+        const wf_words words = wf_find_nameless(taking, key_of(group), "group", group->serial);
         if (words.items) take_members(group, words);
     }
 }
@@ -153,8 +151,14 @@ static weft_group *take_group(weft_world *world, wf_guard guard) {
         group = wf_alloc_zeroed(&world->allocator, sizeof *group);
     if (!group) return NULL;
     if (!groups->live) wf_listen(world, &groups->listener);
-    *group = (weft_group){world,        guard,         group->members, groups,
-                          groups->live, &groups->live, ++groups->made};
+    *group = (weft_group){.world = world,
+                          .guard = guard,
+                          .members = group->members,
+                          .owner = groups,
+                          .next = groups->live,
+                          .link = &groups->live,
+                          .serial = ++groups->made,
+                          .rank = next_rank(groups, guard.type)};
     if (group->next) group->next->link = &group->next;
     groups->live = group;
     return group;
@@ -183,6 +187,8 @@ void weft_group_destroy(weft_group *group) {
         wf_group_enter(group, __func__, true) != WEFT_OK)
         return;
     wf_groups *groups = group->owner;
+    for (weft_group *newer = groups->live; newer != group; newer = newer->next)
+        newer->rank -= newer->guard.type == group->guard.type;
     wf_idset_clear(&group->members);
     *group->link = group->next;
     if (group->next) group->next->link = group->link;

@@ -15,6 +15,7 @@ struct weft_group {
     weft_group *next;
     weft_group **link; /* NULL while it waits to be used again. */
     uint64_t serial;
+    size_t rank; /* How many living ones with its guard, or like it with none, are older. */
 };
 
 /* The first step of every call on a group. */

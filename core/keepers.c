@@ -7,32 +7,14 @@
          (attachment) = (attachment)->next)                              \
         if ((attachment)->keeper && (attachment)->keeper->callback)
 
-static bool has_cursor(const weft_query *query) {
-    return query->serial && query->filters;
-}
-
-/* The first with a cursor from `query` on. The list has the latest first. */
-static weft_query *next_reader(weft_query *query) {
-    while (query && !has_cursor(query))
-        query = query->next;
-    return query;
-}
-
-static size_t reader_count(const weft_world *world) {
-    size_t count = 0;
-    for (const weft_query *query = world->queries; query; query = query->next)
-        count += has_cursor(query);
-    return count;
-}
-
-static uint64_t query_key(size_t rank) {
-    return wf_mix(wf_mix_text(0, "query"), rank);
+static uint64_t key_of(const weft_query *query) {
+    return wf_mix(wf_mix(wf_mix_text(0, "query"), query->names), query->rank);
 }
 
 static bool give_queries(const wf_giving *giving) {
-    weft_query *query = next_reader(giving->world->queries);
-    for (size_t rank = reader_count(giving->world); query; query = next_reader(query->next)) {
-        uint64_t *word = wf_give_nameless(giving, query_key(--rank), "query", query->serial, 1);
+    for (const weft_query *query = giving->world->queries; query; query = query->next) {
+        if (!wf_query_has_cursor(query)) continue;
+        uint64_t *word = wf_give_nameless(giving, key_of(query), "query", query->serial, 1);
         if (!word) return false;
         *word = wf_cursor_get(&query->cursor);
     }
@@ -41,9 +23,9 @@ static bool give_queries(const wf_giving *giving) {
 
 /* Returns whether all were sound. With `set`, they must be. */
 static bool take_queries(const wf_taking *taking, bool set) {
-    weft_query *query = next_reader(taking->world->queries);
-    for (size_t rank = reader_count(taking->world); query; query = next_reader(query->next)) {
-        const wf_words words = wf_find_nameless(taking, query_key(--rank), "query", query->serial);
+    for (weft_query *query = taking->world->queries; query; query = query->next) {
+        if (!wf_query_has_cursor(query)) continue;
+        const wf_words words = wf_find_nameless(taking, key_of(query), "query", query->serial);
         if (words.items && (!words.count || words.items[0] >= taking->now)) return false;
         if (set) wf_cursor_set(&query->cursor, words.items ? words.items[0] : 0);
     }

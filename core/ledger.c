@@ -58,11 +58,16 @@ uint64_t *wf_give_nameless(const wf_giving *giving, uint64_t key, const char *ki
     return wf_ledger_add(giving->ledger, allocator, key, count);
 }
 
+uint64_t wf_nameless_key(const wf_taking *taking, uint64_t key, const char *kind, uint64_t serial) {
+    if (!taking->at_home) return key;
+    const uint64_t alias_key = serial_key(kind, serial);
+    const wf_words alias = wf_ledger_find(taking->ledger, alias_key);
+    return alias.items ? alias.items[0] : alias_key;
+}
+
 wf_words wf_find_nameless(const wf_taking *taking, uint64_t key, const char *kind,
                           uint64_t serial) {
-    if (!taking->at_home) return wf_ledger_find(taking->ledger, key);
-    const wf_words alias = wf_ledger_find(taking->ledger, serial_key(kind, serial));
-    return alias.items ? wf_ledger_find(taking->ledger, alias.items[0]) : alias;
+    return wf_ledger_find(taking->ledger, wf_nameless_key(taking, key, kind, serial));
 }
 
 weft_status wf_refuse_words(const wf_taking *taking, const char *what) {

@@ -59,6 +59,8 @@ wf_words wf_ledger_find(const wf_ledger *ledger, uint64_t key);
 uint64_t *wf_give_nameless(const wf_giving *giving, uint64_t key, const char *kind, uint64_t serial,
                            size_t count);
 wf_words wf_find_nameless(const wf_taking *taking, uint64_t key, const char *kind, uint64_t serial);
+/* The key under which that looks. If it is newer than the ledger, one that has no entry. */
+uint64_t wf_nameless_key(const wf_taking *taking, uint64_t key, const char *kind, uint64_t serial);
 
 /* Refuses the words of `what`, with WEFT_ERR_FORMAT. */
 weft_status wf_refuse_words(const wf_taking *taking, const char *what);

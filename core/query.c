@@ -1,8 +1,33 @@
 #include "core/query.h"
 
+#include "core/mix.h"
 #include "core/world.h"
 
+static bool are_alike(const weft_query *a, const weft_query *b) {
+    return wf_query_has_cursor(a) && wf_query_has_cursor(b) && a->names == b->names;
+}
+
+/* For the latest query, which has a cursor. Each type counts once, and in no order. */
+static void take_rank(weft_query *query) {
+    for (size_t i = 0; i < query->term_count; i++) {
+        size_t first = 0;
+        while (query->terms[first].key != query->terms[i].key)
+            first++;
+        if (first == i) query->names += wf_mix_text(0, wf_type_name(query->terms[i].type));
+    }
+    const weft_query *older = query->next;
+    while (older && !are_alike(older, query))
+        older = older->next;
+    query->rank = older ? older->rank + 1 : 0;
+}
+
+static void give_up_rank(const weft_query *query) {
+    for (weft_query *newer = query->world->queries; newer != query; newer = newer->next)
+        newer->rank -= are_alike(newer, query);
+}
+
 static void free_query(weft_query *query) {
+    if (wf_query_has_cursor(query)) give_up_rank(query);
     wf_unmatch_query(query);
     *query->link = query->next;
     if (query->next) query->next->link = query->link;
@@ -121,6 +146,7 @@ weft_query *weft_query_create(weft_world *world, const weft_query_desc *desc) {
     if (wf_retract_on_failure(world, baseline, status) != WEFT_OK) return NULL;
     query->numbered = true;
     query->serial = ++world->catalog.stamps.queries;
+    if (wf_query_has_cursor(query)) take_rank(query);
     return query;
 }
 

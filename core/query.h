@@ -51,6 +51,10 @@ struct weft_query {
     uint32_t binding_count;
     wf_cursor cursor;
     uint64_t serial; /* Counts those of weft_query_create. 0 in a system's own, or the library's. */
+    /* Another world knows its cursor by these: a hash of its types' names, and how many older
+     * queries have a cursor and that hash. */
+    uint64_t names;
+    size_t rank;
     uint32_t holders; /* Its creator, the systems that list it, and loops over it. */
     weft_query *next;
     weft_query **link;
@@ -60,6 +64,11 @@ struct weft_query {
     size_t term_count;
     wf_term terms[]; /* The first `binding_count` are those on its own rows. */
 };
+
+/* Whether its cursor has an entry of its own in a ledger. */
+static inline bool wf_query_has_cursor(const weft_query *query) {
+    return query->serial && query->filters;
+}
 
 static inline wf_terms wf_query_terms(const weft_query *query) {
     return (wf_terms){query->terms, query->term_count};

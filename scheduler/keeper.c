@@ -39,11 +39,11 @@ static void give_ticker(const wf_ticker *ticker, uint64_t *words) {
     words[OWED] = bits_of(ticker->owed);
 }
 
+/* No run may lead from a sound one to one that is not, so the counts may be anything. */
 static bool is_sound_ticker(const uint64_t *words) {
     const double alpha = number_in(words[ALPHA]);
     const double owed = number_in(words[OWED]);
-    return words[FRAME] <= INT64_MAX && words[TICK] <= INT64_MAX && alpha >= 0 && alpha < 1 &&
-           owed >= 0 && owed <= FLT_MAX;
+    return alpha >= 0 && alpha <= 1 - FLT_EPSILON / 2 && owed >= 0 && owed <= FLT_MAX;
 }
 
 static void take_ticker(wf_ticker *ticker, const uint64_t *words) {
@@ -54,15 +54,42 @@ static void take_ticker(wf_ticker *ticker, const uint64_t *words) {
     ticker->owed = number_in(words[OWED]);
 }
 
-/* Schedules may share a name, or have none. Those count in the order of their making. */
-static uint64_t key_of(const weft_schedule *schedule) {
-    uint64_t rank = 0;
+/* Schedules may share a name, or have none. This counts the older ones with a slot below `limit`.
+ */
+static size_t count_namesakes(const weft_schedule *schedule, size_t limit) {
+    size_t count = 0;
     for (const wf_attachment *older = schedule->attachment.next; older; older = older->next) {
         const weft_schedule *other = (const weft_schedule *)older;
-        rank += older->keeper == &wf_schedule_keeper && !other->presentation &&
-                strcmp(other->name, schedule->name) == 0;
+        count += older->keeper == &wf_schedule_keeper && !other->presentation &&
+                 other->slot < limit && strcmp(other->name, schedule->name) == 0;
     }
-    return wf_mix(wf_mix_text(wf_mix_text(0, "schedule"), schedule->name), rank);
+    return count;
+}
+
+size_t wf_free_slot(const weft_schedule *schedule) {
+    size_t low = 0; /* All below it are taken. */
+    for (size_t high = count_namesakes(schedule, SIZE_MAX); low < high;) {
+        const size_t middle = (low + high + 1) / 2;
+        if (count_namesakes(schedule, middle) == middle)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+/* Other worlds know it by the order of making, which shifts when an older one ends. */
+static uint64_t key_of(const weft_schedule *schedule) {
+    return wf_mix(wf_mix_text(wf_mix_text(0, "schedule"), schedule->name),
+                  count_namesakes(schedule, SIZE_MAX));
+}
+
+static uint64_t serial_of(const weft_schedule *schedule) {
+    return wf_mix(wf_mix_text(0, schedule->name), schedule->slot);
+}
+
+static uint64_t key_in(const wf_taking *taking, const weft_schedule *schedule) {
+    return wf_nameless_key(taking, key_of(schedule), "schedule", serial_of(schedule));
 }
 
 static uint64_t system_key(uint64_t schedule_key, const wf_system *system) {
@@ -109,7 +136,7 @@ static bool give(wf_attachment *attachment, const wf_giving *giving) {
     const weft_schedule *schedule = (weft_schedule *)attachment;
     if (schedule->presentation) return true;
     const uint64_t key = key_of(schedule);
-    uint64_t *words = wf_ledger_add(giving->ledger, &giving->world->allocator, key, TICKER_WORDS);
+    uint64_t *words = wf_give_nameless(giving, key, "schedule", serial_of(schedule), TICKER_WORDS);
     if (!words) return false;
     give_ticker(&schedule->ticker, words);
     for (size_t i = 0; i < schedule->roster.all.count; i++) {
@@ -131,7 +158,7 @@ static bool is_sound_system(const wf_taking *taking, uint64_t key) {
 static weft_status prepare(wf_attachment *attachment, const wf_taking *taking) {
     const weft_schedule *schedule = (weft_schedule *)attachment;
     if (schedule->presentation) return WEFT_OK;
-    const uint64_t key = key_of(schedule);
+    const uint64_t key = key_in(taking, schedule);
     const wf_words own = wf_ledger_find(taking->ledger, key);
     bool sound = !own.items || (own.count >= TICKER_WORDS && is_sound_ticker(own.items));
     for (size_t i = 0; sound && i < schedule->roster.all.count; i++)
@@ -171,7 +198,7 @@ static void take_system(const wf_taking *taking, weft_schedule *schedule, uint64
 static void take(wf_attachment *attachment, const wf_taking *taking) {
     weft_schedule *schedule = (weft_schedule *)attachment;
     if (schedule->presentation) return;
-    const uint64_t key = key_of(schedule);
+    const uint64_t key = key_in(taking, schedule);
     const wf_words own = wf_ledger_find(taking->ledger, key);
     take_ticker(&schedule->ticker, own.items ? own.items : at_first);
     for (size_t i = 0; i < schedule->roster.all.count; i++) {

@@ -92,6 +92,7 @@ weft_status wf_schedule_create(weft_world *world, const char *call, const weft_s
     wf_layers_init(&schedule->layers);
     if (desc->pool) wf_pool_retain(desc->pool);
     wf_attach(world, &schedule->attachment);
+    schedule->slot = wf_free_slot(schedule);
     *created = schedule;
     return WEFT_OK;
 }

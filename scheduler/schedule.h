@@ -28,6 +28,7 @@ struct weft_schedule {
     unsigned threads; /* That run its systems. */
     uint64_t clock_cost_ns;
     bool presentation;
+    size_t slot; /* Tells it from its namesakes, in its world's own snapshots. */
     bool running;
     bool ending;          /* It is being destroyed, and takes no more systems. */
     unsigned holds;       /* Calls under way that run an `init` or a `dispose` of its systems. */

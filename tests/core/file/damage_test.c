@@ -186,3 +186,16 @@ WORLD_TEST(damage, a_world_at_the_end_of_its_stamps_writes_no_file_that_cannot_b
     ASSERT_OK(EACH(idle, NULL, WEFT_CHANGED(Health)));
     ASSERT_FAILS(spool_save(&file, world), WEFT_ERR_LIMIT, "change stamps");
 }
+
+/* Or the world could not get back to its own snapshots, nor open its own saves. */
+FIXTURE_TEST(damage, a_clock_that_is_taken_in_stays_sound, .threads = 1) {
+    save_and_move_on();
+    const size_t frame = section_at(&file, "ledger") + 20;
+    const size_t alpha = frame + 24;
+    check_forgery(alpha, 8, 0x3fefffffffffffff, "damaged"); /* As a float it is 1. */
+    forge_number(&file, frame, 8, INT64_MAX);
+    ASSERT_OK(spool_load(&file, world));
+    ASSERT_OK(run_frame());
+    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(spool_load(&file, world));
+}

@@ -99,7 +99,7 @@ void wf_report(const weft_world *const_world, weft_status status, const char *fo
         length =
             (size_t)snprintf(fault.message, WF_MESSAGE_SIZE, "system \"%s\": ", log->actor->name);
     }
-    if (log && world->reacting)
+    if (world && log && world->reacting)
         length += (size_t)snprintf(fault.message + length, WF_MESSAGE_SIZE - length,
                                    "hook \"%s\": ", world->reacting);
     va_list arguments;

@@ -58,7 +58,7 @@ static const char *take_index(weft_field *field, const char *path) {
     size_t index = 0;
     while (*path >= '0' && *path <= '9' && index < field->size)
         index = 10 * index + (size_t)(*path++ - '0');
-    if (path == digits || *path != ']' || field->kind == WEFT_KIND_STRING ||
+    if (path == digits || *path != ']' || field->kind == WEFT_KIND_STRING || !element ||
         index >= field->size / element)
         return NULL;
     field->offset += index * element;

@@ -117,7 +117,9 @@ bool wf_is_sound(const weft_type *type) {
 weft_status wf_report_unsound(const weft_world *world, const char *call, const weft_type *type) {
     if (!type) return WF_FAIL_NULL(world, call, "type");
     if (!is_sound_name(type->name)) return wf_check_name(world, call, "type", type->name);
-    const flaw found = inspect(&(inspection){0}, type);
+    flaw found = inspect(&(inspection){0}, type);
+    if (!found.type)
+        found = (flaw){WEFT_ERR_INVALID, "changed during the call; leave it be", type, NULL};
     const char *within = found.type == type ? "" : "\" within \"";
     const char *outermost = found.type == type ? "" : type->name;
     if (!found.field)

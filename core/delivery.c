@@ -213,5 +213,4 @@ void wf_delivery_settle(weft_world *world) {
     for (wf_mailbox *mailbox = events->first_in_stage; mailbox; mailbox = mailbox->next_in_stage)
         settle_mailbox(world, mailbox);
     events->first_in_stage = NULL;
-    events->version++;
 }

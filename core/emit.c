@@ -65,7 +65,6 @@ static weft_status emit_directly(weft_world *world, sending event) {
     if (status != WEFT_OK) return discard(world, event, status);
     write_letter(world, mailbox, &mailbox->log.held, event);
     mailbox->end++;
-    world->events->version++;
     return WEFT_OK;
 }
 

@@ -85,7 +85,6 @@ static void clear(wf_attachment *attachment, unsigned what) {
     if (!(what & (WEFT_CLEAR_ENTITIES | WEFT_CLEAR_NUMBERING))) return;
     for (wf_mailbox *mailbox = events->mailboxes; mailbox; mailbox = mailbox->next)
         empty_mailbox(events->world, mailbox);
-    events->version++;
 }
 
 /* The schedules have gone, and all ports and events with them. */
@@ -161,7 +160,6 @@ static bool connect_term(weft_world *world, const wf_actor *actor, const wf_term
     port->sends |= term->reach == WF_SENT;
     port->receives |= term->reach == WF_RECEIVED;
     port->has_inbox |= term->reach == WF_INBOX;
-    world->events->version++;
     return true;
 }
 
@@ -198,7 +196,6 @@ void wf_ports_deafen(weft_world *world, const wf_actor *actor) {
         port->mailbox->readers -= wf_port_reads(port);
         port->receives = port->has_inbox = false;
         wf_mailbox_sweep(world, port->mailbox);
-        world->events->version++;
     }
 }
 
@@ -227,6 +224,5 @@ weft_status weft_event_limit(weft_world *world, const weft_type *type, size_t co
     if (!mailbox) return wf_retract_on_failure(world, baseline, WF_FAIL_MEMORY(world, __func__));
     mailbox->limit = count;
     drop_if_unused(world, mailbox);
-    world->events->version++;
     return WEFT_OK;
 }

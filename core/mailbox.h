@@ -80,7 +80,6 @@ typedef struct wf_events {
     wf_mailbox *mailboxes;
     wf_mailbox *first_in_stage; /* In the order in which its systems name them. */
     wf_mailbox *last_in_stage;
-    uint64_t version; /* Rises when a log, a limit, a cursor or the set of readers changes. */
 } wf_events;
 
 #define WF_EACH_PARCEL(parcel, port)                                 \

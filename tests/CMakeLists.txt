@@ -46,6 +46,8 @@ function(weft_add_suite source)
     string(REGEX REPLACE "_test\\.c$" "" name "${source}")
     string(MAKE_C_IDENTIFIER "${name}_test" target)
     add_executable(${target} "${source}")
+    # A suite's time goes into compiling it, and into the library, which keeps the build's flags.
+    target_compile_options(${target} PRIVATE -O0)
     target_link_libraries(${target} PRIVATE ${helpers})
     if(name MATCHES "^core/json/|/json_memory$")
         target_link_libraries(${target} PRIVATE weft::json_static)
@@ -131,6 +133,7 @@ set(run weft-stress nbody --entities 400 --frames 20)
 weft_add_test(programs/nbody program ${run} --threads 2)
 weft_add_test(programs/nbody_shaken program ${run} --threads 8 --shake 1)
 weft_add_test(programs/nbody_profiled program ${run} --threads 3 --shake 1 --profile)
+set_tests_properties(programs/model scheduler/pool/torture PROPERTIES COST 30)
 add_custom_target(test_programs)
 add_dependencies(test_programs torture frame_torture weft-stress examples)
 
@@ -149,6 +152,8 @@ find_program(WEFT_SPIN spin)
 weft_add_test(scheduler/pool/spin spin
     bash "${CMAKE_CURRENT_SOURCE_DIR}/scheduler/pool/check_model.sh"
     "${CMAKE_CURRENT_BINARY_DIR}/spin")
+# CTest starts the costly tests first, so that none runs alone at the end.
+set_tests_properties(scheduler/pool/spin PROPERTIES COST 60)
 if(NOT WEFT_SPIN)
     set_tests_properties(scheduler/pool/spin PROPERTIES DISABLED ON)
 endif()
@@ -158,6 +163,6 @@ if(WEFT_INSTALL)
         weft_add_test(install/${case} install
             bash "${CMAKE_CURRENT_SOURCE_DIR}/install/check_install.sh"
             ${case} "${PROJECT_BINARY_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/install")
-        set_tests_properties(install/${case} PROPERTIES SKIP_RETURN_CODE 77)
+        set_tests_properties(install/${case} PROPERTIES SKIP_RETURN_CODE 77 COST 20)
     endforeach()
 endif()

@@ -20,13 +20,16 @@ static void choose_events(struct author *author) {
     static const size_t send_odds[] = {1, 1, 4, 20, 100};
     struct play *play = author->play;
     struct forms *forms = &author->behaviour->forms;
-    forms->send_odds = DICE_PICK(&play->dice, send_odds);
+    /* Weft builds inboxes in parallel only from some thousands of events on. */
+    const bool flood = play->style.population > 2000;
+    forms->send_odds = flood ? 1 : DICE_PICK(&play->dice, send_odds);
     for (enum type_id type = 0; type < TYPE_COUNT; type++) {
         if (!(play_event_types(play) >> type & 1U)) continue;
-        if (dice_one_in(&play->dice, 3)) forms->sent |= declare(author, type, WEFT_ACCESS_SEND);
+        if (dice_one_in(&play->dice, flood ? 2 : 3))
+            forms->sent |= declare(author, type, WEFT_ACCESS_SEND);
         if (dice_one_in(&play->dice, 4))
             forms->received |= declare(author, type, WEFT_ACCESS_RECEIVE);
-        if (author->desc->each && dice_one_in(&play->dice, 4))
+        if (author->desc->each && dice_one_in(&play->dice, flood ? 2 : 4))
             forms->mailed |= declare(author, type, WEFT_ACCESS_INBOX);
     }
     if (author->desc->exclusive && dice_one_in(&play->dice, 2))
@@ -77,7 +80,7 @@ static void choose_board(struct author *author, bool pairs) {
 static void choose_inheritance(struct author *author) {
     struct play *play = author->play;
     const type_set own = written(&author->behaviour->access, REACH_ROWS);
-    if (!dice_one_in(&play->dice, own ? 2 : 5)) return;
+    if (!dice_one_in(&play->dice, own ? 2 : 3)) return;
     const enum type_id type = own && !dice_one_in(&play->dice, 4)
                                   ? one_of(own, &play->dice)
                                   : style_type(&play->style, &play->dice);

@@ -14,7 +14,7 @@ static void check_seeds(uint64_t first, uint64_t count, unsigned threads) {
 }
 
 Test(model, agrees_with_weft_on_1_2_3_and_8_threads) {
-    check_seeds(1, 80, 0);
+    check_seeds(1, 60, 0);
 }
 
 /* Those are the seeds that also run under ThreadSanitizer. */

@@ -1,4 +1,6 @@
 /* One frame, from weft_schedule_run to the last sync point. */
+#include "core/reduction.h"
+#include "core/resources.h"
 #include "core/run.h"
 #include "scheduler/brackets.h"
 #include "scheduler/dispatch.h"
@@ -164,6 +166,15 @@ static void run_bracket(const weft_schedule *schedule, wf_system *system, weft_t
     wf_seat_leave(seat);
 }
 
+/* An exclusive system may have taken or cleared a resource that it reduces. */
+static void remake_lazy_results(const weft_schedule *schedule, const wf_system *system) {
+    for (const wf_reduction *it = system->actor.reductions; it; it = it->next) {
+        wf_type *found;
+        if (!it->type->resource)
+            wf_resource_demand(schedule->world, schedule->subject, &it->type->own.type, &found);
+    }
+}
+
 /* Like run_shared, it returns false, with nothing reported, if there is no memory to begin. */
 static bool run_exclusive(weft_schedule *schedule, const wf_graph *graph) {
     wf_system *system = graph->systems[0];
@@ -178,6 +189,7 @@ static bool run_exclusive(weft_schedule *schedule, const wf_graph *graph) {
     wf_system_enter(system);
     wf_call_exclusive(schedule->world, &system->actor);
     end_task(schedule);
+    remake_lazy_results(schedule, system);
     if (system->closes) run_bracket(schedule, system, WEFT_TASK_CLOSING);
     settle_brackets(schedule, graph);
     /* Last, since `dispose` may free what a reducer uses. Its errors follow the system's own. */

@@ -282,3 +282,16 @@ FRAME_TEST(reduce, a_system_that_removes_itself_merges_before_it_is_disposed_of)
     ASSERT_OK(run_frame());
     ASSERT_EQ(at_disposal, 1);
 }
+
+static void count_and_clear(weft_view *view) {
+    WEFT_PARTIAL(view, Tally)->total++;
+    ASSERT_OK(weft_world_clear(view->world, WEFT_CLEAR_RESOURCES));
+}
+
+FRAME_TEST(reduce, a_lazy_resource_that_its_exclusive_system_cleared_is_made_again) {
+    SYSTEM(.name = "count", .run = count_and_clear, .exclusive = true,
+           .terms = {WEFT_REDUCE(Tally, &adding)});
+    ASSERT_OK(run_frame());
+    ASSERT_OK(run_frame());
+    ASSERT_EQ(WEFT_RESOURCE_GET(world, Tally)->total, 1);
+}

@@ -125,8 +125,9 @@ WORLD_TEST(query, a_term_needs_a_type_and_an_access) {
 
 WORLD_TEST(query, child_terms_are_refused) {
     const weft_term children[] = {WEFT_READ(Position), {0}};
-    ASSERT_REFUSED(QUERY({WEFT_TYPE(Health), WEFT_ACCESS_READ, children, NULL}), WEFT_ERR_INVALID,
-                   "child");
+    ASSERT_REFUSED(
+        QUERY({.type = WEFT_TYPE(Health), .access = WEFT_ACCESS_READ, .children = children}),
+        WEFT_ERR_INVALID, "child");
 }
 
 WORLD_TEST(query, a_written_column_may_be_named_once) {

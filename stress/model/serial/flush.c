@@ -38,7 +38,12 @@ static void take_in(weft_world *world, serial_edits *edits, struct serial_comman
         serial_replace(world, command.slot, &command.value, NULL);
         if (command.system) command.system->commands_dropped++;
     } else if (command.verb == SERIAL_LINK) {
-        serial_link(world, entity, parent);
+        const weft_status status = serial_link(world, entity, parent);
+        if (!command.system || world->turn) {
+            serial_fail(world, status);
+        } else if (world->blamed == WEFT_OK) {
+            world->blamed = status;
+        }
     } else if (command.verb == SERIAL_DESPAWN) {
         edit_of(edits, entity)->ends = true;
     } else {
@@ -115,5 +120,7 @@ weft_status serial_flush(weft_world *world) {
             flush_round(world);
         serial_run_watchers(world);
     } while (world->queue.count > 0);
+    serial_fail(world, world->blamed);
+    world->blamed = WEFT_OK;
     return serial_end_span(world, earlier);
 }

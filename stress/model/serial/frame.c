@@ -69,7 +69,6 @@ static void run_alone(weft_world *world, struct serial_system *system, weft_view
     world->dt = view.dt;
     serial_begin_turn(world, system);
     serial_call_alone(world, system, system->desc.run, view);
-    serial_end_turn(world);
     world->commands.system = NULL;
     world->dt = 0;
 }

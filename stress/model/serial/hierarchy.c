@@ -32,7 +32,7 @@ static void leave_parent(weft_world *world, struct serial_entity *child) {
 weft_status serial_link(weft_world *world, struct serial_entity *child,
                         struct serial_entity *parent) {
     for (const struct serial_entity *it = parent; it; it = it->links.parent)
-        if (it == child) return serial_fail(world, WEFT_ERR_INVALID);
+        if (it == child) return WEFT_ERR_INVALID;
     if (child->links.parent == parent) return WEFT_OK;
     leave_parent(world, child);
     if (!parent) return WEFT_OK;
@@ -51,7 +51,7 @@ weft_status serial_set_parent(weft_world *world, weft_entity child, weft_entity 
         return serial_fail(world, WEFT_ERR_DEAD_ENTITY);
     const weft_status status = serial_link(world, below, above);
     serial_publish_links(world);
-    return status;
+    return serial_fail(world, status);
 }
 
 static struct serial_links links_of(const weft_world *world, weft_entity entity) {

@@ -59,6 +59,10 @@ void serial_call_alone(weft_world *world, struct serial_system *system, weft_vie
                        weft_view view) {
     system->in_callback = true;
     call_with_world(world, system, callback, view);
+    if (world->turn && world->turn->system == system) {
+        serial_end_turn(world);
+        serial_settle_events(world);
+    }
     system->in_callback = false;
     if (system->doomed) dispose(world, system);
 }

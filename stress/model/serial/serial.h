@@ -72,7 +72,7 @@ void serial_hooks_before(weft_world *world, const struct serial_edit *edit);
 void serial_hooks_after(weft_world *world, const struct serial_edit *edit);
 
 /* hierarchy.c */
-/** NULL for `parent` unsets it. Programs see the change from serial_publish_links on. */
+/** Reports nothing. NULL unsets. Programs see the change from serial_publish_links on. */
 weft_status serial_link(weft_world *world, struct serial_entity *child,
                         struct serial_entity *parent);
 void serial_publish_links(weft_world *world);
@@ -101,7 +101,7 @@ void serial_run_watchers(weft_world *world);
 /* schedule.c */
 void serial_clear_systems(weft_world *world);
 void serial_inject(const weft_world *world, const struct serial_system *system);
-/** Calls an exclusive system, or any system's `init` or `dispose`. */
+/** Calls any system's `init`; or an exclusive system, whose turn ends before its `dispose`. */
 void serial_call_alone(weft_world *world, struct serial_system *system, weft_view_fn *callback,
                        weft_view view);
 

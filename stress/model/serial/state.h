@@ -179,6 +179,7 @@ struct weft_world {
     struct serial_log logs[SERIAL_TYPES];
     struct serial_turn *turn; /**< NULL between systems. */
     serial_entities relinked;
+    weft_status blamed; /**< At a sync point: the first error that is a system's. */
     weft_id_provider provider;
     uint64_t version;
     float dt;                /**< That of the exclusive system that is running, or 0. */

@@ -16,13 +16,12 @@ static size_t add_chunk(struct serial_work *work, struct serial_chunk piece, con
     size_t found = 0;
     for (size_t row = 0; row < piece.count; row++) {
         if (depths[row] != depth) continue;
-        if (row == 0 || depths[row - 1] != depth) {
-            const struct serial_chunk run = {piece.query, piece.rows + row, 0, piece.first + row,
-                                             piece.total};
-            LIST_PUSH(work->calls, ((struct serial_call){.chunk = run, .lane = work->lanes}));
-        }
-        work->calls.items[work->calls.count - 1].chunk.count++;
-        found++;
+        struct serial_chunk run = {piece.query, piece.rows + row, 1, piece.first + row,
+                                   piece.total};
+        for (; row + 1 < piece.count && depths[row + 1] == depth; row++)
+            run.count++;
+        LIST_PUSH(work->calls, ((struct serial_call){.chunk = run, .lane = work->lanes}));
+        found += run.count;
     }
     work->lanes += found > 0;
     return found;

@@ -95,7 +95,14 @@ typedef struct wf_round {
     WF_VECTOR(weft_value) types; /* Of the spawn whose archetype is being found. */
     size_t spawn_commands;       /* Faulty ones included, which `spawns` lacks. */
     wf_archetype *touched;       /* Those that rows arrive in or leave. */
+    const wf_actor *flusher;     /* The system that called the flush, or NULL. */
 } wf_round;
+
+/* Who is to blame for a faulty command. With no one, its error would go ahead of the flusher's. */
+static inline const wf_actor *wf_culprit(const wf_round *round, uint32_t batch) {
+    const wf_actor *queuer = round->batches.items[batch]->actor;
+    return queuer ? queuer : round->flusher;
+}
 
 /* Applies the world's own buffer, and logs its errors: a scope must be open. Returns false if
  * it ran out of memory. `executor` may be NULL. */

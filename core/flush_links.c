@@ -24,7 +24,7 @@ static bool plan_link(weft_world *world, wf_link *link) {
 bool wf_round_plan_links(weft_world *world, wf_fault_log *log) {
     const wf_round *round = &world->round;
     for (size_t i = 0; i < round->links.count; i++) {
-        log->actor = round->batches.items[round->links.items[i].batch]->actor;
+        log->actor = wf_culprit(round, round->links.items[i].batch);
         if (!plan_link(world, &round->links.items[i])) return false;
     }
     return true;

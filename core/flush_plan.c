@@ -133,7 +133,7 @@ static bool plan_spawns(planner *plan) {
     wf_round *round = plan->round;
     for (uint32_t i = 0; i < round->batches.count; i++) {
         wf_batch *batch = round->batches.items[i];
-        plan->log->actor = batch->actor;
+        plan->log->actor = wf_culprit(round, i);
         batch->dropped = 0;
         if (i + 1 < round->batches.count) prefetch_batch(round->batches.items[i + 1]);
         WF_EACH_COMMAND(command, batch) {
@@ -250,7 +250,7 @@ static void displace(weft_world *world, uint32_t index, const weft_type *type) {
 }
 
 static void blame(const planner *plan, const wf_edit *edit) {
-    plan->log->actor = plan->round->batches.items[edit->batch]->actor;
+    plan->log->actor = wf_culprit(plan->round, edit->batch);
 }
 
 /* Has the command name the world's own descriptor, but for the removal of a type that has none. */
@@ -437,9 +437,9 @@ bool wf_round_plan(weft_world *world, wf_chain commands) {
     wf_baseline baseline = wf_baseline_of(world);
     planner plan = {
         .world = world, .round = &world->round, .log = &wf_caller_seat(&world->seats)->log};
-    const wf_actor *flusher = plan.log->actor;
+    world->round.flusher = plan.log->actor;
     const bool planned = plan_commands(&plan);
-    plan.log->actor = flusher;
+    plan.log->actor = world->round.flusher;
     if (planned && (plan_rows(world) || refuse_memory(world))) return true;
     wf_round_withdraw(world);
     /* The commands now name the new types' records, which therefore stay, though unregistered. */

@@ -194,3 +194,17 @@ FRAME_TEST(exclusive, needs_no_terms_for_lookups_and_resources) {
     ASSERT_OK(run_frame());
     ASSERT_EQ(score(), 6);
 }
+
+static void err_then_flush_a_cycle(weft_view *view) {
+    WEFT_ADD(view->world, 99, Frozen);
+    weft_defer_set_parent(weft_world_commands(view->world), 1, 2);
+    weft_flush(view->world);
+}
+
+FRAME_TEST(exclusive, the_faults_of_its_flush_follow_its_earlier_errors) {
+    spawn_crowd(2);
+    ASSERT_OK(weft_set_parent(world, 2, 1));
+    SYSTEM(.name = "rash", .run = err_then_flush_a_cycle, .exclusive = true);
+    ASSERT_FAILS(run_frame(), WEFT_ERR_DEAD_ENTITY, "weft_add");
+    ASSERT_REPORTED(WEFT_ERR_INVALID, "\"rash\"", "flush");
+}

@@ -101,7 +101,7 @@ typedef struct wf_round {
 /* Who is to blame for a faulty command. With no one, its error would go ahead of the flusher's. */
 static inline const wf_actor *wf_culprit(const wf_round *round, uint32_t batch) {
     const wf_actor *queuer = round->batches.items[batch]->actor;
-    return queuer ? queuer : round->flusher;
+    return queuer && queuer->name ? queuer : round->flusher;
 }
 
 /* Applies the world's own buffer, and logs its errors: a scope must be open. Returns false if

@@ -197,8 +197,9 @@ FRAME_TEST(exclusive, needs_no_terms_for_lookups_and_resources) {
 
 static void err_then_flush_a_cycle(weft_view *view) {
     WEFT_ADD(view->world, 99, Frozen);
-    weft_defer_set_parent(weft_world_commands(view->world), 1, 2);
-    weft_flush(view->world);
+    weft_commands *buffer = weft_commands_create(view->world);
+    weft_defer_set_parent(buffer, 1, 2);
+    weft_commands_apply(buffer);
 }
 
 FRAME_TEST(exclusive, the_faults_of_its_flush_follow_its_earlier_errors) {

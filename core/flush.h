@@ -6,7 +6,7 @@
 #ifndef WF_FLUSH_H
 #define WF_FLUSH_H
 
-#include "core/commands.h"
+#include "core/call.h"
 #include "core/rows.h"
 
 /* The seam through which a flush runs in parallel, though the world knows of no threads. */

@@ -10,7 +10,7 @@ struct place {
     weft_entity
         entity; /**< With a view, it is looked up; if there is none, `row` is the chunk's. */
     size_t row;
-    bool of_parent;    /**< The value of that row's parent, for reading. */
+    bool of_parent;                 /**< The value of that row's parent, for reading. */
     _Alignas(16) uint64_t whole[3]; /**< Where the fields of a split value are gathered. */
 };
 

@@ -10,18 +10,20 @@ if(NOT criterion_FOUND OR NOT jansson_FOUND OR NOT TARGET weft::json)
 endif()
 
 # Criterion's own limits can be lost in a parallel run, so CTest keeps one too. Without
-# abort_on_error, a leak in a Criterion worker leaves the status 0.
+# abort_on_error, a leak in a Criterion worker leaves the status 0. Each worker's libgit2 reads the
+# system's certificates with strstr, which under ASan's interceptor is a third of a test's time.
 function(weft_add_test name label)
     add_test(NAME ${name} COMMAND ${ARGN})
     set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT
-        "ASAN_OPTIONS=abort_on_error=1:detect_leaks=1:allocator_may_return_null=1;\
+        "ASAN_OPTIONS=abort_on_error=1:detect_leaks=1:allocator_may_return_null=1:\
+intercept_strstr=0;\
 UBSAN_OPTIONS=halt_on_error=1:abort_on_error=1:print_stacktrace=1;\
 TSAN_OPTIONS=halt_on_error=1")
 endfunction()
 
 add_library(test_base INTERFACE)
 target_include_directories(test_base INTERFACE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(test_base INTERFACE weft_stress weft::static weft::dependencies)
+target_link_libraries(test_base INTERFACE weft::static weft::dependencies)
 
 # Makes a library of the C files in `folder` that are neither suites nor programs.
 function(weft_add_helpers target folder)
@@ -40,7 +42,12 @@ function(weft_add_suite source)
     cmake_path(GET source PARENT_PATH folder)
     string(MAKE_C_IDENTIFIER "${folder}_helpers" helpers)
     if(NOT TARGET ${helpers})
-        weft_add_helpers(${helpers} "${folder}" support_helpers)
+        # The world's own suites need no scene, which keeps `./run hashes` quick.
+        set(scenes weft_stress)
+        if(folder MATCHES "^core")
+            set(scenes "")
+        endif()
+        weft_add_helpers(${helpers} "${folder}" support_helpers ${scenes})
     endif()
 
     string(REGEX REPLACE "_test\\.c$" "" name "${source}")
@@ -110,12 +117,13 @@ add_dependencies(stress_tool_test weft-stress)
 
 # Criterion cannot run under ThreadSanitizer, so the label "program" marks what can.
 add_executable(torture scheduler/pool/torture.c)
-target_link_libraries(torture PRIVATE test_base)
+target_link_libraries(torture PRIVATE weft_stress test_base)
 weft_add_test(scheduler/pool/torture program torture)
 add_executable(frame_torture scheduler/torture.c)
-target_link_libraries(frame_torture PRIVATE test_base)
+target_link_libraries(frame_torture PRIVATE weft_stress test_base)
 weft_add_test(scheduler/torture program frame_torture)
-weft_add_test(programs/model program weft-stress model --programs 34)
+weft_add_test(programs/model program weft-stress model --programs 17)
+weft_add_test(programs/model_further program weft-stress model --seed 18 --programs 17)
 foreach(scene IN ITEMS life battle)
     set(run weft-stress ${scene} --entities 5000 --frames 100)
     weft_add_test(programs/${scene} program ${run} --threads 2)
@@ -133,7 +141,7 @@ set(run weft-stress nbody --entities 400 --frames 20)
 weft_add_test(programs/nbody program ${run} --threads 2)
 weft_add_test(programs/nbody_shaken program ${run} --threads 8 --shake 1)
 weft_add_test(programs/nbody_profiled program ${run} --threads 3 --shake 1 --profile)
-set_tests_properties(programs/model scheduler/pool/torture PROPERTIES COST 30)
+set_tests_properties(programs/model programs/model_further scheduler/pool/torture PROPERTIES COST 30)
 add_custom_target(test_programs)
 add_dependencies(test_programs torture frame_torture weft-stress examples)
 

@@ -12,7 +12,7 @@ static inline void remove_row(weft_world *world, wf_archetype *archetype, uint32
     const wf_stamps *stamps = &world->catalog.stamps;
     if (row != last) {
         const wf_move move = {wf_place_of(archetype, last), wf_place_of(archetype, row)};
-        wf_row_move(archetype, archetype, &move);
+        wf_row_move(archetype, archetype, move.from, move.to);
         wf_slot_place(wf_entity_find(&world->entities, *wf_id_at(move.to)), archetype, row);
     }
     if (WF_UNLIKELY(stamps->on)) wf_stamp_departure(archetype, row, last, stamps->now);
@@ -92,7 +92,7 @@ static void destroy_left_behind(weft_world *world, const wf_archetype *from, wf_
 /* For an entity that stays in its archetype, the new row only held the values meanwhile. */
 static void move_back(weft_world *world, const wf_new_row *row, uint32_t own_row) {
     const wf_archetype *archetype = row->archetype;
-    wf_row_move(archetype, archetype, &(wf_move){row->place, wf_place_of(archetype, own_row)});
+    wf_row_move(archetype, archetype, row->place, wf_place_of(archetype, own_row));
     for (const wf_column *column = archetype->columns; column->key; column++)
         if (column->type->incoming == WF_NEW_VALUE) stamp_value(world, archetype, column, own_row);
     wf_retired_free(row->retired, &world->allocator);
@@ -110,7 +110,7 @@ WF_ALWAYS_INLINE weft_status transfer(weft_world *world, const char *call, wf_sl
 
     wf_hooks_tell(world, WF_LEAVING, from, old_row, to);
     const wf_move move = {wf_place_of(from, old_row), row.place};
-    wf_row_move(from, to, &move);
+    wf_row_move(from, to, move.from, move.to);
     for (size_t i = 0; i < count; i++) {
         const wf_column *column = wf_column_of(to, wf_key_of(values[i].type));
         if (column->type->incoming != WF_OWN_VALUE)

@@ -46,9 +46,9 @@ void wf_rows_move(const wf_archetype *from, const wf_archetype *to, const wf_mov
     move_rows(from, to, moves, count);
 }
 
-void wf_row_move(const wf_archetype *from, const wf_archetype *to, const wf_move *move) {
-    const wf_move own = *move; /* No copied byte can alias this, so it stays in registers. */
-    move_rows(from, to, &own, 1);
+void wf_row_move(const wf_archetype *from, const wf_archetype *to, wf_place source,
+                 wf_place target) {
+    move_rows(from, to, &(const wf_move){source, target}, 1);
 }
 
 void wf_row_destroy(weft_world *world, const wf_archetype *archetype, size_t row) {

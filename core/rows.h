@@ -14,7 +14,9 @@ typedef struct wf_move {
 /* Copies the ids, and each column that both archetypes have. */
 void wf_rows_move(const wf_archetype *from, const wf_archetype *to, const wf_move *moves,
                   size_t count);
-void wf_row_move(const wf_archetype *from, const wf_archetype *to, const wf_move *move);
+/* For one row, whose places then stay in registers. */
+void wf_row_move(const wf_archetype *from, const wf_archetype *to, wf_place source,
+                 wf_place target);
 
 void wf_row_destroy(weft_world *world, const wf_archetype *archetype, size_t row);
 

@@ -41,10 +41,12 @@ static void fit_step(wf_step *step, const wf_plan *plan) {
     step->chunk_count = 1;
     if (wf_is_bracket(step)) return;
     if (wf_blockwise_query(system)) {
-        const size_t end = wf_min(step->end, plan->extents.items[step->extent].count);
+        const size_t end =
+            wf_min(step->rows.first + step->most_rows, plan->extents.items[step->extent].count);
         step->rows.count = end > step->rows.first ? (uint32_t)end - step->rows.first : 0;
         step->chunk_count =
-            step->rows.count ? (uint16_t)wf_chunk_count(step->rows.count, system->grain) : 0;
+            step->rows.count ? wf_chunk_count(step->rows.count, system->grain) & WF_MOST_STEP_CHUNKS
+                             : 0;
     }
     step->first_chunk = (uint32_t)system->chunk_count;
     if (system->waves) step->rows.count = system->waves->tiles.items[step->first_chunk].rows;

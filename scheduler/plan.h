@@ -19,21 +19,26 @@ typedef enum wf_step_kind {
     WF_CLOSING
 } wf_step_kind;
 
+/* What its field holds, and more than a block has rows. */
+#define WF_MOST_STEP_CHUNKS 0xfffU
+
 /* Some of one system's work. A frame reads steps one after another, and needs nothing from the
  * archetypes, which lie anywhere. */
 typedef struct wf_step {
     wf_system *system;
     wf_rows rows;
-    union {
-        uint32_t end;      /* Of the rows that it would take, if the archetype had them. */
-        wf_pair_tile tile; /* Of a WF_PAIR_TILE. */
-    };
     uint32_t extent;
     uint32_t first_chunk;
     uint32_t rows_before; /* Among its system's. */
-    uint16_t chunk_count; /* 0 while it has none of them; 1 in a bracket. */
-    uint8_t kind;         /* A wf_step_kind. */
+    union {
+        uint16_t most_rows; /* That it would take, if the archetype had them. */
+        wf_pair_tile tile;  /* Of a WF_PAIR_TILE. */
+    };
+    unsigned chunk_count : 12; /* 0 while it has none of them; 1 in a bracket. */
+    unsigned kind : 4;         /* A wf_step_kind. */
 } wf_step;
+
+_Static_assert(sizeof(wf_step) <= WF_CACHE_LINE, "a frame of small archetypes is mostly its steps");
 
 static inline bool wf_is_bracket(const wf_step *step) {
     return step->kind >= WF_OPENING;

@@ -154,7 +154,7 @@ static uint32_t add_bracket(wf_planner *planner, wf_system *system, wf_step_kind
                             uint32_t epoch) {
     const uint32_t task = add_task(planner, epoch, false);
     planner->plan->tasks.items[task].bracket = true;
-    add_step(planner, (wf_step){.system = system, .rows = WF_NO_ROWS, .kind = (uint8_t)kind}, 0);
+    add_step(planner, (wf_step){.system = system, .rows = WF_NO_ROWS, .kind = kind & 0xfU}, 0);
     return task;
 }
 
@@ -245,8 +245,10 @@ static void add_chunks(wf_planner *planner, const pass *made, const wf_visit *vi
                           columns,
                           row,
                           0};
-    const wf_step step = {
-        .system = made->system, .rows = rows, .end = end, .extent = visit->extent};
+    const wf_step step = {.system = made->system,
+                          .rows = rows,
+                          .most_rows = (uint16_t)(end - row),
+                          .extent = visit->extent};
     plan->columns.count += visit->match->binding_count;
     add_step(planner, step, visit->cost_ns * (double)count / visit->chunks);
 }

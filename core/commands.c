@@ -34,7 +34,3 @@ void wf_commands_clear(weft_commands *commands) {
     wf_command_discard(world, command, 0, wf_value_count(command));
     wf_chain_recycle(&world->pages, chain);
 }
-
-void wf_commands_discard(weft_world *world) {
-    wf_commands_clear(&world->commands);
-}

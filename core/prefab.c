@@ -50,10 +50,8 @@ static weft_status check_copies(const weft_builder *builder, const char *call, s
     *deep = false;
     for (size_t i = 0; i < builder->held; i++) {
         const weft_type *type = wf_builder_type(builder, i);
-        if (type->destroy && !type->copy)
-            return WF_FAIL(builder->world, WEFT_ERR_INVALID,
-                           "%s: the type \"%s\" has .destroy but no .copy; give it one", call,
-                           type->name);
+        const weft_status status = wf_check_copyable(builder->world, call, type);
+        if (status != WEFT_OK) return status;
         *deep |= is_deep(type);
     }
     if (count <= WEFT_MAX_ENTITIES) return WEFT_OK;
@@ -77,12 +75,6 @@ static bool copy_deeply(weft_world *world, const weft_type *type, void *to, cons
     return copied;
 }
 
-static weft_status refuse_copy(const weft_world *world, const char *call, const weft_type *type) {
-    return WF_FAIL(world, WEFT_ERR_NO_MEMORY,
-                   "%s: the .copy of the type \"%s\" failed; free some memory and try again", call,
-                   type->name);
-}
-
 /* Turns the byte copies in a draft's spawns into deep ones, and counts those in `*made`. */
 static weft_status deepen(const weft_builder *builder, const wf_draft *draft, size_t *made) {
     for (wf_batch *batch = draft->commands.lane.chain.first; batch; batch = batch->next) {
@@ -92,7 +84,7 @@ static weft_status deepen(const weft_builder *builder, const wf_draft *draft, si
                 if (!copy.data || !is_deep(copy.type)) continue;
                 if (!copy_deeply(builder->world, copy.type, (void *)copy.data,
                                  builder->slots.items[i].data))
-                    return refuse_copy(builder->world, draft->call, copy.type);
+                    return wf_refuse_copy(builder->world, draft->call, copy.type);
                 ++*made;
             }
         }
@@ -189,7 +181,7 @@ static weft_status spawn_lot(const weft_builder *builder, const char *call, void
         const size_t filled = fill_array(world, type, data, builder->slots.items[count].data, rows);
         if (filled == rows) continue;
         end_array(world, arrays[count], filled);
-        status = refuse_copy(world, call, type);
+        status = wf_refuse_copy(world, call, type);
         break;
     }
     if (status == WEFT_OK)

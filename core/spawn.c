@@ -79,14 +79,10 @@ weft_status wf_spawn(weft_world *world, const char *call, const weft_value *valu
 
 static weft_status check_copyable(const weft_world *world, const char *call,
                                   const wf_archetype *archetype) {
-    for (const wf_column *column = archetype->columns; column->key; column++) {
-        const weft_type *type = &column->type->own.type;
-        if (type->destroy && !type->copy)
-            return WF_FAIL(world, WEFT_ERR_INVALID,
-                           "%s: the type \"%s\" has .destroy but no .copy; give it one", call,
-                           type->name);
-    }
-    return WEFT_OK;
+    weft_status status = WEFT_OK;
+    for (const wf_column *column = archetype->columns; column->key && status == WEFT_OK; column++)
+        status = wf_check_copyable(world, call, &column->type->own.type);
+    return status;
 }
 
 static bool copy_value(const wf_column *column, wf_move move) {
@@ -118,9 +114,7 @@ static weft_status copy_row(weft_world *world, const char *call, uint32_t origin
     wf_restore_phase(world, phase);
     if (!column->key) return WEFT_OK;
     destroy_copies(world, row, column);
-    return WF_FAIL(world, WEFT_ERR_NO_MEMORY,
-                   "%s: the .copy of the type \"%s\" failed; free some memory and try again", call,
-                   wf_type_name(column->type));
+    return wf_refuse_copy(world, call, &column->type->own.type);
 }
 
 weft_entity weft_clone(weft_world *world, weft_entity entity) {

@@ -21,6 +21,20 @@ static inline weft_status wf_check_values(const weft_world *world, const char *c
     return wf_check_type_list(world, call, "values", values, count);
 }
 
+static inline weft_status wf_check_copyable(const weft_world *world, const char *call,
+                                            const weft_type *type) {
+    if (!type->destroy || type->copy) return WEFT_OK;
+    return WF_FAIL(world, WEFT_ERR_INVALID,
+                   "%s: the type \"%s\" has .destroy but no .copy; give it one", call, type->name);
+}
+
+static inline weft_status wf_refuse_copy(const weft_world *world, const char *call,
+                                         const weft_type *type) {
+    return WF_FAIL(world, WEFT_ERR_NO_MEMORY,
+                   "%s: the .copy of the type \"%s\" failed; free some memory and try again", call,
+                   type->name);
+}
+
 /* `world` may be NULL. The world is sealed while `init` or `destroy` runs. */
 void wf_value_init(weft_world *world, const weft_type *type, void *zeroed);
 void wf_value_destroy(weft_world *world, const weft_type *type, void *value);

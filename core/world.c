@@ -77,7 +77,7 @@ static void release_buffers(weft_world *world) {
  * round are abandoned, since to destroy them would only breed others. */
 void wf_discard_commands(weft_world *world) {
     for (unsigned round = 0; round < WEFT_MAX_ROUNDS; round++)
-        wf_commands_discard(world);
+        wf_commands_clear(&world->commands);
     wf_chain_recycle(&world->pages, wf_commands_take(&world->commands));
 }
 
@@ -86,7 +86,7 @@ static void end_loose_values(weft_world *world) {
     for (unsigned round = 0; round < WEFT_MAX_ROUNDS; round++) {
         const bool emptied = wf_builders_empty(world);
         if (!emptied && !wf_has_commands(world)) return;
-        wf_commands_discard(world);
+        wf_commands_clear(&world->commands);
     }
     wf_chain_recycle(&world->pages, wf_commands_take(&world->commands));
 }

@@ -42,7 +42,9 @@ static void run_job(void *context, uint32_t job, wf_worker *worker, unsigned poo
     const bool seated = wf_log_of_this_thread(world);
     wf_seat *seat = seated ? wf_seat_of_this_thread(world) : wf_seat_borrow(world, threads);
     const size_t first = job * work->per_job;
-    run_timed(work, seat, seat->index < threads ? seat->index : pool_seat, first,
+    /* Of Weft's own threads, one has the same seat in all the work of a frame. */
+    const bool by_pool_seat = seat->index >= threads && !wf_pool_is_hosted(work->schedule->pool);
+    run_timed(work, seat, by_pool_seat ? pool_seat : seat->index, first,
               first + wf_min(work->per_job, work->ranges->count - first));
     if (!seated) wf_seat_give_back(seat);
 }

@@ -153,7 +153,7 @@ typedef struct weft_profile {
     size_t edge_count;
     size_t junction_count;
     const weft_worker_profile *workers;
-    size_t worker_count;
+    size_t worker_count; /**< On a host's job system, with room for those that help with ranges. */
     const weft_archetype_profile *archetypes; /**< The world's, as of now; the largest first. */
     size_t archetype_count;
     const weft_prediction *predictions; /**< For 2, 4, 8, 16 and 64 cores, if a frame is kept. */

@@ -241,6 +241,10 @@ unsigned wf_pool_cpus(const weft_pool *pool) {
     return pool ? pool->cpus : 1;
 }
 
+bool wf_pool_is_hosted(const weft_pool *pool) {
+    return pool && wf_is_hosted(pool);
+}
+
 uint64_t wf_pool_shake(const weft_pool *pool) {
     return pool ? pool->shake : 0;
 }

@@ -56,7 +56,7 @@ void wf_record_range(const wf_fork *fork, wf_ranges *ranges, wf_seat *seat, unsi
                      size_t index) {
     wf_forks *forks = fork->recorder->forks;
     /* A host's job system may bring more threads than the pool was said to have. */
-    if (seat->index >= forks->track_count) {
+    if (seat->index >= forks->track_count || worker >= WEFT_MAX_THREADS) {
         miss(forks);
         wf_range_run(ranges, seat, index);
         return;

@@ -1,5 +1,6 @@
 #include "scheduler/profile/profiler.h"
 
+#include "scheduler/jobs.h"
 #include "scheduler/profile/analysis.h"
 #include "scheduler/schedule.h"
 
@@ -93,7 +94,10 @@ weft_status wf_profile_read(weft_schedule *schedule, const char *call,
     wf_heap_release(heap);
     wf_outline_release(&profiler->recorder.lent_outline);
     profiler->recorder.outline_is_lent = true;
-    wf_analyse(profile, heap, &profiler->recorder, schedule->threads);
+    const unsigned workers = wf_pool_is_hosted(schedule->pool)
+                                 ? wf_seats_with_helpers(schedule->threads)
+                                 : schedule->threads;
+    wf_analyse(profile, heap, &profiler->recorder, (unsigned)wf_min(workers, WEFT_MAX_THREADS));
     wf_take_census(profile, heap, schedule->world);
     wf_advise(profile, heap, &profiler->recorder.outline);
     if (heap->failed) return WF_FAIL_MEMORY(schedule->world, call);

@@ -1,4 +1,5 @@
 /* How loops over ranges, and the steps around a system, are recorded. */
+#include "stress/hosts.h"
 #include "tests/scheduler/profile/profiling.h"
 
 #include <math.h>
@@ -124,4 +125,21 @@ FRAME_TEST(fork, a_fold_is_serial_time_of_its_system) {
     ASSERT_EQ(profile->systems[0].chunks, 10);
     cr_assert_geq(closing.sum_ms, 10 * pause_ms);
     cr_assert_geq(profile->systems[0].time.max_ms, closing.sum_ms);
+}
+
+/* A host's helpers with a loop come beside those of the stage, whose numbers are taken. */
+WORLD_TEST(fork, a_hosts_helpers_have_tracks_of_their_own) {
+    const weft_host host = host_open((host_habits){.name = "many", .threads = 4});
+    weft_pool *hosted = weft_pool_create(&(weft_pool_desc){.threads = 2, .shake = 1, .host = host});
+    schedule = weft_schedule_create(world, &(weft_schedule_desc){.pool = hosted});
+    pause_ms = 0.2;
+    SYSTEM(.name = "first", .run = fork_once);
+    SYSTEM(.name = "second", .run = fork_once);
+    START(0);
+    run_frames(40);
+    ASSERT_EQ(read_profile()->worker_count, 3);
+    weft_schedule_destroy(schedule);
+    schedule = NULL;
+    weft_pool_destroy(hosted);
+    host_close(host);
 }

@@ -1,7 +1,7 @@
 /* Emptying a world, or some parts of it. Nothing here needs memory. */
-#include "core/hierarchy.h"
-#include "core/hooks.h"
-#include "core/ids.h"
+#include "core/entity/ids.h"
+#include "core/hierarchy/hierarchy.h"
+#include "core/watch/hooks.h"
 
 static void clear_attachment(wf_attachment *attachment, unsigned what) {
     if (attachment->clear) attachment->clear(attachment, what);

@@ -1,7 +1,7 @@
-#include "core/cells.h"
-#include "core/fields.h"
-#include "core/hierarchy.h"
-#include "core/mix.h"
+#include "core/base/mix.h"
+#include "core/hierarchy/hierarchy.h"
+#include "core/storage/cells.h"
+#include "core/types/fields.h"
 
 #include <weft/snapshot.h>
 

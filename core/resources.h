@@ -5,7 +5,7 @@
 #ifndef WF_RESOURCES_H
 #define WF_RESOURCES_H
 
-#include "core/terms.h"
+#include "core/query/terms.h"
 
 /* For a caller that has the world to itself. Sets `*found` to the world's type or NULL, and makes
  * its resource if that is lazy and absent. */

@@ -1,6 +1,6 @@
 /* Each function here returns the first invariant that it finds broken, or NULL. */
-#include "core/hierarchy.h"
-#include "core/mailbox.h"
+#include "core/events/mailbox.h"
+#include "core/hierarchy/hierarchy.h"
 
 #define REQUIRE(condition, broken) \
     if (!(condition)) return broken

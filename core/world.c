@@ -121,7 +121,7 @@ static bool make_parts(weft_world *world, const weft_world_desc *desc) {
     world->errors.on_error = desc->on_error;
     world->errors.context = desc->error_context;
     wf_builders_init(&world->builders);
-    world->provider = desc->ids;
+    world->provider = desc->id_provider;
     world->catalog.stamps = WF_STAMPS_AT_FIRST;
     atomic_flag_clear(&world->errors.writing);
     world->commands = (weft_commands){
@@ -153,7 +153,7 @@ weft_world *weft_world_create(const weft_world_desc *desc) {
         return refuse_creation(desc, WEFT_ERR_INVALID,
                                "weft_world_create: the allocator has only one of .alloc and .free; "
                                "set both or neither");
-    if (!desc->ids.create && (desc->ids.remove || desc->ids.reset))
+    if (!desc->id_provider.create && (desc->id_provider.remove || desc->id_provider.reset))
         return refuse_creation(desc, WEFT_ERR_INVALID,
                                "weft_world_create: the id provider has no .create; give it one");
     if (desc->capacity > WEFT_MAX_ENTITIES)

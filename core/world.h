@@ -2,12 +2,12 @@
 #ifndef WF_WORLD_H
 #define WF_WORLD_H
 
-#include "core/builders.h"
-#include "core/catalog.h"
-#include "core/checks.h"
-#include "core/flush.h"
-#include "core/reaction.h"
-#include "core/values.h"
+#include "core/call/checks.h"
+#include "core/entity/builders.h"
+#include "core/flush/flush.h"
+#include "core/storage/catalog.h"
+#include "core/types/values.h"
+#include "core/watch/reaction.h"
 
 /* Each phase allows less than the one before. A function names the last in which it may run. */
 typedef enum wf_phase {

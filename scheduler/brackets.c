@@ -1,7 +1,7 @@
 #include "scheduler/brackets.h"
 
-#include "core/delivery.h"
-#include "core/reduction.h"
+#include "core/call/reduction.h"
+#include "core/events/delivery.h"
 
 weft_status wf_brackets_attach(weft_world *world, const char *subject, const wf_compiled *own,
                                wf_system *system) {

@@ -13,7 +13,7 @@
 #ifndef WF_BRACKETS_H
 #define WF_BRACKETS_H
 
-#include "core/call.h"
+#include "core/call/call.h"
 #include "scheduler/graph.h"
 
 /* The last step in making a system. It sets `prepares`, `opens` and `closes`. */

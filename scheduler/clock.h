@@ -2,7 +2,7 @@
 #ifndef WF_CLOCK_H
 #define WF_CLOCK_H
 
-#include "core/call.h"
+#include "core/call/call.h"
 
 /* All of it bears on later frames. */
 typedef struct wf_ticker {

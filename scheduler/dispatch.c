@@ -9,12 +9,12 @@
  */
 #include "scheduler/dispatch.h"
 
-#include "core/run.h"
+#include "core/call/run.h"
 #include "scheduler/brackets.h"
 #include "scheduler/jobs.h"
-#include "scheduler/pace.h"
-#include "scheduler/pair_system.h"
-#include "scheduler/waves.h"
+#include "scheduler/plan/pace.h"
+#include "scheduler/plan/pair_system.h"
+#include "scheduler/plan/waves.h"
 
 enum { FOLLOWERS_WORTH_SHARING = 8 };
 

@@ -1,6 +1,6 @@
 /* A loop over a query on a pool, outside any schedule. */
-#include "core/deal.h"
-#include "core/memory.h"
+#include "core/base/memory.h"
+#include "core/loops/deal.h"
 #include "scheduler/jobs.h"
 
 static unsigned width_of(const weft_pool *pool) {

@@ -1,12 +1,12 @@
 /* One frame, from weft_schedule_run to the last sync point. */
-#include "core/reduction.h"
+#include "core/call/reduction.h"
+#include "core/call/run.h"
 #include "core/resources.h"
-#include "core/run.h"
 #include "scheduler/brackets.h"
 #include "scheduler/dispatch.h"
 #include "scheduler/jobs.h"
 #include "scheduler/lifecycle.h"
-#include "scheduler/waves.h"
+#include "scheduler/plan/waves.h"
 
 enum { COPIED_ROWS_PER_JOB = 2048, SHAKEN_ROWS_PER_JOB = 8 };
 

@@ -5,9 +5,9 @@
  */
 #include "scheduler/graph.h"
 
-#include "core/mix.h"
+#include "core/base/mix.h"
+#include "core/base/sort.h"
 #include "core/resources.h"
-#include "core/sort.h"
 
 /* Claims in the same mode share a channel, unless that mode is ALONE. */
 typedef enum mode { READING, ON_OWN_ROWS, SENDING, ALONE } mode;

@@ -10,8 +10,8 @@
  */
 #include "scheduler/keeper.h"
 
-#include "core/kept.h"
-#include "core/mix.h"
+#include "core/base/mix.h"
+#include "core/snapshot/kept.h"
 #include "scheduler/schedule.h"
 
 #include <float.h>

@@ -1,7 +1,7 @@
 #ifndef WF_SCHEDULE_KEEPER_H
 #define WF_SCHEDULE_KEEPER_H
 
-#include "core/ledger.h"
+#include "core/snapshot/ledger.h"
 
 #include <weft/schedule.h>
 

@@ -2,7 +2,7 @@
 #ifndef WF_LAYERS_H
 #define WF_LAYERS_H
 
-#include "core/memory.h"
+#include "core/base/memory.h"
 
 #include <weft/schedule.h>
 

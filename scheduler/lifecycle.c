@@ -4,9 +4,9 @@
  */
 #include "scheduler/lifecycle.h"
 
-#include "core/mailbox.h"
+#include "core/call/run.h"
+#include "core/events/mailbox.h"
 #include "core/resources.h"
-#include "core/run.h"
 
 static void let_go(weft_schedule *schedule) {
     if (--schedule->holds == 0 && !schedule->running)
@@ -16,7 +16,7 @@ static void let_go(weft_schedule *schedule) {
 static void inject(const wf_system *system) {
     for (size_t i = 0; i < system->injections.count; i++) {
         const wf_term *term = &system->injections.items[i];
-        memcpy(term->into, (const void *)&term->type->resource, sizeof(void *));
+        memcpy(term->inject, (const void *)&term->type->resource, sizeof(void *));
     }
 }
 

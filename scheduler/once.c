@@ -1,5 +1,5 @@
 /* A system that runs once is the only one of a schedule that lasts for one frame. */
-#include "core/run.h"
+#include "core/call/run.h"
 #include "scheduler/lifecycle.h"
 
 static bool has_place(const weft_system_desc *desc) {

@@ -1,7 +1,7 @@
 /* Sorts the systems, then lets each constraint move the one that declares it: see docs/rules.md. */
 #include "scheduler/order.h"
 
-#include "core/sort.h"
+#include "core/base/sort.h"
 #include "core/world.h"
 
 #include <stdio.h>

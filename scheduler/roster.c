@@ -1,6 +1,6 @@
 #include "scheduler/roster.h"
 
-#include "core/mix.h"
+#include "core/base/mix.h"
 #include "core/world.h"
 
 wf_system *wf_roster_find(const wf_roster *roster, const char *name) {

@@ -1,12 +1,12 @@
 /* A schedule's life, and the systems that are added to it and taken from it. */
 #include "scheduler/schedule.h"
 
-#include "core/reduction.h"
+#include "core/call/reduction.h"
 #include "scheduler/jobs.h"
 #include "scheduler/keeper.h"
 #include "scheduler/lifecycle.h"
+#include "scheduler/plan/waves.h"
 #include "scheduler/profile/profiler.h"
-#include "scheduler/waves.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 #define WF_SCHEDULE_H
 
 #include "core/world.h"
-#include "scheduler/pace.h"
+#include "scheduler/plan/pace.h"
 
 typedef struct wf_constraints {
     const wf_constraint *first;

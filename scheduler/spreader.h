@@ -2,7 +2,7 @@
 #ifndef WF_SPREADER_H
 #define WF_SPREADER_H
 
-#include "core/spread.h"
+#include "core/call/spread.h"
 
 #include <weft/schedule.h>
 

@@ -1,11 +1,11 @@
 #include "scheduler/system.h"
 
-#include "core/ids.h"
-#include "core/meta.h"
+#include "core/entity/ids.h"
+#include "core/types/meta.h"
 #include "scheduler/brackets.h"
-#include "scheduler/pair_system.h"
+#include "scheduler/plan/pair_system.h"
+#include "scheduler/plan/waves.h"
 #include "scheduler/schedule.h"
-#include "scheduler/waves.h"
 
 #include <stdio.h>
 
@@ -70,7 +70,7 @@ static weft_status check_row_terms(const draft *made) {
             return WF_FAIL(made->world, WEFT_ERR_INVALID,
                            "%s: a .run system has no rows for %s(%s); use .each", made->subject,
                            wf_term_macro(term), wf_type_name(term->type));
-        if ((desc->pairs.within || desc->pairs.with) && term->reach == WF_PARENT)
+        if ((desc->pairs.self || desc->pairs.with) && term->reach == WF_PARENT)
             return WF_FAIL(made->world, WEFT_ERR_INVALID,
                            "%s: pairs are not visited by depth, as WEFT_READ_PARENT(%s) needs; use "
                            "WEFT_READ_OTHERS",
@@ -130,7 +130,7 @@ static void gather_access(const draft *made, wf_system *system, wf_term *access)
 static void gather_needs(const draft *made, wf_system *system, wf_term *injections) {
     size_t count = 0;
     for (size_t i = 0; i < made->own.count; i++)
-        if (made->own.terms[i].into) injections[count++] = made->own.terms[i];
+        if (made->own.terms[i].inject) injections[count++] = made->own.terms[i];
     system->injections = (wf_terms){injections, count};
     system->needs_supply = count;
     const wf_terms access = system->actor.terms;
@@ -169,7 +169,7 @@ static size_t most_terms(const draft *made) {
 static size_t injection_count(const draft *made) {
     size_t count = 0;
     for (size_t i = 0; i < made->own.count; i++)
-        count += made->own.terms[i].into != NULL;
+        count += made->own.terms[i].inject != NULL;
     return count;
 }
 
@@ -236,13 +236,14 @@ static wf_system *build(draft *made) {
         wf_system_destroy(made->world, system);
         return NULL;
     }
-    system->query->numbered = desc->pairs.within || desc->pairs.with;
+    system->query->numbered = desc->pairs.self || desc->pairs.with;
     return system;
 }
 
 static const char *mend_for(const wf_term *racing) {
     if (racing->reach == WF_RESOURCE) return "use WEFT_REDUCE or WEFT_WRITE_PARTS";
-    if (racing->writes) return "send them events with WEFT_SEND, and read those with WEFT_INBOX";
+    if (racing->writes)
+        return "send them events with WEFT_SEND_EVENTS, and read those with WEFT_READ_INBOX";
     return "use WEFT_READ_PARENT, or read a copy that an earlier system makes";
 }
 

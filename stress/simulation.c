@@ -11,7 +11,7 @@ static bool succeeded(const simulation *sim, weft_status status, const char *act
 
 static weft_status create(simulation *sim, const simulation_desc *desc) {
     sim->pool = weft_pool_create(&(weft_pool_desc){.threads = desc->threads, .shake = desc->shake});
-    if (!sim->pool) return WEFT_ERR_SYSTEM;
+    if (!sim->pool) return WEFT_ERR_OS;
     sim->world = weft_world_create(
         &(weft_world_desc){.allocator = desc->allocator, .checked = desc->checked});
     if (!sim->world) return WEFT_ERR_NO_MEMORY;

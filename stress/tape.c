@@ -15,7 +15,7 @@ static bool append(const void *bytes, size_t size, void *stream) {
 }
 
 weft_status tape_save(tape *saved, weft_world *world) {
-    return weft_world_save_to(world, append, saved);
+    return weft_world_save_with(world, &(weft_save_desc){.write = append, .stream = saved});
 }
 
 static size_t take_packet(void *bytes, size_t capacity, void *stream) {
@@ -29,7 +29,7 @@ static size_t take_packet(void *bytes, size_t capacity, void *stream) {
 
 weft_status tape_load(const tape *saved, weft_world *world) {
     tape rest = *saved;
-    return weft_world_load_from(world, &(weft_load_desc){.read = take_packet, .stream = &rest});
+    return weft_world_load_with(world, &(weft_load_desc){.read = take_packet, .stream = &rest});
 }
 
 void tape_release(tape *saved) {

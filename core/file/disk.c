@@ -19,7 +19,7 @@ static bool refused(wf_outcome *outcome, int error, const char *step, const char
 #else
     const char *reason = strerror_r(error, room, sizeof room) == 0 ? room : "unknown error";
 #endif
-    return wf_reject(outcome, WEFT_ERR_SYSTEM, "%s: %s; %s", step, reason, mend);
+    return wf_reject(outcome, WEFT_ERR_OS, "%s: %s; %s", step, reason, mend);
 }
 
 static bool refused_saving(wf_outcome *outcome, const char *step) {
@@ -44,7 +44,7 @@ static bool find_destination(destination *to, const char *path, wf_outcome *outc
     if (to->exists && !S_ISREG(status.st_mode))
         return wf_reject(outcome, WEFT_ERR_INVALID,
                          "the path is a folder, a device or a pipe; name a regular file, or use "
-                         "weft_world_save_to");
+                         "weft_world_save_with");
     if (to->exists && (access(path, W_OK) != 0 || !realpath(path, to->path)))
         return refused_saving(outcome, "cannot write to the file");
     if (to->exists)

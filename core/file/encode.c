@@ -1,6 +1,6 @@
 /* NOLINTBEGIN(misc-no-recursion): no layout nests deeper than WEFT_MAX_DEPTH. */
-#include "core/fields.h"
 #include "core/file/layout.h"
+#include "core/types/fields.h"
 
 static bool take_piece(const void *bytes, size_t size, void *stream) {
     wf_output *out = stream;

@@ -1,6 +1,6 @@
 /* The section "hierarchy": each parent, with its children in order. */
+#include "core/base/sort.h"
 #include "core/file/sections.h"
-#include "core/sort.h"
 
 enum { LEAST_FAMILY_BYTES = 20 };
 

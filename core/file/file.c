@@ -58,8 +58,10 @@ static bool write_image(wf_output *out, const wf_image *image) {
     return out->outcome->status == WEFT_OK;
 }
 
-static weft_status save(weft_world *world, const char *call, const char *path, weft_write_fn *write,
-                        void *stream) {
+static weft_status save(weft_world *world, const char *call, const weft_save_desc *desc) {
+    const char *path = desc->path;
+    if (path && !path[0])
+        return WF_FAIL(world, WEFT_ERR_INVALID, "%s: the path is empty; name a file", call);
     wf_image image = wf_image_empty(&world->allocator);
     const wf_stamp now = world->catalog.stamps.now;
     const weft_status status = wf_image_borrow(&image, world, call);
@@ -74,8 +76,8 @@ static weft_status save(weft_world *world, const char *call, const char *path, w
     const bool made = write_image(&file, &image);
     wf_image_release(&image, world);
     if (made && path) wf_disk_replace(&file, path);
-    if (made && write && !write(file.bytes.items, file.bytes.count, stream))
-        wf_reject(&outcome, WEFT_ERR_SYSTEM,
+    if (made && !path && !desc->write(file.bytes.items, file.bytes.count, desc->stream))
+        wf_reject(&outcome, WEFT_ERR_OS,
                   "the write callback failed; drop what it took, and save again");
     unseal(world, hush);
     WF_RELEASE(&world->allocator, &file.bytes);
@@ -86,16 +88,17 @@ weft_status weft_world_save(weft_world *world, const char *path) {
     const weft_status status = wf_enter_at_rest(world, __func__);
     if (status != WEFT_OK) return status;
     if (!path) return WF_FAIL_NULL(world, __func__, "path");
-    if (!path[0])
-        return WF_FAIL(world, WEFT_ERR_INVALID, "%s: the path is empty; name a file", __func__);
-    return save(world, __func__, path, NULL, NULL);
+    return save(world, __func__, &(weft_save_desc){.path = path});
 }
 
-weft_status weft_world_save_to(weft_world *world, weft_write_fn *write, void *stream) {
+weft_status weft_world_save_with(weft_world *world, const weft_save_desc *desc) {
     const weft_status status = wf_enter_at_rest(world, __func__);
     if (status != WEFT_OK) return status;
-    if (!write) return WF_FAIL_NULL(world, __func__, "write callback");
-    return save(world, __func__, NULL, write, stream);
+    if (!desc || !desc->path == !desc->write)
+        return WF_FAIL(world, WEFT_ERR_INVALID,
+                       "%s: the descriptor needs exactly one of .path and .write; set one",
+                       __func__);
+    return save(world, __func__, desc);
 }
 
 bool wf_charge(wf_loading *loading, uint64_t count, uint64_t size) {
@@ -163,7 +166,7 @@ weft_status weft_world_load(weft_world *world, const char *path) {
     return load(world, __func__, &(weft_load_desc){.path = path});
 }
 
-weft_status weft_world_load_from(weft_world *world, const weft_load_desc *desc) {
+weft_status weft_world_load_with(weft_world *world, const weft_load_desc *desc) {
     const weft_status status = wf_enter_at_rest(world, __func__);
     if (status != WEFT_OK) return status;
     if (!desc || !desc->path == !desc->read)

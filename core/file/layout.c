@@ -1,7 +1,7 @@
 /* NOLINTBEGIN(misc-no-recursion): no layout nests deeper than WEFT_MAX_DEPTH. */
 #include "core/file/layout.h"
 
-#include "core/fields.h"
+#include "core/types/fields.h"
 
 #include <stdarg.h>
 #include <stdio.h>

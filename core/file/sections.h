@@ -3,7 +3,7 @@
 #define WF_SECTIONS_H
 
 #include "core/file/layout.h"
-#include "core/image.h"
+#include "core/snapshot/image.h"
 
 /* Leaves room for any number of frames. A world that was taken past it cannot be saved. */
 #define WF_LAST_SAVED_STAMP ((wf_stamp)1 << 62)

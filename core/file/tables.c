@@ -1,7 +1,7 @@
 /* The section "entities": the ids, values and stamps of each archetype. */
-#include "core/cells.h"
+#include "core/base/sort.h"
 #include "core/file/sections.h"
-#include "core/sort.h"
+#include "core/storage/cells.h"
 
 #include <inttypes.h>
 

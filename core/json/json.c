@@ -1,5 +1,6 @@
 /* The public calls: their checks, and the draft that keeps a value whole when reading fails. */
 #include "core/json/walk.h"
+#include "core/types/seal.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,18 +63,18 @@ static request as_registered(request request) {
 
 /* For `init` and `destroy`. */
 static void call_sealed(request request, void (*callback)(void *, void *), void *value) {
-    const unsigned seal = weft_seal_(request.world);
+    const unsigned seal = weft_private_seal(request.world);
     callback(value, request.type->context);
-    weft_unseal_(request.world, seal);
+    weft_private_unseal(request.world, seal);
 }
 
 /* Writing */
 
 static size_t write_text(request request, const void *value, wf_sink sink) {
     wf_problem problem;
-    const unsigned seal = weft_seal_(request.world);
+    const unsigned seal = weft_private_seal(request.world);
     const bool written = wf_walk_write(request.type, value, &sink, &problem);
-    weft_unseal_(request.world, seal);
+    weft_private_unseal(request.world, seal);
     if (!written) {
         (void)report(request, &problem);
         sink.length = 0;
@@ -104,7 +105,7 @@ size_t weft_json_get(const weft_world *world, weft_entity entity, const weft_typ
     const void *value = NULL;
     if (!type->split)
         value = weft_get(world, entity, type);
-    else if (weft_read(world, entity, type, gathered) == WEFT_OK)
+    else if (weft_get_copy(world, entity, type, gathered) == WEFT_OK)
         value = gathered;
     return value ? write_text(as_registered(request), value, sink) : 0;
 }
@@ -131,9 +132,9 @@ static weft_status copy_deeply(request request, void *draft, const void *value) 
     const weft_type *type = request.type;
     if (!type->copy)
         return refuse(request, WEFT_ERR_INVALID, "has .destroy but no .copy; give it one");
-    const unsigned seal = weft_seal_(request.world);
+    const unsigned seal = weft_private_seal(request.world);
     const bool copied = type->copy(draft, value, type->context);
-    weft_unseal_(request.world, seal);
+    weft_private_unseal(request.world, seal);
     if (copied) return WEFT_OK;
     return refuse(request, WEFT_ERR_NO_MEMORY,
                   "has a .copy that failed; free some memory and try again");
@@ -142,9 +143,9 @@ static weft_status copy_deeply(request request, void *draft, const void *value) 
 /* On failure a draft that `owns` what it holds is destroyed. */
 static weft_status revise(request request, void *draft, bool owns, const char *text) {
     wf_problem problem;
-    const unsigned seal = weft_seal_(request.world);
+    const unsigned seal = weft_private_seal(request.world);
     const bool read = wf_walk_read(request.type, draft, text, &problem);
-    weft_unseal_(request.world, seal);
+    weft_private_unseal(request.world, seal);
     if (read) return WEFT_OK;
     if (owns) call_sealed(request, request.type->destroy, draft);
     return report(request, &problem);
@@ -199,7 +200,7 @@ static weft_status detach(request request, void *draft) {
 /* Leaves in `draft` a value that the caller owns, unless it fails. */
 static weft_status draft_component(request request, weft_entity entity, void *draft,
                                    const char *text) {
-    weft_status status = weft_read(request.world, entity, request.type, draft);
+    weft_status status = weft_get_copy(request.world, entity, request.type, draft);
     if (status == WEFT_ERR_DEAD_ENTITY)
         return refuse(request, status,
                       "cannot be set, since the entity is dead or its spawn has not been flushed; "

@@ -2,8 +2,8 @@
 #ifndef WF_JSON_WALK_H
 #define WF_JSON_WALK_H
 
-#include "core/fields.h"
 #include "core/json/problem.h"
+#include "core/types/fields.h"
 
 /* reader.c. On false, `value` may be half updated. */
 bool wf_walk_read(const weft_type *type, void *value, const char *text, wf_problem *problem);

@@ -79,7 +79,7 @@ int main() {
     const weft_job loading = weft_job_submit(pool, load, &level);
     const bool same = simulate(pool) == simulate(nullptr);
     std::printf("oneTBB and one thread %s\n", same ? "agree" : "differ");
-    while (!weft_job_poll(pool, loading))
+    while (!weft_job_ended(pool, loading))
         std::this_thread::yield();
     std::printf("loaded %s\n", level);
 

@@ -12,7 +12,7 @@ WEFT_COMPONENT(Explosion);
 static void burn(weft_view *view) {
     Fuse *fuse = WEFT_COLUMN_MUT(view, Fuse);
     for (size_t i = 0; i < view->count; i++)
-        if (--fuse[i] == 0) WEFT_EMIT(view, Explosion, view->entities[i]);
+        if (--fuse[i] == 0) WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Explosion, view->entities[i]);
 }
 
 static void report(weft_view *view) {
@@ -23,9 +23,11 @@ static void report(weft_view *view) {
 
 static void add_systems(weft_schedule *update) {
     const weft_system_desc burn_system = {
-        .name = "burn", .each = burn, .terms = {WEFT_WRITE(Fuse), WEFT_SEND(Explosion)}};
-    const weft_system_desc report_system = {
-        .name = "report", .run = report, .terms = {WEFT_RECEIVE(Explosion)}, .step = 10.0F / 64};
+        .name = "burn", .each = burn, .terms = {WEFT_WRITE(Fuse), WEFT_SEND_EVENTS(Explosion)}};
+    const weft_system_desc report_system = {.name = "report",
+                                            .run = report,
+                                            .terms = {WEFT_READ_EVENTS(Explosion)},
+                                            .step = 10.0F / 64};
     weft_system_add(update, &burn_system);
     weft_system_add(update, &report_system);
 }

@@ -14,14 +14,14 @@ WEFT_COMPONENT(Hit);
 static void strike(weft_view *view) {
     const Shell *shell = WEFT_COLUMN(view, Shell);
     for (size_t i = 0; i < view->count; i++)
-        WEFT_EMIT_TO(view, shell[i].target, Hit, shell[i].damage);
+        WEFT_VIEW_SEND(view, shell[i].target, Hit, shell[i].damage);
 }
 
 static void suffer(weft_view *view) {
     Health *health = WEFT_COLUMN_MUT(view, Health);
     for (size_t i = 0; i < view->count; i++) {
         size_t count;
-        const Hit *hits = WEFT_MAIL(view, view->entities[i], Hit, &count);
+        const Hit *hits = WEFT_INBOX(view, view->entities[i], Hit, &count);
         for (size_t k = 0; k < count; k++)
             health[i] -= hits[k];
     }
@@ -29,9 +29,9 @@ static void suffer(weft_view *view) {
 
 static void add_systems(weft_schedule *update) {
     const weft_system_desc strike_system = {
-        .name = "strike", .each = strike, .terms = {WEFT_READ(Shell), WEFT_SEND(Hit)}};
+        .name = "strike", .each = strike, .terms = {WEFT_READ(Shell), WEFT_SEND_EVENTS(Hit)}};
     const weft_system_desc suffer_system = {
-        .name = "suffer", .each = suffer, .terms = {WEFT_WRITE(Health), WEFT_INBOX(Hit)}};
+        .name = "suffer", .each = suffer, .terms = {WEFT_WRITE(Health), WEFT_READ_INBOX(Hit)}};
     weft_system_add(update, &strike_system);
     weft_system_add(update, &suffer_system);
 }

@@ -133,7 +133,7 @@ int main(void) {
     stop(&game);
 
     const weft_verify_desc search = {
-        .setup = set_up, .step = step, .rollback_depth = WINDOW, .reload_period = 10};
+        .setup = set_up, .run_frame = step, .rollback_depth = WINDOW, .reload_period = 10};
     check(weft_verify(&search, NULL));
     return 0;
 }

@@ -30,7 +30,7 @@ typedef void weft_job_fn(weft_pool *pool, weft_job job, void *context);
 WEFT_API_ weft_job weft_job_submit(weft_pool *pool, weft_job_fn *run, void *context);
 
 /** Whether the job has ended. If so, this thread sees all that it wrote. It never blocks. */
-WEFT_API_ bool weft_job_poll(const weft_pool *pool, weft_job job);
+WEFT_API_ bool weft_job_ended(const weft_pool *pool, weft_job job);
 
 /**
  * Returns when the job has ended. If it has yet to start, this thread runs it, and no other job.

@@ -44,7 +44,7 @@ WEFT_BEGIN_
     X(WEFT_ERR_BUSY, "not allowed during iteration")   \
     X(WEFT_ERR_ORDER, "the systems cannot be ordered") \
     X(WEFT_ERR_LIMIT, "a limit was passed")            \
-    X(WEFT_ERR_SYSTEM, "the operating system refused") \
+    X(WEFT_ERR_OS, "the operating system refused")     \
     X(WEFT_ERR_CORRUPT, "the world is damaged")        \
     X(WEFT_ERR_DIVERGED, "two runs differ")            \
     X(WEFT_ERR_ABSENT, "no such component")            \

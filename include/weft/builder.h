@@ -54,13 +54,13 @@ WEFT_API_ weft_entity weft_builder_defer_spawn(weft_builder *builder, weft_comma
  * Spawns `count` entities with copies of its values, or else none. A type with `destroy` needs
  * `copy`; a `copy` that fails counts as WEFT_ERR_NO_MEMORY. `ids` is NULL, or has room for `count`.
  */
-WEFT_API_ weft_status weft_builder_spawn_copies(const weft_builder *builder, size_t count,
-                                                weft_entity *ids);
+WEFT_API_ weft_status weft_builder_spawn_copies(const weft_builder *builder, weft_entity *ids,
+                                                size_t count);
 
 /** The deferred form. It makes the copies at once, so `copy` runs on the thread that calls it. */
 WEFT_API_ weft_status weft_builder_defer_spawn_copies(const weft_builder *builder,
-                                                      weft_commands *commands, size_t count,
-                                                      weft_entity *ids);
+                                                      weft_commands *commands, weft_entity *ids,
+                                                      size_t count);
 
 WEFT_END_
 

@@ -24,8 +24,8 @@ typedef struct weft_lot {
  * order, and on failure holds nothing of use; it must not point into the world. The call consumes
  * every value in the arrays.
  */
-WEFT_API_ weft_status weft_spawn_many(weft_world *world, const weft_lot *lots, size_t lot_count,
-                                      weft_entity *ids);
+WEFT_API_ weft_status weft_spawn_many(weft_world *world, weft_entity *ids, const weft_lot *lots,
+                                      size_t lot_count);
 
 /** Despawns in order, and skips ids that are dead or repeated. `ids` may point into the world. */
 WEFT_API_ weft_status weft_despawn_many(weft_world *world, const weft_entity *ids, size_t count);
@@ -49,7 +49,7 @@ WEFT_END_
 #define WEFT_LOT(rows, ...) WEFT_MAKE_(weft_lot, rows, WEFT_LIST_(weft_array, __VA_ARGS__))
 /** `WEFT_SPAWN_MANY(world, ids, lot, ...)`: the ids come before the lots, whose number varies. */
 #define WEFT_SPAWN_MANY(world, ids, ...) \
-    weft_spawn_many(world, WEFT_LIST_(weft_lot, __VA_ARGS__), ids)
+    weft_spawn_many(world, ids, WEFT_LIST_(weft_lot, __VA_ARGS__))
 /** `WEFT_SET_MANY(world, entity, value, ...)` */
 #define WEFT_SET_MANY(world, entity, ...) \
     weft_set_many(world, entity, WEFT_LIST_(weft_value, __VA_ARGS__))

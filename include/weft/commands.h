@@ -39,7 +39,7 @@ WEFT_API_ void weft_commands_destroy(weft_commands *commands);
  * Applies a standalone buffer and empties it, as weft_flush does the world's own, and fails in the
  * same ways. What waited in the world's own buffer stays there.
  */
-WEFT_API_ weft_status weft_commands_apply(weft_commands *commands);
+WEFT_API_ weft_status weft_commands_flush(weft_commands *commands);
 
 /**
  * Discards the commands of a standalone buffer or the world's own, and destroys their values. The
@@ -74,8 +74,8 @@ WEFT_API_ weft_status weft_defer_remove(weft_commands *commands, weft_entity ent
                                         const weft_type *type);
 
 /** As weft_defer_spawn for each row of each lot. `ids` is NULL, or gets their ids in that order. */
-WEFT_API_ weft_status weft_defer_spawn_many(weft_commands *commands, const weft_lot *lots,
-                                            size_t lot_count, weft_entity *ids);
+WEFT_API_ weft_status weft_defer_spawn_many(weft_commands *commands, weft_entity *ids,
+                                            const weft_lot *lots, size_t lot_count);
 
 WEFT_API_ weft_status weft_defer_despawn_many(weft_commands *commands, const weft_entity *ids,
                                               size_t count);
@@ -97,7 +97,7 @@ WEFT_END_
 #define WEFT_DEFER_ADD(commands, entity, T) weft_defer_add(commands, entity, WEFT_TYPE(T))
 #define WEFT_DEFER_REMOVE(commands, entity, T) weft_defer_remove(commands, entity, WEFT_TYPE(T))
 #define WEFT_DEFER_SPAWN_MANY(commands, ids, ...) \
-    weft_defer_spawn_many(commands, WEFT_LIST_(weft_lot, __VA_ARGS__), ids)
+    weft_defer_spawn_many(commands, ids, WEFT_LIST_(weft_lot, __VA_ARGS__))
 #define WEFT_DEFER_SET_MANY(commands, entity, ...) \
     weft_defer_set_many(commands, entity, WEFT_LIST_(weft_value, __VA_ARGS__))
 #define WEFT_DEFER_REMOVE_MANY(commands, entity, ...) \

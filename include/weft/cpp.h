@@ -44,10 +44,10 @@ weft_entity spawn_list(Spawn spawn, Target target, std::initializer_list<weft_va
 #define WEFT_CHECK_(T, pointer) weft_detail::same<T>(pointer)
 #define WEFT_WRITABLE_(T, pointer) ([](T *weft_checked_) { return weft_checked_; }(pointer))
 #define WEFT_SPAWN_(spawn, target, ...) weft_detail::spawn_list(spawn, target, {__VA_ARGS__})
-#define WEFT_TAGGED_ROOM_ weft_detail::temporary(weft_tagged{})
+#define WEFT_VARIANT_ROOM_ weft_detail::temporary(weft_variant{})
 #define WEFT_ALIAS_(Alias, T, tag)                                  \
     [[maybe_unused]] static const weft_type &weft_type_of_##Alias = \
-        *weft_type_tagged(&weft_storage_of_##Alias, WEFT_TYPE(T), tag);
+        *weft_type_variant(&weft_storage_of_##Alias, WEFT_TYPE(T), tag);
 
 /* Designators are C++20, but both compilers take them in C++17. */
 #define WEFT_DESIGNATED_ __extension__

@@ -55,12 +55,19 @@ WEFT_API_ void *weft_get_field_mut(weft_world *world, weft_entity entity, const 
  * Copies a value's bytes out, in either layout; what it owns stays the entity's. It returns
  * WEFT_ERR_ABSENT or WEFT_ERR_DEAD_ENTITY, and leaves `out` alone, without reporting either.
  */
-WEFT_API_ weft_status weft_read(const weft_world *world, weft_entity entity, const weft_type *type,
-                                void *out);
+WEFT_API_ weft_status weft_get_copy(const weft_world *world, weft_entity entity,
+                                    const weft_type *type, void *out);
 
 WEFT_API_ bool weft_has(const weft_world *world, weft_entity entity, const weft_type *type);
 
 WEFT_API_ bool weft_alive(const weft_world *world, weft_entity entity);
+
+/**
+ * Returns how many types the entity has, 0 if it is dead, and stores up to `capacity` of them, by
+ * name. They are the world's own. A system that is not exclusive may not ask.
+ */
+WEFT_API_ size_t weft_entity_types(const weft_world *world, weft_entity entity,
+                                   const weft_type **types, size_t capacity);
 
 /** How many entities are alive, those with no components included. */
 WEFT_API_ size_t weft_entity_count(const weft_world *world);
@@ -82,6 +89,8 @@ WEFT_END_
     WEFT_MEMBER_(const, weft_get_field, T, member, world, entity)
 #define WEFT_GET_FIELD_MUT(world, entity, T, member) \
     WEFT_MEMBER_(, weft_get_field_mut, T, member, world, entity)
+#define WEFT_GET_COPY(world, entity, T, out) \
+    weft_get_copy(world, entity, WEFT_TYPE(T), WEFT_WRITABLE_(T, out))
 #define WEFT_HAS(world, entity, T) weft_has(world, entity, WEFT_TYPE(T))
 
 #endif

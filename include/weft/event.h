@@ -3,8 +3,8 @@
  *
  * The events of one type form one sequence, in the order (system, chunk, call). Each time that a
  * reader runs it gets those that were sent since its previous turn began, or since it was added.
- * An event may be addressed to an entity. WEFT_RECEIVE gives all events, and WEFT_INBOX gives
- * those of one entity at a time.
+ * An event may be addressed to an entity. WEFT_READ_EVENTS gives all events, and WEFT_READ_INBOX
+ * gives those of one entity at a time.
  *
  * A call that sends consumes its value. That is destroyed once: when the last reader has had it,
  * when the entities are cleared, or when the call fails. NULL `data` is the default value.
@@ -19,24 +19,23 @@
 
 WEFT_BEGIN_
 
-/** From a system with WEFT_SEND, or from any callback whose view has the world. */
-WEFT_API_ weft_status weft_emit(weft_view *view, const weft_type *type, const void *data);
-
-/** `to` is not checked: it may be dead, or yet to be born. WEFT_NO_ENTITY addresses nobody. */
-WEFT_API_ weft_status weft_emit_to(weft_view *view, weft_entity to, const weft_type *type,
-                                   const void *data);
+/**
+ * From a system with WEFT_SEND_EVENTS, or from any callback whose view has the world. `to` is not
+ * checked: it may be dead, or yet to be born. WEFT_NO_ENTITY addresses nobody.
+ */
+WEFT_API_ weft_status weft_view_send(weft_view *view, weft_entity to, const weft_type *type,
+                                     const void *data);
 
 /**
  * The same, from wherever the world may be used, but not from a type's callback. WEFT_ERR_LIMIT if
  * a reader has as many events waiting as the type allows.
  */
-WEFT_API_ weft_status weft_world_emit(weft_world *world, const weft_type *type, const void *data);
-WEFT_API_ weft_status weft_world_emit_to(weft_world *world, weft_entity to, const weft_type *type,
-                                         const void *data);
+WEFT_API_ weft_status weft_send(weft_world *world, weft_entity to, const weft_type *type,
+                                const void *data);
 
 /**
- * Under WEFT_RECEIVE: the events of this turn, the same in each of its calls. Sets `*count`, and
- * returns NULL if that is 0. The array lasts until the callback returns, or clears the world.
+ * Under WEFT_READ_EVENTS: the events of this turn, the same in each of its calls. Sets `*count`,
+ * and returns NULL if that is 0. The array lasts until the callback returns, or clears the world.
  */
 WEFT_API_ const void *weft_events(const weft_view *view, const weft_type *type, size_t *count);
 
@@ -44,38 +43,32 @@ WEFT_API_ const void *weft_events(const weft_view *view, const weft_type *type, 
 WEFT_API_ const weft_entity *weft_event_targets(const weft_view *view, const weft_type *type);
 
 /**
- * Under WEFT_INBOX: as weft_events, but only those addressed to `entity`, in constant time. Mail
- * that a system does not ask for in its turn is not offered to it again.
+ * Under WEFT_READ_INBOX: as weft_events, but only those addressed to `entity`, in constant time.
+ * Mail that a system does not ask for in its turn is not offered to it again.
  */
-WEFT_API_ const void *weft_mail(const weft_view *view, weft_entity entity, const weft_type *type,
-                                size_t *count);
+WEFT_API_ const void *weft_inbox(const weft_view *view, weft_entity entity, const weft_type *type,
+                                 size_t *count);
 
 /**
  * Sets how many events of `type` may wait for a reader; 0 restores the default. A reader that a
  * stage leaves further behind loses the oldest, and the run returns WEFT_ERR_LIMIT with its name.
  */
-WEFT_API_ weft_status weft_event_limit(weft_world *world, const weft_type *type, size_t count);
+WEFT_API_ weft_status weft_event_set_limit(weft_world *world, const weft_type *type, size_t count);
 
 WEFT_END_
 
-#define WEFT_EMIT(view, T, ...) weft_emit(view, WEFT_TYPE(T), WEFT_LITERAL_(T, __VA_ARGS__))
-#define WEFT_EMIT_FROM(view, T, pointer) weft_emit(view, WEFT_TYPE(T), WEFT_CHECK_(T, pointer))
-#define WEFT_EMIT_TO(view, to, T, ...) \
-    weft_emit_to(view, to, WEFT_TYPE(T), WEFT_LITERAL_(T, __VA_ARGS__))
-#define WEFT_EMIT_TO_FROM(view, to, T, pointer) \
-    weft_emit_to(view, to, WEFT_TYPE(T), WEFT_CHECK_(T, pointer))
-#define WEFT_WORLD_EMIT(world, T, ...) \
-    weft_world_emit(world, WEFT_TYPE(T), WEFT_LITERAL_(T, __VA_ARGS__))
-#define WEFT_WORLD_EMIT_FROM(world, T, pointer) \
-    weft_world_emit(world, WEFT_TYPE(T), WEFT_CHECK_(T, pointer))
-#define WEFT_WORLD_EMIT_TO(world, to, T, ...) \
-    weft_world_emit_to(world, to, WEFT_TYPE(T), WEFT_LITERAL_(T, __VA_ARGS__))
-#define WEFT_WORLD_EMIT_TO_FROM(world, to, T, pointer) \
-    weft_world_emit_to(world, to, WEFT_TYPE(T), WEFT_CHECK_(T, pointer))
+#define WEFT_VIEW_SEND(view, to, T, ...) \
+    weft_view_send(view, to, WEFT_TYPE(T), WEFT_LITERAL_(T, __VA_ARGS__))
+#define WEFT_VIEW_SEND_FROM(view, to, T, pointer) \
+    weft_view_send(view, to, WEFT_TYPE(T), WEFT_CHECK_(T, pointer))
+#define WEFT_SEND(world, to, T, ...) \
+    weft_send(world, to, WEFT_TYPE(T), WEFT_LITERAL_(T, __VA_ARGS__))
+#define WEFT_SEND_FROM(world, to, T, pointer) \
+    weft_send(world, to, WEFT_TYPE(T), WEFT_CHECK_(T, pointer))
 #define WEFT_EVENTS(view, T, count) WEFT_CAST_(const T, weft_events(view, WEFT_TYPE(T), count))
 #define WEFT_EVENT_TARGETS(view, T) weft_event_targets(view, WEFT_TYPE(T))
-#define WEFT_MAIL(view, entity, T, count) \
-    WEFT_CAST_(const T, weft_mail(view, entity, WEFT_TYPE(T), count))
-#define WEFT_EVENT_LIMIT(world, T, count) weft_event_limit(world, WEFT_TYPE(T), count)
+#define WEFT_INBOX(view, entity, T, count) \
+    WEFT_CAST_(const T, weft_inbox(view, entity, WEFT_TYPE(T), count))
+#define WEFT_EVENT_SET_LIMIT(world, T, count) weft_event_set_limit(world, WEFT_TYPE(T), count)
 
 #endif

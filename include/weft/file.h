@@ -17,6 +17,14 @@ WEFT_BEGIN_
 /** Gives from 1 to `capacity` further bytes, and returns how many. 0: the end, or it failed. */
 typedef size_t weft_read_fn(void *bytes, size_t capacity, void *stream);
 
+/** Set either `path` or `write`. */
+typedef struct weft_save_desc {
+    const char *path WEFT_ZERO_;
+    /** It gets no byte unless all could be made. */
+    weft_write_fn *write WEFT_ZERO_;
+    void *stream WEFT_ZERO_;
+} weft_save_desc;
+
 /** Set either `path` or `read`. */
 typedef struct weft_load_desc {
     const char *path WEFT_ZERO_;
@@ -38,8 +46,8 @@ typedef struct weft_load_desc {
  */
 WEFT_API_ weft_status weft_world_save(weft_world *world, const char *path);
 
-/** Hands the same bytes to `write`, which gets none unless all could be made. */
-WEFT_API_ weft_status weft_world_save_to(weft_world *world, weft_write_fn *write, void *stream);
+/** weft_world_save, to a path or a stream. */
+WEFT_API_ weft_status weft_world_save_with(weft_world *world, const weft_save_desc *desc);
 
 /**
  * Replaces the world's contents, as a restore does. Types and their fields match by name, so the
@@ -49,7 +57,7 @@ WEFT_API_ weft_status weft_world_save_to(weft_world *world, weft_write_fn *write
 WEFT_API_ weft_status weft_world_load(weft_world *world, const char *path);
 
 /** weft_world_load, from a path or a stream, with options. */
-WEFT_API_ weft_status weft_world_load_from(weft_world *world, const weft_load_desc *desc);
+WEFT_API_ weft_status weft_world_load_with(weft_world *world, const weft_load_desc *desc);
 
 WEFT_END_
 

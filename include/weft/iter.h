@@ -58,8 +58,8 @@ WEFT_API_ size_t weft_query_entities(weft_query *query, weft_view *within, weft_
  * column, in term order, and `row_size` must be that struct's size. Absent values are zero.
  * The copies are shallow: the world still owns what they point to.
  */
-WEFT_API_ size_t weft_query_raw(weft_query *query, weft_view *within, void *rows, size_t row_size,
-                                size_t capacity);
+WEFT_API_ size_t weft_query_values(weft_query *query, weft_view *within, void *rows,
+                                   size_t row_size, size_t capacity);
 
 struct weft_pool;
 
@@ -76,7 +76,7 @@ typedef struct weft_batches weft_batches;
 
 /**
  * Has weft_batch_run called for the indexes below `count`, on any threads, and returns when those
- * calls have. The caller of weft_query_deal then runs any that were left.
+ * calls have. The caller of weft_query_each_batch then runs any that were left.
  */
 typedef void weft_deal_fn(weft_batches *batches, size_t count, void *context);
 
@@ -84,8 +84,8 @@ typedef void weft_deal_fn(weft_batches *batches, size_t count, void *context);
  * As weft_query_each_on, with the same results, on threads that `deal` supplies. Both callbacks
  * get `context`. `deal` is not called where fewer than two batches could run at once.
  */
-WEFT_API_ weft_status weft_query_deal(weft_query *query, weft_deal_fn *deal, size_t grain,
-                                      weft_view_fn *each, void *context);
+WEFT_API_ weft_status weft_query_each_batch(weft_query *query, weft_deal_fn *deal, size_t grain,
+                                            weft_view_fn *each, void *context);
 
 /** Calls `each` for one batch, and returns its first error. Each index may be run once. */
 WEFT_API_ weft_status weft_batch_run(weft_batches *batches, size_t index);

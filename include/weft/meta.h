@@ -32,7 +32,7 @@ typedef struct weft_meta {
  * Replaces the metadata of `type`, and registers the type as its first write would. NULL or an
  * all-zero `meta` takes it away. Not during iteration.
  */
-WEFT_API_ weft_status weft_type_describe(weft_world *world, const weft_type *type,
+WEFT_API_ weft_status weft_type_set_meta(weft_world *world, const weft_type *type,
                                          const weft_meta *meta);
 
 /**

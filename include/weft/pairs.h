@@ -14,18 +14,17 @@ WEFT_BEGIN_
 
 /** With whom a query's entities are paired. Set one of the two. Neither side may use CHANGED. */
 typedef struct weft_pairing {
-    bool within WEFT_ZERO_; /**< With each other: each unordered pair once. */
+    bool self WEFT_ZERO_; /**< With each other: each unordered pair once. */
     /** With this query's, which are the `partner`: each ordered pair but (e, e). */
     weft_query *with WEFT_ZERO_;
 } weft_pairing;
 
-/** As weft_query_each, but for pairs. It allocates nothing. */
-WEFT_API_ weft_status weft_query_each_pair(weft_query *query, weft_pairing pairing,
-                                           weft_view_fn *each, void *context);
-
-/** As weft_view_each, but for pairs. A system that is not exclusive must list both queries. */
-WEFT_API_ weft_status weft_view_each_pair(weft_view *view, weft_query *query, weft_pairing pairing,
-                                          weft_view_fn *each, void *context);
+/**
+ * As weft_query_each, but for pairs. It allocates nothing. `within` is as in iter.h: a system that
+ * is not exclusive must give its view, and list both queries.
+ */
+WEFT_API_ weft_status weft_query_each_pair(weft_query *query, weft_view *within,
+                                           weft_pairing pairing, weft_view_fn *each, void *context);
 
 WEFT_END_
 

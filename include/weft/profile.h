@@ -38,8 +38,8 @@ typedef struct weft_task {
 typedef void weft_task_fn(const weft_task *task, void *context);
 
 typedef struct weft_profile_desc {
-    size_t frames WEFT_ZERO_; /**< How many of the latest frames to keep; 0: 128. */
-    size_t memory WEFT_ZERO_; /**< The most bytes to keep them in; 0: 32 MiB. */
+    size_t frames WEFT_ZERO_;     /**< How many of the latest frames to keep; 0: 128. */
+    size_t size_limit WEFT_ZERO_; /**< The most bytes to keep them in; 0: 32 MiB. */
     /** Around each task, for another profiler. They must not call Weft. */
     weft_task_fn *begin WEFT_ZERO_;
     weft_task_fn *end WEFT_ZERO_;
@@ -130,8 +130,8 @@ typedef enum weft_advice_kind {
 
 typedef struct weft_advice {
     weft_advice_kind kind;
-    size_t system;    /**< The one to change. */
-    const char *text; /**< The cause and the mend. */
+    size_t system;       /**< The one to change. */
+    const char *message; /**< The cause and the mend. */
 } weft_advice;
 
 /** Only the library makes one. Unless it says otherwise, a figure covers the kept frames. */
@@ -189,7 +189,7 @@ WEFT_API_ const weft_profile *weft_profile_read(weft_schedule *schedule);
 
 /**
  * Reads the profile, and writes it to `path`, or for NULL to stdout. A file that cannot be written
- * gives WEFT_ERR_SYSTEM.
+ * gives WEFT_ERR_OS.
  */
 WEFT_API_ weft_status weft_profile_write(weft_schedule *schedule, weft_profile_format format,
                                          const char *path);

@@ -23,10 +23,10 @@ typedef enum weft_access {
     /** Matches all; gives the resource, of which no chunk may touch a part that another writes. */
     WEFT_ACCESS_WRITE_PARTS,
     /* The next five match all, and are for a system's own terms. None makes it serial. */
-    WEFT_ACCESS_REDUCE,  /**< Gives each chunk a partial result, which goes into the resource. */
-    WEFT_ACCESS_SEND,    /**< Lets it send events of the type. */
-    WEFT_ACCESS_RECEIVE, /**< Gives the broadcast events that it has not yet seen. */
-    WEFT_ACCESS_INBOX,   /**< Gives the events that were sent to each of its rows. */
+    WEFT_ACCESS_REDUCE, /**< Gives each chunk a partial result, which goes into the resource. */
+    WEFT_ACCESS_SEND_EVENTS, /**< Lets it send events of the type. */
+    WEFT_ACCESS_READ_EVENTS, /**< Gives the broadcast events that it has not yet seen. */
+    WEFT_ACCESS_READ_INBOX,  /**< Gives the events that were sent to each of its rows. */
     WEFT_ACCESS_READ_PARENT, /**< Gives the value of each row's parent, which is visited first. */
     /* The groups: each has `children` in place of a type. */
     WEFT_ACCESS_ALL,         /**< Every child matches. */
@@ -61,7 +61,7 @@ typedef struct weft_term {
     /** A group's terms, which end at the first all-zero one. They are copied. */
     const struct weft_term *children WEFT_ZERO_;
     /** For a system's resource term: a pointer variable, set to the resource before `init`. */
-    void *into WEFT_ZERO_;
+    void *inject WEFT_ZERO_;
     const weft_reducer *reducer WEFT_ZERO_; /**< For a REDUCE term. */
 } weft_term;
 
@@ -106,20 +106,13 @@ WEFT_API_ size_t weft_query_archetypes(weft_query *query, weft_archetype_info *a
                                        size_t capacity);
 
 /**
- * Returns how many types the entity has, 0 if it is dead, and stores up to `capacity` of them, by
- * name. They are the world's own. A system that is not exclusive may not ask.
- */
-WEFT_API_ size_t weft_entity_types(const weft_world *world, weft_entity entity,
-                                   const weft_type **types, size_t capacity);
-
-/**
  * Whether a query of this one term would match the entity; false if it is dead. It borrows and
  * allocates nothing. A CHANGED term is refused. A system that is not exclusive may not ask.
  */
-WEFT_API_ bool weft_satisfies(const weft_world *world, weft_entity entity, weft_term term);
+WEFT_API_ bool weft_matches(const weft_world *world, weft_entity entity, weft_term term);
 
 /** The same for the rows of a chunk, which all answer alike. It needs no declaration. */
-WEFT_API_ bool weft_view_satisfies(const weft_view *view, weft_term term);
+WEFT_API_ bool weft_view_matches(const weft_view *view, weft_term term);
 
 WEFT_END_
 
@@ -139,9 +132,9 @@ WEFT_END_
 #define WEFT_WRITE_PARTS(T) WEFT_TERM_(T, WRITE_PARTS)
 #define WEFT_REDUCE(T, reducer) \
     WEFT_MAKE_(weft_term, WEFT_TYPE(T), WEFT_ACCESS_REDUCE, NULL, NULL, reducer)
-#define WEFT_SEND(T) WEFT_TERM_(T, SEND)
-#define WEFT_RECEIVE(T) WEFT_TERM_(T, RECEIVE)
-#define WEFT_INBOX(T) WEFT_TERM_(T, INBOX)
+#define WEFT_SEND_EVENTS(T) WEFT_TERM_(T, SEND_EVENTS)
+#define WEFT_READ_EVENTS(T) WEFT_TERM_(T, READ_EVENTS)
+#define WEFT_READ_INBOX(T) WEFT_TERM_(T, READ_INBOX)
 #define WEFT_READ_PARENT(T) WEFT_TERM_(T, READ_PARENT)
 
 /* Resource terms that also set a `const T *`, or a `T *`, whose address is given. */

@@ -36,7 +36,7 @@ typedef struct weft_difference {
     char type[WEFT_MAX_NAME + 1] WEFT_ZERO_; /**< Or "". */
     /** A path such as "hull.plates[2].armour", cut to fit; "" if no field is to blame. */
     char field[WEFT_MAX_NAME + 1] WEFT_ZERO_;
-    char text[1024] WEFT_ZERO_; /**< All of it in a sentence, with both values of a number. */
+    char message[1024] WEFT_ZERO_; /**< All of it in a sentence, with both values of a number. */
 } weft_difference;
 
 /**
@@ -68,12 +68,6 @@ WEFT_API_ void weft_snapshot_destroy(weft_snapshot *snapshot);
  */
 WEFT_API_ weft_status weft_snapshot_diff(const weft_snapshot *a, const weft_snapshot *b,
                                          weft_difference *out);
-
-/**
- * Covers one type: who has it with what value, and its resource. Other types and
- * the order of rows do not count. Returns 0 on failure.
- */
-WEFT_API_ uint64_t weft_type_hash(const weft_world *world, const weft_type *type);
 
 WEFT_END_
 

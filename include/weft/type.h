@@ -75,31 +75,10 @@ typedef struct weft_type {
      */
     bool (*copy)(void *to, const void *from, void *context) WEFT_ZERO_;
     void *context WEFT_ZERO_;
-    /** Replaces the fields in hashes: for a value whose content lies behind a pointer. */
-    uint64_t (*hash)(const void *value, void *context) WEFT_ZERO_;
     /** Turns a zeroed value into the default one. It runs on the thread that called Weft. */
     void (*init)(void *value, void *context) WEFT_ZERO_;
-    /**
-     * Entities keep one array for each of the `fields`, and no whole values: reach them with the
-     * `_field` functions and weft_read. A member that is no field is not kept, and reads as zero.
-     * Part of the layout. A resource of the type stays whole.
-     */
-    bool split WEFT_ZERO_;
-    /** As a resource, it is made with its default value when it is first asked for. */
-    bool lazy WEFT_ZERO_;
-    /**
-     * Replaces the fields when json.h writes a value. It works as snprintf does: it returns the
-     * length of one JSON value, and is called again if that did not fit with its NUL. 0: it failed.
-     */
-    size_t (*to_json)(const void *value, char *text, size_t capacity, void *context) WEFT_ZERO_;
-    /**
-     * Replaces the fields when json.h reads a value. It updates `value` from well-formed JSON with
-     * sorted keys and no white space, and returns NULL, or else what is wrong, in static storage.
-     * Either way it leaves `value` fit for `destroy`.
-     */
-    const char *(*from_json)(void *value, const char *text, void *context)WEFT_ZERO_;
-    /** Derived data, such as a grid: snapshots, hashes and files leave its values out. */
-    bool transient WEFT_ZERO_;
+    /** Replaces the fields in hashes: for a value whose content lies behind a pointer. */
+    uint64_t (*hash)(const void *value, void *context) WEFT_ZERO_;
     /**
      * Replaces the fields in a file: it hands the value to `write`, in any number of pieces. False:
      * it failed. Set both `save` and `load`, or neither.
@@ -111,14 +90,35 @@ typedef struct weft_type {
      * they may be anything, at any alignment.
      */
     const char *(*load)(void *value, const void *bytes, size_t size, void *context)WEFT_ZERO_;
+    /**
+     * Replaces the fields when json.h writes a value. It works as snprintf does: it returns the
+     * length of one JSON value, and is called again if that did not fit with its NUL. 0: it failed.
+     */
+    size_t (*to_json)(const void *value, char *text, size_t capacity, void *context) WEFT_ZERO_;
+    /**
+     * Replaces the fields when json.h reads a value. It updates `value` from well-formed JSON with
+     * sorted keys and no white space, and returns NULL, or else what is wrong, in static storage.
+     * Either way it leaves `value` fit for `destroy`.
+     */
+    const char *(*from_json)(void *value, const char *text, void *context)WEFT_ZERO_;
+    /**
+     * Entities keep one array for each of the `fields`, and no whole values: reach them with the
+     * `_field` functions and weft_get_copy. A member that is no field is not kept, and reads as
+     * zero. Part of the layout. A resource of the type stays whole.
+     */
+    bool split WEFT_ZERO_;
+    /** As a resource, it is made with its default value when it is first asked for. */
+    bool lazy WEFT_ZERO_;
+    /** Derived data, such as a grid: snapshots, hashes and files leave its values out. */
+    bool transient WEFT_ZERO_;
 } weft_type;
 
-/** Room for a descriptor that weft_type_tagged builds. It must not be moved while in use. */
-typedef struct weft_tagged {
+/** Room for a descriptor that weft_type_variant builds. It must not be moved while in use. */
+typedef struct weft_variant {
     weft_type type WEFT_ZERO_;
     uint64_t key WEFT_ZERO_;
     char name[WEFT_MAX_NAME + 2] WEFT_ZERO_;
-} weft_tagged;
+} weft_variant;
 
 /** A value for a spawn. NULL `data` is a tag, or the default value: zero, after `init`. */
 typedef struct weft_value {
@@ -147,8 +147,8 @@ WEFT_API_ const weft_type *weft_type_find(const weft_world *world, const char *n
  * `storage` and the fields of `type` do. Any thread may call it. A NULL argument is reported on
  * stderr; the result is then, as for a name that is too long, one that every call refuses.
  */
-WEFT_API_ const weft_type *weft_type_tagged(weft_tagged *storage, const weft_type *type,
-                                            const char *tag);
+WEFT_API_ const weft_type *weft_type_variant(weft_variant *storage, const weft_type *type,
+                                             const char *tag);
 
 /**
  * Finds a member by a path such as "hull.plates[2].armour", and returns false if there is none.
@@ -156,10 +156,6 @@ WEFT_API_ const weft_type *weft_type_tagged(weft_tagged *storage, const weft_typ
  * as `type`. Any thread may call it. With no world to report to, it reports misuse on stderr.
  */
 WEFT_API_ bool weft_field_find(const weft_type *type, const char *path, weft_field *out);
-
-/* Not for users: weft::json puts these around a type's callbacks. `world` may be NULL. */
-WEFT_API_ unsigned weft_seal_(const weft_world *world);
-WEFT_API_ void weft_unseal_(const weft_world *world, unsigned seal);
 
 WEFT_END_
 
@@ -171,13 +167,13 @@ WEFT_END_
 #define WEFT_TAG(T) WEFT_DECLARE_(T, #T, 0, 1, )
 /** Declares from 1 to 32 tags. */
 #define WEFT_TAGS(...) WEFT_REPEAT_(WEFT_TAG, __VA_ARGS__)
-/** Declares, at file scope, the typedef Alias of T, as the type that WEFT_TAGGED(T, tag) gives. */
-#define WEFT_COMPONENT_TAGGED(Alias, T, tag)    \
-    static weft_tagged weft_storage_of_##Alias; \
-    WEFT_ALIAS_(Alias, T, tag)                  \
+/** Declares, at file scope, the typedef Alias of T, as the type that WEFT_VARIANT(T, tag) gives. */
+#define WEFT_COMPONENT_VARIANT(Alias, T, tag)    \
+    static weft_variant weft_storage_of_##Alias; \
+    WEFT_ALIAS_(Alias, T, tag)                   \
     typedef T Alias
 /** T's descriptor under a tag, which is a string. It lasts at least to the end of the statement. */
-#define WEFT_TAGGED(T, tag) weft_type_tagged(WEFT_TAGGED_ROOM_, WEFT_TYPE(T), tag)
+#define WEFT_VARIANT(T, tag) weft_type_variant(WEFT_VARIANT_ROOM_, WEFT_TYPE(T), tag)
 /** The descriptor of a declared type, as the functions take it. */
 #define WEFT_TYPE(T) (&weft_type_of_##T)
 
@@ -225,13 +221,13 @@ WEFT_END_
           sizeof((const weft_value[]){__VA_ARGS__}) / sizeof(weft_value))
 #define WEFT_DESIGNATED_
 /* Within another initializer, gcc would want more braces around a plain {0}. */
-#define WEFT_TAGGED_ROOM_ (&(weft_tagged){.key = 0})
+#define WEFT_VARIANT_ROOM_ (&(weft_variant){.key = 0})
 /* A static initializer cannot read another descriptor, so this runs before the program's own. */
-#define WEFT_ALIAS_(Alias, T, tag)                                                             \
-    static weft_type weft_type_of_##Alias;                                                     \
-    __attribute__((constructor(101))) static void weft_declare_##Alias(void) {                 \
-        weft_type_of_##Alias = *weft_type_tagged(&weft_storage_of_##Alias, WEFT_TYPE(T), tag); \
-        weft_type_of_##Alias.cache.owner = &weft_type_of_##Alias;                              \
+#define WEFT_ALIAS_(Alias, T, tag)                                                              \
+    static weft_type weft_type_of_##Alias;                                                      \
+    __attribute__((constructor(101))) static void weft_declare_##Alias(void) {                  \
+        weft_type_of_##Alias = *weft_type_variant(&weft_storage_of_##Alias, WEFT_TYPE(T), tag); \
+        weft_type_of_##Alias.cache.owner = &weft_type_of_##Alias;                               \
     }
 #endif
 

@@ -19,8 +19,8 @@ typedef struct weft_verify_desc {
      * schedules. By default a frame is one weft_schedule_run with `dt`. After a rollback `frame`
      * goes back, and must get the same inputs again.
      */
-    weft_status (*step)(weft_world *world, weft_schedule *schedule, uint64_t frame,
-                        void *context) WEFT_ZERO_;
+    weft_status (*run_frame)(weft_world *world, weft_schedule *schedule, uint64_t frame,
+                             void *context) WEFT_ZERO_;
     /** Follows each `setup`, even one that failed, once its world has been destroyed. */
     void (*teardown)(void *context) WEFT_ZERO_;
     void *context WEFT_ZERO_;

@@ -67,7 +67,7 @@ typedef struct weft_world_desc {
     bool checked WEFT_ZERO_;
     /** A hint: the table of ids starts with room for this many entities. */
     size_t capacity WEFT_ZERO_;
-    weft_id_provider ids WEFT_ZERO_;
+    weft_id_provider id_provider WEFT_ZERO_;
 } weft_world_desc;
 
 /** Returns NULL on failure. The caller owns the world. */
@@ -104,6 +104,12 @@ WEFT_API_ weft_status weft_world_trim(weft_world *world);
  * bytes; by presence alone if it has only `destroy`. Returns 0 on failure.
  */
 WEFT_API_ uint64_t weft_world_hash(const weft_world *world);
+
+/**
+ * Covers one type: who has it with what value, and its resource. Other types and
+ * the order of rows do not count. Returns 0 on failure.
+ */
+WEFT_API_ uint64_t weft_type_hash(const weft_world *world, const weft_type *type);
 
 /**
  * The latest error's message, or "". After a run it is the message of the error that the run

@@ -104,7 +104,7 @@ weft_job weft_job_submit(weft_pool *pool, weft_job_fn *run, void *context) {
         return refuse(pool, WEFT_ERR_LIMIT,
                       "WEFT_MAX_JOBS jobs have yet to end; wait for some, or cancel them");
     if (!wf_ensure_worker(pool))
-        return refuse(pool, WEFT_ERR_SYSTEM,
+        return refuse(pool, WEFT_ERR_OS,
                       "cannot start a thread; raise the limits on threads and address space");
     const wf_job_call call = {run, context, wf_fp_mode_get()};
     const weft_job job = (wf_is_hosted(pool) ? add_for_host : add_for_workers)(pool, &call);
@@ -113,7 +113,7 @@ weft_job weft_job_submit(weft_pool *pool, weft_job_fn *run, void *context) {
 }
 
 /* A handle that is not known will never end, but a loop that polls it should. */
-bool weft_job_poll(const weft_pool *pool, weft_job job) {
+bool weft_job_ended(const weft_pool *pool, weft_job job) {
     return !is_known(pool, job, __func__) || has_ended(pool, job);
 }
 

@@ -35,7 +35,7 @@ __attribute__((format(printf, 3, 4))) static bool fail(builder *build, weft_stat
 
 static bool fail_in_system(builder *build, int error, const char *action, const char *mend) {
     char text[64];
-    return fail(build, error == ENOMEM ? WEFT_ERR_NO_MEMORY : WEFT_ERR_SYSTEM,
+    return fail(build, error == ENOMEM ? WEFT_ERR_NO_MEMORY : WEFT_ERR_OS,
                 "weft_pool_create: cannot %s (%s); %s", action,
                 strerror_r(error, text, sizeof text), mend);
 }

@@ -1,6 +1,6 @@
 #include "scheduler/profile/analysis.h"
 
-#include "core/sort.h"
+#include "core/base/sort.h"
 
 /* A replay takes far longer than a sum, and a few frames predict as well as all. */
 enum { MOST_REPLAYED_FRAMES = 16 };

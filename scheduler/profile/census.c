@@ -1,4 +1,4 @@
-#include "core/sort.h"
+#include "core/base/sort.h"
 #include "core/world.h"
 #include "scheduler/profile/analysis.h"
 

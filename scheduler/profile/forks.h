@@ -9,7 +9,7 @@
 #ifndef WF_PROFILE_FORKS_H
 #define WF_PROFILE_FORKS_H
 
-#include "core/spread.h"
+#include "core/call/spread.h"
 #include "scheduler/profile/trace.h"
 
 struct wf_recorder;

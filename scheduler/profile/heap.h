@@ -3,7 +3,7 @@
 #ifndef WF_PROFILE_HEAP_H
 #define WF_PROFILE_HEAP_H
 
-#include "core/memory.h"
+#include "core/base/memory.h"
 
 typedef struct wf_heap {
     const weft_allocator *allocator;

@@ -2,8 +2,8 @@
 #ifndef WF_PROFILE_HOOKS_H
 #define WF_PROFILE_HOOKS_H
 
-#include "core/index.h"
-#include "core/reaction.h"
+#include "core/base/index.h"
+#include "core/watch/reaction.h"
 #include "scheduler/profile/heap.h"
 #include "scheduler/profile/trace.h"
 

@@ -32,7 +32,7 @@ weft_status weft_profile_start(weft_schedule *schedule, const weft_profile_desc 
     if (desc) recorder->desc = *desc;
     wf_history *history = &recorder->history;
     history->most_frames = recorder->desc.frames ? recorder->desc.frames : DEFAULT_FRAMES;
-    history->size = recorder->desc.memory ? recorder->desc.memory : DEFAULT_MEMORY;
+    history->size = recorder->desc.size_limit ? recorder->desc.size_limit : DEFAULT_MEMORY;
     history->memory = wf_alloc(allocator, history->size, _Alignof(wf_kept));
     recorder->forks = wf_forks_create(allocator, schedule->threads);
     if (!history->memory || !recorder->forks) {

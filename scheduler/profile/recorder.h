@@ -5,7 +5,7 @@
 #ifndef WF_PROFILE_RECORDER_H
 #define WF_PROFILE_RECORDER_H
 
-#include "scheduler/pace.h"
+#include "scheduler/plan/pace.h"
 #include "scheduler/profile/forks.h"
 #include "scheduler/profile/history.h"
 #include "scheduler/profile/hooks.h"

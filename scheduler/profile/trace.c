@@ -1,6 +1,6 @@
 #include "scheduler/profile/trace.h"
 
-#include "scheduler/pace.h"
+#include "scheduler/plan/pace.h"
 
 #define NO_VERTEX UINT32_MAX
 

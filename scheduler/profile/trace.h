@@ -6,7 +6,7 @@
 #ifndef WF_PROFILE_TRACE_H
 #define WF_PROFILE_TRACE_H
 
-#include "core/memory.h"
+#include "core/base/memory.h"
 
 #include <weft/profile.h>
 

@@ -146,7 +146,7 @@ static void write_advice(wf_json *json, const weft_profile *profile, size_t inde
     const weft_advice *advice = &profile->advice[index];
     wf_json_text(json, "kind", kinds[advice->kind]);
     wf_json_count(json, "system", advice->system);
-    wf_json_text(json, "text", advice->text);
+    wf_json_text(json, "text", advice->message);
 }
 
 static void write_list(wf_json *json, const char *key, const weft_profile *profile, size_t count,

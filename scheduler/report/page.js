@@ -9,7 +9,7 @@ function showHeading() {
     joinFacts(`${formatCount(frames.length)} of ${countOf(framesRun, "frame")} kept`,
               countOf(systems.length, "system"), countOf(workers.length, "worker"));
   byId("dropped").textContent = `${formatCount(framesDropped)} of ${formatCount(framesRun)} ` +
-    "frames were dropped for lack of memory: raise weft_profile_desc.memory.";
+    "frames were dropped for lack of memory: raise weft_profile_desc.size_limit.";
   byId("dropped").hidden = framesDropped === 0;
   byId("no-frames").hidden = frames.length > 0;
   for (const part of document.querySelectorAll(".timed")) part.hidden = frames.length === 0;

@@ -41,6 +41,6 @@ weft_status weft_profile_write(weft_schedule *schedule, weft_profile_format form
                            : write_to_stream(formats[format], profile, stdout);
     if (!error) return WEFT_OK;
     /* The bound keeps room in the message for the cause. */
-    return WF_FAIL(schedule->world, WEFT_ERR_SYSTEM, "%s: cannot write \"%.1024s\": %s", __func__,
+    return WF_FAIL(schedule->world, WEFT_ERR_OS, "%s: cannot write \"%.1024s\": %s", __func__,
                    path ? path : "stdout", strerror(error));
 }

@@ -101,7 +101,7 @@ static void write_title(const weft_profile *profile, FILE *file) {
     if (profile->frames_dropped)
         fprintf(file,
                 "%" PRIu64 " of %" PRIu64 " frames were dropped for lack of memory: raise "
-                "weft_profile_desc.memory.\n",
+                "weft_profile_desc.size_limit.\n",
                 profile->frames_dropped, profile->frames_run);
     if (!profile->frame_count) fputs("No frame was kept, so there are no times to show.\n", file);
 }
@@ -256,7 +256,7 @@ static void write_advice(const weft_profile *profile, FILE *file) {
     fputs(profile->advice_count ? "\nAdvice\n" : "\nAdvice: none.\n", file);
     for (size_t i = 0; i < profile->advice_count; i++) {
         fprintf(file, "%3zu.", i + 1);
-        put_remark(file, profile->advice[i].text, 4);
+        put_remark(file, profile->advice[i].message, 4);
     }
 }
 

@@ -2,14 +2,14 @@
  * Writes down what a call was allowed to write. That is done before the call counts as ended, so
  * the graph keeps every other system away from what is read here.
  */
-#include "core/cells.h"
-#include "core/fields.h"
-#include "core/hierarchy.h"
-#include "core/mailbox.h"
-#include "core/mix.h"
-#include "core/pairing.h"
-#include "core/reduction.h"
-#include "core/sort.h"
+#include "core/base/mix.h"
+#include "core/base/sort.h"
+#include "core/call/reduction.h"
+#include "core/events/mailbox.h"
+#include "core/hierarchy/hierarchy.h"
+#include "core/loops/pairing.h"
+#include "core/storage/cells.h"
+#include "core/types/fields.h"
 #include "scheduler/verify/journal.h"
 
 /* After one failure a ledger takes nothing more, so its writers need not check. */

@@ -1,7 +1,7 @@
 #include "scheduler/verify/holds.h"
 
-#include "core/mix.h"
-#include "core/pairing.h"
+#include "core/base/mix.h"
+#include "core/loops/pairing.h"
 
 #include <time.h>
 

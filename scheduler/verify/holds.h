@@ -6,7 +6,7 @@
 #ifndef WF_HOLDS_H
 #define WF_HOLDS_H
 
-#include "core/call.h"
+#include "core/call/call.h"
 
 /* The counts are relaxed: they publish nothing, and so hide no race from a sanitizer. */
 typedef struct wf_holds {

@@ -1,7 +1,7 @@
 #include "scheduler/verify/journal.h"
 
-#include "core/mix.h"
-#include "core/sort.h"
+#include "core/base/mix.h"
+#include "core/base/sort.h"
 
 void wf_journal_init(wf_journal *journal, const weft_allocator *allocator) {
     journal->allocator = allocator;

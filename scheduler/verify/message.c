@@ -66,7 +66,7 @@ static const char *likely_cause(const weft_divergence *found) {
                "whose padding or pointers are hashed for want of .fields or .hash";
     if (!found->system[0])
         return "No system's declared writes differ, so look for a write through a kept pointer, or "
-               "for shared state that .step or a type's callback reads";
+               "for shared state that .run_frame or a type's callback reads";
     return "Look for state that the system shares without declaring it: a static, its context, or "
            "memory behind a pointer in a read-only resource or component. Keep that in a resource, "
            "and declare WEFT_WRITE_RESOURCE";

@@ -53,11 +53,12 @@ static size_t get_bytes(void *bytes, size_t capacity, void *stream) {
 /* As in a later process: the world has been set up, and has run no frame. */
 static weft_status reload(wf_trial *trial) {
     saved_world saved = {.allocator = &trial->desc->world.allocator};
-    weft_status status = weft_world_save_to(trial->world, put_bytes, &saved);
+    weft_status status =
+        weft_world_save_with(trial->world, &(weft_save_desc){.write = put_bytes, .stream = &saved});
     if (saved.starved) status = wf_verify_out_of_memory(trial->desc);
     if (status == WEFT_OK) status = wf_trial_start_over(trial);
     if (status == WEFT_OK)
-        status = weft_world_load_from(
+        status = weft_world_load_with(
             trial->world,
             &(weft_load_desc){.read = get_bytes, .stream = &saved, .size_limit = SIZE_MAX});
     WF_RELEASE(saved.allocator, &saved.bytes);

@@ -1,8 +1,8 @@
 #include "scheduler/verify/trial.h"
 
-#include "core/fields.h"
-#include "core/mix.h"
+#include "core/base/mix.h"
 #include "core/resources.h"
+#include "core/types/fields.h"
 #include "scheduler/schedule.h"
 
 /* A resource may be as large as the world, so past this many chunks they take turns. */
@@ -128,8 +128,8 @@ static weft_status set_up(wf_trial *trial) {
 
 static weft_status step(const wf_trial *trial, uint64_t frame) {
     const weft_verify_desc *desc = trial->desc;
-    return desc->step ? desc->step(trial->world, trial->schedule, frame, desc->context)
-                      : weft_schedule_run(trial->schedule, desc->dt, NULL);
+    return desc->run_frame ? desc->run_frame(trial->world, trial->schedule, frame, desc->context)
+                           : weft_schedule_run(trial->schedule, desc->dt, NULL);
 }
 
 weft_status wf_trial_advance(wf_trial *trial, size_t systems, size_t calls) {

@@ -33,7 +33,7 @@ static void collide(weft_view *view) {
     for (size_t i = 0; i < view->count; i++) {
         const occupant *victim = find_victim(grid, &projectile[i], position[i]);
         if (!victim) continue;
-        WEFT_EMIT_TO(view, victim->entity, Hit, projectile[i].damage);
+        WEFT_VIEW_SEND(view, victim->entity, Hit, projectile[i].damage);
         weft_defer_despawn(view->commands, view->entities[i]);
     }
 }
@@ -42,7 +42,7 @@ static void take_hits(weft_view *view) {
     Health *health = WEFT_COLUMN_MUT(view, Health);
     for (size_t i = 0; i < view->count; i++) {
         size_t count;
-        const Hit *hits = WEFT_MAIL(view, view->entities[i], Hit, &count);
+        const Hit *hits = WEFT_INBOX(view, view->entities[i], Hit, &count);
         for (size_t k = 0; k < count; k++)
             wound(&health[i], hits[k].damage);
     }
@@ -74,7 +74,7 @@ weft_status battle_add_impacts(weft_schedule *schedule, unsigned serial) {
     const bool parallel = !is_serial(serial, HOT_HITS);
     const weft_system_desc by_mail = {.name = "hits",
                                       .each = take_hits,
-                                      .terms = {WEFT_WRITE(Health), WEFT_INBOX(Hit)},
+                                      .terms = {WEFT_WRITE(Health), WEFT_READ_INBOX(Hit)},
                                       .require_parallel = true};
     const weft_system_desc by_lookup = {
         .name = "hits",
@@ -87,7 +87,7 @@ weft_status battle_add_impacts(weft_schedule *schedule, unsigned serial) {
          .each = parallel ? collide : collide_and_note,
          .terms = {WEFT_READ(Position), WEFT_READ_RESOURCE(Grid),
                    parallel ? WEFT_READ(Projectile) : WEFT_WRITE(Projectile),
-                   parallel ? WEFT_SEND(Hit) : (weft_term){0}},
+                   parallel ? WEFT_SEND_EVENTS(Hit) : (weft_term){0}},
          .defers = true,
          .grain = SEARCH_GRAIN,
          .require_parallel = true},

@@ -5,8 +5,8 @@ static void take_census(weft_view *view) {
     Census *census = WEFT_PARTIAL(view, Census);
     const uint32_t count = (uint32_t)view->count;
     census->entities += count;
-    if (weft_view_satisfies(view, WEFT_WITH(Red))) census->units[RED] += count;
-    if (weft_view_satisfies(view, WEFT_WITH(Blue))) census->units[BLUE] += count;
+    if (weft_view_matches(view, WEFT_WITH(Red))) census->units[RED] += count;
+    if (weft_view_matches(view, WEFT_WITH(Blue))) census->units[BLUE] += count;
 }
 
 static void add_censuses(void *into, void *partial, void *context) {

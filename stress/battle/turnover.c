@@ -66,7 +66,7 @@ weft_entity battle_spawn_debris(weft_commands *commands, vec origin, Dice *dice)
 
 /* Those who were hit are stunned, or die. A vehicle's turret and guns go with its hull. */
 static void take_toll(weft_view *view, Score *score) {
-    const bool armoured = weft_view_satisfies(view, WEFT_WITH(Vehicle));
+    const bool armoured = weft_view_matches(view, WEFT_WITH(Vehicle));
     const Unit *unit = WEFT_COLUMN(view, Unit);
     const Position *position = WEFT_COLUMN(view, Position);
     Health *health = WEFT_COLUMN_MUT(view, Health);

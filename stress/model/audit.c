@@ -272,7 +272,7 @@ static void audit_conclusions(struct audit *audit) {
         const weft_advice *advice = &profile->advice[i];
         claim(audit,
               advice->system < profile->system_count &&
-                  strstr(advice->text, profile->systems[advice->system].name),
+                  strstr(advice->message, profile->systems[advice->system].name),
               "advice names the system to change");
     }
     for (size_t i = 0; i < profile->archetype_count; i++) {

@@ -22,13 +22,13 @@
     X(defer_spawn) X(defer_despawn) X(defer_set) X(defer_add) X(defer_remove)             \
     X(query_create) X(query_destroy) X(query_count) X(query_each)                         \
     X(lookup) X(lookup_mut) X(resource) X(resource_mut) X(view_alive) X(view_each)        \
-    X(iter_begin) X(iter_next) X(iter_seek) X(iter_end) X(query_entities) X(query_raw)    \
-    X(query_each_on) X(query_deal) X(query_each_pair) X(view_each_pair)                   \
-    X(satisfies) X(view_satisfies) X(query_archetypes) X(entity_types) X(archetype_count) \
-    X(require) X(read) X(get_field) X(get_field_mut) X(lookup_field) X(lookup_field_mut)  \
+    X(iter_begin) X(iter_next) X(iter_seek) X(iter_end) X(query_entities) X(query_values)    \
+    X(query_each_on) X(query_each_batch) X(query_each_pair)                   \
+    X(matches) X(view_matches) X(query_archetypes) X(entity_types) X(archetype_count) \
+    X(require) X(get_copy) X(get_field) X(get_field_mut) X(lookup_field) X(lookup_field_mut)  \
     X(spawn_many) X(despawn_many) X(set_many) X(remove_many)                              \
     X(defer_spawn_many) X(defer_despawn_many) X(defer_set_many) X(defer_remove_many)      \
-    X(commands_create) X(commands_destroy) X(commands_apply) X(commands_clear)            \
+    X(commands_create) X(commands_destroy) X(commands_flush) X(commands_clear)            \
     X(commands_count)                                                                     \
     X(builder_create) X(builder_destroy) X(builder_set) X(builder_remove)                 \
     X(builder_clear) X(builder_get) X(builder_get_mut) X(builder_has) X(builder_spawn)    \
@@ -40,8 +40,8 @@
     X(schedule_create) X(schedule_destroy) X(schedule_run)                                \
     X(system_add) X(system_remove) X(system_enable) X(system_find)                        \
     X(system_run) X(layer_add) X(schedule_clock) X(resource_take) X(resource_provide)     \
-    X(emit) X(emit_to) X(world_emit) X(world_emit_to) X(events) X(event_targets) X(mail)  \
-    X(event_limit) X(partial) X(parallel_for) X(scratch)                                  \
+    X(view_send) X(send) X(events) X(event_targets) X(inbox)  \
+    X(event_set_limit) X(partial) X(parallel_for) X(scratch)                                  \
     X(set_parent) X(defer_set_parent) X(parent) X(first_child) X(next_sibling)            \
     X(view_parent) X(view_first_child) X(view_next_sibling)                               \
     X(parent_value) X(parent_value_field)

@@ -185,10 +185,10 @@ void catalog_open(struct catalog *catalog, const struct backend *api, uint64_t g
         catalog->built[type].context = catalog;
         catalog->types[type] = entry->declared ? entry->declared : &catalog->built[type];
     }
-    catalog->types[TYPE_TAGGED] = weft_type_tagged(&catalog->tagged[0], WEFT_TYPE(Padded), "left");
+    catalog->types[TYPE_TAGGED] = weft_type_variant(&catalog->tagged[0], WEFT_TYPE(Padded), "left");
     /* This gives it a cached key, without which each call would check its fields anew. */
     catalog->types[TYPE_SPLIT_OWNER] =
-        weft_type_tagged(&catalog->tagged[1], &catalog->built[TYPE_SPLIT_OWNER], "cached");
+        weft_type_variant(&catalog->tagged[1], &catalog->built[TYPE_SPLIT_OWNER], "cached");
 }
 
 size_t catalog_close(struct catalog *catalog) {

@@ -38,7 +38,7 @@ typedef unsigned type_set;
 struct catalog {
     const weft_type *types[TYPE_COUNT];
     weft_type built[TYPE_COUNT];
-    weft_tagged tagged[2];
+    weft_variant tagged[2];
     const struct backend *api;
     weft_commands *ashes; /**< Where a fuse queues its spawn; NULL for nowhere. */
     bool tracked;   /**< Then `copy` never fails, and no rule says how long its results last. */

@@ -55,9 +55,9 @@ static void choose_pairs(struct play *play, struct behaviour *behaviour, weft_sy
     struct dice *dice = &play->dice;
     if (!play->style.uses[FEATURE_PAIRS] || !desc->each || !dice_one_in(dice, 3)) return;
     const struct query *other = &DICE_PICK(dice, play->queries);
-    desc->pairs.within = dice_one_in(dice, 2);
-    desc->pairs.with = desc->pairs.within ? NULL : other->handle;
-    behaviour->partner = desc->pairs.within ? behaviour->access : other->access;
+    desc->pairs.self = dice_one_in(dice, 2);
+    desc->pairs.with = desc->pairs.self ? NULL : other->handle;
+    behaviour->partner = desc->pairs.self ? behaviour->access : other->access;
     if (desc->grain != 0) desc->grain += play->style.population / 80;
 }
 

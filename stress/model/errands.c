@@ -50,7 +50,7 @@ void errands_tend(struct errands *errands, weft_pool *pool, struct dice *dice) {
     } else if (dice_one_in(dice, 3)) {
         errands->faults += weft_job_wait(pool, errand->job) != WEFT_OK;
         judge(errands, errand, true);
-    } else if (weft_job_poll(pool, errand->job)) {
+    } else if (weft_job_ended(pool, errand->job)) {
         judge(errands, errand, true);
     }
 }

@@ -26,11 +26,11 @@ static void choose_events(struct author *author) {
     for (enum type_id type = 0; type < TYPE_COUNT; type++) {
         if (!(play_event_types(play) >> type & 1U)) continue;
         if (dice_one_in(&play->dice, flood ? 2 : 3))
-            forms->sent |= declare(author, type, WEFT_ACCESS_SEND);
+            forms->sent |= declare(author, type, WEFT_ACCESS_SEND_EVENTS);
         if (dice_one_in(&play->dice, 4))
-            forms->received |= declare(author, type, WEFT_ACCESS_RECEIVE);
+            forms->received |= declare(author, type, WEFT_ACCESS_READ_EVENTS);
         if (author->desc->each && dice_one_in(&play->dice, flood ? 2 : 4))
-            forms->mailed |= declare(author, type, WEFT_ACCESS_INBOX);
+            forms->mailed |= declare(author, type, WEFT_ACCESS_READ_INBOX);
     }
     if (author->desc->exclusive && dice_one_in(&play->dice, 2))
         forms->sent = play_event_types(play);
@@ -90,7 +90,7 @@ static void choose_inheritance(struct author *author) {
 void play_choose_forms(struct play *play, struct behaviour *behaviour, struct terms *terms,
                        weft_system_desc *desc) {
     const bool *uses = play->style.uses;
-    const bool pairs = desc->pairs.within || desc->pairs.with;
+    const bool pairs = desc->pairs.self || desc->pairs.with;
     struct author author = {play, behaviour, desc, &desc->terms[FIRST_TERM]};
     if (uses[FEATURE_EVENTS]) choose_events(&author);
     if (uses[FEATURE_HIERARCHY] && desc->each && !pairs) choose_inheritance(&author);

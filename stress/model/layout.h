@@ -1,4 +1,4 @@
-/* Lays types out as C does the members of a struct: the rows of weft_query_raw. */
+/* Lays types out as C does the members of a struct: the rows of weft_query_values. */
 #ifndef STRESS_MODEL_LAYOUT_H
 #define STRESS_MODEL_LAYOUT_H
 

@@ -33,7 +33,7 @@ static void inject(const struct play *play, struct life *life, weft_term *term) 
         return;
     for (enum type_id type = 0; type < TYPE_COUNT; type++)
         if (play->style.resources >> type & 1U && term->type == play->catalog.types[type])
-            term->into = &life->injected[type];
+            term->inject = &life->injected[type];
 }
 
 const struct life *play_give_life(struct play *play, weft_system_desc *desc) {

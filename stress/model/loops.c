@@ -73,7 +73,7 @@ static void copy_values(struct visit *visit, weft_view *within, const struct que
     const size_t capacity = dice_below(&visit->dice, MOST_COPIED);
     char *rows = heap_zeroed(capacity * size);
     dice_stir(&visit->dice,
-              visit->play->api->query_raw(query->handle, within, rows, size, capacity));
+              visit->play->api->query_values(query->handle, within, rows, size, capacity));
     for (const char *row = rows; row < rows + capacity * size; row += size)
         for (enum type_id type = 0; type < TYPE_COUNT; type++)
             if (members >> type & 1U)
@@ -92,11 +92,10 @@ void visit_query(struct visit *visit, weft_view *within, const struct query *que
 void visit_pairs(struct visit *visit, weft_view *within, const struct query *first,
                  const struct query *second) {
     const struct backend *api = visit->play->api;
-    const weft_pairing pairing = {.within = !second, .with = second ? second->handle : NULL};
+    const weft_pairing pairing = {.self = !second, .with = second ? second->handle : NULL};
     visit->access = &first->access;
     visit->partner = second ? &second->access : &first->access;
     const weft_status status =
-        within ? api->view_each_pair(within, first->handle, pairing, visit_query_chunk, visit)
-               : api->query_each_pair(first->handle, pairing, visit_query_chunk, visit);
+        api->query_each_pair(first->handle, within, pairing, visit_query_chunk, visit);
     dice_stir(&visit->dice, status);
 }

@@ -51,7 +51,8 @@ static void play_frame(struct play *play) {
 void play_program(struct play *play, weft_world_desc desc) {
     catalog_open(&play->catalog, play->api, dice_roll(&play->whims));
     play->catalog.tracked = play->style.uses[FEATURE_TRACKERS];
-    if (play->style.uses[FEATURE_PROVIDER]) desc.ids = provider_open(&play->provider, &play->dice);
+    if (play->style.uses[FEATURE_PROVIDER])
+        desc.id_provider = provider_open(&play->provider, &play->dice);
     desc.capacity = dice_below(&play->whims, 2 * play->style.population);
     play->world = play->api->world_create(&desc);
     play_expect_zero(play, "worlds that were refused", play->world == NULL);

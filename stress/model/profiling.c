@@ -27,7 +27,7 @@ static void end_task(const weft_task *task, void *context) {
 static void start(struct play *play, weft_schedule *schedule) {
     static const size_t memories[] = {1, 2000, 20000, 200000, 200000, 1000000};
     weft_profile_desc desc = {.frames = dice_below(&play->whims, 5), .context = play};
-    desc.memory = DICE_PICK(&play->whims, memories);
+    desc.size_limit = DICE_PICK(&play->whims, memories);
     if (dice_one_in(&play->whims, 3)) {
         desc.begin = begin_task;
         desc.end = end_task;

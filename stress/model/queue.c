@@ -27,7 +27,7 @@ static void queue_spawn_many(struct visit *visit, weft_commands *commands) {
     struct cargo cargo;
     weft_entity ids[COUNT_OF(cargo.lots) * MOST_IN_A_LOT];
     cargo_fill(&cargo, &play->catalog, &play->style, &visit->dice, MOST_IN_A_LOT);
-    const weft_status status = play->api->defer_spawn_many(commands, cargo.lots, cargo.count, ids);
+    const weft_status status = play->api->defer_spawn_many(commands, ids, cargo.lots, cargo.count);
     see_spawns(visit, status, ids, cargo.rows);
     cargo_free(&cargo);
 }
@@ -36,7 +36,7 @@ static void queue_copies(struct visit *visit, weft_commands *commands) {
     weft_entity ids[MOST_IN_A_LOT];
     const size_t count = dice_between(&visit->dice, 0, MOST_IN_A_LOT);
     const weft_status status =
-        visit->play->api->builder_defer_spawn_copies(visit->play->prefab, commands, count, ids);
+        visit->play->api->builder_defer_spawn_copies(visit->play->prefab, commands, ids, count);
     see_spawns(visit, status, ids, count);
 }
 

@@ -111,7 +111,7 @@ static void ask_about(struct visit *visit, const weft_view *view) {
     struct terms terms;
     const weft_term question =
         terms_question(&terms, &visit->play->catalog, &visit->play->style, &visit->dice);
-    dice_stir(&visit->dice, visit->play->api->view_satisfies(view, question));
+    dice_stir(&visit->dice, visit->play->api->view_matches(view, question));
 }
 
 void visit_chunk(struct visit *visit, weft_view *view) {

@@ -147,7 +147,7 @@ static weft_status create(weft_world *world, weft_schedule *schedule, const scen
         {.name = "attract",
          .each = attract,
          .terms = {WEFT_READ(Place), WEFT_READ(Mass), WEFT_WRITE(Motion)},
-         .pairs = {.within = true}},
+         .pairs = {.self = true}},
         {.name = "move", .each = move, .terms = {WEFT_WRITE(Place), WEFT_READ(Motion)}},
     };
     const weft_status status = scene_add_systems(schedule, systems, COUNT_OF(systems));
@@ -183,7 +183,7 @@ static scene_figures figures(weft_world *world) {
         world, &(weft_query_desc){.terms = {WEFT_READ(Place), WEFT_READ(Motion), WEFT_READ(Mass)}});
     double energy = 0;
     weft_query_each(bodies, add_kinetic_energy, &energy);
-    weft_query_each_pair(bodies, (weft_pairing){.within = true}, add_potential_energy, &energy);
+    weft_query_each_pair(bodies, NULL, (weft_pairing){.self = true}, add_potential_energy, &energy);
     weft_query_destroy(bodies);
     return (scene_figures){.measure = {"energy", energy}};
 }

@@ -37,6 +37,6 @@ bool run_rollback(const options *given) {
     if (agreed) print_result(&desc, &result);
     if (result.desynced)
         fprintf(stderr, "weft-stress: the peers differ after tick %" PRIu64 ": %s\n",
-                result.desync_tick, result.difference.text);
+                result.desync_tick, result.difference.message);
     return agreed;
 }

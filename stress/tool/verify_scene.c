@@ -28,7 +28,7 @@ bool verify_scene(const options *given) {
     verification state = {given, progress_begin("frames of a run to verify", given->frames)};
     /* To the library 0 frames means its default, so `step` skips the one that is asked for. */
     const weft_verify_desc desc = {.setup = set_up,
-                                   .step = step,
+                                   .run_frame = step,
                                    .context = &state,
                                    .frames = given->frames ? given->frames : 1,
                                    .threads = (unsigned)given->threads,

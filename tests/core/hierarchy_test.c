@@ -82,10 +82,10 @@ WORLD_TEST(hierarchy, a_standalone_buffer_links_its_own_spawns) {
     const weft_entity parent = weft_defer_spawn(buffer, NULL, 0);
     const weft_entity child = weft_defer_spawn(buffer, NULL, 0);
     ASSERT_OK(weft_defer_set_parent(buffer, child, parent));
-    ASSERT_OK(weft_commands_apply(buffer));
+    ASSERT_OK(weft_commands_flush(buffer));
     ASSERT_OK(weft_defer_set_parent(buffer, child, WEFT_NO_ENTITY));
     ASSERT_OK(weft_commands_clear(buffer));
-    ASSERT_OK(weft_commands_apply(buffer));
+    ASSERT_OK(weft_commands_flush(buffer));
     ASSERT_CHILDREN(parent, child);
 }
 
@@ -177,7 +177,7 @@ static void check_told(const weft_entity *order, const weft_entity *parents, siz
 }
 
 FIXTURE_TEST(hierarchy, hooks_and_the_provider_are_told_of_each_descendant,
-             .ids = {.create = keep_id, .remove = note_release}) {
+             .id_provider = {.create = keep_id, .remove = note_release}) {
     weft_hook *hook =
         weft_hook_create(world, &(weft_hook_desc){.name = "leave", .on_remove = note_leaver});
     make_family();

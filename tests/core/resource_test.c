@@ -107,15 +107,15 @@ WORLD_TEST(resource, does_not_move_during_iteration) {
 
 WORLD_TEST(resource, each_tag_is_a_key_of_its_own) {
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 1));
-    cr_assert_null(weft_resource_get(world, WEFT_TAGGED(Score, "red")));
-    ASSERT_OK(weft_resource_set(world, WEFT_TAGGED(Score, "red"), &(Score){2}));
-    ASSERT_OK(weft_resource_set(world, WEFT_TAGGED(Score, "blue"), &(Score){3}));
-    ASSERT_OK(weft_resource_set(world, WEFT_TAGGED(Score, "red"), &(Score){4}));
+    cr_assert_null(weft_resource_get(world, WEFT_VARIANT(Score, "red")));
+    ASSERT_OK(weft_resource_set(world, WEFT_VARIANT(Score, "red"), &(Score){2}));
+    ASSERT_OK(weft_resource_set(world, WEFT_VARIANT(Score, "blue"), &(Score){3}));
+    ASSERT_OK(weft_resource_set(world, WEFT_VARIANT(Score, "red"), &(Score){4}));
     Score taken;
-    ASSERT_OK(weft_resource_take(world, WEFT_TAGGED(Score, "red"), &taken));
+    ASSERT_OK(weft_resource_take(world, WEFT_VARIANT(Score, "red"), &taken));
     ASSERT_EQ(taken.total, 4);
-    cr_assert_null(weft_resource_get(world, WEFT_TAGGED(Score, "red")));
-    ASSERT_EQ(((Score *)weft_resource_get(world, WEFT_TAGGED(Score, "blue")))->total, 3);
+    cr_assert_null(weft_resource_get(world, WEFT_VARIANT(Score, "red")));
+    ASSERT_EQ(((Score *)weft_resource_get(world, WEFT_VARIANT(Score, "blue")))->total, 3);
     ASSERT_EQ(score(), 1);
 }
 

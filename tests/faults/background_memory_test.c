@@ -66,7 +66,7 @@ Test(background_memory, jobs_that_leave_the_queue_out_of_turn_use_none_up) {
         cr_assert(weft_job_cancel(pool, weft_job_submit(pool, count_run, NULL)));
         ASSERT_OK(weft_job_wait(pool, weft_job_submit(pool, count_run, NULL)));
     }
-    cr_expect_not(weft_job_poll(pool, oldest));
+    cr_expect_not(weft_job_ended(pool, oldest));
     weft_pool_destroy(pool);
     ASSERT_EQ(runs, rounds + 1);
 }

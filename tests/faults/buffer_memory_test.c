@@ -38,10 +38,10 @@ static void use_buffer(void) {
     QUEUE(WEFT_DEFER_SET_MANY(buffer, ids[0], NEW_OWNED(2), ((weft_value){&large, bytes}),
                               WEFT_DEFAULT(Frozen)));
     QUEUE(WEFT_DEFER_REMOVE_MANY(buffer, ids[1], WEFT_TYPE(Owned), WEFT_TYPE(Frozen)));
-    QUEUE(weft_commands_apply(buffer));
+    QUEUE(weft_commands_flush(buffer));
     STEP(weft_world_trim(world));
     QUEUE(weft_defer_despawn_many(buffer, ids + 2, ROWS - 2));
-    QUEUE(weft_commands_apply(buffer));
+    QUEUE(weft_commands_flush(buffer));
     STEP(weft_flush(world));
 }
 
@@ -53,8 +53,8 @@ static void use_builder(void) {
     MAKE(builder = weft_builder_create(world));
     STEP(weft_builder_set(builder, WEFT_TYPE(Owned), NEW_OWNED(1).data));
     STEP(WEFT_BUILDER_SET(builder, Position, 1, 2));
-    STEP(weft_builder_defer_spawn_copies(builder, commands, ROWS, NULL));
-    STEP(weft_builder_spawn_copies(builder, ROWS, NULL));
+    STEP(weft_builder_defer_spawn_copies(builder, commands, NULL, ROWS));
+    STEP(weft_builder_spawn_copies(builder, NULL, ROWS));
     STEP(WEFT_BUILDER_SET_DEFAULT(builder, Frozen));
     MAKE(weft_builder_spawn(builder));
     STEP(weft_flush(world));
@@ -70,7 +70,7 @@ Test(buffer_memory, builders_and_prefabs) {
 
 static void fire(weft_view *view) {
     note_system_call();
-    note_command(weft_builder_defer_spawn_copies(builder, view->commands, ROWS, NULL) == WEFT_OK);
+    note_command(weft_builder_defer_spawn_copies(builder, view->commands, NULL, ROWS) == WEFT_OK);
 }
 
 static void prepare_turrets(void) {

@@ -8,7 +8,7 @@ static void send_owned(weft_view *view) {
     note_system_call();
     for (size_t row = 0; row < view->count; row++) {
         const Owned value = owned_new((int32_t)view->entities[row]);
-        note_command(WEFT_EMIT_TO_FROM(view, view->entities[row], Owned, &value) == WEFT_OK);
+        note_command(WEFT_VIEW_SEND_FROM(view, view->entities[row], Owned, &value) == WEFT_OK);
     }
 }
 
@@ -17,7 +17,7 @@ static void take_mail(weft_view *view) {
     Health *health = WEFT_COLUMN_MUT(view, Health);
     for (size_t row = 0; row < view->count; row++) {
         size_t count;
-        const Owned *mail = WEFT_MAIL(view, view->entities[row], Owned, &count);
+        const Owned *mail = WEFT_INBOX(view, view->entities[row], Owned, &count);
         for (size_t i = 0; i < count; i++)
             health[row].points += mail[i].payload;
     }
@@ -32,7 +32,7 @@ static void count_events(weft_view *view) {
 
 static weft_status emit_owned(weft_entity to) {
     const Owned value = owned_new(1);
-    return WEFT_WORLD_EMIT_TO_FROM(world, to, Owned, &value);
+    return WEFT_SEND_FROM(world, to, Owned, &value);
 }
 
 /* A reader that loses events, or gets them late, changes the result; and the error says so. */
@@ -46,13 +46,13 @@ static weft_status frame_noting_loss(void) {
 static void exchange(void) {
     for (int32_t i = 0; i < ROWS; i++)
         MAKE(WEFT_SPAWN(world, WEFT_VALUE(Health, i)));
-    STEP(WEFT_EVENT_LIMIT(world, Owned, 1000));
+    STEP(WEFT_EVENT_SET_LIMIT(world, Owned, 1000));
     STEP(TRY_SYSTEM(.name = "early", .run = count_events, .exclusive = true,
-                    .terms = {WEFT_RECEIVE(Owned), WEFT_RECEIVE(Score)}));
+                    .terms = {WEFT_READ_EVENTS(Owned), WEFT_READ_EVENTS(Score)}));
     STEP(TRY_SYSTEM(.name = "send", .each = send_owned, .grain = 8,
-                    .terms = {WEFT_WITH(Health), WEFT_SEND(Owned)}));
+                    .terms = {WEFT_WITH(Health), WEFT_SEND_EVENTS(Owned)}));
     STEP(TRY_SYSTEM(.name = "take", .each = take_mail,
-                    .terms = {WEFT_WRITE(Health), WEFT_INBOX(Owned)}));
+                    .terms = {WEFT_WRITE(Health), WEFT_READ_INBOX(Owned)}));
     for (int frame = 0; frame < 2; frame++) {
         STEP(emit_owned(3));
         STEP_OF_KIND_(STEP_FRAME, frame_noting_loss());
@@ -66,7 +66,8 @@ Test(memory, events) {
 }
 
 FIXTURE_TEST(memory, a_reader_that_cannot_open_gets_its_events_in_its_next_run, .threads = 1) {
-    SYSTEM(.name = "read", .run = count_events, .exclusive = true, .terms = {WEFT_RECEIVE(Owned)});
+    SYSTEM(.name = "read", .run = count_events, .exclusive = true,
+           .terms = {WEFT_READ_EVENTS(Owned)});
     ASSERT_OK(run_frame());
     ASSERT_OK(emit_owned(WEFT_NO_ENTITY));
     heap_fail_once(&heap, 0);

@@ -45,7 +45,7 @@ WORLD_TEST(loops_memory, iterators_and_copies_need_none) {
     heap_fail_for_good(&heap, 0);
     WEFT_FOR(row, query, .grain = 1) heal(row);
     Health values[300];
-    ASSERT_EQ(weft_query_raw(query, NULL, values, sizeof(Health), 300), 300);
+    ASSERT_EQ(weft_query_values(query, NULL, values, sizeof(Health), 300), 300);
     heap_recover(&heap);
     ASSERT_EQ(values[299].points, 300);
     ASSERT_EQ(heap.failures, 0);

@@ -1,5 +1,5 @@
 /* Where two features meet: each case needs both to go wrong. */
-#include "core/group.h"
+#include "core/group/group.h"
 #include "tests/support/fixture.h"
 
 /* Trackers and rebinding. */
@@ -104,7 +104,7 @@ static void count_dead_members(const weft_world *own, weft_entity entity, void *
 }
 
 FIXTURE_TEST(meeting, a_provider_finds_no_dead_member_in_a_group,
-             .ids = {.create = as_suggested, .remove = count_dead_members}) {
+             .id_provider = {.create = as_suggested, .remove = count_dead_members}) {
     squad = weft_group_create(world, NULL);
     spawn_crowd(6);
     ASSERT_OK(weft_group_fill(squad, QUERY(WEFT_WITH(Health))));
@@ -194,8 +194,8 @@ WORLD_TEST(meeting, the_first_filter_sees_the_writes_of_the_pair_loop_that_made_
     spawn_health(1);
     WEFT_SPAWN(world, WEFT_DEFAULT(Position));
     const weft_pairing pairing = {.with = QUERY(WEFT_READ(Position))};
-    ASSERT_OK(
-        weft_query_each_pair(QUERY(WEFT_WRITE(Health)), pairing, make_filter_and_write, NULL));
+    ASSERT_OK(weft_query_each_pair(QUERY(WEFT_WRITE(Health)), NULL, pairing, make_filter_and_write,
+                                   NULL));
     assert_news(1);
     assert_news(0);
 }

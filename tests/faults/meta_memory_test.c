@@ -6,16 +6,16 @@ typedef struct Duel {
 WEFT_COMPONENT(Duel, .fields = WEFT_FIELDS(WEFT_STRUCT_FIELD(Duel, sides, Health)));
 
 static void describe_types(void) {
-    STEP(weft_type_describe(world, WEFT_TYPE(Duel), &(weft_meta){.name = "Duel", .group = "pvp"}));
-    STEP(weft_type_describe(world, WEFT_TAGGED(Owned, "prize"),
+    STEP(weft_type_set_meta(world, WEFT_TYPE(Duel), &(weft_meta){.name = "Duel", .group = "pvp"}));
+    STEP(weft_type_set_meta(world, WEFT_VARIANT(Owned, "prize"),
                             &(weft_meta){.name = "Prize", .base = WEFT_TYPE(Duel)}));
     /* A try that fails must leave the group for the next one to inherit. */
-    STEP(weft_type_describe(world, WEFT_TYPE(Duel),
+    STEP(weft_type_set_meta(world, WEFT_TYPE(Duel),
                             &(weft_meta){.color = 1, .base = WEFT_TYPE(Duel)}));
     const weft_meta *duel = weft_type_meta(world, WEFT_TYPE(Duel));
     if (!duel || !duel->color) return; /* Memory never came back. */
     ASSERT_TEXT(duel->group, "pvp");
-    ASSERT_TEXT(weft_type_meta(world, WEFT_TAGGED(Owned, "prize"))->group, "pvp");
+    ASSERT_TEXT(weft_type_meta(world, WEFT_VARIANT(Owned, "prize"))->group, "pvp");
 }
 
 Test(meta_memory, describing_fails_cleanly_at_each_allocation) {

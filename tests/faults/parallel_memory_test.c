@@ -54,7 +54,7 @@ static void script(void) {
 }
 
 static void profiled_script(void) {
-    STEP(weft_profile_start(schedule, &(weft_profile_desc){.memory = 1 << 16}));
+    STEP(weft_profile_start(schedule, &(weft_profile_desc){.size_limit = 1 << 16}));
     script();
 }
 

@@ -41,7 +41,7 @@ static void profiled_frames(void) {
         MAKE(WEFT_SPAWN(world, WEFT_VALUE(Position, i, 0)));
     add_systems();
     MAKE(read_and_audit());
-    STEP(weft_profile_start(schedule, &(weft_profile_desc){.memory = 20000}));
+    STEP(weft_profile_start(schedule, &(weft_profile_desc){.size_limit = 20000}));
     FRAME();
     FRAME();
     MAKE(read_and_audit());
@@ -84,7 +84,7 @@ static uint64_t starve_the_recording(void (*fail)(test_heap *, size_t), size_t s
     add_systems();
     for (int frame = 0; frame < 3; frame++)
         ASSERT_OK(run_frame());
-    ASSERT_OK(weft_profile_start(schedule, &(weft_profile_desc){.memory = 1000000}));
+    ASSERT_OK(weft_profile_start(schedule, &(weft_profile_desc){.size_limit = 1000000}));
     heap.failures = 0;
     if (fail) fail(&heap, successes);
     ASSERT_OK(run_frame());

@@ -11,13 +11,13 @@ static weft_entity spawn_sprite(weft_world *own, int32_t payload) {
 }
 
 static void prepare(void) {
-    SYSTEM(.name = "hear", .run = idle, .terms = {WEFT_RECEIVE(Owned)});
+    SYSTEM(.name = "hear", .run = idle, .terms = {WEFT_READ_EVENTS(Owned)});
     const weft_entity first = spawn_crowd(12);
     ASSERT_OK(weft_set_parent(world, spawn_sprite(world, 1), first));
     squad = weft_group_create(world, NULL);
     ASSERT_OK(weft_group_add(squad, first));
     ASSERT_OK(weft_resource_set(world, WEFT_TYPE(Owned), (Owned[]){owned_new(2)}));
-    ASSERT_OK(weft_world_emit(world, WEFT_TYPE(Owned), (Owned[]){owned_new(3)}));
+    ASSERT_OK(weft_send(world, WEFT_NO_ENTITY, WEFT_TYPE(Owned), (Owned[]){owned_new(3)}));
     cr_assert_not_null(QUERY(WEFT_WITH(Health)));
 }
 
@@ -63,7 +63,7 @@ static weft_status update_newer(void) {
     heap_recover(&heap);
     weft_difference difference;
     const weft_status compared = weft_snapshot_diff(older, newer, &difference);
-    cr_assert(compared == WEFT_OK && !difference.kind, "%s", difference.text);
+    cr_assert(compared == WEFT_OK && !difference.kind, "%s", difference.message);
     heap.fail_from = from;
     heap.fail_until = until;
     return status;
@@ -77,7 +77,7 @@ static void update_and_diff(void) {
     STEP(WEFT_SET(world, 7, Target, 1));
     STEP(weft_set(world, 9, WEFT_TYPE(Owned), (Owned[]){owned_new(5)}));
     STEP(WEFT_RESOURCE_SET(world, Score, 1));
-    STEP(weft_world_emit(world, WEFT_TYPE(Owned), (Owned[]){owned_new(6)}));
+    STEP(weft_send(world, WEFT_NO_ENTITY, WEFT_TYPE(Owned), (Owned[]){owned_new(6)}));
     STEP(update_newer());
     weft_difference difference = {0};
     STEP(weft_snapshot_diff(older, newer, &difference));

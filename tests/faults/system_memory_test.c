@@ -18,7 +18,7 @@ static Score object;
 
 static void use_resources(void) {
     MAKE(WEFT_RESOURCE_GET(world, Cache));
-    STEP(weft_resource_set(world, WEFT_TAGGED(Atlas, "ui"), NULL));
+    STEP(weft_resource_set(world, WEFT_VARIANT(Atlas, "ui"), NULL));
     STEP(WEFT_RESOURCE_PROVIDE(world, Score, &object));
     STEP(weft_resource_provide(world, WEFT_TYPE(Frozen), &object));
     STEP(WEFT_RESOURCE_SET(world, Score, 4));

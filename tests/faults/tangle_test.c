@@ -2,7 +2,7 @@
  * Random calls, made from the top and from every kind of callback, whether or not they are allowed
  * there. Whatever is refused, the world must stay valid, end each value once and free each byte.
  */
-#include "core/mix.h"
+#include "core/base/mix.h"
 #include "tests/support/fixture.h"
 
 #include <string.h>
@@ -194,8 +194,8 @@ static void give_values(void) {
     const unsigned call = below(11);
     if (call < 2) keep(weft_spawn(world, values, 2));
     if (call == 2) keep(weft_defer_spawn(buffer, values, 2));
-    if (call == 3) weft_spawn_many(world, &lot, 1, NULL);
-    if (call == 4) weft_defer_spawn_many(buffer, &lot, 1, NULL);
+    if (call == 3) weft_spawn_many(world, NULL, &lot, 1);
+    if (call == 4) weft_defer_spawn_many(buffer, NULL, &lot, 1);
     if (call == 5) weft_set_many(world, entity, values, 2);
     if (call == 6) weft_defer_set_many(buffer, entity, values, 2);
     for (const weft_value *value = values; call > 6 && value < values + 2; value++) {
@@ -247,10 +247,10 @@ static void use_builder(void) {
         keep(weft_builder_defer_spawn(builder, any_buffer()));
         break;
     case 2:
-        weft_builder_spawn_copies(builder, 2, NULL);
+        weft_builder_spawn_copies(builder, NULL, 2);
         break;
     case 3:
-        weft_builder_defer_spawn_copies(builder, any_buffer(), 2, NULL);
+        weft_builder_defer_spawn_copies(builder, any_buffer(), NULL, 2);
         break;
     case 4:
         weft_builder_remove(builder, any_type());
@@ -271,7 +271,7 @@ static void loop(void) {
         weft_query_each_on(query, NULL, 2, meddle_in_view, NULL);
         break;
     case 2:
-        weft_query_each_pair(query, (weft_pairing){.within = true}, meddle_in_view, NULL);
+        weft_query_each_pair(query, NULL, (weft_pairing){.self = true}, meddle_in_view, NULL);
         break;
     case 3:
         WEFT_FOR(view, query, .grain = 2) {
@@ -323,7 +323,7 @@ static void use_world(void) {
         weft_flush(world);
         break;
     case 1:
-        weft_commands_apply(any_buffer());
+        weft_commands_flush(any_buffer());
         break;
     case 2:
         weft_commands_clear(any_buffer());
@@ -367,7 +367,8 @@ static void run_program(uint64_t seed) {
     weft_world_desc desc = {
         .allocator = heap_allocator(&heap), .on_error = meddle_in_error, .checked = seed & 1};
     if (seed & 2)
-        desc.ids = (weft_id_provider){.create = meddle_in_create, .remove = meddle_in_remove};
+        desc.id_provider =
+            (weft_id_provider){.create = meddle_in_create, .remove = meddle_in_remove};
     world = weft_world_create(&desc);
     commands = weft_world_commands(world);
     for (unsigned step = 0; step < STEPS; step++) {

@@ -97,7 +97,7 @@ bool fuzz_loader(const uint8_t *bytes, size_t size) {
                            .on_error = count_error,
                            .error_context = &errors,
                            .checked = choice & IS_CHECKED,
-                           .ids.create = choice & PROVIDES_IDS ? accept_id : NULL});
+                           .id_provider.create = choice & PROVIDES_IDS ? accept_id : NULL});
     voyage game = {0};
     if (choice & MIGRATES) {
         prepare_later_game(world);

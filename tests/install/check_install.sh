@@ -152,7 +152,7 @@ case_symbols() {
     install_weft
     local libraries=${PKG_CONFIG_PATH%/*}
     mv "$prefix/include/weft/json.h" "$scratch"
-    check_exports "$libraries/libweft.so" "$prefix"/include/weft/*.h
+    check_exports "$libraries/libweft.so" "$prefix"/include/weft/*.h "$source_dir/core/types/seal.h"
     check_exports "$libraries/libweft-json.so" "$scratch/json.h"
     [[ $(readelf -d "$libraries/libweft.so") != *jansson* ]] || fail "libweft.so needs jansson"
 }

@@ -1,5 +1,5 @@
 /* Work that is worth few threads must get whichever are idle. Here only the last worker is. */
-#include "scheduler/pace.h"
+#include "scheduler/plan/pace.h"
 #include "scheduler/schedule.h"
 #include "tests/support/fixture.h"
 #include "tests/support/rendezvous.h"

@@ -71,7 +71,7 @@ WORLD_TEST(deal, runs_batches_at_once_on_as_many_threads_as_come) {
     for (int i = 0; i < HANDS; i++)
         spawn_health(HANDS);
     rendezvous point = {0};
-    ASSERT_OK(weft_query_deal(QUERY(WEFT_READ(Health)), deal_to_threads, 1, meet, &point));
+    ASSERT_OK(weft_query_each_batch(QUERY(WEFT_READ(Health)), deal_to_threads, 1, meet, &point));
     ASSERT_EQ(rendezvous_met(&point, HANDS), true);
 }
 
@@ -93,7 +93,7 @@ static uint64_t hash_after_breeding(fixture_desc desc, weft_deal_fn *deal) {
     spawn_crowd(CROWD);
     ASSERT_OK(WEFT_DEFER_SET(commands, 1, Score, -1));
     weft_query *query = QUERY(WEFT_READ(Health));
-    ASSERT_OK(deal ? weft_query_deal(query, deal, 50, breed, NULL)
+    ASSERT_OK(deal ? weft_query_each_batch(query, deal, 50, breed, NULL)
                    : weft_query_each_on(query, pool, 50, breed, NULL));
     ASSERT_EQ(count_with(WEFT_TYPE(Target)), 0);
     ASSERT_OK(WEFT_DEFER_ADD(commands, 3, Frozen));
@@ -132,7 +132,7 @@ WORLD_TEST(deal, makes_batches_of_at_most_the_grain_and_of_one_archetype) {
     for (int32_t i = 0; i < 4; i++)
         spawn_health(i);
     size_t sizes[12] = {0};
-    ASSERT_OK(weft_query_deal(QUERY(WEFT_READ(Health)), deal_and_count, 3, measure, sizes));
+    ASSERT_OK(weft_query_each_batch(QUERY(WEFT_READ(Health)), deal_and_count, 3, measure, sizes));
     const size_t expected[12] = {[0] = 5, [1] = 3, [4] = 3, [7] = 1, [8] = 3, [11] = 1};
     for (size_t i = 0; i < LENGTH(sizes); i++)
         ASSERT_EQ(sizes[i], expected[i]);
@@ -164,7 +164,7 @@ FRAME_TEST(each_on, goes_in_order_where_the_query_would_race_with_itself) {
     ASSERT_OK(weft_query_each_on(writer, pool, 1, fold_into_first, NULL));
     ASSERT_EQ(WEFT_GET(world, 1, Position)->y, CROWD);
     weft_query *folder = QUERY(WEFT_WRITE_RESOURCE(Score));
-    ASSERT_OK(weft_query_deal(folder, deal_to_threads, 1, fold_into_resource, NULL));
+    ASSERT_OK(weft_query_each_batch(folder, deal_to_threads, 1, fold_into_resource, NULL));
     ASSERT_EQ(score(), CROWD);
 }
 
@@ -180,12 +180,12 @@ static void spawn_follower(weft_view *view) {
 
 WORLD_TEST(deal, asks_an_id_provider_in_serial_order) {
     weft_entity latest = 0;
-    weft_world *own =
-        weft_world_create(&(weft_world_desc){.ids = {.create = count_up, .context = &latest}});
+    weft_world *own = weft_world_create(
+        &(weft_world_desc){.id_provider = {.create = count_up, .context = &latest}});
     for (size_t i = 0; i < CROWD; i++)
         weft_spawn(own, NULL, 0);
-    ASSERT_OK(
-        weft_query_deal(weft_query_create(own, NULL), deal_to_threads, 1, spawn_follower, NULL));
+    ASSERT_OK(weft_query_each_batch(weft_query_create(own, NULL), deal_to_threads, 1,
+                                    spawn_follower, NULL));
     ASSERT_OK(weft_flush(own));
     for (weft_entity entity = 1; entity <= CROWD; entity++)
         ASSERT_EQ(WEFT_GET(own, CROWD + entity, Target)->entity, entity);
@@ -237,7 +237,8 @@ FRAME_TEST(each_on, reports_each_cause_once_in_serial_order_on_the_caller) {
     weft_query *query = QUERY(WEFT_WRITE(Health));
     ASSERT_EQ(weft_query_each_on(query, pool, 16, err_by_place, query), WEFT_ERR_ACCESS);
     assert_errors_by_place();
-    ASSERT_EQ(weft_query_deal(query, deal_to_threads, 16, err_by_place, query), WEFT_ERR_ACCESS);
+    ASSERT_EQ(weft_query_each_batch(query, deal_to_threads, 16, err_by_place, query),
+              WEFT_ERR_ACCESS);
     assert_errors_by_place();
     ASSERT_EQ(health_of(CROWD), CROWD + 1);
 }
@@ -300,7 +301,7 @@ static void deal_wrongly(weft_batches *batches, size_t count, void *context) {
 
 WORLD_TEST(deal, runs_no_batch_twice_and_leaves_none_out) {
     spawn_crowd(3);
-    ASSERT_FAILS(weft_query_deal(QUERY(WEFT_WRITE(Health)), deal_wrongly, 1, heal, NULL),
+    ASSERT_FAILS(weft_query_each_batch(QUERY(WEFT_WRITE(Health)), deal_wrongly, 1, heal, NULL),
                  WEFT_ERR_INVALID, "weft_batch_run", "once");
     for (int32_t i = 0; i < 3; i++)
         ASSERT_EQ(health_of((weft_entity)i + 1), i + 1);
@@ -315,8 +316,8 @@ WORLD_TEST(deal, refuses_null_arguments) {
     weft_query *query = QUERY(WEFT_WRITE(Health));
     ASSERT_FAILS(weft_query_each_on(query, NULL, 0, NULL, NULL), WEFT_ERR_INVALID,
                  "weft_query_each_on", "callback");
-    ASSERT_FAILS(weft_query_deal(query, NULL, 0, heal, NULL), WEFT_ERR_INVALID, "weft_query_deal",
-                 "dealer");
+    ASSERT_FAILS(weft_query_each_batch(query, NULL, 0, heal, NULL), WEFT_ERR_INVALID,
+                 "weft_query_each_batch", "dealer");
     ASSERT_MENTIONS(stderr_of(pass_nothing), "weft_query_each_on: the query is NULL",
                     "weft_batch_run");
 }
@@ -335,7 +336,8 @@ static void heal_slowly(weft_view *view) {
 WORLD_TEST(deal, has_threads_take_turns_when_there_is_no_memory_for_more) {
     spawn_crowd(CROWD);
     rendezvous never = {0};
-    ASSERT_OK(weft_query_deal(QUERY(WEFT_WRITE(Health)), starve_and_deal, 1, heal_slowly, &never));
+    ASSERT_OK(
+        weft_query_each_batch(QUERY(WEFT_WRITE(Health)), starve_and_deal, 1, heal_slowly, &never));
     for (int32_t i = 0; i < CROWD; i++)
         ASSERT_EQ(health_of((weft_entity)i + 1), i + 1);
 }

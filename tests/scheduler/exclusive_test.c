@@ -199,7 +199,7 @@ static void err_then_flush_a_cycle(weft_view *view) {
     WEFT_ADD(view->world, 99, Frozen);
     weft_commands *buffer = weft_commands_create(view->world);
     weft_defer_set_parent(buffer, 1, 2);
-    weft_commands_apply(buffer);
+    weft_commands_flush(buffer);
 }
 
 FRAME_TEST(exclusive, the_faults_of_its_flush_follow_its_earlier_errors) {

@@ -168,13 +168,13 @@ LIFE_TEST(init_may_remove_its_own_system) {
 }
 
 static void fail(weft_view *view) {
-    weft_report_error(view->world, WEFT_ERR_SYSTEM, "no device");
+    weft_report_error(view->world, WEFT_ERR_OS, "no device");
 }
 
 LIFE_TEST(an_error_in_init_fails_the_add_and_disposes) {
     ASSERT_FAILS(
         add_traced((weft_system_desc){.name = "a", .init = fail, .dispose = trace_dispose}),
-        WEFT_ERR_SYSTEM, "system \"a\"", "no device");
+        WEFT_ERR_OS, "system \"a\"", "no device");
     cr_assert_null(weft_system_find(schedule, "a"));
     ASSERT_FRAME("dispose a");
 }
@@ -188,7 +188,7 @@ LIFE_TEST(a_refused_system_gets_neither_call) {
 
 LIFE_TEST(an_error_in_dispose_is_returned_and_the_system_goes) {
     TRACED(.name = "a", .dispose = fail);
-    ASSERT_FAILS(weft_system_remove(schedule, "a"), WEFT_ERR_SYSTEM, "system \"a\"");
+    ASSERT_FAILS(weft_system_remove(schedule, "a"), WEFT_ERR_OS, "system \"a\"");
     ASSERT_FRAME("");
 }
 
@@ -248,7 +248,7 @@ static void compute_description(weft_meta *meta, void *context) {
 
 LIFE_TEST(metadata_is_inherited_computed_and_copied) {
     char text[] = "computed";
-    ASSERT_OK(weft_type_describe(world, WEFT_TYPE(Health),
+    ASSERT_OK(weft_type_set_meta(world, WEFT_TYPE(Health),
                                  &(weft_meta){.name = "Life", .group = "combat", .tags = {"hot"}}));
     SYSTEM(.name = "heal", .run = idle, .context = &heap,
            .meta = {.name = "Healing",

@@ -31,7 +31,7 @@ FRAME_TEST(pair_features, each_side_counts_as_changed_unless_it_says_otherwise) 
     const size_t expected[] = {41, 1};
     ASSERT_EQ(count_news(news), 41);
     for (size_t i = 0; i < LENGTH(callbacks); i++) {
-        ASSERT_OK(weft_query_each_pair(thawed, WITH(frozen), callbacks[i], NULL));
+        ASSERT_OK(weft_query_each_pair(thawed, NULL, WITH(frozen), callbacks[i], NULL));
         ASSERT_EQ(count_news(news), expected[i]);
         SYSTEM(.name = "meet", .each = callbacks[i],
                .terms = {WEFT_WRITE(Health), WEFT_WITHOUT(Frozen)}, .pairs = {.with = frozen});
@@ -44,11 +44,12 @@ FRAME_TEST(pair_features, each_side_counts_as_changed_unless_it_says_otherwise) 
 FIXTURE_TEST(pair_features, a_change_filter_is_refused_on_either_side, .threads = 1) {
     weft_query *news = QUERY(WEFT_CHANGED(Health));
     weft_query *plain = QUERY(WEFT_READ(Health));
-    ASSERT_FAILS(weft_query_each_pair(news, WITHIN, idle, NULL), WEFT_ERR_INVALID, "WEFT_CHANGED");
-    ASSERT_FAILS(weft_query_each_pair(plain, WITH(news), idle, NULL), WEFT_ERR_INVALID,
+    ASSERT_FAILS(weft_query_each_pair(news, NULL, SELF, idle, NULL), WEFT_ERR_INVALID,
+                 "WEFT_CHANGED");
+    ASSERT_FAILS(weft_query_each_pair(plain, NULL, WITH(news), idle, NULL), WEFT_ERR_INVALID,
                  "WEFT_CHANGED");
     ASSERT_FAILS(TRY_SYSTEM(.name = "bad", .each = idle, .terms = {WEFT_CHANGED(Health)},
-                            .pairs = {.within = true}),
+                            .pairs = {.self = true}),
                  WEFT_ERR_INVALID, "bad", "WEFT_CHANGED");
     ASSERT_FAILS(TRY_SYSTEM(.name = "bad", .each = idle, .pairs = {.with = news}), WEFT_ERR_INVALID,
                  "bad", "WEFT_CHANGED");
@@ -81,11 +82,11 @@ static void assert_all_charges_felt(void) {
     for (int32_t i = 1; i <= count; i++)
         WEFT_SPAWN(world, WEFT_VALUE(Charge, i, 0));
     SYSTEM(.name = "feel", .each = feel_each_other, .terms = {WEFT_WRITE(Charge)},
-           .pairs = {.within = true});
+           .pairs = {.self = true});
     ASSERT_OK(run_frame());
     for (int32_t i = 1; i <= count; i++) {
         Charge charge;
-        ASSERT_OK(weft_read(world, (weft_entity)i, WEFT_TYPE(Charge), &charge));
+        ASSERT_OK(weft_get_copy(world, (weft_entity)i, WEFT_TYPE(Charge), &charge));
         ASSERT_EQ(charge.felt, count * (count + 1) / 2 - i);
     }
 }
@@ -105,8 +106,9 @@ static void write_const_field(weft_view *view) {
 FIXTURE_TEST(pair_features, a_checked_world_watches_each_array, .checked = true) {
     for (int i = 0; i < 2; i++)
         WEFT_SPAWN(world, WEFT_DEFAULT(Charge));
-    ASSERT_FAILS(weft_query_each_pair(QUERY(WEFT_READ(Charge)), WITHIN, write_const_field, NULL),
-                 WEFT_ERR_ACCESS, "const column", "Charge");
+    ASSERT_FAILS(
+        weft_query_each_pair(QUERY(WEFT_READ(Charge)), NULL, SELF, write_const_field, NULL),
+        WEFT_ERR_ACCESS, "const column", "Charge");
 }
 
 static pair_tally tally;
@@ -114,7 +116,7 @@ static pair_tally tally;
 FRAME_TEST(pair_features, a_fixed_step_meets_each_pair_once_in_a_tick) {
     spawn_mixture(100);
     SYSTEM(.name = "meet", .each = tally_pairs, .terms = {WEFT_WRITE(Health)}, .context = &tally,
-           .pairs = {.within = true}, .step = 0.25F);
+           .pairs = {.self = true}, .step = 0.25F);
     ASSERT_OK(weft_schedule_run(schedule, 0.75F, NULL));
     ASSERT_EQ(tally.total, 3 * 100 * 99 / 2);
 }
@@ -125,7 +127,7 @@ FRAME_TEST(pair_features, a_pair_system_can_be_run_once) {
                                    .each = tally_pairs,
                                    .terms = {WEFT_WRITE(Health)},
                                    .context = &tally,
-                                   .pairs = {.within = true}};
+                                   .pairs = {.self = true}};
     ASSERT_OK(weft_system_run(world, pool, &desc, 0, NULL));
     assert_each_unordered_pair(&tally, 100);
 }

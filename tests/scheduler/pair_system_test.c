@@ -1,4 +1,4 @@
-#include "scheduler/pair_system.h"
+#include "scheduler/plan/pair_system.h"
 #include "stress/model/audit.h"
 #include "tests/support/pairings.h"
 #include "tests/support/rendezvous.h"
@@ -21,7 +21,7 @@ static void assert_as_on_one_thread(void (*script)(void)) {
 
 FRAME_TEST(pair_system, each_unordered_pair_comes_once_as_the_rows_change) {
     SYSTEM(.name = "meet", .each = tally_pairs, .terms = {WEFT_WRITE(Health)}, .context = &tally,
-           .pairs = {.within = true});
+           .pairs = {.self = true});
     static const size_t sizes[] = {0, 1, 2, 40, 41, 150, MOST_PAIRED};
     for (size_t i = 0; i < LENGTH(sizes); i++) {
         spawn_mixture(sizes[i] - weft_entity_count(world));
@@ -54,7 +54,7 @@ static void tally_small_chunks(weft_view *view) {
 FRAME_TEST(pair_system, a_grain_limits_both_sides) {
     spawn_crowd(MOST_PAIRED);
     SYSTEM(.name = "meet", .each = tally_small_chunks, .terms = {WEFT_WRITE(Health)},
-           .context = &tally, .pairs = {.within = true}, .grain = 3);
+           .context = &tally, .pairs = {.self = true}, .grain = 3);
     run_frames(1);
     assert_each_unordered_pair(&tally, MOST_PAIRED);
 }
@@ -66,7 +66,7 @@ static weft_query *placed_with(weft_term tag) {
 FRAME_TEST(pair_system, writes_to_both_sides_are_those_of_the_loop_on_the_caller) {
     spawn_mixture(300);
     SYSTEM(.name = "within", .each = stir_both, .terms = {WEFT_WRITE(Position)},
-           .pairs = {.within = true});
+           .pairs = {.self = true});
     SYSTEM(.name = "across", .each = stir_both, .terms = {WEFT_WRITE(Position), WEFT_WITH(Frozen)},
            .pairs = {.with = placed_with(WEFT_WITH(Burning))});
     cr_assert_null(weft_system_find(schedule, "across")->serial_reason);
@@ -76,8 +76,8 @@ FRAME_TEST(pair_system, writes_to_both_sides_are_those_of_the_loop_on_the_caller
     fixture_reopen((fixture_desc){0});
     spawn_mixture(300);
     for (int frame = 0; frame < 6; frame++) {
-        ASSERT_OK(weft_query_each_pair(QUERY(WEFT_WRITE(Position)), WITHIN, stir_both, NULL));
-        ASSERT_OK(weft_query_each_pair(placed_with(WEFT_WITH(Frozen)),
+        ASSERT_OK(weft_query_each_pair(QUERY(WEFT_WRITE(Position)), NULL, SELF, stir_both, NULL));
+        ASSERT_OK(weft_query_each_pair(placed_with(WEFT_WITH(Frozen)), NULL,
                                        WITH(placed_with(WEFT_WITH(Burning))), stir_both, NULL));
     }
     ASSERT_EQ(hash, weft_world_hash(world));
@@ -135,7 +135,7 @@ static void meet_another_tile(weft_view *view) {
 FIXTURE_TEST(pair_system, tiles_that_write_both_sides_run_at_once, .threads = 2) {
     spawn_crowd(128);
     SYSTEM(.name = "meet", .each = meet_another_tile, .terms = {WEFT_WRITE(Health)},
-           .pairs = {.within = true});
+           .pairs = {.self = true});
     run_frames(1);
     cr_assert(!meeting.missed && meeting.arrived > 2);
 }
@@ -199,7 +199,7 @@ static void breeding(void) {
     for (int i = 0; i < 150; i++)
         spawn_health(0);
     SYSTEM(.name = "breed", .each = breed, .terms = {WEFT_WRITE(Health)}, .defers = true,
-           .pairs = {.within = true});
+           .pairs = {.self = true});
     run_frames(6);
     int64_t children = 0;
     ASSERT_OK(EACH(add_health, &children, WEFT_READ(Health)));
@@ -243,7 +243,7 @@ FRAME_TEST(pair_system, main_thread_keeps_every_tile_on_the_caller) {
     caller = pthread_self();
     spawn_mixture(MOST_PAIRED);
     SYSTEM(.name = "meet", .each = tally_on_caller, .terms = {WEFT_READ(Health)}, .context = &tally,
-           .main_thread = true, .pairs = {.within = true});
+           .main_thread = true, .pairs = {.self = true});
     run_frames(1);
     assert_each_unordered_pair(&tally, MOST_PAIRED);
 }
@@ -257,7 +257,7 @@ FRAME_TEST(pair_system, undeclared_access_is_reported_once_and_in_order) {
     spawn_crowd(100);
     const uint64_t hash = weft_world_hash(world);
     SYSTEM(.name = "greedy", .each = overreach, .terms = {WEFT_READ(Health), WEFT_WRITE(Position)},
-           .pairs = {.within = true});
+           .pairs = {.self = true});
     ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "greedy", "WEFT_WRITE(Health)");
     ASSERT_REPORTED(WEFT_ERR_ACCESS, "greedy", "WEFT_WRITE_OTHERS(Position)");
     ASSERT_EQ(weft_world_hash(world), hash);
@@ -269,7 +269,7 @@ static void note_partner(weft_view *view) {
 
 FRAME_TEST(pair_system, other_systems_have_no_partner) {
     spawn_crowd(100);
-    SYSTEM(.name = "meet", .each = idle, .terms = {WEFT_WRITE(Health)}, .pairs = {.within = true});
+    SYSTEM(.name = "meet", .each = idle, .terms = {WEFT_WRITE(Health)}, .pairs = {.self = true});
     SYSTEM(.name = "alone", .each = note_partner, .terms = {WEFT_READ(Health)});
     run_frames(2);
     ASSERT_EQ(tally.total, 0);
@@ -277,7 +277,7 @@ FRAME_TEST(pair_system, other_systems_have_no_partner) {
 
 static void loop_over_pairs(weft_view *view) {
     weft_query **queries = view->context;
-    weft_view_each_pair(view, queries[0], WITH(queries[1]), tally_pairs, &tally);
+    weft_query_each_pair(queries[0], view, WITH(queries[1]), tally_pairs, &tally);
 }
 
 FRAME_TEST(pair_system, a_system_loops_over_the_pairs_of_queries_that_it_lists) {
@@ -286,14 +286,14 @@ FRAME_TEST(pair_system, a_system_loops_over_the_pairs_of_queries_that_it_lists) 
     SYSTEM(.name = "both", .run = loop_over_pairs, .queries = {queries[0], queries[1]},
            .context = queries);
     SYSTEM(.name = "half", .run = loop_over_pairs, .queries = {queries[0]}, .context = queries);
-    ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "half", "weft_view_each_pair", ".queries");
+    ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "half", "weft_query_each_pair", ".queries");
     assert_frozen_met_burning(&tally, 100);
 }
 
 FRAME_TEST(pair_system, a_steady_frame_allocates_nothing) {
     spawn_mixture(100);
     SYSTEM(.name = "stir", .each = stir_both, .terms = {WEFT_WRITE(Position)},
-           .pairs = {.within = true});
+           .pairs = {.self = true});
     run_frames(1);
     const size_t calls = heap.calls;
     run_frames(10);
@@ -303,7 +303,7 @@ FRAME_TEST(pair_system, a_steady_frame_allocates_nothing) {
 FRAME_TEST(pair_system, the_profiler_has_a_task_for_each_tile_and_an_edge_to_what_follows) {
     spawn_crowd(256);
     SYSTEM(.name = "stir", .each = stir_both, .terms = {WEFT_WRITE(Position)},
-           .pairs = {.within = true});
+           .pairs = {.self = true});
     SYSTEM(.name = "read", .each = idle, .terms = {WEFT_READ(Position)});
     ASSERT_OK(weft_profile_start(schedule, NULL));
     run_frames(3);
@@ -318,10 +318,10 @@ FRAME_TEST(pair_system, the_profiler_has_a_task_for_each_tile_and_an_edge_to_wha
 
 FIXTURE_TEST(pair_system, a_faulty_pairing_is_refused, .threads = 1) {
     weft_query *query = QUERY(WEFT_READ(Health));
-    ASSERT_FAILS(TRY_SYSTEM(.name = "bad", .run = idle, .pairs = {.within = true}),
-                 WEFT_ERR_INVALID, "bad", ".pairs needs .each");
+    ASSERT_FAILS(TRY_SYSTEM(.name = "bad", .run = idle, .pairs = {.self = true}), WEFT_ERR_INVALID,
+                 "bad", ".pairs needs .each");
     ASSERT_FAILS(TRY_SYSTEM(.name = "bad", .each = idle, .pairs = {true, query}), WEFT_ERR_INVALID,
-                 "bad", "both .within and .with");
+                 "bad", "both .self and .with");
     weft_world *other = another_world();
     weft_query *foreign = weft_query_create(other, &(weft_query_desc){{WEFT_WRITE(Health)}});
     ASSERT_FAILS(TRY_SYSTEM(.name = "bad", .each = idle, .pairs = {.with = foreign}),
@@ -337,7 +337,7 @@ static weft_schedule *set_up(weft_world *made, weft_pool *threads, void *context
     weft_system_add(update, &(weft_system_desc){.name = "stir",
                                                 .each = *(weft_view_fn **)context,
                                                 .terms = {WEFT_WRITE(Position)},
-                                                .pairs = {.within = true}});
+                                                .pairs = {.self = true}});
     return update;
 }
 

@@ -136,10 +136,10 @@ static void check_both_places(weft_view *view) {
 FRAME_TEST(parts, both_sides_of_a_pair_know_their_place) {
     populate(70);
     ASSERT_OK(
-        weft_query_each_pair(healthy, (weft_pairing){.within = true}, check_both_places, NULL));
+        weft_query_each_pair(healthy, NULL, (weft_pairing){.self = true}, check_both_places, NULL));
     const size_t rows = atomic_exchange(&rows_seen, 0);
     cr_assert_gt(rows, expected_count);
-    SYSTEM(.name = "pairs", .each = check_both_places, .pairs = {.within = true},
+    SYSTEM(.name = "pairs", .each = check_both_places, .pairs = {.self = true},
            .terms = {WEFT_READ(Health)});
     ASSERT_OK(run_frame());
     assert_placed(rows);

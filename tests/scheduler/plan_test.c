@@ -1,5 +1,5 @@
 /* A plan holds pointers to columns, and must notice whatever moves them between two frames. */
-#include "scheduler/pace.h"
+#include "scheduler/plan/pace.h"
 #include "tests/support/herds.h"
 
 #define CARGO WEFT_TYPE(Cargo)

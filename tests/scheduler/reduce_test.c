@@ -198,7 +198,7 @@ FRAME_TEST(reduce, every_kind_of_system_can) {
     weft_query *query = QUERY(WEFT_READ(Health));
     SYSTEM(.name = "run", .run = count_call, .terms = {term});
     SYSTEM(.name = "main", .run = count_call, .main_thread = true, .terms = {term});
-    SYSTEM(.name = "pairs", .each = count_pairs, .pairs = {.within = true},
+    SYSTEM(.name = "pairs", .each = count_pairs, .pairs = {.self = true},
            .terms = {WEFT_WITH(Health), term});
     SYSTEM(.name = "loop", .run = count_listed, .context = query, .queries = {query},
            .terms = {term});

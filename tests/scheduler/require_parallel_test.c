@@ -17,7 +17,7 @@ SCHEDULE_TEST(the_term_that_makes_it_serial_is_named) {
     ASSERT_FAILS(TRY_PARALLEL(.terms = {WEFT_WRITE_RESOURCE(Score)}), WEFT_ERR_INVALID, "hot",
                  "WEFT_WRITE_RESOURCE(Score)", "WEFT_REDUCE");
     ASSERT_FAILS(TRY_PARALLEL(.terms = {WEFT_WRITE_OTHERS(Health)}), WEFT_ERR_INVALID,
-                 "WEFT_WRITE_OTHERS(Health)", "WEFT_SEND");
+                 "WEFT_WRITE_OTHERS(Health)", "WEFT_SEND_EVENTS");
     ASSERT_FAILS(TRY_PARALLEL(.terms = {WEFT_WRITE(Health), WEFT_READ_OTHERS(Health)}),
                  WEFT_ERR_INVALID, "WEFT_READ_OTHERS(Health)", "WEFT_READ_PARENT");
     cr_assert_null(weft_system_find(schedule, "hot"));
@@ -37,34 +37,35 @@ SCHEDULE_TEST(other_causes_are_named) {
 
 SCHEDULE_TEST(the_parallel_forms_pass) {
     ASSERT_OK(TRY_PARALLEL(.terms = {WEFT_WRITE(Position), WEFT_READ_PARENT(Position),
-                                     WEFT_SEND(Target), WEFT_INBOX(Health),
+                                     WEFT_SEND_EVENTS(Target), WEFT_READ_INBOX(Health),
                                      WEFT_REDUCE(Score, &reducer), WEFT_WRITE_PARTS(Owned)}));
     cr_assert_null(weft_system_find(schedule, "hot")->serial_reason);
 }
 
 SCHEDULE_TEST(only_a_system_has_the_terms_of_a_system) {
     const weft_entity entity = spawn_health(1);
-    const weft_term terms[] = {WEFT_SEND(Score), WEFT_RECEIVE(Score), WEFT_INBOX(Score),
-                               WEFT_READ_PARENT(Score), WEFT_REDUCE(Score, &reducer)};
-    const char *const names[] = {"WEFT_SEND(Score)", "WEFT_RECEIVE(Score)", "WEFT_INBOX(Score)",
-                                 "WEFT_READ_PARENT(Score)", "WEFT_REDUCE(Score)"};
+    const weft_term terms[] = {WEFT_SEND_EVENTS(Score), WEFT_READ_EVENTS(Score),
+                               WEFT_READ_INBOX(Score), WEFT_READ_PARENT(Score),
+                               WEFT_REDUCE(Score, &reducer)};
+    const char *const names[] = {"WEFT_SEND_EVENTS(Score)", "WEFT_READ_EVENTS(Score)",
+                                 "WEFT_READ_INBOX(Score)", "WEFT_READ_PARENT(Score)",
+                                 "WEFT_REDUCE(Score)"};
     for (size_t i = 0; i < LENGTH(terms); i++) {
         const weft_hook_desc hook = {
             .name = "hook", .terms = {WEFT_WITH(Health), terms[i]}, .on_add = idle};
         ASSERT_REFUSED(QUERY(terms[i]), WEFT_ERR_INVALID, names[i], "system");
         ASSERT_REFUSED(weft_hook_create(world, &hook), WEFT_ERR_INVALID, names[i], "system");
-        ASSERT_REFUSED(weft_satisfies(world, entity, terms[i]), WEFT_ERR_INVALID, names[i],
-                       "system");
+        ASSERT_REFUSED(weft_matches(world, entity, terms[i]), WEFT_ERR_INVALID, names[i], "system");
         ASSERT_FAILS(TRY_PARALLEL(.terms = {WEFT_OPTIONAL(terms[i])}), WEFT_ERR_INVALID, names[i],
                      "WEFT_OPTIONAL");
     }
 }
 
 SCHEDULE_TEST(terms_on_rows_need_rows) {
-    ASSERT_FAILS(TRY_SYSTEM(.name = "one", .run = idle, .terms = {WEFT_INBOX(Score)}),
-                 WEFT_ERR_INVALID, "WEFT_INBOX(Score)", ".each");
+    ASSERT_FAILS(TRY_SYSTEM(.name = "one", .run = idle, .terms = {WEFT_READ_INBOX(Score)}),
+                 WEFT_ERR_INVALID, "WEFT_READ_INBOX(Score)", ".each");
     ASSERT_FAILS(TRY_SYSTEM(.name = "one", .run = idle, .terms = {WEFT_READ_PARENT(Score)}),
                  WEFT_ERR_INVALID, "WEFT_READ_PARENT(Score)", ".each");
-    ASSERT_FAILS(TRY_PARALLEL(.pairs = {.within = true}, .terms = {WEFT_READ_PARENT(Score)}),
+    ASSERT_FAILS(TRY_PARALLEL(.pairs = {.self = true}, .terms = {WEFT_READ_PARENT(Score)}),
                  WEFT_ERR_INVALID, "WEFT_READ_PARENT(Score)", "pairs");
 }

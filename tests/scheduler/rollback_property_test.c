@@ -2,7 +2,7 @@
  * A world that rolls back at random, through a ring of snapshots, against one that never does.
  * Whatever a system is shown (blocks, events, clocks) goes into a value, so that the hash sees it.
  */
-#include "core/mix.h"
+#include "core/base/mix.h"
 #include "tests/support/fixture.h"
 
 enum { SEEDS = 3, TICKS = 30, STEPS = 70, RING = 4, MOST_ALIVE = 4096, FIRST_CROWD = 700 };
@@ -67,7 +67,7 @@ static void breed(weft_view *view) {
         if (fate == 1) WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Health, 5), NEW_OWNED(1));
         if (fate == 2) WEFT_DEFER_ADD(view->commands, entity, Burning);
         if (fate > 590)
-            weft_emit_to(view, entity, WEFT_TYPE(Owned), (Owned[]){owned_new((int32_t)fate)});
+            weft_view_send(view, entity, WEFT_TYPE(Owned), (Owned[]){owned_new((int32_t)fate)});
     }
 }
 
@@ -111,19 +111,19 @@ static game game_open(weft_pool *threads, bool checked) {
     own.squad = weft_group_create(own.world, NULL);
     own.tracker = weft_tracker_create(own.world, &(weft_tracker_desc){.type = WEFT_TYPE(Health)});
     ADD(own.update, .name = "early", .run = hear,
-        .terms = {WEFT_RECEIVE(Owned), WEFT_WRITE_RESOURCE(Score)});
+        .terms = {WEFT_READ_EVENTS(Owned), WEFT_WRITE_RESOURCE(Score)});
     ADD(own.update, .name = "notice", .each = notice,
         .terms = {WEFT_CHANGED(Position), WEFT_WRITE_RESOURCE(Score)});
     ADD(own.update, .name = "wander", .each = wander, .terms = {WEFT_WRITE(Position)});
     ADD(own.update, .name = "breed", .each = breed, .defers = true,
-        .terms = {WEFT_READ(Health), WEFT_SEND(Owned)});
+        .terms = {WEFT_READ(Health), WEFT_SEND_EVENTS(Owned)});
     ADD(own.update, .name = "survey", .run = survey, .context = own.moved, .queries = {own.moved},
         .terms = {WEFT_WRITE_RESOURCE(Score)});
     ADD(own.update, .name = "seldom", .run = hear, .step = 2.75F,
-        .terms = {WEFT_RECEIVE(Owned), WEFT_WRITE_RESOURCE(Score)});
+        .terms = {WEFT_READ_EVENTS(Owned), WEFT_WRITE_RESOURCE(Score)});
     ADD(own.render, .name = "show", .each = show,
         .terms = {WEFT_CHANGED(Health), WEFT_WRITE(Shown)});
-    ADD(own.render, .name = "sound", .run = idle, .terms = {WEFT_RECEIVE(Owned)});
+    ADD(own.render, .name = "sound", .run = idle, .terms = {WEFT_READ_EVENTS(Owned)});
     return own;
 }
 

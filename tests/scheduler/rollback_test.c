@@ -97,15 +97,15 @@ FIXTURE_TEST(rollback, a_restored_row_is_still_news_after_it_has_filled_a_gap, .
 FRAME_TEST(rollback, events_wait_again_but_not_for_a_presentation) {
     weft_schedule *render = presentation();
     const weft_system_desc desc = {
-        .name = "hear", .run = count_events, .context = &seen, .terms = {WEFT_RECEIVE(Score)}};
+        .name = "hear", .run = count_events, .context = &seen, .terms = {WEFT_READ_EVENTS(Score)}};
     ASSERT_OK(weft_system_add(schedule, &desc));
     ASSERT_OK(weft_system_add(render, &desc));
-    ASSERT_OK(WEFT_WORLD_EMIT(world, Score, 1));
-    ASSERT_OK(WEFT_WORLD_EMIT(world, Score, 2));
+    ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Score, 1));
+    ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Score, 2));
     weft_snapshot *snapshot = weft_snapshot_create(world);
     ASSERT_EQ(seen_in(schedule), 2);
     ASSERT_EQ(seen_in(render), 2);
-    ASSERT_OK(WEFT_WORLD_EMIT(world, Score, 3));
+    ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Score, 3));
     restore_and_destroy(snapshot);
     ASSERT_EQ(seen_in(schedule), 2);
     ASSERT_EQ(seen_in(render), 0);
@@ -128,11 +128,11 @@ FIXTURE_TEST(rollback, brings_back_a_part_of_a_fixed_step_and_what_is_enabled, .
 
 FIXTURE_TEST(rollback, a_system_that_the_snapshot_lacks_begins_anew, .threads = 1) {
     spawn_crowd(10);
-    SYSTEM(.name = "gone", .run = idle, .terms = {WEFT_RECEIVE(Owned)});
-    ASSERT_OK(weft_world_emit(world, WEFT_TYPE(Owned), (Owned[]){owned_new(1)}));
+    SYSTEM(.name = "gone", .run = idle, .terms = {WEFT_READ_EVENTS(Owned)});
+    ASSERT_OK(weft_send(world, WEFT_NO_ENTITY, WEFT_TYPE(Owned), (Owned[]){owned_new(1)}));
     weft_snapshot *snapshot = weft_snapshot_create(world);
     SYSTEM(.name = "new", .each = count_rows, .context = &seen,
-           .terms = {WEFT_CHANGED(Health), WEFT_SEND(Owned)});
+           .terms = {WEFT_CHANGED(Health), WEFT_SEND_EVENTS(Owned)});
     ASSERT_OK(weft_system_remove(schedule, "gone"));
     ASSERT_EQ(seen_in(schedule), 10);
     restore_and_destroy(snapshot);

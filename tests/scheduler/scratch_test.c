@@ -47,7 +47,8 @@ FIXTURE_TEST(scratch, each_kind_of_call_gives_it_back_and_a_trim_frees_it, .thre
                                                         .on_add = take_a_megabyte}));
     spawn_crowd(8);
     weft_query *query = QUERY(WEFT_READ(Health));
-    ASSERT_OK(weft_query_each_pair(query, (weft_pairing){.within = true}, take_a_megabyte, NULL));
+    ASSERT_OK(
+        weft_query_each_pair(query, NULL, (weft_pairing){.self = true}, take_a_megabyte, NULL));
     for (size_t i = 0; i < 8; i++) {
         SYSTEM(.name = DIGITS(i), .run = take_a_megabyte, .exclusive = true,
                .init = take_a_megabyte);

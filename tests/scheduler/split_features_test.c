@@ -168,11 +168,11 @@ WORLD_TEST(split_features, a_standalone_buffer_spawns_and_removes_many) {
     for (int turn = 0; turn < 2; turn++) {
         ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_ENTITIES | WEFT_CLEAR_NUMBERING));
         ASSERT_OK(WEFT_DEFER_SPAWN_MANY(buffer, NULL, WEFT_LOT(ROWS, WEFT_ARRAY(Body, bodies))));
-        ASSERT_OK(weft_commands_apply(buffer));
+        ASSERT_OK(weft_commands_flush(buffer));
         assert_risen(1);
     }
     ASSERT_OK(WEFT_DEFER_REMOVE_MANY(buffer, 1, WEFT_TYPE(Body)));
-    ASSERT_OK(weft_commands_apply(buffer));
+    ASSERT_OK(weft_commands_flush(buffer));
     ASSERT_OK(WEFT_REMOVE_MANY(world, 2, WEFT_TYPE(Body)));
     ASSERT_OK(weft_despawn_many(world, (weft_entity[]){3, 4}, 2));
     ASSERT_EQ(count_with(WEFT_TYPE(Body)), ROWS - 4);

@@ -9,7 +9,7 @@ typedef struct Match {
     Score score;
 } Match;
 WEFT_COMPONENT(Match);
-WEFT_COMPONENT_TAGGED(AwayScore, Score, "away");
+WEFT_COMPONENT_VARIANT(AwayScore, Score, "away");
 
 typedef Score Rate;
 static unsigned rates_made;
@@ -244,8 +244,8 @@ static void spawn_marks(weft_view *view) {
 FRAME_TEST(supply, systems_take_a_providers_ids_in_serial_order) {
     enum { ROWS = 400, TOP = 100000 };
     weft_entity last = TOP;
-    weft_world *served =
-        weft_world_create(&(weft_world_desc){.ids = {.create = count_down, .context = &last}});
+    weft_world *served = weft_world_create(
+        &(weft_world_desc){.id_provider = {.create = count_down, .context = &last}});
     weft_schedule *update = weft_schedule_create(served, &(weft_schedule_desc){.pool = pool});
     for (size_t i = 0; i < ROWS; i++)
         WEFT_SPAWN(served, WEFT_VALUE(Health, 0));

@@ -82,7 +82,7 @@ static void fill_slab(weft_view *range) {
     }
     const size_t cell = (size_t)(inner->cells - WEFT_RESOURCE_MUT(range, Grid)->cells);
     *inner->cells = mix(*inner->cells, cell);
-    if (cell % 19 == 7) WEFT_EMIT(range, Hit, 1);
+    if (cell % 19 == 7) WEFT_VIEW_SEND(range, WEFT_NO_ENTITY, Hit, 1);
     if (cell % 23 == 5) (void)WEFT_RESOURCE(range, Target);
 }
 
@@ -97,7 +97,7 @@ static void propagate(weft_view *view) {
         const Position *above = WEFT_PARENT_VALUE(view, i, Position);
         position[i].x = mix_small(position[i].x, above ? above->x : 1);
         mix_into(WEFT_PARTIAL(view, Score), (uint64_t)position[i].x);
-        WEFT_EMIT_TO(view, weft_view_parent(view, view->entities[i]), Hit, position[i].x);
+        WEFT_VIEW_SEND(view, weft_view_parent(view, view->entities[i]), Hit, position[i].x);
     }
 }
 
@@ -110,7 +110,7 @@ static void attract(weft_view *view) {
             beacons[k].y = mix_small(beacons[k].y, units[i].x);
         }
         mix_into(WEFT_PARTIAL(view->partner, Score), (uint64_t)units[i].y);
-        WEFT_EMIT_TO(view->partner, view->entities[i], Hit, units[i].y);
+        WEFT_VIEW_SEND(view->partner, view->entities[i], Hit, units[i].y);
     }
 }
 
@@ -118,7 +118,7 @@ static void suffer(weft_view *view) {
     Health *health = WEFT_COLUMN_MUT(view, Health);
     for (size_t i = 0; i < view->count; i++) {
         size_t count;
-        const Hit *hits = WEFT_MAIL(view, view->entities[i], Hit, &count);
+        const Hit *hits = WEFT_INBOX(view, view->entities[i], Hit, &count);
         for (size_t k = 0; k < count; k++)
             health[i].points = mix_small(health[i].points, hits[k].damage);
     }
@@ -151,7 +151,7 @@ static void heal_and_breed(weft_view *view) {
 }
 
 static void mourn(weft_view *view) {
-    WEFT_EMIT_TO(view, weft_view_parent(view, view->entities[0]), Hit, 3);
+    WEFT_VIEW_SEND(view, weft_view_parent(view, view->entities[0]), Hit, 3);
 }
 
 typedef struct hand {
@@ -194,24 +194,25 @@ static void populate(weft_world *world) {
 
 static void add_systems(weft_world *world, weft_schedule *update, weft_schedule *rare) {
     SYSTEM(update, .name = "early", .run = tally,
-           .terms = {WEFT_RECEIVE(Hit), WEFT_REDUCE(Score, &mixing)});
+           .terms = {WEFT_READ_EVENTS(Hit), WEFT_REDUCE(Score, &mixing)});
     SYSTEM(update, .name = "grid", .run = fill_grid, .terms = {WEFT_WRITE_RESOURCE(Grid)});
     SYSTEM(update, .name = "propagate", .each = propagate, .grain = 100,
-           .terms = {WEFT_WRITE(Position), WEFT_READ_PARENT(Position), WEFT_SEND(Hit),
+           .terms = {WEFT_WRITE(Position), WEFT_READ_PARENT(Position), WEFT_SEND_EVENTS(Hit),
                      WEFT_REDUCE(Score, &mixing)});
     SYSTEM(update, .name = "attract", .each = attract, .grain = 200,
            .pairs.with = QUERY(WEFT_WRITE(Position), WEFT_WITH(Target)),
-           .terms = {WEFT_WRITE(Position), WEFT_WITH(Health), WEFT_SEND(Hit),
+           .terms = {WEFT_WRITE(Position), WEFT_WITH(Health), WEFT_SEND_EVENTS(Hit),
                      WEFT_REDUCE(Score, &mixing)});
     SYSTEM(update, .name = "suffer", .each = suffer, .grain = 100,
-           .terms = {WEFT_WRITE(Health), WEFT_INBOX(Hit)});
+           .terms = {WEFT_WRITE(Health), WEFT_READ_INBOX(Hit)});
     SYSTEM(update, .name = "breed", .each = heal_and_breed, .grain = 100, .defers = true,
            .terms = {WEFT_WRITE(Health)});
     SYSTEM(update, .name = "stepped", .run = tally, .step = 2.5F,
-           .terms = {WEFT_RECEIVE(Hit), WEFT_REDUCE(Score, &mixing)});
+           .terms = {WEFT_READ_EVENTS(Hit), WEFT_REDUCE(Score, &mixing)});
     SYSTEM(rare, .name = "alone", .run = fill_grid, .exclusive = true,
            .terms = {WEFT_WRITE_RESOURCE(Grid)});
-    SYSTEM(rare, .name = "suffer", .each = suffer, .terms = {WEFT_WRITE(Health), WEFT_INBOX(Hit)});
+    SYSTEM(rare, .name = "suffer", .each = suffer,
+           .terms = {WEFT_WRITE(Health), WEFT_READ_INBOX(Hit)});
 }
 
 static outcome play(weft_pool *pool, bool checked, bool profiled) {
@@ -227,7 +228,7 @@ static outcome play(weft_pool *pool, bool checked, bool profiled) {
     for (int frame = 1; frame <= FRAMES; frame++) {
         CHECK(weft_schedule_run(update, 1, NULL) == WEFT_ERR_ACCESS);
         CHECK(!weft_query_each_on(living, pool, 100, heal_and_breed, NULL));
-        CHECK(!weft_query_deal(living, deal_to_threads, 100, heal_and_breed, NULL));
+        CHECK(!weft_query_each_batch(living, deal_to_threads, 100, heal_and_breed, NULL));
         if (frame % 3 == 0) CHECK(weft_schedule_run(rare, 1, NULL) == WEFT_ERR_ACCESS);
         if (frame == FRAMES / 2) CHECK(!weft_world_trim(world));
     }

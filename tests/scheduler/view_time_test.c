@@ -32,7 +32,7 @@ static void assert_second_frame_is_timely(void) {
 
 static void loop_within(weft_view *view) {
     weft_view_each(view, query, check_time, NULL);
-    weft_view_each_pair(view, query, (weft_pairing){.within = true}, check_both_sides, NULL);
+    weft_query_each_pair(query, view, (weft_pairing){.self = true}, check_both_sides, NULL);
     WEFT_FOR(rows, query, .within = view) check_time(rows);
 }
 
@@ -45,7 +45,7 @@ FRAME_TEST(view_time, loops_in_a_parallel_system) {
 FRAME_TEST(view_time, both_sides_of_a_pair_system) {
     populate();
     SYSTEM(.name = "pairs", .each = check_both_sides, .terms = {WEFT_WRITE(Health)},
-           .pairs = {.within = true});
+           .pairs = {.self = true});
     assert_second_frame_is_timely();
 }
 
@@ -60,7 +60,7 @@ static void loop_on_world(weft_view *view) {
     (void)view;
     weft_query_each(query, check_time, NULL);
     weft_query_each_on(query, pool, 50, check_time, NULL);
-    weft_query_each_pair(query, (weft_pairing){.within = true}, check_both_sides, NULL);
+    weft_query_each_pair(query, NULL, (weft_pairing){.self = true}, check_both_sides, NULL);
     WEFT_FOR(rows, query) check_time(rows);
 }
 

@@ -159,11 +159,11 @@ FRAME_TEST(waves, they_can_reduce) {
 static void relay(weft_view *view) {
     for (size_t i = 0; i < view->count; i++) {
         size_t count;
-        const Score *mail = WEFT_MAIL(view, view->entities[i], Score, &count);
+        const Score *mail = WEFT_INBOX(view, view->entities[i], Score, &count);
         const Health *above = WEFT_PARENT_VALUE(view, i, Health);
         Health *health = &WEFT_COLUMN_MUT(view, Health)[i];
         health->points = (above ? above->points : 0) + (count ? (int32_t)mail->total : 0);
-        WEFT_EMIT(view, Position, health->points, 0);
+        WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Position, health->points, 0);
     }
 }
 
@@ -179,11 +179,11 @@ FRAME_TEST(waves, they_read_mail_and_send_in_the_order_of_depth) {
     const weft_entity leaf = spawn_chain(3);
     spawn_chain(3);
     SYSTEM(.name = "relay", .each = relay,
-           .terms = {WEFT_WRITE(Health), WEFT_READ_PARENT(Health), WEFT_INBOX(Score),
-                     WEFT_SEND(Position)});
-    SYSTEM(.name = "log", .run = log_events, .context = log, .terms = {WEFT_RECEIVE(Position)});
+           .terms = {WEFT_WRITE(Health), WEFT_READ_PARENT(Health), WEFT_READ_INBOX(Score),
+                     WEFT_SEND_EVENTS(Position)});
+    SYSTEM(.name = "log", .run = log_events, .context = log, .terms = {WEFT_READ_EVENTS(Position)});
     for (weft_entity entity = leaf; entity < leaf + 6; entity++)
-        ASSERT_OK(WEFT_WORLD_EMIT_TO(world, entity, Score, entity < leaf + 3 ? 1 : 3));
+        ASSERT_OK(WEFT_SEND(world, entity, Score, entity < leaf + 3 ? 1 : 3));
     ASSERT_OK(run_frame());
     ASSERT_TEXT(log, "132639");
 }

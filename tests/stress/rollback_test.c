@@ -33,7 +33,7 @@ Test(rollback, the_peers_end_as_a_world_that_got_every_order_on_time) {
         match_desc desc = small_match(seed);
         desc.allocator = meter_allocator(&meter);
         match_result result;
-        cr_assert(match_play(&desc, &result), "%s", result.difference.text);
+        cr_assert(match_play(&desc, &result), "%s", result.difference.message);
         ASSERT_EQ(result.confirmed, TICKS);
         ASSERT_EQ(result.hash, straight_hash(&desc, SCENE_PLAYERS));
         cr_assert_neq(result.hash, straight_hash(&desc, 1), "a wrong guess would not show");

@@ -16,7 +16,7 @@ static weft_world *create_world(fixture_desc desc) {
                                                                .on_error = record_error,
                                                                .error_context = &errors,
                                                                .checked = desc.checked,
-                                                               .ids = desc.ids});
+                                                               .id_provider = desc.id_provider});
     cr_assert_not_null(created);
     return created;
 }

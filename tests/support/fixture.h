@@ -25,7 +25,7 @@ typedef struct fixture_desc {
     unsigned threads; /* 0: no schedule. 1: a schedule with no pool. */
     uint64_t shake;
     bool checked;
-    weft_id_provider ids;
+    weft_id_provider id_provider;
 } fixture_desc;
 
 void fixture_open(fixture_desc desc);

@@ -4,7 +4,7 @@
 
 #include "tests/support/fixture.h"
 
-#define WITHIN ((weft_pairing){.within = true})
+#define SELF ((weft_pairing){.self = true})
 #define WITH(query) ((weft_pairing){.with = (query)})
 
 enum { MOST_PAIRED = 200 };

@@ -43,14 +43,14 @@ spool spool_from_path(const char *path) {
 
 weft_status spool_save(spool *file, weft_world *world) {
     spool_free(file);
-    return weft_world_save_to(world, spool_write, file);
+    return weft_world_save_with(world, &(weft_save_desc){.write = spool_write, .stream = file});
 }
 
 weft_status spool_load_with(spool *file, weft_world *world, weft_load_desc desc) {
     file->position = 0;
     desc.read = spool_read;
     desc.stream = file;
-    return weft_world_load_from(world, &desc);
+    return weft_world_load_with(world, &desc);
 }
 
 weft_status spool_load(spool *file, weft_world *world) {

@@ -67,7 +67,7 @@ static void sail(weft_view *view) {
     Ship *ships = WEFT_COLUMN_MUT(view, Ship);
     for (size_t row = 0; row < view->count; row++) {
         size_t count;
-        const Signal *mail = WEFT_MAIL(view, view->entities[row], Signal, &count);
+        const Signal *mail = WEFT_INBOX(view, view->entities[row], Signal, &count);
         for (size_t i = 0; i < count; i++)
             ships[row].cargo += mail[i].code;
     }
@@ -94,27 +94,28 @@ static void drift(weft_view *view) {
     uint32_t *x = WEFT_LOOKUP_FIELD_MUT(view, FIRST_BUOY + 1 + tick % 3 * 65, Buoy, x);
     if (x) *x += 1;
     if (tick % 3 == 0) WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Tally, tick));
-    WEFT_EMIT_TO(view, FLAGSHIP + tick % 2, Signal, (uint32_t)tick);
-    weft_emit(view, WEFT_TYPE(Bell), NULL);
+    WEFT_VIEW_SEND(view, FLAGSHIP + tick % 2, Signal, (uint32_t)tick);
+    weft_view_send(view, WEFT_NO_ENTITY, WEFT_TYPE(Bell), NULL);
     const Note entry = note_new(tick % 2 ? "calm" : "gale");
-    WEFT_EMIT_FROM(view, Note, &entry);
+    WEFT_VIEW_SEND_FROM(view, WEFT_NO_ENTITY, Note, &entry);
 }
 
 static void add_systems(weft_schedule *schedule, weft_query *moved) {
     const weft_system_desc systems[] = {
         {.name = "chart", .each = chart, .terms = {WEFT_CHANGED(Buoy), WEFT_WRITE_RESOURCE(Tally)}},
         {.name = "storm", .each = chart, .terms = {WEFT_WITH(Ship), WEFT_WRITE_RESOURCE(Tally)}},
-        {.name = "sail", .each = sail, .terms = {WEFT_WRITE(Ship), WEFT_INBOX(Signal)}},
+        {.name = "sail", .each = sail, .terms = {WEFT_WRITE(Ship), WEFT_READ_INBOX(Signal)}},
         {.name = "listen",
          .run = listen,
          .step = 1,
          .queries = {moved},
          .context = moved,
-         .terms = {WEFT_RECEIVE(Bell), WEFT_RECEIVE(Note), WEFT_WRITE_RESOURCE(Tally)}},
+         .terms = {WEFT_READ_EVENTS(Bell), WEFT_READ_EVENTS(Note), WEFT_WRITE_RESOURCE(Tally)}},
         {.name = "drift",
          .run = drift,
          .defers = true,
-         .terms = {WEFT_WRITE_OTHERS(Buoy), WEFT_SEND(Signal), WEFT_SEND(Bell), WEFT_SEND(Note)}},
+         .terms = {WEFT_WRITE_OTHERS(Buoy), WEFT_SEND_EVENTS(Signal), WEFT_SEND_EVENTS(Bell),
+                   WEFT_SEND_EVENTS(Note)}},
     };
     for (size_t i = 0; i < sizeof systems / sizeof *systems; i++)
         must(weft_system_add(schedule, &systems[i]) == WEFT_OK);

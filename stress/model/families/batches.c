@@ -47,7 +47,7 @@ static uint64_t loop_in_batches(struct play *play) {
     const size_t grain = DICE_PICK(&play->dice, grains);
     const weft_status status =
         dice_one_in(&play->dice, 3)
-            ? play->api->query_deal(query->handle, deal, grain, visit_batch, &batches)
+            ? play->api->query_each_batch(query->handle, deal, grain, visit_batch, &batches)
             : play->api->query_each_on(query->handle, play->pool, grain, visit_batch, &batches);
     return batches.seen + status;
 }

@@ -19,7 +19,7 @@ static uint64_t fill_buffer(struct play *play) {
 }
 
 static uint64_t apply_buffer(struct play *play) {
-    return play->api->commands_apply(standalone(play));
+    return play->api->commands_flush(standalone(play));
 }
 
 static uint64_t clear_buffer(struct play *play) {

@@ -37,8 +37,8 @@ static uint64_t spawn_copies(struct play *play) {
     const size_t count = dice_between(&play->dice, 1, play->crowded ? 1 : COUNT_OF(ids));
     const weft_status status =
         dice_one_in(&play->dice, 2)
-            ? play->api->builder_spawn_copies(play->builder, count, ids)
-            : play->api->builder_defer_spawn_copies(play->builder, commands, count, ids);
+            ? play->api->builder_spawn_copies(play->builder, ids, count)
+            : play->api->builder_defer_spawn_copies(play->builder, commands, ids, count);
     struct dice seen = {status};
     for (size_t i = 0; status == WEFT_OK && i < count; i++)
         dice_stir(&seen, play_remember(play, ids[i]));

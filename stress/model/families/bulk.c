@@ -9,7 +9,7 @@ static uint64_t spawn_many(struct play *play) {
     cargo_fill(&cargo, &play->catalog, &play->style, &play->dice, most_rows);
     if (dice_one_in(&play->dice, 12)) cargo_spoil(&cargo);
     weft_entity *ids = dice_one_in(&play->dice, 4) ? NULL : heap_zeroed(cargo.rows * sizeof *ids);
-    const weft_status status = play->api->spawn_many(play->world, cargo.lots, cargo.count, ids);
+    const weft_status status = play->api->spawn_many(play->world, ids, cargo.lots, cargo.count);
     struct dice seen = {status};
     for (size_t i = 0; status == WEFT_OK && ids && i < cargo.rows; i++)
         dice_stir(&seen, play_remember(play, ids[i]));

@@ -22,16 +22,10 @@ void visit_send(struct visit *visit, weft_view *view, weft_entity entity) {
     parcel_fill(&parcel, &play->catalog, 1U << some_type(play, visit->forms.sent, dice), dice,
                 entity);
     const weft_value value = parcel.values[0];
-    const weft_entity to = dice_one_in(dice, 4) ? entity : visit_entity(visit);
-    weft_status status;
-    if (dice_one_in(dice, 4)) {
-        status = view ? play->api->emit(view, value.type, value.data)
-                      : play->api->world_emit(play->world, value.type, value.data);
-    } else {
-        status = view ? play->api->emit_to(view, to, value.type, value.data)
-                      : play->api->world_emit_to(play->world, to, value.type, value.data);
-    }
-    dice_stir(dice, status);
+    weft_entity to = dice_one_in(dice, 4) ? entity : visit_entity(visit);
+    if (dice_one_in(dice, 4)) to = WEFT_NO_ENTITY;
+    dice_stir(dice, view ? play->api->view_send(view, to, value.type, value.data)
+                         : play->api->send(play->world, to, value.type, value.data));
     parcel_free(&parcel);
 }
 
@@ -67,7 +61,7 @@ void visit_mail(struct visit *visit, const weft_view *view, weft_entity entity) 
         const enum type_id type = play->event_types[i];
         if (!(visit->forms.mailed >> type & 1U)) continue;
         size_t count;
-        const void *values = play->api->mail(view, entity, play->catalog.types[type], &count);
+        const void *values = play->api->inbox(view, entity, play->catalog.types[type], &count);
         read_events(visit, type, values, NULL, count, !view->partner);
     }
 }
@@ -88,8 +82,8 @@ static void set_up(struct play *play) {
     for (size_t i = 0; i < COUNT_OF(play->event_types); i++) {
         const enum type_id type = play->event_types[i] = DICE_PICK(&play->dice, types);
         play_note(play, "status of limiting events of type", type,
-                  play->api->event_limit(play->world, play->catalog.types[type],
-                                         DICE_PICK(&play->dice, limits)));
+                  play->api->event_set_limit(play->world, play->catalog.types[type],
+                                             DICE_PICK(&play->dice, limits)));
     }
 }
 

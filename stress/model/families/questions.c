@@ -9,7 +9,7 @@ static uint64_t satisfies(struct play *play) {
     const weft_term question = terms_question(&terms, &play->catalog, &play->style, &play->dice);
     uint64_t answers = 0;
     for (size_t i = 0; i < 8; i++)
-        answers = 2 * answers + play->api->satisfies(play->world, play_entity(play), question);
+        answers = 2 * answers + play->api->matches(play->world, play_entity(play), question);
     return answers;
 }
 
@@ -41,7 +41,7 @@ static uint64_t read_copy(struct play *play) {
     const enum type_id type = play_type(play);
     const weft_type *descriptor = play->catalog.types[type];
     void *copy = heap_zeroed(descriptor->size);
-    struct dice seen = {play->api->read(play->world, play_entity(play), descriptor, copy)};
+    struct dice seen = {play->api->get_copy(play->world, play_entity(play), descriptor, copy)};
     dice_stir(&seen, catalog_digest(&play->catalog, type, copy));
     free(copy);
     return seen.state;

@@ -23,8 +23,8 @@ static void hear_peers(struct serial_term *term, struct demands above, struct de
     } else if (term->children) {
         if (term->access != WEFT_ACCESS_ASPECT) serial_settle(term);
     } else {
-        const serial_mask needed = serial_matches(term, 0) ? 0 : 1U << term->slot;
-        const serial_mask excluded = serial_matches(term, ~0U) ? 0 : 1U << term->slot;
+        const serial_mask needed = serial_term_holds(term, 0) ? 0 : 1U << term->slot;
+        const serial_mask excluded = serial_term_holds(term, ~0U) ? 0 : 1U << term->slot;
         if ((needed & above.excluded) || (excluded & above.needed)) {
             overrule(term);
         } else {

@@ -60,12 +60,12 @@ weft_entity serial_builder_spawn(weft_builder *builder) {
 }
 
 weft_status serial_builder_defer_spawn_copies(const weft_builder *builder, weft_commands *commands,
-                                              size_t count, weft_entity *ids) {
+                                              weft_entity *ids, size_t count) {
     return serial_deliver(builder->world, commands,
                           serial_copies_of(builder->world, builder->values, count), ids);
 }
 
-weft_status serial_builder_spawn_copies(const weft_builder *builder, size_t count,
-                                        weft_entity *ids) {
-    return serial_builder_defer_spawn_copies(builder, NULL, count, ids);
+weft_status serial_builder_spawn_copies(const weft_builder *builder, weft_entity *ids,
+                                        size_t count) {
+    return serial_builder_defer_spawn_copies(builder, NULL, ids, count);
 }

@@ -101,7 +101,7 @@ void serial_commands_destroy(weft_commands *commands) {
     serial_commands_clear(commands);
 }
 
-weft_status serial_commands_apply(weft_commands *commands) {
+weft_status serial_commands_flush(weft_commands *commands) {
     weft_world *world = commands->world;
     const serial_queue waiting = take(&world->queue);
     world->queue = take(commands->queue);

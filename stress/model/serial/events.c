@@ -54,7 +54,7 @@ void serial_clear_events(weft_world *world) {
     serial_drop_read_events(world);
 }
 
-weft_status serial_event_limit(weft_world *world, const weft_type *type, size_t count) {
+weft_status serial_event_set_limit(weft_world *world, const weft_type *type, size_t count) {
     world->logs[serial_register(world, type)].limit = count;
     return WEFT_OK;
 }
@@ -66,8 +66,8 @@ static weft_status append(weft_world *world, weft_entity to, const weft_type *ty
     return WEFT_OK;
 }
 
-weft_status serial_world_emit_to(weft_world *world, weft_entity to, const weft_type *type,
-                                 const void *data) {
+weft_status serial_send(weft_world *world, weft_entity to, const weft_type *type,
+                        const void *data) {
     const size_t slot = serial_register(world, type);
     const size_t waiting = world->logs[slot].events.count - gather_readers(world, slot, 0);
     if (waiting >= limit_of(world, slot)) {
@@ -80,17 +80,9 @@ weft_status serial_world_emit_to(weft_world *world, weft_entity to, const weft_t
     return WEFT_OK;
 }
 
-weft_status serial_world_emit(weft_world *world, const weft_type *type, const void *data) {
-    return serial_world_emit_to(world, WEFT_NO_ENTITY, type, data);
-}
-
-weft_status serial_emit_to(weft_view *view, weft_entity to, const weft_type *type,
-                           const void *data) {
-    return (view->world ? serial_world_emit_to : append)(view->commands->world, to, type, data);
-}
-
-weft_status serial_emit(weft_view *view, const weft_type *type, const void *data) {
-    return serial_emit_to(view, WEFT_NO_ENTITY, type, data);
+weft_status serial_view_send(weft_view *view, weft_entity to, const weft_type *type,
+                             const void *data) {
+    return (view->world ? serial_send : append)(view->commands->world, to, type, data);
 }
 
 /** Shallow copies of the events, in the order of the pointers. */
@@ -152,8 +144,8 @@ static size_t count_below(const struct serial_batch *sorted, weft_entity entity)
     return low;
 }
 
-const void *serial_mail(const weft_view *view, weft_entity entity, const weft_type *type,
-                        size_t *count) {
+const void *serial_inbox(const weft_view *view, weft_entity entity, const weft_type *type,
+                         size_t *count) {
     const weft_world *world = view->commands->world;
     const struct serial_batch *sorted = &world->turn->mail[serial_slot(world, type)];
     const size_t first = count_below(sorted, entity);

@@ -19,7 +19,7 @@ static bool ends_before(serial_systems stage, const struct serial_system *next) 
 
 static struct serial_work work_of(const struct serial_system *system) {
     const weft_system_desc *desc = &system->desc;
-    if (desc->pairs.within || desc->pairs.with)
+    if (desc->pairs.self || desc->pairs.with)
         return serial_work_on_pairs(&system->query, desc->pairs, desc->grain);
     if (system->query.reads_parents) return serial_work_in_waves(&system->query, desc->grain);
     if (desc->each) return serial_work_on(&system->query, desc->grain);

@@ -17,7 +17,8 @@ void serial_hook_destroy(weft_hook *hook) {
 static bool could_answer(const struct serial_term *term, size_t slot, bool answer) {
     if (term->access == WEFT_ACCESS_OPTIONAL) return answer;
     if (!term->children)
-        return serial_matches(term, 0) == answer || serial_matches(term, ~(1U << slot)) == answer;
+        return serial_term_holds(term, 0) == answer ||
+               serial_term_holds(term, ~(1U << slot)) == answer;
     if (term->access == WEFT_ACCESS_WITHOUT_ALL) answer = !answer;
     const bool one_is_enough = answer == (term->access == WEFT_ACCESS_ANY);
     for (size_t i = 0; i < term->child_count; i++)
@@ -39,12 +40,12 @@ static bool requires_a_column(const weft_query *query, const struct serial_term 
 }
 
 static bool matched(const weft_hook *hook, const struct serial_edit *edit) {
-    return edit->lived && serial_matches(&hook->query.root, edit->before);
+    return edit->lived && serial_term_holds(&hook->query.root, edit->before);
 }
 
 static bool will_match(const weft_hook *hook, const struct serial_edit *edit) {
     const serial_mask kept = serial_mask_of(edit->entity->values) & ~edit->named;
-    return !edit->ends && serial_matches(&hook->query.root, kept | serial_mask_of(edit->values));
+    return !edit->ends && serial_term_holds(&hook->query.root, kept | serial_mask_of(edit->values));
 }
 
 static bool stays(const weft_hook *hook, const struct serial_edit *edit) {

@@ -46,7 +46,7 @@ weft_status serial_iter_seek(weft_iter *iter, weft_entity entity, weft_view **vi
     *view = NULL;
     if (!found) return WEFT_ERR_DEAD_ENTITY;
     const struct serial_archetype *archetype = found->archetype;
-    if (!serial_matches(&loop->query->root, archetype->mask)) return WEFT_ERR_ABSENT;
+    if (!serial_term_holds(&loop->query->root, archetype->mask)) return WEFT_ERR_ABSENT;
     *view =
         show(loop, (struct serial_chunk){loop->query, &archetype->rows.items[found->row], 1,
                                          serial_rows_before(loop->query, archetype) + found->row,
@@ -82,8 +82,8 @@ static void copy_row(const weft_query *query, const struct serial_entity *entity
     }
 }
 
-size_t serial_query_raw(weft_query *query, weft_view *within, void *rows, size_t row_size,
-                        size_t capacity) {
+size_t serial_query_values(weft_query *query, weft_view *within, void *rows, size_t row_size,
+                           size_t capacity) {
     (void)within;
     const serial_chunks found = serial_cut(query, 1);
     for (size_t i = 0; i < found.count && i < capacity; i++)
@@ -110,8 +110,8 @@ weft_status serial_query_each_on(weft_query *query, weft_pool *pool, size_t grai
     return serial_end_span(world, earlier);
 }
 
-weft_status serial_query_deal(weft_query *query, weft_deal_fn *deal, size_t grain,
-                              weft_view_fn *each, void *context) {
+weft_status serial_query_each_batch(weft_query *query, weft_deal_fn *deal, size_t grain,
+                                    weft_view_fn *each, void *context) {
     (void)deal;
     return serial_query_each_on(query, NULL, grain, each, context);
 }

@@ -20,8 +20,8 @@ struct tiling {
 };
 
 static bool is_on(const struct tiling *tiling, enum side side, serial_mask types) {
-    return serial_matches(&tiling->first->root, types) == (side != SECOND_ONLY) &&
-           serial_matches(&tiling->second->root, types) == (side != FIRST_ONLY);
+    return serial_term_holds(&tiling->first->root, types) == (side != SECOND_ONLY) &&
+           serial_term_holds(&tiling->second->root, types) == (side != FIRST_ONLY);
 }
 
 static serial_chunks strips_of(const struct tiling *tiling, enum side side) {
@@ -64,7 +64,7 @@ static void count_rows(struct tiling *tiling, size_t side, const weft_query *que
     for (size_t i = 0; i < query->world->archetypes.count; i++) {
         struct serial_archetype *archetype = query->world->archetypes.items[i];
         archetype->first[side] = tiling->totals[side];
-        if (serial_matches(&query->root, archetype->mask))
+        if (serial_term_holds(&query->root, archetype->mask))
             tiling->totals[side] += archetype->rows.count;
     }
 }
@@ -105,8 +105,8 @@ static void add_tile(struct tiling *tiling, const struct band *left, const struc
 struct serial_work serial_work_on_pairs(const weft_query *query, weft_pairing pairing,
                                         size_t grain) {
     struct tiling tiling = {.first = query,
-                            .second = pairing.within ? query : pairing.with,
-                            .within = pairing.within,
+                            .second = pairing.self ? query : pairing.with,
+                            .within = pairing.self,
                             .grain = grain};
     count_rows(&tiling, 0, tiling.first);
     count_rows(&tiling, 1, tiling.second);
@@ -126,15 +126,9 @@ struct serial_work serial_work_on_pairs(const weft_query *query, weft_pairing pa
     return tiling.work;
 }
 
-weft_status serial_view_each_pair(weft_view *view, weft_query *query, weft_pairing pairing,
-                                  weft_view_fn *each, void *context) {
-    weft_view inner = *view;
-    inner.context = context;
-    return serial_work_through(serial_work_on_pairs(query, pairing, 0), each, inner);
-}
-
-weft_status serial_query_each_pair(weft_query *query, weft_pairing pairing, weft_view_fn *each,
-                                   void *context) {
-    weft_view view = serial_plain_view(query->world);
-    return serial_view_each_pair(&view, query, pairing, each, context);
+weft_status serial_query_each_pair(weft_query *query, weft_view *within, weft_pairing pairing,
+                                   weft_view_fn *each, void *context) {
+    weft_view view = within ? *within : serial_plain_view(query->world);
+    view.context = context;
+    return serial_work_through(serial_work_on_pairs(query, pairing, 0), each, view);
 }

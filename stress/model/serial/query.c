@@ -40,7 +40,7 @@ size_t serial_query_archetypes(weft_query *query, weft_archetype_info *archetype
     size_t count = 0;
     for (size_t i = 0; i < query->world->archetypes.count; i++) {
         const struct serial_archetype *it = query->world->archetypes.items[i];
-        if (it->rows.count == 0 || !serial_matches(&query->root, it->mask)) continue;
+        if (it->rows.count == 0 || !serial_term_holds(&query->root, it->mask)) continue;
         if (count < capacity)
             archetypes[count] = (weft_archetype_info){it->rows.count, it->rows.items[0]->id};
         count++;

@@ -59,8 +59,8 @@ const void *serial_require(const weft_world *world, weft_entity entity, const we
     return value;
 }
 
-weft_status serial_read(const weft_world *world, weft_entity entity, const weft_type *type,
-                        void *out) {
+weft_status serial_get_copy(const weft_world *world, weft_entity entity, const weft_type *type,
+                            void *out) {
     const void *value = component(world, entity, type);
     if (!value) return why_absent(world, entity);
     memcpy(out, value, type->size);
@@ -78,8 +78,8 @@ size_t serial_entity_types(const weft_world *world, weft_entity entity, const we
     return count;
 }
 
-bool serial_satisfies(const weft_world *world, weft_entity entity, weft_term term) {
+bool serial_matches(const weft_world *world, weft_entity entity, weft_term term) {
     const struct serial_entity *found = serial_find_alive(world, entity);
     const weft_query query = serial_compile((weft_world *)world, &term, 1);
-    return found && serial_matches(&query.root, found->archetype->mask);
+    return found && serial_term_holds(&query.root, found->archetype->mask);
 }

@@ -116,7 +116,7 @@ size_t serial_rows_before(const weft_query *query, const struct serial_archetype
     for (size_t i = 0; i < query->world->archetypes.count; i++) {
         const struct serial_archetype *archetype = query->world->archetypes.items[i];
         if (archetype == end) break;
-        if (archetype->rows.count > 0 && serial_matches(&query->root, archetype->mask))
+        if (archetype->rows.count > 0 && serial_term_holds(&query->root, archetype->mask))
             rows += archetype->rows.count;
     }
     return rows;
@@ -127,7 +127,7 @@ serial_chunks serial_cut(const weft_query *query, size_t grain) {
     size_t rows = 0;
     for (size_t i = 0; i < query->world->archetypes.count; i++) {
         const struct serial_archetype *archetype = query->world->archetypes.items[i];
-        if (!serial_matches(&query->root, archetype->mask)) continue;
+        if (!serial_term_holds(&query->root, archetype->mask)) continue;
         const size_t block = serial_block_rows(archetype);
         for (size_t row = 0; row < archetype->rows.count; row++, rows++) {
             const size_t in_block = row % block;

@@ -32,12 +32,12 @@ const weft_clock *serial_schedule_clock(const weft_schedule *schedule) {
 
 void serial_inject(const weft_world *world, const struct serial_system *system) {
     for (const weft_term *it = system->desc.terms; it < system->desc.terms + WEFT_MAX_TERMS; it++)
-        if (it->into) *(void **)it->into = world->resources[serial_slot(world, it->type)];
+        if (it->inject) *(void **)it->inject = world->resources[serial_slot(world, it->type)];
 }
 
 static void make_lazy_injections(weft_world *world, const weft_system_desc *desc) {
     for (const weft_term *it = desc->terms; it < desc->terms + WEFT_MAX_TERMS; it++)
-        if (it->into) serial_resource_get(world, it->type);
+        if (it->inject) serial_resource_get(world, it->type);
 }
 
 static void call_with_world(weft_world *world, const struct serial_system *system,

@@ -123,7 +123,7 @@ serial_chunks serial_cut(const weft_query *query, size_t grain);
 
 /* terms.c */
 weft_query serial_compile(weft_world *world, const weft_term *terms, size_t count);
-bool serial_matches(const struct serial_term *term, serial_mask types);
+bool serial_term_holds(const struct serial_term *term, serial_mask types);
 /** The columns that a term gives for rows that it matches. */
 serial_mask serial_columns(const struct serial_term *term, serial_mask types);
 

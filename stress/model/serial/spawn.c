@@ -92,13 +92,13 @@ static struct serial_litter litter_of(weft_world *world, const weft_lot *lots, s
     return litter;
 }
 
-weft_status serial_spawn_many(weft_world *world, const weft_lot *lots, size_t lot_count,
-                              weft_entity *ids) {
+weft_status serial_spawn_many(weft_world *world, weft_entity *ids, const weft_lot *lots,
+                              size_t lot_count) {
     return serial_deliver(world, NULL, litter_of(world, lots, lot_count), ids);
 }
 
-weft_status serial_defer_spawn_many(weft_commands *commands, const weft_lot *lots, size_t lot_count,
-                                    weft_entity *ids) {
+weft_status serial_defer_spawn_many(weft_commands *commands, weft_entity *ids, const weft_lot *lots,
+                                    size_t lot_count) {
     weft_world *world = commands->world;
     return serial_deliver(world, commands, litter_of(world, lots, lot_count), ids);
 }

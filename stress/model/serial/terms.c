@@ -50,8 +50,8 @@ static void note_access(weft_query *query, const struct serial_term *term) {
     case WEFT_ACCESS_REDUCE:
         query->resources |= type;
         break;
-    case WEFT_ACCESS_RECEIVE:
-    case WEFT_ACCESS_INBOX:
+    case WEFT_ACCESS_READ_EVENTS:
+    case WEFT_ACCESS_READ_INBOX:
         query->events |= type;
         break;
     case WEFT_ACCESS_READ_PARENT:
@@ -83,11 +83,11 @@ weft_query serial_compile(weft_world *world, const weft_term *terms, size_t coun
 static size_t matching_children(const struct serial_term *group, serial_mask types) {
     size_t count = 0;
     for (size_t i = 0; i < group->child_count; i++)
-        count += serial_matches(&group->children[i], types);
+        count += serial_term_holds(&group->children[i], types);
     return count;
 }
 
-bool serial_matches(const struct serial_term *term, serial_mask types) {
+bool serial_term_holds(const struct serial_term *term, serial_mask types) {
     switch (term->access) {
     case WEFT_ACCESS_READ:
     case WEFT_ACCESS_WRITE:
@@ -112,7 +112,7 @@ bool serial_matches(const struct serial_term *term, serial_mask types) {
 static serial_mask columns_of_children(const struct serial_term *group, serial_mask types) {
     serial_mask columns = 0;
     for (size_t i = 0; i < group->child_count; i++)
-        if (serial_matches(&group->children[i], types))
+        if (serial_term_holds(&group->children[i], types))
             columns |= serial_columns(&group->children[i], types);
     return columns;
 }

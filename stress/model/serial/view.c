@@ -86,8 +86,8 @@ bool serial_view_alive(const weft_view *view, weft_entity entity) {
     return serial_alive(view->commands->world, entity);
 }
 
-bool serial_view_satisfies(const weft_view *view, weft_term term) {
-    return serial_satisfies(view->commands->world, view->entities[0], term);
+bool serial_view_matches(const weft_view *view, weft_term term) {
+    return serial_matches(view->commands->world, view->entities[0], term);
 }
 
 /* The model has no filters: it visits every block, changed or not. */

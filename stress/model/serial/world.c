@@ -53,7 +53,7 @@ size_t serial_register(weft_world *world, const weft_type *type) {
 weft_world *serial_world_create(const weft_world_desc *desc) {
     weft_world *world = heap_zeroed(sizeof *world);
     world->next_id = 1;
-    world->provider = desc->ids;
+    world->provider = desc->id_provider;
     world->commands = (weft_commands){.world = world, .queue = &world->queue};
     return world;
 }

@@ -54,7 +54,7 @@ WORLD_TEST(damage, every_truncation_is_noticed) {
     save_voyage();
     for (size_t whole = file.size; whole-- > 0;) {
         file.size = whole;
-        ASSERT_REJECTED(WEFT_ERR_FORMAT, "weft_world_load_from", "truncated", DIGITS(whole));
+        ASSERT_REJECTED(WEFT_ERR_FORMAT, "weft_world_load_with", "truncated", DIGITS(whole));
     }
 }
 

@@ -91,7 +91,7 @@ WORLD_TEST(disk, a_full_disk_leaves_the_old_file) {
     limit_file_size(4096, SIG_IGN);
     const weft_status status = weft_world_save(world, "game");
     limit_file_size(RLIM_INFINITY, SIG_DFL);
-    ASSERT_FAILS(status, WEFT_ERR_SYSTEM, "weft_world_save", "\"game\"", "cannot write");
+    ASSERT_FAILS(status, WEFT_ERR_OS, "weft_world_save", "\"game\"", "cannot write");
     ASSERT_EQ(visit_files(NULL), 1);
     ASSERT_EQ(entities_in("game"), 1);
 }
@@ -126,16 +126,16 @@ WORLD_TEST(disk, a_draft_that_a_crash_left_is_no_obstacle) {
 }
 
 WORLD_TEST(disk, a_bad_path_is_named_with_the_reason) {
-    ASSERT_FAILS(weft_world_load(world, "absent"), WEFT_ERR_SYSTEM, "weft_world_load", "\"absent\"",
+    ASSERT_FAILS(weft_world_load(world, "absent"), WEFT_ERR_OS, "weft_world_load", "\"absent\"",
                  "No such file");
-    ASSERT_FAILS(weft_world_load(world, folder), WEFT_ERR_SYSTEM, "Is a directory");
-    ASSERT_FAILS(weft_world_save(world, "absent/game"), WEFT_ERR_SYSTEM, "folder", "No such file");
+    ASSERT_FAILS(weft_world_load(world, folder), WEFT_ERR_OS, "Is a directory");
+    ASSERT_FAILS(weft_world_save(world, "absent/game"), WEFT_ERR_OS, "folder", "No such file");
     ASSERT_FAILS(weft_world_save(world, folder), WEFT_ERR_INVALID, "regular file");
     ASSERT_EQ(mkfifo("pipe", 0600), 0);
     ASSERT_FAILS(weft_world_save(world, "pipe"), WEFT_ERR_INVALID, "regular file");
     char endless[5000] = "";
     memset(endless, 'x', sizeof endless - 1);
-    ASSERT_FAILS(weft_world_save(world, endless), WEFT_ERR_SYSTEM, "...xxx", "too long");
+    ASSERT_FAILS(weft_world_save(world, endless), WEFT_ERR_OS, "...xxx", "too long");
     ASSERT_EQ(visit_files(NULL), 1);
 }
 

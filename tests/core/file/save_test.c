@@ -118,13 +118,14 @@ WORLD_TEST(save, the_bytes_owe_nothing_to_padding_or_the_order_of_meeting) {
 WORLD_TEST(save, a_stream_is_read_in_sips_and_not_past_the_world) {
     for (int32_t points = 1; points <= 2; points++) {
         spawn_health(points);
-        ASSERT_OK(weft_world_save_to(world, spool_write, &file));
+        ASSERT_OK(
+            weft_world_save_with(world, &(weft_save_desc){.write = spool_write, .stream = &file}));
     }
     const weft_load_desc desc = {.read = spool_read, .stream = &file};
-    ASSERT_OK(weft_world_load_from(world, &desc));
+    ASSERT_OK(weft_world_load_with(world, &desc));
     ASSERT_EQ(weft_entity_count(world), 1);
     file.sip = 3;
-    ASSERT_OK(weft_world_load_from(world, &desc));
+    ASSERT_OK(weft_world_load_with(world, &desc));
     ASSERT_EQ(weft_entity_count(world), 2);
     ASSERT_EQ(file.position, file.size);
 }
@@ -135,7 +136,7 @@ static weft_entity count_down(const weft_world *world, weft_entity suggested, vo
     return UINT64_MAX - suggested;
 }
 
-FIXTURE_TEST(save, a_providers_ids_need_a_provider, .ids.create = count_down) {
+FIXTURE_TEST(save, a_providers_ids_need_a_provider, .id_provider.create = count_down) {
     const weft_entity entity = spawn_health(4);
     ASSERT_OK(spool_save(&file, world));
     ASSERT_OK(weft_despawn(world, entity));
@@ -175,26 +176,33 @@ static bool refuse_bytes(const void *bytes, size_t size, void *stream) {
 WORLD_TEST(save, a_value_that_cannot_be_saved_is_named_and_nothing_goes_out) {
     unsigned writes = 0;
     const weft_entity entity = WEFT_SPAWN(world, NEW_OWNED(1));
-    ASSERT_FAILS(weft_world_save_to(world, refuse_bytes, &writes), WEFT_ERR_INVALID,
-                 "weft_world_save_to", "\"Owned\"", ".destroy", ".save", ".transient");
+    ASSERT_FAILS(
+        weft_world_save_with(world, &(weft_save_desc){.write = refuse_bytes, .stream = &writes}),
+        WEFT_ERR_INVALID, "weft_world_save_with", "\"Owned\"", ".destroy", ".save", ".transient");
     ASSERT_OK(WEFT_REMOVE(world, entity, Owned));
     const weft_type *pointer = &(weft_type){.name = "Pointer", .size = 8, .hash = note_hash};
     ASSERT_OK(weft_add(world, entity, pointer));
-    ASSERT_FAILS(weft_world_save_to(world, refuse_bytes, &writes), WEFT_ERR_INVALID, "\"Pointer\"",
-                 ".hash");
+    ASSERT_FAILS(
+        weft_world_save_with(world, &(weft_save_desc){.write = refuse_bytes, .stream = &writes}),
+        WEFT_ERR_INVALID, "\"Pointer\"", ".hash");
     ASSERT_OK(weft_remove(world, entity, pointer));
     weft_type hashed = *WEFT_TYPE(Captain);
     hashed.hash = note_hash;
     ASSERT_OK(weft_add(world, entity, &hashed));
-    ASSERT_FAILS(weft_world_save_to(world, refuse_bytes, &writes), WEFT_ERR_INVALID, "\"Captain\"");
+    ASSERT_FAILS(
+        weft_world_save_with(world, &(weft_save_desc){.write = refuse_bytes, .stream = &writes}),
+        WEFT_ERR_INVALID, "\"Captain\"");
     ASSERT_OK(weft_remove(world, entity, &hashed));
     ASSERT_OK(WEFT_ADD(world, entity, Ship));
     memset(WEFT_GET_MUT(world, entity, Ship)->name, 'x', sizeof((Ship){0}).name);
-    ASSERT_FAILS(weft_world_save_to(world, refuse_bytes, &writes), WEFT_ERR_INVALID, "\"name\"",
-                 "\"Ship\"", "NUL");
+    ASSERT_FAILS(
+        weft_world_save_with(world, &(weft_save_desc){.write = refuse_bytes, .stream = &writes}),
+        WEFT_ERR_INVALID, "\"name\"", "\"Ship\"", "NUL");
     ASSERT_EQ(writes, 0);
     ASSERT_OK(weft_despawn(world, entity));
-    ASSERT_FAILS(weft_world_save_to(world, refuse_bytes, &writes), WEFT_ERR_SYSTEM, "write");
+    ASSERT_FAILS(
+        weft_world_save_with(world, &(weft_save_desc){.write = refuse_bytes, .stream = &writes}),
+        WEFT_ERR_OS, "write");
     ASSERT_EQ(writes, 1);
 }
 
@@ -221,7 +229,7 @@ static void queue_a_spawn(void *value, void *context) {
 
 static size_t meddle(void *bytes, size_t capacity, void *stream) {
     ASSERT_REFUSED(weft_spawn(world, NULL, 0), WEFT_ERR_BUSY, "weft_spawn");
-    ASSERT_FAILS(spool_load(stream, world), WEFT_ERR_BUSY, "weft_world_load_from");
+    ASSERT_FAILS(spool_load(stream, world), WEFT_ERR_BUSY, "weft_world_load_with");
     (void)bytes;
     return capacity + 1;
 }
@@ -233,7 +241,7 @@ WORLD_TEST(save, callbacks_cannot_change_the_world) {
     ASSERT_OK(spool_save(&file, world));
     ASSERT_OK(spool_load(&file, world));
     ASSERT_OK(weft_flush(world));
-    ASSERT_FAILS(weft_world_load_from(world, &(weft_load_desc){.read = meddle, .stream = &file}),
+    ASSERT_FAILS(weft_world_load_with(world, &(weft_load_desc){.read = meddle, .stream = &file}),
                  WEFT_ERR_INVALID, ".read", "more bytes");
     ASSERT_EQ(weft_world_hash(world), hash);
 }
@@ -248,8 +256,8 @@ static void save_and_load(weft_view *view) {
 FIXTURE_TEST(save, it_needs_a_world_at_rest, .threads = 1) {
     ASSERT_OK(spool_save(&file, world));
     SYSTEM(.name = "autosave", .run = save_and_load, .exclusive = true);
-    ASSERT_FAILS(run_frame(), WEFT_ERR_BUSY, "autosave", "weft_world_save_to");
-    ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_world_load_from");
+    ASSERT_FAILS(run_frame(), WEFT_ERR_BUSY, "autosave", "weft_world_save_with");
+    ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_world_load_with");
     cr_assert(weft_defer_spawn(commands, NULL, 0));
     ASSERT_FAILS(spool_load(&file, world), WEFT_ERR_BUSY, "queued", "weft_flush");
     ASSERT_FAILS(spool_save(&file, world), WEFT_ERR_BUSY, "queued", "weft_flush");
@@ -264,13 +272,14 @@ static void call_without_a_world(void) {
 
 WORLD_TEST(save, missing_arguments_are_refused) {
     ASSERT_MENTIONS(stderr_of(call_without_a_world), "weft_world_save:", "weft_world_load:",
-                    "weft_world_save_to:", "weft_world_load_from:");
+                    "weft_world_save_with:", "weft_world_load_with:");
     ASSERT_FAILS(weft_world_save(world, NULL), WEFT_ERR_INVALID, "path");
     ASSERT_FAILS(weft_world_save(world, ""), WEFT_ERR_INVALID, "path");
     ASSERT_FAILS(weft_world_load(world, NULL), WEFT_ERR_INVALID, "path");
-    ASSERT_FAILS(weft_world_save_to(world, NULL, NULL), WEFT_ERR_INVALID, "write");
-    ASSERT_FAILS(weft_world_load_from(world, NULL), WEFT_ERR_INVALID, ".path", ".read");
-    ASSERT_FAILS(weft_world_load_from(world, &(weft_load_desc){0}), WEFT_ERR_INVALID, ".path");
+    ASSERT_FAILS(weft_world_save_with(world, &(weft_save_desc){.write = NULL, .stream = NULL}),
+                 WEFT_ERR_INVALID, "write");
+    ASSERT_FAILS(weft_world_load_with(world, NULL), WEFT_ERR_INVALID, ".path", ".read");
+    ASSERT_FAILS(weft_world_load_with(world, &(weft_load_desc){0}), WEFT_ERR_INVALID, ".path");
     ASSERT_FAILS(spool_load_with(&file, world, (weft_load_desc){.path = "a"}), WEFT_ERR_INVALID,
                  "exactly one");
 }

@@ -16,7 +16,7 @@ static weft_entity spawn_argo(const weft_type *type) {
 
 static Ship ship_of(weft_entity entity, const weft_type *type) {
     Ship ship;
-    ASSERT_OK(weft_read(world, entity, type, &ship));
+    ASSERT_OK(weft_get_copy(world, entity, type, &ship));
     return ship;
 }
 

@@ -1,4 +1,4 @@
-#include "core/mix.h"
+#include "core/base/mix.h"
 #include "tests/core/json/samples.h"
 
 #include <fenv.h>

@@ -75,29 +75,30 @@ TWIN_TEST(padding_and_the_order_of_archetypes_are_no_difference) {
     ASSERT_OK(WEFT_ADD(twin, 3, Burning));
     ASSERT_OK(WEFT_ADD(twin, 4, Frozen));
     expect(WEFT_DIFFERENCE_NONE, 0, "", "");
-    ASSERT_TEXT(difference.text, "");
+    ASSERT_TEXT(difference.message, "");
 }
 
 TWIN_TEST(names_the_lowest_entity_its_first_type_and_that_ones_first_field) {
     WEFT_GET_MUT(twin, 4, Health)->points = 256 + 3;
     expect(WEFT_DIFFERENCE_COMPONENT, 4, "Health", "");
-    ASSERT_MENTIONS(difference.text, "entity 4", "Health", "byte 1", ".fields");
+    ASSERT_MENTIONS(difference.message, "entity 4", "Health", "byte 1", ".fields");
     WEFT_GET_MUT(twin, 2, Ship)->fuel = 0.25;
     expect(WEFT_DIFFERENCE_COMPONENT, 2, "Ship", "fuel");
-    ASSERT_MENTIONS(difference.text, "0.5 (0x3fe0000000000000)", "0.25");
+    ASSERT_MENTIONS(difference.message, "0.5 (0x3fe0000000000000)", "0.25");
     WEFT_GET_MUT(twin, 2, Ship)->plates[2].armour = -0.0F;
     expect(WEFT_DIFFERENCE_COMPONENT, 2, "Ship", "plates[2].armour");
-    ASSERT_TEXT(difference.text, "entity 2: Ship.plates[2].armour is 0 (0x00000000) in the first "
-                                 "and -0 (0x80000000) in the second");
+    ASSERT_TEXT(difference.message,
+                "entity 2: Ship.plates[2].armour is 0 (0x00000000) in the first "
+                "and -0 (0x80000000) in the second");
     WEFT_GET_MUT(twin, 2, Ship)->plates[1].kind = 200;
     expect(WEFT_DIFFERENCE_COMPONENT, 2, "Ship", "plates[1].kind");
-    ASSERT_MENTIONS(difference.text, "is 1 in the first and 200");
+    ASSERT_MENTIONS(difference.message, "is 1 in the first and 200");
     WEFT_GET_MUT(twin, 2, Ship)->heading = 7;
     expect(WEFT_DIFFERENCE_COMPONENT, 2, "Ship", "heading");
-    ASSERT_MENTIONS(difference.text, "is -3 in the first and 7");
+    ASSERT_MENTIONS(difference.message, "is -3 in the first and 7");
     WEFT_GET_MUT(twin, 2, Ship)->name[0] = 'I';
     expect(WEFT_DIFFERENCE_COMPONENT, 2, "Ship", "name");
-    ASSERT_MENTIONS(difference.text, "\"Ann\"", "\"Inn\"");
+    ASSERT_MENTIONS(difference.message, "\"Ann\"", "\"Inn\"");
     WEFT_GET_MUT(twin, 2, Owned)->payload = 9;
     expect(WEFT_DIFFERENCE_COMPONENT, 2, "Owned", "payload");
 }
@@ -105,10 +106,10 @@ TWIN_TEST(names_the_lowest_entity_its_first_type_and_that_ones_first_field) {
 TWIN_TEST(names_what_one_alone_has) {
     WEFT_SPAWN(twin, WEFT_DEFAULT(Frozen));
     expect(WEFT_DIFFERENCE_ENTITY, 5, "", "");
-    ASSERT_TEXT(difference.text, "entity 5 lives only in the second");
+    ASSERT_TEXT(difference.message, "entity 5 lives only in the second");
     ASSERT_OK(WEFT_ADD(world, 3, Target));
     expect(WEFT_DIFFERENCE_COMPONENT, 3, "Target", "");
-    ASSERT_TEXT(difference.text, "entity 3 has \"Target\" only in the first");
+    ASSERT_TEXT(difference.message, "entity 3 has \"Target\" only in the first");
     ASSERT_OK(weft_despawn(twin, 2));
     expect(WEFT_DIFFERENCE_ENTITY, 2, "", "");
 }
@@ -117,7 +118,7 @@ TWIN_TEST(names_a_type_with_two_layouts) {
     ASSERT_OK(weft_add(world, 4, CLASHING_POSITION));
     ASSERT_OK(WEFT_ADD(twin, 4, Position));
     expect(WEFT_DIFFERENCE_COMPONENT, 4, "Position", "");
-    ASSERT_MENTIONS(difference.text, "two ways");
+    ASSERT_MENTIONS(difference.message, "two ways");
 }
 
 TWIN_TEST(goes_on_to_resources_links_rows_and_the_next_id) {
@@ -132,7 +133,7 @@ TWIN_TEST(goes_on_to_resources_links_rows_and_the_next_id) {
     ASSERT_OK(weft_set_parent(world, 3, 1));
     ASSERT_OK(weft_set_parent(world, 4, 1));
     expect(WEFT_DIFFERENCE_HIERARCHY, 3, "", "");
-    ASSERT_MENTIONS(difference.text, "next sibling is 4");
+    ASSERT_MENTIONS(difference.message, "next sibling is 4");
     WEFT_RESOURCE_GET(twin, Ship)->heading = 0;
     expect(WEFT_DIFFERENCE_RESOURCE, 0, "Ship", "heading");
     ASSERT_OK(WEFT_RESOURCE_SET(twin, Score, 0));
@@ -142,26 +143,26 @@ TWIN_TEST(goes_on_to_resources_links_rows_and_the_next_id) {
 static void listen(weft_world *own, const char *name, bool presentation) {
     ASSERT_OK(weft_system_add(
         weft_schedule_create(own, &(weft_schedule_desc){.presentation = presentation}),
-        &(weft_system_desc){.name = name, .run = idle, .terms = {WEFT_RECEIVE(Plate)}}));
+        &(weft_system_desc){.name = name, .run = idle, .terms = {WEFT_READ_EVENTS(Plate)}}));
 }
 
 TWIN_TEST(compares_the_events_that_wait_for_other_than_a_presentation) {
     listen(twin, "sound", true);
-    ASSERT_OK(WEFT_WORLD_EMIT(twin, Plate, 9, 9));
+    ASSERT_OK(WEFT_SEND(twin, WEFT_NO_ENTITY, Plate, 9, 9));
     expect(WEFT_DIFFERENCE_NONE, 0, "", "");
     listen(world, "hear", false);
     listen(twin, "hear", false);
-    ASSERT_OK(WEFT_WORLD_EMIT_TO(world, 2, Plate, 1, 1));
+    ASSERT_OK(WEFT_SEND(world, 2, Plate, 1, 1));
     expect(WEFT_DIFFERENCE_EVENTS, 0, "Plate", "");
-    ASSERT_OK(WEFT_WORLD_EMIT_TO(twin, 2, Plate, 1, 1));
+    ASSERT_OK(WEFT_SEND(twin, 2, Plate, 1, 1));
     expect(WEFT_DIFFERENCE_NONE, 0, "", "");
     listen(twin, "more", false);
-    ASSERT_OK(WEFT_WORLD_EMIT(world, Plate, 1, 1));
-    ASSERT_OK(WEFT_WORLD_EMIT(twin, Plate, 1, 1));
+    ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Plate, 1, 1));
+    ASSERT_OK(WEFT_SEND(twin, WEFT_NO_ENTITY, Plate, 1, 1));
     expect(WEFT_DIFFERENCE_EVENTS, 0, "Plate", "");
-    ASSERT_MENTIONS(difference.text, "other readers");
-    ASSERT_OK(WEFT_WORLD_EMIT_TO(world, 3, Plate, 1, 1));
-    ASSERT_OK(WEFT_WORLD_EMIT_TO(twin, 3, Plate, 2, 1));
+    ASSERT_MENTIONS(difference.message, "other readers");
+    ASSERT_OK(WEFT_SEND(world, 3, Plate, 1, 1));
+    ASSERT_OK(WEFT_SEND(twin, 3, Plate, 2, 1));
     expect(WEFT_DIFFERENCE_EVENTS, 3, "Plate", "kind");
 }
 

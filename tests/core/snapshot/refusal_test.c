@@ -16,7 +16,7 @@ WORLD_TEST(refusal, of_queued_commands) {
     ASSERT_OK(weft_flush(world));
     weft_commands *standalone = weft_commands_create(world);
     ASSERT_OK(weft_defer_despawn(standalone, entity));
-    assert_all_refused(WEFT_ERR_BUSY, "weft_commands_apply");
+    assert_all_refused(WEFT_ERR_BUSY, "weft_commands_flush");
     cr_assert(weft_alive(world, entity));
     ASSERT_OK(weft_commands_clear(standalone));
     ASSERT_OK(weft_snapshot_restore(world, snapshot));
@@ -143,7 +143,7 @@ static weft_entity skip_one(const weft_world *readable, weft_entity suggested, v
 }
 
 /* Or a later spawn would give an id that is in use. */
-FIXTURE_TEST(snapshot_refusal, a_providers_ids_need_a_provider, .ids.create = skip_one) {
+FIXTURE_TEST(snapshot_refusal, a_providers_ids_need_a_provider, .id_provider.create = skip_one) {
     spawn_health(1);
     weft_snapshot *kept = weft_snapshot_create(world);
     weft_world *other = another_world();

@@ -234,7 +234,8 @@ static void count_removal(const weft_world *own, weft_entity entity, void *conte
     removals++;
 }
 
-SNAPSHOT_TEST(tells_no_hook_or_provider, .ids = {.create = suggest, .remove = count_removal}) {
+SNAPSHOT_TEST(tells_no_hook_or_provider,
+              .id_provider = {.create = suggest, .remove = count_removal}) {
     static size_t calls;
     weft_hook_create(world, &(weft_hook_desc){.name = "both",
                                               .terms = {WEFT_READ(Health)},

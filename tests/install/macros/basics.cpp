@@ -54,6 +54,8 @@ static void change_at_once(weft_world *world) {
     CHECK(WEFT_GET_MUT(world, entity, Health)->points++ == 7);
     CHECK(WEFT_SET_FROM(world, entity, Health, &health) == WEFT_OK);
     CHECK(WEFT_GET(world, entity, Health)->points == 7);
+    Health copy{};
+    CHECK(WEFT_GET_COPY(world, entity, Health, &copy) == WEFT_OK && copy.points == 7);
     CHECK(WEFT_SET(world, entity, Armour, 3) == WEFT_OK);
     CHECK(weft_type_find(world, "gear.Armour")->size == WEFT_TYPE(Armour)->size);
     CHECK(WEFT_ADD(world, entity, Flying) == WEFT_OK && WEFT_HAS(world, entity, Flying));

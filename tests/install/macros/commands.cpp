@@ -20,7 +20,7 @@ static bool defers_in_bulk(weft_world *world) {
                           WEFT_LOT(1, WEFT_DEFAULT_ARRAY(Position)));
     WEFT_DEFER_SET_MANY(buffer, ids[2], WEFT_VALUE(Position, 3, 4), WEFT_DEFAULT(Frozen));
     WEFT_DEFER_REMOVE_MANY(buffer, ids[0], WEFT_TYPE(Health), WEFT_TYPE(Frozen));
-    return weft_commands_apply(buffer) == WEFT_OK && !WEFT_HAS(world, ids[0], Health) &&
+    return weft_commands_flush(buffer) == WEFT_OK && !WEFT_HAS(world, ids[0], Health) &&
            WEFT_GET(world, ids[1], Health)->points == 2 &&
            WEFT_GET(world, ids[2], Position)->y == 4;
 }

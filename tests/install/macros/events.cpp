@@ -11,10 +11,10 @@ static const Hit eight{8};
 static int broadcast, addressed, mailed;
 
 static void shoot(weft_view *view) {
-    WEFT_EMIT(view, Hit, 1);
-    WEFT_EMIT_FROM(view, Hit, &eight);
-    WEFT_EMIT_TO(view, view->entities[0], Hit, 2);
-    WEFT_EMIT_TO_FROM(view, view->entities[0], Hit, &eight);
+    WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Hit, 1);
+    WEFT_VIEW_SEND_FROM(view, WEFT_NO_ENTITY, Hit, &eight);
+    WEFT_VIEW_SEND(view, view->entities[0], Hit, 2);
+    WEFT_VIEW_SEND_FROM(view, view->entities[0], Hit, &eight);
 }
 
 static void suffer(weft_view *view) {
@@ -23,7 +23,7 @@ static void suffer(weft_view *view) {
     const weft_entity *targets = WEFT_EVENT_TARGETS(view, Hit);
     for (size_t i = 0; i < count; i++)
         (targets[i] == WEFT_NO_ENTITY ? broadcast : addressed) += hits[i].damage;
-    hits = WEFT_MAIL(view, view->entities[0], Hit, &count);
+    hits = WEFT_INBOX(view, view->entities[0], Hit, &count);
     for (size_t i = 0; i < count; i++)
         mailed += hits[i].damage;
 }
@@ -37,19 +37,19 @@ int main() {
     desc.name = "shoot";
     desc.each = shoot;
     desc.terms[0] = WEFT_WITH(Unit);
-    desc.terms[1] = WEFT_SEND(Hit);
+    desc.terms[1] = WEFT_SEND_EVENTS(Hit);
     weft_system_add(schedule, &desc);
     desc.name = "suffer";
     desc.each = suffer;
-    desc.terms[1] = WEFT_RECEIVE(Hit);
-    desc.terms[2] = WEFT_INBOX(Hit);
+    desc.terms[1] = WEFT_READ_EVENTS(Hit);
+    desc.terms[2] = WEFT_READ_INBOX(Hit);
     weft_system_add(schedule, &desc);
 
-    WEFT_EVENT_LIMIT(world, Hit, 100);
-    WEFT_WORLD_EMIT(world, Hit, 1);
-    WEFT_WORLD_EMIT_FROM(world, Hit, &eight);
-    WEFT_WORLD_EMIT_TO(world, unit, Hit, 2);
-    WEFT_WORLD_EMIT_TO_FROM(world, unit, Hit, &eight);
+    WEFT_EVENT_SET_LIMIT(world, Hit, 100);
+    WEFT_SEND(world, WEFT_NO_ENTITY, Hit, 1);
+    WEFT_SEND_FROM(world, WEFT_NO_ENTITY, Hit, &eight);
+    WEFT_SEND(world, unit, Hit, 2);
+    WEFT_SEND_FROM(world, unit, Hit, &eight);
     const weft_status status = weft_schedule_run(schedule, 1, nullptr);
     weft_world_destroy(world);
     return status == WEFT_OK && broadcast == 18 && addressed == 20 && mailed == 20 ? 0 : 1;

@@ -35,12 +35,14 @@ int main() {
     weft_world *world = weft_world_create(nullptr);
     const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(Mark, 'x'));
     std::string file;
-    bool ok = weft_world_save_to(world, append, &file) == WEFT_OK && file[8] == WEFT_FILE_VERSION;
+    bool ok = weft_world_save_with(world, &(weft_save_desc){.write = append, .stream = &file}) ==
+                  WEFT_OK &&
+              file[8] == WEFT_FILE_VERSION;
     weft_despawn(world, entity);
     weft_load_desc desc;
     desc.read = take;
     desc.stream = &file;
-    ok = ok && weft_world_load_from(world, &desc) == WEFT_OK &&
+    ok = ok && weft_world_load_with(world, &desc) == WEFT_OK &&
          WEFT_GET(world, entity, Mark)->letter == 'x';
     weft_world_destroy(world);
     return ok ? 0 : 1;

@@ -29,11 +29,11 @@ int main() {
     const weft_term variable = WEFT_OPTIONAL(WEFT_WRITE(Health), WEFT_READ(Score));
     desc.terms[2] = WEFT_ALL(variable);
     const bool matches = weft_query_count(weft_query_create(world, &desc)) == 1 &&
-                         weft_satisfies(world, frozen, desc.terms[1]);
+                         weft_matches(world, frozen, desc.terms[1]);
 
     Score *local = nullptr;
     const bool injects =
-        WEFT_INJECT_MUT(Score, &local).into == &local && SCORING.children->into == &score;
+        WEFT_INJECT_MUT(Score, &local).inject == &local && SCORING.children->inject == &score;
     weft_world_destroy(world);
     return matches && injects ? 0 : 1;
 }

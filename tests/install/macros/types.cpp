@@ -13,7 +13,7 @@ struct Ship {
 WEFT_COMPONENT(Plate, .fields = WEFT_FIELDS(WEFT_FIELD(Plate, armour, WEFT_KIND_F32)));
 WEFT_COMPONENT(Ship, .fields = WEFT_FIELDS(WEFT_STRING_FIELD(Ship, name),
                                            WEFT_STRUCT_FIELD(Ship, plates, Plate)));
-WEFT_COMPONENT_TAGGED(Spare, Plate, "spare");
+WEFT_COMPONENT_VARIANT(Spare, Plate, "spare");
 WEFT_TAGS(Red, Green, Blue);
 
 static bool finds_a_nested_field() {
@@ -27,7 +27,7 @@ static bool tells_tags_apart(weft_world *world) {
     const weft_entity entity = WEFT_SPAWN(world, WEFT_DEFAULT(Green), WEFT_VALUE(Spare, 2));
     return WEFT_HAS(world, entity, Green) && !WEFT_HAS(world, entity, Blue) &&
            !WEFT_HAS(world, entity, Plate) && WEFT_GET(world, entity, Spare)->armour == 2 &&
-           weft_has(world, entity, WEFT_TAGGED(Plate, "spare")) &&
+           weft_has(world, entity, WEFT_VARIANT(Plate, "spare")) &&
            std::strcmp(WEFT_TYPE(Spare)->name, "Plate<spare>") == 0;
 }
 

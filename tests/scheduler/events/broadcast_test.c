@@ -26,19 +26,19 @@ static void ping_rows(weft_view *view) {
     const Health *health = WEFT_COLUMN(view, Health);
     const int32_t offset = view->context ? *(const int32_t *)view->context : 0;
     for (size_t i = 0; i < view->count; i++)
-        WEFT_EMIT(view, Ping, offset + health[i].points);
+        WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Ping, offset + health[i].points);
 }
 
 static void ping_frame(weft_view *view) {
-    WEFT_EMIT(view, Ping, (int32_t)view->clock->frame);
+    WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Ping, (int32_t)view->clock->frame);
 }
 
-#define LISTENER(heard, ...)                                                                \
-    SYSTEM(.name = #heard, .run = listen, .context = &heard, .terms = {WEFT_RECEIVE(Ping)}, \
+#define LISTENER(heard, ...)                                                                    \
+    SYSTEM(.name = #heard, .run = listen, .context = &heard, .terms = {WEFT_READ_EVENTS(Ping)}, \
            __VA_ARGS__)
 #define ROW_SENDER(...) \
-    SYSTEM(.each = ping_rows, .terms = {WEFT_READ(Health), WEFT_SEND(Ping)}, __VA_ARGS__)
-#define FRAME_SENDER() SYSTEM(.name = "ping", .run = ping_frame, .terms = {WEFT_SEND(Ping)})
+    SYSTEM(.each = ping_rows, .terms = {WEFT_READ(Health), WEFT_SEND_EVENTS(Ping)}, __VA_ARGS__)
+#define FRAME_SENDER() SYSTEM(.name = "ping", .run = ping_frame, .terms = {WEFT_SEND_EVENTS(Ping)})
 
 /* It has heard `count` numbers in a row, from `first`. Then it forgets them. */
 static void assert_heard(ear *heard, int32_t first, size_t count) {
@@ -85,7 +85,7 @@ FRAME_TEST(broadcast, readers_with_a_step_or_in_another_schedule_miss_nothing) {
     ASSERT_OK(weft_system_add(render, &(weft_system_desc){.name = "sound",
                                                           .run = listen,
                                                           .context = &early,
-                                                          .terms = {WEFT_RECEIVE(Ping)}}));
+                                                          .terms = {WEFT_READ_EVENTS(Ping)}}));
     FRAME_SENDER();
     LISTENER(late, .step = 4);
     for (int frame = 0; frame < 9; frame++)
@@ -96,22 +96,22 @@ FRAME_TEST(broadcast, readers_with_a_step_or_in_another_schedule_miss_nothing) {
 }
 
 static void count_on(weft_view *view) {
-    WEFT_EMIT(view, Ping, (int32_t)view->clock->frame);
+    WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Ping, (int32_t)view->clock->frame);
     listen(view);
 }
 
 FRAME_TEST(broadcast, a_system_reads_its_own_events_in_its_next_run) {
     SYSTEM(.name = "shared", .run = count_on, .context = &early,
-           .terms = {WEFT_SEND(Ping), WEFT_RECEIVE(Ping)});
+           .terms = {WEFT_SEND_EVENTS(Ping), WEFT_READ_EVENTS(Ping)});
     run_frames(5);
     assert_heard(&early, 0, 4);
 }
 
 FRAME_TEST(broadcast, a_new_reader_gets_only_what_is_sent_after_it_is_added) {
     LISTENER(early, .order = 0);
-    ASSERT_OK(WEFT_WORLD_EMIT(world, Ping, 0));
+    ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Ping, 0));
     LISTENER(late, .order = 0);
-    ASSERT_OK(WEFT_WORLD_EMIT_FROM(world, Ping, &(Ping){1}));
+    ASSERT_OK(WEFT_SEND_FROM(world, WEFT_NO_ENTITY, Ping, &(Ping){1}));
     run_frames(2);
     assert_heard(&early, 0, 2);
     assert_heard(&late, 1, 1);
@@ -119,37 +119,37 @@ FRAME_TEST(broadcast, a_new_reader_gets_only_what_is_sent_after_it_is_added) {
 
 static void spawn_one(weft_view *view) {
     WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Health, 2));
-    WEFT_EMIT(view, Ping, 1);
+    WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Ping, 1);
 }
 
 static void ping_three(weft_view *view) {
-    WEFT_WORLD_EMIT(view->world, Ping, 3);
-    WEFT_EMIT(view, Ping, 4);
+    WEFT_SEND(view->world, WEFT_NO_ENTITY, Ping, 3);
+    WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Ping, 4);
 }
 
 FRAME_TEST(broadcast, the_world_hooks_and_exclusive_systems_send_in_their_place) {
     cr_assert(weft_hook_create(
         world,
         &(weft_hook_desc){.name = "born", .on_add = ping_rows, .terms = {WEFT_READ(Health)}}));
-    SYSTEM(.name = "spawn", .run = spawn_one, .defers = true, .terms = {WEFT_SEND(Ping)});
+    SYSTEM(.name = "spawn", .run = spawn_one, .defers = true, .terms = {WEFT_SEND_EVENTS(Ping)});
     SYSTEM(.name = "alone", .run = ping_three, .exclusive = true);
     LISTENER(late, .order = 0);
-    ASSERT_OK(WEFT_WORLD_EMIT(world, Ping, 0));
+    ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Ping, 0));
     run_frames(1);
     assert_heard(&late, 0, 5);
 }
 
 static void flood_then_listen(weft_view *view) {
     for (int32_t i = 0; i < 1000; i++)
-        WEFT_EMIT(view, Ping, 1 + i);
+        WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Ping, 1 + i);
     weft_world_trim(view->world);
     listen(view);
 }
 
 FRAME_TEST(broadcast, an_exclusive_reader_keeps_its_array_while_it_sends_and_trims) {
     SYSTEM(.name = "alone", .run = flood_then_listen, .context = &late, .exclusive = true,
-           .terms = {WEFT_RECEIVE(Ping)});
-    ASSERT_OK(WEFT_WORLD_EMIT(world, Ping, 0));
+           .terms = {WEFT_READ_EVENTS(Ping)});
+    ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Ping, 0));
     run_frames(1);
     assert_heard(&late, 0, 1);
     run_frames(1);
@@ -167,12 +167,12 @@ static void sum_into_rows(weft_view *view) {
 
 FRAME_TEST(broadcast, every_chunk_gets_all_and_a_reader_with_no_rows_lets_them_pass) {
     SYSTEM(.name = "sum", .each = sum_into_rows, .grain = 3, .require_parallel = true,
-           .terms = {WEFT_WRITE(Health), WEFT_RECEIVE(Ping)});
-    ASSERT_OK(WEFT_WORLD_EMIT(world, Ping, 1000));
+           .terms = {WEFT_WRITE(Health), WEFT_READ_EVENTS(Ping)});
+    ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Ping, 1000));
     run_frames(1);
     const weft_entity first = spawn_crowd(100);
-    ASSERT_OK(WEFT_WORLD_EMIT(world, Ping, 200));
-    ASSERT_OK(WEFT_WORLD_EMIT(world, Ping, 300));
+    ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Ping, 200));
+    ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Ping, 300));
     run_frames(2);
     for (int32_t i = 0; i < 100; i++)
         ASSERT_EQ(health_of(first + (weft_entity)i), 500 + i);
@@ -186,23 +186,23 @@ FRAME_TEST(broadcast, an_inner_loop_sends_for_its_system) {
     spawn_crowd(CROWD);
     weft_query *all = QUERY(WEFT_READ(Health));
     SYSTEM(.name = "loop", .run = ping_within, .context = all, .queries = {all},
-           .terms = {WEFT_SEND(Ping)});
+           .terms = {WEFT_SEND_EVENTS(Ping)});
     LISTENER(late, .order = 0);
     run_frames(1);
     assert_heard(&late, 0, CROWD);
 }
 
 FRAME_TEST(broadcast, a_reader_past_the_limit_is_named_and_loses_the_oldest) {
-    ASSERT_OK(WEFT_EVENT_LIMIT(world, Ping, 3));
+    ASSERT_OK(WEFT_EVENT_SET_LIMIT(world, Ping, 3));
     FRAME_SENDER();
     LISTENER(early, .order = 0);
     LISTENER(late, .order = 0);
     ASSERT_OK(weft_system_enable(schedule, "late", false));
     run_frames(3);
-    ASSERT_FAILS(WEFT_WORLD_EMIT(world, Ping, 99), WEFT_ERR_LIMIT, "weft_world_emit", "\"late\"",
-                 "\"Ping\"", "weft_event_limit");
+    ASSERT_FAILS(WEFT_SEND(world, WEFT_NO_ENTITY, Ping, 99), WEFT_ERR_LIMIT, "weft_send",
+                 "\"late\"", "\"Ping\"", "weft_event_set_limit");
     ASSERT_FAILS(run_frame(), WEFT_ERR_LIMIT, "\"late\"", "more than 3", "\"Ping\"",
-                 "weft_event_limit");
+                 "weft_event_set_limit");
     ASSERT_OK(weft_system_enable(schedule, "late", true));
     run_frames(1);
     assert_heard(&early, 0, 5);
@@ -211,7 +211,7 @@ FRAME_TEST(broadcast, a_reader_past_the_limit_is_named_and_loses_the_oldest) {
 
 FRAME_TEST(broadcast, the_limit_spares_what_is_read_in_its_own_stage) {
     spawn_crowd(100);
-    ASSERT_OK(WEFT_EVENT_LIMIT(world, Ping, 1));
+    ASSERT_OK(WEFT_EVENT_SET_LIMIT(world, Ping, 1));
     ROW_SENDER(.name = "ping");
     LISTENER(late, .order = 0);
     run_frames(1);
@@ -220,12 +220,14 @@ FRAME_TEST(broadcast, the_limit_spares_what_is_read_in_its_own_stage) {
 
 FIXTURE_TEST(broadcast, the_default_limit_goes_by_size, .threads = 1) {
     const weft_type large = {.name = "Large", .size = WEFT_MAX_TYPE_SIZE};
-    ASSERT_OK(weft_event_limit(world, &large, 1));
-    SYSTEM(.name = "slow", .run = idle, .terms = {{.type = &large, .access = WEFT_ACCESS_RECEIVE}});
-    ASSERT_OK(weft_event_limit(world, &large, 0));
+    ASSERT_OK(weft_event_set_limit(world, &large, 1));
+    SYSTEM(.name = "slow", .run = idle,
+           .terms = {{.type = &large, .access = WEFT_ACCESS_READ_EVENTS}});
+    ASSERT_OK(weft_event_set_limit(world, &large, 0));
     for (size_t i = 0; i < WEFT_DEFAULT_EVENT_BYTES / (large.size + 8); i++)
-        ASSERT_OK(weft_world_emit(world, &large, NULL));
-    ASSERT_FAILS(weft_world_emit(world, &large, NULL), WEFT_ERR_LIMIT, "\"slow\"", "3 events");
+        ASSERT_OK(weft_send(world, WEFT_NO_ENTITY, &large, NULL));
+    ASSERT_FAILS(weft_send(world, WEFT_NO_ENTITY, &large, NULL), WEFT_ERR_LIMIT, "\"slow\"",
+                 "3 events");
     ASSERT_OK(weft_system_remove(schedule, "slow"));
 }
 
@@ -233,7 +235,7 @@ FIXTURE_TEST(broadcast, a_hash_depends_on_no_reader_or_waiting_event, .threads =
     const uint64_t quiet = weft_world_hash(world);
     LISTENER(early, .order = 0);
     LISTENER(late, .order = 0);
-    ASSERT_OK(WEFT_WORLD_EMIT_TO(world, 7, Ping, 1));
+    ASSERT_OK(WEFT_SEND(world, 7, Ping, 1));
     ASSERT_EQ(weft_world_hash(world), quiet);
     ASSERT_OK(weft_system_enable(schedule, "late", false));
     run_frames(1);
@@ -245,7 +247,7 @@ FIXTURE_TEST(broadcast, a_steady_frame_allocates_nothing_and_a_trim_gives_back, 
     LISTENER(early, .order = 0);
     ROW_SENDER(.name = "ping", .grain = 100);
     LISTENER(late, .order = 0);
-    SYSTEM(.name = "inbox", .each = idle, .terms = {WEFT_READ(Health), WEFT_INBOX(Ping)});
+    SYSTEM(.name = "inbox", .each = idle, .terms = {WEFT_READ(Health), WEFT_READ_INBOX(Ping)});
     ASSERT_OK(weft_world_trim(world));
     const size_t bytes = heap.bytes;
     run_frames(4);

@@ -5,7 +5,7 @@ static _Atomic size_t heard;
 
 static void pass_down(weft_view *view) {
     for (size_t row = 0; row < view->count; row++)
-        WEFT_EMIT(view, Score, (int64_t)view->entities[row]);
+        WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Score, (int64_t)view->entities[row]);
 }
 
 static void note_scores(weft_view *view) {
@@ -22,8 +22,9 @@ FRAME_TEST(event_features, waves_send_by_depth_and_then_by_row) {
     for (weft_entity child = first; child < first + ROWS; child += 2)
         ASSERT_OK(weft_set_parent(world, child, child + 1));
     SYSTEM(.name = "send", .each = pass_down, .grain = 16,
-           .terms = {WEFT_WRITE(Health), WEFT_READ_PARENT(Health), WEFT_SEND(Score)});
-    SYSTEM(.name = "read", .run = note_scores, .context = scores, .terms = {WEFT_RECEIVE(Score)});
+           .terms = {WEFT_WRITE(Health), WEFT_READ_PARENT(Health), WEFT_SEND_EVENTS(Score)});
+    SYSTEM(.name = "read", .run = note_scores, .context = scores,
+           .terms = {WEFT_READ_EVENTS(Score)});
     ASSERT_OK(run_frame());
     ASSERT_EQ(heard, ROWS);
     for (size_t i = 0; i < ROWS / 2; i++) {
@@ -35,11 +36,11 @@ FRAME_TEST(event_features, waves_send_by_depth_and_then_by_row) {
 FRAME_TEST(event_features, a_turn_in_which_a_filter_skips_every_row_uses_the_events_up) {
     const weft_entity entity = spawn_health(1);
     SYSTEM(.name = "read", .each = note_scores,
-           .terms = {WEFT_CHANGED(Health), WEFT_RECEIVE(Score)});
+           .terms = {WEFT_CHANGED(Health), WEFT_READ_EVENTS(Score)});
     ASSERT_OK(run_frame());
-    ASSERT_OK(WEFT_WORLD_EMIT(world, Score, 1));
+    ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Score, 1));
     ASSERT_OK(run_frame());
-    ASSERT_OK(WEFT_WORLD_EMIT(world, Score, 2));
+    ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Score, 2));
     ASSERT_OK(WEFT_SET(world, entity, Health, 2));
     ASSERT_OK(run_frame());
     ASSERT_EQ(heard, 1);
@@ -47,7 +48,7 @@ FRAME_TEST(event_features, a_turn_in_which_a_filter_skips_every_row_uses_the_eve
 
 static void send_and_read(weft_view *view) {
     const Owned value = owned_new(1);
-    WEFT_EMIT_FROM(view, Owned, &value);
+    WEFT_VIEW_SEND_FROM(view, WEFT_NO_ENTITY, Owned, &value);
     note_scores(view);
 }
 
@@ -56,9 +57,10 @@ static void spread_out(weft_view *view) {
 }
 
 FRAME_TEST(event_features, a_range_can_neither_send_nor_read) {
-    SYSTEM(.name = "spread", .run = spread_out, .terms = {WEFT_SEND(Owned), WEFT_RECEIVE(Score)});
-    ASSERT_OK(WEFT_WORLD_EMIT(world, Score, 1));
-    ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "\"spread\"", "weft_emit", "weft_parallel_for");
+    SYSTEM(.name = "spread", .run = spread_out,
+           .terms = {WEFT_SEND_EVENTS(Owned), WEFT_READ_EVENTS(Score)});
+    ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Score, 1));
+    ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "\"spread\"", "weft_view_send", "weft_parallel_for");
     ASSERT_REPORTED(WEFT_ERR_ACCESS, "\"spread\"", "weft_events", "weft_parallel_for");
     ASSERT_EQ(heard, 0);
 }
@@ -70,8 +72,9 @@ static void count_task(const weft_task *task, void *context) {
 FRAME_TEST(event_features, a_profile_shows_a_large_inbox_being_built_in_parts) {
     _Atomic size_t tasks[WEFT_TASK_RANGE + 1] = {0};
     spawn_crowd(7000);
-    SYSTEM(.name = "send", .each = pass_down, .terms = {WEFT_READ(Health), WEFT_SEND(Score)});
-    SYSTEM(.name = "read", .each = idle, .terms = {WEFT_READ(Health), WEFT_INBOX(Score)});
+    SYSTEM(.name = "send", .each = pass_down,
+           .terms = {WEFT_READ(Health), WEFT_SEND_EVENTS(Score)});
+    SYSTEM(.name = "read", .each = idle, .terms = {WEFT_READ(Health), WEFT_READ_INBOX(Score)});
     ASSERT_OK(weft_profile_start(
         schedule, &(weft_profile_desc){.end = count_task, .context = (void *)tasks}));
     ASSERT_OK(run_frame());
@@ -83,21 +86,21 @@ FRAME_TEST(event_features, a_profile_shows_a_large_inbox_being_built_in_parts) {
 static void remove_reader_and_send(weft_view *view) {
     ASSERT_OK(weft_system_remove(schedule, "read"));
     ASSERT_EQ(times_destroyed(*(const Owned *)view->context), 1);
-    ASSERT_OK(WEFT_EMIT(view, Owned, 0, 0));
+    ASSERT_OK(WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Owned, 0, 0));
 }
 
 static void send_three(weft_view *view) {
     for (int i = 0; i < 3; i++)
-        WEFT_EMIT(view, Owned, 0, 0);
+        WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Owned, 0, 0);
 }
 
 FRAME_TEST(event_features, a_reader_that_is_removed_in_a_run_holds_nothing_from_then_on) {
     Owned waiting = owned_new(1);
-    ASSERT_OK(WEFT_EVENT_LIMIT(world, Owned, 1));
+    ASSERT_OK(WEFT_EVENT_SET_LIMIT(world, Owned, 1));
     SYSTEM(.name = "remove", .run = remove_reader_and_send, .exclusive = true, .context = &waiting);
-    SYSTEM(.name = "send", .run = send_three, .terms = {WEFT_SEND(Owned)});
-    SYSTEM(.name = "read", .run = idle, .terms = {WEFT_RECEIVE(Owned)});
-    ASSERT_OK(weft_world_emit(world, WEFT_TYPE(Owned), &waiting));
+    SYSTEM(.name = "send", .run = send_three, .terms = {WEFT_SEND_EVENTS(Owned)});
+    SYSTEM(.name = "read", .run = idle, .terms = {WEFT_READ_EVENTS(Owned)});
+    ASSERT_OK(weft_send(world, WEFT_NO_ENTITY, WEFT_TYPE(Owned), &waiting));
     ASSERT_OK(run_frame());
 }
 
@@ -106,15 +109,15 @@ static void send_back(weft_view *view) {
     const Score *scores = WEFT_EVENTS(view, Score, &count);
     heard += count;
     for (size_t i = 0; i < count; i++)
-        WEFT_EMIT_FROM(view, Score, &scores[i]);
-    if (view->args) WEFT_EMIT(view, Score, 0);
+        WEFT_VIEW_SEND_FROM(view, WEFT_NO_ENTITY, Score, &scores[i]);
+    if (view->args) WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Score, 0);
 }
 
 FRAME_TEST(event_features, events_that_an_exclusive_reader_has_in_hand_do_not_count_as_waiting) {
-    ASSERT_OK(WEFT_EVENT_LIMIT(world, Score, 3));
-    SYSTEM(.name = "echo", .run = send_back, .exclusive = true, .terms = {WEFT_RECEIVE(Score)});
+    ASSERT_OK(WEFT_EVENT_SET_LIMIT(world, Score, 3));
+    SYSTEM(.name = "echo", .run = send_back, .exclusive = true, .terms = {WEFT_READ_EVENTS(Score)});
     for (int i = 0; i < 3; i++)
-        ASSERT_OK(WEFT_WORLD_EMIT(world, Score, i));
+        ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Score, i));
     ASSERT_OK(run_frame());
     ASSERT_FAILS(weft_schedule_run(schedule, 0, world), WEFT_ERR_LIMIT, "\"echo\"", "limit");
     ASSERT_EQ(heard, 6);
@@ -122,7 +125,7 @@ FRAME_TEST(event_features, events_that_an_exclusive_reader_has_in_hand_do_not_co
 
 static void mail_each_row(weft_view *view) {
     for (size_t row = 0; row < view->count; row++)
-        WEFT_EMIT_TO(view, view->entities[row], Score, 1);
+        WEFT_VIEW_SEND(view, view->entities[row], Score, 1);
 }
 
 FRAME_TEST(event_features, a_steady_frame_allocates_nothing_whoever_sends) {
@@ -130,12 +133,12 @@ FRAME_TEST(event_features, a_steady_frame_allocates_nothing_whoever_sends) {
     const weft_entity first = spawn_crowd(ROWS);
     for (weft_entity child = first; child < first + ROWS; child += 50)
         ASSERT_OK(weft_set_parent(world, child, child + 1));
-    SYSTEM(.name = "early", .run = note_scores, .terms = {WEFT_RECEIVE(Score)});
+    SYSTEM(.name = "early", .run = note_scores, .terms = {WEFT_READ_EVENTS(Score)});
     SYSTEM(.name = "rows", .each = mail_each_row, .grain = 100,
-           .terms = {WEFT_READ(Health), WEFT_SEND(Score)});
+           .terms = {WEFT_READ(Health), WEFT_SEND_EVENTS(Score)});
     SYSTEM(.name = "waves", .each = mail_each_row, .grain = 300,
-           .terms = {WEFT_WRITE(Position), WEFT_READ_PARENT(Position), WEFT_SEND(Score)});
-    SYSTEM(.name = "inbox", .each = idle, .terms = {WEFT_READ(Health), WEFT_INBOX(Score)});
+           .terms = {WEFT_WRITE(Position), WEFT_READ_PARENT(Position), WEFT_SEND_EVENTS(Score)});
+    SYSTEM(.name = "inbox", .each = idle, .terms = {WEFT_READ(Health), WEFT_READ_INBOX(Score)});
     for (int frame = 0; frame < 3; frame++)
         ASSERT_OK(run_frame());
     const size_t calls = heap.calls;

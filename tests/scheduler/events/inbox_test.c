@@ -14,7 +14,7 @@ static void suffer(weft_view *view) {
     Health *health = WEFT_COLUMN_MUT(view, Health);
     for (size_t row = 0; row < view->count; row++) {
         size_t count;
-        const Hit *hits = WEFT_MAIL(view, view->entities[row], Hit, &count);
+        const Hit *hits = WEFT_INBOX(view, view->entities[row], Hit, &count);
         for (size_t i = 0; i < count; i++)
             health[row].points = after_hit(health[row].points, hits[i].damage);
     }
@@ -23,15 +23,15 @@ static void suffer(weft_view *view) {
 static void shoot(weft_view *view) {
     const Target *targets = WEFT_COLUMN(view, Target);
     for (size_t row = 0; row < view->count; row++)
-        WEFT_EMIT_TO(view, targets[row].entity, Hit, (int32_t)(view->first + row));
+        WEFT_VIEW_SEND(view, targets[row].entity, Hit, (int32_t)(view->first + row));
 }
 
 #define SHOOT(...)                                                   \
     SYSTEM(.name = "shoot", .each = shoot, .require_parallel = true, \
-           .terms = {WEFT_READ(Target), WEFT_SEND(Hit)}, __VA_ARGS__)
+           .terms = {WEFT_READ(Target), WEFT_SEND_EVENTS(Hit)}, __VA_ARGS__)
 #define SUFFER(...)                                                    \
     SYSTEM(.name = "suffer", .each = suffer, .require_parallel = true, \
-           .terms = {WEFT_WRITE(Health), WEFT_WITHOUT(Frozen), WEFT_INBOX(Hit)}, __VA_ARGS__)
+           .terms = {WEFT_WRITE(Health), WEFT_WITHOUT(Frozen), WEFT_READ_INBOX(Hit)}, __VA_ARGS__)
 
 enum { UNITS = 3000, SHOTS = 9000 };
 
@@ -64,8 +64,8 @@ FRAME_TEST(inbox, mail_follows_an_entity_that_moves_and_not_the_row_of_one_that_
     const weft_entity moving = spawn_health(0);
     const weft_entity filler = spawn_health(0);
     SUFFER(.order = 0);
-    ASSERT_OK(WEFT_WORLD_EMIT_TO(world, dying, Hit, 1));
-    ASSERT_OK(WEFT_WORLD_EMIT_TO_FROM(world, moving, Hit, &(Hit){2}));
+    ASSERT_OK(WEFT_SEND(world, dying, Hit, 1));
+    ASSERT_OK(WEFT_SEND_FROM(world, moving, Hit, &(Hit){2}));
     ASSERT_OK(weft_despawn(world, dying));
     ASSERT_OK(WEFT_ADD(world, moving, Burning));
     ASSERT_OK(run_frame());
@@ -76,7 +76,7 @@ FRAME_TEST(inbox, mail_follows_an_entity_that_moves_and_not_the_row_of_one_that_
 FRAME_TEST(inbox, mail_for_an_unmatched_entity_is_not_offered_again) {
     const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(Health, 0), WEFT_DEFAULT(Frozen));
     SUFFER(.order = 0);
-    ASSERT_OK(WEFT_WORLD_EMIT_TO(world, entity, Hit, 1));
+    ASSERT_OK(WEFT_SEND(world, entity, Hit, 1));
     ASSERT_OK(run_frame());
     ASSERT_OK(WEFT_REMOVE(world, entity, Frozen));
     ASSERT_OK(run_frame());
@@ -86,13 +86,13 @@ FRAME_TEST(inbox, mail_for_an_unmatched_entity_is_not_offered_again) {
 static void spawn_and_hit(weft_view *view) {
     weft_entity *born = view->context;
     *born = WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Health, 0));
-    WEFT_EMIT_TO_FROM(view, *born, Hit, &(Hit){9});
+    WEFT_VIEW_SEND_FROM(view, *born, Hit, &(Hit){9});
 }
 
 FRAME_TEST(inbox, mail_for_the_unborn_reaches_a_reader_behind_the_flush) {
     weft_entity born;
     SYSTEM(.name = "spawn", .run = spawn_and_hit, .context = &born, .defers = true,
-           .terms = {WEFT_SEND(Hit)});
+           .terms = {WEFT_SEND_EVENTS(Hit)});
     SUFFER(.order = 0);
     ASSERT_OK(run_frame());
     const weft_entity missed = born;
@@ -115,9 +115,10 @@ FRAME_TEST(inbox, a_receiver_sees_addressed_events_too_and_an_inbox_no_broadcast
     weft_entity targets[2] = {99, 99};
     const weft_entity entity = spawn_health(0);
     SUFFER(.order = 0);
-    SYSTEM(.name = "log", .run = note_targets, .context = targets, .terms = {WEFT_RECEIVE(Hit)});
-    ASSERT_OK(WEFT_WORLD_EMIT(world, Hit, 1));
-    ASSERT_OK(WEFT_WORLD_EMIT_TO(world, entity, Hit, 2));
+    SYSTEM(.name = "log", .run = note_targets, .context = targets,
+           .terms = {WEFT_READ_EVENTS(Hit)});
+    ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Hit, 1));
+    ASSERT_OK(WEFT_SEND(world, entity, Hit, 2));
     ASSERT_OK(run_frame());
     ASSERT_EQ(targets[0], WEFT_NO_ENTITY);
     ASSERT_EQ(targets[1], entity);
@@ -128,14 +129,14 @@ static void collide(weft_view *view) {
     const Position *own = WEFT_COLUMN(view, Position);
     for (size_t i = 0; i < view->count; i++)
         for (size_t k = 0; k < view->partner->count; k++)
-            WEFT_EMIT_TO(view->partner, view->partner->entities[k], Hit, own[i].x);
+            WEFT_VIEW_SEND(view->partner, view->partner->entities[k], Hit, own[i].x);
 }
 
 static uint64_t hash_after_collisions(fixture_desc desc) {
     fixture_reopen(desc);
     const weft_entity first = spawn_crowd(150);
-    SYSTEM(.name = "collide", .each = collide, .grain = 16, .pairs = {.within = true},
-           .terms = {WEFT_READ(Position), WEFT_SEND(Hit)});
+    SYSTEM(.name = "collide", .each = collide, .grain = 16, .pairs = {.self = true},
+           .terms = {WEFT_READ(Position), WEFT_SEND_EVENTS(Hit)});
     SUFFER(.order = 0);
     ASSERT_OK(run_frame());
     cr_assert_neq(health_of(first + 149), 149);
@@ -155,12 +156,13 @@ static weft_entity spaced_id(const weft_world *unused, weft_entity suggested, vo
     return suggested << 40;
 }
 
-FIXTURE_TEST(inbox, ids_of_a_provider_get_their_mail, .threads = 2, .ids = {.create = spaced_id}) {
+FIXTURE_TEST(inbox, ids_of_a_provider_get_their_mail, .threads = 2,
+             .id_provider = {.create = spaced_id}) {
     weft_entity ids[500];
     SUFFER(.order = 0);
     for (size_t i = 0; i < LENGTH(ids); i++) {
         ids[i] = spawn_health(0);
-        ASSERT_OK(WEFT_WORLD_EMIT_TO(world, ids[i], Hit, (int32_t)i));
+        ASSERT_OK(WEFT_SEND(world, ids[i], Hit, (int32_t)i));
     }
     ASSERT_OK(run_frame());
     for (size_t i = 0; i < LENGTH(ids); i++)

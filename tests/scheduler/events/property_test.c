@@ -84,9 +84,9 @@ static void send_letter(weft_view *view, size_t type, letter sent) {
     const Owned owned = type ? owned_new(sent.payload) : (Owned){0};
     const void *data = type ? (const void *)&owned : &plain;
     if (view)
-        weft_emit_to(view, sent.to, type_at(type), data);
+        weft_view_send(view, sent.to, type_at(type), data);
     else
-        ASSERT_OK(weft_world_emit_to(world, sent.to, type_at(type), data));
+        ASSERT_OK(weft_send(world, sent.to, type_at(type), data));
 }
 
 /* Cheap, since every chunk does it; but it depends on the order. */
@@ -107,7 +107,7 @@ static uint64_t act(weft_view *view, const actor *self, weft_entity entity, uint
     for (size_t type = 0; type < TYPES; type++) {
         size_t count = 0;
         const void *mail =
-            self->roles[type].has_inbox ? weft_mail(view, entity, type_at(type), &count) : NULL;
+            self->roles[type].has_inbox ? weft_inbox(view, entity, type_at(type), &count) : NULL;
         for (size_t i = 0; i < count; i++)
             state = fold(state, payload_at(mail, type, i));
     }
@@ -198,11 +198,12 @@ static void add_actor(actor *self) {
         part->receives = roll(3) == 0;
         part->has_inbox = !self->once && roll(2);
         self->queues[type].count = 0;
-        if (part->sends) *term++ = (weft_term){.type = type_at(type), .access = WEFT_ACCESS_SEND};
+        if (part->sends)
+            *term++ = (weft_term){.type = type_at(type), .access = WEFT_ACCESS_SEND_EVENTS};
         if (part->receives)
-            *term++ = (weft_term){.type = type_at(type), .access = WEFT_ACCESS_RECEIVE};
+            *term++ = (weft_term){.type = type_at(type), .access = WEFT_ACCESS_READ_EVENTS};
         if (part->has_inbox)
-            *term++ = (weft_term){.type = type_at(type), .access = WEFT_ACCESS_INBOX};
+            *term++ = (weft_term){.type = type_at(type), .access = WEFT_ACCESS_READ_INBOX};
     }
     ASSERT_OK(weft_system_add(schedule_of(self), &desc));
 }

@@ -6,7 +6,7 @@ static _Atomic size_t seen, seen_dead;
 static void send_owned(weft_view *view) {
     for (size_t row = 0; row < view->count; row++) {
         const Owned value = owned_new(1);
-        WEFT_EMIT_TO_FROM(view, view->entities[row], Owned, &value);
+        WEFT_VIEW_SEND_FROM(view, view->entities[row], Owned, &value);
     }
 }
 
@@ -18,14 +18,14 @@ static void inspect(weft_view *view) {
         seen_dead += times_destroyed(values[i]);
 }
 
-#define READER(...) SYSTEM(.run = inspect, .terms = {WEFT_RECEIVE(Owned)}, __VA_ARGS__)
+#define READER(...) SYSTEM(.run = inspect, .terms = {WEFT_READ_EVENTS(Owned)}, __VA_ARGS__)
 #define SENDER()                                           \
     SYSTEM(.name = "send", .each = send_owned, .grain = 9, \
-           .terms = {WEFT_READ(Health), WEFT_SEND(Owned)})
+           .terms = {WEFT_READ(Health), WEFT_SEND_EVENTS(Owned)})
 
 static Owned emit_owned(void) {
     const Owned value = owned_new(1);
-    ASSERT_OK(WEFT_WORLD_EMIT_FROM(world, Owned, &value));
+    ASSERT_OK(WEFT_SEND_FROM(world, WEFT_NO_ENTITY, Owned, &value));
     return value;
 }
 
@@ -34,7 +34,7 @@ FRAME_TEST(event_values, they_live_until_the_last_reader_has_had_them) {
     READER(.name = "early");
     SENDER();
     READER(.name = "late");
-    SYSTEM(.name = "inbox", .each = idle, .terms = {WEFT_READ(Health), WEFT_INBOX(Owned)});
+    SYSTEM(.name = "inbox", .each = idle, .terms = {WEFT_READ(Health), WEFT_READ_INBOX(Owned)});
     for (int frame = 0; frame < 3; frame++)
         ASSERT_OK(run_frame());
     ASSERT_EQ(seen, 5 * 200);
@@ -80,7 +80,7 @@ static void clear_then_inspect(weft_view *view) {
 
 FIXTURE_TEST(event_values, an_exclusive_reader_that_clears_has_none_left, .threads = 1) {
     SYSTEM(.name = "reset", .run = clear_then_inspect, .exclusive = true,
-           .terms = {WEFT_RECEIVE(Owned)});
+           .terms = {WEFT_READ_EVENTS(Owned)});
     const Owned value = emit_owned();
     ASSERT_OK(run_frame());
     ASSERT_EQ(seen, 0);
@@ -91,12 +91,13 @@ FRAME_TEST(event_values, those_past_the_limit_are_destroyed) {
     spawn_crowd(200);
     READER(.name = "early");
     SENDER();
-    ASSERT_OK(WEFT_EVENT_LIMIT(world, Owned, 50));
+    ASSERT_OK(WEFT_EVENT_SET_LIMIT(world, Owned, 50));
     for (int frame = 0; frame < 2; frame++)
         ASSERT_FAILS(run_frame(), WEFT_ERR_LIMIT, "\"early\"");
     ASSERT_EQ(seen, 50);
     const Owned refused = owned_new(1);
-    ASSERT_FAILS(WEFT_WORLD_EMIT_FROM(world, Owned, &refused), WEFT_ERR_LIMIT, "\"early\"");
+    ASSERT_FAILS(WEFT_SEND_FROM(world, WEFT_NO_ENTITY, Owned, &refused), WEFT_ERR_LIMIT,
+                 "\"early\"");
     ASSERT_EQ(times_destroyed(refused), 1);
 }
 
@@ -107,7 +108,7 @@ FIXTURE_TEST(event_values, the_callbacks_are_the_senders_and_not_those_of_an_ear
     bare.copy = NULL;
     spawn_crowd(10);
     SYSTEM(.name = "read", .run = inspect, .order = 1,
-           .terms = {{.type = &bare, .access = WEFT_ACCESS_RECEIVE}});
+           .terms = {{.type = &bare, .access = WEFT_ACCESS_READ_EVENTS}});
     SENDER();
     ASSERT_OK(run_frame());
     ASSERT_EQ(seen, 10);
@@ -120,13 +121,13 @@ static void leave_corpse(void *value, void *context) {
 }
 
 static void send_one(weft_view *view) {
-    weft_emit(view, view->context, NULL);
+    weft_view_send(view, WEFT_NO_ENTITY, view->context, NULL);
 }
 
 FRAME_TEST(event_values, what_destroy_queues_is_applied_at_the_sync_point_of_the_stage) {
     static weft_type mortal = {.name = "Mortal", .size = 4, .destroy = leave_corpse};
     SYSTEM(.name = "send", .run = send_one, .context = &mortal,
-           .terms = {{.type = &mortal, .access = WEFT_ACCESS_SEND}});
+           .terms = {{.type = &mortal, .access = WEFT_ACCESS_SEND_EVENTS}});
     ASSERT_OK(run_frame());
     ASSERT_EQ(count_with(WEFT_TYPE(Position)), 1);
 }
@@ -137,7 +138,7 @@ static void fill_with_sevens(void *value, void *context) {
 
 static void send_defaults(weft_view *view) {
     for (size_t row = 0; row < view->count; row++)
-        weft_emit_to(view, view->entities[row], view->context, NULL);
+        weft_view_send(view, view->entities[row], view->context, NULL);
 }
 
 static bool are_sevens(const weft_type *type, const char *values, size_t count) {
@@ -151,7 +152,7 @@ static void check_defaults(weft_view *view) {
     const char *events = weft_events(view, type, &all);
     for (size_t row = 0; row < view->count; row++) {
         size_t count;
-        const char *mail = weft_mail(view, view->entities[row], type, &count);
+        const char *mail = weft_inbox(view, view->entities[row], type, &count);
         seen += all == view->total && count == 1 && are_sevens(type, events, all) &&
                 are_sevens(type, mail, 1);
     }
@@ -171,14 +172,14 @@ FRAME_TEST(event_values, tags_odd_sizes_and_large_alignments_arrive_as_their_def
                             .init = layouts[i][0] ? fill_with_sevens : NULL,
                             .context = type};
         SYSTEM(.name = type->name, .each = send_defaults, .context = type, .grain = 3,
-               .terms = {WEFT_WITH(Health), {.type = type, .access = WEFT_ACCESS_SEND}});
+               .terms = {WEFT_WITH(Health), {.type = type, .access = WEFT_ACCESS_SEND_EVENTS}});
         /* One reads in the same stage, and the other from the log. */
         for (size_t k = 1; k <= 2; k++)
             SYSTEM(.name = write_digits(names[i][k], 100 * k + i), .each = check_defaults,
                    .context = type, .layer = k == 2 ? "end" : NULL,
                    .terms = {WEFT_WITH(Health),
-                             {.type = type, .access = WEFT_ACCESS_RECEIVE},
-                             {.type = type, .access = WEFT_ACCESS_INBOX}});
+                             {.type = type, .access = WEFT_ACCESS_READ_EVENTS},
+                             {.type = type, .access = WEFT_ACCESS_READ_INBOX}});
     }
     ASSERT_OK(run_frame());
     ASSERT_EQ(seen, LENGTH(layouts) * 2 * 20);

@@ -24,7 +24,7 @@ static weft_job submit(weft_job_fn *run, void *context) {
 }
 
 static void poll_until_ended(weft_job job) {
-    while (!weft_job_poll(pool, job))
+    while (!weft_job_ended(pool, job))
         nap_ms(1);
 }
 
@@ -86,10 +86,10 @@ Test(background, jobs_start_in_order_but_for_those_that_are_cancelled) {
     weft_job last = WEFT_NO_JOB;
     for (size_t i = 0; i < LENGTH(traces); i++) {
         last = submit(leave_trace, &traces[i]);
-        cr_assert_not(weft_job_poll(pool, last));
+        cr_assert_not(weft_job_ended(pool, last));
         if (i % 3 == 2) continue;
         cr_assert(weft_job_cancel(pool, last));
-        cr_assert(weft_job_poll(pool, last));
+        cr_assert(weft_job_ended(pool, last));
         cr_assert_not(weft_job_cancel(pool, last));
     }
     stop(first);
@@ -116,7 +116,7 @@ Test(background, a_wait_runs_its_own_job_and_no_other) {
 
 static void *wait_for(void *job) {
     const weft_job awaited = *(weft_job *)job;
-    cr_expect(weft_job_wait(pool, awaited) == WEFT_OK && weft_job_poll(pool, awaited));
+    cr_expect(weft_job_wait(pool, awaited) == WEFT_OK && weft_job_ended(pool, awaited));
     return NULL;
 }
 
@@ -145,10 +145,10 @@ Test(background, an_old_handle_does_not_reach_a_later_job) {
     const weft_job ended[] = {old, WEFT_NO_JOB};
     for (size_t i = 0; i < LENGTH(ended); i++) {
         stop(ended[i]);
-        cr_expect(weft_job_poll(pool, ended[i]));
+        cr_expect(weft_job_ended(pool, ended[i]));
         cr_expect_not(weft_job_should_stop(pool, ended[i]));
     }
-    cr_expect_not(weft_job_poll(pool, later) || weft_job_should_stop(pool, later));
+    cr_expect_not(weft_job_ended(pool, later) || weft_job_should_stop(pool, later));
     close_pool();
 }
 
@@ -202,7 +202,7 @@ Test(background, the_end_of_the_pool_runs_and_stops_every_job) {
     submit(leave_trace, &queued);
     wf_pool_retain(pool); /* As a schedule would. */
     close_pool();
-    cr_expect(weft_job_poll(pool, running) && queued.runs == 1 && queued.told_to_stop);
+    cr_expect(weft_job_ended(pool, running) && queued.runs == 1 && queued.told_to_stop);
     ASSERT_REFUSED(weft_job_submit(pool, leave_trace, &queued), WEFT_ERR_INVALID, "weft_job_submit",
                    "weft_pool_destroy", "later");
     wf_pool_release(pool);
@@ -254,7 +254,7 @@ Test(background, a_made_up_handle_or_no_function_is_refused) {
         ASSERT_FAILS(weft_job_wait(pool, fakes[i]), WEFT_ERR_INVALID, "weft_job_wait", "no such");
         ASSERT_REFUSED(weft_job_cancel(pool, fakes[i]), WEFT_ERR_INVALID, "weft_job_cancel");
         ASSERT_REFUSED(weft_job_should_stop(pool, fakes[i]), WEFT_ERR_INVALID, "should_stop");
-        ASSERT_REFUSED(!weft_job_poll(pool, fakes[i]), WEFT_ERR_INVALID, "weft_job_poll");
+        ASSERT_REFUSED(!weft_job_ended(pool, fakes[i]), WEFT_ERR_INVALID, "weft_job_ended");
     }
     cr_expect_not(weft_job_should_stop(pool, real));
     close_pool();
@@ -263,13 +263,13 @@ Test(background, a_made_up_handle_or_no_function_is_refused) {
 static void call_without_a_pool(void) {
     cr_expect_eq(weft_job_submit(NULL, leave_trace, NULL), WEFT_NO_JOB);
     cr_expect_eq(weft_job_wait(NULL, WEFT_NO_JOB), WEFT_ERR_INVALID);
-    cr_expect(weft_job_poll(NULL, 1) && !weft_job_cancel(NULL, 1) &&
+    cr_expect(weft_job_ended(NULL, 1) && !weft_job_cancel(NULL, 1) &&
               !weft_job_should_stop(NULL, 1));
 }
 
 Test(background, a_null_pool_is_reported) {
     ASSERT_MENTIONS(stderr_of(call_without_a_pool), "weft_job_submit: the pool is NULL",
-                    "weft_job_wait", "weft_job_poll", "weft_job_cancel", "weft_job_should_stop");
+                    "weft_job_wait", "weft_job_ended", "weft_job_cancel", "weft_job_should_stop");
 }
 
 static int start_at_the_second_try(pthread_t *thread, const pthread_attr_t *attributes,
@@ -284,7 +284,7 @@ Test(background, a_pool_of_one_starts_one_thread_when_it_must) {
     pool = wf_pool_create_on(
         &platform,
         &(weft_pool_desc){.threads = 1, .on_error = record_error, .error_context = &errors});
-    ASSERT_REFUSED(weft_job_submit(pool, leave_trace, NULL), WEFT_ERR_SYSTEM, "start a thread");
+    ASSERT_REFUSED(weft_job_submit(pool, leave_trace, NULL), WEFT_ERR_OS, "start a thread");
     stop(occupy_worker());
     stop(occupy_worker());
     close_pool();
@@ -325,7 +325,7 @@ Test(background, frames_go_on_and_their_caller_never_takes_a_job) {
         weft_schedule_destroy(schedule);
         cr_assert_not(weft_job_should_stop(pool, long_job));
         for (size_t i = 0; i < LENGTH(sent.jobs); i++)
-            cr_assert_not(weft_job_poll(pool, sent.jobs[i]));
+            cr_assert_not(weft_job_ended(pool, sent.jobs[i]));
         stop(long_job);
         for (size_t i = 0; i < LENGTH(sent.jobs); i++) {
             poll_until_ended(sent.jobs[i]);

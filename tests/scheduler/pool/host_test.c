@@ -168,7 +168,7 @@ Test(host, a_hosts_thread_runs_a_background_job_that_nobody_waits_for) {
     const weft_host host = host_open((host_habits){.threads = 1});
     pool = try_pool((weft_pool_desc){.threads = 2, .host = host});
     unsigned runs = 0;
-    for (const weft_job job = weft_job_submit(pool, count_run, &runs); !weft_job_poll(pool, job);)
+    for (const weft_job job = weft_job_submit(pool, count_run, &runs); !weft_job_ended(pool, job);)
         nap_ms(1);
     ASSERT_EQ(runs, 1);
     weft_pool_destroy(pool);

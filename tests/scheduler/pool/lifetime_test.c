@@ -57,7 +57,7 @@ Test(lifetime, a_thread_that_cannot_start_leaves_none_behind) {
         const wf_platform platform = platform_with_threads(available);
         cr_assert_null(try_create(&platform, 8));
         cr_expect_eq(threads_alive, 0);
-        expect_one_error(WEFT_ERR_SYSTEM, strerror(EAGAIN), "ask for fewer");
+        expect_one_error(WEFT_ERR_OS, strerror(EAGAIN), "ask for fewer");
     }
 }
 

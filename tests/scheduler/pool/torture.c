@@ -334,8 +334,9 @@ static void send_errands(void *pool, uint32_t round) {
     if (round % 2) sched_yield();
     for (uint32_t i = COUNT_OF(tasks); i--;) {
         const bool cancelled = (round + i) % 3 == 0 && weft_job_cancel(pool, tasks[i].job);
-        if (!weft_job_poll(pool, tasks[i].job)) CHECK(weft_job_wait(pool, tasks[i].job) == WEFT_OK);
-        CHECK(tasks[i].runs == !cancelled && weft_job_poll(pool, tasks[i].job));
+        if (!weft_job_ended(pool, tasks[i].job))
+            CHECK(weft_job_wait(pool, tasks[i].job) == WEFT_OK);
+        CHECK(tasks[i].runs == !cancelled && weft_job_ended(pool, tasks[i].job));
     }
 }
 

@@ -29,7 +29,7 @@ static void assert_only(weft_advice_kind kind, size_t system, const char *text) 
     ASSERT_EQ(advise(), 1);
     ASSERT_EQ(made_up.advice[0].kind, kind);
     ASSERT_EQ(made_up.advice[0].system, system);
-    ASSERT_MENTIONS(made_up.advice[0].text, text);
+    ASSERT_MENTIONS(made_up.advice[0].message, text);
 }
 
 ADVICE_TEST(a_serial_system_is_named_with_its_cause_and_share) {
@@ -137,14 +137,14 @@ static const weft_advice *only_advice(weft_advice_kind kind) {
 static void assert_no_constraint_is_doubted(void) {
     const weft_advice *advice = NULL;
     const size_t count = count_advice(profile_frames(2), WEFT_ADVICE_CONSTRAINT, &advice);
-    cr_assert_eq(count, 0, "%s", advice ? advice->text : "");
+    cr_assert_eq(count, 0, "%s", advice ? advice->message : "");
 }
 
 ADVICE_TEST(a_frame_that_is_one_serial_system_is_told_so) {
     spawn_health(1);
     SYSTEM(.name = "damage", .each = spin, .context = &(double){0.1},
            .terms = {WEFT_WRITE_OTHERS(Health)});
-    ASSERT_MENTIONS(only_advice(WEFT_ADVICE_SERIAL)->text,
+    ASSERT_MENTIONS(only_advice(WEFT_ADVICE_SERIAL)->message,
                     "`damage` is serial because it writes Health of other entities, and is 100%");
 }
 
@@ -154,8 +154,8 @@ FRAME_TEST(advice, an_after_is_doubted_where_each_block_could_wait_for_itself) {
     SYSTEM(.name = "show", .each = idle, .terms = {WEFT_READ(Health)}, .after = {"heal"});
     const weft_advice *advice = only_advice(WEFT_ADVICE_CONSTRAINT);
     ASSERT_EQ(advice->system, 1);
-    ASSERT_MENTIONS(advice->text, "the `after` that puts `show` behind `heal` forces a barrier "
-                                  "that the access does not need");
+    ASSERT_MENTIONS(advice->message, "the `after` that puts `show` behind `heal` forces a barrier "
+                                     "that the access does not need");
 }
 
 ADVICE_TEST(a_needless_before_is_blamed_on_the_system_that_declares_it) {
@@ -163,7 +163,7 @@ ADVICE_TEST(a_needless_before_is_blamed_on_the_system_that_declares_it) {
     SYSTEM(.name = "second", .run = idle);
     const weft_advice *advice = only_advice(WEFT_ADVICE_CONSTRAINT);
     ASSERT_EQ(advice->system, 0);
-    ASSERT_MENTIONS(advice->text, "the `before` that puts `second` behind `first`");
+    ASSERT_MENTIONS(advice->message, "the `before` that puts `second` behind `first`");
 }
 
 ADVICE_TEST(a_constraint_that_costs_nothing_is_not_doubted) {
@@ -190,7 +190,7 @@ ADVICE_TEST(a_sync_point_is_doubted_only_while_no_commands_come) {
     SYSTEM(.name = "use", .run = idle, .after = {"spawn"});
     const weft_advice *advice = only_advice(WEFT_ADVICE_CONSTRAINT);
     ASSERT_EQ(advice->system, 0);
-    ASSERT_MENTIONS(advice->text, "`use` behind `spawn` forces a sync point", "drop `.defers`");
+    ASSERT_MENTIONS(advice->message, "`use` behind `spawn` forces a sync point", "drop `.defers`");
     spawn_health(1);
     ASSERT_OK(weft_system_remove(schedule, "spawn"));
     SYSTEM(.name = "spawn", .each = queue_sets, .terms = {WEFT_READ(Health)}, .defers = true);

@@ -66,7 +66,7 @@ FRAME_TEST(control, work_and_span_cover_frames_that_are_no_longer_kept) {
 
 FRAME_TEST(control, frames_that_memory_pushes_out_count_as_dropped) {
     add_rows_system(20, 1);
-    START(.memory = 10000);
+    START(.size_limit = 10000);
     run_frames(50);
     const weft_profile *profile = read_profile();
     cr_assert(profile->frame_count > 1 && profile->frames_dropped > 0);
@@ -76,7 +76,7 @@ FRAME_TEST(control, frames_that_memory_pushes_out_count_as_dropped) {
 
 FRAME_TEST(control, a_frame_larger_than_the_memory_is_dropped_and_the_others_stay) {
     add_rows_system(1, 1);
-    START(.memory = 10000);
+    START(.size_limit = 10000);
     run_frames(1);
     const weft_entity first = spawn_crowd(1000);
     run_frames(2);
@@ -95,7 +95,7 @@ FIXTURE_TEST(control, every_size_of_memory_accounts_for_every_frame, .threads = 
            .grain = 1);
     SYSTEM(.name = "alone", .run = idle, .exclusive = true);
     for (size_t memory = 1; memory < 1500; memory++) {
-        START(.memory = memory);
+        START(.size_limit = memory);
         run_frames(4);
         const weft_profile *profile = read_profile();
         ASSERT_EQ(profile->frame_count + profile->frames_dropped, 4);
@@ -107,7 +107,7 @@ FIXTURE_TEST(control, a_huge_frame_takes_no_memory_beyond_the_bound, .threads = 
     add_rows_system(50000, 1);
     run_frames(1);
     const size_t before = heap.bytes;
-    START(.memory = 10000);
+    START(.size_limit = 10000);
     run_frames(3);
     cr_assert_lt(heap.bytes - before, 20000);
     ASSERT_EQ(read_profile()->frames_dropped, 3);
@@ -117,7 +117,7 @@ FIXTURE_TEST(control, a_steady_frame_allocates_nothing, .threads = 1) {
     add_rows_system(5000, 100);
     SYSTEM(.name = "set", .each = queue_sets, .terms = {WEFT_READ(Health)}, .defers = true);
     SYSTEM(.name = "alone", .run = idle, .exclusive = true);
-    START(.memory = 100000);
+    START(.size_limit = 100000);
     run_frames(3);
     const size_t calls = heap.calls;
     run_frames(100);
@@ -129,7 +129,7 @@ FRAME_TEST(control, a_start_that_gets_no_memory_leaves_the_recording_as_it_was) 
     add_rows_system(10, 0);
     profile_frames(1);
     heap.cap = (size_t)1 << 30;
-    ASSERT_FAILS(weft_profile_start(schedule, &(weft_profile_desc){.memory = heap.cap}),
+    ASSERT_FAILS(weft_profile_start(schedule, &(weft_profile_desc){.size_limit = heap.cap}),
                  WEFT_ERR_NO_MEMORY, "weft_profile_start");
     run_frames(1);
     ASSERT_EQ(read_profile()->frame_count, 2);
@@ -139,7 +139,7 @@ Test(control, the_default_allocator_refuses_all_memory) {
     world =
         weft_world_create(&(weft_world_desc){.on_error = record_error, .error_context = &errors});
     schedule = weft_schedule_create(world, NULL);
-    ASSERT_FAILS(weft_profile_start(schedule, &(weft_profile_desc){.memory = SIZE_MAX}),
+    ASSERT_FAILS(weft_profile_start(schedule, &(weft_profile_desc){.size_limit = SIZE_MAX}),
                  WEFT_ERR_NO_MEMORY, "weft_profile_start");
     fixture_close();
 }
@@ -199,7 +199,7 @@ FIXTURE_TEST(control, a_stop_gives_back_the_room_for_recording, .threads = 1) {
     run_frames(1);
     ASSERT_OK(weft_world_trim(world));
     const size_t before = heap.bytes;
-    START(.memory = MEMORY);
+    START(.size_limit = MEMORY);
     run_frames(1);
     ASSERT_OK(weft_profile_stop(schedule));
     ASSERT_OK(weft_world_trim(world));

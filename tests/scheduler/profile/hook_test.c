@@ -84,7 +84,7 @@ FIXTURE_TEST(hook_profile, a_frame_runs_on_if_a_name_cannot_be_kept, .threads = 
 
 FIXTURE_TEST(hook_profile, metadata_outlasts_its_system, .threads = 1) {
     spawn_crowd(1);
-    ASSERT_OK(weft_type_describe(world, WEFT_TYPE(Health), &(weft_meta){.name = "Life"}));
+    ASSERT_OK(weft_type_set_meta(world, WEFT_TYPE(Health), &(weft_meta){.name = "Life"}));
     SYSTEM(.name = "heal", .run = idle, .meta = {.color = 5, .group = "combat", .tags = {"hot"}});
     profile_frames(1);
     ASSERT_OK(weft_system_remove(schedule, "heal"));

@@ -1,6 +1,6 @@
 #include "tests/scheduler/profile/profiling.h"
 
-#include "scheduler/pace.h"
+#include "scheduler/plan/pace.h"
 
 void run_frames(size_t count) {
     for (size_t i = 0; i < count; i++)

@@ -338,7 +338,7 @@ static const weft_profile *frame_with_callbacks(size_t memory) {
     SYSTEM(.name = "freeze", .each = freeze_within_a_task, .terms = {WEFT_READ(Health)},
            .defers = true);
     SYSTEM(.name = "alone", .run = freeze_within_a_task, .exclusive = true);
-    START(.memory = memory, .begin = note_begin, .end = note_end, .context = &callbacks);
+    START(.size_limit = memory, .begin = note_begin, .end = note_end, .context = &callbacks);
     run_frames(1);
     cr_assert(callbacks.faults == 0 && !open_task.name);
     ASSERT_EQ(callbacks.ended[WEFT_TASK_SYSTEM], 5000 / 256 + 1 + 1);

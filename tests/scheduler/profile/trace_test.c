@@ -1,5 +1,5 @@
 /* The arithmetic of work, span and replay, on graphs with made-up times. */
-#include "scheduler/pace.h"
+#include "scheduler/plan/pace.h"
 #include "scheduler/profile/trace.h"
 #include "tests/support/checks.h"
 

@@ -9,7 +9,7 @@ static const weft_profile_format formats[] = {WEFT_PROFILE_TABLE, WEFT_PROFILE_T
 
 static void assert_unwritable(const char *path, int cause) {
     for (size_t i = 0; i < LENGTH(formats); i++)
-        ASSERT_FAILS(weft_profile_write(schedule, formats[i], path), WEFT_ERR_SYSTEM,
+        ASSERT_FAILS(weft_profile_write(schedule, formats[i], path), WEFT_ERR_OS,
                      "weft_profile_write", path ? path : "stdout", strerror(cause));
 }
 
@@ -22,7 +22,7 @@ SCRATCH_TEST(write, fails_for_a_path_that_cannot_be_opened) {
 SCRATCH_TEST(write, names_the_cause_after_a_very_long_path) {
     char path[5000] = {0};
     memset(path, 'x', sizeof path - 1);
-    ASSERT_FAILS(weft_profile_write(schedule, WEFT_PROFILE_DOT, path), WEFT_ERR_SYSTEM,
+    ASSERT_FAILS(weft_profile_write(schedule, WEFT_PROFILE_DOT, path), WEFT_ERR_OS,
                  strerror(ENAMETOOLONG));
 }
 

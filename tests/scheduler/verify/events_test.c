@@ -9,15 +9,15 @@ static void send_scores(weft_view *view) {
     const program *self = view->context;
     for (size_t row = 0; row < view->count; row++)
         for (int64_t i = 0; i < 40; i++)
-            WEFT_EMIT_TO(view, view->entities[row], Score,
-                         i + (self->flawed && view->entities[row] == 70 ? self->setups : 0));
+            WEFT_VIEW_SEND(view, view->entities[row], Score,
+                           i + (self->flawed && view->entities[row] == 70 ? self->setups : 0));
 }
 
 static void take_scores(weft_view *view) {
     Health *health = WEFT_COLUMN_MUT(view, Health);
     for (size_t row = 0; row < view->count; row++) {
         size_t count;
-        const Score *scores = WEFT_MAIL(view, view->entities[row], Score, &count);
+        const Score *scores = WEFT_INBOX(view, view->entities[row], Score, &count);
         for (size_t i = 0; i < count; i++)
             health[row].points += (int32_t)scores[i].total;
     }
@@ -28,14 +28,16 @@ static weft_schedule *set_up(weft_world *made, weft_pool *threads, void *context
     for (int32_t i = 0; i < 100; i++)
         WEFT_SPAWN(made, WEFT_VALUE(Health, i));
     weft_schedule *update = weft_schedule_create(made, &(weft_schedule_desc){.pool = threads});
-    weft_system_add(update, &(weft_system_desc){.name = "send",
-                                                .each = send_scores,
-                                                .context = context,
-                                                .grain = 7,
-                                                .terms = {WEFT_WITH(Health), WEFT_SEND(Score)}});
-    weft_system_add(update, &(weft_system_desc){.name = "take",
-                                                .each = take_scores,
-                                                .terms = {WEFT_WRITE(Health), WEFT_INBOX(Score)}});
+    weft_system_add(update,
+                    &(weft_system_desc){.name = "send",
+                                        .each = send_scores,
+                                        .context = context,
+                                        .grain = 7,
+                                        .terms = {WEFT_WITH(Health), WEFT_SEND_EVENTS(Score)}});
+    weft_system_add(update,
+                    &(weft_system_desc){.name = "take",
+                                        .each = take_scores,
+                                        .terms = {WEFT_WRITE(Health), WEFT_READ_INBOX(Score)}});
     return update;
 }
 

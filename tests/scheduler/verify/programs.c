@@ -170,7 +170,7 @@ static void tear_down(void *context) {
 
 weft_verify_desc program_desc(program *given) {
     return (weft_verify_desc){.setup = set_up,
-                              .step = step,
+                              .run_frame = step,
                               .teardown = tear_down,
                               .context = given,
                               .frames = given->flawed_frame + 2};

@@ -97,7 +97,7 @@ static void tear_down(void *context) {
 
 static weft_verify_desc search(program *tried, unsigned rollback_depth, unsigned reload_period) {
     return (weft_verify_desc){.setup = set_up,
-                              .step = step,
+                              .run_frame = step,
                               .teardown = tear_down,
                               .context = tried,
                               .frames = FRAMES,
@@ -183,7 +183,7 @@ static weft_status step_and_meet_a_type(weft_world *own, weft_schedule *update, 
 WORLD_TEST(verify_rewind, a_type_that_a_fresh_world_would_not_know_ends_the_search) {
     program sound = {0};
     weft_verify_desc desc = search(&sound, 1, 1);
-    desc.step = step_and_meet_a_type;
+    desc.run_frame = step_and_meet_a_type;
     ASSERT_FAILS(verify(desc), WEFT_ERR_FORMAT, "Health");
     ASSERT_EQ(found.kind, WEFT_DIVERGENCE_NONE);
     ASSERT_EQ(sound.teardowns, sound.setups);
@@ -199,7 +199,7 @@ static weft_schedule *set_up_battle(weft_world *made, weft_pool *threads, void *
 WORLD_TEST(verify_rewind, the_battle_passes) {
     weft_verify_desc desc = search(NULL, 4, 7);
     desc.setup = set_up_battle;
-    desc.step = NULL;
+    desc.run_frame = NULL;
     desc.teardown = NULL;
     desc.frames = 30;
     ASSERT_OK(verify(desc));

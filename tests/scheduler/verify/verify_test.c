@@ -252,7 +252,7 @@ static weft_status spawn_ever_sooner(weft_world *fresh, weft_schedule *made, uin
 WORLD_TEST(verify, the_earliest_difference_that_any_run_shows_is_reported) {
     uint64_t runs = 0;
     ASSERT_FAILS(verify((weft_verify_desc){
-                     .setup = set_up_noting, .step = spawn_ever_sooner, .context = &runs}),
+                     .setup = set_up_noting, .run_frame = spawn_ever_sooner, .context = &runs}),
                  WEFT_ERR_DIVERGED, "frame 1: entity 1 differs");
 }
 
@@ -270,9 +270,10 @@ static weft_status run_ever_more(weft_world *fresh, weft_schedule *made, uint64_
 
 WORLD_TEST(verify, a_call_that_only_one_run_makes_is_found) {
     unsigned runs = 0;
-    ASSERT_FAILS(verify((weft_verify_desc){
-                     .setup = set_up_noting, .step = run_ever_more, .context = &runs, .frames = 1}),
-                 WEFT_ERR_DIVERGED, "frame 0, system \"note\"");
+    ASSERT_FAILS(
+        verify((weft_verify_desc){
+            .setup = set_up_noting, .run_frame = run_ever_more, .context = &runs, .frames = 1}),
+        WEFT_ERR_DIVERGED, "frame 0, system \"note\"");
 }
 
 static void fail_each_allocation(program given, weft_status at_last,

@@ -1,0 +1,183 @@
+#include "core/base/errors.h"
+
+#include "core/world.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+const char *weft_status_text(weft_status status) {
+#define STATUS_TEXT(name, text) text,
+    static const char *const texts[] = {WEFT_STATUSES(STATUS_TEXT)};
+#undef STATUS_TEXT
+    return (size_t)status < sizeof texts / sizeof texts[0] ? texts[status] : "unknown status";
+}
+
+const char *weft_last_error(const weft_world *world) {
+    if (wf_enter(world, WF_SEALED, __func__) != WEFT_OK) return "";
+    return world->errors.last;
+}
+
+uintptr_t wf_this_thread(void) {
+    return (uintptr_t)pthread_self();
+}
+
+static void remember(wf_errors *errors, const char *message) {
+    /* Acquire and release order one writer's bytes before the next one's. A writer that finds
+     * another at work gives way, since either message is as good. */
+    if (atomic_flag_test_and_set_explicit(&errors->writing, memory_order_acquire)) return;
+    memcpy(errors->last, message, strlen(message) + 1);
+    atomic_flag_clear_explicit(&errors->writing, memory_order_release);
+}
+
+static void announce(weft_world *world, weft_status status, const char *message) {
+    if (world) remember(&world->errors, message);
+    if (world && world->errors.on_error)
+        world->errors.on_error(status, message, world->errors.context);
+    else
+        (void)fprintf(stderr, "weft: %s\n", message);
+}
+
+/* Relaxed here and below: a thread only ever matches what it stored itself. */
+static bool is_in_handler(const wf_errors *errors) {
+    for (size_t i = 0; i < WF_HANDLERS; i++)
+        if (atomic_load_explicit(&errors->handlers[i], memory_order_relaxed) == wf_this_thread())
+            return true;
+    return false;
+}
+
+/* NULL if so many threads are in the handler already that this one must stay out. */
+static _Atomic uintptr_t *enter_handler(wf_errors *errors) {
+    for (size_t i = 0; i < WF_HANDLERS; i++) {
+        uintptr_t nobody = 0;
+        if (atomic_compare_exchange_strong_explicit(&errors->handlers[i], &nobody, wf_this_thread(),
+                                                    memory_order_relaxed, memory_order_relaxed))
+            return &errors->handlers[i];
+    }
+    return NULL;
+}
+
+static void announce_guarded(weft_world *world, weft_status status, const char *message) {
+    _Atomic uintptr_t *place = enter_handler(&world->errors);
+    announce(place ? world : NULL, status, message);
+    if (place) atomic_store_explicit(place, 0, memory_order_relaxed);
+}
+
+/* The failing call has yet to take back what it did, so the handler may only read. A call that was
+ * refused as busy has done nothing, and may be another thread's, which must not touch the world. */
+static void announce_at_once(weft_world *world, weft_status status, const char *message) {
+    if (status == WEFT_ERR_BUSY || atomic_load_explicit(&world->run.active, memory_order_relaxed)) {
+        announce_guarded(world, status, message);
+        return;
+    }
+    const wf_bystander bystander = wf_bystander_begin(world);
+    announce_guarded(world, status, message);
+    wf_bystander_end(world, bystander);
+}
+
+wf_fault_log *wf_log_of_this_thread(const weft_world *world) {
+    if (!world) return NULL;
+    const uintptr_t self = wf_this_thread();
+    const unsigned count = wf_seat_count(&world->seats);
+    for (unsigned i = 0; i < count; i++) {
+        wf_fault_log *log = &world->seats.all[i]->log;
+        /* Relaxed: a thread only ever matches what it stored itself. */
+        if (atomic_load_explicit(&log->thread, memory_order_relaxed) == self) return log;
+    }
+    return NULL;
+}
+
+void wf_report(const weft_world *const_world, weft_status status, const char *format, ...) {
+    weft_world *world = (weft_world *)const_world; /* Errors are no part of its value. */
+    wf_fault_log *log = wf_log_of_this_thread(world);
+    /* A mistake of the handler's own would otherwise be delivered to it, and made again. */
+    if (world && is_in_handler(&world->errors)) return;
+    wf_fault fault = {.status = status, .chunk = log ? log->chunk : 0};
+    size_t length = 0;
+    if (log && log->actor && log->actor->name) {
+        fault.position = log->actor->position;
+        length =
+            (size_t)snprintf(fault.message, WF_MESSAGE_SIZE, "system \"%s\": ", log->actor->name);
+    }
+    if (world && log && world->reacting)
+        length += (size_t)snprintf(fault.message + length, WF_MESSAGE_SIZE - length,
+                                   "hook \"%s\": ", world->reacting);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(fault.message + length, WF_MESSAGE_SIZE - length, format, arguments);
+    va_end(arguments);
+
+    if (!world) {
+        announce(NULL, status, fault.message);
+        return;
+    }
+    if (!log) {
+        announce_at_once(world, status, fault.message);
+        return;
+    }
+    if (wf_phase_of(world) != WF_SHARED) remember(&world->errors, fault.message);
+    wf_log_add(log, &world->allocator, &fault);
+}
+
+weft_status weft_report_error(const weft_world *world, weft_status status, const char *message) {
+    if (!message) return WF_FAIL_NULL(world, __func__, "message");
+    return status == WEFT_OK ? WEFT_OK : WF_FAIL(world, status, "%s", message);
+}
+
+weft_status wf_check_name(const weft_world *world, const char *call, const char *owner,
+                          const char *name) {
+    if (!name || !name[0])
+        return WF_FAIL(world, WEFT_ERR_INVALID, "%s: the %s has no name; give it one", call, owner);
+    if (strnlen(name, WEFT_MAX_NAME + 1) <= WEFT_MAX_NAME) return WEFT_OK;
+    return WF_FAIL(world, WEFT_ERR_LIMIT,
+                   "%s: the %s name \"%.32s...\" passes the limit of %d bytes; shorten it", call,
+                   owner, name, WEFT_MAX_NAME);
+}
+
+wf_scope wf_scope_open(weft_world *world) {
+    wf_fault_log *log = &wf_caller_seat(&world->seats)->log;
+    atomic_store_explicit(&log->thread, wf_this_thread(), memory_order_relaxed);
+    return (wf_scope){world->errors.scopes++ == 0, wf_log_restart(log)};
+}
+
+WF_COLD static void announce_all(weft_world *world, wf_fault_log *log) {
+    wf_errors *errors = &world->errors;
+    if (errors->first_status == WEFT_OK) {
+        errors->first_status = log->faults->status;
+        memcpy(errors->first, log->faults->message, WF_MESSAGE_SIZE);
+    }
+    /* The handler may look at the world, but must not change it under the run. */
+    const wf_phase phase = wf_raise_phase(world, WF_ITERATING);
+    wf_fault *fault = wf_log_take(log);
+    while (fault) {
+        wf_fault *next = fault->next;
+        announce_guarded(world, fault->status, fault->message);
+        wf_fault_free(fault, &world->allocator);
+        fault = next;
+    }
+    wf_restore_phase(world, phase);
+}
+
+void wf_faults_deliver(weft_world *world) {
+    wf_fault_log *log = &wf_caller_seat(&world->seats)->log;
+    const unsigned count = wf_seat_count(&world->seats);
+    for (unsigned i = 1; i < count; i++)
+        if (world->seats.all[i]->log.faults)
+            wf_log_gather(log, &world->allocator, &world->seats.all[i]->log);
+    if (log->faults) announce_all(world, log);
+}
+
+weft_status wf_scope_close(weft_world *world, wf_scope scope) {
+    wf_fault_log *log = &wf_caller_seat(&world->seats)->log;
+    if (!scope.outermost) {
+        world->errors.scopes--;
+        return wf_log_resume(log, scope.outer_status);
+    }
+    wf_faults_deliver(world);
+    world->errors.scopes--;
+    atomic_store_explicit(&log->thread, 0, memory_order_relaxed);
+    const weft_status status = world->errors.first_status;
+    if (status != WEFT_OK) remember(&world->errors, world->errors.first);
+    world->errors.first_status = WEFT_OK;
+    return status;
+}

@@ -1,0 +1,133 @@
+#include "core/base/idset.h"
+
+#include "core/base/mix.h"
+#include "core/base/sort.h"
+
+enum { FEWEST_SLOTS = 8 };
+
+static size_t wrap(const wf_idset *set, size_t slot) {
+    return slot & (set->slot_count - 1);
+}
+
+/* Mixed, since lanes and providers give ids in strides that would crowd a few slots. */
+static size_t home_of(const wf_idset *set, weft_entity id) {
+    return wrap(set, (size_t)wf_mix(0, id));
+}
+
+static weft_entity id_in(const wf_idset *set, size_t slot) {
+    return set->ids.items[set->slots[slot] - 1];
+}
+
+/* The slot that has the id, or else the empty one where it would go. */
+static size_t slot_for(const wf_idset *set, weft_entity id) {
+    size_t slot = home_of(set, id);
+    while (set->slots[slot] && id_in(set, slot) != id)
+        slot = wrap(set, slot + 1);
+    return slot;
+}
+
+size_t wf_idset_find(const wf_idset *set, weft_entity id) {
+    const uint32_t entry = set->ids.count ? set->slots[slot_for(set, id)] : 0;
+    return entry ? entry - 1 : WF_NOWHERE;
+}
+
+static void enter(wf_idset *set, size_t position) {
+    size_t slot = home_of(set, set->ids.items[position]);
+    while (set->slots[slot])
+        slot = wrap(set, slot + 1);
+    set->slots[slot] = (uint32_t)position + 1;
+}
+
+static size_t slots_needed(size_t count) {
+    size_t slots = FEWEST_SLOTS;
+    while (slots < 2 * count)
+        slots *= 2;
+    return slots;
+}
+
+static bool rebuild(wf_idset *set, const weft_allocator *allocator, size_t slot_count) {
+    uint32_t *slots = wf_alloc_zeroed(allocator, slot_count * sizeof *slots);
+    if (!slots) return false;
+    wf_free(allocator, set->slots, set->slot_count * sizeof *slots);
+    set->slots = slots;
+    set->slot_count = slot_count;
+    for (size_t i = 0; i < set->ids.count; i++)
+        enter(set, i);
+    return true;
+}
+
+bool wf_idset_reserve(wf_idset *set, const weft_allocator *allocator, size_t count) {
+    /* The array goes last, so that a failure leaves pointers into it good. */
+    return (2 * count <= set->slot_count || rebuild(set, allocator, slots_needed(count))) &&
+           WF_RESERVE(allocator, &set->ids, count);
+}
+
+void wf_idset_put(wf_idset *set, weft_entity id) {
+    WF_PUT(&set->ids, id);
+    enter(set, set->ids.count - 1);
+}
+
+/* Moves up each later entry whose search would otherwise end at the gap. */
+static void vacate(wf_idset *set, size_t gap) {
+    for (size_t slot = wrap(set, gap + 1); set->slots[slot]; slot = wrap(set, slot + 1)) {
+        if (wrap(set, slot - home_of(set, id_in(set, slot))) < wrap(set, slot - gap)) continue;
+        set->slots[gap] = set->slots[slot];
+        gap = slot;
+    }
+    set->slots[gap] = 0;
+}
+
+void wf_idset_remove_at(wf_idset *set, size_t position) {
+    vacate(set, slot_for(set, set->ids.items[position]));
+    const weft_entity last = set->ids.items[--set->ids.count];
+    if (position == set->ids.count) return;
+    set->slots[slot_for(set, last)] = (uint32_t)position + 1;
+    set->ids.items[position] = last;
+}
+
+void wf_idset_clear(wf_idset *set) {
+    /* Each run of taken slots begins at some id's home, and is wiped from there to its end. */
+    for (size_t i = 0; i < set->ids.count; i++)
+        for (size_t slot = home_of(set, set->ids.items[i]); set->slots[slot];
+             slot = wrap(set, slot + 1))
+            set->slots[slot] = 0;
+    set->ids.count = 0;
+}
+
+bool wf_idset_is_sound(const wf_idset *set) {
+    size_t taken = 0;
+    for (size_t slot = 0; slot < set->slot_count; slot++) {
+        if (set->slots[slot] > set->ids.count) return false;
+        taken += set->slots[slot] != 0;
+    }
+    if (taken != set->ids.count || 2 * taken > set->slot_count) return false;
+    for (size_t i = 0; i < set->ids.count; i++)
+        if (wf_idset_find(set, set->ids.items[i]) != i) return false;
+    return true;
+}
+
+void wf_idset_trim(wf_idset *set, const weft_allocator *allocator) {
+    const size_t count = set->ids.count;
+    if (!count) {
+        wf_idset_release(set, allocator);
+        return;
+    }
+    WF_SHRINK(allocator, &set->ids, count);
+    if (slots_needed(count) < set->slot_count) rebuild(set, allocator, slots_needed(count));
+}
+
+void wf_idset_release(wf_idset *set, const weft_allocator *allocator) {
+    WF_RELEASE(allocator, &set->ids);
+    wf_free(allocator, set->slots, set->slot_count * sizeof *set->slots);
+    *set = (wf_idset){0};
+}
+
+static int compare_ids(const void *a, const void *b) {
+    const weft_entity left = *(const weft_entity *)a;
+    const weft_entity right = *(const weft_entity *)b;
+    return (left > right) - (left < right);
+}
+
+void wf_sort_ids(weft_entity *ids, size_t count) {
+    wf_sort(ids, count, sizeof *ids, compare_ids);
+}

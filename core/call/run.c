@@ -1,0 +1,154 @@
+#include "core/call/run.h"
+
+#include "core/loops/iter.h"
+
+static void unclaim(weft_world *world) {
+    atomic_store_explicit(&world->run.active, false, memory_order_release);
+}
+
+static weft_status claim(weft_world *world, const char *call) {
+    /* Acquire, with the release in unclaim, hands the world from one run's thread to the next. */
+    if (atomic_exchange_explicit(&world->run.active, true, memory_order_acquire))
+        return WF_FAIL(world, WEFT_ERR_BUSY,
+                       "%s: a schedule is already running on this world; let it end first", call);
+    weft_status status = wf_enter(world, WF_IDLE, call);
+    if (status == WEFT_OK && world->errors.scopes)
+        status = WF_FAIL(world, WEFT_ERR_BUSY,
+                         "%s: a run cannot begin within a system's .init or .dispose; let that end "
+                         "first",
+                         call);
+    if (status != WEFT_OK) unclaim(world);
+    return status;
+}
+
+weft_status wf_run_check(weft_world *world, const char *call) {
+    const weft_status status = world ? claim(world, call) : WF_FAIL_NULL(NULL, call, "world");
+    if (status == WEFT_OK) unclaim(world);
+    return status;
+}
+
+weft_status wf_run_begin(weft_world *world, const char *call, void *args) {
+    const weft_status status = claim(world, call);
+    if (status != WEFT_OK) return status;
+    world->run.args = args;
+    world->run.scope = wf_scope_open(world);
+    return WEFT_OK;
+}
+
+weft_status wf_run_end(weft_world *world) {
+    const weft_status status = wf_scope_close(world, world->run.scope);
+    world->run.time = (wf_time){0};
+    world->run.args = NULL;
+    wf_arenas_level(world);
+    unclaim(world);
+    return status;
+}
+
+bool wf_stage_begin(weft_world *world, size_t lane_count) {
+    wf_run *run = &world->run;
+    if (!WF_RESERVE(&world->allocator, &run->lanes, lane_count)) return false;
+    if (lane_count) memset(run->lanes.items, 0, lane_count * sizeof(wf_lane));
+    run->lanes.count = lane_count;
+    run->first_id = world->entities.next_id;
+    /* Odd, so that the ids of one busy lane do not crowd a few slots of the table. */
+    run->id_stride = lane_count | 1;
+    wf_raise_phase(world, WF_SHARED);
+    return true;
+}
+
+void wf_stage_end(weft_world *world) {
+    wf_run *run = &world->run;
+    wf_restore_phase(world, WF_IDLE);
+    world->catalog.stamps.now += WF_STAMPS_PER_STAGE;
+    if (!run->lanes.count) return;
+    for (size_t i = 0; i < run->lanes.count; i++) {
+        const wf_lane *lane = &run->lanes.items[i];
+        wf_chain_append(&world->commands.lane.chain, lane->chain);
+        if (lane->highest_id >= world->entities.next_id)
+            world->entities.next_id = lane->highest_id + 1;
+    }
+    run->lanes.count = 0;
+    for (unsigned i = wf_seat_count(&world->seats); i-- > 0;)
+        world->seats.all[i]->pen.latest = NULL;
+}
+
+wf_seat *wf_seat_take(weft_world *world, unsigned index) {
+    wf_seat *seat = world->seats.all[index];
+    /* The caller's seat is taken for the whole run. */
+    if (index) atomic_store_explicit(&seat->log.thread, wf_this_thread(), memory_order_relaxed);
+    return seat;
+}
+
+void wf_seat_leave(wf_seat *seat) {
+    wf_call_end(&seat->call, NULL);
+    seat->log.actor = NULL;
+    seat->log.chunk = 0;
+    if (seat != wf_caller_seat(&seat->call.world->seats))
+        atomic_store_explicit(&seat->log.thread, 0, memory_order_relaxed);
+}
+
+void wf_invoke_in_lane(wf_call *call, size_t lane) {
+    weft_commands *commands = &call->commands;
+    const wf_run *run = &call->world->run;
+    commands->permit = WF_LANE;
+    commands->actor = call->actor;
+    commands->lane = (wf_lane){0};
+    /* A lane may have several calls, one after another. */
+    wf_lane *kept = &run->lanes.items[lane];
+    commands->next_id = kept->highest_id ? kept->highest_id + run->id_stride : run->first_id + lane;
+    commands->id_stride = run->id_stride;
+    wf_invoke(call, call->actor->callback);
+    wf_chain_append(&kept->chain, commands->lane.chain);
+    if (commands->lane.highest_id) kept->highest_id = commands->lane.highest_id;
+}
+
+void wf_call_exclusive(weft_world *world, const wf_actor *actor) {
+    wf_seat *seat = wf_seat_take(world, 0);
+    wf_call_prepare(seat, actor, &WF_NO_ROWS, 0);
+    wf_call_number(&seat->call, 0, 0);
+    seat->call.view.world = world;
+    /* Its instant spawns take ids one by one, so its deferred ones must too. */
+    if (actor->defers) seat->call.view.commands = &world->commands;
+    world->commands.actor = actor;
+    wf_invoke(&seat->call, actor->callback);
+    wf_iterators_abandon(world);
+    world->commands.actor = NULL;
+    wf_scratch_release(seat);
+    wf_seat_leave(seat);
+}
+
+weft_status wf_call_aside(weft_world *world, const wf_actor *actor, weft_view_fn *callback) {
+    wf_seat *seat = wf_caller_seat(&world->seats);
+    const wf_actor *outer = seat->log.actor;
+    wf_actor aside = *actor;
+    aside.direct = true;
+    aside.terms = (wf_terms){0};
+    aside.position = outer ? outer->position : 0;
+    /* The seat's own call may be that of an exclusive system, which is waiting for this one. */
+    wf_call call = {.view = {.dt = world->run.time.dt,
+                             .args = world->run.args,
+                             .context = actor->context,
+                             .commands = &world->commands,
+                             .world = world,
+                             .clock = &world->run.time.clock},
+                    .rows = WF_NO_ROWS,
+                    .actor = &aside,
+                    .world = world,
+                    .seat = seat,
+                    .commands.world = world};
+    const wf_scope scope = wf_scope_open(world);
+    const bool was_idle = wf_phase_of(world) == WF_IDLE;
+    const size_t scratch_used = seat->arena.used;
+    seat->log.actor = &aside;
+    /* Not through the interceptor, to which a named call is part of a frame. */
+    if (world->checks)
+        wf_checked_invoke(world->checks, &call, callback);
+    else
+        callback(&call.view);
+    if (was_idle) wf_iterators_abandon(world);
+    seat->arena.used = scratch_used;
+    seat->log.actor = outer;
+    /* The body of an iterator around this call may still hold scratch. */
+    if (scope.outermost && was_idle) wf_scratch_release(seat);
+    return wf_scope_close(world, scope);
+}

@@ -1,0 +1,131 @@
+/* Buffers that stand alone, and the calls that look at a buffer as a whole. */
+#include "core/commands/defer.h"
+#include "core/snapshot/ledger.h"
+
+typedef struct standalone {
+    weft_commands commands;
+    wf_pen pen;
+    wf_attachment attachment;
+    /* Marks its commands while a flush has them. No system is to blame for them. */
+    wf_actor actor;
+    uint64_t queued;
+    uint64_t dropped;
+} standalone;
+
+static standalone *standalone_of(wf_attachment *attachment) {
+    return (standalone *)(void *)((char *)attachment - offsetof(standalone, attachment));
+}
+
+static void empty_attached(wf_attachment *attachment) {
+    wf_commands_clear(&standalone_of(attachment)->commands);
+}
+
+static void clear_attached(wf_attachment *attachment, unsigned what) {
+    if (what & WEFT_CLEAR_ENTITIES) empty_attached(attachment);
+}
+
+static void destroy_attached(wf_attachment *attachment) {
+    standalone *buffer = standalone_of(attachment);
+    weft_world *world = buffer->commands.world;
+    wf_commands_clear(&buffer->commands);
+    wf_detach(world, attachment);
+    wf_free(&world->allocator, buffer, sizeof *buffer);
+}
+
+static bool has_commands(wf_attachment *attachment) {
+    return standalone_of(attachment)->commands.lane.chain.first;
+}
+
+static const wf_keeper keeper = {.has_commands = has_commands};
+
+weft_commands *weft_commands_create(weft_world *world) {
+    if (wf_enter(world, WF_ITERATING, __func__) != WEFT_OK) return NULL;
+    standalone *buffer = wf_alloc_zeroed(&world->allocator, sizeof *buffer);
+    if (!buffer) {
+        (void)WF_FAIL_MEMORY(world, __func__);
+        return NULL;
+    }
+    buffer->commands = (weft_commands){.permit = WF_STANDALONE,
+                                       .world = world,
+                                       .pen = &buffer->pen,
+                                       .actor = &buffer->actor,
+                                       .id_stride = 1};
+    buffer->actor = (wf_actor){.queued = &buffer->queued, .dropped = &buffer->dropped};
+    buffer->attachment = (wf_attachment){.clear = clear_attached,
+                                         .empty = empty_attached,
+                                         .destroy = destroy_attached,
+                                         .keeper = &keeper};
+    wf_attach(world, &buffer->attachment);
+    return &buffer->commands;
+}
+
+static bool is_worlds_own(const weft_commands *commands) {
+    return commands == &commands->world->commands;
+}
+
+static weft_status refuse_kind(const weft_commands *commands, const char *call, const char *mend) {
+    return WF_FAIL(commands->world, WEFT_ERR_INVALID, "%s: the buffer is %s; %s", call,
+                   is_worlds_own(commands) ? "the world's own" : "a system's", mend);
+}
+
+static weft_status enter_standalone(const weft_commands *commands, wf_phase last_allowed,
+                                    const char *call, const char *mend) {
+    if (!commands) return WF_FAIL_NULL(NULL, call, "command buffer");
+    if (commands->permit != WF_STANDALONE) return refuse_kind(commands, call, mend);
+    return wf_enter(commands->world, last_allowed, call);
+}
+
+void weft_commands_destroy(weft_commands *commands) {
+    if (!commands || wf_ends_anyway(commands->world)) return;
+    if (enter_standalone(commands, WF_ITERATING, __func__,
+                         "destroy only those from weft_commands_create") == WEFT_OK)
+        destroy_attached(&((standalone *)commands)->attachment);
+}
+
+static void prepend(weft_commands *commands, wf_chain head) {
+    wf_chain_append(&head, commands->lane.chain);
+    commands->lane.chain = head;
+}
+
+/* A flush reads the world's own buffer, so the two change places meanwhile. */
+weft_status weft_commands_flush(weft_commands *commands) {
+    const weft_status refusal =
+        enter_standalone(commands, WF_IDLE, __func__, "leave it to weft_flush or a sync point");
+    if (refusal != WEFT_OK) return refusal;
+    weft_world *world = commands->world;
+    weft_commands *own = &world->commands;
+    const wf_scope scope = wf_scope_open(world);
+    const wf_chain waiting = wf_commands_take(own);
+    own->lane.chain = wf_commands_take(commands);
+    const bool applied = wf_flush(world, NULL);
+    if (own->lane.chain.first && own->lane.chain.first->actor == commands->actor)
+        prepend(commands, wf_commands_take(own));
+    prepend(own, waiting);
+    const weft_status first = wf_scope_close(world, scope);
+    return applied ? first : WEFT_ERR_NO_MEMORY;
+}
+
+weft_status weft_commands_clear(weft_commands *commands) {
+    const weft_status status =
+        commands && is_worlds_own(commands)
+            ? wf_enter(commands->world, WF_ITERATING, __func__)
+            : enter_standalone(commands, WF_ITERATING, __func__, "decide before you queue");
+    if (status == WEFT_OK) wf_commands_clear(commands);
+    return status;
+}
+
+static bool can_count(const weft_commands *commands, const char *call) {
+    if (commands->permit == WF_STANDALONE || is_worlds_own(commands))
+        return wf_enter(commands->world, WF_SEALED, call) == WEFT_OK;
+    /* A system that does not defer has queued nothing, and its view may hold another's lane. */
+    return commands->permit != WF_FORBIDDEN && wf_check_buffer(commands, call, NULL) == WEFT_OK;
+}
+
+size_t weft_commands_count(const weft_commands *commands) {
+    if (!commands) (void)WF_FAIL_NULL(NULL, __func__, "command buffer");
+    if (!commands || !can_count(commands, __func__)) return 0;
+    size_t count = 0;
+    for (const wf_batch *batch = commands->lane.chain.first; batch; batch = batch->next)
+        count += wf_batch_count(batch);
+    return count;
+}

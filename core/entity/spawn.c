@@ -1,0 +1,135 @@
+/* One new entity, at once: from values, or as a copy of another. */
+#include "core/entity/spawn.h"
+
+#include "core/entity/ids.h"
+#include "core/entity/instant.h"
+
+#include <weft/entity.h>
+
+typedef struct newcomer {
+    wf_new_row row;
+    weft_entity id;
+} newcomer;
+
+/* Even on failure the caller has the row's `retired` to free. */
+WF_ALWAYS_INLINE weft_status open_entity(weft_world *world, const char *call,
+                                         wf_archetype *archetype, newcomer *made) {
+    wf_entities *entities = &world->entities;
+    weft_status status = wf_check_entity_count(world, call, entities->count);
+    if (status == WEFT_OK) status = wf_check_entity_id(world, call, entities->next_id);
+    if (status != WEFT_OK) return status;
+    if (!wf_entities_reserve(entities, &world->allocator, 1)) return WF_FAIL_MEMORY(world, call);
+    return wf_open_row(world, call, archetype, &made->row);
+}
+
+WF_ALWAYS_INLINE weft_status take_id(weft_world *world, const char *call, newcomer *made) {
+    made->id = world->entities.next_id;
+    const weft_status status =
+        WF_UNLIKELY(wf_has_provider(world)) ? wf_provide_id(world, call, &made->id) : WEFT_OK;
+    if (status == WEFT_OK) world->entities.next_id++;
+    return status;
+}
+
+WF_ALWAYS_INLINE weft_entity close_entity(weft_world *world, const newcomer *made) {
+    const wf_archetype *archetype = made->row.archetype;
+    *wf_id_at(made->row.place) = made->id;
+    wf_close_row(world, &made->row, wf_entity_insert(&world->entities, made->id));
+    wf_hooks_tell(world, WF_ENTERING, archetype, archetype->count - 1, NULL);
+    return made->id;
+}
+
+WF_ALWAYS_INLINE weft_status spawn(weft_world *world, const char *call, const weft_value *values,
+                                   size_t count, newcomer *made) {
+    made->row.retired = (wf_retired){0};
+    weft_status status = wf_enter(world, WF_IDLE, call);
+    if (status != WEFT_OK) return status;
+    const wf_baseline baseline = wf_baseline_of(world);
+    wf_archetype *archetype = NULL;
+    status = wf_check_values(world, call, values, count);
+    if (status == WEFT_OK) status = wf_archetype_for(world, call, values, count, &archetype);
+    if (status == WEFT_OK) status = open_entity(world, call, archetype, made);
+    if (status == WEFT_OK) status = take_id(world, call, made);
+    if (status != WEFT_OK) return wf_retract_on_failure(world, baseline, status);
+    for (size_t i = 0; i < count; i++)
+        wf_cell_make(world, made->row.place, wf_column_of(archetype, wf_key_of(values[i].type)),
+                     values[i].data);
+    close_entity(world, made);
+    return WEFT_OK;
+}
+
+static weft_entity abandon(weft_world *world, const newcomer *made) {
+    if (made->row.retired.memory) wf_retired_free(made->row.retired, &world->allocator);
+    return WEFT_NO_ENTITY;
+}
+
+weft_entity weft_spawn(weft_world *world, const weft_value *values, size_t count) {
+    newcomer made;
+    if (WF_LIKELY(spawn(world, __func__, values, count, &made) == WEFT_OK)) return made.id;
+    wf_values_discard(world, values, count);
+    return abandon(world, &made);
+}
+
+weft_status wf_spawn(weft_world *world, const char *call, const weft_value *values, size_t count,
+                     weft_entity *entity) {
+    newcomer made;
+    const weft_status status = spawn(world, call, values, count, &made);
+    *entity = status == WEFT_OK ? made.id : abandon(world, &made);
+    return status;
+}
+
+static weft_status check_copyable(const weft_world *world, const char *call,
+                                  const wf_archetype *archetype) {
+    weft_status status = WEFT_OK;
+    for (const wf_column *column = archetype->columns; column->key && status == WEFT_OK; column++)
+        status = wf_check_copyable(world, call, &column->type->own.type);
+    return status;
+}
+
+static bool copy_value(const wf_column *column, wf_move move) {
+    const weft_type *type = &column->type->own.type;
+    wf_whole original;
+    const void *from = wf_cell_value(move.from, column, &original);
+    const bool deep = type->copy && type->size;
+    wf_cell_store(move.to, column, deep ? NULL : from);
+    if (!deep) return true;
+    wf_whole copy;
+    void *to = wf_cell_value(move.to, column, &copy);
+    if (!type->copy(to, from, type->context)) return false;
+    if (column->split) wf_scatter(move.to, column, to);
+    return true;
+}
+
+static void destroy_copies(weft_world *world, const wf_new_row *row, const wf_column *end) {
+    for (const wf_column *column = row->archetype->columns; column < end; column++)
+        wf_cell_destroy(world, row->place, column);
+}
+
+static weft_status copy_row(weft_world *world, const char *call, uint32_t original,
+                            const wf_new_row *row) {
+    const wf_move move = {wf_place_of(row->archetype, original), row->place};
+    const wf_phase phase = wf_raise_phase(world, WF_SEALED);
+    const wf_column *column = row->archetype->columns;
+    while (column->key && copy_value(column, move))
+        column++;
+    wf_restore_phase(world, phase);
+    if (!column->key) return WEFT_OK;
+    destroy_copies(world, row, column);
+    return wf_refuse_copy(world, call, &column->type->own.type);
+}
+
+weft_entity weft_clone(weft_world *world, weft_entity entity) {
+    wf_slot *slot;
+    if (wf_enter(world, WF_IDLE, __func__) != WEFT_OK ||
+        wf_find_living(world, __func__, entity, NULL, &slot) != WEFT_OK)
+        return WEFT_NO_ENTITY;
+    wf_archetype *archetype = wf_archetype_of(world, slot);
+    const uint32_t original = slot->row;
+    newcomer made = {0};
+    if (check_copyable(world, __func__, archetype) != WEFT_OK ||
+        open_entity(world, __func__, archetype, &made) != WEFT_OK ||
+        copy_row(world, __func__, original, &made.row) != WEFT_OK)
+        return abandon(world, &made);
+    if (take_id(world, __func__, &made) == WEFT_OK) return close_entity(world, &made);
+    destroy_copies(world, &made.row, archetype->columns + archetype->column_count);
+    return abandon(world, &made);
+}

@@ -1,0 +1,163 @@
+#include "core/query/query.h"
+
+#include "core/base/mix.h"
+#include "core/world.h"
+
+static bool are_alike(const weft_query *a, const weft_query *b) {
+    return wf_query_has_cursor(a) && wf_query_has_cursor(b) && a->names == b->names;
+}
+
+/* For the latest query, which has a cursor. Each type counts once, and in no order. */
+static void take_rank(weft_query *query) {
+    for (size_t i = 0; i < query->term_count; i++) {
+        size_t first = 0;
+        while (query->terms[first].key != query->terms[i].key)
+            first++;
+        if (first == i) query->names += wf_mix_text(0, wf_type_name(query->terms[i].type));
+    }
+    const weft_query *older = query->next;
+    while (older && !are_alike(older, query))
+        older = older->next;
+    query->rank = older ? older->rank + 1 : 0;
+}
+
+static void give_up_rank(const weft_query *query) {
+    for (weft_query *newer = query->world->queries; newer != query; newer = newer->next)
+        newer->rank -= are_alike(newer, query);
+}
+
+static void free_query(weft_query *query) {
+    if (wf_query_has_cursor(query)) give_up_rank(query);
+    wf_unmatch_query(query);
+    *query->link = query->next;
+    if (query->next) query->next->link = query->link;
+    wf_free(&query->world->allocator, query, query->record_size);
+}
+
+static void copy_terms(weft_query *query, wf_terms terms) {
+    for (size_t i = 0; i < terms.count; i++)
+        if (terms.items[i].reach == WF_OWN_ROWS)
+            query->terms[query->binding_count++] = terms.items[i];
+    query->term_count = query->binding_count;
+    for (const wf_term *term = terms.items; term < terms.items + terms.count; term++) {
+        if (term->reach != WF_OWN_ROWS) query->terms[query->term_count++] = *term;
+        if (term->filter == WF_REQUIRED) query->required_sketch |= wf_sketch_bit(term->key);
+        query->filters |= term->changed;
+    }
+}
+
+/* Every clause but the root is a term, and each group's list ends in a further one. */
+static size_t written_count(const wf_tree *tree) {
+    size_t count = tree->count - 1;
+    for (size_t i = 0; i < tree->count; i++)
+        count += wf_is_group(tree->clauses[i].access);
+    return count;
+}
+
+/* Writes the group's list into zeroed `room`, and then those within it. Returns the room left. */
+static weft_term *write_children(const wf_clause *group, weft_term *room) {
+    weft_term *term = room++;
+    for (const wf_clause *child = group + 1; child < group + group->size; child += child->size)
+        room++;
+    for (const wf_clause *child = group + 1; child < group + group->size; child += child->size) {
+        const bool nests = wf_is_group(child->access);
+        *term++ = (weft_term){
+            .type = child->written, .access = child->access, .children = nests ? room : NULL};
+        if (nests) room = write_children(child, room);
+    }
+    return room;
+}
+
+static weft_query *make_record(const weft_allocator *allocator, const wf_compiled *compiled) {
+    const wf_tree *tree = &compiled->tree;
+    const size_t tree_size = tree->count * sizeof(wf_clause);
+    const size_t size = sizeof(weft_query) + compiled->count * sizeof(wf_term) + tree_size +
+                        written_count(tree) * sizeof(weft_term);
+    weft_query *query = wf_alloc_zeroed(allocator, size);
+    if (!query) return NULL;
+    query->record_size = size;
+    copy_terms(query, wf_compiled_terms(compiled));
+    wf_clause *clauses = memcpy(query->terms + compiled->count, tree->clauses, tree_size);
+    weft_term *written = (weft_term *)(void *)(clauses + tree->count);
+    write_children(clauses, written);
+    query->tree = clauses;
+    query->written = written;
+    return query;
+}
+
+weft_query *wf_query_build(weft_world *world, const wf_compiled *compiled) {
+    weft_query *query = make_record(&world->allocator, compiled);
+    if (!query) return NULL;
+    query->world = world;
+    query->holders = 1;
+    query->next = world->queries;
+    query->link = &world->queries;
+    if (query->next) query->next->link = &query->next;
+    world->queries = query;
+
+    if (wf_match_query(query) && (!query->filters || wf_stamps_start(world))) return query;
+    free_query(query);
+    return NULL;
+}
+
+static weft_status refuse_system_terms(const weft_world *world, const char *subject,
+                                       wf_terms terms) {
+    for (const wf_term *term = terms.items; term < terms.items + terms.count; term++) {
+        if (wf_term_needs_system(term))
+            return WF_FAIL(world, WEFT_ERR_INVALID,
+                           "%s: only a system can have %s(%s); put it in the system's own .terms",
+                           subject, wf_term_macro(term), wf_type_name(term->type));
+        if (term->inject)
+            return WF_FAIL(world, WEFT_ERR_INVALID,
+                           "%s: only a system can have \"%s\" injected; use WEFT_%s_RESOURCE",
+                           subject, wf_type_name(term->type), term->writes ? "WRITE" : "READ");
+    }
+    return WEFT_OK;
+}
+
+weft_status wf_query_from_terms(weft_world *world, const char *subject,
+                                const weft_term written[WEFT_MAX_TERMS], weft_query **query) {
+    wf_compiled compiled;
+    *query = NULL;
+    weft_status status = wf_compile(world, subject, written, &compiled);
+    if (status == WEFT_OK)
+        status = refuse_system_terms(world, subject, wf_compiled_terms(&compiled));
+    if (status != WEFT_OK) return status;
+    *query = wf_query_build(world, &compiled);
+    return *query ? WEFT_OK : WF_FAIL_MEMORY(world, subject);
+}
+
+void wf_query_let_go(weft_query *query) {
+    if (query && --query->holders == 0) free_query(query);
+}
+
+void wf_queries_release(weft_world *world) {
+    while (world->queries)
+        free_query(world->queries);
+}
+
+weft_query *weft_query_create(weft_world *world, const weft_query_desc *desc) {
+    static const weft_query_desc everything;
+    if (wf_enter(world, WF_ITERATING, __func__) != WEFT_OK) return NULL;
+    const wf_baseline baseline = wf_baseline_of(world);
+    weft_query *query;
+    const weft_status status =
+        wf_query_from_terms(world, __func__, (desc ? desc : &everything)->terms, &query);
+    if (wf_retract_on_failure(world, baseline, status) != WEFT_OK) return NULL;
+    query->numbered = true;
+    query->serial = ++world->catalog.stamps.queries;
+    if (wf_query_has_cursor(query)) take_rank(query);
+    return query;
+}
+
+void weft_query_destroy(weft_query *query) {
+    if (query && wf_enter_to_destroy(query->world, WF_ITERATING, __func__)) wf_query_let_go(query);
+}
+
+size_t weft_query_count(weft_query *query) {
+    const weft_status status = query ? wf_enter(query->world, WF_REPORTING, __func__)
+                                     : WF_FAIL_NULL(NULL, __func__, "query");
+    if (status != WEFT_OK) return 0;
+    wf_query_refresh(query);
+    return query->row_count;
+}

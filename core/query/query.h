@@ -1,0 +1,109 @@
+/*
+ * A cached query: its terms, and a match for each archetype that fits them.
+ *
+ * Matches are made when an archetype or a query is. Loops visit a sorted list of the ones with
+ * rows. One that has been emptied stays on the list, as it is likely to fill again, until such are
+ * in the majority: so a loop's cost follows the rows, and plans survive archetypes that come and
+ * go.
+ */
+#ifndef WF_QUERY_H
+#define WF_QUERY_H
+
+#include "core/query/compile.h"
+#include "core/storage/stamps.h"
+
+/* A term on the query's own rows, as it applies to one archetype. */
+typedef struct wf_binding {
+    wf_key key;
+    const wf_column *column; /* NULL where the type is absent, or its group does not match. */
+    bool writes;
+    bool changed;
+} wf_binding;
+
+typedef struct wf_match {
+    weft_query *query;
+    struct wf_match *next_of_query;
+    struct wf_match *next_of_archetype;
+    struct wf_match **link_in_archetype;
+    wf_archetype *archetype;
+    bool listed;          /* In its query's `visited`. */
+    uint32_t rows_before; /* In a numbered query's earlier matches. */
+    uint32_t binding_count;
+    wf_binding bindings[];
+} wf_match;
+
+struct weft_query {
+    weft_world *world;
+    /* It has room for every match twice over, so that keeping it current cannot fail. */
+    WF_VECTOR(wf_match *) visited;
+    size_t sorted;    /* How many at its front are in order. */
+    size_t emptied;   /* How many on it have no rows. */
+    uint64_t version; /* Rises whenever the list changes. */
+    /* Whether a refresh counts its rows. A hook's is refreshed too often for that, and a plan
+     * counts those of a system. */
+    bool numbered;
+    uint32_t row_count;
+    uint64_t counted_at; /* The catalog's version then, plus 1. */
+    wf_match *matches;
+    size_t match_count;
+    uint64_t required_sketch;
+    bool filters; /* It has a CHANGED term. */
+    uint32_t binding_count;
+    wf_cursor cursor;
+    uint64_t serial; /* Counts those of weft_query_create. 0 in a system's own, or the library's. */
+    /* Another world knows its cursor by these: a hash of its types' names, and how many older
+     * queries have a cursor and that hash. */
+    uint64_t names;
+    size_t rank;
+    uint32_t holders; /* Its creator, the systems that list it, and loops over it. */
+    weft_query *next;
+    weft_query **link;
+    const wf_clause *tree;    /* Decides what matches. */
+    const weft_term *written; /* For weft_query_terms. Both follow `terms` in the same record. */
+    size_t record_size;
+    size_t term_count;
+    wf_term terms[]; /* The first `binding_count` are those on its own rows. */
+};
+
+/* Whether its cursor has an entry of its own in a ledger. */
+static inline bool wf_query_has_cursor(const weft_query *query) {
+    return query->serial && query->filters;
+}
+
+static inline wf_terms wf_query_terms(const weft_query *query) {
+    return (wf_terms){query->terms, query->term_count};
+}
+
+/* Finds where a row's values lie, for each binding or NULL, and returns where its id does. */
+static inline const weft_entity *wf_match_locate(const wf_match *match, size_t row,
+                                                 char **columns) {
+    const wf_place place = wf_place_of(match->archetype, row);
+    for (size_t i = 0; i < match->binding_count; i++) {
+        const wf_column *column = match->bindings[i].column;
+        columns[i] = column ? wf_value_at(place, column) : NULL;
+    }
+    return wf_id_at(place);
+}
+
+/* NULL if there is no memory. */
+weft_query *wf_query_build(weft_world *world, const wf_compiled *compiled);
+/* Compiles the terms and makes the query, or reports why not. The caller retracts on failure. */
+weft_status wf_query_from_terms(weft_world *world, const char *subject,
+                                const weft_term written[WEFT_MAX_TERMS], weft_query **query);
+void wf_query_let_go(weft_query *query);
+void wf_queries_release(weft_world *world);
+
+/* matches.c */
+
+bool wf_query_fits(const weft_query *query, const wf_archetype *archetype);
+/* Each matches a new archetype or query with all of the other kind, or fails and matches none. */
+bool wf_match_archetype(weft_world *world, wf_archetype *archetype);
+bool wf_match_query(weft_query *query);
+void wf_unmatch_newest(wf_archetype *archetype);
+void wf_unmatch_query(weft_query *query);
+/* Drops the matches of all empty archetypes, so that those can be freed. */
+void wf_unmatch_empty(weft_world *world);
+/* Brings `visited` and the numbering up to date. On a query that is, it writes nothing. */
+void wf_query_refresh(weft_query *query);
+
+#endif

@@ -1,0 +1,160 @@
+/* What a restore owes to the rows that get another entity: the table of ids, and transient values.
+ */
+#include "core/entity/ids.h"
+#include "core/snapshot/transfer.h"
+
+enum { IDS_AT_ONCE = 8, PREFETCH_DISTANCE = 8 };
+
+static weft_entity *ids_of(const wf_archetype *archetype, size_t row) {
+    return wf_id_at(wf_place_of(archetype, row));
+}
+
+static bool note(wf_transfer *transfer, const wf_twins *twins, size_t first, size_t count) {
+    const wf_stretch rows = {twins->to, (uint32_t)first, (uint32_t)count,
+                             first < twins->to->count ? ids_of(twins->to, first) : NULL,
+                             first < twins->rows ? ids_of(twins->from, first) : NULL};
+    return !count || WF_PUSH(&transfer->world->allocator, &transfer->stretches, rows);
+}
+
+static size_t first_unequal(const weft_entity *a, const weft_entity *b, size_t at, size_t count) {
+    for (; at + IDS_AT_ONCE <= count; at += IDS_AT_ONCE) {
+        weft_entity bits = 0;
+        for (size_t i = 0; i < IDS_AT_ONCE; i++)
+            bits |= a[at + i] ^ b[at + i];
+        if (bits) break;
+    }
+    while (at < count && a[at] == b[at])
+        at++;
+    return at;
+}
+
+/* Rows that both have. Where the two have agreed before, one with the same id is left alone. */
+static bool note_shared(wf_transfer *transfer, const wf_twins *twins, size_t first, size_t count) {
+    if (!transfer->accord.mark) return note(transfer, twins, first, count);
+    const weft_entity *present = ids_of(twins->to, first);
+    const weft_entity *former = ids_of(twins->from, first);
+    for (size_t end = 0, at; (at = first_unequal(present, former, end, count)) < count;) {
+        for (end = at; end < count && present[end] != former[end];)
+            end++;
+        if (!note(transfer, twins, first + at, end - at)) return false;
+    }
+    return true;
+}
+
+static bool note_twins(wf_transfer *transfer, const wf_twins *twins) {
+    const wf_archetype *archetype = twins->to;
+    for (size_t i = twins->first_haul; i < twins->end_haul; i++) {
+        const wf_haul *haul = &transfer->hauls.items[i];
+        const size_t end = haul->first + haul->count;
+        const size_t middle = wf_max(haul->first, wf_min(end, archetype->count));
+        if (haul->column == archetype->column_count &&
+            !(note_shared(transfer, twins, haul->first, middle - haul->first) &&
+              note(transfer, twins, middle, end - middle)))
+            return false;
+    }
+    for (size_t row = twins->rows, end; row < archetype->count; row = end) {
+        end = wf_min((row | archetype->row_mask) + 1, archetype->count);
+        if (!note(transfer, twins, row, end - row)) return false;
+    }
+    return true;
+}
+
+static bool is_transient(const wf_column *column) {
+    return column->type->own.type.transient && column->type->own.type.size;
+}
+
+static bool take_value(wf_transfer *transfer, const wf_archetype *archetype,
+                       const wf_column *column, size_t row) {
+    const weft_allocator *allocator = &transfer->world->allocator;
+    const size_t size = column->type->own.type.size;
+    const wf_place place = wf_place_of(archetype, row);
+    if (!WF_RESERVE(allocator, &transfer->carried, transfer->carried.count + size) ||
+        !WF_PUSH(allocator, &transfer->taken, (wf_carried){*wf_id_at(place), column->type}))
+        return false;
+    wf_whole room;
+    wf_copy(transfer->carried.items + transfer->carried.count, wf_cell_value(place, column, &room),
+            size);
+    transfer->carried.count += size;
+    return true;
+}
+
+static bool note_if_lacking(wf_transfer *transfer, weft_entity entity, wf_cell cell) {
+    return (transfer->accord.mark &&
+            wf_cell_of(transfer->world, entity, cell.column->key).column) ||
+           WF_PUSH(&transfer->world->allocator, &transfer->lacking, cell);
+}
+
+static bool plan_transients(wf_transfer *transfer, const wf_stretch *rows) {
+    const wf_archetype *archetype = rows->archetype;
+    for (const wf_column *column = archetype->columns; column->key; column++)
+        for (uint32_t i = 0; is_transient(column) && i < rows->count; i++)
+            if ((rows->leaving && !take_value(transfer, archetype, column, rows->first + i)) ||
+                (rows->arriving && !note_if_lacking(transfer, rows->arriving[i],
+                                                    (wf_cell){archetype, column, rows->first + i})))
+                return false;
+    return true;
+}
+
+bool wf_restore_plan_ids(wf_transfer *transfer) {
+    for (size_t i = 0; i < transfer->twins.count; i++)
+        if (!note_twins(transfer, &transfer->twins.items[i])) return false;
+    for (size_t i = 0; i < transfer->stretches.count; i++)
+        if (!plan_transients(transfer, &transfer->stretches.items[i])) return false;
+    return true;
+}
+
+void wf_restore_transients(const wf_transfer *transfer) {
+    weft_world *world = transfer->world;
+    const char *value = transfer->carried.items;
+    for (size_t i = 0; i < transfer->taken.count; i++) {
+        const wf_carried *taken = &transfer->taken.items[i];
+        const weft_type *type = &taken->type->own.type;
+        const wf_cell cell = wf_cell_of(world, taken->entity, taken->type->own.key);
+        if (cell.column && transfer->accord.mark)
+            wf_cell_store(wf_place_of(cell.archetype, cell.row), cell.column, value);
+        else if (type->destroy)
+            wf_value_destroy(world, type, memcpy(taken->type->spare, value, type->size));
+        value += type->size;
+    }
+    for (size_t i = 0; i < transfer->lacking.count; i++) {
+        const wf_cell cell = transfer->lacking.items[i];
+        wf_cell_make(world, wf_place_of(cell.archetype, cell.row), cell.column, NULL);
+    }
+}
+
+static void remove_ids(wf_entities *entities, const wf_stretch *all, size_t count) {
+    for (const wf_stretch *rows = all; rows < all + count; rows++) {
+        if (all + count - rows > PREFETCH_DISTANCE && rows[PREFETCH_DISTANCE].leaving)
+            WF_PREFETCH(wf_entity_home(entities, rows[PREFETCH_DISTANCE].leaving[0]));
+        for (size_t i = 0; rows->leaving && i < rows->count; i++)
+            wf_entity_remove(entities, wf_entity_find(entities, rows->leaving[i]));
+    }
+}
+
+static void insert_ids(wf_entities *entities, const wf_stretch *all, size_t count) {
+    for (const wf_stretch *rows = all; rows < all + count; rows++) {
+        if (all + count - rows > PREFETCH_DISTANCE && rows[PREFETCH_DISTANCE].arriving)
+            WF_PREFETCH(wf_entity_home(entities, rows[PREFETCH_DISTANCE].arriving[0]));
+        for (uint32_t i = 0; rows->arriving && i < rows->count; i++)
+            wf_slot_place(wf_entity_insert(entities, rows->arriving[i]), rows->archetype,
+                          rows->first + i);
+    }
+}
+
+void wf_restore_ids(const wf_transfer *transfer) {
+    weft_world *world = transfer->world;
+    const wf_stretch *all = transfer->stretches.items;
+    const size_t count = transfer->stretches.count;
+    if (!count) return;
+    remove_ids(&world->entities, all, count);
+    insert_ids(&world->entities, all, count);
+    for (const wf_stretch *rows = all; rows < all + count; rows++) {
+        /* A replay may give the id to another entity, which a tracker must not take for this. */
+        for (size_t i = 0; world->listeners && rows->leaving && i < rows->count; i++)
+            if (!wf_entity_find(&world->entities, rows->leaving[i]))
+                wf_tell_listeners(world, rows->leaving[i]);
+        if (rows->arriving)
+            wf_copy((char *)ids_of(rows->archetype, rows->first), (const char *)rows->arriving,
+                    rows->count * sizeof(weft_entity));
+    }
+}

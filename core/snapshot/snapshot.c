@@ -1,0 +1,98 @@
+/* A snapshot's life. It is attached to its home, which is how it knows that world from others. */
+#include "core/snapshot/snapshot.h"
+
+bool wf_snapshot_rebind(const weft_snapshot *snapshot) {
+    bool alike = true;
+    for (size_t i = 0; snapshot->world && i < snapshot->image.types.count; i++) {
+        wf_descriptor *kept = &snapshot->image.types.items[i]->own;
+        const weft_type *live = &wf_type_by_key(&snapshot->world->types, kept->key)->own.type;
+        if (wf_same_nature(&kept->type, live))
+            wf_descriptor_rebind(kept, live);
+        else
+            alike = false;
+    }
+    return alike;
+}
+
+static void trim(wf_attachment *attachment) {
+    wf_image_trim(&((weft_snapshot *)attachment)->image);
+}
+
+/* At the start of its end, so that one of the world's values may own the snapshot. */
+static void leave_home(wf_attachment *attachment) {
+    weft_snapshot *snapshot = (weft_snapshot *)attachment;
+    wf_snapshot_rebind(snapshot);
+    wf_detach(snapshot->world, attachment);
+    snapshot->world = NULL;
+}
+
+static void empty(weft_snapshot *snapshot) {
+    weft_world *home = snapshot->world;
+    if (home) leave_home(&snapshot->attachment);
+    wf_image_release(&snapshot->image, home);
+}
+
+/* Builds a new image beside the old one, which a failure therefore leaves whole. */
+static weft_status start_afresh(weft_snapshot *snapshot, weft_world *world, const char *call) {
+    if (!wf_stamps_start(world)) return WF_FAIL_MEMORY(world, call);
+    wf_image image = wf_image_empty(&world->allocator);
+    wf_accord accord = {0};
+    const weft_status status = wf_capture(&image, world, call, &accord);
+    if (status != WEFT_OK) {
+        wf_image_release(&image, world);
+        return status;
+    }
+    empty(snapshot);
+    snapshot->attachment =
+        (wf_attachment){.trim = trim, .dispose = leave_home, .destroy = leave_home};
+    snapshot->world = world;
+    snapshot->accord = accord;
+    snapshot->image = image;
+    wf_attach(world, &snapshot->attachment);
+    return WEFT_OK;
+}
+
+weft_snapshot *weft_snapshot_create(weft_world *world) {
+    if (wf_enter_at_rest(world, __func__) != WEFT_OK) return NULL;
+    weft_snapshot *snapshot = wf_alloc_zeroed(&world->allocator, sizeof *snapshot);
+    if (!snapshot) {
+        (void)WF_FAIL_MEMORY(world, __func__);
+        return NULL;
+    }
+    snapshot->allocator = world->allocator;
+    snapshot->image = wf_image_empty(&world->allocator);
+    if (start_afresh(snapshot, world, __func__) == WEFT_OK) return snapshot;
+    wf_free(&world->allocator, snapshot, sizeof *snapshot);
+    return NULL;
+}
+
+static weft_status enter_home(const weft_snapshot *snapshot, const char *call) {
+    return snapshot->world ? wf_enter(snapshot->world, WF_ITERATING, call) : WEFT_OK;
+}
+
+weft_status weft_snapshot_update(weft_snapshot *snapshot, weft_world *world) {
+    weft_status status = wf_enter_at_rest(world, __func__);
+    if (status != WEFT_OK) return status;
+    if (!snapshot) return WF_FAIL_NULL(world, __func__, "snapshot");
+    if (snapshot->world == world && wf_snapshot_rebind(snapshot))
+        return wf_capture(&snapshot->image, world, __func__, &snapshot->accord);
+    status = enter_home(snapshot, __func__);
+    return status == WEFT_OK ? start_afresh(snapshot, world, __func__) : status;
+}
+
+weft_status weft_snapshot_restore(weft_world *world, const weft_snapshot *snapshot) {
+    const weft_status status = wf_enter_at_rest(world, __func__);
+    if (status != WEFT_OK) return status;
+    if (!snapshot) return WF_FAIL_NULL(world, __func__, "snapshot");
+    /* The accord is no part of what a snapshot holds, and only its home's thread touches it. */
+    wf_accord none = {0};
+    wf_accord *accord = snapshot->world == world ? &((weft_snapshot *)snapshot)->accord : &none;
+    return wf_restore(&snapshot->image, world, __func__, accord);
+}
+
+void weft_snapshot_destroy(weft_snapshot *snapshot) {
+    if (!snapshot || enter_home(snapshot, __func__) != WEFT_OK) return;
+    empty(snapshot);
+    const weft_allocator allocator = snapshot->allocator;
+    wf_free(&allocator, snapshot, sizeof *snapshot);
+}

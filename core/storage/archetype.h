@@ -1,0 +1,168 @@
+/*
+ * The rows of all entities that have one set of types.
+ *
+ * Rows live in segments. A segment is one allocation with an array of ids and an array for each
+ * column. The first grows by copying until it fills a huge page or two; after that, whole ones are
+ * added. So three entities cost little, a million are never copied, and runs stay long.
+ */
+#ifndef WF_ARCHETYPE_H
+#define WF_ARCHETYPE_H
+
+#include "core/types/types.h"
+
+typedef uint64_t wf_stamp;
+
+/* A split type's own column has no bytes, and its fields have columns apart from the types'. */
+typedef struct wf_column {
+    wf_key key;
+    size_t offset;  /* Of its array, in every segment. */
+    uint32_t size;  /* Of one value; 0 for a tag. */
+    uint32_t split; /* How far on the columns of its fields are, or 0. */
+    wf_type *type;
+} wf_column;
+
+typedef struct wf_segment {
+    char *memory;
+    uint32_t id; /* In the world's directory; 0 until it is listed there. */
+} wf_segment;
+
+typedef struct wf_archetype {
+    wf_segment *segments; /* Points at `only_segment` until there are two. */
+    wf_segment only_segment;
+    uint32_t count;
+    uint32_t row_shift; /* A full segment has 2^row_shift rows. */
+    uint32_t row_mask;
+    uint32_t column_count;
+    uint32_t lookup_mask;
+    uint32_t id;
+    wf_column *columns;   /* By type name, and then one with key 0. */
+    struct wf_slab *slab; /* If its one segment is part of that, and not an allocation. */
+
+    uint32_t array_count;   /* All of `columns`: after those, each split type's fields. */
+    uint32_t granule_shift; /* A stamp covers 2^granule_shift rows. */
+    _Atomic wf_stamp *stamps;
+    size_t stamps_size; /* In bytes. */
+    size_t capacity;
+    size_t segment_size;     /* In bytes. */
+    size_t segment_capacity; /* Of the array `segments`; 0 while that is `only_segment`. */
+    size_t row_size;         /* With the id. */
+    uint64_t signature;      /* The sum of its types' keys, so that one type is easily added. */
+    uint64_t sketch;         /* A bit for each type, by which most queries fail to match quickly. */
+    bool was_packed;
+    bool guarded; /* Each array ends in spare bytes for a checked world to watch. */
+
+    /* Kept by catalog.c and matches.c. */
+    bool occupied; /* Whether it had rows when its queries were last told. */
+    bool flagged;
+    struct wf_archetype *next_flagged;
+    struct wf_match *matches;
+
+    /* Scratch, zero outside a flush. */
+    uint32_t arriving;
+    uint32_t leaving;
+    uint32_t next_filler;
+    struct wf_archetype *next_touched;
+
+    /* Open-addressed by key: indexes of columns, or in an empty place `column_count`. */
+    uint16_t lookup[];
+} wf_archetype;
+
+/* Memory in which the segments of several small archetypes lie side by side. They follow it. */
+typedef struct wf_slab {
+    size_t size;
+    size_t used;
+    size_t tenants;
+} wf_slab;
+
+/* A segment that growth has replaced, kept while a caller's input may still point into it. */
+typedef struct wf_retired {
+    void *memory;
+    size_t size;
+    wf_slab *slab;
+} wf_retired;
+
+void wf_retired_free(wf_retired retired, const weft_allocator *allocator);
+
+static inline uint64_t wf_sketch_bit(wf_key key) {
+    return (uint64_t)1 << ((key >> 32) & 63);
+}
+
+static inline const wf_column *wf_column_of(const wf_archetype *archetype, wf_key key) {
+    for (size_t place = key;; place++) {
+        const wf_column *column =
+            &archetype->columns[archetype->lookup[place & archetype->lookup_mask]];
+        if (WF_LIKELY(column->key == key)) return column;
+        if (!column->key) return NULL;
+    }
+}
+
+static inline size_t wf_segments_for(const wf_archetype *archetype, size_t rows) {
+    return (rows + archetype->row_mask) >> archetype->row_shift;
+}
+
+/* Where a row lies: its segment, and its index in that segment's arrays. */
+typedef struct wf_place {
+    char *segment;
+    size_t index;
+} wf_place;
+
+static inline wf_place wf_place_of(const wf_archetype *archetype, size_t row) {
+    return (wf_place){archetype->segments[row >> archetype->row_shift].memory,
+                      row & archetype->row_mask};
+}
+
+static inline char *wf_value_at(wf_place place, const wf_column *column) {
+    return place.segment + column->offset + place.index * column->size;
+}
+
+static inline weft_entity *wf_id_at(wf_place place) {
+    return (weft_entity *)(void *)place.segment + place.index;
+}
+
+/* How many bytes after the last row of each array a guarded archetype has. */
+static inline size_t wf_guard_size(const wf_column *column) {
+    return column->size ? wf_max(column->size, WF_CACHE_LINE) : 0;
+}
+
+/* `types` are distinct, and sorted by name. */
+wf_archetype *wf_archetype_create(const weft_allocator *allocator, wf_type *const *types,
+                                  size_t count, bool guarded);
+/* For one that has no storage yet: transient columns get no bytes. Its granules and segments keep
+ * the rows that they would have had. */
+void wf_archetype_omit_transient(wf_archetype *archetype);
+/* Its values must have been destroyed. */
+void wf_archetype_destroy(wf_archetype *archetype, const weft_allocator *allocator);
+
+/* The capacity that it has after growing to hold `rows`. */
+size_t wf_archetype_grown_capacity(const wf_archetype *archetype, size_t rows);
+/* With `retired`, a replaced segment is the caller's to free. */
+bool wf_archetype_grow(wf_archetype *archetype, const weft_allocator *allocator, size_t rows,
+                       wf_retired *retired);
+
+/* The bytes of a slab that an archetype with one segment needs at most, for `rows`. */
+size_t wf_archetype_packed_size(const wf_archetype *archetype, size_t rows);
+void wf_archetype_pack(wf_archetype *archetype, const weft_allocator *allocator, size_t rows,
+                       wf_slab *slab);
+
+/* Shrinks the storage of an archetype that has rows. */
+bool wf_archetype_trim(wf_archetype *archetype, const weft_allocator *allocator);
+
+size_t wf_archetype_reserved_bytes(const wf_archetype *archetype);
+
+/* Whether any of its types has `destroy`. */
+bool wf_archetype_owns_values(const wf_archetype *archetype);
+
+/* The one in an index by signature that has the same types as `like`, which may be of another
+ * world; or NULL. */
+wf_archetype *wf_archetype_find_like(const wf_index *by_signature, const wf_archetype *like);
+
+/* The order in which queries visit archetypes. It depends on the names of their types alone. */
+int wf_archetype_compare(const wf_archetype *a, const wf_archetype *b);
+
+/* The same, for sorting pointers to them. */
+int wf_compare_archetypes(const void *a, const void *b);
+
+/* The rows in each block, when the archetype has `count`: a power of two that divides a segment. */
+size_t wf_block_rows(const wf_archetype *archetype, size_t count);
+
+#endif

@@ -1,0 +1,62 @@
+/*
+ * A world's segments by id: what an entity's slot leads to.
+ *
+ * A look-up by handle misses the cache twice, at the slot and at the value, and a core overlaps the
+ * misses of as many look-ups as it can hold instructions for. So each segment has shortcuts, which
+ * lead from a type's key straight to its array. They are a cache: a type that finds none goes by
+ * way of the archetype.
+ */
+#ifndef WF_DIRECTORY_H
+#define WF_DIRECTORY_H
+
+#include "core/storage/archetype.h"
+#include "core/storage/entities.h"
+
+#define WF_SHORTCUTS 16
+
+typedef struct wf_shortcut {
+    wf_key key; /* WF_UNSOUND_KEY if unused, which no descriptor has cached. */
+    /* Where the value of the archetype's row 0 would lie, if this segment reached back to it. */
+    uint64_t origin;
+} wf_shortcut;
+
+typedef struct wf_shortcuts {
+    wf_shortcut by_key[WF_SHORTCUTS];
+} wf_shortcuts;
+
+_Static_assert(sizeof(wf_shortcuts) == 1 << WF_PASSED_BITS, "a slot holds their offset in bytes");
+
+/* Segment 0 is none, and has no shortcut. */
+typedef struct wf_directory {
+    WF_VECTOR(wf_shortcuts) shortcuts;
+    WF_VECTOR(wf_archetype *) owners;
+} wf_directory;
+
+/* NULL if the slot's segment has none for `key`, which may be 0. */
+WF_ALWAYS_INLINE const wf_shortcut *wf_shortcut_for(const wf_directory *directory,
+                                                    const wf_slot *slot, wf_key key) {
+    const char *all = (const char *)directory->shortcuts.items;
+    const size_t own = wf_slot_packed(slot) & ~(uint32_t)WF_MOST_PASSED;
+    const size_t home = key & (sizeof(wf_shortcuts) - sizeof(wf_shortcut));
+    const wf_shortcut *shortcut = (const wf_shortcut *)(const void *)(all + home + own);
+    if (WF_LIKELY(shortcut->key == key)) return shortcut;
+    shortcut = (const wf_shortcut *)(const void *)(all + (home ^ sizeof(wf_shortcut)) + own);
+    return shortcut->key == key ? shortcut : NULL;
+}
+
+static inline void wf_slot_place(wf_slot *slot, const wf_archetype *archetype, uint32_t row) {
+    wf_slot_point(slot, archetype->segments[row >> archetype->row_shift].id, row);
+}
+
+/* Makes room to list `extra` segments. */
+bool wf_directory_reserve(wf_directory *directory, const weft_allocator *allocator, size_t extra);
+/* Lists an archetype's new segments, and takes note of where its first one now lies. */
+void wf_directory_update(wf_directory *directory, wf_archetype *archetype);
+/* After segments have been freed: numbers those that are left afresh, and tells their entities. */
+void wf_directory_rebuild(wf_directory *directory, const weft_allocator *allocator,
+                          wf_entities *entities, wf_archetype *const *archetypes, size_t count);
+/* Whether each of the archetype's segments is listed as it is now. */
+bool wf_directory_is_current(const wf_directory *directory, const wf_archetype *archetype);
+void wf_directory_release(wf_directory *directory, const weft_allocator *allocator);
+
+#endif

@@ -1,0 +1,89 @@
+#include "core/storage/entities.h"
+
+enum { FEWEST_SLOTS = 16 };
+
+/* At most two thirds full. */
+static bool holds(size_t slots, size_t count) {
+    return count <= slots / 3 * 2;
+}
+
+static uint32_t passed_over(const wf_slot *slot) {
+    return wf_slot_packed(slot) & WF_MOST_PASSED;
+}
+
+static size_t slots_for(size_t count) {
+    size_t slots = FEWEST_SLOTS;
+    while (!holds(slots, count))
+        slots *= 2;
+    return slots;
+}
+
+wf_slot *wf_entity_search(const wf_entities *entities, weft_entity id) {
+    if (id == WEFT_NO_ENTITY) return NULL;
+    const size_t step = wf_entity_step(id);
+    size_t place = id & entities->mask;
+    /* The bound is for a small table in which every slot has been passed over. */
+    for (size_t left = entities->mask; left && passed_over(&entities->slots[place]); left--) {
+        place = (place + step) & entities->mask;
+        if (entities->slots[place].id == id) return &entities->slots[place];
+    }
+    return NULL;
+}
+
+wf_slot *wf_entity_insert(wf_entities *entities, weft_entity id) {
+    size_t place = id & entities->mask;
+    for (; entities->slots[place].id; place = (place + wf_entity_step(id)) & entities->mask)
+        if (passed_over(&entities->slots[place]) < WF_MOST_PASSED) entities->slots[place].packed++;
+    entities->slots[place].id = id;
+    entities->count++;
+    return &entities->slots[place];
+}
+
+void wf_entity_remove(wf_entities *entities, wf_slot *slot) {
+    const weft_entity id = slot->id;
+    size_t place = id & entities->mask;
+    for (; &entities->slots[place] != slot; place = (place + wf_entity_step(id)) & entities->mask)
+        if (passed_over(&entities->slots[place]) < WF_MOST_PASSED) entities->slots[place].packed--;
+    slot->id = WEFT_NO_ENTITY;
+    wf_slot_point(slot, 0, 0);
+    entities->count--;
+}
+
+void wf_entities_clear(wf_entities *entities) {
+    memset(entities->slots, 0, (entities->mask + 1) * sizeof(wf_slot));
+    entities->count = 0;
+}
+
+static bool rebuild(wf_entities *entities, const weft_allocator *allocator, size_t slots) {
+    if (slots > SIZE_MAX / sizeof(wf_slot)) return false;
+    wf_entities fresh = {wf_alloc_zeroed(allocator, slots * sizeof(wf_slot)), slots - 1, 0,
+                         entities->next_id};
+    if (!fresh.slots) return false;
+    for (size_t i = 0; entities->slots && i <= entities->mask; i++) {
+        const wf_slot *old = &entities->slots[i];
+        if (old->id)
+            wf_slot_point(wf_entity_insert(&fresh, old->id), wf_slot_segment(old), old->row);
+    }
+    wf_entities_release(entities, allocator);
+    *entities = fresh;
+    return true;
+}
+
+bool wf_entities_init(wf_entities *entities, const weft_allocator *allocator) {
+    *entities = (wf_entities){.next_id = WF_FIRST_ID};
+    return rebuild(entities, allocator, FEWEST_SLOTS);
+}
+
+bool wf_entities_reserve(wf_entities *entities, const weft_allocator *allocator, size_t extra) {
+    const size_t needed = entities->count + extra;
+    return holds(entities->mask + 1, needed) || rebuild(entities, allocator, slots_for(needed));
+}
+
+bool wf_entities_trim(wf_entities *entities, const weft_allocator *allocator) {
+    const size_t slots = slots_for(entities->count);
+    return slots > entities->mask || rebuild(entities, allocator, slots);
+}
+
+void wf_entities_release(wf_entities *entities, const weft_allocator *allocator) {
+    wf_free(allocator, entities->slots, (entities->mask + 1) * sizeof(wf_slot));
+}

@@ -1,0 +1,104 @@
+/*
+ * The table from ids to rows.
+ *
+ * An id is never reused, so one counter is all the state that a later frame depends on. An id's
+ * home is the slot at its low bits: ids that were given out together lie together, and seldom
+ * collide. From a taken home the search goes on in steps of a hash of the id. Each slot counts the
+ * ids that passed over it, which ends a search without tombstones, and without ever moving a slot.
+ */
+#ifndef WF_ENTITIES_H
+#define WF_ENTITIES_H
+
+#include "core/base/errors.h"
+#include "core/base/memory.h"
+
+#define WF_FIRST_ID 1
+/* Far enough below 2^64 that an id plus any number of lanes cannot wrap. */
+#define WF_LAST_ID (UINT64_MAX >> 1)
+
+typedef struct wf_slot {
+    weft_entity id; /* WEFT_NO_ENTITY in a free slot. */
+    uint32_t row;   /* In its archetype. */
+    /* The id of the row's segment, and in the low byte how many ids passed over this slot, which
+     * sticks at 255. Relaxed atomics reach it, since in a flush one job may move a slot's row while
+     * another's search passes over it. A free slot has segment 0, which is none. */
+    uint32_t packed;
+} wf_slot;
+
+enum { WF_PASSED_BITS = 8, WF_MOST_PASSED = (1 << WF_PASSED_BITS) - 1 };
+
+/* The segment of an entity that a flush is changing. Its `row` is then the change's index. */
+#define WF_CHANGING (UINT32_MAX >> WF_PASSED_BITS)
+
+typedef struct wf_entities {
+    wf_slot *slots;
+    size_t mask; /* The number of slots, a power of two, less one. */
+    size_t count;
+    weft_entity next_id;
+} wf_entities;
+
+static inline wf_slot *wf_entity_home(const wf_entities *entities, weft_entity id) {
+    return &entities->slots[id & entities->mask];
+}
+
+/* Odd, so that it reaches every slot. */
+static inline size_t wf_entity_step(weft_entity id) {
+    return (size_t)((id * UINT64_C(0x9e3779b97f4a7c15)) >> 32) | 1;
+}
+
+/* Where an id most likely lies, once its home has been fetched. It does not branch. */
+static inline const wf_slot *wf_entity_guess(const wf_entities *entities, weft_entity id) {
+    const size_t astray = wf_entity_home(entities, id)->id != id;
+    return wf_entity_home(entities, id + astray * wf_entity_step(id));
+}
+
+wf_slot *wf_entity_search(const wf_entities *entities, weft_entity id);
+
+/* NULL for a dead entity. */
+static inline wf_slot *wf_entity_find(const wf_entities *entities, weft_entity id) {
+    wf_slot *home = wf_entity_home(entities, id);
+    if (WF_LIKELY(home->id == id && id != WEFT_NO_ENTITY)) return home;
+    return wf_entity_search(entities, id);
+}
+
+static inline uint32_t wf_slot_packed(const wf_slot *slot) {
+    return __atomic_load_n(&slot->packed, __ATOMIC_RELAXED);
+}
+
+static inline uint32_t wf_slot_segment(const wf_slot *slot) {
+    return wf_slot_packed(slot) >> WF_PASSED_BITS;
+}
+
+static inline void wf_slot_point(wf_slot *slot, uint32_t segment, uint32_t row) {
+    const uint32_t packed = segment << WF_PASSED_BITS | (wf_slot_packed(slot) & WF_MOST_PASSED);
+    __atomic_store_n(&slot->packed, packed, __ATOMIC_RELAXED);
+    slot->row = row;
+}
+
+bool wf_entities_init(wf_entities *entities, const weft_allocator *allocator);
+/* Makes room for `extra` inserts. Only this and wf_entities_trim move slots. */
+bool wf_entities_reserve(wf_entities *entities, const weft_allocator *allocator, size_t extra);
+wf_slot *wf_entity_insert(wf_entities *entities, weft_entity id);
+void wf_entity_remove(wf_entities *entities, wf_slot *slot);
+/* Removes them all, and leaves the numbering as it is. */
+void wf_entities_clear(wf_entities *entities);
+bool wf_entities_trim(wf_entities *entities, const weft_allocator *allocator);
+void wf_entities_release(wf_entities *entities, const weft_allocator *allocator);
+
+static inline weft_status wf_check_entity_count(const weft_world *world, const char *call,
+                                                size_t count) {
+    if (WF_LIKELY(count < WEFT_MAX_ENTITIES)) return WEFT_OK;
+    return WF_FAIL(world, WEFT_ERR_LIMIT,
+                   "%s: the world is at its limit of %u entities; despawn some first", call,
+                   WEFT_MAX_ENTITIES);
+}
+
+static inline weft_status wf_check_entity_id(const weft_world *world, const char *call,
+                                             weft_entity id) {
+    if (WF_LIKELY(id <= WF_LAST_ID)) return WEFT_OK;
+    return WF_FAIL(world, WEFT_ERR_LIMIT,
+                   "%s: the world has run out of entity ids, whose limit is 2^63; make a new world",
+                   call);
+}
+
+#endif

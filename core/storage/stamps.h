@@ -1,0 +1,102 @@
+/*
+ * Change stamps: when each column of each granule of rows was last written. A granule is the
+ * smallest block that its archetype can have, so a block is whole granules at any row count.
+ *
+ * A system's stamp is the world's `now` plus its serial position, and `now` moves only on the
+ * caller, so no stamp depends on timing. A world keeps none until something asks for them.
+ *
+ * A restore rolls these stamps back together with the cursors, so that a replay skips the same
+ * blocks, but never `now`. Beside each stamp lies that of the last restore which replaced its
+ * values. Whoever is not rolled back compares the later of the two.
+ */
+#ifndef WF_STAMPS_H
+#define WF_STAMPS_H
+
+#include "core/storage/archetype.h"
+
+typedef struct wf_stamps {
+    bool on;
+    bool presenting;  /* A presentation schedule is running. */
+    wf_stamp now;     /* That of an instant change. It is above every cursor. */
+    uint64_t queries; /* How many the user has made. */
+} wf_stamps;
+
+#define WF_STAMPS_AT_FIRST ((wf_stamps){.now = 2})
+/* How far `now` moves with each stage: past every position. */
+#define WF_STAMPS_PER_STAGE (WEFT_MAX_SYSTEMS + 1)
+
+/* Where a reader has got to. Its chunks move it on together, so it remembers the pass before. */
+typedef struct wf_cursor {
+    _Atomic wf_stamp previous;
+    _Atomic wf_stamp latest;
+} wf_cursor;
+
+/* Between two passes, `latest` is all of a cursor's state. */
+static inline wf_stamp wf_cursor_get(const wf_cursor *cursor) {
+    return atomic_load_explicit(&cursor->latest, memory_order_relaxed);
+}
+
+static inline void wf_cursor_set(wf_cursor *cursor, wf_stamp latest) {
+    atomic_store_explicit(&cursor->latest, latest, memory_order_relaxed);
+}
+
+/* One reader's way through a query. */
+typedef struct wf_pass {
+    wf_stamp stamp; /* For what it writes. */
+    wf_stamp since; /* What has a higher stamp is news to it. */
+} wf_pass;
+
+/* Has the world keep stamps from now on. All rows count as changed. False if there is no memory. */
+bool wf_stamps_start(weft_world *world);
+
+/* Returns a stamp that no earlier change is above, and every later one is. Not in a stage. */
+static inline wf_stamp wf_stamps_mark(wf_stamps *stamps) {
+    stamps->now += 2;
+    return stamps->now - 1;
+}
+
+static inline size_t wf_granule_rows(const wf_archetype *archetype) {
+    return (size_t)1 << archetype->granule_shift;
+}
+
+/* The functions below need a world that keeps stamps. NULL for `column` stands for the rows
+ * themselves, whose stamp tells when one last arrived in the granule, left it, or moved. */
+
+/* A granule has this many stamps of writes, and then as many of restores. */
+static inline size_t wf_stamp_count(const wf_archetype *archetype) {
+    return (size_t)archetype->column_count + 1;
+}
+
+static inline _Atomic wf_stamp *wf_granule_stamps(const wf_archetype *archetype, size_t row) {
+    return &archetype->stamps[(row >> archetype->granule_shift) * 2 * wf_stamp_count(archetype)];
+}
+
+static inline _Atomic wf_stamp *wf_stamp_at(const wf_archetype *archetype, const wf_column *column,
+                                            size_t row) {
+    const size_t index = column ? (size_t)(column - archetype->columns) : archetype->column_count;
+    return wf_granule_stamps(archetype, row) + index;
+}
+
+static inline _Atomic wf_stamp *wf_restore_stamp_at(const wf_archetype *archetype,
+                                                    const wf_column *column, size_t row) {
+    return wf_stamp_at(archetype, column, row) + wf_stamp_count(archetype);
+}
+
+/* Whether any granule of these rows has been written after `since`, in this timeline. */
+bool wf_written_since(const wf_archetype *archetype, const wf_column *column, size_t first,
+                      size_t count, wf_stamp since);
+/* Whether any has been written or restored. */
+bool wf_changed_since(const wf_archetype *archetype, const wf_column *column, size_t first,
+                      size_t count, wf_stamp since);
+void wf_stamp_rows(const wf_archetype *archetype, const wf_column *column, size_t first,
+                   size_t count, wf_stamp stamp);
+
+/* Rows that come from elsewhere are new to the queries that see them here, in every column. */
+void wf_stamp_arrival(const wf_archetype *archetype, size_t first, size_t count, wf_stamp now);
+/* A row has left, and `filler` has taken its place, unless that is the row itself. */
+void wf_stamp_departure(const wf_archetype *archetype, size_t row, size_t filler, wf_stamp now);
+
+/* Gives the archetype stamps for exactly `rows`. On false it is as it was. */
+bool wf_stamps_resize(wf_archetype *archetype, const weft_allocator *allocator, size_t rows);
+
+#endif

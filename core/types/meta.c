@@ -1,0 +1,123 @@
+#include "core/types/meta.h"
+
+#include "core/world.h"
+
+enum { MOST_TEXTS = 3 + WEFT_MAX_META_TAGS };
+
+/* The places in one weft_meta that hold a string. */
+typedef struct texts {
+    const char **places[MOST_TEXTS];
+    size_t count;
+} texts;
+
+static texts texts_of(weft_meta *meta) {
+    texts found = {.count = 0};
+    if (meta->name) found.places[found.count++] = &meta->name;
+    if (meta->group) found.places[found.count++] = &meta->group;
+    if (meta->description) found.places[found.count++] = &meta->description;
+    for (size_t i = 0; i < WEFT_MAX_META_TAGS; i++)
+        if (meta->tags[i]) found.places[found.count++] = &meta->tags[i];
+    return found;
+}
+
+/* Resolved metadata, in one allocation with its strings. */
+typedef struct stored_meta {
+    weft_meta meta;
+    size_t size;
+    char texts[];
+} stored_meta;
+
+/* Only what a tool shows, with no gap between the tags. */
+static weft_meta essence_of(const weft_meta *meta) {
+    weft_meta essence = {.name = meta->name,
+                         .color = meta->color,
+                         .group = meta->group,
+                         .description = meta->description};
+    size_t count = 0;
+    for (size_t i = 0; i < WEFT_MAX_META_TAGS; i++)
+        if (meta->tags[i]) essence.tags[count++] = meta->tags[i];
+    return essence;
+}
+
+static weft_status inherit(const weft_world *world, const char *call, weft_meta *meta,
+                           const weft_type *base) {
+    wf_type *known;
+    const weft_status status = wf_type_look_up(world, call, base, &known);
+    if (status != WEFT_OK) return status;
+    if (!known || !known->meta)
+        return WF_FAIL(world, WEFT_ERR_INVALID,
+                       "%s: the base \"%s\" has no metadata to inherit; call weft_type_set_meta "
+                       "for it first",
+                       call, base->name);
+    const weft_meta *from = known->meta;
+    if (!meta->name) meta->name = from->name;
+    if (!meta->color) meta->color = from->color;
+    if (!meta->group) meta->group = from->group;
+    if (!meta->description) meta->description = from->description;
+    if (!meta->tags[0]) memcpy(meta->tags, from->tags, sizeof meta->tags);
+    return WEFT_OK;
+}
+
+static weft_status store(weft_world *world, const char *call, weft_meta meta,
+                         weft_meta **resolved) {
+    const texts all = texts_of(&meta);
+    if (!all.count && !meta.color) return WEFT_OK;
+    size_t size = sizeof(stored_meta);
+    for (size_t i = 0; i < all.count; i++) {
+        const size_t length = strlen(*all.places[i]);
+        if (length > WEFT_MAX_NAME && all.places[i] != &meta.description)
+            return wf_check_name(world, call, "metadata", *all.places[i]);
+        size += length + 1;
+    }
+    stored_meta *stored = wf_alloc_zeroed(&world->allocator, size);
+    if (!stored) return WF_FAIL_MEMORY(world, call);
+    char *cursor = stored->texts;
+    for (size_t i = 0; i < all.count; i++)
+        *all.places[i] = wf_copy_text(&cursor, *all.places[i]);
+    stored->meta = meta;
+    stored->size = size;
+    *resolved = &stored->meta;
+    return WEFT_OK;
+}
+
+weft_status wf_meta_resolve(weft_world *world, const char *call, const weft_meta *given,
+                            weft_meta **resolved) {
+    *resolved = NULL;
+    if (!given) return WEFT_OK;
+    weft_meta meta = essence_of(given);
+    const weft_status status = given->base ? inherit(world, call, &meta, given->base) : WEFT_OK;
+    if (status != WEFT_OK) return status;
+    if (given->compute) {
+        /* Were the base described again from in there, the inherited strings would be gone. */
+        const wf_phase phase = wf_raise_phase(world, WF_SEALED);
+        given->compute(&meta, given->context);
+        wf_restore_phase(world, phase);
+    }
+    return store(world, call, essence_of(&meta), resolved);
+}
+
+void wf_meta_free(const weft_allocator *allocator, weft_meta *meta) {
+    if (meta) wf_free(allocator, meta, ((stored_meta *)meta)->size);
+}
+
+weft_status weft_type_set_meta(weft_world *world, const weft_type *type, const weft_meta *meta) {
+    weft_meta *resolved = NULL;
+    wf_type *record;
+    weft_status status = wf_enter(world, WF_IDLE, __func__);
+    if (status == WEFT_OK) status = wf_type_look_up(world, __func__, type, &record);
+    if (status == WEFT_OK) status = wf_meta_resolve(world, __func__, meta, &resolved);
+    if (status != WEFT_OK) return status;
+    const wf_baseline baseline = wf_baseline_of(world);
+    status = wf_type_admit(world, __func__, type, &record);
+    wf_meta_free(&world->allocator, status == WEFT_OK ? record->meta : resolved);
+    if (status == WEFT_OK) record->meta = resolved;
+    return wf_retract_on_failure(world, baseline, status);
+}
+
+const weft_meta *weft_type_meta(const weft_world *world, const weft_type *type) {
+    wf_type *known;
+    if (wf_enter(world, WF_SEALED, __func__) != WEFT_OK ||
+        wf_type_look_up(world, __func__, type, &known) != WEFT_OK || !known)
+        return NULL;
+    return known->meta;
+}

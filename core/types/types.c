@@ -1,0 +1,214 @@
+#include "core/types/types.h"
+
+#include "core/base/mix.h"
+#include "core/types/meta.h"
+#include "core/world.h"
+
+wf_type *wf_type_by_name(const wf_types *types, const char *name) {
+    const uint64_t hash = wf_mix_text(0, name);
+    size_t probe = 0;
+    wf_type *type;
+    do
+        type = wf_index_next(&types->by_name, hash, &probe);
+    while (type && strcmp(wf_type_name(type), name) != 0);
+    return type;
+}
+
+weft_status wf_type_look_up(const weft_world *world, const char *call, const weft_type *type,
+                            wf_type **found) {
+    const wf_key key = wf_key_of(type);
+    *found = wf_type_by_key(&world->types, key);
+    if (WF_LIKELY(*found)) return WEFT_OK;
+    if (key == WF_UNSOUND_KEY) return wf_report_unsound(world, call, type);
+    const wf_type *namesake = wf_type_by_name(&world->types, type->name);
+    if (!namesake) return WEFT_OK;
+    const weft_type *known = &namesake->own.type;
+    const bool same_extent = known->size == type->size && known->align == wf_align_of(type);
+    return WF_FAIL(world, WEFT_ERR_INVALID,
+                   "%s: the type \"%s\" (size %zu, alignment %zu) clashes with the layout that the "
+                   "world has under that name (size %zu, alignment %zu%s); declare it alike "
+                   "everywhere, or rename one with WEFT_COMPONENT_NAMED",
+                   call, type->name, type->size, wf_align_of(type), known->size, known->align,
+                   same_extent ? ", other fields" : "");
+}
+
+static size_t record_size(const weft_type *type) {
+    return sizeof(wf_type) + wf_descriptor_extra_size(type);
+}
+
+/* Lazy resources and loads are made by an unregistered type's callbacks too. So a call that fails
+ * must give back those that it replaced. */
+typedef struct wf_former {
+    struct wf_former *next;
+    wf_type *record;
+    uint32_t registration;
+    wf_descriptor descriptor; /* Its extra bytes follow. */
+} wf_former;
+
+static size_t former_size(const weft_type *type) {
+    return sizeof(wf_former) + wf_descriptor_extra_size(type);
+}
+
+static bool remember_callbacks(weft_world *world, wf_type *record) {
+    wf_types *types = &world->types;
+    wf_former *former = wf_alloc_zeroed(&world->allocator, former_size(&record->own.type));
+    if (!former) return false;
+    former->next = types->former;
+    former->record = record;
+    former->registration = types->registrations++;
+    wf_descriptor_copy(&former->descriptor, former + 1, &record->own.type);
+    types->former = former;
+    return true;
+}
+
+static void drop_former(wf_types *types, const weft_allocator *allocator, uint32_t registrations,
+                        bool reinstate) {
+    while (types->former && types->former->registration >= registrations) {
+        wf_former *former = types->former;
+        if (reinstate) wf_descriptor_rebind(&former->record->own, &former->descriptor.type);
+        types->former = former->next;
+        wf_free(allocator, former, former_size(&former->descriptor.type));
+    }
+}
+
+void wf_types_keep_callbacks(wf_types *types, const weft_allocator *allocator,
+                             uint32_t registrations) {
+    drop_former(types, allocator, registrations, false);
+}
+
+static bool rebind(weft_world *world, wf_type *record, const weft_type *type) {
+    if (type == &record->own.type) return true;
+    if (!record->registered && !remember_callbacks(world, record)) return false;
+    if (type->lazy && !record->own.type.lazy) world->late_lazy = true;
+    wf_descriptor_rebind(&record->own, type);
+    return true;
+}
+
+static weft_status add(weft_world *world, const char *call, const weft_type *type,
+                       wf_type **found) {
+    wf_types *types = &world->types;
+    const weft_allocator *allocator = &world->allocator;
+    if (types->all.count == WEFT_MAX_TYPES)
+        return WF_FAIL(world, WEFT_ERR_LIMIT,
+                       "%s: the type \"%s\" would pass the limit of %d types in a world; keep "
+                       "such variety in a component's value",
+                       call, type->name, WEFT_MAX_TYPES);
+    const bool has_room = WF_RESERVE(allocator, &types->all, types->all.count + 1) &&
+                          wf_index_reserve(&types->by_key, allocator) &&
+                          wf_index_reserve(&types->by_name, allocator);
+    wf_type *record = has_room ? wf_alloc_zeroed(allocator, record_size(type)) : NULL;
+    if (!record) return WF_FAIL_MEMORY(world, call);
+
+    wf_descriptor_copy(&record->own, record + 1, type);
+    record->id = (uint32_t)types->all.count;
+    WF_PUT(&types->all, record);
+    wf_index_insert(&types->by_key, record->own.key, record);
+    wf_index_insert(&types->by_name, wf_mix_text(0, type->name), record);
+    *found = record;
+    return WEFT_OK;
+}
+
+weft_status wf_type_mention(weft_world *world, const char *call, const weft_type *type,
+                            wf_type **found) {
+    const weft_status status = wf_type_look_up(world, call, type, found);
+    if (status != WEFT_OK) return status;
+    if (!*found) return add(world, call, type, found);
+    /* A lazy resource is made from the record, so a plainer descriptor must not hide this one. */
+    const bool hidden = !(*found)->registered && type->lazy && !(*found)->own.type.lazy;
+    return !hidden || rebind(world, *found, type) ? WEFT_OK : WF_FAIL_MEMORY(world, call);
+}
+
+static weft_status register_callbacks(weft_world *world, const char *call, wf_type *record,
+                                      const weft_type *type) {
+    if (type->destroy && type->size && !record->spare) {
+        record->spare = wf_alloc(&world->allocator, type->size, record->own.type.align);
+        if (!record->spare) return WF_FAIL_MEMORY(world, call);
+    }
+    if (!rebind(world, record, type)) return WF_FAIL_MEMORY(world, call);
+    if (!record->registered) record->registration = world->types.registrations++;
+    record->registered = true;
+    if (type->destroy) world->types.any_owning = true;
+    if (type->init) world->types.any_init = true;
+    return WEFT_OK;
+}
+
+weft_status wf_type_admit(weft_world *world, const char *call, const weft_type *type,
+                          wf_type **found) {
+    weft_status status = wf_type_look_up(world, call, type, found);
+    if (status != WEFT_OK) return status;
+    if (*found)
+        return (*found)->registered ? WEFT_OK : register_callbacks(world, call, *found, type);
+    status = add(world, call, type, found);
+    return status == WEFT_OK ? register_callbacks(world, call, *found, &(*found)->own.type)
+                             : status;
+}
+
+/* Copies that were made byte by byte must never be taken for ones that own something. */
+static weft_status check_copiers(const weft_world *world, const char *call, const wf_type *record,
+                                 const weft_type *type) {
+    const weft_type *former = &record->own.type;
+    if (!type->size || former->destroy || former->copy || !(type->destroy || type->copy))
+        return WEFT_OK;
+    for (const wf_attachment *each = world->attachments; each; each = each->next) {
+        const char *copier = each->copier ? each->copier(each, record) : NULL;
+        if (copier)
+            return WF_FAIL(world, WEFT_ERR_INVALID,
+                           "%s: the type \"%s\" cannot gain .destroy or .copy while a %s holds "
+                           "shallow copies of its values; destroy that first",
+                           call, type->name, copier);
+    }
+    return WEFT_OK;
+}
+
+weft_status weft_type_register(weft_world *world, const weft_type *type) {
+    weft_status status = wf_enter(world, WF_IDLE, __func__);
+    if (status != WEFT_OK) return status;
+    const wf_baseline baseline = wf_baseline_of(world);
+    wf_type *record;
+    status = wf_type_look_up(world, __func__, type, &record);
+    if (status == WEFT_OK && record) status = check_copiers(world, __func__, record, type);
+    if (status == WEFT_OK)
+        status = record ? register_callbacks(world, __func__, record, type)
+                        : wf_type_admit(world, __func__, type, &record);
+    return wf_retract_on_failure(world, baseline, status);
+}
+
+weft_status weft_type_check(const weft_world *world, const weft_type *type) {
+    wf_type *known;
+    if (world) return wf_type_look_up(world, __func__, type, &known);
+    return wf_key_of(type) == WF_UNSOUND_KEY ? wf_report_unsound(NULL, __func__, type) : WEFT_OK;
+}
+
+const weft_type *weft_type_find(const weft_world *world, const char *name) {
+    if (wf_enter(world, WF_SEALED, __func__) != WEFT_OK) return NULL;
+    if (!name) {
+        (void)WF_FAIL_NULL(world, __func__, "name");
+        return NULL;
+    }
+    const wf_type *type = wf_type_by_name(&world->types, name);
+    return type && type->registered ? &type->own.type : NULL;
+}
+
+void wf_types_retract(wf_types *types, const weft_allocator *allocator, size_t count,
+                      uint32_t registrations) {
+    drop_former(types, allocator, registrations, true);
+    while (types->all.count > count) {
+        wf_type *type = types->all.items[--types->all.count];
+        wf_index_remove(&types->by_key, type->own.key, type);
+        wf_index_remove(&types->by_name, wf_mix_text(0, wf_type_name(type)), type);
+        wf_meta_free(allocator, type->meta);
+        wf_free(allocator, type->spare, type->own.type.size);
+        wf_free(allocator, type, record_size(&type->own.type));
+    }
+    for (size_t i = 0; types->registrations > registrations && i < count; i++)
+        if (types->all.items[i]->registration >= registrations)
+            types->all.items[i]->registered = false;
+    types->registrations = registrations;
+}
+
+void wf_types_release(wf_types *types, const weft_allocator *allocator) {
+    wf_types_retract(types, allocator, 0, 0);
+    WF_RELEASE(allocator, &types->all);
+    wf_index_release(&types->by_key, allocator);
+    wf_index_release(&types->by_name, allocator);
+}

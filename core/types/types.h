@@ -1,0 +1,72 @@
+/* The types that a world knows. */
+#ifndef WF_TYPES_H
+#define WF_TYPES_H
+
+#include "core/base/errors.h"
+#include "core/base/index.h"
+#include "core/types/descriptor.h"
+
+#include <weft/meta.h>
+
+/* What the change of one entity that is under way gives it of a type. */
+typedef enum wf_incoming { WF_NO_VALUE, WF_NEW_VALUE, WF_OWN_VALUE } wf_incoming;
+
+/* It lasts as long as its world. */
+typedef struct wf_type {
+    wf_descriptor own;
+    uint32_t id; /* Its place in the order of meeting, on which no result may depend. */
+    /* False while only queries have named it: its layout is then fixed, but not its callbacks. */
+    bool registered;
+    uint32_t registration;    /* How many came before. */
+    void *resource;           /* Its one value in the world, or NULL. */
+    struct wf_type *alias_of; /* Another key of the object that `resource` is in, or NULL. */
+    bool borrowed;            /* `resource` is the user's own object. */
+    bool in_making;           /* The `init` of its resource is running. */
+    wf_incoming incoming;
+    void *spare;                /* Holds an owning value between its replacement and its end. */
+    uint64_t excused_in;        /* For checks.c: the latest call that could write it anywhere. */
+    weft_meta *meta;            /* Resolved, or NULL. */
+    struct wf_mailbox *mailbox; /* Its events, or NULL. */
+} wf_type;
+
+typedef struct wf_types {
+    WF_VECTOR(wf_type *) all;
+    wf_index by_key;
+    wf_index by_name;
+    uint32_t registrations;   /* And other changes to the callbacks of unregistered types. */
+    struct wf_former *former; /* What those replaced, the latest first. */
+    bool any_owning;          /* False as long as no type has been registered with `destroy`. */
+    bool any_init;
+} wf_types;
+
+static inline const char *wf_type_name(const wf_type *type) {
+    return type->own.type.name;
+}
+
+static inline wf_type *wf_type_by_key(const wf_types *types, wf_key key) {
+    size_t probe = 0;
+    return wf_index_next(&types->by_key, key, &probe);
+}
+
+/* Registered or not. NULL if there is none. */
+wf_type *wf_type_by_name(const wf_types *types, const char *name);
+
+/* Sets `*found` to the world's type, or to NULL if it has none. Fails if the descriptor is unsound
+ * or clashes. It changes nothing, so any thread may call it during a stage. */
+weft_status wf_type_look_up(const weft_world *world, const char *call, const weft_type *type,
+                            wf_type **found);
+/* For a query: finds the type, or adds it unregistered. */
+weft_status wf_type_mention(weft_world *world, const char *call, const weft_type *type,
+                            wf_type **found);
+/* For a write: finds the type, or registers it. */
+weft_status wf_type_admit(weft_world *world, const char *call, const weft_type *type,
+                          wf_type **found);
+/* A retraction to `registrations` will leave the types the callbacks that they have now. */
+void wf_types_keep_callbacks(wf_types *types, const weft_allocator *allocator,
+                             uint32_t registrations);
+/* Forgets all but the first `count` types, and all but the first `registrations`. */
+void wf_types_retract(wf_types *types, const weft_allocator *allocator, size_t count,
+                      uint32_t registrations);
+void wf_types_release(wf_types *types, const weft_allocator *allocator);
+
+#endif

@@ -1,0 +1,51 @@
+/* Values that calls are given: checking them, storing them, and ending them. */
+#ifndef WF_VALUES_H
+#define WF_VALUES_H
+
+#include "core/types/types.h"
+
+/* Checks an array with one of `what` for each of some types, but not yet what is in it. */
+static inline weft_status wf_check_type_list(const weft_world *world, const char *call,
+                                             const char *what, const void *items, size_t count) {
+    if (!items && count)
+        return WF_FAIL(world, WEFT_ERR_INVALID, "%s: the array of %s is NULL; pass a valid one",
+                       call, what);
+    if (count <= WEFT_MAX_TYPES) return WEFT_OK;
+    return WF_FAIL(world, WEFT_ERR_LIMIT,
+                   "%s: the count of %s passes the limit of %d types; correct the count", call,
+                   what, WEFT_MAX_TYPES);
+}
+
+static inline weft_status wf_check_values(const weft_world *world, const char *call,
+                                          const weft_value *values, size_t count) {
+    return wf_check_type_list(world, call, "values", values, count);
+}
+
+static inline weft_status wf_check_copyable(const weft_world *world, const char *call,
+                                            const weft_type *type) {
+    if (!type->destroy || type->copy) return WEFT_OK;
+    return WF_FAIL(world, WEFT_ERR_INVALID,
+                   "%s: the type \"%s\" has .destroy but no .copy; give it one", call, type->name);
+}
+
+static inline weft_status wf_refuse_copy(const weft_world *world, const char *call,
+                                         const weft_type *type) {
+    return WF_FAIL(world, WEFT_ERR_NO_MEMORY,
+                   "%s: the .copy of the type \"%s\" failed; free some memory and try again", call,
+                   type->name);
+}
+
+/* `world` may be NULL. The world is sealed while `init` or `destroy` runs. */
+void wf_value_init(weft_world *world, const weft_type *type, void *zeroed);
+void wf_value_destroy(weft_world *world, const weft_type *type, void *value);
+/* Whether discarding a value of `type`, which may be unsound or NULL, does anything. */
+bool wf_is_owning(const weft_world *world, const weft_type *type);
+/* Destroys values that were given to the library and will not be stored. They may be unsound. */
+void wf_values_discard(weft_world *world, const weft_value *values, size_t count);
+/* Whether an owning value is the entity's own, or for WEFT_NO_ENTITY the resource. To set it there
+ * does nothing, so it must be neither queued nor, if the call is refused, discarded. */
+bool wf_value_is_stored(const weft_world *world, weft_entity entity, weft_value value);
+/* Overwrites a stored value with `data`, which may be NULL, the value itself, or owned by it. */
+void wf_value_replace(weft_world *world, const wf_type *type, void *value, const void *data);
+
+#endif

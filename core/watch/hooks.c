@@ -1,0 +1,147 @@
+#include "core/watch/hooks.h"
+
+#include "core/loops/each.h"
+
+#include <weft/hook.h>
+
+struct weft_hook {
+    wf_attachment attachment;
+    weft_hook *next; /* In the order of creation. */
+    weft_query *query;
+    const wf_match *last_match; /* Changes come in runs. */
+    weft_view_fn *callbacks[2]; /* By wf_moment. */
+    void *context;
+    char name[WEFT_MAX_NAME + 1];
+};
+
+static bool is_replaced(const weft_query *query) {
+    for (const wf_term *term = query->terms; term < query->terms + query->binding_count; term++)
+        if (term->filter == WF_REQUIRED && term->type->incoming == WF_NEW_VALUE) return true;
+    return false;
+}
+
+static bool minds(const weft_hook *hook, wf_moment moment, const wf_archetype *here,
+                  const wf_archetype *there) {
+    return hook->callbacks[moment] && wf_query_fits(hook->query, here) &&
+           (!there || !wf_query_fits(hook->query, there) || is_replaced(hook->query));
+}
+
+bool wf_hooks_mind(const weft_world *world, wf_moment moment, const wf_archetype *here,
+                   const wf_archetype *there) {
+    for (const weft_hook *hook = world->hooks; hook; hook = hook->next)
+        if (minds(hook, moment, here, there)) return true;
+    return false;
+}
+
+static const wf_match *match_of(weft_hook *hook, const wf_archetype *archetype) {
+    if (hook->last_match && hook->last_match->archetype == archetype) return hook->last_match;
+    const wf_match *match = archetype->matches;
+    while (match->query != hook->query)
+        match = match->next_of_archetype;
+    return hook->last_match = match;
+}
+
+static void call_hook(weft_world *world, weft_hook *hook, wf_moment moment,
+                      const wf_archetype *archetype, uint32_t row) {
+    const wf_actor actor = wf_loop_actor(hook->query);
+    wf_call call = wf_call_alone(world, &actor, hook->context);
+    const wf_match *match = match_of(hook, archetype);
+    char *columns[WEFT_MAX_TERMS];
+    wf_call_aim(&call, &(wf_rows){.query = hook->query,
+                                  .match = match,
+                                  .ids = wf_match_locate(match, row, columns),
+                                  .columns = columns,
+                                  .first = row,
+                                  .count = 1});
+    const wf_reaction reaction = wf_reaction_begin(world, hook->name);
+    const wf_loop loop = wf_loop_open(&call, hook->query);
+    wf_invoke(&call, hook->callbacks[moment]);
+    wf_loop_close(&call, hook->query, loop);
+    wf_reaction_end(world, reaction);
+}
+
+void wf_hooks_tell_all(weft_world *world, wf_moment moment, const wf_archetype *here, uint32_t row,
+                       const wf_archetype *there) {
+    for (weft_hook *hook = world->hooks; hook; hook = hook->next)
+        if (minds(hook, moment, here, there)) call_hook(world, hook, moment, here, row);
+}
+
+void wf_hooks_tell_end(weft_world *world) {
+    if (!world->hooks) return;
+    wf_archetype *const *archetypes = wf_catalog_in_order(&world->catalog);
+    for (size_t i = 0; i < world->catalog.all.count; i++) {
+        if (!wf_hooks_mind(world, WF_LEAVING, archetypes[i], NULL)) continue;
+        for (uint32_t row = 0; row < archetypes[i]->count; row++)
+            wf_hooks_tell_all(world, WF_LEAVING, archetypes[i], row, NULL);
+    }
+}
+
+/* The link to `hook`, or for NULL the one at the end. */
+static weft_hook **link_to(weft_world *world, const weft_hook *hook) {
+    weft_hook **link = &world->hooks;
+    while (*link != hook)
+        link = &(*link)->next;
+    return link;
+}
+
+static void forget_match(wf_attachment *attachment) {
+    ((weft_hook *)attachment)->last_match = NULL;
+}
+
+static void destroy(wf_attachment *attachment) {
+    weft_hook *hook = (weft_hook *)attachment;
+    weft_world *world = hook->query->world;
+    *link_to(world, hook) = hook->next;
+    wf_detach(world, attachment);
+    wf_query_let_go(hook->query);
+    wf_free(&world->allocator, hook, sizeof *hook);
+}
+
+static weft_status check_desc(const weft_world *world, const char *call,
+                              const weft_hook_desc *desc) {
+    const weft_status status = wf_check_name(world, call, "hook", desc ? desc->name : NULL);
+    if (status != WEFT_OK || !desc || desc->on_add || desc->on_remove) return status;
+    return WF_FAIL(world, WEFT_ERR_INVALID,
+                   "%s: the hook \"%s\" has no callback; set .on_add or .on_remove", call,
+                   desc->name);
+}
+
+static weft_status make_query(weft_world *world, const char *call, const weft_hook_desc *desc,
+                              weft_query **query) {
+    const weft_status status = wf_query_from_terms(world, call, desc->terms, query);
+    if (status != WEFT_OK || !(*query)->filters) return status;
+    wf_query_let_go(*query);
+    return WF_FAIL(world, WEFT_ERR_INVALID,
+                   "%s: the hook \"%s\" has a WEFT_CHANGED term; use WEFT_READ, or a watcher", call,
+                   desc->name);
+}
+
+weft_hook *weft_hook_create(weft_world *world, const weft_hook_desc *desc) {
+    if (wf_enter(world, WF_ITERATING, __func__) != WEFT_OK ||
+        check_desc(world, __func__, desc) != WEFT_OK || !desc)
+        return NULL;
+    weft_hook *hook = wf_alloc_zeroed(&world->allocator, sizeof *hook);
+    if (!hook) {
+        (void)WF_FAIL_MEMORY(world, __func__);
+        return NULL;
+    }
+    const wf_baseline baseline = wf_baseline_of(world);
+    if (make_query(world, __func__, desc, &hook->query) != WEFT_OK) {
+        wf_retract(world, baseline);
+        wf_free(&world->allocator, hook, sizeof *hook);
+        return NULL;
+    }
+    hook->attachment = (wf_attachment){.trim = forget_match, .destroy = destroy};
+    hook->callbacks[WF_LEAVING] = desc->on_remove;
+    hook->callbacks[WF_ENTERING] = desc->on_add;
+    hook->context = desc->context;
+    memcpy(hook->name, desc->name, strlen(desc->name) + 1);
+    *link_to(world, NULL) = hook;
+    wf_attach(world, &hook->attachment);
+    return hook;
+}
+
+void weft_hook_destroy(weft_hook *hook) {
+    if (hook && wf_enter_to_destroy(hook->query->world, WF_ITERATING, __func__))
+        destroy(&hook->attachment);
+}

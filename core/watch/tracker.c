@@ -1,0 +1,227 @@
+/* Trackers and watchers: who may update a shadow, and when the world does. */
+#include "core/guard.h"
+#include "core/types/fields.h"
+#include "core/watch/shadow.h"
+
+struct weft_tracker {
+    wf_attachment attachment;
+    wf_listener listener;
+    wf_shadow shadow;
+    wf_guard guard;
+    weft_change_fn *on_change;
+    void *context;
+    bool polling; /* A stage cannot be sealed, so this keeps a type's callback out. */
+    char name[WEFT_MAX_NAME + 1];
+};
+
+static weft_tracker *attached(wf_attachment *attachment) {
+    return (weft_tracker *)(void *)attachment;
+}
+
+static weft_tracker *listening(wf_listener *listener) {
+    return (weft_tracker *)(void *)((char *)listener - offsetof(weft_tracker, listener));
+}
+
+static weft_status check_copyable(const weft_world *world, const char *call, const char *name,
+                                  const weft_type *type) {
+    if (!type->destroy || type->copy || !type->size) return WEFT_OK;
+    return WF_FAIL(
+        world, WEFT_ERR_INVALID,
+        "%s: the tracker \"%s\" keeps copies of \"%s\", which has .destroy but no .copy; "
+        "give the type one",
+        call, name, type->name);
+}
+
+static weft_status update(weft_tracker *tracker, const char *call, wf_stamp settled) {
+    weft_world *world = tracker->shadow.world;
+    const weft_type *type = &tracker->shadow.type->own.type;
+    /* A type's callbacks are fixed by its first write, and may be replaced after that. */
+    const weft_status status = check_copyable(world, call, tracker->name, type);
+    if (status != WEFT_OK) return status;
+    const bool shared = wf_phase_of(world) == WF_SHARED;
+    const wf_phase phase = wf_raise_phase(world, WF_SEALED);
+    tracker->polling = true;
+    const bool updated = wf_shadow_update(&tracker->shadow, settled);
+    tracker->polling = false;
+    if (!shared) wf_restore_phase(world, phase);
+    if (updated) return WEFT_OK;
+    return WF_FAIL(world, WEFT_ERR_NO_MEMORY,
+                   "%s: the tracker \"%s\" ran out of memory, or the .copy of \"%s\" failed; free "
+                   "some and try again",
+                   call, tracker->name, type->name);
+}
+
+static bool watch(wf_listener *listener) {
+    weft_tracker *tracker = listening(listener);
+    wf_shadow *shadow = &tracker->shadow;
+    weft_world *world = shadow->world;
+    const weft_status status = update(tracker, "flush", wf_stamps_mark(&world->catalog.stamps));
+    if (status != WEFT_OK) return status != WEFT_ERR_NO_MEMORY;
+    if (shadow->changes.count) {
+        const wf_reaction reaction = wf_reaction_begin(world, tracker->name);
+        for (size_t i = 0; i < shadow->changes.count; i++)
+            tracker->on_change(world, &shadow->changes.items[i], tracker->context);
+        wf_reaction_end(world, reaction);
+    }
+    wf_shadow_forget(shadow);
+    return true;
+}
+
+static void note_despawn(wf_listener *listener, weft_entity entity) {
+    wf_shadow_note_despawn(&listening(listener)->shadow, entity);
+}
+
+static void trim(wf_attachment *attachment) {
+    wf_shadow_trim(&attached(attachment)->shadow);
+}
+
+static void empty(wf_attachment *attachment) {
+    wf_shadow_empty(&attached(attachment)->shadow);
+}
+
+static const wf_shadow *shadow_of(const wf_attachment *attachment) {
+    return &((const weft_tracker *)(const void *)attachment)->shadow;
+}
+
+static const char *fault(const wf_attachment *attachment) {
+    return wf_shadow_fault(shadow_of(attachment));
+}
+
+static const char *copier(const wf_attachment *attachment, const wf_type *type) {
+    const wf_shadow *shadow = shadow_of(attachment);
+    return shadow->type == type && wf_shadow_has_copies(shadow) ? "tracker" : NULL;
+}
+
+static void destroy(wf_attachment *attachment) {
+    weft_tracker *tracker = attached(attachment);
+    weft_world *world = tracker->shadow.world;
+    wf_unlisten(world, &tracker->listener);
+    wf_detach(world, attachment);
+    wf_shadow_release(&tracker->shadow);
+    wf_free(&world->allocator, tracker, sizeof *tracker);
+}
+
+static weft_status find_fields(wf_shadow *shadow, const char *call, const char *const *paths) {
+    const weft_type *type = &shadow->type->own.type;
+    for (size_t i = 0; i < WEFT_MAX_TRACKED_FIELDS; i++) {
+        if (!paths[i]) continue;
+        if (!wf_field_find(type, paths[i], &shadow->fields[i]))
+            return WF_FAIL(shadow->world, WEFT_ERR_INVALID,
+                           "%s: the type \"%s\" has no field \"%.255s\"; correct the path, or "
+                           "declare it in the type's .fields",
+                           call, type->name, paths[i]);
+        shadow->tracked |= UINT32_C(1) << i;
+    }
+    return WEFT_OK;
+}
+
+static weft_status describe(weft_tracker *tracker, const char *call,
+                            const weft_tracker_desc *desc) {
+    weft_world *world = tracker->shadow.world;
+    wf_type *type;
+    weft_status status = wf_type_mention(world, call, desc->type, &type);
+    if (status != WEFT_OK) return status;
+    tracker->shadow.type = type;
+    const char *name = desc->name ? desc->name : wf_type_name(type);
+    status = wf_check_name(world, call, "tracker", name);
+    if (status != WEFT_OK) return status;
+    memcpy(tracker->name, name, strlen(name) + 1);
+    if (desc->on_change && desc->guard)
+        return WF_FAIL(world, WEFT_ERR_INVALID,
+                       "%s: \"%s\" is a watcher, which no system polls; leave its .guard out", call,
+                       name);
+    status = check_copyable(world, call, name, type->registered ? &type->own.type : desc->type);
+    if (status == WEFT_OK) status = find_fields(&tracker->shadow, call, desc->fields);
+    return status == WEFT_OK ? wf_guard_init(&tracker->guard, world, call, "tracker", desc->guard)
+                             : status;
+}
+
+static weft_status start(weft_tracker *tracker, const char *call, const weft_tracker_desc *desc) {
+    weft_world *world = tracker->shadow.world;
+    if (!wf_stamps_start(world)) return WF_FAIL_MEMORY(world, call);
+    const weft_term terms[WEFT_MAX_TERMS] = {{.type = desc->type, .access = WEFT_ACCESS_WITH}};
+    const weft_status status = wf_query_from_terms(world, call, terms, &tracker->shadow.query);
+    if (status != WEFT_OK) return status;
+    tracker->on_change = desc->on_change;
+    tracker->context = desc->context;
+    tracker->attachment = (wf_attachment){
+        .trim = trim, .empty = empty, .fault = fault, .copier = copier, .destroy = destroy};
+    tracker->listener =
+        (wf_listener){.despawned = note_despawn, .sync = desc->on_change ? watch : NULL};
+    wf_attach(world, &tracker->attachment);
+    wf_listen(world, &tracker->listener);
+    return WEFT_OK;
+}
+
+weft_tracker *weft_tracker_create(weft_world *world, const weft_tracker_desc *desc) {
+    static const weft_tracker_desc defaults;
+    if (!desc) desc = &defaults;
+    if (wf_enter(world, WF_ITERATING, __func__) != WEFT_OK) return NULL;
+    weft_tracker *tracker = wf_alloc_zeroed(&world->allocator, sizeof *tracker);
+    if (!tracker) {
+        (void)WF_FAIL_MEMORY(world, __func__);
+        return NULL;
+    }
+    tracker->shadow.world = world;
+    const wf_baseline baseline = wf_baseline_of(world);
+    weft_status status = describe(tracker, __func__, desc);
+    if (status == WEFT_OK) status = start(tracker, __func__, desc);
+    if (wf_retract_on_failure(world, baseline, status) == WEFT_OK) return tracker;
+    wf_free(&world->allocator, tracker, sizeof *tracker);
+    return NULL;
+}
+
+void weft_tracker_destroy(weft_tracker *tracker) {
+    if (tracker && wf_enter_to_destroy(tracker->shadow.world, WF_ITERATING, __func__))
+        destroy(&tracker->attachment);
+}
+
+static weft_status check_poll(const weft_tracker *tracker, const char *call) {
+    const weft_world *world = tracker->shadow.world;
+    if (tracker->on_change)
+        return WF_FAIL(world, WEFT_ERR_INVALID,
+                       "%s: \"%s\" is a watcher, which the world polls; call weft_flush, or make a "
+                       "tracker with no .on_change",
+                       call, tracker->name);
+    const weft_status status = wf_guard_enter(&tracker->guard, world, call, true);
+    if (status != WEFT_OK) return status;
+    if (tracker->polling)
+        return WF_FAIL(world, WEFT_ERR_BUSY,
+                       "%s: \"%s\" is being polled already; do not poll from a type's callback",
+                       call, tracker->name);
+    const wf_actor *actor = wf_sharing_actor(world);
+    const wf_type *type = tracker->shadow.type;
+    if (!actor || wf_terms_grant(actor->terms, type->own.key, WF_OTHERS, false)) return WEFT_OK;
+    return WF_FAIL(world, WEFT_ERR_ACCESS,
+                   "%s: \"%s\" reads every value of its type, which is not declared; add "
+                   "WEFT_READ_OTHERS(%s) to .terms",
+                   call, tracker->name, wf_type_name(type));
+}
+
+/* A stamp below that of every write still to come. A low one costs only a second comparison. */
+static wf_stamp settled_stamp(const wf_shadow *shadow) {
+    wf_stamps *stamps = &shadow->world->catalog.stamps;
+    switch (wf_phase_of(shadow->world)) {
+    case WF_IDLE:
+        return wf_stamps_mark(stamps);
+    case WF_SHARED:
+        return stamps->now - 1;
+    default:
+        return shadow->since; /* A loop may be under way, with the stamp that it began with. */
+    }
+}
+
+weft_status weft_tracker_poll(weft_tracker *tracker, const weft_change **changes, size_t *count) {
+    if (changes) *changes = NULL;
+    if (count) *count = 0;
+    if (!tracker) return WF_FAIL_NULL(NULL, __func__, "tracker");
+    if (!changes || !count)
+        return WF_FAIL_NULL(tracker->shadow.world, __func__,
+                            changes ? "place for the count" : "place for the changes");
+    weft_status status = check_poll(tracker, __func__);
+    if (status == WEFT_OK) status = update(tracker, __func__, settled_stamp(&tracker->shadow));
+    if (status != WEFT_OK) return status;
+    *changes = tracker->shadow.changes.items;
+    *count = tracker->shadow.changes.count;
+    return WEFT_OK;
+}

@@ -1,0 +1,57 @@
+/*
+ * All that is decided by measured time: how much goes into a task, and how many threads a stage
+ * is worth. Timing each call would cost more than a small system does, so most frames are timed
+ * only as a whole, and calls are sampled now and then, or when the whole is a surprise.
+ */
+#ifndef WF_PACE_H
+#define WF_PACE_H
+
+#include "scheduler/plan/plan.h"
+
+enum {
+    WF_UNTIMED_UNIT_NS = 100000, /* So that even one row is a task of its own. */
+    WF_SHARING_NS = 4000,        /* What it costs to bring in a further thread, */
+    WF_HANDOVER_NS = 40,         /* and to pass one task through the graph. */
+};
+
+typedef struct wf_pace {
+    unsigned width;        /* The threads that the plan is worth; 1 keeps it on the caller. */
+    unsigned until_sample; /* Frames. */
+    unsigned samples_owed; /* Frames in a row that are still to be sampled. */
+    uint64_t frames;
+    double change_ns; /* What the flush after the stage last took for each entity; 0 if unknown. */
+} wf_pace;
+
+uint64_t wf_now_ns(void);
+/* What reading the clock adds to a measurement. */
+uint64_t wf_clock_cost_ns(void);
+
+/* A system's time is taken to follow this: a call costs about as much as some light rows. */
+static inline double wf_units(size_t rows, size_t chunks) {
+    return (double)(rows + 16 * chunks);
+}
+
+double wf_unit_ns(const wf_system *system);
+double wf_task_ns(double work_ns, unsigned threads);
+
+/* Whether the plan was built for another cost than the system now has. */
+bool wf_is_misplanned(const wf_system *system, const wf_plan *plan);
+
+void wf_pace_adopt(wf_pace *pace, const wf_graph *graph, const wf_plan *plan,
+                   const weft_pool *pool);
+
+static inline bool wf_pace_samples(const wf_pace *pace) {
+    return pace->samples_owed || !pace->until_sample;
+}
+
+/* Takes in a frame's times. It drops the plan if they call for another. */
+void wf_pace_learn(wf_pace *pace, const wf_graph *graph, wf_plan *plan, const weft_pool *pool,
+                   uint64_t wall_ns);
+
+#define WF_FLUSH_ROWS_PER_JOB 256
+
+/* For the flush after the stage; NULL stands for one that has not been timed. */
+bool wf_pace_shares_flush(const wf_pace *pace, size_t jobs);
+void wf_pace_learn_flush(wf_pace *pace, size_t changes, uint64_t wall_ns);
+
+#endif

@@ -1,0 +1,130 @@
+/*
+ * A stage's graph, spelled out for the rows that exist today: tasks, and which wait for which.
+ *
+ * The chunks in it follow from the rules alone. How they are grouped into tasks follows from
+ * measured time, which no callback can see. A plan is kept for as long as its steps can take the
+ * rows.
+ */
+#ifndef WF_PLAN_H
+#define WF_PLAN_H
+
+#include "core/loops/pairing.h"
+#include "scheduler/graph.h"
+
+typedef enum wf_step_kind {
+    WF_CHUNKS, /* Consecutive ones in one block, or the one call of a `run` system. */
+    WF_PAIR_TILE,
+    WF_WAVE_TILE, /* The one whose index is its `first_chunk`. */
+    WF_OPENING,
+    WF_CLOSING
+} wf_step_kind;
+
+/* What its field holds, and more than a block has rows. */
+#define WF_MOST_STEP_CHUNKS 0xfffU
+
+/* Some of one system's work. A frame reads steps one after another, and needs nothing from the
+ * archetypes, which lie anywhere. */
+typedef struct wf_step {
+    wf_system *system;
+    wf_rows rows;
+    uint32_t extent;
+    uint32_t first_chunk;
+    uint32_t rows_before; /* Among its system's. */
+    union {
+        uint16_t most_rows; /* That it would take, if the archetype had them. */
+        wf_pair_tile tile;  /* Of a WF_PAIR_TILE. */
+    };
+    unsigned chunk_count : 12; /* 0 while it has none of them; 1 in a bracket. */
+    unsigned kind : 4;         /* A wf_step_kind. */
+} wf_step;
+
+_Static_assert(sizeof(wf_step) <= WF_CACHE_LINE, "a frame of small archetypes is mostly its steps");
+
+static inline bool wf_is_bracket(const wf_step *step) {
+    return step->kind >= WF_OPENING;
+}
+
+/* Its first place among the `chunk_count` of its plan. */
+static inline size_t wf_step_place(const wf_step *step) {
+    const wf_system *system = step->system;
+    if (step->kind == WF_OPENING) return system->first_chunk - 1;
+    return system->first_chunk +
+           (step->kind == WF_CLOSING ? system->chunk_count : step->first_chunk);
+}
+
+/* How many calls some rows of one block take. */
+static inline size_t wf_chunk_count(size_t rows, size_t grain) {
+    return grain < rows ? (rows - 1) / grain + 1 : 1;
+}
+
+/* Steps that one thread runs in turn. A task with none only passes the order on. */
+typedef struct wf_task {
+    uint32_t first_step;
+    uint32_t step_count;
+    uint32_t first_follower;
+    uint32_t follower_count;
+    uint32_t waits;         /* For how many tasks. */
+    _Atomic uint32_t unmet; /* Of those. The last to end sets it back for the next frame. */
+    uint32_t next;          /* In a list of the thread that found it ready. */
+    bool main_thread;
+    bool bracket; /* Its one step is. */
+} wf_task;
+
+/* An archetype as it was planned for. */
+typedef struct wf_extent {
+    const wf_archetype *archetype;
+    const char *first_segment;
+    size_t capacity;
+    uint32_t count; /* As of the latest frame. */
+    uint32_t most;  /* The rows that its steps can take. */
+    uint32_t block_rows;
+    uint32_t step_count;
+    uint32_t prefetch_size; /* Of its segment, while the extent before it is worked on; or 0. */
+} wf_extent;
+
+/* Every other task follows this one, at some remove. */
+#define WF_START_TASK 0
+
+typedef struct wf_plan {
+    WF_VECTOR(wf_step)
+    steps; /* Those of one task are together, and all in an order that is right for one thread. */
+    WF_VECTOR(wf_task) tasks;
+    WF_VECTOR(uint32_t) followers;
+    WF_VECTOR(wf_extent) extents;
+    WF_VECTOR(char *) columns; /* Those of each step's first chunk. */
+    size_t lane_count;
+    size_t chunk_count; /* Each bracket counts as one. */
+    double work_ns;     /* As estimated. */
+    double task_ns;     /* The most that was thought worth grouping into one task. */
+    double span_ns;     /* Of the longest chain. */
+    bool built;
+    bool outgrown; /* Rows have once passed its steps, so it now has some to spare. */
+    bool prefetches;
+    bool timed;              /* Whether measured times shaped it. */
+    uint64_t world_version;  /* Of its rows and, if the stage has waves, its links. */
+    uint64_t query_versions; /* Their sum. */
+} wf_plan;
+
+/* The rows to make steps for. Where a plan had none to spare, counts that only waver would have it
+ * built again and again: each build would take from one archetype the room that it gave another. */
+static inline size_t wf_planned_rows(const wf_plan *plan, const wf_archetype *archetype) {
+    const size_t count = archetype->count;
+    return plan->outgrown ? wf_min(count + count / 8, archetype->capacity) : count;
+}
+
+/* Scratch memory for building plans. */
+typedef struct wf_planner wf_planner;
+
+/* Refreshes the stage's queries, and says whether the plan still fits their rows. Its systems'
+ * waves must be current. */
+bool wf_plan_fits(wf_plan *plan, const wf_graph *graph, const weft_world *world);
+/* In place of a number of threads: a plan in which no task has more than one step. */
+#define WF_UNGROUPED 0
+
+/* After wf_plan_fits. It makes `*planner` if that is NULL. False if there is no memory. */
+bool wf_plan_build(wf_plan *plan, const wf_graph *graph, weft_world *world, unsigned threads,
+                   wf_planner **planner);
+void wf_plan_release(wf_plan *plan, const weft_allocator *allocator);
+void wf_planner_destroy(wf_planner *planner, const weft_allocator *allocator);
+
+#endif

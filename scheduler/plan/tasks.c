@@ -1,0 +1,313 @@
+/*
+ * Makes the tasks of a plan, and the edges between them. Within a tile, a system follows the last
+ * one that wrote a column which it touches and, if it writes the column, those that read it since.
+ */
+#include "scheduler/plan/pace.h"
+#include "scheduler/plan/pair_system.h"
+#include "scheduler/plan/planner.h"
+#include "scheduler/plan/waves.h"
+
+/* Splitting a chain of systems moves its block between caches, so it takes more to be worth it. */
+enum { CHAIN_NS = 10000 };
+
+/* One system's visits to one tile. */
+typedef struct pass {
+    const wf_visit *const *visits;
+    size_t count;
+    wf_system *system;
+    const wf_node *node;
+    wf_node_tasks *tasks;
+    double cost_ns;
+    size_t chunks;
+} pass;
+
+/* The tile's latest task, while later systems may still join it. */
+typedef struct chain {
+    uint32_t task;
+    const wf_node *node; /* Of its first system; NULL if there is no such task. */
+} chain;
+
+static uint32_t add_task(wf_planner *planner, uint32_t epoch, bool main_thread) {
+    wf_plan *plan = planner->plan;
+    WF_PUT(&planner->notes, (wf_task_notes){.epoch = epoch, .latest_follower = WF_NO_INDEX});
+    WF_PUT(&plan->tasks,
+           (wf_task){.first_step = (uint32_t)planner->steps.count, .main_thread = main_thread});
+    return (uint32_t)plan->tasks.count - 1;
+}
+
+static void add_edge(wf_planner *planner, uint32_t from, uint32_t to) {
+    if (from == WF_NO_INDEX || to == WF_NO_INDEX || from == to ||
+        planner->notes.items[from].latest_follower == to)
+        return;
+    planner->notes.items[from].latest_follower = to;
+    WF_PUT(&planner->edges, (wf_edge){from, to});
+}
+
+/* Appends to the latest task. */
+static void add_step(wf_planner *planner, wf_step step, double cost_ns) {
+    WF_PUT(&planner->steps, step);
+    const size_t task = planner->plan->tasks.count - 1;
+    planner->plan->tasks.items[task].step_count++;
+    planner->notes.items[task].cost_ns += cost_ns;
+}
+
+/* Makes `task` the latest in a line of a system's tasks, which begins at its gate. */
+static void join_line(wf_planner *planner, uint32_t *latest, uint32_t task) {
+    add_edge(planner, *latest, task);
+    *latest = task;
+}
+
+/* A tile waits only for the last that had one of its bands, so rounds need no barrier. */
+static void add_rounds(wf_planner *planner, wf_system *system, uint32_t epoch,
+                       const wf_node_tasks *tasks) {
+    const wf_pairing *pairing = &system->pairs->pairing;
+    const bool one_task = tasks->units * tasks->unit_ns <= 2 * planner->plan->task_ns;
+    const bool one_line = one_task || wf_system_is_serial(system);
+    uint32_t latest[WF_MOST_BANDS];
+    for (size_t band = 0; band < WF_MOST_BANDS; band++)
+        latest[band] = tasks->gate;
+
+    uint32_t task = WF_NO_INDEX;
+    wf_pair_tile tile;
+    for (wf_tile_walk walk = {0}; wf_next_pair_tile(pairing, &walk, &tile);) {
+        if (!one_task || task == WF_NO_INDEX) task = add_task(planner, epoch, system->main_thread);
+        add_step(
+            planner,
+            (wf_step){.system = system, .rows = WF_NO_ROWS, .tile = tile, .kind = WF_PAIR_TILE},
+            wf_pair_tile_units(system->pairs, tile) * tasks->unit_ns);
+        if (one_line) {
+            join_line(planner, &latest[0], task);
+            continue;
+        }
+        const bool low_written = wf_band_is_written(pairing, tile.low);
+        const bool high_written = wf_band_is_written(pairing, tile.high);
+        if (low_written) join_line(planner, &latest[tile.low], task);
+        if (high_written) join_line(planner, &latest[tile.high], task);
+        if (low_written || high_written) continue;
+        add_edge(planner, tasks->gate, task);
+        add_edge(planner, task, tasks->done);
+    }
+    for (size_t band = 0; band < pairing->band_count; band++)
+        if (latest[band] != tasks->gate) add_edge(planner, latest[band], tasks->done);
+}
+
+/* A system's waves, as far as they have been made into tasks. */
+typedef struct wave_line {
+    wf_system *system;
+    uint32_t epoch;
+    double unit_ns;
+    uint32_t latest; /* It ends after all those waves. */
+    uint32_t open;   /* The latest task, if further tiles may join it, or WF_NO_INDEX. */
+} wave_line;
+
+static double tile_cost_ns(const wave_line *line, size_t tile) {
+    return wf_units(line->system->waves->tiles.items[tile].rows, 1) * line->unit_ns;
+}
+
+/* Returns whether it began a task for the tile, as the open one would cost more than `most_ns`. */
+static bool add_wave_tile(wf_planner *planner, wave_line *line, size_t tile, double most_ns) {
+    const double cost_ns = tile_cost_ns(line, tile);
+    const bool begins =
+        line->open == WF_NO_INDEX || planner->notes.items[line->open].cost_ns + cost_ns > most_ns;
+    if (begins) line->open = add_task(planner, line->epoch, line->system->main_thread);
+    add_step(planner, (wf_step){.system = line->system, .rows = WF_NO_ROWS, .kind = WF_WAVE_TILE},
+             cost_ns);
+    return begins;
+}
+
+static void share_wave(wf_planner *planner, wave_line *line, size_t first, size_t end) {
+    const uint32_t join = add_task(planner, 0, false);
+    line->open = WF_NO_INDEX;
+    for (size_t tile = first; tile < end; tile++) {
+        if (!add_wave_tile(planner, line, tile, planner->plan->task_ns)) continue;
+        add_edge(planner, line->latest, line->open);
+        add_edge(planner, line->open, join);
+    }
+    line->latest = join;
+    line->open = WF_NO_INDEX;
+}
+
+/* Waves that are not worth sharing run on in one task, so a deep chain costs few handovers. */
+static void add_waves(wf_planner *planner, wf_system *system, uint32_t epoch,
+                      const wf_node_tasks *tasks) {
+    const wf_waves *waves = system->waves;
+    const double cheap_ns = 2 * planner->plan->task_ns;
+    wave_line line = {system, epoch, tasks->unit_ns, tasks->gate, WF_NO_INDEX};
+    for (size_t wave = 0; wave < waves->ends.count; wave++) {
+        const size_t first = wave ? waves->ends.items[wave - 1] : 0;
+        const size_t end = waves->ends.items[wave];
+        double cost_ns = 0;
+        for (size_t tile = first; tile < end; tile++)
+            cost_ns += tile_cost_ns(&line, tile);
+        if (end - first > 1 && cost_ns > cheap_ns && !wf_system_is_serial(system)) {
+            share_wave(planner, &line, first, end);
+            continue;
+        }
+        for (size_t tile = first; tile < end; tile++)
+            if (add_wave_tile(planner, &line, tile, cheap_ns))
+                join_line(planner, &line.latest, line.open);
+    }
+    if (line.latest != tasks->gate) add_edge(planner, line.latest, tasks->done);
+}
+
+static uint32_t add_bracket(wf_planner *planner, wf_system *system, wf_step_kind kind,
+                            uint32_t epoch) {
+    const uint32_t task = add_task(planner, epoch, false);
+    planner->plan->tasks.items[task].bracket = true;
+    add_step(planner, (wf_step){.system = system, .rows = WF_NO_ROWS, .kind = kind & 0xfU}, 0);
+    return task;
+}
+
+/* Brackets are made before any tile's tasks, and so lie at the front of their epochs. */
+static void add_node(wf_planner *planner, uint32_t index) {
+    const wf_graph *graph = planner->graph;
+    const wf_node *node = &graph->nodes.items[index];
+    wf_system *system = index < graph->system_count ? graph->systems[index] : NULL;
+    wf_node_tasks *tasks = &planner->nodes.items[index];
+    tasks->gate = tasks->done = tasks->latest = WF_NO_INDEX;
+    if (system && system->opens)
+        tasks->gate = add_bracket(planner, system, WF_OPENING, node->epoch);
+    if (system && system->closes)
+        tasks->done = add_bracket(planner, system, WF_CLOSING, node->epoch + 1);
+    if (system && (system->query || system->pairs)) {
+        if (node->waits && !system->opens) tasks->gate = add_task(planner, 0, false);
+        if (node->awaited && !system->closes) tasks->done = add_task(planner, 0, false);
+        /* A system that has no rows today still passes the order on. */
+        add_edge(planner, tasks->gate, tasks->done);
+        if (system->pairs) add_rounds(planner, system, node->epoch, tasks);
+        if (system->waves) add_waves(planner, system, node->epoch, tasks);
+        return;
+    }
+    const uint32_t task = add_task(planner, node->epoch, system && system->main_thread);
+    if (tasks->gate == WF_NO_INDEX) tasks->gate = task;
+    if (tasks->done == WF_NO_INDEX) tasks->done = task;
+    add_edge(planner, tasks->gate, task);
+    add_edge(planner, task, tasks->done);
+    if (!system) return;
+    add_step(planner, (wf_step){.system = system, .rows = WF_NO_ROWS},
+             wf_units(0, 1) * tasks->unit_ns);
+}
+
+void wf_tasks_begin(wf_planner *planner) {
+    const wf_graph *graph = planner->graph;
+    add_task(planner, 0, false);
+    for (uint32_t i = 0; i < graph->nodes.count; i++)
+        add_node(planner, i);
+    for (size_t i = 0; i < graph->edges.count; i++)
+        add_edge(planner, planner->nodes.items[graph->edges.items[i].from].done,
+                 planner->nodes.items[graph->edges.items[i].to].gate);
+}
+
+/* Orders the tasks from `first` to `last` behind the column's earlier users. */
+static void use_column(wf_planner *planner, const wf_binding *binding, uint32_t first,
+                       uint32_t last) {
+    wf_use *use = &planner->uses.items[binding->column->type->id];
+    if (use->tile != planner->tile) *use = (wf_use){planner->tile, WF_NO_INDEX, WF_NO_INDEX};
+    if (use->writer == last) return;
+    add_edge(planner, use->writer, first);
+    if (binding->writes) {
+        for (uint32_t i = use->readers; i != WF_NO_INDEX; i = planner->readers.items[i].next)
+            if (planner->readers.items[i].task != last)
+                add_edge(planner, planner->readers.items[i].task, first);
+        *use = (wf_use){planner->tile, last, WF_NO_INDEX};
+        return;
+    }
+    if (use->readers != WF_NO_INDEX && planner->readers.items[use->readers].task == last) return;
+    WF_PUT(&planner->readers, (wf_reader){last, use->readers});
+    use->readers = (uint32_t)planner->readers.count - 1;
+}
+
+static void link_pass(wf_planner *planner, const pass *made, uint32_t first, uint32_t last) {
+    for (size_t i = 0; i < made->count; i++) {
+        const wf_match *match = made->visits[i]->match;
+        if (i && match == made->visits[i - 1]->match) continue;
+        for (size_t k = 0; k < match->binding_count; k++)
+            if (match->bindings[k].column) use_column(planner, &match->bindings[k], first, last);
+    }
+    add_edge(planner, made->tasks->gate, first);
+    add_edge(planner, last, made->tasks->done);
+    if (wf_system_is_serial(made->system)) add_edge(planner, made->tasks->latest, first);
+    made->tasks->latest = last;
+}
+
+/* Appends `count` of a visit's chunks, from its chunk `first` on, to the latest task. */
+static void add_chunks(wf_planner *planner, const pass *made, const wf_visit *visit, size_t first,
+                       size_t count) {
+    wf_plan *plan = planner->plan;
+    const size_t block_rows = plan->extents.items[visit->extent].block_rows;
+    const size_t grain = wf_min(made->system->grain, block_rows);
+    const uint32_t row = visit->row + (uint32_t)(first * grain);
+    const uint32_t end = visit->row + (uint32_t)wf_min((first + count) * grain, block_rows);
+    char **columns = &plan->columns.items[plan->columns.count];
+    const wf_rows rows = {made->system->query,
+                          visit->match,
+                          wf_match_locate(visit->match, row, columns),
+                          columns,
+                          row,
+                          0};
+    const wf_step step = {.system = made->system,
+                          .rows = rows,
+                          .most_rows = (uint16_t)(end - row),
+                          .extent = visit->extent};
+    plan->columns.count += visit->match->binding_count;
+    add_step(planner, step, visit->cost_ns * (double)count / visit->chunks);
+}
+
+/* A costly block with a grain is shared out in parts, between a fork and a join. */
+static void add_in_parts(wf_planner *planner, const pass *made, size_t parts) {
+    const wf_visit *visit = made->visits[0];
+    const size_t per_part = (visit->chunks + parts - 1) / parts;
+    const uint32_t fork = add_task(planner, 0, false);
+    const uint32_t join = add_task(planner, 0, false);
+    for (size_t first = 0; first < visit->chunks; first += per_part) {
+        const uint32_t part = add_task(planner, made->node->epoch, false);
+        add_chunks(planner, made, visit, first, wf_min(per_part, visit->chunks - first));
+        add_edge(planner, fork, part);
+        add_edge(planner, part, join);
+    }
+    link_pass(planner, made, fork, join);
+}
+
+/* Joining must not make the task's earlier systems wait for anything that they did not before. */
+static bool can_join(const wf_planner *planner, chain open, const pass *made) {
+    if (!open.node || open.node->epoch != made->node->epoch) return false;
+    if (made->system->opens) return false;
+    if (made->node->waits && made->node->waits_for != open.node->waits_for) return false;
+    const double cost_ns = planner->notes.items[open.task].cost_ns + made->cost_ns;
+    return cost_ns <= CHAIN_NS || cost_ns <= 2 * planner->plan->task_ns;
+}
+
+static chain add_pass(wf_planner *planner, const pass *made, chain open) {
+    const bool serial = wf_system_is_serial(made->system);
+    const double parts = made->cost_ns / planner->plan->task_ns;
+    if (!serial && made->count == 1 && made->chunks > 1 && parts >= 2) {
+        add_in_parts(planner, made,
+                     parts < (double)planner->most_parts ? (size_t)parts : planner->most_parts);
+        return (chain){0};
+    }
+    if (serial || !can_join(planner, open, made))
+        open = (chain){add_task(planner, made->node->epoch, made->system->main_thread),
+                       serial ? NULL : made->node};
+    for (size_t i = 0; i < made->count; i++)
+        add_chunks(planner, made, made->visits[i], 0, made->visits[i]->chunks);
+    link_pass(planner, made, open.task, open.task);
+    return open;
+}
+
+void wf_tasks_add_tile(wf_planner *planner, const wf_visit *const *visits, size_t count) {
+    planner->tile++;
+    planner->readers.count = 0;
+    chain open = {0};
+    for (size_t i = 0; i < count;) {
+        const uint32_t system = visits[i]->system;
+        pass made = {.visits = &visits[i],
+                     .system = planner->graph->systems[system],
+                     .node = &planner->graph->nodes.items[system],
+                     .tasks = &planner->nodes.items[system]};
+        for (; i < count && visits[i]->system == system; i++, made.count++) {
+            made.cost_ns += visits[i]->cost_ns;
+            made.chunks += visits[i]->chunks;
+        }
+        open = add_pass(planner, &made, open);
+    }
+}

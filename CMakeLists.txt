@@ -1,5 +1,12 @@
 cmake_minimum_required(VERSION 3.22)
-project(weft VERSION 0.1.0 LANGUAGES C
+
+# The header is the one place that states the version.
+file(STRINGS include/weft/base.h weft_version REGEX "^#define WEFT_VERSION_(MAJOR|MINOR|PATCH) ")
+list(TRANSFORM weft_version REPLACE "^#define [A-Z_]+ +([0-9]+).*" "\\1")
+list(JOIN weft_version . weft_version)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/weft/base.h)
+
+project(weft VERSION ${weft_version} LANGUAGES C
         DESCRIPTION "An archetype ECS whose parallel frames equal the serial frame")
 
 include(GNUInstallDirs)

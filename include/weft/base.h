@@ -6,9 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define WEFT_VERSION_MAJOR 0
-#define WEFT_VERSION_MINOR 1
-#define WEFT_VERSION_PATCH 0
+#define WEFT_VERSION_MAJOR 1 /**< Stays 1 while every program for 1.0 still compiles. */
+#define WEFT_VERSION_MINOR 0 /**< Rises when the API grows. */
+#define WEFT_VERSION_PATCH 0 /**< Rises when only faults are mended. */
+/** The release of these headers as one number, which `#if` can test: 1.2.3 is 10203. */
+#define WEFT_VERSION (WEFT_VERSION_MAJOR * 10000 + WEFT_VERSION_MINOR * 100 + WEFT_VERSION_PATCH)
 
 /* A macro whose name ends in an underscore serves the other macros, and is not for programs. */
 #define WEFT_API_ __attribute__((visibility("default")))
@@ -33,6 +35,9 @@
                function(__VA_ARGS__, WEFT_TYPE(T), offsetof(T, member)))
 
 WEFT_BEGIN_
+
+/** The WEFT_VERSION of the library that is running, which may be later. Any thread may call it. */
+WEFT_API_ unsigned weft_version(void);
 
 /** Every status, with what it means. The numbers follow this order and never change. */
 #define WEFT_STATUSES(X)                               \

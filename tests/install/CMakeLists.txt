@@ -10,7 +10,7 @@ if(WEFT_SOURCE_DIR)
         message(FATAL_ERROR "As a subproject Weft builds more than the library: ${folders}")
     endif()
 else()
-    find_package(weft 0.1 REQUIRED)
+    find_package(weft 1.0 REQUIRED)
     # A second call, as from another dependency, must do no harm.
     find_package(weft REQUIRED COMPONENTS ${COMPONENTS})
 endif()

@@ -35,9 +35,10 @@ int main() {
     weft_world *world = weft_world_create(nullptr);
     const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(Mark, 'x'));
     std::string file;
-    bool ok = weft_world_save_with(world, &(weft_save_desc){.write = append, .stream = &file}) ==
-                  WEFT_OK &&
-              file[8] == WEFT_FILE_VERSION;
+    weft_save_desc save;
+    save.write = append;
+    save.stream = &file;
+    bool ok = weft_world_save_with(world, &save) == WEFT_OK && file[8] == WEFT_FILE_VERSION;
     weft_despawn(world, entity);
     weft_load_desc desc;
     desc.read = take;

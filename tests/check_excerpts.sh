@@ -1,47 +1,98 @@
 #!/usr/bin/env bash
-# check_excerpts.sh PAGE: each fenced block of a manual page must come from the example that the page
-# last linked to. A `text` block is all of its output; any other is consecutive lines of its source.
+# check_excerpts.sh PAGE...: each fenced block of a manual page must come from something that the tests
+# build and run. "The program" is the source under docs/examples/ or tests/ that the page last linked to.
+#   c, cpp      consecutive lines of the program
+#   text        all of its output, which is its .expected file
+#   text part   consecutive lines of its output
+#   json        the same, or of a string in its source
+#   cmake       consecutive lines of one CMakeLists.txt under docs/examples/ or tests/
+#   sh          commands that parse; each `./run NAME` is one that ./run has
 set -euo pipefail
+export LC_ALL=C
 
-page=$1
-folder=$(dirname "$page")
-link='\]\((examples/[a-z_]+\.(c|cpp))\)'
-example='' language='' block='' blocks=0 number=0
+root=$(cd "$(dirname "$0")/.." && pwd)
+link='\]\(((\.\./)?(docs/)?(examples|tests)/[A-Za-z0-9_/]+\.(c|h|cpp))(#[^)]*)?\)(.*)'
+blocks=0 failures=0
 
 fail() {
-    echo "$page:$number: $1" >&2
-    exit 1
+    echo "$page:$opened: $1" >&2
+    failures=$((failures + 1))
 }
 
-# An excerpt from within a function has lost some of its indentation.
-unindented() { sed 's/^ *//'; }
+# An excerpt from within a function, or a block within a list, is indented otherwise than its source.
+unindented() { sed 's/^ *//' "$@"; }
+
+# Whether the block is consecutive lines of the file.
+is_in() { [[ -f $1 && $'\n'$(unindented "$1")$'\n' == *$'\n'"$(unindented <<<"$block")"$'\n'* ]]; }
+
+is_in_a_string() { [[ $(tr -d ' \n"\\' <"$1") == *"$(tr -d ' \n"\\' <<<"$block")"* ]]; }
+
+check_cmake() {
+    local file
+    while IFS= read -r file; do
+        if is_in "$file"; then return; fi
+    done < <(find "$root/docs/examples" "$root/tests" -name CMakeLists.txt)
+    fail "this block is in no CMakeLists.txt that a test builds"
+}
+
+check_commands() {
+    local rest=$block
+    bash -n <<<"$block" || fail "these commands do not parse"
+    while [[ $rest =~ \./run\ ([a-z]+)(.*) ]]; do
+        rest=${BASH_REMATCH[2]}
+        grep -q "^command_${BASH_REMATCH[1]}()" "$root/run" ||
+            fail "./run has no command ${BASH_REMATCH[1]}"
+    done
+}
+
+check_excerpt() {
+    local output=${program%.*}.expected
+    case $language in
+    c | cpp) is_in "$program" || fail "this block is not in $program" ;;
+    text) diff -u "$output" - <<<"${block%$'\n'}" || fail "this is not what $program prints" ;;
+    'text part') is_in "$output" || fail "this is no part of what $program prints" ;;
+    json) is_in "$output" || is_in_a_string "$program" || fail "$program neither prints nor holds this" ;;
+    *) fail "there is no rule for a block of '$language'" ;;
+    esac
+}
 
 check_block() {
-    [[ $example && $block ]] || fail "this block is empty, or follows no link to an example"
-    if [[ $language == text ]]; then
-        diff -u "$folder/${example%.*}.expected" <(printf %s "$block") ||
-            fail "this is not what $example prints"
-    elif [[ $'\n'$(unindented <"$folder/$example")$'\n' != *$'\n'"$(unindented <<<"$block")"$'\n'* ]]; then
-        fail "the block that ends here is not in $example"
-    fi
     blocks=$((blocks + 1))
+    if [[ -z $block ]]; then
+        fail "this block is empty"
+    elif [[ $language == sh ]]; then
+        check_commands
+    elif [[ $language == cmake ]]; then
+        check_cmake
+    elif [[ -f $program ]]; then
+        check_excerpt
+    else
+        fail "this block follows no link to a program"
+    fi
 }
 
-while IFS= read -r line; do
-    number=$((number + 1))
-    if [[ $language && $line == '```' ]]; then
-        check_block
-        language=''
-    elif [[ $language ]]; then
-        block+=$line$'\n'
-    elif [[ $line == '```'* ]]; then
-        language=${line#'```'} block=''
-        [[ $language ]] || fail "this block names no language"
-    elif [[ $line =~ $link ]]; then
-        example=${BASH_REMATCH[1]}
-    fi
-done <"$page"
+check_page() {
+    local program='' language='' block='' opened=0 number=0 line
+    while IFS= read -r line; do
+        number=$((number + 1))
+        if [[ $line == *'```'* && $line =~ ^\ *'```'(.*) ]]; then
+            if ((opened)); then
+                check_block
+                opened=0
+            else
+                language=${BASH_REMATCH[1]} block='' opened=$number
+            fi
+        elif ((opened)); then
+            block+=$line$'\n'
+        else
+            while [[ $line == *']('* && $line =~ $link ]]; do
+                program=$(dirname "$page")/${BASH_REMATCH[1]} line=${BASH_REMATCH[7]}
+            done
+        fi
+    done <"$page"
+    ((!opened)) || fail "this block does not end"
+}
 
-[[ -z $language ]] || fail "the last block does not end"
-((blocks > 0)) || fail "the page has no block"
-echo "All $blocks blocks are the examples' own."
+for page; do check_page; done
+((failures == 0)) || exit 1
+echo "All $blocks blocks are the programs' own."

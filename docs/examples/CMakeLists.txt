@@ -1,5 +1,5 @@
-# Each NAME.c here, and host_tbb.cpp, is built, and must print exactly NAME.expected.
-file(GLOB examples CONFIGURE_DEPENDS *.c)
+# Each NAME.c here and in topics/, and host_tbb.cpp, is built, and must print exactly NAME.expected.
+file(GLOB examples CONFIGURE_DEPENDS *.c topics/*.c)
 
 # oneTBB's library is not instrumented, and the C++ compiler may not match the C one's runtime.
 if(NOT WEFT_SANITIZE AND NOT WEFT_COVERAGE)
@@ -20,16 +20,18 @@ endif()
 
 add_custom_target(examples)
 foreach(source IN LISTS examples)
-    cmake_path(GET source STEM name)
+    cmake_path(REMOVE_EXTENSION source LAST_ONLY OUTPUT_VARIABLE stem)
+    cmake_path(RELATIVE_PATH stem OUTPUT_VARIABLE name)
+    string(REPLACE / _ name "${name}") # topics/json.c is the target topics_json.
     add_executable(${name} "${source}")
     target_link_libraries(${name} PRIVATE weft::weft)
-    if(name MATCHES "^timer_")
+    file(STRINGS "${source}" uses_json REGEX "^#include <weft/json.h>")
+    if(uses_json)
         target_link_libraries(${name} PRIVATE weft::json)
     endif()
     add_dependencies(examples ${name})
     add_test(NAME examples/${name} COMMAND
-        bash -o pipefail -c [["$0" | diff -u "$1" -]]
-        "$<TARGET_FILE:${name}>" "${CMAKE_CURRENT_SOURCE_DIR}/${name}.expected")
+        bash -o pipefail -c [["$0" | diff -u "$1" -]] "$<TARGET_FILE:${name}>" "${stem}.expected")
     set_tests_properties(examples/${name} PROPERTIES LABELS program TIMEOUT 300)
 endforeach()
 foreach(page IN ITEMS patterns rollback)

@@ -7,6 +7,7 @@
 #   json        the same, or of a string in its source
 #   cmake       consecutive lines of one CMakeLists.txt under docs/examples/ or tests/
 #   sh          commands that parse; each `./run NAME` is one that ./run has
+# A reader types in what is in docs/examples/tutorial/, so a page must show all of such a file.
 set -euo pipefail
 export LC_ALL=C
 
@@ -25,7 +26,8 @@ unindented() { sed 's/^ *//' "$@"; }
 # Whether the block is consecutive lines of the file.
 is_in() { [[ -f $1 && $'\n'$(unindented "$1")$'\n' == *$'\n'"$(unindented <<<"$block")"$'\n'* ]]; }
 
-is_in_a_string() { [[ $(tr -d ' \n"\\' <"$1") == *"$(tr -d ' \n"\\' <<<"$block")"* ]]; }
+unquoted() { tr -d ' \n"\134'; } # 134 is the backslash.
+is_in_a_string() { [[ $(unquoted <"$1") == *"$(unquoted <<<"$block")"* ]]; }
 
 check_cmake() {
     local file
@@ -48,7 +50,10 @@ check_commands() {
 check_excerpt() {
     local output=${program%.*}.expected
     case $language in
-    c | cpp) is_in "$program" || fail "this block is not in $program" ;;
+    c | cpp)
+        is_in "$program" || fail "this block is not in $program"
+        shown[$program]+=$block
+        ;;
     text) diff -u "$output" - <<<"${block%$'\n'}" || fail "this is not what $program prints" ;;
     'text part') is_in "$output" || fail "this is no part of what $program prints" ;;
     json) is_in "$output" || is_in_a_string "$program" || fail "$program neither prints nor holds this" ;;
@@ -72,7 +77,9 @@ check_block() {
 }
 
 check_page() {
-    local program='' language='' block='' opened=0 number=0 line
+    local program='' language='' block='' opened=0 number=0 line folder
+    local -A shown=()
+    folder=$(dirname "$page")
     while IFS= read -r line; do
         number=$((number + 1))
         if [[ $line == *'```'* && $line =~ ^\ *'```'(.*) ]]; then
@@ -86,11 +93,15 @@ check_page() {
             block+=$line$'\n'
         else
             while [[ $line == *']('* && $line =~ $link ]]; do
-                program=$(dirname "$page")/${BASH_REMATCH[1]} line=${BASH_REMATCH[7]}
+                program=$folder/${BASH_REMATCH[1]} line=${BASH_REMATCH[7]}
             done
         fi
     done <"$page"
     ((!opened)) || fail "this block does not end"
+    for program in "${!shown[@]}"; do
+        [[ $program != */tutorial/* ]] || diff -uB "$program" - <<<"${shown[$program]}" ||
+            fail "the blocks do not add up to $program"
+    done
 }
 
 for page; do check_page; done

@@ -1,5 +1,5 @@
-# Each NAME.c here and in topics/, and host_tbb.cpp, is built, and must print exactly NAME.expected.
-file(GLOB examples CONFIGURE_DEPENDS *.c topics/*.c)
+# Each of these, and host_tbb.cpp, is built, and must print exactly its NAME.expected.
+file(GLOB examples CONFIGURE_DEPENDS *.c topics/*.c tutorial/*.c)
 
 # oneTBB's library is not instrumented, and the C++ compiler may not match the C one's runtime.
 if(NOT WEFT_SANITIZE AND NOT WEFT_COVERAGE)
@@ -30,8 +30,9 @@ foreach(source IN LISTS examples)
         target_link_libraries(${name} PRIVATE weft::json)
     endif()
     add_dependencies(examples ${name})
-    add_test(NAME examples/${name} COMMAND
-        bash -o pipefail -c [["$0" | diff -u "$1" -]] "$<TARGET_FILE:${name}>" "${stem}.expected")
+    # Examples leave many statuses unchecked, so Weft's messages on stderr count as output.
+    add_test(NAME examples/${name} COMMAND bash -o pipefail -c [["$0" 2>&1 | diff -u "$1" -]]
+        "$<TARGET_FILE:${name}>" "${stem}.expected")
     set_tests_properties(examples/${name} PROPERTIES LABELS program TIMEOUT 300)
 endforeach()
 foreach(page IN ITEMS patterns rollback)

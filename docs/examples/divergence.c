@@ -37,10 +37,17 @@ static weft_schedule *setup(weft_world *world, weft_pool *pool, void *issue) {
     return weft_system_add(schedule, issue) == WEFT_OK ? schedule : NULL;
 }
 
+/* The message, which `found` has too, names a seed and an entity that vary with timing. */
+static void keep_quiet(weft_status status, const char *message, void *context) {
+    if (status != WEFT_ERR_DIVERGED) puts(message);
+    (void)context;
+}
+
 static void verify(weft_system_desc issue) {
+    const weft_verify_desc search = {
+        .setup = setup, .context = &issue, .world = {.on_error = keep_quiet}};
     weft_divergence found;
-    const weft_status status =
-        weft_verify(&(weft_verify_desc){.setup = setup, .context = &issue}, &found);
+    const weft_status status = weft_verify(&search, &found);
     printf("%s\n", weft_status_text(status));
     if (status == WEFT_ERR_DIVERGED) printf("  first in %s, on %s\n", found.system, found.type);
 }

@@ -1,5 +1,5 @@
 /* Each function here returns the first invariant that it finds broken, or NULL. */
-#include "core/events/mailbox.h"
+#include "core/events/queues.h"
 #include "core/hierarchy/hierarchy.h"
 
 #define REQUIRE(condition, broken) \
@@ -132,7 +132,7 @@ weft_status weft_world_validate(const weft_world *world) {
     if (status != WEFT_OK) return status;
     const char *broken = check_types(&world->types);
     if (!broken) broken = check_entities(world);
-    if (!broken) broken = wf_hierarchy_check(world->hierarchy);
+    if (!broken) broken = wf_hierarchy_fault(world->hierarchy);
     if (!broken) broken = wf_events_fault(world);
     if (!broken) broken = check_commands(&world->commands);
     for (const weft_query *query = world->queries; query && !broken; query = query->next)

@@ -36,8 +36,8 @@ void wf_attach(weft_world *world, wf_attachment *attachment) {
     attach_at(&world->attachments, attachment);
 }
 
-void wf_detach(weft_world *world, const wf_attachment *attachment) {
-    (void)world;
+void wf_detach(const wf_attachment *attachment) {
+
     *attachment->link = attachment->next;
     if (attachment->next) attachment->next->link = attachment->link;
 }
@@ -49,11 +49,11 @@ void wf_visit_attachments(weft_world *world,
     wf_attach(world, &marker);
     while (marker.next) {
         wf_attachment *next = marker.next;
-        wf_detach(world, &marker);
+        wf_detach(&marker);
         attach_at(&next->next, &marker);
         visit(next, what);
     }
-    wf_detach(world, &marker);
+    wf_detach(&marker);
 }
 
 static void dispose(wf_attachment *attachment, unsigned what) {

@@ -254,7 +254,7 @@ static inline weft_status wf_retract_on_failure(weft_world *world, wf_baseline b
 }
 
 void wf_attach(weft_world *world, wf_attachment *attachment);
-void wf_detach(weft_world *world, const wf_attachment *attachment);
+void wf_detach(const wf_attachment *attachment);
 /* Calls `visit` for each attachment. That may attach others, which it skips, and detach any. */
 void wf_visit_attachments(weft_world *world,
                           void (*visit)(wf_attachment *attachment, unsigned what), unsigned what);

@@ -1,6 +1,6 @@
 /* A loop over a query on a pool, outside any schedule. */
 #include "core/base/memory.h"
-#include "core/loops/deal.h"
+#include "core/loops/batches.h"
 #include "scheduler/jobs.h"
 
 static unsigned width_of(const weft_pool *pool) {
@@ -19,6 +19,6 @@ static void deal_to_pool(weft_batches *batches, size_t count, void *pool) {
 
 weft_status weft_query_each_on(weft_query *query, weft_pool *pool, size_t grain, weft_view_fn *each,
                                void *context) {
-    const wf_deal deal = {__func__, grain, each, context, deal_to_pool, pool, width_of(pool)};
-    return wf_query_deal(query, &deal);
+    const wf_batch_loop deal = {__func__, grain, each, context, deal_to_pool, pool, width_of(pool)};
+    return wf_query_each_batch(query, &deal);
 }

@@ -1,7 +1,7 @@
 /* One frame, from weft_schedule_run to the last sync point. */
 #include "core/call/reduction.h"
 #include "core/call/run.h"
-#include "core/resources.h"
+#include "core/resources/resources.h"
 #include "scheduler/brackets.h"
 #include "scheduler/dispatch.h"
 #include "scheduler/jobs.h"

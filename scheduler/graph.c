@@ -7,7 +7,7 @@
 
 #include "core/base/mix.h"
 #include "core/base/sort.h"
-#include "core/resources.h"
+#include "core/resources/resources.h"
 
 /* Claims in the same mode share a channel, unless that mode is ALONE. */
 typedef enum mode { READING, ON_OWN_ROWS, SENDING, ALONE } mode;

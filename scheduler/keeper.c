@@ -101,7 +101,7 @@ static uint64_t queries_key(uint64_t system_key) {
 }
 
 static uint64_t port_key(uint64_t system_key, const wf_port *port) {
-    return wf_mix_text(system_key, wf_mailbox_type(port->mailbox)->name);
+    return wf_mix_text(system_key, wf_event_type(port->queue)->name);
 }
 
 static size_t port_count(const wf_system *system) {
@@ -169,11 +169,11 @@ static weft_status prepare(wf_attachment *attachment, const wf_taking *taking) {
 static void take_ports(const wf_taking *taking, uint64_t key, const wf_system *system) {
     for (size_t i = 0; i < port_count(system); i++) {
         wf_port *port = &system->actor.ports->items[i];
-        const wf_mailbox *mailbox = port->mailbox;
+        const wf_event_queue *queue = port->queue;
         const wf_words lag = wf_ledger_find(taking->ledger, port_key(key, port));
-        if (!lag.count || !wf_port_reads(port) || wf_mailbox_type(mailbox)->transient) continue;
-        const uint64_t held = mailbox->log.held.count;
-        port->cursor = mailbox->end - (lag.items[0] < held ? lag.items[0] : held);
+        if (!lag.count || !wf_port_reads(port) || wf_event_type(queue)->transient) continue;
+        const uint64_t held = queue->log.held.count;
+        port->cursor = queue->end - (lag.items[0] < held ? lag.items[0] : held);
     }
 }
 

@@ -5,8 +5,8 @@
 #include "scheduler/lifecycle.h"
 
 #include "core/call/run.h"
-#include "core/events/mailbox.h"
-#include "core/resources.h"
+#include "core/events/queues.h"
+#include "core/resources/resources.h"
 
 static void let_go(weft_schedule *schedule) {
     if (--schedule->holds == 0 && !schedule->running)
@@ -53,7 +53,7 @@ weft_status wf_stage_supply(weft_schedule *schedule, const wf_stage *stage) {
 }
 
 static weft_status dispose(weft_schedule *schedule, const wf_system *system) {
-    wf_ports_deafen(schedule->world, &system->actor);
+    wf_ports_stop_reading(schedule->world, &system->actor);
     if (!system->dispose) return WEFT_OK;
     inject(system);
     return wf_call_aside(schedule->world, &system->actor, system->dispose);

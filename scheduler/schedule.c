@@ -41,7 +41,7 @@ static void dispose(wf_attachment *attachment) {
 weft_status wf_schedule_destroy(weft_schedule *schedule) {
     weft_world *world = schedule->world;
     const weft_status status = wind_up(schedule);
-    wf_detach(world, &schedule->attachment);
+    wf_detach(&schedule->attachment);
     wf_profiler_destroy(schedule->profiler);
     wf_stages_release(schedule);
     wf_planner_destroy(schedule->planner, &world->allocator);

@@ -35,7 +35,7 @@ struct wf_actor {
     uint64_t *dropped;
     struct wf_reduction *reductions; /* A list. */
     struct wf_spreader *spreader;    /* NULL if its loops over ranges stay on their thread. */
-    struct wf_ports *ports;          /* Its ends of mailboxes, or NULL. */
+    struct wf_ports *ports;          /* Its ends of event queues, or NULL. */
 };
 
 /* The rows of one call, located beforehand so that the call touches none of their bookkeeping. */

@@ -2,7 +2,7 @@
 
 #include "core/base/mix.h"
 #include "core/loops/pairing.h"
-#include "core/resources.h"
+#include "core/resources/resources.h"
 #include "core/storage/cells.h"
 #include "core/world.h"
 
@@ -141,16 +141,16 @@ static bool watch_array(const wf_call *call, const wf_binding *binding, const wf
         wf_min(archetype->count, segment_end) - call->rows.first - call->rows.count;
     const size_t free_rows = rows_until_partner(call, binding->key);
     const size_t size = (size_t)call->rows.count * array->size;
-    const size_t guard = free_rows < later_rows
-                             ? wf_min(free_rows * array->size, wf_guard_size(array))
-                             : wf_guard_size(array);
-    const size_t live = wf_min(later_rows * array->size, guard);
+    const size_t margin = free_rows < later_rows
+                              ? wf_min(free_rows * array->size, wf_margin_size(array))
+                              : wf_margin_size(array);
+    const size_t live = wf_min(later_rows * array->size, margin);
     char *first = wf_value_at(wf_place_of(archetype, call->rows.first), array);
     weft_world *world = call->world;
     const wf_type *type = binding->column->type;
     return (binding->writes || add_watch(world, CONST_COLUMN, type, first, size)) &&
            add_watch(world, LATER_ROWS, type, first + size, live) &&
-           add_watch(world, NO_ROWS, type, first + size + live, guard - live);
+           add_watch(world, NO_ROWS, type, first + size + live, margin - live);
 }
 
 static bool watch_column(const wf_call *call, const wf_binding *binding) {

@@ -1,6 +1,6 @@
 /* Gives each range of a loop a view, which grants only what cannot depend on the ranges' order. */
 #include "core/call/spread.h"
-#include "core/resources.h"
+#include "core/resources/resources.h"
 #include "core/world.h"
 
 #include <weft/parallel.h>

@@ -1,7 +1,7 @@
 /* What a callback can ask of its view. Each function has one quick path, for what was declared. */
 #include "core/call/reduction.h"
 #include "core/entity/access.h"
-#include "core/resources.h"
+#include "core/resources/resources.h"
 
 /* What a callback asked for, where the quick path did not find it. */
 typedef struct request {

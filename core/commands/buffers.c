@@ -28,7 +28,7 @@ static void destroy_attached(wf_attachment *attachment) {
     standalone *buffer = standalone_of(attachment);
     weft_world *world = buffer->commands.world;
     wf_commands_clear(&buffer->commands);
-    wf_detach(world, attachment);
+    wf_detach(attachment);
     wf_free(&world->allocator, buffer, sizeof *buffer);
 }
 

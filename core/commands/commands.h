@@ -11,8 +11,8 @@
 #ifndef WF_COMMANDS_H
 #define WF_COMMANDS_H
 
-#include "core/base/errors.h"
 #include "core/commands/pages.h"
+#include "core/errors/errors.h"
 #include "core/types/descriptor.h"
 
 #include <weft/commands.h>

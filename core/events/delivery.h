@@ -13,7 +13,7 @@
 #ifndef WF_DELIVERY_H
 #define WF_DELIVERY_H
 
-#include "core/events/mailbox.h"
+#include "core/events/queues.h"
 
 bool wf_actor_reads_events(const wf_actor *actor);
 

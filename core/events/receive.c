@@ -1,5 +1,5 @@
 /* What a reader can ask of its view. */
-#include "core/events/mailbox.h"
+#include "core/events/queues.h"
 
 #include <weft/event.h>
 
@@ -70,8 +70,8 @@ const void *weft_inbox(const weft_view *view, weft_entity entity, const weft_typ
     const wf_port *port = port_for(view, (request){__func__, type, WF_INBOX, count});
     if (!port) return NULL;
     const wf_inbox *inbox = &port->inbox;
-    const wf_pigeonhole hole =
-        wf_inbox_may_have(inbox, entity) ? *wf_inbox_find(inbox, entity) : (wf_pigeonhole){0};
-    *count = hole.count;
-    return hole.count ? inbox->values + (hole.end - hole.count) * inbox->size : NULL;
+    const wf_inbox_slot slot =
+        wf_inbox_may_have(inbox, entity) ? *wf_inbox_find(inbox, entity) : (wf_inbox_slot){0};
+    *count = slot.count;
+    return slot.count ? inbox->values + (slot.end - slot.count) * inbox->size : NULL;
 }

@@ -1,5 +1,5 @@
 /* Sending an event: to the thread's page in a stage, and otherwise straight to the log. */
-#include "core/events/mailbox.h"
+#include "core/events/queues.h"
 
 #include <weft/event.h>
 
@@ -14,92 +14,93 @@ static weft_status discard(weft_world *world, sending event, weft_status status)
     return status;
 }
 
-/* There is room behind `letters`. Returns where the value goes. */
-static inline char *add_letter(wf_letters *letters, weft_entity to, size_t size) {
-    letters->to[letters->count] = to;
-    return letters->values + letters->count++ * size;
+/* There is room behind `events`. Returns where the value goes. */
+static inline char *add_event(wf_event_span *events, weft_entity to, size_t size) {
+    events->to[events->count] = to;
+    return events->values + events->count++ * size;
 }
 
-static void write_letter(weft_world *world, const wf_mailbox *mailbox, wf_letters *letters,
-                         sending event) {
-    const weft_type *type = wf_mailbox_type(mailbox);
-    char *value = add_letter(letters, event.to, type->size);
+static void write_event(weft_world *world, const wf_event_queue *queue, wf_event_span *events,
+                        sending event) {
+    const weft_type *type = wf_event_type(queue);
+    char *value = add_event(events, event.to, type->size);
     wf_store(value, event.value.data, type->size);
     if (!event.value.data) wf_value_init(world, type, value);
 }
 
 /* A reader with as many events waiting as the limit allows, or NULL. Those that an exclusive system
  * is reading now are still in the log, but wait no longer. */
-static const wf_port *find_full_reader(const wf_mailbox *mailbox) {
-    const size_t limit = wf_mailbox_limit(mailbox);
-    if (mailbox->log.held.count < limit) return NULL;
-    for (const wf_port *port = mailbox->ports; port; port = port->next) {
+static const wf_port *find_full_reader(const wf_event_queue *queue) {
+    const size_t limit = wf_event_queue_limit(queue);
+    if (queue->log.held.count < limit) return NULL;
+    for (const wf_port *port = queue->ports; port; port = port->next) {
         const bool in_hand = port->open && port->reached > port->cursor;
-        if (wf_port_reads(port) && mailbox->end - (in_hand ? port->reached : port->cursor) >= limit)
+        if (wf_port_reads(port) && queue->end - (in_hand ? port->reached : port->cursor) >= limit)
             return port;
     }
     return NULL;
 }
 
-static weft_status make_room_in_log(weft_world *world, wf_mailbox *mailbox, sending event) {
-    const weft_type *type = wf_mailbox_type(mailbox);
-    const wf_port *full = find_full_reader(mailbox);
+static weft_status make_room_in_log(weft_world *world, wf_event_queue *queue, sending event) {
+    const weft_type *type = wf_event_type(queue);
+    const wf_port *full = find_full_reader(queue);
     if (full)
         return WF_FAIL(world, WEFT_ERR_LIMIT,
                        "%s: the system \"%s\" has yet to read %zu events \"%s\", which is the "
                        "limit; run it, remove it, or call weft_event_set_limit",
-                       event.function, full->actor->name, wf_mailbox_limit(mailbox), type->name);
-    if (!wf_tray_reserve(&mailbox->log, &world->allocator, type, 1))
+                       event.function, full->actor->name, wf_event_queue_limit(queue), type->name);
+    if (!wf_event_buffer_reserve(&queue->log, &world->allocator, type, 1))
         return WF_FAIL_MEMORY(world, event.function);
     wf_type *known;
     return wf_type_admit(world, event.function, event.value.type, &known);
 }
 
-static weft_status emit_directly(weft_world *world, sending event) {
+static weft_status send_directly(weft_world *world, sending event) {
     wf_type *type = NULL;
     weft_status status = wf_enter(world, WF_HOOKED, event.function);
     if (status == WEFT_OK) status = wf_type_look_up(world, event.function, event.value.type, &type);
-    wf_mailbox *mailbox = type ? type->mailbox : NULL;
-    if (!mailbox || !mailbox->readers) return discard(world, event, status);
-    status = make_room_in_log(world, mailbox, event);
+    wf_event_queue *queue = type ? type->event_queue : NULL;
+    if (!queue || !queue->readers) return discard(world, event, status);
+    status = make_room_in_log(world, queue, event);
     if (status != WEFT_OK) return discard(world, event, status);
-    write_letter(world, mailbox, &mailbox->log.held, event);
-    mailbox->end++;
+    write_event(world, queue, &queue->log.held, event);
+    queue->end++;
     return WEFT_OK;
 }
 
-/* A page has a parcel, then addressees, then values. The parcel is for a chunk that overflows. */
-static bool turn_page(weft_world *world, wf_mailbox *mailbox, wf_quill *quill, wf_parcel *last) {
-    const weft_type *type = wf_mailbox_type(mailbox);
-    const size_t overhead = sizeof(wf_parcel) + type->align;
+/* A page has a batch, then addressees, then values. The batch is for a chunk that overflows. */
+static bool turn_page(weft_world *world, wf_event_queue *queue, wf_event_pen *pen,
+                      wf_event_batch *last) {
+    const weft_type *type = wf_event_type(queue);
+    const size_t overhead = sizeof(wf_event_batch) + type->align;
     const size_t each = sizeof(weft_entity) + type->size;
     const size_t room = wf_max((WF_PAGE_SIZE - sizeof(wf_page) - overhead) / each, 1);
-    wf_page *page = wf_page_take(&mailbox->pages, &world->allocator, overhead + room * each);
+    wf_page *page = wf_page_take(&queue->pages, &world->allocator, overhead + room * each);
     if (!page) return false;
-    wf_parcel *own = (wf_parcel *)(void *)(page + 1);
+    wf_event_batch *own = (wf_event_batch *)(void *)(page + 1);
     weft_entity *to = (weft_entity *)(void *)(own + 1);
-    quill->parcel = last->letters.count ? (last->next = own) : last;
-    *quill->parcel = (wf_parcel){
-        .letters = {to, wf_align_pointer((char *)(to + room), type->align), 0}, .page = page};
-    quill->room = room;
+    pen->batch = last->events.count ? (last->next = own) : last;
+    *pen->batch = (wf_event_batch){
+        .events = {to, wf_align_pointer((char *)(to + room), type->align), 0}, .page = page};
+    pen->room = room;
     return true;
 }
 
-static bool aim_quill(weft_world *world, wf_mailbox *mailbox, wf_quill *quill, wf_parcel *chain) {
-    if (quill->chain == chain)
-        return quill->room || turn_page(world, mailbox, quill, quill->parcel);
-    if (quill->room && !chain->letters.count) {
-        const wf_letters before = quill->parcel->letters;
-        chain->letters.to = before.to + before.count;
-        chain->letters.values = before.values + before.count * wf_mailbox_type(mailbox)->size;
-        quill->parcel = chain;
+static bool aim_pen(weft_world *world, wf_event_queue *queue, wf_event_pen *pen,
+                    wf_event_batch *chain) {
+    if (pen->chain == chain) return pen->room || turn_page(world, queue, pen, pen->batch);
+    if (pen->room && !chain->events.count) {
+        const wf_event_span before = pen->batch->events;
+        chain->events.to = before.to + before.count;
+        chain->events.values = before.values + before.count * wf_event_type(queue)->size;
+        pen->batch = chain;
     } else {
-        wf_parcel *last = chain;
+        wf_event_batch *last = chain;
         while (last->next)
             last = last->next;
-        if (!turn_page(world, mailbox, quill, last)) return false;
+        if (!turn_page(world, queue, pen, last)) return false;
     }
-    quill->chain = chain;
+    pen->chain = chain;
     return true;
 }
 
@@ -120,41 +121,41 @@ static weft_status refuse(const wf_call *call, sending event) {
                    event.function, name, name);
 }
 
-__attribute__((noinline)) static weft_status emit_with_care(const wf_call *call, sending event) {
+__attribute__((noinline)) static weft_status send_with_care(const wf_call *call, sending event) {
     if (!call) return discard(NULL, event, WF_FAIL_NULL(NULL, event.function, "view"));
     weft_world *world = call->world;
-    if (call->actor->direct) return emit_directly(world, event);
+    if (call->actor->direct) return send_directly(world, event);
     const wf_port *port = wf_port_of(call->actor, wf_key_of(event.value.type));
     if (!port || !port->sends) return discard(world, event, refuse(call, event));
-    wf_quill *quill = &port->mailbox->quills.items[call->seat->index];
-    if (!aim_quill(world, port->mailbox, quill, &port->chains.items[call->seat->log.chunk]))
+    wf_event_pen *pen = &port->queue->pens.items[call->seat->index];
+    if (!aim_pen(world, port->queue, pen, &port->chains.items[call->seat->log.chunk]))
         return discard(world, event, WF_FAIL_MEMORY(world, event.function));
-    quill->room--;
-    write_letter(world, port->mailbox, &quill->parcel->letters, event);
+    pen->room--;
+    write_event(world, port->queue, &pen->batch->events, event);
     return WEFT_OK;
 }
 
-WF_ALWAYS_INLINE weft_status emit(weft_view *view, sending event) {
+WF_ALWAYS_INLINE weft_status send(weft_view *view, sending event) {
     const wf_call *call = (const wf_call *)(const void *)view;
     const wf_port *port = call ? wf_port_of(call->actor, wf_cached_key(event.value.type)) : NULL;
     /* Only a sender in a stage has chains. */
     if (WF_LIKELY(port && port->chains.count && event.value.data)) {
-        wf_quill *quill = &port->mailbox->quills.items[call->seat->index];
-        if (WF_LIKELY(quill->chain == &port->chains.items[call->seat->log.chunk] && quill->room)) {
+        wf_event_pen *pen = &port->queue->pens.items[call->seat->index];
+        if (WF_LIKELY(pen->chain == &port->chains.items[call->seat->log.chunk] && pen->room)) {
             const size_t size = event.value.type->size;
-            quill->room--;
-            wf_copy(add_letter(&quill->parcel->letters, event.to, size), event.value.data, size);
+            pen->room--;
+            wf_copy(add_event(&pen->batch->events, event.to, size), event.value.data, size);
             return WEFT_OK;
         }
     }
-    return emit_with_care(call, event);
+    return send_with_care(call, event);
 }
 
 weft_status weft_view_send(weft_view *view, weft_entity to, const weft_type *type,
                            const void *data) {
-    return emit(view, (sending){__func__, to, {type, data}});
+    return send(view, (sending){__func__, to, {type, data}});
 }
 
 weft_status weft_send(weft_world *world, weft_entity to, const weft_type *type, const void *data) {
-    return emit_directly(world, (sending){__func__, to, {type, data}});
+    return send_directly(world, (sending){__func__, to, {type, data}});
 }

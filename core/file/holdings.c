@@ -38,7 +38,7 @@ bool wf_read_resources(wf_loading *loading, wf_input *in) {
 static void write_backlog(const wf_saving *saving, const wf_backlog *backlog) {
     wf_output *out = saving->out;
     const weft_type *type = &backlog->type->own.type;
-    const wf_letters events = backlog->log.held;
+    const wf_event_span events = backlog->log.held;
     wf_write_type_number(saving, backlog->type);
     wf_write_number(out, 8, events.count);
     for (size_t i = 0; i < events.count; i++)
@@ -68,9 +68,10 @@ static bool read_backlog(wf_loading *loading, wf_input *in, const wf_stored_type
     const weft_type *type = &stored->type->own.type;
     if (!wf_charge(loading, count, type->size + sizeof(weft_entity))) return false;
     wf_backlog *backlog = wf_image_backlog(loading->image, stored->type);
-    if (!backlog || !wf_tray_reserve(&backlog->log, &loading->image->allocator, type, count))
+    if (!backlog ||
+        !wf_event_buffer_reserve(&backlog->log, &loading->image->allocator, type, count))
         return wf_reject_for_memory(in->outcome);
-    wf_letters *events = &backlog->log.held;
+    wf_event_span *events = &backlog->log.held;
     wf_copy_numbers(events->to, addressees, sizeof(weft_entity), count);
     while (events->count < count) {
         void *value = memset(events->values + events->count++ * type->size, 0, type->size);

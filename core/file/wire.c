@@ -11,8 +11,8 @@ bool wf_reject(wf_outcome *outcome, weft_status status, const char *format, ...)
     (void)vsnprintf(outcome->text, sizeof outcome->text, format, arguments);
     va_end(arguments);
     /* Names come from the file, and must not steer a terminal. */
-    for (char *letter = outcome->text; *letter; letter++)
-        if ((unsigned char)*letter < ' ' || *letter == '\x7f') *letter = '?';
+    for (char *event = outcome->text; *event; event++)
+        if ((unsigned char)*event < ' ' || *event == '\x7f') *event = '?';
     return false;
 }
 

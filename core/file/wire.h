@@ -5,8 +5,8 @@
 #ifndef WF_WIRE_H
 #define WF_WIRE_H
 
-#include "core/base/faults.h"
 #include "core/base/memory.h"
+#include "core/errors/faults.h"
 
 typedef struct wf_outcome {
     weft_status status;

@@ -30,7 +30,7 @@ static void free_list(weft_group **list) {
 static void destroy_groups(wf_attachment *attachment) {
     wf_groups *groups = groups_from(attachment);
     if (groups->live) wf_unlisten(groups->world, &groups->listener);
-    wf_detach(groups->world, attachment);
+    wf_detach(attachment);
     free_list(&groups->live);
     free_list(&groups->spare);
     wf_free(&groups->world->allocator, groups, sizeof *groups);

@@ -3,7 +3,7 @@
 #define WF_GROUP_H
 
 #include "core/base/idset.h"
-#include "core/guard.h"
+#include "core/resources/guard.h"
 
 #include <weft/group.h>
 

@@ -45,7 +45,7 @@ static void destroy(wf_attachment *attachment) {
     release_news(hierarchy);
     WF_RELEASE(&world->allocator, &hierarchy->nodes);
     wf_entities_release(&hierarchy->index, &world->allocator);
-    wf_detach(world, attachment);
+    wf_detach(attachment);
     wf_free(&world->allocator, hierarchy, sizeof *hierarchy);
     world->hierarchy = NULL;
 }

@@ -80,11 +80,11 @@ static inline bool wf_has_news_from(const wf_hierarchy *hierarchy, uint64_t firs
     return first >= hierarchy->oldest_news && hierarchy->news_count - first <= hierarchy->news_size;
 }
 
-/* hierarchy_audit.c. Both take NULL. */
+/* audit.c. Both take NULL. */
 
 /* 0 if there are no links. */
 uint64_t wf_hierarchy_hash(const wf_hierarchy *hierarchy);
 /* The first invariant that is broken, or NULL. */
-const char *wf_hierarchy_check(const wf_hierarchy *hierarchy);
+const char *wf_hierarchy_fault(const wf_hierarchy *hierarchy);
 
 #endif

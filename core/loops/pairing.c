@@ -43,7 +43,7 @@ weft_status wf_pairing_check(const weft_query *own, const char *subject, weft_pa
 void wf_pairing_init(wf_pairing *made, weft_query *own, weft_pairing pairing, size_t grain) {
     made->own = own;
     made->partner = pairing.self ? own : pairing.with;
-    made->within = pairing.self;
+    made->self = pairing.self;
     made->grain = grain;
 }
 
@@ -153,7 +153,7 @@ uint64_t wf_pair_tile_pairs(const wf_pairing *pairing, wf_pair_tile tile) {
     const wf_band *high = &pairing->bands[tile.high];
     const uint64_t unordered =
         low == high ? (uint64_t)low->rows * (low->rows - 1) / 2 : (uint64_t)low->rows * high->rows;
-    return !pairing->within && low->side == high->side ? 2 * unordered : unordered;
+    return !pairing->self && low->side == high->side ? 2 * unordered : unordered;
 }
 
 /* Takes the next piece off the front of a band. */
@@ -191,7 +191,7 @@ static void visit_one_way(const tile_visit *tile, const piece *own, const piece 
 
 static void visit_pieces(const tile_visit *tile, const piece *earlier, const piece *later) {
     visit_one_way(tile, earlier, later);
-    if (!tile->pairing->within) visit_one_way(tile, later, earlier);
+    if (!tile->pairing->self) visit_one_way(tile, later, earlier);
 }
 
 /* Each row with those after it, so that a callback needs no case for meeting itself. */

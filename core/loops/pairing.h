@@ -36,8 +36,8 @@ typedef struct wf_band {
 
 typedef struct wf_pairing {
     weft_query *own;
-    weft_query *partner; /* With `within`, the same. */
-    bool within;
+    weft_query *partner; /* With `self`, the same. */
+    bool self;
     size_t grain; /* SIZE_MAX if there is none. */
     /* As of the latest wf_pairing_cut. */
     unsigned bands_of[WF_SIDES];

@@ -1,6 +1,6 @@
 #include "core/query/compile.h"
 
-#include "core/base/errors.h"
+#include "core/errors/errors.h"
 
 typedef struct compiler {
     weft_world *world;
@@ -84,6 +84,7 @@ weft_status wf_compile(weft_world *world, const char *subject,
     compiled->count = 0;
     weft_status status = wf_tree_read(world, subject, written, WEFT_MAX_TERMS, WF_FOR_QUERY, tree);
     for (size_t i = 0; status == WEFT_OK && i < tree->count; i++)
-        if (!wf_is_group(tree->clauses[i].access)) status = compile_leaf(&state, &tree->clauses[i]);
+        if (!wf_is_nested(tree->clauses[i].access))
+            status = compile_leaf(&state, &tree->clauses[i]);
     return status;
 }

@@ -33,9 +33,9 @@ static finding judge_leaf(const wf_clause *leaf, const facts *known) {
     return (finding){YES, leaf->binding, term->changed ? leaf->binding : 0};
 }
 
-static finding judge_all(const wf_clause *group, const facts *known) {
+static finding judge_all(const wf_clause *nested, const facts *known) {
     finding all = {.holds = YES};
-    for (const wf_clause *child = group + 1; child < group + group->size; child += child->size) {
+    for (const wf_clause *child = nested + 1; child < nested + nested->size; child += child->size) {
         const finding one = judge(child, known);
         if (one.holds == NO) return one;
         if (one.holds < all.holds) all.holds = one.holds;
@@ -45,9 +45,9 @@ static finding judge_all(const wf_clause *group, const facts *known) {
     return all;
 }
 
-static finding judge_any(const wf_clause *group, const facts *known) {
+static finding judge_any(const wf_clause *nested, const facts *known) {
     finding any = {.holds = NO};
-    for (const wf_clause *child = group + 1; child < group + group->size; child += child->size) {
+    for (const wf_clause *child = nested + 1; child < nested + nested->size; child += child->size) {
         const finding one = judge(child, known);
         if (one.holds > any.holds) any.holds = one.holds;
         any.given |= one.given;
@@ -57,7 +57,7 @@ static finding judge_any(const wf_clause *group, const facts *known) {
 }
 
 static finding judge(const wf_clause *clause, const facts *known) {
-    if (!wf_is_group(clause->access)) return judge_leaf(clause, known);
+    if (!wf_is_nested(clause->access)) return judge_leaf(clause, known);
     if (clause->access == WEFT_ACCESS_ANY) return judge_any(clause, known);
     finding all = judge_all(clause, known);
     if (clause->access == WEFT_ACCESS_OPTIONAL) all.holds = YES;

@@ -46,21 +46,22 @@ static void copy_terms(weft_query *query, wf_terms terms) {
     }
 }
 
-/* Every clause but the root is a term, and each group's list ends in a further one. */
+/* Every clause but the root is a term, and each nested term's list ends in a further one. */
 static size_t written_count(const wf_tree *tree) {
     size_t count = tree->count - 1;
     for (size_t i = 0; i < tree->count; i++)
-        count += wf_is_group(tree->clauses[i].access);
+        count += wf_is_nested(tree->clauses[i].access);
     return count;
 }
 
-/* Writes the group's list into zeroed `room`, and then those within it. Returns the room left. */
-static weft_term *write_children(const wf_clause *group, weft_term *room) {
+/* Writes a nested term's list into zeroed `room`, and then those within it. Returns the room left.
+ */
+static weft_term *write_children(const wf_clause *nested, weft_term *room) {
     weft_term *term = room++;
-    for (const wf_clause *child = group + 1; child < group + group->size; child += child->size)
+    for (const wf_clause *child = nested + 1; child < nested + nested->size; child += child->size)
         room++;
-    for (const wf_clause *child = group + 1; child < group + group->size; child += child->size) {
-        const bool nests = wf_is_group(child->access);
+    for (const wf_clause *child = nested + 1; child < nested + nested->size; child += child->size) {
+        const bool nests = wf_is_nested(child->access);
         *term++ = (weft_term){
             .type = child->written, .access = child->access, .children = nests ? room : NULL};
         if (nests) room = write_children(child, room);

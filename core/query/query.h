@@ -15,7 +15,7 @@
 /* A term on the query's own rows, as it applies to one archetype. */
 typedef struct wf_binding {
     wf_key key;
-    const wf_column *column; /* NULL where the type is absent, or its group does not match. */
+    const wf_column *column; /* NULL where the type is absent, or its nested term fails. */
     bool writes;
     bool changed;
 } wf_binding;

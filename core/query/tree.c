@@ -1,7 +1,7 @@
 /* Reads written terms into a tree. */
 #include "core/query/tree.h"
 
-#include "core/base/errors.h"
+#include "core/errors/errors.h"
 
 static const wf_term meanings[] = {
     [WEFT_ACCESS_READ] = {.reach = WF_OWN_ROWS, .filter = WF_REQUIRED},
@@ -23,7 +23,7 @@ static const wf_term meanings[] = {
     [WEFT_ACCESS_READ_PARENT] = {.reach = WF_PARENT},
 };
 
-static const char *const group_names[] = {
+static const char *const nested_names[] = {
     [WEFT_ACCESS_ALL] = "WEFT_ALL",
     [WEFT_ACCESS_ANY] = "WEFT_ANY",
     [WEFT_ACCESS_OPTIONAL] = "WEFT_OPTIONAL",
@@ -39,14 +39,14 @@ typedef struct reader {
     size_t outermost; /* The index of the written term that is being read, for messages. */
 } reader;
 
-/* What the groups around a term make of it. */
+/* What the nested terms around a term make of it. */
 typedef struct setting {
     unsigned depth;
     uint16_t scope;
     uint16_t conjunction;
     bool negated;
     bool borrows;
-    const char *branch;     /* The nearest group that is not plain conjunction, or NULL. */
+    const char *branch;     /* The nearest nested term that is not plain conjunction, or NULL. */
     const char *unfiltered; /* The nearest in which no block can be skipped, or NULL. */
 } setting;
 
@@ -111,45 +111,46 @@ static weft_status read_leaf(const reader *state, const weft_term *written, sett
     return WEFT_OK;
 }
 
-static weft_status check_group(const reader *state, const weft_term *group, setting around) {
-    const char *name = group_names[group->access];
-    if (group->type || group->inject)
+static weft_status check_nested(const reader *state, const weft_term *nested, setting around) {
+    const char *name = nested_names[nested->access];
+    if (nested->type || nested->inject)
         return REFUSE(state, WEFT_ERR_INVALID,
                       "a %s in term %zu has a .type or an .inject; put those in its .children",
                       name, state->outermost);
-    if (group->reducer)
+    if (nested->reducer)
         return REFUSE(state, WEFT_ERR_INVALID, "a %s in term %zu has a .reducer; use WEFT_REDUCE",
                       name, state->outermost);
-    if (!group->children)
+    if (!nested->children)
         return REFUSE(state, WEFT_ERR_INVALID,
                       "a %s in term %zu has no .children; give a list that ends in a zero term",
                       name, state->outermost);
     if (around.depth == WEFT_MAX_DEPTH)
         return REFUSE(state, WEFT_ERR_LIMIT,
-                      "term %zu nests more than %d groups, or contains itself; flatten it",
+                      "term %zu is nested more than %d deep, or contains itself; flatten it",
                       state->outermost, WEFT_MAX_DEPTH);
     return WEFT_OK;
 }
 
-static setting setting_within(weft_access group, uint16_t index, setting inside) {
+static setting setting_within(weft_access nested, uint16_t index, setting inside) {
     inside.depth++;
-    if (group == WEFT_ACCESS_ASPECT) inside.scope = index;
-    if (group == WEFT_ACCESS_ASPECT || group == WEFT_ACCESS_ALL) return inside;
+    if (nested == WEFT_ACCESS_ASPECT) inside.scope = index;
+    if (nested == WEFT_ACCESS_ASPECT || nested == WEFT_ACCESS_ALL) return inside;
     inside.conjunction = index;
-    inside.branch = group_names[group];
-    if (group == WEFT_ACCESS_ANY) return inside;
-    inside.unfiltered = group_names[group];
-    inside.borrows &= group == WEFT_ACCESS_OPTIONAL;
-    inside.negated ^= group == WEFT_ACCESS_WITHOUT_ALL;
+    inside.branch = nested_names[nested];
+    if (nested == WEFT_ACCESS_ANY) return inside;
+    inside.unfiltered = nested_names[nested];
+    inside.borrows &= nested == WEFT_ACCESS_OPTIONAL;
+    inside.negated ^= nested == WEFT_ACCESS_WITHOUT_ALL;
     return inside;
 }
 
-static weft_status read_group(reader *state, const weft_term *group, setting around,
-                              uint16_t index) {
-    weft_status status = check_group(state, group, around);
-    setting inside = setting_within(group->access, index, around);
-    for (const weft_term *child = group->children; status == WEFT_OK && !is_blank(child); child++) {
-        if (group->access == WEFT_ACCESS_ANY) inside.conjunction = (uint16_t)state->tree->count;
+static weft_status read_nested(reader *state, const weft_term *nested, setting around,
+                               uint16_t index) {
+    weft_status status = check_nested(state, nested, around);
+    setting inside = setting_within(nested->access, index, around);
+    for (const weft_term *child = nested->children; status == WEFT_OK && !is_blank(child);
+         child++) {
+        if (nested->access == WEFT_ACCESS_ANY) inside.conjunction = (uint16_t)state->tree->count;
         status = read_term(state, child, inside);
     }
     return status;
@@ -158,9 +159,10 @@ static weft_status read_group(reader *state, const weft_term *group, setting aro
 static weft_status read_term(reader *state, const weft_term *written, setting around) {
     wf_tree *tree = state->tree;
     if (tree->count > WEFT_MAX_NESTED_TERMS)
-        return REFUSE(state, WEFT_ERR_LIMIT,
-                      "there are more than %d terms, with groups and their children; use fewer",
-                      WEFT_MAX_NESTED_TERMS);
+        return REFUSE(
+            state, WEFT_ERR_LIMIT,
+            "there are more than %d terms, counting nested ones and their children; use fewer",
+            WEFT_MAX_NESTED_TERMS);
     const uint16_t index = (uint16_t)tree->count++;
     wf_clause *clause = &tree->clauses[index];
     *clause = (wf_clause){.written = written->type,
@@ -169,8 +171,8 @@ static weft_status read_term(reader *state, const weft_term *written, setting ar
                           .scope = around.scope,
                           .conjunction = around.conjunction,
                           .negated = around.negated};
-    const weft_status status = wf_is_group(written->access)
-                                   ? read_group(state, written, around, index)
+    const weft_status status = wf_is_nested(written->access)
+                                   ? read_nested(state, written, around, index)
                                    : read_leaf(state, written, around, &clause->term);
     clause->size = (uint16_t)(tree->count - index);
     return status;

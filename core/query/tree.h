@@ -1,14 +1,15 @@
-/* Terms as the tree that was written, and the one judge of whether an archetype satisfies it. */
+/* Terms as the tree that was written, and the one judge of whether an archetype matches it. */
 #ifndef WF_TREE_H
 #define WF_TREE_H
 
 #include "core/query/terms.h"
 #include "core/storage/archetype.h"
 
-/* A term in its place. A tree is an array of these, in which a group's descendants follow it. */
+/* A term in its place. A tree is an array of these, in which a nested term's descendants follow it.
+ */
 typedef struct wf_clause {
     wf_term term;                /* What a leaf means here. Its `type` is set by wf_compile. */
-    const weft_type *written;    /* NULL in a group. */
+    const weft_type *written;    /* NULL in a nested term. */
     const weft_reducer *reducer; /* The user's, and so good only until its system is made. */
     weft_access access;          /* As written. */
     uint32_t binding;            /* The bit of the binding that gives a leaf's column, or 0. */
@@ -31,7 +32,7 @@ typedef enum wf_tree_use { WF_FOR_QUERY, WF_FOR_TEST } wf_tree_use;
 weft_status wf_tree_read(const weft_world *world, const char *subject, const weft_term *written,
                          size_t count, wf_tree_use use, wf_tree *tree);
 
-static inline bool wf_is_group(weft_access access) {
+static inline bool wf_is_nested(weft_access access) {
     return access >= WEFT_ACCESS_ALL && access <= WEFT_ACCESS_ASPECT;
 }
 

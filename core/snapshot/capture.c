@@ -1,5 +1,5 @@
 /* Makes an image equal a world. */
-#include "core/resources.h"
+#include "core/resources/resources.h"
 #include "core/snapshot/kept.h"
 #include "core/snapshot/transfer.h"
 
@@ -54,16 +54,17 @@ static weft_status plan_resources(wf_transfer *transfer, wf_image *image) {
 }
 
 static weft_status plan_events(wf_transfer *transfer, wf_image *image) {
-    for (const wf_mailbox *mailbox = wf_first_mailbox(transfer->world); mailbox;
-         mailbox = mailbox->next) {
-        const weft_type *type = wf_mailbox_type(mailbox);
-        const wf_letters letters = wf_kept_letters(mailbox);
-        if (!letters.count) continue;
+    for (const wf_event_queue *queue = wf_first_event_queue(transfer->world); queue;
+         queue = queue->next) {
+        const weft_type *type = wf_event_type(queue);
+        const wf_event_span events = wf_kept_events(queue);
+        if (!events.count) continue;
         wf_type *kept = wf_image_type(image, type);
         wf_backlog *backlog = kept ? wf_image_backlog(image, kept) : NULL;
-        if (!backlog || !wf_tray_reserve(&backlog->log, &image->allocator, type, letters.count))
+        if (!backlog ||
+            !wf_event_buffer_reserve(&backlog->log, &image->allocator, type, events.count))
             return wf_transfer_starved(transfer);
-        const weft_status status = wf_transfer_stage(transfer, type, letters.values, letters.count);
+        const weft_status status = wf_transfer_stage(transfer, type, events.values, events.count);
         if (status != WEFT_OK) return status;
     }
     return WEFT_OK;
@@ -107,16 +108,16 @@ static void take_resources(wf_transfer *transfer, wf_image *image) {
 static void take_events(wf_transfer *transfer, wf_image *image) {
     for (size_t i = 0; i < image->backlogs.count; i++)
         wf_backlog_empty(&image->backlogs.items[i], transfer->world);
-    for (const wf_mailbox *mailbox = wf_first_mailbox(transfer->world); mailbox;
-         mailbox = mailbox->next) {
-        const weft_type *type = wf_mailbox_type(mailbox);
-        wf_letters letters = wf_kept_letters(mailbox);
-        if (!letters.count) continue;
-        letters.values = (char *)wf_transfer_staged(transfer, type, letters.values, letters.count);
-        wf_type *kept = wf_image_find_type(image, mailbox->type->own.key);
+    for (const wf_event_queue *queue = wf_first_event_queue(transfer->world); queue;
+         queue = queue->next) {
+        const weft_type *type = wf_event_type(queue);
+        wf_event_span events = wf_kept_events(queue);
+        if (!events.count) continue;
+        events.values = (char *)wf_transfer_staged(transfer, type, events.values, events.count);
+        wf_type *kept = wf_image_find_type(image, queue->type->own.key);
         wf_backlog *backlog = wf_image_backlog(image, kept);
-        wf_tray_append(&backlog->log, type, letters);
-        backlog->readers = wf_readers_hash(mailbox);
+        wf_event_buffer_append(&backlog->log, type, events);
+        backlog->readers = wf_readers_hash(queue);
     }
 }
 

@@ -198,8 +198,8 @@ static bool backlogs_differ(weft_difference *out, const wf_type *type, const wf_
     const weft_difference_kind kind = WEFT_DIFFERENCE_EVENTS;
     const char *name = wf_type_name(type);
     const size_t size = type->own.type.size;
-    const wf_letters left = a ? a->log.held : (wf_letters){0};
-    const wf_letters right = b ? b->log.held : (wf_letters){0};
+    const wf_event_span left = a ? a->log.held : (wf_event_span){0};
+    const wf_event_span right = b ? b->log.held : (wf_event_span){0};
     for (size_t i = 0; i < wf_min(left.count, right.count); i++) {
         if (left.to[i] != right.to[i])
             return found(out, kind, left.to[i], type,

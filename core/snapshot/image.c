@@ -1,6 +1,6 @@
 #include "core/snapshot/image.h"
 
-#include "core/resources.h"
+#include "core/resources/resources.h"
 #include "core/storage/cells.h"
 
 static size_t record_size(const weft_type *type) {
@@ -92,10 +92,10 @@ void wf_image_trim(wf_image *image) {
 
 void wf_backlog_empty(wf_backlog *backlog, weft_world *world) {
     const weft_type *type = &backlog->type->own.type;
-    const wf_letters held = backlog->log.held;
+    const wf_event_span held = backlog->log.held;
     for (size_t i = 0; type->destroy && i < held.count; i++)
         wf_value_destroy(world, type, held.values + i * type->size);
-    wf_tray_drop(&backlog->log, type, held.count);
+    wf_event_buffer_drop(&backlog->log, type, held.count);
 }
 
 static void destroy_table_values(const wf_archetype *table, weft_world *world) {
@@ -126,8 +126,8 @@ void wf_image_release(wf_image *image, weft_world *world) {
     for (size_t i = 0; i < image->tables.count; i++)
         wf_archetype_destroy(image->tables.items[i], &allocator);
     for (size_t i = 0; i < image->backlogs.count; i++)
-        wf_tray_release(&image->backlogs.items[i].log, &allocator,
-                        &image->backlogs.items[i].type->own.type);
+        wf_event_buffer_release(&image->backlogs.items[i].log, &allocator,
+                                &image->backlogs.items[i].type->own.type);
     for (size_t i = 0; i < image->types.count; i++) {
         wf_type *type = image->types.items[i];
         wf_resource_free(&allocator, type, type->resource);

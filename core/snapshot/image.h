@@ -10,14 +10,14 @@
 #ifndef WF_IMAGE_H
 #define WF_IMAGE_H
 
-#include "core/events/letters.h"
+#include "core/events/buffer.h"
 #include "core/hierarchy/hierarchy.h"
 #include "core/snapshot/ledger.h"
 
 /* The events of one type that wait for a reader. How far each reader lags is in the ledger. */
 typedef struct wf_backlog {
     wf_type *type;
-    wf_tray log;
+    wf_event_buffer log;
     uint64_t readers; /* Their wf_readers_hash, which only a diff uses. */
 } wf_backlog;
 

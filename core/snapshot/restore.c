@@ -1,5 +1,5 @@
 /* Makes a world equal an image. */
-#include "core/resources.h"
+#include "core/resources/resources.h"
 #include "core/snapshot/kept.h"
 #include "core/snapshot/transfer.h"
 
@@ -81,24 +81,24 @@ static weft_status plan_resources(wf_transfer *transfer, const wf_image *image) 
 }
 
 /* NULL if no system of the world has a use for the events. */
-static wf_mailbox *mailbox_for(const weft_world *world, const wf_backlog *backlog) {
+static wf_event_queue *queue_for(const weft_world *world, const wf_backlog *backlog) {
     const wf_type *type = wf_type_by_key(&world->types, backlog->type->own.key);
-    return type && backlog->log.held.count ? type->mailbox : NULL;
+    return type && backlog->log.held.count ? type->event_queue : NULL;
 }
 
 static weft_status plan_events(wf_transfer *transfer, const wf_image *image) {
     weft_world *world = transfer->world;
     for (size_t i = 0; i < image->backlogs.count; i++) {
         const wf_backlog *backlog = &image->backlogs.items[i];
-        const wf_letters letters = backlog->log.held;
-        wf_mailbox *mailbox = mailbox_for(world, backlog);
-        if (!mailbox) continue;
+        const wf_event_span events = backlog->log.held;
+        wf_event_queue *queue = queue_for(world, backlog);
+        if (!queue) continue;
         wf_type *live = NULL;
         weft_status status = admit(transfer, backlog->type, &live);
         if (status != WEFT_OK) return status;
-        if (!wf_tray_reserve(&mailbox->log, &world->allocator, &live->own.type, letters.count))
+        if (!wf_event_buffer_reserve(&queue->log, &world->allocator, &live->own.type, events.count))
             return wf_transfer_starved(transfer);
-        status = wf_transfer_stage(transfer, &live->own.type, letters.values, letters.count);
+        status = wf_transfer_stage(transfer, &live->own.type, events.values, events.count);
         if (status != WEFT_OK) return status;
     }
     return WEFT_OK;
@@ -207,24 +207,24 @@ static void put_resources(wf_transfer *transfer, const wf_image *image) {
 /* Every reader is left at the end. The ledger then puts those back that lagged. */
 static void put_events(wf_transfer *transfer, const wf_image *image) {
     weft_world *world = transfer->world;
-    for (wf_mailbox *mailbox = wf_first_mailbox(world); mailbox; mailbox = mailbox->next) {
-        if (wf_mailbox_type(mailbox)->transient) continue;
-        const wf_backlog *backlog = wf_image_find_backlog(image, mailbox->type->own.key);
-        wf_letters_destroy(world, mailbox, mailbox->log.held);
-        wf_tray_drop(&mailbox->log, wf_mailbox_type(mailbox), mailbox->log.held.count);
-        if (backlog) mailbox->end += backlog->log.held.count;
-        for (wf_port *port = mailbox->ports; port; port = port->next)
-            port->cursor = mailbox->end;
+    for (wf_event_queue *queue = wf_first_event_queue(world); queue; queue = queue->next) {
+        if (wf_event_type(queue)->transient) continue;
+        const wf_backlog *backlog = wf_image_find_backlog(image, queue->type->own.key);
+        wf_event_span_destroy(world, queue, queue->log.held);
+        wf_event_buffer_drop(&queue->log, wf_event_type(queue), queue->log.held.count);
+        if (backlog) queue->end += backlog->log.held.count;
+        for (wf_port *port = queue->ports; port; port = port->next)
+            port->cursor = queue->end;
     }
     for (size_t i = 0; i < image->backlogs.count; i++) {
         wf_backlog *backlog = &image->backlogs.items[i];
-        wf_mailbox *mailbox = mailbox_for(world, backlog);
-        if (!mailbox && !transfer->deep) wf_backlog_empty(backlog, world);
-        if (!mailbox) continue;
-        const weft_type *type = wf_mailbox_type(mailbox);
-        wf_letters letters = backlog->log.held;
-        letters.values = (char *)wf_transfer_staged(transfer, type, letters.values, letters.count);
-        wf_tray_append(&mailbox->log, type, letters);
+        wf_event_queue *queue = queue_for(world, backlog);
+        if (!queue && !transfer->deep) wf_backlog_empty(backlog, world);
+        if (!queue) continue;
+        const weft_type *type = wf_event_type(queue);
+        wf_event_span events = backlog->log.held;
+        events.values = (char *)wf_transfer_staged(transfer, type, events.values, events.count);
+        wf_event_buffer_append(&queue->log, type, events);
     }
 }
 
@@ -254,8 +254,8 @@ static void put(wf_transfer *transfer, const wf_image *image, const wf_taking *t
     put_events(transfer, image);
     wf_restore_transients(transfer);
     wf_ledger_take(taking);
-    for (wf_mailbox *mailbox = wf_first_mailbox(world); mailbox; mailbox = mailbox->next)
-        wf_mailbox_sweep(world, mailbox);
+    for (wf_event_queue *queue = wf_first_event_queue(world); queue; queue = queue->next)
+        wf_event_queue_sweep(world, queue);
     atomic_store_explicit(&world->catalog.lent, false, memory_order_relaxed);
     transfer->hush.next_id = image->next_id;
 }

@@ -22,7 +22,7 @@ static void trim(wf_attachment *attachment) {
 static void leave_home(wf_attachment *attachment) {
     weft_snapshot *snapshot = (weft_snapshot *)attachment;
     wf_snapshot_rebind(snapshot);
-    wf_detach(snapshot->world, attachment);
+    wf_detach(attachment);
     snapshot->world = NULL;
 }
 

@@ -1,6 +1,6 @@
 #include "core/snapshot/transfer.h"
 
-#include "core/resources.h"
+#include "core/resources/resources.h"
 
 static void trim(wf_attachment *attachment) {
     wf_transfer *transfer = (wf_transfer *)attachment;
@@ -22,7 +22,7 @@ static void trim(wf_attachment *attachment) {
 static void destroy(wf_attachment *attachment) {
     weft_world *world = ((wf_transfer *)attachment)->world;
     trim(attachment);
-    wf_detach(world, attachment);
+    wf_detach(attachment);
     wf_free(&world->allocator, attachment, sizeof(wf_transfer));
 }
 

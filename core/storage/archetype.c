@@ -77,7 +77,7 @@ static void describe_columns(wf_archetype *archetype, wf_type *const *types) {
 }
 
 wf_archetype *wf_archetype_create(const weft_allocator *allocator, wf_type *const *types,
-                                  size_t count, bool guarded) {
+                                  size_t count, bool has_margins) {
     uint64_t row_size = sizeof(weft_entity);
     size_t array_count = count + 1;
     for (size_t i = 0; i < count; i++) {
@@ -94,7 +94,7 @@ wf_archetype *wf_archetype_create(const weft_allocator *allocator, wf_type *cons
     archetype->columns = (wf_column *)(void *)&archetype->lookup[lookup_size(count)];
     archetype->column_count = (uint32_t)count;
     archetype->row_size = (size_t)row_size;
-    archetype->guarded = guarded;
+    archetype->has_margins = has_margins;
     archetype->array_count = (uint32_t)array_count;
     archetype->granule_shift = (uint32_t)__builtin_ctzll(wf_block_rows(archetype, 0));
     describe_columns(archetype, types);
@@ -134,7 +134,7 @@ static size_t lay_out(const wf_archetype *archetype, const wf_column *column, si
     const size_t size = rows * column->size;
     const size_t gap = size % ALIASING_PERIOD == 0 ? STAGGER : 0;
     const size_t offset = wf_round_up(*end + gap, column_align(column));
-    *end = offset + size + (archetype->guarded ? wf_guard_size(column) : 0);
+    *end = offset + size + (archetype->has_margins ? wf_margin_size(column) : 0);
     return offset;
 }
 

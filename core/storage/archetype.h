@@ -49,7 +49,7 @@ typedef struct wf_archetype {
     uint64_t signature;      /* The sum of its types' keys, so that one type is easily added. */
     uint64_t sketch;         /* A bit for each type, by which most queries fail to match quickly. */
     bool was_packed;
-    bool guarded; /* Each array ends in spare bytes for a checked world to watch. */
+    bool has_margins; /* Each array ends in spare bytes for a checked world to watch. */
 
     /* Kept by catalog.c and matches.c. */
     bool occupied; /* Whether it had rows when its queries were last told. */
@@ -119,14 +119,14 @@ static inline weft_entity *wf_id_at(wf_place place) {
     return (weft_entity *)(void *)place.segment + place.index;
 }
 
-/* How many bytes after the last row of each array a guarded archetype has. */
-static inline size_t wf_guard_size(const wf_column *column) {
+/* How many bytes after the last row of each array an archetype with margins has. */
+static inline size_t wf_margin_size(const wf_column *column) {
     return column->size ? wf_max(column->size, WF_CACHE_LINE) : 0;
 }
 
 /* `types` are distinct, and sorted by name. */
 wf_archetype *wf_archetype_create(const weft_allocator *allocator, wf_type *const *types,
-                                  size_t count, bool guarded);
+                                  size_t count, bool has_margins);
 /* For one that has no storage yet: transient columns get no bytes. Its granules and segments keep
  * the rows that they would have had. */
 void wf_archetype_omit_transient(wf_archetype *archetype);

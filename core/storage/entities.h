@@ -9,8 +9,8 @@
 #ifndef WF_ENTITIES_H
 #define WF_ENTITIES_H
 
-#include "core/base/errors.h"
 #include "core/base/memory.h"
+#include "core/errors/errors.h"
 
 #define WF_FIRST_ID 1
 /* Far enough below 2^64 that an id plus any number of lanes cannot wrap. */

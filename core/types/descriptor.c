@@ -2,8 +2,8 @@
 /* NOLINTBEGIN(misc-no-recursion) */
 #include "core/types/descriptor.h"
 
-#include "core/base/errors.h"
 #include "core/base/mix.h"
+#include "core/errors/errors.h"
 
 #include <stdio.h>
 
@@ -85,17 +85,18 @@ void wf_descriptor_rebind(wf_descriptor *copy, const weft_type *type) {
 }
 /* NOLINTEND(misc-no-recursion) */
 
-const weft_type *weft_type_variant(weft_variant *storage, const weft_type *type, const char *tag) {
+const weft_type *weft_type_variant(weft_variant *storage, const weft_type *type,
+                                   const char *label) {
     if (!storage || !type) {
         (void)WF_FAIL_NULL(NULL, __func__, storage ? "type" : "storage");
         return NULL;
     }
-    if (!tag) (void)WF_FAIL_NULL(NULL, __func__, "tag");
-    /* Built apart, since `type` and `tag` may lie in `storage`. A bad name is left for the call
+    if (!label) (void)WF_FAIL_NULL(NULL, __func__, "label");
+    /* Built apart, since `type` and `label` may lie in `storage`. A bad name is left for the call
      * that takes the descriptor to refuse, so that it can still destroy its value. */
     weft_variant built = {.type = *type};
-    if (tag && type->name && type->name[0])
-        (void)snprintf(built.name, sizeof built.name, "%s<%s>", type->name, tag);
+    if (label && type->name && type->name[0])
+        (void)snprintf(built.name, sizeof built.name, "%s<%s>", type->name, label);
     built.type.name = storage->name;
     built.type.cache = (weft_type_cache){&storage->type, &storage->key};
     *storage = built;

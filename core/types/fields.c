@@ -2,8 +2,8 @@
 /* NOLINTBEGIN(misc-no-recursion) */
 #include "core/types/fields.h"
 
-#include "core/base/errors.h"
 #include "core/base/mix.h"
+#include "core/errors/errors.h"
 #include "core/types/descriptor.h"
 
 /* The bytes of an owning value are addresses, which differ from run to run. */

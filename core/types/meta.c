@@ -88,7 +88,7 @@ weft_status wf_meta_resolve(weft_world *world, const char *call, const weft_meta
     const weft_status status = given->base ? inherit(world, call, &meta, given->base) : WEFT_OK;
     if (status != WEFT_OK) return status;
     if (given->compute) {
-        /* Were the base described again from in there, the inherited strings would be gone. */
+        /* Were the base's metadata set again from in there, the inherited strings would be gone. */
         const wf_phase phase = wf_raise_phase(world, WF_SEALED);
         given->compute(&meta, given->context);
         wf_restore_phase(world, phase);

@@ -1,7 +1,7 @@
 /* NOLINTBEGIN(misc-no-recursion): `inspection.chain` bounds it. */
 #include "core/types/soundness.h"
 
-#include "core/base/errors.h"
+#include "core/errors/errors.h"
 #include "core/types/descriptor.h"
 #include "core/types/fields.h"
 

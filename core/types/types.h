@@ -2,8 +2,8 @@
 #ifndef WF_TYPES_H
 #define WF_TYPES_H
 
-#include "core/base/errors.h"
 #include "core/base/index.h"
+#include "core/errors/errors.h"
 #include "core/types/descriptor.h"
 
 #include <weft/meta.h>
@@ -23,10 +23,10 @@ typedef struct wf_type {
     bool borrowed;            /* `resource` is the user's own object. */
     bool in_making;           /* The `init` of its resource is running. */
     wf_incoming incoming;
-    void *spare;                /* Holds an owning value between its replacement and its end. */
-    uint64_t excused_in;        /* For checks.c: the latest call that could write it anywhere. */
-    weft_meta *meta;            /* Resolved, or NULL. */
-    struct wf_mailbox *mailbox; /* Its events, or NULL. */
+    void *spare;         /* Holds an owning value between its replacement and its end. */
+    uint64_t excused_in; /* For checks.c: the latest call that could write it anywhere. */
+    weft_meta *meta;     /* Resolved, or NULL. */
+    struct wf_event_queue *event_queue; /* Or NULL. */
 } wf_type;
 
 typedef struct wf_types {

@@ -49,8 +49,8 @@ static void discard(weft_world *world, const weft_type *type, void *value) {
     }
     if (!type->destroy) return;
     wf_seat *seat = wf_seat_of_this_thread(world);
-    unsigned unguarded = 0;
-    unsigned *nested = seat ? &seat->nested_discards : &unguarded;
+    unsigned seatless = 0;
+    unsigned *nested = seat ? &seat->nested_discards : &seatless;
     if (*nested == MOST_NESTED_DISCARDS) return;
     const bool outermost = (*nested)++ == 0;
     wf_value_destroy(world, type, value);

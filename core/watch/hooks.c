@@ -92,7 +92,7 @@ static void destroy(wf_attachment *attachment) {
     weft_hook *hook = (weft_hook *)attachment;
     weft_world *world = hook->query->world;
     *link_to(world, hook) = hook->next;
-    wf_detach(world, attachment);
+    wf_detach(attachment);
     wf_query_let_go(hook->query);
     wf_free(&world->allocator, hook, sizeof *hook);
 }

@@ -1,5 +1,5 @@
 /* Trackers and watchers: who may update a shadow, and when the world does. */
-#include "core/guard.h"
+#include "core/resources/guard.h"
 #include "core/types/fields.h"
 #include "core/watch/shadow.h"
 
@@ -96,7 +96,7 @@ static void destroy(wf_attachment *attachment) {
     weft_tracker *tracker = attached(attachment);
     weft_world *world = tracker->shadow.world;
     wf_unlisten(world, &tracker->listener);
-    wf_detach(world, attachment);
+    wf_detach(attachment);
     wf_shadow_release(&tracker->shadow);
     wf_free(&world->allocator, tracker, sizeof *tracker);
 }

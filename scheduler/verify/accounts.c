@@ -5,7 +5,7 @@
 #include "core/base/mix.h"
 #include "core/base/sort.h"
 #include "core/call/reduction.h"
-#include "core/events/mailbox.h"
+#include "core/events/queues.h"
 #include "core/hierarchy/hierarchy.h"
 #include "core/loops/pairing.h"
 #include "core/storage/cells.h"
@@ -126,36 +126,37 @@ static void add_commands(wf_ledger *ledger, const weft_commands *commands) {
     }
 }
 
-static size_t add_imprints(wf_imprint *imprints, const weft_type *type, wf_letters letters) {
-    for (size_t i = 0; i < letters.count; i++) {
-        const char *value = letters.values + i * type->size;
-        imprints[i] = (wf_imprint){letters.to[i], type->size ? wf_hash_value(0, type, value) : 0};
+static size_t add_imprints(wf_imprint *imprints, const weft_type *type, wf_event_span events) {
+    for (size_t i = 0; i < events.count; i++) {
+        const char *value = events.values + i * type->size;
+        imprints[i] = (wf_imprint){events.to[i], type->size ? wf_hash_value(0, type, value) : 0};
     }
-    return letters.count;
+    return events.count;
 }
 
-static size_t chain_length(const wf_parcel *chain) {
+static size_t chain_length(const wf_event_batch *chain) {
     size_t count = 0;
     for (; chain; chain = chain->next)
-        count += chain->letters.count;
+        count += chain->events.count;
     return count;
 }
 
 /* One entry for all but the first `skipped`, since where pages break depends on the threads. */
-static void add_events(wf_ledger *ledger, const wf_mailbox *mailbox, const wf_parcel *chain,
+static void add_events(wf_ledger *ledger, const wf_event_queue *queue, const wf_event_batch *chain,
                        size_t skipped) {
-    const weft_type *type = wf_mailbox_type(mailbox);
+    const weft_type *type = wf_event_type(queue);
     const size_t count = chain_length(chain) - skipped;
     wf_imprint *imprints = count ? add_entry(ledger, WF_SUBJECT_EVENT, type->name, count) : NULL;
     for (; imprints && chain; chain = chain->next) {
-        const size_t old = wf_min(skipped, chain->letters.count);
+        const size_t old = wf_min(skipped, chain->events.count);
         skipped -= old;
-        imprints += add_imprints(imprints, type, wf_letters_after(chain->letters, old, type->size));
+        imprints +=
+            add_imprints(imprints, type, wf_event_span_after(chain->events, old, type->size));
     }
 }
 
 /* NULL unless the port sends in a stage. */
-static const wf_parcel *chain_of(const wf_call *call, const wf_port *port) {
+static const wf_event_batch *chain_of(const wf_call *call, const wf_port *port) {
     return port->chains.count ? &port->chains.items[call->seat->log.chunk] : NULL;
 }
 
@@ -168,13 +169,13 @@ void wf_tally_take(wf_tally *tally, const wf_call *call) {
 static void add_sent_events(wf_ledger *ledger, const wf_call *call, const wf_tally *before) {
     const wf_ports *ports = call->actor->ports;
     for (size_t i = 0; ports && i < ports->count; i++)
-        add_events(ledger, ports->items[i].mailbox, chain_of(call, &ports->items[i]),
+        add_events(ledger, ports->items[i].queue, chain_of(call, &ports->items[i]),
                    before->sent[i]);
 }
 
 static void add_waiting_events(wf_ledger *ledger, const wf_events *events) {
-    for (const wf_mailbox *mailbox = events->mailboxes; mailbox; mailbox = mailbox->next)
-        add_events(ledger, mailbox, &(wf_parcel){.letters = mailbox->log.held}, 0);
+    for (const wf_event_queue *queue = events->queues; queue; queue = queue->next)
+        add_events(ledger, queue, &(wf_event_batch){.events = queue->log.held}, 0);
 }
 
 /* Lists those with rows, and with `type` unless that is NULL, as a query would visit them. */

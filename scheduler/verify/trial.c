@@ -1,7 +1,7 @@
 #include "scheduler/verify/trial.h"
 
 #include "core/base/mix.h"
-#include "core/resources.h"
+#include "core/resources/resources.h"
 #include "core/types/fields.h"
 #include "scheduler/schedule.h"
 

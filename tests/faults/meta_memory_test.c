@@ -5,7 +5,7 @@ typedef struct Duel {
 } Duel;
 WEFT_COMPONENT(Duel, .fields = WEFT_FIELDS(WEFT_STRUCT_FIELD(Duel, sides, Health)));
 
-static void describe_types(void) {
+static void set_metadata(void) {
     STEP(weft_type_set_meta(world, WEFT_TYPE(Duel), &(weft_meta){.name = "Duel", .group = "pvp"}));
     STEP(weft_type_set_meta(world, WEFT_VARIANT(Owned, "prize"),
                             &(weft_meta){.name = "Prize", .base = WEFT_TYPE(Duel)}));
@@ -18,6 +18,6 @@ static void describe_types(void) {
     ASSERT_TEXT(weft_type_meta(world, WEFT_VARIANT(Owned, "prize"))->group, "pvp");
 }
 
-Test(meta_memory, describing_fails_cleanly_at_each_allocation) {
-    starve(describe_types, (fixture_desc){0});
+Test(meta_memory, setting_it_fails_cleanly_at_each_allocation) {
+    starve(set_metadata, (fixture_desc){0});
 }

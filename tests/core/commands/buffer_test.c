@@ -3,7 +3,7 @@
 
 static weft_commands *buffer;
 
-WORLD_TEST(buffer, waits_for_its_apply_and_can_be_used_again) {
+WORLD_TEST(buffer, waits_for_its_flush_and_can_be_used_again) {
     buffer = weft_commands_create(world);
     const weft_entity old = spawn_health(1);
     for (int32_t turn = 0; turn < 3; turn++) {
@@ -122,16 +122,16 @@ static void freeze_later(weft_view *view) {
         WEFT_DEFER_ADD(buffer, view->entities[i], Frozen);
 }
 
-static void apply_now(weft_view *view) {
+static void flush_now(weft_view *view) {
     (void)view;
     weft_commands_flush(buffer);
 }
 
-WORLD_TEST(buffer, records_in_a_loop_but_is_not_applied_there) {
+WORLD_TEST(buffer, records_in_a_loop_but_is_not_flushed_there) {
     buffer = weft_commands_create(world);
     spawn_crowd(3000);
     ASSERT_OK(EACH(freeze_later, NULL, WEFT_WITH(Health)));
-    ASSERT_FAILS(EACH(apply_now, NULL, WEFT_WITH(Health)), WEFT_ERR_BUSY, "weft_commands_flush");
+    ASSERT_FAILS(EACH(flush_now, NULL, WEFT_WITH(Health)), WEFT_ERR_BUSY, "weft_commands_flush");
     ASSERT_EQ(weft_commands_count(buffer), 3000);
     ASSERT_OK(weft_commands_flush(buffer));
     ASSERT_EQ(count_with(WEFT_TYPE(Frozen)), 3000);
@@ -142,7 +142,7 @@ static void note_arrival(weft_view *view) {
     weft_commands_destroy(buffer);
 }
 
-WORLD_TEST(buffer, keeps_what_a_hook_records_during_its_apply) {
+WORLD_TEST(buffer, keeps_what_a_hook_records_during_its_flush) {
     buffer = weft_commands_create(world);
     cr_assert(weft_hook_create(world, &(weft_hook_desc){.name = "arrival",
                                                         .terms = {WEFT_WITH(Health)},
@@ -154,14 +154,14 @@ WORLD_TEST(buffer, keeps_what_a_hook_records_during_its_apply) {
     ASSERT_EQ(WEFT_HAS(world, entity, Frozen), true);
 }
 
-static void apply_then_refill(weft_view *view) {
+static void flush_then_refill(weft_view *view) {
     weft_commands_flush(buffer);
     WEFT_DEFER_SPAWN(buffer, WEFT_VALUE(Health, (int32_t)weft_entity_count(view->world)));
 }
 
 FRAME_TEST(buffer, carries_commands_over_frames_for_an_exclusive_system) {
     buffer = weft_commands_create(world);
-    SYSTEM(.name = "late", .run = apply_then_refill, .exclusive = true);
+    SYSTEM(.name = "late", .run = flush_then_refill, .exclusive = true);
     for (size_t frame = 0; frame < 4; frame++) {
         ASSERT_OK(run_frame());
         ASSERT_EQ(weft_entity_count(world), frame);

@@ -3,7 +3,7 @@
 
 #define MOVER WEFT_ASPECT(WEFT_WRITE(Position), WEFT_WITHOUT(Frozen), WEFT_READ_RESOURCE(Score))
 
-WORLD_TEST(satisfies, tests_an_entity_against_any_term) {
+WORLD_TEST(matches, tests_an_entity_against_any_term) {
     const weft_entity entity = spawn_crowd(1);
     ASSERT_EQ(weft_matches(world, entity, WEFT_READ(Health)), true);
     ASSERT_EQ(weft_matches(world, entity, WEFT_WITHOUT(Health)), false);
@@ -13,7 +13,7 @@ WORLD_TEST(satisfies, tests_an_entity_against_any_term) {
     ASSERT_EQ(weft_matches(world, entity, MOVER), false);
 }
 
-WORLD_TEST(satisfies, a_dead_entity_satisfies_nothing_and_that_is_no_error) {
+WORLD_TEST(matches, a_dead_entity_matches_nothing_and_that_is_no_error) {
     const weft_entity entity = spawn_health(1);
     ASSERT_EQ(weft_matches(world, entity, (weft_term){0}), true);
     ASSERT_OK(weft_despawn(world, entity));
@@ -21,7 +21,7 @@ WORLD_TEST(satisfies, a_dead_entity_satisfies_nothing_and_that_is_no_error) {
     ASSERT_EQ(weft_matches(world, WEFT_NO_ENTITY, WEFT_WITHOUT(Health)), false);
 }
 
-WORLD_TEST(satisfies, borrows_allocates_and_registers_nothing) {
+WORLD_TEST(matches, borrows_allocates_and_registers_nothing) {
     const weft_entity entity = spawn_health(1);
     const size_t calls = heap.calls;
     cr_assert(weft_matches(world, entity,
@@ -30,7 +30,7 @@ WORLD_TEST(satisfies, borrows_allocates_and_registers_nothing) {
     ASSERT_OK(weft_type_register(world, &(weft_type){.name = "Target", .size = 1}));
 }
 
-WORLD_TEST(satisfies, refuses_what_it_cannot_answer) {
+WORLD_TEST(matches, refuses_what_it_cannot_answer) {
     const weft_entity entity = spawn_crowd(1);
     const weft_term clash = {.type = CLASHING_POSITION, .access = WEFT_ACCESS_WITHOUT};
     ASSERT_REFUSED(weft_matches(world, entity, WEFT_CHANGED(Health)), WEFT_ERR_INVALID,
@@ -49,7 +49,7 @@ static void mark_sides(weft_view *view) {
         healths[i].points = sides;
 }
 
-FRAME_TEST(satisfies, tells_a_system_which_sides_are_there_without_a_declaration) {
+FRAME_TEST(matches, tells_a_system_which_sides_are_there_without_a_declaration) {
     enum { ROWS = 600 };
     spawn_crowd(ROWS);
     for (weft_entity entity = 1; entity <= ROWS; entity++) {
@@ -70,7 +70,7 @@ static void test_chunk(weft_view *view) {
     *(bool *)view->context = weft_view_matches(view, WEFT_WITHOUT(Frozen));
 }
 
-FIXTURE_TEST(satisfies, needs_a_view_with_rows, .threads = 1) {
+FIXTURE_TEST(matches, needs_a_view_with_rows, .threads = 1) {
     bool answer = true;
     SYSTEM(.name = "rowless", .run = test_chunk, .context = &answer);
     ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "weft_view_matches", "rowless", ".each");

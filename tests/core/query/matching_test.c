@@ -84,7 +84,7 @@ static void compare_tests(weft_view *view) {
     ++*(size_t *)view->context;
 }
 
-WORLD_TEST(matching, satisfies_says_what_the_evaluator_does) {
+WORLD_TEST(matching, weft_matches_says_what_the_evaluator_does) {
     enum { TREES = 300 };
     spawn_sets(0, LETTER_SETS);
     weft_query *everything = weft_query_create(world, NULL);

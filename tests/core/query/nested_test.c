@@ -1,4 +1,4 @@
-/* Groups of terms, and aspects. */
+/* Nested terms, and aspects. */
 #include "tests/support/fixture.h"
 
 /* One entity for each set of Health and Position. Queries visit them in this order. */
@@ -73,7 +73,7 @@ WORLD_TEST(nested, a_sub_query_as_a_filter_borrows_nothing) {
                  "Health", "not declared");
 }
 
-WORLD_TEST(nested, empty_groups_follow_logic) {
+WORLD_TEST(nested, empty_ones_follow_logic) {
     const weft_term none[] = {{0}};
     spawn_four();
     ASSERT_EQ(weft_query_count(QUERY({.access = WEFT_ACCESS_ALL, .children = none})), 4);
@@ -89,7 +89,7 @@ WORLD_TEST(nested, children_are_copied) {
     ASSERT_EQ(weft_query_count(query), 3);
 }
 
-WORLD_TEST(nested, the_alias_rule_reaches_into_groups) {
+WORLD_TEST(nested, the_alias_rule_reaches_into_them) {
     ASSERT_REFUSED(QUERY(WEFT_WRITE(Health), WEFT_OPTIONAL(WEFT_READ(Health))), WEFT_ERR_INVALID,
                    "weft_query_create", "Health", "keep only the write");
     ASSERT_REFUSED(QUERY(WEFT_ANY(WEFT_READ(Health), WEFT_ALL(WEFT_WRITE(Health)))),
@@ -139,7 +139,7 @@ WORLD_TEST(nested, a_query_takes_no_injection) {
         WEFT_ERR_INVALID, "Score", "names no resource");
 }
 
-WORLD_TEST(nested, a_group_has_children_and_nothing_else) {
+WORLD_TEST(nested, one_has_children_and_nothing_else) {
     const weft_term children[] = {WEFT_READ(Health), {0}};
     ASSERT_REFUSED(QUERY(WEFT_READ(Health), {.access = WEFT_ACCESS_ANY}), WEFT_ERR_INVALID,
                    "WEFT_ANY in term 1", ".children");
@@ -159,7 +159,7 @@ WORLD_TEST(nested, a_refused_tree_leaves_no_type_behind) {
     ASSERT_OK(weft_type_register(world, &(weft_type){.name = "Target", .size = 1}));
 }
 
-WORLD_TEST(nested, groups_nest_up_to_the_limit) {
+WORLD_TEST(nested, terms_nest_up_to_the_limit) {
     weft_term lists[WEFT_MAX_DEPTH + 2][2] = {{WEFT_READ(Health)}};
     for (size_t i = 1; i < LENGTH(lists); i++)
         lists[i][0] = (weft_term){.access = WEFT_ACCESS_ANY, .children = lists[i - 1]};
@@ -168,7 +168,7 @@ WORLD_TEST(nested, groups_nest_up_to_the_limit) {
     ASSERT_REFUSED(QUERY(lists[WEFT_MAX_DEPTH + 1][0]), WEFT_ERR_LIMIT, DIGITS(WEFT_MAX_DEPTH));
 }
 
-WORLD_TEST(nested, a_group_that_contains_itself_is_refused) {
+WORLD_TEST(nested, one_that_contains_itself_is_refused) {
     weft_term loop[3] = {{.access = WEFT_ACCESS_ALL}, {.access = WEFT_ACCESS_ALL}};
     loop[0].children = loop[1].children = loop;
     ASSERT_REFUSED(QUERY(loop[0]), WEFT_ERR_LIMIT, "contains itself");

@@ -47,7 +47,7 @@ WORLD_TEST(query, each_kind_of_term_matches_as_stated) {
     ASSERT_ROWS(WEFT_WRITE_RESOURCE(Health), with, without);
 }
 
-WORLD_TEST(query, must_satisfy_all_terms) {
+WORLD_TEST(query, must_match_all_terms) {
     spawn_crowd(3);
     spawn_health(1);
     ASSERT_OK(WEFT_ADD(world, 1, Frozen));

@@ -3,17 +3,17 @@
 #include <stdio.h>
 #include <string.h>
 
-#define DESCRIBE(T, ...) weft_type_set_meta(world, WEFT_TYPE(T), &(weft_meta){__VA_ARGS__})
+#define SET_META(T, ...) weft_type_set_meta(world, WEFT_TYPE(T), &(weft_meta){__VA_ARGS__})
 #define META(T) weft_type_meta(world, WEFT_TYPE(T))
 
-static void describe_health(void) {
-    ASSERT_OK(DESCRIBE(Health, .name = "Hit points", .color = 0xFF0000FF, .group = "combat",
+static void set_health_meta(void) {
+    ASSERT_OK(SET_META(Health, .name = "Hit points", .color = 0xFF0000FF, .group = "combat",
                        .description = "What is left", .tags = {"saved", NULL, "shown"}));
 }
 
 WORLD_TEST(meta, holds_a_name_colour_group_description_and_tags) {
     cr_assert_null(META(Health));
-    describe_health();
+    set_health_meta();
     const weft_meta *meta = META(Health);
     ASSERT_TEXT(meta->name, "Hit points");
     ASSERT_EQ(meta->color, 0xFF0000FF);
@@ -27,7 +27,7 @@ WORLD_TEST(meta, holds_a_name_colour_group_description_and_tags) {
 
 WORLD_TEST(meta, is_copied_and_outlasts_a_trim) {
     char name[] = "first";
-    ASSERT_OK(DESCRIBE(Frozen, .name = name));
+    ASSERT_OK(SET_META(Frozen, .name = name));
     name[0] = 'x';
     const weft_meta *meta = META(Frozen);
     ASSERT_OK(weft_world_trim(world));
@@ -36,22 +36,22 @@ WORLD_TEST(meta, is_copied_and_outlasts_a_trim) {
 }
 
 WORLD_TEST(meta, is_replaced_as_a_whole_or_taken_away) {
-    describe_health();
-    ASSERT_OK(DESCRIBE(Health, .group = META(Health)->name));
+    set_health_meta();
+    ASSERT_OK(SET_META(Health, .group = META(Health)->name));
     ASSERT_TEXT(META(Health)->group, "Hit points");
     cr_assert_null(META(Health)->name);
     ASSERT_OK(weft_type_set_meta(world, WEFT_TYPE(Health), NULL));
     cr_assert_null(META(Health));
-    describe_health();
-    ASSERT_OK(DESCRIBE(Health, 0));
+    set_health_meta();
+    ASSERT_OK(SET_META(Health, 0));
     cr_assert_null(META(Health));
 }
 
 WORLD_TEST(meta, is_inherited_member_by_member_and_once) {
-    describe_health();
-    ASSERT_OK(DESCRIBE(Score, .name = "Points", .base = WEFT_TYPE(Health)));
-    ASSERT_OK(DESCRIBE(Target, .color = 1, .tags = {NULL, "own"}, .base = WEFT_TYPE(Score)));
-    ASSERT_OK(DESCRIBE(Health, .group = "other", .base = WEFT_TYPE(Health)));
+    set_health_meta();
+    ASSERT_OK(SET_META(Score, .name = "Points", .base = WEFT_TYPE(Health)));
+    ASSERT_OK(SET_META(Target, .color = 1, .tags = {NULL, "own"}, .base = WEFT_TYPE(Score)));
+    ASSERT_OK(SET_META(Health, .group = "other", .base = WEFT_TYPE(Health)));
     ASSERT_TEXT(META(Health)->name, "Hit points");
 
     ASSERT_EQ(META(Score)->color, 0xFF0000FF);
@@ -75,8 +75,8 @@ static void label_with_group(weft_meta *meta, void *context) {
 
 WORLD_TEST(meta, is_computed_after_it_is_inherited) {
     char label[LABEL_SIZE];
-    describe_health();
-    ASSERT_OK(DESCRIBE(Score, .name = "Points", .base = WEFT_TYPE(Health),
+    set_health_meta();
+    ASSERT_OK(SET_META(Score, .name = "Points", .base = WEFT_TYPE(Health),
                        .compute = label_with_group, .context = label));
     label[0] = '\0';
     ASSERT_TEXT(META(Score)->name, "combat/Points");
@@ -91,35 +91,35 @@ static void take_the_base_away(weft_meta *meta, void *context) {
 }
 
 WORLD_TEST(meta, compute_cannot_change_what_it_inherits_from) {
-    describe_health();
-    ASSERT_OK(DESCRIBE(Score, .base = WEFT_TYPE(Health), .compute = take_the_base_away));
+    set_health_meta();
+    ASSERT_OK(SET_META(Score, .base = WEFT_TYPE(Health), .compute = take_the_base_away));
     ASSERT_TEXT(META(Score)->name, "Hit points");
 }
 
 WORLD_TEST(meta, has_no_part_in_the_hash) {
     spawn_health(1);
     const uint64_t before = weft_world_hash(world);
-    describe_health();
-    ASSERT_OK(DESCRIBE(Score, .color = 1));
+    set_health_meta();
+    ASSERT_OK(SET_META(Score, .color = 1));
     ASSERT_EQ(weft_world_hash(world), before);
 }
 
 WORLD_TEST(meta, a_base_must_have_some) {
-    ASSERT_FAILS(DESCRIBE(Score, .base = WEFT_TYPE(Health)), WEFT_ERR_INVALID, "weft_type_set_meta",
+    ASSERT_FAILS(SET_META(Score, .base = WEFT_TYPE(Health)), WEFT_ERR_INVALID, "weft_type_set_meta",
                  "Health", "first");
     spawn_crowd(1);
-    ASSERT_FAILS(DESCRIBE(Score, .base = WEFT_TYPE(Health)), WEFT_ERR_INVALID, "no metadata");
-    ASSERT_FAILS(DESCRIBE(Score, .base = CLASHING_POSITION), WEFT_ERR_INVALID, "clashes");
+    ASSERT_FAILS(SET_META(Score, .base = WEFT_TYPE(Health)), WEFT_ERR_INVALID, "no metadata");
+    ASSERT_FAILS(SET_META(Score, .base = CLASHING_POSITION), WEFT_ERR_INVALID, "clashes");
     cr_assert_null(weft_type_find(world, "Score"));
 }
 
 WORLD_TEST(meta, only_the_description_may_be_long) {
     char text[WEFT_MAX_NAME + 2] = "";
     memset(text, 'x', WEFT_MAX_NAME + 1);
-    ASSERT_OK(DESCRIBE(Health, .name = text + 1, .description = text));
-    ASSERT_FAILS(DESCRIBE(Health, .name = text), WEFT_ERR_LIMIT, "metadata", "shorten");
-    ASSERT_FAILS(DESCRIBE(Health, .group = text), WEFT_ERR_LIMIT, "metadata");
-    ASSERT_FAILS(DESCRIBE(Health, .tags = {"a", text}), WEFT_ERR_LIMIT, "metadata");
+    ASSERT_OK(SET_META(Health, .name = text + 1, .description = text));
+    ASSERT_FAILS(SET_META(Health, .name = text), WEFT_ERR_LIMIT, "metadata", "shorten");
+    ASSERT_FAILS(SET_META(Health, .group = text), WEFT_ERR_LIMIT, "metadata");
+    ASSERT_FAILS(SET_META(Health, .tags = {"a", text}), WEFT_ERR_LIMIT, "metadata");
     ASSERT_TEXT(META(Health)->description, text);
 }
 
@@ -146,14 +146,14 @@ Test(meta, a_null_world_is_reported_on_stderr) {
     ASSERT_MENTIONS(stderr_of(use_no_world), "weft_type_set_meta", "weft_type_meta");
 }
 
-static void describe_in_a_loop(weft_view *view) {
+static void set_meta_in_a_loop(weft_view *view) {
     ASSERT_TEXT(weft_type_meta(view->world, WEFT_TYPE(Health))->group, "combat");
-    ASSERT_EQ(DESCRIBE(Health, .color = 1), WEFT_ERR_BUSY);
+    ASSERT_EQ(SET_META(Health, .color = 1), WEFT_ERR_BUSY);
 }
 
 WORLD_TEST(meta, can_be_read_but_not_replaced_during_iteration) {
-    describe_health();
+    set_health_meta();
     spawn_health(1);
-    ASSERT_FAILS(EACH(describe_in_a_loop, NULL, WEFT_READ(Health)), WEFT_ERR_BUSY,
+    ASSERT_FAILS(EACH(set_meta_in_a_loop, NULL, WEFT_READ(Health)), WEFT_ERR_BUSY,
                  "weft_type_set_meta");
 }

@@ -78,7 +78,7 @@ static void tag_with_nulls(void) {
 
 WORLD_TEST(tag, null_arguments_are_reported_on_stderr) {
     ASSERT_MENTIONS(stderr_of(tag_with_nulls), "weft_type_variant", "storage is NULL",
-                    "type is NULL", "tag is NULL");
+                    "type is NULL", "label is NULL");
 }
 
 static void charge_shields(weft_view *view) {

@@ -1,4 +1,4 @@
-#include "core/guard.h"
+#include "core/resources/guard.h"
 
 weft_status wf_guard_init(wf_guard *guard, weft_world *world, const char *call, const char *noun,
                           const weft_type *type) {

@@ -1,5 +1,5 @@
 /* Keys whose resources overlap form a tree by `alias_of`, whose root has the first name. */
-#include "core/resources.h"
+#include "core/resources/resources.h"
 #include "core/world.h"
 
 /* The key of an opaque object is a tag, and stands for the object's first byte. */

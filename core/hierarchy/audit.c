@@ -36,7 +36,7 @@ static const char *check_node(const wf_hierarchy *hierarchy, const wf_kin *kin) 
     return NULL;
 }
 
-const char *wf_hierarchy_check(const wf_hierarchy *hierarchy) {
+const char *wf_hierarchy_fault(const wf_hierarchy *hierarchy) {
     if (!hierarchy) return NULL;
     const wf_kin *nodes = hierarchy->nodes.items;
     const size_t count = hierarchy->nodes.count;

@@ -2,13 +2,13 @@
  * The loop is a stage with one nameless system, and each batch is a lane of it. So the order of
  * commands, ids and errors owes nothing to which thread runs a batch.
  */
-#include "core/loops/deal.h"
+#include "core/loops/batches.h"
 
 #include "core/call/run.h"
 #include "core/entity/ids.h"
 #include "core/loops/each.h"
 #include "core/query/walk.h"
-#include "core/resources.h"
+#include "core/resources/resources.h"
 
 enum { STATUS_BITS = 8 };
 
@@ -23,7 +23,7 @@ struct weft_batches {
     _Atomic uint64_t first_failure; /* The batch's index, and its status in the low bits. */
 };
 
-/* Relaxed: it is read when the dealer has seen all batches end. */
+/* Relaxed: it is read when `deal` has seen all batches end. */
 static void note_failure(weft_batches *batches, size_t index, weft_status status) {
     const uint64_t failure = (uint64_t)index << STATUS_BITS | status;
     uint64_t first = atomic_load_explicit(&batches->first_failure, memory_order_relaxed);
@@ -108,12 +108,12 @@ static bool list_batches(weft_query *query, size_t grain) {
     return true;
 }
 
-static weft_status run_batches(weft_query *query, const wf_deal *deal, bool shared) {
+static weft_status run_batches(weft_query *query, const wf_batch_loop *loop, bool shared) {
     weft_world *world = query->world;
     wf_seat *seat = wf_caller_seat(&world->seats);
     weft_batches batches = {
         .world = world,
-        .actor = {.callback = deal->each, .defers = true, .terms = wf_query_terms(query)},
+        .actor = {.callback = loop->each, .defers = true, .terms = wf_query_terms(query)},
         .blamed = world->commands.actor,
         .first_failure = NO_FAILURE};
     batches.logged = batches.actor;
@@ -121,10 +121,10 @@ static weft_status run_batches(weft_query *query, const wf_deal *deal, bool shar
         batches.logged.name = batches.blamed->name;
         batches.logged.position = batches.blamed->position;
     }
-    batches.model = wf_call_alone(world, &batches.actor, deal->context);
+    batches.model = wf_call_alone(world, &batches.actor, loop->context);
     batches.model.view.world = NULL;
     wf_pass_begin(&batches.model, query);
-    if (shared) deal->dealer(&batches, world->portions.count, deal->dealer_context);
+    if (shared) loop->deal(&batches, world->portions.count, loop->deal_context);
     for (size_t i = 0; i < world->portions.count; i++)
         if (take(world, i)) run_in_seat(&batches, seat, i);
     wf_pass_finish(&batches.model, query);
@@ -132,32 +132,32 @@ static weft_status run_batches(weft_query *query, const wf_deal *deal, bool shar
     return failure == NO_FAILURE ? WEFT_OK : (weft_status)(failure & ((1U << STATUS_BITS) - 1));
 }
 
-static weft_status check_deal(const weft_query *query, const wf_deal *deal) {
-    const weft_status status = wf_loop_check(deal->function, NULL, query);
+static weft_status check_loop(const weft_query *query, const wf_batch_loop *loop) {
+    const weft_status status = wf_loop_check(loop->function, NULL, query);
     if (status != WEFT_OK) return status;
-    if (!deal->each || !deal->dealer)
-        return WF_FAIL_NULL(query->world, deal->function, deal->each ? "dealer" : "callback");
+    if (!loop->each || !loop->deal)
+        return WF_FAIL_NULL(query->world, loop->function, loop->each ? "dealer" : "callback");
     if (wf_phase_of(query->world) == WF_IDLE) return WEFT_OK;
     return WF_FAIL(query->world, WEFT_ERR_BUSY,
                    "%s: a parallel loop is not allowed during iteration; use weft_query_each",
-                   deal->function);
+                   loop->function);
 }
 
-weft_status wf_query_deal(weft_query *query, const wf_deal *deal) {
-    weft_status status = check_deal(query, deal);
+weft_status wf_query_each_batch(weft_query *query, const wf_batch_loop *loop) {
+    weft_status status = check_loop(query, loop);
     if (status != WEFT_OK) return status;
     weft_world *world = query->world;
-    status = wf_resources_prepare(world, deal->function, wf_query_terms(query));
+    status = wf_resources_prepare(world, loop->function, wf_query_terms(query));
     if (status != WEFT_OK) return status;
-    if (!list_batches(query, deal->grain)) return WF_FAIL_MEMORY(world, deal->function);
-    const bool shared = deal->threads > 1 && world->portions.count > 1 && !world->checks &&
+    if (!list_batches(query, loop->grain)) return WF_FAIL_MEMORY(world, loop->function);
+    const bool shared = loop->threads > 1 && world->portions.count > 1 && !world->checks &&
                         !wf_provider_is_serial(world) && !wf_terms_self_race(wf_query_terms(query));
-    if ((shared && !wf_seats_reserve(world, deal->threads)) ||
+    if ((shared && !wf_seats_reserve(world, loop->threads)) ||
         !wf_stage_begin(world, world->portions.count))
-        return WF_FAIL_MEMORY(world, deal->function);
+        return WF_FAIL_MEMORY(world, loop->function);
 
     const wf_scope scope = wf_scope_open(world);
-    const weft_status failure = run_batches(query, deal, shared);
+    const weft_status failure = run_batches(query, loop, shared);
     wf_stage_end(world);
     wf_arenas_level(world);
     /* Even within a run, since other threads' logs would mix with those of a later loop. */
@@ -168,5 +168,6 @@ weft_status wf_query_deal(weft_query *query, const wf_deal *deal) {
 
 weft_status weft_query_each_batch(weft_query *query, weft_deal_fn *deal, size_t grain,
                                   weft_view_fn *each, void *context) {
-    return wf_query_deal(query, &(wf_deal){__func__, grain, each, context, deal, context, 2});
+    return wf_query_each_batch(query,
+                               &(wf_batch_loop){__func__, grain, each, context, deal, context, 2});
 }

@@ -1,4 +1,4 @@
-#include "core/base/faults.h"
+#include "core/errors/faults.h"
 
 #include "core/base/memory.h"
 

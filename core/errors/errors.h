@@ -8,7 +8,7 @@
 #ifndef WF_ERRORS_H
 #define WF_ERRORS_H
 
-#include "core/base/faults.h"
+#include "core/errors/faults.h"
 
 /* How many threads can be in one world's handler at once. More fall back on stderr. */
 #define WF_HANDLERS 16

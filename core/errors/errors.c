@@ -1,4 +1,4 @@
-#include "core/base/errors.h"
+#include "core/errors/errors.h"
 
 #include "core/world.h"
 
@@ -57,7 +57,7 @@ static _Atomic uintptr_t *enter_handler(wf_errors *errors) {
     return NULL;
 }
 
-static void announce_guarded(weft_world *world, weft_status status, const char *message) {
+static void announce_unnested(weft_world *world, weft_status status, const char *message) {
     _Atomic uintptr_t *place = enter_handler(&world->errors);
     announce(place ? world : NULL, status, message);
     if (place) atomic_store_explicit(place, 0, memory_order_relaxed);
@@ -67,11 +67,11 @@ static void announce_guarded(weft_world *world, weft_status status, const char *
  * refused as busy has done nothing, and may be another thread's, which must not touch the world. */
 static void announce_at_once(weft_world *world, weft_status status, const char *message) {
     if (status == WEFT_ERR_BUSY || atomic_load_explicit(&world->run.active, memory_order_relaxed)) {
-        announce_guarded(world, status, message);
+        announce_unnested(world, status, message);
         return;
     }
     const wf_bystander bystander = wf_bystander_begin(world);
-    announce_guarded(world, status, message);
+    announce_unnested(world, status, message);
     wf_bystander_end(world, bystander);
 }
 
@@ -151,7 +151,7 @@ WF_COLD static void announce_all(weft_world *world, wf_fault_log *log) {
     wf_fault *fault = wf_log_take(log);
     while (fault) {
         wf_fault *next = fault->next;
-        announce_guarded(world, fault->status, fault->message);
+        announce_unnested(world, fault->status, fault->message);
         wf_fault_free(fault, &world->allocator);
         fault = next;
     }

@@ -1,4 +1,4 @@
-#include "core/resources.h"
+#include "core/resources/resources.h"
 
 #include "core/world.h"
 

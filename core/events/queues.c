@@ -1,80 +1,80 @@
-/* How mailboxes and ports begin and end. */
-#include "core/events/mailbox.h"
+/* How queues and ports begin and end. */
+#include "core/events/queues.h"
 
 #include <weft/event.h>
 
-size_t wf_mailbox_limit(const wf_mailbox *mailbox) {
-    if (mailbox->limit) return mailbox->limit;
-    return WEFT_DEFAULT_EVENT_BYTES / (wf_mailbox_type(mailbox)->size + sizeof(weft_entity));
+size_t wf_event_queue_limit(const wf_event_queue *queue) {
+    if (queue->limit) return queue->limit;
+    return WEFT_DEFAULT_EVENT_BYTES / (wf_event_type(queue)->size + sizeof(weft_entity));
 }
 
-const wf_port *wf_mailbox_laggard(const wf_mailbox *mailbox) {
-    const wf_port *laggard = NULL;
-    for (const wf_port *port = mailbox->ports; port; port = port->next)
-        if (wf_port_reads(port) && (!laggard || port->cursor < laggard->cursor)) laggard = port;
-    return laggard;
+const wf_port *wf_slowest_reader(const wf_event_queue *queue) {
+    const wf_port *slowest = NULL;
+    for (const wf_port *port = queue->ports; port; port = port->next)
+        if (wf_port_reads(port) && (!slowest || port->cursor < slowest->cursor)) slowest = port;
+    return slowest;
 }
 
-void wf_letters_destroy(weft_world *world, const wf_mailbox *mailbox, wf_letters letters) {
-    const weft_type *type = wf_mailbox_type(mailbox);
-    for (size_t i = 0; type->destroy && i < letters.count; i++)
-        wf_value_destroy(world, type, letters.values + i * type->size);
+void wf_event_span_destroy(weft_world *world, const wf_event_queue *queue, wf_event_span events) {
+    const weft_type *type = wf_event_type(queue);
+    for (size_t i = 0; type->destroy && i < events.count; i++)
+        wf_value_destroy(world, type, events.values + i * type->size);
 }
 
-void wf_mailbox_sweep(weft_world *world, wf_mailbox *mailbox) {
-    const wf_port *laggard = wf_mailbox_laggard(mailbox);
-    wf_letters done = mailbox->log.held;
-    if (laggard && laggard->cursor < mailbox->end) done.count -= mailbox->end - laggard->cursor;
-    wf_letters_destroy(world, mailbox, done);
-    wf_tray_drop(&mailbox->log, wf_mailbox_type(mailbox), done.count);
+void wf_event_queue_sweep(weft_world *world, wf_event_queue *queue) {
+    const wf_port *slowest = wf_slowest_reader(queue);
+    wf_event_span done = queue->log.held;
+    if (slowest && slowest->cursor < queue->end) done.count -= queue->end - slowest->cursor;
+    wf_event_span_destroy(world, queue, done);
+    wf_event_buffer_drop(&queue->log, wf_event_type(queue), done.count);
 }
 
 static void release_port_buffers(wf_port *port, const weft_allocator *allocator) {
     WF_RELEASE(allocator, &port->chains);
-    wf_tray_release(&port->copy, allocator, wf_mailbox_type(port->mailbox));
+    wf_event_buffer_release(&port->copy, allocator, wf_event_type(port->queue));
     wf_inbox_release(&port->inbox, allocator);
 }
 
-static void trim_mailbox(wf_mailbox *mailbox, const weft_allocator *allocator) {
-    wf_tray_trim(&mailbox->log, allocator, wf_mailbox_type(mailbox));
-    WF_RELEASE(allocator, &mailbox->quills);
-    wf_pages_release(&mailbox->pages, allocator);
+static void trim_queue(wf_event_queue *queue, const weft_allocator *allocator) {
+    wf_event_buffer_trim(&queue->log, allocator, wf_event_type(queue));
+    WF_RELEASE(allocator, &queue->pens);
+    wf_pages_release(&queue->pages, allocator);
 }
 
-static void drop_if_unused(weft_world *world, wf_mailbox *mailbox) {
-    if (mailbox->ports || mailbox->limit) return;
-    wf_mailbox **link = &world->events->mailboxes;
-    while (*link != mailbox)
+static void drop_if_unused(weft_world *world, wf_event_queue *queue) {
+    if (queue->ports || queue->limit) return;
+    wf_event_queue **link = &world->events->queues;
+    while (*link != queue)
         link = &(*link)->next;
-    *link = mailbox->next;
-    mailbox->type->mailbox = NULL;
-    trim_mailbox(mailbox, &world->allocator);
-    wf_free(&world->allocator, mailbox, sizeof *mailbox);
+    *link = queue->next;
+    queue->type->event_queue = NULL;
+    trim_queue(queue, &world->allocator);
+    wf_free(&world->allocator, queue, sizeof *queue);
 }
 
 static void trim(wf_attachment *attachment) {
     const wf_events *events = (wf_events *)attachment;
     const weft_allocator *allocator = &events->world->allocator;
-    for (wf_mailbox *mailbox = events->mailboxes; mailbox; mailbox = mailbox->next) {
-        trim_mailbox(mailbox, allocator);
+    for (wf_event_queue *queue = events->queues; queue; queue = queue->next) {
+        trim_queue(queue, allocator);
         /* An open port is that of the exclusive system which is trimming. */
-        for (wf_port *port = mailbox->ports; port; port = port->next)
+        for (wf_port *port = queue->ports; port; port = port->next)
             if (!port->open) release_port_buffers(port, allocator);
     }
 }
 
-static void empty_mailbox(weft_world *world, wf_mailbox *mailbox) {
-    for (wf_port *port = mailbox->ports; port; port = port->next) {
-        port->cursor = mailbox->end;
-        port->shown = (wf_letters){0};
+static void empty_queue(weft_world *world, wf_event_queue *queue) {
+    for (wf_port *port = queue->ports; port; port = port->next) {
+        port->cursor = queue->end;
+        port->shown = (wf_event_span){0};
         port->inbox.shard_count = 0;
     }
-    wf_mailbox_sweep(world, mailbox);
+    wf_event_queue_sweep(world, queue);
 }
 
 /* By name, so that the order of `destroy` callbacks owes nothing to the order of meeting. */
-static wf_mailbox **place_for(wf_events *events, const wf_type *type) {
-    wf_mailbox **link = &events->mailboxes;
+static wf_event_queue **place_for(wf_events *events, const wf_type *type) {
+    wf_event_queue **link = &events->queues;
     while (*link && strcmp(wf_type_name((*link)->type), wf_type_name(type)) < 0)
         link = &(*link)->next;
     return link;
@@ -83,19 +83,19 @@ static wf_mailbox **place_for(wf_events *events, const wf_type *type) {
 static void clear(wf_attachment *attachment, unsigned what) {
     wf_events *events = (wf_events *)attachment;
     if (!(what & (WEFT_CLEAR_ENTITIES | WEFT_CLEAR_NUMBERING))) return;
-    for (wf_mailbox *mailbox = events->mailboxes; mailbox; mailbox = mailbox->next)
-        empty_mailbox(events->world, mailbox);
+    for (wf_event_queue *queue = events->queues; queue; queue = queue->next)
+        empty_queue(events->world, queue);
 }
 
 /* The schedules have gone, and all ports and events with them. */
 static void destroy(wf_attachment *attachment) {
     wf_events *events = (wf_events *)attachment;
     weft_world *world = events->world;
-    while (events->mailboxes) {
-        events->mailboxes->limit = 0;
-        drop_if_unused(world, events->mailboxes);
+    while (events->queues) {
+        events->queues->limit = 0;
+        drop_if_unused(world, events->queues);
     }
-    wf_detach(world, attachment);
+    wf_detach(attachment);
     wf_free(&world->allocator, events, sizeof *events);
     world->events = NULL;
 }
@@ -115,20 +115,20 @@ static wf_events *events_of(weft_world *world) {
     return world->events = events;
 }
 
-static wf_mailbox *mailbox_of(weft_world *world, wf_type *type) {
-    if (type->mailbox) return type->mailbox;
+static wf_event_queue *queue_of(weft_world *world, wf_type *type) {
+    if (type->event_queue) return type->event_queue;
     wf_events *events = events_of(world);
-    wf_mailbox *mailbox = events ? wf_alloc_zeroed(&world->allocator, sizeof *mailbox) : NULL;
-    if (!mailbox) return NULL;
-    wf_mailbox **link = place_for(events, type);
-    mailbox->type = type;
-    mailbox->next = *link;
-    return *link = type->mailbox = mailbox;
+    wf_event_queue *queue = events ? wf_alloc_zeroed(&world->allocator, sizeof *queue) : NULL;
+    if (!queue) return NULL;
+    wf_event_queue **link = place_for(events, type);
+    queue->type = type;
+    queue->next = *link;
+    return *link = type->event_queue = queue;
 }
 
 /* The link to `port`, or for NULL the one at the end. */
-static wf_port **link_to(wf_mailbox *mailbox, const wf_port *port) {
-    wf_port **link = &mailbox->ports;
+static wf_port **link_to(wf_event_queue *queue, const wf_port *port) {
+    wf_port **link = &queue->ports;
     while (*link != port)
         link = &(*link)->next;
     return link;
@@ -147,23 +147,22 @@ static size_t ports_size(wf_terms terms) {
 }
 
 static bool connect_term(weft_world *world, const wf_actor *actor, const wf_term *term) {
-    wf_mailbox *mailbox = mailbox_of(world, term->type);
-    if (!mailbox) return false;
+    wf_event_queue *queue = queue_of(world, term->type);
+    if (!queue) return false;
     wf_port *port = wf_port_of(actor, term->key);
     if (!port) {
         port = &actor->ports->items[actor->ports->count++];
-        *port =
-            (wf_port){.key = term->key, .mailbox = mailbox, .actor = actor, .cursor = mailbox->end};
-        *link_to(mailbox, NULL) = port;
+        *port = (wf_port){.key = term->key, .queue = queue, .actor = actor, .cursor = queue->end};
+        *link_to(queue, NULL) = port;
     }
-    mailbox->readers += term->reach != WF_SENT && !wf_port_reads(port);
+    queue->readers += term->reach != WF_SENT && !wf_port_reads(port);
     port->sends |= term->reach == WF_SENT;
     port->receives |= term->reach == WF_RECEIVED;
     port->has_inbox |= term->reach == WF_INBOX;
     return true;
 }
 
-/* A row that a filter skips would lose its mail, and nothing would say so. */
+/* A row that a filter skips would lose its events, and nothing would say so. */
 static weft_status check_filter(const weft_world *world, const char *subject, wf_terms terms) {
     const wf_term *inbox = NULL;
     const wf_term *filter = NULL;
@@ -191,24 +190,24 @@ weft_status wf_ports_create(weft_world *world, const char *subject, wf_terms own
     return made ? WEFT_OK : WF_FAIL_MEMORY(world, subject);
 }
 
-void wf_ports_deafen(weft_world *world, const wf_actor *actor) {
+void wf_ports_stop_reading(weft_world *world, const wf_actor *actor) {
     for (size_t i = 0; actor->ports && i < actor->ports->count; i++) {
         wf_port *port = &actor->ports->items[i];
-        port->mailbox->readers -= wf_port_reads(port);
+        port->queue->readers -= wf_port_reads(port);
         port->receives = port->has_inbox = false;
-        wf_mailbox_sweep(world, port->mailbox);
+        wf_event_queue_sweep(world, port->queue);
     }
 }
 
 void wf_ports_destroy(weft_world *world, wf_actor *actor) {
     wf_ports *ports = actor->ports;
     if (!ports) return;
-    wf_ports_deafen(world, actor);
+    wf_ports_stop_reading(world, actor);
     for (wf_port *port = ports->items; port < ports->items + ports->count; port++) {
-        wf_mailbox *mailbox = port->mailbox;
-        *link_to(mailbox, port) = port->next;
+        wf_event_queue *queue = port->queue;
+        *link_to(queue, port) = port->next;
         release_port_buffers(port, &world->allocator);
-        drop_if_unused(world, mailbox);
+        drop_if_unused(world, queue);
     }
     wf_free(&world->allocator, ports, ports_size(actor->terms));
     actor->ports = NULL;
@@ -221,9 +220,9 @@ weft_status weft_event_set_limit(weft_world *world, const weft_type *type, size_
     wf_type *known;
     status = wf_type_mention(world, __func__, type, &known);
     if (status != WEFT_OK) return status;
-    wf_mailbox *mailbox = mailbox_of(world, known);
-    if (!mailbox) return wf_retract_on_failure(world, baseline, WF_FAIL_MEMORY(world, __func__));
-    mailbox->limit = count;
-    drop_if_unused(world, mailbox);
+    wf_event_queue *queue = queue_of(world, known);
+    if (!queue) return wf_retract_on_failure(world, baseline, WF_FAIL_MEMORY(world, __func__));
+    queue->limit = count;
+    drop_if_unused(world, queue);
     return WEFT_OK;
 }

@@ -1,6 +1,8 @@
 /* Emptying a world, or some parts of it. Nothing here needs memory. */
+#include "core/clear.h"
 #include "core/entity/ids.h"
 #include "core/hierarchy/hierarchy.h"
+#include "core/resources/resources.h"
 #include "core/watch/hooks.h"
 
 static void clear_attachment(wf_attachment *attachment, unsigned what) {

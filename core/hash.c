@@ -29,8 +29,7 @@ static uint64_t hash_resource(const wf_type *resource) {
 
 uint64_t weft_world_hash(const weft_world *world) {
     if (wf_enter(world, WF_REPORTING, __func__) != WEFT_OK) return 0;
-    weft_world *sealed = (weft_world *)world; /* Against the `hash` callbacks, and only for now. */
-    const wf_phase phase = wf_raise_phase(sealed, WF_SEALED);
+    const wf_phase phase = wf_seal(world); /* Against the `hash` callbacks. */
     /* Each part's hash covers its names, and those alone give the parts their order. So the parts
      * can be summed, and the order in which they were made leaves no trace. */
     uint64_t archetypes = 0;
@@ -40,7 +39,7 @@ uint64_t weft_world_hash(const weft_world *world) {
     uint64_t resources = 0;
     for (size_t i = 0; i < world->resources.count; i++)
         resources += hash_resource(world->resources.items[i]);
-    wf_restore_phase(sealed, phase);
+    wf_unseal(world, phase);
     const uint64_t entities = archetypes + wf_hierarchy_hash(world->hierarchy);
     const uint64_t hash = wf_mix(wf_mix(wf_mix(0, world->entities.next_id), entities), resources);
     return hash ? hash : 1;
@@ -72,9 +71,8 @@ uint64_t weft_type_hash(const weft_world *world, const weft_type *type) {
     if (wf_enter(world, WF_REPORTING, __func__) != WEFT_OK ||
         wf_type_look_up(world, __func__, type, &known) != WEFT_OK)
         return 0;
-    weft_world *sealed = (weft_world *)world;
-    const wf_phase phase = wf_raise_phase(sealed, WF_SEALED);
+    const wf_phase phase = wf_seal(world); /* Against the `hash` callbacks. */
     const uint64_t hash = wf_mix(wf_mix_text(0, type->name), hash_holdings(world, known));
-    wf_restore_phase(sealed, phase);
+    wf_unseal(world, phase);
     return hash ? hash : 1;
 }

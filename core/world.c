@@ -1,4 +1,10 @@
 #include "core/world.h"
+#include "core/attachment.h"
+#include "core/call/checks.h"
+#include "core/clear.h"
+#include "core/entity/spawn.h"
+#include "core/loops/batches.h"
+#include "core/resources/resources.h"
 
 void wf_report_refusal(const weft_world *world, const char *call) {
     if (!world) {
@@ -19,43 +25,6 @@ void wf_report_refusal(const weft_world *world, const char *call) {
     wf_report(world, WEFT_ERR_BUSY, "%s: %s", call, reason);
 }
 
-void wf_retract(weft_world *world, wf_baseline baseline) {
-    wf_catalog_retract(world, baseline.archetypes);
-    wf_types_retract(&world->types, &world->allocator, baseline.types, baseline.registrations);
-}
-
-/* Out of line, or gcc takes the marker below for a pointer that dangles. */
-__attribute__((noinline)) static void attach_at(wf_attachment **link, wf_attachment *attachment) {
-    attachment->next = *link;
-    attachment->link = link;
-    if (attachment->next) attachment->next->link = &attachment->next;
-    *link = attachment;
-}
-
-void wf_attach(weft_world *world, wf_attachment *attachment) {
-    attach_at(&world->attachments, attachment);
-}
-
-void wf_detach(const wf_attachment *attachment) {
-
-    *attachment->link = attachment->next;
-    if (attachment->next) attachment->next->link = attachment->link;
-}
-
-void wf_visit_attachments(weft_world *world,
-                          void (*visit)(wf_attachment *attachment, unsigned what), unsigned what) {
-    /* The walk keeps its place with a link of its own, which no callback can take away. */
-    wf_attachment marker = {0};
-    wf_attach(world, &marker);
-    while (marker.next) {
-        wf_attachment *next = marker.next;
-        wf_detach(&marker);
-        attach_at(&next->next, &marker);
-        visit(next, what);
-    }
-    wf_detach(&marker);
-}
-
 static void dispose(wf_attachment *attachment, unsigned what) {
     (void)what;
     if (attachment->dispose) attachment->dispose(attachment);
@@ -71,14 +40,6 @@ static void release_buffers(weft_world *world) {
     WF_RELEASE(&world->allocator, &world->doomed);
     wf_checks_trim(world->checks, &world->allocator);
     wf_arenas_trim(world);
-}
-
-/* Destroy callbacks may queue owning values, whose own callbacks may queue more. Those of the last
- * round are abandoned, since to destroy them would only breed others. */
-void wf_discard_commands(weft_world *world) {
-    for (unsigned round = 0; round < WEFT_MAX_ROUNDS; round++)
-        wf_commands_clear(&world->commands);
-    wf_chain_recycle(&world->pages, wf_commands_take(&world->commands));
 }
 
 /* A destroy callback may leave new values in either place. The limit is as for commands. */

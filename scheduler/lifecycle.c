@@ -4,6 +4,7 @@
  */
 #include "scheduler/lifecycle.h"
 
+#include "core/baseline.h"
 #include "core/call/run.h"
 #include "core/events/queues.h"
 #include "core/resources/resources.h"

@@ -1,6 +1,7 @@
 #ifndef WF_SCHEDULE_H
 #define WF_SCHEDULE_H
 
+#include "core/attachment.h"
 #include "core/world.h"
 #include "scheduler/plan/pace.h"
 

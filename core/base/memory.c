@@ -53,9 +53,9 @@ void *wf_alloc_zeroed(const weft_allocator *allocator, size_t size) {
 }
 
 static bool reallocate(const weft_allocator *allocator, void *items, size_t *capacity, size_t count,
-                       size_t wanted, size_t item_size) {
+                       size_t wanted, size_t item_size, size_t align) {
     wanted = wf_max(wanted, SMALLEST_VECTOR);
-    void *fresh = wf_alloc(allocator, wanted * item_size, PLAIN_ALIGN);
+    void *fresh = wf_alloc(allocator, wanted * item_size, align);
     if (!fresh) return false;
     void *old;
     memcpy(&old, items, sizeof old);
@@ -66,16 +66,21 @@ static bool reallocate(const weft_allocator *allocator, void *items, size_t *cap
     return true;
 }
 
-bool wf_grow(const weft_allocator *allocator, void *items, size_t *capacity, size_t count,
-             size_t needed, size_t item_size) {
+bool wf_grow_aligned(const weft_allocator *allocator, void *items, size_t *capacity, size_t count,
+                     size_t needed, size_t item_size, size_t align) {
     if (needed > SIZE_MAX / 4 / item_size) return false;
     /* The spare quarter lets a need that wavers from frame to frame settle at once. */
     const size_t wanted = wf_max(*capacity * 2, needed + needed / 4);
-    return reallocate(allocator, items, capacity, count, wanted, item_size);
+    return reallocate(allocator, items, capacity, count, wanted, item_size, align);
+}
+
+bool wf_grow(const weft_allocator *allocator, void *items, size_t *capacity, size_t count,
+             size_t needed, size_t item_size) {
+    return wf_grow_aligned(allocator, items, capacity, count, needed, item_size, PLAIN_ALIGN);
 }
 
 void wf_shrink(const weft_allocator *allocator, void *items, size_t *capacity, size_t count,
                size_t needed, size_t item_size) {
     if (*capacity > 2 * wf_max(needed, SMALLEST_VECTOR))
-        reallocate(allocator, items, capacity, count, needed, item_size);
+        reallocate(allocator, items, capacity, count, needed, item_size, PLAIN_ALIGN);
 }

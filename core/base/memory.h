@@ -91,6 +91,9 @@ static inline const char *wf_copy_text(char **cursor, const char *text) {
 bool wf_grow(const weft_allocator *allocator, void *items, size_t *capacity, size_t count,
              size_t needed, size_t item_size);
 
+/* The same for items that need more alignment than malloc gives. */
+bool wf_grow_aligned(const weft_allocator *allocator, void *items, size_t *capacity, size_t count,
+                     size_t needed, size_t item_size, size_t align);
 /* Keeps room for `needed` items only, if that saves much and the memory for it can be had. */
 void wf_shrink(const weft_allocator *allocator, void *items, size_t *capacity, size_t count,
                size_t needed, size_t item_size);

@@ -1,4 +1,5 @@
 /* Gives each range of a loop a view, which grants only what cannot depend on the ranges' order. */
+#include "core/call/checks.h"
 #include "core/call/spread.h"
 #include "core/resources/resources.h"
 #include "core/world.h"

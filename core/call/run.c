@@ -1,5 +1,6 @@
 #include "core/call/run.h"
 
+#include "core/call/checks.h"
 #include "core/loops/iter.h"
 
 static void unclaim(weft_world *world) {

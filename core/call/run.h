@@ -11,6 +11,7 @@
 #ifndef WF_RUN_H
 #define WF_RUN_H
 
+#include "core/call/invoke.h"
 #include "core/world.h"
 
 /* Claims the world. It fails if another run, a loop or a callback has it. */

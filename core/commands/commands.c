@@ -1,5 +1,6 @@
 #include "core/commands/commands.h"
 
+#include "core/types/values.h"
 #include "core/world.h"
 
 wf_chain wf_commands_take(weft_commands *commands) {
@@ -33,4 +34,12 @@ void wf_commands_clear(weft_commands *commands) {
         WF_EACH_COMMAND(command, batch)
     wf_command_discard(world, command, 0, wf_value_count(command));
     wf_chain_recycle(&world->pages, chain);
+}
+
+/* Destroy callbacks may queue owning values, whose own callbacks may queue more. Those of the last
+ * round are abandoned, since to destroy them would only breed others. */
+void wf_discard_commands(weft_world *world) {
+    for (unsigned round = 0; round < WEFT_MAX_ROUNDS; round++)
+        wf_commands_clear(&world->commands);
+    wf_chain_recycle(&world->pages, wf_commands_take(&world->commands));
 }

@@ -2,6 +2,7 @@
 #include "core/commands/defer.h"
 
 #include "core/commands/record.h"
+#include "core/types/values.h"
 
 weft_status wf_check_buffer_with_care(const weft_commands *commands, const char *call,
                                       const weft_type *type) {

@@ -2,6 +2,7 @@
 #include "core/commands/defer.h"
 #include "core/commands/draft.h"
 #include "core/entity/spawn.h"
+#include "core/types/values.h"
 
 /* The values of a row with no more than this many lie on the stack. */
 enum { FEW_VALUES = 64 };
@@ -62,10 +63,6 @@ weft_status weft_defer_despawn_many(weft_commands *commands, const weft_entity *
     return wf_draft_end(&draft, status);
 }
 
-static bool is_stored(const weft_world *world, weft_entity entity, weft_value value) {
-    return world && world->types.any_owning && wf_value_is_stored(world, entity, value);
-}
-
 static weft_status record_set(wf_draft *draft, weft_entity entity, const weft_value *values,
                               size_t index) {
     const weft_world *world = draft->target->world;
@@ -73,7 +70,7 @@ static weft_status record_set(wf_draft *draft, weft_entity entity, const weft_va
     for (size_t i = 0; i < index; i++)
         if (wf_key_of(values[i].type) == key)
             return wf_refuse_repeat(world, draft->call, values[i].type);
-    if (is_stored(world, entity, values[index])) return WEFT_OK;
+    if (world->types.any_owning && wf_value_is_stored(world, entity, values[index])) return WEFT_OK;
     return wf_draft_record(draft, WF_SET, entity, &values[index], 1);
 }
 
@@ -91,11 +88,8 @@ static weft_status queue_sets(weft_commands *commands, const char *call, weft_en
 weft_status weft_defer_set_many(weft_commands *commands, weft_entity entity,
                                 const weft_value *values, size_t count) {
     const weft_status status = queue_sets(commands, __func__, entity, values, count);
-    /* A count past the limit is a slip, not the length of the array. */
-    if (status == WEFT_OK || !values || count > WEFT_MAX_TYPES) return status;
-    weft_world *world = commands ? commands->world : NULL;
-    for (size_t i = 0; i < count; i++)
-        if (!is_stored(world, entity, values[i])) wf_values_discard(world, &values[i], 1);
+    if (status != WEFT_OK)
+        wf_values_discard_unless_stored(commands ? commands->world : NULL, entity, values, count);
     return status;
 }
 

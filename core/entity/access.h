@@ -2,6 +2,8 @@
 #ifndef WF_ACCESS_H
 #define WF_ACCESS_H
 
+#include "core/call/checks.h"
+#include "core/entity/locate.h"
 #include "core/storage/cells.h"
 #include "core/world.h"
 

@@ -1,6 +1,7 @@
 /* A builder's life and contents. prefab.c spawns from it. */
 #include "core/entity/builders.h"
 
+#include "core/types/values.h"
 #include "core/world.h"
 
 static size_t descriptor_size(const weft_type *type) {
@@ -26,9 +27,7 @@ static size_t find_slot(const weft_builder *builder, wf_key key) {
 }
 
 const weft_type *wf_builder_type(const weft_builder *builder, size_t index) {
-    const wf_descriptor *own = descriptor_of(builder->slots.items[index]);
-    const wf_type *known = wf_type_by_key(&builder->world->types, own->key);
-    return known && known->registered ? &known->own.type : &own->type;
+    return wf_ruling_descriptor(builder->world, builder->slots.items[index].type);
 }
 
 weft_status wf_builder_enter(const weft_builder *builder, const char *call) {

@@ -34,7 +34,7 @@ void wf_builders_release(weft_world *world);
 
 /* The first step of every call that changes a builder. */
 weft_status wf_builder_enter(const weft_builder *builder, const char *call);
-/* The descriptor whose callbacks count: the world's, once it has registered the type. */
+/* The ruling descriptor of a slot. */
 const weft_type *wf_builder_type(const weft_builder *builder, size_t index);
 
 #endif

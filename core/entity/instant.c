@@ -1,8 +1,12 @@
 /* Changes to a living entity, made at once. */
 #include "core/entity/instant.h"
 
+#include "core/baseline.h"
+#include "core/call/checks.h"
 #include "core/entity/ids.h"
+#include "core/entity/locate.h"
 #include "core/hierarchy/hierarchy.h"
+#include "core/types/values.h"
 
 #include <weft/bulk.h>
 #include <weft/entity.h>
@@ -172,17 +176,11 @@ WF_ALWAYS_INLINE weft_status edit(weft_world *world, const char *call, wf_verb v
     return wf_retract_on_failure(world, baseline, status);
 }
 
-static void discard_unless_stored(weft_world *world, weft_entity entity, const weft_value *values,
-                                  size_t count) {
-    for (size_t i = 0; values && count <= WEFT_MAX_TYPES && i < count; i++)
-        if (!wf_value_is_stored(world, entity, values[i])) wf_values_discard(world, &values[i], 1);
-}
-
 weft_status weft_set(weft_world *world, weft_entity entity, const weft_type *type,
                      const void *data) {
     const weft_value value = {type, data};
     const weft_status status = edit(world, __func__, WF_SET, entity, value);
-    if (status != WEFT_OK) discard_unless_stored(world, entity, &value, 1);
+    if (status != WEFT_OK) wf_values_discard_unless_stored(world, entity, &value, 1);
     return status;
 }
 
@@ -231,7 +229,7 @@ weft_status weft_set_many(weft_world *world, weft_entity entity, const weft_valu
     if (status == WEFT_OK) status = wf_check_values(world, __func__, values, count);
     if (status == WEFT_OK) status = wf_find_living(world, __func__, entity, NULL, &slot);
     if (status == WEFT_OK) status = set_many(world, __func__, slot, values, count);
-    if (status != WEFT_OK) discard_unless_stored(world, entity, values, count);
+    if (status != WEFT_OK) wf_values_discard_unless_stored(world, entity, values, count);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #include "core/commands/draft.h"
 #include "core/entity/builders.h"
 #include "core/entity/spawn.h"
+#include "core/types/values.h"
 
 static weft_status check_target(const weft_builder *builder, const weft_commands *commands,
                                 const char *call) {
@@ -40,10 +41,6 @@ weft_entity weft_builder_defer_spawn(weft_builder *builder, weft_commands *comma
     return entity;
 }
 
-static bool is_deep(const weft_type *type) {
-    return type->copy && type->size;
-}
-
 /* Sets `*deep` to whether any value needs its `copy`. */
 static weft_status check_copies(const weft_builder *builder, const char *call, size_t count,
                                 bool *deep) {
@@ -52,7 +49,7 @@ static weft_status check_copies(const weft_builder *builder, const char *call, s
         const weft_type *type = wf_builder_type(builder, i);
         const weft_status status = wf_check_copyable(builder->world, call, type);
         if (status != WEFT_OK) return status;
-        *deep |= is_deep(type);
+        *deep |= wf_copies_deeply(type);
     }
     if (count <= WEFT_MAX_ENTITIES) return WEFT_OK;
     return WF_FAIL(builder->world, WEFT_ERR_LIMIT,
@@ -68,22 +65,15 @@ static bool set_busy(const weft_builder *builder, bool busy) {
     return before;
 }
 
-static bool copy_deeply(weft_world *world, const weft_type *type, void *to, const void *from) {
-    const wf_phase phase = wf_raise_phase(world, WF_SEALED);
-    const bool copied = type->copy(memset(to, 0, type->size), from, type->context);
-    if (phase < WF_SEALED) wf_restore_phase(world, phase);
-    return copied;
-}
-
 /* Turns the byte copies in a draft's spawns into deep ones, and counts those in `*made`. */
 static weft_status deepen(const weft_builder *builder, const wf_draft *draft, size_t *made) {
     for (wf_batch *batch = draft->commands.lane.chain.first; batch; batch = batch->next) {
         WF_EACH_COMMAND(command, batch) {
             for (size_t i = 0; i < builder->held; i++) {
                 const weft_value copy = wf_value_of(command, i);
-                if (!copy.data || !is_deep(copy.type)) continue;
-                if (!copy_deeply(builder->world, copy.type, (void *)copy.data,
-                                 builder->slots.items[i].data))
+                if (!copy.data || !wf_copies_deeply(copy.type)) continue;
+                if (!wf_value_copy(builder->world, copy.type, (void *)copy.data,
+                                   builder->slots.items[i].data))
                     return wf_refuse_copy(builder->world, draft->call, copy.type);
                 ++*made;
             }
@@ -97,7 +87,7 @@ static void end_deepened(weft_world *world, const wf_draft *draft, size_t made) 
         WF_EACH_COMMAND(command, batch) {
             for (size_t i = 0; i < wf_value_count(command) && made; i++) {
                 const weft_value copy = wf_value_of(command, i);
-                if (!copy.data || !is_deep(copy.type)) continue;
+                if (!copy.data || !wf_copies_deeply(copy.type)) continue;
                 wf_value_destroy(world, copy.type, (void *)copy.data);
                 made--;
             }
@@ -150,20 +140,11 @@ static size_t lot_size(const weft_builder *builder, size_t rows) {
 }
 
 /* Returns how many of the rows it has filled. */
-static size_t fill_array(weft_world *world, const weft_type *type, char *to, const void *from,
+static size_t fill_array(const weft_world *world, const weft_type *type, char *to, const void *from,
                          size_t rows) {
-    for (size_t row = 0; row < rows; row++, to += type->size) {
-        if (!is_deep(type))
-            wf_copy(to, from, type->size);
-        else if (!copy_deeply(world, type, to, from))
-            return row;
-    }
+    for (size_t row = 0; row < rows; row++, to += type->size)
+        if (!wf_value_copy(world, type, to, from)) return row;
     return rows;
-}
-
-static void end_array(weft_world *world, weft_array array, size_t rows) {
-    for (size_t row = 0; row < rows && array.type->destroy; row++)
-        wf_value_destroy(world, array.type, (char *)array.data + row * array.type->size);
 }
 
 static weft_status spawn_lot(const weft_builder *builder, const char *call, void *memory,
@@ -180,14 +161,14 @@ static weft_status spawn_lot(const weft_builder *builder, const char *call, void
         arrays[count] = (weft_array){type, data};
         const size_t filled = fill_array(world, type, data, builder->slots.items[count].data, rows);
         if (filled == rows) continue;
-        end_array(world, arrays[count], filled);
+        wf_values_destroy(world, type, data, filled);
         status = wf_refuse_copy(world, call, type);
         break;
     }
     if (status == WEFT_OK)
         status = wf_spawn_many(world, call, &(weft_lot){rows, arrays, count}, 1, ids);
     for (size_t i = 0; i < count && status != WEFT_OK; i++)
-        end_array(world, arrays[i], rows);
+        wf_values_destroy(world, arrays[i].type, (void *)arrays[i].data, rows);
     return status;
 }
 

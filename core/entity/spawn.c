@@ -1,8 +1,11 @@
 /* One new entity, at once: from values, or as a copy of another. */
 #include "core/entity/spawn.h"
 
+#include "core/baseline.h"
 #include "core/entity/ids.h"
 #include "core/entity/instant.h"
+#include "core/entity/locate.h"
+#include "core/types/values.h"
 
 #include <weft/entity.h>
 
@@ -85,16 +88,13 @@ static weft_status check_copyable(const weft_world *world, const char *call,
     return status;
 }
 
-static bool copy_value(const wf_column *column, wf_move move) {
-    const weft_type *type = &column->type->own.type;
+static bool copy_cell(const weft_world *world, const wf_column *column, wf_move move) {
     wf_whole original;
-    const void *from = wf_cell_value(move.from, column, &original);
-    const bool deep = type->copy && type->size;
-    wf_cell_store(move.to, column, deep ? NULL : from);
-    if (!deep) return true;
     wf_whole copy;
-    void *to = wf_cell_value(move.to, column, &copy);
-    if (!type->copy(to, from, type->context)) return false;
+    void *to = column->split ? copy.bytes : wf_value_at(move.to, column);
+    if (!wf_value_copy(world, &column->type->own.type, to,
+                       wf_cell_value(move.from, column, &original)))
+        return false;
     if (column->split) wf_scatter(move.to, column, to);
     return true;
 }
@@ -107,11 +107,9 @@ static void destroy_copies(weft_world *world, const wf_new_row *row, const wf_co
 static weft_status copy_row(weft_world *world, const char *call, uint32_t original,
                             const wf_new_row *row) {
     const wf_move move = {wf_place_of(row->archetype, original), row->place};
-    const wf_phase phase = wf_raise_phase(world, WF_SEALED);
     const wf_column *column = row->archetype->columns;
-    while (column->key && copy_value(column, move))
+    while (column->key && copy_cell(world, column, move))
         column++;
-    wf_restore_phase(world, phase);
     if (!column->key) return WEFT_OK;
     destroy_copies(world, row, column);
     return wf_refuse_copy(world, call, &column->type->own.type);

@@ -6,6 +6,13 @@
 
 #include <weft/bulk.h>
 
+/* Where a lot of a bulk spawn goes. */
+typedef struct wf_site {
+    wf_archetype *archetype; /* NULL for a lot of no rows. */
+    uint32_t first;
+    wf_retired retired; /* Any lot's values may come from there. */
+} wf_site;
+
 /* As the public functions, but in the name of `call`, and on failure the values stay the caller's.
  * They must not point into the world. */
 weft_status wf_spawn(weft_world *world, const char *call, const weft_value *values, size_t count,

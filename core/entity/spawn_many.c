@@ -1,7 +1,9 @@
 /* Lots of new entities, at once: all memory first, then the ids, and then column by column. */
+#include "core/baseline.h"
 #include "core/entity/ids.h"
 #include "core/entity/instant.h"
 #include "core/entity/spawn.h"
+#include "core/types/values.h"
 
 typedef struct delivery {
     weft_world *world;

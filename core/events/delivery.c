@@ -2,6 +2,7 @@
 
 #include "core/base/mix.h"
 #include "core/call/spread.h"
+#include "core/types/values.h"
 
 bool wf_actor_reads_events(const wf_actor *actor) {
     for (size_t i = 0; actor->ports && i < actor->ports->count; i++)
@@ -168,7 +169,7 @@ static void file_fresh(weft_world *world, wf_event_queue *queue, size_t unwanted
             wf_event_span done = batch->events;
             done.count = wf_min(done.count, unwanted);
             unwanted -= done.count;
-            wf_event_span_destroy(world, queue, done);
+            wf_values_destroy(world, type, done.values, done.count);
             wf_event_buffer_append(&queue->log, type,
                                    wf_event_span_after(batch->events, done.count, type->size));
             if (batch->page) wf_page_give_back(&queue->pages, batch->page);

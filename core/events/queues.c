@@ -1,5 +1,7 @@
 /* How queues and ports begin and end. */
 #include "core/events/queues.h"
+#include "core/baseline.h"
+#include "core/types/values.h"
 
 #include <weft/event.h>
 
@@ -15,17 +17,11 @@ const wf_port *wf_slowest_reader(const wf_event_queue *queue) {
     return slowest;
 }
 
-void wf_event_span_destroy(weft_world *world, const wf_event_queue *queue, wf_event_span events) {
-    const weft_type *type = wf_event_type(queue);
-    for (size_t i = 0; type->destroy && i < events.count; i++)
-        wf_value_destroy(world, type, events.values + i * type->size);
-}
-
 void wf_event_queue_sweep(weft_world *world, wf_event_queue *queue) {
     const wf_port *slowest = wf_slowest_reader(queue);
     wf_event_span done = queue->log.held;
     if (slowest && slowest->cursor < queue->end) done.count -= queue->end - slowest->cursor;
-    wf_event_span_destroy(world, queue, done);
+    wf_values_destroy(world, wf_event_type(queue), done.values, done.count);
     wf_event_buffer_drop(&queue->log, wf_event_type(queue), done.count);
 }
 
@@ -63,7 +59,7 @@ static void trim(wf_attachment *attachment) {
     }
 }
 
-static void empty_queue(weft_world *world, wf_event_queue *queue) {
+void wf_event_queue_empty(weft_world *world, wf_event_queue *queue) {
     for (wf_port *port = queue->ports; port; port = port->next) {
         port->cursor = queue->end;
         port->shown = (wf_event_span){0};
@@ -84,7 +80,7 @@ static void clear(wf_attachment *attachment, unsigned what) {
     wf_events *events = (wf_events *)attachment;
     if (!(what & (WEFT_CLEAR_ENTITIES | WEFT_CLEAR_NUMBERING))) return;
     for (wf_event_queue *queue = events->queues; queue; queue = queue->next)
-        empty_queue(events->world, queue);
+        wf_event_queue_empty(events->world, queue);
 }
 
 /* The schedules have gone, and all ports and events with them. */
@@ -105,13 +101,9 @@ static wf_events *events_of(weft_world *world) {
     wf_events *events = wf_alloc_zeroed(&world->allocator, sizeof *events);
     if (!events) return NULL;
     events->world = world;
-    /* At the far end of the list, so that it outlasts even the schedules that are older. */
-    wf_attachment **link = &world->attachments;
-    while (*link)
-        link = &(*link)->next;
-    events->attachment =
-        (wf_attachment){.link = link, .trim = trim, .clear = clear, .destroy = destroy};
-    *link = &events->attachment;
+    events->attachment = (wf_attachment){.trim = trim, .clear = clear, .destroy = destroy};
+    /* It must outlast every schedule. */
+    wf_attach_last(world, &events->attachment);
     return world->events = events;
 }
 

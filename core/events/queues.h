@@ -13,6 +13,7 @@
 #ifndef WF_EVENT_QUEUES_H
 #define WF_EVENT_QUEUES_H
 
+#include "core/attachment.h"
 #include "core/events/inbox.h"
 #include "core/world.h"
 
@@ -115,7 +116,8 @@ size_t wf_event_queue_limit(const wf_event_queue *queue);
 const wf_port *wf_slowest_reader(const wf_event_queue *queue);
 /* Destroys the events in the log that no reader needs. */
 void wf_event_queue_sweep(weft_world *world, wf_event_queue *queue);
-void wf_event_span_destroy(weft_world *world, const wf_event_queue *queue, wf_event_span events);
+/* Destroys the whole log, and leaves every reader at its end. */
+void wf_event_queue_empty(weft_world *world, wf_event_queue *queue);
 
 /* audit.c */
 

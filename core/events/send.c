@@ -1,5 +1,6 @@
 /* Sending an event: to the thread's page in a stage, and otherwise straight to the log. */
 #include "core/events/queues.h"
+#include "core/types/values.h"
 
 #include <weft/event.h>
 

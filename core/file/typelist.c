@@ -1,5 +1,6 @@
 /* The section "types", and the references to it. */
 #include "core/file/sections.h"
+#include "core/types/values.h"
 
 enum { LEAST_TYPE_BYTES = 3 };
 

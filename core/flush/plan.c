@@ -1,5 +1,7 @@
 /* The first half of a flush's round: one change for each entity, and the memory for it. */
+#include "core/baseline.h"
 #include "core/entity/ids.h"
+#include "core/entity/locate.h"
 #include "core/flush/flush.h"
 
 /* Slots are scattered, so each is asked for this many commands before it is needed. */

@@ -2,6 +2,7 @@
 #include "core/group/group.h"
 
 #include "core/base/mix.h"
+#include "core/baseline.h"
 #include "core/snapshot/ledger.h"
 
 /* All the groups of a world. It is attached when the first is made. */

@@ -70,6 +70,14 @@ bool wf_hierarchy_reserve(weft_world *world) {
            wf_entities_reserve(&hierarchy->index, &world->allocator, 2) && fit_news(hierarchy);
 }
 
+bool wf_hierarchy_reserve_nodes(weft_world *world, size_t count) {
+    if (!wf_hierarchy_reserve(world)) return false;
+    wf_hierarchy *hierarchy = world->hierarchy;
+    const size_t extra = count - wf_min(count, hierarchy->nodes.count);
+    return WF_RESERVE(&world->allocator, &hierarchy->nodes, count) &&
+           wf_entities_reserve(&hierarchy->index, &world->allocator, extra) && fit_news(hierarchy);
+}
+
 wf_kin *wf_walk_past(const wf_hierarchy *hierarchy, weft_entity root, const wf_kin *at) {
     for (; at->entity != root; at = wf_linked(hierarchy, at->parent))
         if (at->next) return wf_linked(hierarchy, at->next);
@@ -132,6 +140,16 @@ void wf_hierarchy_settle(wf_hierarchy *hierarchy) {
             spread_depth(hierarchy, &hierarchy->nodes.items[i], 0);
     hierarchy->depths_lag = false;
     lose_news(hierarchy);
+}
+
+void wf_hierarchy_assign(wf_hierarchy *hierarchy, const wf_kin *nodes, size_t count) {
+    wf_hierarchy_clear(hierarchy);
+    for (size_t i = 0; i < count; i++) {
+        wf_entity_insert(&hierarchy->index, nodes[i].entity)->row = (uint32_t)i;
+        WF_PUT(&hierarchy->nodes, nodes[i]);
+    }
+    hierarchy->depths_lag = true;
+    wf_hierarchy_settle(hierarchy);
 }
 
 static wf_kin *find_or_add(wf_hierarchy *hierarchy, weft_entity entity) {

@@ -7,6 +7,7 @@
 #ifndef WF_HIERARCHY_H
 #define WF_HIERARCHY_H
 
+#include "core/attachment.h"
 #include "core/world.h"
 
 typedef struct wf_kin {
@@ -62,6 +63,10 @@ void wf_hierarchy_move(wf_hierarchy *hierarchy, weft_entity child, weft_entity p
 void wf_hierarchy_forget(wf_hierarchy *hierarchy, weft_entity entity);
 /* Removes every node, when all entities die at once. */
 void wf_hierarchy_clear(wf_hierarchy *hierarchy);
+
+/* For a restore: makes room for `count` nodes in all, and then replaces every node. */
+bool wf_hierarchy_reserve_nodes(weft_world *world, size_t count);
+void wf_hierarchy_assign(wf_hierarchy *hierarchy, const wf_kin *nodes, size_t count);
 
 /* Reports the link if it would close a cycle. */
 weft_status wf_check_link(const weft_world *world, const char *call, weft_entity child,

@@ -2,7 +2,17 @@
 #ifndef WF_BATCHES_H
 #define WF_BATCHES_H
 
+#include "core/query/query.h"
+
 #include <weft/iter.h>
+
+/* The rows of one batch. */
+typedef struct wf_portion {
+    const wf_match *match;
+    uint32_t first;
+    uint32_t count;
+    atomic_bool taken;
+} wf_portion;
 
 typedef struct wf_batch_loop {
     const char *function;

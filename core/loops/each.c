@@ -1,5 +1,6 @@
 /* Loops that call back on the calling thread: outside a run, or from inside a callback. */
 #include "core/loops/each.h"
+#include "core/call/invoke.h"
 
 static const wf_call *call_of(const weft_view *view) {
     return (const wf_call *)(const void *)view;

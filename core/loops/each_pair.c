@@ -1,4 +1,5 @@
 /* Loops over pairs on the calling thread: outside a run, or from inside a callback. */
+#include "core/call/invoke.h"
 #include "core/loops/each.h"
 #include "core/loops/pairing.h"
 

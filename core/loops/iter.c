@@ -7,6 +7,8 @@
  */
 #include "core/loops/iter.h"
 
+#include "core/call/checks.h"
+#include "core/entity/locate.h"
 #include "core/loops/each.h"
 #include "core/query/walk.h"
 
@@ -159,9 +161,7 @@ weft_view *weft_iter_next(weft_iter *iter) {
 
 static const wf_match *find_match(iterator *self, const wf_archetype *archetype) {
     if (self->sought && self->sought->archetype == archetype) return self->sought;
-    const wf_match *match = archetype->matches;
-    while (match && match->query != self->query)
-        match = match->next_of_archetype;
+    const wf_match *match = wf_match_of(self->query, archetype);
     if (match) self->sought = match;
     return match;
 }

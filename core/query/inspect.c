@@ -1,4 +1,5 @@
 /* Questions about entities and queries that borrow no values. */
+#include "core/entity/locate.h"
 #include "core/world.h"
 
 static bool read_test(const weft_world *world, const char *call, const weft_term *term,

@@ -12,6 +12,13 @@ bool wf_query_fits(const weft_query *query, const wf_archetype *archetype) {
     return judge(query, archetype).fits;
 }
 
+const wf_match *wf_match_of(const weft_query *query, const wf_archetype *archetype) {
+    const wf_match *match = archetype->matches;
+    while (match && match->query != query)
+        match = match->next_of_archetype;
+    return match;
+}
+
 static size_t match_size(const weft_query *query) {
     return sizeof(wf_match) + query->binding_count * sizeof(wf_binding);
 }

@@ -1,6 +1,7 @@
 #include "core/query/query.h"
 
 #include "core/base/mix.h"
+#include "core/baseline.h"
 #include "core/world.h"
 
 static bool are_alike(const weft_query *a, const weft_query *b) {

@@ -96,6 +96,8 @@ void wf_queries_release(weft_world *world);
 /* matches.c */
 
 bool wf_query_fits(const weft_query *query, const wf_archetype *archetype);
+/* NULL if the archetype does not fit. */
+const wf_match *wf_match_of(const weft_query *query, const wf_archetype *archetype);
 /* Each matches a new archetype or query with all of the other kind, or fails and matches none. */
 bool wf_match_archetype(weft_world *world, wf_archetype *archetype);
 bool wf_match_query(weft_query *query);

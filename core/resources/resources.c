@@ -1,5 +1,8 @@
 #include "core/resources/resources.h"
 
+#include "core/baseline.h"
+#include "core/call/checks.h"
+#include "core/types/values.h"
 #include "core/world.h"
 
 #include <weft/resource.h>
@@ -115,8 +118,7 @@ weft_status weft_resource_set(weft_world *world, const weft_type *type, const vo
         const wf_baseline baseline = wf_baseline_of(world);
         status = wf_retract_on_failure(world, baseline, set_resource(world, __func__, value));
     }
-    if (status != WEFT_OK && !wf_value_is_stored(world, WEFT_NO_ENTITY, value))
-        wf_values_discard(world, &value, 1);
+    if (status != WEFT_OK) wf_values_discard_unless_stored(world, WEFT_NO_ENTITY, &value, 1);
     return status;
 }
 
@@ -141,8 +143,7 @@ weft_status wf_resource_demand(weft_world *world, const char *call, const weft_t
     weft_status status = wf_type_look_up(world, call, type, found);
     const wf_type *known = *found;
     if (known) excuse(world, known);
-    if (status != WEFT_OK || (known && known->resource) ||
-        !(known && known->registered ? known->own.type.lazy : type->lazy))
+    if (status != WEFT_OK || (known && known->resource) || !wf_ruling_descriptor(world, type)->lazy)
         return status;
     status = check_demand(world, call, type, known);
     if (status != WEFT_OK) return status;

@@ -20,6 +20,8 @@ void wf_resource_free(const weft_allocator *allocator, const wf_type *type, void
 void wf_resource_end(weft_world *world, wf_type *type);
 /* Ends all but the first `count`, the latest first. */
 void wf_resources_retract(weft_world *world, size_t count);
+/* Ends them all, and frees the list. */
+void wf_resources_release(weft_world *world);
 
 /* aliases.c: one object under several keys. */
 

@@ -2,6 +2,7 @@
 #include "core/resources/resources.h"
 #include "core/snapshot/kept.h"
 #include "core/snapshot/transfer.h"
+#include "core/types/values.h"
 
 /* The first half. */
 

@@ -269,15 +269,6 @@ static void compare(weft_difference *out, const side *a, const side *b) {
           a->image->next_id, b->image->next_id);
 }
 
-/* Against the `hash` callbacks. */
-static wf_phase seal(weft_world *home) {
-    return home ? wf_raise_phase(home, WF_SEALED) : WF_IDLE;
-}
-
-static void unseal(weft_world *home, wf_phase phase) {
-    if (home) wf_restore_phase(home, phase);
-}
-
 static weft_status enter(const weft_snapshot *snapshot, const char *call) {
     const weft_status status =
         snapshot->world ? wf_enter(snapshot->world, WF_ITERATING, call) : WEFT_OK;
@@ -298,11 +289,12 @@ weft_status weft_snapshot_diff(const weft_snapshot *a, const weft_snapshot *b,
     side second = {.image = &b->image};
     const bool listed = list_residents(&first) && list_residents(&second);
     if (listed) {
-        const wf_phase outer = seal(a->world);
-        const wf_phase inner = seal(b->world);
+        /* Against the `hash` callbacks. */
+        const wf_phase outer = wf_seal(a->world);
+        const wf_phase inner = wf_seal(b->world);
         compare(out, &first, &second);
-        unseal(b->world, inner);
-        unseal(a->world, outer);
+        wf_unseal(b->world, inner);
+        wf_unseal(a->world, outer);
     }
     WF_RELEASE(&a->image.allocator, &first.residents);
     WF_RELEASE(&b->image.allocator, &second.residents);

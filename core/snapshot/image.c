@@ -2,6 +2,7 @@
 
 #include "core/resources/resources.h"
 #include "core/storage/cells.h"
+#include "core/types/values.h"
 
 static size_t record_size(const weft_type *type) {
     return sizeof(wf_type) + wf_descriptor_extra_size(type);
@@ -93,8 +94,7 @@ void wf_image_trim(wf_image *image) {
 void wf_backlog_empty(wf_backlog *backlog, weft_world *world) {
     const weft_type *type = &backlog->type->own.type;
     const wf_event_span held = backlog->log.held;
-    for (size_t i = 0; type->destroy && i < held.count; i++)
-        wf_value_destroy(world, type, held.values + i * type->size);
+    wf_values_destroy(world, type, held.values, held.count);
     wf_event_buffer_drop(&backlog->log, type, held.count);
 }
 

@@ -9,6 +9,7 @@
 #ifndef WF_LEDGER_H
 #define WF_LEDGER_H
 
+#include "core/attachment.h"
 #include "core/world.h"
 
 typedef struct wf_entry {

@@ -1,7 +1,9 @@
 /* Makes a world equal an image. */
+#include "core/baseline.h"
 #include "core/resources/resources.h"
 #include "core/snapshot/kept.h"
 #include "core/snapshot/transfer.h"
+#include "core/types/values.h"
 
 /* The first half. */
 
@@ -105,16 +107,8 @@ static weft_status plan_events(wf_transfer *transfer, const wf_image *image) {
 }
 
 static bool plan_links(const wf_transfer *transfer, const wf_image *image) {
-    weft_world *world = transfer->world;
     const size_t count = image->links.count;
-    if (!count || wf_links_agree(transfer)) return true;
-    if (!wf_hierarchy_reserve(world)) return false;
-    wf_hierarchy *hierarchy = world->hierarchy;
-    const size_t extra = count - wf_min(count, hierarchy->nodes.count);
-    /* The second call fits the news to the index. */
-    return WF_RESERVE(&world->allocator, &hierarchy->nodes, count) &&
-           wf_entities_reserve(&hierarchy->index, &world->allocator, extra) &&
-           wf_hierarchy_reserve(world);
+    return !count || wf_links_agree(transfer) || wf_hierarchy_reserve_nodes(transfer->world, count);
 }
 
 /* A world that counts its own ids would come to give those from the next one on again. */
@@ -210,8 +204,7 @@ static void put_events(wf_transfer *transfer, const wf_image *image) {
     for (wf_event_queue *queue = wf_first_event_queue(world); queue; queue = queue->next) {
         if (wf_event_type(queue)->transient) continue;
         const wf_backlog *backlog = wf_image_find_backlog(image, queue->type->own.key);
-        wf_event_span_destroy(world, queue, queue->log.held);
-        wf_event_buffer_drop(&queue->log, wf_event_type(queue), queue->log.held.count);
+        wf_event_queue_empty(world, queue);
         if (backlog) queue->end += backlog->log.held.count;
         for (wf_port *port = queue->ports; port; port = port->next)
             port->cursor = queue->end;
@@ -230,16 +223,8 @@ static void put_events(wf_transfer *transfer, const wf_image *image) {
 
 static void put_links(const wf_transfer *transfer, const wf_image *image) {
     wf_hierarchy *hierarchy = transfer->world->hierarchy;
-    if (!hierarchy || wf_links_agree(transfer)) return;
-    wf_entities_clear(&hierarchy->index);
-    hierarchy->nodes.count = 0;
-    for (size_t i = 0; i < image->links.count; i++) {
-        wf_entity_insert(&hierarchy->index, image->links.items[i].entity)->row = (uint32_t)i;
-        WF_PUT(&hierarchy->nodes, image->links.items[i]);
-    }
-    hierarchy->depths_lag = true;
-    wf_hierarchy_settle(hierarchy);
-    hierarchy->version++;
+    if (hierarchy && !wf_links_agree(transfer))
+        wf_hierarchy_assign(hierarchy, image->links.items, image->links.count);
 }
 
 static void put(wf_transfer *transfer, const wf_image *image, const wf_taking *taking) {

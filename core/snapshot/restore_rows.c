@@ -2,6 +2,7 @@
  */
 #include "core/entity/ids.h"
 #include "core/snapshot/transfer.h"
+#include "core/types/values.h"
 
 enum { IDS_AT_ONCE = 8, PREFETCH_DISTANCE = 8 };
 

@@ -1,5 +1,6 @@
 #include "core/types/meta.h"
 
+#include "core/baseline.h"
 #include "core/world.h"
 
 enum { MOST_TEXTS = 3 + WEFT_MAX_META_TAGS };

@@ -1,6 +1,8 @@
 #include "core/types/types.h"
 
+#include "core/attachment.h"
 #include "core/base/mix.h"
+#include "core/baseline.h"
 #include "core/types/meta.h"
 #include "core/world.h"
 

@@ -1,4 +1,6 @@
-/* The one place where values are given their default, and destroyed. */
+/* The one place where values are given their default, copied and destroyed. */
+#include "core/types/values.h"
+#include "core/entity/locate.h"
 #include "core/types/seal.h"
 #include "core/world.h"
 
@@ -23,13 +25,12 @@ static void call_sealed(weft_world *world, const weft_type *type,
     wf_restore_phase(world, phase);
 }
 
-/* As above, the threads of a stage write nothing. */
 unsigned weft_private_seal(const weft_world *world) {
-    return world ? wf_raise_phase((weft_world *)world, WF_SEALED) : WF_SHARED;
+    return wf_seal(world);
 }
 
 void weft_private_unseal(const weft_world *world, unsigned seal) {
-    if (world && seal < WF_SEALED) wf_restore_phase((weft_world *)world, (wf_phase)seal);
+    wf_unseal(world, (wf_phase)seal);
 }
 
 void wf_value_init(weft_world *world, const weft_type *type, void *zeroed) {
@@ -38,6 +39,22 @@ void wf_value_init(weft_world *world, const weft_type *type, void *zeroed) {
 
 void wf_value_destroy(weft_world *world, const weft_type *type, void *value) {
     call_sealed(world, type, type->destroy, value);
+}
+
+void wf_values_destroy(weft_world *world, const weft_type *type, void *values, size_t count) {
+    for (size_t i = 0; type->destroy && type->size && i < count; i++)
+        wf_value_destroy(world, type, (char *)values + i * type->size);
+}
+
+bool wf_value_copy(const weft_world *world, const weft_type *type, void *to, const void *from) {
+    if (!wf_copies_deeply(type)) {
+        wf_copy(to, from, type->size);
+        return true;
+    }
+    const wf_phase phase = wf_seal(world);
+    const bool copied = type->copy(memset(to, 0, type->size), from, type->context);
+    wf_unseal(world, phase);
+    return copied;
 }
 
 /* A callback may make a call that fails, and so discards a value, whose callback does the same.
@@ -66,25 +83,34 @@ bool wf_value_is_stored(const weft_world *world, weft_entity entity, weft_value 
            value.data == wf_component_of(world, entity, known->own.key);
 }
 
-/* The one whose callbacks count. */
-static const weft_type *ruling_descriptor(const weft_world *world, const weft_type *type) {
+const weft_type *wf_ruling_descriptor(const weft_world *world, const weft_type *type) {
     const wf_type *known = world ? wf_type_by_key(&world->types, wf_key_of(type)) : NULL;
     return known && known->registered ? &known->own.type : type;
 }
 
 bool wf_is_owning(const weft_world *world, const weft_type *type) {
-    return type && ruling_descriptor(world, type)->destroy;
+    return type && wf_ruling_descriptor(world, type)->destroy;
+}
+
+/* A count past the limit is a slip, not the length of the array. */
+static bool is_array(const weft_value *values, size_t count) {
+    return values && count <= WEFT_MAX_TYPES;
 }
 
 void wf_values_discard(weft_world *world, const weft_value *values, size_t count) {
-    /* A count past the limit is a slip, not the length of the array. */
-    if (!values || count > WEFT_MAX_TYPES) return;
+    if (!is_array(values, count)) return;
     for (size_t i = 0; i < count; i++) {
         const weft_type *type = values[i].type;
         if (!type || !values[i].data) continue;
         /* The call consumed the value, so it is the library's to change. */
-        discard(world, ruling_descriptor(world, type), (void *)values[i].data);
+        discard(world, wf_ruling_descriptor(world, type), (void *)values[i].data);
     }
+}
+
+void wf_values_discard_unless_stored(weft_world *world, weft_entity entity,
+                                     const weft_value *values, size_t count) {
+    for (size_t i = 0; is_array(values, count) && i < count; i++)
+        if (!wf_value_is_stored(world, entity, values[i])) wf_values_discard(world, &values[i], 1);
 }
 
 void wf_value_replace(weft_world *world, const wf_type *type, void *value, const void *data) {

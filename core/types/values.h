@@ -1,4 +1,4 @@
-/* Values that calls are given: checking them, storing them, and ending them. */
+/* Values that calls are given: checking, copying, storing and ending them. */
 #ifndef WF_VALUES_H
 #define WF_VALUES_H
 
@@ -38,6 +38,21 @@ static inline weft_status wf_refuse_copy(const weft_world *world, const char *ca
 /* `world` may be NULL. The world is sealed while `init` or `destroy` runs. */
 void wf_value_init(weft_world *world, const weft_type *type, void *zeroed);
 void wf_value_destroy(weft_world *world, const weft_type *type, void *value);
+/* The same for `count` adjacent ones. */
+void wf_values_destroy(weft_world *world, const weft_type *type, void *values, size_t count);
+
+static inline bool wf_copies_deeply(const weft_type *type) {
+    return type->copy && type->size;
+}
+
+/* Through the type's `copy`, with the world sealed, or else by bytes. False, with nothing reported
+ * and nothing to destroy, if that fails. */
+bool wf_value_copy(const weft_world *world, const weft_type *type, void *to, const void *from);
+
+/* The descriptor whose callbacks count: the world's, once it has registered the type. `world` may
+ * be NULL. */
+const weft_type *wf_ruling_descriptor(const weft_world *world, const weft_type *type);
+
 /* Whether discarding a value of `type`, which may be unsound or NULL, does anything. */
 bool wf_is_owning(const weft_world *world, const weft_type *type);
 /* Destroys values that were given to the library and will not be stored. They may be unsound. */
@@ -45,6 +60,10 @@ void wf_values_discard(weft_world *world, const weft_value *values, size_t count
 /* Whether an owning value is the entity's own, or for WEFT_NO_ENTITY the resource. To set it there
  * does nothing, so it must be neither queued nor, if the call is refused, discarded. */
 bool wf_value_is_stored(const weft_world *world, weft_entity entity, weft_value value);
+/* For a set that has failed. */
+void wf_values_discard_unless_stored(weft_world *world, weft_entity entity,
+                                     const weft_value *values, size_t count);
+
 /* Overwrites a stored value with `data`, which may be NULL, the value itself, or owned by it. */
 void wf_value_replace(weft_world *world, const wf_type *type, void *value, const void *data);
 

@@ -1,5 +1,8 @@
 #include "core/watch/hooks.h"
 
+#include "core/attachment.h"
+#include "core/baseline.h"
+#include "core/call/invoke.h"
 #include "core/loops/each.h"
 
 #include <weft/hook.h>
@@ -35,10 +38,7 @@ bool wf_hooks_mind(const weft_world *world, wf_moment moment, const wf_archetype
 
 static const wf_match *match_of(weft_hook *hook, const wf_archetype *archetype) {
     if (hook->last_match && hook->last_match->archetype == archetype) return hook->last_match;
-    const wf_match *match = archetype->matches;
-    while (match->query != hook->query)
-        match = match->next_of_archetype;
-    return hook->last_match = match;
+    return hook->last_match = wf_match_of(hook->query, archetype);
 }
 
 static void call_hook(weft_world *world, weft_hook *hook, wf_moment moment,

@@ -1,8 +1,10 @@
 #include "core/watch/shadow.h"
 
 #include "core/base/sort.h"
+#include "core/entity/locate.h"
 #include "core/storage/cells.h"
 #include "core/types/fields.h"
+#include "core/types/values.h"
 
 static const weft_type *type_of(const wf_shadow *shadow) {
     return &shadow->type->own.type;
@@ -164,10 +166,7 @@ static bool copy_value(const wf_shadow *shadow, weft_entity entity, void *to) {
     wf_whole room;
     const void *value = wf_cell_value(wf_place_of(archetype, slot->row),
                                       wf_column_of(archetype, shadow->type->own.key), &room);
-    const weft_type *type = type_of(shadow);
-    if (type->copy) return type->copy(memset(to, 0, type->size), value, type->context);
-    wf_copy(to, value, type->size);
-    return true;
+    return wf_value_copy(shadow->world, type_of(shadow), to, value);
 }
 
 /* Destroys the values of the first `count` notes, but for one kind, which has none. */
@@ -307,8 +306,8 @@ const char *wf_shadow_fault(const wf_shadow *shadow) {
 
 void wf_shadow_empty(wf_shadow *shadow) {
     wf_shadow_forget(shadow);
-    for (size_t i = 0; type_of(shadow)->destroy && i < shadow->owners.ids.count; i++)
-        wf_value_destroy(shadow->world, type_of(shadow), value_on(shadow, &shadow->values, i));
+    wf_values_destroy(shadow->world, type_of(shadow), shadow->values.bytes,
+                      shadow->owners.ids.count);
     wf_idset_clear(&shadow->owners);
     shadow->despawned.count = shadow->despawned_count = 0;
     shadow->since = 0;

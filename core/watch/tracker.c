@@ -1,6 +1,9 @@
 /* Trackers and watchers: who may update a shadow, and when the world does. */
+#include "core/attachment.h"
+#include "core/baseline.h"
 #include "core/resources/guard.h"
 #include "core/types/fields.h"
+#include "core/types/values.h"
 #include "core/watch/shadow.h"
 
 struct weft_tracker {
@@ -38,12 +41,11 @@ static weft_status update(weft_tracker *tracker, const char *call, wf_stamp sett
     /* A type's callbacks are fixed by its first write, and may be replaced after that. */
     const weft_status status = check_copyable(world, call, tracker->name, type);
     if (status != WEFT_OK) return status;
-    const bool shared = wf_phase_of(world) == WF_SHARED;
-    const wf_phase phase = wf_raise_phase(world, WF_SEALED);
+    const wf_phase phase = wf_seal(world);
     tracker->polling = true;
     const bool updated = wf_shadow_update(&tracker->shadow, settled);
     tracker->polling = false;
-    if (!shared) wf_restore_phase(world, phase);
+    wf_unseal(world, phase);
     if (updated) return WEFT_OK;
     return WF_FAIL(world, WEFT_ERR_NO_MEMORY,
                    "%s: the tracker \"%s\" ran out of memory, or the .copy of \"%s\" failed; free "
@@ -130,7 +132,7 @@ static weft_status describe(weft_tracker *tracker, const char *call,
         return WF_FAIL(world, WEFT_ERR_INVALID,
                        "%s: \"%s\" is a watcher, which no system polls; leave its .guard out", call,
                        name);
-    status = check_copyable(world, call, name, type->registered ? &type->own.type : desc->type);
+    status = check_copyable(world, call, name, wf_ruling_descriptor(world, desc->type));
     if (status == WEFT_OK) status = find_fields(&tracker->shadow, call, desc->fields);
     return status == WEFT_OK ? wf_guard_init(&tracker->guard, world, call, "tracker", desc->guard)
                              : status;

@@ -1,6 +1,7 @@
 #include "scheduler/plan/waves.h"
 
 #include "core/call/run.h"
+#include "core/entity/locate.h"
 #include "core/hierarchy/hierarchy.h"
 
 /* Ids are compared this many at a time, since most are as they were. */

@@ -22,6 +22,8 @@ typedef struct wf_attachment {
     const char *(*fault)(const struct wf_attachment *attachment);
     /* What it is, for a message, if it holds copies of the type's values; or else NULL. */
     const char *(*copier)(const struct wf_attachment *attachment, const wf_type *type);
+    /* weft_type_register has replaced the type's callbacks, whose code may be gone. */
+    void (*rebind)(struct wf_attachment *attachment, const wf_type *type);
     /* Must detach it. */
     void (*destroy)(struct wf_attachment *attachment);
     const struct wf_keeper *keeper; /* Its part in snapshots and files. See ledger.h. */

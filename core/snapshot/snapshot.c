@@ -14,6 +14,13 @@ bool wf_snapshot_rebind(const weft_snapshot *snapshot) {
     return alike;
 }
 
+/* A restore into another world cannot catch up by itself: several threads may be making one. */
+static void rebind_type(wf_attachment *attachment, const wf_type *live) {
+    wf_type *kept = wf_image_find_type(&((weft_snapshot *)attachment)->image, live->own.key);
+    if (kept && wf_same_nature(&kept->own.type, &live->own.type))
+        wf_descriptor_rebind(&kept->own, &live->own.type);
+}
+
 static void trim(wf_attachment *attachment) {
     wf_image_trim(&((weft_snapshot *)attachment)->image);
 }
@@ -43,8 +50,8 @@ static weft_status start_afresh(weft_snapshot *snapshot, weft_world *world, cons
         return status;
     }
     empty(snapshot);
-    snapshot->attachment =
-        (wf_attachment){.trim = trim, .dispose = leave_home, .destroy = leave_home};
+    snapshot->attachment = (wf_attachment){
+        .trim = trim, .dispose = leave_home, .rebind = rebind_type, .destroy = leave_home};
     snapshot->world = world;
     snapshot->accord = accord;
     snapshot->image = image;

@@ -172,6 +172,8 @@ weft_status weft_type_register(weft_world *world, const weft_type *type) {
     if (status == WEFT_OK)
         status = record ? register_callbacks(world, __func__, record, type)
                         : wf_type_admit(world, __func__, type, &record);
+    for (wf_attachment *each = world->attachments; each && status == WEFT_OK; each = each->next)
+        if (each->rebind) each->rebind(each, record);
     return wf_retract_on_failure(world, baseline, status);
 }
 

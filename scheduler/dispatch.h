@@ -16,4 +16,8 @@ typedef struct wf_dispatch {
 /* The world must be in a stage. `pool` may be NULL if `width` is 1. */
 void wf_dispatch_run(wf_dispatch *dispatch, weft_pool *pool, unsigned width);
 
+/* steps.c: runs `count` steps from `first` on. `stolen` says that they begin a job that was. */
+void wf_steps_run(const wf_dispatch *dispatch, unsigned seat, bool stolen, size_t first,
+                  size_t count);
+
 #endif

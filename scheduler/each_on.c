@@ -1,7 +1,7 @@
 /* A loop over a query on a pool, outside any schedule. */
 #include "core/base/memory.h"
 #include "core/loops/batches.h"
-#include "scheduler/jobs.h"
+#include "scheduler/pool/jobs.h"
 
 static unsigned width_of(const weft_pool *pool) {
     const unsigned threads = weft_pool_threads(pool);

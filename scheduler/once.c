@@ -1,6 +1,6 @@
 /* A system that runs once is the only one of a schedule that lasts for one frame. */
 #include "core/call/run.h"
-#include "scheduler/lifecycle.h"
+#include "scheduler/systems/lifecycle.h"
 
 static bool has_place(const weft_system_desc *desc) {
     bool placed = desc->layer || desc->order || desc->step != 0;

@@ -2,11 +2,12 @@
 #include "scheduler/schedule.h"
 
 #include "core/call/reduction.h"
-#include "scheduler/jobs.h"
 #include "scheduler/keeper.h"
-#include "scheduler/lifecycle.h"
-#include "scheduler/plan/waves.h"
+#include "scheduler/now.h"
+#include "scheduler/pool/jobs.h"
 #include "scheduler/profile/profiler.h"
+#include "scheduler/systems/lifecycle.h"
+#include "scheduler/systems/waves.h"
 
 #include <stdio.h>
 

@@ -61,10 +61,10 @@ weft_status wf_schedule_run(weft_schedule *schedule, const char *call, float dt,
 /* Returns the first error of a `dispose`. */
 weft_status wf_schedule_destroy(weft_schedule *schedule);
 
-/* frame.c: shares jobs out on the schedule's pool, during a run or between two. */
+/* sync.c: shares jobs out on the schedule's pool, during a run or between two. */
 wf_executor wf_schedule_executor(weft_schedule *schedule);
 
-/* stages.c: orders the systems, and finds the sync points and each stage's graph. */
+/* arrange/stages.c: orders the systems, and finds the sync points and each stage's graph. */
 weft_status wf_stages_arrange(weft_schedule *schedule);
 /* Builds the graphs anew if other keys now share an object. False if there is no memory. */
 bool wf_stages_regraph(weft_schedule *schedule);

@@ -56,7 +56,7 @@ extern const weft_query wf_no_query;
  * other. */
 typedef struct wf_wave_call {
     bool in_wave;
-    bool begins_tile;
+    bool begins_chunk;
     bool is_last; /* Of all the system's. */
 } wf_wave_call;
 

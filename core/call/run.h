@@ -3,7 +3,9 @@
  *
  *     wf_run_begin
  *         wf_stage_begin
- *             on each thread: wf_seat_take, wf_call_system..., wf_seat_leave
+ *             on each thread: wf_seat_take
+ *                 for each call: wf_call_prepare, wf_call_system
+ *             wf_seat_leave
  *         wf_stage_end, or instead of all that wf_call_exclusive
  *         wf_faults_deliver, wf_flush
  *     wf_run_end
@@ -55,14 +57,24 @@ static inline void wf_call_prepare(wf_seat *seat, const wf_actor *actor, const w
 
 void wf_invoke_in_lane(wf_call *call, size_t lane);
 
-/* `lane` counts only if the system defers. */
-static inline void wf_call_system(wf_seat *seat, const wf_actor *actor, const wf_rows *rows,
-                                  size_t chunk, size_t lane) {
-    wf_call_prepare(seat, actor, rows, chunk);
-    if (actor->defers)
-        wf_invoke_in_lane(&seat->call, lane);
-    else
-        wf_invoke(&seat->call, actor->callback);
+/* Whether the seat's calls can do without all that wf_invoke puts around a callback. Nothing that a
+ * system does in a stage can change that. */
+static inline bool wf_seat_is_plain(const wf_seat *seat) {
+    return !wf_needs_care(seat->call.world) && !seat->arena.used;
+}
+
+/* Makes the call that was prepared. `lane` counts only if the system defers. `plain` says that the
+ * seat is, and that the system does not defer; it is a constant, so the other branches vanish. */
+WF_ALWAYS_INLINE void wf_call_system(wf_seat *seat, size_t lane, bool plain) {
+    wf_call *call = &seat->call;
+    if (plain) {
+        call->actor->callback(&call->view);
+        seat->arena.used = 0;
+    } else if (call->actor->defers) {
+        wf_invoke_in_lane(call, lane);
+    } else {
+        wf_invoke(call, call->actor->callback);
+    }
     if (WF_UNLIKELY(seat->scratch)) wf_scratch_release(seat);
 }
 

@@ -1,9 +1,7 @@
 #include "scheduler/plan/pace.h"
 
 #include "core/base/mix.h"
-#include "scheduler/jobs.h"
-
-#include <time.h>
+#include "scheduler/pool/jobs.h"
 
 enum {
     TASKS_PER_THREAD = 16,
@@ -21,25 +19,6 @@ enum {
     FLUSH_NS_WORTH_SHARING = 128000,
     FLUSH_ROWS_WORTH_SHARING = 4096, /* Whatever their time. */
 };
-
-uint64_t wf_now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
-}
-
-uint64_t wf_clock_cost_ns(void) {
-    const uint64_t readings = 16;
-    uint64_t least = UINT64_MAX;
-    for (int attempt = 0; attempt < 4; attempt++) {
-        const uint64_t start = wf_now_ns();
-        for (uint64_t i = 1; i < readings; i++)
-            wf_now_ns();
-        const uint64_t each = (wf_now_ns() - start) / readings;
-        if (each < least) least = each;
-    }
-    return least;
-}
 
 double wf_unit_ns(const wf_system *system) {
     if (!system->info.enabled) return 0;

@@ -22,10 +22,6 @@ typedef struct wf_pace {
     double change_ns; /* What the flush after the stage last took for each entity; 0 if unknown. */
 } wf_pace;
 
-uint64_t wf_now_ns(void);
-/* What reading the clock adds to a measurement. */
-uint64_t wf_clock_cost_ns(void);
-
 /* A system's time is taken to follow this: a call costs about as much as some light rows. */
 static inline double wf_units(size_t rows, size_t chunks) {
     return (double)(rows + 16 * chunks);

@@ -2,11 +2,12 @@
 
 #include "core/world.h"
 #include "scheduler/plan/pace.h"
-#include "scheduler/plan/pair_system.h"
 #include "scheduler/plan/planner.h"
-#include "scheduler/plan/waves.h"
+#include "scheduler/plan/prefetch.h"
+#include "scheduler/systems/pair_system.h"
+#include "scheduler/systems/waves.h"
 
-enum { PARTS_PER_THREAD = 16, MOST_PREFETCH_BYTES = 64 << 10 };
+enum { PARTS_PER_THREAD = 16 };
 
 static uint64_t refresh_queries(const wf_graph *graph) {
     uint64_t versions = 0;
@@ -48,8 +49,9 @@ static void fit_step(wf_step *step, const wf_plan *plan) {
             step->rows.count ? wf_chunk_count(step->rows.count, system->grain) & WF_MOST_STEP_CHUNKS
                              : 0;
     }
+    step->plain = step->kind == WF_CHUNKS && step->chunk_count == 1 && !system->actor.defers;
     step->first_chunk = (uint32_t)system->chunk_count;
-    if (system->waves) step->rows.count = system->waves->tiles.items[step->first_chunk].rows;
+    if (system->waves) step->rows.count = system->waves->chunks.items[step->first_chunk].rows;
     system->chunk_count += step->chunk_count;
     step->rows_before = (uint32_t)system->row_count;
     system->row_count += step->rows.count;
@@ -162,7 +164,7 @@ static void copy_by_extent(wf_step *to, const wf_step *from, size_t count, uint3
         to[starts[from[i].extent - first]++] = from[i];
 }
 
-/* Puts the steps in the order for one thread: epoch by epoch, and in each tile by tile. */
+/* Puts the steps in the order for one thread: epoch by epoch, and in each swath by swath. */
 static void order_steps(wf_planner *planner) {
     wf_plan *plan = planner->plan;
     const size_t epochs = planner->graph->epoch_count + 1; /* For the last one's closings. */
@@ -184,25 +186,6 @@ static void order_steps(wf_planner *planner) {
         *start += task->step_count;
     }
     plan->steps.count = planner->steps.count;
-}
-
-/* An archetype's short arrays end before the processor has noticed that they are read in order. So
- * one that is small, and of which the systems use a good part, is fetched ahead as a whole. */
-static void plan_prefetching(wf_plan *plan) {
-    for (const wf_step *step = plan->steps.items; step < plan->steps.items + plan->steps.count;
-         step++) {
-        if (!step->system->query || step->kind != WF_CHUNKS) continue;
-        wf_extent *extent = &plan->extents.items[step->extent];
-        const size_t size = extent->archetype->segment_size;
-        size_t used = extent->prefetch_size;
-        for (size_t i = 0; i < step->rows.query->binding_count; i++)
-            used += step->rows.count * step->rows.query->terms[i].type->own.type.size;
-        extent->prefetch_size = (uint32_t)(size <= MOST_PREFETCH_BYTES ? wf_min(used, size) : 0);
-        extent->step_count++;
-    }
-    for (wf_extent *extent = plan->extents.items;
-         extent < plan->extents.items + plan->extents.count; extent++)
-        if (extent->prefetch_size < extent->archetype->segment_size) extent->prefetch_size = 0;
 }
 
 /* Walks the tasks as a run would, with a thread for each. */
@@ -239,12 +222,12 @@ bool wf_plan_build(wf_plan *plan, const wf_graph *graph, weft_world *world, unsi
     if (!wf_planner_prepare(planner, world)) return false;
     estimate(planner, threads);
     wf_tasks_begin(planner);
-    wf_plan_tiles(planner);
+    wf_plan_swaths(planner);
     list_followers(planner);
     order_steps(planner);
     fit_steps(plan, graph);
     plan->prefetches = planner->outgrows_cache;
-    if (plan->prefetches) plan_prefetching(plan);
+    if (plan->prefetches) wf_plan_prefetching(plan);
     if (plan->timed) find_span(planner);
     plan->built = true;
     return true;

@@ -9,12 +9,12 @@
 #define WF_PLAN_H
 
 #include "core/loops/pairing.h"
-#include "scheduler/graph.h"
+#include "scheduler/arrange/graph.h"
 
 typedef enum wf_step_kind {
     WF_CHUNKS, /* Consecutive ones in one block, or the one call of a `run` system. */
     WF_PAIR_TILE,
-    WF_WAVE_TILE, /* The one whose index is its `first_chunk`. */
+    WF_WAVE_CHUNK, /* The one whose index is its `first_chunk`. */
     WF_OPENING,
     WF_CLOSING
 } wf_step_kind;
@@ -35,7 +35,8 @@ typedef struct wf_step {
         wf_pair_tile tile;  /* Of a WF_PAIR_TILE. */
     };
     unsigned chunk_count : 12; /* 0 while it has none of them; 1 in a bracket. */
-    unsigned kind : 4;         /* A wf_step_kind. */
+    unsigned kind : 3;         /* A wf_step_kind. */
+    bool plain : 1;            /* It is a single call, of a system that does not defer. */
 } wf_step;
 
 _Static_assert(sizeof(wf_step) <= WF_CACHE_LINE, "a frame of small archetypes is mostly its steps");

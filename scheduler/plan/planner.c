@@ -3,8 +3,8 @@
 
 #include "core/world.h"
 #include "scheduler/plan/pace.h"
-#include "scheduler/plan/pair_system.h"
-#include "scheduler/plan/waves.h"
+#include "scheduler/systems/pair_system.h"
+#include "scheduler/systems/waves.h"
 
 /* The most that a plan can have of each. */
 typedef struct bounds {
@@ -30,8 +30,8 @@ static double add_system(bounds *most, const wf_system *system, const wf_planner
         return system->pairs->units;
     }
     if (system->waves) {
-        most->steps += system->waves->tiles.count;
-        return wf_units(system->waves->row_count, system->waves->tiles.count);
+        most->steps += system->waves->chunks.count;
+        return wf_units(system->waves->row_count, system->waves->chunks.count);
     }
     if (!query) {
         most->steps++;
@@ -70,7 +70,7 @@ static bool reserve(wf_planner *planner, const weft_allocator *allocator, bounds
     const uint64_t tasks = most.steps + 1 + 2 * graph->nodes.count + 2 * parted;
     /* A use waits for a writer, and may be waited for as a reader. A visit has a gate, an end and a
      * serial order; a part has its fork and its join; a tile of pairs has a task or the gate before
-     * it, and may have the end after it, for each of two bands, and a tile of a wave likewise for
+     * it, and may have the end after it, for each of two bands, and a chunk of a wave likewise for
      * one; any task may follow the start. */
     const uint64_t edges = 2 * most.uses + 3 * most.visits + 4 * parted + tasks +
                            graph->nodes.count + graph->edges.count;

@@ -1,4 +1,4 @@
-/* What the steps of building a plan share: plan.c, planner.c, tiles.c and tasks.c. */
+/* What the steps of building a plan share: plan.c, planner.c, swaths.c and tasks.c. */
 #ifndef WF_PLANNER_H
 #define WF_PLANNER_H
 
@@ -40,9 +40,9 @@ typedef struct wf_task_notes {
     uint32_t latest_follower;
 } wf_task_notes;
 
-/* Who last touched a type's values in the current tile. */
+/* Who last touched a type's values in the current swath. */
 typedef struct wf_use {
-    uint64_t tile; /* The rest is left from another, unless this is the current one. */
+    uint64_t swath; /* The rest is left from another, unless this is the current one. */
     uint32_t writer;
     uint32_t readers; /* Since then: a list in `readers`. */
 } wf_use;
@@ -63,8 +63,8 @@ struct wf_planner {
     WF_VECTOR(const wf_archetype *) archetypes;
     WF_VECTOR(uint32_t) first_visitors; /* By archetype id; all WF_NO_INDEX between plans. */
     WF_VECTOR(wf_visitor) visitors;
-    uint64_t tile;
-    WF_VECTOR(wf_visit) visits; /* Of the current tile. */
+    uint64_t swath;
+    WF_VECTOR(wf_visit) visits; /* Of the current swath. */
     WF_VECTOR(const wf_visit *) sorted_visits;
 
     WF_VECTOR(wf_node_tasks) nodes;
@@ -79,12 +79,12 @@ struct wf_planner {
 /* planner.c: makes that room, and counts each system's units. False if there is no memory. */
 bool wf_planner_prepare(wf_planner *planner, const weft_world *world);
 
-/* tiles.c: cuts the stage's rows into tiles, and has the tasks of each made. */
-void wf_plan_tiles(wf_planner *planner);
+/* swaths.c: cuts the stage's rows into swaths, and has the tasks of each made. */
+void wf_plan_swaths(wf_planner *planner);
 
 /* tasks.c */
 void wf_tasks_begin(wf_planner *planner);
-/* `visits` are one tile's, by system and then in the order of their rows. */
-void wf_tasks_add_tile(wf_planner *planner, const wf_visit *const *visits, size_t count);
+/* `visits` are one swath's, by system and then in the order of their rows. */
+void wf_tasks_add_swath(wf_planner *planner, const wf_visit *const *visits, size_t count);
 
 #endif

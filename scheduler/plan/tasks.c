@@ -1,16 +1,16 @@
 /*
- * Makes the tasks of a plan, and the edges between them. Within a tile, a system follows the last
+ * Makes the tasks of a plan, and the edges between them. Within a swath, a system follows the last
  * one that wrote a column which it touches and, if it writes the column, those that read it since.
  */
 #include "scheduler/plan/pace.h"
-#include "scheduler/plan/pair_system.h"
 #include "scheduler/plan/planner.h"
-#include "scheduler/plan/waves.h"
+#include "scheduler/systems/pair_system.h"
+#include "scheduler/systems/waves.h"
 
 /* Splitting a chain of systems moves its block between caches, so it takes more to be worth it. */
 enum { CHAIN_NS = 10000 };
 
-/* One system's visits to one tile. */
+/* One system's visits to one swath. */
 typedef struct pass {
     const wf_visit *const *visits;
     size_t count;
@@ -21,7 +21,7 @@ typedef struct pass {
     size_t chunks;
 } pass;
 
-/* The tile's latest task, while later systems may still join it. */
+/* The swath's latest task, while later systems may still join it. */
 typedef struct chain {
     uint32_t task;
     const wf_node *node; /* Of its first system; NULL if there is no such task. */
@@ -97,20 +97,20 @@ typedef struct wave_line {
     uint32_t epoch;
     double unit_ns;
     uint32_t latest; /* It ends after all those waves. */
-    uint32_t open;   /* The latest task, if further tiles may join it, or WF_NO_INDEX. */
+    uint32_t open;   /* The latest task, if further chunks may join it, or WF_NO_INDEX. */
 } wave_line;
 
-static double tile_cost_ns(const wave_line *line, size_t tile) {
-    return wf_units(line->system->waves->tiles.items[tile].rows, 1) * line->unit_ns;
+static double chunk_cost_ns(const wave_line *line, size_t chunk) {
+    return wf_units(line->system->waves->chunks.items[chunk].rows, 1) * line->unit_ns;
 }
 
-/* Returns whether it began a task for the tile, as the open one would cost more than `most_ns`. */
-static bool add_wave_tile(wf_planner *planner, wave_line *line, size_t tile, double most_ns) {
-    const double cost_ns = tile_cost_ns(line, tile);
+/* Returns whether it began a task for the chunk, as the open one would cost more than `most_ns`. */
+static bool add_wave_chunk(wf_planner *planner, wave_line *line, size_t chunk, double most_ns) {
+    const double cost_ns = chunk_cost_ns(line, chunk);
     const bool begins =
         line->open == WF_NO_INDEX || planner->notes.items[line->open].cost_ns + cost_ns > most_ns;
     if (begins) line->open = add_task(planner, line->epoch, line->system->main_thread);
-    add_step(planner, (wf_step){.system = line->system, .rows = WF_NO_ROWS, .kind = WF_WAVE_TILE},
+    add_step(planner, (wf_step){.system = line->system, .rows = WF_NO_ROWS, .kind = WF_WAVE_CHUNK},
              cost_ns);
     return begins;
 }
@@ -118,8 +118,8 @@ static bool add_wave_tile(wf_planner *planner, wave_line *line, size_t tile, dou
 static void share_wave(wf_planner *planner, wave_line *line, size_t first, size_t end) {
     const uint32_t join = add_task(planner, 0, false);
     line->open = WF_NO_INDEX;
-    for (size_t tile = first; tile < end; tile++) {
-        if (!add_wave_tile(planner, line, tile, planner->plan->task_ns)) continue;
+    for (size_t chunk = first; chunk < end; chunk++) {
+        if (!add_wave_chunk(planner, line, chunk, planner->plan->task_ns)) continue;
         add_edge(planner, line->latest, line->open);
         add_edge(planner, line->open, join);
     }
@@ -137,14 +137,14 @@ static void add_waves(wf_planner *planner, wf_system *system, uint32_t epoch,
         const size_t first = wave ? waves->ends.items[wave - 1] : 0;
         const size_t end = waves->ends.items[wave];
         double cost_ns = 0;
-        for (size_t tile = first; tile < end; tile++)
-            cost_ns += tile_cost_ns(&line, tile);
+        for (size_t chunk = first; chunk < end; chunk++)
+            cost_ns += chunk_cost_ns(&line, chunk);
         if (end - first > 1 && cost_ns > cheap_ns && !wf_system_is_serial(system)) {
             share_wave(planner, &line, first, end);
             continue;
         }
-        for (size_t tile = first; tile < end; tile++)
-            if (add_wave_tile(planner, &line, tile, cheap_ns))
+        for (size_t chunk = first; chunk < end; chunk++)
+            if (add_wave_chunk(planner, &line, chunk, cheap_ns))
                 join_line(planner, &line.latest, line.open);
     }
     if (line.latest != tasks->gate) add_edge(planner, line.latest, tasks->done);
@@ -154,11 +154,11 @@ static uint32_t add_bracket(wf_planner *planner, wf_system *system, wf_step_kind
                             uint32_t epoch) {
     const uint32_t task = add_task(planner, epoch, false);
     planner->plan->tasks.items[task].bracket = true;
-    add_step(planner, (wf_step){.system = system, .rows = WF_NO_ROWS, .kind = kind & 0xfU}, 0);
+    add_step(planner, (wf_step){.system = system, .rows = WF_NO_ROWS, .kind = kind & 0x7U}, 0);
     return task;
 }
 
-/* Brackets are made before any tile's tasks, and so lie at the front of their epochs. */
+/* Brackets are made before any swath's tasks, and so lie at the front of their epochs. */
 static void add_node(wf_planner *planner, uint32_t index) {
     const wf_graph *graph = planner->graph;
     const wf_node *node = &graph->nodes.items[index];
@@ -202,14 +202,14 @@ void wf_tasks_begin(wf_planner *planner) {
 static void use_column(wf_planner *planner, const wf_binding *binding, uint32_t first,
                        uint32_t last) {
     wf_use *use = &planner->uses.items[binding->column->type->id];
-    if (use->tile != planner->tile) *use = (wf_use){planner->tile, WF_NO_INDEX, WF_NO_INDEX};
+    if (use->swath != planner->swath) *use = (wf_use){planner->swath, WF_NO_INDEX, WF_NO_INDEX};
     if (use->writer == last) return;
     add_edge(planner, use->writer, first);
     if (binding->writes) {
         for (uint32_t i = use->readers; i != WF_NO_INDEX; i = planner->readers.items[i].next)
             if (planner->readers.items[i].task != last)
                 add_edge(planner, planner->readers.items[i].task, first);
-        *use = (wf_use){planner->tile, last, WF_NO_INDEX};
+        *use = (wf_use){planner->swath, last, WF_NO_INDEX};
         return;
     }
     if (use->readers != WF_NO_INDEX && planner->readers.items[use->readers].task == last) return;
@@ -294,8 +294,8 @@ static chain add_pass(wf_planner *planner, const pass *made, chain open) {
     return open;
 }
 
-void wf_tasks_add_tile(wf_planner *planner, const wf_visit *const *visits, size_t count) {
-    planner->tile++;
+void wf_tasks_add_swath(wf_planner *planner, const wf_visit *const *visits, size_t count) {
+    planner->swath++;
     planner->readers.count = 0;
     chain open = {0};
     for (size_t i = 0; i < count;) {

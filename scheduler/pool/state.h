@@ -9,10 +9,10 @@
 #ifndef WF_POOL_STATE_H
 #define WF_POOL_STATE_H
 
-#include "scheduler/jobs.h"
 #include "scheduler/pool/backlog.h"
 #include "scheduler/pool/bell.h"
 #include "scheduler/pool/fp_mode.h"
+#include "scheduler/pool/jobs.h"
 #include "scheduler/pool/lifetime.h"
 #include "scheduler/pool/queue.h"
 #include "scheduler/pool/shake.h"

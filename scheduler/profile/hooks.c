@@ -1,7 +1,7 @@
 #include "scheduler/profile/hooks.h"
 
 #include "core/base/mix.h"
-#include "scheduler/plan/pace.h"
+#include "scheduler/now.h"
 
 static wf_hook_name *add_name(wf_hook_timer *timer, const char *text, uint64_t hash) {
     const weft_allocator *allocator = timer->heap.allocator;

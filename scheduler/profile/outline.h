@@ -4,7 +4,7 @@
 #define WF_PROFILE_OUTLINE_H
 
 #include "scheduler/profile/heap.h"
-#include "scheduler/system.h"
+#include "scheduler/systems/system.h"
 
 #include <weft/profile.h>
 

@@ -1,6 +1,7 @@
 #include "scheduler/profile/profiler.h"
 
-#include "scheduler/jobs.h"
+#include "scheduler/now.h"
+#include "scheduler/pool/jobs.h"
 #include "scheduler/profile/analysis.h"
 #include "scheduler/schedule.h"
 

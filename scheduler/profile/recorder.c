@@ -3,7 +3,8 @@
  */
 #include "scheduler/profile/recorder.h"
 
-#include "scheduler/jobs.h"
+#include "scheduler/now.h"
+#include "scheduler/pool/jobs.h"
 #include "scheduler/schedule.h"
 
 typedef struct flush_jobs {

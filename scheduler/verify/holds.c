@@ -64,9 +64,9 @@ static void sleep_until_next(const wf_holds *holds, uint64_t rank, bool patient)
 static void consider(wf_holds *holds, const wf_call *call) {
     const size_t chunk = call->seat->log.chunk;
     const uint64_t draw = wf_mix(wf_mix_text(holds->seed, call->actor->name), chunk);
-    /* The calls of a tile of pairs, or of a wave, are one chunk, which is held once. */
+    /* The calls of a tile of pairs are one chunk, as several in a wave may be. It is held once. */
     if (call->view.partner && !wf_partner_call_of(call)->begins_tile) return;
-    if (call->wave.in_wave && !call->wave.begins_tile) return;
+    if (call->wave.in_wave && !call->wave.begins_chunk) return;
     if (!is_chosen(holds, call, draw)) return;
     const uint64_t rank = wf_mix(draw, 0) | 1;
     _Atomic uint64_t *place = join_held(holds, rank);

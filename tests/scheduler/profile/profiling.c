@@ -1,5 +1,6 @@
 #include "tests/scheduler/profile/profiling.h"
 
+#include "scheduler/now.h"
 #include "scheduler/plan/pace.h"
 
 void run_frames(size_t count) {

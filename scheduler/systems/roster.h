@@ -2,7 +2,7 @@
 #ifndef WF_ROSTER_H
 #define WF_ROSTER_H
 
-#include "scheduler/system.h"
+#include "scheduler/systems/system.h"
 
 typedef struct wf_roster {
     WF_VECTOR(wf_system *) all;

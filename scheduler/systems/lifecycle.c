@@ -2,7 +2,7 @@
  * `init` and `dispose` have the world, and may add and remove systems in turn. So a removed system
  * stays in memory, and the schedule too, for as long as anything holds the schedule.
  */
-#include "scheduler/lifecycle.h"
+#include "scheduler/systems/lifecycle.h"
 
 #include "core/baseline.h"
 #include "core/call/run.h"

@@ -1,4 +1,4 @@
-#include "scheduler/clock.h"
+#include "scheduler/ticker.h"
 
 #include <float.h>
 #include <math.h>

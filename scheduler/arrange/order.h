@@ -2,7 +2,7 @@
 #ifndef WF_ORDER_H
 #define WF_ORDER_H
 
-#include "scheduler/roster.h"
+#include "scheduler/systems/roster.h"
 
 /* An `after` or a `before`, between two systems of one layer. */
 typedef struct wf_constraint {

@@ -5,7 +5,7 @@
 #ifndef WF_GRAPH_H
 #define WF_GRAPH_H
 
-#include "scheduler/order.h"
+#include "scheduler/arrange/order.h"
 
 /* The systems come first among the nodes. The others are junctions: where several systems all
  * wait for several others, a junction between them keeps the edges from multiplying. */

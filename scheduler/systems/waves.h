@@ -1,19 +1,20 @@
 /*
  * The chunks of a system that reads its parents' values. Its rows are cut as any system's are, and
- * each piece gives one tile for each depth in it. The tiles of one depth are a wave, which follows
- * the whole of the wave before. To the graph its rows are other entities, as a pair system's are.
+ * each piece gives one chunk for each depth in it. The chunks of one depth are a wave, which
+ * follows the whole of the wave before. To the graph its rows are other entities, as a pair
+ * system's are.
  *
  * To look up every row's depth would be a long serial step in each frame. So the depths are kept
  * beside a copy of the ids, and looked up only for a row that has another entity than before, or
- * whose entity is in the hierarchy's news. That is a cache: the tiles follow from the world alone.
+ * whose entity is in the hierarchy's news. That is a cache: the chunks follow from the world alone.
  */
 #ifndef WF_WAVES_H
 #define WF_WAVES_H
 
-#include "scheduler/system.h"
+#include "scheduler/systems/system.h"
 
 /* The rows from `first` to `end` that have one depth. The first and the last of them do. */
-typedef struct wf_wave_tile {
+typedef struct wf_wave_chunk {
     const wf_match *match;
     const uint32_t *depths; /* Of the archetype's rows. */
     uint32_t depth;
@@ -21,7 +22,7 @@ typedef struct wf_wave_tile {
     uint32_t end;
     uint32_t rows;
     uint32_t rows_before; /* The query's, before the archetype. */
-} wf_wave_tile;
+} wf_wave_chunk;
 
 /* One archetype's rows, as of update number `update`. */
 typedef struct wf_soundings {
@@ -31,8 +32,8 @@ typedef struct wf_soundings {
 } wf_soundings;
 
 typedef struct wf_waves {
-    WF_VECTOR(wf_wave_tile) tiles; /* By depth, and then in the order of the rows. */
-    WF_VECTOR(uint32_t) ends;      /* Of each wave, among the tiles. */
+    WF_VECTOR(wf_wave_chunk) chunks; /* By depth, and then in the order of the rows. */
+    WF_VECTOR(uint32_t) ends;        /* Of each wave, among the chunks. */
     uint32_t row_count;
     uint64_t version; /* Rises when `ends` change. */
 
@@ -41,7 +42,7 @@ typedef struct wf_waves {
     uint64_t updates;
     uint64_t news_read;
     uint64_t world_version; /* As of the latest update that succeeded, or 0. */
-    WF_VECTOR(wf_wave_tile) unsorted;
+    WF_VECTOR(wf_wave_chunk) unsorted;
     WF_VECTOR(uint32_t) by_depth;
 } wf_waves;
 
@@ -51,13 +52,13 @@ weft_status wf_waves_create(const weft_world *world, const char *subject, wf_sys
 void wf_waves_destroy(wf_waves *waves, const weft_allocator *allocator);
 void wf_waves_trim(wf_waves *waves, const weft_allocator *allocator);
 
-/* Rises whenever anything changes that tiles depend on. It is never 0. */
+/* Rises whenever anything changes that chunks depend on. It is never 0. */
 uint64_t wf_waves_world_version(const weft_world *world);
 bool wf_waves_are_current(const wf_system *system);
-/* Refreshes the system's query, and fits its tiles to the world. False if there is no memory. */
+/* Refreshes the system's query, and fits its chunks to the world. False if there is no memory. */
 bool wf_waves_update(const wf_system *system);
 
-/* Makes a call for each run of consecutive rows in the tile whose index is `chunk`. */
-void wf_call_wave_tile(wf_seat *seat, const wf_system *system, size_t chunk);
+/* Makes a call for each run of consecutive rows in the chunk with this index. */
+void wf_call_wave_chunk(wf_seat *seat, const wf_system *system, size_t index);
 
 #endif

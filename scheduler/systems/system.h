@@ -2,9 +2,9 @@
 #ifndef WF_SYSTEM_H
 #define WF_SYSTEM_H
 
-#include "scheduler/clock.h"
-#include "scheduler/layers.h"
-#include "scheduler/spreader.h"
+#include "scheduler/arrange/layers.h"
+#include "scheduler/systems/spreader.h"
+#include "scheduler/ticker.h"
 
 /* What a system's calls have been measured to take. It decides only who runs them. */
 typedef struct wf_cost {

@@ -1,4 +1,4 @@
-#include "scheduler/brackets.h"
+#include "scheduler/systems/brackets.h"
 
 #include "core/call/reduction.h"
 #include "core/events/delivery.h"
@@ -46,7 +46,6 @@ void wf_brackets_close(wf_seat *seat, wf_system *system) {
     wf_reductions_fold(seat->call.world, system->actor.reductions, system->chunk_count);
 }
 
-void wf_brackets_settle(weft_world *world, const wf_graph *graph) {
-    (void)graph;
+void wf_brackets_settle(weft_world *world) {
     wf_delivery_settle(world);
 }

@@ -6,7 +6,7 @@
 #define WF_PAIR_SYSTEM_H
 
 #include "core/loops/pairing.h"
-#include "scheduler/system.h"
+#include "scheduler/systems/system.h"
 
 typedef struct wf_pair_system {
     wf_pairing pairing;

@@ -3,7 +3,7 @@
  * In serial order a channel's claims fall into groups that can share it, and each group waits for
  * the one before. That takes edges in proportion to the claims, where pairs would take the square.
  */
-#include "scheduler/graph.h"
+#include "scheduler/arrange/graph.h"
 
 #include "core/base/mix.h"
 #include "core/base/sort.h"

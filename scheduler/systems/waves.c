@@ -1,4 +1,4 @@
-#include "scheduler/plan/waves.h"
+#include "scheduler/systems/waves.h"
 
 #include "core/call/run.h"
 #include "core/entity/locate.h"
@@ -24,7 +24,7 @@ void wf_waves_trim(wf_waves *waves, const weft_allocator *allocator) {
         WF_RELEASE(allocator, &waves->soundings.items[i].depths);
     }
     WF_RELEASE(allocator, &waves->soundings);
-    WF_RELEASE(allocator, &waves->tiles);
+    WF_RELEASE(allocator, &waves->chunks);
     WF_RELEASE(allocator, &waves->ends);
     WF_RELEASE(allocator, &waves->unsorted);
     WF_RELEASE(allocator, &waves->by_depth);
@@ -92,8 +92,8 @@ static void sound(wf_waves *waves, const wf_hierarchy *hierarchy, const wf_arche
     }
 }
 
-/* Adds a tile for each depth among the rows of `piece`. `by_depth` has the latest for each. */
-static bool cut_piece(wf_waves *waves, const weft_allocator *allocator, wf_wave_tile piece) {
+/* Adds a chunk for each depth among the rows of `piece`. `by_depth` has the latest for each. */
+static bool cut_piece(wf_waves *waves, const weft_allocator *allocator, wf_wave_chunk piece) {
     const uint32_t *depths = piece.depths;
     const size_t earlier = waves->unsorted.count;
     const size_t rows = piece.end - piece.first;
@@ -113,9 +113,9 @@ static bool cut_piece(wf_waves *waves, const weft_allocator *allocator, wf_wave_
             WF_PUT(&waves->unsorted, piece);
             *latest = (uint32_t)waves->unsorted.count;
         }
-        wf_wave_tile *tile = &waves->unsorted.items[*latest - 1];
-        tile->end = row + 1;
-        tile->rows++;
+        wf_wave_chunk *chunk = &waves->unsorted.items[*latest - 1];
+        chunk->end = row + 1;
+        chunk->rows++;
     }
     return true;
 }
@@ -134,7 +134,7 @@ static bool cut_archetype(const wf_system *system, const wf_match *match) {
     wf_waves *waves = system->waves;
     const wf_soundings *kept = soundings_for(waves, &world->allocator, archetype);
     if (!kept) return false;
-    wf_wave_tile piece = {match, kept->depths.items, .rows_before = waves->row_count};
+    wf_wave_chunk piece = {match, kept->depths.items, .rows_before = waves->row_count};
     const size_t block_rows = wf_block_rows(archetype, archetype->count);
     for (size_t block = 0; block < archetype->count; block += block_rows) {
         const size_t end = wf_min(block + block_rows, archetype->count);
@@ -149,7 +149,7 @@ static bool cut_archetype(const wf_system *system, const wf_match *match) {
     return true;
 }
 
-/* Turns `by_depth` from the number of tiles of each depth into the place of the first. */
+/* Turns `by_depth` from the number of chunks of each depth into the place of the first. */
 static void find_waves(wf_waves *waves) {
     const size_t before = waves->ends.count;
     bool changed = false;
@@ -166,10 +166,10 @@ static void find_waves(wf_waves *waves) {
     waves->version += changed || waves->ends.count != before;
 }
 
-static bool sort_tiles(wf_waves *waves, const weft_allocator *allocator) {
-    const wf_wave_tile *unsorted = waves->unsorted.items;
+static bool sort_chunks(wf_waves *waves, const weft_allocator *allocator) {
+    const wf_wave_chunk *unsorted = waves->unsorted.items;
     const size_t count = waves->unsorted.count;
-    if (!WF_RESERVE(allocator, &waves->tiles, count) ||
+    if (!WF_RESERVE(allocator, &waves->chunks, count) ||
         !WF_RESERVE(allocator, &waves->ends, wf_min(count, waves->by_depth.count)))
         return false;
     for (size_t depth = 0; depth < waves->by_depth.count; depth++)
@@ -178,8 +178,8 @@ static bool sort_tiles(wf_waves *waves, const weft_allocator *allocator) {
         waves->by_depth.items[unsorted[i].depth]++;
     find_waves(waves);
     for (size_t i = 0; i < count; i++)
-        waves->tiles.items[waves->by_depth.items[unsorted[i].depth]++] = unsorted[i];
-    waves->tiles.count = count;
+        waves->chunks.items[waves->by_depth.items[unsorted[i].depth]++] = unsorted[i];
+    waves->chunks.count = count;
     return true;
 }
 
@@ -204,29 +204,30 @@ bool wf_waves_update(const wf_system *system) {
             waves->updates++; /* Soundings that are half done must not be trusted. */
             return false;
         }
-    if (!sort_tiles(waves, &world->allocator)) return false;
+    if (!sort_chunks(waves, &world->allocator)) return false;
     waves->world_version = wf_waves_world_version(world);
     return true;
 }
 
-void wf_call_wave_tile(wf_seat *seat, const wf_system *system, size_t chunk) {
-    const wf_wave_tile *tile = &system->waves->tiles.items[chunk];
-    const bool in_last_tile = chunk + 1 == system->chunk_count;
+void wf_call_wave_chunk(wf_seat *seat, const wf_system *system, size_t index) {
+    const wf_wave_chunk *chunk = &system->waves->chunks.items[index];
+    const bool in_last_chunk = index + 1 == system->chunk_count;
     wf_call *call = &seat->call;
     char *columns[WEFT_MAX_TERMS];
-    wf_rows rows = {.query = system->query, .match = tile->match, .columns = columns};
-    for (uint32_t end = tile->first; end < tile->end;) {
-        for (rows.first = end; tile->depths[rows.first] != tile->depth;)
+    wf_rows rows = {.query = system->query, .match = chunk->match, .columns = columns};
+    for (uint32_t end = chunk->first; end < chunk->end;) {
+        for (rows.first = end; chunk->depths[rows.first] != chunk->depth;)
             rows.first++;
-        for (end = rows.first + 1; end < tile->end && tile->depths[end] == tile->depth;)
+        for (end = rows.first + 1; end < chunk->end && chunk->depths[end] == chunk->depth;)
             end++;
         rows.count = end - rows.first;
-        rows.ids = wf_match_locate(tile->match, rows.first, columns);
+        rows.ids = wf_match_locate(chunk->match, rows.first, columns);
         call->wave = (wf_wave_call){.in_wave = true,
-                                    .begins_tile = rows.first == tile->first,
-                                    .is_last = in_last_tile && end == tile->end};
-        wf_call_number(call, tile->rows_before + rows.first, system->row_count);
-        wf_call_system(seat, &system->actor, &rows, chunk, system->first_lane + chunk);
+                                    .begins_chunk = rows.first == chunk->first,
+                                    .is_last = in_last_chunk && end == chunk->end};
+        wf_call_number(call, chunk->rows_before + rows.first, system->row_count);
+        wf_call_prepare(seat, &system->actor, &rows, index);
+        wf_call_system(seat, system->first_lane + index, false);
     }
     call->wave = (wf_wave_call){0};
 }

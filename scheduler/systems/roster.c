@@ -1,4 +1,4 @@
-#include "scheduler/roster.h"
+#include "scheduler/systems/roster.h"
 
 #include "core/base/mix.h"
 #include "core/world.h"

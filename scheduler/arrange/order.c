@@ -1,5 +1,5 @@
 /* Sorts the systems, then lets each constraint move the one that declares it: see docs/rules.md. */
-#include "scheduler/order.h"
+#include "scheduler/arrange/order.h"
 
 #include "core/base/sort.h"
 #include "core/world.h"

@@ -1,4 +1,4 @@
-#include "scheduler/plan/pair_system.h"
+#include "scheduler/systems/pair_system.h"
 
 #include "core/call/run.h"
 #include "scheduler/plan/pace.h"
@@ -60,12 +60,8 @@ static void call_rows(void *context, const wf_rows *own, const wf_rows *partner)
     wf_call *call = &tile->seat->call;
     wf_call_prepare(tile->seat, &system->actor, own, tile->chunk);
     wf_partner_begin(&tile->partner, call, partner);
-    if (system->actor.defers)
-        wf_invoke_in_lane(call, system->first_lane + tile->chunk);
-    else
-        wf_invoke(call, system->actor.callback);
+    wf_call_system(tile->seat, system->first_lane + tile->chunk, false);
     wf_partner_end(&tile->partner, call);
-    if (WF_UNLIKELY(tile->seat->scratch)) wf_scratch_release(tile->seat);
     tile->partner.begins_tile = false;
 }
 

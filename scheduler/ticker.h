@@ -1,6 +1,6 @@
 /* Turns the time of runs into ticks: one for each run, or one for each fixed step. */
-#ifndef WF_CLOCK_H
-#define WF_CLOCK_H
+#ifndef WF_TICKER_H
+#define WF_TICKER_H
 
 #include "core/call/call.h"
 

@@ -14,7 +14,7 @@
 #define WF_BRACKETS_H
 
 #include "core/call/call.h"
-#include "scheduler/graph.h"
+#include "scheduler/arrange/graph.h"
 
 /* The last step in making a system. It sets `prepares`, `opens` and `closes`. */
 weft_status wf_brackets_attach(weft_world *world, const char *subject, const wf_compiled *own,
@@ -29,6 +29,6 @@ bool wf_brackets_prepare(weft_world *world, const wf_graph *graph);
 void wf_brackets_open(wf_seat *seat, wf_system *system);
 void wf_brackets_close(wf_seat *seat, wf_system *system);
 /* Before the sync point's flush. */
-void wf_brackets_settle(weft_world *world, const wf_graph *graph);
+void wf_brackets_settle(weft_world *world);
 
 #endif

@@ -2,9 +2,10 @@
  * A job is some consecutive ranges. Its thread may have no seat in the stage, and a seat of the
  * nested work says nothing of that; so a thread without one borrows a seat beyond the stage's.
  */
-#include "scheduler/spreader.h"
+#include "scheduler/systems/spreader.h"
 
-#include "scheduler/jobs.h"
+#include "scheduler/now.h"
+#include "scheduler/pool/jobs.h"
 #include "scheduler/profile/recorder.h"
 #include "scheduler/schedule.h"
 

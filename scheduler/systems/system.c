@@ -1,11 +1,11 @@
-#include "scheduler/system.h"
+#include "scheduler/systems/system.h"
 
 #include "core/entity/ids.h"
 #include "core/types/meta.h"
-#include "scheduler/brackets.h"
-#include "scheduler/plan/pair_system.h"
-#include "scheduler/plan/waves.h"
 #include "scheduler/schedule.h"
+#include "scheduler/systems/brackets.h"
+#include "scheduler/systems/pair_system.h"
+#include "scheduler/systems/waves.h"
 
 #include <stdio.h>
 

@@ -1,21 +1,21 @@
 /*
- * A tile is a block, or several in a row that are too cheap to share out one by one. It is what a
+ * A swath is a block, or several in a row that are too cheap to share out one by one. It is what a
  * thread takes through a chain of systems. Long arrays keep the processor's prefetcher going, so a
- * tile may be larger than a core's own cache: the few columns that one system leaves to the next
+ * swath may be larger than a core's own cache: the few columns that one system leaves to the next
  * still fit there.
  */
 #include "core/base/sort.h"
 #include "scheduler/plan/pace.h"
 #include "scheduler/plan/planner.h"
 
-enum { MOST_TILE_BYTES = 4 << 20, CACHE_BYTES = 1 << 20 };
+enum { MOST_SWATH_BYTES = 4 << 20, CACHE_BYTES = 1 << 20 };
 
 #define LIST_END (WF_NO_INDEX - 1)
 
-typedef struct tile_size {
+typedef struct swath_size {
     double cost_ns;
     size_t bytes;
-} tile_size;
+} swath_size;
 
 static int compare_visits(const void *left, const void *right) {
     const uint32_t a = (*(const wf_visit *const *)left)->system;
@@ -65,13 +65,13 @@ static void find_visitors(wf_planner *planner) {
 }
 
 /* Makes the tasks of the first `count` visits, which leave the list. */
-static void close_tile(wf_planner *planner, size_t count) {
+static void close_swath(wf_planner *planner, size_t count) {
     if (!count) return;
     wf_visit *visits = planner->visits.items;
     for (size_t i = 0; i < count; i++)
         planner->sorted_visits.items[i] = &visits[i];
     wf_sort_pointers(planner->sorted_visits.items, count, compare_visits);
-    wf_tasks_add_tile(planner, planner->sorted_visits.items, count);
+    wf_tasks_add_swath(planner, planner->sorted_visits.items, count);
     planner->visits.count -= count;
     memmove(visits, visits + count, planner->visits.count * sizeof *visits);
 }
@@ -83,13 +83,13 @@ static void narrow(wf_extent *extent, const wf_visit *last, size_t grain) {
 }
 
 /* Lists the visits to one block, and returns its size. */
-static tile_size visit_block(wf_planner *planner, wf_extent *extent, uint32_t row) {
+static swath_size visit_block(wf_planner *planner, wf_extent *extent, uint32_t row) {
     const wf_archetype *archetype = extent->archetype;
     const size_t planned = wf_planned_rows(planner->plan, archetype);
     const uint32_t rows = (uint32_t)wf_min(extent->block_rows, planned - row);
     const bool is_last = row + rows == planned;
     if (is_last) extent->most = row + extent->block_rows;
-    tile_size size = {0, rows * archetype->row_size};
+    swath_size size = {0, rows * archetype->row_size};
     for (uint32_t i = planner->first_visitors.items[archetype->id]; i != LIST_END;) {
         const wf_visitor *visitor = &planner->visitors.items[i];
         const size_t grain = planner->graph->systems[visitor->system]->grain;
@@ -112,7 +112,7 @@ static tile_size visit_block(wf_planner *planner, wf_extent *extent, uint32_t ro
     return size;
 }
 
-static void tile_archetype(wf_planner *planner, const wf_archetype *archetype, tile_size *open) {
+static void swath_archetype(wf_planner *planner, const wf_archetype *archetype, swath_size *open) {
     wf_extent *extent = &planner->plan->extents.items[planner->plan->extents.count++];
     *extent = (wf_extent){.archetype = archetype,
                           .first_segment = archetype->segments[0].memory,
@@ -123,21 +123,21 @@ static void tile_archetype(wf_planner *planner, const wf_archetype *archetype, t
     const size_t rows = wf_max(wf_planned_rows(planner->plan, archetype), 1);
     for (uint32_t row = 0; row < rows; row += extent->block_rows) {
         const size_t earlier_visits = planner->visits.count;
-        const tile_size block = visit_block(planner, extent, row);
-        *open = (tile_size){open->cost_ns + block.cost_ns, open->bytes + block.bytes};
-        if (open->cost_ns <= planner->plan->task_ns && open->bytes <= MOST_TILE_BYTES) continue;
-        close_tile(planner, earlier_visits);
+        const swath_size block = visit_block(planner, extent, row);
+        *open = (swath_size){open->cost_ns + block.cost_ns, open->bytes + block.bytes};
+        if (open->cost_ns <= planner->plan->task_ns && open->bytes <= MOST_SWATH_BYTES) continue;
+        close_swath(planner, earlier_visits);
         *open = block;
     }
 }
 
-void wf_plan_tiles(wf_planner *planner) {
+void wf_plan_swaths(wf_planner *planner) {
     find_visitors(planner);
-    tile_size open = {0, 0};
+    swath_size open = {0, 0};
     for (size_t i = 0; i < planner->archetypes.count; i++) {
         const wf_archetype *archetype = planner->archetypes.items[i];
-        tile_archetype(planner, archetype, &open);
+        swath_archetype(planner, archetype, &open);
         planner->first_visitors.items[archetype->id] = WF_NO_INDEX;
     }
-    close_tile(planner, planner->visits.count);
+    close_swath(planner, planner->visits.count);
 }

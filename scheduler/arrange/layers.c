@@ -1,4 +1,4 @@
-#include "scheduler/layers.h"
+#include "scheduler/arrange/layers.h"
 
 #include "scheduler/schedule.h"
 

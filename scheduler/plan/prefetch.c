@@ -1,0 +1,20 @@
+#include "scheduler/plan/prefetch.h"
+
+enum { MOST_PREFETCH_BYTES = 64 << 10 };
+
+void wf_plan_prefetching(wf_plan *plan) {
+    for (const wf_step *step = plan->steps.items; step < plan->steps.items + plan->steps.count;
+         step++) {
+        if (!step->system->query || step->kind != WF_CHUNKS) continue;
+        wf_extent *extent = &plan->extents.items[step->extent];
+        const size_t size = extent->archetype->segment_size;
+        size_t used = extent->prefetch_size;
+        for (size_t i = 0; i < step->rows.query->binding_count; i++)
+            used += step->rows.count * step->rows.query->terms[i].type->own.type.size;
+        extent->prefetch_size = (uint32_t)(size <= MOST_PREFETCH_BYTES ? wf_min(used, size) : 0);
+        extent->step_count++;
+    }
+    for (wf_extent *extent = plan->extents.items;
+         extent < plan->extents.items + plan->extents.count; extent++)
+        if (extent->prefetch_size < extent->archetype->segment_size) extent->prefetch_size = 0;
+}

@@ -1,0 +1,138 @@
+/* One thread goes through some steps of a plan, and makes their calls. */
+#include "core/call/run.h"
+#include "scheduler/dispatch.h"
+#include "scheduler/now.h"
+#include "scheduler/plan/prefetch.h"
+#include "scheduler/systems/brackets.h"
+#include "scheduler/systems/pair_system.h"
+#include "scheduler/systems/waves.h"
+
+/* One thread at work on some steps. */
+typedef struct shift {
+    const wf_plan *plan;
+    wf_seat *seat;
+    unsigned worker;
+    wf_stopwatch watch; /* Its `recorder` is NULL unless the schedule is being profiled. */
+} shift;
+
+WF_ALWAYS_INLINE void call_chunk(wf_seat *seat, const wf_system *system, const wf_rows *rows,
+                                 size_t chunk, size_t rows_before, bool plain) {
+    wf_call_number(&seat->call, rows_before, system->row_count);
+    wf_call_prepare(seat, &system->actor, rows, chunk);
+    wf_call_system(seat, system->first_lane + chunk, plain);
+}
+
+WF_ALWAYS_INLINE void call_only_chunk(wf_seat *seat, const wf_step *step, bool plain) {
+    call_chunk(seat, step->system, &step->rows, step->first_chunk, step->rows_before, plain);
+}
+
+/* For a step that has several chunks, or is being recorded. */
+__attribute__((noinline)) static void call_chunks(shift *work, const wf_step *step) {
+    const wf_system *system = step->system;
+    wf_rows rows = step->rows;
+    const uint32_t end = rows.first + rows.count;
+    char *columns[WEFT_MAX_TERMS];
+    for (size_t chunk = step->first_chunk;; chunk++) {
+        rows.count = (uint32_t)wf_min(end - rows.first, system->grain);
+        const weft_task task = wf_task_of_system(system, work->worker, rows.count);
+        if (work->watch.recorder) wf_stopwatch_begin(&work->watch, &task);
+        call_chunk(work->seat, system, &rows, chunk,
+                   step->rows_before + rows.first - step->rows.first, false);
+        if (work->watch.recorder)
+            wf_stopwatch_end(&work->watch, &task, system->first_chunk + chunk);
+        rows.first += rows.count;
+        if (rows.first == end) return;
+        rows.ids = wf_match_locate(rows.match, rows.first, columns);
+        rows.columns = columns;
+    }
+}
+
+/* For a tile of pairs or a chunk of a wave: one chunk, of several calls. */
+__attribute__((noinline)) static void call_compound(shift *work, const wf_step *step) {
+    const wf_system *system = step->system;
+    const bool paired = step->kind == WF_PAIR_TILE;
+    const size_t rows =
+        paired ? wf_pair_tile_rows(&system->pairs->pairing, step->tile) : step->rows.count;
+    const weft_task task = wf_task_of_system(system, work->worker, rows);
+    if (work->watch.recorder) wf_stopwatch_begin(&work->watch, &task);
+    if (paired)
+        wf_call_pair_tile(work->seat, system, step->tile, step->first_chunk);
+    else
+        wf_call_wave_chunk(work->seat, system, step->first_chunk);
+    if (work->watch.recorder) wf_stopwatch_end(&work->watch, &task, wf_step_place(step));
+}
+
+__attribute__((noinline)) static void call_bracket(shift *work, const wf_step *step) {
+    weft_task task = wf_task_of_system(step->system, work->worker, 0);
+    task.kind = step->kind == WF_OPENING ? WEFT_TASK_OPENING : WEFT_TASK_CLOSING;
+    if (work->watch.recorder) wf_stopwatch_begin(&work->watch, &task);
+    (step->kind == WF_OPENING ? wf_brackets_open : wf_brackets_close)(work->seat, step->system);
+    if (work->watch.recorder) wf_stopwatch_end(&work->watch, &task, wf_step_place(step));
+}
+
+__attribute__((noinline)) static void run_step(shift *work, const wf_step *step) {
+    if (step->kind != WF_CHUNKS)
+        (wf_is_bracket(step) ? call_bracket : call_compound)(work, step);
+    else if (step->chunk_count == 1 && !work->watch.recorder)
+        call_only_chunk(work->seat, step, false);
+    else
+        call_chunks(work, step);
+}
+
+/* Nearly every call of a frame is made here, and so all else is kept out of line. */
+WF_ALWAYS_INLINE void run_each(shift *work, const wf_step *step, const wf_step *end, bool plain,
+                               bool prefetches) {
+    wf_seat *seat = work->seat;
+    wf_prefetcher ahead = WF_NEW_PREFETCHER;
+    for (; step < end; step++) {
+        if (prefetches) wf_prefetch_for(&ahead, work->plan, step);
+        if (WF_UNLIKELY(!step->system->info.enabled)) continue;
+        if (WF_LIKELY(plain && step->plain))
+            call_only_chunk(seat, step, true);
+        else if (step->chunk_count)
+            run_step(work, step);
+    }
+}
+
+static void run_steps(shift *work, const wf_step *steps, size_t count) {
+    const bool plain = !work->watch.recorder && wf_seat_is_plain(work->seat);
+    if (work->plan->prefetches)
+        run_each(work, steps, steps + count, plain, true);
+    else if (plain)
+        run_each(work, steps, steps + count, true, false);
+    else
+        run_each(work, steps, steps + count, false, false);
+}
+
+static void sample_steps(const wf_dispatch *dispatch, shift *work, const wf_step *steps,
+                         size_t count) {
+    uint64_t start_ns = wf_now_ns();
+    for (size_t first = 0, end; first < count; first = end) {
+        wf_system *system = steps[first].system;
+        for (end = first + 1; end < count && steps[end].system == system;)
+            end++;
+        run_steps(work, &steps[first], end - first);
+        const uint64_t end_ns = wf_now_ns();
+        /* Relaxed: the sum is read only when the pool has said that all jobs ended. */
+        if (end_ns - start_ns > dispatch->clock_cost_ns)
+            atomic_fetch_add_explicit(&system->cost.spent_ns,
+                                      end_ns - start_ns - dispatch->clock_cost_ns,
+                                      memory_order_relaxed);
+        start_ns = end_ns;
+    }
+}
+
+void wf_steps_run(const wf_dispatch *dispatch, unsigned seat, bool stolen, size_t first,
+                  size_t count) {
+    if (!count) return;
+    const wf_step *steps = &dispatch->plan->steps.items[first];
+    shift work = {dispatch->plan,
+                  wf_seat_take(dispatch->world, seat),
+                  seat,
+                  {dispatch->recorder, dispatch->records, stolen, 0}};
+    if (dispatch->sampling)
+        sample_steps(dispatch, &work, steps, count);
+    else
+        run_steps(&work, steps, count);
+    wf_seat_leave(work.seat);
+}

@@ -67,9 +67,9 @@ static void show_standalone(weft_world *world) {
     WEFT_DEFER_SET(ambush, player, Target, boss); /* The id is final already. */
 
     weft_flush(world); /* Neither this nor a run touches the buffer. */
-    printf("boss alive: %d\n", weft_alive(world, boss));
+    printf("boss alive: %d\n", weft_alive(world, boss)); /* 0 */
     weft_commands_flush(ambush);
-    printf("boss alive: %d\n", weft_alive(world, boss));
+    printf("boss alive: %d\n", weft_alive(world, boss)); /* 1 */
 
     printf("the player's target has %d points\n",
            WEFT_GET(world, *WEFT_GET(world, player, Target), Health)->points);

@@ -23,7 +23,7 @@ static void follow_bodies(weft_world *world) {
     const weft_entity crate = WEFT_SPAWN(world, WEFT_VALUE(Body, 1)); /* 1 enters. */
     WEFT_SET(world, crate, Body, 2);                                  /* 1 leaves, and 2 enters. */
     WEFT_ADD(world, crate, Asleep);                                   /* 2 leaves. */
-    weft_despawn(world, crate); /* Nothing: it did not match. */
+    weft_despawn(world, crate);                                       /* No call. */
 }
 
 static void heal(weft_view *view) {

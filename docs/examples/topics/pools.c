@@ -23,8 +23,8 @@ static void search_during_frames(weft_pool *pool, weft_schedule *update) {
 }
 
 int main(void) {
-    weft_pool *pool =
-        weft_pool_create(&(weft_pool_desc){.threads = 4}); /* The caller and 3 more. */
+    /* The caller is one of the four. */
+    weft_pool *pool = weft_pool_create(&(weft_pool_desc){.threads = 4});
     weft_world *world = weft_world_create(NULL);
     weft_schedule *update = weft_schedule_create(world, &(weft_schedule_desc){.pool = pool});
 

@@ -21,11 +21,9 @@ static void harm(weft_view *view) {
 }
 
 static void harm_all(weft_world *world) {
-    const weft_query_desc desc = {.terms = {
-                                      WEFT_WRITE(Health),
-                                      WEFT_ANY(WEFT_READ(Fire), WEFT_READ(Poison)),
-                                      WEFT_WITHOUT_ALL(WEFT_WITH(Shield), WEFT_WITH(Charged)),
-                                  }};
+    const weft_query_desc desc = {
+        .terms = {WEFT_WRITE(Health), WEFT_ANY(WEFT_READ(Fire), WEFT_READ(Poison)),
+                  WEFT_WITHOUT_ALL(WEFT_WITH(Shield), WEFT_WITH(Charged))}};
     weft_query *harmed = weft_query_create(world, &desc);
     weft_query_each(harmed, harm, NULL);
     weft_query_destroy(harmed);
@@ -58,7 +56,7 @@ static void show_nested_terms(weft_world *world) {
 
 static void show_aspects(weft_world *world) {
     const weft_query_desc both = {.terms = {MOVER, DRAWN}}; /* Position is writable. */
-    const weft_query_desc frozen = {.terms = {MOVER, WEFT_WITH(Frozen)}}; /* It overrules MOVER. */
+    const weft_query_desc frozen = {.terms = {MOVER, WEFT_WITH(Frozen)}}; /* Frozen movers. */
 
     for (int i = 0; i < 10; i++) {
         const weft_entity mover = WEFT_SPAWN(world, WEFT_DEFAULT(Position), WEFT_DEFAULT(Velocity));

@@ -44,7 +44,7 @@ WEFT_COMPONENT(Position, .split = true,
                                      WEFT_FIELD(Position, y, WEFT_KIND_F32)));
 
 static void fall(weft_view *view) {
-    float *y = WEFT_COLUMN_FIELD_MUT(view, Position, y); /* No x lies between them. */
+    float *y = WEFT_COLUMN_FIELD_MUT(view, Position, y); /* An array of y alone. */
     for (size_t i = 0; i < view->count; i++)
         y[i] -= 1;
 }

@@ -1,0 +1,84 @@
+/* The game's state, all of which is in the world. No type has padding, so its bytes can be hashed.
+ */
+#ifndef RULES_H
+#define RULES_H
+
+#include <weft/weft.h>
+
+#include "vec.h"
+
+#define STEP (1.0F / 60)
+enum { WIDTH = 1280, HEIGHT = 720, CELL = 40, COLUMNS = WIDTH / CELL, ROWS = HEIGHT / CELL };
+enum { LIVES = 3, BREEDS = 3 };
+
+/* The `args` of the simulation's run. */
+typedef struct Input {
+    Vec move; /* A direction, or zero. */
+    Vec aim;  /* A place in the arena. */
+    bool fire;
+} Input;
+
+/* Components */
+
+typedef struct Body {
+    Vec place, velocity;
+    Vec before; /* Its place a tick ago, for drawing between ticks. */
+} Body;
+WEFT_COMPONENT(Body);
+
+typedef struct Drone {
+    float orbit; /* How far from the ship it circles. This shrinks. */
+    float speed; /* Along that circle. A negative one goes the other way. */
+    uint32_t breed;
+} Drone;
+WEFT_COMPONENT(Drone);
+
+typedef struct Shot {
+    uint32_t power; /* How many more drones it can hit. */
+} Shot;
+WEFT_COMPONENT(Shot);
+
+typedef struct Spark {
+    uint32_t breed; /* Of the drone that it was. */
+} Spark;
+WEFT_COMPONENT(Spark);
+
+typedef uint32_t Fuse; /* Ticks left to live. */
+WEFT_COMPONENT(Fuse);
+
+/* Resources */
+
+typedef struct Ship {
+    Body body;
+    Vec heading;
+    uint32_t lives;
+    uint32_t shield, reload; /* Ticks left of each. */
+} Ship;
+WEFT_COMPONENT(Ship);
+
+typedef uint32_t Score;
+WEFT_COMPONENT(Score);
+
+/* Counted anew in each tick. */
+typedef struct Crowd {
+    uint32_t total, in_cell[ROWS][COLUMNS];
+} Crowd;
+WEFT_COMPONENT(Crowd);
+
+/* Events */
+
+WEFT_TAG(Hit);   /* To a drone: a shot has reached it. */
+WEFT_TAG(Crash); /* To all: a drone has reached the ship. */
+
+static inline Body body_at(Vec place, Vec velocity) {
+    return (Body){place, velocity, place};
+}
+
+/* Sets up a new game in an empty world. Returns its simulation, or NULL. */
+weft_schedule *rules_create(weft_world *world, weft_pool *pool);
+
+/* The systems. rules.c says what each may touch. */
+weft_view_fn fly, shoot, strike, crash; /* ship.c */
+weft_view_fn census, hatch, steer, die; /* swarm.c */
+
+#endif

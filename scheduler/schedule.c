@@ -141,10 +141,11 @@ weft_status weft_system_add(weft_schedule *schedule, const weft_system_desc *des
     return status == WEFT_OK ? wf_enlist(schedule, __func__, desc) : status;
 }
 
-static weft_status look_up(const weft_schedule *schedule, const char *call, const char *name,
-                           wf_system **system) {
+static weft_status look_up(const weft_schedule *schedule, wf_phase last_allowed, const char *call,
+                           const char *name, wf_system **system) {
     *system = NULL;
-    const weft_status status = wf_schedule_enter(schedule, call);
+    if (!schedule) return WF_FAIL_NULL(NULL, call, "schedule");
+    const weft_status status = wf_enter(schedule->world, last_allowed, call);
     if (status != WEFT_OK) return status;
     if (!name) return WF_FAIL_NULL(schedule->world, call, "name");
     *system = wf_roster_find(&schedule->roster, name);
@@ -153,7 +154,7 @@ static weft_status look_up(const weft_schedule *schedule, const char *call, cons
 
 static weft_status require(const weft_schedule *schedule, const char *call, const char *name,
                            wf_system **system) {
-    const weft_status status = look_up(schedule, call, name, system);
+    const weft_status status = look_up(schedule, WF_ITERATING, call, name, system);
     if (status != WEFT_OK || *system) return status;
     return WF_FAIL(schedule->world, WEFT_ERR_INVALID,
                    "%s: the %s has no system \"%.*s\"; correct the name", call, schedule->subject,
@@ -178,6 +179,6 @@ weft_status weft_system_enable(weft_schedule *schedule, const char *name, bool e
 
 const weft_system_info *weft_system_find(const weft_schedule *schedule, const char *name) {
     wf_system *system;
-    look_up(schedule, __func__, name, &system);
+    look_up(schedule, WF_REPORTING, __func__, name, &system);
     return system ? &system->info : NULL;
 }

@@ -94,7 +94,7 @@ static void finish(unsigned group, void *context) {
     require(group < WEFT_HOST_GROUPS, "no such group");
     /* Its own threads may all be busy, so a thread that waits must run what it waits for. */
     unsigned groups = 1U << group;
-    if (host->habits.finish_runs_any) groups |= ALL_GROUPS & ~(1U << WEFT_BACKGROUND_GROUP);
+    if (host->habits.finish_runs_any) groups |= ALL_GROUPS & ~(1U << WEFT_HOST_BACKGROUND_GROUP);
 
     pthread_mutex_lock(&host->lock);
     group_state *state = &host->groups[group];

@@ -118,7 +118,7 @@ static void fold(const weft_world *world, const wf_reduction *reduction, size_t 
     const weft_reducer *reducer = &reduction->reducer;
     void *resource = reduction->type->resource;
     if (!resource) {
-        wf_report(world, WEFT_ERR_INVALID,
+        wf_report(world, WEFT_ERR_ABSENT,
                   "WEFT_REDUCE: the resource \"%s\" was never set; call WEFT_RESOURCE_SET first",
                   wf_type_name(reduction->type));
     } else if (reducer->restart) {

@@ -231,7 +231,7 @@ WF_COLD static void *find_resource(const wf_call *call, request asked) {
         note_write(call, type, asked.writes);
         return type->resource;
     }
-    wf_report(call->world, WEFT_ERR_INVALID,
+    wf_report(call->world, WEFT_ERR_ABSENT,
               "%s: the resource \"%s\" was never set; call WEFT_RESOURCE_SET first", asked.function,
               asked.type->name);
     return scratch(call, asked.type, 1);

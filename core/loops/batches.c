@@ -124,7 +124,7 @@ static weft_status run_batches(weft_query *query, const wf_batch_loop *loop, boo
     batches.model = wf_call_alone(world, &batches.actor, loop->context);
     batches.model.view.world = NULL;
     wf_pass_begin(&batches.model, query);
-    if (shared) loop->deal(&batches, world->portions.count, loop->deal_context);
+    if (shared) loop->share(&batches, world->portions.count, loop->share_context);
     for (size_t i = 0; i < world->portions.count; i++)
         if (take(world, i)) run_in_seat(&batches, seat, i);
     wf_pass_finish(&batches.model, query);
@@ -135,8 +135,9 @@ static weft_status run_batches(weft_query *query, const wf_batch_loop *loop, boo
 static weft_status check_loop(const weft_query *query, const wf_batch_loop *loop) {
     const weft_status status = wf_loop_check(loop->function, NULL, query);
     if (status != WEFT_OK) return status;
-    if (!loop->each || !loop->deal)
-        return WF_FAIL_NULL(query->world, loop->function, loop->each ? "dealer" : "callback");
+    if (!loop->each || !loop->share)
+        return WF_FAIL_NULL(query->world, loop->function,
+                            loop->each ? "function to share the batches" : "callback");
     if (wf_phase_of(query->world) == WF_IDLE) return WEFT_OK;
     return WF_FAIL(query->world, WEFT_ERR_BUSY,
                    "%s: a parallel loop is not allowed during iteration; use weft_query_each",
@@ -166,8 +167,8 @@ weft_status wf_query_each_batch(weft_query *query, const wf_batch_loop *loop) {
     return failure != WEFT_OK ? failure : own;
 }
 
-weft_status weft_query_each_batch(weft_query *query, weft_deal_fn *deal, size_t grain,
+weft_status weft_query_each_batch(weft_query *query, weft_batches_fn *share, size_t grain,
                                   weft_view_fn *each, void *context) {
     return wf_query_each_batch(query,
-                               &(wf_batch_loop){__func__, grain, each, context, deal, context, 2});
+                               &(wf_batch_loop){__func__, grain, each, context, share, context, 2});
 }

@@ -19,11 +19,11 @@ typedef struct wf_batch_loop {
     size_t grain;
     weft_view_fn *each;
     void *context;
-    weft_deal_fn *deal;
-    void *deal_context;
+    weft_batches_fn *share;
+    void *share_context;
     unsigned threads; /* How many are expected. More may come. */
 } wf_batch_loop;
 
-weft_status wf_query_each_batch(weft_query *query, const wf_batch_loop *deal);
+weft_status wf_query_each_batch(weft_query *query, const wf_batch_loop *share);
 
 #endif

@@ -15,7 +15,7 @@ struct TbbHost {
     static void enqueue(unsigned group, weft_host_task_fn *task, void *data, void *context) {
         auto &host = *static_cast<TbbHost *>(context);
         const auto call = [task, data] { task(data); };
-        if (group == WEFT_BACKGROUND_GROUP)
+        if (group == WEFT_HOST_BACKGROUND_GROUP)
             host.background.enqueue(host.groups[group].defer(call));
         else
             host.groups[group].run(call);
@@ -24,7 +24,7 @@ struct TbbHost {
     static void finish(unsigned group, void *context) {
         auto &host = *static_cast<TbbHost *>(context);
         const auto wait = [&] { host.groups[group].wait(); };
-        if (group == WEFT_BACKGROUND_GROUP)
+        if (group == WEFT_HOST_BACKGROUND_GROUP)
             host.background.execute(wait);
         else
             wait();

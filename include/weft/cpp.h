@@ -4,26 +4,28 @@
 #define WEFT_CPP_H
 #ifdef __cplusplus
 
+#include <weft/type.h>
+
 #include <initializer_list>
 #include <type_traits>
 
 namespace weft_detail {
 
-template <typename T> constexpr size_t checked_alignment() {
-    static_assert(std::is_trivially_copyable<T>::value,
+template <typename Type> constexpr size_t checked_alignment() {
+    static_assert(std::is_trivially_copyable<Type>::value,
                   "Weft moves values by byte copy: the type must be trivially copyable");
-    return alignof(T);
+    return alignof(Type);
 }
 
-template <typename T> constexpr const T *address(const T &value) {
+template <typename Type> constexpr const Type *address(const Type &value) {
     return __builtin_addressof(value);
 }
 
-template <typename T> constexpr const T *same(const T *pointer) {
+template <typename Type> constexpr const Type *same(const Type *pointer) {
     return pointer;
 }
 
-template <typename T> T *temporary(T &&value) {
+template <typename Type> Type *temporary(Type &&value) {
     return &value;
 }
 
@@ -34,10 +36,10 @@ weft_entity spawn_list(Spawn spawn, Target target, std::initializer_list<weft_va
 
 } // namespace weft_detail
 
-#define WEFT_FIELDS(...)                                      \
-    ([] {                                                     \
-        static const weft_field fields[] = {__VA_ARGS__, {}}; \
-        return &fields[0];                                    \
+#define WEFT_FIELDS(...)                                            \
+    ([] {                                                           \
+        static const weft_field weft_fields_[] = {__VA_ARGS__, {}}; \
+        return &weft_fields_[0];                                    \
     }())
 #define WEFT_ALIGN_(T) weft_detail::checked_alignment<T>()
 #define WEFT_LITERAL_(T, ...) weft_detail::address<T>(T{__VA_ARGS__})
@@ -45,9 +47,9 @@ weft_entity spawn_list(Spawn spawn, Target target, std::initializer_list<weft_va
 #define WEFT_WRITABLE_(T, pointer) ([](T *weft_checked_) { return weft_checked_; }(pointer))
 #define WEFT_SPAWN_(spawn, target, ...) weft_detail::spawn_list(spawn, target, {__VA_ARGS__})
 #define WEFT_VARIANT_ROOM_ weft_detail::temporary(weft_variant{})
-#define WEFT_ALIAS_(Alias, T, tag)                                  \
-    [[maybe_unused]] static const weft_type &weft_type_of_##Alias = \
-        *weft_type_variant(&weft_storage_of_##Alias, WEFT_TYPE(T), tag);
+#define WEFT_ALIAS_(Alias, T, label)                                           \
+    __attribute__((__unused__)) static const weft_type &weft_type_of_##Alias = \
+        *weft_type_variant(&weft_storage_of_##Alias, WEFT_TYPE(T), label);
 
 /* Designators are C++20, but both compilers take them in C++17. */
 #define WEFT_DESIGNATED_ __extension__

@@ -1,8 +1,11 @@
-/*
- * Saving a world, and loading one. A file holds what a snapshot does, in a form that outlasts the
- * process and changes to its types. docs/files.md has the rules and the format.
+/** @file
+ * Saving a world, and loading one.
  *
- * None of these calls is allowed during iteration or a run, or while commands are queued.
+ * A file holds what a snapshot does, in a form that outlasts the process and changes to its types.
+ * docs/files.md has the rules and the format.
+ *
+ * While any buffer of the world holds commands, these calls are WEFT_ERR_BUSY. A stream's function
+ * runs on the calling thread, and counts as a type's callback.
  */
 #ifndef WEFT_FILE_H
 #define WEFT_FILE_H
@@ -14,23 +17,23 @@
 
 WEFT_BEGIN_
 
-/** Gives from 1 to `capacity` further bytes, and returns how many. 0: the end, or it failed. */
+/** Stores from 1 to `capacity` further bytes, and returns how many. 0: the end, or it failed. */
 typedef size_t weft_read_fn(void *bytes, size_t capacity, void *stream);
 
-/** Set either `path` or `write`. */
+/** For weft_world_save_with. Set either `path` or `write`. */
 typedef struct weft_save_desc {
-    const char *path WEFT_ZERO_;
+    const char *path WEFT_ZERO_; /**< The file to replace. */
     /** It gets no byte unless all could be made. */
     weft_write_fn *write WEFT_ZERO_;
-    void *stream WEFT_ZERO_;
+    void *stream WEFT_ZERO_; /**< Handed to `write`. */
 } weft_save_desc;
 
-/** Set either `path` or `read`. */
+/** For weft_world_load_with. Set either `path` or `read`. */
 typedef struct weft_load_desc {
-    const char *path WEFT_ZERO_;
+    const char *path WEFT_ZERO_; /**< The file to open. */
     /** It is never asked for a byte past the world's last, so the stream may go on. */
     weft_read_fn *read WEFT_ZERO_;
-    void *stream WEFT_ZERO_;
+    void *stream WEFT_ZERO_; /**< Handed to `read`. */
     /** Leaves out the values of types that the world does not know, in place of refusing them. */
     bool skip_unknown_types WEFT_ZERO_;
     /**
@@ -41,22 +44,26 @@ typedef struct weft_load_desc {
 } weft_load_desc;
 
 /**
- * Replaces the file at `path` in one step: after a failure or a crash the old one is whole. A type
- * with `destroy` needs `save`, unless it is `transient`.
+ * Replaces the file at `path` in one step: after a failure or a crash the old one is whole. One
+ * that cannot be written gives WEFT_ERR_OS. A type with `destroy` needs `save`, unless it is
+ * `transient`.
+ * Where: between runs.
  */
 WEFT_API_ weft_status weft_world_save(weft_world *world, const char *path);
 
-/** weft_world_save, to a path or a stream. */
+/** As weft_world_save, to a path or a stream. Where: between runs. */
 WEFT_API_ weft_status weft_world_save_with(weft_world *world, const weft_save_desc *desc);
 
 /**
- * Replaces the world's contents, as a restore does. Types and their fields match by name, so the
- * world must know each type: from weft_type_register, a write, a query or a system. A file that is
- * cut short, damaged, foreign or newer gives WEFT_ERR_FORMAT. A failure changes nothing.
+ * Replaces the world's contents, as weft_snapshot_restore does. Types and their fields match by
+ * name, so the world must know each type: from weft_type_register, a write, a query or a system. A
+ * file that cannot be read gives WEFT_ERR_OS, and one that is cut short, damaged, foreign or newer
+ * WEFT_ERR_FORMAT. A failure changes nothing.
+ * Where: between runs.
  */
 WEFT_API_ weft_status weft_world_load(weft_world *world, const char *path);
 
-/** weft_world_load, from a path or a stream, with options. */
+/** As weft_world_load, from a path or a stream, with options. Where: between runs. */
 WEFT_API_ weft_status weft_world_load_with(weft_world *world, const weft_load_desc *desc);
 
 WEFT_END_

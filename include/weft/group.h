@@ -1,12 +1,11 @@
-/*
- * A group is a set of living entities that the program fills. A despawned entity is no member.
+/** @file
+ * A group is a set of living entities that the program fills.
  *
- * Its order follows from the calls made on it: a new member goes last, and the last one takes the
- * place of one that is removed or despawned.
+ * A despawned entity is no member. A group's order follows from the calls made on it: a new member
+ * goes last, and the last one takes the place of one that is removed or despawned.
  *
- * Wherever the world may be read, and in hooks, a group may be read and changed. For systems that
- * are not exclusive, see `guard`. A type's callbacks may not use groups. A call that fails changes
- * nothing, and returns false, 0 or NULL where it has no status.
+ * What a system that is not exclusive may do with a group depends on its `guard`; anything more is
+ * WEFT_ERR_ACCESS. The groups and the query of one call must be of one world.
  */
 #ifndef WEFT_GROUP_H
 #define WEFT_GROUP_H
@@ -15,8 +14,10 @@
 
 WEFT_BEGIN_
 
+/** A set of entities. */
 typedef struct weft_group weft_group;
 
+/** For weft_group_create. */
 typedef struct weft_group_desc {
     /**
      * The type, usually a tag, that stands for the group in a system's terms: reading the group
@@ -26,6 +27,7 @@ typedef struct weft_group_desc {
     const weft_type *guard WEFT_ZERO_;
 } weft_group_desc;
 
+/** For weft_group_combine. */
 typedef enum weft_group_operation {
     WEFT_GROUP_UNION = 1,        /**< In `a` or in `b`. */
     WEFT_GROUP_INTERSECT,        /**< In both. */
@@ -34,6 +36,7 @@ typedef enum weft_group_operation {
     WEFT_GROUP_INVERSE           /**< Alive, and not in `a`; `b` must be NULL. */
 } weft_group_operation;
 
+/** For weft_group_compare. */
 typedef enum weft_group_relation {
     WEFT_GROUP_EQUAL = 1, /**< The same members, in any order. */
     WEFT_GROUP_SUBSET,    /**< All of `a` is in `b`. */
@@ -41,47 +44,67 @@ typedef enum weft_group_relation {
 } weft_group_relation;
 
 /**
- * Makes an empty group, in the memory of the one destroyed last if there is any. Returns NULL on
- * failure. It lasts until it or its world is destroyed. Of systems, exclusive ones only.
+ * Makes an empty group, in the memory of the one destroyed last if there is any. It lasts until it
+ * or its world is destroyed. Returns NULL on failure.
+ * Where: idle, loop or hook.
  */
 WEFT_API_ weft_group *weft_group_create(weft_world *world, const weft_group_desc *desc);
 
-/** The world keeps its memory until a trim. NULL does nothing. Of systems, exclusive ones only. */
+/**
+ * Ends the group. The world keeps its memory until a trim. NULL does nothing.
+ * Where: idle, loop or hook.
+ */
 WEFT_API_ void weft_group_destroy(weft_group *group);
 
-/** A member stays where it is. An entity that is dead, or not yet alive, is an error. */
+/**
+ * Adds an entity; a member stays where it is. One that is dead, or not yet alive, is
+ * WEFT_ERR_DEAD_ENTITY.
+ * Where: idle, loop or hook; a system, as `guard` allows.
+ */
 WEFT_API_ weft_status weft_group_add(weft_group *group, weft_entity entity);
 
-/** WEFT_OK if it was no member. */
+/**
+ * Removes an entity. WEFT_OK if it was no member.
+ * Where: idle, loop or hook; a system, as `guard` allows.
+ */
 WEFT_API_ weft_status weft_group_remove(weft_group *group, weft_entity entity);
 
+/** Removes every member. Where: idle, loop or hook; a system, as `guard` allows. */
 WEFT_API_ weft_status weft_group_clear(weft_group *group);
 
 /**
  * Replaces the members with all the entities that match `query`, in its order, changed or not. A
  * system that is not exclusive must list the query in its `.queries`.
+ * Where: idle, loop or hook; a system, as `guard` allows.
  */
 WEFT_API_ weft_status weft_group_fill(weft_group *group, weft_query *query);
 
 /**
  * Replaces the members of `result`, which may be `a` or `b` itself. Those from `a` come first, then
  * those from `b`, each in their order. An inverse is in the order of ids.
+ * Where: idle, loop or hook; a system, as `guard` allows.
  */
 WEFT_API_ weft_status weft_group_combine(weft_group *result, const weft_group *a,
                                          weft_group_operation operation, const weft_group *b);
 
-/** Whether `a` stands in this relation to `b`. */
+/**
+ * Whether `a` stands in this relation to `b`.
+ * Where: world readable; a system, as `guard` allows.
+ */
 WEFT_API_ bool weft_group_compare(const weft_group *a, weft_group_relation relation,
                                   const weft_group *b);
 
+/** Whether the entity is a member. Where: world readable; a system, as `guard` allows. */
 WEFT_API_ bool weft_group_has(const weft_group *group, weft_entity entity);
 
+/** How many members there are. Where: world readable; a system, as `guard` allows. */
 WEFT_API_ size_t weft_group_count(const weft_group *group);
 
 /**
- * The members, in order; perhaps NULL if there are none. Removals and despawns change the array in
- * place, so a loop from the end may drop each entity that it visits. Any other change to the group
- * ends the pointer, and so does a trim.
+ * The group's own array of its members, in order; perhaps NULL if there are none. Removals and
+ * despawns change it in place, so a loop from the end may drop each entity that it visits. Any
+ * other change to the group ends the pointer, and so does a trim.
+ * Where: world readable; a system, as `guard` allows.
  */
 WEFT_API_ const weft_entity *weft_group_entities(const weft_group *group);
 

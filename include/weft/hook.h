@@ -1,10 +1,12 @@
-/*
- * A hook is told when an entity enters or leaves a query. With one column term it is a component's
- * hook, with no terms it sees every spawn and despawn, and with several it follows a family.
+/** @file
+ * A hook is told when an entity enters or leaves a query.
+ *
+ * With one column term it is a component's hook, with no terms it sees every spawn and despawn, and
+ * with several it follows a family.
  *
  * Hooks run on the thread that made the change or called the run. They may read the world, loop
- * over queries, write the columns that their terms allow, and queue commands; anything else is
- * WEFT_ERR_BUSY. An error in one is reported, and undoes nothing.
+ * over queries, write what their terms allow, queue commands, send events and use groups; any other
+ * change is WEFT_ERR_BUSY. An error in one is reported, and undoes nothing.
  */
 #ifndef WEFT_HOOK_H
 #define WEFT_HOOK_H
@@ -13,28 +15,31 @@
 
 WEFT_BEGIN_
 
+/** A pair of callbacks on a query. */
 typedef struct weft_hook weft_hook;
 
 /**
- * Each callback gets a view of one row. To replace the value of a column that the terms require
- * is to leave with the old value, and to enter with the new one.
+ * For weft_hook_create. Each callback gets a view of one row. To replace the value of a column that
+ * the terms require is to leave with the old value, and to enter with the new one.
  */
 typedef struct weft_hook_desc {
     const char *name WEFT_ZERO_; /**< Required, for messages and the profiler. Copied. */
+    /** The query, and all that the callbacks may touch. */
     weft_term terms[WEFT_MAX_TERMS] WEFT_ZERO_;
     weft_view_fn *on_add WEFT_ZERO_; /**< After the change. */
     /** Before the change, and also before a clear or the world's end. */
     weft_view_fn *on_remove WEFT_ZERO_;
-    void *context WEFT_ZERO_;
+    void *context WEFT_ZERO_; /**< The views' `context`. It must last as long as the hook. */
 } weft_hook_desc;
 
 /**
- * Returns NULL on failure. The hook lasts until it or its world is destroyed. It is not told of
- * the entities that match already, but will be when they leave.
+ * Makes a hook, which lasts until it or its world is destroyed. It is not told of the entities that
+ * match already, but will be when they leave. Returns NULL on failure.
+ * Where: idle or loop.
  */
 WEFT_API_ weft_hook *weft_hook_create(weft_world *world, const weft_hook_desc *desc);
 
-/** Calls neither callback. NULL does nothing. Refused from a hook. */
+/** Ends the hook, and calls neither callback. NULL does nothing. Where: idle or loop. */
 WEFT_API_ void weft_hook_destroy(weft_hook *hook);
 
 WEFT_END_

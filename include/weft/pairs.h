@@ -1,7 +1,9 @@
-/*
- * Callbacks for pairs of entities. Each call gets two chunks that share no entity, `view` and
- * `view->partner`, and is to handle every row of one with every row of the other. Each view gives
- * the columns of its own query, and both may be written. The calls come in a fixed order.
+/** @file
+ * Callbacks for pairs of entities.
+ *
+ * Each call gets two chunks that share no entity, `view` and `view->partner`, and is to handle
+ * every row of one with every row of the other. Each view gives the columns of its own query, and
+ * both may be written. The calls come in a fixed order.
  *
  * A system with `.pairs` makes the same calls on many threads, with the same result.
  */
@@ -22,6 +24,7 @@ typedef struct weft_pairing {
 /**
  * As weft_query_each, but for pairs. It allocates nothing. `within` is as in iter.h: a system that
  * is not exclusive must give its view, and list both queries.
+ * Where: idle, loop or hook; a system, with `within`.
  */
 WEFT_API_ weft_status weft_query_each_pair(weft_query *query, weft_view *within,
                                            weft_pairing pairing, weft_view_fn *each, void *context);

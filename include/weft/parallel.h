@@ -1,4 +1,6 @@
-/* What a callback can use for work that is not a walk over rows. */
+/** @file
+ * What a callback can use for work that is not a walk over rows.
+ */
 #ifndef WEFT_PARALLEL_H
 #define WEFT_PARALLEL_H
 
@@ -15,20 +17,22 @@ WEFT_BEGIN_
  * resources and the other entities that `view` declares, scratch, and further loops like this one;
  * but no rows, commands, events, partial results or world. A range must not use `view`, nor touch
  * what another range writes.
+ * Where: the view's callback.
  */
 WEFT_API_ weft_status weft_parallel_for(weft_view *view, size_t count, size_t grain,
                                         weft_view_fn *each, void *context);
 
 /**
- * Zeroed room for `count` values, aligned to `align` and to a cache line; or NULL on failure. It
- * lasts until the innermost callback that this thread is in returns. Outside any, it lasts while an
- * iterator is open.
+ * Zeroed room for `count` values of `size` bytes, aligned to `align` and to a cache line; or NULL
+ * on failure. It is not to be freed, and lasts until the innermost callback that this thread is in
+ * returns. Outside any, it lasts while an iterator is open.
+ * Where: the view's callback.
  */
 WEFT_API_ void *weft_scratch(weft_view *view, size_t count, size_t size, size_t align);
 
 WEFT_END_
 
-/* T is any C type. */
+/** weft_scratch for `count` values of any C type T, as a `T *`. */
 #define WEFT_SCRATCH(view, T, count) \
     WEFT_CAST_(T, weft_scratch(view, count, sizeof(T), __alignof__(T)))
 

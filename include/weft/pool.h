@@ -1,4 +1,8 @@
-/* Worker threads. Any number of schedules, worlds and calling threads may share one pool. */
+/** @file
+ * Worker threads.
+ *
+ * Any number of schedules, worlds and calling threads may share one pool.
+ */
 #ifndef WEFT_POOL_H
 #define WEFT_POOL_H
 
@@ -6,28 +10,27 @@
 
 WEFT_BEGIN_
 
-typedef struct weft_pool weft_pool;
-
 /** A piece of Weft's work, for the host to call once with its `data`. */
 typedef void weft_host_task_fn(void *data);
 
-/** The groups are numbered from 0. The last holds background jobs, and the others frames' work. */
+/** How many groups of tasks a host must keep apart. They are numbered from 0. */
 #define WEFT_HOST_GROUPS 17
-#define WEFT_BACKGROUND_GROUP (WEFT_HOST_GROUPS - 1)
+/** The host's group that holds background jobs. The others hold frames' work. */
+#define WEFT_HOST_BACKGROUND_GROUP (WEFT_HOST_GROUPS - 1)
 
 /**
- * The host's job system. Weft calls both functions from any thread, several at once, and from
- * within its tasks, but never both at once for one group. See docs/pools.md.
+ * The host's job system. Set both functions or neither. Weft calls them from any thread, several at
+ * once, and from within its tasks, but never both at once for one group. See docs/pools.md.
  */
 typedef struct weft_host {
     /** Has `task` run once: on any thread, in any order, and at once or as late as in `finish`. */
     void (*enqueue)(unsigned group, weft_host_task_fn *task, void *data, void *context) WEFT_ZERO_;
     /** Returns, on the same thread, when all the tasks of the group have returned. */
     void (*finish)(unsigned group, void *context) WEFT_ZERO_;
-    /** Must last until the pool ends. */
-    void *context WEFT_ZERO_;
+    void *context WEFT_ZERO_; /**< Handed to both. It must last until the pool ends. */
 } weft_host;
 
+/** For weft_pool_create. */
 typedef struct weft_pool_desc {
     /** The caller included. 0: the physical cores that the process may use, within its quota. */
     unsigned threads WEFT_ZERO_;
@@ -52,18 +55,26 @@ typedef struct weft_pool_desc {
      * call. By default that goes to stderr.
      */
     weft_error_fn *on_error WEFT_ZERO_;
-    void *error_context WEFT_ZERO_;
+    void *error_context WEFT_ZERO_; /**< Handed to `on_error`. */
 } weft_pool_desc;
 
-/** Starts the workers. Returns NULL on failure, with no thread left behind. */
+/**
+ * Starts the workers of a pool, which the caller owns. On failure it returns NULL, leaves no thread
+ * behind, and tells the descriptor's `on_error` why.
+ * Where: any thread.
+ */
 WEFT_API_ weft_pool *weft_pool_create(const weft_pool_desc *desc);
 
-/** The caller included; 1 for NULL, which stands for the caller alone. Any thread may ask. */
+/**
+ * How many threads work on a frame, the caller included; 1 for NULL, which is the caller alone.
+ * Where: any thread.
+ */
 WEFT_API_ unsigned weft_pool_threads(const weft_pool *pool);
 
 /**
  * Asks every background job to stop, and waits until all have run. Then lets go of the pool, which
- * ends when its schedules have gone too. It is refused in a background job. NULL does nothing.
+ * ends when its schedules have gone too. NULL does nothing.
+ * Where: any thread, but not in one of its jobs.
  */
 WEFT_API_ void weft_pool_destroy(weft_pool *pool);
 

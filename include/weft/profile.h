@@ -1,6 +1,7 @@
-/*
- * Where a schedule's time goes. These functions follow the world's rule: one thread at a time.
- * Times are in milliseconds.
+/** @file
+ * Where a schedule's time goes.
+ *
+ * Times are in milliseconds. Only the library makes the structs that weft_profile_read leads to.
  */
 #ifndef WEFT_PROFILE_H
 #define WEFT_PROFILE_H
@@ -9,6 +10,7 @@
 
 WEFT_BEGIN_
 
+/** What a weft_task was spent on. */
 typedef enum weft_task_kind {
     WEFT_TASK_SYSTEM,    /**< One call of a system, or each stretch around its weft_parallel_for. */
     WEFT_TASK_FLUSH,     /**< A stretch of a flush that the caller does alone. */
@@ -22,72 +24,86 @@ typedef enum weft_task_kind {
 
 /** Something that one thread did without a break. */
 typedef struct weft_task {
-    weft_task_kind kind;
-    const char *name; /**< The system's, or "flush", "plan" or "upkeep". */
+    weft_task_kind kind; /**< What it was. */
+    const char *name;    /**< The system's, or "flush", "plan" or "upkeep". */
     /** Of the system, or else the sync point. A plan and upkeep have the one before their stage. */
     size_t index;
     unsigned worker; /**< 0 is the thread that called the run. */
     size_t rows;     /**< Or a range's items. */
     /* The rest is zero in a callback. */
-    double start_ms; /**< Since weft_profile_start. */
-    double duration_ms;
-    bool critical; /**< On its frame's critical path. */
+    double start_ms;    /**< Since weft_profile_start. */
+    double duration_ms; /**< From its start to its end. */
+    bool critical;      /**< On its frame's critical path. */
 } weft_task;
 
-/** Runs on the task's thread, and so on several at once. `task` lasts for the call. */
+/**
+ * Runs on the task's thread, and so on several at once. `task` lasts for the call, and has no times
+ * yet.
+ */
 typedef void weft_task_fn(const weft_task *task, void *context);
 
+/** For weft_profile_start. */
 typedef struct weft_profile_desc {
     size_t frames WEFT_ZERO_;     /**< How many of the latest frames to keep; 0: 128. */
     size_t size_limit WEFT_ZERO_; /**< The most bytes to keep them in; 0: 32 MiB. */
-    /** Around each task, for another profiler. They must not call Weft. */
+    /** Called before each task, for another profiler. It must not call Weft. */
     weft_task_fn *begin WEFT_ZERO_;
-    weft_task_fn *end WEFT_ZERO_;
-    void *context WEFT_ZERO_;
+    weft_task_fn *end WEFT_ZERO_; /**< Called after each, in the same way. */
+    void *context WEFT_ZERO_;     /**< Handed to both. It must last until the recording ends. */
 } weft_profile_desc;
 
 /** A time in each frame, over the kept frames. */
 typedef struct weft_times {
-    double p50_ms, p99_ms, max_ms, mean_ms;
+    double p50_ms;  /**< The median. */
+    double p99_ms;  /**< The 99th percentile. */
+    double max_ms;  /**< The longest. */
+    double mean_ms; /**< The mean. */
 } weft_times;
 
-/** Counts are means per frame. */
+/** One system. Counts are means per frame. */
 typedef struct weft_system_profile {
-    const char *name;
-    const char *layer;
+    const char *name;          /**< As it was added. */
+    const char *layer;         /**< Its layer's name. */
     const char *serial_reason; /**< As in weft_system_info. */
     bool has_rows;             /**< False for a `run` system. */
-    bool exclusive;
-    size_t stage;           /**< It runs between the sync points `stage` and `stage + 1`. */
-    weft_times time;        /**< Of all its calls together. */
-    double longest_call_ms; /**< The median of each frame's longest. */
-    double critical_share;  /**< Its part of the critical path, from 0 to 1. */
-    double rows, chunks, commands_queued, commands_dropped;
-    const weft_meta *meta; /**< As in weft_system_info. */
+    bool exclusive;            /**< As in its descriptor. */
+    size_t stage;              /**< It runs between the sync points `stage` and `stage + 1`. */
+    weft_times time;           /**< Of all its calls together. */
+    double longest_call_ms;    /**< The median of each frame's longest. */
+    double critical_share;     /**< Its part of the critical path, from 0 to 1. */
+    double rows;               /**< That it visited. */
+    double chunks;             /**< That those came in. */
+    double commands_queued;    /**< As in weft_system_info. */
+    double commands_dropped;   /**< As in weft_system_info. */
+    const weft_meta *meta;     /**< As in weft_system_info. */
 } weft_system_profile;
 
 /** The hooks and watchers of one name. Their time is also that of the task that calls them. */
 typedef struct weft_hook_profile {
-    const char *name;
-    weft_times time;
-    double calls; /**< The mean per frame. */
+    const char *name; /**< As in their descriptors. */
+    weft_times time;  /**< Of all their calls together. */
+    double calls;     /**< The mean per frame. */
 } weft_hook_profile;
 
+/** One sync point. */
 typedef struct weft_sync_profile {
-    const char *reason; /**< Why it is there, as in "end of the layer basic". */
-    weft_times time;    /**< Of its flush, from start to end. */
-    double critical_share;
+    const char *reason;    /**< Why it is there, as in "end of the layer basic". */
+    weft_times time;       /**< Of its flush, from start to end. */
+    double critical_share; /**< Its part of the critical path, from 0 to 1. */
 } weft_sync_profile;
 
-/** Means per frame. */
+/** One thread. The figures are means per frame. */
 typedef struct weft_worker_profile {
-    double busy_ms, idle_ms, steals;
+    double busy_ms; /**< In tasks. */
+    double idle_ms; /**< The rest of the frame. */
+    double steals;  /**< Jobs that it took from other threads. */
 } weft_worker_profile;
 
+/** The memory of the entities that have one set of types. */
 typedef struct weft_archetype_profile {
     /** Their names, from metadata where it has one, with ", " between; "" for no components. */
     const char *types;
-    size_t rows;
+    size_t rows;           /**< How many entities. */
     size_t used_bytes;     /**< By those rows. */
     size_t reserved_bytes; /**< With the room for more. */
 } weft_archetype_profile;
@@ -98,29 +114,36 @@ typedef struct weft_archetype_profile {
  * each of several others.
  */
 typedef struct weft_edge {
-    size_t from, to;
+    size_t from;        /**< The earlier one: an index into the profile's `systems`. */
+    size_t to;          /**< The one that waits. */
     bool per_block;     /**< Each block waits for itself alone, and not for the whole system. */
     const char *reason; /**< As in "rows of Position", "the resource Score" or "after". */
 } weft_edge;
 
+/** One kept frame. */
 typedef struct weft_frame_profile {
-    uint64_t number; /**< From 0, since weft_profile_start. */
-    double start_ms, duration_ms;
-    double work_ms; /**< The sum of its tasks. */
+    uint64_t number;    /**< From 0, since weft_profile_start. */
+    double start_ms;    /**< Since weft_profile_start. */
+    double duration_ms; /**< From its start to its end. */
+    double work_ms;     /**< The sum of its tasks. */
     double span_ms; /**< Its critical path: the least that it could take with threads for all. */
-    const weft_task
-        *tasks; /**< In serial order; then, in none, the ranges and the stretches before them. */
-    size_t task_count;
+    /** In serial order; then, in none, the ranges and the stretches before them. */
+    const weft_task *tasks;
+    size_t task_count;     /**< The length of `tasks`. */
     const double *hook_ms; /**< For each of the profile's `hooks`. */
 } weft_frame_profile;
 
-/** From a replay of the recorded tasks. It knows nothing of memory bandwidth or caches. */
+/**
+ * A frame on other hardware, from a replay of the recorded tasks. It knows nothing of memory
+ * bandwidth or caches.
+ */
 typedef struct weft_prediction {
-    unsigned cores;
-    double frame_ms;
-    double speedup; /**< Over one core. */
+    unsigned cores;  /**< How many it supposes. */
+    double frame_ms; /**< What a frame would take. */
+    double speedup;  /**< Over one core. */
 } weft_prediction;
 
+/** What holds a frame up. */
 typedef enum weft_advice_kind {
     WEFT_ADVICE_SERIAL,     /**< A system runs on one thread, and holds the frame up. */
     WEFT_ADVICE_GRAIN,      /**< One chunk takes too long. */
@@ -128,42 +151,49 @@ typedef enum weft_advice_kind {
     WEFT_ADVICE_FLUSH       /**< A flush holds the frame up. */
 } weft_advice_kind;
 
+/** A change that would shorten the frame. */
 typedef struct weft_advice {
-    weft_advice_kind kind;
-    size_t system;       /**< The one to change. */
-    const char *message; /**< The cause and the mend. */
+    weft_advice_kind kind; /**< The cause. */
+    size_t system;         /**< The one to change: an index into the profile's `systems`. */
+    const char *message;   /**< The cause and the mend. */
 } weft_advice;
 
-/** Only the library makes one. Unless it says otherwise, a figure covers the kept frames. */
+/** All that the profiler knows. Unless it says otherwise, a figure covers the kept frames. */
 typedef struct weft_profile {
     const char *name;    /**< The schedule's, or "". */
     uint64_t frames_run; /**< Since weft_profile_start. */
     /** Of those, the ones that were not recorded, or were given up early, for lack of memory. */
     uint64_t frames_dropped;
-    double work_ms, span_ms; /**< Means over every frame that was recorded, kept or not. */
-    weft_times frame_time;
+    /** The mean sum of a frame's tasks, over every frame that was recorded, kept or not. */
+    double work_ms;
+    double span_ms;        /**< The mean critical path, over the same frames. */
+    weft_times frame_time; /**< Of a whole frame. */
 
-    const weft_frame_profile *frames; /**< The oldest first. */
-    size_t frame_count;
+    const weft_frame_profile *frames;   /**< The oldest first. */
+    size_t frame_count;                 /**< The length of `frames`. */
     const weft_system_profile *systems; /**< In serial order. */
-    size_t system_count;
-    const weft_sync_profile *syncs; /**< One more than there are stages. */
-    size_t sync_count;
-    const weft_edge *edges;
-    size_t edge_count;
-    size_t junction_count;
-    const weft_worker_profile *workers;
-    size_t worker_count; /**< On a host's job system, with room for those that help with ranges. */
+    size_t system_count;                /**< The length of `systems`. */
+    const weft_sync_profile *syncs;     /**< One more than there are stages. */
+    size_t sync_count;                  /**< The length of `syncs`. */
+    const weft_edge *edges;             /**< The graph of the systems. */
+    size_t edge_count;                  /**< The length of `edges`. */
+    size_t junction_count;              /**< How many junctions the edges name. */
+    const weft_worker_profile *workers; /**< The caller first. */
+    /**
+     * The length of `workers`: on a host's job system, with room for those that help with ranges.
+     */
+    size_t worker_count;
     const weft_archetype_profile *archetypes; /**< The world's, as of now; the largest first. */
-    size_t archetype_count;
+    size_t archetype_count;                   /**< The length of `archetypes`. */
     const weft_prediction *predictions; /**< For 2, 4, 8, 16 and 64 cores, if a frame is kept. */
-    size_t prediction_count;
-    const weft_advice *advice; /**< The weightiest first. */
-    size_t advice_count;
-    const weft_hook_profile *hooks; /**< All that a frame has called, in order of first call. */
-    size_t hook_count;
+    size_t prediction_count;            /**< The length of `predictions`. */
+    const weft_advice *advice;          /**< The weightiest first. */
+    size_t advice_count;                /**< The length of `advice`. */
+    const weft_hook_profile *hooks;     /**< All that a frame has called, in order of first call. */
+    size_t hook_count;                  /**< The length of `hooks`. */
 } weft_profile;
 
+/** For weft_profile_write. */
 typedef enum weft_profile_format {
     WEFT_PROFILE_TABLE, /**< Text for a terminal. */
     WEFT_PROFILE_TRACE, /**< Chrome's trace events, which Perfetto opens. */
@@ -173,23 +203,29 @@ typedef enum weft_profile_format {
 
 /**
  * Records the schedule's frames from the next one on, in place of any earlier ones. Adding or
- * removing a system empties the kept frames at the next run. Refused while the schedule runs.
+ * removing a system empties the kept frames at the next run.
+ * Where: idle or loop, but not while the schedule runs.
  */
 WEFT_API_ weft_status weft_profile_start(weft_schedule *schedule, const weft_profile_desc *desc);
 
-/** Ends the recording, and keeps what it has. Refused while the schedule runs. */
+/**
+ * Ends the recording, if there is one, and keeps what it has.
+ * Where: idle or loop, but not while the schedule runs.
+ */
 WEFT_API_ weft_status weft_profile_stop(weft_schedule *schedule);
 
 /**
  * Analyses the kept frames, in time that grows with their tasks. With none, it still gives the
- * systems, the graph and the archetypes. Returns NULL on failure. The result lasts until the next
- * weft_profile_ call on the schedule, or the schedule's end.
+ * systems, the graph and the archetypes. Returns NULL on failure. The result and all that it points
+ * to are the schedule's, and last until the next call from this header on it, or its end.
+ * Where: idle or loop.
  */
 WEFT_API_ const weft_profile *weft_profile_read(weft_schedule *schedule);
 
 /**
  * Reads the profile, and writes it to `path`, or for NULL to stdout. A file that cannot be written
  * gives WEFT_ERR_OS.
+ * Where: idle or loop.
  */
 WEFT_API_ weft_status weft_profile_write(weft_schedule *schedule, weft_profile_format format,
                                          const char *path);

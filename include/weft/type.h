@@ -1,4 +1,8 @@
-/* Types, and the values that calls take. Components and resources are declared alike. */
+/** @file
+ * Types, and the values that calls take.
+ *
+ * Components, resources and events are declared alike.
+ */
 #ifndef WEFT_TYPE_H
 #define WEFT_TYPE_H
 
@@ -7,31 +11,32 @@
 
 WEFT_BEGIN_
 
+/** What a field holds. */
 typedef enum weft_kind {
-    WEFT_KIND_BOOL = 1,
-    WEFT_KIND_I8,
-    WEFT_KIND_U8,
-    WEFT_KIND_I16,
-    WEFT_KIND_U16,
-    WEFT_KIND_I32,
-    WEFT_KIND_U32,
-    WEFT_KIND_I64,
-    WEFT_KIND_U64,
-    WEFT_KIND_F32,
-    WEFT_KIND_F64,
-    WEFT_KIND_ENTITY,
-    WEFT_KIND_STRING, /**< An array of char in the value. Bytes after its NUL never count. */
-    WEFT_KIND_STRUCT  /**< A value of the field's `type`. */
+    WEFT_KIND_BOOL = 1, /**< `bool` */
+    WEFT_KIND_I8,       /**< `int8_t` */
+    WEFT_KIND_U8,       /**< `uint8_t` */
+    WEFT_KIND_I16,      /**< `int16_t` */
+    WEFT_KIND_U16,      /**< `uint16_t` */
+    WEFT_KIND_I32,      /**< `int32_t` */
+    WEFT_KIND_U32,      /**< `uint32_t` */
+    WEFT_KIND_I64,      /**< `int64_t` */
+    WEFT_KIND_U64,      /**< `uint64_t` */
+    WEFT_KIND_F32,      /**< `float` */
+    WEFT_KIND_F64,      /**< `double` */
+    WEFT_KIND_ENTITY,   /**< `weft_entity` */
+    WEFT_KIND_STRING,   /**< An array of char in the value. Bytes after its NUL never count. */
+    WEFT_KIND_STRUCT    /**< A value of the field's `type`. */
 } weft_kind;
 
 /**
  * A member of a type. One whose size is a multiple of its kind's is an array. No two may overlap.
  */
 typedef struct weft_field {
-    const char *name WEFT_ZERO_;
-    size_t offset WEFT_ZERO_;
-    size_t size WEFT_ZERO_;
-    weft_kind kind WEFT_ZERO_;
+    const char *name WEFT_ZERO_; /**< Unique in its type. Files, JSON and paths go by it. */
+    size_t offset WEFT_ZERO_;    /**< In bytes, from the start of the value. */
+    size_t size WEFT_ZERO_;      /**< In bytes, of the whole member. */
+    weft_kind kind WEFT_ZERO_;   /**< Of the member, or of each element of an array. */
     /**
      * For WEFT_KIND_STRUCT alone. Its `hash`, `to_json`, `from_json`, `save` and `load` count for
      * this member. Its `init`, `copy` and `destroy` are for the outer type's own to call.
@@ -39,28 +44,32 @@ typedef struct weft_field {
     const struct weft_type *type WEFT_ZERO_;
 } weft_field;
 
-/** Takes the next `size` bytes of a file or a stream. False: it failed, and gets no more. */
+/**
+ * Takes the next `size` bytes of a file or a stream, which last for the call. False: it failed, and
+ * gets no more.
+ */
 typedef bool weft_write_fn(const void *bytes, size_t size, void *stream);
 
 /** Where the library remembers a descriptor's key. The macros fill it in; leave it zero. */
 typedef struct weft_type_cache {
-    const struct weft_type *owner WEFT_ZERO_;
-    uint64_t *key WEFT_ZERO_;
+    const struct weft_type *owner WEFT_ZERO_; /**< The descriptor that it is for, and not a copy. */
+    uint64_t *key WEFT_ZERO_;                 /**< A cell that the library writes, atomically. */
 } weft_type_cache;
 
 /**
  * Describes a type. The name is its identity; size, alignment and fields are its layout, and a
- * world refuses a second layout under one name. A world copies what it needs, so a descriptor
- * has only to last for the call that takes it.
+ * world refuses a second layout under one name. A world copies what it needs, so a descriptor has
+ * only to last for the call that takes it.
  *
- * Values move by byte copy. The callbacks may read resources and queue commands on the world's
- * own buffer; any other use of the world from them is refused.
+ * Values move by byte copy. The callbacks are all optional, and their pointers last for the call.
+ * They may read resources and queue commands on the world's own buffer; any other use of the world
+ * from them is WEFT_ERR_BUSY.
  */
 typedef struct weft_type {
-    const char *name WEFT_ZERO_;
-    size_t size WEFT_ZERO_;  /**< 0 for a tag. */
+    const char *name WEFT_ZERO_; /**< Required. */
+    size_t size WEFT_ZERO_;      /**< 0 for a tag. */
     size_t align WEFT_ZERO_; /**< A power of two that divides `size`. 0: the largest up to 16. */
-    weft_type_cache cache WEFT_ZERO_;
+    weft_type_cache cache WEFT_ZERO_; /**< For the macros. Leave it zero. */
     /** Ends with a field that has no name. Hashes cover these alone, and so skip padding. */
     const weft_field *fields WEFT_ZERO_;
     /**
@@ -74,6 +83,7 @@ typedef struct weft_type {
      * spawn from one prefab call it on several threads at once.
      */
     bool (*copy)(void *to, const void *from, void *context) WEFT_ZERO_;
+    /** Handed to each callback. It must last as long as the world uses them. */
     void *context WEFT_ZERO_;
     /** Turns a zeroed value into the default one. It runs on the thread that called Weft. */
     void (*init)(void *value, void *context) WEFT_ZERO_;
@@ -113,103 +123,123 @@ typedef struct weft_type {
     bool transient WEFT_ZERO_;
 } weft_type;
 
-/** Room for a descriptor that weft_type_variant builds. It must not be moved while in use. */
+/**
+ * Room for a descriptor that weft_type_variant builds. It must not be moved while in use, and its
+ * members are the library's.
+ */
 typedef struct weft_variant {
-    weft_type type WEFT_ZERO_;
-    uint64_t key WEFT_ZERO_;
+    weft_type type WEFT_ZERO_; /**< The descriptor. */
+    uint64_t key WEFT_ZERO_;   /**< The cell of its `cache`. */
+    /** Its name, with room to tell one that is too long. */
     char name[WEFT_MAX_NAME + 2] WEFT_ZERO_;
 } weft_variant;
 
-/** A value for a spawn. NULL `data` is a tag, or the default value: zero, after `init`. */
+/** A value for a spawn or weft_set_many. WEFT_VALUE and its kin make one. */
 typedef struct weft_value {
-    const weft_type *type WEFT_ZERO_;
-    const void *data WEFT_ZERO_;
+    const weft_type *type WEFT_ZERO_; /**< Required. */
+    const void *data WEFT_ZERO_; /**< NULL is a tag, or the default value: zero, after `init`. */
 } weft_value;
 
 /**
- * Registers `type`, as its first write would. For a known type it replaces the callbacks and
- * their context, which is how a reloaded plugin takes its data back. Not during iteration.
+ * Registers `type`, as its first write would. For a known type it replaces the callbacks and their
+ * context, which is how a reloaded plugin takes its data back. A second layout is WEFT_ERR_INVALID.
  * A type that has neither `destroy` nor `copy` cannot gain one while a tracker holds its values.
+ * Where: idle.
  */
 WEFT_API_ weft_status weft_type_register(weft_world *world, const weft_type *type);
 
 /**
  * Refuses what any other call would: a faulty descriptor, or a second layout under a name that
- * `world` has. It registers nothing, and any system may call it. `world` may be NULL.
+ * `world` has. It registers nothing. `world` may be NULL, and then any thread may call it.
+ * Where: the world's thread, or any system.
  */
 WEFT_API_ weft_status weft_type_check(const weft_world *world, const weft_type *type);
 
-/** The world's own copy of a registered type, or NULL. It lasts as long as the world. */
+/**
+ * The world's own copy of a registered type, which lasts as long as the world. NULL, silently, if
+ * there is none.
+ * Where: world readable, or a type's callback.
+ */
 WEFT_API_ const weft_type *weft_type_find(const weft_world *world, const char *name);
 
 /**
- * A type of its own, named "Name<tag>", with the layout and callbacks of `type`. It lasts while
- * `storage` and the fields of `type` do. Any thread may call it. A NULL argument is reported on
- * stderr; the result is then, as for a name that is too long, one that every call refuses.
+ * A variant: a type of its own, named `Name<label>`, with the layout and callbacks of `type`. It
+ * lasts while `storage` and the fields of `type` do; `label` is copied. A NULL argument is reported
+ * on stderr; the result is then, as for a name that is too long, one that every call refuses.
+ * Where: any thread.
  */
 WEFT_API_ const weft_type *weft_type_variant(weft_variant *storage, const weft_type *type,
-                                             const char *tag);
+                                             const char *label);
 
 /**
- * Finds a member by a path such as "hull.plates[2].armour", and returns false if there is none.
- * `out->offset` counts from the start of the whole value, and the pointers in `out` last as long
- * as `type`. Any thread may call it. With no world to report to, it reports misuse on stderr.
+ * Finds a member by a path such as "hull.plates[2].armour", and returns false, silently, if there
+ * is none. `out->offset` counts from the start of the whole value, and the pointers in `out` last
+ * as long as `type`. Misuse is reported on stderr.
+ * Where: any thread.
  */
 WEFT_API_ bool weft_field_find(const weft_type *type, const char *path, weft_field *out);
 
 WEFT_END_
 
-/** `WEFT_COMPONENT(T, members...)` declares the typedef T as a type, at file scope. */
+/**
+ * `WEFT_COMPONENT(T, members...)` declares the typedef T as a type, at file scope; it may stand in
+ * a header. The members are those of weft_type from `.fields` on.
+ */
 #define WEFT_COMPONENT(...) WEFT_COMPONENT_(__VA_ARGS__, )
-/** `WEFT_COMPONENT_NAMED(T, "name", members...)`, where the C name is not unique. */
+/**
+ * `WEFT_COMPONENT_NAMED(T, "name", members...)` is WEFT_COMPONENT where the C name is not unique.
+ */
 #define WEFT_COMPONENT_NAMED(...) WEFT_NAMED_(__VA_ARGS__, )
-/** Declares a type with no data. It needs no typedef. */
+/** Declares a tag, which is a type with no data, at file scope. It needs no typedef. */
 #define WEFT_TAG(T) WEFT_DECLARE_(T, #T, 0, 1, )
-/** Declares from 1 to 32 tags. */
+/** WEFT_TAG for each of 1 to 32 names. */
 #define WEFT_TAGS(...) WEFT_REPEAT_(WEFT_TAG, __VA_ARGS__)
-/** Declares, at file scope, the typedef Alias of T, as the type that WEFT_VARIANT(T, tag) gives. */
-#define WEFT_COMPONENT_VARIANT(Alias, T, tag)    \
+/** Declares, at file scope, the typedef Alias of T, as the type `WEFT_VARIANT(T, label)`. */
+#define WEFT_COMPONENT_VARIANT(Alias, T, label)  \
     static weft_variant weft_storage_of_##Alias; \
-    WEFT_ALIAS_(Alias, T, tag)                   \
+    WEFT_ALIAS_(Alias, T, label)                 \
     typedef T Alias
-/** T's descriptor under a tag, which is a string. It lasts at least to the end of the statement. */
-#define WEFT_VARIANT(T, tag) weft_type_variant(WEFT_VARIANT_ROOM_, WEFT_TYPE(T), tag)
-/** The descriptor of a declared type, as the functions take it. */
+/** weft_type_variant of T; `label` is a string. It lasts at least to the end of the statement. */
+#define WEFT_VARIANT(T, label) weft_type_variant(WEFT_VARIANT_ROOM_, WEFT_TYPE(T), label)
+/** The `const weft_type *` of a declared type, in static storage. */
 #define WEFT_TYPE(T) (&weft_type_of_##T)
 
-/** One of the `WEFT_FIELDS(...)` of T. */
+/** A weft_field for WEFT_FIELDS: a member of T, of a weft_kind or an array of one. */
 #define WEFT_FIELD(T, member, kind) WEFT_FIELD_(T, member, kind, NULL)
-/** A field that is an array of char. */
+/** A weft_field that is an array of char. */
 #define WEFT_STRING_FIELD(T, member) WEFT_FIELD_(T, member, WEFT_KIND_STRING, NULL)
-/** A field that is a value of the declared type Nested, or an array of them. */
+/** A weft_field that is a value of the declared type Nested, or an array of them. */
 #define WEFT_STRUCT_FIELD(T, member, Nested) \
     WEFT_FIELD_(T, member, WEFT_KIND_STRUCT, WEFT_TYPE(Nested))
 
-/** A value of T from its initializer. It lasts at least to the end of the statement. */
+/** A weft_value of T from its initializer. It lasts at least to the end of the statement. */
 #define WEFT_VALUE(T, ...) WEFT_MAKE_(weft_value, WEFT_TYPE(T), WEFT_LITERAL_(T, __VA_ARGS__))
-/** A value of T from a pointer to one. */
+/** A weft_value that points to an existing T, type-checked. */
 #define WEFT_VALUE_FROM(T, pointer) WEFT_MAKE_(weft_value, WEFT_TYPE(T), WEFT_CHECK_(T, pointer))
-/** A tag, or T's default value. */
+/** A weft_value that is a tag, or T's default value. */
 #define WEFT_DEFAULT(T) WEFT_MAKE_(weft_value, WEFT_TYPE(T), NULL)
 
 #define WEFT_FIELD_(T, member, kind, nested) \
     { #member, offsetof(T, member), sizeof(((T *)0)->member), kind, nested }
 #define WEFT_COMPONENT_(T, ...) WEFT_NAMED_(T, #T, __VA_ARGS__)
 #define WEFT_NAMED_(T, text, ...) WEFT_DECLARE_(T, text, sizeof(T), WEFT_ALIGN_(T), __VA_ARGS__)
-#define WEFT_DECLARE_(T, text, bytes, alignment, ...)                   \
-    static uint64_t weft_key_of_##T;                                    \
-    WEFT_DESIGNATED_                                                    \
-    __attribute__((unused)) static const weft_type weft_type_of_##T = { \
-        .name = text,                                                   \
-        .size = bytes,                                                  \
-        .align = alignment,                                             \
-        .cache = {&weft_type_of_##T, &weft_key_of_##T},                 \
+#define WEFT_DECLARE_(T, text, bytes, alignment, ...)                       \
+    static uint64_t weft_key_of_##T;                                        \
+    WEFT_DESIGNATED_                                                        \
+    __attribute__((__unused__)) static const weft_type weft_type_of_##T = { \
+        .name = text,                                                       \
+        .size = bytes,                                                      \
+        .align = alignment,                                                 \
+        .cache = {&weft_type_of_##T, &weft_key_of_##T},                     \
         __VA_ARGS__}
 
 #ifdef __cplusplus
 #include <weft/cpp.h>
 #else
-/** The value of a descriptor's `.fields`. */
+/**
+ * A descriptor's `.fields`, from one or more of WEFT_FIELD and its kin. At file scope it lasts as
+ * long as the program, and elsewhere at least to the end of the block.
+ */
 #define WEFT_FIELDS(...) ((const weft_field[]){__VA_ARGS__, {0}})
 #define WEFT_ALIGN_(T) _Alignof(T)
 #define WEFT_LITERAL_(T, ...) (&(T){__VA_ARGS__})
@@ -223,11 +253,11 @@ WEFT_END_
 /* Within another initializer, gcc would want more braces around a plain {0}. */
 #define WEFT_VARIANT_ROOM_ (&(weft_variant){.key = 0})
 /* A static initializer cannot read another descriptor, so this runs before the program's own. */
-#define WEFT_ALIAS_(Alias, T, tag)                                                              \
-    static weft_type weft_type_of_##Alias;                                                      \
-    __attribute__((constructor(101))) static void weft_declare_##Alias(void) {                  \
-        weft_type_of_##Alias = *weft_type_variant(&weft_storage_of_##Alias, WEFT_TYPE(T), tag); \
-        weft_type_of_##Alias.cache.owner = &weft_type_of_##Alias;                               \
+#define WEFT_ALIAS_(Alias, T, label)                                                              \
+    static weft_type weft_type_of_##Alias;                                                        \
+    __attribute__((__constructor__(101))) static void weft_declare_##Alias(void) {                \
+        weft_type_of_##Alias = *weft_type_variant(&weft_storage_of_##Alias, WEFT_TYPE(T), label); \
+        weft_type_of_##Alias.cache.owner = &weft_type_of_##Alias;                                 \
     }
 #endif
 

@@ -1,4 +1,6 @@
-/* Finds the system that makes a program's frames differ between runs, or after a rollback. */
+/** @file
+ * Finds the system that makes a program's frames differ between runs, or after a rollback.
+ */
 #ifndef WEFT_VERIFY_H
 #define WEFT_VERIFY_H
 
@@ -7,7 +9,7 @@
 
 WEFT_BEGIN_
 
-/** The callbacks run on the thread that called weft_verify, for one world at a time. */
+/** For weft_verify. The callbacks run on the thread that called it, for one world at a time. */
 typedef struct weft_verify_desc {
     /**
      * Required. Fills a fresh world, resets all state outside it, and returns a schedule on
@@ -23,7 +25,7 @@ typedef struct weft_verify_desc {
                              void *context) WEFT_ZERO_;
     /** Follows each `setup`, even one that failed, once its world has been destroyed. */
     void (*teardown)(void *context) WEFT_ZERO_;
-    void *context WEFT_ZERO_;
+    void *context WEFT_ZERO_; /**< Handed to the three callbacks. */
 
     uint64_t frames WEFT_ZERO_; /**< In each run; 0: 100. */
     float dt WEFT_ZERO_;        /**< 0: a sixtieth of a second. */
@@ -45,8 +47,9 @@ typedef struct weft_verify_desc {
     unsigned reload_period WEFT_ZERO_;
 } weft_verify_desc;
 
+/** Which runs differed. */
 typedef enum weft_divergence_kind {
-    WEFT_DIVERGENCE_NONE,
+    WEFT_DIVERGENCE_NONE,    /**< None did. */
     WEFT_DIVERGENCE_SETUP,   /**< Two set-ups differ. */
     WEFT_DIVERGENCE_SERIAL,  /**< Two runs on one thread differ. */
     WEFT_DIVERGENCE_THREADS, /**< A shaken run differs from the serial ones. */
@@ -58,27 +61,29 @@ typedef enum weft_divergence_kind {
 
 /** The first difference. It points to nothing, and so outlasts the worlds. */
 typedef struct weft_divergence {
-    weft_divergence_kind kind;
+    weft_divergence_kind kind;      /**< Which runs differed. */
     uint64_t frame;                 /**< From 0. */
     char system[WEFT_MAX_NAME + 1]; /**< "" if no system's declared writes differ. */
     char type[WEFT_MAX_NAME + 1];   /**< "" if none can be named, as for a despawn. */
     /** The first of the type's own `fields` that still differs when the frame ends, or "". */
     char field[WEFT_MAX_NAME + 1];
-    weft_entity entity; /**< WEFT_NO_ENTITY if none can be, as for a resource. */
-    unsigned threads;   /**< With `seed`, what to put in a descriptor to replay it. */
-    uint64_t seed;
+    weft_entity entity; /**< WEFT_NO_ENTITY if none can be named, as for a resource. */
+    unsigned threads;   /**< The pool's `threads`, to replay it. */
+    uint64_t seed;      /**< The pool's `shake`, to replay it. */
     char message[2048]; /**< All that, and the likely cause. */
 } weft_divergence;
 
 /**
  * Runs the program twice on one thread, the second time in a checked world, and then on shaken
- * pools; last come the runs with rollbacks and loads, on one thread. It compares what each call of
- * each system wrote or queued, and the world after each frame. Values count as in weft_world_hash;
- * a type's `hash` is called on any thread, on several at once, and must not use the world.
+ * pools; last come the runs with rollbacks and loads, on one thread. It makes and destroys the
+ * worlds and pools itself. It compares what each call of each system wrote or queued, and the world
+ * after each frame. Values count as in weft_world_hash; a type's `hash` is called on any thread, on
+ * several at once, and must not use the world.
  *
  * The first difference gives WEFT_ERR_DIVERGED, and is reported like any error. A set-up, frame,
  * snapshot or load that fails ends the search with its status. WEFT_OK is evidence, and not proof.
- * `found` may be NULL; it is zeroed unless there is a difference. Any thread may call this.
+ * `found` may be NULL; it is zeroed unless there is a difference.
+ * Where: any thread.
  */
 WEFT_API_ weft_status weft_verify(const weft_verify_desc *desc, weft_divergence *found);
 

@@ -79,7 +79,7 @@ static weft_job add_for_host(weft_pool *pool, const wf_job_call *call) {
     atomic_fetch_add(&background->unended, 1);
     const weft_job job = wf_backlog_add(&background->backlog, call);
     if (job != WEFT_NO_JOB)
-        pool->host.enqueue(WEFT_BACKGROUND_GROUP, run_for_host, pool, pool->host.context);
+        pool->host.enqueue(WEFT_HOST_BACKGROUND_GROUP, run_for_host, pool, pool->host.context);
     count_end(background);
     return job;
 }
@@ -164,6 +164,6 @@ bool wf_background_close(weft_pool *pool) {
         wf_bell_wait(&background->ended, ticket);
     }
     /* Only now, when no job is left to submit another. */
-    if (wf_is_hosted(pool)) pool->host.finish(WEFT_BACKGROUND_GROUP, pool->host.context);
+    if (wf_is_hosted(pool)) pool->host.finish(WEFT_HOST_BACKGROUND_GROUP, pool->host.context);
     return true;
 }

@@ -13,7 +13,7 @@
 #include "scheduler/pool/idle.h"
 #include "scheduler/pool/nesting.h"
 
-_Static_assert(WF_CREWS == WEFT_BACKGROUND_GROUP, "each crew is one of the host's groups");
+_Static_assert(WF_CREWS == WEFT_HOST_BACKGROUND_GROUP, "each crew is one of the host's groups");
 
 unsigned wf_vacant_seat(const wf_crew *crew) {
     const unsigned width = atomic_load(&crew->width);

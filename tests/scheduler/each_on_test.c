@@ -88,7 +88,7 @@ static void breed(weft_view *view) {
 }
 
 /* With no `deal`, on the fixture's pool. */
-static uint64_t hash_after_breeding(fixture_desc desc, weft_deal_fn *deal) {
+static uint64_t hash_after_breeding(fixture_desc desc, weft_batches_fn *deal) {
     fixture_reopen(desc);
     spawn_crowd(CROWD);
     ASSERT_OK(WEFT_DEFER_SET(commands, 1, Score, -1));
@@ -317,7 +317,7 @@ WORLD_TEST(deal, refuses_null_arguments) {
     ASSERT_FAILS(weft_query_each_on(query, NULL, 0, NULL, NULL), WEFT_ERR_INVALID,
                  "weft_query_each_on", "callback");
     ASSERT_FAILS(weft_query_each_batch(query, NULL, 0, heal, NULL), WEFT_ERR_INVALID,
-                 "weft_query_each_batch", "dealer");
+                 "weft_query_each_batch", "share the batches");
     ASSERT_MENTIONS(stderr_of(pass_nothing), "weft_query_each_on: the query is NULL",
                     "weft_batch_run");
 }

@@ -36,7 +36,7 @@ FRAME_TEST(error, never_shortens_the_run) {
 
 FRAME_TEST(error, does_not_outlast_its_run) {
     SYSTEM(.name = "tally", .run = read_score, .terms = {WEFT_READ_RESOURCE(Score)});
-    ASSERT_FAILS(run_frame(), WEFT_ERR_INVALID, "tally", "Score");
+    ASSERT_FAILS(run_frame(), WEFT_ERR_ABSENT, "tally", "Score");
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 1));
     ASSERT_OK(run_frame());
 }
@@ -81,7 +81,7 @@ FRAME_TEST(error, the_run_returns_the_first_and_keeps_its_message) {
     spawn_crowd(10);
     SYSTEM(.name = "tally", .run = read_score, .terms = {WEFT_READ_RESOURCE(Score)});
     SYSTEM(.name = "heal", .each = write_health, .layer = "end");
-    ASSERT_FAILS(run_frame(), WEFT_ERR_INVALID, "tally");
+    ASSERT_FAILS(run_frame(), WEFT_ERR_ABSENT, "tally");
     ASSERT_REPORTED(WEFT_ERR_ACCESS, "heal");
     ASSERT_MENTIONS(weft_last_error(world), "tally", "Score");
 }

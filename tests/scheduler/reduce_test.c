@@ -169,7 +169,7 @@ FRAME_TEST(reduce, owning_values_end_once_and_unasked_partials_are_not_merged) {
     const weft_reducer latest = {.merge = take_later, .restart = true};
     SYSTEM(.name = "own", .each = own_first, .grain = 1,
            .terms = {WEFT_WITH(Health), WEFT_REDUCE(Owned, &latest)});
-    ASSERT_FAILS(run_frame(), WEFT_ERR_INVALID, "own", "Owned", "never set");
+    ASSERT_FAILS(run_frame(), WEFT_ERR_ABSENT, "own", "Owned", "never set");
     const Owned initial = owned_new(-2);
     ASSERT_OK(WEFT_RESOURCE_SET_FROM(world, Owned, &initial));
     ASSERT_OK(run_frame());

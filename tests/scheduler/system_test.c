@@ -54,6 +54,22 @@ SERIAL_TEST(an_unknown_name_is_refused) {
     cr_assert_null(weft_system_find(schedule, "ghost"));
 }
 
+static void find_but_fail_to_disable(weft_view *view) {
+    *(const weft_system_info **)view->context = weft_system_find(schedule, "move");
+    cr_assert_eq(weft_system_enable(schedule, "move", false), WEFT_ERR_BUSY);
+}
+
+SERIAL_TEST(a_hook_can_find_one_but_not_change_it) {
+    TRACED(.name = "move");
+    const weft_system_info *found = NULL;
+    weft_hook_create(world, &(weft_hook_desc){.name = "finder",
+                                              .on_add = find_but_fail_to_disable,
+                                              .context = (void *)&found});
+    weft_spawn(world, NULL, 0);
+    ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_system_enable");
+    cr_assert(found && found->enabled);
+}
+
 SERIAL_TEST(its_strings_are_copied) {
     char strings[][8] = {"middle", "end", "first", "last"};
     SYSTEM(.name = strings[0], .run = trace_context, .context = "middle", .layer = strings[1],

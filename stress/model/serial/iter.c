@@ -110,8 +110,8 @@ weft_status serial_query_each_on(weft_query *query, weft_pool *pool, size_t grai
     return serial_end_span(world, earlier);
 }
 
-weft_status serial_query_each_batch(weft_query *query, weft_deal_fn *deal, size_t grain,
+weft_status serial_query_each_batch(weft_query *query, weft_batches_fn *share, size_t grain,
                                     weft_view_fn *each, void *context) {
-    (void)deal;
+    (void)share;
     return serial_query_each_on(query, NULL, grain, each, context);
 }

@@ -33,7 +33,7 @@ static void fold(weft_world *world, size_t slot, const weft_reducer *reducer,
                  serial_partials partials) {
     const weft_type *type = &world->types[slot];
     void *resource = serial_resource_get(world, type);
-    if (!resource) serial_fail(world, WEFT_ERR_INVALID);
+    if (!resource) serial_fail(world, WEFT_ERR_ABSENT);
     if (resource && reducer->restart) {
         if (type->destroy) type->destroy(resource, type->context);
         make_identity(reducer, resource, type->size);

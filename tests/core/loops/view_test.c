@@ -166,8 +166,8 @@ WORLD_TEST(view, an_undeclared_write_to_a_resource_gives_scratch) {
 
 WORLD_TEST(view, a_resource_that_was_never_set_gives_scratch) {
     spawn_health(1);
-    ASSERT_FAILS(EACH(write_resource, NULL, WEFT_WRITE_RESOURCE(Health)), WEFT_ERR_INVALID,
-                 "Health", "set");
+    ASSERT_FAILS(EACH(write_resource, NULL, WEFT_WRITE_RESOURCE(Health)), WEFT_ERR_ABSENT, "Health",
+                 "set");
     cr_assert_null(WEFT_RESOURCE_GET(world, Health));
 }
 

@@ -18,7 +18,7 @@ int main() {
         [](weft_pool *, weft_job, void *out) { *static_cast<unsigned *>(out) = WEFT_MAX_JOBS; },
         &limit);
     const bool right = job != WEFT_NO_JOB && weft_job_wait(pool, job) == WEFT_OK &&
-                       limit == WEFT_MAX_JOBS && tasks[WEFT_BACKGROUND_GROUP] == 1;
+                       limit == WEFT_MAX_JOBS && tasks[WEFT_HOST_BACKGROUND_GROUP] == 1;
     weft_pool_destroy(pool);
     return right ? 0 : 1;
 }

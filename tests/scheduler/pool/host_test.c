@@ -193,7 +193,7 @@ Test(host, its_threads_get_their_fp_mode_back) {
     fesetround(FE_DOWNWARD);
     on_each_seat(pool, 2, expect_rounding_down, NULL);
     atomic_int rounding = -1;
-    host.enqueue(WEFT_BACKGROUND_GROUP, note_rounding, &rounding, host.context);
+    host.enqueue(WEFT_HOST_BACKGROUND_GROUP, note_rounding, &rounding, host.context);
     while (rounding == -1)
         nap_ms(1);
     ASSERT_EQ(rounding, FE_TONEAREST);

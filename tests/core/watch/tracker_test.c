@@ -1,47 +1,11 @@
-#include "tests/support/fixture.h"
+#include "tests/core/watch/story.h"
 
-#include <stdio.h>
-
-#define TRACKER(...) weft_tracker_create(world, &(weft_tracker_desc){__VA_ARGS__})
 #define ASSERT_POLL(tracker, expected) ASSERT_TEXT(polled(tracker), expected)
 
-typedef struct Plate {
-    int32_t armour;
-    char mark;
-} Plate;
-
-/* It has padding, and begins with an int32_t, as every type does that `polled` is used with. */
-typedef struct Ship {
-    int32_t fuel;
-    char name[6];
-    Plate plates[2];
-} Ship;
-
-typedef Ship SplitShip;
-
-WEFT_COMPONENT(Plate, .fields = WEFT_FIELDS(WEFT_FIELD(Plate, armour, WEFT_KIND_I32),
-                                            WEFT_FIELD(Plate, mark, WEFT_KIND_I8)));
-#define SHIP_FIELDS                                                                   \
-    WEFT_FIELDS(WEFT_FIELD(Ship, fuel, WEFT_KIND_I32), WEFT_STRING_FIELD(Ship, name), \
-                WEFT_STRUCT_FIELD(Ship, plates, Plate))
-WEFT_COMPONENT(Ship, .fields = SHIP_FIELDS);
-WEFT_COMPONENT(SplitShip, .fields = SHIP_FIELDS, .split = true);
 WEFT_TAG(Polled);
 
 static const weft_change *changes;
 static size_t count;
-static char story[1024];
-
-/* Appends "entity:before>after ", by each value's first int32_t. */
-static void tell(const weft_change *change) {
-    const bool has_before = change->kind != WEFT_CHANGE_ADDED;
-    const bool has_after = change->kind != WEFT_CHANGE_REMOVED;
-    cr_assert(has_before == !!change->before && has_after == !!change->after);
-    const size_t length = strlen(story);
-    snprintf(story + length, sizeof story - length, "%d:%s>%s ", (int)change->entity,
-             has_before ? DIGITS((uint64_t) * (const int32_t *)change->before) : "",
-             has_after ? DIGITS((uint64_t) * (const int32_t *)change->after) : "");
-}
 
 static void poll_now(weft_tracker *tracker) {
     ASSERT_OK(weft_tracker_poll(tracker, &changes, &count));
@@ -280,12 +244,6 @@ FRAME_TEST(tracker, an_exclusive_system_polls_between_its_own_writes) {
     ASSERT_POLL(tracker, "200:199>200 ");
 }
 
-static void heal_one(weft_view *view) {
-    Health *health = WEFT_COLUMN_MUT(view, Health);
-    for (size_t i = 0; i < view->count; i++)
-        health[i].points += view->entities[i] == *(const weft_entity *)view->context;
-}
-
 static void heal_in_hook(weft_view *view) {
     WEFT_COLUMN_MUT(view, Health)->points += 100;
 }
@@ -432,12 +390,6 @@ WORLD_TEST(tracker, a_trim_gives_back_the_memory_of_a_spike) {
     cr_assert_lt(bytes - heap.bytes, 4000);
 }
 
-static void record(weft_world *watched, const weft_change *change, void *context) {
-    cr_assert(watched == world);
-    if (context) strncat(story, context, 2);
-    tell(change);
-}
-
 WORLD_TEST(tracker, misuse_is_refused) {
     spawn_crowd(1);
     const weft_type sole = {.name = "Sole", .size = sizeof(Owned), .destroy = owned_destroy};
@@ -480,135 +432,4 @@ static void pass_null(void) {
 Test(tracker, a_null_handle_is_reported_on_stderr) {
     ASSERT_MENTIONS(stderr_of(pass_null), "_create: the world is NULL",
                     "_poll: the tracker is NULL");
-}
-
-static const char *flushed(void) {
-    story[0] = '\0';
-    ASSERT_OK(weft_flush(world));
-    return story;
-}
-
-WORLD_TEST(watcher, watchers_run_at_a_flush_in_the_order_of_their_making) {
-    TRACKER(.type = WEFT_TYPE(Ship), .on_change = record, .context = "a");
-    weft_tracker *second =
-        TRACKER(.type = WEFT_TYPE(Ship), .fields = {"name"}, .on_change = record, .context = "b");
-    const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(Ship, .fuel = 1));
-    ASSERT_TEXT(story, "");
-    ASSERT_TEXT(flushed(), "a1:>1 b1:>1 ");
-    WEFT_GET_MUT(world, entity, Ship)->fuel = 2;
-    ASSERT_TEXT(flushed(), "a1:1>2 ");
-    ASSERT_OK(WEFT_DEFER_SET(commands, entity, Ship, .fuel = 3, .name = "x"));
-    ASSERT_TEXT(flushed(), "a1:2>3 b1:2>3 ");
-    ASSERT_TEXT(flushed(), "");
-    weft_tracker_destroy(second);
-    ASSERT_OK(weft_despawn(world, entity));
-    ASSERT_TEXT(flushed(), "a1:3> ");
-}
-
-static void mark_story(weft_view *view) {
-    strncat(story, view->context, 2);
-}
-
-FRAME_TEST(watcher, it_runs_at_each_sync_point_on_what_parallel_systems_wrote) {
-    spawn_crowd(1000);
-    weft_entity targets[] = {900, 10};
-    weft_tracker *watcher = TRACKER(.type = WEFT_TYPE(Health), .on_change = record);
-    cr_assert(watcher && flushed()[0]);
-    SYSTEM(.name = "a", .each = heal_one, .context = &targets[0], .grain = 16,
-           .terms = {WEFT_WRITE(Health)});
-    SYSTEM(.name = "b", .each = heal_one, .context = &targets[1], .grain = 16,
-           .terms = {WEFT_WRITE(Health)});
-    SYSTEM(.name = "mark", .run = mark_story, .context = "| ", .layer = "end", .main_thread = true);
-    SYSTEM(.name = "c", .each = heal_one, .context = &targets[1], .layer = "end",
-           .terms = {WEFT_WRITE(Health)});
-    story[0] = '\0';
-    ASSERT_OK(run_frame());
-    ASSERT_TEXT(story, "10:9>10 900:899>900 | 10:10>11 ");
-}
-
-static void count_down(weft_world *watched, const weft_change *change, void *context) {
-    (void)context;
-    const Health *health = change->after;
-    if (!health) return;
-    ASSERT_EQ(health_of(change->entity), health->points);
-    weft_commands *queue = weft_world_commands(watched);
-    ASSERT_OK(health->points ? WEFT_DEFER_SET(queue, change->entity, Health, health->points - 1)
-                             : weft_defer_despawn(queue, change->entity));
-}
-
-WORLD_TEST(watcher, what_it_queues_is_applied_and_watched_in_the_same_sync_point) {
-    TRACKER(.type = WEFT_TYPE(Health), .on_change = count_down);
-    TRACKER(.type = WEFT_TYPE(Health), .on_change = record);
-    spawn_health(2);
-    ASSERT_TEXT(flushed(), "1:>2 1:2>1 1:1>0 1:0> ");
-}
-
-WORLD_TEST(watcher, one_that_triggers_itself_for_ever_is_named) {
-    TRACKER(.name = "countdown", .type = WEFT_TYPE(Health), .on_change = count_down);
-    spawn_health(1000);
-    ASSERT_FAILS(weft_flush(world), WEFT_ERR_LIMIT, "\"countdown\"");
-}
-
-static void meddle(weft_world *watched, const weft_change *change, void *context) {
-    weft_despawn(watched, change->entity);
-    weft_tracker_destroy(*(weft_tracker **)context);
-    weft_tracker_create(watched, &(weft_tracker_desc){.type = WEFT_TYPE(Health)});
-    weft_flush(watched);
-}
-
-WORLD_TEST(watcher, it_may_not_change_the_world_at_once) {
-    static weft_tracker *watcher;
-    watcher = TRACKER(.type = WEFT_TYPE(Health), .on_change = meddle, .context = &watcher);
-    spawn_health(1);
-    ASSERT_FAILS(weft_flush(world), WEFT_ERR_BUSY, "weft_despawn");
-    ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_tracker_destroy");
-    ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_tracker_create");
-    ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_flush");
-    cr_assert(weft_alive(world, 1));
-}
-
-static void gather_wounded(weft_world *watched, const weft_change *change, void *context) {
-    weft_group **wounded = context;
-    if (!*wounded) *wounded = weft_group_create(watched, NULL);
-    weft_group_destroy(weft_group_create(watched, NULL));
-    if (change->kind == WEFT_CHANGE_CHANGED) ASSERT_OK(weft_group_add(*wounded, change->entity));
-}
-
-WORLD_TEST(watcher, it_may_make_and_change_groups) {
-    static weft_group *wounded;
-    spawn_crowd(3);
-    TRACKER(.type = WEFT_TYPE(Health), .on_change = gather_wounded, .context = &wounded);
-    ASSERT_OK(weft_flush(world));
-    ASSERT_OK(WEFT_SET(world, 2, Health, -1));
-    ASSERT_OK(weft_flush(world));
-    cr_assert(weft_group_count(wounded) == 1 && weft_group_has(wounded, 2));
-    ASSERT_OK(weft_despawn(world, 2));
-    ASSERT_EQ(weft_group_count(wounded), 0);
-}
-
-static void renew_first_row(weft_view *view) {
-    weft_defer_despawn(view->commands, view->entities[0]);
-    WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Position, 0, 0), WEFT_VALUE(Health, 0));
-    WEFT_COLUMN_MUT(view, Health)[1].points++;
-}
-
-static void tally(weft_world *watched, const weft_change *change, void *context) {
-    (void)watched;
-    ((size_t *)context)[change->kind]++;
-}
-
-FIXTURE_TEST(watcher, a_steady_frame_allocates_nothing, .threads = 1) {
-    spawn_crowd(512);
-    static size_t kinds[WEFT_CHANGE_REMOVED + 1];
-    TRACKER(.type = WEFT_TYPE(Health), .on_change = tally, .context = kinds);
-    SYSTEM(.name = "renew", .each = renew_first_row, .defers = true, .terms = {WEFT_WRITE(Health)});
-    size_t calls = 0;
-    for (int frame = 0; frame < 20; frame++) {
-        if (frame == 10) calls = heap.calls;
-        ASSERT_OK(run_frame());
-    }
-    ASSERT_EQ(heap.calls, calls);
-    ASSERT_EQ(kinds[WEFT_CHANGE_ADDED], 512 + 4 * 20);
-    ASSERT_EQ(kinds[WEFT_CHANGE_CHANGED], 4 * 20);
-    ASSERT_EQ(kinds[WEFT_CHANGE_REMOVED], 4 * 20);
 }

@@ -75,6 +75,13 @@ static weft_status enter_standalone(const weft_commands *commands, wf_phase last
     return wf_enter(commands->world, last_allowed, call);
 }
 
+static weft_status enter_own_or_standalone(const weft_commands *commands, wf_phase last_allowed,
+                                           const char *call, const char *mend) {
+    return commands && is_worlds_own(commands)
+               ? wf_enter(commands->world, last_allowed, call)
+               : enter_standalone(commands, last_allowed, call, mend);
+}
+
 void weft_commands_destroy(weft_commands *commands) {
     if (!commands || wf_ends_anyway(commands->world)) return;
     if (enter_standalone(commands, WF_ITERATING, __func__,
@@ -88,10 +95,7 @@ static void prepend(weft_commands *commands, wf_chain head) {
 }
 
 /* A flush reads the world's own buffer, so the two change places meanwhile. */
-weft_status weft_commands_flush(weft_commands *commands) {
-    const weft_status refusal =
-        enter_standalone(commands, WF_IDLE, __func__, "leave it to weft_flush or a sync point");
-    if (refusal != WEFT_OK) return refusal;
+static weft_status flush_standalone(weft_commands *commands) {
     weft_world *world = commands->world;
     weft_commands *own = &world->commands;
     const wf_scope scope = wf_scope_open(world);
@@ -105,11 +109,16 @@ weft_status weft_commands_flush(weft_commands *commands) {
     return applied ? first : WEFT_ERR_NO_MEMORY;
 }
 
+weft_status weft_commands_flush(weft_commands *commands) {
+    const weft_status status =
+        enter_own_or_standalone(commands, WF_IDLE, __func__, "leave it to the next sync point");
+    if (status != WEFT_OK) return status;
+    return is_worlds_own(commands) ? weft_flush(commands->world) : flush_standalone(commands);
+}
+
 weft_status weft_commands_clear(weft_commands *commands) {
     const weft_status status =
-        commands && is_worlds_own(commands)
-            ? wf_enter(commands->world, WF_ITERATING, __func__)
-            : enter_standalone(commands, WF_ITERATING, __func__, "decide before you queue");
+        enter_own_or_standalone(commands, WF_ITERATING, __func__, "decide before you queue");
     if (status == WEFT_OK) wf_commands_clear(commands);
     return status;
 }

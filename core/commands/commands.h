@@ -7,6 +7,9 @@
  *
  * Commands fill a page from its start, and their values from its end. The serial part of a flush
  * then reads only the commands, which are small and of one size.
+ *
+ * The way of one: defer.c checks the buffer, record.h writes the command, wf_stage_end joins its
+ * lane to the world's own buffer, and flush/flush.h takes it from there.
  */
 #ifndef WF_COMMANDS_H
 #define WF_COMMANDS_H

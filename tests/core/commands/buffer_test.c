@@ -55,6 +55,25 @@ WORLD_TEST(buffer, leaves_the_other_buffers_alone) {
     ASSERT_EQ(WEFT_HAS(world, pending, Frozen) && !WEFT_HAS(world, pending, Owned), true);
 }
 
+static void flush_the_views(weft_view *view) {
+    weft_commands_flush(view->commands);
+}
+
+WORLD_TEST(buffer, a_flush_of_the_worlds_own_is_weft_flush) {
+    buffer = weft_commands_create(world);
+    weft_defer_spawn(buffer, NULL, 0);
+    const weft_entity entity = WEFT_DEFER_SPAWN(commands, WEFT_VALUE(Health, 1));
+    ASSERT_OK(weft_commands_flush(commands));
+    ASSERT_EQ(health_of(entity), 1);
+    ASSERT_EQ(weft_commands_count(commands), 0);
+    ASSERT_EQ(weft_commands_count(buffer), 1);
+
+    ASSERT_OK(weft_defer_despawn(commands, entity));
+    ASSERT_FAILS(EACH(flush_the_views, NULL, WEFT_WITH(Health)), WEFT_ERR_BUSY,
+                 "weft_commands_flush");
+    ASSERT_EQ(weft_commands_count(commands), 1);
+}
+
 WORLD_TEST(buffer, destroys_what_it_discards_once) {
     const Owned cleared = owned_new(1), own = owned_new(2), destroyed = owned_new(3);
     buffer = weft_commands_create(world);
@@ -216,7 +235,6 @@ static void misuse_view(weft_view *view) {
 }
 
 FRAME_TEST(buffer, calls_refuse_the_other_kinds) {
-    ASSERT_FAILS(weft_commands_flush(commands), WEFT_ERR_INVALID, "world's own", "weft_flush");
     weft_commands_destroy(commands);
     ASSERT_REPORTED(WEFT_ERR_INVALID, "weft_commands_destroy", "world's own");
     SYSTEM(.name = "misuse", .run = misuse_view, .defers = true);

@@ -55,8 +55,8 @@ weft_status weft_defer_spawn_many(weft_commands *commands, weft_entity *ids, con
 
 weft_status weft_defer_despawn_many(weft_commands *commands, const weft_entity *ids, size_t count) {
     weft_status status = wf_check_buffer(commands, __func__, NULL);
+    if (status == WEFT_OK) status = wf_check_ids(commands->world, __func__, ids, count);
     if (status != WEFT_OK) return status;
-    if (!ids && count) return WF_FAIL_NULL(commands->world, __func__, "array of ids");
     wf_draft draft = wf_draft_begin(commands, __func__);
     for (size_t i = 0; i < count && status == WEFT_OK; i++)
         status = wf_draft_record(&draft, WF_DESPAWN, ids[i], NULL, 0);
@@ -96,8 +96,9 @@ weft_status weft_defer_set_many(weft_commands *commands, weft_entity entity,
 weft_status weft_defer_remove_many(weft_commands *commands, weft_entity entity,
                                    const weft_type *const *types, size_t count) {
     weft_status status = wf_check_buffer(commands, __func__, NULL);
+    if (status == WEFT_OK)
+        status = wf_check_type_list(commands->world, __func__, "types", types, count);
     if (status != WEFT_OK) return status;
-    if (!types && count) return WF_FAIL_NULL(commands->world, __func__, "array of types");
     wf_draft draft = wf_draft_begin(commands, __func__);
     for (size_t i = 0; i < count && status == WEFT_OK; i++)
         status = wf_draft_record(&draft, WF_REMOVE, entity, &(weft_value){types[i], NULL}, 1);

@@ -1,4 +1,4 @@
-/* Where a new entity's id comes from, in a world whose user picks them. */
+/* Entities' ids: the provider that may pick them, and who is told when one ends. */
 #ifndef WF_IDS_H
 #define WF_IDS_H
 
@@ -17,6 +17,16 @@ static inline bool wf_provider_is_serial(const weft_world *world) {
  * refused here; one that only a queued spawn has, by the flush. Any thread of a stage may call. */
 weft_status wf_provide_id(weft_world *world, const char *call, weft_entity *id);
 weft_status wf_refuse_id_in_use(const weft_world *world, const char *call);
+
+/* Checks an array of ids, but not what is in it. */
+static inline weft_status wf_check_ids(const weft_world *world, const char *call,
+                                       const weft_entity *ids, size_t count) {
+    if (!ids && count) return WF_FAIL_NULL(world, call, "array of ids");
+    if (count <= WEFT_MAX_ENTITIES) return WEFT_OK;
+    return WF_FAIL(world, WEFT_ERR_LIMIT,
+                   "%s: the count passes the limit of %u entities; correct it", call,
+                   WEFT_MAX_ENTITIES);
+}
 
 /* Each tells that an entity has ended. Where several end at once, the listeners must hear of all
  * before the provider does of any, since it may read what they keep. */

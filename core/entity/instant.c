@@ -63,13 +63,9 @@ weft_status weft_despawn(weft_world *world, weft_entity entity) {
 }
 
 weft_status weft_despawn_many(weft_world *world, const weft_entity *ids, size_t count) {
-    const weft_status status = wf_enter(world, WF_IDLE, __func__);
+    weft_status status = wf_enter(world, WF_IDLE, __func__);
+    if (status == WEFT_OK) status = wf_check_ids(world, __func__, ids, count);
     if (status != WEFT_OK || !count) return status;
-    if (!ids) return WF_FAIL_NULL(world, __func__, "array of ids");
-    if (count > WEFT_MAX_ENTITIES)
-        return WF_FAIL(world, WEFT_ERR_LIMIT,
-                       "%s: the count passes the limit of %u entities; correct it", __func__,
-                       WEFT_MAX_ENTITIES);
     /* The ids may lie in a row that moves, or in what one of the entities owns. */
     if (!WF_RESERVE(&world->allocator, &world->doomed, count))
         return WF_FAIL_MEMORY(world, __func__);

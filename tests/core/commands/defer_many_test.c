@@ -134,6 +134,19 @@ WORLD_TEST(defer_many, refuses_null_arrays_and_wild_counts) {
     ASSERT_FAILS(weft_defer_remove_many(commands, 1, NULL, 1), WEFT_ERR_INVALID, "NULL");
 }
 
+WORLD_TEST(defer_many, a_wild_count_of_ids_is_refused_before_any_is_read) {
+    ASSERT_FAILS(weft_defer_despawn_many(commands, ids, SIZE_MAX), WEFT_ERR_LIMIT,
+                 "weft_defer_despawn_many", "count");
+    ASSERT_EQ(weft_commands_count(commands), 0);
+}
+
+WORLD_TEST(defer_many, a_wild_count_of_types_is_refused_before_any_is_read) {
+    const weft_type *const types[] = {WEFT_TYPE(Health), NULL};
+    ASSERT_FAILS(weft_defer_remove_many(commands, 1, types, SIZE_MAX), WEFT_ERR_LIMIT,
+                 "weft_defer_remove_many", "count");
+    ASSERT_EQ(weft_commands_count(commands), 0);
+}
+
 static bool all_refused;
 
 static void pass_null(void) {

@@ -21,9 +21,14 @@ static inline weft_status wf_check_values(const weft_world *world, const char *c
     return wf_check_type_list(world, call, "values", values, count);
 }
 
+/* A byte copy of a value that owns something would be destroyed twice. A tag has no value. */
+static inline bool wf_is_copyable(const weft_type *type) {
+    return !type->destroy || type->copy || !type->size;
+}
+
 static inline weft_status wf_check_copyable(const weft_world *world, const char *call,
                                             const weft_type *type) {
-    if (!type->destroy || type->copy) return WEFT_OK;
+    if (wf_is_copyable(type)) return WEFT_OK;
     return WF_FAIL(world, WEFT_ERR_INVALID,
                    "%s: the type \"%s\" has .destroy but no .copy; give it one", call, type->name);
 }

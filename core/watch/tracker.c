@@ -27,7 +27,7 @@ static weft_tracker *listening(wf_listener *listener) {
 
 static weft_status check_copyable(const weft_world *world, const char *call, const char *name,
                                   const weft_type *type) {
-    if (!type->destroy || type->copy || !type->size) return WEFT_OK;
+    if (wf_is_copyable(type)) return WEFT_OK;
     return WF_FAIL(
         world, WEFT_ERR_INVALID,
         "%s: the tracker \"%s\" keeps copies of \"%s\", which has .destroy but no .copy; "

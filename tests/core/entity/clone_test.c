@@ -42,6 +42,12 @@ WORLD_TEST(clone, needs_copy_where_there_is_destroy) {
     ASSERT_EQ(weft_entity_count(world), 1);
 }
 
+WORLD_TEST(clone, a_tag_has_no_value_and_so_needs_no_copy) {
+    const weft_type marker = {.name = "Marker", .destroy = owned_destroy};
+    const weft_entity original = weft_spawn(world, &(weft_value){&marker, NULL}, 1);
+    cr_assert(weft_has(world, weft_clone(world, original), &marker));
+}
+
 WORLD_TEST(clone, a_failed_copy_undoes_the_others) {
     const Armour armour = owned_new(1);
     const Weapon weapon = owned_new(2);

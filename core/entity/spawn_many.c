@@ -5,7 +5,7 @@
 #include "core/entity/spawn.h"
 #include "core/types/values.h"
 
-typedef struct delivery {
+typedef struct bulk_spawn {
     weft_world *world;
     const char *call;
     const weft_lot *lots;
@@ -13,7 +13,7 @@ typedef struct delivery {
     size_t rows;
     wf_site *sites;    /* The world's own array, kept from call to call. */
     size_t site_count; /* One for each lot, as far as the call has got. */
-} delivery;
+} bulk_spawn;
 
 static bool is_plausible(const weft_lot *lot) {
     return lot->rows <= WEFT_MAX_ENTITIES && lot->array_count <= WEFT_MAX_TYPES;
@@ -53,7 +53,8 @@ void wf_lots_discard(weft_world *world, const weft_lot *lots, size_t lot_count) 
     }
 }
 
-static weft_status find_archetype(const delivery *all, const weft_lot *lot, wf_archetype **found) {
+static weft_status find_archetype(const bulk_spawn *all, const weft_lot *lot,
+                                  wf_archetype **found) {
     weft_world *world = all->world;
     if (!WF_RESERVE(&world->allocator, &world->round.types, lot->array_count))
         return WF_FAIL_MEMORY(world, all->call);
@@ -63,7 +64,7 @@ static weft_status find_archetype(const delivery *all, const weft_lot *lot, wf_a
     return wf_archetype_for(world, all->call, types, lot->array_count, found);
 }
 
-static weft_status find_sites(delivery *all) {
+static weft_status find_sites(bulk_spawn *all) {
     if (!WF_RESERVE(&all->world->allocator, &all->world->sites, all->lot_count))
         return WF_FAIL_MEMORY(all->world, all->call);
     all->sites = all->world->sites.items;
@@ -78,7 +79,7 @@ static weft_status find_sites(delivery *all) {
     return status;
 }
 
-static weft_status reserve_rows(delivery *all) {
+static weft_status reserve_rows(bulk_spawn *all) {
     weft_world *world = all->world;
     wf_site *sites = all->sites;
     for (size_t i = 0; i < all->site_count; i++) {
@@ -98,14 +99,14 @@ static weft_status reserve_rows(delivery *all) {
     return reserved ? WEFT_OK : WF_FAIL_MEMORY(world, all->call);
 }
 
-static weft_entity *id_in(const delivery *all, size_t lot, size_t row) {
+static weft_entity *id_in(const bulk_spawn *all, size_t lot, size_t row) {
     const wf_site *at = &all->sites[lot];
     return wf_id_at(wf_place_of(at->archetype, at->first + row));
 }
 
 /* Writes the ids into their rows, and leaves the table alone: the provider may look at the world.
  */
-static weft_status pick_ids(const delivery *all) {
+static weft_status pick_ids(const bulk_spawn *all) {
     weft_world *world = all->world;
     weft_entity next = world->entities.next_id;
     for (size_t i = 0; i < all->site_count; i++) {
@@ -120,14 +121,14 @@ static weft_status pick_ids(const delivery *all) {
     return WEFT_OK;
 }
 
-static void unlist_ids(const delivery *all, size_t count) {
+static void unlist_ids(const bulk_spawn *all, size_t count) {
     wf_entities *entities = &all->world->entities;
     for (size_t i = 0; count; i++)
         for (size_t row = 0; count && row < all->lots[i].rows; row++, count--)
             wf_entity_remove(entities, wf_entity_find(entities, *id_in(all, i, row)));
 }
 
-static weft_status list_ids(const delivery *all, weft_entity *ids) {
+static weft_status list_ids(const bulk_spawn *all, weft_entity *ids) {
     wf_entities *entities = &all->world->entities;
     const bool may_repeat = wf_has_provider(all->world);
     size_t listed = 0;
@@ -162,7 +163,7 @@ static void store_array(weft_world *world, const wf_site *at, weft_array array, 
     }
 }
 
-static void store_lots(const delivery *all) {
+static void store_lots(const bulk_spawn *all) {
     wf_catalog *catalog = &all->world->catalog;
     for (size_t i = 0; i < all->site_count; i++) {
         const wf_site *at = &all->sites[i];
@@ -176,7 +177,7 @@ static void store_lots(const delivery *all) {
     }
 }
 
-static void tell_hooks(const delivery *all) {
+static void tell_hooks(const bulk_spawn *all) {
     for (size_t i = 0; all->world->hooks && i < all->site_count; i++) {
         const wf_site *at = &all->sites[i];
         for (uint32_t row = 0; row < all->lots[i].rows; row++)
@@ -184,7 +185,7 @@ static void tell_hooks(const delivery *all) {
     }
 }
 
-static weft_status check_room(const delivery *all) {
+static weft_status check_room(const bulk_spawn *all) {
     const wf_entities *entities = &all->world->entities;
     if (!all->rows) return WEFT_OK;
     const weft_status status =
@@ -193,7 +194,7 @@ static weft_status check_room(const delivery *all) {
     return wf_check_entity_id(all->world, all->call, entities->next_id + all->rows - 1);
 }
 
-static weft_status deliver(delivery *all, weft_entity *ids) {
+static weft_status spawn_lots(bulk_spawn *all, weft_entity *ids) {
     weft_world *world = all->world;
     weft_status status = wf_enter(world, WF_IDLE, all->call);
     if (status != WEFT_OK) return status;
@@ -212,23 +213,23 @@ static weft_status deliver(delivery *all, weft_entity *ids) {
     return WEFT_OK;
 }
 
-static void release_sites(const delivery *all) {
+static void release_sites(const bulk_spawn *all) {
     for (size_t i = 0; i < all->site_count; i++)
         wf_retired_free(all->sites[i].retired, &all->world->allocator);
 }
 
 weft_status wf_spawn_many(weft_world *world, const char *call, const weft_lot *lots,
                           size_t lot_count, weft_entity *ids) {
-    delivery all = {.world = world, .call = call, .lots = lots, .lot_count = lot_count};
-    const weft_status status = deliver(&all, ids);
+    bulk_spawn all = {.world = world, .call = call, .lots = lots, .lot_count = lot_count};
+    const weft_status status = spawn_lots(&all, ids);
     release_sites(&all);
     return status;
 }
 
 weft_status weft_spawn_many(weft_world *world, weft_entity *ids, const weft_lot *lots,
                             size_t lot_count) {
-    delivery all = {.world = world, .call = __func__, .lots = lots, .lot_count = lot_count};
-    const weft_status status = deliver(&all, ids);
+    bulk_spawn all = {.world = world, .call = __func__, .lots = lots, .lot_count = lot_count};
+    const weft_status status = spawn_lots(&all, ids);
     if (status != WEFT_OK) wf_lots_discard(world, lots, lot_count);
     release_sites(&all);
     return status;

@@ -62,7 +62,7 @@ void wf_write_tables(wf_saving *saving) {
 }
 
 /* One of the file's archetypes. Those that differ only by skipped types share a table. */
-typedef struct lot {
+typedef struct stored_archetype {
     wf_loading *loading;
     wf_input *in;
     WF_VECTOR(const wf_stored_type *) stored;
@@ -71,56 +71,59 @@ typedef struct lot {
     size_t first;
     size_t rows;
     size_t granule_rows; /* In the file: a changed layout may have another in the table. */
-} lot;
+} stored_archetype;
 
-static bool read_types(lot *lot) {
-    const weft_allocator *allocator = &lot->loading->image->allocator;
-    const size_t count = wf_read_count(lot->in, 4, LEAST_COLUMN_BYTES);
-    lot->stored.count = lot->kept.count = 0;
-    if (!WF_RESERVE(allocator, &lot->stored, count) || !WF_RESERVE(allocator, &lot->kept, count))
-        return wf_reject_for_memory(lot->in->outcome);
+static bool read_types(stored_archetype *source) {
+    const weft_allocator *allocator = &source->loading->image->allocator;
+    const size_t count = wf_read_count(source->in, 4, LEAST_COLUMN_BYTES);
+    source->stored.count = source->kept.count = 0;
+    if (!WF_RESERVE(allocator, &source->stored, count) ||
+        !WF_RESERVE(allocator, &source->kept, count))
+        return wf_reject_for_memory(source->in->outcome);
     const wf_stored_type *stored = NULL;
     for (size_t i = 0; i < count; i++) {
-        if (!wf_read_type_number(lot->loading, lot->in, &stored)) return false;
-        WF_PUT(&lot->stored, stored);
-        if (stored->type) WF_PUT(&lot->kept, stored->type);
+        if (!wf_read_type_number(source->loading, source->in, &stored)) return false;
+        WF_PUT(&source->stored, stored);
+        if (stored->type) WF_PUT(&source->kept, stored->type);
     }
-    return wf_input_ok(lot->in);
+    return wf_input_ok(source->in);
 }
 
 /* Each array has a record, and may begin with a gap. */
-static bool charge_rows(const lot *lot) {
-    const uint64_t share_of_stamps = lot->kept.count / 8 + 1;
+static bool charge_rows(const stored_archetype *source) {
+    const uint64_t share_of_stamps = source->kept.count / 8 + 1;
     uint64_t row_size = sizeof(weft_entity) + share_of_stamps;
     uint64_t overhead = sizeof(wf_archetype) + sizeof(wf_shortcuts);
-    for (size_t i = 0; i < lot->kept.count; i++) {
-        const weft_type *type = &lot->kept.items[i]->own.type;
+    for (size_t i = 0; i < source->kept.count; i++) {
+        const weft_type *type = &source->kept.items[i]->own.type;
         row_size += type->size;
         overhead += sizeof(wf_column) + wf_max(type->align, WF_CACHE_LINE);
         for (size_t k = 0; type->split && type->fields[k].name; k++)
             overhead += sizeof(wf_column) + WF_CACHE_LINE;
     }
-    return wf_charge(lot->loading, lot->rows, row_size) && wf_charge(lot->loading, 1, overhead);
+    return wf_charge(source->loading, source->rows, row_size) &&
+           wf_charge(source->loading, 1, overhead);
 }
 
-static bool make_room(lot *lot) {
-    wf_image *image = lot->loading->image;
+static bool make_room(stored_archetype *source) {
+    wf_image *image = source->loading->image;
     wf_archetype *like =
-        wf_archetype_create(&image->allocator, lot->kept.items, lot->kept.count, false);
+        wf_archetype_create(&image->allocator, source->kept.items, source->kept.count, false);
     if (!like) return false;
-    lot->table = wf_image_find_table(image, like);
+    source->table = wf_image_find_table(image, like);
     wf_archetype_destroy(like, &image->allocator);
-    if (!lot->table) lot->table = wf_image_add_table(image, lot->kept.items, lot->kept.count);
-    if (!lot->table) return false;
-    lot->first = lot->table->count;
-    return wf_image_reserve_rows(image, lot->table, lot->first + lot->rows) &&
-           wf_entities_reserve(&lot->loading->ids, &image->allocator, lot->rows);
+    if (!source->table)
+        source->table = wf_image_add_table(image, source->kept.items, source->kept.count);
+    if (!source->table) return false;
+    source->first = source->table->count;
+    return wf_image_reserve_rows(image, source->table, source->first + source->rows) &&
+           wf_entities_reserve(&source->loading->ids, &image->allocator, source->rows);
 }
 
-static bool read_ids(const lot *lot) {
-    wf_loading *loading = lot->loading;
-    for (size_t row = lot->first; row < lot->first + lot->rows; row++) {
-        const weft_entity id = wf_read_number(lot->in, 8);
+static bool read_ids(const stored_archetype *source) {
+    wf_loading *loading = source->loading;
+    for (size_t row = source->first; row < source->first + source->rows; row++) {
+        const weft_entity id = wf_read_number(source->in, 8);
         if (id == WEFT_NO_ENTITY || wf_entity_find(&loading->ids, id))
             return wf_reject_malformed(loading->outcome, "an entity's id is 0, or comes twice");
         if (id >= loading->image->next_id && !loading->world->provider.create)
@@ -129,85 +132,87 @@ static bool read_ids(const lot *lot) {
                              "to give out; load it into a world with an id provider",
                              id);
         wf_entity_insert(&loading->ids, id);
-        *wf_id_at(wf_place_of(lot->table, row)) = id;
+        *wf_id_at(wf_place_of(source->table, row)) = id;
     }
     return true;
 }
 
 /* From here on the image can be released, since `destroy` takes an all-zero value. */
-static void zero_rows(const lot *lot) {
-    for (const wf_column *column = lot->table->columns; column->key; column++) {
-        const size_t rows = holds_values(column->type) ? lot->rows : 0;
-        for (size_t row = lot->first; row < lot->first + rows; row++)
-            wf_cell_store(wf_place_of(lot->table, row), column, NULL);
+static void zero_rows(const stored_archetype *source) {
+    for (const wf_column *column = source->table->columns; column->key; column++) {
+        const size_t rows = holds_values(column->type) ? source->rows : 0;
+        for (size_t row = source->first; row < source->first + rows; row++)
+            wf_cell_store(wf_place_of(source->table, row), column, NULL);
     }
-    lot->table->count = (uint32_t)(lot->first + lot->rows);
+    source->table->count = (uint32_t)(source->first + source->rows);
 }
 
-static bool read_stamps(const lot *lot, const wf_column *column, bool kept) {
-    for (size_t row = 0; row < lot->rows; row += lot->granule_rows) {
-        const wf_stamp stamp = wf_read_number(lot->in, 8);
-        if (!stamp || stamp > lot->loading->image->now)
-            return wf_reject_malformed(lot->in->outcome, "a change stamp is 0, or in the future");
+static bool read_stamps(const stored_archetype *source, const wf_column *column, bool kept) {
+    for (size_t row = 0; row < source->rows; row += source->granule_rows) {
+        const wf_stamp stamp = wf_read_number(source->in, 8);
+        if (!stamp || stamp > source->loading->image->now)
+            return wf_reject_malformed(source->in->outcome,
+                                       "a change stamp is 0, or in the future");
         if (kept)
-            wf_stamp_rows(lot->table, column, lot->first + row,
-                          wf_min(lot->granule_rows, lot->rows - row), stamp);
+            wf_stamp_rows(source->table, column, source->first + row,
+                          wf_min(source->granule_rows, source->rows - row), stamp);
     }
     return true;
 }
 
-static bool read_values(const lot *lot, const wf_stored_type *stored, const wf_column *column) {
-    wf_input values = wf_read_span(lot->in, 8);
+static bool read_values(const stored_archetype *source, const wf_stored_type *stored,
+                        const wf_column *column) {
+    wf_input values = wf_read_span(source->in, 8);
     if (!holds_values(stored->type) || !wf_input_ok(&values)) return wf_input_ok(&values);
     wf_whole room;
-    for (size_t row = lot->first; row < lot->first + lot->rows; row++) {
-        const wf_place place = wf_place_of(lot->table, row);
+    for (size_t row = source->first; row < source->first + source->rows; row++) {
+        const wf_place place = wf_place_of(source->table, row);
         void *value = wf_cell_value(place, column, &room);
-        const bool loaded = wf_load_value(lot->loading, &values, stored, value);
+        const bool loaded = wf_load_value(source->loading, &values, stored, value);
         if (column->split) wf_scatter(place, column, value);
         if (!loaded) return false;
     }
     return wf_read_end(&values);
 }
 
-static bool read_columns(lot *lot) {
-    const uint64_t shift = wf_read_number(lot->in, 1);
+static bool read_columns(stored_archetype *source) {
+    const uint64_t shift = wf_read_number(source->in, 1);
     if (shift > MOST_GRANULE_SHIFT)
-        return wf_reject_malformed(lot->in->outcome, "a change stamp covers too many rows");
-    lot->granule_rows = (size_t)1 << shift;
-    if (!read_stamps(lot, NULL, true)) return false;
-    const wf_column *column = lot->table->columns;
-    for (size_t i = 0; i < lot->stored.count; i++) {
-        const wf_stored_type *stored = lot->stored.items[i];
-        if (!read_values(lot, stored, column) || !read_stamps(lot, column, stored->type))
+        return wf_reject_malformed(source->in->outcome, "a change stamp covers too many rows");
+    source->granule_rows = (size_t)1 << shift;
+    if (!read_stamps(source, NULL, true)) return false;
+    const wf_column *column = source->table->columns;
+    for (size_t i = 0; i < source->stored.count; i++) {
+        const wf_stored_type *stored = source->stored.items[i];
+        if (!read_values(source, stored, column) || !read_stamps(source, column, stored->type))
             return false;
         if (stored->type) column++;
     }
     return true;
 }
 
-static bool read_lot(lot *lot) {
-    wf_outcome *outcome = lot->in->outcome;
-    if (!read_types(lot)) return false;
-    lot->rows = wf_read_count(lot->in, 4, sizeof(weft_entity));
-    if (!lot->rows || lot->rows > WEFT_MAX_ENTITIES - lot->loading->ids.count)
+static bool read_archetype(stored_archetype *source) {
+    wf_outcome *outcome = source->in->outcome;
+    if (!read_types(source)) return false;
+    source->rows = wf_read_count(source->in, 4, sizeof(weft_entity));
+    if (!source->rows || source->rows > WEFT_MAX_ENTITIES - source->loading->ids.count)
         return wf_reject_malformed(outcome, "an archetype has no rows, or too many");
-    if (!charge_rows(lot)) return false;
-    if (!make_room(lot)) return wf_reject_for_memory(outcome);
-    if (!read_ids(lot)) return false;
-    zero_rows(lot);
-    return read_columns(lot);
+    if (!charge_rows(source)) return false;
+    if (!make_room(source)) return wf_reject_for_memory(outcome);
+    if (!read_ids(source)) return false;
+    zero_rows(source);
+    return read_columns(source);
 }
 
 bool wf_read_tables(wf_loading *loading, wf_input *in) {
     const size_t count = wf_read_count(in, 4, LEAST_TABLE_BYTES);
     if (count > WEFT_MAX_ARCHETYPES)
         return wf_reject_malformed(in->outcome, "it has too many archetypes");
-    lot lot = {.loading = loading, .in = in};
+    stored_archetype source = {.loading = loading, .in = in};
     size_t done = 0;
-    while (done < count && read_lot(&lot))
+    while (done < count && read_archetype(&source))
         done++;
-    WF_RELEASE(&loading->image->allocator, &lot.stored);
-    WF_RELEASE(&loading->image->allocator, &lot.kept);
+    WF_RELEASE(&loading->image->allocator, &source.stored);
+    WF_RELEASE(&loading->image->allocator, &source.kept);
     return done == count;
 }

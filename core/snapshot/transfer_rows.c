@@ -142,7 +142,7 @@ static bool rows_are_equal(const wf_transfer *transfer, const wf_twins *twins, s
     const size_t end = wf_min(first + wf_granule_rows(twins->to), twins->rows);
     wf_whole rooms[2];
     bool equal = true;
-    const wf_phase phase = wf_raise_phase(transfer->world, WF_SEALED);
+    const wf_phase phase = wf_seal(transfer->world);
     for (size_t row = first; equal && row < end; row++) {
         const void *a =
             wf_cell_value(wf_place_of(twins->to, row), &twins->to->columns[column], &rooms[0]);
@@ -150,7 +150,7 @@ static bool rows_are_equal(const wf_transfer *transfer, const wf_twins *twins, s
             wf_cell_value(wf_place_of(twins->from, row), &twins->from->columns[column], &rooms[1]);
         equal = (!type->copy && memcmp(a, b, type->size) == 0) || wf_values_equal(type, a, b);
     }
-    wf_restore_phase(transfer->world, phase);
+    wf_unseal(transfer->world, phase);
     return equal;
 }
 

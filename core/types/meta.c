@@ -90,9 +90,9 @@ weft_status wf_meta_resolve(weft_world *world, const char *call, const weft_meta
     if (status != WEFT_OK) return status;
     if (given->compute) {
         /* Were the base's metadata set again from in there, the inherited strings would be gone. */
-        const wf_phase phase = wf_raise_phase(world, WF_SEALED);
+        const wf_phase phase = wf_seal(world);
         given->compute(&meta, given->context);
-        wf_restore_phase(world, phase);
+        wf_unseal(world, phase);
     }
     return store(world, call, essence_of(&meta), resolved);
 }

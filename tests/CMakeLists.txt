@@ -10,16 +10,17 @@ if(NOT criterion_FOUND OR NOT jansson_FOUND OR NOT TARGET weft::json)
 endif()
 
 # Criterion's own limits can be lost in a parallel run, so CTest keeps one too. Without
-# abort_on_error, a leak in a Criterion worker leaves the status 0. Each worker's libgit2 reads the
-# system's certificates with strstr, which under ASan's interceptor is a third of a test's time.
+# abort_on_error, a leak in a Criterion worker leaves the status 0.
 function(weft_add_test name label)
     add_test(NAME ${name} COMMAND ${ARGN})
     set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT
-        "ASAN_OPTIONS=abort_on_error=1:detect_leaks=1:allocator_may_return_null=1:\
-intercept_strstr=0;\
+        "ASAN_OPTIONS=abort_on_error=1:detect_leaks=1:allocator_may_return_null=1;\
 UBSAN_OPTIONS=halt_on_error=1:abort_on_error=1:print_stacktrace=1;\
 TSAN_OPTIONS=halt_on_error=1")
 endfunction()
+
+include(linker.cmake)
+add_subdirectory(support/no_git)
 
 add_library(test_base INTERFACE)
 target_include_directories(test_base INTERFACE "${PROJECT_SOURCE_DIR}")
@@ -55,7 +56,8 @@ function(weft_add_suite source)
     add_executable(${target} "${source}")
     # A suite's time goes into compiling it, and into the library, which keeps the build's flags.
     target_compile_options(${target} PRIVATE -O0)
-    target_link_libraries(${target} PRIVATE ${helpers})
+    target_link_libraries(${target} PRIVATE no_git ${helpers})
+    target_link_options(${target} PRIVATE ${static_sanitizers})
     if(name MATCHES "^core/json/|/json_memory$")
         target_link_libraries(${target} PRIVATE weft::json_static)
     endif()

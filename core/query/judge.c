@@ -61,7 +61,7 @@ static finding judge(const wf_clause *clause, const facts *known) {
     if (clause->access == WEFT_ACCESS_ANY) return judge_any(clause, known);
     finding all = judge_all(clause, known);
     if (clause->access == WEFT_ACCESS_OPTIONAL) all.holds = YES;
-    if (clause->access == WEFT_ACCESS_WITHOUT_ALL) all.holds = (truth)(YES - all.holds);
+    if (clause->access == WEFT_ACCESS_NOT_ALL) all.holds = (truth)(YES - all.holds);
     return all;
 }
 

@@ -24,12 +24,9 @@ static const wf_term meanings[] = {
 };
 
 static const char *const nested_names[] = {
-    [WEFT_ACCESS_ALL] = "WEFT_ALL",
-    [WEFT_ACCESS_ANY] = "WEFT_ANY",
-    [WEFT_ACCESS_OPTIONAL] = "WEFT_OPTIONAL",
-    [WEFT_ACCESS_WITH_ALL] = "WEFT_WITH_ALL",
-    [WEFT_ACCESS_WITHOUT_ALL] = "WEFT_WITHOUT_ALL",
-    [WEFT_ACCESS_ASPECT] = "WEFT_ASPECT",
+    [WEFT_ACCESS_ALL] = "WEFT_ALL",           [WEFT_ACCESS_ANY] = "WEFT_ANY",
+    [WEFT_ACCESS_OPTIONAL] = "WEFT_OPTIONAL", [WEFT_ACCESS_WITH_ALL] = "WEFT_WITH_ALL",
+    [WEFT_ACCESS_NOT_ALL] = "WEFT_NOT_ALL",   [WEFT_ACCESS_ASPECT] = "WEFT_ASPECT",
 };
 
 typedef struct reader {
@@ -140,7 +137,7 @@ static setting setting_within(weft_access nested, uint16_t index, setting inside
     if (nested == WEFT_ACCESS_ANY) return inside;
     inside.unfiltered = nested_names[nested];
     inside.borrows &= nested == WEFT_ACCESS_OPTIONAL;
-    inside.negated ^= nested == WEFT_ACCESS_WITHOUT_ALL;
+    inside.negated ^= nested == WEFT_ACCESS_NOT_ALL;
     return inside;
 }
 

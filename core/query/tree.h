@@ -16,7 +16,7 @@ typedef struct wf_clause {
     uint16_t size;               /* Itself and its descendants. */
     uint16_t scope;              /* The index of the nearest aspect around it, or of the root. */
     uint16_t conjunction;        /* The same for all the leaves that must hold together. */
-    bool negated;                /* It lies below an odd number of WITHOUT_ALL. */
+    bool negated;                /* It lies below an odd number of NOT_ALL. */
 } wf_clause;
 
 typedef struct wf_tree {

@@ -61,7 +61,7 @@ WEFT_API_ unsigned weft_version(void);
     X(WEFT_ERR_FORMAT, "malformed input")
 
 #define WEFT_STATUS_ENUMERATOR_(name, text) name,
-/** What a call that can fail returns. Unless it is a run, a failed call changes nothing. */
+/** What a call that can fail returns. Only WEFT_OK is 0. */
 typedef enum weft_status { WEFT_STATUSES(WEFT_STATUS_ENUMERATOR_) } weft_status;
 
 /**

@@ -49,8 +49,8 @@ WEFT_API_ weft_commands *weft_commands_create(weft_world *world);
 WEFT_API_ void weft_commands_destroy(weft_commands *commands);
 
 /**
- * Applies a standalone buffer and empties it, as weft_flush does the world's own, and fails in the
- * same ways. What waited in the world's own buffer stays there.
+ * As weft_flush, for a standalone buffer or the world's own. To flush a standalone one leaves what
+ * waited in the world's own. A system's buffer is refused.
  * Where: idle.
  */
 WEFT_API_ weft_status weft_commands_flush(weft_commands *commands);

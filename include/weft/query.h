@@ -33,12 +33,12 @@ typedef enum weft_access {
     WEFT_ACCESS_READ_INBOX,  /**< Gives those addressed to one entity at a time. */
     WEFT_ACCESS_READ_PARENT, /**< Gives the value of each row's parent, which is visited first. */
     /* The rest have nested terms: `children` in place of a type. */
-    WEFT_ACCESS_ALL,         /**< Every child matches. */
-    WEFT_ACCESS_ANY,         /**< At least one does; gives the columns of each that does. */
-    WEFT_ACCESS_OPTIONAL,    /**< Matches all; gives the children's columns where all match. */
-    WEFT_ACCESS_WITH_ALL,    /**< Every child matches; gives nothing. */
-    WEFT_ACCESS_WITHOUT_ALL, /**< At least one child does not; gives nothing. */
-    WEFT_ACCESS_ASPECT       /**< As ALL, but yields to the terms around it, and may repeat them. */
+    WEFT_ACCESS_ALL,      /**< Every child matches. */
+    WEFT_ACCESS_ANY,      /**< At least one does; gives the columns of each that does. */
+    WEFT_ACCESS_OPTIONAL, /**< Matches all; gives the children's columns where all match. */
+    WEFT_ACCESS_WITH_ALL, /**< Every child matches; gives nothing. */
+    WEFT_ACCESS_NOT_ALL,  /**< At least one child does not; gives nothing. */
+    WEFT_ACCESS_ASPECT    /**< As ALL, but yields to the terms around it, and may repeat them. */
 } weft_access;
 
 /**
@@ -199,8 +199,8 @@ WEFT_END_
 #define WEFT_OPTIONAL(...) WEFT_NESTED_(OPTIONAL, __VA_ARGS__)
 /** Matches where all the nested terms do, and gives nothing. */
 #define WEFT_WITH_ALL(...) WEFT_NESTED_(WITH_ALL, __VA_ARGS__)
-/** Matches where at least one nested term does not, and gives nothing. */
-#define WEFT_WITHOUT_ALL(...) WEFT_NESTED_(WITHOUT_ALL, __VA_ARGS__)
+/** Matches unless all the nested terms do, and gives nothing. For "none", use WEFT_WITHOUT. */
+#define WEFT_NOT_ALL(...) WEFT_NESTED_(NOT_ALL, __VA_ARGS__)
 /**
  * As WEFT_ALL, for terms to be reused. In a conflict they yield to the terms beside them, then to
  * later aspects.

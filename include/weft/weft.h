@@ -23,7 +23,7 @@
  * @section where Where a function may be called
  *
  * One thread at a time uses a world and what was made on it. Each function's comment ends with the
- * places that may call it. A call from any other place does nothing, and fails: as a rule with
+ * places that may call it. A call from any other place is a mistake, which as a rule gives
  * WEFT_ERR_BUSY. Two of your own threads in one world at once are not caught.
  *
  * | place               | is                                                                     |
@@ -35,10 +35,10 @@
  * | world readable      | idle, loop, hook, `on_error`, or an id provider that was given a world |
  * | a type's callback   | one of weft_type, `compute` in weft_meta, or a file's stream           |
  * | the world's thread  | all of the above                                                       |
- * | a system            | one that is not exclusive, or a batch or a range, on any thread        |
+ * | system              | one that is not exclusive, or a batch or a range, on any thread        |
  * | the view's callback | the callback or iterator that got the view, on its own thread          |
  * | buffer open         | wherever the buffer takes commands: see commands.h                     |
- * | any thread          | anywhere, and on several threads at once                               |
+ * | any thread          | anywhere                                                               |
  *
  * @section failure Failure
  *

@@ -66,8 +66,8 @@ static weft_term write_leaf(struct author *author, struct setting setting) {
 /* NOLINTNEXTLINE(misc-no-recursion): terms nest. */
 static weft_term write_term(struct author *author, struct setting setting, size_t group_odds) {
     static const weft_access groups[] = {
-        WEFT_ACCESS_ALL,      WEFT_ACCESS_ANY,         WEFT_ACCESS_ANY,    WEFT_ACCESS_OPTIONAL,
-        WEFT_ACCESS_WITH_ALL, WEFT_ACCESS_WITHOUT_ALL, WEFT_ACCESS_ASPECT, WEFT_ACCESS_ASPECT};
+        WEFT_ACCESS_ALL,      WEFT_ACCESS_ANY,     WEFT_ACCESS_ANY,    WEFT_ACCESS_OPTIONAL,
+        WEFT_ACCESS_WITH_ALL, WEFT_ACCESS_NOT_ALL, WEFT_ACCESS_ASPECT, WEFT_ACCESS_ASPECT};
     static const size_t sizes[] = {0, 1, 1, 2, 2, 2, 2, 2, 3, 3, 3, 4};
     const size_t size = DICE_PICK(author->dice, sizes);
     struct terms *terms = author->terms;
@@ -80,7 +80,7 @@ static weft_term write_term(struct author *author, struct setting setting, size_
     if (access == WEFT_ACCESS_ASPECT) setting.scope = &own;
     setting.depth++;
     setting.rows_only |= access != WEFT_ACCESS_ALL && access != WEFT_ACCESS_ASPECT;
-    setting.gives_nothing |= access == WEFT_ACCESS_WITH_ALL || access == WEFT_ACCESS_WITHOUT_ALL;
+    setting.gives_nothing |= access == WEFT_ACCESS_WITH_ALL || access == WEFT_ACCESS_NOT_ALL;
 
     weft_term *children = memset(&terms->nested[terms->used], 0, (size + 1) * sizeof *children);
     terms->used += size + 1;

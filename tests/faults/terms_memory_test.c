@@ -1,8 +1,7 @@
 /* Queries and systems with nested terms, when memory runs out. */
 #include "tests/faults/starve.h"
 
-#define LIVING \
-    WEFT_ASPECT(WEFT_WRITE(Health), WEFT_WITHOUT_ALL(WEFT_WITH(Frozen), WEFT_WITH(Burning)))
+#define LIVING WEFT_ASPECT(WEFT_WRITE(Health), WEFT_NOT_ALL(WEFT_WITH(Frozen), WEFT_WITH(Burning)))
 
 static void heal(weft_view *view) {
     note_system_call();

@@ -205,8 +205,8 @@ THREADED_TEST(a_column_in_any_group_is_a_conflict) {
 THREADED_TEST(filters_that_only_seem_disjoint_are_a_conflict) {
     WEFT_SPAWN(world, WEFT_DEFAULT(Health), WEFT_DEFAULT(Frozen));
     const weft_term frozen = WEFT_ALL(WEFT_WRITE(Health), WEFT_WITH(Frozen));
-    cr_assert(waits(
-        frozen, TERMS(WEFT_READ(Health), WEFT_WITHOUT_ALL(WEFT_WITH(Frozen), WEFT_WITH(Burning)))));
+    cr_assert(waits(frozen,
+                    TERMS(WEFT_READ(Health), WEFT_NOT_ALL(WEFT_WITH(Frozen), WEFT_WITH(Burning)))));
     cr_assert(waits(frozen, TERMS(WEFT_ANY(WEFT_WITHOUT(Frozen), WEFT_READ(Health)))));
     cr_assert(waits(frozen, TERMS(THAWED, WEFT_WITH(Frozen))));
 }

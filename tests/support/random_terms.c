@@ -63,10 +63,10 @@ static const weft_term *draw_list(drawing at);
 
 static weft_term draw_group(drawing at) {
     static const weft_access kinds[] = {
-        WEFT_ACCESS_ALL,      WEFT_ACCESS_ANY,         WEFT_ACCESS_ANY,    WEFT_ACCESS_OPTIONAL,
-        WEFT_ACCESS_WITH_ALL, WEFT_ACCESS_WITHOUT_ALL, WEFT_ACCESS_ASPECT, WEFT_ACCESS_ASPECT};
+        WEFT_ACCESS_ALL,      WEFT_ACCESS_ANY,     WEFT_ACCESS_ANY,    WEFT_ACCESS_OPTIONAL,
+        WEFT_ACCESS_WITH_ALL, WEFT_ACCESS_NOT_ALL, WEFT_ACCESS_ASPECT, WEFT_ACCESS_ASPECT};
     const weft_access access = kinds[draw(at, sizeof kinds / sizeof kinds[0])];
-    const bool tests = access == WEFT_ACCESS_WITH_ALL || access == WEFT_ACCESS_WITHOUT_ALL;
+    const bool tests = access == WEFT_ACCESS_WITH_ALL || access == WEFT_ACCESS_NOT_ALL;
     borrowed own = {0};
     if (access == WEFT_ACCESS_ASPECT && at.taken) at.taken = &own;
     if (tests) at.taken = NULL;
@@ -162,7 +162,7 @@ static void evaluate_rest(const weft_term *list, unsigned set, outcome *result) 
         case WEFT_ACCESS_WITH_ALL:
             result->fits &= evaluate_terms(term->children, set).fits;
             break;
-        case WEFT_ACCESS_WITHOUT_ALL:
+        case WEFT_ACCESS_NOT_ALL:
             result->fits &= !evaluate_terms(term->children, set).fits;
             break;
         default:

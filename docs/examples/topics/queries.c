@@ -21,9 +21,9 @@ static void harm(weft_view *view) {
 }
 
 static void harm_all(weft_world *world) {
-    const weft_query_desc desc = {
-        .terms = {WEFT_WRITE(Health), WEFT_ANY(WEFT_READ(Fire), WEFT_READ(Poison)),
-                  WEFT_WITHOUT_ALL(WEFT_WITH(Shield), WEFT_WITH(Charged))}};
+    const weft_query_desc desc = {.terms = {WEFT_WRITE(Health),
+                                            WEFT_ANY(WEFT_READ(Fire), WEFT_READ(Poison)),
+                                            WEFT_NOT_ALL(WEFT_WITH(Shield), WEFT_WITH(Charged))}};
     weft_query *harmed = weft_query_create(world, &desc);
     weft_query_each(harmed, harm, NULL);
     weft_query_destroy(harmed);

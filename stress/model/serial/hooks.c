@@ -19,7 +19,7 @@ static bool could_answer(const struct serial_term *term, size_t slot, bool answe
     if (!term->children)
         return serial_term_holds(term, 0) == answer ||
                serial_term_holds(term, ~(1U << slot)) == answer;
-    if (term->access == WEFT_ACCESS_WITHOUT_ALL) answer = !answer;
+    if (term->access == WEFT_ACCESS_NOT_ALL) answer = !answer;
     const bool one_is_enough = answer == (term->access == WEFT_ACCESS_ANY);
     for (size_t i = 0; i < term->child_count; i++)
         if (could_answer(&term->children[i], slot, answer) == one_is_enough) return one_is_enough;
@@ -32,8 +32,7 @@ static bool requires_a_column(const weft_query *query, const struct serial_term 
                               serial_mask named) {
     if (term->access == WEFT_ACCESS_READ || term->access == WEFT_ACCESS_WRITE)
         return named >> term->slot & 1U && !could_answer(&query->root, term->slot, true);
-    if (term->access == WEFT_ACCESS_WITH_ALL || term->access == WEFT_ACCESS_WITHOUT_ALL)
-        return false;
+    if (term->access == WEFT_ACCESS_WITH_ALL || term->access == WEFT_ACCESS_NOT_ALL) return false;
     for (size_t i = 0; i < term->child_count; i++)
         if (requires_a_column(query, &term->children[i], named)) return true;
     return false;

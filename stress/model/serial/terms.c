@@ -63,7 +63,7 @@ static void note_access(weft_query *query, const struct serial_term *term) {
 }
 
 static void list_what_it_gives(weft_query *query, const struct serial_term *term) {
-    if (term->access == WEFT_ACCESS_WITH_ALL || term->access == WEFT_ACCESS_WITHOUT_ALL) return;
+    if (term->access == WEFT_ACCESS_WITH_ALL || term->access == WEFT_ACCESS_NOT_ALL) return;
     for (size_t i = 0; i < term->child_count; i++)
         list_what_it_gives(query, &term->children[i]);
     note_access(query, term);
@@ -100,7 +100,7 @@ bool serial_term_holds(const struct serial_term *term, serial_mask types) {
     case WEFT_ACCESS_WITH_ALL:
     case WEFT_ACCESS_ASPECT:
         return matching_children(term, types) == term->child_count;
-    case WEFT_ACCESS_WITHOUT_ALL:
+    case WEFT_ACCESS_NOT_ALL:
         return matching_children(term, types) < term->child_count;
     case WEFT_ACCESS_ANY:
         return matching_children(term, types) > 0;

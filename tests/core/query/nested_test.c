@@ -56,10 +56,9 @@ WORLD_TEST(nested, a_type_has_one_column_which_any_term_on_it_can_give) {
 
 WORLD_TEST(nested, without_a_and_b_matches_a_alone_and_b_alone) {
     spawn_four();
-    ASSERT_ROWS(WEFT_WITHOUT_ALL(WEFT_READ(Health), WEFT_READ(Position)), neither, health,
-                position);
-    ASSERT_ROWS(WEFT_WITHOUT_ALL(WEFT_ANY(WEFT_READ(Health), WEFT_READ(Position))), neither);
-    ASSERT_ROWS(WEFT_WITHOUT_ALL(WEFT_WITHOUT_ALL(WEFT_READ(Health), WEFT_READ(Position))), both);
+    ASSERT_ROWS(WEFT_NOT_ALL(WEFT_READ(Health), WEFT_READ(Position)), neither, health, position);
+    ASSERT_ROWS(WEFT_NOT_ALL(WEFT_ANY(WEFT_READ(Health), WEFT_READ(Position))), neither);
+    ASSERT_ROWS(WEFT_NOT_ALL(WEFT_NOT_ALL(WEFT_READ(Health), WEFT_READ(Position))), both);
 }
 
 static void ask_for_health(weft_view *view) {
@@ -78,7 +77,7 @@ WORLD_TEST(nested, empty_ones_follow_logic) {
     spawn_four();
     ASSERT_EQ(weft_query_count(QUERY({.access = WEFT_ACCESS_ALL, .children = none})), 4);
     ASSERT_EQ(weft_query_count(QUERY({.access = WEFT_ACCESS_ANY, .children = none})), 0);
-    ASSERT_EQ(weft_query_count(QUERY({.access = WEFT_ACCESS_WITHOUT_ALL, .children = none})), 0);
+    ASSERT_EQ(weft_query_count(QUERY({.access = WEFT_ACCESS_NOT_ALL, .children = none})), 0);
 }
 
 WORLD_TEST(nested, children_are_copied) {
@@ -114,8 +113,7 @@ WORLD_TEST(nested, changed_is_refused_where_it_could_skip_nothing) {
     ASSERT_REFUSED(QUERY(WEFT_OPTIONAL(WEFT_ANY(WEFT_CHANGED(Health)))), WEFT_ERR_INVALID,
                    "WEFT_CHANGED(Health)", "WEFT_OPTIONAL");
     ASSERT_REFUSED(QUERY(WEFT_WITH_ALL(WEFT_CHANGED(Health))), WEFT_ERR_INVALID, "WEFT_WITH_ALL");
-    ASSERT_REFUSED(QUERY(WEFT_WITHOUT_ALL(WEFT_CHANGED(Health))), WEFT_ERR_INVALID,
-                   "WEFT_WITHOUT_ALL");
+    ASSERT_REFUSED(QUERY(WEFT_NOT_ALL(WEFT_CHANGED(Health))), WEFT_ERR_INVALID, "WEFT_NOT_ALL");
 }
 
 WORLD_TEST(nested, others_and_resources_belong_to_the_top_conjunction) {

@@ -25,7 +25,7 @@ int main() {
     // Each group must outlast the statement that makes it.
     weft_query_desc desc;
     desc.terms[0] = SUFFERING;
-    desc.terms[1] = WEFT_WITHOUT_ALL(WEFT_WITH(Frozen), WEFT_WITH_ALL(WEFT_READ(Burning)));
+    desc.terms[1] = WEFT_NOT_ALL(WEFT_WITH(Frozen), WEFT_WITH_ALL(WEFT_READ(Burning)));
     const weft_term variable = WEFT_OPTIONAL(WEFT_WRITE(Health), WEFT_READ(Score));
     desc.terms[2] = WEFT_ALL(variable);
     const bool matches = weft_query_count(weft_query_create(world, &desc)) == 1 &&

@@ -17,15 +17,26 @@ static const uint64_t font[256] = {
     ['T'] = 0x7C8421084, ['U'] = 0x46318C62E, ['V'] = 0x46318A944, ['W'] = 0x4631AD771,
     ['X'] = 0x462A22A31, ['Y'] = 0x462A21084, ['Z'] = 0x7C222221F};
 
+static SDL_Color channels(Color color) {
+    return (SDL_Color){(Uint8)(color >> 24), (Uint8)(color >> 16), (Uint8)(color >> 8),
+                       (Uint8)color};
+}
+
+void canvas_clear(Canvas *canvas, Color color) {
+    const SDL_Color fill = channels(color);
+    SDL_SetRenderDrawColor(canvas->renderer, 0, 0, 0, 255);
+    SDL_RenderClear(canvas->renderer);
+    SDL_SetRenderDrawColor(canvas->renderer, fill.r, fill.g, fill.b, fill.a);
+    SDL_RenderFillRect(canvas->renderer, NULL);
+}
+
 void canvas_flush(Canvas *canvas) {
     SDL_RenderGeometry(canvas->renderer, NULL, canvas->vertices, canvas->count, NULL, 0);
     canvas->count = 0;
 }
 
 static SDL_Vertex vertex(Vec place, Color color) {
-    return (SDL_Vertex){
-        .position = {place.x, place.y},
-        .color = {(Uint8)(color >> 24), (Uint8)(color >> 16), (Uint8)(color >> 8), (Uint8)color}};
+    return (SDL_Vertex){.position = {place.x, place.y}, .color = channels(color)};
 }
 
 void draw_triangle(Canvas *canvas, Vec tip, Vec left, Vec right, Color at_tip, Color at_base) {

@@ -31,6 +31,10 @@ void draw_disc(Canvas *canvas, Vec centre, float radius, Color inside, Color at_
 /* Takes printf's arguments. Letters become capitals, with dots of the size `dot`. */
 void draw_text(Canvas *canvas, Vec corner, float dot, Color color, const char *format, ...)
     __attribute__((format(printf, 5, 6)));
+
+/* The bars beside a picture that does not fill the window turn black. */
+void canvas_clear(Canvas *canvas, Color color);
+/* Hands SDL the triangles that still wait. */
 void canvas_flush(Canvas *canvas);
 
 #endif

@@ -83,8 +83,7 @@ static bool draw(App *app, float dt) {
     app->scene.alpha = app->game.clock->alpha;
     app->scene.history = (float)app->game.kept / HISTORY;
 
-    SDL_SetRenderDrawColor(app->canvas.renderer, 11, 14, 30, 255);
-    SDL_RenderClear(app->canvas.renderer);
+    canvas_clear(&app->canvas, 0x0B0E1EFF);
     const weft_status status = weft_schedule_run(app->render, dt, &app->scene);
     canvas_flush(&app->canvas);
     return status == WEFT_OK;

@@ -45,7 +45,8 @@ static void draw_timeline(Canvas *canvas, float top, const weft_frame_profile *f
         const weft_task *task = &frame->tasks[i];
         const Vec corner = {LEFT + (float)((task->start_ms - frame->start_ms) * per_ms),
                             top + lane * (float)task->worker};
-        const Vec size = {fmaxf(1, (float)(task->duration_ms * per_ms) - 1), lane * 0.85F};
+        const float width = (float)(task->duration_ms * per_ms);
+        const Vec size = {width > 3 ? width - 1 : width, lane * 0.85F}; /* A gap, if it fits. */
         draw_box(canvas, corner, size, is_of_system(task) ? system_color(task->index) : GREY);
     }
 }

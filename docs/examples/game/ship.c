@@ -4,6 +4,12 @@
 enum { SPEED = 330, MARGIN = 20, SHOT_SPEED = 840, SHOT_RADIUS = 9 };
 enum { RELOAD_TICKS = 6, SHIELD_TICKS = 150, BLAST_SHOTS = 64 };
 
+typedef struct Weapon {
+    uint32_t power;
+    Fuse fuse;
+} Weapon;
+static const Weapon bullet = {.power = 5, .fuse = 50}, blast = {.power = 200, .fuse = 16};
+
 void fly(weft_view *view) {
     const Input *input = view->args;
     Ship *ship = WEFT_RESOURCE_MUT(view, Ship);
@@ -19,10 +25,10 @@ void fly(weft_view *view) {
     if (square(to_aim) > 1) ship->heading = unit(to_aim);
 }
 
-static void launch(weft_view *view, Vec from, Vec heading, uint32_t power, Fuse fuse) {
+static void launch(weft_view *view, Vec from, Vec heading, const Weapon *weapon) {
     const Body body = body_at(add(from, scale(heading, 8)), scale(heading, SHOT_SPEED));
-    WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE_FROM(Body, &body), WEFT_VALUE(Shot, power),
-                     WEFT_VALUE(Fuse, fuse));
+    WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE_FROM(Body, &body), WEFT_VALUE(Shot, weapon->power),
+                     WEFT_VALUE(Fuse, weapon->fuse));
 }
 
 void shoot(weft_view *view) {
@@ -33,7 +39,7 @@ void shoot(weft_view *view) {
 
     ship->reload = RELOAD_TICKS;
     for (int barrel = -2; barrel <= 2; barrel++)
-        launch(view, ship->body.place, unit(along(ship->heading, 12, (float)barrel)), 5, 50);
+        launch(view, ship->body.place, unit(along(ship->heading, 12, (float)barrel)), &bullet);
 }
 
 /* Each shot looks at every drone. It writes to none of them, so the shots can look at once. */
@@ -65,7 +71,7 @@ void crash(weft_view *view) {
     ship->shield = SHIELD_TICKS;
     Vec heading = ship->heading;
     for (int i = 0; i < BLAST_SHOTS; i++) {
-        launch(view, ship->body.place, heading, 200, 16);
+        launch(view, ship->body.place, heading, &blast);
         heading = along(heading, 0.99518F, 0.09802F); /* A 64th of a turn. */
     }
 }

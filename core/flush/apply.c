@@ -1,5 +1,5 @@
-/* The second half of a flush's round. Arrivals, and then the filling of gaps, touch each row from
- * one change only, so both can be cut into jobs. */
+/* The second half of a flush's round. Moves, then spawns, and then the filling of gaps each touch a
+ * row from one change only, so all three can be cut into jobs. */
 #include "core/flush/flush.h"
 #include "core/storage/cells.h"
 #include "core/world.h"
@@ -9,23 +9,25 @@ typedef void range_fn(weft_world *world, size_t first, size_t end);
 typedef struct ranges {
     weft_world *world;
     range_fn *run;
-    size_t count;
+    size_t first;
+    size_t end;
     size_t per_job;
 } ranges;
 
 static void run_range(void *data, uint32_t index) {
     const ranges *all = data;
-    const size_t first = index * all->per_job;
-    all->run(all->world, first, wf_min(first + all->per_job, all->count));
+    const size_t first = all->first + index * all->per_job;
+    all->run(all->world, first, wf_min(first + all->per_job, all->end));
 }
 
-static void for_ranges(weft_world *world, const wf_executor *executor, size_t count,
+static void for_ranges(weft_world *world, const wf_executor *executor, size_t first, size_t end,
                        range_fn *run) {
+    const size_t count = end - first;
     if (!executor || count < 2 * executor->rows_per_job) {
-        run(world, 0, count);
+        run(world, first, end);
         return;
     }
-    ranges all = {world, run, count, executor->rows_per_job};
+    ranges all = {world, run, first, end, executor->rows_per_job};
     const size_t jobs = (count + all.per_job - 1) / all.per_job;
     executor->for_each(executor->context, (uint32_t)jobs, run_range, &all);
 }
@@ -55,23 +57,33 @@ static void move_run(const wf_archetype *from, const wf_archetype *to, const wf_
     wf_rows_move(from, to, moves, count);
 }
 
+WF_ALWAYS_INLINE void store_column(const wf_place *places, const char *const *data, size_t count,
+                                   size_t array_offset, size_t data_offset, size_t size) {
+    for (size_t i = 0; i < count; i++)
+        wf_copy(places[i].segment + array_offset + places[i].index * size, data[i] + data_offset,
+                size);
+}
+
 /* Stores the values of spawns that have one shape, column by column. */
 static void store_spawns(const wf_archetype *to, const wf_command *const *spawns,
                          const wf_place *places, size_t count) {
-    for (size_t i = 0; i < count; i++)
+    const char *data[WF_RUN];
+    for (size_t i = 0; i < count; i++) {
         *wf_id_at(places[i]) = spawns[i]->entity;
+        data[i] = (const char *)spawns[i] + spawns[i]->data;
+    }
     const wf_shape *shape = wf_shape_of(spawns[0]);
     for (size_t k = 0; k < shape->count; k++) {
         const wf_part part = shape->parts[k];
-        const wf_column *found = wf_column_of(to, part.key);
-        if (!found) continue;
-        for (size_t i = 0; WF_UNLIKELY(found->split) && i < count; i++)
-            wf_scatter(places[i], found, wf_value_of(spawns[i], k).data);
-        const wf_column column = *found;
+        const wf_column *column = wf_column_of(to, part.key);
+        if (!column || !(column->size | column->split)) continue;
+        if (WF_LIKELY(part.given && !column->split)) {
+            WF_BY_SIZE(column->size, store_column, places, data, count, column->offset,
+                       part.offset);
+            continue;
+        }
         for (size_t i = 0; i < count; i++)
-            wf_store(wf_value_at(places[i], &column),
-                     part.given ? (const char *)spawns[i] + spawns[i]->data + part.offset : NULL,
-                     column.size);
+            wf_cell_store(places[i], column, wf_value_of(spawns[i], k).data);
     }
 }
 
@@ -80,7 +92,10 @@ static void spawn_run(const wf_round *round, const wf_archetype *to, size_t firs
     wf_place places[WF_RUN];
     for (size_t i = 0; i < count; i++) {
         WF_PREFETCH((const char *)spawns[i] + spawns[i]->data);
-        places[i] = wf_place_of(to, round->changes.items[first + i].to_row);
+        uint32_t *row = &round->changes.items[first + i].to_row;
+        /* One beyond the end fills a gap: see choose_fillers. */
+        if (*row >= to->count) *row = (uint32_t)*wf_id_at(wf_place_of(to, *row));
+        places[i] = wf_place_of(to, *row);
     }
     for (size_t start = 0, end; start < count; start = end) {
         for (end = start + 1;
@@ -128,9 +143,11 @@ static void arrive(weft_world *world, size_t first, size_t end) {
 
 static void set_row_counts(weft_world *world) {
     for (wf_archetype *each = world->round.touched; each; each = each->next_touched) {
+        each->first_spawned = each->count;
+        each->spawned = each->spawning;
         wf_set_row_count(&world->catalog, each, each->count + each->arriving - each->leaving);
         each->next_filler = each->count;
-        each->arriving = each->leaving = 0;
+        each->arriving = each->leaving = each->spawning = 0;
     }
 }
 
@@ -139,28 +156,50 @@ static void set_row_counts(weft_world *world) {
 static void find_gaps(weft_world *world) {
     wf_round *round = &world->round;
     wf_gap *gap = round->gaps.items;
-    for (size_t i = round->spawns.count; i < round->changes.count; i++) {
-        const wf_change *change = &round->changes.items[i];
-        if (change->from == change->to) continue;
-        const wf_archetype *from = wf_archetype_at(world, change->from);
-        if (change->from_row < from->count)
-            gap[round->gaps.count++] = (wf_gap){change->from, change->from_row, 0};
-        else
-            *wf_id_at(wf_place_of(from, change->from_row)) = WEFT_NO_ENTITY;
+    const wf_change *end = round->changes.items + round->changes.count;
+    for (const wf_change *change = round->changes.items + round->spawns.count; change < end;) {
+        const uint32_t id = change->from;
+        const wf_archetype *from = wf_archetype_at(world, id);
+        const uint32_t count = from->count;
+        for (; change < end && change->from == id; change++) {
+            if (change->to == id) continue;
+            if (change->from_row < count)
+                *gap++ = (wf_gap){id, change->from_row, 0};
+            else
+                *wf_id_at(wf_place_of(from, change->from_row)) = WEFT_NO_ENTITY;
+        }
     }
+    round->gaps.count = (size_t)(gap - round->gaps.items);
 }
 
+/* Leaves in the list the gaps that a row must be copied to. A spawn goes straight to its gap: the
+ * row that it would have had is free, and tells it where that is. */
 static void choose_fillers(weft_world *world) {
-    const wf_round *round = &world->round;
-    for (size_t i = 0; i < round->gaps.count; i++) {
-        wf_gap *gap = &round->gaps.items[i];
-        wf_archetype *archetype = wf_archetype_at(world, gap->archetype);
+    wf_round *round = &world->round;
+    const wf_stamps stamps = world->catalog.stamps;
+    wf_gap *kept = round->gaps.items;
+    const wf_gap *end = kept + round->gaps.count;
+    for (const wf_gap *gap = kept; gap < end;) {
+        const uint32_t id = gap->archetype;
+        wf_archetype *archetype = wf_archetype_at(world, id);
+        const uint32_t first_spawned = archetype->first_spawned;
+        const uint32_t spawned = archetype->spawned;
         uint32_t filler = archetype->next_filler;
-        while (*wf_id_at(wf_place_of(archetype, filler)) == WEFT_NO_ENTITY)
-            filler++;
-        gap->filler = filler;
-        archetype->next_filler = filler + 1;
+        for (; gap < end && gap->archetype == id; filler++) {
+            weft_entity *occupant = wf_id_at(wf_place_of(archetype, filler));
+            const uint32_t row = gap->row;
+            if (filler - first_spawned < spawned)
+                *occupant = row;
+            else if (*occupant != WEFT_NO_ENTITY)
+                *kept++ = (wf_gap){id, row, filler};
+            else
+                continue;
+            if (stamps.on) wf_stamp_departure(archetype, row, filler, stamps.now);
+            gap++;
+        }
+        archetype->next_filler = filler;
     }
+    round->gaps.count = (size_t)(kept - round->gaps.items);
 }
 
 static void fill_gaps(weft_world *world, size_t first, size_t end) {
@@ -185,11 +224,12 @@ void wf_round_apply(weft_world *world, const wf_executor *executor) {
     wf_round *round = &world->round;
     wf_round_apply_links(world);
     destroy_endings(world);
-    for_ranges(world, executor, round->changes.count, arrive);
-    if (world->types.any_init) wf_round_init_defaults(world);
+    for_ranges(world, executor, round->first_edited, round->changes.count, arrive);
     set_row_counts(world);
+    if (world->catalog.stamps.on) wf_round_stamp(world);
     find_gaps(world);
     choose_fillers(world);
-    for_ranges(world, executor, round->gaps.count, fill_gaps);
-    if (world->catalog.stamps.on) wf_round_stamp(world);
+    for_ranges(world, executor, 0, round->spawns.count, arrive);
+    if (world->types.any_init) wf_round_init_defaults(world);
+    for_ranges(world, executor, 0, round->gaps.count, fill_gaps);
 }

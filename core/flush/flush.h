@@ -94,6 +94,7 @@ typedef struct wf_round {
     WF_VECTOR(wf_gap) gaps;
     WF_VECTOR(weft_value) types; /* Of the spawn whose archetype is being found. */
     size_t spawn_commands;       /* Faulty ones included, which `spawns` lacks. */
+    size_t first_edited;         /* The changes are those of spawns, of deaths, and from here on. */
     wf_archetype *touched;       /* Those that rows arrive in or leave. */
     const wf_actor *flusher;     /* The system that called the flush, or NULL. */
 } wf_round;

@@ -69,10 +69,6 @@ void wf_round_stamp(const weft_world *world) {
             wf_stamp_rows(to, column_of(to, edit), change->to_row, 1, now);
         }
     }
-    for (size_t i = 0; i < round->gaps.count; i++) {
-        const wf_gap *gap = &round->gaps.items[i];
-        wf_stamp_departure(wf_archetype_at(world, gap->archetype), gap->row, gap->filler, now);
-    }
 }
 
 bool wf_round_has_leavers(const weft_world *world) {

@@ -355,6 +355,7 @@ static void plan_run(weft_world *world, wf_change *run, uint32_t count) {
     wf_archetype *to = touch(world, run->to);
     const uint32_t first_row = to->count + to->arriving;
     to->arriving += count;
+    if (run->from == WF_NO_ARCHETYPE) to->spawning += count;
     for (uint32_t i = 0; i < count; i++)
         run[i].to_row = first_row + i;
 }
@@ -421,7 +422,7 @@ void wf_round_withdraw(weft_world *world) {
         wf_slot_place(slot, from, change->from_row);
     }
     for (wf_archetype *archetype = round->touched; archetype; archetype = archetype->next_touched)
-        archetype->arriving = archetype->leaving = 0;
+        archetype->arriving = archetype->leaving = archetype->spawning = 0;
     wf_round_withdraw_links(world);
 }
 
@@ -431,6 +432,7 @@ static bool plan_commands(planner *plan) {
     if (!wf_round_plan_links(world, plan->log)) return refuse_memory(world);
     plan_despawns(plan);
     if (world->hierarchy && !plan_descendants(world)) return refuse_memory(world);
+    plan->round->first_edited = plan->round->changes.count;
     return plan_edits(plan);
 }
 

@@ -60,7 +60,11 @@ typedef struct wf_archetype {
     /* Scratch, zero outside a flush. */
     uint32_t arriving;
     uint32_t leaving;
+    uint32_t spawning; /* Of those arriving. */
+    /* Scratch for the filling of gaps. Spawns count as appended from `first_spawned` on. */
     uint32_t next_filler;
+    uint32_t first_spawned;
+    uint32_t spawned;
     struct wf_archetype *next_touched;
 
     /* Open-addressed by key: indexes of columns, or in an empty place `column_count`. */

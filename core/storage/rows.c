@@ -2,7 +2,6 @@
 
 #include "core/storage/cells.h"
 
-/* Inlined with a constant `size`, each copy becomes a few plain moves. */
 WF_ALWAYS_INLINE void copy_values(const wf_move *moves, size_t count, size_t from_offset,
                                   size_t to_offset, size_t size) {
     for (const wf_move *move = moves; move < moves + count; move++)
@@ -10,21 +9,11 @@ WF_ALWAYS_INLINE void copy_values(const wf_move *moves, size_t count, size_t fro
                 move->from.segment + from_offset + move->from.index * size, size);
 }
 
-WF_ALWAYS_INLINE void copy_column(const wf_move *moves, size_t count, size_t from_offset,
-                                  size_t to_offset, size_t size) {
-    if (size == 4)
-        copy_values(moves, count, from_offset, to_offset, 4);
-    else if (size == 8)
-        copy_values(moves, count, from_offset, to_offset, 8);
-    else
-        copy_values(moves, count, from_offset, to_offset, size);
-}
-
 __attribute__((noinline)) static void
 copy_fields(const wf_move *moves, size_t count, const wf_column *source, const wf_column *target) {
     source = wf_field_columns(source);
     for (target = wf_field_columns(target); target->key; source++, target++)
-        copy_column(moves, count, source->offset, target->offset, target->size);
+        WF_BY_SIZE(target->size, copy_values, moves, count, source->offset, target->offset);
 }
 
 WF_ALWAYS_INLINE void move_rows(const wf_archetype *from, const wf_archetype *to,
@@ -37,7 +26,7 @@ WF_ALWAYS_INLINE void move_rows(const wf_archetype *from, const wf_archetype *to
         if (WF_UNLIKELY(target->split))
             copy_fields(moves, count, source, target);
         else
-            copy_column(moves, count, source->offset, target->offset, target->size);
+            WF_BY_SIZE(target->size, copy_values, moves, count, source->offset, target->offset);
     }
 }
 

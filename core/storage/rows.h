@@ -11,6 +11,14 @@ typedef struct wf_move {
     wf_place to;
 } wf_move;
 
+/* Calls `loop(arguments..., size)`, which is inlined. For the commonest sizes `size` is then a
+ * constant, and each copy in the loop a plain move or two. */
+#define WF_BY_SIZE(size, loop, ...)         \
+    ((size) == 4    ? loop(__VA_ARGS__, 4)  \
+     : (size) == 8  ? loop(__VA_ARGS__, 8)  \
+     : (size) == 12 ? loop(__VA_ARGS__, 12) \
+                    : loop(__VA_ARGS__, size))
+
 /* Copies the ids, and each column that both archetypes have. */
 void wf_rows_move(const wf_archetype *from, const wf_archetype *to, const wf_move *moves,
                   size_t count);

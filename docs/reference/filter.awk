@@ -39,7 +39,11 @@ in_macro || /^#define WEFT_[A-Z0-9_]*\(/ {
     }
 }
 
-# Doxygen warns of the unknown command, which fails the build.
+# Two omissions that Doxygen would let pass. It warns of the unknown command, which fails the build.
+/^    WEFT_[A-Z0-9_]+( = [0-9]+)?,? *$/ && !follows_comment {
+    $0 = $0 " /**< @this_enumerator_has_no_comment */"
+}
+{ follows_comment = /^ *(\/\*\* .*)?\*\/$/ }
 /^WEFT_API_/ {
     if (!has_where) $0 = "/** @this_function_does_not_say_where_it_may_be_called */ " $0
     has_where = 0

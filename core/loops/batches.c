@@ -23,7 +23,7 @@ struct weft_batches {
     _Atomic uint64_t first_failure; /* The batch's index, and its status in the low bits. */
 };
 
-/* Relaxed: it is read when `deal` has seen all batches end. */
+/* Relaxed: it is read when `share` has seen all batches end. */
 static void note_failure(weft_batches *batches, size_t index, weft_status status) {
     const uint64_t failure = (uint64_t)index << STATUS_BITS | status;
     uint64_t first = atomic_load_explicit(&batches->first_failure, memory_order_relaxed);

@@ -24,6 +24,6 @@ typedef struct wf_batch_loop {
     unsigned threads; /* How many are expected. More may come. */
 } wf_batch_loop;
 
-weft_status wf_query_each_batch(weft_query *query, const wf_batch_loop *share);
+weft_status wf_query_each_batch(weft_query *query, const wf_batch_loop *loop);
 
 #endif

@@ -1,15 +1,15 @@
 cmake_minimum_required(VERSION 3.22)
-
-# The header is the one place that states the version.
-file(STRINGS include/weft/base.h weft_version REGEX "^#define WEFT_VERSION_(MAJOR|MINOR|PATCH) ")
-list(TRANSFORM weft_version REPLACE "^#define [A-Z_]+ +([0-9]+).*" "\\1")
-list(JOIN weft_version . weft_version)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/weft/base.h)
-
-project(weft VERSION ${weft_version} LANGUAGES C
+project(weft LANGUAGES C
         DESCRIPTION "An archetype ECS whose parallel frames equal the serial frame")
 
-include(GNUInstallDirs)
+# The header is the one place that states the version. Given to project(), it would also become
+# the version of a parent project that has none.
+file(STRINGS include/weft/base.h weft_numbers REGEX "^#define WEFT_VERSION_(MAJOR|MINOR|PATCH) ")
+list(TRANSFORM weft_numbers REPLACE "^#define [A-Z_]+ +([0-9]+).*" "\\1")
+list(JOIN weft_numbers . PROJECT_VERSION)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/weft/base.h)
+# Rises whenever a built program would no longer work. See "Compatibility" in docs/building.md.
+set(weft_soversion 1)
 
 option(WEFT_INSTALL "Make install rules" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_WERROR "Treat warnings as errors" OFF)
@@ -76,14 +76,13 @@ function(weft_add_libraries name prefix file_name dependencies)
         add_library(weft::${prefix}${kind} ALIAS ${target})
         set_target_properties(${target} PROPERTIES
             OUTPUT_NAME ${file_name} EXPORT_NAME ${prefix}${kind})
-        target_compile_features(${target} INTERFACE c_std_11)
+        # It does not pass on c_std_11, at which CMake fails in a parent that has only C++.
         target_include_directories(${target} INTERFACE
-            "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
-            "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+            "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
         target_link_libraries(${target} PRIVATE ${dependencies})
     endforeach()
     set_target_properties(weft_${prefix}shared PROPERTIES
-        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+        VERSION ${weft_soversion}.${PROJECT_VERSION} SOVERSION ${weft_soversion})
 
     if(BUILD_SHARED_LIBS)
         add_library(weft::${name} ALIAS weft_${prefix}shared)
@@ -96,6 +95,15 @@ file(GLOB weft_sources CONFIGURE_DEPENDS core/*.c core/*/*.c scheduler/*.c sched
 file(GLOB weft_json_sources CONFIGURE_DEPENDS core/json/*.c)
 list(REMOVE_ITEM weft_sources ${weft_json_sources})
 weft_add_libraries(weft "" weft weft::dependencies ${weft_sources} "${weft_page}")
+
+# The symbols that are for libweft-json alone carry the release, so the loader refuses a mixed pair.
+if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+    set(weft_map "${PROJECT_BINARY_DIR}/weft.map")
+    file(CONFIGURE OUTPUT "${weft_map}"
+         CONTENT "WEFT_PRIVATE_${PROJECT_VERSION} { global: weft_private_*; };\n")
+    target_link_options(weft_shared PRIVATE "LINKER:--version-script=${weft_map}")
+    set_property(TARGET weft_shared APPEND PROPERTY LINK_DEPENDS "${weft_map}")
+endif()
 
 include(.cmake/weft-json-dependencies.cmake)
 if(TARGET weft::json_dependencies)
@@ -120,8 +128,13 @@ if(BUILD_TESTING)
     enable_testing()
     add_subdirectory(docs/examples)
     add_subdirectory(tests)
+else()
+    add_subdirectory(docs/examples/game EXCLUDE_FROM_ALL)
 endif()
 add_subdirectory(stress)
 if(WEFT_BUILD_BENCHMARKS)
     add_subdirectory(benchmarks)
+endif()
+if(WEFT_INSTALL)
+    include(.cmake/package.cmake)
 endif()

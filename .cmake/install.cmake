@@ -2,13 +2,16 @@
 # holds the prefix, so the tree can be moved.
 
 include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/weft")
 
-install(TARGETS weft_static weft_shared EXPORT weft-targets)
+install(TARGETS weft_static weft_shared EXPORT weft-targets
+        INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY include/weft TYPE INCLUDE PATTERN json.h EXCLUDE)
 install(FILES LICENSE TYPE DOC)
 
 install(EXPORT weft-targets NAMESPACE weft:: DESTINATION "${package_dir}")
+# A program for one 1.x compiles with every later one.
 write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES .cmake/weft-config.cmake .cmake/weft-dependencies.cmake
               "${PROJECT_BINARY_DIR}/weft-config-version.cmake"

@@ -23,13 +23,15 @@ function(weft_import_usual name prefix)
     endif()
 endfunction()
 
-include("${CMAKE_CURRENT_LIST_DIR}/weft-targets.cmake")
+# Where /lib is a link to /usr/lib, the prefix would otherwise be taken for /.
+get_filename_component(weft_package_dir "${CMAKE_CURRENT_LIST_DIR}" REALPATH)
+include("${weft_package_dir}/weft-targets.cmake")
 weft_import_usual(weft "")
 
 set(weft_json_FOUND FALSE)
 include("${CMAKE_CURRENT_LIST_DIR}/weft-json-dependencies.cmake" OPTIONAL)
 if(TARGET weft::json_dependencies)
-    include("${CMAKE_CURRENT_LIST_DIR}/weft-json-targets.cmake")
+    include("${weft_package_dir}/weft-json-targets.cmake")
     weft_import_usual(json json_)
     set(weft_json_FOUND TRUE)
 endif()

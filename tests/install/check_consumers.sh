@@ -1,0 +1,126 @@
+#!/usr/bin/env bash
+# check_consumers.sh CASE BUILD_DIR: builds and runs users' programs, in each way of getting Weft.
+# shellcheck source=tests/install/common.sh
+source "$(dirname "$0")/common.sh"
+
+compilers=()
+for compiler in gcc clang++ clang g++; do
+    if has_program $compiler; then
+        compilers+=("$compiler")
+    elif [[ ${WEFT_ALL_SUITES:-} == ON ]]; then
+        fail "WEFT_ALL_SUITES is set, and $compiler is missing"
+    fi
+done
+
+case_find_package() {
+    install_weft
+    local version major minor
+    version=$(header_version)
+    IFS=. read -r major minor _ <<<"$version"
+    for compiler in "${compilers[@]}"; do
+        check_consumer "$compiler" static json -DCMAKE_PREFIX_PATH="$prefix" -DCOMPONENTS=json \
+            -DEXACT_VERSION="$version;EXACT" \
+            -DREFUSED_VERSIONS="0.1;$major.$((minor + 1));$((major + 1)).0"
+    done
+    for compiler in "${compilers[@]:0:2}"; do check_consumer "$compiler" shared json; done
+}
+
+# Leaves in `hidden` the arguments under which CMake finds no package but Concurrency Kit and hwloc,
+# and a compiler fails on the headers of Criterion and jansson.
+hide_other_packages() {
+    mkdir -p root/usr/{include,lib} poison/criterion
+    ln -s "$(cached WEFT_CK_INCLUDE_DIR)"/ck_*.h "$(cached WEFT_HWLOC_INCLUDE_DIR)"/hwloc* \
+        root/usr/include
+    ln -s "$(cached WEFT_CK_LIBRARY)" "$(cached WEFT_HWLOC_LIBRARY)" root/usr/lib
+    echo '#error "this package is hidden"' | tee poison/jansson.h >poison/criterion/criterion.h
+    hidden=(-DCMAKE_FIND_ROOT_PATH="$scratch/root" -DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON
+        -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY,PACKAGE}=ONLY
+        -DCMAKE_C_FLAGS="-I$scratch/poison")
+}
+
+# Weft configures without jansson, and an installed one serves those who do not ask for JSON.
+case_no_jansson() {
+    hide_other_packages
+    cmake -S "$source_dir" -B weft --no-warn-unused-cli -DBUILD_TESTING=OFF "${hidden[@]}" >log
+    grep 'weft::json is left out' log
+    install_weft
+    check_consumer cc static no_json -Dweft_DIR="$libraries/cmake/weft" "${hidden[@]}"
+    if configure_consumer cc -DCOMPONENTS=json 2>errors; then
+        fail "the component json was found without jansson"
+    fi
+    grep libjansson-dev errors
+}
+
+# From the work tree, which may be uncommitted or have come in a tarball.
+make_repository() {
+    mkdir repository
+    cp -R "$source_dir"/{CMakeLists.txt,LICENSE,.cmake,include,core,scheduler} repository
+    unset "${!GIT_@}"
+    export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
+    git -C repository init -q --initial-branch=main
+    git -C repository add -A
+    git -C repository -c user.name=test -c user.email=test@example.invalid commit -qm Weft
+}
+
+# The first build has nothing but Concurrency Kit and hwloc. The others reuse its objects.
+case_fetch_content() {
+    has_program git || skip "there is no git"
+    make_repository
+    hide_other_packages
+    local kind=static json=no_json fetching=(-DWEFT_REPOSITORY="file://$scratch/repository"
+        -DCMAKE_C_COMPILER_LAUNCHER="sh;$here/compile_once.sh;$scratch/objects")
+    for compiler in "${compilers[@]}"; do
+        check_consumer "$compiler" $kind $json "${fetching[@]}" "${hidden[@]}"
+        cmake --install "$compiler" --prefix "$scratch/installed" >/dev/null
+        [[ ! -e installed ]] || fail "Weft adds to what its parent installs"
+        json=json hidden=()
+        if [[ $kind == static ]]; then kind=shared; else kind=static; fi
+    done
+
+    # The manual's project.
+    mv sources/first_program.c sources/fetch/game.c
+    cmake -S sources/fetch -B game "${fetching[@]}" >/dev/null
+    cmake --build game --parallel 1 --target game >log 2>&1 || fail "$(cat log)"
+    check_program game/game static first_program.c
+}
+
+case_pkg_config() {
+    install_weft
+    pkg-config --exact-version "$(header_version)" weft || fail "weft.pc has another version"
+    for compiler in "${compilers[@]}"; do
+        local plain=first_program.c json=timer_split.c
+        if [[ $compiler == *++ ]]; then plain=hierarchy.cpp json=json.cpp; fi
+        check_pkg_config "$compiler" weft $plain
+        check_pkg_config "$compiler" weft-json $json
+    done
+}
+
+# A macro is public unless its name ends in an underscore.
+check_every_macro_is_used() {
+    local macro
+    while read -r macro; do
+        grep -qw "$macro" sources/*.cpp || fail "no program in macros/ uses $macro"
+    done < <(sed -n 's/^#define \(WEFT_[A-Z_]*[A-Z]\)(.*/\1/p' "$prefix"/include/weft/*.h)
+}
+
+# check_macros COMPILER
+check_macros() {
+    has_program "$1" || skip "there is no $1"
+    install_weft
+    check_every_macro_is_used
+    ask_pkg_config --cflags --libs weft-json
+    local program command=("$1" -std=c++17 "${strict[@]}")
+    for program in sources/*.cpp; do
+        "${command[@]}" "$program" "${flags[@]}" -o program
+        ./program || fail "$program failed"
+    done
+    if "${command[@]}" -DNOT_TRIVIALLY_COPYABLE sources/basics.cpp "${flags[@]}" 2>errors; then
+        fail "$1 took a type that is not trivially copyable"
+    fi
+    grep 'trivially copyable' errors
+}
+
+case_gxx() { check_macros g++; }
+case_clangxx() { check_macros clang++; }
+
+"case_$1"

@@ -8,13 +8,19 @@ mkdir -p "${1:?usage: check_model.sh SCRATCH_DIRECTORY}"
 cd "$1"
 cp "$model" model.pml
 
-# search OPTIMISATION DEFINITIONS: leaves Spin's report in ./report. Blocked threads are no error
-# in themselves (-E); the model's own assertions judge them.
+# Compiling a search can take longer than running it. Its largest function runs only once, and
+# a search for a fault is short, so that is left to the compiler that is quickest at -O0.
+echo 'void settable(void) __attribute__((optimize("O0"), optnone, noinline));' >cold.h
+quick_compiler=$(command -v clang || echo "${CC:-cc}")
+
+# search COMPILER OPTIMISATION DEFINITIONS: leaves Spin's report in ./report. Blocked threads are
+# no error in themselves (-E); the model's own assertions judge them. NOCOMP stores states as they
+# are, which trades memory for time.
 search() {
     # shellcheck disable=SC2086
-    spin $2 -a model.pml >report 2>&1 || fail "Spin refused the model with $2"
-    "${CC:-cc}" "$1" -w -DSAFETY -DMEMLIM=2048 -o pan pan.c
-    ./pan -E -n -m100000 -w22 >report 2>&1 || fail "the search broke down with $2"
+    spin $3 -a model.pml >report 2>&1 || fail "Spin refused the model with $3"
+    "$1" "$2" -w -include cold.h -DSAFETY -DNOFAIR -DNOCOMP -DMEMLIM=2048 -o pan pan.c
+    ./pan -E -n -m100000 -w22 >report 2>&1 || fail "the search broke down with $3"
 }
 
 fail() {
@@ -24,7 +30,7 @@ fail() {
 }
 
 holds() {
-    search -O1 "$1"
+    search "${CC:-cc}" -Og "$1"
     grep -q 'errors: 0' report || fail "the claim is false with $1"
     if grep -Eq 'Search not completed|depth too small|out of memory' report; then
         fail "the search was cut short with $1"
@@ -33,7 +39,7 @@ holds() {
 }
 
 caught() {
-    search -O0 "$1 -DFAULT_$2"
+    search "$quick_compiler" -O0 "$1 -DFAULT_$2"
     grep -q 'pan:1: assertion violated' report || fail "$2 was not caught"
     echo "caught: $2"
 }

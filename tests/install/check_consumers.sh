@@ -34,7 +34,7 @@ hide_other_packages() {
     ln -s "$(cached WEFT_CK_LIBRARY)" "$(cached WEFT_HWLOC_LIBRARY)" root/usr/lib
     echo '#error "this package is hidden"' | tee poison/jansson.h >poison/criterion/criterion.h
     hidden=(-DCMAKE_FIND_ROOT_PATH="$scratch/root" -DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON
-        -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY,PACKAGE}=ONLY
+        -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY,PACKAGE}"=ONLY"
         -DCMAKE_C_FLAGS="-I$scratch/poison")
 }
 

@@ -30,7 +30,7 @@ static void count_events(weft_view *view) {
     heard += count;
 }
 
-static weft_status send_owned(weft_entity to) {
+static weft_status send_owned_to(weft_entity to) {
     const Owned value = owned_new(1);
     return WEFT_SEND_FROM(world, to, Owned, &value);
 }
@@ -54,7 +54,7 @@ static void exchange(void) {
     STEP(TRY_SYSTEM(.name = "take", .each = take_mail,
                     .terms = {WEFT_WRITE(Health), WEFT_READ_INBOX(Owned)}));
     for (int frame = 0; frame < 2; frame++) {
-        STEP(send_owned(3));
+        STEP(send_owned_to(3));
         STEP_OF_KIND_(STEP_FRAME, frame_noting_loss());
     }
 }
@@ -69,7 +69,7 @@ FIXTURE_TEST(memory, a_reader_that_cannot_open_gets_its_events_in_its_next_run, 
     SYSTEM(.name = "read", .run = count_events, .exclusive = true,
            .terms = {WEFT_READ_EVENTS(Owned)});
     ASSERT_OK(run_frame());
-    ASSERT_OK(send_owned(WEFT_NO_ENTITY));
+    ASSERT_OK(send_owned_to(WEFT_NO_ENTITY));
     heap_fail_once(&heap, 0);
     ASSERT_FAILS(run_frame(), WEFT_ERR_NO_MEMORY, "\"read\"", "\"Owned\"", "next run");
     ASSERT_EQ(heard, 0);

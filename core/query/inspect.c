@@ -2,6 +2,8 @@
 #include "core/entity/locate.h"
 #include "core/world.h"
 
+#include <weft/entity.h>
+
 static bool read_test(const weft_world *world, const char *call, const weft_term *term,
                       wf_tree *tree) {
     if (wf_tree_read(world, call, term, 1, WF_FOR_TEST, tree) != WEFT_OK) return false;

@@ -3,11 +3,14 @@ find_package(flecs CONFIG QUIET)
 find_package(EnTT CONFIG QUIET)
 find_package(Threads REQUIRED)
 
+add_library(bench_basics STATIC harness/basics.c)
+target_include_directories(bench_basics PUBLIC .)
+
 file(GLOB sources CONFIGURE_DEPENDS main.c harness/*.c report/*.c workloads/*.c contestants/*.c
      contestants/plain/*.c contestants/weft/*.c)
+list(FILTER sources EXCLUDE REGEX "/basics\\.c$")
 add_executable(weft-bench ${sources})
-target_include_directories(weft-bench PRIVATE .)
-target_link_libraries(weft-bench PRIVATE weft::weft Threads::Threads m)
+target_link_libraries(weft-bench PRIVATE bench_basics weft::weft Threads::Threads m)
 target_compile_definitions(weft-bench PRIVATE
     "BENCH_COMPILER=\"${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}, $<CONFIG>\"")
 # Fusing in a loop's body but not in its tail would make the checksum depend on the chunks.

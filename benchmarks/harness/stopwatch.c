@@ -11,22 +11,16 @@ enum { CACHE_LINE = 64, FRAME_NANOSECONDS = 1000000000 / 60 };
 static const volatile unsigned char *ballast;
 static size_t ballast_size;
 
-static double seconds_on(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 void stopwatch_go_cold(void) {
     ballast_size = machine_eviction_bytes();
     ballast = bench_array(ballast_size, 1);
 }
 
 static double time_steps(const bench_play *play, unsigned steps) {
-    const double start = seconds_on(CLOCK_MONOTONIC);
+    const double start = bench_seconds_on(CLOCK_MONOTONIC);
     for (unsigned i = 0; i < steps; i++)
         play->step();
-    return seconds_on(CLOCK_MONOTONIC) - start;
+    return bench_seconds_on(CLOCK_MONOTONIC) - start;
 }
 
 double stopwatch_steps(const bench_play *play, unsigned steps) {
@@ -48,26 +42,27 @@ static void sleep_frames(unsigned frames) {
 }
 
 double stopwatch_loop_load(const bench_play *play, unsigned frames) {
-    const double start = seconds_on(CLOCK_MONOTONIC);
-    const double used = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
+    const double start = bench_seconds_on(CLOCK_MONOTONIC);
+    const double used = bench_seconds_on(CLOCK_PROCESS_CPUTIME_ID);
     for (unsigned i = 0; i < frames; i++) {
         play->step();
         sleep_frames(1);
     }
-    return (seconds_on(CLOCK_PROCESS_CPUTIME_ID) - used) / (seconds_on(CLOCK_MONOTONIC) - start);
+    return (bench_seconds_on(CLOCK_PROCESS_CPUTIME_ID) - used) /
+           (bench_seconds_on(CLOCK_MONOTONIC) - start);
 }
 
 static double other_threads_seconds(void) {
-    const double own = seconds_on(CLOCK_THREAD_CPUTIME_ID);
-    return seconds_on(CLOCK_PROCESS_CPUTIME_ID) - own;
+    const double own = bench_seconds_on(CLOCK_THREAD_CPUTIME_ID);
+    return bench_seconds_on(CLOCK_PROCESS_CPUTIME_ID) - own;
 }
 
 double stopwatch_paused_load(unsigned frames) {
-    const double start = seconds_on(CLOCK_MONOTONIC);
+    const double start = bench_seconds_on(CLOCK_MONOTONIC);
     const double before = other_threads_seconds();
     sleep_frames(frames);
     const double used = other_threads_seconds() - before;
-    return used > 0 ? used / (seconds_on(CLOCK_MONOTONIC) - start) : 0;
+    return used > 0 ? used / (bench_seconds_on(CLOCK_MONOTONIC) - start) : 0;
 }
 
 size_t stopwatch_peak_resident(void) {

@@ -3,11 +3,11 @@
  * ratio between twin worlds that take turns frame by frame, so that a drifting machine slows both
  * alike.
  */
+#include "harness/basics.h"
 #include "stress/scene.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 /* A profile keeps 128 frames, so by default the prediction is of the very frames that are timed. */
 enum { WARM_UP_FRAMES = 20, DEFAULT_FRAMES = 128, MOST_FRAMES = 10000 };
@@ -31,35 +31,25 @@ typedef struct outcome {
     double predicted_speedup; /* For two cores, if the second was profiled. */
 } outcome;
 
-static void require(bool holds, const char *failure) {
-    if (holds) return;
-    (void)fprintf(stderr, "weft-bench-profiler: %s\n", failure);
-    exit(EXIT_FAILURE);
-}
-
-static double now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
-
 static double time_frame(const twin *side) {
-    const double start_ms = now_ms();
-    require(scene_run_frame(side->schedule) == WEFT_OK, "a frame failed");
-    return now_ms() - start_ms;
+    const double start_ms = bench_now_ms();
+    bench_require(scene_run_frame(side->schedule) == WEFT_OK, "a frame failed");
+    return bench_now_ms() - start_ms;
 }
 
 static void prepare(twin *side, size_t entities) {
     side->world = weft_world_create(NULL);
-    require(side->world, "a world could not be made");
+    bench_require(side->world, "a world could not be made");
     side->schedule = weft_schedule_create(side->world, &(weft_schedule_desc){.pool = side->pool});
     const scene_params params = {.entities = entities, .seed = 1};
-    require(side->schedule && battle_scene.create(side->world, side->schedule, &params) == WEFT_OK,
-            "the scene could not be made");
+    bench_require(side->schedule &&
+                      battle_scene.create(side->world, side->schedule, &params) == WEFT_OK,
+                  "the scene could not be made");
     for (size_t frame = 0; frame < WARM_UP_FRAMES; frame++)
         time_frame(side);
     if (side->profiled)
-        require(weft_profile_start(side->schedule, NULL) == WEFT_OK, "profiling did not start");
+        bench_require(weft_profile_start(side->schedule, NULL) == WEFT_OK,
+                      "profiling did not start");
 }
 
 static int compare_ratios(const void *left, const void *right) {
@@ -70,8 +60,8 @@ static int compare_ratios(const void *left, const void *right) {
 
 static double predict_two_cores(const twin *side) {
     const weft_profile *profile = weft_profile_read(side->schedule);
-    require(profile && profile->prediction_count && profile->predictions[0].cores == 2,
-            "the profile has no prediction for two cores");
+    bench_require(profile && profile->prediction_count && profile->predictions[0].cores == 2,
+                  "the profile has no prediction for two cores");
     return profile->predictions[0].speedup;
 }
 
@@ -87,7 +77,7 @@ static outcome duel(contest rules, twin first, twin second) {
         ratios[frame] = ms[1] / ms[0];
     }
     const uint64_t hash = weft_world_hash(first.world);
-    require(hash && hash == weft_world_hash(second.world), "the twins' hashes differ");
+    bench_require(hash && hash == weft_world_hash(second.world), "the twins' hashes differ");
     qsort(ratios, rules.frames, sizeof ratios[0], compare_ratios);
     const outcome result = {first.total_ms / (double)rules.frames, second.total_ms / first.total_ms,
                             ratios[rules.frames / 2],
@@ -123,10 +113,10 @@ int main(int argc, char **argv) {
     static const size_t sizes[] = {10000, 100000};
     char *end = NULL;
     const size_t frames = argc > 1 ? strtoul(argv[1], &end, 10) : DEFAULT_FRAMES;
-    require(argc <= 2 && (!end || !*end) && frames >= 1 && frames <= MOST_FRAMES,
-            "the only argument is a number of frames, from 1 to 10000");
+    bench_require(argc <= 2 && (!end || !*end) && frames >= 1 && frames <= MOST_FRAMES,
+                  "the only argument is a number of frames, from 1 to 10000");
     weft_pool *pair = weft_pool_create(&(weft_pool_desc){.threads = 2});
-    require(pair, "the pool could not be made");
+    bench_require(pair, "the pool could not be made");
     for (size_t i = 0; i < sizeof sizes / sizeof sizes[0]; i++)
         report((contest){sizes[i], frames}, pair);
     weft_pool_destroy(pair);

@@ -3,11 +3,12 @@
  * cases take turns round by round, so that a drifting machine slows all alike, and each comes after
  * a pass over all the rows, as it would after a frame.
  */
+#include "harness/basics.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <weft/weft.h>
 
 enum {
@@ -58,18 +59,6 @@ typedef struct timings {
     double ms[CHANGES][OPERATIONS][MOST_ROUNDS];
 } timings;
 
-static void require(bool holds, const char *failure) {
-    if (holds) return;
-    (void)fprintf(stderr, "weft-bench-snapshot: %s\n", failure);
-    exit(EXIT_FAILURE);
-}
-
-static double now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
-
 static void replace_some(const weft_view *view) {
     for (size_t i = 0; i < view->count; i++) {
         if ((view->first + i) % TURNOVER_PERIOD) continue;
@@ -103,15 +92,16 @@ static void pass(weft_view *view) {
 static void play(stage *own, change wanted) {
     own->change = wanted;
     own->block = 0;
-    require(weft_query_each(own->all, pass, own) == WEFT_OK && weft_flush(own->world) == WEFT_OK,
-            "a frame failed");
+    bench_require(weft_query_each(own->all, pass, own) == WEFT_OK &&
+                      weft_flush(own->world) == WEFT_OK,
+                  "a frame failed");
 }
 
 /* On huge pages where the kernel gives them, as the world's and the snapshot's rows are. */
 static char *make_buffer(size_t bytes) {
     const size_t size = (bytes / HUGE_PAGE + 1) * HUGE_PAGE;
     char *buffer = aligned_alloc(HUGE_PAGE, size);
-    require(buffer, "out of memory");
+    bench_require(buffer, "out of memory");
 #ifdef MADV_HUGEPAGE
     madvise(buffer, size, MADV_HUGEPAGE);
 #endif
@@ -120,17 +110,17 @@ static char *make_buffer(size_t bytes) {
 
 static stage stage_open(size_t entities, weft_pool *pool) {
     stage own = {.world = weft_world_create(NULL), .bytes = entities * ROW_BYTES};
-    require(own.world && weft_schedule_create(own.world, &(weft_schedule_desc){.pool = pool}),
-            "the world could not be made");
+    bench_require(own.world && weft_schedule_create(own.world, &(weft_schedule_desc){.pool = pool}),
+                  "the world could not be made");
     for (size_t i = 0; i < entities; i++)
-        require(WEFT_SPAWN(own.world, WEFT_VALUE(Position, (float)i, 0, 0),
-                           WEFT_VALUE(Velocity, 1, 2, 3), WEFT_VALUE(Health, 0, 100)),
-                "a spawn failed");
+        bench_require(WEFT_SPAWN(own.world, WEFT_VALUE(Position, (float)i, 0, 0),
+                                 WEFT_VALUE(Velocity, 1, 2, 3), WEFT_VALUE(Health, 0, 100)),
+                      "a spawn failed");
     own.all = weft_query_create(
         own.world,
         &(weft_query_desc){{WEFT_WRITE(Position), WEFT_WRITE(Velocity), WEFT_WRITE(Health)}});
     own.snapshot = weft_snapshot_create(own.world);
-    require(own.all && own.snapshot, "the snapshot could not be made");
+    bench_require(own.all && own.snapshot, "the snapshot could not be made");
     own.buffers[0] = make_buffer(own.bytes);
     own.buffers[1] = make_buffer(own.bytes);
     return own;
@@ -146,20 +136,20 @@ static void stage_close(const stage *own) {
 static double time_copy(const stage *own, int filling) {
     for (size_t i = 0; i < own->bytes; i += sizeof(Position))
         own->buffers[0][i] = (char)filling;
-    const double start_ms = now_ms();
+    const double start_ms = bench_now_ms();
     memcpy(own->buffers[1], own->buffers[0], own->bytes);
-    const double ms = now_ms() - start_ms;
-    require(own->buffers[1][0] == (char)filling, "the copy is wrong");
+    const double ms = bench_now_ms() - start_ms;
+    bench_require(own->buffers[1][0] == (char)filling, "the copy is wrong");
     return ms;
 }
 
 static double time_operation(stage *own, change wanted, operation timed) {
     play(own, wanted);
-    const double start_ms = now_ms();
+    const double start_ms = bench_now_ms();
     const weft_status status = timed == UPDATE ? weft_snapshot_update(own->snapshot, own->world)
                                                : weft_snapshot_restore(own->world, own->snapshot);
-    const double ms = now_ms() - start_ms;
-    require(status == WEFT_OK, "a snapshot failed");
+    const double ms = bench_now_ms() - start_ms;
+    bench_require(status == WEFT_OK, "a snapshot failed");
     return ms;
 }
 
@@ -170,7 +160,7 @@ static void check_hashes(stage *own) {
         const uint64_t hash = weft_world_hash(own->world);
         time_operation(own, EVERYTHING, RESTORE);
         time_operation(own, wanted, RESTORE);
-        require(weft_world_hash(own->world) == hash, "a restore gave another world");
+        bench_require(weft_world_hash(own->world) == hash, "a restore gave another world");
     }
 }
 
@@ -223,18 +213,19 @@ static void measure(size_t entities, size_t rounds, weft_pool *pool) {
 static size_t number_from(const char *text, size_t most) {
     char *end;
     const unsigned long long number = strtoull(text, &end, 10);
-    require(!*end && number && number <= most, "usage: weft-bench-snapshot [ENTITIES [ROUNDS]]");
+    bench_require(!*end && number && number <= most,
+                  "usage: weft-bench-snapshot [ENTITIES [ROUNDS]]");
     return (size_t)number;
 }
 
 int main(int argc, char **argv) {
-    require(argc <= 3, "usage: weft-bench-snapshot [ENTITIES [ROUNDS]]");
+    bench_require(argc <= 3, "usage: weft-bench-snapshot [ENTITIES [ROUNDS]]");
     const size_t entities =
         argc > 1 ? number_from(argv[1], WEFT_MAX_ENTITIES / 2) : DEFAULT_ENTITIES;
     const size_t rounds = argc > 2 ? number_from(argv[2], MOST_ROUNDS) : DEFAULT_ROUNDS;
     measure(entities, rounds, NULL);
     weft_pool *pool = weft_pool_create(NULL);
-    require(pool, "the pool could not be made");
+    bench_require(pool, "the pool could not be made");
     if (weft_pool_threads(pool) > 1) measure(entities, rounds, pool);
     weft_pool_destroy(pool);
     return EXIT_SUCCESS;

@@ -1,21 +1,9 @@
 #include "workloads/support.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { CACHE_LINE = 64 };
-
-void bench_fail(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("weft-bench: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-    va_end(arguments);
-    _Exit(1);
-}
 
 void *bench_array(size_t count, size_t size) {
     const size_t bytes = (count * size / CACHE_LINE + 1) * CACHE_LINE;

@@ -1,7 +1,8 @@
-/* What the contestants and the harness all need: checksums, memory, and a way to give up. */
+/* What the contestants and the harness all need: checksums and memory. */
 #ifndef BENCH_SUPPORT_H
 #define BENCH_SUPPORT_H
 
+#include "harness/basics.h"
 #include "workloads/components.h"
 
 #ifdef __cplusplus
@@ -9,9 +10,6 @@ extern "C" {
 #endif
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-
-/** Prints the message, and ends this process with status 1. */
-__attribute__((noreturn, format(printf, 1, 2))) void bench_fail(const char *format, ...);
 
 /** Zeroed, and aligned to a cache line. It ends the process if there is no memory. */
 void *bench_array(size_t count, size_t size);

@@ -52,7 +52,9 @@ static inline size_t wf_max(size_t a, size_t b) {
 static inline void wf_copy(char *to, const char *from, size_t size) {
     if (__builtin_constant_p(size) && size) {
         memcpy(to, from, size);
-    } else if (size >= 8 && size <= 16) {
+        return;
+    }
+    if (size >= 8 && size <= 16) {
         memcpy(to, from, 8);
         memcpy(to + size - 8, from + size - 8, 8);
     } else if (size >= 4 && size < 8) {

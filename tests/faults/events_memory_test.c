@@ -12,14 +12,14 @@ static void send_owned(weft_view *view) {
     }
 }
 
-static void take_mail(weft_view *view) {
+static void take_inbox(weft_view *view) {
     note_system_call();
     Health *health = WEFT_COLUMN_MUT(view, Health);
     for (size_t row = 0; row < view->count; row++) {
         size_t count;
-        const Owned *mail = WEFT_INBOX(view, view->entities[row], Owned, &count);
+        const Owned *events = WEFT_INBOX(view, view->entities[row], Owned, &count);
         for (size_t i = 0; i < count; i++)
-            health[row].points += mail[i].payload;
+            health[row].points += events[i].payload;
     }
 }
 
@@ -51,7 +51,7 @@ static void exchange(void) {
                     .terms = {WEFT_READ_EVENTS(Owned), WEFT_READ_EVENTS(Score)}));
     STEP(TRY_SYSTEM(.name = "send", .each = send_owned, .grain = 8,
                     .terms = {WEFT_WITH(Health), WEFT_SEND_EVENTS(Owned)}));
-    STEP(TRY_SYSTEM(.name = "take", .each = take_mail,
+    STEP(TRY_SYSTEM(.name = "take", .each = take_inbox,
                     .terms = {WEFT_WRITE(Health), WEFT_READ_INBOX(Owned)}));
     for (int frame = 0; frame < 2; frame++) {
         STEP(send_owned_to(3));

@@ -62,7 +62,8 @@ Test(profile, any_allocation_may_fail_on_a_pool) {
 static void record_frames(void) {
     spawn_crowd(40);
     add_systems();
-    ASSERT_OK(weft_profile_start(schedule, NULL));
+    /* Each trial would fill all 32 MiB of the default with junk, twice. */
+    ASSERT_OK(weft_profile_start(schedule, &(weft_profile_desc){.size_limit = 100000}));
     ASSERT_OK(run_frame());
 }
 

@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common.sh"
 
 compilers=()
-for compiler in gcc clang++ clang g++; do
+for compiler in clang g++ clang++ gcc; do
     if has_program $compiler; then
         compilers+=("$compiler")
     elif [[ ${WEFT_ALL_SUITES:-} == ON ]]; then
@@ -62,7 +62,21 @@ make_repository() {
     git -C repository -c user.name=test -c user.email=test@example.invalid commit -qm Weft
 }
 
-# The first build has nothing but Concurrency Kit and hwloc. The others reuse its objects.
+# check_manual_project CMAKE_ARGUMENT...
+check_manual_project() {
+    cp sources/first_program.c sources/fetch/game.c
+    local kind shared=OFF
+    for kind in static shared; do
+        cmake -S sources/fetch -B game -DCMAKE_C_FLAGS="-std=c11 ${strict[*]}" \
+            -DBUILD_SHARED_LIBS=$shared -DFETCHCONTENT_FULLY_DISCONNECTED=$shared "$@" >/dev/null
+        build game --target game
+        check_program game/game $kind first_program.c
+        shared=ON
+    done
+}
+
+# The first build has nothing but Concurrency Kit and hwloc, and the others reuse its objects. It is
+# clang's, which is the quicker at -O0. The manual's project is the one for gcc.
 case_fetch_content() {
     has_program git || skip "there is no git"
     make_repository
@@ -70,18 +84,15 @@ case_fetch_content() {
     local kind=static json=no_json fetching=(-DWEFT_REPOSITORY="file://$scratch/repository"
         -DCMAKE_C_COMPILER_LAUNCHER="sh;$here/compile_once.sh;$scratch/objects")
     for compiler in "${compilers[@]}"; do
+        if [[ $compiler == gcc ]]; then
+            check_manual_project -DCMAKE_C_COMPILER=gcc "${fetching[@]}"
+            continue
+        fi
         check_consumer "$compiler" $kind $json "${fetching[@]}" "${hidden[@]}"
         cmake --install "$compiler" --prefix "$scratch/installed" >/dev/null
         [[ ! -e installed ]] || fail "Weft adds to what its parent installs"
-        json=json hidden=()
-        if [[ $kind == static ]]; then kind=shared; else kind=static; fi
+        kind=shared json=json hidden=()
     done
-
-    # The manual's project.
-    mv sources/first_program.c sources/fetch/game.c
-    cmake -S sources/fetch -B game "${fetching[@]}" >/dev/null
-    cmake --build game --parallel 1 --target game >log 2>&1 || fail "$(cat log)"
-    check_program game/game static first_program.c
 }
 
 case_pkg_config() {

@@ -46,6 +46,8 @@ check_control() {
     done
 }
 
+may_install() { [[ ${WEFT_TEST_DPKG:-} == ON ]] && { ((EUID == 0)) || sudo -n true 2>/dev/null; }; }
+
 case_deb() {
     rm -f "$kept_deb"
     if ! has_program dpkg-shlibdeps || ! has_program file; then
@@ -61,7 +63,8 @@ case_deb() {
     check_tree copyright
     if grep rpath "$PKG_CONFIG_PATH"/*.pc; then fail "programs for /usr need no run path"; fi
 
-    # What stands in for an installation.
+    if may_install; then return; fi
+    # The extracted tree stands in for an installation.
     sed -i "s|^prefix=/usr\$|prefix=$prefix|" "$PKG_CONFIG_PATH"/*.pc
     export LD_LIBRARY_PATH=$libraries
     check_use -DCMAKE_PREFIX_PATH="$prefix"
@@ -73,12 +76,9 @@ remove_package() {
 }
 
 case_dpkg() {
-    [[ ${WEFT_TEST_DPKG:-} == ON ]] || skip "only WEFT_TEST_DPKG=ON lets a test install a package"
+    may_install || skip "it needs WEFT_TEST_DPKG=ON, and root or sudo without a password"
     dpkg=(env PATH=/usr/sbin:/usr/bin:/sbin:/bin dpkg)
-    if ((EUID != 0)); then
-        sudo -n true 2>/dev/null || skip "dpkg needs root, or sudo without a password"
-        dpkg=(sudo -n "${dpkg[@]}")
-    fi
+    if ((EUID != 0)); then dpkg=(sudo -n "${dpkg[@]}"); fi
     if dpkg-query --status weft >/dev/null 2>&1; then
         fail "a package weft is installed already, and this test would remove it"
     fi

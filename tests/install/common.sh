@@ -105,6 +105,12 @@ configure_consumer() {
         -DLANGUAGE=$language "-DCMAKE_${language}_COMPILER=$1" "${@:2}" >/dev/null
 }
 
+# build FOLDER [ARGUMENT...]. CTest has other work for the other cores.
+build() {
+    cmake --build "$@" --parallel 1 >log 2>&1 || fail "$(cat log)"
+    if grep -A 5 'warning:' log; then fail "the build has warnings"; fi
+}
+
 # check_consumer COMPILER KIND json|no_json [CMAKE_ARGUMENT...]. weft::weft should be of that KIND.
 check_consumer() {
     local plain=first_program.c json=timer_split.c shared=OFF
@@ -112,8 +118,7 @@ check_consumer() {
     if [[ $2 == shared ]]; then shared=ON; fi
     echo "CMake: ${*:1:3}"
     configure_consumer "$1" -DBUILD_SHARED_LIBS=$shared -DPLAIN=$plain -DJSON=$json "${@:4}"
-    cmake --build "$1" --parallel 1 >log 2>&1 || fail "$(cat log)"
-    if grep -A 5 'warning:' log; then fail "the build has warnings"; fi
+    build "$1"
     check_program "$1/with_weft" "$2" $plain
     check_program "$1/with_static" static $plain
     check_program "$1/with_shared" shared $plain

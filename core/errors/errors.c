@@ -147,7 +147,7 @@ WF_COLD static void announce_all(weft_world *world, wf_fault_log *log) {
         memcpy(errors->first, log->faults->message, WF_MESSAGE_SIZE);
     }
     /* The handler may look at the world, but must not change it under the run. */
-    const wf_phase phase = wf_raise_phase(world, WF_ITERATING);
+    const wf_bystander bystander = wf_bystander_begin(world);
     wf_fault *fault = wf_log_take(log);
     while (fault) {
         wf_fault *next = fault->next;
@@ -155,7 +155,7 @@ WF_COLD static void announce_all(weft_world *world, wf_fault_log *log) {
         wf_fault_free(fault, &world->allocator);
         fault = next;
     }
-    wf_restore_phase(world, phase);
+    wf_bystander_end(world, bystander);
 }
 
 void wf_faults_deliver(weft_world *world) {

@@ -40,6 +40,26 @@ Test(reentry, a_handler_may_read_but_not_change_what_a_failing_call_takes_back) 
     weft_world_destroy(self.world);
 }
 
+static void read_undeclared(weft_view *view) {
+    (void)WEFT_COLUMN(view, Position);
+}
+
+Test(reentry, a_handler_may_change_no_more_after_a_system_or_a_loop) {
+    handler self = {.act = try_changes};
+    open_handled(&self);
+    WEFT_SPAWN(self.world, WEFT_DEFAULT(Health));
+    weft_schedule *update = weft_schedule_create(self.world, NULL);
+    weft_system_add(
+        update,
+        &(weft_system_desc){.name = "a", .each = read_undeclared, .terms = {WEFT_READ(Health)}});
+    ASSERT_EQ(weft_schedule_run(update, 1, NULL), WEFT_ERR_ACCESS);
+    weft_query *query =
+        weft_query_create(self.world, &(weft_query_desc){.terms = {WEFT_READ(Health)}});
+    ASSERT_EQ(weft_query_each(query, read_undeclared, NULL), WEFT_ERR_ACCESS);
+    ASSERT_EQ(self.calls, 2);
+    weft_world_destroy(self.world);
+}
+
 static void ask_for_count(weft_world *own) {
     ASSERT_EQ(weft_entity_count(own), 0);
 }

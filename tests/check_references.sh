@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # check_references.sh PAGE...: in these pages of the manual, each relative link must lead to a file,
 # and to a heading if it names one; and each weft_ or WEFT_ name must be in the code of a public
-# header or of the build. One that ends in an underscore stands for all that begin with it.
+# header, of the build or of a test's script, or be an exported symbol. One that ends in an
+# underscore stands for all that begin with it.
 set -euo pipefail
 export LC_ALL=C
 
 root=$(cd "$(dirname "$0")/.." && pwd)
-name_pattern='\b(weft|WEFT)_[A-Za-z0-9_]+'
+name_pattern='\b(weft_[a-z0-9_]+|WEFT_[A-Z0-9_]+)\b'
 failures=0
 
 fail() {
@@ -29,7 +30,8 @@ anchors() {
 known_names() {
     cat "$root"/include/weft/*.h | tr '\n' ' ' | sed -E 's:/\*([^*]|\*+[^*/])*\*+/::g'
     find "$root"/{CMakeLists.txt,.cmake,docs,tests,stress,benchmarks} -type f \
-        \( -name CMakeLists.txt -o -name '*.cmake*' \) -exec sed 's/#.*//' {} +
+        \( -name CMakeLists.txt -o -name '*.cmake*' -o -name '*.sh' -o -path '*/abi/*' \) \
+        -exec sed -E 's/(^| )#.*//' {} +
 }
 
 declare -A headings=()

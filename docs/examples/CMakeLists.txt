@@ -35,13 +35,17 @@ foreach(source IN LISTS examples)
         "$<TARGET_FILE:${name}>" "${stem}.expected")
     set_tests_properties(examples/${name} PROPERTIES LABELS program TIMEOUT 300)
 endforeach()
-foreach(page IN ITEMS patterns rollback)
-    add_test(NAME examples/${page}_page COMMAND bash
-        "${PROJECT_SOURCE_DIR}/tests/check_excerpts.sh" "${PROJECT_SOURCE_DIR}/docs/${page}.md")
-    set_tests_properties(examples/${page}_page PROPERTIES LABELS program TIMEOUT 300)
-endforeach()
+target_link_libraries(topics_loops PRIVATE Threads::Threads)
 if(TARGET host_tbb)
     target_compile_features(host_tbb PRIVATE cxx_std_17)
     target_link_libraries(host_tbb PRIVATE TBB::tbb)
 endif()
 add_subdirectory(game)
+
+# No build of the library changes the pages, so the instrumented ones leave this out.
+if(NOT WEFT_SANITIZE AND NOT WEFT_COVERAGE)
+    add_test(NAME examples/manual WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" COMMAND bash -ec [[
+        bash tests/check_excerpts.sh README.md docs/*.md
+        bash tests/check_references.sh README.md docs/*.md]])
+    set_tests_properties(examples/manual PROPERTIES LABELS program TIMEOUT 300)
+endif()

@@ -3,6 +3,7 @@
 #include "scheduler/dispatch.h"
 #include "scheduler/now.h"
 #include "scheduler/plan/prefetch.h"
+#include "scheduler/profile/stopwatch.h"
 #include "scheduler/systems/brackets.h"
 #include "scheduler/systems/pair_system.h"
 #include "scheduler/systems/waves.h"
@@ -11,19 +12,31 @@
 typedef struct shift {
     const wf_plan *plan;
     wf_seat *seat;
-    unsigned worker;
     wf_stopwatch watch; /* Its `recorder` is NULL unless the schedule is being profiled. */
 } shift;
 
-WF_ALWAYS_INLINE void call_chunk(wf_seat *seat, const wf_system *system, const wf_rows *rows,
-                                 size_t chunk, size_t rows_before, bool plain) {
+/* What is known of some calls beforehand. Where it is constant, they ask none of it again. */
+typedef struct manner {
+    bool plain; /* As for wf_call_system. */
+    bool recorded;
+} manner;
+
+WF_ALWAYS_INLINE void call_chunk(shift *work, wf_seat *seat, const wf_system *system,
+                                 const wf_rows *rows, size_t chunk, size_t rows_before,
+                                 manner how) {
+    weft_task task;
+    if (how.recorded) {
+        task = wf_task_of_system(system, seat->index, rows->count);
+        wf_stopwatch_begin(&work->watch, &task);
+    }
     wf_call_number(&seat->call, rows_before, system->row_count);
     wf_call_prepare(seat, &system->actor, rows, chunk);
-    wf_call_system(seat, system->first_lane + chunk, plain);
+    wf_call_system(seat, system->first_lane + chunk, how.plain);
+    if (how.recorded) wf_stopwatch_end(&work->watch, &task, system->first_chunk + chunk);
 }
 
-WF_ALWAYS_INLINE void call_only_chunk(wf_seat *seat, const wf_step *step, bool plain) {
-    call_chunk(seat, step->system, &step->rows, step->first_chunk, step->rows_before, plain);
+WF_ALWAYS_INLINE void call_only_chunk(shift *work, wf_seat *seat, const wf_step *step, manner how) {
+    call_chunk(work, seat, step->system, &step->rows, step->first_chunk, step->rows_before, how);
 }
 
 /* For a step that has several chunks, or is being recorded. */
@@ -34,12 +47,9 @@ __attribute__((noinline)) static void call_chunks(shift *work, const wf_step *st
     char *columns[WEFT_MAX_TERMS];
     for (size_t chunk = step->first_chunk;; chunk++) {
         rows.count = (uint32_t)wf_min(end - rows.first, system->grain);
-        const weft_task task = wf_task_of_system(system, work->worker, rows.count);
-        if (work->watch.recorder) wf_stopwatch_begin(&work->watch, &task);
-        call_chunk(work->seat, system, &rows, chunk,
-                   step->rows_before + rows.first - step->rows.first, false);
-        if (work->watch.recorder)
-            wf_stopwatch_end(&work->watch, &task, system->first_chunk + chunk);
+        call_chunk(work, work->seat, system, &rows, chunk,
+                   step->rows_before + rows.first - step->rows.first,
+                   (manner){.recorded = work->watch.recorder});
         rows.first += rows.count;
         if (rows.first == end) return;
         rows.ids = wf_match_locate(rows.match, rows.first, columns);
@@ -53,7 +63,7 @@ __attribute__((noinline)) static void call_compound(shift *work, const wf_step *
     const bool paired = step->kind == WF_PAIR_TILE;
     const size_t rows =
         paired ? wf_pair_tile_rows(&system->pairs->pairing, step->tile) : step->rows.count;
-    const weft_task task = wf_task_of_system(system, work->worker, rows);
+    const weft_task task = wf_task_of_system(system, work->seat->index, rows);
     if (work->watch.recorder) wf_stopwatch_begin(&work->watch, &task);
     if (paired)
         wf_call_pair_tile(work->seat, system, step->tile, step->first_chunk);
@@ -63,7 +73,7 @@ __attribute__((noinline)) static void call_compound(shift *work, const wf_step *
 }
 
 __attribute__((noinline)) static void call_bracket(shift *work, const wf_step *step) {
-    weft_task task = wf_task_of_system(step->system, work->worker, 0);
+    weft_task task = wf_task_of_system(step->system, work->seat->index, 0);
     task.kind = step->kind == WF_OPENING ? WEFT_TASK_OPENING : WEFT_TASK_CLOSING;
     if (work->watch.recorder) wf_stopwatch_begin(&work->watch, &task);
     (step->kind == WF_OPENING ? wf_brackets_open : wf_brackets_close)(work->seat, step->system);
@@ -74,34 +84,41 @@ __attribute__((noinline)) static void run_step(shift *work, const wf_step *step)
     if (step->kind != WF_CHUNKS)
         (wf_is_bracket(step) ? call_bracket : call_compound)(work, step);
     else if (step->chunk_count == 1 && !work->watch.recorder)
-        call_only_chunk(work->seat, step, false);
+        call_only_chunk(work, work->seat, step, (manner){0});
     else
         call_chunks(work, step);
 }
 
 /* Nearly every call of a frame is made here, and so all else is kept out of line. */
-WF_ALWAYS_INLINE void run_each(shift *work, const wf_step *step, const wf_step *end, bool plain,
+WF_ALWAYS_INLINE void run_each(shift *work, const wf_step *step, const wf_step *end, manner how,
                                bool prefetches) {
     wf_seat *seat = work->seat;
     wf_prefetcher ahead = WF_NEW_PREFETCHER;
     for (; step < end; step++) {
         if (prefetches) wf_prefetch_for(&ahead, work->plan, step);
         if (WF_UNLIKELY(!step->system->info.enabled)) continue;
-        if (WF_LIKELY(plain && step->plain))
-            call_only_chunk(seat, step, true);
+        if (WF_LIKELY(how.plain && step->plain))
+            call_only_chunk(work, seat, step, how);
         else if (step->chunk_count)
             run_step(work, step);
     }
 }
 
+__attribute__((noinline)) static void record_steps(shift *work, const wf_step *steps,
+                                                   size_t count) {
+    const manner how = {.plain = wf_seat_is_plain(work->seat), .recorded = true};
+    run_each(work, steps, steps + count, how, work->plan->prefetches);
+}
+
 static void run_steps(shift *work, const wf_step *steps, size_t count) {
-    const bool plain = !work->watch.recorder && wf_seat_is_plain(work->seat);
-    if (work->plan->prefetches)
-        run_each(work, steps, steps + count, plain, true);
-    else if (plain)
-        run_each(work, steps, steps + count, true, false);
+    if (work->watch.recorder)
+        record_steps(work, steps, count);
+    else if (!wf_seat_is_plain(work->seat))
+        run_each(work, steps, steps + count, (manner){0}, work->plan->prefetches);
+    else if (work->plan->prefetches)
+        run_each(work, steps, steps + count, (manner){.plain = true}, true);
     else
-        run_each(work, steps, steps + count, false, false);
+        run_each(work, steps, steps + count, (manner){.plain = true}, false);
 }
 
 static void sample_steps(const wf_dispatch *dispatch, shift *work, const wf_step *steps,
@@ -128,7 +145,6 @@ void wf_steps_run(const wf_dispatch *dispatch, unsigned seat, bool stolen, size_
     const wf_step *steps = &dispatch->plan->steps.items[first];
     shift work = {dispatch->plan,
                   wf_seat_take(dispatch->world, seat),
-                  seat,
                   {dispatch->recorder, dispatch->records, stolen, 0}};
     if (dispatch->sampling)
         sample_steps(dispatch, &work, steps, count);

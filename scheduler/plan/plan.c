@@ -38,39 +38,42 @@ static bool extent_holds(const wf_extent *extent) {
 }
 
 static void fit_step(wf_step *step, const wf_plan *plan) {
+    if (wf_is_bracket(step)) {
+        step->chunk_count = 1;
+        return;
+    }
     wf_system *system = step->system;
-    step->chunk_count = 1;
-    if (wf_is_bracket(step)) return;
+    size_t rows = 0;
+    size_t chunks = 1;
     if (wf_blockwise_query(system)) {
         const size_t end =
             wf_min(step->rows.first + step->most_rows, plan->extents.items[step->extent].count);
-        step->rows.count = end > step->rows.first ? (uint32_t)end - step->rows.first : 0;
-        step->chunk_count =
-            step->rows.count ? wf_chunk_count(step->rows.count, system->grain) & WF_MOST_STEP_CHUNKS
-                             : 0;
+        rows = end > step->rows.first ? end - step->rows.first : 0;
+        chunks = rows ? wf_chunk_count(rows, system->grain) : 0;
+    } else if (system->waves) {
+        rows = system->waves->chunks.items[system->chunk_count].rows;
     }
-    step->plain = step->kind == WF_CHUNKS && step->chunk_count == 1 && !system->actor.defers;
+    step->rows.count = (uint32_t)rows;
     step->first_chunk = (uint32_t)system->chunk_count;
-    if (system->waves) step->rows.count = system->waves->chunks.items[step->first_chunk].rows;
-    system->chunk_count += step->chunk_count;
     step->rows_before = (uint32_t)system->row_count;
-    system->row_count += step->rows.count;
-    system->cost.units += wf_units(step->rows.count, step->chunk_count);
+    step->chunk_count = chunks & WF_MOST_STEP_CHUNKS;
+    step->plain = chunks == 1 && step->kind == WF_CHUNKS && !system->actor.defers;
+    system->chunk_count += chunks;
+    system->row_count += rows;
 }
 
 /* Gives the steps today's rows, and numbers the chunks and lanes. It relies on each system's steps
  * lying in the order of their rows. */
 static void fit_steps(wf_plan *plan, const wf_graph *graph) {
-    for (size_t i = 0; i < graph->system_count; i++) {
+    for (size_t i = 0; i < graph->system_count; i++)
         graph->systems[i]->chunk_count = graph->systems[i]->row_count = 0;
-        graph->systems[i]->cost.units = 0;
-    }
     for (size_t i = 0; i < plan->steps.count; i++)
         fit_step(&plan->steps.items[i], plan);
     plan->lane_count = plan->chunk_count = 0;
     for (size_t i = 0; i < graph->system_count; i++) {
         wf_system *system = graph->systems[i];
-        if (system->pairs) system->cost.units = system->pairs->units;
+        system->cost.units =
+            system->pairs ? system->pairs->units : wf_units(system->row_count, system->chunk_count);
         system->first_lane = plan->lane_count;
         system->first_chunk = plan->chunk_count + system->opens;
         plan->chunk_count = system->first_chunk + system->chunk_count + system->closes;

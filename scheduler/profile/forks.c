@@ -1,6 +1,6 @@
 #include "scheduler/profile/forks.h"
 
-#include "scheduler/profile/recorder.h"
+#include "scheduler/profile/stopwatch.h"
 
 static size_t record_size(size_t tracks) {
     return sizeof(wf_forks) + tracks * sizeof(wf_track);

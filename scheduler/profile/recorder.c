@@ -5,6 +5,7 @@
 
 #include "scheduler/now.h"
 #include "scheduler/pool/jobs.h"
+#include "scheduler/profile/stopwatch.h"
 #include "scheduler/schedule.h"
 
 typedef struct flush_jobs {
@@ -12,48 +13,6 @@ typedef struct flush_jobs {
     void (*run)(void *data, uint32_t index);
     void *data;
 } flush_jobs;
-
-void wf_stopwatch_start(wf_stopwatch *watch, const weft_task *task) {
-    const weft_profile_desc *desc = &watch->recorder->desc;
-    if (desc->begin) desc->begin(task, desc->context);
-    /* Without callbacks, one task's end serves as the next one's start. */
-    if (desc->begin || desc->end || !watch->now_ns) watch->now_ns = wf_now_ns();
-}
-
-wf_record wf_stopwatch_stop(wf_stopwatch *watch, const weft_task *task) {
-    const uint64_t start_ns = watch->now_ns;
-    watch->now_ns = wf_now_ns();
-    const wf_record record = {.start_ns = start_ns,
-                              .duration_ns = watch->now_ns - start_ns,
-                              .index = (uint32_t)task->index,
-                              .rows = (uint32_t)task->rows,
-                              .kind = (uint8_t)task->kind,
-                              .worker = (uint8_t)task->worker,
-                              .ran = true,
-                              .stolen = watch->stolen};
-    watch->stolen = false;
-    const weft_profile_desc *desc = &watch->recorder->desc;
-    if (desc->end) desc->end(task, desc->context);
-    return record;
-}
-
-void wf_stopwatch_begin(wf_stopwatch *watch, const weft_task *task) {
-    if (wf_task_has_system(task->kind))
-        watch->recorder->forks->tracks[task->worker].open = (wf_open_task){watch, task, 0, 0};
-    wf_stopwatch_start(watch, task);
-}
-
-void wf_stopwatch_end(wf_stopwatch *watch, const weft_task *task, size_t record) {
-    const wf_recorder *recorder = watch->recorder;
-    const wf_record last = wf_stopwatch_stop(watch, task);
-    if (watch->records) watch->records[record] = last;
-    if (!wf_task_has_system(task->kind)) return;
-    wf_track *track = &recorder->forks->tracks[task->worker];
-    if (track->open.last_joint && watch->records)
-        wf_forks_note_call(recorder, track,
-                           (size_t)(watch->records - recorder->records.items) + record);
-    track->open.watch = NULL;
-}
 
 static wf_trace trace_of(const wf_recorder *recorder) {
     return (wf_trace){.records = recorder->records.items,
@@ -216,13 +175,32 @@ bool wf_record_has_room(wf_recorder *recorder, size_t chunks) {
     return wf_record_make_room(recorder, chunks, 0, 0);
 }
 
-static void add_task(wf_recorder *recorder, const wf_plan *plan, const wf_task *task) {
-    if (!task->step_count) {
-        add_vertex(recorder, 0, 0);
-        return;
+/* The plan's followers are copied as they lie. After them come the ways out of its last tasks. */
+static void add_tasks(wf_recorder *recorder, const wf_plan *plan) {
+    const uint32_t first_record = (uint32_t)recorder->records.count;
+    const uint32_t first_vertex = (uint32_t)recorder->vertices.count;
+    const uint32_t first_follower = (uint32_t)recorder->followers.count;
+    uint32_t *followers = recorder->followers.items;
+    for (size_t i = 0; i < plan->followers.count; i++)
+        followers[first_follower + i] = first_vertex + plan->followers.items[i];
+    uint32_t next_follower = first_follower + (uint32_t)plan->followers.count;
+    for (size_t i = 0; i < plan->tasks.count; i++) {
+        const wf_task *task = &plan->tasks.items[i];
+        wf_vertex vertex = {0, 0, first_follower + task->first_follower, task->follower_count};
+        if (task->step_count) {
+            const wf_step *step = &plan->steps.items[task->first_step];
+            vertex.first_record = first_record + (uint32_t)wf_step_place(step);
+            vertex.record_count = step->chunk_count;
+        }
+        if (!task->follower_count) {
+            vertex.first_follower = next_follower;
+            vertex.follower_count = 1;
+            followers[next_follower++] = first_vertex + (uint32_t)plan->tasks.count;
+        }
+        recorder->vertices.items[first_vertex + i] = vertex;
     }
-    const wf_step *step = &plan->steps.items[task->first_step];
-    add_vertex(recorder, recorder->records.count + wf_step_place(step), step->chunk_count);
+    recorder->vertices.count += plan->tasks.count;
+    recorder->followers.count = next_follower;
 }
 
 wf_record *wf_record_stage(wf_recorder *recorder, const wf_plan *ungrouped) {
@@ -230,14 +208,7 @@ wf_record *wf_record_stage(wf_recorder *recorder, const wf_plan *ungrouped) {
     if (!ungrouped || !wf_record_make_room(recorder, ungrouped->chunk_count, ungrouped->tasks.count,
                                            ungrouped->followers.count + ungrouped->tasks.count))
         return NULL;
-    const size_t first = recorder->vertices.count;
-    for (size_t i = 0; i < ungrouped->tasks.count; i++) {
-        const wf_task *task = &ungrouped->tasks.items[i];
-        add_task(recorder, ungrouped, task);
-        for (size_t k = 0; k < task->follower_count; k++)
-            add_follower(recorder, first + ungrouped->followers.items[task->first_follower + k]);
-        if (!task->follower_count) add_follower(recorder, first + ungrouped->tasks.count);
-    }
+    add_tasks(recorder, ungrouped);
     return add_records(recorder, ungrouped->chunk_count);
 }
 

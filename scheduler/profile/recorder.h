@@ -48,14 +48,6 @@ struct wf_recorder {
     WF_VECTOR(wf_visit_state) states;
 };
 
-static inline weft_task wf_task_of_system(const wf_system *system, unsigned worker, size_t rows) {
-    return (weft_task){.kind = WEFT_TASK_SYSTEM,
-                       .name = system->info.name,
-                       .index = wf_system_index(system),
-                       .worker = worker,
-                       .rows = rows};
-}
-
 static inline bool wf_task_has_system(weft_task_kind kind) {
     return kind == WEFT_TASK_SYSTEM || kind == WEFT_TASK_OPENING || kind == WEFT_TASK_CLOSING ||
            kind == WEFT_TASK_RANGE;
@@ -66,13 +58,6 @@ static inline const char *wf_task_kind_name(weft_task_kind kind) {
     if (kind == WEFT_TASK_UPKEEP) return "upkeep";
     return kind == WEFT_TASK_PLAN ? "plan" : "flush";
 }
-
-/* Around a stretch of work. */
-void wf_stopwatch_start(wf_stopwatch *watch, const weft_task *task);
-wf_record wf_stopwatch_stop(wf_stopwatch *watch, const weft_task *task);
-/* Around a task that has its record already. Both arguments must last until the end. */
-void wf_stopwatch_begin(wf_stopwatch *watch, const weft_task *task);
-void wf_stopwatch_end(wf_stopwatch *watch, const weft_task *task, size_t record);
 
 void wf_record_frame_begin(wf_recorder *recorder, const weft_schedule *schedule);
 void wf_record_frame_end(wf_recorder *recorder, const weft_schedule *schedule);

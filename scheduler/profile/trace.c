@@ -39,11 +39,11 @@ static void enqueue(walk *way, uint32_t index, bool at_front) {
 }
 
 /* As in a run, the first follower that this makes ready is the next to start. */
-static void finish(walk *way, uint32_t index, uint64_t end_ns) {
-    const wf_vertex *vertex = &way->trace->vertices[index];
+WF_ALWAYS_INLINE void finish(walk *way, uint32_t index, uint64_t end_ns) {
+    const wf_vertex vertex = way->trace->vertices[index];
     size_t readied = 0;
-    for (size_t i = 0; i < vertex->follower_count; i++) {
-        const uint32_t follower = way->trace->followers[vertex->first_follower + i];
+    for (size_t i = 0; i < vertex.follower_count; i++) {
+        const uint32_t follower = way->trace->followers[vertex.first_follower + i];
         wf_visit_state *state = &way->states[follower];
         if (end_ns >= state->ready_ns) {
             state->ready_ns = end_ns;
@@ -62,14 +62,15 @@ static uint64_t duration_of(const wf_trace *trace, uint32_t index) {
 }
 
 void wf_trace_measure(wf_trace *trace, wf_visit_state *states) {
-    trace->work_ns = 0;
+    uint64_t work_ns = 0;
     for (walk way = begin_walk(trace, states); way.first != NO_VERTEX;) {
         const uint32_t index = take_ready(&way);
         const uint64_t duration_ns = duration_of(trace, index);
-        trace->work_ns += duration_ns;
+        work_ns += duration_ns;
         finish(&way, index, states[index].ready_ns + duration_ns);
     }
     const uint32_t last = (uint32_t)trace->vertex_count - 1;
+    trace->work_ns = work_ns;
     trace->span_ns = states[last].ready_ns;
     for (uint32_t index = last; index != NO_VERTEX; index = states[index].cause) {
         const wf_vertex *vertex = &trace->vertices[index];

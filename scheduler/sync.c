@@ -10,8 +10,7 @@ static bool is_shaken(const weft_schedule *schedule) {
 }
 
 static unsigned full_width(const weft_schedule *schedule) {
-    if (schedule->threads == 1 || is_shaken(schedule)) return schedule->threads;
-    return (unsigned)wf_min(schedule->threads, wf_pool_cpus(schedule->pool));
+    return schedule->threads == 1 ? 1 : wf_pool_full_width(schedule->pool);
 }
 
 static void share_copying(void *context, uint32_t count, void (*run)(void *data, uint32_t index),

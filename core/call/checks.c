@@ -275,3 +275,10 @@ void wf_checked_invoke(void *context, wf_call *call, weft_view_fn *callback) {
     review_watches(world, first_watch);
     checks->depth--;
 }
+
+void wf_invoke_unseen(wf_call *call, weft_view_fn *callback) {
+    if (call->world->checks)
+        wf_checked_invoke(call->world->checks, call, callback);
+    else
+        callback(&call->view);
+}

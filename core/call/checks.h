@@ -14,6 +14,9 @@ void wf_checks_trim(wf_checks *checks, const weft_allocator *allocator);
  * what that wrote out of turn. */
 void wf_checked_invoke(void *context, wf_call *call, weft_view_fn *callback);
 
+/* Calls back past the interceptor, but with the checks of a world that has them. */
+void wf_invoke_unseen(wf_call *call, weft_view_fn *callback);
+
 /* Notes that the current callback was given a rightful way to write any value of `type`. */
 void wf_checks_excuse(wf_checks *checks, wf_type *type);
 

@@ -1,4 +1,4 @@
-/* The one place where the callback of a system, a loop or a hook is called. */
+/* What stands around the callback of a system, a loop or a hook. */
 #ifndef WF_INVOKE_H
 #define WF_INVOKE_H
 

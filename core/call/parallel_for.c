@@ -31,10 +31,7 @@ static void call_range(const wf_ranges *ranges, wf_seat *seat, size_t first, siz
                     .outer = outer,
                     .commands = {.world = world, .actor = ranges->actor, .permit = WF_ENDED}};
     /* Not through the interceptor, to which the ranges are part of the outer call. */
-    if (world->checks)
-        wf_checked_invoke(world->checks, &call, self->each);
-    else
-        self->each(&call.view);
+    wf_invoke_unseen(&call, self->each);
 }
 
 static weft_status spread_as(const wf_actor *actor, const loop *self, size_t count, size_t grain) {

@@ -25,6 +25,7 @@ void wf_pass_begin(wf_call *call, weft_query *query) {
 void wf_pass_finish(const wf_call *call, weft_query *query) {
     if (!query->filters) return;
     wf_cursor *cursor = cursor_for(call->actor, query);
+    /* Relaxed: a chunk that misses the news only stores the same again. */
     if (atomic_load_explicit(&cursor->latest, memory_order_relaxed) >= call->pass.stamp) return;
     /* Chunks that get here together store the same. Release is for wf_pass_begin. */
     atomic_store_explicit(&cursor->previous, call->pass.since, memory_order_relaxed);

@@ -1,5 +1,6 @@
 #include "core/call/reduction.h"
 
+#include "core/types/values.h"
 #include "core/world.h"
 
 static size_t slot_align(const wf_type *type) {
@@ -109,9 +110,9 @@ const void *wf_reduction_peek(const wf_reduction *reduction, size_t chunk) {
     return *begun_flag(reduction, chunk) ? slot_of(reduction, chunk) : NULL;
 }
 
+/* With no world to seal: a closing is part of a stage. */
 static void destroy_value(const wf_reduction *reduction, void *value) {
-    const weft_type *type = &reduction->type->own.type;
-    if (type->destroy) type->destroy(value, type->context);
+    wf_value_destroy(NULL, &reduction->type->own.type, value);
 }
 
 static void fold(const weft_world *world, const wf_reduction *reduction, size_t chunks) {

@@ -1,6 +1,7 @@
 #include "core/call/run.h"
 
 #include "core/call/checks.h"
+#include "core/loops/each.h"
 #include "core/loops/iter.h"
 
 static void unclaim(weft_world *world) {
@@ -73,21 +74,6 @@ void wf_stage_end(weft_world *world) {
         world->seats.all[i]->pen.latest = NULL;
 }
 
-wf_seat *wf_seat_take(weft_world *world, unsigned index) {
-    wf_seat *seat = world->seats.all[index];
-    /* The caller's seat is taken for the whole run. */
-    if (index) atomic_store_explicit(&seat->log.thread, wf_this_thread(), memory_order_relaxed);
-    return seat;
-}
-
-void wf_seat_leave(wf_seat *seat) {
-    wf_call_end(&seat->call, NULL);
-    seat->log.actor = NULL;
-    seat->log.chunk = 0;
-    if (seat != wf_caller_seat(&seat->call.world->seats))
-        atomic_store_explicit(&seat->log.thread, 0, memory_order_relaxed);
-}
-
 void wf_invoke_in_lane(wf_call *call, size_t lane) {
     weft_commands *commands = &call->commands;
     const wf_run *run = &call->world->run;
@@ -126,26 +112,14 @@ weft_status wf_call_aside(weft_world *world, const wf_actor *actor, weft_view_fn
     aside.terms = (wf_terms){0};
     aside.position = outer ? outer->position : 0;
     /* The seat's own call may be that of an exclusive system, which is waiting for this one. */
-    wf_call call = {.view = {.dt = world->run.time.dt,
-                             .args = world->run.args,
-                             .context = actor->context,
-                             .commands = &world->commands,
-                             .world = world,
-                             .clock = &world->run.time.clock},
-                    .rows = WF_NO_ROWS,
-                    .actor = &aside,
-                    .world = world,
-                    .seat = seat,
-                    .commands.world = world};
+    wf_call call = wf_call_alone(world, &aside, actor->context);
+    call.view.args = world->run.args;
     const wf_scope scope = wf_scope_open(world);
     const bool was_idle = wf_phase_of(world) == WF_IDLE;
     const size_t scratch_used = seat->arena.used;
     seat->log.actor = &aside;
     /* Not through the interceptor, to which a named call is part of a frame. */
-    if (world->checks)
-        wf_checked_invoke(world->checks, &call, callback);
-    else
-        callback(&call.view);
+    wf_invoke_unseen(&call, callback);
     if (was_idle) wf_iterators_abandon(world);
     seat->arena.used = scratch_used;
     seat->log.actor = outer;

@@ -66,6 +66,7 @@ weft_status wf_ranges_spread(wf_ranges *ranges) {
     ranges->count = divide_up(ranges->total, ranges->grain);
     ranges->scratch_held = seat->arena.elsewhere + seat->arena.used;
     ranges->faults = &faults;
+    /* Relaxed: no other thread knows of the loop yet. */
     atomic_flag_clear_explicit(&ranges->filing, memory_order_relaxed);
 
     wf_spreader *spreader = ranges->actor->spreader;

@@ -98,6 +98,7 @@ static void learn_from_samples(wf_pace *pace, const wf_graph *graph, wf_plan *pl
     double work_ns = 0;
     for (size_t i = 0; i < graph->system_count; i++) {
         wf_system *system = graph->systems[i];
+        /* Relaxed: the stage has ended, and with it every thread's adding. */
         const uint64_t spent_ns =
             atomic_load_explicit(&system->cost.spent_ns, memory_order_relaxed);
         atomic_store_explicit(&system->cost.spent_ns, 0, memory_order_relaxed);

@@ -58,6 +58,7 @@ void wf_backlog_init(wf_backlog *backlog, void *(*allocate)(size_t alignment, si
 }
 
 void wf_backlog_free(wf_backlog *backlog) {
+    /* Relaxed: the pool's threads have ended. */
     for (size_t i = 0; i < sizeof backlog->pages / sizeof *backlog->pages; i++)
         free(atomic_load_explicit(&backlog->pages[i], memory_order_relaxed));
 }

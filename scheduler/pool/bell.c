@@ -47,9 +47,3 @@ void wf_bell_ring(wf_bell *bell) {
     /* Not ck_ec32_inc, which is assembly in every build. */
     ck_ec32_add(&bell->rings, &multi_producer, 1);
 }
-
-uint64_t wf_pool_clock_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
-}

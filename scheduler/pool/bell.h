@@ -17,6 +17,4 @@ void wf_bell_wait(wf_bell *bell, uint32_t ticket);
 
 void wf_bell_ring(wf_bell *bell);
 
-uint64_t wf_pool_clock_ns(void);
-
 #endif

@@ -57,6 +57,7 @@ wf_crew *wf_crew_open(weft_pool *pool, const wf_work *work) {
     /* Release: a visitor that takes a credit sees which work it has taken it from. */
     atomic_store_explicit(&crew->pending, work->count, memory_order_release);
     deal_first_jobs(crew, work, width);
+    /* This publishes the crew, and comes before the look for sleepers. See idle.c. */
     atomic_fetch_or(&pool->open, crew->bit);
     if (wf_is_hosted(pool) && work->count) wf_host_call(pool, crew, work->count - 1);
     return crew;
@@ -66,12 +67,14 @@ void wf_crew_close(weft_pool *pool, wf_crew *crew) {
     atomic_fetch_and(&pool->open, ~crew->bit);
     if (wf_is_hosted(pool)) wf_host_finish(pool, crew);
     wf_set_occupant(crew, 0, 0);
+    /* Release: for the crew's next caller, in `claim`. */
     atomic_fetch_and_explicit(&pool->claimed, ~crew->bit, memory_order_release);
 }
 
 /* Jobs are counted before they are queued, or one could end the work by ending first. */
 static void ensure_credit(wf_worker *worker, uint32_t jobs) {
     if (worker->credit >= jobs) return;
+    /* Relaxed: the running job keeps the count above 0, and queuing publishes the new jobs. */
     atomic_fetch_add_explicit(&worker->crew->pending, jobs - worker->credit, memory_order_relaxed);
     worker->credit = jobs;
 }
@@ -87,6 +90,7 @@ static void settle_credit(wf_worker *worker) {
 /* A slice whose seat is taken goes to the ring; what does not fit there joins the next slice. */
 static uint32_t deal(wf_worker *worker, uint32_t first, uint32_t count) {
     wf_crew *crew = worker->crew;
+    /* Relaxed: it cannot change while this thread holds a job. */
     const unsigned width = atomic_load_explicit(&crew->width, memory_order_relaxed);
     const unsigned slices = wf_at_most(count, width);
     uint32_t next = first;
@@ -109,12 +113,14 @@ uint32_t wf_submit(wf_worker *worker, uint32_t first, uint32_t count) {
 void wf_submit_to_caller(wf_worker *worker, uint32_t job) {
     ensure_credit(worker, 1);
     worker->credit--;
+    /* This publishes the job's inputs, and comes before the look at the caller's mark. */
     atomic_store(&worker->crew->mailbox, job);
     wf_shake(&worker->shaker);
     wf_wake_caller(worker->crew);
 }
 
 static uint32_t take_mail(wf_crew *crew) {
+    /* Acquire: the job sees all that its submitter wrote. */
     const uint32_t job = atomic_load_explicit(&crew->mailbox, memory_order_acquire);
     /* Relaxed: the next sender must already know that this job has started. */
     if (job != WF_NO_JOB) atomic_store_explicit(&crew->mailbox, WF_NO_JOB, memory_order_relaxed);
@@ -141,6 +147,7 @@ static uint32_t take_at_random(wf_worker *worker, unsigned reach) {
 static uint32_t take(wf_worker *worker) {
     const weft_pool *pool = worker->pool;
     wf_crew *crew = worker->crew;
+    /* Relaxed: a job that an old value hides is seen by the last look before sleeping. */
     const unsigned reach = atomic_load_explicit(&crew->reach, memory_order_relaxed);
     uint32_t job = wf_shaker_on(&worker->shaker) ? take_at_random(worker, reach) : WF_NO_JOB;
     if (job != WF_NO_JOB) return job;

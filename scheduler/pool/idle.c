@@ -16,6 +16,7 @@
  */
 #include "scheduler/pool/idle.h"
 
+#include "scheduler/now.h"
 #include "scheduler/pool/host.h"
 #include "scheduler/pool/nesting.h"
 
@@ -78,13 +79,13 @@ static bool helper_is_needed(const wf_worker *helper) {
 static bool spin_until(reason_fn *is_needed, wf_worker *worker, unsigned rivals) {
     if (!worker->pool->spins || rivals > worker->pool->cpus) return false;
     if (wf_shaker_on(&worker->shaker) && wf_shaker_below(&worker->shaker, 4) == 0) return false;
-    const uint64_t end = wf_pool_clock_ns() + SPIN_NS;
+    const uint64_t end = wf_now_ns() + SPIN_NS;
     do {
         for (unsigned look = 0; look < LOOKS_PER_CLOCK; look++) {
             if (is_needed(worker)) return true;
             ck_pr_stall();
         }
-    } while (wf_pool_clock_ns() < end);
+    } while (wf_now_ns() < end);
     return false;
 }
 

@@ -48,6 +48,8 @@ void wf_pool_for(weft_pool *pool, uint32_t count, unsigned width,
 
 /* How many of the pool's threads the machine can run at once. */
 unsigned wf_pool_cpus(const weft_pool *pool);
+/* The width for short jobs: that many, or all the threads of a shaken pool. */
+unsigned wf_pool_full_width(const weft_pool *pool);
 
 /* Whether a host runs it. Each piece of work then has helpers of its own. */
 bool wf_pool_is_hosted(const weft_pool *pool);

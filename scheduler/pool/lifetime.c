@@ -220,6 +220,7 @@ weft_pool *weft_pool_create(const weft_pool_desc *desc) {
 }
 
 void wf_pool_retain(weft_pool *pool) {
+    /* Relaxed: the caller has a hold already, so the pool cannot end meanwhile. */
     if (pool) atomic_fetch_add_explicit(&pool->holds, 1, memory_order_relaxed);
 }
 
@@ -239,6 +240,11 @@ unsigned weft_pool_threads(const weft_pool *pool) {
 
 unsigned wf_pool_cpus(const weft_pool *pool) {
     return pool ? pool->cpus : 1;
+}
+
+unsigned wf_pool_full_width(const weft_pool *pool) {
+    const unsigned threads = weft_pool_threads(pool);
+    return wf_pool_shake(pool) ? threads : wf_at_most(threads, wf_pool_cpus(pool));
 }
 
 bool wf_pool_is_hosted(const weft_pool *pool) {

@@ -27,6 +27,7 @@ bool wf_pool_run(weft_pool *pool, const wf_work *work) {
     if (!crew) return false;
     wf_worker caller = {
         .pool = pool,
+        /* Relaxed: this thread stored it. */
         .home = atomic_load_explicit(&crew->home, memory_order_relaxed),
         .scope = crew->bit,
         .owes_wakes = true, /* Nobody has been woken for the first jobs. */

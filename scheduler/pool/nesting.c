@@ -12,6 +12,8 @@ static int depth_of(const wf_crew *crew) {
 /* Other crews may change meanwhile, but not those in which this thread sits. They form a chain,
  * since a thread that has a seat takes another only in work that is nested below it. */
 static place innermost_place(weft_pool *pool, uint32_t crews) {
+    /* Relaxed, here and for `crews`: only the crews in which this thread sits count, and it saw
+     * those opened before it sat down. */
     const uintptr_t self = wf_self();
     place found = {0};
     while (crews) {

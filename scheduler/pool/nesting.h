@@ -22,6 +22,7 @@ static inline void wf_set_occupant(wf_crew *crew, unsigned seat, uintptr_t threa
 
 /* The seat for a home. Since that is a swap, it is also the home for a seat. */
 static inline unsigned wf_seat_in(const wf_crew *crew, unsigned home) {
+    /* Relaxed, as below: `open` and `pending` publish both. See wf_nest. */
     const unsigned callers = atomic_load_explicit(&crew->home, memory_order_relaxed);
     if (home == callers) return 0;
     return home == 0 ? callers : home;

@@ -29,6 +29,7 @@ void wf_queue_set_range(wf_queue *queue, uint32_t first, uint32_t end) {
 
 bool wf_queue_offer_range(wf_queue *queue, uint32_t first, uint32_t end) {
     uint64_t range = atomic_load_explicit(&queue->range, memory_order_relaxed);
+    /* The load is only a guess. The swap publishes the jobs, and precedes the look for sleepers. */
     return next_of(range) == end_of(range) &&
            atomic_compare_exchange_strong(&queue->range, &range, pack(first, end));
 }

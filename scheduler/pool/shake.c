@@ -1,6 +1,7 @@
 #include "scheduler/pool/shake.h"
 
-#include "scheduler/pool/bell.h"
+#include "scheduler/now.h"
+#include "scheduler/pool/ck.h"
 
 #include <sched.h>
 
@@ -33,8 +34,8 @@ uint32_t wf_shaker_below(wf_shaker *shaker, uint32_t bound) {
 }
 
 static void stall(wf_shaker *shaker, uint32_t longest_ns) {
-    const uint64_t end = wf_pool_clock_ns() + wf_shaker_below(shaker, longest_ns);
-    while (wf_pool_clock_ns() < end)
+    const uint64_t end = wf_now_ns() + wf_shaker_below(shaker, longest_ns);
+    while (wf_now_ns() < end)
         ck_pr_stall();
 }
 

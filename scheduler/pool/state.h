@@ -4,6 +4,9 @@
  * host.h have the exceptions). Crews last as long as the pool, so any thread may look into any
  * of them at any time.
  *
+ * An atomic operation that names no ordering is sequentially consistent, as the protocol of
+ * sleeping and waking needs (idle.c). A load that only feeds a compare-and-swap is relaxed.
+ *
  * Fields are grouped into cache lines by who writes them, and how often.
  */
 #ifndef WF_POOL_STATE_H

@@ -30,7 +30,7 @@ static void miss(wf_forks *forks) {
 
 static void end_stretch(const wf_recorder *recorder, wf_track *track, uint32_t to) {
     const wf_open_task *open = &track->open;
-    wf_stretch stretch = {wf_stopwatch_stop(open->watch, open->task), open->last_joint, to};
+    wf_fork_stretch stretch = {wf_stopwatch_stop(open->watch, open->task), open->last_joint, to};
     if (open->task->kind != WEFT_TASK_RANGE) {
         stretch.record.rows = 0;
         stretch.record.continues = true;
@@ -132,7 +132,7 @@ static void add_after_joint(const merger *merge, uint32_t joint, wf_vertex added
     WF_PUT(&recorder->vertices, added);
 }
 
-static void add_stretch(const merger *merge, const wf_stretch *stretch) {
+static void add_stretch(const merger *merge, const wf_fork_stretch *stretch) {
     wf_recorder *recorder = merge->recorder;
     wf_vertex vertex = leading_to(recorder, merge->joint_base + stretch->to);
     vertex.first_record = (uint32_t)recorder->records.count;

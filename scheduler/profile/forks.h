@@ -15,11 +15,11 @@
 struct wf_recorder;
 struct wf_stopwatch;
 
-typedef struct wf_stretch {
+typedef struct wf_fork_stretch {
     wf_record record;
     uint32_t from; /* Joints count from 1. */
     uint32_t to;
-} wf_stretch;
+} wf_fork_stretch;
 
 /* A planned call that has forked. */
 typedef struct wf_forked_call {
@@ -38,7 +38,7 @@ typedef struct wf_open_task {
 
 typedef struct wf_track {
     _Alignas(WF_CACHE_LINE) wf_open_task open;
-    WF_VECTOR(wf_stretch) stretches;
+    WF_VECTOR(wf_fork_stretch) stretches;
     WF_VECTOR(wf_forked_call) calls;
 } wf_track;
 

@@ -106,7 +106,7 @@ size_t wf_visible_width(const char *text, size_t size) {
     return width;
 }
 
-wf_number wf_fixed(double value, int decimals) {
+wf_decimal wf_fixed(double value, int decimals) {
     static const double most_units = 1e19; /* Fits in 64 bits. */
     uint64_t scale = 1;
     for (int i = 0; i < decimals; i++)
@@ -114,7 +114,7 @@ wf_number wf_fixed(double value, int decimals) {
     const double scaled = value > 0 ? value * (double)scale + 0.5 : 0;
     const uint64_t units = (uint64_t)(scaled < most_units ? scaled : most_units);
 
-    wf_number number = {0};
+    wf_decimal number = {0};
     char *end = number.text + snprintf(number.text, sizeof number.text, "%" PRIu64, units / scale);
     if (decimals > 0) *end++ = '.';
     while (scale /= 10)

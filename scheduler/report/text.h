@@ -20,11 +20,11 @@ void wf_put_visible(FILE *file, const char *text, wf_put_fn *put);
 /* The terminal columns that wf_put_visible_part fills. */
 size_t wf_visible_width(const char *text, size_t size);
 
-typedef struct wf_number {
+typedef struct wf_decimal {
     char text[32];
-} wf_number;
+} wf_decimal;
 
 /* With a point, and up to 6 decimals. What is negative or not a number gives 0. */
-wf_number wf_fixed(double value, int decimals);
+wf_decimal wf_fixed(double value, int decimals);
 
 #endif

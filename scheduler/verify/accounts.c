@@ -12,27 +12,27 @@
 #include "core/types/fields.h"
 #include "scheduler/verify/journal.h"
 
-/* After one failure a ledger takes nothing more, so its writers need not check. */
-#define HAS_ROOM(ledger, vector, extra)       \
-    (!((ledger)->failed = (ledger)->failed || \
-                          !WF_RESERVE((ledger)->allocator, vector, (vector)->count + (extra))))
+/* After one failure a book takes nothing more, so its writers need not check. */
+#define HAS_ROOM(book, vector, extra) \
+    (!((book)->failed =               \
+           (book)->failed || !WF_RESERVE((book)->allocator, vector, (vector)->count + (extra))))
 
-static size_t add_text(wf_ledger *ledger, const char *text) {
-    const size_t start = ledger->text.count;
+static size_t add_text(wf_book *book, const char *text) {
+    const size_t start = book->text.count;
     const size_t size = strlen(text) + 1;
-    if (!HAS_ROOM(ledger, &ledger->text, size)) return 0;
-    memcpy(ledger->text.items + start, text, size);
-    ledger->text.count += size;
+    if (!HAS_ROOM(book, &book->text, size)) return 0;
+    memcpy(book->text.items + start, text, size);
+    book->text.count += size;
     return start;
 }
 
-static void open_account(wf_ledger *ledger, const char *system, size_t chunk, uint64_t turn) {
-    const wf_account account = {.ledger = ledger,
-                                .system = add_text(ledger, system),
+static void open_account(wf_book *book, const char *system, size_t chunk, uint64_t turn) {
+    const wf_account account = {.book = book,
+                                .system = add_text(book, system),
                                 .chunk = chunk,
                                 .turn = turn,
-                                .first_entry = ledger->entries.count};
-    if (HAS_ROOM(ledger, &ledger->accounts, 1)) WF_PUT(&ledger->accounts, account);
+                                .first_entry = book->entries.count};
+    if (HAS_ROOM(book, &book->accounts, 1)) WF_PUT(&book->accounts, account);
 }
 
 /* A sum, since a chain of mixes would wait for each in turn. */
@@ -43,31 +43,29 @@ static uint64_t digest_of(const wf_imprint *imprints, size_t count) {
     return sum;
 }
 
-static void close_account(wf_ledger *ledger) {
-    if (ledger->failed) return;
-    wf_account *account = &ledger->accounts.items[ledger->accounts.count - 1];
-    account->entry_count = ledger->entries.count - account->first_entry;
-    for (size_t i = account->first_entry; i < ledger->entries.count; i++) {
-        const wf_entry *entry = &ledger->entries.items[i];
-        const uint64_t named = wf_mix_text(account->digest, ledger->text.items + entry->type);
+static void close_account(wf_book *book) {
+    if (book->failed) return;
+    wf_account *account = &book->accounts.items[book->accounts.count - 1];
+    account->entry_count = book->entries.count - account->first_entry;
+    for (size_t i = account->first_entry; i < book->entries.count; i++) {
+        const wf_book_entry *entry = &book->entries.items[i];
+        const uint64_t named = wf_mix_text(account->digest, book->text.items + entry->type);
         account->digest = wf_mix(
-            named, digest_of(&ledger->imprints.items[entry->first_imprint], entry->imprint_count));
+            named, digest_of(&book->imprints.items[entry->first_imprint], entry->imprint_count));
     }
 }
 
 /* Returns the entry's imprints to be filled in, or NULL. `count` is not 0. */
-static wf_imprint *add_entry(wf_ledger *ledger, wf_subject subject, const char *type,
-                             size_t count) {
-    const wf_entry entry = {subject, add_text(ledger, type), 0, ledger->imprints.count, count};
-    if (!HAS_ROOM(ledger, &ledger->entries, 1) || !HAS_ROOM(ledger, &ledger->imprints, count))
-        return NULL;
-    WF_PUT(&ledger->entries, entry);
-    ledger->imprints.count += count;
-    return &ledger->imprints.items[entry.first_imprint];
+static wf_imprint *add_entry(wf_book *book, wf_subject subject, const char *type, size_t count) {
+    const wf_book_entry entry = {subject, add_text(book, type), 0, book->imprints.count, count};
+    if (!HAS_ROOM(book, &book->entries, 1) || !HAS_ROOM(book, &book->imprints, count)) return NULL;
+    WF_PUT(&book->entries, entry);
+    book->imprints.count += count;
+    return &book->imprints.items[entry.first_imprint];
 }
 
-static void add_one(wf_ledger *ledger, wf_subject subject, const char *type, wf_imprint imprint) {
-    wf_imprint *room = add_entry(ledger, subject, type, 1);
+static void add_one(wf_book *book, wf_subject subject, const char *type, wf_imprint imprint) {
+    wf_imprint *room = add_entry(book, subject, type, 1);
     if (room) *room = imprint;
 }
 
@@ -76,11 +74,11 @@ static uint64_t hash_of(uint64_t hash, const weft_type *type, const void *value)
 }
 
 /* With no `column`, the ids alone. */
-static void add_rows(wf_ledger *ledger, const wf_archetype *archetype, const wf_column *column,
+static void add_rows(wf_book *book, const wf_archetype *archetype, const wf_column *column,
                      size_t first, size_t count) {
     const weft_type *type = column ? &column->type->own.type : NULL;
-    wf_imprint *imprints = type ? add_entry(ledger, WF_SUBJECT_COMPONENT, type->name, count)
-                                : add_entry(ledger, WF_SUBJECT_IDS, "", count);
+    wf_imprint *imprints = type ? add_entry(book, WF_SUBJECT_COMPONENT, type->name, count)
+                                : add_entry(book, WF_SUBJECT_IDS, "", count);
     wf_whole room;
     for (size_t i = 0; imprints && i < count; i++) {
         const wf_place place = wf_place_of(archetype, first + i);
@@ -89,39 +87,39 @@ static void add_rows(wf_ledger *ledger, const wf_archetype *archetype, const wf_
     }
 }
 
-static void add_resource(wf_ledger *ledger, const wf_type *resource) {
+static void add_resource(wf_book *book, const wf_type *resource) {
     const weft_type *type = &resource->own.type;
     if (!resource->resource || type->transient) return;
-    add_one(ledger, WF_SUBJECT_RESOURCE, type->name,
+    add_one(book, WF_SUBJECT_RESOURCE, type->name,
             (wf_imprint){WEFT_NO_ENTITY, hash_of(0, type, resource->resource)});
 }
 
-static void add_partials(wf_ledger *ledger, const wf_call *call) {
+static void add_partials(wf_book *book, const wf_call *call) {
     for (const wf_reduction *each = call->actor->reductions; each; each = each->next) {
         const weft_type *type = &each->type->own.type;
         const void *partial = wf_reduction_peek(each, call->seat->log.chunk);
         if (partial)
-            add_one(ledger, WF_SUBJECT_RESOURCE, type->name,
+            add_one(book, WF_SUBJECT_RESOURCE, type->name,
                     (wf_imprint){WEFT_NO_ENTITY, hash_of(0, type, partial)});
     }
 }
 
-static void add_command(wf_ledger *ledger, const wf_command *command) {
+static void add_command(wf_book *book, const wf_command *command) {
     const weft_entity parent = wf_verb_of(command) == WF_LINK ? wf_parent_in(command) : 0;
     const uint64_t verb = wf_mix(wf_mix(0, parent), wf_verb_of(command));
     if (!wf_value_count(command))
-        add_one(ledger, WF_SUBJECT_COMMAND, "", (wf_imprint){command->entity, verb});
+        add_one(book, WF_SUBJECT_COMMAND, "", (wf_imprint){command->entity, verb});
     for (size_t i = 0; i < wf_value_count(command); i++) {
         const weft_value value = wf_value_of(command, i);
         const uint64_t hash = value.data ? hash_of(verb, value.type, value.data) : verb;
-        add_one(ledger, WF_SUBJECT_COMMAND, value.type->name, (wf_imprint){command->entity, hash});
+        add_one(book, WF_SUBJECT_COMMAND, value.type->name, (wf_imprint){command->entity, hash});
     }
 }
 
-static void add_commands(wf_ledger *ledger, const weft_commands *commands) {
+static void add_commands(wf_book *book, const weft_commands *commands) {
     for (wf_batch *batch = commands->lane.chain.first; batch; batch = batch->next) {
         WF_EACH_COMMAND(command, batch) {
-            add_command(ledger, command);
+            add_command(book, command);
         }
     }
 }
@@ -142,11 +140,11 @@ static size_t chain_length(const wf_event_batch *chain) {
 }
 
 /* One entry for all but the first `skipped`, since where pages break depends on the threads. */
-static void add_events(wf_ledger *ledger, const wf_event_queue *queue, const wf_event_batch *chain,
+static void add_events(wf_book *book, const wf_event_queue *queue, const wf_event_batch *chain,
                        size_t skipped) {
     const weft_type *type = wf_event_type(queue);
     const size_t count = chain_length(chain) - skipped;
-    wf_imprint *imprints = count ? add_entry(ledger, WF_SUBJECT_EVENT, type->name, count) : NULL;
+    wf_imprint *imprints = count ? add_entry(book, WF_SUBJECT_EVENT, type->name, count) : NULL;
     for (; imprints && chain; chain = chain->next) {
         const size_t old = wf_min(skipped, chain->events.count);
         skipped -= old;
@@ -160,61 +158,60 @@ static const wf_event_batch *chain_of(const wf_call *call, const wf_port *port) 
     return port->chains.count ? &port->chains.items[call->seat->log.chunk] : NULL;
 }
 
-void wf_tally_take(wf_tally *tally, const wf_call *call) {
+void wf_count_sent(wf_sent_counts *counts, const wf_call *call) {
     const wf_ports *ports = call->actor->ports;
     for (size_t i = 0; ports && i < ports->count; i++)
-        tally->sent[i] = chain_length(chain_of(call, &ports->items[i]));
+        counts->sent[i] = chain_length(chain_of(call, &ports->items[i]));
 }
 
-static void add_sent_events(wf_ledger *ledger, const wf_call *call, const wf_tally *before) {
+static void add_sent_events(wf_book *book, const wf_call *call, const wf_sent_counts *before) {
     const wf_ports *ports = call->actor->ports;
     for (size_t i = 0; ports && i < ports->count; i++)
-        add_events(ledger, ports->items[i].queue, chain_of(call, &ports->items[i]),
-                   before->sent[i]);
+        add_events(book, ports->items[i].queue, chain_of(call, &ports->items[i]), before->sent[i]);
 }
 
-static void add_waiting_events(wf_ledger *ledger, const wf_events *events) {
+static void add_waiting_events(wf_book *book, const wf_events *events) {
     for (const wf_event_queue *queue = events->queues; queue; queue = queue->next)
-        add_events(ledger, queue, &(wf_event_batch){.events = queue->log.held}, 0);
+        add_events(book, queue, &(wf_event_batch){.events = queue->log.held}, 0);
 }
 
 /* Lists those with rows, and with `type` unless that is NULL, as a query would visit them. */
-static void list_archetypes(wf_ledger *ledger, const weft_world *world, const wf_type *type) {
-    ledger->archetypes.count = 0;
-    if (!HAS_ROOM(ledger, &ledger->archetypes, 2 * world->catalog.all.count)) return;
+static void list_archetypes(wf_book *book, const weft_world *world, const wf_type *type) {
+    book->archetypes.count = 0;
+    if (!HAS_ROOM(book, &book->archetypes, 2 * world->catalog.all.count)) return;
     for (size_t i = 0; i < world->catalog.all.count; i++) {
         const wf_archetype *archetype = world->catalog.all.items[i];
         if (archetype->count && (!type || wf_column_of(archetype, type->own.key)))
-            WF_PUT(&ledger->archetypes, archetype);
+            WF_PUT(&book->archetypes, archetype);
     }
-    wf_sort_pointers(ledger->archetypes.items, ledger->archetypes.count, wf_compare_archetypes);
+    wf_sort_pointers(book->archetypes.items, book->archetypes.count, wf_compare_archetypes);
 }
 
-static void add_type(wf_ledger *ledger, const weft_world *world, const wf_type *type) {
-    list_archetypes(ledger, world, type);
-    for (size_t i = 0; i < ledger->archetypes.count; i++) {
-        const wf_archetype *archetype = ledger->archetypes.items[i];
-        add_rows(ledger, archetype, wf_column_of(archetype, type->own.key), 0, archetype->count);
+static void add_type(wf_book *book, const weft_world *world, const wf_type *type) {
+    list_archetypes(book, world, type);
+    for (size_t i = 0; i < book->archetypes.count; i++) {
+        const wf_archetype *archetype = book->archetypes.items[i];
+        add_rows(book, archetype, wf_column_of(archetype, type->own.key), 0, archetype->count);
     }
 }
 
-static void add_world(wf_ledger *ledger, weft_world *world) {
-    const wf_phase phase = wf_raise_phase(world, WF_SEALED); /* Against the `hash` callbacks. */
-    list_archetypes(ledger, world, NULL);
-    for (size_t i = 0; i < ledger->archetypes.count; i++) {
-        const wf_archetype *archetype = ledger->archetypes.items[i];
-        if (!archetype->column_count) add_rows(ledger, archetype, NULL, 0, archetype->count);
+static void add_world(wf_book *book, weft_world *world) {
+    const wf_phase phase = wf_seal(world); /* Against the `hash` callbacks. */
+    list_archetypes(book, world, NULL);
+    for (size_t i = 0; i < book->archetypes.count; i++) {
+        const wf_archetype *archetype = book->archetypes.items[i];
+        if (!archetype->column_count) add_rows(book, archetype, NULL, 0, archetype->count);
         for (const wf_column *column = archetype->columns; column->key; column++)
-            add_rows(ledger, archetype, column, 0, archetype->count);
+            add_rows(book, archetype, column, 0, archetype->count);
     }
     for (size_t i = 0; i < world->resources.count; i++)
-        add_resource(ledger, world->resources.items[i]);
-    add_commands(ledger, &world->commands);
-    if (world->events) add_waiting_events(ledger, world->events);
-    add_one(ledger, WF_SUBJECT_IDS, "", (wf_imprint){WEFT_NO_ENTITY, world->entities.next_id});
-    add_one(ledger, WF_SUBJECT_IDS, "",
+        add_resource(book, world->resources.items[i]);
+    add_commands(book, &world->commands);
+    if (world->events) add_waiting_events(book, world->events);
+    add_one(book, WF_SUBJECT_IDS, "", (wf_imprint){WEFT_NO_ENTITY, world->entities.next_id});
+    add_one(book, WF_SUBJECT_IDS, "",
             (wf_imprint){WEFT_NO_ENTITY, wf_hierarchy_hash(world->hierarchy)});
-    wf_restore_phase(world, phase);
+    wf_unseal(world, phase);
 }
 
 static bool is_last_call(const wf_call *call) {
@@ -230,49 +227,42 @@ static bool is_last_call(const wf_call *call) {
            call->rows.first + call->rows.count == call->rows.match->archetype->count;
 }
 
-static void add_wide_writes(wf_ledger *ledger, const wf_call *call) {
+static void add_wide_writes(wf_book *book, const wf_call *call) {
     const wf_terms terms = call->actor->terms;
     for (const wf_term *term = terms.items; term < terms.items + terms.count; term++) {
-        if (term->writes && term->reach == WF_RESOURCE) add_resource(ledger, term->type);
-        if (term->writes && term->reach == WF_OTHERS) add_type(ledger, call->world, term->type);
+        if (term->writes && term->reach == WF_RESOURCE) add_resource(book, term->type);
+        if (term->writes && term->reach == WF_OTHERS) add_type(book, call->world, term->type);
     }
 }
 
-static void add_row_writes(wf_ledger *ledger, const wf_call *call) {
+static void add_row_writes(wf_book *book, const wf_call *call) {
     for (size_t i = 0; i < call->rows.match->binding_count; i++) {
         const wf_binding *binding = &call->rows.match->bindings[i];
         if (binding->writes && binding->column)
-            add_rows(ledger, call->rows.match->archetype, binding->column, call->rows.first,
+            add_rows(book, call->rows.match->archetype, binding->column, call->rows.first,
                      call->rows.count);
     }
 }
 
-static void add_declared_writes(wf_ledger *ledger, const wf_call *call, const wf_tally *before) {
-    add_row_writes(ledger, call);
-    if (call->view.partner) add_row_writes(ledger, wf_partner_of(call));
-    if (call->actor->defers) add_commands(ledger, &call->commands);
-    add_sent_events(ledger, call, before);
-    add_partials(ledger, call);
+static void add_declared_writes(wf_book *book, const wf_call *call, const wf_sent_counts *before) {
+    add_row_writes(book, call);
+    if (call->view.partner) add_row_writes(book, wf_partner_of(call));
+    if (call->actor->defers) add_commands(book, &call->commands);
+    add_sent_events(book, call, before);
+    add_partials(book, call);
     /* A system that writes beyond its rows is serial, so nobody sees that before its last call. */
-    if (is_last_call(call)) add_wide_writes(ledger, call);
+    if (is_last_call(call)) add_wide_writes(book, call);
 }
 
-static size_t seat_index(const wf_call *call) {
-    size_t index = 0;
-    while (call->world->seats.all[index] != call->seat)
-        index++;
-    return index;
-}
-
-void wf_journal_add_call(wf_journal *journal, const wf_call *call, const wf_tally *before,
+void wf_journal_add_call(wf_journal *journal, const wf_call *call, const wf_sent_counts *before,
                          uint64_t turn) {
-    wf_ledger *ledger = &journal->ledgers[seat_index(call)];
-    open_account(ledger, call->actor->name, call->seat->log.chunk, turn);
+    wf_book *book = &journal->books[call->seat->index];
+    open_account(book, call->actor->name, call->seat->log.chunk, turn);
     if (call->actor->direct)
-        add_world(ledger, call->world);
+        add_world(book, call->world);
     else
-        add_declared_writes(ledger, call, before);
-    close_account(ledger);
+        add_declared_writes(book, call, before);
+    close_account(book);
 }
 
 /* Where `hash` stands in for the fields, they may hold addresses. */
@@ -280,21 +270,21 @@ static const weft_field *fields_of(const weft_type *type) {
     return type->hash || type->transient ? NULL : type->fields;
 }
 
-static wf_imprint *add_field_entry(wf_ledger *ledger, wf_subject subject, const weft_type *type,
+static wf_imprint *add_field_entry(wf_book *book, wf_subject subject, const weft_type *type,
                                    const weft_field *field, size_t count) {
-    const size_t name = add_text(ledger, field->name);
-    wf_imprint *imprints = add_entry(ledger, subject, type->name, count);
-    if (imprints) ledger->entries.items[ledger->entries.count - 1].field = name;
+    const size_t name = add_text(book, field->name);
+    wf_imprint *imprints = add_entry(book, subject, type->name, count);
+    if (imprints) book->entries.items[book->entries.count - 1].field = name;
     return imprints;
 }
 
-static void add_column_fields(wf_ledger *ledger, const wf_archetype *archetype,
+static void add_column_fields(wf_book *book, const wf_archetype *archetype,
                               const wf_column *column) {
     const weft_type *type = &column->type->own.type;
     wf_whole room;
     for (const weft_field *field = fields_of(type); field && field->name; field++) {
         wf_imprint *imprints =
-            add_field_entry(ledger, WF_SUBJECT_COMPONENT, type, field, archetype->count);
+            add_field_entry(book, WF_SUBJECT_COMPONENT, type, field, archetype->count);
         for (size_t row = 0; imprints && row < archetype->count; row++) {
             const wf_place place = wf_place_of(archetype, row);
             imprints[row] = (wf_imprint){
@@ -303,33 +293,33 @@ static void add_column_fields(wf_ledger *ledger, const wf_archetype *archetype,
     }
 }
 
-static void add_resource_fields(wf_ledger *ledger, const wf_type *resource) {
+static void add_resource_fields(wf_book *book, const wf_type *resource) {
     const weft_type *type = &resource->own.type;
     for (const weft_field *field = fields_of(type); field && field->name; field++) {
-        wf_imprint *imprint = add_field_entry(ledger, WF_SUBJECT_RESOURCE, type, field, 1);
+        wf_imprint *imprint = add_field_entry(book, WF_SUBJECT_RESOURCE, type, field, 1);
         if (imprint)
             *imprint = (wf_imprint){WEFT_NO_ENTITY, wf_hash_field(0, field, resource->resource)};
     }
 }
 
-static void add_fields(wf_ledger *ledger, weft_world *world) {
-    const wf_phase phase = wf_raise_phase(world, WF_SEALED);
-    list_archetypes(ledger, world, NULL);
-    for (size_t i = 0; i < ledger->archetypes.count; i++) {
-        const wf_archetype *archetype = ledger->archetypes.items[i];
+static void add_fields(wf_book *book, weft_world *world) {
+    const wf_phase phase = wf_seal(world);
+    list_archetypes(book, world, NULL);
+    for (size_t i = 0; i < book->archetypes.count; i++) {
+        const wf_archetype *archetype = book->archetypes.items[i];
         for (const wf_column *column = archetype->columns; column->key; column++)
-            add_column_fields(ledger, archetype, column);
+            add_column_fields(book, archetype, column);
     }
     for (size_t i = 0; i < world->resources.count; i++)
         if (world->resources.items[i]->resource)
-            add_resource_fields(ledger, world->resources.items[i]);
-    wf_restore_phase(world, phase);
+            add_resource_fields(book, world->resources.items[i]);
+    wf_unseal(world, phase);
 }
 
 void wf_journal_add_world(wf_journal *journal, weft_world *world) {
-    wf_ledger *ledger = &journal->ledgers[0];
-    open_account(ledger, "", 0, UINT64_MAX);
-    add_world(ledger, world);
-    close_account(ledger);
-    add_fields(ledger, world);
+    wf_book *book = &journal->books[0];
+    open_account(book, "", 0, UINT64_MAX);
+    add_world(book, world);
+    close_account(book);
+    add_fields(book, world);
 }

@@ -4,7 +4,7 @@
  */
 #include "scheduler/verify/journal.h"
 
-/* An entry with its ledger's offsets followed. It has no imprints past its account's end. */
+/* An entry with its book's offsets followed. It has no imprints past its account's end. */
 typedef struct values {
     wf_subject subject;
     const char *type;
@@ -14,10 +14,10 @@ typedef struct values {
 
 static values values_at(const wf_account *account, size_t index) {
     if (!account || index >= account->entry_count) return (values){WF_SUBJECT_IDS, "", NULL, 0};
-    const wf_ledger *ledger = account->ledger;
-    const wf_entry *entry = &ledger->entries.items[account->first_entry + index];
-    return (values){entry->subject, ledger->text.items + entry->type,
-                    &ledger->imprints.items[entry->first_imprint], entry->imprint_count};
+    const wf_book *book = account->book;
+    const wf_book_entry *entry = &book->entries.items[account->first_entry + index];
+    return (values){entry->subject, book->text.items + entry->type,
+                    &book->imprints.items[entry->first_imprint], entry->imprint_count};
 }
 
 static size_t common_imprints(values a, values b) {
@@ -70,25 +70,25 @@ static uint64_t turn_of(pair call) {
 }
 
 /* NULL unless `entry` has a field of the value that `found` names. */
-static const wf_imprint *field_imprint(const wf_ledger *ledger, const wf_entry *entry,
+static const wf_imprint *field_imprint(const wf_book *book, const wf_book_entry *entry,
                                        const wf_difference *found) {
-    if (!entry->field || strcmp(ledger->text.items + entry->type, found->type) != 0) return NULL;
-    const wf_imprint *imprints = &ledger->imprints.items[entry->first_imprint];
+    if (!entry->field || strcmp(book->text.items + entry->type, found->type) != 0) return NULL;
+    const wf_imprint *imprints = &book->imprints.items[entry->first_imprint];
     for (size_t i = 0; i < entry->imprint_count; i++)
         if (imprints[i].entity == found->entity) return &imprints[i];
     return NULL;
 }
 
 /* Goes from `*index` past the entry of the value's next field. NULL if there is none. */
-static const wf_imprint *next_field(const wf_ledger *ledger, size_t *index,
+static const wf_imprint *next_field(const wf_book *book, size_t *index,
                                     const wf_difference *found) {
     const wf_imprint *imprint = NULL;
-    while (!imprint && *index < ledger->entries.count)
-        imprint = field_imprint(ledger, &ledger->entries.items[(*index)++], found);
+    while (!imprint && *index < book->entries.count)
+        imprint = field_imprint(book, &book->entries.items[(*index)++], found);
     return imprint;
 }
 
-static const char *first_field(const wf_ledger *a, const wf_ledger *b, const wf_difference *found) {
+static const char *first_field(const wf_book *a, const wf_book *b, const wf_difference *found) {
     if (found->subject == WF_SUBJECT_EVENT) return NULL;
     for (size_t i = 0, k = 0;;) {
         const wf_imprint *left = next_field(a, &i, found);
@@ -109,6 +109,6 @@ bool wf_journals_differ(const wf_journal *serial, const wf_journal *other, wf_di
     }
     if (!first.serial && !first.other) return false;
     *found = first.serial ? first_value(first.serial, first.other) : first_value(first.other, NULL);
-    found->field = first_field(serial->ledgers, other->ledgers, found);
+    found->field = first_field(serial->books, other->books, found);
     return true;
 }

@@ -13,6 +13,9 @@ enum {
     MOST_NAPS = 64, /* The running call may itself be waiting for the held one. */
 };
 
+/* All orderings here are relaxed, on purpose: they decide only when a call goes on, and must not
+ * put in order what the graph has left unordered. */
+
 static bool has_siblings(const wf_call *call) {
     return call->rows.count &&
            (call->rows.count < call->rows.match->archetype->count ||

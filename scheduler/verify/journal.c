@@ -6,14 +6,14 @@
 void wf_journal_init(wf_journal *journal, const weft_allocator *allocator) {
     journal->allocator = allocator;
     for (size_t i = 0; i < WEFT_MAX_THREADS; i++)
-        journal->ledgers[i].allocator = allocator;
+        journal->books[i].allocator = allocator;
 }
 
 void wf_journal_clear(wf_journal *journal) {
     for (size_t i = 0; i < WEFT_MAX_THREADS; i++) {
-        wf_ledger *ledger = &journal->ledgers[i];
-        ledger->accounts.count = ledger->entries.count = 0;
-        ledger->imprints.count = ledger->text.count = 0;
+        wf_book *book = &journal->books[i];
+        book->accounts.count = book->entries.count = 0;
+        book->imprints.count = book->text.count = 0;
     }
 }
 
@@ -33,12 +33,12 @@ static int compare_with_turns(const void *left, const void *right) {
 static bool sort_accounts(wf_journal *journal) {
     journal->sorted.count = 0;
     for (size_t i = 0; i < WEFT_MAX_THREADS; i++) {
-        const wf_ledger *ledger = &journal->ledgers[i];
-        const size_t count = journal->sorted.count + ledger->accounts.count;
-        if (ledger->failed || !WF_RESERVE(journal->allocator, &journal->sorted, 2 * count))
+        const wf_book *book = &journal->books[i];
+        const size_t count = journal->sorted.count + book->accounts.count;
+        if (book->failed || !WF_RESERVE(journal->allocator, &journal->sorted, 2 * count))
             return false;
-        for (size_t k = 0; k < ledger->accounts.count; k++)
-            WF_PUT(&journal->sorted, &ledger->accounts.items[k]);
+        for (size_t k = 0; k < book->accounts.count; k++)
+            WF_PUT(&journal->sorted, &book->accounts.items[k]);
     }
     wf_sort_pointers(journal->sorted.items, journal->sorted.count, compare_with_turns);
     return true;
@@ -66,12 +66,12 @@ bool wf_journal_close(wf_journal *journal) {
 void wf_journal_release(wf_journal *journal) {
     const weft_allocator *allocator = journal->allocator;
     for (size_t i = 0; i < WEFT_MAX_THREADS; i++) {
-        wf_ledger *ledger = &journal->ledgers[i];
-        WF_RELEASE(allocator, &ledger->accounts);
-        WF_RELEASE(allocator, &ledger->entries);
-        WF_RELEASE(allocator, &ledger->imprints);
-        WF_RELEASE(allocator, &ledger->text);
-        WF_RELEASE(allocator, &ledger->archetypes);
+        wf_book *book = &journal->books[i];
+        WF_RELEASE(allocator, &book->accounts);
+        WF_RELEASE(allocator, &book->entries);
+        WF_RELEASE(allocator, &book->imprints);
+        WF_RELEASE(allocator, &book->text);
+        WF_RELEASE(allocator, &book->archetypes);
     }
     WF_RELEASE(allocator, &journal->sorted);
     WF_RELEASE(allocator, &journal->totals);

@@ -21,17 +21,17 @@ typedef struct wf_imprint {
 } wf_imprint;
 
 /* Values of one type. */
-typedef struct wf_entry {
+typedef struct wf_book_entry {
     wf_subject subject;
     size_t type;  /* Where its name is in `text`. */
     size_t field; /* Likewise, or 0 if these are whole values. */
     size_t first_imprint;
     size_t imprint_count;
-} wf_entry;
+} wf_book_entry;
 
 /* One call, or the world as a frame left it. */
 typedef struct wf_account {
-    const struct wf_ledger *ledger;
+    const struct wf_book *book;
     size_t system; /* Where its name is in `text`. */
     size_t chunk;
     uint64_t turn; /* Rises in the order in which calls ended. */
@@ -41,15 +41,15 @@ typedef struct wf_account {
 } wf_account;
 
 /* The part of a journal that one seat writes. */
-typedef struct wf_ledger {
+typedef struct wf_book {
     const weft_allocator *allocator;
     bool failed; /* It ran out of memory, and is incomplete. */
     WF_VECTOR(wf_account) accounts;
-    WF_VECTOR(wf_entry) entries;
+    WF_VECTOR(wf_book_entry) entries;
     WF_VECTOR(wf_imprint) imprints;
     WF_VECTOR(char) text;
     WF_VECTOR(const wf_archetype *) archetypes; /* Scratch. */
-} wf_ledger;
+} wf_book;
 
 /* All of one system's calls. */
 typedef struct wf_total {
@@ -60,14 +60,14 @@ typedef struct wf_total {
 
 typedef struct wf_journal {
     const weft_allocator *allocator;
-    wf_ledger ledgers[WEFT_MAX_THREADS];
+    wf_book books[WEFT_MAX_THREADS];
     /* As of the latest wf_journal_close. */
     WF_VECTOR(const wf_account *) sorted; /* By wf_account_compare, and then by turn. */
     WF_VECTOR(wf_total) totals;           /* By name. */
 } wf_journal;
 
 static inline const char *wf_account_system(const wf_account *account) {
-    return account->ledger->text.items + account->system;
+    return account->book->text.items + account->system;
 }
 
 /* By system and chunk: 0 for the same call in two runs. */
@@ -83,16 +83,16 @@ void wf_journal_release(wf_journal *journal);
 /* accounts.c */
 
 /* How many events a chunk has sent through each of its system's ports. It may have many calls. */
-typedef struct wf_tally {
+typedef struct wf_sent_counts {
     size_t sent[WEFT_MAX_NESTED_TERMS];
-} wf_tally;
+} wf_sent_counts;
 
-void wf_tally_take(wf_tally *tally, const wf_call *call);
+void wf_count_sent(wf_sent_counts *counts, const wf_call *call);
 /* For a call whose callback has just returned, on its thread. */
-void wf_journal_add_call(wf_journal *journal, const wf_call *call, const wf_tally *before,
+void wf_journal_add_call(wf_journal *journal, const wf_call *call, const wf_sent_counts *before,
                          uint64_t turn);
 /* Between runs. The account has no system's name, and the last turn. After it, in the first
- * ledger but in no account, come entries for each field. */
+ * book but in no account, come entries for each field. */
 void wf_journal_add_world(wf_journal *journal, weft_world *world);
 
 /* difference.c */

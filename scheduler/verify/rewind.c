@@ -3,7 +3,7 @@
 #include <weft/file.h>
 
 static weft_status begin_stretch(wf_trial *trial) {
-    wf_stretch *stretch = &trial->stretch;
+    wf_replayed_stretch *stretch = &trial->stretch;
     stretch->start = trial->moments;
     stretch->length = stretch->length % trial->desc->rollback_depth + 1;
     stretch->replaying = false;
@@ -14,7 +14,7 @@ static weft_status begin_stretch(wf_trial *trial) {
 
 /* Each frame is played twice, in stretches of 1, 2 and so on up to the depth. */
 static weft_status roll_back(wf_trial *trial, uint64_t count) {
-    wf_stretch *stretch = &trial->stretch;
+    wf_replayed_stretch *stretch = &trial->stretch;
     if (!stretch->snapshot) return begin_stretch(trial);
     const bool at_end = trial->moments == count;
     if (!at_end && trial->moments < stretch->start + stretch->length) return WEFT_OK;

@@ -82,8 +82,8 @@ static void intercept(void *context, wf_call *call, weft_view_fn *callback) {
         call_inner(trial, call, callback);
         return;
     }
-    wf_tally before;
-    wf_tally_take(&before, call);
+    wf_sent_counts before;
+    wf_count_sent(&before, call);
     wf_holds_enter(&trial->holds, call);
     if (is_watched(trial, call))
         call_and_watch(trial, call, callback);

@@ -12,12 +12,12 @@
 typedef enum wf_vigil { WF_NO_CALLS, WF_SOME_CALLS, WF_ALL_CALLS } wf_vigil;
 
 /* The frames that a trial with rollbacks is playing twice. */
-typedef struct wf_stretch {
+typedef struct wf_replayed_stretch {
     weft_snapshot *snapshot; /* From before them. */
     uint64_t start;          /* The trial's `moments` then. */
     unsigned length;
     bool replaying;
-} wf_stretch;
+} wf_replayed_stretch;
 
 /* Its maker sets the first group and zeroes the rest. A moment is the set-up, 0, or a frame. */
 typedef struct wf_trial {
@@ -36,7 +36,7 @@ typedef struct wf_trial {
     weft_schedule *schedule;
     wf_interceptor inner;
     wf_holds holds;
-    wf_stretch stretch;
+    wf_replayed_stretch stretch;
     _Atomic weft_status reported; /* The latest error, unless an earlier one was of memory. */
     /* The first system that changed a resource which it only reads, or "". */
     char writer[WEFT_MAX_NAME + 1];

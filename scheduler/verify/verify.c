@@ -29,9 +29,9 @@ typedef struct search {
 
 /* All trials have the same readers, so here the waiting events can count. */
 static uint64_t hash_of(weft_world *world) {
-    const wf_phase phase = wf_raise_phase(world, WF_SEALED);
+    const wf_phase phase = wf_seal(world);
     const uint64_t events = wf_events_hash(world);
-    wf_restore_phase(world, phase);
+    wf_unseal(world, phase);
     return weft_world_hash(world) + events;
 }
 

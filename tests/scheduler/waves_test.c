@@ -159,10 +159,10 @@ FRAME_TEST(waves, they_can_reduce) {
 static void relay(weft_view *view) {
     for (size_t i = 0; i < view->count; i++) {
         size_t count;
-        const Score *mail = WEFT_INBOX(view, view->entities[i], Score, &count);
+        const Score *received = WEFT_INBOX(view, view->entities[i], Score, &count);
         const Health *above = WEFT_PARENT_VALUE(view, i, Health);
         Health *health = &WEFT_COLUMN_MUT(view, Health)[i];
-        health->points = (above ? above->points : 0) + (count ? (int32_t)mail->total : 0);
+        health->points = (above ? above->points : 0) + (count ? (int32_t)received->total : 0);
         WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Position, health->points, 0);
     }
 }
@@ -174,7 +174,7 @@ static void log_events(weft_view *view) {
         ((char *)view->context)[i] = (char)('0' + events[i].x);
 }
 
-FRAME_TEST(waves, they_read_mail_and_send_in_the_order_of_depth) {
+FRAME_TEST(waves, they_read_inboxes_and_send_in_the_order_of_depth) {
     static char log[8];
     const weft_entity leaf = spawn_chain(3);
     spawn_chain(3);

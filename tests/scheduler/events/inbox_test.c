@@ -156,7 +156,7 @@ static weft_entity spaced_id(const weft_world *unused, weft_entity suggested, vo
     return suggested << 40;
 }
 
-FIXTURE_TEST(inbox, ids_of_a_provider_get_their_mail, .threads = 2,
+FIXTURE_TEST(inbox, ids_of_a_provider_get_their_inboxes, .threads = 2,
              .id_provider = {.create = spaced_id}) {
     weft_entity ids[500];
     SUFFER(.order = 0);

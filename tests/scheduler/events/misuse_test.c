@@ -18,7 +18,7 @@ static void read_targets(weft_view *view) {
     given += WEFT_EVENT_TARGETS(view, Score) != NULL;
 }
 
-static void read_mail(weft_view *view) {
+static void read_inbox(weft_view *view) {
     size_t count = 1;
     given += WEFT_INBOX(view, 1, Score, &count) || count;
 }
@@ -35,7 +35,7 @@ FRAME_TEST(event_misuse, sending_without_the_term_is_refused_once) {
 FRAME_TEST(event_misuse, each_way_of_reading_needs_its_own_term) {
     spawn_health(1);
     SYSTEM(.name = "a", .each = read_events, .terms = {WEFT_READ(Health), WEFT_READ_INBOX(Score)});
-    SYSTEM(.name = "b", .each = read_mail, .terms = {WEFT_READ(Health), WEFT_READ_EVENTS(Score)});
+    SYSTEM(.name = "b", .each = read_inbox, .terms = {WEFT_READ(Health), WEFT_READ_EVENTS(Score)});
     SYSTEM(.name = "c", .run = read_targets, .exclusive = true);
     ASSERT_OK(WEFT_SEND(world, 1, Score, 5));
     ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "\"a\"", "weft_events", "WEFT_READ_EVENTS(Score)");
@@ -119,7 +119,7 @@ WORLD_TEST(event_misuse, a_null_view_or_world_is_refused_and_the_value_destroyed
     send_owned(NULL);
     read_events(NULL);
     read_targets(NULL);
-    read_mail(NULL);
+    read_inbox(NULL);
     ASSERT_EQ(given, 0);
     const Owned value = owned_new(1);
     ASSERT_EQ(WEFT_SEND_FROM(NULL, WEFT_NO_ENTITY, Owned, &value), WEFT_ERR_INVALID);
@@ -147,7 +147,7 @@ static void deface_events(weft_view *view) {
     ((Score *)WEFT_EVENTS(view, Score, &count))->total = 0;
 }
 
-static void deface_mail(weft_view *view) {
+static void deface_inbox(weft_view *view) {
     size_t count;
     ((Score *)WEFT_INBOX(view, view->entities[0], Score, &count))->total = 0;
 }
@@ -161,7 +161,7 @@ FIXTURE_TEST(event_misuse, a_checked_world_catches_a_write_to_events, .threads =
              .checked = true) {
     const weft_entity entity = spawn_health(1);
     SYSTEM(.name = "a", .run = deface_events, .terms = {WEFT_READ_EVENTS(Score)});
-    SYSTEM(.name = "b", .each = deface_mail, .terms = {WEFT_READ(Health), WEFT_READ_INBOX(Score)});
+    SYSTEM(.name = "b", .each = deface_inbox, .terms = {WEFT_READ(Health), WEFT_READ_INBOX(Score)});
     SYSTEM(.name = "honest", .run = take_total, .terms = {WEFT_READ_EVENTS(Score)});
     ASSERT_OK(WEFT_SEND(world, entity, Score, 5));
     ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "\"a\"", "\"Score\"", "const");

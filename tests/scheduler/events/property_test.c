@@ -15,14 +15,14 @@ typedef struct State {
 WEFT_COMPONENT(State);
 
 /* Type 0 is Health, and type 1 is Owned. */
-typedef struct letter {
+typedef struct sent_event {
     weft_entity to;
     int32_t payload;
-} letter;
+} sent_event;
 
 typedef struct queue {
     size_t count;
-    letter letters[MOST_QUEUED];
+    sent_event events[MOST_QUEUED];
 } queue;
 
 typedef struct role {
@@ -62,9 +62,9 @@ static size_t letters_for(uint64_t state) {
 }
 
 /* For nobody, a row, or an id that is not alive. */
-static letter letter_for(uint64_t state, size_t type, size_t index) {
+static sent_event event_for(uint64_t state, size_t type, size_t index) {
     const uint64_t bits = fold(state, 2 * index + type);
-    return (letter){(bits >> 32) % (rows + 3), (int32_t)(bits & 0xffff)};
+    return (sent_event){(bits >> 32) % (rows + 3), (int32_t)(bits & 0xffff)};
 }
 
 /* On Weft. */
@@ -79,7 +79,7 @@ static uint64_t payload_at(const void *values, size_t type, size_t index) {
     return times_destroyed(value) ? UINT64_MAX : (uint64_t)value.payload;
 }
 
-static void send_letter(weft_view *view, size_t type, letter sent) {
+static void send_event(weft_view *view, size_t type, sent_event sent) {
     const Health plain = {sent.payload};
     const Owned owned = type ? owned_new(sent.payload) : (Owned){0};
     const void *data = type ? (const void *)&owned : &plain;
@@ -106,14 +106,14 @@ static uint64_t read_broadcast(const weft_view *view, const actor *self) {
 static uint64_t act(weft_view *view, const actor *self, weft_entity entity, uint64_t state) {
     for (size_t type = 0; type < TYPES; type++) {
         size_t count = 0;
-        const void *mail =
+        const void *received =
             self->roles[type].has_inbox ? weft_inbox(view, entity, type_at(type), &count) : NULL;
         for (size_t i = 0; i < count; i++)
-            state = fold(state, payload_at(mail, type, i));
+            state = fold(state, payload_at(received, type, i));
     }
     for (size_t i = 0; i < letters_for(state); i++)
         for (size_t type = 0; type < TYPES; type++)
-            if (self->roles[type].sends) send_letter(view, type, letter_for(state, type, i));
+            if (self->roles[type].sends) send_event(view, type, event_for(state, type, i));
     return state;
 }
 
@@ -131,20 +131,20 @@ static void act_once(weft_view *view) {
 
 /* On the model. */
 
-static void post(size_t type, letter sent) {
+static void post(size_t type, sent_event sent) {
     for (actor *reader = actors; reader < actors + SYSTEMS; reader++) {
         if (!reader->present || !(reader->roles[type].receives || reader->roles[type].has_inbox))
             continue;
         queue *waiting = &reader->queues[type];
         if (waiting->count == MOST_QUEUED) cr_assert_fail("the model's queue is too short");
-        waiting->letters[waiting->count++] = sent;
+        waiting->events[waiting->count++] = sent;
     }
 }
 
 static void model_sends(const actor *self, uint64_t state) {
     for (size_t i = 0; i < letters_for(state); i++)
         for (size_t type = 0; type < TYPES; type++)
-            if (self->roles[type].sends) post(type, letter_for(state, type, i));
+            if (self->roles[type].sends) post(type, event_for(state, type, i));
 }
 
 static void model_turn(actor *self) {
@@ -152,8 +152,7 @@ static void model_turn(actor *self) {
     for (size_t type = 0; type < TYPES; type++) {
         const queue *waiting = &self->queues[type];
         for (size_t i = 0; self->roles[type].receives && i < waiting->count; i++)
-            news =
-                news * 31 + (waiting->letters[i].to << 16) + (uint64_t)waiting->letters[i].payload;
+            news = news * 31 + (waiting->events[i].to << 16) + (uint64_t)waiting->events[i].payload;
     }
     if (self->once) self->modelled_state = fold(self->modelled_state, news);
     for (size_t id = 1; !self->once && id <= rows; id++)
@@ -161,9 +160,9 @@ static void model_turn(actor *self) {
     for (size_t type = 0; type < TYPES; type++) {
         queue *waiting = &self->queues[type];
         for (size_t i = 0; self->roles[type].has_inbox && i < waiting->count; i++) {
-            const letter mail = waiting->letters[i];
-            if (mail.to && mail.to <= rows)
-                states[mail.to] = fold(states[mail.to], (uint64_t)mail.payload);
+            const sent_event received = waiting->events[i];
+            if (received.to && received.to <= rows)
+                states[received.to] = fold(states[received.to], (uint64_t)received.payload);
         }
         waiting->count = 0;
     }
@@ -218,8 +217,8 @@ static void meddle(void) {
         ASSERT_OK(weft_world_trim(world));
     } else if (deed == 2) {
         const size_t type = roll(TYPES);
-        const letter sent = letter_for(dice, type, 0);
-        send_letter(NULL, type, sent);
+        const sent_event sent = event_for(dice, type, 0);
+        send_event(NULL, type, sent);
         post(type, sent);
     } else {
         some->enabled = !some->enabled || roll(2);

@@ -23,7 +23,7 @@ static void inspect(weft_view *view) {
     SYSTEM(.name = "send", .each = send_owned, .grain = 9, \
            .terms = {WEFT_READ(Health), WEFT_SEND_EVENTS(Owned)})
 
-static Owned emit_owned(void) {
+static Owned send_from_outside(void) {
     const Owned value = owned_new(1);
     ASSERT_OK(WEFT_SEND_FROM(world, WEFT_NO_ENTITY, Owned, &value));
     return value;
@@ -42,10 +42,10 @@ FRAME_TEST(event_values, they_live_until_the_last_reader_has_had_them) {
 }
 
 FRAME_TEST(event_values, with_no_reader_they_end_at_once_or_with_their_stage) {
-    ASSERT_EQ(times_destroyed(emit_owned()), 1);
+    ASSERT_EQ(times_destroyed(send_from_outside()), 1);
     spawn_crowd(200);
     SENDER();
-    ASSERT_EQ(times_destroyed(emit_owned()), 1);
+    ASSERT_EQ(times_destroyed(send_from_outside()), 1);
     ASSERT_OK(run_frame());
     ASSERT_EQ(owned_settle(), 0);
 }
@@ -53,7 +53,7 @@ FRAME_TEST(event_values, with_no_reader_they_end_at_once_or_with_their_stage) {
 FIXTURE_TEST(event_values, they_end_with_the_last_reader_that_waits, .threads = 1) {
     READER(.name = "one");
     READER(.name = "two");
-    const Owned value = emit_owned();
+    const Owned value = send_from_outside();
     ASSERT_OK(weft_system_remove(schedule, "one"));
     ASSERT_EQ(times_destroyed(value), 0);
     ASSERT_OK(weft_system_remove(schedule, "two"));
@@ -63,12 +63,12 @@ FIXTURE_TEST(event_values, they_end_with_the_last_reader_that_waits, .threads = 
 FIXTURE_TEST(event_values, a_clear_of_the_entities_ends_them_and_one_of_resources_does_not,
              .threads = 1) {
     READER(.name = "reader");
-    const Owned value = emit_owned();
+    const Owned value = send_from_outside();
     ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_RESOURCES));
     ASSERT_EQ(times_destroyed(value), 0);
     ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_ENTITIES));
     ASSERT_EQ(times_destroyed(value), 1);
-    emit_owned();
+    send_from_outside();
     ASSERT_OK(run_frame());
     ASSERT_EQ(seen, 1);
 }
@@ -81,7 +81,7 @@ static void clear_then_inspect(weft_view *view) {
 FIXTURE_TEST(event_values, an_exclusive_reader_that_clears_has_none_left, .threads = 1) {
     SYSTEM(.name = "reset", .run = clear_then_inspect, .exclusive = true,
            .terms = {WEFT_READ_EVENTS(Owned)});
-    const Owned value = emit_owned();
+    const Owned value = send_from_outside();
     ASSERT_OK(run_frame());
     ASSERT_EQ(seen, 0);
     ASSERT_EQ(times_destroyed(value), 1);
@@ -152,9 +152,9 @@ static void check_defaults(weft_view *view) {
     const char *events = weft_events(view, type, &all);
     for (size_t row = 0; row < view->count; row++) {
         size_t count;
-        const char *mail = weft_inbox(view, view->entities[row], type, &count);
+        const char *received = weft_inbox(view, view->entities[row], type, &count);
         seen += all == view->total && count == 1 && are_sevens(type, events, all) &&
-                are_sevens(type, mail, 1);
+                are_sevens(type, received, 1);
     }
 }
 

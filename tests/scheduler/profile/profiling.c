@@ -16,8 +16,13 @@ const weft_profile *read_profile(void) {
     return profile;
 }
 
+weft_status start_profile(weft_profile_desc desc) {
+    if (!desc.size_limit) desc.size_limit = 2 << 20;
+    return weft_profile_start(schedule, &desc);
+}
+
 const weft_profile *profile_frames(size_t count) {
-    ASSERT_OK(weft_profile_start(schedule, NULL));
+    START(0);
     run_frames(count);
     return read_profile();
 }

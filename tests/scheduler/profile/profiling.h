@@ -6,7 +6,10 @@
 #include "tests/support/fixture.h"
 
 /* `...` are members of a weft_profile_desc. */
-#define START(...) ASSERT_OK(weft_profile_start(schedule, &(weft_profile_desc){__VA_ARGS__}))
+#define START(...) ASSERT_OK(start_profile((weft_profile_desc){__VA_ARGS__}))
+
+/* Where `desc` sets no limit, takes less than the default, which the test heap is slow to fill. */
+weft_status start_profile(weft_profile_desc desc);
 
 #define ASSERT_NEAR(actual, expected)                                                             \
     cr_assert(audit_same_ms(actual, expected), "%s is %.9f, not %.9f", #actual, (double)(actual), \

@@ -150,8 +150,8 @@ static void register_stand_ins(void) {
     CHECK(weft_type_register(host.world, &spell) == WEFT_OK);
 
     weft_type staff = *type_named("Staff");
-    weft_field fields[2] = {staff.fields[0]};
-    weft_type rune = *fields[0].type;
+    weft_field fields[2] = {staff.fields[0], {0}};
+    weft_type rune = *staff.fields[0].type;
     rune.hash = NULL;
     fields[0].type = &rune;
     staff.fields = fields;

@@ -123,6 +123,8 @@ static weft_status attach(plugin_host *host) {
                                                                     .type = WEFT_TYPE(Mana),
                                                                     .on_change = count_change,
                                                                     .context = &the_host});
+    if (GENERATION == FIRST)
+        weft_layer_add(host->schedule, &(weft_layer_desc){.name = "magic", .after = "basic"});
     static const weft_reducer adding = {.merge = add_mana, .context = &the_host, .restart = true};
     return weft_system_add(host->schedule,
                            &(weft_system_desc){.name = "charge",
@@ -130,7 +132,7 @@ static weft_status attach(plugin_host *host) {
                                                .terms = {WEFT_WRITE(Mana), WEFT_INJECT(Mana, &well),
                                                          WEFT_REDUCE(Total, &adding)},
                                                .context = &the_host,
-                                               .layer = "end",
+                                               .layer = "magic",
                                                .grain = 32,
                                                .dispose = count_view,
                                                .meta = {.name = "Charge", .group = "magic"}});

@@ -122,9 +122,9 @@ static bool save_picture(SDL_Renderer *renderer, const char *path) {
 }
 
 /* The autopilot plays for some seconds, of which one frame each is shown, and the last is saved. */
-static bool take_picture(App *app, const char *path) {
+static bool take_picture(App *app, long seconds, const char *path) {
     app->overlay = true;
-    for (int second = 0; second < 9; second++) {
+    for (long second = 0; second < seconds; second++) {
         SDL_RenderPresent(app->canvas.renderer);
         for (int tick = 0; tick < 60; tick++)
             if (!game_advance(&app->game, STEP, autopilot(app->game.clock->tick))) return false;
@@ -143,14 +143,16 @@ static bool open_game(App *app) {
 }
 
 int main(int argc, char **argv) {
-    const char *picture = argc == 3 && strcmp(argv[1], "--picture") == 0 ? argv[2] : NULL;
-    if (argc > 1 && !picture) {
-        fputs("Usage: weft-game [--picture FILE.bmp]\n", stderr);
+    char *rest = NULL;
+    const bool picture = argc == 4 && strcmp(argv[1], "--picture") == 0;
+    const long seconds = picture ? strtol(argv[2], &rest, 10) : 0;
+    if (argc > 1 && (seconds < 1 || *rest)) {
+        fputs("Usage: weft-game [--picture SECONDS FILE.bmp]\n", stderr);
         return 2;
     }
     static App app = {.mouse = {WIDTH, HEIGHT / 2.0F}};
     const bool ok = open_window(&app.canvas) && open_game(&app) &&
-                    (picture ? take_picture(&app, picture) : play(&app));
+                    (picture ? take_picture(&app, seconds, argv[3]) : play(&app));
     game_close(&app.game);
     if (app.canvas.renderer) SDL_DestroyRenderer(app.canvas.renderer);
     SDL_Quit();

@@ -36,8 +36,8 @@ if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
         "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/docs/examples/first_program.c")
 endif()
 
-weft_add_test(headers compiler
-    bash "${CMAKE_CURRENT_SOURCE_DIR}/check_headers.sh" "${PROJECT_SOURCE_DIR}" "${CMAKE_C_COMPILER}")
+weft_add_test(headers compiler bash "${CMAKE_CURRENT_SOURCE_DIR}/check_headers.sh"
+    "${PROJECT_SOURCE_DIR}" "${CMAKE_C_COMPILER}")
 
 find_program(WEFT_SPIN spin)
 weft_add_test(scheduler/pool/spin spin

@@ -39,7 +39,9 @@ void step_begin(step_kind kind) {
     trial.step.pending = !trial.stopped;
     trial.step.failures = 0;
     trial.system_calls = 0;
-    if (kind == STEP_ATOMIC) trial.step.hash_before = weft_world_hash(world);
+    /* The hash is most of a trial's time, and only a step that can still fail needs it. */
+    const bool is_over = trial.famine != PLENTY && (trial.stopped || heap.fail_until == 0);
+    if (kind == STEP_ATOMIC && !is_over) trial.step.hash_before = weft_world_hash(world);
 }
 
 bool step_is_pending(void) {

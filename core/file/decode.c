@@ -2,7 +2,7 @@
 #include "core/file/convert.h"
 #include "core/file/layout.h"
 
-static bool read_string(wf_outcome *outcome, const wf_trail *trail, const wf_pattern *pattern,
+static bool read_string(wf_outcome *outcome, const wf_field_trail *trail, const wf_pattern *pattern,
                         const uint8_t *bytes, char *member) {
     const size_t length = strnlen((const char *)bytes, pattern->count);
     const size_t capacity = pattern->field->size;
@@ -16,8 +16,8 @@ static bool read_string(wf_outcome *outcome, const wf_trail *trail, const wf_pat
     return true;
 }
 
-static bool read_numbers(wf_outcome *outcome, const wf_trail *trail, const wf_pattern *pattern,
-                         const uint8_t *bytes, char *member) {
+static bool read_numbers(wf_outcome *outcome, const wf_field_trail *trail,
+                         const wf_pattern *pattern, const uint8_t *bytes, char *member) {
     const weft_kind kind = pattern->field->kind;
     const size_t width = wf_kind_width(kind);
     const size_t count = wf_min(pattern->count, pattern->field->size / width);
@@ -43,14 +43,14 @@ static bool read_numbers(wf_outcome *outcome, const wf_trail *trail, const wf_pa
     return true;
 }
 
-static bool read_struct(wf_input *in, const wf_trail *trail, const wf_pattern *pattern,
+static bool read_struct(wf_input *in, const wf_field_trail *trail, const wf_pattern *pattern,
                         const weft_type *type, char *value);
 
 /* NULL for `value` passes over it, here and below. */
-static bool read_field(wf_input *in, const wf_trail *outer, const wf_pattern *pattern,
+static bool read_field(wf_input *in, const wf_field_trail *outer, const wf_pattern *pattern,
                        char *value) {
     const weft_field *field = value ? pattern->field : NULL;
-    const wf_trail trail = {outer, field ? field->name : ""};
+    const wf_field_trail trail = {outer, field ? field->name : ""};
     if (pattern->kind == WEFT_KIND_STRUCT) {
         const weft_type *type = field ? field->type : NULL;
         const size_t kept = field ? field->size / type->size : 0;
@@ -67,7 +67,8 @@ static bool read_field(wf_input *in, const wf_trail *outer, const wf_pattern *pa
     return read_numbers(in->outcome, &trail, pattern, bytes, value + field->offset);
 }
 
-static bool read_own(wf_input *in, const wf_trail *trail, const weft_type *type, char *value) {
+static bool read_own(wf_input *in, const wf_field_trail *trail, const weft_type *type,
+                     char *value) {
     const wf_input own = wf_read_span(in, 4);
     if (!own.next || !value) return own.next;
     const char *flaw = type->load(value, own.next, own.left, type->context);
@@ -75,7 +76,7 @@ static bool read_own(wf_input *in, const wf_trail *trail, const weft_type *type,
                                  "has a value in the file that its .load refused: %s", flaw);
 }
 
-static bool read_struct(wf_input *in, const wf_trail *trail, const wf_pattern *pattern,
+static bool read_struct(wf_input *in, const wf_field_trail *trail, const wf_pattern *pattern,
                         const weft_type *type, char *value) {
     if (pattern->form == WF_FORM_OWN) return read_own(in, trail, type, value);
     if (pattern->form == WF_FORM_BYTES) {
@@ -90,6 +91,7 @@ static bool read_struct(wf_input *in, const wf_trail *trail, const wf_pattern *p
 }
 
 bool wf_read_value(wf_input *in, const wf_pattern *pattern, const weft_type *type, void *value) {
-    return read_struct(in, &(wf_trail){NULL, type->name}, pattern, type, type->size ? value : NULL);
+    return read_struct(in, &(wf_field_trail){NULL, type->name}, pattern, type,
+                       type->size ? value : NULL);
 }
 /* NOLINTEND(misc-no-recursion) */

@@ -11,7 +11,7 @@ static bool take_piece(const void *bytes, size_t size, void *stream) {
     return out->outcome->status == WEFT_OK;
 }
 
-static void write_own(wf_output *out, const wf_trail *trail, const weft_type *type,
+static void write_own(wf_output *out, const wf_field_trail *trail, const weft_type *type,
                       const void *value) {
     const size_t start = wf_open_span(out, 4);
     if (out->outcome->status != WEFT_OK) return;
@@ -24,7 +24,7 @@ static void write_own(wf_output *out, const wf_trail *trail, const weft_type *ty
     wf_close_span(out, 4, start);
 }
 
-static void write_plain(wf_output *out, const wf_trail *trail, const weft_field *field,
+static void write_plain(wf_output *out, const wf_field_trail *trail, const weft_field *field,
                         const char *member) {
     uint8_t *room = wf_write_room(out, field->size);
     if (!room) return;
@@ -44,7 +44,7 @@ static void write_plain(wf_output *out, const wf_trail *trail, const weft_field 
     }
 }
 
-static void write_struct(wf_output *out, const wf_trail *trail, const weft_type *type,
+static void write_struct(wf_output *out, const wf_field_trail *trail, const weft_type *type,
                          const char *value) {
     if (type->save) {
         write_own(out, trail, type, value);
@@ -52,7 +52,7 @@ static void write_struct(wf_output *out, const wf_trail *trail, const weft_type 
     }
     if (!wf_has_fields(type)) wf_write_bytes(out, value, type->size);
     for (const weft_field *field = type->fields; field && field->name; field++) {
-        const wf_trail inner = {trail, field->name};
+        const wf_field_trail inner = {trail, field->name};
         if (!field->type) write_plain(out, &inner, field, value + field->offset);
         for (size_t at = 0; field->type && at < field->size; at += field->type->size)
             write_struct(out, &inner, field->type, value + field->offset + at);
@@ -60,6 +60,6 @@ static void write_struct(wf_output *out, const wf_trail *trail, const weft_type 
 }
 
 void wf_write_value(wf_output *out, const weft_type *type, const void *value) {
-    if (type->size) write_struct(out, &(wf_trail){NULL, type->name}, type, value);
+    if (type->size) write_struct(out, &(wf_field_trail){NULL, type->name}, type, value);
 }
 /* NOLINTEND(misc-no-recursion) */

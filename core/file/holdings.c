@@ -35,7 +35,7 @@ bool wf_read_resources(wf_loading *loading, wf_input *in) {
     return true;
 }
 
-static void write_backlog(const wf_saving *saving, const wf_backlog *backlog) {
+static void write_backlog(const wf_saving *saving, const wf_event_backlog *backlog) {
     wf_output *out = saving->out;
     const weft_type *type = &backlog->type->own.type;
     const wf_event_span events = backlog->log.held;
@@ -67,7 +67,7 @@ static bool read_backlog(wf_loading *loading, wf_input *in, const wf_stored_type
     if (!wf_input_ok(in) || !is_kept(stored) || !count) return wf_input_ok(in);
     const weft_type *type = &stored->type->own.type;
     if (!wf_charge(loading, count, type->size + sizeof(weft_entity))) return false;
-    wf_backlog *backlog = wf_image_backlog(loading->image, stored->type);
+    wf_event_backlog *backlog = wf_image_backlog(loading->image, stored->type);
     if (!backlog ||
         !wf_event_buffer_reserve(&backlog->log, &loading->image->allocator, type, count))
         return wf_reject_for_memory(in->outcome);

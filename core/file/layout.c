@@ -33,7 +33,7 @@ wf_form wf_form_of(const weft_type *type) {
 }
 
 /* Writes the path of fields, and returns the type's name. */
-static const char *spell(const wf_trail *trail, char *path, size_t capacity) {
+static const char *spell(const wf_field_trail *trail, char *path, size_t capacity) {
     if (!trail->outer) return trail->name;
     const char *type = spell(trail->outer, path, capacity);
     const size_t length = strlen(path);
@@ -41,7 +41,7 @@ static const char *spell(const wf_trail *trail, char *path, size_t capacity) {
     return type;
 }
 
-bool wf_reject_at(wf_outcome *outcome, weft_status status, const wf_trail *trail,
+bool wf_reject_at(wf_outcome *outcome, weft_status status, const wf_field_trail *trail,
                   const char *format, ...) {
     char path[2 * WEFT_MAX_NAME] = "";
     const char *type = spell(trail, path, sizeof path);
@@ -54,7 +54,8 @@ bool wf_reject_at(wf_outcome *outcome, weft_status status, const wf_trail *trail
     return wf_reject(outcome, status, "the field \"%s\" of the type \"%s\" %s", path, type, text);
 }
 
-static bool reject_formless(wf_outcome *outcome, const wf_trail *trail, const weft_type *type) {
+static bool reject_formless(wf_outcome *outcome, const wf_field_trail *trail,
+                            const weft_type *type) {
     return wf_reject_at(outcome, WEFT_ERR_INVALID, trail,
                         "has %s but no .save, so its bytes may be addresses; give it .save and "
                         ".load%s",
@@ -62,7 +63,7 @@ static bool reject_formless(wf_outcome *outcome, const wf_trail *trail, const we
                         trail->outer ? "" : ", or mark it .transient");
 }
 
-static void write_struct(wf_output *out, const wf_trail *trail, const weft_type *type,
+static void write_struct(wf_output *out, const wf_field_trail *trail, const weft_type *type,
                          wf_form form) {
     if (form == WF_FORM_NONE) reject_formless(out->outcome, trail, type);
     wf_write_number(out, 1, form);
@@ -78,13 +79,13 @@ static void write_struct(wf_output *out, const wf_trail *trail, const weft_type 
         const size_t element = field->kind == WEFT_KIND_STRING ? 1 : wf_element_size(field);
         wf_write_number(out, 4, field->size / wf_max(element, 1));
         if (field->type)
-            write_struct(out, &(wf_trail){trail, field->name}, field->type,
+            write_struct(out, &(wf_field_trail){trail, field->name}, field->type,
                          wf_nested_form_of(field->type));
     }
 }
 
 void wf_write_layout(wf_output *out, const weft_type *type) {
-    write_struct(out, &(wf_trail){NULL, type->name}, type, wf_form_of(type));
+    write_struct(out, &(wf_field_trail){NULL, type->name}, type, wf_form_of(type));
 }
 
 typedef struct reading {
@@ -99,7 +100,7 @@ static const char *const form_texts[] = {
     [WF_FORM_OWN] = "what its .save writes",
 };
 
-static bool check_form(wf_outcome *outcome, const wf_trail *trail, const wf_pattern *pattern,
+static bool check_form(wf_outcome *outcome, const wf_field_trail *trail, const wf_pattern *pattern,
                        const weft_type *type) {
     const wf_form form = wf_nested_form_of(type);
     if (form == WF_FORM_NONE) return reject_formless(outcome, trail, type);
@@ -129,10 +130,10 @@ static const weft_field *field_named(const weft_type *type, const char *name) {
     return NULL;
 }
 
-static bool read_struct(const reading *state, const wf_trail *trail, size_t depth,
+static bool read_struct(const reading *state, const wf_field_trail *trail, size_t depth,
                         const weft_type *type);
 
-static bool read_field(const reading *state, const wf_trail *outer, size_t depth,
+static bool read_field(const reading *state, const wf_field_trail *outer, size_t depth,
                        const weft_type *type, size_t first_sibling) {
     wf_input *in = state->in;
     wf_patterns *patterns = state->patterns;
@@ -145,7 +146,7 @@ static bool read_field(const reading *state, const wf_trail *outer, size_t depth
     if (patterns->all.count - state->first > WEFT_MAX_FIELDS)
         return wf_reject_malformed(in->outcome, "a type has too many fields");
 
-    const wf_trail trail = {outer, name.text};
+    const wf_field_trail trail = {outer, name.text};
     const weft_field *field = field_named(type, name.text);
     for (size_t i = first_sibling; field && i < patterns->all.count;
          i += patterns->all.items[i].span)
@@ -165,7 +166,7 @@ static bool read_field(const reading *state, const wf_trail *outer, size_t depth
 
 /* Completes the latest pattern. Each value of a nested one takes at least a byte, so the time that
  * reading takes is bound by the file's size. */
-static bool read_struct(const reading *state, const wf_trail *trail, size_t depth,
+static bool read_struct(const reading *state, const wf_field_trail *trail, size_t depth,
                         const weft_type *type) {
     wf_input *in = state->in;
     const size_t own = state->patterns->all.count - 1;
@@ -192,6 +193,6 @@ bool wf_read_layout(wf_input *in, wf_patterns *patterns, const weft_type *type) 
     if (!WF_PUSH(patterns->allocator, &patterns->all, pattern))
         return wf_reject_for_memory(in->outcome);
     if (type && wf_form_of(type) == WF_FORM_EMPTY) type = NULL;
-    return read_struct(&state, &(wf_trail){NULL, type ? type->name : ""}, 0, type);
+    return read_struct(&state, &(wf_field_trail){NULL, type ? type->name : ""}, 0, type);
 }
 /* NOLINTEND(misc-no-recursion) */

@@ -61,7 +61,7 @@ static weft_status plan_events(wf_transfer *transfer, wf_image *image) {
         const wf_event_span events = wf_kept_events(queue);
         if (!events.count) continue;
         wf_type *kept = wf_image_type(image, type);
-        wf_backlog *backlog = kept ? wf_image_backlog(image, kept) : NULL;
+        wf_event_backlog *backlog = kept ? wf_image_backlog(image, kept) : NULL;
         if (!backlog ||
             !wf_event_buffer_reserve(&backlog->log, &image->allocator, type, events.count))
             return wf_transfer_starved(transfer);
@@ -108,7 +108,7 @@ static void take_resources(wf_transfer *transfer, wf_image *image) {
 
 static void take_events(wf_transfer *transfer, wf_image *image) {
     for (size_t i = 0; i < image->backlogs.count; i++)
-        wf_backlog_empty(&image->backlogs.items[i], transfer->world);
+        wf_event_backlog_empty(&image->backlogs.items[i], transfer->world);
     for (const wf_event_queue *queue = wf_first_event_queue(transfer->world); queue;
          queue = queue->next) {
         const weft_type *type = wf_event_type(queue);
@@ -116,7 +116,7 @@ static void take_events(wf_transfer *transfer, wf_image *image) {
         if (!events.count) continue;
         events.values = (char *)wf_transfer_staged(transfer, type, events.values, events.count);
         wf_type *kept = wf_image_find_type(image, queue->type->own.key);
-        wf_backlog *backlog = wf_image_backlog(image, kept);
+        wf_event_backlog *backlog = wf_image_backlog(image, kept);
         wf_event_buffer_append(&backlog->log, type, events);
         backlog->readers = wf_readers_hash(queue);
     }

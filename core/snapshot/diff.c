@@ -189,12 +189,12 @@ static bool resources_differ(weft_difference *out, const wf_image *const images[
 }
 
 static bool has_events(const wf_image *image, const wf_type *type) {
-    const wf_backlog *backlog = wf_image_find_backlog(image, type->own.key);
+    const wf_event_backlog *backlog = wf_image_find_backlog(image, type->own.key);
     return backlog && backlog->log.held.count;
 }
 
-static bool backlogs_differ(weft_difference *out, const wf_type *type, const wf_backlog *a,
-                            const wf_backlog *b) {
+static bool backlogs_differ(weft_difference *out, const wf_type *type, const wf_event_backlog *a,
+                            const wf_event_backlog *b) {
     const weft_difference_kind kind = WEFT_DIFFERENCE_EVENTS;
     const char *name = wf_type_name(type);
     const size_t size = type->own.type.size;

@@ -58,22 +58,22 @@ void *wf_image_add_resource(wf_image *image, wf_type *type) {
     return memset(type->resource, 0, type->own.type.size);
 }
 
-const wf_backlog *wf_image_find_backlog(const wf_image *image, wf_key key) {
+const wf_event_backlog *wf_image_find_backlog(const wf_image *image, wf_key key) {
     for (size_t i = 0; i < image->backlogs.count; i++)
         if (image->backlogs.items[i].type->own.key == key) return &image->backlogs.items[i];
     return NULL;
 }
 
-wf_backlog *wf_image_backlog(wf_image *image, wf_type *type) {
-    const wf_backlog *found = wf_image_find_backlog(image, type->own.key);
-    if (found) return (wf_backlog *)found;
+wf_event_backlog *wf_image_backlog(wf_image *image, wf_type *type) {
+    const wf_event_backlog *found = wf_image_find_backlog(image, type->own.key);
+    if (found) return (wf_event_backlog *)found;
     if (!WF_RESERVE(&image->allocator, &image->backlogs, image->backlogs.count + 1)) return NULL;
-    wf_backlog *place = image->backlogs.items + image->backlogs.count++;
+    wf_event_backlog *place = image->backlogs.items + image->backlogs.count++;
     for (; place > image->backlogs.items &&
            strcmp(wf_type_name(place[-1].type), wf_type_name(type)) > 0;
          place--)
         *place = place[-1];
-    *place = (wf_backlog){.type = type};
+    *place = (wf_event_backlog){.type = type};
     return place;
 }
 
@@ -91,7 +91,7 @@ void wf_image_trim(wf_image *image) {
     image->tables.count = kept;
 }
 
-void wf_backlog_empty(wf_backlog *backlog, weft_world *world) {
+void wf_event_backlog_empty(wf_event_backlog *backlog, weft_world *world) {
     const weft_type *type = &backlog->type->own.type;
     const wf_event_span held = backlog->log.held;
     wf_values_destroy(world, type, held.values, held.count);
@@ -110,7 +110,7 @@ static void destroy_values(wf_image *image, weft_world *world) {
     for (size_t i = 0; i < image->tables.count; i++)
         destroy_table_values(image->tables.items[i], world);
     for (size_t i = 0; i < image->backlogs.count; i++)
-        wf_backlog_empty(&image->backlogs.items[i], world);
+        wf_event_backlog_empty(&image->backlogs.items[i], world);
     for (size_t i = image->resources.count; i-- > 0;)
         wf_value_destroy(world, &image->resources.items[i]->own.type,
                          image->resources.items[i]->resource);

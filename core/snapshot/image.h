@@ -15,11 +15,11 @@
 #include "core/snapshot/ledger.h"
 
 /* The events of one type that wait for a reader. How far each reader lags is in the ledger. */
-typedef struct wf_backlog {
+typedef struct wf_event_backlog {
     wf_type *type;
     wf_event_buffer log;
     uint64_t readers; /* Their wf_readers_hash, which only a diff uses. */
-} wf_backlog;
+} wf_event_backlog;
 
 typedef struct wf_image {
     weft_allocator allocator;
@@ -30,8 +30,8 @@ typedef struct wf_image {
     wf_index tables_by_signature;
     /* In the order of setting. Each value is its type's `resource`. None is transient. */
     WF_VECTOR(wf_type *) resources;
-    WF_VECTOR(wf_backlog) backlogs; /* By type name. Some may be empty. None is transient. */
-    WF_VECTOR(wf_kin) links;        /* In no order. Their depths do not count. */
+    WF_VECTOR(wf_event_backlog) backlogs; /* By type name. Some may be empty. None is transient. */
+    WF_VECTOR(wf_kin) links;              /* In no order. Their depths do not count. */
     wf_ledger ledger;
     weft_entity next_id;
     wf_stamp now; /* Above every stamp and cursor in it. */
@@ -55,15 +55,15 @@ bool wf_image_reserve_rows(wf_image *image, wf_archetype *table, size_t rows);
 /* Adds a zeroed resource of one of its types that has none. */
 void *wf_image_add_resource(wf_image *image, wf_type *type);
 /* Finds or makes the backlog of one of its types. It lasts until the next is made. */
-wf_backlog *wf_image_backlog(wf_image *image, wf_type *type);
+wf_event_backlog *wf_image_backlog(wf_image *image, wf_type *type);
 
 /* NULL if it has none. The second takes an archetype of any world or image. */
 wf_type *wf_image_find_type(const wf_image *image, wf_key key);
 wf_archetype *wf_image_find_table(const wf_image *image, const wf_archetype *like);
-const wf_backlog *wf_image_find_backlog(const wf_image *image, wf_key key);
+const wf_event_backlog *wf_image_find_backlog(const wf_image *image, wf_key key);
 
 /* Destroys its events. `world` may be NULL. */
-void wf_backlog_empty(wf_backlog *backlog, weft_world *world);
+void wf_event_backlog_empty(wf_event_backlog *backlog, weft_world *world);
 /* Frees the tables that have no rows. */
 void wf_image_trim(wf_image *image);
 /* Destroys its values, unless it borrows them. `world` is sealed meanwhile, and may be NULL. */

@@ -83,7 +83,7 @@ static weft_status plan_resources(wf_transfer *transfer, const wf_image *image) 
 }
 
 /* NULL if no system of the world has a use for the events. */
-static wf_event_queue *queue_for(const weft_world *world, const wf_backlog *backlog) {
+static wf_event_queue *queue_for(const weft_world *world, const wf_event_backlog *backlog) {
     const wf_type *type = wf_type_by_key(&world->types, backlog->type->own.key);
     return type && backlog->log.held.count ? type->event_queue : NULL;
 }
@@ -91,7 +91,7 @@ static wf_event_queue *queue_for(const weft_world *world, const wf_backlog *back
 static weft_status plan_events(wf_transfer *transfer, const wf_image *image) {
     weft_world *world = transfer->world;
     for (size_t i = 0; i < image->backlogs.count; i++) {
-        const wf_backlog *backlog = &image->backlogs.items[i];
+        const wf_event_backlog *backlog = &image->backlogs.items[i];
         const wf_event_span events = backlog->log.held;
         wf_event_queue *queue = queue_for(world, backlog);
         if (!queue) continue;
@@ -203,16 +203,16 @@ static void put_events(wf_transfer *transfer, const wf_image *image) {
     weft_world *world = transfer->world;
     for (wf_event_queue *queue = wf_first_event_queue(world); queue; queue = queue->next) {
         if (wf_event_type(queue)->transient) continue;
-        const wf_backlog *backlog = wf_image_find_backlog(image, queue->type->own.key);
+        const wf_event_backlog *backlog = wf_image_find_backlog(image, queue->type->own.key);
         wf_event_queue_empty(world, queue);
         if (backlog) queue->end += backlog->log.held.count;
         for (wf_port *port = queue->ports; port; port = port->next)
             port->cursor = queue->end;
     }
     for (size_t i = 0; i < image->backlogs.count; i++) {
-        wf_backlog *backlog = &image->backlogs.items[i];
+        wf_event_backlog *backlog = &image->backlogs.items[i];
         wf_event_queue *queue = queue_for(world, backlog);
-        if (!queue && !transfer->deep) wf_backlog_empty(backlog, world);
+        if (!queue && !transfer->deep) wf_event_backlog_empty(backlog, world);
         if (!queue) continue;
         const weft_type *type = wf_event_type(queue);
         wf_event_span events = backlog->log.held;

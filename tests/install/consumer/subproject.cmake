@@ -10,6 +10,8 @@ function(describe_state _result)
     get_cmake_property(_names VARIABLES)
     list(FILTER _names EXCLUDE REGEX "^(_|ARG|WEFT_|weft_|FETCHCONTENT_|GIT_|CMAKE_CURRENT_)")
     list(FILTER _names EXCLUDE REGEX "^(CMAKE_HAVE_|THREADS_|CMAKE_MATCH_|CMAKE_PARENT_LIST_FILE)")
+    # Recent CMakes warn when these are read.
+    list(FILTER _names EXCLUDE REGEX "_DEPRECATED$")
     if(NOT LANGUAGE STREQUAL "C")
         list(FILTER _names EXCLUDE REGEX "^CMAKE_C_")
     endif()

@@ -40,6 +40,10 @@ static inline char *wf_align_pointer(char *pointer, size_t align) {
     return pointer + (-(uintptr_t)pointer & (align - 1));
 }
 
+static inline size_t wf_divide_up(size_t count, size_t size) {
+    return count / size + (count % size != 0);
+}
+
 static inline size_t wf_min(size_t a, size_t b) {
     return a < b ? a : b;
 }

@@ -53,17 +53,13 @@ void wf_range_run(wf_ranges *ranges, wf_seat *seat, size_t index) {
     log->actor = actor;
 }
 
-static size_t divide_up(size_t count, size_t size) {
-    return count / size + (count % size != 0);
-}
-
 weft_status wf_ranges_spread(wf_ranges *ranges) {
     if (!ranges->total) return WEFT_OK;
     wf_seat *seat = ranges->opener;
     wf_fault_log faults;
     memset(&faults, 0, offsetof(wf_fault_log, spare));
-    if (!ranges->grain) ranges->grain = divide_up(ranges->total, DEFAULT_RANGES);
-    ranges->count = divide_up(ranges->total, ranges->grain);
+    if (!ranges->grain) ranges->grain = wf_divide_up(ranges->total, DEFAULT_RANGES);
+    ranges->count = wf_divide_up(ranges->total, ranges->grain);
     ranges->scratch_held = seat->arena.elsewhere + seat->arena.used;
     ranges->faults = &faults;
     /* Relaxed: no other thread knows of the loop yet. */

@@ -28,7 +28,7 @@ static void for_ranges(weft_world *world, const wf_executor *executor, size_t fi
         return;
     }
     ranges all = {world, run, first, end, executor->rows_per_job};
-    const size_t jobs = (count + all.per_job - 1) / all.per_job;
+    const size_t jobs = wf_divide_up(count, all.per_job);
     executor->for_each(executor->context, (uint32_t)jobs, run_range, &all);
 }
 

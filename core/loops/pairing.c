@@ -70,10 +70,6 @@ static wf_side side_of(matched found) {
     return found.own ? WF_BOTH_SIDES : WF_PARTNER_SIDE;
 }
 
-static size_t divide_up(size_t count, size_t size) {
-    return (count + size - 1) / size;
-}
-
 /* How far one side has been cut. */
 typedef struct cutter {
     size_t strips_per_band;
@@ -89,7 +85,7 @@ static void cut_archetype(cutter *cut, matched found, wf_list_place place, size_
         if (!filled) *band = (wf_band){place, (uint32_t)row, 0, side_of(found)};
         const size_t rows = wf_min(count - row, (cut->strips_per_band - filled) * strip_rows);
         band->rows += (uint32_t)rows;
-        cut->strips_taken += divide_up(rows, strip_rows);
+        cut->strips_taken += wf_divide_up(rows, strip_rows);
         row += rows;
     }
 }
@@ -100,14 +96,14 @@ void wf_pairing_cut(wf_pairing *pairing) {
     matched found;
     for (wf_list_place place = {0}; (found = matched_at(pairing, place)).archetype;
          place = place_after(place, found))
-        strips[side_of(found)] += divide_up(found.archetype->count, strip_rows);
+        strips[side_of(found)] += wf_divide_up(found.archetype->count, strip_rows);
 
     cutter cutters[WF_SIDES];
     pairing->band_count = 0;
     for (size_t side = 0; side < WF_SIDES; side++) {
-        const size_t per_band = wf_max(divide_up(strips[side], WF_MOST_BANDS_PER_SIDE), 1);
+        const size_t per_band = wf_max(wf_divide_up(strips[side], WF_MOST_BANDS_PER_SIDE), 1);
         cutters[side] = (cutter){per_band, 0, &pairing->bands[pairing->band_count]};
-        pairing->bands_of[side] = (unsigned)divide_up(strips[side], per_band);
+        pairing->bands_of[side] = (unsigned)wf_divide_up(strips[side], per_band);
         pairing->band_count += pairing->bands_of[side];
     }
     for (wf_list_place place = {0}; (found = matched_at(pairing, place)).archetype;

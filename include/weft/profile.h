@@ -26,7 +26,10 @@ typedef enum weft_task_kind {
 typedef struct weft_task {
     weft_task_kind kind; /**< What it was. */
     const char *name;    /**< The system's, or "flush", "plan" or "upkeep". */
-    /** Of the system, or else the sync point. A plan and upkeep have the one before their stage. */
+    /**
+     * Into the profile's `systems` for a system's call, opening, closing or range. Otherwise into
+     * its `syncs`: a plan and upkeep have the sync point before their stage.
+     */
     size_t index;
     unsigned worker; /**< 0 is the thread that called the run. */
     size_t rows;     /**< Or a range's items. */

@@ -256,7 +256,7 @@ static void add_chunks(wf_planner *planner, const pass *made, const wf_visit *vi
 /* A costly block with a grain is shared out in parts, between a fork and a join. */
 static void add_in_parts(wf_planner *planner, const pass *made, size_t parts) {
     const wf_visit *visit = made->visits[0];
-    const size_t per_part = (visit->chunks + parts - 1) / parts;
+    const size_t per_part = wf_divide_up(visit->chunks, parts);
     const uint32_t fork = add_task(planner, 0, false);
     const uint32_t join = add_task(planner, 0, false);
     for (size_t first = 0; first < visit->chunks; first += per_part) {

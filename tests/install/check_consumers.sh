@@ -41,7 +41,8 @@ hide_other_packages() {
 # Weft configures without jansson, and an installed one serves those who do not ask for JSON.
 case_no_jansson() {
     hide_other_packages
-    cmake -S "$source_dir" -B weft --no-warn-unused-cli -DBUILD_TESTING=OFF "${hidden[@]}" >log
+    env -u WEFT_ALL_SUITES \
+        cmake -S "$source_dir" -B weft --no-warn-unused-cli -DBUILD_TESTING=OFF "${hidden[@]}" >log
     grep 'weft::json is left out' log
     install_weft
     check_consumer cc static no_json -Dweft_DIR="$libraries/cmake/weft" "${hidden[@]}"
@@ -75,23 +76,25 @@ check_manual_project() {
     done
 }
 
-# The first build has nothing but Concurrency Kit and hwloc, and the others reuse its objects. It is
-# clang's, which is the quicker at -O0. The manual's project is the one for gcc.
+# The first build has nothing but Concurrency Kit and hwloc, and the others reuse its clone and
+# objects. It is clang's, the quicker at -O0. For gcc the manual's project makes a clone of its own.
 case_fetch_content() {
     has_program git || skip "there is no git"
     make_repository
     hide_other_packages
-    local kind=static json=no_json fetching=(-DWEFT_REPOSITORY="file://$scratch/repository"
+    local kind=static json=no_json setting=("${hidden[@]}")
+    local fetching=(-DWEFT_REPOSITORY="file://$scratch/repository"
         -DCMAKE_C_COMPILER_LAUNCHER="sh;$here/compile_once.sh;$scratch/objects")
     for compiler in "${compilers[@]}"; do
         if [[ $compiler == gcc ]]; then
             check_manual_project -DCMAKE_C_COMPILER=gcc "${fetching[@]}"
             continue
         fi
-        check_consumer "$compiler" $kind $json "${fetching[@]}" "${hidden[@]}"
+        check_consumer "$compiler" $kind $json "${fetching[@]}" "${setting[@]}"
         cmake --install "$compiler" --prefix "$scratch/installed" >/dev/null
         [[ ! -e installed ]] || fail "Weft adds to what its parent installs"
-        kind=shared json=json hidden=()
+        kind=shared json=json
+        setting=(-DFETCHCONTENT_SOURCE_DIR_WEFT="$scratch/${compilers[0]}/_deps/weft-src")
     done
 }
 

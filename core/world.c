@@ -8,7 +8,10 @@
 
 void wf_report_refusal(const weft_world *world, const char *call) {
     if (!world) {
-        (void)WF_FAIL_NULL(NULL, call, "world");
+        wf_report(NULL, WEFT_ERR_INVALID,
+                  "%s: the world is NULL; pass a valid one. A system has view->world only if it is "
+                  ".exclusive; any other goes through its view, and defers changes",
+                  call);
         return;
     }
     const char *reason = "a structural change is not allowed during iteration; defer it through "

@@ -51,7 +51,7 @@ WEFT_API_ unsigned weft_version(void);
     X(WEFT_ERR_NO_MEMORY, "out of memory")             \
     X(WEFT_ERR_DEAD_ENTITY, "dead entity")             \
     X(WEFT_ERR_ACCESS, "undeclared access")            \
-    X(WEFT_ERR_BUSY, "not allowed during iteration")   \
+    X(WEFT_ERR_BUSY, "not allowed here or now")        \
     X(WEFT_ERR_ORDER, "the systems cannot be ordered") \
     X(WEFT_ERR_LIMIT, "a limit was passed")            \
     X(WEFT_ERR_OS, "the operating system refused")     \

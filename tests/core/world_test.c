@@ -22,6 +22,21 @@ Test(world, prints_errors_by_default) {
     ASSERT_MENTIONS(stderr_of(err_without_handler), "weft_set", "dead", "\n");
 }
 
+static void spawn_at_once(weft_view *view) {
+    ASSERT_EQ(weft_spawn(view->world, NULL, 0), WEFT_NO_ENTITY);
+}
+
+static void use_the_world_of_a_plain_system(void) {
+    weft_world *plain = weft_world_create(NULL);
+    weft_system_run(plain, NULL, &(weft_system_desc){.name = "s", .run = spawn_at_once}, 0, NULL);
+    weft_world_destroy(plain);
+}
+
+Test(world, says_why_a_system_has_no_world) {
+    ASSERT_MENTIONS(stderr_of(use_the_world_of_a_plain_system), "weft_spawn", "view->world",
+                    ".exclusive");
+}
+
 Test(world, every_status_has_its_text) {
 #define ASSERT_STATUS_TEXT(status, text) ASSERT_TEXT(weft_status_text(status), text);
     WEFT_STATUSES(ASSERT_STATUS_TEXT)

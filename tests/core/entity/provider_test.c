@@ -88,6 +88,20 @@ PROVIDER_TEST(it_may_refuse_a_spawn) {
     ASSERT_REFUSED(WEFT_SPAWN(world, NEW_OWNED(1)), WEFT_ERR_LIMIT, "provider");
 }
 
+static void queue_a_tag(const weft_world *at_hand, weft_entity entity, void *context) {
+    (void)at_hand, (void)context;
+    ASSERT_EQ(WEFT_DEFER_ADD(commands, entity, Frozen), WEFT_ERR_BUSY);
+}
+
+FIXTURE_TEST(provider, a_command_of_its_own_is_refused_with_a_message,
+             .id_provider = {.create = assign, .remove = queue_a_tag, .context = &ids}) {
+    ASSERT_OK(weft_despawn(world, spawn_health(1)));
+    const recorded_error *error = errors_take(&errors);
+    cr_assert(error && error->status == WEFT_ERR_BUSY);
+    ASSERT_MENTIONS(error->message, "weft_defer_add", "id provider");
+    ASSERT_EQ(weft_commands_count(commands), 0);
+}
+
 static void breed(weft_view *view) {
     for (size_t i = 0; i < view->count; i++)
         WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Target, view->entities[i]));

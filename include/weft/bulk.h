@@ -59,7 +59,8 @@ WEFT_END_
 /** A weft_array that is a tag, or T's default value in every row. */
 #define WEFT_DEFAULT_ARRAY(T) WEFT_MAKE_(weft_array, WEFT_TYPE(T), NULL)
 /** A weft_lot from one or more arrays. It lasts at least to the end of the statement. */
-#define WEFT_LOT(rows, ...) WEFT_MAKE_(weft_lot, rows, WEFT_LIST_(weft_array, __VA_ARGS__))
+#define WEFT_LOT(rows, ...) \
+    WEFT_MAKE_(weft_lot, WEFT_SIZE_(rows), WEFT_LIST_(weft_array, __VA_ARGS__))
 /** weft_spawn_many with one or more of WEFT_LOT. */
 #define WEFT_SPAWN_MANY(world, ids, ...) \
     weft_spawn_many(world, ids, WEFT_LIST_(weft_lot, __VA_ARGS__))
@@ -77,10 +78,16 @@ template <typename Type, size_t Length> constexpr const Type *items(const Type (
     return array;
 }
 template <typename Type, size_t Length> char (&count(const Type (&array)[Length]))[Length];
+/* Braces refuse to narrow an `int`, which an argument may be. */
+constexpr size_t size(size_t value) {
+    return value;
+}
 } // namespace weft_detail
+#define WEFT_SIZE_(value) weft_detail::size(value)
 #define WEFT_LIST_(T, ...) \
     weft_detail::items<T>({__VA_ARGS__}), sizeof weft_detail::count<T>({__VA_ARGS__})
 #else
+#define WEFT_SIZE_(value) value
 #define WEFT_LIST_(T, ...) (T const[]){__VA_ARGS__}, sizeof((T const[]){__VA_ARGS__}) / sizeof(T)
 #endif
 

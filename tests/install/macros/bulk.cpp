@@ -30,7 +30,7 @@ int main() {
     weft_world *world = weft_world_create(nullptr);
     const Position places[] = {{1, 2}, {3, 4}};
     weft_entity ids[3];
-    size_t rows = 1;
+    int rows = 1;
     bool right = WEFT_SPAWN_MANY(world, ids, WEFT_LOT(2, WEFT_ARRAY(Position, places)),
                                  WEFT_LOT(rows++, WEFT_DEFAULT_ARRAY(Frozen))) == WEFT_OK;
     right &= rows == 2 && WEFT_HAS(world, ids[2], Frozen);

@@ -20,9 +20,10 @@ WEFT_API_ weft_status weft_resource_set(weft_world *world, const weft_type *type
 
 /**
  * The resource, which stays the world's, or NULL, silently, if it is absent. A `lazy` one is made
- * now, and its `init` has run when this returns; but that is WEFT_ERR_BUSY in an id provider or a
- * type's callback, a resource's `init` aside. The pointer lasts, through sets too, until the
- * resource is taken, cleared, provided, restored or loaded.
+ * now, and its `init` has run when this returns; but that is WEFT_ERR_BUSY in `on_error`, an id
+ * provider or a type's callback, a resource's `init` aside. The pointer lasts, through sets too,
+ * until the resource is taken, cleared, provided, restored or loaded. For a provided resource it is
+ * the caller's object, which a set lets go.
  * Where: world readable, or a type's callback.
  */
 WEFT_API_ void *weft_resource_get(weft_world *world, const weft_type *type);

@@ -98,7 +98,7 @@ typedef struct weft_system_info {
 /**
  * Makes a schedule with no systems, which lasts until it or its world is destroyed. Returns NULL on
  * failure.
- * Where: idle or loop.
+ * Where: idle or loop, but not while the world is being destroyed.
  */
 WEFT_API_ weft_schedule *weft_schedule_create(weft_world *world, const weft_schedule_desc *desc);
 

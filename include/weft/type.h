@@ -216,7 +216,7 @@ WEFT_END_
 #define WEFT_VALUE(T, ...) WEFT_MAKE_(weft_value, WEFT_TYPE(T), WEFT_LITERAL_(T, __VA_ARGS__))
 /** A weft_value that points to an existing T, type-checked. */
 #define WEFT_VALUE_FROM(T, pointer) WEFT_MAKE_(weft_value, WEFT_TYPE(T), WEFT_CHECK_(T, pointer))
-/** A weft_value that is a tag, or T's default value. */
+/** A weft_value that is a tag, or T's default value: zero, after `init`, in C++ too. */
 #define WEFT_DEFAULT(T) WEFT_MAKE_(weft_value, WEFT_TYPE(T), NULL)
 
 #define WEFT_FIELD_(T, member, kind, nested) \

@@ -51,6 +51,7 @@
  *   `WEFT_MAX_` limit, and WEFT_ERR_NO_MEMORY if it allocates.
  * - A failed call changes nothing, unless it is a run, a loop, a flush or a trim. An error in a
  *   callback does not end the run or the loop, which returns the first.
+ * - A callback must return. Neither a C++ exception nor `longjmp` may leave it.
  *
  * @section ownership Ownership
  *

@@ -2,7 +2,8 @@
  * A world holds types, entities, resources and queries.
  *
  * One thread at a time uses a world, and worlds share nothing. A system that is not exclusive goes
- * through its view: if it uses the world directly, it gets WEFT_ERR_BUSY.
+ * through its view, whose `world` is NULL. If it reaches the world in another way, it gets
+ * WEFT_ERR_BUSY.
  */
 #ifndef WEFT_WORLD_H
 #define WEFT_WORLD_H
@@ -81,8 +82,9 @@ typedef struct weft_world_desc {
 WEFT_API_ weft_world *weft_world_create(const weft_world_desc *desc);
 
 /**
- * Disposes of the systems, ends the entities as a clear does, and then destroys the resources and
- * all else that was made on the world, snapshots aside. NULL does nothing.
+ * Disposes of the systems, and ends the entities as a clear does. Then it destroys the values in
+ * trackers, buffers and builders, then the resources, and last all else that was made on the world,
+ * snapshots aside. NULL does nothing.
  * Where: between runs.
  */
 WEFT_API_ void weft_world_destroy(weft_world *world);

@@ -1,7 +1,8 @@
-// Declares nested fields, lists of tags and tagged types from C++17.
+// Declares nested fields, lists of tags, variants and default values from C++17.
 #include <weft/weft.h>
 
 #include <cstring>
+#include <new>
 
 struct Plate {
     float armour;
@@ -15,6 +16,29 @@ WEFT_COMPONENT(Ship, .fields = WEFT_FIELDS(WEFT_STRING_FIELD(Ship, name),
                                            WEFT_STRUCT_FIELD(Ship, plates, Plate)));
 WEFT_COMPONENT_VARIANT(Spare, Plate, "spare");
 WEFT_TAGS(Red, Green, Blue);
+
+namespace game {
+struct Health {
+    int points = 100;
+};
+} // namespace game
+
+template <typename Type> void construct(void *value, void *) {
+    new (value) Type();
+}
+using game::Health;
+WEFT_COMPONENT(Health, .init = construct<Health>);
+
+struct Mana {
+    int points = 100;
+};
+WEFT_COMPONENT(Mana);
+
+static bool takes_defaults_from_init_alone(weft_world *world) {
+    const weft_entity entity = WEFT_SPAWN(world, WEFT_DEFAULT(Health), WEFT_DEFAULT(Mana));
+    return WEFT_GET(world, entity, Health)->points == 100 &&
+           WEFT_GET(world, entity, Mana)->points == 0;
+}
 
 static bool finds_a_nested_field() {
     weft_field field;
@@ -33,7 +57,8 @@ static bool tells_tags_apart(weft_world *world) {
 
 int main() {
     weft_world *world = weft_world_create(nullptr);
-    const bool passed = finds_a_nested_field() && tells_tags_apart(world);
+    const bool passed =
+        finds_a_nested_field() && tells_tags_apart(world) && takes_defaults_from_init_alone(world);
     weft_world_destroy(world);
     return !passed;
 }

@@ -52,7 +52,7 @@ struct life {
     void *injected[TYPE_COUNT];
 };
 
-/** The types that a visit sends, reads as an array or as mail, reduces, and reads of parents. */
+/** The types that a visit sends, reads as an array or by inbox, reduces, and reads of parents. */
 struct forms {
     type_set sent, received, mailed, reduced, inherited;
     size_t send_odds; /**< A row in so many sends an event. */

@@ -67,9 +67,9 @@ static void sail(weft_view *view) {
     Ship *ships = WEFT_COLUMN_MUT(view, Ship);
     for (size_t row = 0; row < view->count; row++) {
         size_t count;
-        const Signal *mail = WEFT_INBOX(view, view->entities[row], Signal, &count);
+        const Signal *inbox = WEFT_INBOX(view, view->entities[row], Signal, &count);
         for (size_t i = 0; i < count; i++)
-            ships[row].cargo += mail[i].code;
+            ships[row].cargo += inbox[i].code;
     }
 }
 

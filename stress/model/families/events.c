@@ -1,4 +1,4 @@
-/* Events: sent through the world or from a visit, and read as an array or as mail. */
+/* Events: sent through the world or from a visit, and read as an array or by inbox. */
 #include "family.h"
 
 enum { SAMPLED_EVENTS = 4 };

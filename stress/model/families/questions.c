@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static uint64_t satisfies(struct play *play) {
+static uint64_t matches(struct play *play) {
     struct terms terms;
     const weft_term question = terms_question(&terms, &play->catalog, &play->style, &play->dice);
     uint64_t answers = 0;
@@ -67,7 +67,7 @@ static uint64_t require(struct play *play) {
 }
 
 static const struct operation operations[] = {
-    OPERATION(4, satisfies), OPERATION(2, list_archetypes), OPERATION(2, list_types),
+    OPERATION(4, matches),   OPERATION(2, list_archetypes), OPERATION(2, list_types),
     OPERATION(4, read_copy), OPERATION(4, read_field),      OPERATION(1, require),
 };
 

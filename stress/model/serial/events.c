@@ -114,7 +114,7 @@ void serial_deliver_events(weft_world *world, struct serial_turn *turn) {
         if (news.count == 0) continue;
         turn->events[slot] = batch_of(news.items, news.count, world->types[slot].size);
         qsort(news.items, news.count, sizeof(const struct serial_event *), by_target);
-        turn->mail[slot] = batch_of(news.items, news.count, world->types[slot].size);
+        turn->inboxes[slot] = batch_of(news.items, news.count, world->types[slot].size);
         free(news.items);
     }
 }
@@ -147,7 +147,7 @@ static size_t count_below(const struct serial_batch *sorted, weft_entity entity)
 const void *serial_inbox(const weft_view *view, weft_entity entity, const weft_type *type,
                          size_t *count) {
     const weft_world *world = view->commands->world;
-    const struct serial_batch *sorted = &world->turn->mail[serial_slot(world, type)];
+    const struct serial_batch *sorted = &world->turn->inboxes[serial_slot(world, type)];
     const size_t first = count_below(sorted, entity);
     *count = count_below(sorted, entity + 1) - first;
     return *count ? sorted->values + first * type->size : NULL;

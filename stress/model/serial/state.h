@@ -155,7 +155,7 @@ typedef LIST(void *) serial_partials;
 struct serial_turn {
     struct serial_system *system;
     struct serial_batch events[SERIAL_TYPES];
-    struct serial_batch mail[SERIAL_TYPES]; /**< The same, sorted by addressee. */
+    struct serial_batch inboxes[SERIAL_TYPES]; /**< The same, sorted by addressee. */
     serial_partials partials[SERIAL_TYPES];
 };
 

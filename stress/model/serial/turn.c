@@ -52,8 +52,8 @@ void serial_end_turn(weft_world *world) {
         if (reducer->merge) fold(world, slot, reducer, turn->partials[slot]);
         free(turn->events[slot].values);
         free(turn->events[slot].targets);
-        free(turn->mail[slot].values);
-        free(turn->mail[slot].targets);
+        free(turn->inboxes[slot].values);
+        free(turn->inboxes[slot].targets);
     }
     free(turn);
     world->turn = NULL;

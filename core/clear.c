@@ -80,6 +80,6 @@ weft_status weft_world_clear(weft_world *world, unsigned what) {
     return WEFT_OK;
 }
 
-uint64_t weft_world_version(const weft_world *world) {
+uint64_t weft_world_clear_count(const weft_world *world) {
     return wf_enter(world, WF_REPORTING, __func__) == WEFT_OK ? world->version : 0;
 }

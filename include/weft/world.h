@@ -98,7 +98,7 @@ WEFT_API_ void weft_world_destroy(weft_world *world);
 WEFT_API_ weft_status weft_world_clear(weft_world *world, unsigned what);
 
 /** How many clears there have been. Where: world readable. */
-WEFT_API_ uint64_t weft_world_version(const weft_world *world);
+WEFT_API_ uint64_t weft_world_clear_count(const weft_world *world);
 
 /** How many different sets of types the living entities have. Where: world readable. */
 WEFT_API_ size_t weft_archetype_count(const weft_world *world);

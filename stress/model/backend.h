@@ -33,7 +33,7 @@
     X(builder_create) X(builder_destroy) X(builder_set) X(builder_remove)                 \
     X(builder_clear) X(builder_get) X(builder_get_mut) X(builder_has) X(builder_spawn)    \
     X(builder_defer_spawn) X(builder_spawn_copies) X(builder_defer_spawn_copies)          \
-    X(hook_create) X(hook_destroy) X(unchanged) X(world_clear) X(world_version)           \
+    X(hook_create) X(hook_destroy) X(unchanged) X(world_clear) X(world_clear_count)           \
     X(group_create) X(group_destroy) X(group_add) X(group_remove) X(group_clear)          \
     X(group_fill) X(group_combine) X(group_compare) X(group_has) X(group_count)           \
     X(group_entities) X(tracker_create) X(tracker_destroy) X(tracker_poll)                \

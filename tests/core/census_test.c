@@ -58,7 +58,7 @@ WORLD_TEST(census, counts_follow_the_living_and_leave_the_version) {
     ASSERT_COUNTS(2, 1);
     ASSERT_OK(weft_world_trim(world));
     ASSERT_COUNTS(2, 1);
-    ASSERT_EQ(weft_world_version(world), 0);
+    ASSERT_EQ(weft_world_clear_count(world), 0);
 }
 
 static void count_rows(weft_view *view) {

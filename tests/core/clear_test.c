@@ -39,19 +39,19 @@ FIXTURE_TEST(clear, each_part_goes_alone_and_the_version_rises, .threads = 1) {
     spawn_health(1);
     ASSERT_OK(WEFT_RESOURCE_SET_FROM(world, Owned, (Owned[]){owned_new(1)}));
     SYSTEM(.name = "idle", .run = idle);
-    ASSERT_EQ(weft_world_version(world), 0);
+    ASSERT_EQ(weft_world_clear_count(world), 0);
     ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_SYSTEMS));
     cr_assert(!weft_system_find(schedule, "idle") && WEFT_RESOURCE_GET(world, Owned));
     ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_RESOURCES));
     cr_assert(!WEFT_RESOURCE_GET(world, Owned) && weft_alive(world, 1));
-    ASSERT_EQ(weft_world_version(world), 2);
+    ASSERT_EQ(weft_world_clear_count(world), 2);
 
     SYSTEM(.name = "idle", .run = idle);
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 1));
     ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_ALL));
     cr_assert(!weft_system_find(schedule, "idle") && !WEFT_RESOURCE_GET(world, Score));
     ASSERT_EQ(spawn_health(1), 2);
-    ASSERT_EQ(weft_world_version(world), 3);
+    ASSERT_EQ(weft_world_clear_count(world), 3);
 }
 
 static void breed(weft_view *view) {
@@ -98,5 +98,5 @@ WORLD_TEST(clear, misuse_is_refused) {
     ASSERT_FAILS(EACH(clear_entities, &status, WEFT_READ(Health)), WEFT_ERR_BUSY,
                  "weft_world_clear");
     ASSERT_EQ(weft_entity_count(world), 1);
-    ASSERT_EQ(weft_world_version(world), 0);
+    ASSERT_EQ(weft_world_clear_count(world), 0);
 }

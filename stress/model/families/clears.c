@@ -10,7 +10,7 @@ static uint64_t clear(struct play *play) {
     if (play->style.steady && !dice_one_in(&play->dice, 4)) return 0;
     const unsigned what = choose_what(&play->dice);
     struct dice seen = {play->api->world_clear(play->world, what)};
-    dice_stir(&seen, play->api->world_version(play->world));
+    dice_stir(&seen, play->api->world_clear_count(play->world));
     if (what & WEFT_CLEAR_NUMBERING) {
         play->handles.count = 0;
         play->last_active = 0;

@@ -48,7 +48,7 @@ weft_status serial_world_clear(weft_world *world, unsigned what) {
     return WEFT_OK;
 }
 
-uint64_t serial_world_version(const weft_world *world) {
+uint64_t serial_world_clear_count(const weft_world *world) {
     return world->version;
 }
 

@@ -6,6 +6,8 @@
 #include "scheduler/dispatch.h"
 #include "scheduler/frame.h"
 #include "scheduler/now.h"
+#include "scheduler/plan/prefetch.h"
+#include "scheduler/pool/jobs.h"
 #include "scheduler/systems/brackets.h"
 #include "scheduler/systems/lifecycle.h"
 #include "scheduler/systems/waves.h"
@@ -28,6 +30,7 @@ static bool update_plan(weft_schedule *schedule, wf_stage *stage) {
     wf_serial_begin(schedule, WEFT_TASK_PLAN, NULL);
     const bool built = wf_plan_build(&stage->plan, &stage->graph, schedule->world,
                                      schedule->threads, &schedule->planner);
+    if (built) wf_plan_prefetching(&stage->plan, wf_pool_cache_size(schedule->pool));
     if (built && schedule->threads > 1)
         wf_pace_adopt(&stage->pace, &stage->graph, &stage->plan, schedule->pool);
     wf_serial_end(schedule);

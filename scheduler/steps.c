@@ -91,11 +91,12 @@ __attribute__((noinline)) static void run_step(shift *work, const wf_step *step)
 
 /* Nearly every call of a frame is made here, and so all else is kept out of line. */
 WF_ALWAYS_INLINE void run_each(shift *work, const wf_step *step, const wf_step *end, manner how,
-                               bool prefetches) {
+                               wf_fetching fetching) {
     wf_seat *seat = work->seat;
     wf_prefetcher ahead = WF_NEW_PREFETCHER;
     for (; step < end; step++) {
-        if (prefetches) wf_prefetch_for(&ahead, work->plan, step);
+        if (fetching == WF_FETCH_EXTENTS) wf_fetch_extents(&ahead, work->plan, step);
+        if (fetching == WF_FETCH_HEADS) wf_fetch_heads(step, end);
         if (WF_UNLIKELY(!step->system->info.enabled)) continue;
         if (WF_LIKELY(how.plain && step->plain))
             call_only_chunk(work, seat, step, how);
@@ -107,18 +108,18 @@ WF_ALWAYS_INLINE void run_each(shift *work, const wf_step *step, const wf_step *
 __attribute__((noinline)) static void record_steps(shift *work, const wf_step *steps,
                                                    size_t count) {
     const manner how = {.plain = wf_seat_is_plain(work->seat), .recorded = true};
-    run_each(work, steps, steps + count, how, work->plan->prefetches);
+    run_each(work, steps, steps + count, how, work->plan->fetching);
 }
 
 static void run_steps(shift *work, const wf_step *steps, size_t count) {
     if (work->watch.recorder)
         record_steps(work, steps, count);
     else if (!wf_seat_is_plain(work->seat))
-        run_each(work, steps, steps + count, (manner){0}, work->plan->prefetches);
-    else if (work->plan->prefetches)
-        run_each(work, steps, steps + count, (manner){.plain = true}, true);
+        run_each(work, steps, steps + count, (manner){0}, work->plan->fetching);
+    else if (work->plan->fetching != WF_FETCH_NOTHING)
+        run_each(work, steps, steps + count, (manner){.plain = true}, work->plan->fetching);
     else
-        run_each(work, steps, steps + count, (manner){.plain = true}, false);
+        run_each(work, steps, steps + count, (manner){.plain = true}, WF_FETCH_NOTHING);
 }
 
 static void sample_steps(const wf_dispatch *dispatch, shift *work, const wf_step *steps,

@@ -3,7 +3,6 @@
 #include "core/world.h"
 #include "scheduler/plan/pace.h"
 #include "scheduler/plan/planner.h"
-#include "scheduler/plan/prefetch.h"
 #include "scheduler/systems/pair_system.h"
 #include "scheduler/systems/waves.h"
 
@@ -181,7 +180,7 @@ static void order_steps(wf_planner *planner) {
         if (!task->step_count) continue;
         uint32_t *start = &starts[planner->notes.items[i].epoch];
         const wf_step *made = &planner->steps.items[task->first_step];
-        if (planner->outgrows_cache)
+        if (plan->outgrows_cache)
             copy_by_extent(&plan->steps.items[*start], made, task->step_count, starts + epochs);
         else
             memcpy(&plan->steps.items[*start], made, task->step_count * sizeof *made);
@@ -229,8 +228,6 @@ bool wf_plan_build(wf_plan *plan, const wf_graph *graph, weft_world *world, unsi
     list_followers(planner);
     order_steps(planner);
     fit_steps(plan, graph);
-    plan->prefetches = planner->outgrows_cache;
-    if (plan->prefetches) wf_plan_prefetching(plan);
     if (plan->timed) find_span(planner);
     plan->built = true;
     return true;

@@ -83,6 +83,9 @@ typedef struct wf_extent {
     uint32_t prefetch_size; /* Of its segment, while the extent before it is worked on; or 0. */
 } wf_extent;
 
+/* What is fetched ahead of the steps: see prefetch.h. */
+typedef enum wf_fetching { WF_FETCH_NOTHING, WF_FETCH_EXTENTS, WF_FETCH_HEADS } wf_fetching;
+
 /* Every other task follows this one, at some remove. */
 #define WF_START_TASK 0
 
@@ -99,8 +102,9 @@ typedef struct wf_plan {
     double task_ns;     /* The most that was thought worth grouping into one task. */
     double span_ns;     /* Of the longest chain. */
     bool built;
-    bool outgrown; /* Rows have once passed its steps, so it now has some to spare. */
-    bool prefetches;
+    bool outgrown;       /* Rows have once passed its steps, so it now has some to spare. */
+    bool outgrows_cache; /* Its rows are too many for a core's own. */
+    wf_fetching fetching;
     bool timed;              /* Whether measured times shaped it. */
     uint64_t world_version;  /* Of its rows and, if the stage has waves, its links. */
     uint64_t query_versions; /* Their sum. */

@@ -58,7 +58,6 @@ struct wf_planner {
     const wf_graph *graph;
     wf_plan *plan;
     size_t most_parts; /* Of one block. */
-    bool outgrows_cache;
 
     WF_VECTOR(const wf_archetype *) archetypes;
     WF_VECTOR(uint32_t) first_visitors; /* By archetype id; all WF_NO_INDEX between plans. */

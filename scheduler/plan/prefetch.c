@@ -1,8 +1,8 @@
 #include "scheduler/plan/prefetch.h"
 
-enum { MOST_PREFETCH_BYTES = 64 << 10 };
+enum { MOST_PREFETCH_BYTES = 64 << 10, MOST_BYTES_FROM_MEMORY = 8 << 10 };
 
-void wf_plan_prefetching(wf_plan *plan) {
+static void choose_extents(wf_plan *plan) {
     for (const wf_step *step = plan->steps.items; step < plan->steps.items + plan->steps.count;
          step++) {
         if (!step->system->query || step->kind != WF_CHUNKS) continue;
@@ -17,4 +17,19 @@ void wf_plan_prefetching(wf_plan *plan) {
     for (wf_extent *extent = plan->extents.items;
          extent < plan->extents.items + plan->extents.count; extent++)
         if (extent->prefetch_size < extent->archetype->segment_size) extent->prefetch_size = 0;
+}
+
+void wf_plan_prefetching(wf_plan *plan, size_t cache_size) {
+    plan->fetching = WF_FETCH_NOTHING;
+    if (!plan->outgrows_cache) return;
+    choose_extents(plan);
+    size_t chosen = 0;
+    size_t bytes = 0;
+    for (size_t i = 0; i < plan->extents.count; i++) {
+        chosen += plan->extents.items[i].prefetch_size != 0;
+        bytes += plan->extents.items[i].prefetch_size;
+    }
+    if (!chosen) return;
+    const bool stalls = bytes > cache_size && bytes / chosen > MOST_BYTES_FROM_MEMORY;
+    plan->fetching = stalls ? WF_FETCH_HEADS : WF_FETCH_EXTENTS;
 }

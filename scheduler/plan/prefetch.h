@@ -2,14 +2,18 @@
  * An archetype's short arrays end before the processor has noticed that they are read in order. So
  * one that is small, and of which the systems use a good part, is fetched ahead as a whole: a share
  * of it before each step of the extent before, so that waiting overlaps with work.
+ *
+ * That suits rows in the shared cache. From main memory, a large share is more lines than a core
+ * can wait for at once, and stalls it. There each step fetches only the heads of the next one's
+ * columns, and leaves the rest to the processor.
  */
 #ifndef WF_PREFETCH_H
 #define WF_PREFETCH_H
 
 #include "scheduler/plan/plan.h"
 
-/* Chooses the extents to fetch, once the steps have their rows. */
-void wf_plan_prefetching(wf_plan *plan);
+/* Chooses what to fetch, for a plan that has just been built. */
+void wf_plan_prefetching(wf_plan *plan, size_t cache_size);
 
 /* A loop over single lines would spend three instructions on itself for each one that it fetches.
  */
@@ -25,8 +29,8 @@ typedef struct wf_prefetcher {
 
 #define WF_NEW_PREFETCHER ((wf_prefetcher){.extent = UINT32_MAX})
 
-WF_ALWAYS_INLINE void wf_prefetch_for(wf_prefetcher *ahead, const wf_plan *plan,
-                                      const wf_step *step) {
+WF_ALWAYS_INLINE void wf_fetch_extents(wf_prefetcher *ahead, const wf_plan *plan,
+                                       const wf_step *step) {
     if (step->extent != ahead->extent && step->extent + 1 < plan->extents.count) {
         const wf_extent *current = &plan->extents.items[step->extent];
         const uintptr_t first = (uintptr_t)current[1].first_segment;
@@ -39,6 +43,22 @@ WF_ALWAYS_INLINE void wf_prefetch_for(wf_prefetcher *ahead, const wf_plan *plan,
         for (size_t line = 0; line < WF_FETCHED_LINES; line++)
             /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is never read through. */
             WF_PREFETCH_OUTER((const void *)(ahead->next + line * WF_CACHE_LINE));
+}
+
+enum { WF_HEAD_LINES = 8, WF_STEPS_AHEAD = 16, WF_COLUMNS_AHEAD = 12 };
+
+/* The plan is out of cache too, so later steps and their lists of columns are fetched first. */
+WF_ALWAYS_INLINE void wf_fetch_heads(const wf_step *step, const wf_step *end) {
+    if (end - step > WF_STEPS_AHEAD) {
+        __builtin_prefetch(step + WF_STEPS_AHEAD);
+        __builtin_prefetch(step[WF_COLUMNS_AHEAD].rows.columns);
+    }
+    if (step + 1 == end || !step[1].plain) return;
+    const wf_rows *next = &step[1].rows;
+    for (size_t i = 0; i < next->query->binding_count; i++)
+        for (size_t line = 0; line < WF_HEAD_LINES; line++)
+            /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is never read through. */
+            __builtin_prefetch((const void *)((uintptr_t)next->columns[i] + line * WF_CACHE_LINE));
 }
 
 #endif

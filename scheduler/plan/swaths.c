@@ -61,7 +61,7 @@ static void find_visitors(wf_planner *planner) {
     size_t bytes = 0;
     for (size_t i = 0; i < planner->archetypes.count; i++)
         bytes += planner->archetypes.items[i]->count * planner->archetypes.items[i]->row_size;
-    planner->outgrows_cache = bytes > CACHE_BYTES;
+    planner->plan->outgrows_cache = bytes > CACHE_BYTES;
 }
 
 /* Makes the tasks of the first `count` visits, which leave the list. */

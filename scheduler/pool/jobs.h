@@ -48,6 +48,8 @@ void wf_pool_for(weft_pool *pool, uint32_t count, unsigned width,
 
 /* How many of the pool's threads the machine can run at once. */
 unsigned wf_pool_cpus(const weft_pool *pool);
+/* The bytes of the machine's outermost cache, or SIZE_MAX if they are not known. */
+size_t wf_pool_cache_size(const weft_pool *pool);
 /* The width for short jobs: that many, or all the threads of a shaken pool. */
 unsigned wf_pool_full_width(const weft_pool *pool);
 

@@ -115,6 +115,7 @@ static bool make_pool(builder *build) {
     weft_pool *pool = build->pool;
     pool->seats = seats;
     pool->cpus = wf_at_most(seats, wf_at_most(topology->cpus, quota));
+    pool->cache_size = wf_topology_cache_size(topology);
     pool->spins = !desc->no_spin;
     pool->shake = desc->shake;
     pool->first_background_seat = first_background_seat(seats, desc->background_threads);
@@ -240,6 +241,10 @@ unsigned weft_pool_threads(const weft_pool *pool) {
 
 unsigned wf_pool_cpus(const weft_pool *pool) {
     return pool ? pool->cpus : 1;
+}
+
+size_t wf_pool_cache_size(const weft_pool *pool) {
+    return pool ? pool->cache_size : SIZE_MAX;
 }
 
 unsigned wf_pool_full_width(const weft_pool *pool) {

@@ -70,6 +70,7 @@ typedef struct wf_background {
 struct weft_pool {
     unsigned seats;
     unsigned cpus;
+    size_t cache_size;
     bool spins;
     uint64_t shake;
     wf_thread *threads;    /* By seat; the first is unused. */

@@ -71,6 +71,14 @@ void wf_topology_free(wf_topology *topology) {
     if (topology->machine) hwloc_topology_destroy(topology->machine);
 }
 
+size_t wf_topology_cache_size(const wf_topology *topology) {
+    size_t size = SIZE_MAX;
+    for (hwloc_obj_t above = topology->places[0]; above; above = above->parent)
+        if (hwloc_obj_type_is_dcache(above->type) && above->attr->cache.size)
+            size = (size_t)above->attr->cache.size;
+    return size;
+}
+
 static hwloc_obj_t place_of(const wf_topology *topology, unsigned seat) {
     return topology->places[seat % topology->cpus];
 }

@@ -21,6 +21,9 @@ typedef struct wf_topology {
 int wf_topology_load(wf_topology *topology);
 void wf_topology_free(wf_topology *topology);
 
+/* The bytes of the first CPU's outermost cache, or SIZE_MAX if they are not known. */
+size_t wf_topology_cache_size(const wf_topology *topology);
+
 /* Lists all `seats`: `seat` itself, those that share a cache with it, those of its NUMA node, and
  * the rest. Equals start from the next seat up, so that thieves spread out. */
 void wf_topology_steal_order(const wf_topology *topology, unsigned seat, unsigned seats,

@@ -148,3 +148,15 @@ Test(topology, workers_do_not_inherit_their_creators_pin) {
     cr_expect(CPU_EQUAL(&masks[0], &one) && CPU_EQUAL(&masks[1], &all));
     weft_pool_destroy(rest_of_the_process);
 }
+
+static void expect_cache_size(const char *machine, size_t size) {
+    pretend_machine(machine);
+    weft_pool *pool = make_pool((weft_pool_desc){.threads = 1});
+    cr_expect_eq(wf_pool_cache_size(pool), size);
+    weft_pool_destroy(pool);
+}
+
+Test(topology, the_cache_size_is_that_of_the_outermost) {
+    expect_cache_size("pack:1 l3:2(size=8388608) l2:2(size=524288) core:1 pu:1", 8 << 20);
+    expect_cache_size("pack:1 core:2 pu:1", SIZE_MAX);
+}

@@ -14,6 +14,38 @@ typedef struct newcomer {
     weft_entity id;
 } newcomer;
 
+WF_ALWAYS_INLINE wf_archetype *follow_hint(const weft_world *world, const weft_value *values,
+                                           size_t count) {
+    const wf_spawn_hint *hint = &world->catalog.spawn_hint;
+    if (hint->count != count || hint->archetype >= world->catalog.all.count) return NULL;
+    wf_archetype *archetype = wf_archetype_at(world, hint->archetype);
+    if (archetype->column_count != count) return NULL;
+    for (size_t i = 0; i < count; i++)
+        if (archetype->columns[hint->columns[i]].key != wf_cached_key(values[i].type)) return NULL;
+    return archetype;
+}
+
+static weft_status find_archetype(weft_world *world, const char *call, const weft_value *values,
+                                  size_t count, wf_archetype **found) {
+    const weft_status status = wf_archetype_for(world, call, values, count, found);
+    if (status != WEFT_OK || count > WF_HINTED_VALUES) return status;
+    wf_spawn_hint *hint = &world->catalog.spawn_hint;
+    hint->archetype = (*found)->id;
+    hint->count = (uint32_t)count;
+    for (size_t i = 0; i < count; i++)
+        hint->columns[i] =
+            (uint8_t)(wf_column_of(*found, wf_key_of(values[i].type)) - (*found)->columns);
+    return WEFT_OK;
+}
+
+/* The column of a value, once its archetype has been found by either way. */
+WF_ALWAYS_INLINE const wf_column *column_for(const weft_world *world, const wf_archetype *archetype,
+                                             const weft_value *values, size_t index) {
+    return WF_LIKELY(archetype->column_count <= WF_HINTED_VALUES)
+               ? &archetype->columns[world->catalog.spawn_hint.columns[index]]
+               : wf_column_of(archetype, wf_key_of(values[index].type));
+}
+
 /* Even on failure the caller has the row's `retired` to free. */
 WF_ALWAYS_INLINE weft_status open_entity(weft_world *world, const char *call,
                                          wf_archetype *archetype, newcomer *made) {
@@ -47,14 +79,15 @@ WF_ALWAYS_INLINE weft_status spawn(weft_world *world, const char *call, const we
     weft_status status = wf_enter(world, WF_IDLE, call);
     if (status != WEFT_OK) return status;
     const wf_baseline baseline = wf_baseline_of(world);
-    wf_archetype *archetype = NULL;
     status = wf_check_values(world, call, values, count);
-    if (status == WEFT_OK) status = wf_archetype_for(world, call, values, count, &archetype);
+    if (status != WEFT_OK) return status;
+    wf_archetype *archetype = follow_hint(world, values, count);
+    if (WF_UNLIKELY(!archetype)) status = find_archetype(world, call, values, count, &archetype);
     if (status == WEFT_OK) status = open_entity(world, call, archetype, made);
     if (status == WEFT_OK) status = take_id(world, call, made);
     if (status != WEFT_OK) return wf_retract_on_failure(world, baseline, status);
     for (size_t i = 0; i < count; i++)
-        wf_cell_make(world, made->row.place, wf_column_of(archetype, wf_key_of(values[i].type)),
+        wf_cell_make(world, made->row.place, column_for(world, archetype, values, i),
                      values[i].data);
     close_entity(world, made);
     return WEFT_OK;

@@ -5,6 +5,15 @@
 #include "core/storage/directory.h"
 #include "core/storage/stamps.h"
 
+#define WF_HINTED_VALUES 16
+
+/* Where the latest instant spawn went. It is checked at each use, so nothing keeps it current. */
+typedef struct wf_spawn_hint {
+    uint32_t archetype;
+    uint32_t count;
+    uint8_t columns[WF_HINTED_VALUES]; /* Of each value: 0 to `count` less one, in some order. */
+} wf_spawn_hint;
+
 typedef struct wf_catalog {
     wf_stamps stamps;
     WF_VECTOR(wf_archetype *) all; /* By id, with room to sort a copy. */
@@ -18,6 +27,7 @@ typedef struct wf_catalog {
      */
     atomic_bool lent;
     size_t regrowths; /* Since the last thought of packing. */
+    wf_spawn_hint spawn_hint;
 } wf_catalog;
 
 /* The one way to change a row count. */

@@ -2,18 +2,13 @@
 
 enum { FEWEST_SLOTS = 16 };
 
-/* At most two thirds full. */
-static bool holds(size_t slots, size_t count) {
-    return count <= slots / 3 * 2;
-}
-
 static uint32_t passed_over(const wf_slot *slot) {
     return wf_slot_packed(slot) & WF_MOST_PASSED;
 }
 
 static size_t slots_for(size_t count) {
     size_t slots = FEWEST_SLOTS;
-    while (!holds(slots, count))
+    while (!wf_slots_hold(slots, count))
         slots *= 2;
     return slots;
 }
@@ -74,9 +69,8 @@ bool wf_entities_init(wf_entities *entities, const weft_allocator *allocator) {
     return rebuild(entities, allocator, FEWEST_SLOTS);
 }
 
-bool wf_entities_reserve(wf_entities *entities, const weft_allocator *allocator, size_t extra) {
-    const size_t needed = entities->count + extra;
-    return holds(entities->mask + 1, needed) || rebuild(entities, allocator, slots_for(needed));
+bool wf_entities_grow(wf_entities *entities, const weft_allocator *allocator, size_t needed) {
+    return rebuild(entities, allocator, slots_for(needed));
 }
 
 bool wf_entities_trim(wf_entities *entities, const weft_allocator *allocator) {

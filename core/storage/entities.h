@@ -76,8 +76,21 @@ static inline void wf_slot_point(wf_slot *slot, uint32_t segment, uint32_t row) 
 }
 
 bool wf_entities_init(wf_entities *entities, const weft_allocator *allocator);
+bool wf_entities_grow(wf_entities *entities, const weft_allocator *allocator, size_t needed);
+
+/* At most two thirds full. */
+static inline bool wf_slots_hold(size_t slots, size_t count) {
+    return count <= slots / 3 * 2;
+}
+
 /* Makes room for `extra` inserts. Only this and wf_entities_trim move slots. */
-bool wf_entities_reserve(wf_entities *entities, const weft_allocator *allocator, size_t extra);
+static inline bool wf_entities_reserve(wf_entities *entities, const weft_allocator *allocator,
+                                       size_t extra) {
+    const size_t needed = entities->count + extra;
+    return WF_LIKELY(wf_slots_hold(entities->mask + 1, needed)) ||
+           wf_entities_grow(entities, allocator, needed);
+}
+
 wf_slot *wf_entity_insert(wf_entities *entities, weft_entity id);
 void wf_entity_remove(wf_entities *entities, wf_slot *slot);
 /* Removes them all, and leaves the numbering as it is. */

@@ -5,10 +5,10 @@
 
 static void assert_holds(weft_entity entity, int points, int x) {
     ASSERT_EQ(health_of(entity), points);
-    ASSERT_EQ((int)WEFT_GET(world, entity, Position)->x, x);
+    ASSERT_EQ(WEFT_GET(world, entity, Position)->x, x);
 }
 
-static weft_entity spawn_both(int points, float x) {
+static weft_entity spawn_both(int points, int x) {
     return WEFT_SPAWN(world, WEFT_VALUE(Health, points), WEFT_VALUE(Position, .x = x));
 }
 

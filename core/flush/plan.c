@@ -16,6 +16,7 @@ typedef struct planner {
     /* Commands come in runs of one kind, so the latest answers are mostly the next ones too. */
     const wf_shape *last_spawn;
     wf_archetype *last_spawned_in;
+    weft_entity last_spawned;
     const weft_type *last_registered;
     struct {
         const weft_type *type;
@@ -116,10 +117,9 @@ static bool plan_spawn(planner *plan, const wf_command *command) {
 }
 
 /* The spawns of one lane have ids a stride apart, which is the best guess at those to come. */
-WF_ALWAYS_INLINE void guess_ahead(const planner *plan, weft_entity latest) {
-    const wf_round *round = plan->round;
-    if (!round->spawns.count) return;
-    const weft_entity stride = latest - round->spawns.items[round->spawns.count - 1]->entity;
+WF_ALWAYS_INLINE void guess_ahead(planner *plan, weft_entity latest) {
+    const weft_entity stride = latest - plan->last_spawned;
+    plan->last_spawned = latest;
     WF_PREFETCH(wf_entity_home(&plan->world->entities, latest + stride * (LOOKAHEAD / 2)));
 }
 
@@ -166,24 +166,23 @@ WF_ALWAYS_INLINE void look_ahead(const planner *plan, const wf_edit *edits, size
 
 /* The archetype that the latest death was in, and whether its rows own values. */
 typedef struct examined {
-    uint32_t archetype;
+    const wf_archetype *archetype;
     bool owning;
 } examined;
 
 WF_ALWAYS_INLINE void plan_death(weft_world *world, wf_slot *slot, examined *latest) {
     wf_round *round = &world->round;
-    const uint32_t index = change_of(world, slot);
-    wf_change *change = &round->changes.items[index];
-    change->to = WF_NO_ARCHETYPE;
-    wf_entity_remove(&world->entities, slot);
-    if (change->from == WF_NO_ARCHETYPE) {
-        end_command(round, round->spawns.items[index]);
-        return;
+    /* No edit has been planned yet, so only a spawn has a change already. */
+    if (WF_UNLIKELY(wf_slot_segment(slot) == WF_CHANGING)) {
+        round->changes.items[slot->row].to = WF_NO_ARCHETYPE;
+        end_command(round, round->spawns.items[slot->row]);
+    } else {
+        const wf_archetype *from = wf_archetype_of(world, slot);
+        const uint32_t index = add_change(world, slot, from->id, WF_NO_ARCHETYPE);
+        if (from != latest->archetype) *latest = (examined){from, wf_archetype_owns_values(from)};
+        if (latest->owning) WF_PUT(&round->endings, (wf_ending){.change = index});
     }
-    if (change->from != latest->archetype)
-        *latest = (examined){change->from,
-                             wf_archetype_owns_values(wf_archetype_at(world, change->from))};
-    if (latest->owning) WF_PUT(&round->endings, (wf_ending){.change = index});
+    wf_entity_remove(&world->entities, slot);
 }
 
 /* Despawns take effect last, but are planned before edits, and leave the table at once: to those,
@@ -191,7 +190,7 @@ WF_ALWAYS_INLINE void plan_death(weft_world *world, wf_slot *slot, examined *lat
 static void plan_despawns(planner *plan) {
     weft_world *world = plan->world;
     wf_round *round = plan->round;
-    examined latest = {WF_NO_ARCHETYPE, false};
+    examined latest = {NULL, false};
     for (size_t i = 0; i < round->despawns.count; i++) {
         look_ahead(plan, round->despawns.items, i, round->despawns.count);
         wf_slot *slot = wf_entity_find(&world->entities, round->despawns.items[i].command->entity);
@@ -218,7 +217,7 @@ static bool plan_descendants(weft_world *world) {
         !reserve_changes(world, round->spawn_commands,
                          round->despawns.count + round->edits.count + round->descendants.count))
         return false;
-    examined latest = {WF_NO_ARCHETYPE, false};
+    examined latest = {NULL, false};
     for (size_t i = 0; i < round->descendants.count; i++)
         plan_death(world, wf_entity_find(&world->entities, round->descendants.items[i]), &latest);
     return true;

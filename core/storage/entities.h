@@ -91,8 +91,26 @@ static inline bool wf_entities_reserve(wf_entities *entities, const weft_allocat
            wf_entities_grow(entities, allocator, needed);
 }
 
-wf_slot *wf_entity_insert(wf_entities *entities, weft_entity id);
-void wf_entity_remove(wf_entities *entities, wf_slot *slot);
+/* Finds a free slot for an id whose home is taken, and counts it in those that it passes over. */
+wf_slot *wf_entity_go_astray(wf_entities *entities, weft_entity id);
+/* Takes those counts back. */
+void wf_entity_retrace(wf_entities *entities, const wf_slot *slot);
+
+static inline wf_slot *wf_entity_insert(wf_entities *entities, weft_entity id) {
+    wf_slot *slot = wf_entity_home(entities, id);
+    if (WF_UNLIKELY(slot->id)) slot = wf_entity_go_astray(entities, id);
+    slot->id = id;
+    entities->count++;
+    return slot;
+}
+
+static inline void wf_entity_remove(wf_entities *entities, wf_slot *slot) {
+    if (WF_UNLIKELY(slot != wf_entity_home(entities, slot->id))) wf_entity_retrace(entities, slot);
+    slot->id = WEFT_NO_ENTITY;
+    wf_slot_point(slot, 0, 0);
+    entities->count--;
+}
+
 /* Removes them all, and leaves the numbering as it is. */
 void wf_entities_clear(wf_entities *entities);
 bool wf_entities_trim(wf_entities *entities, const weft_allocator *allocator);

@@ -153,8 +153,8 @@ void wf_hierarchy_assign(wf_hierarchy *hierarchy, const wf_kin *nodes, size_t co
 }
 
 static wf_kin *find_or_add(wf_hierarchy *hierarchy, weft_entity entity) {
-    wf_kin *kin = wf_kin_of(hierarchy, entity);
-    if (kin) return kin;
+    const wf_slot *slot = wf_entity_find(&hierarchy->index, entity);
+    if (slot) return &hierarchy->nodes.items[slot->row];
     wf_entity_insert(&hierarchy->index, entity)->row = (uint32_t)hierarchy->nodes.count;
     WF_PUT(&hierarchy->nodes, (wf_kin){.entity = entity});
     return &hierarchy->nodes.items[hierarchy->nodes.count - 1];

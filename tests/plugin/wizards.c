@@ -123,7 +123,8 @@ static weft_status attach(plugin_host *host) {
                                                                     .type = WEFT_TYPE(Mana),
                                                                     .on_change = count_change,
                                                                     .context = &the_host});
-    if (GENERATION == FIRST)
+    const int generation = GENERATION;
+    if (generation == FIRST)
         weft_layer_add(host->schedule, &(weft_layer_desc){.name = "magic", .after = "basic"});
     static const weft_reducer adding = {.merge = add_mana, .context = &the_host, .restart = true};
     return weft_system_add(host->schedule,

@@ -1,0 +1,31 @@
+/* A call that fails to queue its commands may leave a page in the buffer, but no command. */
+#include "tests/support/fixture.h"
+
+static void fail_to_queue(weft_commands *buffer) {
+    ASSERT_FAILS(WEFT_DEFER_SPAWN_MANY(
+                     buffer, NULL, WEFT_LOT(2, WEFT_DEFAULT_ARRAY(Health)),
+                     WEFT_LOT(1, WEFT_DEFAULT_ARRAY(Position), WEFT_DEFAULT_ARRAY(Position))),
+                 WEFT_ERR_INVALID, "Position");
+    ASSERT_EQ(weft_commands_count(buffer), 0);
+}
+
+static void assert_world_can_be_kept(weft_commands *buffer) {
+    fail_to_queue(buffer);
+    weft_snapshot *snapshot = weft_snapshot_create(world);
+    cr_assert_not_null(snapshot);
+    ASSERT_OK(weft_snapshot_restore(world, snapshot));
+
+    const weft_entity entity = WEFT_DEFER_SPAWN(buffer, WEFT_VALUE(Health, 7));
+    ASSERT_FAILS(weft_snapshot_update(snapshot, world), WEFT_ERR_BUSY, "still queued");
+    ASSERT_OK(weft_commands_flush(buffer));
+    ASSERT_EQ(health_of(entity), 7);
+    weft_snapshot_destroy(snapshot);
+}
+
+WORLD_TEST(failed_draft, on_the_worlds_own_buffer_stops_no_snapshot) {
+    assert_world_can_be_kept(commands);
+}
+
+WORLD_TEST(failed_draft, on_a_standalone_buffer_stops_no_snapshot) {
+    assert_world_can_be_kept(weft_commands_create(world));
+}

@@ -15,6 +15,12 @@ void wf_chain_recycle(wf_pages *pages, wf_chain chain) {
         if (batch->page) wf_page_give_back(pages, batch->page);
 }
 
+void wf_commands_settle(weft_commands *commands) {
+    for (const wf_batch *batch = commands->lane.chain.first; batch; batch = batch->next)
+        if (wf_batch_count(batch)) return;
+    wf_chain_recycle(&commands->world->pages, wf_commands_take(commands));
+}
+
 void wf_commands_disown(weft_commands *own, const wf_actor *actor) {
     for (wf_batch *batch = own->lane.chain.first; batch; batch = batch->next)
         if (batch->actor == actor) batch->actor = NULL;

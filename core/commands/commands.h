@@ -150,6 +150,9 @@ static inline const wf_command *wf_queue_end(const weft_commands *commands) {
 wf_chain wf_commands_take(weft_commands *commands);
 /* Gives the pages back. The values in them must have been stored or destroyed. */
 void wf_chain_recycle(wf_pages *pages, wf_chain chain);
+/* Empties a buffer that is not a lane's, if all its batches are empty. Whoever may have added such
+ * batches calls it, so that a buffer has batches only if it has commands. Not during a stage. */
+void wf_commands_settle(weft_commands *commands);
 /* For a system that ends while commands of its are still queued. */
 void wf_commands_disown(weft_commands *own, const wf_actor *actor);
 /* Destroys `count` of a command's values, from `first` on. */

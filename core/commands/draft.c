@@ -34,7 +34,7 @@ weft_status wf_draft_assign_ids(wf_draft *draft, weft_entity *ids) {
 }
 
 /* A page that cannot go back yet stays in the buffer, under an empty batch: any during a stage, and
- * always the last, where the pen may have written since or will go on. */
+ * the last, where the pen may have written since. A lane's are settled when its stage ends. */
 static void abandon(const wf_draft *draft) {
     weft_commands *target = draft->target;
     for (wf_batch *batch = draft->commands.lane.chain.first, *next; batch; batch = next) {
@@ -48,6 +48,7 @@ static void abandon(const wf_draft *draft) {
         else
             wf_chain_append(&target->lane.chain, (wf_chain){batch, batch});
     }
+    if (target->permit != WF_LANE) wf_commands_settle(target);
 }
 
 weft_status wf_draft_end(wf_draft *draft, weft_status status) {

@@ -121,6 +121,22 @@ WORLD_TEST(defer_many, queues_nothing_if_a_part_is_faulty) {
     ASSERT_EQ(WEFT_HAS(world, entity, Frozen), false);
 }
 
+static void assert_failure_leaves_no_page_in(weft_commands *buffer) {
+    ASSERT_OK(weft_world_trim(world));
+    const size_t bytes = heap.bytes;
+    ASSERT_FAILS(
+        WEFT_DEFER_SPAWN_MANY(buffer, NULL, WEFT_LOT(MANY, WEFT_ARRAY(Health, healths)),
+                              WEFT_LOT(1, WEFT_DEFAULT_ARRAY(Frozen), WEFT_DEFAULT_ARRAY(Frozen))),
+        WEFT_ERR_INVALID, "Frozen", "twice");
+    ASSERT_OK(weft_world_trim(world));
+    ASSERT_EQ(heap.bytes, bytes);
+}
+
+WORLD_TEST(defer_many, that_fails_leaves_an_empty_buffer_without_a_page) {
+    assert_failure_leaves_no_page_in(commands);
+    assert_failure_leaves_no_page_in(weft_commands_create(world));
+}
+
 WORLD_TEST(defer_many, refuses_null_arrays_and_wild_counts) {
     ASSERT_FAILS(weft_defer_spawn_many(commands, ids, NULL, 1), WEFT_ERR_INVALID, "NULL");
     ASSERT_FAILS(weft_defer_spawn_many(commands, ids, &(weft_lot){1, NULL, 1}, 1), WEFT_ERR_INVALID,

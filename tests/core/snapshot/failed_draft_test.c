@@ -1,4 +1,4 @@
-/* A call that fails to queue its commands may leave a page in the buffer, but no command. */
+/* A call that fails to queue its commands leaves none, so the world can still be kept. */
 #include "tests/support/fixture.h"
 
 static void fail_to_queue(weft_commands *buffer) {

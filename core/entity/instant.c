@@ -172,12 +172,15 @@ WF_ALWAYS_INLINE weft_status edit(weft_world *world, const char *call, wf_verb v
     return wf_retract_on_failure(world, baseline, status);
 }
 
-weft_status weft_set(weft_world *world, weft_entity entity, const weft_type *type,
-                     const void *data) {
-    const weft_value value = {type, data};
-    const weft_status status = edit(world, __func__, WF_SET, entity, value);
+weft_status wf_set(weft_world *world, const char *call, weft_entity entity, weft_value value) {
+    const weft_status status = edit(world, call, WF_SET, entity, value);
     if (status != WEFT_OK) wf_values_discard_unless_stored(world, entity, &value, 1);
     return status;
+}
+
+weft_status weft_set(weft_world *world, weft_entity entity, const weft_type *type,
+                     const void *data) {
+    return wf_set(world, __func__, entity, (weft_value){type, data});
 }
 
 weft_status weft_add(weft_world *world, weft_entity entity, const weft_type *type) {

@@ -43,4 +43,7 @@ static inline weft_status wf_find_living(const weft_world *world, const char *ca
                    call, type ? " of \"" : "", type ? type->name : "", type ? "\"" : "");
 }
 
+/* weft_set, with errors that name `call`. */
+weft_status wf_set(weft_world *world, const char *call, weft_entity entity, weft_value value);
+
 #endif

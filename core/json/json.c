@@ -1,6 +1,6 @@
 /* The public calls: their checks, and the draft that keeps a value whole when reading fails. */
 #include "core/json/walk.h"
-#include "core/types/seal.h"
+#include "core/private.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,9 +39,8 @@ static weft_status refuse_null(request request, const char *argument) {
 }
 
 static weft_status check_request(request request, bool has_text) {
-    if (!request.type) return refuse_null(request, "type");
     if (!has_text) return refuse_null(request, "text");
-    return weft_type_check(request.world, request.type);
+    return weft_private_type_check(request.world, request.call, request.type);
 }
 
 static weft_status check_by_value(request request, bool has_text, const void *value) {
@@ -50,8 +49,10 @@ static weft_status check_by_value(request request, bool has_text, const void *va
     return value || !request.type->size ? WEFT_OK : refuse_null(request, "value");
 }
 
+/* After these, no look-up in the world can fail, and so none reports under its own name. */
 static weft_status check_by_entity(request request, bool has_text) {
-    return request.world ? check_request(request, has_text) : refuse_null(request, "world");
+    const weft_status status = weft_private_enter(request.world, request.call);
+    return status == WEFT_OK ? check_request(request, has_text) : status;
 }
 
 /* The callbacks that count for a component are those that its world has. */
@@ -205,7 +206,6 @@ static weft_status draft_component(request request, weft_entity entity, void *dr
         return refuse(request, status,
                       "cannot be set, since the entity is dead or its spawn has not been flushed; "
                       "check weft_alive first");
-    if (status != WEFT_OK && status != WEFT_ERR_ABSENT) return status;
 
     request = as_registered(request);
     const weft_type *type = request.type;
@@ -225,7 +225,8 @@ weft_status weft_json_set(weft_world *world, weft_entity entity, const weft_type
     if (status != WEFT_OK) return status;
     void *draft = new_draft(request);
     status = draft ? draft_component(request, entity, draft, text) : WEFT_ERR_NO_MEMORY;
-    if (status == WEFT_OK) status = weft_set(world, entity, type, draft);
+    if (status == WEFT_OK)
+        status = weft_private_set(world, __func__, entity, (weft_value){type, draft});
     free(draft);
     return status;
 }

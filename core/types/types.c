@@ -177,10 +177,14 @@ weft_status weft_type_register(weft_world *world, const weft_type *type) {
     return wf_retract_on_failure(world, baseline, status);
 }
 
-weft_status weft_type_check(const weft_world *world, const weft_type *type) {
+weft_status wf_type_check(const weft_world *world, const char *call, const weft_type *type) {
     wf_type *known;
-    if (world) return wf_type_look_up(world, __func__, type, &known);
-    return wf_key_of(type) == WF_UNSOUND_KEY ? wf_report_unsound(NULL, __func__, type) : WEFT_OK;
+    if (world) return wf_type_look_up(world, call, type, &known);
+    return wf_key_of(type) == WF_UNSOUND_KEY ? wf_report_unsound(NULL, call, type) : WEFT_OK;
+}
+
+weft_status weft_type_check(const weft_world *world, const weft_type *type) {
+    return wf_type_check(world, __func__, type);
 }
 
 const weft_type *weft_type_find(const weft_world *world, const char *name) {

@@ -55,6 +55,8 @@ wf_type *wf_type_by_name(const wf_types *types, const char *name);
  * or clashes. It changes nothing, so any thread may call it during a stage. */
 weft_status wf_type_look_up(const weft_world *world, const char *call, const weft_type *type,
                             wf_type **found);
+/* Fails as that does. `world` may be NULL. */
+weft_status wf_type_check(const weft_world *world, const char *call, const weft_type *type);
 /* For a query: finds the type, or adds it unregistered. */
 weft_status wf_type_mention(weft_world *world, const char *call, const weft_type *type,
                             wf_type **found);

@@ -1,7 +1,6 @@
 /* The one place where values are given their default, copied and destroyed. */
 #include "core/types/values.h"
 #include "core/entity/locate.h"
-#include "core/types/seal.h"
 #include "core/world.h"
 
 enum { MOST_NESTED_DISCARDS = 256 };
@@ -23,14 +22,6 @@ static void call_sealed(weft_world *world, const weft_type *type,
                                : wf_type_by_key(&world->types, wf_key_of(type));
     if (known && known->registered) wf_suspect(&world->suspects, wf_type_name(known));
     wf_restore_phase(world, phase);
-}
-
-unsigned weft_private_seal(const weft_world *world) {
-    return wf_seal(world);
-}
-
-void weft_private_unseal(const weft_world *world, unsigned seal) {
-    wf_unseal(world, (wf_phase)seal);
 }
 
 void wf_value_init(weft_world *world, const weft_type *type, void *zeroed) {

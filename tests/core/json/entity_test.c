@@ -151,7 +151,7 @@ static void set_in_a_loop(weft_view *view) {
 
 WORLD_TEST(json_entity, during_iteration_it_can_replace_but_not_add) {
     const weft_entity entity = spawn_argo(WEFT_TYPE(Ship));
-    ASSERT_FAILS(EACH(set_in_a_loop, NULL, WEFT_WRITE(Ship)), WEFT_ERR_BUSY, "weft_set");
+    ASSERT_FAILS(EACH(set_in_a_loop, NULL, WEFT_WRITE(Ship)), WEFT_ERR_BUSY, "weft_json_set");
     ASSERT_EQ(WEFT_GET(world, entity, Ship)->target, 7);
 }
 

@@ -8,7 +8,7 @@ function(weft_add_cases name)
 endfunction()
 
 weft_add_cases(consumers find_package no_jansson fetch_content pkg_config gxx clangxx)
-weft_add_cases(abi symbols layout)
+weft_add_cases(abi declarations symbols layout)
 weft_add_cases(packages tarball deb dpkg)
 
 set_tests_properties(install/deb PROPERTIES FIXTURES_SETUP deb)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# check_abi.sh CASE BUILD_DIR: compares what built programs depend on with the lists in abi/.
+# check_abi.sh CASE BUILD_DIR: compares what programs depend on with the lists in abi/.
 # The case `record` writes those anew.
 # shellcheck source=tests/install/common.sh
 source "$(dirname "$0")/common.sh"
@@ -8,7 +8,10 @@ recording=false
 
 # compare LIST, which is in the scratch folder.
 compare() {
-    if $recording; then cp "$1" "$here/abi"; fi
+    if $recording; then
+        sort "$1" | comm -13 - <(sort "$here/abi/$1") | sed "s/^/changed or gone, in $1: /"
+        cp "$1" "$here/abi"
+    fi
     diff -u "$here/abi/$1" "$1" || fail "tests/install/abi/$1 is out of date. See whether \
 \"Compatibility\" in docs/building.md allows the change, or asks for a new soname. Then: ./run abi"
 }
@@ -61,8 +64,14 @@ case_layout() {
     compare layout-x86_64.txt
 }
 
+case_declarations() {
+    awk -f "$here/abi/declarations.awk" "$source_dir"/include/weft/*.h | sort -u >declarations.txt
+    compare declarations.txt
+}
+
 case_record() {
     recording=true
+    case_declarations
     case_symbols
     case_layout
 }

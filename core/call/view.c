@@ -130,10 +130,11 @@ __attribute__((noinline)) static void *find_column(const wf_call *call, const we
 
 WF_ALWAYS_INLINE void *column(const wf_call *call, const weft_type *type, bool writes,
                               const char *function) {
-    if (WF_LIKELY(call && !(writes && call->outer))) {
-        const size_t index = find_binding(call->rows.query, wf_cached_key(type), writes);
-        if (WF_LIKELY(index < call->rows.query->binding_count && !type->split))
-            return call->rows.columns[index];
+    const wf_key key = wf_cached_key(type);
+    if (WF_LIKELY(key && call && !(writes && call->outer))) {
+        for (size_t i = 0; i < WF_QUICK_BINDINGS; i++)
+            if (WF_LIKELY(call->rows.query->quick_keys[writes][i] == key))
+                return call->rows.columns[i];
     }
     return find_column(call, type, wf_whole_wanted(function, writes));
 }

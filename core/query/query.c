@@ -35,6 +35,15 @@ static void free_query(weft_query *query) {
     wf_free(&query->world->allocator, query, query->record_size);
 }
 
+static void list_quick_keys(weft_query *query) {
+    for (size_t i = 0; i < wf_min(query->binding_count, WF_QUICK_BINDINGS); i++) {
+        const wf_term *term = &query->terms[i];
+        if (term->type->own.type.split) continue;
+        query->quick_keys[false][i] = term->key;
+        if (term->writes) query->quick_keys[true][i] = term->key;
+    }
+}
+
 static void copy_terms(weft_query *query, wf_terms terms) {
     for (size_t i = 0; i < terms.count; i++)
         if (terms.items[i].reach == WF_OWN_ROWS)
@@ -45,6 +54,7 @@ static void copy_terms(weft_query *query, wf_terms terms) {
         if (term->filter == WF_REQUIRED) query->required_sketch |= wf_sketch_bit(term->key);
         query->filters |= term->changed;
     }
+    list_quick_keys(query);
 }
 
 /* Every clause but the root is a term, and each nested term's list ends in a further one. */

@@ -32,6 +32,8 @@ typedef struct wf_match {
     wf_binding bindings[];
 } wf_match;
 
+enum { WF_QUICK_BINDINGS = 8 };
+
 struct weft_query {
     weft_world *world;
     /* It has room for every match twice over, so that keeping it current cannot fail. */
@@ -49,6 +51,9 @@ struct weft_query {
     uint64_t required_sketch;
     bool filters; /* It has a CHANGED term. */
     uint32_t binding_count;
+    /* The keys of the first bindings, for reading and for writing; 0 where a binding gives no such
+     * column. A view then needs one comparison for each. */
+    wf_key quick_keys[2][WF_QUICK_BINDINGS];
     wf_cursor cursor;
     uint64_t serial; /* Counts those of weft_query_create. 0 in a system's own, or the library's. */
     /* Another world knows its cursor by these: a hash of its types' names, and how many older

@@ -72,6 +72,25 @@ WORLD_TEST(view, any_descriptor_of_the_type_gives_its_column) {
     cr_assert(same);
 }
 
+static void stamp_each_column(weft_view *view) {
+    for (size_t i = 0; i < WEFT_MAX_TERMS; i++)
+        *(size_t *)weft_column_mut(view, ((const weft_term *)view->context)[i].type) = i;
+}
+
+WORLD_TEST(view, each_of_the_most_terms_gives_its_own_column) {
+    weft_query_desc desc = {0};
+    const weft_entity entity = weft_spawn(world, NULL, 0);
+    for (size_t i = 0; i < WEFT_MAX_TERMS; i++) {
+        const weft_type *type = numbered_type(i, sizeof(size_t));
+        ASSERT_OK(weft_add(world, entity, type));
+        desc.terms[i] =
+            (weft_term){.type = weft_type_find(world, type->name), .access = WEFT_ACCESS_WRITE};
+    }
+    ASSERT_OK(weft_query_each(weft_query_create(world, &desc), stamp_each_column, desc.terms));
+    for (size_t i = 0; i < WEFT_MAX_TERMS; i++)
+        ASSERT_EQ(*(const size_t *)weft_get(world, entity, desc.terms[i].type), i);
+}
+
 static void strike_targets(weft_view *view) {
     const Target *target = WEFT_COLUMN(view, Target);
     for (size_t i = 0; i < view->count; i++) {

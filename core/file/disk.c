@@ -41,6 +41,10 @@ static bool find_destination(destination *to, const char *path, wf_outcome *outc
     to->exists = stat(path, &status) == 0;
     if (!to->exists && (errno != ENOENT || strlen(path) >= sizeof to->path))
         return refused_saving(outcome, "cannot look at the path");
+    if (!to->exists && lstat(path, &status) == 0)
+        return wf_reject(outcome, WEFT_ERR_OS,
+                         "the path is a symbolic link to a file that is not there; name that "
+                         "file, or remove the link");
     if (to->exists && !S_ISREG(status.st_mode))
         return wf_reject(outcome, WEFT_ERR_INVALID,
                          "the path is a folder, a device or a pipe; name a regular file, or use "

@@ -12,17 +12,10 @@ size_t wf_kind_width(weft_kind kind) {
     return wf_element_size(&(weft_field){.kind = kind, .size = 1});
 }
 
-static bool has_owning_field(const weft_type *type) {
-    for (const weft_field *field = type->fields; field && field->name; field++)
-        if (field->type && field->type->destroy) return true;
-    return false;
-}
-
 wf_form wf_nested_form_of(const weft_type *type) {
     if (type->save) return WF_FORM_OWN;
-    /* A type must have `destroy` for the sake of an owning field, which answers for itself. One
-     * that needs `hash` as well has more behind a pointer. */
-    if (type->destroy && (type->hash || !has_owning_field(type))) return WF_FORM_NONE;
+    /* An owning field answers for itself. A type that needs `hash` has more behind a pointer. */
+    if (type->destroy && (type->hash || !wf_has_owning_field(type))) return WF_FORM_NONE;
     if (wf_has_fields(type)) return WF_FORM_FIELDS;
     /* `hash` says that its bytes are not its content. */
     return type->hash ? WF_FORM_NONE : WF_FORM_BYTES;

@@ -11,8 +11,8 @@ bool wf_reject(wf_outcome *outcome, weft_status status, const char *format, ...)
     (void)vsnprintf(outcome->text, sizeof outcome->text, format, arguments);
     va_end(arguments);
     /* Names come from the file, and must not steer a terminal. */
-    for (char *event = outcome->text; *event; event++)
-        if ((unsigned char)*event < ' ' || *event == '\x7f') *event = '?';
+    for (char *at = outcome->text; *at; at++)
+        if ((unsigned char)*at < ' ' || *at == '\x7f') *at = '?';
     return false;
 }
 

@@ -16,7 +16,7 @@ typedef struct request {
 
 static weft_status report(request request, const wf_problem *problem) {
     char message[sizeof *problem + 2 * WEFT_MAX_NAME];
-    const bool in_field = problem->path[0];
+    const bool in_field = problem->in_field;
     (void)snprintf(message, sizeof message, "%s: %s%s%sthe type \"%s\" %s", request.call,
                    in_field ? "the field \"" : "", problem->path, in_field ? "\" of " : "",
                    request.type->name, problem->text);

@@ -185,7 +185,8 @@ static float_text digits_of(const float_format *format, size_t size, uint64_t bi
     /* Other readers take "-0" for an integer, and lose the sign. */
     if (bits == format->sign) return (float_text){"-0.0"};
     float_text number;
-    int digits = format->fewest_digits;
+    /* "%g" drops zeros at the end, which finds any shorter form unless the value is subnormal. */
+    int digits = bits & format->infinity ? format->fewest_digits : 1;
     do
         (void)snprintf(number.text, sizeof number.text, "%.*g", digits, value_of(bits, size));
     while (digits++ < format->most_digits && nearest_bits(number.text, size) != bits);

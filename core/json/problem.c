@@ -6,6 +6,12 @@
 
 static const char ellipsis[] = "...";
 
+/* Of one that is UTF-8. */
+static bool is_control(const char *character) {
+    const unsigned char *bytes = (const unsigned char *)character;
+    return bytes[0] < ' ' || bytes[0] == 0x7F || (bytes[0] == 0xC2 && bytes[1] < 0xA0);
+}
+
 /* Copies whole characters, with '?' for each byte that would garble a log. */
 static void copy_printable(char *to, size_t capacity, wf_text from) {
     const size_t room = from.length < capacity ? from.length : capacity - sizeof ellipsis;
@@ -13,7 +19,7 @@ static void copy_printable(char *to, size_t capacity, wf_text from) {
     while (at < room) {
         const size_t length = wf_character_length((wf_text){from.start + at, from.length - at});
         if (at + length > room) break;
-        if (length && (unsigned char)from.start[at] >= ' ') {
+        if (length && !is_control(from.start + at)) {
             memcpy(to + at, from.start + at, length);
             at += length;
         } else {
@@ -60,6 +66,7 @@ static void spell_path(char *text, size_t capacity, const wf_path *path) {
 bool wf_complain(wf_problem *problem, weft_status status, const wf_path *path, const char *format,
                  ...) {
     problem->status = status;
+    problem->in_field = path;
     spell_path(problem->path, sizeof problem->path, path);
     va_list arguments;
     va_start(arguments, format);

@@ -18,6 +18,7 @@ size_t wf_path_depth(const wf_path *path);
 
 typedef struct wf_problem {
     weft_status status;
+    bool in_field;
     char path[512]; /* As weft_field_find takes it. A long one loses its start. */
     char text[512]; /* What follows the field's or the type's name in the message. */
 } wf_problem;

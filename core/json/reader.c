@@ -202,9 +202,8 @@ static bool read_by_callback(const reader *reader, item item, const weft_type *t
 
 static bool read_value(const reader *reader, item item, const weft_type *type) {
     if (type->from_json) return read_by_callback(reader, item, type);
-    if (wf_has_fields(type) || !type->size) return read_members(reader, item, type);
-    return wf_complain(reader->problem, WEFT_ERR_INVALID, item.path,
-                       "has neither .fields nor .from_json; give \"%s\" one of them", type->name);
+    return wf_goes_by_fields(type, "from_json", item.path, reader->problem) &&
+           read_members(reader, item, type);
 }
 
 bool wf_walk_read(const weft_type *type, void *value, const char *text, wf_problem *problem) {

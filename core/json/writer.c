@@ -149,9 +149,8 @@ static bool write_by_callback(const writer *writer, item item, const weft_type *
 
 static bool write_value(const writer *writer, item item, const weft_type *type) {
     if (type->to_json) return write_by_callback(writer, item, type);
-    if (wf_has_fields(type) || !type->size) return write_members(writer, item, type);
-    return wf_complain(writer->problem, WEFT_ERR_INVALID, item.path,
-                       "has neither .fields nor .to_json; give \"%s\" one of them", type->name);
+    return wf_goes_by_fields(type, "to_json", item.path, writer->problem) &&
+           write_members(writer, item, type);
 }
 
 bool wf_walk_write(const weft_type *type, const void *value, wf_sink *sink, wf_problem *problem) {

@@ -36,6 +36,13 @@ static inline bool wf_has_fields(const weft_type *type) {
     return type->fields && type->fields->name;
 }
 
+/* Such a type has `destroy` for that field's sake, and need own nothing else. */
+static inline bool wf_has_owning_field(const weft_type *type) {
+    for (const weft_field *field = type->fields; field && field->name; field++)
+        if (field->type && field->type->destroy) return true;
+    return false;
+}
+
 /* Mixes a whole value into `hash`. */
 uint64_t wf_hash_value(uint64_t hash, const weft_type *type, const void *value);
 /* The same for one field of it. */

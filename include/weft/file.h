@@ -44,9 +44,9 @@ typedef struct weft_load_desc {
 } weft_load_desc;
 
 /**
- * Replaces the file at `path` in one step: after a failure or a crash the old one is whole. One
- * that cannot be written gives WEFT_ERR_OS. A type with `destroy` needs `save`, unless it is
- * `transient`.
+ * Replaces the file at `path` in one step: after a failure or a crash it is the old one or the new,
+ * whole. One that cannot be written gives WEFT_ERR_OS, and a value that cannot be saved
+ * WEFT_ERR_INVALID: a type whose content lies behind a pointer needs `save`, or to be `transient`.
  * Where: between runs.
  */
 WEFT_API_ weft_status weft_world_save(weft_world *world, const char *path);

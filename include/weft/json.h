@@ -7,6 +7,10 @@
  * Text is UTF-8, ends with a NUL, and is the caller's. No result depends on the locale or the
  * floating-point mode: `to_json` and `from_json` too run in the "C" locale and the default mode.
  * Memory comes from malloc, and none is kept after a call.
+ *
+ * A type goes by its callback or else by its fields. One that has neither is WEFT_ERR_INVALID,
+ * unless it is a tag. So is a `split` type with `destroy` and no callback, unless a field's type
+ * has `destroy`.
  */
 #ifndef WEFT_JSON_H
 #define WEFT_JSON_H
@@ -45,6 +49,7 @@ WEFT_API_ weft_status weft_json_read(const weft_world *world, const weft_type *t
 /**
  * As weft_json_write for an entity's component, in either layout, with the callbacks that the world
  * has for the type. If the component is absent or the entity dead, it returns 0, silently.
+ * `world` is required, here and in weft_json_set.
  * Where: world readable.
  */
 WEFT_API_ size_t weft_json_get(const weft_world *world, weft_entity entity, const weft_type *type,
@@ -52,7 +57,8 @@ WEFT_API_ size_t weft_json_get(const weft_world *world, weft_entity entity, cons
 
 /**
  * weft_json_read into a copy of an entity's component, or into the default value if it is absent,
- * and then weft_set. To copy a value whose type has `destroy` needs `copy`.
+ * and then weft_set. The callbacks are those that the world has for the type. To copy a value whose
+ * type has `destroy` needs `copy`. A dead entity is WEFT_ERR_DEAD_ENTITY.
  * Where: idle, or loop if the entity has the component.
  */
 WEFT_API_ weft_status weft_json_set(weft_world *world, weft_entity entity, const weft_type *type,

@@ -75,6 +75,13 @@ WORLD_TEST(disk, a_save_keeps_permissions_and_symbolic_links) {
     ASSERT_EQ(entities_in("game"), 1);
 }
 
+WORLD_TEST(disk, a_symbolic_link_that_leads_nowhere_is_not_replaced) {
+    ASSERT_EQ(symlink("unmounted/game", "latest"), 0);
+    ASSERT_FAILS(weft_world_save(world, "latest"), WEFT_ERR_OS, "symbolic link");
+    struct stat status;
+    cr_assert(lstat("latest", &status) == 0 && S_ISLNK(status.st_mode));
+}
+
 /* A write past `bytes` then fails or, if `handler` is the default, ends the process. */
 static void limit_file_size(rlim_t bytes, void (*handler)(int)) {
     struct rlimit limit;

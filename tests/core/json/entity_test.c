@@ -133,6 +133,41 @@ WORLD_TEST(json_entity, an_owning_value_needs_copy_only_when_it_is_there) {
     ASSERT_TEXT(json_of_entity(entity, &unique), "1");
 }
 
+/* Read back, the text would give the new value what the old one owned and has destroyed. */
+WORLD_TEST(json_entity, a_split_type_that_owns_something_does_not_go_by_its_fields) {
+    weft_type split = {.name = "Split ticket",
+                       .size = sizeof(Owned),
+                       .fields = WEFT_FIELDS(WEFT_FIELD(Owned, identity, WEFT_KIND_U32),
+                                             WEFT_FIELD(Owned, payload, WEFT_KIND_I32)),
+                       .destroy = owned_destroy,
+                       .copy = owned_copy,
+                       .split = true};
+    const weft_entity entity = weft_spawn(world, &(weft_value){&split, (Owned[]){owned_new(1)}}, 1);
+    ASSERT_FAILS(weft_json_set(world, entity, &split, "{\"identity\":1,\"payload\":1}"),
+                 WEFT_ERR_INVALID, "Split ticket", ".destroy", ".from_json");
+    ASSERT_REFUSED(weft_json_get(world, entity, &split, NULL, 0), WEFT_ERR_INVALID, "Split ticket",
+                   ".destroy", ".to_json");
+
+    split.to_json = ticket_to_json;
+    split.from_json = ticket_from_json;
+    ASSERT_OK(weft_type_register(world, &split));
+    ASSERT_OK(weft_json_set(world, entity, &split, "2"));
+    ASSERT_TEXT(json_of_entity(entity, &split), "2");
+}
+
+WORLD_TEST(json_entity, a_split_type_may_own_through_a_field_that_answers_for_itself) {
+    const weft_type pocket = {
+        .name = "Pocket",
+        .size = sizeof(Ticket),
+        .fields = WEFT_FIELDS({"ticket", 0, sizeof(Ticket), WEFT_KIND_STRUCT, WEFT_TYPE(Ticket)}),
+        .destroy = owned_destroy,
+        .copy = owned_copy,
+        .split = true};
+    const weft_entity entity = spawn_health(1);
+    ASSERT_OK(weft_json_set(world, entity, &pocket, "{\"ticket\":3}"));
+    ASSERT_TEXT(json_of_entity(entity, &pocket), "{\"ticket\":3}");
+}
+
 WORLD_TEST(json_entity, the_callbacks_are_those_that_the_world_has) {
     const weft_entity entity = WEFT_SPAWN(world, WEFT_DEFAULT(Ticket));
     weft_type reloaded = *WEFT_TYPE(Ticket);

@@ -122,6 +122,8 @@ WORLD_TEST(json_numbers, a_float_has_no_more_digits_than_it_needs) {
     BOTH_WAYS(F32, "16777216", .f32 = 16777216);
     BOTH_WAYS(F32, "3.4028235e+38", .f32 = FLT_MAX);
     BOTH_WAYS(F32, "-0.0", .f32 = -0.0F);
+    BOTH_WAYS(F32, "1e-45", .f32 = FLT_TRUE_MIN);
+    BOTH_WAYS(F64, "-5e-324", .f64 = -DBL_TRUE_MIN);
     BOTH_WAYS(F64, "0.1", .f64 = 0.1);
     BOTH_WAYS(F64, "0.30000000000000004", .f64 = 0.30000000000000004);
     BOTH_WAYS(F64, "-1.7976931348623157e+308", .f64 = -DBL_MAX);
@@ -174,7 +176,7 @@ WORLD_TEST(json_numbers, the_rounding_mode_changes_nothing_and_is_kept) {
 WORLD_TEST(json_numbers, subnormals_survive_flush_to_zero) {
     const unsigned flush_and_take_as_zero = 0x8040;
     _mm_setcsr(_mm_getcsr() | flush_and_take_as_zero);
-    BOTH_WAYS(F32, "1.4013e-45", .u32 = 1);
+    BOTH_WAYS(F32, "1e-45", .u32 = 1);
     ASSERT_EQ(_mm_getcsr() & flush_and_take_as_zero, flush_and_take_as_zero);
 }
 #endif

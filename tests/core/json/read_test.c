@@ -92,6 +92,8 @@ WORLD_TEST(json_read, an_unknown_key_is_refused_with_its_path_and_the_known_ones
     ASSERT_MISFIT("\"Name\":\"a\"", "\"Name\"", "unknown", "name, docked, cargo, hull, target");
     ASSERT_MISFIT("\"hull\":{\"plates\":[{\"armor\":1},{}]}", "\"hull.plates[0].armor\"",
                   "armour, wear");
+    ASSERT_MISFIT("\"\":1", "the field \"\" of", "unknown");
+    ASSERT_MISFIT("\"a\\u001b\\u007f\\u009b\":1", "\"a????\"", "unknown");
     ASSERT_FAILS(weft_json_read(world, WEFT_TYPE(Frozen), NULL, "{\"a\":1}"), WEFT_ERR_FORMAT,
                  "\"a\"", "Frozen", "unknown");
 }

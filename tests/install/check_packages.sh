@@ -44,6 +44,19 @@ check_control() {
     for package in libc6 'lib'{ck,hwloc,jansson}{'[0-9]+',-dev}; do
         grep -Eqw "$package" <<<"$depends" || fail "$package is not among: $depends"
     done
+    if dpkg-deb --ctrl-tarfile "$kept_deb" | tar -t | grep 'post\|pre'; then
+        fail "the package needs no scripts"
+    fi
+}
+
+check_documents() {
+    local flag
+    [[ $(dpkg-parsechangelog -l "$prefix/share/doc/weft/changelog.gz" -S Version 2>&1) == \
+        "$(header_version)" ]] || fail "the changelog is malformed, or not of this release"
+    gzip -dc "$prefix/share/man/man1/weft-stress.1.gz" | sed 's/\\-/-/g' >page
+    for flag in $("$prefix/bin/weft-stress" --help | grep -o -e '--[a-z]*'); do
+        grep -qx ".B $flag" page || fail "the manual page has no entry for $flag"
+    done
 }
 
 may_install() { [[ ${WEFT_TEST_DPKG:-} == ON ]] && { ((EUID == 0)) || sudo -n true 2>/dev/null; }; }
@@ -59,8 +72,12 @@ case_deb() {
     mv packages/*.deb "$kept_deb"
     check_control
     dpkg-deb --extract "$kept_deb" root
-    use_prefix "$scratch/root/usr"
+    local libdir
+    libdir=$(cached CMAKE_INSTALL_LIBDIR)
+    if [[ $libdir == lib ]]; then libdir+=/$(dpkg-architecture -q DEB_HOST_MULTIARCH); fi
+    use_prefix "$scratch/root/usr" "$libdir"
     check_tree copyright
+    check_documents
     if grep rpath "$PKG_CONFIG_PATH"/*.pc; then fail "programs for /usr need no run path"; fi
 
     if may_install; then return; fi

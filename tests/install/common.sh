@@ -42,9 +42,9 @@ cp -R "$here/consumer" sources
 cp "$here"/macros/*.cpp "$source_dir"/docs/examples/{first_program,timer_split}.{c,expected} sources
 if has_program ninja; then export CMAKE_GENERATOR=Ninja; fi
 
-# use_prefix DIR sets `prefix` and `libraries`, and shows them to pkg-config.
+# use_prefix DIR [LIBDIR] sets `prefix` and `libraries`, and shows them to pkg-config.
 use_prefix() {
-    prefix=$1 libraries=$1/$(cached CMAKE_INSTALL_LIBDIR)
+    prefix=$1 libraries=$1/${2:-$(cached CMAKE_INSTALL_LIBDIR)}
     export PKG_CONFIG_PATH=$libraries/pkgconfig
 }
 

@@ -9,9 +9,9 @@
  */
 #include "scheduler/dispatch.h"
 
+#include "scheduler/now.h"
+#include "scheduler/plan/hogs.h"
 #include "scheduler/pool/jobs.h"
-
-enum { FOLLOWERS_WORTH_SHARING = 8 };
 
 #define NO_TASK UINT32_MAX
 
@@ -49,10 +49,17 @@ static void end_one_wait(hand *held, uint32_t index) {
 
 static void tell_followers(hand *held, const wf_task *task) {
     uint32_t told = 0;
-    if (task->follower_count >= FOLLOWERS_WORTH_SHARING && (!task->step_count || task->bracket))
+    if (wf_shares_followers(task))
         told = wf_submit(held->worker, task->first_follower, task->follower_count);
     for (; told < task->follower_count; told++)
         end_one_wait(held, held->plan->followers.items[task->first_follower + told]);
+}
+
+static void run_task(const wf_dispatch *dispatch, wf_task *task, unsigned seat, bool stolen) {
+    const bool timed = dispatch->sampling && task->step_count;
+    const uint64_t start_ns = timed ? wf_now_ns() : 0;
+    wf_steps_run(dispatch, seat, stolen, task->first_step, task->step_count);
+    if (timed) wf_task_took(task, wf_now_ns() - start_ns);
 }
 
 static void run_job(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
@@ -67,9 +74,9 @@ static void run_job(void *context, uint32_t job, wf_worker *worker, unsigned sea
     bool stolen = dispatch->recorder && wf_job_was_stolen(worker);
     while (held.empty != NO_TASK || held.working != NO_TASK) {
         uint32_t *list = held.empty != NO_TASK ? &held.empty : &held.working;
-        const wf_task *task = &plan->tasks.items[*list];
+        wf_task *task = &plan->tasks.items[*list];
         *list = task->next;
-        wf_steps_run(dispatch, seat, stolen, task->first_step, task->step_count);
+        run_task(dispatch, task, seat, stolen);
         if (task->step_count) stolen = false;
         tell_followers(&held, task);
     }

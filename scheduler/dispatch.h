@@ -7,7 +7,7 @@
 typedef struct wf_dispatch {
     weft_world *world;
     wf_plan *plan;
-    bool sampling; /* Whether to add each step's time to its system. */
+    bool sampling; /* Whether to time each task, and add each step's time to its system. */
     uint64_t clock_cost_ns;
     const wf_recorder *recorder; /* NULL unless the schedule is being profiled. */
     wf_record *records;          /* One for each chunk, or NULL. */

@@ -1,6 +1,7 @@
 #include "scheduler/plan/pace.h"
 
 #include "core/base/mix.h"
+#include "scheduler/plan/hogs.h"
 #include "scheduler/pool/jobs.h"
 
 enum {
@@ -109,6 +110,7 @@ static void learn_from_samples(wf_pace *pace, const wf_graph *graph, wf_plan *pl
         work_ns += system->cost.units * system->cost.unit_ns;
     }
     if (far_above(work_ns, plan->work_ns) || far_above(plan->work_ns, work_ns)) plan->built = false;
+    if (plan->built && wf_advance_hogs(plan, pace->width)) owe_samples(pace, 1);
 }
 
 void wf_pace_learn(wf_pace *pace, const wf_graph *graph, wf_plan *plan, const weft_pool *pool,

@@ -67,9 +67,19 @@ typedef struct wf_task {
     uint32_t waits;         /* For how many tasks. */
     _Atomic uint32_t unmet; /* Of those. The last to end sets it back for the next frame. */
     uint32_t next;          /* In a list of the thread that found it ready. */
+    uint32_t latest_ns;     /* What it took in the latest sampled frame. */
+    uint32_t steady_ns;     /* The less of that and the time before. */
     bool main_thread;
     bool bracket; /* Its one step is. */
 } wf_task;
+
+enum { WF_FOLLOWERS_WORTH_SHARING = 8 };
+
+/* Whether its followers are offered to the pool as one range of jobs. */
+static inline bool wf_shares_followers(const wf_task *task) {
+    return task->follower_count >= WF_FOLLOWERS_WORTH_SHARING &&
+           (!task->step_count || task->bracket);
+}
 
 /* An archetype as it was planned for. */
 typedef struct wf_extent {

@@ -18,6 +18,13 @@ static uint32_t slice_end(uint32_t first, uint32_t count, unsigned index, unsign
     return first + (uint32_t)((uint64_t)count * (index + 1) / slices);
 }
 
+uint64_t wf_turn_of(uint32_t place, uint32_t count, unsigned width) {
+    const unsigned slices = wf_at_most(count, width);
+    const unsigned seat = (unsigned)((((uint64_t)place + 1) * slices - 1) / count);
+    const uint32_t first = seat ? slice_end(0, count, seat - 1, slices) : 0;
+    return (uint64_t)(place - first) * slices + seat;
+}
+
 /* Always the lowest that is free, so that frame after frame finds the same lines in cache. */
 static wf_crew *claim(weft_pool *pool) {
     uint32_t claimed = atomic_load_explicit(&pool->claimed, memory_order_relaxed);

@@ -1,0 +1,88 @@
+/* Tasks that take far longer than their fellows are offered first. */
+#include "scheduler/plan/hogs.h"
+#include "scheduler/pool/jobs.h"
+#include "tests/support/fixture.h"
+
+enum { MOST_TASKS = 64, LIGHT_NS = 1000, HEAVY_NS = 10000000 };
+
+static wf_task tasks[1 + MOST_TASKS];
+static uint32_t followers[MOST_TASKS];
+static wf_plan plan;
+
+static void offer_tasks(uint32_t count) {
+    memset(tasks, 0, sizeof tasks);
+    tasks[WF_START_TASK].follower_count = count;
+    for (uint32_t i = 0; i < count; i++) {
+        followers[i] = i + 1;
+        tasks[i + 1].step_count = 1;
+    }
+    plan = (wf_plan){.tasks = {.items = tasks, .count = count + 1},
+                     .followers = {.items = followers, .count = count}};
+}
+
+/* `heavy` has a bit for each task, in the order in which they were first offered. */
+static bool sample(uint64_t heavy, unsigned width) {
+    for (size_t i = 0; i < plan.followers.count; i++)
+        wf_task_took(&tasks[i + 1], heavy >> i & 1 ? HEAVY_NS : LIGHT_NS);
+    return wf_advance_hogs(&plan, width);
+}
+
+static size_t moved_tasks(void) {
+    size_t moved = 0;
+    for (uint32_t i = 0; i < plan.followers.count; i++)
+        moved += followers[i] != i + 1;
+    return moved;
+}
+
+Test(hogs, each_thread_begins_with_one) {
+    offer_tasks(20);
+    cr_assert(sample(0x3, 2));
+    cr_assert_not(sample(0x3, 2));
+    ASSERT_EQ(followers[0], 1);
+    ASSERT_EQ(followers[10], 2);
+    ASSERT_EQ(moved_tasks(), 2);
+}
+
+Test(hogs, a_task_that_is_slow_once_stays) {
+    offer_tasks(20);
+    for (unsigned task = 0; task < 20; task++)
+        cr_assert(sample(UINT64_C(1) << task, 2));
+    cr_assert_not(sample(0, 2));
+    ASSERT_EQ(moved_tasks(), 0);
+}
+
+Test(hogs, a_time_beyond_32_bits_still_counts) {
+    offer_tasks(8);
+    for (int frame = 0; frame < 2; frame++)
+        wf_task_took(&tasks[4], UINT64_C(1) << 32);
+    wf_advance_hogs(&plan, 2);
+    ASSERT_EQ(followers[0], 4);
+}
+
+static void assert_hogs_go_first(uint32_t count, uint64_t heavy, unsigned width) {
+    offer_tasks(count);
+    sample(heavy, width);
+    sample(heavy, width);
+    uint32_t settled[MOST_TASKS];
+    memcpy(settled, followers, sizeof settled);
+    sample(heavy, width);
+    cr_assert_arr_eq(settled, followers, sizeof settled);
+
+    const uint64_t hogs = (uint64_t)__builtin_popcountll(heavy);
+    uint64_t seen = 0;
+    for (uint32_t place = 0; place < count; place++) {
+        const uint64_t bit = UINT64_C(1) << (followers[place] - 1);
+        seen |= bit;
+        if ((wf_turn_of(place, count, width) < hogs) != ((heavy & bit) != 0))
+            cr_assert_fail("place %u of %u, on %u threads", place, count, width);
+    }
+    ASSERT_EQ(__builtin_popcountll(seen), count);
+}
+
+Test(hogs, go_first_in_any_number_on_any_threads_and_then_stay) {
+    for (uint32_t count = 9; count <= MOST_TASKS; count += 11)
+        for (unsigned width = 2; width <= 128; width += width / 2)
+            for (uint32_t hogs = 1; 4 * hogs < count; hogs += 2)
+                assert_hogs_go_first(count, ((UINT64_C(1) << hogs) - 1) << (count - 2 * hogs),
+                                     width);
+}

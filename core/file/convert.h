@@ -1,14 +1,13 @@
-/* Numbers whose field has changed its kind. A bool counts as an integer from 0 to 1. */
+/* Numbers whose field has changed its kind. */
 #ifndef WF_CONVERT_H
 #define WF_CONVERT_H
 
-#include <weft/type.h>
+#include "core/types/scalars.h"
 
 typedef struct wf_number {
     bool is_real;
     double real;
-    bool negative; /* With `magnitude`, an integer. */
-    uint64_t magnitude;
+    wf_integer integer; /* Unless it is real. */
 } wf_number;
 
 /* `bits` are those of a value of `kind`. */

@@ -1,6 +1,7 @@
 /* NOLINTBEGIN(misc-no-recursion): no layout nests deeper than WEFT_MAX_DEPTH. */
 #include "core/file/convert.h"
 #include "core/file/layout.h"
+#include "core/file/trail.h"
 
 static bool read_string(wf_outcome *outcome, const wf_field_trail *trail, const wf_pattern *pattern,
                         const uint8_t *bytes, char *member) {
@@ -36,9 +37,7 @@ static bool read_numbers(wf_outcome *outcome, const wf_field_trail *trail,
                                 "has changed its kind, and cannot hold the file's %.17g; give it "
                                 "a kind that can",
                                 number.real);
-        const char *low = (const char *)&bits;
-        if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) low += sizeof bits - width;
-        memcpy(member + i * width, low, width);
+        wf_bits_store(member + i * width, width, bits);
     }
     return true;
 }

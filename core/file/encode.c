@@ -1,6 +1,7 @@
 /* NOLINTBEGIN(misc-no-recursion): no layout nests deeper than WEFT_MAX_DEPTH. */
 #include "core/file/layout.h"
-#include "core/types/fields.h"
+#include "core/file/trail.h"
+#include "core/types/scalars.h"
 
 static bool take_piece(const void *bytes, size_t size, void *stream) {
     wf_output *out = stream;

@@ -1,16 +1,10 @@
 /* NOLINTBEGIN(misc-no-recursion): no layout nests deeper than WEFT_MAX_DEPTH. */
 #include "core/file/layout.h"
 
+#include "core/file/trail.h"
 #include "core/types/fields.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 enum { LEAST_FIELD_BYTES = 7 };
-
-size_t wf_kind_width(weft_kind kind) {
-    return wf_element_size(&(weft_field){.kind = kind, .size = 1});
-}
 
 wf_form wf_nested_form_of(const weft_type *type) {
     if (type->save) return WF_FORM_OWN;
@@ -23,28 +17,6 @@ wf_form wf_nested_form_of(const weft_type *type) {
 
 wf_form wf_form_of(const weft_type *type) {
     return !type->size || type->transient ? WF_FORM_EMPTY : wf_nested_form_of(type);
-}
-
-/* Writes the path of fields, and returns the type's name. */
-static const char *spell(const wf_field_trail *trail, char *path, size_t capacity) {
-    if (!trail->outer) return trail->name;
-    const char *type = spell(trail->outer, path, capacity);
-    const size_t length = strlen(path);
-    (void)snprintf(path + length, capacity - length, "%s%s", length ? "." : "", trail->name);
-    return type;
-}
-
-bool wf_reject_at(wf_outcome *outcome, weft_status status, const wf_field_trail *trail,
-                  const char *format, ...) {
-    char path[2 * WEFT_MAX_NAME] = "";
-    const char *type = spell(trail, path, sizeof path);
-    char text[2 * WEFT_MAX_NAME];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    if (!trail->outer) return wf_reject(outcome, status, "the type \"%s\" %s", type, text);
-    return wf_reject(outcome, status, "the field \"%s\" of the type \"%s\" %s", path, type, text);
 }
 
 static bool reject_formless(wf_outcome *outcome, const wf_field_trail *trail,
@@ -117,12 +89,6 @@ static const char *family_of(weft_kind kind) {
     return kind == WEFT_KIND_STRUCT ? "a struct" : "a number";
 }
 
-static const weft_field *field_named(const weft_type *type, const char *name) {
-    for (const weft_field *field = type ? type->fields : NULL; field && field->name; field++)
-        if (strcmp(field->name, name) == 0) return field;
-    return NULL;
-}
-
 static bool read_struct(const reading *state, const wf_field_trail *trail, size_t depth,
                         const weft_type *type);
 
@@ -140,7 +106,7 @@ static bool read_field(const reading *state, const wf_field_trail *outer, size_t
         return wf_reject_malformed(in->outcome, "a type has too many fields");
 
     const wf_field_trail trail = {outer, name.text};
-    const weft_field *field = field_named(type, name.text);
+    const weft_field *field = type ? wf_field_named(type, name.text) : NULL;
     for (size_t i = first_sibling; field && i < patterns->all.count;
          i += patterns->all.items[i].span)
         if (patterns->all.items[i].field == field)

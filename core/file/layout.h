@@ -49,19 +49,4 @@ void wf_write_value(wf_output *out, const weft_type *type, const void *value);
 /* Updates a default `value`, which stays fit for `destroy`. */
 bool wf_read_value(wf_input *in, const wf_pattern *pattern, const weft_type *type, void *value);
 
-/* The way into a value, for messages. */
-typedef struct wf_field_trail {
-    const struct wf_field_trail *outer; /* NULL at the type itself. */
-    const char *name;
-} wf_field_trail;
-
-/* The message begins by naming the type or its field. Returns false. */
-__attribute__((cold, format(printf, 4, 5))) bool wf_reject_at(wf_outcome *outcome,
-                                                              weft_status status,
-                                                              const wf_field_trail *trail,
-                                                              const char *format, ...);
-
-/* The bytes in one element of a kind that is a number or an entity. */
-size_t wf_kind_width(weft_kind kind);
-
 #endif

@@ -88,36 +88,6 @@ bool wf_integer_parse(wf_text text, wf_integer *integer) {
     return true;
 }
 
-/* Where the low `size` bytes of a uint64_t lie within it. */
-static size_t low_end(size_t size) {
-    return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof(uint64_t) - size : 0;
-}
-
-uint64_t wf_bits_load(const void *member, size_t size) {
-    uint64_t bits = 0;
-    memcpy((char *)&bits + low_end(size), member, size);
-    return bits;
-}
-
-void wf_bits_store(void *member, size_t size, uint64_t bits) {
-    memcpy(member, (const char *)&bits + low_end(size), size);
-}
-
-bool wf_habits_suspend(wf_habits *habits) {
-    habits->neutral = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!habits->neutral) return false;
-    habits->locale = uselocale(habits->neutral);
-    fegetenv(&habits->mode);
-    fesetenv(FE_DFL_ENV);
-    return true;
-}
-
-void wf_habits_resume(const wf_habits *habits) {
-    fesetenv(&habits->mode);
-    uselocale(habits->locale);
-    freelocale(habits->neutral);
-}
-
 typedef struct float_format {
     uint64_t sign, infinity, usual_nan;
     int fewest_digits, most_digits;

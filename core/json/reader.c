@@ -1,6 +1,7 @@
 /* The recursion here ends, since a sound descriptor nests no deeper than WEFT_MAX_DEPTH. */
 /* NOLINTBEGIN(misc-no-recursion) */
 #include "core/json/document.h"
+#include "core/json/habits.h"
 #include "core/json/numbers.h"
 #include "core/json/walk.h"
 
@@ -65,18 +66,18 @@ static bool find_integer(const reader *reader, const json_t *node, size_t size,
            wf_integer_parse(string_of(node), integer);
 }
 
-static bool read_integer(const reader *reader, item item, size_t size, bool is_signed) {
-    const uint64_t most = wf_all_ones(size) >> is_signed;
-    const uint64_t most_below = is_signed ? most + 1 : 0;
+static bool read_integer(const reader *reader, item item, weft_kind kind) {
+    const size_t size = wf_kind_width(kind);
     wf_integer found;
-    if (find_integer(reader, item.node, size, &found) &&
-        found.magnitude <= (found.negative ? most_below : most)) {
-        wf_bits_store(item.place, size, found.negative ? -found.magnitude : found.magnitude);
+    uint64_t bits;
+    if (find_integer(reader, item.node, size, &found) && wf_integer_to(found, kind, &bits)) {
+        wf_bits_store(item.place, size, bits);
         return true;
     }
+    const uint64_t most_below = wf_greatest_magnitude(kind, true);
     char needed[PHRASE_SIZE];
     (void)snprintf(needed, sizeof needed, "a whole number from %s%" PRIu64 " to %" PRIu64,
-                   is_signed ? "-" : "", most_below, most);
+                   most_below ? "-" : "", most_below, wf_greatest_magnitude(kind, false));
     return refuse(reader, item, needed);
 }
 
@@ -134,7 +135,7 @@ static bool read_element(const reader *reader, item item, const weft_field *fiel
     case WEFT_KIND_STRUCT:
         return read_value(reader, item, field->type);
     default:
-        return read_integer(reader, item, size, wf_is_signed(field->kind));
+        return read_integer(reader, item, field->kind);
     }
 }
 
@@ -153,12 +154,6 @@ static bool read_field(const reader *reader, item whole, const weft_field *field
         if (!read_element(reader, element, field)) return false;
     }
     return true;
-}
-
-static const weft_field *field_named(const weft_type *type, const char *name) {
-    for (const weft_field *field = type->fields; field && field->name; field++)
-        if (strcmp(field->name, name) == 0) return field;
-    return NULL;
 }
 
 static bool refuse_key(const reader *reader, const wf_path *path, const weft_type *type) {
@@ -180,7 +175,7 @@ static bool read_members(const reader *reader, item whole, const weft_type *type
          member = json_object_iter_next(whole.node, member)) {
         const char *key = json_object_iter_key(member);
         const wf_path path = {whole.path, .key = wf_text_of(key)};
-        const weft_field *field = field_named(type, key);
+        const weft_field *field = wf_field_named(type, key);
         if (!field) return refuse_key(reader, &path, type);
         const item part = {json_object_iter_value(member), whole.place + field->offset, &path};
         if (!read_field(reader, part, field)) return false;

@@ -32,13 +32,4 @@ static inline size_t wf_element_count(const weft_field *field) {
     return size ? field->size / size : 0;
 }
 
-static inline bool wf_is_signed(weft_kind kind) {
-    return kind == WEFT_KIND_I8 || kind == WEFT_KIND_I16 || kind == WEFT_KIND_I32 ||
-           kind == WEFT_KIND_I64;
-}
-
-static inline uint64_t wf_all_ones(size_t bytes) {
-    return UINT64_MAX >> 8 * (sizeof(uint64_t) - bytes);
-}
-
 #endif

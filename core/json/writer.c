@@ -2,6 +2,7 @@
  * The recursion ends, since a sound descriptor nests no deeper than WEFT_MAX_DEPTH. */
 /* NOLINTBEGIN(misc-no-recursion) */
 #include "core/json/document.h"
+#include "core/json/habits.h"
 #include "core/json/numbers.h"
 #include "core/json/tokens.h"
 #include "core/json/walk.h"
@@ -44,8 +45,7 @@ static void put_scalar(const writer *writer, weft_kind kind, size_t size, uint64
     } else if (kind == WEFT_KIND_ENTITY && bits == WEFT_NO_ENTITY) {
         put(writer, "null");
     } else {
-        const bool negative = wf_is_signed(kind) && bits > wf_all_ones(size) / 2;
-        const wf_integer integer = {negative ? -bits & wf_all_ones(size) : bits, negative};
+        const wf_integer integer = wf_integer_from(kind, bits);
         put_integer(writer, integer,
                     kind == WEFT_KIND_ENTITY || integer.magnitude > greatest_safe_integer);
     }

@@ -2,6 +2,7 @@
 #ifndef WF_FIELDS_H
 #define WF_FIELDS_H
 
+#include <string.h>
 #include <weft/type.h>
 
 /* The bytes in one element of a field; a string is one element. 0 if the field does not say.
@@ -34,6 +35,13 @@ static inline size_t wf_element_size(const weft_field *field) {
 
 static inline bool wf_has_fields(const weft_type *type) {
     return type->fields && type->fields->name;
+}
+
+/* One of the type's own, or NULL. */
+static inline const weft_field *wf_field_named(const weft_type *type, const char *name) {
+    for (const weft_field *field = type->fields; field && field->name; field++)
+        if (strcmp(field->name, name) == 0) return field;
+    return NULL;
 }
 
 /* Such a type has `destroy` for that field's sake, and need own nothing else. */

@@ -72,6 +72,7 @@ void wf_stage_end(weft_world *world) {
     run->lanes.count = 0;
     for (unsigned i = wf_seat_count(&world->seats); i-- > 0;)
         world->seats.all[i]->pen.latest = NULL;
+    wf_commands_settle(&world->commands);
 }
 
 void wf_invoke_in_lane(wf_call *call, size_t lane) {

@@ -128,13 +128,6 @@ struct weft_commands {
     for (wf_command *command = (wf_command *)(void *)((batch) + 1); command < (batch)->end; \
          command++)
 
-/* A failed draft may leave batches that hold none. */
-static inline bool wf_chain_has_commands(wf_chain chain) {
-    for (const wf_batch *batch = chain.first; batch; batch = batch->next)
-        if (wf_batch_count(batch)) return true;
-    return false;
-}
-
 static inline void wf_chain_append(wf_chain *chain, wf_chain tail) {
     if (!tail.first) return;
     *(chain->last ? &chain->last->next : &chain->first) = tail.first;

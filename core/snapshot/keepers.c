@@ -33,7 +33,7 @@ static bool take_queries(const wf_taking *taking, bool set) {
 }
 
 weft_status wf_refuse_commands(const weft_world *world, const char *call) {
-    if (wf_chain_has_commands(world->commands.lane.chain))
+    if (wf_has_commands(world))
         return WF_FAIL(
             world, WEFT_ERR_BUSY,
             "%s: commands are still queued on the world's own buffer; call weft_flush or "

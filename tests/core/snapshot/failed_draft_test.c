@@ -29,3 +29,16 @@ WORLD_TEST(failed_draft, on_the_worlds_own_buffer_stops_no_snapshot) {
 WORLD_TEST(failed_draft, on_a_standalone_buffer_stops_no_snapshot) {
     assert_world_can_be_kept(weft_commands_create(world));
 }
+
+static void fail_in_lane(weft_view *view) {
+    WEFT_DEFER_REMOVE_MANY(view->commands, view->entities[0], WEFT_TYPE(Health), NULL);
+}
+
+FRAME_TEST(failed_draft, in_a_parallel_loop_stops_no_snapshot) {
+    spawn_crowd(1);
+    ASSERT_FAILS(weft_query_each_on(QUERY(WEFT_WITH(Health)), pool, 0, fail_in_lane, NULL),
+                 WEFT_ERR_INVALID, "weft_defer_remove_many");
+    weft_snapshot *snapshot = weft_snapshot_create(world);
+    cr_assert_not_null(snapshot);
+    weft_snapshot_destroy(snapshot);
+}

@@ -1,9 +1,10 @@
-/* version1.weft was written by the first release. Never write it anew: add a file for each version.
- */
+/* The files here were written by the first release. Never write one anew: add some for each
+ * version. */
 #include "tests/support/fixture.h"
 #include "tests/support/voyage.h"
 
 #define VERSION1 WEFT_TESTS_PATH "/core/file/version1.weft"
+#define NAMESAKES WEFT_TESTS_PATH "/core/file/version1_namesakes.weft"
 
 static void check_flagship(void) {
     const Ship *ship = WEFT_GET(world, FLAGSHIP, Ship);
@@ -53,4 +54,56 @@ WORLD_TEST(version1, goes_on_as_the_game_that_it_was_saved_from) {
         ASSERT_OK(voyage_sail(&played, 1));
     }
     weft_world_destroy(played.world);
+}
+
+/* A nested type of plain bytes, in a variant. */
+typedef struct Manifest {
+    Tally total;
+} Manifest;
+WEFT_COMPONENT(Manifest, .fields = WEFT_FIELDS(WEFT_STRUCT_FIELD(Manifest, total, Tally)));
+#define OUTBOUND WEFT_VARIANT(Manifest, "outbound")
+
+enum { NAMESAKE_COUNT = 4 };
+
+/* Two alike of two sorts, for each sort of key in the ledger that has a rank. */
+typedef struct namesakes {
+    weft_schedule *schedules[NAMESAKE_COUNT];
+    weft_group *groups[NAMESAKE_COUNT];
+    weft_query *queries[NAMESAKE_COUNT];
+} namesakes;
+
+static namesakes make_namesakes(void) {
+    namesakes all;
+    ASSERT_OK(weft_type_register(world, OUTBOUND));
+    for (size_t i = 0; i < NAMESAKE_COUNT; i++) {
+        const bool plain = i % 2;
+        all.schedules[i] = weft_schedule_create(
+            world, &(weft_schedule_desc){.name = plain ? NULL : "a name of three words"});
+        all.groups[i] = weft_group_create(
+            world, &(weft_group_desc){.guard = plain ? NULL : WEFT_TYPE(Anchored)});
+        all.queries[i] = plain ? QUERY(WEFT_CHANGED(Signal))
+                               : QUERY(WEFT_CHANGED(Signal), WEFT_WITHOUT(Anchored));
+    }
+    return all;
+}
+
+/*
+ * A load ignores a key that it does not know, so a change to one would lose state in silence. Here
+ * entity i + 1 was spawned into group i, then query i ran, and schedule i ran i + 1 times. Each
+ * entity has an archetype of its own, so that a query has the later ones still to see.
+ */
+WORLD_TEST(version1, gives_each_of_several_namesakes_its_own_state) {
+    const namesakes all = make_namesakes();
+    ASSERT_OK(weft_type_register(world, WEFT_TYPE(Bell)));
+    ASSERT_OK(weft_world_load(world, NAMESAKES));
+    for (size_t i = 0; i < NAMESAKE_COUNT; i++) {
+        weft_entity unseen[NAMESAKE_COUNT];
+        ASSERT_EQ(weft_schedule_clock(all.schedules[i])->frame, i + 1);
+        ASSERT_EQ(weft_group_count(all.groups[i]), 1);
+        cr_assert(weft_group_has(all.groups[i], i + 1));
+        ASSERT_EQ(weft_query_entities(all.queries[i], NULL, unseen, NAMESAKE_COUNT),
+                  NAMESAKE_COUNT - 1 - i);
+    }
+    const Manifest *manifest = weft_get(world, NAMESAKE_COUNT, OUTBOUND);
+    ASSERT_EQ(manifest->total.sum, 0x0102030404030201);
 }

@@ -1,7 +1,10 @@
 /* Tasks that take far longer than their fellows are offered first. */
 #include "scheduler/plan/hogs.h"
 #include "scheduler/pool/jobs.h"
+#include "scheduler/schedule.h"
 #include "tests/support/fixture.h"
+
+#include <time.h>
 
 enum { MOST_TASKS = 64, LIGHT_NS = 1000, HEAVY_NS = 10000000 };
 
@@ -85,4 +88,28 @@ Test(hogs, go_first_in_any_number_on_any_threads_and_then_stay) {
             for (uint32_t hogs = 1; 4 * hogs < count; hogs += 2)
                 assert_hogs_go_first(count, ((UINT64_C(1) << hogs) - 1) << (count - 2 * hogs),
                                      width);
+}
+
+enum { BLOCK_ROWS = 128, BLOCKS = 20, MOST_FRAMES = 2000 };
+
+static void dwell_on_two_blocks(weft_view *view) {
+    if (view->first / BLOCK_ROWS < 2) nanosleep(&(struct timespec){.tv_nsec = HEAVY_NS}, NULL);
+}
+
+static bool second_thread_begins_with_a_hog(void) {
+    const wf_plan *running = &schedule->stages.items[0].plan;
+    const wf_task *start = &running->tasks.items[WF_START_TASK];
+    const uint32_t first =
+        running->followers.items[start->first_follower + start->follower_count / 2];
+    return running->steps.items[running->tasks.items[first].first_step].rows.first / BLOCK_ROWS < 2;
+}
+
+FIXTURE_TEST(hogs, are_found_by_a_schedule, .threads = 2) {
+    spawn_crowd((size_t)BLOCKS * BLOCK_ROWS);
+    SYSTEM(.name = "dwell", .each = dwell_on_two_blocks, .terms = {WEFT_READ(Health)});
+    int frames = 0;
+    do
+        ASSERT_OK(run_frame());
+    while (!second_thread_begins_with_a_hog() && ++frames < MOST_FRAMES);
+    cr_assert(frames > 0 && frames < MOST_FRAMES);
 }

@@ -38,7 +38,8 @@ static weft_status find_archetype(weft_world *world, const char *call, const wef
     return WEFT_OK;
 }
 
-/* The column of a value, once its archetype has been found by either way. */
+/* The column of a value, once its archetype has been found by either way. The hint is still this
+ * spawn's, since no callback that has run meanwhile may spawn. */
 WF_ALWAYS_INLINE const wf_column *column_for(const weft_world *world, const wf_archetype *archetype,
                                              const weft_value *values, size_t index) {
     return WF_LIKELY(archetype->column_count <= WF_HINTED_VALUES)

@@ -144,10 +144,8 @@ static void arrive(weft_world *world, size_t first, size_t end) {
 static void set_row_counts(weft_world *world) {
     for (wf_archetype *each = world->round.touched; each; each = each->next_touched) {
         each->first_spawned = each->count;
-        each->spawned = each->spawning;
         wf_set_row_count(&world->catalog, each, each->count + each->arriving - each->leaving);
         each->next_filler = each->count;
-        each->arriving = each->leaving = each->spawning = 0;
     }
 }
 
@@ -183,7 +181,7 @@ static void choose_fillers(weft_world *world) {
         const uint32_t id = gap->archetype;
         wf_archetype *archetype = wf_archetype_at(world, id);
         const uint32_t first_spawned = archetype->first_spawned;
-        const uint32_t spawned = archetype->spawned;
+        const uint32_t spawned = archetype->spawning;
         uint32_t filler = archetype->next_filler;
         for (; gap < end && gap->archetype == id; filler++) {
             weft_entity *occupant = wf_id_at(wf_place_of(archetype, filler));
@@ -229,6 +227,7 @@ void wf_round_apply(weft_world *world, const wf_executor *executor) {
     if (world->catalog.stamps.on) wf_round_stamp(world);
     find_gaps(world);
     choose_fillers(world);
+    wf_round_clear_tallies(round);
     for_ranges(world, executor, 0, round->spawns.count, arrive);
     if (world->types.any_init) wf_round_init_defaults(world);
     for_ranges(world, executor, 0, round->gaps.count, fill_gaps);

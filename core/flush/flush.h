@@ -99,6 +99,11 @@ typedef struct wf_round {
     const wf_actor *flusher;     /* The system that called the flush, or NULL. */
 } wf_round;
 
+static inline void wf_round_clear_tallies(const wf_round *round) {
+    for (wf_archetype *each = round->touched; each; each = each->next_touched)
+        each->arriving = each->leaving = each->spawning = 0;
+}
+
 /* Who is to blame for a faulty command. With no one, its error would go ahead of the flusher's. */
 static inline const wf_actor *wf_culprit(const wf_round *round, uint32_t batch) {
     const wf_actor *queuer = round->batches.items[batch]->actor;

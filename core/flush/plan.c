@@ -420,8 +420,7 @@ void wf_round_withdraw(weft_world *world) {
             slot = wf_entity_insert(entities, *wf_id_at(wf_place_of(from, change->from_row)));
         wf_slot_place(slot, from, change->from_row);
     }
-    for (wf_archetype *archetype = round->touched; archetype; archetype = archetype->next_touched)
-        archetype->arriving = archetype->leaving = archetype->spawning = 0;
+    wf_round_clear_tallies(round);
     wf_round_withdraw_links(world);
 }
 

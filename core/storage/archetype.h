@@ -64,7 +64,6 @@ typedef struct wf_archetype {
     /* Scratch for the filling of gaps. Spawns count as appended from `first_spawned` on. */
     uint32_t next_filler;
     uint32_t first_spawned;
-    uint32_t spawned;
     struct wf_archetype *next_touched;
 
     /* Open-addressed by key: indexes of columns, or in an empty place `column_count`. */

@@ -30,7 +30,7 @@ static const char usage[] =
     "\n"
     "Groups:\n"
     "  speed              every contestant, at each workload's usual size\n"
-    "  sizes              Weft and flecs, at 3,000, 30,000 and 300,000 entities\n"
+    "  sizes              Weft, flecs and the limit, at 3,000, 30,000 and 300,000 entities\n"
     "  growth             ten times the entities, archetypes, systems and commands, from cold "
     "caches\n"
     "  memory             peak bytes for a million entities, and for 10,000 archetypes\n"

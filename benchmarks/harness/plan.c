@@ -102,8 +102,9 @@ plan plan_make(const options *chosen) {
     }
     for (workload_id id = WORKLOAD_FRAME; id <= WORKLOAD_LAST_JUDGED; id++) {
         for (size_t i = 0; i < size_count; i++)
-            add_heat(&made, chosen,
-                     &(heat_desc){HEAT_SIZES, id, SCHEDULERS, other_sizes[i], 0, {0}});
+            add_heat(
+                &made, chosen,
+                &(heat_desc){HEAT_SIZES, id, SCHEDULERS | ONLY(LIMIT), other_sizes[i], 0, {0}});
     }
     for (size_t i = 0; i < COUNT_OF(special_heats); i++)
         add_heat(&made, chosen, &special_heats[i]);

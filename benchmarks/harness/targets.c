@@ -25,14 +25,23 @@ static const speed_target speed_targets[] = {
 static void at_most(verdicts *to, const char *measure, const char *unit, double measured,
                     double bound) {
     to->items[to->count++] =
-        (verdict){measure, unit, measured, bound, false, measured <= bound, CONTESTANT_WEFT};
+        (verdict){measure, unit, measured, bound, false, measured <= bound, CONTESTANT_WEFT, 0};
 }
 
-/** A ratio or a bound of 0 means that there is nothing to judge. */
-static void speed_at_least(verdicts *to, const char *measure, contestant_id rival, double ratio,
-                           double bound) {
-    if (ratio > 0 && bound > 0)
-        to->items[to->count++] = (verdict){measure, "x", ratio, bound, true, ratio >= bound, rival};
+/** The time of the best hand-written code over Weft's, or 0 if there is none. */
+static double hand_written_ratio(const heat *ran, workload_size row) {
+    const double limit = heat_ratio(ran, CONTESTANT_LIMIT, row);
+    return limit > 0 ? limit : heat_ratio(ran, CONTESTANT_ARRAYS, row);
+}
+
+/** A bound of 0 means that there is nothing to judge. */
+static void speed_at_least(verdicts *to, const char *measure, const heat *ran, workload_size row,
+                           contestant_id rival, double bound) {
+    const double ratio = heat_ratio(ran, rival, row);
+    if (ratio <= 0 || bound <= 0) return;
+    const double by_hand = hand_written_ratio(ran, row);
+    to->items[to->count++] = (verdict){
+        measure, "x", ratio, bound, true, ratio >= bound, rival, by_hand > 0 ? ratio / by_hand : 0};
 }
 
 static void time_at_most(verdicts *to, const char *measure, const entrant *weft,
@@ -55,10 +64,8 @@ static speed_target speed_target_of(workload_id workload, workload_size row) {
 static void judge_speed(verdicts *to, const heat *ran, const entrant *weft) {
     const workload_size row = weft->size;
     const speed_target target = speed_target_of(ran->workload, row);
-    speed_at_least(to, "speed over flecs'", CONTESTANT_FLECS,
-                   heat_ratio(ran, CONTESTANT_FLECS, row), target.flecs);
-    speed_at_least(to, "speed over EnTT's", CONTESTANT_ENTT, heat_ratio(ran, CONTESTANT_ENTT, row),
-                   target.entt);
+    speed_at_least(to, "speed over flecs'", ran, row, CONTESTANT_FLECS, target.flecs);
+    speed_at_least(to, "speed over EnTT's", ran, row, CONTESTANT_ENTT, target.entt);
     time_at_most(to, "time over the limit's", weft, heat_entrant(ran, CONTESTANT_LIMIT, row),
                  target.limit);
 }
@@ -76,8 +83,7 @@ static void judge_threads(verdicts *to, const heat *ran, const entrant *weft) {
     if (row.threads == CROWD)
         time_at_most(to, "time over its own on 2 threads", weft, on_two, 1.25);
     if (!usual || row.threads > 2) return;
-    speed_at_least(to, "speed over swept arrays'", CONTESTANT_ARRAYS,
-                   heat_ratio(ran, CONTESTANT_ARRAYS, row), 1);
+    speed_at_least(to, "speed over swept arrays'", ran, row, CONTESTANT_ARRAYS, 1);
     if (weft == on_two) time_at_most(to, "time over its own on 1 thread", weft, on_one, 1);
 }
 

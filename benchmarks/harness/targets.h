@@ -16,6 +16,8 @@ typedef struct verdict {
     bool met;
     /** Whose time `measured` has over Weft's. CONTESTANT_WEFT for any other measure. */
     contestant_id rival;
+    /** What hand-written code reached against that rival in the same heat, or 0. */
+    double hand_written;
 } verdict;
 
 typedef struct verdicts {

@@ -32,9 +32,11 @@ static void write_verdicts(FILE *out, verdicts judged) {
         const verdict *it = &judged.items[i];
         fprintf(out,
                 "%s\n    {\"measure\": \"%s\", \"unit\": \"%s\", \"measured\": %.6g, \"at_%s\": "
-                "%.6g, \"met\": %s}",
+                "%.6g, \"met\": %s",
                 i ? "," : "", it->measure, it->unit + (*it->unit == ' '), it->measured,
                 it->at_least ? "least" : "most", it->bound, truth(it->met));
+        if (it->hand_written > 0) fprintf(out, ", \"hand_written\": %.6g", it->hand_written);
+        fputc('}', out);
     }
 }
 

@@ -39,8 +39,11 @@ static void print_entrant(FILE *out, const heat *ran, workload_size row, const e
 }
 
 static void print_verdict(FILE *out, const verdict *it) {
-    fprintf(out, "%s: %.2f%s, target at %s %.4g%s\n", it->measure, it->measured, it->unit,
+    fprintf(out, "%s: %.2f%s, target at %s %.4g%s", it->measure, it->measured, it->unit,
             it->at_least ? "least" : "most", it->bound, it->unit);
+    if (!it->met && it->hand_written > 0)
+        fprintf(out, "; hand-written code reaches %.2f%s", it->hand_written, it->unit);
+    fputc('\n', out);
 }
 
 void report_text_heat(FILE *out, const heat *ran) {

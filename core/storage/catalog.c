@@ -135,6 +135,7 @@ void wf_catalog_retract(weft_world *world, size_t count) {
     while (world->catalog.all.count > count) {
         wf_archetype *archetype = world->catalog.all.items[--world->catalog.all.count];
         wf_unmatch_newest(archetype);
+        wf_directory_unlist(&world->catalog.directory, archetype);
         free_archetype(world, archetype);
     }
 }

@@ -51,6 +51,14 @@ void wf_directory_update(wf_directory *directory, wf_archetype *archetype) {
         list_segment(directory, archetype, i);
 }
 
+void wf_directory_unlist(wf_directory *directory, const wf_archetype *archetype) {
+    for (size_t i = 0; i < wf_segments_for(archetype, archetype->capacity); i++)
+        directory->owners.items[archetype->segments[i].id] = NULL;
+    while (directory->owners.count > 1 && !directory->owners.items[directory->owners.count - 1])
+        directory->owners.count--;
+    directory->shortcuts.count = directory->owners.count;
+}
+
 void wf_directory_rebuild(wf_directory *directory, const weft_allocator *allocator,
                           wf_entities *entities, wf_archetype *const *archetypes, size_t count) {
     directory->shortcuts.count = directory->owners.count = 1;

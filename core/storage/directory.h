@@ -52,6 +52,8 @@ static inline void wf_slot_place(wf_slot *slot, const wf_archetype *archetype, u
 bool wf_directory_reserve(wf_directory *directory, const weft_allocator *allocator, size_t extra);
 /* Lists an archetype's new segments, and takes note of where its first one now lies. */
 void wf_directory_update(wf_directory *directory, wf_archetype *archetype);
+/* For an archetype about to be freed, which never had rows. The ids at the end are used again. */
+void wf_directory_unlist(wf_directory *directory, const wf_archetype *archetype);
 /* After segments have been freed: numbers those that are left afresh, and tells their entities. */
 void wf_directory_rebuild(wf_directory *directory, const weft_allocator *allocator,
                           wf_entities *entities, wf_archetype *const *archetypes, size_t count);

@@ -127,3 +127,18 @@ WORLD_TEST(retract, archetypes_that_got_no_row_do_not_pile_up) {
     }
     ASSERT_EQ(heap.bytes, bytes);
 }
+
+static weft_entity give_no_id(const weft_world *at_hand, weft_entity suggested, void *context) {
+    (void)at_hand, (void)suggested, (void)context;
+    return WEFT_NO_ENTITY;
+}
+
+FIXTURE_TEST(retract, nor_do_their_segments, .id_provider = {.create = give_no_id}) {
+    const weft_lot lot = {1, &(weft_array){&first, NULL}, 1};
+    size_t bytes = 0;
+    for (int attempt = 0; attempt < 1000; attempt++) {
+        ASSERT_FAILS(weft_spawn_many(world, NULL, &lot, 1), WEFT_ERR_LIMIT, "weft_spawn_many");
+        if (!attempt) bytes = heap.bytes;
+    }
+    ASSERT_EQ(heap.bytes, bytes);
+}

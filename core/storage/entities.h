@@ -41,9 +41,9 @@ static inline wf_slot *wf_entity_home(const wf_entities *entities, weft_entity i
     return &entities->slots[id & entities->mask];
 }
 
-/* Odd, so that it reaches every slot. */
+/* Odd, so that it reaches every slot. A provider's ids may differ in their high bits alone. */
 static inline size_t wf_entity_step(weft_entity id) {
-    return (size_t)((id * UINT64_C(0x9e3779b97f4a7c15)) >> 32) | 1;
+    return (size_t)(((id ^ id >> 32) * UINT64_C(0x9e3779b97f4a7c15)) >> 32) | 1;
 }
 
 /* Where an id most likely lies, once its home has been fetched. It does not branch. */

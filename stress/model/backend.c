@@ -19,8 +19,15 @@ static void *column_cell_mut(weft_view *view, const weft_type *type, const weft_
 #define FROM_WEFT(name) .name = weft_##name,
 #define FROM_SERIAL(name) .name = serial_##name,
 
-const struct backend backend_weft = {
-    .cell = column_cell, .cell_mut = column_cell_mut, BACKEND_CALLS(FROM_WEFT)};
+#ifdef STRESS_HAS_JSON
+#define JSON_FROM_WEFT BACKEND_JSON_CALLS(FROM_WEFT)
+#else
+#define JSON_FROM_WEFT
+#endif
 
-const struct backend backend_serial = {
-    .cell = serial_cell, .cell_mut = serial_cell_mut, BACKEND_CALLS(FROM_SERIAL)};
+const struct backend backend_weft = {
+    .cell = column_cell, .cell_mut = column_cell_mut, BACKEND_CALLS(FROM_WEFT) JSON_FROM_WEFT};
+
+const struct backend backend_serial = {.cell = serial_cell,
+                                       .cell_mut = serial_cell_mut,
+                                       BACKEND_CALLS(FROM_SERIAL) BACKEND_JSON_CALLS(FROM_SERIAL)};

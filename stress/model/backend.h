@@ -11,6 +11,7 @@
 #ifndef STRESS_MODEL_BACKEND_H
 #define STRESS_MODEL_BACKEND_H
 
+#include <weft/json.h>
 #include <weft/weft.h>
 
 /* clang-format off */
@@ -45,12 +46,16 @@
     X(set_parent) X(defer_set_parent) X(parent) X(first_child) X(next_sibling)            \
     X(view_parent) X(view_first_child) X(view_next_sibling)                               \
     X(parent_value) X(parent_value_field)
+
+/* Weft's are NULL in a build without jansson. */
+#define BACKEND_JSON_CALLS(X) X(json_get) X(json_set)
 /* clang-format on */
 
 #define BACKEND_MEMBER(name) __typeof__(weft_##name) *(name);
 
 struct backend {
     BACKEND_CALLS(BACKEND_MEMBER)
+    BACKEND_JSON_CALLS(BACKEND_MEMBER)
     /**
      * One row of weft_column, or of weft_column_field if there is a `field`; or NULL. Asking by row
      * spares the model from having columns.

@@ -2,6 +2,8 @@
 
 #include "heap.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -98,6 +100,19 @@ static const char *owner_load(void *value, const void *bytes, size_t size, void 
     return NULL;
 }
 
+static size_t owner_to_json(const void *value, char *text, size_t capacity, void *context) {
+    return (size_t)snprintf(text, capacity, "%" PRIu64, owner_hash(value, context));
+}
+
+/* It changes the value before it refuses, which must not show. */
+static const char *owner_from_json(void *value, const char *text, void *context) {
+    char *end;
+    const uint64_t content = strtoull(text, &end, 10);
+    owner_destroy(value, context);
+    *(struct token **)value = token_make(context, content, true);
+    return *end ? "a token is a number" : NULL;
+}
+
 static bool holder_copy(void *to, const void *from, void *context) {
     ((Holder *)to)->check = ((const Holder *)from)->check;
     return owner_copy(to, from, context);
@@ -144,7 +159,9 @@ static void fuse_destroy(void *value, void *context) {
 #define DECLARED(T) .label = #T " of entity", .declared = WEFT_TYPE(T)
 #define BUILT(text, ...) .label = text " of entity", .built = {.name = text, __VA_ARGS__}
 #define SAVED(kind) .save = kind##_save, .load = kind##_load
-#define OWNING(kind) .destroy = owner_destroy, .copy = kind##_copy, .hash = owner_hash, SAVED(kind)
+#define OWNING(kind)                                                                \
+    .destroy = owner_destroy, .copy = kind##_copy, .hash = owner_hash, SAVED(kind), \
+    .to_json = owner_to_json, .from_json = owner_from_json
 
 /* The names try the dictionary order: prefixes, a space, both cases and bytes above 127. */
 static const struct entry {

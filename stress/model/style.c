@@ -37,6 +37,7 @@ static void choose_features(struct style *style, struct dice *dice) {
     const size_t in_five = style->population * style->frames > 10000 ? 1 : 2;
     for (size_t i = 0; i < FEATURE_COUNT; i++)
         style->uses[i] = i == FEATURE_CORE || dice_below(dice, 5) < in_five;
+    if (!backend_weft.json_set) style->uses[FEATURE_JSON] = false;
     /* The calls on pairs grow with the square of the population. */
     if (style->population > (style->steady ? 300 : 900)) style->uses[FEATURE_PAIRS] = false;
 }
@@ -69,6 +70,9 @@ static void choose_types(struct style *style, struct dice *dice) {
     for (size_t i = 0; i < style->palette_size; i++)
         style->palette[i] = any_type(style, dice);
     if (dice_one_in(dice, 2)) style->palette[0] = TYPE_LINK;
+    static const enum type_id with_json[] = {TYPE_PADDED, TYPE_TAGGED, TYPE_PRESET,     TYPE_SPLIT,
+                                             TYPE_OWNER,  TYPE_LAZY,   TYPE_SPLIT_OWNER};
+    if (style->uses[FEATURE_JSON]) style->palette[1] = DICE_PICK(dice, with_json);
 
     style->template_count =
         style->spread == SPREAD_USUAL ? dice_between(dice, 1, PLAY_TEMPLATES) : 1;

@@ -29,6 +29,7 @@ enum feature {
     FEATURE_GATHERS, /**< Reductions, parts of a resource, and `require_parallel`. */
     FEATURE_RANGES,  /**< With scratch. */
     FEATURE_HIERARCHY,
+    FEATURE_JSON, /**< The second type of the palette then has a form in it. */
     FEATURE_COUNT
 };
 

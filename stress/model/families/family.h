@@ -32,7 +32,7 @@ struct family {
 #define FAMILIES(X) \
     X(whims) X(events) X(gathers) X(hierarchy) \
     X(resources) X(loans) X(entities) X(queries) X(questions) X(bulk) X(buffers) X(builders) \
-    X(batches) X(pairs) X(filters) X(clears) X(groups) X(trackers) X(hooks) X(systems)
+    X(batches) X(pairs) X(filters) X(clears) X(groups) X(trackers) X(hooks) X(systems) X(json)
 /* clang-format on */
 
 #define FAMILY_DECLARE(name) extern const struct family family_##name;

@@ -11,6 +11,7 @@
 
 #define SERIAL_DECLARE(name) __typeof__(weft_##name) serial_##name;
 BACKEND_CALLS(SERIAL_DECLARE)
+BACKEND_JSON_CALLS(SERIAL_DECLARE)
 const void *serial_cell(const weft_view *view, const weft_type *type, const weft_field *field,
                         size_t row);
 void *serial_cell_mut(weft_view *view, const weft_type *type, const weft_field *field, size_t row);

@@ -1,0 +1,117 @@
+/* The model's JSON, for unsigned fields and for the texts that families/json.c makes. */
+#include "serial.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef union element {
+    uint8_t u8;
+    uint16_t u16;
+    uint64_t u64;
+} element;
+
+static size_t width_of(const weft_field *field) {
+    return field->kind == WEFT_KIND_U8 ? 1 : field->kind == WEFT_KIND_U16 ? 2 : 8;
+}
+
+static uint64_t load(const char *place, size_t width) {
+    element value = {.u64 = 0};
+    memcpy(&value, place, width);
+    return width == 1 ? value.u8 : width == 2 ? value.u16 : value.u64;
+}
+
+/** False if the number does not fit. */
+static bool store(char *place, size_t width, uint64_t number) {
+    element value = {.u64 = number};
+    if (width == 1) value.u8 = (uint8_t)number;
+    if (width == 2) value.u16 = (uint16_t)number;
+    memcpy(place, &value, width);
+    return load(place, width) == number;
+}
+
+static void write_fields(FILE *out, const weft_type *type, const char *value) {
+    fputc('{', out);
+    for (const weft_field *field = type->fields; field && field->name; field++) {
+        const size_t width = width_of(field);
+        fprintf(out, "%s\"%s\":", field == type->fields ? "" : ",", field->name);
+        for (size_t at = 0; at < field->size; at += width) {
+            const uint64_t number = load(value + field->offset + at, width);
+            const char *quote = number >> 53 ? "\"" : "";
+            if (field->size > width) fputc(at ? ',' : '[', out);
+            fprintf(out, "%s%" PRIu64 "%s", quote, number, quote);
+        }
+        if (field->size > width) fputc(']', out);
+    }
+    fputc('}', out);
+}
+
+size_t serial_json_get(const weft_world *world, weft_entity entity, const weft_type *type,
+                       char *text, size_t capacity) {
+    const void *value = serial_get(world, entity, type);
+    char whole[256] = "";
+    if (value && type->to_json) {
+        type->to_json(value, whole, sizeof whole, type->context);
+    } else if (value && (type->fields || type->size == 0)) {
+        FILE *out = fmemopen(whole, sizeof whole, "w");
+        if (!out) abort();
+        write_fields(out, type, value);
+        fclose(out);
+    } else if (value) {
+        serial_fail((weft_world *)world, WEFT_ERR_INVALID);
+    }
+    snprintf(text, capacity, "%s", strlen(whole) < capacity ? whole : "");
+    return strlen(whole);
+}
+
+/** Moves `*text` past the field's value. False if that does not fit. */
+static bool read_field(const weft_field *field, char *value, const char **text) {
+    const size_t width = width_of(field);
+    for (size_t at = 0; at < field->size; at += width) {
+        char *end;
+        const uint64_t number = strtoull(*text + strspn(*text, "[,\""), &end, 10);
+        if (!store(value + field->offset + at, width, number)) return false;
+        *text = end + strspn(end, "\"]");
+    }
+    return true;
+}
+
+static bool read_fields(const weft_type *type, char *value, const char *text) {
+    if (*text != '{') return false;
+    while (text[0] != '}' && text[1] == '"') {
+        const char *key = text + 2;
+        const size_t length = strcspn(key, "\"");
+        const weft_field *field = type->fields;
+        while (field && field->name &&
+               (strlen(field->name) != length || strncmp(field->name, key, length) != 0))
+            field++;
+        text = key + length + strlen("\":");
+        if (!field || !field->name || !read_field(field, value, &text)) return false;
+    }
+    return true;
+}
+
+static weft_status revise(const weft_type *type, void *value, const char *text) {
+    if (!text[0]) return WEFT_ERR_FORMAT;
+    if (type->from_json)
+        return type->from_json(value, text, type->context) ? WEFT_ERR_FORMAT : WEFT_OK;
+    if (!type->fields && type->size != 0) return WEFT_ERR_INVALID;
+    return read_fields(type, value, text) ? WEFT_OK : WEFT_ERR_FORMAT;
+}
+
+weft_status serial_json_set(weft_world *world, weft_entity entity, const weft_type *type,
+                            const char *text) {
+    if (!serial_alive(world, entity)) return serial_fail(world, WEFT_ERR_DEAD_ENTITY);
+    const void *old = serial_get(world, entity, type);
+    if (old && type->destroy && !type->copy) return serial_fail(world, WEFT_ERR_INVALID);
+    void *draft = old ? serial_copy_value(type, old) : serial_value(type, NULL);
+    if (!draft) return serial_fail(world, WEFT_ERR_NO_MEMORY);
+    const weft_status status = revise(type, draft, text);
+    if (status == WEFT_OK)
+        serial_set(world, entity, type, draft);
+    else if (type->destroy)
+        type->destroy(draft, type->context);
+    free(draft);
+    return status == WEFT_OK ? WEFT_OK : serial_fail(world, status);
+}

@@ -6,9 +6,10 @@
 
 #include <string.h>
 
-/* The bytes in one element of any kind but a struct. Those of a string are its chars. */
+/* The bytes in one number or entity. Any other kind counts in bytes. */
 static inline size_t wf_kind_width(weft_kind kind) {
-    return wf_element_size(&(weft_field){.kind = kind, .size = 1});
+    const size_t width = wf_element_size(&(weft_field){.kind = kind});
+    return width ? width : 1;
 }
 
 /* Where the low `size` bytes of a uint64_t lie within it. */

@@ -39,6 +39,9 @@ endif()
 weft_add_test(headers compiler bash "${CMAKE_CURRENT_SOURCE_DIR}/check_headers.sh"
     "${PROJECT_SOURCE_DIR}" "${CMAKE_C_COMPILER}")
 
+weft_add_test(fields compiler bash "${CMAKE_CURRENT_SOURCE_DIR}/check_fields.sh"
+    "${PROJECT_SOURCE_DIR}" "${CMAKE_C_COMPILER}")
+
 find_program(WEFT_SPIN spin)
 weft_add_test(scheduler/pool/spin spin
     bash "${CMAKE_CURRENT_SOURCE_DIR}/scheduler/pool/check_model.sh"

@@ -33,6 +33,11 @@ static bool is_sound_name(const char *name) {
     return name && name[0] && strnlen(name, WEFT_MAX_NAME + 1) <= WEFT_MAX_NAME;
 }
 
+static bool has_callbacks(const weft_type *type) {
+    return type->destroy || type->copy || type->init || type->hash || type->save || type->load ||
+           type->to_json || type->from_json;
+}
+
 static flaw type_flaw(const weft_type *type) {
     const size_t align = wf_align_of(type);
     if (type->size > WEFT_MAX_TYPE_SIZE)
@@ -45,6 +50,9 @@ static flaw type_flaw(const weft_type *type) {
             "has an alignment that is not a power of two dividing its size; use _Alignof");
     if (!type->save != !type->load)
         return invalid("has only one of .save and .load; set both or neither");
+    if (!type->size && has_callbacks(type))
+        return invalid("has callbacks, but as a tag no value to call them on; set its .size, or "
+                       "leave them out");
     if (!type->split) return (flaw){0};
     if (!wf_has_fields(type)) return invalid("is .split, but has no fields; declare them");
     if (type->size > WEFT_MAX_SPLIT_SIZE)
@@ -92,10 +100,21 @@ static flaw nesting_flaw(inspection *state, const weft_type *outer, const weft_t
     return inspect(state, nested);
 }
 
+/* One that only lacks its name would hide itself and all after it. */
+static bool is_end(const weft_field *field) {
+    return !field->name && !field->offset && !field->size && !field->kind && !field->type;
+}
+
 static flaw inspect(inspection *state, const weft_type *type) {
     flaw found = type_flaw(type);
     state->chain[state->depth++] = type;
-    for (const weft_field *field = type->fields; !found.status && field && field->name; field++) {
+    for (const weft_field *field = type->fields; !found.status && field && !is_end(field);
+         field++) {
+        if (!field->name) {
+            found =
+                invalid("has a field with no name; name it, and end the list with an all-zero one");
+            break;
+        }
         if (++state->fields > WEFT_MAX_FIELDS)
             return (flaw){WEFT_ERR_LIMIT,
                           "has fields past the limit WEFT_MAX_FIELDS, those of nested types "

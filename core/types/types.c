@@ -122,7 +122,7 @@ weft_status wf_type_mention(weft_world *world, const char *call, const weft_type
 
 static weft_status register_callbacks(weft_world *world, const char *call, wf_type *record,
                                       const weft_type *type) {
-    if (type->destroy && type->size && !record->spare) {
+    if (type->destroy && !record->spare) {
         record->spare = wf_alloc(&world->allocator, type->size, record->own.type.align);
         if (!record->spare) return WF_FAIL_MEMORY(world, call);
     }
@@ -149,8 +149,7 @@ weft_status wf_type_admit(weft_world *world, const char *call, const weft_type *
 static weft_status check_copiers(const weft_world *world, const char *call, const wf_type *record,
                                  const weft_type *type) {
     const weft_type *former = &record->own.type;
-    if (!type->size || former->destroy || former->copy || !(type->destroy || type->copy))
-        return WEFT_OK;
+    if (former->destroy || former->copy || !(type->destroy || type->copy)) return WEFT_OK;
     for (const wf_attachment *each = world->attachments; each; each = each->next) {
         const char *copier = each->copier ? each->copier(each, record) : NULL;
         if (copier)

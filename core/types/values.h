@@ -21,9 +21,9 @@ static inline weft_status wf_check_values(const weft_world *world, const char *c
     return wf_check_type_list(world, call, "values", values, count);
 }
 
-/* A byte copy of a value that owns something would be destroyed twice. A tag has no value. */
+/* A byte copy of a value that owns something would be destroyed twice. */
 static inline bool wf_is_copyable(const weft_type *type) {
-    return !type->destroy || type->copy || !type->size;
+    return !type->destroy || type->copy;
 }
 
 static inline weft_status wf_check_copyable(const weft_world *world, const char *call,
@@ -47,7 +47,7 @@ void wf_value_destroy(weft_world *world, const weft_type *type, void *value);
 void wf_values_destroy(weft_world *world, const weft_type *type, void *values, size_t count);
 
 static inline bool wf_copies_deeply(const weft_type *type) {
-    return type->copy && type->size;
+    return type->copy != NULL;
 }
 
 /* Through the type's `copy`, with the world sealed, or else by bytes. False, with nothing reported

@@ -67,10 +67,10 @@ typedef struct weft_type_cache {
  */
 typedef struct weft_type {
     const char *name WEFT_ZERO_; /**< Required. */
-    size_t size WEFT_ZERO_;      /**< 0 for a tag. */
+    size_t size WEFT_ZERO_;      /**< 0 for a tag, which takes no callbacks. */
     size_t align WEFT_ZERO_; /**< A power of two that divides `size`. 0: the largest up to 16. */
     weft_type_cache cache WEFT_ZERO_; /**< For the macros. Leave it zero. */
-    /** Ends with a field that has no name. Hashes cover these alone, and so skip padding. */
+    /** Ends with an all-zero field. Hashes cover these alone, and so skip padding. */
     const weft_field *fields WEFT_ZERO_;
     /**
      * Runs exactly once for each value, and must accept an all-zero one. It runs on the thread
@@ -204,13 +204,18 @@ WEFT_END_
 /** The `const weft_type *` of a declared type, in static storage. */
 #define WEFT_TYPE(T) (&weft_type_of_##T)
 
-/** A weft_field for WEFT_FIELDS: a member of T, of a weft_kind or an array of one. */
-#define WEFT_FIELD(T, member, kind) WEFT_FIELD_(T, member, kind, NULL)
-/** A weft_field that is an array of char. */
-#define WEFT_STRING_FIELD(T, member) WEFT_FIELD_(T, member, WEFT_KIND_STRING, NULL)
-/** A weft_field that is a value of the declared type Nested, or an array of them. */
-#define WEFT_STRUCT_FIELD(T, member, Nested) \
-    WEFT_FIELD_(T, member, WEFT_KIND_STRUCT, WEFT_TYPE(Nested))
+/**
+ * A weft_field for WEFT_FIELDS: a member of T, of a weft_kind or an array of one. `kind` is a
+ * constant, and one that does not fit a number, an enum or a pointer does not compile.
+ */
+#define WEFT_FIELD(T, member, kind) \
+    WEFT_FIELD_(T, member, WEFT_SIZE_AS_(((T *)0)->member, kind), kind, NULL)
+/** A weft_field that is an array of char. Any other member does not compile. */
+#define WEFT_STRING_FIELD(T, member) WEFT_FIELD(T, member, WEFT_KIND_STRING)
+/** A weft_field that is a value of the declared type Nested, or an array of them; type-checked. */
+#define WEFT_STRUCT_FIELD(T, member, Nested)                                                 \
+    WEFT_FIELD_(T, member, WEFT_SIZE_AS_NESTED_(((T *)0)->member, Nested), WEFT_KIND_STRUCT, \
+                WEFT_TYPE(Nested))
 
 /** A weft_value of T from its initializer. It lasts at least to the end of the statement. */
 #define WEFT_VALUE(T, ...) WEFT_MAKE_(weft_value, WEFT_TYPE(T), WEFT_LITERAL_(T, __VA_ARGS__))
@@ -219,8 +224,8 @@ WEFT_END_
 /** A weft_value that is a tag, or T's default value: zero, after `init`, in C++ too. */
 #define WEFT_DEFAULT(T) WEFT_MAKE_(weft_value, WEFT_TYPE(T), NULL)
 
-#define WEFT_FIELD_(T, member, kind, nested) \
-    { #member, offsetof(T, member), sizeof(((T *)0)->member), kind, nested }
+#define WEFT_FIELD_(T, member, bytes, kind, nested) \
+    { #member, offsetof(T, member), bytes, kind, nested }
 #define WEFT_COMPONENT_(T, ...) WEFT_NAMED_(T, #T, __VA_ARGS__)
 #define WEFT_NAMED_(T, text, ...) WEFT_DECLARE_(T, text, sizeof(T), WEFT_ALIGN_(T), __VA_ARGS__)
 #define WEFT_DECLARE_(T, text, bytes, alignment, ...)                       \
@@ -232,6 +237,8 @@ WEFT_END_
         .align = alignment,                                                 \
         .cache = {&weft_type_of_##T, &weft_key_of_##T},                     \
         __VA_ARGS__}
+
+#include <weft/fit.h>
 
 #ifdef __cplusplus
 #include <weft/cpp.h>

@@ -118,7 +118,7 @@ LIMIT_TEST(fields) {
         fields[i] = (weft_field){registered(i, 0)->name, i, 1, WEFT_KIND_U8, NULL};
     const weft_type type = {.name = "Record", .size = LENGTH(fields), .fields = fields};
     ASSERT_FAILS(weft_type_register(world, &type), WEFT_ERR_LIMIT, "Record", "WEFT_MAX_FIELDS");
-    fields[WEFT_MAX_FIELDS].name = NULL;
+    fields[WEFT_MAX_FIELDS] = (weft_field){0};
     ASSERT_OK(weft_type_register(world, &type));
 }
 

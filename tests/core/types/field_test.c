@@ -276,3 +276,13 @@ WORLD_TEST(field, the_hash_of_a_nested_type_counts_and_is_rebound_by_register) {
     cr_assert(count_alike(known, &(Health){11}, &(Health){12}));
     cr_assert_not(count_alike(known, &(Health){11}, &(Health){21}));
 }
+
+WORLD_TEST(field, without_a_name_is_not_taken_for_the_end_of_the_list) {
+    const weft_field fields[] = {WEFT_FIELD(Plate, armour, WEFT_KIND_U8),
+                                 {.offset = 4, .size = 4, .kind = WEFT_KIND_F32},
+                                 {0}};
+    weft_type type = {.name = "Nameless", .size = sizeof(Plate), .fields = fields};
+    ASSERT_FAILS(weft_type_register(world, &type), WEFT_ERR_INVALID, "\"Nameless\"", "no name");
+    type.fields++;
+    ASSERT_FAILS(weft_type_register(world, &type), WEFT_ERR_INVALID, "\"Nameless\"", "no name");
+}

@@ -28,3 +28,16 @@ WORLD_TEST(tag, takes_no_bytes_for_each_entity) {
         world, WEFT_VALUE(Health, 1), WEFT_DEFAULT(Red), WEFT_DEFAULT(Green), WEFT_DEFAULT(Blue)));
     cr_assert_lt(tagged, plain + 20000 / 8, "not even a bit each: %zu, %zu", tagged, plain);
 }
+
+static void clear_value(void *value, void *context) {
+    (void)context;
+    *(int *)value = 0;
+}
+
+WORLD_TEST(tag, with_a_callback_is_refused) {
+    const weft_type sizeless[] = {{.name = "Mana", .init = clear_value},
+                                  {.name = "Mana", .destroy = clear_value}};
+    for (size_t i = 0; i < LENGTH(sizeless); i++)
+        ASSERT_FAILS(weft_type_register(world, &sizeless[i]), WEFT_ERR_INVALID, "\"Mana\"",
+                     "callbacks", ".size");
+}

@@ -1,0 +1,74 @@
+#!/usr/bin/env bash
+# The field macros compile with each kind that fits a member, and with no other.
+# Usage: check_fields.sh SOURCE_DIR C_COMPILER. C++ is checked where there is a compiler for it.
+set -euo pipefail
+include=$1/include
+compiler=$2
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+numbers="BOOL I8 U8 I16 U16 I32 U32 I64 U64 F32 F64 ENTITY"
+bits=$(getconf LONG_BIT)
+# A member, and all that it may be declared as: kinds, and nested types.
+members="bool m: BOOL
+char m: I8 U8
+int8_t m: I8
+uint8_t m[8]: U8 STRING
+char m[8]: I8 U8 STRING
+const char m[8]: I8 U8 STRING
+char m[2][8]: I8 U8
+int16_t m: I16
+uint16_t m: U16
+int32_t m: I32
+uint32_t m: U32
+int64_t m: I64
+weft_entity m: U64 ENTITY
+Mood m: I32 U32
+volatile float m: F32
+double m: F64
+const double m[2]: F64
+float m[4][4]: F32
+float m[3]: F32 Triple
+char *m: I$bits U$bits
+struct opaque *m[2]: I$bits U$bits
+Point m: $numbers Point
+const Point m[2][2]: $numbers Point"
+
+prologue='#include <weft/type.h>
+typedef enum { CALM, ANGRY } Mood;
+typedef struct { float x, y; } Point;
+typedef float Triple[3];
+WEFT_COMPONENT(Point);
+WEFT_COMPONENT(Triple);'
+echo "$prologue" | tee "$scratch/right.c" >"$scratch/wrong.c"
+
+# No two members have one type, since a C++ template fails only once for each.
+count=0
+wrong=0
+while IFS=: read -r member fitting; do
+    for as in $numbers STRING Point Triple; do
+        count=$((count + 1))
+        field="WEFT_FIELD(T$count, m, WEFT_KIND_$as)"
+        if [[ $as == Point || $as == Triple ]]; then field="WEFT_STRUCT_FIELD(T$count, m, $as)"; fi
+        file=right
+        if [[ "$fitting " != *" $as "* ]]; then file=wrong wrong=$((wrong + 1)); fi
+        echo "typedef struct { $member; } T$count; weft_field f$count = $field;" >>"$scratch/$file.c"
+    done
+done <<<"$members"
+
+check() {
+    local flags=(-I "$include" -Wall -Wextra -Wpedantic -Wconversion -fsyntax-only) refused
+    # Without these, clang stops early, and gcc spends its time on quoting macros.
+    local quiet=(-ftrack-macro-expansion=0 -fno-diagnostics-show-caret)
+    if "$1" --version | grep -q clang; then quiet=(-ferror-limit=0 -fno-caret-diagnostics); fi
+    "$@" "${flags[@]}" -Werror "$scratch/right.c"
+    refused=$("$@" "${flags[@]}" "${quiet[@]}" "$scratch/wrong.c" 2>&1 |
+        grep -c 'error.* of this field ' || true)
+    if ((refused != wrong)); then
+        echo "$*: $refused of $wrong wrong fields were refused" >&2
+        exit 1
+    fi
+}
+
+check "$compiler" -std=c11
+if command -v c++ >/dev/null; then check c++ -std=c++17 -x c++; fi

@@ -117,7 +117,8 @@ weft_world *weft_world_create(const weft_world_desc *desc) {
         return refuse_creation(desc, WEFT_ERR_INVALID,
                                "weft_world_create: the allocator has only one of .alloc and .free; "
                                "set both or neither");
-    if (!desc->id_provider.create && (desc->id_provider.remove || desc->id_provider.reset))
+    const weft_id_provider *provider = &desc->id_provider;
+    if (!provider->create && (provider->remove || provider->reset || provider->concurrent))
         return refuse_creation(desc, WEFT_ERR_INVALID,
                                "weft_world_create: the id provider has no .create; give it one");
     if (desc->capacity > WEFT_MAX_ENTITIES)

@@ -2,6 +2,7 @@
 #include "core/query/tree.h"
 
 #include "core/errors/errors.h"
+#include "core/query/contradiction.h"
 
 static const wf_term meanings[] = {
     [WEFT_ACCESS_READ] = {.reach = WF_OWN_ROWS, .filter = WF_REQUIRED},
@@ -202,6 +203,19 @@ static void overrule_aspects(wf_tree *tree) {
     }
 }
 
+static weft_status settle(const reader *state) {
+    const wf_clause *leaf = wf_contradiction_in_list(state->tree);
+    if (!leaf) {
+        overrule_aspects(state->tree);
+        leaf = wf_contradiction_in_tree(state->tree);
+    }
+    if (!leaf) return WEFT_OK;
+    return REFUSE(state, WEFT_ERR_INVALID,
+                  "the terms both require and exclude \"%s\", which no entity can meet; remove "
+                  "one, or put the one that should yield in a WEFT_ASPECT",
+                  leaf->written->name);
+}
+
 weft_status wf_tree_read(const weft_world *world, const char *subject, const weft_term *written,
                          size_t count, wf_tree_use use, wf_tree *tree) {
     const setting top = {.borrows = use == WF_FOR_QUERY,
@@ -214,6 +228,5 @@ weft_status wf_tree_read(const weft_world *world, const char *subject, const wef
         if (status != WEFT_OK) return status;
     }
     tree->clauses[0] = (wf_clause){.access = WEFT_ACCESS_ALL, .size = (uint16_t)tree->count};
-    overrule_aspects(tree);
-    return WEFT_OK;
+    return settle(&state);
 }

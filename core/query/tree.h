@@ -27,7 +27,7 @@ typedef struct wf_tree {
 /* A query gives columns and can skip blocks. A test only asks which types are there. */
 typedef enum wf_tree_use { WF_FOR_QUERY, WF_FOR_TEST } wf_tree_use;
 
-/* Checks the shape of the terms, and settles conflicts between aspects. It changes nothing in the
+/* Checks the terms, and settles conflicts between aspects. It changes nothing in the
  * world, so any thread may call it during a stage. `subject` begins each message. */
 weft_status wf_tree_read(const weft_world *world, const char *subject, const weft_term *written,
                          size_t count, wf_tree_use use, wf_tree *tree);

@@ -58,7 +58,8 @@ typedef struct weft_reducer {
 /**
  * One condition, or one thing to touch. The macros such as WEFT_READ make one. An all-zero term in
  * a descriptor is skipped. A column that is written may be named by one term only, not counting
- * CHANGED terms, those that give nothing, and those of other aspects.
+ * CHANGED terms, those that give nothing, and those of other aspects. To both require and exclude a
+ * type is WEFT_ERR_INVALID, unless an aspect yields.
  */
 typedef struct weft_term {
     const weft_type *type WEFT_ZERO_; /**< NULL if it has `children`. */

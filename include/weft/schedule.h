@@ -42,7 +42,10 @@ typedef struct weft_system_desc {
     const char *name WEFT_ZERO_;   /**< Required, and unique in its schedule. */
     weft_view_fn *each WEFT_ZERO_; /**< Called for each chunk, on any thread. */
     weft_view_fn *run WEFT_ZERO_;  /**< Or: called once a frame, with no rows. */
-    /** The query and all other access. With `run`, a column term counts as its `_OTHERS` form. */
+    /**
+     * The query and all other access. With `run`, a column term counts as its `_OTHERS` form, and
+     * one that only filters is refused outside an aspect.
+     */
     weft_term terms[WEFT_MAX_TERMS] WEFT_ZERO_;
     /** Those that it loops over itself. Their access counts as its own, on other entities. */
     weft_query *queries[WEFT_MAX_QUERIES] WEFT_ZERO_;
@@ -62,7 +65,7 @@ typedef struct weft_system_desc {
     bool serial WEFT_ZERO_;        /**< One chunk at a time, in order. */
     bool main_thread WEFT_ZERO_;   /**< On the run's caller, in order with others that are. */
     bool exclusive WEFT_ZERO_;     /**< With `run`: alone, on the caller, with `view->world`. */
-    size_t grain WEFT_ZERO_;       /**< At most this many rows to a call: for few, costly rows. */
+    size_t grain WEFT_ZERO_;       /**< With `each`: the most rows to a call, for costly ones. */
     weft_pairing pairs WEFT_ZERO_; /**< With `each`: it is called for pairs of chunks. */
     /**
      * Called once by weft_system_add, after injection, with a view like an exclusive system's. If

@@ -33,6 +33,9 @@ static weft_status check_callbacks(const draft *made) {
     if (desc->each && desc->run) return refuse(made, "it has both .each and .run; keep one");
     if (desc->require_parallel && desc->run)
         return refuse(made, ".require_parallel needs .each; a .run system is one call");
+    if (desc->grain && desc->run)
+        return refuse(made, ".grain needs .each; a .run system is one call, so give the grain to "
+                            "its weft_parallel_for or its loop");
     if (desc->exclusive && desc->each)
         return refuse(made, ".exclusive needs .run, not .each; loop with weft_query_each inside");
     return WEFT_OK;
@@ -60,6 +63,34 @@ static weft_status check_filters(const draft *made) {
                            "%s: a .run system has no rows for WEFT_CHANGED(%s) to filter; use "
                            ".each, or put the term in one of its .queries",
                            made->subject, wf_type_name(made->own.terms[i].type));
+    return WEFT_OK;
+}
+
+/* An aspect is written for many users, so a .run system may take its access and leave the rest. */
+static weft_status check_tests(const draft *made) {
+    const wf_tree *tree = &made->own.tree;
+    for (size_t i = 0; made->desc->run && i < tree->count; i++) {
+        const wf_clause *clause = &tree->clauses[i];
+        const weft_access access = clause->access;
+        if (!clause->scope && (access == WEFT_ACCESS_WITH || access == WEFT_ACCESS_WITHOUT ||
+                               access == WEFT_ACCESS_WITH_ALL || access == WEFT_ACCESS_NOT_ALL))
+            return refuse(made, "a .run system has no rows for WEFT_WITH, WEFT_WITHOUT, "
+                                "WEFT_WITH_ALL or WEFT_NOT_ALL to filter; use .each, or put the "
+                                "term in one of its .queries");
+    }
+    return WEFT_OK;
+}
+
+static weft_status check_injections(const draft *made) {
+    const wf_term *terms = made->own.terms;
+    for (const wf_term *term = terms; term < terms + made->own.count; term++)
+        for (const wf_term *earlier = terms; term->inject && earlier < term; earlier++)
+            if (earlier->inject == term->inject && earlier->key != term->key)
+                return WF_FAIL(made->world, WEFT_ERR_INVALID,
+                               "%s: \"%s\" and \"%s\" are injected into one pointer; give each "
+                               "its own",
+                               made->subject, wf_type_name(earlier->type),
+                               wf_type_name(term->type));
     return WEFT_OK;
 }
 
@@ -95,6 +126,8 @@ static weft_status check_draft(draft *made) {
     if (status == WEFT_OK) status = wf_meta_resolve(world, subject, &desc->meta, &made->meta);
     if (status == WEFT_OK) status = wf_compile(world, subject, desc->terms, &made->own);
     if (status == WEFT_OK) status = check_row_terms(made);
+    if (status == WEFT_OK) status = check_tests(made);
+    if (status == WEFT_OK) status = check_injections(made);
     return status == WEFT_OK ? check_filters(made) : status;
 }
 

@@ -198,6 +198,10 @@ static weft_status check_desc(const weft_verify_desc *desc) {
         return wf_verify_report(desc, WEFT_ERR_INVALID,
                                 "weft_verify: the allocator has only one of .alloc and .free; set "
                                 "both or neither");
+    if (desc->run_frame && desc->dt != 0)
+        return wf_verify_report(desc, WEFT_ERR_INVALID,
+                                "weft_verify: .dt has no effect with a .run_frame; leave it out, "
+                                "and pass it to weft_schedule_run there");
     if (desc->threads > WEFT_MAX_THREADS)
         return wf_verify_report(desc, WEFT_ERR_LIMIT,
                                 "weft_verify: .threads passes WEFT_MAX_THREADS; ask for fewer");

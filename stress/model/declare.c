@@ -1,4 +1,5 @@
 /* Makes up what a system does, and declares that. */
+#include "contradictions.h"
 #include "visit.h"
 
 struct access play_choose_terms(struct play *play, struct terms *terms,
@@ -39,6 +40,7 @@ static struct behaviour choose_behaviour(struct play *play, struct terms *terms,
                                   .main_thread = desc->main_thread,
                                   .uses_context = desc->context &&
                                                   (desc->run || desc->serial || desc->main_thread)};
+    if (desc->run) terms_drop_filters(terms, desc->terms);
     if (desc->defers) behaviour.command_odds = DICE_PICK(dice, command_odds);
     if (desc->defers && (desc->run || play->style.stormy)) behaviour.command_odds = 1;
     if (play->style.steady) behaviour.effort = DICE_PICK(dice, efforts);

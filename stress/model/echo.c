@@ -1,4 +1,5 @@
 /* The callbacks behind change filters: see struct echo. */
+#include "contradictions.h"
 #include "place.h"
 
 #include <string.h>
@@ -37,6 +38,7 @@ struct echo echo_choose(struct play *play, struct terms *terms, weft_term list[W
     }
     list[2] = term_on(play, echo.output, WEFT_ACCESS_WRITE);
     list[3] = term_on(play, echo.output, WEFT_ACCESS_CHANGED);
+    terms_reconcile(terms, list, WEFT_MAX_TERMS);
     return echo;
 }
 

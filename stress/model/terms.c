@@ -1,5 +1,7 @@
 #include "terms.h"
 
+#include "contradictions.h"
+
 #include <string.h>
 
 enum { DEEPEST = 4 };
@@ -102,6 +104,7 @@ struct access terms_choose(struct terms *terms, weft_term list[WEFT_MAX_TERMS],
     for (size_t i = 0; i < count; i++)
         list[i] = write_term(&author, (struct setting){.scope = &scope},
                              style->uses[FEATURE_NESTING] ? 2 : 0);
+    terms_reconcile(terms, list, count);
     return author.access;
 }
 
@@ -109,7 +112,10 @@ weft_term terms_question(struct terms *terms, const struct catalog *catalog,
                          const struct style *style, struct dice *dice) {
     struct author author = {terms, catalog, style, dice, {0}};
     terms->used = 0;
-    return write_term(&author, (struct setting){.rows_only = true, .gives_nothing = true}, 1);
+    weft_term question =
+        write_term(&author, (struct setting){.rows_only = true, .gives_nothing = true}, 1);
+    terms_reconcile(terms, &question, 1);
+    return question;
 }
 
 weft_term terms_group(struct terms *terms, weft_access access, const weft_term *children,

@@ -259,3 +259,16 @@ FRAME_TEST(supply, systems_take_a_providers_ids_in_serial_order) {
         ASSERT_EQ(WEFT_GET(served, TOP - 1 - ROWS - i, Target)->entity, TOP - 1 - i % ROWS);
     weft_world_destroy(served);
 }
+
+SUPPLY_TEST(one_pointer_takes_one_resource) {
+    const void *pointer;
+    ASSERT_OK(WEFT_RESOURCE_SET(world, Health, 1));
+    ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 2));
+    const weft_term health = {WEFT_TYPE(Health), WEFT_ACCESS_READ_RESOURCE,
+                              .inject = (void *)&pointer};
+    const weft_term score = {WEFT_TYPE(Score), WEFT_ACCESS_READ_RESOURCE,
+                             .inject = (void *)&pointer};
+    ASSERT_FAILS(TRY_SYSTEM(.name = "a", .run = idle, .terms = {health, score}), WEFT_ERR_INVALID,
+                 "\"Health\" and \"Score\"", "one pointer");
+    SYSTEM(.name = "a", .run = idle, .terms = {WEFT_ASPECT(score), WEFT_ASPECT(score)});
+}

@@ -265,3 +265,15 @@ FRAME_TEST(system, with_run_a_column_term_counts_as_its_others_form) {
     ASSERT_OK(run_frame());
     ASSERT_EQ(health_of(1), 1);
 }
+
+FIXTURE_TEST(system, with_no_rows_takes_nothing_that_cuts_or_filters_them, .threads = 1) {
+    ASSERT_FAILS(TRY_SYSTEM(.name = "a", .run = idle, .grain = 8), WEFT_ERR_INVALID, "\"a\"",
+                 ".grain needs .each");
+    const weft_term filters[] = {WEFT_WITH(Health), WEFT_ALL(WEFT_WITHOUT(Health)),
+                                 WEFT_WITH_ALL(WEFT_READ(Health)), WEFT_NOT_ALL(WEFT_READ(Health))};
+    for (size_t i = 0; i < LENGTH(filters); i++) {
+        ASSERT_FAILS(TRY_SYSTEM(.name = "a", .run = idle, .terms = {filters[i]}), WEFT_ERR_INVALID,
+                     "\"a\"", "no rows", ".queries");
+        SYSTEM(.name = DIGITS(i), .run = idle, .terms = {WEFT_ASPECT(filters[i])});
+    }
+}

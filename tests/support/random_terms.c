@@ -85,10 +85,17 @@ static const weft_term *draw_list(drawing at) {
     return list;
 }
 
-void draw_terms(random_terms *terms, uint64_t seed, bool changed) {
+void draw_any_terms(random_terms *terms, uint64_t seed, bool changed) {
     borrowed taken = {0};
     terms->used = terms->readable = terms->writable = 0;
     terms->top = draw_list((drawing){terms, &seed, &taken, 0, changed});
+}
+
+void draw_terms(random_terms *terms, uint64_t seed, bool changed) {
+    for (;; seed += UINT64_C(1) << 32) {
+        draw_any_terms(terms, seed, changed);
+        if (!has_opposite_peers(terms->top) && can_match(terms->top)) return;
+    }
 }
 
 void copy_top_terms(const random_terms *terms, weft_term into[WEFT_MAX_TERMS]) {
@@ -127,6 +134,19 @@ static demands demands_of(const weft_term *list) {
     demands included = {0};
     gather_demands(list, &own, &included);
     return lay_over(included, own);
+}
+
+bool has_opposite_peers(const weft_term *list) {
+    demands own = {0};
+    gather_demands(list, &own, &(demands){0});
+    for (const weft_term *term = list; term->access; term++) {
+        if (!term->children) continue;
+        if (term->access != WEFT_ACCESS_ANY && has_opposite_peers(term->children)) return true;
+        for (const weft_term *side = term->children;
+             term->access == WEFT_ACCESS_ANY && side->access; side++)
+            if (has_opposite_peers((const weft_term[]){*side, {0}})) return true;
+    }
+    return own.present & own.absent;
 }
 
 static void take_columns(outcome *into, outcome from) {
@@ -177,6 +197,12 @@ outcome evaluate_terms(const weft_term *list, unsigned set) {
     outcome result = {.fits = !(masks.present & ~set) && !(masks.absent & set)};
     evaluate_rest(list, set, &result);
     return result.fits ? result : (outcome){.fits = false};
+}
+
+bool can_match(const weft_term *list) {
+    for (unsigned set = 0; set < LETTER_SETS; set++)
+        if (evaluate_terms(list, set).fits) return true;
+    return false;
 }
 
 weft_entity spawn_letters(weft_world *world, unsigned set, uint32_t value) {

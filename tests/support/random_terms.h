@@ -22,6 +22,8 @@ typedef struct random_terms {
 
 /* Draws terms that a query accepts. Only with `changed` are there CHANGED terms. */
 void draw_terms(random_terms *terms, uint64_t seed, bool changed);
+/* The same, but they may contradict each other. */
+void draw_any_terms(random_terms *terms, uint64_t seed, bool changed);
 void copy_top_terms(const random_terms *terms, weft_term into[WEFT_MAX_TERMS]);
 
 typedef struct outcome {
@@ -31,6 +33,9 @@ typedef struct outcome {
 } outcome;
 
 outcome evaluate_terms(const weft_term *list, unsigned set);
+bool can_match(const weft_term *list);
+/* Whether some list requires and excludes one type, with no aspect between the two terms. */
+bool has_opposite_peers(const weft_term *list);
 
 /* An entity with the types of `set`, each with this value. */
 weft_entity spawn_letters(weft_world *world, unsigned set, uint32_t value);

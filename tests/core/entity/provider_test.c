@@ -136,8 +136,10 @@ WORLD_TEST(provider, deferred_spawns_get_the_same_ids_on_any_threads) {
 }
 
 WORLD_TEST(provider, one_without_create_is_refused) {
-    const weft_world_desc desc = {
+    weft_world_desc desc = {
         .on_error = record_error, .error_context = &errors, .id_provider = {.reset = note_reset}};
+    ASSERT_REFUSED(weft_world_create(&desc), WEFT_ERR_INVALID, ".create");
+    desc.id_provider = (weft_id_provider){.concurrent = true};
     ASSERT_REFUSED(weft_world_create(&desc), WEFT_ERR_INVALID, ".create");
 }
 

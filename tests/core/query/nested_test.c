@@ -259,8 +259,7 @@ WORLD_TEST(aspect, one_that_loses_keeps_its_column_as_optional) {
 WORLD_TEST(aspect, conflicts_are_settled_within_one_conjunction_only) {
     spawn_four();
     ASSERT_ROWS(WEFT_ANY(LIVING, DEAD), neither, health, both, position);
-    ASSERT_EQ(weft_query_count(QUERY(WEFT_WITH(Health), WEFT_ANY(DEAD))), 0);
-    ASSERT_EQ(weft_query_count(QUERY(WEFT_WITH(Health), WEFT_WITHOUT(Health))), 0);
+    ASSERT_ROWS(WEFT_ALL(WEFT_WITH(Health), WEFT_ANY(DEAD, WEFT_WITH(Position))), both);
 }
 
 static void read_score(weft_view *view) {

@@ -187,7 +187,19 @@ static weft_schedule *set_up_without_pool(weft_world *fresh, weft_pool *threads,
     return weft_schedule_create(fresh, NULL);
 }
 
+static weft_status run_no_frame(weft_world *fresh, weft_schedule *update, uint64_t frame,
+                                void *context) {
+    (void)fresh;
+    (void)update;
+    (void)frame;
+    (void)context;
+    return WEFT_OK;
+}
+
 WORLD_TEST(verify, a_bad_descriptor_is_refused) {
+    ASSERT_FAILS(
+        verify((weft_verify_desc){.setup = set_up_nothing, .run_frame = run_no_frame, .dt = 1}),
+        WEFT_ERR_INVALID, ".dt", ".run_frame");
     ASSERT_FAILS(verify((weft_verify_desc){0}), WEFT_ERR_INVALID, ".setup is NULL");
     weft_verify_desc desc = {.setup = set_up_nothing, .threads = WEFT_MAX_THREADS + 1};
     ASSERT_FAILS(verify(desc), WEFT_ERR_LIMIT, ".threads");

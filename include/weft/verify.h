@@ -13,7 +13,8 @@ WEFT_BEGIN_
 typedef struct weft_verify_desc {
     /**
      * Required. Fills a fresh world, resets all state outside it, and returns a schedule on
-     * `pool`, or NULL on failure. `pool` is NULL in a serial run. It must destroy neither.
+     * `pool`, or NULL on failure. `pool` is NULL in a serial run. All three are the search's to
+     * destroy, and last until just before `teardown`.
      */
     weft_schedule *(*setup)(weft_world *world, weft_pool *pool, void *context)WEFT_ZERO_;
     /**
@@ -25,10 +26,10 @@ typedef struct weft_verify_desc {
                              void *context) WEFT_ZERO_;
     /** Follows each `setup`, even one that failed, once its world has been destroyed. */
     void (*teardown)(void *context) WEFT_ZERO_;
-    void *context WEFT_ZERO_; /**< Handed to the three callbacks. */
+    void *context WEFT_ZERO_; /**< Handed to the three callbacks. It must last for the search. */
 
     uint64_t frames WEFT_ZERO_; /**< In each run; 0: 100. */
-    float dt WEFT_ZERO_;        /**< 0: a sixtieth of a second. */
+    float dt WEFT_ZERO_;        /**< 0: a sixtieth of a second. Refused with `run_frame`. */
     /** Of the shaken runs. 0: 2, 3 and 8 in turn. 1: there are only the serial runs. */
     unsigned threads WEFT_ZERO_;
     unsigned attempts WEFT_ZERO_; /**< How many shaken runs to make; 0: 6. */
@@ -62,14 +63,14 @@ typedef enum weft_divergence_kind {
 /** The first difference. It points to nothing, and so outlasts the worlds. */
 typedef struct weft_divergence {
     weft_divergence_kind kind;      /**< Which runs differed. */
-    uint64_t frame;                 /**< From 0. */
+    uint64_t frame;                 /**< From 0. It is 0 for a set-up too. */
     char system[WEFT_MAX_NAME + 1]; /**< "" if no system's declared writes differ. */
     char type[WEFT_MAX_NAME + 1];   /**< "" if none can be named, as for a despawn. */
     /** The first of the type's own `fields` that still differs when the frame ends, or "". */
     char field[WEFT_MAX_NAME + 1];
     weft_entity entity; /**< WEFT_NO_ENTITY if none can be named, as for a resource. */
-    unsigned threads;   /**< The pool's `threads`, to replay it. */
-    uint64_t seed;      /**< The pool's `shake`, to replay it. */
+    unsigned threads;   /**< For the descriptor's `threads`, to replay it. 1 in a serial run. */
+    uint64_t seed;      /**< For its `seed`: the pool's `shake`. 0 in a serial run. */
     char message[2048]; /**< All that, and the likely cause. */
 } weft_divergence;
 
@@ -77,12 +78,12 @@ typedef struct weft_divergence {
  * Runs the program twice on one thread, the second time in a checked world, and then on shaken
  * pools; last come the runs with rollbacks and loads, on one thread. It makes and destroys the
  * worlds and pools itself. It compares what each call of each system wrote or queued, and the world
- * after each frame. Values count as in weft_world_hash; a type's `hash` is called on any thread, on
- * several at once, and must not use the world.
+ * and its waiting events after each frame. Values count as in weft_world_hash; a type's `hash` is
+ * called on any thread, on several at once, and must not use the world.
  *
  * The first difference gives WEFT_ERR_DIVERGED, and is reported like any error. A set-up, frame,
  * snapshot or load that fails ends the search with its status. WEFT_OK is evidence, and not proof.
- * `found` may be NULL; it is zeroed unless there is a difference.
+ * `found` is the caller's, and may be NULL; it is zeroed unless there is a difference.
  * Where: any thread.
  */
 WEFT_API_ weft_status weft_verify(const weft_verify_desc *desc, weft_divergence *found);

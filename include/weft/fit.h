@@ -84,10 +84,10 @@ template <typename Member, typename Nested> constexpr size_t size_as_nested() {
 #define WEFT_SIZE_AS_NESTED_(member, Nested) \
     (weft_detail::size_as_nested<__typeof__(member), Nested>())
 #else
-/* An enum is compatible with `unsigned`, but not with another enum: this one tells them apart. */
-enum weft_unsigned_ { WEFT_UNSIGNED_ENUM_ };
-
 #define WEFT_IS_(x, Type) __builtin_types_compatible_p(__typeof__(x), Type)
+/* An enum may be compatible with `unsigned`, but only `unsigned` itself is with two enums. */
+#define WEFT_IS_UNSIGNED_ENUM_(x) \
+    (WEFT_IS_(x, unsigned) && !(WEFT_IS_(x, weft_kind) && WEFT_IS_(x, weft_status)))
 /* Arrays and pointers are of one class, but only an array changes its type behind a comma. */
 #define WEFT_DECAYS_(x) (__builtin_classify_type(x) == __builtin_classify_type(""))
 #define WEFT_KEEPS_TYPE_(x) WEFT_IS_(x, __typeof__((void)0, x))
@@ -102,7 +102,7 @@ enum weft_unsigned_ { WEFT_UNSIGNED_ENUM_ };
     (_Generic(x, WEFT_SCALARS_(WEFT_KINDS_CASE_) default                       \
               : WEFT_DECAYS_(x) && WEFT_KEEPS_TYPE_(x) ? WEFT_ADDRESS_KINDS_   \
                                                        : WEFT_UNSEEN_KINDS_) | \
-     (WEFT_IS_(x, unsigned) && !WEFT_IS_(x, enum weft_unsigned_) ? WEFT_SIGNED_(int) : 0))
+     (WEFT_IS_UNSIGNED_ENUM_(x) ? WEFT_SIGNED_(int) : 0))
 
 #define WEFT_SIZE_IF_(member, fits, message) \
     sizeof(struct {                          \

@@ -21,7 +21,7 @@ typedef struct weft_schedule weft_schedule;
 
 /** For weft_schedule_create. */
 typedef struct weft_schedule_desc {
-    const char *name WEFT_ZERO_; /**< For messages. Copied. */
+    const char *name WEFT_ZERO_; /**< For messages; files match schedules by it. Copied. */
     weft_pool *pool WEFT_ZERO_;  /**< NULL: the caller alone. The schedule keeps it alive. */
     /** A fixed step, in seconds: a run goes through all systems once for each that is due. */
     float step WEFT_ZERO_;

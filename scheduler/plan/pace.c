@@ -15,6 +15,7 @@ enum {
     /* Enough to catch a system that is costly only in every tenth frame or so. */
     SAMPLES_AFTER_SURPRISE = 16,
     WARM_UP_SAMPLES = 2,
+    MOST_FOLLOW_UPS = 3, /* A hot spot that moves would have every frame sampled. */
     /* A flush takes some twenty nanoseconds for each narrow row in cache, and ten times that for a
      * wide one in memory. Its jobs are about a quarter of that. */
     FLUSH_NS_WORTH_SHARING = 128000,
@@ -91,6 +92,14 @@ static void shake_cost(wf_cost *cost, uint64_t bits) {
     cost->unit_ns = units_ns[bits % (sizeof units_ns / sizeof units_ns[0])];
 }
 
+/* A suspect takes one more sample, and so do the tasks of a new plan. */
+static void seek_hogs(wf_pace *pace, wf_plan *plan) {
+    const bool unsure = !plan->built || wf_advance_hogs(plan, pace->width);
+    if (pace->samples_owed) return;
+    pace->follow_ups = unsure && pace->follow_ups < MOST_FOLLOW_UPS ? pace->follow_ups + 1 : 0;
+    if (pace->follow_ups) owe_samples(pace, 1);
+}
+
 static void learn_from_samples(wf_pace *pace, const wf_graph *graph, wf_plan *plan,
                                const weft_pool *pool) {
     const uint64_t shake = wf_pool_shake(pool);
@@ -110,7 +119,7 @@ static void learn_from_samples(wf_pace *pace, const wf_graph *graph, wf_plan *pl
         work_ns += system->cost.units * system->cost.unit_ns;
     }
     if (far_above(work_ns, plan->work_ns) || far_above(plan->work_ns, work_ns)) plan->built = false;
-    if (plan->built && wf_advance_hogs(plan, pace->width)) owe_samples(pace, 1);
+    if (!shake) seek_hogs(pace, plan);
 }
 
 void wf_pace_learn(wf_pace *pace, const wf_graph *graph, wf_plan *plan, const weft_pool *pool,

@@ -18,6 +18,7 @@ typedef struct wf_pace {
     unsigned width;        /* The threads that the plan is worth; 1 keeps it on the caller. */
     unsigned until_sample; /* Frames. */
     unsigned samples_owed; /* Frames in a row that are still to be sampled. */
+    unsigned follow_ups;   /* Those in a row that were sampled only to find hogs. */
     uint64_t frames;
     double change_ns; /* What the flush after the stage last took for each entity; 0 if unknown. */
 } wf_pace;

@@ -24,9 +24,13 @@ static void offer_tasks(uint32_t count) {
 }
 
 /* `heavy` has a bit for each task, in the order in which they were first offered. */
-static bool sample(uint64_t heavy, unsigned width) {
+static void time_tasks(uint64_t heavy) {
     for (size_t i = 0; i < plan.followers.count; i++)
         wf_task_took(&tasks[i + 1], heavy >> i & 1 ? HEAVY_NS : LIGHT_NS);
+}
+
+static bool sample(uint64_t heavy, unsigned width) {
+    time_tasks(heavy);
     return wf_advance_hogs(&plan, width);
 }
 
@@ -60,6 +64,18 @@ Test(hogs, a_time_beyond_32_bits_still_counts) {
         wf_task_took(&tasks[4], UINT64_C(1) << 32);
     wf_advance_hogs(&plan, 2);
     ASSERT_EQ(followers[0], 4);
+}
+
+Test(hogs, a_hot_spot_that_moves_has_few_frames_sampled) {
+    offer_tasks(20);
+    plan.built = true;
+    wf_pace pace = {.width = 2};
+    unsigned samples = 0;
+    for (unsigned frame = 0; frame < 680; frame++) {
+        if (wf_pace_samples(&pace)) time_tasks(UINT64_C(1) << samples++ % 20);
+        wf_pace_learn(&pace, &(wf_graph){0}, &plan, NULL, 0);
+    }
+    ASSERT_EQ(samples, 40);
 }
 
 static void assert_hogs_go_first(uint32_t count, uint64_t heavy, unsigned width) {

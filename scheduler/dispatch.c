@@ -12,6 +12,7 @@
 #include "scheduler/now.h"
 #include "scheduler/plan/hogs.h"
 #include "scheduler/pool/jobs.h"
+#include "scheduler/pool/slices.h"
 
 #define NO_TASK UINT32_MAX
 
@@ -66,6 +67,9 @@ static void run_job(void *context, uint32_t job, wf_worker *worker, unsigned sea
     const wf_dispatch *dispatch = context;
     wf_plan *plan = dispatch->plan;
     hand held = {plan, worker, NO_TASK, NO_TASK};
+    const uint32_t first_tasks = plan->tasks.items[WF_START_TASK].follower_count;
+    if (dispatch->backwards && job < first_tasks)
+        job = wf_mirror_of(job, first_tasks, dispatch->width);
     if (job < plan->followers.count)
         end_one_wait(&held, plan->followers.items[job]);
     else
@@ -82,8 +86,9 @@ static void run_job(void *context, uint32_t job, wf_worker *worker, unsigned sea
     }
 }
 
-void wf_dispatch_run(wf_dispatch *dispatch, weft_pool *pool, unsigned width) {
+void wf_dispatch_run(wf_dispatch *dispatch, weft_pool *pool) {
     const wf_plan *plan = dispatch->plan;
+    const unsigned width = dispatch->width;
     const wf_task *start = &plan->tasks.items[WF_START_TASK];
     const wf_work work = {run_job, dispatch, start->first_follower, start->follower_count, width};
     if (width == 1 || !plan->steps.count || !wf_pool_run(pool, &work))

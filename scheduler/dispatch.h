@@ -7,14 +7,16 @@
 typedef struct wf_dispatch {
     weft_world *world;
     wf_plan *plan;
-    bool sampling; /* Whether to time each task, and add each step's time to its system. */
+    bool sampling;  /* Whether to time each task, and add each step's time to its system. */
+    unsigned width; /* The most threads that may take part. */
+    bool backwards; /* Whether each goes through its share of the first tasks from the end. */
     uint64_t clock_cost_ns;
     const wf_recorder *recorder; /* NULL unless the schedule is being profiled. */
     wf_record *records;          /* One for each chunk, or NULL. */
 } wf_dispatch;
 
-/* The world must be in a stage. `pool` may be NULL if `width` is 1. */
-void wf_dispatch_run(wf_dispatch *dispatch, weft_pool *pool, unsigned width);
+/* The world must be in a stage. `pool` may be NULL if the width is 1. */
+void wf_dispatch_run(wf_dispatch *dispatch, weft_pool *pool);
 
 /* steps.c: runs `count` steps from `first` on. `stolen` says that they begin a job that was. */
 void wf_steps_run(const wf_dispatch *dispatch, unsigned seat, bool stolen, size_t first,

@@ -51,11 +51,13 @@ static void run_plan(weft_schedule *schedule, wf_stage *stage) {
     wf_dispatch dispatch = {.world = schedule->world,
                             .plan = &stage->plan,
                             .sampling = timed && wf_pace_samples(&stage->pace),
+                            .width = stage->pace.width,
+                            .backwards = wf_pace_goes_backwards(&stage->pace, &stage->plan),
                             .clock_cost_ns = schedule->clock_cost_ns,
                             .recorder = schedule->recorder,
                             .records = schedule->recorder ? record_stage(schedule, stage) : NULL};
     const uint64_t start_ns = timed ? wf_now_ns() : 0;
-    wf_dispatch_run(&dispatch, schedule->pool, stage->pace.width);
+    wf_dispatch_run(&dispatch, schedule->pool);
     if (timed)
         wf_pace_learn(&stage->pace, &stage->graph, &stage->plan, schedule->pool,
                       wf_now_ns() - start_ns);

@@ -1,7 +1,7 @@
 #include "scheduler/plan/hogs.h"
 
 #include "scheduler/plan/pace.h"
-#include "scheduler/pool/jobs.h"
+#include "scheduler/pool/slices.h"
 
 enum { TIMES_THE_MEAN = 4 };
 
@@ -47,7 +47,7 @@ static void seat_hogs(const offer *made) {
     }
 }
 
-static bool advance_among(offer made) {
+static bool advance_among(offer made, bool *has_hogs) {
     uint64_t total_ns = 0;
     for (uint32_t place = 0; place < made.count; place++)
         total_ns += task_at(&made, place)->latest_ns;
@@ -58,11 +58,13 @@ static bool advance_among(offer made) {
         made.hogs += holds_hog(&made, place);
     }
     if (made.hogs) seat_hogs(&made);
+    *has_hogs |= made.hogs > 0;
     return slow > made.hogs;
 }
 
 bool wf_advance_hogs(wf_plan *plan, unsigned width) {
     bool suspected = false;
+    plan->has_hogs = false;
     for (size_t i = 0; width > 1 && i < plan->tasks.count; i++) {
         const wf_task *task = &plan->tasks.items[i];
         if (!wf_shares_followers(task)) continue;
@@ -70,7 +72,8 @@ bool wf_advance_hogs(wf_plan *plan, unsigned width) {
             advance_among((offer){.tasks = plan->tasks.items,
                                   .followers = &plan->followers.items[task->first_follower],
                                   .count = task->follower_count,
-                                  .width = width});
+                                  .width = width},
+                          &plan->has_hogs);
     }
     return suspected;
 }

@@ -6,6 +6,7 @@
 
 enum {
     TASKS_PER_THREAD = 16,
+    CHAINS_PER_THREAD = 8, /* With fewer, the order in which they begin matters. */
     SHORTEST_TASK_NS = 2000,
     LONGEST_TASK_NS = 500000,
     CROWDING_NS = 2000000, /* Threads beyond the machine's CPUs help only long or blocking calls. */
@@ -68,6 +69,10 @@ static void owe_samples(wf_pace *pace, unsigned count) {
 void wf_pace_adopt(wf_pace *pace, const wf_graph *graph, const wf_plan *plan,
                    const weft_pool *pool) {
     pace->width = width_for(plan, pool);
+    /* To begin a chain last can lengthen the stage by as much as the chain takes. */
+    const bool has_short_chains = plan->span_ns * pace->width * CHAINS_PER_THREAD <= plan->work_ns;
+    const bool fills_cache = plan->row_bytes > wf_pool_cache_size(pool) / 2;
+    pace->alternates = (fills_cache && has_short_chains) || wf_pool_shake(pool);
     for (size_t i = 0; i < graph->system_count; i++)
         if (was_called(graph->systems[i]) && !graph->systems[i]->cost.samples) owe_samples(pace, 1);
 }

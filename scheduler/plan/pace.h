@@ -19,6 +19,7 @@ typedef struct wf_pace {
     unsigned until_sample; /* Frames. */
     unsigned samples_owed; /* Frames in a row that are still to be sampled. */
     unsigned follow_ups;   /* Those in a row that were sampled only to find hogs. */
+    bool alternates;       /* See wf_pace_goes_backwards. */
     uint64_t frames;
     double change_ns; /* What the flush after the stage last took for each entity; 0 if unknown. */
 } wf_pace;
@@ -39,6 +40,12 @@ void wf_pace_adopt(wf_pace *pace, const wf_graph *graph, const wf_plan *plan,
 
 static inline bool wf_pace_samples(const wf_pace *pace) {
     return pace->samples_owed || !pace->until_sample;
+}
+
+/* Rows that outgrow a cache have left it by the time that a sweep comes round again. But the rows
+ * that a thread had last are still there, so in every other frame it begins with those. */
+static inline bool wf_pace_goes_backwards(const wf_pace *pace, const wf_plan *plan) {
+    return pace->alternates && pace->frames % 2 && !plan->has_hogs;
 }
 
 /* Takes in a frame's times. It drops the plan if they call for another. */

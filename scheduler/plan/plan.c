@@ -180,7 +180,7 @@ static void order_steps(wf_planner *planner) {
         if (!task->step_count) continue;
         uint32_t *start = &starts[planner->notes.items[i].epoch];
         const wf_step *made = &planner->steps.items[task->first_step];
-        if (plan->outgrows_cache)
+        if (wf_plan_outgrows_core(plan))
             copy_by_extent(&plan->steps.items[*start], made, task->step_count, starts + epochs);
         else
             memcpy(&plan->steps.items[*start], made, task->step_count * sizeof *made);
@@ -229,6 +229,7 @@ bool wf_plan_build(wf_plan *plan, const wf_graph *graph, weft_world *world, unsi
     order_steps(planner);
     fit_steps(plan, graph);
     if (plan->timed) find_span(planner);
+    plan->has_hogs = false;
     plan->built = true;
     return true;
 }

@@ -96,7 +96,7 @@ typedef struct wf_extent {
 /* What is fetched ahead of the steps: see prefetch.h. */
 typedef enum wf_fetching { WF_FETCH_NOTHING, WF_FETCH_EXTENTS, WF_FETCH_HEADS } wf_fetching;
 
-/* Every other task follows this one, at some remove. */
+/* Every other task follows this one, at some remove. Its followers are the first in their array. */
 #define WF_START_TASK 0
 
 typedef struct wf_plan {
@@ -108,17 +108,23 @@ typedef struct wf_plan {
     WF_VECTOR(char *) columns; /* Those of each step's first chunk. */
     size_t lane_count;
     size_t chunk_count; /* Each bracket counts as one. */
+    size_t row_bytes;   /* Of the archetypes that it visits. */
     double work_ns;     /* As estimated. */
     double task_ns;     /* The most that was thought worth grouping into one task. */
     double span_ns;     /* Of the longest chain. */
     bool built;
-    bool outgrown;       /* Rows have once passed its steps, so it now has some to spare. */
-    bool outgrows_cache; /* Its rows are too many for a core's own. */
+    bool outgrown; /* Rows have once passed its steps, so it now has some to spare. */
     wf_fetching fetching;
+    bool has_hogs;           /* As of the latest sampled frame: see hogs.h. */
     bool timed;              /* Whether measured times shaped it. */
     uint64_t world_version;  /* Of its rows and, if the stage has waves, its links. */
     uint64_t query_versions; /* Their sum. */
 } wf_plan;
+
+/* Whether its rows are too many for a core's own cache. */
+static inline bool wf_plan_outgrows_core(const wf_plan *plan) {
+    return plan->row_bytes > (size_t)1 << 20;
+}
 
 /* The rows to make steps for. Where a plan had none to spare, counts that only waver would have it
  * built again and again: each build would take from one archetype the room that it gave another. */

@@ -21,7 +21,7 @@ static void choose_extents(wf_plan *plan) {
 
 void wf_plan_prefetching(wf_plan *plan, size_t cache_size) {
     plan->fetching = WF_FETCH_NOTHING;
-    if (!plan->outgrows_cache) return;
+    if (!wf_plan_outgrows_core(plan)) return;
     choose_extents(plan);
     size_t chosen = 0;
     size_t bytes = 0;

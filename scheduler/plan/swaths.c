@@ -8,7 +8,7 @@
 #include "scheduler/plan/pace.h"
 #include "scheduler/plan/planner.h"
 
-enum { MOST_SWATH_BYTES = 4 << 20, CACHE_BYTES = 1 << 20 };
+enum { MOST_SWATH_BYTES = 4 << 20 };
 
 #define LIST_END (WF_NO_INDEX - 1)
 
@@ -61,7 +61,7 @@ static void find_visitors(wf_planner *planner) {
     size_t bytes = 0;
     for (size_t i = 0; i < planner->archetypes.count; i++)
         bytes += planner->archetypes.items[i]->count * planner->archetypes.items[i]->row_size;
-    planner->plan->outgrows_cache = bytes > CACHE_BYTES;
+    planner->plan->row_bytes = bytes;
 }
 
 /* Makes the tasks of the first `count` visits, which leave the list. */

@@ -12,18 +12,7 @@
 #include "scheduler/pool/host.h"
 #include "scheduler/pool/idle.h"
 #include "scheduler/pool/nesting.h"
-
-/* Where slice `index` of a range ends, when it is cut into `slices`. */
-static uint32_t slice_end(uint32_t first, uint32_t count, unsigned index, unsigned slices) {
-    return first + (uint32_t)((uint64_t)count * (index + 1) / slices);
-}
-
-uint64_t wf_turn_of(uint32_t place, uint32_t count, unsigned width) {
-    const unsigned slices = wf_at_most(count, width);
-    const unsigned seat = (unsigned)((((uint64_t)place + 1) * slices - 1) / count);
-    const uint32_t first = seat ? slice_end(0, count, seat - 1, slices) : 0;
-    return (uint64_t)(place - first) * slices + seat;
-}
+#include "scheduler/pool/slices.h"
 
 /* Always the lowest that is free, so that frame after frame finds the same lines in cache. */
 static wf_crew *claim(weft_pool *pool) {
@@ -43,7 +32,7 @@ static void deal_first_jobs(wf_crew *crew, const wf_work *work, unsigned width) 
     const unsigned slices = wf_at_most(work->count, width);
     uint32_t next = work->first;
     for (unsigned seat = 0; seat < slices; seat++) {
-        const uint32_t end = slice_end(work->first, work->count, seat, slices);
+        const uint32_t end = work->first + wf_slice_start(work->count, seat + 1, slices);
         wf_queue_set_range(&crew->queues[seat], next, end);
         next = end;
     }
@@ -102,7 +91,7 @@ static uint32_t deal(wf_worker *worker, uint32_t first, uint32_t count) {
     const unsigned slices = wf_at_most(count, width);
     uint32_t next = first;
     for (unsigned seat = 0; seat < slices; seat++) {
-        const uint32_t end = slice_end(first, count, seat, slices);
+        const uint32_t end = first + wf_slice_start(count, seat + 1, slices);
         const bool seated = count > 1 && wf_queue_offer_range(&crew->queues[seat], next, end);
         next = seated ? end : wf_queue_push(&crew->queues[worker->seat], next, end);
     }

@@ -34,10 +34,6 @@ bool wf_pool_run(weft_pool *pool, const wf_work *work);
  * seats in the same way each time, so that a job tends to stay with its thread. */
 uint32_t wf_submit(wf_worker *worker, uint32_t first, uint32_t count);
 
-/* When the job at `place` in a range of `count` comes, from 0, if `width` seats take their shares
- * of it by turns. */
-uint64_t wf_turn_of(uint32_t place, uint32_t count, unsigned width);
-
 /* Hands a job to seat 0. The last one handed over must have started, as it has if this call comes
  * from that job or from one that follows it. */
 void wf_submit_to_caller(wf_worker *worker, uint32_t job);

@@ -1,6 +1,6 @@
 /* Tasks that take far longer than their fellows are offered first. */
 #include "scheduler/plan/hogs.h"
-#include "scheduler/pool/jobs.h"
+#include "scheduler/pool/slices.h"
 #include "scheduler/schedule.h"
 #include "tests/support/fixture.h"
 
@@ -48,6 +48,7 @@ Test(hogs, each_thread_begins_with_one) {
     ASSERT_EQ(followers[0], 1);
     ASSERT_EQ(followers[10], 2);
     ASSERT_EQ(moved_tasks(), 2);
+    cr_assert_not(wf_pace_goes_backwards(&(wf_pace){.alternates = true, .frames = 1}, &plan));
 }
 
 Test(hogs, a_task_that_is_slow_once_stays) {
@@ -56,6 +57,7 @@ Test(hogs, a_task_that_is_slow_once_stays) {
         cr_assert(sample(UINT64_C(1) << task, 2));
     cr_assert_not(sample(0, 2));
     ASSERT_EQ(moved_tasks(), 0);
+    cr_assert(wf_pace_goes_backwards(&(wf_pace){.alternates = true, .frames = 1}, &plan));
 }
 
 Test(hogs, a_time_beyond_32_bits_still_counts) {

@@ -71,7 +71,8 @@ void wf_pace_adopt(wf_pace *pace, const wf_graph *graph, const wf_plan *plan,
     pace->width = width_for(plan, pool);
     /* To begin a chain last can lengthen the stage by as much as the chain takes. */
     const bool has_short_chains = plan->span_ns * pace->width * CHAINS_PER_THREAD <= plan->work_ns;
-    const bool outgrows_cache = plan->row_bytes > wf_pool_cache_size(pool);
+    /* Up to a quarter more than the shared cache holds, turning costs more than it saves. */
+    const bool outgrows_cache = plan->row_bytes / 5 * 4 > wf_pool_cache_size(pool);
     pace->alternates = (outgrows_cache && has_short_chains) || wf_pool_shake(pool);
     for (size_t i = 0; i < graph->system_count; i++)
         if (was_called(graph->systems[i]) && !graph->systems[i]->cost.samples) owe_samples(pace, 1);

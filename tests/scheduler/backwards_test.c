@@ -28,9 +28,9 @@ static bool alternates(wf_plan plan) {
 WORLD_TEST(backwards, is_for_many_rows_in_short_chains) {
     ASSERT_EQ(setenv("HWLOC_SYNTHETIC", "l3:1(size=8388608) core:2 pu:1", 1), 0);
     fixture_reopen((fixture_desc){.threads = 2});
-    cr_assert(alternates((wf_plan){.work_ns = 32e6, .span_ns = 1e6, .row_bytes = 9 << 20}));
-    cr_assert_not(alternates((wf_plan){.work_ns = 32e6, .span_ns = 4e6, .row_bytes = 9 << 20}));
-    cr_assert_not(alternates((wf_plan){.work_ns = 32e6, .span_ns = 1e6, .row_bytes = 7 << 20}));
+    cr_assert(alternates((wf_plan){.work_ns = 32e6, .span_ns = 1e6, .row_bytes = 11 << 20}));
+    cr_assert_not(alternates((wf_plan){.work_ns = 32e6, .span_ns = 4e6, .row_bytes = 11 << 20}));
+    cr_assert_not(alternates((wf_plan){.work_ns = 32e6, .span_ns = 1e6, .row_bytes = 9 << 20}));
 }
 
 FIXTURE_TEST(backwards, reaches_each_row_once, .threads = 3, .shake = 1) {

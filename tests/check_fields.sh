@@ -13,6 +13,7 @@ bits=$(getconf LONG_BIT)
 members="bool m: BOOL
 char m: I8 U8
 int8_t m: I8
+int8_t m[8]: I8 STRING
 uint8_t m[8]: U8 STRING
 char m[8]: I8 U8 STRING
 const char m[8]: I8 U8 STRING
@@ -33,6 +34,17 @@ char *m: I$bits U$bits
 struct opaque *m[2]: I$bits U$bits
 Point m: $numbers Point
 const Point m[2][2]: $numbers Point"
+c_members="_Atomic int m: I32
+_Atomic(float *) m: I$bits U$bits
+_Atomic(struct opaque *) m[2]: I$bits U$bits
+Point m[2][2][2][2]: $numbers Point Triple"
+cpp_members="std::array<char, 8> m: I8 U8 STRING
+const std::array<double, 2> m: F64
+std::array<char, 8> m[2]: I8 U8
+std::array<Point, 3> m: $numbers Point
+std::array<std::array<const Point, 3>, 2> m: $numbers Point
+std::array<Triple, 2> m: F32 Triple
+Point m[2][2][2][2]: $numbers Point"
 
 prologue='#include <weft/type.h>
 typedef enum { CALM, ANGRY } Mood;
@@ -40,21 +52,23 @@ typedef struct { float x, y; } Point;
 typedef float Triple[3];
 WEFT_COMPONENT(Point);
 WEFT_COMPONENT(Triple);'
-echo "$prologue" | tee "$scratch/right.c" >"$scratch/wrong.c"
 
 # No two members have one type, since a C++ template fails only once for each.
-count=0
-wrong=0
-while IFS=: read -r member fitting; do
-    for as in $numbers STRING Point Triple; do
-        count=$((count + 1))
-        field="WEFT_FIELD(T$count, m, WEFT_KIND_$as)"
-        if [[ $as == Point || $as == Triple ]]; then field="WEFT_STRUCT_FIELD(T$count, m, $as)"; fi
-        file=right
-        if [[ "$fitting " != *" $as "* ]]; then file=wrong wrong=$((wrong + 1)); fi
-        echo "typedef struct { $member; } T$count; weft_field f$count = $field;" >>"$scratch/$file.c"
-    done
-done <<<"$members"
+write_fields() {
+    local count=0 member fitting as field file
+    wrong=0
+    printf '%s\n' "$1" "$prologue" | tee "$scratch/right.c" >"$scratch/wrong.c"
+    while IFS='|' read -r member fitting; do
+        for as in $numbers STRING Point Triple; do
+            count=$((count + 1))
+            field="WEFT_FIELD(T$count, m, WEFT_KIND_$as)"
+            if [[ $as == Point || $as == Triple ]]; then field="WEFT_STRUCT_FIELD(T$count, m, $as)"; fi
+            file=right
+            if [[ " $fitting " != *" $as "* ]]; then file=wrong wrong=$((wrong + 1)); fi
+            echo "typedef struct { $member; } T$count; weft_field f$count = $field;" >>"$scratch/$file.c"
+        done
+    done <<<"${2//: /|}"
+}
 
 check() {
     local flags=(-I "$include" -Wall -Wextra -Wpedantic -Wconversion -fsyntax-only) refused
@@ -63,12 +77,23 @@ check() {
     if "$1" --version | grep -q clang; then quiet=(-ferror-limit=0 -fno-caret-diagnostics); fi
     "$@" "${flags[@]}" -Werror "$scratch/right.c"
     refused=$("$@" "${flags[@]}" "${quiet[@]}" "$scratch/wrong.c" 2>&1 |
-        grep -c 'error.* of this field ' || true)
+        grep -c 'error.*of.this.field' || true)
     if ((refused != wrong)); then
         echo "$*: $refused of $wrong wrong fields were refused" >&2
         exit 1
     fi
 }
 
+write_fields "" "$members"$'\n'"$c_members"
 check "$compiler" -std=c11
-if command -v c++ >/dev/null; then check c++ -std=c++17 -x c++; fi
+# Types stand in headers, so each of a program's files pays for all that a field expands to.
+bytes=$(echo 'WEFT_FIELD(T, m, WEFT_KIND_F32)' |
+    "$compiler" -I "$include" -imacros weft/type.h -E -P -x c - | tr -d ' \n' | wc -c)
+if ((bytes > 3000)); then
+    echo "a field expands to $bytes bytes" >&2
+    exit 1
+fi
+if command -v c++ >/dev/null; then
+    write_fields "#include <array>" "$members"$'\n'"$cpp_members"
+    check c++ -std=c++17 -x c++
+fi

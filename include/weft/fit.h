@@ -7,39 +7,32 @@
 
 /* Sets of kinds, with a bit for each. */
 #define WEFT_ONLY_(kind) (1U << WEFT_KIND_##kind)
-#define WEFT_SIGNED_(Type)                 \
-    (sizeof(Type) == 1   ? WEFT_ONLY_(I8)  \
-     : sizeof(Type) == 2 ? WEFT_ONLY_(I16) \
-     : sizeof(Type) == 4 ? WEFT_ONLY_(I32) \
-                         : WEFT_ONLY_(I64))
-#define WEFT_UNSIGNED_(Type) \
-    (WEFT_SIGNED_(Type) << 1 | (sizeof(Type) == sizeof(weft_entity) ? WEFT_ONLY_(ENTITY) : 0))
-#define WEFT_ADDRESS_KINDS_ (WEFT_SIGNED_(void *) | WEFT_SIGNED_(void *) << 1)
+#define WEFT_U64_KINDS_ (WEFT_ONLY_(U64) | WEFT_ONLY_(ENTITY))
+#define WEFT_ADDRESS_KINDS_ \
+    (sizeof(void *) == 4 ? WEFT_ONLY_(I32) | WEFT_ONLY_(U32) : WEFT_ONLY_(I64) | WEFT_ONLY_(U64))
 /* What a struct or a union is made of cannot be seen, so any kind from BOOL to ENTITY may do. */
 #define WEFT_UNSEEN_KINDS_ (WEFT_ONLY_(STRING) - WEFT_ONLY_(BOOL))
 
 /* Calls `X(Type, kinds)` for each arithmetic type. */
-#define WEFT_SCALARS_(X)                             \
-    X(bool, WEFT_ONLY_(BOOL))                        \
-    X(char, WEFT_ONLY_(I8) | WEFT_ONLY_(U8))         \
-    X(signed char, WEFT_ONLY_(I8))                   \
-    X(unsigned char, WEFT_ONLY_(U8))                 \
-    X(short, WEFT_SIGNED_(short))                    \
-    X(unsigned short, WEFT_UNSIGNED_(short))         \
-    X(int, WEFT_SIGNED_(int))                        \
-    X(unsigned, WEFT_UNSIGNED_(int))                 \
-    X(long, WEFT_SIGNED_(long))                      \
-    X(unsigned long, WEFT_UNSIGNED_(long))           \
-    X(long long, WEFT_SIGNED_(long long))            \
-    X(unsigned long long, WEFT_UNSIGNED_(long long)) \
-    X(float, WEFT_ONLY_(F32))                        \
-    X(double, WEFT_ONLY_(F64))                       \
+#define WEFT_SCALARS_(X)                                                    \
+    X(bool, WEFT_ONLY_(BOOL))                                               \
+    X(char, WEFT_ONLY_(I8) | WEFT_ONLY_(U8))                                \
+    X(signed char, WEFT_ONLY_(I8))                                          \
+    X(unsigned char, WEFT_ONLY_(U8))                                        \
+    X(short, WEFT_ONLY_(I16))                                               \
+    X(unsigned short, WEFT_ONLY_(U16))                                      \
+    X(int, WEFT_ONLY_(I32))                                                 \
+    X(unsigned, WEFT_ONLY_(U32))                                            \
+    X(long, sizeof(long) == 4 ? WEFT_ONLY_(I32) : WEFT_ONLY_(I64))          \
+    X(unsigned long, sizeof(long) == 4 ? WEFT_ONLY_(U32) : WEFT_U64_KINDS_) \
+    X(long long, WEFT_ONLY_(I64))                                           \
+    X(unsigned long long, WEFT_U64_KINDS_)                                  \
+    X(float, WEFT_ONLY_(F32))                                               \
+    X(double, WEFT_ONLY_(F64))                                              \
     X(long double, WEFT_ONLY_(U8))
 
-#define WEFT_WRONG_KIND_ "the kind of this field does not fit the type of its member"
-#define WEFT_WRONG_NESTED_ "the member of this field is not of the nested type, nor an array of it"
-
 #ifdef __cplusplus
+#include <array>
 #include <type_traits>
 
 namespace weft_detail {
@@ -47,7 +40,7 @@ namespace weft_detail {
 template <typename Type> constexpr unsigned kinds_of() {
     if constexpr (std::is_enum<Type>::value) {
         using Number = std::underlying_type_t<Type>;
-        return kinds_of<Number>() | (std::is_same<Number, unsigned>::value ? WEFT_SIGNED_(int) : 0);
+        return kinds_of<Number>() | (std::is_same<Number, unsigned>::value ? WEFT_ONLY_(I32) : 0);
     }
     return std::is_pointer<Type>::value ? WEFT_ADDRESS_KINDS_ : WEFT_UNSEEN_KINDS_;
 }
@@ -58,23 +51,47 @@ template <typename Type> constexpr unsigned kinds_of() {
     }
 WEFT_SCALARS_(WEFT_KINDS_OF_)
 
+/* The element of an array of either sort, and void for any other type. */
+template <typename Type> struct inner { using type = void; };
+template <typename Type, size_t Length> struct inner<Type[Length]> { using type = Type; };
+template <typename Type, size_t Length> struct inner<std::array<Type, Length>> {
+    using type = Type;
+};
+template <typename Type>
+using inner_of = std::remove_cv_t<typename inner<std::remove_cv_t<Type>>::type>;
+
+template <typename Member> constexpr unsigned kinds_within() {
+    if constexpr (std::is_void<inner_of<Member>>::value)
+        return kinds_of<std::remove_cv_t<Member>>();
+    else
+        return kinds_within<inner_of<Member>>();
+}
+
 template <typename Member, typename Element> constexpr bool holds() {
-    if constexpr (std::is_array<Member>::value && !std::is_same<const Member, const Element>::value)
-        return holds<std::remove_extent_t<Member>, Element>();
-    return std::is_same<const volatile Member, const volatile Element>::value;
+    if constexpr (std::is_void<Member>::value)
+        return false;
+    else
+        return std::is_same<const volatile Member, const volatile Element>::value ||
+               holds<inner_of<Member>, Element>();
+}
+
+template <typename Type> constexpr bool is_character() {
+    if constexpr (std::is_integral<Type>::value)
+        return sizeof(Type) == 1 && !std::is_same<Type, bool>::value;
+    else
+        return false;
 }
 
 template <typename Member, weft_kind Kind> constexpr size_t size_as() {
-    using Element = std::remove_cv_t<std::remove_all_extents_t<Member>>;
-    constexpr bool text =
-        std::rank<Member>::value == 1 && (holds<Member, char>() || holds<Member, unsigned char>());
-    static_assert(Kind == WEFT_KIND_STRING ? text : (kinds_of<Element>() >> Kind & 1U) != 0,
-                  WEFT_WRONG_KIND_);
+    static_assert(Kind == WEFT_KIND_STRING ? is_character<inner_of<Member>>()
+                                           : (kinds_within<Member>() >> Kind & 1U) != 0,
+                  "the kind of this field does not fit the type of its member");
     return sizeof(Member);
 }
 
 template <typename Member, typename Nested> constexpr size_t size_as_nested() {
-    static_assert(holds<Member, Nested>(), WEFT_WRONG_NESTED_);
+    static_assert(holds<Member, Nested>(),
+                  "the member of this field is not of the nested type, nor an array of it");
     return sizeof(Member);
 }
 
@@ -88,12 +105,16 @@ template <typename Member, typename Nested> constexpr size_t size_as_nested() {
 /* An enum may be compatible with `unsigned`, but only `unsigned` itself is with two enums. */
 #define WEFT_IS_UNSIGNED_ENUM_(x) \
     (WEFT_IS_(x, unsigned) && !(WEFT_IS_(x, weft_kind) && WEFT_IS_(x, weft_status)))
-/* Arrays and pointers are of one class, but only an array changes its type behind a comma. */
+/* Arrays and pointers are of one class, but behind a comma a pointer loses at most `_Atomic`. */
 #define WEFT_DECAYS_(x) (__builtin_classify_type(x) == __builtin_classify_type(""))
-#define WEFT_KEEPS_TYPE_(x) WEFT_IS_(x, __typeof__((void)0, x))
+#define WEFT_KEEPS_TYPE_(x) \
+    (WEFT_IS_(x, __typeof__((void)0, x)) || WEFT_IS_(x, _Atomic __typeof__((void)0, x)))
+#define WEFT_IS_ARRAY_(x) (WEFT_DECAYS_(x) && !WEFT_KEEPS_TYPE_(x))
 /* An element of `x`, or `x` itself if it is no array. */
-#define WEFT_ELEMENT_(x) \
-    (*__builtin_choose_expr(WEFT_DECAYS_(x) && !WEFT_KEEPS_TYPE_(x), x, (__typeof__(x) *)0))
+#define WEFT_ELEMENT_(x) (*__builtin_choose_expr(WEFT_IS_ARRAY_(x), x, (__typeof__(x) *)0))
+
+#define WEFT_IS_TEXT_(x) \
+    (WEFT_IS_(x, char[]) || WEFT_IS_(x, signed char[]) || WEFT_IS_(x, unsigned char[]))
 
 #define WEFT_KINDS_CASE_(Type, kinds) \
     Type:                             \
@@ -102,25 +123,28 @@ template <typename Member, typename Nested> constexpr size_t size_as_nested() {
     (_Generic(x, WEFT_SCALARS_(WEFT_KINDS_CASE_) default                       \
               : WEFT_DECAYS_(x) && WEFT_KEEPS_TYPE_(x) ? WEFT_ADDRESS_KINDS_   \
                                                        : WEFT_UNSEEN_KINDS_) | \
-     (WEFT_IS_UNSIGNED_ENUM_(x) ? WEFT_SIGNED_(int) : 0))
+     (WEFT_IS_UNSIGNED_ENUM_(x) ? WEFT_ONLY_(I32) : 0))
 
-#define WEFT_SIZE_IF_(member, fits, message) \
-    sizeof(struct {                          \
-        _Static_assert(fits, message);       \
-        char weft_bytes_[sizeof(member)];    \
-    })
-#define WEFT_SIZE_AS_(member, kind)                                                               \
-    WEFT_SIZE_IF_(member,                                                                         \
-                  (kind) == WEFT_KIND_STRING                                                      \
-                      ? WEFT_IS_(member, char[]) || WEFT_IS_(member, unsigned char[])             \
-                      : (WEFT_KINDS_OF_(WEFT_ELEMENT_(WEFT_ELEMENT_(member))) >> (kind)&1U) != 0, \
-                  WEFT_WRONG_KIND_)
-#define WEFT_SIZE_AS_NESTED_(member, Nested)                                    \
-    WEFT_SIZE_IF_(member,                                                       \
-                  WEFT_IS_(member, Nested) || WEFT_IS_(member, Nested[]) ||     \
-                      WEFT_IS_(WEFT_ELEMENT_(member), Nested[]) ||              \
-                      WEFT_IS_(WEFT_ELEMENT_(WEFT_ELEMENT_(member)), Nested[]), \
-                  WEFT_WRONG_NESTED_)
+/* A prototype is the one place in an expression where types can be given names. Without those, the
+ * macros above would repeat the member hundreds of times, in each file that sees the field. The
+ * last parameter is named for the compiler's message. */
+#define WEFT_SIZE_IF_(member, fits, message)                               \
+    _Generic((void (*)(__typeof__(member) *weft_whole_,                    \
+                       __typeof__(WEFT_ELEMENT_(*weft_whole_)) *weft_row_, \
+                       __typeof__(WEFT_ELEMENT_(*weft_row_)) *weft_cell_,  \
+                       char message[(fits) ? 1 : -1]))0,                   \
+             default                                                       \
+             : sizeof(member))
+#define WEFT_SIZE_AS_(member, kind)                                                             \
+    WEFT_SIZE_IF_(member,                                                                       \
+                  (kind) == WEFT_KIND_STRING ? WEFT_IS_TEXT_(*weft_whole_)                      \
+                                             : (WEFT_KINDS_OF_(*weft_cell_) >> (kind)&1U) != 0, \
+                  the_kind_of_this_field_does_not_fit_the_type_of_its_member)
+#define WEFT_SIZE_AS_NESTED_(member, Nested)                                        \
+    WEFT_SIZE_IF_(member,                                                           \
+                  WEFT_IS_(*weft_whole_, Nested) || WEFT_IS_(*weft_row_, Nested) || \
+                      WEFT_IS_(*weft_cell_, Nested) || WEFT_IS_ARRAY_(*weft_cell_), \
+                  the_member_of_this_field_is_not_of_the_nested_type)
 #endif
 
 #endif

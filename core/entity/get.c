@@ -27,7 +27,7 @@ WF_ALWAYS_INLINE void lend(const weft_world *world) {
 
 WF_ALWAYS_INLINE bool at_once(const weft_world *world, weft_entity entity, const weft_type *type,
                               void **value) {
-    return wf_allows(world, WF_REPORTING) && type &&
+    return WF_LIKELY(wf_allows(world, WF_REPORTING)) && WF_LIKELY(type) &&
            wf_component_at_once(world, entity, type, wf_cached_key(type), value);
 }
 

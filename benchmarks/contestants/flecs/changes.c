@@ -150,13 +150,16 @@ static void setup_get_three(const workload_size *wanted) {
         ecs_set(peer_world, handles[i], Damage, {damage_of(i).rate});
 }
 
+/* The locals keep the loop from reading the globals again after each call. */
 static void step_get(void) {
     const workload_size run = size;
+    const ecs_world_t *const world = peer_world;
+    const ecs_entity_t *const order = handles;
     uint64_t sum = 0;
     for (size_t i = 0; i < run.entities; i++) {
-        sum += tally_of(ecs_get(peer_world, handles[i], Position)->x);
-        if (run.kinds > 1) sum += tally_of(ecs_get(peer_world, handles[i], Velocity)->x);
-        const Damage *damage = run.kinds > 2 ? ecs_get(peer_world, handles[i], Damage) : NULL;
+        sum += tally_of(ecs_get(world, order[i], Position)->x);
+        if (run.kinds > 1) sum += tally_of(ecs_get(world, order[i], Velocity)->x);
+        const Damage *damage = run.kinds > 2 ? ecs_get(world, order[i], Damage) : NULL;
         if (damage) sum += tally_of(damage->rate);
     }
     tally += sum;

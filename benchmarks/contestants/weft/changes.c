@@ -148,13 +148,16 @@ static void setup_get_three(const workload_size *wanted) {
         WEFT_SET(stage_world, handles[i], Damage, damage_of(i).rate);
 }
 
+/* The locals keep the loop from reading the globals again after each call. */
 static void step_get(void) {
     const workload_size run = size;
+    const weft_world *const world = stage_world;
+    const weft_entity *const order = handles;
     uint64_t sum = 0;
     for (size_t i = 0; i < run.entities; i++) {
-        sum += tally_of(WEFT_GET(stage_world, handles[i], Position)->x);
-        if (run.kinds > 1) sum += tally_of(WEFT_GET(stage_world, handles[i], Velocity)->x);
-        const Damage *damage = run.kinds > 2 ? WEFT_GET(stage_world, handles[i], Damage) : NULL;
+        sum += tally_of(WEFT_GET(world, order[i], Position)->x);
+        if (run.kinds > 1) sum += tally_of(WEFT_GET(world, order[i], Velocity)->x);
+        const Damage *damage = run.kinds > 2 ? WEFT_GET(world, order[i], Damage) : NULL;
         if (damage) sum += tally_of(damage->rate);
     }
     tally += sum;

@@ -152,7 +152,7 @@ static void close_port(const weft_world *world, wf_port *port) {
 static void enforce_limit(const weft_world *world, const wf_event_queue *queue, uint64_t end) {
     const size_t limit = wf_event_queue_limit(queue);
     for (wf_port *port = queue->ports; port; port = port->next) {
-        if (!wf_port_reads(port) || end - port->cursor <= limit) continue;
+        if (!wf_port_is_limited(port) || end - port->cursor <= limit) continue;
         port->cursor = end - limit;
         wf_report(world, WEFT_ERR_LIMIT,
                   "the system \"%s\" has more than %zu events \"%s\" waiting, and loses the "

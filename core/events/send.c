@@ -36,7 +36,8 @@ static const wf_port *find_full_reader(const wf_event_queue *queue) {
     if (queue->log.held.count < limit) return NULL;
     for (const wf_port *port = queue->ports; port; port = port->next) {
         const bool in_hand = port->open && port->reached > port->cursor;
-        if (wf_port_reads(port) && queue->end - (in_hand ? port->reached : port->cursor) >= limit)
+        if (wf_port_is_limited(port) &&
+            queue->end - (in_hand ? port->reached : port->cursor) >= limit)
             return port;
     }
     return NULL;

@@ -67,6 +67,7 @@ void wf_system_leave(weft_schedule *schedule, wf_system *system) {
 
 weft_status wf_retire(weft_schedule *schedule, wf_system *system) {
     wf_roster_remove(&schedule->roster, system);
+    wf_ports_begin_leaving(&system->actor);
     schedule->arranged = false;
     schedule->holds++;
     const weft_status status = system->called ? WEFT_OK : dispose(schedule, system);

@@ -104,6 +104,22 @@ FRAME_TEST(event_features, a_reader_that_is_removed_in_a_run_holds_nothing_from_
     ASSERT_OK(run_frame());
 }
 
+static void leave_and_send(weft_view *view) {
+    ASSERT_OK(weft_system_remove(schedule, "leave"));
+    for (int i = 0; i < 3; i++)
+        ASSERT_OK(WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Score, i));
+}
+
+FRAME_TEST(event_features, a_reader_that_has_removed_itself_meets_no_limit) {
+    ASSERT_OK(WEFT_EVENT_SET_LIMIT(world, Score, 1));
+    SYSTEM(.name = "leave", .run = leave_and_send, .exclusive = true,
+           .terms = {WEFT_READ_EVENTS(Score)});
+    ASSERT_OK(run_frame());
+    SYSTEM(.name = "leave", .run = idle, .init = leave_and_send,
+           .terms = {WEFT_READ_EVENTS(Score)});
+    cr_assert_null(weft_system_find(schedule, "leave"));
+}
+
 static void send_back(weft_view *view) {
     size_t count;
     const Score *scores = WEFT_EVENTS(view, Score, &count);

@@ -164,7 +164,8 @@ static bool watch_column(const wf_call *call, const wf_binding *binding) {
 
 static bool watch_resources(const wf_call *call) {
     const wf_terms terms = call->actor->terms;
-    for (const wf_term *term = terms.items; term < terms.items + terms.count; term++) {
+    for (size_t i = 0; i < terms.count; i++) {
+        const wf_term *term = &terms.items[i];
         const wf_type *type = term->type;
         if (term->reach != WF_RESOURCE || !type->resource || wf_terms_write_resource(terms, type))
             continue;

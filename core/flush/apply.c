@@ -153,6 +153,7 @@ static void set_row_counts(weft_world *world) {
  * so that it is not taken for one. */
 static void find_gaps(weft_world *world) {
     wf_round *round = &world->round;
+    if (round->changes.count == round->spawns.count) return;
     wf_gap *gap = round->gaps.items;
     const wf_change *end = round->changes.items + round->changes.count;
     for (const wf_change *change = round->changes.items + round->spawns.count; change < end;) {
@@ -174,6 +175,7 @@ static void find_gaps(weft_world *world) {
  * row that it would have had is free, and tells it where that is. */
 static void choose_fillers(weft_world *world) {
     wf_round *round = &world->round;
+    if (!round->gaps.count) return;
     const wf_stamps stamps = world->catalog.stamps;
     wf_gap *kept = round->gaps.items;
     const wf_gap *end = kept + round->gaps.count;

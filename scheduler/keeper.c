@@ -141,7 +141,8 @@ static bool give(wf_attachment *attachment, const wf_giving *giving) {
     give_ticker(&schedule->ticker, words);
     for (size_t i = 0; i < schedule->roster.all.count; i++) {
         const wf_system *system = schedule->roster.all.items[i];
-        if (!system->removed && !give_system(giving, system_key(key, system), system)) return false;
+        if (!system->actor.removed && !give_system(giving, system_key(key, system), system))
+            return false;
     }
     return true;
 }
@@ -203,7 +204,7 @@ static void take(wf_attachment *attachment, const wf_taking *taking) {
     take_ticker(&schedule->ticker, own.items ? own.items : at_first);
     for (size_t i = 0; i < schedule->roster.all.count; i++) {
         wf_system *system = schedule->roster.all.items[i];
-        if (!system->removed) take_system(taking, schedule, system_key(key, system), system);
+        if (!system->actor.removed) take_system(taking, schedule, system_key(key, system), system);
     }
 }
 

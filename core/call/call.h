@@ -25,6 +25,7 @@ struct wf_actor {
     bool presents;     /* It is in a presentation schedule. */
     bool ended;        /* It stands in for a system whose callback has returned. */
     bool in_range;     /* It stands in for one in the ranges of a weft_parallel_for. */
+    bool removed;      /* From its schedule, while a run or a callback still needs it. */
     uint32_t position; /* In its serial frame, from 1. */
     wf_terms terms;    /* Its own, and those of its further queries as access to other entities. */
     const char *name;

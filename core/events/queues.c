@@ -182,11 +182,6 @@ weft_status wf_ports_create(weft_world *world, const char *subject, wf_terms own
     return made ? WEFT_OK : WF_FAIL_MEMORY(world, subject);
 }
 
-void wf_ports_begin_leaving(const wf_actor *actor) {
-    for (size_t i = 0; actor->ports && i < actor->ports->count; i++)
-        actor->ports->items[i].leaving = true;
-}
-
 void wf_ports_stop_reading(weft_world *world, const wf_actor *actor) {
     for (size_t i = 0; actor->ports && i < actor->ports->count; i++) {
         wf_port *port = &actor->ports->items[i];

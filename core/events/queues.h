@@ -42,7 +42,6 @@ typedef struct wf_port {
     bool sends;
     bool receives;
     bool has_inbox;
-    bool leaving; /* Its system has been removed, but still reads in a callback. */
     WF_VECTOR(wf_event_batch) chains; /* The first batch for each chunk. Empty between stages. */
 
     uint64_t cursor;      /* The number of the first event that it has not had. */
@@ -97,9 +96,10 @@ static inline bool wf_port_reads(const wf_port *port) {
     return port->receives || port->has_inbox;
 }
 
-/* Whether the queue's limit applies to what waits for it. */
+/* Whether the queue's limit applies to what waits for it. A system that has removed itself reads on
+ * until its callback returns, but has no further turn. */
 static inline bool wf_port_is_limited(const wf_port *port) {
-    return wf_port_reads(port) && !port->leaving;
+    return wf_port_reads(port) && !port->actor->removed;
 }
 
 /* NULL if the actor has none for this type. */
@@ -113,8 +113,6 @@ static inline wf_port *wf_port_of(const wf_actor *actor, wf_key key) {
 /* Gives a new system the ports that its `own` terms ask for. Even after a failure they are to be
  * destroyed. */
 weft_status wf_ports_create(weft_world *world, const char *subject, wf_terms own, wf_actor *actor);
-/* The system keeps what it has been shown, but will have no further turn. */
-void wf_ports_begin_leaving(const wf_actor *actor);
 /* The system reads no more, and the events that waited for it alone are destroyed. */
 void wf_ports_stop_reading(weft_world *world, const wf_actor *actor);
 void wf_ports_destroy(weft_world *world, wf_actor *actor);

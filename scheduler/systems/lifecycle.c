@@ -62,12 +62,11 @@ static weft_status dispose(weft_schedule *schedule, const wf_system *system) {
 
 void wf_system_leave(weft_schedule *schedule, wf_system *system) {
     system->called = false;
-    if (system->removed) dispose(schedule, system);
+    if (system->actor.removed) dispose(schedule, system);
 }
 
 weft_status wf_retire(weft_schedule *schedule, wf_system *system) {
     wf_roster_remove(&schedule->roster, system);
-    wf_ports_begin_leaving(&system->actor);
     schedule->arranged = false;
     schedule->holds++;
     const weft_status status = system->called ? WEFT_OK : dispose(schedule, system);
@@ -80,7 +79,7 @@ weft_status wf_retire_all(weft_schedule *schedule) {
     schedule->holds++;
     for (size_t i = schedule->roster.all.count; i-- > 0;) {
         wf_system *system = schedule->roster.all.items[i];
-        const weft_status status = system->removed ? WEFT_OK : wf_retire(schedule, system);
+        const weft_status status = system->actor.removed ? WEFT_OK : wf_retire(schedule, system);
         if (first == WEFT_OK) first = status;
     }
     let_go(schedule);
@@ -129,7 +128,7 @@ static weft_status initialise(weft_schedule *schedule, wf_system *system, weft_v
     schedule->holds++;
     wf_system_enter(system);
     const weft_status status = wf_call_aside(schedule->world, &system->actor, init);
-    if (status != WEFT_OK && !system->removed) wf_retire(schedule, system);
+    if (status != WEFT_OK && !system->actor.removed) wf_retire(schedule, system);
     wf_system_leave(schedule, system);
     let_go(schedule);
     return status;

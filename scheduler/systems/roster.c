@@ -25,7 +25,7 @@ void wf_roster_add(wf_roster *roster, wf_system *system) {
 
 void wf_roster_remove(wf_roster *roster, wf_system *system) {
     wf_index_remove(&roster->by_name, wf_mix_text(0, system->info.name), system);
-    system->removed = true;
+    system->actor.removed = true;
     system->info.enabled = false;
 }
 
@@ -34,7 +34,7 @@ void wf_roster_sweep(wf_roster *roster, weft_world *world) {
     size_t kept = 0;
     for (size_t i = 0; i < roster->all.count; i++) {
         wf_system *system = roster->all.items[i];
-        if (system->removed)
+        if (system->actor.removed)
             wf_system_destroy(world, system);
         else
             roster->all.items[kept++] = system;

@@ -34,8 +34,7 @@ typedef struct wf_system {
     bool prepares;     /* It has a preparation and a settlement. See brackets.h. */
     bool opens;
     bool closes;
-    bool called;  /* A callback of its that has the world is under way. */
-    bool removed; /* While a run or a callback still needs it. */
+    bool called; /* A callback of its that has the world is under way. */
     const wf_layer *layer;
     int order;
     const char *after[WEFT_MAX_CONSTRAINTS];

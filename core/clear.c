@@ -27,8 +27,18 @@ static void tell_of_each_death(weft_world *world, wf_archetype *const *archetype
             tell(world, *wf_id_at(wf_place_of(archetypes[i], row)));
 }
 
+void wf_tell_hooks_of_end(weft_world *world) {
+    if (!world->hooks) return;
+    wf_archetype *const *archetypes = wf_catalog_in_order(&world->catalog);
+    for (size_t i = 0; i < world->catalog.all.count; i++) {
+        if (!wf_hooks_mind(world, WF_LEAVING, archetypes[i], NULL)) continue;
+        for (uint32_t row = 0; row < archetypes[i]->count; row++)
+            wf_hooks_tell_all(world, WF_LEAVING, archetypes[i], row, NULL);
+    }
+}
+
 void wf_end_entities(weft_world *world) {
-    wf_hooks_tell_end(world);
+    wf_tell_hooks_of_end(world);
     wf_discard_commands(world);
     wf_archetype *const *archetypes = wf_catalog_in_order(&world->catalog);
     const size_t count = world->catalog.all.count;

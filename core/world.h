@@ -33,6 +33,7 @@ typedef struct wf_run {
     uint64_t id_stride;
     wf_scope scope;
     atomic_bool active;
+    bool has_begun; /* The world has had a run. */
 } wf_run;
 
 struct weft_world {
@@ -49,6 +50,7 @@ struct weft_world {
     unsigned resources_in_making;   /* Their `init` callbacks may ask for lazy ones. */
     uint64_t aliasing;              /* Rises when keys begin or cease to share an object. */
     bool late_lazy;                 /* A type became lazy after it was met, perhaps by a system. */
+    bool started;                   /* It has been run, saved or loaded. */
     bool ending;                    /* weft_world_destroy has begun. */
     weft_query *queries;
     wf_iterators iterators;

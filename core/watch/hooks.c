@@ -66,16 +66,6 @@ void wf_hooks_tell_all(weft_world *world, wf_moment moment, const wf_archetype *
         if (minds(hook, moment, here, there)) call_hook(world, hook, moment, here, row);
 }
 
-void wf_hooks_tell_end(weft_world *world) {
-    if (!world->hooks) return;
-    wf_archetype *const *archetypes = wf_catalog_in_order(&world->catalog);
-    for (size_t i = 0; i < world->catalog.all.count; i++) {
-        if (!wf_hooks_mind(world, WF_LEAVING, archetypes[i], NULL)) continue;
-        for (uint32_t row = 0; row < archetypes[i]->count; row++)
-            wf_hooks_tell_all(world, WF_LEAVING, archetypes[i], row, NULL);
-    }
-}
-
 /* The link to `hook`, or for NULL the one at the end. */
 static weft_hook **link_to(weft_world *world, const weft_hook *hook) {
     weft_hook **link = &world->hooks;

@@ -18,7 +18,4 @@ static inline void wf_hooks_tell(weft_world *world, wf_moment moment, const wf_a
     if (WF_UNLIKELY(world->hooks)) wf_hooks_tell_all(world, moment, here, row, there);
 }
 
-/* Every entity is about to end. */
-void wf_hooks_tell_end(weft_world *world);
-
 #endif

@@ -22,7 +22,6 @@ void wf_attach_last(weft_world *world, wf_attachment *attachment) {
 }
 
 void wf_detach(const wf_attachment *attachment) {
-
     *attachment->link = attachment->next;
     if (attachment->next) attachment->next->link = attachment->link;
 }

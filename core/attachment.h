@@ -27,6 +27,7 @@ typedef struct wf_attachment {
     /* Must detach it. */
     void (*destroy)(struct wf_attachment *attachment);
     const struct wf_keeper *keeper; /* Its part in snapshots and files. See ledger.h. */
+    bool ended;                     /* It waits for `destroy`. See wf_defer_destroy. */
 } wf_attachment;
 
 void wf_attach(weft_world *world, wf_attachment *attachment);

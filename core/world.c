@@ -20,12 +20,28 @@ void wf_report_refusal(const weft_world *world, const char *call) {
         reason = "a hook or watcher may only read the world and queue commands; defer the change";
     if (wf_phase_of(world) == WF_REPORTING) reason = "this callback may only read the world";
     if (wf_phase_of(world) == WF_SEALED)
-        reason = "a type's callback may only read resources and queue commands; defer the change "
-                 "through weft_world_commands";
+        reason = "a type's callback may only read resources, queue commands and destroy what its "
+                 "value owns; defer the change through weft_world_commands";
     if (wf_phase_of(world) == WF_SHARED)
         reason = "direct access to the world is not allowed while systems run; go through the "
                  "view and defer changes, or make the system .exclusive";
     wf_report(world, WEFT_ERR_BUSY, "%s: %s", call, reason);
+}
+
+static void destroy_if_ended(wf_attachment *attachment, unsigned what) {
+    (void)what;
+    if (attachment->ended) attachment->destroy(attachment);
+}
+
+void wf_free_ended_objects(weft_world *world) {
+    /* An exclusive system, an `init` or a `dispose` is running, perhaps of an ended schedule. */
+    if (world->errors.scopes) return;
+    /* The values that an object holds may own further objects. */
+    while (world->has_ended_objects) {
+        world->has_ended_objects = false;
+        wf_visit_attachments(world, destroy_if_ended, 0);
+        wf_queries_free_ended(world);
+    }
 }
 
 static void dispose(wf_attachment *attachment, unsigned what) {

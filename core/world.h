@@ -52,6 +52,7 @@ struct weft_world {
     bool late_lazy;                 /* A type became lazy after it was met, perhaps by a system. */
     bool started;                   /* It has been run, saved or loaded. */
     bool ending;                    /* weft_world_destroy has begun. */
+    bool has_ended_objects;         /* See wf_defer_destroy. */
     weft_query *queries;
     wf_iterators iterators;
     WF_VECTOR(struct wf_portion) portions; /* Those of a loop in batches. */
@@ -125,12 +126,29 @@ static inline bool wf_allows(const weft_world *world, wf_phase last_allowed) {
     return world && wf_phase_of(world) <= last_allowed;
 }
 
+/* For a call that destroys one of the world's objects. A type's callback may make it, but the call
+ * that ran the callback may still be using the object. So there this sets the object's `*ended`,
+ * after which it must call none of its callbacks, and returns true. The next call between runs
+ * that needs an idle world frees the object before it does anything else. */
+static inline bool wf_defer_destroy(weft_world *world, bool *ended) {
+    if (wf_phase_of(world) != WF_SEALED) return false;
+    *ended = world->has_ended_objects = true;
+    return true;
+}
+
+__attribute__((cold)) void wf_free_ended_objects(weft_world *world);
+
 /* The first step of every public function that takes a world. */
 static inline weft_status wf_enter(const weft_world *world, wf_phase last_allowed,
                                    const char *call) {
-    if (WF_LIKELY(wf_allows(world, last_allowed))) return WEFT_OK;
-    wf_report_refusal(world, call);
-    return world ? WEFT_ERR_BUSY : WEFT_ERR_INVALID;
+    if (WF_UNLIKELY(!wf_allows(world, last_allowed))) {
+        wf_report_refusal(world, call);
+        return world ? WEFT_ERR_BUSY : WEFT_ERR_INVALID;
+    }
+    /* Only calls that change the world need it idle, so it is not really const. */
+    if (last_allowed == WF_IDLE && WF_UNLIKELY(world->has_ended_objects))
+        wf_free_ended_objects((weft_world *)world);
+    return WEFT_OK;
 }
 
 /* Whether a call that destroys one of the world's objects may leave that to the world, in silence:

@@ -96,6 +96,7 @@ static weft_status prepare(wf_attachment *attachment, const wf_taking *taking) {
     const wf_groups *groups = groups_from(attachment);
     for (weft_group *group = groups->live; group; group = group->next) {
         const wf_words words = wf_find_nameless(taking, key_of(group), "group", group->serial);
+        group->saved = words;
         if (words.count > WEFT_MAX_ENTITIES) return wf_refuse_words(taking, "groups");
         if (!wf_idset_reserve(&group->members, &taking->world->allocator, words.count))
             return WF_FAIL_MEMORY(taking->world, taking->call);
@@ -118,10 +119,11 @@ static void take_members(weft_group *group, wf_words words) {
 }
 
 static void take(wf_attachment *attachment, const wf_taking *taking) {
+    (void)taking;
     const wf_groups *groups = groups_from(attachment);
     for (weft_group *group = groups->live; group; group = group->next) {
-        const wf_words words = wf_find_nameless(taking, key_of(group), "group", group->serial);
-        if (words.items) take_members(group, words);
+        /* A value's `destroy` may have ended a group since `prepare`, and so shifted the ranks. */
+        if (group->saved.items) take_members(group, group->saved);
     }
 }
 
@@ -176,17 +178,26 @@ weft_group *weft_group_create(weft_world *world, const weft_group_desc *desc) {
     return group;
 }
 
-weft_status wf_group_enter(const weft_group *group, const char *call, bool writes) {
-    if (!group) return WF_FAIL_NULL(NULL, call, "group");
-    if (WF_LIKELY(group->link)) return wf_guard_enter(&group->guard, group->world, call, writes);
+static weft_status refuse_destroyed(const weft_group *group, const char *call) {
     return WF_FAIL(group->world, WEFT_ERR_INVALID, "%s: the group was destroyed; make a new one",
                    call);
 }
 
+weft_status wf_group_enter(const weft_group *group, const char *call, bool writes) {
+    if (!group) return WF_FAIL_NULL(NULL, call, "group");
+    if (WF_LIKELY(group->link)) return wf_guard_enter(&group->guard, group->world, call, writes);
+    return refuse_destroyed(group, call);
+}
+
 void weft_group_destroy(weft_group *group) {
-    if (!group || !wf_enter_to_destroy(group->world, WF_HOOKED, __func__) ||
-        wf_group_enter(group, __func__, true) != WEFT_OK)
+    if (!group) return;
+    /* A type's callback may end one at once, since its memory stays until a trim. */
+    const bool sealed = wf_phase_of(group->world) == WF_SEALED;
+    if (!sealed && wf_enter(group->world, WF_HOOKED, __func__) != WEFT_OK) return;
+    if (!group->link) {
+        refuse_destroyed(group, __func__);
         return;
+    }
     wf_groups *groups = group->owner;
     for (weft_group *newer = groups->live; newer != group; newer = newer->next)
         newer->rank -= newer->guard.type == group->guard.type;

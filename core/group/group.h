@@ -4,6 +4,7 @@
 
 #include "core/base/idset.h"
 #include "core/resources/guard.h"
+#include "core/snapshot/ledger.h"
 
 #include <weft/group.h>
 
@@ -15,7 +16,8 @@ struct weft_group {
     weft_group *next;
     weft_group **link; /* NULL while it waits to be used again. */
     uint64_t serial;
-    size_t rank; /* How many living ones with its guard, or like it with none, are older. */
+    size_t rank;    /* How many living ones with its guard, or like it with none, are older. */
+    wf_words saved; /* The members that the restore under way will give it. */
 };
 
 /* The first step of every call on a group. */

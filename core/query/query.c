@@ -143,6 +143,15 @@ void wf_query_let_go(weft_query *query) {
     if (query && --query->holders == 0) free_query(query);
 }
 
+void wf_queries_free_ended(weft_world *world) {
+    for (weft_query *query = world->queries, *next; query; query = next) {
+        next = query->next;
+        if (!query->ended) continue;
+        query->ended = false;
+        wf_query_let_go(query);
+    }
+}
+
 void wf_queries_release(weft_world *world) {
     while (world->queries)
         free_query(world->queries);
@@ -163,7 +172,8 @@ weft_query *weft_query_create(weft_world *world, const weft_query_desc *desc) {
 }
 
 void weft_query_destroy(weft_query *query) {
-    if (query && wf_enter_to_destroy(query->world, WF_ITERATING, __func__)) wf_query_let_go(query);
+    if (!query || wf_defer_destroy(query->world, &query->ended)) return;
+    if (wf_enter(query->world, WF_ITERATING, __func__) == WEFT_OK) wf_query_let_go(query);
 }
 
 size_t weft_query_count(weft_query *query) {

@@ -61,6 +61,7 @@ struct weft_query {
     uint64_t names;
     size_t rank;
     uint32_t holders; /* Its creator, the systems that list it, and loops over it. */
+    bool ended;       /* Its creator's hold waits to be released. See wf_defer_destroy. */
     weft_query *next;
     weft_query **link;
     const wf_clause *tree;    /* Decides what matches. */
@@ -96,6 +97,7 @@ weft_query *wf_query_build(weft_world *world, const wf_compiled *compiled);
 weft_status wf_query_from_terms(weft_world *world, const char *subject,
                                 const weft_term written[WEFT_MAX_TERMS], weft_query **query);
 void wf_query_let_go(weft_query *query);
+void wf_queries_free_ended(weft_world *world);
 void wf_queries_release(weft_world *world);
 
 /* matches.c */

@@ -25,7 +25,7 @@ static bool is_replaced(const weft_query *query) {
 
 static bool minds(const weft_hook *hook, wf_moment moment, const wf_archetype *here,
                   const wf_archetype *there) {
-    return hook->callbacks[moment] && wf_query_fits(hook->query, here) &&
+    return hook->callbacks[moment] && !hook->attachment.ended && wf_query_fits(hook->query, here) &&
            (!there || !wf_query_fits(hook->query, there) || is_replaced(hook->query));
 }
 
@@ -132,6 +132,6 @@ weft_hook *weft_hook_create(weft_world *world, const weft_hook_desc *desc) {
 }
 
 void weft_hook_destroy(weft_hook *hook) {
-    if (hook && wf_enter_to_destroy(hook->query->world, WF_ITERATING, __func__))
-        destroy(&hook->attachment);
+    if (!hook || wf_defer_destroy(hook->query->world, &hook->attachment.ended)) return;
+    if (wf_enter(hook->query->world, WF_ITERATING, __func__) == WEFT_OK) destroy(&hook->attachment);
 }

@@ -52,7 +52,7 @@ WEFT_API_ weft_group *weft_group_create(weft_world *world, const weft_group_desc
 
 /**
  * Ends the group. The world keeps its memory until a trim. NULL does nothing.
- * Where: idle, loop or hook.
+ * Where: idle, loop, hook, or a type's callback outside a system.
  */
 WEFT_API_ void weft_group_destroy(weft_group *group);
 

@@ -101,12 +101,9 @@ WORLD_TEST(ending, a_copy_in_a_tracker_may_destroy_what_it_owns) {
     end_world();
 }
 
-WORLD_TEST(ending, before_the_end_a_types_callback_may_destroy_only_a_builder) {
+WORLD_TEST(ending, before_the_end_a_types_callback_may_not_destroy_all_kinds) {
     ASSERT_OK(weft_despawn(world, WEFT_SPAWN(world, WEFT_VALUE(Share, first_share().of))));
-    ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_query_destroy", "a type's callback");
-    ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_group_destroy");
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_tracker_destroy");
-    ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_hook_destroy");
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_commands_destroy");
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_schedule_destroy");
 }

@@ -3,6 +3,7 @@
 #include "core/world.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -30,12 +31,17 @@ static void remember(wf_errors *errors, const char *message) {
     atomic_flag_clear_explicit(&errors->writing, memory_order_release);
 }
 
+static void print(const char *message) {
+    (void)fprintf(stderr, "weft: %s\n", message);
+    (void)fflush(stderr); /* It has a buffer after freopen or setvbuf, which a crash would lose. */
+}
+
 static void announce(weft_world *world, weft_status status, const char *message) {
     if (world) remember(&world->errors, message);
     if (world && world->errors.on_error)
         world->errors.on_error(status, message, world->errors.context);
     else
-        (void)fprintf(stderr, "weft: %s\n", message);
+        print(message);
 }
 
 /* Relaxed here and below: a thread only ever matches what it stored itself. */
@@ -73,6 +79,47 @@ static void announce_at_once(weft_world *world, weft_status status, const char *
     const wf_bystander bystander = wf_bystander_begin(world);
     announce_unnested(world, status, message);
     wf_bystander_end(world, bystander);
+}
+
+/* Any thread may print. A user's handler runs on the run's caller, and may read the world: only a
+ * checked world keeps its callbacks on that thread. A sealed world cannot be read, so the faulty
+ * commands of a flush wait; the calls that are refused to a type's callback cannot. */
+static bool can_announce_early(const weft_world *world, weft_status status) {
+    if (!world->errors.on_error) return true;
+    return world->checks && (wf_phase_of(world) != WF_SEALED || status == WEFT_ERR_BUSY ||
+                             world->resources_in_making);
+}
+
+static void call_handler_early(weft_world *world, const wf_fault *fault) {
+    const wf_bystander bystander = wf_bystander_begin(world);
+    /* A stage moves no row, and a checked world's has no other thread, so reading is safe. */
+    if (bystander.phase == WF_SHARED) wf_restore_phase(world, WF_REPORTING);
+    announce_unnested(world, fault->status, fault->message);
+    wf_bystander_end(world, bystander);
+}
+
+/* The message alone tells the system and the cause: a fault's place changes as ranges hand it on.
+ */
+static bool was_announced(wf_errors *errors, wf_fault *fault) {
+    fault->position = 0;
+    fault->chunk = 0;
+    return wf_log_has(&errors->early, fault);
+}
+
+static void announce_early(weft_world *world, wf_fault *fault) {
+    wf_errors *errors = &world->errors;
+    /* Held until the message is out, or a second thread with the same mistake could crash first.
+     * Acquire and release hand `early` from one thread to the next. */
+    while (atomic_exchange_explicit(&errors->early_locked, true, memory_order_acquire))
+        sched_yield();
+    /* With no memory to note a second cause, that waits: it would be repeated for every row. */
+    if (!was_announced(errors, fault) && wf_log_add(&errors->early, &world->allocator, fault)) {
+        if (errors->on_error)
+            call_handler_early(world, fault);
+        else
+            print(fault->message);
+    }
+    atomic_store_explicit(&errors->early_locked, false, memory_order_release);
 }
 
 wf_fault_log *wf_log_of_this_thread(const weft_world *world) {
@@ -117,6 +164,7 @@ void wf_report(const weft_world *const_world, weft_status status, const char *fo
     }
     if (wf_phase_of(world) != WF_SHARED) remember(&world->errors, fault.message);
     wf_log_add(log, &world->allocator, &fault);
+    if (can_announce_early(world, status)) announce_early(world, &fault);
 }
 
 weft_status weft_report_error(const weft_world *world, weft_status status, const char *message) {
@@ -151,7 +199,10 @@ WF_COLD static void announce_all(weft_world *world, wf_fault_log *log) {
     wf_fault *fault = wf_log_take(log);
     while (fault) {
         wf_fault *next = fault->next;
-        announce_unnested(world, fault->status, fault->message);
+        if (was_announced(errors, fault))
+            remember(errors, fault->message);
+        else
+            announce_unnested(world, fault->status, fault->message);
         wf_fault_free(fault, &world->allocator);
         fault = next;
     }
@@ -165,6 +216,7 @@ void wf_faults_deliver(weft_world *world) {
         if (world->seats.all[i]->log.faults)
             wf_log_gather(log, &world->allocator, &world->seats.all[i]->log);
     if (log->faults) announce_all(world, log);
+    if (world->errors.early.faults) wf_log_clear(&world->errors.early, &world->allocator);
 }
 
 weft_status wf_scope_close(weft_world *world, wf_scope scope) {

@@ -4,6 +4,10 @@
  * Outside a run it goes to `on_error` at once. Inside one, the failing thread keeps it in a log
  * of its own, and the caller's thread delivers all logs at the next sync point: in serial order,
  * and once for each system and cause. So that a cause is reported once, messages hold no ids.
+ *
+ * A callback may crash on the NULL or the zeroed scratch that its failed call returns. So where the
+ * handler allows it, the message goes out early, before that call returns. The error is logged all
+ * the same: the logs alone decide a run's status and its last error.
  */
 #ifndef WF_ERRORS_H
 #define WF_ERRORS_H
@@ -22,6 +26,8 @@ typedef struct wf_errors {
     weft_status first_status;
     char first[WF_MESSAGE_SIZE]; /* The first error that the open scope has delivered. */
     char last[WF_MESSAGE_SIZE];
+    atomic_bool early_locked; /* Guards `early` while threads share the world. */
+    wf_fault_log early;       /* The messages that have gone out since the last delivery. */
 } wf_errors;
 
 /* A stretch of the caller's thread that gathers errors: a run, a loop or a flush. They nest. */

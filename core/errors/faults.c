@@ -30,6 +30,10 @@ static wf_fault **find_twin(wf_fault_log *log, const wf_fault *fault) {
     return NULL;
 }
 
+bool wf_log_has(wf_fault_log *log, const wf_fault *fault) {
+    return find_twin(log, fault);
+}
+
 static bool is_news(wf_fault_log *log, const wf_fault *fault) {
     wf_fault **twin = find_twin(log, fault);
     return !twin || is_later(*twin, fault);
@@ -49,22 +53,30 @@ static void file_fault(wf_fault_log *log, const weft_allocator *allocator, wf_fa
     *link = fault;
 }
 
-void wf_log_add(wf_fault_log *log, const weft_allocator *allocator, const wf_fault *fault) {
+bool wf_log_add(wf_fault_log *log, const weft_allocator *allocator, const wf_fault *fault) {
     if (log->status == WEFT_OK) log->status = fault->status;
-    if (!is_news(log, fault)) return;
+    if (!is_news(log, fault)) return false;
     wf_fault *copy =
         log->spare_taken ? wf_alloc(allocator, sizeof *copy, _Alignof(wf_fault)) : &log->spare;
-    if (!copy) return;
+    if (!copy) return false;
     *copy = *fault;
     if (!log->spare_taken) copy->lender = log;
     log->spare_taken = true;
     file_fault(log, allocator, copy);
+    return true;
 }
 
 wf_fault *wf_log_take(wf_fault_log *log) {
     wf_fault *faults = log->faults;
     log->faults = log->bookmark = NULL;
     return faults;
+}
+
+void wf_log_clear(wf_fault_log *log, const weft_allocator *allocator) {
+    for (wf_fault *fault = wf_log_take(log), *next; fault; fault = next) {
+        next = fault->next;
+        wf_fault_free(fault, allocator);
+    }
 }
 
 void wf_log_gather(wf_fault_log *log, const weft_allocator *allocator, wf_fault_log *other) {

@@ -45,12 +45,16 @@ static inline weft_status wf_log_resume(wf_fault_log *log, weft_status earlier) 
     return status;
 }
 
-/* Copies the fault in, unless the log has its like from earlier in the frame. */
-void wf_log_add(wf_fault_log *log, const weft_allocator *allocator, const wf_fault *fault);
+/* Whether the log has a fault of the same system and cause. */
+bool wf_log_has(wf_fault_log *log, const wf_fault *fault);
+/* Copies the fault in, unless the log has its like from earlier in the frame, or there is no
+ * memory. Returns whether it did. */
+bool wf_log_add(wf_fault_log *log, const weft_allocator *allocator, const wf_fault *fault);
 /* Moves the faults of `other` in. */
 void wf_log_gather(wf_fault_log *log, const weft_allocator *allocator, wf_fault_log *other);
 /* Empties the log. Each fault in the list is for wf_fault_free. */
 wf_fault *wf_log_take(wf_fault_log *log);
+void wf_log_clear(wf_fault_log *log, const weft_allocator *allocator);
 void wf_fault_free(wf_fault *fault, const weft_allocator *allocator);
 
 #endif

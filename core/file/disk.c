@@ -2,6 +2,7 @@
 
 #include "core/file/envelope.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -9,6 +10,11 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* A draft is the file that a save writes, and then renames. Its name has the saver's process id and
+ * a number between these two. */
+#define DRAFT_PREFIX ".weft-save-"
+#define DRAFT_SUFFIX ".tmp"
 
 enum { MOST_DRAFTS = 10000, MOST_AT_ONCE = 1 << 30, PERMISSIONS = 0777 };
 
@@ -64,13 +70,61 @@ static bool find_destination(destination *to, const char *path, wf_outcome *outc
     return to->folder >= 0 || refused_saving(outcome, "cannot open the file's folder");
 }
 
-/* Other threads may be saving to the same folder, and crashes may have left drafts in it. */
+typedef enum claim { CLAIMED, TAKEN, NO_LOCKS } claim;
+
+/* Only the holder of a draft's lock may rename or remove it. The lock is that of the open file, so
+ * it tells threads apart, and it ends with its process, whose id may be given out again. */
+static claim claim_draft(int folder, const char *name, int draft) {
+    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    if (fcntl(draft, F_OFD_SETLK, &whole) != 0)
+        return errno == EAGAIN || errno == EACCES ? TAKEN : NO_LOCKS;
+    /* The lock's last holder may have renamed or removed the file since it was opened here. */
+    struct stat opened;
+    struct stat named;
+    if (fstatat(folder, name, &named, AT_SYMLINK_NOFOLLOW) != 0 || fstat(draft, &opened) != 0)
+        return TAKEN;
+    return opened.st_dev == named.st_dev && opened.st_ino == named.st_ino ? CLAIMED : TAKEN;
+}
+
+static bool is_draft(int folder, const char *name) {
+    if (strncmp(name, DRAFT_PREFIX, strlen(DRAFT_PREFIX)) != 0) return false;
+    const char *numbers = name + strlen(DRAFT_PREFIX);
+    struct stat status;
+    return strcmp(numbers + strspn(numbers, "0123456789-"), DRAFT_SUFFIX) == 0 &&
+           fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode);
+}
+
+/* Removes what killed saves have left. A draft that cannot be removed is no obstacle to this one.
+ */
+static void remove_abandoned_drafts(int folder) {
+    const int copy = fcntl(folder, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0) return;
+    DIR *listing = fdopendir(copy);
+    if (!listing) {
+        (void)close(copy);
+        return;
+    }
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        const char *name = entry->d_name;
+        if (!is_draft(folder, name)) continue;
+        const int draft = openat(folder, name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        if (draft < 0) continue;
+        if (claim_draft(folder, name, draft) == CLAIMED) (void)unlinkat(folder, name, 0);
+        (void)close(draft);
+    }
+    (void)closedir(listing);
+}
+
+/* Other threads may be saving to the same folder. */
 static int create_draft(const destination *to, char *name, size_t capacity) {
     for (unsigned attempt = 0; attempt < MOST_DRAFTS; attempt++) {
-        (void)snprintf(name, capacity, ".weft-%ld-%u.tmp", (long)getpid(), attempt);
+        (void)snprintf(name, capacity, DRAFT_PREFIX "%ld-%u" DRAFT_SUFFIX, (long)getpid(), attempt);
         const int draft = openat(to->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                                  to->exists ? to->permissions : 0666);
-        if (draft >= 0 || errno != EEXIST) return draft;
+        if (draft < 0 && errno == EEXIST) continue;
+        if (draft < 0 || claim_draft(to->folder, name, draft) != TAKEN) return draft;
+        /* Another save found the empty file before it was locked, and removes it. */
+        (void)close(draft);
     }
     return -1;
 }
@@ -93,13 +147,12 @@ static bool replace_by_draft(const wf_output *file, const destination *to) {
     if (to->exists) (void)fchmod(draft, to->permissions);
     if (!write_all(draft, file->bytes.items, file->bytes.count) || fsync(draft) != 0)
         refused_saving(outcome, "cannot write the file");
-    if (close(draft) != 0) refused_saving(outcome, "cannot write the file");
     if (outcome->status == WEFT_OK && renameat(to->folder, name, to->folder, to->name) != 0)
         refused_saving(outcome, "cannot put the file in place");
-    if (outcome->status != WEFT_OK) {
-        (void)unlinkat(to->folder, name, 0);
-        return false;
-    }
+    if (outcome->status != WEFT_OK) (void)unlinkat(to->folder, name, 0);
+    /* Last, since it ends the lock. fsync has told of any failure to write. */
+    (void)close(draft);
+    if (outcome->status != WEFT_OK) return false;
     /* EINVAL: this file system does not sync folders. */
     return fsync(to->folder) == 0 || errno == EINVAL ||
            refused(outcome, errno, "cannot sync the file's folder",
@@ -109,6 +162,7 @@ static bool replace_by_draft(const wf_output *file, const destination *to) {
 bool wf_disk_replace(const wf_output *file, const char *path) {
     destination to = {.folder = -1};
     if (!find_destination(&to, path, file->outcome)) return false;
+    remove_abandoned_drafts(to.folder); /* First, since they may be what fills the disk. */
     const bool replaced = replace_by_draft(file, &to);
     (void)close(to.folder);
     return replaced;

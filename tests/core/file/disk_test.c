@@ -1,4 +1,5 @@
 /* Files by path, in a folder of each test's own. */
+#include "tests/support/child.h"
 #include "tests/support/fixture.h"
 #include "tests/support/spool.h"
 
@@ -108,28 +109,84 @@ static void die(int signal) {
     raise(SIGKILL);
 }
 
-WORLD_TEST(disk, a_crash_in_the_middle_of_a_write_leaves_the_old_file) {
+static void die_while_saving(void) {
+    limit_file_size(4096, die);
+    weft_world_save(world, "game");
+}
+
+WORLD_TEST(disk, a_killed_save_leaves_the_old_file_and_the_next_save_removes_its_draft) {
     spawn_health(1);
     ASSERT_OK(weft_world_save(world, "game"));
     spawn_crowd(1000);
-    const pid_t child = fork();
+    for (int i = 0; i < 3; i++) {
+        ASSERT_EQ(in_child(die_while_saving), -SIGKILL);
+        ASSERT_EQ(visit_files(NULL), 2);
+    }
+    ASSERT_EQ(entities_in("game"), 1);
+    ASSERT_OK(weft_world_save(world, "another"));
+    cr_assert(visit_files(NULL) == 2 && access("game", F_OK) == 0);
+}
+
+static void stop(int signal) {
+    (void)signal;
+    raise(SIGSTOP);
+}
+
+WORLD_TEST(disk, the_draft_of_a_live_process_stays_until_that_is_killed) {
+    spawn_crowd(1000);
+    const pid_t child = child_fork();
     if (child == 0) {
-        limit_file_size(4096, die);
+        limit_file_size(4096, stop);
         _exit((int)weft_world_save(world, "game"));
     }
     int status;
-    ASSERT_EQ(waitpid(child, &status, 0), child);
-    cr_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
-    ASSERT_EQ(visit_files(NULL), 2);
-    ASSERT_EQ(entities_in("game"), 1);
+    cr_assert(waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status));
+    const weft_status saved = weft_world_save(world, "game");
+    const size_t files = visit_files(NULL);
+    kill(child, SIGKILL);
+    ASSERT_EQ(child_result(child), -SIGKILL);
+    ASSERT_OK(saved);
+    ASSERT_EQ(files, 2);
+    ASSERT_OK(weft_world_save(world, "game"));
+    ASSERT_EQ(visit_files(NULL), 1);
 }
 
-WORLD_TEST(disk, a_draft_that_a_crash_left_is_no_obstacle) {
+static void *save_often(void *failures) {
+    weft_world *own = weft_world_create(NULL);
+    for (int i = 0; i < 50; i++)
+        *(_Atomic int *)failures +=
+            weft_world_save(own, "game") != WEFT_OK || weft_world_load(own, "game") != WEFT_OK;
+    weft_world_destroy(own);
+    return NULL;
+}
+
+WORLD_TEST(disk, threads_that_save_at_once_leave_each_others_drafts_alone) {
+    _Atomic int failures = 0;
+    pthread_t threads[4];
+    for (size_t i = 0; i < LENGTH(threads); i++)
+        ASSERT_EQ(pthread_create(&threads[i], NULL, save_often, (void *)&failures), 0);
+    for (size_t i = 0; i < LENGTH(threads); i++)
+        pthread_join(threads[i], NULL);
+    ASSERT_EQ(failures, 0);
+    ASSERT_EQ(visit_files(NULL), 1);
+}
+
+static void make_file(const char *name) {
+    FILE *file = fopen(name, "w");
+    cr_assert(file && fclose(file) == 0);
+}
+
+WORLD_TEST(disk, a_draft_goes_though_its_process_id_is_in_use_and_nothing_else_does) {
     char name[64];
-    snprintf(name, sizeof name, ".weft-%ld-0.tmp", (long)getpid());
-    ASSERT_EQ(symlink("elsewhere", name), 0);
+    make_file(".weft-save-notes.tmp");
+    make_file(".weft-save-1-0.tmp.kept");
+    snprintf(name, sizeof name, ".weft-save-%ld-0.tmp", (long)getpid());
+    ASSERT_EQ(symlink(".weft-save-notes.tmp", name), 0);
+    snprintf(name, sizeof name, ".weft-save-%ld-1.tmp", (long)getpid());
+    make_file(name);
     ASSERT_OK(weft_world_save(world, "game"));
-    ASSERT_EQ(visit_files(NULL), 2);
+    ASSERT_EQ(access(name, F_OK), -1);
+    ASSERT_EQ(visit_files(NULL), 4);
 }
 
 WORLD_TEST(disk, a_bad_path_is_named_with_the_reason) {

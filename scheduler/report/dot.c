@@ -3,6 +3,11 @@
 #include "scheduler/report/text.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+/* Graphviz refuses a quoted string of 16 KiB, and a node that is 65,535 points wide. This many
+ * bytes stay below both, even if all are spelled out. */
+enum { PIECE_SIZE = 512 };
 
 /* Graphviz reads entities and backslash codes even in a quoted label. */
 static void put_in_label(FILE *file, uint32_t character) {
@@ -14,9 +19,21 @@ static void put_in_label(FILE *file, uint32_t character) {
     wf_put_utf8(file, character);
 }
 
+/* It reads a tooltip's backslash codes twice. */
+static void put_in_tooltip(FILE *file, uint32_t character) {
+    if (character == '\\') put_in_label(file, character);
+    put_in_label(file, character);
+}
+
+static void put_in_pieces(FILE *file, const char *text, wf_put_fn *put, const char *separator) {
+    while (*(text = wf_put_visible_part(file, text, strnlen(text, PIECE_SIZE), put)))
+        fputs(separator, file);
+}
+
+/* Part of a label. Text that is longer than any name goes on in further lines. */
 static void put_line(FILE *file, const char *prefix, const char *text) {
     fputs(prefix, file);
-    wf_put_visible(file, text, put_in_label);
+    put_in_pieces(file, text, put_in_label, "\\n");
 }
 
 static void put_time(FILE *file, const weft_profile *profile, const weft_times *time) {
@@ -44,7 +61,8 @@ static void write_sync(const weft_profile *profile, size_t index, FILE *file) {
 static void write_meta(const weft_meta *meta, FILE *file) {
     if (meta->color) fprintf(file, ", color=\"#%08" PRIx32 "\", penwidth=3", meta->color);
     if (!meta->description) return;
-    put_line(file, ", tooltip=\"", meta->description);
+    fputs(", tooltip=\"", file);
+    put_in_pieces(file, meta->description, put_in_tooltip, "\" + \"");
     putc('"', file);
 }
 

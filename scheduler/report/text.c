@@ -79,7 +79,7 @@ static spelling spell_out(uint32_t character) {
     return spelled;
 }
 
-void wf_put_visible_part(FILE *file, const char *text, size_t size, wf_put_fn *put) {
+const char *wf_put_visible_part(FILE *file, const char *text, size_t size, wf_put_fn *put) {
     for (const char *end = text + size; text < end;) {
         const uint32_t character = take_character(&text);
         if (is_among(character, unprintable))
@@ -87,6 +87,7 @@ void wf_put_visible_part(FILE *file, const char *text, size_t size, wf_put_fn *p
         else
             put(file, character);
     }
+    return text;
 }
 
 void wf_put_visible(FILE *file, const char *text, wf_put_fn *put) {

@@ -13,8 +13,9 @@ void wf_put_utf8(FILE *file, uint32_t character);
 /* Passes each character to `put`. Bytes that are not UTF-8 become U+FFFD. */
 void wf_put_exact(FILE *file, const char *text, wf_put_fn *put);
 
-/* Likewise for a reader, with control characters spelled out as in C. Stops after `size` bytes. */
-void wf_put_visible_part(FILE *file, const char *text, size_t size, wf_put_fn *put);
+/* Likewise for a reader, with control characters spelled out as in C. Stops at the first character
+ * that begins `size` bytes in or later, and returns that place. */
+const char *wf_put_visible_part(FILE *file, const char *text, size_t size, wf_put_fn *put);
 void wf_put_visible(FILE *file, const char *text, wf_put_fn *put);
 
 /* The terminal columns that wf_put_visible_part fills. */

@@ -2,6 +2,7 @@
 #include "tests/scheduler/report/samples.h"
 
 #include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Lays out the file "report", which must draw no warning. */
@@ -43,6 +44,69 @@ SCRATCH_TEST(graphviz, draws_awkward_names_as_they_are) {
         const size_t as_title = i == 0;
         cr_assert_eq(times_drawn(layout, name), 1 + as_title, "%s", name);
         cr_assert_eq(times_drawn(layout, reason), 1, "%s", reason);
+    }
+    json_decref(layout);
+}
+
+/* The first tooltip in a picture, as an XML parser gives it. The caller frees it. */
+static char *tooltip_in(const char *picture) {
+    static const char attribute[] = "xlink:title=\"";
+    static const struct {
+        const char *entity;
+        char character;
+    } entities[] = {{"&amp;", '&'},  {"&lt;", '<'},   {"&gt;", '>'},
+                    {"&quot;", '"'}, {"&#39;", '\''}, {"&#45;", '-'}};
+    const char *at = strstr(picture, attribute);
+    cr_assert_not_null(at);
+    char *text = calloc(1, strlen(at));
+    at += strlen(attribute);
+    for (char *end = text; *at != '"'; end++) {
+        size_t i = 0;
+        while (i < LENGTH(entities) &&
+               strncmp(at, entities[i].entity, strlen(entities[i].entity)) != 0)
+            i++;
+        if (i == LENGTH(entities)) {
+            *end = *at++;
+        } else {
+            *end = entities[i].character;
+            at += strlen(entities[i].entity);
+        }
+    }
+    return text;
+}
+
+SCRATCH_TEST(graphviz, shows_a_description_of_any_length_as_it_is) {
+    const char *visible = record_long_description();
+    report_as(WEFT_PROFILE_DOT);
+    char *tooltip = tooltip_in(lay_out("-Tsvg"));
+    cr_assert(strcmp(tooltip, visible) == 0);
+    free(tooltip);
+}
+
+SCRATCH_TEST(graphviz, draws_a_label_of_any_length) {
+    static char reason[30000];
+    memset(reason, '@', sizeof reason - 1);
+    weft_profile profile = sample;
+    profile.edges = &(weft_edge){0, 2, true, reason};
+    profile.edge_count = 1;
+    render(wf_write_dot, &profile);
+    ASSERT_EQ(occurrences(lay_out("-Tsvg"), "@"), strlen(reason));
+}
+
+SCRATCH_TEST(graphviz, draws_awkward_metadata_as_it_is) {
+    for (size_t i = 0; i < AWKWARD_COUNT; i++) {
+        const char *text = awkward_names[i].given;
+        SYSTEM(.name = (char[]){(char)('a' + i), 0}, .run = idle,
+               .meta = {.name = text, .group = text, .description = text, .tags = {text}});
+    }
+    report_as(WEFT_PROFILE_DOT);
+    json_t *layout = json_loads(lay_out("-Tjson"), 0, NULL);
+    for (size_t i = 0; i < AWKWARD_COUNT; i++) {
+        char group[WEFT_MAX_NAME];
+        (void)snprintf(group, sizeof group, "group: %s", awkward_names[i].visible);
+        cr_assert(times_drawn(layout, awkward_names[i].visible) == 1 &&
+                      times_drawn(layout, group) == 1,
+                  "%s", group);
     }
     json_decref(layout);
 }

@@ -28,6 +28,16 @@ SCRATCH_TEST(html, holds_awkward_names_with_no_markup) {
     json_decref(profile);
 }
 
+SCRATCH_TEST(html, holds_a_description_of_any_length_with_no_markup) {
+    const char *visible = record_long_description();
+    const char *data = strstr(report_as(WEFT_PROFILE_HTML), data_tag) + strlen(data_tag);
+    json_t *profile = json_loadb(data, strcspn(data, "<"), 0, NULL);
+    const char *description = "";
+    json_unpack(profile, "{s[{s{ss}}]}", "systems", "meta", "description", &description);
+    cr_assert(strcmp(description, visible) == 0);
+    json_decref(profile);
+}
+
 SCRATCH_TEST(html, takes_few_bytes_for_a_task) {
     static weft_task tasks[10000];
     for (size_t i = 0; i < LENGTH(tasks); i++)

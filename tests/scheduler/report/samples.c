@@ -149,6 +149,20 @@ void record_awkward_names(void) {
     record_frames(2);
 }
 
+const char *record_long_description(void) {
+    enum { ROUNDS = 600, PLAIN_SIZE = 20000, SIZE = ROUNDS * 256 + PLAIN_SIZE };
+    static char given[SIZE], visible[SIZE];
+    char *given_end = (char *)memset(given, 'W', PLAIN_SIZE) + PLAIN_SIZE;
+    char *visible_end = (char *)memset(visible, 'W', PLAIN_SIZE) + PLAIN_SIZE;
+    for (size_t i = 0; i < (size_t)ROUNDS * AWKWARD_COUNT + 6; i++) { /* It ends in a backslash. */
+        given_end = stpcpy(given_end, awkward_names[i % AWKWARD_COUNT].given);
+        visible_end = stpcpy(visible_end, awkward_names[i % AWKWARD_COUNT].visible);
+    }
+    SYSTEM(.name = "wordy", .run = idle, .meta = {.description = given});
+    record_frames(1);
+    return visible;
+}
+
 void record_many_systems(size_t count, size_t frames_to_run) {
     static const char *const layers[] = {"begin", "basic", "end"};
     const weft_term terms[] = {WEFT_READ(Position), WEFT_READ(Position),      WEFT_WRITE(Health),

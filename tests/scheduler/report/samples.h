@@ -30,6 +30,10 @@ extern const awkward_name awkward_names[AWKWARD_COUNT];
  */
 void record_awkward_names(void);
 
+/* A profile of one system, whose description is the awkward names over and over: enough for every
+ * character to lie across any cut. Returns what a reader should see, in static storage. */
+const char *record_long_description(void);
+
 /* Records systems named "system 0" and so on, in several stages and with every kind of edge. */
 void record_many_systems(size_t count, size_t frames_to_run);
 

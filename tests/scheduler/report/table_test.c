@@ -87,6 +87,19 @@ SCRATCH_TEST(table, makes_awkward_names_visible) {
     cr_assert_null(strpbrk(table, "\x1b\r\t\x7f\xff"));
 }
 
+SCRATCH_TEST(table, makes_a_description_of_any_length_visible) {
+    const char *visible = record_long_description();
+    const char *at =
+        strstr(report_as(WEFT_PROFILE_TABLE), "description: ") + strlen("description: ");
+    for (; *visible; visible++) {
+        if (*visible == ' ') /* A line may be broken there. */
+            at += strspn(at, " \n");
+        else if (*at++ != *visible)
+            break;
+    }
+    ASSERT_EQ(strlen(visible), 0);
+}
+
 SCRATCH_TEST(table, says_that_it_has_no_frames) {
     SYSTEM(.name = "waiting", .run = idle);
     const char *table = report_as(WEFT_PROFILE_TABLE);

@@ -2,7 +2,8 @@
  * Jobs that outlast a frame, such as finding a path or loading a file.
  *
  * Systems and jobs may make these calls too. Errors go to the pool's `on_error`, on the thread that
- * made the call; a handle that the pool never gave is WEFT_ERR_INVALID. When a job ends depends on
+ * made the call; a handle that the pool never gave is WEFT_ERR_INVALID, and so in the child of a
+ * `fork` is that of a job which had not ended. When a job ends depends on
  * timing, and so do the bits of its handle: a frame that must be reproducible depends on neither.
  */
 #ifndef WEFT_BACKGROUND_H

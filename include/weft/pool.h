@@ -1,7 +1,8 @@
 /** @file
  * Worker threads.
  *
- * Any number of schedules, worlds and calling threads may share one pool.
+ * Any number of schedules, worlds and calling threads may share one pool. In the child of a `fork`
+ * it is a pool of one thread, and the jobs that had not ended are the parent's alone.
  */
 #ifndef WEFT_POOL_H
 #define WEFT_POOL_H
@@ -66,7 +67,8 @@ typedef struct weft_pool_desc {
 WEFT_API_ weft_pool *weft_pool_create(const weft_pool_desc *desc);
 
 /**
- * How many threads work on a frame, the caller included; 1 for NULL, which is the caller alone.
+ * How many threads work on a frame, the caller included. It is 1 for NULL, which is the caller
+ * alone, and in the child of a `fork` for a pool that the parent made.
  * Where: any thread.
  */
 WEFT_API_ unsigned weft_pool_threads(const weft_pool *pool);

@@ -56,10 +56,14 @@ static bool has_pool(const weft_pool *pool, const char *call) {
 
 static bool is_known(const weft_pool *pool, weft_job job, const char *call) {
     if (!has_pool(pool, call)) return false;
-    if (wf_backlog_phase(&pool->background.backlog, job) != WF_JOB_UNKNOWN) return true;
-    wf_pool_report(pool, WEFT_ERR_INVALID,
-                   "%s: the pool has no such job; pass what weft_job_submit returned for this pool",
-                   call);
+    const wf_job_phase phase = wf_backlog_phase(&pool->background.backlog, job);
+    if (phase != WF_JOB_UNKNOWN && phase != WF_JOB_LOST) return true;
+    wf_pool_report(
+        pool, WEFT_ERR_INVALID, "%s: %s", call,
+        phase == WF_JOB_LOST
+            ? "the job had not ended at the fork, and goes on only in the parent; wait "
+              "for it before the fork, or submit it again"
+            : "the pool has no such job; pass what weft_job_submit returned for this pool");
     return false;
 }
 
@@ -80,7 +84,8 @@ static weft_job add_for_host(weft_pool *pool, const wf_job_call *call) {
     const weft_job job = wf_backlog_add(&background->backlog, call);
     if (job != WEFT_NO_JOB)
         pool->host.enqueue(WEFT_HOST_BACKGROUND_GROUP, run_for_host, pool, pool->host.context);
-    count_end(background);
+    /* If the host ran a job there that forked, the child has counted afresh. */
+    if (!wf_forks(pool)) count_end(background);
     return job;
 }
 
@@ -88,6 +93,18 @@ static weft_job add_for_workers(weft_pool *pool, const wf_job_call *call) {
     const weft_job job = wf_backlog_add(&pool->background.backlog, call);
     if (job != WEFT_NO_JOB) wf_wake_for_background(pool);
     return job;
+}
+
+/* Why the child of a fork has no thread for a job, or NULL. */
+static const char *obstacle_after_fork(const weft_pool *pool) {
+    if (!wf_forks(pool)) return NULL;
+    if (wf_is_hosted(pool))
+        return "the host's threads did not survive the fork; make a new pool in the child";
+#ifdef WF_THREAD_SANITIZER
+    return "ThreadSanitizer ends the child of a fork that starts a thread; submit from the parent";
+#else
+    return NULL;
+#endif
 }
 
 weft_job weft_job_submit(weft_pool *pool, weft_job_fn *run, void *context) {
@@ -103,6 +120,8 @@ weft_job weft_job_submit(weft_pool *pool, weft_job_fn *run, void *context) {
     if (others >= WEFT_MAX_JOBS)
         return refuse(pool, WEFT_ERR_LIMIT,
                       "WEFT_MAX_JOBS jobs have yet to end; wait for some, or cancel them");
+    const char *obstacle = obstacle_after_fork(pool);
+    if (obstacle) return refuse(pool, WEFT_ERR_OS, obstacle);
     if (!wf_ensure_worker(pool))
         return refuse(pool, WEFT_ERR_OS,
                       "cannot start a thread; raise the limits on threads and address space");

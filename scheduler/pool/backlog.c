@@ -14,9 +14,12 @@ enum {
     RUNNING = 2,
     STOPPING = 4,
     QUEUED = 8,
+    LOST = 16, /* For good, so that the job's handle never seems to have ended. */
     /* A handle has the record's number where the state has the bits above. */
     USE_SHIFT = 20,
     NUMBER_MASK = (1 << USE_SHIFT) - 1,
+    /* Pools take turns with this many series of handles, which begin 2^32 uses apart. */
+    SERIES = 2048,
     PAGE_SIZE = WF_RECORDS_PER_PAGE * sizeof(wf_job_record),
 };
 _Static_assert((int)WF_MOST_RECORDS <= (int)NUMBER_MASK, "a handle holds a record's number");
@@ -53,6 +56,8 @@ wf_job_record *wf_backlog_record(const wf_backlog *backlog, weft_job job) {
 }
 
 void wf_backlog_init(wf_backlog *backlog, void *(*allocate)(size_t alignment, size_t size)) {
+    static atomic_uint pools;
+    backlog->first_use = (uint64_t)(atomic_fetch_add(&pools, 1) % SERIES) << 32 | 1;
     backlog->allocate = allocate;
     backlog->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
@@ -168,7 +173,8 @@ weft_job wf_backlog_add(wf_backlog *backlog, const wf_job_call *call) {
     if (!number) return WEFT_NO_JOB;
     wf_job_record *record = record_at(backlog, number);
     record->call = *call;
-    const uint64_t use = use_of(atomic_load(&record->state)) + 1;
+    const uint64_t last_use = use_of(atomic_load(&record->state));
+    const uint64_t use = last_use ? last_use + 1 : backlog->first_use;
     atomic_store(&record->state, with_use(use, WAITING | QUEUED));
     uint32_t newest = atomic_load(&backlog->arrivals);
     do
@@ -181,10 +187,12 @@ weft_job wf_backlog_add(wf_backlog *backlog, const wf_job_call *call) {
 wf_job_phase wf_backlog_phase(const wf_backlog *backlog, weft_job job) {
     if (job == WEFT_NO_JOB) return WF_JOB_ENDED;
     const uint32_t number = number_of(job);
-    if (!use_of(job) || !number || number > atomic_load(&backlog->made)) return WF_JOB_UNKNOWN;
+    if (use_of(job) < backlog->first_use || !number || number > atomic_load(&backlog->made))
+        return WF_JOB_UNKNOWN;
     const uint64_t state = atomic_load(&record_at(backlog, number)->state);
     if (use_of(job) != use_of(state))
         return use_of(job) < use_of(state) ? WF_JOB_ENDED : WF_JOB_UNKNOWN;
+    if (state & LOST) return WF_JOB_LOST;
     if (state & RUNNING) return state & STOPPING ? WF_JOB_STOPPING : WF_JOB_RUNNING;
     return state & WAITING ? WF_JOB_WAITING : WF_JOB_ENDED;
 }
@@ -228,6 +236,30 @@ bool wf_backlog_cancel(wf_backlog *backlog, weft_job job) {
     while (use_of(state) == use_of(job) && state & RUNNING)
         if (atomic_compare_exchange_weak(word, &state, state | STOPPING)) break;
     return false;
+}
+
+/* Any list may have been in the middle of a change, so only the records' states are trusted. */
+uint32_t wf_backlog_after_fork(wf_backlog *backlog, uintptr_t thread) {
+    backlog->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    backlog->front = 0;
+    atomic_store(&backlog->spare, 0);
+    atomic_store(&backlog->arrivals, 0);
+    atomic_store(&backlog->queued, 0);
+    atomic_store(&backlog->husks, 0);
+    uint32_t running = 0;
+    for (uint32_t number = atomic_load(&backlog->made); number; number--) {
+        wf_job_record *record = record_at(backlog, number);
+        const uint64_t state = atomic_fetch_and(&record->state, ~(uint64_t)QUEUED);
+        if (atomic_load(&record->runner) == thread) {
+            running++;
+        } else if (state & (WAITING | RUNNING | LOST)) {
+            atomic_store(&record->state, with_use(use_of(state), LOST));
+            atomic_store(&record->runner, 0); /* A new thread may get the same id. */
+        } else {
+            push_spare(backlog, number);
+        }
+    }
+    return running;
 }
 
 bool wf_backlog_has_runner(const wf_backlog *backlog, uintptr_t thread) {

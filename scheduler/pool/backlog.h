@@ -38,6 +38,7 @@ typedef struct wf_job_record {
 typedef struct wf_backlog {
     void *(*allocate)(size_t alignment, size_t size);
     _Atomic(wf_job_record *) pages[WF_MOST_RECORDS / WF_RECORDS_PER_PAGE];
+    uint64_t first_use; /* Records count their uses from here, which differs from pool to pool. */
     _Atomic uint32_t made;
     _Atomic uint64_t spare; /* A stack. The high half counts its changes, against ABA. */
 
@@ -55,6 +56,7 @@ typedef enum wf_job_phase {
     WF_JOB_RUNNING,
     WF_JOB_STOPPING, /* Running, and asked to stop. */
     WF_JOB_ENDED,
+    WF_JOB_LOST, /* It had not ended when the process forked, and this is the child. */
 } wf_job_phase;
 
 /* `backlog` is all zero. */
@@ -81,6 +83,10 @@ void wf_backlog_end(wf_backlog *backlog, weft_job job);
 
 /* Ends a waiting job and returns true, or marks a running one. */
 bool wf_backlog_cancel(wf_backlog *backlog, weft_job job);
+
+/* For the child of a fork, whose only thread is `thread`. Every job that has not ended is lost, but
+ * for those that this thread is running. Returns how many those are. */
+uint32_t wf_backlog_after_fork(wf_backlog *backlog, uintptr_t thread);
 
 /* Whether `thread` is the runner of any record. */
 bool wf_backlog_has_runner(const wf_backlog *backlog, uintptr_t thread);

@@ -1,6 +1,7 @@
 #include "scheduler/pool/lifetime.h"
 
 #include "scheduler/pool/background.h"
+#include "scheduler/pool/fork.h"
 #include "scheduler/pool/idle.h"
 #include "scheduler/pool/loops.h"
 #include "scheduler/pool/quota.h"
@@ -60,6 +61,12 @@ static bool check_host(builder *build) {
            fail(build, WEFT_ERR_INVALID,
                 "weft_pool_create: `%s` has no effect on the threads of a host; leave it out",
                 desc->pin ? "pin" : "background_threads");
+}
+
+static bool check_fork_setup(builder *build) {
+    const int error = wf_fork_setup_error();
+    return !error || fail_in_system(build, error, "register the handlers for fork",
+                                    "start the program with more free memory");
 }
 
 static bool load_topology(builder *build) {
@@ -195,6 +202,8 @@ static void end_pool(weft_pool *pool) {
     wf_stop_workers(pool);
     for (unsigned seat = atomic_load(&pool->workers); seat; seat--)
         pthread_join(pool->threads[seat].handle, NULL);
+    if (pool->never_freed) return;
+    wf_fork_list_remove(pool);
     wf_backlog_free(&pool->background.backlog);
     free(pool->threads);
     free(pool->queues);
@@ -204,10 +213,13 @@ static void end_pool(weft_pool *pool) {
 
 weft_pool *wf_pool_create_on(const wf_platform *platform, const weft_pool_desc *desc) {
     builder build = {.platform = platform, .desc = desc};
-    const bool made = check_limit(&build) && check_host(&build) && load_topology(&build) &&
-                      make_pool(&build) && start_workers(&build);
+    const bool made = check_limit(&build) && check_host(&build) && check_fork_setup(&build) &&
+                      load_topology(&build) && make_pool(&build) && start_workers(&build);
     wf_topology_free(&build.topology);
-    if (made) return build.pool;
+    if (made) {
+        wf_fork_list_add(build.pool);
+        return build.pool;
+    }
 
     if (build.pool) end_pool(build.pool);
     wf_pool_deliver(desc->on_error, desc->error_context, build.status, build.message);
@@ -236,7 +248,7 @@ void weft_pool_destroy(weft_pool *pool) {
 }
 
 unsigned weft_pool_threads(const weft_pool *pool) {
-    return pool ? pool->seats : 1;
+    return pool && !wf_forks(pool) ? pool->seats : 1;
 }
 
 unsigned wf_pool_cpus(const weft_pool *pool) {

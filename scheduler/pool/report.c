@@ -7,10 +7,12 @@
 
 void wf_pool_deliver(weft_error_fn *on_error, void *context, weft_status status,
                      const char *message) {
-    if (on_error)
+    if (on_error) {
         on_error(status, message, context);
-    else
-        (void)fprintf(stderr, "weft: %s\n", message);
+        return;
+    }
+    (void)fprintf(stderr, "weft: %s\n", message);
+    (void)fflush(stderr); /* It has a buffer after freopen or setvbuf, which a crash would lose. */
 }
 
 void wf_pool_report(const weft_pool *pool, weft_status status, const char *format, ...) {

@@ -72,6 +72,8 @@ struct weft_pool {
     unsigned cpus;
     size_t cache_size;
     bool spins;
+    bool never_freed;  /* See fork.c. */
+    atomic_uint forks; /* Those between the process that made the pool and this one. */
     uint64_t shake;
     wf_thread *threads;    /* By seat; the first is unused. */
     wf_queue *queues;      /* Those of all the crews. */
@@ -84,6 +86,7 @@ struct weft_pool {
     weft_host host;
     weft_error_fn *on_error;
     void *error_context;
+    weft_pool *next; /* In fork.c's list, under its lock. */
 
     /* Apart from `open`, so that idle workers stay out of a crew while its caller writes to it. */
     alignas(WF_CACHE_LINE) _Atomic uint32_t claimed;
@@ -114,6 +117,11 @@ struct wf_worker {
     bool stole; /* Its latest job. */
     wf_shaker shaker;
 };
+
+/* Relaxed: it changes only while the process has one thread. */
+static inline unsigned wf_forks(const weft_pool *pool) {
+    return atomic_load_explicit(&pool->forks, memory_order_relaxed);
+}
 
 static inline bool wf_is_hosted(const weft_pool *pool) {
     return pool->host.enqueue;

@@ -260,6 +260,21 @@ Test(background, a_made_up_handle_or_no_function_is_refused) {
     close_pool();
 }
 
+Test(background, a_handle_of_an_earlier_or_a_later_pool_is_refused) {
+    weft_pool *pools[3];
+    weft_job jobs[LENGTH(pools)];
+    for (size_t i = 0; i < LENGTH(pools); i++) {
+        open_pool((weft_pool_desc){.threads = 2});
+        pools[i] = pool;
+        jobs[i] = occupy_worker();
+    }
+    ASSERT_REFUSED(weft_job_cancel(pools[1], jobs[0]), WEFT_ERR_INVALID, "no such job");
+    ASSERT_REFUSED(weft_job_cancel(pools[1], jobs[2]), WEFT_ERR_INVALID, "no such job");
+    cr_expect_not(weft_job_should_stop(pools[1], jobs[1]));
+    for (size_t i = 0; i < LENGTH(pools); i++)
+        weft_pool_destroy(pools[i]);
+}
+
 static void call_without_a_pool(void) {
     cr_expect_eq(weft_job_submit(NULL, leave_trace, NULL), WEFT_NO_JOB);
     cr_expect_eq(weft_job_wait(NULL, WEFT_NO_JOB), WEFT_ERR_INVALID);

@@ -13,6 +13,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #ifdef WF_THREAD_SANITIZER
@@ -388,6 +389,26 @@ static void the_end_of_a_pool_stops_its_jobs(weft_pool *bystander) {
     }
 }
 
+/* ThreadSanitizer would end a child that started a thread, or report one that joined a parent's. */
+static void a_child_uses_and_ends_the_pool(weft_pool *pool) {
+    every_idle_thread_is_reached(pool); /* One that is starting may hold a sanitizer's lock. */
+    unsigned runs = 0;
+    const weft_job job = weft_job_submit(pool, count_when_stopped, &runs);
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(SECONDS_TO_HANG);
+        CHECK(!run_forest(pool, small_forest(pool, 2)));
+        CHECK(weft_job_wait(pool, job) == WEFT_ERR_INVALID);
+        const bool submitted = weft_job_submit(pool, count_when_stopped, &runs) != WEFT_NO_JOB;
+        weft_pool_destroy(pool);
+        _exit(runs != submitted);
+    }
+    int status;
+    CHECK(child > 0 && waitpid(child, &status, 0) == child && status == 0);
+    weft_job_cancel(pool, job);
+    CHECK(weft_job_wait(pool, job) == WEFT_OK);
+}
+
 static void *use_and_let_go(void *pool) {
     CHECK(run_forest(pool, small_forest(pool, 1)));
     wf_pool_release(pool);
@@ -483,6 +504,7 @@ int main(void) {
     RUN(background_jobs_run_once, (weft_pool_desc){.threads = 1});
     RUN(workers_wake_for_background_jobs, (weft_pool_desc){.threads = 1});
     RUN(the_end_of_a_pool_stops_its_jobs, (weft_pool_desc){.threads = 2});
+    RUN(a_child_uses_and_ends_the_pool, (weft_pool_desc){.threads = 4, .shake = 1});
     RUN(each_job_runs_once, (weft_pool_desc){.threads = WEFT_MAX_THREADS});
     RUN(every_idle_thread_is_reached, (weft_pool_desc){.threads = WEFT_MAX_THREADS});
     RUN(nested_waits_end, (weft_pool_desc){.threads = 1});

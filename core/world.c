@@ -3,6 +3,7 @@
 #include "core/call/checks.h"
 #include "core/clear.h"
 #include "core/entity/spawn.h"
+#include "core/group/group.h"
 #include "core/loops/batches.h"
 #include "core/resources/resources.h"
 
@@ -114,7 +115,7 @@ static bool make_parts(weft_world *world, const weft_world_desc *desc) {
     return wf_directory_reserve(&world->catalog.directory, &world->allocator, 0) &&
            wf_entities_init(&world->entities, &world->allocator) &&
            wf_entities_reserve(&world->entities, &world->allocator, desc->capacity) &&
-           wf_seats_reserve(world, 1);
+           wf_seats_reserve(world, 1) && wf_groups_create(world);
 }
 
 static weft_world *refuse_creation(const weft_world_desc *desc, weft_status status,
@@ -171,6 +172,11 @@ void weft_world_destroy(weft_world *world) {
     if (wf_enter(world, WF_IDLE, __func__) != WEFT_OK) return;
     if (world->errors.scopes) {
         wf_report(world, WEFT_ERR_BUSY, "%s: a callback of the world is running; let it end first",
+                  __func__);
+        return;
+    }
+    if (wf_groups_have_loop(world->groups)) {
+        wf_report(world, WEFT_ERR_BUSY, "%s: a loop over a group is open; let it end first",
                   __func__);
         return;
     }

@@ -63,6 +63,7 @@ struct weft_world {
     struct weft_hook *hooks;
     struct wf_hierarchy *hierarchy; /* NULL until an entity has had a parent. */
     struct wf_events *events;       /* NULL until one is declared or sent. */
+    struct wf_groups *groups;
     wf_listener *listeners;
     size_t sync_listeners;
     wf_observer observer;

@@ -136,6 +136,7 @@ static void read_image(weft_world *world, const weft_load_desc *desc, const wf_o
         read_sections(&loading, file);
     else
         wf_reject_for_memory(file->outcome);
+    image->ledger.skips_unknown = desc->skip_unknown_types;
     wf_entities_release(&loading.ids, allocator);
     WF_RELEASE(allocator, &loading.patterns.all);
     WF_RELEASE(allocator, &loading.types);

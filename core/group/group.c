@@ -1,47 +1,42 @@
 /* The life of a group, and its members one by one. */
 #include "core/group/group.h"
 
-#include "core/base/mix.h"
 #include "core/baseline.h"
-#include "core/snapshot/ledger.h"
+#include "core/group/saved.h"
 
-/* All the groups of a world. It is attached when the first is made. */
-typedef struct wf_groups {
-    wf_attachment attachment;
-    wf_listener listener; /* It listens only while `live` has any. */
-    weft_world *world;
-    weft_group *live;
-    weft_group *spare; /* Destroyed and empty, the latest first. */
-    uint64_t made;
-} wf_groups;
-
-static wf_groups *groups_from(wf_attachment *attachment) {
-    return (wf_groups *)(void *)attachment;
-}
-
-static void free_list(weft_group **list) {
-    while (*list) {
-        weft_group *group = *list;
-        *list = group->next;
-        wf_idset_release(&group->members, &group->world->allocator);
-        wf_free(&group->world->allocator, group, sizeof *group);
-    }
+static void free_group(weft_group **place) {
+    weft_group *group = *place;
+    const weft_allocator *allocator = &group->world->allocator;
+    *place = group->next;
+    wf_idset_release(&group->members, allocator);
+    WF_RELEASE(allocator, &group->loop_ids);
+    wf_free(allocator, group, sizeof *group);
 }
 
 static void destroy_groups(wf_attachment *attachment) {
-    wf_groups *groups = groups_from(attachment);
+    wf_groups *groups = (wf_groups *)attachment;
     if (groups->live) wf_unlisten(groups->world, &groups->listener);
     wf_detach(attachment);
-    free_list(&groups->live);
-    free_list(&groups->spare);
+    while (groups->live)
+        free_group(&groups->live);
+    while (groups->spare)
+        free_group(&groups->spare);
+    WF_RELEASE(&groups->world->allocator, &groups->counters);
     wf_free(&groups->world->allocator, groups, sizeof *groups);
 }
 
 static void trim_groups(wf_attachment *attachment) {
-    wf_groups *groups = groups_from(attachment);
-    free_list(&groups->spare);
-    for (weft_group *group = groups->live; group; group = group->next)
+    wf_groups *groups = (wf_groups *)attachment;
+    for (weft_group **place = &groups->spare; *place;) {
+        if ((*place)->loops)
+            place = &(*place)->next;
+        else
+            free_group(place);
+    }
+    for (weft_group *group = groups->live; group; group = group->next) {
         wf_idset_trim(&group->members, &groups->world->allocator);
+        if (!group->loops) WF_RELEASE(&groups->world->allocator, &group->loop_ids);
+    }
 }
 
 static const char *groups_fault(const wf_attachment *attachment) {
@@ -68,114 +63,141 @@ static void drop_despawned(wf_listener *listener, weft_entity entity) {
         drop_member(group, entity);
 }
 
-static uint64_t key_of(const weft_group *group) {
-    const uint64_t kind = wf_mix_text(0, "group");
-    const wf_type *guard = group->guard.type;
-    return wf_mix(guard ? wf_mix_text(kind, wf_type_name(guard)) : kind, group->rank);
-}
-
-static size_t next_rank(const wf_groups *groups, const wf_type *guard) {
-    for (const weft_group *group = groups->live; group; group = group->next)
-        if (group->guard.type == guard) return group->rank + 1;
-    return 0;
-}
-
-/* A group's entry in a ledger is its members. */
-static bool give(wf_attachment *attachment, const wf_giving *giving) {
-    const wf_groups *groups = groups_from(attachment);
-    for (const weft_group *group = groups->live; group; group = group->next) {
-        const size_t count = group->members.ids.count;
-        uint64_t *words = wf_give_nameless(giving, key_of(group), "group", group->serial, count);
-        if (!words) return false;
-        if (count) memcpy(words, group->members.ids.items, count * sizeof *words);
-    }
-    return true;
-}
-
-static weft_status prepare(wf_attachment *attachment, const wf_taking *taking) {
-    const wf_groups *groups = groups_from(attachment);
-    for (weft_group *group = groups->live; group; group = group->next) {
-        const wf_words words = wf_find_nameless(taking, key_of(group), "group", group->serial);
-        group->saved = words;
-        if (words.count > WEFT_MAX_ENTITIES) return wf_refuse_words(taking, "groups");
-        if (!wf_idset_reserve(&group->members, &taking->world->allocator, words.count))
-            return WF_FAIL_MEMORY(taking->world, taking->call);
-    }
-    return WEFT_OK;
-}
-
-/* A file may name an entity that it lacks, or one twice. */
-static void take_members(weft_group *group, wf_words words) {
-    wf_idset *members = &group->members;
-    if (words.count == members->ids.count &&
-        (!words.count ||
-         memcmp(words.items, members->ids.items, words.count * sizeof(weft_entity)) == 0))
-        return;
-    wf_idset_clear(members);
-    for (size_t i = 0; i < words.count; i++)
-        if (wf_entity_find(&group->world->entities, words.items[i]) &&
-            !wf_idset_has(members, words.items[i]))
-            wf_idset_put(members, words.items[i]);
-}
-
-static void take(wf_attachment *attachment, const wf_taking *taking) {
-    (void)taking;
-    const wf_groups *groups = groups_from(attachment);
-    for (weft_group *group = groups->live; group; group = group->next) {
-        /* A value's `destroy` may have ended a group since `prepare`, and so shifted the ranks. */
-        if (group->saved.items) take_members(group, group->saved);
-    }
-}
-
-static const wf_keeper keeper = {.give = give, .prepare = prepare, .take = take};
-
-static wf_groups *groups_of(weft_world *world) {
-    for (wf_attachment *attachment = world->attachments; attachment; attachment = attachment->next)
-        if (attachment->destroy == destroy_groups) return groups_from(attachment);
+bool wf_groups_create(weft_world *world) {
     wf_groups *groups = wf_alloc_zeroed(&world->allocator, sizeof *groups);
-    if (!groups) return NULL;
+    if (!groups) return false;
     *groups = (wf_groups){.attachment = {.trim = trim_groups,
                                          .fault = groups_fault,
                                          .destroy = destroy_groups,
-                                         .keeper = &keeper},
+                                         .keeper = &wf_groups_keeper},
                           .listener = {.despawned = drop_despawned},
                           .world = world};
     wf_attach(world, &groups->attachment);
-    return groups;
+    world->groups = groups;
+    return true;
 }
 
-static weft_group *take_group(weft_world *world, wf_guard guard) {
-    wf_groups *groups = groups_of(world);
-    if (!groups) return NULL;
-    weft_group *group = groups->spare;
-    if (group)
-        groups->spare = group->next;
-    else
+weft_group *wf_group_named(weft_group *list, const char *name) {
+    while (list && strcmp(list->name, name) != 0)
+        list = list->next;
+    return list;
+}
+
+/* A group that a restore is about to bring back is kept for its own name. */
+static weft_group *find_spare(const wf_groups *groups, const char *name) {
+    weft_group *unused = NULL;
+    for (weft_group *group = groups->spare; group; group = group->next) {
+        if (group->saved.items && name[0] && strcmp(group->name, name) == 0) return group;
+        if (!unused && !group->loops && !(group->saved.items && group->name[0])) unused = group;
+        if (unused && !name[0]) break;
+    }
+    if (unused) unused->saved = (wf_words){0};
+    return unused;
+}
+
+weft_group *wf_group_reserve(wf_groups *groups, const char *name, const wf_type *guard) {
+    weft_world *world = groups->world;
+    weft_group *group = find_spare(groups, name);
+    if (!group) {
         group = wf_alloc_zeroed(&world->allocator, sizeof *group);
-    if (!group) return NULL;
-    if (!groups->live) wf_listen(world, &groups->listener);
-    *group = (weft_group){.world = world,
-                          .guard = guard,
-                          .members = group->members,
-                          .owner = groups,
-                          .next = groups->live,
-                          .link = &groups->live,
-                          .serial = ++groups->made,
-                          .rank = next_rank(groups, guard.type)};
+        if (!group) return NULL;
+        group->world = world;
+        group->next = groups->spare;
+        groups->spare = group;
+    }
+    group->guard = (wf_guard){"group", guard};
+    group->undone = false;
+    group->origin = (wf_group_origin){.next_id = world->entities.next_id};
+    group->rank = 0;
+    memcpy(group->name, name, strlen(name) + 1);
+    return group;
+}
+
+void wf_group_activate(wf_groups *groups, weft_group **place) {
+    weft_group *group = *place;
+    *place = group->next;
+    if (!groups->live) wf_listen(groups->world, &groups->listener);
+    group->next = groups->live;
+    group->link = &groups->live;
     if (group->next) group->next->link = &group->next;
     groups->live = group;
+}
+
+static bool share_ranks(const weft_group *a, const weft_group *b) {
+    return !a->name[0] && !b->name[0] && a->guard.type == b->guard.type;
+}
+
+/* The number of counters if none is for `guard`. */
+static size_t find_counter(const wf_groups *groups, const wf_type *guard) {
+    size_t index = 0;
+    while (index < groups->counters.count && groups->counters.items[index].guard != guard)
+        index++;
+    return index;
+}
+
+static weft_group *make_group(wf_groups *groups, const char *name, const wf_type *guard) {
+    const size_t counter = find_counter(groups, guard);
+    if (!WF_RESERVE(&groups->world->allocator, &groups->counters, counter + 1)) return NULL;
+    weft_group *group = wf_group_reserve(groups, name, guard);
+    if (!group) return NULL;
+    weft_group **place = &groups->spare;
+    while (*place != group)
+        place = &(*place)->next;
+    wf_group_activate(groups, place);
+    if (!groups->world->run.has_begun) group->origin.next_id = 0;
+    if (name[0]) return group;
+
+    if (counter == groups->counters.count) WF_PUT(&groups->counters, (wf_group_counter){guard, 0});
+    group->origin.serial = groups->counters.items[counter].made++;
+    const weft_group *older = group->next;
+    while (older && !share_ranks(older, group))
+        older = older->next;
+    if (older) group->rank = older->rank + 1;
     return group;
+}
+
+static weft_status create(weft_world *world, const char *call, const weft_group_desc *desc,
+                          weft_group **group) {
+    const char *name = desc->name ? desc->name : "";
+    wf_guard guard;
+    weft_status status = name[0] ? wf_check_name(world, call, "group", name) : WEFT_OK;
+    if (status == WEFT_OK) status = wf_guard_init(&guard, world, call, "group", desc->guard);
+    if (status != WEFT_OK) return status;
+    weft_group *namesake = name[0] ? wf_group_named(world->groups->live, name) : NULL;
+    if (!namesake) {
+        *group = make_group(world->groups, name, guard.type);
+        return *group ? WEFT_OK : WF_FAIL_MEMORY(world, call);
+    }
+    if (!namesake->undone)
+        return WF_FAIL(world, WEFT_ERR_INVALID,
+                       "%s: the world already has a group \"%s\"; get it with weft_group_find, or "
+                       "choose another name",
+                       call, name);
+    namesake->undone = false;
+    namesake->guard = guard;
+    *group = namesake;
+    return WEFT_OK;
 }
 
 weft_group *weft_group_create(weft_world *world, const weft_group_desc *desc) {
+    static const weft_group_desc defaults;
     if (wf_enter(world, WF_HOOKED, __func__) != WEFT_OK) return NULL;
     const wf_baseline baseline = wf_baseline_of(world);
-    wf_guard guard;
-    weft_status status = wf_guard_init(&guard, world, __func__, "group", desc ? desc->guard : NULL);
-    weft_group *group = status == WEFT_OK ? take_group(world, guard) : NULL;
-    if (status == WEFT_OK && !group) status = WF_FAIL_MEMORY(world, __func__);
-    wf_retract_on_failure(world, baseline, status);
+    weft_group *group = NULL;
+    wf_retract_on_failure(world, baseline,
+                          create(world, __func__, desc ? desc : &defaults, &group));
     return group;
+}
+
+weft_group *weft_group_find(const weft_world *world, const char *name) {
+    if (wf_enter(world, WF_SHARED, __func__) != WEFT_OK) return NULL;
+    if (!name) (void)WF_FAIL_NULL(world, __func__, "name");
+    weft_group *group = name && name[0] ? wf_group_named(world->groups->live, name) : NULL;
+    if (!group) return NULL;
+    /* A system that changes the group may write `undone`, so this counts as a read of it. */
+    if (wf_phase_of(world) == WF_SHARED && wf_group_enter(group, __func__, false) != WEFT_OK)
+        return NULL;
+    return group->undone ? NULL : group;
 }
 
 static weft_status refuse_destroyed(const weft_group *group, const char *call) {
@@ -185,8 +207,11 @@ static weft_status refuse_destroyed(const weft_group *group, const char *call) {
 
 weft_status wf_group_enter(const weft_group *group, const char *call, bool writes) {
     if (!group) return WF_FAIL_NULL(NULL, call, "group");
-    if (WF_LIKELY(group->link)) return wf_guard_enter(&group->guard, group->world, call, writes);
-    return refuse_destroyed(group, call);
+    if (WF_UNLIKELY(!group->link)) return refuse_destroyed(group, call);
+    const weft_status status = wf_guard_enter(&group->guard, group->world, call, writes);
+    /* A caller that writes has a group that is not const. */
+    if (writes && status == WEFT_OK) ((weft_group *)group)->undone = false;
+    return status;
 }
 
 void weft_group_destroy(weft_group *group) {
@@ -198,9 +223,9 @@ void weft_group_destroy(weft_group *group) {
         refuse_destroyed(group, __func__);
         return;
     }
-    wf_groups *groups = group->owner;
+    wf_groups *groups = group->world->groups;
     for (weft_group *newer = groups->live; newer != group; newer = newer->next)
-        newer->rank -= newer->guard.type == group->guard.type;
+        newer->rank -= share_ranks(newer, group);
     wf_idset_clear(&group->members);
     *group->link = group->next;
     if (group->next) group->next->link = group->link;

@@ -22,6 +22,7 @@ typedef struct wf_entry {
 typedef struct wf_ledger {
     WF_VECTOR(wf_entry) entries; /* By key, once it is closed; with room to sort them. */
     WF_VECTOR(uint64_t) words;
+    bool skips_unknown; /* It comes from a load that leaves out the types that the world lacks. */
 } wf_ledger;
 
 /* Returns the new entry's words, to be filled before the next call; NULL if there is no memory. */

@@ -25,6 +25,12 @@ typedef struct weft_group_desc {
      * resource need be set. With no guard, every system may read the group and none may change it.
      */
     const weft_type *guard WEFT_ZERO_;
+    /**
+     * Unique in the world; NULL or "" for none. A load or a restore gives a named group its own
+     * members, and makes it if the world lacks it. One with no name is known only by its guard and
+     * by when it was made, and a load that cannot tell which group is meant is WEFT_ERR_INVALID.
+     */
+    const char *name WEFT_ZERO_;
 } weft_group_desc;
 
 /** For weft_group_combine. */
@@ -49,6 +55,12 @@ typedef enum weft_group_relation {
  * Where: idle, loop or hook.
  */
 WEFT_API_ weft_group *weft_group_create(weft_world *world, const weft_group_desc *desc);
+
+/**
+ * The group with this name, or silently NULL.
+ * Where: the world's thread; a system that may read the group.
+ */
+WEFT_API_ weft_group *weft_group_find(const weft_world *world, const char *name);
 
 /**
  * Ends the group. The world keeps its memory until a trim. NULL does nothing.
@@ -102,12 +114,50 @@ WEFT_API_ size_t weft_group_count(const weft_group *group);
 
 /**
  * The group's own array of its members, in order; perhaps NULL if there are none. Removals and
- * despawns change it in place, so a loop from the end may drop each entity that it visits. Any
- * other change to the group ends the pointer, and so does a trim.
+ * despawns reorder it in place. Any other change to the group ends the pointer, and so does a trim.
+ * To visit the members, use WEFT_FOR_GROUP.
  * Where: world readable; a system, as `guard` allows.
  */
 WEFT_API_ const weft_entity *weft_group_entities(const weft_group *group);
 
+/** Room for a loop over a group. It must not be copied or moved until it has ended. */
+typedef struct weft_group_iter {
+    uint64_t private_[8]; /**< The library's. */
+} weft_group_iter;
+
+/**
+ * Begins a loop over the present members, in their present order. Each is visited once, if it is
+ * still a member at its turn. Until weft_group_iter_end, anything may be despawned, removed or
+ * added, and the group may be destroyed; weft_world_destroy is WEFT_ERR_BUSY. If it fails, `iter`
+ * gives no members and needs no end.
+ * Where: world readable; a system, as `guard` allows.
+ */
+WEFT_API_ weft_status weft_group_iter_begin(weft_group_iter *iter, const weft_group *group);
+
+/**
+ * The next member, or WEFT_NO_ENTITY when there is none.
+ * Where: the callback and thread that began the loop.
+ */
+WEFT_API_ weft_entity weft_group_iter_next(weft_group_iter *iter);
+
+/**
+ * Ends a loop at any point. Loops may end in any order. NULL or a second end does nothing.
+ * Where: the callback and thread that began the loop.
+ */
+WEFT_API_ void weft_group_iter_end(weft_group_iter *iter);
+
 WEFT_END_
+
+/**
+ * `WEFT_FOR_GROUP(entity, group) statement` runs the statement with each `weft_entity entity` of
+ * the group, through weft_group_iter_begin, weft_group_iter_next and weft_group_iter_end. `break`,
+ * `return`, `goto` and C++ exceptions end the loop; `longjmp` does not.
+ */
+#define WEFT_FOR_GROUP(entity, group)                                                              \
+    for (weft_group_iter weft_iter_of_##entity __attribute__((__cleanup__(weft_group_iter_end))),  \
+         *weft_open_##entity =                                                                     \
+             weft_group_iter_begin(&weft_iter_of_##entity, group) ? NULL : &weft_iter_of_##entity; \
+         weft_open_##entity; weft_open_##entity = NULL)                                            \
+        for (weft_entity entity; ((entity) = weft_group_iter_next(weft_open_##entity));)
 
 #endif

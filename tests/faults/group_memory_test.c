@@ -1,4 +1,5 @@
 #include "tests/faults/starve.h"
+#include "tests/support/spool.h"
 
 enum { CROWD = 60 };
 
@@ -51,4 +52,47 @@ static void script(void) {
 
 Test(group_memory, each_call_succeeds_or_changes_nothing) {
     starve_after(prepare, script, (fixture_desc){0});
+}
+
+static spool file;
+
+static void prepare_file(void) {
+    prepare();
+    const char *const names[] = {"red", "blue"};
+    for (size_t i = 0; i < 2; i++)
+        ASSERT_OK(weft_group_fill(weft_group_create(world, &(weft_group_desc){.name = names[i]}),
+                                  everyone));
+    ASSERT_OK(spool_save(&file, world));
+    for (size_t i = 0; i < 2; i++)
+        weft_group_destroy(weft_group_find(world, names[i]));
+    ASSERT_OK(weft_world_trim(world));
+}
+
+static weft_status load_both_or_neither(void) {
+    const weft_status status = spool_load(&file, world);
+    ASSERT_EQ(weft_group_find(world, "red") != NULL, status == WEFT_OK);
+    ASSERT_EQ(weft_group_find(world, "blue") != NULL, status == WEFT_OK);
+    return status;
+}
+
+static weft_status visit_all_or_none(void) {
+    weft_group_iter iter;
+    const weft_status status = weft_group_iter_begin(&iter, weft_group_find(world, "red"));
+    size_t visits = 0;
+    while (weft_group_iter_next(&iter))
+        visits++;
+    weft_group_iter_end(&iter);
+    ASSERT_EQ(visits, status == WEFT_OK ? CROWD : 0);
+    return status;
+}
+
+static void load_and_loop(void) {
+    STEP(load_both_or_neither());
+    STEP(visit_all_or_none());
+    STEP(spool_save(&file, world));
+}
+
+Test(group_memory, named_groups_come_back_together_or_not_at_all) {
+    starve_after(prepare_file, load_and_loop, (fixture_desc){0});
+    spool_free(&file);
 }

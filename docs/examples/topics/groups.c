@@ -11,11 +11,9 @@ static void strike(weft_world *world, weft_query *enemies, const weft_group *shi
     weft_group *targets = weft_group_create(world, NULL);
     weft_group_fill(targets, enemies);
     weft_group_combine(targets, targets, WEFT_GROUP_EXCEPT, shielded);
-
-    /* From the end, since a despawn takes its entity out of every group. */
-    const weft_entity *members = weft_group_entities(targets);
-    for (size_t i = weft_group_count(targets); i-- > 0;)
-        weft_despawn(world, members[i]);
+    WEFT_FOR_GROUP(target, targets) {
+        weft_despawn(world, target);
+    }
     weft_group_destroy(targets);
 }
 
@@ -53,7 +51,7 @@ static void add_systems(weft_world *world, weft_schedule *update) {
 
 int main(void) {
     weft_world *world = weft_world_create(NULL);
-    weft_group *shielded = weft_group_create(world, NULL);
+    weft_group *shielded = weft_group_create(world, &(weft_group_desc){.name = "shielded"});
     for (int i = 0; i < 10; i++) {
         const weft_entity enemy =
             WEFT_SPAWN(world, WEFT_VALUE(Position, i), WEFT_DEFAULT(Pose), WEFT_DEFAULT(Enemy));
@@ -66,10 +64,10 @@ int main(void) {
     weft_schedule *update = weft_schedule_create(world, NULL);
     add_systems(world, update);
     weft_schedule_run(update, 1.0F / 60, NULL);
-    const weft_entity *survivors = weft_group_entities(shielded);
-    for (size_t i = 0; i < weft_group_count(shielded); i++)
-        printf("the one at %d has pose %d\n", *WEFT_GET(world, survivors[i], Position),
-               *WEFT_GET(world, survivors[i], Pose));
+    WEFT_FOR_GROUP(survivor, weft_group_find(world, "shielded")) {
+        printf("the one at %d has pose %d\n", *WEFT_GET(world, survivor, Position),
+               *WEFT_GET(world, survivor, Pose));
+    }
     weft_world_destroy(world);
     return 0;
 }

@@ -64,7 +64,7 @@ static uint64_t compare_groups(struct play *play) {
 }
 
 static bool create_group(struct play *play, size_t index) {
-    const weft_group_desc desc = {index == 0 ? play->catalog.types[GROUP_GUARD] : NULL};
+    const weft_group_desc desc = {.guard = index == 0 ? play->catalog.types[GROUP_GUARD] : NULL};
     play->groups[index] = play->api->group_create(play->world, &desc);
     return play->groups[index] != NULL;
 }

@@ -21,7 +21,7 @@ static spool save_and_reopen(void) {
 }
 
 WORLD_TEST(matching, a_group_with_another_guard_displaces_none) {
-    weft_group *ended = group_under(WEFT_TYPE(Frozen));
+    weft_group *ended = group_under(WEFT_TYPE(Burning));
     const weft_entity first = spawn_health(1);
     const weft_entity second = spawn_health(2);
     ASSERT_OK(weft_group_add(group_under(WEFT_TYPE(Frozen)), first));

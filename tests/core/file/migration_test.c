@@ -193,7 +193,9 @@ WORLD_TEST(migration, events_of_an_unknown_type_are_skipped_too) {
     ASSERT_OK(voyage_sail(&game, VERSION1_FRAMES));
     const size_t count = weft_entity_count(world);
     save_and_reopen();
+    const weft_group *watch = weft_group_create(world, NULL);
     ASSERT_OK(load_skipping());
+    cr_assert(weft_group_has(watch, TENDER));
     ASSERT_EQ(weft_entity_count(world), count);
     ASSERT_EQ(weft_parent(world, DINGHY), TENDER);
 }

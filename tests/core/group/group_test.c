@@ -139,7 +139,7 @@ WORLD_TEST(group, one_made_after_the_last_was_destroyed_still_sees_despawns) {
     ASSERT_EQ(weft_group_count(group), 0);
 }
 
-WORLD_TEST(group, a_loop_from_the_end_may_despawn) {
+WORLD_TEST(group, despawns_change_its_array_in_place) {
     spawn_crowd(6);
     const weft_group *group = GROUP(1, 2, 3, 4, 5, 6);
     const weft_entity *members = weft_group_entities(group);
@@ -193,7 +193,7 @@ WORLD_TEST(group, misuse_is_refused_and_changes_nothing) {
     ASSERT_FAILS(weft_group_combine(group, group, 6, group), WEFT_ERR_INVALID, "no operation");
     ASSERT_REFUSED(weft_group_compare(group, 0, group), WEFT_ERR_INVALID, "no relation");
     ASSERT_REFUSED(weft_group_compare(group, WEFT_GROUP_EQUAL, NULL), WEFT_ERR_INVALID, "NULL");
-    ASSERT_REFUSED(weft_group_create(world, &(weft_group_desc){CLASHING_POSITION}),
+    ASSERT_REFUSED(weft_group_create(world, &(weft_group_desc){.guard = CLASHING_POSITION}),
                    WEFT_ERR_INVALID, "weft_group_create", "Position");
 
     weft_world *other = another_world();

@@ -1,4 +1,4 @@
-// Uses WEFT_FOR from C++17, and leaves it in each way.
+// Uses WEFT_FOR and WEFT_FOR_GROUP from C++17, and leaves them in each way.
 #include <weft/weft.h>
 
 struct Health {
@@ -26,6 +26,15 @@ static int throw_first(weft_query *query) {
     return 0;
 }
 
+static weft_entity throw_first_member(const weft_group *group) {
+    try {
+        WEFT_FOR_GROUP(member, group) throw weft_entity{member};
+    } catch (weft_entity member) {
+        return member;
+    }
+    return WEFT_NO_ENTITY;
+}
+
 int main() {
     weft_world *world = weft_world_create(nullptr);
     for (int i = 1; i <= 4; i++)
@@ -33,8 +42,10 @@ int main() {
     weft_query_desc desc;
     desc.terms[0] = WEFT_READ(Health);
     weft_query *query = weft_query_create(world, &desc);
-    const bool right =
-        count_pairs(query) == 6 && throw_first(query) == 10 && weft_despawn(world, 1) == WEFT_OK;
+    weft_group *group = weft_group_create(world, nullptr);
+    weft_group_fill(group, query);
+    const bool right = count_pairs(query) == 6 && throw_first(query) == 10 &&
+                       throw_first_member(group) == 1 && weft_despawn(world, 1) == WEFT_OK;
     weft_world_destroy(world);
     return right ? 0 : 1;
 }

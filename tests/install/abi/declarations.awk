@@ -23,8 +23,9 @@ function without_comments(line,    kept, mark) {
 
 # Of a macro, the name and the parameters. One whose name ends in an underscore is private.
 function read_directive(line) {
-    if (line ~ /^#ifdef __cplusplus/) in_cpp = 1
-    if (line ~ /^#(else|endif)/) in_cpp = 0
+    # in_cpp counts the conditionals that are open, from the one for C++ inwards.
+    if (line ~ /^#ifdef __cplusplus/ || (in_cpp && line ~ /^#if/)) in_cpp++
+    if ((in_cpp && line ~ /^#endif/) || (in_cpp == 1 && line ~ /^#else/)) in_cpp--
     if (line ~ /^#include/ && !in_cpp) list(line)
     if (!match(line, /^#define [A-Za-z0-9_]+(\([^)]*\))?/)) return
     line = substr(line, 1, RLENGTH)

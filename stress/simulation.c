@@ -45,6 +45,7 @@ bool simulation_record(const simulation_desc *desc, uint64_t *hashes, size_t fra
     for (size_t frame = 0; frame < frames && ok; frame++) {
         ok = simulation_step(&sim);
         hashes[frame] = weft_world_hash(sim.world);
+        ok = ok && succeeded(&sim, hashes[frame] ? WEFT_OK : WEFT_ERR_INVALID, "hash its world");
     }
     ok = ok && succeeded(&sim, weft_world_validate(sim.world), "validate its world");
     simulation_stop(&sim);

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# The field macros compile with each kind that fits a member, and with no other.
+# The field macros compile with each kind that fits a member, and with no other. WEFT_MEMBERS compiles
+# only where it can deduce the kind, and its errors name what to use.
 # Usage: check_fields.sh SOURCE_DIR C_COMPILER. C++ is checked where there is a compiler for it.
 set -euo pipefail
 include=$1/include
@@ -84,6 +85,40 @@ check() {
     fi
 }
 
+# A member, and a word of the one error that WEFT_MEMBERS gives for it.
+undeduced="int *m: WEFT_LEFT_OUT
+const char *m[2]: WEFT_LEFT_OUT
+void (*m)(void): WEFT_LEFT_OUT
+struct opaque *m: WEFT_LEFT_OUT
+Point m: WEFT_STRUCT_FIELD
+Point m[2]: WEFT_STRUCT_FIELD
+union { int a; float b; } m: WEFT_STRUCT_FIELD
+char m[8]: WEFT_STRING_FIELD
+const char m[2][8]: WEFT_STRING_FIELD
+weft_entity m: WEFT_KIND_ENTITY
+unsigned long long m[2]: WEFT_KIND_ENTITY"
+
+compile_member() {
+    printf '%s\n' "$prologue" "typedef struct { $1; } T;" \
+        'WEFT_COMPONENT(T, .fields = WEFT_FIELDS(WEFT_MEMBERS(T, m)));' |
+        "${@:2}" -I "$include" -Wall -Wextra -Wpedantic -Wconversion -Werror -fsyntax-only - 2>&1
+}
+
+check_members() {
+    local member word errors
+    for member in "Mood m" "char m" "const float m[2][3][4]" "unsigned char m[8]" "int64_t m"; do
+        compile_member "$member" "$@"
+    done
+    while IFS='|' read -r member word; do
+        errors=$(compile_member "$member" "$@" | grep 'error.*this.member' || true)
+        if [[ $errors != *"$word"* || $errors == *$'\n'* ]]; then
+            echo "$*: WEFT_MEMBERS of '$member' gives no single error with $word: $errors" >&2
+            exit 1
+        fi
+    done <<<"${undeduced//: /|}"
+}
+
+check_members "$compiler" -std=c11 -x c
 write_fields "" "$members"$'\n'"$c_members"
 check "$compiler" -std=c11
 # Types stand in headers, so each of a program's files pays for all that a field expands to.
@@ -96,4 +131,6 @@ fi
 if command -v c++ >/dev/null; then
     write_fields "#include <array>" "$members"$'\n'"$cpp_members"
     check c++ -std=c++17 -x c++
+    undeduced+=$'\n'"std::array<char, 8> m: WEFT_STRING_FIELD"
+    check_members c++ -std=c++17 -x c++
 fi

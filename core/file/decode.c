@@ -2,12 +2,14 @@
 #include "core/file/convert.h"
 #include "core/file/layout.h"
 #include "core/file/trail.h"
+#include "core/types/padding.h"
 
 static bool read_string(wf_outcome *outcome, const wf_field_trail *trail, const wf_pattern *pattern,
                         const uint8_t *bytes, char *member) {
     const size_t length = strnlen((const char *)bytes, pattern->count);
     const size_t capacity = pattern->field->size;
-    if (length == pattern->count) return wf_reject_malformed(outcome, "a string has no NUL");
+    if (length == pattern->count && pattern->kind == WEFT_KIND_STRING)
+        return wf_reject_malformed(outcome, "a string has no NUL");
     if (length >= capacity)
         return wf_reject_at(outcome, WEFT_ERR_FORMAT, trail,
                             "has %zu bytes, but a string in the file needs %zu; enlarge it",
@@ -24,7 +26,7 @@ static bool read_numbers(wf_outcome *outcome, const wf_field_trail *trail,
     const size_t count = wf_min(pattern->count, pattern->field->size / width);
     for (size_t i = 0; pattern->kind == WEFT_KIND_BOOL && i < count; i++)
         if (bytes[i] > 1) return wf_reject_malformed(outcome, "a bool is neither 0 nor 1");
-    if (kind == pattern->kind) {
+    if (kind == pattern->kind || kind == WEFT_KIND_ENTITY) {
         wf_copy_numbers(member, bytes, width, count);
         return true;
     }
@@ -38,6 +40,59 @@ static bool read_numbers(wf_outcome *outcome, const wf_field_trail *trail,
                                 "a kind that can",
                                 number.real);
         wf_bits_store(member + i * width, width, bits);
+    }
+    return true;
+}
+
+/* For a pattern that is no struct, and has a field. */
+static bool read_plain(wf_outcome *outcome, const wf_field_trail *trail, const wf_pattern *pattern,
+                       const uint8_t *bytes, char *value) {
+    char *member = value + pattern->field->offset;
+    if (pattern->field->kind == WEFT_KIND_STRING)
+        return read_string(outcome, trail, pattern, bytes, member);
+    return read_numbers(outcome, trail, pattern, bytes, member);
+}
+
+/* `bytes` are a whole value as it lay in memory. Members that are left out keep their default. */
+static bool read_memory(wf_outcome *outcome, const wf_field_trail *outer, const weft_type *type,
+                        const uint8_t *bytes, char *value) {
+    for (wf_gap gap = wf_next_gap(type, 0); gap.start < gap.end; gap = wf_next_gap(type, gap.end))
+        memcpy(value + gap.start, bytes + gap.start, gap.end - gap.start);
+    const weft_field whole[2] = {wf_sole_field(type)};
+    for (const weft_field *field = whole->kind ? whole : type->fields; field && field->name;
+         field++) {
+        const wf_field_trail inner = {outer, field->name};
+        const wf_field_trail *trail = field == whole ? outer : &inner;
+        const uint8_t *member = bytes + field->offset;
+        for (size_t at = 0; field->type && at < field->size; at += field->type->size)
+            if (!read_memory(outcome, trail, field->type, member + at, value + field->offset + at))
+                return false;
+        if (field->type) continue;
+        bool fits = field->kind != WEFT_KIND_STRING || memchr(member, 0, field->size);
+        for (size_t i = 0; field->kind == WEFT_KIND_BOOL && i < field->size; i++)
+            fits = fits && member[i] <= 1;
+        if (!fits)
+            return wf_reject_at(outcome, WEFT_ERR_FORMAT, trail,
+                                "cannot hold the plain bytes that the file has for it; declare the "
+                                "members as they were when it was saved");
+        memcpy(value + field->offset, member, field->size);
+    }
+    return true;
+}
+
+/* `stored` is the one pattern within a struct in WF_FORM_KIND. */
+static bool read_kind(wf_input *in, const wf_field_trail *trail, wf_pattern stored,
+                      const weft_type *type, char *value) {
+    const size_t width = wf_kind_width(stored.kind);
+    const uint8_t *bytes = wf_read_bytes(in, stored.count * width);
+    if (!bytes || !value) return bytes;
+    const weft_field whole = wf_sole_field(type);
+    if (whole.kind) stored.field = &whole;
+    if (stored.field) return read_plain(in->outcome, trail, &stored, bytes, value);
+    for (stored.field = type->fields; stored.field->name; stored.field++) {
+        stored.count = (uint32_t)(stored.field->size / width);
+        if (!read_plain(in->outcome, trail, &stored, bytes + stored.field->offset, value))
+            return false;
     }
     return true;
 }
@@ -61,9 +116,7 @@ static bool read_field(wf_input *in, const wf_field_trail *outer, const wf_patte
     }
     const uint8_t *bytes = wf_read_bytes(in, pattern->count * wf_kind_width(pattern->kind));
     if (!bytes || !field) return bytes;
-    if (pattern->kind == WEFT_KIND_STRING)
-        return read_string(in->outcome, &trail, pattern, bytes, value + field->offset);
-    return read_numbers(in->outcome, &trail, pattern, bytes, value + field->offset);
+    return read_plain(in->outcome, &trail, pattern, bytes, value);
 }
 
 static bool read_own(wf_input *in, const wf_field_trail *trail, const weft_type *type,
@@ -80,9 +133,9 @@ static bool read_struct(wf_input *in, const wf_field_trail *trail, const wf_patt
     if (pattern->form == WF_FORM_OWN) return read_own(in, trail, type, value);
     if (pattern->form == WF_FORM_BYTES) {
         const uint8_t *bytes = wf_read_bytes(in, pattern->size);
-        if (bytes && value) wf_copy(value, (const char *)bytes, pattern->size);
-        return bytes;
+        return bytes && (!value || read_memory(in->outcome, trail, type, bytes, value));
     }
+    if (pattern->form == WF_FORM_KIND) return read_kind(in, trail, pattern[1], type, value);
     for (const wf_pattern *field = pattern + 1; field < pattern + pattern->span;
          field += field->span)
         if (!read_field(in, trail, field, value)) return false;

@@ -1,6 +1,7 @@
 /* NOLINTBEGIN(misc-no-recursion): no layout nests deeper than WEFT_MAX_DEPTH. */
 #include "core/file/layout.h"
 #include "core/file/trail.h"
+#include "core/types/padding.h"
 #include "core/types/scalars.h"
 
 static bool take_piece(const void *bytes, size_t size, void *stream) {
@@ -25,8 +26,10 @@ static void write_own(wf_output *out, const wf_field_trail *trail, const weft_ty
     wf_close_span(out, 4, start);
 }
 
-static void write_plain(wf_output *out, const wf_field_trail *trail, const weft_field *field,
-                        const char *member) {
+/* A field with no kind is plain bytes. */
+static void write_plain(wf_output *out, const wf_field_trail *trail, const weft_type *type,
+                        const weft_field *field, const char *value) {
+    const char *member = value + field->offset;
     uint8_t *room = wf_write_room(out, field->size);
     if (!room) return;
     if (field->kind == WEFT_KIND_STRING) {
@@ -42,6 +45,11 @@ static void write_plain(wf_output *out, const wf_field_trail *trail, const weft_
     } else {
         const size_t width = wf_kind_width(field->kind);
         wf_copy_numbers(room, member, width, field->size / width);
+        const uint8_t *mask = wf_mask_of(type);
+        for (size_t at = 0; mask && at < field->size; at += width)
+            wf_set_number_at(room + at, width,
+                             wf_number_at(room + at, width) &
+                                 wf_bits_load(mask + field->offset + at, width));
     }
 }
 
@@ -51,10 +59,13 @@ static void write_struct(wf_output *out, const wf_field_trail *trail, const weft
         write_own(out, trail, type, value);
         return;
     }
-    if (!wf_has_fields(type)) wf_write_bytes(out, value, type->size);
+    if (!wf_has_fields(type)) {
+        const weft_field whole = wf_sole_field(type);
+        write_plain(out, trail, type, &whole, value);
+    }
     for (const weft_field *field = type->fields; field && field->name; field++) {
         const wf_field_trail inner = {trail, field->name};
-        if (!field->type) write_plain(out, &inner, field, value + field->offset);
+        if (!field->type) write_plain(out, &inner, type, field, value);
         for (size_t at = 0; field->type && at < field->size; at += field->type->size)
             write_struct(out, &inner, field->type, value + field->offset + at);
     }

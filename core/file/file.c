@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-enum { SECTION_COUNT = 7, DEFAULT_LIMIT_FACTOR = 64, DEFAULT_LIMIT_EXTRA = 32 << 20 };
+enum { SECTION_COUNT = 7, STREAM_LIMIT_FACTOR = 64, STREAM_LIMIT_EXTRA = 32 << 20 };
 
 /* What a section holds never changes within a version of the format: new state gets a new one. */
 static const struct section {
@@ -122,16 +122,24 @@ static void read_sections(wf_loading *loading, const wf_output *file) {
                               : wf_reject_malformed(file->outcome, "a section is missing");
 }
 
+/* Transient values take no room in a file, so its size is no bound on a sound one's rows. A path
+ * names a file that the program chose, but a stream may come from anyone. */
+static uint64_t memory_limit(const weft_load_desc *desc, const wf_output *file) {
+    if (desc->size_limit) return desc->size_limit;
+    if (desc->path) return UINT64_MAX;
+    return (uint64_t)file->bytes.count * STREAM_LIMIT_FACTOR + STREAM_LIMIT_EXTRA;
+}
+
 static void read_image(weft_world *world, const weft_load_desc *desc, const wf_output *file,
                        wf_image *image) {
     const weft_allocator *allocator = &world->allocator;
-    const uint64_t limit = (uint64_t)file->bytes.count * DEFAULT_LIMIT_FACTOR + DEFAULT_LIMIT_EXTRA;
-    wf_loading loading = {.world = world,
-                          .image = image,
-                          .outcome = file->outcome,
-                          .skips_unknown = desc->skip_unknown_types,
-                          .limit = desc->size_limit ? desc->size_limit : limit,
-                          .patterns.allocator = allocator};
+    wf_loading loading = {
+        .world = world,
+        .image = image,
+        .outcome = file->outcome,
+        .skips_unknown = desc->skip_unknown_types,
+        .limit = memory_limit(desc, file),
+        .patterns = {.allocator = allocator, .skips_unknown = desc->skip_unknown_fields}};
     if (wf_entities_init(&loading.ids, allocator))
         read_sections(&loading, file);
     else

@@ -13,15 +13,18 @@ typedef enum wf_form {
     WF_FORM_BYTES,
     WF_FORM_FIELDS,
     WF_FORM_OWN,  /* Whatever its `save` wrote. */
+    WF_FORM_KIND, /* One number, entity or string, or an array of one of the first two. */
     WF_FORM_NONE, /* It cannot be saved. */
 } wf_form;
 
-/* That of a whole value. */
+/* That of a whole value. WF_FORM_BYTES is for any type that an older file may have as bytes, but a
+ * save takes only those that declare `plain_bytes`. */
 wf_form wf_form_of(const weft_type *type);
 /* That of a member, for which `transient` does not count. */
 wf_form wf_nested_form_of(const weft_type *type);
 
-/* A type or a field as the file has it. They lie in one array, each before those within it. */
+/* A type or a field as the file has it. They lie in one array, each before those within it.
+ * A struct in WF_FORM_KIND has one pattern within it, which has no name. */
 typedef struct wf_pattern {
     weft_kind kind;          /* WEFT_KIND_STRUCT for a type. */
     wf_form form;            /* Of a struct. */
@@ -29,11 +32,13 @@ typedef struct wf_pattern {
     uint32_t size;           /* Of a struct in WF_FORM_BYTES. */
     uint32_t span;           /* How many patterns on the next one outside it is. */
     const weft_field *field; /* The world's, or NULL if the values are to be passed over. */
+    const uint8_t *name;     /* Of a field, in the file: its length, and then its bytes. */
 } wf_pattern;
 
 typedef struct wf_patterns {
     WF_VECTOR(wf_pattern) all;
     const weft_allocator *allocator;
+    bool skips_unknown; /* Fields, even those that seem to have been renamed. */
 } wf_patterns;
 
 /* layout.c */

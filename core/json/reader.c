@@ -197,8 +197,9 @@ static bool read_by_callback(const reader *reader, item item, const weft_type *t
 
 static bool read_value(const reader *reader, item item, const weft_type *type) {
     if (type->from_json) return read_by_callback(reader, item, type);
-    return wf_goes_by_fields(type, "from_json", item.path, reader->problem) &&
-           read_members(reader, item, type);
+    if (!wf_goes_by_fields(type, "from_json", item.path, reader->problem)) return false;
+    const weft_field whole = wf_sole_field(type);
+    return whole.kind ? read_field(reader, item, &whole) : read_members(reader, item, type);
 }
 
 bool wf_walk_read(const weft_type *type, void *value, const char *text, wf_problem *problem) {

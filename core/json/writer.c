@@ -149,8 +149,9 @@ static bool write_by_callback(const writer *writer, item item, const weft_type *
 
 static bool write_value(const writer *writer, item item, const weft_type *type) {
     if (type->to_json) return write_by_callback(writer, item, type);
-    return wf_goes_by_fields(type, "to_json", item.path, writer->problem) &&
-           write_members(writer, item, type);
+    if (!wf_goes_by_fields(type, "to_json", item.path, writer->problem)) return false;
+    const weft_field whole = wf_sole_field(type);
+    return whole.kind ? write_field(writer, item, &whole) : write_members(writer, item, type);
 }
 
 bool wf_walk_write(const weft_type *type, const void *value, wf_sink *sink, wf_problem *problem) {

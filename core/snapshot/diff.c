@@ -269,6 +269,23 @@ static void compare(weft_difference *out, const side *a, const side *b) {
           a->image->next_id, b->image->next_id);
 }
 
+static bool has_values(const wf_image *image, const wf_type *type) {
+    bool has = has_resource(image, type) || has_events(image, type);
+    for (size_t i = 0; !has && i < image->tables.count; i++)
+        has = image->tables.items[i]->count && wf_column_of(image->tables.items[i], type->own.key);
+    return has && !type->own.type.transient;
+}
+
+static weft_status check_comparable(const weft_world *world, const char *call,
+                                    const wf_image *image) {
+    for (size_t i = 0; i < image->types.count; i++) {
+        const wf_type *type = image->types.items[i];
+        if (!wf_is_comparable(&type->own.type) && has_values(image, type))
+            return wf_check_comparable(world, call, &type->own.type);
+    }
+    return WEFT_OK;
+}
+
 static weft_status enter(const weft_snapshot *snapshot, const char *call) {
     const weft_status status =
         snapshot->world ? wf_enter(snapshot->world, WF_ITERATING, call) : WEFT_OK;
@@ -284,6 +301,8 @@ weft_status weft_snapshot_diff(const weft_snapshot *a, const weft_snapshot *b,
     if (!out) return WF_FAIL_NULL(world, __func__, "place for the difference");
     weft_status status = enter(a, __func__);
     if (status == WEFT_OK) status = enter(b, __func__);
+    if (status == WEFT_OK) status = check_comparable(world, __func__, &a->image);
+    if (status == WEFT_OK) status = check_comparable(world, __func__, &b->image);
     if (status != WEFT_OK) return status;
     side first = {.image = &a->image};
     side second = {.image = &b->image};

@@ -1,6 +1,7 @@
 #include "core/types/blame.h"
 
 #include "core/types/fields.h"
+#include "core/types/padding.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -62,26 +63,33 @@ static void describe_element(wf_blame *blame, const weft_field *element, const c
 }
 
 static void describe_whole(wf_blame *blame, const weft_type *type, const char *a, const char *b) {
-    if (type->hash) {
-        (void)snprintf(blame->how, sizeof blame->how, "differs by its .hash");
+    const wf_basis basis = wf_basis_of(type);
+    if (basis == WF_BY_HASH || basis == WF_BY_SAVE) {
+        (void)snprintf(blame->how, sizeof blame->how, "differs by its .%s",
+                       basis == WF_BY_HASH ? "hash" : "save");
+        return;
+    }
+    const weft_field whole = wf_sole_field(type);
+    if (whole.kind && wf_element_size(&whole) == whole.size) {
+        describe_element(blame, &whole, a, b);
         return;
     }
     size_t byte = 0;
-    while (byte < type->size && a[byte] == b[byte])
+    while (byte < type->size && wf_unpadded_equal(type, a, b, byte, 1))
         byte++;
-    (void)snprintf(blame->how, sizeof blame->how,
-                   "differs at byte %zu, which may be padding; declare its .fields", byte);
+    (void)snprintf(blame->how, sizeof blame->how, "differs at byte %zu", byte);
 }
 
 /* Returns the first element that differs, and adds it to the path. */
 static weft_field narrow(wf_blame *blame, const weft_type *type, const char *a, const char *b) {
     const weft_field *field = type->fields;
-    while (field[1].name && wf_field_equal(field, a, b))
+    while (field[1].name && wf_field_equal(type, field, a, b))
         field++;
     weft_field element = *field;
     element.size = wf_element_size(field);
     size_t index = 0;
-    for (; (index + 1) * element.size < field->size && wf_field_equal(&element, a, b); index++)
+    for (; (index + 1) * element.size < field->size && wf_field_equal(type, &element, a, b);
+         index++)
         element.offset += element.size;
     const size_t length = strlen(blame->path);
     char *end = blame->path + length;
@@ -97,7 +105,7 @@ wf_blame wf_blame_values(const weft_type *type, const void *a, const void *b) {
     wf_blame blame = {0};
     const char *left = a;
     const char *right = b;
-    while (!type->hash && wf_has_fields(type)) {
+    while (wf_basis_of(type) == WF_BY_FIELDS) {
         const weft_field element = narrow(&blame, type, left, right);
         left += element.offset;
         right += element.offset;

@@ -5,12 +5,15 @@
 #include "core/base/memory.h"
 #include "core/types/soundness.h"
 
-/* A key is a hash of a type's name and layout, so it is the same in every world. The key of an
- * unsound descriptor matches no type, and so sends every look-up down the path that reports. */
+/* A key is a hash of a type's name, layout and features, so it is the same in every world. The key
+ * of an unsound descriptor matches no type, and so sends every look-up down the path that reports.
+ */
 typedef uint64_t wf_key;
 #define WF_UNSOUND_KEY ((wf_key)1)
 
 wf_key wf_compute_key(const weft_type *type);
+/* Of a sound descriptor's name and layout alone. */
+uint64_t wf_layout_hash(const weft_type *type);
 
 /* The key, or 0 if it would have to be computed. For quick paths, which call nothing. */
 static inline wf_key wf_cached_key(const weft_type *type) {
@@ -41,7 +44,7 @@ static inline size_t wf_align_of(const weft_type *type) {
 /* How many bytes of `extra` a copy of a sound descriptor needs: a multiple of 8. */
 size_t wf_descriptor_extra_size(const weft_type *type);
 void wf_descriptor_copy(wf_descriptor *copy, void *extra, const weft_type *type);
-/* Takes all that is not layout from a descriptor with the same key, for nested types too. */
+/* Takes all that is not layout from a descriptor with the same layout, for nested types too. */
 void wf_descriptor_rebind(wf_descriptor *copy, const weft_type *type);
 
 #endif

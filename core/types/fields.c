@@ -5,38 +5,125 @@
 #include "core/base/mix.h"
 #include "core/errors/errors.h"
 #include "core/types/descriptor.h"
+#include "core/types/padding.h"
 
-/* The bytes of an owning value are addresses, which differ from run to run. */
-static bool counts_by_bytes(const weft_type *type) {
-    return !wf_has_fields(type) && !type->destroy;
+wf_basis wf_basis_of(const weft_type *type) {
+    if (type->hash) return WF_BY_HASH;
+    if (type->save && type->destroy) return WF_BY_SAVE;
+    if (wf_has_fields(type)) return WF_BY_FIELDS;
+    if (type->kind) return WF_BY_KIND;
+    if (type->plain_bytes || !type->size) return WF_BY_BYTES;
+    /* The bytes of an owning value are addresses or handles, which differ from run to run. */
+    if (type->destroy) return WF_BY_NOTHING;
+    if (type->traits.kind) return WF_BY_KIND;
+    if (type->save) return WF_BY_SAVE;
+    return type->traits.is_pointer || wf_padding_is_known(type) ? WF_BY_BYTES : WF_BY_NOTHING;
 }
 
-uint64_t wf_hash_field(uint64_t hash, const weft_field *field, const void *value) {
+/* The type itself or a nested one, or NULL. */
+static const weft_type *find_incomparable(const weft_type *type) {
+    const wf_basis basis = wf_basis_of(type);
+    if (basis != WF_BY_FIELDS) return basis == WF_BY_NOTHING ? type : NULL;
+    for (const weft_field *field = type->fields; field->name; field++) {
+        /* Each deep copy has another address there. */
+        if (field->is_pointer && type->destroy) return type;
+        const weft_type *found = field->type ? find_incomparable(field->type) : NULL;
+        if (found) return found;
+    }
+    return NULL;
+}
+
+bool wf_is_comparable(const weft_type *type) {
+    return !find_incomparable(type);
+}
+
+weft_status wf_check_comparable(const weft_world *world, const char *call, const weft_type *type) {
+    const weft_type *found = find_incomparable(type);
+    if (!found) return WEFT_OK;
+    const char *within = found == type ? "" : "\" within \"";
+    const char *outermost = found == type ? "" : type->name;
+    if (found->destroy)
+        return WF_FAIL(world, WEFT_ERR_INVALID,
+                       "%s: the type \"%s%s%s\" has .destroy, so its bytes may be addresses and "
+                       "cannot be compared; give it a .hash, or .save and .load, or .fields with "
+                       "no pointer among them",
+                       call, found->name, within, outermost);
+    return WF_FAIL(world, WEFT_ERR_INVALID,
+                   "%s: the type \"%s%s%s\" may have padding, which its compiler or descriptor "
+                   "does not show; " WF_DECLARE_FIELDS,
+                   call, found->name, within, outermost, wf_base_name_length(found), found->name);
+}
+
+/* The result does not depend on how `save` divides its bytes into pieces. */
+typedef struct digest {
+    uint64_t hash;
+    uint64_t word;
+    uint64_t size;
+} digest;
+
+static bool digest_piece(const void *bytes, size_t size, void *stream) {
+    digest *state = stream;
+    if (!bytes && size) return false;
+    for (size_t i = 0; i < size; i++) {
+        state->word = state->word << 8 | ((const uint8_t *)bytes)[i];
+        if (++state->size % sizeof state->word == 0) state->hash = wf_mix(state->hash, state->word);
+    }
+    return true;
+}
+
+static uint64_t hash_saved(const weft_type *type, const void *value, const weft_type **failed) {
+    digest state = {0};
+    if (!type->save(value, digest_piece, &state, type->context)) *failed = type;
+    return wf_mix(wf_mix(state.hash, state.word), state.size);
+}
+
+static uint64_t hash_field(uint64_t hash, const weft_type *type, const weft_field *field,
+                           const void *value, const weft_type **failed) {
     const char *member = (const char *)value + field->offset;
     if (field->kind == WEFT_KIND_STRING) {
         const size_t length = strnlen(member, field->size);
         return wf_mix_bytes(wf_mix(hash, length), member, length);
     }
-    if (field->kind != WEFT_KIND_STRUCT) return wf_mix_bytes(hash, member, field->size);
+    if (field->kind != WEFT_KIND_STRUCT)
+        return wf_mix_unpadded(hash, type, value, field->offset, field->size);
     for (size_t at = 0; at < field->size; at += field->type->size)
-        hash = wf_hash_value(hash, field->type, member + at);
+        hash = wf_hash_value_checked(hash, field->type, member + at, failed);
+    return hash;
+}
+
+uint64_t wf_hash_value_checked(uint64_t hash, const weft_type *type, const void *value,
+                               const weft_type **failed) {
+    if (!type->size) return hash;
+    const wf_basis basis = wf_basis_of(type);
+    if (basis == WF_BY_HASH) return wf_mix(hash, type->hash(value, type->context));
+    if (basis == WF_BY_SAVE) return wf_mix(hash, hash_saved(type, value, failed));
+    if (basis == WF_BY_NOTHING && type->destroy) return hash;
+    if (basis != WF_BY_FIELDS) {
+        const weft_field whole = wf_sole_field(type);
+        return hash_field(hash, type, &whole, value, failed);
+    }
+    for (const weft_field *field = type->fields; field->name; field++)
+        hash = hash_field(hash, type, field, value, failed);
     return hash;
 }
 
 uint64_t wf_hash_value(uint64_t hash, const weft_type *type, const void *value) {
-    if (!type->size) return hash;
-    if (type->hash) return wf_mix(hash, type->hash(value, type->context));
-    if (counts_by_bytes(type)) return wf_mix_bytes(hash, value, type->size);
-    for (const weft_field *field = type->fields; field && field->name; field++)
-        hash = wf_hash_field(hash, field, value);
-    return hash;
+    const weft_type *failed;
+    return wf_hash_value_checked(hash, type, value, &failed);
 }
 
-bool wf_field_equal(const weft_field *field, const void *a, const void *b) {
+uint64_t wf_hash_field(uint64_t hash, const weft_type *type, const weft_field *field,
+                       const void *value) {
+    const weft_type *failed;
+    return hash_field(hash, type, field, value, &failed);
+}
+
+bool wf_field_equal(const weft_type *type, const weft_field *field, const void *a, const void *b) {
     const char *left = (const char *)a + field->offset;
     const char *right = (const char *)b + field->offset;
     if (field->kind == WEFT_KIND_STRING) return strncmp(left, right, field->size) == 0;
-    if (field->kind != WEFT_KIND_STRUCT) return memcmp(left, right, field->size) == 0;
+    if (field->kind != WEFT_KIND_STRUCT)
+        return wf_unpadded_equal(type, a, b, field->offset, field->size);
     for (size_t at = 0; at < field->size; at += field->type->size)
         if (!wf_values_equal(field->type, left + at, right + at)) return false;
     return true;
@@ -44,10 +131,20 @@ bool wf_field_equal(const weft_field *field, const void *a, const void *b) {
 
 bool wf_values_equal(const weft_type *type, const void *a, const void *b) {
     if (!type->size) return true;
-    if (type->hash) return type->hash(a, type->context) == type->hash(b, type->context);
-    if (counts_by_bytes(type)) return memcmp(a, b, type->size) == 0;
-    for (const weft_field *field = type->fields; field && field->name; field++)
-        if (!wf_field_equal(field, a, b)) return false;
+    const wf_basis basis = wf_basis_of(type);
+    if (basis == WF_BY_HASH) return type->hash(a, type->context) == type->hash(b, type->context);
+    if (basis == WF_BY_SAVE) {
+        const weft_type *failed = NULL;
+        const uint64_t first = hash_saved(type, a, &failed);
+        return first == hash_saved(type, b, &failed) && !failed;
+    }
+    if (basis == WF_BY_NOTHING && type->destroy) return true;
+    if (basis != WF_BY_FIELDS) {
+        const weft_field whole = wf_sole_field(type);
+        return wf_field_equal(type, &whole, a, b);
+    }
+    for (const weft_field *field = type->fields; field->name; field++)
+        if (!wf_field_equal(type, field, a, b)) return false;
     return true;
 }
 

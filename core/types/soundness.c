@@ -38,6 +38,41 @@ static bool has_callbacks(const weft_type *type) {
            type->to_json || type->from_json;
 }
 
+/* One that only lacks its name would hide itself and all after it. */
+static bool is_end(const weft_field *field) {
+    return !field->name && !field->offset && !field->size && !field->kind && !field->type;
+}
+
+static bool kind_fits(const weft_type *type) {
+    const size_t element = wf_element_size(&(weft_field){.size = type->size, .kind = type->kind});
+    return type->size && element && type->size % element == 0;
+}
+
+static bool lies_within(const weft_type *type, const weft_field *field) {
+    return field->offset <= type->size && field->size <= type->size - field->offset;
+}
+
+static bool overlap(const weft_field *a, const weft_field *b) {
+    return a->offset < b->offset + b->size && b->offset < a->offset + a->size;
+}
+
+static bool left_out_is_sound(const weft_type *type) {
+    for (size_t i = 0; type->left_out && !is_end(&type->left_out[i]); i++) {
+        const weft_field *member = &type->left_out[i];
+        if (i == WEFT_MAX_FIELDS || !is_sound_name(member->name) || !lies_within(type, member) ||
+            member->former_name)
+            return false;
+        for (size_t k = 0; type->fields && k < WEFT_MAX_FIELDS && type->fields[k].name; k++)
+            if (overlap(member, &type->fields[k])) return false;
+    }
+    return true;
+}
+
+static bool is_named(const weft_field *field, const char *name) {
+    return name && (strcmp(field->name, name) == 0 ||
+                    (field->former_name && strcmp(field->former_name, name) == 0));
+}
+
 static flaw type_flaw(const weft_type *type) {
     const size_t align = wf_align_of(type);
     if (type->size > WEFT_MAX_TYPE_SIZE)
@@ -53,6 +88,13 @@ static flaw type_flaw(const weft_type *type) {
     if (!type->size && has_callbacks(type))
         return invalid("has callbacks, but as a tag no value to call them on; set its .size, or "
                        "leave them out");
+    if ((type->kind != 0) + type->plain_bytes + wf_has_fields(type) > 1)
+        return invalid("has more than one of .fields, .kind and .plain_bytes; keep one");
+    if (type->kind && !kind_fits(type))
+        return invalid("has a .kind that is no number, entity or string of its size; correct it");
+    if (!left_out_is_sound(type))
+        return invalid("has a member in .left_out that has no name, lies outside it or is a field "
+                       "too; make the list with WEFT_LEFT_OUT, and declare each member once");
     if (!type->split) return (flaw){0};
     if (!wf_has_fields(type)) return invalid("is .split, but has no fields; declare them");
     if (type->size > WEFT_MAX_SPLIT_SIZE)
@@ -67,6 +109,8 @@ static flaw field_flaw(const weft_type *type, const weft_field *field) {
     if (!field->name[0]) return invalid("has a name that is empty; rename it");
     if (!is_sound_name(field->name))
         return past_limit("has a name that passes the limit WEFT_MAX_NAME; rename it");
+    if (field->former_name && !is_sound_name(field->former_name))
+        return invalid("has a former name that is empty or too long; correct it");
     if (field->kind < WEFT_KIND_BOOL || field->kind > WEFT_KIND_STRUCT)
         return invalid("has no kind; give it a WEFT_KIND_");
     if ((field->kind == WEFT_KIND_STRUCT) != (field->type != NULL))
@@ -74,13 +118,15 @@ static flaw field_flaw(const weft_type *type, const weft_field *field) {
     const size_t element = wf_element_size(field);
     if (!field->size || !element || field->size % element)
         return invalid("has a size that does not fit its kind; correct the kind");
-    if (field->offset > type->size || field->size > type->size - field->offset)
+    if (!lies_within(type, field))
         return invalid("lies outside the type; correct its offset or size");
     for (const weft_field *earlier = type->fields; earlier < field; earlier++) {
         if (strcmp(earlier->name, field->name) == 0)
             return invalid("is declared twice; remove one");
-        if (earlier->offset < field->offset + field->size &&
-            field->offset < earlier->offset + earlier->size)
+        if (is_named(earlier, field->name) || is_named(earlier, field->former_name))
+            return invalid("shares a former name with another field; keep it on one, and give no "
+                           "new field an old name");
+        if (overlap(earlier, field))
             return invalid("overlaps an earlier field; declare each byte once");
     }
     return (flaw){0};
@@ -98,11 +144,6 @@ static flaw nesting_flaw(inspection *state, const weft_type *outer, const weft_t
     if (state->depth == WEFT_MAX_DEPTH)
         return past_limit("nests structs past the limit WEFT_MAX_DEPTH; flatten some");
     return inspect(state, nested);
-}
-
-/* One that only lacks its name would hide itself and all after it. */
-static bool is_end(const weft_field *field) {
-    return !field->name && !field->offset && !field->size && !field->kind && !field->type;
 }
 
 static flaw inspect(inspection *state, const weft_type *type) {

@@ -3,6 +3,7 @@
 #include "core/attachment.h"
 #include "core/base/mix.h"
 #include "core/baseline.h"
+#include "core/types/features.h"
 #include "core/types/meta.h"
 #include "core/world.h"
 
@@ -25,13 +26,21 @@ weft_status wf_type_look_up(const weft_world *world, const char *call, const wef
     const wf_type *namesake = wf_type_by_name(&world->types, type->name);
     if (!namesake) return WEFT_OK;
     const weft_type *known = &namesake->own.type;
+    if (wf_layout_hash(known) == wf_layout_hash(type))
+        return WF_FAIL(
+            world, WEFT_ERR_INVALID,
+            "%s: the type \"%s\" clashes with the declaration that the world has under "
+            "that name: %s; declare it alike everywhere, or rename one with WEFT_COMPONENT_NAMED. "
+            "If it is meant to replace that one, give a copy of its descriptor to "
+            "weft_type_register",
+            call, type->name, wf_feature_difference(known, type));
     const bool same_extent = known->size == type->size && known->align == wf_align_of(type);
     return WF_FAIL(world, WEFT_ERR_INVALID,
                    "%s: the type \"%s\" (size %zu, alignment %zu) clashes with the layout that the "
                    "world has under that name (size %zu, alignment %zu%s); declare it alike "
                    "everywhere, or rename one with WEFT_COMPONENT_NAMED",
                    call, type->name, type->size, wf_align_of(type), known->size, known->align,
-                   same_extent ? ", other fields" : "");
+                   same_extent ? ", other fields or another .kind" : "");
 }
 
 static size_t record_size(const weft_type *type) {
@@ -161,16 +170,45 @@ static weft_status check_copiers(const weft_world *world, const char *call, cons
     return WEFT_OK;
 }
 
+/* A plugin that is built again keeps its files' names, and two modules have different ones. A copy
+ * of a descriptor from the macros is made on purpose, and so may come from anywhere. */
+static bool may_replace(const weft_type *known, const weft_type *type) {
+    if (wf_layout_hash(known) != wf_layout_hash(type)) return false;
+    const uint64_t origin = type->cache.owner == type ? wf_origin_of(type) : 0;
+    return !origin || !known->traits.origin || origin == known->traits.origin;
+}
+
+/* As wf_type_look_up, but it also finds a type with other features that this one may replace. */
+static weft_status look_up_replaced(const weft_world *world, const char *call,
+                                    const weft_type *type, wf_type **found) {
+    *found = wf_key_of(type) == WF_UNSOUND_KEY ? NULL : wf_type_by_name(&world->types, type->name);
+    if (*found && may_replace(&(*found)->own.type, type)) return WEFT_OK;
+    return wf_type_look_up(world, call, type, found);
+}
+
+static weft_status replace_callbacks(weft_world *world, const char *call, wf_type *record,
+                                     const weft_type *type) {
+    const weft_status status = check_copiers(world, call, record, type);
+    if (status != WEFT_OK) return status;
+    if (wf_key_of(type) != record->own.key && !wf_can_merge_keys())
+        return WF_FAIL(
+            world, WEFT_ERR_LIMIT,
+            "%s: the type \"%s\" would pass the limit of %d times that a process changes "
+            "which callbacks a type has; keep the same set",
+            call, type->name, WF_MAX_MERGED_KEYS);
+    return register_callbacks(world, call, record, type);
+}
+
 weft_status weft_type_register(weft_world *world, const weft_type *type) {
     weft_status status = wf_enter(world, WF_IDLE, __func__);
     if (status != WEFT_OK) return status;
     const wf_baseline baseline = wf_baseline_of(world);
     wf_type *record;
-    status = wf_type_look_up(world, __func__, type, &record);
-    if (status == WEFT_OK && record) status = check_copiers(world, __func__, record, type);
+    status = look_up_replaced(world, __func__, type, &record);
     if (status == WEFT_OK)
-        status = record ? register_callbacks(world, __func__, record, type)
+        status = record ? replace_callbacks(world, __func__, record, type)
                         : wf_type_admit(world, __func__, type, &record);
+    if (status == WEFT_OK) wf_merge_keys(type, record->own.key);
     for (wf_attachment *each = world->attachments; each && status == WEFT_OK; each = each->next)
         if (each->rebind) each->rebind(each, record);
     return wf_retract_on_failure(world, baseline, status);
@@ -183,7 +221,9 @@ weft_status wf_type_check(const weft_world *world, const char *call, const weft_
 }
 
 weft_status weft_type_check(const weft_world *world, const weft_type *type) {
-    return wf_type_check(world, __func__, type);
+    wf_type *known;
+    return world ? look_up_replaced(world, __func__, type, &known)
+                 : wf_type_check(NULL, __func__, type);
 }
 
 const weft_type *weft_type_find(const weft_world *world, const char *name) {

@@ -52,7 +52,8 @@ static uint32_t differing_fields(const wf_shadow *shadow, const void *a, const v
     uint32_t differing = 0;
     for (uint32_t left = shadow->tracked; left; left &= left - 1) {
         const int index = __builtin_ctz(left);
-        if (!wf_field_equal(&shadow->fields[index], a, b)) differing |= UINT32_C(1) << index;
+        if (!wf_field_equal(type_of(shadow), &shadow->fields[index], a, b))
+            differing |= UINT32_C(1) << index;
     }
     return differing;
 }

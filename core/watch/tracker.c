@@ -35,11 +35,22 @@ static weft_status check_copyable(const weft_world *world, const char *call, con
         call, name, type->name);
 }
 
+static weft_status check_comparable(const wf_shadow *shadow, const char *call) {
+    if (!shadow->tracked) return wf_check_comparable(shadow->world, call, &shadow->type->own.type);
+    weft_status status = WEFT_OK;
+    for (uint32_t left = shadow->tracked; left && status == WEFT_OK; left &= left - 1) {
+        const weft_type *nested = shadow->fields[__builtin_ctz(left)].type;
+        if (nested) status = wf_check_comparable(shadow->world, call, nested);
+    }
+    return status;
+}
+
 static weft_status update(weft_tracker *tracker, const char *call, wf_stamp settled) {
     weft_world *world = tracker->shadow.world;
     const weft_type *type = &tracker->shadow.type->own.type;
     /* A type's callbacks are fixed by its first write, and may be replaced after that. */
-    const weft_status status = check_copyable(world, call, tracker->name, type);
+    weft_status status = check_copyable(world, call, tracker->name, type);
+    if (status == WEFT_OK) status = check_comparable(&tracker->shadow, call);
     if (status != WEFT_OK) return status;
     const wf_phase phase = wf_seal(world);
     tracker->polling = true;
@@ -134,6 +145,7 @@ static weft_status describe(weft_tracker *tracker, const char *call,
                        name);
     status = check_copyable(world, call, name, wf_ruling_descriptor(world, desc->type));
     if (status == WEFT_OK) status = find_fields(&tracker->shadow, call, desc->fields);
+    if (status == WEFT_OK) status = check_comparable(&tracker->shadow, call);
     return status == WEFT_OK ? wf_guard_init(&tracker->guard, world, call, "tracker", desc->guard)
                              : status;
 }

@@ -9,8 +9,8 @@ typedef struct {
 typedef struct {
     int next;
 } Counter;
-WEFT_COMPONENT(Ticket);
-WEFT_COMPONENT(Counter);
+WEFT_COMPONENT(Ticket, .fields = WEFT_FIELDS(WEFT_MEMBERS(Ticket, number)));
+WEFT_COMPONENT(Counter, .fields = WEFT_FIELDS(WEFT_MEMBERS(Counter, next)));
 
 /* Atomic, so no sanitizer objects. Yet who gets which number depends on the threads' timing. */
 static atomic_int next_ticket;

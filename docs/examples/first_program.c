@@ -8,8 +8,8 @@ typedef struct {
 typedef struct {
     int frames;
 } Fuel;
-WEFT_COMPONENT(Flight);
-WEFT_COMPONENT(Fuel);
+WEFT_COMPONENT(Flight, .fields = WEFT_FIELDS(WEFT_MEMBERS(Flight, height, speed)));
+WEFT_COMPONENT(Fuel, .fields = WEFT_FIELDS(WEFT_MEMBERS(Fuel, frames)));
 WEFT_TAG(Spark);
 
 static void fly(weft_view *view) {

@@ -34,7 +34,7 @@ struct TbbHost {
 struct Swing {
     float angle, speed;
 };
-WEFT_COMPONENT(Swing);
+WEFT_COMPONENT(Swing, .fields = WEFT_FIELDS(WEFT_MEMBERS(Swing, angle, speed)));
 
 static void swing(weft_view *view) {
     Swing *swings = WEFT_COLUMN_MUT(view, Swing);
@@ -77,7 +77,8 @@ int main() {
 
     const char *level = nullptr;
     const weft_job loading = weft_job_submit(pool, load, &level);
-    const bool same = simulate(pool) == simulate(nullptr);
+    const uint64_t hash = simulate(pool);
+    const bool same = hash != 0 && hash == simulate(nullptr); /* 0 is a refusal. */
     std::printf("oneTBB and one thread %s\n", same ? "agree" : "differ");
     while (!weft_job_ended(pool, loading))
         std::this_thread::yield();

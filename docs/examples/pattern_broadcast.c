@@ -7,7 +7,7 @@ typedef struct Explosion {
     weft_entity bomb;
 } Explosion;
 WEFT_COMPONENT(Fuse);
-WEFT_COMPONENT(Explosion);
+WEFT_COMPONENT(Explosion, .fields = WEFT_FIELDS(WEFT_FIELD(Explosion, bomb, WEFT_KIND_ENTITY)));
 
 static void burn(weft_view *view) {
     Fuse *fuse = WEFT_COLUMN_MUT(view, Fuse);

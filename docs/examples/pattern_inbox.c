@@ -7,7 +7,8 @@ typedef struct Shell {
     int damage;
 } Shell;
 typedef int Health, Hit;
-WEFT_COMPONENT(Shell);
+WEFT_COMPONENT(Shell, .fields = WEFT_FIELDS(WEFT_FIELD(Shell, target, WEFT_KIND_ENTITY),
+                                            WEFT_MEMBERS(Shell, damage)));
 WEFT_COMPONENT(Health);
 WEFT_COMPONENT(Hit);
 

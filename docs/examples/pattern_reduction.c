@@ -6,12 +6,12 @@ typedef struct Unit {
     int team;
     float health;
 } Unit;
-WEFT_COMPONENT(Unit);
+WEFT_COMPONENT(Unit, .fields = WEFT_FIELDS(WEFT_MEMBERS(Unit, team, health)));
 
 typedef struct Strength {
     float of[2];
 } Strength;
-WEFT_COMPONENT(Strength, .lazy = true);
+WEFT_COMPONENT(Strength, .fields = WEFT_FIELDS(WEFT_MEMBERS(Strength, of)), .lazy = true);
 
 static void muster(weft_view *view) {
     const Unit *unit = WEFT_COLUMN(view, Unit);

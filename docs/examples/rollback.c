@@ -14,9 +14,7 @@ typedef struct Ship {
     uint8_t player;
     int32_t place, speed;
 } Ship;
-WEFT_COMPONENT(Ship, .fields = WEFT_FIELDS(WEFT_FIELD(Ship, player, WEFT_KIND_U8),
-                                           WEFT_FIELD(Ship, place, WEFT_KIND_I32),
-                                           WEFT_FIELD(Ship, speed, WEFT_KIND_I32)));
+WEFT_COMPONENT(Ship, .fields = WEFT_FIELDS(WEFT_MEMBERS(Ship, player, place, speed)));
 
 static void fly(weft_view *view) {
     const Input *input = view->args;
@@ -51,6 +49,7 @@ static void run_tick(Game *game) {
     check(weft_snapshot_update(game->ring[slot].before, game->world));
     check(weft_schedule_run(game->update, 1.0F / 60, &game->ring[slot].input));
     game->ring[slot].hash_after = weft_world_hash(game->world);
+    if (!game->ring[slot].hash_after) exit(EXIT_FAILURE); /* Refused: Weft has printed why. */
     game->tick++;
 }
 

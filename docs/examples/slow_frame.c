@@ -18,9 +18,10 @@ typedef struct {
 typedef struct {
     uint64_t best;
 } Plan;
-WEFT_COMPONENT(Archer);
-WEFT_COMPONENT(Health);
-WEFT_COMPONENT(Plan);
+WEFT_COMPONENT(Archer, .fields = WEFT_FIELDS(WEFT_FIELD(Archer, target, WEFT_KIND_ENTITY),
+                                             WEFT_FIELD(Archer, luck, WEFT_KIND_U64)));
+WEFT_COMPONENT(Health, .fields = WEFT_FIELDS(WEFT_MEMBERS(Health, points)));
+WEFT_COMPONENT(Plan, .fields = WEFT_FIELDS(WEFT_FIELD(Plan, best, WEFT_KIND_U64)));
 
 /* Stands in for real work. */
 static uint64_t ponder(uint64_t state, int rounds) {

@@ -6,8 +6,7 @@
 typedef struct {
     int32_t x, fuel;
 } Ship;
-WEFT_COMPONENT(Ship, .fields = WEFT_FIELDS(WEFT_FIELD(Ship, x, WEFT_KIND_I32),
-                                           WEFT_FIELD(Ship, fuel, WEFT_KIND_I32)));
+WEFT_COMPONENT(Ship, .fields = WEFT_FIELDS(WEFT_MEMBERS(Ship, x, fuel)));
 
 typedef struct {
     weft_entity *cells;

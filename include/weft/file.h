@@ -38,15 +38,22 @@ typedef struct weft_load_desc {
     bool skip_unknown_types WEFT_ZERO_;
     /**
      * The most bytes that the file may have, and that its rows and events may take in the world.
-     * 0: a file of any size, whose rows and events take at most 64 times that and 32 MiB more.
+     * 0: none for a path. A stream may then have any size, and its rows and events may take 64
+     * times that and 32 MiB more.
      */
     size_t size_limit WEFT_ZERO_;
+    /**
+     * Passes over a field that its type has lost even where the type has gained a like one, in
+     * place of refusing what may be a rename.
+     */
+    bool skip_unknown_fields WEFT_ZERO_;
 } weft_load_desc;
 
 /**
  * Replaces the file at `path` in one step: after a failure or a crash it is the old one or the new,
  * whole. One that cannot be written gives WEFT_ERR_OS, and a value that cannot be saved
- * WEFT_ERR_INVALID: a type whose content lies behind a pointer needs `save`, or to be `transient`.
+ * WEFT_ERR_INVALID: a struct needs `fields` for all its members, and a type whose content lies
+ * behind a pointer needs `save`, unless they are `transient`.
  * Where: between runs.
  */
 WEFT_API_ weft_status weft_world_save(weft_world *world, const char *path);
@@ -58,7 +65,8 @@ WEFT_API_ weft_status weft_world_save_with(weft_world *world, const weft_save_de
  * Replaces the world's contents, as weft_snapshot_restore does. Types and their fields match by
  * name, so the world must know each type: from weft_type_register, a write, a query or a system. A
  * file that cannot be read gives WEFT_ERR_OS, and one that is cut short, damaged, foreign or newer
- * WEFT_ERR_FORMAT. A failure changes nothing.
+ * WEFT_ERR_FORMAT, as does a field that seems renamed and has no `former_name`. A failure changes
+ * nothing.
  * Where: between runs.
  */
 WEFT_API_ weft_status weft_world_load(weft_world *world, const char *path);

@@ -8,8 +8,8 @@
 /* Sets of kinds, with a bit for each. */
 #define WEFT_ONLY_(kind) (1U << WEFT_KIND_##kind)
 #define WEFT_U64_KINDS_ (WEFT_ONLY_(U64) | WEFT_ONLY_(ENTITY))
-#define WEFT_ADDRESS_KINDS_ \
-    (sizeof(void *) == 4 ? WEFT_ONLY_(I32) | WEFT_ONLY_(U32) : WEFT_ONLY_(I64) | WEFT_ONLY_(U64))
+/* Each unsigned kind follows its signed one. */
+#define WEFT_ADDRESS_KINDS_ (3U << (sizeof(void *) == 4 ? WEFT_KIND_I32 : WEFT_KIND_I64))
 /* What a struct or a union is made of cannot be seen, so any kind from BOOL to ENTITY may do. */
 #define WEFT_UNSEEN_KINDS_ (WEFT_ONLY_(STRING) - WEFT_ONLY_(BOOL))
 
@@ -105,20 +105,20 @@ template <typename Member, typename Nested> constexpr size_t size_as_nested() {
 /* An enum may be compatible with `unsigned`, but only `unsigned` itself is with two enums. */
 #define WEFT_IS_UNSIGNED_ENUM_(x) \
     (WEFT_IS_(x, unsigned) && !(WEFT_IS_(x, weft_kind) && WEFT_IS_(x, weft_status)))
-/* Arrays and pointers are of one class, but behind a comma a pointer loses at most `_Atomic`. */
-#define WEFT_DECAYS_(x) (__builtin_classify_type(x) == __builtin_classify_type(""))
+/* Arrays and pointers are both of class 5, but behind a comma a pointer loses at most `_Atomic`. */
+#define WEFT_DECAYS_(x) (__builtin_classify_type(x) == 5)
 #define WEFT_KEEPS_TYPE_(x) \
     (WEFT_IS_(x, __typeof__((void)0, x)) || WEFT_IS_(x, _Atomic __typeof__((void)0, x)))
 #define WEFT_IS_ARRAY_(x) (WEFT_DECAYS_(x) && !WEFT_KEEPS_TYPE_(x))
 /* An element of `x`, or `x` itself if it is no array. */
-#define WEFT_ELEMENT_(x) (*__builtin_choose_expr(WEFT_IS_ARRAY_(x), x, (__typeof__(x) *)0))
+#define WEFT_ELEMENT_(x) (*__builtin_choose_expr(WEFT_IS_ARRAY_(x), x, &(x)))
 
 #define WEFT_IS_TEXT_(x) \
     (WEFT_IS_(x, char[]) || WEFT_IS_(x, signed char[]) || WEFT_IS_(x, unsigned char[]))
 
 #define WEFT_KINDS_CASE_(Type, kinds) \
     Type:                             \
-    (kinds),
+    kinds,
 #define WEFT_KINDS_OF_(x)                                                      \
     (_Generic(x, WEFT_SCALARS_(WEFT_KINDS_CASE_) default                       \
               : WEFT_DECAYS_(x) && WEFT_KEEPS_TYPE_(x) ? WEFT_ADDRESS_KINDS_   \

@@ -8,9 +8,9 @@
  * floating-point mode: `to_json` and `from_json` too run in the "C" locale and the default mode.
  * Memory comes from malloc, and none is kept after a call.
  *
- * A type goes by its callback or else by its fields. One that has neither is WEFT_ERR_INVALID,
- * unless it is a tag. So is a `split` type with `destroy` and no callback, unless a field's type
- * has `destroy`.
+ * A type goes by its callback, or else by its fields or its kind. One that has none of them is
+ * WEFT_ERR_INVALID, unless it is a tag. So is a `split` type with `destroy` and no callback, unless
+ * a field's type has `destroy`.
  */
 #ifndef WEFT_JSON_H
 #define WEFT_JSON_H

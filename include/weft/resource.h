@@ -38,8 +38,9 @@ WEFT_API_ weft_status weft_resource_take(weft_world *world, const weft_type *typ
 
 /**
  * Makes the caller's `object` the resource, in place of any other. The world borrows it until the
- * resource is taken, set or cleared, and never destroys it. A tag will do as the key of an opaque
- * object. Keys whose objects overlap count as one resource when systems are ordered.
+ * resource is taken, set or cleared, and never destroys it. No hash, snapshot or file holds it. A
+ * tag will do as the key of an opaque object. Keys whose objects overlap count as one resource when
+ * systems are ordered.
  * Where: idle.
  */
 WEFT_API_ weft_status weft_resource_provide(weft_world *world, const weft_type *type, void *object);

@@ -72,7 +72,7 @@ WEFT_API_ void weft_snapshot_destroy(weft_snapshot *snapshot);
 /**
  * Finds the first difference, by the rules of weft_world_hash: of entities, that with the lowest
  * id; of its types, the first by name; of their fields, the first declared. Finding one is no
- * error: it is in `out`.
+ * error: it is in `out`. Values that a hash would refuse are WEFT_ERR_INVALID.
  * Where: idle or loop; any thread once their worlds have ended.
  */
 WEFT_API_ weft_status weft_snapshot_diff(const weft_snapshot *a, const weft_snapshot *b,

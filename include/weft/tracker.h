@@ -4,6 +4,7 @@
  * With a callback it is a watcher, which the world polls at each sync point.
  *
  * Values are compared as weft_world_hash counts them, so writing an equal one reports nothing.
+ * A type whose values a hash would refuse cannot be tracked.
  * Blocks that nothing has had leave to write are skipped. A type may have any number of trackers.
  */
 #ifndef WEFT_TRACKER_H

@@ -42,6 +42,10 @@ typedef struct weft_field {
      * this member. Its `init`, `copy` and `destroy` are for the outer type's own to call.
      */
     const struct weft_type *type WEFT_ZERO_;
+    /** Its name in older files, from which a load takes its values. No other field may have it. */
+    const char *former_name WEFT_ZERO_;
+    /** The member is a pointer, which a save refuses. The macros set it. */
+    bool is_pointer WEFT_ZERO_;
 } weft_field;
 
 /**
@@ -56,10 +60,27 @@ typedef struct weft_type_cache {
     uint64_t *key WEFT_ZERO_;                 /**< A cell that the library writes, atomically. */
 } weft_type_cache;
 
+/** What the compiler knows of a type. The macros and the library fill it in; leave it zero. */
+typedef struct weft_type_traits {
+    size_t size WEFT_ZERO_;     /**< Of the C type. The rest holds only for that size. */
+    weft_kind kind WEFT_ZERO_;  /**< Of a number, an enum, or an array of those. Otherwise 0. */
+    bool is_pointer WEFT_ZERO_; /**< Or an array of pointers. */
+    /** Zeroes the padding of a value. NULL if the compiler cannot. */
+    void (*clear_padding)(void *value) WEFT_ZERO_;
+    const char *file WEFT_ZERO_;    /**< The source file that holds the declaration. */
+    const char *members WEFT_ZERO_; /**< The declaration's text, for the names of its callbacks. */
+    /** In the library's copies, what `clear_padding` showed, so that its code may be unloaded. */
+    const struct weft_padding *padding WEFT_ZERO_;
+    uint64_t origin WEFT_ZERO_;   /**< In the library's copies, a hash in place of `file`. */
+    uint64_t features WEFT_ZERO_; /**< In those, the original's callbacks and flags. */
+} weft_type_traits;
+
 /**
- * Describes a type. The name is its identity; size, alignment and fields are its layout, and a
- * world refuses a second layout under one name. A world copies what it needs, so a descriptor has
- * only to last for the call that takes it.
+ * Describes a type. The name is its identity. Size, alignment, fields and kind are its layout.
+ * Under one name a world refuses a second layout, and a declaration with other flags or callbacks:
+ * the macros tell those by name, and a descriptor that is filled in by hand by which ones it has.
+ * A copy of a descriptor from the macros counts as its original. A world copies what it needs, so
+ * a descriptor has only to last for the call that takes it.
  *
  * Values move by byte copy. The callbacks are all optional, and their pointers last for the call.
  * They may read resources and queue commands on the world's own buffer; any other use of the world
@@ -70,7 +91,10 @@ typedef struct weft_type {
     size_t size WEFT_ZERO_;      /**< 0 for a tag, which takes no callbacks. */
     size_t align WEFT_ZERO_; /**< A power of two that divides `size`. 0: the largest up to 16. */
     weft_type_cache cache WEFT_ZERO_; /**< For the macros. Leave it zero. */
-    /** Ends with an all-zero field. Hashes cover these alone, and so skip padding. */
+    /**
+     * Ends with an all-zero field. Hashes, trackers, diffs, files and JSON cover these alone. A
+     * save refuses a struct that has none, and a member that is neither here nor in `left_out`.
+     */
     const weft_field *fields WEFT_ZERO_;
     /**
      * Runs exactly once for each value, and must accept an all-zero one. It runs on the thread
@@ -91,7 +115,9 @@ typedef struct weft_type {
     uint64_t (*hash)(const void *value, void *context) WEFT_ZERO_;
     /**
      * Replaces the fields in a file: it hands the value to `write`, in any number of pieces. False:
-     * it failed. Set both `save` and `load`, or neither.
+     * it failed. Set both `save` and `load`, or neither. Without `hash`, what it writes also stands
+     * for the value in hashes and comparisons, if the type has `destroy` or is a struct with no
+     * fields.
      */
     bool (*save)(const void *value, weft_write_fn *write, void *stream, void *context) WEFT_ZERO_;
     /**
@@ -121,6 +147,22 @@ typedef struct weft_type {
     bool lazy WEFT_ZERO_;
     /** Derived data, such as a grid: snapshots, hashes and files leave its values out. */
     bool transient WEFT_ZERO_;
+    /**
+     * In place of `fields`: the value is one number, entity or string, or an array of numbers or
+     * entities. WEFT_COMPONENT deduces it for numbers and enums.
+     */
+    weft_kind kind WEFT_ZERO_;
+    /**
+     * In place of `fields`: the value's bytes are its whole content, with no pointer and no unused
+     * byte. They are compared and saved as they are, so its members can never move.
+     */
+    bool plain_bytes WEFT_ZERO_;
+    /**
+     * Members that are not among the `fields` on purpose, from WEFT_LEFT_OUT. A load gives them
+     * their default. Only names, offsets and sizes count, and the list ends as `fields` does.
+     */
+    const weft_field *left_out WEFT_ZERO_;
+    weft_type_traits traits WEFT_ZERO_; /**< For the macros. Leave it zero. */
 } weft_type;
 
 /**
@@ -142,14 +184,17 @@ typedef struct weft_value {
 
 /**
  * Registers `type`, as its first write would. For a known type it replaces the callbacks and their
- * context, which is how a reloaded plugin takes its data back. A second layout is WEFT_ERR_INVALID.
+ * context, which is how a reloaded plugin takes its data back. If the new declaration has other
+ * callbacks or flags, the two count as one from then on, in the whole process. But if the macros
+ * made them in source files of different names, they are taken for two modules' types: that is
+ * WEFT_ERR_INVALID, as is a second layout. A copy of the descriptor is taken from any file.
  * A type that has neither `destroy` nor `copy` cannot gain one while a tracker holds its values.
  * Where: idle.
  */
 WEFT_API_ weft_status weft_type_register(weft_world *world, const weft_type *type);
 
 /**
- * Refuses what any other call would: a faulty descriptor, or a second layout under a name that
+ * Refuses what weft_type_register would: a faulty descriptor, or a second layout under a name that
  * `world` has. It registers nothing. `world` may be NULL, and then any thread may call it.
  * Where: the world's thread, or any system.
  */
@@ -185,15 +230,15 @@ WEFT_END_
  * `WEFT_COMPONENT(T, members...)` declares the typedef T as a type, at file scope; it may stand in
  * a header. The members are those of weft_type from `.fields` on.
  */
-#define WEFT_COMPONENT(...) WEFT_COMPONENT_(__VA_ARGS__, )
+#define WEFT_COMPONENT(...) WEFT_COMPONENT_(#__VA_ARGS__, __VA_ARGS__, )
 /**
  * `WEFT_COMPONENT_NAMED(T, "name", members...)` is WEFT_COMPONENT where the C name is not unique.
  */
-#define WEFT_COMPONENT_NAMED(...) WEFT_NAMED_(__VA_ARGS__, )
+#define WEFT_COMPONENT_NAMED(...) WEFT_NAMED_(#__VA_ARGS__, __VA_ARGS__, )
 /** Declares a tag, which is a type with no data, at file scope. It needs no typedef. */
 #define WEFT_TAG(T) WEFT_DECLARE_(T, #T, 0, 1, )
 /** WEFT_TAG for each of 1 to 32 names. */
-#define WEFT_TAGS(...) WEFT_REPEAT_(WEFT_TAG, __VA_ARGS__)
+#define WEFT_TAGS(...) WEFT_REPEAT_(WEFT_TAG_OF_, WEFT_SEMICOLON_, ~, __VA_ARGS__)
 /** Declares, at file scope, the typedef Alias of T, as the type `WEFT_VARIANT(T, label)`. */
 #define WEFT_COMPONENT_VARIANT(Alias, T, label)  \
     static weft_variant weft_storage_of_##Alias; \
@@ -205,17 +250,26 @@ WEFT_END_
 #define WEFT_TYPE(T) (&weft_type_of_##T)
 
 /**
- * A weft_field for WEFT_FIELDS: a member of T, of a weft_kind or an array of one. `kind` is a
- * constant, and one that does not fit a number, an enum or a pointer does not compile.
+ * Fields for WEFT_FIELDS, from 1 to 32 members of T or paths such as `place.x`. It deduces the
+ * kinds of numbers, bools, enums and arrays of those. Any other member does not compile, nor does
+ * an array of plain char or 64 unsigned bits: those need one of the macros below.
  */
-#define WEFT_FIELD(T, member, kind) \
-    WEFT_FIELD_(T, member, WEFT_SIZE_AS_(((T *)0)->member, kind), kind, NULL)
-/** A weft_field that is an array of char. Any other member does not compile. */
-#define WEFT_STRING_FIELD(T, member) WEFT_FIELD(T, member, WEFT_KIND_STRING)
-/** A weft_field that is a value of the declared type Nested, or an array of them; type-checked. */
-#define WEFT_STRUCT_FIELD(T, member, Nested)                                                 \
-    WEFT_FIELD_(T, member, WEFT_SIZE_AS_NESTED_(((T *)0)->member, Nested), WEFT_KIND_STRUCT, \
-                WEFT_TYPE(Nested))
+#define WEFT_MEMBERS(T, ...) WEFT_REPEAT_(WEFT_DEDUCED_FIELD_, WEFT_COMMA_, T, __VA_ARGS__)
+/**
+ * `WEFT_FIELD(T, member, kind)` is a weft_field for WEFT_FIELDS: a member of T, of a weft_kind or
+ * an array of one. `kind` is a constant, and one that does not fit a number, an enum or a pointer
+ * does not compile. A further argument, here and in the next two, is the field's `former_name`.
+ */
+#define WEFT_FIELD(T, ...) WEFT_KIND_FIELD_(T, __VA_ARGS__, NULL, )
+/** `WEFT_STRING_FIELD(T, member)` is an array of char. Any other member does not compile. */
+#define WEFT_STRING_FIELD(T, ...) WEFT_STRING_FIELD_(T, __VA_ARGS__, NULL, )
+/**
+ * `WEFT_STRUCT_FIELD(T, member, Nested)` is a value of the declared type Nested, or an array of
+ * them; type-checked.
+ */
+#define WEFT_STRUCT_FIELD(T, ...) WEFT_STRUCT_FIELD_(T, __VA_ARGS__, NULL, )
+/** A descriptor's `.left_out`, from 1 to 32 members of T or paths. It lasts as WEFT_FIELDS does. */
+#define WEFT_LEFT_OUT(T, ...) WEFT_FIELDS(WEFT_REPEAT_(WEFT_LEFT_OUT_, WEFT_COMMA_, T, __VA_ARGS__))
 
 /** A weft_value of T from its initializer. It lasts at least to the end of the statement. */
 #define WEFT_VALUE(T, ...) WEFT_MAKE_(weft_value, WEFT_TYPE(T), WEFT_LITERAL_(T, __VA_ARGS__))
@@ -224,10 +278,28 @@ WEFT_END_
 /** A weft_value that is a tag, or T's default value: zero, after `init`, in C++ too. */
 #define WEFT_DEFAULT(T) WEFT_MAKE_(weft_value, WEFT_TYPE(T), NULL)
 
-#define WEFT_FIELD_(T, member, bytes, kind, nested) \
-    { #member, offsetof(T, member), bytes, kind, nested }
-#define WEFT_COMPONENT_(T, ...) WEFT_NAMED_(T, #T, __VA_ARGS__)
-#define WEFT_NAMED_(T, text, ...) WEFT_DECLARE_(T, text, sizeof(T), WEFT_ALIGN_(T), __VA_ARGS__)
+#define WEFT_FIELD_(T, member, bytes, kind, nested, former_name, is_pointer) \
+    { #member, offsetof(T, member), bytes, kind, nested, former_name, is_pointer }
+#define WEFT_DEDUCED_FIELD_(T, member)                              \
+    WEFT_FIELD_(T, member, WEFT_SIZE_IF_DEDUCED_(((T *)0)->member), \
+                WEFT_DEDUCE_KIND_(((T *)0)->member), NULL, NULL, false)
+#define WEFT_KIND_FIELD_(T, member, kind, former_name, ...)                                \
+    WEFT_FIELD_(T, member, WEFT_SIZE_AS_(((T *)0)->member, kind), kind, NULL, former_name, \
+                WEFT_HOLDS_POINTERS_(((T *)0)->member))
+#define WEFT_STRING_FIELD_(T, member, former_name, ...) \
+    WEFT_KIND_FIELD_(T, member, WEFT_KIND_STRING, former_name, )
+#define WEFT_STRUCT_FIELD_(T, member, Nested, former_name, ...)                              \
+    WEFT_FIELD_(T, member, WEFT_SIZE_AS_NESTED_(((T *)0)->member, Nested), WEFT_KIND_STRUCT, \
+                WEFT_TYPE(Nested), former_name, false)
+#define WEFT_LEFT_OUT_(T, member) \
+    WEFT_FIELD_(T, member, sizeof(__typeof__(((T *)0)->member)), WEFT_KIND_U8, NULL, NULL, false)
+#define WEFT_TAG_OF_(unused, T) WEFT_TAG(T)
+#define WEFT_COMPONENT_(source, T, ...) WEFT_NAMED_(source, T, #T, __VA_ARGS__)
+/* The members end in a comma, if there are any. `source` may be longer than ISO C promises. */
+#define WEFT_NAMED_(source, T, text, ...)             \
+    WEFT_INSPECT_(T)                                  \
+    WEFT_DECLARE_(T, text, sizeof(T), WEFT_ALIGN_(T), \
+                  __VA_ARGS__.traits = WEFT_TRAITS_(T, __extension__ source))
 #define WEFT_DECLARE_(T, text, bytes, alignment, ...)                       \
     static uint64_t weft_key_of_##T;                                        \
     WEFT_DESIGNATED_                                                        \
@@ -239,6 +311,7 @@ WEFT_END_
         __VA_ARGS__}
 
 #include <weft/fit.h>
+#include <weft/traits.h>
 
 #ifdef __cplusplus
 #include <weft/cpp.h>

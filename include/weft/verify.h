@@ -78,8 +78,9 @@ typedef struct weft_divergence {
  * Runs the program twice on one thread, the second time in a checked world, and then on shaken
  * pools; last come the runs with rollbacks and loads, on one thread. It makes and destroys the
  * worlds and pools itself. It compares what each call of each system wrote or queued, and the world
- * and its waiting events after each frame. Values count as in weft_world_hash; a type's `hash` is
- * called on any thread, on several at once, and must not use the world.
+ * and its waiting events after each frame. Values count as in weft_world_hash, and a type that it
+ * refuses ends the search; a type's `hash`, or the `save` that stands in for it, is called on any
+ * thread, on several at once, and must not use the world.
  *
  * The first difference gives WEFT_ERR_DIVERGED, and is reported like any error. A set-up, frame,
  * snapshot or load that fails ends the search with its status. WEFT_OK is evidence, and not proof.

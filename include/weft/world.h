@@ -118,8 +118,10 @@ WEFT_API_ weft_status weft_world_trim(weft_world *world);
 
 /**
  * A hash of the entities, their order, values and parents, the resources and the next id; not of
- * clocks, events, groups or transient types. A value counts by its type's `hash`, or else its
- * fields, or else its bytes; by presence alone if it has only `destroy`. It is 0 only on failure.
+ * clocks, events, groups, transient types or provided objects. Padding never counts.
+ * It is 0 only on failure, so check for that before comparing two. It refuses a type that has no
+ * `hash`, `save` or `fields` if it has `destroy`, or is a struct whose padding the compiler does
+ * not show. gcc shows padding, but not pointers or a union's unused bytes, which then count.
  * Where: world readable.
  */
 WEFT_API_ uint64_t weft_world_hash(const weft_world *world);

@@ -69,8 +69,13 @@ static void add_one(wf_book *book, wf_subject subject, const char *type, wf_impr
     if (room) *room = imprint;
 }
 
+/* A type that cannot be compared ends the search if a value of it outlasts the frame. */
+static bool counts(const weft_type *type) {
+    return !type->transient && wf_is_comparable(type);
+}
+
 static uint64_t hash_of(uint64_t hash, const weft_type *type, const void *value) {
-    return type->transient ? hash : wf_hash_value(hash, type, value);
+    return counts(type) ? wf_hash_value(hash, type, value) : hash;
 }
 
 /* With no `column`, the ids alone. */
@@ -79,17 +84,18 @@ static void add_rows(wf_book *book, const wf_archetype *archetype, const wf_colu
     const weft_type *type = column ? &column->type->own.type : NULL;
     wf_imprint *imprints = type ? add_entry(book, WF_SUBJECT_COMPONENT, type->name, count)
                                 : add_entry(book, WF_SUBJECT_IDS, "", count);
+    const bool hashed = type && counts(type);
     wf_whole room;
     for (size_t i = 0; imprints && i < count; i++) {
         const wf_place place = wf_place_of(archetype, first + i);
         imprints[i].entity = *wf_id_at(place);
-        imprints[i].hash = type ? hash_of(0, type, wf_cell_value(place, column, &room)) : 0;
+        imprints[i].hash = hashed ? wf_hash_value(0, type, wf_cell_value(place, column, &room)) : 0;
     }
 }
 
 static void add_resource(wf_book *book, const wf_type *resource) {
     const weft_type *type = &resource->own.type;
-    if (!resource->resource || type->transient) return;
+    if (!resource->resource || resource->borrowed || type->transient) return;
     add_one(book, WF_SUBJECT_RESOURCE, type->name,
             (wf_imprint){WEFT_NO_ENTITY, hash_of(0, type, resource->resource)});
 }
@@ -125,9 +131,10 @@ static void add_commands(wf_book *book, const weft_commands *commands) {
 }
 
 static size_t add_imprints(wf_imprint *imprints, const weft_type *type, wf_event_span events) {
+    const bool hashed = wf_is_comparable(type);
     for (size_t i = 0; i < events.count; i++) {
         const char *value = events.values + i * type->size;
-        imprints[i] = (wf_imprint){events.to[i], type->size ? wf_hash_value(0, type, value) : 0};
+        imprints[i] = (wf_imprint){events.to[i], hashed ? wf_hash_value(0, type, value) : 0};
     }
     return events.count;
 }
@@ -265,9 +272,9 @@ void wf_journal_add_call(wf_journal *journal, const wf_call *call, const wf_sent
     close_account(book);
 }
 
-/* Where `hash` stands in for the fields, they may hold addresses. */
+/* Where a callback stands in for the fields, they may hold addresses. */
 static const weft_field *fields_of(const weft_type *type) {
-    return type->hash || type->transient ? NULL : type->fields;
+    return wf_basis_of(type) == WF_BY_FIELDS && counts(type) ? type->fields : NULL;
 }
 
 static wf_imprint *add_field_entry(wf_book *book, wf_subject subject, const weft_type *type,
@@ -287,8 +294,9 @@ static void add_column_fields(wf_book *book, const wf_archetype *archetype,
             add_field_entry(book, WF_SUBJECT_COMPONENT, type, field, archetype->count);
         for (size_t row = 0; imprints && row < archetype->count; row++) {
             const wf_place place = wf_place_of(archetype, row);
-            imprints[row] = (wf_imprint){
-                *wf_id_at(place), wf_hash_field(0, field, wf_cell_value(place, column, &room))};
+            imprints[row] =
+                (wf_imprint){*wf_id_at(place),
+                             wf_hash_field(0, type, field, wf_cell_value(place, column, &room))};
         }
     }
 }
@@ -298,7 +306,8 @@ static void add_resource_fields(wf_book *book, const wf_type *resource) {
     for (const weft_field *field = fields_of(type); field && field->name; field++) {
         wf_imprint *imprint = add_field_entry(book, WF_SUBJECT_RESOURCE, type, field, 1);
         if (imprint)
-            *imprint = (wf_imprint){WEFT_NO_ENTITY, wf_hash_field(0, field, resource->resource)};
+            *imprint =
+                (wf_imprint){WEFT_NO_ENTITY, wf_hash_field(0, type, field, resource->resource)};
     }
 }
 
@@ -311,7 +320,7 @@ static void add_fields(wf_book *book, weft_world *world) {
             add_column_fields(book, archetype, column);
     }
     for (size_t i = 0; i < world->resources.count; i++)
-        if (world->resources.items[i]->resource)
+        if (world->resources.items[i]->resource && !world->resources.items[i]->borrowed)
             add_resource_fields(book, world->resources.items[i]);
     wf_unseal(world, phase);
 }

@@ -6,6 +6,7 @@
  * again to get a journal to compare it with.
  */
 #include "core/events/queues.h"
+#include "core/types/fields.h"
 #include "scheduler/verify/message.h"
 #include "scheduler/verify/rewind.h"
 
@@ -27,12 +28,23 @@ typedef struct search {
     wf_journal journals[2];
 } search;
 
-/* All trials have the same readers, so here the waiting events can count. */
+/* All trials have the same readers, so here the waiting events can count. 0: it was refused. */
 static uint64_t hash_of(weft_world *world) {
     const wf_phase phase = wf_seal(world);
     const uint64_t events = wf_events_hash(world);
     wf_unseal(world, phase);
-    return weft_world_hash(world) + events;
+    const uint64_t hash = weft_world_hash(world);
+    return hash ? (hash + events) | 1 : 0;
+}
+
+/* An event may be gone when its frame ends, so the world's hash would not refuse it. */
+static weft_status check_events(const weft_world *world) {
+    weft_status status = WEFT_OK;
+    const wf_event_queue *queue = world->events ? world->events->queues : NULL;
+    for (; queue && status == WEFT_OK; queue = queue->next)
+        if (!wf_event_type(queue)->transient)
+            status = wf_check_comparable(world, "weft_verify", wf_event_type(queue));
+    return status;
 }
 
 static weft_status remember(search *state, const wf_trial *trial) {
@@ -40,6 +52,8 @@ static weft_status remember(search *state, const wf_trial *trial) {
     const wf_journal *journal = trial->journal;
     const moment latest = {hash_of(trial->world), state->digests.count, journal->totals.count,
                            journal->sorted.count};
+    const weft_status status = latest.world_hash ? check_events(trial->world) : WEFT_ERR_INVALID;
+    if (status != WEFT_OK) return status;
     if (!WF_RESERVE(allocator, &state->digests, latest.first_digest + latest.systems) ||
         !WF_PUSH(allocator, &state->moments, latest))
         return wf_verify_out_of_memory(&state->desc);

@@ -42,7 +42,7 @@ static const weft_field holder_fields[] = {
     WEFT_FIELD(Holder, token, WEFT_KIND_U64), WEFT_FIELD(Holder, check, WEFT_KIND_U16), {0}};
 
 WEFT_COMPONENT_NAMED(Word, "word");
-WEFT_COMPONENT(Link);
+WEFT_COMPONENT(Link, .kind = WEFT_KIND_ENTITY);
 WEFT_COMPONENT(Padded, .fields = padded_fields);
 WEFT_TAG(Flag);
 
@@ -169,11 +169,11 @@ static const struct entry {
     const weft_type *declared;
     weft_type built;
 } entries[TYPE_COUNT] = {
-    [TYPE_BYTE] = {BUILT("Byte", .size = 1, .align = 1)},
-    [TYPE_ODD] = {BUILT("Odd", .size = 7, .align = 1)},
-    [TYPE_TRIPLE] = {BUILT("Odd triple", .size = 12)},
+    [TYPE_BYTE] = {BUILT("Byte", .size = 1, .align = 1, .kind = WEFT_KIND_U8)},
+    [TYPE_ODD] = {BUILT("Odd", .size = 7, .align = 1, .plain_bytes = true)},
+    [TYPE_TRIPLE] = {BUILT("Odd triple", .size = 12, .kind = WEFT_KIND_U32)},
     [TYPE_WORD] = {DECLARED(Word)},
-    [TYPE_ALIGNED] = {BUILT("\303\234berall", .size = 128, .align = 128)},
+    [TYPE_ALIGNED] = {BUILT("\303\234berall", .size = 128, .align = 128, .plain_bytes = true)},
     [TYPE_PADDED] = {DECLARED(Padded)},
     [TYPE_LINK] = {DECLARED(Link)},
     [TYPE_FLAG] = {DECLARED(Flag)},
@@ -190,8 +190,8 @@ static const struct entry {
     [TYPE_LAZY] = {BUILT("Lazy", .size = sizeof(void *), OWNING(owner), .init = owner_init,
                          .lazy = true)},
     /* With its id, 128 rows of this alone fill a block to the byte: any other column halves it. */
-    [TYPE_WIDE] = {BUILT("Wide", .size = 2040, .align = 8)},
-    [TYPE_HUGE] = {BUILT("Huge", .size = 69632, .align = 4096)},
+    [TYPE_WIDE] = {BUILT("Wide", .size = 2040, .align = 8, .plain_bytes = true)},
+    [TYPE_HUGE] = {BUILT("Huge", .size = 69632, .align = 4096, .plain_bytes = true)},
 };
 
 void catalog_open(struct catalog *catalog, const struct backend *api, uint64_t garbage) {

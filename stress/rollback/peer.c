@@ -23,6 +23,7 @@ static bool keep_state(peer *self) {
     peer_state *state = &self->ring[self->tick % PEER_RING];
     if (self->tick - self->oldest == PEER_RING) self->oldest++;
     state->hash = weft_world_hash(world);
+    if (!state->hash) return succeeded(self, WEFT_ERR_INVALID, "hash its world");
     if (state->snapshot)
         return succeeded(self, weft_snapshot_update(state->snapshot, world), "update a snapshot");
     state->snapshot = weft_snapshot_create(world);

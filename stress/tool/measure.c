@@ -62,7 +62,7 @@ static bool take_measurement(const options *given, simulation *sim, measurement 
     result->hash = weft_world_hash(sim->world);
     result->entities = weft_entity_count(sim->world);
     result->figures = sim->scene->figures(sim->world);
-    return true;
+    return result->hash != 0;
 }
 
 bool measure_scene(const options *given, unsigned threads, simulation *sim, measurement *result) {

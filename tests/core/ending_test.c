@@ -39,7 +39,12 @@ static bool share_copy(void *to, const void *from, void *context) {
     return true;
 }
 
-WEFT_COMPONENT(Share, .destroy = share_destroy, .copy = share_copy);
+static uint64_t share_hash(const void *value, void *context) {
+    (void)context;
+    return ((const Share *)value)->of != NULL;
+}
+
+WEFT_COMPONENT(Share, .destroy = share_destroy, .copy = share_copy, .hash = share_hash);
 
 static void poll(weft_tracker *tracker) {
     const weft_change *changes;

@@ -91,11 +91,6 @@ WORLD_TEST(hash, covers_each_field_to_the_end_of_an_array) {
     cr_assert_neq(hash_padded(0, 1, 2), hash_padded(0, 1, 3));
 }
 
-WORLD_TEST(hash, takes_a_type_with_only_destroy_by_presence) {
-    const weft_type type = {.name = "Handle", .size = sizeof(Owned), .destroy = owned_destroy};
-    ASSERT_EQ(hash_with(&type, &(Owned){.payload = 1}), hash_with(&type, &(Owned){.payload = 2}));
-}
-
 WORLD_TEST(hash, takes_a_type_with_destroy_and_fields_by_its_fields) {
     cr_assert_neq(hash_with(WEFT_TYPE(Owned), &(Owned){.payload = 1}),
                   hash_with(WEFT_TYPE(Owned), &(Owned){.payload = 2}));
@@ -103,7 +98,8 @@ WORLD_TEST(hash, takes_a_type_with_destroy_and_fields_by_its_fields) {
 
 WORLD_TEST(hash, a_hook_replaces_the_fields) {
     static const int contents[] = {1, 1, 2};
-    const weft_field fields[] = {{"address", 0, sizeof(int *), WEFT_KIND_U8, NULL}, {0}};
+    const weft_field fields[] = {{"address", 0, sizeof(int *), WEFT_KIND_U8, NULL, NULL, false},
+                                 {0}};
     const weft_type type = {.name = "Boxed",
                             .size = sizeof(int *),
                             .fields = fields,
@@ -145,5 +141,5 @@ WORLD_TEST(hash, ignores_an_empty_archetype) {
 /* Peers in a lockstep game compare hashes, so every build must agree with the recorded one. */
 WORLD_TEST(hash, is_the_same_in_every_build) {
     populate();
-    ASSERT_EQ(weft_world_hash(world), UINT64_C(3257213642901902216));
+    ASSERT_EQ(weft_world_hash(world), UINT64_C(2470614362804921972));
 }

@@ -29,7 +29,7 @@ static weft_status spawn_owners(void) {
 }
 
 static void use_buffer(void) {
-    static const weft_type large = {.name = "Large", .size = 20000};
+    static const weft_type large = {.name = "Large", .size = 20000, .plain_bytes = true};
     static const char bytes[20000];
     buffer = NULL;
     MAKE(WEFT_DEFER_SPAWN(commands, NEW_OWNED(1)));

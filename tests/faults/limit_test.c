@@ -84,7 +84,7 @@ LIMIT_TEST(queries) {
 }
 
 static weft_status register_with_field(const char *name, const char *field_name) {
-    const weft_field fields[] = {{field_name, 0, 1, WEFT_KIND_U8, NULL}, {0}};
+    const weft_field fields[] = {{field_name, 0, 1, WEFT_KIND_U8, NULL, NULL, false}, {0}};
     return weft_type_register(world, &(weft_type){.name = name, .size = 1, .fields = fields});
 }
 
@@ -115,7 +115,7 @@ LIMIT_TEST(a_name_past_it) {
 LIMIT_TEST(fields) {
     static weft_field fields[WEFT_MAX_FIELDS + 2];
     for (size_t i = 0; i <= WEFT_MAX_FIELDS; i++)
-        fields[i] = (weft_field){registered(i, 0)->name, i, 1, WEFT_KIND_U8, NULL};
+        fields[i] = (weft_field){registered(i, 0)->name, i, 1, WEFT_KIND_U8, NULL, NULL, false};
     const weft_type type = {.name = "Record", .size = LENGTH(fields), .fields = fields};
     ASSERT_FAILS(weft_type_register(world, &type), WEFT_ERR_LIMIT, "Record", "WEFT_MAX_FIELDS");
     fields[WEFT_MAX_FIELDS] = (weft_field){0};

@@ -207,11 +207,13 @@ static void start_score(void *value, void *context) {
     ((Score *)value)->total = 7;
 }
 
-static const weft_type LAZY_SCORE = {.name = "Score",
-                                     .size = sizeof(Score),
-                                     .align = _Alignof(Score),
-                                     .init = start_score,
-                                     .lazy = true};
+static const weft_type *lazy_score(void) {
+    static weft_type lazy;
+    lazy = *WEFT_TYPE(Score);
+    lazy.init = start_score;
+    lazy.lazy = true;
+    return &lazy;
+}
 
 static void read_score(weft_view *view) {
     ASSERT_EQ(WEFT_RESOURCE(view, Score)->total, 7);
@@ -221,7 +223,7 @@ FIXTURE_TEST(meeting, a_resource_that_becomes_lazy_is_made_for_an_older_system, 
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 7));
     SYSTEM(.name = "read", .run = read_score, .terms = {WEFT_READ_RESOURCE(Score)});
     ASSERT_OK(run_frame());
-    ASSERT_OK(weft_type_register(world, &LAZY_SCORE));
+    ASSERT_OK(weft_type_register(world, lazy_score()));
     ASSERT_OK(WEFT_RESOURCE_TAKE(world, Score, NULL));
     ASSERT_OK(run_frame());
 }
@@ -229,7 +231,7 @@ FIXTURE_TEST(meeting, a_resource_that_becomes_lazy_is_made_for_an_older_system, 
 FIXTURE_TEST(meeting, a_resource_is_lazy_though_a_query_named_it_plainly_before, .threads = 1) {
     QUERY(WEFT_READ_RESOURCE(Score));
     weft_term lazy = WEFT_READ_RESOURCE(Score);
-    lazy.type = &LAZY_SCORE;
+    lazy.type = lazy_score();
     SYSTEM(.name = "read", .run = read_score, .terms = {lazy});
     ASSERT_OK(run_frame());
 }

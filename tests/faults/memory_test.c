@@ -34,7 +34,10 @@ SCRIPT(instant_changes) {
 
 SCRIPT(large_values) {
     static const Owned contents[1U << 15] = {{.payload = 1}};
-    const weft_type large = {.name = "Large", .size = sizeof contents, .destroy = owned_destroy};
+    const weft_type large = {.name = "Large",
+                             .size = sizeof contents,
+                             .fields = WEFT_TYPE(Owned)->fields,
+                             .destroy = owned_destroy};
     for (int i = 0; i < 6; i++)
         MAKE(weft_spawn(world, &(weft_value){&large, contents}, 1));
     STEP(weft_set(world, 1, &large, contents));
@@ -51,7 +54,7 @@ SCRIPT(wide_entities) {
         static char names[LENGTH(values)][2];
         static weft_type types[LENGTH(values)];
         names[i][0] = (char)(i + 1);
-        types[i] = (weft_type){.name = names[i], .size = 4};
+        types[i] = (weft_type){.name = names[i], .size = 4, .kind = WEFT_KIND_I32};
         values[i] = (weft_value){.type = &types[i]};
     }
     MAKE(weft_spawn(world, values, LENGTH(values)));
@@ -97,7 +100,8 @@ static void leave_heir(void *value, void *context) {
 }
 
 SCRIPT(destroy_callbacks_that_queue) {
-    static weft_type will = {.name = "Will", .size = 4, .destroy = leave_heir, .context = &will};
+    static weft_type will = {
+        .name = "Will", .size = 4, .destroy = leave_heir, .context = &will, .kind = WEFT_KIND_I32};
     MAKE(weft_spawn(world, &(weft_value){&will, NULL}, 1));
     STEP(weft_set(world, 1, &will, &(int32_t){5}));
     STEP(weft_defer_add(commands, 1, WEFT_TYPE(Frozen)));

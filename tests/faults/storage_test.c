@@ -7,7 +7,7 @@ static const fixture_desc alone = {.threads = 1};
 /* Just enough for two slabs, with few rows, so that the hundreds of trials are quick. */
 static void prepare_herds(void) {
     for (uint32_t herd = 0; herd < HERDS; herd++)
-        join_herd(herd, &(weft_type){.name = "Load", .size = 32 << 10});
+        join_herd(herd, &(weft_type){.name = "Load", .size = 32 << 10, .plain_bytes = true});
     add_healer();
 }
 

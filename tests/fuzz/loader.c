@@ -44,10 +44,10 @@ WEFT_COMPONENT_NAMED(LaterShip, "Ship", .split = true,
                                            WEFT_FIELD(LaterShip, added, WEFT_KIND_U32)));
 
 static void prepare_later_game(weft_world *world) {
-    const weft_type *const types[] = {WEFT_TYPE(LaterShip), WEFT_TYPE(Note),
-                                      &(weft_type){.name = "Captain"},
-                                      &(weft_type){.name = "Anchored", .size = 1 << 14},
-                                      &(weft_type){.name = "Signal", .size = 4, .transient = true}};
+    const weft_type *const types[] = {
+        WEFT_TYPE(LaterShip), WEFT_TYPE(Note), &(weft_type){.name = "Captain"},
+        &(weft_type){.name = "Anchored", .size = 1 << 14, .plain_bytes = true},
+        &(weft_type){.name = "Signal", .size = 4, .transient = true}};
     for (size_t i = 0; i < sizeof types / sizeof *types; i++)
         PROMISE(weft_type_register(world, types[i]) == WEFT_OK);
     PROMISE(WEFT_SPAWN(world, WEFT_VALUE(Note, note_new("before").text)));

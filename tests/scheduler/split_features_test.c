@@ -190,8 +190,9 @@ static void count_up(weft_view *view) {
 }
 
 FRAME_TEST(split_features, a_schema_made_at_run_time_serves_a_parallel_system) {
-    const weft_field fields[] = {
-        {"label", 0, 12, WEFT_KIND_STRING, NULL}, {"ticks", 12, 4, WEFT_KIND_U32, NULL}, {0}};
+    const weft_field fields[] = {{"label", 0, 12, WEFT_KIND_STRING, NULL, NULL, false},
+                                 {"ticks", 12, 4, WEFT_KIND_U32, NULL, NULL, false},
+                                 {0}};
     ASSERT_OK(weft_type_register(
         world, &(weft_type){.name = "Script.Timer", .size = 16, .fields = fields, .split = true}));
     const weft_type *timer = weft_type_find(world, "Script.Timer");

@@ -137,7 +137,7 @@ size_t count_with(const weft_type *type) {
 
 static weft_type name_type(char name[NAME_BYTES], size_t number, size_t size) {
     (void)snprintf(name, NAME_BYTES, "Type%05zu", number);
-    return (weft_type){.name = name, .size = size};
+    return (weft_type){.name = name, .size = size, .plain_bytes = true};
 }
 
 const weft_type *numbered_type(size_t number, size_t size) {

@@ -18,8 +18,8 @@ typedef struct Freight {
     unsigned char bytes[1 << 16];
 } Freight;
 
-WEFT_COMPONENT(Cargo);
-WEFT_COMPONENT(Freight);
+WEFT_COMPONENT(Cargo, .fields = WEFT_FIELDS(WEFT_MEMBERS(Cargo, bytes)));
+WEFT_COMPONENT(Freight, .fields = WEFT_FIELDS(WEFT_MEMBERS(Freight, bytes)));
 
 /* Fills memory with bytes that depend on `seed` and on their place, or tests for them. */
 void stamp(void *memory, size_t size, uint64_t seed);

@@ -86,7 +86,7 @@ WEFT_COMPONENT(Captain, .destroy = captain_destroy,
 WEFT_COMPONENT(Buoy, .split = true,
                .fields = WEFT_FIELDS(WEFT_FIELD(Buoy, x, WEFT_KIND_U32),
                                      WEFT_FIELD(Buoy, y, WEFT_KIND_U32)));
-WEFT_COMPONENT(Tally);
+WEFT_COMPONENT(Tally, .plain_bytes = true);
 WEFT_COMPONENT(Wake, .transient = true);
 WEFT_COMPONENT(Signal, .fields = WEFT_FIELDS(WEFT_FIELD(Signal, code, WEFT_KIND_U32)));
 WEFT_TAGS(Anchored, Bell);

@@ -1,5 +1,4 @@
-/* The game's state, all of which is in the world. No type has padding, so its bytes can be hashed.
- */
+/* The game's state, all of which is in the world. */
 #ifndef RULES_H
 #define RULES_H
 
@@ -24,24 +23,25 @@ typedef struct Body {
     Vec place, velocity;
     Vec before; /* Its place a tick ago, for drawing between ticks. */
 } Body;
-WEFT_COMPONENT(Body);
+WEFT_COMPONENT(Body, .fields = WEFT_FIELDS(WEFT_MEMBERS(Body, place.x, place.y, velocity.x,
+                                                        velocity.y, before.x, before.y)));
 
 typedef struct Drone {
     float orbit; /* How far from the ship it circles. This shrinks. */
     float speed; /* Along that circle. A negative one goes the other way. */
     uint32_t breed;
 } Drone;
-WEFT_COMPONENT(Drone);
+WEFT_COMPONENT(Drone, .fields = WEFT_FIELDS(WEFT_MEMBERS(Drone, orbit, speed, breed)));
 
 typedef struct Shot {
     uint32_t power; /* How many more drones it can hit. */
 } Shot;
-WEFT_COMPONENT(Shot);
+WEFT_COMPONENT(Shot, .fields = WEFT_FIELDS(WEFT_MEMBERS(Shot, power)));
 
 typedef struct Spark {
     uint32_t breed; /* Of the drone that it was. */
 } Spark;
-WEFT_COMPONENT(Spark);
+WEFT_COMPONENT(Spark, .fields = WEFT_FIELDS(WEFT_MEMBERS(Spark, breed)));
 
 typedef uint32_t Fuse; /* Ticks left to live. */
 WEFT_COMPONENT(Fuse);
@@ -54,7 +54,9 @@ typedef struct Ship {
     uint32_t lives;
     uint32_t shield, reload; /* Ticks left of each. */
 } Ship;
-WEFT_COMPONENT(Ship);
+WEFT_COMPONENT(Ship, .fields = WEFT_FIELDS(WEFT_STRUCT_FIELD(Ship, body, Body),
+                                           WEFT_MEMBERS(Ship, heading.x, heading.y, lives, shield,
+                                                        reload)));
 
 typedef uint32_t Score;
 WEFT_COMPONENT(Score);
@@ -63,7 +65,7 @@ WEFT_COMPONENT(Score);
 typedef struct Crowd {
     uint32_t total, in_cell[ROWS][COLUMNS];
 } Crowd;
-WEFT_COMPONENT(Crowd);
+WEFT_COMPONENT(Crowd, .fields = WEFT_FIELDS(WEFT_MEMBERS(Crowd, total, in_cell)));
 
 /* Events */
 

@@ -9,9 +9,9 @@ typedef struct Health {
     int points;
 } Health;
 typedef weft_entity Target;
-WEFT_COMPONENT(Position);
-WEFT_COMPONENT(Health);
-WEFT_COMPONENT(Target);
+WEFT_COMPONENT(Position, .fields = WEFT_FIELDS(WEFT_MEMBERS(Position, x, y)));
+WEFT_COMPONENT(Health, .fields = WEFT_FIELDS(WEFT_MEMBERS(Health, points)));
+WEFT_COMPONENT(Target, .kind = WEFT_KIND_ENTITY);
 WEFT_TAGS(Debris, Hostile, Wreck);
 
 static void die(weft_view *view) {

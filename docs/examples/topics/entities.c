@@ -9,8 +9,8 @@ typedef struct Position {
 typedef struct Health {
     int points;
 } Health;
-WEFT_COMPONENT(Position);
-WEFT_COMPONENT(Health);
+WEFT_COMPONENT(Position, .fields = WEFT_FIELDS(WEFT_MEMBERS(Position, x, y)));
+WEFT_COMPONENT(Health, .fields = WEFT_FIELDS(WEFT_MEMBERS(Health, points)));
 WEFT_TAGS(Camera, Frozen);
 
 static void show_one(weft_world *world) {

@@ -10,8 +10,9 @@ typedef struct Hit {
     int damage;
 } Hit;
 typedef int Health;
-WEFT_COMPONENT(Shell);
-WEFT_COMPONENT(Hit);
+WEFT_COMPONENT(Shell, .fields = WEFT_FIELDS(WEFT_FIELD(Shell, target, WEFT_KIND_ENTITY),
+                                            WEFT_MEMBERS(Shell, damage)));
+WEFT_COMPONENT(Hit, .fields = WEFT_FIELDS(WEFT_MEMBERS(Hit, damage)));
 WEFT_COMPONENT(Health);
 
 /* Terms: WEFT_READ(Shell), WEFT_SEND_EVENTS(Hit). */

@@ -22,7 +22,8 @@ static const char *read_color(void *value, const char *text, void *context) {
     return NULL;
 }
 
-WEFT_COMPONENT(Color, .to_json = write_color, .from_json = read_color);
+WEFT_COMPONENT(Color, .fields = WEFT_FIELDS(WEFT_MEMBERS(Color, rgb)), .to_json = write_color,
+               .from_json = read_color);
 
 typedef struct Ship {
     float mass;

@@ -16,8 +16,8 @@ typedef struct Grid {
 WEFT_COMPONENT(Health);
 WEFT_COMPONENT(Position);
 WEFT_COMPONENT(Dead, .lazy = true);
-WEFT_COMPONENT(Points, .lazy = true);
-WEFT_COMPONENT(Grid, .lazy = true);
+WEFT_COMPONENT(Points, .lazy = true, .transient = true); /* Gathered anew in each frame. */
+WEFT_COMPONENT(Grid, .fields = WEFT_FIELDS(WEFT_MEMBERS(Grid, cells)), .lazy = true);
 
 static void count_dead(weft_view *view) {
     const Health *health = WEFT_COLUMN(view, Health);

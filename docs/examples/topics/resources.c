@@ -37,7 +37,8 @@ static void seed_dice(void *value, void *context) {
     (void)context;
     ((Dice *)value)->seed = 42;
 }
-WEFT_COMPONENT(Dice, .lazy = true, .init = seed_dice);
+WEFT_COMPONENT(Dice, .fields = WEFT_FIELDS(WEFT_FIELD(Dice, seed, WEFT_KIND_U64)), .lazy = true,
+               .init = seed_dice);
 
 typedef struct Renderer {
     int frames;
@@ -46,6 +47,7 @@ typedef struct GlRenderer {
     Renderer base;
     unsigned program;
 } GlRenderer;
+/* No hash, snapshot or file holds a provided object, so these need no fields. */
 WEFT_COMPONENT(Renderer);
 WEFT_COMPONENT(GlRenderer);
 

@@ -11,8 +11,8 @@ typedef struct Mixer {
 } Mixer;
 WEFT_COMPONENT(Position);
 WEFT_COMPONENT(Velocity);
-WEFT_COMPONENT(Settings);
-WEFT_COMPONENT(Mixer, .lazy = true);
+WEFT_COMPONENT(Settings, .fields = WEFT_FIELDS(WEFT_MEMBERS(Settings, volume)));
+WEFT_COMPONENT(Mixer, .fields = WEFT_FIELDS(WEFT_MEMBERS(Mixer, level)), .lazy = true);
 
 static void move(weft_view *view) {
     Position *position = WEFT_COLUMN_MUT(view, Position);

@@ -6,7 +6,7 @@
 typedef struct Health {
     int points;
 } Health;
-WEFT_COMPONENT(Health);
+WEFT_COMPONENT(Health, .fields = WEFT_FIELDS(WEFT_MEMBERS(Health, points)));
 WEFT_COMPONENT_VARIANT(Shield, Health, "shield"); /* Another type with the same layout. */
 WEFT_TAG(Frozen);                                 /* No data. */
 
@@ -24,24 +24,30 @@ typedef struct Plate {
     uint8_t armour;
     float wear;
 } Plate;
-WEFT_COMPONENT(Plate, .fields = WEFT_FIELDS(WEFT_FIELD(Plate, armour, WEFT_KIND_U8),
-                                            WEFT_FIELD(Plate, wear, WEFT_KIND_F32)));
+WEFT_COMPONENT(Plate, .fields = WEFT_FIELDS(WEFT_MEMBERS(Plate, armour, wear)));
 
 typedef struct Ship {
     char name[16];
     int32_t cargo[3];
     Plate plates[4];
+    weft_entity escort;
+    const void *mesh;
 } Ship;
-WEFT_COMPONENT(Ship, .fields = WEFT_FIELDS(WEFT_STRING_FIELD(Ship, name),
-                                           WEFT_FIELD(Ship, cargo, WEFT_KIND_I32),
-                                           WEFT_STRUCT_FIELD(Ship, plates, Plate)));
+WEFT_COMPONENT(Ship,
+               .fields = WEFT_FIELDS(WEFT_STRING_FIELD(Ship, name), WEFT_MEMBERS(Ship, cargo),
+                                     WEFT_STRUCT_FIELD(Ship, plates, Plate),
+                                     WEFT_FIELD(Ship, escort, WEFT_KIND_ENTITY)),
+               .left_out = WEFT_LEFT_OUT(Ship, mesh));
+
+typedef struct Purse {
+    int32_t coins; /* Older saves have it as "gold". */
+} Purse;
+WEFT_COMPONENT(Purse, .fields = WEFT_FIELDS(WEFT_FIELD(Purse, coins, WEFT_KIND_I32, "gold")));
 
 typedef struct Position {
     float x, y;
 } Position;
-WEFT_COMPONENT(Position, .split = true,
-               .fields = WEFT_FIELDS(WEFT_FIELD(Position, x, WEFT_KIND_F32),
-                                     WEFT_FIELD(Position, y, WEFT_KIND_F32)));
+WEFT_COMPONENT(Position, .fields = WEFT_FIELDS(WEFT_MEMBERS(Position, x, y)), .split = true);
 
 static void fall(weft_view *view) {
     float *y = WEFT_COLUMN_FIELD_MUT(view, Position, y); /* An array of y alone. */

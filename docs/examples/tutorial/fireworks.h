@@ -9,7 +9,7 @@ typedef int32_t Fuse; /* Frames until it bursts. */
 typedef int32_t Gravity;
 typedef int32_t Record;
 
-WEFT_COMPONENT(Flight);
+WEFT_COMPONENT(Flight, .fields = WEFT_FIELDS(WEFT_MEMBERS(Flight, height, speed)));
 WEFT_COMPONENT(Fuse);
 WEFT_COMPONENT(Gravity);
 WEFT_COMPONENT(Record);
@@ -71,6 +71,8 @@ static weft_schedule *set_up(weft_world *world, unsigned threads) {
 static void play(weft_world *world, weft_schedule *update, int frames) {
     for (int frame = 0; frame < frames; frame++)
         if (weft_schedule_run(update, 1.0F / 60, NULL) != WEFT_OK) return;
+    const uint64_t hash = weft_world_hash(world);
+    if (hash == 0) return; /* It was refused, and Weft has printed why. */
     printf("%zu entities, record %" PRId32 " mm, hash %016" PRIx64 "\n", weft_entity_count(world),
-           *WEFT_RESOURCE_GET(world, Record), weft_world_hash(world));
+           *WEFT_RESOURCE_GET(world, Record), hash);
 }

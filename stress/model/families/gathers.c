@@ -6,7 +6,7 @@ typedef struct Board {
 } Board;
 
 /* Lazy, so that it is there after a clear. */
-WEFT_COMPONENT(Board, .lazy = true);
+WEFT_COMPONENT(Board, .fields = WEFT_FIELDS(WEFT_FIELD(Board, cells, WEFT_KIND_U64)), .lazy = true);
 
 enum { CELLS = sizeof(Board) / sizeof(uint64_t) };
 

@@ -9,17 +9,19 @@
 typedef union element {
     uint8_t u8;
     uint16_t u16;
+    uint32_t u32;
     uint64_t u64;
 } element;
 
 static size_t width_of(const weft_field *field) {
+    if (field->kind == WEFT_KIND_U32) return 4;
     return field->kind == WEFT_KIND_U8 ? 1 : field->kind == WEFT_KIND_U16 ? 2 : 8;
 }
 
 static uint64_t load(const char *place, size_t width) {
     element value = {.u64 = 0};
     memcpy(&value, place, width);
-    return width == 1 ? value.u8 : width == 2 ? value.u16 : value.u64;
+    return width == 1 ? value.u8 : width == 2 ? value.u16 : width == 4 ? value.u32 : value.u64;
 }
 
 /** False if the number does not fit. */
@@ -27,22 +29,36 @@ static bool store(char *place, size_t width, uint64_t number) {
     element value = {.u64 = number};
     if (width == 1) value.u8 = (uint8_t)number;
     if (width == 2) value.u16 = (uint16_t)number;
+    if (width == 4) value.u32 = (uint32_t)number;
     memcpy(place, &value, width);
     return load(place, width) == number;
+}
+
+/** The whole of a value as one field. Its kind is 0 unless the type states one or is a number. */
+static weft_field whole_of(const weft_type *type) {
+    return (weft_field){.size = type->size, .kind = type->kind ? type->kind : type->traits.kind};
+}
+
+static void write_field(FILE *out, const weft_field *field, const char *value) {
+    const size_t width = width_of(field);
+    const bool is_entity = field->kind == WEFT_KIND_ENTITY;
+    for (size_t at = 0; at < field->size; at += width) {
+        const uint64_t number = load(value + field->offset + at, width);
+        const char *quote = is_entity || number >> 53 ? "\"" : "";
+        if (field->size > width) fputc(at ? ',' : '[', out);
+        if (is_entity && !number)
+            fputs("null", out);
+        else
+            fprintf(out, "%s%" PRIu64 "%s", quote, number, quote);
+    }
+    if (field->size > width) fputc(']', out);
 }
 
 static void write_fields(FILE *out, const weft_type *type, const char *value) {
     fputc('{', out);
     for (const weft_field *field = type->fields; field && field->name; field++) {
-        const size_t width = width_of(field);
         fprintf(out, "%s\"%s\":", field == type->fields ? "" : ",", field->name);
-        for (size_t at = 0; at < field->size; at += width) {
-            const uint64_t number = load(value + field->offset + at, width);
-            const char *quote = number >> 53 ? "\"" : "";
-            if (field->size > width) fputc(at ? ',' : '[', out);
-            fprintf(out, "%s%" PRIu64 "%s", quote, number, quote);
-        }
-        if (field->size > width) fputc(']', out);
+        write_field(out, field, value);
     }
     fputc('}', out);
 }
@@ -50,13 +66,17 @@ static void write_fields(FILE *out, const weft_type *type, const char *value) {
 size_t serial_json_get(const weft_world *world, weft_entity entity, const weft_type *type,
                        char *text, size_t capacity) {
     const void *value = serial_get(world, entity, type);
+    const weft_field sole = whole_of(type);
     char whole[256] = "";
     if (value && type->to_json) {
         type->to_json(value, whole, sizeof whole, type->context);
-    } else if (value && (type->fields || type->size == 0)) {
+    } else if (value && (type->fields || sole.kind || type->size == 0)) {
         FILE *out = fmemopen(whole, sizeof whole, "w");
         if (!out) abort();
-        write_fields(out, type, value);
+        if (sole.kind)
+            write_field(out, &sole, value);
+        else
+            write_fields(out, type, value);
         fclose(out);
     } else if (value) {
         serial_fail((weft_world *)world, WEFT_ERR_INVALID);
@@ -96,6 +116,11 @@ static weft_status revise(const weft_type *type, void *value, const char *text) 
     if (!text[0]) return WEFT_ERR_FORMAT;
     if (type->from_json)
         return type->from_json(value, text, type->context) ? WEFT_ERR_FORMAT : WEFT_OK;
+    const weft_field sole = whole_of(type);
+    if (sole.kind) {
+        const bool has_its_shape = *text != '{' && (*text == '[') == (sole.size > width_of(&sole));
+        return has_its_shape && read_field(&sole, value, &text) ? WEFT_OK : WEFT_ERR_FORMAT;
+    }
     if (!type->fields && type->size != 0) return WEFT_ERR_INVALID;
     return read_fields(type, value, text) ? WEFT_OK : WEFT_ERR_FORMAT;
 }

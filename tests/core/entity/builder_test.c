@@ -74,12 +74,16 @@ static void start_at_nine(void *value, void *context) {
     *(int32_t *)value += 9;
 }
 
+typedef int32_t Mana;
+WEFT_COMPONENT(Mana);
+
 WORLD_TEST(builder, takes_defaults_from_the_worlds_type_and_outlives_a_descriptor) {
     builder = weft_builder_create(world);
-    weft_type mana = {.name = "Mana", .size = sizeof(int32_t)};
+    weft_type mana = *WEFT_TYPE(Mana);
     ASSERT_OK(weft_builder_set(builder, &mana, &(int32_t){5}));
-    ASSERT_OK(weft_type_register(
-        world, &(weft_type){.name = "Mana", .size = sizeof(int32_t), .init = start_at_nine}));
+    weft_type with_init = mana;
+    with_init.init = start_at_nine;
+    ASSERT_OK(weft_type_register(world, &with_init));
     ASSERT_OK(weft_builder_set(builder, &mana, NULL));
     memset(&mana, 0xff, sizeof mana);
     ASSERT_EQ(*(const int32_t *)weft_builder_get(builder, weft_type_find(world, "Mana")), 9);

@@ -3,9 +3,12 @@
 typedef Owned Armour;
 typedef Owned Weapon;
 typedef Owned Unique;
-WEFT_COMPONENT(Armour, .destroy = owned_destroy, .copy = owned_copy);
-WEFT_COMPONENT(Weapon, .destroy = owned_destroy, .copy = owned_copy);
-WEFT_COMPONENT(Unique, .destroy = owned_destroy);
+WEFT_COMPONENT(Armour, .fields = WEFT_FIELDS(WEFT_MEMBERS(Armour, payload)),
+               .destroy = owned_destroy, .copy = owned_copy);
+WEFT_COMPONENT(Weapon, .fields = WEFT_FIELDS(WEFT_MEMBERS(Weapon, payload)),
+               .destroy = owned_destroy, .copy = owned_copy);
+WEFT_COMPONENT(Unique, .fields = WEFT_FIELDS(WEFT_MEMBERS(Unique, payload)),
+               .destroy = owned_destroy);
 
 WORLD_TEST(clone, copies_plain_components_and_tags) {
     const weft_entity original = WEFT_SPAWN(world, WEFT_VALUE(Health, 5), WEFT_DEFAULT(Frozen));

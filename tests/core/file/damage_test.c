@@ -138,7 +138,7 @@ WORLD_TEST(damage, unsound_types_and_values_are_refused) {
     check_forgery(find("Buoy"), 1, 'Z', "does not know");
     check_forgery(find("Buoy"), 4, 'B' | 'e' << 8 | 'l' << 16 | 'l' << 24, "out of order");
     check_forgery(find("Buoy"), 1, 0, "NUL");
-    check_forgery(find("Buoy") + 4, 1, 4, "no form");
+    check_forgery(find("Buoy") + 4, 1, 5, "no form");
     check_forgery(find("Buoy") + 5, 4, 0, "nothing in it");
     check_forgery(find("Buoy") + 10, 1, 'y', "comes twice");
     check_forgery(find("afloat") + 6, 1, 0, "no kind");

@@ -30,12 +30,12 @@ static weft_status migrate(const weft_type *from, const void *value, const weft_
     cr_assert(weft_spawn(world, &(weft_value){from, value}, 1));
     save_and_reopen();
     ASSERT_OK(weft_type_register(world, to));
-    return spool_load(&file, world);
+    return spool_load_with(&file, world, (weft_load_desc){.skip_unknown_fields = true});
 }
 
 typedef struct NewPlate {
     double mass;
-    uint8_t rust;
+    uint16_t rust;
 } NewPlate;
 
 typedef struct NewShip {
@@ -56,13 +56,14 @@ static void new_ship_init(void *value, void *context) {
 }
 
 WEFT_COMPONENT(NewPlate, .fields = WEFT_FIELDS(WEFT_FIELD(NewPlate, mass, WEFT_KIND_F64),
-                                               WEFT_FIELD(NewPlate, rust, WEFT_KIND_U8)));
+                                               WEFT_FIELD(NewPlate, rust, WEFT_KIND_U16)));
 WEFT_COMPONENT_NAMED(NewShip, "Ship", .init = new_ship_init,
                      .fields = WEFT_FIELDS(WEFT_STRING_FIELD(NewShip, name),
                                            WEFT_FIELD(NewShip, morale, WEFT_KIND_I32),
                                            WEFT_STRUCT_FIELD(NewShip, plates, NewPlate),
                                            WEFT_FIELD(NewShip, escort, WEFT_KIND_ENTITY),
-                                           WEFT_FIELD(NewShip, crew, WEFT_KIND_U32)));
+                                           WEFT_FIELD(NewShip, crew, WEFT_KIND_U32)),
+                     .left_out = WEFT_LEFT_OUT(NewShip, undeclared));
 
 WORLD_TEST(migration, fields_are_added_dropped_reordered_and_resized) {
     const Ship old = {.crew = {1, 2, 3}, .escort = 77, .name = "Wren", .plates = {{1, 2}, {3, 4}}};
@@ -88,7 +89,8 @@ WORLD_TEST(migration, fields_are_added_dropped_reordered_and_resized) {
 #define ONE(T, kind)                 \
     (&(weft_type){.name = "One",     \
                   .size = sizeof(T), \
-                  .fields = WEFT_FIELDS({"value", 0, sizeof(T), WEFT_KIND_##kind, NULL})})
+                  .fields =          \
+                      WEFT_FIELDS({"value", 0, sizeof(T), WEFT_KIND_##kind, NULL, NULL, false})})
 #define TRY(From, from, value, To, to) migrate(ONE(From, from), &(From){value}, ONE(To, to))
 #define CONVERTS(From, from, value, To, to, expected) \
     (ASSERT_OK(TRY(From, from, value, To, to)),       \
@@ -124,12 +126,12 @@ WORLD_TEST(migration, a_number_changes_its_kind_if_the_value_fits) {
 }
 
 WORLD_TEST(migration, a_type_keeps_its_form) {
-    const weft_type *bytes = &(weft_type){.name = "One", .size = 8};
+    const weft_type *bytes = &(weft_type){.name = "One", .size = 8, .plain_bytes = true};
     const weft_type *own =
         &(weft_type){.name = "One", .size = sizeof(Note), .save = note_save, .load = note_load};
     ASSERT_FAILS(migrate(bytes, NULL, &(weft_type){.name = "One", .size = 4}), WEFT_ERR_FORMAT,
                  "\"One\"", "4 bytes", "8 in the file");
-    ASSERT_FAILS(migrate(bytes, NULL, ONE(uint64_t, U64)), WEFT_ERR_FORMAT, "fields", "bytes");
+    ASSERT_FAILS(migrate(ONE(uint64_t, U64), NULL, bytes), WEFT_ERR_FORMAT, "fields", "bytes");
     ASSERT_FAILS(migrate(ONE(uint64_t, U64), NULL, own), WEFT_ERR_FORMAT, ".save", "fields");
     ASSERT_FAILS(migrate(own, NULL, bytes), WEFT_ERR_FORMAT, ".save", "bytes");
     /* Bytes from a file must never become a pointer. */
@@ -162,8 +164,10 @@ WORLD_TEST(migration, a_type_becomes_split_or_whole) {
 }
 
 WORLD_TEST(migration, a_dropped_field_with_hooks_is_passed_over) {
-    const weft_type *aged = &(weft_type){
-        .name = "Captain", .size = 2, .fields = WEFT_FIELDS({"age", 0, 2, WEFT_KIND_U16, NULL})};
+    const weft_type *aged =
+        &(weft_type){.name = "Captain",
+                     .size = 2,
+                     .fields = WEFT_FIELDS({"age", 0, 2, WEFT_KIND_U16, NULL, NULL, false})};
     ASSERT_OK(migrate(WEFT_TYPE(Captain), &(Captain){60, note_new("Onward")}, aged));
     ASSERT_EQ(*(const uint16_t *)weft_get(world, 1, aged), 60);
     ASSERT_EQ(notes_alive(), 0);
@@ -205,8 +209,10 @@ static void count_rows(weft_view *view) {
 }
 
 WORLD_TEST(migration, changes_still_to_be_seen_survive_another_block_size) {
-    const weft_type *wide = &(weft_type){
-        .name = "One", .size = 8000, .fields = WEFT_FIELDS({"value", 0, 1, WEFT_KIND_U8, NULL})};
+    const weft_type *wide =
+        &(weft_type){.name = "One",
+                     .size = 8000,
+                     .fields = WEFT_FIELDS({"value", 0, 1, WEFT_KIND_U8, NULL, NULL, false})};
     const weft_type *narrow = ONE(uint8_t, U8);
     size_t seen = 0;
     for (size_t i = 0; i < 200; i++)

@@ -57,7 +57,8 @@ FIXTURE_TEST(save, a_world_goes_back_to_its_own_save, .checked = true) {
 }
 
 WORLD_TEST(save, an_archetype_of_several_segments_comes_back) {
-    const weft_type *slab = &(weft_type){.name = "Slab", .size = 1 << 14, .align = 256};
+    const weft_type *slab =
+        &(weft_type){.name = "Slab", .size = 1 << 14, .align = 256, .plain_bytes = true};
     for (size_t i = 0; i < 300; i++) {
         const weft_entity entity = weft_spawn(world, &(weft_value){slab, NULL}, 1);
         memset(weft_get_mut(world, entity, slab), (int)i, slab->size);
@@ -235,7 +236,8 @@ static size_t meddle(void *bytes, size_t capacity, void *stream) {
 }
 
 WORLD_TEST(save, callbacks_cannot_change_the_world) {
-    const weft_type *seed = &(weft_type){.name = "Seed", .size = 1, .init = queue_a_spawn};
+    const weft_type *seed =
+        &(weft_type){.name = "Seed", .size = 1, .init = queue_a_spawn, .kind = WEFT_KIND_U8};
     ASSERT_OK(weft_resource_set(world, seed, &(char){0}));
     const uint64_t hash = weft_world_hash(world);
     ASSERT_OK(spool_save(&file, world));

@@ -18,8 +18,9 @@ static const char *listen(void *value, const char *text, void *context) {
 }
 
 static weft_type parrot = {.name = "Parrot", .size = 1, .to_json = recite, .from_json = listen};
-static const weft_field cage_fields[] = {
-    {"birds", 0, 2, WEFT_KIND_STRUCT, &parrot}, {"bars", 2, 1, WEFT_KIND_U8, NULL}, {0}};
+static const weft_field cage_fields[] = {{"birds", 0, 2, WEFT_KIND_STRUCT, &parrot, NULL, false},
+                                         {"bars", 2, 1, WEFT_KIND_U8, NULL, NULL, false},
+                                         {0}};
 static const weft_type cage = {.name = "Cage", .size = 3, .fields = cage_fields};
 static const uint8_t five_bars[3] = {0, 0, 5};
 
@@ -112,8 +113,8 @@ WORLD_TEST(json_callback, from_json_updates_a_deep_copy_of_an_owning_value) {
 }
 
 WORLD_TEST(json_callback, a_nested_from_json_makes_the_outer_value_need_its_copy) {
-    const weft_field fields[] = {{"ticket", 0, sizeof(Ticket), WEFT_KIND_STRUCT, WEFT_TYPE(Ticket)},
-                                 {0}};
+    const weft_field fields[] = {
+        {"ticket", 0, sizeof(Ticket), WEFT_KIND_STRUCT, WEFT_TYPE(Ticket), NULL, false}, {0}};
     weft_type wallet = {
         .name = "Wallet", .size = sizeof(Ticket), .fields = fields, .destroy = owned_destroy};
     Ticket ticket = owned_new(UNCOPYABLE);

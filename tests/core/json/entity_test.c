@@ -156,13 +156,13 @@ WORLD_TEST(json_entity, a_split_type_that_owns_something_does_not_go_by_its_fiel
 }
 
 WORLD_TEST(json_entity, a_split_type_may_own_through_a_field_that_answers_for_itself) {
-    const weft_type pocket = {
-        .name = "Pocket",
-        .size = sizeof(Ticket),
-        .fields = WEFT_FIELDS({"ticket", 0, sizeof(Ticket), WEFT_KIND_STRUCT, WEFT_TYPE(Ticket)}),
-        .destroy = owned_destroy,
-        .copy = owned_copy,
-        .split = true};
+    const weft_type pocket = {.name = "Pocket",
+                              .size = sizeof(Ticket),
+                              .fields = WEFT_FIELDS({"ticket", 0, sizeof(Ticket), WEFT_KIND_STRUCT,
+                                                     WEFT_TYPE(Ticket), NULL, false}),
+                              .destroy = owned_destroy,
+                              .copy = owned_copy,
+                              .split = true};
     const weft_entity entity = spawn_health(1);
     ASSERT_OK(weft_json_set(world, entity, &pocket, "{\"ticket\":3}"));
     ASSERT_TEXT(json_of_entity(entity, &pocket), "{\"ticket\":3}");

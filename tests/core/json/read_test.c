@@ -159,10 +159,11 @@ WORLD_TEST(json_read, long_names_leave_room_for_the_mend) {
     char names[3][WEFT_MAX_NAME + 1] = {0};
     for (size_t i = 0; i < LENGTH(names); i++)
         memset(names[i], 'a' + (int)i, WEFT_MAX_NAME);
-    const weft_field leaves[] = {
-        {names[0], 0, 1, WEFT_KIND_U8, NULL}, {names[1], 1, 1, WEFT_KIND_U8, NULL}, {0}};
+    const weft_field leaves[] = {{names[0], 0, 1, WEFT_KIND_U8, NULL, NULL, false},
+                                 {names[1], 1, 1, WEFT_KIND_U8, NULL, NULL, false},
+                                 {0}};
     const weft_type inner = {.name = "Inner", .size = 2, .fields = leaves};
-    const weft_field fields[] = {{names[0], 0, 2, WEFT_KIND_STRUCT, &inner}, {0}};
+    const weft_field fields[] = {{names[0], 0, 2, WEFT_KIND_STRUCT, &inner, NULL, false}, {0}};
     const weft_type outer = {.name = names[2], .size = 2, .fields = fields};
     char text[1024];
     (void)snprintf(text, sizeof text, "{\"%s\":{\"%s%s\":1}}", names[0], names[1], names[1]);
@@ -199,6 +200,6 @@ WORLD_TEST(json_read, refuses_bad_arguments) {
                  "weft_json_read", "value is NULL");
     ASSERT_FAILS(WEFT_JSON_READ(world, Ship, &ship, NULL), WEFT_ERR_INVALID, "weft_json_read",
                  "text is NULL");
-    ASSERT_FAILS(WEFT_JSON_READ(world, Health, &(Health){1}, "{}"), WEFT_ERR_INVALID, "Health",
-                 ".fields", ".from_json");
+    ASSERT_FAILS(WEFT_JSON_READ(world, Bare, &(Bare){1}, "{}"), WEFT_ERR_INVALID, "Bare", ".fields",
+                 ".from_json");
 }

@@ -39,6 +39,9 @@ WEFT_COMPONENT(Ship, .fields = SHIP_FIELDS, .init = ship_init);
 typedef Ship SplitShip;
 WEFT_COMPONENT(SplitShip, .fields = SHIP_FIELDS, .init = ship_init, .split = true);
 
+typedef Health Bare; /* It has no fields. */
+WEFT_COMPONENT(Bare);
+
 extern const Ship argo;
 extern const char argo_json[];
 

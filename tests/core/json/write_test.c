@@ -15,6 +15,20 @@ WORLD_TEST(json_write, skips_padding_and_what_follows_a_string) {
     ASSERT_TEXT(json_of(box_of(WEFT_KIND_STRING, 6), "ab\0\xFF\xFF"), "{\"v\":\"ab\"}");
 }
 
+typedef int16_t Cargo[2];
+typedef weft_entity Escort;
+WEFT_COMPONENT(Cargo);
+WEFT_COMPONENT(Escort, .kind = WEFT_KIND_ENTITY);
+
+WORLD_TEST(json_write, gives_a_type_with_a_kind_as_a_field_of_that_kind_and_reads_it_back) {
+    ASSERT_TEXT(json_of(WEFT_TYPE(Cargo), (Cargo){3, -4}), "[3,-4]");
+    ASSERT_TEXT(json_of(WEFT_TYPE(Escort), &(Escort){42}), "\"42\"");
+    Cargo cargo = {0};
+    ASSERT_OK(weft_json_read(world, WEFT_TYPE(Cargo), cargo, "[3,-4]"));
+    cr_assert(cargo[0] == 3 && cargo[1] == -4);
+    ASSERT_FAILS(weft_json_read(world, WEFT_TYPE(Cargo), cargo, "{}"), WEFT_ERR_FORMAT, "Cargo");
+}
+
 WORLD_TEST(json_write, gives_an_empty_object_for_a_tag) {
     ASSERT_TEXT(json_of(WEFT_TYPE(Frozen), NULL), "{}");
 }
@@ -62,7 +76,7 @@ WORLD_TEST(json_write, refuses_a_string_that_could_not_be_read_back) {
 }
 
 WORLD_TEST(json_write, takes_any_name_that_is_utf8) {
-    weft_field fields[] = {{"at.\"x\"", 0, 1, WEFT_KIND_U8, NULL}, {0}};
+    weft_field fields[] = {{"at.\"x\"", 0, 1, WEFT_KIND_U8, NULL, NULL, false}, {0}};
     const weft_type odd = {.name = "Odd", .size = 1, .fields = fields};
     const char *json = json_of(&odd, &(uint8_t){3});
     ASSERT_TEXT(json, "{\"at.\\\"x\\\"\":3}");
@@ -75,13 +89,13 @@ WORLD_TEST(json_write, takes_any_name_that_is_utf8) {
 }
 
 WORLD_TEST(json_write, needs_fields_or_a_callback_at_every_level) {
-    const weft_field fields[] = {{"inner", 0, sizeof(Health), WEFT_KIND_STRUCT, WEFT_TYPE(Health)},
-                                 {0}};
-    const weft_type outer = {.name = "Outer", .size = sizeof(Health), .fields = fields};
-    ASSERT_REFUSED(WEFT_JSON_WRITE(world, Health, &(Health){1}, NULL, 0), WEFT_ERR_INVALID,
-                   "Health", ".fields", ".to_json");
-    ASSERT_REFUSED(weft_json_write(world, &outer, &(Health){1}, NULL, 0), WEFT_ERR_INVALID,
-                   "\"inner\"", "Outer", "Health");
+    const weft_field fields[] = {
+        {"inner", 0, sizeof(Bare), WEFT_KIND_STRUCT, WEFT_TYPE(Bare), NULL, false}, {0}};
+    const weft_type outer = {.name = "Outer", .size = sizeof(Bare), .fields = fields};
+    ASSERT_REFUSED(WEFT_JSON_WRITE(world, Bare, &(Bare){1}, NULL, 0), WEFT_ERR_INVALID, "Bare",
+                   ".fields", ".to_json");
+    ASSERT_REFUSED(weft_json_write(world, &outer, &(Bare){1}, NULL, 0), WEFT_ERR_INVALID,
+                   "\"inner\"", "Outer", "Bare");
 }
 
 WORLD_TEST(json_write, keeps_to_the_limit_on_size) {
@@ -113,9 +127,9 @@ WORLD_TEST(json_write, refuses_bad_arguments) {
 
 static void write_without_a_world(void) {
     ASSERT_EQ(WEFT_JSON_WRITE(NULL, Ship, &argo, NULL, 0), strlen(argo_json));
-    ASSERT_EQ(WEFT_JSON_WRITE(NULL, Health, &(Health){1}, NULL, 0), 0);
+    ASSERT_EQ(WEFT_JSON_WRITE(NULL, Bare, &(Bare){1}, NULL, 0), 0);
 }
 
 Test(json_write, needs_no_world_and_then_reports_on_stderr) {
-    ASSERT_MENTIONS(stderr_of(write_without_a_world), "weft_json_write", "Health", ".fields");
+    ASSERT_MENTIONS(stderr_of(write_without_a_world), "weft_json_write", "Bare", ".fields");
 }

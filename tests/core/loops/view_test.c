@@ -59,7 +59,10 @@ WORLD_TEST(view, an_optional_tag_tells_whether_it_is_there) {
 }
 
 static void read_by_other_descriptors(weft_view *view) {
-    const weft_type twin = {.name = "Health", .size = sizeof(Health), .align = _Alignof(Health)};
+    const weft_type twin = {.name = "Health",
+                            .size = sizeof(Health),
+                            .align = _Alignof(Health),
+                            .fields = WEFT_TYPE(Health)->fields};
     const void *column = WEFT_COLUMN(view, Health);
     *(bool *)view->context = weft_column(view, &twin) == column &&
                              weft_column(view, weft_type_find(world, "Health")) == column;

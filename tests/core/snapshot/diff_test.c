@@ -80,8 +80,8 @@ TWIN_TEST(padding_and_the_order_of_archetypes_are_no_difference) {
 
 TWIN_TEST(names_the_lowest_entity_its_first_type_and_that_ones_first_field) {
     WEFT_GET_MUT(twin, 4, Health)->points = 256 + 3;
-    expect(WEFT_DIFFERENCE_COMPONENT, 4, "Health", "");
-    ASSERT_MENTIONS(difference.message, "entity 4", "Health", "byte 1", ".fields");
+    expect(WEFT_DIFFERENCE_COMPONENT, 4, "Health", "points");
+    ASSERT_MENTIONS(difference.message, "entity 4", "Health.points", "is 3 in the first and 259");
     WEFT_GET_MUT(twin, 2, Ship)->fuel = 0.25;
     expect(WEFT_DIFFERENCE_COMPONENT, 2, "Ship", "fuel");
     ASSERT_MENTIONS(difference.message, "0.5 (0x3fe0000000000000)", "0.25");
@@ -112,6 +112,19 @@ TWIN_TEST(names_what_one_alone_has) {
     ASSERT_TEXT(difference.message, "entity 3 has \"Target\" only in the first");
     ASSERT_OK(weft_despawn(twin, 2));
     expect(WEFT_DIFFERENCE_ENTITY, 2, "", "");
+}
+
+TWIN_TEST(gives_the_byte_or_the_number_of_a_type_with_no_fields) {
+    const weft_type mana = {.name = "Mana", .size = 4, .kind = WEFT_KIND_I32};
+    const weft_type blob = {.name = "Blob", .size = 4, .plain_bytes = true};
+    ASSERT_OK(weft_set(world, 4, &mana, &(int32_t){-5}));
+    ASSERT_OK(weft_set(twin, 4, &mana, &(int32_t){6}));
+    expect(WEFT_DIFFERENCE_COMPONENT, 4, "Mana", "");
+    ASSERT_MENTIONS(difference.message, "is -5 in the first and 6");
+    ASSERT_OK(weft_set(world, 4, &blob, "abc"));
+    ASSERT_OK(weft_set(twin, 4, &blob, "abd"));
+    expect(WEFT_DIFFERENCE_COMPONENT, 4, "Blob", "");
+    ASSERT_MENTIONS(difference.message, "byte 2");
 }
 
 TWIN_TEST(names_a_type_with_two_layouts) {

@@ -159,10 +159,10 @@ static bool copy_aligned(void *to, const void *from, void *context) {
 }
 
 PLAIN_TEST(keeps_values_aligned_beside_a_byte_and_a_mebibyte) {
-    static weft_type types[] = {{.name = "a", .size = 1, .align = 1},
-                                {.name = "b", .size = 16, .align = 16},
-                                {.name = "c", .size = 256, .align = 256},
-                                {.name = "d", .size = 1 << 20, .align = 4096}};
+    static weft_type types[] = {{.name = "a", .size = 1, .align = 1, .plain_bytes = true},
+                                {.name = "b", .size = 16, .align = 16, .plain_bytes = true},
+                                {.name = "c", .size = 256, .align = 256, .plain_bytes = true},
+                                {.name = "d", .size = 1 << 20, .align = 4096, .plain_bytes = true}};
     const weft_entity entity = spawn_health(1);
     for (size_t i = 0; i < LENGTH(types); i++) {
         types[i].copy = copy_aligned;
@@ -201,6 +201,7 @@ PLAIN_TEST(drops_what_destroy_callbacks_queue) {
                                 .size = 4,
                                 .copy = count_copy,
                                 .destroy = take_revenge,
+                                .kind = WEFT_KIND_I32,
                                 .context = world};
     spawn_health(1);
     const weft_entity entity = weft_spawn(world, &(weft_value){&vengeful, NULL}, 1);
@@ -259,8 +260,10 @@ static void note_ending(void *value, void *context) {
 }
 
 PLAIN_TEST(brings_back_the_order_in_which_resources_end) {
-    const weft_type first = {.name = "1", .size = 4, .copy = count_copy, .destroy = note_ending};
-    const weft_type second = {.name = "2", .size = 4, .copy = count_copy, .destroy = note_ending};
+    const weft_type first = {
+        .name = "1", .size = 4, .copy = count_copy, .destroy = note_ending, .plain_bytes = true};
+    const weft_type second = {
+        .name = "2", .size = 4, .copy = count_copy, .destroy = note_ending, .plain_bytes = true};
     ASSERT_OK(weft_resource_set(world, &first, "aaa"));
     ASSERT_OK(weft_resource_set(world, &second, "bbb"));
     keep();

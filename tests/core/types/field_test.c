@@ -35,7 +35,7 @@ typedef struct wrapper {
 
 static const weft_type *wrap(wrapper *outer, const weft_type *inner) {
     *outer = (wrapper){{.name = "Wrapper", .size = inner->size, .fields = outer->fields},
-                       {{"inner", 0, inner->size, WEFT_KIND_STRUCT, inner}}};
+                       {{"inner", 0, inner->size, WEFT_KIND_STRUCT, inner, NULL, false}}};
     return &outer->type;
 }
 
@@ -69,7 +69,7 @@ Test(field, is_not_found_by_any_other_path) {
         cr_assert_not(weft_field_find(WEFT_TYPE(Ship), paths[i], &field), "%s", paths[i]);
         ASSERT_EQ(field.size, 77);
     }
-    cr_assert_not(weft_field_find(WEFT_TYPE(Health), "points", &(weft_field){0}));
+    cr_assert_not(weft_field_find(WEFT_TYPE(Frozen), "points", &(weft_field){0}));
 }
 
 static void misuse_find(void) {
@@ -87,10 +87,11 @@ Test(field, find_reports_misuse_on_stderr) {
 
 WORLD_TEST(field, a_schema_built_at_run_time_is_copied_with_its_nested_types) {
     char name[] = "level";
-    weft_field leaves[] = {{name, 4, 4, WEFT_KIND_I32, NULL}, {0}};
+    weft_field leaves[] = {{name, 4, 4, WEFT_KIND_I32, NULL, NULL, false}, {0}};
     weft_type gauge = {.name = "Gauge", .size = 8, .fields = leaves};
-    weft_field fields[] = {
-        {"left", 0, 16, WEFT_KIND_STRUCT, &gauge}, {"right", 16, 8, WEFT_KIND_STRUCT, &gauge}, {0}};
+    weft_field fields[] = {{"left", 0, 16, WEFT_KIND_STRUCT, &gauge, NULL, false},
+                           {"right", 16, 8, WEFT_KIND_STRUCT, &gauge, NULL, false},
+                           {0}};
     ASSERT_OK(
         weft_type_register(world, &(weft_type){.name = "Panel", .size = 24, .fields = fields}));
     name[0] = 'x';
@@ -135,17 +136,17 @@ WORLD_TEST(field, a_split_type_needs_fields_and_has_lower_limits) {
 }
 
 static weft_status check_beside_a_first(weft_field second) {
-    const weft_field fields[] = {{"first", 4, 4, WEFT_KIND_I32, NULL}, second, {0}};
+    const weft_field fields[] = {{"first", 4, 4, WEFT_KIND_I32, NULL, NULL, false}, second, {0}};
     return weft_type_check(world, &(weft_type){.name = "Pair", .size = 24, .fields = fields});
 }
 
-#define ASSERT_UNSOUND(word, ...)                                                             \
-    ASSERT_FAILS(check_beside_a_first((weft_field){"second", __VA_ARGS__}), WEFT_ERR_INVALID, \
-                 "second", "Pair", word)
+#define ASSERT_UNSOUND(word, ...)                                                        \
+    ASSERT_FAILS(check_beside_a_first((weft_field){"second", __VA_ARGS__, NULL, false}), \
+                 WEFT_ERR_INVALID, "second", "Pair", word)
 
 WORLD_TEST(field, may_touch_another_but_not_overlap_it) {
-    ASSERT_OK(check_beside_a_first((weft_field){"second", 0, 4, WEFT_KIND_U8, NULL}));
-    ASSERT_OK(check_beside_a_first((weft_field){"second", 8, 4, WEFT_KIND_U8, NULL}));
+    ASSERT_OK(check_beside_a_first((weft_field){"second", 0, 4, WEFT_KIND_U8, NULL, NULL, false}));
+    ASSERT_OK(check_beside_a_first((weft_field){"second", 8, 4, WEFT_KIND_U8, NULL, NULL, false}));
     ASSERT_UNSOUND("overlaps", 0, 5, WEFT_KIND_U8, NULL);
     ASSERT_UNSOUND("overlaps", 7, 1, WEFT_KIND_U8, NULL);
 }
@@ -158,8 +159,9 @@ WORLD_TEST(field, a_faulty_nesting_is_refused_by_name) {
     ASSERT_UNSOUND("name", 8, 8, WEFT_KIND_STRUCT, &(weft_type){.size = 8});
     ASSERT_UNSOUND(".destroy", 8, 8, WEFT_KIND_STRUCT, WEFT_TYPE(Owned));
     const weft_type small = {.name = "Small", .size = 4, .fields = WEFT_TYPE(Plate)->fields};
-    ASSERT_FAILS(check_beside_a_first((weft_field){"second", 8, 4, WEFT_KIND_STRUCT, &small}),
-                 WEFT_ERR_INVALID, "\"wear\" of the type \"Small\" within \"Pair\"", "outside");
+    ASSERT_FAILS(
+        check_beside_a_first((weft_field){"second", 8, 4, WEFT_KIND_STRUCT, &small, NULL, false}),
+        WEFT_ERR_INVALID, "\"wear\" of the type \"Small\" within \"Pair\"", "outside");
 }
 
 WORLD_TEST(field, a_cycle_of_types_is_refused) {
@@ -186,8 +188,9 @@ WORLD_TEST(field, those_of_nested_types_count_towards_the_limit) {
     for (size_t i = 0; i <= MOST; i++) {
         if (i == MOST) ASSERT_OK(weft_type_register(world, &wall));
         (void)snprintf(names[i], sizeof names[i], "p%zu", i);
-        fields[i] = (weft_field){names[i], i * sizeof(Plate), sizeof(Plate), WEFT_KIND_STRUCT,
-                                 WEFT_TYPE(Plate)};
+        fields[i] = (weft_field){
+            names[i], i * sizeof(Plate), sizeof(Plate), WEFT_KIND_STRUCT, WEFT_TYPE(Plate), NULL,
+            false};
     }
     ASSERT_FAILS(weft_type_check(world, &wall), WEFT_ERR_LIMIT, "Wall", "WEFT_MAX_FIELDS");
 }
@@ -242,7 +245,7 @@ Test(field, one_can_be_compared_alone) {
     for (size_t i = 0; i < LENGTH(paths); i++) {
         weft_field field;
         cr_assert(weft_field_find(WEFT_TYPE(Ship), paths[i], &field));
-        ASSERT_EQ(wf_field_equal(&field, &a, &b), i < 3);
+        ASSERT_EQ(wf_field_equal(WEFT_TYPE(Ship), &field, &a, &b), i < 3);
     }
 }
 
@@ -251,12 +254,7 @@ Test(field, floats_count_by_their_bits) {
     cr_assert_not(count_alike(WEFT_TYPE(Plate), &(Plate){.wear = 0.0F}, &(Plate){.wear = -0.0F}));
 }
 
-Test(field, a_type_with_none_counts_by_its_bytes_unless_it_owns_something) {
-    weft_type type = *WEFT_TYPE(Health);
-    cr_assert(count_alike(&type, &(Health){1}, &(Health){1}));
-    cr_assert_not(count_alike(&type, &(Health){1}, &(Health){2}));
-    type.destroy = owned_destroy;
-    cr_assert(count_alike(&type, &(Health){1}, &(Health){2}));
+Test(field, a_tag_has_one_value) {
     cr_assert(count_alike(WEFT_TYPE(Frozen), NULL, NULL));
 }
 

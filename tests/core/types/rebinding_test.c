@@ -8,8 +8,16 @@ static void init_to_nine(void *value, void *context) {
     ((Health *)value)->points = 9;
 }
 
-static const weft_type lazy_health = {
-    .name = "Health", .size = sizeof(Health), .align = 4, .init = init_to_nine, .lazy = true};
+/* A copy counts as its original, whatever callbacks and flags it is given. */
+static weft_type lazy_health;
+
+static void make_lazy_health(void) {
+    lazy_health = *WEFT_TYPE(Health);
+    lazy_health.init = init_to_nine;
+    lazy_health.lazy = true;
+}
+
+TestSuite(rebinding, .init = make_lazy_health);
 
 static void add_reader(void) {
     SYSTEM(.name = "read", .run = idle, .terms = {WEFT_READ_RESOURCE(Health)});

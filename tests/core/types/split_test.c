@@ -169,6 +169,9 @@ WORLD_TEST(split, init_makes_the_default_value_on_every_path) {
     assert_defaults(WEFT_TYPE(WholeMotion));
 }
 
+typedef Health Bare;
+WEFT_COMPONENT(Bare);
+
 static void misuse_view(weft_view *view) {
     cr_assert(is_zeroed(WEFT_COLUMN(view, Motion), sizeof(Motion)));
     cr_assert(is_zeroed(WEFT_LOOKUP(view, 1, Motion), sizeof(Motion)));
@@ -178,14 +181,15 @@ static void misuse_view(weft_view *view) {
 }
 
 WORLD_TEST(split, a_pointer_to_what_is_not_there_is_refused) {
-    const weft_entity entity = WEFT_SPAWN(world, WEFT_DEFAULT(Motion), WEFT_DEFAULT(Health));
+    const weft_entity entity =
+        WEFT_SPAWN(world, WEFT_DEFAULT(Motion), WEFT_DEFAULT(Health), WEFT_DEFAULT(Bare));
     cr_assert(WEFT_HAS(world, entity, Motion));
     ASSERT_REFUSED(WEFT_GET(world, entity, Motion), WEFT_ERR_INVALID, "\"Motion\"",
                    "weft_get_copy");
     ASSERT_REFUSED(WEFT_GET_MUT(world, entity, Motion), WEFT_ERR_INVALID, ".split");
     ASSERT_REFUSED(weft_get_field(world, entity, WEFT_TYPE(Motion), 1), WEFT_ERR_INVALID,
                    "offset 1");
-    ASSERT_REFUSED(WEFT_GET_FIELD(world, entity, Health, points), WEFT_ERR_INVALID, ".fields");
+    ASSERT_REFUSED(WEFT_GET_FIELD(world, entity, Bare, points), WEFT_ERR_INVALID, ".fields");
     ASSERT_FAILS(EACH(misuse_view, NULL, WEFT_READ(Motion), WEFT_READ_OTHERS(Motion),
                       WEFT_READ(Health), WEFT_READ_OPTIONAL(Cargo)),
                  WEFT_ERR_INVALID, "weft_column:", ".split");

@@ -31,7 +31,7 @@ static fleeting_type *fleeting_new(void) {
     cr_assert_not_null(made);
     *made = (fleeting_type){
         .type = {.name = made->name, .size = 8, .fields = made->fields, .destroy = owned_destroy},
-        .fields = {{made->field_name, 4, 4, WEFT_KIND_I32, NULL}},
+        .fields = {{made->field_name, 4, 4, WEFT_KIND_I32, NULL, NULL, false}},
         .name = "Fleeting",
         .field_name = "payload"};
     return made;
@@ -63,7 +63,10 @@ WORLD_TEST(type, can_be_built_at_run_time) {
 }
 
 WORLD_TEST(type, is_identified_by_its_name) {
-    const weft_type twin = {.name = "Health", .size = sizeof(Health), .align = _Alignof(Health)};
+    const weft_type twin = {.name = "Health",
+                            .size = sizeof(Health),
+                            .align = _Alignof(Health),
+                            .fields = WEFT_TYPE(Health)->fields};
     const weft_entity entity = spawn_health(5);
     cr_assert_eq(weft_get(world, entity, &twin), WEFT_GET(world, entity, Health));
 }
@@ -196,11 +199,11 @@ WORLD_TEST(type, another_alignment_is_refused) {
 }
 
 WORLD_TEST(type, other_fields_are_refused) {
-    ASSERT_OK(register_field((weft_field){"level", 0, 4, WEFT_KIND_I32, NULL}));
-    const weft_field others[] = {{"depth", 0, 4, WEFT_KIND_I32, NULL},
-                                 {"level", 4, 4, WEFT_KIND_I32, NULL},
-                                 {"level", 0, 8, WEFT_KIND_I32, NULL},
-                                 {"level", 0, 4, WEFT_KIND_F32, NULL},
+    ASSERT_OK(register_field((weft_field){"level", 0, 4, WEFT_KIND_I32, NULL, NULL, false}));
+    const weft_field others[] = {{"depth", 0, 4, WEFT_KIND_I32, NULL, NULL, false},
+                                 {"level", 4, 4, WEFT_KIND_I32, NULL, NULL, false},
+                                 {"level", 0, 8, WEFT_KIND_I32, NULL, NULL, false},
+                                 {"level", 0, 4, WEFT_KIND_F32, NULL, NULL, false},
                                  {0}};
     for (size_t i = 0; i < LENGTH(others); i++)
         ASSERT_FAILS(register_field(others[i]), WEFT_ERR_INVALID, "Gauge");
@@ -242,13 +245,13 @@ WORLD_TEST(type, default_alignment_is_the_largest_up_to_16) {
 }
 
 WORLD_TEST(type, a_bad_field_is_refused_by_name) {
-    const weft_field bad[] = {{"level", 6, 4, WEFT_KIND_I32, NULL},
-                              {"level", SIZE_MAX - 3, 8, WEFT_KIND_U8, NULL},
-                              {"level", 4, SIZE_MAX - 3, WEFT_KIND_U8, NULL},
-                              {"level", 0, 6, WEFT_KIND_I32, NULL},
-                              {"level", 0, 0, WEFT_KIND_I32, NULL},
+    const weft_field bad[] = {{"level", 6, 4, WEFT_KIND_I32, NULL, NULL, false},
+                              {"level", SIZE_MAX - 3, 8, WEFT_KIND_U8, NULL, NULL, false},
+                              {"level", 4, SIZE_MAX - 3, WEFT_KIND_U8, NULL, NULL, false},
+                              {"level", 0, 6, WEFT_KIND_I32, NULL, NULL, false},
+                              {"level", 0, 0, WEFT_KIND_I32, NULL, NULL, false},
                               {.name = "level", .size = 4},
-                              {"level", 0, 4, WEFT_KIND_STRUCT + 1, NULL}};
+                              {"level", 0, 4, WEFT_KIND_STRUCT + 1, NULL, NULL, false}};
     for (size_t i = 0; i < LENGTH(bad); i++)
         ASSERT_FAILS(register_field(bad[i]), WEFT_ERR_INVALID, "Gauge", "level");
 }
@@ -317,8 +320,9 @@ WORLD_TEST(type, register_can_take_a_destroy_callback_away) {
 }
 
 WORLD_TEST(type, a_field_that_is_declared_twice_is_refused) {
-    const weft_field fields[] = {
-        {"level", 0, 2, WEFT_KIND_I16, NULL}, {"level", 2, 2, WEFT_KIND_U16, NULL}, {0}};
+    const weft_field fields[] = {{"level", 0, 2, WEFT_KIND_I16, NULL, NULL, false},
+                                 {"level", 2, 2, WEFT_KIND_U16, NULL, NULL, false},
+                                 {0}};
     const weft_type type = {.name = "Gauge", .size = 4, .fields = fields};
     ASSERT_FAILS(weft_type_register(world, &type), WEFT_ERR_INVALID, "Gauge", "level");
 }

@@ -121,7 +121,7 @@ WORLD_TEST(tracker, a_tag_is_added_and_removed_with_no_values) {
 }
 
 WORLD_TEST(tracker, values_are_aligned_as_their_type_asks) {
-    const weft_type wide = {.name = "Wide", .size = 512, .align = 256};
+    const weft_type wide = {.name = "Wide", .size = 512, .align = 256, .plain_bytes = true};
     weft_tracker *tracker = TRACKER(.type = &wide);
     const weft_entity entity = weft_spawn(world, &(weft_value){&wide, NULL}, 1);
     poll_now(tracker);
@@ -362,7 +362,8 @@ static bool polling_copy(void *to, const void *from, void *context) {
 
 FRAME_TEST(tracker, a_types_callback_may_not_poll) {
     static weft_tracker *tracker;
-    const weft_type nosy = {.name = "Nosy", .size = 4, .copy = polling_copy, .context = &tracker};
+    const weft_type nosy = {
+        .name = "Nosy", .size = 4, .copy = polling_copy, .context = &tracker, .plain_bytes = true};
     tracker = TRACKER(.type = &nosy, .guard = WEFT_TYPE(Polled));
     weft_spawn(world, &(weft_value){&nosy, NULL}, 1);
     ASSERT_EQ(weft_tracker_poll(tracker, &changes, &count), WEFT_OK);
@@ -416,11 +417,11 @@ WORLD_TEST(tracker, misuse_is_refused) {
 }
 
 WORLD_TEST(tracker, a_type_that_turns_out_to_have_no_copy_is_refused_at_the_poll) {
-    weft_type sole = {.name = "Sole", .size = sizeof(Owned)};
-    weft_tracker *tracker = TRACKER(.type = &sole);
-    sole.destroy = owned_destroy;
-    weft_spawn(world, &(weft_value){&sole, NEW_OWNED(1).data}, 1);
-    ASSERT_FAILS(weft_tracker_poll(tracker, &changes, &count), WEFT_ERR_INVALID, "Sole", ".copy");
+    weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Score));
+    weft_type owning = *WEFT_TYPE(Score);
+    owning.destroy = owned_destroy;
+    weft_spawn(world, &(weft_value){&owning, NULL}, 1);
+    ASSERT_FAILS(weft_tracker_poll(tracker, &changes, &count), WEFT_ERR_INVALID, "Score", ".copy");
 }
 
 static void pass_null(void) {

@@ -1,6 +1,7 @@
 // Declares nested fields, lists of tags, variants and default values from C++17.
 #include <weft/weft.h>
 
+#include <array>
 #include <cstring>
 #include <new>
 
@@ -27,12 +28,36 @@ template <typename Type> void construct(void *value, void *) {
     new (value) Type();
 }
 using game::Health;
-WEFT_COMPONENT(Health, .init = construct<Health>);
+WEFT_COMPONENT(Health, .fields = WEFT_FIELDS(WEFT_MEMBERS(Health, points)),
+               .init = construct<Health>);
 
 struct Mana {
     int points = 100;
 };
-WEFT_COMPONENT(Mana);
+WEFT_COMPONENT(Mana, .fields = WEFT_FIELDS(WEFT_MEMBERS(Mana, points)));
+
+enum class Stance : int16_t { guard, charge };
+struct Knight {
+    Stance stance;
+    std::array<float, 2> place;
+    const char *banner;
+};
+WEFT_COMPONENT(Stance);
+WEFT_COMPONENT(Knight, .fields = WEFT_FIELDS(WEFT_MEMBERS(Knight, stance, place)),
+               .left_out = WEFT_LEFT_OUT(Knight, banner));
+
+static bool discard(const void *, size_t, void *) {
+    return true;
+}
+
+static bool deduces_kinds(weft_world *world) {
+    const weft_field *fields = WEFT_TYPE(Knight)->fields;
+    weft_save_desc desc;
+    desc.write = discard;
+    return fields[0].kind == WEFT_KIND_I16 && fields[1].kind == WEFT_KIND_F32 &&
+           WEFT_SPAWN(world, WEFT_DEFAULT(Stance), WEFT_DEFAULT(Knight)) &&
+           weft_world_hash(world) && weft_world_save_with(world, &desc) == WEFT_OK;
+}
 
 static bool takes_defaults_from_init_alone(weft_world *world) {
     const weft_entity entity = WEFT_SPAWN(world, WEFT_DEFAULT(Health), WEFT_DEFAULT(Mana));
@@ -57,8 +82,8 @@ static bool tells_tags_apart(weft_world *world) {
 
 int main() {
     weft_world *world = weft_world_create(nullptr);
-    const bool passed =
-        finds_a_nested_field() && tells_tags_apart(world) && takes_defaults_from_init_alone(world);
+    const bool passed = finds_a_nested_field() && tells_tags_apart(world) &&
+                        takes_defaults_from_init_alone(world) && deduces_kinds(world);
     weft_world_destroy(world);
     return !passed;
 }

@@ -61,3 +61,36 @@ WORLD_TEST(verify_events, the_sender_is_blamed_and_not_the_reader) {
                  "an event \"Score\" for entity 70");
     ASSERT_EQ(found.entity, 70);
 }
+
+static const weft_type opaque = {.name = "Opaque", .size = 8};
+
+static void send_opaque(weft_view *view) {
+    weft_view_send(view, WEFT_NO_ENTITY, &opaque, NULL);
+}
+
+/* `context` says whether the value is an event, which is gone when its frame ends. */
+static weft_schedule *set_up_opaque(weft_world *made, weft_pool *threads, void *context) {
+    weft_schedule *update = weft_schedule_create(made, &(weft_schedule_desc){.pool = threads});
+    weft_system_desc sender = {
+        .name = "send", .run = send_opaque, .terms = {WEFT_SEND_EVENTS(Score)}};
+    weft_system_desc reader = {.name = "take", .run = idle, .terms = {WEFT_READ_EVENTS(Score)}};
+    sender.terms[0].type = reader.terms[0].type = &opaque;
+    if (*(const bool *)context)
+        weft_system_add(update, &sender);
+    else
+        weft_resource_set(made, &opaque, NULL);
+    weft_system_add(update, &reader);
+    return update;
+}
+
+WORLD_TEST(verify_events, a_value_that_cannot_be_compared_ends_the_search) {
+    for (int i = 0; i < 2; i++) {
+        const weft_verify_desc desc = {
+            .setup = set_up_opaque,
+            .context = &(bool){i},
+            .frames = 2,
+            .world = {.on_error = record_error, .error_context = &errors}};
+        weft_divergence found;
+        ASSERT_FAILS(weft_verify(&desc, &found), WEFT_ERR_INVALID, "Opaque", "WEFT_MEMBERS");
+    }
+}

@@ -4,10 +4,12 @@
 
 typedef struct Gun {
     int32_t aim, shots;
-    int32_t heat; /* No field. */
+    int32_t heat;
 } Gun;
-WEFT_COMPONENT(Gun, .fields = WEFT_FIELDS(WEFT_FIELD(Gun, aim, WEFT_KIND_I32),
-                                          WEFT_FIELD(Gun, shots, WEFT_KIND_I32)));
+WEFT_COMPONENT(Gun,
+               .fields = WEFT_FIELDS(WEFT_FIELD(Gun, aim, WEFT_KIND_I32),
+                                     WEFT_FIELD(Gun, shots, WEFT_KIND_I32)),
+               .left_out = WEFT_LEFT_OUT(Gun, heat));
 
 typedef int32_t Scratch;
 WEFT_COMPONENT(Scratch, .transient = true);

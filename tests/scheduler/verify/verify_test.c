@@ -76,7 +76,8 @@ WORLD_TEST(verify, a_shared_counter_is_blamed_on_its_system_and_not_on_those_tha
            "Health", "a static");
     assert_entity_begins_a_chunk();
     char words[128];
-    snprintf(words, sizeof words, "frame 3, system \"number\": \"Health\" of entity %" PRIu64,
+    snprintf(words, sizeof words,
+             "frame 3, system \"number\": the field \"points\" in \"Health\" of entity %" PRIu64,
              found.entity);
     ASSERT_MENTIONS(found.message, words);
     snprintf(words, sizeof words, ".threads = %u, .seed = %" PRIu64, found.threads, found.seed);

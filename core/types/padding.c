@@ -1,0 +1,139 @@
+#include "core/types/padding.h"
+
+#include "core/base/memory.h"
+#include "core/types/fields.h"
+
+static size_t lowest_bit(size_t number) {
+    return number & -number;
+}
+
+/* The compiler's code needs the C type's alignment, which `align` may understate. */
+static size_t mask_align(const weft_type *type) {
+    return wf_min(lowest_bit(type->size), WEFT_MAX_ALIGN);
+}
+
+size_t wf_padding_size(const weft_type *type) {
+    const weft_type_traits traits = wf_traits_of(type);
+    const bool asks_compiler = traits.clear_padding && !traits.kind && !traits.is_pointer;
+    if (!asks_compiler && !traits.padding) return 0;
+    return wf_round_up(sizeof(struct weft_padding) + mask_align(type) + type->size,
+                       sizeof(uint64_t));
+}
+
+static bool has_padding(const uint8_t *mask, size_t size) {
+    return mask[0] != UINT8_MAX || memcmp(mask, mask + 1, size - 1) != 0;
+}
+
+static bool must_mask(const weft_type *type, const uint8_t *mask) {
+    for (const weft_field *field = type->fields; field && field->name; field++)
+        if (has_padding(mask + field->offset, field->size)) return true;
+    return !wf_has_fields(type) && has_padding(mask, type->size);
+}
+
+const struct weft_padding *wf_padding_copy(void *room, const weft_type *type) {
+    if (!wf_padding_size(type)) return NULL;
+    struct weft_padding *padding = room;
+    *padding = (struct weft_padding){0};
+    uint8_t *mask = (uint8_t *)(padding + 1);
+    mask += -(uintptr_t)mask % mask_align(type);
+    if (type->traits.clear_padding) {
+        type->traits.clear_padding(memset(mask, UINT8_MAX, type->size));
+        if (type->size > WEFT_MAX_MASKED_SIZE_ && has_padding(mask, type->size)) return padding;
+    } else if (wf_padding_is_known(type)) {
+        memcpy(mask, type->traits.padding->mask, type->size);
+    } else {
+        return padding;
+    }
+    *padding = (struct weft_padding){mask, must_mask(type, mask)};
+    return padding;
+}
+
+uint64_t wf_mix_unpadded(uint64_t hash, const weft_type *type, const void *value, size_t offset,
+                         size_t size) {
+    const uint8_t *bytes = value;
+    const uint8_t *mask = wf_mask_of(type);
+    if (!mask) return wf_mix_bytes(hash, bytes + offset, size);
+    uint8_t piece[8 * sizeof(uint64_t)]; /* Whole words, so the pieces mix as the whole would. */
+    for (size_t at = offset; at < offset + size; at += sizeof piece) {
+        const size_t length = wf_min(sizeof piece, offset + size - at);
+        for (size_t i = 0; i < length; i++)
+            piece[i] = bytes[at + i] & mask[at + i];
+        hash = wf_mix_bytes(hash, piece, length);
+    }
+    return hash;
+}
+
+bool wf_unpadded_equal(const weft_type *type, const void *a, const void *b, size_t offset,
+                       size_t size) {
+    const uint8_t *left = a;
+    const uint8_t *right = b;
+    const uint8_t *mask = wf_mask_of(type);
+    if (!mask) return memcmp(left + offset, right + offset, size) == 0;
+    for (size_t at = offset; at < offset + size; at++)
+        if ((left[at] & mask[at]) != (right[at] & mask[at])) return false;
+    return true;
+}
+
+/* Of the fields and the members left out, the lowest that ends after `offset`, or NULL. */
+static const weft_field *member_after(const weft_type *type, size_t offset) {
+    const weft_field *const lists[] = {type->fields, type->left_out};
+    const weft_field *lowest = NULL;
+    for (size_t i = 0; i < 2; i++)
+        for (const weft_field *each = lists[i]; each && each->name; each++)
+            if (each->offset + each->size > offset && (!lowest || each->offset < lowest->offset))
+                lowest = each;
+    return lowest;
+}
+
+wf_gap wf_next_gap(const weft_type *type, size_t from) {
+    const weft_field *next = member_after(type, from);
+    for (; next && next->offset <= from; next = member_after(type, from))
+        from = next->offset + next->size;
+    return (wf_gap){from, next ? next->offset : type->size};
+}
+
+/* A member may be a struct that was declared by the kind of its numbers, so only its size tells. */
+static size_t greatest_natural_align(const weft_field *member) {
+    return member->type ? member->type->align : lowest_bit(member->size);
+}
+
+/* Whether alignment may come from something other than the declared members' own types: from
+ * _Alignas, or from a struct that is declared by paths. */
+static bool has_hidden_align(const weft_type *type) {
+    const weft_field *const lists[] = {type->fields, type->left_out};
+    size_t greatest = 1;
+    for (size_t i = 0; i < 2; i++) {
+        for (const weft_field *each = lists[i]; each && each->name; each++) {
+            if (strpbrk(each->name, ".[")) return true;
+            greatest = wf_max(greatest, greatest_natural_align(each));
+        }
+    }
+    return greatest < type->align;
+}
+
+/* Padding is shorter than the alignment that it reaches. */
+static bool may_be_padding(const weft_type *type, wf_gap gap) {
+    if (!gap.start) return false;
+    size_t align = wf_min(type->align, lowest_bit(gap.end));
+    if (gap.end < type->size && !has_hidden_align(type))
+        align = wf_min(align, greatest_natural_align(member_after(type, gap.end)));
+    return gap.end - gap.start < align;
+}
+
+static wf_gap without_padding(const weft_type *type, wf_gap gap) {
+    if (!wf_padding_is_known(type)) return may_be_padding(type, gap) ? (wf_gap){0} : gap;
+    const uint8_t *mask = type->traits.padding->mask;
+    while (gap.start < gap.end && !mask[gap.start])
+        gap.start++;
+    while (gap.start < gap.end && !mask[gap.end - 1])
+        gap.end--;
+    return gap;
+}
+
+wf_gap wf_undeclared_member(const weft_type *type) {
+    for (wf_gap gap = wf_next_gap(type, 0); gap.start < gap.end; gap = wf_next_gap(type, gap.end)) {
+        const wf_gap member = without_padding(type, gap);
+        if (member.start < member.end) return member;
+    }
+    return (wf_gap){0};
+}

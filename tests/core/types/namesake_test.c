@@ -1,0 +1,91 @@
+/* Two declarations of one name and size. */
+#include "tests/core/types/modules.h"
+#include "tests/support/fixture.h"
+
+typedef Shared State, Respaced, Rebuilt;
+
+static void end_twice(void *value, void *context) {
+    end_shared(value, context);
+    end_shared(value, context);
+}
+
+WEFT_COMPONENT(State, .destroy = end_shared);
+/* clang-format off */
+WEFT_COMPONENT_NAMED(Respaced, "State", .context=NULL,.destroy=&end_shared);
+/* clang-format on */
+WEFT_COMPONENT_NAMED(Rebuilt, "State", .destroy = end_twice);
+
+#define ASSERT_CLASH(call) \
+    ASSERT_FAILS(call, WEFT_ERR_INVALID, "\"State\"", "clashes", "WEFT_COMPONENT_NAMED")
+#define ASSERT_CLASH_REFUSED(call) ASSERT_REFUSED(call, WEFT_ERR_INVALID, "\"State\"", "clashes")
+
+WORLD_TEST(namesake, another_modules_type_is_refused_on_every_path) {
+    int ends = 0;
+    const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(State, &ends));
+    for (const weft_type *const *other = other_states(); *other; other++) {
+        const weft_value value = {*other, &(intptr_t){1}};
+        ASSERT_CLASH_REFUSED(weft_spawn(world, &value, 1));
+        ASSERT_CLASH(weft_set(world, entity, *other, value.data));
+        ASSERT_CLASH_REFUSED(weft_get(world, entity, *other));
+        ASSERT_CLASH(weft_resource_set(world, *other, value.data));
+        ASSERT_CLASH(weft_defer_set(commands, entity, *other, value.data));
+        ASSERT_CLASH_REFUSED(QUERY({.type = *other, .access = WEFT_ACCESS_READ}));
+        ASSERT_CLASH(weft_type_check(world, *other));
+        ASSERT_CLASH(weft_type_register(world, *other));
+    }
+    destroy_world();
+    ASSERT_EQ(ends, 1);
+}
+
+WORLD_TEST(namesake, each_difference_counts_whichever_type_comes_first) {
+    for (const weft_type *const *first = other_states(); *first; first++) {
+        fixture_reopen((fixture_desc){0});
+        cr_assert(weft_spawn(world, &(weft_value){*first, NULL}, 1));
+        ASSERT_CLASH_REFUSED(WEFT_SPAWN(world, WEFT_DEFAULT(State)));
+        for (const weft_type *const *second = other_states(); *second; second++)
+            if (second != first)
+                ASSERT_CLASH_REFUSED(weft_spawn(world, &(weft_value){*second, NULL}, 1));
+    }
+}
+
+WORLD_TEST(namesake, the_message_says_how_they_differ) {
+    QUERY(WEFT_READ(State));
+    ASSERT_FAILS(weft_type_check(world, other_states()[0]), WEFT_ERR_INVALID,
+                 "only one of them has .destroy");
+    ASSERT_FAILS(weft_type_check(world, other_states()[1]), WEFT_ERR_INVALID, "other names");
+}
+
+WORLD_TEST(namesake, one_header_serves_many_source_files) {
+    int ends = 0;
+    cr_assert_neq(other_shared()->destroy, WEFT_TYPE(Shared)->destroy);
+    const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(Shared, &ends));
+    ASSERT_OK(weft_set(world, entity, other_shared(), &(Shared){&ends}));
+    ASSERT_OK(weft_type_register(world, other_shared()));
+    ASSERT_OK(WEFT_REMOVE(world, entity, Shared));
+    ASSERT_EQ(ends, 2);
+}
+
+WORLD_TEST(namesake, how_a_declaration_is_spelled_does_not_count) {
+    cr_assert(WEFT_HAS(world, WEFT_SPAWN(world, WEFT_DEFAULT(State)), Respaced));
+}
+
+WORLD_TEST(namesake, a_file_that_is_built_again_may_register_other_callbacks) {
+    int ends = 0;
+    const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(State, &ends));
+    ASSERT_CLASH(WEFT_SET(world, entity, Rebuilt, NULL));
+    ASSERT_OK(weft_type_register(world, WEFT_TYPE(Rebuilt)));
+    cr_assert(WEFT_HAS(world, entity, State));
+    ASSERT_OK(WEFT_REMOVE(world, entity, Rebuilt));
+    ASSERT_EQ(ends, 2);
+}
+
+WORLD_TEST(namesake, a_copy_of_a_descriptor_may_be_registered_from_any_file) {
+    int ends = 0;
+    const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(State, &ends));
+    const weft_type *moved = other_states()[0];
+    ASSERT_CLASH(weft_type_register(world, moved));
+    const weft_type copy = *moved;
+    ASSERT_OK(weft_type_register(world, &copy));
+    ASSERT_OK(weft_remove(world, entity, moved));
+    ASSERT_EQ(ends, 0);
+}

@@ -31,9 +31,9 @@ typedef struct Health {
     int32_t points, most;
 } Health;
 
-WEFT_COMPONENT(Position);
-WEFT_COMPONENT(Velocity);
-WEFT_COMPONENT(Health);
+WEFT_COMPONENT(Position, .fields = WEFT_FIELDS(WEFT_MEMBERS(Position, x, y, z)));
+WEFT_COMPONENT(Velocity, .fields = WEFT_FIELDS(WEFT_MEMBERS(Velocity, x, y, z)));
+WEFT_COMPONENT(Health, .fields = WEFT_FIELDS(WEFT_MEMBERS(Health, points, most)));
 
 enum { ROW_BYTES = sizeof(weft_entity) + sizeof(Position) + sizeof(Velocity) + sizeof(Health) };
 
@@ -160,7 +160,7 @@ static void check_hashes(stage *own) {
         const uint64_t hash = weft_world_hash(own->world);
         time_operation(own, EVERYTHING, RESTORE);
         time_operation(own, wanted, RESTORE);
-        bench_require(weft_world_hash(own->world) == hash, "a restore gave another world");
+        bench_require(hash && weft_world_hash(own->world) == hash, "a restore gave another world");
     }
 }
 

@@ -8,20 +8,20 @@
 
 #include <weft/weft.h>
 
-WEFT_COMPONENT(Position);
-WEFT_COMPONENT(Velocity);
-WEFT_COMPONENT(Accel);
-WEFT_COMPONENT(Rotation);
-WEFT_COMPONENT(Health);
-WEFT_COMPONENT(Damage);
-WEFT_COMPONENT(Transform);
-WEFT_COMPONENT(Bounds);
-WEFT_COMPONENT(Matrix);
-WEFT_COMPONENT(Work);
-WEFT_COMPONENT(Seed);
-WEFT_COMPONENT(Burning);
-WEFT_COMPONENT(Life);
-WEFT_COMPONENT(Data);
+WEFT_COMPONENT(Position, .fields = WEFT_FIELDS(WEFT_MEMBERS(Position, x, y, z)));
+WEFT_COMPONENT(Velocity, .fields = WEFT_FIELDS(WEFT_MEMBERS(Velocity, x, y, z)));
+WEFT_COMPONENT(Accel, .fields = WEFT_FIELDS(WEFT_MEMBERS(Accel, x, y, z)));
+WEFT_COMPONENT(Rotation, .fields = WEFT_FIELDS(WEFT_MEMBERS(Rotation, x, y, z)));
+WEFT_COMPONENT(Health, .fields = WEFT_FIELDS(WEFT_MEMBERS(Health, current, most)));
+WEFT_COMPONENT(Damage, .fields = WEFT_FIELDS(WEFT_MEMBERS(Damage, rate)));
+WEFT_COMPONENT(Transform, .fields = WEFT_FIELDS(WEFT_MEMBERS(Transform, m)));
+WEFT_COMPONENT(Bounds, .fields = WEFT_FIELDS(WEFT_MEMBERS(Bounds, low, high)));
+WEFT_COMPONENT(Matrix, .fields = WEFT_FIELDS(WEFT_MEMBERS(Matrix, m)));
+WEFT_COMPONENT(Work, .fields = WEFT_FIELDS(WEFT_MEMBERS(Work, state, rounds)));
+WEFT_COMPONENT(Seed, .fields = WEFT_FIELDS(WEFT_FIELD(Seed, bits, WEFT_KIND_U64)));
+WEFT_COMPONENT(Burning, .fields = WEFT_FIELDS(WEFT_MEMBERS(Burning, since)));
+WEFT_COMPONENT(Life, .fields = WEFT_FIELDS(WEFT_MEMBERS(Life, left, lineage)));
+WEFT_COMPONENT(Data, .fields = WEFT_FIELDS(WEFT_MEMBERS(Data, bits)));
 
 extern const bench_play stage_iteration_plays[], stage_change_plays[];
 

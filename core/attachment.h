@@ -24,6 +24,8 @@ typedef struct wf_attachment {
     const char *(*copier)(const struct wf_attachment *attachment, const wf_type *type);
     /* weft_type_register has replaced the type's callbacks, whose code may be gone. */
     void (*rebind)(struct wf_attachment *attachment, const wf_type *type);
+    /* Frees those of its parts that a type's callback has ended. See wf_defer_destroy. */
+    void (*free_ended)(struct wf_attachment *attachment);
     /* Must detach it. */
     void (*destroy)(struct wf_attachment *attachment);
     const struct wf_keeper *keeper; /* Its part in snapshots and files. See ledger.h. */

@@ -31,7 +31,10 @@ void wf_report_refusal(const weft_world *world, const char *call) {
 
 static void destroy_if_ended(wf_attachment *attachment, unsigned what) {
     (void)what;
-    if (attachment->ended) attachment->destroy(attachment);
+    if (attachment->ended)
+        attachment->destroy(attachment);
+    else if (attachment->free_ended)
+        attachment->free_ended(attachment);
 }
 
 void wf_free_ended_objects(weft_world *world) {

@@ -152,18 +152,6 @@ static inline weft_status wf_enter(const weft_world *world, wf_phase last_allowe
     return WEFT_OK;
 }
 
-/* Whether a call that destroys one of the world's objects may leave that to the world, in silence:
- * a value that owns the object is being destroyed because the world ends. */
-static inline bool wf_ends_anyway(const weft_world *world) {
-    return world->ending && wf_phase_of(world) == WF_SEALED;
-}
-
-/* The first step of such a call. False if it has nothing more to do. */
-static inline bool wf_enter_to_destroy(const weft_world *world, wf_phase last_allowed,
-                                       const char *call) {
-    return !wf_ends_anyway(world) && wf_enter(world, last_allowed, call) == WEFT_OK;
-}
-
 static inline bool wf_has_commands(const weft_world *world) {
     return world->commands.lane.chain.first;
 }

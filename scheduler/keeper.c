@@ -55,13 +55,14 @@ static void take_ticker(wf_ticker *ticker, const uint64_t *words) {
 }
 
 /* Schedules may share a name, or have none. This counts the older ones with a slot below `limit`.
- */
+ * One that a value has ended gives up its slot, but keeps its rank: a load may be under way. */
 static size_t count_namesakes(const weft_schedule *schedule, size_t limit) {
     size_t count = 0;
     for (const wf_attachment *older = schedule->attachment.next; older; older = older->next) {
         const weft_schedule *other = (const weft_schedule *)older;
         count += older->keeper == &wf_schedule_keeper && !other->presentation &&
-                 other->slot < limit && strcmp(other->name, schedule->name) == 0;
+                 other->slot < limit && (limit == SIZE_MAX || !older->ended) &&
+                 strcmp(other->name, schedule->name) == 0;
     }
     return count;
 }

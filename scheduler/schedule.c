@@ -30,6 +30,12 @@ static void clear(wf_attachment *attachment, unsigned what) {
     if (what & WEFT_CLEAR_SYSTEMS) wf_retire_all((weft_schedule *)attachment);
 }
 
+static void free_ended(wf_attachment *attachment) {
+    weft_schedule *schedule = (weft_schedule *)attachment;
+    if (schedule->roster.all.count != schedule->roster.by_name.count) schedule->arranged = false;
+    wf_roster_sweep(&schedule->roster, schedule->world);
+}
+
 static weft_status wind_up(weft_schedule *schedule) {
     schedule->ending = true;
     return wf_retire_all(schedule);
@@ -82,6 +88,7 @@ weft_status wf_schedule_create(weft_world *world, const char *call, const weft_s
     schedule->attachment = (wf_attachment){.trim = trim,
                                            .clear = clear,
                                            .dispose = dispose,
+                                           .free_ended = free_ended,
                                            .destroy = destroy,
                                            .keeper = &wf_schedule_keeper};
     schedule->world = world;
@@ -119,9 +126,12 @@ weft_status wf_schedule_enter_at_rest(const weft_schedule *schedule, const char 
 }
 
 void weft_schedule_destroy(weft_schedule *schedule) {
-    if (!schedule || wf_ends_anyway(schedule->world) ||
-        wf_schedule_enter_at_rest(schedule, __func__) != WEFT_OK)
+    if (!schedule) return;
+    if (wf_defer_destroy(schedule->world, &schedule->attachment.ended)) {
+        wind_up(schedule);
         return;
+    }
+    if (wf_schedule_enter_at_rest(schedule, __func__) != WEFT_OK) return;
     if (schedule->holds)
         wf_report(schedule->world, WEFT_ERR_BUSY,
                   "%s: an .init or .dispose in the %s is running; let it end first", __func__,
@@ -152,9 +162,9 @@ static weft_status look_up(const weft_schedule *schedule, wf_phase last_allowed,
     return WEFT_OK;
 }
 
-static weft_status require(const weft_schedule *schedule, const char *call, const char *name,
-                           wf_system **system) {
-    const weft_status status = look_up(schedule, WF_ITERATING, call, name, system);
+static weft_status require(const weft_schedule *schedule, wf_phase last_allowed, const char *call,
+                           const char *name, wf_system **system) {
+    const weft_status status = look_up(schedule, last_allowed, call, name, system);
     if (status != WEFT_OK || *system) return status;
     return WF_FAIL(schedule->world, WEFT_ERR_INVALID,
                    "%s: the %s has no system \"%.*s\"; correct the name", call, schedule->subject,
@@ -162,14 +172,18 @@ static weft_status require(const weft_schedule *schedule, const char *call, cons
 }
 
 weft_status weft_system_remove(weft_schedule *schedule, const char *name) {
+    const bool sealed = schedule && wf_phase_of(schedule->world) == WF_SEALED;
+    /* A clear and the world's end remove the systems before the values that own them. */
+    if (sealed && !schedule->roster.by_name.count) return WEFT_OK;
     wf_system *system;
-    const weft_status status = require(schedule, __func__, name, &system);
+    const weft_status status =
+        require(schedule, sealed ? WF_SEALED : WF_ITERATING, __func__, name, &system);
     return status == WEFT_OK ? wf_retire(schedule, system) : status;
 }
 
 weft_status weft_system_enable(weft_schedule *schedule, const char *name, bool enabled) {
     wf_system *system;
-    const weft_status status = require(schedule, __func__, name, &system);
+    const weft_status status = require(schedule, WF_ITERATING, __func__, name, &system);
     if (status != WEFT_OK) return status;
     system->info.enabled = enabled;
     wf_plan *plan = schedule->arranged ? &wf_stage_of(schedule, system)->plan : NULL;

@@ -83,7 +83,10 @@ static weft_status enter_own_or_standalone(const weft_commands *commands, wf_pha
 }
 
 void weft_commands_destroy(weft_commands *commands) {
-    if (!commands || wf_ends_anyway(commands->world)) return;
+    if (!commands) return;
+    if (commands->permit == WF_STANDALONE &&
+        wf_defer_destroy(commands->world, &((standalone *)commands)->attachment.ended))
+        return;
     if (enter_standalone(commands, WF_ITERATING, __func__,
                          "destroy only those from weft_commands_create") == WEFT_OK)
         destroy_attached(&((standalone *)commands)->attachment);

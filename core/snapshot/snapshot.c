@@ -39,6 +39,19 @@ static void empty(weft_snapshot *snapshot) {
     wf_image_release(&snapshot->image, home);
 }
 
+static void free_snapshot(weft_snapshot *snapshot) {
+    empty(snapshot);
+    const weft_allocator allocator = snapshot->allocator;
+    wf_free(&allocator, snapshot, sizeof *snapshot);
+}
+
+static void detach_or_free(wf_attachment *attachment) {
+    if (attachment->ended)
+        free_snapshot((weft_snapshot *)attachment);
+    else
+        leave_home(attachment);
+}
+
 /* Builds a new image beside the old one, which a failure therefore leaves whole. */
 static weft_status start_afresh(weft_snapshot *snapshot, weft_world *world, const char *call) {
     if (!wf_stamps_start(world)) return WF_FAIL_MEMORY(world, call);
@@ -51,7 +64,7 @@ static weft_status start_afresh(weft_snapshot *snapshot, weft_world *world, cons
     }
     empty(snapshot);
     snapshot->attachment = (wf_attachment){
-        .trim = trim, .dispose = leave_home, .rebind = rebind_type, .destroy = leave_home};
+        .trim = trim, .dispose = detach_or_free, .rebind = rebind_type, .destroy = detach_or_free};
     snapshot->world = world;
     snapshot->accord = accord;
     snapshot->image = image;
@@ -98,8 +111,7 @@ weft_status weft_snapshot_restore(weft_world *world, const weft_snapshot *snapsh
 }
 
 void weft_snapshot_destroy(weft_snapshot *snapshot) {
-    if (!snapshot || enter_home(snapshot, __func__) != WEFT_OK) return;
-    empty(snapshot);
-    const weft_allocator allocator = snapshot->allocator;
-    wf_free(&allocator, snapshot, sizeof *snapshot);
+    if (!snapshot) return;
+    if (snapshot->world && wf_defer_destroy(snapshot->world, &snapshot->attachment.ended)) return;
+    if (enter_home(snapshot, __func__) == WEFT_OK) free_snapshot(snapshot);
 }

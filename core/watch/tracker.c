@@ -68,11 +68,12 @@ static bool watch(wf_listener *listener) {
     weft_tracker *tracker = listening(listener);
     wf_shadow *shadow = &tracker->shadow;
     weft_world *world = shadow->world;
+    if (tracker->attachment.ended) return true;
     const weft_status status = update(tracker, "flush", wf_stamps_mark(&world->catalog.stamps));
     if (status != WEFT_OK) return status != WEFT_ERR_NO_MEMORY;
     if (shadow->changes.count) {
         const wf_reaction reaction = wf_reaction_begin(world, tracker->name);
-        for (size_t i = 0; i < shadow->changes.count; i++)
+        for (size_t i = 0; i < shadow->changes.count && !tracker->attachment.ended; i++)
             tracker->on_change(world, &shadow->changes.items[i], tracker->context);
         wf_reaction_end(world, reaction);
     }
@@ -186,7 +187,8 @@ weft_tracker *weft_tracker_create(weft_world *world, const weft_tracker_desc *de
 }
 
 void weft_tracker_destroy(weft_tracker *tracker) {
-    if (tracker && wf_enter_to_destroy(tracker->shadow.world, WF_ITERATING, __func__))
+    if (!tracker || wf_defer_destroy(tracker->shadow.world, &tracker->attachment.ended)) return;
+    if (wf_enter(tracker->shadow.world, WF_ITERATING, __func__) == WEFT_OK)
         destroy(&tracker->attachment);
 }
 

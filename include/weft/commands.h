@@ -44,7 +44,7 @@ WEFT_API_ weft_commands *weft_commands_create(weft_world *world);
 /**
  * Destroys a standalone buffer and the values that it holds. NULL does nothing, and any other kind
  * of buffer is refused.
- * Where: idle or loop.
+ * Where: idle, loop, or a type's callback outside a system.
  */
 WEFT_API_ void weft_commands_destroy(weft_commands *commands);
 

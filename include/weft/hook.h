@@ -39,7 +39,10 @@ typedef struct weft_hook_desc {
  */
 WEFT_API_ weft_hook *weft_hook_create(weft_world *world, const weft_hook_desc *desc);
 
-/** Ends the hook, and calls neither callback. NULL does nothing. Where: idle or loop. */
+/**
+ * Ends the hook, and calls neither callback. NULL does nothing.
+ * Where: idle, loop, or a type's callback outside a system.
+ */
 WEFT_API_ void weft_hook_destroy(weft_hook *hook);
 
 WEFT_END_

@@ -89,7 +89,7 @@ WEFT_API_ weft_query *weft_query_create(weft_world *world, const weft_query_desc
 
 /**
  * Lets go of the query. Systems that list it, and loops over it, go on using it. NULL does nothing.
- * Where: idle or loop.
+ * Where: idle, loop, or a type's callback outside a system.
  */
 WEFT_API_ void weft_query_destroy(weft_query *query);
 

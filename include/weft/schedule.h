@@ -107,7 +107,7 @@ WEFT_API_ weft_schedule *weft_schedule_create(weft_world *world, const weft_sche
 
 /**
  * Disposes of its systems, and lets go of its pool. NULL does nothing.
- * Where: idle or loop, but not from its own systems.
+ * Where: idle or loop, but not from its own systems; a type's callback outside a system.
  */
 WEFT_API_ void weft_schedule_destroy(weft_schedule *schedule);
 
@@ -152,7 +152,7 @@ WEFT_API_ weft_status weft_system_run(weft_world *world, weft_pool *pool,
 /**
  * Removes a system at once, even if its `dispose` gives an error. An unknown name is
  * WEFT_ERR_INVALID.
- * Where: idle or loop.
+ * Where: idle, loop, or a type's callback outside a system.
  */
 WEFT_API_ weft_status weft_system_remove(weft_schedule *schedule, const char *name);
 

@@ -65,7 +65,7 @@ WEFT_API_ weft_status weft_snapshot_restore(weft_world *world, const weft_snapsh
 
 /**
  * Destroys the snapshot and its copies. NULL does nothing.
- * Where: idle or loop; any thread once its world has ended.
+ * Where: idle, loop, or a type's callback outside a system; any thread once its world has ended.
  */
 WEFT_API_ void weft_snapshot_destroy(weft_snapshot *snapshot);
 

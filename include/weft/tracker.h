@@ -71,7 +71,10 @@ typedef struct weft_tracker_desc {
  */
 WEFT_API_ weft_tracker *weft_tracker_create(weft_world *world, const weft_tracker_desc *desc);
 
-/** Destroys the tracker and its copies. NULL does nothing. Where: idle or loop. */
+/**
+ * Destroys the tracker and its copies. NULL does nothing.
+ * Where: idle, loop, or a type's callback outside a system.
+ */
 WEFT_API_ void weft_tracker_destroy(weft_tracker *tracker);
 
 /**

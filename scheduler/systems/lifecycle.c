@@ -10,7 +10,11 @@
 #include "core/resources/resources.h"
 
 static void let_go(weft_schedule *schedule) {
-    if (--schedule->holds == 0 && !schedule->running)
+    if (--schedule->holds || schedule->running) return;
+    /* The call that ran a type's callback may be using a system's queries or events. */
+    if (wf_phase_of(schedule->world) == WF_SEALED)
+        schedule->world->has_ended_objects = true;
+    else
         wf_roster_sweep(&schedule->roster, schedule->world);
 }
 
@@ -54,7 +58,9 @@ weft_status wf_stage_supply(weft_schedule *schedule, const wf_stage *stage) {
 }
 
 static weft_status dispose(weft_schedule *schedule, const wf_system *system) {
-    wf_ports_stop_reading(schedule->world, &system->actor);
+    /* In a type's callback this is left to the sweep, since events may be in flux. */
+    if (wf_phase_of(schedule->world) != WF_SEALED)
+        wf_ports_stop_reading(schedule->world, &system->actor);
     if (!system->dispose) return WEFT_OK;
     inject(system);
     return wf_call_aside(schedule->world, &system->actor, system->dispose);

@@ -29,17 +29,18 @@ void wf_roster_remove(wf_roster *roster, wf_system *system) {
     system->info.enabled = false;
 }
 
+/* The list stays valid throughout: an event that dies with its reader may remove more systems. */
 void wf_roster_sweep(wf_roster *roster, weft_world *world) {
-    if (roster->all.count == roster->by_name.count) return;
-    size_t kept = 0;
-    for (size_t i = 0; i < roster->all.count; i++) {
-        wf_system *system = roster->all.items[i];
-        if (system->actor.removed)
+    while (roster->all.count != roster->by_name.count) {
+        for (size_t i = roster->all.count; i-- > 0;) {
+            wf_system **place = &roster->all.items[i];
+            wf_system *system = *place;
+            if (!system->actor.removed) continue;
+            memmove((void *)place, (void *)(place + 1),
+                    (--roster->all.count - i) * sizeof(wf_system *));
             wf_system_destroy(world, system);
-        else
-            roster->all.items[kept++] = system;
+        }
     }
-    roster->all.count = kept;
 }
 
 void wf_roster_release(wf_roster *roster, weft_world *world) {

@@ -106,11 +106,9 @@ WORLD_TEST(ending, a_copy_in_a_tracker_may_destroy_what_it_owns) {
     end_world();
 }
 
-WORLD_TEST(ending, before_the_end_a_types_callback_may_not_destroy_all_kinds) {
+WORLD_TEST(ending, the_objects_that_a_value_has_just_ended_go_once) {
     ASSERT_OK(weft_despawn(world, WEFT_SPAWN(world, WEFT_VALUE(Share, first_share().of))));
-    ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_tracker_destroy");
-    ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_commands_destroy");
-    ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_schedule_destroy");
+    end_world();
 }
 
 /* Its end leaves another, with one hop fewer, by turns in a builder and in the world's buffer. */

@@ -10,6 +10,11 @@ typedef struct estate {
     weft_query *query;
     weft_group *group;
     weft_builder *prefab;
+    weft_tracker *watcher;
+    weft_commands *buffer;
+    weft_snapshot *snapshot;
+    weft_schedule *schedule;
+    unsigned disposals;
 } estate;
 
 typedef struct Owner {
@@ -18,6 +23,7 @@ typedef struct Owner {
 
 static unsigned living_estates;
 static unsigned late_calls;
+static bool in_a_run;
 
 static void count_call(void *context) {
     if (living_estates)
@@ -30,6 +36,15 @@ static void count_view(weft_view *view) {
     count_call(view->context);
 }
 
+static void count_change(weft_world *changed, const weft_change *change, void *context) {
+    (void)changed, (void)change;
+    count_call(context);
+}
+
+static void count_disposal(weft_view *view) {
+    ((estate *)view->context)->disposals++;
+}
+
 static void owner_destroy(void *value, void *context) {
     (void)context;
     estate *own = ((Owner *)value)->of;
@@ -38,6 +53,12 @@ static void owner_destroy(void *value, void *context) {
     weft_query_destroy(own->query);
     weft_group_destroy(own->group);
     weft_builder_destroy(own->prefab);
+    weft_tracker_destroy(own->watcher);
+    weft_commands_destroy(own->buffer);
+    weft_snapshot_destroy(own->snapshot);
+    weft_schedule_destroy(own->schedule);
+    ASSERT_OK(weft_system_remove(schedule, "owned"));
+    ASSERT_EQ(own->disposals, 2);
     free(own);
     living_estates--;
 }
@@ -57,6 +78,8 @@ static estate *new_estate(void) {
     cr_assert_not_null(own);
     living_estates++;
     own->owners = 1;
+    /* None can be made in a run. */
+    if (!in_a_run) own->snapshot = weft_snapshot_create(world);
     own->hook = weft_hook_create(world, &(weft_hook_desc){.name = "owned",
                                                           .terms = {WEFT_WITH(Health)},
                                                           .on_add = count_view,
@@ -66,6 +89,18 @@ static estate *new_estate(void) {
     own->group = weft_group_create(world, NULL);
     own->prefab = weft_builder_create(world);
     ASSERT_OK(weft_builder_set(own->prefab, WEFT_TYPE(Owned), NEW_OWNED(1).data));
+    own->watcher = weft_tracker_create(
+        world,
+        &(weft_tracker_desc){.type = WEFT_TYPE(Health), .on_change = count_change, .context = own});
+    own->buffer = weft_commands_create(world);
+    own->schedule = weft_schedule_create(world, NULL);
+    const weft_system_desc system = {.name = "owned",
+                                     .run = count_view,
+                                     .dispose = count_disposal,
+                                     .context = own,
+                                     .terms = {WEFT_READ_EVENTS(Health)}};
+    ASSERT_OK(weft_system_add(own->schedule, &system));
+    ASSERT_OK(weft_system_add(schedule, &system));
     return own;
 }
 
@@ -99,6 +134,49 @@ static void by_flush(void) {
     ASSERT_OK(weft_defer_despawn(commands, spawn_owner()));
     WEFT_DEFER_SPAWN(commands, WEFT_VALUE(Health, 1));
     ASSERT_OK(weft_flush(world));
+}
+
+static void by_its_own_buffer(void) {
+    estate *own = new_estate();
+    ASSERT_OK(weft_defer_despawn(own->buffer, WEFT_SPAWN(world, WEFT_VALUE(Owner, own))));
+    WEFT_DEFER_SPAWN(own->buffer, WEFT_VALUE(Health, 1));
+    ASSERT_OK(weft_commands_flush(own->buffer));
+}
+
+static void with_commands_in_its_buffer(void) {
+    estate *own = new_estate();
+    WEFT_DEFER_SPAWN(own->buffer, NEW_OWNED(1));
+    ASSERT_OK(weft_despawn(world, WEFT_SPAWN(world, WEFT_VALUE(Owner, own))));
+    weft_snapshot *snapshot = weft_snapshot_create(world);
+    cr_assert_not_null(snapshot);
+    weft_snapshot_destroy(snapshot);
+}
+
+static void by_restoring_its_own_snapshot(void) {
+    estate *own = new_estate();
+    WEFT_SPAWN(world, WEFT_VALUE(Owner, own), WEFT_VALUE(Health, 1));
+    ASSERT_OK(weft_snapshot_restore(world, own->snapshot));
+}
+
+static void queue_despawns(weft_view *view) {
+    for (size_t i = 0; i < view->count; i++)
+        ASSERT_OK(weft_defer_despawn(view->commands, view->entities[i]));
+}
+
+static void by_a_sync_point_of_its_own_schedule(void) {
+    estate *own = new_estate();
+    WEFT_SPAWN(world, WEFT_VALUE(Owner, own), WEFT_VALUE(Health, 1));
+    const weft_system_desc systems[] = {
+        {.name = "end", .each = queue_despawns, .defers = true, .terms = {WEFT_WITH(Owner)}},
+        {.name = "late", .run = count_view, .context = own, .exclusive = true}};
+    for (size_t i = 0; i < 2; i++)
+        ASSERT_OK(weft_system_add(own->schedule, &systems[i]));
+    ASSERT_OK(weft_schedule_run(own->schedule, 1, NULL));
+}
+
+static void by_clear_with_the_systems(void) {
+    spawn_owner();
+    ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_ENTITIES | WEFT_CLEAR_SYSTEMS));
 }
 
 static void by_clear(void) {
@@ -156,6 +234,7 @@ static void by_builder(void) {
 }
 
 static void despawn_owner(weft_view *view) {
+    in_a_run = true;
     ASSERT_OK(weft_despawn(view->world, spawn_owner()));
     spawn_health(1);
 }
@@ -171,6 +250,7 @@ static size_t end_an_estate(void (*end)(void)) {
     end();
     ASSERT_EQ(living_estates, 0);
     ASSERT_OK(weft_world_validate(world));
+    ASSERT_OK(run_frame());
     ASSERT_OK(weft_despawn(world, spawn_health(1)));
     ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_ENTITIES));
     ASSERT_OK(weft_world_trim(world));
@@ -190,6 +270,11 @@ OWNERSHIP_TEST(by_removal)
 OWNERSHIP_TEST(by_replacement)
 OWNERSHIP_TEST(by_replacement_in_a_loop_over_its_query)
 OWNERSHIP_TEST(by_flush)
+OWNERSHIP_TEST(by_its_own_buffer)
+OWNERSHIP_TEST(with_commands_in_its_buffer)
+OWNERSHIP_TEST(by_restoring_its_own_snapshot)
+OWNERSHIP_TEST(by_a_sync_point_of_its_own_schedule)
+OWNERSHIP_TEST(by_clear_with_the_systems)
 OWNERSHIP_TEST(by_clear)
 OWNERSHIP_TEST(by_replaced_resource)
 OWNERSHIP_TEST(by_restore)
@@ -200,10 +285,36 @@ OWNERSHIP_TEST(by_last_copy_in_a_snapshot)
 OWNERSHIP_TEST(by_builder)
 OWNERSHIP_TEST(by_exclusive_system)
 
+static void despawn_context(weft_view *view) {
+    ASSERT_OK(weft_despawn(view->world, *(const weft_entity *)view->context));
+    spawn_health(1);
+}
+
 FIXTURE_TEST(ownership, a_hook_that_a_dispose_ends_misses_the_worlds_end, .threads = 1) {
-    SYSTEM(.name = "last", .run = idle, .dispose = despawn_owner);
+    weft_entity owner = spawn_owner();
+    weft_schedule *last = weft_schedule_create(world, NULL);
+    ASSERT_OK(weft_system_add(
+        last, &(weft_system_desc){
+                  .name = "last", .run = idle, .dispose = despawn_context, .context = &owner}));
     destroy_world();
     ASSERT_EQ(living_estates + late_calls, 0);
+}
+
+FIXTURE_TEST(ownership, the_worlds_end_destroys_an_owner, .threads = 1) {
+    spawn_owner();
+    destroy_world();
+    ASSERT_EQ(living_estates, 0);
+}
+
+FIXTURE_TEST(ownership, a_new_schedule_takes_over_from_one_that_a_value_ended, .threads = 1) {
+    estate *own = new_estate();
+    ASSERT_OK(weft_schedule_run(own->schedule, 1, NULL));
+    weft_snapshot *before = weft_snapshot_create(world);
+    ASSERT_OK(weft_despawn(world, WEFT_SPAWN(world, WEFT_VALUE(Owner, own))));
+    const weft_schedule *next = weft_schedule_create(world, NULL);
+    ASSERT_OK(weft_snapshot_restore(world, before));
+    ASSERT_EQ(weft_schedule_clock(next)->frame, 1);
+    weft_snapshot_destroy(before);
 }
 
 static weft_hook *running_hook;

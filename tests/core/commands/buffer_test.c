@@ -247,7 +247,7 @@ FRAME_TEST(buffer, calls_refuse_the_other_kinds) {
 static void meddle(void *value, void *context) {
     (void)value, (void)context;
     WEFT_DEFER_SPAWN(buffer, NEW_OWNED(1));
-    weft_commands_destroy(buffer);
+    weft_commands_clear(buffer);
 }
 
 WORLD_TEST(buffer, is_refused_to_a_types_callback) {
@@ -256,7 +256,7 @@ WORLD_TEST(buffer, is_refused_to_a_types_callback) {
     WEFT_DEFER_SPAWN(buffer, ((weft_value){&meddler, "x"}));
     ASSERT_OK(weft_commands_clear(buffer));
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_defer_spawn", "weft_world_commands");
-    ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_commands_destroy");
+    ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_commands_clear");
     ASSERT_EQ(weft_commands_count(buffer), 0);
 }
 

@@ -30,6 +30,7 @@ typedef struct wf_attachment {
     void (*destroy)(struct wf_attachment *attachment);
     const struct wf_keeper *keeper; /* Its part in snapshots and files. See ledger.h. */
     bool ended;                     /* It waits for `destroy`. See wf_defer_destroy. */
+    bool expired;                   /* It had ended when wf_free_ended_objects began. */
 } wf_attachment;
 
 void wf_attach(weft_world *world, wf_attachment *attachment);

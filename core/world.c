@@ -29,23 +29,24 @@ void wf_report_refusal(const weft_world *world, const char *call) {
     wf_report(world, WEFT_ERR_BUSY, "%s: %s", call, reason);
 }
 
-static void destroy_if_ended(wf_attachment *attachment, unsigned what) {
+static void destroy_if_expired(wf_attachment *attachment, unsigned what) {
     (void)what;
-    if (attachment->ended)
+    if (attachment->expired)
         attachment->destroy(attachment);
     else if (attachment->free_ended)
         attachment->free_ended(attachment);
 }
 
+/* The values that these objects hold may end further ones, which wait for the next call: one of
+ * them may be an argument of this call. */
 void wf_free_ended_objects(weft_world *world) {
     /* An exclusive system, an `init` or a `dispose` is running, perhaps of an ended schedule. */
     if (world->errors.scopes) return;
-    /* The values that an object holds may own further objects. */
-    while (world->has_ended_objects) {
-        world->has_ended_objects = false;
-        wf_visit_attachments(world, destroy_if_ended, 0);
-        wf_queries_free_ended(world);
-    }
+    world->has_ended_objects = false;
+    wf_queries_free_ended(world);
+    for (wf_attachment *attachment = world->attachments; attachment; attachment = attachment->next)
+        attachment->expired = attachment->ended;
+    wf_visit_attachments(world, destroy_if_expired, 0);
 }
 
 static void dispose(wf_attachment *attachment, unsigned what) {

@@ -33,7 +33,7 @@ static void destroy_attached(wf_attachment *attachment) {
 }
 
 static bool has_commands(wf_attachment *attachment) {
-    return standalone_of(attachment)->commands.lane.chain.first;
+    return !attachment->ended && standalone_of(attachment)->commands.lane.chain.first;
 }
 
 static const wf_keeper keeper = {.has_commands = has_commands};

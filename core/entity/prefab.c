@@ -192,10 +192,19 @@ static weft_status spawn_copies(const weft_builder *builder, const char *call, s
     return status;
 }
 
+/* To enter an idle world frees its ended objects, whose values may own the builder. */
+static weft_status enter_with(const weft_builder *builder, const char *call) {
+    if (!wf_allows(builder->world, WF_IDLE)) return wf_enter(builder->world, WF_IDLE, call);
+    const bool was_busy = set_busy(builder, true);
+    const weft_status status = wf_enter(builder->world, WF_IDLE, call);
+    set_busy(builder, was_busy);
+    return status;
+}
+
 weft_status weft_builder_spawn_copies(const weft_builder *builder, weft_entity *ids, size_t count) {
     if (!builder) return WF_FAIL_NULL(NULL, __func__, "builder");
     bool deep;
-    weft_status status = wf_enter(builder->world, WF_IDLE, __func__);
+    weft_status status = enter_with(builder, __func__);
     if (status == WEFT_OK) status = check_copies(builder, __func__, count, &deep);
     if (status != WEFT_OK) return status;
     const bool was_busy = set_busy(builder, true);

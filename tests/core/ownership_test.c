@@ -317,6 +317,36 @@ FIXTURE_TEST(ownership, a_new_schedule_takes_over_from_one_that_a_value_ended, .
     weft_snapshot_destroy(before);
 }
 
+static void end_buffer(void *value, void *context) {
+    (void)context;
+    weft_commands_destroy(*(weft_commands **)value);
+}
+
+/* It lives on until the next call that needs an idle world. */
+static estate *estate_in_an_ended_buffer(void) {
+    static const weft_type holder = {
+        .name = "Holder", .size = sizeof(weft_commands *), .destroy = end_buffer};
+    estate *own = new_estate();
+    weft_commands *buffer = weft_commands_create(world);
+    WEFT_DEFER_SPAWN(buffer, WEFT_VALUE(Owner, own));
+    const weft_value value = {&holder, (const void *)&buffer};
+    ASSERT_OK(weft_despawn(world, weft_spawn(world, &value, 1)));
+    ASSERT_EQ(living_estates, 1);
+    return own;
+}
+
+FIXTURE_TEST(ownership, a_call_outlasts_an_argument_that_ends_as_it_begins, .threads = 1) {
+    ASSERT_OK(weft_schedule_run(estate_in_an_ended_buffer()->schedule, 1, NULL));
+    ASSERT_EQ(living_estates, 0);
+    ASSERT_OK(weft_commands_flush(estate_in_an_ended_buffer()->buffer));
+    ASSERT_EQ(living_estates, 0);
+    const estate *own = estate_in_an_ended_buffer();
+    WEFT_DEFER_SPAWN(own->buffer, WEFT_VALUE(Health, 1));
+    ASSERT_OK(weft_snapshot_restore(world, own->snapshot));
+    ASSERT_EQ(living_estates + late_calls, 0);
+    ASSERT_OK(weft_world_validate(world));
+}
+
 static weft_hook *running_hook;
 
 static void end_running_hook(void *value, void *context) {

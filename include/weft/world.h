@@ -60,7 +60,11 @@ typedef enum weft_clear_flag {
 typedef struct weft_world_desc {
     /** Serves the world, and all that is made on it. By default the C library's. */
     weft_allocator allocator WEFT_ZERO_;
-    /** By default errors go to stderr. It may read the world; its own errors are not reported. */
+    /**
+     * By default a message goes to stderr before the failed call returns. A handler gets those of a
+     * run or a loop on the calling thread, at the next sync point or the loop's end; in a `checked`
+     * world it too gets them at once. It may read the world; its own errors are not reported.
+     */
     weft_error_fn *on_error WEFT_ZERO_;
     void *error_context WEFT_ZERO_; /**< Handed to `on_error`. */
     /**

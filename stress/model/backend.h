@@ -37,6 +37,7 @@
     X(hook_create) X(hook_destroy) X(unchanged) X(world_clear) X(world_clear_count)           \
     X(group_create) X(group_destroy) X(group_add) X(group_remove) X(group_clear)          \
     X(group_fill) X(group_combine) X(group_compare) X(group_has) X(group_count)           \
+    X(group_find) X(group_iter_begin) X(group_iter_next) X(group_iter_end)                \
     X(group_entities) X(tracker_create) X(tracker_destroy) X(tracker_poll)                \
     X(schedule_create) X(schedule_destroy) X(schedule_run)                                \
     X(system_add) X(system_remove) X(system_enable) X(system_find)                        \

@@ -63,8 +63,37 @@ static uint64_t compare_groups(struct play *play) {
     return answers;
 }
 
+/* The body despawns, removes and adds, at the member or anywhere else. */
+static uint64_t loop_over_group(struct play *play) {
+    const struct backend *api = play->api;
+    weft_group *group = some_group(play);
+    weft_group_iter iter;
+    struct dice seen = {api->group_iter_begin(&iter, group)};
+    size_t changes = 8;
+    for (weft_entity member; (member = api->group_iter_next(&iter));) {
+        dice_stir(&seen, member);
+        if (changes == 0 || !dice_one_in(&play->dice, 3)) continue;
+        const weft_entity target = dice_one_in(&play->dice, 2) ? member : play_entity(play);
+        switch (--changes % 3) {
+        case 0:
+            api->group_add(group, target);
+            break;
+        case 1:
+            api->despawn(play->world, target);
+            break;
+        default:
+            api->group_remove(group, target);
+        }
+    }
+    api->group_iter_end(&iter);
+    return seen.state;
+}
+
+static const char *const names[] = {NULL, NULL, "squad"};
+
 static bool create_group(struct play *play, size_t index) {
-    const weft_group_desc desc = {.guard = index == 0 ? play->catalog.types[GROUP_GUARD] : NULL};
+    const weft_group_desc desc = {.guard = index == 0 ? play->catalog.types[GROUP_GUARD] : NULL,
+                                  .name = names[index]};
     play->groups[index] = play->api->group_create(play->world, &desc);
     return play->groups[index] != NULL;
 }
@@ -82,6 +111,9 @@ static void set_up(struct play *play) {
 
 static void inspect(struct play *play) {
     for (size_t i = 0; i < COUNT_OF(play->groups); i++) {
+        if (names[i])
+            play_note(play, "whether the name finds group", i,
+                      play->api->group_find(play->world, names[i]) == play->groups[i]);
         const weft_entity *members = play->api->group_entities(play->groups[i]);
         struct dice seen = {0};
         for (size_t k = play->api->group_count(play->groups[i]); k > 0; k--)
@@ -93,6 +125,7 @@ static void inspect(struct play *play) {
 static const struct operation operations[] = {
     OPERATION(12, add_to_group),   OPERATION(8, remove_from_group), OPERATION(8, fill_group),
     OPERATION(14, combine_groups), OPERATION(6, compare_groups),    OPERATION(1, replace_group),
+    OPERATION(5, loop_over_group),
 };
 
 const struct family family_groups = {OPERATIONS(operations), .feature = FEATURE_GROUPS,

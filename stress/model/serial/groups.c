@@ -2,17 +2,27 @@
 #include "serial.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef LIST(weft_entity) id_list;
 
 weft_group *serial_group_create(weft_world *world, const weft_group_desc *desc) {
-    (void)desc;
     size_t number = 0;
     while (world->groups[number].world)
         number++;
     world->groups[number].world = world;
     world->groups[number].number = number;
+    world->groups[number].name = desc->name;
     return &world->groups[number];
+}
+
+weft_group *serial_group_find(const weft_world *world, const char *name) {
+    for (size_t i = 0; i < SERIAL_GROUPS; i++) {
+        const weft_group *group = &world->groups[i];
+        if (group->world && group->name && strcmp(group->name, name) == 0)
+            return &group->world->groups[i];
+    }
+    return NULL;
 }
 
 void serial_group_destroy(weft_group *group) {
@@ -66,6 +76,38 @@ size_t serial_group_count(const weft_group *group) {
 
 const weft_entity *serial_group_entities(const weft_group *group) {
     return group->members.items;
+}
+
+/** What a weft_group_iter holds. */
+struct loop {
+    const weft_group *group;
+    id_list ids; /**< The members at its start. */
+    size_t done;
+};
+
+weft_status serial_group_iter_begin(weft_group_iter *iter, const weft_group *group) {
+    struct loop loop = {.group = group};
+    for (size_t i = 0; i < group->members.count; i++)
+        LIST_PUSH(loop.ids, group->members.items[i]);
+    memcpy(iter, &loop, sizeof loop);
+    return WEFT_OK;
+}
+
+weft_entity serial_group_iter_next(weft_group_iter *iter) {
+    struct loop loop;
+    memcpy(&loop, iter, sizeof loop);
+    weft_entity next = WEFT_NO_ENTITY;
+    for (; next == WEFT_NO_ENTITY && loop.done < loop.ids.count; loop.done++)
+        if (serial_group_has(loop.group, loop.ids.items[loop.done]))
+            next = loop.ids.items[loop.done];
+    memcpy(iter, &loop, sizeof loop);
+    return next;
+}
+
+void serial_group_iter_end(weft_group_iter *iter) {
+    struct loop loop;
+    memcpy(&loop, iter, sizeof loop);
+    free(loop.ids.items);
 }
 
 /** Frees `ids`. */

@@ -117,6 +117,7 @@ struct weft_hook {
 };
 
 struct weft_group {
+    const char *name;  /**< NULL, or a literal. */
     weft_world *world; /**< NULL while it is not in use. */
     size_t number;
     LIST(weft_entity) members;

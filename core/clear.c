@@ -1,6 +1,7 @@
 /* Emptying a world, or some parts of it. Nothing here needs memory. */
 #include "core/clear.h"
 #include "core/entity/ids.h"
+#include "core/entity/locate.h"
 #include "core/hierarchy/hierarchy.h"
 #include "core/resources/resources.h"
 #include "core/watch/hooks.h"
@@ -11,9 +12,6 @@ static void clear_attachment(wf_attachment *attachment, unsigned what) {
 
 static void end_rows(weft_world *world, wf_archetype *archetype) {
     wf_catalog *catalog = &world->catalog;
-    const uint32_t owning_rows = wf_archetype_owns_values(archetype) ? archetype->count : 0;
-    for (uint32_t row = 0; row < owning_rows; row++)
-        wf_row_destroy(world, archetype, row);
     if (catalog->stamps.on)
         wf_stamp_rows(archetype, NULL, 0, archetype->count, catalog->stamps.now);
     archetype->next_filler = archetype->count; /* Its ids are still needed. */
@@ -27,19 +25,55 @@ static void tell_of_each_death(weft_world *world, wf_archetype *const *archetype
             tell(world, *wf_id_at(wf_place_of(archetypes[i], row)));
 }
 
-void wf_tell_hooks_of_end(weft_world *world) {
-    if (!world->hooks) return;
+typedef void row_fn(weft_world *world, const wf_archetype *archetype, size_t row);
+
+static void visit_tree(weft_world *world, const wf_kin *root, row_fn *visit) {
+    for (const wf_kin *kin = wf_first_leaf(world->hierarchy, root); kin;
+         kin = wf_walk_out(world->hierarchy, root->entity, kin)) {
+        const wf_slot *slot = wf_entity_find(&world->entities, kin->entity);
+        visit(world, wf_archetype_of(world, slot), slot->row);
+    }
+}
+
+/* In the order of a query's rows, but each tree whole at its root's turn, and children first.
+ * `needs_visit` only saves time: `visit` must do nothing in an archetype that it rejects. */
+static void visit_rows(weft_world *world,
+                       bool (*needs_visit)(const weft_world *world, const wf_archetype *archetype),
+                       row_fn *visit) {
+    const bool linked = world->hierarchy && world->hierarchy->nodes.count;
     wf_archetype *const *archetypes = wf_catalog_in_order(&world->catalog);
     for (size_t i = 0; i < world->catalog.all.count; i++) {
-        if (!wf_hooks_mind(world, WF_LEAVING, archetypes[i], NULL)) continue;
-        for (uint32_t row = 0; row < archetypes[i]->count; row++)
-            wf_hooks_tell_all(world, WF_LEAVING, archetypes[i], row, NULL);
+        const wf_archetype *archetype = archetypes[i];
+        const bool needed = needs_visit(world, archetype);
+        for (size_t row = 0; (needed || linked) && row < archetype->count; row++) {
+            const wf_kin *kin = wf_kin_of(world->hierarchy, *wf_id_at(wf_place_of(archetype, row)));
+            if (!kin && needed) visit(world, archetype, row);
+            if (kin && !kin->parent) visit_tree(world, kin, visit);
+        }
     }
+}
+
+static bool has_hooks(const weft_world *world, const wf_archetype *archetype) {
+    return wf_hooks_mind(world, WF_LEAVING, archetype, NULL);
+}
+
+static void tell_hooks(weft_world *world, const wf_archetype *archetype, size_t row) {
+    wf_hooks_tell_all(world, WF_LEAVING, archetype, (uint32_t)row, NULL);
+}
+
+static bool owns_values(const weft_world *world, const wf_archetype *archetype) {
+    (void)world;
+    return wf_archetype_owns_values(archetype);
+}
+
+void wf_tell_hooks_of_end(weft_world *world) {
+    if (world->hooks) visit_rows(world, has_hooks, tell_hooks);
 }
 
 void wf_end_entities(weft_world *world) {
     wf_tell_hooks_of_end(world);
     wf_discard_commands(world);
+    if (world->types.any_owning) visit_rows(world, owns_values, wf_row_destroy);
     wf_archetype *const *archetypes = wf_catalog_in_order(&world->catalog);
     const size_t count = world->catalog.all.count;
     for (size_t i = 0; i < count; i++)

@@ -7,7 +7,7 @@
 /* Runs the hooks, and ends every entity and every queued command. */
 void wf_end_entities(weft_world *world);
 
-/* Calls the hooks as if every entity were about to end. It needs no memory. */
+/* Calls the hooks as if every entity were about to end, children first. It needs no memory. */
 void wf_tell_hooks_of_end(weft_world *world);
 
 #endif

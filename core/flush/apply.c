@@ -233,4 +233,5 @@ void wf_round_apply(weft_world *world, const wf_executor *executor) {
     for_ranges(world, executor, 0, round->spawns.count, arrive);
     if (world->types.any_init) wf_round_init_defaults(world);
     for_ranges(world, executor, 0, round->gaps.count, fill_gaps);
+    if (world->catalog.stamps.on) wf_round_stamp_links(world);
 }

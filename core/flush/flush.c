@@ -65,7 +65,7 @@ static bool flush_rounds(weft_world *world, const wf_executor *executor) {
             report_endless(world);
             return true;
         }
-        if (!flush_round(world, executor)) return false;
+        if ((round && !wf_round_keep_spawns(world)) || !flush_round(world, executor)) return false;
     }
 }
 
@@ -73,6 +73,7 @@ bool wf_flush(weft_world *world, const wf_executor *executor) {
     const wf_phase phase = wf_raise_phase(world, WF_SEALED);
     const bool applied = flush_rounds(world, executor);
     wf_restore_phase(world, phase);
+    if (world->round.earlier_spawns.ids.count) wf_idset_clear(&world->round.earlier_spawns);
     if (applied) wf_pages_stock(&world->pages, &world->allocator, wf_seat_count(&world->seats));
     return applied;
 }
@@ -93,6 +94,11 @@ void wf_round_release(wf_round *round, const weft_allocator *allocator) {
     WF_RELEASE(allocator, &round->edits);
     WF_RELEASE(allocator, &round->links);
     WF_RELEASE(allocator, &round->descendants);
+    wf_idset_release(&round->earlier_spawns, allocator);
+    wf_idset_release(&round->orphans, allocator);
+    wf_idset_release(&round->dying, allocator);
+    WF_RELEASE(allocator, &round->deaths);
+    WF_RELEASE(allocator, &round->death_order);
     WF_RELEASE(allocator, &round->changes);
     WF_RELEASE(allocator, &round->endings);
     WF_RELEASE(allocator, &round->gaps);

@@ -6,6 +6,7 @@
 #ifndef WF_FLUSH_H
 #define WF_FLUSH_H
 
+#include "core/base/idset.h"
 #include "core/call/call.h"
 #include "core/storage/rows.h"
 
@@ -38,6 +39,7 @@ typedef struct wf_link {
     const wf_command *command;
     uint32_t batch;
     wf_link_outcome outcome;
+    bool orphans; /* It gives an entity that the flush spawns to a parent that is dead. */
     weft_entity former_parent;
     weft_entity former_next;
 } wf_link;
@@ -81,6 +83,14 @@ typedef struct wf_gap {
     uint32_t filler;
 } wf_gap;
 
+/* An entity that dies, while the round puts children before their parents. */
+typedef struct wf_death {
+    uint32_t change;
+    uint32_t parents[2]; /* Their deaths, by the links before the round and after it. */
+    uint32_t awaited;    /* Its children that have no place yet, and its own turn. */
+    bool placed;
+} wf_death;
+
 /* One round. The arrays are kept from flush to flush, so that a steady frame allocates nothing. */
 typedef struct wf_round {
     WF_VECTOR(wf_batch *) batches;
@@ -89,6 +99,11 @@ typedef struct wf_round {
     WF_VECTOR(wf_edit) edits;
     WF_VECTOR(wf_link) links;
     WF_VECTOR(weft_entity) descendants; /* They die, though no despawn names them. */
+    wf_idset earlier_spawns;            /* Those of the same flush's earlier rounds. */
+    wf_idset orphans;                   /* Spawns whose latest link is to a dead parent. */
+    wf_idset dying;                     /* At the positions of their `deaths`. */
+    WF_VECTOR(wf_death) deaths;
+    WF_VECTOR(uint32_t) death_order; /* Their changes; empty if the order of those will do. */
     WF_VECTOR(wf_change) changes;
     WF_VECTOR(wf_ending) endings;
     WF_VECTOR(wf_gap) gaps;
@@ -117,6 +132,9 @@ void wf_round_release(wf_round *round, const weft_allocator *allocator);
 
 /* flush/plan.c: false, with the world as it was, if there is no memory. */
 bool wf_round_plan(weft_world *world, wf_chain commands);
+/* Before a further round of the same flush: keeps the ids that the last spawned. It may fail too.
+ */
+bool wf_round_keep_spawns(weft_world *world);
 /* Makes the world whole again. The round still tells what would have become of each entity. */
 void wf_round_withdraw(weft_world *world);
 /* flush/apply.c */
@@ -128,6 +146,11 @@ bool wf_round_plan_links(weft_world *world, wf_fault_log *log);
 bool wf_round_list_descendants(weft_world *world);
 void wf_round_withdraw_links(weft_world *world);
 void wf_round_apply_links(weft_world *world);
+/* The rows must be in their places. */
+void wf_round_stamp_links(const weft_world *world);
+
+/* flush/deaths.c: fills `death_order`, once all deaths are planned. It fails as those two do. */
+bool wf_round_order_deaths(weft_world *world);
 
 /* flush/notices.c, in the order in which a round needs them. */
 bool wf_round_has_leavers(const weft_world *world);

@@ -84,17 +84,24 @@ bool wf_round_has_leavers(const weft_world *world) {
     return found;
 }
 
-void wf_round_tell_leavers(weft_world *world) {
-    const wf_round *round = &world->round;
-    for (size_t i = round->spawns.count; i < round->changes.count; i++) {
-        const wf_change *change = &round->changes.items[i];
-        mark_edits(world, change, WF_NEW_VALUE);
-        wf_hooks_tell(world, WF_LEAVING, wf_archetype_at(world, change->from), change->from_row,
-                      archetype_or_null(world, change->to));
-        mark_edits(world, change, WF_NO_VALUE);
-    }
+static void tell_leaver(weft_world *world, const wf_change *change) {
+    if (change->from == WF_NO_ARCHETYPE) return;
+    mark_edits(world, change, WF_NEW_VALUE);
+    wf_hooks_tell(world, WF_LEAVING, wf_archetype_at(world, change->from), change->from_row,
+                  archetype_or_null(world, change->to));
+    mark_edits(world, change, WF_NO_VALUE);
 }
 
+void wf_round_tell_leavers(weft_world *world) {
+    const wf_round *round = &world->round;
+    for (size_t i = 0; i < round->death_order.count; i++)
+        tell_leaver(world, &round->changes.items[round->death_order.items[i]]);
+    const size_t rest = round->death_order.count ? round->first_edited : round->spawns.count;
+    for (size_t i = rest; i < round->changes.count; i++)
+        tell_leaver(world, &round->changes.items[i]);
+}
+
+/* Not children first: this order decides a group's, and the ids that a provider gives again. */
 static void tell_of_each_death(weft_world *world, wf_teller *tell) {
     const wf_round *round = &world->round;
     for (size_t i = 0; i < round->despawns.count; i++)

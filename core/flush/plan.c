@@ -3,6 +3,7 @@
 #include "core/entity/ids.h"
 #include "core/entity/locate.h"
 #include "core/flush/flush.h"
+#include "core/hierarchy/hierarchy.h"
 
 /* Slots are scattered, so each is asked for this many commands before it is needed. */
 enum { LOOKAHEAD = 16 };
@@ -170,6 +171,12 @@ typedef struct examined {
     bool owning;
 } examined;
 
+WF_ALWAYS_INLINE void end_row(wf_round *round, uint32_t change, const wf_archetype *from,
+                              examined *latest) {
+    if (from != latest->archetype) *latest = (examined){from, wf_archetype_owns_values(from)};
+    if (latest->owning) WF_PUT(&round->endings, (wf_ending){.change = change});
+}
+
 WF_ALWAYS_INLINE void plan_death(weft_world *world, wf_slot *slot, examined *latest) {
     wf_round *round = &world->round;
     /* No edit has been planned yet, so only a spawn has a change already. */
@@ -178,9 +185,7 @@ WF_ALWAYS_INLINE void plan_death(weft_world *world, wf_slot *slot, examined *lat
         end_command(round, round->spawns.items[slot->row]);
     } else {
         const wf_archetype *from = wf_archetype_of(world, slot);
-        const uint32_t index = add_change(world, slot, from->id, WF_NO_ARCHETYPE);
-        if (from != latest->archetype) *latest = (examined){from, wf_archetype_owns_values(from)};
-        if (latest->owning) WF_PUT(&round->endings, (wf_ending){.change = index});
+        end_row(round, add_change(world, slot, from->id, WF_NO_ARCHETYPE), from, latest);
     }
     wf_entity_remove(&world->entities, slot);
 }
@@ -220,6 +225,28 @@ static bool plan_descendants(weft_world *world) {
     examined latest = {NULL, false};
     for (size_t i = 0; i < round->descendants.count; i++)
         plan_death(world, wf_entity_find(&world->entities, round->descendants.items[i]), &latest);
+    return true;
+}
+
+/* Replaces the endings from `first_ending` on, which are those of the deaths. */
+static bool put_children_first(weft_world *world, size_t first_ending) {
+    wf_round *round = &world->round;
+    const bool linked = world->hierarchy && (world->hierarchy->nodes.count || round->links.count);
+    if (!linked || (!world->hooks && round->endings.count == first_ending) ||
+        round->despawns.count + round->descendants.count < 2)
+        return true;
+    if (!wf_round_order_deaths(world)) return false;
+    if (round->endings.count == first_ending) return true;
+    round->endings.count = first_ending;
+    examined latest = {NULL, false};
+    for (size_t i = 0; i < round->death_order.count; i++) {
+        const uint32_t index = round->death_order.items[i];
+        const uint32_t from = round->changes.items[index].from;
+        if (from == WF_NO_ARCHETYPE)
+            end_command(round, round->spawns.items[index]);
+        else
+            end_row(round, index, wf_archetype_at(world, from), &latest);
+    }
     return true;
 }
 
@@ -377,7 +404,7 @@ static bool reserve_round(weft_world *world, wf_chain commands) {
     wf_round *round = &world->round;
     round->batches.count = round->spawns.count = round->despawns.count = round->edits.count = 0;
     round->changes.count = round->endings.count = round->gaps.count = 0;
-    round->links.count = round->descendants.count = 0;
+    round->links.count = round->descendants.count = round->death_order.count = 0;
     round->touched = NULL;
     size_t count = 0;
     size_t spawns = 0;
@@ -428,10 +455,28 @@ static bool plan_commands(planner *plan) {
     weft_world *world = plan->world;
     if (!plan_spawns(plan)) return false;
     if (!wf_round_plan_links(world, plan->log)) return refuse_memory(world);
+    const size_t first_ending = plan->round->endings.count;
     plan_despawns(plan);
-    if (world->hierarchy && !plan_descendants(world)) return refuse_memory(world);
+    if ((world->hierarchy || plan->round->links.count) &&
+        !(plan_descendants(world) && put_children_first(world, first_ending)))
+        return refuse_memory(world);
     plan->round->first_edited = plan->round->changes.count;
     return plan_edits(plan);
+}
+
+bool wf_round_keep_spawns(weft_world *world) {
+    wf_round *round = &world->round;
+    wf_idset *kept = &round->earlier_spawns;
+    if (!round->spawns.count) return true;
+    if (!wf_idset_reserve(kept, &world->allocator, kept->ids.count + round->spawns.count))
+        return refuse_memory(world);
+    for (size_t i = 0; i < round->spawns.count; i++) {
+        const wf_change *change = &round->changes.items[i];
+        if (change->to == WF_NO_ARCHETYPE) continue;
+        const weft_entity id = world->entities.slots[change->slot].id;
+        if (!wf_idset_has(kept, id)) wf_idset_put(kept, id); /* A provider may give it twice. */
+    }
+    return true;
 }
 
 bool wf_round_plan(weft_world *world, wf_chain commands) {

@@ -1,5 +1,7 @@
 #include "core/hierarchy/hierarchy.h"
 
+#include "core/entity/locate.h"
+
 /* Whoever follows the depths must find them all anew. */
 static void lose_news(wf_hierarchy *hierarchy) {
     hierarchy->oldest_news = ++hierarchy->news_count;
@@ -87,6 +89,25 @@ wf_kin *wf_walk_past(const wf_hierarchy *hierarchy, weft_entity root, const wf_k
 wf_kin *wf_walk_into(const wf_hierarchy *hierarchy, weft_entity root, const wf_kin *at) {
     return at->first_child ? wf_linked(hierarchy, at->first_child)
                            : wf_walk_past(hierarchy, root, at);
+}
+
+const wf_kin *wf_first_leaf(const wf_hierarchy *hierarchy, const wf_kin *root) {
+    while (root->first_child)
+        root = wf_linked(hierarchy, root->first_child);
+    return root;
+}
+
+const wf_kin *wf_walk_out(const wf_hierarchy *hierarchy, weft_entity root, const wf_kin *at) {
+    if (at->entity == root) return NULL;
+    return at->next ? wf_first_leaf(hierarchy, wf_linked(hierarchy, at->next))
+                    : wf_linked(hierarchy, at->parent);
+}
+
+/* The stamp of the rows is in snapshots and files, and only a filter on waves passes rows by it. */
+void wf_stamp_link(const weft_world *world, weft_entity child) {
+    const wf_slot *slot = wf_entity_find(&world->entities, child);
+    if (slot)
+        wf_stamp_rows(wf_archetype_of(world, slot), NULL, slot->row, 1, world->catalog.stamps.now);
 }
 
 /* The way up is no longer than the subtree is large. So a walk through that bounds the search,

@@ -77,6 +77,14 @@ weft_status wf_check_link(const weft_world *world, const char *call, weft_entity
 wf_kin *wf_walk_into(const wf_hierarchy *hierarchy, weft_entity root, const wf_kin *at);
 wf_kin *wf_walk_past(const wf_hierarchy *hierarchy, weft_entity root, const wf_kin *at);
 
+/* A walk through a subtree, children first. It begins at the first leaf below its root, or at the
+ * root if that has no child. The second gives the node after `at`, or NULL after the root. */
+const wf_kin *wf_first_leaf(const wf_hierarchy *hierarchy, const wf_kin *root);
+const wf_kin *wf_walk_out(const wf_hierarchy *hierarchy, weft_entity root, const wf_kin *at);
+
+/* Records that `child`, if it lives, has another parent. The world must keep stamps. */
+void wf_stamp_link(const weft_world *world, weft_entity child);
+
 /* Makes every node's depth right. Not in a stage. */
 void wf_hierarchy_settle(wf_hierarchy *hierarchy);
 

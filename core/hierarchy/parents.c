@@ -23,6 +23,7 @@ weft_status weft_set_parent(weft_world *world, weft_entity child, weft_entity pa
     if (status != WEFT_OK) return status;
     if (parent && !wf_hierarchy_reserve(world)) return WF_FAIL_MEMORY(world, __func__);
     wf_hierarchy_move(world->hierarchy, child, parent, WEFT_NO_ENTITY);
+    if (world->catalog.stamps.on) wf_stamp_link(world, child);
     return WEFT_OK;
 }
 

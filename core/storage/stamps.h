@@ -60,7 +60,8 @@ static inline size_t wf_granule_rows(const wf_archetype *archetype) {
 }
 
 /* The functions below need a world that keeps stamps. NULL for `column` stands for the rows
- * themselves, whose stamp tells when one last arrived in the granule, left it, or moved. */
+ * themselves, whose stamp tells when one last arrived in the granule, left it, moved, or got
+ * another parent. */
 
 /* A granule has this many stamps of writes, and then as many of restores. */
 static inline size_t wf_stamp_count(const wf_archetype *archetype) {

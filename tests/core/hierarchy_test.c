@@ -167,12 +167,13 @@ static void note_release(const weft_world *of, weft_entity entity, void *context
     released.seen[released.count++] = entity;
 }
 
-static void check_told(const weft_entity *order, const weft_entity *parents, size_t count) {
+static void check_told(const weft_entity *order, const weft_entity *parents,
+                       const weft_entity *releases, size_t count) {
     ASSERT_EQ(hooked.count, count);
     ASSERT_EQ(released.count, count);
     cr_assert_arr_eq(hooked.seen, order, count * sizeof *order);
     cr_assert_arr_eq(hooked.parents, parents, count * sizeof *order);
-    cr_assert_arr_eq(released.seen, order, count * sizeof *order);
+    cr_assert_arr_eq(released.seen, releases, count * sizeof *order);
     hooked.count = released.count = 0;
 }
 
@@ -183,15 +184,17 @@ FIXTURE_TEST(hierarchy, hooks_and_the_provider_are_told_of_each_descendant,
     make_family();
     ASSERT_OK(weft_despawn(world, root));
     check_told((weft_entity[]){left, grandchild, middle, right, root},
-               (weft_entity[]){root, middle, root, root, 0}, 5);
+               (weft_entity[]){root, middle, root, root, 0},
+               (weft_entity[]){left, grandchild, middle, right, root}, 5);
 
     /* The hooks of a flush see the links as they were before it. */
     make_family();
     ASSERT_OK(weft_defer_set_parent(commands, left, grandchild));
     ASSERT_OK(weft_defer_despawn(commands, root));
     ASSERT_OK(weft_flush(world));
-    check_told((weft_entity[]){root, middle, grandchild, left, right},
-               (weft_entity[]){0, root, middle, root, root}, 5);
+    check_told((weft_entity[]){left, grandchild, middle, right, root},
+               (weft_entity[]){root, middle, root, root, 0},
+               (weft_entity[]){root, middle, grandchild, left, right}, 5);
     weft_hook_destroy(hook);
     make_family();
 }

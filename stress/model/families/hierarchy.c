@@ -55,6 +55,34 @@ static uint64_t despawn_parent(struct play *play) {
                : play->api->defer_despawn(play->api->world_commands(play->world), parent);
 }
 
+/* Under a parent that may be dead, and perhaps with a child of its own. */
+static uint64_t spawn_child(struct play *play) {
+    const struct backend *api = play->api;
+    weft_commands *commands = api->world_commands(play->world);
+    const weft_entity child = api->defer_spawn(commands, NULL, 0);
+    const weft_entity parent = play_entity(play);
+    if (dice_one_in(&play->dice, 3)) api->despawn(play->world, parent);
+    api->defer_set_parent(commands, child, parent);
+    if (dice_one_in(&play->dice, 2)) api->defer_set_parent(commands, play_entity(play), child);
+    if (dice_one_in(&play->dice, 4)) api->defer_set_parent(commands, child, play_entity(play));
+    return child;
+}
+
+/* A child leaves its parent in the flush in which both die. It may become that one's parent. */
+static uint64_t relink_and_despawn(struct play *play) {
+    const struct backend *api = play->api;
+    weft_commands *commands = api->world_commands(play->world);
+    const weft_entity child = play_entity(play);
+    const weft_entity parent = api->parent(play->world, child);
+    if (parent == WEFT_NO_ENTITY) return 0;
+    const weft_entity doomed[] = {parent, child, play_entity(play)};
+    api->defer_set_parent(commands, child, doomed[2]);
+    if (dice_one_in(&play->dice, 3)) api->defer_set_parent(commands, parent, child);
+    for (size_t i = 0; i < COUNT_OF(doomed); i++)
+        api->defer_despawn(commands, DICE_PICK(&play->dice, doomed));
+    return parent;
+}
+
 void play_inspect_links(struct play *play, weft_entity entity) {
     const struct backend *api = play->api;
     play_note(play, "parent of entity", entity, api->parent(play->world, entity));
@@ -63,9 +91,8 @@ void play_inspect_links(struct play *play, weft_entity entity) {
 }
 
 static const struct operation operations[] = {
-    OPERATION(30, set_parent),
-    OPERATION(10, link_with_ancestor),
-    OPERATION(6, despawn_parent),
+    OPERATION(30, set_parent), OPERATION(10, link_with_ancestor), OPERATION(6, despawn_parent),
+    OPERATION(6, spawn_child), OPERATION(6, relink_and_despawn),
 };
 
 const struct family family_hierarchy = {OPERATIONS(operations), .feature = FEATURE_HIERARCHY};

@@ -12,13 +12,20 @@ static serial_entities all_entities(const weft_world *world) {
     return all;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): the programs' trees are shallow. */
+static void tell_hooks_of_tree(weft_world *world, struct serial_entity *entity) {
+    for (struct serial_entity *child = entity->links.first; child; child = child->links.next)
+        tell_hooks_of_tree(world, child);
+    serial_hooks_before(world, &(struct serial_edit){.entity = entity,
+                                                     .ends = true,
+                                                     .before = entity->archetype->mask,
+                                                     .lived = true});
+}
+
 static void clear_entities(weft_world *world) {
     const serial_entities all = all_entities(world);
     for (size_t i = 0; i < all.count; i++)
-        serial_hooks_before(world, &(struct serial_edit){.entity = all.items[i],
-                                                         .ends = true,
-                                                         .before = all.items[i]->archetype->mask,
-                                                         .lived = true});
+        if (!all.items[i]->links.parent) tell_hooks_of_tree(world, all.items[i]);
     for (size_t i = 0; i < all.count; i++) {
         all.items[i]->archetype->rows.count = 0;
         serial_bury(world, all.items[i]);

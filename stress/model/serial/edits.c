@@ -25,8 +25,10 @@ void serial_make(weft_world *world, struct serial_edit *edits, size_t count, boo
         struct serial_edit *edit = &edits[i];
         edit->lived = edit->entity->archetype != NULL;
         edit->before = edit->lived ? edit->entity->archetype->mask : 0;
-        serial_hooks_before(world, edit);
     }
+    if (as_flush) serial_tell_of_deaths(world);
+    for (size_t i = 0; i < count; i++)
+        if (!edits[i].told) serial_hooks_before(world, &edits[i]);
     serial_entities moving = {0};
     for (size_t i = 0; i < count; i++) {
         change_values(world, &edits[i]);

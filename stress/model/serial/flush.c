@@ -12,6 +12,11 @@ static struct serial_edit *edit_of(serial_edits *edits, struct serial_entity *en
     return entity->edit;
 }
 
+static void doom(weft_world *world, serial_edits *edits, struct serial_entity *entity) {
+    edit_of(edits, entity)->ends = true;
+    LIST_PUSH(world->dying, entity);
+}
+
 /** As the commands so far have it. An entity that is being spawned has an edit already. */
 static bool will_live(const struct serial_entity *entity) {
     return entity && (entity->edit ? !entity->edit->ends : entity->alive);
@@ -34,18 +39,24 @@ static void take_in(weft_world *world, serial_edits *edits, struct serial_comman
     if (command.system) command.system->commands_queued++;
     if (command.verb == SERIAL_SPAWN) {
         edit_of(edits, entity);
+        entity->spawned_by = world->flushes;
     } else if (!will_live(entity) || (command.parent != WEFT_NO_ENTITY && !will_live(parent))) {
+        if (will_live(entity) && entity->spawned_by == world->flushes) {
+            serial_link(world, entity, NULL);
+            entity->orphaned = true;
+        }
         serial_replace(world, command.slot, &command.value, NULL);
         if (command.system) command.system->commands_dropped++;
     } else if (command.verb == SERIAL_LINK) {
         const weft_status status = serial_link(world, entity, parent);
+        if (status == WEFT_OK) entity->orphaned = false;
         if (!command.system || world->turn) {
             serial_fail(world, status);
         } else if (world->blamed == WEFT_OK) {
             world->blamed = status;
         }
     } else if (command.verb == SERIAL_DESPAWN) {
-        edit_of(edits, entity)->ends = true;
+        doom(world, edits, entity);
     } else {
         edit_component(world, edit_of(edits, entity), command);
     }
@@ -66,25 +77,38 @@ static void make_pass(weft_world *world, serial_edits *edits, serial_queue taken
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the programs' trees are shallow. */
-static void doom_descendants(serial_edits *edits, const struct serial_entity *entity) {
+static void doom_descendants(weft_world *world, serial_edits *edits,
+                             const struct serial_entity *entity) {
     for (struct serial_entity *child = entity->links.first; child; child = child->links.next) {
         if (!will_live(child)) continue;
-        edit_of(edits, child)->ends = true;
-        doom_descendants(edits, child);
+        doom(world, edits, child);
+        doom_descendants(world, edits, child);
     }
 }
 
-static void doom_subtrees(const weft_world *world, serial_edits *edits, serial_queue taken) {
+static void doom_subtrees(weft_world *world, serial_edits *edits, serial_queue taken) {
     for (size_t i = 0; i < taken.count; i++) {
         if (taken.items[i].verb != SERIAL_DESPAWN) continue;
         const struct serial_entity *entity = serial_find(world, taken.items[i].entity);
-        if (entity) doom_descendants(edits, entity);
+        if (entity) doom_descendants(world, edits, entity);
     }
 }
 
 static bool lived_to_the_despawns(const weft_world *world, weft_entity id) {
     const struct serial_entity *entity = serial_find(world, id);
     return entity && (entity->alive || entity->edit);
+}
+
+static void doom_orphans(weft_world *world, serial_edits *edits, serial_queue taken) {
+    for (const struct serial_command *it = taken.items; it < taken.items + taken.count; it++) {
+        if (it->verb != SERIAL_LINK || it->parent == WEFT_NO_ENTITY ||
+            lived_to_the_despawns(world, it->parent))
+            continue;
+        struct serial_entity *entity = serial_find(world, it->entity);
+        if (!will_live(entity) || !entity->orphaned) continue;
+        doom(world, edits, entity);
+        doom_descendants(world, edits, entity);
+    }
 }
 
 /* As any command for an entity that dies in this flush, though these have had their effect. */
@@ -104,6 +128,7 @@ static void flush_round(weft_world *world) {
     make_pass(world, &edits, taken, SERIAL_LINK);
     make_pass(world, &edits, taken, SERIAL_DESPAWN);
     doom_subtrees(world, &edits, taken);
+    doom_orphans(world, &edits, taken);
     count_futile_links(world, taken);
     make_pass(world, &edits, taken, SERIAL_SET);
     serial_make(world, edits.items, edits.count, true);
@@ -115,6 +140,7 @@ static void flush_round(weft_world *world) {
 
 weft_status serial_flush(weft_world *world) {
     const weft_status earlier = serial_begin_span(world);
+    world->flushes++;
     do {
         while (world->queue.count > 0)
             flush_round(world);

@@ -72,6 +72,10 @@ void serial_bury(weft_world *world, struct serial_entity *entity);
 void serial_hooks_before(weft_world *world, const struct serial_edit *edit);
 void serial_hooks_after(weft_world *world, const struct serial_edit *edit);
 
+/* deaths.c */
+/** Calls `on_remove` for the world's `dying`, and empties that list. */
+void serial_tell_of_deaths(weft_world *world);
+
 /* hierarchy.c */
 /** Reports nothing. NULL unsets. Programs see the change from serial_publish_links on. */
 weft_status serial_link(weft_world *world, struct serial_entity *child,

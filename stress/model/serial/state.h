@@ -34,6 +34,8 @@ struct serial_entity {
     struct serial_links links;
     struct serial_links shown; /**< In a flush, `on_remove` sees the links as they were. */
     bool alive, relinked;
+    uint64_t spawned_by;               /**< The number of that flush, or 0. */
+    bool orphaned;                     /**< During a flush: its latest link is to a dead parent. */
     struct serial_edit *edit;          /**< During a flush. */
     size_t places[SERIAL_GROUPS];      /**< In each group: 1 more than its index, or 0. */
     void *remembered[SERIAL_TRACKERS]; /**< Each tracker's copy. */
@@ -49,6 +51,7 @@ struct serial_edit {
     serial_values values; /**< Of those, the ones that are set. */
     serial_mask before;   /**< The rest is filled in when the edit is made. */
     bool lived;
+    bool reached, told; /**< While `on_remove` is called: its turn has come; it has been. */
 };
 
 typedef LIST(struct serial_edit) serial_edits;
@@ -180,6 +183,8 @@ struct weft_world {
     struct serial_log logs[SERIAL_TYPES];
     struct serial_turn *turn; /**< NULL between systems. */
     serial_entities relinked;
+    serial_entities dying; /**< In a round of a flush, in the order in which they were doomed. */
+    uint64_t flushes;
     weft_status blamed; /**< At a sync point: the first error that is a system's. */
     weft_id_provider provider;
     uint64_t version;

@@ -6,7 +6,7 @@
 #include "scheduler/profile/stopwatch.h"
 #include "scheduler/systems/brackets.h"
 #include "scheduler/systems/pair_system.h"
-#include "scheduler/systems/waves.h"
+#include "scheduler/systems/wave_filter.h"
 
 /* One thread at work on some steps. */
 typedef struct shift {
@@ -77,6 +77,8 @@ __attribute__((noinline)) static void call_bracket(shift *work, const wf_step *s
     task.kind = step->kind == WF_OPENING ? WEFT_TASK_OPENING : WEFT_TASK_CLOSING;
     if (work->watch.recorder) wf_stopwatch_begin(&work->watch, &task);
     (step->kind == WF_OPENING ? wf_brackets_open : wf_brackets_close)(work->seat, step->system);
+    if (step->kind == WF_OPENING && step->system->waves && step->system->query->filters)
+        wf_wave_filter_open(work->seat->call.world, step->system);
     if (work->watch.recorder) wf_stopwatch_end(&work->watch, &task, wf_step_place(step));
 }
 

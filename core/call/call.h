@@ -58,7 +58,8 @@ extern const weft_query wf_no_query;
 typedef struct wf_wave_call {
     bool in_wave;
     bool begins_chunk;
-    bool is_last; /* Of all the system's. */
+    bool is_last;             /* Of all the system's. */
+    wf_binding_set unchanged; /* Afterwards: what the callback said that it did not write. */
 } wf_wave_call;
 
 /* What lies behind a view. */
@@ -146,6 +147,12 @@ void wf_pass_begin(wf_call *call, weft_query *query);
 void wf_pass_finish(const wf_call *call, weft_query *query);
 /* The stamp for what the call writes now. */
 wf_stamp wf_stamp_of(const wf_call *call);
+/* Whether a column, or for NULL the rows themselves, has changed since the call's last pass. This
+ * alone decides whether a restore counts as a change. */
+bool wf_is_new_to(const wf_call *call, const wf_archetype *archetype, const wf_column *column,
+                  size_t first, size_t count);
+/* Whether the query's CHANGED terms pass any of the blocks that these rows lie in. */
+bool wf_rows_pass_filter(const wf_call *call, const wf_match *match, size_t first, size_t count);
 /* wf_invoke does these two around each callback. False if the call's block is to be skipped. */
 bool wf_passes_filter(const wf_call *call);
 void wf_stamp_writes(const wf_call *call, wf_binding_set unchanged);

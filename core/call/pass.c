@@ -39,25 +39,31 @@ wf_stamp wf_stamp_of(const wf_call *call) {
     return now == call->pass.stamp + 1 ? call->pass.stamp : now;
 }
 
-bool wf_passes_filter(const wf_call *call) {
-    const wf_match *match = call->rows.match;
-    if (!call->rows.query->filters || !call->rows.count) return true;
+bool wf_is_new_to(const wf_call *call, const wf_archetype *archetype, const wf_column *column,
+                  size_t first, size_t count) {
+    const bool presenting = call->world->catalog.stamps.presenting;
+    return (presenting ? wf_changed_since : wf_written_since)(archetype, column, first, count,
+                                                              call->pass.since);
+}
+
+bool wf_rows_pass_filter(const wf_call *call, const wf_match *match, size_t first, size_t count) {
     const wf_archetype *archetype = match->archetype;
     const size_t block = wf_block_rows(archetype, archetype->count);
-    const size_t first = call->rows.first & ~(block - 1);
-    const size_t end = wf_round_up((size_t)call->rows.first + call->rows.count, block);
-    const size_t count = wf_min(end, archetype->count) - first;
-    const bool presenting = call->world->catalog.stamps.presenting;
+    const size_t start = first & ~(block - 1);
+    const size_t end = wf_min(wf_round_up(first + count, block), archetype->count);
     bool filtered = false;
     for (size_t i = 0; i < match->binding_count; i++) {
         const wf_binding *binding = &match->bindings[i];
         if (!binding->changed || !binding->column) continue;
-        if ((presenting ? wf_changed_since : wf_written_since)(archetype, binding->column, first,
-                                                               count, call->pass.since))
-            return true;
+        if (wf_is_new_to(call, archetype, binding->column, start, end - start)) return true;
         filtered = true;
     }
     return !filtered;
+}
+
+bool wf_passes_filter(const wf_call *call) {
+    return !call->rows.query->filters || !call->rows.count ||
+           wf_rows_pass_filter(call, call->rows.match, call->rows.first, call->rows.count);
 }
 
 void wf_stamp_writes(const wf_call *call, wf_binding_set unchanged) {
@@ -77,7 +83,9 @@ void wf_invoke_with_care(wf_call *call, weft_view_fn *callback) {
         wf_pass_begin(call, call->rows.match->query);
         wf_pass_finish(call, call->rows.match->query);
     }
-    if (!wf_passes_filter(call)) return;
+    /* A system in waves has applied a filter of its own. */
+    const bool in_wave = own_call && call->wave.in_wave;
+    if (!in_wave && !wf_passes_filter(call)) return;
     wf_binding_set unchanged = 0;
     call->unchanged = &unchanged;
     const wf_interceptor *interceptor = &call->world->interceptor;
@@ -86,5 +94,6 @@ void wf_invoke_with_care(wf_call *call, weft_view_fn *callback) {
     else
         callback(&call->view);
     call->unchanged = NULL;
+    if (in_wave) call->wave.unchanged = unchanged;
     wf_stamp_writes(call, unchanged);
 }

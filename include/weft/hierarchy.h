@@ -4,7 +4,8 @@
  * An entity has at most one parent, and its children stay in the order in which they became so. A
  * link is no component: it moves no row, and a clone has none.
  *
- * A despawn takes the entity's descendants with it. To keep a child, unset its parent first.
+ * A despawn takes the entity's descendants with it. To keep a child, unset its parent first. In a
+ * despawn, a flush, a clear and the world's end, `on_remove` and `destroy` take children first.
  */
 #ifndef WEFT_HIERARCHY_H
 #define WEFT_HIERARCHY_H
@@ -23,8 +24,9 @@ WEFT_API_ weft_status weft_set_parent(weft_world *world, weft_entity child, weft
 
 /**
  * Queues weft_set_parent. It comes after the flush's spawns, so either entity may be one of those,
- * and before its despawns, which follow the new links. If either was dead before that flush, the
- * command is dropped. One that would close a cycle is reported by the flush, and left out.
+ * and before its despawns, which follow the new links. A child that the flush spawns dies if the
+ * parent is dead already. Any other command that names a dead entity is dropped. One that would
+ * close a cycle is reported by the flush, and left out.
  * Where: buffer open.
  */
 WEFT_API_ weft_status weft_defer_set_parent(weft_commands *commands, weft_entity child,

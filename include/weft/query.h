@@ -175,7 +175,10 @@ WEFT_END_
 #define WEFT_READ_EVENTS(T) WEFT_TERM_(T, READ_EVENTS)
 /** A system's weft_term: reads one entity's events of T with weft_inbox. */
 #define WEFT_READ_INBOX(T) WEFT_TERM_(T, READ_INBOX)
-/** A system's weft_term: reads the T of each row's parent with weft_parent_value. */
+/**
+ * A system's weft_term: reads the T of each row's parent with weft_parent_value. Beside it,
+ * WEFT_CHANGED also passes a row that has another parent, or whose parent's T has changed.
+ */
 #define WEFT_READ_PARENT(T) WEFT_TERM_(T, READ_PARENT)
 
 /** A system's WEFT_READ_RESOURCE that also sets the `const T *` at `address` to the resource. */

@@ -3,6 +3,7 @@
 #include "core/call/run.h"
 #include "core/entity/locate.h"
 #include "core/hierarchy/hierarchy.h"
+#include "scheduler/systems/wave_filter.h"
 
 /* Ids are compared this many at a time, since most are as they were. */
 enum { STRETCH = 16 };
@@ -11,8 +12,11 @@ weft_status wf_waves_create(const weft_world *world, const char *subject, wf_sys
     const wf_terms terms = system->actor.terms;
     for (const wf_term *term = terms.items; term < terms.items + terms.count; term++) {
         if (term->reach != WF_PARENT) continue;
-        system->waves = wf_alloc_zeroed(&world->allocator, sizeof *system->waves);
-        return system->waves ? WEFT_OK : WF_FAIL_MEMORY(world, subject);
+        if (!system->waves)
+            system->waves = wf_alloc_zeroed(&world->allocator, sizeof *system->waves);
+        if (!system->waves) return WF_FAIL_MEMORY(world, subject);
+        if (wf_terms_grant(terms, term->key, WF_OTHERS, true)) system->waves->writes_others = true;
+        if (system->query->filters) system->prepares = system->opens = true;
     }
     return WEFT_OK;
 }
@@ -22,13 +26,15 @@ void wf_waves_trim(wf_waves *waves, const weft_allocator *allocator) {
     for (size_t i = 0; i < waves->soundings.count; i++) {
         WF_RELEASE(allocator, &waves->soundings.items[i].ids);
         WF_RELEASE(allocator, &waves->soundings.items[i].depths);
+        WF_RELEASE(allocator, &waves->soundings.items[i].marks);
+        WF_RELEASE(allocator, &waves->soundings.items[i].granule_marks);
     }
     WF_RELEASE(allocator, &waves->soundings);
     WF_RELEASE(allocator, &waves->chunks);
     WF_RELEASE(allocator, &waves->ends);
     WF_RELEASE(allocator, &waves->unsorted);
     WF_RELEASE(allocator, &waves->by_depth);
-    *waves = (wf_waves){.version = waves->version + 1};
+    *waves = (wf_waves){.version = waves->version + 1, .writes_others = waves->writes_others};
 }
 
 void wf_waves_destroy(wf_waves *waves, const weft_allocator *allocator) {
@@ -71,6 +77,23 @@ static wf_soundings *soundings_for(wf_waves *waves, const weft_allocator *alloca
     kept->ids.count = kept->depths.count = count;
     kept->update = waves->updates;
     return kept;
+}
+
+/* The marks that it has stay, and wf_wave_filter_open clears them by their granules. */
+static bool fit_marks(wf_soundings *kept, const weft_allocator *allocator,
+                      const wf_archetype *archetype) {
+    const size_t granules = wf_divide_up(archetype->count, wf_granule_rows(archetype));
+    const size_t rows = granules << archetype->granule_shift;
+    const size_t known = kept->granule_marks.count;
+    if (granules <= known) return true;
+    if (!WF_RESERVE(allocator, &kept->marks, rows) ||
+        !WF_RESERVE(allocator, &kept->granule_marks, granules))
+        return false;
+    memset(kept->marks.items + kept->marks.count, false, rows - kept->marks.count);
+    memset(kept->granule_marks.items + known, false, granules - known);
+    kept->marks.count = rows;
+    kept->granule_marks.count = granules;
+    return true;
 }
 
 /* For `count` rows from `first` on, which lie in one segment. */
@@ -132,8 +155,9 @@ static bool cut_archetype(const wf_system *system, const wf_match *match) {
     const weft_world *world = system->query->world;
     const wf_archetype *archetype = match->archetype;
     wf_waves *waves = system->waves;
-    const wf_soundings *kept = soundings_for(waves, &world->allocator, archetype);
-    if (!kept) return false;
+    wf_soundings *kept = soundings_for(waves, &world->allocator, archetype);
+    if (!kept || (system->query->filters && !fit_marks(kept, &world->allocator, archetype)))
+        return false;
     wf_wave_chunk piece = {match, kept->depths.items, .rows_before = waves->row_count};
     const size_t block_rows = wf_block_rows(archetype, archetype->count);
     for (size_t block = 0; block < archetype->count; block += block_rows) {
@@ -211,6 +235,8 @@ bool wf_waves_update(const wf_system *system) {
 
 void wf_call_wave_chunk(wf_seat *seat, const wf_system *system, size_t index) {
     const wf_wave_chunk *chunk = &system->waves->chunks.items[index];
+    const bool filters = system->query->filters;
+    if (filters && !wf_wave_filter_may_pass(system, chunk)) return;
     const bool in_last_chunk = index + 1 == system->chunk_count;
     wf_call *call = &seat->call;
     char *columns[WEFT_MAX_TERMS];
@@ -221,13 +247,15 @@ void wf_call_wave_chunk(wf_seat *seat, const wf_system *system, size_t index) {
         for (end = rows.first + 1; end < chunk->end && chunk->depths[end] == chunk->depth;)
             end++;
         rows.count = end - rows.first;
+        if (filters && !wf_wave_filter_passes(call->world, system, &rows)) continue;
         rows.ids = wf_match_locate(chunk->match, rows.first, columns);
         call->wave = (wf_wave_call){.in_wave = true,
-                                    .begins_chunk = rows.first == chunk->first,
+                                    .begins_chunk = !call->wave.in_wave,
                                     .is_last = in_last_chunk && end == chunk->end};
         wf_call_number(call, chunk->rows_before + rows.first, system->row_count);
         wf_call_prepare(seat, &system->actor, &rows, index);
         wf_call_system(seat, system->first_lane + index, false);
+        if (filters) wf_wave_filter_note_call(call, system, chunk);
     }
     call->wave = (wf_wave_call){0};
 }

@@ -29,6 +29,9 @@ typedef struct wf_soundings {
     WF_VECTOR(weft_entity) ids; /* WEFT_NO_ENTITY where the depth is out of date. */
     WF_VECTOR(uint32_t) depths;
     uint64_t update;
+    /* Only in a system that filters. See wave_filter.h. */
+    WF_VECTOR(bool) marks;
+    WF_VECTOR(bool) granule_marks; /* Whether any of a granule's rows is marked. */
 } wf_soundings;
 
 typedef struct wf_waves {
@@ -44,9 +47,14 @@ typedef struct wf_waves {
     uint64_t world_version; /* As of the latest update that succeeded, or 0. */
     WF_VECTOR(wf_wave_chunk) unsorted;
     WF_VECTOR(uint32_t) by_depth;
+
+    /* For wave_filter.c. */
+    bool all_marked;     /* By this pass's opening. */
+    bool writes_others;  /* Of a type that it reads of parents. The system is then serial. */
+    bool others_written; /* Such a system has made a call in this pass. */
 } wf_waves;
 
-/* Gives a new system waves, if it has a term that needs them. */
+/* Gives a new system waves, if it has a term that needs them, and an opening if it filters. */
 weft_status wf_waves_create(const weft_world *world, const char *subject, wf_system *system);
 /* NULL does nothing, for both. */
 void wf_waves_destroy(wf_waves *waves, const weft_allocator *allocator);

@@ -30,6 +30,15 @@ static void link_in_a_flush(void) {
     STEP(weft_flush(world));
 }
 
+static void spawn_under_the_dead(void) {
+    ASSERT_OK(weft_despawn(world, first));
+    weft_entity orphan = WEFT_NO_ENTITY;
+    MAKE(orphan = WEFT_DEFER_SPAWN(commands, NEW_OWNED(2)));
+    STEP(weft_defer_set_parent(commands, orphan, first));
+    STEP(weft_defer_set_parent(commands, first + 2, orphan));
+    STEP(weft_flush(world));
+}
+
 static void accumulate(weft_view *view) {
     note_system_call();
     for (size_t i = 0; i < view->count; i++) {
@@ -45,6 +54,9 @@ static void run_waves(void) {
     link_at_once();
     STEP(TRY_SYSTEM(.name = "sum", .each = accumulate, .defers = true, .grain = 8,
                     .terms = {WEFT_WRITE(Health), WEFT_READ_PARENT(Health)}));
+    STEP(TRY_SYSTEM(.name = "filtered", .each = accumulate, .defers = true,
+                    .terms = {WEFT_CHANGED(Position), WEFT_WRITE(Health),
+                              WEFT_READ_PARENT(Health)}));
     FRAME();
     FRAME();
 }
@@ -52,6 +64,7 @@ static void run_waves(void) {
 Test(hierarchy_memory, links_are_made_at_once_and_in_a_flush) {
     starve_after(populate, link_at_once, (fixture_desc){.threads = 1});
     starve_after(populate, link_in_a_flush, (fixture_desc){.threads = 1});
+    starve_after(populate, spawn_under_the_dead, (fixture_desc){.threads = 1});
 }
 
 Test(hierarchy_memory, a_system_runs_in_waves) {

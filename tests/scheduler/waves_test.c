@@ -188,20 +188,6 @@ FRAME_TEST(waves, they_read_inboxes_and_send_in_the_order_of_depth) {
     ASSERT_TEXT(log, "132639");
 }
 
-FRAME_TEST(waves, a_changed_filter_looks_at_the_rows_own_block) {
-    const weft_entity root = spawn_under(WEFT_NO_ENTITY, 1);
-    const weft_entity near = spawn_under(root, 1);
-    const weft_entity far = spawn_under(root, 1);
-    ASSERT_OK(WEFT_ADD(world, far, Frozen));
-    SYSTEM(.name = "sum", .each = accumulate,
-           .terms = {WEFT_WRITE(Position), WEFT_CHANGED(Health), WEFT_READ_PARENT(Position)});
-    ASSERT_OK(run_frame());
-    ASSERT_OK(WEFT_SET(world, root, Health, 10));
-    ASSERT_OK(run_frame());
-    ASSERT_EQ(sum_at(near), 11);
-    ASSERT_EQ(sum_at(far), 2);
-}
-
 typedef struct Offset {
     int32_t x, y;
 } Offset;

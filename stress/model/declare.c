@@ -88,6 +88,13 @@ void play_describe_system(struct play *play, struct slot *slot, struct terms *te
     choose_calls(play, slot, desc);
     if (uses[FEATURE_FILTERS] && desc->each && dice_one_in(&play->dice, 2)) {
         slot->behaviour = (struct behaviour){.echo = echo_choose(play, terms, desc->terms)};
+        struct echo *echo = &slot->behaviour.echo;
+        echo->inherits = uses[FEATURE_HIERARCHY] && !dice_one_in(&play->dice, 3);
+        if (!echo->inherits) return;
+        echo->inherited =
+            dice_one_in(&play->dice, 3) ? style_type(&play->style, &play->dice) : echo->output;
+        desc->terms[WEFT_MAX_TERMS - 1] = (weft_term){.type = play->catalog.types[echo->inherited],
+                                                      .access = WEFT_ACCESS_READ_PARENT};
         return;
     }
     slot->behaviour = choose_behaviour(play, terms, desc);

@@ -52,6 +52,9 @@ static bool echo_row(struct play *play, const struct echo *echo, weft_view *view
     for (size_t i = 0; i < echo->input_count; i++)
         dice_stir(&seed, digest_of(play, (struct place){
                                              .type = echo->inputs[i], .view = view, .row = row}));
+    const struct place above = {
+        .type = echo->inherited, .view = view, .row = row, .of_parent = true};
+    if (echo->inherits) dice_stir(&seed, digest_of(play, above));
     struct place output = {.type = echo->output, .view = view, .row = row};
     uint64_t wanted[COUNT_OF(output.whole)] = {0};
     catalog_write(&play->catalog, output.type, wanted, seed.state, seed.state);

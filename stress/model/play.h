@@ -33,6 +33,8 @@ struct query {
 struct echo {
     enum type_id inputs[2], output;
     size_t input_count; /**< 0: not an echo. */
+    bool inherits;      /**< The parent's `inherited` is an input too. */
+    enum type_id inherited;
 };
 
 /** The context of a hook or a watcher. */

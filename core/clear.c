@@ -71,7 +71,9 @@ void wf_tell_hooks_of_end(weft_world *world) {
 }
 
 void wf_end_entities(weft_world *world) {
+    world->cause = world->ending ? WEFT_CAUSE_END : WEFT_CAUSE_CLEAR;
     wf_tell_hooks_of_end(world);
+    world->cause = WEFT_CAUSE_CHANGE;
     wf_discard_commands(world);
     if (world->types.any_owning) visit_rows(world, owns_values, wf_row_destroy);
     wf_archetype *const *archetypes = wf_catalog_in_order(&world->catalog);
@@ -106,7 +108,7 @@ static void clear_parts(weft_world *world, unsigned what) {
 }
 
 weft_status weft_world_clear(weft_world *world, unsigned what) {
-    const weft_status status = wf_enter(world, WF_IDLE, __func__);
+    const weft_status status = wf_enter_game(world, WF_IDLE, __func__);
     if (status != WEFT_OK) return status;
     if (!what || (what & ~(unsigned)(WEFT_CLEAR_ALL | WEFT_CLEAR_NUMBERING)))
         return WF_FAIL(world, WEFT_ERR_INVALID,

@@ -9,6 +9,8 @@
 #include "core/storage/catalog.h"
 #include "core/watch/reaction.h"
 
+#include <weft/hook.h>
+
 /* Each phase allows less than the one before. A function names the last in which it may run. */
 typedef enum wf_phase {
     WF_IDLE,      /* Anything. */
@@ -18,6 +20,24 @@ typedef enum wf_phase {
     WF_SEALED,    /* Rows are in flux, as in a type's callback: only resources and commands. */
     WF_SHARED,    /* Systems are running, and go through their views. */
 } wf_phase;
+
+/* On whose behalf the user's code runs. */
+typedef enum wf_role {
+    WF_PLAYING,
+    WF_PRESENTING, /* What would change the game is refused. */
+    WF_DISCARDING, /* It is discarded: as when hooks learn of a load. */
+} wf_role;
+
+/* See previews.h. */
+typedef struct wf_preview {
+    wf_type *type;
+    void *value;
+} wf_preview;
+
+typedef struct wf_protected {
+    WF_VECTOR(const wf_type *) types;
+    WF_VECTOR(char) bytes; /* A copy of the resource of each. */
+} wf_protected;
 
 /* Stands between the library and each callback of a system or a loop, and makes the call. */
 typedef struct wf_interceptor {
@@ -33,12 +53,14 @@ typedef struct wf_run {
     uint64_t id_stride;
     wf_scope scope;
     atomic_bool active;
-    bool has_begun; /* The world has had a run. */
+    bool has_begun;     /* A schedule of the game has run, so start-up is over for events. */
+    uint64_t next_tick; /* Of the one that ran last. Events between runs count as of that tick. */
 } wf_run;
 
 struct weft_world {
     /* Atomic for the sake of a thread that has no business here and is about to be told so. */
     _Atomic wf_phase phase;
+    wf_role role;
     struct wf_checks *checks; /* NULL unless the world is checked. */
     wf_interceptor interceptor;
     wf_entities entities;
@@ -48,11 +70,14 @@ struct weft_world {
     wf_run run;
     WF_VECTOR(wf_type *) resources; /* In the order in which they were first set. */
     unsigned resources_in_making;   /* Their `init` callbacks may ask for lazy ones. */
-    uint64_t aliasing;              /* Rises when keys begin or cease to share an object. */
-    bool late_lazy;                 /* A type became lazy after it was met, perhaps by a system. */
-    bool started;                   /* It has been run, saved or loaded. */
-    bool ending;                    /* weft_world_destroy has begun. */
-    bool has_ended_objects;         /* See wf_defer_destroy. */
+    size_t resources_promised;      /* The list keeps room for those that a restore will add. */
+    WF_VECTOR(wf_preview) previews;
+    wf_protected protected_resources;
+    uint64_t aliasing;      /* Rises when keys begin or cease to share an object. */
+    bool late_lazy;         /* A type became lazy after it was met, perhaps by a system. */
+    bool started;           /* It has been run, saved or loaded. */
+    bool ending;            /* weft_world_destroy has begun. */
+    bool has_ended_objects; /* See wf_defer_destroy. */
     weft_query *queries;
     wf_iterators iterators;
     WF_VECTOR(struct wf_portion) portions; /* Those of a loop in batches. */
@@ -68,9 +93,11 @@ struct weft_world {
     size_t sync_listeners;
     wf_observer observer;
     const char *reacting; /* The name of the hook or watcher that is running, or NULL. */
+    weft_cause cause;     /* Why they are called. */
     wf_suspects suspects;
     weft_id_provider provider;
     uint64_t version;
+    wf_stamp oldest_snapshot; /* When it was taken; 0 if the world has none. */
     weft_commands commands;
     wf_pen pen;
     wf_round round;
@@ -150,6 +177,27 @@ static inline weft_status wf_enter(const weft_world *world, wf_phase last_allowe
     if (last_allowed == WF_IDLE && WF_UNLIKELY(world->has_ended_objects))
         wf_free_ended_objects((weft_world *)world);
     return WEFT_OK;
+}
+
+__attribute__((cold)) weft_status wf_refuse_presentation(const weft_world *world, const char *call,
+                                                         const wf_type *written);
+
+/* For a call that changes the game whatever its arguments. */
+static inline weft_status wf_check_game_change(const weft_world *world, const char *call) {
+    return WF_UNLIKELY(world->role == WF_PRESENTING) ? wf_refuse_presentation(world, call, NULL)
+                                                     : WEFT_OK;
+}
+
+/* The first step of such a call. */
+static inline weft_status wf_enter_game(const weft_world *world, wf_phase last_allowed,
+                                        const char *call) {
+    const weft_status status = wf_enter(world, last_allowed, call);
+    return status == WEFT_OK ? wf_check_game_change(world, call) : status;
+}
+
+/* For the world's own thread. */
+static inline bool wf_is_running(const weft_world *world) {
+    return atomic_load_explicit(&world->run.active, memory_order_relaxed);
 }
 
 static inline bool wf_has_commands(const weft_world *world) {

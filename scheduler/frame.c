@@ -2,6 +2,9 @@
 #include "scheduler/frame.h"
 
 #include "core/call/run.h"
+#include "core/events/queues.h"
+#include "core/resources/previews.h"
+#include "core/resources/resources.h"
 
 /* Like those below, it returns false if the run must end. */
 static bool run_and_sync(weft_schedule *schedule, size_t index) {
@@ -38,10 +41,15 @@ static bool run_stages(weft_schedule *schedule) {
 }
 
 static void run_frame(weft_schedule *schedule, float dt) {
-    wf_time *time = &schedule->world->run.time;
+    wf_run *run = &schedule->world->run;
+    wf_time *time = &run->time;
     wf_ticker *ticker = &schedule->ticker;
     if (schedule->recorder) wf_record_frame_begin(schedule->recorder, schedule);
     *time = (wf_time){dt, ticker->clock};
+    if (!schedule->presentation && !run->has_begun) {
+        wf_resources_end_start_up(schedule->world);
+        wf_events_end_start_up(schedule->world);
+    }
     bool going = wf_sync_point(schedule, 0);
     for (unsigned due = going ? wf_ticker_wind(ticker, dt) : 0; going && due; due--) {
         *time = wf_tick_begin(ticker, dt);
@@ -49,6 +57,7 @@ static void run_frame(weft_schedule *schedule, float dt) {
         wf_tick_end(ticker);
     }
     ticker->clock.frame++;
+    if (!schedule->presentation) run->next_tick = ticker->clock.tick;
     if (schedule->recorder) wf_record_frame_end(schedule->recorder, schedule);
 }
 
@@ -71,9 +80,9 @@ weft_status wf_schedule_run(weft_schedule *schedule, const char *call, float dt,
     const weft_status status = wf_run_begin(world, call, args);
     if (status != WEFT_OK) return status;
     schedule->running = true;
-    world->catalog.stamps.presenting = schedule->presentation;
+    const wf_role outer = wf_role_begin(world, wf_role_of(schedule));
     if (prepare(schedule, call, dt)) run_frame(schedule, dt);
-    world->catalog.stamps.presenting = false;
+    wf_role_end(world, outer);
     /* While the schedule still counts as running, so that a handler cannot destroy it. */
     wf_faults_deliver(world);
     schedule->running = false;

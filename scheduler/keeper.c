@@ -4,20 +4,51 @@
  *   the schedule                      a ticker
  *   each system                       a ticker, and the words listed below
  *   its further queries, if any       a cursor for each
- *   each type of event that it reads  how many wait for it, if any do
+ *   each type of event that it reads  which wait for it, if any do
  *
  * What has no entry is put back to how it began, but for whether a system is enabled.
  */
 #include "scheduler/keeper.h"
 
 #include "core/base/mix.h"
-#include "core/snapshot/kept.h"
+#include "core/events/saved.h"
+#include "core/query/effects.h"
 #include "scheduler/schedule.h"
 
 #include <float.h>
 
-enum { FRAME, TICK, ELAPSED, ALPHA, OWED, TICKER_WORDS };
-enum { ENABLED = TICKER_WORDS, QUEUED, DROPPED, CURSOR, SYSTEM_WORDS };
+/* A ticker is in two parts, since format 1 has only the first, and a system's words between. */
+enum { FRAME, TICK, ELAPSED, ALPHA, OWED, CLOCK_WORDS };
+enum { SKIPPED, INEXACT, ORIGIN_ELAPSED, ORIGIN_TICK, DETAIL_WORDS };
+enum { SCHEDULE_WORDS = CLOCK_WORDS + DETAIL_WORDS };
+enum {
+    ENABLED = CLOCK_WORDS,
+    QUEUED,
+    DROPPED,
+    CURSOR,
+    SYSTEM_DETAIL,
+    EVENTS_LOST = SYSTEM_DETAIL + DETAIL_WORDS,
+    HAS_NO_STEP,
+    SYSTEM_WORDS
+};
+
+#define TICKER_NAMES(detail)                                                                       \
+    [FRAME] = {.name = "frame"}, [TICK] = {.name = "tick"},                                        \
+    [ELAPSED] = {.name = "elapsed", .is_double = true},                                            \
+    [ALPHA] = {.name = "alpha", .is_double = true},                                                \
+    [OWED] = {.name = "time owed", .is_double = true}, [(detail) + SKIPPED] = {.name = "skipped"}, \
+    [(detail) + INEXACT] = {.name = "time since a whole step", .is_double = true},                 \
+    [(detail) + ORIGIN_TICK] = {.name = "tick at which the step changed"}
+
+static const wf_word_name schedule_words[SCHEDULE_WORDS] = {TICKER_NAMES(CLOCK_WORDS)};
+static const wf_word_name system_words[SYSTEM_WORDS] = {
+    TICKER_NAMES(SYSTEM_DETAIL), [ENABLED] = {.name = "enabled", .at_first = 1},
+    [QUEUED] = {.name = "commands_queued"}, [DROPPED] = {.name = "commands_dropped"},
+    [EVENTS_LOST] = {.name = "events_lost"}};
+static const wf_schema schedule_schema = {WEFT_DIFFERENCE_CLOCK, "schedule", schedule_words,
+                                          SCHEDULE_WORDS};
+static const wf_schema system_schema = {WEFT_DIFFERENCE_SYSTEM, "system", system_words,
+                                        SYSTEM_WORDS};
 
 static uint64_t bits_of(double number) {
     uint64_t bits;
@@ -31,27 +62,35 @@ static double number_in(uint64_t bits) {
     return number;
 }
 
-static void give_ticker(const wf_ticker *ticker, uint64_t *words) {
+static void give_ticker(const wf_ticker *ticker, uint64_t *words, size_t detail) {
     words[FRAME] = ticker->clock.frame;
     words[TICK] = ticker->clock.tick;
     words[ELAPSED] = bits_of(ticker->clock.elapsed);
     words[ALPHA] = bits_of(ticker->clock.alpha);
     words[OWED] = bits_of(ticker->owed);
+    words[detail + SKIPPED] = ticker->clock.skipped;
+    words[detail + INEXACT] = bits_of(ticker->inexact);
+    words[detail + ORIGIN_ELAPSED] = bits_of(ticker->origin_elapsed);
+    words[detail + ORIGIN_TICK] = ticker->origin_tick;
 }
 
 /* No run may lead from a sound one to one that is not, so the counts may be anything. */
-static bool is_sound_ticker(const uint64_t *words) {
-    const double alpha = number_in(words[ALPHA]);
-    const double owed = number_in(words[OWED]);
+static bool is_sound_ticker(wf_words words) {
+    const double alpha = number_in(wf_word(words, ALPHA));
+    const double owed = number_in(wf_word(words, OWED));
     return alpha >= 0 && alpha <= 1 - FLT_EPSILON / 2 && owed >= 0 && owed <= FLT_MAX;
 }
 
-static void take_ticker(wf_ticker *ticker, const uint64_t *words) {
-    ticker->clock.frame = words[FRAME];
-    ticker->clock.tick = words[TICK];
-    ticker->clock.elapsed = number_in(words[ELAPSED]);
-    ticker->clock.alpha = (float)number_in(words[ALPHA]);
-    ticker->owed = number_in(words[OWED]);
+static wf_ticker ticker_in(wf_words words, size_t detail) {
+    return (wf_ticker){.owed = number_in(wf_word(words, OWED)),
+                       .inexact = number_in(wf_word(words, detail + INEXACT)),
+                       .origin_elapsed = number_in(wf_word(words, detail + ORIGIN_ELAPSED)),
+                       .origin_tick = wf_word(words, detail + ORIGIN_TICK),
+                       .clock = {.frame = wf_word(words, FRAME),
+                                 .tick = wf_word(words, TICK),
+                                 .elapsed = number_in(wf_word(words, ELAPSED)),
+                                 .alpha = (float)number_in(wf_word(words, ALPHA)),
+                                 .skipped = wf_word(words, detail + SKIPPED)}};
 }
 
 /* Schedules may share a name, or have none. This counts the older ones with a slot below `limit`.
@@ -101,45 +140,76 @@ static uint64_t queries_key(uint64_t system_key) {
     return wf_mix_text(system_key, ""); /* No type has this name. */
 }
 
-static uint64_t port_key(uint64_t system_key, const wf_port *port) {
-    return wf_mix_text(system_key, wf_event_type(port->queue)->name);
+static weft_status check_system(const weft_world *world, const char *call,
+                                const wf_system *system) {
+    const wf_actor *actor = &system->actor;
+    weft_status status = WEFT_OK;
+    if (actor->direct) return status; /* Its loops count one by one, as those outside a run do. */
+    if (system->query)
+        status = wf_check_filter_effects(world, call, actor->name, system->query,
+                                         wf_effects_of_system(world, actor));
+    for (size_t i = 0; i < actor->query_count && status == WEFT_OK; i++)
+        status = wf_check_filter_effects(world, call, actor->name, actor->queries[i],
+                                         wf_effects_of_system(world, actor));
+    return status;
 }
 
-static size_t port_count(const wf_system *system) {
-    return system->actor.ports ? system->actor.ports->count : 0;
+static weft_status check(const wf_attachment *attachment, const char *call) {
+    const weft_schedule *schedule = (const weft_schedule *)attachment;
+    weft_status status = WEFT_OK;
+    for (size_t i = 0;
+         !schedule->presentation && i < schedule->roster.all.count && status == WEFT_OK; i++)
+        status = check_system(schedule->world, call, schedule->roster.all.items[i]);
+    return status;
+}
+
+static bool give_filter(const wf_giving *giving, uint64_t key, const wf_system *system,
+                        const weft_query *query, const wf_cursor *cursor) {
+    return !query || !query->filters || wf_sees_restores(&system->actor, query) ||
+           wf_give_filter(giving, key, system->info.name, query, cursor);
+}
+
+static bool give_cursors(const wf_giving *giving, uint64_t key, const wf_system *system) {
+    const size_t count = system->actor.query_count;
+    if (!give_filter(giving, key, system, system->query,
+                     system->query ? &system->query->cursor : NULL))
+        return false;
+    if (!count) return true;
+    uint64_t *words =
+        wf_ledger_add(giving->ledger, &giving->world->allocator, queries_key(key), count);
+    if (!words) return false;
+    for (size_t i = 0; i < count; i++)
+        words[i] = wf_cursor_get(&system->cursors[i]);
+    for (size_t i = 0; i < count; i++)
+        if (!give_filter(giving, wf_mix(queries_key(key), i + 1), system, system->queries[i],
+                         &system->cursors[i]))
+            return false;
+    return true;
 }
 
 static bool give_system(const wf_giving *giving, uint64_t key, const wf_system *system) {
-    const weft_allocator *allocator = &giving->world->allocator;
-    const size_t queries = system->actor.query_count;
-    uint64_t *words = wf_ledger_add(giving->ledger, allocator, key, SYSTEM_WORDS);
+    uint64_t *words = wf_ledger_add(giving->ledger, &giving->world->allocator, key, SYSTEM_WORDS);
     if (!words) return false;
-    give_ticker(&system->ticker, words);
+    give_ticker(&system->ticker, words, SYSTEM_DETAIL);
     words[ENABLED] = system->info.enabled;
     words[QUEUED] = system->info.commands_queued;
     words[DROPPED] = system->info.commands_dropped;
     words[CURSOR] = system->query ? wf_cursor_get(&system->query->cursor) : 0;
-    if (queries) words = wf_ledger_add(giving->ledger, allocator, queries_key(key), queries);
-    if (!words) return false;
-    for (size_t i = 0; i < queries; i++)
-        words[i] = wf_cursor_get(&system->cursors[i]);
-    for (size_t i = 0; i < port_count(system); i++) {
-        const wf_port *port = &system->actor.ports->items[i];
-        if (!wf_kept_lag(port)) continue;
-        words = wf_ledger_add(giving->ledger, allocator, port_key(key, port), 1);
-        if (!words) return false;
-        *words = wf_kept_lag(port);
-    }
-    return true;
+    words[EVENTS_LOST] = system->info.events_lost;
+    words[HAS_NO_STEP] = !wf_system_has_step(system);
+    return wf_ledger_label(giving, &system_schema, system->info.name) &&
+           give_cursors(giving, key, system) && wf_ports_give(giving, key, &system->actor);
 }
 
 static bool give(wf_attachment *attachment, const wf_giving *giving) {
     const weft_schedule *schedule = (weft_schedule *)attachment;
     if (schedule->presentation) return true;
     const uint64_t key = key_of(schedule);
-    uint64_t *words = wf_give_nameless(giving, key, "schedule", serial_of(schedule), TICKER_WORDS);
+    uint64_t *words =
+        wf_give_nameless(giving, key, "schedule", serial_of(schedule), SCHEDULE_WORDS);
     if (!words) return false;
-    give_ticker(&schedule->ticker, words);
+    give_ticker(&schedule->ticker, words, CLOCK_WORDS);
+    if (!wf_ledger_label(giving, &schedule_schema, schedule->name)) return false;
     for (size_t i = 0; i < schedule->roster.all.count; i++) {
         const wf_system *system = schedule->roster.all.items[i];
         if (!system->actor.removed && !give_system(giving, system_key(key, system), system))
@@ -153,8 +223,8 @@ static bool is_sound_system(const wf_taking *taking, uint64_t key) {
     for (size_t i = 0; i < cursors.count; i++)
         if (cursors.items[i] >= taking->now) return false;
     const wf_words own = wf_ledger_find(taking->ledger, key);
-    return !own.items || (own.count >= SYSTEM_WORDS && is_sound_ticker(own.items) &&
-                          own.items[CURSOR] < taking->now);
+    return !own.items ||
+           (own.count > CURSOR && is_sound_ticker(own) && own.items[CURSOR] < taking->now);
 }
 
 static weft_status prepare(wf_attachment *attachment, const wf_taking *taking) {
@@ -162,47 +232,40 @@ static weft_status prepare(wf_attachment *attachment, const wf_taking *taking) {
     if (schedule->presentation) return WEFT_OK;
     const uint64_t key = key_in(taking, schedule);
     const wf_words own = wf_ledger_find(taking->ledger, key);
-    bool sound = !own.items || (own.count >= TICKER_WORDS && is_sound_ticker(own.items));
-    for (size_t i = 0; sound && i < schedule->roster.all.count; i++)
-        sound = is_sound_system(taking, system_key(key, schedule->roster.all.items[i]));
-    return sound ? WEFT_OK : wf_refuse_words(taking, schedule->subject);
-}
-
-static void take_ports(const wf_taking *taking, uint64_t key, const wf_system *system) {
-    for (size_t i = 0; i < port_count(system); i++) {
-        wf_port *port = &system->actor.ports->items[i];
-        const wf_event_queue *queue = port->queue;
-        const wf_words lag = wf_ledger_find(taking->ledger, port_key(key, port));
-        if (!lag.count || !wf_port_reads(port) || wf_event_type(queue)->transient) continue;
-        const uint64_t held = queue->log.held.count;
-        port->cursor = queue->end - (lag.items[0] < held ? lag.items[0] : held);
+    if (own.items && (own.count < CLOCK_WORDS || !is_sound_ticker(own)))
+        return wf_refuse_words(taking, schedule->subject);
+    for (size_t i = 0; i < schedule->roster.all.count; i++) {
+        const wf_system *system = schedule->roster.all.items[i];
+        if (!is_sound_system(taking, system_key(key, system)))
+            return wf_refuse_words(taking, schedule->subject);
+        if (!wf_ports_prepare(taking, system_key(key, system), &system->actor))
+            return WF_FAIL_MEMORY(taking->world, taking->call);
     }
+    return WEFT_OK;
 }
-
-static const uint64_t at_first[SYSTEM_WORDS];
 
 static void take_system(const wf_taking *taking, weft_schedule *schedule, uint64_t key,
                         wf_system *system) {
-    const wf_words found = wf_ledger_find(taking->ledger, key);
-    const uint64_t *words = found.items ? found.items : at_first;
-    take_ticker(&system->ticker, words);
-    if (found.items && system->info.enabled != (words[ENABLED] != 0))
-        weft_system_enable(schedule, system->info.name, words[ENABLED] != 0);
-    system->info.commands_queued = words[QUEUED];
-    system->info.commands_dropped = words[DROPPED];
-    if (system->query) wf_cursor_set(&system->query->cursor, words[CURSOR]);
+    const wf_words words = wf_ledger_find(taking->ledger, key);
+    const wf_ticker saved = ticker_in(words, SYSTEM_DETAIL);
+    wf_system_resume(schedule, system, wf_word(words, HAS_NO_STEP) ? NULL : &saved);
+    if (words.items) wf_system_set_enabled(schedule, system, words.items[ENABLED] != 0);
+    system->info.commands_queued = wf_word(words, QUEUED);
+    system->info.commands_dropped = wf_word(words, DROPPED);
+    system->info.events_lost = wf_word(words, EVENTS_LOST);
+    if (system->query) wf_cursor_set(&system->query->cursor, wf_word(words, CURSOR));
     const wf_words cursors = wf_ledger_find(taking->ledger, queries_key(key));
     for (size_t i = 0; i < system->actor.query_count; i++)
-        wf_cursor_set(&system->cursors[i], i < cursors.count ? cursors.items[i] : 0);
-    take_ports(taking, key, system);
+        wf_cursor_set(&system->cursors[i], wf_word(cursors, i));
+    wf_ports_take(taking, key, &system->actor);
 }
 
 static void take(wf_attachment *attachment, const wf_taking *taking) {
     weft_schedule *schedule = (weft_schedule *)attachment;
     if (schedule->presentation) return;
     const uint64_t key = key_in(taking, schedule);
-    const wf_words own = wf_ledger_find(taking->ledger, key);
-    take_ticker(&schedule->ticker, own.items ? own.items : at_first);
+    const wf_ticker saved = ticker_in(wf_ledger_find(taking->ledger, key), CLOCK_WORDS);
+    wf_ticker_resume(&schedule->ticker, &saved);
     for (size_t i = 0; i < schedule->roster.all.count; i++) {
         wf_system *system = schedule->roster.all.items[i];
         if (!system->actor.removed) take_system(taking, schedule, system_key(key, system), system);
@@ -215,4 +278,5 @@ static unsigned lend(wf_attachment *attachment, wf_executor *executor) {
     return schedule->threads;
 }
 
-const wf_keeper wf_schedule_keeper = {.give = give, .prepare = prepare, .take = take, .lend = lend};
+const wf_keeper wf_schedule_keeper = {
+    .check = check, .give = give, .prepare = prepare, .take = take, .lend = lend};

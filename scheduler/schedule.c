@@ -125,8 +125,13 @@ weft_status wf_schedule_enter_at_rest(const weft_schedule *schedule, const char 
                    schedule->subject);
 }
 
+/* Which systems a game has, and which are enabled, is a part of the game. */
+static weft_status check_changer(const weft_schedule *schedule, const char *call) {
+    return schedule->presentation ? WEFT_OK : wf_check_game_change(schedule->world, call);
+}
+
 void weft_schedule_destroy(weft_schedule *schedule) {
-    if (!schedule) return;
+    if (!schedule || check_changer(schedule, __func__) != WEFT_OK) return;
     if (wf_defer_destroy(schedule->world, &schedule->attachment.ended)) {
         wind_up(schedule);
         return;
@@ -147,7 +152,8 @@ const weft_clock *weft_schedule_clock(const weft_schedule *schedule) {
 }
 
 weft_status weft_system_add(weft_schedule *schedule, const weft_system_desc *desc) {
-    const weft_status status = wf_schedule_enter(schedule, __func__);
+    weft_status status = wf_schedule_enter(schedule, __func__);
+    if (status == WEFT_OK) status = check_changer(schedule, __func__);
     return status == WEFT_OK ? wf_enlist(schedule, __func__, desc) : status;
 }
 
@@ -165,7 +171,8 @@ static weft_status look_up(const weft_schedule *schedule, wf_phase last_allowed,
 static weft_status require(const weft_schedule *schedule, wf_phase last_allowed, const char *call,
                            const char *name, wf_system **system) {
     const weft_status status = look_up(schedule, last_allowed, call, name, system);
-    if (status != WEFT_OK || *system) return status;
+    if (status != WEFT_OK) return status;
+    if (*system) return check_changer(schedule, call);
     return WF_FAIL(schedule->world, WEFT_ERR_INVALID,
                    "%s: the %s has no system \"%.*s\"; correct the name", call, schedule->subject,
                    WEFT_MAX_NAME, name);
@@ -181,13 +188,25 @@ weft_status weft_system_remove(weft_schedule *schedule, const char *name) {
     return status == WEFT_OK ? wf_retire(schedule, system) : status;
 }
 
+weft_status weft_system_replace(weft_schedule *schedule, const weft_system_desc *desc) {
+    wf_system *system = NULL;
+    weft_status status = wf_schedule_enter_at_rest(schedule, __func__);
+    if (status == WEFT_OK)
+        status = require(schedule, WF_ITERATING, __func__, desc ? desc->name : NULL, &system);
+    return status == WEFT_OK ? wf_replace(schedule, __func__, system, desc) : status;
+}
+
+void wf_system_set_enabled(weft_schedule *schedule, wf_system *system, bool enabled) {
+    system->info.enabled = enabled;
+    wf_plan *plan = schedule->arranged ? &wf_stage_of(schedule, system)->plan : NULL;
+    if (plan && wf_is_misplanned(system, plan)) plan->built = false;
+}
+
 weft_status weft_system_enable(weft_schedule *schedule, const char *name, bool enabled) {
     wf_system *system;
     const weft_status status = require(schedule, WF_ITERATING, __func__, name, &system);
     if (status != WEFT_OK) return status;
-    system->info.enabled = enabled;
-    wf_plan *plan = schedule->arranged ? &wf_stage_of(schedule, system)->plan : NULL;
-    if (plan && wf_is_misplanned(system, plan)) plan->built = false;
+    wf_system_set_enabled(schedule, system, enabled);
     return WEFT_OK;
 }
 

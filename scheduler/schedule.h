@@ -49,6 +49,10 @@ struct weft_schedule {
     char subject[WEFT_MAX_NAME + sizeof "schedule \"\""]; /* Begins its messages. */
 };
 
+static inline wf_role wf_role_of(const weft_schedule *schedule) {
+    return schedule->presentation ? WF_PRESENTING : WF_PLAYING;
+}
+
 /* The first step of every public function that takes a schedule, but for the run. */
 weft_status wf_schedule_enter(const weft_schedule *schedule, const char *call);
 /* For one that is refused while the schedule runs. */
@@ -60,6 +64,8 @@ weft_status wf_schedule_create(weft_world *world, const char *call, const weft_s
 weft_status wf_schedule_run(weft_schedule *schedule, const char *call, float dt, void *args);
 /* Returns the first error of a `dispose`. */
 weft_status wf_schedule_destroy(weft_schedule *schedule);
+
+void wf_system_set_enabled(weft_schedule *schedule, wf_system *system, bool enabled);
 
 /* sync.c: shares jobs out on the schedule's pool, during a run or between two. */
 wf_executor wf_schedule_executor(weft_schedule *schedule);

@@ -71,7 +71,8 @@ bool wf_sync_point(weft_schedule *schedule, size_t index) {
     wf_faults_deliver(world);
     if (schedule->recorder) schedule->recorder->sync = index;
     wf_pace *pace = index ? &schedule->stages.items[index - 1].pace : NULL;
-    if (wf_needs_flush(world) && !flush(schedule, pace)) return false;
+    /* The commands and the watchers are the game's, and wait for its own sync point. */
+    if (!schedule->presentation && wf_needs_flush(world) && !flush(schedule, pace)) return false;
     wf_catalog_pack(&world->catalog, &world->allocator);
     return true;
 }

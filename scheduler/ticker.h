@@ -9,16 +9,29 @@ typedef struct wf_ticker {
     float step; /* 0: a tick for each run. */
     unsigned max_ticks;
     double owed; /* Seconds that no tick has used yet. */
+    /* Seconds since a run last ended on a whole step. They bound the rounding error in `owed`. */
+    double inexact;
+    /* The clock when it took this step. Time is a product from there, so no error adds up. */
+    double origin_elapsed;
+    uint64_t origin_tick;
     weft_clock clock;
 } wf_ticker;
 
 /* Checks a descriptor's members. `subject` begins the message. */
 weft_status wf_ticker_init(wf_ticker *ticker, const weft_world *world, const char *subject,
                            float step, unsigned max_ticks);
+/* Goes on from the time of `former`, which may have had another step, or none. */
+void wf_ticker_resume(wf_ticker *ticker, const wf_ticker *former);
 /* Whether fixed steps can be cut from this much time. */
 bool wf_is_duration(float seconds);
 /* Takes in a run's time, and returns how many ticks are due. */
 unsigned wf_ticker_wind(wf_ticker *ticker, float dt);
+
+static inline double wf_elapsed_after(const wf_ticker *ticker, uint64_t ticks) {
+    /* Two statements, so that no compiler fuses them and rounds differently. */
+    const double since_origin = (double)(ticks - ticker->origin_tick) * ticker->step;
+    return ticker->origin_elapsed + since_origin;
+}
 
 /* Returns what the tick's views say. */
 static inline wf_time wf_tick_begin(wf_ticker *ticker, float dt) {
@@ -27,7 +40,7 @@ static inline wf_time wf_tick_begin(wf_ticker *ticker, float dt) {
         clock->elapsed += dt;
         return (wf_time){dt, *clock};
     }
-    clock->elapsed = (double)(clock->tick + 1) * ticker->step;
+    clock->elapsed = wf_elapsed_after(ticker, clock->tick + 1);
     return (wf_time){ticker->step, *clock};
 }
 

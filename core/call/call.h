@@ -34,6 +34,7 @@ struct wf_actor {
     size_t query_count;
     uint64_t *queued; /* Where a flush counts its commands. */
     uint64_t *dropped;
+    uint64_t *events_lost;
     struct wf_reduction *reductions; /* A list. */
     struct wf_spreader *spreader;    /* NULL if its loops over ranges stay on their thread. */
     struct wf_ports *ports;          /* Its ends of event queues, or NULL. */

@@ -1,11 +1,11 @@
 /* What a call does about change stamps: the blocks that it skips, and those that it marks. */
-#include "core/world.h"
+#include "core/query/effects.h"
 
 /* A query that several systems list has a cursor in each, so that none hides news from another. */
 static wf_cursor *cursor_for(const wf_actor *actor, weft_query *query) {
     for (size_t i = 0; actor->cursors && i < actor->query_count; i++)
         if (actor->queries[i] == query) return &actor->cursors[i];
-    return &query->cursor;
+    return query->world->role == WF_PLAYING ? &query->cursor : &query->presented;
 }
 
 void wf_pass_begin(wf_call *call, weft_query *query) {
@@ -41,9 +41,9 @@ wf_stamp wf_stamp_of(const wf_call *call) {
 
 bool wf_is_new_to(const wf_call *call, const wf_archetype *archetype, const wf_column *column,
                   size_t first, size_t count) {
-    const bool presenting = call->world->catalog.stamps.presenting;
-    return (presenting ? wf_changed_since : wf_written_since)(archetype, column, first, count,
-                                                              call->pass.since);
+    const bool sees_restores = wf_sees_restores(call->actor, call->rows.query);
+    return (sees_restores ? wf_changed_since : wf_written_since)(archetype, column, first, count,
+                                                                 call->pass.since);
 }
 
 bool wf_rows_pass_filter(const wf_call *call, const wf_match *match, size_t first, size_t count) {

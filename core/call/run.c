@@ -33,6 +33,7 @@ weft_status wf_run_begin(weft_world *world, const char *call, void *args) {
     const weft_status status = claim(world, call);
     if (status != WEFT_OK) return status;
     world->run.args = args;
+    world->catalog.write_pointer_stamp = 0;
     world->run.scope = wf_scope_open(world);
     return WEFT_OK;
 }
@@ -41,6 +42,7 @@ weft_status wf_run_end(weft_world *world) {
     const weft_status status = wf_scope_close(world, world->run.scope);
     world->run.time = (wf_time){0};
     world->run.args = NULL;
+    world->catalog.write_pointer_stamp = 0;
     wf_arenas_level(world);
     unclaim(world);
     return status;

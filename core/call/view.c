@@ -187,7 +187,9 @@ __attribute__((noinline)) static void *search(const wf_call *call, weft_entity e
     /* Scratch stands in only for a value that exists, so that a walk along handles still ends. */
     const wf_cell cell = wf_cell_of(call->world, entity, key);
     if (!cell.column) return NULL;
-    if (!allowed) return scratch(call, type, 1);
+    if (!allowed || (wanted.writes && wf_check_game_write(call->world, wanted.function,
+                                                          cell.column->type, false) != WEFT_OK))
+        return scratch(call, type, 1);
     if (wanted.writes) wf_note_write(call->world, cell, wf_stamp_of(call));
     return wf_part_of(cell, wanted, field);
 }
@@ -229,6 +231,8 @@ WF_COLD static void *find_resource(const wf_call *call, request asked) {
         wf_resource_demand(call->world, asked.function, asked.type, &type) != WEFT_OK)
         return scratch(call, asked.type, 1);
     if (type && type->resource) {
+        if (asked.writes && wf_check_game_write(call->world, asked.function, type, true) != WEFT_OK)
+            return scratch(call, asked.type, 1);
         note_write(call, type, asked.writes);
         return type->resource;
     }

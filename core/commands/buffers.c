@@ -1,6 +1,6 @@
 /* Buffers that stand alone, and the calls that look at a buffer as a whole. */
+#include "core/attachment.h"
 #include "core/commands/defer.h"
-#include "core/snapshot/ledger.h"
 
 typedef struct standalone {
     weft_commands commands;
@@ -28,15 +28,20 @@ static void destroy_attached(wf_attachment *attachment) {
     standalone *buffer = standalone_of(attachment);
     weft_world *world = buffer->commands.world;
     wf_commands_clear(&buffer->commands);
+    weft_commands **link = &world->commands.next;
+    while (*link != &buffer->commands)
+        link = &(*link)->next;
+    *link = buffer->commands.next;
     wf_detach(attachment);
     wf_free(&world->allocator, buffer, sizeof *buffer);
 }
 
-static bool has_commands(wf_attachment *attachment) {
-    return !attachment->ended && standalone_of(attachment)->commands.lane.chain.first;
+bool wf_has_standalone_commands(const weft_world *world) {
+    for (const weft_commands *buffer = world->commands.next; buffer; buffer = buffer->next)
+        if (buffer->lane.chain.first && !((const standalone *)buffer)->attachment.ended)
+            return true;
+    return false;
 }
-
-static const wf_keeper keeper = {.has_commands = has_commands};
 
 weft_commands *weft_commands_create(weft_world *world) {
     if (wf_enter(world, WF_ITERATING, __func__) != WEFT_OK) return NULL;
@@ -49,12 +54,12 @@ weft_commands *weft_commands_create(weft_world *world) {
                                        .world = world,
                                        .pen = &buffer->pen,
                                        .actor = &buffer->actor,
-                                       .id_stride = 1};
+                                       .id_stride = 1,
+                                       .next = world->commands.next};
+    world->commands.next = &buffer->commands;
     buffer->actor = (wf_actor){.queued = &buffer->queued, .dropped = &buffer->dropped};
-    buffer->attachment = (wf_attachment){.clear = clear_attached,
-                                         .empty = empty_attached,
-                                         .destroy = destroy_attached,
-                                         .keeper = &keeper};
+    buffer->attachment = (wf_attachment){
+        .clear = clear_attached, .empty = empty_attached, .destroy = destroy_attached};
     wf_attach(world, &buffer->attachment);
     return &buffer->commands;
 }
@@ -113,15 +118,17 @@ static weft_status flush_standalone(weft_commands *commands) {
 }
 
 weft_status weft_commands_flush(weft_commands *commands) {
-    const weft_status status =
+    weft_status status =
         enter_own_or_standalone(commands, WF_IDLE, __func__, "leave it to the next sync point");
+    if (status == WEFT_OK) status = wf_check_game_change(commands->world, __func__);
     if (status != WEFT_OK) return status;
     return is_worlds_own(commands) ? weft_flush(commands->world) : flush_standalone(commands);
 }
 
 weft_status weft_commands_clear(weft_commands *commands) {
-    const weft_status status =
+    weft_status status =
         enter_own_or_standalone(commands, WF_ITERATING, __func__, "decide before you queue");
+    if (status == WEFT_OK) status = wf_check_game_change(commands->world, __func__);
     if (status == WEFT_OK) wf_commands_clear(commands);
     return status;
 }

@@ -7,12 +7,14 @@
 weft_status wf_check_buffer_with_care(const weft_commands *commands, const char *call,
                                       const weft_type *type) {
     if (!commands) return WF_FAIL_NULL(NULL, call, "command buffer");
-    if (commands->permit == WF_STANDALONE) return wf_enter(commands->world, WF_HOOKED, call);
+    if (commands->permit == WF_STANDALONE) return wf_enter_game(commands->world, WF_HOOKED, call);
     /* Or from the error handler, whose own errors are not reported. */
     if (commands == &commands->world->commands)
         return WF_FAIL(commands->world, WEFT_ERR_BUSY,
                        "%s: an id provider may only read the world; queue the command from a hook",
                        call);
+    if (commands->permit == WF_FORBIDDEN && commands->world->role == WF_PRESENTING)
+        return wf_refuse_presentation(commands->world, call, NULL);
     if (commands->permit == WF_FORBIDDEN)
         return WF_FAIL(commands->world, WEFT_ERR_ACCESS,
                        "%s: the system queues a command but does not declare it; set .defers",

@@ -13,7 +13,7 @@ WF_ALWAYS_INLINE weft_status wf_check_buffer(const weft_commands *commands, cons
                                              const weft_type *type) {
     if (WF_LIKELY(commands && commands->permit == WF_LANE)) return WEFT_OK;
     if (commands && commands->permit == WF_OWN_BUFFER)
-        return wf_enter(commands->world, WF_SEALED, call);
+        return wf_enter_game(commands->world, WF_SEALED, call);
     return wf_check_buffer_with_care(commands, call, type);
 }
 

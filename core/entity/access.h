@@ -4,8 +4,8 @@
 
 #include "core/call/checks.h"
 #include "core/entity/locate.h"
+#include "core/query/effects.h"
 #include "core/storage/cells.h"
-#include "core/world.h"
 
 typedef struct wf_cell {
     const wf_archetype *archetype; /* NULL if the entity is dead. */
@@ -52,14 +52,16 @@ static inline void *wf_part_of(wf_cell cell, wf_part_wanted wanted, size_t field
                               : wf_value_at(place, cell.column) + wanted.offset;
 }
 
-/* Whether wf_note_write has anything to do. */
+/* Whether a write needs more than the value's address. */
 static inline bool wf_minds_writes(const weft_world *world) {
-    return world->checks || world->catalog.stamps.on;
+    return world->checks || world->catalog.stamps.on || world->role == WF_PRESENTING;
 }
 
-static inline void wf_note_write(const weft_world *world, wf_cell cell, wf_stamp stamp) {
+static inline void wf_note_write(weft_world *world, wf_cell cell, wf_stamp stamp) {
     if (world->checks) wf_checks_excuse(world->checks, cell.column->type);
-    if (world->catalog.stamps.on) wf_stamp_rows(cell.archetype, cell.column, cell.row, 1, stamp);
+    if (!world->catalog.stamps.on) return;
+    wf_stamp_rows(cell.archetype, cell.column, cell.row, 1, stamp);
+    if (wf_phase_of(world) != WF_SHARED) wf_note_write_pointer(&world->catalog, stamp);
 }
 
 #endif

@@ -39,7 +39,12 @@ __attribute__((noinline)) static void *search(const weft_world *world, weft_enti
     if (!is_answer(find(world, wanted.function, entity, type, &cell)) ||
         wf_check_part(world, type, wanted, &field) != WEFT_OK || !cell.column)
         return NULL;
-    if (wanted.writes) wf_note_write(world, cell, world->catalog.stamps.now);
+    if (!wanted.writes) return wf_part_of(cell, wanted, field);
+    /* Not NULL, which a caller that knows the entity to have the component would follow. */
+    if (wf_check_game_write(world, wanted.function, cell.column->type, false) != WEFT_OK)
+        return wf_scratch_for(wf_caller_seat(&world->seats), type, 1);
+    /* A caller that writes has a world that is not const. */
+    wf_note_write((weft_world *)world, cell, world->catalog.stamps.now);
     return wf_part_of(cell, wanted, field);
 }
 

@@ -6,6 +6,7 @@
 #include "core/entity/ids.h"
 #include "core/entity/locate.h"
 #include "core/hierarchy/hierarchy.h"
+#include "core/query/effects.h"
 #include "core/types/values.h"
 
 #include <weft/bulk.h>
@@ -58,12 +59,12 @@ static inline weft_status despawn(weft_world *world, weft_entity entity) {
 }
 
 weft_status weft_despawn(weft_world *world, weft_entity entity) {
-    const weft_status status = wf_enter(world, WF_IDLE, __func__);
+    const weft_status status = wf_enter_game(world, WF_IDLE, __func__);
     return status == WEFT_OK ? despawn(world, entity) : status;
 }
 
 weft_status weft_despawn_many(weft_world *world, const weft_entity *ids, size_t count) {
-    weft_status status = wf_enter(world, WF_IDLE, __func__);
+    weft_status status = wf_enter_game(world, WF_IDLE, __func__);
     if (status == WEFT_OK) status = wf_check_ids(world, __func__, ids, count);
     if (status != WEFT_OK || !count) return status;
     /* The ids may lie in a row that moves, or in what one of the entities owns. */
@@ -161,10 +162,14 @@ WF_ALWAYS_INLINE weft_status edit(weft_world *world, const char *call, wf_verb v
 
     const wf_column *column =
         type ? wf_column_of(wf_archetype_of(world, slot), type->own.key) : NULL;
-    if (column && verb == WF_SET) replace(world, slot, column, value.data);
+    if (column && verb == WF_SET) {
+        status = wf_check_game_write(world, call, type, false);
+        if (status == WEFT_OK) replace(world, slot, column, value.data);
+        return status;
+    }
     if ((column != NULL) != (verb == WF_REMOVE)) return WEFT_OK;
     /* Before the type is met: the handler of this refusal may queue commands that name it. */
-    status = wf_enter(world, WF_IDLE, call);
+    status = wf_enter_game(world, WF_IDLE, call);
     if (status != WEFT_OK) return status;
     const wf_baseline baseline = wf_baseline_of(world);
     if (!column) status = wf_type_admit(world, call, value.type, &type);
@@ -224,7 +229,7 @@ static weft_status set_many(weft_world *world, const char *call, wf_slot *slot,
 weft_status weft_set_many(weft_world *world, weft_entity entity, const weft_value *values,
                           size_t count) {
     wf_slot *slot = NULL;
-    weft_status status = wf_enter(world, WF_IDLE, __func__);
+    weft_status status = wf_enter_game(world, WF_IDLE, __func__);
     if (status == WEFT_OK) status = wf_check_values(world, __func__, values, count);
     if (status == WEFT_OK) status = wf_find_living(world, __func__, entity, NULL, &slot);
     if (status == WEFT_OK) status = set_many(world, __func__, slot, values, count);
@@ -235,7 +240,7 @@ weft_status weft_set_many(weft_world *world, weft_entity entity, const weft_valu
 weft_status weft_remove_many(weft_world *world, weft_entity entity, const weft_type *const *types,
                              size_t count) {
     wf_slot *slot = NULL;
-    weft_status status = wf_enter(world, WF_IDLE, __func__);
+    weft_status status = wf_enter_game(world, WF_IDLE, __func__);
     if (status == WEFT_OK) status = wf_check_type_list(world, __func__, "types", types, count);
     if (status == WEFT_OK) status = wf_find_living(world, __func__, entity, NULL, &slot);
     if (status != WEFT_OK) return status;

@@ -196,7 +196,7 @@ static weft_status spawn_copies(const weft_builder *builder, const char *call, s
 static weft_status enter_with(const weft_builder *builder, const char *call) {
     if (!wf_allows(builder->world, WF_IDLE)) return wf_enter(builder->world, WF_IDLE, call);
     const bool was_busy = set_busy(builder, true);
-    const weft_status status = wf_enter(builder->world, WF_IDLE, call);
+    const weft_status status = wf_enter_game(builder->world, WF_IDLE, call);
     set_busy(builder, was_busy);
     return status;
 }

@@ -77,7 +77,7 @@ WF_ALWAYS_INLINE weft_entity close_entity(weft_world *world, const newcomer *mad
 WF_ALWAYS_INLINE weft_status spawn(weft_world *world, const char *call, const weft_value *values,
                                    size_t count, newcomer *made) {
     made->row.retired = (wf_retired){0};
-    weft_status status = wf_enter(world, WF_IDLE, call);
+    weft_status status = wf_enter_game(world, WF_IDLE, call);
     if (status != WEFT_OK) return status;
     const wf_baseline baseline = wf_baseline_of(world);
     status = wf_check_values(world, call, values, count);
@@ -151,7 +151,7 @@ static weft_status copy_row(weft_world *world, const char *call, uint32_t origin
 
 weft_entity weft_clone(weft_world *world, weft_entity entity) {
     wf_slot *slot;
-    if (wf_enter(world, WF_IDLE, __func__) != WEFT_OK ||
+    if (wf_enter_game(world, WF_IDLE, __func__) != WEFT_OK ||
         wf_find_living(world, __func__, entity, NULL, &slot) != WEFT_OK)
         return WEFT_NO_ENTITY;
     wf_archetype *archetype = wf_archetype_of(world, slot);

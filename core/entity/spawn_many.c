@@ -196,7 +196,7 @@ static weft_status check_room(const bulk_spawn *all) {
 
 static weft_status spawn_lots(bulk_spawn *all, weft_entity *ids) {
     weft_world *world = all->world;
-    weft_status status = wf_enter(world, WF_IDLE, all->call);
+    weft_status status = wf_enter_game(world, WF_IDLE, all->call);
     if (status != WEFT_OK) return status;
     const wf_baseline baseline = wf_baseline_of(world);
     size_t rows = 0;

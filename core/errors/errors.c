@@ -167,6 +167,18 @@ void wf_report(const weft_world *const_world, weft_status status, const char *fo
     if (can_announce_early(world, status)) announce_early(world, &fault);
 }
 
+void wf_warn(const weft_world *const_world, weft_status status, const char *format, ...) {
+    weft_world *world = (weft_world *)const_world;
+    char message[WF_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    const wf_bystander bystander = wf_bystander_begin(world);
+    announce_unnested(world, status, message);
+    wf_bystander_end(world, bystander);
+}
+
 weft_status weft_report_error(const weft_world *world, weft_status status, const char *message) {
     if (!message) return WF_FAIL_NULL(world, __func__, "message");
     return status == WEFT_OK ? WEFT_OK : WF_FAIL(world, status, "%s", message);

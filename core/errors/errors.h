@@ -39,6 +39,9 @@ typedef struct wf_scope {
 /* Reports an error, and returns `status`. `world` may be NULL. */
 __attribute__((cold, format(printf, 3, 4))) void
 wf_report(const weft_world *world, weft_status status, const char *format, ...);
+/* Tells the handler at once, and fails no call or run. For the world's own thread, in no stage. */
+__attribute__((cold, format(printf, 3, 4))) void
+wf_warn(const weft_world *world, weft_status status, const char *format, ...);
 #define WF_FAIL(world, status, ...) (wf_report(world, status, __VA_ARGS__), (weft_status)(status))
 
 #define WF_FAIL_MEMORY(world, call) \

@@ -41,6 +41,7 @@ bool wf_delivery_prepare(weft_world *world, const wf_actor *actor, size_t chunk_
     for (size_t i = 0; actor->ports && i < actor->ports->count; i++) {
         wf_port *port = &actor->ports->items[i];
         join_stage(world->events, port);
+        if (port->has_inbox) port->inbox.first_unborn = wf_first_unborn_id(world);
         if (port->sends && !actor->direct && !prepare_sender(world, port, chunk_count))
             return false;
     }
@@ -59,21 +60,34 @@ static size_t count_fresh(const wf_event_queue *queue, const wf_port *port) {
     return count;
 }
 
-static bool copy_events(const weft_world *world, wf_port *port, wf_event_span *logged,
-                        size_t fresh) {
+/* Gets all the memory for a turn of up to `most` events. */
+static bool reserve_turn(const weft_world *world, wf_port *port, size_t most, bool copies) {
+    const weft_allocator *allocator = &world->allocator;
     const weft_type *type = wf_event_type(port->queue);
     wf_event_buffer_drop(&port->copy, type, port->copy.held.count);
-    if (!wf_event_buffer_reserve(&port->copy, &world->allocator, type, logged->count + fresh))
-        return false;
-    wf_event_buffer_append(&port->copy, type, *logged);
+    port->picked.count = 0;
+    return (!copies || wf_event_buffer_reserve(&port->copy, allocator, type, most)) &&
+           (port->actor->presents ? wf_replay_reserve(world, port)
+                                  : WF_RESERVE(allocator, &port->picked, port->held.count)) &&
+           (!port->has_inbox || wf_inbox_reserve(&port->inbox, allocator, type, most));
+}
+
+/* The picked events, then `logged`, then those of the stage's earlier senders. */
+static wf_event_span copy_events(wf_port *port, wf_event_span logged) {
+    const weft_type *type = wf_event_type(port->queue);
+    for (size_t i = 0; i < port->picked.count; i++) {
+        wf_event_span picked = wf_logged_from(port->queue, port->picked.items[i]);
+        picked.count = 1;
+        wf_event_buffer_append(&port->copy, type, picked);
+    }
+    wf_event_buffer_append(&port->copy, type, logged);
     for (const wf_port *sender = port->queue->first_in_stage; sender != port;
          sender = sender->next_in_stage) {
         WF_EACH_EVENT_BATCH(batch, sender) {
             wf_event_buffer_append(&port->copy, type, batch->events);
         }
     }
-    *logged = port->copy.held;
-    return true;
+    return port->copy.held;
 }
 
 static void split_pieces(void *inbox, size_t first, size_t count) {
@@ -86,10 +100,10 @@ static void group_shards(void *inbox, size_t first, size_t count) {
         wf_inbox_group(inbox, shard);
 }
 
-static bool fill_inbox(wf_seat *seat, wf_port *port, wf_event_span events) {
+static void fill_inbox(wf_seat *seat, wf_port *port, wf_event_span events) {
     wf_inbox *inbox = &port->inbox;
-    if (!wf_inbox_plan(inbox, &seat->call.world->allocator, wf_event_type(port->queue), events))
-        return false;
+    wf_inbox_plan(inbox, wf_event_type(port->queue), events);
+    if (!inbox->shard_count) return;
     if (inbox->shard_count == 1) {
         wf_inbox_split(inbox, 0);
         wf_inbox_group(inbox, 0);
@@ -97,7 +111,6 @@ static bool fill_inbox(wf_seat *seat, wf_port *port, wf_event_span events) {
         wf_spread(seat, inbox->shard_count, 1, split_pieces, inbox);
         wf_spread(seat, inbox->shard_count, 1, group_shards, inbox);
     }
-    return true;
 }
 
 static uint64_t seal_of(const wf_port *port) {
@@ -110,15 +123,21 @@ static uint64_t seal_of(const wf_port *port) {
 static bool open_port(wf_seat *seat, wf_port *port) {
     const weft_world *world = seat->call.world;
     const wf_event_queue *queue = port->queue;
-    const wf_event_span log = queue->log.held;
-    wf_event_span events = wf_event_span_after(log, log.count - (queue->end - port->cursor),
-                                               wf_event_type(queue)->size);
+    const wf_event_span logged = wf_logged_from(queue, port->cursor);
     const size_t fresh = count_fresh(queue, port);
+    const size_t held = port->held.count;
+    const bool presents = port->actor->presents;
     /* An exclusive system may move the log, and a checked world keeps a stray write from it. */
-    const bool copies = fresh || (events.count && (port->actor->direct || world->checks));
-    if (copies && !copy_events(world, port, &events, fresh)) return false;
-    if (port->has_inbox && !fill_inbox(seat, port, events)) return false;
-    port->shown = events;
+    const bool copies =
+        fresh || held || (logged.count && (presents || port->actor->direct || world->checks));
+    if (!reserve_turn(world, port, held + logged.count + fresh, copies)) return false;
+    for (size_t i = 0; i < held; i++)
+        WF_PUT(&port->picked, port->held.items[i]);
+    if (presents) wf_replay_pick(world, port);
+    const wf_event_span events =
+        copies ? copy_events(port, presents ? (wf_event_span){0} : logged) : logged;
+    if (port->has_inbox) fill_inbox(seat, port, events);
+    port->shown = wf_event_span_after(events, held, wf_event_type(queue)->size);
     port->reached = queue->end + fresh;
     if (world->checks) port->seal = seal_of(port);
     return true;
@@ -130,11 +149,19 @@ void wf_delivery_open(wf_seat *seat, const wf_actor *actor) {
         if (!wf_port_reads(port)) continue;
         port->open = true;
         port->reached = port->cursor;
-        if (!open_port(seat, port))
+        port->served = open_port(seat, port);
+        if (!port->served)
             wf_report(seat->call.world, WEFT_ERR_NO_MEMORY,
                       "out of memory, so the events \"%s\" wait for its next run; free some",
                       wf_event_type(port->queue)->name);
     }
+}
+
+static void report_loss(const weft_world *world, const wf_port *port) {
+    (port->actor->presents && world->role == WF_PLAYING ? wf_warn : wf_report)(
+        world, WEFT_ERR_NO_MEMORY,
+        "out of memory, so the system \"%s\" loses events \"%s\"; free some", port->actor->name,
+        wf_event_type(port->queue)->name);
 }
 
 static void close_port(const weft_world *world, wf_port *port) {
@@ -142,23 +169,13 @@ static void close_port(const weft_world *world, wf_port *port) {
         wf_report(world, WEFT_ERR_ACCESS,
                   "the system \"%s\" wrote to the events \"%s\", which are const; copy them first",
                   port->actor->name, wf_event_type(port->queue)->name);
+    if (port->served && port->has_inbox && !wf_port_hold_for_unborn(world, port))
+        report_loss(world, port);
     /* A clear may have put the cursor further on. */
     if (port->reached > port->cursor) port->cursor = port->reached;
     port->open = false;
     port->shown = (wf_event_span){0};
     port->inbox.shard_count = 0;
-}
-
-static void enforce_limit(const weft_world *world, const wf_event_queue *queue, uint64_t end) {
-    const size_t limit = wf_event_queue_limit(queue);
-    for (wf_port *port = queue->ports; port; port = port->next) {
-        if (!wf_port_is_limited(port) || end - port->cursor <= limit) continue;
-        port->cursor = end - limit;
-        wf_report(world, WEFT_ERR_LIMIT,
-                  "the system \"%s\" has more than %zu events \"%s\" waiting, and loses the "
-                  "oldest; run it more often, remove it, or call weft_event_set_limit",
-                  port->actor->name, limit, wf_event_type(queue)->name);
-    }
 }
 
 /* The first `unwanted` of the stage's events are destroyed, and the others go to the log. */
@@ -180,11 +197,15 @@ static void file_fresh(weft_world *world, wf_event_queue *queue, size_t unwanted
 
 /* The stage's events are lost to those who have not had them, as if they had never been sent. */
 static void lose_fresh(weft_world *world, wf_event_queue *queue, size_t fresh) {
-    wf_report(world, WEFT_ERR_NO_MEMORY,
-              "out of memory, so the system \"%s\" loses events \"%s\"; free some",
-              wf_slowest_reader(queue)->actor->name, wf_event_type(queue)->name);
-    for (wf_port *port = queue->ports; port; port = port->next)
+    for (wf_port *port = queue->ports; port; port = port->next) {
+        bool loses = wf_port_reads(port) && port->cursor < queue->end + fresh;
+        for (; port->held.count && port->held.items[port->held.count - 1] >= queue->end;
+             port->held.count--)
+            loses = true;
+        if (loses) report_loss(world, port);
         if (port->cursor > queue->end) port->cursor = queue->end;
+    }
+    if (queue->unclaimed > queue->end) queue->unclaimed = queue->end;
     file_fresh(world, queue, fresh);
 }
 
@@ -193,11 +214,14 @@ static void settle_queue(weft_world *world, wf_event_queue *queue) {
     const uint64_t end = queue->end + fresh;
     for (wf_port *port = queue->first_in_stage; port; port = port->next_in_stage)
         if (port->open) close_port(world, port);
-    enforce_limit(world, queue, end);
+    wf_event_queue_enforce_limit(world, queue, end);
     wf_event_queue_sweep(world, queue);
-    const wf_port *slowest = wf_slowest_reader(queue);
-    const size_t wanted = slowest ? wf_min(end - slowest->cursor, fresh) : 0;
-    if (wf_event_buffer_reserve(&queue->log, &world->allocator, wf_event_type(queue), wanted)) {
+    const size_t wanted =
+        wf_min((size_t)(end - wf_event_queue_first_needed(world, queue, end)), fresh);
+    if (!wanted ||
+        (wf_origins_reserve(world, queue) &&
+         wf_event_buffer_reserve(&queue->log, &world->allocator, wf_event_type(queue), wanted))) {
+        if (wanted) wf_origins_note_sent(world, queue);
         file_fresh(world, queue, fresh - wanted);
         queue->end = end;
     } else {

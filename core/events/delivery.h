@@ -23,4 +23,11 @@ bool wf_delivery_prepare(weft_world *world, const wf_actor *actor, size_t chunk_
 void wf_delivery_open(wf_seat *seat, const wf_actor *actor);
 void wf_delivery_settle(weft_world *world);
 
+/* unborn.c */
+
+/* Before a stage: no entity with a lower id can have a spawn queued when it ends. */
+weft_entity wf_first_unborn_id(const weft_world *world);
+/* At the end of a turn: sets the port's `held`. False, with none held, if there is no memory. */
+bool wf_port_hold_for_unborn(const weft_world *world, wf_port *port);
+
 #endif

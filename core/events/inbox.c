@@ -7,22 +7,27 @@ enum {
     MOST_EVENTS = 1 << 30,
 };
 
-bool wf_inbox_plan(wf_inbox *inbox, const weft_allocator *allocator, const weft_type *type,
-                   wf_event_span source) {
-    inbox->shard_count = 0;
-    if (!source.count) return true;
-    const size_t shards = wf_min(source.count / EVENTS_PER_SHARD + 1, WF_MOST_SHARDS);
-    const size_t slots = SLOTS_PER_EVENT * source.count + SPARE_SLOTS * shards;
-    if (source.count > MOST_EVENTS || !WF_RESERVE(allocator, &inbox->shards, shards) ||
-        !WF_RESERVE(allocator, &inbox->slots, slots) ||
-        !WF_RESERVE(allocator, &inbox->entries, source.count) ||
-        !WF_RESERVE(allocator, &inbox->bytes, source.count * type->size + type->align))
-        return false;
-    inbox->shard_count = (uint32_t)shards;
+static size_t shards_for(size_t count) {
+    return count ? wf_min(count / EVENTS_PER_SHARD + 1, WF_MOST_SHARDS) : 0;
+}
+
+bool wf_inbox_reserve(wf_inbox *inbox, const weft_allocator *allocator, const weft_type *type,
+                      size_t count) {
+    const size_t shards = shards_for(count);
+    return !count ||
+           (count <= MOST_EVENTS && WF_RESERVE(allocator, &inbox->shards, shards) &&
+            WF_RESERVE(allocator, &inbox->slots, SLOTS_PER_EVENT * count + SPARE_SLOTS * shards) &&
+            WF_RESERVE(allocator, &inbox->entries, count) &&
+            WF_RESERVE(allocator, &inbox->states, count) &&
+            WF_RESERVE(allocator, &inbox->bytes, count * type->size + type->align));
+}
+
+void wf_inbox_plan(wf_inbox *inbox, const weft_type *type, wf_event_span source) {
+    inbox->shard_count = (uint32_t)shards_for(source.count);
+    if (!source.count) return;
     inbox->size = type->size;
     inbox->values = wf_align_pointer(inbox->bytes.items, type->align);
     inbox->source = source;
-    return true;
 }
 
 static uint32_t piece_start(const wf_inbox *inbox, size_t piece) {
@@ -92,6 +97,7 @@ void wf_inbox_group(wf_inbox *inbox, size_t shard) {
         &inbox->slots.items[SLOTS_PER_EVENT * (size_t)first + SPARE_SLOTS * shard];
     inbox->shards.items[shard].slots = memset(slots, 0, slot_count * sizeof *slots);
     inbox->shards.items[shard].slot_count = slot_count;
+    memset((void *)(inbox->states.items + first), WF_GROUP_UNREAD, count);
     count_events(inbox, shard);
     for (size_t i = 0; i < slot_count; i++) {
         slots[i].end = first;
@@ -110,4 +116,5 @@ void wf_inbox_release(wf_inbox *inbox, const weft_allocator *allocator) {
     WF_RELEASE(allocator, &inbox->slots);
     WF_RELEASE(allocator, &inbox->entries);
     WF_RELEASE(allocator, &inbox->bytes);
+    WF_RELEASE(allocator, &inbox->states);
 }

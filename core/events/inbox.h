@@ -5,7 +5,7 @@
  * an entity lies. Ids are split by hash into shards, each with its own part of the table, so that
  * both steps of the build can be shared among threads:
  *
- *     wf_inbox_plan
+ *     wf_inbox_reserve, wf_inbox_plan
  *     wf_inbox_split for each shard's number, in any order
  *     wf_inbox_group likewise
  */
@@ -14,6 +14,8 @@
 
 #include "core/events/buffer.h"
 
+#include <stdatomic.h>
+
 enum { WF_MOST_SHARDS = 32, WF_SIEVE_BITS = 1 << 14 };
 
 typedef struct wf_inbox_slot {
@@ -21,6 +23,9 @@ typedef struct wf_inbox_slot {
     uint32_t end;       /* Of its group. */
     uint32_t count;
 } wf_inbox_slot;
+
+/* What has become of the events for an entity that is not alive. */
+typedef enum wf_group_state { WF_GROUP_UNREAD, WF_GROUP_READ, WF_GROUP_HELD } wf_group_state;
 
 /* An event on its way to its group. */
 typedef struct wf_inbox_entry {
@@ -49,11 +54,14 @@ typedef struct wf_inbox {
     WF_VECTOR(wf_inbox_slot) slots;
     WF_VECTOR(wf_inbox_entry) entries;
     WF_VECTOR(char) bytes;
+    WF_VECTOR(atomic_uchar) states; /* A wf_group_state at the place of each group's last event. */
+    weft_entity first_unborn;       /* No entity with a lower id has a spawn queued. */
 } wf_inbox;
 
-/* Gets the memory, or leaves the inbox empty. `source` must last until the build ends. */
-bool wf_inbox_plan(wf_inbox *inbox, const weft_allocator *allocator, const weft_type *type,
-                   wf_event_span source);
+bool wf_inbox_reserve(wf_inbox *inbox, const weft_allocator *allocator, const weft_type *type,
+                      size_t count);
+/* For no more events than were reserved. `source` must last as long as the inbox is in use. */
+void wf_inbox_plan(wf_inbox *inbox, const weft_type *type, wf_event_span source);
 void wf_inbox_split(wf_inbox *inbox, size_t piece);
 void wf_inbox_group(wf_inbox *inbox, size_t shard);
 /* How many bytes of `values` a built inbox uses. */
@@ -85,6 +93,17 @@ static inline wf_inbox_slot *wf_inbox_find(const wf_inbox *inbox, weft_entity en
     while (shard->slots[at].entity != entity && shard->slots[at].entity != WEFT_NO_ENTITY)
         at = at + 1 == shard->slot_count ? 0 : at + 1;
     return &shard->slots[at];
+}
+
+/* Relaxed: chunks all store the same, and the stage ends before anything loads it. */
+static inline void wf_set_group_state(const wf_inbox *inbox, const wf_inbox_slot *slot,
+                                      wf_group_state state) {
+    atomic_store_explicit(&inbox->states.items[slot->end - 1], (unsigned char)state,
+                          memory_order_relaxed);
+}
+
+static inline wf_group_state wf_group_state_of(const wf_inbox *inbox, const wf_inbox_slot *slot) {
+    return atomic_load_explicit(&inbox->states.items[slot->end - 1], memory_order_relaxed);
 }
 
 #endif

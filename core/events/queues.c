@@ -5,28 +5,27 @@
 
 #include <weft/event.h>
 
-size_t wf_event_queue_limit(const wf_event_queue *queue) {
-    if (queue->limit) return queue->limit;
-    return WEFT_DEFAULT_EVENT_BYTES / (wf_event_type(queue)->size + sizeof(weft_entity));
-}
-
-const wf_port *wf_slowest_reader(const wf_event_queue *queue) {
-    const wf_port *slowest = NULL;
+uint64_t wf_event_queue_first_needed(const weft_world *world, const wf_event_queue *queue,
+                                     uint64_t end) {
+    uint64_t first = world->run.has_begun || queue->unclaimed > end ? end : queue->unclaimed;
     for (const wf_port *port = queue->ports; port; port = port->next)
-        if (wf_port_reads(port) && (!slowest || port->cursor < slowest->cursor)) slowest = port;
-    return slowest;
+        if (wf_port_reads(port) && wf_first_needed(port) < first) first = wf_first_needed(port);
+    return first;
 }
 
 void wf_event_queue_sweep(weft_world *world, wf_event_queue *queue) {
-    const wf_port *slowest = wf_slowest_reader(queue);
-    wf_event_span done = queue->log.held;
-    if (slowest && slowest->cursor < queue->end) done.count -= queue->end - slowest->cursor;
-    wf_values_destroy(world, wf_event_type(queue), done.values, done.count);
-    wf_event_buffer_drop(&queue->log, wf_event_type(queue), done.count);
+    const size_t done =
+        (size_t)(wf_event_queue_first_needed(world, queue, queue->end) - wf_first_logged(queue));
+    wf_values_destroy(world, wf_event_type(queue), queue->log.held.values, done);
+    wf_event_buffer_drop(&queue->log, wf_event_type(queue), done);
+    wf_origins_expire(queue);
 }
 
 static void release_port_buffers(wf_port *port, const weft_allocator *allocator) {
     WF_RELEASE(allocator, &port->chains);
+    WF_RELEASE(allocator, &port->picked);
+    WF_SHRINK(allocator, &port->held, port->held.count);
+    WF_SHRINK(allocator, &port->history.all, port->history.all.count);
     wf_event_buffer_release(&port->copy, allocator, wf_event_type(port->queue));
     wf_inbox_release(&port->inbox, allocator);
 }
@@ -34,18 +33,40 @@ static void release_port_buffers(wf_port *port, const weft_allocator *allocator)
 static void trim_queue(wf_event_queue *queue, const weft_allocator *allocator) {
     wf_event_buffer_trim(&queue->log, allocator, wf_event_type(queue));
     WF_RELEASE(allocator, &queue->pens);
+    WF_SHRINK(allocator, &queue->origins.all, queue->origins.all.count);
     wf_pages_release(&queue->pages, allocator);
 }
 
-static void drop_if_unused(weft_world *world, wf_event_queue *queue) {
-    if (queue->ports || queue->limit) return;
+void wf_event_queue_drop_if_unused(weft_world *world, wf_event_queue *queue) {
+    if (queue->ports || queue->limit || queue->log.held.count) return;
     wf_event_queue **link = &world->events->queues;
     while (*link != queue)
         link = &(*link)->next;
     *link = queue->next;
     queue->type->event_queue = NULL;
+    WF_RELEASE(&world->allocator, &queue->origins.all);
     trim_queue(queue, &world->allocator);
     wf_free(&world->allocator, queue, sizeof *queue);
+}
+
+void wf_events_sweep(weft_world *world) {
+    for (wf_event_queue *queue = wf_first_event_queue(world), *next; queue; queue = next) {
+        next = queue->next;
+        wf_event_queue_sweep(world, queue);
+        wf_event_queue_drop_if_unused(world, queue);
+    }
+}
+
+void wf_events_end_start_up(weft_world *world) {
+    world->run.has_begun = true;
+    wf_events_sweep(world);
+    for (wf_event_queue *queue = wf_first_event_queue(world); queue; queue = queue->next) {
+        queue->has_presented = false;
+        for (wf_port *port = queue->ports; port; port = port->next) {
+            wf_port_count_lost(world, port, port->missed);
+            port->missed = 0;
+        }
+    }
 }
 
 static void trim(wf_attachment *attachment) {
@@ -59,9 +80,13 @@ static void trim(wf_attachment *attachment) {
     }
 }
 
-void wf_event_queue_empty(weft_world *world, wf_event_queue *queue) {
+static void empty_queue(weft_world *world, wf_event_queue *queue) {
+    queue->unclaimed = queue->end;
+    queue->unclaimed_lost = 0;
+    queue->has_presented = false;
     for (wf_port *port = queue->ports; port; port = port->next) {
         port->cursor = queue->end;
+        port->held.count = port->missed = 0;
         port->shown = (wf_event_span){0};
         port->inbox.shard_count = 0;
     }
@@ -76,11 +101,14 @@ static wf_event_queue **place_for(wf_events *events, const wf_type *type) {
     return link;
 }
 
-static void clear(wf_attachment *attachment, unsigned what) {
+static void empty(wf_attachment *attachment) {
     wf_events *events = (wf_events *)attachment;
-    if (!(what & (WEFT_CLEAR_ENTITIES | WEFT_CLEAR_NUMBERING))) return;
     for (wf_event_queue *queue = events->queues; queue; queue = queue->next)
-        wf_event_queue_empty(events->world, queue);
+        empty_queue(events->world, queue);
+}
+
+static void clear(wf_attachment *attachment, unsigned what) {
+    if (what & (WEFT_CLEAR_ENTITIES | WEFT_CLEAR_NUMBERING)) empty(attachment);
 }
 
 /* The schedules have gone, and all ports and events with them. */
@@ -89,7 +117,7 @@ static void destroy(wf_attachment *attachment) {
     weft_world *world = events->world;
     while (events->queues) {
         events->queues->limit = 0;
-        drop_if_unused(world, events->queues);
+        wf_event_queue_drop_if_unused(world, events->queues);
     }
     wf_detach(attachment);
     wf_free(&world->allocator, events, sizeof *events);
@@ -101,13 +129,14 @@ static wf_events *events_of(weft_world *world) {
     wf_events *events = wf_alloc_zeroed(&world->allocator, sizeof *events);
     if (!events) return NULL;
     events->world = world;
-    events->attachment = (wf_attachment){.trim = trim, .clear = clear, .destroy = destroy};
+    events->attachment =
+        (wf_attachment){.trim = trim, .clear = clear, .empty = empty, .destroy = destroy};
     /* It must outlast every schedule. */
     wf_attach_last(world, &events->attachment);
     return world->events = events;
 }
 
-static wf_event_queue *queue_of(weft_world *world, wf_type *type) {
+wf_event_queue *wf_event_queue_of(weft_world *world, wf_type *type) {
     if (type->event_queue) return type->event_queue;
     wf_events *events = events_of(world);
     wf_event_queue *queue = events ? wf_alloc_zeroed(&world->allocator, sizeof *queue) : NULL;
@@ -138,8 +167,17 @@ static size_t ports_size(wf_terms terms) {
     return count ? sizeof(wf_ports) + count * sizeof(wf_port) : 0;
 }
 
+static void start_reading(const weft_world *world, wf_port *port) {
+    wf_event_queue *queue = port->queue;
+    queue->readers++;
+    queue->presenters += port->actor->presents;
+    if (world->run.has_begun) return;
+    port->cursor = queue->unclaimed;
+    port->missed = queue->unclaimed_lost;
+}
+
 static bool connect_term(weft_world *world, const wf_actor *actor, const wf_term *term) {
-    wf_event_queue *queue = queue_of(world, term->type);
+    wf_event_queue *queue = wf_event_queue_of(world, term->type);
     if (!queue) return false;
     wf_port *port = wf_port_of(actor, term->key);
     if (!port) {
@@ -147,7 +185,7 @@ static bool connect_term(weft_world *world, const wf_actor *actor, const wf_term
         *port = (wf_port){.key = term->key, .queue = queue, .actor = actor, .cursor = queue->end};
         *link_to(queue, NULL) = port;
     }
-    queue->readers += term->reach != WF_SENT && !wf_port_reads(port);
+    if (term->reach != WF_SENT && !wf_port_reads(port)) start_reading(world, port);
     port->sends |= term->reach == WF_SENT;
     port->receives |= term->reach == WF_RECEIVED;
     port->has_inbox |= term->reach == WF_INBOX;
@@ -170,10 +208,26 @@ static weft_status check_filter(const weft_world *world, const char *subject, wf
         subject, wf_type_name(filter->type), wf_type_name(inbox->type));
 }
 
+static weft_status check_senders(const weft_world *world, const char *subject,
+                                 const wf_actor *actor) {
+    for (size_t i = 0; !actor->presents && i < actor->terms.count; i++) {
+        const wf_term *term = &actor->terms.items[i];
+        const wf_event_queue *queue = term->type->event_queue;
+        if (is_event_term(term) && term->reach != WF_SENT && queue && queue->has_presented)
+            return WF_FAIL(
+                world, WEFT_ERR_ACCESS,
+                "%s: it would get events \"%s\" that a presentation has sent, and so let "
+                "that change the game; give the presentation a type of its own",
+                subject, wf_type_name(term->type));
+    }
+    return WEFT_OK;
+}
+
 weft_status wf_ports_create(weft_world *world, const char *subject, wf_terms own, wf_actor *actor) {
     const wf_terms terms = actor->terms;
     if (!ports_size(terms)) return WEFT_OK;
-    const weft_status status = check_filter(world, subject, own);
+    weft_status status = check_filter(world, subject, own);
+    if (status == WEFT_OK) status = check_senders(world, subject, actor);
     if (status != WEFT_OK) return status;
     actor->ports = wf_alloc_zeroed(&world->allocator, ports_size(terms));
     bool made = actor->ports;
@@ -182,10 +236,27 @@ weft_status wf_ports_create(weft_world *world, const char *subject, wf_terms own
     return made ? WEFT_OK : WF_FAIL_MEMORY(world, subject);
 }
 
+void wf_ports_inherit(const wf_actor *heir, const wf_actor *former) {
+    for (size_t i = 0; i < wf_port_count(heir); i++) {
+        wf_port *port = &heir->ports->items[i];
+        wf_port *old = wf_port_of(former, port->key);
+        if (!old || !wf_port_reads(old) || !wf_port_reads(port)) continue;
+        port->cursor = old->cursor;
+        port->lost = old->lost;
+        port->missed = old->missed;
+        port->history = old->history;
+        old->history = (wf_fingerprints){0};
+        if (!port->has_inbox) continue;
+        port->held = old->held;
+        memset(&old->held, 0, sizeof old->held);
+    }
+}
+
 void wf_ports_stop_reading(weft_world *world, const wf_actor *actor) {
     for (size_t i = 0; actor->ports && i < actor->ports->count; i++) {
         wf_port *port = &actor->ports->items[i];
         port->queue->readers -= wf_port_reads(port);
+        port->queue->presenters -= wf_port_reads(port) && actor->presents;
         port->receives = port->has_inbox = false;
         wf_event_queue_sweep(world, port->queue);
     }
@@ -198,23 +269,25 @@ void wf_ports_destroy(weft_world *world, wf_actor *actor) {
     for (wf_port *port = ports->items; port < ports->items + ports->count; port++) {
         wf_event_queue *queue = port->queue;
         *link_to(queue, port) = port->next;
+        WF_RELEASE(&world->allocator, &port->held);
+        WF_RELEASE(&world->allocator, &port->history.all);
         release_port_buffers(port, &world->allocator);
-        drop_if_unused(world, queue);
+        wf_event_queue_drop_if_unused(world, queue);
     }
     wf_free(&world->allocator, ports, ports_size(actor->terms));
     actor->ports = NULL;
 }
 
 weft_status weft_event_set_limit(weft_world *world, const weft_type *type, size_t count) {
-    weft_status status = wf_enter(world, WF_IDLE, __func__);
+    weft_status status = wf_enter_game(world, WF_IDLE, __func__);
     if (status != WEFT_OK) return status;
     const wf_baseline baseline = wf_baseline_of(world);
     wf_type *known;
     status = wf_type_mention(world, __func__, type, &known);
     if (status != WEFT_OK) return status;
-    wf_event_queue *queue = queue_of(world, known);
+    wf_event_queue *queue = wf_event_queue_of(world, known);
     if (!queue) return wf_retract_on_failure(world, baseline, WF_FAIL_MEMORY(world, __func__));
     queue->limit = count;
-    drop_if_unused(world, queue);
+    wf_event_queue_drop_if_unused(world, queue);
     return WEFT_OK;
 }

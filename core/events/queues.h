@@ -1,21 +1,18 @@
 /*
  * Where events wait. Each type that a system sends or reads has a queue, and the system has a
  * port to it. A type's events are numbered in the order of sending. The queue's log holds those
- * from the lowest cursor of any reader on.
+ * from the first that any reader needs on. At start-up it also keeps them for readers yet to come.
  *
  * While a stage runs the log does not change. Each thread writes events to pages of its own, and
  * each chunk has a chain of batches in them, so their order owes nothing to who wrote them.
  * delivery.h takes them from there.
- *
- * Between stages, all that can affect a later frame is each queue's `log`, `end` and `limit`,
- * and each reader's `cursor`.
  */
 #ifndef WF_EVENT_QUEUES_H
 #define WF_EVENT_QUEUES_H
 
 #include "core/attachment.h"
 #include "core/events/inbox.h"
-#include "core/world.h"
+#include "core/events/replay.h"
 
 /* Consecutive events of one chunk in one page. */
 typedef struct wf_event_batch {
@@ -44,10 +41,19 @@ typedef struct wf_port {
     bool has_inbox;
     WF_VECTOR(wf_event_batch) chains; /* The first batch for each chunk. Empty between stages. */
 
-    uint64_t cursor;      /* The number of the first event that it has not had. */
-    uint64_t reached;     /* Where the cursor goes at the settlement. */
-    bool open;            /* Its turn is under way. */
-    wf_event_span shown;  /* In this turn: in the log, or in `copy`. */
+    uint64_t cursor; /* The number of the first event that it has not had. */
+    /* The rising numbers of earlier events whose addressees had yet to be spawned. */
+    WF_VECTOR(uint64_t) held;
+    uint64_t lost;           /* To the limit. */
+    uint64_t missed;         /* At start-up, before it was added; not yet counted as lost. */
+    wf_fingerprints history; /* In a presentation. */
+
+    bool open;        /* Its turn is under way. */
+    bool served;      /* And there was memory for it. */
+    uint64_t reached; /* Where the cursor goes at the settlement. */
+    /* The turn's events are these, and then all from some number up to `reached`. */
+    WF_VECTOR(uint64_t) picked;
+    wf_event_span shown;  /* Less the held ones: in the log, or in `copy`. */
     wf_event_buffer copy; /* It owns none of its values, nor does the inbox. */
     wf_inbox inbox;
     uint64_t seal; /* In a checked world, a hash of the bytes that it is shown. */
@@ -58,15 +64,23 @@ typedef struct wf_ports {
     wf_port items[];
 } wf_ports;
 
-/* It lasts while it has a port or a limit. */
+/* It lasts while it has a port, a limit or events. */
 typedef struct wf_event_queue {
     wf_type *type;
     struct wf_event_queue *next; /* Of its world, by name. */
     wf_port *ports;
     size_t readers;
+    size_t presenters; /* Those of them that are in presentations. */
     wf_event_buffer log;
     uint64_t end; /* The number of the next event. */
     size_t limit; /* 0 for the default. */
+    wf_origins origins;
+    uint64_t restored; /* The number of the first event that the latest restore brought back. */
+    /* At start-up: the number of the first event for a new reader, how many before it the limit has
+     * dropped, and whether a presentation has sent any. */
+    uint64_t unclaimed;
+    uint64_t unclaimed_lost;
+    bool has_presented;
 
     struct wf_event_queue *next_in_stage;
     wf_port *first_in_stage;
@@ -96,10 +110,25 @@ static inline bool wf_port_reads(const wf_port *port) {
     return port->receives || port->has_inbox;
 }
 
-/* Whether the queue's limit applies to what waits for it. A system that has removed itself reads on
- * until its callback returns, but has no further turn. */
-static inline bool wf_port_is_limited(const wf_port *port) {
-    return wf_port_reads(port) && !port->actor->removed;
+static inline uint64_t wf_first_needed(const wf_port *port) {
+    return port->held.count ? port->held.items[0] : port->cursor;
+}
+
+static inline uint64_t wf_first_logged(const wf_event_queue *queue) {
+    return queue->end - queue->log.held.count;
+}
+
+static inline wf_event_span wf_logged_from(const wf_event_queue *queue, uint64_t number) {
+    return wf_event_span_after(queue->log.held, (size_t)(number - wf_first_logged(queue)),
+                               wf_event_type(queue)->size);
+}
+
+static inline wf_event_queue *wf_first_event_queue(const weft_world *world) {
+    return world->events ? world->events->queues : NULL;
+}
+
+static inline size_t wf_port_count(const wf_actor *actor) {
+    return actor->ports ? actor->ports->count : 0;
 }
 
 /* NULL if the actor has none for this type. */
@@ -117,21 +146,30 @@ weft_status wf_ports_create(weft_world *world, const char *subject, wf_terms own
 void wf_ports_stop_reading(weft_world *world, const wf_actor *actor);
 void wf_ports_destroy(weft_world *world, wf_actor *actor);
 
-size_t wf_event_queue_limit(const wf_event_queue *queue);
-/* The first of the readers that are furthest behind, or NULL. */
-const wf_port *wf_slowest_reader(const wf_event_queue *queue);
+/* Hands what waits for a system over to the one that replaces it. */
+void wf_ports_inherit(const wf_actor *heir, const wf_actor *former);
+
+/* Finds or makes it. NULL if there is no memory. */
+wf_event_queue *wf_event_queue_of(weft_world *world, wf_type *type);
+void wf_event_queue_drop_if_unused(weft_world *world, wf_event_queue *queue);
+/* The number of the first event that is still needed, of those before `end`; or else `end`. */
+uint64_t wf_event_queue_first_needed(const weft_world *world, const wf_event_queue *queue,
+                                     uint64_t end);
 /* Destroys the events in the log that no reader needs. */
 void wf_event_queue_sweep(weft_world *world, wf_event_queue *queue);
-/* Destroys the whole log, and leaves every reader at its end. */
-void wf_event_queue_empty(weft_world *world, wf_event_queue *queue);
+/* The same for all queues, and ends those that are then unused. */
+void wf_events_sweep(weft_world *world);
+/* The game's first run begins. */
+void wf_events_end_start_up(weft_world *world);
 
-/* audit.c */
+/* limit.c */
 
-/* Covers the events that wait, and for whom. 0 if none do. */
-uint64_t wf_events_hash(const weft_world *world);
-/* The part of that which tells how far each reader of one type lags. */
-uint64_t wf_readers_hash(const wf_event_queue *queue);
-/* What is wrong, or NULL. */
+/* `end` counts the events that are about to be logged too. True if the log may need a sweep. */
+bool wf_event_queue_enforce_limit(weft_world *world, wf_event_queue *queue, uint64_t end);
+/* Reports the port's first loss. */
+void wf_port_count_lost(weft_world *world, wf_port *port, uint64_t count);
+
+/* audit.c: what is wrong, or NULL. */
 const char *wf_events_fault(const weft_world *world);
 
 #endif

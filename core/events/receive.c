@@ -73,5 +73,8 @@ const void *weft_inbox(const weft_view *view, weft_entity entity, const weft_typ
     const wf_inbox_slot slot =
         wf_inbox_may_have(inbox, entity) ? *wf_inbox_find(inbox, entity) : (wf_inbox_slot){0};
     *count = slot.count;
+    /* So that they are not held for the next turn, should its spawn be queued. */
+    if (slot.count && WF_UNLIKELY(entity >= inbox->first_unborn))
+        wf_set_group_state(inbox, &slot, WF_GROUP_READ);
     return slot.count ? inbox->values + (slot.end - slot.count) * inbox->size : NULL;
 }

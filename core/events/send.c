@@ -1,4 +1,5 @@
 /* Sending an event: to the thread's page in a stage, and otherwise straight to the log. */
+#include "core/baseline.h"
 #include "core/events/queues.h"
 #include "core/types/values.h"
 
@@ -29,32 +30,33 @@ static void write_event(weft_world *world, const wf_event_queue *queue, wf_event
     if (!event.value.data) wf_value_init(world, type, value);
 }
 
-/* A reader with as many events waiting as the limit allows, or NULL. Those that an exclusive system
- * is reading now are still in the log, but wait no longer. */
-static const wf_port *find_full_reader(const wf_event_queue *queue) {
-    const size_t limit = wf_event_queue_limit(queue);
-    if (queue->log.held.count < limit) return NULL;
-    for (const wf_port *port = queue->ports; port; port = port->next) {
-        const bool in_hand = port->open && port->reached > port->cursor;
-        if (wf_port_is_limited(port) &&
-            queue->end - (in_hand ? port->reached : port->cursor) >= limit)
-            return port;
-    }
-    return NULL;
+/* Before the first run an event also waits for readers that have yet to be added. */
+static bool is_starting(const weft_world *world) {
+    return !world->run.has_begun && !world->ending;
 }
 
-static weft_status make_room_in_log(weft_world *world, wf_event_queue *queue, sending event) {
-    const weft_type *type = wf_event_type(queue);
-    const wf_port *full = find_full_reader(queue);
-    if (full)
-        return WF_FAIL(world, WEFT_ERR_LIMIT,
-                       "%s: the system \"%s\" has yet to read %zu events \"%s\", which is the "
-                       "limit; run it, remove it, or call weft_event_set_limit",
-                       event.function, full->actor->name, wf_event_queue_limit(queue), type->name);
-    if (!wf_event_buffer_reserve(&queue->log, &world->allocator, type, 1))
-        return WF_FAIL_MEMORY(world, event.function);
-    wf_type *known;
-    return wf_type_admit(world, event.function, event.value.type, &known);
+static weft_status check_presenter(const weft_world *world, const wf_event_queue *queue,
+                                   sending event) {
+    if (world->role != WF_PRESENTING || queue->readers == queue->presenters) return WEFT_OK;
+    const wf_port *port = queue->ports;
+    while (!wf_port_reads(port) || port->actor->presents)
+        port = port->next;
+    return WF_FAIL(world, WEFT_ERR_ACCESS,
+                   "%s: a presentation may not send \"%s\", since the game's system \"%s\" reads "
+                   "it; send it between runs, as input",
+                   event.function, event.value.type->name, port->actor->name);
+}
+
+static weft_status make_room_in_log(weft_world *world, sending event, wf_event_queue **queue) {
+    wf_type *type;
+    const weft_status status = wf_type_admit(world, event.function, event.value.type, &type);
+    if (status != WEFT_OK) return status;
+    *queue = wf_event_queue_of(world, type);
+    if (*queue && wf_origins_reserve(world, *queue) &&
+        wf_event_buffer_reserve(&(*queue)->log, &world->allocator, &type->own.type, 1))
+        return WEFT_OK;
+    if (*queue) wf_event_queue_drop_if_unused(world, *queue);
+    return WF_FAIL_MEMORY(world, event.function);
 }
 
 static weft_status send_directly(weft_world *world, sending event) {
@@ -62,11 +64,17 @@ static weft_status send_directly(weft_world *world, sending event) {
     weft_status status = wf_enter(world, WF_HOOKED, event.function);
     if (status == WEFT_OK) status = wf_type_look_up(world, event.function, event.value.type, &type);
     wf_event_queue *queue = type ? type->event_queue : NULL;
-    if (!queue || !queue->readers) return discard(world, event, status);
-    status = make_room_in_log(world, queue, event);
-    if (status != WEFT_OK) return discard(world, event, status);
+    if (queue) status = check_presenter(world, queue, event);
+    if (status != WEFT_OK || world->role == WF_DISCARDING ||
+        !(is_starting(world) || (queue && queue->readers)))
+        return discard(world, event, status);
+    const wf_baseline baseline = wf_baseline_of(world);
+    status = wf_retract_on_failure(world, baseline, make_room_in_log(world, event, &queue));
+    if (status != WEFT_OK || !queue) return discard(world, event, status);
+    wf_origins_note_sent(world, queue);
     write_event(world, queue, &queue->log.held, event);
     queue->end++;
+    if (wf_event_queue_enforce_limit(world, queue, queue->end)) wf_event_queue_sweep(world, queue);
     return WEFT_OK;
 }
 
@@ -129,6 +137,8 @@ __attribute__((noinline)) static weft_status send_with_care(const wf_call *call,
     if (call->actor->direct) return send_directly(world, event);
     const wf_port *port = wf_port_of(call->actor, wf_key_of(event.value.type));
     if (!port || !port->sends) return discard(world, event, refuse(call, event));
+    const weft_status status = check_presenter(world, port->queue, event);
+    if (status != WEFT_OK) return discard(world, event, status);
     wf_event_pen *pen = &port->queue->pens.items[call->seat->index];
     if (!aim_pen(world, port->queue, pen, &port->chains.items[call->seat->log.chunk]))
         return discard(world, event, WF_FAIL_MEMORY(world, event.function));

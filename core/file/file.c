@@ -5,6 +5,7 @@
 #include "core/file/disk.h"
 #include "core/file/envelope.h"
 #include "core/file/sections.h"
+#include "core/resources/resources.h"
 
 #include <inttypes.h>
 
@@ -81,18 +82,19 @@ static weft_status save(weft_world *world, const char *call, const weft_save_des
                   "the write callback failed; drop what it took, and save again");
     unseal(world, hush);
     WF_RELEASE(&world->allocator, &file.bytes);
+    if (outcome.status == WEFT_OK) wf_resources_end_start_up(world);
     return report(world, call, path, &outcome);
 }
 
 weft_status weft_world_save(weft_world *world, const char *path) {
-    const weft_status status = wf_enter_at_rest(world, __func__);
+    const weft_status status = wf_enter_to_capture(world, __func__);
     if (status != WEFT_OK) return status;
     if (!path) return WF_FAIL_NULL(world, __func__, "path");
     return save(world, __func__, &(weft_save_desc){.path = path});
 }
 
 weft_status weft_world_save_with(weft_world *world, const weft_save_desc *desc) {
-    const weft_status status = wf_enter_at_rest(world, __func__);
+    const weft_status status = wf_enter_to_capture(world, __func__);
     if (status != WEFT_OK) return status;
     if (!desc || !desc->path == !desc->write)
         return WF_FAIL(world, WEFT_ERR_INVALID,
@@ -158,12 +160,16 @@ static weft_status load(weft_world *world, const char *call, const weft_load_des
     if (desc->path ? wf_disk_receive(&file, desc->path, desc->size_limit)
                    : wf_envelope_receive(&file, desc->read, desc->stream, desc->size_limit))
         read_image(world, desc, &file, &image);
+    wf_image second = wf_image_empty(&world->allocator);
+    const bool twice = outcome.status == WEFT_OK && wf_load_needs_second_image(world, &image);
+    if (twice) read_image(world, desc, &file, &second);
     unseal(world, hush);
     WF_RELEASE(&world->allocator, &file.bytes);
 
     const weft_status status = outcome.status == WEFT_OK
-                                   ? wf_image_move_in(&image, world, call)
+                                   ? wf_image_move_in(&image, twice ? &second : NULL, world, call)
                                    : report(world, call, desc->path, &outcome);
+    wf_image_release(&second, world);
     wf_image_release(&image, world);
     return status;
 }

@@ -49,17 +49,11 @@ static void report_endless(const weft_world *world) {
               length ? names : "refused values", WEFT_MAX_ROUNDS);
 }
 
-static bool sync_listeners(weft_world *world) {
-    for (wf_listener *listener = world->listeners; listener; listener = listener->next)
-        if (listener->sync && !listener->sync(listener)) return false;
-    return true;
-}
-
 static bool flush_rounds(weft_world *world, const wf_executor *executor) {
     for (unsigned round = 0;; round++) {
         /* Those that came to rest early are not to blame, and may be gone. */
         if (round == WEFT_MAX_ROUNDS / 2) world->suspects = (wf_suspects){0};
-        if (!wf_has_commands(world) && !sync_listeners(world)) return false;
+        if (!wf_has_commands(world) && !wf_poll_watchers(world)) return false;
         if (!wf_has_commands(world)) return true;
         if (round > WEFT_MAX_ROUNDS) {
             report_endless(world);
@@ -79,7 +73,7 @@ bool wf_flush(weft_world *world, const wf_executor *executor) {
 }
 
 weft_status weft_flush(weft_world *world) {
-    const weft_status status = wf_enter(world, WF_IDLE, __func__);
+    const weft_status status = wf_enter_game(world, WF_IDLE, __func__);
     if (status != WEFT_OK) return status;
     const wf_scope scope = wf_scope_open(world);
     const bool applied = wf_flush(world, NULL);

@@ -181,7 +181,7 @@ static weft_status create(weft_world *world, const char *call, const weft_group_
 
 weft_group *weft_group_create(weft_world *world, const weft_group_desc *desc) {
     static const weft_group_desc defaults;
-    if (wf_enter(world, WF_HOOKED, __func__) != WEFT_OK) return NULL;
+    if (wf_enter_game(world, WF_HOOKED, __func__) != WEFT_OK) return NULL;
     const wf_baseline baseline = wf_baseline_of(world);
     weft_group *group = NULL;
     wf_retract_on_failure(world, baseline,
@@ -208,7 +208,8 @@ static weft_status refuse_destroyed(const weft_group *group, const char *call) {
 weft_status wf_group_enter(const weft_group *group, const char *call, bool writes) {
     if (!group) return WF_FAIL_NULL(NULL, call, "group");
     if (WF_UNLIKELY(!group->link)) return refuse_destroyed(group, call);
-    const weft_status status = wf_guard_enter(&group->guard, group->world, call, writes);
+    weft_status status = wf_guard_enter(&group->guard, group->world, call, writes);
+    if (writes && status == WEFT_OK) status = wf_check_game_change(group->world, call);
     /* A caller that writes has a group that is not const. */
     if (writes && status == WEFT_OK) ((weft_group *)group)->undone = false;
     return status;
@@ -218,7 +219,7 @@ void weft_group_destroy(weft_group *group) {
     if (!group) return;
     /* A type's callback may end one at once, since its memory stays until a trim. */
     const bool sealed = wf_phase_of(group->world) == WF_SEALED;
-    if (!sealed && wf_enter(group->world, WF_HOOKED, __func__) != WEFT_OK) return;
+    if (!sealed && wf_enter_game(group->world, WF_HOOKED, __func__) != WEFT_OK) return;
     if (!group->link) {
         refuse_destroyed(group, __func__);
         return;

@@ -67,12 +67,14 @@ bool wf_saved_group_read(const wf_ledger *ledger, uint64_t key, wf_saved_group *
 }
 
 static bool save_group(const wf_giving *giving, const weft_group *group) {
+    static const wf_schema schema = {.kind = WEFT_DIFFERENCE_GROUP, .noun = "group"};
     const weft_allocator *allocator = &giving->world->allocator;
     const uint64_t key = key_of(group);
     const size_t count = group->members.ids.count;
     uint64_t *words = wf_ledger_add(giving->ledger, allocator, key, count);
     if (!words) return false;
     if (count) memcpy(words, group->members.ids.items, count * sizeof *words);
+    if (!wf_ledger_label(giving, &schema, group->name)) return false;
 
     const char *guard = guard_name(group);
     words = wf_ledger_add(giving->ledger, allocator, wf_group_label_key(key),
@@ -268,7 +270,7 @@ static void load(wf_attachment *attachment, const wf_taking *taking) {
         /* A start-up group that a file lacks is new in this version of the program, and stays. */
         group->undone = named && !group->saved.items &&
                         (group->undone || taking->at_home || group->origin.next_id);
-        group->saved = (wf_words){0};
+        if (!taking->will_repeat) group->saved = (wf_words){0};
     }
 }
 

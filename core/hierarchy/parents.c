@@ -15,7 +15,7 @@ static weft_status check_living(const weft_world *world, const char *call, weft_
 }
 
 weft_status weft_set_parent(weft_world *world, weft_entity child, weft_entity parent) {
-    weft_status status = wf_enter(world, WF_ITERATING, __func__);
+    weft_status status = wf_enter_game(world, WF_ITERATING, __func__);
     if (status == WEFT_OK) status = check_living(world, __func__, child, "child");
     if (status == WEFT_OK && parent) status = check_living(world, __func__, parent, "parent");
     if (status != WEFT_OK || wf_links_of(world->hierarchy, child).parent == parent) return status;

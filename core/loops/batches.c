@@ -43,7 +43,11 @@ static void call_batch(const weft_batches *batches, wf_seat *seat, size_t index)
     call.view.commands = &call.commands;
     char *columns[WEFT_MAX_TERMS];
     wf_call_aim_at(&call, (wf_chunk){portion->match, portion->first, portion->count}, columns);
-    wf_invoke_in_lane(&call, index);
+    call.commands.permit = WF_FORBIDDEN;
+    if (world->role == WF_PRESENTING)
+        wf_invoke(&call, batches->actor.callback);
+    else
+        wf_invoke_in_lane(&call, index);
     /* The commands outlast the loop's own actor. */
     for (wf_batch *batch = world->run.lanes.items[index].chain.first; batch; batch = batch->next)
         batch->actor = batches->blamed;

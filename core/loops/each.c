@@ -1,6 +1,7 @@
 /* Loops that call back on the calling thread: outside a run, or from inside a callback. */
 #include "core/loops/each.h"
 #include "core/call/invoke.h"
+#include "core/query/effects.h"
 
 static const wf_call *call_of(const weft_view *view) {
     return (const wf_call *)(const void *)view;
@@ -20,7 +21,8 @@ static weft_status check_listed(const wf_call *outer, const char *function,
                    "%s: the query is not declared; list it in the system's .queries", function);
 }
 
-weft_status wf_loop_check(const char *function, const weft_view *within, const weft_query *query) {
+weft_status wf_read_loop_check(const char *function, const weft_view *within,
+                               const weft_query *query) {
     const wf_call *outer = call_of(within);
     if (outer && (outer->actor->ended || outer->actor->in_range))
         return wf_refuse_ended(outer->world, function, outer->actor, NULL);
@@ -30,6 +32,12 @@ weft_status wf_loop_check(const char *function, const weft_view *within, const w
                        "%s: the query belongs to another world; make it on this one", function);
     return !outer || outer->actor->direct ? wf_enter(query->world, WF_HOOKED, function)
                                           : check_listed(outer, function, query);
+}
+
+weft_status wf_loop_check(const char *function, const weft_view *within, const weft_query *query) {
+    const weft_status status = wf_read_loop_check(function, within, query);
+    return status == WEFT_OK ? wf_check_game_writes(query->world, function, wf_query_terms(query))
+                             : status;
 }
 
 wf_call wf_call_alone(weft_world *world, const wf_actor *actor, void *context) {

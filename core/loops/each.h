@@ -6,6 +6,9 @@
 
 /* Whether the query may be looped over now: from the view `within` or, for NULL, from none. */
 weft_status wf_loop_check(const char *function, const weft_view *within, const weft_query *query);
+/* The same for a loop that writes nothing, whatever its terms allow. */
+weft_status wf_read_loop_check(const char *function, const weft_view *within,
+                               const weft_query *query);
 
 /* Who loops from no view. */
 static inline wf_actor wf_loop_actor(const weft_query *query) {

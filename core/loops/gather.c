@@ -40,7 +40,7 @@ static size_t gather(weft_query *query, const weft_view *within, const target *i
 
 static weft_status check(const char *function, const weft_query *query, const weft_view *within,
                          const target *into) {
-    const weft_status status = wf_loop_check(function, within, query);
+    const weft_status status = wf_read_loop_check(function, within, query);
     if (status != WEFT_OK || into->rows || !into->capacity) return status;
     return WF_FAIL_NULL(query->world, function, "array");
 }

@@ -139,6 +139,28 @@ weft_status wf_query_from_terms(weft_world *world, const char *subject,
     return *query ? WEFT_OK : WF_FAIL_MEMORY(world, subject);
 }
 
+/* The next clause from `*index` on that bears on the rows, or NULL. */
+static const wf_clause *next_row_clause(const weft_query *query, size_t *index) {
+    while (++*index < query->tree->size) {
+        const wf_clause *clause = &query->tree[*index];
+        const wf_reach reach = clause->term.reach;
+        if (!clause->written || reach == WF_NOTHING || reach == WF_OWN_ROWS || reach == WF_PARENT)
+            return clause;
+    }
+    return NULL;
+}
+
+bool wf_queries_filter_alike(const weft_query *a, const weft_query *b) {
+    for (size_t i = 0, k = 0;;) {
+        const wf_clause *left = next_row_clause(a, &i);
+        const wf_clause *right = next_row_clause(b, &k);
+        if (!left || !right) return left == right;
+        if (left->access != right->access || left->size != right->size ||
+            left->term.key != right->term.key || left->term.changed != right->term.changed)
+            return false;
+    }
+}
+
 void wf_query_let_go(weft_query *query) {
     if (query && --query->holders == 0) free_query(query);
 }

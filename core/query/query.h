@@ -55,6 +55,7 @@ struct weft_query {
      * column. A view then needs one comparison for each. */
     wf_key quick_keys[2][WF_QUICK_BINDINGS];
     wf_cursor cursor;
+    wf_cursor presented; /* That of presentations, which must hide no change from the game. */
     uint64_t serial; /* Counts those of weft_query_create. 0 in a system's own, or the library's. */
     /* Another world knows its cursor by these: a hash of its types' names, and how many older
      * queries have a cursor and that hash. */
@@ -96,6 +97,8 @@ weft_query *wf_query_build(weft_world *world, const wf_compiled *compiled);
 /* Compiles the terms and makes the query, or reports why not. The caller retracts on failure. */
 weft_status wf_query_from_terms(weft_world *world, const char *subject,
                                 const weft_term written[WEFT_MAX_TERMS], weft_query **query);
+/* Whether both match the same archetypes, and follow the same types, by the same terms. */
+bool wf_queries_filter_alike(const weft_query *a, const weft_query *b);
 void wf_query_let_go(weft_query *query);
 void wf_queries_free_ended(weft_world *world);
 void wf_queries_release(weft_world *world);

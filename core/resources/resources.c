@@ -2,6 +2,8 @@
 
 #include "core/baseline.h"
 #include "core/call/checks.h"
+#include "core/query/effects.h"
+#include "core/resources/previews.h"
 #include "core/types/values.h"
 #include "core/world.h"
 
@@ -32,7 +34,8 @@ static void excuse(weft_world *world, const wf_type *type) {
 /* Those in the making are listed after the ones that their `init` asks for. */
 static bool reserve_place(weft_world *world) {
     return WF_RESERVE(&world->allocator, &world->resources,
-                      world->resources.count + world->resources_in_making + 1);
+                      world->resources.count + world->resources_in_making +
+                          world->resources_promised + 1);
 }
 
 /* Returns where the value is. It is off the list already. */
@@ -101,7 +104,8 @@ static weft_status make(weft_world *world, const char *call, wf_type *type, cons
 
 static weft_status set_resource(weft_world *world, const char *call, weft_value value) {
     wf_type *type = NULL;
-    const weft_status status = wf_type_admit(world, call, value.type, &type);
+    weft_status status = wf_type_admit(world, call, value.type, &type);
+    if (status == WEFT_OK) status = wf_check_game_write(world, call, type, false);
     if (status != WEFT_OK || (value.data && value.data == type->resource)) return status;
     if (!type->resource || type->borrowed) return make(world, call, type, value.data);
     excuse(world, type);
@@ -120,6 +124,14 @@ weft_status weft_resource_set(weft_world *world, const weft_type *type, const vo
     }
     if (status != WEFT_OK) wf_values_discard_unless_stored(world, WEFT_NO_ENTITY, &value, 1);
     return status;
+}
+
+static weft_status make_lazily(weft_world *world, const char *call, wf_type *type) {
+    if (world->role == WF_PLAYING || type->own.type.transient) return make(world, call, type, NULL);
+    begin_making(world, type);
+    const bool made = wf_preview_make(world, type);
+    end_making(world, type);
+    return made ? WEFT_OK : WF_FAIL_MEMORY(world, call);
 }
 
 static weft_status check_demand(const weft_world *world, const char *call, const weft_type *type,
@@ -149,7 +161,7 @@ weft_status wf_resource_demand(weft_world *world, const char *call, const weft_t
     if (status != WEFT_OK) return status;
     const wf_baseline baseline = wf_baseline_of(world);
     status = wf_type_admit(world, call, type, found);
-    if (status == WEFT_OK) status = make(world, call, *found, NULL);
+    if (status == WEFT_OK) status = make_lazily(world, call, *found);
     if (status != WEFT_OK) *found = NULL;
     return wf_retract_on_failure(world, baseline, status);
 }
@@ -169,6 +181,9 @@ void *weft_resource_get(weft_world *world, const weft_type *type) {
     if (wf_enter(world, WF_SEALED, __func__) != WEFT_OK ||
         wf_resource_demand(world, __func__, type, &known) != WEFT_OK || !known)
         return NULL;
+    if (WF_UNLIKELY(world->role == WF_PRESENTING) && known->resource &&
+        !wf_protect_resource(world, known))
+        (void)WF_FAIL_MEMORY(world, __func__);
     return known->resource;
 }
 
@@ -178,8 +193,9 @@ weft_status weft_resource_take(weft_world *world, const weft_type *type, void *o
     if (status == WEFT_OK) status = wf_type_look_up(world, __func__, type, &known);
     if (status != WEFT_OK) return status;
     if (!known || !known->resource) return WEFT_ERR_ABSENT;
-    withdraw(world, known, out);
-    return WEFT_OK;
+    if (!known->borrowed) status = wf_check_game_write(world, __func__, known, true);
+    if (status == WEFT_OK) withdraw(world, known, out);
+    return status;
 }
 
 static weft_status check_object(const weft_world *world, const char *call, const wf_type *type,
@@ -204,6 +220,8 @@ static weft_status provide(weft_world *world, const char *call, const weft_type 
     weft_status status = wf_type_admit(world, call, key, &type);
     if (status != WEFT_OK || type->resource == object) return status;
     status = check_object(world, call, type, object);
+    if (status == WEFT_OK && type->resource && !type->borrowed)
+        status = wf_check_game_write(world, call, type, true);
     if (status != WEFT_OK) return status;
     if (!reserve_place(world)) return WF_FAIL_MEMORY(world, call);
     if (type->resource) withdraw(world, type, NULL);
@@ -222,6 +240,12 @@ weft_status weft_resource_provide(weft_world *world, const weft_type *type, void
     return wf_retract_on_failure(world, baseline, provide(world, __func__, type, object));
 }
 
+void wf_resources_end_start_up(weft_world *world) {
+    for (size_t i = 0; !world->started && i < world->resources.count; i++)
+        world->resources.items[i]->set_at_start_up = true;
+    world->started = true;
+}
+
 void wf_resources_retract(weft_world *world, size_t count) {
     while (world->resources.count > count) {
         wf_type *type = world->resources.items[--world->resources.count];
@@ -232,6 +256,7 @@ void wf_resources_retract(weft_world *world, size_t count) {
 }
 
 void wf_resources_release(weft_world *world) {
+    wf_previews_release(world);
     wf_resources_retract(world, 0);
     WF_RELEASE(&world->allocator, &world->resources);
 }

@@ -18,6 +18,9 @@ void *wf_resource_alloc(const weft_allocator *allocator, const wf_type *type);
 void wf_resource_free(const weft_allocator *allocator, const wf_type *type, void *storage);
 /* Ends one that is present, and the keys that were provided with a part of it. */
 void wf_resource_end(weft_world *world, wf_type *type);
+/* The world has been run, saved or loaded. At the first such call, notes which resources are set.
+ */
+void wf_resources_end_start_up(weft_world *world);
 /* Ends all but the first `count`, the latest first. */
 void wf_resources_retract(weft_world *world, size_t count);
 /* Ends them all, and frees the list. */

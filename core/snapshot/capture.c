@@ -1,6 +1,6 @@
 /* Makes an image equal a world. */
+#include "core/events/saved.h"
 #include "core/resources/resources.h"
-#include "core/snapshot/kept.h"
 #include "core/snapshot/transfer.h"
 #include "core/types/values.h"
 
@@ -58,7 +58,7 @@ static weft_status plan_events(wf_transfer *transfer, wf_image *image) {
     for (const wf_event_queue *queue = wf_first_event_queue(transfer->world); queue;
          queue = queue->next) {
         const weft_type *type = wf_event_type(queue);
-        const wf_event_span events = wf_kept_events(queue);
+        const wf_event_span events = wf_saved_events(transfer->world, queue, image->borrows);
         if (!events.count) continue;
         wf_type *kept = wf_image_type(image, type);
         wf_event_backlog *backlog = kept ? wf_image_backlog(image, kept) : NULL;
@@ -112,7 +112,7 @@ static void take_events(wf_transfer *transfer, wf_image *image) {
     for (const wf_event_queue *queue = wf_first_event_queue(transfer->world); queue;
          queue = queue->next) {
         const weft_type *type = wf_event_type(queue);
-        wf_event_span events = wf_kept_events(queue);
+        wf_event_span events = wf_saved_events(transfer->world, queue, image->borrows);
         if (!events.count) continue;
         events.values = (char *)wf_transfer_staged(transfer, type, events.values, events.count);
         wf_type *kept = wf_image_find_type(image, queue->type->own.key);
@@ -144,6 +144,9 @@ static void take(wf_transfer *transfer, wf_image *image) {
 }
 
 weft_status wf_capture(wf_image *image, weft_world *world, const char *call, wf_accord *accord) {
+    weft_status checked = wf_ledger_check(world, call);
+    if (checked == WEFT_OK && !image->borrows) checked = wf_replay_check(world, call);
+    if (checked != WEFT_OK) return checked;
     wf_transfer *transfer = wf_transfer_begin(world, call, false, !image->borrows, *accord);
     if (!transfer) return WEFT_ERR_NO_MEMORY;
     const weft_status status = plan(transfer, image);

@@ -262,8 +262,12 @@ static bool rows_differ(weft_difference *out, const side *a, const side *b) {
 static void compare(weft_difference *out, const side *a, const side *b) {
     const wf_image *const images[2] = {a->image, b->image};
     if (entities_differ(out, a, b) || resources_differ(out, images) || events_differ(out, images) ||
-        links_differ(out, a, b) || rows_differ(out, a, b) || a->image->next_id == b->image->next_id)
+        links_differ(out, a, b) || rows_differ(out, a, b))
         return;
+    if (a->image->next_id == b->image->next_id) {
+        wf_diff_ledgers(out, a->image, b->image);
+        return;
+    }
     found(out, WEFT_DIFFERENCE_NEXT_ID, WEFT_NO_ENTITY, NULL,
           "the next id is %" PRIu64 " in the first and %" PRIu64 " in the second",
           a->image->next_id, b->image->next_id);

@@ -37,6 +37,11 @@ typedef struct wf_image {
     wf_stamp now; /* Above every stamp and cursor in it. */
 } wf_image;
 
+/* Whether a world's resource is a part of its state, as snapshots and files have it. */
+static inline bool wf_has_kept_resource(const wf_type *type) {
+    return type->resource && !type->borrowed && !type->own.type.transient;
+}
+
 /* Building one. Each of these returns NULL if there is no memory, and leaves it fit to release. */
 
 static inline wf_image wf_image_empty(const weft_allocator *allocator) {
@@ -79,10 +84,14 @@ typedef struct wf_hush {
 wf_hush wf_hush_begin(weft_world *world);
 void wf_hush_end(weft_world *world, wf_hush hush);
 
-/* Between an image and a world. A file needs only these three. */
+/* Between an image and a world. A file needs only these. */
 
 /* Refuses a world that is NULL, in a callback or a run, or has commands queued. */
 weft_status wf_enter_at_rest(const weft_world *world, const char *call);
+
+/* The same before a snapshot or a save. Watchers first report what they have yet to, since a
+ * restore or a load has them skip to its state. */
+weft_status wf_enter_to_capture(weft_world *world, const char *call);
 
 /* Fills an empty image with byte copies. It calls no user's code, asks no type for `copy`, and
  * does not have the world keep stamps: if it keeps none, all in the image are 1. */
@@ -94,6 +103,10 @@ weft_status wf_image_borrow(wf_image *image, weft_world *world, const char *call
  * distinct and not 0, and no more than WEFT_MAX_ENTITIES; links form trees of those; stamps are
  * from 1 to `now`; and neither `now` nor `next_id` is near its end.
  */
-weft_status wf_image_move_in(wf_image *image, weft_world *world, const char *call);
+weft_status wf_image_move_in(wf_image *image, const wf_image *second, weft_world *world,
+                             const char *call);
+/* Whether that needs `second`, an equal image whose values replace owning ones that a hook changes.
+ * It may be NULL otherwise, and is the caller's to release. */
+bool wf_load_needs_second_image(const weft_world *world, const wf_image *image);
 
 #endif

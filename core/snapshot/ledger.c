@@ -10,9 +10,39 @@ uint64_t *wf_ledger_add(wf_ledger *ledger, const weft_allocator *allocator, uint
         !WF_RESERVE(allocator, &ledger->words, ledger->words.count + count + 1))
         return NULL;
     uint64_t *words = ledger->words.items + ledger->words.count;
-    WF_PUT(&ledger->entries, (wf_entry){key, ledger->words.count, count});
+    WF_PUT(&ledger->entries, (wf_entry){.key = key, .first = ledger->words.count, .count = count});
     ledger->words.count += count;
     return words;
+}
+
+bool wf_ledger_label(const wf_giving *giving, const wf_schema *schema, const char *name) {
+    wf_ledger *ledger = giving->ledger;
+    const size_t size = strlen(name) + 1;
+    if (giving->for_file) return true;
+    if (!WF_RESERVE(&giving->world->allocator, &ledger->names, ledger->names.count + size))
+        return false;
+    wf_entry *entry = &ledger->entries.items[ledger->entries.count - 1];
+    entry->schema = schema;
+    entry->name = ledger->names.count;
+    memcpy(ledger->names.items + entry->name, name, size);
+    ledger->names.count += size;
+    return true;
+}
+
+bool wf_give_filter(const wf_giving *giving, uint64_t key, const char *name,
+                    const weft_query *query, const wf_cursor *cursor) {
+    static const wf_schema schema = {.kind = WEFT_DIFFERENCE_CHANGES, .noun = "filter"};
+    if (giving->for_file) return true;
+    size_t count = 1;
+    for (size_t i = 0; i < query->binding_count; i++)
+        count += query->terms[i].changed;
+    uint64_t *words =
+        wf_ledger_add(giving->ledger, &giving->world->allocator, wf_mix(key, UINT64_MAX), count);
+    if (!words) return false;
+    *words++ = wf_cursor_get(cursor);
+    for (size_t i = 0; i < query->binding_count; i++)
+        if (query->terms[i].changed) *words++ = query->terms[i].key;
+    return wf_ledger_label(giving, &schema, name);
 }
 
 static int compare_entries(const void *a, const void *b) {
@@ -28,6 +58,7 @@ void wf_ledger_close(wf_ledger *ledger) {
 void wf_ledger_release(wf_ledger *ledger, const weft_allocator *allocator) {
     WF_RELEASE(allocator, &ledger->entries);
     WF_RELEASE(allocator, &ledger->words);
+    WF_RELEASE(allocator, &ledger->names);
 }
 
 wf_words wf_ledger_find(const wf_ledger *ledger, uint64_t key) {

@@ -1,7 +1,7 @@
 /* Makes a world equal an image. */
 #include "core/baseline.h"
+#include "core/events/saved.h"
 #include "core/resources/resources.h"
-#include "core/snapshot/kept.h"
 #include "core/snapshot/transfer.h"
 #include "core/types/values.h"
 
@@ -66,8 +66,7 @@ static weft_status pair_archetypes(wf_transfer *transfer, const wf_image *image)
 static weft_status plan_resources(wf_transfer *transfer, const wf_image *image) {
     weft_world *world = transfer->world;
     const size_t most = world->resources.count + image->resources.count;
-    if (!WF_RESERVE(&world->allocator, &world->resources, most) ||
-        !WF_RESERVE(&world->allocator, &transfer->types, most))
+    if (!WF_RESERVE(&world->allocator, &world->resources, most))
         return wf_transfer_starved(transfer);
     for (size_t i = 0; i < image->resources.count; i++) {
         const wf_type *kept = image->resources.items[i];
@@ -82,23 +81,27 @@ static weft_status plan_resources(wf_transfer *transfer, const wf_image *image) 
     return WEFT_OK;
 }
 
-/* NULL if no system of the world has a use for the events. */
-static wf_event_queue *queue_for(const weft_world *world, const wf_event_backlog *backlog) {
-    const wf_type *type = wf_type_by_key(&world->types, backlog->type->own.key);
-    return type && backlog->log.held.count ? type->event_queue : NULL;
+/* Whether a system of the world has a use for the events, or one that is yet to be added. */
+static bool is_wanted(const wf_taking *taking, const wf_event_backlog *backlog) {
+    const wf_type *type = wf_type_by_key(&taking->world->types, backlog->type->own.key);
+    return backlog->log.held.count &&
+           ((type && type->event_queue) ||
+            (wf_events_go_back_to_start(taking) &&
+             wf_has_unclaimed_events(taking->ledger, &backlog->type->own.type)));
 }
 
-static weft_status plan_events(wf_transfer *transfer, const wf_image *image) {
+static weft_status plan_events(wf_transfer *transfer, const wf_image *image,
+                               const wf_taking *taking) {
     weft_world *world = transfer->world;
     for (size_t i = 0; i < image->backlogs.count; i++) {
         const wf_event_backlog *backlog = &image->backlogs.items[i];
         const wf_event_span events = backlog->log.held;
-        wf_event_queue *queue = queue_for(world, backlog);
-        if (!queue) continue;
+        if (!is_wanted(taking, backlog)) continue;
         wf_type *live = NULL;
         weft_status status = admit(transfer, backlog->type, &live);
         if (status != WEFT_OK) return status;
-        if (!wf_event_buffer_reserve(&queue->log, &world->allocator, &live->own.type, events.count))
+        wf_event_queue *queue = wf_event_queue_of(world, live);
+        if (!queue || !wf_event_queue_reserve_restore(world, queue, events.count))
             return wf_transfer_starved(transfer);
         status = wf_transfer_stage(transfer, &live->own.type, events.values, events.count);
         if (status != WEFT_OK) return status;
@@ -132,7 +135,7 @@ static weft_status plan(wf_transfer *transfer, const wf_image *image, const wf_t
     if (status == WEFT_OK) status = pair_archetypes(transfer, image);
     if (status == WEFT_OK) status = wf_transfer_plan_rows(transfer);
     if (status == WEFT_OK) status = plan_resources(transfer, image);
-    if (status == WEFT_OK) status = plan_events(transfer, image);
+    if (status == WEFT_OK) status = plan_events(transfer, image, taking);
     if (status != WEFT_OK) return status;
     return plan_links(transfer, image) && wf_restore_plan_ids(transfer)
                ? WEFT_OK
@@ -152,34 +155,50 @@ static wf_type *live_resource(const weft_world *world, const wf_image *image, si
 
 static bool resources_are_in_order(const weft_world *world, const wf_image *image) {
     for (size_t i = 0, next = 0; i < world->resources.count; i++)
-        if (wf_has_kept_resource(world->resources.items[i]) &&
+        if (has_resource(image, world->resources.items[i]) &&
             world->resources.items[i] != live_resource(world, image, next++))
             return false;
     return true;
 }
 
 /* They end in reverse. A provided key must follow the value that it may be a part of. */
-static void order_resources(wf_transfer *transfer, const wf_image *image) {
-    weft_world *world = transfer->world;
+static void order_resources(weft_world *world, const wf_image *image) {
     if (resources_are_in_order(world, image)) return;
     wf_type **all = world->resources.items;
-    const size_t count = world->resources.count;
-    transfer->types.count = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!all[i]->borrowed && all[i]->own.type.transient) WF_PUT(&transfer->types, all[i]);
+    size_t owned = 0;
+    size_t provided = 0;
+    for (size_t i = 0; i < world->resources.count; i++) {
+        wf_type *type = all[i];
+        if (has_resource(image, type)) continue;
+        if (type->borrowed) {
+            all[owned + provided++] = type;
+        } else {
+            memmove(all + owned + 1, all + owned, provided * sizeof(wf_type *));
+            all[owned++] = type;
+        }
+    }
+    memmove(all + owned + image->resources.count, all + owned, provided * sizeof(wf_type *));
     for (size_t i = 0; i < image->resources.count; i++)
-        WF_PUT(&transfer->types, live_resource(world, image, i));
-    for (size_t i = 0; i < count; i++)
-        if (all[i]->borrowed) WF_PUT(&transfer->types, all[i]);
-    memcpy(all, transfer->types.items, count * sizeof(wf_type *));
+        all[owned + i] = live_resource(world, image, i);
 }
 
-static void put_resources(wf_transfer *transfer, const wf_image *image) {
+/* A resource that a later version of the game sets at start-up, and that the file cannot know. */
+static bool is_newer_than_file(const wf_image *image, const wf_taking *taking,
+                               const wf_type *live) {
+    return taking->from_file && live->set_at_start_up &&
+           !wf_image_find_type(image, live->own.key) &&
+           !wf_ledger_lists_type(taking->ledger, wf_type_name(live));
+}
+
+static void put_resources(wf_transfer *transfer, const wf_image *image, const wf_taking *taking) {
     weft_world *world = transfer->world;
+    world->resources_promised = 0;
     /* One that ends may take provided keys off the list with it. */
     for (size_t i = world->resources.count; i > 0; i = wf_min(i - 1, world->resources.count)) {
         wf_type *live = world->resources.items[i - 1];
-        if (has_resource(image, live) ? live->borrowed : wf_has_kept_resource(live))
+        if (has_resource(image, live)
+                ? live->borrowed
+                : wf_has_kept_resource(live) && !is_newer_than_file(image, taking, live))
             wf_resource_end(world, live);
     }
     for (size_t i = 0; i < image->resources.count; i++) {
@@ -195,30 +214,24 @@ static void put_resources(wf_transfer *transfer, const wf_image *image) {
         wf_copy(live->resource, value, type->size);
         WF_PUT(&world->resources, live);
     }
-    order_resources(transfer, image);
+    order_resources(world, image);
 }
 
-/* Every reader is left at the end. The ledger then puts those back that lagged. */
-static void put_events(wf_transfer *transfer, const wf_image *image) {
+/* The game's readers are left at the end. The ledger then puts those back that lagged. */
+static void put_events(wf_transfer *transfer, const wf_image *image, const wf_taking *taking) {
     weft_world *world = transfer->world;
+    wf_events_take_time(taking);
+    /* Queues and backlogs are both in the order of their names, as the staged values are. */
     for (wf_event_queue *queue = wf_first_event_queue(world); queue; queue = queue->next) {
-        if (wf_event_type(queue)->transient) continue;
         const wf_event_backlog *backlog = wf_image_find_backlog(image, queue->type->own.key);
-        wf_event_queue_empty(world, queue);
-        if (backlog) queue->end += backlog->log.held.count;
-        for (wf_port *port = queue->ports; port; port = port->next)
-            port->cursor = queue->end;
+        wf_event_span events = backlog ? backlog->log.held : (wf_event_span){0};
+        events.values =
+            (char *)wf_transfer_staged(transfer, wf_event_type(queue), events.values, events.count);
+        wf_event_queue_restore(taking, queue, events);
     }
-    for (size_t i = 0; i < image->backlogs.count; i++) {
-        wf_event_backlog *backlog = &image->backlogs.items[i];
-        wf_event_queue *queue = queue_for(world, backlog);
-        if (!queue && !transfer->deep) wf_event_backlog_empty(backlog, world);
-        if (!queue) continue;
-        const weft_type *type = wf_event_type(queue);
-        wf_event_span events = backlog->log.held;
-        events.values = (char *)wf_transfer_staged(transfer, type, events.values, events.count);
-        wf_event_buffer_append(&queue->log, type, events);
-    }
+    for (size_t i = 0; !transfer->deep && i < image->backlogs.count; i++)
+        if (!is_wanted(taking, &image->backlogs.items[i]))
+            wf_event_backlog_empty(&image->backlogs.items[i], world);
 }
 
 static void put_links(const wf_transfer *transfer, const wf_image *image) {
@@ -231,40 +244,67 @@ static void put(wf_transfer *transfer, const wf_image *image, const wf_taking *t
     weft_world *world = transfer->world;
     wf_stamps *stamps = &world->catalog.stamps;
     if (stamps->now < image->now) stamps->now = image->now;
+    if (taking->from_file) wf_resources_end_start_up(world);
+    world->resources_promised = image->resources.count;
+    wf_react_to_end(transfer);
+    wf_restore_lift_transients(transfer);
     wf_transfer_end_values(transfer);
     wf_restore_ids(transfer);
     wf_transfer_move_rows(transfer);
     put_links(transfer, image);
-    put_resources(transfer, image);
-    put_events(transfer, image);
+    put_resources(transfer, image, taking);
+    put_events(transfer, image, taking);
     wf_restore_transients(transfer);
-    wf_ledger_take(taking);
-    for (wf_event_queue *queue = wf_first_event_queue(world); queue; queue = queue->next)
-        wf_event_queue_sweep(world, queue);
+    wf_taking first = *taking;
+    first.will_repeat = transfer->reacts;
+    wf_ledger_take(&first);
     atomic_store_explicit(&world->catalog.lent, false, memory_order_relaxed);
-    transfer->hush.next_id = image->next_id;
+    world->catalog.write_pointer_stamp = 0;
+    world->entities.next_id = transfer->hush.next_id = image->next_id;
 }
 
-static weft_status restore(const wf_image *image, weft_world *world, const char *call, bool deep,
-                           wf_accord *accord) {
-    wf_transfer *transfer = wf_transfer_begin(world, call, true, deep, *accord);
+/* A hook's own error is reported, and undoes nothing. */
+static weft_status apply(wf_transfer *transfer, const wf_image *image, const wf_image *second,
+                         const wf_taking *taking) {
+    weft_world *world = transfer->world;
+    const wf_scope scope = wf_scope_open(world);
+    world->cause = taking->from_file ? WEFT_CAUSE_LOAD : WEFT_CAUSE_RESTORE;
+    put(transfer, image, taking);
+    const bool settled = wf_react_to_start(transfer, image, second, taking);
+    world->cause = WEFT_CAUSE_CHANGE;
+    wf_scope_close(world, scope);
+    return settled ? WEFT_OK : WEFT_ERR_NO_MEMORY;
+}
+
+/* With `moved`, it takes the image's own values, and sets that once it has. */
+static weft_status restore(const wf_image *image, const wf_image *second, weft_world *world,
+                           const char *call, bool *moved, wf_accord *accord) {
+    wf_transfer *transfer = wf_transfer_begin(world, call, true, !moved, *accord);
     if (!transfer) return WEFT_ERR_NO_MEMORY;
-    const wf_taking taking = {world, call, &image->ledger, accord->mark != 0, image->now};
+    const wf_taking taking = {.world = world,
+                              .call = call,
+                              .ledger = &image->ledger,
+                              .at_home = accord->mark != 0,
+                              .from_file = moved,
+                              .now = image->now};
     const wf_baseline baseline = wf_baseline_of(world);
-    const weft_status status = plan(transfer, image, &taking);
-    if (status == WEFT_OK) put(transfer, image, &taking);
+    const weft_status planned = plan(transfer, image, &taking);
+    const weft_status status =
+        planned == WEFT_OK ? apply(transfer, image, second, &taking) : planned;
+    wf_events_sweep(world);
     const wf_accord reached = wf_transfer_end(transfer);
     if (status == WEFT_OK) *accord = reached;
-    return wf_retract_on_failure(world, baseline, status);
+    if (moved) *moved = planned == WEFT_OK;
+    wf_retract_on_failure(world, baseline, planned);
+    return status;
 }
 
 weft_status wf_restore(const wf_image *image, weft_world *world, const char *call,
                        wf_accord *accord) {
-    return restore(image, world, call, true, accord);
+    return restore(image, NULL, world, call, NULL, accord);
 }
 
-weft_status wf_image_move_in(wf_image *image, weft_world *world, const char *call) {
-    const weft_status status = restore(image, world, call, false, &(wf_accord){0});
-    if (status == WEFT_OK) image->borrows = true;
-    return status;
+weft_status wf_image_move_in(wf_image *image, const wf_image *second, weft_world *world,
+                             const char *call) {
+    return restore(image, second, world, call, &image->borrows, &(wf_accord){0});
 }

@@ -64,19 +64,28 @@ static bool is_transient(const wf_column *column) {
     return column->type->own.type.transient && column->type->own.type.size;
 }
 
-static bool take_value(wf_transfer *transfer, const wf_archetype *archetype,
-                       const wf_column *column, size_t row) {
+static bool note_carried(wf_transfer *transfer, wf_cell cell) {
     const weft_allocator *allocator = &transfer->world->allocator;
-    const size_t size = column->type->own.type.size;
-    const wf_place place = wf_place_of(archetype, row);
+    const size_t size = cell.column->type->own.type.size;
     if (!WF_RESERVE(allocator, &transfer->carried, transfer->carried.count + size) ||
-        !WF_PUSH(allocator, &transfer->taken, (wf_carried){*wf_id_at(place), column->type}))
+        !WF_PUSH(allocator, &transfer->taken,
+                 (wf_carried){*ids_of(cell.archetype, cell.row), cell}))
         return false;
-    wf_whole room;
-    wf_copy(transfer->carried.items + transfer->carried.count, wf_cell_value(place, column, &room),
-            size);
     transfer->carried.count += size;
     return true;
+}
+
+/* Not in the first half, since a hook may write them after that. */
+void wf_restore_lift_transients(const wf_transfer *transfer) {
+    char *value = transfer->carried.items;
+    for (size_t i = 0; i < transfer->taken.count; i++) {
+        const wf_cell cell = transfer->taken.items[i].cell;
+        const size_t size = cell.column->type->own.type.size;
+        wf_whole room;
+        wf_copy(value, wf_cell_value(wf_place_of(cell.archetype, cell.row), cell.column, &room),
+                size);
+        value += size;
+    }
 }
 
 static bool note_if_lacking(wf_transfer *transfer, weft_entity entity, wf_cell cell) {
@@ -89,7 +98,8 @@ static bool plan_transients(wf_transfer *transfer, const wf_stretch *rows) {
     const wf_archetype *archetype = rows->archetype;
     for (const wf_column *column = archetype->columns; column->key; column++)
         for (uint32_t i = 0; is_transient(column) && i < rows->count; i++)
-            if ((rows->leaving && !take_value(transfer, archetype, column, rows->first + i)) ||
+            if ((rows->leaving &&
+                 !note_carried(transfer, (wf_cell){archetype, column, rows->first + i})) ||
                 (rows->arriving && !note_if_lacking(transfer, rows->arriving[i],
                                                     (wf_cell){archetype, column, rows->first + i})))
                 return false;
@@ -109,12 +119,13 @@ void wf_restore_transients(const wf_transfer *transfer) {
     const char *value = transfer->carried.items;
     for (size_t i = 0; i < transfer->taken.count; i++) {
         const wf_carried *taken = &transfer->taken.items[i];
-        const weft_type *type = &taken->type->own.type;
-        const wf_cell cell = wf_cell_of(world, taken->entity, taken->type->own.key);
+        const wf_column *column = taken->cell.column;
+        const weft_type *type = &column->type->own.type;
+        const wf_cell cell = wf_cell_of(world, taken->entity, column->key);
         if (cell.column && transfer->accord.mark)
             wf_cell_store(wf_place_of(cell.archetype, cell.row), cell.column, value);
         else if (type->destroy)
-            wf_value_destroy(world, type, memcpy(taken->type->spare, value, type->size));
+            wf_value_destroy(world, type, memcpy(column->type->spare, value, type->size));
         value += type->size;
     }
     for (size_t i = 0; i < transfer->lacking.count; i++) {

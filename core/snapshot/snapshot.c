@@ -25,11 +25,23 @@ static void trim(wf_attachment *attachment) {
     wf_image_trim(&((weft_snapshot *)attachment)->image);
 }
 
+/* Presentations remember their events as far back as a restore can go. */
+static void note_oldest(weft_world *world) {
+    world->oldest_snapshot = 0;
+    for (const wf_attachment *each = world->attachments; each; each = each->next) {
+        if (each->trim != trim) continue;
+        const wf_stamp taken = ((const weft_snapshot *)each)->image.now;
+        if (!world->oldest_snapshot || taken < world->oldest_snapshot)
+            world->oldest_snapshot = taken;
+    }
+}
+
 /* At the start of its end, so that one of the world's values may own the snapshot. */
 static void leave_home(wf_attachment *attachment) {
     weft_snapshot *snapshot = (weft_snapshot *)attachment;
     wf_snapshot_rebind(snapshot);
     wf_detach(attachment);
+    if (snapshot->image.now == snapshot->world->oldest_snapshot) note_oldest(snapshot->world);
     snapshot->world = NULL;
 }
 
@@ -69,11 +81,12 @@ static weft_status start_afresh(weft_snapshot *snapshot, weft_world *world, cons
     snapshot->accord = accord;
     snapshot->image = image;
     wf_attach(world, &snapshot->attachment);
+    if (!world->oldest_snapshot) note_oldest(world);
     return WEFT_OK;
 }
 
 weft_snapshot *weft_snapshot_create(weft_world *world) {
-    if (wf_enter_at_rest(world, __func__) != WEFT_OK) return NULL;
+    if (wf_enter_to_capture(world, __func__) != WEFT_OK) return NULL;
     weft_snapshot *snapshot = wf_alloc_zeroed(&world->allocator, sizeof *snapshot);
     if (!snapshot) {
         (void)WF_FAIL_MEMORY(world, __func__);
@@ -91,11 +104,14 @@ static weft_status enter_home(const weft_snapshot *snapshot, const char *call) {
 }
 
 weft_status weft_snapshot_update(weft_snapshot *snapshot, weft_world *world) {
-    weft_status status = wf_enter_at_rest(world, __func__);
+    weft_status status = wf_enter_to_capture(world, __func__);
     if (status != WEFT_OK) return status;
     if (!snapshot) return WF_FAIL_NULL(world, __func__, "snapshot");
-    if (snapshot->world == world && wf_snapshot_rebind(snapshot))
-        return wf_capture(&snapshot->image, world, __func__, &snapshot->accord);
+    if (snapshot->world == world && wf_snapshot_rebind(snapshot)) {
+        status = wf_capture(&snapshot->image, world, __func__, &snapshot->accord);
+        note_oldest(world);
+        return status;
+    }
     status = enter_home(snapshot, __func__);
     return status == WEFT_OK ? start_afresh(snapshot, world, __func__) : status;
 }

@@ -16,4 +16,7 @@ struct weft_snapshot {
 /* Gives its types the callbacks that its home has now. False if one has changed its nature. */
 bool wf_snapshot_rebind(const weft_snapshot *snapshot);
 
+/* diff_ledger.c: for two images with the same rows. It leaves `out` alone if they do not differ. */
+void wf_diff_ledgers(weft_difference *out, const wf_image *a, const wf_image *b);
+
 #endif

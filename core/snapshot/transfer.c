@@ -49,6 +49,15 @@ weft_status wf_enter_at_rest(const weft_world *world, const char *call) {
     return status == WEFT_OK ? wf_refuse_commands(world, call) : status;
 }
 
+weft_status wf_enter_to_capture(weft_world *world, const char *call) {
+    const weft_status status = wf_enter_at_rest(world, call);
+    if (status != WEFT_OK || !world->sync_listeners) return status;
+    const wf_scope scope = wf_scope_open(world);
+    const bool polled = wf_poll_watchers(world);
+    wf_scope_close(world, scope);
+    return polled ? wf_enter_at_rest(world, call) : WEFT_ERR_NO_MEMORY;
+}
+
 wf_transfer *wf_transfer_begin(weft_world *world, const char *call, bool restoring, bool deep,
                                wf_accord accord) {
     wf_transfer *transfer = transfer_of(world);
@@ -77,7 +86,8 @@ wf_accord wf_transfer_end(wf_transfer *transfer) {
         wf_resource_free(&world->allocator, transfer->rooms.items[i].type,
                          transfer->rooms.items[i].storage);
     wf_hush_end(world, transfer->hush);
-    return (wf_accord){wf_stamps_mark(&world->catalog.stamps), world->version,
+    const wf_stamp mark = wf_stamps_mark(&world->catalog.stamps);
+    return (wf_accord){wf_before_write_pointers(&world->catalog, mark), world->version,
                        world->hierarchy ? world->hierarchy->version : 0};
 }
 

@@ -46,7 +46,7 @@ typedef struct wf_stretch {
 /* A transient component that a restore carries to another row, or ends. */
 typedef struct wf_carried {
     weft_entity entity;
-    const wf_type *type;
+    wf_cell cell; /* Where it is before. */
 } wf_carried;
 
 /* Memory for a resource that one side lacks. */
@@ -80,6 +80,8 @@ typedef struct wf_transfer {
     WF_VECTOR(char) carried;
     WF_VECTOR(wf_cell) lacking; /* The transient cells that get the default value. */
     wf_hush hush;
+    bool reacts;               /* The restore calls hooks or watchers. */
+    wf_stamp before_reactions; /* Their writes have higher stamps. */
 } wf_transfer;
 
 /* Returns NULL, with the error reported, if there is no memory. */
@@ -136,7 +138,14 @@ weft_status wf_restore(const wf_image *image, weft_world *world, const char *cal
 
 /* restore_rows.c: the ids and the transient components, before and after the hauls. */
 bool wf_restore_plan_ids(wf_transfer *transfer);
+void wf_restore_lift_transients(const wf_transfer *transfer);
 void wf_restore_ids(const wf_transfer *transfer);
 void wf_restore_transients(const wf_transfer *transfer);
+
+/* reactions.c: once the restore cannot fail, and after its second half. False, with the error
+ * reported, if there was no memory to poll a watcher or to copy a value that a callback changed. */
+void wf_react_to_end(wf_transfer *transfer);
+bool wf_react_to_start(wf_transfer *transfer, const wf_image *image, const wf_image *second,
+                       const wf_taking *taking);
 
 #endif

@@ -28,11 +28,6 @@ static const weft_type *type_in(const wf_transfer *transfer, const wf_twins *twi
     return &live_of(transfer, twins)->columns[column].type->own.type;
 }
 
-static bool takes_stash(const wf_transfer *transfer, const wf_haul *haul) {
-    return haul->column < haul->twins->to->column_count &&
-           wf_transfer_copies(transfer, type_in(transfer, haul->twins, haul->column));
-}
-
 bool wf_transfer_pair(wf_transfer *transfer, wf_archetype *to, const wf_archetype *from) {
     if (!WF_RESERVE(&transfer->world->allocator, &transfer->twins, 2 * (transfer->twins.count + 1)))
         return false;
@@ -49,9 +44,16 @@ static size_t first_unvouched(const wf_transfer *transfer, const wf_twins *twins
     return wf_min(twins->rows, twins->to->count) & ~(wf_granule_rows(twins->to) - 1);
 }
 
+/* Even a const pointer lets its holder write the memory that a value owns, and no stamp sees it. */
+static bool owns_memory(const wf_transfer *transfer, const wf_twins *twins, size_t column) {
+    return column < twins->to->column_count &&
+           wf_transfer_copies(transfer, type_in(transfer, twins, column));
+}
+
 static bool is_stale(const wf_transfer *transfer, const wf_twins *twins, size_t column,
                      size_t row) {
-    if (row >= first_unvouched(transfer, twins)) return true;
+    if (row >= first_unvouched(transfer, twins) || owns_memory(transfer, twins, column))
+        return true;
     const wf_archetype *live = live_of(transfer, twins);
     const _Atomic wf_stamp *written = wf_granule_stamps(live, row);
     const _Atomic wf_stamp *restored = written + wf_stamp_count(live);
@@ -60,12 +62,18 @@ static bool is_stale(const wf_transfer *transfer, const wf_twins *twins, size_t 
            load(&written[live->column_count]) > mark || load(&restored[live->column_count]) > mark;
 }
 
+static bool takes_stash(const wf_transfer *transfer, const wf_haul *haul) {
+    return owns_memory(transfer, haul->twins, haul->column);
+}
+
 /* Lists the granules in which any column is stale. With few changes this is most of the work. */
 static bool list_stale(wf_transfer *transfer, const wf_twins *twins) {
     const wf_archetype *live = live_of(transfer, twins);
     const size_t granule = wf_granule_rows(live);
     const size_t width = 2 * wf_stamp_count(live);
-    const size_t vouched = first_unvouched(transfer, twins);
+    size_t vouched = first_unvouched(transfer, twins);
+    for (size_t column = 0; column < live->column_count; column++)
+        if (owns_memory(transfer, twins, column)) vouched = 0;
     const wf_stamp mark = transfer->accord.mark;
     transfer->stale.count = 0;
     if (!WF_RESERVE(&transfer->world->allocator, &transfer->stale, twins->rows / granule + 1))
@@ -148,7 +156,7 @@ static bool rows_are_equal(const wf_transfer *transfer, const wf_twins *twins, s
             wf_cell_value(wf_place_of(twins->to, row), &twins->to->columns[column], &rooms[0]);
         const void *b =
             wf_cell_value(wf_place_of(twins->from, row), &twins->from->columns[column], &rooms[1]);
-        equal = (!type->copy && memcmp(a, b, type->size) == 0) || wf_values_equal(type, a, b);
+        equal = memcmp(a, b, type->size) == 0 || wf_values_equal(type, a, b);
     }
     wf_unseal(transfer->world, phase);
     return equal;
@@ -173,8 +181,9 @@ static weft_status check_unstamped(const wf_transfer *transfer) {
     }
     if (!culprit) return WEFT_OK;
     return WF_FAIL(transfer->world, WEFT_ERR_ACCESS,
-                   "%s: a value of \"%s\" has changed with no change stamp, by way of a const or a "
-                   "kept pointer, or a false weft_unchanged; ask for it anew before each write",
+                   "%s: a value of \"%s\" has changed with no change stamp, by way of a const "
+                   "pointer, one that has ended, or a false weft_unchanged; ask for it anew before "
+                   "each write",
                    transfer->call, culprit->name);
 }
 

@@ -26,6 +26,10 @@ typedef struct wf_catalog {
     /* Whether the user may hold a pointer to a component, which packing would end before its time.
      */
     atomic_bool lent;
+    /* The lowest stamp under which the user got a pointer to write through, or 0; and `version`
+     * then, since a structural change ends the pointer. */
+    wf_stamp write_pointer_stamp;
+    uint64_t write_pointer_version;
     size_t regrowths; /* Since the last thought of packing. */
     wf_spawn_hint spawn_hint;
 } wf_catalog;
@@ -39,6 +43,19 @@ static inline void wf_set_row_count(wf_catalog *catalog, wf_archetype *archetype
     archetype->flagged = true;
     archetype->next_flagged = catalog->flagged;
     catalog->flagged = archetype;
+}
+
+/* A write through a pointer that the user has kept gets no new stamp. So a reader that must miss no
+ * write goes on from this, and not from its `mark`. */
+static inline wf_stamp wf_before_write_pointers(const wf_catalog *catalog, wf_stamp mark) {
+    const wf_stamp stamp = catalog->write_pointer_stamp;
+    return stamp && stamp <= mark && catalog->write_pointer_version == catalog->version ? stamp - 1
+                                                                                        : mark;
+}
+
+static inline void wf_note_write_pointer(wf_catalog *catalog, wf_stamp stamp) {
+    catalog->write_pointer_stamp = wf_before_write_pointers(catalog, stamp - 1) + 1;
+    catalog->write_pointer_version = catalog->version;
 }
 
 /* With `retired`, a replaced segment is the caller's to free. */

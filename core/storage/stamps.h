@@ -16,7 +16,6 @@
 
 typedef struct wf_stamps {
     bool on;
-    bool presenting;  /* A presentation schedule is running. */
     wf_stamp now;     /* That of an instant change. It is above every cursor. */
     uint64_t queries; /* How many the user has made. */
 } wf_stamps;

@@ -21,6 +21,7 @@ typedef struct wf_type {
     void *resource;           /* Its one value in the world, or NULL. */
     struct wf_type *alias_of; /* Another key of the object that `resource` is in, or NULL. */
     bool borrowed;            /* `resource` is the user's own object. */
+    bool set_at_start_up;     /* It had a resource when the world was first run, saved or loaded. */
     bool in_making;           /* The `init` of its resource is running. */
     wf_incoming incoming;
     void *spare;         /* Holds an owning value between its replacement and its end. */

@@ -4,6 +4,7 @@
 #include "core/baseline.h"
 #include "core/call/invoke.h"
 #include "core/loops/each.h"
+#include "core/query/effects.h"
 
 #include <weft/hook.h>
 
@@ -14,6 +15,7 @@ struct weft_hook {
     const wf_match *last_match; /* Changes come in runs. */
     weft_view_fn *callbacks[2]; /* By wf_moment. */
     void *context;
+    bool on_restore;
     char name[WEFT_MAX_NAME + 1];
 };
 
@@ -23,9 +25,20 @@ static bool is_replaced(const weft_query *query) {
     return false;
 }
 
+static bool is_told(const weft_hook *hook) {
+    return !hook->attachment.ended &&
+           (hook->on_restore || hook->query->world->cause != WEFT_CAUSE_RESTORE);
+}
+
+bool wf_hooks_are_told(const weft_world *world) {
+    for (const weft_hook *hook = world->hooks; hook; hook = hook->next)
+        if (is_told(hook)) return true;
+    return false;
+}
+
 static bool minds(const weft_hook *hook, wf_moment moment, const wf_archetype *here,
                   const wf_archetype *there) {
-    return hook->callbacks[moment] && !hook->attachment.ended && wf_query_fits(hook->query, here) &&
+    return hook->callbacks[moment] && is_told(hook) && wf_query_fits(hook->query, here) &&
            (!there || !wf_query_fits(hook->query, there) || is_replaced(hook->query));
 }
 
@@ -55,7 +68,9 @@ static void call_hook(weft_world *world, weft_hook *hook, wf_moment moment,
                                   .count = 1});
     const wf_reaction reaction = wf_reaction_begin(world, hook->name);
     const wf_loop loop = wf_loop_open(&call, hook->query);
-    wf_invoke(&call, hook->callbacks[moment]);
+    /* A presentation that replaces a transient value must not write the game through a hook. */
+    if (wf_check_game_writes(world, "its terms", actor.terms) == WEFT_OK)
+        wf_invoke(&call, hook->callbacks[moment]);
     wf_loop_close(&call, hook->query, loop);
     wf_reaction_end(world, reaction);
 }
@@ -106,6 +121,23 @@ static weft_status make_query(weft_world *world, const char *call, const weft_ho
                    desc->name);
 }
 
+/* On failure the hook is as it was. Its former query is the caller's to let go. */
+static weft_status describe(weft_world *world, const char *call, weft_hook *hook,
+                            const weft_hook_desc *desc) {
+    const wf_baseline baseline = wf_baseline_of(world);
+    weft_query *query;
+    const weft_status status = make_query(world, call, desc, &query);
+    if (status != WEFT_OK) return wf_retract_on_failure(world, baseline, status);
+    hook->query = query;
+    hook->last_match = NULL;
+    hook->callbacks[WF_LEAVING] = desc->on_remove;
+    hook->callbacks[WF_ENTERING] = desc->on_add;
+    hook->context = desc->context;
+    hook->on_restore = desc->on_restore;
+    memcpy(hook->name, desc->name, strlen(desc->name) + 1);
+    return WEFT_OK;
+}
+
 weft_hook *weft_hook_create(weft_world *world, const weft_hook_desc *desc) {
     if (wf_enter(world, WF_ITERATING, __func__) != WEFT_OK ||
         check_desc(world, __func__, desc) != WEFT_OK || !desc)
@@ -115,20 +147,29 @@ weft_hook *weft_hook_create(weft_world *world, const weft_hook_desc *desc) {
         (void)WF_FAIL_MEMORY(world, __func__);
         return NULL;
     }
-    const wf_baseline baseline = wf_baseline_of(world);
-    if (make_query(world, __func__, desc, &hook->query) != WEFT_OK) {
-        wf_retract(world, baseline);
+    if (describe(world, __func__, hook, desc) != WEFT_OK) {
         wf_free(&world->allocator, hook, sizeof *hook);
         return NULL;
     }
     hook->attachment = (wf_attachment){.trim = forget_match, .destroy = destroy};
-    hook->callbacks[WF_LEAVING] = desc->on_remove;
-    hook->callbacks[WF_ENTERING] = desc->on_add;
-    hook->context = desc->context;
-    memcpy(hook->name, desc->name, strlen(desc->name) + 1);
     *link_to(world, NULL) = hook;
     wf_attach(world, &hook->attachment);
     return hook;
+}
+
+weft_status weft_hook_replace(weft_hook *hook, const weft_hook_desc *desc) {
+    if (!hook) return WF_FAIL_NULL(NULL, __func__, "hook");
+    weft_query *former = hook->query;
+    weft_status status = wf_enter(former->world, WF_ITERATING, __func__);
+    if (status == WEFT_OK) status = check_desc(former->world, __func__, desc);
+    if (status == WEFT_OK && desc) status = describe(former->world, __func__, hook, desc);
+    if (status == WEFT_OK) wf_query_let_go(former);
+    return status;
+}
+
+weft_cause weft_hook_cause(const weft_world *world) {
+    const bool reacting = wf_enter(world, WF_REPORTING, __func__) == WEFT_OK && world->reacting;
+    return reacting ? world->cause : WEFT_CAUSE_CHANGE;
 }
 
 void weft_hook_destroy(weft_hook *hook) {

@@ -7,6 +7,8 @@
 
 typedef enum wf_moment { WF_LEAVING, WF_ENTERING } wf_moment;
 
+/* Whether any hook is called for the world's present `cause`. */
+bool wf_hooks_are_told(const weft_world *world);
 /* `here` has the entity's row. `there` is where it goes or came from: NULL for nowhere. */
 bool wf_hooks_mind(const weft_world *world, wf_moment moment, const wf_archetype *here,
                    const wf_archetype *there);

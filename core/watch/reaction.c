@@ -18,6 +18,15 @@ void wf_unlisten(weft_world *world, wf_listener *listener) {
     world->sync_listeners -= listener->sync != NULL;
 }
 
+bool wf_poll_watchers(weft_world *world) {
+    const wf_phase phase = wf_seal(world);
+    bool polled = true;
+    for (wf_listener *listener = world->listeners; polled && listener; listener = listener->next)
+        polled = !listener->sync || listener->sync(listener);
+    wf_unseal(world, phase);
+    return polled;
+}
+
 void wf_suspect(wf_suspects *suspects, const char *name) {
     size_t place = 0;
     while (place < WF_SUSPECTS - 1 && suspects->names[place] && suspects->names[place] != name)

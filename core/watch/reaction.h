@@ -18,6 +18,9 @@ typedef struct wf_listener {
 void wf_listen(weft_world *world, wf_listener *listener);
 void wf_unlisten(weft_world *world, wf_listener *listener);
 
+/* Calls each `sync` once. False, with the error reported, if there is no memory. */
+bool wf_poll_watchers(weft_world *world);
+
 /* The seam through which a profiler times reactions. `name` is the same for each call of one. */
 typedef struct wf_observer {
     void (*begin)(void *context, const char *name);

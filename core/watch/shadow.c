@@ -93,7 +93,10 @@ static bool survey_archetype(wf_shadow *shadow, survey *found, const wf_archetyp
     const size_t granule = wf_granule_rows(archetype);
     for (size_t first = 0; first < archetype->count; first += granule) {
         const size_t count = wf_min(granule, archetype->count - first);
-        if (!wf_changed_since(archetype, column, first, count, shadow->since)) continue;
+        /* Even a const pointer lets its holder write the memory that a value owns. */
+        if (!type_of(shadow)->copy &&
+            !wf_changed_since(archetype, column, first, count, shadow->since))
+            continue;
         for (size_t row = first; row < first + count; row++)
             if (!survey_row(shadow, found, wf_place_of(archetype, row), column)) return false;
     }
@@ -265,7 +268,7 @@ bool wf_shadow_update(wf_shadow *shadow, wf_stamp settled) {
         return false;
     }
     commit(shadow);
-    shadow->since = settled;
+    shadow->since = wf_before_write_pointers(&shadow->world->catalog, settled);
     return true;
 }
 

@@ -13,7 +13,8 @@ struct weft_tracker {
     wf_guard guard;
     weft_change_fn *on_change;
     void *context;
-    bool polling; /* A stage cannot be sealed, so this keeps a type's callback out. */
+    bool polled_by[2]; /* A system of the game, and one of a presentation. */
+    bool polling;      /* A stage cannot be sealed, so this keeps a type's callback out. */
     char name[WEFT_MAX_NAME + 1];
 };
 
@@ -186,6 +187,34 @@ weft_tracker *weft_tracker_create(weft_world *world, const weft_tracker_desc *de
     return NULL;
 }
 
+static weft_status check_replacement(const weft_tracker *tracker, const char *call,
+                                     const weft_tracker_desc *desc) {
+    const weft_world *world = tracker->shadow.world;
+    const weft_status status = wf_enter(world, WF_ITERATING, call);
+    if (status != WEFT_OK) return status;
+    if (desc && wf_key_of(desc->type) == tracker->shadow.type->own.key &&
+        !desc->on_change == !tracker->on_change)
+        return WEFT_OK;
+    return WF_FAIL(world, WEFT_ERR_INVALID,
+                   "%s: \"%s\" must keep its .type, and %s .on_change; or make a new tracker", call,
+                   tracker->name, tracker->on_change ? "have an" : "have no");
+}
+
+weft_status weft_tracker_replace(weft_tracker *tracker, const weft_tracker_desc *desc) {
+    if (!tracker) return WF_FAIL_NULL(NULL, __func__, "tracker");
+    weft_world *world = tracker->shadow.world;
+    weft_status status = check_replacement(tracker, __func__, desc);
+    if (status != WEFT_OK || !desc) return status;
+    const wf_baseline baseline = wf_baseline_of(world);
+    weft_tracker changed = *tracker;
+    changed.shadow.tracked = 0;
+    changed.on_change = desc->on_change;
+    changed.context = desc->context;
+    status = describe(&changed, __func__, desc);
+    if (status == WEFT_OK) *tracker = changed;
+    return wf_retract_on_failure(world, baseline, status);
+}
+
 void weft_tracker_destroy(weft_tracker *tracker) {
     if (!tracker || wf_defer_destroy(tracker->shadow.world, &tracker->attachment.ended)) return;
     if (wf_enter(tracker->shadow.world, WF_ITERATING, __func__) == WEFT_OK)
@@ -214,6 +243,20 @@ static weft_status check_poll(const weft_tracker *tracker, const char *call) {
                    call, tracker->name, wf_type_name(type));
 }
 
+/* Each change is reported once, so a presentation that shared a tracker would take the game's. */
+static weft_status claim(weft_tracker *tracker, const char *call) {
+    const weft_world *world = tracker->shadow.world;
+    const bool presents = world->role == WF_PRESENTING;
+    if (!presents && !wf_is_running(world)) return WEFT_OK;
+    if (tracker->polled_by[!presents])
+        return WF_FAIL(
+            world, WEFT_ERR_ACCESS,
+            "%s: both the game and a presentation poll \"%s\"; give each its own tracker", call,
+            tracker->name);
+    tracker->polled_by[presents] = true;
+    return WEFT_OK;
+}
+
 /* A stamp below that of every write still to come. A low one costs only a second comparison. */
 static wf_stamp settled_stamp(const wf_shadow *shadow) {
     wf_stamps *stamps = &shadow->world->catalog.stamps;
@@ -235,6 +278,7 @@ weft_status weft_tracker_poll(weft_tracker *tracker, const weft_change **changes
         return WF_FAIL_NULL(tracker->shadow.world, __func__,
                             changes ? "place for the count" : "place for the changes");
     weft_status status = check_poll(tracker, __func__);
+    if (status == WEFT_OK) status = claim(tracker, __func__);
     if (status == WEFT_OK) status = update(tracker, __func__, settled_stamp(&tracker->shadow));
     if (status != WEFT_OK) return status;
     *changes = tracker->shadow.changes.items;

@@ -57,7 +57,7 @@ WEFT_API_ weft_status weft_add(weft_world *world, weft_entity entity, const weft
 WEFT_API_ weft_status weft_remove(weft_world *world, weft_entity entity, const weft_type *type);
 
 /**
- * The entity's own value, until the next structural change. NULL, silently, if the component is
+ * The entity's own value, for as long as said above. NULL, silently, if the component is
  * absent or the entity dead. A tag gives a pointer to no bytes. A `split` type is refused.
  * Where: world readable.
  */

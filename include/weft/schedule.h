@@ -25,8 +25,12 @@ typedef struct weft_schedule_desc {
     weft_pool *pool WEFT_ZERO_;  /**< NULL: the caller alone. The schedule keeps it alive. */
     /** A fixed step, in seconds: a run goes through all systems once for each that is due. */
     float step WEFT_ZERO_;
-    unsigned max_ticks WEFT_ZERO_; /**< Steps in one run; 0: 8. Any more are skipped for good. */
-    /** It only shows the world: a restore leaves it alone, and it sees restored data as changed. */
+    /** The most steps in one run; 0: a quarter of a second's, or 8 if that is more. */
+    unsigned max_ticks WEFT_ZERO_;
+    /**
+     * It only shows the world, and may write only transient and provided values. A restore leaves
+     * it alone, and it sees restored data as changed.
+     */
     bool presentation WEFT_ZERO_;
 } weft_schedule_desc;
 
@@ -79,7 +83,7 @@ typedef struct weft_system_desc {
     weft_view_fn *dispose WEFT_ZERO_;
     /** A fixed step, in seconds: it runs once for each that is due, between sync points. */
     float step WEFT_ZERO_;
-    unsigned max_ticks WEFT_ZERO_; /**< Steps in one run; 0: 8. Any more are skipped for good. */
+    unsigned max_ticks WEFT_ZERO_; /**< As a schedule's. */
     weft_meta meta WEFT_ZERO_;     /**< For tools, such as the profiler. */
     /** With `each`: adding it fails, with the reason, if its chunks would run one at a time. */
     bool require_parallel WEFT_ZERO_;
@@ -96,6 +100,7 @@ typedef struct weft_system_info {
     void *context;             /**< The descriptor's. */
     const weft_meta *meta;     /**< Resolved, as by weft_type_meta. NULL if it has none. */
     const weft_clock *clock;   /**< Its own if it has a `step`, or else its schedule's. */
+    uint64_t events_lost; /**< Those that it lagged too far behind to get, in all runs so far. */
 } weft_system_info;
 
 /**
@@ -155,6 +160,15 @@ WEFT_API_ weft_status weft_system_run(weft_world *world, weft_pool *pool,
  * Where: idle, loop, or a type's callback outside a system.
  */
 WEFT_API_ weft_status weft_system_remove(weft_schedule *schedule, const char *name);
+
+/**
+ * Gives the system that `desc` names this descriptor, as after a plugin's reload. It keeps its
+ * place in the order of registration, its waiting events, its clock, its counts, whether it is
+ * enabled, and what an unchanged filter has seen. No `init` or `dispose` is called. An unknown name
+ * is WEFT_ERR_INVALID. On failure the system is as it was.
+ * Where: idle or loop, but not while this schedule runs.
+ */
+WEFT_API_ weft_status weft_system_replace(weft_schedule *schedule, const weft_system_desc *desc);
 
 /**
  * Switches a system on or off at once. A disabled one keeps its place, its constraints and sync

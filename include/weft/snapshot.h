@@ -28,7 +28,12 @@ typedef enum weft_difference_kind {
     WEFT_DIFFERENCE_EVENTS,    /**< Other events of `type` wait. */
     WEFT_DIFFERENCE_HIERARCHY, /**< `entity` has another parent, or next sibling. */
     WEFT_DIFFERENCE_ORDER,     /**< `entity` is in another row. */
-    WEFT_DIFFERENCE_NEXT_ID    /**< The next spawn would get another id. */
+    WEFT_DIFFERENCE_NEXT_ID,   /**< The next spawn would get another id. */
+    WEFT_DIFFERENCE_GROUP,     /**< The group `name` lacks `entity` in one, or has it elsewhere. */
+    WEFT_DIFFERENCE_CLOCK,     /**< The clock of the schedule `name` differs in `field`. */
+    WEFT_DIFFERENCE_SYSTEM,    /**< The system `name` does: as in "enabled", or its own clock. */
+    /** The filter of the system `name`, or of a query, has `entity`'s `type` as changed in one. */
+    WEFT_DIFFERENCE_CHANGES
 } weft_difference_kind;
 
 /** The first difference. It points to nothing, and so outlasts the snapshots. */
@@ -39,6 +44,7 @@ typedef struct weft_difference {
     /** A path such as "hull.plates[2].armour", cut to fit; "" if no field is to blame. */
     char field[WEFT_MAX_NAME + 1] WEFT_ZERO_;
     char message[1024] WEFT_ZERO_; /**< All of it in a sentence, with both values of a number. */
+    char name[WEFT_MAX_NAME + 1] WEFT_ZERO_; /**< Of a group, a schedule or a system; or "". */
 } weft_difference;
 
 /**

@@ -5,7 +5,8 @@
  *
  * Values are compared as weft_world_hash counts them, so writing an equal one reports nothing.
  * A type whose values a hash would refuse cannot be tracked.
- * Blocks that nothing has had leave to write are skipped. A type may have any number of trackers.
+ * Blocks that no writer has accessed are skipped, unless the type has `copy`. A type may have any
+ * number of trackers.
  */
 #ifndef WEFT_TRACKER_H
 #define WEFT_TRACKER_H
@@ -72,6 +73,13 @@ typedef struct weft_tracker_desc {
 WEFT_API_ weft_tracker *weft_tracker_create(weft_world *world, const weft_tracker_desc *desc);
 
 /**
+ * Gives it another descriptor, as after a plugin's reload. It keeps its copies and its turn, so the
+ * type must be the same, and a watcher must stay one. On failure it is as it was.
+ * Where: idle or loop.
+ */
+WEFT_API_ weft_status weft_tracker_replace(weft_tracker *tracker, const weft_tracker_desc *desc);
+
+/**
  * Destroys the tracker and its copies. NULL does nothing.
  * Where: idle, loop, or a type's callback outside a system.
  */
@@ -82,8 +90,6 @@ WEFT_API_ void weft_tracker_destroy(weft_tracker *tracker);
  * their values are the tracker's, and last until the next poll or a trim, whatever else is done to
  * the world. If it fails, `*count` is 0 and no change is lost; a `copy` that fails counts as
  * WEFT_ERR_NO_MEMORY. To poll a watcher is WEFT_ERR_INVALID.
- *
- * A write through a pointer that was got before the poll may go unseen: get it again.
  * Where: idle, loop or hook; a system, as `guard` allows.
  */
 WEFT_API_ weft_status weft_tracker_poll(weft_tracker *tracker, const weft_change **changes,

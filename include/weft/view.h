@@ -18,10 +18,11 @@ WEFT_BEGIN_
 
 /** The time of the run that a callback is part of. All zero outside a run. */
 typedef struct weft_clock {
-    uint64_t frame; /**< How many runs of the schedule came before this one. */
-    uint64_t tick;  /**< How many fixed steps came before this one; without those, `frame`. */
-    double elapsed; /**< Seconds, up to the end of this frame or step. */
-    float alpha;    /**< The part of a fixed step that is left over after this frame's steps. */
+    uint64_t frame;   /**< How many runs of the schedule came before this one. */
+    uint64_t tick;    /**< How many fixed steps came before this one; without those, `frame`. */
+    double elapsed;   /**< Seconds, up to the end of this frame or step. */
+    float alpha;      /**< The part of a fixed step that is left over after this frame's steps. */
+    uint64_t skipped; /**< How many fixed steps were due, and not run because of `max_ticks`. */
 } weft_clock;
 
 /**

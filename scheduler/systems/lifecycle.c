@@ -7,6 +7,8 @@
 #include "core/baseline.h"
 #include "core/call/run.h"
 #include "core/events/queues.h"
+#include "core/query/effects.h"
+#include "core/resources/previews.h"
 #include "core/resources/resources.h"
 
 static void let_go(weft_schedule *schedule) {
@@ -42,6 +44,7 @@ static weft_status check_injections(const weft_world *world, const char *subject
 static weft_status supply(weft_world *world, const char *subject, const wf_system *system,
                           wf_terms needed) {
     weft_status status = check_injections(world, subject, system);
+    if (status == WEFT_OK) status = wf_check_game_writes(world, subject, system->actor.terms);
     if (status == WEFT_OK) status = wf_resources_prepare(world, subject, needed);
     if (status == WEFT_OK) inject(system);
     return status;
@@ -62,8 +65,11 @@ static weft_status dispose(weft_schedule *schedule, const wf_system *system) {
     if (wf_phase_of(schedule->world) != WF_SEALED)
         wf_ports_stop_reading(schedule->world, &system->actor);
     if (!system->dispose) return WEFT_OK;
+    const wf_role outer = wf_role_begin(schedule->world, wf_role_of(schedule));
     inject(system);
-    return wf_call_aside(schedule->world, &system->actor, system->dispose);
+    const weft_status status = wf_call_aside(schedule->world, &system->actor, system->dispose);
+    wf_role_end(schedule->world, outer);
+    return status;
 }
 
 void wf_system_leave(weft_schedule *schedule, wf_system *system) {
@@ -119,13 +125,15 @@ static weft_status create(weft_schedule *schedule, const char *call, const weft_
     weft_world *world = schedule->world;
     const wf_baseline baseline = wf_baseline_of(world);
     const size_t resources = world->resources.count;
+    const size_t previews = world->previews.count;
     weft_status status = wf_system_create(schedule, call, desc, created);
     if (status != WEFT_OK) return wf_retract_on_failure(world, baseline, status);
     status = supply(world, call, *created, (*created)->injections);
     if (status == WEFT_OK) return WEFT_OK;
     wf_system_destroy(world, *created);
     /* Once a lazy resource's `init` has run, commands of its may name the new types. */
-    if (world->resources.count == resources) wf_retract(world, baseline);
+    if (world->resources.count == resources && world->previews.count == previews)
+        wf_retract(world, baseline);
     wf_resources_retract(world, resources);
     return status;
 }
@@ -145,10 +153,54 @@ weft_status wf_enlist(weft_schedule *schedule, const char *call, const weft_syst
     if (status != WEFT_OK) return status;
     if (!wf_roster_reserve(&schedule->roster, &schedule->world->allocator))
         return WF_FAIL_MEMORY(schedule->world, call);
+    const wf_role outer = wf_role_begin(schedule->world, wf_role_of(schedule));
     wf_system *system;
     status = create(schedule, call, desc, &system);
-    if (status != WEFT_OK) return status;
-    wf_roster_add(&schedule->roster, system);
-    schedule->arranged = false;
-    return desc->init ? initialise(schedule, system, desc->init) : WEFT_OK;
+    if (status == WEFT_OK) {
+        wf_roster_add(&schedule->roster, system);
+        schedule->arranged = false;
+        if (desc->init) status = initialise(schedule, system, desc->init);
+    }
+    wf_role_end(schedule->world, outer);
+    return status;
+}
+
+/* A filter that matches other rows now has yet to see them. */
+static void inherit_cursors(wf_system *heir, const wf_system *former) {
+    if (heir->query && former->query && wf_queries_filter_alike(heir->query, former->query)) {
+        wf_cursor_set(&heir->query->cursor, wf_cursor_get(&former->query->cursor));
+        wf_cursor_set(&heir->query->presented, wf_cursor_get(&former->query->presented));
+    }
+    for (size_t i = 0; i < wf_min(heir->actor.query_count, former->actor.query_count); i++)
+        if (wf_queries_filter_alike(heir->queries[i], former->queries[i]))
+            wf_cursor_set(&heir->cursors[i], wf_cursor_get(&former->cursors[i]));
+}
+
+static void inherit(const weft_schedule *schedule, wf_system *heir, const wf_system *former) {
+    heir->info.enabled = former->info.enabled;
+    heir->info.commands_queued = former->info.commands_queued;
+    heir->info.commands_dropped = former->info.commands_dropped;
+    heir->info.events_lost = former->info.events_lost;
+    wf_system_resume(schedule, heir, wf_system_has_step(former) ? &former->ticker : NULL);
+    wf_ports_inherit(&heir->actor, &former->actor);
+    inherit_cursors(heir, former);
+}
+
+weft_status wf_replace(weft_schedule *schedule, const char *call, wf_system *system,
+                       const weft_system_desc *desc) {
+    if (system->called)
+        return WF_FAIL(schedule->world, WEFT_ERR_BUSY,
+                       "%s: the .init of the system \"%s\" is running; let it end first", call,
+                       system->name);
+    const wf_role outer = wf_role_begin(schedule->world, wf_role_of(schedule));
+    wf_system *spare;
+    const weft_status status = create(schedule, call, desc, &spare);
+    if (status == WEFT_OK) {
+        inherit(schedule, spare, system);
+        wf_system_swap(schedule, system, spare);
+        wf_system_destroy(schedule->world, spare);
+        schedule->arranged = false;
+    }
+    wf_role_end(schedule->world, outer);
+    return status;
 }

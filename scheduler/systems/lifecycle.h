@@ -6,6 +6,9 @@
 
 /* Adds a system. The schedule must have been entered. `call` begins each message. */
 weft_status wf_enlist(weft_schedule *schedule, const char *call, const weft_system_desc *desc);
+/* Gives `system` another descriptor, of the same name. The schedule must not be running. */
+weft_status wf_replace(weft_schedule *schedule, const char *call, wf_system *system,
+                       const weft_system_desc *desc);
 /* Each removes and disposes, and returns the first error of a `dispose`. */
 weft_status wf_retire(weft_schedule *schedule, wf_system *system);
 weft_status wf_retire_all(weft_schedule *schedule);

@@ -21,7 +21,7 @@ typedef struct wf_pool_spreader {
     wf_loop_cost costs[WF_LOOPS_TIMED];
 } wf_pool_spreader;
 
-/* `spreader` is all zero. Returns its seam. */
+/* Returns its seam. */
 wf_spreader *wf_pool_spreader_init(wf_pool_spreader *spreader, const weft_schedule *schedule);
 
 #endif

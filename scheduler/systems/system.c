@@ -1,6 +1,8 @@
 #include "scheduler/systems/system.h"
 
 #include "core/entity/ids.h"
+#include "core/events/queues.h"
+#include "core/query/effects.h"
 #include "core/types/meta.h"
 #include "scheduler/schedule.h"
 #include "scheduler/systems/brackets.h"
@@ -156,7 +158,6 @@ static void gather_access(const draft *made, wf_system *system, wf_term *access)
         system->queries[system->actor.query_count++] = query;
         count = add_access(access, count, wf_query_terms(query), false);
     }
-    system->actor.queries = system->queries;
     system->actor.terms = (wf_terms){access, count};
 }
 
@@ -165,7 +166,8 @@ static void gather_needs(const draft *made, wf_system *system, wf_term *injectio
     for (size_t i = 0; i < made->own.count; i++)
         if (made->own.terms[i].inject) injections[count++] = made->own.terms[i];
     system->injections = (wf_terms){injections, count};
-    system->needs_supply = count;
+    /* What a presentation writes may cease to be provided. */
+    system->needs_supply = count || system->actor.presents;
     const wf_terms access = system->actor.terms;
     for (const wf_term *term = access.items; term < access.items + access.count; term++)
         if (wf_term_names_resource(term) && term->type->own.type.lazy) system->needs_supply = true;
@@ -207,7 +209,7 @@ static size_t injection_count(const draft *made) {
 }
 
 static size_t names_size(const weft_system_desc *desc) {
-    size_t size = strlen(desc->name) + 1;
+    size_t size = 0;
     for (size_t i = 0; i < WEFT_MAX_CONSTRAINTS; i++) {
         if (desc->after[i]) size += strlen(desc->after[i]) + 1;
         if (desc->before[i]) size += strlen(desc->before[i]) + 1;
@@ -216,49 +218,72 @@ static size_t names_size(const weft_system_desc *desc) {
 }
 
 static void copy_names(const weft_system_desc *desc, wf_system *system, char *texts) {
-    system->actor.name = system->info.name = wf_copy_text(&texts, desc->name);
+    memcpy(system->name, desc->name, strlen(desc->name) + 1);
     for (size_t i = 0; i < WEFT_MAX_CONSTRAINTS; i++) {
         if (desc->after[i]) system->after[i] = wf_copy_text(&texts, desc->after[i]);
         if (desc->before[i]) system->before[i] = wf_copy_text(&texts, desc->before[i]);
     }
 }
 
+/* Sets every pointer into the system's own record. */
+static void point_at_self(const weft_schedule *schedule, wf_system *system) {
+    wf_actor *actor = &system->actor;
+    actor->name = system->info.name = system->name;
+    actor->queries = system->queries;
+    actor->cursors = system->cursors;
+    actor->queued = &system->info.commands_queued;
+    actor->dropped = &system->info.commands_dropped;
+    actor->events_lost = &system->info.events_lost;
+    actor->spreader = wf_pool_spreader_init(&system->spreader, schedule);
+    system->info.clock =
+        wf_system_has_step(system) ? &system->ticker.clock : &schedule->ticker.clock;
+    for (size_t i = 0; i < wf_port_count(actor); i++)
+        actor->ports->items[i].actor = actor;
+}
+
+void wf_system_swap(const weft_schedule *schedule, wf_system *a, wf_system *b) {
+    wf_system held;
+    memcpy(&held, a, sizeof held);
+    memcpy(a, b, sizeof held);
+    memcpy(b, &held, sizeof held);
+    point_at_self(schedule, a);
+    point_at_self(schedule, b);
+}
+
 /* The system takes the draft's metadata over. */
 static wf_system *build(draft *made) {
     const weft_system_desc *desc = made->desc;
     const size_t terms_size = (most_terms(made) + injection_count(made)) * sizeof(wf_term);
-    const size_t size = sizeof(wf_system) + terms_size + TEXT_SIZE + names_size(desc);
-    wf_system *system = wf_alloc_zeroed(&made->world->allocator, size);
+    const size_t details_size = terms_size + TEXT_SIZE + names_size(desc);
+    wf_system *system = wf_alloc_zeroed(&made->world->allocator, sizeof *system);
     if (!system) return NULL;
-    system->record_size = size;
+    system->details = wf_alloc_zeroed(&made->world->allocator, details_size);
+    if (!system->details) {
+        wf_free(&made->world->allocator, system, sizeof *system);
+        return NULL;
+    }
+    system->details_size = details_size;
     system->actor = (wf_actor){.callback = desc->each ? desc->each : desc->run,
                                .context = desc->context,
-                               .cursors = system->cursors,
-                               .defers = desc->defers,
+                               .defers = desc->defers && !made->schedule->presentation,
                                .direct = desc->exclusive,
-                               .presents = made->schedule->presentation,
-                               .queued = &system->info.commands_queued,
-                               .dropped = &system->info.commands_dropped};
-    system->actor.spreader = wf_pool_spreader_init(&system->spreader, made->schedule);
+                               .presents = made->schedule->presentation};
     system->grain = desc->grain ? desc->grain : SIZE_MAX;
     system->main_thread = desc->main_thread;
     system->claims_context = desc->context && (desc->run || desc->serial || desc->main_thread);
-    system->claims_ids = desc->defers && wf_provider_is_serial(made->world);
+    system->claims_ids = system->actor.defers && wf_provider_is_serial(made->world);
     system->layer = made->layer;
     system->order = desc->order;
     system->dispose = desc->dispose;
     system->ticker = made->ticker;
     system->info =
-        (weft_system_info){.enabled = true,
-                           .context = desc->context,
-                           .meta = made->meta,
-                           .clock = wf_system_has_step(system) ? &system->ticker.clock
-                                                               : &made->schedule->ticker.clock};
+        (weft_system_info){.enabled = true, .context = desc->context, .meta = made->meta};
+    point_at_self(made->schedule, system);
     system->meta = made->meta;
     made->meta = NULL;
 
-    char *reason = (char *)(system + 1) + terms_size;
-    wf_term *terms = (wf_term *)(void *)(system + 1);
+    char *reason = (char *)system->details + terms_size;
+    wf_term *terms = system->details;
     gather_access(made, system, terms);
     gather_needs(made, system, terms + system->actor.terms.count);
     system->info.serial_reason = find_serial_reason(desc, system, reason);
@@ -306,7 +331,9 @@ weft_status wf_system_create(weft_schedule *schedule, const char *call,
     if (status == WEFT_OK && !*created) status = WF_FAIL_MEMORY(world, made.subject);
     wf_meta_free(&world->allocator, made.meta);
     if (status != WEFT_OK) return status;
-    status = wf_pair_system_create(world, made.subject, desc->pairs, *created);
+    status = wf_check_game_writes(world, made.subject, (*created)->actor.terms);
+    if (status == WEFT_OK)
+        status = wf_pair_system_create(world, made.subject, desc->pairs, *created);
     if (status == WEFT_OK) status = wf_waves_create(world, made.subject, *created);
     if (status == WEFT_OK) status = check_parallel(&made, *created);
     if (status == WEFT_OK) status = wf_brackets_attach(world, made.subject, &made.own, *created);
@@ -314,9 +341,15 @@ weft_status wf_system_create(weft_schedule *schedule, const char *call,
     return status;
 }
 
+void wf_system_resume(const weft_schedule *schedule, wf_system *system, const wf_ticker *former) {
+    const weft_clock *shared = &schedule->ticker.clock;
+    const wf_ticker seen = {
+        .clock = {.frame = shared->frame, .tick = shared->tick, .elapsed = shared->elapsed}};
+    if (wf_system_has_step(system)) wf_ticker_resume(&system->ticker, former ? former : &seen);
+}
+
 void wf_system_destroy(weft_world *world, wf_system *system) {
-    if (system->actor.defers || system->actor.direct)
-        wf_commands_disown(&world->commands, &system->actor);
+    wf_commands_disown(&world->commands, &system->actor);
     wf_brackets_detach(world, system);
     wf_query_let_go(system->query);
     wf_pair_system_destroy(world, system->pairs);
@@ -324,5 +357,6 @@ void wf_system_destroy(weft_world *world, wf_system *system) {
     for (size_t i = 0; i < system->actor.query_count; i++)
         wf_query_let_go(system->queries[i]);
     wf_meta_free(&world->allocator, system->meta);
-    wf_free(&world->allocator, system, system->record_size);
+    wf_free(&world->allocator, system->details, system->details_size);
+    wf_free(&world->allocator, system, sizeof *system);
 }

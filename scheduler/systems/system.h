@@ -47,7 +47,10 @@ typedef struct wf_system {
     wf_ticker ticker;
     wf_cost cost;
     wf_pool_spreader spreader;
-    size_t record_size; /* Its terms and texts follow it. */
+    char name[WEFT_MAX_NAME + 1];
+    /* Its terms and other texts. They lie apart, so that a replacement can take its address. */
+    void *details;
+    size_t details_size;
 } wf_system;
 
 /* Its query, if it meets other systems block by block; otherwise NULL. */
@@ -70,6 +73,10 @@ static inline bool wf_system_has_step(const wf_system *system) {
 /* Checks the descriptor, whose name is known to be sound. */
 weft_status wf_system_create(weft_schedule *schedule, const char *call,
                              const weft_system_desc *desc, wf_system **created);
+/* Its time goes on from `former`, or for NULL from its schedule's, which it has seen so far. */
+void wf_system_resume(const weft_schedule *schedule, wf_system *system, const wf_ticker *former);
+/* Swaps the two, but for their addresses. */
+void wf_system_swap(const weft_schedule *schedule, wf_system *a, wf_system *b);
 void wf_system_destroy(weft_world *world, wf_system *system);
 
 #endif

@@ -1,6 +1,7 @@
 #include "scheduler/verify/trial.h"
 
 #include "core/base/mix.h"
+#include "core/query/effects.h"
 #include "core/resources/resources.h"
 #include "core/types/fields.h"
 #include "scheduler/schedule.h"
@@ -72,10 +73,15 @@ static bool is_watched(const wf_trial *trial, const wf_call *call) {
            (chunk + trial->moments) % CHUNKS_WATCHED == 0;
 }
 
-/* A presentation is not rolled back, and sees restored rows as changed: its calls may differ. */
+/* What sees restored rows as changed has no effect on the game, and its calls may differ. */
+static bool sees_restores(const wf_call *call) {
+    return call->actor->presents ||
+           (call->rows.query->filters && wf_sees_restores(call->actor, call->rows.query));
+}
+
 static bool is_journaled(const wf_trial *trial, const wf_call *call) {
     const bool rewinds = trial->desc->rollback_depth || trial->desc->reload_period;
-    return !call->outer && call->actor->name && !(rewinds && call->actor->presents);
+    return !call->outer && call->actor->name && !(rewinds && sees_restores(call));
 }
 
 static void intercept(void *context, wf_call *call, weft_view_fn *callback) {

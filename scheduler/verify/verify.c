@@ -5,7 +5,7 @@
  * later run strays from it, that run's journal of the frame is set aside, and a serial run is made
  * again to get a journal to compare it with.
  */
-#include "core/events/queues.h"
+#include "core/events/saved.h"
 #include "core/types/fields.h"
 #include "scheduler/verify/message.h"
 #include "scheduler/verify/rewind.h"

@@ -65,6 +65,55 @@ Test(memory, events) {
     starve(exchange, (fixture_desc){.threads = 3, .shake = 1});
 }
 
+static void spawn_and_greet(weft_view *view) {
+    note_system_call();
+    const weft_entity entity = WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Health, 0));
+    const Owned value = owned_new(5);
+    const weft_status sent = WEFT_VIEW_SEND_FROM(view, entity, Owned, &value);
+    note_command(entity && sent == WEFT_OK);
+}
+
+typedef int32_t Volume;
+WEFT_COMPONENT(Volume, .lazy = true);
+
+static void play_sounds(weft_view *view) {
+    count_events(view);
+    (void)WEFT_RESOURCE(view, Volume);
+}
+
+static weft_schedule *display;
+
+static void prepare_greetings(void) {
+    SYSTEM(.name = "greet", .run = spawn_and_greet, .defers = true,
+           .terms = {WEFT_SEND_EVENTS(Owned)});
+    SYSTEM(.name = "take", .each = take_inbox,
+           .terms = {WEFT_WRITE(Health), WEFT_READ_INBOX(Owned)});
+    display = weft_schedule_create(world, &(weft_schedule_desc){.presentation = true});
+    ASSERT_OK(weft_system_add(display, &(weft_system_desc){.name = "sound",
+                                                           .run = play_sounds,
+                                                           .terms = {WEFT_READ_EVENTS(Owned),
+                                                                     WEFT_READ_RESOURCE(Volume)}}));
+}
+
+/* Events are held for a deferred spawn, shown to a presentation, restored and replayed. */
+static void greet_and_replay(void) {
+    weft_snapshot *snapshot = NULL;
+    STEP_OF_KIND_(STEP_FRAME, frame_noting_loss());
+    MAKE(snapshot = weft_snapshot_create(world));
+    for (int round = 0; snapshot && round < 2; round++) {
+        STEP(weft_snapshot_restore(world, snapshot));
+        STEP_OF_KIND_(STEP_FRAME, frame_noting_loss());
+        STEP_OF_KIND_(STEP_FRAME, weft_schedule_run(display, 1, NULL));
+    }
+    weft_snapshot_destroy(snapshot);
+}
+
+Test(memory, held_and_replayed_events) {
+    starve_after(prepare_greetings, greet_and_replay, (fixture_desc){.threads = 1});
+    starve_after(prepare_greetings, greet_and_replay,
+                 (fixture_desc){.threads = 1, .checked = true});
+}
+
 FIXTURE_TEST(memory, a_reader_that_cannot_open_gets_its_events_in_its_next_run, .threads = 1) {
     SYSTEM(.name = "read", .run = count_events, .exclusive = true,
            .terms = {WEFT_READ_EVENTS(Owned)});

@@ -4,53 +4,57 @@
 #define HEALTH WEFT_TYPE(Health)
 
 /* Calls with no object to report to: each with its arguments, and what it must return. */
-#define ORPHAN_CALLS(X)                                                      \
-    X(weft_world_validate, (NULL), WEFT_ERR_INVALID)                         \
-    X(weft_world_trim, (NULL), WEFT_ERR_INVALID)                             \
-    X(weft_world_hash, (NULL), 0)                                            \
-    X(weft_world_commands, (NULL), NULL)                                     \
-    X(weft_flush, (NULL), WEFT_ERR_INVALID)                                  \
-    X(weft_resource_set, (NULL, HEALTH, NULL), WEFT_ERR_INVALID)             \
-    X(weft_resource_get, (NULL, HEALTH), NULL)                               \
-    X(weft_type_register, (NULL, HEALTH), WEFT_ERR_INVALID)                  \
-    X(weft_type_find, (NULL, "Health"), NULL)                                \
-    X(weft_spawn, (NULL, NULL, 1), WEFT_NO_ENTITY)                           \
-    X(weft_clone, (NULL, 1), WEFT_NO_ENTITY)                                 \
-    X(weft_despawn, (NULL, 1), WEFT_ERR_INVALID)                             \
-    X(weft_set, (NULL, 1, NULL, NULL), WEFT_ERR_INVALID)                     \
-    X(weft_add, (NULL, 1, HEALTH), WEFT_ERR_INVALID)                         \
-    X(weft_remove, (NULL, 1, HEALTH), WEFT_ERR_INVALID)                      \
-    X(weft_get, (NULL, 1, HEALTH), NULL)                                     \
-    X(weft_get_mut, (NULL, 1, HEALTH), NULL)                                 \
-    X(weft_has, (NULL, 1, HEALTH), false)                                    \
-    X(weft_alive, (NULL, 1), false)                                          \
-    X(weft_entity_count, (NULL), 0)                                          \
-    X(weft_defer_spawn, (NULL, NULL, 1), WEFT_NO_ENTITY)                     \
-    X(weft_defer_despawn, (NULL, 1), WEFT_ERR_INVALID)                       \
-    X(weft_defer_set, (NULL, 1, NULL, NULL), WEFT_ERR_INVALID)               \
-    X(weft_defer_add, (NULL, 1, HEALTH), WEFT_ERR_INVALID)                   \
-    X(weft_defer_remove, (NULL, 1, HEALTH), WEFT_ERR_INVALID)                \
-    X(weft_query_create, (NULL, NULL), NULL)                                 \
-    X(weft_query_count, (NULL), 0)                                           \
-    X(weft_query_each, (NULL, idle, NULL), WEFT_ERR_INVALID)                 \
-    X(weft_column, (NULL, HEALTH), NULL)                                     \
-    X(weft_column_mut, (NULL, HEALTH), NULL)                                 \
-    X(weft_lookup, (NULL, 1, HEALTH), NULL)                                  \
-    X(weft_lookup_mut, (NULL, 1, HEALTH), NULL)                              \
-    X(weft_resource, (NULL, HEALTH), NULL)                                   \
-    X(weft_resource_mut, (NULL, HEALTH), NULL)                               \
-    X(weft_view_alive, (NULL, 1), false)                                     \
-    X(weft_view_each, (NULL, NULL, idle, NULL), WEFT_ERR_INVALID)            \
-    X(weft_schedule_create, (NULL, NULL), NULL)                              \
-    X(weft_schedule_run, (NULL, 1, NULL), WEFT_ERR_INVALID)                  \
-    X(weft_system_add, (NULL, &(weft_system_desc){0}), WEFT_ERR_INVALID)     \
-    X(weft_system_remove, (NULL, "move"), WEFT_ERR_INVALID)                  \
-    X(weft_system_enable, (NULL, "move", true), WEFT_ERR_INVALID)            \
-    X(weft_system_find, (NULL, "move"), NULL)                                \
-    X(weft_profile_start, (NULL, NULL), WEFT_ERR_INVALID)                    \
-    X(weft_profile_stop, (NULL), WEFT_ERR_INVALID)                           \
-    X(weft_profile_read, (NULL), NULL)                                       \
-    X(weft_profile_write, (NULL, WEFT_PROFILE_HTML, NULL), WEFT_ERR_INVALID) \
+#define ORPHAN_CALLS(X)                                                        \
+    X(weft_world_validate, (NULL), WEFT_ERR_INVALID)                           \
+    X(weft_world_trim, (NULL), WEFT_ERR_INVALID)                               \
+    X(weft_world_hash, (NULL), 0)                                              \
+    X(weft_world_commands, (NULL), NULL)                                       \
+    X(weft_flush, (NULL), WEFT_ERR_INVALID)                                    \
+    X(weft_resource_set, (NULL, HEALTH, NULL), WEFT_ERR_INVALID)               \
+    X(weft_resource_get, (NULL, HEALTH), NULL)                                 \
+    X(weft_type_register, (NULL, HEALTH), WEFT_ERR_INVALID)                    \
+    X(weft_type_find, (NULL, "Health"), NULL)                                  \
+    X(weft_spawn, (NULL, NULL, 1), WEFT_NO_ENTITY)                             \
+    X(weft_clone, (NULL, 1), WEFT_NO_ENTITY)                                   \
+    X(weft_despawn, (NULL, 1), WEFT_ERR_INVALID)                               \
+    X(weft_set, (NULL, 1, NULL, NULL), WEFT_ERR_INVALID)                       \
+    X(weft_add, (NULL, 1, HEALTH), WEFT_ERR_INVALID)                           \
+    X(weft_remove, (NULL, 1, HEALTH), WEFT_ERR_INVALID)                        \
+    X(weft_get, (NULL, 1, HEALTH), NULL)                                       \
+    X(weft_get_mut, (NULL, 1, HEALTH), NULL)                                   \
+    X(weft_has, (NULL, 1, HEALTH), false)                                      \
+    X(weft_alive, (NULL, 1), false)                                            \
+    X(weft_entity_count, (NULL), 0)                                            \
+    X(weft_defer_spawn, (NULL, NULL, 1), WEFT_NO_ENTITY)                       \
+    X(weft_defer_despawn, (NULL, 1), WEFT_ERR_INVALID)                         \
+    X(weft_defer_set, (NULL, 1, NULL, NULL), WEFT_ERR_INVALID)                 \
+    X(weft_defer_add, (NULL, 1, HEALTH), WEFT_ERR_INVALID)                     \
+    X(weft_defer_remove, (NULL, 1, HEALTH), WEFT_ERR_INVALID)                  \
+    X(weft_query_create, (NULL, NULL), NULL)                                   \
+    X(weft_query_count, (NULL), 0)                                             \
+    X(weft_query_each, (NULL, idle, NULL), WEFT_ERR_INVALID)                   \
+    X(weft_column, (NULL, HEALTH), NULL)                                       \
+    X(weft_column_mut, (NULL, HEALTH), NULL)                                   \
+    X(weft_lookup, (NULL, 1, HEALTH), NULL)                                    \
+    X(weft_lookup_mut, (NULL, 1, HEALTH), NULL)                                \
+    X(weft_resource, (NULL, HEALTH), NULL)                                     \
+    X(weft_resource_mut, (NULL, HEALTH), NULL)                                 \
+    X(weft_view_alive, (NULL, 1), false)                                       \
+    X(weft_view_each, (NULL, NULL, idle, NULL), WEFT_ERR_INVALID)              \
+    X(weft_schedule_create, (NULL, NULL), NULL)                                \
+    X(weft_schedule_run, (NULL, 1, NULL), WEFT_ERR_INVALID)                    \
+    X(weft_system_add, (NULL, &(weft_system_desc){0}), WEFT_ERR_INVALID)       \
+    X(weft_system_remove, (NULL, "move"), WEFT_ERR_INVALID)                    \
+    X(weft_system_replace, (NULL, &(weft_system_desc){0}), WEFT_ERR_INVALID)   \
+    X(weft_hook_replace, (NULL, &(weft_hook_desc){0}), WEFT_ERR_INVALID)       \
+    X(weft_tracker_replace, (NULL, &(weft_tracker_desc){0}), WEFT_ERR_INVALID) \
+    X(weft_hook_cause, (NULL), WEFT_CAUSE_CHANGE)                              \
+    X(weft_system_enable, (NULL, "move", true), WEFT_ERR_INVALID)              \
+    X(weft_system_find, (NULL, "move"), NULL)                                  \
+    X(weft_profile_start, (NULL, NULL), WEFT_ERR_INVALID)                      \
+    X(weft_profile_stop, (NULL), WEFT_ERR_INVALID)                             \
+    X(weft_profile_read, (NULL), NULL)                                         \
+    X(weft_profile_write, (NULL, WEFT_PROFILE_HTML, NULL), WEFT_ERR_INVALID)   \
     X(weft_verify, (NULL, NULL), WEFT_ERR_INVALID)
 
 static bool answered_rightly;

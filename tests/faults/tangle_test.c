@@ -154,7 +154,8 @@ static void replace_object(void) {
     const weft_term term = any_term();
     const weft_tracker_desc tracker = {.type = term.type,
                                        .on_change = below(2) ? meddle_in_change : NULL};
-    const weft_hook_desc hook = {"hook", {term}, meddle_in_view, meddle_in_view, NULL};
+    const weft_hook_desc hook = {
+        .name = "hook", .terms = {term}, .on_add = meddle_in_view, .on_remove = meddle_in_view};
     switch (below(7)) {
     case 0:
         REPLACE(weft_query, state.queries, weft_query_destroy, QUERY(term));

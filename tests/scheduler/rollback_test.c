@@ -61,7 +61,8 @@ FRAME_TEST(rollback, a_filter_sees_what_it_would_have_and_a_presentation_what_wa
     weft_schedule *render = presentation();
     const weft_system_desc desc = {
         .name = "watch", .each = count_rows, .context = &seen, .terms = {WEFT_CHANGED(Health)}};
-    ASSERT_OK(weft_system_add(schedule, &desc));
+    SYSTEM(.name = "watch", .each = count_rows, .context = &seen, .terms = {WEFT_CHANGED(Health)},
+           .defers = true);
     ASSERT_OK(weft_system_add(render, &desc));
     const weft_entity first = spawn_crowd(1024);
     ASSERT_EQ(seen_in(schedule), 1024);

@@ -1,4 +1,5 @@
 /* Clocks, and fixed steps. */
+#include "tests/support/spool.h"
 #include "tests/support/trace.h"
 
 #include <float.h>
@@ -153,10 +154,74 @@ STEP_TEST(a_dt_equal_to_it_gives_one_tick_every_time) {
 
 STEP_TEST(alpha_stays_below_one) {
     step_the_schedule(1, 0);
-    advance(1 - FLT_EPSILON / 2);
-    advance(FLT_EPSILON / 2.5F);
+    advance(1 - 8 * FLT_EPSILON);
     ASSERT_EQ(weft_schedule_clock(schedule)->tick, 0);
     cr_assert_lt(weft_schedule_clock(schedule)->alpha, 1);
+}
+
+STEP_TEST(rounding_loses_no_tick_and_gains_none) {
+    static const unsigned rates[] = {24, 30, 50, 60, 75, 90, 120, 144, 165, 240};
+    static const unsigned tick_rates[] = {1, 10, 20, 30, 50, 60, 64, 128};
+    for (size_t i = 0; i < LENGTH(rates) * LENGTH(tick_rates); i++) {
+        const unsigned rate = rates[i % LENGTH(rates)];
+        const unsigned tick_rate = tick_rates[i / LENGTH(rates)];
+        step_the_schedule(1.0F / (float)tick_rate, 0);
+        for (unsigned frame = 1; frame <= 6 * rate; frame++) {
+            advance(1.0F / (float)rate);
+            ASSERT_EQ(weft_schedule_clock(schedule)->tick, frame * tick_rate / rate);
+        }
+    }
+}
+
+STEP_TEST(the_default_cap_lets_short_steps_keep_up_and_counts_what_it_skips) {
+    step_the_schedule(1.0F / 1000, 0);
+    const weft_clock *clock = weft_schedule_clock(schedule);
+    for (int frame = 0; frame < 600; frame++)
+        advance(1.0F / 60);
+    ASSERT_EQ(clock->tick, 10000);
+    ASSERT_EQ(clock->skipped, 0);
+    advance(1);
+    ASSERT_EQ(clock->tick, 10250);
+    ASSERT_EQ(clock->skipped, 750);
+
+    step_the_schedule(1, 0);
+    advance(20);
+    ASSERT_EQ(weft_schedule_clock(schedule)->tick, 8);
+    ASSERT_EQ(weft_schedule_clock(schedule)->skipped, 12);
+}
+
+static void run_at(unsigned rate, unsigned seconds) {
+    for (unsigned i = 0; i < rate * seconds; i++)
+        advance(1.0F / (float)rate);
+}
+
+static const weft_clock *reopen_at(unsigned rate) {
+    fixture_reopen((fixture_desc){.threads = 1});
+    step_the_schedule(1.0F / (float)rate, 0);
+    SYSTEM(.name = "slow", .run = idle, .step = 2.0F / (float)rate);
+    return weft_schedule_clock(schedule);
+}
+
+STEP_TEST(time_goes_on_when_a_save_opens_at_another_step) {
+    spool file = {0};
+    reopen_at(30);
+    run_at(30, 10);
+    ASSERT_OK(spool_save(&file, world));
+    const weft_clock *clock = reopen_at(60);
+    ASSERT_OK(spool_load(&file, world));
+    run_at(60, 2);
+    cr_assert_float_eq(clock->elapsed, 12, 1e-5);
+    cr_assert_float_eq(weft_system_find(schedule, "slow")->clock->elapsed, 12, 1e-5);
+    ASSERT_EQ(clock->tick, 420);
+
+    ASSERT_OK(spool_save(&file, world));
+    run_at(60, 1);
+    const double unbroken = clock->elapsed;
+    clock = reopen_at(60);
+    ASSERT_OK(spool_load(&file, world));
+    run_at(60, 1);
+    cr_assert_eq(clock->elapsed, unbroken);
+    spool_free(&file);
 }
 
 STEP_TEST(no_time_passes_for_a_disabled_system) {

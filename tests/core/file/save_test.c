@@ -74,7 +74,7 @@ static void count_call(weft_view *view) {
     ++*(unsigned *)view->context;
 }
 
-WORLD_TEST(save, a_load_replaces_all_contents_and_fires_no_hook) {
+WORLD_TEST(save, a_load_replaces_all_contents_as_a_clear_would) {
     ASSERT_OK(spool_save(&file, world));
     const weft_entity parent = WEFT_SPAWN(world, NEW_OWNED(1));
     ASSERT_OK(weft_set_parent(world, spawn_health(1), parent));
@@ -86,7 +86,7 @@ WORLD_TEST(save, a_load_replaces_all_contents_and_fires_no_hook) {
                                                         .context = &calls}));
     ASSERT_OK(spool_load(&file, world));
     ASSERT_EQ(weft_entity_count(world), 0);
-    ASSERT_EQ(calls, 0);
+    ASSERT_EQ(calls, 1);
     cr_assert_null(WEFT_RESOURCE_GET(world, Score));
     ASSERT_EQ(weft_spawn(world, NULL, 0), parent);
 }
@@ -109,6 +109,7 @@ WORLD_TEST(save, the_bytes_owe_nothing_to_padding_or_the_order_of_meeting) {
         if (turn) ASSERT_OK(WEFT_SET(world, entities[1], Health, 2));
         ASSERT_OK(WEFT_SET_FROM(world, entities[0], Ship, &ship));
         ASSERT_OK(WEFT_SET(world, entities[1], Health, 2));
+        ASSERT_OK(weft_type_register(world, WEFT_TYPE(Target)));
         ASSERT_OK(spool_save(&files[turn], world));
     }
     cr_assert(same_bytes(&files[0], &files[1]));

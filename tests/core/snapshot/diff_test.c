@@ -160,6 +160,8 @@ static void listen(weft_world *own, const char *name, bool presentation) {
 }
 
 TWIN_TEST(compares_the_events_that_wait_for_other_than_a_presentation) {
+    ASSERT_OK(weft_schedule_run(weft_schedule_create(world, NULL), 0, NULL));
+    ASSERT_OK(weft_schedule_run(weft_schedule_create(twin, NULL), 0, NULL));
     listen(twin, "sound", true);
     ASSERT_OK(WEFT_SEND(twin, WEFT_NO_ENTITY, Plate, 9, 9));
     expect(WEFT_DIFFERENCE_NONE, 0, "", "");

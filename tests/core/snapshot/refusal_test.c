@@ -102,11 +102,12 @@ WORLD_TEST(refusal, of_a_type_that_the_world_declares_otherwise) {
 
 FIXTURE_TEST(refusal, by_a_checked_world_of_a_write_that_no_stamp_saw, .checked = true) {
     const weft_entity entity = spawn_crowd(300) + 200;
-    Health *kept = WEFT_GET_MUT(world, entity, Health);
     snapshot = weft_snapshot_create(world);
-    kept->points = -1;
+    ASSERT_OK(weft_despawn(world, spawn_health(0))); /* No pointer from before is in use now. */
+    ASSERT_OK(weft_snapshot_update(snapshot, world));
+    ((Health *)WEFT_GET(world, entity, Health))->points = -1;
     ASSERT_FAILS(weft_snapshot_restore(world, snapshot), WEFT_ERR_ACCESS, "\"Health\"",
-                 "kept pointer");
+                 "const pointer");
     ASSERT_EQ(health_of(entity), -1);
     ASSERT_OK(weft_snapshot_restore(world, snapshot));
     ASSERT_EQ(health_of(entity), 200);

@@ -86,19 +86,35 @@ static size_t copies_of(void (*action)(void)) {
     return copies;
 }
 
+PLAIN_TEST(copies_every_value_of_a_type_with_copy_once) {
+    for (int32_t i = 0; i < 10 * GRANULE; i++)
+        WEFT_SPAWN(world, WEFT_VALUE(Counted, i));
+    ASSERT_EQ(copies_of(keep), 10 * GRANULE);
+    ASSERT_EQ(copies_of(keep), 10 * GRANULE);
+    ASSERT_EQ(copies_of(restore), 10 * GRANULE);
+}
+
+/* A write with `const` cast away gets no stamp, so it stays wherever a restore copies nothing. */
 PLAIN_TEST(copies_only_the_granules_and_columns_that_were_written) {
     for (int32_t i = 0; i < 10 * GRANULE; i++)
-        WEFT_SPAWN(world, WEFT_VALUE(Counted, i), WEFT_VALUE(Health, i));
-    ASSERT_EQ(copies_of(keep), 10 * GRANULE);
-    ASSERT_EQ(copies_of(keep), 0);
-    ASSERT_EQ(copies_of(restore), 0);
-    ASSERT_OK(WEFT_SET(world, 500, Health, -1));
-    ASSERT_EQ(copies_of(restore), 0);
-    ASSERT_OK(WEFT_SET(world, 500, Counted, -1));
-    ASSERT_EQ(copies_of(restore), GRANULE);
-    ASSERT_EQ(copies_of(restore), 0);
-    ASSERT_OK(weft_despawn(world, 1)); /* The last row fills the gap. */
-    ASSERT_EQ(copies_of(keep), 2 * GRANULE - 1);
+        WEFT_SPAWN(world, WEFT_VALUE(Score, 0), WEFT_VALUE(Health, 0));
+    keep();
+    ASSERT_OK(weft_despawn(world, spawn_health(0)));
+    keep();
+    for (weft_entity entity = 1; entity <= 10 * GRANULE; entity++) {
+        ((Health *)WEFT_GET(world, entity, Health))->points = 1;
+        ((Score *)WEFT_GET(world, entity, Score))->total = 1;
+    }
+    ASSERT_OK(WEFT_SET(world, 500, Health, 1));
+    ASSERT_OK(weft_snapshot_restore(world, snapshot));
+    int64_t healths = 0;
+    int64_t scores = 0;
+    for (weft_entity entity = 1; entity <= 10 * GRANULE; entity++) {
+        healths += health_of(entity);
+        scores += WEFT_GET(world, entity, Score)->total;
+    }
+    ASSERT_EQ(healths, 9 * GRANULE);
+    ASSERT_EQ(scores, 10 * GRANULE);
 }
 
 PLAIN_TEST(one_snapshot_sees_what_restoring_another_has_changed) {

@@ -179,40 +179,25 @@ WORLD_TEST(tracker, an_id_that_comes_back_is_removed_and_then_added) {
     ASSERT_POLL(tracker, "");
 }
 
-static _Atomic size_t comparisons;
-
-static uint64_t counting_hash(const void *value, void *context) {
-    (void)context;
-    comparisons++;
-    return (uint64_t) * (const int32_t *)value;
-}
-
-static bool plain_copy(void *to, const void *from, void *context) {
-    (void)context;
-    return memcpy(to, from, sizeof(int32_t));
-}
-
-typedef Health Counted;
-WEFT_COMPONENT(Counted, .hash = counting_hash, .copy = plain_copy);
-
 static void edit_entity_five(weft_view *view) {
     if (view->entities[0] == 1)
-        WEFT_COLUMN_MUT(view, Counted)[4].points++;
+        WEFT_COLUMN_MUT(view, Health)[4].points++;
     else
-        weft_unchanged(view, WEFT_TYPE(Counted));
+        weft_unchanged(view, WEFT_TYPE(Health));
 }
 
+/* A write with `const` cast away gets no stamp, so a poll sees it only where it looks anyway. */
 FRAME_TEST(tracker, untouched_blocks_are_skipped) {
     for (int i = 0; i < 4000; i++)
-        WEFT_SPAWN(world, WEFT_VALUE(Counted, 0));
-    weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Counted));
+        spawn_health(0);
+    weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Health));
     poll_now(tracker);
+    ((Health *)WEFT_GET(world, 128, Health))->points = 7;
+    ((Health *)WEFT_GET(world, 129, Health))->points = 7;
     ASSERT_POLL(tracker, "");
-    ASSERT_EQ(comparisons, 0);
-    SYSTEM(.name = "edit", .each = edit_entity_five, .terms = {WEFT_WRITE(Counted)});
+    SYSTEM(.name = "edit", .each = edit_entity_five, .terms = {WEFT_WRITE(Health)});
     ASSERT_OK(run_frame());
-    ASSERT_POLL(tracker, "5:0>1 ");
-    ASSERT_EQ(comparisons, 2 * 128);
+    ASSERT_POLL(tracker, "5:0>1 128:0>7 ");
 }
 
 static void poll_and_then_write(weft_view *view) {
@@ -357,7 +342,7 @@ FRAME_TEST(tracker, an_undeclared_poll_from_a_system_is_refused) {
 
 static bool polling_copy(void *to, const void *from, void *context) {
     weft_tracker_poll(*(weft_tracker **)context, &(const weft_change *){NULL}, &(size_t){0});
-    return plain_copy(to, from, NULL);
+    return memcpy(to, from, sizeof(int32_t));
 }
 
 FRAME_TEST(tracker, a_types_callback_may_not_poll) {

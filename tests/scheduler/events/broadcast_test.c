@@ -107,7 +107,8 @@ FRAME_TEST(broadcast, a_system_reads_its_own_events_in_its_next_run) {
     assert_heard(&early, 0, 4);
 }
 
-FRAME_TEST(broadcast, a_new_reader_gets_only_what_is_sent_after_it_is_added) {
+FRAME_TEST(broadcast, a_reader_added_in_play_gets_only_what_is_sent_after_that) {
+    run_frames(1);
     LISTENER(early, .order = 0);
     ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Ping, 0));
     LISTENER(late, .order = 0);
@@ -192,23 +193,6 @@ FRAME_TEST(broadcast, an_inner_loop_sends_for_its_system) {
     assert_heard(&late, 0, CROWD);
 }
 
-FRAME_TEST(broadcast, a_reader_past_the_limit_is_named_and_loses_the_oldest) {
-    ASSERT_OK(WEFT_EVENT_SET_LIMIT(world, Ping, 3));
-    FRAME_SENDER();
-    LISTENER(early, .order = 0);
-    LISTENER(late, .order = 0);
-    ASSERT_OK(weft_system_enable(schedule, "late", false));
-    run_frames(3);
-    ASSERT_FAILS(WEFT_SEND(world, WEFT_NO_ENTITY, Ping, 99), WEFT_ERR_LIMIT, "weft_send",
-                 "\"late\"", "\"Ping\"", "weft_event_set_limit");
-    ASSERT_FAILS(run_frame(), WEFT_ERR_LIMIT, "\"late\"", "more than 3", "\"Ping\"",
-                 "weft_event_set_limit");
-    ASSERT_OK(weft_system_enable(schedule, "late", true));
-    run_frames(1);
-    assert_heard(&early, 0, 5);
-    assert_heard(&late, 1, 4);
-}
-
 FRAME_TEST(broadcast, the_limit_spares_what_is_read_in_its_own_stage) {
     spawn_crowd(100);
     ASSERT_OK(WEFT_EVENT_SET_LIMIT(world, Ping, 1));
@@ -226,8 +210,10 @@ FIXTURE_TEST(broadcast, the_default_limit_goes_by_size, .threads = 1) {
     ASSERT_OK(weft_event_set_limit(world, &large, 0));
     for (size_t i = 0; i < WEFT_DEFAULT_EVENT_BYTES / (large.size + 8); i++)
         ASSERT_OK(weft_send(world, WEFT_NO_ENTITY, &large, NULL));
-    ASSERT_FAILS(weft_send(world, WEFT_NO_ENTITY, &large, NULL), WEFT_ERR_LIMIT, "\"slow\"",
-                 "3 events");
+    ASSERT_EQ(weft_system_find(schedule, "slow")->events_lost, 0);
+    ASSERT_OK(weft_send(world, WEFT_NO_ENTITY, &large, NULL));
+    ASSERT_REPORTED(WEFT_ERR_LIMIT, "\"slow\"", "3 events");
+    ASSERT_EQ(weft_system_find(schedule, "slow")->events_lost, 1);
     ASSERT_OK(weft_system_remove(schedule, "slow"));
 }
 

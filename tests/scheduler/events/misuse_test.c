@@ -78,7 +78,8 @@ static void send_on_destroy(void *value, void *context) {
     WEFT_SEND(world, WEFT_NO_ENTITY, Score, 1);
 }
 
-WORLD_TEST(event_misuse, a_types_callback_cannot_send) {
+FIXTURE_TEST(event_misuse, a_types_callback_cannot_send, .threads = 1) {
+    ASSERT_OK(run_frame());
     const weft_type noisy = {.name = "Noisy", .size = 4, .destroy = send_on_destroy};
     weft_send(world, WEFT_NO_ENTITY, &noisy, &(int32_t){0});
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_send", "a type's callback");

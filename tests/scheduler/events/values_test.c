@@ -42,6 +42,10 @@ FRAME_TEST(event_values, they_live_until_the_last_reader_has_had_them) {
 }
 
 FRAME_TEST(event_values, with_no_reader_they_end_at_once_or_with_their_stage) {
+    const Owned early = send_from_outside();
+    ASSERT_EQ(times_destroyed(early), 0);
+    ASSERT_OK(run_frame());
+    ASSERT_EQ(times_destroyed(early), 1);
     ASSERT_EQ(times_destroyed(send_from_outside()), 1);
     spawn_crowd(200);
     SENDER();
@@ -53,6 +57,7 @@ FRAME_TEST(event_values, with_no_reader_they_end_at_once_or_with_their_stage) {
 FIXTURE_TEST(event_values, they_end_with_the_last_reader_that_waits, .threads = 1) {
     READER(.name = "one");
     READER(.name = "two");
+    ASSERT_OK(run_frame());
     const Owned value = send_from_outside();
     ASSERT_OK(weft_system_remove(schedule, "one"));
     ASSERT_EQ(times_destroyed(value), 0);
@@ -92,13 +97,15 @@ FRAME_TEST(event_values, those_past_the_limit_are_destroyed) {
     READER(.name = "early");
     SENDER();
     ASSERT_OK(WEFT_EVENT_SET_LIMIT(world, Owned, 50));
-    for (int frame = 0; frame < 2; frame++)
-        ASSERT_FAILS(run_frame(), WEFT_ERR_LIMIT, "\"early\"");
+    ASSERT_FAILS(run_frame(), WEFT_ERR_LIMIT, "\"early\"");
+    ASSERT_OK(run_frame());
     ASSERT_EQ(seen, 50);
-    const Owned refused = owned_new(1);
-    ASSERT_FAILS(WEFT_SEND_FROM(world, WEFT_NO_ENTITY, Owned, &refused), WEFT_ERR_LIMIT,
-                 "\"early\"");
-    ASSERT_EQ(times_destroyed(refused), 1);
+    const Owned oldest = send_from_outside();
+    for (int i = 0; i < 50; i++) {
+        ASSERT_EQ(times_destroyed(oldest), 0);
+        send_from_outside();
+    }
+    ASSERT_EQ(times_destroyed(oldest), 1);
 }
 
 FIXTURE_TEST(event_values, the_callbacks_are_the_senders_and_not_those_of_an_earlier_reader,

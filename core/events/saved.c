@@ -1,0 +1,191 @@
+#include "core/events/saved.h"
+
+#include "core/base/mix.h"
+#include "core/types/fields.h"
+#include "core/types/values.h"
+
+/* A port's words. A lag counts back from the end of the log. Format 1 has only the first. */
+enum { CURSOR_LAG, LOST, FIRST_HELD_LAG };
+enum { NEXT_TICK, HAS_BEGUN, TIME_WORDS };
+enum { UNCLAIMED_LAG, UNCLAIMED_LOST, UNCLAIMED_WORDS };
+
+static bool is_saved(const wf_port *port) {
+    return wf_port_reads(port) && !port->actor->presents && !wf_event_type(port->queue)->transient;
+}
+
+static size_t lag_of(const wf_port *port) {
+    return is_saved(port) ? (size_t)(port->queue->end - wf_first_needed(port)) : 0;
+}
+
+static size_t unclaimed_lag(const weft_world *world, const wf_event_queue *queue) {
+    const bool counts = !world->run.has_begun && !wf_event_type(queue)->transient;
+    return counts ? (size_t)(queue->end - queue->unclaimed) : 0;
+}
+
+wf_event_span wf_saved_events(const weft_world *world, const wf_event_queue *queue, bool for_file) {
+    size_t count = for_file ? 0 : unclaimed_lag(world, queue);
+    for (const wf_port *port = queue->ports; port; port = port->next)
+        count = wf_max(count, lag_of(port));
+    return wf_logged_from(queue, queue->end - count);
+}
+
+uint64_t wf_readers_hash(const wf_event_queue *queue) {
+    /* A sum, since the order in which readers were added has no effect on what they get. */
+    uint64_t readers = 0;
+    for (const wf_port *port = queue->ports; port; port = port->next) {
+        if (!lag_of(port)) continue;
+        uint64_t hash = wf_mix(wf_mix_text(0, port->actor->name), queue->end - port->cursor);
+        for (size_t i = 0; i < port->held.count; i++)
+            hash = wf_mix(hash, queue->end - port->held.items[i]);
+        readers += hash;
+    }
+    return readers;
+}
+
+uint64_t wf_events_hash(const weft_world *world) {
+    uint64_t hash = 0;
+    for (const wf_event_queue *queue = wf_first_event_queue(world); queue; queue = queue->next) {
+        const weft_type *type = wf_event_type(queue);
+        const wf_event_span log = wf_saved_events(world, queue, true);
+        if (!log.count) continue;
+        hash = wf_mix_text(hash, type->name);
+        for (size_t i = 0; i < log.count; i++)
+            hash = wf_hash_value(wf_mix(hash, log.to[i]), type, log.values + i * type->size);
+        hash = wf_mix(hash, wf_readers_hash(queue));
+    }
+    return hash;
+}
+
+static uint64_t port_key(uint64_t system_key, const wf_port *port) {
+    return wf_mix_text(system_key, wf_event_type(port->queue)->name);
+}
+
+bool wf_ports_give(const wf_giving *giving, uint64_t system_key, const wf_actor *actor) {
+    for (size_t i = 0; i < wf_port_count(actor); i++) {
+        const wf_port *port = &actor->ports->items[i];
+        if (!is_saved(port) || (!lag_of(port) && !port->lost)) continue;
+        uint64_t *words =
+            wf_ledger_add(giving->ledger, &giving->world->allocator, port_key(system_key, port),
+                          FIRST_HELD_LAG + port->held.count);
+        if (!words) return false;
+        words[CURSOR_LAG] = port->queue->end - port->cursor;
+        words[LOST] = port->lost;
+        for (size_t k = 0; k < port->held.count; k++)
+            words[FIRST_HELD_LAG + k] = port->queue->end - port->held.items[k];
+    }
+    return true;
+}
+
+bool wf_ports_prepare(const wf_taking *taking, uint64_t system_key, const wf_actor *actor) {
+    for (size_t i = 0; i < wf_port_count(actor); i++) {
+        wf_port *port = &actor->ports->items[i];
+        const size_t count = wf_ledger_find(taking->ledger, port_key(system_key, port)).count;
+        if (count > FIRST_HELD_LAG &&
+            !WF_RESERVE(&taking->world->allocator, &port->held, count - FIRST_HELD_LAG))
+            return false;
+    }
+    return true;
+}
+
+/* The words may be from a forged file, or from a world that had more events of the type. */
+static void take_port(wf_port *port, wf_words words) {
+    const wf_event_queue *queue = port->queue;
+    const uint64_t restored = queue->end - queue->restored;
+    const uint64_t lag = wf_word(words, CURSOR_LAG);
+    port->cursor = queue->end - (lag < restored ? lag : restored);
+    port->lost = wf_word(words, LOST);
+    port->held.count = 0;
+    uint64_t most = restored;
+    for (size_t i = FIRST_HELD_LAG; port->has_inbox && i < words.count; i++) {
+        if (words.items[i] > most || words.items[i] <= lag) continue;
+        WF_PUT(&port->held, queue->end - words.items[i]);
+        most = words.items[i] - 1;
+    }
+}
+
+void wf_ports_take(const wf_taking *taking, uint64_t system_key, const wf_actor *actor) {
+    for (size_t i = 0; i < wf_port_count(actor); i++) {
+        wf_port *port = &actor->ports->items[i];
+        if (is_saved(port))
+            take_port(port, wf_ledger_find(taking->ledger, port_key(system_key, port)));
+    }
+}
+
+static uint64_t time_key(void) {
+    return wf_mix_text(0, "event time");
+}
+
+static uint64_t unclaimed_key(const weft_type *type) {
+    return wf_mix_text(wf_mix_text(0, "unclaimed events"), type->name);
+}
+
+bool wf_events_give(const wf_giving *giving) {
+    const weft_world *world = giving->world;
+    if (giving->for_file) return true;
+    uint64_t *words = wf_ledger_add(giving->ledger, &world->allocator, time_key(), TIME_WORDS);
+    if (!words) return false;
+    words[NEXT_TICK] = world->run.next_tick;
+    words[HAS_BEGUN] = world->run.has_begun;
+    for (const wf_event_queue *queue = wf_first_event_queue(world); queue; queue = queue->next) {
+        if (!unclaimed_lag(world, queue)) continue;
+        words = wf_ledger_add(giving->ledger, &world->allocator,
+                              unclaimed_key(wf_event_type(queue)), UNCLAIMED_WORDS);
+        if (!words) return false;
+        words[UNCLAIMED_LAG] = unclaimed_lag(world, queue);
+        words[UNCLAIMED_LOST] = queue->unclaimed_lost;
+    }
+    return true;
+}
+
+bool wf_has_unclaimed_events(const wf_ledger *ledger, const weft_type *type) {
+    return wf_ledger_find(ledger, unclaimed_key(type)).items;
+}
+
+bool wf_events_go_back_to_start(const wf_taking *taking) {
+    const wf_words words = wf_ledger_find(taking->ledger, time_key());
+    return !taking->from_file && !wf_word(words, HAS_BEGUN);
+}
+
+void wf_events_take_time(const wf_taking *taking) {
+    wf_run *run = &taking->world->run;
+    for (wf_event_queue *queue = wf_first_event_queue(taking->world); queue && run->has_begun;
+         queue = queue->next)
+        queue->unclaimed = queue->end;
+    run->next_tick = wf_word(wf_ledger_find(taking->ledger, time_key()), NEXT_TICK);
+    /* Another world's past does not end this one's start-up. */
+    run->has_begun = !wf_events_go_back_to_start(taking) && (run->has_begun || taking->at_home);
+}
+
+bool wf_event_queue_reserve_restore(const weft_world *world, wf_event_queue *queue, size_t count) {
+    return wf_event_buffer_reserve(&queue->log, &world->allocator, wf_event_type(queue), count) &&
+           WF_RESERVE(&world->allocator, &queue->origins.all, queue->origins.all.count + 1);
+}
+
+/* Destroys the events from `first` on, which no reader needs. */
+static void truncate_log(weft_world *world, wf_event_queue *queue, uint64_t first) {
+    const wf_event_span cut = wf_logged_from(queue, first);
+    wf_values_destroy(world, wf_event_type(queue), cut.values, cut.count);
+    queue->log.held.count -= cut.count;
+    queue->end = first;
+    while (queue->origins.all.count > queue->origins.expired &&
+           queue->origins.all.items[queue->origins.all.count - 1].first >= first)
+        queue->origins.all.count--;
+}
+
+void wf_event_queue_restore(const wf_taking *taking, wf_event_queue *queue, wf_event_span events) {
+    const weft_type *type = wf_event_type(queue);
+    const uint64_t hidden = wf_replay_undo(queue, taking->at_home ? taking->now : 0);
+    if (type->transient) return;
+    truncate_log(taking->world, queue, hidden);
+    if (events.count) wf_origins_note_restored(taking->world, queue);
+    wf_event_buffer_append(&queue->log, type, events);
+    queue->restored = queue->end;
+    queue->end += events.count;
+    for (wf_port *port = queue->ports; port; port = port->next) {
+        if (!port->actor->presents) port->held.count = 0;
+        if (!port->actor->presents || port->cursor >= hidden) port->cursor = queue->end;
+    }
+    const wf_words unclaimed = wf_ledger_find(taking->ledger, unclaimed_key(type));
+    queue->unclaimed = queue->end - wf_min(wf_word(unclaimed, UNCLAIMED_LAG), events.count);
+    queue->unclaimed_lost = wf_word(unclaimed, UNCLAIMED_LOST);
+}

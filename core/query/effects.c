@@ -1,0 +1,106 @@
+#include "core/query/effects.h"
+
+#include "core/resources/resources.h"
+
+bool wf_is_game_state(const weft_world *world, const wf_type *type, bool resource) {
+    if (!resource || !type->borrowed) return !type->own.type.transient;
+    /* The provided object may be a part of a value that the world owns. */
+    for (size_t i = 0; world->aliasing && i < world->resources.count; i++) {
+        const wf_type *other = world->resources.items[i];
+        if (!other->borrowed && wf_overlaps(type, type->resource, other))
+            return !other->own.type.transient;
+    }
+    return false;
+}
+
+weft_status wf_refuse_presentation(const weft_world *world, const char *call,
+                                   const wf_type *written) {
+    if (written)
+        return WF_FAIL(
+            world, WEFT_ERR_ACCESS,
+            "%s: a presentation may not write \"%s\", which is part of the game; make the "
+            "type .transient, provide the resource first, or write it in a game's schedule",
+            call, wf_type_name(written));
+    return WF_FAIL(world, WEFT_ERR_ACCESS,
+                   "%s: a presentation may not change the game; do this in a game's schedule, or "
+                   "between runs",
+                   call);
+}
+
+static bool writes(const wf_term *term) {
+    return term->writes || term->reach == WF_PARTIAL;
+}
+
+/* A tag as a resource has no value: it guards a group or a tracker. */
+static bool is_guard(const wf_term *term) {
+    return wf_term_names_resource(term) && !term->type->own.type.size && !term->type->borrowed;
+}
+
+weft_status wf_check_game_writes(const weft_world *world, const char *call, wf_terms terms) {
+    weft_status status = WEFT_OK;
+    for (size_t i = 0; world->role == WF_PRESENTING && i < terms.count && status == WEFT_OK; i++) {
+        const wf_term *term = &terms.items[i];
+        if (writes(term) && !is_guard(term))
+            status = wf_check_game_write(world, call, term->type, wf_term_names_resource(term));
+    }
+    return status;
+}
+
+static wf_effects effects_of(const weft_world *world, wf_terms terms) {
+    wf_effects effects = {0};
+    for (size_t i = 0; i < terms.count; i++) {
+        const wf_term *term = &terms.items[i];
+        if (term->reach == WF_SENT) effects.on_game = true;
+        if (!writes(term)) continue;
+        if (is_guard(term) || wf_is_game_state(world, term->type, wf_term_names_resource(term)))
+            effects.on_game = true;
+        else if (term->type->own.type.transient)
+            effects.transient = term->type;
+    }
+    return effects;
+}
+
+wf_effects wf_effects_of_loop(const weft_query *query) {
+    return effects_of(query->world, wf_query_terms(query));
+}
+
+wf_effects wf_effects_of_system(const weft_world *world, const wf_actor *actor) {
+    wf_effects effects = effects_of(world, actor->terms);
+    effects.on_game = effects.on_game || actor->defers;
+    return effects;
+}
+
+/* It can change the game with no term, so only its writing of a transient type tells otherwise. */
+bool wf_loop_sees_restores(const weft_query *query) {
+    const wf_effects effects = wf_effects_of_loop(query);
+    return effects.transient && !effects.on_game;
+}
+
+bool wf_sees_restores(const wf_actor *actor, const weft_query *query) {
+    if (query->world->role != WF_PLAYING) return true;
+    return actor->direct || !actor->name ? wf_loop_sees_restores(query)
+                                         : !wf_effects_of_system(query->world, actor).on_game;
+}
+
+static const wf_type *first_transient_filter(const weft_query *query) {
+    for (size_t i = 0; i < query->binding_count; i++)
+        if (query->terms[i].changed && query->terms[i].type->own.type.transient &&
+            query->terms[i].type->own.type.size)
+            return query->terms[i].type;
+    return NULL;
+}
+
+weft_status wf_check_filter_effects(const weft_world *world, const char *call, const char *system,
+                                    const weft_query *query, wf_effects effects) {
+    if (!query->filters || !effects.on_game) return WEFT_OK;
+    const wf_type *followed = first_transient_filter(query);
+    const wf_type *type = effects.transient ? effects.transient : followed;
+    if (!type) return WEFT_OK;
+    return WF_FAIL(
+        world, WEFT_ERR_INVALID,
+        "%s: %s%s%s changes the game, and %s the transient \"%s\" under WEFT_CHANGED, "
+        "which cannot be right after a restore or a load; %s",
+        call, system ? "the system \"" : "a query", system ? system : "", system ? "\"" : "",
+        effects.transient ? "also writes" : "follows", wf_type_name(type),
+        effects.transient ? "write that in one of its own, or use WEFT_READ" : "use WEFT_READ");
+}

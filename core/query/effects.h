@@ -1,0 +1,45 @@
+/*
+ * What a callback can change, by its terms. That decides whether a presentation may have it, and
+ * what its change filter sees after a restore.
+ *
+ * A restore rolls the game back, but not transient and provided values. A filter whose callback
+ * changes the game must therefore skip what it skipped before, and one whose callback derives such
+ * values must see all that was restored. No filter can do both.
+ */
+#ifndef WF_EFFECTS_H
+#define WF_EFFECTS_H
+
+#include "core/world.h"
+
+typedef struct wf_effects {
+    bool on_game;
+    const wf_type *transient; /* One that it writes, or NULL. */
+} wf_effects;
+
+/* Whether snapshots hold the value that writing a component or the resource of `type` changes. */
+bool wf_is_game_state(const weft_world *world, const wf_type *type, bool resource);
+/* Refuses to give a presentation write access to such a value. */
+static inline weft_status wf_check_game_write(const weft_world *world, const char *call,
+                                              const wf_type *type, bool resource) {
+    return WF_UNLIKELY(world->role == WF_PRESENTING) && wf_is_game_state(world, type, resource)
+               ? wf_refuse_presentation(world, call, type)
+               : WEFT_OK;
+}
+
+/* The same for all that `terms` write. */
+weft_status wf_check_game_writes(const weft_world *world, const char *call, wf_terms terms);
+
+wf_effects wf_effects_of_loop(const weft_query *query);
+/* For one that is not exclusive. */
+wf_effects wf_effects_of_system(const weft_world *world, const wf_actor *actor);
+
+/* Whether the filter of `query` passes the rows that a restore or a load has replaced. */
+bool wf_sees_restores(const wf_actor *actor, const weft_query *query);
+/* The same for a loop that has the world. */
+bool wf_loop_sees_restores(const weft_query *query);
+
+/* Refuses a filter that no restore can make right. `system` is a name, or NULL. */
+weft_status wf_check_filter_effects(const weft_world *world, const char *call, const char *system,
+                                    const weft_query *query, wf_effects effects);
+
+#endif

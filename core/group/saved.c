@@ -243,12 +243,12 @@ static weft_status prepare(wf_attachment *attachment, const wf_taking *taking) {
 /* A file may name an entity that it lacks, or one twice. */
 static void load_members(weft_group *group, wf_words words) {
     wf_idset *members = &group->members;
-    if (words.count == members->ids.count &&
-        (!words.count ||
-         memcmp(words.items, members->ids.items, words.count * sizeof(weft_entity)) == 0))
+    const size_t count = words.items ? words.count : 0;
+    if (count == members->ids.count &&
+        (!count || memcmp(words.items, members->ids.items, count * sizeof(weft_entity)) == 0))
         return;
     wf_idset_clear(members);
-    for (size_t i = 0; i < words.count; i++)
+    for (size_t i = 0; i < count; i++)
         if (wf_entity_find(&group->world->entities, words.items[i]) &&
             !wf_idset_has(members, words.items[i]))
             wf_idset_put(members, words.items[i]);

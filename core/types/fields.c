@@ -84,8 +84,7 @@ static uint64_t hash_field(uint64_t hash, const weft_type *type, const weft_fiel
         const size_t length = strnlen(member, field->size);
         return wf_mix_bytes(wf_mix(hash, length), member, length);
     }
-    if (field->kind != WEFT_KIND_STRUCT)
-        return wf_mix_unpadded(hash, type, value, field->offset, field->size);
+    if (!field->type) return wf_mix_unpadded(hash, type, value, field->offset, field->size);
     for (size_t at = 0; at < field->size; at += field->type->size)
         hash = wf_hash_value_checked(hash, field->type, member + at, failed);
     return hash;
@@ -122,8 +121,7 @@ bool wf_field_equal(const weft_type *type, const weft_field *field, const void *
     const char *left = (const char *)a + field->offset;
     const char *right = (const char *)b + field->offset;
     if (field->kind == WEFT_KIND_STRING) return strncmp(left, right, field->size) == 0;
-    if (field->kind != WEFT_KIND_STRUCT)
-        return wf_unpadded_equal(type, a, b, field->offset, field->size);
+    if (!field->type) return wf_unpadded_equal(type, a, b, field->offset, field->size);
     for (size_t at = 0; at < field->size; at += field->type->size)
         if (!wf_values_equal(field->type, left + at, right + at)) return false;
     return true;

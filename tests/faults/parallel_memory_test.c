@@ -28,7 +28,7 @@ static void spread(weft_view *view) {
 typedef struct Roll {
     weft_entity entities[12];
 } Roll;
-WEFT_COMPONENT(Roll);
+WEFT_COMPONENT(Roll, .fields = WEFT_FIELDS(WEFT_FIELD(Roll, entities, WEFT_KIND_ENTITY)));
 
 static void enrol(weft_view *view) {
     note_system_call();

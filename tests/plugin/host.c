@@ -153,6 +153,7 @@ static void register_stand_ins(void) {
     weft_field fields[2] = {staff.fields[0], {0}};
     weft_type rune = *staff.fields[0].type;
     rune.hash = NULL;
+    rune.plain_bytes = true;
     fields[0].type = &rune;
     staff.fields = fields;
     CHECK(weft_type_register(host.world, &staff) == WEFT_OK);

@@ -21,12 +21,12 @@ enum { UNITS = 1200, BEACONS = 6, FRAMES = 6, SIDE = 4, CELLS = SIDE * SIDE * SI
 typedef struct Hit {
     int32_t damage;
 } Hit;
-WEFT_COMPONENT(Hit);
+WEFT_COMPONENT(Hit, .fields = WEFT_FIELDS(WEFT_MEMBERS(Hit, damage)));
 
 typedef struct Grid {
     uint64_t cells[CELLS];
 } Grid;
-WEFT_COMPONENT(Grid);
+WEFT_COMPONENT(Grid, .fields = WEFT_FIELDS(WEFT_FIELD(Grid, cells, WEFT_KIND_U64)));
 
 typedef struct outcome {
     uint64_t world, errors;

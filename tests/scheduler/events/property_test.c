@@ -12,7 +12,7 @@ enum { TYPES = 2, SYSTEMS = 8, MOST_ROWS = 400, MOST_QUEUED = 1 << 16, STEPS = 2
 typedef struct State {
     uint64_t bits;
 } State;
-WEFT_COMPONENT(State);
+WEFT_COMPONENT(State, .fields = WEFT_FIELDS(WEFT_FIELD(State, bits, WEFT_KIND_U64)));
 
 /* Type 0 is Health, and type 1 is Owned. */
 typedef struct sent_event {

@@ -6,7 +6,7 @@ enum { ROWS = 64 };
 typedef struct Ranks {
     int32_t of[ROWS];
 } Ranks;
-WEFT_COMPONENT(Ranks);
+WEFT_COMPONENT(Ranks, .fields = WEFT_FIELDS(WEFT_MEMBERS(Ranks, of)));
 
 static void raise_ranks(weft_view *view) {
     Ranks *ranks = WEFT_RESOURCE_MUT(view, Ranks);

@@ -19,7 +19,7 @@ static uint64_t hash_dispenser(const void *value, void *context) {
 }
 
 /* Its pointer is the same in each run, so its bytes are too. */
-WEFT_COMPONENT(Dispenser);
+WEFT_COMPONENT(Dispenser, .plain_bytes = true);
 
 static void drift(weft_view *view) {
     Position *position = WEFT_COLUMN_MUT(view, Position);

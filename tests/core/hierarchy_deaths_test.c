@@ -1,5 +1,6 @@
 /* The order in which a tree dies, and what becomes of a child whose parent is dead already. */
 #include "tests/support/fixture.h"
+#include "tests/support/spool.h"
 
 #include <string.h>
 
@@ -82,6 +83,24 @@ WORLD_TEST(hierarchy_deaths, children_go_first_on_every_path) {
     plant();
     destroy_world();
     ASSERT_ORDER("bdcea", "bdcea");
+}
+
+WORLD_TEST(hierarchy_deaths, hooks_take_children_first_in_a_load_and_a_restore) {
+    spool file = {0};
+    ASSERT_OK(spool_save(&file, world));
+    weft_snapshot *empty = weft_snapshot_create(world);
+    cr_assert(weft_hook_create(world, &(weft_hook_desc){.name = "letters",
+                                                        .terms = {WEFT_READ(Letter)},
+                                                        .on_remove = note_letter,
+                                                        .on_restore = true}));
+    plant();
+    ASSERT_OK(weft_snapshot_restore(world, empty));
+    ASSERT_TEXT(hooked, "bdcea");
+    plant();
+    ASSERT_OK(spool_load(&file, world));
+    ASSERT_TEXT(hooked, "bdceabdcea");
+    weft_snapshot_destroy(empty);
+    spool_free(&file);
 }
 
 WORLD_TEST(hierarchy_deaths, values_end_children_first_without_hooks_too) {

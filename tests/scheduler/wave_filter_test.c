@@ -148,10 +148,8 @@ static Shown shown_at_leaf(weft_schedule *render) {
     return *WEFT_GET(world, leaf, Shown);
 }
 
-FRAME_TEST(wave_filter, a_presentation_sees_what_a_restore_undid) {
+static void check_restores(weft_schedule *render) {
     plant();
-    weft_schedule *render = weft_schedule_create(
-        world, &(weft_schedule_desc){.name = "render", .pool = pool, .presentation = true});
     ASSERT_OK(weft_system_add(render, &(weft_system_desc){PROPAGATING(Shown)}));
     ASSERT_EQ(shown_at_leaf(render), 111);
     weft_snapshot *snapshot = weft_snapshot_create(world);
@@ -164,6 +162,15 @@ FRAME_TEST(wave_filter, a_presentation_sees_what_a_restore_undid) {
         ASSERT_EQ(shown_at_leaf(render), 111);
     }
     weft_snapshot_destroy(snapshot);
+}
+
+FRAME_TEST(wave_filter, a_presentation_sees_what_a_restore_undid) {
+    check_restores(weft_schedule_create(
+        world, &(weft_schedule_desc){.name = "render", .pool = pool, .presentation = true}));
+}
+
+FRAME_TEST(wave_filter, so_does_a_games_system_that_derives_a_transient_value) {
+    check_restores(schedule);
 }
 
 enum { FOREST = 3000, FRAMES = 40 };

@@ -60,9 +60,23 @@ static uint64_t port_key(uint64_t system_key, const wf_port *port) {
     return wf_mix_text(system_key, wf_event_type(port->queue)->name);
 }
 
+static uint64_t missed_key(uint64_t system_key, const wf_port *port) {
+    return wf_mix_text(port_key(system_key, port), "missed");
+}
+
+/* Apart from the port's other words, since only a world at start-up has it. */
+static bool give_missed(const wf_giving *giving, uint64_t system_key, const wf_port *port) {
+    if (!is_saved(port) || !port->missed) return true;
+    uint64_t *word =
+        wf_ledger_add(giving->ledger, &giving->world->allocator, missed_key(system_key, port), 1);
+    if (word) *word = port->missed;
+    return word;
+}
+
 bool wf_ports_give(const wf_giving *giving, uint64_t system_key, const wf_actor *actor) {
     for (size_t i = 0; i < wf_port_count(actor); i++) {
         const wf_port *port = &actor->ports->items[i];
+        if (!giving->for_file && !give_missed(giving, system_key, port)) return false;
         if (!is_saved(port) || (!lag_of(port) && !port->lost)) continue;
         uint64_t *words =
             wf_ledger_add(giving->ledger, &giving->world->allocator, port_key(system_key, port),
@@ -106,8 +120,9 @@ static void take_port(wf_port *port, wf_words words) {
 void wf_ports_take(const wf_taking *taking, uint64_t system_key, const wf_actor *actor) {
     for (size_t i = 0; i < wf_port_count(actor); i++) {
         wf_port *port = &actor->ports->items[i];
-        if (is_saved(port))
-            take_port(port, wf_ledger_find(taking->ledger, port_key(system_key, port)));
+        if (!is_saved(port)) continue;
+        take_port(port, wf_ledger_find(taking->ledger, port_key(system_key, port)));
+        port->missed = wf_word(wf_ledger_find(taking->ledger, missed_key(system_key, port)), 0);
     }
 }
 

@@ -153,3 +153,17 @@ FIXTURE_TEST(start_up, a_loss_to_the_limit_is_counted, .threads = 1) {
     ASSERT_HEARD(first, 3, 4);
     ASSERT_EQ(weft_system_find(schedule, "first")->events_lost, 3);
 }
+
+FIXTURE_TEST(start_up, a_replay_counts_that_loss_again, .threads = 1) {
+    ASSERT_OK(WEFT_EVENT_SET_LIMIT(world, Health, 2));
+    for (int32_t i = 0; i < 5; i++)
+        ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Health, i));
+    add_reader(schedule, "first", &first);
+    weft_snapshot *snapshot = weft_snapshot_create(world);
+    for (int round = 0; round < 2; round++) {
+        ASSERT_FAILS(run_frame(), WEFT_ERR_LIMIT, "\"first\"");
+        ASSERT_EQ(weft_system_find(schedule, "first")->events_lost, 3);
+        ASSERT_OK(weft_snapshot_restore(world, snapshot));
+    }
+    weft_snapshot_destroy(snapshot);
+}

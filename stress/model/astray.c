@@ -53,8 +53,6 @@ static void replace_menu(struct play *play) {
 }
 
 void play_astray(struct play *play) {
-    struct transcript unread = {0};
-    play->expected = play->weft_only = &unread;
     play->dice.state = dice_roll(&play->whims);
     replace_menu(play);
     for (size_t frames = dice_below(&play->dice, 3);; frames--) {
@@ -68,6 +66,6 @@ void play_astray(struct play *play) {
     /* The destroy of a fuse that is discarded would queue again. */
     play->catalog.ashes = NULL;
     weft_commands_clear(weft_world_commands(play->world));
+    if (play->buffers[0]) weft_commands_clear(play->buffers[0]);
     free(play->menu.items);
-    free(unread.notes.items);
 }

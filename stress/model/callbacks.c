@@ -1,6 +1,8 @@
 /* What a system does when it is called. */
 #include "visit.h"
 
+#include <math.h>
+
 static size_t active_rows(const struct play *play, const weft_view *view) {
     size_t count = 0;
     for (size_t row = 0; row < view->count; row++)
@@ -43,11 +45,13 @@ static void use_group(struct visit *visit, const weft_view *view,
     }
 }
 
+/* The model's times are exact, and Weft's rounded. All of a program's are multiples of 25 ms. */
 uint64_t play_clock_digest(const weft_clock *clock) {
     struct dice digest = {clock->frame};
     dice_stir(&digest, clock->tick);
-    dice_stir_real(&digest, clock->elapsed);
-    dice_stir_real(&digest, clock->alpha);
+    dice_stir(&digest, clock->skipped);
+    dice_stir(&digest, (uint64_t)llround(1000 * clock->elapsed));
+    dice_stir(&digest, (uint64_t)lroundf(1200 * clock->alpha));
     return digest.state;
 }
 

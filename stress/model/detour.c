@@ -115,8 +115,15 @@ static void save_and_load(struct play *play) {
     tape_release(&file);
 }
 
-void play_take_detour(struct play *play) {
-    if (!play->weft_only || play->difference[0]) return;
+static bool has_watchers(const struct play *play) {
+    for (size_t i = 0; i < COUNT_OF(play->trackers); i++)
+        if (play->trackers[i].watches) return true;
+    return false;
+}
+
+void play_take_detour(struct play *play, bool synced) {
+    /* A snapshot or a save would have the watchers report early. */
+    if (!play->weft_only || play->difference[0] || (!synced && has_watchers(play))) return;
     if (!play->ring) {
         play->ring = heap_zeroed(sizeof *play->ring);
         play->ring->in_use = dice_one_in(&play->whims, 2);
@@ -125,11 +132,15 @@ void play_take_detour(struct play *play) {
     const size_t odds = 2 + play->style.population * play->style.frames / 2000;
     if (!play->ring->in_use || !dice_one_in(&play->whims, odds)) return;
     struct bookmark *marked = mark(play);
-    if (dice_one_in(&play->whims, 3))
+    struct transcript unread = {0};
+    play->expected = play->weft_only = &unread;
+    /* No file takes a world back to its start-up. */
+    if (play->has_begun && dice_one_in(&play->whims, 3))
         save_and_load(play);
     else
         roll_back(play);
     go_back(play, marked);
+    free(unread.notes.items);
 }
 
 void play_destroy_ring(struct play *play) {

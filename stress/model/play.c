@@ -34,7 +34,7 @@ static void play_frame(struct play *play) {
     play_populate(play);
     for (size_t i = 0; i < play->style.schedules; i++) {
         play_operations(play, dice_between(&play->dice, 0, play->style.operations));
-        play_take_detour(play);
+        play_take_detour(play, false);
         if (play->difference[0]) return;
         play->fuel = PLAY_FUEL;
         play_tend_errands(play);
@@ -43,7 +43,8 @@ static void play_frame(struct play *play) {
         play_note(play, "status of running schedule", i, status);
         if (status == WEFT_ERR_ORDER) play_mend_constraints(play, true);
         play_audit_profile(play, play->schedules[i]);
-        play_take_detour(play);
+        play->has_begun |= status != WEFT_ERR_ORDER;
+        play_take_detour(play, status != WEFT_ERR_ORDER);
     }
     play_inspect(play);
 }

@@ -45,6 +45,7 @@ struct reactor {
     struct access access;
     weft_tracker *tracker;
     enum type_id tracked;
+    bool watches;
 };
 
 /** The context of a system that has `init`, `dispose` or injections. It outlasts the system. */
@@ -141,6 +142,7 @@ struct play {
 
     LIST(const struct operation *) menu; /**< Each as often as its weight says. */
     size_t frame, step;
+    bool has_begun;               /**< A schedule has run. */
     struct dice whims;            /**< Differs from run to run: for what must change nothing. */
     struct transcript *expected;  /**< The model's. */
     struct transcript *weft_only; /**< What only Weft can tell. NULL on the model. */

@@ -25,10 +25,10 @@ static bool ranks_before(const struct play *play, const struct slot *left,
 }
 
 static void choose_step(struct play *play, size_t odds, float *step, unsigned *max_ticks) {
-    static const float steps[] = {0.1F, 0.25F, 0.25F, 0.3F, 0.5F, 1};
+    static const float steps[] = {0.025F, 0.1F, 0.25F, 0.25F, 0.3F, 0.5F, 1};
     if (!play->style.uses[FEATURE_STEPS] || !dice_one_in(&play->dice, odds)) return;
     *step = DICE_PICK(&play->dice, steps);
-    /* The default lets a frame take eight times as long. */
+    /* The default lets a frame take up to ten times as long. */
     *max_ticks = (unsigned)dice_between(&play->dice, play->style.population > 100, 3);
 }
 

@@ -63,6 +63,10 @@ void visit_mail(struct visit *visit, const weft_view *view, weft_entity entity) 
         size_t count;
         const void *values = play->api->inbox(view, entity, play->catalog.types[type], &count);
         read_events(visit, type, values, NULL, count, !view->partner);
+        /* At times the inbox of an entity that has no row yet. */
+        if (!dice_one_in(&visit->dice, 4)) continue;
+        values = play->api->inbox(view, visit_entity(visit), play->catalog.types[type], &count);
+        read_events(visit, type, values, NULL, count, false);
     }
 }
 
@@ -74,20 +78,41 @@ static uint64_t send_events(struct play *play) {
     return visit.dice.state;
 }
 
+/* The spawn may wait for long, on a buffer that stands alone. */
+static uint64_t send_to_unborn(struct play *play) {
+    struct visit visit = play_visit(play);
+    visit.forms.sent = play_event_types(play);
+    weft_commands *commands = play->buffers[0] && dice_one_in(&play->dice, 2)
+                                  ? play->buffers[0]
+                                  : play->api->world_commands(play->world);
+    struct parcel parcel = {0};
+    play_pack(play, &parcel, style_template(&play->style, &play->dice));
+    visit.recent = play->api->defer_spawn(commands, parcel.values, parcel.count);
+    parcel_free(&parcel);
+    play_remember(play, visit.recent);
+    for (size_t i = dice_between(&play->dice, 1, 4); i > 0; i--)
+        visit_send(&visit, NULL, visit.recent);
+    return visit.dice.state;
+}
+
 /* No rule says when a limit that is lowered takes effect, so it is set once. */
 static void set_up(struct play *play) {
     static const enum type_id types[] = {TYPE_WORD,  TYPE_ODD,    TYPE_ALIGNED, TYPE_FLAG,
                                          TYPE_OWNER, TYPE_PRESET, TYPE_KEEPER,  TYPE_SPLIT_OWNER};
-    static const size_t limits[] = {0, 0, 0, 0, 5, 200};
+    static const size_t limits[] = {0, 0, 0, 5, 30, 200};
     for (size_t i = 0; i < COUNT_OF(play->event_types); i++) {
         const enum type_id type = play->event_types[i] = DICE_PICK(&play->dice, types);
         play_note(play, "status of limiting events of type", type,
                   play->api->event_set_limit(play->world, play->catalog.types[type],
                                              DICE_PICK(&play->dice, limits)));
     }
+    /* These wait for the systems, which are added later. */
+    for (size_t i = dice_below(&play->dice, 4); i > 0; i--)
+        play_note(play, "digest of the sends at start-up", i, send_events(play));
 }
 
-static const struct operation operations[] = {OPERATION(16, send_events)};
+static const struct operation operations[] = {OPERATION(16, send_events),
+                                              OPERATION(6, send_to_unborn)};
 
 const struct family family_events = {OPERATIONS(operations), .feature = FEATURE_EVENTS,
                                      .set_up = set_up};

@@ -69,8 +69,11 @@ static void inspect(struct play *play) {
         play_note(play, "presence of system", i, info != NULL);
         if (!info) continue;
         play_note(play, "enabled of system", i, info->enabled);
-        play_note(play, "ticks of system", i, info->clock->tick);
-        play_note(play, "alpha of system", i, (uint64_t)(info->clock->alpha * 1e6));
+        /* No rule says which frame a system's own clock shows between runs. */
+        weft_clock clock = *info->clock;
+        clock.frame = 0;
+        play_note(play, "digest of the clock of system", i, play_clock_digest(&clock));
+        play_note(play, "events_lost of system", i, info->events_lost);
         play_note(play, "commands_queued of system", i, info->commands_queued);
         play_note(play, "commands_dropped of system", i, info->commands_dropped);
     }

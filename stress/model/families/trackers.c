@@ -53,6 +53,7 @@ static bool create_tracker(struct play *play, size_t number) {
         desc.guard = play->catalog.types[TRACKER_GUARD];
     } else if (dice_one_in(dice, 2)) {
         desc.on_change = on_change;
+        reactor->watches = true;
     }
     reactor->tracker = play->api->tracker_create(play->world, &desc);
     return reactor->tracker != NULL;

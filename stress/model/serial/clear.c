@@ -66,7 +66,7 @@ void serial_world_destroy(weft_world *world) {
     for (size_t i = 0; i < SERIAL_TRACKERS; i++)
         if (world->trackers[i].world) serial_tracker_destroy(&world->trackers[i]);
     for (size_t i = 0; i < SERIAL_TYPES; i++)
-        free(world->logs[i].events.items);
+        free(world->channels[i].readers.items);
     for (size_t i = 0; i < SERIAL_GROUPS; i++)
         free(world->groups[i].members.items);
     for (size_t i = 0; i < world->archetypes.count; i++)

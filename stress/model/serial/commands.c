@@ -17,6 +17,7 @@ static weft_status queue(weft_commands *commands, enum serial_verb verb, weft_en
 }
 
 void serial_queue_spawn(weft_commands *commands, weft_entity id) {
+    serial_find(commands->world, id)->unborn = true;
     queue(commands, SERIAL_SPAWN, id, NULL, NULL);
 }
 
@@ -89,8 +90,11 @@ weft_status serial_commands_clear(weft_commands *commands) {
     const serial_queue taken = take(commands->queue);
     for (size_t i = 0; i < taken.count; i++) {
         struct serial_command command = taken.items[i];
-        if (command.verb == SERIAL_SPAWN)
-            serial_strip(world, serial_find(world, command.entity)->values);
+        if (command.verb == SERIAL_SPAWN) {
+            struct serial_entity *entity = serial_find(world, command.entity);
+            entity->unborn = false;
+            serial_strip(world, entity->values);
+        }
         serial_replace(world, command.slot, &command.value, NULL);
     }
     free(taken.items);

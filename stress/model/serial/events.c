@@ -1,154 +1,176 @@
-/* The model's events: docs/events.md. Each type has one list, and each reader a place in it. */
+/* The model's events: docs/events.md. Each reader has its own list of those sent to it. */
 #include "serial.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static bool reads(const struct serial_system *system, size_t slot) {
-    return system->query.events >> slot & 1U;
+void serial_release_event(weft_world *world, struct serial_event *event) {
+    if (--event->holders > 0) return;
+    serial_replace(world, event->slot, &event->value, NULL);
+    free(event);
+}
+
+static void append(struct serial_reader *reader, struct serial_entry entry) {
+    entry.event->holders++;
+    LIST_PUSH(reader->entries, entry);
+}
+
+void serial_copy_entries(struct serial_reader *to, const struct serial_reader *from) {
+    for (size_t i = 0; i < from->entries.count; i++)
+        append(to, from->entries.items[i]);
+}
+
+static void drop_oldest(weft_world *world, struct serial_reader *reader, size_t count) {
+    if (count == 0) return;
+    struct serial_entry *entries = reader->entries.items;
+    for (size_t i = 0; i < count; i++)
+        serial_release_event(world, entries[i].event);
+    reader->entries.count -= count;
+    memmove(entries, entries + count, reader->entries.count * sizeof *entries);
+}
+
+void serial_drop_entries(weft_world *world, struct serial_reader *reader) {
+    drop_oldest(world, reader, reader->entries.count);
+    free(reader->entries.items);
+    reader->entries.items = NULL;
+    reader->missed = 0;
 }
 
 static size_t limit_of(const weft_world *world, size_t slot) {
-    const size_t limit = world->logs[slot].limit;
+    const size_t limit = world->channels[slot].limit;
     return limit ? limit : WEFT_DEFAULT_EVENT_BYTES / (world->types[slot].size + 8);
 }
 
-/** Moves each reader up to `least`, and returns where the hindmost was. */
-static size_t gather_readers(weft_world *world, size_t slot, size_t least) {
-    size_t hindmost = world->logs[slot].events.count;
-    for (size_t i = 0; i < world->schedules.count; i++) {
-        for (struct serial_system *it = world->schedules.items[i]->first; it; it = it->next) {
-            if (!reads(it, slot)) continue;
-            if (it->cursors[slot] < hindmost) hindmost = it->cursors[slot];
-            if (it->cursors[slot] < least) it->cursors[slot] = least;
+/** Returns how many of those that go it had yet to get. */
+static size_t keep_newest(weft_world *world, struct serial_reader *reader, size_t most) {
+    const size_t excess = reader->entries.count > most ? reader->entries.count - most : 0;
+    size_t lost = 0;
+    for (size_t i = 0; i < excess; i++)
+        lost += reader->entries.items[i].state <= SERIAL_HELD;
+    drop_oldest(world, reader, excess);
+    return lost;
+}
+
+static void count_lost(weft_world *world, struct serial_system *system, size_t slot,
+                       uint64_t count) {
+    if (count == 0) return;
+    if (!system->readers[slot].has_lost && world->running) serial_fail(world, WEFT_ERR_LIMIT);
+    system->readers[slot].has_lost = true;
+    system->info.events_lost += count;
+}
+
+static void enforce_limit(weft_world *world, size_t slot) {
+    struct serial_channel *channel = &world->channels[slot];
+    const size_t limit = limit_of(world, slot);
+    channel->start_up.missed += keep_newest(world, &channel->start_up, limit);
+    for (size_t i = 0; i < channel->readers.count; i++) {
+        struct serial_system *system = channel->readers.items[i];
+        count_lost(world, system, slot, keep_newest(world, &system->readers[slot], limit));
+    }
+}
+
+void serial_start_reading(weft_world *world, struct serial_system *system, serial_mask types) {
+    for (size_t slot = 0; slot < world->type_count; slot++) {
+        if (!(types >> slot & 1U)) continue;
+        struct serial_channel *channel = &world->channels[slot];
+        LIST_PUSH(channel->readers, system);
+        serial_copy_entries(&system->readers[slot], &channel->start_up);
+        system->readers[slot].missed = channel->start_up.missed;
+    }
+}
+
+void serial_stop_reading(weft_world *world, struct serial_system *system, serial_mask types) {
+    for (size_t slot = 0; slot < world->type_count; slot++) {
+        if (!(types >> slot & 1U)) continue;
+        serial_systems *readers = &world->channels[slot].readers;
+        size_t place = 0;
+        while (readers->items[place] != system)
+            place++;
+        readers->items[place] = readers->items[--readers->count];
+        serial_drop_entries(world, &system->readers[slot]);
+        system->readers[slot].has_lost = false;
+    }
+}
+
+void serial_end_start_up(weft_world *world) {
+    world->has_begun = true;
+    for (size_t slot = 0; slot < world->type_count; slot++) {
+        struct serial_channel *channel = &world->channels[slot];
+        serial_drop_entries(world, &channel->start_up);
+        for (size_t i = 0; i < channel->readers.count; i++) {
+            struct serial_system *system = channel->readers.items[i];
+            count_lost(world, system, slot, system->readers[slot].missed);
+            system->readers[slot].missed = 0;
         }
     }
-    return hindmost;
 }
 
-static void drop_up_to(weft_world *world, size_t slot, size_t end) {
-    struct serial_log *log = &world->logs[slot];
-    for (; log->dropped < end; log->dropped++)
-        serial_replace(world, slot, &log->events.items[log->dropped].value, NULL);
+static bool is_unborn(const weft_world *world, weft_entity id) {
+    const struct serial_entity *entity = serial_find(world, id);
+    return entity && entity->unborn;
 }
 
-void serial_drop_read_events(weft_world *world) {
-    for (size_t slot = 0; slot < world->type_count; slot++)
-        if (world->logs[slot].dropped < world->logs[slot].events.count)
-            drop_up_to(world, slot, gather_readers(world, slot, 0));
+/* Events end in the order of sending, so one that is held keeps the later ones. */
+static void settle_reader(weft_world *world, struct serial_reader *reader, bool has_inbox) {
+    size_t done = 0;
+    for (size_t i = 0; i < reader->entries.count; i++) {
+        struct serial_entry *entry = &reader->entries.items[i];
+        if (entry->state == SERIAL_OFFERED)
+            entry->state =
+                has_inbox && is_unborn(world, entry->event->to) ? SERIAL_HELD : SERIAL_HAD;
+        if (entry->state == SERIAL_WAITING) break;
+        if (entry->state == SERIAL_HAD && done == i) done++;
+    }
+    drop_oldest(world, reader, done);
 }
 
 void serial_settle_events(weft_world *world) {
     for (size_t slot = 0; slot < world->type_count; slot++) {
-        const size_t count = world->logs[slot].events.count;
-        if (count <= limit_of(world, slot)) continue;
-        const size_t oldest = count - limit_of(world, slot);
-        if (gather_readers(world, slot, oldest) < oldest) serial_fail(world, WEFT_ERR_LIMIT);
+        const serial_systems readers = world->channels[slot].readers;
+        for (size_t i = 0; i < readers.count; i++)
+            settle_reader(world, &readers.items[i]->readers[slot],
+                          readers.items[i]->query.inboxes >> slot & 1U);
+        enforce_limit(world, slot);
     }
-    serial_drop_read_events(world);
 }
 
 void serial_clear_events(weft_world *world) {
-    for (size_t slot = 0; slot < world->type_count; slot++)
-        gather_readers(world, slot, world->logs[slot].events.count);
-    serial_drop_read_events(world);
+    for (size_t slot = 0; slot < world->type_count; slot++) {
+        struct serial_channel *channel = &world->channels[slot];
+        serial_drop_entries(world, &channel->start_up);
+        for (size_t i = 0; i < channel->readers.count; i++)
+            serial_drop_entries(world, &channel->readers.items[i]->readers[slot]);
+    }
 }
 
 weft_status serial_event_set_limit(weft_world *world, const weft_type *type, size_t count) {
-    world->logs[serial_register(world, type)].limit = count;
+    world->channels[serial_register(world, type)].limit = count;
     return WEFT_OK;
 }
 
-static weft_status append(weft_world *world, weft_entity to, const weft_type *type,
-                          const void *data) {
-    struct serial_log *log = &world->logs[serial_register(world, type)];
-    LIST_PUSH(log->events, ((struct serial_event){to, serial_value(type, data)}));
+static weft_status send_to_readers(weft_world *world, weft_entity to, const weft_type *type,
+                                   const void *data) {
+    const size_t slot = serial_register(world, type);
+    struct serial_channel *channel = &world->channels[slot];
+    struct serial_event *event = heap_zeroed(sizeof *event);
+    *event = (struct serial_event){
+        .to = to, .slot = slot, .value = serial_value(type, data), .holders = 1};
+    const struct serial_entry entry = {event, SERIAL_WAITING};
+    if (!world->has_begun) append(&channel->start_up, entry);
+    for (size_t i = 0; i < channel->readers.count; i++)
+        append(&channel->readers.items[i]->readers[slot], entry);
+    serial_release_event(world, event);
     return WEFT_OK;
 }
 
 weft_status serial_send(weft_world *world, weft_entity to, const weft_type *type,
                         const void *data) {
-    const size_t slot = serial_register(world, type);
-    const size_t waiting = world->logs[slot].events.count - gather_readers(world, slot, 0);
-    if (waiting >= limit_of(world, slot)) {
-        void *value = serial_value(type, data);
-        serial_replace(world, slot, &value, NULL);
-        return serial_fail(world, WEFT_ERR_LIMIT);
-    }
-    append(world, to, type, data);
-    if (!world->turn) serial_drop_read_events(world);
-    return WEFT_OK;
+    const weft_status status = send_to_readers(world, to, type, data);
+    enforce_limit(world, serial_slot(world, type));
+    return status;
 }
 
 weft_status serial_view_send(weft_view *view, weft_entity to, const weft_type *type,
                              const void *data) {
-    return (view->world ? serial_send : append)(view->commands->world, to, type, data);
-}
-
-/** Shallow copies of the events, in the order of the pointers. */
-static struct serial_batch batch_of(const struct serial_event *const *events, size_t count,
-                                    size_t size) {
-    const struct serial_batch batch = {heap_zeroed(count * size),
-                                       heap_zeroed(count * sizeof(weft_entity)), count};
-    for (size_t i = 0; i < count; i++) {
-        memcpy(batch.values + i * size, events[i]->value, size);
-        batch.targets[i] = events[i]->to;
-    }
-    return batch;
-}
-
-static int by_target(const void *left, const void *right) {
-    const struct serial_event *a = *(const struct serial_event *const *)left;
-    const struct serial_event *b = *(const struct serial_event *const *)right;
-    if (a->to != b->to) return a->to < b->to ? -1 : 1;
-    return (a > b) - (a < b);
-}
-
-void serial_deliver_events(weft_world *world, struct serial_turn *turn) {
-    for (size_t slot = 0; slot < world->type_count; slot++) {
-        if (!reads(turn->system, slot)) continue;
-        const struct serial_log *log = &world->logs[slot];
-        LIST(const struct serial_event *) news = {0};
-        for (size_t *cursor = &turn->system->cursors[slot]; *cursor < log->events.count; ++*cursor)
-            LIST_PUSH(news, &log->events.items[*cursor]);
-        if (news.count == 0) continue;
-        turn->events[slot] = batch_of(news.items, news.count, world->types[slot].size);
-        qsort(news.items, news.count, sizeof(const struct serial_event *), by_target);
-        turn->inboxes[slot] = batch_of(news.items, news.count, world->types[slot].size);
-        free(news.items);
-    }
-}
-
-const void *serial_events(const weft_view *view, const weft_type *type, size_t *count) {
-    const weft_world *world = view->commands->world;
-    const struct serial_batch *batch = &world->turn->events[serial_slot(world, type)];
-    *count = batch->count;
-    return batch->values;
-}
-
-const weft_entity *serial_event_targets(const weft_view *view, const weft_type *type) {
-    const weft_world *world = view->commands->world;
-    return world->turn->events[serial_slot(world, type)].targets;
-}
-
-static size_t count_below(const struct serial_batch *sorted, weft_entity entity) {
-    size_t low = 0;
-    for (size_t high = sorted->count; low < high;) {
-        const size_t middle = (low + high) / 2;
-        if (sorted->targets[middle] < entity) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
-}
-
-const void *serial_inbox(const weft_view *view, weft_entity entity, const weft_type *type,
-                         size_t *count) {
-    const weft_world *world = view->commands->world;
-    const struct serial_batch *sorted = &world->turn->inboxes[serial_slot(world, type)];
-    const size_t first = count_below(sorted, entity);
-    *count = count_below(sorted, entity + 1) - first;
-    return *count ? sorted->values + first * type->size : NULL;
+    return (view->world ? serial_send : send_to_readers)(view->commands->world, to, type, data);
 }

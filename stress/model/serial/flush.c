@@ -40,6 +40,7 @@ static void take_in(weft_world *world, serial_edits *edits, struct serial_comman
     if (command.verb == SERIAL_SPAWN) {
         edit_of(edits, entity);
         entity->spawned_by = world->flushes;
+        entity->unborn = false;
     } else if (!will_live(entity) || (command.parent != WEFT_NO_ENTITY && !will_live(parent))) {
         if (will_live(entity) && entity->spawned_by == world->flushes) {
             serial_link(world, entity, NULL);

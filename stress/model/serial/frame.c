@@ -83,17 +83,27 @@ static void run_and_sync(weft_world *world, serial_systems stage, weft_view view
     serial_flush(world);
 }
 
+/* Counting in whole numbers gives the ticks that a program means, with no rounding to allow for. */
+static long long microseconds(float seconds) {
+    return llround(1e6 * seconds);
+}
+
 /** Returns how many ticks are due. */
 static unsigned let_pass(struct serial_timer *timer, float dt) {
-    const double owed = timer->owed + dt;
-    timer->owed = fmod(owed, timer->step);
-    timer->clock.alpha = fminf((float)(timer->owed / timer->step), nextafterf(1, 0));
-    return (unsigned)fmin(round((owed - timer->owed) / timer->step),
-                          timer->max_ticks ? timer->max_ticks : 8);
+    const long long step = microseconds(timer->step);
+    const long long owed = timer->owed + microseconds(dt);
+    long long most = (microseconds(0.25F) + step - 1) / step;
+    if (most < 8) most = 8;
+    if (timer->max_ticks) most = timer->max_ticks;
+    const long long ticks = owed / step < most ? owed / step : most;
+    timer->owed = owed % step;
+    timer->clock.alpha = (float)timer->owed / (float)step;
+    timer->clock.skipped += (uint64_t)(owed / step - ticks);
+    return (unsigned)ticks;
 }
 
 static weft_view begin_tick(struct serial_timer *timer, weft_view view) {
-    timer->clock.elapsed = (double)(timer->clock.tick + 1) * timer->step;
+    timer->clock.elapsed += timer->step;
     view.dt = timer->step;
     view.clock = &timer->clock;
     return view;
@@ -124,6 +134,8 @@ static void run_in_order(weft_world *world, serial_systems order, weft_view view
 
 static void run_frame(weft_schedule *schedule, serial_systems order, weft_view view) {
     struct serial_timer *timer = &schedule->timer;
+    schedule->world->running = true;
+    serial_end_start_up(schedule->world);
     serial_flush(schedule->world);
     if (timer->step > 0) {
         for (unsigned due = let_pass(timer, view.dt); due > 0; due--, timer->clock.tick++)
@@ -134,6 +146,7 @@ static void run_frame(weft_schedule *schedule, serial_systems order, weft_view v
         timer->clock.tick++;
     }
     timer->clock.frame++;
+    schedule->world->running = false;
 }
 
 weft_status serial_schedule_run(weft_schedule *schedule, float dt, void *args) {

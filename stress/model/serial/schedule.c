@@ -86,8 +86,7 @@ weft_status serial_system_add(weft_schedule *schedule, const weft_system_desc *d
     system->query = serial_compile(world, desc->terms, WEFT_MAX_TERMS);
     if (desc->require_parallel && !serial_is_parallel(world, system))
         return serial_fail(world, WEFT_ERR_INVALID);
-    for (size_t slot = 0; slot < world->type_count; slot++)
-        system->cursors[slot] = world->logs[slot].events.count;
+    serial_start_reading(world, system, system->query.events);
     for (const weft_term *it = desc->terms; it < desc->terms + WEFT_MAX_TERMS; it++)
         if (it->reducer) system->reducers[serial_slot(world, it->type)] = *it->reducer;
     system->layer = serial_find_layer(schedule, desc->layer ? desc->layer : "basic");
@@ -123,8 +122,8 @@ weft_status serial_system_remove(weft_schedule *schedule, const char *name) {
     system->info.enabled = false;
     *link = system->next;
     const weft_status earlier = serial_begin_span(schedule->world);
+    serial_stop_reading(schedule->world, system, system->query.events);
     dispose(schedule->world, system);
-    serial_drop_read_events(schedule->world);
     return serial_end_span(schedule->world, earlier);
 }
 

@@ -83,12 +83,19 @@ weft_status serial_link(weft_world *world, struct serial_entity *child,
 void serial_publish_links(weft_world *world);
 
 /* events.c */
-void serial_deliver_events(weft_world *world, struct serial_turn *turn);
-/** Destroys those that every reader has had. */
-void serial_drop_read_events(weft_world *world);
-/** After a stage: also those that a reader is too far behind for. */
+void serial_release_event(weft_world *world, struct serial_event *event);
+void serial_copy_entries(struct serial_reader *to, const struct serial_reader *from);
+void serial_drop_entries(weft_world *world, struct serial_reader *reader);
+void serial_start_reading(weft_world *world, struct serial_system *system, serial_mask types);
+void serial_stop_reading(weft_world *world, struct serial_system *system, serial_mask types);
+void serial_end_start_up(weft_world *world);
+/** After a stage: drops what readers have had, and what they lag too far behind for. */
 void serial_settle_events(weft_world *world);
 void serial_clear_events(weft_world *world);
+
+/* delivery.c */
+void serial_deliver_events(weft_world *world, struct serial_turn *turn);
+void serial_free_batch(struct serial_batch batch);
 
 /* turn.c */
 void serial_begin_turn(weft_world *world, struct serial_system *system);

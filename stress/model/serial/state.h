@@ -34,6 +34,7 @@ struct serial_entity {
     struct serial_links links;
     struct serial_links shown; /**< In a flush, `on_remove` sees the links as they were. */
     bool alive, relinked;
+    bool unborn;                       /**< Its spawn is queued. */
     uint64_t spawned_by;               /**< The number of that flush, or 0. */
     bool orphaned;                     /**< During a flush: its latest link is to a dead parent. */
     struct serial_edit *edit;          /**< During a flush. */
@@ -110,6 +111,7 @@ struct weft_query {
     size_t columns[SERIAL_TYPES]; /**< The slots that it can give, in the order of its terms. */
     size_t column_count;
     serial_mask resources, events;
+    serial_mask inboxes;         /**< Those of the events that it reads by inbox. */
     serial_mask written, others; /**< Of its own rows; and what it reads of other entities. */
     bool writes_beyond_rows, reads_parents;
 };
@@ -135,20 +137,43 @@ struct weft_tracker {
     LIST(void *) outdated; /**< The copies that `changes` still points to. */
 };
 
+typedef LIST(struct serial_system *) serial_systems;
+
 struct serial_event {
     weft_entity to;
-    void *value; /**< NULL once it is destroyed. */
+    size_t slot;
+    void *value;
+    size_t holders; /**< It ends with the last. */
 };
 
-/** All the events that a type has had. */
-struct serial_log {
-    LIST(struct serial_event) events;
-    size_t dropped, limit;
+/** An event, and how far one reader has got with it. */
+struct serial_entry {
+    struct serial_event *event;
+    enum {
+        SERIAL_WAITING,
+        SERIAL_HELD,    /**< For the next turn, since its addressee had yet to be spawned. */
+        SERIAL_OFFERED, /**< In this stage, and no call has asked for its inbox. */
+        SERIAL_HAD
+    } state;
+};
+
+/** One system's part in one type of event. */
+struct serial_reader {
+    LIST(struct serial_entry) entries; /**< From the oldest that it still needs on. */
+    uint64_t missed; /**< At start-up, before it was added. The first run counts them as lost. */
+    bool has_lost;
+};
+
+struct serial_channel {
+    serial_systems readers;
+    struct serial_reader start_up; /**< What a reader that is added now begins with. */
+    size_t limit;
 };
 
 struct serial_batch {
     char *values;
     weft_entity *targets;
+    size_t *places; /**< Among the reader's entries. */
     size_t count;
 };
 
@@ -180,7 +205,8 @@ struct weft_world {
     weft_group groups[SERIAL_GROUPS];
     weft_tracker trackers[SERIAL_TRACKERS];
     LIST(weft_tracker *) watchers; /**< In the order in which they were made. */
-    struct serial_log logs[SERIAL_TYPES];
+    struct serial_channel channels[SERIAL_TYPES];
+    bool running, has_begun;  /**< A run is under way; there has been one. */
     struct serial_turn *turn; /**< NULL between systems. */
     serial_entities relinked;
     serial_entities dying; /**< In a round of a flush, in the order in which they were doomed. */
@@ -226,14 +252,14 @@ struct serial_timer {
     weft_clock clock;
     float step;
     unsigned max_ticks;
-    double owed;
+    long long owed; /**< In microseconds, of which the programs' times are whole numbers. */
 };
 
 struct serial_system {
     weft_system_info info;
     weft_system_desc desc;
     weft_query query;
-    size_t cursors[SERIAL_TYPES]; /**< In each log. */
+    struct serial_reader readers[SERIAL_TYPES];
     weft_reducer reducers[SERIAL_TYPES];
     const struct serial_layer *layer;
     struct serial_timer timer;
@@ -241,8 +267,6 @@ struct serial_system {
     bool in_callback, doomed;                 /**< The second: to be disposed when that returns. */
     bool called, waiting, has_called, placed; /**< While the systems are ordered. */
 };
-
-typedef LIST(struct serial_system *) serial_systems;
 
 struct weft_schedule {
     weft_world *world;

@@ -50,8 +50,11 @@ static void note_access(weft_query *query, const struct serial_term *term) {
     case WEFT_ACCESS_REDUCE:
         query->resources |= type;
         break;
-    case WEFT_ACCESS_READ_EVENTS:
     case WEFT_ACCESS_READ_INBOX:
+        query->inboxes |= type;
+        query->events |= type;
+        break;
+    case WEFT_ACCESS_READ_EVENTS:
         query->events |= type;
         break;
     case WEFT_ACCESS_READ_PARENT:

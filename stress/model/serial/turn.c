@@ -50,10 +50,8 @@ void serial_end_turn(weft_world *world) {
     for (size_t slot = 0; slot < world->type_count; slot++) {
         const weft_reducer *reducer = &turn->system->reducers[slot];
         if (reducer->merge) fold(world, slot, reducer, turn->partials[slot]);
-        free(turn->events[slot].values);
-        free(turn->events[slot].targets);
-        free(turn->inboxes[slot].values);
-        free(turn->inboxes[slot].targets);
+        serial_free_batch(turn->events[slot]);
+        serial_free_batch(turn->inboxes[slot]);
     }
     free(turn);
     world->turn = NULL;

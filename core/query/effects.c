@@ -46,12 +46,12 @@ weft_status wf_check_game_writes(const weft_world *world, const char *call, wf_t
     return status;
 }
 
-static wf_effects effects_of(const weft_world *world, wf_terms terms) {
+static wf_effects effects_of(const weft_world *world, wf_terms terms, const wf_type *own_guard) {
     wf_effects effects = {0};
     for (size_t i = 0; i < terms.count; i++) {
         const wf_term *term = &terms.items[i];
         if (term->reach == WF_SENT) effects.on_game = true;
-        if (!writes(term)) continue;
+        if (!writes(term) || (own_guard && term->type == own_guard)) continue;
         if (is_guard(term) || wf_is_game_state(world, term->type, wf_term_names_resource(term)))
             effects.on_game = true;
         else if (term->type->own.type.transient)
@@ -61,13 +61,17 @@ static wf_effects effects_of(const weft_world *world, wf_terms terms) {
 }
 
 wf_effects wf_effects_of_loop(const weft_query *query) {
-    return effects_of(query->world, wf_query_terms(query));
+    return effects_of(query->world, wf_query_terms(query), NULL);
 }
 
 wf_effects wf_effects_of_system(const weft_world *world, const wf_actor *actor) {
-    wf_effects effects = effects_of(world, actor->terms);
+    wf_effects effects = effects_of(world, actor->terms, NULL);
     effects.on_game = effects.on_game || actor->defers;
     return effects;
+}
+
+bool wf_changes_game_besides(const weft_world *world, const wf_actor *actor, const wf_type *guard) {
+    return actor->defers || effects_of(world, actor->terms, guard).on_game;
 }
 
 /* It can change the game with no term, so only its writing of a transient type tells otherwise. */

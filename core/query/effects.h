@@ -32,6 +32,8 @@ weft_status wf_check_game_writes(const weft_world *world, const char *call, wf_t
 wf_effects wf_effects_of_loop(const weft_query *query);
 /* For one that is not exclusive. */
 wf_effects wf_effects_of_system(const weft_world *world, const wf_actor *actor);
+/* Whether such a system can change the game, apart from what a tracker's guard stands for. */
+bool wf_changes_game_besides(const weft_world *world, const wf_actor *actor, const wf_type *guard);
 
 /* Whether the filter of `query` passes the rows that a restore or a load has replaced. */
 bool wf_sees_restores(const wf_actor *actor, const weft_query *query);

@@ -1,7 +1,9 @@
 /* Trackers and watchers: who may update a shadow, and when the world does. */
 #include "core/attachment.h"
 #include "core/baseline.h"
+#include "core/query/effects.h"
 #include "core/resources/guard.h"
+#include "core/snapshot/ledger.h"
 #include "core/types/fields.h"
 #include "core/types/values.h"
 #include "core/watch/shadow.h"
@@ -14,6 +16,7 @@ struct weft_tracker {
     weft_change_fn *on_change;
     void *context;
     bool polled_by[2]; /* A system of the game, and one of a presentation. */
+    bool restored;     /* The world was restored or loaded since the last poll. */
     bool polling;      /* A stage cannot be sealed, so this keeps a type's callback out. */
     char name[WEFT_MAX_NAME + 1];
 };
@@ -57,6 +60,7 @@ static weft_status update(weft_tracker *tracker, const char *call, wf_stamp sett
     tracker->polling = true;
     const bool updated = wf_shadow_update(&tracker->shadow, settled);
     tracker->polling = false;
+    if (updated) tracker->restored = false;
     wf_unseal(world, phase);
     if (updated) return WEFT_OK;
     return WF_FAIL(world, WEFT_ERR_NO_MEMORY,
@@ -106,6 +110,13 @@ static const char *copier(const wf_attachment *attachment, const wf_type *type) 
     const wf_shadow *shadow = shadow_of(attachment);
     return shadow->type == type && wf_shadow_has_copies(shadow) ? "tracker" : NULL;
 }
+
+static void note_restore(wf_attachment *attachment, const wf_taking *taking) {
+    (void)taking;
+    attached(attachment)->restored = true;
+}
+
+static const wf_keeper keeper = {.take = note_restore};
 
 static void destroy(wf_attachment *attachment) {
     weft_tracker *tracker = attached(attachment);
@@ -160,8 +171,12 @@ static weft_status start(weft_tracker *tracker, const char *call, const weft_tra
     if (status != WEFT_OK) return status;
     tracker->on_change = desc->on_change;
     tracker->context = desc->context;
-    tracker->attachment = (wf_attachment){
-        .trim = trim, .empty = empty, .fault = fault, .copier = copier, .destroy = destroy};
+    tracker->attachment = (wf_attachment){.trim = trim,
+                                          .empty = empty,
+                                          .fault = fault,
+                                          .copier = copier,
+                                          .destroy = destroy,
+                                          .keeper = &keeper};
     tracker->listener =
         (wf_listener){.despawned = note_despawn, .sync = desc->on_change ? watch : NULL};
     wf_attach(world, &tracker->attachment);
@@ -257,6 +272,19 @@ static weft_status claim(weft_tracker *tracker, const char *call) {
     return WEFT_OK;
 }
 
+/* A tracker is not rolled back, so the game would answer changes that its first run never saw. */
+static weft_status check_restored(const weft_tracker *tracker, const char *call) {
+    const weft_world *world = tracker->shadow.world;
+    const wf_actor *actor = tracker->restored ? wf_sharing_actor(world) : NULL;
+    if (!actor || actor->presents || !wf_changes_game_besides(world, actor, tracker->guard.type))
+        return WEFT_OK;
+    return WF_FAIL(world, WEFT_ERR_INVALID,
+                   "%s: \"%s\" would give a system that changes the game all that a restore or a "
+                   "load has replaced; make it a watcher, or poll it yourself before each snapshot "
+                   "or save and after each restore or load",
+                   call, tracker->name);
+}
+
 /* A stamp below that of every write still to come. A low one costs only a second comparison. */
 static wf_stamp settled_stamp(const wf_shadow *shadow) {
     wf_stamps *stamps = &shadow->world->catalog.stamps;
@@ -279,6 +307,7 @@ weft_status weft_tracker_poll(weft_tracker *tracker, const weft_change **changes
                             changes ? "place for the count" : "place for the changes");
     weft_status status = check_poll(tracker, __func__);
     if (status == WEFT_OK) status = claim(tracker, __func__);
+    if (status == WEFT_OK) status = check_restored(tracker, __func__);
     if (status == WEFT_OK) status = update(tracker, __func__, settled_stamp(&tracker->shadow));
     if (status != WEFT_OK) return status;
     *changes = tracker->shadow.changes.items;

@@ -159,28 +159,52 @@ FIXTURE_TEST(rollback, schedules_of_another_world_match_by_name_and_then_by_age,
 }
 
 static void burn_the_hurt(weft_world *own, const weft_change *change, void *context) {
-    const bool *restoring = context;
-    if (!*restoring && change->kind == WEFT_CHANGE_CHANGED)
+    (void)context;
+    if (change->kind == WEFT_CHANGE_CHANGED)
         WEFT_DEFER_ADD(weft_world_commands(own), change->entity, Burning);
 }
 
-FIXTURE_TEST(rollback, a_watcher_can_let_the_restore_pass_in_a_flush, .threads = 1) {
-    static bool restoring;
-    weft_tracker_create(world, &(weft_tracker_desc){.type = WEFT_TYPE(Health),
-                                                    .on_change = burn_the_hurt,
-                                                    .context = &restoring});
+FIXTURE_TEST(rollback, a_watcher_does_not_answer_a_restore_with_commands, .threads = 1) {
+    weft_tracker_create(
+        world, &(weft_tracker_desc){.type = WEFT_TYPE(Health), .on_change = burn_the_hurt});
     const weft_entity first = spawn_crowd(2);
-    ASSERT_OK(weft_flush(world));
     weft_snapshot *snapshot = weft_snapshot_create(world);
     ASSERT_OK(WEFT_SET(world, first, Health, -1));
     ASSERT_OK(run_frame());
-    restoring = true;
     restore_and_destroy(snapshot);
-    ASSERT_OK(weft_flush(world));
-    restoring = false;
     ASSERT_OK(WEFT_SET(world, first + 1, Health, -1));
     ASSERT_OK(run_frame());
     ASSERT_ROWS(WEFT_WITH(Burning), first + 1);
+}
+
+static void count_changes(weft_view *view) {
+    const weft_change *changes;
+    size_t count;
+    weft_tracker_poll(view->context, &changes, &count);
+    seen += count;
+}
+
+FRAME_TEST(rollback, a_tracker_gives_a_restore_to_no_system_that_changes_the_game) {
+    const weft_tracker_desc desc = {.type = WEFT_TYPE(Health), .guard = WEFT_TYPE(Frozen)};
+    weft_tracker *tracker = weft_tracker_create(world, &desc);
+    weft_system_desc poll = {.name = "poll",
+                             .run = count_changes,
+                             .context = tracker,
+                             .terms = {WEFT_READ_OTHERS(Health), WEFT_WRITE_RESOURCE(Frozen)}};
+    ASSERT_OK(weft_system_add(schedule, &poll));
+    weft_snapshot *empty = weft_snapshot_create(world);
+    spawn_crowd(3);
+    ASSERT_EQ(seen_in(schedule), 3);
+    weft_snapshot *crowded = weft_snapshot_create(world);
+    restore_and_destroy(empty);
+    ASSERT_EQ(seen_in(schedule), 3);
+
+    poll.defers = true;
+    ASSERT_OK(weft_system_replace(schedule, &poll));
+    restore_and_destroy(crowded);
+    ASSERT_FAILS(run_frame(), WEFT_ERR_INVALID, "\"poll\"", "\"Health\"", "watcher");
+    count_changes(&(weft_view){.context = tracker});
+    ASSERT_EQ(seen_in(schedule), 0);
 }
 
 WORLD_TEST(rollback, a_tracker_does_not_take_a_replayed_id_for_its_former_entity) {

@@ -26,6 +26,11 @@ static inline bool wf_goes_by_fields(const weft_type *type, const char *callback
                            "is .split and has .destroy, so its fields may be addresses; give "
                            "\"%s\" a .%s",
                            type->name, callback);
+    for (const weft_field *field = type->fields; field && field->name; field++)
+        if (field->is_pointer)
+            return wf_complain(problem, WEFT_ERR_INVALID, path,
+                               "has the pointer \"%s\" as a field; give \"%s\" a .%s", field->name,
+                               type->name, callback);
     return true;
 }
 

@@ -171,6 +171,19 @@ WORLD_TEST(json_read, long_names_leave_room_for_the_mend) {
                  "bbb...\"", names[2], "use one of: aaa", "aaa, ...");
 }
 
+typedef struct Leash {
+    const char *name;
+} Leash;
+WEFT_COMPONENT(Leash, .fields = WEFT_FIELDS(WEFT_FIELD(Leash, name, WEFT_KIND_U64)));
+
+WORLD_TEST(json_read, sets_no_pointer_and_writes_none) {
+    Leash leash = {0};
+    ASSERT_FAILS(WEFT_JSON_READ(world, Leash, &leash, "{\"name\":8}"), WEFT_ERR_INVALID,
+                 "pointer \"name\"", ".from_json");
+    cr_assert_null(leash.name);
+    ASSERT_REFUSED(WEFT_JSON_WRITE(world, Leash, &leash, NULL, 0), WEFT_ERR_INVALID, ".to_json");
+}
+
 WORLD_TEST(json_read, keeps_to_the_limit_on_nesting) {
     char *text = nested_arrays(WEFT_MAX_JSON_DEPTH);
     ASSERT_SHIP_REFUSES(text, WEFT_ERR_FORMAT, "needs an object");

@@ -30,6 +30,11 @@ static void detach(void) {
     unload_plugin(&current, fenced);
 }
 
+static void reload(void) {
+    unload_plugin(&current, fenced);
+    attach("second");
+}
+
 static void run_frame(void) {
     CHECK(weft_schedule_run(host.schedule, 1, NULL) == WEFT_OK);
     CHECK(weft_world_validate(host.world) == WEFT_OK);
@@ -62,8 +67,7 @@ static void count_events(weft_view *view) {
 
 static void keeps_its_data_and_takes_the_new_callbacks(void) {
     const uint64_t hash = weft_type_hash(host.world, type_named("Spell"));
-    detach();
-    attach("second");
+    reload();
     CHECK(weft_type_hash(host.world, type_named("Spell")) == hash);
     CHECK(host.calls[SECOND] == WIZARDS);
     CHECK(weft_type_hash(host.world, type_named("Staff")));
@@ -74,6 +78,14 @@ static void keeps_its_data_and_takes_the_new_callbacks(void) {
     CHECK(*(const int32_t *)weft_resource_get(host.world, type_named("Mana<total>")) ==
           (FIRST + SECOND) * WIZARDS);
     CHECK(weft_set(host.world, 1, type_named("Spell"), NULL) == WEFT_OK && power_of(1) == SECOND);
+}
+
+static void keeps_a_system_disabled(void) {
+    CHECK(weft_system_enable(host.schedule, "charge", false) == WEFT_OK);
+    const uint64_t hash = weft_world_hash(host.world);
+    reload();
+    run_frame();
+    CHECK(weft_world_hash(host.world) == hash);
 }
 
 static void refuses_a_changed_layout(void) {
@@ -183,8 +195,7 @@ static void rebinds_snapshots(void) {
     for (size_t i = 0; i < COUNT; i++)
         snapshots[i] = weft_snapshot_create(host.world);
     const uint64_t hash = weft_world_hash(host.world);
-    detach();
-    attach("second");
+    reload();
     run_frame();
     CHECK(weft_despawn(host.world, 1) == WEFT_OK);
     CHECK(weft_snapshot_update(snapshots[UPDATED], host.world) == WEFT_OK);
@@ -200,8 +211,7 @@ static void rebinds_snapshots(void) {
 static void restores_an_older_snapshot(void) {
     weft_snapshot *snapshot = weft_snapshot_create(host.world);
     const uint64_t hash = weft_world_hash(host.world);
-    detach();
-    attach("second");
+    reload();
     CHECK(weft_world_clear(host.world, WEFT_CLEAR_ENTITIES) == WEFT_OK);
     CHECK(weft_snapshot_restore(host.world, snapshot) == WEFT_OK);
     CHECK(weft_world_hash(host.world) == hash);
@@ -212,8 +222,7 @@ static void restores_an_older_snapshot(void) {
 static void restores_an_older_snapshot_into_another_world(void) {
     weft_snapshot *snapshot = weft_snapshot_create(host.world);
     const uint64_t hash = weft_world_hash(host.world);
-    detach();
-    attach("second");
+    reload();
     weft_world *other = weft_world_create(&(weft_world_desc){.on_error = on_error});
     CHECK(weft_snapshot_restore(other, snapshot) == WEFT_OK);
     CHECK(weft_world_hash(other) == hash);
@@ -230,8 +239,7 @@ static void rebinds_commands_events_trackers_and_builders(void) {
                                      .context = &events};
     CHECK(weft_system_add(host.schedule, &reader) == WEFT_OK);
     current.api->queue(&host);
-    detach();
-    attach("second");
+    reload();
     CHECK(weft_commands_flush(host.buffer) == WEFT_OK);
     CHECK(weft_schedule_run(host.schedule, 1, (void *)spell) == WEFT_OK && events == 1);
     CHECK(weft_builder_spawn_copies(host.prefab, NULL, 1) == WEFT_OK);
@@ -264,6 +272,7 @@ int main(int argc, char **argv) {
         void (*run)(void);
     } scenes[] = {
         SCENE(keeps_its_data_and_takes_the_new_callbacks),
+        SCENE(keeps_a_system_disabled),
         SCENE(refuses_a_changed_layout),
         SCENE(runs_without_it_while_no_callback_is_needed),
         SCENE(does_anything_with_stand_ins),

@@ -15,6 +15,8 @@ typedef struct plugin_host {
     atomic_int calls[OWNERS]; /* Of callbacks, by whose code they are. */
 
     /* The plugin makes these from its own descriptors and strings, and the host keeps them. */
+    weft_hook *hook;
+    weft_tracker *watcher;
     weft_query *query;
     weft_tracker *tracker;
     weft_builder *prefab;

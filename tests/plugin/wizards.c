@@ -26,8 +26,6 @@ typedef struct Staff {
 } Staff;
 
 static plugin_host *the_host;
-static weft_hook *hook;
-static weft_tracker *watcher;
 static const Mana *well;
 
 static void count_call(void *context) {
@@ -106,37 +104,47 @@ static weft_status register_types(weft_world *world) {
 }
 
 /* Here and below, the host's error handler sees what fails. */
+static weft_status bind(plugin_host *host, const weft_system_desc *system,
+                        const weft_hook_desc *hook, const weft_tracker_desc *watcher) {
+    if (weft_system_find(host->schedule, system->name)) { /* A reload. */
+        weft_hook_replace(host->hook, hook);
+        weft_tracker_replace(host->watcher, watcher);
+        return weft_system_replace(host->schedule, system);
+    }
+    WEFT_RESOURCE_SET(host->world, Mana, 1);
+    WEFT_RESOURCE_SET(host->world, Total, 0);
+    host->hook = weft_hook_create(host->world, hook);
+    host->watcher = weft_tracker_create(host->world, watcher);
+    return weft_system_add(host->schedule, system);
+}
+
 static weft_status attach(plugin_host *host) {
     the_host = host;
     const weft_status status = register_types(host->world);
     if (status != WEFT_OK) return status;
-    WEFT_RESOURCE_SET(host->world, Mana, 1);
-    WEFT_RESOURCE_SET(host->world, Total, 0);
     weft_type_set_meta(host->world, WEFT_TYPE(Mana),
                        &(weft_meta){.name = "Magic", .tags = {"arcane"}});
-    hook = weft_hook_create(host->world, &(weft_hook_desc){.name = "greet",
-                                                           .terms = {WEFT_READ(Mana)},
-                                                           .on_add = count_view,
-                                                           .on_remove = count_view,
-                                                           .context = &the_host});
-    watcher = weft_tracker_create(host->world, &(weft_tracker_desc){.name = "watch",
-                                                                    .type = WEFT_TYPE(Mana),
-                                                                    .on_change = count_change,
-                                                                    .context = &the_host});
     const int generation = GENERATION;
     if (generation == FIRST)
         weft_layer_add(host->schedule, &(weft_layer_desc){.name = "magic", .after = "basic"});
     static const weft_reducer adding = {.merge = add_mana, .context = &the_host, .restart = true};
-    return weft_system_add(host->schedule,
-                           &(weft_system_desc){.name = "charge",
-                                               .each = charge,
-                                               .terms = {WEFT_WRITE(Mana), WEFT_INJECT(Mana, &well),
-                                                         WEFT_REDUCE(Total, &adding)},
-                                               .context = &the_host,
-                                               .layer = "magic",
-                                               .grain = 32,
-                                               .dispose = count_view,
-                                               .meta = {.name = "Charge", .group = "magic"}});
+    const weft_system_desc system = {
+        .name = "charge",
+        .each = charge,
+        .terms = {WEFT_WRITE(Mana), WEFT_INJECT(Mana, &well), WEFT_REDUCE(Total, &adding)},
+        .context = &the_host,
+        .layer = "magic",
+        .grain = 32,
+        .dispose = count_view,
+        .meta = {.name = "Charge", .group = "magic"}};
+    const weft_hook_desc hook = {.name = "greet",
+                                 .terms = {WEFT_READ(Mana)},
+                                 .on_add = count_view,
+                                 .on_remove = count_view,
+                                 .context = &the_host};
+    const weft_tracker_desc watcher = {
+        .name = "watch", .type = WEFT_TYPE(Mana), .on_change = count_change, .context = &the_host};
+    return bind(host, &system, &hook, &watcher);
 }
 
 static void populate(plugin_host *host) {
@@ -165,8 +173,8 @@ static void queue(plugin_host *host) {
 
 static void detach(plugin_host *host) {
     weft_system_remove(host->schedule, "charge");
-    weft_hook_destroy(hook);
-    weft_tracker_destroy(watcher);
+    weft_hook_destroy(host->hook);
+    weft_tracker_destroy(host->watcher);
 }
 
 const plugin_api plugin = {attach, populate, queue, detach};

@@ -9,7 +9,7 @@ list(TRANSFORM weft_numbers REPLACE "^#define [A-Z_]+ +([0-9]+).*" "\\1")
 list(JOIN weft_numbers . PROJECT_VERSION)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/weft/base.h)
 # Rises whenever a built program would no longer work. See "Compatibility" in docs/building.md.
-set(weft_soversion 1)
+set(weft_soversion 2)
 
 option(WEFT_INSTALL "Make install rules" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_WERROR "Treat warnings as errors" OFF)

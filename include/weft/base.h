@@ -8,8 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define WEFT_VERSION_MAJOR 1 /**< Stays 1 while every program for 1.0 still compiles. */
-#define WEFT_VERSION_MINOR 0 /**< Rises when the API grows. */
+#define WEFT_VERSION_MAJOR 1 /**< Stays 1 while the names that 1.0 documents stay. */
+#define WEFT_VERSION_MINOR 1 /**< Rises when the API grows. */
 #define WEFT_VERSION_PATCH 0 /**< Rises when only faults are mended. */
 /** The release of these headers as one number, which `#if` can test: 1.2.3 is 10203. */
 #define WEFT_VERSION (WEFT_VERSION_MAJOR * 10000 + WEFT_VERSION_MINOR * 100 + WEFT_VERSION_PATCH)

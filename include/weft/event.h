@@ -2,9 +2,10 @@
  * Events: values that systems pass to each other with no lock and no flush.
  *
  * The events of one type form one sequence, in the order (system, chunk, call). Each time that a
- * reader runs it gets those that were sent since its previous turn began, or since it was added. An
- * event may be addressed to an entity. WEFT_READ_EVENTS gives all events, and WEFT_READ_INBOX gives
- * those of one entity at a time.
+ * reader runs it gets those that were sent since its previous turn began, or since it was added.
+ * One that is added before the world's first run also gets those sent earlier. An event may be
+ * addressed to an entity. WEFT_READ_EVENTS gives all events, and WEFT_READ_INBOX gives those of one
+ * entity at a time.
  *
  * A call that sends consumes its value. That is destroyed once: when the last reader has had it,
  * when the entities are cleared, or when the call fails. NULL `data` is the default value.
@@ -28,9 +29,8 @@ WEFT_API_ weft_status weft_view_send(weft_view *view, weft_entity to, const weft
                                      const void *data);
 
 /**
- * As weft_view_send, with no view. WEFT_ERR_LIMIT if a reader has as many events waiting as the
- * type allows. An event with no reader is destroyed at once.
- * Where: idle, loop or hook.
+ * As weft_view_send, with no view. After the first run, an event with no reader is destroyed at
+ * once. Where: idle, loop or hook.
  */
 WEFT_API_ weft_status weft_send(weft_world *world, weft_entity to, const weft_type *type,
                                 const void *data);
@@ -52,15 +52,16 @@ WEFT_API_ const weft_entity *weft_event_targets(const weft_view *view, const wef
 
 /**
  * Under WEFT_READ_INBOX: as weft_events, but only those addressed to `entity`, in constant time.
- * Events that a system does not ask for in its turn are not offered to it again.
+ * Events that a system does not ask for in its turn are not offered to it again, unless the spawn
+ * of their entity is still queued.
  * Where: the view's callback.
  */
 WEFT_API_ const void *weft_inbox(const weft_view *view, weft_entity entity, const weft_type *type,
                                  size_t *count);
 
 /**
- * Sets how many events of `type` may wait for a reader; 0 restores the default. A reader that a
- * stage leaves further behind loses the oldest, and the run returns WEFT_ERR_LIMIT with its name.
+ * Sets how many events of `type` may wait for a reader; 0 restores the default. One that is further
+ * behind loses its oldest. Its `events_lost` counts them, and the first loss is reported.
  * Where: idle.
  */
 WEFT_API_ weft_status weft_event_set_limit(weft_world *world, const weft_type *type, size_t count);

@@ -13,7 +13,7 @@
 #include <weft/type.h>
 
 /** The version of the format that this release writes. It opens all earlier ones too. */
-#define WEFT_FILE_VERSION 1
+#define WEFT_FILE_VERSION 2
 
 WEFT_BEGIN_
 
@@ -62,12 +62,11 @@ WEFT_API_ weft_status weft_world_save(weft_world *world, const char *path);
 WEFT_API_ weft_status weft_world_save_with(weft_world *world, const weft_save_desc *desc);
 
 /**
- * Replaces the world's contents, as weft_snapshot_restore does. Types and their fields match by
- * name, so the world must know each type: from weft_type_register, a write, a query or a system. A
- * file that cannot be read gives WEFT_ERR_OS, and one that is cut short, damaged, foreign or newer
- * WEFT_ERR_FORMAT, as does a field that seems renamed and has no `former_name`. A failure changes
- * nothing.
- * Where: between runs.
+ * Replaces the world's contents, as weft_snapshot_restore does, and calls every hook as a clear and
+ * then spawns would. Types and their fields match by name, so the world must know each type: from
+ * weft_type_register, a write, a query or a system. A file that cannot be read gives WEFT_ERR_OS,
+ * and one that is cut short, damaged, foreign or newer WEFT_ERR_FORMAT, as does a field that seems
+ * renamed and has no `former_name`. A failure changes nothing. Where: between runs.
  */
 WEFT_API_ weft_status weft_world_load(weft_world *world, const char *path);
 

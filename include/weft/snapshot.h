@@ -6,8 +6,9 @@
  * callbacks of the types in it.
  *
  * Making, updating or restoring one while any buffer of the world holds commands is WEFT_ERR_BUSY.
- * Hooks do not fire. A type's `copy` and `destroy` run on the calling thread, and the commands that
- * they queue are dropped.
+ * A type's `copy` and `destroy` run on the calling thread, and the commands that they queue are
+ * dropped. Making or updating one first polls the watchers. A restore calls them, and the hooks
+ * that have `on_restore`, and discards their effects on the game.
  */
 #ifndef WEFT_SNAPSHOT_H
 #define WEFT_SNAPSHOT_H

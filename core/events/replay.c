@@ -20,13 +20,14 @@ bool wf_origins_reserve(const weft_world *world, wf_event_queue *queue) {
            WF_RESERVE(&world->allocator, &queue->origins.all, queue->origins.all.count + 1);
 }
 
+static bool is_alike(wf_origin a, wf_origin b) {
+    return a.stamp == b.stamp && a.tick == b.tick && a.hidden == b.hidden;
+}
+
 static void note(const weft_world *world, wf_event_queue *queue, wf_origin origin) {
     if (!needs_origins(world, queue)) return;
     const size_t count = queue->origins.all.count;
-    const wf_origin *last =
-        count > queue->origins.expired ? &queue->origins.all.items[count - 1] : NULL;
-    if (!last || last->stamp != origin.stamp || last->tick != origin.tick ||
-        last->hidden != origin.hidden)
+    if (count == queue->origins.expired || !is_alike(queue->origins.all.items[count - 1], origin))
         WF_PUT(&queue->origins.all, origin);
 }
 
@@ -174,8 +175,10 @@ static bool take_undone(const wf_fingerprints *history, size_t undone, uint64_t 
 }
 
 static uint64_t fingerprint_of(const wf_event_queue *queue, uint64_t tick, uint64_t number) {
-    const wf_event_span event = wf_logged_from(queue, number);
-    return wf_hash_value(wf_mix(wf_mix(0, tick), event.to[0]), wf_event_type(queue), event.values);
+    const weft_type *type = wf_event_type(queue);
+    const wf_event_span log = queue->log.held;
+    const size_t at = (size_t)(number - wf_first_logged(queue));
+    return wf_hash_value(wf_mix(wf_mix(0, tick), log.to[at]), type, log.values + at * type->size);
 }
 
 static void erase(wf_fingerprints *history, size_t first, size_t count) {

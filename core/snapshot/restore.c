@@ -306,5 +306,8 @@ weft_status wf_restore(const wf_image *image, weft_world *world, const char *cal
 
 weft_status wf_image_move_in(wf_image *image, const wf_image *second, weft_world *world,
                              const char *call) {
-    return restore(image, second, world, call, &image->borrows, &(wf_accord){0});
+    bool moved = false;
+    const weft_status status = restore(image, second, world, call, &moved, &(wf_accord){0});
+    image->borrows = moved;
+    return status;
 }

@@ -15,7 +15,7 @@ static size_t mask_align(const weft_type *type) {
 size_t wf_padding_size(const weft_type *type) {
     const weft_type_traits traits = wf_traits_of(type);
     const bool asks_compiler = traits.clear_padding && !traits.kind && !traits.is_pointer;
-    if (!asks_compiler && !traits.padding) return 0;
+    if (!type->size || (!asks_compiler && !traits.padding)) return 0;
     return wf_round_up(sizeof(struct weft_padding) + mask_align(type) + type->size,
                        sizeof(uint64_t));
 }

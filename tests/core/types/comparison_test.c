@@ -289,3 +289,17 @@ WORLD_TEST(comparison, a_tracker_refuses_a_type_that_can_no_longer_be_compared) 
     size_t count;
     ASSERT_FAILS(weft_tracker_poll(tracker, &changes, &count), WEFT_ERR_INVALID, "Handle");
 }
+
+__extension__ typedef struct Nothing {
+} Nothing;
+WEFT_COMPONENT(Nothing);
+
+WORLD_TEST(comparison, a_struct_with_no_members_is_a_tag) {
+    ASSERT_OK(weft_type_register(world, WEFT_TYPE(Nothing)));
+    const weft_entity entity = weft_spawn(world, NULL, 0);
+    const uint64_t without = weft_world_hash(world);
+    ASSERT_OK(WEFT_ADD(world, entity, Nothing));
+    cr_assert(WEFT_HAS(world, entity, Nothing));
+    const uint64_t with = weft_world_hash(world);
+    cr_assert(with && with != without);
+}

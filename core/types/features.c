@@ -70,11 +70,40 @@ const char *wf_feature_difference(const weft_type *a, const weft_type *b) {
     return first < FEATURE_COUNT ? features[first].difference : "their callbacks have other names";
 }
 
+/* An origin has this many bits for each name in a path, from the file's own up. 0 ends it. */
+enum { NAME_BITS = 16, NAME_MASK = (1 << NAME_BITS) - 1 };
+
+static uint64_t origin_of_path(const char *path) {
+    uint64_t origin = 0;
+    unsigned shift = 0;
+    size_t climbed = 0; /* Each ".." cancels a folder before it. */
+    for (size_t end = strlen(path); end && shift < 64;) {
+        size_t start = end;
+        while (start && path[start - 1] != '/')
+            start--;
+        const size_t length = end - start;
+        end = start ? start - 1 : 0;
+        if (length <= 2 && strspn(path + start, ".") == length) {
+            climbed += length == 2;
+        } else if (climbed) {
+            climbed--;
+        } else {
+            origin |= (wf_mix_bytes(0, path + start, length) % NAME_MASK + 1) << shift;
+            shift += NAME_BITS;
+        }
+    }
+    return origin;
+}
+
 uint64_t wf_origin_of(const weft_type *type) {
     const weft_type_traits traits = wf_traits_of(type);
-    if (!traits.file) return traits.origin;
-    const char *slash = strrchr(traits.file, '/');
-    return wf_mix_text(0, slash ? slash + 1 : traits.file) | 1;
+    return traits.file ? origin_of_path(traits.file) : traits.origin;
+}
+
+bool wf_origins_agree(uint64_t a, uint64_t b) {
+    for (; a && b; a >>= NAME_BITS, b >>= NAME_BITS)
+        if ((a ^ b) & NAME_MASK) return false;
+    return true;
 }
 
 typedef struct merge {

@@ -15,8 +15,10 @@ enum { WF_MAX_MERGED_KEYS = 1024 };
 uint64_t wf_features_of(const weft_type *type);
 /* How two declarations differ, as in "only one of them has .destroy". */
 const char *wf_feature_difference(const weft_type *a, const weft_type *b);
-/* A hash of the name, without folders, of the file that declares the type. 0 if it is unknown. */
+/* Hashes of the last names in the path of the file that declares the type. 0 if it is unknown. */
 uint64_t wf_origin_of(const weft_type *type);
+/* Whether they may be of one file: a compiler may be given a longer or a shorter path to it. */
+bool wf_origins_agree(uint64_t a, uint64_t b);
 
 /* A world's keys cannot change. So where weft_type_register gives a type other features, the new
  * declaration takes the old key: in the whole process, since each source file of a plugin has a

@@ -170,12 +170,12 @@ static weft_status check_copiers(const weft_world *world, const char *call, cons
     return WEFT_OK;
 }
 
-/* A plugin that is built again keeps its files' names, and two modules have different ones. A copy
+/* A plugin that is built again keeps its files' paths, and two modules have different ones. A copy
  * of a descriptor from the macros is made on purpose, and so may come from anywhere. */
 static bool may_replace(const weft_type *known, const weft_type *type) {
     if (wf_layout_hash(known) != wf_layout_hash(type)) return false;
     const uint64_t origin = type->cache.owner == type ? wf_origin_of(type) : 0;
-    return !origin || !known->traits.origin || origin == known->traits.origin;
+    return wf_origins_agree(origin, known->traits.origin);
 }
 
 /* As wf_type_look_up, but it also finds a type with other features that this one may replace. */

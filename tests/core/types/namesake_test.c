@@ -89,3 +89,35 @@ WORLD_TEST(namesake, a_copy_of_a_descriptor_may_be_registered_from_any_file) {
     ASSERT_OK(weft_remove(world, entity, moved));
     ASSERT_EQ(ends, 0);
 }
+
+/* Registers two declarations that differ, as the macros would make them in these files. */
+static weft_status register_both(const char *first_file, const char *second_file) {
+    fixture_reopen((fixture_desc){0});
+    const char *const files[] = {first_file, second_file};
+    weft_status status = WEFT_OK;
+    for (size_t i = 0; i < 2; i++) {
+        ASSERT_OK(status);
+        uint64_t key = 0;
+        weft_type type = *WEFT_TYPE(State);
+        type.name = second_file; /* Declarations that have been merged stay so. */
+        type.cache = (weft_type_cache){&type, &key};
+        type.traits.file = files[i];
+        type.lazy = i == 1;
+        status = weft_type_register(world, &type);
+    }
+    return status;
+}
+
+WORLD_TEST(namesake, files_of_one_name_in_two_folders_are_two_modules) {
+    ASSERT_FAILS(register_both("ai/state.c", "door/state.c"), WEFT_ERR_INVALID, "clashes");
+    ASSERT_FAILS(register_both("/game/ai/src/state.c", "door/src/state.c"), WEFT_ERR_INVALID,
+                 "clashes");
+    ASSERT_FAILS(register_both("ai/state.c", "ai/../lift/state.c"), WEFT_ERR_INVALID, "clashes");
+}
+
+WORLD_TEST(namesake, one_file_may_be_reached_by_several_paths) {
+    ASSERT_OK(register_both("/game/ai/state.h", "ai/state.h"));
+    ASSERT_OK(register_both("/game/ai/state.h", "../state.h"));
+    ASSERT_OK(register_both("state.h", "/game/ai/state.h"));
+    ASSERT_OK(register_both("/game/ai/state.h", "game/door/../ai/.//state.h"));
+}

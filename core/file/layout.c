@@ -34,7 +34,7 @@ static bool reject_formless(wf_outcome *outcome, const wf_field_trail *trail,
 static bool check_saveable(wf_outcome *outcome, const wf_field_trail *trail, const weft_type *type,
                            wf_form form) {
     if (form == WF_FORM_NONE) return reject_formless(outcome, trail, type);
-    if (form == WF_FORM_BYTES && type->traits.is_pointer)
+    if ((form == WF_FORM_BYTES || form == WF_FORM_KIND) && type->traits.is_pointer)
         return wf_reject_at(outcome, WEFT_ERR_INVALID, trail,
                             "is a pointer, which means nothing to another process; give \"%s\" "
                             ".save and .load%s",

@@ -169,6 +169,13 @@ static bool refuse_key(const reader *reader, const wf_path *path, const weft_typ
                        length ? ", or use one of: " : "", names);
 }
 
+/* Texts of release 1.0 have its address, if it was a field then. */
+static bool is_left_out_pointer(const weft_type *type, const char *name) {
+    for (const weft_field *member = type->left_out; member && member->name; member++)
+        if (member->is_pointer && strcmp(member->name, name) == 0) return true;
+    return false;
+}
+
 static bool read_members(const reader *reader, item whole, const weft_type *type) {
     if (!json_is_object(whole.node)) return refuse(reader, whole, "an object");
     for (void *member = json_object_iter(whole.node); member;
@@ -176,6 +183,7 @@ static bool read_members(const reader *reader, item whole, const weft_type *type
         const char *key = json_object_iter_key(member);
         const wf_path path = {whole.path, .key = wf_text_of(key)};
         const weft_field *field = wf_field_named(type, key);
+        if (!field && is_left_out_pointer(type, key)) continue;
         if (!field) return refuse_key(reader, &path, type);
         const item part = {json_object_iter_value(member), whole.place + field->offset, &path};
         if (!read_field(reader, part, field)) return false;

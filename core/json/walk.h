@@ -14,6 +14,9 @@ bool wf_walk_write(const weft_type *type, const void *value, wf_sink *sink, wf_p
 /* False if the type cannot do without the `callback` that it lacks. */
 static inline bool wf_goes_by_fields(const weft_type *type, const char *callback,
                                      const wf_path *path, wf_problem *problem) {
+    if (wf_traits_of(type).is_pointer)
+        return wf_complain(problem, WEFT_ERR_INVALID, path, "is a pointer; give \"%s\" a .%s",
+                           type->name, callback);
     /* A deduced kind says nothing of a handle that the value owns. */
     const bool has_kind = type->kind || (wf_kind_of(type) && !type->destroy);
     if (type->size && !wf_has_fields(type) && !has_kind)

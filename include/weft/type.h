@@ -159,7 +159,7 @@ typedef struct weft_type {
     bool plain_bytes WEFT_ZERO_;
     /**
      * Members that are not among the `fields` on purpose, from WEFT_LEFT_OUT. A load gives them
-     * their default. Only names, offsets and sizes count, and the list ends as `fields` does.
+     * their default. Their kinds do not count, and the list ends as `fields` does.
      */
     const weft_field *left_out WEFT_ZERO_;
     weft_type_traits traits WEFT_ZERO_; /**< For the macros. Leave it zero. */
@@ -186,7 +186,7 @@ typedef struct weft_value {
  * Registers `type`, as its first write would. For a known type it replaces the callbacks and their
  * context, which is how a reloaded plugin takes its data back. If the new declaration has other
  * callbacks or flags, the two count as one from then on, in the whole process. But if the macros
- * made them in source files of different names, they are taken for two modules' types: that is
+ * made them in different source files, they are taken for two modules' types: that is
  * WEFT_ERR_INVALID, as is a second layout. A copy of the descriptor is taken from any file.
  * A type that has neither `destroy` nor `copy` cannot gain one while a tracker holds its values.
  * Where: idle.
@@ -291,8 +291,9 @@ WEFT_END_
 #define WEFT_STRUCT_FIELD_(T, member, Nested, former_name, ...)                              \
     WEFT_FIELD_(T, member, WEFT_SIZE_AS_NESTED_(((T *)0)->member, Nested), WEFT_KIND_STRUCT, \
                 WEFT_TYPE(Nested), former_name, false)
-#define WEFT_LEFT_OUT_(T, member) \
-    WEFT_FIELD_(T, member, sizeof(__typeof__(((T *)0)->member)), WEFT_KIND_U8, NULL, NULL, false)
+#define WEFT_LEFT_OUT_(T, member)                                                          \
+    WEFT_FIELD_(T, member, sizeof(__typeof__(((T *)0)->member)), WEFT_KIND_U8, NULL, NULL, \
+                WEFT_HOLDS_POINTERS_(((T *)0)->member))
 #define WEFT_TAG_OF_(unused, T) WEFT_TAG(T)
 #define WEFT_COMPONENT_(source, T, ...) WEFT_NAMED_(source, T, #T, __VA_ARGS__)
 /* The members end in a comma, if there are any. `source` may be longer than ISO C promises. */

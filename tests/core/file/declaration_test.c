@@ -79,6 +79,9 @@ WEFT_COMPONENT(Addressed, .fields = WEFT_FIELDS(WEFT_MEMBERS(Addressed, frame),
                                                                                : WEFT_KIND_U32)));
 
 WORLD_TEST(declaration, a_pointer_is_refused) {
+    weft_type as_number = *WEFT_TYPE(Texture);
+    as_number.kind = WEFT_KIND_U32;
+    check_unsaveable(&as_number, "is a pointer", ".save");
     check_unsaveable(WEFT_TYPE(Texture), "is a pointer", ".save");
     check_unsaveable(WEFT_TYPE(Textures), "is a pointer", ".save");
     check_unsaveable(WEFT_TYPE(Addressed), "is a pointer", ".left_out");

@@ -184,6 +184,33 @@ WORLD_TEST(json_read, sets_no_pointer_and_writes_none) {
     ASSERT_REFUSED(WEFT_JSON_WRITE(world, Leash, &leash, NULL, 0), WEFT_ERR_INVALID, ".to_json");
 }
 
+typedef const char *Label;
+WEFT_COMPONENT(Label, .kind = WEFT_KIND_U64);
+
+WORLD_TEST(json_read, a_kind_makes_no_number_of_a_pointer) {
+    Label label = NULL;
+    ASSERT_FAILS(WEFT_JSON_READ(world, Label, &label, "8"), WEFT_ERR_INVALID, "is a pointer",
+                 ".from_json");
+    cr_assert_null(label);
+    ASSERT_REFUSED(WEFT_JSON_WRITE(world, Label, &label, NULL, 0), WEFT_ERR_INVALID, ".to_json");
+}
+
+typedef struct Collar {
+    int size, cached;
+    const char *name;
+} Collar;
+WEFT_COMPONENT(Collar, .fields = WEFT_FIELDS(WEFT_MEMBERS(Collar, size)),
+               .left_out = WEFT_LEFT_OUT(Collar, cached, name));
+
+WORLD_TEST(json_read, passes_over_a_pointer_that_has_since_been_left_out) {
+    Collar collar = {.name = "Rex"};
+    ASSERT_OK(WEFT_JSON_READ(world, Collar, &collar, "{\"name\":8,\"size\":3}"));
+    ASSERT_EQ(collar.size, 3);
+    ASSERT_TEXT(collar.name, "Rex");
+    ASSERT_FAILS(WEFT_JSON_READ(world, Collar, &collar, "{\"cached\":1}"), WEFT_ERR_FORMAT,
+                 "unknown key");
+}
+
 WORLD_TEST(json_read, keeps_to_the_limit_on_nesting) {
     char *text = nested_arrays(WEFT_MAX_JSON_DEPTH);
     ASSERT_SHIP_REFUSES(text, WEFT_ERR_FORMAT, "needs an object");

@@ -28,6 +28,10 @@ typedef enum wf_role {
     WF_DISCARDING, /* It is discarded: as when hooks learn of a load. */
 } wf_role;
 
+/* What trackers have told the exclusive system of the game that is running. They are not rolled
+ * back, so a system that changes the game in answer cannot be right after a restore. */
+typedef enum wf_polled { WF_POLLED_NOTHING, WF_POLLED_CHANGES, WF_POLLED_RESTORE } wf_polled;
+
 /* See previews.h. */
 typedef struct wf_preview {
     wf_type *type;
@@ -61,6 +65,9 @@ struct weft_world {
     /* Atomic for the sake of a thread that has no business here and is about to be told so. */
     _Atomic wf_phase phase;
     wf_role role;
+    wf_polled polled;
+    bool has_answered_poll; /* That system has changed the game since. */
+    bool presents_in_game;  /* A presentation's hook or watcher is reacting to the game's change. */
     struct wf_checks *checks; /* NULL unless the world is checked. */
     wf_interceptor interceptor;
     wf_entities entities;
@@ -182,9 +189,21 @@ static inline weft_status wf_enter(const weft_world *world, wf_phase last_allowe
 __attribute__((cold)) weft_status wf_refuse_presentation(const weft_world *world, const char *call,
                                                          const wf_type *written);
 
+static inline bool wf_forbids_game_changes(const weft_world *world) {
+    return world->role == WF_PRESENTING || world->polled == WF_POLLED_RESTORE;
+}
+
+static inline bool wf_minds_game_changes(const weft_world *world) {
+    return world->role == WF_PRESENTING || world->polled != WF_POLLED_NOTHING;
+}
+
+/* Refuses a change, or notes it. `written` may be NULL. */
+__attribute__((cold)) weft_status wf_vet_game_change(const weft_world *world, const char *call,
+                                                     const wf_type *written);
+
 /* For a call that changes the game whatever its arguments. */
 static inline weft_status wf_check_game_change(const weft_world *world, const char *call) {
-    return WF_UNLIKELY(world->role == WF_PRESENTING) ? wf_refuse_presentation(world, call, NULL)
+    return WF_UNLIKELY(wf_minds_game_changes(world)) ? wf_vet_game_change(world, call, NULL)
                                                      : WEFT_OK;
 }
 

@@ -21,13 +21,14 @@ struct wf_actor {
     weft_view_fn *callback;
     void *context;
     bool defers;
-    bool direct;       /* It has the world to itself. */
-    bool presents;     /* It is in a presentation schedule. */
-    bool ended;        /* It stands in for a system whose callback has returned. */
-    bool in_range;     /* It stands in for one in the ranges of a weft_parallel_for. */
-    bool removed;      /* From its schedule, while a run or a callback still needs it. */
-    uint32_t position; /* In its serial frame, from 1. */
-    wf_terms terms;    /* Its own, and those of its further queries as access to other entities. */
+    bool direct;        /* It has the world to itself. */
+    bool presents;      /* It is in a presentation schedule. */
+    bool ended;         /* It stands in for a system whose callback has returned. */
+    bool in_range;      /* It stands in for one in the ranges of a weft_parallel_for. */
+    bool removed;       /* From its schedule, while a run or a callback still needs it. */
+    bool answers_polls; /* It is exclusive, and has changed the game after a tracker's report. */
+    uint32_t position;  /* In its serial frame, from 1. */
+    wf_terms terms;     /* Its own, and those of its further queries as access to other entities. */
     const char *name;
     weft_query *const *queries;
     wf_cursor *cursors; /* One for each of those. */

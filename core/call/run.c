@@ -92,7 +92,7 @@ void wf_invoke_in_lane(wf_call *call, size_t lane) {
     if (commands->lane.highest_id) kept->highest_id = commands->lane.highest_id;
 }
 
-void wf_call_exclusive(weft_world *world, const wf_actor *actor) {
+void wf_call_exclusive(weft_world *world, wf_actor *actor) {
     wf_seat *seat = wf_seat_take(world, 0);
     wf_call_prepare(seat, actor, &WF_NO_ROWS, 0);
     wf_call_number(&seat->call, 0, 0);
@@ -102,6 +102,9 @@ void wf_call_exclusive(weft_world *world, const wf_actor *actor) {
     world->commands.actor = actor;
     wf_invoke(&seat->call, actor->callback);
     wf_iterators_abandon(world);
+    actor->answers_polls |= world->has_answered_poll;
+    world->has_answered_poll = false;
+    world->polled = WF_POLLED_NOTHING;
     world->commands.actor = NULL;
     wf_scratch_release(seat);
     wf_seat_leave(seat);

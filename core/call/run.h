@@ -29,7 +29,7 @@ bool wf_stage_begin(weft_world *world, size_t lane_count);
 /* Passes the lanes' commands to the world's own buffer. All calls must have returned. */
 void wf_stage_end(weft_world *world);
 
-void wf_call_exclusive(weft_world *world, const wf_actor *actor);
+void wf_call_exclusive(weft_world *world, wf_actor *actor);
 
 /* Calls one of a system's other callbacks with the world, in a run or outside any, but not in a
  * stage. Returns the first error that it reports. */

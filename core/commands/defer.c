@@ -13,8 +13,8 @@ weft_status wf_check_buffer_with_care(const weft_commands *commands, const char 
         return WF_FAIL(commands->world, WEFT_ERR_BUSY,
                        "%s: an id provider may only read the world; queue the command from a hook",
                        call);
-    if (commands->permit == WF_FORBIDDEN && commands->world->role == WF_PRESENTING)
-        return wf_refuse_presentation(commands->world, call, NULL);
+    if (commands->permit == WF_FORBIDDEN && wf_forbids_game_changes(commands->world))
+        return wf_vet_game_change(commands->world, call, NULL);
     if (commands->permit == WF_FORBIDDEN)
         return WF_FAIL(commands->world, WEFT_ERR_ACCESS,
                        "%s: the system queues a command but does not declare it; set .defers",

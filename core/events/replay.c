@@ -33,12 +33,11 @@ static void note(const weft_world *world, wf_event_queue *queue, wf_origin origi
 
 void wf_origins_note_sent(const weft_world *world, wf_event_queue *queue) {
     wf_origin origin = {.first = queue->end};
-    if (world->role == WF_PLAYING) {
+    if (world->role == WF_PLAYING || world->presents_in_game) {
         origin.tick = wf_is_running(world) ? world->run.time.clock.tick : world->run.next_tick;
         origin.stamp = world->catalog.stamps.now;
-    } else if (!world->run.has_begun) {
-        queue->has_presented = true;
     }
+    if (world->role != WF_PLAYING && !world->run.has_begun) queue->has_presented = true;
     note(world, queue, origin);
 }
 
@@ -100,7 +99,10 @@ weft_status wf_replay_check(const weft_world *world, const char *call) {
     return WEFT_OK;
 }
 
-static void undo_history(wf_fingerprints *history, wf_stamp stamp) {
+static void undo_history(wf_fingerprints *history, wf_stamp stamp, wf_stamp now) {
+    if (history->standing == history->all.count) history->undone_at = now;
+    /* A snapshot from before they were undone makes them stand again. */
+    if (stamp < history->undone_at) history->standing = history->all.count;
     while (history->standing && history->all.items[history->standing - 1].stamp > stamp)
         history->standing--;
     if (!stamp) history->all.count = 0;
@@ -116,7 +118,7 @@ static void forget_hidden_held(wf_port *port) {
     port->held.count = kept;
 }
 
-uint64_t wf_replay_undo(wf_event_queue *queue, wf_stamp stamp) {
+uint64_t wf_replay_undo(const weft_world *world, wf_event_queue *queue, wf_stamp stamp) {
     if (!queue->presenters) return wf_first_logged(queue);
     uint64_t shown_end = 0;
     for (size_t i = queue->origins.all.count; i-- > queue->origins.expired;) {
@@ -128,7 +130,7 @@ uint64_t wf_replay_undo(wf_event_queue *queue, wf_stamp stamp) {
     }
     for (wf_port *port = queue->ports; port; port = port->next) {
         if (!port->actor->presents) continue;
-        undo_history(&port->history, stamp);
+        undo_history(&port->history, stamp, world->catalog.stamps.now);
         forget_hidden_held(port);
     }
     return shown_end > wf_first_logged(queue) ? shown_end : wf_first_logged(queue);

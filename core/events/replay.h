@@ -36,6 +36,7 @@ typedef struct wf_fingerprint {
 typedef struct wf_fingerprints {
     WF_VECTOR(wf_fingerprint) all; /* By stamp. */
     size_t standing;               /* The rest are undone. */
+    wf_stamp undone_at;            /* When the first of those was. */
 } wf_fingerprints;
 
 struct wf_event_queue;
@@ -58,7 +59,7 @@ weft_status wf_replay_check(const weft_world *world, const char *call);
 /* Hides the events that were sent after `stamp`, and marks them as undone in each history. With 0
  * the world takes another's past, so that nothing will be replayed. Returns the number from which
  * on all of the log is hidden. */
-uint64_t wf_replay_undo(struct wf_event_queue *queue, wf_stamp stamp);
+uint64_t wf_replay_undo(const weft_world *world, struct wf_event_queue *queue, wf_stamp stamp);
 
 /* For the turn of a presentation's reader: makes room, and then appends the logged events that it
  * is to get to its `picked`. */

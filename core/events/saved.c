@@ -189,7 +189,7 @@ static void truncate_log(weft_world *world, wf_event_queue *queue, uint64_t firs
 
 void wf_event_queue_restore(const wf_taking *taking, wf_event_queue *queue, wf_event_span events) {
     const weft_type *type = wf_event_type(queue);
-    const uint64_t hidden = wf_replay_undo(queue, taking->at_home ? taking->now : 0);
+    const uint64_t hidden = wf_replay_undo(taking->world, queue, taking->at_home ? taking->now : 0);
     if (type->transient) return;
     truncate_log(taking->world, queue, hidden);
     if (events.count) wf_origins_note_restored(taking->world, queue);

@@ -65,6 +65,8 @@ static weft_status send_directly(weft_world *world, sending event) {
     if (status == WEFT_OK) status = wf_type_look_up(world, event.function, event.value.type, &type);
     wf_event_queue *queue = type ? type->event_queue : NULL;
     if (queue) status = check_presenter(world, queue, event);
+    if (status == WEFT_OK && queue && queue->readers != queue->presenters)
+        status = wf_check_game_change(world, event.function);
     if (status != WEFT_OK || world->role == WF_DISCARDING ||
         !(is_starting(world) || (queue && queue->readers)))
         return discard(world, event, status);

@@ -44,7 +44,7 @@ static void call_batch(const weft_batches *batches, wf_seat *seat, size_t index)
     char *columns[WEFT_MAX_TERMS];
     wf_call_aim_at(&call, (wf_chunk){portion->match, portion->first, portion->count}, columns);
     call.commands.permit = WF_FORBIDDEN;
-    if (world->role == WF_PRESENTING)
+    if (wf_forbids_game_changes(world))
         wf_invoke(&call, batches->actor.callback);
     else
         wf_invoke_in_lane(&call, index);

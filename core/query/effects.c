@@ -27,6 +27,44 @@ weft_status wf_refuse_presentation(const weft_world *world, const char *call,
                    call);
 }
 
+weft_status wf_vet_game_change(const weft_world *world, const char *call, const wf_type *written) {
+    if (world->role == WF_PRESENTING) return wf_refuse_presentation(world, call, written);
+    if (world->polled == WF_POLLED_RESTORE)
+        return WF_FAIL(world, WEFT_ERR_INVALID,
+                       "%s: a tracker has just told the system of a restore or a load, so it may "
+                       "not change the game; use a watcher, or poll the tracker yourself before "
+                       "each snapshot or save and after each restore or load",
+                       call);
+    /* Not from a batch, which may be on any thread. Its loop has come here already. */
+    if (wf_phase_of(world) != WF_SHARED) ((weft_world *)world)->has_answered_poll = true;
+    return WEFT_OK;
+}
+
+weft_status wf_vet_write(const weft_world *world, const char *call, const wf_type *type,
+                         bool resource) {
+    if (wf_is_game_state(world, type, resource)) return wf_vet_game_change(world, call, type);
+    if (world->role != WF_PRESENTING || !type->game_readers[resource] ||
+        (resource && type->borrowed))
+        return WEFT_OK;
+    return WF_FAIL(world, WEFT_ERR_ACCESS,
+                   "%s: a presentation may not write \"%s\", since a system that changes the game "
+                   "reads it; give the presentation a type of its own, or pass the value to the "
+                   "game as input",
+                   call, wf_type_name(type));
+}
+
+/* A write term allows reading too, but is also how the game sets what a presentation fades. */
+static bool reads_values(const wf_term *term) {
+    const bool gives_values = term->reach == WF_OWN_ROWS || term->reach == WF_OTHERS ||
+                              term->reach == WF_RESOURCE || term->reach == WF_PARENT;
+    return gives_values && term->type->own.type.size && (term->changed || !term->writes);
+}
+
+void wf_count_game_reader(wf_terms terms, int change) {
+    for (const wf_term *term = terms.items; term < terms.items + terms.count; term++)
+        if (reads_values(term)) term->type->game_readers[wf_term_names_resource(term)] += change;
+}
+
 static bool writes(const wf_term *term) {
     return term->writes || term->reach == WF_PARTIAL;
 }
@@ -38,7 +76,7 @@ static bool is_guard(const wf_term *term) {
 
 weft_status wf_check_game_writes(const weft_world *world, const char *call, wf_terms terms) {
     weft_status status = WEFT_OK;
-    for (size_t i = 0; world->role == WF_PRESENTING && i < terms.count && status == WEFT_OK; i++) {
+    for (size_t i = 0; wf_minds_game_changes(world) && i < terms.count && status == WEFT_OK; i++) {
         const wf_term *term = &terms.items[i];
         if (writes(term) && !is_guard(term))
             status = wf_check_game_write(world, call, term->type, wf_term_names_resource(term));
@@ -56,6 +94,8 @@ static wf_effects effects_of(const weft_world *world, wf_terms terms, const wf_t
             effects.on_game = true;
         else if (term->type->own.type.transient)
             effects.transient = term->type;
+        else
+            effects.on_provided = true;
     }
     return effects;
 }
@@ -74,10 +114,10 @@ bool wf_changes_game_besides(const weft_world *world, const wf_actor *actor, con
     return actor->defers || effects_of(world, actor->terms, guard).on_game;
 }
 
-/* It can change the game with no term, so only its writing of a transient type tells otherwise. */
+/* It can change the game with no term, so only its writing of something else tells otherwise. */
 bool wf_loop_sees_restores(const weft_query *query) {
     const wf_effects effects = wf_effects_of_loop(query);
-    return effects.transient && !effects.on_game;
+    return (effects.transient || effects.on_provided) && !effects.on_game;
 }
 
 bool wf_sees_restores(const wf_actor *actor, const weft_query *query) {
@@ -87,10 +127,10 @@ bool wf_sees_restores(const wf_actor *actor, const weft_query *query) {
 }
 
 static const wf_type *first_transient_filter(const weft_query *query) {
-    for (size_t i = 0; i < query->binding_count; i++)
-        if (query->terms[i].changed && query->terms[i].type->own.type.transient &&
-            query->terms[i].type->own.type.size)
-            return query->terms[i].type;
+    for (const wf_term *term = query->terms; term < query->terms + query->term_count; term++)
+        if ((term->changed || term->reach == WF_PARENT) && term->type->own.type.transient &&
+            term->type->own.type.size)
+            return term->type;
     return NULL;
 }
 

@@ -13,18 +13,23 @@
 
 typedef struct wf_effects {
     bool on_game;
+    bool on_provided;
     const wf_type *transient; /* One that it writes, or NULL. */
 } wf_effects;
 
 /* Whether snapshots hold the value that writing a component or the resource of `type` changes. */
 bool wf_is_game_state(const weft_world *world, const wf_type *type, bool resource);
-/* Refuses to give a presentation write access to such a value. */
+__attribute__((cold)) weft_status wf_vet_write(const weft_world *world, const char *call,
+                                               const wf_type *type, bool resource);
+/* Refuses to give a presentation write access to such a value, or to one that the game reads. */
 static inline weft_status wf_check_game_write(const weft_world *world, const char *call,
                                               const wf_type *type, bool resource) {
-    return WF_UNLIKELY(world->role == WF_PRESENTING) && wf_is_game_state(world, type, resource)
-               ? wf_refuse_presentation(world, call, type)
-               : WEFT_OK;
+    return WF_UNLIKELY(wf_minds_game_changes(world)) ? wf_vet_write(world, call, type, resource)
+                                                     : WEFT_OK;
 }
+
+/* Adds `change` to the `game_readers` of each type that the terms read. */
+void wf_count_game_reader(wf_terms terms, int change);
 
 /* The same for all that `terms` write. */
 weft_status wf_check_game_writes(const weft_world *world, const char *call, wf_terms terms);

@@ -23,6 +23,8 @@ typedef struct wf_type {
     bool borrowed;            /* `resource` is the user's own object. */
     bool set_at_start_up;     /* It had a resource when the world was first run, saved or loaded. */
     bool in_making;           /* The `init` of its resource is running. */
+    /* Terms of systems that change the game, which read its components, and its resource. */
+    int game_readers[2];
     wf_incoming incoming;
     void *spare;         /* Holds an owning value between its replacement and its end. */
     uint64_t excused_in; /* For checks.c: the latest call that could write it anywhere. */

@@ -16,6 +16,7 @@ struct weft_hook {
     weft_view_fn *callbacks[2]; /* By wf_moment. */
     void *context;
     bool on_restore;
+    bool presents; /* A presentation made it. */
     char name[WEFT_MAX_NAME + 1];
 };
 
@@ -66,7 +67,7 @@ static void call_hook(weft_world *world, weft_hook *hook, wf_moment moment,
                                   .columns = columns,
                                   .first = row,
                                   .count = 1});
-    const wf_reaction reaction = wf_reaction_begin(world, hook->name);
+    const wf_reaction reaction = wf_reaction_begin(world, hook->name, hook->presents);
     const wf_loop loop = wf_loop_open(&call, hook->query);
     /* A presentation that replaces a transient value must not write the game through a hook. */
     if (wf_check_game_writes(world, "its terms", actor.terms) == WEFT_OK)
@@ -114,7 +115,13 @@ static weft_status check_desc(const weft_world *world, const char *call,
 static weft_status make_query(weft_world *world, const char *call, const weft_hook_desc *desc,
                               weft_query **query) {
     const weft_status status = wf_query_from_terms(world, call, desc->terms, query);
-    if (status != WEFT_OK || !(*query)->filters) return status;
+    if (status != WEFT_OK) return status;
+    if (world->role == WF_PRESENTING &&
+        wf_check_game_writes(world, call, wf_query_terms(*query)) != WEFT_OK) {
+        wf_query_let_go(*query);
+        return WEFT_ERR_ACCESS;
+    }
+    if (!(*query)->filters) return WEFT_OK;
     wf_query_let_go(*query);
     return WF_FAIL(world, WEFT_ERR_INVALID,
                    "%s: the hook \"%s\" has a WEFT_CHANGED term; use WEFT_READ, or a watcher", call,
@@ -151,6 +158,7 @@ weft_hook *weft_hook_create(weft_world *world, const weft_hook_desc *desc) {
         wf_free(&world->allocator, hook, sizeof *hook);
         return NULL;
     }
+    hook->presents = world->role == WF_PRESENTING;
     hook->attachment = (wf_attachment){.trim = forget_match, .destroy = destroy};
     *link_to(world, NULL) = hook;
     wf_attach(world, &hook->attachment);

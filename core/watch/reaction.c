@@ -1,5 +1,6 @@
 #include "core/watch/reaction.h"
 
+#include "core/resources/previews.h"
 #include "core/world.h"
 
 void wf_listen(weft_world *world, wf_listener *listener) {
@@ -34,9 +35,13 @@ void wf_suspect(wf_suspects *suspects, const char *name) {
     suspects->names[place] = name;
 }
 
-wf_reaction wf_reaction_begin(weft_world *world, const char *name) {
+wf_reaction wf_reaction_begin(weft_world *world, const char *name, bool presents) {
     const wf_reaction reaction = {name, (int)wf_phase_of(world), wf_queue_end(&world->commands)};
     wf_restore_phase(world, WF_HOOKED);
+    if (presents && world->role == WF_PLAYING) {
+        wf_role_begin(world, WF_PRESENTING);
+        world->presents_in_game = true;
+    }
     world->reacting = name;
     if (world->observer.begin) world->observer.begin(world->observer.context, name);
     return reaction;
@@ -44,6 +49,8 @@ wf_reaction wf_reaction_begin(weft_world *world, const char *name) {
 
 void wf_reaction_end(weft_world *world, wf_reaction reaction) {
     if (world->observer.end) world->observer.end(world->observer.context, reaction.name);
+    if (world->presents_in_game) wf_role_end(world, WF_PLAYING);
+    world->presents_in_game = false;
     world->reacting = NULL;
     if (wf_queue_end(&world->commands) != reaction.queued)
         wf_suspect(&world->suspects, reaction.name);

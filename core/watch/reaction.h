@@ -34,8 +34,9 @@ typedef struct wf_reaction {
     const wf_command *queued;
 } wf_reaction;
 
-/* Around a user's callback, while the world is whole. `name` must last for the sync point. */
-wf_reaction wf_reaction_begin(weft_world *world, const char *name);
+/* Around a user's callback, while the world is whole. `name` must last for the sync point. With
+ * `presents` a presentation made the callback, which is then under its rules. */
+wf_reaction wf_reaction_begin(weft_world *world, const char *name, bool presents);
 void wf_reaction_end(weft_world *world, wf_reaction reaction);
 
 #define WF_SUSPECTS 4

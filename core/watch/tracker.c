@@ -16,6 +16,7 @@ struct weft_tracker {
     weft_change_fn *on_change;
     void *context;
     bool polled_by[2]; /* A system of the game, and one of a presentation. */
+    bool presents;     /* A presentation made it. */
     bool restored;     /* The world was restored or loaded since the last poll. */
     bool polling;      /* A stage cannot be sealed, so this keeps a type's callback out. */
     char name[WEFT_MAX_NAME + 1];
@@ -77,7 +78,7 @@ static bool watch(wf_listener *listener) {
     const weft_status status = update(tracker, "flush", wf_stamps_mark(&world->catalog.stamps));
     if (status != WEFT_OK) return status != WEFT_ERR_NO_MEMORY;
     if (shadow->changes.count) {
-        const wf_reaction reaction = wf_reaction_begin(world, tracker->name);
+        const wf_reaction reaction = wf_reaction_begin(world, tracker->name, tracker->presents);
         for (size_t i = 0; i < shadow->changes.count && !tracker->attachment.ended; i++)
             tracker->on_change(world, &shadow->changes.items[i], tracker->context);
         wf_reaction_end(world, reaction);
@@ -171,6 +172,7 @@ static weft_status start(weft_tracker *tracker, const char *call, const weft_tra
     if (status != WEFT_OK) return status;
     tracker->on_change = desc->on_change;
     tracker->context = desc->context;
+    tracker->presents = world->role == WF_PRESENTING;
     tracker->attachment = (wf_attachment){.trim = trim,
                                           .empty = empty,
                                           .fault = fault,
@@ -272,12 +274,25 @@ static weft_status claim(weft_tracker *tracker, const char *call) {
     return WEFT_OK;
 }
 
+/* The exclusive system of the game that is running, or NULL. */
+static const wf_actor *exclusive_poller(const weft_world *world) {
+    return wf_phase_of(world) != WF_SHARED && world->role == WF_PLAYING ? world->commands.actor
+                                                                        : NULL;
+}
+
+/* An exclusive system needs no terms, so only what it has done tells. */
+static bool poller_changes_game(const weft_tracker *tracker) {
+    const weft_world *world = tracker->shadow.world;
+    const wf_actor *exclusive = exclusive_poller(world);
+    if (exclusive) return exclusive->answers_polls;
+    const wf_actor *actor = wf_sharing_actor(world);
+    return actor && !actor->presents && wf_changes_game_besides(world, actor, tracker->guard.type);
+}
+
 /* A tracker is not rolled back, so the game would answer changes that its first run never saw. */
 static weft_status check_restored(const weft_tracker *tracker, const char *call) {
     const weft_world *world = tracker->shadow.world;
-    const wf_actor *actor = tracker->restored ? wf_sharing_actor(world) : NULL;
-    if (!actor || actor->presents || !wf_changes_game_besides(world, actor, tracker->guard.type))
-        return WEFT_OK;
+    if (!tracker->restored || !poller_changes_game(tracker)) return WEFT_OK;
     return WF_FAIL(world, WEFT_ERR_INVALID,
                    "%s: \"%s\" would give a system that changes the game all that a restore or a "
                    "load has replaced; make it a watcher, or poll it yourself before each snapshot "
@@ -308,8 +323,12 @@ weft_status weft_tracker_poll(weft_tracker *tracker, const weft_change **changes
     weft_status status = check_poll(tracker, __func__);
     if (status == WEFT_OK) status = claim(tracker, __func__);
     if (status == WEFT_OK) status = check_restored(tracker, __func__);
+    const wf_polled polled = tracker->restored ? WF_POLLED_RESTORE : WF_POLLED_CHANGES;
     if (status == WEFT_OK) status = update(tracker, __func__, settled_stamp(&tracker->shadow));
     if (status != WEFT_OK) return status;
+    weft_world *world = tracker->shadow.world;
+    if (tracker->shadow.changes.count && exclusive_poller(world) && world->polled < polled)
+        world->polled = polled;
     *changes = tracker->shadow.changes.items;
     *count = tracker->shadow.changes.count;
     return WEFT_OK;

@@ -321,6 +321,12 @@ static weft_status check_parallel(const draft *made, const wf_system *system) {
                    system->info.serial_reason, mend_for(racing));
 }
 
+static void count_as_game_reader(const weft_world *world, wf_system *system) {
+    system->is_game_reader =
+        !system->actor.presents && wf_effects_of_system(world, &system->actor).on_game;
+    if (system->is_game_reader) wf_count_game_reader(system->actor.terms, 1);
+}
+
 weft_status wf_system_create(weft_schedule *schedule, const char *call,
                              const weft_system_desc *desc, wf_system **created) {
     weft_world *world = schedule->world;
@@ -337,6 +343,7 @@ weft_status wf_system_create(weft_schedule *schedule, const char *call,
     if (status == WEFT_OK) status = wf_waves_create(world, made.subject, *created);
     if (status == WEFT_OK) status = check_parallel(&made, *created);
     if (status == WEFT_OK) status = wf_brackets_attach(world, made.subject, &made.own, *created);
+    if (status == WEFT_OK) count_as_game_reader(world, *created);
     if (status != WEFT_OK) wf_system_destroy(world, *created);
     return status;
 }
@@ -349,6 +356,7 @@ void wf_system_resume(const weft_schedule *schedule, wf_system *system, const wf
 }
 
 void wf_system_destroy(weft_world *world, wf_system *system) {
+    if (system->is_game_reader) wf_count_game_reader(system->actor.terms, -1);
     wf_commands_disown(&world->commands, &system->actor);
     wf_brackets_detach(world, system);
     wf_query_let_go(system->query);

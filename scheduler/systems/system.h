@@ -29,9 +29,10 @@ typedef struct wf_system {
     struct wf_waves *waves;       /* NULL unless it reads its parents' values. */
     bool main_thread;
     bool claims_context;
-    bool claims_ids;   /* It takes its turn at an id provider that is not concurrent. */
-    bool needs_supply; /* It has injections, or names a lazy resource. */
-    bool prepares;     /* It has a preparation and a settlement. See brackets.h. */
+    bool claims_ids;     /* It takes its turn at an id provider that is not concurrent. */
+    bool is_game_reader; /* It counts in the `game_readers` of its types. */
+    bool needs_supply;   /* It has injections, or names a lazy resource. */
+    bool prepares;       /* It has a preparation and a settlement. See brackets.h. */
     bool opens;
     bool closes;
     bool called; /* A callback of its that has the world is under way. */

@@ -138,9 +138,10 @@ bool wf_wave_filter_may_pass(const wf_system *system, const wf_wave_chunk *chunk
 }
 
 /* The system is serial if it comes here, so the stamps are those of its earlier calls. */
-static bool wrote_a_parent(const weft_world *world, const wf_rows *rows) {
+static bool wrote_a_parent(const weft_world *world, const wf_system *system, const wf_rows *rows) {
     const weft_query *query = rows->query;
-    const wf_stamp before = wf_cursor_get(&query->cursor) - 1;
+    const wf_stamp before =
+        wf_cursor_get(system->actor.presents ? &query->presented : &query->cursor) - 1;
     const weft_entity *ids = wf_id_at(wf_place_of(rows->match->archetype, rows->first));
     for (const wf_term *term = query->terms; term < query->terms + query->term_count; term++) {
         for (size_t i = 0; term->reach == WF_PARENT && i < rows->count; i++) {
@@ -157,7 +158,7 @@ bool wf_wave_filter_passes(const weft_world *world, const wf_system *system, con
     const wf_soundings *kept = &system->waves->soundings.items[rows->match->archetype->id];
     for (size_t row = rows->first; row < rows->first + rows->count; row++)
         if (kept->marks.items[row]) return true;
-    return system->waves->others_written && wrote_a_parent(world, rows);
+    return system->waves->others_written && wrote_a_parent(world, system, rows);
 }
 
 static bool wrote_for_children(const wf_call *call) {

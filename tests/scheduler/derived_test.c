@@ -59,6 +59,31 @@ FRAME_TEST(derived, and_a_loop_of_an_exclusive_system) {
     go_back_and_derive();
 }
 
+static void copy_to_score(weft_view *view) {
+    WEFT_RESOURCE_MUT(view, Score)->total = WEFT_COLUMN(view, Health)[0].points;
+}
+
+WORLD_TEST(derived, and_a_loop_that_writes_a_provided_object) {
+    static Score shown;
+    ASSERT_OK(weft_resource_provide(world, WEFT_TYPE(Score), &shown));
+    weft_query *query = QUERY(WEFT_CHANGED(Health), WEFT_WRITE_RESOURCE(Score));
+    const weft_entity hero = spawn_health(5);
+    ASSERT_OK(weft_query_each(query, copy_to_score, NULL));
+    weft_snapshot *snapshot = weft_snapshot_create(world);
+    spool file = {0};
+    ASSERT_OK(spool_save(&file, world));
+    for (int way = 0; way < 2; way++) {
+        ASSERT_OK(WEFT_SET(world, hero, Health, 1));
+        ASSERT_OK(weft_query_each(query, copy_to_score, NULL));
+        ASSERT_EQ(shown.total, 1);
+        ASSERT_OK(way ? spool_load(&file, world) : weft_snapshot_restore(world, snapshot));
+        ASSERT_OK(weft_query_each(query, copy_to_score, NULL));
+        ASSERT_EQ(shown.total, 5);
+    }
+    spool_free(&file);
+    weft_snapshot_destroy(snapshot);
+}
+
 static void assert_refused(const char *culprit) {
     spool file = {0};
     ASSERT_REFUSED(weft_snapshot_create(world), WEFT_ERR_INVALID, culprit, "\"Bar\"");
@@ -80,6 +105,10 @@ FIXTURE_TEST(derived, a_system_that_also_changes_the_game_is_refused, .threads =
     weft_query_destroy(query);
     SYSTEM(.name = "follows", .each = idle, .terms = {WEFT_CHANGED(Bar), WEFT_WRITE(Position)});
     assert_refused("\"follows\"");
+    ASSERT_OK(weft_system_remove(schedule, "follows"));
+    SYSTEM(.name = "inherits", .each = idle,
+           .terms = {WEFT_CHANGED(Health), WEFT_READ_PARENT(Bar), WEFT_WRITE(Position)});
+    assert_refused("\"inherits\"");
 }
 
 static weft_schedule *set_up_trial(weft_world *trial, weft_pool *threads, void *context) {

@@ -343,3 +343,93 @@ FIXTURE_TEST(presentation, it_cannot_poll_the_games_tracker, .threads = 1) {
     ASSERT_OK(run_frame());
     ASSERT_EQ(seen, 3);
 }
+
+static void brighten(weft_view *view) {
+    ++*WEFT_GET_MUT(view->world, hero, Glow);
+}
+
+FRAME_TEST(presentation, it_cannot_write_a_transient_value_that_bears_on_the_game) {
+    set_up();
+    SYSTEM(.name = "looks", .each = idle, .terms = {WEFT_READ(Glow)});
+    SYSTEM(.name = "lights", .each = idle, .terms = {WEFT_WRITE(Glow), WEFT_WRITE(Health)});
+    ASSERT_OK(TRY_SHOW(.name = "a", .each = idle, .terms = {WEFT_WRITE(Glow)}));
+    ASSERT_OK(show());
+
+    weft_system_desc burns = {
+        .name = "burns", .each = idle, .terms = {WEFT_READ(Glow), WEFT_WRITE(Health)}};
+    ASSERT_OK(weft_system_add(schedule, &burns));
+    ASSERT_FAILS(show(), WEFT_ERR_ACCESS, "presentation", "\"Glow\"", "reads");
+    ASSERT_OK(weft_system_remove(display, "a"));
+    ASSERT_FAILS(TRY_SHOW(.name = "a", .each = idle, .terms = {WEFT_WRITE(Glow)}), WEFT_ERR_ACCESS,
+                 "presentation", "\"Glow\"", "reads");
+    ASSERT_OK(TRY_SHOW(.name = "a", .run = brighten, .exclusive = true));
+    ASSERT_FAILS(show(), WEFT_ERR_ACCESS, "presentation", "\"Glow\"", "reads");
+    ASSERT_EQ(*WEFT_GET(world, hero, Glow), 0);
+
+    burns.terms[0] = WEFT_WITH(Glow);
+    ASSERT_OK(weft_system_replace(schedule, &burns));
+    ASSERT_OK(show());
+    ASSERT_EQ(*WEFT_GET(world, hero, Glow), 1);
+}
+
+static void spark_for_change(weft_world *changed, const weft_change *change, void *context) {
+    (void)context;
+    if (change->kind == WEFT_CHANGE_CHANGED)
+        WEFT_DEFER_SPAWN(weft_world_commands(changed), WEFT_VALUE(Glow, 1));
+}
+
+static void make_reactions(weft_view *view) {
+    const weft_hook_desc hooks[] = {
+        {.name = "spark", .terms = {WEFT_WITH(Frozen)}, .on_add = spark},
+        {.name = "look",
+         .terms = {WEFT_WITH(Burning), WEFT_READ_RESOURCE(Lazy)},
+         .on_add = read_lazy}};
+    for (size_t i = 0; i < LENGTH(hooks); i++)
+        weft_hook_create(view->world, &hooks[i]);
+    weft_tracker_create(view->world, &(weft_tracker_desc){.type = WEFT_TYPE(Health),
+                                                          .on_change = spark_for_change});
+}
+
+FRAME_TEST(presentation, nor_can_the_hooks_and_watchers_that_it_makes) {
+    set_up();
+    ASSERT_OK(TRY_SHOW(.name = "a", .run = idle, .init = make_reactions));
+    ASSERT_OK(run_frame());
+    ASSERT_OK(WEFT_DEFER_ADD(commands, hero, Frozen));
+    ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "presentation");
+    ASSERT_OK(WEFT_SET(world, hero, Health, 1));
+    ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "presentation");
+    ASSERT_EQ(count_with(WEFT_TYPE(Glow)), 1);
+    ASSERT_OK(WEFT_DEFER_ADD(commands, hero, Burning));
+    ASSERT_OK(run_frame());
+    ASSERT_EQ(seen, 7);
+    ASSERT_EQ(weft_resource_take(world, WEFT_TYPE(Lazy), NULL), WEFT_ERR_ABSENT);
+}
+
+static void make_writing_hook(weft_view *view) {
+    weft_hook_create(
+        view->world,
+        &(weft_hook_desc){.name = "hurt", .terms = {WEFT_WRITE(Health)}, .on_add = hurt});
+}
+
+FIXTURE_TEST(presentation, a_hook_that_writes_the_game_is_refused_when_made, .threads = 1) {
+    set_up();
+    ASSERT_FAILS(TRY_SHOW(.name = "a", .run = idle, .init = make_writing_hook), WEFT_ERR_ACCESS,
+                 "presentation", "\"Health\"");
+    ASSERT_EQ(health_of(spawn_health(3)), 3);
+}
+
+FIXTURE_TEST(presentation, a_peer_that_has_one_equals_a_peer_that_has_none, .threads = 1) {
+    ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 3));
+    WEFT_SPAWN(world, WEFT_VALUE(Health, 5), WEFT_VALUE(Glow, 0));
+    weft_snapshot *without = weft_snapshot_create(world);
+    display = weft_schedule_create(world, &(weft_schedule_desc){.presentation = true});
+    reader = QUERY(WEFT_CHANGED(Health));
+    ASSERT_OK(TRY_SHOW(.name = "a", .run = count_changed_rows, .queries = {reader}));
+    ASSERT_OK(show());
+    weft_snapshot *with = weft_snapshot_create(world);
+    weft_difference difference;
+    ASSERT_OK(weft_snapshot_diff(without, with, &difference));
+    ASSERT_TEXT(difference.message, "");
+    weft_snapshot_destroy(without);
+    weft_snapshot_destroy(with);
+}

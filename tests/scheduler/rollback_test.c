@@ -207,6 +207,57 @@ FRAME_TEST(rollback, a_tracker_gives_a_restore_to_no_system_that_changes_the_gam
     ASSERT_EQ(seen_in(schedule), 0);
 }
 
+static void burn_the_changed(weft_view *view) {
+    const weft_change *changes;
+    size_t count;
+    weft_tracker_poll(view->context, &changes, &count);
+    for (size_t i = 0; i < count; i++)
+        if (changes[i].kind == WEFT_CHANGE_CHANGED) WEFT_ADD(world, changes[i].entity, Burning);
+}
+
+static weft_tracker *poll_exclusively(weft_view_fn *run) {
+    weft_tracker *tracker =
+        weft_tracker_create(world, &(weft_tracker_desc){.type = WEFT_TYPE(Health)});
+    SYSTEM(.name = "poll", .run = run, .context = tracker, .exclusive = true);
+    return tracker;
+}
+
+FRAME_TEST(rollback, an_exclusive_system_cannot_answer_a_restore) {
+    poll_exclusively(burn_the_changed);
+    const weft_entity hero = spawn_health(5);
+    weft_snapshot *snapshot = weft_snapshot_create(world);
+    ASSERT_OK(WEFT_SET(world, hero, Health, 1));
+    ASSERT_OK(run_frame());
+    restore_and_destroy(snapshot);
+    ASSERT_FAILS(run_frame(), WEFT_ERR_INVALID, "\"poll\"", "watcher");
+    ASSERT_EQ(count_with(WEFT_TYPE(Burning)), 0);
+    ASSERT_OK(WEFT_ADD(world, hero, Burning));
+}
+
+FRAME_TEST(rollback, nor_miss_a_change_that_it_answered_before_the_restore) {
+    weft_tracker *tracker = poll_exclusively(burn_the_changed);
+    const weft_entity hero = spawn_health(5);
+    ASSERT_OK(run_frame());
+    ASSERT_OK(WEFT_SET(world, hero, Health, 1));
+    weft_snapshot *snapshot = weft_snapshot_create(world);
+    ASSERT_OK(run_frame());
+    restore_and_destroy(snapshot);
+    ASSERT_FAILS(run_frame(), WEFT_ERR_INVALID, "\"poll\"", "\"Health\"", "watcher");
+    count_changes(&(weft_view){.context = tracker});
+    ASSERT_OK(WEFT_SET(world, hero, Health, 2));
+    ASSERT_OK(run_frame());
+    ASSERT_ROWS(WEFT_WITH(Burning), hero);
+}
+
+FRAME_TEST(rollback, one_that_only_looks_is_told_of_it) {
+    poll_exclusively(count_changes);
+    weft_snapshot *empty = weft_snapshot_create(world);
+    spawn_crowd(3);
+    ASSERT_EQ(seen_in(schedule), 3);
+    restore_and_destroy(empty);
+    ASSERT_EQ(seen_in(schedule), 3);
+}
+
 WORLD_TEST(rollback, a_tracker_does_not_take_a_replayed_id_for_its_former_entity) {
     weft_tracker *tracker =
         weft_tracker_create(world, &(weft_tracker_desc){.type = WEFT_TYPE(Health)});

@@ -173,6 +173,28 @@ FRAME_TEST(wave_filter, so_does_a_games_system_that_derives_a_transient_value) {
     check_restores(schedule);
 }
 
+static void show_middle(weft_view *view) {
+    const Shown *above = WEFT_PARENT_VALUE(view, 0, Shown);
+    if (view->entities[0] == root)
+        *WEFT_LOOKUP_MUT(view, middle, Shown) = *WEFT_COLUMN(view, Local);
+    if (view->entities[0] == leaf) *WEFT_LOOKUP_MUT(view, leaf, Shown) = *above;
+    note_visit(view);
+}
+
+FRAME_TEST(wave_filter, a_presentation_sees_its_own_earlier_write_through_a_look_up) {
+    plant();
+    weft_schedule *render = weft_schedule_create(
+        world, &(weft_schedule_desc){.name = "render", .pool = pool, .presentation = true});
+    const weft_system_desc desc = {
+        .name = "show",
+        .each = show_middle,
+        .terms = {WEFT_CHANGED(Local), WEFT_WRITE_OTHERS(Shown), WEFT_READ_PARENT(Shown)}};
+    ASSERT_OK(weft_system_add(render, &desc));
+    ASSERT_EQ(shown_at_leaf(render), 100);
+    ASSERT_OK(WEFT_SET(world, root, Local, 200));
+    ASSERT_EQ(shown_at_leaf(render), 200);
+}
+
 enum { FOREST = 3000, FRAMES = 40 };
 
 static size_t below(uint64_t *state, size_t limit) {

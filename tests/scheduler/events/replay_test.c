@@ -112,6 +112,63 @@ FRAME_TEST(replay, two_restores_between_turns_repeat_nothing) {
     weft_snapshot_destroy(snapshot);
 }
 
+FRAME_TEST(replay, a_visit_to_the_past_forgets_nothing_that_was_heard) {
+    weft_snapshot *past = begin();
+    play(2);
+    show();
+    sounds.count = 0;
+    weft_snapshot *present = weft_snapshot_create(world);
+    ASSERT_OK(weft_snapshot_restore(world, past));
+    ASSERT_OK(weft_snapshot_restore(world, present));
+    play(1);
+    show();
+    ASSERT_HEARD(sounds, 4);
+    ASSERT_OK(weft_snapshot_restore(world, past));
+    play(4);
+    show();
+    ASSERT_HEARD(sounds, 5);
+    weft_snapshot_destroy(past);
+    weft_snapshot_destroy(present);
+}
+
+FRAME_TEST(replay, a_snapshot_from_a_replay_leaves_the_first_run_undone) {
+    weft_snapshot *past = begin();
+    play(2);
+    show();
+    sounds.count = 0;
+    ASSERT_OK(weft_snapshot_restore(world, past));
+    play(1);
+    weft_snapshot *replayed = weft_snapshot_create(world);
+    ASSERT_OK(weft_snapshot_restore(world, replayed));
+    play(2);
+    show();
+    ASSERT_HEARD(sounds, 4);
+    weft_snapshot_destroy(past);
+    weft_snapshot_destroy(replayed);
+}
+
+static void send_health(weft_view *view) {
+    WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Health, 77);
+}
+
+static void hook_spawns(weft_view *view) {
+    weft_hook_create(view->world, &(weft_hook_desc){.name = "born", .on_add = send_health});
+}
+
+FRAME_TEST(replay, what_a_presentations_hook_sends_is_heard_once) {
+    weft_snapshot *snapshot = begin();
+    ASSERT_OK(weft_system_add(display,
+                              &(weft_system_desc){.name = "a", .run = idle, .init = hook_spawns}));
+    spawn_health(1);
+    show();
+    ASSERT_HEARD(sounds, 0, 1, 77);
+    ASSERT_OK(weft_snapshot_restore(world, snapshot));
+    spawn_health(1);
+    show();
+    ASSERT_EQ(sounds.count, 0);
+    weft_snapshot_destroy(snapshot);
+}
+
 FRAME_TEST(replay, events_that_wait_for_the_game_are_not_heard_again) {
     add_reader(schedule, "before the sender", &game);
     weft_snapshot *snapshot = begin();

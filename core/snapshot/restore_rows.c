@@ -131,6 +131,8 @@ void wf_restore_transients(const wf_transfer *transfer) {
     for (size_t i = 0; i < transfer->lacking.count; i++) {
         const wf_cell cell = transfer->lacking.items[i];
         wf_cell_make(world, wf_place_of(cell.archetype, cell.row), cell.column, NULL);
+        for (wf_listener *listener = world->listeners; listener; listener = listener->next)
+            if (listener->reset) listener->reset(listener, *ids_of(cell.archetype, cell.row));
     }
 }
 

@@ -7,8 +7,10 @@
 typedef struct wf_listener {
     struct wf_listener *next;
     struct wf_listener **link;
-    /* Either may be NULL. This one must not fail, nor call a user's code. */
+    /* Any may be NULL. The first two must not fail, nor call a user's code. */
     void (*despawned)(struct wf_listener *listener, weft_entity entity);
+    /* A restore or a load has given the entity a transient component's default value. */
+    void (*reset)(struct wf_listener *listener, weft_entity entity);
     /* At each sync point, whenever the commands are exhausted. Listeners take turns in the order
      * in which they began. False, with the error reported, if there is no memory. */
     bool (*sync)(struct wf_listener *listener);

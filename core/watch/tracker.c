@@ -179,8 +179,9 @@ static weft_status start(weft_tracker *tracker, const char *call, const weft_tra
                                           .copier = copier,
                                           .destroy = destroy,
                                           .keeper = &keeper};
-    tracker->listener =
-        (wf_listener){.despawned = note_despawn, .sync = desc->on_change ? watch : NULL};
+    /* An entity that was reset is new again, so that what was derived from its value comes back. */
+    tracker->listener = (wf_listener){
+        .despawned = note_despawn, .reset = note_despawn, .sync = desc->on_change ? watch : NULL};
     wf_attach(world, &tracker->attachment);
     wf_listen(world, &tracker->listener);
     return WEFT_OK;

@@ -206,3 +206,36 @@ WORLD_TEST(reaction, a_watcher_follows_without_changing_the_game) {
     }
     weft_snapshot_destroy(snapshot);
 }
+
+static void derive_handle(weft_world *changed, const weft_change *change, void *context) {
+    (void)context;
+    Handle *handle = WEFT_GET_MUT(changed, change->entity, Handle);
+    if (handle && change->after) *handle = ((const Health *)change->after)->points;
+}
+
+WORLD_TEST(reaction, a_watcher_is_told_of_an_entity_whose_transient_value_was_reset) {
+    weft_tracker_create(
+        world, &(weft_tracker_desc){.type = WEFT_TYPE(Health), .on_change = derive_handle});
+    weft_tracker *tags =
+        weft_tracker_create(world, &(weft_tracker_desc){.type = WEFT_TYPE(Frozen)});
+    const weft_entity hero = spawn_body();
+    ASSERT_OK(WEFT_ADD(world, hero, Frozen));
+    WEFT_SPAWN(world, WEFT_VALUE(Health, 9), WEFT_DEFAULT(Frozen));
+    weft_snapshot *snapshot = weft_snapshot_create(world);
+    ASSERT_OK(spool_save(&file, world));
+    const weft_change *changes;
+    size_t count;
+    ASSERT_OK(weft_tracker_poll(tags, &changes, &count));
+    for (int way = 0; way < 2; way++) {
+        if (!way) ASSERT_OK(WEFT_REMOVE(world, hero, Handle));
+        ASSERT_OK(way ? spool_load(&file, world) : weft_snapshot_restore(world, snapshot));
+        ASSERT_EQ(*WEFT_GET(world, hero, Handle), 1);
+        ASSERT_OK(weft_tracker_poll(tags, &changes, &count));
+        ASSERT_EQ(count, 2);
+        for (size_t i = 0; i < count; i++) {
+            ASSERT_EQ(changes[i].entity, hero);
+            ASSERT_EQ(changes[i].kind, i ? WEFT_CHANGE_ADDED : WEFT_CHANGE_REMOVED);
+        }
+    }
+    weft_snapshot_destroy(snapshot);
+}

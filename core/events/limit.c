@@ -40,6 +40,14 @@ static uint64_t skip_to(wf_port *port, uint64_t oldest) {
     return expired + skipped;
 }
 
+/* A restore's copies are the game's, and take none of a presentation's room. */
+static uint64_t oldest_for(const wf_port *port, uint64_t oldest) {
+    const wf_event_queue *queue = port->queue;
+    const uint64_t copies = queue->restored_end - queue->restored;
+    if (!port->actor->presents || oldest >= queue->restored_end) return oldest;
+    return oldest > copies ? oldest - copies : 0;
+}
+
 bool wf_event_queue_enforce_limit(weft_world *world, wf_event_queue *queue, uint64_t end) {
     if (WF_LIKELY(end - wf_first_logged(queue) <= limit_of(queue))) return false;
     const uint64_t oldest = end - limit_of(queue);
@@ -51,6 +59,6 @@ bool wf_event_queue_enforce_limit(weft_world *world, wf_event_queue *queue, uint
     /* A system that has removed itself reads on until it returns, but has no next turn. */
     for (wf_port *port = queue->ports; port; port = port->next)
         if (wf_port_reads(port) && !port->actor->removed && (playing || port->actor->presents))
-            wf_port_count_lost(world, port, skip_to(port, oldest));
+            wf_port_count_lost(world, port, skip_to(port, oldest_for(port, oldest)));
     return true;
 }

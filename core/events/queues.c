@@ -62,6 +62,7 @@ void wf_events_end_start_up(weft_world *world) {
     wf_events_sweep(world);
     for (wf_event_queue *queue = wf_first_event_queue(world); queue; queue = queue->next) {
         queue->has_presented = false;
+        queue->unclaimed_lost = 0;
         for (wf_port *port = queue->ports; port; port = port->next) {
             wf_port_count_lost(world, port, port->missed);
             port->missed = 0;

@@ -75,7 +75,9 @@ typedef struct wf_event_queue {
     uint64_t end; /* The number of the next event. */
     size_t limit; /* 0 for the default. */
     wf_origins origins;
-    uint64_t restored; /* The number of the first event that the latest restore brought back. */
+    /* The numbers of the events that the latest restore brought back for the game's readers. */
+    uint64_t restored;
+    uint64_t restored_end;
     /* At start-up: the number of the first event for a new reader, how many before it the limit has
      * dropped, and whether a presentation has sent any. */
     uint64_t unclaimed;

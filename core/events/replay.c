@@ -108,11 +108,40 @@ static void undo_history(wf_fingerprints *history, wf_stamp stamp, wf_stamp now)
     if (!stamp) history->all.count = 0;
 }
 
+static uint64_t fingerprint_of(const wf_event_queue *queue, uint64_t tick, uint64_t number) {
+    const weft_type *type = wf_event_type(queue);
+    const wf_event_span log = queue->log.held;
+    const size_t at = (size_t)(number - wf_first_logged(queue));
+    return wf_hash_value(wf_mix(wf_mix(0, tick), log.to[at]), type, log.values + at * type->size);
+}
+
+static void erase(wf_fingerprints *history, size_t first, size_t count) {
+    if (!count) return;
+    wf_fingerprint *all = history->all.items;
+    history->all.count -= count;
+    memmove(all + first, all + first + count, (history->all.count - first) * sizeof *all);
+}
+
+/* A reader of inboxes alone has yet to see an event that it holds, so a replay must give it. */
+static void unhear(wf_port *port, uint64_t number) {
+    const wf_event_queue *queue = port->queue;
+    wf_fingerprints *history = &port->history;
+    if (port->receives || history->standing == history->all.count) return;
+    const uint64_t tick = queue->origins.all.items[origin_of(queue, number)].tick;
+    const uint64_t hash = fingerprint_of(queue, tick, number);
+    size_t index = history->standing;
+    while (index < history->all.count && history->all.items[index].hash != hash)
+        index++;
+    erase(history, index, index < history->all.count);
+}
+
 static void forget_hidden_held(wf_port *port) {
     size_t kept = 0;
     for (size_t i = 0; i < port->held.count; i++) {
         const uint64_t number = port->held.items[i];
-        if (!wf_origins_count_hidden(port->queue, number, number + 1))
+        if (wf_origins_count_hidden(port->queue, number, number + 1))
+            unhear(port, number);
+        else
             port->held.items[kept++] = number;
     }
     port->held.count = kept;
@@ -120,20 +149,19 @@ static void forget_hidden_held(wf_port *port) {
 
 uint64_t wf_replay_undo(const weft_world *world, wf_event_queue *queue, wf_stamp stamp) {
     if (!queue->presenters) return wf_first_logged(queue);
-    uint64_t shown_end = 0;
+    uint64_t first = queue->end;
     for (size_t i = queue->origins.all.count; i-- > queue->origins.expired;) {
         wf_origin *origin = &queue->origins.all.items[i];
-        const bool stands = origin->stamp && origin->stamp <= stamp && !origin->hidden;
+        if (origin->stamp && origin->stamp <= stamp && !origin->hidden) break;
         if (origin->stamp > stamp) origin->hidden = true;
-        if (!shown_end && !origin->hidden) shown_end = end_of(queue, i);
-        if (stands) break;
+        first = origin->first;
     }
     for (wf_port *port = queue->ports; port; port = port->next) {
         if (!port->actor->presents) continue;
         undo_history(&port->history, stamp, world->catalog.stamps.now);
         forget_hidden_held(port);
     }
-    return shown_end > wf_first_logged(queue) ? shown_end : wf_first_logged(queue);
+    return first;
 }
 
 bool wf_replay_reserve(const weft_world *world, wf_port *port) {
@@ -174,20 +202,6 @@ static bool take_undone(const wf_fingerprints *history, size_t undone, uint64_t 
         bsearch(&(wf_fingerprint){.hash = hash}, history->all.items + history->standing, undone,
                 sizeof *found, compare_hashes);
     return found && found->count && found->count--;
-}
-
-static uint64_t fingerprint_of(const wf_event_queue *queue, uint64_t tick, uint64_t number) {
-    const weft_type *type = wf_event_type(queue);
-    const wf_event_span log = queue->log.held;
-    const size_t at = (size_t)(number - wf_first_logged(queue));
-    return wf_hash_value(wf_mix(wf_mix(0, tick), log.to[at]), type, log.values + at * type->size);
-}
-
-static void erase(wf_fingerprints *history, size_t first, size_t count) {
-    if (!count) return;
-    wf_fingerprint *all = history->all.items;
-    history->all.count -= count;
-    memmove(all + first, all + first + count, (history->all.count - first) * sizeof *all);
 }
 
 /* Forgets the undone events, and those that no snapshot can undo. */

@@ -57,8 +57,8 @@ size_t wf_origins_count_hidden(const struct wf_event_queue *queue, uint64_t firs
 weft_status wf_replay_check(const weft_world *world, const char *call);
 
 /* Hides the events that were sent after `stamp`, and marks them as undone in each history. With 0
- * the world takes another's past, so that nothing will be replayed. Returns the number from which
- * on all of the log is hidden. */
+ * the world takes another's past, so that nothing will be replayed. Returns a number below which
+ * it has hidden none. */
 uint64_t wf_replay_undo(const weft_world *world, struct wf_event_queue *queue, wf_stamp stamp);
 
 /* For the turn of a presentation's reader: makes room, and then appends the logged events that it

@@ -104,7 +104,7 @@ bool wf_ports_prepare(const wf_taking *taking, uint64_t system_key, const wf_act
 /* The words may be from a forged file, or from a world that had more events of the type. */
 static void take_port(wf_port *port, wf_words words) {
     const wf_event_queue *queue = port->queue;
-    const uint64_t restored = queue->end - queue->restored;
+    const uint64_t restored = queue->restored_end - queue->restored;
     const uint64_t lag = wf_word(words, CURSOR_LAG);
     port->cursor = queue->end - (lag < restored ? lag : restored);
     port->lost = wf_word(words, LOST);
@@ -176,29 +176,71 @@ bool wf_event_queue_reserve_restore(const weft_world *world, wf_event_queue *que
            WF_RESERVE(&world->allocator, &queue->origins.all, queue->origins.all.count + 1);
 }
 
-/* Destroys the events from `first` on, which no reader needs. */
-static void truncate_log(weft_world *world, wf_event_queue *queue, uint64_t first) {
+static void renumber(uint64_t *number, uint64_t first, uint64_t end) {
+    if (*number > first) *number = *number < end ? first : *number - (end - first);
+}
+
+/* Destroys the events from `first` up to `end`, which no reader needs, and closes the gap. */
+static void cut_log(weft_world *world, wf_event_queue *queue, uint64_t first, uint64_t end) {
+    const weft_type *type = wf_event_type(queue);
     const wf_event_span cut = wf_logged_from(queue, first);
-    wf_values_destroy(world, wf_event_type(queue), cut.values, cut.count);
-    queue->log.held.count -= cut.count;
-    queue->end = first;
-    while (queue->origins.all.count > queue->origins.expired &&
-           queue->origins.all.items[queue->origins.all.count - 1].first >= first)
-        queue->origins.all.count--;
+    const wf_event_span rest = wf_logged_from(queue, end);
+    wf_values_destroy(world, type, cut.values, (size_t)(end - first));
+    if (rest.count) {
+        memmove(cut.to, rest.to, rest.count * sizeof *rest.to);
+        memmove(cut.values, rest.values, rest.count * type->size);
+    }
+    queue->log.held.count -= (size_t)(end - first);
+    queue->end -= end - first;
+    for (wf_port *port = queue->ports; port; port = port->next) {
+        renumber(&port->cursor, first, end);
+        for (size_t i = 0; i < port->held.count; i++)
+            renumber(&port->held.items[i], first, end);
+    }
+}
+
+/* Leaves only what presentations may get, so that nothing else counts towards their limit. No
+ * event before number `from` is hidden. */
+static void cut_hidden(weft_world *world, wf_event_queue *queue, uint64_t from) {
+    wf_origins *origins = &queue->origins;
+    if (!queue->presenters) {
+        cut_log(world, queue, wf_first_logged(queue), queue->end);
+        origins->all.count = origins->expired = 0;
+        return;
+    }
+    size_t kept = origins->all.count;
+    while (kept > origins->expired && origins->all.items[kept - 1].first >= from)
+        kept--;
+    uint64_t removed = 0;
+    for (size_t i = kept; i < origins->all.count; i++) {
+        wf_origin origin = origins->all.items[i];
+        if (origin.first < wf_first_logged(queue) + removed)
+            origin.first = wf_first_logged(queue) + removed;
+        origin.first -= removed;
+        const uint64_t end =
+            i + 1 < origins->all.count ? origins->all.items[i + 1].first - removed : queue->end;
+        if (origin.hidden) {
+            cut_log(world, queue, origin.first, end);
+            removed += end - origin.first;
+        } else {
+            origins->all.items[kept++] = origin;
+        }
+    }
+    origins->all.count = kept;
 }
 
 void wf_event_queue_restore(const wf_taking *taking, wf_event_queue *queue, wf_event_span events) {
     const weft_type *type = wf_event_type(queue);
-    const uint64_t hidden = wf_replay_undo(taking->world, queue, taking->at_home ? taking->now : 0);
+    const uint64_t undone = wf_replay_undo(taking->world, queue, taking->at_home ? taking->now : 0);
     if (type->transient) return;
-    truncate_log(taking->world, queue, hidden);
+    cut_hidden(taking->world, queue, undone < queue->restored ? undone : queue->restored);
     if (events.count) wf_origins_note_restored(taking->world, queue);
     wf_event_buffer_append(&queue->log, type, events);
     queue->restored = queue->end;
-    queue->end += events.count;
+    queue->restored_end = queue->end += events.count;
     for (wf_port *port = queue->ports; port; port = port->next) {
         if (!port->actor->presents) port->held.count = 0;
-        if (!port->actor->presents || port->cursor >= hidden) port->cursor = queue->end;
+        if (!port->actor->presents || port->cursor == queue->restored) port->cursor = queue->end;
     }
     const wf_words unclaimed = wf_ledger_find(taking->ledger, unclaimed_key(type));
     queue->unclaimed = queue->end - wf_min(wf_word(unclaimed, UNCLAIMED_LAG), events.count);

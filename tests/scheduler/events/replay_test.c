@@ -40,6 +40,57 @@ FRAME_TEST(replay, waiting_events_stay_only_if_their_tick_stands) {
     weft_snapshot_destroy(snapshot);
 }
 
+/* Each restore brings the lagging reader's events back, and those fill the limit. */
+FRAME_TEST(replay, a_lagging_reader_of_the_game_costs_the_presentation_nothing) {
+    ASSERT_OK(weft_event_set_limit(world, WEFT_TYPE(Health), 6));
+    add_reader(schedule, "lagging", &game);
+    ASSERT_OK(weft_system_enable(schedule, "lagging", false));
+    weft_snapshot *snapshot = begin();
+    play(2);
+    for (int tick = 4; tick < 6; tick++) {
+        ASSERT_OK(weft_snapshot_update(snapshot, world));
+        play(1);
+        ASSERT_OK(weft_snapshot_restore(world, snapshot));
+        play(1);
+    }
+    show();
+    ASSERT_HEARD(sounds, 0, 1, 2, 3, 4, 5);
+    weft_snapshot_destroy(snapshot);
+}
+
+static void count_mail(weft_view *view) {
+    for (size_t row = 0; row < view->count; row++) {
+        size_t count;
+        weft_inbox(view, view->entities[row], WEFT_TYPE(Health), &count);
+        sounds.count += count;
+    }
+}
+
+static void greet_a_queued_spawn(void) {
+    const weft_entity unborn =
+        WEFT_DEFER_SPAWN(weft_world_commands(world), WEFT_VALUE(Position, 0, 0));
+    ASSERT_OK(WEFT_SEND(world, unborn, Health, 1));
+}
+
+FRAME_TEST(replay, an_undone_event_that_was_held_for_a_spawn_arrives_from_the_replay) {
+    display = new_presentation();
+    ASSERT_OK(weft_system_add(
+        display, &(weft_system_desc){.name = "mail",
+                                     .each = count_mail,
+                                     .terms = {WEFT_READ(Position), WEFT_READ_INBOX(Health)}}));
+    play(1);
+    weft_snapshot *snapshot = weft_snapshot_create(world);
+    greet_a_queued_spawn();
+    show();
+    play(1);
+    ASSERT_OK(weft_snapshot_restore(world, snapshot));
+    greet_a_queued_spawn();
+    play(1);
+    show();
+    ASSERT_EQ(sounds.count, 1);
+    weft_snapshot_destroy(snapshot);
+}
+
 FRAME_TEST(replay, what_was_heard_is_withheld_and_what_is_new_arrives) {
     weft_snapshot *snapshot = begin();
     play(2);

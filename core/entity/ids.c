@@ -21,6 +21,8 @@ static weft_entity ask(weft_world *world, weft_entity suggested) {
 }
 
 weft_status wf_provide_id(weft_world *world, const char *call, weft_entity *id) {
+    /* The spawn is discarded, and a peer that did not load has not used up an id for it. */
+    if (world->role == WF_DISCARDING) return WEFT_OK;
     *id = ask(world, *id);
     if (*id == WEFT_NO_ENTITY)
         return WF_FAIL(world, WEFT_ERR_LIMIT,

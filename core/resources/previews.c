@@ -77,6 +77,9 @@ void wf_role_end(weft_world *world, wf_role outer) {
         undo_writes(world);
         for (size_t i = 0; i < world->previews.count; i++)
             world->previews.items[i].type->resource = NULL;
+        /* Hooks may have written them. */
+        while (world->role == WF_DISCARDING && world->previews.count)
+            destroy(world, world->previews.items[--world->previews.count]);
     }
     world->role = outer;
 }

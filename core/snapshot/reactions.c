@@ -161,8 +161,10 @@ bool wf_react_to_start(wf_transfer *transfer, const wf_image *image, const wf_im
     weft_world *world = transfer->world;
     if (!transfer->reacts) return true;
     const wf_role outer = wf_role_begin(world, WF_DISCARDING);
+    /* A restore chose the rows to copy before on_remove could write to others. */
+    const bool whole = taking->from_file || discard_writes(transfer, image, NULL);
     tell_hooks_of_start(world);
-    const bool polled = wf_poll_watchers(world);
+    const bool polled = wf_poll_watchers(world) && whole;
     /* Without the second poll, the next sync point would report the discarding as a change. */
     const bool settled =
         discard_writes(transfer, image, second) && polled && wf_poll_watchers(world);

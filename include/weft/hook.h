@@ -9,7 +9,8 @@
  * change is WEFT_ERR_BUSY. An error in one is reported, and undoes nothing.
  *
  * A load calls `on_remove` for every old entity and `on_add` for every new one. There only their
- * writes to transient types stay; their other writes, their sends and their commands are discarded.
+ * writes to transient types stay, by a command too; their other writes and commands, and their
+ * sends, are discarded.
  */
 #ifndef WEFT_HOOK_H
 #define WEFT_HOOK_H

@@ -102,6 +102,102 @@ WORLD_TEST(reaction, and_no_other) {
     ASSERT_EQ(calls[WEFT_CAUSE_RESTORE], 0);
 }
 
+static void attach_body(weft_view *view) {
+    bodies[++bodies_made] = true;
+    const weft_value values[] = {WEFT_VALUE(Handle, bodies_made),
+                                 WEFT_VALUE(Position, bodies_made, 0)};
+    ASSERT_OK(weft_defer_set_many(view->commands, view->entities[0], values, 2));
+}
+
+WORLD_TEST(reaction, a_handle_that_a_command_attaches_stays) {
+    weft_hook_create(
+        world,
+        &(weft_hook_desc){.terms = {WEFT_READ(Health)}, .name = "attach", .on_add = attach_body});
+    weft_hook_create(
+        world,
+        &(weft_hook_desc){.terms = {WEFT_READ(Handle)}, .name = "end", .on_remove = end_body});
+    const weft_entity hero = spawn_health(1);
+    ASSERT_OK(weft_flush(world));
+    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(spool_load(&file, world));
+    ASSERT_EQ(*WEFT_GET(world, hero, Handle), 2);
+    ASSERT_EQ(WEFT_GET(world, hero, Position)->x, 1);
+    ASSERT_EQ(bodies_alive(), 1);
+    destroy_world();
+    ASSERT_EQ(bodies_alive(), 0);
+}
+
+static void zero_health(weft_view *view) {
+    WEFT_COLUMN_MUT(view, Health)->points = 0;
+}
+
+static void sum_health(weft_view *view) {
+    *(int32_t *)view->context += WEFT_COLUMN(view, Health)->points;
+}
+
+WORLD_TEST(reaction, on_add_in_a_restore_does_not_see_what_on_remove_wrote) {
+    spawn_health(7);
+    static int32_t seen;
+    weft_hook_create(world, &(weft_hook_desc){.name = "health",
+                                              .terms = {WEFT_WRITE(Health)},
+                                              .on_add = sum_health,
+                                              .on_remove = zero_health,
+                                              .on_restore = true,
+                                              .context = &seen});
+    weft_snapshot *snapshot = weft_snapshot_create(world);
+    ASSERT_OK(weft_snapshot_restore(world, snapshot));
+    ASSERT_EQ(seen, 7);
+    weft_snapshot_destroy(snapshot);
+}
+
+typedef int32_t Budget;
+WEFT_COMPONENT(Budget, .lazy = true);
+
+static void spend(weft_view *view) {
+    *(Budget *)view->context = (*WEFT_RESOURCE_MUT(view, Budget))--;
+}
+
+WORLD_TEST(reaction, a_write_to_a_lazy_resource_that_the_game_lacks_is_discarded) {
+    spawn_health(1);
+    static Budget seen;
+    weft_hook_create(world,
+                     &(weft_hook_desc){.name = "spend",
+                                       .terms = {WEFT_READ(Health), WEFT_WRITE_RESOURCE(Budget)},
+                                       .on_add = spend,
+                                       .context = &seen});
+    ASSERT_OK(spool_save(&file, world));
+    for (int load = 0; load < 2; load++) {
+        seen = 1;
+        ASSERT_OK(spool_load(&file, world));
+        ASSERT_EQ(seen, 0);
+    }
+}
+
+static weft_entity next_id(const weft_world *asking, weft_entity suggested, void *last) {
+    (void)asking;
+    (void)suggested;
+    return ++*(weft_entity *)last;
+}
+
+static void spawn_escort(weft_view *view) {
+    WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Target, view->entities[0]));
+}
+
+Test(reaction, a_discarded_spawn_takes_no_id_from_the_provider) {
+    weft_entity last = 100;
+    weft_world *own =
+        weft_world_create(&(weft_world_desc){.id_provider = {.create = next_id, .context = &last}});
+    weft_hook_create(
+        own,
+        &(weft_hook_desc){.name = "escort", .terms = {WEFT_READ(Health)}, .on_add = spawn_escort});
+    WEFT_SPAWN(own, WEFT_VALUE(Health, 1));
+    ASSERT_OK(weft_flush(own));
+    ASSERT_OK(spool_save(&file, own));
+    ASSERT_OK(spool_load(&file, own));
+    ASSERT_EQ(last, 102);
+    weft_world_destroy(own);
+}
+
 static bool save_payload(const void *value, weft_write_fn *write, void *stream, void *context) {
     (void)context;
     return write(&((const Owned *)value)->payload, sizeof(int32_t), stream);

@@ -53,20 +53,29 @@ weft_status wf_vet_write(const weft_world *world, const char *call, const wf_typ
                    call, wf_type_name(type));
 }
 
-/* A write term allows reading too, but is also how the game sets what a presentation fades. */
-static bool reads_values(const wf_term *term) {
+static bool writes(const wf_term *term) {
+    return term->writes || term->reach == WF_PARTIAL;
+}
+
+static bool is_written(wf_terms terms, const wf_term *read) {
+    for (const wf_term *term = terms.items; term < terms.items + terms.count; term++)
+        if (writes(term) && term->type == read->type &&
+            wf_term_names_resource(term) == wf_term_names_resource(read))
+            return true;
+    return false;
+}
+
+/* A writer may read too, but writing is also how the game sets what a presentation fades. */
+static bool reads_values(wf_terms terms, const wf_term *term) {
     const bool gives_values = term->reach == WF_OWN_ROWS || term->reach == WF_OTHERS ||
                               term->reach == WF_RESOURCE || term->reach == WF_PARENT;
-    return gives_values && term->type->own.type.size && (term->changed || !term->writes);
+    return gives_values && term->type->own.type.size && (term->changed || !is_written(terms, term));
 }
 
 void wf_count_game_reader(wf_terms terms, int change) {
     for (const wf_term *term = terms.items; term < terms.items + terms.count; term++)
-        if (reads_values(term)) term->type->game_readers[wf_term_names_resource(term)] += change;
-}
-
-static bool writes(const wf_term *term) {
-    return term->writes || term->reach == WF_PARTIAL;
+        if (reads_values(terms, term))
+            term->type->game_readers[wf_term_names_resource(term)] += change;
 }
 
 /* A tag as a resource has no value: it guards a group or a tracker. */

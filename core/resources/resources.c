@@ -105,7 +105,8 @@ static weft_status make(weft_world *world, const char *call, wf_type *type, cons
 static weft_status set_resource(weft_world *world, const char *call, weft_value value) {
     wf_type *type = NULL;
     weft_status status = wf_type_admit(world, call, value.type, &type);
-    if (status == WEFT_OK) status = wf_check_game_write(world, call, type, false);
+    if (status == WEFT_OK)
+        status = wf_check_game_write(world, call, type, type->own.type.transient);
     if (status != WEFT_OK || (value.data && value.data == type->resource)) return status;
     if (!type->resource || type->borrowed) return make(world, call, type, value.data);
     excuse(world, type);

@@ -27,6 +27,7 @@ void wf_roster_remove(wf_roster *roster, wf_system *system) {
     wf_index_remove(&roster->by_name, wf_mix_text(0, system->info.name), system);
     system->actor.removed = true;
     system->info.enabled = false;
+    wf_system_stop_reading_for_game(system);
 }
 
 /* The list stays valid throughout: an event that dies with its reader may remove more systems. */

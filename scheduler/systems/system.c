@@ -355,8 +355,13 @@ void wf_system_resume(const weft_schedule *schedule, wf_system *system, const wf
     if (wf_system_has_step(system)) wf_ticker_resume(&system->ticker, former ? former : &seen);
 }
 
-void wf_system_destroy(weft_world *world, wf_system *system) {
+void wf_system_stop_reading_for_game(wf_system *system) {
     if (system->is_game_reader) wf_count_game_reader(system->actor.terms, -1);
+    system->is_game_reader = false;
+}
+
+void wf_system_destroy(weft_world *world, wf_system *system) {
+    wf_system_stop_reading_for_game(system);
     wf_commands_disown(&world->commands, &system->actor);
     wf_brackets_detach(world, system);
     wf_query_let_go(system->query);

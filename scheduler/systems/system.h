@@ -78,6 +78,8 @@ weft_status wf_system_create(weft_schedule *schedule, const char *call,
 void wf_system_resume(const weft_schedule *schedule, wf_system *system, const wf_ticker *former);
 /* Swaps the two, but for their addresses. */
 void wf_system_swap(const weft_schedule *schedule, wf_system *a, wf_system *b);
+/* For one that is removed, and may be destroyed only later. */
+void wf_system_stop_reading_for_game(wf_system *system);
 void wf_system_destroy(weft_world *world, wf_system *system);
 
 #endif

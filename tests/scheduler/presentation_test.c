@@ -372,6 +372,22 @@ FRAME_TEST(presentation, it_cannot_write_a_transient_value_that_bears_on_the_gam
     ASSERT_EQ(*WEFT_GET(world, hero, Glow), 1);
 }
 
+static void dim_the_room(weft_view *view) {
+    WEFT_RESOURCE_SET(view->world, Glow, 9);
+}
+
+FRAME_TEST(presentation, nor_set_a_transient_resource_that_does) {
+    set_up();
+    ASSERT_OK(WEFT_RESOURCE_SET(world, Glow, 1));
+    SYSTEM(.name = "burns", .each = idle, .terms = {WEFT_READ_RESOURCE(Glow), WEFT_WRITE(Health)});
+    ASSERT_OK(TRY_SHOW(.name = "dim", .run = dim_the_room, .exclusive = true));
+    ASSERT_FAILS(show(), WEFT_ERR_ACCESS, "presentation", "\"Glow\"", "reads");
+    ASSERT_EQ(*WEFT_RESOURCE_GET(world, Glow), 1);
+    ASSERT_OK(weft_system_remove(schedule, "burns"));
+    ASSERT_OK(show());
+    ASSERT_EQ(*WEFT_RESOURCE_GET(world, Glow), 9);
+}
+
 static void spark_for_change(weft_world *changed, const weft_change *change, void *context) {
     (void)context;
     if (change->kind == WEFT_CHANGE_CHANGED)

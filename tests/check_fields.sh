@@ -118,6 +118,12 @@ check_members() {
     done <<<"${undeduced//: /|}"
 }
 
+# A warning would not do: the descriptor's fields would then point into a string.
+if printf '%s\n' "$prologue" 'typedef Point T;' 'WEFT_COMPONENT(T, .fields = WEFT_MEMBERS(T, x, y));' |
+    "$compiler" -I "$include" -w -fsyntax-only -x c - 2>/dev/null; then
+    echo "WEFT_MEMBERS compiles without WEFT_FIELDS" >&2
+    exit 1
+fi
 check_members "$compiler" -std=c11 -x c
 write_fields "" "$members"$'\n'"$c_members"
 check "$compiler" -std=c11

@@ -208,9 +208,17 @@ static bool is_within(const char *path, const char *name) {
     return strncmp(path, name, length) == 0 && (path[length] == '.' || path[length] == '[');
 }
 
-static bool may_be_renamed(const wf_pattern *lost, const char *name, const weft_field *gained) {
-    return (lost->kind == gained->kind && lost->count == count_of(gained)) ||
-           is_within(name, gained->name) || is_within(gained->name, name);
+static bool check_rename(wf_outcome *outcome, const wf_field_trail *trail, const wf_pattern *lost,
+                         const char *name, const weft_field *gained) {
+    const bool overlaps = is_within(name, gained->name) || is_within(gained->name, name);
+    if (!overlaps && (lost->kind != gained->kind || lost->count != count_of(gained))) return true;
+    return wf_reject_at(outcome, WEFT_ERR_FORMAT, trail,
+                        "has lost the field \"%.100s\" and gained \"%.100s\"; %s, and if the loss "
+                        "is meant, set .skip_unknown_fields",
+                        name, gained->name,
+                        overlaps ? "declare the member as the file has it, whole or by paths"
+                                 : "if they are one, give the old name as a last argument of the "
+                                   "new one's WEFT_FIELD");
 }
 
 /* A field that is gone and a like one that is new may be one field under two names. */
@@ -223,12 +231,9 @@ static bool check_renames(const reading *state, const wf_field_trail *trail, con
             const wf_pattern *lost = &patterns->all.items[i];
             if (lost->field) continue;
             const wf_name name = name_of(lost);
-            if (is_left_out(type, name.text) || !may_be_renamed(lost, name.text, gained)) continue;
-            return wf_reject_at(state->in->outcome, WEFT_ERR_FORMAT, trail,
-                                "has lost the field \"%.100s\" and gained \"%.100s\"; if they are "
-                                "one, give the old name as a last argument of the new one's "
-                                "WEFT_FIELD, and if the loss is meant, set .skip_unknown_fields",
-                                name.text, gained->name);
+            if (!is_left_out(type, name.text) &&
+                !check_rename(state->in->outcome, trail, lost, name.text, gained))
+                return false;
         }
     }
     return true;

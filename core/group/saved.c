@@ -198,8 +198,8 @@ static weft_status check_left_out(const wf_groups *groups, const wf_taking *taki
         return WEFT_OK;
     return WF_FAIL(taking->world, WEFT_ERR_INVALID,
                    "%s: the saved group number %" PRIu64 " with %s%s has no name, and no group of "
-                   "this world is sure to be the same one; make it before the load, or give each "
-                   "group a .name before saving",
+                   "this world is sure to be the same one; make it, with no name, before the "
+                   "load, or give each group a .name before saving",
                    taking->call, saved->rank + 1, saved->guard[0] ? "the guard " : "no guard",
                    saved->guard);
 }

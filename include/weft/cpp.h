@@ -41,6 +41,7 @@ weft_entity spawn_list(Spawn spawn, Target target, std::initializer_list<weft_va
         static const weft_field weft_fields_[] = {__VA_ARGS__, {}}; \
         return &weft_fields_[0];                                    \
     }())
+#define WEFT_FIELD_NAME_
 #define WEFT_ALIGN_(T) weft_detail::checked_alignment<T>()
 #define WEFT_LITERAL_(T, ...) weft_detail::address<T>(T{__VA_ARGS__})
 #define WEFT_CHECK_(T, pointer) weft_detail::same<T>(pointer)

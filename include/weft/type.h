@@ -279,7 +279,7 @@ WEFT_END_
 #define WEFT_DEFAULT(T) WEFT_MAKE_(weft_value, WEFT_TYPE(T), NULL)
 
 #define WEFT_FIELD_(T, member, bytes, kind, nested, former_name, is_pointer) \
-    { #member, offsetof(T, member), bytes, kind, nested, former_name, is_pointer }
+    { WEFT_FIELD_NAME_ #member, offsetof(T, member), bytes, kind, nested, former_name, is_pointer }
 #define WEFT_DEDUCED_FIELD_(T, member)                              \
     WEFT_FIELD_(T, member, WEFT_SIZE_IF_DEDUCED_(((T *)0)->member), \
                 WEFT_DEDUCE_KIND_(((T *)0)->member), NULL, NULL, false)
@@ -322,6 +322,8 @@ WEFT_END_
  * long as the program, and elsewhere at least to the end of the block.
  */
 #define WEFT_FIELDS(...) ((const weft_field[]){__VA_ARGS__, {0}})
+/* The designator makes it an error, and no mere warning, to forget WEFT_FIELDS. */
+#define WEFT_FIELD_NAME_ .name =
 #define WEFT_ALIGN_(T) _Alignof(T)
 #define WEFT_LITERAL_(T, ...) (&(T){__VA_ARGS__})
 #define WEFT_CHECK_(T, pointer) _Generic((pointer), T * : (pointer), const T * : (pointer))

@@ -109,8 +109,8 @@ static weft_status check_newcomer(const weft_schedule *schedule, const char *cal
                        schedule->subject, name);
     if (wf_roster_find(&schedule->roster, name))
         return WF_FAIL(schedule->world, WEFT_ERR_INVALID,
-                       "%s: the %s already has a system \"%s\"; choose another name, or remove "
-                       "that one first",
+                       "%s: the %s already has a system \"%s\"; choose another name, or call "
+                       "weft_system_replace",
                        call, schedule->subject, name);
     if (schedule->roster.by_name.count == WEFT_MAX_SYSTEMS)
         return WF_FAIL(schedule->world, WEFT_ERR_LIMIT,

@@ -279,6 +279,19 @@ WORLD_TEST(declaration, a_field_that_may_have_been_renamed_is_refused_unless_the
     ASSERT_OK(LOAD_AS(Replaced));
 }
 
+typedef struct ByPaths {
+    Hero hero;
+} ByPaths;
+typedef ByPaths Whole;
+WEFT_COMPONENT_NAMED(ByPaths, "Guest",
+                     .fields = WEFT_FIELDS(WEFT_MEMBERS(ByPaths, hero.gold, hero.speed)));
+WEFT_COMPONENT_NAMED(Whole, "Guest", .fields = WEFT_FIELDS(WEFT_STRUCT_FIELD(Whole, hero, Listed)));
+
+WORLD_TEST(declaration, a_member_that_was_saved_by_paths_is_not_lost_when_declared_whole) {
+    save_one(WEFT_TYPE(ByPaths), &(ByPaths){{250, 2}});
+    ASSERT_FAILS(LOAD_AS(Whole), WEFT_ERR_FORMAT, "\"hero.gold\"", "as the file has it");
+}
+
 WORLD_TEST(declaration, a_field_with_a_former_name_loads_from_either) {
     save_one(WEFT_TYPE(Listed), &(Hero){250, 2});
     ASSERT_OK(LOAD_AS(Migrated));

@@ -61,7 +61,7 @@ void play_astray(struct play *play) {
         play_populate(play);
         play->fuel = PLAY_FUEL;
         weft_schedule *schedule = play->schedules[dice_below(&play->dice, play->style.schedules)];
-        weft_schedule_run(schedule, play_dt(play), play);
+        weft_schedule_run(schedule, play_dt(&play->dice), play);
     }
     /* The destroy of a fuse that is discarded would queue again. */
     play->catalog.ashes = NULL;

@@ -25,9 +25,14 @@ static void *column_cell_mut(weft_view *view, const weft_type *type, const weft_
 #define JSON_FROM_WEFT
 #endif
 
-const struct backend backend_weft = {
-    .cell = column_cell, .cell_mut = column_cell_mut, BACKEND_CALLS(FROM_WEFT) JSON_FROM_WEFT};
+const struct backend backend_weft = {.cell = column_cell,
+                                     .cell_mut = column_cell_mut,
+                                     .save = tape_save,
+                                     .load = tape_load,
+                                     BACKEND_CALLS(FROM_WEFT) JSON_FROM_WEFT};
 
 const struct backend backend_serial = {.cell = serial_cell,
                                        .cell_mut = serial_cell_mut,
+                                       .save = serial_save,
+                                       .load = serial_load,
                                        BACKEND_CALLS(FROM_SERIAL) BACKEND_JSON_CALLS(FROM_SERIAL)};

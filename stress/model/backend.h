@@ -11,6 +11,8 @@
 #ifndef STRESS_MODEL_BACKEND_H
 #define STRESS_MODEL_BACKEND_H
 
+#include "stress/tape.h"
+
 #include <weft/json.h>
 #include <weft/weft.h>
 
@@ -46,7 +48,9 @@
     X(event_set_limit) X(partial) X(parallel_for) X(scratch)                                  \
     X(set_parent) X(defer_set_parent) X(parent) X(first_child) X(next_sibling)            \
     X(view_parent) X(view_first_child) X(view_next_sibling)                               \
-    X(parent_value) X(parent_value_field)
+    X(parent_value) X(parent_value_field)                                                 \
+    X(system_replace) X(hook_replace) X(tracker_replace) X(hook_cause)                    \
+    X(snapshot_create) X(snapshot_update) X(snapshot_restore) X(snapshot_destroy)
 
 /* Weft's are NULL in a build without jansson. */
 #define BACKEND_JSON_CALLS(X) X(json_get) X(json_set)
@@ -64,6 +68,9 @@ struct backend {
     const void *(*cell)(const weft_view *view, const weft_type *type, const weft_field *field,
                         size_t row);
     void *(*cell_mut)(weft_view *view, const weft_type *type, const weft_field *field, size_t row);
+    /** A file of the model's lasts only as long as its world. */
+    weft_status (*save)(tape *file, weft_world *world);
+    weft_status (*load)(const tape *file, weft_world *world);
 };
 
 extern const struct backend backend_weft;

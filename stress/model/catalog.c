@@ -71,7 +71,9 @@ static void owner_destroy(void *value, void *context) {
     if (!token) return;
     token->destroyed++;
     atomic_fetch_sub_explicit(&catalog->live_tokens, token->counted, memory_order_relaxed);
-    if (token->counted && !catalog->unordered) dice_stir(&catalog->destroy_order, token->content);
+    /* A trim, which only some runs make, reorders a snapshot's copies. */
+    if (token->counted && !catalog->unordered && !catalog->archiving)
+        dice_stir(&catalog->destroy_order, token->content);
 }
 
 static bool owner_copy(void *to, const void *from, void *context) {
@@ -111,6 +113,10 @@ static const char *owner_from_json(void *value, const char *text, void *context)
     owner_destroy(value, context);
     *(struct token **)value = token_make(context, content, true);
     return *end ? "a token is a number" : NULL;
+}
+
+static uint64_t holder_hash(const void *value, void *context) {
+    return owner_hash(value, context) ^ (uint64_t)((const Holder *)value)->check << 48;
 }
 
 static bool holder_copy(void *to, const void *from, void *context) {
@@ -159,8 +165,8 @@ static void fuse_destroy(void *value, void *context) {
 #define DECLARED(T) .label = #T " of entity", .declared = WEFT_TYPE(T)
 #define BUILT(text, ...) .label = text " of entity", .built = {.name = text, __VA_ARGS__}
 #define SAVED(kind) .save = kind##_save, .load = kind##_load
-#define OWNING(kind)                                                                \
-    .destroy = owner_destroy, .copy = kind##_copy, .hash = owner_hash, SAVED(kind), \
+#define OWNING(kind)                                                                 \
+    .destroy = owner_destroy, .copy = kind##_copy, .hash = kind##_hash, SAVED(kind), \
     .to_json = owner_to_json, .from_json = owner_from_json
 
 /* The names try the dictionary order: prefixes, a space, both cases and bytes above 127. */
@@ -194,12 +200,14 @@ static const struct entry {
     [TYPE_HUGE] = {BUILT("Huge", .size = 69632, .align = 4096, .plain_bytes = true)},
 };
 
-void catalog_open(struct catalog *catalog, const struct backend *api, uint64_t garbage) {
+void catalog_open(struct catalog *catalog, const struct backend *api, type_set transient,
+                  uint64_t garbage) {
     *catalog = (struct catalog){.api = api, .garbage = garbage};
     for (size_t type = 0; type < TYPE_COUNT; type++) {
         const struct entry *entry = &entries[type];
         catalog->built[type] = entry->built;
         catalog->built[type].context = catalog;
+        catalog->built[type].transient = transient >> type & 1U;
         catalog->types[type] = entry->declared ? entry->declared : &catalog->built[type];
     }
     catalog->types[TYPE_TAGGED] = weft_type_variant(&catalog->tagged[0], WEFT_TYPE(Padded), "left");

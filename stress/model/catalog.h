@@ -50,7 +50,9 @@ struct catalog {
     bool unordered; /**< Then that is not kept. */
 };
 
-void catalog_open(struct catalog *catalog, const struct backend *api, uint64_t garbage);
+/** Those of the `transient` types that no macro declares become so. */
+void catalog_open(struct catalog *catalog, const struct backend *api, type_set transient,
+                  uint64_t garbage);
 
 /** Returns how many owning values were not destroyed exactly once. */
 size_t catalog_close(struct catalog *catalog);

@@ -4,7 +4,17 @@
 
 struct access play_choose_terms(struct play *play, struct terms *terms,
                                 weft_term list[WEFT_MAX_TERMS]) {
-    return terms_choose(terms, list, &play->catalog, &play->style, &play->dice);
+    return terms_choose(terms, list, &play->catalog, &play->style, &play->dice, false);
+}
+
+/** One of the program's. If it `presents`, NULL in place of one that writes the game. */
+static const struct query *choose_query(struct play *play, bool presents) {
+    const struct query *query = &DICE_PICK(&play->dice, play->queries);
+    for (size_t i = 0; presents && i < query->access.count; i++) {
+        const struct term term = query->access.terms[i];
+        if (term_writes(term) && !play->catalog.types[term.type]->transient) return NULL;
+    }
+    return query;
 }
 
 static void choose_calls(struct play *play, struct slot *slot, weft_system_desc *desc) {
@@ -30,41 +40,44 @@ static void choose_calls(struct play *play, struct slot *slot, weft_system_desc 
 }
 
 static struct behaviour choose_behaviour(struct play *play, struct terms *terms,
-                                         weft_system_desc *desc) {
+                                         weft_system_desc *desc, bool presents) {
     static const size_t command_odds[] = {3, 10, 30, 100, 1000};
     static const size_t efforts[] = {0, 0, 10, 100};
     struct dice *dice = &play->dice;
-    struct behaviour behaviour = {.access = play_choose_terms(play, terms, desc->terms),
-                                  .each = desc->each != NULL,
-                                  .exclusive = desc->exclusive,
-                                  .main_thread = desc->main_thread,
-                                  .uses_context = desc->context &&
-                                                  (desc->run || desc->serial || desc->main_thread)};
+    struct behaviour behaviour = {
+        .access = terms_choose(terms, desc->terms, &play->catalog, &play->style, dice, presents),
+        .each = desc->each != NULL,
+        .exclusive = desc->exclusive,
+        .main_thread = desc->main_thread,
+        .uses_context = desc->context && (desc->run || desc->serial || desc->main_thread)};
     if (desc->run) terms_drop_filters(terms, desc->terms);
     if (desc->defers) behaviour.command_odds = DICE_PICK(dice, command_odds);
     if (desc->defers && (desc->run || play->style.stormy)) behaviour.command_odds = 1;
     if (play->style.steady) behaviour.effort = DICE_PICK(dice, efforts);
-    if (dice_one_in(dice, play->style.odds.queries))
-        behaviour.query_count = dice_between(dice, 1, PLAY_SYSTEM_QUERIES);
-    for (size_t i = 0; i < behaviour.query_count; i++) {
-        behaviour.queries[i] = DICE_PICK(dice, play->queries);
-        desc->queries[i] = behaviour.queries[i].handle;
+    if (!dice_one_in(dice, play->style.odds.queries)) return behaviour;
+    for (size_t i = dice_between(dice, 1, PLAY_SYSTEM_QUERIES); i > 0; i--) {
+        const struct query *query = choose_query(play, presents);
+        if (!query) continue;
+        desc->queries[behaviour.query_count] = query->handle;
+        behaviour.queries[behaviour.query_count++] = *query;
     }
     return behaviour;
 }
 
-static void choose_pairs(struct play *play, struct behaviour *behaviour, weft_system_desc *desc) {
+static void choose_pairs(struct play *play, struct behaviour *behaviour, weft_system_desc *desc,
+                         bool presents) {
     struct dice *dice = &play->dice;
     if (!play->style.uses[FEATURE_PAIRS] || !desc->each || !dice_one_in(dice, 3)) return;
-    const struct query *other = &DICE_PICK(dice, play->queries);
-    desc->pairs.self = dice_one_in(dice, 2);
+    const struct query *other = choose_query(play, presents);
+    desc->pairs.self = !other || dice_one_in(dice, 2);
     desc->pairs.with = desc->pairs.self ? NULL : other->handle;
     behaviour->partner = desc->pairs.self ? behaviour->access : other->access;
     if (desc->grain != 0) desc->grain += play->style.population / 80;
 }
 
 /* These go at the end of the list, which the other terms do not reach. */
-static void choose_guards(struct play *play, struct behaviour *behaviour, weft_system_desc *desc) {
+static void choose_guards(struct play *play, struct behaviour *behaviour, weft_system_desc *desc,
+                          bool presents) {
     const weft_type *const *types = play->catalog.types;
     weft_term *last = &desc->terms[WEFT_MAX_TERMS - 1];
     if (play->style.uses[FEATURE_GROUPS] && dice_one_in(&play->dice, 3)) {
@@ -74,33 +87,46 @@ static void choose_guards(struct play *play, struct behaviour *behaviour, weft_s
             (weft_term){.type = types[GROUP_GUARD],
                         .access = writes ? WEFT_ACCESS_WRITE_RESOURCE : WEFT_ACCESS_READ_RESOURCE};
     }
-    behaviour->polls =
-        play->style.uses[FEATURE_TRACKERS] && desc->run && dice_one_in(&play->dice, 2);
+    /* The game polls that tracker, and so no presentation may. */
+    behaviour->polls = !presents && play->style.uses[FEATURE_TRACKERS] && desc->run &&
+                       (!desc->exclusive || play_exclusives_poll(play)) &&
+                       dice_one_in(&play->dice, 2);
     if (!behaviour->polls) return;
     *last-- = (weft_term){.type = types[TRACKER_GUARD], .access = WEFT_ACCESS_WRITE_RESOURCE};
     *last =
         (weft_term){.type = types[play->trackers[0].tracked], .access = WEFT_ACCESS_READ_OTHERS};
 }
 
+static struct echo describe_echo(struct play *play, struct terms *terms, weft_system_desc *desc,
+                                 bool presents) {
+    struct dice *dice = &play->dice;
+    struct echo echo = echo_choose(play, terms, desc->terms, presents);
+    /* With both, snapshots are refused. */
+    if (play->catalog.types[echo.output]->transient && !dice_one_in(dice, 8)) desc->defers = false;
+    echo.inherits = play->style.uses[FEATURE_HIERARCHY] && !dice_one_in(dice, 3);
+    if (!echo.inherits) return echo;
+    echo.inherited = dice_one_in(dice, 3) ? echo_choose_input(play, &echo) : echo.output;
+    desc->terms[WEFT_MAX_TERMS - 1] =
+        (weft_term){.type = play->catalog.types[echo.inherited], .access = WEFT_ACCESS_READ_PARENT};
+    return echo;
+}
+
 void play_describe_system(struct play *play, struct slot *slot, struct terms *terms,
-                          weft_system_desc *desc) {
+                          weft_system_desc *desc, bool presents) {
     const bool *uses = play->style.uses;
+    const bool spares_game = presents && !dice_one_in(&play->dice, 8);
     choose_calls(play, slot, desc);
+    if (spares_game && !dice_one_in(&play->dice, 4)) desc->defers = false;
     if (uses[FEATURE_FILTERS] && desc->each && dice_one_in(&play->dice, 2)) {
-        slot->behaviour = (struct behaviour){.echo = echo_choose(play, terms, desc->terms)};
-        struct echo *echo = &slot->behaviour.echo;
-        echo->inherits = uses[FEATURE_HIERARCHY] && !dice_one_in(&play->dice, 3);
-        if (!echo->inherits) return;
-        echo->inherited =
-            dice_one_in(&play->dice, 3) ? style_type(&play->style, &play->dice) : echo->output;
-        desc->terms[WEFT_MAX_TERMS - 1] = (weft_term){.type = play->catalog.types[echo->inherited],
-                                                      .access = WEFT_ACCESS_READ_PARENT};
+        slot->behaviour = (struct behaviour){.echo = describe_echo(play, terms, desc, spares_game)};
         return;
     }
-    slot->behaviour = choose_behaviour(play, terms, desc);
-    choose_pairs(play, &slot->behaviour, desc);
-    choose_guards(play, &slot->behaviour, desc);
-    play_choose_forms(play, &slot->behaviour, terms, desc);
+    slot->behaviour = choose_behaviour(play, terms, desc, spares_game);
+    choose_pairs(play, &slot->behaviour, desc, spares_game);
+    choose_guards(play, &slot->behaviour, desc, presents);
+    play_choose_forms(play, &slot->behaviour, terms, desc, spares_game);
+    /* No rule says which of two refusals is reported. */
+    if (presents) desc->require_parallel = false;
     if (uses[FEATURE_LIVES] && dice_one_in(&play->dice, 2))
-        slot->behaviour.life = play_give_life(play, desc);
+        slot->behaviour.life = play_give_life(play, desc, presents);
 }

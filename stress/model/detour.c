@@ -91,10 +91,7 @@ static void visit_the_past(struct play *play) {
                      weft_world_hash(play->world) != past->hash);
 }
 
-/* What a tracker has reported cannot be taken back, and it notes even an entity that one restore
- * ends and the next brings back. So its world comes back at once. */
 static void stray(struct play *play) {
-    if (play->style.uses[FEATURE_TRACKERS]) return;
     if (dice_one_in(&play->whims, 2)) visit_the_past(play);
     play_astray(play);
 }
@@ -115,15 +112,10 @@ static void save_and_load(struct play *play) {
     tape_release(&file);
 }
 
-static bool has_watchers(const struct play *play) {
-    for (size_t i = 0; i < COUNT_OF(play->trackers); i++)
-        if (play->trackers[i].watches) return true;
-    return false;
-}
-
-void play_take_detour(struct play *play, bool synced) {
-    /* A snapshot or a save would have the watchers report early. */
-    if (!play->weft_only || play->difference[0] || (!synced && has_watchers(play))) return;
+void play_take_detour(struct play *play) {
+    /* A tracker is not rolled back, so it would show the detour. */
+    if (play->style.uses[FEATURE_SNAPSHOTS] || play->style.uses[FEATURE_TRACKERS]) return;
+    if (!play->weft_only || play->difference[0]) return;
     if (!play->ring) {
         play->ring = heap_zeroed(sizeof *play->ring);
         play->ring->in_use = dice_one_in(&play->whims, 2);

@@ -7,8 +7,8 @@
 
 #include "play.h"
 
-/** Between runs: may take one. `synced`: nothing has changed since the last sync point. */
-void play_take_detour(struct play *play, bool synced);
+/** Between runs: may take one. */
+void play_take_detour(struct play *play);
 /** Before or after the world's end, but while the catalog is open. */
 void play_destroy_ring(struct play *play);
 

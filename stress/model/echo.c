@@ -14,7 +14,17 @@ static weft_term term_on(const struct play *play, enum type_id type, weft_access
     return (weft_term){.type = play->catalog.types[type], .access = access};
 }
 
-struct echo echo_choose(struct play *play, struct terms *terms, weft_term list[WEFT_MAX_TERMS]) {
+enum type_id echo_choose_input(struct play *play, const struct echo *echo) {
+    const weft_type *const *types = play->catalog.types;
+    const bool avoids_transient = !types[echo->output]->transient && !dice_one_in(&play->dice, 12);
+    for (;;) {
+        const enum type_id type = style_type(&play->style, &play->dice);
+        if (type != echo->output && !(avoids_transient && types[type]->transient)) return type;
+    }
+}
+
+struct echo echo_choose(struct play *play, struct terms *terms, weft_term list[WEFT_MAX_TERMS],
+                        bool presents) {
     struct dice *dice = &play->dice;
     terms->used = 0;
     if (dice_one_in(dice, 4)) {
@@ -25,11 +35,10 @@ struct echo echo_choose(struct play *play, struct terms *terms, weft_term list[W
     struct echo echo = {.input_count = dice_between(dice, 1, COUNT_OF(echo.inputs))};
     do {
         echo.output = style_type(&play->style, dice);
-    } while (!can_be_output(play, echo.output));
+    } while (!can_be_output(play, echo.output) ||
+             (presents && !play->catalog.types[echo.output]->transient));
     for (size_t i = 0; i < echo.input_count; i++) {
-        do {
-            echo.inputs[i] = style_type(&play->style, dice);
-        } while (echo.inputs[i] == echo.output);
+        echo.inputs[i] = echo_choose_input(play, &echo);
         list[i] = term_on(play, echo.inputs[i], WEFT_ACCESS_CHANGED);
     }
     if (dice_one_in(dice, 3)) {

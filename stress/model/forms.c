@@ -9,6 +9,7 @@ struct author {
     struct behaviour *behaviour;
     weft_system_desc *desc;
     weft_term *next;
+    bool presents;
 };
 
 static type_set declare(struct author *author, enum type_id type, weft_access access) {
@@ -25,9 +26,9 @@ static void choose_events(struct author *author) {
     forms->send_odds = flood ? 1 : DICE_PICK(&play->dice, send_odds);
     for (enum type_id type = 0; type < TYPE_COUNT; type++) {
         if (!(play_event_types(play) >> type & 1U)) continue;
-        if (dice_one_in(&play->dice, flood ? 2 : 3))
+        if (dice_one_in(&play->dice, author->presents ? 6 : flood ? 2 : 3))
             forms->sent |= declare(author, type, WEFT_ACCESS_SEND_EVENTS);
-        if (dice_one_in(&play->dice, 4))
+        if (dice_one_in(&play->dice, author->presents ? 2 : 4))
             forms->received |= declare(author, type, WEFT_ACCESS_READ_EVENTS);
         if (author->desc->each && dice_one_in(&play->dice, flood ? 2 : 4))
             forms->mailed |= declare(author, type, WEFT_ACCESS_READ_INBOX);
@@ -55,6 +56,8 @@ static void choose_reductions(struct author *author, weft_reducer reducers[TERMS
     /* A fuse's `destroy` calls Weft, and a huge value for each chunk takes too long. */
     type_set open = play->style.resources & ~(1U << TYPE_FUSE | 1U << TYPE_HUGE) &
                     ~written(&author->behaviour->access, REACH_RESOURCE);
+    for (enum type_id type = 0; author->presents && type < TYPE_COUNT; type++)
+        if (!play->catalog.types[type]->transient) open &= ~(1U << type);
     /* No rule orders the merges into two keys, which may be given one object. */
     const size_t most = play->style.uses[FEATURE_RESOURCES] ? 1 : TERMS_REDUCERS;
     for (size_t i = 0; i < most && open != 0 && dice_one_in(&play->dice, 2); i++) {
@@ -70,7 +73,7 @@ static void choose_reductions(struct author *author, weft_reducer reducers[TERMS
 static void choose_board(struct author *author, bool pairs) {
     struct dice *dice = &author->play->dice;
     if (!dice_one_in(dice, 2)) return;
-    const bool writes = !pairs && dice_one_in(dice, 2);
+    const bool writes = !pairs && !author->presents && dice_one_in(dice, 2);
     author->behaviour->board_use = writes ? USE_WRITTEN : USE_READ;
     *author->next++ =
         (weft_term){.type = play_board_type(),
@@ -88,10 +91,10 @@ static void choose_inheritance(struct author *author) {
 }
 
 void play_choose_forms(struct play *play, struct behaviour *behaviour, struct terms *terms,
-                       weft_system_desc *desc) {
+                       weft_system_desc *desc, bool presents) {
     const bool *uses = play->style.uses;
     const bool pairs = desc->pairs.self || desc->pairs.with;
-    struct author author = {play, behaviour, desc, &desc->terms[FIRST_TERM]};
+    struct author author = {play, behaviour, desc, &desc->terms[FIRST_TERM], presents};
     if (uses[FEATURE_EVENTS]) choose_events(&author);
     if (uses[FEATURE_HIERARCHY] && desc->each && !pairs) choose_inheritance(&author);
     if (!uses[FEATURE_GATHERS]) return;

@@ -49,7 +49,9 @@ void play_inspect(struct play *play) {
     inspect_entities(play);
     play_note(play, "digest of the id provider in frame", play->frame,
               provider_digest(&play->provider));
-    play_note(play, "live owning values in frame", play->frame, play->catalog.live_tokens);
+    /* No rule says how many copies a snapshot, or a presentation's reader, keeps. */
+    if (!play->style.uses[FEATURE_SNAPSHOTS])
+        play_note(play, "live owning values in frame", play->frame, play->catalog.live_tokens);
     if (!play->weft_only) return;
     play_expect_zero(play, "status of weft_world_validate", weft_world_validate(play->world));
     const uint64_t hash = weft_world_hash(play->world);

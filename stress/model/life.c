@@ -7,11 +7,13 @@ static void act(weft_view *view, const char *what) {
     struct visit visit = {.play = play, .dice = {life->state}};
     dice_stir(&visit.dice, view->count);
     dice_stir(&visit.dice, play->api->entity_count(view->world));
+    /* No rule says whether a presentation's preview of a lazy resource lasts until `dispose`. */
     for (enum type_id type = 0; type < TYPE_COUNT; type++)
-        dice_stir(&visit.dice, catalog_digest(&play->catalog, type, life->injected[type]));
+        if (!life->presents || type != TYPE_LAZY)
+            dice_stir(&visit.dice, catalog_digest(&play->catalog, type, life->injected[type]));
     if (!play->crowded && dice_one_in(&visit.dice, 3)) dice_stir(&visit.dice, play_spawn(play));
     if (dice_one_in(&visit.dice, 3)) visit_queue(&visit, view->commands, visit_entity(&visit));
-    visit.forms.sent = play_event_types(play);
+    if (!life->presents || play->has_begun) visit.forms.sent = play_event_types(play);
     if (visit.forms.sent && dice_one_in(&visit.dice, 3))
         visit_send(&visit, view, visit_entity(&visit));
     /* This is an error if the entity is dead, and one in `init` fails the add. */
@@ -36,11 +38,12 @@ static void inject(const struct play *play, struct life *life, weft_term *term) 
             term->inject = &life->injected[type];
 }
 
-const struct life *play_give_life(struct play *play, weft_system_desc *desc) {
+const struct life *play_give_life(struct play *play, weft_system_desc *desc, bool presents) {
     struct life *life = heap_zeroed(sizeof *life);
     LIST_PUSH(play->lives, life);
     life->state = dice_roll(&play->dice);
     life->play = play;
+    life->presents = presents;
     desc->context = life;
     if (!dice_one_in(&play->dice, 4)) desc->init = init;
     if (!dice_one_in(&play->dice, 4)) desc->dispose = dispose;

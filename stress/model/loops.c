@@ -31,6 +31,7 @@ static void iterate(struct visit *visit, weft_view *within, const struct query *
         const weft_iter_desc desc = {query->handle, within, DICE_PICK(dice, grains)};
         const weft_status status = api->iter_begin(&iters[i], &desc);
         dice_stir(dice, status);
+        if (status != WEFT_OK) return;
     }
     const size_t break_odds = dice_one_in(dice, 2) ? 0 : 6;
     while (!dice_one_in(dice, break_odds)) {

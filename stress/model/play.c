@@ -25,32 +25,50 @@ void play_expect_zero(struct play *play, const char *what, uint64_t value) {
         snprintf(play->difference, sizeof play->difference, "%s: %" PRIu64 ", not 0", what, value);
 }
 
-float play_dt(struct play *play) {
+float play_dt(struct dice *dice) {
     static const float seconds[] = {0, 0.1F, 0.25F, 0.25F, 0.4F, 0.5F, 1.1F};
-    return DICE_PICK(&play->dice, seconds);
+    return DICE_PICK(dice, seconds);
+}
+
+void play_run_schedule(struct play *play, size_t index, float dt) {
+    weft_schedule *schedule = play->schedules[index];
+    const bool presents = play_presents(play, index);
+    const uint64_t hash = presents && play->weft_only ? weft_world_hash(play->world) : 0;
+    play->fuel = PLAY_FUEL;
+    play_tend_errands(play);
+    play_switch_profiling(play, schedule);
+    play->presenting = presents;
+    const weft_status status = play->api->schedule_run(schedule, dt, play);
+    play->presenting = false;
+    play_note(play, "status of running schedule", index, status);
+    if (hash != 0)
+        play_expect_zero(play, "presentations that changed the hash",
+                         weft_world_hash(play->world) != hash);
+    if (status == WEFT_ERR_ORDER) play_mend_constraints(play, true);
+    play_audit_profile(play, schedule);
+    play->has_begun |= !presents && status != WEFT_ERR_ORDER;
 }
 
 static void play_frame(struct play *play) {
     play_populate(play);
+    /* A loading screen. */
+    if (play->frame == 1 && play->style.uses[FEATURE_PRESENTATION] && dice_one_in(&play->dice, 3))
+        play_run_schedule(play, PLAY_PRESENTATION, play_dt(&play->dice));
     for (size_t i = 0; i < play->style.schedules; i++) {
+        if (play_presents(play, i) && dice_one_in(&play->dice, 4)) continue;
         play_operations(play, dice_between(&play->dice, 0, play->style.operations));
-        play_take_detour(play, false);
+        play_take_detour(play);
         if (play->difference[0]) return;
-        play->fuel = PLAY_FUEL;
-        play_tend_errands(play);
-        play_switch_profiling(play, play->schedules[i]);
-        const weft_status status = play->api->schedule_run(play->schedules[i], play_dt(play), play);
-        play_note(play, "status of running schedule", i, status);
-        if (status == WEFT_ERR_ORDER) play_mend_constraints(play, true);
-        play_audit_profile(play, play->schedules[i]);
-        play->has_begun |= status != WEFT_ERR_ORDER;
-        play_take_detour(play, status != WEFT_ERR_ORDER);
+        play_run_schedule(play, i, play_dt(&play->dice));
+        play_take_detour(play);
     }
     play_inspect(play);
 }
 
 void play_program(struct play *play, weft_world_desc desc) {
-    catalog_open(&play->catalog, play->api, dice_roll(&play->whims));
+    catalog_open(&play->catalog, play->api, play->style.transient, dice_roll(&play->whims));
+    /* A refused command's values are destroyed at the call, on any thread. */
+    play->catalog.unordered = play->style.uses[FEATURE_PRESENTATION];
     play->catalog.tracked = play->style.uses[FEATURE_TRACKERS];
     if (play->style.uses[FEATURE_PROVIDER])
         desc.id_provider = provider_open(&play->provider, &play->dice);
@@ -69,6 +87,7 @@ void play_program(struct play *play, weft_world_desc desc) {
     play_operations(play, play->style.operations);
 
     play->catalog.ashes = NULL;
+    play_destroy_checkpoints(play);
     play->api->world_destroy(play->world);
     play_destroy_ring(play);
     play_note(play, "steps in all, by frame", play->frame, play->step);

@@ -18,6 +18,7 @@ enum {
     PLAY_CONSTRAINTS = 3,
     PLAY_BUILT_IN_LAYERS = 5,
     PLAY_LAYERS = 9,
+    PLAY_CHECKPOINTS = 2,
     PLAY_FUEL = WEFT_MAX_ROUNDS / 2
 };
 
@@ -53,6 +54,7 @@ struct life {
     uint64_t state; /**< First: this is all that other contexts are. */
     struct play *play;
     void *injected[TYPE_COUNT];
+    bool presents;
 };
 
 /** The types that a visit sends, reads as an array or by inbox, reduces, and reads of parents. */
@@ -95,6 +97,7 @@ struct slot {
     bool wild; /**< Its constraints need not follow the ranks. */
     struct slot *named[PLAY_CONSTRAINTS];
     struct behaviour behaviour;
+    struct dice origin; /**< The program's dice before they described the system. */
     uint64_t context;
     atomic_uint_fast64_t visited; /**< The sum of the digests of the chunks that an echo got. */
     atomic_uint_fast64_t seen; /**< The sum of its calls' digests: even a reader leaves a trace. */
@@ -142,11 +145,13 @@ struct play {
 
     LIST(const struct operation *) menu; /**< Each as often as its weight says. */
     size_t frame, step;
-    bool has_begun;               /**< A schedule has run. */
-    struct dice whims;            /**< Differs from run to run: for what must change nothing. */
-    struct transcript *expected;  /**< The model's. */
-    struct transcript *weft_only; /**< What only Weft can tell. NULL on the model. */
-    char difference[400];         /**< The first, or "". */
+    bool has_begun;                 /**< One of the game's schedules has run. */
+    bool presenting;                /**< The presentation is running. */
+    struct checkpoint *checkpoints; /**< NULL, or PLAY_CHECKPOINTS of them. */
+    struct dice whims;              /**< Differs from run to run: for what must change nothing. */
+    struct transcript *expected;    /**< The model's. */
+    struct transcript *weft_only;   /**< What only Weft can tell. NULL on the model. */
+    char difference[400];           /**< The first, or "". */
 
     struct ring *ring;       /**< The snapshots of its detours. Never on the model. */
     struct errands *errands; /**< May be NULL, and is on the model. */
@@ -159,10 +164,20 @@ static inline size_t play_slot_index(const struct play *play, const struct slot 
     return (size_t)(slot - play->slots);
 }
 
+static inline bool play_presents(const struct play *play, size_t schedule) {
+    return play->style.uses[FEATURE_PRESENTATION] && schedule == PLAY_PRESENTATION;
+}
+
+/** The model does not follow what an exclusive system may do once it has polled a restore. */
+static inline bool play_exclusives_poll(const struct play *play) {
+    return !play->style.uses[FEATURE_SNAPSHOTS];
+}
+
 /* play.c */
 /** Runs the program. Set `api`, `dice`, `style`, `whims`, the transcripts and `pool` first. */
 void play_program(struct play *play, weft_world_desc desc);
-float play_dt(struct play *play);
+float play_dt(struct dice *dice);
+void play_run_schedule(struct play *play, size_t index, float dt);
 /** Compares with the model. Only on the calling thread. */
 void play_note(struct play *play, const char *what, uint64_t subject, uint64_t value);
 /** Compares with the first run on Weft: for what the rules fix, but the model cannot tell. */
@@ -199,13 +214,24 @@ void play_audit_profile(struct play *play, weft_schedule *schedule);
 
 /* echo.c */
 /** Fills `list`, which starts zeroed. */
-struct echo echo_choose(struct play *play, struct terms *terms, weft_term list[WEFT_MAX_TERMS]);
+struct echo echo_choose(struct play *play, struct terms *terms, weft_term list[WEFT_MAX_TERMS],
+                        bool presents);
+/** Mostly one that the echo may follow in a world that has snapshots. */
+enum type_id echo_choose_input(struct play *play, const struct echo *echo);
 /** Returns a digest of which rows it got. */
 uint64_t echo_chunk(struct play *play, const struct echo *echo, weft_view *view);
 
 /* families/resources.c */
 /** Sets those that terms may name. */
 void play_set_resources(struct play *play);
+
+/* families/snapshots.c */
+/** After a change that makes them unfit to come back to. */
+void play_invalidate_checkpoints(struct play *play);
+void play_destroy_checkpoints(struct play *play);
+
+/* families/presentation.c */
+const struct operation *play_presentation_operation(struct play *play);
 
 /* families/whims.c */
 /** May start or end background jobs. */
@@ -228,7 +254,7 @@ void play_inspect_links(struct play *play, weft_entity entity);
 /* forms.c */
 /** For a system that has its other terms, and its pairs. */
 void play_choose_forms(struct play *play, struct behaviour *behaviour, struct terms *terms,
-                       weft_system_desc *desc);
+                       weft_system_desc *desc, bool presents);
 
 /* callbacks.c */
 uint64_t play_clock_digest(const weft_clock *clock);
@@ -238,13 +264,16 @@ weft_view_fn *play_system_callback(size_t slot);
 /* declare.c */
 struct access play_choose_terms(struct play *play, struct terms *terms,
                                 weft_term list[WEFT_MAX_TERMS]);
-/** All but its place and its step. It sets the slot's behaviour. */
+/**
+ * All but its place and its step. It sets the slot's behaviour. If it `presents`, it is mostly one
+ * that a presentation accepts.
+ */
 void play_describe_system(struct play *play, struct slot *slot, struct terms *terms,
-                          weft_system_desc *desc);
+                          weft_system_desc *desc, bool presents);
 
 /* life.c */
 /** Gives the system a context of its own, and may give it `init`, `dispose` and injections. */
-const struct life *play_give_life(struct play *play, weft_system_desc *desc);
+const struct life *play_give_life(struct play *play, weft_system_desc *desc, bool presents);
 
 /* roster.c */
 void play_lay_out_slots(struct play *play);
@@ -252,6 +281,9 @@ void play_create_schedule(struct play *play, size_t schedule);
 /** For a schedule that has no systems. */
 void play_fill_schedule(struct play *play, size_t schedule);
 void play_add_system(struct play *play, struct slot *slot);
+weft_status play_replace_system(struct play *play, struct slot *slot);
+/** Only on Weft: replaces an echo by its own descriptor, which must change nothing. */
+weft_status play_reload_echo(struct play *play, struct slot *slot);
 void play_remove_system(struct play *play, struct slot *slot);
 /** Adds the systems that constraints miss. With `tame`, also replaces the wild ones. */
 void play_mend_constraints(struct play *play, bool tame);

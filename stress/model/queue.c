@@ -114,7 +114,9 @@ static weft_status queue_change(struct visit *visit, weft_commands *commands, we
 void visit_queue(struct visit *visit, weft_commands *commands, weft_entity entity) {
     struct dice *dice = &visit->dice;
     if (!visit->play->crowded && dice_one_in(dice, 4)) {
-        queue_some_spawn(visit, commands, entity);
+        /* No rule says which ids discarded spawns get, so nothing may follow from those. */
+        struct visit unseen = *visit;
+        queue_some_spawn(visit->discarded ? &unseen : visit, commands, entity);
         if (dice_one_in(dice, 2)) return;
     }
     if (dice_one_in(dice, 2)) entity = visit_entity(visit);

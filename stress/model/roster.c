@@ -53,13 +53,28 @@ static void choose_place(struct play *play, struct slot *slot, weft_system_desc 
     }
 }
 
+static void describe(struct play *play, struct slot *slot, struct terms *terms,
+                     weft_system_desc *desc) {
+    slot->origin = play->dice;
+    *desc = (weft_system_desc){.name = slot->name};
+    play_describe_system(play, slot, terms, desc, play_presents(play, slot->schedule));
+    choose_place(play, slot, desc);
+    choose_step(play, 4, &desc->step, &desc->max_ticks);
+}
+
+/* A restore would give an echo what the filter of an earlier one of its name had seen. */
+static void describe_anew(struct play *play, struct slot *slot, struct terms *terms,
+                          weft_system_desc *desc) {
+    describe(play, slot, terms, desc);
+    if (slot->behaviour.echo.input_count > 0 && !play_presents(play, slot->schedule))
+        play_invalidate_checkpoints(play);
+}
+
 static void add_system(struct play *play, struct slot *slot, bool wild) {
-    weft_system_desc desc = {.name = slot->name};
+    weft_system_desc desc;
     struct terms terms;
     slot->wild = wild;
-    play_describe_system(play, slot, &terms, &desc);
-    choose_place(play, slot, &desc);
-    choose_step(play, 4, &desc.step, &desc.max_ticks);
+    describe_anew(play, slot, &terms, &desc);
     const weft_status status = play->api->system_add(play->schedules[slot->schedule], &desc);
     slot->present = status == WEFT_OK;
     play_note(play, "status of adding system", play_slot_index(play, slot), status);
@@ -67,6 +82,35 @@ static void add_system(struct play *play, struct slot *slot, bool wild) {
 
 void play_add_system(struct play *play, struct slot *slot) {
     add_system(play, slot, dice_one_in(&play->dice, play->style.odds.wild));
+}
+
+weft_status play_replace_system(struct play *play, struct slot *slot) {
+    weft_system_desc desc;
+    struct terms terms;
+    struct slot former;
+    memcpy(&former, slot, sizeof former);
+    describe_anew(play, slot, &terms, &desc);
+    /* An echo with the same filters would keep the cursor, and not derive its own output. */
+    const bool are_echoes =
+        former.behaviour.echo.input_count > 0 && slot->behaviour.echo.input_count > 0;
+    const weft_status status =
+        are_echoes ? WEFT_ERR_INVALID
+                   : play->api->system_replace(play->schedules[slot->schedule], &desc);
+    if (status != WEFT_OK) memcpy(slot, &former, sizeof former);
+    return status;
+}
+
+weft_status play_reload_echo(struct play *play, struct slot *slot) {
+    if (!slot->present || slot->behaviour.echo.input_count == 0) return WEFT_OK;
+    weft_system_desc desc;
+    struct terms terms;
+    const struct dice dice = play->dice;
+    play->dice = slot->origin;
+    describe(play, slot, &terms, &desc);
+    play->dice = dice;
+    const weft_status status = weft_system_replace(play->schedules[slot->schedule], &desc);
+    /* The game may have come to read what it writes. */
+    return status == WEFT_ERR_ACCESS && play_presents(play, slot->schedule) ? WEFT_OK : status;
 }
 
 void play_remove_system(struct play *play, struct slot *slot) {
@@ -111,7 +155,10 @@ static void add_layers(struct play *play, weft_schedule *schedule) {
 }
 
 void play_create_schedule(struct play *play, size_t schedule) {
-    weft_schedule_desc desc = {.pool = play->pool};
+    static const char *const names[PLAY_SCHEDULES] = {"first", "second"};
+    weft_schedule_desc desc = {.pool = play->pool, .presentation = play_presents(play, schedule)};
+    /* The model's snapshots know a schedule only by its name. */
+    if (play->style.uses[FEATURE_SNAPSHOTS]) desc.name = names[schedule];
     choose_step(play, 3, &desc.step, &desc.max_ticks);
     play->schedules[schedule] = play->api->schedule_create(play->world, &desc);
     play_expect_zero(play, "schedules that were refused", play->schedules[schedule] == NULL);

@@ -32,11 +32,28 @@ static size_t vary(struct dice *dice, size_t usual) {
     return DICE_PICK(dice, choices);
 }
 
+/* A detour cannot undo what it does to transient values or to a presentation. */
+static void choose_snapshot_features(struct style *style, struct dice *dice) {
+    static const enum feature affected[] = {FEATURE_HOOKS, FEATURE_FILTERS, FEATURE_EVENTS,
+                                            FEATURE_TRACKERS};
+    bool *uses = style->uses;
+    uses[FEATURE_SNAPSHOTS] |= dice_one_in(dice, 6);
+    uses[FEATURE_SNAPSHOTS] &= style->population * style->frames <= 10000;
+    uses[FEATURE_TRANSIENTS] = uses[FEATURE_SNAPSHOTS] && !dice_one_in(dice, 6);
+    uses[FEATURE_PRESENTATION] = uses[FEATURE_TRANSIENTS] && !dice_one_in(dice, 3);
+    for (size_t i = 0; uses[FEATURE_SNAPSHOTS] && i < COUNT_OF(affected); i++)
+        uses[affected[i]] |= dice_one_in(dice, 3);
+    if (!uses[FEATURE_PRESENTATION]) return;
+    uses[FEATURE_EVENTS] |= dice_one_in(dice, 2);
+    style->schedules = PLAY_SCHEDULES;
+}
+
 /* Large and long programs, which take most of the time, use fewer. */
 static void choose_features(struct style *style, struct dice *dice) {
     const size_t in_five = style->population * style->frames > 10000 ? 1 : 2;
     for (size_t i = 0; i < FEATURE_COUNT; i++)
         style->uses[i] = i == FEATURE_CORE || dice_below(dice, 5) < in_five;
+    choose_snapshot_features(style, dice);
     if (!backend_weft.json_set) style->uses[FEATURE_JSON] = false;
     /* The calls on pairs grow with the square of the population. */
     if (style->population > (style->steady ? 300 : 900)) style->uses[FEATURE_PAIRS] = false;
@@ -65,6 +82,16 @@ static enum type_id any_type(const struct style *style, struct dice *dice) {
     return (enum type_id)dice_below(dice, style->allowed_types);
 }
 
+static void choose_transient_types(struct style *style, struct dice *dice) {
+    static const enum type_id plain[] = {TYPE_BYTE, TYPE_ODD, TYPE_TRIPLE};
+    const enum type_id type = DICE_PICK(dice, plain);
+    if (style->palette_size < COUNT_OF(style->palette)) style->palette_size++;
+    style->palette[style->palette_size - 1] = type;
+    style->transient = 1U << type;
+    for (size_t other = 0; other < TYPE_COUNT; other++)
+        if (dice_one_in(dice, 3)) style->transient |= 1U << other;
+}
+
 static void choose_types(struct style *style, struct dice *dice) {
     style->palette_size = dice_between(dice, 2, COUNT_OF(style->palette));
     for (size_t i = 0; i < style->palette_size; i++)
@@ -73,6 +100,7 @@ static void choose_types(struct style *style, struct dice *dice) {
     static const enum type_id with_json[] = {TYPE_PADDED, TYPE_TAGGED, TYPE_PRESET,     TYPE_SPLIT,
                                              TYPE_OWNER,  TYPE_LAZY,   TYPE_SPLIT_OWNER};
     if (style->uses[FEATURE_JSON]) style->palette[1] = DICE_PICK(dice, with_json);
+    if (style->uses[FEATURE_TRANSIENTS]) choose_transient_types(style, dice);
 
     style->template_count =
         style->spread == SPREAD_USUAL ? dice_between(dice, 1, PLAY_TEMPLATES) : 1;

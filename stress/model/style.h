@@ -4,7 +4,7 @@
 
 #include "catalog.h"
 
-enum { PLAY_SYSTEMS = 80, PLAY_SCHEDULES = 2, PLAY_TEMPLATES = 5 };
+enum { PLAY_SYSTEMS = 80, PLAY_SCHEDULES = 2, PLAY_PRESENTATION = 1, PLAY_TEMPLATES = 5 };
 
 /** The parts of the API that a program may use or leave out. */
 enum feature {
@@ -29,7 +29,10 @@ enum feature {
     FEATURE_GATHERS, /**< Reductions, parts of a resource, and `require_parallel`. */
     FEATURE_RANGES,  /**< With scratch. */
     FEATURE_HIERARCHY,
-    FEATURE_JSON, /**< The second type of the palette then has a form in it. */
+    FEATURE_JSON,         /**< The second type of the palette then has a form in it. */
+    FEATURE_SNAPSHOTS,    /**< And files. These take the place of detours. */
+    FEATURE_TRANSIENTS,   /**< The last type of the palette is then one, and plain. */
+    FEATURE_PRESENTATION, /**< That is the schedule PLAY_PRESENTATION. */
     FEATURE_COUNT
 };
 
@@ -50,7 +53,7 @@ struct style {
     size_t allowed_types; /**< Those below this type_id. */
     enum type_id palette[10];
     size_t palette_size;
-    type_set resources;
+    type_set resources, transient;
     type_set templates[PLAY_TEMPLATES]; /**< What most entities are spawned with. */
     size_t template_count;
     /** One system in so many has the feature; with 0, none has. */

@@ -12,6 +12,7 @@ struct author {
     const struct style *style;
     struct dice *dice;
     struct access access;
+    bool presents;
 };
 
 /** What the terms of one aspect, or those outside all aspects, have named so far. */
@@ -55,8 +56,27 @@ static bool claim(struct access *access, struct scope *scope, struct term term) 
     return true;
 }
 
+static weft_access for_presentation(const struct author *author, struct term term) {
+    if (author->catalog->types[term.type]->transient) return term.access;
+    switch (term.access) {
+    case WEFT_ACCESS_WRITE:
+        return WEFT_ACCESS_READ;
+    case WEFT_ACCESS_WRITE_OPTIONAL:
+        return WEFT_ACCESS_READ_OPTIONAL;
+    case WEFT_ACCESS_WRITE_OTHERS:
+        return WEFT_ACCESS_READ_OTHERS;
+    case WEFT_ACCESS_WRITE_RESOURCE:
+        return author->style->uses[FEATURE_RESOURCES] && term.type == TYPE_WORD
+                   ? term.access
+                   : WEFT_ACCESS_READ_RESOURCE;
+    default:
+        return term.access;
+    }
+}
+
 static weft_term write_leaf(struct author *author, struct setting setting) {
     struct term term = choose_leaf(author->style, author->dice, setting.rows_only);
+    if (author->presents) term.access = for_presentation(author, term);
     /* Aspects need conflicts. */
     if (setting.depth > 0 && dice_one_in(author->dice, 8)) term.access = WEFT_ACCESS_WITHOUT;
     const bool gives = !setting.gives_nothing && term.access != WEFT_ACCESS_WITH &&
@@ -95,9 +115,9 @@ static weft_term write_term(struct author *author, struct setting setting, size_
 
 struct access terms_choose(struct terms *terms, weft_term list[WEFT_MAX_TERMS],
                            const struct catalog *catalog, const struct style *style,
-                           struct dice *dice) {
+                           struct dice *dice, bool presents) {
     static const size_t counts[] = {0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5};
-    struct author author = {terms, catalog, style, dice, {0}};
+    struct author author = {terms, catalog, style, dice, {0}, presents};
     struct scope scope = {0};
     terms->used = 0;
     const size_t count = DICE_PICK(dice, counts);
@@ -110,7 +130,7 @@ struct access terms_choose(struct terms *terms, weft_term list[WEFT_MAX_TERMS],
 
 weft_term terms_question(struct terms *terms, const struct catalog *catalog,
                          const struct style *style, struct dice *dice) {
-    struct author author = {terms, catalog, style, dice, {0}};
+    struct author author = {terms, catalog, style, dice, {0}, false};
     terms->used = 0;
     weft_term question =
         write_term(&author, (struct setting){.rows_only = true, .gives_nothing = true}, 1);

@@ -24,10 +24,13 @@ struct terms {
     weft_reducer reducers[TERMS_REDUCERS];
 };
 
-/** Fills `list`, which starts zeroed, and may leave all-zero terms among the others. */
+/**
+ * Fills `list`, which starts zeroed, and may leave all-zero terms among the others. If it
+ * `presents`, they write only types that are transient or may be provided.
+ */
 struct access terms_choose(struct terms *terms, weft_term list[WEFT_MAX_TERMS],
                            const struct catalog *catalog, const struct style *style,
-                           struct dice *dice);
+                           struct dice *dice, bool presents);
 
 /** One term about an entity's types. */
 weft_term terms_question(struct terms *terms, const struct catalog *catalog,

@@ -16,6 +16,7 @@ struct visit {
     struct forms forms;
     size_t command_odds, effort;
     bool timeless;      /**< No rule says which `dt` a sync point between two fixed steps has. */
+    bool discarded;     /**< It is a hook's or a watcher's, in a load or a restore. */
     struct dice dice;   /**< Stirred with all that it reads, and the source of all it does. */
     weft_entity recent; /**< The last id that it spawned or found in a link. */
 };
@@ -43,6 +44,8 @@ void visit_ranges(struct visit *visit, weft_view *view);
 /* families/events.c */
 /** Through the world, if `view` is NULL. */
 void visit_send(struct visit *visit, weft_view *view, weft_entity entity);
+/** Between runs, if the program has events: sends a few, at times to a spawn that it queues. */
+void visit_send_input(struct visit *visit);
 /** Reads the turn's events: all of them, or a few. */
 void visit_receive(struct visit *visit, const weft_view *view, bool whole);
 void visit_mail(struct visit *visit, const weft_view *view, weft_entity entity);

@@ -61,7 +61,9 @@ static uint64_t set_from_world(struct play *play) {
     if (type->destroy && type->split) return 0;
     source.entity = type->destroy ? target : play_entity(play);
     const void *value = place_read(play, &source);
-    if (type->destroy || dice_one_in(&play->dice, 2))
+    /* No rule says whether `set` reads the value before on_remove can write it. */
+    const bool may_change = play->style.uses[FEATURE_HOOKS] && source.entity != target;
+    if (type->destroy || (!may_change && dice_one_in(&play->dice, 2)))
         return play->api->set(play->world, target, type, value);
     return play->api->defer_set(play->api->world_commands(play->world), target, type, value);
 }

@@ -18,6 +18,8 @@ type_set play_event_types(const struct play *play) {
 void visit_send(struct visit *visit, weft_view *view, weft_entity entity) {
     struct play *play = visit->play;
     struct dice *dice = &visit->dice;
+    /* After that, no system of the game that reads the type could be added. */
+    if (play->presenting && !play->has_begun) return;
     struct parcel parcel = {0};
     parcel_fill(&parcel, &play->catalog, 1U << some_type(play, visit->forms.sent, dice), dice,
                 entity);
@@ -70,28 +72,44 @@ void visit_mail(struct visit *visit, const weft_view *view, weft_entity entity) 
     }
 }
 
-static uint64_t send_events(struct play *play) {
-    struct visit visit = play_visit(play);
-    visit.forms.sent = play_event_types(play);
-    for (size_t i = dice_between(&play->dice, 1, 8); i > 0; i--)
-        visit_send(&visit, NULL, play_entity(play));
-    return visit.dice.state;
+static void send_some(struct visit *visit) {
+    visit->forms.sent = play_event_types(visit->play);
+    for (size_t i = dice_between(&visit->dice, 1, 8); i > 0; i--)
+        visit_send(visit, NULL, play_handle(visit->play, &visit->dice));
 }
 
 /* The spawn may wait for long, on a buffer that stands alone. */
-static uint64_t send_to_unborn(struct play *play) {
-    struct visit visit = play_visit(play);
-    visit.forms.sent = play_event_types(play);
-    weft_commands *commands = play->buffers[0] && dice_one_in(&play->dice, 2)
+static void send_to_a_spawn(struct visit *visit) {
+    struct play *play = visit->play;
+    visit->forms.sent = play_event_types(play);
+    weft_commands *commands = play->buffers[0] && dice_one_in(&visit->dice, 2)
                                   ? play->buffers[0]
                                   : play->api->world_commands(play->world);
     struct parcel parcel = {0};
-    play_pack(play, &parcel, style_template(&play->style, &play->dice));
-    visit.recent = play->api->defer_spawn(commands, parcel.values, parcel.count);
+    const type_set types = style_template(&play->style, &visit->dice);
+    parcel_fill(&parcel, &play->catalog, types, &visit->dice, 1);
+    visit->recent = play->api->defer_spawn(commands, parcel.values, parcel.count);
     parcel_free(&parcel);
-    play_remember(play, visit.recent);
-    for (size_t i = dice_between(&play->dice, 1, 4); i > 0; i--)
-        visit_send(&visit, NULL, visit.recent);
+    play_remember(play, visit->recent);
+    for (size_t i = dice_between(&visit->dice, 1, 4); i > 0; i--)
+        visit_send(visit, NULL, visit->recent);
+}
+
+void visit_send_input(struct visit *visit) {
+    if (!visit->play->style.uses[FEATURE_EVENTS]) return;
+    send_some(visit);
+    if (dice_one_in(&visit->dice, 2)) send_to_a_spawn(visit);
+}
+
+static uint64_t send_events(struct play *play) {
+    struct visit visit = play_visit(play);
+    send_some(&visit);
+    return visit.dice.state;
+}
+
+static uint64_t send_to_unborn(struct play *play) {
+    struct visit visit = play_visit(play);
+    send_to_a_spawn(&visit);
     return visit.dice.state;
 }
 

@@ -32,7 +32,8 @@ struct family {
 #define FAMILIES(X) \
     X(whims) X(events) X(gathers) X(hierarchy) \
     X(resources) X(loans) X(entities) X(queries) X(questions) X(bulk) X(buffers) X(builders) \
-    X(batches) X(pairs) X(filters) X(clears) X(groups) X(trackers) X(hooks) X(systems) X(json)
+    X(batches) X(pairs) X(filters) X(clears) X(groups) X(trackers) X(hooks) X(systems) X(json) \
+    X(snapshots)
 /* clang-format on */
 
 #define FAMILY_DECLARE(name) extern const struct family family_##name;
@@ -54,6 +55,13 @@ static inline void play_pack(struct play *play, struct parcel *parcel, type_set 
 /** For callbacks whose view has the world, and which need no term to send. */
 static inline struct forms play_world_forms(const struct play *play) {
     return (struct forms){.sent = play_event_types(play), .send_odds = 16};
+}
+
+/** For a hook or a watcher. */
+static inline void visit_cause(struct visit *visit) {
+    const weft_cause cause = visit->play->api->hook_cause(visit->play->world);
+    dice_stir(&visit->dice, cause);
+    visit->discarded = cause == WEFT_CAUSE_LOAD || cause == WEFT_CAUSE_RESTORE;
 }
 
 static inline struct visit play_visit(struct play *play) {

@@ -57,7 +57,7 @@ static uint64_t glance_at_changes(struct play *play) {
 static void set_up(struct play *play) {
     weft_query_desc desc = {0};
     struct terms terms;
-    play->filter_echo = echo_choose(play, &terms, desc.terms);
+    play->filter_echo = echo_choose(play, &terms, desc.terms, false);
     play->filter = play->api->query_create(play->world, &desc);
 }
 

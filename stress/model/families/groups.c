@@ -100,6 +100,7 @@ static bool create_group(struct play *play, size_t index) {
 
 static uint64_t replace_group(struct play *play) {
     const size_t index = dice_below(&play->dice, COUNT_OF(play->groups));
+    play_invalidate_checkpoints(play);
     play->api->group_destroy(play->groups[index]);
     return create_group(play, index);
 }

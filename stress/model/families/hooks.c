@@ -20,6 +20,7 @@ static void react(weft_view *view, const char *what) {
     visit.forms = play_world_forms(play);
     dice_stir(&visit.dice, pthread_equal(pthread_self(), play->caller) != 0);
     dice_stir(&visit.dice, play->api->entity_count(view->world));
+    visit_cause(&visit);
     visit_chunk(&visit, view);
     if (play->style.uses[FEATURE_GROUPS])
         visit_change_group(&visit, DICE_PICK(&visit.dice, play->groups), view->entities[0]);
@@ -35,27 +36,41 @@ static void on_remove(weft_view *view) {
     react(view, "digest of on_remove for entity");
 }
 
-static uint64_t add_or_remove_hook(struct play *play) {
+static weft_hook_desc describe(struct play *play, struct reactor *reactor, struct terms *terms) {
     static const size_t command_odds[] = {0, 1, 3, 20};
     struct dice *dice = &play->dice;
-    const size_t number = dice_below(dice, COUNT_OF(play->hooks));
-    struct reactor *reactor = &play->hooks[number];
-    if (reactor->hook) {
-        play->api->hook_destroy(reactor->hook);
-        reactor->hook = NULL;
-        return 0;
-    }
     const size_t sides = dice_below(dice, 6);
     weft_hook_desc desc = {.name = "hook",
                            .on_add = sides == 0 ? NULL : on_add,
                            .on_remove = sides == 1 ? NULL : on_remove,
                            .context = reactor};
-    *reactor = (struct reactor){
-        .play = play, .number = number, .command_odds = DICE_PICK(dice, command_odds)};
+    desc.on_restore = play->style.uses[FEATURE_SNAPSHOTS] && dice_one_in(dice, 2);
+    reactor->play = play;
+    reactor->number = (size_t)(reactor - play->hooks);
+    reactor->command_odds = DICE_PICK(dice, command_odds);
+    reactor->access = play_choose_terms(play, terms, desc.terms);
+    return desc;
+}
+
+static uint64_t add_or_remove_hook(struct play *play) {
+    struct reactor *reactor = &DICE_PICK(&play->dice, play->hooks);
+    if (reactor->hook) {
+        play->api->hook_destroy(reactor->hook);
+        reactor->hook = NULL;
+        return 0;
+    }
     struct terms terms;
-    reactor->access = play_choose_terms(play, &terms, desc.terms);
+    const weft_hook_desc desc = describe(play, reactor, &terms);
     reactor->hook = play->api->hook_create(play->world, &desc);
     return reactor->hook != NULL;
+}
+
+static uint64_t replace_hook(struct play *play) {
+    struct reactor *reactor = &DICE_PICK(&play->dice, play->hooks);
+    if (!reactor->hook) return 0;
+    struct terms terms;
+    const weft_hook_desc desc = describe(play, reactor, &terms);
+    return play->api->hook_replace(reactor->hook, &desc);
 }
 
 static void set_up(struct play *play) {
@@ -63,7 +78,8 @@ static void set_up(struct play *play) {
         play_note(play, "result of setting up hook", i, add_or_remove_hook(play));
 }
 
-static const struct operation operations[] = {OPERATION(6, add_or_remove_hook)};
+static const struct operation operations[] = {OPERATION(6, add_or_remove_hook),
+                                              OPERATION(6, replace_hook)};
 
 const struct family family_hooks = {OPERATIONS(operations), .feature = FEATURE_HOOKS,
                                     .set_up = set_up};

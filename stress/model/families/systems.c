@@ -24,6 +24,14 @@ static uint64_t add_or_remove_system(struct play *play) {
     return slot->present;
 }
 
+static uint64_t replace_system(struct play *play) {
+    struct slot *slot = some_slot(play);
+    if (!slot) return 0;
+    const weft_status status = play_replace_system(play, slot);
+    play_mend_constraints(play, false);
+    return status;
+}
+
 static uint64_t replace_schedule(struct play *play) {
     const size_t schedule = dice_below(&play->dice, play->style.schedules);
     if (play->in_system || play->style.steady) return 0;
@@ -41,9 +49,9 @@ static uint64_t run_once(struct play *play) {
     if (displaces) play_remove_system(play, slot);
     weft_system_desc desc = {.name = "once"};
     struct terms terms;
-    play_describe_system(play, slot, &terms, &desc);
+    play_describe_system(play, slot, &terms, &desc, false);
     const weft_status status =
-        play->api->system_run(play->world, play->pool, &desc, play_dt(play), play);
+        play->api->system_run(play->world, play->pool, &desc, play_dt(&play->dice), play);
     if (displaces && !slot->present) play_add_system(play, slot);
     play_mend_constraints(play, false);
     return status;
@@ -80,9 +88,8 @@ static void inspect(struct play *play) {
 }
 
 static const struct operation operations[] = {
-    OPERATION(12, enable_system),
-    OPERATION(8, add_or_remove_system),
-    OPERATION(1, replace_schedule),
+    OPERATION(12, enable_system), OPERATION(8, add_or_remove_system),
+    OPERATION(6, replace_system), OPERATION(1, replace_schedule),
     OPERATION(6, run_once),
 };
 

@@ -24,6 +24,7 @@ static void on_change(weft_world *world, const weft_change *change, void *contex
     struct visit visit = {.play = play, .dice = {reactor->number}};
     see_change(&visit, reactor->tracked, change);
     dice_stir(&visit.dice, play->api->entity_count(world));
+    visit_cause(&visit);
     if (play->fuel > 0 && dice_one_in(&visit.dice, reactor->command_odds)) {
         play->fuel--;
         visit_queue(&visit, play->api->world_commands(world), change->entity);
@@ -61,6 +62,7 @@ static bool create_tracker(struct play *play, size_t number) {
 
 /* A watcher among them refuses. */
 static uint64_t poll_trackers(struct play *play) {
+    if (play->in_system && !play_exclusives_poll(play)) return 0;
     struct visit visit = play_visit(play);
     for (size_t i = 0; i < COUNT_OF(play->trackers); i++)
         if (!dice_one_in(&play->dice, 4)) visit_poll(&visit, &play->trackers[i]);
@@ -68,10 +70,22 @@ static uint64_t poll_trackers(struct play *play) {
 }
 
 /* Not the first, whose type systems have declared. */
-static uint64_t replace_tracker(struct play *play) {
+static uint64_t recreate_tracker(struct play *play) {
     const size_t number = dice_between(&play->dice, 1, COUNT_OF(play->trackers) - 1);
     play->api->tracker_destroy(play->trackers[number].tracker);
     return create_tracker(play, number);
+}
+
+/* Another type is refused, and so is a watcher for a tracker, or the reverse. */
+static uint64_t replace_tracker(struct play *play) {
+    struct dice *dice = &play->dice;
+    struct reactor *reactor = &DICE_PICK(dice, play->trackers);
+    const enum type_id type = dice_one_in(dice, 8) ? play_type(play) : reactor->tracked;
+    weft_tracker_desc desc = {.type = play->catalog.types[type], .context = reactor};
+    choose_paths(dice, &desc);
+    if (reactor->number == 0) desc.guard = play->catalog.types[TRACKER_GUARD];
+    if (reactor->watches != dice_one_in(dice, 8)) desc.on_change = on_change;
+    return play->api->tracker_replace(reactor->tracker, &desc);
 }
 
 static void set_up(struct play *play) {
@@ -81,7 +95,8 @@ static void set_up(struct play *play) {
 
 static const struct operation operations[] = {
     OPERATION(30, poll_trackers),
-    OPERATION(2, replace_tracker),
+    OPERATION(2, recreate_tracker),
+    OPERATION(6, replace_tracker),
 };
 
 const struct family family_trackers = {OPERATIONS(operations), .feature = FEATURE_TRACKERS,

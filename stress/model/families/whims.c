@@ -27,6 +27,14 @@ static uint64_t adopt_descriptor(struct play *play) {
     return size_difference;
 }
 
+static uint64_t reload_echoes(struct play *play) {
+    weft_status status = WEFT_OK;
+    for (size_t i = 0; play->weft_only && !play->in_system && i < play->style.systems; i++)
+        if (status == WEFT_OK && dice_one_in(&play->whims, 2))
+            status = play_reload_echo(play, &play->slots[i]);
+    return status;
+}
+
 void play_tend_errands(struct play *play) {
     for (size_t i = 0; play->errands && i < 3; i++)
         errands_tend(play->errands, play->pool, &play->whims);
@@ -45,10 +53,9 @@ static void set_up(struct play *play) {
 }
 
 static const struct operation operations[] = {
-    OPERATION(6, trim),
-    OPERATION(4, tend_errands),
-    OPERATION(3, register_type),
-    OPERATION(4, adopt_descriptor),
+    OPERATION(6, trim),          OPERATION(4, tend_errands),
+    OPERATION(3, register_type), OPERATION(4, adopt_descriptor),
+    OPERATION(4, reload_echoes),
 };
 
 const struct family family_whims = {OPERATIONS(operations), .set_up = set_up};

@@ -6,11 +6,21 @@
 static weft_status queue(weft_commands *commands, enum serial_verb verb, weft_entity entity,
                          const weft_type *type, void *value) {
     weft_world *world = commands->world;
-    const struct serial_command command = {.verb = verb,
-                                           .entity = entity,
-                                           .slot = type ? serial_register(world, type) : 0,
-                                           .value = value,
-                                           .system = commands->system};
+    struct serial_command command = {.verb = verb,
+                                     .entity = entity,
+                                     .slot = type ? serial_register(world, type) : 0,
+                                     .value = value,
+                                     .system = commands->system};
+    struct serial_entity *found = serial_find_alive(world, entity);
+    if (world->role == SERIAL_DISCARDING && commands == &world->commands && verb == SERIAL_SET &&
+        type->transient && found && found->values[command.slot]) {
+        serial_replace(world, command.slot, &found->values[command.slot], value);
+        return WEFT_OK;
+    }
+    if (world->role != SERIAL_PLAYING) {
+        serial_replace(world, command.slot, &command.value, NULL);
+        return serial_check_change(world);
+    }
     LIST_PUSH(*commands->queue, command);
     commands->queued_in_call++;
     return WEFT_OK;
@@ -41,6 +51,7 @@ weft_status serial_defer_remove(weft_commands *commands, weft_entity entity,
 
 weft_status serial_defer_set_parent(weft_commands *commands, weft_entity child,
                                     weft_entity parent) {
+    if (commands->world->role != SERIAL_PLAYING) return serial_check_change(commands->world);
     queue(commands, SERIAL_LINK, child, NULL, NULL);
     commands->queue->items[commands->queue->count - 1].parent = parent;
     return WEFT_OK;
@@ -54,21 +65,21 @@ weft_status serial_defer_despawn_many(weft_commands *commands, const weft_entity
                                       size_t count) {
     for (size_t i = 0; i < count; i++)
         serial_defer_despawn(commands, entities[i]);
-    return WEFT_OK;
+    return serial_check_change(commands->world);
 }
 
 weft_status serial_defer_set_many(weft_commands *commands, weft_entity entity,
                                   const weft_value *values, size_t count) {
     for (size_t i = 0; i < count; i++)
         serial_defer_set(commands, entity, values[i].type, values[i].data);
-    return WEFT_OK;
+    return serial_check_change(commands->world);
 }
 
 weft_status serial_defer_remove_many(weft_commands *commands, weft_entity entity,
                                      const weft_type *const *types, size_t count) {
     for (size_t i = 0; i < count; i++)
         serial_defer_remove(commands, entity, types[i]);
-    return WEFT_OK;
+    return serial_check_change(commands->world);
 }
 
 weft_commands *serial_commands_create(weft_world *world) {
@@ -115,5 +126,6 @@ weft_status serial_commands_flush(weft_commands *commands) {
 }
 
 size_t serial_commands_count(const weft_commands *commands) {
+    if (commands == &commands->world->commands && commands->world->role != SERIAL_PLAYING) return 0;
     return commands->lane_count ? commands->queued_in_call : commands->queue->count;
 }

@@ -36,17 +36,21 @@ static int by_target(const void *left, const void *right) {
 }
 
 /* A held event has been in the array before, and comes again only by inbox. */
-static void deliver(const weft_world *world, struct serial_turn *turn, size_t slot) {
+static void deliver(weft_world *world, struct serial_turn *turn, size_t slot) {
     struct serial_reader *reader = &turn->system->readers[slot];
     entry_list news = {0};
     entry_list mail = {0};
     for (size_t i = 0; i < reader->entries.count; i++) {
         struct serial_entry *entry = &reader->entries.items[i];
+        if (entry->state == SERIAL_WAITING && turn->system->presents &&
+            serial_is_repeat(world, reader, entry->event))
+            entry->state = SERIAL_HAD;
         if (entry->state == SERIAL_HAD) continue;
         if (entry->state == SERIAL_WAITING) LIST_PUSH(news, entry);
         LIST_PUSH(mail, entry);
         entry->state = SERIAL_OFFERED;
     }
+    serial_forget_undone(world, reader);
     if (mail.count > 0) qsort(mail.items, mail.count, sizeof(struct serial_entry *), by_target);
     turn->events[slot] = batch_of(reader, news, world->types[slot].size);
     turn->inboxes[slot] = batch_of(reader, mail, world->types[slot].size);

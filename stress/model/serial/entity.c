@@ -4,6 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+void serial_enter(weft_world *world, struct serial_entity *entity) {
+    entity->next_in_bucket = world->buckets[entity->id % SERIAL_BUCKETS];
+    world->buckets[entity->id % SERIAL_BUCKETS] = entity;
+}
+
 struct serial_entity *serial_find(const weft_world *world, weft_entity id) {
     struct serial_entity *entity = world->buckets[id % SERIAL_BUCKETS];
     while (entity && entity->id != id)
@@ -20,6 +25,7 @@ struct serial_entity *serial_find_alive(const weft_world *world, weft_entity id)
 weft_status serial_despawn(weft_world *world, weft_entity entity) {
     struct serial_entity *found = serial_find_alive(world, entity);
     if (!found) return WEFT_ERR_DEAD_ENTITY;
+    if (serial_check_change(world) != WEFT_OK) return WEFT_ERR_ACCESS;
     while (found->links.first)
         serial_despawn(world, found->links.first->id);
     serial_make(world, &(struct serial_edit){.entity = found, .ends = true}, 1, false);
@@ -40,6 +46,13 @@ static weft_status change(weft_world *world, weft_entity entity, serial_mask nam
         serial_strip(world, values);
         return serial_fail(world, WEFT_ERR_DEAD_ENTITY);
     }
+    const serial_mask had = serial_mask_of(found->values) & named;
+    const weft_status status = had == serial_mask_of(values) ? serial_check_write(world, had, 0)
+                                                             : serial_check_change(world);
+    if (status != WEFT_OK) {
+        serial_strip(world, values);
+        return status;
+    }
     struct serial_edit edit = {.entity = found, .named = named};
     memcpy(edit.values, values, sizeof edit.values);
     serial_make(world, &edit, 1, false);
@@ -55,7 +68,7 @@ weft_status serial_set_many(weft_world *world, weft_entity entity, const weft_va
 
 weft_status serial_set(weft_world *world, weft_entity entity, const weft_type *type,
                        const void *data) {
-    if (data && data == serial_get(world, entity, type)) return WEFT_OK;
+    if (data && type->size > 0 && data == serial_get(world, entity, type)) return WEFT_OK;
     return serial_set_many(world, entity, &(weft_value){type, data}, 1);
 }
 

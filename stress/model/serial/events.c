@@ -43,7 +43,9 @@ static size_t limit_of(const weft_world *world, size_t slot) {
 
 /** Returns how many of those that go it had yet to get. */
 static size_t keep_newest(weft_world *world, struct serial_reader *reader, size_t most) {
-    const size_t excess = reader->entries.count > most ? reader->entries.count - most : 0;
+    size_t excess = reader->entries.count > most ? reader->entries.count - most : 0;
+    while (excess < reader->entries.count && reader->entries.items[excess].state == SERIAL_HAD)
+        excess++;
     size_t lost = 0;
     for (size_t i = 0; i < excess; i++)
         lost += reader->entries.items[i].state <= SERIAL_HELD;
@@ -54,7 +56,8 @@ static size_t keep_newest(weft_world *world, struct serial_reader *reader, size_
 static void count_lost(weft_world *world, struct serial_system *system, size_t slot,
                        uint64_t count) {
     if (count == 0) return;
-    if (!system->readers[slot].has_lost && world->running) serial_fail(world, WEFT_ERR_LIMIT);
+    if (!system->readers[slot].has_lost && world->running && !system->presents)
+        serial_fail(world, WEFT_ERR_LIMIT);
     system->readers[slot].has_lost = true;
     system->info.events_lost += count;
 }
@@ -74,7 +77,11 @@ void serial_start_reading(weft_world *world, struct serial_system *system, seria
         if (!(types >> slot & 1U)) continue;
         struct serial_channel *channel = &world->channels[slot];
         LIST_PUSH(channel->readers, system);
-        serial_copy_entries(&system->readers[slot], &channel->start_up);
+        for (size_t i = 0; i < channel->start_up.entries.count; i++) {
+            struct serial_entry entry = channel->start_up.entries.items[i];
+            if (entry.hidden && system->presents) entry.state = SERIAL_HAD;
+            append(&system->readers[slot], entry);
+        }
         system->readers[slot].missed = channel->start_up.missed;
     }
 }
@@ -88,6 +95,7 @@ void serial_stop_reading(weft_world *world, struct serial_system *system, serial
             place++;
         readers->items[place] = readers->items[--readers->count];
         serial_drop_entries(world, &system->readers[slot]);
+        serial_forget_history(world, &system->readers[slot]);
         system->readers[slot].has_lost = false;
     }
 }
@@ -115,13 +123,17 @@ static void settle_reader(weft_world *world, struct serial_reader *reader, bool 
     size_t done = 0;
     for (size_t i = 0; i < reader->entries.count; i++) {
         struct serial_entry *entry = &reader->entries.items[i];
-        if (entry->state == SERIAL_OFFERED)
+        if (entry->state == SERIAL_OFFERED || (entry->state == SERIAL_HELD && !has_inbox))
             entry->state =
                 has_inbox && is_unborn(world, entry->event->to) ? SERIAL_HELD : SERIAL_HAD;
-        if (entry->state == SERIAL_WAITING) break;
         if (entry->state == SERIAL_HAD && done == i) done++;
     }
     drop_oldest(world, reader, done);
+}
+
+void serial_release_held(weft_world *world, struct serial_system *system) {
+    for (size_t slot = 0; slot < world->type_count; slot++)
+        settle_reader(world, &system->readers[slot], system->query.inboxes >> slot & 1U);
 }
 
 void serial_settle_events(weft_world *world) {
@@ -148,19 +160,32 @@ weft_status serial_event_set_limit(weft_world *world, const weft_type *type, siz
     return WEFT_OK;
 }
 
+static weft_status check_sender(weft_world *world, serial_systems readers) {
+    for (size_t i = 0; i < readers.count; i++)
+        if (!readers.items[i]->presents) return serial_check_change(world);
+    return WEFT_OK;
+}
+
 static weft_status send_to_readers(weft_world *world, weft_entity to, const weft_type *type,
                                    const void *data) {
     const size_t slot = serial_register(world, type);
     struct serial_channel *channel = &world->channels[slot];
     struct serial_event *event = heap_zeroed(sizeof *event);
-    *event = (struct serial_event){
-        .to = to, .slot = slot, .value = serial_value(type, data), .holders = 1};
-    const struct serial_entry entry = {event, SERIAL_WAITING};
-    if (!world->has_begun) append(&channel->start_up, entry);
-    for (size_t i = 0; i < channel->readers.count; i++)
-        append(&channel->readers.items[i]->readers[slot], entry);
+    *event = (struct serial_event){.to = to,
+                                   .slot = slot,
+                                   .value = serial_value(type, data),
+                                   .holders = 1,
+                                   .tick = world->tick,
+                                   .epoch = world->role == SERIAL_PLAYING ? world->epoch : 0};
+    const weft_status status = check_sender(world, channel->readers);
+    if (status == WEFT_OK && world->role != SERIAL_DISCARDING) {
+        const struct serial_entry entry = {.event = event, .state = SERIAL_WAITING};
+        if (!world->has_begun) append(&channel->start_up, entry);
+        for (size_t i = 0; i < channel->readers.count; i++)
+            append(&channel->readers.items[i]->readers[slot], entry);
+    }
     serial_release_event(world, event);
-    return WEFT_OK;
+    return status;
 }
 
 weft_status serial_send(weft_world *world, weft_entity to, const weft_type *type,

@@ -140,6 +140,7 @@ static void flush_round(weft_world *world) {
 }
 
 weft_status serial_flush(weft_world *world) {
+    if (serial_check_change(world) != WEFT_OK) return WEFT_ERR_ACCESS;
     const weft_status earlier = serial_begin_span(world);
     world->flushes++;
     do {

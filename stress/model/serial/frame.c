@@ -21,14 +21,18 @@ static struct serial_work work_of(const struct serial_system *system) {
     const weft_system_desc *desc = &system->desc;
     if (desc->pairs.self || desc->pairs.with)
         return serial_work_on_pairs(&system->query, desc->pairs, desc->grain);
-    if (system->query.reads_parents) return serial_work_in_waves(&system->query, desc->grain);
+    if (system->query.inherited) return serial_work_in_waves(&system->query, desc->grain);
     if (desc->each) return serial_work_on(&system->query, desc->grain);
     struct serial_work once = {.lanes = 1};
     LIST_PUSH(once.calls, (struct serial_call){0});
     return once;
 }
 
+/* What a presentation writes may have ceased to be provided. */
 static void prepare(weft_world *world, const struct serial_system *system) {
+    if (world->halted || !system->info.enabled) return;
+    world->halted = serial_check_system(&system->query, &system->desc) != WEFT_OK;
+    if (world->halted) return;
     serial_make_lazy_resources(&system->query);
     serial_make_lazy_resources(system->desc.pairs.with);
     for (size_t i = 0; i < WEFT_MAX_QUERIES; i++)
@@ -40,7 +44,6 @@ static void run_stage(weft_world *world, serial_systems stage, weft_view view) {
     struct serial_work *works = heap_zeroed(stage.count * sizeof *works);
     uint64_t lanes = 0;
     for (size_t i = 0; i < stage.count; i++) {
-        if (stage.items[i]->info.enabled) prepare(world, stage.items[i]);
         works[i] = work_of(stage.items[i]);
         if (stage.items[i]->desc.defers) lanes += works[i].lanes;
     }
@@ -64,7 +67,6 @@ static void run_stage(weft_world *world, serial_systems stage, weft_view view) {
 
 static void run_alone(weft_world *world, struct serial_system *system, weft_view view) {
     if (!system->info.enabled) return;
-    prepare(world, system);
     world->commands.system = &system->info;
     world->dt = view.dt;
     serial_begin_turn(world, system);
@@ -73,14 +75,30 @@ static void run_alone(weft_world *world, struct serial_system *system, weft_view
     world->dt = 0;
 }
 
+static void reach_sync_point(weft_world *world, const weft_clock *clock) {
+    if (world->role != SERIAL_PLAYING) return;
+    world->tick = clock->tick;
+    serial_flush(world);
+}
+
 static void run_and_sync(weft_world *world, serial_systems stage, weft_view view) {
+    if (world->role == SERIAL_PLAYING) world->tick = view.clock->tick;
+    for (size_t i = 0; i < stage.count; i++)
+        prepare(world, stage.items[i]);
+    if (world->halted) return;
     if (stage.items[0]->desc.exclusive) {
         run_alone(world, stage.items[0], view);
+        serial_settle_events(world);
     } else {
+        /* The errors of a shared stage are reported at its sync point. */
+        const weft_status earlier = serial_begin_span(world);
         run_stage(world, stage, view);
+        const weft_status of_stage = world->first_error;
+        world->first_error = earlier;
+        serial_settle_events(world);
+        serial_fail(world, of_stage);
     }
-    serial_settle_events(world);
-    serial_flush(world);
+    reach_sync_point(world, view.clock);
 }
 
 /* Counting in whole numbers gives the ticks that a program means, with no rounding to allow for. */
@@ -102,6 +120,20 @@ static unsigned let_pass(struct serial_timer *timer, float dt) {
     return (unsigned)ticks;
 }
 
+void serial_resume(struct serial_timer *timer, struct serial_timer former) {
+    timer->clock = former.clock;
+    timer->owed = former.owed;
+    if (timer->step > 0) return;
+    timer->clock.elapsed += 1e-6 * (double)timer->owed;
+    timer->clock.alpha = 0;
+    timer->owed = 0;
+}
+
+struct serial_timer serial_shared_time(const weft_schedule *schedule) {
+    const weft_clock *clock = &schedule->timer.clock;
+    return (struct serial_timer){.clock = {.tick = clock->tick, .elapsed = clock->elapsed}};
+}
+
 static weft_view begin_tick(struct serial_timer *timer, weft_view view) {
     timer->clock.elapsed += timer->step;
     view.dt = timer->step;
@@ -113,13 +145,13 @@ static void run_stepped(weft_world *world, struct serial_system *system, weft_vi
     struct serial_timer *timer = &system->timer;
     timer->clock.frame = view.clock->frame;
     unsigned due = system->info.enabled ? let_pass(timer, view.dt) : 0;
-    if (due == 0) serial_flush(world);
-    for (; due > 0 && system->info.enabled; due--, timer->clock.tick++)
+    if (due == 0) reach_sync_point(world, view.clock);
+    for (; due > 0 && system->info.enabled && !world->halted; due--, timer->clock.tick++)
         run_and_sync(world, (serial_systems){&system, 1}, begin_tick(timer, view));
 }
 
 static void run_in_order(weft_world *world, serial_systems order, weft_view view) {
-    for (size_t done = 0; done < order.count;) {
+    for (size_t done = 0; done < order.count && !world->halted;) {
         serial_systems stage = {&order.items[done], 1};
         while (done + stage.count < order.count && !ends_before(stage, stage.items[stage.count]))
             stage.count++;
@@ -132,21 +164,31 @@ static void run_in_order(weft_world *world, serial_systems order, weft_view view
     }
 }
 
-static void run_frame(weft_schedule *schedule, serial_systems order, weft_view view) {
+static void run_ticks(weft_schedule *schedule, serial_systems order, weft_view view) {
+    weft_world *world = schedule->world;
     struct serial_timer *timer = &schedule->timer;
-    schedule->world->running = true;
-    serial_end_start_up(schedule->world);
-    serial_flush(schedule->world);
     if (timer->step > 0) {
-        for (unsigned due = let_pass(timer, view.dt); due > 0; due--, timer->clock.tick++)
-            run_in_order(schedule->world, order, begin_tick(timer, view));
+        for (unsigned due = let_pass(timer, view.dt); due > 0 && !world->halted;
+             due--, timer->clock.tick++)
+            run_in_order(world, order, begin_tick(timer, view));
     } else {
         timer->clock.elapsed += view.dt;
-        run_in_order(schedule->world, order, view);
+        run_in_order(world, order, view);
         timer->clock.tick++;
     }
     timer->clock.frame++;
-    schedule->world->running = false;
+}
+
+static void run_frame(weft_schedule *schedule, serial_systems order, weft_view view) {
+    weft_world *world = schedule->world;
+    world->running = schedule->running = true;
+    serial_switch_role(world, schedule->presents ? SERIAL_PRESENTING : SERIAL_PLAYING);
+    if (!schedule->presents && !world->has_begun) serial_end_start_up(world);
+    reach_sync_point(world, view.clock);
+    run_ticks(schedule, order, view);
+    if (!schedule->presents) world->tick = view.clock->tick;
+    serial_switch_role(world, SERIAL_PLAYING);
+    world->running = schedule->running = world->halted = false;
 }
 
 weft_status serial_schedule_run(weft_schedule *schedule, float dt, void *args) {

@@ -31,6 +31,7 @@ void serial_group_destroy(weft_group *group) {
 }
 
 weft_status serial_group_add(weft_group *group, weft_entity entity) {
+    if (serial_check_change(group->world) != WEFT_OK) return WEFT_ERR_ACCESS;
     struct serial_entity *found = serial_find_alive(group->world, entity);
     if (!found) return serial_fail(group->world, WEFT_ERR_DEAD_ENTITY);
     if (found->places[group->number] != 0) return WEFT_OK;
@@ -54,6 +55,7 @@ void serial_leave_groups(weft_world *world, struct serial_entity *entity) {
 }
 
 weft_status serial_group_remove(weft_group *group, weft_entity entity) {
+    if (serial_check_change(group->world) != WEFT_OK) return WEFT_ERR_ACCESS;
     struct serial_entity *found = serial_find_alive(group->world, entity);
     if (found) leave(group, found);
     return WEFT_OK;

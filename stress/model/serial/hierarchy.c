@@ -45,6 +45,7 @@ weft_status serial_link(weft_world *world, struct serial_entity *child,
 }
 
 weft_status serial_set_parent(weft_world *world, weft_entity child, weft_entity parent) {
+    if (serial_check_change(world) != WEFT_OK) return WEFT_ERR_ACCESS;
     struct serial_entity *below = serial_find_alive(world, child);
     struct serial_entity *above = serial_find_alive(world, parent);
     if (!below || (parent != WEFT_NO_ENTITY && !above))

@@ -8,6 +8,15 @@ weft_hook *serial_hook_create(weft_world *world, const weft_hook_desc *desc) {
     return hook;
 }
 
+weft_status serial_hook_replace(weft_hook *hook, const weft_hook_desc *desc) {
+    *hook = (weft_hook){*desc, serial_compile(hook->query.world, desc->terms, WEFT_MAX_TERMS)};
+    return WEFT_OK;
+}
+
+weft_cause serial_hook_cause(const weft_world *world) {
+    return world->cause;
+}
+
 void serial_hook_destroy(weft_hook *hook) {
     hook->desc.on_add = hook->desc.on_remove = NULL;
 }
@@ -53,6 +62,8 @@ static bool stays(const weft_hook *hook, const struct serial_edit *edit) {
 }
 
 static void call(const weft_hook *hook, weft_view_fn *callback, struct serial_entity *entity) {
+    if (hook->query.world->cause == WEFT_CAUSE_RESTORE && !hook->desc.on_restore) return;
+    if (serial_check_terms(&hook->query) != WEFT_OK) return;
     weft_view view = serial_plain_view(hook->query.world);
     view.context = hook->desc.context;
     serial_call(

@@ -20,6 +20,7 @@ static struct loop *loop_of(const weft_iter *iter) {
 }
 
 weft_status serial_iter_begin(weft_iter *iter, const weft_iter_desc *desc) {
+    if (serial_check_terms(desc->query) != WEFT_OK) return WEFT_ERR_ACCESS;
     void *memory = heap_zeroed(sizeof(struct loop));
     memcpy(iter, &memory, sizeof memory);
     *loop_of(iter) =

@@ -6,6 +6,7 @@
 weft_query *serial_query_create(weft_world *world, const weft_query_desc *desc) {
     weft_query *query = serial_keep(world, sizeof *query);
     *query = serial_compile(world, desc->terms, WEFT_MAX_TERMS);
+    LIST_PUSH(world->queries, query);
     return query;
 }
 
@@ -25,6 +26,7 @@ size_t serial_query_count(weft_query *query) {
 
 weft_status serial_view_each(weft_view *view, weft_query *query, weft_view_fn *each,
                              void *context) {
+    if (serial_check_terms(query) != WEFT_OK) return WEFT_ERR_ACCESS;
     weft_view inner = *view;
     inner.context = context;
     return serial_work_through(serial_work_on(query, 0), each, inner);

@@ -13,7 +13,10 @@ const void *serial_get(const weft_world *world, weft_entity entity, const weft_t
 }
 
 void *serial_get_mut(weft_world *world, weft_entity entity, const weft_type *type) {
-    return component(world, entity, type);
+    void *value = component(world, entity, type);
+    if (!value || serial_check_write(world, 1U << serial_slot(world, type), 0) == WEFT_OK)
+        return value;
+    return serial_keep(world, type->size); /* A refused call gives scratch. */
 }
 
 bool serial_has(const weft_world *world, weft_entity entity, const weft_type *type) {

@@ -6,13 +6,15 @@
 weft_schedule *serial_schedule_create(weft_world *world, const weft_schedule_desc *desc) {
     weft_schedule *schedule = serial_keep(world, sizeof *schedule);
     schedule->world = world;
+    schedule->name = desc->name;
+    schedule->presents = desc->presentation;
     schedule->timer = (struct serial_timer){.step = desc->step, .max_ticks = desc->max_ticks};
     serial_add_built_in_layers(schedule);
     LIST_PUSH(world->schedules, schedule);
     return schedule;
 }
 
-void serial_schedule_destroy(weft_schedule *schedule) {
+static void remove_systems(weft_schedule *schedule) {
     while (schedule->first) {
         const struct serial_system *latest = schedule->first;
         while (latest->next)
@@ -21,9 +23,14 @@ void serial_schedule_destroy(weft_schedule *schedule) {
     }
 }
 
+void serial_schedule_destroy(weft_schedule *schedule) {
+    remove_systems(schedule);
+    schedule->name = NULL;
+}
+
 void serial_clear_systems(weft_world *world) {
     for (size_t i = world->schedules.count; i > 0; i--)
-        serial_schedule_destroy(world->schedules.items[i - 1]);
+        remove_systems(world->schedules.items[i - 1]);
 }
 
 const weft_clock *serial_schedule_clock(const weft_schedule *schedule) {
@@ -48,11 +55,17 @@ static void call_with_world(weft_world *world, const struct serial_system *syste
     if (callback) serial_call(callback, view, (struct serial_call){0});
 }
 
+static enum serial_role enter_role(weft_world *world, bool presents) {
+    return serial_switch_role(world, presents ? SERIAL_PRESENTING : world->role);
+}
+
 static void dispose(weft_world *world, struct serial_system *system) {
     system->doomed = system->in_callback;
     if (system->doomed || !system->desc.dispose) return;
+    const enum serial_role outer = enter_role(world, system->presents);
     serial_inject(world, system);
     call_with_world(world, system, system->desc.dispose, serial_plain_view(world));
+    serial_switch_role(world, outer);
 }
 
 void serial_call_alone(weft_world *world, struct serial_system *system, weft_view_fn *callback,
@@ -75,6 +88,47 @@ static struct serial_system **link_to(weft_schedule *schedule, const char *name)
     return link;
 }
 
+/** On failure the system is as it was. */
+static weft_status describe(weft_schedule *schedule, struct serial_system *system,
+                            const weft_system_desc *desc) {
+    weft_world *world = schedule->world;
+    const weft_query query = serial_compile(world, desc->terms, WEFT_MAX_TERMS);
+    if (desc->require_parallel && !serial_is_parallel(&query, desc))
+        return serial_fail(world, WEFT_ERR_INVALID);
+    if (serial_check_system(&query, desc) != WEFT_OK) return WEFT_ERR_ACCESS;
+    serial_stop_reading(world, system, system->query.events & ~query.events);
+    serial_start_reading(world, system, query.events & ~system->query.events);
+    system->desc = *desc;
+    system->desc.defers &= !system->presents;
+    system->query = query;
+    system->changes_game = !system->presents && serial_changes_game(system, 0);
+    serial_release_held(world, system);
+    memset(system->reducers, 0, sizeof system->reducers);
+    for (const weft_term *it = desc->terms; it < desc->terms + WEFT_MAX_TERMS; it++)
+        if (it->reducer) system->reducers[serial_slot(world, it->type)] = *it->reducer;
+    system->layer = serial_find_layer(schedule, desc->layer ? desc->layer : "basic");
+    system->timer.step = desc->step;
+    system->timer.max_ticks = desc->max_ticks;
+    system->info.context = desc->context;
+    system->info.clock = desc->step > 0 ? &system->timer.clock : &schedule->timer.clock;
+    for (size_t i = 0; i < WEFT_MAX_CONSTRAINTS; i++) {
+        system->desc.after[i] = serial_keep_text(world, desc->after[i]);
+        system->desc.before[i] = serial_keep_text(world, desc->before[i]);
+    }
+    make_lazy_injections(world, desc);
+    serial_inject(world, system);
+    return WEFT_OK;
+}
+
+static weft_status initialise(weft_schedule *schedule, struct serial_system *system) {
+    weft_world *world = schedule->world;
+    const weft_status earlier = serial_begin_span(world);
+    serial_call_alone(world, system, system->desc.init, serial_plain_view(world));
+    const weft_status status = serial_end_span(world, earlier);
+    if (status != WEFT_OK) serial_system_remove(schedule, system->info.name);
+    return status;
+}
+
 weft_status serial_system_add(weft_schedule *schedule, const weft_system_desc *desc) {
     weft_world *world = schedule->world;
     struct serial_system **link = link_to(schedule, desc->name);
@@ -82,28 +136,25 @@ weft_status serial_system_add(weft_schedule *schedule, const weft_system_desc *d
     struct serial_system *system = serial_keep(world, sizeof *system);
     system->info.name = serial_keep_text(world, desc->name);
     system->info.enabled = true;
-    system->desc = *desc;
-    system->query = serial_compile(world, desc->terms, WEFT_MAX_TERMS);
-    if (desc->require_parallel && !serial_is_parallel(world, system))
-        return serial_fail(world, WEFT_ERR_INVALID);
-    serial_start_reading(world, system, system->query.events);
-    for (const weft_term *it = desc->terms; it < desc->terms + WEFT_MAX_TERMS; it++)
-        if (it->reducer) system->reducers[serial_slot(world, it->type)] = *it->reducer;
-    system->layer = serial_find_layer(schedule, desc->layer ? desc->layer : "basic");
-    system->timer = (struct serial_timer){.step = desc->step, .max_ticks = desc->max_ticks};
-    system->info.context = desc->context;
-    system->info.clock = desc->step > 0 ? &system->timer.clock : &schedule->timer.clock;
-    for (size_t i = 0; i < WEFT_MAX_CONSTRAINTS; i++) {
-        system->desc.after[i] = serial_keep_text(world, desc->after[i]);
-        system->desc.before[i] = serial_keep_text(world, desc->before[i]);
-    }
-    *link = system;
-    make_lazy_injections(world, desc);
-    serial_inject(world, system);
-    const weft_status earlier = serial_begin_span(world);
-    serial_call_alone(world, system, desc->init, serial_plain_view(world));
-    const weft_status status = serial_end_span(world, earlier);
-    if (status != WEFT_OK) serial_system_remove(schedule, desc->name);
+    system->presents = schedule->presents;
+    const enum serial_role outer = enter_role(world, schedule->presents);
+    weft_status status = describe(schedule, system, desc);
+    if (status == WEFT_OK) status = initialise(schedule, *link = system);
+    serial_switch_role(world, outer);
+    return status;
+}
+
+weft_status serial_system_replace(weft_schedule *schedule, const weft_system_desc *desc) {
+    weft_world *world = schedule->world;
+    struct serial_system *system = *link_to(schedule, desc->name);
+    if (schedule->running) return serial_fail(world, WEFT_ERR_BUSY);
+    if (!system) return serial_fail(world, WEFT_ERR_INVALID);
+    const struct serial_timer former =
+        system->timer.step > 0 ? system->timer : serial_shared_time(schedule);
+    const enum serial_role outer = enter_role(world, schedule->presents);
+    const weft_status status = describe(schedule, system, desc);
+    if (status == WEFT_OK) serial_resume(&system->timer, former);
+    serial_switch_role(world, outer);
     return status;
 }
 

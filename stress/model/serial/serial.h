@@ -15,6 +15,8 @@ BACKEND_JSON_CALLS(SERIAL_DECLARE)
 const void *serial_cell(const weft_view *view, const weft_type *type, const weft_field *field,
                         size_t row);
 void *serial_cell_mut(weft_view *view, const weft_type *type, const weft_field *field, size_t row);
+weft_status serial_save(tape *file, weft_world *world);
+weft_status serial_load(const tape *file, weft_world *world);
 
 /* world.c */
 /** Zeroed memory that lasts as long as the world. */
@@ -38,6 +40,9 @@ serial_mask serial_mask_of(const serial_values values);
 bool serial_pack(weft_world *world, const weft_value *values, size_t count, serial_values packed);
 /** NULL if the type's `copy` fails. */
 void *serial_copy_value(const weft_type *type, const void *from);
+/** A copy for a snapshot or a file, which never fails; for NULL, the default value. */
+void *serial_duplicate(const weft_type *type, const void *from);
+bool serial_values_differ(const weft_type *type, const void *left, const void *right);
 /** On failure, `to` holds the copies made so far. */
 weft_status serial_copy(const weft_world *world, const serial_values from, serial_values to);
 
@@ -59,6 +64,8 @@ weft_status serial_deliver(weft_world *world, weft_commands *commands, struct se
 void serial_queue_spawn(weft_commands *commands, weft_entity id);
 
 /* entity.c */
+/** Has its id find it, and no earlier entity. */
+void serial_enter(weft_world *world, struct serial_entity *entity);
 struct serial_entity *serial_find(const weft_world *world, weft_entity id);
 struct serial_entity *serial_find_alive(const weft_world *world, weft_entity id);
 
@@ -71,6 +78,11 @@ void serial_bury(weft_world *world, struct serial_entity *entity);
 /* hooks.c */
 void serial_hooks_before(weft_world *world, const struct serial_edit *edit);
 void serial_hooks_after(weft_world *world, const struct serial_edit *edit);
+
+/* clear.c */
+/** In the order of rows. */
+serial_entities serial_all_entities(const weft_world *world);
+void serial_tell_hooks_of_end(weft_world *world);
 
 /* deaths.c */
 /** Calls `on_remove` for the world's `dying`, and empties that list. */
@@ -88,6 +100,8 @@ void serial_copy_entries(struct serial_reader *to, const struct serial_reader *f
 void serial_drop_entries(weft_world *world, struct serial_reader *reader);
 void serial_start_reading(weft_world *world, struct serial_system *system, serial_mask types);
 void serial_stop_reading(weft_world *world, struct serial_system *system, serial_mask types);
+/** Those events that it has no inbox for any more. */
+void serial_release_held(weft_world *world, struct serial_system *system);
 void serial_end_start_up(weft_world *world);
 /** After a stage: drops what readers have had, and what they lag too far behind for. */
 void serial_settle_events(weft_world *world);
@@ -97,12 +111,43 @@ void serial_clear_events(weft_world *world);
 void serial_deliver_events(weft_world *world, struct serial_turn *turn);
 void serial_free_batch(struct serial_batch batch);
 
+/* replay.c */
+/** Notes that the reader has had the event. True if that is from an undone tick already. */
+bool serial_is_repeat(weft_world *world, struct serial_reader *reader, struct serial_event *event);
+/** Those that the game sent after `epoch`. */
+void serial_undo_events(weft_world *world, struct serial_system *system, size_t slot,
+                        uint64_t epoch);
+/** A restore brings start-up events back for the game alone. */
+void serial_hide_start_up(weft_world *world, size_t slot, uint64_t epoch);
+void serial_forget_undone(weft_world *world, struct serial_reader *reader);
+void serial_forget_history(weft_world *world, struct serial_reader *reader);
+
+/* roles.c */
+/** Returns the former one. */
+enum serial_role serial_switch_role(weft_world *world, enum serial_role role);
+/* Each of these fails if a presentation is running, and that would change the game. */
+weft_status serial_check_change(weft_world *world);
+weft_status serial_check_write(weft_world *world, serial_mask types, serial_mask resources);
+weft_status serial_check_terms(const weft_query *query);
+weft_status serial_check_system(const weft_query *query, const weft_system_desc *desc);
+/** Writing `own_guard` does not count. */
+bool serial_changes_game(const struct serial_system *system, serial_mask own_guard);
+
+/* capture.c */
+bool serial_has_commands(const weft_world *world);
+
+/* frame.c */
+/** Goes on from the time of `former`, with its own step. */
+void serial_resume(struct serial_timer *timer, struct serial_timer former);
+/** The time of a system that has had no step of its own. */
+struct serial_timer serial_shared_time(const weft_schedule *schedule);
+
 /* turn.c */
 void serial_begin_turn(weft_world *world, struct serial_system *system);
 void serial_end_turn(weft_world *world);
 
 /* parallel.c */
-bool serial_is_parallel(const weft_world *world, const struct serial_system *system);
+bool serial_is_parallel(const weft_query *own, const weft_system_desc *desc);
 
 /* groups.c */
 void serial_leave_groups(weft_world *world, struct serial_entity *entity);
@@ -122,6 +167,8 @@ void serial_add_built_in_layers(weft_schedule *schedule);
 const struct serial_layer *serial_find_layer(const weft_schedule *schedule, const char *name);
 
 /* resources.c */
+void serial_put_resource(weft_world *world, size_t slot, void *value);
+void serial_drop_previews(weft_world *world);
 void serial_clear_resources(weft_world *world);
 void serial_make_lazy_resources(const weft_query *query);
 

@@ -31,18 +31,20 @@ static weft_status take_ids(weft_commands *commands, serial_entities entities) {
 
 weft_status serial_deliver(weft_world *world, weft_commands *commands, struct serial_litter litter,
                            weft_entity *ids) {
-    if (litter.status == WEFT_OK)
+    const bool is_kept = world->role == SERIAL_PLAYING;
+    if (!is_kept) litter.status = serial_check_change(world);
+    if (is_kept && litter.status == WEFT_OK)
         litter.status = take_ids(commands ? commands : &world->commands, litter.entities);
     serial_edits births = {0};
     for (size_t i = 0; i < litter.entities.count; i++) {
         struct serial_entity *entity = litter.entities.items[i];
-        if (litter.status != WEFT_OK) {
-            if (!litter.borrowed) serial_strip(world, entity->values);
+        if (!is_kept || litter.status != WEFT_OK) {
+            if (!litter.borrowed || litter.status == WEFT_OK) serial_strip(world, entity->values);
+            if (ids) ids[i] = WEFT_NO_ENTITY;
             continue;
         }
         if (ids) ids[i] = entity->id;
-        entity->next_in_bucket = world->buckets[entity->id % SERIAL_BUCKETS];
-        world->buckets[entity->id % SERIAL_BUCKETS] = entity;
+        serial_enter(world, entity);
         if (commands) {
             serial_queue_spawn(commands, entity->id);
         } else {

@@ -105,15 +105,22 @@ struct serial_term {
     size_t child_count;
 };
 
+/** What terms reach, on any entity. A term that writes does not count as reading. */
+struct serial_use {
+    serial_mask read, written, resources_read, resources_written, sent;
+};
+
 struct weft_query {
     weft_world *world;
     struct serial_term root;
     size_t columns[SERIAL_TYPES]; /**< The slots that it can give, in the order of its terms. */
     size_t column_count;
     serial_mask resources, events;
-    serial_mask inboxes;         /**< Those of the events that it reads by inbox. */
+    serial_mask arrays, inboxes; /**< The two ways in which it reads those events. */
     serial_mask written, others; /**< Of its own rows; and what it reads of other entities. */
-    bool writes_beyond_rows, reads_parents;
+    struct serial_use use;
+    serial_mask filtered, inherited;
+    bool writes_beyond_rows;
 };
 
 struct weft_hook {
@@ -135,6 +142,7 @@ struct weft_tracker {
     serial_entities known;
     LIST(weft_change) changes;
     LIST(void *) outdated; /**< The copies that `changes` still points to. */
+    bool restored;         /**< The world has been restored or loaded since its last poll. */
 };
 
 typedef LIST(struct serial_system *) serial_systems;
@@ -144,11 +152,16 @@ struct serial_event {
     size_t slot;
     void *value;
     size_t holders; /**< It ends with the last. */
+    uint64_t tick;
+    uint64_t epoch; /**< The world's at the time; 0 if a presentation sent it. */
 };
+
+typedef LIST(struct serial_event *) serial_event_list;
 
 /** An event, and how far one reader has got with it. */
 struct serial_entry {
     struct serial_event *event;
+    bool hidden; /**< At start-up: from presentations yet to be added, since a restore came. */
     enum {
         SERIAL_WAITING,
         SERIAL_HELD,    /**< For the next turn, since its addressee had yet to be spawned. */
@@ -162,6 +175,9 @@ struct serial_reader {
     LIST(struct serial_entry) entries; /**< From the oldest that it still needs on. */
     uint64_t missed; /**< At start-up, before it was added. The first run counts them as lost. */
     bool has_lost;
+    uint64_t undone_at;       /**< The world's epoch when the first of `undone` was. */
+    serial_event_list had;    /**< In a presentation: the game's events, of ticks that stand. */
+    serial_event_list undone; /**< Those of ticks that were undone since its last turn. */
 };
 
 struct serial_channel {
@@ -188,11 +204,16 @@ struct serial_turn {
     serial_partials partials[SERIAL_TYPES];
 };
 
+/** A load or a restore discards what hooks and watchers do to the game. */
+enum serial_role { SERIAL_PLAYING, SERIAL_PRESENTING, SERIAL_DISCARDING };
+
 struct weft_world {
     weft_type types[SERIAL_TYPES];
     size_t type_count;
+    serial_mask transient, tags;
     serial_values resources;
     serial_mask provided; /**< Those of them that are the program's own objects. */
+    serial_mask previews; /**< Those that are lazy, and that the game has yet to ask for. */
     struct serial_entity *buckets[SERIAL_BUCKETS];
     LIST(struct serial_archetype *) archetypes; /**< In the order that a query visits them. */
     weft_entity next_id;
@@ -200,13 +221,21 @@ struct weft_world {
     weft_commands commands;
     LIST(weft_commands *) buffers; /**< Those that stand alone. */
     LIST(weft_builder *) builders;
+    LIST(weft_query *) queries;
+    LIST(weft_snapshot *) files;
     LIST(weft_hook *) hooks;
     LIST(weft_schedule *) schedules;
     weft_group groups[SERIAL_GROUPS];
     weft_tracker trackers[SERIAL_TRACKERS];
     LIST(weft_tracker *) watchers; /**< In the order in which they were made. */
     struct serial_channel channels[SERIAL_TYPES];
-    bool running, has_begun;  /**< A run is under way; there has been one. */
+    bool running;
+    bool has_begun; /**< The game has had a run. */
+    bool halted;    /**< The run ends early. */
+    enum serial_role role;
+    weft_cause cause;
+    uint64_t tick;  /**< The game's: the one under way, or else the next. */
+    uint64_t epoch; /**< From 1, and one more after each snapshot. No restore takes it back. */
     struct serial_turn *turn; /**< NULL between systems. */
     serial_entities relinked;
     serial_entities dying; /**< In a round of a flush, in the order in which they were doomed. */
@@ -263,17 +292,51 @@ struct serial_system {
     weft_reducer reducers[SERIAL_TYPES];
     const struct serial_layer *layer;
     struct serial_timer timer;
-    struct serial_system *next;               /**< In order of registration. */
+    struct serial_system *next; /**< In order of registration. */
+    bool presents;
+    bool changes_game;                        /**< As it was when it was added or replaced. */
     bool in_callback, doomed;                 /**< The second: to be disposed when that returns. */
     bool called, waiting, has_called, placed; /**< While the systems are ordered. */
 };
 
 struct weft_schedule {
     weft_world *world;
+    const char *name; /**< Snapshots know it by this literal. NULL if it has none, or has ended. */
+    bool presents, running;
     struct serial_system *first;
     struct serial_layer layers[SERIAL_LAYERS];
     size_t layer_count;
     struct serial_timer timer;
+};
+
+struct serial_kept_entity {
+    weft_entity id;
+    serial_mask types;
+    serial_values values; /**< But for the transient ones. */
+};
+
+struct serial_kept_link {
+    weft_entity child, parent;
+};
+
+/** With "" for a name, the schedule's own time. */
+struct serial_kept_system {
+    const char *schedule;
+    weft_system_info info;
+    struct serial_timer timer;
+    struct serial_reader readers[SERIAL_TYPES];
+};
+
+struct weft_snapshot {
+    weft_world *world;
+    bool is_file, has_begun;
+    uint64_t next_id, epoch, version, tick;
+    LIST(struct serial_kept_entity) entities; /**< In the order of rows. */
+    LIST(struct serial_kept_link) links;      /**< In the order of children. */
+    serial_values resources;
+    LIST(weft_entity) members[SERIAL_GROUPS];
+    LIST(struct serial_kept_system) systems;
+    struct serial_reader start_up[SERIAL_TYPES];
 };
 
 #endif

@@ -34,20 +34,29 @@ static void note_access(weft_query *query, const struct serial_term *term) {
     case WEFT_ACCESS_WRITE:
     case WEFT_ACCESS_WRITE_OPTIONAL:
         query->written |= type;
+        query->use.written |= type;
+        break;
+    case WEFT_ACCESS_READ:
+    case WEFT_ACCESS_READ_OPTIONAL:
+        query->use.read |= type;
         break;
     case WEFT_ACCESS_READ_OTHERS:
+        query->use.read |= type;
         query->others |= type;
         break;
     case WEFT_ACCESS_WRITE_OTHERS:
         query->writes_beyond_rows = true;
+        query->use.written |= type;
         break;
     case WEFT_ACCESS_WRITE_RESOURCE:
-        query->writes_beyond_rows = true;
+    case WEFT_ACCESS_WRITE_PARTS:
+    case WEFT_ACCESS_REDUCE:
+        query->writes_beyond_rows |= term->access == WEFT_ACCESS_WRITE_RESOURCE;
+        query->use.resources_written |= type;
         query->resources |= type;
         break;
     case WEFT_ACCESS_READ_RESOURCE:
-    case WEFT_ACCESS_WRITE_PARTS:
-    case WEFT_ACCESS_REDUCE:
+        query->use.resources_read |= type;
         query->resources |= type;
         break;
     case WEFT_ACCESS_READ_INBOX:
@@ -55,10 +64,19 @@ static void note_access(weft_query *query, const struct serial_term *term) {
         query->events |= type;
         break;
     case WEFT_ACCESS_READ_EVENTS:
+        query->arrays |= type;
         query->events |= type;
         break;
+    case WEFT_ACCESS_SEND_EVENTS:
+        query->use.sent |= type;
+        break;
     case WEFT_ACCESS_READ_PARENT:
-        query->reads_parents = true;
+        query->use.read |= type;
+        query->inherited |= type;
+        break;
+    case WEFT_ACCESS_CHANGED:
+        query->use.read |= type;
+        query->filtered |= type;
         break;
     default:
         break;

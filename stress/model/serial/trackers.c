@@ -17,6 +17,14 @@ weft_tracker *serial_tracker_create(weft_world *world, const weft_tracker_desc *
     return tracker;
 }
 
+weft_status serial_tracker_replace(weft_tracker *tracker, const weft_tracker_desc *desc) {
+    if (serial_slot(tracker->world, desc->type) != tracker->slot ||
+        !desc->on_change != !tracker->desc.on_change)
+        return serial_fail(tracker->world, WEFT_ERR_INVALID);
+    tracker->desc = *desc;
+    return WEFT_OK;
+}
+
 static void forget_changes(weft_tracker *tracker) {
     while (tracker->outdated.count > 0)
         serial_replace(tracker->world, tracker->slot,
@@ -42,14 +50,6 @@ static bool field_differs(const weft_field *field, const char *left, const char 
     return memcmp(left + field->offset, right + field->offset, field->size) != 0;
 }
 
-static bool value_differs(const weft_type *type, const void *left, const void *right) {
-    if (type->hash) return type->hash(left, type->context) != type->hash(right, type->context);
-    if (!type->fields) return memcmp(left, right, type->size) != 0;
-    for (const weft_field *field = type->fields; field->name; field++)
-        if (field_differs(field, left, right)) return true;
-    return false;
-}
-
 static void compare(weft_tracker *tracker, weft_entity entity, const void *before,
                     const void *after) {
     const weft_type *type = &tracker->world->types[tracker->slot];
@@ -62,7 +62,8 @@ static void compare(weft_tracker *tracker, weft_entity entity, const void *befor
             if (weft_field_find(type, tracker->desc.fields[i], &field) &&
                 field_differs(&field, before, after))
                 change.fields |= 1U << i;
-        if (tracker->desc.fields[0] ? !change.fields : !value_differs(type, before, after)) return;
+        if (tracker->desc.fields[0] ? !change.fields : !serial_values_differ(type, before, after))
+            return;
     }
     if (type->size == 0) change.before = change.after = NULL;
     LIST_PUSH(tracker->changes, change);
@@ -105,9 +106,18 @@ static void find_changes(weft_tracker *tracker) {
         qsort(tracker->changes.items, tracker->changes.count, sizeof(weft_change), by_entity);
 }
 
+static bool would_desync(const weft_tracker *tracker) {
+    const weft_world *world = tracker->world;
+    const struct serial_system *system = world->turn ? world->turn->system : NULL;
+    return tracker->restored && system && !system->desc.exclusive && !system->presents &&
+           serial_changes_game(system, 1U << serial_slot(world, tracker->desc.guard));
+}
+
 weft_status serial_tracker_poll(weft_tracker *tracker, const weft_change **changes, size_t *count) {
     *count = 0;
-    if (tracker->desc.on_change) return serial_fail(tracker->world, WEFT_ERR_INVALID);
+    if (tracker->desc.on_change || would_desync(tracker))
+        return serial_fail(tracker->world, WEFT_ERR_INVALID);
+    tracker->restored = false;
     find_changes(tracker);
     *changes = tracker->changes.items;
     *count = tracker->changes.count;

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_SAVED = 32 }; /* Bytes, by the `save` of any of the programs' types. */
+
 void *serial_value(const weft_type *type, const void *data) {
     void *value = heap_zeroed(type->size);
     if (data) return memcpy(value, data, type->size);
@@ -47,6 +49,34 @@ void *serial_copy_value(const weft_type *type, const void *from) {
     if (type->copy(copy, from, type->context)) return copy;
     free(copy);
     return NULL;
+}
+
+static bool append(const void *bytes, size_t size, void *stream) {
+    tape *saved = stream;
+    if (size > MOST_SAVED - saved->size) return false;
+    memcpy(saved->bytes + saved->size, bytes, size);
+    saved->size += size;
+    return true;
+}
+
+void *serial_duplicate(const weft_type *type, const void *from) {
+    if (!from || !type->save) return serial_value(type, from);
+    char bytes[MOST_SAVED];
+    tape saved = {bytes, 0};
+    type->save(from, append, &saved, type->context);
+    void *value = serial_value(type, NULL);
+    type->load(value, bytes, saved.size, type->context);
+    return value;
+}
+
+bool serial_values_differ(const weft_type *type, const void *left, const void *right) {
+    if (type->hash) return type->hash(left, type->context) != type->hash(right, type->context);
+    if (!type->fields) return memcmp(left, right, type->size) != 0;
+    for (const weft_field *it = type->fields; it->name; it++)
+        if (memcmp((const char *)left + it->offset, (const char *)right + it->offset, it->size) !=
+            0)
+            return true;
+    return false;
 }
 
 weft_status serial_copy(const weft_world *world, const serial_values from, serial_values to) {

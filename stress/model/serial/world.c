@@ -45,6 +45,8 @@ size_t serial_register(weft_world *world, const weft_type *type) {
     if (slot == world->type_count) {
         world->types[slot] = *type;
         world->types[slot].name = serial_keep_text(world, type->name);
+        world->transient |= (serial_mask)type->transient << slot;
+        world->tags |= (serial_mask)(type->size == 0) << slot;
         world->type_count++;
     }
     return slot;
@@ -53,6 +55,7 @@ size_t serial_register(weft_world *world, const weft_type *type) {
 weft_world *serial_world_create(const weft_world_desc *desc) {
     weft_world *world = heap_zeroed(sizeof *world);
     world->next_id = 1;
+    world->epoch = 1;
     world->provider = desc->id_provider;
     world->commands = (weft_commands){.world = world, .queue = &world->queue};
     return world;

@@ -6,6 +6,8 @@ target_include_directories(weft_stress PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(weft_stress PUBLIC weft::static Threads::Threads m)
 # A fused multiply-add rounds once, and so would give a scene another hash on some machines.
 target_compile_options(weft_stress PRIVATE -ffp-contract=off -fno-math-errno)
+# A type's declaration holds __FILE__, and the tool is installed.
+target_compile_options(weft_stress PRIVATE "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 if(TARGET weft::json)
     target_link_libraries(weft_stress PUBLIC weft::json_static)
     target_compile_definitions(weft_stress PRIVATE STRESS_HAS_JSON)

@@ -186,7 +186,7 @@ static void cut_log(weft_world *world, wf_event_queue *queue, uint64_t first, ui
     const wf_event_span cut = wf_logged_from(queue, first);
     const wf_event_span rest = wf_logged_from(queue, end);
     wf_values_destroy(world, type, cut.values, (size_t)(end - first));
-    if (rest.count) {
+    if (cut.count && rest.count) {
         memmove(cut.to, rest.to, rest.count * sizeof *rest.to);
         memmove(cut.values, rest.values, rest.count * type->size);
     }

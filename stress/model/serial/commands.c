@@ -13,7 +13,7 @@ static weft_status queue(weft_commands *commands, enum serial_verb verb, weft_en
                                      .system = commands->system};
     struct serial_entity *found = serial_find_alive(world, entity);
     if (world->role == SERIAL_DISCARDING && commands == &world->commands && verb == SERIAL_SET &&
-        type->transient && found && found->values[command.slot]) {
+        world->transient >> command.slot & 1U && found && found->values[command.slot]) {
         serial_replace(world, command.slot, &found->values[command.slot], value);
         return WEFT_OK;
     }

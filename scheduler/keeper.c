@@ -145,12 +145,11 @@ static weft_status check_system(const weft_world *world, const char *call,
     const wf_actor *actor = &system->actor;
     weft_status status = WEFT_OK;
     if (actor->direct) return status; /* Its loops count one by one, as those outside a run do. */
+    const wf_effects effects = wf_effects_of_system(world, actor);
     if (system->query)
-        status = wf_check_filter_effects(world, call, actor->name, system->query,
-                                         wf_effects_of_system(world, actor));
+        status = wf_check_filter_effects(world, call, actor->name, system->query, effects);
     for (size_t i = 0; i < actor->query_count && status == WEFT_OK; i++)
-        status = wf_check_filter_effects(world, call, actor->name, actor->queries[i],
-                                         wf_effects_of_system(world, actor));
+        status = wf_check_filter_effects(world, call, actor->name, actor->queries[i], effects);
     return status;
 }
 

@@ -149,8 +149,7 @@ void wf_pass_begin(wf_call *call, weft_query *query);
 void wf_pass_finish(const wf_call *call, weft_query *query);
 /* The stamp for what the call writes now. */
 wf_stamp wf_stamp_of(const wf_call *call);
-/* Whether a column, or for NULL the rows themselves, has changed since the call's last pass. This
- * alone decides whether a restore counts as a change. */
+/* Whether a column, or for NULL the rows themselves, has changed since the call's last pass. */
 bool wf_is_new_to(const wf_call *call, const wf_archetype *archetype, const wf_column *column,
                   size_t first, size_t count);
 /* Whether the query's CHANGED terms pass any of the blocks that these rows lie in. */

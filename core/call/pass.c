@@ -15,6 +15,7 @@ void wf_pass_begin(wf_call *call, weft_query *query) {
     call->pass.stamp =
         call->actor->direct ? wf_stamps_mark(stamps) : stamps->now + call->actor->position;
     if (!query->filters) return;
+    call->pass.sees_restores = wf_sees_restores(call->actor, query);
     const wf_cursor *cursor = cursor_for(call->actor, query);
     /* Acquire: who finds that another chunk has moved the cursor on sees what that one stored. */
     call->pass.since = atomic_load_explicit(&cursor->latest, memory_order_acquire);
@@ -41,9 +42,8 @@ wf_stamp wf_stamp_of(const wf_call *call) {
 
 bool wf_is_new_to(const wf_call *call, const wf_archetype *archetype, const wf_column *column,
                   size_t first, size_t count) {
-    const bool sees_restores = wf_sees_restores(call->actor, call->rows.query);
-    return (sees_restores ? wf_changed_since : wf_written_since)(archetype, column, first, count,
-                                                                 call->pass.since);
+    return (call->pass.sees_restores ? wf_changed_since : wf_written_since)(
+        archetype, column, first, count, call->pass.since);
 }
 
 bool wf_rows_pass_filter(const wf_call *call, const wf_match *match, size_t first, size_t count) {

@@ -41,8 +41,9 @@ static inline void wf_cursor_set(wf_cursor *cursor, wf_stamp latest) {
 
 /* One reader's way through a query. */
 typedef struct wf_pass {
-    wf_stamp stamp; /* For what it writes. */
-    wf_stamp since; /* What has a higher stamp is news to it. */
+    wf_stamp stamp;     /* For what it writes. */
+    wf_stamp since;     /* What has a higher stamp is news to it. */
+    bool sees_restores; /* Its filter counts what a restore has replaced as changed. */
 } wf_pass;
 
 /* Has the world keep stamps from now on. All rows count as changed. False if there is no memory. */

@@ -153,9 +153,9 @@ void wf_commands_disown(weft_commands *own, const wf_actor *actor);
 void wf_command_discard(weft_world *world, const wf_command *command, size_t first, size_t count);
 /* Destroys what a buffer that is not a lane's holds, without applying it. */
 void wf_commands_clear(weft_commands *commands);
-/* Whether any wait on a buffer from weft_commands_create. */
-bool wf_has_standalone_commands(const weft_world *world);
 /* The same for the world's own, and for what that queues in turn. */
 void wf_discard_commands(weft_world *world);
+/* Whether any wait on a buffer from weft_commands_create. */
+bool wf_has_standalone_commands(const weft_world *world);
 
 #endif

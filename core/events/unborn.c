@@ -1,8 +1,9 @@
 /* An event for an entity whose spawn is still queued waits for the reader's next turn. */
+#include "core/entity/ids.h"
 #include "core/events/delivery.h"
 
 weft_entity wf_first_unborn_id(const weft_world *world) {
-    bool is_counted = !world->provider.create;
+    bool is_counted = !wf_has_provider(world);
     for (const weft_commands *buffer = &world->commands; buffer; buffer = buffer->next)
         is_counted = is_counted && !buffer->lane.chain.first;
     return is_counted ? world->entities.next_id : WEFT_NO_ENTITY;

@@ -176,9 +176,7 @@ static bool check_form(wf_outcome *outcome, const wf_field_trail *trail, wf_patt
 
 static const weft_field *field_known_as(const weft_type *type, const char *name) {
     for (const weft_field *field = type->fields; field->name; field++)
-        if (strcmp(field->name, name) == 0 ||
-            (field->former_name && strcmp(field->former_name, name) == 0))
-            return field;
+        if (wf_field_is_known_as(field, name)) return field;
     return NULL;
 }
 
@@ -194,12 +192,6 @@ static wf_name name_of(const wf_pattern *pattern) {
     wf_name name = {""};
     memcpy(name.text, pattern->name + 1, pattern->name[0]);
     return name;
-}
-
-static bool is_left_out(const weft_type *type, const char *name) {
-    for (const weft_field *member = type->left_out; member && member->name; member++)
-        if (strcmp(member->name, name) == 0) return true;
-    return false;
 }
 
 /* As "place.x" is within "place". */
@@ -231,7 +223,7 @@ static bool check_renames(const reading *state, const wf_field_trail *trail, con
             const wf_pattern *lost = &patterns->all.items[i];
             if (lost->field) continue;
             const wf_name name = name_of(lost);
-            if (!is_left_out(type, name.text) &&
+            if (!wf_field_among(type->left_out, name.text) &&
                 !check_rename(state->in->outcome, trail, lost, name.text, gained))
                 return false;
         }

@@ -171,9 +171,8 @@ static bool refuse_key(const reader *reader, const wf_path *path, const weft_typ
 
 /* Texts of release 1.0 have its address, if it was a field then. */
 static bool is_left_out_pointer(const weft_type *type, const char *name) {
-    for (const weft_field *member = type->left_out; member && member->name; member++)
-        if (member->is_pointer && strcmp(member->name, name) == 0) return true;
-    return false;
+    const weft_field *member = wf_field_among(type->left_out, name);
+    return member && member->is_pointer;
 }
 
 static bool read_members(const reader *reader, item whole, const weft_type *type) {

@@ -28,11 +28,11 @@ static inline weft_status wf_check_game_write(const weft_world *world, const cha
                                                      : WEFT_OK;
 }
 
-/* Adds `change` to the `game_readers` of each type that the terms read. */
-void wf_count_game_reader(wf_terms terms, int change);
-
 /* The same for all that `terms` write. */
 weft_status wf_check_game_writes(const weft_world *world, const char *call, wf_terms terms);
+
+/* Adds `change` to the `game_readers` of each type that the terms read. */
+void wf_count_game_reader(wf_terms terms, int change);
 
 wf_effects wf_effects_of_loop(const weft_query *query);
 /* For one that is not exclusive. */

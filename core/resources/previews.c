@@ -20,6 +20,11 @@ static void destroy(weft_world *world, wf_preview preview) {
     wf_resource_free(&world->allocator, preview.type, preview.value);
 }
 
+static void destroy_all(weft_world *world) {
+    while (world->previews.count)
+        destroy(world, world->previews.items[--world->previews.count]);
+}
+
 static void show(weft_world *world) {
     size_t kept = 0;
     for (size_t i = 0; i < world->previews.count; i++) {
@@ -78,8 +83,7 @@ void wf_role_end(weft_world *world, wf_role outer) {
         for (size_t i = 0; i < world->previews.count; i++)
             world->previews.items[i].type->resource = NULL;
         /* Hooks may have written them. */
-        while (world->role == WF_DISCARDING && world->previews.count)
-            destroy(world, world->previews.items[--world->previews.count]);
+        if (world->role == WF_DISCARDING) destroy_all(world);
     }
     world->role = outer;
 }
@@ -99,8 +103,7 @@ bool wf_preview_make(weft_world *world, wf_type *type) {
 }
 
 void wf_previews_release(weft_world *world) {
-    while (world->previews.count)
-        destroy(world, world->previews.items[--world->previews.count]);
+    destroy_all(world);
     WF_RELEASE(&world->allocator, &world->previews);
     WF_RELEASE(&world->allocator, &world->protected_resources.types);
     WF_RELEASE(&world->allocator, &world->protected_resources.bytes);

@@ -63,11 +63,21 @@ static inline int wf_base_name_length(const weft_type *type) {
     return (int)strcspn(type->name, "<");
 }
 
-/* One of the type's own, or NULL. */
-static inline const weft_field *wf_field_named(const weft_type *type, const char *name) {
-    for (const weft_field *field = type->fields; field && field->name; field++)
+/* One of a type's `fields` or `left_out`, or NULL. */
+static inline const weft_field *wf_field_among(const weft_field *list, const char *name) {
+    for (const weft_field *field = list; field && field->name; field++)
         if (strcmp(field->name, name) == 0) return field;
     return NULL;
+}
+
+static inline const weft_field *wf_field_named(const weft_type *type, const char *name) {
+    return wf_field_among(type->fields, name);
+}
+
+/* By its name or its former one. `name` may be NULL. */
+static inline bool wf_field_is_known_as(const weft_field *field, const char *name) {
+    return name && (strcmp(field->name, name) == 0 ||
+                    (field->former_name && strcmp(field->former_name, name) == 0));
 }
 
 /* Such a type has `destroy` for that field's sake, and need own nothing else. */

@@ -68,11 +68,6 @@ static bool left_out_is_sound(const weft_type *type) {
     return true;
 }
 
-static bool is_named(const weft_field *field, const char *name) {
-    return name && (strcmp(field->name, name) == 0 ||
-                    (field->former_name && strcmp(field->former_name, name) == 0));
-}
-
 static flaw type_flaw(const weft_type *type) {
     const size_t align = wf_align_of(type);
     if (type->size > WEFT_MAX_TYPE_SIZE)
@@ -123,7 +118,8 @@ static flaw field_flaw(const weft_type *type, const weft_field *field) {
     for (const weft_field *earlier = type->fields; earlier < field; earlier++) {
         if (strcmp(earlier->name, field->name) == 0)
             return invalid("is declared twice; remove one");
-        if (is_named(earlier, field->name) || is_named(earlier, field->former_name))
+        if (wf_field_is_known_as(earlier, field->name) ||
+            wf_field_is_known_as(earlier, field->former_name))
             return invalid("shares a former name with another field; keep it on one, and give no "
                            "new field an old name");
         if (overlap(earlier, field))

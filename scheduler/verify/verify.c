@@ -40,7 +40,7 @@ static uint64_t hash_of(weft_world *world) {
 /* An event may be gone when its frame ends, so the world's hash would not refuse it. */
 static weft_status check_events(const weft_world *world) {
     weft_status status = WEFT_OK;
-    const wf_event_queue *queue = world->events ? world->events->queues : NULL;
+    const wf_event_queue *queue = wf_first_event_queue(world);
     for (; queue && status == WEFT_OK; queue = queue->next)
         if (!wf_event_type(queue)->transient)
             status = wf_check_comparable(world, "weft_verify", wf_event_type(queue));

@@ -442,10 +442,6 @@ FIXTURE_TEST(presentation, a_peer_that_has_one_equals_a_peer_that_has_none, .thr
     reader = QUERY(WEFT_CHANGED(Health));
     ASSERT_OK(TRY_SHOW(.name = "a", .run = count_changed_rows, .queries = {reader}));
     ASSERT_OK(show());
-    weft_snapshot *with = weft_snapshot_create(world);
-    weft_difference difference;
-    ASSERT_OK(weft_snapshot_diff(without, with, &difference));
-    ASSERT_TEXT(difference.message, "");
+    ASSERT_WORLD_AS_IN(without);
     weft_snapshot_destroy(without);
-    weft_snapshot_destroy(with);
 }

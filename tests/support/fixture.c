@@ -128,6 +128,14 @@ void check_rows(const check_site *site, weft_term term, const weft_entity *expec
     check_equal(site, WEFT_NO_ENTITY, (int64_t)*check.next);
 }
 
+void check_world_as_in(const check_site *site, const weft_snapshot *expected) {
+    weft_snapshot *now = weft_snapshot_create(world);
+    weft_difference difference;
+    check_ok(site, &errors, weft_snapshot_diff(expected, now, &difference));
+    check_text(site, difference.message, "");
+    weft_snapshot_destroy(now);
+}
+
 size_t count_with(const weft_type *type) {
     weft_query *query = QUERY({.type = type, .access = WEFT_ACCESS_WITH});
     const size_t count = weft_query_count(query);

@@ -110,6 +110,10 @@ int64_t score(void);
     check_rows(CHECK_SITE(#term), term, (const weft_entity[]){__VA_ARGS__, WEFT_NO_ENTITY})
 void check_rows(const check_site *site, weft_term term, const weft_entity *expected);
 
+/* A snapshot of the world would not differ from this one. */
+#define ASSERT_WORLD_AS_IN(snapshot) check_world_as_in(CHECK_SITE(#snapshot), snapshot)
+void check_world_as_in(const check_site *site, const weft_snapshot *expected);
+
 /* How many entities have `type`. */
 size_t count_with(const weft_type *type);
 

@@ -233,14 +233,6 @@ static void meddle(weft_view *view) {
     calls[weft_hook_cause(view->world)]++;
 }
 
-static void assert_as_in(const weft_snapshot *expected) {
-    weft_snapshot *now = weft_snapshot_create(world);
-    weft_difference difference;
-    ASSERT_OK(weft_snapshot_diff(expected, now, &difference));
-    ASSERT_TEXT(difference.message, "");
-    weft_snapshot_destroy(now);
-}
-
 static void meddle_and_go_back(void) {
     group = weft_group_create(world, &(weft_group_desc){.name = "marked"});
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
@@ -259,9 +251,9 @@ static void meddle_and_go_back(void) {
     weft_snapshot *saved = weft_snapshot_create(world);
     ASSERT_OK(spool_save(&file, world));
     ASSERT_OK(spool_load(&file, world));
-    assert_as_in(saved);
+    ASSERT_WORLD_AS_IN(saved);
     ASSERT_OK(weft_snapshot_restore(world, saved));
-    assert_as_in(saved);
+    ASSERT_WORLD_AS_IN(saved);
     ASSERT_EQ(calls[WEFT_CAUSE_LOAD], 6);
     ASSERT_EQ(calls[WEFT_CAUSE_RESTORE], 6);
     weft_snapshot_destroy(saved);

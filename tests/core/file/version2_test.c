@@ -72,10 +72,6 @@ FIXTURE_TEST(version2, equals_the_game_that_it_was_saved_from, .threads = 1) {
     play();
     weft_snapshot *played = weft_snapshot_create(world);
     ASSERT_OK(weft_world_load(world, VERSION2));
-    weft_snapshot *loaded = weft_snapshot_create(world);
-    weft_difference difference;
-    ASSERT_OK(weft_snapshot_diff(played, loaded, &difference));
-    ASSERT_TEXT(difference.message, "");
+    ASSERT_WORLD_AS_IN(played);
     weft_snapshot_destroy(played);
-    weft_snapshot_destroy(loaded);
 }

@@ -31,6 +31,15 @@ static weft_snapshot *begin(void) {
     return weft_snapshot_create(world);
 }
 
+/* Then plays ticks 2 and 3, and has the presentation hear all four. */
+static weft_snapshot *begin_and_hear_more(void) {
+    weft_snapshot *snapshot = begin();
+    play(2);
+    show();
+    sounds.count = 0;
+    return snapshot;
+}
+
 FRAME_TEST(replay, waiting_events_stay_only_if_their_tick_stands) {
     weft_snapshot *snapshot = begin();
     play(2);
@@ -124,10 +133,7 @@ FRAME_TEST(replay, equal_events_are_counted) {
 }
 
 FRAME_TEST(replay, an_equal_value_of_another_tick_arrives) {
-    weft_snapshot *snapshot = begin();
-    play(2);
-    show();
-    sounds.count = 0;
+    weft_snapshot *snapshot = begin_and_hear_more();
     ASSERT_OK(weft_snapshot_restore(world, snapshot));
     input = 1;
     play(1);
@@ -137,10 +143,7 @@ FRAME_TEST(replay, an_equal_value_of_another_tick_arrives) {
 }
 
 FRAME_TEST(replay, a_game_that_rewinds_is_not_muted) {
-    weft_snapshot *snapshot = begin();
-    play(2);
-    show();
-    sounds.count = 0;
+    weft_snapshot *snapshot = begin_and_hear_more();
     ASSERT_OK(weft_snapshot_restore(world, snapshot));
     show();
     play(2);
@@ -150,10 +153,7 @@ FRAME_TEST(replay, a_game_that_rewinds_is_not_muted) {
 }
 
 FRAME_TEST(replay, two_restores_between_turns_repeat_nothing) {
-    weft_snapshot *snapshot = begin();
-    play(2);
-    show();
-    sounds.count = 0;
+    weft_snapshot *snapshot = begin_and_hear_more();
     for (int frames = 1; frames <= 3; frames += 2) {
         ASSERT_OK(weft_snapshot_restore(world, snapshot));
         play(frames);

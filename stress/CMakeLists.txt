@@ -1,6 +1,6 @@
 # All of the tool but main() is a library, so that the tests can link the scenes and the model.
 file(GLOB_RECURSE stress_sources CONFIGURE_DEPENDS *.c)
-list(FILTER stress_sources EXCLUDE REGEX "/stress/main\\.c$")
+list(FILTER stress_sources EXCLUDE REGEX "/stress/cli/main\\.c$")
 add_library(weft_stress STATIC ${stress_sources})
 target_include_directories(weft_stress PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(weft_stress PUBLIC weft::static Threads::Threads m)
@@ -17,7 +17,7 @@ if(WEFT_SANITIZE)
 endif()
 
 # It holds the library, and so runs from any prefix.
-add_executable(weft-stress main.c)
+add_executable(weft-stress cli/main.c)
 target_link_libraries(weft-stress PRIVATE weft_stress)
 set_target_properties(weft-stress PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 if(WEFT_INSTALL)

@@ -9,7 +9,7 @@ if(WEFT_SANITIZE MATCHES "thread")
     weft_add_test(programs/model program weft-stress model --programs 17)
     weft_add_test(programs/model_further program weft-stress model --seed 18 --programs 17)
     set_tests_properties(programs/model programs/model_further PROPERTIES COST 30)
-else() # The suite model/model runs all those seeds, and more.
+else() # The suite stress/model/model runs all those seeds, and more.
     weft_add_test(programs/model program weft-stress model --programs 2)
 endif()
 foreach(scene IN ITEMS life battle)

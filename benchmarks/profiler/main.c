@@ -4,7 +4,7 @@
  * alike.
  */
 #include "harness/basics.h"
-#include "stress/scene.h"
+#include "stress/scenes/scene.h"
 
 #include <stdio.h>
 #include <stdlib.h>

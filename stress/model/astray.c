@@ -5,16 +5,16 @@
 #include <stdlib.h>
 
 static uint64_t switch_system(struct play *play) {
-    const struct slot *slot = &play->slots[dice_below(&play->dice, play->style.systems)];
+    const struct slot *slot = &play->slots[rng_below(&play->rng, play->style.systems)];
     if (!slot->present) return 0;
     return weft_system_enable(play->schedules[slot->schedule], slot->name,
-                              dice_one_in(&play->dice, 2));
+                              rng_one_in(&play->rng, 2));
 }
 
 static uint64_t change_group(struct play *play) {
     if (!play->style.uses[FEATURE_GROUPS]) return 0;
     struct visit visit = play_visit(play);
-    weft_group *group = DICE_PICK(&play->dice, play->groups);
+    weft_group *group = RNG_PICK(&play->rng, play->groups);
     visit_change_group(&visit, group, play_entity(play));
     return 0;
 }
@@ -53,15 +53,15 @@ static void replace_menu(struct play *play) {
 }
 
 void play_astray(struct play *play) {
-    play->dice.state = dice_roll(&play->whims);
+    play->rng.state = rng_next(&play->whims);
     replace_menu(play);
-    for (size_t frames = dice_below(&play->dice, 3);; frames--) {
-        play_operations(play, dice_below(&play->dice, 12));
+    for (size_t frames = rng_below(&play->rng, 3);; frames--) {
+        play_operations(play, rng_below(&play->rng, 12));
         if (frames == 0) break;
         play_populate(play);
         play->fuel = PLAY_FUEL;
-        weft_schedule *schedule = play->schedules[dice_below(&play->dice, play->style.schedules)];
-        weft_schedule_run(schedule, play_dt(&play->dice), play);
+        weft_schedule *schedule = play->schedules[rng_below(&play->rng, play->style.schedules)];
+        weft_schedule_run(schedule, play_dt(&play->rng), play);
     }
     /* The destroy of a fuse that is discarded would queue again. */
     play->catalog.ashes = NULL;

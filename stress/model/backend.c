@@ -27,8 +27,8 @@ static void *column_cell_mut(weft_view *view, const weft_type *type, const weft_
 
 const struct backend backend_weft = {.cell = column_cell,
                                      .cell_mut = column_cell_mut,
-                                     .save = tape_save,
-                                     .load = tape_load,
+                                     .save = memory_file_save,
+                                     .load = memory_file_load,
                                      BACKEND_CALLS(FROM_WEFT) JSON_FROM_WEFT};
 
 const struct backend backend_serial = {.cell = serial_cell,

@@ -11,7 +11,7 @@
 #ifndef STRESS_MODEL_BACKEND_H
 #define STRESS_MODEL_BACKEND_H
 
-#include "stress/tape.h"
+#include "stress/memory_file.h"
 
 #include <weft/json.h>
 #include <weft/weft.h>
@@ -69,8 +69,8 @@ struct backend {
                         size_t row);
     void *(*cell_mut)(weft_view *view, const weft_type *type, const weft_field *field, size_t row);
     /** A file of the model's lasts only as long as its world. */
-    weft_status (*save)(tape *file, weft_world *world);
-    weft_status (*load)(const tape *file, weft_world *world);
+    weft_status (*save)(memory_file *file, weft_world *world);
+    weft_status (*load)(const memory_file *file, weft_world *world);
 };
 
 extern const struct backend backend_weft;

@@ -12,14 +12,14 @@ static size_t active_rows(const struct play *play, const weft_view *view) {
 
 static void visit_queries(struct visit *visit, weft_view *view, const struct behaviour *behaviour) {
     const struct play *play = visit->play;
-    if (view->partner && !dice_one_in(&visit->dice, play->handles.count / 8 + 1)) return;
+    if (view->partner && !rng_one_in(&visit->rng, play->handles.count / 8 + 1)) return;
     for (size_t i = 0; i < behaviour->query_count; i++) {
         /* A few chunks of a system loop, and not all: that would take quadratic time. */
         if (behaviour->each &&
-            dice_below(&visit->dice, play->handles.count) >= 3 * active_rows(play, view))
+            rng_below(&visit->rng, play->handles.count) >= 3 * active_rows(play, view))
             continue;
         const struct query *query = &behaviour->queries[i];
-        if (play->style.uses[FEATURE_PAIRS] && dice_one_in(&visit->dice, 6)) {
+        if (play->style.uses[FEATURE_PAIRS] && rng_one_in(&visit->rng, 6)) {
             visit_pairs(visit, view, query, i > 0 ? query - 1 : NULL);
         } else {
             visit_query(visit, view, query);
@@ -28,16 +28,15 @@ static void visit_queries(struct visit *visit, weft_view *view, const struct beh
 }
 
 static void share_state(struct visit *visit, uint64_t *state) {
-    dice_stir(&visit->dice, *state);
-    *state = visit->dice.state;
+    rng_mix(&visit->rng, *state);
+    *state = visit->rng.state;
 }
 
 static void use_group(struct visit *visit, const weft_view *view,
                       const struct behaviour *behaviour) {
     weft_group *group = visit->play->groups[0];
-    const weft_entity entity = view->count > 0
-                                   ? view->entities[dice_below(&visit->dice, view->count)]
-                                   : visit_entity(visit);
+    const weft_entity entity =
+        view->count > 0 ? view->entities[rng_below(&visit->rng, view->count)] : visit_entity(visit);
     if (behaviour->group_use == USE_WRITTEN && visit->play->api->view_alive(view, entity)) {
         visit_change_group(visit, group, entity);
     } else {
@@ -47,11 +46,11 @@ static void use_group(struct visit *visit, const weft_view *view,
 
 /* The model's times are exact, and Weft's rounded. All of a program's are multiples of 25 ms. */
 uint64_t play_clock_digest(const weft_clock *clock) {
-    struct dice digest = {clock->frame};
-    dice_stir(&digest, clock->tick);
-    dice_stir(&digest, clock->skipped);
-    dice_stir(&digest, (uint64_t)llround(1000 * clock->elapsed));
-    dice_stir(&digest, (uint64_t)lroundf(1200 * clock->alpha));
+    struct rng digest = {clock->frame};
+    rng_mix(&digest, clock->tick);
+    rng_mix(&digest, clock->skipped);
+    rng_mix(&digest, (uint64_t)llround(1000 * clock->elapsed));
+    rng_mix(&digest, (uint64_t)lroundf(1200 * clock->alpha));
     return digest.state;
 }
 
@@ -72,11 +71,11 @@ static void run_system(weft_view *view, size_t index) {
                           .forms = behaviour.forms,
                           .command_odds = behaviour.command_odds,
                           .effort = behaviour.effort,
-                          .dice = {index}};
-    dice_stir(&visit.dice, view->world == (behaviour.exclusive ? play->world : NULL));
-    dice_stir(&visit.dice, play_clock_digest(view->clock));
+                          .rng = {index}};
+    rng_mix(&visit.rng, view->world == (behaviour.exclusive ? play->world : NULL));
+    rng_mix(&visit.rng, play_clock_digest(view->clock));
     if (behaviour.main_thread || behaviour.exclusive) {
-        dice_stir(&visit.dice, pthread_equal(pthread_self(), play->caller) != 0);
+        rng_mix(&visit.rng, pthread_equal(pthread_self(), play->caller) != 0);
         share_state(&visit, &play->main_thread_state);
     }
     if (behaviour.uses_context) share_state(&visit, view->context);
@@ -91,14 +90,13 @@ static void run_system(weft_view *view, size_t index) {
     visit.effort = 0;
     visit.forms.inherited = 0;
     visit_queries(&visit, view, &behaviour);
-    if (behaviour.command_odds != 0)
-        dice_stir(&visit.dice, play->api->commands_count(view->commands));
+    if (behaviour.command_odds != 0) rng_mix(&visit.rng, play->api->commands_count(view->commands));
     /* Relaxed, so that it gives ThreadSanitizer no order that Weft did not make. */
-    atomic_fetch_add_explicit(&slot->seen, visit.dice.state, memory_order_relaxed);
+    atomic_fetch_add_explicit(&slot->seen, visit.rng.state, memory_order_relaxed);
 
     if (!behaviour.exclusive) return;
     play->in_system = true;
-    play_operations(play, dice_below(&play->dice, play->style.steady ? 2 : 8));
+    play_operations(play, rng_below(&play->rng, play->style.steady ? 2 : 8));
     if (behaviour.command_odds != 0) visit_queue(&visit, view->commands, visit_entity(&visit));
     play->in_system = false;
 }

@@ -73,7 +73,7 @@ static void owner_destroy(void *value, void *context) {
     atomic_fetch_sub_explicit(&catalog->live_tokens, token->counted, memory_order_relaxed);
     /* A trim, which only some runs make, reorders a snapshot's copies. */
     if (token->counted && !catalog->unordered && !catalog->archiving)
-        dice_stir(&catalog->destroy_order, token->content);
+        rng_mix(&catalog->destroy_order, token->content);
 }
 
 static bool owner_copy(void *to, const void *from, void *context) {
@@ -243,20 +243,20 @@ static size_t word_size(size_t size) {
 uint64_t catalog_digest(const struct catalog *catalog, enum type_id type, const void *value) {
     if (!value) return 0;
     const size_t size = catalog->types[type]->size;
-    struct dice digest = {1};
+    struct rng digest = {1};
     if (catalog->types[type]->destroy) {
-        dice_stir(&digest, owner_hash(value, NULL));
-        if (type == TYPE_SPLIT_OWNER) dice_stir(&digest, ((const Holder *)value)->check);
+        rng_mix(&digest, owner_hash(value, NULL));
+        if (type == TYPE_SPLIT_OWNER) rng_mix(&digest, ((const Holder *)value)->check);
     } else if (catalog->types[type]->fields) {
         const Padded *padded = value;
-        dice_stir(&digest, padded->large);
-        dice_stir(&digest, (uint64_t)padded->small << 32 | (uint64_t)padded->pair[0] << 16 |
-                               padded->pair[1]);
+        rng_mix(&digest, padded->large);
+        rng_mix(&digest,
+                (uint64_t)padded->small << 32 | (uint64_t)padded->pair[0] << 16 | padded->pair[1]);
     } else {
         for (size_t offset = 0; offset < size; offset = next_word(offset, size)) {
             uint64_t word = 0;
             memcpy(&word, (const char *)value + offset, word_size(size));
-            dice_stir(&digest, word);
+            rng_mix(&digest, word);
         }
     }
     return digest.state;

@@ -3,7 +3,7 @@
 #define STRESS_MODEL_CATALOG_H
 
 #include "backend.h"
-#include "dice.h"
+#include "stress/rng.h"
 
 #include <stdatomic.h>
 
@@ -46,7 +46,7 @@ struct catalog {
     _Atomic(struct token *) tokens;
     atomic_uint_fast64_t live_tokens;
     atomic_uint_fast64_t garbage; /**< Differs from run to run, as padding does. */
-    struct dice destroy_order;
+    struct rng destroy_order;
     bool unordered; /**< Then that is not kept. */
 };
 

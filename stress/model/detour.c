@@ -1,6 +1,6 @@
 #include "detour.h"
 
-#include "stress/tape.h"
+#include "stress/memory_file.h"
 
 #include <stdlib.h>
 
@@ -84,7 +84,7 @@ static void restore(struct play *play, const struct keepsake *kept) {
 
 /* A provided object would count in the hash, and an older value might take its place. */
 static void visit_the_past(struct play *play) {
-    const struct keepsake *past = &DICE_PICK(&play->whims, play->ring->kept);
+    const struct keepsake *past = &RNG_PICK(&play->whims, play->ring->kept);
     if (!past->snapshot || play->style.uses[FEATURE_RESOURCES]) return;
     restore(play, past);
     play_expect_zero(play, "restores that gave another hash",
@@ -92,24 +92,24 @@ static void visit_the_past(struct play *play) {
 }
 
 static void stray(struct play *play) {
-    if (dice_one_in(&play->whims, 2)) visit_the_past(play);
+    if (rng_one_in(&play->whims, 2)) visit_the_past(play);
     play_astray(play);
 }
 
 static void roll_back(struct play *play) {
-    struct keepsake *present = &DICE_PICK(&play->whims, play->ring->kept);
+    struct keepsake *present = &RNG_PICK(&play->whims, play->ring->kept);
     if (!keep(play, present)) return;
     stray(play);
     restore(play, present);
 }
 
 static void save_and_load(struct play *play) {
-    tape file = {0};
-    if (was_kept(play, tape_save(&file, play->world))) {
+    memory_file file = {0};
+    if (was_kept(play, memory_file_save(&file, play->world))) {
         stray(play);
-        play_expect_zero(play, "status of a load", tape_load(&file, play->world));
+        play_expect_zero(play, "status of a load", memory_file_load(&file, play->world));
     }
-    tape_release(&file);
+    memory_file_release(&file);
 }
 
 void play_take_detour(struct play *play) {
@@ -118,16 +118,16 @@ void play_take_detour(struct play *play) {
     if (!play->weft_only || play->difference[0]) return;
     if (!play->ring) {
         play->ring = heap_zeroed(sizeof *play->ring);
-        play->ring->in_use = dice_one_in(&play->whims, 2);
+        play->ring->in_use = rng_one_in(&play->whims, 2);
     }
     /* Long and large programs take most of the time. */
     const size_t odds = 2 + play->style.population * play->style.frames / 2000;
-    if (!play->ring->in_use || !dice_one_in(&play->whims, odds)) return;
+    if (!play->ring->in_use || !rng_one_in(&play->whims, odds)) return;
     struct bookmark *marked = mark(play);
     struct transcript unread = {0};
     play->expected = play->weft_only = &unread;
     /* No file takes a world back to its start-up. */
-    if (play->has_begun && dice_one_in(&play->whims, 3))
+    if (play->has_begun && rng_one_in(&play->whims, 3))
         save_and_load(play);
     else
         roll_back(play);

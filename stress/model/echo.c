@@ -16,32 +16,32 @@ static weft_term term_on(const struct play *play, enum type_id type, weft_access
 
 enum type_id echo_choose_input(struct play *play, const struct echo *echo) {
     const weft_type *const *types = play->catalog.types;
-    const bool avoids_transient = !types[echo->output]->transient && !dice_one_in(&play->dice, 12);
+    const bool avoids_transient = !types[echo->output]->transient && !rng_one_in(&play->rng, 12);
     for (;;) {
-        const enum type_id type = style_type(&play->style, &play->dice);
+        const enum type_id type = style_type(&play->style, &play->rng);
         if (type != echo->output && !(avoids_transient && types[type]->transient)) return type;
     }
 }
 
 struct echo echo_choose(struct play *play, struct terms *terms, weft_term list[WEFT_MAX_TERMS],
                         bool presents) {
-    struct dice *dice = &play->dice;
+    struct rng *rng = &play->rng;
     terms->used = 0;
-    if (dice_one_in(dice, 4)) {
+    if (rng_one_in(rng, 4)) {
         /* As a filter, its terms borrow nothing. */
-        const weft_term question = terms_question(terms, &play->catalog, &play->style, dice);
+        const weft_term question = terms_question(terms, &play->catalog, &play->style, rng);
         list[4] = terms_group(terms, WEFT_ACCESS_WITH_ALL, &question, 1);
     }
-    struct echo echo = {.input_count = dice_between(dice, 1, COUNT_OF(echo.inputs))};
+    struct echo echo = {.input_count = rng_between(rng, 1, COUNT_OF(echo.inputs))};
     do {
-        echo.output = style_type(&play->style, dice);
+        echo.output = style_type(&play->style, rng);
     } while (!can_be_output(play, echo.output) ||
              (presents && !play->catalog.types[echo.output]->transient));
     for (size_t i = 0; i < echo.input_count; i++) {
         echo.inputs[i] = echo_choose_input(play, &echo);
         list[i] = term_on(play, echo.inputs[i], WEFT_ACCESS_CHANGED);
     }
-    if (dice_one_in(dice, 3)) {
+    if (rng_one_in(rng, 3)) {
         list[0] = terms_group(terms, WEFT_ACCESS_ANY, list, echo.input_count);
         list[1] = (weft_term){0};
     }
@@ -57,13 +57,13 @@ static uint64_t digest_of(const struct play *play, struct place place) {
 
 /** Returns whether it wrote. */
 static bool echo_row(struct play *play, const struct echo *echo, weft_view *view, size_t row) {
-    struct dice seed = {view->entities[row]};
+    struct rng seed = {view->entities[row]};
     for (size_t i = 0; i < echo->input_count; i++)
-        dice_stir(&seed, digest_of(play, (struct place){
-                                             .type = echo->inputs[i], .view = view, .row = row}));
+        rng_mix(&seed,
+                digest_of(play, (struct place){.type = echo->inputs[i], .view = view, .row = row}));
     const struct place above = {
         .type = echo->inherited, .view = view, .row = row, .of_parent = true};
-    if (echo->inherits) dice_stir(&seed, digest_of(play, above));
+    if (echo->inherits) rng_mix(&seed, digest_of(play, above));
     struct place output = {.type = echo->output, .view = view, .row = row};
     uint64_t wanted[COUNT_OF(output.whole)] = {0};
     catalog_write(&play->catalog, output.type, wanted, seed.state, seed.state);
@@ -79,7 +79,7 @@ uint64_t echo_chunk(struct play *play, const struct echo *echo, weft_view *view)
     for (size_t row = 0; row < view->count; row++)
         wrote |= echo_row(play, echo, view, row);
     if (!wrote) play->api->unchanged(view, play->catalog.types[echo->output]);
-    struct dice rows = {view->entities[0]};
-    dice_stir(&rows, view->count);
+    struct rng rows = {view->entities[0]};
+    rng_mix(&rows, view->count);
     return rows.state;
 }

@@ -5,10 +5,10 @@
 enum { MOST_ROUNDS = 12, ROLLS_IN_A_ROUND = 200 };
 
 static uint64_t play_round(uint64_t state) {
-    struct dice dice = {state};
+    struct rng rng = {state};
     for (size_t i = 0; i < ROLLS_IN_A_ROUND; i++)
-        dice_roll(&dice);
-    return dice.state;
+        rng_next(&rng);
+    return rng.state;
 }
 
 /* It yields, and so lasts into the frames without using up their time. */
@@ -33,21 +33,21 @@ static void judge(struct errands *errands, struct errand *errand, bool was_to_ru
 }
 
 static void submit(struct errands *errands, struct errand *errand, weft_pool *pool,
-                   struct dice *dice) {
-    *errand = (struct errand){.seed = dice_roll(dice)};
-    errand->rounds = dice_below(dice, MOST_ROUNDS);
+                   struct rng *rng) {
+    *errand = (struct errand){.seed = rng_next(rng)};
+    errand->rounds = rng_below(rng, MOST_ROUNDS);
     errand->job = weft_job_submit(pool, run, errand);
     errands->faults += errand->job == WEFT_NO_JOB;
 }
 
-void errands_tend(struct errands *errands, weft_pool *pool, struct dice *dice) {
-    struct errand *errand = &DICE_PICK(dice, errands->items);
+void errands_tend(struct errands *errands, weft_pool *pool, struct rng *rng) {
+    struct errand *errand = &RNG_PICK(rng, errands->items);
     if (errand->job == WEFT_NO_JOB) {
-        submit(errands, errand, pool, dice);
-    } else if (dice_one_in(dice, 3)) {
+        submit(errands, errand, pool, rng);
+    } else if (rng_one_in(rng, 3)) {
         errand->cancelled = true;
         if (weft_job_cancel(pool, errand->job)) judge(errands, errand, false);
-    } else if (dice_one_in(dice, 3)) {
+    } else if (rng_one_in(rng, 3)) {
         errands->faults += weft_job_wait(pool, errand->job) != WEFT_OK;
         judge(errands, errand, true);
     } else if (weft_job_ended(pool, errand->job)) {

@@ -2,7 +2,7 @@
 #ifndef STRESS_MODEL_ERRANDS_H
 #define STRESS_MODEL_ERRANDS_H
 
-#include "dice.h"
+#include "stress/rng.h"
 
 #include <weft/background.h>
 
@@ -18,7 +18,7 @@ struct errands {
 };
 
 /** Submits a job, or polls, cancels or waits for one. */
-void errands_tend(struct errands *errands, weft_pool *pool, struct dice *dice);
+void errands_tend(struct errands *errands, weft_pool *pool, struct rng *rng);
 
 /** After weft_pool_destroy: returns the faults. */
 size_t errands_close(struct errands *errands);

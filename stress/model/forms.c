@@ -23,18 +23,17 @@ static void choose_events(struct author *author) {
     struct forms *forms = &author->behaviour->forms;
     /* Weft builds inboxes in parallel only from some thousands of events on. */
     const bool flood = play->style.population > 2000;
-    forms->send_odds = flood ? 1 : DICE_PICK(&play->dice, send_odds);
+    forms->send_odds = flood ? 1 : RNG_PICK(&play->rng, send_odds);
     for (enum type_id type = 0; type < TYPE_COUNT; type++) {
         if (!(play_event_types(play) >> type & 1U)) continue;
-        if (dice_one_in(&play->dice, author->presents ? 6 : flood ? 2 : 3))
+        if (rng_one_in(&play->rng, author->presents ? 6 : flood ? 2 : 3))
             forms->sent |= declare(author, type, WEFT_ACCESS_SEND_EVENTS);
-        if (dice_one_in(&play->dice, author->presents ? 2 : 4))
+        if (rng_one_in(&play->rng, author->presents ? 2 : 4))
             forms->received |= declare(author, type, WEFT_ACCESS_READ_EVENTS);
-        if (author->desc->each && dice_one_in(&play->dice, flood ? 2 : 4))
+        if (author->desc->each && rng_one_in(&play->rng, flood ? 2 : 4))
             forms->mailed |= declare(author, type, WEFT_ACCESS_READ_INBOX);
     }
-    if (author->desc->exclusive && dice_one_in(&play->dice, 2))
-        forms->sent = play_event_types(play);
+    if (author->desc->exclusive && rng_one_in(&play->rng, 2)) forms->sent = play_event_types(play);
 }
 
 static type_set written(const struct access *access, enum reach reach) {
@@ -44,9 +43,9 @@ static type_set written(const struct access *access, enum reach reach) {
     return types;
 }
 
-static enum type_id one_of(type_set types, struct dice *dice) {
+static enum type_id one_of(type_set types, struct rng *rng) {
     for (;;) {
-        const enum type_id type = (enum type_id)dice_below(dice, TYPE_COUNT);
+        const enum type_id type = (enum type_id)rng_below(rng, TYPE_COUNT);
         if (types >> type & 1U) return type;
     }
 }
@@ -60,8 +59,8 @@ static void choose_reductions(struct author *author, weft_reducer reducers[TERMS
         if (!play->catalog.types[type]->transient) open &= ~(1U << type);
     /* No rule orders the merges into two keys, which may be given one object. */
     const size_t most = play->style.uses[FEATURE_RESOURCES] ? 1 : TERMS_REDUCERS;
-    for (size_t i = 0; i < most && open != 0 && dice_one_in(&play->dice, 2); i++) {
-        const enum type_id type = one_of(open, &play->dice);
+    for (size_t i = 0; i < most && open != 0 && rng_one_in(&play->rng, 2); i++) {
+        const enum type_id type = one_of(open, &play->rng);
         open &= ~(1U << type);
         reducers[i] = play_choose_reducer(play, type);
         author->behaviour->forms.reduced |= declare(author, type, WEFT_ACCESS_REDUCE);
@@ -71,9 +70,9 @@ static void choose_reductions(struct author *author, weft_reducer reducers[TERMS
 
 /* Several tiles of pairs have the same rows, and so would write the same parts. */
 static void choose_board(struct author *author, bool pairs) {
-    struct dice *dice = &author->play->dice;
-    if (!dice_one_in(dice, 2)) return;
-    const bool writes = !pairs && !author->presents && dice_one_in(dice, 2);
+    struct rng *rng = &author->play->rng;
+    if (!rng_one_in(rng, 2)) return;
+    const bool writes = !pairs && !author->presents && rng_one_in(rng, 2);
     author->behaviour->board_use = writes ? USE_WRITTEN : USE_READ;
     *author->next++ =
         (weft_term){.type = play_board_type(),
@@ -83,10 +82,10 @@ static void choose_board(struct author *author, bool pairs) {
 static void choose_inheritance(struct author *author) {
     struct play *play = author->play;
     const type_set own = written(&author->behaviour->access, REACH_ROWS);
-    if (!dice_one_in(&play->dice, own ? 2 : 3)) return;
-    const enum type_id type = own && !dice_one_in(&play->dice, 4)
-                                  ? one_of(own, &play->dice)
-                                  : style_type(&play->style, &play->dice);
+    if (!rng_one_in(&play->rng, own ? 2 : 3)) return;
+    const enum type_id type = own && !rng_one_in(&play->rng, 4)
+                                  ? one_of(own, &play->rng)
+                                  : style_type(&play->style, &play->rng);
     author->behaviour->forms.inherited = declare(author, type, WEFT_ACCESS_READ_PARENT);
 }
 
@@ -100,5 +99,5 @@ void play_choose_forms(struct play *play, struct behaviour *behaviour, struct te
     if (!uses[FEATURE_GATHERS]) return;
     choose_reductions(&author, terms->reducers);
     choose_board(&author, pairs);
-    desc->require_parallel = dice_one_in(&play->dice, desc->each ? 4 : 16);
+    desc->require_parallel = rng_one_in(&play->rng, desc->each ? 4 : 16);
 }

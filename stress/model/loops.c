@@ -11,13 +11,13 @@ static void call_back(struct visit *visit, weft_view *within, const struct query
     const weft_status status = within
                                    ? api->view_each(within, query->handle, visit_query_chunk, visit)
                                    : api->query_each(query->handle, visit_query_chunk, visit);
-    dice_stir(&visit->dice, status);
+    rng_mix(&visit->rng, status);
 }
 
 static void seek(struct visit *visit, weft_iter *iter) {
     weft_view *view;
     const weft_status status = visit->play->api->iter_seek(iter, visit_entity(visit), &view);
-    dice_stir(&visit->dice, status);
+    rng_mix(&visit->rng, status);
     if (view) visit_chunk(visit, view);
 }
 
@@ -25,35 +25,35 @@ static void seek(struct visit *visit, weft_iter *iter) {
 static void iterate(struct visit *visit, weft_view *within, const struct query *query) {
     static const size_t grains[] = {0, 0, 1, 1, 3, 50, 127, 200};
     const struct backend *api = visit->play->api;
-    struct dice *dice = &visit->dice;
+    struct rng *rng = &visit->rng;
     weft_iter iters[2];
     for (size_t i = 0; i < COUNT_OF(iters); i++) {
-        const weft_iter_desc desc = {query->handle, within, DICE_PICK(dice, grains)};
+        const weft_iter_desc desc = {query->handle, within, RNG_PICK(rng, grains)};
         const weft_status status = api->iter_begin(&iters[i], &desc);
-        dice_stir(dice, status);
+        rng_mix(rng, status);
         if (status != WEFT_OK) return;
     }
-    const size_t break_odds = dice_one_in(dice, 2) ? 0 : 6;
-    while (!dice_one_in(dice, break_odds)) {
-        weft_iter *iter = &iters[dice_one_in(dice, 8)];
-        while (dice_one_in(dice, 3))
+    const size_t break_odds = rng_one_in(rng, 2) ? 0 : 6;
+    while (!rng_one_in(rng, break_odds)) {
+        weft_iter *iter = &iters[rng_one_in(rng, 8)];
+        while (rng_one_in(rng, 3))
             seek(visit, iter);
         weft_view *view = api->iter_next(iter);
         if (!view) break;
         visit_chunk(visit, view);
     }
-    const bool last = dice_one_in(dice, 2);
+    const bool last = rng_one_in(rng, 2);
     api->iter_end(&iters[!last]);
     api->iter_end(&iters[last]);
 }
 
 static void copy_entities(struct visit *visit, weft_view *within, const struct query *query) {
-    const size_t capacity = dice_below(&visit->dice, 10 * MOST_COPIED);
+    const size_t capacity = rng_below(&visit->rng, 10 * MOST_COPIED);
     weft_entity *entities = heap_zeroed(capacity * sizeof *entities);
-    dice_stir(&visit->dice,
-              visit->play->api->query_entities(query->handle, within, entities, capacity));
+    rng_mix(&visit->rng,
+            visit->play->api->query_entities(query->handle, within, entities, capacity));
     for (size_t i = 0; i < capacity; i++)
-        dice_stir(&visit->dice, entities[i]);
+        rng_mix(&visit->rng, entities[i]);
     free(entities);
 }
 
@@ -71,14 +71,14 @@ static void copy_values(struct visit *visit, weft_view *within, const struct que
     const size_t size = layout_size(layout);
     if (size == 0) return;
 
-    const size_t capacity = dice_below(&visit->dice, MOST_COPIED);
+    const size_t capacity = rng_below(&visit->rng, MOST_COPIED);
     char *rows = heap_zeroed(capacity * size);
-    dice_stir(&visit->dice,
-              visit->play->api->query_values(query->handle, within, rows, size, capacity));
+    rng_mix(&visit->rng,
+            visit->play->api->query_values(query->handle, within, rows, size, capacity));
     for (const char *row = rows; row < rows + capacity * size; row += size)
         for (enum type_id type = 0; type < TYPE_COUNT; type++)
             if (members >> type & 1U)
-                dice_stir(&visit->dice, catalog_digest(catalog, type, row + offsets[type]));
+                rng_mix(&visit->rng, catalog_digest(catalog, type, row + offsets[type]));
     free(rows);
 }
 
@@ -87,7 +87,7 @@ void visit_query(struct visit *visit, weft_view *within, const struct query *que
         call_back, iterate, iterate, iterate, copy_entities, copy_values};
     visit->access = &query->access;
     const size_t way_count = visit->play->style.uses[FEATURE_LOOPS] ? COUNT_OF(ways) : 1;
-    ways[dice_below(&visit->dice, way_count)](visit, within, query);
+    ways[rng_below(&visit->rng, way_count)](visit, within, query);
 }
 
 void visit_pairs(struct visit *visit, weft_view *within, const struct query *first,
@@ -98,5 +98,5 @@ void visit_pairs(struct visit *visit, weft_view *within, const struct query *fir
     visit->partner = second ? &second->access : &first->access;
     const weft_status status =
         api->query_each_pair(first->handle, within, pairing, visit_query_chunk, visit);
-    dice_stir(&visit->dice, status);
+    rng_mix(&visit->rng, status);
 }

@@ -3,7 +3,7 @@
 
 #include "errands.h"
 #include "play.h"
-#include "stress/hosts.h"
+#include "stress/model/hosts.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -52,8 +52,8 @@ static void keep_error(weft_status status, const char *message, void *context) {
 static struct play *play_create(struct check *check, const struct backend *api) {
     struct play *play = heap_zeroed(sizeof *play);
     play->api = api;
-    play->dice.state = check->seed;
-    play->style = style_choose(&play->dice);
+    play->rng.state = check->seed;
+    play->style = style_choose(&play->rng);
     play->expected = &check->expected;
     return play;
 }
@@ -77,16 +77,16 @@ static const struct mode {
 
 static const struct mode *choose_mode(struct play *play) {
     const struct mode *mode = &modes[0];
-    if (!play->style.steady) DICE_WEIGHTED(&play->whims, modes, mode);
+    if (!play->style.steady) RNG_WEIGHTED(&play->whims, modes, mode);
     return mode;
 }
 
 static void create_pool(struct play *play, struct host *host, unsigned threads,
                         const struct mode *mode) {
     weft_pool_desc desc = {.threads = threads, .on_error = keep_error, .error_context = host};
-    desc.no_spin = dice_one_in(&play->whims, 2);
-    if (mode->hosted) desc.host = host->jobs = host_open(DICE_PICK(&play->whims, host_kinds));
-    if (mode->shaken) desc.shake = dice_roll(&play->whims) | 1U;
+    desc.no_spin = rng_one_in(&play->whims, 2);
+    if (mode->hosted) desc.host = host->jobs = host_open(RNG_PICK(&play->whims, host_kinds));
+    if (mode->shaken) desc.shake = rng_next(&play->whims) | 1U;
     play->pool = weft_pool_create(&desc);
     play_expect_zero(play, "pools that were refused", play->pool == NULL);
 }
@@ -95,14 +95,14 @@ static bool weft_agrees(struct check *check, unsigned threads) {
     struct play *play = play_create(check, &backend_weft);
     struct host host = {.play = play};
     play->weft_only = &check->weft_only;
-    play->whims = play->dice;
-    dice_stir(&play->whims, threads);
-    play->profiled = dice_one_in(&play->whims, 2);
+    play->whims = play->rng;
+    rng_mix(&play->whims, threads);
+    play->profiled = rng_one_in(&play->whims, 2);
 
     const struct mode *mode = choose_mode(play);
     if (mode->pooled) create_pool(play, &host, threads, mode);
     struct errands errands = {0};
-    if (play->pool && dice_one_in(&play->whims, 3)) play->errands = &errands;
+    if (play->pool && rng_one_in(&play->whims, 3)) play->errands = &errands;
     play_program(play, (weft_world_desc){.allocator = {counted_alloc, counted_free, &host},
                                          .on_error = keep_error,
                                          .error_context = &host,

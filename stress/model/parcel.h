@@ -11,7 +11,7 @@ struct parcel {
 };
 
 /** Adds a value of each type, in a random order. Some are the default. */
-void parcel_fill(struct parcel *parcel, struct catalog *catalog, type_set types, struct dice *dice,
+void parcel_fill(struct parcel *parcel, struct catalog *catalog, type_set types, struct rng *rng,
                  weft_entity link);
 
 /** For when a call has consumed the values. */
@@ -27,7 +27,7 @@ struct cargo {
 };
 
 void cargo_fill(struct cargo *cargo, struct catalog *catalog, const struct style *style,
-                struct dice *dice, size_t most_rows);
+                struct rng *rng, size_t most_rows);
 /** Has the last lot name a type twice, if it has types and rows. */
 void cargo_spoil(struct cargo *cargo);
 void cargo_free(struct cargo *cargo);

@@ -25,9 +25,9 @@ void play_expect_zero(struct play *play, const char *what, uint64_t value) {
         snprintf(play->difference, sizeof play->difference, "%s: %" PRIu64 ", not 0", what, value);
 }
 
-float play_dt(struct dice *dice) {
+float play_dt(struct rng *rng) {
     static const float seconds[] = {0, 0.1F, 0.25F, 0.25F, 0.4F, 0.5F, 1.1F};
-    return DICE_PICK(dice, seconds);
+    return RNG_PICK(rng, seconds);
 }
 
 void play_run_schedule(struct play *play, size_t index, float dt) {
@@ -52,27 +52,27 @@ void play_run_schedule(struct play *play, size_t index, float dt) {
 static void play_frame(struct play *play) {
     play_populate(play);
     /* A loading screen. */
-    if (play->frame == 1 && play->style.uses[FEATURE_PRESENTATION] && dice_one_in(&play->dice, 3))
-        play_run_schedule(play, PLAY_PRESENTATION, play_dt(&play->dice));
+    if (play->frame == 1 && play->style.uses[FEATURE_PRESENTATION] && rng_one_in(&play->rng, 3))
+        play_run_schedule(play, PLAY_PRESENTATION, play_dt(&play->rng));
     for (size_t i = 0; i < play->style.schedules; i++) {
-        if (play_presents(play, i) && dice_one_in(&play->dice, 4)) continue;
-        play_operations(play, dice_between(&play->dice, 0, play->style.operations));
+        if (play_presents(play, i) && rng_one_in(&play->rng, 4)) continue;
+        play_operations(play, rng_between(&play->rng, 0, play->style.operations));
         play_take_detour(play);
         if (play->difference[0]) return;
-        play_run_schedule(play, i, play_dt(&play->dice));
+        play_run_schedule(play, i, play_dt(&play->rng));
         play_take_detour(play);
     }
     play_inspect(play);
 }
 
 void play_program(struct play *play, weft_world_desc desc) {
-    catalog_open(&play->catalog, play->api, play->style.transient, dice_roll(&play->whims));
+    catalog_open(&play->catalog, play->api, play->style.transient, rng_next(&play->whims));
     /* A refused command's values are destroyed at the call, on any thread. */
     play->catalog.unordered = play->style.uses[FEATURE_PRESENTATION];
     play->catalog.tracked = play->style.uses[FEATURE_TRACKERS];
     if (play->style.uses[FEATURE_PROVIDER])
-        desc.id_provider = provider_open(&play->provider, &play->dice);
-    desc.capacity = dice_below(&play->whims, 2 * play->style.population);
+        desc.id_provider = provider_open(&play->provider, &play->rng);
+    desc.capacity = rng_below(&play->whims, 2 * play->style.population);
     play->world = play->api->world_create(&desc);
     play_expect_zero(play, "worlds that were refused", play->world == NULL);
     if (!play->world) return;

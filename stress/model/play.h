@@ -97,7 +97,7 @@ struct slot {
     bool wild; /**< Its constraints need not follow the ranks. */
     struct slot *named[PLAY_CONSTRAINTS];
     struct behaviour behaviour;
-    struct dice origin; /**< The program's dice before they described the system. */
+    struct rng origin; /**< The program's rng before they described the system. */
     uint64_t context;
     atomic_uint_fast64_t visited; /**< The sum of the digests of the chunks that an echo got. */
     atomic_uint_fast64_t seen; /**< The sum of its calls' digests: even a reader leaves a trace. */
@@ -105,7 +105,7 @@ struct slot {
 
 struct play {
     const struct backend *api;
-    struct dice dice;
+    struct rng rng;
     struct style style;
     struct catalog catalog;
 
@@ -148,7 +148,7 @@ struct play {
     bool has_begun;                 /**< One of the game's schedules has run. */
     bool presenting;                /**< The presentation is running. */
     struct checkpoint *checkpoints; /**< NULL, or PLAY_CHECKPOINTS of them. */
-    struct dice whims;              /**< Differs from run to run: for what must change nothing. */
+    struct rng whims;               /**< Differs from run to run: for what must change nothing. */
     struct transcript *expected;    /**< The model's. */
     struct transcript *weft_only;   /**< What only Weft can tell. NULL on the model. */
     char difference[400];           /**< The first, or "". */
@@ -174,9 +174,9 @@ static inline bool play_exclusives_poll(const struct play *play) {
 }
 
 /* play.c */
-/** Runs the program. Set `api`, `dice`, `style`, `whims`, the transcripts and `pool` first. */
+/** Runs the program. Set `api`, `rng`, `style`, `whims`, the transcripts and `pool` first. */
 void play_program(struct play *play, weft_world_desc desc);
-float play_dt(struct dice *dice);
+float play_dt(struct rng *rng);
 void play_run_schedule(struct play *play, size_t index, float dt);
 /** Compares with the model. Only on the calling thread. */
 void play_note(struct play *play, const char *what, uint64_t subject, uint64_t value);
@@ -190,7 +190,7 @@ void play_inspect(struct play *play);
 
 /* population.c */
 /** Never WEFT_NO_ENTITY; at times dead, or not given out yet. */
-weft_entity play_handle(const struct play *play, struct dice *dice);
+weft_entity play_handle(const struct play *play, struct rng *rng);
 /** Adds `entity`, if it is one, to the handles, and returns it. */
 weft_entity play_remember(struct play *play, weft_entity entity);
 weft_entity play_spawn(struct play *play);

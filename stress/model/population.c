@@ -1,10 +1,10 @@
 /* The entities that a program knows of, and the brakes on their number. */
 #include "play.h"
 
-weft_entity play_handle(const struct play *play, struct dice *dice) {
-    if (play->handles.count == 0) return dice_between(dice, 1, 8);
-    const weft_entity entity = play->handles.items[dice_below(dice, play->handles.count)];
-    return dice_one_in(dice, 24) ? entity + 1 : entity;
+weft_entity play_handle(const struct play *play, struct rng *rng) {
+    if (play->handles.count == 0) return rng_between(rng, 1, 8);
+    const weft_entity entity = play->handles.items[rng_below(rng, play->handles.count)];
+    return rng_one_in(rng, 24) ? entity + 1 : entity;
 }
 
 weft_entity play_remember(struct play *play, weft_entity entity) {
@@ -20,9 +20,9 @@ weft_entity play_spawn_parcel(struct play *play, struct parcel *parcel) {
 
 weft_entity play_spawn(struct play *play) {
     struct parcel parcel = {0};
-    const type_set types = style_template(&play->style, &play->dice);
-    const weft_entity link = play_handle(play, &play->dice);
-    parcel_fill(&parcel, &play->catalog, types, &play->dice, link);
+    const type_set types = style_template(&play->style, &play->rng);
+    const weft_entity link = play_handle(play, &play->rng);
+    parcel_fill(&parcel, &play->catalog, types, &play->rng, link);
     return play_spawn_parcel(play, &parcel);
 }
 

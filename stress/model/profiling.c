@@ -26,9 +26,9 @@ static void end_task(const weft_task *task, void *context) {
 
 static void start(struct play *play, weft_schedule *schedule) {
     static const size_t memories[] = {1, 2000, 20000, 200000, 200000, 1000000};
-    weft_profile_desc desc = {.frames = dice_below(&play->whims, 5), .context = play};
-    desc.size_limit = DICE_PICK(&play->whims, memories);
-    if (dice_one_in(&play->whims, 3)) {
+    weft_profile_desc desc = {.frames = rng_below(&play->whims, 5), .context = play};
+    desc.size_limit = RNG_PICK(&play->whims, memories);
+    if (rng_one_in(&play->whims, 3)) {
         desc.begin = begin_task;
         desc.end = end_task;
     }
@@ -51,16 +51,16 @@ static void audit(struct play *play, weft_schedule *schedule) {
 
 void play_switch_profiling(struct play *play, weft_schedule *schedule) {
     if (!play->profiled) return;
-    if (dice_one_in(&play->whims, play->frame == 1 ? 1 : 6))
+    if (rng_one_in(&play->whims, play->frame == 1 ? 1 : 6))
         start(play, schedule);
-    else if (dice_one_in(&play->whims, 12))
+    else if (rng_one_in(&play->whims, 12))
         play_expect_zero(play, "status of stopping a profile", weft_profile_stop(schedule));
-    if (dice_one_in(&play->whims, 8)) audit(play, schedule);
+    if (rng_one_in(&play->whims, 8)) audit(play, schedule);
 }
 
 void play_audit_profile(struct play *play, weft_schedule *schedule) {
     if (!play->profiled) return;
     play_expect_zero(play, "task callbacks without their partner",
                      play->unpaired_callbacks + in_task);
-    if (dice_one_in(&play->whims, 2)) audit(play, schedule);
+    if (rng_one_in(&play->whims, 2)) audit(play, schedule);
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 static uint64_t scramble(uint64_t value) {
-    return dice_roll(&(struct dice){value});
+    return rng_next(&(struct rng){value});
 }
 
 /* Runs of ids share their high bits, so that a program still finds an id next to another. */
@@ -20,9 +20,9 @@ static weft_entity map_id(const weft_world *world, weft_entity suggested, void *
 static weft_entity pick_id(const weft_world *world, weft_entity suggested, void *context) {
     (void)world;
     struct provider *provider = context;
-    dice_stir(&provider->asked, suggested);
-    if (dice_one_in(&provider->asked, provider->refusal_odds)) return WEFT_NO_ENTITY;
-    weft_entity *spare = &DICE_PICK(&provider->asked, provider->spare);
+    rng_mix(&provider->asked, suggested);
+    if (rng_one_in(&provider->asked, provider->refusal_odds)) return WEFT_NO_ENTITY;
+    weft_entity *spare = &RNG_PICK(&provider->asked, provider->spare);
     const weft_entity id = *spare != WEFT_NO_ENTITY ? *spare : id_of(++provider->counter);
     *spare = WEFT_NO_ENTITY;
     return id;
@@ -44,9 +44,9 @@ static void reset_ids(const weft_world *world, void *context) {
     memset(provider->spare, 0, sizeof provider->spare);
 }
 
-weft_id_provider provider_open(struct provider *provider, struct dice *dice) {
-    *provider = (struct provider){.concurrent = dice_one_in(dice, 3)};
-    if (!provider->concurrent && dice_one_in(dice, 2)) provider->refusal_odds = 40;
+weft_id_provider provider_open(struct provider *provider, struct rng *rng) {
+    *provider = (struct provider){.concurrent = rng_one_in(rng, 3)};
+    if (!provider->concurrent && rng_one_in(rng, 2)) provider->refusal_odds = 40;
     return (weft_id_provider){provider->concurrent ? map_id : pick_id, remove_id, reset_ids,
                               provider, provider->concurrent};
 }

@@ -5,20 +5,20 @@ enum { MOST_IN_A_LOT = 2 };
 
 static void see_spawns(struct visit *visit, weft_status status, const weft_entity *ids,
                        size_t count) {
-    dice_stir(&visit->dice, status);
+    rng_mix(&visit->rng, status);
     for (size_t i = 0; status == WEFT_OK && i < count; i++) {
         visit->recent = ids[i];
-        dice_stir(&visit->dice, ids[i]);
+        rng_mix(&visit->rng, ids[i]);
     }
 }
 
 static void queue_spawn(struct visit *visit, weft_commands *commands, weft_entity parent) {
     struct play *play = visit->play;
     struct parcel parcel = {0};
-    const type_set types = style_template(&play->style, &visit->dice);
-    parcel_fill(&parcel, &play->catalog, types, &visit->dice, parent);
+    const type_set types = style_template(&play->style, &visit->rng);
+    parcel_fill(&parcel, &play->catalog, types, &visit->rng, parent);
     visit->recent = play->api->defer_spawn(commands, parcel.values, parcel.count);
-    dice_stir(&visit->dice, visit->recent);
+    rng_mix(&visit->rng, visit->recent);
     parcel_free(&parcel);
 }
 
@@ -26,7 +26,7 @@ static void queue_spawn_many(struct visit *visit, weft_commands *commands) {
     struct play *play = visit->play;
     struct cargo cargo;
     weft_entity ids[COUNT_OF(cargo.lots) * MOST_IN_A_LOT];
-    cargo_fill(&cargo, &play->catalog, &play->style, &visit->dice, MOST_IN_A_LOT);
+    cargo_fill(&cargo, &play->catalog, &play->style, &visit->rng, MOST_IN_A_LOT);
     const weft_status status = play->api->defer_spawn_many(commands, ids, cargo.lots, cargo.count);
     see_spawns(visit, status, ids, cargo.rows);
     cargo_free(&cargo);
@@ -34,7 +34,7 @@ static void queue_spawn_many(struct visit *visit, weft_commands *commands) {
 
 static void queue_copies(struct visit *visit, weft_commands *commands) {
     weft_entity ids[MOST_IN_A_LOT];
-    const size_t count = dice_between(&visit->dice, 0, MOST_IN_A_LOT);
+    const size_t count = rng_between(&visit->rng, 0, MOST_IN_A_LOT);
     const weft_status status =
         visit->play->api->builder_defer_spawn_copies(visit->play->prefab, commands, ids, count);
     see_spawns(visit, status, ids, count);
@@ -43,20 +43,20 @@ static void queue_copies(struct visit *visit, weft_commands *commands) {
 static void queue_built(struct visit *visit, weft_commands *commands, weft_entity parent) {
     struct play *play = visit->play;
     struct parcel parcel = {0};
-    const type_set types = style_template(&play->style, &visit->dice);
-    parcel_fill(&parcel, &play->catalog, types, &visit->dice, parent);
+    const type_set types = style_template(&play->style, &visit->rng);
+    parcel_fill(&parcel, &play->catalog, types, &visit->rng, parent);
     weft_builder *builder = play->api->builder_create(play->world);
     for (const weft_value *it = parcel.values; it < parcel.values + parcel.count; it++)
-        dice_stir(&visit->dice, play->api->builder_set(builder, it->type, it->data));
+        rng_mix(&visit->rng, play->api->builder_set(builder, it->type, it->data));
     visit->recent = play->api->builder_defer_spawn(builder, commands);
-    dice_stir(&visit->dice, visit->recent);
+    rng_mix(&visit->rng, visit->recent);
     play->api->builder_destroy(builder);
     parcel_free(&parcel);
 }
 
 static void queue_some_spawn(struct visit *visit, weft_commands *commands, weft_entity parent) {
     const bool *uses = visit->play->style.uses;
-    const size_t choice = dice_below(&visit->dice, 8);
+    const size_t choice = rng_below(&visit->rng, 8);
     if (choice < 2 && uses[FEATURE_BULK]) {
         queue_spawn_many(visit, commands);
     } else if (choice == 2 && uses[FEATURE_BUILDERS]) {
@@ -71,20 +71,20 @@ static void queue_some_spawn(struct visit *visit, weft_commands *commands, weft_
 static weft_status queue_many_changes(struct visit *visit, weft_commands *commands,
                                       weft_entity entity) {
     struct play *play = visit->play;
-    const size_t choice = dice_below(&visit->dice, 8);
+    const size_t choice = rng_below(&visit->rng, 8);
     if (choice < 1) {
         const weft_entity doomed[] = {entity, visit_entity(visit), entity};
-        const size_t count = dice_between(&visit->dice, 0, COUNT_OF(doomed));
+        const size_t count = rng_between(&visit->rng, 0, COUNT_OF(doomed));
         return play->api->defer_despawn_many(commands, doomed, count);
     }
-    const type_set types = style_types(&play->style, &visit->dice);
+    const type_set types = style_types(&play->style, &visit->rng);
     if (choice < 4) {
         const weft_type *descriptors[TYPE_COUNT];
         const size_t count = parcel_types(&play->catalog, types, descriptors);
         return play->api->defer_remove_many(commands, entity, descriptors, count);
     }
     struct parcel parcel = {0};
-    parcel_fill(&parcel, &play->catalog, types, &visit->dice, visit->recent);
+    parcel_fill(&parcel, &play->catalog, types, &visit->rng, visit->recent);
     const weft_status status =
         play->api->defer_set_many(commands, entity, parcel.values, parcel.count);
     parcel_free(&parcel);
@@ -95,16 +95,16 @@ static weft_status queue_change(struct visit *visit, weft_commands *commands, we
                                 enum type_id type) {
     struct play *play = visit->play;
     const weft_type *descriptor = play->catalog.types[type];
-    if (play->style.uses[FEATURE_BULK] && dice_one_in(&visit->dice, 4))
+    if (play->style.uses[FEATURE_BULK] && rng_one_in(&visit->rng, 4))
         return queue_many_changes(visit, commands, entity);
-    if (play->style.uses[FEATURE_HIERARCHY] && dice_one_in(&visit->dice, 3))
+    if (play->style.uses[FEATURE_HIERARCHY] && rng_one_in(&visit->rng, 3))
         return visit_queue_link(visit, commands, entity);
-    const size_t choice = dice_below(&visit->dice, 8);
+    const size_t choice = rng_below(&visit->rng, 8);
     if (choice < 1) return play->api->defer_despawn(commands, entity);
     if (choice < 3) return play->api->defer_remove(commands, entity, descriptor);
     if (choice < 5) return play->api->defer_add(commands, entity, descriptor);
     struct parcel parcel = {0};
-    parcel_fill(&parcel, &play->catalog, 1U << type, &visit->dice, visit->recent);
+    parcel_fill(&parcel, &play->catalog, 1U << type, &visit->rng, visit->recent);
     const weft_status status =
         play->api->defer_set(commands, entity, descriptor, parcel.values[0].data);
     parcel_free(&parcel);
@@ -112,19 +112,19 @@ static weft_status queue_change(struct visit *visit, weft_commands *commands, we
 }
 
 void visit_queue(struct visit *visit, weft_commands *commands, weft_entity entity) {
-    struct dice *dice = &visit->dice;
-    if (!visit->play->crowded && dice_one_in(dice, 4)) {
+    struct rng *rng = &visit->rng;
+    if (!visit->play->crowded && rng_one_in(rng, 4)) {
         /* No rule says which ids discarded spawns get, so nothing may follow from those. */
         struct visit unseen = *visit;
         queue_some_spawn(visit->discarded ? &unseen : visit, commands, entity);
-        if (dice_one_in(dice, 2)) return;
+        if (rng_one_in(rng, 2)) return;
     }
-    if (dice_one_in(dice, 2)) entity = visit_entity(visit);
+    if (rng_one_in(rng, 2)) entity = visit_entity(visit);
     /* Past a fresh id lie those of other lanes, earlier and later. */
-    if (dice_one_in(dice, 12)) entity += dice_between(dice, 1, 3);
-    enum type_id type = style_type(&visit->play->style, dice);
+    if (rng_one_in(rng, 12)) entity += rng_between(rng, 1, 3);
+    enum type_id type = style_type(&visit->play->style, rng);
     do {
-        dice_stir(dice, queue_change(visit, commands, entity, type));
-        if (dice_one_in(dice, 2)) type = style_type(&visit->play->style, dice);
-    } while (dice_one_in(dice, 3));
+        rng_mix(rng, queue_change(visit, commands, entity, type));
+        if (rng_one_in(rng, 2)) type = style_type(&visit->play->style, rng);
+    } while (rng_one_in(rng, 3));
 }

@@ -26,26 +26,26 @@ static bool ranks_before(const struct play *play, const struct slot *left,
 
 static void choose_step(struct play *play, size_t odds, float *step, unsigned *max_ticks) {
     static const float steps[] = {0.025F, 0.1F, 0.25F, 0.25F, 0.3F, 0.5F, 1};
-    if (!play->style.uses[FEATURE_STEPS] || !dice_one_in(&play->dice, odds)) return;
-    *step = DICE_PICK(&play->dice, steps);
+    if (!play->style.uses[FEATURE_STEPS] || !rng_one_in(&play->rng, odds)) return;
+    *step = RNG_PICK(&play->rng, steps);
     /* The default lets a frame take up to ten times as long. */
-    *max_ticks = (unsigned)dice_between(&play->dice, play->style.population > 100, 3);
+    *max_ticks = (unsigned)rng_between(&play->rng, play->style.population > 100, 3);
 }
 
 static void choose_place(struct play *play, struct slot *slot, weft_system_desc *desc) {
-    struct dice *dice = &play->dice;
-    if (slot->layer != BASIC || dice_one_in(dice, 2)) desc->layer = layer_names[slot->layer];
-    if (dice_one_in(dice, play->style.odds.order)) desc->order = (int)dice_below(dice, 5) - 2;
+    struct rng *rng = &play->rng;
+    if (slot->layer != BASIC || rng_one_in(rng, 2)) desc->layer = layer_names[slot->layer];
+    if (rng_one_in(rng, play->style.odds.order)) desc->order = (int)rng_below(rng, 5) - 2;
 
     size_t afters = 0;
     size_t befores = 0;
     for (size_t i = 0; i < PLAY_CONSTRAINTS; i++) {
-        struct slot *other = &play->slots[dice_below(dice, play->style.systems)];
+        struct slot *other = &play->slots[rng_below(rng, play->style.systems)];
         slot->named[i] = NULL;
-        if (!dice_one_in(dice, play->style.odds.constraint) || other == slot) continue;
+        if (!rng_one_in(rng, play->style.odds.constraint) || other == slot) continue;
         if (!slot->wild && !can_rank(play, other, slot)) continue;
         slot->named[i] = other;
-        if (slot->wild ? dice_one_in(dice, 2) : ranks_before(play, other, slot)) {
+        if (slot->wild ? rng_one_in(rng, 2) : ranks_before(play, other, slot)) {
             desc->after[afters++] = other->name;
         } else {
             desc->before[befores++] = other->name;
@@ -55,7 +55,7 @@ static void choose_place(struct play *play, struct slot *slot, weft_system_desc 
 
 static void describe(struct play *play, struct slot *slot, struct terms *terms,
                      weft_system_desc *desc) {
-    slot->origin = play->dice;
+    slot->origin = play->rng;
     *desc = (weft_system_desc){.name = slot->name};
     play_describe_system(play, slot, terms, desc, play_presents(play, slot->schedule));
     choose_place(play, slot, desc);
@@ -81,7 +81,7 @@ static void add_system(struct play *play, struct slot *slot, bool wild) {
 }
 
 void play_add_system(struct play *play, struct slot *slot) {
-    add_system(play, slot, dice_one_in(&play->dice, play->style.odds.wild));
+    add_system(play, slot, rng_one_in(&play->rng, play->style.odds.wild));
 }
 
 weft_status play_replace_system(struct play *play, struct slot *slot) {
@@ -104,10 +104,10 @@ weft_status play_reload_echo(struct play *play, struct slot *slot) {
     if (!slot->present || slot->behaviour.echo.input_count == 0) return WEFT_OK;
     weft_system_desc desc;
     struct terms terms;
-    const struct dice dice = play->dice;
-    play->dice = slot->origin;
+    const struct rng rng = play->rng;
+    play->rng = slot->origin;
     describe(play, slot, &terms, &desc);
-    play->dice = dice;
+    play->rng = rng;
     const weft_status status = weft_system_replace(play->schedules[slot->schedule], &desc);
     /* The game may have come to read what it writes. */
     return status == WEFT_ERR_ACCESS && play_presents(play, slot->schedule) ? WEFT_OK : status;
@@ -141,7 +141,7 @@ void play_fill_schedule(struct play *play, size_t schedule) {
     for (struct slot *slot = play->slots; slot < play->slots + play->style.systems; slot++) {
         if (slot->schedule != schedule) continue;
         slot->present = false;
-        if (!dice_one_in(&play->dice, 8)) play_add_system(play, slot);
+        if (!rng_one_in(&play->rng, 8)) play_add_system(play, slot);
     }
 }
 
@@ -172,24 +172,23 @@ static void lay_out_layers(struct play *play) {
         struct layer *layer = &play->layers[i];
         layer->root = i;
         if (i < PLAY_BUILT_IN_LAYERS) continue;
-        layer->anchor = dice_one_in(&play->dice, 2) ? BASIC : i - 1 - dice_below(&play->dice, 3);
-        layer->behind = !dice_one_in(&play->dice, 3);
+        layer->anchor = rng_one_in(&play->rng, 2) ? BASIC : i - 1 - rng_below(&play->rng, 3);
+        layer->behind = !rng_one_in(&play->rng, 3);
         layer->root = play->layers[layer->anchor].root;
     }
 }
 
 void play_lay_out_slots(struct play *play) {
-    struct dice *dice = &play->dice;
+    struct rng *rng = &play->rng;
     lay_out_layers(play);
     for (size_t i = 0; i < play->style.systems; i++) {
         struct slot *slot = &play->slots[i];
         snprintf(slot->name, sizeof slot->name, "s%u", (unsigned)(i % PLAY_SYSTEMS));
-        slot->schedule = dice_below(dice, play->style.schedules);
-        slot->layer = dice_one_in(dice, play->style.odds.layer)
-                          ? dice_below(dice, PLAY_BUILT_IN_LAYERS)
-                          : BASIC;
-        if (play->style.uses[FEATURE_LAYERS] && dice_one_in(dice, 2))
-            slot->layer = dice_between(dice, PLAY_BUILT_IN_LAYERS, PLAY_LAYERS - 1);
-        slot->rank = dice_roll(dice);
+        slot->schedule = rng_below(rng, play->style.schedules);
+        slot->layer =
+            rng_one_in(rng, play->style.odds.layer) ? rng_below(rng, PLAY_BUILT_IN_LAYERS) : BASIC;
+        if (play->style.uses[FEATURE_LAYERS] && rng_one_in(rng, 2))
+            slot->layer = rng_between(rng, PLAY_BUILT_IN_LAYERS, PLAY_LAYERS - 1);
+        slot->rank = rng_next(rng);
     }
 }

@@ -22,95 +22,94 @@ static const struct shape {
     {5, {2300, 3300}, {2, 4}, {2, 6}, TYPE_HUGE, false, false, SPREAD_DEEP},
 };
 
-static size_t within(struct dice *dice, struct range range) {
-    return dice_between(dice, range.low, range.high);
+static size_t within(struct rng *rng, struct range range) {
+    return rng_between(rng, range.low, range.high);
 }
 
 /** `usual` odds, or much shorter ones, or never. */
-static size_t vary(struct dice *dice, size_t usual) {
+static size_t vary(struct rng *rng, size_t usual) {
     const size_t choices[] = {0, 0, usual, usual, (usual + 2) / 3};
-    return DICE_PICK(dice, choices);
+    return RNG_PICK(rng, choices);
 }
 
 /* A detour cannot undo what it does to transient values or to a presentation. */
-static void choose_snapshot_features(struct style *style, struct dice *dice) {
+static void choose_snapshot_features(struct style *style, struct rng *rng) {
     static const enum feature affected[] = {FEATURE_HOOKS, FEATURE_FILTERS, FEATURE_EVENTS,
                                             FEATURE_TRACKERS};
     bool *uses = style->uses;
-    uses[FEATURE_SNAPSHOTS] |= dice_one_in(dice, 6);
+    uses[FEATURE_SNAPSHOTS] |= rng_one_in(rng, 6);
     uses[FEATURE_SNAPSHOTS] &= style->population * style->frames <= 10000;
-    uses[FEATURE_TRANSIENTS] = uses[FEATURE_SNAPSHOTS] && !dice_one_in(dice, 6);
-    uses[FEATURE_PRESENTATION] = uses[FEATURE_TRANSIENTS] && !dice_one_in(dice, 3);
+    uses[FEATURE_TRANSIENTS] = uses[FEATURE_SNAPSHOTS] && !rng_one_in(rng, 6);
+    uses[FEATURE_PRESENTATION] = uses[FEATURE_TRANSIENTS] && !rng_one_in(rng, 3);
     for (size_t i = 0; uses[FEATURE_SNAPSHOTS] && i < COUNT_OF(affected); i++)
-        uses[affected[i]] |= dice_one_in(dice, 3);
+        uses[affected[i]] |= rng_one_in(rng, 3);
     if (!uses[FEATURE_PRESENTATION]) return;
-    uses[FEATURE_EVENTS] |= dice_one_in(dice, 2);
+    uses[FEATURE_EVENTS] |= rng_one_in(rng, 2);
     style->schedules = PLAY_SCHEDULES;
 }
 
 /* Large and long programs, which take most of the time, use fewer. */
-static void choose_features(struct style *style, struct dice *dice) {
+static void choose_features(struct style *style, struct rng *rng) {
     const size_t in_five = style->population * style->frames > 10000 ? 1 : 2;
     for (size_t i = 0; i < FEATURE_COUNT; i++)
-        style->uses[i] = i == FEATURE_CORE || dice_below(dice, 5) < in_five;
-    choose_snapshot_features(style, dice);
+        style->uses[i] = i == FEATURE_CORE || rng_below(rng, 5) < in_five;
+    choose_snapshot_features(style, rng);
     if (!backend_weft.json_set) style->uses[FEATURE_JSON] = false;
     /* The calls on pairs grow with the square of the population. */
     if (style->population > (style->steady ? 300 : 900)) style->uses[FEATURE_PAIRS] = false;
 }
 
-static void choose_odds(struct style *style, struct dice *dice) {
-    style->odds.layer = vary(dice, 4);
-    style->odds.order = vary(dice, 3);
-    style->odds.constraint = vary(dice, 3);
-    style->odds.wild = style->steady ? 0 : vary(dice, 12);
-    style->odds.defers = dice_one_in(dice, 6) ? 0 : dice_between(dice, 1, 4);
-    style->odds.run = vary(dice, 6);
-    style->odds.exclusive = vary(dice, 10);
-    style->odds.serial = vary(dice, 5);
-    style->odds.main_thread = vary(dice, 8);
-    style->odds.grain = vary(dice, 3);
-    style->odds.queries = vary(dice, 6);
-    style->odds.others = vary(dice, 6);
-    style->odds.resource = vary(dice, 6);
-    style->odds.shared_context = vary(dice, 3);
+static void choose_odds(struct style *style, struct rng *rng) {
+    style->odds.layer = vary(rng, 4);
+    style->odds.order = vary(rng, 3);
+    style->odds.constraint = vary(rng, 3);
+    style->odds.wild = style->steady ? 0 : vary(rng, 12);
+    style->odds.defers = rng_one_in(rng, 6) ? 0 : rng_between(rng, 1, 4);
+    style->odds.run = vary(rng, 6);
+    style->odds.exclusive = vary(rng, 10);
+    style->odds.serial = vary(rng, 5);
+    style->odds.main_thread = vary(rng, 8);
+    style->odds.grain = vary(rng, 3);
+    style->odds.queries = vary(rng, 6);
+    style->odds.others = vary(rng, 6);
+    style->odds.resource = vary(rng, 6);
+    style->odds.shared_context = vary(rng, 3);
     if (style->uses[FEATURE_RESOURCES]) style->odds.resource = 3;
     if (style->stormy) style->odds.defers = 1;
 }
 
-static enum type_id any_type(const struct style *style, struct dice *dice) {
-    return (enum type_id)dice_below(dice, style->allowed_types);
+static enum type_id any_type(const struct style *style, struct rng *rng) {
+    return (enum type_id)rng_below(rng, style->allowed_types);
 }
 
-static void choose_transient_types(struct style *style, struct dice *dice) {
+static void choose_transient_types(struct style *style, struct rng *rng) {
     static const enum type_id plain[] = {TYPE_BYTE, TYPE_ODD, TYPE_TRIPLE};
-    const enum type_id type = DICE_PICK(dice, plain);
+    const enum type_id type = RNG_PICK(rng, plain);
     if (style->palette_size < COUNT_OF(style->palette)) style->palette_size++;
     style->palette[style->palette_size - 1] = type;
     style->transient = 1U << type;
     for (size_t other = 0; other < TYPE_COUNT; other++)
-        if (dice_one_in(dice, 3)) style->transient |= 1U << other;
+        if (rng_one_in(rng, 3)) style->transient |= 1U << other;
 }
 
-static void choose_types(struct style *style, struct dice *dice) {
-    style->palette_size = dice_between(dice, 2, COUNT_OF(style->palette));
+static void choose_types(struct style *style, struct rng *rng) {
+    style->palette_size = rng_between(rng, 2, COUNT_OF(style->palette));
     for (size_t i = 0; i < style->palette_size; i++)
-        style->palette[i] = any_type(style, dice);
-    if (dice_one_in(dice, 2)) style->palette[0] = TYPE_LINK;
+        style->palette[i] = any_type(style, rng);
+    if (rng_one_in(rng, 2)) style->palette[0] = TYPE_LINK;
     static const enum type_id with_json[] = {TYPE_PADDED, TYPE_TAGGED, TYPE_PRESET,     TYPE_SPLIT,
                                              TYPE_OWNER,  TYPE_LAZY,   TYPE_SPLIT_OWNER};
-    if (style->uses[FEATURE_JSON]) style->palette[1] = DICE_PICK(dice, with_json);
-    if (style->uses[FEATURE_TRANSIENTS]) choose_transient_types(style, dice);
+    if (style->uses[FEATURE_JSON]) style->palette[1] = RNG_PICK(rng, with_json);
+    if (style->uses[FEATURE_TRANSIENTS]) choose_transient_types(style, rng);
 
-    style->template_count =
-        style->spread == SPREAD_USUAL ? dice_between(dice, 1, PLAY_TEMPLATES) : 1;
+    style->template_count = style->spread == SPREAD_USUAL ? rng_between(rng, 1, PLAY_TEMPLATES) : 1;
     for (size_t i = 0; i < style->template_count; i++)
         for (size_t j = 0; j < style->palette_size; j++)
-            if (!dice_one_in(dice, 3)) style->templates[i] |= 1U << style->palette[j];
+            if (!rng_one_in(rng, 3)) style->templates[i] |= 1U << style->palette[j];
     if (style->spread != SPREAD_USUAL) style->templates[0] |= 1U << TYPE_WIDE;
 
-    for (size_t i = dice_below(dice, 4); i > 0; i--)
-        style->resources |= 1U << style_type(style, dice);
+    for (size_t i = rng_below(rng, 4); i > 0; i--)
+        style->resources |= 1U << style_type(style, rng);
     /* Two keys that may be given one object, and a lazy one. */
     if (style->uses[FEATURE_RESOURCES])
         style->resources |= 1U << TYPE_WORD | 1U << TYPE_TRIPLE | 1U << TYPE_LAZY;
@@ -118,41 +117,41 @@ static void choose_types(struct style *style, struct dice *dice) {
     style->resources &= ~(1U << TYPE_FLAG | 1U << TYPE_MARK | 1U << TYPE_ASH);
 }
 
-struct style style_choose(struct dice *dice) {
+struct style style_choose(struct rng *rng) {
     const struct shape *shape;
-    DICE_WEIGHTED(dice, shapes, shape);
+    RNG_WEIGHTED(rng, shapes, shape);
     struct style style = {.steady = shape->steady,
                           .stormy = shape->stormy,
                           .spread = shape->spread,
                           .allowed_types = shape->allowed_types};
-    style.population = within(dice, shape->population);
-    style.frames = within(dice, shape->frames);
-    style.systems = within(dice, shape->systems);
-    style.schedules = dice_one_in(dice, 4) ? PLAY_SCHEDULES : 1;
-    style.operations = dice_below(dice, style.steady ? 3 : 30);
-    choose_features(&style, dice);
-    choose_odds(&style, dice);
-    choose_types(&style, dice);
+    style.population = within(rng, shape->population);
+    style.frames = within(rng, shape->frames);
+    style.systems = within(rng, shape->systems);
+    style.schedules = rng_one_in(rng, 4) ? PLAY_SCHEDULES : 1;
+    style.operations = rng_below(rng, style.steady ? 3 : 30);
+    choose_features(&style, rng);
+    choose_odds(&style, rng);
+    choose_types(&style, rng);
     return style;
 }
 
 /* The rare type from outside the palette is often one that the world has yet to meet. */
-enum type_id style_type(const struct style *style, struct dice *dice) {
-    if (dice_one_in(dice, 24)) return any_type(style, dice);
-    return style->palette[dice_below(dice, style->palette_size)];
+enum type_id style_type(const struct style *style, struct rng *rng) {
+    if (rng_one_in(rng, 24)) return any_type(style, rng);
+    return style->palette[rng_below(rng, style->palette_size)];
 }
 
-type_set style_types(const struct style *style, struct dice *dice) {
+type_set style_types(const struct style *style, struct rng *rng) {
     type_set types = 0;
-    for (size_t i = dice_below(dice, 5); i > 0; i--)
-        types |= 1U << style_type(style, dice);
+    for (size_t i = rng_below(rng, 5); i > 0; i--)
+        types |= 1U << style_type(style, rng);
     return types;
 }
 
-type_set style_template(const struct style *style, struct dice *dice) {
-    if (dice_one_in(dice, 64)) return 0;
-    type_set types = style->templates[dice_below(dice, style->template_count)];
+type_set style_template(const struct style *style, struct rng *rng) {
+    if (rng_one_in(rng, 64)) return 0;
+    type_set types = style->templates[rng_below(rng, style->template_count)];
     /* Any mix of the plain types that come before the first tag, and of that tag. */
-    if (style->spread == SPREAD_THIN) types ^= (type_set)dice_below(dice, 2U << TYPE_FLAG);
-    return dice_one_in(dice, 16) ? types ^ 1U << style_type(style, dice) : types;
+    if (style->spread == SPREAD_THIN) types ^= (type_set)rng_below(rng, 2U << TYPE_FLAG);
+    return rng_one_in(rng, 16) ? types ^ 1U << style_type(style, rng) : types;
 }

@@ -63,10 +63,10 @@ struct style {
     } odds;
 };
 
-struct style style_choose(struct dice *dice);
-enum type_id style_type(const struct style *style, struct dice *dice);
+struct style style_choose(struct rng *rng);
+enum type_id style_type(const struct style *style, struct rng *rng);
 /** A few types, or none. */
-type_set style_types(const struct style *style, struct dice *dice);
-type_set style_template(const struct style *style, struct dice *dice);
+type_set style_types(const struct style *style, struct rng *rng);
+type_set style_template(const struct style *style, struct rng *rng);
 
 #endif

@@ -10,7 +10,7 @@ struct author {
     struct terms *terms;
     const struct catalog *catalog;
     const struct style *style;
-    struct dice *dice;
+    struct rng *rng;
     struct access access;
     bool presents;
 };
@@ -27,21 +27,21 @@ struct setting {
     bool rows_only, gives_nothing;
 };
 
-static struct term choose_leaf(const struct style *style, struct dice *dice, bool rows_only) {
+static struct term choose_leaf(const struct style *style, struct rng *rng, bool rows_only) {
     static const weft_access own_rows[] = {WEFT_ACCESS_READ,          WEFT_ACCESS_READ,
                                            WEFT_ACCESS_WRITE,         WEFT_ACCESS_WRITE,
                                            WEFT_ACCESS_READ_OPTIONAL, WEFT_ACCESS_WRITE_OPTIONAL,
                                            WEFT_ACCESS_WITH,          WEFT_ACCESS_WITHOUT};
-    const bool writes = dice_one_in(dice, 3);
-    enum type_id type = style_type(style, dice);
-    if (!rows_only && style->resources != 0 && dice_one_in(dice, style->odds.resource)) {
+    const bool writes = rng_one_in(rng, 3);
+    enum type_id type = style_type(style, rng);
+    if (!rows_only && style->resources != 0 && rng_one_in(rng, style->odds.resource)) {
         while (!(style->resources >> type & 1U))
-            type = (enum type_id)dice_below(dice, TYPE_COUNT);
+            type = (enum type_id)rng_below(rng, TYPE_COUNT);
         return (struct term){type, writes ? WEFT_ACCESS_WRITE_RESOURCE : WEFT_ACCESS_READ_RESOURCE};
     }
-    if (!rows_only && dice_one_in(dice, style->odds.others))
+    if (!rows_only && rng_one_in(rng, style->odds.others))
         return (struct term){type, writes ? WEFT_ACCESS_WRITE_OTHERS : WEFT_ACCESS_READ_OTHERS};
-    return (struct term){type, DICE_PICK(dice, own_rows)};
+    return (struct term){type, RNG_PICK(rng, own_rows)};
 }
 
 /** False if the term would alias another, or there is no room for it. */
@@ -75,10 +75,10 @@ static weft_access for_presentation(const struct author *author, struct term ter
 }
 
 static weft_term write_leaf(struct author *author, struct setting setting) {
-    struct term term = choose_leaf(author->style, author->dice, setting.rows_only);
+    struct term term = choose_leaf(author->style, author->rng, setting.rows_only);
     if (author->presents) term.access = for_presentation(author, term);
     /* Aspects need conflicts. */
-    if (setting.depth > 0 && dice_one_in(author->dice, 8)) term.access = WEFT_ACCESS_WITHOUT;
+    if (setting.depth > 0 && rng_one_in(author->rng, 8)) term.access = WEFT_ACCESS_WITHOUT;
     const bool gives = !setting.gives_nothing && term.access != WEFT_ACCESS_WITH &&
                        term.access != WEFT_ACCESS_WITHOUT;
     if (gives && !claim(&author->access, setting.scope, term)) return (weft_term){0};
@@ -91,13 +91,13 @@ static weft_term write_term(struct author *author, struct setting setting, size_
         WEFT_ACCESS_ALL,      WEFT_ACCESS_ANY,     WEFT_ACCESS_ANY,    WEFT_ACCESS_OPTIONAL,
         WEFT_ACCESS_WITH_ALL, WEFT_ACCESS_NOT_ALL, WEFT_ACCESS_ASPECT, WEFT_ACCESS_ASPECT};
     static const size_t sizes[] = {0, 1, 1, 2, 2, 2, 2, 2, 3, 3, 3, 4};
-    const size_t size = DICE_PICK(author->dice, sizes);
+    const size_t size = RNG_PICK(author->rng, sizes);
     struct terms *terms = author->terms;
-    if (!dice_one_in(author->dice, group_odds) || setting.depth == DEEPEST ||
+    if (!rng_one_in(author->rng, group_odds) || setting.depth == DEEPEST ||
         terms->used + size >= TERMS_NESTED)
         return write_leaf(author, setting);
 
-    const weft_access access = DICE_PICK(author->dice, groups);
+    const weft_access access = RNG_PICK(author->rng, groups);
     struct scope own = {0};
     if (access == WEFT_ACCESS_ASPECT) setting.scope = &own;
     setting.depth++;
@@ -115,12 +115,12 @@ static weft_term write_term(struct author *author, struct setting setting, size_
 
 struct access terms_choose(struct terms *terms, weft_term list[WEFT_MAX_TERMS],
                            const struct catalog *catalog, const struct style *style,
-                           struct dice *dice, bool presents) {
+                           struct rng *rng, bool presents) {
     static const size_t counts[] = {0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5};
-    struct author author = {terms, catalog, style, dice, {0}, presents};
+    struct author author = {terms, catalog, style, rng, {0}, presents};
     struct scope scope = {0};
     terms->used = 0;
-    const size_t count = DICE_PICK(dice, counts);
+    const size_t count = RNG_PICK(rng, counts);
     for (size_t i = 0; i < count; i++)
         list[i] = write_term(&author, (struct setting){.scope = &scope},
                              style->uses[FEATURE_NESTING] ? 2 : 0);
@@ -129,8 +129,8 @@ struct access terms_choose(struct terms *terms, weft_term list[WEFT_MAX_TERMS],
 }
 
 weft_term terms_question(struct terms *terms, const struct catalog *catalog,
-                         const struct style *style, struct dice *dice) {
-    struct author author = {terms, catalog, style, dice, {0}, false};
+                         const struct style *style, struct rng *rng) {
+    struct author author = {terms, catalog, style, rng, {0}, false};
     terms->used = 0;
     weft_term question =
         write_term(&author, (struct setting){.rows_only = true, .gives_nothing = true}, 1);

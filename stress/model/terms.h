@@ -30,11 +30,11 @@ struct terms {
  */
 struct access terms_choose(struct terms *terms, weft_term list[WEFT_MAX_TERMS],
                            const struct catalog *catalog, const struct style *style,
-                           struct dice *dice, bool presents);
+                           struct rng *rng, bool presents);
 
 /** One term about an entity's types. */
 weft_term terms_question(struct terms *terms, const struct catalog *catalog,
-                         const struct style *style, struct dice *dice);
+                         const struct style *style, struct rng *rng);
 
 /** A further group, with copies of the children. TERMS_SPARE is the room for these. */
 weft_term terms_group(struct terms *terms, weft_access access, const weft_term *children,

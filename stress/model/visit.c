@@ -6,7 +6,7 @@ enum { ROWS_OF_A_RUN_SYSTEM = 6, PAIR_CALLS_TO_A_ROW = 32 };
 
 static void read_value(struct visit *visit, enum type_id type, const void *value) {
     const struct catalog *catalog = &visit->play->catalog;
-    dice_stir(&visit->dice, catalog_digest(catalog, type, value));
+    rng_mix(&visit->rng, catalog_digest(catalog, type, value));
     if (value && type == TYPE_LINK && *(const weft_entity *)value != WEFT_NO_ENTITY)
         visit->recent = *(const weft_entity *)value;
 }
@@ -14,12 +14,12 @@ static void read_value(struct visit *visit, enum type_id type, const void *value
 static void change_value(struct visit *visit, enum type_id type, void *value) {
     const weft_entity link = visit->recent;
     read_value(visit, type, value);
-    if (value) catalog_write(&visit->play->catalog, type, value, visit->dice.state, link);
+    if (value) catalog_write(&visit->play->catalog, type, value, visit->rng.state, link);
 }
 
 weft_entity visit_entity(struct visit *visit) {
-    if (visit->recent != WEFT_NO_ENTITY && dice_one_in(&visit->dice, 2)) return visit->recent;
-    return play_handle(visit->play, &visit->dice);
+    if (visit->recent != WEFT_NO_ENTITY && rng_one_in(&visit->rng, 2)) return visit->recent;
+    return play_handle(visit->play, &visit->rng);
 }
 
 static void use_component(struct visit *visit, struct place place, bool writes) {
@@ -73,49 +73,48 @@ static void read_parent(struct visit *visit, weft_view *view, size_t row) {
 
 static void visit_row(struct visit *visit, const struct access *access, weft_view *view,
                       size_t row) {
-    struct dice *dice = &visit->dice;
+    struct rng *rng = &visit->rng;
     const weft_entity entity = view->count > 0 ? view->entities[row] : visit_entity(visit);
-    dice_stir(dice, entity);
+    rng_mix(rng, entity);
     if (visit->forms.inherited) read_parent(visit, view, row);
     if (visit->forms.mailed) visit_mail(visit, view, entity);
-    if (visit->play->style.uses[FEATURE_HIERARCHY] && dice_one_in(dice, view->count > 1 ? 8 : 2))
+    if (visit->play->style.uses[FEATURE_HIERARCHY] && rng_one_in(rng, view->count > 1 ? 8 : 2))
         visit_links(visit, view, entity);
     for (size_t i = 0; i < access->count; i++)
         use_term(visit, view, access->terms[i], row);
     for (size_t i = 0; i < visit->effort; i++)
-        dice_roll(dice);
-    if (dice_one_in(dice, 8))
-        dice_stir(dice, visit->play->api->view_alive(view, visit_entity(visit)));
+        rng_next(rng);
+    if (rng_one_in(rng, 8)) rng_mix(rng, visit->play->api->view_alive(view, visit_entity(visit)));
     /* A row is in many calls on pairs. */
-    if (view->partner && !dice_one_in(dice, PAIR_CALLS_TO_A_ROW)) return;
-    if (dice_one_in(dice, visit->command_odds) && play_is_active(visit->play, entity))
+    if (view->partner && !rng_one_in(rng, PAIR_CALLS_TO_A_ROW)) return;
+    if (rng_one_in(rng, visit->command_odds) && play_is_active(visit->play, entity))
         visit_queue(visit, view->commands, entity);
-    if (visit->forms.sent && dice_one_in(dice, visit->forms.send_odds))
+    if (visit->forms.sent && rng_one_in(rng, visit->forms.send_odds))
         visit_send(visit, view, entity);
 }
 
 static void see_place(struct visit *visit, const weft_view *view) {
-    dice_stir(&visit->dice, view->count);
-    dice_stir(&visit->dice, (uint64_t)view->first << 32 | view->total);
+    rng_mix(&visit->rng, view->count);
+    rng_mix(&visit->rng, (uint64_t)view->first << 32 | view->total);
 }
 
 /* Its first row is one that any two calls on the same piece both touch. */
 static void visit_side(struct visit *visit, const struct access *access, weft_view *view) {
     see_place(visit, view);
-    dice_stir(&visit->dice, view->partner->partner == view);
+    rng_mix(&visit->rng, view->partner->partner == view);
     visit_row(visit, access, view, 0);
-    visit_row(visit, access, view, dice_below(&visit->dice, view->count));
+    visit_row(visit, access, view, rng_below(&visit->rng, view->count));
 }
 
 static void ask_about(struct visit *visit, const weft_view *view) {
     struct terms terms;
     const weft_term question =
-        terms_question(&terms, &visit->play->catalog, &visit->play->style, &visit->dice);
-    dice_stir(&visit->dice, visit->play->api->view_matches(view, question));
+        terms_question(&terms, &visit->play->catalog, &visit->play->style, &visit->rng);
+    rng_mix(&visit->rng, visit->play->api->view_matches(view, question));
 }
 
 void visit_chunk(struct visit *visit, weft_view *view) {
-    if (!visit->timeless) dice_stir_real(&visit->dice, view->dt);
+    if (!visit->timeless) rng_mix_double(&visit->rng, view->dt);
     if (visit->play->style.uses[FEATURE_RANGES]) visit_ranges(visit, view);
     if (visit->forms.reduced) visit_reduce(visit, view);
     if (view->partner) {
@@ -124,7 +123,7 @@ void visit_chunk(struct visit *visit, weft_view *view) {
         return;
     }
     see_place(visit, view);
-    if (view->count > 0 && visit->play->style.uses[FEATURE_NESTING] && dice_one_in(&visit->dice, 8))
+    if (view->count > 0 && visit->play->style.uses[FEATURE_NESTING] && rng_one_in(&visit->rng, 8))
         ask_about(visit, view);
     for (size_t row = 0; row < (view->count > 0 ? view->count : ROWS_OF_A_RUN_SYSTEM); row++)
         visit_row(visit, visit->access, view, row);

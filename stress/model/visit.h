@@ -17,7 +17,7 @@ struct visit {
     size_t command_odds, effort;
     bool timeless;      /**< No rule says which `dt` a sync point between two fixed steps has. */
     bool discarded;     /**< It is a hook's or a watcher's, in a load or a restore. */
-    struct dice dice;   /**< Stirred with all that it reads, and the source of all it does. */
+    struct rng rng;     /**< Stirred with all that it reads, and the source of all it does. */
     weft_entity recent; /**< The last id that it spawned or found in a link. */
 };
 

@@ -3,7 +3,7 @@
  * ThreadSanitizer. One game is played on many pools, and must leave the same world and the same
  * errors on each. Nothing that its callbacks share is atomic.
  */
-#include "stress/hosts.h"
+#include "stress/model/hosts.h"
 #include "tests/support/components.h"
 
 #include <weft/weft.h>

@@ -1,6 +1,6 @@
 /* WEFT_CHANGED beside WEFT_READ_PARENT. */
 #include "core/base/mix.h"
-#include "stress/tape.h"
+#include "stress/memory_file.h"
 #include "tests/support/fixture.h"
 
 #include <stdatomic.h>
@@ -231,13 +231,15 @@ typedef enum detour { NO_DETOUR, RESTORE, LOAD } detour;
 
 /* Runs two frames with other changes, and comes back to before them. */
 static void take_detour(detour kind, weft_snapshot *snapshot, uint64_t seed) {
-    tape file = {0};
-    ASSERT_OK(kind == LOAD ? tape_save(&file, world) : weft_snapshot_update(snapshot, world));
+    memory_file file = {0};
+    ASSERT_OK(kind == LOAD ? memory_file_save(&file, world)
+                           : weft_snapshot_update(snapshot, world));
     ASSERT_OK(run_frame());
     disturb(seed);
     ASSERT_OK(run_frame());
-    ASSERT_OK(kind == LOAD ? tape_load(&file, world) : weft_snapshot_restore(world, snapshot));
-    tape_release(&file);
+    ASSERT_OK(kind == LOAD ? memory_file_load(&file, world)
+                           : weft_snapshot_restore(world, snapshot));
+    memory_file_release(&file);
 }
 
 /* Returns a digest of all the calls. */

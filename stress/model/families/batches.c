@@ -9,9 +9,9 @@ struct batches {
 static void visit_batch(weft_view *view) {
     struct batches *batches = view->context;
     struct visit visit = batches->start;
-    dice_stir(&visit.dice, view->world != NULL);
+    rng_mix(&visit.rng, view->world != NULL);
     visit_chunk(&visit, view);
-    atomic_fetch_add_explicit(&batches->seen, visit.dice.state, memory_order_relaxed);
+    atomic_fetch_add_explicit(&batches->seen, visit.rng.state, memory_order_relaxed);
 }
 
 struct hand {
@@ -34,19 +34,19 @@ static void deal(weft_batches *batches, size_t count, void *context) {
     pthread_t thread;
     const bool started = pthread_create(&thread, NULL, play_hand, &hands[1]) == 0;
     play_hand(&hands[2]);
-    if (dice_one_in(&play->whims, 2)) play_hand(&hands[0]);
+    if (rng_one_in(&play->whims, 2)) play_hand(&hands[0]);
     if (started) pthread_join(thread, NULL);
 }
 
 static uint64_t loop_in_batches(struct play *play) {
     static const size_t grains[] = {0, 0, 1, 7, 50, 128};
-    const struct query *query = &DICE_PICK(&play->dice, play->queries);
+    const struct query *query = &RNG_PICK(&play->rng, play->queries);
     struct batches batches = {.start = play_visit(play)};
     batches.start.access = &query->access;
-    batches.start.command_odds = dice_below(&play->dice, 40);
-    const size_t grain = DICE_PICK(&play->dice, grains);
+    batches.start.command_odds = rng_below(&play->rng, 40);
+    const size_t grain = RNG_PICK(&play->rng, grains);
     const weft_status status =
-        dice_one_in(&play->dice, 3)
+        rng_one_in(&play->rng, 3)
             ? play->api->query_each_batch(query->handle, deal, grain, visit_batch, &batches)
             : play->api->query_each_on(query->handle, play->pool, grain, visit_batch, &batches);
     return batches.seen + status;

@@ -2,20 +2,20 @@
 #include "family.h"
 
 static weft_commands *standalone(struct play *play) {
-    return DICE_PICK(&play->dice, play->buffers);
+    return RNG_PICK(&play->rng, play->buffers);
 }
 
 static weft_commands *any_buffer(struct play *play) {
-    return dice_one_in(&play->dice, 3) ? play->api->world_commands(play->world) : standalone(play);
+    return rng_one_in(&play->rng, 3) ? play->api->world_commands(play->world) : standalone(play);
 }
 
 static uint64_t fill_buffer(struct play *play) {
     weft_commands *commands = standalone(play);
     struct visit visit = play_visit(play);
-    for (size_t i = dice_between(&play->dice, 1, 12); i > 0; i--)
+    for (size_t i = rng_between(&play->rng, 1, 12); i > 0; i--)
         visit_queue(&visit, commands, play_entity(play));
     play_remember(play, visit.recent);
-    return visit.dice.state;
+    return visit.rng.state;
 }
 
 static uint64_t apply_buffer(struct play *play) {
@@ -31,7 +31,7 @@ static uint64_t count_commands(struct play *play) {
 }
 
 static uint64_t replace_buffer(struct play *play) {
-    weft_commands **buffer = &DICE_PICK(&play->dice, play->buffers);
+    weft_commands **buffer = &RNG_PICK(&play->rng, play->buffers);
     play->api->commands_destroy(*buffer);
     *buffer = play->api->commands_create(play->world);
     return *buffer != NULL;

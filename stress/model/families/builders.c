@@ -3,29 +3,29 @@
 
 static uint64_t fill_builder(struct play *play) {
     struct parcel parcel = {0};
-    play_pack(play, &parcel, style_types(&play->style, &play->dice));
-    struct dice seen = {0};
+    play_pack(play, &parcel, style_types(&play->style, &play->rng));
+    struct rng seen = {0};
     for (const weft_value *it = parcel.values; it < parcel.values + parcel.count; it++)
-        dice_stir(&seen, play->api->builder_set(play->builder, it->type, it->data));
+        rng_mix(&seen, play->api->builder_set(play->builder, it->type, it->data));
     parcel_free(&parcel);
     return seen.state;
 }
 
 static uint64_t remove_from_builder(struct play *play) {
-    if (dice_one_in(&play->dice, 4)) return play->api->builder_clear(play->builder);
+    if (rng_one_in(&play->rng, 4)) return play->api->builder_clear(play->builder);
     return play->api->builder_remove(play->builder, play->catalog.types[play_type(play)]);
 }
 
 static uint64_t change_in_builder(struct play *play) {
     const enum type_id type = play_type(play);
     void *value = play->api->builder_get_mut(play->builder, play->catalog.types[type]);
-    if (value) catalog_write(&play->catalog, type, value, dice_roll(&play->dice), 1);
+    if (value) catalog_write(&play->catalog, type, value, rng_next(&play->rng), 1);
     return play->api->builder_has(play->builder, play->catalog.types[type]);
 }
 
 static uint64_t spawn_built(struct play *play) {
     weft_commands *commands = play->api->world_commands(play->world);
-    return play_remember(play, dice_one_in(&play->dice, 2)
+    return play_remember(play, rng_one_in(&play->rng, 2)
                                    ? play->api->builder_spawn(play->builder)
                                    : play->api->builder_defer_spawn(play->builder, commands));
 }
@@ -34,28 +34,28 @@ static uint64_t spawn_built(struct play *play) {
 static uint64_t spawn_copies(struct play *play) {
     weft_entity ids[6];
     weft_commands *commands = play->api->world_commands(play->world);
-    const size_t count = dice_between(&play->dice, 1, play->crowded ? 1 : COUNT_OF(ids));
+    const size_t count = rng_between(&play->rng, 1, play->crowded ? 1 : COUNT_OF(ids));
     const weft_status status =
-        dice_one_in(&play->dice, 2)
+        rng_one_in(&play->rng, 2)
             ? play->api->builder_spawn_copies(play->builder, ids, count)
             : play->api->builder_defer_spawn_copies(play->builder, commands, ids, count);
-    struct dice seen = {status};
+    struct rng seen = {status};
     for (size_t i = 0; status == WEFT_OK && i < count; i++)
-        dice_stir(&seen, play_remember(play, ids[i]));
+        rng_mix(&seen, play_remember(play, ids[i]));
     return seen.state;
 }
 
 static uint64_t replace_prefab(struct play *play) {
     if (play->prefab) play->api->builder_destroy(play->prefab);
     play->prefab = play->api->builder_create(play->world);
-    const type_set types = style_template(&play->style, &play->dice) & ~(1U << TYPE_FUSE);
-    struct dice seen = {0};
+    const type_set types = style_template(&play->style, &play->rng) & ~(1U << TYPE_FUSE);
+    struct rng seen = {0};
     for (enum type_id type = 0; type < TYPE_COUNT; type++) {
         const weft_type *descriptor = play->catalog.types[type];
         if (!(types >> type & 1U)) continue;
-        dice_stir(&seen, play->api->builder_set(play->prefab, descriptor, NULL));
+        rng_mix(&seen, play->api->builder_set(play->prefab, descriptor, NULL));
         catalog_write(&play->catalog, type, play->api->builder_get_mut(play->prefab, descriptor),
-                      catalog_copyable(dice_roll(&play->dice)), 1);
+                      catalog_copyable(rng_next(&play->rng)), 1);
     }
     return seen.state;
 }

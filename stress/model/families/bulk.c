@@ -6,20 +6,20 @@
 static uint64_t spawn_many(struct play *play) {
     struct cargo cargo;
     const size_t most_rows = play->crowded ? 1 : 2 + play->style.population / 40;
-    cargo_fill(&cargo, &play->catalog, &play->style, &play->dice, most_rows);
-    if (dice_one_in(&play->dice, 12)) cargo_spoil(&cargo);
-    weft_entity *ids = dice_one_in(&play->dice, 4) ? NULL : heap_zeroed(cargo.rows * sizeof *ids);
+    cargo_fill(&cargo, &play->catalog, &play->style, &play->rng, most_rows);
+    if (rng_one_in(&play->rng, 12)) cargo_spoil(&cargo);
+    weft_entity *ids = rng_one_in(&play->rng, 4) ? NULL : heap_zeroed(cargo.rows * sizeof *ids);
     const weft_status status = play->api->spawn_many(play->world, ids, cargo.lots, cargo.count);
-    struct dice seen = {status};
+    struct rng seen = {status};
     for (size_t i = 0; status == WEFT_OK && ids && i < cargo.rows; i++)
-        dice_stir(&seen, play_remember(play, ids[i]));
+        rng_mix(&seen, play_remember(play, ids[i]));
     cargo_free(&cargo);
     free(ids);
     return seen.state;
 }
 
 static uint64_t despawn_many(struct play *play) {
-    const size_t count = dice_below(&play->dice, 4 + play->style.population / 20);
+    const size_t count = rng_below(&play->rng, 4 + play->style.population / 20);
     weft_entity *ids = heap_zeroed(count * sizeof *ids);
     for (size_t i = 0; i < count; i++)
         ids[i] = play_entity(play);
@@ -30,10 +30,10 @@ static uint64_t despawn_many(struct play *play) {
 
 static uint64_t set_many(struct play *play) {
     struct parcel parcel = {0};
-    play_pack(play, &parcel, style_types(&play->style, &play->dice));
+    play_pack(play, &parcel, style_types(&play->style, &play->rng));
     const weft_entity entity = play_entity(play);
     /* No rule says which of two faults is reported. */
-    if (play->api->alive(play->world, entity) && dice_one_in(&play->dice, 6))
+    if (play->api->alive(play->world, entity) && rng_one_in(&play->rng, 6))
         play_pack(play, &parcel, 1U << play_type(play));
     const weft_status status =
         play->api->set_many(play->world, entity, parcel.values, parcel.count);
@@ -43,8 +43,7 @@ static uint64_t set_many(struct play *play) {
 
 static uint64_t remove_many(struct play *play) {
     const weft_type *types[TYPE_COUNT];
-    const size_t count =
-        parcel_types(&play->catalog, style_types(&play->style, &play->dice), types);
+    const size_t count = parcel_types(&play->catalog, style_types(&play->style, &play->rng), types);
     return play->api->remove_many(play->world, play_entity(play), types, count);
 }
 

@@ -1,16 +1,16 @@
 /* Clears, after which the program sets up again what it cannot do without. */
 #include "family.h"
 
-static unsigned choose_what(struct dice *dice) {
-    const unsigned what = (unsigned)dice_between(dice, 1, WEFT_CLEAR_ALL);
-    return what & WEFT_CLEAR_ENTITIES && dice_one_in(dice, 2) ? what | WEFT_CLEAR_NUMBERING : what;
+static unsigned choose_what(struct rng *rng) {
+    const unsigned what = (unsigned)rng_between(rng, 1, WEFT_CLEAR_ALL);
+    return what & WEFT_CLEAR_ENTITIES && rng_one_in(rng, 2) ? what | WEFT_CLEAR_NUMBERING : what;
 }
 
 static uint64_t clear(struct play *play) {
-    if (play->style.steady && !dice_one_in(&play->dice, 4)) return 0;
-    const unsigned what = choose_what(&play->dice);
-    struct dice seen = {play->api->world_clear(play->world, what)};
-    dice_stir(&seen, play->api->world_clear_count(play->world));
+    if (play->style.steady && !rng_one_in(&play->rng, 4)) return 0;
+    const unsigned what = choose_what(&play->rng);
+    struct rng seen = {play->api->world_clear(play->world, what)};
+    rng_mix(&seen, play->api->world_clear_count(play->world));
     if (what & WEFT_CLEAR_NUMBERING) {
         play->handles.count = 0;
         play->last_active = 0;

@@ -9,7 +9,7 @@ static uint64_t spawn(struct play *play) {
 static uint64_t spawn_with_a_type_twice(struct play *play) {
     struct parcel parcel = {0};
     const type_set twice = 1U << play_type(play);
-    play_pack(play, &parcel, twice | style_template(&play->style, &play->dice));
+    play_pack(play, &parcel, twice | style_template(&play->style, &play->rng));
     play_pack(play, &parcel, twice);
     return play_spawn_parcel(play, &parcel);
 }
@@ -37,9 +37,9 @@ static uint64_t despawn(struct play *play) {
 }
 
 static uint64_t despawn_several(struct play *play) {
-    struct dice statuses = {0};
-    for (size_t i = dice_below(&play->dice, play->handles.count); i > 0; i--)
-        dice_stir(&statuses, despawn(play));
+    struct rng statuses = {0};
+    for (size_t i = rng_below(&play->rng, play->handles.count); i > 0; i--)
+        rng_mix(&statuses, despawn(play));
     return statuses.state;
 }
 
@@ -63,7 +63,7 @@ static uint64_t set_from_world(struct play *play) {
     const void *value = place_read(play, &source);
     /* No rule says whether `set` reads the value before on_remove can write it. */
     const bool may_change = play->style.uses[FEATURE_HOOKS] && source.entity != target;
-    if (type->destroy || (!may_change && dice_one_in(&play->dice, 2)))
+    if (type->destroy || (!may_change && rng_one_in(&play->rng, 2)))
         return play->api->set(play->world, target, type, value);
     return play->api->defer_set(play->api->world_commands(play->world), target, type, value);
 }
@@ -84,9 +84,9 @@ static uint64_t get_and_change(struct play *play) {
     const weft_entity entity = play_entity(play);
     struct place place = {.type = type, .entity = entity};
     void *value = place_open(play, &place);
-    struct dice seen = {catalog_digest(&play->catalog, type, value)};
-    dice_stir(&seen, play->api->alive(play->world, entity));
-    dice_stir(&seen, play->api->has(play->world, entity, descriptor));
+    struct rng seen = {catalog_digest(&play->catalog, type, value)};
+    rng_mix(&seen, play->api->alive(play->world, entity));
+    rng_mix(&seen, play->api->has(play->world, entity, descriptor));
     if (value) {
         catalog_write(&play->catalog, type, value, seen.state, entity);
         place_store(play, &place);
@@ -96,11 +96,11 @@ static uint64_t get_and_change(struct play *play) {
 
 static uint64_t queue_commands(struct play *play) {
     struct visit visit = play_visit(play);
-    const bool storm = play->style.stormy && dice_one_in(&play->dice, 8);
-    for (size_t i = dice_between(&play->dice, 1, storm ? 20000 : 12); i > 0; i--)
+    const bool storm = play->style.stormy && rng_one_in(&play->rng, 8);
+    for (size_t i = rng_between(&play->rng, 1, storm ? 20000 : 12); i > 0; i--)
         visit_queue(&visit, play->api->world_commands(play->world), play_entity(play));
     play_remember(play, visit.recent);
-    return visit.dice.state;
+    return visit.rng.state;
 }
 
 static uint64_t flush(struct play *play) {

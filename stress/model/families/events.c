@@ -3,9 +3,9 @@
 
 enum { SAMPLED_EVENTS = 4 };
 
-static enum type_id some_type(const struct play *play, type_set types, struct dice *dice) {
+static enum type_id some_type(const struct play *play, type_set types, struct rng *rng) {
     for (;;) {
-        const enum type_id type = DICE_PICK(dice, play->event_types);
+        const enum type_id type = RNG_PICK(rng, play->event_types);
         if (types >> type & 1U) return type;
     }
 }
@@ -17,17 +17,17 @@ type_set play_event_types(const struct play *play) {
 
 void visit_send(struct visit *visit, weft_view *view, weft_entity entity) {
     struct play *play = visit->play;
-    struct dice *dice = &visit->dice;
+    struct rng *rng = &visit->rng;
     /* After that, no system of the game that reads the type could be added. */
     if (play->presenting && !play->has_begun) return;
     struct parcel parcel = {0};
-    parcel_fill(&parcel, &play->catalog, 1U << some_type(play, visit->forms.sent, dice), dice,
+    parcel_fill(&parcel, &play->catalog, 1U << some_type(play, visit->forms.sent, rng), rng,
                 entity);
     const weft_value value = parcel.values[0];
-    weft_entity to = dice_one_in(dice, 4) ? entity : visit_entity(visit);
-    if (dice_one_in(dice, 4)) to = WEFT_NO_ENTITY;
-    dice_stir(dice, view ? play->api->view_send(view, to, value.type, value.data)
-                         : play->api->send(play->world, to, value.type, value.data));
+    weft_entity to = rng_one_in(rng, 4) ? entity : visit_entity(visit);
+    if (rng_one_in(rng, 4)) to = WEFT_NO_ENTITY;
+    rng_mix(rng, view ? play->api->view_send(view, to, value.type, value.data)
+                      : play->api->send(play->world, to, value.type, value.data));
     parcel_free(&parcel);
 }
 
@@ -35,13 +35,13 @@ void visit_send(struct visit *visit, weft_view *view, weft_entity entity) {
 static void read_events(struct visit *visit, enum type_id type, const char *values,
                         const weft_entity *targets, size_t count, bool whole) {
     const struct catalog *catalog = &visit->play->catalog;
-    dice_stir(&visit->dice, 2 * count + (values != NULL));
+    rng_mix(&visit->rng, 2 * count + (values != NULL));
     whole |= count <= SAMPLED_EVENTS;
     for (size_t i = 0; values && i < (whole ? count : SAMPLED_EVENTS); i++) {
-        const size_t index = whole ? i : dice_below(&visit->dice, count);
-        dice_stir(&visit->dice,
-                  catalog_digest(catalog, type, values + index * catalog->types[type]->size));
-        if (targets) dice_stir(&visit->dice, targets[index]);
+        const size_t index = whole ? i : rng_below(&visit->rng, count);
+        rng_mix(&visit->rng,
+                catalog_digest(catalog, type, values + index * catalog->types[type]->size));
+        if (targets) rng_mix(&visit->rng, targets[index]);
     }
 }
 
@@ -66,7 +66,7 @@ void visit_mail(struct visit *visit, const weft_view *view, weft_entity entity) 
         const void *values = play->api->inbox(view, entity, play->catalog.types[type], &count);
         read_events(visit, type, values, NULL, count, !view->partner);
         /* At times the inbox of an entity that has no row yet. */
-        if (!dice_one_in(&visit->dice, 4)) continue;
+        if (!rng_one_in(&visit->rng, 4)) continue;
         values = play->api->inbox(view, visit_entity(visit), play->catalog.types[type], &count);
         read_events(visit, type, values, NULL, count, false);
     }
@@ -74,43 +74,43 @@ void visit_mail(struct visit *visit, const weft_view *view, weft_entity entity) 
 
 static void send_some(struct visit *visit) {
     visit->forms.sent = play_event_types(visit->play);
-    for (size_t i = dice_between(&visit->dice, 1, 8); i > 0; i--)
-        visit_send(visit, NULL, play_handle(visit->play, &visit->dice));
+    for (size_t i = rng_between(&visit->rng, 1, 8); i > 0; i--)
+        visit_send(visit, NULL, play_handle(visit->play, &visit->rng));
 }
 
 /* The spawn may wait for long, on a buffer that stands alone. */
 static void send_to_a_spawn(struct visit *visit) {
     struct play *play = visit->play;
     visit->forms.sent = play_event_types(play);
-    weft_commands *commands = play->buffers[0] && dice_one_in(&visit->dice, 2)
+    weft_commands *commands = play->buffers[0] && rng_one_in(&visit->rng, 2)
                                   ? play->buffers[0]
                                   : play->api->world_commands(play->world);
     struct parcel parcel = {0};
-    const type_set types = style_template(&play->style, &visit->dice);
-    parcel_fill(&parcel, &play->catalog, types, &visit->dice, 1);
+    const type_set types = style_template(&play->style, &visit->rng);
+    parcel_fill(&parcel, &play->catalog, types, &visit->rng, 1);
     visit->recent = play->api->defer_spawn(commands, parcel.values, parcel.count);
     parcel_free(&parcel);
     play_remember(play, visit->recent);
-    for (size_t i = dice_between(&visit->dice, 1, 4); i > 0; i--)
+    for (size_t i = rng_between(&visit->rng, 1, 4); i > 0; i--)
         visit_send(visit, NULL, visit->recent);
 }
 
 void visit_send_input(struct visit *visit) {
     if (!visit->play->style.uses[FEATURE_EVENTS]) return;
     send_some(visit);
-    if (dice_one_in(&visit->dice, 2)) send_to_a_spawn(visit);
+    if (rng_one_in(&visit->rng, 2)) send_to_a_spawn(visit);
 }
 
 static uint64_t send_events(struct play *play) {
     struct visit visit = play_visit(play);
     send_some(&visit);
-    return visit.dice.state;
+    return visit.rng.state;
 }
 
 static uint64_t send_to_unborn(struct play *play) {
     struct visit visit = play_visit(play);
     send_to_a_spawn(&visit);
-    return visit.dice.state;
+    return visit.rng.state;
 }
 
 /* No rule says when a limit that is lowered takes effect, so it is set once. */
@@ -119,13 +119,13 @@ static void set_up(struct play *play) {
                                          TYPE_OWNER, TYPE_PRESET, TYPE_KEEPER,  TYPE_SPLIT_OWNER};
     static const size_t limits[] = {0, 0, 0, 5, 30, 200};
     for (size_t i = 0; i < COUNT_OF(play->event_types); i++) {
-        const enum type_id type = play->event_types[i] = DICE_PICK(&play->dice, types);
+        const enum type_id type = play->event_types[i] = RNG_PICK(&play->rng, types);
         play_note(play, "status of limiting events of type", type,
                   play->api->event_set_limit(play->world, play->catalog.types[type],
-                                             DICE_PICK(&play->dice, limits)));
+                                             RNG_PICK(&play->rng, limits)));
     }
     /* These wait for the systems, which are added later. */
-    for (size_t i = dice_below(&play->dice, 4); i > 0; i--)
+    for (size_t i = rng_below(&play->rng, 4); i > 0; i--)
         play_note(play, "digest of the sends at start-up", i, send_events(play));
 }
 

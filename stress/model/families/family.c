@@ -28,7 +28,7 @@ void play_operations(struct play *play, size_t count) {
     for (size_t i = 0; i < count && !play->difference[0]; i++) {
         const struct operation *operation =
             play->presenting ? play_presentation_operation(play)
-                             : play->menu.items[dice_below(&play->dice, play->menu.count)];
+                             : play->menu.items[rng_below(&play->rng, play->menu.count)];
         play->fuel = PLAY_FUEL / 4;
         const uint64_t result = operation->run(play);
         play_note(play, operation->label, ++play->step, result);

@@ -40,16 +40,16 @@ struct family {
 FAMILIES(FAMILY_DECLARE)
 
 static inline weft_entity play_entity(struct play *play) {
-    return play_handle(play, &play->dice);
+    return play_handle(play, &play->rng);
 }
 
 static inline enum type_id play_type(struct play *play) {
-    return style_type(&play->style, &play->dice);
+    return style_type(&play->style, &play->rng);
 }
 
 static inline void play_pack(struct play *play, struct parcel *parcel, type_set types) {
     const weft_entity link = play_entity(play);
-    parcel_fill(parcel, &play->catalog, types, &play->dice, link);
+    parcel_fill(parcel, &play->catalog, types, &play->rng, link);
 }
 
 /** For callbacks whose view has the world, and which need no term to send. */
@@ -60,12 +60,12 @@ static inline struct forms play_world_forms(const struct play *play) {
 /** For a hook or a watcher. */
 static inline void visit_cause(struct visit *visit) {
     const weft_cause cause = visit->play->api->hook_cause(visit->play->world);
-    dice_stir(&visit->dice, cause);
+    rng_mix(&visit->rng, cause);
     visit->discarded = cause == WEFT_CAUSE_LOAD || cause == WEFT_CAUSE_RESTORE;
 }
 
 static inline struct visit play_visit(struct play *play) {
-    return (struct visit){.play = play, .dice = {dice_roll(&play->dice)}};
+    return (struct visit){.play = play, .rng = {rng_next(&play->rng)}};
 }
 
 #endif

@@ -19,8 +19,8 @@ static void pass_callback(weft_view *view) {
 static uint64_t make_pass(struct play *play) {
     static const size_t grains[] = {0, 0, 1, 50};
     const struct backend *api = play->api;
-    const size_t grain = DICE_PICK(&play->dice, grains);
-    const size_t way = dice_below(&play->dice, 3);
+    const size_t grain = RNG_PICK(&play->rng, grains);
+    const size_t way = rng_below(&play->rng, 3);
     struct pass pass = {.play = play};
     if (way == 0) {
         api->query_each(play->filter, pass_callback, &pass);
@@ -38,7 +38,7 @@ static uint64_t make_pass(struct play *play) {
 
 static uint64_t loop_over_changes(struct play *play) {
     play_note_weft(play, "digest of the changed chunks at step", play->step, make_pass(play));
-    if (!dice_one_in(&play->dice, 4)) return 0;
+    if (!rng_one_in(&play->rng, 4)) return 0;
     /* Nothing has changed since, but by its own writes: Weft is to skip every block. */
     const uint64_t again = make_pass(play);
     return play->weft_only ? again : 0;

@@ -17,9 +17,9 @@ const weft_type *play_board_type(void) {
 /* Neither commutative nor associative, and even the identity leaves a trace. */
 static void merge(void *into, void *partial, void *context) {
     const struct reduction *reduction = context;
-    struct dice both = {catalog_digest(reduction->catalog, reduction->type, into)};
-    dice_roll(&both);
-    dice_stir(&both, catalog_digest(reduction->catalog, reduction->type, partial));
+    struct rng both = {catalog_digest(reduction->catalog, reduction->type, into)};
+    rng_next(&both);
+    rng_mix(&both, catalog_digest(reduction->catalog, reduction->type, partial));
     catalog_write(reduction->catalog, reduction->type, into, both.state, both.state % 64 + 1);
 }
 
@@ -31,25 +31,25 @@ static void identity(void *value, void *context) {
 
 weft_reducer play_choose_reducer(struct play *play, enum type_id type) {
     weft_reducer reducer = {.merge = merge, .context = &play->reductions[type]};
-    if (dice_one_in(&play->dice, 2)) reducer.identity = identity;
-    reducer.restart = dice_one_in(&play->dice, 3);
+    if (rng_one_in(&play->rng, 2)) reducer.identity = identity;
+    reducer.restart = rng_one_in(&play->rng, 3);
     return reducer;
 }
 
 void visit_reduce(struct visit *visit, weft_view *view) {
     struct catalog *catalog = &visit->play->catalog;
     for (enum type_id type = 0; type < TYPE_COUNT; type++) {
-        if (!(visit->forms.reduced >> type & 1U) || dice_one_in(&visit->dice, 4)) continue;
+        if (!(visit->forms.reduced >> type & 1U) || rng_one_in(&visit->rng, 4)) continue;
         void *partial = visit->play->api->partial(view, catalog->types[type]);
-        dice_stir(&visit->dice, catalog_digest(catalog, type, partial));
-        catalog_write(catalog, type, partial, visit->dice.state, 1);
+        rng_mix(&visit->rng, catalog_digest(catalog, type, partial));
+        catalog_write(catalog, type, partial, visit->rng.state, 1);
     }
 }
 
 static uint64_t digest_of(const Board *board, size_t first, size_t stride) {
-    struct dice digest = {0};
+    struct rng digest = {0};
     for (size_t i = first; i < CELLS; i += stride)
-        dice_stir(&digest, board->cells[i]);
+        rng_mix(&digest, board->cells[i]);
     return digest.state;
 }
 
@@ -59,8 +59,8 @@ static void write_part(struct visit *visit, weft_view *view) {
     const size_t stride = view->total / CELLS + 1;
     for (size_t cell = (view->first + stride - 1) / stride;
          cell * stride < view->first + view->count; cell++) {
-        dice_stir(&visit->dice, board->cells[cell]);
-        board->cells[cell] = visit->dice.state;
+        rng_mix(&visit->rng, board->cells[cell]);
+        board->cells[cell] = visit->rng.state;
     }
 }
 
@@ -73,12 +73,12 @@ void visit_board(struct visit *visit, weft_view *view, bool writes) {
     const struct backend *api = visit->play->api;
     if (!writes) {
         const Board *board = api->resource(view, WEFT_TYPE(Board));
-        dice_stir(&visit->dice, digest_of(board, dice_below(&visit->dice, 16), 16));
+        rng_mix(&visit->rng, digest_of(board, rng_below(&visit->rng, 16), 16));
     } else if (view->count > 0) {
         write_part(visit, view);
     } else {
         const weft_status status = api->parallel_for(view, CELLS - 1, 50, write_range, visit);
-        dice_stir(&visit->dice, status);
+        rng_mix(&visit->rng, status);
     }
 }
 

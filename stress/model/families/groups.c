@@ -4,52 +4,52 @@
 void visit_read_group(struct visit *visit, const weft_group *group, weft_entity entity) {
     const struct backend *api = visit->play->api;
     const size_t count = api->group_count(group);
-    dice_stir(&visit->dice, count);
-    dice_stir(&visit->dice, api->group_has(group, entity));
+    rng_mix(&visit->rng, count);
+    rng_mix(&visit->rng, api->group_has(group, entity));
     if (count == 0) return;
-    visit->recent = api->group_entities(group)[dice_below(&visit->dice, count)];
-    dice_stir(&visit->dice, visit->recent);
+    visit->recent = api->group_entities(group)[rng_below(&visit->rng, count)];
+    rng_mix(&visit->rng, visit->recent);
 }
 
 void visit_change_group(struct visit *visit, weft_group *group, weft_entity entity) {
     const struct backend *api = visit->play->api;
     visit_read_group(visit, group, entity);
-    const weft_status status = dice_one_in(&visit->dice, 3)
+    const weft_status status = rng_one_in(&visit->rng, 3)
                                    ? api->group_remove(group, visit_entity(visit))
                                    : api->group_add(group, entity);
-    dice_stir(&visit->dice, status);
+    rng_mix(&visit->rng, status);
 }
 
 static weft_group *some_group(struct play *play) {
-    return DICE_PICK(&play->dice, play->groups);
+    return RNG_PICK(&play->rng, play->groups);
 }
 
 static uint64_t add_to_group(struct play *play) {
     weft_group *group = some_group(play);
-    struct dice seen = {0};
-    for (size_t i = dice_between(&play->dice, 1, 12); i > 0; i--)
-        dice_stir(&seen, play->api->group_add(group, play_entity(play)));
+    struct rng seen = {0};
+    for (size_t i = rng_between(&play->rng, 1, 12); i > 0; i--)
+        rng_mix(&seen, play->api->group_add(group, play_entity(play)));
     return seen.state;
 }
 
 static uint64_t remove_from_group(struct play *play) {
     weft_group *group = some_group(play);
-    if (dice_one_in(&play->dice, 8)) return play->api->group_clear(group);
+    if (rng_one_in(&play->rng, 8)) return play->api->group_clear(group);
     struct visit visit = play_visit(play);
     visit_read_group(&visit, group, play_entity(play));
-    return visit.dice.state + play->api->group_remove(group, visit.recent ? visit.recent : 1);
+    return visit.rng.state + play->api->group_remove(group, visit.recent ? visit.recent : 1);
 }
 
 static uint64_t fill_group(struct play *play) {
     weft_group *group = some_group(play);
-    return play->api->group_fill(group, DICE_PICK(&play->dice, play->queries).handle);
+    return play->api->group_fill(group, RNG_PICK(&play->rng, play->queries).handle);
 }
 
 static uint64_t combine_groups(struct play *play) {
     weft_group *result = some_group(play);
     const weft_group *a = some_group(play);
     const weft_group_operation operation =
-        (weft_group_operation)dice_between(&play->dice, WEFT_GROUP_UNION, WEFT_GROUP_INVERSE);
+        (weft_group_operation)rng_between(&play->rng, WEFT_GROUP_UNION, WEFT_GROUP_INVERSE);
     const weft_group *b = operation == WEFT_GROUP_INVERSE ? NULL : some_group(play);
     return play->api->group_combine(result, a, operation, b);
 }
@@ -68,12 +68,12 @@ static uint64_t loop_over_group(struct play *play) {
     const struct backend *api = play->api;
     weft_group *group = some_group(play);
     weft_group_iter iter;
-    struct dice seen = {api->group_iter_begin(&iter, group)};
+    struct rng seen = {api->group_iter_begin(&iter, group)};
     size_t changes = 8;
     for (weft_entity member; (member = api->group_iter_next(&iter));) {
-        dice_stir(&seen, member);
-        if (changes == 0 || !dice_one_in(&play->dice, 3)) continue;
-        const weft_entity target = dice_one_in(&play->dice, 2) ? member : play_entity(play);
+        rng_mix(&seen, member);
+        if (changes == 0 || !rng_one_in(&play->rng, 3)) continue;
+        const weft_entity target = rng_one_in(&play->rng, 2) ? member : play_entity(play);
         switch (--changes % 3) {
         case 0:
             api->group_add(group, target);
@@ -99,7 +99,7 @@ static bool create_group(struct play *play, size_t index) {
 }
 
 static uint64_t replace_group(struct play *play) {
-    const size_t index = dice_below(&play->dice, COUNT_OF(play->groups));
+    const size_t index = rng_below(&play->rng, COUNT_OF(play->groups));
     play_invalidate_checkpoints(play);
     play->api->group_destroy(play->groups[index]);
     return create_group(play, index);
@@ -116,9 +116,9 @@ static void inspect(struct play *play) {
             play_note(play, "whether the name finds group", i,
                       play->api->group_find(play->world, names[i]) == play->groups[i]);
         const weft_entity *members = play->api->group_entities(play->groups[i]);
-        struct dice seen = {0};
+        struct rng seen = {0};
         for (size_t k = play->api->group_count(play->groups[i]); k > 0; k--)
-            dice_stir(&seen, members[k - 1]);
+            rng_mix(&seen, members[k - 1]);
         play_note(play, "digest of the members of group", i, seen.state);
     }
 }

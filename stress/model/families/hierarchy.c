@@ -6,25 +6,24 @@ void visit_links(struct visit *visit, const weft_view *view, weft_entity entity)
     const weft_entity kin[] = {api->view_parent(view, entity), api->view_first_child(view, entity),
                                api->view_next_sibling(view, entity)};
     for (size_t i = 0; i < COUNT_OF(kin); i++)
-        dice_stir(&visit->dice, kin[i]);
+        rng_mix(&visit->rng, kin[i]);
     /* So that commands often name relatives, and close cycles. */
-    const weft_entity relative = DICE_PICK(&visit->dice, kin);
+    const weft_entity relative = RNG_PICK(&visit->rng, kin);
     if (relative != WEFT_NO_ENTITY) visit->recent = relative;
 }
 
 weft_status visit_queue_link(struct visit *visit, weft_commands *commands, weft_entity entity) {
     const struct backend *api = visit->play->api;
-    if (dice_one_in(&visit->dice, 6))
-        return api->defer_set_parent(commands, entity, WEFT_NO_ENTITY);
+    if (rng_one_in(&visit->rng, 6)) return api->defer_set_parent(commands, entity, WEFT_NO_ENTITY);
     const weft_entity other = visit_entity(visit);
-    return dice_one_in(&visit->dice, 2) ? api->defer_set_parent(commands, entity, other)
-                                        : api->defer_set_parent(commands, other, entity);
+    return rng_one_in(&visit->rng, 2) ? api->defer_set_parent(commands, entity, other)
+                                      : api->defer_set_parent(commands, other, entity);
 }
 
 /* Neighbours often share a parent, so that a wave has runs of several rows. */
 void play_adopt(struct play *play, weft_entity child, weft_entity *parent) {
-    if (dice_one_in(&play->dice, 12))
-        *parent = dice_one_in(&play->dice, 2) ? WEFT_NO_ENTITY : play_entity(play);
+    if (rng_one_in(&play->rng, 12))
+        *parent = rng_one_in(&play->rng, 2) ? WEFT_NO_ENTITY : play_entity(play);
     if (child != WEFT_NO_ENTITY && *parent != WEFT_NO_ENTITY)
         play_note(play, "status of adopting entity", child,
                   play->api->set_parent(play->world, child, *parent));
@@ -32,7 +31,7 @@ void play_adopt(struct play *play, weft_entity child, weft_entity *parent) {
 
 static uint64_t set_parent(struct play *play) {
     const weft_entity child = play_entity(play);
-    const weft_entity parent = dice_one_in(&play->dice, 5) ? WEFT_NO_ENTITY : play_entity(play);
+    const weft_entity parent = rng_one_in(&play->rng, 5) ? WEFT_NO_ENTITY : play_entity(play);
     return play->api->set_parent(play->world, child, parent);
 }
 
@@ -40,9 +39,9 @@ static uint64_t set_parent(struct play *play) {
 static uint64_t link_with_ancestor(struct play *play) {
     const weft_entity entity = play_entity(play);
     weft_entity ancestor = play->api->parent(play->world, entity);
-    while (ancestor != WEFT_NO_ENTITY && dice_one_in(&play->dice, 3))
+    while (ancestor != WEFT_NO_ENTITY && rng_one_in(&play->rng, 3))
         ancestor = play->api->parent(play->world, ancestor);
-    if (ancestor == WEFT_NO_ENTITY || dice_one_in(&play->dice, 2))
+    if (ancestor == WEFT_NO_ENTITY || rng_one_in(&play->rng, 2))
         return play->api->set_parent(play->world, entity, ancestor);
     return play->api->set_parent(play->world, ancestor, entity);
 }
@@ -50,7 +49,7 @@ static uint64_t link_with_ancestor(struct play *play) {
 static uint64_t despawn_parent(struct play *play) {
     const weft_entity parent = play->api->parent(play->world, play_entity(play));
     if (parent == WEFT_NO_ENTITY) return 0;
-    return dice_one_in(&play->dice, 2)
+    return rng_one_in(&play->rng, 2)
                ? play->api->despawn(play->world, parent)
                : play->api->defer_despawn(play->api->world_commands(play->world), parent);
 }
@@ -61,10 +60,10 @@ static uint64_t spawn_child(struct play *play) {
     weft_commands *commands = api->world_commands(play->world);
     const weft_entity child = api->defer_spawn(commands, NULL, 0);
     const weft_entity parent = play_entity(play);
-    if (dice_one_in(&play->dice, 3)) api->despawn(play->world, parent);
+    if (rng_one_in(&play->rng, 3)) api->despawn(play->world, parent);
     api->defer_set_parent(commands, child, parent);
-    if (dice_one_in(&play->dice, 2)) api->defer_set_parent(commands, play_entity(play), child);
-    if (dice_one_in(&play->dice, 4)) api->defer_set_parent(commands, child, play_entity(play));
+    if (rng_one_in(&play->rng, 2)) api->defer_set_parent(commands, play_entity(play), child);
+    if (rng_one_in(&play->rng, 4)) api->defer_set_parent(commands, child, play_entity(play));
     return child;
 }
 
@@ -77,9 +76,9 @@ static uint64_t relink_and_despawn(struct play *play) {
     if (parent == WEFT_NO_ENTITY) return 0;
     const weft_entity doomed[] = {parent, child, play_entity(play)};
     api->defer_set_parent(commands, child, doomed[2]);
-    if (dice_one_in(&play->dice, 3)) api->defer_set_parent(commands, parent, child);
+    if (rng_one_in(&play->rng, 3)) api->defer_set_parent(commands, parent, child);
     for (size_t i = 0; i < COUNT_OF(doomed); i++)
-        api->defer_despawn(commands, DICE_PICK(&play->dice, doomed));
+        api->defer_despawn(commands, RNG_PICK(&play->rng, doomed));
     return parent;
 }
 

@@ -5,8 +5,8 @@
 static void act(struct visit *visit, weft_view *view) {
     struct play *play = visit->play;
     play->fuel--;
-    if (dice_one_in(&visit->dice, 12)) {
-        visit_query(visit, view, &DICE_PICK(&visit->dice, play->queries));
+    if (rng_one_in(&visit->rng, 12)) {
+        visit_query(visit, view, &RNG_PICK(&visit->rng, play->queries));
     } else {
         visit_queue(visit, view->commands, view->entities[0]);
     }
@@ -16,16 +16,16 @@ static void react(weft_view *view, const char *what) {
     const struct reactor *reactor = view->context;
     struct play *play = reactor->play;
     struct visit visit = {
-        .play = play, .access = &reactor->access, .timeless = true, .dice = {reactor->number}};
+        .play = play, .access = &reactor->access, .timeless = true, .rng = {reactor->number}};
     visit.forms = play_world_forms(play);
-    dice_stir(&visit.dice, pthread_equal(pthread_self(), play->caller) != 0);
-    dice_stir(&visit.dice, play->api->entity_count(view->world));
+    rng_mix(&visit.rng, pthread_equal(pthread_self(), play->caller) != 0);
+    rng_mix(&visit.rng, play->api->entity_count(view->world));
     visit_cause(&visit);
     visit_chunk(&visit, view);
     if (play->style.uses[FEATURE_GROUPS])
-        visit_change_group(&visit, DICE_PICK(&visit.dice, play->groups), view->entities[0]);
-    if (play->fuel > 0 && dice_one_in(&visit.dice, reactor->command_odds)) act(&visit, view);
-    play_note(play, what, view->entities[0], visit.dice.state);
+        visit_change_group(&visit, RNG_PICK(&visit.rng, play->groups), view->entities[0]);
+    if (play->fuel > 0 && rng_one_in(&visit.rng, reactor->command_odds)) act(&visit, view);
+    play_note(play, what, view->entities[0], visit.rng.state);
 }
 
 static void on_add(weft_view *view) {
@@ -38,22 +38,22 @@ static void on_remove(weft_view *view) {
 
 static weft_hook_desc describe(struct play *play, struct reactor *reactor, struct terms *terms) {
     static const size_t command_odds[] = {0, 1, 3, 20};
-    struct dice *dice = &play->dice;
-    const size_t sides = dice_below(dice, 6);
+    struct rng *rng = &play->rng;
+    const size_t sides = rng_below(rng, 6);
     weft_hook_desc desc = {.name = "hook",
                            .on_add = sides == 0 ? NULL : on_add,
                            .on_remove = sides == 1 ? NULL : on_remove,
                            .context = reactor};
-    desc.on_restore = play->style.uses[FEATURE_SNAPSHOTS] && dice_one_in(dice, 2);
+    desc.on_restore = play->style.uses[FEATURE_SNAPSHOTS] && rng_one_in(rng, 2);
     reactor->play = play;
     reactor->number = (size_t)(reactor - play->hooks);
-    reactor->command_odds = DICE_PICK(dice, command_odds);
+    reactor->command_odds = RNG_PICK(rng, command_odds);
     reactor->access = play_choose_terms(play, terms, desc.terms);
     return desc;
 }
 
 static uint64_t add_or_remove_hook(struct play *play) {
-    struct reactor *reactor = &DICE_PICK(&play->dice, play->hooks);
+    struct reactor *reactor = &RNG_PICK(&play->rng, play->hooks);
     if (reactor->hook) {
         play->api->hook_destroy(reactor->hook);
         reactor->hook = NULL;
@@ -66,7 +66,7 @@ static uint64_t add_or_remove_hook(struct play *play) {
 }
 
 static uint64_t replace_hook(struct play *play) {
-    struct reactor *reactor = &DICE_PICK(&play->dice, play->hooks);
+    struct reactor *reactor = &RNG_PICK(&play->rng, play->hooks);
     if (!reactor->hook) return 0;
     struct terms terms;
     const weft_hook_desc desc = describe(play, reactor, &terms);

@@ -26,30 +26,30 @@ static uint64_t present_by_pointer(struct play *play) {
     void *value = play->api->get_mut(play->world, play_entity(play), descriptor);
     /* A refused call gives scratch, where nothing would destroy an owning value. */
     if (value && !descriptor->destroy)
-        catalog_write(&play->catalog, type, value, dice_roll(&play->dice), 1);
+        catalog_write(&play->catalog, type, value, rng_next(&play->rng), 1);
     return value != NULL;
 }
 
 static uint64_t present_a_resource(struct play *play) {
-    const enum type_id type = dice_one_in(&play->dice, 3) ? TYPE_LAZY : play_type(play);
+    const enum type_id type = rng_one_in(&play->rng, 3) ? TYPE_LAZY : play_type(play);
     const weft_type *descriptor = play->catalog.types[type];
     if (descriptor->size == 0) return 0;
-    if (dice_one_in(&play->dice, 2)) return play->api->resource_set(play->world, descriptor, NULL);
+    if (rng_one_in(&play->rng, 2)) return play->api->resource_set(play->world, descriptor, NULL);
     return catalog_digest(&play->catalog, type, play->api->resource_get(play->world, descriptor));
 }
 
 static uint64_t present_in_a_loop(struct play *play) {
-    const struct query *query = &DICE_PICK(&play->dice, play->queries);
+    const struct query *query = &RNG_PICK(&play->rng, play->queries);
     struct visit visit = play_visit(play);
     visit.forms = play_world_forms(play);
     visit_query(&visit, NULL, query);
-    return visit.dice.state;
+    return visit.rng.state;
 }
 
 static uint64_t try_a_command(struct play *play) {
     struct visit visit = play_visit(play);
     visit_queue(&visit, play->api->world_commands(play->world), play_entity(play));
-    return visit.dice.state;
+    return visit.rng.state;
 }
 
 static uint64_t try_a_change(struct play *play) {
@@ -57,7 +57,7 @@ static uint64_t try_a_change(struct play *play) {
     const weft_type *type = play->catalog.types[play_type(play)];
     const weft_entity entity = living_entity(play);
     if (entity == WEFT_NO_ENTITY) return play_spawn(play);
-    switch (dice_below(&play->dice, 7)) {
+    switch (rng_below(&play->rng, 7)) {
     case 0:
         return api->despawn(play->world, entity);
     case 1:
@@ -83,6 +83,6 @@ static const struct operation operations[] = {
 
 const struct operation *play_presentation_operation(struct play *play) {
     const struct operation *operation;
-    DICE_WEIGHTED(&play->dice, operations, operation);
+    RNG_WEIGHTED(&play->rng, operations, operation);
     return operation;
 }

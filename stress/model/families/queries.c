@@ -10,21 +10,21 @@ static void create_query(struct play *play, struct query *query) {
 }
 
 static uint64_t count_query(struct play *play) {
-    return play->api->query_count(DICE_PICK(&play->dice, play->queries).handle);
+    return play->api->query_count(RNG_PICK(&play->rng, play->queries).handle);
 }
 
 static uint64_t loop_over_query(struct play *play) {
-    const struct query *query = &DICE_PICK(&play->dice, play->queries);
+    const struct query *query = &RNG_PICK(&play->rng, play->queries);
     struct visit visit = play_visit(play);
-    visit.command_odds = dice_below(&play->dice, 40);
+    visit.command_odds = rng_below(&play->rng, 40);
     visit.forms = play_world_forms(play);
     visit_query(&visit, NULL, query);
-    return visit.dice.state;
+    return visit.rng.state;
 }
 
 /* Systems that list the old query go on using it. */
 static uint64_t replace_query(struct play *play) {
-    struct query *query = &DICE_PICK(&play->dice, play->queries);
+    struct query *query = &RNG_PICK(&play->rng, play->queries);
     play->api->query_destroy(query->handle);
     create_query(play, query);
     return play->api->query_count(query->handle);

@@ -6,7 +6,7 @@
 
 static uint64_t matches(struct play *play) {
     struct terms terms;
-    const weft_term question = terms_question(&terms, &play->catalog, &play->style, &play->dice);
+    const weft_term question = terms_question(&terms, &play->catalog, &play->style, &play->rng);
     uint64_t answers = 0;
     for (size_t i = 0; i < 8; i++)
         answers = 2 * answers + play->api->matches(play->world, play_entity(play), question);
@@ -14,25 +14,25 @@ static uint64_t matches(struct play *play) {
 }
 
 static uint64_t list_archetypes(struct play *play) {
-    weft_query *query = DICE_PICK(&play->dice, play->queries).handle;
-    const size_t capacity = dice_below(&play->dice, 12);
+    weft_query *query = RNG_PICK(&play->rng, play->queries).handle;
+    const size_t capacity = rng_below(&play->rng, 12);
     weft_archetype_info *archetypes = heap_zeroed(capacity * sizeof *archetypes);
-    struct dice seen = {play->api->query_archetypes(query, archetypes, capacity)};
+    struct rng seen = {play->api->query_archetypes(query, archetypes, capacity)};
     for (size_t i = 0; i < capacity; i++) {
-        dice_stir(&seen, archetypes[i].rows);
-        dice_stir(&seen, archetypes[i].first);
+        rng_mix(&seen, archetypes[i].rows);
+        rng_mix(&seen, archetypes[i].first);
     }
     free(archetypes);
     return seen.state;
 }
 
 static uint64_t list_types(struct play *play) {
-    const size_t capacity = dice_below(&play->dice, 8);
+    const size_t capacity = rng_below(&play->rng, 8);
     const weft_type **types = heap_zeroed(capacity * sizeof *types);
-    struct dice seen = {play->api->entity_types(play->world, play_entity(play), types, capacity)};
+    struct rng seen = {play->api->entity_types(play->world, play_entity(play), types, capacity)};
     for (size_t i = 0; i < capacity && types[i]; i++)
         for (const char *letter = types[i]->name; *letter; letter++)
-            dice_stir(&seen, (unsigned char)*letter);
+            rng_mix(&seen, (unsigned char)*letter);
     free(types);
     return seen.state;
 }
@@ -41,8 +41,8 @@ static uint64_t read_copy(struct play *play) {
     const enum type_id type = play_type(play);
     const weft_type *descriptor = play->catalog.types[type];
     void *copy = heap_zeroed(descriptor->size);
-    struct dice seen = {play->api->get_copy(play->world, play_entity(play), descriptor, copy)};
-    dice_stir(&seen, catalog_digest(&play->catalog, type, copy));
+    struct rng seen = {play->api->get_copy(play->world, play_entity(play), descriptor, copy)};
+    rng_mix(&seen, catalog_digest(&play->catalog, type, copy));
     free(copy);
     return seen.state;
 }

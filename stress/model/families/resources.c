@@ -16,7 +16,7 @@ static uint64_t set_resource(struct play *play) {
     const enum type_id type = play_type(play);
     const weft_type *descriptor = play->catalog.types[type];
     if (descriptor->size == 0) return 0;
-    if (!dice_one_in(&play->dice, 4)) return set_resource_of(play, type);
+    if (!rng_one_in(&play->rng, 4)) return set_resource_of(play, type);
     const void *itself = play->api->resource_get(play->world, descriptor);
     return play->api->resource_set(play->world, descriptor, itself);
 }
@@ -30,20 +30,20 @@ void play_set_resources(struct play *play) {
 
 static enum type_id some_key(struct play *play) {
     static const enum type_id favourites[] = {TYPE_WORD, TYPE_TRIPLE, TYPE_LAZY};
-    return dice_one_in(&play->dice, 3) ? play_type(play) : DICE_PICK(&play->dice, favourites);
+    return rng_one_in(&play->rng, 3) ? play_type(play) : RNG_PICK(&play->rng, favourites);
 }
 
 static uint64_t take_resource(struct play *play) {
     const enum type_id type = some_key(play);
     const weft_type *descriptor = play->catalog.types[type];
     if (descriptor->size == 0) return 0;
-    void *out = dice_one_in(&play->dice, 3) ? NULL : heap_zeroed(descriptor->size);
-    struct dice seen = {play->api->resource_take(play->world, descriptor, out)};
-    dice_stir(&seen, catalog_digest(&play->catalog, type, out));
+    void *out = rng_one_in(&play->rng, 3) ? NULL : heap_zeroed(descriptor->size);
+    struct rng seen = {play->api->resource_take(play->world, descriptor, out)};
+    rng_mix(&seen, catalog_digest(&play->catalog, type, out));
     if (out && descriptor->destroy) descriptor->destroy(out, descriptor->context);
     free(out);
     if (play->style.resources >> type & 1U && type != TYPE_LAZY)
-        dice_stir(&seen, set_resource_of(play, type));
+        rng_mix(&seen, set_resource_of(play, type));
     return seen.state;
 }
 
@@ -53,7 +53,7 @@ static uint64_t provide_resource(struct play *play) {
     if (type->destroy || type->fields || type->size == 0 || type->size > 2 * sizeof(uint64_t))
         return 0;
     return play->api->resource_provide(
-        play->world, type, &play->objects[dice_below(&play->dice, COUNT_OF(play->objects) - 1)]);
+        play->world, type, &play->objects[rng_below(&play->rng, COUNT_OF(play->objects) - 1)]);
 }
 
 static uint64_t get_lazy_resource(struct play *play) {

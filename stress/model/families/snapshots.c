@@ -5,7 +5,7 @@
 
 struct checkpoint {
     weft_snapshot *snapshot; /**< NULL if it is a file. */
-    tape file;
+    memory_file file;
     bool usable;
     uint64_t hash; /**< On Weft. */
     /* The program's own state. With some of it rolled back, a replay repeats some events. */
@@ -18,7 +18,7 @@ struct checkpoint {
 
 /* A watcher may answer with further commands, and then the call that follows is refused. */
 static void flush_all(struct play *play) {
-    if (dice_one_in(&play->dice, 12)) return;
+    if (rng_one_in(&play->rng, 12)) return;
     for (size_t i = 0; i < COUNT_OF(play->buffers); i++)
         if (play->buffers[i]) play->api->commands_flush(play->buffers[i]);
     if (play->api->commands_count(play->api->world_commands(play->world)) > 0)
@@ -61,7 +61,7 @@ static uint64_t take(struct play *play, struct checkpoint *point, bool as_file) 
     if (!as_file && point->snapshot) return api->snapshot_update(point->snapshot, play->world);
     point->usable = false;
     api->snapshot_destroy(point->snapshot);
-    tape_release(&point->file);
+    memory_file_release(&point->file);
     point->snapshot = as_file ? NULL : api->snapshot_create(play->world);
     return as_file ? api->save(&point->file, play->world) : point->snapshot == NULL;
 }
@@ -70,7 +70,7 @@ static uint64_t take(struct play *play, struct checkpoint *point, bool as_file) 
 static uint64_t keep(struct play *play, struct checkpoint *point) {
     flush_all(play);
     play->catalog.archiving = true;
-    const uint64_t refusal = take(play, point, dice_one_in(&play->dice, 3));
+    const uint64_t refusal = take(play, point, rng_one_in(&play->rng, 3));
     play->catalog.archiving = false;
     if (refusal) return refusal;
     point->usable = true;
@@ -100,7 +100,7 @@ static weft_status go_back(struct play *play, const struct checkpoint *point) {
 }
 
 static struct checkpoint *some_checkpoint(struct play *play) {
-    return &play->checkpoints[dice_below(&play->dice, PLAY_CHECKPOINTS)];
+    return &play->checkpoints[rng_below(&play->rng, PLAY_CHECKPOINTS)];
 }
 
 static uint64_t keep_world(struct play *play) {
@@ -111,14 +111,14 @@ static uint64_t restore_world(struct play *play) {
     return play->in_system ? 0 : go_back(play, some_checkpoint(play));
 }
 
-static void play_ticks(struct play *play, struct dice times, size_t count) {
+static void play_ticks(struct play *play, struct rng times, size_t count) {
     const bool presents = play->style.uses[FEATURE_PRESENTATION];
-    if (presents && dice_one_in(&play->dice, 4)) play_run_schedule(play, PLAY_PRESENTATION, 1);
+    if (presents && rng_one_in(&play->rng, 4)) play_run_schedule(play, PLAY_PRESENTATION, 1);
     for (; count > 0 && !play->difference[0]; count--) {
         play_populate(play);
         play_run_schedule(play, 0, play_dt(&times));
     }
-    if (presents && !dice_one_in(&play->dice, 3))
+    if (presents && !rng_one_in(&play->rng, 3))
         play_run_schedule(play, PLAY_PRESENTATION, play_dt(&times));
 }
 
@@ -126,12 +126,12 @@ static void play_ticks(struct play *play, struct dice times, size_t count) {
 static uint64_t roll_back(struct play *play) {
     struct checkpoint *point = some_checkpoint(play);
     if (play->in_system || keep(play, point) != 0) return 0;
-    const struct dice times = {dice_roll(&play->dice)};
-    const size_t count = dice_between(&play->dice, 1, 2);
+    const struct rng times = {rng_next(&play->rng)};
+    const size_t count = rng_between(&play->rng, 1, 2);
     weft_status status = WEFT_OK;
-    for (size_t round = dice_one_in(&play->dice, 4) ? 3 : 2; round > 0; round--) {
+    for (size_t round = rng_one_in(&play->rng, 4) ? 3 : 2; round > 0; round--) {
         struct visit input = play_visit(play);
-        if (!dice_one_in(&play->dice, 4)) input.dice = times;
+        if (!rng_one_in(&play->rng, 4)) input.rng = times;
         visit_send_input(&input);
         play_ticks(play, times, count);
         if (round > 1) status = go_back(play, point);
@@ -147,7 +147,7 @@ void play_invalidate_checkpoints(struct play *play) {
 void play_destroy_checkpoints(struct play *play) {
     for (size_t i = 0; play->checkpoints && i < PLAY_CHECKPOINTS; i++) {
         play->api->snapshot_destroy(play->checkpoints[i].snapshot);
-        tape_release(&play->checkpoints[i].file);
+        memory_file_release(&play->checkpoints[i].file);
         free(play->checkpoints[i].handles.items);
     }
     free(play->checkpoints);
@@ -156,7 +156,7 @@ void play_destroy_checkpoints(struct play *play) {
 
 static void set_up(struct play *play) {
     play->checkpoints = heap_zeroed(PLAY_CHECKPOINTS * sizeof *play->checkpoints);
-    if (dice_one_in(&play->dice, 2))
+    if (rng_one_in(&play->rng, 2))
         play_note(play, "refusal to keep the world at start-up", 0, keep_world(play));
 }
 

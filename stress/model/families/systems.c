@@ -2,14 +2,14 @@
 #include "family.h"
 
 static struct slot *some_slot(struct play *play) {
-    return play->style.systems ? &play->slots[dice_below(&play->dice, play->style.systems)] : NULL;
+    return play->style.systems ? &play->slots[rng_below(&play->rng, play->style.systems)] : NULL;
 }
 
 static uint64_t enable_system(struct play *play) {
     const struct slot *slot = some_slot(play);
     if (!slot) return 0;
     return play->api->system_enable(play->schedules[slot->schedule], slot->name,
-                                    dice_one_in(&play->dice, 2));
+                                    rng_one_in(&play->rng, 2));
 }
 
 static uint64_t add_or_remove_system(struct play *play) {
@@ -20,7 +20,7 @@ static uint64_t add_or_remove_system(struct play *play) {
     } else {
         play_add_system(play, slot);
     }
-    if (!dice_one_in(&play->dice, 8)) play_mend_constraints(play, false);
+    if (!rng_one_in(&play->rng, 8)) play_mend_constraints(play, false);
     return slot->present;
 }
 
@@ -33,7 +33,7 @@ static uint64_t replace_system(struct play *play) {
 }
 
 static uint64_t replace_schedule(struct play *play) {
-    const size_t schedule = dice_below(&play->dice, play->style.schedules);
+    const size_t schedule = rng_below(&play->rng, play->style.schedules);
     if (play->in_system || play->style.steady) return 0;
     play->api->schedule_destroy(play->schedules[schedule]);
     play_create_schedule(play, schedule);
@@ -51,7 +51,7 @@ static uint64_t run_once(struct play *play) {
     struct terms terms;
     play_describe_system(play, slot, &terms, &desc, false);
     const weft_status status =
-        play->api->system_run(play->world, play->pool, &desc, play_dt(&play->dice), play);
+        play->api->system_run(play->world, play->pool, &desc, play_dt(&play->rng), play);
     if (displaces && !slot->present) play_add_system(play, slot);
     play_mend_constraints(play, false);
     return status;

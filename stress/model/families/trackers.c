@@ -3,17 +3,17 @@
 
 static void see_change(struct visit *visit, enum type_id type, const weft_change *change) {
     const struct catalog *catalog = &visit->play->catalog;
-    dice_stir(&visit->dice, change->entity);
-    dice_stir(&visit->dice, change->kind);
-    dice_stir(&visit->dice, change->fields);
-    dice_stir(&visit->dice, catalog_digest(catalog, type, change->before));
-    dice_stir(&visit->dice, catalog_digest(catalog, type, change->after));
+    rng_mix(&visit->rng, change->entity);
+    rng_mix(&visit->rng, change->kind);
+    rng_mix(&visit->rng, change->fields);
+    rng_mix(&visit->rng, catalog_digest(catalog, type, change->before));
+    rng_mix(&visit->rng, catalog_digest(catalog, type, change->after));
 }
 
 void visit_poll(struct visit *visit, const struct reactor *reactor) {
     const weft_change *changes;
     size_t count;
-    dice_stir(&visit->dice, visit->play->api->tracker_poll(reactor->tracker, &changes, &count));
+    rng_mix(&visit->rng, visit->play->api->tracker_poll(reactor->tracker, &changes, &count));
     for (size_t i = 0; i < count; i++)
         see_change(visit, reactor->tracked, &changes[i]);
 }
@@ -21,38 +21,38 @@ void visit_poll(struct visit *visit, const struct reactor *reactor) {
 static void on_change(weft_world *world, const weft_change *change, void *context) {
     const struct reactor *reactor = context;
     struct play *play = reactor->play;
-    struct visit visit = {.play = play, .dice = {reactor->number}};
+    struct visit visit = {.play = play, .rng = {reactor->number}};
     see_change(&visit, reactor->tracked, change);
-    dice_stir(&visit.dice, play->api->entity_count(world));
+    rng_mix(&visit.rng, play->api->entity_count(world));
     visit_cause(&visit);
-    if (play->fuel > 0 && dice_one_in(&visit.dice, reactor->command_odds)) {
+    if (play->fuel > 0 && rng_one_in(&visit.rng, reactor->command_odds)) {
         play->fuel--;
         visit_queue(&visit, play->api->world_commands(world), change->entity);
     }
-    play_note(play, "digest of a watcher's call for entity", change->entity, visit.dice.state);
+    play_note(play, "digest of a watcher's call for entity", change->entity, visit.rng.state);
 }
 
-static void choose_paths(struct dice *dice, weft_tracker_desc *desc) {
+static void choose_paths(struct rng *rng, weft_tracker_desc *desc) {
     static const char *const paths[] = {"small", "large", "pair", "pair[1]"};
     if (!desc->type->fields || desc->type->destroy) return;
-    for (size_t i = dice_below(dice, 3); i > 0; i--)
-        desc->fields[i - 1] = DICE_PICK(dice, paths);
+    for (size_t i = rng_below(rng, 3); i > 0; i--)
+        desc->fields[i - 1] = RNG_PICK(rng, paths);
 }
 
 static bool create_tracker(struct play *play, size_t number) {
     static const size_t command_odds[] = {0, 1, 3, 20};
-    struct dice *dice = &play->dice;
+    struct rng *rng = &play->rng;
     struct reactor *reactor = &play->trackers[number];
     *reactor = (struct reactor){
-        .play = play, .number = number, .command_odds = DICE_PICK(dice, command_odds)};
+        .play = play, .number = number, .command_odds = RNG_PICK(rng, command_odds)};
     do {
         reactor->tracked = play_type(play);
     } while (reactor->tracked == TYPE_FUSE);
     weft_tracker_desc desc = {.type = play->catalog.types[reactor->tracked], .context = reactor};
-    choose_paths(dice, &desc);
+    choose_paths(rng, &desc);
     if (number == 0) {
         desc.guard = play->catalog.types[TRACKER_GUARD];
-    } else if (dice_one_in(dice, 2)) {
+    } else if (rng_one_in(rng, 2)) {
         desc.on_change = on_change;
         reactor->watches = true;
     }
@@ -65,26 +65,26 @@ static uint64_t poll_trackers(struct play *play) {
     if (play->in_system && !play_exclusives_poll(play)) return 0;
     struct visit visit = play_visit(play);
     for (size_t i = 0; i < COUNT_OF(play->trackers); i++)
-        if (!dice_one_in(&play->dice, 4)) visit_poll(&visit, &play->trackers[i]);
-    return visit.dice.state;
+        if (!rng_one_in(&play->rng, 4)) visit_poll(&visit, &play->trackers[i]);
+    return visit.rng.state;
 }
 
 /* Not the first, whose type systems have declared. */
 static uint64_t recreate_tracker(struct play *play) {
-    const size_t number = dice_between(&play->dice, 1, COUNT_OF(play->trackers) - 1);
+    const size_t number = rng_between(&play->rng, 1, COUNT_OF(play->trackers) - 1);
     play->api->tracker_destroy(play->trackers[number].tracker);
     return create_tracker(play, number);
 }
 
 /* Another type is refused, and so is a watcher for a tracker, or the reverse. */
 static uint64_t replace_tracker(struct play *play) {
-    struct dice *dice = &play->dice;
-    struct reactor *reactor = &DICE_PICK(dice, play->trackers);
-    const enum type_id type = dice_one_in(dice, 8) ? play_type(play) : reactor->tracked;
+    struct rng *rng = &play->rng;
+    struct reactor *reactor = &RNG_PICK(rng, play->trackers);
+    const enum type_id type = rng_one_in(rng, 8) ? play_type(play) : reactor->tracked;
     weft_tracker_desc desc = {.type = play->catalog.types[type], .context = reactor};
-    choose_paths(dice, &desc);
+    choose_paths(rng, &desc);
     if (reactor->number == 0) desc.guard = play->catalog.types[TRACKER_GUARD];
-    if (reactor->watches != dice_one_in(dice, 8)) desc.on_change = on_change;
+    if (reactor->watches != rng_one_in(rng, 8)) desc.on_change = on_change;
     return play->api->tracker_replace(reactor->tracker, &desc);
 }
 

@@ -141,12 +141,13 @@ void serial_snapshot_destroy(weft_snapshot *snapshot) {
     free(snapshot);
 }
 
-weft_status serial_save(tape *file, weft_world *world) {
+weft_status serial_save(memory_file *file, weft_world *world) {
     const weft_status status = check_world(world, true);
     if (status != WEFT_OK) return status;
     void *address = heap_zeroed(sizeof(weft_snapshot));
     capture(address, world, true);
     LIST_PUSH(world->files, address);
-    *file = (tape){memcpy(heap_zeroed(sizeof address), &address, sizeof address), sizeof address};
+    *file = (memory_file){memcpy(heap_zeroed(sizeof address), &address, sizeof address),
+                          sizeof address};
     return WEFT_OK;
 }

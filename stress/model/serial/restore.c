@@ -186,7 +186,7 @@ weft_status serial_snapshot_restore(weft_world *world, const weft_snapshot *snap
     return WEFT_OK;
 }
 
-weft_status serial_load(const tape *file, weft_world *world) {
+weft_status serial_load(const memory_file *file, weft_world *world) {
     void *address;
     memcpy(&address, file->bytes, sizeof address);
     return serial_snapshot_restore(world, address);

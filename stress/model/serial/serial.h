@@ -15,8 +15,8 @@ BACKEND_JSON_CALLS(SERIAL_DECLARE)
 const void *serial_cell(const weft_view *view, const weft_type *type, const weft_field *field,
                         size_t row);
 void *serial_cell_mut(weft_view *view, const weft_type *type, const weft_field *field, size_t row);
-weft_status serial_save(tape *file, weft_world *world);
-weft_status serial_load(const tape *file, weft_world *world);
+weft_status serial_save(memory_file *file, weft_world *world);
+weft_status serial_load(const memory_file *file, weft_world *world);
 
 /* world.c */
 /** Zeroed memory that lasts as long as the world. */

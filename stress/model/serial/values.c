@@ -52,7 +52,7 @@ void *serial_copy_value(const weft_type *type, const void *from) {
 }
 
 static bool append(const void *bytes, size_t size, void *stream) {
-    tape *saved = stream;
+    memory_file *saved = stream;
     if (size > MOST_SAVED - saved->size) return false;
     memcpy(saved->bytes + saved->size, bytes, size);
     saved->size += size;
@@ -62,7 +62,7 @@ static bool append(const void *bytes, size_t size, void *stream) {
 void *serial_duplicate(const weft_type *type, const void *from) {
     if (!from || !type->save) return serial_value(type, from);
     char bytes[MOST_SAVED];
-    tape saved = {bytes, 0};
+    memory_file saved = {bytes, 0};
     type->save(from, append, &saved, type->context);
     void *value = serial_value(type, NULL);
     type->load(value, bytes, saved.size, type->context);

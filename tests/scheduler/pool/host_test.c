@@ -1,5 +1,5 @@
-#include "stress/hosts.h"
-#include "stress/scene.h"
+#include "stress/model/hosts.h"
+#include "stress/scenes/scene.h"
 #include "tests/scheduler/pool/pools.h"
 #include "tests/support/fixture.h"
 #include "tests/support/rendezvous.h"
@@ -165,7 +165,7 @@ Test(host, background_jobs_end_on_every_host) {
 }
 
 Test(host, a_hosts_thread_runs_a_background_job_that_nobody_waits_for) {
-    const weft_host host = host_open((host_habits){.threads = 1});
+    const weft_host host = host_open((host_config){.threads = 1});
     pool = try_pool((weft_pool_desc){.threads = 2, .host = host});
     unsigned runs = 0;
     for (const weft_job job = weft_job_submit(pool, count_run, &runs); !weft_job_ended(pool, job);)
@@ -188,7 +188,7 @@ static void note_rounding(void *rounding) {
 }
 
 Test(host, its_threads_get_their_fp_mode_back) {
-    const weft_host host = host_open((host_habits){.threads = 1});
+    const weft_host host = host_open((host_config){.threads = 1});
     pool = try_pool((weft_pool_desc){.threads = 2, .host = host});
     fesetround(FE_DOWNWARD);
     on_each_seat(pool, 2, expect_rounding_down, NULL);

@@ -4,7 +4,7 @@
  * A lost wake-up shows as a hang, which the alarm turns into a failure.
  */
 #include "scheduler/pool/state.h"
-#include "stress/hosts.h"
+#include "stress/model/hosts.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -450,7 +450,7 @@ static void run(void (*scenario)(weft_pool *), const char *name, weft_pool_desc 
 
 #define RUN_ON_HOST(scenario, ...) run_on_host(scenario, #scenario, __VA_ARGS__)
 
-static void run_on_host(void (*scenario)(weft_pool *), const char *name, host_habits habits,
+static void run_on_host(void (*scenario)(weft_pool *), const char *name, host_config habits,
                         weft_pool_desc desc) {
     printf("host %s, ", habits.name);
     desc.host = host_open(habits);
@@ -468,7 +468,7 @@ static void run_on_hosts(void) {
     }
     /* These need a thread for every seat. */
     for (unsigned threads = 2; threads <= 4; threads += 2) {
-        const host_habits willing = {.name = "willing", .threads = threads - 1};
+        const host_config willing = {.name = "willing", .threads = threads - 1};
         const weft_pool_desc desc = {.threads = threads, .no_spin = threads > 2, .shake = threads};
         RUN_ON_HOST(every_idle_thread_is_reached, willing, desc);
         RUN_ON_HOST(callers_help_with_nested_work, willing, desc);

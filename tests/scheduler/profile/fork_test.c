@@ -1,5 +1,5 @@
 /* How loops over ranges, and the steps around a system, are recorded. */
-#include "stress/hosts.h"
+#include "stress/model/hosts.h"
 #include "tests/scheduler/profile/profiling.h"
 
 #include <math.h>
@@ -129,7 +129,7 @@ FRAME_TEST(fork, a_fold_is_serial_time_of_its_system) {
 
 /* A host's helpers with a loop come beside those of the stage, whose numbers are taken. */
 WORLD_TEST(fork, a_hosts_helpers_have_tracks_of_their_own) {
-    const weft_host host = host_open((host_habits){.name = "many", .threads = 4});
+    const weft_host host = host_open((host_config){.name = "many", .threads = 4});
     weft_pool *hosted = weft_pool_create(&(weft_pool_desc){.threads = 2, .shake = 1, .host = host});
     schedule = weft_schedule_create(world, &(weft_schedule_desc){.pool = hosted});
     pause_ms = 0.2;

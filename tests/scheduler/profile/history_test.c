@@ -1,6 +1,6 @@
 /* The ring of kept frames, under seeded runs of frames of many sizes. */
 #include "scheduler/profile/history.h"
-#include "stress/model/dice.h"
+#include "stress/rng.h"
 #include "tests/support/checks.h"
 
 #include <stdlib.h>
@@ -17,17 +17,17 @@ typedef struct made_trace {
 
 /* Its sizes and its contents follow from its number. */
 static const wf_trace *make_trace(made_trace *made, uint64_t number) {
-    struct dice dice = {number};
+    struct rng rng = {number};
     memset(made, (int)(number % 251), sizeof *made);
     made->trace = (wf_trace){.number = number,
                              .records = made->records,
                              .tallies = made->tallies,
                              .vertices = made->vertices,
                              .followers = made->followers};
-    made->trace.record_count = dice_below(&dice, MOST_ITEMS);
-    made->trace.tally_count = dice_below(&dice, MOST_ITEMS);
-    made->trace.vertex_count = dice_below(&dice, MOST_ITEMS);
-    made->trace.follower_count = dice_below(&dice, MOST_ITEMS);
+    made->trace.record_count = rng_below(&rng, MOST_ITEMS);
+    made->trace.tally_count = rng_below(&rng, MOST_ITEMS);
+    made->trace.vertex_count = rng_below(&rng, MOST_ITEMS);
+    made->trace.follower_count = rng_below(&rng, MOST_ITEMS);
     return &made->trace;
 }
 
@@ -67,12 +67,12 @@ Test(history, keeps_the_latest_frames_intact_and_pushes_none_out_without_need) {
                                                     .follower_count = MOST_ITEMS});
     size_t all_pushed_out = 0;
     for (uint64_t seed = 1; seed <= 100; seed++) {
-        struct dice dice = {seed};
-        wf_history history = {.size = dice_between(&dice, largest, 12 * largest)};
-        history.most_frames = dice_between(&dice, 1, 30);
+        struct rng rng = {seed};
+        wf_history history = {.size = rng_between(&rng, largest, 12 * largest)};
+        history.most_frames = rng_between(&rng, 1, 30);
         history.memory = malloc(history.size);
         for (uint64_t number = 1000 * seed; number < 1000 * seed + 100; number++) {
-            if (dice_one_in(&dice, 60)) wf_history_clear(&history);
+            if (rng_one_in(&rng, 60)) wf_history_clear(&history);
             const size_t due = wf_min(history.count + 1, history.most_frames);
             made_trace made;
             const size_t pushed_out = wf_history_keep(&history, make_trace(&made, number));

@@ -1,5 +1,5 @@
 /* What a profile says apart from time: the systems, edges, sync points and archetypes. */
-#include "stress/model/dice.h"
+#include "stress/rng.h"
 #include "tests/scheduler/profile/profiling.h"
 
 #include <stdio.h>
@@ -91,14 +91,14 @@ typedef struct row_access {
     size_t with, without;
 } row_access;
 
-static row_access add_random_system(struct dice *dice, size_t number) {
+static row_access add_random_system(struct rng *rng, size_t number) {
     const weft_type *const tags[] = {WEFT_TYPE(Frozen), WEFT_TYPE(Burning)};
-    row_access access = {.writes = dice_one_in(dice, 2)};
+    row_access access = {.writes = rng_one_in(rng, 2)};
     weft_system_desc desc = {.name = DIGITS(number), .each = idle};
     desc.terms[0] = access.writes ? WEFT_WRITE(Position) : WEFT_READ(Position);
     for (size_t tag = 0; tag < LENGTH(tags); tag++) {
-        if (dice_one_in(dice, 3)) continue;
-        const bool with = dice_one_in(dice, 2);
+        if (rng_one_in(rng, 3)) continue;
+        const bool with = rng_one_in(rng, 2);
         *(with ? &access.with : &access.without) |= 1U << tag;
         desc.terms[1 + tag] =
             (weft_term){.type = tags[tag], .access = with ? WEFT_ACCESS_WITH : WEFT_ACCESS_WITHOUT};
@@ -113,12 +113,12 @@ static bool conflict(row_access a, row_access b) {
 
 SCHEDULE_TEST(every_edge_is_a_conflict_and_every_conflict_is_a_path) {
     for (uint64_t seed = 1; seed <= 100; seed++) {
-        struct dice dice = {seed};
+        struct rng rng = {seed};
         row_access access[RANDOM_SYSTEMS];
         uint32_t ancestors[RANDOM_SYSTEMS] = {0};
         schedule = weft_schedule_create(world, NULL);
         for (size_t i = 0; i < RANDOM_SYSTEMS; i++)
-            access[i] = add_random_system(&dice, i);
+            access[i] = add_random_system(&rng, i);
         const weft_profile *profile = read_profile();
         bool sound = true;
         for (size_t to = 0; to < RANDOM_SYSTEMS; to++) {

@@ -1,5 +1,5 @@
 /* The runs with rollbacks, and with saves and loads. Each flaw here passes all the other runs. */
-#include "stress/scene.h"
+#include "stress/scenes/scene.h"
 #include "tests/support/fixture.h"
 
 typedef struct Gun {

@@ -1,4 +1,4 @@
-#include "stress/scene.h"
+#include "stress/scenes/scene.h"
 #include "tests/scheduler/verify/programs.h"
 #include "tests/support/fixture.h"
 

@@ -1,0 +1,38 @@
+#include "stress/memory_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PACKET_BYTES = 1400 };
+
+static bool append(const void *bytes, size_t size, void *stream) {
+    memory_file *saved = stream;
+    char *grown = realloc(saved->bytes, saved->size + size);
+    if (!grown) return false;
+    memcpy(grown + saved->size, bytes, size);
+    *saved = (memory_file){grown, saved->size + size};
+    return true;
+}
+
+weft_status memory_file_save(memory_file *saved, weft_world *world) {
+    return weft_world_save_with(world, &(weft_save_desc){.write = append, .stream = saved});
+}
+
+static size_t take_packet(void *bytes, size_t capacity, void *stream) {
+    memory_file *rest = stream;
+    size_t size = rest->size < PACKET_BYTES ? rest->size : PACKET_BYTES;
+    if (size > capacity) size = capacity;
+    memcpy(bytes, rest->bytes, size);
+    *rest = (memory_file){rest->bytes + size, rest->size - size};
+    return size;
+}
+
+weft_status memory_file_load(const memory_file *saved, weft_world *world) {
+    memory_file rest = *saved;
+    return weft_world_load_with(world, &(weft_load_desc){.read = take_packet, .stream = &rest});
+}
+
+void memory_file_release(memory_file *saved) {
+    free(saved->bytes);
+    *saved = (memory_file){0};
+}

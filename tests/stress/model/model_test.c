@@ -1,0 +1,52 @@
+/* Fixed seeds of the random programs. `weft-stress model --seed N --programs 1` replays one. */
+#include "stress/model/model.h"
+#include "stress/model/style.h"
+
+#include <criterion/criterion.h>
+#include <string.h>
+#include <weft/base.h>
+
+static void check_seeds(uint64_t first, uint64_t count, unsigned threads) {
+    for (uint64_t i = 0; i < count; i++) {
+        char failure[1024];
+        cr_assert(model_check(first + i, threads, failure, sizeof failure), "%s", failure);
+    }
+}
+
+Test(model, agrees_with_weft_on_1_2_3_and_8_threads) {
+    check_seeds(1, 52, 0);
+}
+
+/* Those are the seeds that also run under ThreadSanitizer. */
+Test(model, the_first_34_seeds_have_thin_and_deep_worlds) {
+    size_t seen[SPREAD_DEEP + 1] = {0};
+    for (uint64_t seed = 1; seed <= 34; seed++)
+        seen[style_choose(&(struct rng){seed}).spread]++;
+    cr_assert(seen[SPREAD_THIN] && seen[SPREAD_DEEP]);
+}
+
+Test(model, the_first_34_seeds_use_each_feature_and_leave_it_out) {
+    size_t users[FEATURE_COUNT] = {0};
+    for (uint64_t seed = 1; seed <= 34; seed++) {
+        const struct style style = style_choose(&(struct rng){seed});
+        for (size_t i = 0; i < FEATURE_COUNT; i++)
+            users[i] += style.uses[i];
+    }
+    for (size_t i = FEATURE_CORE + 1; i < FEATURE_COUNT; i++)
+        cr_assert(users[i] >= 5 && users[i] <= 29, "feature %zu: %zu programs", i, users[i]);
+}
+
+Test(model, agrees_with_weft_on_many_more_threads_than_cores) {
+    check_seeds(1001, 8, 32);
+}
+
+Test(model, takes_any_seed) {
+    check_seeds(UINT64_MAX - 1, 3, 2);
+}
+
+Test(model, names_the_seed_and_threads_of_a_failure) {
+    char failure[1024];
+    cr_assert_not(model_check(7, WEFT_MAX_THREADS + 1, failure, sizeof failure));
+    cr_assert_not_null(strstr(failure, "seed 7, threads 257"), "%s", failure);
+    cr_assert_not_null(strstr(failure, "pools that were refused"), "%s", failure);
+}

@@ -1,5 +1,5 @@
 /** @file
- * Statuses, entities, limits and the handles that the other headers share.
+ * Status codes, entity ids, limits and the handle types that the other headers share.
  */
 #ifndef WEFT_BASE_H
 #define WEFT_BASE_H
@@ -8,13 +8,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define WEFT_VERSION_MAJOR 1 /**< Stays 1 while the names that 1.0 documents stay. */
+#define WEFT_VERSION_MAJOR 1 /**< Stays 1 as long as every name documented in 1.0 exists. */
 #define WEFT_VERSION_MINOR 1 /**< Rises when the API grows. */
-#define WEFT_VERSION_PATCH 0 /**< Rises when only faults are mended. */
+#define WEFT_VERSION_PATCH 0 /**< Rises for a release that only fixes bugs. */
 /** The release of these headers as one number, which `#if` can test: 1.2.3 is 10203. */
 #define WEFT_VERSION (WEFT_VERSION_MAJOR * 10000 + WEFT_VERSION_MINOR * 100 + WEFT_VERSION_PATCH)
 
-/* A macro whose name ends in an underscore serves the other macros, and is not for programs. */
+/* Macros whose names end in an underscore are internal. Programs must not use them. */
 #define WEFT_API_ __attribute__((__visibility__("default")))
 #ifdef __cplusplus
 #define WEFT_BEGIN_ extern "C" {
@@ -39,7 +39,7 @@
 WEFT_BEGIN_
 
 /**
- * The WEFT_VERSION of the library that is running, which may be later than the headers'.
+ * Returns the WEFT_VERSION of the running library, which may be newer than the headers.
  * Where: any thread.
  */
 WEFT_API_ unsigned weft_version(void);
@@ -61,55 +61,56 @@ WEFT_API_ unsigned weft_version(void);
     X(WEFT_ERR_FORMAT, "malformed input")
 
 #define WEFT_STATUS_ENUMERATOR_(name, text) name,
-/** What a call that can fail returns. Only WEFT_OK is 0. */
+/** The result of a call that can fail. Only WEFT_OK is 0. */
 typedef enum weft_status { WEFT_STATUSES(WEFT_STATUS_ENUMERATOR_) } weft_status;
 
 /**
- * A few words on `status`, in static storage; "unknown status" if it is none.
+ * Returns a short static description of `status`, or "unknown status" for any other value.
  * Where: any thread.
  */
 WEFT_API_ const char *weft_status_text(weft_status status);
 
 /**
- * Receives an error. `message` names the cause and the mend, and lasts for the call. It runs on the
- * thread whose call failed or, for an error in a run or a loop, on the one that began that.
+ * An error handler. `message` says what went wrong and how to fix it, and is valid during the call.
+ * The handler runs on the thread whose call failed or, for an error inside a run or a loop, on the
+ * thread that started the run or loop.
  */
 typedef void weft_error_fn(weft_status status, const char *message, void *context);
 
 /**
- * 64 opaque bits. A world gives no id twice, so a dead handle stays dead, unless a restore, a load,
- * WEFT_CLEAR_NUMBERING or an id provider brings the id back.
+ * An entity id: 64 opaque bits. A world never reuses an id, so a dead entity's id stays dead,
+ * unless a restore, a load, WEFT_CLEAR_NUMBERING or an id provider brings it back.
  */
 typedef uint64_t weft_entity;
-/** Never alive. A spawn that fails returns it. */
+/** The null entity, which is never alive. A failed spawn returns it. */
 #define WEFT_NO_ENTITY UINT64_C(0)
 
-/* Passing a limit gives WEFT_ERR_LIMIT. The first three size arrays in descriptors. */
-#define WEFT_MAX_TERMS 32              /**< In one query or system. */
-#define WEFT_MAX_CONSTRAINTS 16        /**< In a system's `after`, and in its `before`. */
-#define WEFT_MAX_QUERIES 16            /**< In a system's `queries`. */
-#define WEFT_MAX_NESTED_TERMS 256      /**< In one query or system, with all nested terms. */
-#define WEFT_MAX_DEPTH 16              /**< Of terms within terms, and structs within structs. */
+/* Exceeding a limit gives WEFT_ERR_LIMIT. The first three are array lengths in descriptors. */
+#define WEFT_MAX_TERMS 32              /**< Terms in one query or system. */
+#define WEFT_MAX_CONSTRAINTS 16        /**< Names in a system's `after`; also in its `before`. */
+#define WEFT_MAX_QUERIES 16            /**< Queries in a system's `queries`. */
+#define WEFT_MAX_NESTED_TERMS 256      /**< Terms in one query or system, nested ones included. */
+#define WEFT_MAX_DEPTH 16              /**< Nesting depth of terms, and of struct fields. */
 #define WEFT_MAX_NAME 255              /**< Bytes in any name. */
-#define WEFT_MAX_FIELDS 1024           /**< In one type. */
+#define WEFT_MAX_FIELDS 1024           /**< Fields in one type. */
 #define WEFT_MAX_TYPE_SIZE (1U << 24)  /**< Bytes in one value. */
 #define WEFT_MAX_SPLIT_SIZE 4096       /**< Bytes in one value of a `split` type. */
 #define WEFT_MAX_ALIGN 4096            /**< A type's alignment. */
 #define WEFT_MAX_SPAWN_SIZE (1U << 28) /**< Bytes in all the values of one deferred spawn. */
-#define WEFT_MAX_TYPES 16384           /**< In one world. */
+#define WEFT_MAX_TYPES 16384           /**< Types in one world. */
 #define WEFT_MAX_ARCHETYPES (1U << 18) /**< In one world; empty ones count until a trim. */
-#define WEFT_MAX_ENTITIES (1U << 30)   /**< Alive in one world. */
-#define WEFT_MAX_SYSTEMS 16384         /**< In one schedule. */
-#define WEFT_MAX_THREADS 256           /**< In one pool, the caller included. */
-#define WEFT_MAX_ROUNDS 64             /**< In one flush, for the commands that it causes. */
+#define WEFT_MAX_ENTITIES (1U << 30)   /**< Live entities in one world. */
+#define WEFT_MAX_SYSTEMS 16384         /**< Systems in one schedule. */
+#define WEFT_MAX_THREADS 256           /**< Threads in one pool, including the calling thread. */
+#define WEFT_MAX_ROUNDS 64             /**< Rounds in which a flush applies commands it caused. */
 
-/** Holds types, entities, resources, and all that is made on it. See world.h. */
+/** Holds types, entities, resources and the objects created on it. See world.h. */
 typedef struct weft_world weft_world;
-/** A buffer of changes that wait for a flush. See commands.h. */
+/** A command buffer: changes that are queued until a flush. See commands.h. */
 typedef struct weft_commands weft_commands;
-/** The entities that match some terms, kept up to date. See query.h. */
+/** A cached query: the entities that match a list of terms. See query.h. */
 typedef struct weft_query weft_query;
-/** Threads for frames and background jobs. See pool.h. */
+/** A thread pool for frames and background jobs. See pool.h. */
 typedef struct weft_pool weft_pool;
 
 WEFT_END_

@@ -1,12 +1,13 @@
 /** @file
  * Builders and prefabs.
  *
- * A builder gathers the values of one entity, at most one of each type, and owns them. Spawning it
- * moves them into the world. Spawning copies of it leaves it as it is, which makes it a prefab.
+ * A builder collects and owns the component values of one entity, at most one of each type.
+ * Spawning it moves the values into the world. Spawning copies leaves it unchanged, so it can serve
+ * as a prefab.
  *
- * Any number of systems may at once make the calls that take a const builder; every other call
- * needs the builder to itself, and is WEFT_ERR_BUSY from a callback that a call on the same builder
- * led to. A call that fails leaves it as it was.
+ * Any number of systems may call the functions that take a const builder at once. Every other
+ * function needs exclusive use of the builder, and gives WEFT_ERR_BUSY inside a callback triggered
+ * by a call on the same builder. A failed call leaves the builder unchanged.
  */
 #ifndef WEFT_BUILDER_H
 #define WEFT_BUILDER_H
@@ -15,39 +16,43 @@
 
 WEFT_BEGIN_
 
-/** The values of an entity that is yet to be spawned. */
+/** The component values of an entity that has not been spawned yet. */
 typedef struct weft_builder weft_builder;
 
 /**
- * Makes an empty builder, which lasts until it or its world is destroyed. Returns NULL on failure.
+ * Creates an empty builder, valid until it or its world is destroyed. Returns NULL on failure.
  * Where: the world's thread, or any system.
  */
 WEFT_API_ weft_builder *weft_builder_create(weft_world *world);
 
 /**
- * Destroys its values too. NULL does nothing. A type's `destroy` may call it, also while the world
- * ends.
+ * Destroys the builder and its values. NULL does nothing. A type's `destroy` may call this, even
+ * while the world is being destroyed.
  * Where: the world's thread, or any system.
  */
 WEFT_API_ void weft_builder_destroy(weft_builder *builder);
 
 /**
- * Adds a value, or replaces and destroys the one of its type. NULL `data` is the default value. It
- * consumes the value: if it fails, it destroys it.
+ * Adds a value, or replaces and destroys the existing value of that type. NULL `data` means the
+ * default value. Consumes the value: a failed call destroys it.
  * Where: the world's thread, or any system.
  */
 WEFT_API_ weft_status weft_builder_set(weft_builder *builder, const weft_type *type,
                                        const void *data);
 
-/** Destroys the value of `type`, if there is one. Where: the world's thread, or any system. */
+/**
+ * Removes and destroys the builder's value of `type`, if it has one.
+ * Where: the world's thread, or any system.
+ */
 WEFT_API_ weft_status weft_builder_remove(weft_builder *builder, const weft_type *type);
 
-/** Destroys all its values. Where: the world's thread, or any system. */
+/** Removes and destroys all the builder's values. Where: the world's thread, or any system. */
 WEFT_API_ weft_status weft_builder_clear(weft_builder *builder);
 
 /**
- * The builder's own value, whole also for a `split` type, or NULL, silently, if it is absent. A tag
- * gives a pointer to no bytes. The pointer lasts until the value leaves the builder.
+ * Returns a pointer to the builder's value of `type`, valid until that value leaves the builder.
+ * Silently returns NULL if there is none. The value is whole even for a `split` type. For a tag,
+ * the pointer is non-NULL but has no bytes behind it.
  * Where: the world's thread, or any system.
  */
 WEFT_API_ const void *weft_builder_get(const weft_builder *builder, const weft_type *type);
@@ -55,33 +60,34 @@ WEFT_API_ const void *weft_builder_get(const weft_builder *builder, const weft_t
 /** As weft_builder_get, for writing in place. Where: the world's thread, or any system. */
 WEFT_API_ void *weft_builder_get_mut(weft_builder *builder, const weft_type *type);
 
-/** Whether it holds a value of `type`. Where: the world's thread, or any system. */
+/** Returns whether the builder has a value of `type`. Where: the world's thread, or any system. */
 WEFT_API_ bool weft_builder_has(const weft_builder *builder, const weft_type *type);
 
 /**
- * As weft_spawn, and empties the builder; on failure that keeps its values. Filling it with the
- * same types allocates nothing.
+ * Spawns an entity from the builder's values, as weft_spawn does, and empties the builder. On
+ * failure the builder keeps its values. Refilling it with the same types allocates nothing.
  * Where: idle.
  */
 WEFT_API_ weft_entity weft_builder_spawn(weft_builder *builder);
 
 /**
- * As weft_defer_spawn, and empties the builder; on failure that keeps its values. `commands` must
- * be of the builder's world.
+ * Queues a spawn of the builder's values, as weft_defer_spawn does, and empties the builder. On
+ * failure the builder keeps its values. `commands` must belong to the builder's world.
  * Where: buffer open.
  */
 WEFT_API_ weft_entity weft_builder_defer_spawn(weft_builder *builder, weft_commands *commands);
 
 /**
- * Spawns `count` entities with copies of its values, or else none. A type with `destroy` needs
- * `copy`; a `copy` that fails counts as WEFT_ERR_NO_MEMORY. `ids` is NULL, or has room for `count`.
+ * Spawns `count` entities with copies of the builder's values, or none on failure. A type that has
+ * `destroy` must also have `copy`; a failed `copy` gives WEFT_ERR_NO_MEMORY. `ids` is NULL, or
+ * receives the `count` ids.
  * Where: idle.
  */
 WEFT_API_ weft_status weft_builder_spawn_copies(const weft_builder *builder, weft_entity *ids,
                                                 size_t count);
 
 /**
- * Queues weft_builder_spawn_copies. It makes the copies at once, so `copy` runs on this thread.
+ * Queues weft_builder_spawn_copies. The copies are made now, so `copy` runs on this thread.
  * Where: buffer open.
  */
 WEFT_API_ weft_status weft_builder_defer_spawn_copies(const weft_builder *builder,

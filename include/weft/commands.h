@@ -1,18 +1,23 @@
 /** @file
- * Changes that wait for the next sync point.
+ * Command buffers: changes that are deferred until the next sync point.
  *
- * A flush applies spawns, then sets, adds, removes and changes of parent, then despawns, which take
- * descendants with them; each kind in the order (system, chunk, call). A command for an entity that
- * is dead, or dies in that flush, is dropped.
+ * A flush applies spawns first; then sets, adds, removes and parent changes; then despawns, which
+ * include descendants. Within each step, commands are ordered by system, then chunk, then call. A
+ * command is dropped if its entity is dead or dies in that flush.
  *
- * A call that takes values consumes them: they are destroyed if it fails or is dropped. A `_many`
- * call queues all of its commands or, if it fails, none.
+ * A call that takes values consumes them: they are destroyed if the call fails or the command is
+ * dropped. A `_many` call queues all its commands, or none on failure.
  *
- * There are three kinds of buffer. A system's `view->commands` is open in that callback, on its
- * thread, if the system `defers`; if not, a command is WEFT_ERR_ACCESS. The world's own is open
- * when the world is idle, and in a loop, a hook or a type's callback; the views of exclusive
- * systems, loops and hooks have this one. A standalone buffer is open in the same places, but for a
- * type's callback.
+ * There are three kinds of buffer. Each is open, which means that it accepts commands, in different
+ * places.
+ *
+ * A system's buffer, `view->commands`, is open during the callback and on its thread, if the system
+ * sets `defers`. Without `defers`, a command gives WEFT_ERR_ACCESS.
+ *
+ * The world's own buffer is open when the world is idle, and in a loop, a hook or a type's
+ * callback. It is the `view->commands` of exclusive systems, loops and hooks.
+ *
+ * A standalone buffer is open in the same places as the world's own, except in a type's callback.
  */
 #ifndef WEFT_COMMANDS_H
 #define WEFT_COMMANDS_H
@@ -22,21 +27,22 @@
 WEFT_BEGIN_
 
 /**
- * The world's own buffer, which lasts as long as the world. A run flushes it first.
+ * Returns the world's own buffer, valid as long as the world. Each run starts by flushing it.
  * Where: world readable, or a type's callback.
  */
 WEFT_API_ weft_commands *weft_world_commands(weft_world *world);
 
 /**
- * Applies the world's own buffer, and then polls the watchers. On WEFT_ERR_NO_MEMORY the commands
- * stay queued; on any other error the faulty ones are dropped, and the rest applied.
+ * Applies the commands in the world's own buffer, then polls the watchers. On WEFT_ERR_NO_MEMORY
+ * the commands stay queued. On any other error, the invalid commands are dropped and the rest are
+ * applied.
  * Where: idle.
  */
 WEFT_API_ weft_status weft_flush(weft_world *world);
 
 /**
- * Makes a standalone buffer, which no run or weft_flush applies. A clear of the entities empties
- * it. It lasts until it or its world is destroyed. Returns NULL on failure.
+ * Creates a standalone buffer, valid until it or its world is destroyed. Runs and weft_flush do not
+ * apply it; use weft_commands_flush. Clearing the entities empties it. Returns NULL on failure.
  * Where: idle or loop.
  */
 WEFT_API_ weft_commands *weft_commands_create(weft_world *world);
@@ -49,48 +55,50 @@ WEFT_API_ weft_commands *weft_commands_create(weft_world *world);
 WEFT_API_ void weft_commands_destroy(weft_commands *commands);
 
 /**
- * As weft_flush, for a standalone buffer or the world's own. To flush a standalone one leaves what
- * waited in the world's own. A system's buffer is refused.
+ * As weft_flush, for a standalone buffer or the world's own. Flushing a standalone buffer does not
+ * apply commands that were already queued in the world's own. A system's buffer is refused.
  * Where: idle.
  */
 WEFT_API_ weft_status weft_commands_flush(weft_commands *commands);
 
 /**
- * Discards the commands of a standalone buffer or the world's own, and destroys their values. The
- * ids that their spawns returned never come alive. A system's buffer is refused.
+ * Discards the commands in a standalone buffer or the world's own, and destroys their values. The
+ * ids returned by the discarded spawns never become alive. A system's buffer is refused.
  * Where: idle or loop.
  */
 WEFT_API_ weft_status weft_commands_clear(weft_commands *commands);
 
 /**
- * How many commands wait: one for each entity spawned or despawned, each parent set, and each value
- * set, added or removed. For a system's view, those that this call has queued.
+ * Returns the number of queued commands: one for each entity spawned or despawned, each parent set,
+ * and each component set, added or removed. For a system's buffer, counts only those queued by the
+ * current call of the system's callback.
  * Where: buffer open.
  */
 WEFT_API_ size_t weft_commands_count(const weft_commands *commands);
 
 /**
- * Queues weft_spawn, and consumes the values. Returns the entity's final id, the same at any thread
- * count, or WEFT_NO_ENTITY on failure. The id may be stored, and named in commands, at once; the
- * entity is alive from the flush.
+ * Queues weft_spawn, and consumes the values. Returns the entity's final id, which is the same at
+ * any thread count, or WEFT_NO_ENTITY on failure. The id may be stored or used in other commands
+ * immediately, but the entity is alive only after the flush.
  * Where: buffer open.
  */
 WEFT_API_ weft_entity weft_defer_spawn(weft_commands *commands, const weft_value *values,
                                        size_t count);
 
-/** Queues weft_despawn. A second one for the same entity does nothing. Where: buffer open. */
+/** Queues weft_despawn. Despawning an entity twice is harmless. Where: buffer open. */
 WEFT_API_ weft_status weft_defer_despawn(weft_commands *commands, weft_entity entity);
 
 /**
- * Queues weft_set, and consumes the value. Of several sets of one component, the last wins. NULL
- * `data` is the default value.
+ * Queues weft_set, and consumes the value. If a component is set several times, the last set wins.
+ * NULL `data` means the default value.
  * Where: buffer open.
  */
 WEFT_API_ weft_status weft_defer_set(weft_commands *commands, weft_entity entity,
                                      const weft_type *type, const void *data);
 
 /**
- * Queues weft_add: the default value, unless the entity has the component when its turn comes.
+ * Queues weft_add, which adds the default value unless the entity has the component when the
+ * command is applied.
  * Where: buffer open.
  */
 WEFT_API_ weft_status weft_defer_add(weft_commands *commands, weft_entity entity,
@@ -101,8 +109,8 @@ WEFT_API_ weft_status weft_defer_remove(weft_commands *commands, weft_entity ent
                                         const weft_type *type);
 
 /**
- * As weft_defer_spawn for each row of each lot, whose values it consumes. `ids` is NULL, or gets
- * their ids in that order.
+ * As weft_defer_spawn for each row of each lot; consumes the values. `ids` is NULL, or receives the
+ * ids in input order.
  * Where: buffer open.
  */
 WEFT_API_ weft_status weft_defer_spawn_many(weft_commands *commands, weft_entity *ids,
@@ -140,7 +148,7 @@ WEFT_END_
 /** weft_defer_spawn_many with one or more of WEFT_LOT. */
 #define WEFT_DEFER_SPAWN_MANY(commands, ids, ...) \
     weft_defer_spawn_many(commands, ids, WEFT_LIST_(weft_lot, __VA_ARGS__))
-/** weft_defer_set_many with one or more of WEFT_VALUE and its kin. */
+/** weft_defer_set_many with one or more of WEFT_VALUE, WEFT_VALUE_FROM and WEFT_DEFAULT. */
 #define WEFT_DEFER_SET_MANY(commands, entity, ...) \
     weft_defer_set_many(commands, entity, WEFT_LIST_(weft_value, __VA_ARGS__))
 /** weft_defer_remove_many with one or more of WEFT_TYPE. */

@@ -1,5 +1,5 @@
-/* The macros' C++ branch. C++ cannot take the address of a compound literal, but a temporary
- * bound to a const reference lasts to the end of the statement. type.h includes this file. */
+/* The C++ versions of the macros; included by type.h. C++ cannot take the address of a compound
+ * literal, but a temporary bound to a const reference lasts to the end of the statement. */
 #ifndef WEFT_CPP_H
 #define WEFT_CPP_H
 #ifdef __cplusplus
@@ -52,7 +52,7 @@ weft_entity spawn_list(Spawn spawn, Target target, std::initializer_list<weft_va
     __attribute__((__unused__)) static const weft_type &weft_type_of_##Alias = \
         *weft_type_variant(&weft_storage_of_##Alias, WEFT_TYPE(T), label);
 
-/* Designators are C++20, but both compilers take them in C++17. */
+/* Designated initializers are C++20, but gcc and clang accept them in C++17. */
 #define WEFT_DESIGNATED_ __extension__
 
 #endif

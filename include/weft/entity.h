@@ -1,12 +1,13 @@
 /** @file
- * Entities and their components, changed at once.
+ * Entities and their components: calls that take effect immediately.
  *
- * commands.h has the deferred forms. A call that takes values consumes them on every path: if it
- * fails, it destroys them. They may point into the world. To change a dead entity is
+ * commands.h has the deferred forms. A call that takes values always consumes them: if it fails, it
+ * destroys them. The values may point into the world. Changing a dead entity gives
  * WEFT_ERR_DEAD_ENTITY.
  *
- * A spawn, a despawn, and adding or removing a component are structural changes. Any one ends every
- * pointer to a component, and so does a flush, a run, a clear, a trim, a restore or a load.
+ * Spawning, despawning, and adding or removing a component are structural changes. A structural
+ * change invalidates all pointers to components. So does a flush, a run, a clear, a trim, a restore
+ * or a load.
  */
 #ifndef WEFT_ENTITY_H
 #define WEFT_ENTITY_H
@@ -16,29 +17,30 @@
 WEFT_BEGIN_
 
 /**
- * Makes an entity from `count` values of distinct types, which it consumes; `count` may be 0.
- * Returns WEFT_NO_ENTITY on failure.
+ * Creates an entity from `count` values of distinct types, and consumes the values. `count` may be
+ * 0. Returns WEFT_NO_ENTITY on failure.
  * Where: idle.
  */
 WEFT_API_ weft_entity weft_spawn(weft_world *world, const weft_value *values, size_t count);
 
 /**
- * Makes an entity with copies of another's components, and no parent. A type with `destroy` needs
- * `copy`. Returns WEFT_NO_ENTITY on failure; a `copy` that fails counts as WEFT_ERR_NO_MEMORY.
+ * Creates an entity with copies of the components of `entity`, and no parent. A type that has
+ * `destroy` must also have `copy`. Returns WEFT_NO_ENTITY on failure; a failed `copy` is reported
+ * as WEFT_ERR_NO_MEMORY.
  * Where: idle.
  */
 WEFT_API_ weft_entity weft_clone(weft_world *world, weft_entity entity);
 
 /**
- * Ends an entity and its descendants, and destroys their values. A dead one gives
- * WEFT_ERR_DEAD_ENTITY, silently.
+ * Destroys an entity, its descendants and their component values. Silently returns
+ * WEFT_ERR_DEAD_ENTITY if the entity is already dead.
  * Where: idle.
  */
 WEFT_API_ weft_status weft_despawn(weft_world *world, weft_entity entity);
 
 /**
- * Adds a component, or destroys its old value and replaces it. It consumes the value. NULL `data`
- * is the default value.
+ * Adds a component, or replaces it and destroys the old value. Consumes the new value. NULL `data`
+ * means the default value.
  * Where: idle, or loop if the entity has the component.
  */
 WEFT_API_ weft_status weft_set(weft_world *world, weft_entity entity, const weft_type *type,
@@ -51,26 +53,27 @@ WEFT_API_ weft_status weft_set(weft_world *world, weft_entity entity, const weft
 WEFT_API_ weft_status weft_add(weft_world *world, weft_entity entity, const weft_type *type);
 
 /**
- * Removes a component and destroys its value. WEFT_OK if it was absent.
+ * Removes a component and destroys its value. Returns WEFT_OK also if the entity lacks it.
  * Where: idle, or loop if the entity lacks the component.
  */
 WEFT_API_ weft_status weft_remove(weft_world *world, weft_entity entity, const weft_type *type);
 
 /**
- * The entity's own value, for as long as said above. NULL, silently, if the component is
- * absent or the entity dead. A tag gives a pointer to no bytes. A `split` type is refused.
+ * Returns a pointer to the entity's component, valid until the next structural change, flush, run,
+ * clear, trim, restore or load. Silently returns NULL if the component is absent or the entity is
+ * dead. For a tag, the pointer is non-NULL but has no bytes behind it. A `split` type is an error.
  * Where: world readable.
  */
 WEFT_API_ const void *weft_get(const weft_world *world, weft_entity entity, const weft_type *type);
 
 /**
- * As weft_get, for writing in place. The value counts as changed now; no hook runs.
+ * As weft_get, for writing in place. Marks the value as changed at this call. No hook runs.
  * Where: world readable.
  */
 WEFT_API_ void *weft_get_mut(weft_world *world, weft_entity entity, const weft_type *type);
 
 /**
- * As weft_get, but NULL comes with an error: WEFT_ERR_ABSENT or WEFT_ERR_DEAD_ENTITY.
+ * As weft_get, but also reports WEFT_ERR_ABSENT or WEFT_ERR_DEAD_ENTITY when it returns NULL.
  * Where: world readable.
  */
 WEFT_API_ const void *weft_require(const weft_world *world, weft_entity entity,
@@ -84,39 +87,44 @@ WEFT_API_ const void *weft_get_field(const weft_world *world, weft_entity entity
                                      const weft_type *type, size_t offset);
 
 /**
- * As weft_get_field, for writing in place. The value counts as changed now; no hook runs.
+ * As weft_get_field, for writing in place. Marks the value as changed at this call. No hook runs.
  * Where: world readable.
  */
 WEFT_API_ void *weft_get_field_mut(weft_world *world, weft_entity entity, const weft_type *type,
                                    size_t offset);
 
 /**
- * Copies a value's bytes to `out`, in either layout; what it owns stays the entity's. With
- * WEFT_ERR_ABSENT or WEFT_ERR_DEAD_ENTITY, both silent, it leaves `out` alone.
+ * Copies a component's bytes to `out`; this works for a `split` type too. The copy is shallow: the
+ * entity keeps whatever the value owns. Silently returns WEFT_ERR_ABSENT or WEFT_ERR_DEAD_ENTITY,
+ * with `out` unchanged, if there is no such component.
  * Where: world readable.
  */
 WEFT_API_ weft_status weft_get_copy(const weft_world *world, weft_entity entity,
                                     const weft_type *type, void *out);
 
-/** Whether the entity is alive, and has the component. Where: world readable. */
+/** Returns whether the entity is alive and has the component. Where: world readable. */
 WEFT_API_ bool weft_has(const weft_world *world, weft_entity entity, const weft_type *type);
 
 /**
- * Whether the entity lives. One from a deferred spawn does so from the flush.
+ * Returns whether the entity is alive. An entity from a deferred spawn is alive only after the
+ * flush.
  * Where: world readable.
  */
 WEFT_API_ bool weft_alive(const weft_world *world, weft_entity entity);
 
 /**
- * Returns how many types the entity has, 0 if it is dead, and stores up to `capacity` of them,
- * sorted by name. They are the world's own, and last as long as it does. `types` may be NULL if
- * `capacity` is 0.
+ * Returns the number of the entity's component types, or 0 if it is dead, and stores up to
+ * `capacity` of them in `types`, sorted by name. The descriptors belong to the world and last as
+ * long as it does. `types` may be NULL if `capacity` is 0.
  * Where: world readable.
  */
 WEFT_API_ size_t weft_entity_types(const weft_world *world, weft_entity entity,
                                    const weft_type **types, size_t capacity);
 
-/** How many entities are alive, those with no components included. Where: world readable. */
+/**
+ * Returns the number of live entities, including those with no components.
+ * Where: world readable.
+ */
 WEFT_API_ size_t weft_entity_count(const weft_world *world);
 
 WEFT_END_

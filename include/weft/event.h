@@ -1,67 +1,75 @@
 /** @file
- * Events: values that systems pass to each other with no lock and no flush.
+ * Events: values that systems send to each other, with no lock and no flush.
  *
- * The events of one type form one sequence, in the order (system, chunk, call). Each time that a
- * reader runs it gets those that were sent since its previous turn began, or since it was added.
- * One that is added before the world's first run also gets those sent earlier. An event may be
- * addressed to an entity. WEFT_READ_EVENTS gives all events, and WEFT_READ_INBOX gives those of one
- * entity at a time.
+ * The events of one type form one sequence, ordered by system, then chunk, then call. A reader is a
+ * system with a WEFT_READ_EVENTS or WEFT_READ_INBOX term. Each time it runs, it gets the events
+ * sent since its previous run began, or since it was added. A reader added before the world's first
+ * run also gets the events sent before it was added.
  *
- * A call that sends consumes its value. That is destroyed once: when the last reader has had it,
- * when the entities are cleared, or when the call fails. NULL `data` is the default value.
+ * An event may be addressed to an entity. WEFT_READ_EVENTS gives all events; WEFT_READ_INBOX gives
+ * those of one entity at a time.
+ *
+ * Sending consumes the value. It is destroyed exactly once: when the last reader has received it,
+ * when the entities are cleared, or when the send fails. NULL `data` means the default value.
  */
 #ifndef WEFT_EVENT_H
 #define WEFT_EVENT_H
 
 #include <weft/view.h>
 
-/** By default, this many bytes of each type's events may wait: for each, its size and 8 more. */
+/**
+ * The default limit on the queued events of each type, in bytes. An event counts as its size plus
+ * 8.
+ */
 #define WEFT_DEFAULT_EVENT_BYTES (64U << 20)
 
 WEFT_BEGIN_
 
 /**
- * Sends an event to `to`, and consumes the value. It takes WEFT_SEND_EVENTS, or a view that has the
- * world. `to` is not checked: it may be dead, or yet to be born. WEFT_NO_ENTITY addresses nobody.
+ * Sends an event addressed to the entity `to`, or to no entity if that is WEFT_NO_ENTITY. Consumes
+ * the value. Requires a WEFT_SEND_EVENTS term, or a view whose `world` is set. `to` is not checked:
+ * it may be dead or not yet spawned.
  * Where: the view's callback.
  */
 WEFT_API_ weft_status weft_view_send(weft_view *view, weft_entity to, const weft_type *type,
                                      const void *data);
 
 /**
- * As weft_view_send, with no view. After the first run, an event with no reader is destroyed at
- * once. Where: idle, loop or hook.
+ * As weft_view_send, without a view. After the world's first run, an event whose type has no reader
+ * is destroyed immediately.
+ * Where: idle, loop or hook.
  */
 WEFT_API_ weft_status weft_send(weft_world *world, weft_entity to, const weft_type *type,
                                 const void *data);
 
 /**
- * Under WEFT_READ_EVENTS: the events of this turn, the same in each of its calls. Sets `*count`,
- * and returns NULL if that is 0, as on failure. The array is the world's, and lasts until the
- * callback returns, or clears the world.
+ * Returns the events for this run of the system, and sets `*count`. Every chunk gets the same
+ * events. Requires a WEFT_READ_EVENTS term. Returns NULL with a count of 0 if there are none, or on
+ * failure. The world owns the array, which is valid until the callback returns or clears the world.
  * Where: the view's callback.
  */
 WEFT_API_ const void *weft_events(const weft_view *view, const weft_type *type, size_t *count);
 
 /**
- * For each of weft_events, the entity that it is addressed to, or WEFT_NO_ENTITY. The array lasts
- * as long as that one.
+ * Returns an array parallel to that of weft_events, with the same lifetime: the entity that each
+ * event is addressed to, or WEFT_NO_ENTITY.
  * Where: the view's callback.
  */
 WEFT_API_ const weft_entity *weft_event_targets(const weft_view *view, const weft_type *type);
 
 /**
- * Under WEFT_READ_INBOX: as weft_events, but only those addressed to `entity`, in constant time.
- * Events that a system does not ask for in its turn are not offered to it again, unless the spawn
- * of their entity is still queued.
+ * As weft_events, but returns only the events addressed to `entity`, in constant time. Requires a
+ * WEFT_READ_INBOX term. Events that the system does not ask for in this run are not delivered to it
+ * later, unless their entity's spawn is still queued.
  * Where: the view's callback.
  */
 WEFT_API_ const void *weft_inbox(const weft_view *view, weft_entity entity, const weft_type *type,
                                  size_t *count);
 
 /**
- * Sets how many events of `type` may wait for a reader; 0 restores the default. One that is further
- * behind loses its oldest. Its `events_lost` counts them, and the first loss is reported.
+ * Sets how many events of `type` may be queued for a reader; 0 restores the default. A reader that
+ * falls further behind loses its oldest events. `events_lost` in its weft_system_info counts them,
+ * and the first loss is reported as an error.
  * Where: idle.
  */
 WEFT_API_ weft_status weft_event_set_limit(weft_world *world, const weft_type *type, size_t count);

@@ -1,59 +1,67 @@
 /** @file
- * Saving a world, and loading one.
+ * Saving and loading a world.
  *
- * A file holds what a snapshot does, in a form that outlasts the process and changes to its types.
- * docs/files.md has the rules and the format.
+ * A file holds the same state as a snapshot, in a form that another process can load even after the
+ * types have changed. docs/files.md has the rules and the format.
  *
- * While any buffer of the world holds commands, these calls are WEFT_ERR_BUSY. A stream's function
- * runs on the calling thread, and counts as a type's callback.
+ * These calls give WEFT_ERR_BUSY while any of the world's buffers holds commands. A stream's `read`
+ * or `write` runs on the calling thread, under the rules for a type's callback.
  */
 #ifndef WEFT_FILE_H
 #define WEFT_FILE_H
 
 #include <weft/type.h>
 
-/** The version of the format that this release writes. It opens all earlier ones too. */
+/** The format version that this release writes. It also reads all earlier versions. */
 #define WEFT_FILE_VERSION 2
 
 WEFT_BEGIN_
 
-/** Stores from 1 to `capacity` further bytes, and returns how many. 0: the end, or it failed. */
+/**
+ * Reads the next 1 to `capacity` bytes of a stream, and returns how many. Returns 0 at the end or
+ * on failure.
+ */
 typedef size_t weft_read_fn(void *bytes, size_t capacity, void *stream);
 
-/** For weft_world_save_with. Set either `path` or `write`. */
+/** Options for weft_world_save_with. Set either `path` or `write`. */
 typedef struct weft_save_desc {
-    const char *path WEFT_ZERO_; /**< The file to replace. */
-    /** It gets no byte unless all could be made. */
+    const char *path WEFT_ZERO_; /**< The file to create or replace. */
+    /** Receives the file's bytes. It is called only after the whole file has been built. */
     weft_write_fn *write WEFT_ZERO_;
-    void *stream WEFT_ZERO_; /**< Handed to `write`. */
+    void *stream WEFT_ZERO_; /**< Passed to `write`. */
 } weft_save_desc;
 
-/** For weft_world_load_with. Set either `path` or `read`. */
+/** Options for weft_world_load_with. Set either `path` or `read`. */
 typedef struct weft_load_desc {
     const char *path WEFT_ZERO_; /**< The file to open. */
-    /** It is never asked for a byte past the world's last, so the stream may go on. */
+    /**
+     * Supplies the file's bytes. Weft never reads past the end of the saved world, so other data
+     * may follow it in the stream.
+     */
     weft_read_fn *read WEFT_ZERO_;
-    void *stream WEFT_ZERO_; /**< Handed to `read`. */
-    /** Leaves out the values of types that the world does not know, in place of refusing them. */
+    void *stream WEFT_ZERO_; /**< Passed to `read`. */
+    /** Skips the values of types that the world does not know, instead of failing. */
     bool skip_unknown_types WEFT_ZERO_;
     /**
-     * The most bytes that the file may have, and that its rows and events may take in the world.
-     * 0: none for a path. A stream may then have any size, and its rows and events may take 64
-     * times that and 32 MiB more.
+     * The limit, in bytes, on the file's size and on the memory that its rows and events take in
+     * the world. With 0, a load from a path has no limit; a stream may have any size, but its rows
+     * and events may take only 64 times that size plus 32 MiB.
      */
     size_t size_limit WEFT_ZERO_;
     /**
-     * Passes over a field that its type has lost even where the type has gained a like one, in
-     * place of refusing what may be a rename.
+     * By default, a load fails if a type has lost a saved field and gained one of the same kind and
+     * length, because that may be a rename. This flag skips the saved field instead.
      */
     bool skip_unknown_fields WEFT_ZERO_;
 } weft_load_desc;
 
 /**
- * Replaces the file at `path` in one step: after a failure or a crash it is the old one or the new,
- * whole. One that cannot be written gives WEFT_ERR_OS, and a value that cannot be saved
- * WEFT_ERR_INVALID: a struct needs `fields` for all its members, and a type whose content lies
- * behind a pointer needs `save`, unless they are `transient`.
+ * Saves the world to `path`, replacing the file atomically: after a failure or a crash, it is
+ * either the complete old file or the complete new one.
+ *
+ * Returns WEFT_ERR_OS if the file cannot be written, and WEFT_ERR_INVALID if a value cannot be
+ * saved. Unless a type is `transient`, a struct needs `fields` for all its members, and a type
+ * whose content is behind a pointer needs `save`.
  * Where: between runs.
  */
 WEFT_API_ weft_status weft_world_save(weft_world *world, const char *path);
@@ -62,11 +70,15 @@ WEFT_API_ weft_status weft_world_save(weft_world *world, const char *path);
 WEFT_API_ weft_status weft_world_save_with(weft_world *world, const weft_save_desc *desc);
 
 /**
- * Replaces the world's contents, as weft_snapshot_restore does, and calls every hook as a clear and
- * then spawns would. Types and their fields match by name, so the world must know each type: from
- * weft_type_register, a write, a query or a system. A file that cannot be read gives WEFT_ERR_OS,
- * and one that is cut short, damaged, foreign or newer WEFT_ERR_FORMAT, as does a field that seems
- * renamed and has no `former_name`. A failure changes nothing. Where: between runs.
+ * Replaces the world's contents with those of a file, as weft_snapshot_restore does. Calls every
+ * hook, as if the world were cleared and the entities then spawned. Types and fields are matched by
+ * name, so the world must already know each type, from weft_type_register, a write, a query or a
+ * system.
+ *
+ * Returns WEFT_ERR_OS if the file cannot be read. Returns WEFT_ERR_FORMAT if it is truncated,
+ * damaged, not a Weft file or of a newer version, or if a field appears to be renamed and has no
+ * `former_name`. A failed load changes nothing.
+ * Where: between runs.
  */
 WEFT_API_ weft_status weft_world_load(weft_world *world, const char *path);
 

@@ -1,5 +1,5 @@
-/* Lets the field macros refuse, at compile time, a kind that does not fit its member. At run time
- * only the size is known, by which a double is two floats. type.h includes this file. */
+/* Compile-time checks that a field's kind matches its member; included by type.h. At run time only
+ * the size is known, so a double would pass as two floats. */
 #ifndef WEFT_FIT_H
 #define WEFT_FIT_H
 
@@ -10,7 +10,8 @@
 #define WEFT_U64_KINDS_ (WEFT_ONLY_(U64) | WEFT_ONLY_(ENTITY))
 /* Each unsigned kind follows its signed one. */
 #define WEFT_ADDRESS_KINDS_ (3U << (sizeof(void *) == 4 ? WEFT_KIND_I32 : WEFT_KIND_I64))
-/* What a struct or a union is made of cannot be seen, so any kind from BOOL to ENTITY may do. */
+/* The members of a struct or a union cannot be inspected, so any kind from BOOL to ENTITY is
+ * accepted. */
 #define WEFT_UNSEEN_KINDS_ (WEFT_ONLY_(STRING) - WEFT_ONLY_(BOOL))
 
 /* Calls `X(Type, kinds)` for each arithmetic type. */
@@ -51,7 +52,7 @@ template <typename Type> constexpr unsigned kinds_of() {
     }
 WEFT_SCALARS_(WEFT_KINDS_OF_)
 
-/* The element of an array of either sort, and void for any other type. */
+/* The element type of a C array or a std::array, and void for any other type. */
 template <typename Type> struct inner { using type = void; };
 template <typename Type, size_t Length> struct inner<Type[Length]> { using type = Type; };
 template <typename Type, size_t Length> struct inner<std::array<Type, Length>> {
@@ -102,15 +103,17 @@ template <typename Member, typename Nested> constexpr size_t size_as_nested() {
     (weft_detail::size_as_nested<__typeof__(member), Nested>())
 #else
 #define WEFT_IS_(x, Type) __builtin_types_compatible_p(__typeof__(x), Type)
-/* An enum may be compatible with `unsigned`, but only `unsigned` itself is with two enums. */
+/* An enum may be compatible with `unsigned`, but only `unsigned` itself is compatible with two
+ * different enums. */
 #define WEFT_IS_UNSIGNED_ENUM_(x) \
     (WEFT_IS_(x, unsigned) && !(WEFT_IS_(x, weft_kind) && WEFT_IS_(x, weft_status)))
-/* Arrays and pointers are both of class 5, but behind a comma a pointer loses at most `_Atomic`. */
+/* Arrays and pointers both have type class 5. The comma operator tells them apart: an array decays,
+ * while a pointer keeps its type, except for `_Atomic`. */
 #define WEFT_DECAYS_(x) (__builtin_classify_type(x) == 5)
 #define WEFT_KEEPS_TYPE_(x) \
     (WEFT_IS_(x, __typeof__((void)0, x)) || WEFT_IS_(x, _Atomic __typeof__((void)0, x)))
 #define WEFT_IS_ARRAY_(x) (WEFT_DECAYS_(x) && !WEFT_KEEPS_TYPE_(x))
-/* An element of `x`, or `x` itself if it is no array. */
+/* An element of `x`, or `x` itself if it is not an array. */
 #define WEFT_ELEMENT_(x) (*__builtin_choose_expr(WEFT_IS_ARRAY_(x), x, &(x)))
 
 #define WEFT_IS_TEXT_(x) \
@@ -125,9 +128,9 @@ template <typename Member, typename Nested> constexpr size_t size_as_nested() {
                                                        : WEFT_UNSEEN_KINDS_) | \
      (WEFT_IS_UNSIGNED_ENUM_(x) ? WEFT_ONLY_(I32) : 0))
 
-/* A prototype is the one place in an expression where types can be given names. Without those, the
- * macros above would repeat the member hundreds of times, in each file that sees the field. The
- * last parameter is named for the compiler's message. */
+/* A function prototype is the only place in an expression where names can be declared. Without
+ * those names, the macros above would expand the member hundreds of times in each file that sees
+ * the field. The last parameter's name appears in the compiler's error message. */
 #define WEFT_SIZE_IF_(member, fits, message)                               \
     _Generic((void (*)(__typeof__(member) *weft_whole_,                    \
                        __typeof__(WEFT_ELEMENT_(*weft_whole_)) *weft_row_, \

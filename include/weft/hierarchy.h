@@ -1,11 +1,12 @@
 /** @file
  * Parents and children.
  *
- * An entity has at most one parent, and its children stay in the order in which they became so. A
- * link is no component: it moves no row, and a clone has none.
+ * An entity has at most one parent. Its children are kept in the order in which they were attached.
+ * A parent link is not a component: setting it moves no row, and weft_clone does not copy it.
  *
- * A despawn takes the entity's descendants with it. To keep a child, unset its parent first. In a
- * despawn, a flush, a clear and the world's end, `on_remove` and `destroy` take children first.
+ * Despawning an entity also despawns its descendants. To keep a child, unset its parent first. In a
+ * despawn, a flush, a clear and weft_world_destroy, `on_remove` and `destroy` run for children
+ * before their parents.
  */
 #ifndef WEFT_HIERARCHY_H
 #define WEFT_HIERARCHY_H
@@ -15,37 +16,39 @@
 WEFT_BEGIN_
 
 /**
- * Makes `child`, with its descendants, the last child of `parent`; if it is a child of that
- * already, it keeps its place. WEFT_NO_ENTITY for `parent` unsets it, which needs no memory. A
- * cycle is WEFT_ERR_INVALID, and a dead entity WEFT_ERR_DEAD_ENTITY.
+ * Makes `child`, with its descendants, the last child of `parent`. If it is already a child of
+ * `parent`, it keeps its position. Pass WEFT_NO_ENTITY to unset the parent, which allocates
+ * nothing. A cycle gives WEFT_ERR_INVALID, and a dead entity WEFT_ERR_DEAD_ENTITY.
  * Where: idle or loop.
  */
 WEFT_API_ weft_status weft_set_parent(weft_world *world, weft_entity child, weft_entity parent);
 
 /**
- * Queues weft_set_parent. It comes after the flush's spawns, so either entity may be one of those,
- * and before its despawns, which follow the new links. A child that the flush spawns dies if the
- * parent is dead already. Any other command that names a dead entity is dropped. One that would
- * close a cycle is reported by the flush, and left out.
+ * Queues weft_set_parent. The flush applies it after the spawns, so either entity may come from a
+ * deferred spawn, and before the despawns, which follow the new links.
+ *
+ * If the parent is already dead and the same flush spawns the child, the child is despawned too.
+ * Any other command that names a dead entity is dropped. The flush reports and skips a command that
+ * would create a cycle.
  * Where: buffer open.
  */
 WEFT_API_ weft_status weft_defer_set_parent(weft_commands *commands, weft_entity child,
                                             weft_entity parent);
 
 /**
- * The entity's parent. WEFT_NO_ENTITY, silently, if it has none or is dead.
+ * Returns the entity's parent. Silently returns WEFT_NO_ENTITY if it has none or is dead.
  * Where: world readable.
  */
 WEFT_API_ weft_entity weft_parent(const weft_world *world, weft_entity entity);
 
 /**
- * The entity's first child. WEFT_NO_ENTITY, silently, if it has none or is dead.
+ * Returns the entity's first child. Silently returns WEFT_NO_ENTITY if it has none or is dead.
  * Where: world readable.
  */
 WEFT_API_ weft_entity weft_first_child(const weft_world *world, weft_entity entity);
 
 /**
- * The next child of its parent. WEFT_NO_ENTITY, silently, if there is none or the entity is dead.
+ * Returns the entity's next sibling. Silently returns WEFT_NO_ENTITY if it has none or is dead.
  * Where: world readable.
  */
 WEFT_API_ weft_entity weft_next_sibling(const weft_world *world, weft_entity entity);
@@ -60,9 +63,9 @@ WEFT_API_ weft_entity weft_view_first_child(const weft_view *view, weft_entity e
 WEFT_API_ weft_entity weft_view_next_sibling(const weft_view *view, weft_entity entity);
 
 /**
- * The value that the parent of one of the view's rows has, under WEFT_READ_PARENT. NULL, silently,
- * for a row with no parent, or one that lacks the component. If the system visits that parent, it
- * has done so already. The pointer lasts until the callback returns.
+ * Returns a component of the parent of the entity in `row`, valid until the callback returns.
+ * Requires a WEFT_READ_PARENT term. Silently returns NULL if the entity has no parent, or the
+ * parent lacks the component. If the system visits the parent too, it has already done so.
  * Where: the view's callback.
  */
 WEFT_API_ const void *weft_parent_value(const weft_view *view, size_t row, const weft_type *type);

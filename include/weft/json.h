@@ -1,64 +1,66 @@
 /** @file
- * Values as JSON.
+ * Converting values to and from JSON.
  *
- * This is the library `weft::json` (pkg-config: weft-json), which needs jansson, so weft.h does not
- * include it. docs/json.md has the form of each kind of field.
+ * These functions are in a separate library, `weft::json` (pkg-config: weft-json), which needs
+ * jansson, so weft.h does not include this header. The JSON section of docs/files.md gives the
+ * format of each kind of field.
  *
- * Text is UTF-8, ends with a NUL, and is the caller's. No result depends on the locale or the
- * floating-point mode: `to_json` and `from_json` too run in the "C" locale and the default mode.
- * Memory comes from malloc, and none is kept after a call.
+ * Text is NUL-terminated UTF-8, owned by the caller. Results do not depend on the locale or the
+ * floating-point mode; `to_json` and `from_json` also run in the "C" locale and the default mode.
+ * Temporary memory comes from malloc, and is freed before the call returns.
  *
- * A type goes by its callback, or else by its fields or its kind. One that has none of them is
- * WEFT_ERR_INVALID, unless it is a tag. So is a `split` type with `destroy` and no callback, unless
- * a field's type has `destroy`.
+ * A type is converted by its JSON callback if it has one, and otherwise by its fields or its kind.
+ * A type with none of these is WEFT_ERR_INVALID, unless it is a tag. So is a `split` type with
+ * `destroy` and no JSON callback, unless the type of one of its fields has `destroy`.
  */
 #ifndef WEFT_JSON_H
 #define WEFT_JSON_H
 
 #include <weft/type.h>
 
-/* Passing a limit gives WEFT_ERR_LIMIT, in writing as in reading. */
+/* Exceeding a limit gives WEFT_ERR_LIMIT, both in writing and in reading. */
 #define WEFT_MAX_JSON_SIZE (1U << 23) /**< Bytes in one text, without its NUL. */
-#define WEFT_MAX_JSON_DEPTH 64        /**< Arrays and objects within each other. */
+#define WEFT_MAX_JSON_DEPTH 64        /**< Nesting depth of arrays and objects. */
 
 WEFT_BEGIN_
 
 /**
- * Writes `value` with no white space, and returns the text's length, or 0 on failure. If that is
- * not less than `capacity`, `text` is left empty: call again with room for the length and a NUL.
- * `text` may be NULL if `capacity` is 0.
+ * Writes `value` to `text` as JSON with no white space. Returns the text's length, or 0 on failure.
+ * If the length is `capacity` or more, `text` is left empty: call again with room for the length
+ * plus a NUL. `text` may be NULL if `capacity` is 0.
  *
- * `world` takes the errors. It may be NULL, and then any thread may call this.
+ * Errors are reported to `world`. If `world` is NULL, any thread may call this.
  * Where: the world's thread, or any system.
  */
 WEFT_API_ size_t weft_json_write(const weft_world *world, const weft_type *type, const void *value,
                                  char *text, size_t capacity);
 
 /**
- * Updates `value`, which stays the caller's, and in which each field that `text` leaves out stays
- * as it is. Text that does not fit the type is WEFT_ERR_FORMAT, with the field's path in the
- * message, and changes nothing. A type with `destroy` needs `copy` if it, or a type within it, has
- * `from_json`.
+ * Updates `value` from JSON. Fields that `text` omits keep their values, and the caller still owns
+ * `value`. Text that does not match the type changes nothing and gives WEFT_ERR_FORMAT, with the
+ * field's path in the message. A type that has `destroy` also needs `copy` if it, or a type nested
+ * in it, has `from_json`.
  *
- * `world` is as for weft_json_write.
+ * `world` is used as in weft_json_write.
  * Where: the world's thread, or any system.
  */
 WEFT_API_ weft_status weft_json_read(const weft_world *world, const weft_type *type, void *value,
                                      const char *text);
 
 /**
- * As weft_json_write for an entity's component, in either layout, with the callbacks that the world
- * has for the type. If the component is absent or the entity dead, it returns 0, silently.
- * `world` is required, here and in weft_json_set.
+ * As weft_json_write, for an entity's component, which may be `split`. Uses the callbacks that the
+ * world has registered for the type. Silently returns 0 if the component is absent or the entity is
+ * dead. `world` is required, here and in weft_json_set.
  * Where: world readable.
  */
 WEFT_API_ size_t weft_json_get(const weft_world *world, weft_entity entity, const weft_type *type,
                                char *text, size_t capacity);
 
 /**
- * weft_json_read into a copy of an entity's component, or into the default value if it is absent,
- * and then weft_set. The callbacks are those that the world has for the type. To copy a value whose
- * type has `destroy` needs `copy`. A dead entity is WEFT_ERR_DEAD_ENTITY.
+ * Updates an entity's component from JSON: calls weft_json_read on a copy of the component, or on
+ * the default value if it is absent, and then weft_set. Uses the callbacks that the world has
+ * registered for the type. Copying a value whose type has `destroy` needs `copy`. A dead entity
+ * gives WEFT_ERR_DEAD_ENTITY.
  * Where: idle, or loop if the entity has the component.
  */
 WEFT_API_ weft_status weft_json_set(weft_world *world, weft_entity entity, const weft_type *type,

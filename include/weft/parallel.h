@@ -1,5 +1,5 @@
 /** @file
- * What a callback can use for work that is not a walk over rows.
+ * A parallel-for and scratch memory, for work in a callback that is not a loop over rows.
  */
 #ifndef WEFT_PARALLEL_H
 #define WEFT_PARALLEL_H
@@ -9,23 +9,23 @@
 WEFT_BEGIN_
 
 /**
- * Cuts `count` items into ranges of `grain`, calls `each` once for every range, and returns their
- * first error when all have ended. A `grain` of 0 makes at most 64 ranges. In a system any thread
- * of its pool may make a call; elsewhere this one makes them all, in order.
+ * Splits `count` items into ranges of `grain` items, calls `each` once for each range, waits for
+ * all the calls and returns their first error. A `grain` of 0 makes at most 64 ranges. In a system,
+ * the calls may run on any thread of its pool. Elsewhere they run in order on this thread.
  *
- * A range has a view of its own, with `first`, `count`, `total` and `context` set. It gives the
- * resources and the other entities that `view` declares, scratch, and further loops like this one;
- * but no rows, commands, events, partial results or world. A range must not use `view`, nor touch
- * what another range writes.
+ * Each range gets its own view, with `first`, `count`, `total` and `context` set. Through it, the
+ * range may use the resources and the other entities' components that `view` declares, scratch
+ * memory and nested weft_parallel_for calls. It has no rows, commands, events, partial results or
+ * world. A range must not use `view`, or access data that another range writes.
  * Where: the view's callback.
  */
 WEFT_API_ weft_status weft_parallel_for(weft_view *view, size_t count, size_t grain,
                                         weft_view_fn *each, void *context);
 
 /**
- * Zeroed room for `count` values of `size` bytes, aligned to `align` and to a cache line; or NULL
- * on failure. It is not to be freed, and lasts until the innermost callback that this thread is in
- * returns. Outside any, it lasts while an iterator is open.
+ * Returns zeroed scratch memory for `count` values of `size` bytes, aligned to `align` and to a
+ * cache line, or NULL on failure. Do not free it. It is valid until this thread's innermost
+ * callback returns or, outside any callback, while an iterator is open.
  * Where: the view's callback.
  */
 WEFT_API_ void *weft_scratch(weft_view *view, size_t count, size_t size, size_t align);

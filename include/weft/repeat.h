@@ -1,4 +1,4 @@
-/* Expands `F(T, name)` for each of up to 32 names, with `S()` between them. It serves type.h. */
+/* Expands `F(T, name)` for each of up to 32 names, with `S()` between them. Used by type.h. */
 #ifndef WEFT_REPEAT_H
 #define WEFT_REPEAT_H
 

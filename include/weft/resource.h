@@ -1,8 +1,9 @@
 /** @file
- * A resource is a world's one value of a type.
+ * A resource is a singleton: a world's one value of a type.
  *
- * For several of one layout, use variants, as from WEFT_VARIANT: each label is a key of its own,
- * and none falls back on another. A system that is not exclusive uses weft_resource.
+ * For several resources with the same layout, use variants (WEFT_VARIANT). Each label is a separate
+ * resource, and a lookup never falls back to another label. A non-exclusive system uses
+ * weft_resource instead of these functions.
  */
 #ifndef WEFT_RESOURCE_H
 #define WEFT_RESOURCE_H
@@ -12,35 +13,38 @@
 WEFT_BEGIN_
 
 /**
- * Sets or replaces the world's one value of `type`. It consumes the value, even if it fails. NULL
- * `data` is the default value. An object that was provided is let go, and not written to.
+ * Sets or replaces the resource of `type`. Consumes the value, even on failure. NULL `data` means
+ * the default value. If the resource was a provided object, that object is released and not
+ * overwritten.
  * Where: idle or loop.
  */
 WEFT_API_ weft_status weft_resource_set(weft_world *world, const weft_type *type, const void *data);
 
 /**
- * The resource, which stays the world's, or NULL, silently, if it is absent. A `lazy` one is made
- * now, and its `init` has run when this returns; but that is WEFT_ERR_BUSY in `on_error`, an id
- * provider or a type's callback, a resource's `init` aside. The pointer lasts, through sets too,
- * until the resource is taken, cleared, provided, restored or loaded. For a provided resource it is
- * the caller's object, which a set lets go.
+ * Returns a pointer to the resource, which the world still owns, or silently NULL if it is absent.
+ * The pointer is valid, across sets too, until the resource is taken, cleared, provided, restored
+ * or loaded. For a provided resource it is the caller's object, which a set releases.
+ *
+ * An absent `lazy` resource is created, and its `init` runs, before this returns. Creating one
+ * gives WEFT_ERR_BUSY in `on_error`, in an id provider, and in a type's callback other than a
+ * resource's `init`.
  * Where: world readable, or a type's callback.
  */
 WEFT_API_ void *weft_resource_get(weft_world *world, const weft_type *type);
 
 /**
- * Removes the resource and moves its value to `out`, for the caller to own. With NULL `out` it
- * destroys the value. A provided object stays as it is, and `out` gets a plain copy. An absent
- * resource, even a lazy one, gives WEFT_ERR_ABSENT, silently.
+ * Removes the resource and moves its value to `out`, which the caller then owns. If `out` is NULL,
+ * destroys the value. A provided object is left unchanged, and `out` gets a shallow copy. Silently
+ * returns WEFT_ERR_ABSENT if the resource is absent, even a lazy one.
  * Where: idle.
  */
 WEFT_API_ weft_status weft_resource_take(weft_world *world, const weft_type *type, void *out);
 
 /**
- * Makes the caller's `object` the resource, in place of any other. The world borrows it until the
- * resource is taken, set or cleared, and never destroys it. No hash, snapshot or file holds it. A
- * tag will do as the key of an opaque object. Keys whose objects overlap count as one resource when
- * systems are ordered.
+ * Makes the caller's `object` the resource of `type`, replacing any other. The world borrows the
+ * object until the resource is taken, set or cleared, and never destroys it. Hashes, snapshots and
+ * files omit it. For an opaque object, `type` may be a tag. When systems are ordered, provided
+ * objects that overlap in memory count as one resource.
  * Where: idle.
  */
 WEFT_API_ weft_status weft_resource_provide(weft_world *world, const weft_type *type, void *object);

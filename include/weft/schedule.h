@@ -1,8 +1,8 @@
 /** @file
  * A schedule is an ordered set of systems on one world.
  *
- * A frame on any number of threads gives the result that one thread would, if each system touches
- * only what it declares. A schedule's errors go to its world.
+ * A frame gives the same result on any number of threads as on one, provided that each system
+ * accesses only what it declares. A schedule reports its errors to its world.
  */
 #ifndef WEFT_SCHEDULE_H
 #define WEFT_SCHEDULE_H
@@ -14,172 +14,203 @@
 
 WEFT_BEGIN_
 
-#define WEFT_MAX_LAYERS 256 /**< In one schedule, with the five that are built in. */
+#define WEFT_MAX_LAYERS 256 /**< Layers in one schedule, including the five built-in ones. */
 
 /** Systems, their order and their clock. */
 typedef struct weft_schedule weft_schedule;
 
-/** For weft_schedule_create. */
+/** Options for weft_schedule_create. */
 typedef struct weft_schedule_desc {
-    const char *name WEFT_ZERO_; /**< For messages; files match schedules by it. Copied. */
-    weft_pool *pool WEFT_ZERO_;  /**< NULL: the caller alone. The schedule keeps it alive. */
-    /** A fixed step, in seconds: a run goes through all systems once for each that is due. */
+    /** Used in messages, and to match the schedule when a file is loaded. Copied. */
+    const char *name WEFT_ZERO_;
+    /** NULL: only the calling thread. The schedule keeps the pool alive. */
+    weft_pool *pool WEFT_ZERO_;
+    /**
+     * A fixed time step, in seconds. A run executes all the systems once for each step that is due.
+     */
     float step WEFT_ZERO_;
-    /** The most steps in one run; 0: a quarter of a second's, or 8 if that is more. */
+    /** The most steps in one run. 0: as many as fit in a quarter of a second, but at least 8. */
     unsigned max_ticks WEFT_ZERO_;
     /**
-     * It only shows the world, and may write only transient and provided values. A restore leaves
-     * it alone, and it sees restored data as changed.
+     * Marks a schedule that only displays the world, such as rendering. It may write only transient
+     * values and provided resources. A restore does not roll it back, and its change filters see
+     * restored data as changed.
      */
     bool presentation WEFT_ZERO_;
 } weft_schedule_desc;
 
-/** For weft_layer_add. Set one of `after` and `before`, to a layer that exists. */
+/**
+ * Describes a layer, which is a named phase of a frame. Set either `after` or `before` to an
+ * existing layer.
+ */
 typedef struct weft_layer_desc {
     const char *name WEFT_ZERO_;   /**< Required, and unique in its schedule. Copied. */
-    const char *after WEFT_ZERO_;  /**< The layer that it follows. */
-    const char *before WEFT_ZERO_; /**< Or: the layer that follows it. */
+    const char *after WEFT_ZERO_;  /**< The new layer comes after this one. */
+    const char *before WEFT_ZERO_; /**< Or: the new layer comes before this one. */
 } weft_layer_desc;
 
-/** For weft_system_add and weft_system_run, which copy it with its strings and terms. */
+/** Describes a system. weft_system_add and weft_system_run copy it, with its strings and terms. */
 typedef struct weft_system_desc {
     const char *name WEFT_ZERO_;   /**< Required, and unique in its schedule. */
     weft_view_fn *each WEFT_ZERO_; /**< Called for each chunk, on any thread. */
-    weft_view_fn *run WEFT_ZERO_;  /**< Or: called once a frame, with no rows. */
+    weft_view_fn *run WEFT_ZERO_;  /**< Instead of `each`: called once a frame, with no rows. */
     /**
-     * The query and all other access. With `run`, a column term counts as its `_OTHERS` form, and
-     * one that only filters is refused outside an aspect.
+     * The system's query, and all its other access. With `run`, a column term is treated as its
+     * `_OTHERS` form, and a term that only filters is refused unless it is in an aspect.
      */
     weft_term terms[WEFT_MAX_TERMS] WEFT_ZERO_;
-    /** Those that it loops over itself. Their access counts as its own, on other entities. */
+    /**
+     * Other queries that the system loops over. Their access counts as the system's own access to
+     * other entities.
+     */
     weft_query *queries[WEFT_MAX_QUERIES] WEFT_ZERO_;
     /**
-     * The views' `context`, which must last until the system is disposed. `serial`, `main_thread`
-     * and `run` systems with the same one never overlap.
+     * Becomes `view->context`, and must stay valid until the system is disposed. `serial`,
+     * `main_thread` and `run` systems that share a context never run at the same time.
      */
     void *context WEFT_ZERO_;
-    bool defers WEFT_ZERO_; /**< It queues commands. Without this, one is WEFT_ERR_ACCESS. */
-    /** "pre_begin", "begin", "basic" (the default), "end", "post_end", or one that was added. */
+    /** Allows the system to queue commands. Without it, a command gives WEFT_ERR_ACCESS. */
+    bool defers WEFT_ZERO_;
+    /**
+     * Its layer: "pre_begin", "begin", "basic" (the default), "end", "post_end", or one from
+     * weft_layer_add.
+     */
     const char *layer WEFT_ZERO_;
-    int order WEFT_ZERO_; /**< Within the layer. Ties keep the order of registration. */
-    /** It starts when these have finished, and their commands are applied. */
+    /** The sort key within the layer. Ties keep the order of registration. */
+    int order WEFT_ZERO_;
+    /**
+     * Names of systems that must finish, and have their commands applied, before this one starts.
+     */
     const char *after[WEFT_MAX_CONSTRAINTS] WEFT_ZERO_;
-    /** These start when it has finished, and its commands are applied. */
+    /**
+     * Names of systems that start only after this one has finished and its commands are applied.
+     */
     const char *before[WEFT_MAX_CONSTRAINTS] WEFT_ZERO_;
-    bool serial WEFT_ZERO_;        /**< One chunk at a time, in order. */
-    bool main_thread WEFT_ZERO_;   /**< On the run's caller, in order with others that are. */
-    bool exclusive WEFT_ZERO_;     /**< With `run`: alone, on the caller, with `view->world`. */
-    size_t grain WEFT_ZERO_;       /**< With `each`: the most rows to a call, for costly ones. */
-    weft_pairing pairs WEFT_ZERO_; /**< With `each`: it is called for pairs of chunks. */
+    bool serial WEFT_ZERO_; /**< Runs one chunk at a time, in order. */
+    /** Runs on the thread that started the run, in order with other such systems. */
+    bool main_thread WEFT_ZERO_;
+    /** With `run`: runs alone, on the calling thread, and may use `view->world`. */
+    bool exclusive WEFT_ZERO_;
+    /** With `each`: the most rows in one call. Lower it for costly rows. */
+    size_t grain WEFT_ZERO_;
+    weft_pairing pairs WEFT_ZERO_; /**< With `each`: calls it for pairs of chunks. See pairs.h. */
     /**
      * Called once by weft_system_add, after injection, with a view like an exclusive system's. If
-     * it reports an error, the add fails with that, and the system is disposed.
+     * it reports an error, the system is disposed and weft_system_add returns that error.
      */
     weft_view_fn *init WEFT_ZERO_;
     /**
-     * Called once in the same way, when the system is removed or cleared, or its schedule or world
-     * ends: the latest system first, and never within another callback of its own.
+     * Called once, with the same kind of view as `init`, when the system is removed or cleared, or
+     * its schedule or world is destroyed. Systems are disposed newest first, and never inside one
+     * of their own callbacks.
      */
     weft_view_fn *dispose WEFT_ZERO_;
-    /** A fixed step, in seconds: it runs once for each that is due, between sync points. */
+    /**
+     * A fixed time step, in seconds. The system runs once for each step that is due, with sync
+     * points before and after.
+     */
     float step WEFT_ZERO_;
-    unsigned max_ticks WEFT_ZERO_; /**< As a schedule's. */
+    unsigned max_ticks WEFT_ZERO_; /**< As in weft_schedule_desc. */
     weft_meta meta WEFT_ZERO_;     /**< For tools, such as the profiler. */
-    /** With `each`: adding it fails, with the reason, if its chunks would run one at a time. */
+    /** With `each`: adding the system fails, and says why, if its chunks cannot run in parallel. */
     bool require_parallel WEFT_ZERO_;
 } weft_system_desc;
 
-/** What a schedule knows of a system. Only the library makes one. */
+/** The state of a system, from weft_system_find. Only Weft creates one. */
 typedef struct weft_system_info {
-    const char *name; /**< As it was added. */
+    const char *name; /**< The system's name. */
     bool enabled;     /**< See weft_system_enable. */
-    /** Why its chunks run one at a time, as in "writes the resource Score". NULL if they do not. */
+    /** Why its chunks run serially, such as "writes the resource Score"; otherwise NULL. */
     const char *serial_reason;
-    uint64_t commands_queued;  /**< Those that have reached a flush, in all runs so far. */
-    uint64_t commands_dropped; /**< Of those, the ones that named a dead or dying entity. */
-    void *context;             /**< The descriptor's. */
+    uint64_t commands_queued;  /**< Its commands that have reached a flush, in all runs so far. */
+    uint64_t commands_dropped; /**< How many of those named a dead or dying entity. */
+    void *context;             /**< The descriptor's `context`. */
     const weft_meta *meta;     /**< Resolved, as by weft_type_meta. NULL if it has none. */
-    const weft_clock *clock;   /**< Its own if it has a `step`, or else its schedule's. */
-    uint64_t events_lost; /**< Those that it lagged too far behind to get, in all runs so far. */
+    const weft_clock *clock;   /**< Its own clock if it has a `step`; otherwise its schedule's. */
+    uint64_t events_lost; /**< Events that it lost by falling too far behind, in all runs so far. */
 } weft_system_info;
 
 /**
- * Makes a schedule with no systems, which lasts until it or its world is destroyed. Returns NULL on
- * failure.
+ * Creates an empty schedule, valid until it or its world is destroyed. Returns NULL on failure.
  * Where: idle or loop, but not while the world is being destroyed.
  */
 WEFT_API_ weft_schedule *weft_schedule_create(weft_world *world, const weft_schedule_desc *desc);
 
 /**
- * Disposes of its systems, and lets go of its pool. NULL does nothing.
+ * Destroys the schedule, disposes of its systems and releases its pool. NULL does nothing.
  * Where: idle or loop, but not from its own systems; a type's callback outside a system.
  */
 WEFT_API_ void weft_schedule_destroy(weft_schedule *schedule);
 
 /**
- * Runs one frame, and returns its first error. The views get `dt` and `args`, which stays the
- * caller's. A cycle, an unknown name in a constraint, or a constraint against the layers gives
- * WEFT_ERR_ORDER before any system starts. An error in a callback does not shorten the run; a sync
- * point that cannot get memory ends it. A second run on the same world meanwhile, from any thread,
- * gets WEFT_ERR_BUSY. Fixed steps need a `dt` that is finite and not negative.
+ * Runs one frame, and returns its first error. The views get `dt` and `args`; the caller still owns
+ * `args`. With fixed steps, `dt` must be finite and not negative.
+ *
+ * Returns WEFT_ERR_ORDER, before any system starts, if the `after` and `before` constraints form a
+ * cycle, name an unknown system or contradict the order of the layers. An error in a callback does
+ * not stop the run, but running out of memory at a sync point does. Starting another run on the
+ * same world meanwhile, from any thread, gives WEFT_ERR_BUSY.
  * Where: between runs.
  */
 WEFT_API_ weft_status weft_schedule_run(weft_schedule *schedule, float dt, void *args);
 
 /**
- * The schedule's clock, which lasts and stays current as long as the schedule. Between runs it
- * counts all frames and ticks so far.
+ * Returns the schedule's clock, which stays valid and up to date as long as the schedule exists.
+ * Between runs, it counts all frames and ticks so far.
  * Where: the world's thread, or any system.
  */
 WEFT_API_ const weft_clock *weft_schedule_clock(const weft_schedule *schedule);
 
 /**
- * Puts a layer next to another. Those put on one side of a layer keep their order of adding.
+ * Adds a layer before or after an existing one. Layers added on the same side of a layer keep the
+ * order in which they were added.
  * Where: idle or loop.
  */
 WEFT_API_ weft_status weft_layer_add(weft_schedule *schedule, const weft_layer_desc *desc);
 
 /**
- * Adds a system, and calls its `init`. One added during a run of its schedule takes part from the
- * next. A name in use is WEFT_ERR_INVALID, and a resource to inject that is absent WEFT_ERR_ABSENT.
+ * Adds a system and calls its `init`. A system added while its schedule is running starts in the
+ * next run. Returns WEFT_ERR_INVALID if the name is in use, and WEFT_ERR_ABSENT if a resource to
+ * inject is absent.
  * Where: idle or loop.
  */
 WEFT_API_ weft_status weft_system_add(weft_schedule *schedule, const weft_system_desc *desc);
 
 /**
- * Runs a system once, as the one frame of a schedule of its own, with its `init` before and its
- * `dispose` after. It keeps nothing, and takes no place or step. `pool` may be NULL.
+ * Runs a system once, in a temporary schedule: `init`, one frame, then `dispose`. No state is kept
+ * between calls. The descriptor must not set a layer, an order, constraints or a step. `pool` may
+ * be NULL.
  * Where: between runs.
  */
 WEFT_API_ weft_status weft_system_run(weft_world *world, weft_pool *pool,
                                       const weft_system_desc *desc, float dt, void *args);
 
 /**
- * Removes a system at once, even if its `dispose` gives an error. An unknown name is
+ * Removes a system immediately, even if its `dispose` reports an error. An unknown name is
  * WEFT_ERR_INVALID.
  * Where: idle, loop, or a type's callback outside a system.
  */
 WEFT_API_ weft_status weft_system_remove(weft_schedule *schedule, const char *name);
 
 /**
- * Gives the system that `desc` names this descriptor, as after a plugin's reload. It keeps its
- * place in the order of registration, its waiting events, its clock, its counts, whether it is
- * enabled, and what an unchanged filter has seen. No `init` or `dispose` is called. An unknown name
- * is WEFT_ERR_INVALID. On failure the system is as it was.
+ * Replaces the descriptor of the system named `desc->name`, for example after reloading a plugin.
+ * The system keeps its registration order, queued events, clock, counters and enabled state and, if
+ * its change filter is the same, which changes it has seen. Neither `init` nor `dispose` is called.
+ * An unknown name is WEFT_ERR_INVALID. On failure the system is unchanged.
  * Where: idle or loop, but not while this schedule runs.
  */
 WEFT_API_ weft_status weft_system_replace(weft_schedule *schedule, const weft_system_desc *desc);
 
 /**
- * Switches a system on or off at once. A disabled one keeps its place, its constraints and sync
- * points. An unknown name is WEFT_ERR_INVALID.
+ * Enables or disables a system immediately. A disabled system keeps its position, constraints and
+ * sync points. An unknown name is WEFT_ERR_INVALID.
  * Where: idle or loop.
  */
 WEFT_API_ weft_status weft_system_enable(weft_schedule *schedule, const char *name, bool enabled);
 
 /**
- * NULL, silently, if there is no such system. The result is the schedule's, and lasts and stays
- * current until the system is removed.
+ * Returns the state of the system with this name, or silently NULL if there is none. The schedule
+ * owns the result, which stays valid and up to date until the system is removed.
  * Where: world readable.
  */
 WEFT_API_ const weft_system_info *weft_system_find(const weft_schedule *schedule, const char *name);

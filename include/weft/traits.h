@@ -5,14 +5,14 @@
 
 #include <weft/type.h>
 
-/* gcc 12 misplaces the padding that follows an array of structs, unless the value lies in a union.
- * There it compiles a store for each gap, so a type larger than this goes without the union, and
- * the library trusts only the answer that it has no padding. */
+/* gcc 12 misplaces the padding that follows an array of structs, unless the value is inside a
+ * union. In a union it emits a store for each gap, so a type larger than this is not wrapped in
+ * one. For such a type, Weft trusts the result only if it shows no padding. */
 #define WEFT_MAX_MASKED_SIZE_ ((size_t)256 << 10)
 
 #if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)
 #define WEFT_SHOWS_PADDING_
-/* To optimize thousands of stores would take seconds. */
+/* Optimizing thousands of stores would take seconds. */
 #define WEFT_UNOPTIMIZED_ \
     __attribute__((__optimize__("O0"), __no_sanitize__("address", "thread", "undefined")))
 #endif
@@ -30,7 +30,7 @@
 
 namespace weft_detail {
 
-/* The innermost element of an array of either sort, or else the type itself. */
+/* The innermost element type of a C array or a std::array, or else the type itself. */
 template <typename Type> struct cell { using type = Type; };
 template <typename Type> using cell_of = typename cell<std::remove_cv_t<Type>>::type;
 template <typename Type, size_t Length> struct cell<Type[Length]> { using type = cell_of<Type>; };
@@ -74,7 +74,7 @@ template <typename Member> constexpr size_t size_if_deduced() {
     return sizeof(Member);
 }
 
-/* These are static, since two modules may each have a type of one name. */
+/* These are static, since two modules may have different types with the same name. */
 #ifdef WEFT_SHOWS_PADDING_
 template <typename Type> WEFT_UNOPTIMIZED_ static void clear_padding(void *value) {
     union Small {
@@ -113,8 +113,8 @@ static constexpr weft_type_traits traits_of(const char *file, const char *member
 #define WEFT_INSPECT_(T)
 #define WEFT_TRAITS_(T, source) weft_detail::traits_of<T>(__FILE__, source)
 #else
-/* 0 for what is no number. An enum goes by the integer type that it is compatible with. Plain char
- * is signed on every platform, so that its files are the same. */
+/* The kind of a number, or 0 for any other type. An enum has the kind of its compatible integer
+ * type. Plain char is treated as signed on every platform, so that save files are the same. */
 /* clang-format off */
 #define WEFT_NUMBER_KIND_(x) ((weft_kind)_Generic(x,                                  \
     bool: WEFT_KIND_BOOL, float: WEFT_KIND_F32, double: WEFT_KIND_F64,                \
@@ -126,11 +126,12 @@ static constexpr weft_type_traits traits_of(const char *file, const char *member
     long long: WEFT_KIND_I64, unsigned long long: WEFT_KIND_U64, default: 0))
 /* clang-format on */
 
-/* As WEFT_ELEMENT_, in far fewer tokens, for an `x` that is known to be no pointer. */
+/* As WEFT_ELEMENT_, in far fewer tokens, for an `x` that is known not to be a pointer. */
 #define WEFT_PEEL_(x) (*__builtin_choose_expr(WEFT_DECAYS_(x), x, &x))
 #define WEFT_DEDUCE_KIND_(member) WEFT_NUMBER_KIND_(WEFT_PEEL_(WEFT_PEEL_(WEFT_PEEL_(member))))
 
-/* The prototype names the types, as in WEFT_SIZE_IF_, and its parameters are the messages. */
+/* The prototype names the types, as in WEFT_SIZE_IF_. Its parameter names are the error
+ * messages. */
 #define WEFT_SIZE_IF_DEDUCED_(member)                                                              \
     _Generic(                                                                                      \
         (void (*)(                                                                                 \
@@ -151,7 +152,8 @@ static constexpr weft_type_traits traits_of(const char *file, const char *member
         default                                                                                    \
         : sizeof(member))
 
-/* A pointer, or a plain array of them. An array of arrays is not one of what its rows decay to. */
+/* True for a pointer or a one-dimensional array of pointers. An array of arrays does not match,
+ * although its rows decay to pointers. */
 #define WEFT_HOLDS_POINTERS_(member)                   \
     (WEFT_DECAYS_(WEFT_ELEMENT_(member)) &&            \
      (WEFT_IS_(member, __typeof__((void)0, member)) || \

@@ -1,13 +1,15 @@
 /** @file
- * What a callback gets.
+ * A view is the argument of a callback: it gives access to a chunk of rows, other entities and
+ * resources.
  *
- * A view, and every pointer from it, belongs to the callback's thread and lasts until the callback
- * returns. The values stay the world's. In an exclusive system a structural change ends pointers to
- * components sooner.
+ * A view, and every pointer obtained from it, may be used only on the callback's thread, until the
+ * callback returns. The world still owns the values. In an exclusive system, a structural change
+ * invalidates pointers to components sooner.
  *
- * Asking for what the terms do not declare is WEFT_ERR_ACCESS. The callback gets zeroed scratch
- * memory, so that it can finish (NULL only if that cannot be had), and the run returns the error.
- * An exclusive system, `init` and `dispose` need no term for other entities or resources.
+ * Accessing something that the terms do not declare is WEFT_ERR_ACCESS. The call then returns
+ * zeroed dummy memory, so that the callback can finish (or NULL if that cannot be allocated), and
+ * the run returns the error. An exclusive system, `init` and `dispose` need no terms to access
+ * other entities or resources.
  */
 #ifndef WEFT_VIEW_H
 #define WEFT_VIEW_H
@@ -16,73 +18,78 @@
 
 WEFT_BEGIN_
 
-/** The time of the run that a callback is part of. All zero outside a run. */
+/** The frame and time counters of the current run. All zero outside a run. */
 typedef struct weft_clock {
-    uint64_t frame;   /**< How many runs of the schedule came before this one. */
-    uint64_t tick;    /**< How many fixed steps came before this one; without those, `frame`. */
-    double elapsed;   /**< Seconds, up to the end of this frame or step. */
-    float alpha;      /**< The part of a fixed step that is left over after this frame's steps. */
-    uint64_t skipped; /**< How many fixed steps were due, and not run because of `max_ticks`. */
+    uint64_t frame; /**< How many runs of the schedule came before this one. */
+    uint64_t tick;  /**< How many fixed steps came before this one; with no fixed step, `frame`. */
+    double elapsed; /**< Seconds, up to the end of this frame or step. */
+    float alpha;    /**< The fraction of a fixed step left over after this frame's steps. */
+    uint64_t skipped; /**< How many fixed steps were due but skipped because of `max_ticks`. */
 } weft_clock;
 
 /**
- * The rows of one call, and its way to all else. Only the library makes a view. Pass its address
- * on, and never a copy.
+ * The rows of one call of a callback, and its access to everything else. Only Weft creates views.
+ * Always pass a view by its address; never copy it.
  */
 typedef struct weft_view {
     size_t count;                /**< Rows in this chunk; 0 in a `run` system. */
-    const weft_entity *entities; /**< Their owners. */
-    float dt;                    /**< The run's, or the fixed step; 0 outside a run. */
-    void *args;                  /**< The run's. */
-    void *context;               /**< The system's, or the one given with the callback. */
-    weft_commands *commands;     /**< Where to queue changes. See commands.h. */
-    weft_world *world;           /**< NULL in a system that is not exclusive. */
-    const weft_clock *clock;     /**< Never NULL. */
-    struct weft_view *partner;   /**< The other side, in a callback on pairs; otherwise NULL. */
-    /** How many of the query's rows come before this chunk, those that a filter skips included. */
+    const weft_entity *entities; /**< The entity of each row. */
+    float dt;                    /**< The run's `dt`, or the fixed step; 0 outside a run. */
+    void *args;                  /**< The `args` passed to the run. */
+    void *context;             /**< The system's `context`, or the one passed with the callback. */
+    weft_commands *commands;   /**< The buffer for deferred changes. See commands.h. */
+    weft_world *world;         /**< The world; NULL in a non-exclusive system. */
+    const weft_clock *clock;   /**< Never NULL. */
+    struct weft_view *partner; /**< The other chunk, in a callback on pairs; otherwise NULL. */
+    /**
+     * The number of the query's rows before this chunk, including those that a change filter skips.
+     */
     size_t first;
-    size_t total; /**< All the query's rows. Both are 0 in a `run` system and in a hook. */
+    /** The query's row count. `first` and `total` are 0 in a `run` system or hook. */
+    size_t total;
 } weft_view;
 
-/** The callback of a system, a loop, a hook or a range. `view` lasts for the call. */
+/** The callback of a system, loop, hook or weft_parallel_for. `view` is valid during the call. */
 typedef void weft_view_fn(weft_view *view);
 
 /**
- * The chunk's `view->count` values of `type`. NULL only where an optional term is absent, even for
- * a tag. A `split` type is an error, with scratch.
+ * Returns the chunk's array of `view->count` values of `type`. Returns NULL only if the term is
+ * optional and the type is absent; a tag that is present gives a non-NULL pointer. For a `split`
+ * type, reports an error and returns dummy memory.
  * Where: the view's callback.
  */
 WEFT_API_ const void *weft_column(const weft_view *view, const weft_type *type);
 
-/** As weft_column, under a term that writes. Where: the view's callback. */
+/** As weft_column, for writing. Requires a term that writes. Where: the view's callback. */
 WEFT_API_ void *weft_column_mut(weft_view *view, const weft_type *type);
 
 /**
- * As weft_column for a `split` type: the chunk's array of the field that begins at `offset`.
+ * As weft_column, for a `split` type: returns the array of the field that begins at `offset`.
  * Where: the view's callback.
  */
 WEFT_API_ const void *weft_column_field(const weft_view *view, const weft_type *type,
                                         size_t offset);
 
-/** As weft_column_field, under a term that writes. Where: the view's callback. */
+/** As weft_column_field, for writing. Requires a term that writes. Where: the view's callback. */
 WEFT_API_ void *weft_column_field_mut(weft_view *view, const weft_type *type, size_t offset);
 
 /**
- * Says that this call leaves a column that it may write as it was. Without that, WEFT_CHANGED terms
- * and trackers take the column to have changed.
+ * Declares that this call of the callback does not modify a column that it has write access to.
+ * Otherwise WEFT_CHANGED terms and trackers assume that the column has changed.
  * Where: the view's callback.
  */
 WEFT_API_ void weft_unchanged(weft_view *view, const weft_type *type);
 
 /**
- * Any entity's component, under WEFT_READ_OTHERS or WEFT_WRITE_OTHERS. NULL, silently, if it is
- * absent or the entity dead. A `split` type is an error, with scratch.
+ * Returns any entity's component. Requires WEFT_READ_OTHERS or WEFT_WRITE_OTHERS. Silently returns
+ * NULL if the component is absent or the entity is dead. For a `split` type, reports an error and
+ * returns dummy memory.
  * Where: the view's callback.
  */
 WEFT_API_ const void *weft_lookup(const weft_view *view, weft_entity entity, const weft_type *type);
 
 /**
- * As weft_lookup, under WEFT_WRITE_OTHERS. The value counts as changed now.
+ * As weft_lookup, for writing. Requires WEFT_WRITE_OTHERS. Marks the value as changed at this call.
  * Where: the view's callback.
  */
 WEFT_API_ void *weft_lookup_mut(weft_view *view, weft_entity entity, const weft_type *type);
@@ -95,37 +102,43 @@ WEFT_API_ const void *weft_lookup_field(const weft_view *view, weft_entity entit
                                         const weft_type *type, size_t offset);
 
 /**
- * As weft_lookup_field, under WEFT_WRITE_OTHERS. The value counts as changed now.
+ * As weft_lookup_field, for writing. Requires WEFT_WRITE_OTHERS. Marks the value as changed at this
+ * call.
  * Where: the view's callback.
  */
 WEFT_API_ void *weft_lookup_field_mut(weft_view *view, weft_entity entity, const weft_type *type,
                                       size_t offset);
 
 /**
- * A resource, under any term that gives it. One never set is WEFT_ERR_ABSENT, with scratch.
+ * Returns a resource. Requires a term that gives access to it. If the resource was never set,
+ * reports WEFT_ERR_ABSENT and returns dummy memory.
  * Where: the view's callback.
  */
 WEFT_API_ const void *weft_resource(const weft_view *view, const weft_type *type);
 
-/** As weft_resource, under WEFT_WRITE_RESOURCE or WEFT_WRITE_PARTS. Where: the view's callback. */
+/**
+ * As weft_resource, for writing. Requires WEFT_WRITE_RESOURCE or WEFT_WRITE_PARTS.
+ * Where: the view's callback.
+ */
 WEFT_API_ void *weft_resource_mut(weft_view *view, const weft_type *type);
 
 /**
- * The chunk's partial result, under a WEFT_REDUCE term. It begins as the identity. When all the
- * system's chunks have ended, those that were asked for are merged into the resource in order.
+ * Returns the chunk's partial result, which starts as the reducer's identity. Requires a
+ * WEFT_REDUCE term. When all the system's chunks have finished, the partial results that were
+ * requested are merged into the resource, in order.
  * Where: the view's callback.
  */
 WEFT_API_ void *weft_partial(weft_view *view, const weft_type *type);
 
 /**
- * As weft_alive; in a system, as of the last sync point. It needs no term.
+ * As weft_alive. In a system, the answer is as of the last sync point. It needs no term.
  * Where: the view's callback.
  */
 WEFT_API_ bool weft_view_alive(const weft_view *view, weft_entity entity);
 
 /**
- * As weft_query_each, with this view's commands. A system that is not exclusive must list the query
- * in its `.queries`, or gets WEFT_ERR_ACCESS.
+ * As weft_query_each, but commands go to this view's buffer. A non-exclusive system must list the
+ * query in its `.queries`, or gets WEFT_ERR_ACCESS.
  * Where: the view's callback.
  */
 WEFT_API_ weft_status weft_view_each(weft_view *view, weft_query *query, weft_view_fn *each,

@@ -1,4 +1,4 @@
-/* A system takes numbers from a static counter. weft_verify names it, and passes its mend. */
+/* A system takes numbers from a static counter. weft_verify names it, and accepts the fix. */
 #include <stdatomic.h>
 #include <stdio.h>
 #include <weft/weft.h>
@@ -12,7 +12,7 @@ typedef struct {
 WEFT_COMPONENT(Ticket, .fields = WEFT_FIELDS(WEFT_MEMBERS(Ticket, number)));
 WEFT_COMPONENT(Counter, .fields = WEFT_FIELDS(WEFT_MEMBERS(Counter, next)));
 
-/* Atomic, so no sanitizer objects. Yet who gets which number depends on the threads' timing. */
+/* Atomic, so no sanitizer reports it, but which entity gets which number depends on timing. */
 static atomic_int next_ticket;
 
 static void issue_from_static(weft_view *view) {

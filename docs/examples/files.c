@@ -50,7 +50,7 @@ int main(void) {
 
     if (weft_world_save(world, "autumn.weft") != WEFT_OK) return 1;
 
-    /* In a later run, make the types, systems and groups first. */
+    /* In a later run, set up the types, systems and groups first. */
     weft_world *later = weft_world_create(NULL);
     weft_type_register(later, WEFT_TYPE(Path));
     if (weft_world_load(later, "autumn.weft") != WEFT_OK) return 1;

@@ -53,7 +53,7 @@ int main(void) {
     weft_query *sparks = weft_query_create(world, &(weft_query_desc){.terms = {WEFT_WITH(Spark)}});
     printf("rockets %zu, sparks %zu\n", weft_query_count(rockets), weft_query_count(sparks));
 
-    weft_world_destroy(world); /* With its schedule and its queries. */
+    weft_world_destroy(world); /* Also destroys its schedule and queries. */
     weft_pool_destroy(pool);
     return status != WEFT_OK;
 }

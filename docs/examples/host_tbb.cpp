@@ -78,7 +78,7 @@ int main() {
     const char *level = nullptr;
     const weft_job loading = weft_job_submit(pool, load, &level);
     const uint64_t hash = simulate(pool);
-    const bool same = hash != 0 && hash == simulate(nullptr); /* 0 is a refusal. */
+    const bool same = hash != 0 && hash == simulate(nullptr); /* 0 means that the hash failed. */
     std::printf("oneTBB and one thread %s\n", same ? "agree" : "differ");
     while (!weft_job_ended(pool, loading))
         std::this_thread::yield();

@@ -1,10 +1,10 @@
-/* A search that takes several frames, and whose result comes in the same frame on every machine. */
+/* A search that takes several frames. Its result arrives in the same frame on every machine. */
 #include <stdio.h>
 #include <weft/weft.h>
 
 enum { PATIENCE = 5 }; /* Frames. */
 
-/* It lies outside the world, which a job must not touch. */
+/* Kept outside the world, which a job must not access. */
 typedef struct search {
     weft_pool *pool;
     weft_job job;
@@ -15,7 +15,7 @@ typedef struct search {
 typedef unsigned Route;
 WEFT_COMPONENT(Route, .lazy = true);
 
-/* In place of a real search: the steps that the Collatz rule takes to reach 1. */
+/* Stands in for a real search: counts the Collatz steps needed to reach 1. */
 static void find_route(weft_pool *pool, weft_job job, void *context) {
     search *route = context;
     for (unsigned at = route->from; at != 1 && !weft_job_should_stop(pool, job); route->steps++)

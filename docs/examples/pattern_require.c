@@ -1,4 +1,4 @@
-/* A system that must be parallel is refused if one of its terms would make it serial. */
+/* A system that must be parallel is rejected if one of its terms would make it serial. */
 #include <stdio.h>
 #include <weft/weft.h>
 

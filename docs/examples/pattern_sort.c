@@ -10,8 +10,8 @@ WEFT_COMPONENT(Cell);
 typedef struct Grid {
     size_t count;
     weft_entity gathered[UNITS], sorted[UNITS];
-    Cell cells[UNITS];        /* Of those gathered. */
-    size_t starts[CELLS + 1]; /* In `sorted`. */
+    Cell cells[UNITS];        /* Entities gathered. */
+    size_t starts[CELLS + 1]; /* Offsets into `sorted`. */
 } Grid;
 WEFT_COMPONENT(Grid, .lazy = true, .transient = true);
 

@@ -28,9 +28,9 @@ static void fly(weft_view *view) {
 typedef struct Game {
     weft_world *world;
     weft_schedule *update;
-    unsigned tick;      /* The next to run. */
+    unsigned tick;      /* The next tick to run. */
     unsigned confirmed; /* The ticks before this have the remote player's true input. */
-    int8_t guess;       /* That player's latest. */
+    int8_t guess;       /* The latest remote input. */
     struct {
         weft_snapshot *before;
         Input input;
@@ -49,11 +49,11 @@ static void run_tick(Game *game) {
     check(weft_snapshot_update(game->ring[slot].before, game->world));
     check(weft_schedule_run(game->update, 1.0F / 60, &game->ring[slot].input));
     game->ring[slot].hash_after = weft_world_hash(game->world);
-    if (!game->ring[slot].hash_after) exit(EXIT_FAILURE); /* Refused: Weft has printed why. */
+    if (!game->ring[slot].hash_after) exit(EXIT_FAILURE); /* Weft has printed the error. */
     game->tick++;
 }
 
-/* False: it is too far ahead to roll back, and must wait for the other. */
+/* Returns false if this peer is too far ahead to roll back, and must wait for the other. */
 static bool advance(Game *game, int8_t thrust) {
     if (game->tick - game->confirmed == WINDOW) return false;
     game->ring[game->tick % WINDOW].input.thrust[LOCAL] = thrust;

@@ -1,6 +1,6 @@
 /*
- * A slow frame, and the three mends that the profiler advises. It checks that each piece of advice
- * comes and goes, and that no mend changes the result. With any argument it prints the profiles.
+ * A slow frame, and the three fixes that the profiler advises. It checks that each piece of advice
+ * comes and goes, and that no fix changes the result. With any argument it prints the profiles.
  */
 #include <stdio.h>
 #include <string.h>
@@ -53,24 +53,24 @@ static void think(weft_view *view) {
         plan[i].best = ponder(plan[i].best, 100000);
 }
 
-/* Each form has the mends of those before it. */
+/* Each form has the fixes of those before it. */
 typedef enum form { SLOW, WITH_GRAIN, WITH_SPLIT, FAST } form;
 
-static void add_systems(weft_schedule *schedule, form mended) {
+static void add_systems(weft_schedule *schedule, form fixes) {
     weft_system_desc damage = {.name = "damage",
                                .each = aim_and_wound,
                                .terms = {WEFT_WRITE(Archer), WEFT_WRITE_OTHERS(Health)}};
     weft_system_desc thinking = {
         .name = "think", .each = think, .terms = {WEFT_WRITE(Plan)}, .after = {"damage"}};
 
-    if (mended >= WITH_GRAIN) thinking.grain = 1;
-    if (mended >= WITH_SPLIT) {
+    if (fixes >= WITH_GRAIN) thinking.grain = 1;
+    if (fixes >= WITH_SPLIT) {
         weft_system_add(schedule, &(weft_system_desc){
                                       .name = "aim", .each = aim, .terms = {WEFT_WRITE(Archer)}});
         damage.each = wound;
         damage.terms[0] = WEFT_READ(Archer);
     }
-    if (mended >= FAST) thinking.after[0] = NULL;
+    if (fixes >= FAST) thinking.after[0] = NULL;
 
     weft_system_add(schedule, &damage);
     weft_system_add(schedule, &thinking);
@@ -84,7 +84,7 @@ static void populate(weft_world *world) {
         WEFT_SPAWN(world, WEFT_VALUE(Plan, i));
 }
 
-/* The advice that each form's successor follows. */
+/* The advice that leads from each form to the next. */
 static const struct {
     weft_advice_kind kind;
     const char *system, *summary;
@@ -100,9 +100,9 @@ static bool advises(const weft_profile *profile, size_t piece) {
     return false;
 }
 
-static bool advises_what_is_left(const weft_profile *profile, form mended) {
+static bool advises_what_is_left(const weft_profile *profile, form fixes) {
     for (size_t piece = 0; piece < FAST; piece++)
-        if (!profile || advises(profile, piece) != (piece >= mended)) return false;
+        if (!profile || advises(profile, piece) != (piece >= fixes)) return false;
     return true;
 }
 
@@ -113,17 +113,17 @@ static bool run_window(weft_schedule *schedule) {
 }
 
 /* A busy machine may stall any task, and so distort the kept frames. Later ones replace them. */
-static bool advice_settles(weft_schedule *schedule, form mended) {
+static bool advice_settles(weft_schedule *schedule, form fixes) {
     for (int window = 0; window < MOST_WINDOWS; window++) {
-        if (advises_what_is_left(weft_profile_read(schedule), mended)) return true;
+        if (advises_what_is_left(weft_profile_read(schedule), fixes)) return true;
         if (!run_window(schedule)) break;
     }
     return false;
 }
 
-static void print_advice(const weft_profile *profile, form mended) {
+static void print_advice(const weft_profile *profile, form fixes) {
     static const char *const names[] = {"slow", "with a grain", "with a split", "fast"};
-    printf("%s:", names[mended]);
+    printf("%s:", names[fixes]);
     for (size_t piece = 0; piece < FAST; piece++)
         if (advises(profile, piece))
             printf(" [%s: %s]", pieces[piece].system, pieces[piece].summary);
@@ -131,16 +131,16 @@ static void print_advice(const weft_profile *profile, form mended) {
 }
 
 /* Returns the world's hash after the first frames, or 0 on failure. */
-static uint64_t study(weft_pool *pool, form mended, bool in_full) {
+static uint64_t study(weft_pool *pool, form fixes, bool in_full) {
     weft_world *world = weft_world_create(NULL);
     weft_schedule *schedule = weft_schedule_create(world, &(weft_schedule_desc){.pool = pool});
     populate(world);
-    add_systems(schedule, mended);
+    add_systems(schedule, fixes);
 
     weft_profile_start(schedule, &(weft_profile_desc){.frames = WINDOW});
     const uint64_t hash = run_window(schedule) ? weft_world_hash(world) : 0;
-    const bool settled = hash && advice_settles(schedule, mended);
-    if (settled) print_advice(weft_profile_read(schedule), mended);
+    const bool settled = hash && advice_settles(schedule, fixes);
+    if (settled) print_advice(weft_profile_read(schedule), fixes);
     if (in_full || !settled) weft_profile_write(schedule, WEFT_PROFILE_TABLE, NULL);
 
     weft_world_destroy(world);
@@ -152,8 +152,8 @@ int main(int argc, char **argv) {
     weft_pool *pool = weft_pool_create(NULL);
     const uint64_t hash = study(pool, SLOW, argc > 1);
     bool same = hash != 0;
-    for (form mended = WITH_GRAIN; mended <= FAST && same; mended++)
-        same = study(pool, mended, argc > 1) == hash;
+    for (form fixes = WITH_GRAIN; fixes <= FAST && same; fixes++)
+        same = study(pool, fixes, argc > 1) == hash;
     weft_pool_destroy(pool);
     if (same) printf("All four end in the same world.\n");
     return !same;

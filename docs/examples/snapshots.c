@@ -64,7 +64,7 @@ int main(void) {
 
     weft_snapshot_restore(world, snapshot); /* Any number of times. */
     weft_schedule_run(update, dt, &true_input);
-    weft_snapshot_update(snapshot, world); /* Again, in the same memory. */
+    weft_snapshot_update(snapshot, world); /* Reuses its memory. */
 
     weft_schedule_run(render, dt, NULL);
     explain(guess, snapshot);

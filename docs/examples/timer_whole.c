@@ -41,7 +41,7 @@ int main(void) {
 
     weft_status status = WEFT_OK;
     for (int frame = 0; frame < 6 && status == WEFT_OK; frame++) {
-        /* `time` keeps its value, and so the watcher has no more to say. */
+        /* `time` keeps its value, so the watcher reports nothing. */
         if (frame == 3) WEFT_JSON_SET(world, timer, Timer, "{\"rate\": 0}");
         status = weft_schedule_run(update, 0.25F, NULL);
     }

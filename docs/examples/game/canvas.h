@@ -34,7 +34,7 @@ void draw_text(Canvas *canvas, Vec corner, float dot, Color color, const char *f
 
 /* The bars beside a picture that does not fill the window turn black. */
 void canvas_clear(Canvas *canvas, Color color);
-/* Hands SDL the triangles that still wait. */
+/* Submits the batched triangles to SDL. */
 void canvas_flush(Canvas *canvas);
 
 #endif

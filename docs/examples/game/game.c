@@ -18,11 +18,11 @@ void game_close(Game *game) {
     for (int i = 0; i < HISTORY; i++)
         weft_snapshot_destroy(game->ring[i]);
     weft_snapshot_destroy(game->start);
-    weft_world_destroy(game->world); /* With its schedules and queries. */
+    weft_world_destroy(game->world); /* Also destroys its schedules and queries. */
 }
 
 bool game_advance(Game *game, float dt, Input input) {
-    /* A lost game is not recorded, so the way back stays open however long the player waits. */
+    /* Nothing is recorded after a game over, so the player can still rewind at any time. */
     if (game->clock->tick >= game->due && WEFT_RESOURCE_GET(game->world, Ship)->lives > 0) {
         if (weft_snapshot_update(game->ring[game->next], game->world) != WEFT_OK) return false;
         game->next = (game->next + 1) % HISTORY;

@@ -1,4 +1,4 @@
-/* The window, the keys and the loop. docs/game.md has a tour of the other files. */
+/* The window, the keys and the loop. docs/tutorial.md has a tour of the other files. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,7 +72,7 @@ static Input read_input(Vec mouse) {
 }
 
 static bool draw(App *app, float dt) {
-    /* A read analyses every kept frame, and figures that change in each frame cannot be read. */
+    /* Throttled: a read analyses every kept frame, and figures that flicker are illegible. */
     app->until_profile -= dt;
     if (!app->overlay) {
         app->scene.profile = NULL;
@@ -102,7 +102,7 @@ static bool play(App *app) {
                              : game_advance(&app->game, dt, read_input(app->mouse));
         if (!ran || !draw(app, dt)) return false;
         SDL_RenderPresent(app->canvas.renderer);
-        if (dt < 0.004F) SDL_Delay(4); /* Nothing waits for the display, as in a hidden window. */
+        if (dt < 0.004F) SDL_Delay(4); /* There is no vsync, as in a hidden window. */
     }
     return true;
 }
@@ -121,7 +121,7 @@ static bool save_picture(SDL_Renderer *renderer, const char *path) {
     return saved || sdl_failed("save the picture");
 }
 
-/* The autopilot plays for some seconds, of which one frame each is shown, and the last is saved. */
+/* Lets the autopilot play, shows one frame per second of game time, and saves the last. */
 static bool take_picture(App *app, long seconds, const char *path) {
     app->overlay = true;
     for (long second = 0; second < seconds; second++) {

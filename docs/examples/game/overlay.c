@@ -9,7 +9,7 @@ static Color system_color(size_t index) {
     return colors[index % (sizeof colors / sizeof *colors)];
 }
 
-/* Flushes and the like have a sync point's index, and not a system's. */
+/* Other tasks, such as flushes, hold a sync point's index instead of a system's. */
 static bool is_of_system(const weft_task *task) {
     return task->kind == WEFT_TASK_SYSTEM || task->kind == WEFT_TASK_OPENING ||
            task->kind == WEFT_TASK_CLOSING;

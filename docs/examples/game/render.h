@@ -7,7 +7,7 @@
 
 /* The `args` of its run. */
 typedef struct Scene {
-    float alpha;   /* How far the present is into the simulation's next tick. */
+    float alpha;   /* The interpolation factor between the last two ticks. */
     float history; /* How full the ring of snapshots is, from 0 to 1. */
     bool rewinding;
     const weft_profile *profile; /* NULL hides the overlay. */

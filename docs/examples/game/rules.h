@@ -13,7 +13,7 @@ enum { LIVES = 3, BREEDS = 3 };
 /* The `args` of the simulation's run. */
 typedef struct Input {
     Vec move; /* A direction, or zero. */
-    Vec aim;  /* A place in the arena. */
+    Vec aim;  /* A position in the arena. */
     bool fire;
 } Input;
 
@@ -21,7 +21,7 @@ typedef struct Input {
 
 typedef struct Body {
     Vec place, velocity;
-    Vec before; /* Its place a tick ago, for drawing between ticks. */
+    Vec before; /* Its position a tick ago, for interpolation. */
 } Body;
 WEFT_COMPONENT(Body, .fields = WEFT_FIELDS(WEFT_MEMBERS(Body, place.x, place.y, velocity.x,
                                                         velocity.y, before.x, before.y)));
@@ -61,7 +61,7 @@ WEFT_COMPONENT(Ship, .fields = WEFT_FIELDS(WEFT_STRUCT_FIELD(Ship, body, Body),
 typedef uint32_t Score;
 WEFT_COMPONENT(Score);
 
-/* Counted anew in each tick. */
+/* Recounted in each tick. */
 typedef struct Crowd {
     uint32_t total, in_cell[ROWS][COLUMNS];
 } Crowd;
@@ -69,8 +69,8 @@ WEFT_COMPONENT(Crowd, .fields = WEFT_FIELDS(WEFT_MEMBERS(Crowd, total, in_cell))
 
 /* Events */
 
-WEFT_TAG(Hit);   /* To a drone: a shot has reached it. */
-WEFT_TAG(Crash); /* To all: a drone has reached the ship. */
+WEFT_TAG(Hit);   /* Sent to a drone that a shot has hit. */
+WEFT_TAG(Crash); /* Broadcast when a drone reaches the ship. */
 
 static inline Body body_at(Vec place, Vec velocity) {
     return (Body){place, velocity, place};

@@ -42,7 +42,7 @@ void shoot(weft_view *view) {
         launch(view, ship->body.place, unit(along(ship->heading, 12, (float)barrel)), &bullet);
 }
 
-/* Each shot looks at every drone. It writes to none of them, so the shots can look at once. */
+/* Each shot tests every drone. It only reads them, so the shots run in parallel. */
 void strike(weft_view *view) {
     const Body *body = WEFT_COLUMN(view, Body);
     Shot *shot = WEFT_COLUMN_MUT(view, Shot);

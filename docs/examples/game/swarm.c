@@ -76,7 +76,7 @@ static void burst(weft_view *view, uint64_t seed, const Body *body, uint32_t bre
     }
 }
 
-/* A drone ends when it is hit, which scores, or when it reaches the ship. */
+/* A drone dies when it is hit, which scores, or when it reaches the ship. */
 void die(weft_view *view) {
     const Body *body = WEFT_COLUMN(view, Body);
     const Drone *drone = WEFT_COLUMN(view, Drone);

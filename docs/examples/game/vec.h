@@ -33,7 +33,7 @@ static inline Vec unit(Vec a) {
     return scale(a, 1 / sqrtf(square(a) + 1e-12F));
 }
 
-/* Goes `ahead` along `heading`, and `aside` to its right. */
+/* The point `ahead` along `heading`, and `aside` to its right. */
 static inline Vec along(Vec heading, float ahead, float aside) {
     return (Vec){heading.x * ahead - heading.y * aside, heading.y * ahead + heading.x * aside};
 }

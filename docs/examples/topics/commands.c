@@ -64,7 +64,7 @@ static void show_standalone(weft_world *world) {
 
     weft_commands *ambush = weft_commands_create(world);
     const weft_entity boss = WEFT_DEFER_SPAWN(ambush, WEFT_VALUE(Health, 500));
-    WEFT_DEFER_SET(ambush, player, Target, boss); /* The id is final already. */
+    WEFT_DEFER_SET(ambush, player, Target, boss); /* The id is already final. */
 
     weft_flush(world); /* Neither this nor a run touches the buffer. */
     printf("boss alive: %d\n", weft_alive(world, boss)); /* 0 */

@@ -1,4 +1,4 @@
-/* Making and changing entities: one at a time, many at once, and with ids of your own. */
+/* Creating and changing entities: one at a time, many at once, and with ids of your own. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <weft/weft.h>

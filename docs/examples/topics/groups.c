@@ -1,4 +1,4 @@
-/* Sets of entities: their algebra, and one that a system fills for another to read. */
+/* Groups: set operations, and a group that a system fills for another to read. */
 #include <stdio.h>
 #include <weft/weft.h>
 

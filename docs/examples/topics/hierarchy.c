@@ -1,4 +1,4 @@
-/* Turrets follow their tank within one frame, and die with it unless they are taken off. */
+/* Turrets follow their tank within one frame, and die with it unless they are detached. */
 #include <stdio.h>
 #include <weft/weft.h>
 

@@ -1,4 +1,4 @@
-/* A component as JSON: a partial update, a refused one, and a type with a form of its own. */
+/* A component as JSON: a partial update, a rejected one, and a type with custom callbacks. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,7 +44,7 @@ int main(void) {
     weft_world *world = weft_world_create(&(weft_world_desc){.on_error = print_error});
     const weft_entity ship = WEFT_SPAWN(world, WEFT_VALUE(Ship, .mass = 900, .armour = {40, 60}));
     WEFT_JSON_SET(world, ship, Ship, "{\"mass\": 1250.5, \"paint\": \"#ff8000\"}");
-    WEFT_JSON_SET(world, ship, Ship, "{\"mass\": 1, \"armour\": [0, 256]}"); /* Refused whole. */
+    WEFT_JSON_SET(world, ship, Ship, "{\"mass\": 1, \"armour\": [0, 256]}"); /* Changes nothing. */
 
     char text[256];
     if (WEFT_JSON_GET(world, ship, Ship, text, sizeof text)) puts(text);

@@ -1,4 +1,4 @@
-/* Bodies on a line push each other apart, and each pair is met once. */
+/* Bodies on a line push each other apart, and each pair is visited once. */
 #include <stdio.h>
 #include <weft/weft.h>
 

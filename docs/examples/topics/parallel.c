@@ -16,12 +16,12 @@ typedef struct Grid {
 WEFT_COMPONENT(Health);
 WEFT_COMPONENT(Position);
 WEFT_COMPONENT(Dead, .lazy = true);
-WEFT_COMPONENT(Points, .lazy = true, .transient = true); /* Gathered anew in each frame. */
+WEFT_COMPONENT(Points, .lazy = true, .transient = true); /* Rebuilt in each frame. */
 WEFT_COMPONENT(Grid, .fields = WEFT_FIELDS(WEFT_MEMBERS(Grid, cells)), .lazy = true);
 
 static void count_dead(weft_view *view) {
     const Health *health = WEFT_COLUMN(view, Health);
-    Dead *dead = WEFT_PARTIAL(view, Dead); /* This chunk's own. */
+    Dead *dead = WEFT_PARTIAL(view, Dead); /* This chunk's partial result. */
     for (size_t i = 0; i < view->count; i++)
         *dead += health[i] <= 0;
 }

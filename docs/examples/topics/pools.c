@@ -6,7 +6,7 @@ typedef struct search {
     unsigned at, steps;
 } search;
 
-/* In place of a real search: the steps that the Collatz rule takes to reach 1. */
+/* Stands in for a real search: counts the Collatz steps needed to reach 1. */
 static void find_path(weft_pool *pool, weft_job job, void *context) {
     search *path = context;
     for (; path->at != 1 && !weft_job_should_stop(pool, job); path->steps++)

@@ -1,4 +1,4 @@
-/* Resources: set, in variants, made at first use, and lent by the program. */
+/* Resources: plain, variant, lazy and provided. */
 #include <stdio.h>
 #include <weft/weft.h>
 

@@ -61,7 +61,7 @@ static void show_injection(weft_world *world) {
     add_audio(update, &state);
     weft_schedule_run(update, 0, NULL);
     printf("the mixer is at %d\n", WEFT_RESOURCE_GET(world, Mixer)->level);
-    weft_schedule_destroy(update); /* Before `state` ends. */
+    weft_schedule_destroy(update); /* While `state` is still in scope. */
 }
 
 static void show_fixed_step(weft_world *world) {

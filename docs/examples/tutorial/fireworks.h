@@ -72,7 +72,7 @@ static void play(weft_world *world, weft_schedule *update, int frames) {
     for (int frame = 0; frame < frames; frame++)
         if (weft_schedule_run(update, 1.0F / 60, NULL) != WEFT_OK) return;
     const uint64_t hash = weft_world_hash(world);
-    if (hash == 0) return; /* It was refused, and Weft has printed why. */
+    if (hash == 0) return; /* The hash failed, and Weft has printed why. */
     printf("%zu entities, record %" PRId32 " mm, hash %016" PRIx64 "\n", weft_entity_count(world),
            *WEFT_RESOURCE_GET(world, Record), hash);
 }

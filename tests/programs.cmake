@@ -1,4 +1,4 @@
-# Criterion cannot run under ThreadSanitizer, so the label "program" marks what can.
+# Tests that are programs with a `main` of their own. They have the label "program".
 add_executable(torture scheduler/pool/torture.c)
 target_link_libraries(torture PRIVATE weft_stress test_base)
 weft_add_test(scheduler/pool/torture program torture)
@@ -30,5 +30,3 @@ weft_add_test(programs/nbody program ${run} --threads 2)
 weft_add_test(programs/nbody_shaken program ${run} --threads 8 --shake 1)
 weft_add_test(programs/nbody_profiled program ${run} --threads 3 --shake 1 --profile)
 set_tests_properties(scheduler/pool/torture PROPERTIES COST 30)
-add_custom_target(test_programs)
-add_dependencies(test_programs torture frame_torture weft-stress examples)

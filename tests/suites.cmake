@@ -1,7 +1,19 @@
 # Each FOLDER/NAME_test.c is a Criterion suite: the target FOLDER_NAME_test and the test
 # FOLDER/NAME. It links with support/ and with the other C files of its folder.
 
-add_subdirectory(support/no_git)
+# Criterion cannot run under ThreadSanitizer, so there the same sources use support/runner.
+add_subdirectory(support/runner)
+if(WEFT_SANITIZE MATCHES "thread")
+    set(framework test_runner)
+    set(framework_shim "")
+    set(framework_arguments "")
+else()
+    add_subdirectory(support/no_git)
+    set(framework PkgConfig::criterion)
+    set(framework_shim no_git)
+    # CTest runs suites side by side, and many tests start threads of their own.
+    set(framework_arguments --jobs=1)
+endif()
 
 # Makes a library of the C files in `folder` that are neither suites nor programs.
 function(weft_add_helpers target folder)
@@ -37,13 +49,12 @@ function(weft_add_suite source)
         # The same checks, as calls, which compile faster.
         target_compile_options(${target} PRIVATE --param=asan-instrumentation-with-call-threshold=0)
     endif()
-    target_link_libraries(${target} PRIVATE no_git ${helpers})
+    target_link_libraries(${target} PRIVATE ${framework_shim} ${helpers})
     target_link_options(${target} PRIVATE ${static_sanitizers})
     if(name MATCHES "^core/json/|/json_memory$")
         target_link_libraries(${target} PRIVATE weft::json_static)
     endif()
-    # CTest runs suites side by side, and many tests start threads of their own.
-    weft_add_test(${name} suite ${target} --jobs=1)
+    weft_add_test(${name} suite ${target} ${framework_arguments})
     # Criterion is content with a suite that holds no test.
     set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "Tested: 0 ")
 endfunction()
@@ -61,7 +72,7 @@ function(weft_suite_needs source variable)
     set(suites ${suites} PARENT_SCOPE)
 endfunction()
 
-weft_add_helpers(support_helpers support test_base PkgConfig::criterion PkgConfig::jansson)
+weft_add_helpers(support_helpers support test_base ${framework} PkgConfig::jansson)
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.c)
 weft_suite_needs(scheduler/report/browser_test.c WEFT_CHROMIUM chromium chromium-browser)
 weft_suite_needs(scheduler/report/graphviz_test.c WEFT_DOT dot)
@@ -71,6 +82,9 @@ foreach(source IN LISTS suites)
     weft_add_suite("${source}")
 endforeach()
 set_tests_properties(stress/model/model PROPERTIES COST 30)
+if(WEFT_SANITIZE MATCHES "thread") # A seed takes two seconds there: programs.cmake runs a sample.
+    set_tests_properties(stress/model/model PROPERTIES DISABLED ON)
+endif()
 target_link_libraries(fuzz_helpers PUBLIC weft::json_static)
 foreach(target IN ITEMS core_file_version1_test core_file_version2_test core_json_version1_test
                        fuzz_replay_test)

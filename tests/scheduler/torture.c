@@ -1,7 +1,6 @@
 /*
- * Where the parallel forms meet, as a plain program, since Criterion cannot run under
- * ThreadSanitizer. One game is played on many pools, and must leave the same world and the same
- * errors on each. Nothing that its callbacks share is atomic.
+ * Where the parallel forms meet. One game is played on many pools, and must leave the same world
+ * and the same errors on each. Nothing that its callbacks share is atomic.
  */
 #include "stress/model/hosts.h"
 #include "tests/support/components.h"

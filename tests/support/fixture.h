@@ -1,5 +1,5 @@
 /*
- * The world that most tests use. Criterion gives each test a process, and so globals, of its own.
+ * The world that most tests use. Each test has a process, and so globals, of its own.
  *
  * After its body, every test checks that it accounted for each error, that the world is valid,
  * and that destroying it frees every byte and destroys every owning value exactly once.

@@ -10,6 +10,16 @@
 
 enum { ROWS = 20000, THREADS = 4 };
 
+/*
+ * A test whose child starts a thread, as it does to run a new job. ThreadSanitizer ends such a
+ * child if the parent had several threads, so that build leaves these tests out.
+ */
+#ifdef WF_THREAD_SANITIZER
+#define THREADED_CHILD_TEST(name) Test(fork, name, .disabled = true)
+#else
+#define THREADED_CHILD_TEST(name) Test(fork, name)
+#endif
+
 static void heal(weft_view *view) {
     Health *health = WEFT_COLUMN_MUT(view, Health);
     for (size_t i = 0; i < view->count; i++)
@@ -116,7 +126,7 @@ static void use_everything(void) {
     destroy_all();
 }
 
-Test(fork, frames_loops_snapshots_and_jobs_work_in_the_child_and_the_parent) {
+THREADED_CHILD_TEST(frames_loops_snapshots_and_jobs_work_in_the_child_and_the_parent) {
     const weft_pool_desc descs[] = {shaken, {.threads = THREADS}, {.threads = 1}};
     for (size_t i = 0; i < LENGTH(descs); i++) {
         open_game(descs[i]);
@@ -141,7 +151,7 @@ static void start_threads_and_destroy_all(void) {
     destroy_all();
 }
 
-Test(fork, the_child_destroys_the_pool_beside_its_own_threads_and_the_parents_job) {
+THREADED_CHILD_TEST(the_child_destroys_the_pool_beside_its_own_threads_and_the_parents_job) {
     open_game(shaken);
     start_endless_job();
     ASSERT_EQ(in_child(destroy_all), 0);
@@ -184,7 +194,7 @@ static void use_old_jobs_here_and_in_a_grandchild(void) {
     use_old_jobs();
 }
 
-Test(fork, a_job_that_had_not_ended_is_the_parents_alone) {
+THREADED_CHILD_TEST(a_job_that_had_not_ended_is_the_parents_alone) {
     open_game((weft_pool_desc){.threads = 2});
     ended = weft_job_submit(pool, count_run, &old_runs);
     ASSERT_OK(weft_job_wait(pool, ended));
@@ -211,7 +221,7 @@ static void make_a_new_pool(void) {
     weft_pool_destroy(own);
 }
 
-Test(fork, a_pool_that_the_child_makes_has_all_its_threads) {
+THREADED_CHILD_TEST(a_pool_that_the_child_makes_has_all_its_threads) {
     open_game(shaken);
     ASSERT_EQ(in_child(make_a_new_pool), 0);
     fixture_close();
@@ -243,7 +253,7 @@ static void use_jobs_and_destroy_all(void) {
     destroy_all();
 }
 
-Test(fork, other_threads_may_be_anywhere_in_the_pool) {
+THREADED_CHILD_TEST(other_threads_may_be_anywhere_in_the_pool) {
     open_game((weft_pool_desc){.threads = THREADS});
     /* A sanitizer's allocator may stay locked in the child, so nothing is left to allocate. */
     use_new_jobs();

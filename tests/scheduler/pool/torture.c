@@ -1,5 +1,5 @@
 /*
- * The pool under load, as a plain program, since Criterion cannot run under ThreadSanitizer.
+ * The pool under load.
  * What the jobs share is not atomic, so that a missing ordering in the pool shows as a race.
  * A lost wake-up shows as a hang, which the alarm turns into a failure.
  */

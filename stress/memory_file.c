@@ -6,16 +6,16 @@
 enum { PACKET_BYTES = 1400 };
 
 static bool append(const void *bytes, size_t size, void *stream) {
-    memory_file *saved = stream;
-    char *grown = realloc(saved->bytes, saved->size + size);
+    memory_file *file = stream;
+    char *grown = realloc(file->bytes, file->size + size);
     if (!grown) return false;
-    memcpy(grown + saved->size, bytes, size);
-    *saved = (memory_file){grown, saved->size + size};
+    memcpy(grown + file->size, bytes, size);
+    *file = (memory_file){grown, file->size + size};
     return true;
 }
 
-weft_status memory_file_save(memory_file *saved, weft_world *world) {
-    return weft_world_save_with(world, &(weft_save_desc){.write = append, .stream = saved});
+weft_status memory_file_save(memory_file *file, weft_world *world) {
+    return weft_world_save_with(world, &(weft_save_desc){.write = append, .stream = file});
 }
 
 static size_t take_packet(void *bytes, size_t capacity, void *stream) {
@@ -27,12 +27,12 @@ static size_t take_packet(void *bytes, size_t capacity, void *stream) {
     return size;
 }
 
-weft_status memory_file_load(const memory_file *saved, weft_world *world) {
-    memory_file rest = *saved;
+weft_status memory_file_load(const memory_file *file, weft_world *world) {
+    memory_file rest = *file;
     return weft_world_load_with(world, &(weft_load_desc){.read = take_packet, .stream = &rest});
 }
 
-void memory_file_release(memory_file *saved) {
-    free(saved->bytes);
-    *saved = (memory_file){0};
+void memory_file_release(memory_file *file) {
+    free(file->bytes);
+    *file = (memory_file){0};
 }

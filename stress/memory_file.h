@@ -4,18 +4,18 @@
 
 #include <weft/weft.h>
 
-/** Start it at zero. */
+/** Zero-initialize it. */
 typedef struct memory_file {
     char *bytes;
     size_t size;
 } memory_file;
 
-/** For an empty memory_file, which must be released even after a failure. */
-weft_status memory_file_save(memory_file *saved, weft_world *world);
+/** Saves into an empty file. Release the file even if this fails. */
+weft_status memory_file_save(memory_file *file, weft_world *world);
 
-/** Gives the bytes in pieces, as a connection would. */
-weft_status memory_file_load(const memory_file *saved, weft_world *world);
+/** Loads the file in packet-sized pieces, as from a network connection. */
+weft_status memory_file_load(const memory_file *file, weft_world *world);
 
-void memory_file_release(memory_file *saved);
+void memory_file_release(memory_file *file);
 
 #endif

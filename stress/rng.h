@@ -1,4 +1,4 @@
-/* Seeded random numbers. Stirring makes them a digest too, in which order counts. */
+/* A seeded random number generator. With rng_mix it is also an order-dependent digest. */
 #ifndef STRESS_RNG_H
 #define STRESS_RNG_H
 
@@ -9,7 +9,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Roll at most once in an expression, so that a seed means the same under every compiler. */
+/* Draw at most once per expression: the order of evaluation differs between compilers. */
 struct rng {
     uint64_t state;
 };
@@ -35,19 +35,19 @@ static inline size_t rng_below(struct rng *rng, size_t bound) {
     return (size_t)(((rng_next(rng) >> 32) * bound) >> 32);
 }
 
-/** Both ends included. */
+/** Both bounds are inclusive. */
 static inline size_t rng_between(struct rng *rng, size_t low, size_t high) {
     return low + rng_below(rng, high - low + 1);
 }
 
-/** Never, if `odds` is 0. */
+/** Returns true with probability 1 / `odds`, and never if `odds` is 0. */
 static inline bool rng_one_in(struct rng *rng, size_t odds) {
     return odds != 0 && rng_below(rng, odds) == 0;
 }
 
 #define RNG_PICK(rng, array) ((array)[rng_below(rng, COUNT_OF(array))])
 
-/** Points `row` at an element of `table`, each as often as its `weight` says. */
+/** Points `row` at a random element of `table`, in proportion to each one's `weight`. */
 #define RNG_WEIGHTED(rng, table, row)                            \
     do {                                                         \
         size_t weight_ = 0;                                      \

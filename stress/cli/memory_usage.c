@@ -8,29 +8,29 @@
 #include <malloc.h>
 #endif
 
-static void *metered_alloc(size_t size, size_t align, void *context) {
-    memory_meter *meter = context;
+static void *counted_alloc(size_t size, size_t align, void *context) {
+    allocation_counter *counter = context;
     void *memory = NULL;
     if (posix_memalign(&memory, align < sizeof(void *) ? sizeof(void *) : align, size) != 0)
         return NULL;
     /* Relaxed: the total is read only between frames. */
-    atomic_fetch_add_explicit(&meter->bytes, size, memory_order_relaxed);
+    atomic_fetch_add_explicit(&counter->bytes, size, memory_order_relaxed);
     return memory;
 }
 
-static void metered_free(void *memory, size_t size, void *context) {
-    memory_meter *meter = context;
-    atomic_fetch_sub_explicit(&meter->bytes, size, memory_order_relaxed);
+static void counted_free(void *memory, size_t size, void *context) {
+    allocation_counter *counter = context;
+    atomic_fetch_sub_explicit(&counter->bytes, size, memory_order_relaxed);
     free(memory);
 }
 
-weft_allocator meter_allocator(memory_meter *meter) {
-    return (weft_allocator){.alloc = metered_alloc, .free = metered_free, .context = meter};
+weft_allocator counting_allocator(allocation_counter *counter) {
+    return (weft_allocator){.alloc = counted_alloc, .free = counted_free, .context = counter};
 }
 
 void resident_prepare(void) {
 #ifdef __GLIBC__
-    /* malloc_trim leaves the top of each thread's own arena, which then grows in chance steps. */
+    /* malloc_trim does not trim the top of per-thread arenas, which then grow unpredictably. */
     mallopt(M_ARENA_MAX, 1);
 #endif
 }

@@ -1,25 +1,25 @@
-/* Measures memory: what a world asks for, and what the process holds. */
-#ifndef STRESS_METER_H
-#define STRESS_METER_H
+/* Measures memory: a world's allocations, and the process's resident size. */
+#ifndef STRESS_CLI_MEMORY_USAGE_H
+#define STRESS_CLI_MEMORY_USAGE_H
 
 #include <stdatomic.h>
 #include <weft/weft.h>
 
-/** Start it at zero. */
-typedef struct memory_meter {
+/** Zero-initialize it. */
+typedef struct allocation_counter {
     atomic_size_t bytes; /**< Allocated and not yet freed. */
-} memory_meter;
+} allocation_counter;
 
-/** An allocator that counts into `meter`, which must outlast the world. */
-weft_allocator meter_allocator(memory_meter *meter);
+/** Returns an allocator that counts into `counter`, which must outlive the world. */
+weft_allocator counting_allocator(allocation_counter *counter);
 
 /** Call it before any thread starts, so that resident_bytes follows the memory in use. */
 void resident_prepare(void);
 
-/** The bytes of this process that are in memory, or 0 where that cannot be told. */
+/** Returns the process's resident bytes, or 0 where they cannot be measured. */
 size_t resident_bytes(void);
 
-/** The most memory seen in each half of a run. Start it at zero. */
+/** The peak memory in each half of a run. Zero-initialize it. */
 typedef struct memory_trend {
     size_t early_peak, late_peak;
 } memory_trend;

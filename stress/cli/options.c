@@ -1,6 +1,7 @@
 #include "stress/cli/options.h"
 
 #include <errno.h>
+#include <getopt.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -17,62 +18,66 @@ enum { HELP_COLUMNS = 80 };
 
 typedef enum value_kind { SWITCH, NUMBER, PATH, SYSTEMS } value_kind;
 
-typedef struct flag {
+typedef struct option_spec {
     const char *name;
-    size_t offset;     /* Of its member of `options`. */
-    unsigned commands; /* Those that take it. */
+    size_t offset;     /* The offset of its member in `options`. */
+    unsigned commands; /* A bit for each command that accepts it. */
     const char *help;
     value_kind value;
-    uint64_t least, most; /* Of a number. */
-} flag;
+    uint64_t min, max; /* The range of a NUMBER. */
+} option_spec;
 
-#define FLAG(member) "--" #member, offsetof(options, member)
-static const flag flags[] = {
-    {FLAG(entities), SCENES | ROLLBACK, "how many entities the scene starts with", NUMBER, 1,
+#define OPTION(member) "--" #member, offsetof(options, member)
+static const option_spec specs[] = {
+    {OPTION(entities), SCENES | ROLLBACK, "how many entities the scene starts with", NUMBER, 1,
      SCENE_MAX_ENTITIES},
-    {FLAG(frames), SCENES | ROLLBACK, "how many frames to run", NUMBER, 0, 100000000},
-    {FLAG(threads), SCENES | MODEL | ROLLBACK,
+    {OPTION(frames), SCENES | ROLLBACK, "how many frames to run", NUMBER, 0, 100000000},
+    {OPTION(threads), SCENES | MODEL | ROLLBACK,
      "0, the default: one for each core; for model, each of 1, 2, 3 and 8; for rollback, 3", NUMBER,
      0, WEFT_MAX_THREADS},
-    {FLAG(seed), SCENES | MODEL | SOAK | ROLLBACK,
-     "what the random choices follow from (1; for soak, the clock)", NUMBER, 0, UINT64_MAX},
-    {FLAG(shake), SCENES | ROLLBACK, "a seed that perturbs the threads' timing (0: none)", NUMBER,
+    {OPTION(seed), SCENES | MODEL | SOAK | ROLLBACK,
+     "the seed of all random choices (1; for soak, the clock)", NUMBER, 0, UINT64_MAX},
+    {OPTION(shake), SCENES | ROLLBACK, "a seed that perturbs the threads' timing (0: none)", NUMBER,
      0, UINT64_MAX},
-    {FLAG(checked), SCENES, "use a checked world, which runs systems on one thread",
+    {OPTION(checked), SCENES, "use a checked world, which runs systems on one thread",
      .value = SWITCH},
-    {FLAG(json), SCENES, "print one JSON object", .value = SWITCH},
-    {FLAG(profile), SCENES, "print the profiler's table and advice (with --json, to stderr)",
+    {OPTION(json), SCENES, "print one JSON object", .value = SWITCH},
+    {OPTION(profile), SCENES, "print the profiler's table and advice (with --json, to stderr)",
      .value = SWITCH},
-    {FLAG(trace), SCENES, "write a Chrome trace, which Perfetto opens", .value = PATH},
-    {FLAG(graph), SCENES, "write the schedule as Graphviz DOT", .value = PATH},
-    {FLAG(report), SCENES, "write the profile as one HTML page", .value = PATH},
-    {FLAG(verify), SCENES, "first look for a system whose result differs between runs",
+    {OPTION(trace), SCENES, "write a Chrome trace, which Perfetto opens", .value = PATH},
+    {OPTION(graph), SCENES, "write the schedule as Graphviz DOT", .value = PATH},
+    {OPTION(report), SCENES, "write the profile as one HTML page", .value = PATH},
+    {OPTION(verify), SCENES, "first look for a system whose result differs between runs",
      .value = SWITCH},
-    {FLAG(sweep), SCENES, "run on 1, 2, 4 and so on up to --threads, and compare", .value = SWITCH},
-    {FLAG(serial), SCENES, "use the serial form of these hot systems: all, or as in sort,hits",
+    {OPTION(sweep), SCENES, "run on 1, 2, 4 and so on up to --threads, and compare",
+     .value = SWITCH},
+    {OPTION(serial), SCENES, "use the serial form of these hot systems: all, or as in sort,hits",
      .value = SYSTEMS},
-    {FLAG(compare), SCENES, "time each hot system in its serial and its parallel form",
+    {OPTION(compare), SCENES, "time each hot system in its serial and its parallel form",
      .value = SWITCH},
-    {FLAG(programs), MODEL, "how many programs to run, one for each seed (100)", NUMBER, 1,
+    {OPTION(programs), MODEL, "how many programs to run, one for each seed (100)", NUMBER, 1,
      UINT64_MAX},
-    {FLAG(seconds), SOAK, "how long to soak (60)", NUMBER, 1, 100000000},
-    {FLAG(desync), ROLLBACK, "plant a fault in the second peer at this tick", NUMBER, 1, 100000000},
+    {OPTION(seconds), SOAK, "how long to soak (60)", NUMBER, 1, 100000000},
+    {OPTION(desync), ROLLBACK, "make the second peer desync at this tick", NUMBER, 1, 100000000},
 };
-static const flag *const flags_end = flags + sizeof flags / sizeof *flags;
+enum { OPTION_COUNT = sizeof specs / sizeof *specs };
 
-static bool belongs_to(const flag *option, unsigned commands) {
+static bool belongs_to(const option_spec *option, unsigned commands) {
     return (option->commands & commands) != 0;
 }
 
-__attribute__((format(printf, 1, 2))) static void complain(const char *format, ...) {
+/* Prints the message, and returns false. */
+__attribute__((format(printf, 1, 2))) static bool usage_error(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     fputs("weft-stress: ", stderr);
     vfprintf(stderr, format, arguments);
     fputs("\nTry 'weft-stress --help'.\n", stderr);
     va_end(arguments);
+    return false;
 }
 
+/* Help wins over any mistake, even where an option would take it as its value. */
 static bool asks_for_help(int argc, char *const *argv) {
     for (int i = 1; i < argc; i++)
         if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0) return true;
@@ -97,8 +102,7 @@ static bool parse_command(options *parsed, const char *name) {
     } else if (strcmp(name, "rollback") == 0) {
         *parsed = (options){COMMAND_ROLLBACK, .entities = 20000, .frames = 300, .seed = 1};
     } else {
-        complain("there is no scene or command '%s'", name);
-        return false;
+        return usage_error("there is no scene or command '%s'", name);
     }
     return true;
 }
@@ -107,29 +111,21 @@ static bool is_word(const char *word, const char *text, size_t length) {
     return strlen(word) == length && memcmp(word, text, length) == 0;
 }
 
-static const flag *find_flag(const char *name, size_t length) {
-    for (const flag *option = flags; option < flags_end; option++)
-        if (is_word(option->name, name, length)) return option;
-    return NULL;
-}
-
-static bool parse_number(const flag *option, const char *text, uint64_t *number) {
+static bool parse_number(const option_spec *option, const char *text, uint64_t *number) {
     /* strtoull alone would take a sign or spaces. */
     const bool digits = text[0] != '\0' && text[strspn(text, "0123456789")] == '\0';
     errno = 0;
     *number = strtoull(text, NULL, 10);
-    if (digits && errno == 0 && *number >= option->least && *number <= option->most) return true;
-    complain("%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", option->name,
-             option->least, option->most, text);
-    return false;
+    if (digits && errno == 0 && *number >= option->min && *number <= option->max) return true;
+    return usage_error("%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+                       option->name, option->min, option->max, text);
 }
 
-static bool parse_path(const flag *option, const char *text, const char **path) {
+static bool parse_path(const option_spec *option, const char *text, const char **path) {
     *path = text;
-    /* A forgotten path would otherwise make a file of the next flag. */
+    /* With the path forgotten, the next option would otherwise become a file name. */
     if (text[0] != '\0' && text[0] != '-') return true;
-    complain("%s takes a path, not '%s'", option->name, text);
-    return false;
+    return usage_error("%s takes a path, not '%s'", option->name, text);
 }
 
 /* Returns 0 if the scene has no such hot system. */
@@ -144,8 +140,7 @@ static bool parse_systems(const scene *named, const char *text, uint64_t *set) {
         const size_t length = strcspn(text, ",");
         const uint64_t bits = bits_of_system(named, text, length);
         if (!bits) {
-            complain("%s has no serial form of '%.*s'", named->name, (int)length, text);
-            return false;
+            return usage_error("%s has no serial form of '%.*s'", named->name, (int)length, text);
         }
         *set |= bits;
         text += length;
@@ -153,59 +148,89 @@ static bool parse_systems(const scene *named, const char *text, uint64_t *set) {
     }
 }
 
-static bool parse_value(const options *parsed, const flag *option, const char *text, void *member) {
+static bool parse_value(options *parsed, const option_spec *option, const char *text) {
+    void *member = (char *)parsed + option->offset;
+    if (option->value == NUMBER) return parse_number(option, text, member);
+    if (option->value == PATH) return parse_path(option, text, member);
     if (option->value == SYSTEMS) return parse_systems(parsed->scene, text, member);
-    return option->value == PATH ? parse_path(option, text, member)
-                                 : parse_number(option, text, member);
+    *(bool *)member = true;
+    return true;
 }
 
-/* Reads `--flag`, `--flag X` or `--flag=X`. Returns how many words that took, or 0. */
-static int parse_flag(options *parsed, const char *command_name, const char *word,
-                      const char *next_word) {
-    const size_t length = strcspn(word, "=");
-    const char *attached = word[length] == '=' ? word + length + 1 : NULL;
-    const flag *option = find_flag(word, length);
-    if (!option || !belongs_to(option, 1U << parsed->command)) {
-        complain("%s has no flag '%s'", command_name, word);
-        return 0;
-    }
+/* getopt_long's codes for a positional argument, and for the first of `specs`. */
+enum { POSITIONAL = 1, FIRST_OPTION = 256 };
 
-    void *member = (char *)parsed + option->offset;
-    if (option->value == SWITCH) {
-        *(uint64_t *)member = 1;
-        if (attached) complain("%s takes no value", option->name);
-        return attached ? 0 : 1;
+/* The "-" keeps the arguments in order, and the ":" leaves the error messages to this file. */
+static int next_option(int argc, char *const *argv) {
+    struct option table[OPTION_COUNT + 1] = {0};
+    for (int i = 0; i < OPTION_COUNT; i++)
+        table[i] =
+            (struct option){.name = specs[i].name + strlen("--"),
+                            .has_arg = specs[i].value == SWITCH ? no_argument : required_argument,
+                            .val = FIRST_OPTION + i};
+    return getopt_long(argc, argv, "-:", table, NULL);
+}
+
+/* Checks `word`, for which getopt_long returned `code`. Abbreviations are refused. */
+static bool check_syntax(int code, const char *word) {
+    static const char *const nouns[] = {[NUMBER] = "number", [PATH] = "path", [SYSTEMS] = "list"};
+    const int index = (code < FIRST_OPTION ? optopt : code) - FIRST_OPTION;
+    if (index < 0 || !is_word(specs[index].name, word, strcspn(word, "=")))
+        return usage_error("there is no option '%s'", word);
+    const option_spec *option = &specs[index];
+    if (code == ':')
+        return usage_error("%s needs a %s after it", option->name, nouns[option->value]);
+    return code != '?' || usage_error("%s takes no value", option->name);
+}
+
+static bool take_positional(const char **command_name, const char *word) {
+    if (*command_name) return usage_error("unexpected argument '%s'", word);
+    *command_name = word;
+    return true;
+}
+
+/* The first pass: checks the syntax, and finds the one positional argument, if any. */
+static bool find_command(int argc, char *const *argv, const char **command_name) {
+    optind = 1;
+    while (optind < argc) {
+        const char *word = argv[optind];
+        const int code = next_option(argc, argv);
+        if (code == -1) break;
+        if (!(code == POSITIONAL ? take_positional(command_name, word) : check_syntax(code, word)))
+            return false;
     }
-    const char *text = attached ? attached : next_word;
-    if (!text) {
-        static const char *const nouns[] = {
-            [NUMBER] = "number", [PATH] = "path", [SYSTEMS] = "list"};
-        complain("%s needs a %s after it", option->name, nouns[option->value]);
-        return 0;
+    /* These follow a "--". */
+    for (; optind < argc; optind++)
+        if (!take_positional(command_name, argv[optind])) return false;
+    return true;
+}
+
+/* The second pass: the command decides which options are valid, and what --serial may name. */
+static bool apply_options(options *parsed, const char *command_name, int argc, char *const *argv) {
+    optind = 0; /* Resets getopt_long. */
+    for (int code; (code = next_option(argc, argv)) != -1;) {
+        if (code == POSITIONAL) continue;
+        const option_spec *option = &specs[code - FIRST_OPTION];
+        if (!belongs_to(option, 1U << parsed->command))
+            return usage_error("%s has no option '%s'", command_name, option->name);
+        if (!parse_value(parsed, option, optarg)) return false;
     }
-    if (!parse_value(parsed, option, text, member)) return 0;
-    return attached ? 1 : 2;
+    return true;
 }
 
 bool options_parse(options *parsed, int argc, char *const *argv) {
     *parsed = (options){.command = COMMAND_HELP};
     if (asks_for_help(argc, argv)) return true;
-    if (argc < 2 || argv[1][0] == '-') {
-        complain("name a scene or a command first, as in 'weft-stress battle'");
-        return false;
-    }
-    if (!parse_command(parsed, argv[1])) return false;
-    for (int i = 2, words = 0; i < argc; i += words) {
-        words = parse_flag(parsed, argv[1], argv[i], argv[i + 1]);
-        if (words == 0) return false;
-    }
-    if (!parsed->compare || parsed->scene->hot_systems[0]) return true;
-    complain("%s has no serial forms to compare", argv[1]);
-    return false;
+    const char *name = NULL;
+    if (!find_command(argc, argv, &name)) return false;
+    if (!name) return usage_error("name a scene or a command, as in 'weft-stress battle'");
+    if (!parse_command(parsed, name) || !apply_options(parsed, name, argc, argv)) return false;
+    return !parsed->compare || parsed->scene->hot_systems[0] ||
+           usage_error("%s has no serial forms to compare", name);
 }
 
-scene_params options_params(const options *given) {
-    return (scene_params){(size_t)given->entities, given->seed, (unsigned)given->serial};
+scene_params options_params(const options *opts) {
+    return (scene_params){(size_t)opts->entities, opts->seed, (unsigned)opts->serial};
 }
 
 static void print_usage(FILE *file, const char *name, unsigned commands) {
@@ -213,7 +238,7 @@ static void print_usage(FILE *file, const char *name, unsigned commands) {
         [SWITCH] = "", [NUMBER] = " N", [PATH] = " FILE", [SYSTEMS] = " LIST"};
     const int indent = fprintf(file, "  weft-stress %s", name);
     int column = indent;
-    for (const flag *option = flags; option < flags_end; option++) {
+    for (const option_spec *option = specs; option < specs + OPTION_COUNT; option++) {
         if (!belongs_to(option, commands)) continue;
         char word[32];
         const int length =
@@ -248,10 +273,10 @@ void options_print_help(FILE *file) {
     fputs("\nOther commands:\n"
           "  model       Compares Weft with a simple serial ECS on random programs\n"
           "  soak        Runs programs and scenes under shaken timing, and watches memory\n"
-          "  rollback    Has two peers play the battle with late orders, and compares them\n"
-          "\nFlags:\n",
+          "  rollback    Runs the battle on two peers with delayed orders, and compares them\n"
+          "\nOptions:\n",
           file);
-    for (const flag *option = flags; option < flags_end; option++)
+    for (const option_spec *option = specs; option < specs + OPTION_COUNT; option++)
         fprintf(file, "  %-12s%s\n", option->name, option->help);
     fputs("\nThe status is 0 on success, 1 if a run or a check fails, and 2 for a bad command "
           "line.\n",

@@ -1,6 +1,6 @@
 /* A line of progress on stderr, shown only if that is a terminal. */
-#ifndef STRESS_TOOL_PROGRESS_H
-#define STRESS_TOOL_PROGRESS_H
+#ifndef STRESS_CLI_PROGRESS_H
+#define STRESS_CLI_PROGRESS_H
 
 #include <stdbool.h>
 #include <stdint.h>

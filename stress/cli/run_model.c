@@ -14,16 +14,16 @@ bool check_program(uint64_t seed, unsigned threads) {
     return false;
 }
 
-bool run_model(const options *given) {
-    progress line = progress_begin("programs", given->programs);
+bool run_model(const options *opts) {
+    progress line = progress_begin("programs", opts->programs);
     bool ok = true;
-    for (uint64_t done = 0; done < given->programs && ok; done++) {
+    for (uint64_t done = 0; done < opts->programs && ok; done++) {
         progress_show(&line, done);
-        ok = check_program(given->seed + done, (unsigned)given->threads);
+        ok = check_program(opts->seed + done, (unsigned)opts->threads);
     }
     progress_end(&line);
     if (ok)
         printf("Weft and the model agree on %" PRIu64 " program%s from seed %" PRIu64 ".\n",
-               given->programs, given->programs == 1 ? "" : "s", given->seed);
+               opts->programs, opts->programs == 1 ? "" : "s", opts->seed);
     return ok;
 }

@@ -1,10 +1,10 @@
 #include "stress/cli/commands.h"
 #include "stress/cli/progress.h"
-#include "stress/scenes/rollback/match.h"
+#include "stress/scenes/rollback.h"
 
 #include <inttypes.h>
 
-enum { USUAL_THREADS = 2, OTHER_THREADS = 3 };
+enum { FIRST_PEER_THREADS = 2, SECOND_PEER_THREADS = 3 };
 
 static void show_progress(uint64_t tick, void *line) {
     progress_show(line, tick);
@@ -21,18 +21,19 @@ static void print_result(const match_desc *desc, const match_result *result) {
     printf("hash       %016" PRIx64 "\n", result->hash);
 }
 
-bool run_rollback(const options *given) {
-    const unsigned threads = given->threads ? (unsigned)given->threads : OTHER_THREADS;
-    progress line = progress_begin("ticks", given->frames);
-    const match_desc desc = {.params = options_params(given),
-                             .ticks = given->frames,
-                             .threads = {threads == USUAL_THREADS ? 1 : USUAL_THREADS, threads},
-                             .shake = given->shake,
-                             .desync_tick = given->desync,
-                             .on_tick = show_progress,
-                             .context = &line};
+bool run_rollback(const options *opts) {
+    const unsigned threads = opts->threads ? (unsigned)opts->threads : SECOND_PEER_THREADS;
+    progress line = progress_begin("ticks", opts->frames);
+    const match_desc desc = {
+        .params = options_params(opts),
+        .ticks = opts->frames,
+        .threads = {threads == FIRST_PEER_THREADS ? 1 : FIRST_PEER_THREADS, threads},
+        .shake = opts->shake,
+        .desync_tick = opts->desync,
+        .on_tick = show_progress,
+        .context = &line};
     match_result result;
-    const bool agreed = match_play(&desc, &result);
+    const bool agreed = match_run(&desc, &result);
     progress_end(&line);
     if (agreed) print_result(&desc, &result);
     if (result.desynced)

@@ -1,13 +1,13 @@
 /*
  * Each round of a soak runs some random programs, compares every scene under shaken timing with
- * itself on one thread, and advances one battle that lasts the whole soak. What only grows in a
- * long-lived world shows in that battle's memory; what outlives a world shows in the process's.
+ * itself on one thread, and advances one battle that lasts the whole soak. Growth within a
+ * long-lived world shows in that battle's memory. Leaks that outlive a world show in the process's.
  */
 #include "stress/cli/commands.h"
 #include "stress/cli/memory_usage.h"
 #include "stress/cli/progress.h"
 #include "stress/rng.h"
-#include "stress/scenes/simulation.h"
+#include "stress/scenes/scene.h"
 
 #include <inttypes.h>
 
@@ -15,7 +15,7 @@ enum {
     PROGRAMS_PER_ROUND = 4,
     SCENE_FRAMES = 40,
     SCENE_ENTITIES = 4000, /* At most. */
-    MOST_THREADS = 8,
+    MAX_THREADS = 8,
     LONG_BATTLE_ENTITIES = 2000,
     LONG_BATTLE_THREADS = 3,
     LONG_BATTLE_FRAMES = 100, /* In each round. */
@@ -28,7 +28,7 @@ enum {
 typedef struct soak {
     struct rng rng;
     simulation battle;
-    memory_meter battle_meter;
+    allocation_counter battle_counter;
     memory_trend battle_memory, process_memory;
     uint64_t rounds;
 } soak;
@@ -41,12 +41,12 @@ static void print_replay(const simulation_desc *desc, size_t frames) {
             desc->shake);
 }
 
-/* Also checks that the world gives back all that it took. */
+/* Records each frame's hash, and checks that the world frees all its memory. */
 static bool record(simulation_desc desc, uint64_t hashes[SCENE_FRAMES]) {
-    memory_meter meter = {0};
-    desc.allocator = meter_allocator(&meter);
+    allocation_counter counter = {0};
+    desc.allocator = counting_allocator(&counter);
     const bool ran = simulation_record(&desc, hashes, SCENE_FRAMES);
-    const size_t leaked = atomic_load(&meter.bytes);
+    const size_t leaked = atomic_load(&counter.bytes);
     if (ran && leaked == 0) return true;
     if (leaked != 0) fprintf(stderr, "A destroyed world kept %zu bytes.\n", leaked);
     print_replay(&desc, SCENE_FRAMES);
@@ -56,9 +56,9 @@ static bool record(simulation_desc desc, uint64_t hashes[SCENE_FRAMES]) {
 static bool check_scene(const scene *tested, struct rng *rng) {
     simulation_desc serial = {.scene = tested, .threads = 1};
     serial.params.seed = rng_next(rng);
-    serial.params.entities = rng_between(rng, 1, scene_quick_entities(tested, SCENE_ENTITIES));
+    serial.params.entities = rng_between(rng, 1, scene_check_entities(tested, SCENE_ENTITIES));
     simulation_desc shaken = serial;
-    shaken.threads = (unsigned)rng_between(rng, 2, MOST_THREADS);
+    shaken.threads = (unsigned)rng_between(rng, 2, MAX_THREADS);
     shaken.shake = rng_next(rng) | 1;
 
     uint64_t expected[SCENE_FRAMES], actual[SCENE_FRAMES];
@@ -77,7 +77,7 @@ static bool check_scene(const scene *tested, struct rng *rng) {
 static bool advance_battle(soak *state, int frames, bool late) {
     for (int frame = 0; frame < frames; frame++) {
         if (!simulation_step(&state->battle)) return false;
-        trend_add(&state->battle_memory, atomic_load(&state->battle_meter.bytes), late);
+        trend_add(&state->battle_memory, atomic_load(&state->battle_counter.bytes), late);
     }
     return weft_world_validate(state->battle.world) == WEFT_OK;
 }
@@ -93,7 +93,7 @@ static bool run_round(soak *state, bool late) {
     return true;
 }
 
-/* However short the soak, each half of it has a round. */
+/* Runs at least one round in each half of the soak. */
 static bool run_rounds(soak *state, uint64_t seconds) {
     progress line = progress_begin("seconds", seconds);
     const double start = clock_seconds();
@@ -108,7 +108,7 @@ static bool run_rounds(soak *state, uint64_t seconds) {
     return ok;
 }
 
-static bool judge_memory(const char *owner, const memory_trend *trend, size_t slack) {
+static bool check_memory(const char *owner, const memory_trend *trend, size_t slack) {
     if (trend->early_peak == 0) {
         printf("The memory of %s cannot be measured here.\n", owner);
         return true;
@@ -121,28 +121,28 @@ static bool judge_memory(const char *owner, const memory_trend *trend, size_t sl
     return level;
 }
 
-bool run_soak(const options *given) {
-    /* First, so that even a crash can be replayed. */
-    printf("Running weft-stress soak --seconds %" PRIu64 " --seed %" PRIu64 "\n", given->seconds,
-           given->seed);
+bool run_soak(const options *opts) {
+    /* Print the seed first, so that even a crash can be replayed. */
+    printf("Running weft-stress soak --seconds %" PRIu64 " --seed %" PRIu64 "\n", opts->seconds,
+           opts->seed);
     fflush(stdout);
 
     resident_prepare();
-    soak state = {.rng = {given->seed}};
+    soak state = {.rng = {opts->seed}};
     const simulation_desc long_battle = {
         .scene = &battle_scene,
-        .params = {.entities = LONG_BATTLE_ENTITIES, .seed = given->seed},
+        .params = {.entities = LONG_BATTLE_ENTITIES, .seed = opts->seed},
         .threads = LONG_BATTLE_THREADS,
-        .shake = given->seed | 1,
-        .allocator = meter_allocator(&state.battle_meter)};
+        .shake = opts->seed | 1,
+        .allocator = counting_allocator(&state.battle_counter)};
     if (!simulation_start(&state.battle, &long_battle)) return false;
-    const bool agreed = run_rounds(&state, given->seconds);
+    const bool agreed = run_rounds(&state, opts->seconds);
     simulation_stop(&state.battle);
     if (!agreed) return false;
 
     printf("All of %" PRIu64 " rounds agree, with %" PRIu64 " random programs.\n", state.rounds,
            state.rounds * PROGRAMS_PER_ROUND);
-    const bool world_level = judge_memory("a long battle", &state.battle_memory, WORLD_SLACK);
-    const bool process_level = judge_memory("the process", &state.process_memory, PROCESS_SLACK);
+    const bool world_level = check_memory("a long battle", &state.battle_memory, WORLD_SLACK);
+    const bool process_level = check_memory("the process", &state.process_memory, PROCESS_SLACK);
     return world_level && process_level;
 }

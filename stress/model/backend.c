@@ -1,6 +1,6 @@
-#include "backend.h"
+#include "stress/model/backend.h"
 
-#include "serial/serial.h"
+#include "stress/model/serial/serial.h"
 
 static const void *column_cell(const weft_view *view, const weft_type *type,
                                const weft_field *field, size_t row) {

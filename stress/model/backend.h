@@ -1,12 +1,12 @@
 /*
- * What a program calls: Weft, or the serial model. Both have the signatures of the public API.
+ * A backend is what a random program calls: Weft, or the serial model. Both have the signatures of
+ * the public API.
  *
  * To cover a new part of the API:
- * - list its functions here, and write each in serial/ as `serial_NAME`, from the documents;
- * - give it a FEATURE_ in style.h, and a file in families/ that FAMILIES names;
- * - if systems use it, declare that in declare.c or forms.c, and do it in callbacks.c,
- *   visit.c or queue.c.
- * Whatever spawns must heed `crowded` and play_is_active, or spend `fuel`.
+ * - list its functions here, and implement each in serial/ as `serial_NAME`, from the manual;
+ * - give it a FEATURE_ in config.h, and a group in operations/ that OP_GROUPS lists;
+ * - if systems use it, declare that in systems.c, and use it there or in visit.c.
+ * Code that spawns must respect `overpopulated` and program_is_active, or spend `callback_budget`.
  */
 #ifndef STRESS_MODEL_BACKEND_H
 #define STRESS_MODEL_BACKEND_H
@@ -52,7 +52,7 @@
     X(system_replace) X(hook_replace) X(tracker_replace) X(hook_cause)                    \
     X(snapshot_create) X(snapshot_update) X(snapshot_restore) X(snapshot_destroy)
 
-/* Weft's are NULL in a build without jansson. */
+/* In a build without jansson, these are NULL in backend_weft. */
 #define BACKEND_JSON_CALLS(X) X(json_get) X(json_set)
 /* clang-format on */
 
@@ -62,13 +62,13 @@ struct backend {
     BACKEND_CALLS(BACKEND_MEMBER)
     BACKEND_JSON_CALLS(BACKEND_MEMBER)
     /**
-     * One row of weft_column, or of weft_column_field if there is a `field`; or NULL. Asking by row
-     * spares the model from having columns.
+     * Returns one row of weft_column, or of weft_column_field if `field` is given, or NULL. Access
+     * by row lets the model do without columns.
      */
     const void *(*cell)(const weft_view *view, const weft_type *type, const weft_field *field,
                         size_t row);
     void *(*cell_mut)(weft_view *view, const weft_type *type, const weft_field *field, size_t row);
-    /** A file of the model's lasts only as long as its world. */
+    /** A file that the model saves is valid only as long as its world. */
     weft_status (*save)(memory_file *file, weft_world *world);
     weft_status (*load)(const memory_file *file, weft_world *world);
 };

@@ -1,6 +1,6 @@
-#include "catalog.h"
+#include "stress/model/catalog.h"
 
-#include "heap.h"
+#include "stress/model/heap.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -8,15 +8,16 @@
 #include <string.h>
 
 /*
- * What an owning value owns. Tokens outlive the world, so that a second destroy is counted and
- * does not crash. The atomics here are relaxed: they must order nothing, or ThreadSanitizer would
- * take them for the dependencies that Weft is to supply.
+ * A token is the allocation that an owning value owns. Tokens outlive the world, so that a double
+ * destroy is counted and does not crash. The atomics here are relaxed: otherwise ThreadSanitizer
+ * would take them for the ordering that Weft must supply.
  */
 struct token {
     struct token *next;
     uint64_t content;
     unsigned destroyed;
-    bool counted; /**< Not one whose life no rule fixes: a default's, or a tracker's copy's. */
+    /** False if its lifetime is unspecified, as in a default value or a tracker's copy. */
+    bool counted;
 };
 
 enum { SAVED_TOKEN = 2 * sizeof(uint64_t) };
@@ -31,7 +32,8 @@ typedef struct Padded {
 
 typedef struct Holder {
     struct token *token;
-    uint16_t check; /**< Goes with the token's content, so that fields which part show. */
+    /** Follows from the token's content, to detect split fields that get out of step. */
+    uint16_t check;
 } Holder;
 
 static const weft_field padded_fields[] = {WEFT_FIELD(Padded, small, WEFT_KIND_U8),
@@ -72,7 +74,7 @@ static void owner_destroy(void *value, void *context) {
     token->destroyed++;
     atomic_fetch_sub_explicit(&catalog->live_tokens, token->counted, memory_order_relaxed);
     /* A trim, which only some runs make, reorders a snapshot's copies. */
-    if (token->counted && !catalog->unordered && !catalog->archiving)
+    if (token->counted && !catalog->unordered && !catalog->snapshotting)
         rng_mix(&catalog->destroy_order, token->content);
 }
 
@@ -80,13 +82,13 @@ static bool owner_copy(void *to, const void *from, void *context) {
     const struct token *token = token_of(from);
     if (!token) return true;
     struct catalog *catalog = context;
-    if (token->content % 8 == 0 && !catalog->tracked && !catalog->archiving) return false;
-    const bool counted = token->counted && (catalog->archiving || !catalog->tracked);
+    if (token->content % 8 == 0 && !catalog->tracked && !catalog->snapshotting) return false;
+    const bool counted = token->counted && (catalog->snapshotting || !catalog->tracked);
     *(struct token **)to = token_make(catalog, token->content, counted);
     return true;
 }
 
-/* A value that owns no token has no bytes. */
+/* A value without a token is saved as zero bytes. */
 static bool owner_save(const void *value, weft_write_fn *write, void *stream, void *context) {
     (void)context;
     const struct token *token = token_of(value);
@@ -106,7 +108,7 @@ static size_t owner_to_json(const void *value, char *text, size_t capacity, void
     return (size_t)snprintf(text, capacity, "%" PRIu64, owner_hash(value, context));
 }
 
-/* It changes the value before it refuses, which must not show. */
+/* Changes the value before it fails, to check that Weft discards the change. */
 static const char *owner_from_json(void *value, const char *text, void *context) {
     char *end;
     const uint64_t content = strtoull(text, &end, 10);
@@ -142,7 +144,7 @@ static void owner_init(void *value, void *context) {
     *(struct token **)value = token_make(context, 7, false);
 }
 
-/* It adds, to show a value that was not zeroed first, or was made twice. */
+/* Adds to the value, to expose one that was not zeroed first, or was initialized twice. */
 static void padded_init(void *value, void *context) {
     (void)context;
     Padded *padded = value;
@@ -154,12 +156,13 @@ typedef Padded Preset, Split;
 WEFT_COMPONENT(Preset, .fields = padded_fields, .init = padded_init);
 WEFT_COMPONENT(Split, .fields = padded_fields, .init = padded_init, .split = true);
 
-/* All ash is alike, so the order of destroy callbacks, which no rule fixes, does not show in it. */
-static void fuse_destroy(void *value, void *context) {
+/* All spawned entities are alike, so they do not reveal the unspecified order of destroy calls. */
+static void spawner_destroy(void *value, void *context) {
     struct catalog *catalog = context;
     owner_destroy(value, context);
-    if (token_of(value) && catalog->ashes)
-        catalog->api->defer_spawn(catalog->ashes, &(weft_value){catalog->types[TYPE_ASH], NULL}, 1);
+    if (token_of(value) && catalog->spawner_commands)
+        catalog->api->defer_spawn(catalog->spawner_commands,
+                                  &(weft_value){catalog->types[TYPE_SPAWNED], NULL}, 1);
 }
 
 #define DECLARED(T) .label = #T " of entity", .declared = WEFT_TYPE(T)
@@ -169,7 +172,10 @@ static void fuse_destroy(void *value, void *context) {
     .destroy = owner_destroy, .copy = kind##_copy, .hash = kind##_hash, SAVED(kind), \
     .to_json = owner_to_json, .from_json = owner_from_json
 
-/* The names try the dictionary order: prefixes, a space, both cases and bytes above 127. */
+/*
+ * The names exercise the order of archetypes: prefixes, a space, both cases and bytes above 127.
+ * Changing a name changes every seed's program.
+ */
 static const struct entry {
     const char *label;
     const weft_type *declared;
@@ -184,10 +190,11 @@ static const struct entry {
     [TYPE_LINK] = {DECLARED(Link)},
     [TYPE_FLAG] = {DECLARED(Flag)},
     [TYPE_MARK] = {BUILT("Flag2", .size = 0)},
-    [TYPE_ASH] = {BUILT("Ash", .size = 0, .align = 1)},
+    [TYPE_SPAWNED] = {BUILT("Ash", .size = 0, .align = 1)},
     [TYPE_OWNER] = {BUILT("Owner", .size = sizeof(void *), OWNING(owner))},
-    [TYPE_KEEPER] = {BUILT("Owner.keeper", .size = 3 * sizeof(void *), OWNING(owner))},
-    [TYPE_FUSE] = {BUILT("Fuse", .size = sizeof(void *), .destroy = fuse_destroy, SAVED(owner))},
+    [TYPE_LARGE_OWNER] = {BUILT("Owner.keeper", .size = 3 * sizeof(void *), OWNING(owner))},
+    [TYPE_SPAWNER] = {BUILT("Fuse", .size = sizeof(void *), .destroy = spawner_destroy,
+                            SAVED(owner))},
     [TYPE_PRESET] = {DECLARED(Preset)},
     [TYPE_TAGGED] = {.label = "Padded<left> of entity"},
     [TYPE_SPLIT] = {DECLARED(Split)},
@@ -195,7 +202,7 @@ static const struct entry {
                                 OWNING(holder), .init = owner_init, .split = true)},
     [TYPE_LAZY] = {BUILT("Lazy", .size = sizeof(void *), OWNING(owner), .init = owner_init,
                          .lazy = true)},
-    /* With its id, 128 rows of this alone fill a block to the byte: any other column halves it. */
+    /* With their ids, 128 rows of this fill a block exactly. Any other column halves the block. */
     [TYPE_WIDE] = {BUILT("Wide", .size = 2040, .align = 8, .plain_bytes = true)},
     [TYPE_HUGE] = {BUILT("Huge", .size = 69632, .align = 4096, .plain_bytes = true)},
 };
@@ -211,7 +218,7 @@ void catalog_open(struct catalog *catalog, const struct backend *api, type_set t
         catalog->types[type] = entry->declared ? entry->declared : &catalog->built[type];
     }
     catalog->types[TYPE_TAGGED] = weft_type_variant(&catalog->tagged[0], WEFT_TYPE(Padded), "left");
-    /* This gives it a cached key, without which each call would check its fields anew. */
+    /* A variant has a cached key, without which each call would validate the fields again. */
     catalog->types[TYPE_SPLIT_OWNER] =
         weft_type_variant(&catalog->tagged[1], &catalog->built[TYPE_SPLIT_OWNER], "cached");
 }

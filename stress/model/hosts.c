@@ -14,7 +14,7 @@ const host_config host_kinds[HOST_KINDS] = {
     {.name = "stealing", .threads = 3, .finish_runs_any = true},
 };
 
-enum { MOST_THREADS = 8, ALL_GROUPS = (1 << WEFT_HOST_GROUPS) - 1 };
+enum { MAX_THREADS = 8, ALL_GROUPS = (1 << WEFT_HOST_GROUPS) - 1 };
 
 typedef struct task {
     unsigned group;
@@ -23,39 +23,39 @@ typedef struct task {
 } task;
 
 typedef struct group_state {
-    size_t unreturned;
+    size_t pending;
     bool finishing;
-    bool owed_finish;
+    bool needs_finish;
 } group_state;
 
 typedef struct test_host {
-    host_config habits;
-    pthread_t threads[MOST_THREADS];
+    host_config config;
+    pthread_t threads[MAX_THREADS];
     pthread_mutex_t lock; /* Guards the rest. */
     pthread_cond_t changed;
     task *tasks;
-    size_t count, capacity, given;
+    size_t count, capacity, enqueued;
     group_state groups[WEFT_HOST_GROUPS];
     bool closing;
 } test_host;
 
-static void require(bool holds, const char *complaint) {
-    if (holds) return;
-    fprintf(stderr, "host: %s\n", complaint);
+static void require(bool condition, const char *message) {
+    if (condition) return;
+    fprintf(stderr, "host: %s\n", message);
     abort();
 }
 
-/* These two are called with the lock held, and let go of it while the task runs. */
+/* run_task and run_one_or_wait need the lock held, and release it while the task runs. */
 static void run_task(test_host *host, task next) {
     pthread_mutex_unlock(&host->lock);
     next.run(next.data);
     pthread_mutex_lock(&host->lock);
-    if (--host->groups[next.group].unreturned == 0) pthread_cond_broadcast(&host->changed);
+    if (--host->groups[next.group].pending == 0) pthread_cond_broadcast(&host->changed);
 }
 
 static void run_one_or_wait(test_host *host, unsigned groups) {
     for (size_t tried = 0; tried < host->count; tried++) {
-        const size_t index = host->habits.newest_first ? host->count - 1 - tried : tried;
+        const size_t index = host->config.newest_first ? host->count - 1 - tried : tried;
         const task next = host->tasks[index];
         if (!(groups & 1U << next.group)) continue;
         host->count--;
@@ -82,31 +82,31 @@ static void enqueue(unsigned group, weft_host_task_fn *run, void *data, void *co
     pthread_mutex_lock(&host->lock);
     group_state *state = &host->groups[group];
     require(!state->finishing, "enqueue during the group's finish");
-    state->unreturned++;
-    state->owed_finish = true;
-    host->given++;
-    (host->habits.runs_inline ? run_task : queue_task)(host, (task){group, run, data});
+    state->pending++;
+    state->needs_finish = true;
+    host->enqueued++;
+    (host->config.runs_inline ? run_task : queue_task)(host, (task){group, run, data});
     pthread_mutex_unlock(&host->lock);
 }
 
 static void finish(unsigned group, void *context) {
     test_host *host = context;
     require(group < WEFT_HOST_GROUPS, "no such group");
-    /* Its own threads may all be busy, so a thread that waits must run what it waits for. */
+    /* The host's threads may all be busy, so a waiting thread must run the tasks it waits for. */
     unsigned groups = 1U << group;
-    if (host->habits.finish_runs_any) groups |= ALL_GROUPS & ~(1U << WEFT_HOST_BACKGROUND_GROUP);
+    if (host->config.finish_runs_any) groups |= ALL_GROUPS & ~(1U << WEFT_HOST_BACKGROUND_GROUP);
 
     pthread_mutex_lock(&host->lock);
     group_state *state = &host->groups[group];
     require(!state->finishing, "two finishes of one group at once");
     state->finishing = true;
-    while (state->unreturned)
+    while (state->pending)
         run_one_or_wait(host, groups);
     *state = (group_state){0};
     pthread_mutex_unlock(&host->lock);
 }
 
-static void *serve(void *context) {
+static void *worker_main(void *context) {
     test_host *host = context;
     pthread_mutex_lock(&host->lock);
     while (!host->closing)
@@ -115,13 +115,14 @@ static void *serve(void *context) {
     return NULL;
 }
 
-weft_host host_open(host_config habits) {
+weft_host host_open(host_config config) {
     test_host *host = malloc(sizeof *host);
-    require(host && habits.threads <= MOST_THREADS, "cannot be made");
+    require(host && config.threads <= MAX_THREADS, "cannot be made");
     *host = (test_host){
-        .habits = habits, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
-    for (unsigned i = 0; i < habits.threads; i++)
-        require(pthread_create(&host->threads[i], NULL, serve, host) == 0, "cannot start a thread");
+        .config = config, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    for (unsigned i = 0; i < config.threads; i++)
+        require(pthread_create(&host->threads[i], NULL, worker_main, host) == 0,
+                "cannot start a thread");
     return (weft_host){enqueue, finish, host};
 }
 
@@ -129,11 +130,11 @@ void host_close(weft_host closed) {
     test_host *host = closed.context;
     pthread_mutex_lock(&host->lock);
     for (unsigned group = 0; group < WEFT_HOST_GROUPS; group++)
-        require(!host->groups[group].owed_finish, "a group was never finished");
+        require(!host->groups[group].needs_finish, "a group was never finished");
     host->closing = true;
     pthread_cond_broadcast(&host->changed);
     pthread_mutex_unlock(&host->lock);
-    for (unsigned i = 0; i < host->habits.threads; i++)
+    for (unsigned i = 0; i < host->config.threads; i++)
         pthread_join(host->threads[i], NULL);
     free(host->tasks);
     free(host);
@@ -142,7 +143,7 @@ void host_close(weft_host closed) {
 size_t host_task_count(weft_host counted) {
     test_host *host = counted.context;
     pthread_mutex_lock(&host->lock);
-    const size_t given = host->given;
+    const size_t enqueued = host->enqueued;
     pthread_mutex_unlock(&host->lock);
-    return given;
+    return enqueued;
 }

@@ -1,4 +1,4 @@
-/* Lays types out as C does the members of a struct: the rows of weft_query_values. */
+/* Computes the layout of a C struct of components, as weft_query_values fills it. */
 #ifndef STRESS_MODEL_LAYOUT_H
 #define STRESS_MODEL_LAYOUT_H
 

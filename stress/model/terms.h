@@ -1,23 +1,23 @@
-/* Makes up terms, flat or nested, that Weft is to accept. */
+/* Generates random terms, flat or nested, that Weft must accept. */
 #ifndef STRESS_MODEL_TERMS_H
 #define STRESS_MODEL_TERMS_H
 
-#include "style.h"
+#include "stress/model/config.h"
 
-enum { TERMS_GIVING = 12, TERMS_NESTED = 48, TERMS_SPARE = 8, TERMS_REDUCERS = 2 };
+enum { TERMS_WITH_DATA = 12, TERMS_NESTED = 48, TERMS_SPARE = 8, TERMS_REDUCERS = 2 };
 
 struct term {
     enum type_id type;
     weft_access access;
 };
 
-/** The terms that give a callback something, in the order in which they were written. */
+/** The terms that give a callback access to data, in their declared order. */
 struct access {
     size_t count;
-    struct term terms[TERMS_GIVING];
+    struct term terms[TERMS_WITH_DATA];
 };
 
-/** The room that a list's groups have their children in, and its terms their reducers. */
+/** Storage for the children and the reducers of one list of terms. */
 struct terms {
     weft_term nested[TERMS_NESTED + TERMS_SPARE];
     size_t used;
@@ -25,18 +25,18 @@ struct terms {
 };
 
 /**
- * Fills `list`, which starts zeroed, and may leave all-zero terms among the others. If it
- * `presents`, they write only types that are transient or may be provided.
+ * Fills `list`, which starts zeroed, and may leave all-zero terms among the others. For a
+ * presentation, the terms write only types that are transient or may be provided.
  */
 struct access terms_choose(struct terms *terms, weft_term list[WEFT_MAX_TERMS],
-                           const struct catalog *catalog, const struct style *style,
-                           struct rng *rng, bool presents);
+                           const struct catalog *catalog, const struct config *config,
+                           struct rng *rng, bool is_presentation);
 
-/** One term about an entity's types. */
-weft_term terms_question(struct terms *terms, const struct catalog *catalog,
-                         const struct style *style, struct rng *rng);
+/** Returns one term that tests an entity's types. */
+weft_term terms_choose_predicate(struct terms *terms, const struct catalog *catalog,
+                                 const struct config *config, struct rng *rng);
 
-/** A further group, with copies of the children. TERMS_SPARE is the room for these. */
+/** Returns a group with copies of `children`, which take their room from TERMS_SPARE. */
 weft_term terms_group(struct terms *terms, weft_access access, const weft_term *children,
                       size_t count);
 
@@ -54,5 +54,15 @@ static inline bool term_writes(struct term term) {
     return term.access == WEFT_ACCESS_WRITE || term.access == WEFT_ACCESS_WRITE_OPTIONAL ||
            term.access == WEFT_ACCESS_WRITE_OTHERS || term.access == WEFT_ACCESS_WRITE_RESOURCE;
 }
+
+/**
+ * Removes contradictions, which Weft would refuse. A term that excludes a type is changed to
+ * require it, if another term requires it and no aspect resolves the conflict. Terms that give
+ * access to data stay as they are. The children of `list` must lie in `terms`.
+ */
+void terms_reconcile(struct terms *terms, weft_term *list, size_t count);
+
+/** For a system with no rows: empties the filter-only terms that are outside aspects. */
+void terms_drop_filters(struct terms *terms, weft_term list[WEFT_MAX_TERMS]);
 
 #endif

@@ -1,65 +1,79 @@
 /*
- * What callbacks do with their views. A visit stirs in all that its terms let it read, and writes
- * all that they let it write, so that two calls in the wrong order change the result.
+ * A visit is what a callback does with its view. It mixes everything that its terms let it read
+ * into a digest, and writes everything that they let it write. So two conflicting calls in the
+ * wrong order change the result.
  */
 #ifndef STRESS_MODEL_VISIT_H
 #define STRESS_MODEL_VISIT_H
 
-#include "play.h"
+#include "stress/model/program.h"
+
+/** Locates a component value, whole or split, by any of the ways that the API offers. */
+struct value_ref {
+    enum type_id type;
+    weft_view *view; /**< If NULL, the value is read from the world. */
+    /** Looked up through `view`, if there is one. WEFT_NO_ENTITY selects `row` of the view. */
+    weft_entity entity;
+    size_t row;
+    bool of_parent;                 /**< Selects the value of the row's parent, read-only. */
+    _Alignas(16) uint64_t whole[3]; /**< Where the fields of a split value are gathered. */
+};
+
+/** Returns the whole value, or NULL if it is absent. The pointer is valid as long as `ref`. */
+const void *ref_read(const struct program *program, struct value_ref *ref);
+
+/** Returns the value for writing. The write takes effect at ref_end_write. */
+void *ref_begin_write(const struct program *program, struct value_ref *ref);
+void ref_end_write(const struct program *program, const struct value_ref *ref);
 
 /** The state of one call of a system, or of one loop over a query. */
 struct visit {
-    struct play *play;
+    struct program *program;
     const struct access *access;
     const struct access *partner; /**< For calls on pairs. */
-    const struct life *life; /**< May be NULL. Its pointers stand for the resources of `access`. */
-    struct forms forms;
-    size_t command_odds, effort;
-    bool timeless;      /**< No rule says which `dt` a sync point between two fixed steps has. */
-    bool discarded;     /**< It is a hook's or a watcher's, in a load or a restore. */
-    struct rng rng;     /**< Stirred with all that it reads, and the source of all it does. */
+    /** May be NULL. Its injected pointers replace lookups of the resources in `access`. */
+    const struct lifecycle *lifecycle;
+    struct extra_access extra_access;
+    size_t command_odds, busy_work;
+    /** Set at sync points, where `dt` between two fixed steps is unspecified. */
+    bool ignores_dt;
+    bool discarded; /**< Set in a hook or a watcher during a load or a restore. */
+    /** A digest of all that the visit reads, and the source of all its choices. */
+    struct rng rng;
     weft_entity recent; /**< The last id that it spawned or found in a link. */
 };
 
 /* visit.c */
 weft_entity visit_entity(struct visit *visit);
-/** Visits all its rows; for a call on pairs, a few of each side. */
+/** Visits every row of the view or, in a call on pairs, a few rows of each side. */
 void visit_chunk(struct visit *visit, weft_view *view);
-/** Reads the resources and the other entities that its terms give. */
-void visit_beyond_rows(struct visit *visit, weft_view *view);
-/** A callback for queries, whose context is a visit. */
-void visit_query_chunk(weft_view *view);
-
-/* loops.c */
-/** Goes through a query in one of the many ways. `within` is NULL outside a callback. */
+/** Iterates a query in a randomly chosen way. `within` is NULL outside a callback. */
 void visit_query(struct visit *visit, weft_view *within, const struct query *query);
-/** The pairs of two queries; within one, if `second` is NULL. */
+/** Visits the pairs of two queries, or those within `first` if `second` is NULL. */
 void visit_pairs(struct visit *visit, weft_view *within, const struct query *first,
                  const struct query *second);
+/** Queues one command or a few, mostly about `entity`. */
+void visit_queue(struct visit *visit, weft_commands *commands, weft_entity entity);
 
-/* ranges.c */
-/** At times, starts a loop over ranges. */
-void visit_ranges(struct visit *visit, weft_view *view);
-
-/* families/events.c */
-/** Through the world, if `view` is NULL. */
+/* operations/events.c */
+/** Sends one event, through the world if `view` is NULL. */
 void visit_send(struct visit *visit, weft_view *view, weft_entity entity);
-/** Between runs, if the program has events: sends a few, at times to a spawn that it queues. */
+/** Between runs: sends a few events, if the program has any, sometimes to a queued spawn. */
 void visit_send_input(struct visit *visit);
-/** Reads the turn's events: all of them, or a few. */
+/** Reads the system's event arrays: all events if `whole` is set, or else a sample. */
 void visit_receive(struct visit *visit, const weft_view *view, bool whole);
-void visit_mail(struct visit *visit, const weft_view *view, weft_entity entity);
+void visit_inbox(struct visit *visit, const weft_view *view, weft_entity entity);
 
-/* families/gathers.c */
+/* operations/reductions.c */
 void visit_reduce(struct visit *visit, weft_view *view);
 void visit_board(struct visit *visit, weft_view *view, bool writes);
 
-/* families/hierarchy.c */
+/* operations/hierarchy.c */
 void visit_links(struct visit *visit, const weft_view *view, weft_entity entity);
 weft_status visit_queue_link(struct visit *visit, weft_commands *commands, weft_entity entity);
 
-/* families/groups.c */
-/** The types that stand in terms for the first group, and for the first tracker. */
+/* operations/groups.c */
+/** The guard types, by which terms declare access to the first group and the first tracker. */
 #define GROUP_GUARD TYPE_MARK
 #define TRACKER_GUARD TYPE_FLAG
 
@@ -67,11 +81,7 @@ void visit_read_group(struct visit *visit, const weft_group *group, weft_entity 
 /** `entity` must be alive. */
 void visit_change_group(struct visit *visit, weft_group *group, weft_entity entity);
 
-/* families/trackers.c */
-void visit_poll(struct visit *visit, const struct reactor *reactor);
-
-/* queue.c */
-/** Queues one command or a few, mostly about `entity`. */
-void visit_queue(struct visit *visit, weft_commands *commands, weft_entity entity);
+/* operations/observers.c */
+void visit_poll(struct visit *visit, const struct observer *observer);
 
 #endif

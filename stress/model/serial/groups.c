@@ -1,5 +1,5 @@
-/* The model's groups: group.h. */
-#include "serial.h"
+/* The model's groups (weft/group.h). */
+#include "stress/model/serial/serial.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,19 +34,19 @@ weft_status serial_group_add(weft_group *group, weft_entity entity) {
     if (serial_check_change(group->world) != WEFT_OK) return WEFT_ERR_ACCESS;
     struct serial_entity *found = serial_find_alive(group->world, entity);
     if (!found) return serial_fail(group->world, WEFT_ERR_DEAD_ENTITY);
-    if (found->places[group->number] != 0) return WEFT_OK;
+    if (found->indexes[group->number] != 0) return WEFT_OK;
     LIST_PUSH(group->members, entity);
-    found->places[group->number] = group->members.count;
+    found->indexes[group->number] = group->members.count;
     return WEFT_OK;
 }
 
 static void leave(weft_group *group, struct serial_entity *entity) {
-    const size_t place = entity->places[group->number];
-    if (place == 0) return;
+    const size_t index = entity->indexes[group->number];
+    if (index == 0) return;
     const weft_entity last = group->members.items[--group->members.count];
-    group->members.items[place - 1] = last;
-    serial_find(group->world, last)->places[group->number] = place;
-    entity->places[group->number] = 0;
+    group->members.items[index - 1] = last;
+    serial_find(group->world, last)->indexes[group->number] = index;
+    entity->indexes[group->number] = 0;
 }
 
 void serial_leave_groups(weft_world *world, struct serial_entity *entity) {
@@ -69,7 +69,7 @@ weft_status serial_group_clear(weft_group *group) {
 
 bool serial_group_has(const weft_group *group, weft_entity entity) {
     const struct serial_entity *found = serial_find_alive(group->world, entity);
-    return found && found->places[group->number] != 0;
+    return found && found->indexes[group->number] != 0;
 }
 
 size_t serial_group_count(const weft_group *group) {
@@ -83,7 +83,7 @@ const weft_entity *serial_group_entities(const weft_group *group) {
 /** What a weft_group_iter holds. */
 struct loop {
     const weft_group *group;
-    id_list ids; /**< The members at its start. */
+    id_list ids; /**< The members when the loop began. */
     size_t done;
 };
 
@@ -112,7 +112,7 @@ void serial_group_iter_end(weft_group_iter *iter) {
     free(loop.ids.items);
 }
 
-/** Frees `ids`. */
+/** Replaces the members with `ids`, and frees that list. */
 static weft_status refill(weft_group *group, id_list ids) {
     serial_group_clear(group);
     for (size_t i = 0; i < ids.count; i++)
@@ -141,10 +141,10 @@ static int by_id(const void *left, const void *right) {
 static id_list inverse_of(const weft_group *group) {
     weft_query everything = serial_compile(group->world, &(weft_term){0}, 1);
     id_list ids = ids_of(&everything);
-    size_t kept = 0;
+    size_t allocations = 0;
     for (size_t i = 0; i < ids.count; i++)
-        if (!serial_group_has(group, ids.items[i])) ids.items[kept++] = ids.items[i];
-    ids.count = kept;
+        if (!serial_group_has(group, ids.items[i])) ids.items[allocations++] = ids.items[i];
+    ids.count = allocations;
     qsort(ids.items, ids.count, sizeof *ids.items, by_id);
     return ids;
 }

@@ -1,9 +1,9 @@
 /* The model's parents and children: docs/hierarchy.md. */
-#include "serial.h"
+#include "stress/model/serial/serial.h"
 
 #include <stdlib.h>
 
-/** Until serial_publish_links, programs go on seeing what the entity had. */
+/** Returns the links for writing. Programs see the old ones until serial_publish_links. */
 static struct serial_links *open_links(weft_world *world, struct serial_entity *entity) {
     if (!entity->relinked) LIST_PUSH(world->relinked, entity);
     entity->relinked = true;
@@ -13,7 +13,7 @@ static struct serial_links *open_links(weft_world *world, struct serial_entity *
 void serial_publish_links(weft_world *world) {
     for (size_t i = 0; i < world->relinked.count; i++) {
         struct serial_entity *entity = world->relinked.items[i];
-        entity->shown = entity->links;
+        entity->visible_links = entity->links;
         entity->relinked = false;
     }
     free(world->relinked.items);
@@ -57,7 +57,7 @@ weft_status serial_set_parent(weft_world *world, weft_entity child, weft_entity 
 
 static struct serial_links links_of(const weft_world *world, weft_entity entity) {
     const struct serial_entity *found = serial_find_alive(world, entity);
-    return found ? found->shown : (struct serial_links){0};
+    return found ? found->visible_links : (struct serial_links){0};
 }
 
 static weft_entity id_of(const struct serial_entity *entity) {

@@ -1,5 +1,5 @@
-/* The model's JSON, for unsigned fields and for the texts that families/json.c makes. */
-#include "serial.h"
+/* The model's JSON. It handles only unsigned fields, and the texts of operations/json.c. */
+#include "stress/model/serial/serial.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -34,7 +34,9 @@ static bool store(char *place, size_t width, uint64_t number) {
     return load(place, width) == number;
 }
 
-/** The whole of a value as one field. Its kind is 0 unless the type states one or is a number. */
+/**
+ * Describes a whole value as one field. Its kind is 0 unless the type states one or is a number.
+ */
 static weft_field whole_of(const weft_type *type) {
     return (weft_field){.size = type->size, .kind = type->kind ? type->kind : type->traits.kind};
 }
@@ -112,7 +114,7 @@ static bool read_fields(const weft_type *type, char *value, const char *text) {
     return true;
 }
 
-static weft_status revise(const weft_type *type, void *value, const char *text) {
+static weft_status parse_into(const weft_type *type, void *value, const char *text) {
     if (!text[0]) return WEFT_ERR_FORMAT;
     if (type->from_json)
         return type->from_json(value, text, type->context) ? WEFT_ERR_FORMAT : WEFT_OK;
@@ -130,13 +132,13 @@ weft_status serial_json_set(weft_world *world, weft_entity entity, const weft_ty
     if (!serial_alive(world, entity)) return serial_fail(world, WEFT_ERR_DEAD_ENTITY);
     const void *old = serial_get(world, entity, type);
     if (old && type->destroy && !type->copy) return serial_fail(world, WEFT_ERR_INVALID);
-    void *draft = old ? serial_copy_value(type, old) : serial_value(type, NULL);
-    if (!draft) return serial_fail(world, WEFT_ERR_NO_MEMORY);
-    const weft_status status = revise(type, draft, text);
+    void *copy = old ? serial_copy_value(type, old) : serial_value(type, NULL);
+    if (!copy) return serial_fail(world, WEFT_ERR_NO_MEMORY);
+    const weft_status status = parse_into(type, copy, text);
     if (status == WEFT_OK)
-        serial_set(world, entity, type, draft);
+        serial_set(world, entity, type, copy);
     else if (type->destroy)
-        type->destroy(draft, type->context);
-    free(draft);
+        type->destroy(copy, type->context);
+    free(copy);
     return status == WEFT_OK ? WEFT_OK : serial_fail(world, status);
 }

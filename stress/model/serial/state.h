@@ -1,8 +1,8 @@
-/* The model's state. The public headers leave their handles incomplete, and it completes them. */
+/* The model's state. It defines the structs that the public headers leave opaque. */
 #ifndef STRESS_MODEL_SERIAL_STATE_H
 #define STRESS_MODEL_SERIAL_STATE_H
 
-#include "../heap.h"
+#include "stress/model/heap.h"
 
 #include <weft/weft.h>
 
@@ -21,7 +21,7 @@ typedef uint32_t serial_mask;
 typedef void *serial_values[SERIAL_TYPES];
 
 struct serial_links {
-    struct serial_entity *parent, *first, *last; /**< The last two are children. */
+    struct serial_entity *parent, *first, *last; /**< `first` and `last` are children. */
     struct serial_entity *previous, *next;
 };
 
@@ -32,27 +32,31 @@ struct serial_entity {
     struct serial_archetype *archetype; /**< NULL while it has no row. */
     size_t row;
     struct serial_links links;
-    struct serial_links shown; /**< In a flush, `on_remove` sees the links as they were. */
+    struct serial_links visible_links; /**< In a flush, `on_remove` sees the links as they were. */
     bool alive, relinked;
-    bool unborn;                       /**< Its spawn is queued. */
-    uint64_t spawned_by;               /**< The number of that flush, or 0. */
-    bool orphaned;                     /**< During a flush: its latest link is to a dead parent. */
-    struct serial_edit *edit;          /**< During a flush. */
-    size_t places[SERIAL_GROUPS];      /**< In each group: 1 more than its index, or 0. */
-    void *remembered[SERIAL_TRACKERS]; /**< Each tracker's copy. */
+    bool spawn_queued;
+    uint64_t spawned_by;      /**< The number of the flush that spawned it, or 0. */
+    bool orphaned;            /**< During a flush: its latest link is to a dead parent. */
+    struct serial_edit *edit; /**< Set only during a flush. */
+    /** Its index in each group plus 1, or 0 if not a member. */
+    size_t indexes[SERIAL_GROUPS];
+    void *tracked_values[SERIAL_TRACKERS]; /**< Each tracker's copy. */
 };
 
 typedef LIST(struct serial_entity *) serial_entities;
 
-/** All that one call, or one round of a flush, does to an entity. */
+/** The changes that one call, or one round of a flush, makes to an entity. */
 struct serial_edit {
     struct serial_entity *entity;
-    bool ends;
+    bool despawns;
     serial_mask named;    /**< The types that are set or removed. */
-    serial_values values; /**< Of those, the ones that are set. */
-    serial_mask before;   /**< The rest is filled in when the edit is made. */
-    bool lived;
-    bool reached, told; /**< While `on_remove` is called: its turn has come; it has been. */
+    serial_values values; /**< The values of the types that are set. */
+    serial_mask before;   /**< This and the members below are set when the edit is applied. */
+    bool existed;
+    /**
+     * While `on_remove` hooks run: the loop has reached this entity; its hooks have been called.
+     */
+    bool reached, notified;
 };
 
 typedef LIST(struct serial_edit) serial_edits;
@@ -62,19 +66,19 @@ struct serial_archetype {
     const char *names[SERIAL_TYPES + 1]; /**< Sorted, and ended by NULL. */
     size_t row_bytes;
     serial_entities rows;
-    size_t leaving, searched; /**< During a flush. */
+    size_t leaving, searched; /**< Set only during a flush. */
     size_t first[2]; /**< While pairs are tiled: the rows of each query before this one's. */
 };
 
 struct serial_command {
-    enum serial_verb {
+    enum serial_opcode {
         SERIAL_SPAWN,
         SERIAL_DESPAWN,
         SERIAL_SET,
         SERIAL_ADD,
         SERIAL_REMOVE,
         SERIAL_LINK
-    } verb;
+    } opcode;
     weft_entity entity, parent;
     size_t slot;
     void *value;
@@ -85,12 +89,12 @@ typedef LIST(struct serial_command) serial_queue;
 
 struct weft_commands {
     weft_world *world;
-    serial_queue *queue; /**< The world's, unless it stands alone. */
+    serial_queue *queue; /**< The world's queue, unless the buffer is standalone. */
     weft_system_info *system;
     size_t queued_in_call;
-    size_t lane;           /**< Among those of its system. */
+    size_t lane;           /**< The lane's index within its system. */
     weft_entity lane_next; /**< The id of this lane's next spawn. */
-    uint64_t lane_count;   /**< 0: not a lane, so a spawn takes the world's next id. */
+    uint64_t lane_count;   /**< 0 outside a lane, where a spawn takes the world's next id. */
 };
 
 struct weft_builder {
@@ -105,7 +109,7 @@ struct serial_term {
     size_t child_count;
 };
 
-/** What terms reach, on any entity. A term that writes does not count as reading. */
+/** What terms access, on any entity. A term that writes does not count as reading. */
 struct serial_use {
     serial_mask read, written, resources_read, resources_written, sent;
 };
@@ -113,11 +117,13 @@ struct serial_use {
 struct weft_query {
     weft_world *world;
     struct serial_term root;
-    size_t columns[SERIAL_TYPES]; /**< The slots that it can give, in the order of its terms. */
+    /** The slots of the columns that it can give, in term order. */
+    size_t columns[SERIAL_TYPES];
     size_t column_count;
     serial_mask resources, events;
-    serial_mask arrays, inboxes; /**< The two ways in which it reads those events. */
-    serial_mask written, others; /**< Of its own rows; and what it reads of other entities. */
+    serial_mask arrays, inboxes; /**< Which of `events` it reads as arrays, and by inbox. */
+    /** What it writes in its own rows, and reads of other entities. */
+    serial_mask written, others;
     struct serial_use use;
     serial_mask filtered, inherited;
     bool writes_beyond_rows;
@@ -151,75 +157,81 @@ struct serial_event {
     weft_entity to;
     size_t slot;
     void *value;
-    size_t holders; /**< It ends with the last. */
+    size_t references; /**< The event is freed with its last reference. */
     uint64_t tick;
-    uint64_t epoch; /**< The world's at the time; 0 if a presentation sent it. */
+    uint64_t epoch; /**< The epoch in which it was sent, or 0 if a presentation sent it. */
 };
 
 typedef LIST(struct serial_event *) serial_event_list;
 
-/** An event, and how far one reader has got with it. */
+/** An event, and its state for one reader. */
 struct serial_entry {
     struct serial_event *event;
-    bool hidden; /**< At start-up: from presentations yet to be added, since a restore came. */
+    /** A start-up event that a restore has hidden from presentations added later. */
+    bool hidden;
     enum {
         SERIAL_WAITING,
-        SERIAL_HELD,    /**< For the next turn, since its addressee had yet to be spawned. */
-        SERIAL_OFFERED, /**< In this stage, and no call has asked for its inbox. */
-        SERIAL_HAD
+        SERIAL_HELD,    /**< Held for the next turn, since its target's spawn is queued. */
+        SERIAL_OFFERED, /**< Offered in this stage, and no call has read its inbox. */
+        SERIAL_CONSUMED
     } state;
 };
 
-/** One system's part in one type of event. */
+/** One system's queue of one type of event. */
 struct serial_reader {
-    LIST(struct serial_entry) entries; /**< From the oldest that it still needs on. */
-    uint64_t missed; /**< At start-up, before it was added. The first run counts them as lost. */
+    /** Starts at the oldest event that it still needs. */
+    LIST(struct serial_entry) entries;
+    /** Start-up events dropped before it was added. The first run counts them as lost. */
+    uint64_t missed;
     bool has_lost;
-    uint64_t undone_at;       /**< The world's epoch when the first of `undone` was. */
-    serial_event_list had;    /**< In a presentation: the game's events, of ticks that stand. */
-    serial_event_list undone; /**< Those of ticks that were undone since its last turn. */
+    uint64_t undone_at; /**< The world's epoch when `undone` got its first event. */
+    /** In a presentation: the game's events from ticks that have not been undone. */
+    serial_event_list consumed;
+    /** The events of ticks that were undone since its last turn. */
+    serial_event_list undone;
 };
 
 struct serial_channel {
     serial_systems readers;
-    struct serial_reader start_up; /**< What a reader that is added now begins with. */
+    struct serial_reader start_up; /**< The initial state of a reader that is added now. */
     size_t limit;
 };
 
-struct serial_batch {
+struct serial_event_array {
     char *values;
     weft_entity *targets;
-    size_t *places; /**< Among the reader's entries. */
+    size_t *indexes; /**< Each event's index in the reader's entries. */
     size_t count;
 };
 
-/** By lane; NULL where a chunk did not ask. */
+/** Partial results by lane. NULL where a chunk did not ask for one. */
 typedef LIST(void *) serial_partials;
 
-/** What all the calls of one run of a system share. */
+/** A turn is one run of one system. This is the state that all its calls share. */
 struct serial_turn {
     struct serial_system *system;
-    struct serial_batch events[SERIAL_TYPES];
-    struct serial_batch inboxes[SERIAL_TYPES]; /**< The same, sorted by addressee. */
+    struct serial_event_array events[SERIAL_TYPES];
+    struct serial_event_array inboxes[SERIAL_TYPES]; /**< The same events, sorted by target. */
     serial_partials partials[SERIAL_TYPES];
 };
 
-/** A load or a restore discards what hooks and watchers do to the game. */
-enum serial_role { SERIAL_PLAYING, SERIAL_PRESENTING, SERIAL_DISCARDING };
+/** Who is running. In a load or a restore, changes by hooks and watchers are discarded. */
+enum serial_mode { SERIAL_MODE_GAME, SERIAL_MODE_PRESENTATION, SERIAL_MODE_DISCARD };
 
 struct weft_world {
     weft_type types[SERIAL_TYPES];
     size_t type_count;
     serial_mask transient, tags;
     serial_values resources;
-    serial_mask provided; /**< Those of them that are the program's own objects. */
-    serial_mask previews; /**< Those that are lazy, and that the game has yet to ask for. */
+    serial_mask provided; /**< The resources that are the program's own objects. */
+    serial_mask previews; /**< Lazy resources that the game has yet to ask for. */
     struct serial_entity *buckets[SERIAL_BUCKETS];
     LIST(struct serial_archetype *) archetypes; /**< In the order that a query visits them. */
     weft_entity next_id;
-    serial_queue queue; /**< One for all: serial order is (system, chunk, call) already. */
+    /** One queue serves all systems, which run in (system, chunk, call) order. */
+    serial_queue queue;
     weft_commands commands;
-    LIST(weft_commands *) buffers; /**< Those that stand alone. */
+    LIST(weft_commands *) buffers; /**< The standalone buffers. */
     LIST(weft_builder *) builders;
     LIST(weft_query *) queries;
     LIST(weft_snapshot *) files;
@@ -230,22 +242,23 @@ struct weft_world {
     LIST(weft_tracker *) watchers; /**< In the order in which they were made. */
     struct serial_channel channels[SERIAL_TYPES];
     bool running;
-    bool has_begun; /**< The game has had a run. */
-    bool halted;    /**< The run ends early. */
-    enum serial_role role;
+    bool has_run; /**< A game schedule has run. */
+    bool halted;  /**< The run ends early. */
+    enum serial_mode mode;
     weft_cause cause;
-    uint64_t tick;  /**< The game's: the one under way, or else the next. */
-    uint64_t epoch; /**< From 1, and one more after each snapshot. No restore takes it back. */
+    uint64_t tick;  /**< The game's current tick, or else its next. */
+    uint64_t epoch; /**< Starts at 1, and rises with each snapshot. It is never restored. */
     struct serial_turn *turn; /**< NULL between systems. */
     serial_entities relinked;
-    serial_entities dying; /**< In a round of a flush, in the order in which they were doomed. */
+    /** In a round of a flush: the entities to destroy, in the order in which they were marked. */
+    serial_entities pending_destroys;
     uint64_t flushes;
-    weft_status blamed; /**< At a sync point: the first error that is a system's. */
+    weft_status system_error; /**< At a sync point: the first error that a system caused. */
     weft_id_provider provider;
     uint64_t version;
-    float dt;                /**< That of the exclusive system that is running, or 0. */
-    weft_status first_error; /**< Since the innermost span began. */
-    LIST(void *) kept;
+    float dt;                /**< The `dt` of the running exclusive system, or 0. */
+    weft_status first_error; /**< The first error since the innermost error scope began. */
+    LIST(void *) allocations;
 };
 
 struct serial_chunk {
@@ -272,7 +285,7 @@ struct serial_work {
 struct serial_layer {
     const char *name;
     const struct serial_layer *anchor; /**< NULL if it is built in. */
-    bool behind;                       /**< On which side of that it was put. */
+    bool after_anchor;                 /**< Whether it was added after its anchor. */
     size_t rank;
 };
 
@@ -281,7 +294,8 @@ struct serial_timer {
     weft_clock clock;
     float step;
     unsigned max_ticks;
-    long long owed; /**< In microseconds, of which the programs' times are whole numbers. */
+    /** Unspent time in microseconds, in which the programs' times are exact. */
+    long long accumulator;
 };
 
 struct serial_system {
@@ -293,34 +307,37 @@ struct serial_system {
     const struct serial_layer *layer;
     struct serial_timer timer;
     struct serial_system *next; /**< In order of registration. */
-    bool presents;
-    bool changes_game;                        /**< As it was when it was added or replaced. */
-    bool in_callback, doomed;                 /**< The second: to be disposed when that returns. */
-    bool called, waiting, has_called, placed; /**< While the systems are ordered. */
+    bool is_presentation;
+    bool changes_game; /**< Computed when the system was added or replaced. */
+    /** `dispose_pending` defers `dispose` until the callback returns. */
+    bool in_callback, dispose_pending;
+    /** Used only while the systems are being ordered. */
+    bool called, waiting, has_called, placed;
 };
 
 struct weft_schedule {
     weft_world *world;
-    const char *name; /**< Snapshots know it by this literal. NULL if it has none, or has ended. */
-    bool presents, running;
+    /** A literal that identifies it in snapshots. NULL if it is unnamed or destroyed. */
+    const char *name;
+    bool is_presentation, running;
     struct serial_system *first;
     struct serial_layer layers[SERIAL_LAYERS];
     size_t layer_count;
     struct serial_timer timer;
 };
 
-struct serial_kept_entity {
+struct serial_saved_entity {
     weft_entity id;
     serial_mask types;
-    serial_values values; /**< But for the transient ones. */
+    serial_values values; /**< Excludes the transient ones. */
 };
 
-struct serial_kept_link {
+struct serial_saved_link {
     weft_entity child, parent;
 };
 
-/** With "" for a name, the schedule's own time. */
-struct serial_kept_system {
+/** A system's saved state. With "" for a name, it holds the schedule's own time. */
+struct serial_saved_system {
     const char *schedule;
     weft_system_info info;
     struct serial_timer timer;
@@ -329,13 +346,13 @@ struct serial_kept_system {
 
 struct weft_snapshot {
     weft_world *world;
-    bool is_file, has_begun;
+    bool is_file, has_run;
     uint64_t next_id, epoch, version, tick;
-    LIST(struct serial_kept_entity) entities; /**< In the order of rows. */
-    LIST(struct serial_kept_link) links;      /**< In the order of children. */
+    LIST(struct serial_saved_entity) entities; /**< In the order of rows. */
+    LIST(struct serial_saved_link) links;      /**< In the order of children. */
     serial_values resources;
     LIST(weft_entity) members[SERIAL_GROUPS];
-    LIST(struct serial_kept_system) systems;
+    LIST(struct serial_saved_system) systems;
     struct serial_reader start_up[SERIAL_TYPES];
 };
 

@@ -3,19 +3,19 @@
  * The field grows with the population, so the crowding, and the cost of each entity, stay the same
  * at any size.
  */
-#include "stress/scenes/battle/parts.h"
+#include "stress/scenes/battle/battle.h"
 
 enum {
     DEFAULT_ENTITIES = 100000,
     SQUARE_METRES_PER_ENTITY = 4,
     ENTITIES_PER_CAMP = 200,
-    /* The field starts as littered as the fighting keeps it. */
+    /* The field starts with its steady-state amount of debris. */
     ENTITIES_PER_DEBRIS = 6
 };
 
-static Field plan_field(uint32_t entities) {
+static Field make_field(uint32_t entities) {
     const float side = sqrtf((float)entities * SQUARE_METRES_PER_ENTITY);
-    /* An even number gives both armies as many camps. */
+    /* An even number of columns gives both armies the same number of camps. */
     const uint32_t columns = 2 * (1 + (uint32_t)(sqrtf((float)entities / ENTITIES_PER_CAMP) / 2));
     return (Field){.side = side,
                    .camp_spacing = side / (float)columns,
@@ -31,7 +31,7 @@ static weft_status set_resources(weft_world *world, const Field *field) {
     return status;
 }
 
-/* Not all are in a term, so a small battle might not know them when it loads a larger one. */
+/* Some tags are in no term, so a small battle might not know them when it loads a larger one. */
 static weft_status register_tags(weft_world *world) {
     const weft_type *const tags[] = {WEFT_TYPE(Red), WEFT_TYPE(Blue), WEFT_TYPE(Vehicle),
                                      WEFT_TYPE(Debris)};
@@ -42,26 +42,26 @@ static weft_status register_tags(weft_world *world) {
 }
 
 static weft_status add_systems(weft_schedule *schedule, unsigned serial) {
-    weft_status status = battle_add_survey(schedule, serial);
+    weft_status status = battle_add_census(schedule, serial);
     if (status == WEFT_OK) status = battle_add_impacts(schedule, serial);
     if (status == WEFT_OK) status = battle_add_aiming(schedule);
     if (status == WEFT_OK) status = battle_add_movement(schedule);
     if (status == WEFT_OK) status = battle_add_transforms(schedule, serial);
     if (status == WEFT_OK) status = battle_add_firing(schedule);
-    if (status == WEFT_OK) status = battle_add_turnover(schedule, serial);
+    if (status == WEFT_OK) status = battle_add_lifecycle(schedule, serial);
     return status;
 }
 
 /* Spawns camp number `index`, with its share of the field's entities around it. */
-static weft_status pitch_camp(weft_world *world, const Field *field, uint32_t index, Dice *rng) {
+static weft_status spawn_camp(weft_world *world, const Field *field, uint32_t index, Rng *rng) {
     const uint32_t columns = (uint32_t)sqrtf((float)field->camps);
     const uint32_t column = index % columns, row = index / columns;
     const army side = (column + row) % 2 ? BLUE : RED;
     const Position centre =
         vec_scale((vec){(float)column + 0.5F, (float)row + 0.5F}, field->camp_spacing);
-    const Dice own_rng = fork_rng(rng);
+    const Rng own_rng = fork_rng(rng);
     if (!WEFT_SPAWN(world, WEFT_VALUE(Camp, .side = side), WEFT_VALUE_FROM(Position, &centre),
-                    WEFT_VALUE_FROM(Dice, &own_rng)))
+                    WEFT_VALUE_FROM(Rng, &own_rng)))
         return WEFT_ERR_NO_MEMORY;
 
     weft_commands *commands = weft_world_commands(world);
@@ -79,17 +79,17 @@ static weft_status pitch_camp(weft_world *world, const Field *field, uint32_t in
 
 static weft_status create(weft_world *world, weft_schedule *schedule, const scene_params *params) {
     const Field field =
-        plan_field(params->entities ? (uint32_t)params->entities : DEFAULT_ENTITIES);
-    Dice rng = {params->seed};
+        make_field(params->entities ? (uint32_t)params->entities : DEFAULT_ENTITIES);
+    Rng rng = {params->seed};
     weft_status status = set_resources(world, &field);
     if (status == WEFT_OK) status = register_tags(world);
     if (status == WEFT_OK) status = add_systems(schedule, params->serial);
     for (uint32_t camp = 0; camp < field.camps && status == WEFT_OK; camp++)
-        status = pitch_camp(world, &field, camp, &rng);
+        status = spawn_camp(world, &field, camp, &rng);
     return status;
 }
 
-static void add_up_sent(weft_view *view) {
+static void sum_reinforcements(weft_view *view) {
     const Camp *camp = WEFT_COLUMN(view, Camp);
     for (size_t i = 0; i < view->count; i++)
         *(uint64_t *)view->context += camp[i].sent;
@@ -98,24 +98,24 @@ static void add_up_sent(weft_view *view) {
 static uint64_t count_reinforcements(weft_world *world) {
     uint64_t sent = 0;
     weft_query *camps = weft_query_create(world, &(weft_query_desc){.terms = {WEFT_READ(Camp)}});
-    weft_query_each(camps, add_up_sent, &sent);
+    weft_query_each(camps, sum_reinforcements, &sent);
     weft_query_destroy(camps);
     return sent;
 }
 
-static scene_figures figures(weft_world *world) {
+static scene_stats stats(weft_world *world) {
     const Score score = *WEFT_RESOURCE_GET(world, Score);
-    return (scene_figures){.list = {
-                               {"red", scene_count(world, WEFT_TYPE(Red))},
-                               {"blue", scene_count(world, WEFT_TYPE(Blue))},
-                               {"vehicles", scene_count(world, WEFT_TYPE(Vehicle))},
-                               {"projectiles", scene_count(world, WEFT_TYPE(Projectile))},
-                               {"debris", scene_count(world, WEFT_TYPE(Debris))},
-                               {"hits", score.hits[RED] + score.hits[BLUE]},
-                               {"red_kills", score.kills[RED]},
-                               {"blue_kills", score.kills[BLUE]},
-                               {"reinforcements", count_reinforcements(world)},
-                           }};
+    return (scene_stats){.list = {
+                             {"red", scene_count(world, WEFT_TYPE(Red))},
+                             {"blue", scene_count(world, WEFT_TYPE(Blue))},
+                             {"vehicles", scene_count(world, WEFT_TYPE(Vehicle))},
+                             {"projectiles", scene_count(world, WEFT_TYPE(Projectile))},
+                             {"debris", scene_count(world, WEFT_TYPE(Debris))},
+                             {"hits", score.hits[RED] + score.hits[BLUE]},
+                             {"red_kills", score.kills[RED]},
+                             {"blue_kills", score.kills[BLUE]},
+                             {"reinforcements", count_reinforcements(world)},
+                         }};
 }
 
 const scene battle_scene = {
@@ -128,5 +128,5 @@ const scene battle_scene = {
                     [HOT_HITS] = "hits",
                     [HOT_DEATHS] = "deaths"},
     .create = create,
-    .figures = figures,
+    .stats = stats,
 };

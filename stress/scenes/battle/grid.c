@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Keeps a frame's cost linear in the units, however they bunch. */
-enum { MOST_SEEN_IN_A_SQUARE = 16 };
+/* Keeps a frame's cost linear in the number of units, however they cluster. */
+enum { MAX_CHECKED_PER_CELL = 16 };
 
 static size_t bytes_of(const Grid *grid) {
-    return grid->capacity * (2 * sizeof(occupant) + sizeof(square) + sizeof(uint32_t)) +
+    return grid->capacity * (2 * sizeof(grid_entry) + sizeof(grid_cell) + sizeof(uint32_t)) +
            (grid_bands(grid) * grid->columns + 1) * sizeof(uint32_t);
 }
 
@@ -18,13 +18,13 @@ static bool allocate(Grid *grid, uint32_t columns, uint32_t capacity) {
     made.sorted = made.gathered + capacity;
     made.banded = (uint32_t *)(made.sorted + capacity);
     made.starts = made.banded + capacity;
-    made.squares = (square *)(made.starts + grid_bands(&made) * columns + 1);
+    made.cells = (grid_cell *)(made.starts + grid_bands(&made) * columns + 1);
     *grid = made;
     return true;
 }
 
 bool grid_reset(Grid *grid, float side, uint32_t units) {
-    const uint32_t columns = (uint32_t)(side / SQUARE_METRES) + 1;
+    const uint32_t columns = (uint32_t)(side / CELL_METRES) + 1;
     grid->count = 0;
     if (columns == grid->columns && units <= grid->capacity) return true;
     grid_destroy(grid, NULL);
@@ -48,21 +48,21 @@ void grid_destroy(void *grid, void *context) {
     free(((Grid *)grid)->gathered);
 }
 
-const occupant *grid_nearest(const Grid *grid, army side, vec centre, float radius,
-                             weft_entity except) {
+const grid_entry *grid_nearest(const Grid *grid, army side, vec centre, float radius,
+                               weft_entity except) {
     if (!grid->count) return NULL;
     const uint32_t left = grid_column(grid, centre.x - radius);
-    const uint32_t squares = grid_column(grid, centre.x + radius) + 1 - left;
-    const uint32_t most = squares * MOST_SEEN_IN_A_SQUARE;
+    const uint32_t cells = grid_column(grid, centre.x + radius) + 1 - left;
+    const uint32_t most = cells * MAX_CHECKED_PER_CELL;
     const size_t bottom = grid_column(grid, centre.y + radius);
-    const occupant *nearest = NULL;
+    const grid_entry *nearest = NULL;
     float least = radius * radius;
     for (size_t row = grid_column(grid, centre.y - radius); row <= bottom; row++) {
         const uint32_t *start =
             &grid->starts[((size_t)side * grid->columns + row) * grid->columns + left];
-        const uint32_t count = start[squares] - *start;
-        const occupant *run = &grid->sorted[*start];
-        for (const occupant *other = run; other < run + (count < most ? count : most); other++) {
+        const uint32_t count = start[cells] - *start;
+        const grid_entry *run = &grid->sorted[*start];
+        for (const grid_entry *other = run; other < run + (count < most ? count : most); other++) {
             const float distance = vec_distance_squared(centre, other->position);
             if (distance < least && other->entity != except) {
                 least = distance;

@@ -1,15 +1,15 @@
 /*
- * Finds units by army and place. Each frame gathers them in the order of their rows, and then sorts
- * them by army, row of squares and column, so that a search reads a few runs of one array.
+ * A uniform grid that finds units by army and position. Each frame gathers the units in row order,
+ * then sorts them by army, grid row and column, so that a search reads a few runs of one array.
  */
-#ifndef STRESS_BATTLE_GRID_H
-#define STRESS_BATTLE_GRID_H
+#ifndef STRESS_SCENES_BATTLE_GRID_H
+#define STRESS_SCENES_BATTLE_GRID_H
 
 #include "stress/scenes/battle/vec.h"
 
 #include <weft/weft.h>
 
-#define SQUARE_METRES 4.0F
+#define CELL_METRES 4.0F
 
 typedef uint8_t army;
 enum { RED, BLUE, ARMIES };
@@ -18,31 +18,32 @@ static inline army enemy_of(army side) {
     return side == RED ? BLUE : RED;
 }
 
-typedef struct occupant {
+typedef struct grid_entry {
     weft_entity entity;
     vec position;
-} occupant;
+} grid_entry;
 
-/** A band is one army's row of squares. */
-typedef struct square {
+/** A band is one row of cells of one army. */
+typedef struct grid_cell {
     uint16_t band, column;
-} square;
+} grid_cell;
 
-/** All zero is a grid with no room, in which nobody is found. */
+/** All zero is an empty grid with no capacity. */
 typedef struct Grid {
     /* One allocation, which begins with `gathered`. */
-    occupant *gathered;
-    occupant *sorted;
-    square *squares;  /**< Of those gathered. */
-    uint32_t *banded; /**< For the parallel sort: the indexes of those gathered, by band. */
-    uint32_t *starts; /**< Each square's first in `sorted`, and then `count`. */
-    uint32_t columns; /**< And as many rows. */
+    grid_entry *gathered;
+    grid_entry *sorted;
+    grid_cell *cells; /**< The cell of each entry of `gathered`. */
+    /** For the parallel sort: indexes into `gathered`, ordered by band. */
+    uint32_t *banded;
+    uint32_t *starts; /**< Each cell's first index in `sorted`, followed by `count`. */
+    uint32_t columns; /**< The grid has as many rows as columns. */
     uint32_t count, capacity;
 } Grid;
 
 /**
- * Empties the grid, and has it cover the square from (0, 0) to (side, side) with room for `units`.
- * On false it is all zero.
+ * Empties the grid, and sizes it for `units` in the square from (0, 0) to (side, side). On failure
+ * the grid is all zero.
  */
 bool grid_reset(Grid *grid, float side, uint32_t units);
 
@@ -55,24 +56,28 @@ static inline size_t grid_bands(const Grid *grid) {
 }
 
 static inline uint32_t grid_column(const Grid *grid, float coordinate) {
-    return (uint32_t)clamp(coordinate / SQUARE_METRES, (float)(grid->columns - 1));
+    return (uint32_t)clamp(coordinate / CELL_METRES, (float)(grid->columns - 1));
 }
 
-/** Stores the unit as number `index` of those gathered. */
-static inline void grid_put(const Grid *grid, size_t index, army side, occupant unit) {
+/** Stores the unit at `index` of `gathered`. */
+static inline void grid_put(const Grid *grid, size_t index, army side, grid_entry unit) {
     const uint32_t band = side * grid->columns + grid_column(grid, unit.position.y);
     grid->gathered[index] = unit;
-    grid->squares[index] = (square){(uint16_t)band, (uint16_t)grid_column(grid, unit.position.x)};
+    grid->cells[index] = (grid_cell){(uint16_t)band, (uint16_t)grid_column(grid, unit.position.x)};
 }
 
-/** Two stable counting sorts, with one result. After a failure, which fails the run, nobody is
- * found. */
+/**
+ * Two stable counting sorts with the same result. If grid_sort fails, the run fails too and the
+ * grid is left empty.
+ */
 void grid_sort(Grid *grid, weft_view *view);
 void grid_sort_serially(Grid *grid);
 
-/** The nearest of `side` within `radius` that is not `except`, or NULL. In a crowd it sees only
- * some. */
-const occupant *grid_nearest(const Grid *grid, army side, vec centre, float radius,
-                             weft_entity except);
+/**
+ * Returns the nearest unit of `side` within `radius`, other than `except`, or NULL. In crowded
+ * cells it checks only some units.
+ */
+const grid_entry *grid_nearest(const Grid *grid, army side, vec centre, float radius,
+                               weft_entity except);
 
 #endif

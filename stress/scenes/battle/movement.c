@@ -1,18 +1,19 @@
-#include "stress/scenes/battle/parts.h"
+/* Targeting, orders, steering and movement. */
+#include "stress/scenes/battle/battle.h"
 
 /* In metres. */
 #define SIGHT 6.0F
 #define FIRING_DISTANCE 4.0F
-#define ELBOW_ROOM 1.2F
-#define ARRIVED 2.0F
-#define EARSHOT 40.0F /* Of an order to rally. */
-#define RALLY_GROUND 20.0F
+#define SEPARATION 1.2F
+#define ARRIVAL_RADIUS 2.0F
+#define RALLY_ORDER_RANGE 40.0F
+#define RALLY_RADIUS 20.0F
 
-/* The share of the difference that one second makes up. */
+/* Rates, per second, at which a velocity approaches its goal. */
 #define AGILITY 6.0F
 #define FRICTION 3.0F
 
-enum { FRAMES_BETWEEN_LOOKS = 6 };
+enum { FRAMES_BETWEEN_SEARCHES = 6 };
 
 /* Returns false if the enemy is dead or out of sight. */
 static bool track(const weft_view *view, Target *target, vec from) {
@@ -22,15 +23,16 @@ static bool track(const weft_view *view, Target *target, vec from) {
     return true;
 }
 
-void battle_watch(const weft_view *view, const Grid *grid, Target *target, vec from, army side) {
+void battle_update_target(const weft_view *view, const Grid *grid, Target *target, vec from,
+                          army side) {
     if (target->enemy && track(view, target, from)) return;
     if (target->frames_to_look > 0) {
         target->frames_to_look--;
         return;
     }
-    const occupant *enemy = grid_nearest(grid, enemy_of(side), from, SIGHT, WEFT_NO_ENTITY);
+    const grid_entry *enemy = grid_nearest(grid, enemy_of(side), from, SIGHT, WEFT_NO_ENTITY);
     *target = enemy ? (Target){.enemy = enemy->entity, .seen_at = enemy->position}
-                    : (Target){.frames_to_look = FRAMES_BETWEEN_LOOKS};
+                    : (Target){.frames_to_look = FRAMES_BETWEEN_SEARCHES};
 }
 
 static void choose_targets(weft_view *view) {
@@ -39,7 +41,7 @@ static void choose_targets(weft_view *view) {
     const Unit *unit = WEFT_COLUMN(view, Unit);
     Target *target = WEFT_COLUMN_MUT(view, Target);
     for (size_t i = 0; i < view->count; i++)
-        battle_watch(view, grid, &target[i], position[i], unit[i].side);
+        battle_update_target(view, grid, &target[i], position[i], unit[i].side);
 }
 
 _Static_assert((int)ARMIES == (int)SCENE_PLAYERS, "each army has a player");
@@ -49,8 +51,8 @@ static void take_orders(weft_view *view) {
     Orders *orders = WEFT_RESOURCE_MUT(view, Orders);
     for (int side = RED; side < ARMIES; side++) {
         const scene_order order = scene_input_of(view).orders[side];
-        if (order.verb == SCENE_DISMISS) orders->rallying[side] = false;
-        if (order.verb != SCENE_RALLY) continue;
+        if (order.kind == SCENE_DISMISS) orders->rallying[side] = false;
+        if (order.kind != SCENE_RALLY) continue;
         orders->rallying[side] = true;
         orders->flag[side] = vec_scale((vec){order.x, order.y}, metres);
     }
@@ -58,7 +60,7 @@ static void take_orders(weft_view *view) {
 
 static bool is_called_to_rally(const Orders *orders, army side, vec from) {
     return orders->rallying[side] &&
-           vec_distance_squared(from, orders->flag[side]) < EARSHOT * EARSHOT;
+           vec_distance_squared(from, orders->flag[side]) < RALLY_ORDER_RANGE * RALLY_ORDER_RANGE;
 }
 
 static void patrol(weft_view *view) {
@@ -67,13 +69,14 @@ static void patrol(weft_view *view) {
     const Position *position = WEFT_COLUMN(view, Position);
     const Unit *unit = WEFT_COLUMN(view, Unit);
     Waypoint *waypoint = WEFT_COLUMN_MUT(view, Waypoint);
-    Dice *rng = WEFT_COLUMN_MUT(view, Dice);
+    Rng *rng = WEFT_COLUMN_MUT(view, Rng);
     for (size_t i = 0; i < view->count; i++) {
-        const bool arrived = vec_distance_squared(position[i], waypoint[i]) <= ARRIVED * ARRIVED;
+        const bool arrived =
+            vec_distance_squared(position[i], waypoint[i]) <= ARRIVAL_RADIUS * ARRIVAL_RADIUS;
         if (is_called_to_rally(orders, unit[i].side, position[i])) {
             const vec flag = orders->flag[unit[i].side];
-            if (arrived || vec_distance_squared(waypoint[i], flag) > RALLY_GROUND * RALLY_GROUND)
-                waypoint[i] = vec_clamp(vec_near(&rng[i], flag, RALLY_GROUND / 2), field->side);
+            if (arrived || vec_distance_squared(waypoint[i], flag) > RALLY_RADIUS * RALLY_RADIUS)
+                waypoint[i] = vec_clamp(vec_near(&rng[i], flag, RALLY_RADIUS / 2), field->side);
         } else if (arrived) {
             waypoint[i] =
                 vec_clamp(vec_near(&rng[i], position[i], field->camp_spacing), field->side);
@@ -96,13 +99,13 @@ static void steer(weft_view *view) {
     const Waypoint *waypoint = WEFT_COLUMN(view, Waypoint);
     Velocity *velocity = WEFT_COLUMN_MUT(view, Velocity);
     for (size_t i = 0; i < view->count; i++) {
-        vec wish = advance(position[i], &target[i], waypoint[i], unit[i].speed);
-        const occupant *comrade =
-            grid_nearest(grid, unit[i].side, position[i], ELBOW_ROOM, view->entities[i]);
-        if (comrade)
-            wish = vec_add(wish, vec_towards(comrade->position, position[i], unit[i].speed));
+        vec desired = advance(position[i], &target[i], waypoint[i], unit[i].speed);
+        const grid_entry *ally =
+            grid_nearest(grid, unit[i].side, position[i], SEPARATION, view->entities[i]);
+        if (ally)
+            desired = vec_add(desired, vec_towards(ally->position, position[i], unit[i].speed));
         velocity[i] =
-            vec_add(velocity[i], vec_scale(vec_sub(wish, velocity[i]), AGILITY * view->dt));
+            vec_add(velocity[i], vec_scale(vec_sub(desired, velocity[i]), AGILITY * view->dt));
     }
 }
 
@@ -135,11 +138,11 @@ weft_status battle_add_movement(weft_schedule *schedule) {
          .terms = {WEFT_WRITE_RESOURCE(Orders), WEFT_READ_RESOURCE(Field)}},
         {.name = "patrol",
          .each = patrol,
-         .terms = {WEFT_WRITE(Waypoint), WEFT_WRITE(Dice), WEFT_READ(Position), WEFT_READ(Unit),
+         .terms = {WEFT_WRITE(Waypoint), WEFT_WRITE(Rng), WEFT_READ(Position), WEFT_READ(Unit),
                    WEFT_READ_RESOURCE(Field), WEFT_READ_RESOURCE(Orders)}},
         {.name = "target",
          .each = choose_targets,
-         .terms = {WEFT_WRITE(Target), WEFT_READ(Position), WEFT_READ(Unit), WATCH_TERMS},
+         .terms = {WEFT_WRITE(Target), WEFT_READ(Position), WEFT_READ(Unit), TARGET_TERMS},
          .grain = SEARCH_GRAIN,
          .require_parallel = true},
         {.name = "steer",

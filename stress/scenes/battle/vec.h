@@ -1,7 +1,7 @@
 /* Points and directions on the field, in metres. Only exactly rounded operations are used, so that
  * every machine gets the same bits. */
-#ifndef STRESS_BATTLE_VEC_H
-#define STRESS_BATTLE_VEC_H
+#ifndef STRESS_SCENES_BATTLE_VEC_H
+#define STRESS_SCENES_BATTLE_VEC_H
 
 #include "stress/rng.h"
 
@@ -28,7 +28,7 @@ static inline float vec_distance_squared(vec a, vec b) {
     return between.x * between.x + between.y * between.y;
 }
 
-/** Points from `from` at `to`. It is zero where they coincide. */
+/** Returns a vector of `length` that points from `from` to `to`, or zero if they coincide. */
 static inline vec vec_towards(vec from, vec to, float length) {
     const float distance = sqrtf(vec_distance_squared(from, to));
     return vec_scale(vec_sub(to, from), distance > 1e-6F ? length / distance : 0);
@@ -38,14 +38,14 @@ static inline vec vec_unit(vec a) {
     return vec_towards((vec){0, 0}, a, 1);
 }
 
-/** Turns `a` by the angle from the x axis to the unit vector `turn`. */
-static inline vec vec_turn(vec a, vec turn) {
-    return (vec){a.x * turn.x - a.y * turn.y, a.x * turn.y + a.y * turn.x};
+/** Rotates `a` by the angle from the x axis to the unit vector `rotation`. */
+static inline vec vec_rotate(vec a, vec rotation) {
+    return (vec){a.x * rotation.x - a.y * rotation.y, a.x * rotation.y + a.y * rotation.x};
 }
 
-/** The opposite of vec_turn. */
-static inline vec vec_unturn(vec a, vec turn) {
-    return vec_turn(a, (vec){turn.x, -turn.y});
+/** The inverse of vec_rotate. */
+static inline vec vec_unrotate(vec a, vec rotation) {
+    return vec_rotate(a, (vec){rotation.x, -rotation.y});
 }
 
 static inline float clamp(float value, float high) {

@@ -1,6 +1,5 @@
-/* A vehicle is a hull, which moves as a soldier does; its child, a turret; and that one's, the
- * guns. */
-#include "stress/scenes/battle/parts.h"
+/* Vehicles. A hull moves as a soldier does. Its child is a turret, whose children are the guns. */
+#include "stress/scenes/battle/battle.h"
 
 #define TRAVERSE 4.0F     /* Radians a second. */
 #define ON_TARGET 0.1F    /* Radians. */
@@ -11,8 +10,8 @@ static const Mount gun_mounts[] = {{{0.6F, -0.15F}, {1, 0}}, {{0.6F, 0.15F}, {1,
 _Static_assert(2 + COUNT_OF(gun_mounts) == ENTITIES_PER_VEHICLE, "a hull, a turret and the guns");
 
 static Pose mounted(const Pose *parent, const Mount *mount) {
-    return (Pose){vec_add(parent->at, vec_turn(mount->at, parent->facing)),
-                  vec_turn(mount->facing, parent->facing)};
+    return (Pose){vec_add(parent->at, vec_rotate(mount->at, parent->facing)),
+                  vec_rotate(mount->facing, parent->facing)};
 }
 
 static bool attach(weft_commands *commands, weft_entity child, weft_entity parent) {
@@ -20,7 +19,7 @@ static bool attach(weft_commands *commands, weft_entity child, weft_entity paren
 }
 
 bool battle_mount_turret(weft_commands *commands, weft_entity hull, Pose pose, army side,
-                         Dice *rng) {
+                         Rng *rng) {
     const Pose turret_pose = mounted(&pose, &turret_mount);
     const weft_entity turret = WEFT_DEFER_SPAWN(
         commands, WEFT_VALUE(Turret, .side = side), WEFT_VALUE_FROM(Mount, &turret_mount),
@@ -29,21 +28,24 @@ bool battle_mount_turret(weft_commands *commands, weft_entity hull, Pose pose, a
     for (const Mount *mount = gun_mounts; mount < gun_mounts + COUNT_OF(gun_mounts); mount++) {
         const Pose gun_pose = mounted(&turret_pose, mount);
         const Weapon weapon = {side, 60, (uint16_t)rng_below(rng, 75)};
-        const Dice own_rng = fork_rng(rng);
+        const Rng own_rng = fork_rng(rng);
         const weft_entity gun = WEFT_DEFER_SPAWN(
             commands, WEFT_VALUE_FROM(Weapon, &weapon), WEFT_VALUE_FROM(Mount, mount),
-            WEFT_VALUE_FROM(Pose, &gun_pose), WEFT_VALUE_FROM(Dice, &own_rng));
+            WEFT_VALUE_FROM(Pose, &gun_pose), WEFT_VALUE_FROM(Rng, &own_rng));
         if (!attach(commands, gun, turret)) return false;
     }
     return true;
 }
 
-/* Turns by at most `most`, and returns whether it was on target. A small angle is its own sine. */
-static bool traverse(Mount *mount, const Pose *pose, vec target, float most) {
-    const vec bearing = vec_unturn(vec_towards(pose->at, target, 1), pose->facing);
-    const bool near = bearing.x > 0 && fabsf(bearing.y) < most;
-    const float angle = near ? bearing.y : copysignf(most, bearing.y);
-    mount->facing = vec_unit(vec_turn(mount->facing, (vec){1, angle}));
+/*
+ * Turns the turret by at most `max_angle`, and returns whether it was on target. Uses sin(x) = x
+ * for small angles.
+ */
+static bool traverse(Mount *mount, const Pose *pose, vec target, float max_angle) {
+    const vec bearing = vec_unrotate(vec_towards(pose->at, target, 1), pose->facing);
+    const bool near = bearing.x > 0 && fabsf(bearing.y) < max_angle;
+    const float angle = near ? bearing.y : copysignf(max_angle, bearing.y);
+    mount->facing = vec_unit(vec_rotate(mount->facing, (vec){1, angle}));
     return bearing.x > 0 && fabsf(bearing.y) < ON_TARGET;
 }
 
@@ -54,7 +56,7 @@ static void aim(weft_view *view) {
     Target *target = WEFT_COLUMN_MUT(view, Target);
     Turret *turret = WEFT_COLUMN_MUT(view, Turret);
     for (size_t i = 0; i < view->count; i++) {
-        battle_watch(view, grid, &target[i], pose[i].at, turret[i].side);
+        battle_update_target(view, grid, &target[i], pose[i].at, turret[i].side);
         turret[i].on_target = target[i].enemy &&
                               traverse(&mount[i], &pose[i], target[i].seen_at, TRAVERSE * view->dt);
     }
@@ -65,7 +67,7 @@ weft_status battle_add_aiming(weft_schedule *schedule) {
         schedule, &(weft_system_desc){.name = "aim",
                                       .each = aim,
                                       .terms = {WEFT_WRITE(Turret), WEFT_WRITE(Mount),
-                                                WEFT_WRITE(Target), WEFT_READ(Pose), WATCH_TERMS},
+                                                WEFT_WRITE(Target), WEFT_READ(Pose), TARGET_TERMS},
                                       .grain = SEARCH_GRAIN,
                                       .require_parallel = true});
 }

@@ -36,14 +36,14 @@ static double json_number(const char *name) {
     return strtod(json_member(name), NULL);
 }
 
-static uint64_t hash_of(const char *flags) {
+static uint64_t hash_of(const char *options) {
     char arguments[256];
-    snprintf(arguments, sizeof arguments, "battle --entities 500 --frames 20 --json %s", flags);
+    snprintf(arguments, sizeof arguments, "battle --entities 500 --frames 20 --json %s", options);
     ASSERT_EQ(stress(arguments), 0);
     return strtoull(json_member("hash") + 1, NULL, 16);
 }
 
-Test(tool, help_names_every_scene_command_and_flag) {
+Test(commands, help_names_every_scene_command_and_option) {
     static const char *const ways[] = {"--help", "-h", "battle --frames 3 --help"};
     for (size_t i = 0; i < LENGTH(ways); i++) {
         ASSERT_EQ(stress(ways[i]), 0);
@@ -55,25 +55,32 @@ Test(tool, help_names_every_scene_command_and_flag) {
     }
 }
 
-Test(tool, rollback_prints_agreement_or_the_first_difference) {
+Test(commands, rollback_prints_agreement_or_the_first_difference) {
     ASSERT_EQ(stress("rollback --entities 300 --frames 12 --threads 2"), 0);
     ASSERT_MENTIONS(output, "on 1 and 2 threads agree on all 12 ticks", "rollbacks", "late join");
     ASSERT_EQ(stress("rollback --entities 300 --frames 12 --desync 9" ERRORS_ONLY), 1);
     ASSERT_MENTIONS(output, "differ after tick 9: entity 1: Camp.sent is");
 }
 
-Test(tool, a_bad_command_line_gets_status_2_and_its_cause) {
+Test(commands, a_bad_command_line_gets_status_2_and_its_cause) {
     static const struct {
         const char *arguments, *cause;
     } cases[] = {
         {"", "name a scene"},
         {"--json", "name a scene"},
+        {"--fast 3 life", "no option '--fast'"},
+        {"life -x", "no option '-x'"},
+        {"life --s 3", "no option '--s'"},
+        {"life --frame", "no option '--frame'"},
+        {"life -- --json", "unexpected argument '--json'"},
+        {"--seconds 3 life", "life has no option '--seconds'"},
+        {"--serial steer battle", "battle has no serial form of 'steer'"},
         {"chess", "no scene or command 'chess'"},
-        {"life --fast", "no flag '--fast'"},
-        {"life --frame 3", "no flag '--frame'"},
-        {"life battle", "no flag 'battle'"},
-        {"life --seconds 3", "life has no flag '--seconds'"},
-        {"soak --json", "soak has no flag '--json'"},
+        {"life --fast", "no option '--fast'"},
+        {"life --frame 3", "no option '--frame'"},
+        {"life battle", "unexpected argument 'battle'"},
+        {"life --seconds 3", "life has no option '--seconds'"},
+        {"soak --json", "soak has no option '--json'"},
         {"life --frames", "--frames needs a number"},
         {"life --frames --json", "--frames takes a whole number"},
         {"life --frames=", "not ''"},
@@ -93,7 +100,7 @@ Test(tool, a_bad_command_line_gets_status_2_and_its_cause) {
         {"battle --serial=sort,", "no serial form of ''"},
         {"life --serial all", "life has no serial form of 'all'"},
         {"life --compare", "life has no serial forms to compare"},
-        {"model --verify", "model has no flag '--verify'"},
+        {"model --verify", "model has no option '--verify'"},
         {"battle --entities 0", "from 1 to"},
         {"battle --entities 99999999999", "from 1 to"},
         {"model --programs 0", "from 1 to"},
@@ -123,7 +130,7 @@ static void assert_output_matches(const char *pattern) {
     regfree(&shape);
 }
 
-Test(tool, json_is_one_object_and_nothing_else_is_printed) {
+Test(commands, json_is_one_object_and_nothing_else_is_printed) {
     ASSERT_EQ(stress("battle --entities=300 --frames=7 --threads=3 --seed=18446744073709551615 "
                      "--json 2>&1"),
               0);
@@ -133,25 +140,25 @@ Test(tool, json_is_one_object_and_nothing_else_is_printed) {
     cr_assert_leq(json_number("p99"), json_number("max"));
 }
 
-Test(tool, nbody_is_the_outer_planets_by_default) {
+Test(commands, nbody_is_the_outer_planets_by_default) {
     ASSERT_EQ(stress("nbody"), 0);
     assert_output_matches("\nenergy +-0\\.169087605\n");
     ASSERT_EQ(stress("nbody --frames 0 --json"), 0);
     ASSERT_MENTIONS(output, "\"entities\": 5, \"energy\": -0.169075164, ");
 }
 
-Test(tool, life_is_the_r_pentomino_by_default) {
+Test(commands, life_is_the_r_pentomino_by_default) {
     ASSERT_EQ(stress("life"), 0);
     ASSERT_MENTIONS(output, "frames          1103\n", "entities        116\n",
                     "population      116\n", "p99", "hash");
 }
 
-Test(tool, no_frames_gives_the_first_state) {
+Test(commands, no_frames_gives_the_first_state) {
     ASSERT_EQ(stress("life --entities 77 --frames 0 --json"), 0);
     ASSERT_EQ(json_number("population"), 77);
 }
 
-Test(tool, the_seed_changes_the_hash_and_the_way_of_running_does_not) {
+Test(commands, the_seed_changes_the_hash_and_the_way_of_running_does_not) {
     const uint64_t hash = hash_of("--threads 1");
     cr_assert_eq(hash_of(""), hash);
     cr_assert_eq(hash_of("--threads 8 --shake 5"), hash);
@@ -160,12 +167,18 @@ Test(tool, the_seed_changes_the_hash_and_the_way_of_running_does_not) {
     cr_assert_neq(hash_of("--seed 2"), hash);
 }
 
-Test(tool, a_result_that_cannot_be_written_gets_status_1) {
+Test(commands, options_may_come_before_or_after_the_command) {
+    const uint64_t hash = hash_of("--seed 2");
+    ASSERT_EQ(stress("--entities 500 --serial sort --json battle --frames=20 --seed 2"), 0);
+    ASSERT_EQ(strtoull(json_member("hash") + 1, NULL, 16), hash);
+}
+
+Test(commands, a_result_that_cannot_be_written_gets_status_1) {
     ASSERT_EQ(stress("life --frames 1 2>&1 >&-"), 1);
     ASSERT_MENTIONS(output, "cannot write");
 }
 
-Test(tool, json_has_work_and_span_on_one_thread_too) {
+Test(commands, json_has_work_and_span_on_one_thread_too) {
     static const char *const ways[] = {"--threads 1", "--threads 3", "--checked"};
     for (size_t i = 0; i < LENGTH(ways); i++) {
         hash_of(ways[i]);
@@ -174,7 +187,7 @@ Test(tool, json_has_work_and_span_on_one_thread_too) {
     }
 }
 
-Test(tool, json_stays_one_object_with_every_other_flag) {
+Test(commands, json_stays_one_object_with_every_other_option) {
     const uint64_t hash = hash_of("");
     cr_assert_eq(hash_of("--threads 3 --shake 4 --verify --sweep --profile --trace /dev/null "
                          "--graph /dev/null --report /dev/null 2>/dev/null"),
@@ -186,7 +199,7 @@ Test(tool, json_stays_one_object_with_every_other_flag) {
     ASSERT_EQ(json_number("threads"), 3);
 }
 
-Test(tool, the_profile_follows_the_result_or_with_json_goes_to_stderr) {
+Test(commands, the_profile_follows_the_result_or_with_json_goes_to_stderr) {
     ASSERT_EQ(stress("battle --entities 500 --frames 5 --profile"), 0);
     ASSERT_MENTIONS(output, "hash");
     ASSERT_MENTIONS(strstr(output, "hash"), "collide", "reinforce");
@@ -195,16 +208,16 @@ Test(tool, the_profile_follows_the_result_or_with_json_goes_to_stderr) {
     cr_assert_null(strstr(output, "frame_ms"));
 }
 
-Test(tool, each_file_gets_its_own_format) {
+Test(commands, each_file_gets_its_own_format) {
     static const struct {
-        const char *flag, *mark;
+        const char *option, *mark;
     } files[] = {{"trace", "\"traceEvents\""}, {"graph", "digraph"}, {"report", "<html"}};
     for (size_t i = 0; i < LENGTH(files); i++) {
         char path[] = "/tmp/weft-stress-XXXXXX";
         FILE *file = fdopen(mkstemp(path), "r");
         cr_assert_not_null(file);
         char arguments[256];
-        snprintf(arguments, sizeof arguments, "life --frames 3 --%s %s", files[i].flag, path);
+        snprintf(arguments, sizeof arguments, "life --frames 3 --%s %s", files[i].option, path);
         const int status = stress(arguments);
         output[fread(output, 1, sizeof output - 1, file)] = '\0';
         fclose(file);
@@ -214,7 +227,7 @@ Test(tool, each_file_gets_its_own_format) {
     }
 }
 
-Test(tool, each_path_that_cannot_be_written_is_named_and_gets_status_1) {
+Test(commands, each_path_that_cannot_be_written_is_named_and_gets_status_1) {
 #define BAD_PATHS "life --frames 3 --trace /dev/null/t --graph=/dev/null/g --report /dev/null/r"
     ASSERT_EQ(stress(BAD_PATHS ERRORS_ONLY), 1);
     ASSERT_MENTIONS(output, "cannot write", "/dev/null/t", "/dev/null/g", "/dev/null/r");
@@ -222,7 +235,7 @@ Test(tool, each_path_that_cannot_be_written_is_named_and_gets_status_1) {
     assert_output_matches("^\\{\"scene\": \"life\", \"seed\": \"1\", " RUN_MEMBERS "\\}\n$");
 }
 
-Test(tool, a_sweep_doubles_the_threads_and_shows_the_prediction) {
+Test(commands, a_sweep_doubles_the_threads_and_shows_the_prediction) {
     ASSERT_EQ(stress("life --entities 500 --frames 10 --sweep --threads 4"), 0);
 #define TIMES " +" MS " +" MS " +"
     assert_output_matches("speed-up +predicted +hash\n"
@@ -231,13 +244,13 @@ Test(tool, a_sweep_doubles_the_threads_and_shows_the_prediction) {
                           " +4" TIMES MS "x +" MS "x +[0-9a-f]{16}\n$");
 }
 
-Test(tool, serial_picks_the_systems_that_it_names) {
+Test(commands, serial_picks_the_systems_that_it_names) {
     ASSERT_EQ(stress("battle --entities 500 --frames 2 --profile --serial hits,deaths"), 0);
     ASSERT_MENTIONS(output, "serial: writes Health", "serial: writes the resource Score");
     cr_assert_null(strstr(output, "serial: writes the resource Grid"));
 }
 
-Test(tool, compare_has_both_forms_of_each_hot_system) {
+Test(commands, compare_has_both_forms_of_each_hot_system) {
     ASSERT_EQ(stress("battle --entities 2000 --frames 5 --compare"), 0);
 #define FORMS "( +" MS "){4}\n"
     assert_output_matches("\ngather" FORMS "sort" FORMS "transforms" FORMS "hits" FORMS
@@ -253,18 +266,18 @@ Test(tool, compare_has_both_forms_of_each_hot_system) {
     ASSERT_EQ(stress("battle --entities 100 --frames 0 --compare"), 0);
 }
 
-Test(tool, verify_and_sweep_need_no_frames) {
+Test(commands, verify_and_sweep_need_no_frames) {
     ASSERT_EQ(stress("life --frames 0 --verify --sweep"), 0);
     ASSERT_MENTIONS(output, "verified        yes\n");
     assert_output_matches("\n +2" TIMES "- +- ");
 }
 
-Test(tool, model_runs_the_programs_asked_for) {
+Test(commands, model_runs_the_programs_asked_for) {
     ASSERT_EQ(stress("model --seed 40 --programs 2 --threads 2"), 0);
     ASSERT_MENTIONS(output, "agree on 2 programs from seed 40");
 }
 
-Test(tool, soak_reports_its_seed_its_rounds_and_its_memory) {
+Test(commands, soak_reports_its_seed_its_rounds_and_its_memory) {
     ASSERT_EQ(stress("soak --seconds 1 --seed 9"), 0);
     ASSERT_MENTIONS(output, "--seed 9", "rounds agree", "a long battle is level", "the process");
 }

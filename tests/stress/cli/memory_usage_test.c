@@ -1,17 +1,18 @@
 #include "stress/cli/memory_usage.h"
 #include "tests/support/checks.h"
 
-Test(meter, it_counts_a_world_up_and_down) {
-    memory_meter meter = {0};
-    weft_world *world = weft_world_create(&(weft_world_desc){.allocator = meter_allocator(&meter)});
+Test(memory_usage, the_allocator_counts_allocations_and_frees) {
+    allocation_counter counter = {0};
+    weft_world *world =
+        weft_world_create(&(weft_world_desc){.allocator = counting_allocator(&counter)});
     for (int i = 0; i < 1000; i++)
         cr_assert_neq(weft_spawn(world, NULL, 0), WEFT_NO_ENTITY);
-    cr_assert_geq(atomic_load(&meter.bytes), 1000 * sizeof(weft_entity));
+    cr_assert_geq(atomic_load(&counter.bytes), 1000 * sizeof(weft_entity));
     weft_world_destroy(world);
-    ASSERT_EQ(atomic_load(&meter.bytes), 0);
+    ASSERT_EQ(atomic_load(&counter.bytes), 0);
 }
 
-/* A hundred samples that wobble above a base, and rise by `leak` each. */
+/* Takes 100 noisy samples, each `leak` bytes higher than the one before. */
 static bool is_level_with(size_t leak) {
     memory_trend trend = {0};
     for (size_t sample = 0; sample < 100; sample++)
@@ -19,7 +20,7 @@ static bool is_level_with(size_t leak) {
     return trend_is_level(&trend, 100);
 }
 
-Test(meter, a_wobble_is_level_and_a_leak_is_not) {
+Test(memory_usage, noise_is_level_and_a_leak_is_not) {
     cr_assert(is_level_with(0));
     cr_assert_not(is_level_with(100));
 }

@@ -1,6 +1,6 @@
 /* Fixed seeds of the random programs. `weft-stress model --seed N --programs 1` replays one. */
+#include "stress/model/config.h"
 #include "stress/model/model.h"
-#include "stress/model/style.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
@@ -18,19 +18,19 @@ Test(model, agrees_with_weft_on_1_2_3_and_8_threads) {
 }
 
 /* Those are the seeds that also run under ThreadSanitizer. */
-Test(model, the_first_34_seeds_have_thin_and_deep_worlds) {
-    size_t seen[SPREAD_DEEP + 1] = {0};
+Test(model, the_first_34_seeds_have_fragmented_and_segmented_worlds) {
+    size_t digest[SPREAD_SEGMENTED + 1] = {0};
     for (uint64_t seed = 1; seed <= 34; seed++)
-        seen[style_choose(&(struct rng){seed}).spread]++;
-    cr_assert(seen[SPREAD_THIN] && seen[SPREAD_DEEP]);
+        digest[config_choose(&(struct rng){seed}).spread]++;
+    cr_assert(digest[SPREAD_FRAGMENTED] && digest[SPREAD_SEGMENTED]);
 }
 
 Test(model, the_first_34_seeds_use_each_feature_and_leave_it_out) {
     size_t users[FEATURE_COUNT] = {0};
     for (uint64_t seed = 1; seed <= 34; seed++) {
-        const struct style style = style_choose(&(struct rng){seed});
+        const struct config config = config_choose(&(struct rng){seed});
         for (size_t i = 0; i < FEATURE_COUNT; i++)
-            users[i] += style.uses[i];
+            users[i] += config.uses[i];
     }
     for (size_t i = FEATURE_CORE + 1; i < FEATURE_COUNT; i++)
         cr_assert(users[i] >= 5 && users[i] <= 29, "feature %zu: %zu programs", i, users[i]);

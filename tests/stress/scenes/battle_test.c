@@ -1,4 +1,4 @@
-#include "stress/scenes/battle/parts.h"
+#include "stress/scenes/battle/battle.h"
 #include "tests/stress/scenes/driver.h"
 
 enum { ENTITIES = 3000 };
@@ -9,11 +9,11 @@ static simulation start_battle(void) {
 }
 
 static uint64_t deaths_so_far(const simulation *sim) {
-    return figure(sim, "red_kills") + figure(sim, "blue_kills");
+    return stat_value(sim, "red_kills") + stat_value(sim, "blue_kills");
 }
 
 static uint64_t units(const simulation *sim) {
-    return figure(sim, "red") + figure(sim, "blue");
+    return stat_value(sim, "red") + stat_value(sim, "blue");
 }
 
 Test(battle, it_has_hits_deaths_debris_and_reinforcements) {
@@ -21,13 +21,13 @@ Test(battle, it_has_hits_deaths_debris_and_reinforcements) {
     const uint64_t first_units = units(&sim);
     advance(&sim, 300); /* Long after the first debris has gone. */
 
-    cr_assert_gt(figure(&sim, "projectiles"), 0);
-    cr_assert_gt(figure(&sim, "debris"), 0);
-    cr_assert_gt(figure(&sim, "vehicles"), ENTITIES / 100);
+    cr_assert_gt(stat_value(&sim, "projectiles"), 0);
+    cr_assert_gt(stat_value(&sim, "debris"), 0);
+    cr_assert_gt(stat_value(&sim, "vehicles"), ENTITIES / 100);
     cr_assert_gt(deaths_so_far(&sim), ENTITIES / 10);
-    cr_assert_gt(figure(&sim, "hits"), deaths_so_far(&sim));
-    cr_assert_gt(figure(&sim, "reinforcements"), ENTITIES / 10);
-    ASSERT_EQ(units(&sim), first_units + figure(&sim, "reinforcements") - deaths_so_far(&sim));
+    cr_assert_gt(stat_value(&sim, "hits"), deaths_so_far(&sim));
+    cr_assert_gt(stat_value(&sim, "reinforcements"), ENTITIES / 10);
+    ASSERT_EQ(units(&sim), first_units + stat_value(&sim, "reinforcements") - deaths_so_far(&sim));
     simulation_stop(&sim);
 }
 
@@ -38,26 +38,26 @@ Test(battle, its_population_holds_and_neither_army_wins) {
         advance(&sim, 200);
         const size_t entities = weft_entity_count(sim.world);
         cr_assert(entities > ENTITIES * 9 / 10 && entities < ENTITIES * 11 / 10, "%zu", entities);
-        cr_assert_gt(figure(&sim, "red"), ENTITIES / 4);
-        cr_assert_gt(figure(&sim, "blue"), ENTITIES / 4);
+        cr_assert_gt(stat_value(&sim, "red"), ENTITIES / 4);
+        cr_assert_gt(stat_value(&sim, "blue"), ENTITIES / 4);
         cr_assert_gt(deaths_so_far(&sim), deaths, "the fighting has stopped");
         deaths = deaths_so_far(&sim);
     }
     simulation_stop(&sim);
 }
 
-typedef struct roll {
+typedef struct unit_list {
     weft_entity units[ENTITIES];
     army sides[ENTITIES];
     size_t count;
-} roll;
+} unit_list;
 
-static void call_roll(weft_view *view) {
-    roll *called = view->context;
+static void list_units(weft_view *view) {
+    unit_list *list = view->context;
     cr_assert_leq(view->total, ENTITIES);
-    for (size_t i = 0; i < view->count; i++, called->count++) {
-        called->units[called->count] = view->entities[i];
-        called->sides[called->count] = WEFT_COLUMN(view, Unit)[i].side;
+    for (size_t i = 0; i < view->count; i++, list->count++) {
+        list->units[list->count] = view->entities[i];
+        list->sides[list->count] = WEFT_COLUMN(view, Unit)[i].side;
     }
 }
 
@@ -65,17 +65,17 @@ Test(battle, each_army_scores_the_others_losses) {
     simulation sim = start_battle();
     uint64_t expected[ARMIES] = {0};
     weft_query *all = weft_query_create(sim.world, &(weft_query_desc){.terms = {WEFT_READ(Unit)}});
-    static roll before;
+    static unit_list before;
     for (int frame = 0; frame < 100; frame++) {
         before.count = 0;
-        ASSERT_EQ(weft_query_each(all, call_roll, &before), WEFT_OK);
+        ASSERT_EQ(weft_query_each(all, list_units, &before), WEFT_OK);
         advance(&sim, 1);
         for (size_t i = 0; i < before.count; i++)
             expected[enemy_of(before.sides[i])] += !weft_alive(sim.world, before.units[i]);
     }
     cr_assert_neq(expected[RED], expected[BLUE], "a swap of the two would pass");
-    ASSERT_EQ(figure(&sim, "red_kills"), expected[RED]);
-    ASSERT_EQ(figure(&sim, "blue_kills"), expected[BLUE]);
+    ASSERT_EQ(stat_value(&sim, "red_kills"), expected[RED]);
+    ASSERT_EQ(stat_value(&sim, "blue_kills"), expected[BLUE]);
     simulation_stop(&sim);
 }
 
@@ -86,10 +86,10 @@ static void check_mounts(weft_view *view) {
         const Pose *parent =
             WEFT_GET(view->world, weft_parent(view->world, view->entities[i]), Pose);
         cr_assert_not_null(parent, "a part has outlived its vehicle");
-        const vec offset = vec_unturn(vec_sub(pose[i].at, parent->at), parent->facing);
+        const vec offset = vec_unrotate(vec_sub(pose[i].at, parent->at), parent->facing);
         cr_assert_lt(vec_distance_squared(offset, mount[i].at), 1e-6F);
         cr_assert_lt(
-            vec_distance_squared(vec_unturn(pose[i].facing, parent->facing), mount[i].facing),
+            vec_distance_squared(vec_unrotate(pose[i].facing, parent->facing), mount[i].facing),
             1e-6F);
         *(size_t *)view->context += mount[i].facing.x < 0;
     }
@@ -102,10 +102,11 @@ Test(battle, turrets_and_guns_turn_and_move_and_die_with_their_hulls) {
     size_t facing_backwards = 0;
     bool one_was_lost = false;
     for (int frame = 0; frame < 200; frame++) {
-        const uint64_t vehicles = figure(&sim, "vehicles");
+        const uint64_t vehicles = stat_value(&sim, "vehicles");
         advance(&sim, 1);
-        one_was_lost |= figure(&sim, "vehicles") < vehicles;
-        ASSERT_EQ(weft_query_count(parts), figure(&sim, "vehicles") * (ENTITIES_PER_VEHICLE - 1));
+        one_was_lost |= stat_value(&sim, "vehicles") < vehicles;
+        ASSERT_EQ(weft_query_count(parts),
+                  stat_value(&sim, "vehicles") * (ENTITIES_PER_VEHICLE - 1));
         ASSERT_EQ(weft_query_each(parts, check_mounts, &facing_backwards), WEFT_OK);
     }
     cr_assert(one_was_lost);
@@ -116,7 +117,7 @@ Test(battle, turrets_and_guns_turn_and_move_and_die_with_their_hulls) {
 static uint64_t hash_after(simulation_desc desc, int frames) {
     simulation sim = start(desc);
     advance(&sim, frames);
-    cr_assert_gt(figure(&sim, "hits"), 0);
+    cr_assert_gt(stat_value(&sim, "hits"), 0);
     const uint64_t hash = weft_world_hash(sim.world);
     simulation_stop(&sim);
     return hash;
@@ -197,10 +198,12 @@ Test(battle, an_order_to_rally_stands_until_it_is_dismissed) {
     advance(&sim, 5);
     const Orders *orders = WEFT_RESOURCE_GET(sim.world, Orders);
     cr_assert(orders->rallying[RED] && !orders->rallying[BLUE]);
-    /* A tenth of the field lies so near the flag, and four tenths within earshot. */
-    cr_assert_gt(reds_bound_for_the_flag(&sim), figure(&sim, "red") / 3);
+    /*
+     * A tenth of the field is this near the rally point, and four tenths are in the order's range.
+     */
+    cr_assert_gt(reds_bound_for_the_flag(&sim), stat_value(&sim, "red") / 3);
     ASSERT_EQ(
-        scene_run_frame_with(sim.schedule, (scene_input){.orders[RED] = {.verb = SCENE_DISMISS}}),
+        scene_run_frame_with(sim.schedule, (scene_input){.orders[RED] = {.kind = SCENE_DISMISS}}),
         WEFT_OK);
     cr_assert_not(orders->rallying[RED]);
     simulation_stop(&sim);
@@ -211,12 +214,12 @@ static uint64_t hash_of_random_orders(uint64_t seed, unsigned threads) {
                                              .params = {.entities = 1000},
                                              .threads = threads,
                                              .shake = threads - 1});
-    Dice rng = {seed};
+    Rng rng = {seed};
     for (int frame = 0; frame < 40; frame++) {
         scene_input input;
         for (int player = 0; player < SCENE_PLAYERS; player++) {
             const uint64_t bits = rng_next(&rng);
-            input.orders[player] = (scene_order){(uint8_t)(bits % SCENE_VERBS),
+            input.orders[player] = (scene_order){(uint8_t)(bits % SCENE_ORDER_KINDS),
                                                  (uint8_t)(bits >> 8), (uint8_t)(bits >> 16)};
         }
         ASSERT_EQ(scene_run_frame_with(sim.schedule, input), WEFT_OK);
@@ -235,7 +238,7 @@ Test(battle, the_orders_decide_the_hash_and_the_threads_do_not) {
 static float nearest_by_search(const Grid *grid, army side, vec centre, float radius) {
     float least = radius * radius;
     for (size_t i = 0; i < grid->count; i++)
-        if (grid->squares[i].band / grid->columns == side)
+        if (grid->cells[i].band / grid->columns == side)
             least = fminf(least, vec_distance_squared(centre, grid->gathered[i].position));
     return least;
 }
@@ -247,11 +250,11 @@ Test(battle, a_copy_of_the_grid_finds_what_a_search_of_all_units_finds) {
     Grid grid = {0};
     cr_assert(grid_copy(&grid, WEFT_RESOURCE_GET(sim.world, Grid), NULL));
     simulation_stop(&sim);
-    Dice rng = {1};
+    Rng rng = {1};
     int found = 0;
     for (int i = 0; i < 400; i++) {
         const vec centre = vec_near(&rng, (vec){side / 2, side / 2}, side / 2 + radius);
-        const occupant *nearest =
+        const grid_entry *nearest =
             grid_nearest(&grid, (army)(i % ARMIES), centre, radius, WEFT_NO_ENTITY);
         const float distance =
             nearest ? vec_distance_squared(centre, nearest->position) : radius * radius;

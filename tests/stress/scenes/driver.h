@@ -1,8 +1,8 @@
 /* Runs scenes for the tests. */
-#ifndef TESTS_STRESS_DRIVER_H
-#define TESTS_STRESS_DRIVER_H
+#ifndef TESTS_STRESS_SCENES_DRIVER_H
+#define TESTS_STRESS_SCENES_DRIVER_H
 
-#include "stress/scenes/simulation.h"
+#include "stress/scenes/scene.h"
 #include "tests/support/checks.h"
 
 #include <string.h>
@@ -20,13 +20,13 @@ static inline void advance(simulation *sim, int frames) {
         cr_assert(simulation_step(sim));
 }
 
-static inline uint64_t figure(const simulation *sim, const char *name) {
-    const scene_figures figures = sim->scene->figures(sim->world);
+static inline uint64_t stat_value(const simulation *sim, const char *name) {
+    const scene_stats stats = sim->scene->stats(sim->world);
     size_t i = 0;
-    while (figures.list[i].name && strcmp(figures.list[i].name, name) != 0)
+    while (stats.list[i].name && strcmp(stats.list[i].name, name) != 0)
         i++;
-    cr_assert_not_null(figures.list[i].name, "there is no figure %s", name);
-    return figures.list[i].value;
+    cr_assert_not_null(stats.list[i].name, "there is no figure %s", name);
+    return stats.list[i].value;
 }
 
 #endif

@@ -1,5 +1,5 @@
 #include "stress/cli/memory_usage.h"
-#include "stress/scenes/rollback/match.h"
+#include "stress/scenes/rollback.h"
 #include "tests/support/checks.h"
 
 enum { TICKS = 30 };
@@ -11,8 +11,8 @@ static match_desc small_match(uint64_t seed) {
                         .shake = seed};
 }
 
-/* One world, with no snapshot, in which the first `players` give their orders on time. */
-static uint64_t straight_hash(const match_desc *desc, unsigned players) {
+/* Runs one world with no snapshots, in which the first `players` give their orders on time. */
+static uint64_t hash_without_rollback(const match_desc *desc, unsigned players) {
     simulation sim;
     cr_assert(simulation_start(
         &sim, &(simulation_desc){.scene = &battle_scene, .params = desc->params, .threads = 1}));
@@ -29,18 +29,19 @@ static uint64_t straight_hash(const match_desc *desc, unsigned players) {
 
 Test(rollback, the_peers_end_as_a_world_that_got_every_order_on_time) {
     for (uint64_t seed = 1; seed <= 2; seed++) {
-        memory_meter meter = {0};
+        allocation_counter counter = {0};
         match_desc desc = small_match(seed);
-        desc.allocator = meter_allocator(&meter);
+        desc.allocator = counting_allocator(&counter);
         match_result result;
-        cr_assert(match_play(&desc, &result), "%s", result.difference.message);
+        cr_assert(match_run(&desc, &result), "%s", result.difference.message);
         ASSERT_EQ(result.confirmed, TICKS);
-        ASSERT_EQ(result.hash, straight_hash(&desc, SCENE_PLAYERS));
-        cr_assert_neq(result.hash, straight_hash(&desc, 1), "a wrong guess would not show");
+        ASSERT_EQ(result.hash, hash_without_rollback(&desc, SCENE_PLAYERS));
+        cr_assert_neq(result.hash, hash_without_rollback(&desc, 1),
+                      "a wrong prediction would not show");
         cr_assert_gt(result.replayed_ticks, TICKS);
-        cr_assert_geq(result.joined_tick, TICKS / 2 - PEER_MOST_DELAY);
+        cr_assert_geq(result.joined_tick, TICKS / 2 - PEER_MAX_DELAY);
         cr_assert_gt(result.saved_bytes, 0);
-        ASSERT_EQ(meter.bytes, 0);
+        ASSERT_EQ(counter.bytes, 0);
     }
 }
 
@@ -49,9 +50,9 @@ Test(rollback, a_match_may_be_shorter_than_the_ring) {
         match_desc desc = small_match(3);
         desc.ticks = ticks;
         match_result result;
-        cr_assert(match_play(&desc, &result));
+        cr_assert(match_run(&desc, &result));
         ASSERT_EQ(result.confirmed, ticks);
-        ASSERT_EQ(result.hash, straight_hash(&desc, SCENE_PLAYERS));
+        ASSERT_EQ(result.hash, hash_without_rollback(&desc, SCENE_PLAYERS));
     }
 }
 
@@ -61,7 +62,7 @@ Test(rollback, a_planted_desync_is_found_at_its_tick_before_or_after_the_join) {
         match_desc desc = small_match(4);
         desc.desync_tick = ticks[i];
         match_result result;
-        cr_assert_not(match_play(&desc, &result));
+        cr_assert_not(match_run(&desc, &result));
         cr_assert(result.desynced);
         ASSERT_EQ(result.desync_tick, ticks[i]);
         ASSERT_EQ(result.confirmed, ticks[i] - 1);

@@ -7,9 +7,9 @@ Test(life, the_r_pentomino_has_116_cells_at_generation_1103) {
         /* Unshaken, a frame this small would stay on the caller. */
         simulation sim =
             start((simulation_desc){.scene = &life_scene, .threads = thread_counts[i], .shake = i});
-        ASSERT_EQ(figure(&sim, "population"), 5);
+        ASSERT_EQ(stat_value(&sim, "population"), 5);
         advance(&sim, 1103);
-        ASSERT_EQ(figure(&sim, "population"), 116);
+        ASSERT_EQ(stat_value(&sim, "population"), 116);
         ASSERT_EQ(weft_entity_count(sim.world), 116);
         simulation_stop(&sim);
     }
@@ -17,7 +17,7 @@ Test(life, the_r_pentomino_has_116_cells_at_generation_1103) {
 
 /* The published figures have nine decimals. */
 static long long energy_in_billionths(const simulation *sim) {
-    return llround(sim->scene->figures(sim->world).measure.value * 1e9);
+    return llround(sim->scene->stats(sim->world).measure.value * 1e9);
 }
 
 Test(nbody, the_outer_planets_have_the_published_energies) {
@@ -56,7 +56,7 @@ static void assert_same_hashes(const simulation_desc *desc, const uint64_t expec
 static void assert_deterministic(const scene *tested) {
     simulation_desc desc = {
         .scene = tested,
-        .params = {.entities = scene_quick_entities(tested, ENTITIES), .seed = 7},
+        .params = {.entities = scene_check_entities(tested, ENTITIES), .seed = 7},
         .threads = 1};
     uint64_t expected[FRAMES];
     cr_assert(simulation_record(&desc, expected, FRAMES));
@@ -95,7 +95,7 @@ Test(scenes, they_start_with_the_entities_asked_for) {
     static const size_t sizes[] = {4, 5, 799, 800, 10007};
     for (const scene *const *each = all_scenes; *each; each++) {
         for (size_t i = 0; i < LENGTH(sizes); i++) {
-            const size_t size = scene_quick_entities(*each, sizes[i]);
+            const size_t size = scene_check_entities(*each, sizes[i]);
             simulation sim = start((simulation_desc){
                 .scene = *each, .params = {.entities = size, .seed = 1}, .threads = 1});
             ASSERT_EQ(weft_entity_count(sim.world), size);
@@ -105,8 +105,8 @@ Test(scenes, they_start_with_the_entities_asked_for) {
     }
 }
 
-/* What a snapshot or a file needs of a type. */
-static void assert_can_be_kept(const weft_type *type) {
+/* Checks what snapshots and files need of a type. */
+static void assert_can_be_saved(const weft_type *type) {
     cr_assert(!type->size || type->fields || type->transient, "%s has no fields", type->name);
     cr_assert(!type->destroy || type->copy, "%s has no copy", type->name);
 }
@@ -116,7 +116,7 @@ static void check_types_of_chunk(weft_view *view) {
     const size_t count = weft_entity_types(view->world, view->entities[0], types, LENGTH(types));
     cr_assert_leq(count, LENGTH(types));
     for (size_t i = 0; i < count; i++)
-        assert_can_be_kept(types[i]);
+        assert_can_be_saved(types[i]);
     ++*(size_t *)view->context;
 }
 
@@ -133,7 +133,7 @@ Test(scenes, every_component_declares_its_fields) {
     }
 }
 
-/* One twin loses the resource before each frame, and the other goes on with a copy of it. */
+/* One world loses the resource before each frame, and the other continues with a copy of it. */
 static void assert_is_derived(const scene *tested, const char *resource) {
     const simulation_desc desc = {.scene = tested, .params = {.entities = 500}, .threads = 1};
     simulation kept = start(desc), lost = start(desc);
@@ -164,24 +164,24 @@ static uint64_t hash_after(simulation *sim, int frames) {
     return weft_world_hash(sim->world);
 }
 
-/* The twin has another seed and size, so that nothing of its own can pass for what it was given. */
+/* The second world has another seed and size, so that only restored state can match. */
 Test(scenes, a_snapshot_holds_all_their_state) {
     for (const scene *const *each = all_scenes; *each; each++) {
-        const size_t entities = scene_quick_entities(*each, 1000);
+        const size_t entities = scene_check_entities(*each, 1000);
         simulation sim = start(
             (simulation_desc){.scene = *each, .params = {.entities = entities}, .threads = 1});
-        simulation twin = start((simulation_desc){
+        simulation other = start((simulation_desc){
             .scene = *each, .params = {.entities = 50, .seed = 2}, .threads = 3, .shake = 1});
         advance(&sim, 30);
-        advance(&twin, 3);
+        advance(&other, 3);
         weft_snapshot *snapshot = weft_snapshot_create(sim.world);
         const uint64_t expected = hash_after(&sim, 20);
         ASSERT_EQ(weft_snapshot_restore(sim.world, snapshot), WEFT_OK);
-        ASSERT_EQ(weft_snapshot_restore(twin.world, snapshot), WEFT_OK);
+        ASSERT_EQ(weft_snapshot_restore(other.world, snapshot), WEFT_OK);
         cr_assert_eq(hash_after(&sim, 20), expected, "%s", (*each)->name);
-        cr_assert_eq(hash_after(&twin, 20), expected, "%s", (*each)->name);
+        cr_assert_eq(hash_after(&other, 20), expected, "%s", (*each)->name);
         weft_snapshot_destroy(snapshot);
         simulation_stop(&sim);
-        simulation_stop(&twin);
+        simulation_stop(&other);
     }
 }

@@ -3,21 +3,21 @@ find_package(flecs CONFIG QUIET)
 find_package(EnTT CONFIG QUIET)
 find_package(Threads REQUIRED)
 
-add_library(bench_basics STATIC harness/basics.c)
-target_include_directories(bench_basics PUBLIC .)
-
-file(GLOB sources CONFIGURE_DEPENDS main.c harness/*.c report/*.c workloads/*.c contestants/*.c
-     contestants/plain/*.c contestants/weft/*.c)
-list(FILTER sources EXCLUDE REGEX "/basics\\.c$")
-add_executable(weft-bench ${sources})
-target_link_libraries(weft-bench PRIVATE bench_basics weft::weft Threads::Threads m)
-target_compile_definitions(weft-bench PRIVATE
+add_library(bench_platform STATIC harness/platform.c)
+target_include_directories(bench_platform PUBLIC .)
+target_compile_definitions(bench_platform PRIVATE
     "BENCH_COMPILER=\"${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}, $<CONFIG>\"")
+
+file(GLOB sources CONFIGURE_DEPENDS main.c harness/*.c report/*.c workloads/*.c adapters/*.c
+     adapters/plain/*.c adapters/weft/*.c)
+list(FILTER sources EXCLUDE REGEX "/platform\\.c$")
+add_executable(weft-bench ${sources})
+target_link_libraries(weft-bench PRIVATE bench_platform weft::weft Threads::Threads m)
 # Fusing in a loop's body but not in its tail would make the checksum depend on the chunks.
 set_source_files_properties(workloads/kernels.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 if(flecs_FOUND)
-    file(GLOB sources CONFIGURE_DEPENDS contestants/flecs/*.c)
+    file(GLOB sources CONFIGURE_DEPENDS adapters/flecs/*.c)
     target_sources(weft-bench PRIVATE ${sources})
     target_compile_definitions(weft-bench PRIVATE BENCH_HAS_FLECS)
     target_link_libraries(weft-bench PRIVATE
@@ -26,7 +26,7 @@ endif()
 
 if(EnTT_FOUND)
     enable_language(CXX)
-    file(GLOB sources CONFIGURE_DEPENDS contestants/entt/*.cpp)
+    file(GLOB sources CONFIGURE_DEPENDS adapters/entt/*.cpp)
     target_sources(weft-bench PRIVATE ${sources})
     target_compile_definitions(weft-bench PRIVATE BENCH_HAS_ENTT)
     target_link_libraries(weft-bench PRIVATE EnTT::EnTT)
@@ -41,11 +41,19 @@ foreach(peer IN ITEMS flecs EnTT)
     endif()
 endforeach()
 
-add_subdirectory(profiler)
-add_subdirectory(snapshot)
+add_executable(weft-bench-profiler profiler.c)
+target_link_libraries(weft-bench-profiler PRIVATE bench_platform weft_stress)
+add_executable(weft-bench-snapshot snapshot.c)
+target_link_libraries(weft-bench-snapshot PRIVATE bench_platform weft::weft)
 
 if(BUILD_TESTING)
-    # An odd size leaves every contestant a partial last block.
+    # An odd size leaves every adapter a partial last block.
     add_test(NAME bench_checksums COMMAND weft-bench speed --entities 2503 --threads 1,2,3 --quick)
-    set_tests_properties(bench_checksums PROPERTIES TIMEOUT 300)
+    # Only the abbreviated option is refused: those around the workload are accepted.
+    add_test(NAME bench_options COMMAND weft-bench --rounds=1 get --quick --thread 2)
+    set_tests_properties(bench_options PROPERTIES PASS_REGULAR_EXPRESSION "no option '--thread'")
+    add_test(NAME bench_profiler_hashes COMMAND weft-bench-profiler 3)
+    add_test(NAME bench_snapshot_hashes COMMAND weft-bench-snapshot 20011 1)
+    set_tests_properties(bench_checksums bench_profiler_hashes bench_snapshot_hashes
+                         PROPERTIES TIMEOUT 300)
 endif()

@@ -1,6 +1,7 @@
-/* weft-bench: Weft beside its peers and beside plain arrays. See --help. */
+/* weft-bench compares Weft with its peers and with plain arrays. See --help. */
+#include "harness/options.h"
 #include "report/report.h"
-#include "workloads/support.h"
+#include "workloads/workloads.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -10,16 +11,17 @@
 static FILE *open_chart(const char *path) {
     if (!path) return NULL;
     FILE *file = fopen(path, "w");
-    if (!file) options_refuse("cannot write %s: %s", path, strerror(errno));
+    if (!file) usage_error("cannot write %s: %s", path, strerror(errno));
     return file;
 }
 
 /** Returns whether all checksums agreed. */
-static bool run_heats(const plan *heats, const options *chosen) {
+static bool run_benchmarks(const benchmark_list *benchmarks, const options *chosen) {
     bool agreed = true;
-    for (heat *it = heats->heats; it < heats->heats + heats->count; it++) {
-        heat_run(it, chosen->effort);
-        if (!chosen->json) report_text_heat(stdout, it);
+    for (benchmark *it = benchmarks->benchmarks; it < benchmarks->benchmarks + benchmarks->count;
+         it++) {
+        benchmark_run(it, chosen->sampling);
+        if (!chosen->json) report_text_benchmark(stdout, it);
         if (!it->agreed)
             fprintf(stderr, "weft-bench: the checksums of %s differ\n",
                     workloads[it->workload].name);
@@ -28,23 +30,23 @@ static bool run_heats(const plan *heats, const options *chosen) {
     return agreed;
 }
 
-int main(int count, char **arguments) {
-    const options chosen = options_parse(count, arguments);
-    const plan heats = plan_make(&chosen);
-    if (!heats.count)
-        options_refuse("those workloads, groups and contestants have nothing in common");
+int main(int argc, char **argv) {
+    const options chosen = options_parse(argc, argv);
+    const benchmark_list benchmarks = options_select_benchmarks(&chosen);
+    if (!benchmarks.count)
+        usage_error("those workloads, groups and adapters have nothing in common");
     FILE *chart = open_chart(chosen.svg_path);
 
-    if (!chosen.json) report_text_header(stdout, chosen.effort);
-    const bool agreed = run_heats(&heats, &chosen);
+    if (!chosen.json) report_text_header(stdout, chosen.sampling);
+    const bool agreed = run_benchmarks(&benchmarks, &chosen);
     if (chosen.json)
-        report_json(stdout, &heats, chosen.effort);
+        report_json(stdout, &benchmarks, chosen.sampling);
     else
-        report_text_summary(stdout, &heats);
+        report_text_summary(stdout, &benchmarks);
     if (chart) {
-        report_svg(chart, &heats);
+        report_svg(chart, &benchmarks);
         if (fclose(chart)) bench_fail("cannot write %s: %s", chosen.svg_path, strerror(errno));
     }
-    free(heats.heats);
+    free(benchmarks.benchmarks);
     return agreed ? 0 : 1;
 }

@@ -1,34 +1,33 @@
-/* The three forms of the results, and the wording that they share. */
-#ifndef BENCH_REPORT_H
-#define BENCH_REPORT_H
+/* Prints the results as text, JSON or SVG. */
+#ifndef BENCH_REPORT_REPORT_H
+#define BENCH_REPORT_REPORT_H
 
-#include "harness/plan.h"
-#include "harness/targets.h"
+#include "harness/benchmark.h"
 
 #include <stdio.h>
 
-/* The tables come piece by piece, as the heats end. */
-void report_text_header(FILE *out, heat_effort effort);
-void report_text_heat(FILE *out, const heat *ran);
-void report_text_summary(FILE *out, const plan *ran);
+/* The text is printed piece by piece, as the benchmarks finish. */
+void report_text_header(FILE *out, sampling_plan sampling);
+void report_text_benchmark(FILE *out, const benchmark *ran);
+void report_text_summary(FILE *out, const benchmark_list *ran);
 
-void report_json(FILE *out, const plan *ran, heat_effort effort);
+void report_json(FILE *out, const benchmark_list *ran, sampling_plan sampling);
 
-/** Draws the heats of the group `speed`. */
-void report_svg(FILE *out, const plan *ran);
+/** Draws the benchmarks of the group `speed`. */
+void report_svg(FILE *out, const benchmark_list *ran);
 
-/** A few words, returned by value. */
-typedef struct phrase {
+/** A short string, returned by value. */
+typedef struct short_text {
     char text[512];
-} phrase;
+} short_text;
 
 /** As in "1,000,000". */
-phrase phrase_count(size_t count);
+short_text format_count(size_t count);
 
 /** Three figures and a unit, as in "14.1 ms". */
-phrase phrase_time(double seconds);
+short_text format_time(double seconds);
 
 /** The libraries' versions, the processor and the compiler. */
-phrase phrase_setting(void);
+short_text format_environment(void);
 
 #endif

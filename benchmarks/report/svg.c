@@ -1,8 +1,8 @@
-/* A line for each row and a panel for each rival, with bars on a log scale that start at 1. */
+/* A chart with a line per row and a panel per adapter. Its bars start at 1, on a log scale. */
 #include "report/report.h"
 
-#include "harness/machine.h"
-#include "workloads/support.h"
+#include "harness/platform.h"
+#include "workloads/workloads.h"
 
 #include <math.h>
 
@@ -22,13 +22,13 @@ enum {
 };
 
 static const struct {
-    contestant_id id;
+    adapter_id id;
     const char *title;
-} rivals[] = {
-    {CONTESTANT_FLECS, "flecs"},
-    {CONTESTANT_ENTT, "EnTT, one thread"},
-    {CONTESTANT_ARRAYS, "plain arrays, one thread"},
-    {CONTESTANT_LIMIT, "hand-blocked limit"},
+} baselines[] = {
+    {ADAPTER_FLECS, "flecs"},
+    {ADAPTER_ENTT, "EnTT, one thread"},
+    {ADAPTER_ARRAYS, "plain arrays, one thread"},
+    {ADAPTER_LIMIT, "hand-blocked limit"},
 };
 
 static const char style[] =
@@ -49,7 +49,7 @@ static void box(FILE *out, double x, int y, double width, int height, const char
             width, height, class);
 }
 
-static void upright(FILE *out, double x, int y, int height, const char *class) {
+static void vertical_line(FILE *out, double x, int y, int height, const char *class) {
     fprintf(out, "<path d='M%.1f %dv%d' class='%s'/>\n", x, y, height, class);
 }
 
@@ -58,13 +58,13 @@ static double x_of(size_t panel, double ratio) {
     return middle + DOUBLING_WIDTH * fmax(-DOUBLINGS, fmin(DOUBLINGS, log2(ratio)));
 }
 
-/* A row with more threads than processors shows crowding, not how the contestants compare. */
-static bool is_drawn(const heat *ran, size_t row) {
-    return ran->kind == HEAT_SPEED && heat_entrant(ran, CONTESTANT_WEFT, ran->rows[row]) &&
+/* Omits rows with more threads than processors, which measure oversubscription. */
+static bool is_drawn(const benchmark *ran, size_t row) {
+    return ran->group == GROUP_SPEED && benchmark_runner(ran, ADAPTER_WEFT, ran->rows[row]) &&
            (row == 0 || ran->rows[row].threads <= machine_processors());
 }
 
-static int lines_of(const heat *ran) {
+static int lines_of(const benchmark *ran) {
     int lines = 0;
     for (size_t row = 0; row < ran->row_count; row++)
         lines += is_drawn(ran, row);
@@ -72,12 +72,12 @@ static int lines_of(const heat *ran) {
 }
 
 static void draw_heading(FILE *out) {
-    text(out, MARGIN, 38, "start", "title", "Each contestant's time, as a multiple of Weft's");
+    text(out, MARGIN, 38, "start", "title", "Each adapter's time, as a multiple of Weft's");
     box(out, MARGIN, 52, 18, 12, "faster");
     text(out, MARGIN + 24, 62, "start", "note", "Weft is faster");
     box(out, MARGIN + 130, 52, 18, 12, "slower");
     text(out, MARGIN + 154, 62, "start", "note", "Weft is slower");
-    upright(out, MARGIN + 266, 50, 16, "target");
+    vertical_line(out, MARGIN + 266, 50, 16, "target");
     text(out, MARGIN + 276, 62, "start", "note", "Weft's target");
     text(out, MARGIN, TABLE_Y - 8, "start", "head", "workload");
     text(out, ENTITIES_X, TABLE_Y - 8, "end", "head", "entities");
@@ -87,11 +87,11 @@ static void draw_heading(FILE *out) {
 
 static void draw_panel(FILE *out, size_t panel, int height) {
     static const char *const ticks[] = {"1/16", "1/4", "1", "4", "16"};
-    text(out, x_of(panel, 1), TABLE_Y - 26, "middle", "head", rivals[panel].title);
+    text(out, x_of(panel, 1), TABLE_Y - 26, "middle", "head", baselines[panel].title);
     for (size_t i = 0; i < COUNT_OF(ticks); i++) {
         const double x = x_of(panel, pow(4, (double)i - 2));
         text(out, x, TABLE_Y - 8, "middle", "tick", ticks[i]);
-        upright(out, x, TABLE_Y, height, i == 2 ? "axis" : "grid");
+        vertical_line(out, x, TABLE_Y, height, i == 2 ? "axis" : "grid");
     }
 }
 
@@ -103,43 +103,43 @@ static void draw_bar(FILE *out, size_t panel, int y, double ratio, double target
     snprintf(label, sizeof label, "%.*f&#215;", ratio < 0.01 ? 3 : ratio < 10 ? 2 : 0, ratio);
     box(out, fmin(start, end), y + 4, fabs(end - start), LINE_HEIGHT - 8,
         faster ? "faster" : "slower");
-    if (target > 1) upright(out, x_of(panel, target), y + 2, LINE_HEIGHT - 4, "target");
+    if (target > 1) vertical_line(out, x_of(panel, target), y + 2, LINE_HEIGHT - 4, "target");
     text(out, faster ? start - 6 : x_of(panel, target) + 6, y + 14, faster ? "end" : "start",
          "value", label);
 }
 
-static void draw_row(FILE *out, const heat *ran, size_t row, int y) {
+static void draw_row(FILE *out, const benchmark *ran, size_t row, int y) {
     const workload_size size = ran->rows[row];
-    const entrant *weft = heat_entrant(ran, CONTESTANT_WEFT, size);
-    const verdicts judged = targets_judge(ran, row);
+    const runner *weft = benchmark_runner(ran, ADAPTER_WEFT, size);
+    const target_results checked = targets_check(ran, row);
     if (row == 0) {
         text(out, MARGIN, y + 14, "start", "name", workloads[ran->workload].name);
-        text(out, ENTITIES_X, y + 14, "end", "note", phrase_count(size.entities).text);
+        text(out, ENTITIES_X, y + 14, "end", "note", format_count(size.entities).text);
     }
-    text(out, THREADS_X, y + 14, "end", "note", phrase_count(size.threads).text);
-    text(out, TIME_X, y + 14, "end", "value", phrase_time(weft->times.median).text);
-    for (size_t panel = 0; panel < COUNT_OF(rivals); panel++) {
-        const double ratio = heat_ratio(ran, rivals[panel].id, size);
+    text(out, THREADS_X, y + 14, "end", "note", format_count(size.threads).text);
+    text(out, TIME_X, y + 14, "end", "value", format_time(weft->times.median).text);
+    for (size_t panel = 0; panel < COUNT_OF(baselines); panel++) {
+        const double ratio = benchmark_ratio(ran, baselines[panel].id, size);
         double target = 1;
-        for (const verdict *it = judged.items; it < judged.items + judged.count; it++) {
-            if (it->rival == rivals[panel].id) target = it->bound;
+        for (const target_result *it = checked.items; it < checked.items + checked.count; it++) {
+            if (it->baseline == baselines[panel].id) target = it->bound;
         }
         if (ratio > 0) draw_bar(out, panel, y, ratio, target);
     }
 }
 
-static void draw_bands(FILE *out, const plan *ran, int width) {
+static void draw_bands(FILE *out, const benchmark_list *ran, int width) {
     int y = TABLE_Y;
     for (size_t i = 0; i < ran->count; i++) {
-        const int height = LINE_HEIGHT * lines_of(&ran->heats[i]);
+        const int height = LINE_HEIGHT * lines_of(&ran->benchmarks[i]);
         if (i % 2 == 0 && height) box(out, MARGIN - 8, y, width - 2 * MARGIN + 16, height, "band");
         y += height;
     }
 }
 
-static void draw_rows(FILE *out, const plan *ran) {
+static void draw_rows(FILE *out, const benchmark_list *ran) {
     int y = TABLE_Y;
-    for (const heat *it = ran->heats; it < ran->heats + ran->count; it++) {
+    for (const benchmark *it = ran->benchmarks; it < ran->benchmarks + ran->count; it++) {
         for (size_t row = 0; row < it->row_count; row++) {
             if (!is_drawn(it, row)) continue;
             draw_row(out, it, row, y);
@@ -148,11 +148,11 @@ static void draw_rows(FILE *out, const plan *ran) {
     }
 }
 
-void report_svg(FILE *out, const plan *ran) {
+void report_svg(FILE *out, const benchmark_list *ran) {
     int table_height = 0;
     for (size_t i = 0; i < ran->count; i++)
-        table_height += LINE_HEIGHT * lines_of(&ran->heats[i]);
-    const int width = PANELS_X + (int)COUNT_OF(rivals) * (PANEL_WIDTH + PANEL_GAP) + PANEL_GAP;
+        table_height += LINE_HEIGHT * lines_of(&ran->benchmarks[i]);
+    const int width = PANELS_X + (int)COUNT_OF(baselines) * (PANEL_WIDTH + PANEL_GAP) + PANEL_GAP;
     const int height = TABLE_Y + table_height + FOOTER_HEIGHT;
     fprintf(out,
             "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' viewBox='0 0 %d %d'>\n",
@@ -160,11 +160,11 @@ void report_svg(FILE *out, const plan *ran) {
     fprintf(out, "%s<rect width='100%%' height='100%%' fill='#fff'/>\n", style);
     draw_heading(out);
     draw_bands(out, ran, width);
-    for (size_t panel = 0; panel < COUNT_OF(rivals); panel++)
+    for (size_t panel = 0; panel < COUNT_OF(baselines); panel++)
         draw_panel(out, panel, table_height);
     draw_rows(out, ran);
     text(out, MARGIN, height - 36, "start", "note",
-         "Medians of one run in which the contestants take turns. The scale is logarithmic.");
-    text(out, MARGIN, height - 18, "start", "note", phrase_setting().text);
+         "Medians of one run in which the adapters alternate. The scale is logarithmic.");
+    text(out, MARGIN, height - 18, "start", "note", format_environment().text);
     fputs("</svg>\n", out);
 }

@@ -1,6 +1,6 @@
 /* The components of every workload, and the values that they start with. */
-#ifndef BENCH_COMPONENTS_H
-#define BENCH_COMPONENTS_H
+#ifndef BENCH_WORKLOADS_COMPONENTS_H
+#define BENCH_WORKLOADS_COMPONENTS_H
 
 #include <stddef.h>
 #include <stdint.h>
@@ -71,7 +71,7 @@ enum { SCHEDULING_ARCHETYPES = 4 };
 /** Entity `i` of `spread` and `archetypes` has the tags that are the bits of `i % kinds`. */
 enum { MAX_TAGS = 18 };
 
-/** A life lasts from 1 to this many frames, so that a tenth end in each. */
+/** A life lasts from 1 to this many frames, so that a tenth of them end in each frame. */
 enum { LONGEST_LIFE = 19 };
 
 /* Timed steps call some of these, so they are inline and cheap. */
@@ -141,7 +141,7 @@ static inline Body body_of(size_t i) {
     return body;
 }
 
-/** The lesser of two draws is close to what is left of a life in the steady state. */
+/** The smaller of two draws approximates the remaining life in the steady state. */
 static inline Life life_of(size_t i) {
     const uint32_t first = (uint32_t)(scramble(i) % LONGEST_LIFE);
     const uint32_t second = (uint32_t)(scramble(~i) % LONGEST_LIFE);

@@ -1,6 +1,6 @@
 #include "workloads/kernels.h"
 
-/* Holds under link-time optimization too. */
+/* Prevents inlining under link-time optimization too. */
 #define KERNEL __attribute__((noinline))
 
 enum { INVERSIONS = 100 };
@@ -140,7 +140,9 @@ KERNEL void kernel_invert(Matrix *matrix, size_t count) {
 }
 
 KERNEL size_t kernel_next_ignited(const Seed *seed, size_t from, size_t count, uint32_t frame) {
-    /* The top bit gives the half whose turn it is; a fresh draw takes a fifth of that half. */
+    /*
+     * The top bit selects the half that may ignite in this frame. A fresh draw picks a fifth of it.
+     */
     const uint32_t draw = (uint32_t)scramble(frame) | 1;
     const uint64_t turn = (uint64_t)(frame & 1) << 63;
     for (; from < count; from++) {

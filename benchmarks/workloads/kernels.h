@@ -1,9 +1,9 @@
 /*
- * The work inside the systems. It is compiled once and never inlined, so every contestant runs the
- * same machine code, and only the way to it differs.
+ * The kernels are the work inside the systems. They are compiled once and never inlined, so every
+ * adapter runs the same machine code, and only the overhead around it differs.
  */
-#ifndef BENCH_KERNELS_H
-#define BENCH_KERNELS_H
+#ifndef BENCH_WORKLOADS_KERNELS_H
+#define BENCH_WORKLOADS_KERNELS_H
 
 #include "workloads/components.h"
 

@@ -1,8 +1,13 @@
-/* The workloads: their names, their usual sizes, and what one step does. */
-#ifndef BENCH_WORKLOADS_H
-#define BENCH_WORKLOADS_H
+/* The workloads' names and default sizes, and the helpers that all their implementations share. */
+#ifndef BENCH_WORKLOADS_WORKLOADS_H
+#define BENCH_WORKLOADS_WORKLOADS_H
 
-#include <stddef.h>
+#include "harness/platform.h"
+#include "workloads/components.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 typedef enum workload_id {
     WORKLOAD_FRAME,
@@ -29,24 +34,55 @@ typedef enum workload_id {
     WORKLOAD_GET_THREE,
     WORKLOAD_COUNT,
     /** Those up to this one have speed targets, at any size. */
-    WORKLOAD_LAST_JUDGED = WORKLOAD_GET
+    WORKLOAD_LAST_WITH_TARGETS = WORKLOAD_GET
 } workload_id;
 
 typedef struct workload_size {
     size_t entities;
-    /** What else the workload has many of: archetypes, systems, or components to read. */
+    /** The workload's second dimension: archetypes, systems, or components to read. */
     size_t kinds;
     unsigned threads;
 } workload_size;
 
 typedef struct workload_info {
     const char *name;
-    /** With the most threads that it runs on unless told: 1 if it has no systems to share out. */
+    /** The default size. `threads` is the highest default count, and 1 if there are no systems. */
     workload_size usual;
-    const char *kinds_are; /**< NULL if `kinds` is not worth showing. */
+    const char *kinds_label; /**< NULL if `kinds` is not worth showing. */
     const char *step;
 } workload_info;
 
 extern const workload_info workloads[WORKLOAD_COUNT];
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/** Zeroed, and aligned to a cache line. It ends the process if there is no memory. */
+void *bench_array(size_t count, size_t size);
+
+/** Returns the sum of the values' hashes, which ignores their order and grouping. */
+uint64_t bench_digest(const void *values, size_t size, size_t count);
+
+/** Puts the values in a random order, the same in every process. */
+void bench_shuffle(void *values, size_t size, size_t count);
+
+/** The values of `simple_insert` and `simple_iter`. */
+typedef struct bench_models {
+    size_t count;
+    Matrix *matrix;
+    Position *position;
+    Rotation *rotation;
+    Velocity *velocity;
+} bench_models;
+
+bench_models bench_make_models(size_t count);
+
+/** Returns what the `get` workloads add to their checksum for each value that they read. */
+static inline uint64_t checksum_of_read(float value) {
+    return (uint64_t)(int64_t)value;
+}
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

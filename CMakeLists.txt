@@ -35,6 +35,7 @@ if(WEFT_SANITIZE)
     add_compile_options(-fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all
                         -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${WEFT_SANITIZE})
+    add_compile_definitions(WF_ASSERTIONS)
 endif()
 
 include(.cmake/weft-dependencies.cmake)
@@ -44,10 +45,10 @@ endif()
 
 # The HTML report's page goes into the library as two arrays.
 set(weft_page "${PROJECT_BINARY_DIR}/report_page.c")
-file(GLOB weft_page_files CONFIGURE_DEPENDS scheduler/report/page.html scheduler/report/page.css
-     scheduler/report/*.js)
+file(GLOB weft_page_files CONFIGURE_DEPENDS scheduler/tools/report/page.html scheduler/tools/report/page.css
+     scheduler/tools/report/*.js)
 add_custom_command(OUTPUT "${weft_page}" DEPENDS ${weft_page_files} .cmake/embed-page.cmake
-    COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${PROJECT_SOURCE_DIR}/scheduler/report"
+    COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${PROJECT_SOURCE_DIR}/scheduler/tools/report"
             "-DOUTPUT=${weft_page}" -P "${PROJECT_SOURCE_DIR}/.cmake/embed-page.cmake" VERBATIM)
 
 if(WEFT_COVERAGE)
@@ -91,8 +92,8 @@ function(weft_add_libraries name prefix file_name dependencies)
     endif()
 endfunction()
 
-file(GLOB weft_sources CONFIGURE_DEPENDS core/*.c core/*/*.c scheduler/*.c scheduler/*/*.c)
-file(GLOB weft_json_sources CONFIGURE_DEPENDS core/json/*.c)
+file(GLOB_RECURSE weft_sources CONFIGURE_DEPENDS core/*.c scheduler/*.c)
+file(GLOB weft_json_sources CONFIGURE_DEPENDS core/features/json/*.c)
 list(REMOVE_ITEM weft_sources ${weft_json_sources})
 weft_add_libraries(weft "" weft weft::dependencies ${weft_sources} "${weft_page}")
 

@@ -1,4 +1,4 @@
-# Turns the report's page into C: cmake -DFOLDER=scheduler/report -DOUTPUT=page.c -P THIS_FILE
+# Turns the report's page into C: cmake -DFOLDER=scheduler/tools/report -DOUTPUT=page.c -P THIS_FILE
 cmake_minimum_required(VERSION 3.22)
 
 # Replaces each match of `pattern` in `page`, whose group names a file, by that file in a `tag`.
@@ -29,7 +29,7 @@ endif()
 set(head "${CMAKE_MATCH_1}")
 set(tail "${CMAKE_MATCH_2}")
 
-set(source "#include \"scheduler/report/page.h\"\n")
+set(source "#include \"scheduler/tools/report/page.h\"\n")
 append_array(wf_page_head "${head}")
 append_array(wf_page_tail "${tail}")
 file(WRITE "${OUTPUT}" "${source}")

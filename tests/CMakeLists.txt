@@ -9,7 +9,7 @@ endif()
 # Criterion's own limits can be lost in a parallel run, so CTest keeps one too. Without
 # abort_on_error, a leak in a Criterion worker leaves the status 0.
 function(weft_add_test name label)
-    add_test(NAME ${name} COMMAND ${ARGN})
+    add_test(NAME ${name} COMMAND ${ARGN} COMMAND_EXPAND_LISTS)
     set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT
         "ASAN_OPTIONS=abort_on_error=1:detect_leaks=1:allocator_may_return_null=1;\
 UBSAN_OPTIONS=halt_on_error=1:abort_on_error=1:print_stacktrace=1;\
@@ -38,6 +38,9 @@ endif()
 
 weft_add_test(headers compiler bash "${CMAKE_CURRENT_SOURCE_DIR}/check_headers.sh"
     "${PROJECT_SOURCE_DIR}" "${CMAKE_C_COMPILER}")
+
+weft_add_test(layers compiler bash "${CMAKE_CURRENT_SOURCE_DIR}/check_layers.sh"
+    "${PROJECT_SOURCE_DIR}" $<TARGET_OBJECTS:weft_objects> $<TARGET_OBJECTS:weft_json_objects>)
 
 weft_add_test(fields compiler bash "${CMAKE_CURRENT_SOURCE_DIR}/check_fields.sh"
     "${PROJECT_SOURCE_DIR}" "${CMAKE_C_COMPILER}")

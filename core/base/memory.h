@@ -2,14 +2,30 @@
 #ifndef WF_MEMORY_H
 #define WF_MEMORY_H
 
-#include <string.h>
 #include <weft/world.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define WF_CACHE_LINE 64
 #define WF_HUGE_PAGE ((size_t)2 << 20)
 
 #define WF_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define WF_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* States what a caller inside the library must ensure. It is checked in sanitizer builds alone: a
+ * user's mistake gets an error instead, since the library never aborts. */
+#ifdef WF_ASSERTIONS
+#define WF_ASSERT(condition)                                                                   \
+    ((condition) ? (void)0                                                                     \
+                 : ((void)fprintf(stderr, "%s:%d: assertion failed: %s\n", __FILE__, __LINE__, \
+                                  #condition),                                                 \
+                    abort()))
+#else
+#define WF_ASSERT(condition) ((void)sizeof(!(condition)))
+#endif
+
 /* Keeps a rare path out of the hot function that calls it. */
 #define WF_COLD __attribute__((cold, noinline))
 

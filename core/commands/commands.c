@@ -1,29 +1,29 @@
 #include "core/commands/commands.h"
 
 #include "core/types/values.h"
-#include "core/world.h"
 
 wf_chain wf_commands_take(weft_commands *commands) {
     const wf_chain chain = commands->lane.chain;
     commands->lane.chain = (wf_chain){0};
-    commands->pen->latest = NULL;
+    commands->writer->latest = NULL;
     return chain;
 }
 
 void wf_chain_recycle(wf_pages *pages, wf_chain chain) {
-    for (const wf_batch *batch = chain.first; batch; batch = batch->next)
-        if (batch->page) wf_page_give_back(pages, batch->page);
+    for (const wf_command_packet *packet = chain.first; packet; packet = packet->next)
+        if (packet->page) wf_page_give_back(pages, packet->page);
 }
 
 void wf_commands_settle(weft_commands *commands) {
-    for (const wf_batch *batch = commands->lane.chain.first; batch; batch = batch->next)
-        if (wf_batch_count(batch)) return;
+    for (const wf_command_packet *packet = commands->lane.chain.first; packet;
+         packet = packet->next)
+        if (wf_packet_count(packet)) return;
     wf_chain_recycle(&commands->world->pages, wf_commands_take(commands));
 }
 
-void wf_commands_disown(weft_commands *own, const wf_actor *actor) {
-    for (wf_batch *batch = own->lane.chain.first; batch; batch = batch->next)
-        if (batch->actor == actor) batch->actor = NULL;
+void wf_commands_disown(weft_commands *own, const wf_system_context *system) {
+    for (wf_command_packet *packet = own->lane.chain.first; packet; packet = packet->next)
+        if (packet->system == system) packet->system = NULL;
 }
 
 void wf_command_discard(weft_world *world, const wf_command *command, size_t first, size_t count) {
@@ -36,8 +36,8 @@ void wf_command_discard(weft_world *world, const wf_command *command, size_t fir
 void wf_commands_clear(weft_commands *commands) {
     weft_world *world = commands->world;
     const wf_chain chain = wf_commands_take(commands);
-    for (wf_batch *batch = chain.first; batch; batch = batch->next)
-        WF_EACH_COMMAND(command, batch)
+    for (wf_command_packet *packet = chain.first; packet; packet = packet->next)
+        WF_EACH_COMMAND(command, packet)
     wf_command_discard(world, command, 0, wf_value_count(command));
     wf_chain_recycle(&world->pages, chain);
 }
@@ -48,4 +48,83 @@ void wf_discard_commands(weft_world *world) {
     for (unsigned round = 0; round < WEFT_MAX_ROUNDS; round++)
         wf_commands_clear(&world->commands);
     wf_chain_recycle(&world->pages, wf_commands_take(&world->commands));
+}
+
+/* Every operation here is relaxed. A page's header is written only between stages, and the pool
+ * orders that before the jobs that read it; its body belongs to the one thread that took it. */
+
+static wf_page *allocate(const weft_allocator *allocator, size_t size_class) {
+    wf_page *page = wf_alloc(allocator, WF_PAGE_SIZE << size_class, WF_CACHE_LINE);
+    if (page) page->size_class = size_class;
+    return page;
+}
+
+static wf_page *pop(_Atomic(wf_page *) *top) {
+    wf_page *page = atomic_load_explicit(top, memory_order_relaxed);
+    while (page && !atomic_compare_exchange_weak_explicit(
+                       top, &page, page->next_free, memory_order_relaxed, memory_order_relaxed)) {
+    }
+    return page;
+}
+
+wf_page *wf_page_take(wf_pages *pages, const weft_allocator *allocator, size_t size) {
+    size_t size_class = 0;
+    while ((WF_PAGE_SIZE << size_class) - sizeof(wf_page) < size)
+        if (++size_class == WF_PAGE_CLASSES) return NULL;
+    wf_page *page = pop(&pages->free[size_class]);
+    if (page) return page;
+    if (size_class == 0) atomic_fetch_add_explicit(&pages->fresh, 1, memory_order_relaxed);
+    return allocate(allocator, size_class);
+}
+
+void wf_page_give_back(wf_pages *pages, wf_page *page) {
+    _Atomic(wf_page *) *top = &pages->free[page->size_class];
+    page->next_free = atomic_load_explicit(top, memory_order_relaxed);
+    atomic_store_explicit(top, page, memory_order_relaxed);
+}
+
+void wf_pages_stock(wf_pages *pages, const weft_allocator *allocator, unsigned threads) {
+    const size_t fresh = atomic_load_explicit(&pages->fresh, memory_order_relaxed);
+    if (!fresh) return;
+    atomic_store_explicit(&pages->fresh, 0, memory_order_relaxed);
+    for (size_t spares = fresh / 4 + threads - 1; spares; spares--) {
+        wf_page *page = allocate(allocator, 0);
+        if (!page) return;
+        wf_page_give_back(pages, page);
+    }
+}
+
+void wf_pages_release(wf_pages *pages, const weft_allocator *allocator) {
+    for (size_t size_class = 0; size_class < WF_PAGE_CLASSES; size_class++)
+        for (wf_page *page; (page = pop(&pages->free[size_class]));)
+            wf_free(allocator, page, WF_PAGE_SIZE << size_class);
+}
+
+wf_discard_scope wf_discard_scope_begin(weft_world *world) {
+    if (!world) return (wf_discard_scope){0};
+    return (wf_discard_scope){wf_commands_take(&world->commands), world->entities.next_id};
+}
+
+void wf_discard_scope_end(weft_world *world, wf_discard_scope discard_scope) {
+    if (!world) return;
+    if (wf_has_commands(world)) wf_discard_commands(world);
+    world->commands.lane.chain = discard_scope.waiting;
+    world->entities.next_id = discard_scope.next_id;
+}
+
+weft_status wf_refuse_ended(const weft_world *world, const char *function,
+                            const wf_system_context *ghost, const weft_type *type) {
+    if (ghost->in_range)
+        return WF_FAIL(
+            world, WEFT_ERR_ACCESS,
+            "%s: the ranges of weft_parallel_for run in no order, and so may not do this; "
+            "have them fill an array, and do it afterwards",
+            function);
+    const bool typed = wf_key_of(type) != WF_INVALID_KEY;
+    return WF_FAIL(world, WEFT_ERR_ACCESS,
+                   "%s%s%s%s: a view%s%s%s, or its commands, is used after the callback returned; "
+                   "keep neither beyond it",
+                   function, typed ? " of \"" : "", typed ? type->name : "", typed ? "\"" : "",
+                   ghost->name ? " of the system \"" : "", ghost->name ? ghost->name : "",
+                   ghost->name ? "\"" : "");
 }

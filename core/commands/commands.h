@@ -11,53 +11,79 @@
  * The way of one: defer.c checks the buffer, record.h writes the command, wf_stage_end joins its
  * lane to the world's own buffer, and flush/flush.h takes it from there.
  */
-#ifndef WF_COMMANDS_H
-#define WF_COMMANDS_H
+#ifndef WF_COMMANDS_COMMANDS_H
+#define WF_COMMANDS_COMMANDS_H
 
-#include "core/commands/pages.h"
-#include "core/errors/errors.h"
+#include "core/state/parts.h"
 #include "core/types/descriptor.h"
 
 #include <weft/commands.h>
 
-typedef enum wf_verb { WF_SPAWN, WF_DESPAWN, WF_SET, WF_ADD, WF_REMOVE, WF_LINK } wf_verb;
+#include <stdatomic.h>
 
-typedef struct wf_part {
+/*
+ * The memory that commands are written to. All threads draw pages from one store, since each
+ * thread's share of the commands varies from frame to frame, while their sum does not.
+ *
+ * Taking a page is lock-free. Pages are put back only at sync points, when nobody takes any, so a
+ * page that was seen at the top of a stack cannot leave it and return: there is no ABA.
+ */
+
+#define WF_PAGE_SIZE ((size_t)16 << 10)
+
+typedef struct wf_page {
+    struct wf_page *next_free;
+    size_t size_class;
+} wf_page;
+
+/* A page with `size` bytes after its header, or NULL. Any thread may call it. */
+wf_page *wf_page_take(wf_pages *pages, const weft_allocator *allocator, size_t size);
+void wf_page_give_back(wf_pages *pages, wf_page *page);
+
+/* If the store ran dry, adds spare pages: the same commands need more when they are split among
+ * more threads, and a steady frame must not allocate. */
+void wf_pages_stock(wf_pages *pages, const weft_allocator *allocator, unsigned threads);
+void wf_pages_release(wf_pages *pages, const weft_allocator *allocator);
+
+typedef enum wf_opcode { WF_SPAWN, WF_DESPAWN, WF_SET, WF_ADD, WF_REMOVE, WF_LINK } wf_opcode;
+
+typedef struct wf_layout_entry {
     wf_key key;
     const weft_type *type; /* The world's own or, until a flush registers it, a copy in the page. */
     uint32_t offset;       /* Of the value, in a command's data. */
     bool given;            /* Otherwise it is the default value, and takes no room. */
-} wf_part;
+} wf_layout_entry;
 
 /* The types of a command's values, and where those lie. Like commands in a batch share one. */
-typedef struct wf_shape {
+typedef struct wf_command_layout {
     uint32_t count;
     uint32_t data_size;
     size_t data_align;
-    wf_part parts[];
-} wf_shape;
+    wf_layout_entry entries[];
+} wf_command_layout;
 
-enum { WF_VERB_BITS = 3 };
+enum { WF_OPCODE_BITS = 3 };
 
 typedef struct wf_command {
     weft_entity entity;
     /* In bytes from the command. A despawn has neither a shape nor data. A link has no shape, and
      * its data is the parent. */
-    uint32_t shape_and_verb;
+    uint32_t layout_and_opcode;
     uint32_t data;
 } wf_command;
 
-static inline wf_verb wf_verb_of(const wf_command *command) {
-    return (wf_verb)(command->shape_and_verb & ((1U << WF_VERB_BITS) - 1));
+static inline wf_opcode wf_opcode_of(const wf_command *command) {
+    return (wf_opcode)(command->layout_and_opcode & ((1U << WF_OPCODE_BITS) - 1));
 }
 
-static inline wf_shape *wf_shape_of(const wf_command *command) {
-    return (wf_shape *)(void *)((char *)command + (command->shape_and_verb - wf_verb_of(command)));
+static inline wf_command_layout *wf_layout_of(const wf_command *command) {
+    return (wf_command_layout *)(void *)((char *)command +
+                                         (command->layout_and_opcode - wf_opcode_of(command)));
 }
 
 static inline size_t wf_value_count(const wf_command *command) {
-    const wf_verb verb = wf_verb_of(command);
-    return verb == WF_DESPAWN || verb == WF_LINK ? 0 : wf_shape_of(command)->count;
+    const wf_opcode opcode = wf_opcode_of(command);
+    return opcode == WF_DESPAWN || opcode == WF_LINK ? 0 : wf_layout_of(command)->count;
 }
 
 static inline weft_entity wf_parent_in(const wf_command *link) {
@@ -65,79 +91,35 @@ static inline weft_entity wf_parent_in(const wf_command *link) {
 }
 
 static inline weft_value wf_value_of(const wf_command *command, size_t index) {
-    const wf_part *part = &wf_shape_of(command)->parts[index];
+    const wf_layout_entry *part = &wf_layout_of(command)->entries[index];
     return (weft_value){part->type,
                         part->given ? (const char *)command + command->data + part->offset : NULL};
 }
 
 /* Consecutive commands in one page. They follow it, up to `end`. A failed draft may leave none. */
-typedef struct wf_batch {
-    struct wf_batch *next;
+typedef struct wf_command_packet {
+    struct wf_command_packet *next;
     wf_command *end;
-    wf_page *page;         /* Set in the first batch of a page, which gives the page back. */
-    const wf_actor *actor; /* Who queued them, or NULL. */
+    wf_page *page; /* Set in the first batch of a page, which gives the page back. */
+    const wf_system_context *system; /* Who queued them, or NULL. */
     uint32_t spawns;
     uint32_t despawns;
     uint32_t links;
     uint32_t dropped; /* As the latest plan of a flush found. */
-} wf_batch;
+} wf_command_packet;
 
-static inline size_t wf_batch_count(const wf_batch *batch) {
-    return (size_t)(batch->end - (const wf_command *)(const void *)(batch + 1));
+static inline size_t wf_packet_count(const wf_command_packet *packet) {
+    return (size_t)(packet->end - (const wf_command *)(const void *)(packet + 1));
 }
 
-typedef struct wf_chain {
-    wf_batch *first;
-    wf_batch *last;
-} wf_chain;
-
-#define WF_SHAPES_KEPT 8
-
-/* One thread's place in its current page. */
-typedef struct wf_pen {
-    wf_batch *latest;                 /* NULL if it has no page. */
-    char *limit;                      /* The lowest byte that values and shapes have taken. */
-    wf_shape *shapes[WF_SHAPES_KEPT]; /* Some of those of the latest batch, by a hash. */
-} wf_pen;
-
-/* What one chunk of one system queued. */
-typedef struct wf_lane {
-    wf_chain chain;
-    weft_entity highest_id;
-} wf_lane;
-
-typedef enum wf_permit {
-    WF_ENDED,     /* Its callback has returned. */
-    WF_FORBIDDEN, /* Its system did not say that it defers. */
-    WF_LANE,
-    WF_OWN_BUFFER,
-    WF_STANDALONE,
-} wf_permit;
-
-struct weft_commands {
-    wf_permit permit;
-    weft_world *world;
-    wf_pen *pen;
-    const wf_actor *actor;
-    wf_lane lane;
-    weft_entity next_id; /* Of a lane; other buffers use the world's. */
-    uint64_t id_stride;
-    weft_commands *next; /* From the world's own buffer through the standalone ones. */
-};
-
-#define WF_EACH_COMMAND(command, batch)                                                     \
-    for (wf_command *command = (wf_command *)(void *)((batch) + 1); command < (batch)->end; \
+#define WF_EACH_COMMAND(command, packet)                                                      \
+    for (wf_command *command = (wf_command *)(void *)((packet) + 1); command < (packet)->end; \
          command++)
 
 static inline void wf_chain_append(wf_chain *chain, wf_chain tail) {
     if (!tail.first) return;
     *(chain->last ? &chain->last->next : &chain->first) = tail.first;
     chain->last = tail.last;
-}
-
-/* Changes with each command that is queued. */
-static inline const wf_command *wf_queue_end(const weft_commands *commands) {
-    return commands->lane.chain.last ? commands->lane.chain.last->end : NULL;
 }
 
 /* Takes all from a buffer that is not a lane's. What is queued afterwards begins a new page. */
@@ -148,14 +130,28 @@ void wf_chain_recycle(wf_pages *pages, wf_chain chain);
  * batches calls it, so that a buffer has batches only if it has commands. Not during a stage. */
 void wf_commands_settle(weft_commands *commands);
 /* For a system that ends while commands of its are still queued. */
-void wf_commands_disown(weft_commands *own, const wf_actor *actor);
+void wf_commands_disown(weft_commands *own, const wf_system_context *system);
 /* Destroys `count` of a command's values, from `first` on. */
 void wf_command_discard(weft_world *world, const wf_command *command, size_t first, size_t count);
 /* Destroys what a buffer that is not a lane's holds, without applying it. */
 void wf_commands_clear(weft_commands *commands);
 /* The same for the world's own, and for what that queues in turn. */
 void wf_discard_commands(weft_world *world);
-/* Whether any wait on a buffer from weft_commands_create. */
-bool wf_has_standalone_commands(const weft_world *world);
+
+/* Around callbacks on values that are not the world's, or are so no longer: what they queue is
+ * dropped, and uses up no id. `world` may be NULL. */
+typedef struct wf_discard_scope {
+    wf_chain waiting;
+    weft_entity next_id;
+} wf_discard_scope;
+
+wf_discard_scope wf_discard_scope_begin(weft_world *world);
+
+void wf_discard_scope_end(weft_world *world, wf_discard_scope discard_scope);
+
+/* Refuses a view, or its commands, after the callback has returned or within a range of
+ * weft_parallel_for. `type` may be NULL. */
+weft_status wf_refuse_ended(const weft_world *world, const char *function,
+                            const wf_system_context *ghost, const weft_type *type);
 
 #endif

@@ -1,37 +1,38 @@
 /* The deferred changes: each checks its buffer, and records a command. */
-#include "core/commands/defer.h"
-
 #include "core/commands/record.h"
+#include "core/storage/rows.h"
 #include "core/types/values.h"
 
-weft_status wf_check_buffer_with_care(const weft_commands *commands, const char *call,
-                                      const weft_type *type) {
-    if (!commands) return WF_FAIL_NULL(NULL, call, "command buffer");
-    if (commands->permit == WF_STANDALONE) return wf_enter_game(commands->world, WF_HOOKED, call);
+weft_status wf_check_buffer_slow(const weft_commands *commands, const char *function,
+                                 const weft_type *type) {
+    if (!commands) return WF_FAIL_NULL(NULL, function, "command buffer");
+    if (commands->mode == WF_STANDALONE) return wf_enter_game(commands->world, WF_HOOKED, function);
     /* Or from the error handler, whose own errors are not reported. */
     if (commands == &commands->world->commands)
         return WF_FAIL(commands->world, WEFT_ERR_BUSY,
                        "%s: an id provider may only read the world; queue the command from a hook",
-                       call);
-    if (commands->permit == WF_FORBIDDEN && wf_forbids_game_changes(commands->world))
-        return wf_vet_game_change(commands->world, call, NULL);
-    if (commands->permit == WF_FORBIDDEN)
+                       function);
+    if (commands->mode == WF_FORBIDDEN && wf_forbids_game_changes(commands->world))
+        return wf_check_game_change_slow(commands->world, function, NULL);
+    if (commands->mode == WF_FORBIDDEN)
         return WF_FAIL(commands->world, WEFT_ERR_ACCESS,
                        "%s: the system queues a command but does not declare it; set .defers",
-                       call);
-    return wf_refuse_ended(commands->world, call, commands->actor, type);
+                       function);
+    return wf_refuse_ended(commands->world, function, commands->system, type);
 }
 
-WF_ALWAYS_INLINE weft_status queue_spawn(weft_commands *commands, const char *call,
+WF_ALWAYS_INLINE weft_status queue_spawn(weft_commands *commands, const char *function,
                                          const weft_value *values, size_t count,
                                          weft_entity *entity) {
-    weft_status status = wf_check_buffer(commands, call, values && count ? values[0].type : NULL);
-    if (status == WEFT_OK) status = wf_check_values(commands->world, call, values, count);
+    weft_status status =
+        wf_check_buffer(commands, function, values && count ? values[0].type : NULL);
+    if (status == WEFT_OK) status = wf_check_values(commands->world, function, values, count);
     if (status != WEFT_OK) return status;
     weft_entity *counter = wf_id_counter(commands);
     weft_entity id;
-    status = wf_choose_id(commands->world, call, *counter, &id);
-    if (status == WEFT_OK) status = wf_record_command(commands, call, WF_SPAWN, id, values, count);
+    status = wf_choose_id(commands->world, function, *counter, &id);
+    if (status == WEFT_OK)
+        status = wf_record_command(commands, function, WF_SPAWN, id, values, count);
     if (status != WEFT_OK) return status;
     commands->lane.highest_id = *counter;
     *counter += commands->id_stride;
@@ -39,9 +40,9 @@ WF_ALWAYS_INLINE weft_status queue_spawn(weft_commands *commands, const char *ca
     return WEFT_OK;
 }
 
-weft_status wf_defer_spawn(weft_commands *commands, const char *call, const weft_value *values,
+weft_status wf_defer_spawn(weft_commands *commands, const char *function, const weft_value *values,
                            size_t count, weft_entity *entity) {
-    return queue_spawn(commands, call, values, count, entity);
+    return queue_spawn(commands, function, values, count, entity);
 }
 
 weft_entity weft_defer_spawn(weft_commands *commands, const weft_value *values, size_t count) {
@@ -57,10 +58,11 @@ weft_status weft_defer_despawn(weft_commands *commands, weft_entity entity) {
                              : status;
 }
 
-WF_ALWAYS_INLINE weft_status queue_edit(weft_commands *commands, const char *call, wf_verb verb,
-                                        weft_entity entity, weft_value value) {
-    const weft_status status = wf_check_buffer(commands, call, value.type);
-    return status == WEFT_OK ? wf_record_command(commands, call, verb, entity, &value, 1) : status;
+WF_ALWAYS_INLINE weft_status queue_edit(weft_commands *commands, const char *function,
+                                        wf_opcode opcode, weft_entity entity, weft_value value) {
+    const weft_status status = wf_check_buffer(commands, function, value.type);
+    return status == WEFT_OK ? wf_record_command(commands, function, opcode, entity, &value, 1)
+                             : status;
 }
 
 weft_status weft_defer_set(weft_commands *commands, weft_entity entity, const weft_type *type,
@@ -85,4 +87,111 @@ weft_status weft_defer_remove(weft_commands *commands, weft_entity entity, const
 
 weft_commands *weft_world_commands(weft_world *world) {
     return wf_enter(world, WF_SEALED, __func__) == WEFT_OK ? &world->commands : NULL;
+}
+
+/* The deferred forms of the bulk calls. Each is a draft of ordinary commands. */
+
+/* The values of a row with no more than this many lie on the stack. */
+enum { FEW_VALUES = 64 };
+
+static weft_status record_rows(wf_transaction *transaction, const weft_lot *lot,
+                               weft_value *values) {
+    const size_t count = lot->array_count;
+    for (size_t i = 0; i < count; i++)
+        values[i] = (weft_value){lot->arrays[i].type, lot->arrays[i].data};
+    for (size_t row = 0; row < lot->rows; row++) {
+        const weft_status status =
+            wf_transaction_record(transaction, WF_SPAWN, WEFT_NO_ENTITY, values, count);
+        if (status != WEFT_OK) return status;
+        for (size_t i = 0; i < count; i++)
+            if (values[i].data)
+                values[i].data = (const char *)values[i].data + values[i].type->size;
+    }
+    return WEFT_OK;
+}
+
+static weft_status record_lot(wf_transaction *transaction, const weft_lot *lot) {
+    weft_value few[FEW_VALUES];
+    if (lot->array_count <= FEW_VALUES) return record_rows(transaction, lot, few);
+    const weft_world *world = transaction->target->world;
+    const size_t size = lot->array_count * sizeof(weft_value);
+    weft_value *many = wf_alloc(&world->allocator, size, _Alignof(weft_value));
+    if (!many) return WF_FAIL_MEMORY(world, transaction->function);
+    const weft_status status = record_rows(transaction, lot, many);
+    wf_free(&world->allocator, many, size);
+    return status;
+}
+
+static weft_status queue_lots(weft_commands *commands, const char *function, const weft_lot *lots,
+                              size_t lot_count, weft_entity *ids) {
+    weft_status status = wf_check_buffer(commands, function, NULL);
+    size_t rows;
+    if (status == WEFT_OK)
+        status = wf_check_lots(commands->world, function, lots, lot_count, &rows);
+    if (status != WEFT_OK) return status;
+    wf_transaction transaction = wf_transaction_begin(commands, function);
+    for (size_t i = 0; i < lot_count && status == WEFT_OK; i++)
+        status = record_lot(&transaction, &lots[i]);
+    if (status == WEFT_OK) status = wf_transaction_assign_ids(&transaction, ids);
+    return wf_transaction_end(&transaction, status);
+}
+
+weft_status weft_defer_spawn_many(weft_commands *commands, weft_entity *ids, const weft_lot *lots,
+                                  size_t lot_count) {
+    const weft_status status = queue_lots(commands, __func__, lots, lot_count, ids);
+    if (status != WEFT_OK) wf_lots_discard(commands ? commands->world : NULL, lots, lot_count);
+    return status;
+}
+
+weft_status weft_defer_despawn_many(weft_commands *commands, const weft_entity *ids, size_t count) {
+    weft_status status = wf_check_buffer(commands, __func__, NULL);
+    if (status == WEFT_OK) status = wf_check_ids(commands->world, __func__, ids, count);
+    if (status != WEFT_OK) return status;
+    wf_transaction transaction = wf_transaction_begin(commands, __func__);
+    for (size_t i = 0; i < count && status == WEFT_OK; i++)
+        status = wf_transaction_record(&transaction, WF_DESPAWN, ids[i], NULL, 0);
+    return wf_transaction_end(&transaction, status);
+}
+
+static weft_status record_set(wf_transaction *transaction, weft_entity entity,
+                              const weft_value *values, size_t index) {
+    const weft_world *world = transaction->target->world;
+    const wf_key key = wf_key_of(values[index].type);
+    for (size_t i = 0; i < index; i++)
+        if (wf_key_of(values[i].type) == key)
+            return wf_refuse_repeat(world, transaction->function, values[i].type);
+    if (world->types.any_owning && wf_value_is_stored(world, entity, values[index])) return WEFT_OK;
+    return wf_transaction_record(transaction, WF_SET, entity, &values[index], 1);
+}
+
+static weft_status queue_sets(weft_commands *commands, const char *function, weft_entity entity,
+                              const weft_value *values, size_t count) {
+    weft_status status = wf_check_buffer(commands, function, NULL);
+    if (status == WEFT_OK) status = wf_check_values(commands->world, function, values, count);
+    if (status != WEFT_OK) return status;
+    wf_transaction transaction = wf_transaction_begin(commands, function);
+    for (size_t i = 0; i < count && status == WEFT_OK; i++)
+        status = record_set(&transaction, entity, values, i);
+    return wf_transaction_end(&transaction, status);
+}
+
+weft_status weft_defer_set_many(weft_commands *commands, weft_entity entity,
+                                const weft_value *values, size_t count) {
+    const weft_status status = queue_sets(commands, __func__, entity, values, count);
+    if (status != WEFT_OK)
+        wf_values_discard_unless_stored(commands ? commands->world : NULL, entity, values, count);
+    return status;
+}
+
+weft_status weft_defer_remove_many(weft_commands *commands, weft_entity entity,
+                                   const weft_type *const *types, size_t count) {
+    weft_status status = wf_check_buffer(commands, __func__, NULL);
+    if (status == WEFT_OK)
+        status = wf_check_type_list(commands->world, __func__, "types", types, count);
+    if (status != WEFT_OK) return status;
+    wf_transaction transaction = wf_transaction_begin(commands, __func__);
+    for (size_t i = 0; i < count && status == WEFT_OK; i++)
+        status = wf_transaction_record(&transaction, WF_REMOVE, entity,
+                                       &(weft_value){types[i], NULL}, 1);
+    return wf_transaction_end(&transaction, status);
 }

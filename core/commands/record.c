@@ -1,43 +1,46 @@
 /* A command that needs a new shape, batch or page, or is faulty; and a link, which has no shape. */
 #include "core/commands/record.h"
 
+#include "core/types/values.h"
+
 /* Shapes are aligned so that a verb fits in the low bits of the distance to one. */
-enum { SHAPE_ALIGN = 1 << WF_VERB_BITS };
+enum { LAYOUT_ALIGN = 1 << WF_OPCODE_BITS };
 
 /* Begins a batch with room for `size` bytes, in the pen's page if they fit there. */
-static bool begin_batch(weft_commands *commands, size_t size) {
+static bool begin_packet(weft_commands *commands, size_t size) {
     weft_world *world = commands->world;
-    wf_pen *pen = commands->pen;
-    const size_t needed = sizeof(wf_batch) + size;
-    wf_batch *batch = pen->latest ? (wf_batch *)(void *)pen->latest->end : NULL;
+    wf_command_writer *writer = commands->writer;
+    const size_t needed = sizeof(wf_command_packet) + size;
+    wf_command_packet *packet =
+        writer->latest ? (wf_command_packet *)(void *)writer->latest->end : NULL;
     wf_page *page = NULL;
-    if (!batch || wf_pen_room(pen) < needed) {
+    if (!packet || wf_writer_room(writer) < needed) {
         page = wf_page_take(&world->pages, &world->allocator, needed);
         if (!page) return false;
-        batch = (wf_batch *)(void *)(page + 1);
+        packet = (wf_command_packet *)(void *)(page + 1);
         /* A large page takes one command, so that their number is the same on any threads. */
-        pen->limit = page->size_class ? (char *)batch + needed : (char *)page + WF_PAGE_SIZE;
+        writer->limit = page->size_class ? (char *)packet + needed : (char *)page + WF_PAGE_SIZE;
     }
-    *batch = (wf_batch){
-        .end = (wf_command *)(void *)(batch + 1), .page = page, .actor = commands->actor};
-    wf_chain_append(&commands->lane.chain, (wf_chain){batch, batch});
-    pen->latest = batch;
+    *packet = (wf_command_packet){
+        .end = (wf_command *)(void *)(packet + 1), .page = page, .system = commands->system};
+    wf_chain_append(&commands->lane.chain, (wf_chain){packet, packet});
+    writer->latest = packet;
     /* A lane must not come by another's copy of a descriptor, as that would depend on timing. */
-    memset(pen->shapes, 0, sizeof pen->shapes);
+    memset(writer->layouts, 0, sizeof writer->layouts);
     return true;
 }
 
-static weft_status check_repeat(const weft_world *world, const char *call, const weft_value *values,
-                                size_t index) {
+static weft_status check_repeat(const weft_world *world, const char *function,
+                                const weft_value *values, size_t index) {
     const weft_type *type = values[index].type;
     for (size_t i = 0; i < index; i++)
         if (strcmp(values[i].type->name, type->name) == 0)
-            return wf_refuse_repeat(world, call, type);
+            return wf_refuse_repeat(world, function, type);
     return WEFT_OK;
 }
 
-static size_t shape_size(size_t count) {
-    return sizeof(wf_shape) + count * sizeof(wf_part);
+static size_t layout_size(size_t count) {
+    return sizeof(wf_command_layout) + count * sizeof(wf_layout_entry);
 }
 
 static size_t copy_size(const weft_type *type) {
@@ -45,17 +48,17 @@ static size_t copy_size(const weft_type *type) {
 }
 
 /* Checks the values, and sets `*size` to the most that their command takes with a new shape. */
-static weft_status measure(const weft_world *world, const char *call, const weft_value *values,
+static weft_status measure(const weft_world *world, const char *function, const weft_value *values,
                            size_t count, size_t *size) {
-    uint64_t total = sizeof(wf_command) + shape_size(count) + SHAPE_ALIGN;
+    uint64_t total = sizeof(wf_command) + layout_size(count) + LAYOUT_ALIGN;
     uint64_t data = 0;
     for (size_t i = 0; i < count; i++) {
         const weft_type *type = values[i].type;
         wf_type *known;
-        weft_status status = wf_type_look_up(world, call, type, &known);
-        if (status == WEFT_OK) status = check_repeat(world, call, values, i);
+        weft_status status = wf_type_look_up(world, function, type, &known);
+        if (status == WEFT_OK) status = check_repeat(world, function, values, i);
         if (status != WEFT_OK) return status;
-        if (!known || !known->registered) total += copy_size(type) + SHAPE_ALIGN;
+        if (!known || !known->registered) total += copy_size(type) + LAYOUT_ALIGN;
         if (!values[i].data) continue;
         data += type->size;
         /* Padding before the value, and perhaps for the data as a whole. */
@@ -65,72 +68,133 @@ static weft_status measure(const weft_world *world, const char *call, const weft
         return WF_FAIL(world, WEFT_ERR_LIMIT,
                        "%s: the values pass the limit of %u bytes in one command; set some of them "
                        "in further commands",
-                       call, WEFT_MAX_SPAWN_SIZE);
+                       function, WEFT_MAX_SPAWN_SIZE);
     *size = (size_t)(total < UINT32_MAX ? total : UINT32_MAX);
     return WEFT_OK;
 }
 
-static void *take_room(wf_pen *pen, size_t size) {
-    pen->limit -= size;
-    pen->limit -= (uintptr_t)pen->limit % SHAPE_ALIGN;
-    return pen->limit;
+static void *take_room(wf_command_writer *writer, size_t size) {
+    writer->limit -= size;
+    writer->limit -= (uintptr_t)writer->limit % LAYOUT_ALIGN;
+    return writer->limit;
 }
 
 /* The user's descriptor may be gone by the flush, and a worker cannot register it. */
-static const weft_type *lasting_descriptor(const weft_world *world, wf_pen *pen,
+static const weft_type *lasting_descriptor(const weft_world *world, wf_command_writer *writer,
                                            const weft_type *type) {
     const wf_type *known = wf_type_by_key(&world->types, wf_key_of(type));
     if (known && known->registered) return &known->own.type;
-    wf_descriptor *copy = take_room(pen, copy_size(type));
+    wf_descriptor *copy = take_room(writer, copy_size(type));
     wf_descriptor_copy(copy, copy + 1, type);
     return &copy->type;
 }
 
-static wf_shape *write_shape(const weft_world *world, wf_pen *pen, const weft_value *values,
-                             size_t count) {
-    wf_shape *shape = take_room(pen, shape_size(count));
-    *shape = (wf_shape){.count = (uint32_t)count, .data_align = 1};
+static wf_command_layout *write_layout(const weft_world *world, wf_command_writer *writer,
+                                       const weft_value *values, size_t count) {
+    wf_command_layout *layout = take_room(writer, layout_size(count));
+    *layout = (wf_command_layout){.count = (uint32_t)count, .data_align = 1};
     for (size_t i = 0; i < count; i++) {
-        const weft_type *type = lasting_descriptor(world, pen, values[i].type);
-        const size_t offset = wf_round_up(shape->data_size, type->align);
-        shape->parts[i] = (wf_part){wf_key_of(type), type, (uint32_t)offset, values[i].data};
+        const weft_type *type = lasting_descriptor(world, writer, values[i].type);
+        const size_t offset = wf_round_up(layout->data_size, type->align);
+        layout->entries[i] =
+            (wf_layout_entry){wf_key_of(type), type, (uint32_t)offset, values[i].data};
         if (!values[i].data) continue;
-        shape->data_size = (uint32_t)(offset + type->size);
-        shape->data_align = wf_max(shape->data_align, type->align);
+        layout->data_size = (uint32_t)(offset + type->size);
+        layout->data_align = wf_max(layout->data_align, type->align);
     }
-    return shape;
+    return layout;
 }
 
-weft_status wf_record_with_care(weft_commands *commands, const char *call, wf_verb verb,
-                                weft_entity entity, const weft_value *values, size_t count) {
+weft_status wf_record_slow(weft_commands *commands, const char *function, wf_opcode opcode,
+                           weft_entity entity, const weft_value *values, size_t count) {
     const weft_world *world = commands->world;
-    wf_pen *pen = commands->pen;
-    const bool open = wf_open_batch(commands);
-    wf_shape **kept = wf_shape_place(pen, values, count, true);
-    if (verb != WF_DESPAWN && open && wf_shape_fits(*kept, values, count, true) &&
-        wf_pen_room(pen) >= wf_command_size(*kept)) {
-        wf_write_command(pen, verb, entity, *kept, values, count);
+    wf_command_writer *writer = commands->writer;
+    const bool open = wf_open_packet(commands);
+    wf_command_layout **kept = wf_layout_place(writer, values, count, true);
+    if (opcode != WF_DESPAWN && open && wf_layout_fits(*kept, values, count, true) &&
+        wf_writer_room(writer) >= wf_command_size(*kept)) {
+        wf_write_command(writer, opcode, entity, *kept, values, count);
         return WEFT_OK;
     }
     size_t size = 0;
-    const weft_status status = measure(world, call, values, count, &size);
+    const weft_status status = measure(world, function, values, count, &size);
     if (status != WEFT_OK) return status;
-    if ((!open || wf_pen_room(pen) < size) && !begin_batch(commands, size))
-        return WF_FAIL_MEMORY(world, call);
-    if (verb != WF_DESPAWN) *kept = write_shape(world, pen, values, count);
-    wf_write_command(pen, verb, entity, verb == WF_DESPAWN ? NULL : *kept, values, count);
+    if ((!open || wf_writer_room(writer) < size) && !begin_packet(commands, size))
+        return WF_FAIL_MEMORY(world, function);
+    if (opcode != WF_DESPAWN) *kept = write_layout(world, writer, values, count);
+    wf_write_command(writer, opcode, entity, opcode == WF_DESPAWN ? NULL : *kept, values, count);
     return WEFT_OK;
 }
 
-weft_status wf_record_link(weft_commands *commands, const char *call, weft_entity child,
+weft_status wf_record_link(weft_commands *commands, const char *function, weft_entity child,
                            weft_entity parent) {
-    wf_pen *pen = commands->pen;
-    const size_t size = sizeof(wf_command) + sizeof parent + SHAPE_ALIGN;
-    if ((!wf_open_batch(commands) || wf_pen_room(pen) < size) && !begin_batch(commands, size))
-        return WF_FAIL_MEMORY(commands->world, call);
-    const char *data = memcpy(take_room(pen, sizeof parent), &parent, sizeof parent);
-    wf_command *command = pen->latest->end++;
+    wf_command_writer *writer = commands->writer;
+    const size_t size = sizeof(wf_command) + sizeof parent + LAYOUT_ALIGN;
+    if ((!wf_open_packet(commands) || wf_writer_room(writer) < size) &&
+        !begin_packet(commands, size))
+        return WF_FAIL_MEMORY(commands->world, function);
+    const char *data = memcpy(take_room(writer, sizeof parent), &parent, sizeof parent);
+    wf_command *command = writer->latest->end++;
     *command = (wf_command){child, WF_LINK, (uint32_t)(data - (char *)command)};
-    pen->latest->links++;
+    writer->latest->links++;
     return WEFT_OK;
+}
+
+wf_transaction wf_transaction_begin(weft_commands *target, const char *function) {
+    return (wf_transaction){
+        .target = target,
+        .commands = {.world = target->world, .writer = target->writer, .system = target->system},
+        .function = function};
+}
+
+weft_status wf_transaction_record(wf_transaction *transaction, wf_opcode opcode, weft_entity entity,
+                                  const weft_value *values, size_t count) {
+    return wf_record_command(&transaction->commands, transaction->function, opcode, entity, values,
+                             count);
+}
+
+weft_status wf_transaction_assign_ids(wf_transaction *transaction, weft_entity *ids) {
+    weft_commands *target = transaction->target;
+    weft_entity *counter = wf_id_counter(target);
+    weft_entity counted = *counter;
+    for (wf_command_packet *packet = transaction->commands.lane.chain.first; packet;
+         packet = packet->next) {
+        WF_EACH_COMMAND(command, packet) {
+            const weft_status status =
+                wf_choose_id(target->world, transaction->function, counted, &command->entity);
+            if (status != WEFT_OK) return status;
+            if (ids) *ids++ = command->entity;
+            counted += target->id_stride;
+        }
+    }
+    if (counted != *counter) target->lane.highest_id = counted - target->id_stride;
+    *counter = counted;
+    return WEFT_OK;
+}
+
+/* A page that cannot go back yet stays in the buffer, under an empty batch: any during a stage, and
+ * the last, where the pen may have written since. A lane's are settled when its stage ends. */
+static void abandon(const wf_transaction *transaction) {
+    weft_commands *target = transaction->target;
+    for (wf_command_packet *packet = transaction->commands.lane.chain.first, *next; packet;
+         packet = next) {
+        next = packet->next;
+        wf_page *page = packet->page;
+        *packet = (wf_command_packet){
+            .end = (wf_command *)(void *)(packet + 1), .page = page, .system = target->system};
+        if (!page) continue;
+        if (next && target->mode != WF_LANE)
+            wf_page_give_back(&target->world->pages, page);
+        else
+            wf_chain_append(&target->lane.chain, (wf_chain){packet, packet});
+    }
+    if (target->mode != WF_LANE) wf_commands_settle(target);
+}
+
+weft_status wf_transaction_end(wf_transaction *transaction, weft_status status) {
+    if (status == WEFT_OK)
+        wf_chain_append(&transaction->target->lane.chain, transaction->commands.lane.chain);
+    else
+        abandon(transaction);
+    return status;
 }

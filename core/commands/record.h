@@ -1,86 +1,150 @@
 /* Writes a command into its thread's page. The usual case is here, so that it can be inlined. */
-#ifndef WF_RECORD_H
-#define WF_RECORD_H
+#ifndef WF_COMMANDS_RECORD_H
+#define WF_COMMANDS_RECORD_H
 
-#include "core/world.h"
+#include "core/commands/commands.h"
+#include "core/storage/entities.h"
+#include "core/storage/ids.h"
 
 /* The lane's last batch, if the pen has written nothing since, or NULL. */
-WF_ALWAYS_INLINE wf_batch *wf_open_batch(const weft_commands *commands) {
-    wf_batch *batch = commands->lane.chain.last;
-    return batch == commands->pen->latest ? batch : NULL;
+WF_ALWAYS_INLINE wf_command_packet *wf_open_packet(const weft_commands *commands) {
+    wf_command_packet *packet = commands->lane.chain.last;
+    return packet == commands->writer->latest ? packet : NULL;
 }
 
-WF_ALWAYS_INLINE size_t wf_pen_room(const wf_pen *pen) {
-    return (size_t)(pen->limit - (char *)pen->latest->end);
+WF_ALWAYS_INLINE size_t wf_writer_room(const wf_command_writer *writer) {
+    return (size_t)(writer->limit - (char *)writer->latest->end);
 }
 
 /* A descriptor with no cached key is rare enough to be looked up with care. */
-WF_ALWAYS_INLINE wf_key wf_key_for(const weft_type *type, bool with_care) {
-    return with_care ? wf_key_of(type) : wf_cached_key(type);
+WF_ALWAYS_INLINE wf_key wf_key_for(const weft_type *type, bool slow) {
+    return slow ? wf_key_of(type) : wf_cached_key(type);
 }
 
-WF_ALWAYS_INLINE wf_shape **wf_shape_place(wf_pen *pen, const weft_value *values, size_t count,
-                                           bool with_care) {
-    const wf_key key = count ? wf_key_for(values[count - 1].type, with_care) : 0;
-    return &pen->shapes[(key + count + (count && values[0].data)) % WF_SHAPES_KEPT];
+WF_ALWAYS_INLINE wf_command_layout **
+wf_layout_place(wf_command_writer *writer, const weft_value *values, size_t count, bool slow) {
+    const wf_key key = count ? wf_key_for(values[count - 1].type, slow) : 0;
+    return &writer->layouts[(key + count + (count && values[0].data)) % WF_LAYOUTS_KEPT];
 }
 
-WF_ALWAYS_INLINE bool wf_shape_fits(const wf_shape *shape, const weft_value *values, size_t count,
-                                    bool with_care) {
-    if (!shape || shape->count != count) return false;
+WF_ALWAYS_INLINE bool wf_layout_fits(const wf_command_layout *layout, const weft_value *values,
+                                     size_t count, bool slow) {
+    if (!layout || layout->count != count) return false;
     for (size_t i = 0; i < count; i++)
-        if (shape->parts[i].key != wf_key_for(values[i].type, with_care) ||
-            shape->parts[i].given != (values[i].data != NULL))
+        if (layout->entries[i].key != wf_key_for(values[i].type, slow) ||
+            layout->entries[i].given != (values[i].data != NULL))
             return false;
     return true;
 }
 
 /* The most that a command of this shape takes of a page. */
-WF_ALWAYS_INLINE size_t wf_command_size(const wf_shape *shape) {
-    return sizeof(wf_command) + (shape ? shape->data_size + shape->data_align - 1 : 0);
+WF_ALWAYS_INLINE size_t wf_command_size(const wf_command_layout *layout) {
+    return sizeof(wf_command) + (layout ? layout->data_size + layout->data_align - 1 : 0);
 }
 
-/* Into the pen's latest batch, which has room. `shape` is NULL for a despawn. */
-WF_ALWAYS_INLINE void wf_write_command(wf_pen *pen, wf_verb verb, weft_entity entity,
-                                       const wf_shape *shape, const weft_value *values,
-                                       size_t count) {
-    wf_batch *batch = pen->latest;
-    wf_command *command = batch->end++;
-    *command = (wf_command){entity, verb, 0};
-    batch->spawns += verb == WF_SPAWN;
-    batch->despawns += verb == WF_DESPAWN;
-    if (!shape) return;
-    char *data = pen->limit - shape->data_size;
-    data -= (uintptr_t)data & (shape->data_align - 1);
-    pen->limit = data;
-    command->shape_and_verb += (uint32_t)((const char *)shape - (char *)command);
+/* Into the pen's latest batch, which has room. `layout` is NULL for a despawn. */
+WF_ALWAYS_INLINE void wf_write_command(wf_command_writer *writer, wf_opcode opcode,
+                                       weft_entity entity, const wf_command_layout *layout,
+                                       const weft_value *values, size_t count) {
+    wf_command_packet *packet = writer->latest;
+    wf_command *command = packet->end++;
+    *command = (wf_command){entity, opcode, 0};
+    packet->spawns += opcode == WF_SPAWN;
+    packet->despawns += opcode == WF_DESPAWN;
+    if (!layout) return;
+    char *data = writer->limit - layout->data_size;
+    data -= (uintptr_t)data & (layout->data_align - 1);
+    writer->limit = data;
+    command->layout_and_opcode += (uint32_t)((const char *)layout - (char *)command);
     command->data = (uint32_t)(data - (char *)command);
     for (size_t i = 0; i < count; i++)
         if (values[i].data)
-            wf_copy(data + shape->parts[i].offset, values[i].data, values[i].type->size);
+            wf_copy(data + layout->entries[i].offset, values[i].data, values[i].type->size);
 }
 
-weft_status wf_record_with_care(weft_commands *commands, const char *call, wf_verb verb,
-                                weft_entity entity, const weft_value *values, size_t count);
+weft_status wf_record_slow(weft_commands *commands, const char *function, wf_opcode opcode,
+                           weft_entity entity, const weft_value *values, size_t count);
 
-weft_status wf_record_link(weft_commands *commands, const char *call, weft_entity child,
+weft_status wf_record_link(weft_commands *commands, const char *function, weft_entity child,
                            weft_entity parent);
 
 /* A shape that is kept has been checked, so a command that fits one needs no checking. */
-WF_ALWAYS_INLINE weft_status wf_record_command(weft_commands *commands, const char *call,
-                                               wf_verb verb, weft_entity entity,
+WF_ALWAYS_INLINE weft_status wf_record_command(weft_commands *commands, const char *function,
+                                               wf_opcode opcode, weft_entity entity,
                                                const weft_value *values, size_t count) {
-    wf_pen *pen = commands->pen;
-    if (WF_LIKELY(wf_open_batch(commands))) {
-        const wf_shape *shape =
-            verb == WF_DESPAWN ? NULL : *wf_shape_place(pen, values, count, false);
-        if (WF_LIKELY((verb == WF_DESPAWN || wf_shape_fits(shape, values, count, false)) &&
-                      wf_pen_room(pen) >= wf_command_size(shape))) {
-            wf_write_command(pen, verb, entity, shape, values, count);
+    wf_command_writer *writer = commands->writer;
+    if (WF_LIKELY(wf_open_packet(commands))) {
+        const wf_command_layout *layout =
+            opcode == WF_DESPAWN ? NULL : *wf_layout_place(writer, values, count, false);
+        if (WF_LIKELY((opcode == WF_DESPAWN || wf_layout_fits(layout, values, count, false)) &&
+                      wf_writer_room(writer) >= wf_command_size(layout))) {
+            wf_write_command(writer, opcode, entity, layout, values, count);
             return WEFT_OK;
         }
     }
-    return wf_record_with_care(commands, call, verb, entity, values, count);
+    return wf_record_slow(commands, function, opcode, entity, values, count);
 }
+
+/* What all the calls that queue commands share. */
+
+/* For any buffer but a lane's. */
+weft_status wf_check_buffer_slow(const weft_commands *commands, const char *function,
+                                 const weft_type *type);
+
+/* Whether the buffer takes commands now. `type` is for the message, and may be NULL. */
+WF_ALWAYS_INLINE weft_status wf_check_buffer(const weft_commands *commands, const char *function,
+                                             const weft_type *type) {
+    if (WF_LIKELY(commands && commands->mode == WF_LANE)) return WEFT_OK;
+    if (commands && commands->mode == WF_OWN_BUFFER) {
+        const weft_status status = wf_enter_game(commands->world, WF_SEALED, function);
+        if (status == WEFT_OK) commands->world->command_sources.requests++;
+        return status;
+    }
+    return wf_check_buffer_slow(commands, function, type);
+}
+
+/* Where the id of a buffer's next spawn is counted. With a provider, that is the one suggested. */
+static inline weft_entity *wf_id_counter(weft_commands *commands) {
+    return commands->mode == WF_LANE ? &commands->next_id : &commands->world->entities.next_id;
+}
+
+/* The id for a spawn whose turn in the count is `counted`. */
+WF_ALWAYS_INLINE weft_status wf_choose_id(weft_world *world, const char *function,
+                                          weft_entity counted, weft_entity *id) {
+    const weft_status status = wf_check_entity_id(world, function, counted);
+    *id = counted;
+    if (WF_LIKELY(!wf_has_provider(world)) || status != WEFT_OK) return status;
+    /* Apart, so that the caller's own can stay in a register. */
+    weft_entity provided = counted;
+    const weft_status answer = wf_provide_id(world, function, &provided);
+    *id = provided;
+    return answer;
+}
+
+/* As weft_defer_spawn, but if it fails the values are still the caller's. */
+weft_status wf_defer_spawn(weft_commands *commands, const char *function, const weft_value *values,
+                           size_t count, weft_entity *entity);
+
+/*
+ * A draft makes several commands all or nothing. It writes with its buffer's pen, but to a chain of
+ * its own, which joins the buffer only when nothing more can fail. So what a callback queues in the
+ * meantime is safe from the draft's failure. Its spawns get their ids last.
+ */
+
+typedef struct wf_transaction {
+    weft_commands *target;
+    weft_commands commands;
+    const char *function;
+} wf_transaction;
+
+/* `target` has been checked. */
+wf_transaction wf_transaction_begin(weft_commands *target, const char *function);
+weft_status wf_transaction_record(wf_transaction *transaction, wf_opcode opcode, weft_entity entity,
+                                  const weft_value *values, size_t count);
+/* Gives every command, which must be a spawn, an id; or else none. `ids` may be NULL. */
+weft_status wf_transaction_assign_ids(wf_transaction *transaction, weft_entity *ids);
+/* Queues the commands if `status` is WEFT_OK. Otherwise it forgets them, and destroys no value.
+ * Returns `status`. */
+weft_status wf_transaction_end(wf_transaction *transaction, weft_status status);
 
 #endif

@@ -1,6 +1,4 @@
-#include "core/query/compile.h"
-
-#include "core/errors/errors.h"
+#include "core/query/terms.h"
 
 typedef struct compiler {
     weft_world *world;
@@ -61,7 +59,7 @@ static weft_status bind(compiler *state, wf_clause *leaf, wf_term term) {
 static weft_status compile_leaf(compiler *state, wf_clause *leaf) {
     const wf_tree *tree = &state->compiled->tree;
     /* To send is to write, and a stage, where the callbacks are needed, cannot register. */
-    const weft_status status = (leaf->term.reach == WF_SENT ? wf_type_admit : wf_type_mention)(
+    const weft_status status = (leaf->term.reach == WF_SENT ? wf_type_register : wf_type_declare)(
         state->world, state->subject, leaf->written, &leaf->term.type);
     if (status != WEFT_OK) return status;
     leaf->written = &leaf->term.type->own.type;
@@ -87,4 +85,46 @@ weft_status wf_compile(weft_world *world, const char *subject,
         if (!wf_is_nested(tree->clauses[i].access))
             status = compile_leaf(&state, &tree->clauses[i]);
     return status;
+}
+
+/* It takes one type at a time: whether any set of types fits a tree is a search with no bound. */
+
+static bool excludes(const wf_clause *leaf) {
+    return leaf->term.filter == (leaf->negated ? WF_REQUIRED : WF_EXCLUDED);
+}
+
+static bool opposes(const wf_clause *rival, const wf_clause *excluder) {
+    return rival->term.key == excluder->term.key && rival->term.filter != WF_ANY &&
+           !excludes(rival);
+}
+
+const wf_clause *wf_contradiction_in_list(const wf_tree *tree) {
+    const wf_clause *end = tree->clauses + tree->count;
+    for (const wf_clause *leaf = tree->clauses; leaf < end; leaf++) {
+        if (!excludes(leaf)) continue;
+        for (const wf_clause *rival = tree->clauses; rival < end; rival++)
+            if (opposes(rival, leaf) && rival->conjunction == leaf->conjunction &&
+                rival->scope == leaf->scope)
+                return leaf;
+    }
+    return NULL;
+}
+
+static bool has_rival(const wf_tree *tree, const wf_clause *excluder) {
+    for (const wf_clause *rival = tree->clauses; rival < tree->clauses + tree->count; rival++)
+        if (opposes(rival, excluder)) return true;
+    return false;
+}
+
+const wf_clause *wf_contradiction_in_tree(const wf_tree *tree) {
+    const wf_clause *root = tree->clauses;
+    for (const wf_clause *leaf = root; leaf < root + tree->count; leaf++) {
+        if (!excludes(leaf) || !has_rival(tree, leaf)) continue;
+        if (!wf_tree_rules_out(root, leaf->term.key, true) ||
+            !wf_tree_rules_out(root, leaf->term.key, false))
+            continue;
+        /* No type is to blame where one that no term names fares alike, as under an empty ANY. */
+        return wf_tree_rules_out(root, WF_INVALID_KEY, false) ? NULL : leaf;
+    }
+    return NULL;
 }

@@ -1,6 +1,7 @@
 #include "core/query/effects.h"
 
-#include "core/resources/resources.h"
+#include "core/query/query.h"
+#include "core/query/resources.h"
 
 bool wf_is_game_state(const weft_world *world, const wf_type *type, bool resource) {
     if (!resource || !type->borrowed) return !type->own.type.transient;
@@ -13,36 +14,10 @@ bool wf_is_game_state(const weft_world *world, const wf_type *type, bool resourc
     return false;
 }
 
-weft_status wf_refuse_presentation(const weft_world *world, const char *call,
-                                   const wf_type *written) {
-    if (written)
-        return WF_FAIL(
-            world, WEFT_ERR_ACCESS,
-            "%s: a presentation may not write \"%s\", which is part of the game; make the "
-            "type .transient, provide the resource first, or write it in a game's schedule",
-            call, wf_type_name(written));
-    return WF_FAIL(world, WEFT_ERR_ACCESS,
-                   "%s: a presentation may not change the game; do this in a game's schedule, or "
-                   "between runs",
-                   call);
-}
-
-weft_status wf_vet_game_change(const weft_world *world, const char *call, const wf_type *written) {
-    if (world->role == WF_PRESENTING) return wf_refuse_presentation(world, call, written);
-    if (world->polled == WF_POLLED_RESTORE)
-        return WF_FAIL(world, WEFT_ERR_INVALID,
-                       "%s: a tracker has just told the system of a restore or a load, so it may "
-                       "not change the game; use a watcher, or poll the tracker yourself before "
-                       "each snapshot or save and after each restore or load",
-                       call);
-    /* Not from a batch, which may be on any thread. Its loop has come here already. */
-    if (wf_phase_of(world) != WF_SHARED) ((weft_world *)world)->has_answered_poll = true;
-    return WEFT_OK;
-}
-
-weft_status wf_vet_write(const weft_world *world, const char *call, const wf_type *type,
-                         bool resource) {
-    if (wf_is_game_state(world, type, resource)) return wf_vet_game_change(world, call, type);
+weft_status wf_check_game_write_slow(const weft_world *world, const char *function,
+                                     const wf_type *type, bool resource) {
+    if (wf_is_game_state(world, type, resource))
+        return wf_check_game_change_slow(world, function, wf_type_name(type));
     if (world->role != WF_PRESENTING || !type->game_readers[resource] ||
         (resource && type->borrowed))
         return WEFT_OK;
@@ -50,7 +25,7 @@ weft_status wf_vet_write(const weft_world *world, const char *call, const wf_typ
                    "%s: a presentation may not write \"%s\", since a system that changes the game "
                    "reads it; give the presentation a type of its own, or pass the value to the "
                    "game as input",
-                   call, wf_type_name(type));
+                   function, wf_type_name(type));
 }
 
 static bool writes(const wf_term *term) {
@@ -83,12 +58,13 @@ static bool is_guard(const wf_term *term) {
     return wf_term_names_resource(term) && !term->type->own.type.size && !term->type->borrowed;
 }
 
-weft_status wf_check_game_writes(const weft_world *world, const char *call, wf_terms terms) {
+weft_status wf_check_game_writes(const weft_world *world, const char *function, wf_terms terms) {
     weft_status status = WEFT_OK;
-    for (size_t i = 0; wf_minds_game_changes(world) && i < terms.count && status == WEFT_OK; i++) {
+    for (size_t i = 0; wf_observes_game_changes(world) && i < terms.count && status == WEFT_OK;
+         i++) {
         const wf_term *term = &terms.items[i];
         if (writes(term) && !is_guard(term))
-            status = wf_check_game_write(world, call, term->type, wf_term_names_resource(term));
+            status = wf_check_game_write(world, function, term->type, wf_term_names_resource(term));
     }
     return status;
 }
@@ -113,14 +89,15 @@ wf_effects wf_effects_of_loop(const weft_query *query) {
     return effects_of(query->world, wf_query_terms(query), NULL);
 }
 
-wf_effects wf_effects_of_system(const weft_world *world, const wf_actor *actor) {
-    wf_effects effects = effects_of(world, actor->terms, NULL);
-    effects.on_game = effects.on_game || actor->defers;
+wf_effects wf_effects_of_system(const weft_world *world, const wf_system_context *system) {
+    wf_effects effects = effects_of(world, system->terms, NULL);
+    effects.on_game = effects.on_game || system->defers;
     return effects;
 }
 
-bool wf_changes_game_besides(const weft_world *world, const wf_actor *actor, const wf_type *guard) {
-    return actor->defers || effects_of(world, actor->terms, guard).on_game;
+bool wf_changes_game_besides(const weft_world *world, const wf_system_context *system,
+                             const wf_type *guard) {
+    return system->defers || effects_of(world, system->terms, guard).on_game;
 }
 
 /* It can change the game with no term, so only its writing of something else tells otherwise. */
@@ -129,10 +106,10 @@ bool wf_loop_sees_restores(const weft_query *query) {
     return (effects.transient || effects.on_provided) && !effects.on_game;
 }
 
-bool wf_sees_restores(const wf_actor *actor, const weft_query *query) {
+bool wf_sees_restores(const wf_system_context *system, const weft_query *query) {
     if (query->world->role != WF_PLAYING) return true;
-    return actor->direct || !actor->name ? wf_loop_sees_restores(query)
-                                         : !wf_effects_of_system(query->world, actor).on_game;
+    return system->direct || !system->name ? wf_loop_sees_restores(query)
+                                           : !wf_effects_of_system(query->world, system).on_game;
 }
 
 static const wf_type *first_transient_filter(const weft_query *query) {
@@ -143,8 +120,9 @@ static const wf_type *first_transient_filter(const weft_query *query) {
     return NULL;
 }
 
-weft_status wf_check_filter_effects(const weft_world *world, const char *call, const char *system,
-                                    const weft_query *query, wf_effects effects) {
+weft_status wf_check_filter_effects(const weft_world *world, const char *function,
+                                    const char *system, const weft_query *query,
+                                    wf_effects effects) {
     if (!query->filters || !effects.on_game) return WEFT_OK;
     const wf_type *followed = first_transient_filter(query);
     const wf_type *type = effects.transient ? effects.transient : followed;
@@ -153,7 +131,7 @@ weft_status wf_check_filter_effects(const weft_world *world, const char *call, c
         world, WEFT_ERR_INVALID,
         "%s: %s%s%s changes the game, and %s the transient \"%s\" under WEFT_CHANGED, "
         "which cannot be right after a restore or a load; %s",
-        call, system ? "the system \"" : "a query", system ? system : "", system ? "\"" : "",
+        function, system ? "the system \"" : "a query", system ? system : "", system ? "\"" : "",
         effects.transient ? "also writes" : "follows", wf_type_name(type),
         effects.transient ? "write that in one of its own, or use WEFT_READ" : "use WEFT_READ");
 }

@@ -9,7 +9,7 @@
 #ifndef WF_EFFECTS_H
 #define WF_EFFECTS_H
 
-#include "core/world.h"
+#include "core/types/types.h"
 
 typedef struct wf_effects {
     bool on_game;
@@ -19,34 +19,38 @@ typedef struct wf_effects {
 
 /* Whether snapshots hold the value that writing a component or the resource of `type` changes. */
 bool wf_is_game_state(const weft_world *world, const wf_type *type, bool resource);
-__attribute__((cold)) weft_status wf_vet_write(const weft_world *world, const char *call,
-                                               const wf_type *type, bool resource);
+__attribute__((cold)) weft_status wf_check_game_write_slow(const weft_world *world,
+                                                           const char *function,
+                                                           const wf_type *type, bool resource);
 /* Refuses to give a presentation write access to such a value, or to one that the game reads. */
-static inline weft_status wf_check_game_write(const weft_world *world, const char *call,
+static inline weft_status wf_check_game_write(const weft_world *world, const char *function,
                                               const wf_type *type, bool resource) {
-    return WF_UNLIKELY(wf_minds_game_changes(world)) ? wf_vet_write(world, call, type, resource)
-                                                     : WEFT_OK;
+    return WF_UNLIKELY(wf_observes_game_changes(world))
+               ? wf_check_game_write_slow(world, function, type, resource)
+               : WEFT_OK;
 }
 
 /* The same for all that `terms` write. */
-weft_status wf_check_game_writes(const weft_world *world, const char *call, wf_terms terms);
+weft_status wf_check_game_writes(const weft_world *world, const char *function, wf_terms terms);
 
 /* Adds `change` to the `game_readers` of each type that the terms read. */
 void wf_count_game_reader(wf_terms terms, int change);
 
 wf_effects wf_effects_of_loop(const weft_query *query);
 /* For one that is not exclusive. */
-wf_effects wf_effects_of_system(const weft_world *world, const wf_actor *actor);
+wf_effects wf_effects_of_system(const weft_world *world, const wf_system_context *system);
 /* Whether such a system can change the game, apart from what a tracker's guard stands for. */
-bool wf_changes_game_besides(const weft_world *world, const wf_actor *actor, const wf_type *guard);
+bool wf_changes_game_besides(const weft_world *world, const wf_system_context *system,
+                             const wf_type *guard);
 
 /* Whether the filter of `query` passes the rows that a restore or a load has replaced. */
-bool wf_sees_restores(const wf_actor *actor, const weft_query *query);
+bool wf_sees_restores(const wf_system_context *system, const weft_query *query);
 /* The same for a loop that has the world. */
 bool wf_loop_sees_restores(const weft_query *query);
 
 /* Refuses a filter that no restore can make right. `system` is a name, or NULL. */
-weft_status wf_check_filter_effects(const weft_world *world, const char *call, const char *system,
-                                    const weft_query *query, wf_effects effects);
+weft_status wf_check_filter_effects(const weft_world *world, const char *function,
+                                    const char *system, const weft_query *query,
+                                    wf_effects effects);
 
 #endif

@@ -1,15 +1,15 @@
 /* Keeps each query's matches current as archetypes come, fill, empty and go. */
 #include "core/base/sort.h"
 #include "core/query/query.h"
-#include "core/world.h"
+#include "core/storage/catalog.h"
 
-static wf_verdict judge(const weft_query *query, const wf_archetype *archetype) {
-    if (query->required_sketch & ~archetype->sketch) return (wf_verdict){.fits = false};
-    return wf_tree_judge(query->tree, archetype);
+static wf_tree_match_result match_tree(const weft_query *query, const wf_archetype *archetype) {
+    if (query->required_sketch & ~archetype->sketch) return (wf_tree_match_result){.fits = false};
+    return wf_tree_match(query->tree, archetype);
 }
 
 bool wf_query_fits(const weft_query *query, const wf_archetype *archetype) {
-    return judge(query, archetype).fits;
+    return match_tree(query, archetype).fits;
 }
 
 const wf_match *wf_match_of(const weft_query *query, const wf_archetype *archetype) {
@@ -36,7 +36,7 @@ static void note_occupancy(wf_match *match) {
     }
 }
 
-static void bind_columns(wf_match *match, wf_verdict verdict) {
+static void bind_columns(wf_match *match, wf_tree_match_result verdict) {
     match->binding_count = match->query->binding_count;
     for (uint32_t i = 0; i < match->binding_count; i++) {
         const wf_term *term = &match->query->terms[i];
@@ -49,7 +49,7 @@ static void bind_columns(wf_match *match, wf_verdict verdict) {
 }
 
 static bool match_if_fitting(weft_query *query, wf_archetype *archetype) {
-    const wf_verdict verdict = judge(query, archetype);
+    const wf_tree_match_result verdict = match_tree(query, archetype);
     if (!verdict.fits) return true;
     const weft_allocator *allocator = &query->world->allocator;
     if (!WF_RESERVE(allocator, &query->visited, 2 * (query->match_count + 1))) return false;
@@ -84,7 +84,7 @@ static void unmatch(wf_match **link) {
 }
 
 /* Each of the newest archetype's matches is the first of its query. */
-void wf_unmatch_newest(wf_archetype *archetype) {
+static void unmatch_newest(wf_archetype *archetype) {
     while (archetype->matches)
         unmatch(&archetype->matches->query->matches);
 }
@@ -92,7 +92,7 @@ void wf_unmatch_newest(wf_archetype *archetype) {
 bool wf_match_archetype(weft_world *world, wf_archetype *archetype) {
     for (weft_query *query = world->queries; query; query = query->next) {
         if (match_if_fitting(query, archetype)) continue;
-        wf_unmatch_newest(archetype);
+        unmatch_newest(archetype);
         return false;
     }
     return true;
@@ -115,7 +115,7 @@ void wf_unmatch_query(weft_query *query) {
 }
 
 /* An archetype that entities only passed through has no news, and costs its queries nothing. */
-static void tell_queries(wf_catalog *catalog) {
+static void notify_queries(wf_catalog *catalog) {
     while (catalog->flagged) {
         wf_archetype *archetype = catalog->flagged;
         catalog->flagged = archetype->next_flagged;
@@ -156,7 +156,7 @@ static void number_rows(weft_query *query) {
 
 void wf_query_refresh(weft_query *query) {
     const size_t few = 8;
-    tell_queries(&query->world->catalog);
+    notify_queries(&query->world->catalog);
     if (query->sorted < query->visited.count) {
         wf_sort_tail(query->visited.items, query->sorted, query->visited.count, compare_matches);
         query->sorted = query->visited.count;
@@ -167,7 +167,7 @@ void wf_query_refresh(weft_query *query) {
 }
 
 void wf_unmatch_empty(weft_world *world) {
-    tell_queries(&world->catalog);
+    notify_queries(&world->catalog);
     for (weft_query *query = world->queries; query; query = query->next) {
         wf_query_refresh(query);
         drop_emptied(query);
@@ -179,4 +179,87 @@ void wf_unmatch_empty(weft_world *world) {
         }
         WF_SHRINK(&world->allocator, &query->visited, 2 * query->match_count);
     }
+}
+
+/* Evaluates a tree, in three values so that it can also be asked about one type alone. */
+
+_Static_assert(WEFT_MAX_TERMS <= 32, "a verdict has one bit for each binding");
+
+/* In this order, so that "and" is the least of its operands and "or" the greatest. */
+typedef enum truth { NO, MAYBE, YES } truth;
+
+/* An archetype's types, or without one only whether `key` is present. */
+typedef struct facts {
+    const wf_archetype *archetype;
+    wf_key key;
+    bool present;
+} facts;
+
+/* One that is NO has empty masks, which is how a side that fails loses its columns. */
+typedef struct finding {
+    truth holds;
+    uint32_t given;
+    uint32_t changed;
+} finding;
+
+static finding judge(const wf_clause *clause, const facts *known);
+
+static finding judge_leaf(const wf_clause *leaf, const facts *known) {
+    const wf_term *term = &leaf->term;
+    if (term->filter != WF_ANY) {
+        if (!known->archetype && term->key != known->key) return (finding){.holds = MAYBE};
+        const bool present =
+            known->archetype ? wf_column_of(known->archetype, term->key) != NULL : known->present;
+        if (present != (term->filter == WF_REQUIRED)) return (finding){.holds = NO};
+    }
+    return (finding){YES, leaf->binding, term->changed ? leaf->binding : 0};
+}
+
+static finding judge_all(const wf_clause *nested, const facts *known) {
+    finding all = {.holds = YES};
+    for (const wf_clause *child = nested + 1; child < nested + nested->size; child += child->size) {
+        const finding one = judge(child, known);
+        if (one.holds == NO) return one;
+        if (one.holds < all.holds) all.holds = one.holds;
+        all.given |= one.given;
+        all.changed |= one.changed;
+    }
+    return all;
+}
+
+static finding judge_any(const wf_clause *nested, const facts *known) {
+    finding any = {.holds = NO};
+    for (const wf_clause *child = nested + 1; child < nested + nested->size; child += child->size) {
+        const finding one = judge(child, known);
+        if (one.holds > any.holds) any.holds = one.holds;
+        any.given |= one.given;
+        any.changed |= one.changed;
+    }
+    return any;
+}
+
+static finding judge(const wf_clause *clause, const facts *known) {
+    if (!wf_is_nested(clause->access)) return judge_leaf(clause, known);
+    if (clause->access == WEFT_ACCESS_ANY) return judge_any(clause, known);
+    finding all = judge_all(clause, known);
+    if (clause->access == WEFT_ACCESS_OPTIONAL) all.holds = YES;
+    if (clause->access == WEFT_ACCESS_NOT_ALL) all.holds = (truth)(YES - all.holds);
+    return all;
+}
+
+wf_tree_match_result wf_tree_match(const wf_clause *root, const wf_archetype *archetype) {
+    const finding found = judge_all(root, &(facts){.archetype = archetype});
+    return (wf_tree_match_result){found.holds == YES, found.given, found.changed};
+}
+
+bool wf_tree_rules_out(const wf_clause *root, wf_key key, bool present) {
+    return judge_all(root, &(facts){.key = key, .present = present}).holds == NO;
+}
+
+void wf_roll_back(weft_world *world, wf_savepoint savepoint) {
+    while (world->catalog.all.count > savepoint.archetypes) {
+        unmatch_newest(wf_archetype_at(world, (uint32_t)world->catalog.all.count - 1));
+        wf_catalog_remove_newest(world);
+    }
+    wf_types_roll_back(&world->types, &world->allocator, savepoint.types, savepoint.registrations);
 }

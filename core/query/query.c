@@ -1,8 +1,9 @@
 #include "core/query/query.h"
 
-#include "core/base/mix.h"
-#include "core/baseline.h"
-#include "core/world.h"
+#include "core/base/hash.h"
+#include "core/storage/rows.h"
+
+#include <weft/entity.h>
 
 static bool are_alike(const weft_query *a, const weft_query *b) {
     return wf_query_has_cursor(a) && wf_query_has_cursor(b) && a->names == b->names;
@@ -161,32 +162,18 @@ bool wf_queries_filter_alike(const weft_query *a, const weft_query *b) {
     }
 }
 
-void wf_query_let_go(weft_query *query) {
+void wf_query_release(weft_query *query) {
     if (query && --query->holders == 0) free_query(query);
-}
-
-void wf_queries_free_ended(weft_world *world) {
-    for (weft_query *query = world->queries, *next; query; query = next) {
-        next = query->next;
-        if (!query->ended) continue;
-        query->ended = false;
-        wf_query_let_go(query);
-    }
-}
-
-void wf_queries_release(weft_world *world) {
-    while (world->queries)
-        free_query(world->queries);
 }
 
 weft_query *weft_query_create(weft_world *world, const weft_query_desc *desc) {
     static const weft_query_desc everything;
     if (wf_enter(world, WF_ITERATING, __func__) != WEFT_OK) return NULL;
-    const wf_baseline baseline = wf_baseline_of(world);
+    const wf_savepoint savepoint = wf_savepoint_of(world);
     weft_query *query;
     const weft_status status =
         wf_query_from_terms(world, __func__, (desc ? desc : &everything)->terms, &query);
-    if (wf_retract_on_failure(world, baseline, status) != WEFT_OK) return NULL;
+    if (wf_roll_back_on_failure(world, savepoint, status) != WEFT_OK) return NULL;
     query->numbered = true;
     query->serial = ++world->catalog.stamps.queries;
     if (wf_query_has_cursor(query)) take_rank(query);
@@ -195,7 +182,7 @@ weft_query *weft_query_create(weft_world *world, const weft_query_desc *desc) {
 
 void weft_query_destroy(weft_query *query) {
     if (!query || wf_defer_destroy(query->world, &query->ended)) return;
-    if (wf_enter(query->world, WF_ITERATING, __func__) == WEFT_OK) wf_query_let_go(query);
+    if (wf_enter(query->world, WF_ITERATING, __func__) == WEFT_OK) wf_query_release(query);
 }
 
 size_t weft_query_count(weft_query *query) {
@@ -204,4 +191,69 @@ size_t weft_query_count(weft_query *query) {
     if (status != WEFT_OK) return 0;
     wf_query_refresh(query);
     return query->row_count;
+}
+
+/* Questions about entities and queries that borrow no values. */
+
+bool wf_read_test(const weft_world *world, const char *function, const weft_term *term,
+                  wf_tree *tree) {
+    if (wf_tree_read(world, function, term, 1, WF_FOR_TEST, tree) != WEFT_OK) return false;
+    /* An absent type is an answer, but a descriptor that clashes with the world's is an error. */
+    for (const wf_clause *clause = tree->clauses; clause < tree->clauses + tree->count; clause++) {
+        wf_type *known;
+        if (clause->written && wf_type_look_up(world, function, clause->written, &known) != WEFT_OK)
+            return false;
+    }
+    return true;
+}
+
+bool weft_matches(const weft_world *world, weft_entity entity, weft_term term) {
+    wf_tree tree;
+    if (wf_enter(world, WF_REPORTING, __func__) != WEFT_OK ||
+        !wf_read_test(world, __func__, &term, &tree))
+        return false;
+    const wf_slot *slot = wf_entity_find(&world->entities, entity);
+    return slot && wf_tree_match(tree.clauses, wf_archetype_of(world, slot)).fits;
+}
+
+const weft_term *weft_query_terms(const weft_query *query) {
+    if (query) return query->written;
+    (void)WF_FAIL_NULL(NULL, __func__, "query");
+    return NULL;
+}
+
+static weft_status enter_listing(const weft_world *world, const char *function, const void *array,
+                                 size_t capacity) {
+    const weft_status status = wf_enter(world, WF_REPORTING, function);
+    if (status != WEFT_OK || array || !capacity) return status;
+    return WF_FAIL(world, WEFT_ERR_INVALID,
+                   "%s: the array is NULL; pass one, or a capacity of 0 to count", function);
+}
+
+size_t weft_query_archetypes(weft_query *query, weft_archetype_info *archetypes, size_t capacity) {
+    const weft_status status = query ? enter_listing(query->world, __func__, archetypes, capacity)
+                                     : WF_FAIL_NULL(NULL, __func__, "query");
+    if (status != WEFT_OK) return 0;
+    wf_query_refresh(query);
+    size_t count = 0;
+    for (size_t i = 0; i < query->visited.count; i++) {
+        const wf_archetype *archetype = query->visited.items[i]->archetype;
+        if (!archetype->count) continue;
+        if (count < capacity)
+            archetypes[count] =
+                (weft_archetype_info){archetype->count, *wf_id_at(wf_place_of(archetype, 0))};
+        count++;
+    }
+    return count;
+}
+
+size_t weft_entity_types(const weft_world *world, weft_entity entity, const weft_type **types,
+                         size_t capacity) {
+    if (enter_listing(world, __func__, (const void *)types, capacity) != WEFT_OK) return 0;
+    const wf_slot *slot = wf_entity_find(&world->entities, entity);
+    if (!slot) return 0;
+    const wf_archetype *archetype = wf_archetype_of(world, slot);
+    for (size_t i = 0; i < wf_min(archetype->column_count, capacity); i++)
+        types[i] = &archetype->columns[i].type->own.type;
+    return archetype->column_count;
 }

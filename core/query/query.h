@@ -9,7 +9,9 @@
 #ifndef WF_QUERY_H
 #define WF_QUERY_H
 
-#include "core/query/compile.h"
+#include "core/query/terms.h"
+#include "core/state/module.h"
+#include "core/state/saved_state.h"
 #include "core/storage/stamps.h"
 
 /* A term on the query's own rows, as it applies to one archetype. */
@@ -61,8 +63,8 @@ struct weft_query {
      * queries have a cursor and that hash. */
     uint64_t names;
     size_t rank;
-    uint32_t holders; /* Its creator, the systems that list it, and loops over it. */
-    bool ended;       /* Its creator's hold waits to be released. See wf_defer_destroy. */
+    uint32_t holders;  /* Its creator, the systems that list it, and loops over it. */
+    wf_end_mark ended; /* Its creator's hold waits to be released. See wf_defer_destroy. */
     weft_query *next;
     weft_query **link;
     const wf_clause *tree;    /* Decides what matches. */
@@ -99,9 +101,7 @@ weft_status wf_query_from_terms(weft_world *world, const char *subject,
                                 const weft_term written[WEFT_MAX_TERMS], weft_query **query);
 /* Whether both match the same archetypes, and follow the same types, by the same terms. */
 bool wf_queries_filter_alike(const weft_query *a, const weft_query *b);
-void wf_query_let_go(weft_query *query);
-void wf_queries_free_ended(weft_world *world);
-void wf_queries_release(weft_world *world);
+void wf_query_release(weft_query *query);
 
 /* matches.c */
 
@@ -111,11 +111,42 @@ const wf_match *wf_match_of(const weft_query *query, const wf_archetype *archety
 /* Each matches a new archetype or query with all of the other kind, or fails and matches none. */
 bool wf_match_archetype(weft_world *world, wf_archetype *archetype);
 bool wf_match_query(weft_query *query);
-void wf_unmatch_newest(wf_archetype *archetype);
 void wf_unmatch_query(weft_query *query);
 /* Drops the matches of all empty archetypes, so that those can be freed. */
 void wf_unmatch_empty(weft_world *world);
 /* Brings `visited` and the numbering up to date. On a query that is, it writes nothing. */
 void wf_query_refresh(weft_query *query);
+
+/* A savepoint counts the types and archetypes that a world has met. A call that fails rolls back
+ * all that it added since. */
+typedef struct wf_savepoint {
+    uint32_t types;
+    uint32_t registrations;
+    uint32_t archetypes;
+} wf_savepoint;
+
+static inline wf_savepoint wf_savepoint_of(const weft_world *world) {
+    return (wf_savepoint){(uint32_t)world->types.all.count, world->types.registrations,
+                          (uint32_t)world->catalog.all.count};
+}
+
+/* Nothing may use the types and archetypes that came after the baseline. */
+__attribute__((cold)) void wf_roll_back(weft_world *world, wf_savepoint savepoint);
+
+static inline weft_status wf_roll_back_on_failure(weft_world *world, wf_savepoint savepoint,
+                                                  weft_status status) {
+    if (status != WEFT_OK) wf_roll_back(world, savepoint);
+    return status;
+}
+
+/* Has them compare which rows are changed for a reader of `query`, which has a filter. */
+bool wf_save_filter(const wf_save_context *saving, uint64_t key, const char *name,
+                    const weft_query *query, const wf_cursor *cursor);
+
+extern const wf_module_type wf_queries_module;
+
+/* Reads a term that only asks which types are there. */
+bool wf_read_test(const weft_world *world, const char *function, const weft_term *term,
+                  wf_tree *tree);
 
 #endif

@@ -1,8 +1,8 @@
 /* Terms as the flat list that views and the graph use. compile.h makes it from the tree. */
-#ifndef WF_TERMS_H
-#define WF_TERMS_H
+#ifndef WF_QUERY_TERMS_H
+#define WF_QUERY_TERMS_H
 
-#include "core/types/types.h"
+#include "core/storage/archetype.h"
 
 #include <weft/query.h>
 
@@ -34,11 +34,6 @@ typedef struct wf_term {
     void *inject; /* As in weft_term. */
 } wf_term;
 
-typedef struct wf_terms {
-    const wf_term *items;
-    size_t count;
-} wf_terms;
-
 /* The term that gives this access, or NULL. */
 static inline const wf_term *wf_terms_grant(wf_terms terms, wf_key key, wf_reach reach,
                                             bool writes) {
@@ -62,5 +57,80 @@ const char *wf_term_macro(const wf_term *term);
 
 /* The first term through which two chunks would race with each other, or NULL. */
 const wf_term *wf_terms_self_race(wf_terms terms);
+
+/* Terms as the tree that was written, and the one judge of whether an archetype matches it. */
+
+/* A term in its place. A tree is an array of these, in which a nested term's descendants follow it.
+ */
+typedef struct wf_clause {
+    wf_term term;                /* What a leaf means here. Its `type` is set by wf_compile. */
+    const weft_type *written;    /* NULL in a nested term. */
+    const weft_reducer *reducer; /* The user's, and so good only until its system is made. */
+    weft_access access;          /* As written. */
+    uint32_t binding;            /* The bit of the binding that gives a leaf's column, or 0. */
+    uint16_t size;               /* Itself and its descendants. */
+    uint16_t scope;              /* The index of the nearest aspect around it, or of the root. */
+    uint16_t conjunction;        /* The same for all the leaves that must hold together. */
+    bool negated;                /* It lies below an odd number of NOT_ALL. */
+} wf_clause;
+
+typedef struct wf_tree {
+    size_t count;
+    wf_clause clauses[1 + WEFT_MAX_NESTED_TERMS]; /* The first is an ALL of the written terms. */
+} wf_tree;
+
+/* A query gives columns and can skip blocks. A test only asks which types are there. */
+typedef enum wf_tree_use { WF_FOR_QUERY, WF_FOR_TEST } wf_tree_use;
+
+/* Checks the terms, and settles conflicts between aspects. It changes nothing in the
+ * world, so any thread may call it during a stage. `subject` begins each message. */
+weft_status wf_tree_read(const weft_world *world, const char *subject, const weft_term *written,
+                         size_t count, wf_tree_use use, wf_tree *tree);
+
+static inline bool wf_is_nested(weft_access access) {
+    return access >= WEFT_ACCESS_ALL && access <= WEFT_ACCESS_ASPECT;
+}
+
+/* judge.c */
+
+/* The masks have a bit for each binding. */
+typedef struct wf_tree_match_result {
+    bool fits;
+    uint32_t given;   /* Those whose columns the archetype gives, if it has them. */
+    uint32_t changed; /* Those that filter its blocks. */
+} wf_tree_match_result;
+
+wf_tree_match_result wf_tree_match(const wf_clause *root, const wf_archetype *archetype);
+
+/* True only if nothing that has the type (or, without `present`, lacks it) can fit. */
+bool wf_tree_rules_out(const wf_clause *root, wf_key key, bool present);
+
+/* Written terms, made ready for a world: the tree that matches, and the flat list that grants. */
+
+typedef struct wf_compiled {
+    wf_tree tree;
+    size_t count;
+    /* One for each leaf, in order, except that those which give one column are merged. */
+    wf_term terms[WEFT_MAX_NESTED_TERMS];
+} wf_compiled;
+
+/* `subject` begins each message. The caller retracts on failure. */
+weft_status wf_compile(weft_world *world, const char *subject,
+                       const weft_term written[WEFT_MAX_TERMS], wf_compiled *compiled);
+
+static inline wf_terms wf_compiled_terms(const wf_compiled *compiled) {
+    return (wf_terms){compiled->terms, compiled->count};
+}
+
+/* Finds terms that both require and exclude one type. Each function returns one of them, or NULL.
+ */
+
+/* Two that must hold together, with no aspect between them. For a tree whose aspects have yet to
+ * be overruled, so that a faulty aspect is faulty wherever it is used. */
+const wf_clause *wf_contradiction_in_list(const wf_tree *tree);
+
+/* Those, in any lists, by which the tree can fit neither with a type nor without it. For a tree
+ * whose aspects have been overruled. */
+const wf_clause *wf_contradiction_in_tree(const wf_tree *tree);
 
 #endif

@@ -1,8 +1,7 @@
 #include "core/snapshot/image.h"
 
-#include "core/resources/resources.h"
-#include "core/storage/cells.h"
-#include "core/types/values.h"
+#include "core/commands/commands.h"
+#include "core/storage/rows.h"
 
 static size_t record_size(const weft_type *type) {
     return sizeof(wf_type) + wf_descriptor_extra_size(type);
@@ -50,31 +49,27 @@ bool wf_image_reserve_rows(wf_image *image, wf_archetype *table, size_t rows) {
             wf_archetype_grow(table, &image->allocator, rows, NULL));
 }
 
-void *wf_image_add_resource(wf_image *image, wf_type *type) {
-    if (!WF_RESERVE(&image->allocator, &image->resources, image->resources.count + 1)) return NULL;
-    type->resource = wf_resource_alloc(&image->allocator, type);
-    if (!type->resource) return NULL;
-    WF_PUT(&image->resources, type);
-    return memset(type->resource, 0, type->own.type.size);
+bool wf_image_add_parts(wf_image *image, const weft_world *world) {
+    size_t index = 0;
+    for (const wf_module *module = world->built_ins; module; module = module->next) {
+        if (!module->type->part.size || index++ < image->part_count) continue;
+        WF_ASSERT(image->part_count < WF_MAX_IMAGE_PARTS);
+        void *data = wf_alloc_zeroed(&image->allocator, module->type->part.size);
+        if (!data) return false;
+        image->parts[image->part_count++] = (wf_image_part){module->type, data};
+    }
+    return true;
 }
 
-const wf_event_backlog *wf_image_find_backlog(const wf_image *image, wf_key key) {
-    for (size_t i = 0; i < image->backlogs.count; i++)
-        if (image->backlogs.items[i].type->own.key == key) return &image->backlogs.items[i];
-    return NULL;
-}
-
-wf_event_backlog *wf_image_backlog(wf_image *image, wf_type *type) {
-    const wf_event_backlog *found = wf_image_find_backlog(image, type->own.key);
-    if (found) return (wf_event_backlog *)found;
-    if (!WF_RESERVE(&image->allocator, &image->backlogs, image->backlogs.count + 1)) return NULL;
-    wf_event_backlog *place = image->backlogs.items + image->backlogs.count++;
-    for (; place > image->backlogs.items &&
-           strcmp(wf_type_name(place[-1].type), wf_type_name(type)) > 0;
-         place--)
-        *place = place[-1];
-    *place = (wf_event_backlog){.type = type};
-    return place;
+bool wf_image_has_values(const wf_image *image, const wf_type *type) {
+    WF_EACH_PART(each, image) {
+        if (each->module->part.has_values && each->module->part.has_values(image, type))
+            return true;
+    }
+    for (size_t i = 0; i < image->tables.count; i++)
+        if (image->tables.items[i]->count && wf_column_of(image->tables.items[i], type->own.key))
+            return true;
+    return false;
 }
 
 void wf_image_trim(wf_image *image) {
@@ -91,13 +86,6 @@ void wf_image_trim(wf_image *image) {
     image->tables.count = kept;
 }
 
-void wf_event_backlog_empty(wf_event_backlog *backlog, weft_world *world) {
-    const weft_type *type = &backlog->type->own.type;
-    const wf_event_span held = backlog->log.held;
-    wf_values_destroy(world, type, held.values, held.count);
-    wf_event_buffer_drop(&backlog->log, type, held.count);
-}
-
 static void destroy_table_values(const wf_archetype *table, weft_world *world) {
     for (const wf_column *column = table->columns; column->key; column++) {
         const weft_type *type = &column->type->own.type;
@@ -106,52 +94,31 @@ static void destroy_table_values(const wf_archetype *table, weft_world *world) {
     }
 }
 
-static void destroy_values(wf_image *image, weft_world *world) {
-    for (size_t i = 0; i < image->tables.count; i++)
+/* The parts go last first, so that the resources outlast the other values. */
+static void release_values(wf_image *image, weft_world *world) {
+    for (size_t i = 0; !image->borrows && i < image->tables.count; i++)
         destroy_table_values(image->tables.items[i], world);
-    for (size_t i = 0; i < image->backlogs.count; i++)
-        wf_event_backlog_empty(&image->backlogs.items[i], world);
-    for (size_t i = image->resources.count; i-- > 0;)
-        wf_value_destroy(world, &image->resources.items[i]->own.type,
-                         image->resources.items[i]->resource);
+    for (; image->part_count; image->part_count--) {
+        const wf_image_part last = image->parts[image->part_count - 1];
+        last.module->part.release(image, world);
+        wf_free(&image->allocator, last.data, last.module->part.size);
+    }
 }
 
 void wf_image_release(wf_image *image, weft_world *world) {
     const weft_allocator allocator = image->allocator;
-    if (!image->borrows) {
-        const wf_hush hush = wf_hush_begin(world);
-        destroy_values(image, world);
-        wf_hush_end(world, hush);
-    }
+    if (image->borrows) world = NULL; /* No callback will run. */
+    const wf_discard_scope scope = wf_discard_scope_begin(world);
+    release_values(image, world);
+    wf_discard_scope_end(world, scope);
     for (size_t i = 0; i < image->tables.count; i++)
         wf_archetype_destroy(image->tables.items[i], &allocator);
-    for (size_t i = 0; i < image->backlogs.count; i++)
-        wf_event_buffer_release(&image->backlogs.items[i].log, &allocator,
-                                &image->backlogs.items[i].type->own.type);
-    for (size_t i = 0; i < image->types.count; i++) {
-        wf_type *type = image->types.items[i];
-        wf_resource_free(&allocator, type, type->resource);
-        wf_free(&allocator, type, record_size(&type->own.type));
-    }
+    for (size_t i = 0; i < image->types.count; i++)
+        wf_free(&allocator, image->types.items[i], record_size(&image->types.items[i]->own.type));
     WF_RELEASE(&allocator, &image->types);
     WF_RELEASE(&allocator, &image->tables);
-    WF_RELEASE(&allocator, &image->resources);
-    WF_RELEASE(&allocator, &image->backlogs);
-    WF_RELEASE(&allocator, &image->links);
     wf_index_release(&image->types_by_key, &allocator);
     wf_index_release(&image->tables_by_signature, &allocator);
-    wf_ledger_release(&image->ledger, &allocator);
+    wf_saved_state_release(&image->saved_state, &allocator);
     *image = wf_image_empty(&allocator);
-}
-
-wf_hush wf_hush_begin(weft_world *world) {
-    if (!world) return (wf_hush){0};
-    return (wf_hush){wf_commands_take(&world->commands), world->entities.next_id};
-}
-
-void wf_hush_end(weft_world *world, wf_hush hush) {
-    if (!world) return;
-    if (wf_has_commands(world)) wf_discard_commands(world);
-    world->commands.lane.chain = hush.waiting;
-    world->entities.next_id = hush.next_id;
 }

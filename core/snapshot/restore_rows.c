@@ -1,7 +1,7 @@
 /* What a restore owes to the rows that get another entity: the table of ids, and transient values.
  */
-#include "core/entity/ids.h"
 #include "core/snapshot/transfer.h"
+#include "core/storage/ids.h"
 #include "core/types/values.h"
 
 enum { IDS_AT_ONCE = 8, PREFETCH_DISTANCE = 8 };
@@ -10,11 +10,12 @@ static weft_entity *ids_of(const wf_archetype *archetype, size_t row) {
     return wf_id_at(wf_place_of(archetype, row));
 }
 
-static bool note(wf_transfer *transfer, const wf_twins *twins, size_t first, size_t count) {
-    const wf_stretch rows = {twins->to, (uint32_t)first, (uint32_t)count,
-                             first < twins->to->count ? ids_of(twins->to, first) : NULL,
-                             first < twins->rows ? ids_of(twins->from, first) : NULL};
-    return !count || WF_PUSH(&transfer->world->allocator, &transfer->stretches, rows);
+static bool note(wf_transfer *transfer, const wf_table_pair *table_pair, size_t first,
+                 size_t count) {
+    const wf_row_range rows = {table_pair->to, (uint32_t)first, (uint32_t)count,
+                               first < table_pair->to->count ? ids_of(table_pair->to, first) : NULL,
+                               first < table_pair->rows ? ids_of(table_pair->from, first) : NULL};
+    return !count || WF_PUSH(&transfer->world->allocator, &transfer->row_ranges, rows);
 }
 
 static size_t first_unequal(const weft_entity *a, const weft_entity *b, size_t at, size_t count) {
@@ -30,32 +31,33 @@ static size_t first_unequal(const weft_entity *a, const weft_entity *b, size_t a
 }
 
 /* Rows that both have. Where the two have agreed before, one with the same id is left alone. */
-static bool note_shared(wf_transfer *transfer, const wf_twins *twins, size_t first, size_t count) {
-    if (!transfer->accord.mark) return note(transfer, twins, first, count);
-    const weft_entity *present = ids_of(twins->to, first);
-    const weft_entity *former = ids_of(twins->from, first);
+static bool note_shared(wf_transfer *transfer, const wf_table_pair *table_pair, size_t first,
+                        size_t count) {
+    if (!transfer->synced.mark) return note(transfer, table_pair, first, count);
+    const weft_entity *present = ids_of(table_pair->to, first);
+    const weft_entity *former = ids_of(table_pair->from, first);
     for (size_t end = 0, at; (at = first_unequal(present, former, end, count)) < count;) {
         for (end = at; end < count && present[end] != former[end];)
             end++;
-        if (!note(transfer, twins, first + at, end - at)) return false;
+        if (!note(transfer, table_pair, first + at, end - at)) return false;
     }
     return true;
 }
 
-static bool note_twins(wf_transfer *transfer, const wf_twins *twins) {
-    const wf_archetype *archetype = twins->to;
-    for (size_t i = twins->first_haul; i < twins->end_haul; i++) {
-        const wf_haul *haul = &transfer->hauls.items[i];
-        const size_t end = haul->first + haul->count;
-        const size_t middle = wf_max(haul->first, wf_min(end, archetype->count));
-        if (haul->column == archetype->column_count &&
-            !(note_shared(transfer, twins, haul->first, middle - haul->first) &&
-              note(transfer, twins, middle, end - middle)))
+static bool note_table_pair(wf_transfer *transfer, const wf_table_pair *table_pair) {
+    const wf_archetype *archetype = table_pair->to;
+    for (size_t i = table_pair->first_copy_range; i < table_pair->end_copy_range; i++) {
+        const wf_copy_range *copy_range = &transfer->copy_ranges.items[i];
+        const size_t end = copy_range->first + copy_range->count;
+        const size_t middle = wf_max(copy_range->first, wf_min(end, archetype->count));
+        if (copy_range->column == archetype->column_count &&
+            !(note_shared(transfer, table_pair, copy_range->first, middle - copy_range->first) &&
+              note(transfer, table_pair, middle, end - middle)))
             return false;
     }
-    for (size_t row = twins->rows, end; row < archetype->count; row = end) {
+    for (size_t row = table_pair->rows, end; row < archetype->count; row = end) {
         end = wf_min((row | archetype->row_mask) + 1, archetype->count);
-        if (!note(transfer, twins, row, end - row)) return false;
+        if (!note(transfer, table_pair, row, end - row)) return false;
     }
     return true;
 }
@@ -81,7 +83,7 @@ void wf_restore_lift_transients(const wf_transfer *transfer) {
     for (size_t i = 0; i < transfer->taken.count; i++) {
         const wf_cell cell = transfer->taken.items[i].cell;
         const size_t size = cell.column->type->own.type.size;
-        wf_whole room;
+        wf_value_buffer room;
         wf_copy(value, wf_cell_value(wf_place_of(cell.archetype, cell.row), cell.column, &room),
                 size);
         value += size;
@@ -89,12 +91,12 @@ void wf_restore_lift_transients(const wf_transfer *transfer) {
 }
 
 static bool note_if_lacking(wf_transfer *transfer, weft_entity entity, wf_cell cell) {
-    return (transfer->accord.mark &&
+    return (transfer->synced.mark &&
             wf_cell_of(transfer->world, entity, cell.column->key).column) ||
            WF_PUSH(&transfer->world->allocator, &transfer->lacking, cell);
 }
 
-static bool plan_transients(wf_transfer *transfer, const wf_stretch *rows) {
+static bool prepare_transients(wf_transfer *transfer, const wf_row_range *rows) {
     const wf_archetype *archetype = rows->archetype;
     for (const wf_column *column = archetype->columns; column->key; column++)
         for (uint32_t i = 0; is_transient(column) && i < rows->count; i++)
@@ -106,11 +108,11 @@ static bool plan_transients(wf_transfer *transfer, const wf_stretch *rows) {
     return true;
 }
 
-bool wf_restore_plan_ids(wf_transfer *transfer) {
-    for (size_t i = 0; i < transfer->twins.count; i++)
-        if (!note_twins(transfer, &transfer->twins.items[i])) return false;
-    for (size_t i = 0; i < transfer->stretches.count; i++)
-        if (!plan_transients(transfer, &transfer->stretches.items[i])) return false;
+bool wf_restore_prepare_ids(wf_transfer *transfer) {
+    for (size_t i = 0; i < transfer->table_pairs.count; i++)
+        if (!note_table_pair(transfer, &transfer->table_pairs.items[i])) return false;
+    for (size_t i = 0; i < transfer->row_ranges.count; i++)
+        if (!prepare_transients(transfer, &transfer->row_ranges.items[i])) return false;
     return true;
 }
 
@@ -122,7 +124,7 @@ void wf_restore_transients(const wf_transfer *transfer) {
         const wf_column *column = taken->cell.column;
         const weft_type *type = &column->type->own.type;
         const wf_cell cell = wf_cell_of(world, taken->entity, column->key);
-        if (cell.column && transfer->accord.mark)
+        if (cell.column && transfer->synced.mark)
             wf_cell_store(wf_place_of(cell.archetype, cell.row), cell.column, value);
         else if (type->destroy)
             wf_value_destroy(world, type, memcpy(column->type->spare, value, type->size));
@@ -131,13 +133,14 @@ void wf_restore_transients(const wf_transfer *transfer) {
     for (size_t i = 0; i < transfer->lacking.count; i++) {
         const wf_cell cell = transfer->lacking.items[i];
         wf_cell_make(world, wf_place_of(cell.archetype, cell.row), cell.column, NULL);
-        for (wf_listener *listener = world->listeners; listener; listener = listener->next)
-            if (listener->reset) listener->reset(listener, *ids_of(cell.archetype, cell.row));
+        WF_EACH_SUBSCRIBER(module, world, reset) {
+            module->type->reset(module, *ids_of(cell.archetype, cell.row));
+        }
     }
 }
 
-static void remove_ids(wf_entities *entities, const wf_stretch *all, size_t count) {
-    for (const wf_stretch *rows = all; rows < all + count; rows++) {
+static void remove_ids(wf_entities *entities, const wf_row_range *all, size_t count) {
+    for (const wf_row_range *rows = all; rows < all + count; rows++) {
         if (all + count - rows > PREFETCH_DISTANCE && rows[PREFETCH_DISTANCE].leaving)
             WF_PREFETCH(wf_entity_home(entities, rows[PREFETCH_DISTANCE].leaving[0]));
         for (size_t i = 0; rows->leaving && i < rows->count; i++)
@@ -145,8 +148,8 @@ static void remove_ids(wf_entities *entities, const wf_stretch *all, size_t coun
     }
 }
 
-static void insert_ids(wf_entities *entities, const wf_stretch *all, size_t count) {
-    for (const wf_stretch *rows = all; rows < all + count; rows++) {
+static void insert_ids(wf_entities *entities, const wf_row_range *all, size_t count) {
+    for (const wf_row_range *rows = all; rows < all + count; rows++) {
         if (all + count - rows > PREFETCH_DISTANCE && rows[PREFETCH_DISTANCE].arriving)
             WF_PREFETCH(wf_entity_home(entities, rows[PREFETCH_DISTANCE].arriving[0]));
         for (uint32_t i = 0; rows->arriving && i < rows->count; i++)
@@ -155,20 +158,27 @@ static void insert_ids(wf_entities *entities, const wf_stretch *all, size_t coun
     }
 }
 
+/* A replay may give such an id to another entity, which a tracker must not take for this one. */
+static void list_despawned(weft_world *world, const void *context, wf_despawn_fn *notify) {
+    const wf_transfer *transfer = context;
+    for (size_t i = 0; i < transfer->row_ranges.count; i++) {
+        const wf_row_range *rows = &transfer->row_ranges.items[i];
+        for (size_t k = 0; rows->leaving && k < rows->count; k++)
+            if (!wf_entity_find(&world->entities, rows->leaving[k]))
+                notify(world, rows->leaving[k]);
+    }
+}
+
 void wf_restore_ids(const wf_transfer *transfer) {
     weft_world *world = transfer->world;
-    const wf_stretch *all = transfer->stretches.items;
-    const size_t count = transfer->stretches.count;
+    const wf_row_range *all = transfer->row_ranges.items;
+    const size_t count = transfer->row_ranges.count;
     if (!count) return;
     remove_ids(&world->entities, all, count);
     insert_ids(&world->entities, all, count);
-    for (const wf_stretch *rows = all; rows < all + count; rows++) {
-        /* A replay may give the id to another entity, which a tracker must not take for this. */
-        for (size_t i = 0; world->listeners && rows->leaving && i < rows->count; i++)
-            if (!wf_entity_find(&world->entities, rows->leaving[i]))
-                wf_tell_listeners(world, rows->leaving[i]);
+    wf_notify_despawns(world, list_despawned, transfer);
+    for (const wf_row_range *rows = all; rows < all + count; rows++)
         if (rows->arriving)
             wf_copy((char *)ids_of(rows->archetype, rows->first), (const char *)rows->arriving,
                     rows->count * sizeof(weft_entity));
-    }
 }

@@ -5,7 +5,6 @@
  */
 #include "core/base/sort.h"
 #include "core/snapshot/transfer.h"
-#include "core/storage/cells.h"
 #include "core/types/fields.h"
 
 /* What a flush would count as a row's work, when jobs are cut. */
@@ -20,63 +19,67 @@ static void store(_Atomic wf_stamp *place, wf_stamp stamp) {
 }
 
 /* The world's one of the two. */
-static const wf_archetype *live_of(const wf_transfer *transfer, const wf_twins *twins) {
-    return transfer->restoring ? twins->to : twins->from;
+static const wf_archetype *live_of(const wf_transfer *transfer, const wf_table_pair *table_pair) {
+    return transfer->restoring ? table_pair->to : table_pair->from;
 }
 
-static const weft_type *type_in(const wf_transfer *transfer, const wf_twins *twins, size_t column) {
-    return &live_of(transfer, twins)->columns[column].type->own.type;
+static const weft_type *type_in(const wf_transfer *transfer, const wf_table_pair *table_pair,
+                                size_t column) {
+    return &live_of(transfer, table_pair)->columns[column].type->own.type;
 }
 
 bool wf_transfer_pair(wf_transfer *transfer, wf_archetype *to, const wf_archetype *from) {
-    if (!WF_RESERVE(&transfer->world->allocator, &transfer->twins, 2 * (transfer->twins.count + 1)))
+    if (!WF_RESERVE(&transfer->world->allocator, &transfer->table_pairs,
+                    2 * (transfer->table_pairs.count + 1)))
         return false;
-    WF_PUT(&transfer->twins, (wf_twins){.to = to, .from = from, .rows = from ? from->count : 0});
+    WF_PUT(&transfer->table_pairs,
+           (wf_table_pair){.to = to, .from = from, .rows = from ? from->count : 0});
     return true;
 }
 
 /* The first half. */
 
 /* From this row on the stamps do not count, since the two differ in length or never agreed. */
-static size_t first_unvouched(const wf_transfer *transfer, const wf_twins *twins) {
-    if (!transfer->accord.mark) return 0;
-    if (twins->rows == twins->to->count) return twins->rows;
-    return wf_min(twins->rows, twins->to->count) & ~(wf_granule_rows(twins->to) - 1);
+static size_t first_unvouched(const wf_transfer *transfer, const wf_table_pair *table_pair) {
+    if (!transfer->synced.mark) return 0;
+    if (table_pair->rows == table_pair->to->count) return table_pair->rows;
+    return wf_min(table_pair->rows, table_pair->to->count) & ~(wf_granule_rows(table_pair->to) - 1);
 }
 
 /* Even a const pointer lets its holder write the memory that a value owns, and no stamp sees it. */
-static bool owns_memory(const wf_transfer *transfer, const wf_twins *twins, size_t column) {
-    return column < twins->to->column_count &&
-           wf_transfer_copies(transfer, type_in(transfer, twins, column));
+static bool owns_memory(const wf_transfer *transfer, const wf_table_pair *table_pair,
+                        size_t column) {
+    return column < table_pair->to->column_count &&
+           wf_transfer_copies(transfer, type_in(transfer, table_pair, column));
 }
 
-static bool is_stale(const wf_transfer *transfer, const wf_twins *twins, size_t column,
+static bool is_stale(const wf_transfer *transfer, const wf_table_pair *table_pair, size_t column,
                      size_t row) {
-    if (row >= first_unvouched(transfer, twins) || owns_memory(transfer, twins, column))
+    if (row >= first_unvouched(transfer, table_pair) || owns_memory(transfer, table_pair, column))
         return true;
-    const wf_archetype *live = live_of(transfer, twins);
+    const wf_archetype *live = live_of(transfer, table_pair);
     const _Atomic wf_stamp *written = wf_granule_stamps(live, row);
     const _Atomic wf_stamp *restored = written + wf_stamp_count(live);
-    const wf_stamp mark = transfer->accord.mark;
+    const wf_stamp mark = transfer->synced.mark;
     return load(&written[column]) > mark || load(&restored[column]) > mark ||
            load(&written[live->column_count]) > mark || load(&restored[live->column_count]) > mark;
 }
 
-static bool takes_stash(const wf_transfer *transfer, const wf_haul *haul) {
-    return owns_memory(transfer, haul->twins, haul->column);
+static bool takes_staging(const wf_transfer *transfer, const wf_copy_range *copy_range) {
+    return owns_memory(transfer, copy_range->table_pair, copy_range->column);
 }
 
 /* Lists the granules in which any column is stale. With few changes this is most of the work. */
-static bool list_stale(wf_transfer *transfer, const wf_twins *twins) {
-    const wf_archetype *live = live_of(transfer, twins);
+static bool list_stale(wf_transfer *transfer, const wf_table_pair *table_pair) {
+    const wf_archetype *live = live_of(transfer, table_pair);
     const size_t granule = wf_granule_rows(live);
     const size_t width = 2 * wf_stamp_count(live);
-    size_t vouched = first_unvouched(transfer, twins);
+    size_t vouched = first_unvouched(transfer, table_pair);
     for (size_t column = 0; column < live->column_count; column++)
-        if (owns_memory(transfer, twins, column)) vouched = 0;
-    const wf_stamp mark = transfer->accord.mark;
+        if (owns_memory(transfer, table_pair, column)) vouched = 0;
+    const wf_stamp mark = transfer->synced.mark;
     transfer->stale.count = 0;
-    if (!WF_RESERVE(&transfer->world->allocator, &transfer->stale, twins->rows / granule + 1))
+    if (!WF_RESERVE(&transfer->world->allocator, &transfer->stale, table_pair->rows / granule + 1))
         return false;
     size_t row = 0;
     for (const _Atomic wf_stamp *stamps = live->stamps; row < vouched;
@@ -86,76 +89,82 @@ static bool list_stale(wf_transfer *transfer, const wf_twins *twins) {
             signs |= (mark - load(&stamps[i])) | (mark - load(&stamps[i + 1]));
         if (signs >> 63) WF_PUT(&transfer->stale, (uint32_t)row);
     }
-    for (; row < twins->rows; row += granule)
+    for (; row < table_pair->rows; row += granule)
         WF_PUT(&transfer->stale, (uint32_t)row);
     return true;
 }
 
 static size_t job_bytes(const wf_transfer *transfer) {
-    return transfer->shares ? transfer->executor.rows_per_job * BYTES_PER_ROW : SIZE_MAX;
+    return transfer->executor ? transfer->executor->grain * BYTES_PER_ROW : SIZE_MAX;
 }
 
 /* What a haul copies of each row. A restore sees to the ids apart, since it must compare them. */
-static size_t row_bytes(const wf_transfer *transfer, const wf_twins *twins, size_t column) {
-    if (column == twins->to->column_count) return transfer->restoring ? 0 : sizeof(weft_entity);
-    const weft_type *type = &twins->to->columns[column].type->own.type;
+static size_t row_bytes(const wf_transfer *transfer, const wf_table_pair *table_pair,
+                        size_t column) {
+    if (column == table_pair->to->column_count)
+        return transfer->restoring ? 0 : sizeof(weft_entity);
+    const weft_type *type = &table_pair->to->columns[column].type->own.type;
     return type->transient ? 0 : type->size;
 }
 
-static bool plan_column(wf_transfer *transfer, const wf_twins *twins, uint32_t column) {
-    const size_t granule = wf_granule_rows(twins->to);
-    const size_t most_rows = job_bytes(transfer) / wf_max(row_bytes(transfer, twins, column), 1);
-    wf_haul *haul = NULL;
+static bool prepare_column(wf_transfer *transfer, const wf_table_pair *table_pair,
+                           uint32_t column) {
+    const size_t granule = wf_granule_rows(table_pair->to);
+    const size_t most_rows =
+        job_bytes(transfer) / wf_max(row_bytes(transfer, table_pair, column), 1);
+    wf_copy_range *copy_range = NULL;
     for (size_t i = 0; i < transfer->stale.count; i++) {
         const uint32_t row = transfer->stale.items[i];
-        if (!is_stale(transfer, twins, column, row)) continue;
-        if (!haul || haul->first + haul->count != row || !(row & twins->to->row_mask) ||
-            haul->count >= most_rows) {
-            if (!WF_PUSH(&transfer->world->allocator, &transfer->hauls,
-                         (wf_haul){twins, column, row, 0}))
+        if (!is_stale(transfer, table_pair, column, row)) continue;
+        if (!copy_range || copy_range->first + copy_range->count != row ||
+            !(row & table_pair->to->row_mask) || copy_range->count >= most_rows) {
+            if (!WF_PUSH(&transfer->world->allocator, &transfer->copy_ranges,
+                         (wf_copy_range){table_pair, column, row, 0}))
                 return false;
-            haul = &transfer->hauls.items[transfer->hauls.count - 1];
+            copy_range = &transfer->copy_ranges.items[transfer->copy_ranges.count - 1];
         }
-        haul->count += (uint32_t)wf_min(granule, twins->rows - row);
+        copy_range->count += (uint32_t)wf_min(granule, table_pair->rows - row);
     }
     return true;
 }
 
-static bool plan_twins(wf_transfer *transfer, wf_twins *twins) {
-    twins->first_haul = twins->end_haul = transfer->hauls.count;
-    if (!twins->rows) return true;
-    if (!list_stale(transfer, twins)) return false;
-    for (uint32_t column = 0; transfer->stale.count && column <= twins->to->column_count; column++)
-        if (!plan_column(transfer, twins, column)) return false;
-    twins->end_haul = transfer->hauls.count;
+static bool prepare_table_pair(wf_transfer *transfer, wf_table_pair *table_pair) {
+    table_pair->first_copy_range = table_pair->end_copy_range = transfer->copy_ranges.count;
+    if (!table_pair->rows) return true;
+    if (!list_stale(transfer, table_pair)) return false;
+    for (uint32_t column = 0; transfer->stale.count && column <= table_pair->to->column_count;
+         column++)
+        if (!prepare_column(transfer, table_pair, column)) return false;
+    table_pair->end_copy_range = transfer->copy_ranges.count;
     return true;
 }
 
 static bool cut_jobs(wf_transfer *transfer) {
     size_t bytes = SIZE_MAX;
-    for (size_t i = 0; i < transfer->hauls.count; i++) {
-        const wf_haul *haul = &transfer->hauls.items[i];
+    for (size_t i = 0; i < transfer->copy_ranges.count; i++) {
+        const wf_copy_range *copy_range = &transfer->copy_ranges.items[i];
         if (bytes >= job_bytes(transfer)) {
             if (!WF_PUSH(&transfer->world->allocator, &transfer->jobs, i)) return false;
             bytes = 0;
         }
-        bytes += haul->count * row_bytes(transfer, haul->twins, haul->column);
+        bytes +=
+            copy_range->count * row_bytes(transfer, copy_range->table_pair, copy_range->column);
     }
     return true;
 }
 
-static bool rows_are_equal(const wf_transfer *transfer, const wf_twins *twins, size_t column,
-                           size_t first) {
-    const weft_type *type = type_in(transfer, twins, column);
-    const size_t end = wf_min(first + wf_granule_rows(twins->to), twins->rows);
-    wf_whole rooms[2];
+static bool rows_are_equal(const wf_transfer *transfer, const wf_table_pair *table_pair,
+                           size_t column, size_t first) {
+    const weft_type *type = type_in(transfer, table_pair, column);
+    const size_t end = wf_min(first + wf_granule_rows(table_pair->to), table_pair->rows);
+    wf_value_buffer rooms[2];
     bool equal = true;
     const wf_phase phase = wf_seal(transfer->world);
     for (size_t row = first; equal && row < end; row++) {
-        const void *a =
-            wf_cell_value(wf_place_of(twins->to, row), &twins->to->columns[column], &rooms[0]);
-        const void *b =
-            wf_cell_value(wf_place_of(twins->from, row), &twins->from->columns[column], &rooms[1]);
+        const void *a = wf_cell_value(wf_place_of(table_pair->to, row),
+                                      &table_pair->to->columns[column], &rooms[0]);
+        const void *b = wf_cell_value(wf_place_of(table_pair->from, row),
+                                      &table_pair->from->columns[column], &rooms[1]);
         equal = memcmp(a, b, type->size) == 0 || wf_values_equal(type, a, b);
     }
     wf_unseal(transfer->world, phase);
@@ -165,17 +174,18 @@ static bool rows_are_equal(const wf_transfer *transfer, const wf_twins *twins, s
 /* A checked world takes no stamp's word. It marks what they have missed, so a second try works. */
 static weft_status check_unstamped(const wf_transfer *transfer) {
     const weft_type *culprit = NULL;
-    for (size_t i = 0; i < transfer->twins.count; i++) {
-        const wf_twins *twins = &transfer->twins.items[i];
-        const wf_archetype *live = live_of(transfer, twins);
-        for (size_t row = 0; row < twins->rows; row += wf_granule_rows(live)) {
+    for (size_t i = 0; i < transfer->table_pairs.count; i++) {
+        const wf_table_pair *table_pair = &transfer->table_pairs.items[i];
+        const wf_archetype *live = live_of(transfer, table_pair);
+        for (size_t row = 0; row < table_pair->rows; row += wf_granule_rows(live)) {
             for (size_t column = 0; column < live->column_count; column++) {
-                if (!row_bytes(transfer, twins, column) || is_stale(transfer, twins, column, row) ||
-                    rows_are_equal(transfer, twins, column, row))
+                if (!row_bytes(transfer, table_pair, column) ||
+                    is_stale(transfer, table_pair, column, row) ||
+                    rows_are_equal(transfer, table_pair, column, row))
                     continue;
                 store(wf_restore_stamp_at(live, &live->columns[column], row),
                       transfer->world->catalog.stamps.now);
-                if (!culprit) culprit = type_in(transfer, twins, column);
+                if (!culprit) culprit = type_in(transfer, table_pair, column);
             }
         }
     }
@@ -184,41 +194,52 @@ static weft_status check_unstamped(const wf_transfer *transfer) {
                    "%s: a value of \"%s\" has changed with no change stamp, by way of a const "
                    "pointer, one that has ended, or a false weft_unchanged; ask for it anew before "
                    "each write",
-                   transfer->call, culprit->name);
+                   transfer->function, culprit->name);
 }
 
-static weft_status stage_haul(wf_transfer *transfer, const wf_haul *haul) {
-    const wf_archetype *from = haul->twins->from;
-    const wf_column *column = &from->columns[haul->column];
-    const weft_type *type = type_in(transfer, haul->twins, haul->column);
-    const size_t step = column->split ? 1 : haul->count;
+static weft_status stage_copy_range(wf_transfer *transfer, const wf_copy_range *copy_range) {
+    const wf_archetype *from = copy_range->table_pair->from;
+    const wf_column *column = &from->columns[copy_range->column];
+    const weft_type *type = type_in(transfer, copy_range->table_pair, copy_range->column);
+    const size_t step = column->split ? 1 : copy_range->count;
     weft_status status = WEFT_OK;
-    wf_whole room;
-    for (size_t row = haul->first; status == WEFT_OK && row < haul->first + haul->count;
-         row += step)
+    wf_value_buffer room;
+    for (size_t row = copy_range->first;
+         status == WEFT_OK && row < copy_range->first + copy_range->count; row += step)
         status = wf_transfer_stage(transfer, type,
                                    wf_cell_value(wf_place_of(from, row), column, &room), step);
     return status;
 }
 
-static int compare_twins(const void *a, const void *b) {
-    return wf_archetype_compare(((const wf_twins *)a)->to, ((const wf_twins *)b)->to);
+static int compare_table_pair(const void *a, const void *b) {
+    return wf_archetype_compare(((const wf_table_pair *)a)->to, ((const wf_table_pair *)b)->to);
 }
 
-weft_status wf_transfer_plan_rows(wf_transfer *transfer) {
+static const wf_executor *widest_executor(const weft_world *world) {
+    const wf_executor *widest = NULL;
+    WF_EACH_MODULE(module, world, executor) {
+        const wf_executor *offered = module->type->executor(module);
+        if (offered->threads > (widest ? widest->threads : 1)) widest = offered;
+    }
+    return widest;
+}
+
+weft_status wf_transfer_prepare_rows(wf_transfer *transfer) {
     const weft_world *world = transfer->world;
     /* Only callbacks could tell the order in which archetypes were made. */
     if (world->types.any_owning || world->types.any_init)
-        wf_sort(transfer->twins.items, transfer->twins.count, sizeof(wf_twins), compare_twins);
+        wf_sort(transfer->table_pairs.items, transfer->table_pairs.count, sizeof(wf_table_pair),
+                compare_table_pair);
     weft_status status = world->checks ? check_unstamped(transfer) : WEFT_OK;
     if (status != WEFT_OK) return status;
-    transfer->shares = wf_borrow_executor(world, &transfer->executor);
-    for (size_t i = 0; i < transfer->twins.count; i++)
-        if (!plan_twins(transfer, &transfer->twins.items[i])) return wf_transfer_starved(transfer);
-    if (!cut_jobs(transfer)) return wf_transfer_starved(transfer);
-    for (size_t i = 0; status == WEFT_OK && i < transfer->hauls.count; i++)
-        if (takes_stash(transfer, &transfer->hauls.items[i]))
-            status = stage_haul(transfer, &transfer->hauls.items[i]);
+    transfer->executor = widest_executor(world);
+    for (size_t i = 0; i < transfer->table_pairs.count; i++)
+        if (!prepare_table_pair(transfer, &transfer->table_pairs.items[i]))
+            return wf_transfer_no_memory(transfer);
+    if (!cut_jobs(transfer)) return wf_transfer_no_memory(transfer);
+    for (size_t i = 0; status == WEFT_OK && i < transfer->copy_ranges.count; i++)
+        if (takes_staging(transfer, &transfer->copy_ranges.items[i]))
+            status = stage_copy_range(transfer, &transfer->copy_ranges.items[i]);
     return status;
 }
 
@@ -234,86 +255,89 @@ static void end_values(weft_world *world, const wf_archetype *archetype, size_t 
 
 void wf_transfer_end_values(const wf_transfer *transfer) {
     weft_world *world = transfer->world;
-    for (size_t i = 0; world->types.any_owning && i < transfer->twins.count; i++) {
-        const wf_twins *twins = &transfer->twins.items[i];
-        for (size_t k = twins->first_haul; k < twins->end_haul; k++) {
-            const wf_haul *haul = &transfer->hauls.items[k];
-            end_values(world, twins->to, haul->column, haul->first, haul->first + haul->count);
+    for (size_t i = 0; world->types.any_owning && i < transfer->table_pairs.count; i++) {
+        const wf_table_pair *table_pair = &transfer->table_pairs.items[i];
+        for (size_t k = table_pair->first_copy_range; k < table_pair->end_copy_range; k++) {
+            const wf_copy_range *copy_range = &transfer->copy_ranges.items[k];
+            end_values(world, table_pair->to, copy_range->column, copy_range->first,
+                       copy_range->first + copy_range->count);
         }
-        for (size_t column = 0; column < twins->to->column_count; column++)
-            end_values(world, twins->to, column, twins->rows, SIZE_MAX);
+        for (size_t column = 0; column < table_pair->to->column_count; column++)
+            end_values(world, table_pair->to, column, table_pair->rows, SIZE_MAX);
     }
 }
 
-static void move_stamps(const wf_transfer *transfer, const wf_haul *haul) {
+static void move_stamps(const wf_transfer *transfer, const wf_copy_range *copy_range) {
     const wf_stamps *stamps = &transfer->world->catalog.stamps;
-    const wf_archetype *to = haul->twins->to;
+    const wf_archetype *to = copy_range->table_pair->to;
     if (transfer->restoring && !stamps->on) return;
-    for (size_t row = haul->first; row < haul->first + haul->count; row += wf_granule_rows(to)) {
-        _Atomic wf_stamp *place = wf_granule_stamps(to, row) + haul->column;
-        store(place,
-              stamps->on ? load(wf_granule_stamps(haul->twins->from, row) + haul->column) : 1);
+    for (size_t row = copy_range->first; row < copy_range->first + copy_range->count;
+         row += wf_granule_rows(to)) {
+        _Atomic wf_stamp *place = wf_granule_stamps(to, row) + copy_range->column;
+        store(place, stamps->on ? load(wf_granule_stamps(copy_range->table_pair->from, row) +
+                                       copy_range->column)
+                                : 1);
         if (transfer->restoring) store(place + wf_stamp_count(to), stamps->now);
     }
 }
 
-static void move_bytes(const wf_haul *haul) {
-    const wf_twins *twins = haul->twins;
-    const wf_place to = wf_place_of(twins->to, haul->first);
-    const wf_place from = wf_place_of(twins->from, haul->first);
-    if (haul->column == twins->to->column_count) {
-        memcpy(wf_id_at(to), wf_id_at(from), haul->count * sizeof(weft_entity));
+static void move_bytes(const wf_copy_range *copy_range) {
+    const wf_table_pair *table_pair = copy_range->table_pair;
+    const wf_place to = wf_place_of(table_pair->to, copy_range->first);
+    const wf_place from = wf_place_of(table_pair->from, copy_range->first);
+    if (copy_range->column == table_pair->to->column_count) {
+        memcpy(wf_id_at(to), wf_id_at(from), copy_range->count * sizeof(weft_entity));
         return;
     }
-    const size_t split = twins->to->columns[haul->column].split;
-    size_t array = haul->column + split;
+    const size_t split = table_pair->to->columns[copy_range->column].split;
+    size_t array = copy_range->column + split;
     do {
-        const wf_column *column = &twins->to->columns[array];
-        memcpy(wf_value_at(to, column), wf_value_at(from, &twins->from->columns[array]),
-               (size_t)haul->count * column->size);
-    } while (split && twins->to->columns[++array].key);
+        const wf_column *column = &table_pair->to->columns[array];
+        memcpy(wf_value_at(to, column), wf_value_at(from, &table_pair->from->columns[array]),
+               (size_t)copy_range->count * column->size);
+    } while (split && table_pair->to->columns[++array].key);
 }
 
-static void run_job(void *data, uint32_t job) {
+static void run_jobs(void *data, wf_thread_context *thread, size_t job, size_t count) {
+    (void)thread;
     const wf_transfer *transfer = data;
-    const size_t end =
-        job + 1 < transfer->jobs.count ? transfer->jobs.items[job + 1] : transfer->hauls.count;
+    const size_t end = job + count < transfer->jobs.count ? transfer->jobs.items[job + count]
+                                                          : transfer->copy_ranges.count;
     for (size_t i = transfer->jobs.items[job]; i < end; i++) {
-        const wf_haul *haul = &transfer->hauls.items[i];
-        move_stamps(transfer, haul);
-        if (row_bytes(transfer, haul->twins, haul->column) && !takes_stash(transfer, haul))
-            move_bytes(haul);
+        const wf_copy_range *copy_range = &transfer->copy_ranges.items[i];
+        move_stamps(transfer, copy_range);
+        if (row_bytes(transfer, copy_range->table_pair, copy_range->column) &&
+            !takes_staging(transfer, copy_range))
+            move_bytes(copy_range);
     }
 }
 
-static void move_from_stash(wf_transfer *transfer, const wf_haul *haul) {
-    const wf_archetype *to = haul->twins->to;
-    const weft_type *type = type_in(transfer, haul->twins, haul->column);
-    const char *value = wf_stash_take(&transfer->stash, type, haul->count);
-    for (size_t row = haul->first; row < haul->first + haul->count; row++, value += type->size)
-        wf_cell_store(wf_place_of(to, row), &to->columns[haul->column], value);
+static void move_from_staging(wf_transfer *transfer, const wf_copy_range *copy_range) {
+    const wf_archetype *to = copy_range->table_pair->to;
+    const weft_type *type = type_in(transfer, copy_range->table_pair, copy_range->column);
+    const char *value = wf_staging_take(&transfer->staging, type, copy_range->count);
+    for (size_t row = copy_range->first; row < copy_range->first + copy_range->count;
+         row++, value += type->size)
+        wf_cell_store(wf_place_of(to, row), &to->columns[copy_range->column], value);
 }
 
-static void set_row_count(wf_transfer *transfer, const wf_twins *twins) {
-    const bool moves_ids =
-        twins->end_haul > twins->first_haul &&
-        transfer->hauls.items[twins->end_haul - 1].column == twins->to->column_count;
+static void set_row_count(wf_transfer *transfer, const wf_table_pair *table_pair) {
+    const bool moves_ids = table_pair->end_copy_range > table_pair->first_copy_range &&
+                           transfer->copy_ranges.items[table_pair->end_copy_range - 1].column ==
+                               table_pair->to->column_count;
     if (!transfer->restoring)
-        twins->to->count = twins->rows;
-    else if (moves_ids || twins->rows != twins->to->count)
-        wf_set_row_count(&transfer->world->catalog, twins->to, twins->rows);
+        table_pair->to->count = table_pair->rows;
+    else if (moves_ids || table_pair->rows != table_pair->to->count)
+        wf_set_row_count(&transfer->world->catalog, table_pair->to, table_pair->rows);
 }
 
 void wf_transfer_move_rows(wf_transfer *transfer) {
-    const uint32_t jobs = (uint32_t)transfer->jobs.count;
-    if (transfer->shares && jobs >= FEWEST_JOBS)
-        transfer->executor.for_each(transfer->executor.context, jobs, run_job, transfer);
-    else
-        for (uint32_t job = 0; job < jobs; job++)
-            run_job(transfer, job);
-    for (size_t i = 0; transfer->stash.used && i < transfer->hauls.count; i++)
-        if (takes_stash(transfer, &transfer->hauls.items[i]))
-            move_from_stash(transfer, &transfer->hauls.items[i]);
-    for (size_t i = 0; i < transfer->twins.count; i++)
-        set_row_count(transfer, &transfer->twins.items[i]);
+    const wf_parallel_loop jobs = {
+        .count = transfer->jobs.count, .grain = 1, .run = run_jobs, .data = transfer};
+    wf_parallel_for(jobs.count >= FEWEST_JOBS ? transfer->executor : NULL, &jobs);
+    for (size_t i = 0; transfer->staging.used && i < transfer->copy_ranges.count; i++)
+        if (takes_staging(transfer, &transfer->copy_ranges.items[i]))
+            move_from_staging(transfer, &transfer->copy_ranges.items[i]);
+    for (size_t i = 0; i < transfer->table_pairs.count; i++)
+        set_row_count(transfer, &transfer->table_pairs.items[i]);
 }

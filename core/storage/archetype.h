@@ -10,8 +10,6 @@
 
 #include "core/types/types.h"
 
-typedef uint64_t wf_stamp;
-
 /* A split type's own column has no bytes, and its fields have columns apart from the types'. */
 typedef struct wf_column {
     wf_key key;
@@ -56,15 +54,6 @@ typedef struct wf_archetype {
     bool flagged;
     struct wf_archetype *next_flagged;
     struct wf_match *matches;
-
-    /* Scratch, zero outside a flush. */
-    uint32_t arriving;
-    uint32_t leaving;
-    uint32_t spawning; /* Of those arriving. */
-    /* Scratch for the filling of gaps. Spawns count as appended from `first_spawned` on. */
-    uint32_t next_filler;
-    uint32_t first_spawned;
-    struct wf_archetype *next_touched;
 
     /* Open-addressed by key: indexes of columns, or in an empty place `column_count`. */
     uint16_t lookup[];
@@ -167,5 +156,33 @@ int wf_compare_archetypes(const void *a, const void *b);
 
 /* The rows in each block, when the archetype has `count`: a power of two that divides a segment. */
 size_t wf_block_rows(const wf_archetype *archetype, size_t count);
+
+/* Some of one archetype's columns. Only the words that it has columns for are ever set or read. */
+typedef struct wf_column_set {
+    const wf_archetype *archetype;
+    uint64_t bits[WEFT_MAX_TYPES / 64];
+} wf_column_set;
+
+static inline void wf_column_set_init(wf_column_set *set, const wf_archetype *archetype) {
+    set->archetype = archetype;
+    for (size_t word = 0; word * 64 < archetype->column_count; word++)
+        set->bits[word] = 0;
+}
+
+/* It does nothing if the archetype lacks the type. */
+static inline void wf_column_set_add(wf_column_set *set, wf_key key) {
+    const wf_column *column = wf_column_of(set->archetype, key);
+    if (!column) return;
+    const size_t index = (size_t)(column - set->archetype->columns);
+    set->bits[index / 64] |= UINT64_C(1) << index % 64;
+}
+
+/* NULL is the empty set. */
+static inline bool wf_column_set_has(const wf_column_set *set, wf_key key) {
+    const wf_column *column = set ? wf_column_of(set->archetype, key) : NULL;
+    if (!column) return false;
+    const size_t index = (size_t)(column - set->archetype->columns);
+    return set->bits[index / 64] >> index % 64 & 1;
+}
 
 #endif

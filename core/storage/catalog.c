@@ -1,121 +1,7 @@
 #include "core/storage/catalog.h"
 
 #include "core/base/sort.h"
-#include "core/world.h"
-
-static int compare_types(const void *a, const void *b) {
-    return strcmp(wf_type_name(*(wf_type *const *)a), wf_type_name(*(wf_type *const *)b));
-}
-
-weft_status wf_refuse_repeat(const weft_world *world, const char *call, const weft_type *type) {
-    return WF_FAIL(world, WEFT_ERR_INVALID,
-                   "%s: the type \"%s\" is given twice; an entity has one value of each type", call,
-                   type->name);
-}
-
-/* Makes the archetype with the types in `wanted`. */
-static weft_status create_wanted(weft_world *world, const char *call, wf_archetype **found) {
-    wf_catalog *catalog = &world->catalog;
-    const weft_allocator *allocator = &world->allocator;
-    wf_type **types = catalog->wanted.items;
-    const size_t count = catalog->wanted.count;
-    wf_sort_pointers(types, count, compare_types);
-    for (size_t i = 1; i < count; i++)
-        if (types[i] == types[i - 1]) return wf_refuse_repeat(world, call, &types[i]->own.type);
-    if (catalog->all.count == WEFT_MAX_ARCHETYPES)
-        return WF_FAIL(world, WEFT_ERR_LIMIT,
-                       "%s: the world is at its limit of %u archetypes; free the empty ones with "
-                       "weft_world_trim, or use fewer combinations of types",
-                       call, WEFT_MAX_ARCHETYPES);
-
-    const bool has_room = WF_RESERVE(allocator, &catalog->all, 3 * (catalog->all.count + 1)) &&
-                          wf_index_reserve(&catalog->by_signature, allocator);
-    wf_archetype *archetype =
-        has_room ? wf_archetype_create(allocator, types, count, world->checks != NULL) : NULL;
-    if (!archetype) return WF_FAIL_MEMORY(world, call);
-    if (!wf_match_archetype(world, archetype)) {
-        wf_archetype_destroy(archetype, allocator);
-        return WF_FAIL_MEMORY(world, call);
-    }
-    archetype->id = (uint32_t)catalog->all.count;
-    WF_PUT(&catalog->all, archetype);
-    wf_index_insert(&catalog->by_signature, archetype->signature, archetype);
-    *found = archetype;
-    return WEFT_OK;
-}
-
-static bool begin_wanted(weft_world *world, size_t count) {
-    world->catalog.wanted.count = 0;
-    return WF_RESERVE(&world->allocator, &world->catalog.wanted, 2 * count);
-}
-
-WF_COLD static weft_status create_for(weft_world *world, const char *call, const weft_value *values,
-                                      size_t count, wf_archetype **found) {
-    if (!begin_wanted(world, count)) return WF_FAIL_MEMORY(world, call);
-    for (size_t i = 0; i < count; i++) {
-        wf_type *type;
-        const weft_status status = wf_type_admit(world, call, values[i].type, &type);
-        if (status != WEFT_OK) return status;
-        WF_PUT(&world->catalog.wanted, type);
-    }
-    return create_wanted(world, call, found);
-}
-
-weft_status wf_archetype_add(weft_world *world, const char *call, wf_type *const *types,
-                             size_t count, wf_archetype **made) {
-    if (!begin_wanted(world, count)) return WF_FAIL_MEMORY(world, call);
-    for (size_t i = 0; i < count; i++)
-        WF_PUT(&world->catalog.wanted, types[i]);
-    return create_wanted(world, call, made);
-}
-
-static bool has_exactly(const wf_archetype *archetype, const weft_value *values, size_t count) {
-    if (archetype->column_count != count) return false;
-    for (size_t i = 0; i < count; i++)
-        if (!wf_column_of(archetype, wf_key_of(values[i].type))) return false;
-    return true;
-}
-
-weft_status wf_archetype_for(weft_world *world, const char *call, const weft_value *values,
-                             size_t count, wf_archetype **found) {
-    uint64_t signature = 0;
-    for (size_t i = 0; i < count; i++)
-        signature += wf_key_of(values[i].type);
-    size_t probe = 0;
-    while ((*found = wf_index_next(&world->catalog.by_signature, signature, &probe)))
-        if (has_exactly(*found, values, count)) return WEFT_OK;
-    return create_for(world, call, values, count, found);
-}
-
-WF_COLD static weft_status create_beside(weft_world *world, const char *call,
-                                         const wf_archetype *from, wf_type *type,
-                                         wf_archetype **found) {
-    if (!begin_wanted(world, from->column_count + 1)) return WF_FAIL_MEMORY(world, call);
-    for (const wf_column *column = from->columns; column->key; column++)
-        if (column->type != type) WF_PUT(&world->catalog.wanted, column->type);
-    if (world->catalog.wanted.count == from->column_count) WF_PUT(&world->catalog.wanted, type);
-    return create_wanted(world, call, found);
-}
-
-static bool differs_by(const wf_archetype *larger, const wf_archetype *smaller, wf_key key) {
-    if (larger->column_count != smaller->column_count + 1) return false;
-    const wf_column *other = smaller->columns;
-    for (const wf_column *column = larger->columns; column->key; column++)
-        if (column->key != key && column->key != other++->key) return false;
-    return true;
-}
-
-weft_status wf_archetype_beside(weft_world *world, const char *call, const wf_archetype *from,
-                                wf_type *type, wf_archetype **found) {
-    const wf_key key = type->own.key;
-    const bool removing = wf_column_of(from, key);
-    const uint64_t signature = removing ? from->signature - key : from->signature + key;
-    size_t probe = 0;
-    while ((*found = wf_index_next(&world->catalog.by_signature, signature, &probe)))
-        if (removing ? differs_by(from, *found, key) : differs_by(*found, from, key))
-            return WEFT_OK;
-    return create_beside(world, call, from, type, found);
-}
+#include "core/storage/stamps.h"
 
 static void free_archetype(weft_world *world, wf_archetype *archetype) {
     wf_index_remove(&world->catalog.by_signature, archetype->signature, archetype);
@@ -131,13 +17,10 @@ wf_archetype *const *wf_catalog_in_order(wf_catalog *catalog) {
     return copy;
 }
 
-void wf_catalog_retract(weft_world *world, size_t count) {
-    while (world->catalog.all.count > count) {
-        wf_archetype *archetype = world->catalog.all.items[--world->catalog.all.count];
-        wf_unmatch_newest(archetype);
-        wf_directory_unlist(&world->catalog.directory, archetype);
-        free_archetype(world, archetype);
-    }
+void wf_catalog_remove_newest(weft_world *world) {
+    wf_archetype *archetype = world->catalog.all.items[--world->catalog.all.count];
+    wf_directory_unlist(&world->catalog.directory, archetype);
+    free_archetype(world, archetype);
 }
 
 bool wf_grow_rows(wf_catalog *catalog, const weft_allocator *allocator, wf_archetype *archetype,
@@ -159,7 +42,7 @@ bool wf_grow_rows(wf_catalog *catalog, const weft_allocator *allocator, wf_arche
 bool wf_catalog_trim(weft_world *world) {
     wf_catalog *catalog = &world->catalog;
     const weft_allocator *allocator = &world->allocator;
-    wf_unmatch_empty(world);
+
     bool complete = true;
     uint32_t kept = 0;
     for (size_t i = 0; i < catalog->all.count; i++) {
@@ -202,4 +85,170 @@ size_t weft_archetype_count(const weft_world *world) {
     for (size_t i = 0; i < world->catalog.all.count; i++)
         count += world->catalog.all.items[i]->count != 0;
     return count;
+}
+
+static wf_shortcuts no_shortcuts(void) {
+    wf_shortcuts none;
+    for (size_t i = 0; i < WF_SHORTCUTS; i++)
+        none.by_key[i] = (wf_shortcut){WF_INVALID_KEY, 0};
+    return none;
+}
+
+/* A key has two places. Every type tries its first before any takes a second, and tags come last.
+ */
+static wf_shortcuts shortcuts_of(const wf_archetype *archetype, size_t segment) {
+    wf_shortcuts made = no_shortcuts();
+    const uint64_t memory = (uintptr_t)archetype->segments[segment].memory;
+    const size_t first_row = segment << archetype->row_shift;
+    for (size_t turn = 0; turn < 4; turn++) {
+        for (const wf_column *column = archetype->columns; column->key; column++) {
+            const size_t home = column->key / sizeof(wf_shortcut) % WF_SHORTCUTS;
+            wf_shortcut *place = &made.by_key[home ^ (turn & 1)];
+            if (column->split || (column->size != 0) != (turn < 2) ||
+                place->key != WF_INVALID_KEY || made.by_key[home].key == column->key)
+                continue;
+            *place = (wf_shortcut){column->key,
+                                   memory + column->offset - (uint64_t)first_row * column->size};
+        }
+    }
+    return made;
+}
+
+bool wf_directory_reserve(wf_directory *directory, const weft_allocator *allocator, size_t extra) {
+    const size_t needed = wf_max(directory->owners.count, 1) + extra;
+    if (needed >= WF_CHANGING || !WF_RESERVE(allocator, &directory->shortcuts, needed) ||
+        !WF_RESERVE(allocator, &directory->owners, needed))
+        return false;
+    if (directory->owners.count) return true;
+    WF_PUT(&directory->shortcuts, no_shortcuts());
+    WF_PUT(&directory->owners, NULL);
+    return true;
+}
+
+static void list_segment(wf_directory *directory, wf_archetype *archetype, size_t segment) {
+    archetype->segments[segment].id = (uint32_t)directory->owners.count;
+    WF_PUT(&directory->shortcuts, shortcuts_of(archetype, segment));
+    WF_PUT(&directory->owners, archetype);
+}
+
+void wf_directory_update(wf_directory *directory, wf_archetype *archetype) {
+    const wf_segment *segments = archetype->segments;
+    if (segments[0].id) directory->shortcuts.items[segments[0].id] = shortcuts_of(archetype, 0);
+    for (size_t i = wf_segments_for(archetype, archetype->capacity); i-- > 0 && !segments[i].id;)
+        list_segment(directory, archetype, i);
+}
+
+void wf_directory_unlist(wf_directory *directory, const wf_archetype *archetype) {
+    for (size_t i = 0; i < wf_segments_for(archetype, archetype->capacity); i++)
+        directory->owners.items[archetype->segments[i].id] = NULL;
+    while (directory->owners.count > 1 && !directory->owners.items[directory->owners.count - 1])
+        directory->owners.count--;
+    directory->shortcuts.count = directory->owners.count;
+}
+
+void wf_directory_rebuild(wf_directory *directory, const weft_allocator *allocator,
+                          wf_entities *entities, wf_archetype *const *archetypes, size_t count) {
+    directory->shortcuts.count = directory->owners.count = 1;
+    for (size_t i = 0; i < count; i++) {
+        wf_archetype *archetype = archetypes[i];
+        for (size_t segment = 0; segment < wf_segments_for(archetype, archetype->capacity);
+             segment++)
+            list_segment(directory, archetype, segment);
+        for (uint32_t row = 0; row < archetype->count; row++)
+            wf_slot_place(wf_entity_find(entities, *wf_id_at(wf_place_of(archetype, row))),
+                          archetype, row);
+    }
+    WF_SHRINK(allocator, &directory->shortcuts, directory->shortcuts.count);
+    WF_SHRINK(allocator, &directory->owners, directory->owners.count);
+}
+
+bool wf_directory_is_current(const wf_directory *directory, const wf_archetype *archetype) {
+    for (size_t i = 0; i < wf_segments_for(archetype, archetype->capacity); i++) {
+        const uint32_t id = archetype->segments[i].id;
+        if (id >= directory->owners.count || directory->owners.items[id] != archetype) return false;
+        const wf_shortcuts right = shortcuts_of(archetype, i);
+        for (size_t k = 0; k < WF_SHORTCUTS; k++) {
+            const wf_shortcut *listed = &directory->shortcuts.items[id].by_key[k];
+            if (listed->key != right.by_key[k].key || listed->origin != right.by_key[k].origin)
+                return false;
+        }
+    }
+    return true;
+}
+
+void wf_directory_release(wf_directory *directory, const weft_allocator *allocator) {
+    WF_RELEASE(allocator, &directory->shortcuts);
+    WF_RELEASE(allocator, &directory->owners);
+}
+
+/*
+ * Many small archetypes, each grown by itself, end up strewn over the heap with slack between
+ * them, and a frame spends its time on cache and TLB misses. So they are moved into slabs, tightly
+ * and in the order in which queries visit them. No result depends on where rows lie.
+ */
+
+enum {
+    FEWEST_WORTH_PACKING = 64,
+    FEWEST_BYTES_WORTH_PACKING = 1 << 20, /* Less than this stays in a core's cache anyway. */
+    LARGEST_SMALL_SEGMENT = 64 << 10,
+};
+
+static bool is_small(const wf_archetype *archetype) {
+    return archetype->count && archetype->segment_size <= LARGEST_SMALL_SEGMENT;
+}
+
+/* One that has outgrown a slab keeps its room, or packing and growing would take turns for ever. */
+static size_t packed_rows(const wf_archetype *archetype) {
+    if (archetype->was_packed) return archetype->capacity;
+    return wf_min(archetype->capacity, archetype->count + archetype->count / 32);
+}
+
+/* Packing copies them all, so it waits until a good part of them is loose. */
+static bool is_worthwhile(const wf_catalog *catalog) {
+    size_t small = 0;
+    size_t loose = 0;
+    size_t bytes = 0;
+    for (size_t i = 0; i < catalog->all.count; i++) {
+        const wf_archetype *archetype = catalog->all.items[i];
+        if (!is_small(archetype)) continue;
+        small++;
+        loose += !archetype->slab;
+        bytes += archetype->segment_size;
+    }
+    return loose >= FEWEST_WORTH_PACKING && loose >= small / 4 &&
+           bytes >= FEWEST_BYTES_WORTH_PACKING;
+}
+
+/* Packs as many from the front as one slab holds, and returns how many: 0 if there is no memory. */
+static size_t fill_slab(const weft_allocator *allocator, wf_archetype *const *archetypes,
+                        size_t most) {
+    size_t size = sizeof(wf_slab);
+    size_t count = 0;
+    for (; count < most && size < WF_HUGE_PAGE; count++)
+        size += wf_archetype_packed_size(archetypes[count], packed_rows(archetypes[count]));
+    wf_slab *slab = wf_alloc(allocator, size, WF_CACHE_LINE);
+    if (!slab) return 0;
+    *slab = (wf_slab){.size = size, .used = sizeof *slab};
+    for (size_t i = 0; i < count; i++)
+        wf_archetype_pack(archetypes[i], allocator, packed_rows(archetypes[i]), slab);
+    return count;
+}
+
+void wf_catalog_pack(wf_catalog *catalog, const weft_allocator *allocator) {
+    if (atomic_load_explicit(&catalog->lent, memory_order_relaxed)) return;
+    if (catalog->regrowths < wf_max(FEWEST_WORTH_PACKING, catalog->all.count / 16)) return;
+    catalog->regrowths = 0;
+    WF_VECTOR(wf_archetype *) small = {0};
+    const size_t count = catalog->all.count;
+    if (!is_worthwhile(catalog) || !WF_RESERVE(allocator, &small, 2 * count) || !small.items)
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (is_small(catalog->all.items[i])) WF_PUT(&small, catalog->all.items[i]);
+    wf_sort_pointers(small.items, small.count, wf_compare_archetypes);
+    for (size_t done = 0, packed = 1; packed && done < small.count; done += packed)
+        packed = fill_slab(allocator, &small.items[done], small.count - done);
+    for (size_t i = 0; i < small.count; i++)
+        wf_directory_update(&catalog->directory, small.items[i]);
+    catalog->version++;
+    WF_RELEASE(allocator, &small);
 }

@@ -1,38 +1,61 @@
 /* A world's archetypes: finding or making the one for a set of types, and freeing empty ones. */
-#ifndef WF_CATALOG_H
-#define WF_CATALOG_H
+#ifndef WF_STORAGE_CATALOG_H
+#define WF_STORAGE_CATALOG_H
 
-#include "core/storage/directory.h"
-#include "core/storage/stamps.h"
+#include "core/storage/archetype.h"
+#include "core/storage/entities.h"
 
-#define WF_HINTED_VALUES 16
+/*
+ * A world's segments by id: what an entity's slot leads to.
+ *
+ * A look-up by handle misses the cache twice, at the slot and at the value, and a core overlaps the
+ * misses of as many look-ups as it can hold instructions for. So each segment has shortcuts, which
+ * lead from a type's key straight to its array. They are a cache: a type that finds none goes by
+ * way of the archetype.
+ */
 
-/* Where the latest instant spawn went. It is checked at each use, so nothing keeps it current. */
-typedef struct wf_spawn_hint {
-    uint32_t archetype;
-    uint32_t count;
-    uint8_t columns[WF_HINTED_VALUES]; /* Of each value: 0 to `count` less one, in some order. */
-} wf_spawn_hint;
+#define WF_SHORTCUTS 16
 
-typedef struct wf_catalog {
-    wf_stamps stamps;
-    WF_VECTOR(wf_archetype *) all; /* By id, with room to sort a copy. */
-    wf_index by_signature;
-    wf_directory directory;
-    WF_VECTOR(wf_type *) wanted; /* Scratch: the types of an archetype about to be made. */
-    /* Those that have been emptied or filled since their queries were last told. */
-    wf_archetype *flagged;
-    uint64_t version; /* Rises whenever a row count changes, or rows move to other memory. */
-    /* Whether the user may hold a pointer to a component, which packing would end before its time.
-     */
-    atomic_bool lent;
-    /* The lowest stamp under which the user got a pointer to write through, or 0; and `version`
-     * then, since a structural change ends the pointer. */
-    wf_stamp write_pointer_stamp;
-    uint64_t write_pointer_version;
-    size_t regrowths; /* Since the last thought of packing. */
-    wf_spawn_hint spawn_hint;
-} wf_catalog;
+typedef struct wf_shortcut {
+    wf_key key; /* WF_INVALID_KEY if unused, which no descriptor has cached. */
+    /* Where the value of the archetype's row 0 would lie, if this segment reached back to it. */
+    uint64_t origin;
+} wf_shortcut;
+
+typedef struct wf_shortcuts {
+    wf_shortcut by_key[WF_SHORTCUTS];
+} wf_shortcuts;
+
+_Static_assert(sizeof(wf_shortcuts) == 1 << WF_PASSED_BITS, "a slot holds their offset in bytes");
+
+/* NULL if the slot's segment has none for `key`, which may be 0. */
+WF_ALWAYS_INLINE const wf_shortcut *wf_shortcut_for(const wf_directory *directory,
+                                                    const wf_slot *slot, wf_key key) {
+    const char *all = (const char *)directory->shortcuts.items;
+    const size_t own = wf_slot_packed(slot) & ~(uint32_t)WF_MOST_PASSED;
+    const size_t home = key & (sizeof(wf_shortcuts) - sizeof(wf_shortcut));
+    const wf_shortcut *shortcut = (const wf_shortcut *)(const void *)(all + home + own);
+    if (WF_LIKELY(shortcut->key == key)) return shortcut;
+    shortcut = (const wf_shortcut *)(const void *)(all + (home ^ sizeof(wf_shortcut)) + own);
+    return shortcut->key == key ? shortcut : NULL;
+}
+
+static inline void wf_slot_place(wf_slot *slot, const wf_archetype *archetype, uint32_t row) {
+    wf_slot_point(slot, archetype->segments[row >> archetype->row_shift].id, row);
+}
+
+/* Makes room to list `extra` segments. */
+bool wf_directory_reserve(wf_directory *directory, const weft_allocator *allocator, size_t extra);
+/* Lists an archetype's new segments, and takes note of where its first one now lies. */
+void wf_directory_update(wf_directory *directory, wf_archetype *archetype);
+/* For an archetype about to be freed, which never had rows. The ids at the end are used again. */
+void wf_directory_unlist(wf_directory *directory, const wf_archetype *archetype);
+/* After segments have been freed: numbers those that are left afresh, and tells their entities. */
+void wf_directory_rebuild(wf_directory *directory, const weft_allocator *allocator,
+                          wf_entities *entities, wf_archetype *const *archetypes, size_t count);
+/* Whether each of the archetype's segments is listed as it is now. */
+bool wf_directory_is_current(const wf_directory *directory, const wf_archetype *archetype);
+void wf_directory_release(wf_directory *directory, const weft_allocator *allocator);
 
 /* The one way to change a row count. */
 static inline void wf_set_row_count(wf_catalog *catalog, wf_archetype *archetype, uint32_t count) {
@@ -71,27 +94,14 @@ static inline bool wf_reserve_rows(wf_catalog *catalog, const weft_allocator *al
 /* packing.c: if many small archetypes lie scattered, moves them together. */
 void wf_catalog_pack(wf_catalog *catalog, const weft_allocator *allocator);
 
-/* The archetype with the types of `values`, which it registers. A repeated type is refused. */
-weft_status wf_archetype_for(weft_world *world, const char *call, const weft_value *values,
-                             size_t count, wf_archetype **found);
-
-/* Makes the archetype of some registered types, which the world lacks. */
-weft_status wf_archetype_add(weft_world *world, const char *call, wf_type *const *types,
-                             size_t count, wf_archetype **made);
-
-/* The archetype that differs from `from` by `type` alone, be that added or removed. */
-weft_status wf_archetype_beside(weft_world *world, const char *call, const wf_archetype *from,
-                                wf_type *type, wf_archetype **found);
-
-weft_status wf_refuse_repeat(const weft_world *world, const char *call, const weft_type *type);
-
 /* All of them, as a query would visit them. It lasts until an archetype is made or freed. */
 wf_archetype *const *wf_catalog_in_order(wf_catalog *catalog);
 
-/* Frees all but the first `count`. They have never had rows, and no query is younger. */
-void wf_catalog_retract(weft_world *world, size_t count);
+/* It has never had rows, and no query matches it. */
+void wf_catalog_remove_newest(weft_world *world);
 
-/* Frees the empty archetypes, and shrinks the others. False if some could not be shrunk. */
+/* Frees the empty archetypes, which no query may match, and shrinks the others. False if some could
+ * not be shrunk. */
 bool wf_catalog_trim(weft_world *world);
 
 /* No archetype may have rows. */

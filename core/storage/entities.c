@@ -25,14 +25,14 @@ wf_slot *wf_entity_search(const wf_entities *entities, weft_entity id) {
     return NULL;
 }
 
-wf_slot *wf_entity_go_astray(wf_entities *entities, weft_entity id) {
+wf_slot *wf_entity_probe_free(wf_entities *entities, weft_entity id) {
     size_t place = id & entities->mask;
     for (; entities->slots[place].id; place = (place + wf_entity_step(id)) & entities->mask)
         if (passed_over(&entities->slots[place]) < WF_MOST_PASSED) entities->slots[place].packed++;
     return &entities->slots[place];
 }
 
-void wf_entity_retrace(wf_entities *entities, const wf_slot *slot) {
+void wf_entity_undo_probes(wf_entities *entities, const wf_slot *slot) {
     const weft_entity id = slot->id;
     size_t place = id & entities->mask;
     for (; &entities->slots[place] != slot; place = (place + wf_entity_step(id)) & entities->mask)

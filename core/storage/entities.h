@@ -9,8 +9,7 @@
 #ifndef WF_ENTITIES_H
 #define WF_ENTITIES_H
 
-#include "core/base/memory.h"
-#include "core/errors/errors.h"
+#include "core/state/parts.h"
 
 #define WF_FIRST_ID 1
 /* Far enough below 2^64 that an id plus any number of lanes cannot wrap. */
@@ -29,13 +28,6 @@ enum { WF_PASSED_BITS = 8, WF_MOST_PASSED = (1 << WF_PASSED_BITS) - 1 };
 
 /* The segment of an entity that a flush is changing. Its `row` is then the change's index. */
 #define WF_CHANGING (UINT32_MAX >> WF_PASSED_BITS)
-
-typedef struct wf_entities {
-    wf_slot *slots;
-    size_t mask; /* The number of slots, a power of two, less one. */
-    size_t count;
-    weft_entity next_id;
-} wf_entities;
 
 static inline wf_slot *wf_entity_home(const wf_entities *entities, weft_entity id) {
     return &entities->slots[id & entities->mask];
@@ -92,20 +84,21 @@ static inline bool wf_entities_reserve(wf_entities *entities, const weft_allocat
 }
 
 /* Finds a free slot for an id whose home is taken, and counts it in those that it passes over. */
-wf_slot *wf_entity_go_astray(wf_entities *entities, weft_entity id);
+wf_slot *wf_entity_probe_free(wf_entities *entities, weft_entity id);
 /* Takes those counts back. */
-void wf_entity_retrace(wf_entities *entities, const wf_slot *slot);
+void wf_entity_undo_probes(wf_entities *entities, const wf_slot *slot);
 
 static inline wf_slot *wf_entity_insert(wf_entities *entities, weft_entity id) {
     wf_slot *slot = wf_entity_home(entities, id);
-    if (WF_UNLIKELY(slot->id)) slot = wf_entity_go_astray(entities, id);
+    if (WF_UNLIKELY(slot->id)) slot = wf_entity_probe_free(entities, id);
     slot->id = id;
     entities->count++;
     return slot;
 }
 
 static inline void wf_entity_remove(wf_entities *entities, wf_slot *slot) {
-    if (WF_UNLIKELY(slot != wf_entity_home(entities, slot->id))) wf_entity_retrace(entities, slot);
+    if (WF_UNLIKELY(slot != wf_entity_home(entities, slot->id)))
+        wf_entity_undo_probes(entities, slot);
     slot->id = WEFT_NO_ENTITY;
     wf_slot_point(slot, 0, 0);
     entities->count--;
@@ -116,20 +109,20 @@ void wf_entities_clear(wf_entities *entities);
 bool wf_entities_trim(wf_entities *entities, const weft_allocator *allocator);
 void wf_entities_release(wf_entities *entities, const weft_allocator *allocator);
 
-static inline weft_status wf_check_entity_count(const weft_world *world, const char *call,
+static inline weft_status wf_check_entity_count(const weft_world *world, const char *function,
                                                 size_t count) {
     if (WF_LIKELY(count < WEFT_MAX_ENTITIES)) return WEFT_OK;
     return WF_FAIL(world, WEFT_ERR_LIMIT,
-                   "%s: the world is at its limit of %u entities; despawn some first", call,
+                   "%s: the world is at its limit of %u entities; despawn some first", function,
                    WEFT_MAX_ENTITIES);
 }
 
-static inline weft_status wf_check_entity_id(const weft_world *world, const char *call,
+static inline weft_status wf_check_entity_id(const weft_world *world, const char *function,
                                              weft_entity id) {
     if (WF_LIKELY(id <= WF_LAST_ID)) return WEFT_OK;
     return WF_FAIL(world, WEFT_ERR_LIMIT,
                    "%s: the world has run out of entity ids, whose limit is 2^63; make a new world",
-                   call);
+                   function);
 }
 
 #endif

@@ -1,6 +1,42 @@
 #include "core/storage/rows.h"
 
-#include "core/storage/cells.h"
+#include "core/types/values.h"
+
+void wf_gather(wf_place place, const wf_column *column, void *value) {
+    const weft_type *type = &column->type->own.type;
+    const wf_column *array = wf_field_columns(column);
+    memset(value, 0, type->size);
+    for (const weft_field *field = type->fields; field->name; field++, array++)
+        wf_copy((char *)value + field->offset, wf_value_at(place, array), field->size);
+}
+
+void wf_scatter(wf_place place, const wf_column *column, const void *value) {
+    const wf_column *array = wf_field_columns(column);
+    for (const weft_field *field = column->type->own.type.fields; field->name; field++, array++)
+        wf_store(wf_value_at(place, array), value ? (const char *)value + field->offset : NULL,
+                 field->size);
+}
+
+void wf_cell_init(weft_world *world, wf_place place, const wf_column *column) {
+    wf_value_buffer room;
+    void *value = wf_cell_value(place, column, &room);
+    wf_value_init(world, &column->type->own.type, value);
+    if (column->split) wf_scatter(place, column, value);
+}
+
+void wf_cell_destroy(weft_world *world, wf_place place, const wf_column *column) {
+    wf_value_buffer room;
+    const weft_type *type = &column->type->own.type;
+    if (type->destroy) wf_value_destroy(world, type, wf_cell_value(place, column, &room));
+}
+
+void wf_cell_replace(weft_world *world, wf_place place, const wf_column *column,
+                     const void *value) {
+    wf_value_buffer room;
+    void *stored = wf_cell_value(place, column, &room);
+    wf_value_replace(world, column->type, stored, value);
+    if (column->split) wf_scatter(place, column, stored);
+}
 
 WF_ALWAYS_INLINE void copy_values(const wf_move *moves, size_t count, size_t from_offset,
                                   size_t to_offset, size_t size) {
@@ -44,4 +80,19 @@ void wf_row_destroy(weft_world *world, const wf_archetype *archetype, size_t row
     for (const wf_column *column = archetype->columns; column->key; column++)
         if (column->type->own.type.destroy)
             wf_cell_destroy(world, wf_place_of(archetype, row), column);
+}
+
+bool wf_value_is_stored(const weft_world *world, weft_entity entity, weft_value value) {
+    if (!world || !value.data) return false;
+    const wf_type *known = wf_type_by_key(&world->types, wf_key_of(value.type));
+    if (!known || !known->own.type.destroy) return false;
+    if (entity == WEFT_NO_ENTITY) return value.data == known->resource;
+    return wf_phase_of(world) != WF_SEALED &&
+           value.data == wf_component_of(world, entity, known->own.key);
+}
+
+void wf_values_discard_unless_stored(weft_world *world, weft_entity entity,
+                                     const weft_value *values, size_t count) {
+    for (size_t i = 0; wf_is_value_array(values, count) && i < count; i++)
+        if (!wf_value_is_stored(world, entity, values[i])) wf_values_discard(world, &values[i], 1);
 }

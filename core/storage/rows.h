@@ -1,9 +1,53 @@
-/* What instant changes and the flush both do to one row. None of it can fail. */
-#ifndef WF_ROWS_H
-#define WF_ROWS_H
+/* One row's value of one type, whether it is stored whole or split into an array for each field. */
+#ifndef WF_STORAGE_ROWS_H
+#define WF_STORAGE_ROWS_H
 
-#include "core/storage/archetype.h"
-#include "core/storage/entities.h"
+#include "core/storage/catalog.h"
+
+/* Room to put a split value together. */
+typedef struct wf_value_buffer {
+    _Alignas(WF_CACHE_LINE) char bytes[WEFT_MAX_SPLIT_SIZE];
+} wf_value_buffer;
+
+/* The arrays of a split type, in the order of its fields, and then a column with key 0. */
+static inline const wf_column *wf_field_columns(const wf_column *column) {
+    return column + column->split;
+}
+
+/* Bytes that belong to no field come out as zero. */
+void wf_gather(wf_place place, const wf_column *column, void *value);
+/* NULL stands for an all-zero value. */
+void wf_scatter(wf_place place, const wf_column *column, const void *value);
+
+/* The stored value or, for a split type, a copy of it in `room`. */
+static inline void *wf_cell_value(wf_place place, const wf_column *column, wf_value_buffer *room) {
+    if (WF_LIKELY(!column->split)) return wf_value_at(place, column);
+    wf_gather(place, column, room->bytes);
+    return room->bytes;
+}
+
+/* Stores `value`, or for NULL zeros, over what is there. The two must not overlap. */
+static inline void wf_cell_store(wf_place place, const wf_column *column, const void *value) {
+    if (WF_UNLIKELY(column->split))
+        wf_scatter(place, column, value);
+    else
+        wf_store(wf_value_at(place, column), value, column->size);
+}
+
+/* Turns a zeroed cell into the type's default value. */
+void wf_cell_init(weft_world *world, wf_place place, const wf_column *column);
+void wf_cell_destroy(weft_world *world, wf_place place, const wf_column *column);
+/* Overwrites a cell with `value`, which may be NULL for the default, or be owned by the old one. */
+void wf_cell_replace(weft_world *world, wf_place place, const wf_column *column, const void *value);
+
+/* Stores `value`, or for NULL the default one, in a cell that holds none. */
+static inline void wf_cell_make(weft_world *world, wf_place place, const wf_column *column,
+                                const void *value) {
+    wf_cell_store(place, column, value);
+    if (!value && WF_UNLIKELY(column->type->own.type.init)) wf_cell_init(world, place, column);
+}
+
+/* What instant changes and the flush both do to one row. None of it can fail. */
 
 /* One entity's way from a row of one archetype to a row of another, or of the same. */
 typedef struct wf_move {
@@ -27,5 +71,41 @@ void wf_row_move(const wf_archetype *from, const wf_archetype *to, wf_place sour
                  wf_place target);
 
 void wf_row_destroy(weft_world *world, const wf_archetype *archetype, size_t row);
+
+/* The way from an entity to its archetype, and to one of its values. */
+
+static inline wf_archetype *wf_archetype_of(const weft_world *world, const wf_slot *slot) {
+    return world->catalog.directory.owners.items[wf_slot_segment(slot)];
+}
+
+/* NULL if the component is absent or the entity dead. For a split type it points to no bytes. */
+static inline void *wf_component_of(const weft_world *world, weft_entity entity, wf_key key) {
+    const wf_slot *slot = wf_entity_find(&world->entities, entity);
+    if (WF_UNLIKELY(!slot)) return NULL;
+    const wf_archetype *archetype = wf_archetype_of(world, slot);
+    const wf_column *column = wf_column_of(archetype, key);
+    return column ? wf_value_at(wf_place_of(archetype, slot->row), column) : NULL;
+}
+
+/* The same for the usual case, through the slot's home and a shortcut. It calls nothing. On false
+ * the answer is open. `key` is what wf_cached_key gave for `type`. */
+WF_ALWAYS_INLINE bool wf_component_fast(const weft_world *world, weft_entity entity,
+                                        const weft_type *type, wf_key key, void **value) {
+    const wf_slot *slot = wf_entity_home(&world->entities, entity);
+    if (WF_UNLIKELY(slot->id != entity)) return false;
+    const wf_shortcut *shortcut = wf_shortcut_for(&world->catalog.directory, slot, key);
+    if (WF_UNLIKELY(!shortcut)) return false;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): an origin need not lie in any object. */
+    *value = (void *)(uintptr_t)(shortcut->origin + slot->row * type->size);
+    return true;
+}
+
+/* Whether an owning value is the entity's own, or for WEFT_NO_ENTITY the resource. To set it there
+ * does nothing, so it must be neither queued nor, if the call is refused, discarded. */
+bool wf_value_is_stored(const weft_world *world, weft_entity entity, weft_value value);
+
+/* For a set that has failed. */
+void wf_values_discard_unless_stored(weft_world *world, weft_entity entity,
+                                     const weft_value *values, size_t count);
 
 #endif

@@ -2,7 +2,7 @@
  * system that share a granule all store the same stamp. */
 #include "core/storage/stamps.h"
 
-#include "core/world.h"
+#include "core/storage/catalog.h"
 
 static wf_stamp load(const _Atomic wf_stamp *place) {
     return atomic_load_explicit(place, memory_order_relaxed);
@@ -44,13 +44,14 @@ void wf_stamp_arrival(const wf_archetype *archetype, size_t first, size_t count,
     wf_stamp_rows(archetype, NULL, first, count, now);
 }
 
-void wf_stamp_departure(const wf_archetype *archetype, size_t row, size_t filler, wf_stamp now) {
+void wf_stamp_departure(const wf_archetype *archetype, size_t row, size_t swap_source,
+                        wf_stamp now) {
     _Atomic wf_stamp *gap = wf_granule_stamps(archetype, row);
-    const _Atomic wf_stamp *source = wf_granule_stamps(archetype, filler);
+    const _Atomic wf_stamp *source = wf_granule_stamps(archetype, swap_source);
     for (size_t i = 0; gap != source && i < 2 * wf_stamp_count(archetype); i++)
         raise_to(&gap[i], load(&source[i]));
     raise_to(wf_stamp_at(archetype, NULL, row), now);
-    raise_to(wf_stamp_at(archetype, NULL, filler), now);
+    raise_to(wf_stamp_at(archetype, NULL, swap_source), now);
 }
 
 bool wf_stamps_resize(wf_archetype *archetype, const weft_allocator *allocator, size_t rows) {

@@ -14,12 +14,6 @@
 
 #include "core/storage/archetype.h"
 
-typedef struct wf_stamps {
-    bool on;
-    wf_stamp now;     /* That of an instant change. It is above every cursor. */
-    uint64_t queries; /* How many the user has made. */
-} wf_stamps;
-
 #define WF_STAMPS_AT_FIRST ((wf_stamps){.now = 2})
 /* How far `now` moves with each stage: past every position. */
 #define WF_STAMPS_PER_STAGE (WEFT_MAX_SYSTEMS + 1)
@@ -94,8 +88,9 @@ void wf_stamp_rows(const wf_archetype *archetype, const wf_column *column, size_
 
 /* Rows that come from elsewhere are new to the queries that see them here, in every column. */
 void wf_stamp_arrival(const wf_archetype *archetype, size_t first, size_t count, wf_stamp now);
-/* A row has left, and `filler` has taken its place, unless that is the row itself. */
-void wf_stamp_departure(const wf_archetype *archetype, size_t row, size_t filler, wf_stamp now);
+/* A row has left, and `swap_source` has taken its place, unless that is the row itself. */
+void wf_stamp_departure(const wf_archetype *archetype, size_t row, size_t swap_source,
+                        wf_stamp now);
 
 /* Gives the archetype stamps for exactly `rows`. On false it is as it was. */
 bool wf_stamps_resize(wf_archetype *archetype, const weft_allocator *allocator, size_t rows);

@@ -2,10 +2,13 @@
 /* NOLINTBEGIN(misc-no-recursion) */
 #include "core/types/fields.h"
 
-#include "core/base/mix.h"
-#include "core/errors/errors.h"
+#include "core/base/hash.h"
+#include "core/state/errors.h"
 #include "core/types/descriptor.h"
-#include "core/types/padding.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
 
 wf_basis wf_basis_of(const weft_type *type) {
     if (type->hash) return WF_BY_HASH;
@@ -37,7 +40,8 @@ bool wf_is_comparable(const weft_type *type) {
     return !find_incomparable(type);
 }
 
-weft_status wf_check_comparable(const weft_world *world, const char *call, const weft_type *type) {
+weft_status wf_check_comparable(const weft_world *world, const char *function,
+                                const weft_type *type) {
     const weft_type *found = find_incomparable(type);
     if (!found) return WEFT_OK;
     const char *within = found == type ? "" : "\" within \"";
@@ -47,11 +51,12 @@ weft_status wf_check_comparable(const weft_world *world, const char *call, const
                        "%s: the type \"%s%s%s\" has .destroy, so its bytes may be addresses and "
                        "cannot be compared; give it a .hash, or .save and .load, or .fields with "
                        "no pointer among them",
-                       call, found->name, within, outermost);
+                       function, found->name, within, outermost);
     return WF_FAIL(world, WEFT_ERR_INVALID,
                    "%s: the type \"%s%s%s\" may have padding, which its compiler or descriptor "
                    "does not show; " WF_DECLARE_FIELDS,
-                   call, found->name, within, outermost, wf_base_name_length(found), found->name);
+                   function, found->name, within, outermost, wf_base_name_length(found),
+                   found->name);
 }
 
 /* The result does not depend on how `save` divides its bytes into pieces. */
@@ -187,10 +192,124 @@ bool wf_field_find(const weft_type *type, const char *path, weft_field *out) {
 
 bool weft_field_find(const weft_type *type, const char *path, weft_field *out) {
     weft_status status = WEFT_OK;
-    if (wf_key_of(type) == WF_UNSOUND_KEY)
-        status = wf_report_unsound(NULL, __func__, type);
+    if (wf_key_of(type) == WF_INVALID_KEY)
+        status = wf_report_invalid(NULL, __func__, type);
     else if (!path || !out)
         status = WF_FAIL_NULL(NULL, __func__, path ? "place for the field" : "path");
     return status == WEFT_OK && wf_field_find(type, path, out);
 }
 /* NOLINTEND(misc-no-recursion) */
+
+enum { NUMBER_BYTES = 44 };
+
+typedef union number {
+    int8_t i8;
+    int16_t i16;
+    int32_t i32;
+    int64_t i64;
+    uint8_t u8;
+    uint16_t u16;
+    uint32_t u32;
+    uint64_t u64;
+    float f32;
+    double f64;
+} number;
+
+static uint64_t bits_of(number value, size_t size) {
+    return size == 1 ? value.u8 : size == 2 ? value.u16 : size == 4 ? value.u32 : value.u64;
+}
+
+static int64_t signed_of(number value, size_t size) {
+    return size == 1 ? value.i8 : size == 2 ? value.i16 : size == 4 ? value.i32 : value.i64;
+}
+
+/* Floats show their bits too, since zeros and NaNs can differ in those alone. */
+static void write_number(char text[NUMBER_BYTES], const weft_field *field, const char *bytes) {
+    number value = {0};
+    memcpy(&value, bytes, field->size);
+    const weft_kind kind = field->kind;
+    const uint64_t bits = bits_of(value, field->size);
+    if (kind == WEFT_KIND_F32)
+        (void)snprintf(text, NUMBER_BYTES, "%.9g (0x%08" PRIx64 ")", (double)value.f32, bits);
+    else if (kind == WEFT_KIND_F64)
+        (void)snprintf(text, NUMBER_BYTES, "%.17g (0x%" PRIx64 ")", value.f64, bits);
+    else if (kind == WEFT_KIND_I8 || kind == WEFT_KIND_I16 || kind == WEFT_KIND_I32 ||
+             kind == WEFT_KIND_I64)
+        (void)snprintf(text, NUMBER_BYTES, "%" PRId64, signed_of(value, field->size));
+    else
+        (void)snprintf(text, NUMBER_BYTES, "%" PRIu64, bits);
+}
+
+static void describe_element(wf_value_difference *blame, const weft_field *element, const char *a,
+                             const char *b) {
+    if (element->kind == WEFT_KIND_STRING) {
+        const int shown = element->size < 40 ? (int)element->size : 40;
+        (void)snprintf(blame->how, sizeof blame->how,
+                       "is \"%.*s\" in the first and \"%.*s\" in the second", shown, a, shown, b);
+        return;
+    }
+    char texts[2][NUMBER_BYTES];
+    write_number(texts[0], element, a);
+    write_number(texts[1], element, b);
+    (void)snprintf(blame->how, sizeof blame->how, "is %s in the first and %s in the second",
+                   texts[0], texts[1]);
+}
+
+static void describe_whole(wf_value_difference *blame, const weft_type *type, const char *a,
+                           const char *b) {
+    const wf_basis basis = wf_basis_of(type);
+    if (basis == WF_BY_HASH || basis == WF_BY_SAVE) {
+        (void)snprintf(blame->how, sizeof blame->how, "differs by its .%s",
+                       basis == WF_BY_HASH ? "hash" : "save");
+        return;
+    }
+    const weft_field whole = wf_sole_field(type);
+    if (whole.kind && wf_element_size(&whole) == whole.size) {
+        describe_element(blame, &whole, a, b);
+        return;
+    }
+    size_t byte = 0;
+    while (byte < type->size && wf_unpadded_equal(type, a, b, byte, 1))
+        byte++;
+    (void)snprintf(blame->how, sizeof blame->how, "differs at byte %zu", byte);
+}
+
+/* Returns the first element that differs, and adds it to the path. */
+static weft_field narrow(wf_value_difference *blame, const weft_type *type, const char *a,
+                         const char *b) {
+    const weft_field *field = type->fields;
+    while (field[1].name && wf_field_equal(type, field, a, b))
+        field++;
+    weft_field element = *field;
+    element.size = wf_element_size(field);
+    size_t index = 0;
+    for (; (index + 1) * element.size < field->size && wf_field_equal(type, &element, a, b);
+         index++)
+        element.offset += element.size;
+    const size_t length = strlen(blame->path);
+    char *end = blame->path + length;
+    const char *dot = length ? "." : "";
+    if (element.size == field->size)
+        (void)snprintf(end, sizeof blame->path - length, "%s%s", dot, field->name);
+    else
+        (void)snprintf(end, sizeof blame->path - length, "%s%s[%zu]", dot, field->name, index);
+    return element;
+}
+
+wf_value_difference wf_first_difference(const weft_type *type, const void *a, const void *b) {
+    wf_value_difference blame = {0};
+    const char *left = a;
+    const char *right = b;
+    while (wf_basis_of(type) == WF_BY_FIELDS) {
+        const weft_field element = narrow(&blame, type, left, right);
+        left += element.offset;
+        right += element.offset;
+        if (element.kind != WEFT_KIND_STRUCT) {
+            describe_element(&blame, &element, left, right);
+            return blame;
+        }
+        type = element.type;
+    }
+    describe_whole(&blame, type, left, right);
+    return blame;
+}

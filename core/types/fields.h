@@ -1,9 +1,10 @@
 /* What counts of a value, which is never its padding. Descriptors must be sound. */
-#ifndef WF_FIELDS_H
-#define WF_FIELDS_H
+#ifndef WF_TYPES_FIELDS_H
+#define WF_TYPES_FIELDS_H
+
+#include <weft/type.h>
 
 #include <string.h>
-#include <weft/type.h>
 
 /* The bytes in one element of a field; a string is one element. 0 if the field does not say.
  * Inline, since the JSON library sees no function that the core hides. */
@@ -105,7 +106,8 @@ wf_basis wf_basis_of(const weft_type *type);
  * counts as equal to any other, and other values count by all their bytes. */
 bool wf_is_comparable(const weft_type *type);
 /* Refuses a type that is not, with the fix. */
-weft_status wf_check_comparable(const weft_world *world, const char *call, const weft_type *type);
+weft_status wf_check_comparable(const weft_world *world, const char *function,
+                                const weft_type *type);
 
 /* Mixes a whole value into `hash`. */
 uint64_t wf_hash_value(uint64_t hash, const weft_type *type, const void *value);
@@ -123,5 +125,128 @@ bool wf_field_equal(const weft_type *type, const weft_field *field, const void *
 
 /* weft_field_find without its checks. */
 bool wf_field_find(const weft_type *type, const char *path, weft_field *out);
+
+/* The fields that hold numbers, as files and JSON take them apart. Inline, as in fields.h. */
+
+/* The bytes in one number or entity. Any other kind counts in bytes. */
+static inline size_t wf_kind_width(weft_kind kind) {
+    const size_t width = wf_element_size(&(weft_field){.kind = kind});
+    return width ? width : 1;
+}
+
+/* Where the low `size` bytes of a uint64_t lie within it. */
+static inline size_t wf_low_end(size_t size) {
+    return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof(uint64_t) - size : 0;
+}
+
+/* These take a member of 1, 2, 4 or 8 bytes, which need not be aligned. */
+
+static inline uint64_t wf_bits_load(const void *member, size_t size) {
+    uint64_t bits = 0;
+    memcpy((char *)&bits + wf_low_end(size), member, size);
+    return bits;
+}
+
+static inline void wf_bits_store(void *member, size_t size, uint64_t bits) {
+    memcpy(member, (const char *)&bits + wf_low_end(size), size);
+}
+
+/* A value of any kind that is not a float, a string or a struct. A bool is from 0 to 1. */
+typedef struct wf_integer {
+    uint64_t magnitude;
+    bool negative;
+} wf_integer;
+
+static inline uint64_t wf_all_bits(weft_kind kind) {
+    const size_t width = wf_kind_width(kind);
+    if (width == sizeof(uint64_t)) return UINT64_MAX;
+    return kind == WEFT_KIND_BOOL ? 1 : (UINT64_C(1) << 8 * width) - 1;
+}
+
+/* On one side of zero. */
+static inline uint64_t wf_greatest_magnitude(weft_kind kind, bool negative) {
+    const bool is_signed = kind == WEFT_KIND_I8 || kind == WEFT_KIND_I16 || kind == WEFT_KIND_I32 ||
+                           kind == WEFT_KIND_I64;
+    if (is_signed) return wf_all_bits(kind) / 2 + negative;
+    return negative ? 0 : wf_all_bits(kind);
+}
+
+static inline wf_integer wf_integer_from(weft_kind kind, uint64_t bits) {
+    const bool negative = bits > wf_greatest_magnitude(kind, false);
+    return (wf_integer){negative ? -bits & wf_all_bits(kind) : bits, negative};
+}
+
+/* False if the kind cannot hold it. */
+static inline bool wf_integer_to(wf_integer integer, weft_kind kind, uint64_t *bits) {
+    *bits = integer.negative ? -integer.magnitude : integer.magnitude;
+    return integer.magnitude <= wf_greatest_magnitude(kind, integer.negative);
+}
+
+/* Which bits of a value are padding. Only the library's copy of a descriptor holds the answer. */
+
+struct weft_padding {
+    /* A 1 for each bit that is no padding, or NULL if the compiler's answer cannot be trusted. */
+    const uint8_t *mask;
+    bool must_mask; /* Some padding lies in the bytes that count: the fields', or else all. */
+};
+
+/* How many bytes of `room` a copy needs: a multiple of 8. */
+size_t wf_padding_size(const weft_type *type);
+/* NULL if the descriptor shows nothing. */
+const struct weft_padding *wf_padding_copy(void *room, const weft_type *type);
+
+static inline bool wf_padding_is_known(const weft_type *type) {
+    return type->traits.padding && type->traits.padding->mask;
+}
+
+/* NULL if the bytes that count can be taken as they are. */
+static inline const uint8_t *wf_mask_of(const weft_type *type) {
+    const struct weft_padding *padding = type->traits.padding;
+    return padding && padding->must_mask ? padding->mask : NULL;
+}
+
+/* These take `size` bytes at `offset` in whole values, as if their padding were zero. */
+uint64_t wf_mix_unpadded(uint64_t hash, const weft_type *type, const void *value, size_t offset,
+                         size_t size);
+bool wf_unpadded_equal(const weft_type *type, const void *a, const void *b, size_t offset,
+                       size_t size);
+
+/* Some bytes of a value. */
+typedef struct wf_gap {
+    size_t start;
+    size_t end;
+} wf_gap;
+
+/* The first run of bytes from `from` on that is neither in a field nor left out. Empty if none. */
+wf_gap wf_next_gap(const weft_type *type, size_t from);
+/* The first such bytes that cannot be padding, by the mask or else by alignment. Empty if none. */
+wf_gap wf_undeclared_member(const weft_type *type);
+
+/* Where two values of one type part. */
+
+typedef struct wf_value_difference {
+    char path[WEFT_MAX_NAME + 1]; /* "" if no field is to blame. */
+    char how[128];                /* As in "is 3 in the first and 4 in the second". */
+} wf_value_difference;
+
+/* For values that wf_values_equal tells apart. */
+wf_value_difference wf_first_difference(const weft_type *type, const void *a, const void *b);
+
+/* The world's hash while it is being taken. Each term is a sum, so that the order in which things
+ * were made leaves no trace. */
+typedef struct wf_hasher {
+    uint64_t entities; /* Their rows, and what modules keep for each. */
+    uint64_t resources;
+    /* The types that keep the hash from being right. */
+    const weft_type *incomparable;
+    const weft_type *unsaved; /* Its `save` failed. */
+} wf_hasher;
+
+/* Whether the values of a type count in the hash. */
+static inline bool wf_hasher_counts(wf_hasher *hasher, const weft_type *type) {
+    if (type->transient) return false;
+    if (!hasher->incomparable && !wf_is_comparable(type)) hasher->incomparable = type;
+    return true;
+}
 
 #endif

@@ -1,7 +1,4 @@
-#include "core/types/meta.h"
-
-#include "core/baseline.h"
-#include "core/world.h"
+#include "core/types/types.h"
 
 enum { MOST_TEXTS = 3 + WEFT_MAX_META_TAGS };
 
@@ -40,16 +37,16 @@ static weft_meta essence_of(const weft_meta *meta) {
     return essence;
 }
 
-static weft_status inherit(const weft_world *world, const char *call, weft_meta *meta,
+static weft_status inherit(const weft_world *world, const char *function, weft_meta *meta,
                            const weft_type *base) {
     wf_type *known;
-    const weft_status status = wf_type_look_up(world, call, base, &known);
+    const weft_status status = wf_type_look_up(world, function, base, &known);
     if (status != WEFT_OK) return status;
     if (!known || !known->meta)
         return WF_FAIL(world, WEFT_ERR_INVALID,
                        "%s: the base \"%s\" has no metadata to inherit; call weft_type_set_meta "
                        "for it first",
-                       call, base->name);
+                       function, base->name);
     const weft_meta *from = known->meta;
     if (!meta->name) meta->name = from->name;
     if (!meta->color) meta->color = from->color;
@@ -59,7 +56,7 @@ static weft_status inherit(const weft_world *world, const char *call, weft_meta 
     return WEFT_OK;
 }
 
-static weft_status store(weft_world *world, const char *call, weft_meta meta,
+static weft_status store(weft_world *world, const char *function, weft_meta meta,
                          weft_meta **resolved) {
     const texts all = texts_of(&meta);
     if (!all.count && !meta.color) return WEFT_OK;
@@ -67,11 +64,11 @@ static weft_status store(weft_world *world, const char *call, weft_meta meta,
     for (size_t i = 0; i < all.count; i++) {
         const size_t length = strlen(*all.places[i]);
         if (length > WEFT_MAX_NAME && all.places[i] != &meta.description)
-            return wf_check_name(world, call, "metadata", *all.places[i]);
+            return wf_check_name(world, function, "metadata", *all.places[i]);
         size += length + 1;
     }
     stored_meta *stored = wf_alloc_zeroed(&world->allocator, size);
-    if (!stored) return WF_FAIL_MEMORY(world, call);
+    if (!stored) return WF_FAIL_MEMORY(world, function);
     char *cursor = stored->texts;
     for (size_t i = 0; i < all.count; i++)
         *all.places[i] = wf_copy_text(&cursor, *all.places[i]);
@@ -81,12 +78,12 @@ static weft_status store(weft_world *world, const char *call, weft_meta meta,
     return WEFT_OK;
 }
 
-weft_status wf_meta_resolve(weft_world *world, const char *call, const weft_meta *given,
+weft_status wf_meta_resolve(weft_world *world, const char *function, const weft_meta *given,
                             weft_meta **resolved) {
     *resolved = NULL;
     if (!given) return WEFT_OK;
     weft_meta meta = essence_of(given);
-    const weft_status status = given->base ? inherit(world, call, &meta, given->base) : WEFT_OK;
+    const weft_status status = given->base ? inherit(world, function, &meta, given->base) : WEFT_OK;
     if (status != WEFT_OK) return status;
     if (given->compute) {
         /* Were the base's metadata set again from in there, the inherited strings would be gone. */
@@ -94,7 +91,7 @@ weft_status wf_meta_resolve(weft_world *world, const char *call, const weft_meta
         given->compute(&meta, given->context);
         wf_unseal(world, phase);
     }
-    return store(world, call, essence_of(&meta), resolved);
+    return store(world, function, essence_of(&meta), resolved);
 }
 
 void wf_meta_free(const weft_allocator *allocator, weft_meta *meta) {
@@ -108,11 +105,11 @@ weft_status weft_type_set_meta(weft_world *world, const weft_type *type, const w
     if (status == WEFT_OK) status = wf_type_look_up(world, __func__, type, &record);
     if (status == WEFT_OK) status = wf_meta_resolve(world, __func__, meta, &resolved);
     if (status != WEFT_OK) return status;
-    const wf_baseline baseline = wf_baseline_of(world);
-    status = wf_type_admit(world, __func__, type, &record);
+    const wf_types before = world->types;
+    status = wf_type_register(world, __func__, type, &record);
     wf_meta_free(&world->allocator, status == WEFT_OK ? record->meta : resolved);
     if (status == WEFT_OK) record->meta = resolved;
-    return wf_retract_on_failure(world, baseline, status);
+    return wf_types_roll_back_on_failure(world, &before, status);
 }
 
 const weft_meta *weft_type_meta(const weft_world *world, const weft_type *type) {

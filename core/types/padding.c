@@ -1,5 +1,4 @@
-#include "core/types/padding.h"
-
+#include "core/base/hash.h"
 #include "core/base/memory.h"
 #include "core/types/fields.h"
 

@@ -1,11 +1,7 @@
 #include "core/types/types.h"
 
-#include "core/attachment.h"
-#include "core/base/mix.h"
-#include "core/baseline.h"
-#include "core/types/features.h"
-#include "core/types/meta.h"
-#include "core/world.h"
+#include "core/base/hash.h"
+#include "core/state/module.h"
 
 wf_type *wf_type_by_name(const wf_types *types, const char *name) {
     const uint64_t hash = wf_mix_text(0, name);
@@ -17,12 +13,12 @@ wf_type *wf_type_by_name(const wf_types *types, const char *name) {
     return type;
 }
 
-weft_status wf_type_look_up(const weft_world *world, const char *call, const weft_type *type,
+weft_status wf_type_look_up(const weft_world *world, const char *function, const weft_type *type,
                             wf_type **found) {
     const wf_key key = wf_key_of(type);
     *found = wf_type_by_key(&world->types, key);
     if (WF_LIKELY(*found)) return WEFT_OK;
-    if (key == WF_UNSOUND_KEY) return wf_report_unsound(world, call, type);
+    if (key == WF_INVALID_KEY) return wf_report_invalid(world, function, type);
     const wf_type *namesake = wf_type_by_name(&world->types, type->name);
     if (!namesake) return WEFT_OK;
     const weft_type *known = &namesake->own.type;
@@ -33,13 +29,13 @@ weft_status wf_type_look_up(const weft_world *world, const char *call, const wef
             "that name: %s; declare it alike everywhere, or rename one with WEFT_COMPONENT_NAMED. "
             "If it is meant to replace that one, give a copy of its descriptor to "
             "weft_type_register",
-            call, type->name, wf_feature_difference(known, type));
+            function, type->name, wf_feature_difference(known, type));
     const bool same_extent = known->size == type->size && known->align == wf_align_of(type);
     return WF_FAIL(world, WEFT_ERR_INVALID,
                    "%s: the type \"%s\" (size %zu, alignment %zu) clashes with the layout that the "
                    "world has under that name (size %zu, alignment %zu%s); declare it alike "
                    "everywhere, or rename one with WEFT_COMPONENT_NAMED",
-                   call, type->name, type->size, wf_align_of(type), known->size, known->align,
+                   function, type->name, type->size, wf_align_of(type), known->size, known->align,
                    same_extent ? ", other fields or another .kind" : "");
 }
 
@@ -95,7 +91,7 @@ static bool rebind(weft_world *world, wf_type *record, const weft_type *type) {
     return true;
 }
 
-static weft_status add(weft_world *world, const char *call, const weft_type *type,
+static weft_status add(weft_world *world, const char *function, const weft_type *type,
                        wf_type **found) {
     wf_types *types = &world->types;
     const weft_allocator *allocator = &world->allocator;
@@ -103,12 +99,12 @@ static weft_status add(weft_world *world, const char *call, const weft_type *typ
         return WF_FAIL(world, WEFT_ERR_LIMIT,
                        "%s: the type \"%s\" would pass the limit of %d types in a world; keep "
                        "such variety in a component's value",
-                       call, type->name, WEFT_MAX_TYPES);
+                       function, type->name, WEFT_MAX_TYPES);
     const bool has_room = WF_RESERVE(allocator, &types->all, types->all.count + 1) &&
                           wf_index_reserve(&types->by_key, allocator) &&
                           wf_index_reserve(&types->by_name, allocator);
     wf_type *record = has_room ? wf_alloc_zeroed(allocator, record_size(type)) : NULL;
-    if (!record) return WF_FAIL_MEMORY(world, call);
+    if (!record) return WF_FAIL_MEMORY(world, function);
 
     wf_descriptor_copy(&record->own, record + 1, type);
     record->id = (uint32_t)types->all.count;
@@ -119,23 +115,23 @@ static weft_status add(weft_world *world, const char *call, const weft_type *typ
     return WEFT_OK;
 }
 
-weft_status wf_type_mention(weft_world *world, const char *call, const weft_type *type,
+weft_status wf_type_declare(weft_world *world, const char *function, const weft_type *type,
                             wf_type **found) {
-    const weft_status status = wf_type_look_up(world, call, type, found);
+    const weft_status status = wf_type_look_up(world, function, type, found);
     if (status != WEFT_OK) return status;
-    if (!*found) return add(world, call, type, found);
+    if (!*found) return add(world, function, type, found);
     /* A lazy resource is made from the record, so a plainer descriptor must not hide this one. */
     const bool hidden = !(*found)->registered && type->lazy && !(*found)->own.type.lazy;
-    return !hidden || rebind(world, *found, type) ? WEFT_OK : WF_FAIL_MEMORY(world, call);
+    return !hidden || rebind(world, *found, type) ? WEFT_OK : WF_FAIL_MEMORY(world, function);
 }
 
-static weft_status register_callbacks(weft_world *world, const char *call, wf_type *record,
+static weft_status register_callbacks(weft_world *world, const char *function, wf_type *record,
                                       const weft_type *type) {
     if (type->destroy && !record->spare) {
         record->spare = wf_alloc(&world->allocator, type->size, record->own.type.align);
-        if (!record->spare) return WF_FAIL_MEMORY(world, call);
+        if (!record->spare) return WF_FAIL_MEMORY(world, function);
     }
-    if (!rebind(world, record, type)) return WF_FAIL_MEMORY(world, call);
+    if (!rebind(world, record, type)) return WF_FAIL_MEMORY(world, function);
     if (!record->registered) record->registration = world->types.registrations++;
     record->registered = true;
     if (type->destroy) world->types.any_owning = true;
@@ -143,29 +139,29 @@ static weft_status register_callbacks(weft_world *world, const char *call, wf_ty
     return WEFT_OK;
 }
 
-weft_status wf_type_admit(weft_world *world, const char *call, const weft_type *type,
-                          wf_type **found) {
-    weft_status status = wf_type_look_up(world, call, type, found);
+weft_status wf_type_register(weft_world *world, const char *function, const weft_type *type,
+                             wf_type **found) {
+    weft_status status = wf_type_look_up(world, function, type, found);
     if (status != WEFT_OK) return status;
     if (*found)
-        return (*found)->registered ? WEFT_OK : register_callbacks(world, call, *found, type);
-    status = add(world, call, type, found);
-    return status == WEFT_OK ? register_callbacks(world, call, *found, &(*found)->own.type)
+        return (*found)->registered ? WEFT_OK : register_callbacks(world, function, *found, type);
+    status = add(world, function, type, found);
+    return status == WEFT_OK ? register_callbacks(world, function, *found, &(*found)->own.type)
                              : status;
 }
 
 /* Copies that were made byte by byte must never be taken for ones that own something. */
-static weft_status check_copiers(const weft_world *world, const char *call, const wf_type *record,
-                                 const weft_type *type) {
+static weft_status check_copiers(const weft_world *world, const char *function,
+                                 const wf_type *record, const weft_type *type) {
     const weft_type *former = &record->own.type;
     if (former->destroy || former->copy || !(type->destroy || type->copy)) return WEFT_OK;
-    for (const wf_attachment *each = world->attachments; each; each = each->next) {
-        const char *copier = each->copier ? each->copier(each, record) : NULL;
+    WF_EACH_MODULE(module, world, holds_copies) {
+        const char *copier = module->type->holds_copies(module, record);
         if (copier)
             return WF_FAIL(world, WEFT_ERR_INVALID,
                            "%s: the type \"%s\" cannot gain .destroy or .copy while a %s holds "
                            "shallow copies of its values; destroy that first",
-                           call, type->name, copier);
+                           function, type->name, copier);
     }
     return WEFT_OK;
 }
@@ -179,45 +175,46 @@ static bool may_replace(const weft_type *known, const weft_type *type) {
 }
 
 /* As wf_type_look_up, but it also finds a type with other features that this one may replace. */
-static weft_status look_up_replaced(const weft_world *world, const char *call,
+static weft_status look_up_replaced(const weft_world *world, const char *function,
                                     const weft_type *type, wf_type **found) {
-    *found = wf_key_of(type) == WF_UNSOUND_KEY ? NULL : wf_type_by_name(&world->types, type->name);
+    *found = wf_key_of(type) == WF_INVALID_KEY ? NULL : wf_type_by_name(&world->types, type->name);
     if (*found && may_replace(&(*found)->own.type, type)) return WEFT_OK;
-    return wf_type_look_up(world, call, type, found);
+    return wf_type_look_up(world, function, type, found);
 }
 
-static weft_status replace_callbacks(weft_world *world, const char *call, wf_type *record,
+static weft_status replace_callbacks(weft_world *world, const char *function, wf_type *record,
                                      const weft_type *type) {
-    const weft_status status = check_copiers(world, call, record, type);
+    const weft_status status = check_copiers(world, function, record, type);
     if (status != WEFT_OK) return status;
     if (wf_key_of(type) != record->own.key && !wf_can_merge_keys())
         return WF_FAIL(
             world, WEFT_ERR_LIMIT,
             "%s: the type \"%s\" would pass the limit of %d times that a process changes "
             "which callbacks a type has; keep the same set",
-            call, type->name, WF_MAX_MERGED_KEYS);
-    return register_callbacks(world, call, record, type);
+            function, type->name, WF_MAX_MERGED_KEYS);
+    return register_callbacks(world, function, record, type);
 }
 
 weft_status weft_type_register(weft_world *world, const weft_type *type) {
     weft_status status = wf_enter(world, WF_IDLE, __func__);
     if (status != WEFT_OK) return status;
-    const wf_baseline baseline = wf_baseline_of(world);
+    const wf_types before = world->types;
     wf_type *record;
     status = look_up_replaced(world, __func__, type, &record);
     if (status == WEFT_OK)
         status = record ? replace_callbacks(world, __func__, record, type)
-                        : wf_type_admit(world, __func__, type, &record);
+                        : wf_type_register(world, __func__, type, &record);
     if (status == WEFT_OK) wf_merge_keys(type, record->own.key);
-    for (wf_attachment *each = world->attachments; each && status == WEFT_OK; each = each->next)
-        if (each->rebind) each->rebind(each, record);
-    return wf_retract_on_failure(world, baseline, status);
+    WF_EACH_MODULE(module, world, rebind) {
+        if (status == WEFT_OK) module->type->rebind(module, record);
+    }
+    return wf_types_roll_back_on_failure(world, &before, status);
 }
 
-weft_status wf_type_check(const weft_world *world, const char *call, const weft_type *type) {
+weft_status wf_type_check(const weft_world *world, const char *function, const weft_type *type) {
     wf_type *known;
-    if (world) return wf_type_look_up(world, call, type, &known);
-    return wf_key_of(type) == WF_UNSOUND_KEY ? wf_report_unsound(NULL, call, type) : WEFT_OK;
+    if (world) return wf_type_look_up(world, function, type, &known);
+    return wf_key_of(type) == WF_INVALID_KEY ? wf_report_invalid(NULL, function, type) : WEFT_OK;
 }
 
 weft_status weft_type_check(const weft_world *world, const weft_type *type) {
@@ -236,8 +233,8 @@ const weft_type *weft_type_find(const weft_world *world, const char *name) {
     return type && type->registered ? &type->own.type : NULL;
 }
 
-void wf_types_retract(wf_types *types, const weft_allocator *allocator, size_t count,
-                      uint32_t registrations) {
+void wf_types_roll_back(wf_types *types, const weft_allocator *allocator, size_t count,
+                        uint32_t registrations) {
     drop_former(types, allocator, registrations, true);
     while (types->all.count > count) {
         wf_type *type = types->all.items[--types->all.count];
@@ -254,7 +251,7 @@ void wf_types_retract(wf_types *types, const weft_allocator *allocator, size_t c
 }
 
 void wf_types_release(wf_types *types, const weft_allocator *allocator) {
-    wf_types_retract(types, allocator, 0, 0);
+    wf_types_roll_back(types, allocator, 0, 0);
     WF_RELEASE(allocator, &types->all);
     wf_index_release(&types->by_key, allocator);
     wf_index_release(&types->by_name, allocator);

@@ -1,15 +1,12 @@
 /* The types that a world knows. */
-#ifndef WF_TYPES_H
-#define WF_TYPES_H
+#ifndef WF_TYPES_TYPES_H
+#define WF_TYPES_TYPES_H
 
-#include "core/base/index.h"
-#include "core/errors/errors.h"
+#include "core/state/world.h"
 #include "core/types/descriptor.h"
 
 #include <weft/meta.h>
-
-/* What the change of one entity that is under way gives it of a type. */
-typedef enum wf_incoming { WF_NO_VALUE, WF_NEW_VALUE, WF_OWN_VALUE } wf_incoming;
+#include <weft/world.h>
 
 /* It lasts as long as its world. */
 typedef struct wf_type {
@@ -25,22 +22,9 @@ typedef struct wf_type {
     bool in_making;           /* The `init` of its resource is running. */
     /* Terms of systems that change the game, which read its components, and its resource. */
     int game_readers[2];
-    wf_incoming incoming;
-    void *spare;         /* Holds an owning value between its replacement and its end. */
-    uint64_t excused_in; /* For checks.c: the latest call that could write it anywhere. */
-    weft_meta *meta;     /* Resolved, or NULL. */
-    struct wf_event_queue *event_queue; /* Or NULL. */
+    void *spare;     /* Holds an owning value between its replacement and its end. */
+    weft_meta *meta; /* Resolved, or NULL. */
 } wf_type;
-
-typedef struct wf_types {
-    WF_VECTOR(wf_type *) all;
-    wf_index by_key;
-    wf_index by_name;
-    uint32_t registrations;   /* And other changes to the callbacks of unregistered types. */
-    struct wf_former *former; /* What those replaced, the latest first. */
-    bool any_owning;          /* False as long as no type has been registered with `destroy`. */
-    bool any_init;
-} wf_types;
 
 static inline const char *wf_type_name(const wf_type *type) {
     return type->own.type.name;
@@ -56,22 +40,40 @@ wf_type *wf_type_by_name(const wf_types *types, const char *name);
 
 /* Sets `*found` to the world's type, or to NULL if it has none. Fails if the descriptor is unsound
  * or clashes. It changes nothing, so any thread may call it during a stage. */
-weft_status wf_type_look_up(const weft_world *world, const char *call, const weft_type *type,
+weft_status wf_type_look_up(const weft_world *world, const char *function, const weft_type *type,
                             wf_type **found);
 /* Fails as that does. `world` may be NULL. */
-weft_status wf_type_check(const weft_world *world, const char *call, const weft_type *type);
+weft_status wf_type_check(const weft_world *world, const char *function, const weft_type *type);
 /* For a query: finds the type, or adds it unregistered. */
-weft_status wf_type_mention(weft_world *world, const char *call, const weft_type *type,
+weft_status wf_type_declare(weft_world *world, const char *function, const weft_type *type,
                             wf_type **found);
 /* For a write: finds the type, or registers it. */
-weft_status wf_type_admit(weft_world *world, const char *call, const weft_type *type,
-                          wf_type **found);
+weft_status wf_type_register(weft_world *world, const char *function, const weft_type *type,
+                             wf_type **found);
 /* A retraction to `registrations` will leave the types the callbacks that they have now. */
 void wf_types_keep_callbacks(wf_types *types, const weft_allocator *allocator,
                              uint32_t registrations);
 /* Forgets all but the first `count` types, and all but the first `registrations`. */
-void wf_types_retract(wf_types *types, const weft_allocator *allocator, size_t count,
-                      uint32_t registrations);
+void wf_types_roll_back(wf_types *types, const weft_allocator *allocator, size_t count,
+                        uint32_t registrations);
 void wf_types_release(wf_types *types, const weft_allocator *allocator);
+
+/* Resolved metadata, for types and systems alike. */
+
+/* Inherits, computes and checks `given`, and copies the result with its strings into one
+ * allocation. `*resolved` is NULL on failure, and if `given` is NULL or the result says nothing. */
+weft_status wf_meta_resolve(weft_world *world, const char *function, const weft_meta *given,
+                            weft_meta **resolved);
+/* `meta` may be NULL. */
+void wf_meta_free(const weft_allocator *allocator, weft_meta *meta);
+
+/* For a call that makes no archetype: after a failure, restores the counts of `before`. */
+static inline weft_status wf_types_roll_back_on_failure(weft_world *world, const wf_types *before,
+                                                        weft_status status) {
+    if (status != WEFT_OK)
+        wf_types_roll_back(&world->types, &world->allocator, before->all.count,
+                           before->registrations);
+    return status;
+}
 
 #endif

@@ -1,7 +1,5 @@
 /* The one place where values are given their default, copied and destroyed. */
 #include "core/types/values.h"
-#include "core/entity/locate.h"
-#include "core/world.h"
 
 enum { MOST_NESTED_DISCARDS = 256 };
 
@@ -14,13 +12,14 @@ static void call_sealed(weft_world *world, const weft_type *type,
         return;
     }
     const wf_phase phase = wf_raise_phase(world, WF_SEALED);
-    const wf_command *queued = wf_queue_end(&world->commands);
+    const uint64_t requests = world->command_sources.requests;
     callback(value, type->context);
     /* The descriptor itself may lie in a page that is about to be reused. */
-    const wf_type *known = wf_queue_end(&world->commands) == queued
+    const wf_type *known = world->command_sources.requests == requests
                                ? NULL
                                : wf_type_by_key(&world->types, wf_key_of(type));
-    if (known && known->registered) wf_suspect(&world->suspects, wf_type_name(known));
+    if (known && known->registered)
+        wf_note_command_source(&world->command_sources, wf_type_name(known));
     wf_restore_phase(world, phase);
 }
 
@@ -56,52 +55,32 @@ static void discard(weft_world *world, const weft_type *type, void *value) {
         return;
     }
     if (!type->destroy) return;
-    wf_seat *seat = wf_seat_of_this_thread(world);
-    unsigned seatless = 0;
-    unsigned *nested = seat ? &seat->nested_discards : &seatless;
+    wf_error_log *log = wf_current_log(world);
+    unsigned unlogged = 0;
+    unsigned *nested = log ? &log->discard_depth : &unlogged;
     if (*nested == MOST_NESTED_DISCARDS) return;
     const bool outermost = (*nested)++ == 0;
     wf_value_destroy(world, type, value);
     if (outermost) *nested = 0;
 }
 
-bool wf_value_is_stored(const weft_world *world, weft_entity entity, weft_value value) {
-    if (!world || !value.data) return false;
-    const wf_type *known = wf_type_by_key(&world->types, wf_key_of(value.type));
-    if (!known || !known->own.type.destroy) return false;
-    if (entity == WEFT_NO_ENTITY) return value.data == known->resource;
-    return wf_phase_of(world) != WF_SEALED &&
-           value.data == wf_component_of(world, entity, known->own.key);
-}
-
-const weft_type *wf_ruling_descriptor(const weft_world *world, const weft_type *type) {
+const weft_type *wf_effective_descriptor(const weft_world *world, const weft_type *type) {
     const wf_type *known = world ? wf_type_by_key(&world->types, wf_key_of(type)) : NULL;
     return known && known->registered ? &known->own.type : type;
 }
 
 bool wf_is_owning(const weft_world *world, const weft_type *type) {
-    return type && wf_ruling_descriptor(world, type)->destroy;
-}
-
-/* A count past the limit is a slip, not the length of the array. */
-static bool is_array(const weft_value *values, size_t count) {
-    return values && count <= WEFT_MAX_TYPES;
+    return type && wf_effective_descriptor(world, type)->destroy;
 }
 
 void wf_values_discard(weft_world *world, const weft_value *values, size_t count) {
-    if (!is_array(values, count)) return;
+    if (!wf_is_value_array(values, count)) return;
     for (size_t i = 0; i < count; i++) {
         const weft_type *type = values[i].type;
         if (!type || !values[i].data) continue;
         /* The call consumed the value, so it is the library's to change. */
-        discard(world, wf_ruling_descriptor(world, type), (void *)values[i].data);
+        discard(world, wf_effective_descriptor(world, type), (void *)values[i].data);
     }
-}
-
-void wf_values_discard_unless_stored(weft_world *world, weft_entity entity,
-                                     const weft_value *values, size_t count) {
-    for (size_t i = 0; is_array(values, count) && i < count; i++)
-        if (!wf_value_is_stored(world, entity, values[i])) wf_values_discard(world, &values[i], 1);
 }
 
 void wf_value_replace(weft_world *world, const wf_type *type, void *value, const void *data) {
@@ -114,4 +93,44 @@ void wf_value_replace(weft_world *world, const wf_type *type, void *value, const
     else
         wf_value_init(world, &type->own.type, memset(value, 0, size));
     if (owning) wf_value_destroy(world, &type->own.type, type->spare);
+}
+
+weft_status wf_refuse_repeat(const weft_world *world, const char *function, const weft_type *type) {
+    return WF_FAIL(world, WEFT_ERR_INVALID,
+                   "%s: the type \"%s\" is given twice; an entity has one value of each type",
+                   function, type->name);
+}
+
+static bool is_plausible(const weft_lot *lot) {
+    return lot->rows <= WEFT_MAX_ENTITIES && lot->array_count <= WEFT_MAX_TYPES;
+}
+
+weft_status wf_check_lots(const weft_world *world, const char *function, const weft_lot *lots,
+                          size_t lot_count, size_t *rows) {
+    if (!lots && lot_count) return WF_FAIL_NULL(world, function, "array of lots");
+    *rows = 0;
+    bool plausible = lot_count <= WEFT_MAX_ENTITIES;
+    for (size_t i = 0; plausible && i < lot_count; i++) {
+        if (!lots[i].arrays && lots[i].array_count)
+            return WF_FAIL_NULL(world, function, ".arrays of a lot");
+        *rows += lots[i].rows;
+        plausible = is_plausible(&lots[i]) && *rows <= WEFT_MAX_ENTITIES;
+    }
+    if (plausible) return WEFT_OK;
+    return WF_FAIL(world, WEFT_ERR_LIMIT,
+                   "%s: the lots pass the limit of %u entities or %d types; correct the counts",
+                   function, WEFT_MAX_ENTITIES, WEFT_MAX_TYPES);
+}
+
+void wf_lots_discard(weft_world *world, const weft_lot *lots, size_t lot_count) {
+    /* A count past a limit is a slip, not the length of an array. */
+    for (size_t i = 0; lots && lot_count <= WEFT_MAX_ENTITIES && i < lot_count; i++) {
+        for (size_t k = 0; lots[i].arrays && is_plausible(&lots[i]) && k < lots[i].array_count;
+             k++) {
+            const weft_array array = lots[i].arrays[k];
+            if (!array.data || !wf_is_owning(world, array.type)) continue;
+            for (size_t row = 0; row < lots[i].rows; row++)
+                wf_values_discard(world, &(weft_value){array.type, wf_array_value(array, row)}, 1);
+        }
+    }
 }

@@ -5,20 +5,20 @@
 #include "core/types/types.h"
 
 /* Checks an array with one of `what` for each of some types, but not yet what is in it. */
-static inline weft_status wf_check_type_list(const weft_world *world, const char *call,
+static inline weft_status wf_check_type_list(const weft_world *world, const char *function,
                                              const char *what, const void *items, size_t count) {
     if (!items && count)
         return WF_FAIL(world, WEFT_ERR_INVALID, "%s: the array of %s is NULL; pass a valid one",
-                       call, what);
+                       function, what);
     if (count <= WEFT_MAX_TYPES) return WEFT_OK;
     return WF_FAIL(world, WEFT_ERR_LIMIT,
-                   "%s: the count of %s passes the limit of %d types; correct the count", call,
+                   "%s: the count of %s passes the limit of %d types; correct the count", function,
                    what, WEFT_MAX_TYPES);
 }
 
-static inline weft_status wf_check_values(const weft_world *world, const char *call,
+static inline weft_status wf_check_values(const weft_world *world, const char *function,
                                           const weft_value *values, size_t count) {
-    return wf_check_type_list(world, call, "values", values, count);
+    return wf_check_type_list(world, function, "values", values, count);
 }
 
 /* A byte copy of a value that owns something would be destroyed twice. */
@@ -26,18 +26,19 @@ static inline bool wf_is_copyable(const weft_type *type) {
     return !type->destroy || type->copy;
 }
 
-static inline weft_status wf_check_copyable(const weft_world *world, const char *call,
+static inline weft_status wf_check_copyable(const weft_world *world, const char *function,
                                             const weft_type *type) {
     if (wf_is_copyable(type)) return WEFT_OK;
     return WF_FAIL(world, WEFT_ERR_INVALID,
-                   "%s: the type \"%s\" has .destroy but no .copy; give it one", call, type->name);
+                   "%s: the type \"%s\" has .destroy but no .copy; give it one", function,
+                   type->name);
 }
 
-static inline weft_status wf_refuse_copy(const weft_world *world, const char *call,
+static inline weft_status wf_refuse_copy(const weft_world *world, const char *function,
                                          const weft_type *type) {
     return WF_FAIL(world, WEFT_ERR_NO_MEMORY,
-                   "%s: the .copy of the type \"%s\" failed; free some memory and try again", call,
-                   type->name);
+                   "%s: the .copy of the type \"%s\" failed; free some memory and try again",
+                   function, type->name);
 }
 
 /* `world` may be NULL. The world is sealed while `init` or `destroy` runs. */
@@ -56,20 +57,33 @@ bool wf_value_copy(const weft_world *world, const weft_type *type, void *to, con
 
 /* The descriptor whose callbacks count: the world's, once it has registered the type. `world` may
  * be NULL. */
-const weft_type *wf_ruling_descriptor(const weft_world *world, const weft_type *type);
+const weft_type *wf_effective_descriptor(const weft_world *world, const weft_type *type);
 
 /* Whether discarding a value of `type`, which may be unsound or NULL, does anything. */
 bool wf_is_owning(const weft_world *world, const weft_type *type);
+
+/* A count past the limit is a slip, not the length of the array. */
+static inline bool wf_is_value_array(const weft_value *values, size_t count) {
+    return values && count <= WEFT_MAX_TYPES;
+}
+
 /* Destroys values that were given to the library and will not be stored. They may be unsound. */
 void wf_values_discard(weft_world *world, const weft_value *values, size_t count);
-/* Whether an owning value is the entity's own, or for WEFT_NO_ENTITY the resource. To set it there
- * does nothing, so it must be neither queued nor, if the call is refused, discarded. */
-bool wf_value_is_stored(const weft_world *world, weft_entity entity, weft_value value);
-/* For a set that has failed. */
-void wf_values_discard_unless_stored(weft_world *world, weft_entity entity,
-                                     const weft_value *values, size_t count);
 
 /* Overwrites a stored value with `data`, which may be NULL, the value itself, or owned by it. */
 void wf_value_replace(weft_world *world, const wf_type *type, void *value, const void *data);
+
+weft_status wf_refuse_repeat(const weft_world *world, const char *function, const weft_type *type);
+
+/* Checks pointers and counts, but not yet the types, and adds up the rows. */
+weft_status wf_check_lots(const weft_world *world, const char *function, const weft_lot *lots,
+                          size_t lot_count, size_t *rows);
+
+/* Destroys the values of lots that will not be stored. They may be unsound, and `world` NULL. */
+void wf_lots_discard(weft_world *world, const weft_lot *lots, size_t lot_count);
+
+static inline const void *wf_array_value(weft_array array, size_t row) {
+    return array.data ? (const char *)array.data + row * array.type->size : NULL;
+}
 
 #endif

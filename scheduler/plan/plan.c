@@ -1,10 +1,9 @@
 #include "scheduler/plan/plan.h"
 
-#include "core/world.h"
-#include "scheduler/plan/pace.h"
+#include "scheduler/plan/cost_model.h"
 #include "scheduler/plan/planner.h"
-#include "scheduler/systems/pair_system.h"
-#include "scheduler/systems/waves.h"
+#include "scheduler/system/pairs.h"
+#include "scheduler/system/waves.h"
 
 enum { PARTS_PER_THREAD = 16 };
 
@@ -12,7 +11,7 @@ static uint64_t refresh_queries(const wf_graph *graph) {
     uint64_t versions = 0;
     for (size_t i = 0; i < graph->system_count; i++) {
         const wf_system *system = graph->systems[i];
-        for (size_t k = 0; k < system->actor.query_count; k++)
+        for (size_t k = 0; k < system->base.query_count; k++)
             wf_query_refresh(system->queries[k]);
         if (system->pairs) {
             wf_pair_system_refresh(system->pairs);
@@ -37,7 +36,7 @@ static bool extent_holds(const wf_extent *extent) {
 }
 
 static void fit_step(wf_step *step, const wf_plan *plan) {
-    if (wf_is_bracket(step)) {
+    if (wf_is_prologue_or_epilogue(step)) {
         step->chunk_count = 1;
         return;
     }
@@ -56,7 +55,7 @@ static void fit_step(wf_step *step, const wf_plan *plan) {
     step->first_chunk = (uint32_t)system->chunk_count;
     step->rows_before = (uint32_t)system->row_count;
     step->chunk_count = chunks & WF_MOST_STEP_CHUNKS;
-    step->plain = chunks == 1 && step->kind == WF_CHUNKS && !system->actor.defers;
+    step->plain = chunks == 1 && step->kind == WF_CHUNKS && !system->base.defers;
     system->chunk_count += chunks;
     system->row_count += rows;
 }
@@ -76,7 +75,7 @@ static void fit_steps(wf_plan *plan, const wf_graph *graph) {
         system->first_lane = plan->lane_count;
         system->first_chunk = plan->chunk_count + system->opens;
         plan->chunk_count = system->first_chunk + system->chunk_count + system->closes;
-        if (system->actor.defers) plan->lane_count += system->chunk_count;
+        if (system->base.defers) plan->lane_count += system->chunk_count;
     }
 }
 
@@ -224,12 +223,12 @@ bool wf_plan_build(wf_plan *plan, const wf_graph *graph, weft_world *world, unsi
     if (!wf_planner_prepare(planner, world)) return false;
     estimate(planner, threads);
     wf_tasks_begin(planner);
-    wf_plan_swaths(planner);
+    wf_plan_block_ranges(planner);
     list_followers(planner);
     order_steps(planner);
     fit_steps(plan, graph);
     if (plan->timed) find_span(planner);
-    plan->has_hogs = false;
+    plan->has_stragglers = false;
     plan->built = true;
     return true;
 }

@@ -8,15 +8,15 @@
 #ifndef WF_PLAN_H
 #define WF_PLAN_H
 
-#include "core/loops/pairing.h"
-#include "scheduler/arrange/graph.h"
+#include "core/exec/pairs.h"
+#include "scheduler/graph/graph.h"
 
 typedef enum wf_step_kind {
     WF_CHUNKS, /* Consecutive ones in one block, or the one call of a `run` system. */
     WF_PAIR_TILE,
     WF_WAVE_CHUNK, /* The one whose index is its `first_chunk`. */
-    WF_OPENING,
-    WF_CLOSING
+    WF_PROLOGUE,
+    WF_EPILOGUE
 } wf_step_kind;
 
 /* What its field holds, and more than a block has rows. */
@@ -41,16 +41,16 @@ typedef struct wf_step {
 
 _Static_assert(sizeof(wf_step) <= WF_CACHE_LINE, "a frame of small archetypes is mostly its steps");
 
-static inline bool wf_is_bracket(const wf_step *step) {
-    return step->kind >= WF_OPENING;
+static inline bool wf_is_prologue_or_epilogue(const wf_step *step) {
+    return step->kind >= WF_PROLOGUE;
 }
 
 /* Its first place among the `chunk_count` of its plan. */
 static inline size_t wf_step_place(const wf_step *step) {
     const wf_system *system = step->system;
-    if (step->kind == WF_OPENING) return system->first_chunk - 1;
+    if (step->kind == WF_PROLOGUE) return system->first_chunk - 1;
     return system->first_chunk +
-           (step->kind == WF_CLOSING ? system->chunk_count : step->first_chunk);
+           (step->kind == WF_EPILOGUE ? system->chunk_count : step->first_chunk);
 }
 
 /* How many calls some rows of one block take. */
@@ -115,7 +115,7 @@ typedef struct wf_plan {
     bool built;
     bool outgrown; /* Rows have once passed its steps, so it now has some to spare. */
     wf_fetching fetching;
-    bool has_hogs;           /* As of the latest sampled frame: see hogs.h. */
+    bool has_stragglers;     /* As of the latest sampled frame: see hogs.h. */
     bool timed;              /* Whether measured times shaped it. */
     uint64_t world_version;  /* Of its rows and, if the stage has waves, its links. */
     uint64_t query_versions; /* Their sum. */

@@ -42,7 +42,7 @@ typedef struct wf_task_notes {
 
 /* Who last touched a type's values in the current swath. */
 typedef struct wf_use {
-    uint64_t swath; /* The rest is left from another, unless this is the current one. */
+    uint64_t block_range; /* The rest is left from another, unless this is the current one. */
     uint32_t writer;
     uint32_t readers; /* Since then: a list in `readers`. */
 } wf_use;
@@ -62,7 +62,7 @@ struct wf_planner {
     WF_VECTOR(const wf_archetype *) archetypes;
     WF_VECTOR(uint32_t) first_visitors; /* By archetype id; all WF_NO_INDEX between plans. */
     WF_VECTOR(wf_visitor) visitors;
-    uint64_t swath;
+    uint64_t block_range;
     WF_VECTOR(wf_visit) visits; /* Of the current swath. */
     WF_VECTOR(const wf_visit *) sorted_visits;
 
@@ -79,11 +79,11 @@ struct wf_planner {
 bool wf_planner_prepare(wf_planner *planner, const weft_world *world);
 
 /* swaths.c: cuts the stage's rows into swaths, and has the tasks of each made. */
-void wf_plan_swaths(wf_planner *planner);
+void wf_plan_block_ranges(wf_planner *planner);
 
 /* tasks.c */
 void wf_tasks_begin(wf_planner *planner);
 /* `visits` are one swath's, by system and then in the order of their rows. */
-void wf_tasks_add_swath(wf_planner *planner, const wf_visit *const *visits, size_t count);
+void wf_tasks_add_block_range(wf_planner *planner, const wf_visit *const *visits, size_t count);
 
 #endif

@@ -2,10 +2,10 @@
  * Makes the tasks of a plan, and the edges between them. Within a swath, a system follows the last
  * one that wrote a column which it touches and, if it writes the column, those that read it since.
  */
-#include "scheduler/plan/pace.h"
+#include "scheduler/plan/cost_model.h"
 #include "scheduler/plan/planner.h"
-#include "scheduler/systems/pair_system.h"
-#include "scheduler/systems/waves.h"
+#include "scheduler/system/pairs.h"
+#include "scheduler/system/waves.h"
 
 /* Splitting a chain of systems moves its block between caches, so it takes more to be worth it. */
 enum { CHAIN_NS = 10000 };
@@ -166,9 +166,9 @@ static void add_node(wf_planner *planner, uint32_t index) {
     wf_node_tasks *tasks = &planner->nodes.items[index];
     tasks->gate = tasks->done = tasks->latest = WF_NO_INDEX;
     if (system && system->opens)
-        tasks->gate = add_bracket(planner, system, WF_OPENING, node->epoch);
+        tasks->gate = add_bracket(planner, system, WF_PROLOGUE, node->epoch);
     if (system && system->closes)
-        tasks->done = add_bracket(planner, system, WF_CLOSING, node->epoch + 1);
+        tasks->done = add_bracket(planner, system, WF_EPILOGUE, node->epoch + 1);
     if (system && (system->query || system->pairs)) {
         if (node->waits && !system->opens) tasks->gate = add_task(planner, 0, false);
         if (node->awaited && !system->closes) tasks->done = add_task(planner, 0, false);
@@ -202,14 +202,15 @@ void wf_tasks_begin(wf_planner *planner) {
 static void use_column(wf_planner *planner, const wf_binding *binding, uint32_t first,
                        uint32_t last) {
     wf_use *use = &planner->uses.items[binding->column->type->id];
-    if (use->swath != planner->swath) *use = (wf_use){planner->swath, WF_NO_INDEX, WF_NO_INDEX};
+    if (use->block_range != planner->block_range)
+        *use = (wf_use){planner->block_range, WF_NO_INDEX, WF_NO_INDEX};
     if (use->writer == last) return;
     add_edge(planner, use->writer, first);
     if (binding->writes) {
         for (uint32_t i = use->readers; i != WF_NO_INDEX; i = planner->readers.items[i].next)
             if (planner->readers.items[i].task != last)
                 add_edge(planner, planner->readers.items[i].task, first);
-        *use = (wf_use){planner->swath, last, WF_NO_INDEX};
+        *use = (wf_use){planner->block_range, last, WF_NO_INDEX};
         return;
     }
     if (use->readers != WF_NO_INDEX && planner->readers.items[use->readers].task == last) return;
@@ -294,8 +295,8 @@ static chain add_pass(wf_planner *planner, const pass *made, chain open) {
     return open;
 }
 
-void wf_tasks_add_swath(wf_planner *planner, const wf_visit *const *visits, size_t count) {
-    planner->swath++;
+void wf_tasks_add_block_range(wf_planner *planner, const wf_visit *const *visits, size_t count) {
+    planner->block_range++;
     planner->readers.count = 0;
     chain open = {0};
     for (size_t i = 0; i < count;) {

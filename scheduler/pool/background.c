@@ -46,20 +46,20 @@ static void run_for_host(void *pool) {
     run_next(pool);
 }
 
-static bool has_pool(const weft_pool *pool, const char *call) {
+static bool has_pool(const weft_pool *pool, const char *function) {
     if (!pool)
         wf_pool_report(NULL, WEFT_ERR_INVALID,
                        "%s: the pool is NULL; background jobs need one, if only of one thread",
-                       call);
+                       function);
     return pool;
 }
 
-static bool is_known(const weft_pool *pool, weft_job job, const char *call) {
-    if (!has_pool(pool, call)) return false;
+static bool is_known(const weft_pool *pool, weft_job job, const char *function) {
+    if (!has_pool(pool, function)) return false;
     const wf_job_phase phase = wf_backlog_phase(&pool->background.backlog, job);
     if (phase != WF_JOB_UNKNOWN && phase != WF_JOB_LOST) return true;
     wf_pool_report(
-        pool, WEFT_ERR_INVALID, "%s: %s", call,
+        pool, WEFT_ERR_INVALID, "%s: %s", function,
         phase == WF_JOB_LOST
             ? "the job had not ended at the fork, and goes on only in the parent; wait "
               "for it before the fork, or submit it again"

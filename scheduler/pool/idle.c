@@ -16,7 +16,7 @@
  */
 #include "scheduler/pool/idle.h"
 
-#include "scheduler/now.h"
+#include "core/base/clock.h"
 #include "scheduler/pool/host.h"
 #include "scheduler/pool/nesting.h"
 

@@ -1,6 +1,6 @@
 #include "scheduler/pool/shake.h"
 
-#include "scheduler/now.h"
+#include "core/base/clock.h"
 #include "scheduler/pool/ck.h"
 
 #include <sched.h>

@@ -1,5 +1,6 @@
 /* The limits that no test could reach by spawning, so it winds the world's counters forward. */
-#include "core/world.h"
+#include "core/state/world.h"
+#include "core/storage/entities.h"
 #include "tests/support/fixture.h"
 
 WORLD_TEST(exhaustion, when_ids_run_out_old_handles_stay_dead) {

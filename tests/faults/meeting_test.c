@@ -1,5 +1,5 @@
 /* Where two features meet: each case needs both to go wrong. */
-#include "core/group/group.h"
+#include "core/features/groups/group.h"
 #include "tests/support/fixture.h"
 
 /* Trackers and rebinding. */
@@ -61,7 +61,7 @@ WORLD_TEST(meeting, validation_finds_a_stray_write_to_a_group) {
     const weft_entity member = spawn_health(1);
     ASSERT_OK(weft_group_add(group, member));
     weft_entity *ids = (weft_entity *)weft_group_entities(group);
-    for (ids[0] = member + 1; wf_idset_has(&group->members, ids[0]);)
+    for (ids[0] = member + 1; wf_id_set_has(&group->members, ids[0]);)
         ids[0]++;
     ASSERT_FAILS(weft_world_validate(world), WEFT_ERR_CORRUPT, "a group");
     ids[0] = member;
@@ -70,7 +70,7 @@ WORLD_TEST(meeting, validation_finds_a_stray_write_to_a_group) {
 WORLD_TEST(meeting, validation_finds_a_dead_member) {
     weft_group *group = weft_group_create(world, NULL);
     ASSERT_OK(weft_group_add(group, spawn_health(1)));
-    wf_idset_put(&group->members, 99);
+    wf_id_set_put(&group->members, 99);
     ASSERT_FAILS(weft_world_validate(world), WEFT_ERR_CORRUPT, "a group", "dead");
     ASSERT_OK(weft_group_remove(group, 99));
 }

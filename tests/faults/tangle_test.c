@@ -2,7 +2,7 @@
  * Random calls, made from the top and from every kind of callback, whether or not they are allowed
  * there. Whatever is refused, the world must stay valid, end each value once and free each byte.
  */
-#include "core/base/mix.h"
+#include "core/base/hash.h"
 #include "tests/support/fixture.h"
 
 #include <string.h>

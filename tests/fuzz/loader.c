@@ -2,7 +2,7 @@
  * The input is a file. Its size and checksums are put right, so that changes reach the sections,
  * and the byte that was its last chooses the world that loads it.
  */
-#include "core/file/envelope.h"
+#include "core/snapshot/file/wire.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/heap.h"
 #include "tests/support/spool.h"

@@ -1,6 +1,6 @@
 /* In every other frame, a thread takes its share of many rows from the end. */
 #include "scheduler/pool/slices.h"
-#include "scheduler/schedule.h"
+#include "scheduler/run/schedule.h"
 #include "tests/support/herds.h"
 
 #include <stdlib.h>
@@ -20,8 +20,8 @@ Test(backwards, reverses_each_slice_in_its_place) {
 }
 
 static bool alternates(wf_plan plan) {
-    wf_pace pace = {0};
-    wf_pace_adopt(&pace, &(wf_graph){0}, &plan, pool);
+    wf_cost_model pace = {0};
+    wf_cost_model_adopt(&pace, &(wf_graph){0}, &plan, pool);
     return pace.alternates;
 }
 
@@ -40,7 +40,7 @@ FIXTURE_TEST(backwards, reaches_each_row_once, .threads = 3, .shake = 1) {
     for (int frame = 0; frame < 8; frame++) {
         ASSERT_OK(run_frame());
         const wf_stage *stage = &schedule->stages.items[0];
-        backward_frames += wf_pace_goes_backwards(&stage->pace, &stage->plan);
+        backward_frames += wf_cost_model_goes_backwards(&stage->cost_model, &stage->plan);
     }
     ASSERT_EQ(backward_frames, 4);
     for (weft_entity entity = 1; entity <= (weft_entity)HERDS * HERD_ROWS; entity++)

@@ -1,6 +1,6 @@
 /* Work that is worth few threads must get whichever are idle. Here only the last worker is. */
-#include "scheduler/plan/pace.h"
-#include "scheduler/schedule.h"
+#include "scheduler/plan/cost_model.h"
+#include "scheduler/run/schedule.h"
 #include "tests/support/fixture.h"
 #include "tests/support/rendezvous.h"
 
@@ -43,7 +43,7 @@ WORLD_TEST(busy_seats, a_short_parallel_for_finds_the_idle_worker) {
     open_busy_pool(0);
     SYSTEM(.name = "loop", .run = loop_twice, .exclusive = true);
     /* As if it had been timed, and found to be worth two threads. */
-    wf_loop_cost *cost = wf_roster_find(&schedule->roster, "loop")->spreader.costs;
+    wf_loop_cost *cost = wf_system_list_find(&schedule->system_list, "loop")->loops.costs;
     atomic_store(&cost->identity, (uintptr_t)meet);
     atomic_store(&cost->item_ps, (uint64_t)WF_SHARING_NS * 1500);
     ASSERT_OK(run_frame());

@@ -1,6 +1,6 @@
 /* Random changes to a forest, and to plain arrays that are searched from end to end. After each
  * few, a system sums a value down the forest, and the arrays say what it must have found. */
-#include "core/base/mix.h"
+#include "core/base/hash.h"
 #include "tests/support/fixture.h"
 
 enum { SEEDS = 4, ROUNDS = 60, MOST_STEPS = 24, SLOTS = 120, NONE = -1 };

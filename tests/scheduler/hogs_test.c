@@ -1,7 +1,7 @@
 /* Tasks that take far longer than their fellows are offered first. */
-#include "scheduler/plan/hogs.h"
+#include "scheduler/plan/cost_model.h"
 #include "scheduler/pool/slices.h"
-#include "scheduler/schedule.h"
+#include "scheduler/run/schedule.h"
 #include "tests/support/fixture.h"
 
 #include <time.h>
@@ -31,7 +31,7 @@ static void time_tasks(uint64_t heavy) {
 
 static bool sample(uint64_t heavy, unsigned width) {
     time_tasks(heavy);
-    return wf_advance_hogs(&plan, width);
+    return wf_advance_stragglers(&plan, width);
 }
 
 static size_t moved_tasks(void) {
@@ -48,7 +48,8 @@ Test(hogs, each_thread_begins_with_one) {
     ASSERT_EQ(followers[0], 1);
     ASSERT_EQ(followers[10], 2);
     ASSERT_EQ(moved_tasks(), 2);
-    cr_assert_not(wf_pace_goes_backwards(&(wf_pace){.alternates = true, .frames = 1}, &plan));
+    cr_assert_not(
+        wf_cost_model_goes_backwards(&(wf_cost_model){.alternates = true, .frames = 1}, &plan));
 }
 
 Test(hogs, a_task_that_is_slow_once_stays) {
@@ -57,25 +58,26 @@ Test(hogs, a_task_that_is_slow_once_stays) {
         cr_assert(sample(UINT64_C(1) << task, 2));
     cr_assert_not(sample(0, 2));
     ASSERT_EQ(moved_tasks(), 0);
-    cr_assert(wf_pace_goes_backwards(&(wf_pace){.alternates = true, .frames = 1}, &plan));
+    cr_assert(
+        wf_cost_model_goes_backwards(&(wf_cost_model){.alternates = true, .frames = 1}, &plan));
 }
 
 Test(hogs, a_time_beyond_32_bits_still_counts) {
     offer_tasks(8);
     for (int frame = 0; frame < 2; frame++)
         wf_task_took(&tasks[4], UINT64_C(1) << 32);
-    wf_advance_hogs(&plan, 2);
+    wf_advance_stragglers(&plan, 2);
     ASSERT_EQ(followers[0], 4);
 }
 
 Test(hogs, a_hot_spot_that_moves_has_few_frames_sampled) {
     offer_tasks(20);
     plan.built = true;
-    wf_pace pace = {.width = 2};
+    wf_cost_model pace = {.width = 2};
     unsigned samples = 0;
     for (unsigned frame = 0; frame < 680; frame++) {
-        if (wf_pace_samples(&pace)) time_tasks(UINT64_C(1) << samples++ % 20);
-        wf_pace_learn(&pace, &(wf_graph){0}, &plan, NULL, 0);
+        if (wf_cost_model_samples(&pace)) time_tasks(UINT64_C(1) << samples++ % 20);
+        wf_cost_model_learn(&pace, &(wf_graph){0}, &plan, NULL, 0);
     }
     ASSERT_EQ(samples, 40);
 }

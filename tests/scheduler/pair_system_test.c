@@ -1,4 +1,4 @@
-#include "scheduler/systems/pair_system.h"
+#include "scheduler/system/pairs.h"
 #include "stress/model/audit.h"
 #include "tests/support/pairings.h"
 #include "tests/support/rendezvous.h"

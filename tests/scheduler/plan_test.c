@@ -1,5 +1,5 @@
 /* A plan holds pointers to columns, and must notice whatever moves them between two frames. */
-#include "scheduler/plan/pace.h"
+#include "scheduler/plan/cost_model.h"
 #include "tests/support/herds.h"
 
 #define CARGO WEFT_TYPE(Cargo)
@@ -301,10 +301,10 @@ FRAME_TEST(plan, fetches_ahead_across_an_emptied_archetype) {
 }
 
 Test(pace, a_flush_of_few_rows_is_shared_once_it_has_been_slow) {
-    wf_pace pace = {0};
-    cr_assert(!wf_pace_shares_flush(NULL, 4) && wf_pace_shares_flush(NULL, 16));
-    wf_pace_learn_flush(&pace, 1000, 20000);
-    cr_assert(!wf_pace_shares_flush(&pace, 4));
-    wf_pace_learn_flush(&pace, 1000, 200000);
-    cr_assert(wf_pace_shares_flush(&pace, 4));
+    wf_cost_model pace = {0};
+    cr_assert(!wf_cost_model_shares_flush(NULL, 4) && wf_cost_model_shares_flush(NULL, 16));
+    wf_cost_model_learn_flush(&pace, 1000, 20000);
+    cr_assert(!wf_cost_model_shares_flush(&pace, 4));
+    wf_cost_model_learn_flush(&pace, 1000, 200000);
+    cr_assert(wf_cost_model_shares_flush(&pace, 4));
 }

@@ -1,5 +1,5 @@
 /* What a frame fetches ahead follows the machine's cache, and changes no result. */
-#include "scheduler/schedule.h"
+#include "scheduler/run/schedule.h"
 #include "tests/support/herds.h"
 
 #include <stdlib.h>

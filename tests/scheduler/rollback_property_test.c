@@ -2,7 +2,7 @@
  * A world that rolls back at random, through a ring of snapshots, against one that never does.
  * Whatever a system is shown (blocks, events, clocks) goes into a value, so that the hash sees it.
  */
-#include "core/base/mix.h"
+#include "core/base/hash.h"
 #include "tests/support/fixture.h"
 
 enum { SEEDS = 3, TICKS = 30, STEPS = 70, RING = 4, MOST_ALIVE = 4096, FIRST_CROWD = 700 };

@@ -1,5 +1,5 @@
 /* WEFT_CHANGED beside WEFT_READ_PARENT. */
-#include "core/base/mix.h"
+#include "core/base/hash.h"
 #include "stress/memory_file.h"
 #include "tests/support/fixture.h"
 

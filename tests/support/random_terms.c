@@ -1,6 +1,6 @@
 #include "tests/support/random_terms.h"
 
-#include "core/base/mix.h"
+#include "core/base/hash.h"
 
 enum { MOST_CHILDREN = 3, DEEPEST = 3 };
 

@@ -1,5 +1,5 @@
 /* Files that are refused. Each time the world must stay as it was. */
-#include "core/file/checksum.h"
+#include "core/snapshot/file/wire.h"
 #include "tests/core/file/forgery.h"
 #include "tests/support/fixture.h"
 #include "tests/support/voyage.h"

@@ -1,6 +1,6 @@
 #include "tests/core/file/forgery.h"
 
-#include "core/file/envelope.h"
+#include "core/snapshot/file/wire.h"
 #include "tests/support/checks.h"
 
 size_t section_at(const spool *file, const char *name) {

@@ -1,5 +1,5 @@
 /* Random calls on groups, and on plain lists that are searched from end to end. */
-#include "core/base/mix.h"
+#include "core/base/hash.h"
 #include "tests/support/fixture.h"
 
 enum { SEEDS = 30, STEPS = 500, GROUPS = 4, MOST_ALIVE = 150 };

@@ -1,7 +1,7 @@
 /* Which group gets which members in a load or a restore. */
-#include "core/base/mix.h"
-#include "core/group/saved.h"
-#include "core/snapshot/snapshot.h"
+#include "core/base/hash.h"
+#include "core/features/groups/group.h"
+#include "core/snapshot/image.h"
 #include "tests/support/fixture.h"
 #include "tests/support/spool.h"
 
@@ -244,7 +244,7 @@ WORLD_TEST(saved_groups, a_name_is_unique) {
 }
 
 static wf_entry *entry_of(uint64_t key) {
-    wf_entry *entry = snapshot->image.ledger.entries.items;
+    wf_entry *entry = snapshot->image.saved_state.entries.items;
     while (entry->key != key)
         entry++;
     return entry;
@@ -286,7 +286,7 @@ WORLD_TEST(saved_groups, any_damage_to_a_label_or_an_origin_leaves_the_world_val
     const uint64_t values[] = {0, 1, 9, WEFT_MAX_NAME, WEFT_MAX_NAME + 1, named, UINT64_MAX};
     for (size_t k = 0; k < sizeof keys / sizeof *keys; k++) {
         for (wf_entry *entry = entry_of(keys[k]), whole = *entry; whole.count--;) {
-            uint64_t *word = &snapshot->image.ledger.words.items[entry->first + whole.count];
+            uint64_t *word = &snapshot->image.saved_state.words.items[entry->first + whole.count];
             const uint64_t right = *word;
             for (size_t v = 0; v < sizeof values / sizeof *values; v++) {
                 *word = values[v];

@@ -1,4 +1,4 @@
-#include "core/base/mix.h"
+#include "core/base/hash.h"
 #include "tests/core/json/samples.h"
 
 #include <fenv.h>

@@ -1,5 +1,5 @@
 /* Random changes by every route, and trackers beside a plain one that rereads all values. */
-#include "core/base/mix.h"
+#include "core/base/hash.h"
 #include "tests/support/fixture.h"
 
 enum { SEEDS = 3, STEPS = 150, MOST_IDS = 1500, FOLLOWERS = 4 };

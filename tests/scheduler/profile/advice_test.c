@@ -1,7 +1,7 @@
 /* When advice is given, and in what words. The times are made up, so no machine can change them. */
-#include "scheduler/profile/analysis.h"
-#include "scheduler/profile/profiler.h"
-#include "scheduler/schedule.h"
+#include "scheduler/run/schedule.h"
+#include "scheduler/tools/profile/analysis.h"
+#include "scheduler/tools/profile/profiler.h"
 #include "tests/scheduler/profile/profiling.h"
 
 #define ADVICE_TEST(name) FIXTURE_TEST(advice, name, .threads = 1)

@@ -1,6 +1,6 @@
 /* Percentiles, means and predictions, from real frames whose times are replaced by known ones. */
-#include "scheduler/profile/profiler.h"
-#include "scheduler/schedule.h"
+#include "scheduler/run/schedule.h"
+#include "scheduler/tools/profile/profiler.h"
 #include "tests/scheduler/profile/profiling.h"
 
 #define TIMED_TEST(name) FIXTURE_TEST(analysis, name, .threads = 1)

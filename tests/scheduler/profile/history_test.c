@@ -1,5 +1,6 @@
 /* The ring of kept frames, under seeded runs of frames of many sizes. */
-#include "scheduler/profile/history.h"
+#include "core/base/memory.h"
+#include "scheduler/tools/profile/history.h"
 #include "stress/rng.h"
 #include "tests/support/checks.h"
 

@@ -1,7 +1,7 @@
 #include "tests/scheduler/profile/profiling.h"
 
-#include "scheduler/now.h"
-#include "scheduler/plan/pace.h"
+#include "core/base/clock.h"
+#include "scheduler/plan/cost_model.h"
 
 void run_frames(size_t count) {
     for (size_t i = 0; i < count; i++)

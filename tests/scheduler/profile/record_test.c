@@ -1,6 +1,6 @@
 /* What a recorded frame holds. Times are only bounded from below, since any task can be held up. */
-#include "scheduler/profile/profiler.h"
-#include "scheduler/schedule.h"
+#include "scheduler/run/schedule.h"
+#include "scheduler/tools/profile/profiler.h"
 #include "tests/scheduler/profile/profiling.h"
 #include "tests/support/rendezvous.h"
 

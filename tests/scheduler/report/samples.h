@@ -2,7 +2,7 @@
 #ifndef TESTS_SAMPLES_H
 #define TESTS_SAMPLES_H
 
-#include "scheduler/report/formats.h"
+#include "scheduler/tools/report/formats.h"
 #include "tests/scheduler/report/scratch.h"
 
 /* Figures that are known exactly, and one of every kind of task, edge and system. */

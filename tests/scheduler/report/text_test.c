@@ -1,4 +1,4 @@
-#include "scheduler/report/text.h"
+#include "scheduler/tools/report/text.h"
 #include "tests/support/checks.h"
 
 #include <math.h>

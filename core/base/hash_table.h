@@ -1,0 +1,73 @@
+/* Finds objects by a hash. Several may share one, so the caller compares what it gets. */
+#ifndef WF_BASE_HASH_TABLE_H
+#define WF_BASE_HASH_TABLE_H
+
+#include "core/base/memory.h"
+
+typedef struct wf_index_entry {
+    uint64_t hash;
+    void *object; /* NULL in an empty entry. */
+} wf_index_entry;
+
+typedef struct wf_index {
+    wf_index_entry *entries;
+    size_t capacity; /* 0, or a power of two that is at least twice `count`. */
+    size_t count;
+} wf_index;
+
+/* The next object with `hash`, or NULL. `*probe` starts at 0. */
+static inline void *wf_index_next(const wf_index *index, uint64_t hash, size_t *probe) {
+    if (!index->count) return NULL;
+    for (;;) {
+        const wf_index_entry *entry = &index->entries[(hash + (*probe)++) & (index->capacity - 1)];
+        if (entry->hash == hash || !entry->object) return entry->object;
+    }
+}
+
+/* Makes room for one wf_index_insert. */
+bool wf_index_reserve(wf_index *index, const weft_allocator *allocator);
+void wf_index_insert(wf_index *index, uint64_t hash, void *object);
+void wf_index_remove(wf_index *index, uint64_t hash, const void *object);
+/* Shrinks the index to fit, if the memory for that can be had. */
+void wf_index_trim(wf_index *index, const weft_allocator *allocator);
+void wf_index_release(wf_index *index, const weft_allocator *allocator);
+
+/*
+ * A set of entity ids: an array of them, and an open-addressed table of their positions in it.
+ * Adding, finding and removing take constant time, and the order owes nothing to the table.
+ */
+
+#define WF_NOWHERE SIZE_MAX
+
+/* All zero is empty. */
+typedef struct wf_id_set {
+    WF_VECTOR(weft_entity) ids;
+    uint32_t *slots;   /* Each is a position plus one, or 0. At most half are taken. */
+    size_t slot_count; /* A power of two, or 0. */
+} wf_id_set;
+
+/* The id's position, or WF_NOWHERE. */
+size_t wf_id_set_find(const wf_id_set *set, weft_entity id);
+
+static inline bool wf_id_set_has(const wf_id_set *set, weft_entity id) {
+    return wf_id_set_find(set, id) != WF_NOWHERE;
+}
+
+/* Makes room for `count` ids in all. */
+bool wf_id_set_reserve(wf_id_set *set, const weft_allocator *allocator, size_t count);
+/* Appends an id that the set lacks, and has room for. */
+void wf_id_set_put(wf_id_set *set, weft_entity id);
+/* The last id takes its position. */
+void wf_id_set_remove_at(wf_id_set *set, size_t position);
+/* Its cost follows the ids, and not the room. It leaves the array's contents alone. */
+void wf_id_set_clear(wf_id_set *set);
+/* Whether the table leads to each id, and to nothing else. */
+bool wf_id_set_is_valid(const wf_id_set *set);
+/* Gives back what it can. It keeps more if it cannot get the memory for less. */
+void wf_id_set_trim(wf_id_set *set, const weft_allocator *allocator);
+void wf_id_set_release(wf_id_set *set, const weft_allocator *allocator);
+
+/* Sorts ids, in an array with room for as many again. */
+void wf_sort_ids(weft_entity *ids, size_t count);
+
+#endif

@@ -1,0 +1,117 @@
+/* Finds the archetype for a set of types. One that is missing is made, and matched with the
+ * queries. */
+#include "core/base/sort.h"
+#include "core/change/entity.h"
+#include "core/query/query.h"
+#include "core/types/values.h"
+
+#include <string.h>
+
+static int compare_types(const void *a, const void *b) {
+    return strcmp(wf_type_name(*(wf_type *const *)a), wf_type_name(*(wf_type *const *)b));
+}
+
+/* Makes the archetype with the types in `wanted`. */
+static weft_status create_wanted(weft_world *world, const char *function, wf_archetype **found) {
+    wf_catalog *catalog = &world->catalog;
+    const weft_allocator *allocator = &world->allocator;
+    wf_type **types = catalog->wanted.items;
+    const size_t count = catalog->wanted.count;
+    wf_sort_pointers(types, count, compare_types);
+    for (size_t i = 1; i < count; i++)
+        if (types[i] == types[i - 1]) return wf_refuse_repeat(world, function, &types[i]->own.type);
+    if (catalog->all.count == WEFT_MAX_ARCHETYPES)
+        return WF_FAIL(world, WEFT_ERR_LIMIT,
+                       "%s: the world is at its limit of %u archetypes; free the empty ones with "
+                       "weft_world_trim, or use fewer combinations of types",
+                       function, WEFT_MAX_ARCHETYPES);
+
+    const bool has_room = WF_RESERVE(allocator, &catalog->all, 3 * (catalog->all.count + 1)) &&
+                          wf_index_reserve(&catalog->by_signature, allocator);
+    wf_archetype *archetype =
+        has_room ? wf_archetype_create(allocator, types, count, world->checks != NULL) : NULL;
+    if (!archetype) return WF_FAIL_MEMORY(world, function);
+    if (!wf_match_archetype(world, archetype)) {
+        wf_archetype_destroy(archetype, allocator);
+        return WF_FAIL_MEMORY(world, function);
+    }
+    archetype->id = (uint32_t)catalog->all.count;
+    WF_PUT(&catalog->all, archetype);
+    wf_index_insert(&catalog->by_signature, archetype->signature, archetype);
+    *found = archetype;
+    return WEFT_OK;
+}
+
+static bool begin_wanted(weft_world *world, size_t count) {
+    world->catalog.wanted.count = 0;
+    return WF_RESERVE(&world->allocator, &world->catalog.wanted, 2 * count);
+}
+
+WF_COLD static weft_status create_for(weft_world *world, const char *function,
+                                      const weft_value *values, size_t count,
+                                      wf_archetype **found) {
+    if (!begin_wanted(world, count)) return WF_FAIL_MEMORY(world, function);
+    for (size_t i = 0; i < count; i++) {
+        wf_type *type;
+        const weft_status status = wf_type_register(world, function, values[i].type, &type);
+        if (status != WEFT_OK) return status;
+        WF_PUT(&world->catalog.wanted, type);
+    }
+    return create_wanted(world, function, found);
+}
+
+weft_status wf_archetype_add(weft_world *world, const char *function, wf_type *const *types,
+                             size_t count, wf_archetype **made) {
+    if (!begin_wanted(world, count)) return WF_FAIL_MEMORY(world, function);
+    for (size_t i = 0; i < count; i++)
+        WF_PUT(&world->catalog.wanted, types[i]);
+    return create_wanted(world, function, made);
+}
+
+static bool has_exactly(const wf_archetype *archetype, const weft_value *values, size_t count) {
+    if (archetype->column_count != count) return false;
+    for (size_t i = 0; i < count; i++)
+        if (!wf_column_of(archetype, wf_key_of(values[i].type))) return false;
+    return true;
+}
+
+weft_status wf_archetype_for(weft_world *world, const char *function, const weft_value *values,
+                             size_t count, wf_archetype **found) {
+    uint64_t signature = 0;
+    for (size_t i = 0; i < count; i++)
+        signature += wf_key_of(values[i].type);
+    size_t probe = 0;
+    while ((*found = wf_index_next(&world->catalog.by_signature, signature, &probe)))
+        if (has_exactly(*found, values, count)) return WEFT_OK;
+    return create_for(world, function, values, count, found);
+}
+
+WF_COLD static weft_status create_beside(weft_world *world, const char *function,
+                                         const wf_archetype *from, wf_type *type,
+                                         wf_archetype **found) {
+    if (!begin_wanted(world, from->column_count + 1)) return WF_FAIL_MEMORY(world, function);
+    for (const wf_column *column = from->columns; column->key; column++)
+        if (column->type != type) WF_PUT(&world->catalog.wanted, column->type);
+    if (world->catalog.wanted.count == from->column_count) WF_PUT(&world->catalog.wanted, type);
+    return create_wanted(world, function, found);
+}
+
+static bool differs_by(const wf_archetype *larger, const wf_archetype *smaller, wf_key key) {
+    if (larger->column_count != smaller->column_count + 1) return false;
+    const wf_column *other = smaller->columns;
+    for (const wf_column *column = larger->columns; column->key; column++)
+        if (column->key != key && column->key != other++->key) return false;
+    return true;
+}
+
+weft_status wf_archetype_beside(weft_world *world, const char *function, const wf_archetype *from,
+                                wf_type *type, wf_archetype **found) {
+    const wf_key key = type->own.key;
+    const bool removing = wf_column_of(from, key);
+    const uint64_t signature = removing ? from->signature - key : from->signature + key;
+    size_t probe = 0;
+    while ((*found = wf_index_next(&world->catalog.by_signature, signature, &probe)))
+        if (removing ? differs_by(from, *found, key) : differs_by(*found, from, key))
+            return WEFT_OK;
+    return create_beside(world, function, from, type, found);
+}

@@ -1,0 +1,274 @@
+/* Changes to a living entity, made at once. */
+#include "core/change/entity.h"
+
+#include "core/change/hooks.h"
+#include "core/commands/commands.h"
+#include "core/exec/call.h"
+#include "core/query/effects.h"
+#include "core/storage/hierarchy.h"
+#include "core/storage/ids.h"
+#include "core/storage/rows.h"
+#include "core/types/values.h"
+
+#include <weft/bulk.h>
+#include <weft/entity.h>
+
+static inline void remove_row(weft_world *world, wf_archetype *archetype, uint32_t row) {
+    const uint32_t last = archetype->count - 1;
+    const wf_stamps *stamps = &world->catalog.stamps;
+    if (row != last) {
+        const wf_move move = {wf_place_of(archetype, last), wf_place_of(archetype, row)};
+        wf_row_move(archetype, archetype, move.from, move.to);
+        wf_slot_place(wf_entity_find(&world->entities, *wf_id_at(move.to)), archetype, row);
+    }
+    if (WF_UNLIKELY(stamps->on)) wf_stamp_departure(archetype, row, last, stamps->now);
+    wf_set_row_count(&world->catalog, archetype, last);
+}
+
+static void list_one(weft_world *world, const void *entity, wf_despawn_fn *notify) {
+    notify(world, *(const weft_entity *)entity);
+}
+
+WF_ALWAYS_INLINE void end_entity(weft_world *world, weft_entity entity, wf_slot *slot,
+                                 bool linked) {
+    wf_archetype *archetype = wf_archetype_of(world, slot);
+    wf_call_hooks(world, WF_LEAVING, archetype, slot->row, NULL, NULL);
+    if (world->types.any_owning) wf_row_destroy(world, archetype, slot->row);
+    remove_row(world, archetype, slot->row);
+    wf_entity_remove(&world->entities, slot);
+    if (linked) wf_hierarchy_forget(world->hierarchy, entity);
+    if (WF_UNLIKELY(wf_observes_despawns(world)))
+        wf_notify_despawns(world, list_one, &(weft_entity){entity});
+}
+
+/* Children go before their parent, so that no callback meets a link to the dead. */
+__attribute__((noinline)) static void end_subtree(weft_world *world, weft_entity root) {
+    for (weft_entity entity = root; entity;) {
+        const wf_parent_node node = wf_links_of(world->hierarchy, entity);
+        if (node.first_child) {
+            entity = node.first_child;
+            continue;
+        }
+        end_entity(world, entity, wf_entity_find(&world->entities, entity), true);
+        entity = entity == root ? WEFT_NO_ENTITY : node.parent;
+    }
+}
+
+static inline weft_status despawn(weft_world *world, weft_entity entity) {
+    wf_slot *slot = wf_entity_find(&world->entities, entity);
+    if (!slot) return WEFT_ERR_DEAD_ENTITY;
+    if (WF_UNLIKELY(world->hierarchy))
+        end_subtree(world, entity);
+    else
+        end_entity(world, entity, slot, false);
+    return WEFT_OK;
+}
+
+weft_status wf_despawn(weft_world *world, weft_entity entity) {
+    return despawn(world, entity);
+}
+
+weft_status weft_despawn(weft_world *world, weft_entity entity) {
+    const weft_status status = wf_enter_game(world, WF_IDLE, __func__);
+    return status == WEFT_OK ? despawn(world, entity) : status;
+}
+
+static void stamp_value(const weft_world *world, const wf_archetype *archetype,
+                        const wf_column *column, uint32_t row) {
+    const wf_stamps *stamps = &world->catalog.stamps;
+    if (WF_UNLIKELY(stamps->on)) wf_stamp_rows(archetype, column, row, 1, stamps->now);
+}
+
+static void destroy_left_behind(weft_world *world, const wf_archetype *from, wf_place place,
+                                const wf_archetype *to, const wf_column_set *replaced) {
+    for (const wf_column *column = from->columns; column->key; column++)
+        if (column->type->own.type.destroy &&
+            (wf_column_set_has(replaced, column->key) || !wf_column_of(to, column->key)))
+            wf_cell_destroy(world, place, column);
+}
+
+/* For an entity that stays in its archetype, the new row only held the values meanwhile. */
+static void move_back(weft_world *world, const wf_new_row *row, uint32_t own_row,
+                      const wf_column_set *replaced) {
+    const wf_archetype *archetype = row->archetype;
+    wf_row_move(archetype, archetype, row->place, wf_place_of(archetype, own_row));
+    for (const wf_column *column = archetype->columns; column->key; column++)
+        if (wf_column_set_has(replaced, column->key))
+            stamp_value(world, archetype, column, own_row);
+    wf_retired_free(row->retired, &world->allocator);
+}
+
+/* Gives an entity the types of `to`, and `values`. Of those that it has already, `replaced` has the
+ * columns; one that is not in it is the stored value itself. The new row is whole before anything
+ * ends, so values may lie in the old. */
+WF_ALWAYS_INLINE weft_status transfer(weft_world *world, const char *function, wf_slot *slot,
+                                      wf_archetype *to, const weft_value *values, size_t count,
+                                      const wf_column_set *replaced) {
+    wf_archetype *from = wf_archetype_of(world, slot);
+    const uint32_t old_row = slot->row;
+    wf_new_row row;
+    const weft_status status = wf_open_row(world, function, to, &row);
+    if (status != WEFT_OK) return status;
+
+    wf_call_hooks(world, WF_LEAVING, from, old_row, to, replaced);
+    const wf_move move = {wf_place_of(from, old_row), row.place};
+    wf_row_move(from, to, move.from, move.to);
+    for (size_t i = 0; i < count; i++) {
+        const wf_column *column = wf_column_of(to, wf_key_of(values[i].type));
+        const bool is_own = replaced && wf_column_of(from, column->key) &&
+                            !wf_column_set_has(replaced, column->key);
+        if (!is_own) wf_cell_make(world, row.place, column, values[i].data);
+    }
+    if (world->types.any_owning) destroy_left_behind(world, from, move.from, to, replaced);
+    if (to == from) {
+        move_back(world, &row, old_row, replaced);
+    } else {
+        wf_close_row(world, &row, slot);
+        remove_row(world, from, old_row);
+    }
+    wf_call_hooks(world, WF_ENTERING, to, slot->row, from, replaced);
+    return WEFT_OK;
+}
+
+/* Adds `value`, or for NULL removes the type. */
+WF_ALWAYS_INLINE weft_status move_beside(weft_world *world, const char *function, wf_slot *slot,
+                                         wf_type *type, const weft_value *value) {
+    wf_archetype *to = NULL;
+    const weft_status status =
+        wf_archetype_beside(world, function, wf_archetype_of(world, slot), type, &to);
+    return status == WEFT_OK ? transfer(world, function, slot, to, value, value != NULL, NULL)
+                             : status;
+}
+
+__attribute__((noinline)) static void replace(weft_world *world, const wf_slot *slot,
+                                              const wf_column *column, const void *data) {
+    const wf_archetype *archetype = wf_archetype_of(world, slot);
+    const wf_place place = wf_place_of(archetype, slot->row);
+    if (column->size && data == wf_value_at(place, column)) return;
+    if (world->checks) wf_checks_allow_write(world->checks, column->type);
+    wf_column_set replaced;
+    if (world->hooks) {
+        wf_column_set_init(&replaced, archetype);
+        wf_column_set_add(&replaced, column->key);
+    }
+    wf_call_hooks(world, WF_LEAVING, archetype, slot->row, archetype, &replaced);
+    wf_cell_replace(world, place, column, data);
+    stamp_value(world, archetype, column, slot->row);
+    wf_call_hooks(world, WF_ENTERING, archetype, slot->row, archetype, &replaced);
+}
+
+WF_ALWAYS_INLINE weft_status edit(weft_world *world, const char *function, wf_opcode opcode,
+                                  weft_entity entity, weft_value value) {
+    wf_type *type = NULL;
+    wf_slot *slot = NULL;
+    weft_status status = wf_enter(world, WF_ITERATING, function);
+    if (status == WEFT_OK) status = wf_type_look_up(world, function, value.type, &type);
+    if (status == WEFT_OK) status = wf_find_living(world, function, entity, value.type, &slot);
+    if (status != WEFT_OK) return status;
+
+    const wf_column *column =
+        type ? wf_column_of(wf_archetype_of(world, slot), type->own.key) : NULL;
+    if (column && opcode == WF_SET) {
+        status = wf_check_game_write(world, function, type, false);
+        if (status == WEFT_OK) replace(world, slot, column, value.data);
+        return status;
+    }
+    if ((column != NULL) != (opcode == WF_REMOVE)) return WEFT_OK;
+    /* Before the type is met: the handler of this refusal may queue commands that name it. */
+    status = wf_enter_game(world, WF_IDLE, function);
+    if (status != WEFT_OK) return status;
+    const wf_savepoint savepoint = wf_savepoint_of(world);
+    if (!column) status = wf_type_register(world, function, value.type, &type);
+    if (status == WEFT_OK)
+        status = move_beside(world, function, slot, type, column ? NULL : &value);
+    return wf_roll_back_on_failure(world, savepoint, status);
+}
+
+weft_status wf_set(weft_world *world, const char *function, weft_entity entity, weft_value value) {
+    const weft_status status = edit(world, function, WF_SET, entity, value);
+    if (status != WEFT_OK) wf_values_discard_unless_stored(world, entity, &value, 1);
+    return status;
+}
+
+weft_status weft_set(weft_world *world, weft_entity entity, const weft_type *type,
+                     const void *data) {
+    return wf_set(world, __func__, entity, (weft_value){type, data});
+}
+
+weft_status weft_add(weft_world *world, weft_entity entity, const weft_type *type) {
+    return edit(world, __func__, WF_ADD, entity, (weft_value){type, NULL});
+}
+
+weft_status weft_remove(weft_world *world, weft_entity entity, const weft_type *type) {
+    return edit(world, __func__, WF_REMOVE, entity, (weft_value){type, NULL});
+}
+
+/* What weft_set_many is to do to one entity. */
+typedef struct new_values {
+    wf_archetype *to;
+    wf_column_set given;    /* Of its present archetype. */
+    wf_column_set replaced; /* Those of `given` whose new value is not the stored one itself. */
+} new_values;
+
+static weft_status add_value(weft_world *world, const char *function, const wf_slot *slot,
+                             weft_value value, new_values *change) {
+    wf_type *type;
+    const weft_status status = wf_type_register(world, function, value.type, &type);
+    if (status != WEFT_OK) return status;
+    const wf_key key = type->own.key;
+    const wf_archetype *from = wf_archetype_of(world, slot);
+    const wf_column *column = wf_column_of(from, key);
+    if (column ? wf_column_set_has(&change->given, key) : wf_column_of(change->to, key) != NULL)
+        return wf_refuse_repeat(world, function, value.type);
+    if (!column) return wf_archetype_beside(world, function, change->to, type, &change->to);
+    wf_column_set_add(&change->given, key);
+    if (!column->size || value.data != wf_value_at(wf_place_of(from, slot->row), column))
+        wf_column_set_add(&change->replaced, key);
+    return WEFT_OK;
+}
+
+static weft_status set_many(weft_world *world, const char *function, wf_slot *slot,
+                            const weft_value *values, size_t count) {
+    const wf_savepoint savepoint = wf_savepoint_of(world);
+    new_values change;
+    change.to = wf_archetype_of(world, slot);
+    wf_column_set_init(&change.given, change.to);
+    wf_column_set_init(&change.replaced, change.to);
+    weft_status status = WEFT_OK;
+    for (size_t i = 0; status == WEFT_OK && i < count; i++)
+        status = add_value(world, function, slot, values[i], &change);
+    if (status == WEFT_OK && count)
+        status = transfer(world, function, slot, change.to, values, count, &change.replaced);
+    return wf_roll_back_on_failure(world, savepoint, status);
+}
+
+weft_status weft_set_many(weft_world *world, weft_entity entity, const weft_value *values,
+                          size_t count) {
+    wf_slot *slot = NULL;
+    weft_status status = wf_enter_game(world, WF_IDLE, __func__);
+    if (status == WEFT_OK) status = wf_check_values(world, __func__, values, count);
+    if (status == WEFT_OK) status = wf_find_living(world, __func__, entity, NULL, &slot);
+    if (status == WEFT_OK) status = set_many(world, __func__, slot, values, count);
+    if (status != WEFT_OK) wf_values_discard_unless_stored(world, entity, values, count);
+    return status;
+}
+
+weft_status weft_remove_many(weft_world *world, weft_entity entity, const weft_type *const *types,
+                             size_t count) {
+    wf_slot *slot = NULL;
+    weft_status status = wf_enter_game(world, WF_IDLE, __func__);
+    if (status == WEFT_OK) status = wf_check_type_list(world, __func__, "types", types, count);
+    if (status == WEFT_OK) status = wf_find_living(world, __func__, entity, NULL, &slot);
+    if (status != WEFT_OK) return status;
+    const wf_savepoint savepoint = wf_savepoint_of(world);
+    wf_archetype *to = wf_archetype_of(world, slot);
+    for (size_t i = 0; status == WEFT_OK && i < count; i++) {
+        wf_type *type;
+        status = wf_type_look_up(world, __func__, types[i], &type);
+        if (type && wf_column_of(to, type->own.key))
+            status = wf_archetype_beside(world, __func__, to, type, &to);
+    }
+    if (status == WEFT_OK && to != wf_archetype_of(world, slot))
+        status = transfer(world, __func__, slot, to, NULL, 0, NULL);
+    return wf_roll_back_on_failure(world, savepoint, status);
+}

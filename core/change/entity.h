@@ -1,0 +1,86 @@
+/* What all instant changes share. Each gets its memory first, and then cannot fail. */
+#ifndef WF_CHANGE_ENTITY_H
+#define WF_CHANGE_ENTITY_H
+
+#include "core/state/module.h"
+#include "core/storage/catalog.h"
+#include "core/storage/stamps.h"
+
+#include <weft/bulk.h>
+
+/* archetypes.c */
+
+/* The archetype with the types of `values`, which it registers. A repeated type is refused. */
+weft_status wf_archetype_for(weft_world *world, const char *function, const weft_value *values,
+                             size_t count, wf_archetype **found);
+
+/* Makes the archetype of some registered types, which the world lacks. */
+weft_status wf_archetype_add(weft_world *world, const char *function, wf_type *const *types,
+                             size_t count, wf_archetype **made);
+
+/* The archetype that differs from `from` by `type` alone, be that added or removed. */
+weft_status wf_archetype_beside(weft_world *world, const char *function, const wf_archetype *from,
+                                wf_type *type, wf_archetype **found);
+
+/* The row after an archetype's last, ready to be written. */
+typedef struct wf_new_row {
+    wf_archetype *archetype;
+    wf_place place;
+    wf_retired retired; /* Freed once the row is written, as its values may come from there. */
+} wf_new_row;
+
+static inline weft_status wf_open_row(weft_world *world, const char *function,
+                                      wf_archetype *archetype, wf_new_row *row) {
+    *row = (wf_new_row){.archetype = archetype};
+    if (!wf_reserve_rows(&world->catalog, &world->allocator, archetype, archetype->count + 1,
+                         &row->retired))
+        return WF_FAIL_MEMORY(world, function);
+    row->place = wf_place_of(archetype, archetype->count);
+    return WEFT_OK;
+}
+
+static inline void wf_close_row(weft_world *world, const wf_new_row *row, wf_slot *slot) {
+    wf_archetype *archetype = row->archetype;
+    const wf_stamps *stamps = &world->catalog.stamps;
+    wf_slot_place(slot, archetype, archetype->count);
+    if (WF_UNLIKELY(stamps->on)) wf_stamp_arrival(archetype, archetype->count, 1, stamps->now);
+    wf_set_row_count(&world->catalog, archetype, archetype->count + 1);
+    if (WF_UNLIKELY(row->retired.memory)) wf_retired_free(row->retired, &world->allocator);
+}
+
+/* `type`, which may be NULL, is what the call was about. */
+static inline weft_status wf_find_living(const weft_world *world, const char *function,
+                                         weft_entity entity, const weft_type *type,
+                                         wf_slot **slot) {
+    *slot = wf_entity_find(&world->entities, entity);
+    if (WF_LIKELY(*slot)) return WEFT_OK;
+    return WF_FAIL(world, WEFT_ERR_DEAD_ENTITY,
+                   "%s%s%s%s: the entity is dead, or its spawn has not been flushed; check "
+                   "weft_alive first",
+                   function, type ? " of \"" : "", type ? type->name : "", type ? "\"" : "");
+}
+
+/* weft_set, with errors that name `function`. */
+weft_status wf_set(weft_world *world, const char *function, weft_entity entity, weft_value value);
+
+/* Instant spawns, for calls that build on them. */
+
+/* As the public functions, but in the name of `function`, and on failure the values stay the
+ * caller's. They must not point into the world. */
+weft_status wf_spawn(weft_world *world, const char *function, const weft_value *values,
+                     size_t count, weft_entity *entity);
+weft_status wf_spawn_many(weft_world *world, const char *function, const weft_lot *lots,
+                          size_t lot_count, weft_entity *ids);
+
+/* Whether any wait on a buffer from weft_commands_create. */
+bool wf_has_standalone_commands(const weft_world *world);
+
+/* Runs the hooks, and ends every entity and every queued command. */
+void wf_end_entities(weft_world *world);
+
+extern const wf_module_type wf_bulk_module;
+
+/* weft_despawn, on a world that has been entered. */
+weft_status wf_despawn(weft_world *world, weft_entity entity);
+
+#endif

@@ -1,0 +1,123 @@
+#include "core/change/flush.h"
+
+#include "core/change/hooks.h"
+#include "core/storage/ids.h"
+
+#include <stdio.h>
+
+static void count_commands(wf_chain commands) {
+    for (const wf_command_packet *packet = commands.first; packet; packet = packet->next) {
+        if (!packet->system) continue;
+        *packet->system->queued += wf_packet_count(packet);
+        *packet->system->dropped += packet->dropped;
+    }
+}
+
+/* The hooks of those that leave must see the world as it was, so the plan steps aside for them.
+ * They can change nothing that it rests on, and the second finds its memory in place. */
+static bool prepare_with_hooks(weft_world *world, wf_chain commands) {
+    if (!wf_round_prepare(world, commands)) return false;
+    if (!world->hooks || !wf_round_has_remove_hooks(world)) return true;
+    wf_round_undo(world);
+    wf_round_call_remove_hooks(world);
+    return wf_round_prepare(world, commands);
+}
+
+static bool flush_round(weft_world *world, const wf_executor *executor) {
+    wf_chain commands = wf_commands_take(&world->commands);
+    if (!prepare_with_hooks(world, commands)) {
+        wf_chain_append(&commands, world->commands.lane.chain);
+        world->commands.lane.chain = commands;
+        return false;
+    }
+    wf_round_apply(world, executor);
+    if (wf_observes_despawns(world)) wf_round_notify_despawns(world);
+    if (world->hooks) wf_round_call_add_hooks(world);
+    count_commands(commands);
+    wf_chain_recycle(&world->pages, commands);
+    return true;
+}
+
+static void report_endless(const weft_world *world) {
+    char names[WF_COMMAND_SOURCES * (WEFT_MAX_NAME + sizeof ", \"\"")] = "";
+    size_t length = 0;
+    for (size_t i = 0; i < WF_COMMAND_SOURCES && world->command_sources.names[i]; i++)
+        length += (size_t)snprintf(names + length, sizeof names - length, "%s\"%s\"",
+                                   length ? ", " : "", world->command_sources.names[i]);
+    wf_report(world, WEFT_ERR_LIMIT,
+              "flush: the callbacks of %s went on queuing commands past the limit of %d rounds, "
+              "and the rest stay queued; break the cycle",
+              length ? names : "refused values", WEFT_MAX_ROUNDS);
+}
+
+static bool flush_rounds(weft_world *world, const wf_executor *executor) {
+    for (unsigned round = 0;; round++) {
+        /* Those that came to rest early are not to blame, and may be gone. */
+        if (round == WEFT_MAX_ROUNDS / 2)
+            memset((void *)world->command_sources.names, 0, sizeof world->command_sources.names);
+        if (!wf_has_commands(world) && !wf_poll_watchers(world)) return false;
+        if (!wf_has_commands(world)) return true;
+        if (round > WEFT_MAX_ROUNDS) {
+            report_endless(world);
+            return true;
+        }
+        if ((round && !wf_round_keep_spawns(world)) || !flush_round(world, executor)) return false;
+    }
+}
+
+bool wf_flush(weft_world *world, const wf_executor *executor) {
+    const wf_phase phase = wf_raise_phase(world, WF_SEALED);
+    const bool applied = flush_rounds(world, executor);
+    wf_restore_phase(world, phase);
+    if (world->round->earlier_spawns.ids.count) wf_id_set_clear(&world->round->earlier_spawns);
+    if (applied) wf_pages_stock(&world->pages, &world->allocator, wf_thread_count(&world->threads));
+    return applied;
+}
+
+weft_status weft_flush(weft_world *world) {
+    const weft_status status = wf_enter_game(world, WF_IDLE, __func__);
+    if (status != WEFT_OK) return status;
+    const wf_scope scope = wf_scope_open(world);
+    const bool applied = wf_flush(world, NULL);
+    const weft_status first = wf_scope_close(world, scope);
+    return applied ? first : WEFT_ERR_NO_MEMORY;
+}
+
+static void release_round(wf_module *module) {
+    wf_round *round = (wf_round *)module;
+    const weft_allocator *allocator = &module->world->allocator;
+    WF_RELEASE(allocator, &round->row_counts);
+    WF_RELEASE(allocator, &round->packets);
+    WF_RELEASE(allocator, &round->spawns);
+    WF_RELEASE(allocator, &round->despawns);
+    WF_RELEASE(allocator, &round->edits);
+    WF_RELEASE(allocator, &round->links);
+    WF_RELEASE(allocator, &round->descendants);
+    wf_id_set_release(&round->earlier_spawns, allocator);
+    wf_id_set_release(&round->orphans, allocator);
+    wf_id_set_release(&round->dying, allocator);
+    WF_RELEASE(allocator, &round->deaths);
+    WF_RELEASE(allocator, &round->death_order);
+    WF_RELEASE(allocator, &round->changes);
+    WF_RELEASE(allocator, &round->pending_destroys);
+    WF_RELEASE(allocator, &round->holes);
+    WF_RELEASE(allocator, &round->types);
+}
+
+static void init_round(wf_module *module) {
+    module->world->round = (wf_round *)module;
+}
+
+static const char *validate(const wf_module *module) {
+    const wf_round *round = (const wf_round *)module;
+    for (size_t i = 0; i < round->row_counts.count; i++)
+        WF_REQUIRE(!round->row_counts.items[i].arriving && !round->row_counts.items[i].leaving,
+                   "a flush was left half done");
+    return NULL;
+}
+
+const wf_module_type wf_flush_module = {.size = sizeof(wf_round),
+                                        .init = init_round,
+                                        .trim = release_round,
+                                        .destroy = release_round,
+                                        .validate = validate};

@@ -1,0 +1,162 @@
+/* Random access to entities and their components. */
+#include "core/exec/access.h"
+
+#include "core/commands/commands.h"
+#include "core/query/effects.h"
+
+#include <weft/entity.h>
+
+/* WEFT_ERR_DEAD_ENTITY and WEFT_ERR_ABSENT are answers, and are not reported. */
+static weft_status find(const weft_world *world, const char *function, weft_entity entity,
+                        const weft_type *type, wf_cell *cell) {
+    weft_status status = wf_enter(world, WF_REPORTING, function);
+    if (status != WEFT_OK) return status;
+    *cell = wf_cell_of(world, entity, wf_key_of(type));
+    if (cell->column) return WEFT_OK;
+    wf_type *known;
+    status = wf_type_look_up(world, function, type, &known);
+    if (status != WEFT_OK) return status;
+    return cell->archetype ? WEFT_ERR_ABSENT : WEFT_ERR_DEAD_ENTITY;
+}
+
+static bool is_answer(weft_status status) {
+    return status == WEFT_OK || status == WEFT_ERR_ABSENT || status == WEFT_ERR_DEAD_ENTITY;
+}
+
+WF_ALWAYS_INLINE void lend(const weft_world *world) {
+    if (WF_LIKELY(world))
+        atomic_store_explicit((atomic_bool *)&world->catalog.lent, true, memory_order_relaxed);
+}
+
+WF_ALWAYS_INLINE bool at_once(const weft_world *world, weft_entity entity, const weft_type *type,
+                              void **value) {
+    return WF_LIKELY(wf_allows(world, WF_REPORTING)) && WF_LIKELY(type) &&
+           wf_component_fast(world, entity, type, wf_cached_key(type), value);
+}
+
+__attribute__((noinline)) static void *search(const weft_world *world, weft_entity entity,
+                                              const weft_type *type, wf_value_request wanted) {
+    wf_cell cell = {0};
+    size_t field = 0;
+    lend(world);
+    if (!is_answer(find(world, wanted.function, entity, type, &cell)) ||
+        wf_check_request(world, type, wanted, &field) != WEFT_OK || !cell.column)
+        return NULL;
+    if (!wanted.writes) return wf_requested_address(cell, wanted, field);
+    /* Not NULL, which a caller that knows the entity to have the component would follow. */
+    if (wf_check_game_write(world, wanted.function, cell.column->type, false) != WEFT_OK)
+        return wf_dummy_for(wf_caller_thread(world), type, 1);
+    /* A caller that writes has a world that is not const. */
+    wf_note_write((weft_world *)world, cell, world->catalog.stamps.now);
+    return wf_requested_address(cell, wanted, field);
+}
+
+const void *weft_get(const weft_world *world, weft_entity entity, const weft_type *type) {
+    void *value;
+    lend(world);
+    if (WF_LIKELY(at_once(world, entity, type, &value))) return value;
+    return search(world, entity, type, wf_whole_request(__func__, false));
+}
+
+void *weft_get_mut(weft_world *world, weft_entity entity, const weft_type *type) {
+    void *value;
+    lend(world);
+    if (WF_LIKELY(at_once(world, entity, type, &value) && !wf_observes_writes(world))) return value;
+    return search(world, entity, type, wf_whole_request(__func__, true));
+}
+
+const void *weft_get_field(const weft_world *world, weft_entity entity, const weft_type *type,
+                           size_t offset) {
+    return search(world, entity, type, wf_field_request(__func__, false, offset));
+}
+
+void *weft_get_field_mut(weft_world *world, weft_entity entity, const weft_type *type,
+                         size_t offset) {
+    return search(world, entity, type, wf_field_request(__func__, true, offset));
+}
+
+const void *weft_require(const weft_world *world, weft_entity entity, const weft_type *type) {
+    wf_cell cell;
+    const weft_status status = find(world, __func__, entity, type, &cell);
+    if (status == WEFT_OK) return search(world, entity, type, wf_whole_request(__func__, false));
+    if (is_answer(status))
+        wf_report(world, status, "%s of \"%s\": the entity %s; use weft_get where that may be so",
+                  __func__, type->name,
+                  status == WEFT_ERR_ABSENT ? "has no such component" : "is dead");
+    return NULL;
+}
+
+weft_status weft_get_copy(const weft_world *world, weft_entity entity, const weft_type *type,
+                          void *out) {
+    wf_cell cell = {0};
+    const weft_status status = find(world, __func__, entity, type, &cell);
+    if (is_answer(status) && !out && type->size) return WF_FAIL_NULL(world, __func__, "output");
+    if (status != WEFT_OK || !out || !cell.column) return status;
+    wf_value_buffer room;
+    memmove(out, wf_cell_value(wf_place_of(cell.archetype, cell.row), cell.column, &room),
+            type->size);
+    return WEFT_OK;
+}
+
+bool weft_has(const weft_world *world, weft_entity entity, const weft_type *type) {
+    void *value;
+    wf_cell cell;
+    return WF_LIKELY(at_once(world, entity, type, &value)) ||
+           find(world, __func__, entity, type, &cell) == WEFT_OK;
+}
+
+bool weft_alive(const weft_world *world, weft_entity entity) {
+    return wf_enter(world, WF_REPORTING, __func__) == WEFT_OK &&
+           wf_entity_find(&world->entities, entity);
+}
+
+size_t weft_entity_count(const weft_world *world) {
+    return wf_enter(world, WF_REPORTING, __func__) == WEFT_OK ? world->entities.count : 0;
+}
+
+weft_status wf_check_request_slow(const weft_world *world, const weft_type *type,
+                                  wf_value_request wanted, size_t *field) {
+    if (!wanted.is_field)
+        return WF_FAIL(world, WEFT_ERR_INVALID,
+                       "%s: the type \"%s\" is .split, and has no whole values to point to; use "
+                       "the _FIELD form, or weft_get_copy",
+                       wanted.function, type->name);
+    for (*field = 0; type->fields && type->fields[*field].name; ++*field)
+        if (type->fields[*field].offset == wanted.offset) return WEFT_OK;
+    return WF_FAIL(world, WEFT_ERR_INVALID,
+                   "%s: no field of the type \"%s\" begins at offset %u; declare it in .fields",
+                   wanted.function, type->name, wanted.offset);
+}
+
+weft_status wf_guard_init(wf_guard *guard, weft_world *world, const char *function,
+                          const char *noun, const weft_type *type) {
+    wf_type *known = NULL;
+    const weft_status status = type ? wf_type_declare(world, function, type, &known) : WEFT_OK;
+    *guard = (wf_guard){noun, known};
+    return status;
+}
+
+const wf_system_context *wf_current_system(const weft_world *world) {
+    const wf_error_log *log = wf_phase_of(world) == WF_SHARED ? wf_log_of_this_thread(world) : NULL;
+    return log ? log->system : NULL;
+}
+
+weft_status wf_guard_check_system(const wf_guard *guard, const weft_world *world,
+                                  const char *function, bool writes) {
+    const wf_system_context *system = wf_current_system(world);
+    if (!system) {
+        wf_report_refusal(world, function);
+        return WEFT_ERR_BUSY;
+    }
+    if (writes && system->in_range) return wf_refuse_ended(world, function, system, NULL);
+    if (!guard->type)
+        return WF_FAIL(world, WEFT_ERR_ACCESS,
+                       "%s: the %s has no .guard, so a system cannot declare that it changes it; "
+                       "give it one, or make the system .exclusive",
+                       function, guard->noun);
+    if (wf_terms_grant(system->terms, guard->type->own.key, WF_RESOURCE, writes)) return WEFT_OK;
+    return WF_FAIL(world, WEFT_ERR_ACCESS,
+                   "%s: %s the %s is not declared; add WEFT_%s_RESOURCE(%s) to .terms", function,
+                   writes ? "changing" : "reading", guard->noun, writes ? "WRITE" : "READ",
+                   wf_type_name(guard->type));
+}

@@ -1,0 +1,135 @@
+#include "core/exec/run.h"
+
+#include "core/commands/commands.h"
+#include "core/exec/loops.h"
+
+static void unclaim(weft_world *world) {
+    atomic_store_explicit(&world->run.active, false, memory_order_release);
+}
+
+static weft_status claim(weft_world *world, const char *function) {
+    /* Acquire, with the release in unclaim, hands the world from one run's thread to the next. */
+    if (atomic_exchange_explicit(&world->run.active, true, memory_order_acquire))
+        return WF_FAIL(world, WEFT_ERR_BUSY,
+                       "%s: a schedule is already running on this world; let it end first",
+                       function);
+    weft_status status = wf_enter(world, WF_IDLE, function);
+    if (status == WEFT_OK && world->errors.scopes)
+        status = WF_FAIL(world, WEFT_ERR_BUSY,
+                         "%s: a run cannot begin within a system's .init or .dispose; let that end "
+                         "first",
+                         function);
+    if (status != WEFT_OK) unclaim(world);
+    return status;
+}
+
+weft_status wf_run_check(weft_world *world, const char *function) {
+    const weft_status status =
+        world ? claim(world, function) : WF_FAIL_NULL(NULL, function, "world");
+    if (status == WEFT_OK) unclaim(world);
+    return status;
+}
+
+weft_status wf_run_begin(weft_world *world, const char *function, void *args) {
+    const weft_status status = claim(world, function);
+    if (status != WEFT_OK) return status;
+    world->run.args = args;
+    world->catalog.write_pointer_stamp = 0;
+    world->run.scope = wf_scope_open(world);
+    return WEFT_OK;
+}
+
+weft_status wf_run_end(weft_world *world) {
+    const weft_status status = wf_scope_close(world, world->run.scope);
+    world->run.time = (wf_time){0};
+    world->run.args = NULL;
+    world->catalog.write_pointer_stamp = 0;
+    wf_arenas_level(world);
+    unclaim(world);
+    return status;
+}
+
+bool wf_stage_begin(weft_world *world, size_t lane_count) {
+    wf_run *run = &world->run;
+    if (!WF_RESERVE(&world->allocator, &run->lanes, lane_count)) return false;
+    if (lane_count) memset(run->lanes.items, 0, lane_count * sizeof(wf_lane));
+    run->lanes.count = lane_count;
+    run->first_id = world->entities.next_id;
+    /* Odd, so that the ids of one busy lane do not crowd a few slots of the table. */
+    run->id_stride = lane_count | 1;
+    wf_raise_phase(world, WF_SHARED);
+    return true;
+}
+
+void wf_stage_end(weft_world *world) {
+    wf_run *run = &world->run;
+    wf_restore_phase(world, WF_IDLE);
+    world->catalog.stamps.now += WF_STAMPS_PER_STAGE;
+    if (!run->lanes.count) return;
+    for (size_t i = 0; i < run->lanes.count; i++) {
+        const wf_lane *lane = &run->lanes.items[i];
+        wf_chain_append(&world->commands.lane.chain, lane->chain);
+        if (lane->highest_id >= world->entities.next_id)
+            world->entities.next_id = lane->highest_id + 1;
+    }
+    run->lanes.count = 0;
+    for (unsigned i = wf_thread_count(&world->threads); i-- > 0;)
+        wf_thread_at(world, i)->writer.latest = NULL;
+    wf_commands_settle(&world->commands);
+}
+
+void wf_invoke_in_lane(wf_call *call, size_t lane) {
+    weft_commands *commands = &call->commands;
+    const wf_run *run = &call->world->run;
+    commands->mode = WF_LANE;
+    commands->system = call->system;
+    commands->lane = (wf_lane){0};
+    /* A lane may have several calls, one after another. */
+    wf_lane *kept = &run->lanes.items[lane];
+    commands->next_id = kept->highest_id ? kept->highest_id + run->id_stride : run->first_id + lane;
+    commands->id_stride = run->id_stride;
+    wf_invoke(call, call->system->callback);
+    wf_chain_append(&kept->chain, commands->lane.chain);
+    if (commands->lane.highest_id) kept->highest_id = commands->lane.highest_id;
+}
+
+void wf_call_exclusive(weft_world *world, wf_system_context *system) {
+    wf_thread_context *thread = wf_thread_begin_stage(world, 0);
+    wf_call_prepare(thread, system, &WF_NO_ROWS, 0);
+    wf_call_number(&thread->call, 0, 0);
+    thread->call.view.world = world;
+    /* Its instant spawns take ids one by one, so its deferred ones must too. */
+    if (system->defers) thread->call.view.commands = &world->commands;
+    world->commands.system = system;
+    wf_invoke(&thread->call, system->callback);
+    wf_iterators_abandon(world);
+    system->answers_polls |= world->has_answered_poll;
+    world->has_answered_poll = false;
+    world->polled = WF_POLLED_NOTHING;
+    world->commands.system = NULL;
+    wf_dummies_release(thread);
+    wf_thread_end_stage(thread);
+}
+
+weft_status wf_call_with_world(weft_world *world, const wf_system_context *system,
+                               weft_view_fn *callback) {
+    wf_thread_context *thread = wf_caller_thread(world);
+    const wf_system_context *outer = thread->log.system;
+    wf_system_context aside = *system;
+    aside.direct = true;
+    aside.terms = (wf_terms){0};
+    aside.position = outer ? outer->position : 0;
+    /* The seat's own call may be that of an exclusive system, which is waiting for this one. */
+    wf_call call = wf_call_alone(world, &aside, system->context);
+    call.view.args = world->run.args;
+    const wf_scope scope = wf_scope_open(world);
+    const bool was_idle = wf_phase_of(world) == WF_IDLE;
+    const wf_thread_state state = wf_thread_enter(thread, &aside, thread->log.chunk);
+    /* Not through the interceptor, to which a named call is part of a frame. */
+    wf_invoke_unintercepted(&call, callback);
+    if (was_idle) wf_iterators_abandon(world);
+    wf_thread_leave(thread, state);
+    /* The body of an iterator around this call may still hold scratch. */
+    if (scope.outermost && was_idle) wf_dummies_release(thread);
+    return wf_scope_close(world, scope);
+}

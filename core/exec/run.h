@@ -1,0 +1,81 @@
+/*
+ * How a schedule drives a world. A run is a series of stages, with a sync point after each:
+ *
+ *     wf_run_begin
+ *         wf_stage_begin
+ *             on each thread: wf_thread_begin_stage
+ *                 for each call: wf_call_prepare, wf_call_system
+ *             wf_thread_end_stage
+ *         wf_stage_end, or instead of all that wf_call_exclusive
+ *         wf_errors_deliver, wf_flush
+ *     wf_run_end
+ */
+#ifndef WF_EXEC_RUN_H
+#define WF_EXEC_RUN_H
+
+#include "core/exec/call.h"
+
+/* Claims the world. It fails if another run, a loop or a callback has it. */
+weft_status wf_run_begin(weft_world *world, const char *function, void *args);
+/* Fails as wf_run_begin would. `world` may be NULL. */
+weft_status wf_run_check(weft_world *world, const char *function);
+/* Returns the run's first error. */
+weft_status wf_run_end(weft_world *world);
+
+/* Shares the world among systems. Their queries must have been refreshed. False, with nothing
+ * reported, if there is no memory for the lanes. */
+bool wf_stage_begin(weft_world *world, size_t lane_count);
+/* Passes the lanes' commands to the world's own buffer. All calls must have returned. */
+void wf_stage_end(weft_world *world);
+
+void wf_call_exclusive(weft_world *world, wf_system_context *system);
+
+/* Calls one of a system's other callbacks with the world, in a run or outside any, but not in a
+ * stage. Returns the first error that it reports. */
+weft_status wf_call_with_world(weft_world *world, const wf_system_context *system,
+                               weft_view_fn *callback);
+
+wf_thread_context *wf_thread_begin_stage(weft_world *world, unsigned index);
+void wf_thread_end_stage(wf_thread_context *thread);
+
+/* `chunk` is the call's index among those of its system. */
+static inline void wf_call_prepare(wf_thread_context *thread, const wf_system_context *system,
+                                   const wf_rows *rows, size_t chunk) {
+    wf_call *call = &thread->call;
+    const wf_run *run = &call->world->run;
+    wf_call_aim(call, rows);
+    call->view.dt = run->time.dt;
+    call->view.clock = &run->time.clock;
+    call->view.args = run->args;
+    call->view.context = system->context;
+    call->view.commands = &call->commands;
+    call->view.world = NULL;
+    call->system = thread->log.system = system;
+    call->commands.mode = WF_FORBIDDEN;
+    thread->log.chunk = chunk;
+}
+
+void wf_invoke_in_lane(wf_call *call, size_t lane);
+
+/* Whether the seat's calls can do without all that wf_invoke puts around a callback. Nothing that a
+ * system does in a stage can change that. */
+static inline bool wf_thread_is_plain(const wf_thread_context *thread) {
+    return !wf_needs_slow_invoke(thread->call.world) && !thread->arena.used;
+}
+
+/* Makes the call that was prepared. `lane` counts only if the system defers. `plain` says that the
+ * seat is, and that the system does not defer; it is a constant, so the other branches vanish. */
+WF_ALWAYS_INLINE void wf_call_system(wf_thread_context *thread, size_t lane, bool plain) {
+    wf_call *call = &thread->call;
+    if (plain) {
+        call->system->callback(&call->view);
+        thread->arena.used = 0;
+    } else if (call->system->defers) {
+        wf_invoke_in_lane(call, lane);
+    } else {
+        wf_invoke(call, call->system->callback);
+    }
+    if (WF_UNLIKELY(thread->dummies)) wf_dummies_release(thread);
+}
+
+#endif

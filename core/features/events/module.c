@@ -1,0 +1,294 @@
+/* The events' module: their part of an image and of a file. */
+#include "core/base/hash.h"
+#include "core/features/events/events.h"
+#include "core/snapshot/diff.h"
+#include "core/snapshot/file/sections.h"
+#include "core/snapshot/transfer.h"
+#include "core/types/values.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+/* The events of one type that wait for a reader. How far each reader lags is in the ledger. */
+typedef struct event_backlog {
+    wf_type *type;
+    wf_event_buffer log;
+    uint64_t readers; /* Their wf_readers_hash, which only a diff uses. */
+} event_backlog;
+
+/* By type name. Some may be empty. None is transient. */
+typedef WF_VECTOR(event_backlog) backlog_list;
+
+static backlog_list *part_of(const wf_image *image) {
+    return wf_image_part_of(image, &wf_events_module);
+}
+
+static const event_backlog *find_backlog(const wf_image *image, wf_key key) {
+    for (size_t i = 0; i < part_of(image)->count; i++)
+        if (part_of(image)->items[i].type->own.key == key) return &part_of(image)->items[i];
+    return NULL;
+}
+
+/* Finds or makes it, or returns NULL. The pointer lasts until the next is made. */
+static event_backlog *backlog_for(wf_image *image, wf_type *type) {
+    const event_backlog *found = find_backlog(image, type->own.key);
+    if (found) return (event_backlog *)found;
+    if (!WF_RESERVE(&image->allocator, part_of(image), part_of(image)->count + 1)) return NULL;
+    event_backlog *place = part_of(image)->items + part_of(image)->count++;
+    for (; place > part_of(image)->items &&
+           strcmp(wf_type_name(place[-1].type), wf_type_name(type)) > 0;
+         place--)
+        *place = place[-1];
+    *place = (event_backlog){.type = type};
+    return place;
+}
+
+static void empty_backlog(event_backlog *backlog, weft_world *world) {
+    const weft_type *type = &backlog->type->own.type;
+    const wf_event_span held = backlog->log.held;
+    wf_values_destroy(world, type, held.values, held.count);
+    wf_event_buffer_drop(&backlog->log, type, held.count);
+}
+
+static void release(wf_image *image, weft_world *world) {
+    backlog_list *list = part_of(image);
+    for (event_backlog *each = list->items; each && each < list->items + list->count; each++) {
+        if (!image->borrows) empty_backlog(each, world);
+        wf_event_buffer_release(&each->log, &image->allocator, &each->type->own.type);
+    }
+    WF_RELEASE(&image->allocator, list);
+}
+
+/* Capture and restore. */
+
+static weft_status prepare_capture(wf_transfer *transfer, wf_image *image) {
+    for (const wf_event_queue *queue = wf_first_event_queue(transfer->world); queue;
+         queue = queue->next) {
+        const weft_type *type = wf_event_type(queue);
+        const wf_event_span events = wf_saved_events(transfer->world, queue, image->borrows);
+        if (!events.count) continue;
+        wf_type *kept = wf_image_type(image, type);
+        event_backlog *backlog = kept ? backlog_for(image, kept) : NULL;
+        if (!backlog ||
+            !wf_event_buffer_reserve(&backlog->log, &image->allocator, type, events.count))
+            return wf_transfer_no_memory(transfer);
+        const weft_status status = wf_transfer_stage(transfer, type, events.values, events.count);
+        if (status != WEFT_OK) return status;
+    }
+    return WEFT_OK;
+}
+
+static void capture(wf_transfer *transfer, wf_image *image) {
+    for (size_t i = 0; i < part_of(image)->count; i++)
+        empty_backlog(&part_of(image)->items[i], transfer->world);
+    for (const wf_event_queue *queue = wf_first_event_queue(transfer->world); queue;
+         queue = queue->next) {
+        const weft_type *type = wf_event_type(queue);
+        wf_event_span events = wf_saved_events(transfer->world, queue, image->borrows);
+        if (!events.count) continue;
+        events.values = (char *)wf_transfer_staged(transfer, type, events.values, events.count);
+        wf_type *kept = wf_image_find_type(image, queue->type->own.key);
+        event_backlog *backlog = backlog_for(image, kept);
+        wf_event_buffer_append(&backlog->log, type, events);
+        backlog->readers = wf_readers_hash(queue);
+    }
+}
+
+/* Whether a system of the world has a use for the events, or one that is yet to be added. */
+static bool is_wanted(const wf_load_context *loading, const event_backlog *backlog) {
+    const wf_type *type = wf_type_by_key(&loading->world->types, backlog->type->own.key);
+    return backlog->log.held.count &&
+           ((type && wf_event_queue_find(loading->world, type)) ||
+            (wf_events_go_back_to_start(loading) &&
+             wf_has_unclaimed_events(loading->saved_state, &backlog->type->own.type)));
+}
+
+static weft_status prepare_restore(wf_transfer *transfer, const wf_image *image,
+                                   const wf_load_context *loading) {
+    weft_world *world = transfer->world;
+    for (size_t i = 0; i < part_of(image)->count; i++) {
+        const event_backlog *backlog = &part_of(image)->items[i];
+        const wf_event_span events = backlog->log.held;
+        if (!is_wanted(loading, backlog)) continue;
+        wf_type *live = NULL;
+        weft_status status = wf_restore_type(transfer, backlog->type, &live);
+        if (status != WEFT_OK) return status;
+        wf_event_queue *queue = wf_event_queue_of(world, live);
+        if (!queue || !wf_event_queue_reserve_restore(world, queue, events.count))
+            return wf_transfer_no_memory(transfer);
+        status = wf_transfer_stage(transfer, &live->own.type, events.values, events.count);
+        if (status != WEFT_OK) return status;
+    }
+    return WEFT_OK;
+}
+
+/* The game's readers are left at the end. The ledger then puts those back that lagged. */
+static void restore(wf_transfer *transfer, const wf_image *image, const wf_load_context *loading) {
+    weft_world *world = transfer->world;
+    wf_events_load_time(loading);
+    /* Queues and backlogs are both in the order of their names, as the staged values are. */
+    for (wf_event_queue *queue = wf_first_event_queue(world); queue; queue = queue->next) {
+        const event_backlog *backlog = find_backlog(image, queue->type->own.key);
+        wf_event_span events = backlog ? backlog->log.held : (wf_event_span){0};
+        events.values =
+            (char *)wf_transfer_staged(transfer, wf_event_type(queue), events.values, events.count);
+        wf_event_queue_restore(loading, queue, events);
+    }
+    for (size_t i = 0; !transfer->deep && i < part_of(image)->count; i++)
+        if (!is_wanted(loading, &part_of(image)->items[i]))
+            empty_backlog(&part_of(image)->items[i], world);
+}
+
+/* Diff and inspection. */
+
+static bool has_events(const wf_image *image, const wf_type *type) {
+    const event_backlog *backlog = find_backlog(image, type->own.key);
+    return backlog && backlog->log.held.count;
+}
+
+static bool backlogs_differ(weft_difference *out, const wf_type *type, const event_backlog *a,
+                            const event_backlog *b) {
+    const weft_difference_kind kind = WEFT_DIFFERENCE_EVENTS;
+    const char *name = wf_type_name(type);
+    const size_t size = type->own.type.size;
+    const wf_event_span left = a ? a->log.held : (wf_event_span){0};
+    const wf_event_span right = b ? b->log.held : (wf_event_span){0};
+    for (size_t i = 0; i < wf_min(left.count, right.count); i++) {
+        if (left.to[i] != right.to[i])
+            return wf_diff_found(out, kind, left.to[i], type,
+                                 "waiting event %zu of \"%s\" is for entity %" PRIu64
+                                 " in the first and %" PRIu64 " in the second",
+                                 i, name, left.to[i], right.to[i]);
+        const wf_diff_value first = {type, left.values + i * size};
+        const wf_diff_value second = {type, right.values + i * size};
+        if (wf_diff_values_equal(first, second)) continue;
+        char holder[WF_HOLDER_SIZE];
+        (void)snprintf(holder, sizeof holder, "waiting event %zu", i);
+        return wf_diff_describe_values(out, kind, left.to[i], holder, first, second);
+    }
+    if (!a || !b || left.count != right.count)
+        return wf_diff_found(out, kind, WEFT_NO_ENTITY, type,
+                             "%zu events \"%s\" wait in the first and %zu in the second",
+                             left.count, name, right.count);
+    return a->readers != b->readers &&
+           wf_diff_found(out, kind, WEFT_NO_ENTITY, type,
+                         "the events \"%s\" wait for other readers", name);
+}
+
+static bool differ(wf_diff *diff) {
+    const wf_image *const *images = diff->images;
+    for (const wf_type *type = NULL; (type = wf_diff_next_type(images, type, has_events));)
+        if (backlogs_differ(diff->out, type, find_backlog(images[0], type->own.key),
+                            find_backlog(images[1], type->own.key)))
+            return true;
+    return false;
+}
+
+/* Covers the events that wait for the game, and for whom. */
+static uint64_t hash_waiting(const weft_world *world, const wf_event_queue *queue) {
+    const weft_type *type = wf_event_type(queue);
+    const wf_event_span log = wf_saved_events(world, queue, true);
+    if (!log.count) return 0;
+    uint64_t hash = wf_mix_text(0, type->name);
+    for (size_t i = 0; i < log.count; i++)
+        hash = wf_hash_value(wf_mix(hash, log.to[i]), type, log.values + i * type->size);
+    return wf_mix(hash, wf_readers_hash(queue));
+}
+
+static void inspect(const wf_module *module, wf_inspect_fn *visit, void *context) {
+    for (const wf_event_queue *queue = wf_first_event_queue(module->world); queue;
+         queue = queue->next) {
+        const wf_event_span log = queue->log.held;
+        visit(context,
+              &(wf_module_values){WEFT_DIFFERENCE_EVENTS, wf_event_type(queue), log.to, log.values,
+                                  log.count, hash_waiting(module->world, queue)});
+    }
+}
+
+/* The file section. */
+
+enum { LEAST_BACKLOG_BYTES = 20 };
+
+static void write_backlog(const wf_file_writer *writer, const event_backlog *backlog) {
+    wf_output *out = writer->out;
+    const weft_type *type = &backlog->type->own.type;
+    const wf_event_span events = backlog->log.held;
+    wf_write_type_number(writer, backlog->type);
+    wf_write_number(out, 8, events.count);
+    for (size_t i = 0; i < events.count; i++)
+        wf_write_number(out, 8, events.to[i]);
+    const size_t start = wf_open_span(out, 8);
+    for (size_t i = 0; i < events.count; i++)
+        wf_write_value(out, type, events.values + i * type->size);
+    wf_close_span(out, 8, start);
+}
+
+static void write_section(wf_file_writer *writer) {
+    const wf_image *image = writer->image;
+    size_t count = 0;
+    for (size_t i = 0; i < part_of(image)->count; i++)
+        count += part_of(image)->items[i].log.held.count != 0;
+    wf_write_number(writer->out, 4, count);
+    for (size_t i = 0; i < part_of(image)->count; i++)
+        if (part_of(image)->items[i].log.held.count)
+            write_backlog(writer, &part_of(image)->items[i]);
+}
+
+static bool read_backlog(wf_file_reader *reader, wf_input *in, const wf_stored_type *stored) {
+    const size_t count = wf_read_count(in, 8, sizeof(weft_entity));
+    const uint8_t *addressees = wf_read_bytes(in, count * sizeof(weft_entity));
+    wf_input values = wf_read_span(in, 8);
+    if (!wf_input_ok(in) || !wf_is_loaded(stored) || !count) return wf_input_ok(in);
+    const weft_type *type = &stored->type->own.type;
+    if (!wf_charge(reader, count, type->size + sizeof(weft_entity))) return false;
+    event_backlog *backlog = backlog_for(reader->image, stored->type);
+    if (!backlog || !wf_event_buffer_reserve(&backlog->log, &reader->image->allocator, type, count))
+        return wf_reject_for_memory(in->outcome);
+    wf_event_span *events = &backlog->log.held;
+    wf_copy_numbers(events->to, addressees, sizeof(weft_entity), count);
+    while (events->count < count) {
+        void *value = memset(events->values + events->count++ * type->size, 0, type->size);
+        if (!wf_load_value(reader, &values, stored, value)) return false;
+    }
+    return wf_read_end(&values);
+}
+
+static bool read_section(wf_file_reader *reader, wf_input *in) {
+    const wf_stored_type *stored = NULL;
+    for (size_t left = wf_read_count(in, 4, LEAST_BACKLOG_BYTES); left; left--)
+        if (!wf_read_type_number(reader, in, &stored) || !read_backlog(reader, in, stored))
+            return false;
+    return true;
+}
+
+static weft_status check_save(const wf_module *module, const wf_save_context *saving) {
+    return saving->for_file ? WEFT_OK : wf_replay_check(module->world, saving->function);
+}
+
+static void clear(wf_module *module, unsigned what) {
+    if (what & (WEFT_CLEAR_ENTITIES | WEFT_CLEAR_NUMBERING)) wf_events_empty(module);
+}
+
+const wf_module_type wf_events_module = {.size = sizeof(wf_events),
+                                         .trim = wf_events_trim,
+                                         .clear = clear,
+                                         .destroy_values = wf_events_empty,
+                                         .destroy = wf_events_destroy,
+                                         .validate = wf_events_validate,
+                                         .inspect = inspect,
+                                         .check_save = check_save,
+                                         .save = wf_events_save,
+                                         .part = {.size = sizeof(backlog_list),
+                                                  .prepare_capture = prepare_capture,
+                                                  .capture = capture,
+                                                  .prepare_restore = prepare_restore,
+                                                  .restore = restore,
+                                                  .end_restore = wf_events_sweep,
+                                                  .has_values = has_events,
+                                                  .diff = differ,
+                                                  .release = release,
+                                                  .section = "events",
+                                                  .section_order = 2,
+                                                  .write = write_section,
+                                                  .read = read_section}};

@@ -1,0 +1,275 @@
+/* Writing groups to a ledger, and deciding which group takes which saved members. */
+#include "core/base/hash.h"
+#include "core/features/groups/group.h"
+
+#include <inttypes.h>
+
+/* An origin is the key of the group's members, its serial number and its next id. */
+enum { ORIGIN_WORDS = 3, WORD_BYTES = 8 };
+
+static const char *guard_name(const weft_group *group) {
+    return group->guard.type ? wf_type_name(group->guard.type) : "";
+}
+
+static uint64_t key_for(const char *name, const char *guard, uint64_t rank) {
+    if (name[0]) return wf_mix_text(wf_mix_text(0, "named group"), name);
+    const uint64_t kind = wf_mix_text(0, "group");
+    return wf_mix(guard[0] ? wf_mix_text(kind, guard) : kind, rank);
+}
+
+static uint64_t key_of(const weft_group *group) {
+    return key_for(group->name, guard_name(group), group->rank);
+}
+
+uint64_t wf_group_label_key(uint64_t key) {
+    return wf_mix_text(key, "label");
+}
+
+uint64_t wf_group_origins_key(void) {
+    return wf_mix_text(0, "group origins");
+}
+
+/* A text is its length, and then its bytes as little-endian words. */
+static size_t text_words(size_t length) {
+    return 1 + wf_divide_up(length, WORD_BYTES);
+}
+
+static uint64_t *write_text(uint64_t *words, const char *text) {
+    const size_t length = strlen(text);
+    memset(words, 0, text_words(length) * sizeof *words);
+    words[0] = length;
+    for (size_t i = 0; i < length; i++)
+        words[1 + i / WORD_BYTES] |= (uint64_t)(unsigned char)text[i] << (8 * (i % WORD_BYTES));
+    return words + text_words(length);
+}
+
+static bool read_text(wf_words *words, char text[WEFT_MAX_NAME + 1]) {
+    if (!words->count || words->items[0] > WEFT_MAX_NAME) return false;
+    const size_t length = words->items[0];
+    const size_t used = text_words(length);
+    if (used > words->count) return false;
+    for (size_t i = 0; i < length; i++)
+        text[i] = (char)(words->items[1 + i / WORD_BYTES] >> (8 * (i % WORD_BYTES)));
+    text[length] = '\0';
+    *words = (wf_words){words->items + used, words->count - used};
+    return strlen(text) == length;
+}
+
+bool wf_saved_group_read(const wf_saved_state *saved_state, uint64_t key, wf_saved_group *group) {
+    wf_words label = wf_saved_state_find(saved_state, wf_group_label_key(key));
+    if (!read_text(&label, group->name) || !read_text(&label, group->guard) || !label.count)
+        return false;
+    group->rank = label.items[0];
+    group->members = wf_saved_state_find(saved_state, key);
+    return group->members.items && key == key_for(group->name, group->guard, group->rank);
+}
+
+static bool save_group(const wf_save_context *saving, const weft_group *group) {
+    static const wf_schema schema = {.kind = WEFT_DIFFERENCE_GROUP, .noun = "group"};
+    const weft_allocator *allocator = &saving->world->allocator;
+    const uint64_t key = key_of(group);
+    const size_t count = group->members.ids.count;
+    uint64_t *words = wf_saved_state_add(saving->saved_state, allocator, key, count);
+    if (!words) return false;
+    if (count) memcpy(words, group->members.ids.items, count * sizeof *words);
+    if (!wf_saved_state_label(saving, &schema, group->name)) return false;
+
+    const char *guard = guard_name(group);
+    words = wf_saved_state_add(saving->saved_state, allocator, wf_group_label_key(key),
+                               text_words(strlen(group->name)) + text_words(strlen(guard)) + 1);
+    if (words) *write_text(write_text(words, group->name), guard) = group->rank;
+    return words;
+}
+
+bool wf_groups_save(wf_module *module, const wf_save_context *saving) {
+    const wf_groups *groups = (wf_groups *)module;
+    bool any = false;
+    size_t unnamed = 0;
+    for (const weft_group *group = groups->live; group; group = group->next) {
+        if (group->undone) continue;
+        if (!save_group(saving, group)) return false;
+        any = true;
+        unnamed += !group->name[0];
+    }
+    if (!any) return true;
+    uint64_t *words = wf_saved_state_add(saving->saved_state, &saving->world->allocator,
+                                         wf_group_origins_key(), ORIGIN_WORDS * unnamed);
+    for (const weft_group *group = groups->live; words && group; group = group->next) {
+        if (group->name[0]) continue;
+        *words++ = key_of(group);
+        *words++ = group->origin.serial;
+        *words++ = group->origin.next_id;
+    }
+    return words;
+}
+
+static weft_status assign(const wf_load_context *loading, weft_group *group, wf_words members) {
+    if (group->saved.items || members.count > WEFT_MAX_ENTITIES)
+        return wf_refuse_words(loading, "groups");
+    if (!wf_id_set_reserve(&group->members, &loading->world->allocator, members.count))
+        return WF_FAIL_MEMORY(loading->world, loading->function);
+    group->saved = members;
+    return WEFT_OK;
+}
+
+/* Format 1 knows no names. Named groups count too, so that naming one loses no old file. */
+static weft_status match_by_order(const wf_groups *groups, const wf_load_context *loading) {
+    weft_status status = WEFT_OK;
+    for (weft_group *group = groups->live; group && status == WEFT_OK; group = group->next) {
+        size_t rank = 0;
+        for (const weft_group *older = group->next; older; older = older->next)
+            rank += older->guard.type == group->guard.type;
+        status =
+            assign(loading, group,
+                   wf_saved_state_find(loading->saved_state, key_for("", guard_name(group), rank)));
+    }
+    return status;
+}
+
+/* A group goes with its guard's type, as that type's values do. */
+static bool is_skipped(const wf_load_context *loading, const wf_saved_group *saved) {
+    return loading->saved_state->skips_unknown && saved->guard[0] &&
+           !wf_type_by_name(&loading->world->types, saved->guard);
+}
+
+static weft_status bring_back(wf_groups *groups, const wf_load_context *loading,
+                              const wf_saved_group *saved) {
+    if (is_skipped(loading, saved)) return WEFT_OK;
+    const wf_type *guard =
+        saved->guard[0] ? wf_type_by_name(&loading->world->types, saved->guard) : NULL;
+    if (saved->guard[0] && !guard)
+        return WF_FAIL(loading->world, WEFT_ERR_INVALID,
+                       "%s: the guard of the saved group \"%s\" is the unknown type \"%s\"; "
+                       "register the type, or make the group first",
+                       loading->function, saved->name, saved->guard);
+    weft_group *group = wf_group_reserve(groups, saved->name, guard);
+    return group ? assign(loading, group, saved->members)
+                 : WF_FAIL_MEMORY(loading->world, loading->function);
+}
+
+static weft_status match_named(wf_groups *groups, const wf_load_context *loading) {
+    const wf_saved_state *saved_state = loading->saved_state;
+    weft_status status = WEFT_OK;
+    wf_saved_group saved;
+    size_t matched = 0;
+    for (weft_group *group = groups->live; group && status == WEFT_OK; group = group->next) {
+        if (!group->name[0] || !wf_saved_group_read(saved_state, key_of(group), &saved)) continue;
+        status = assign(loading, group, saved.members);
+        matched++;
+    }
+    size_t named = 0;
+    for (size_t i = 0; i < saved_state->entries.count; i++)
+        named += wf_saved_group_read(saved_state, saved_state->entries.items[i].key, &saved) &&
+                 saved.name[0];
+    /* Only a restore that lacks some pays for a search for each. */
+    for (size_t i = 0; i < saved_state->entries.count && named > matched && status == WEFT_OK; i++)
+        if (wf_saved_group_read(saved_state, saved_state->entries.items[i].key, &saved) &&
+            saved.name[0] && !wf_group_named(groups->live, saved.name))
+            status = bring_back(groups, loading, &saved);
+    return status;
+}
+
+/* Searches the list from `first` up to `end`. */
+static weft_group *with_origin(weft_group *first, const weft_group *end, const char *guard,
+                               wf_group_origin origin) {
+    for (weft_group *group = first; group != end; group = group->next)
+        if (!group->name[0] && group->origin.serial == origin.serial &&
+            group->origin.next_id == origin.next_id && strcmp(guard_name(group), guard) == 0)
+            return group;
+    return NULL;
+}
+
+/* Whether a group with this guard and no name is newer than a named one that the ledger lacks. */
+static bool follows_a_new_name(const wf_groups *groups, const char *guard) {
+    bool followed = false;
+    for (const weft_group *group = groups->live; group; group = group->next) {
+        if (strcmp(guard_name(group), guard) != 0) continue;
+        if (followed && group->name[0] && !group->saved.items) return true;
+        followed |= !group->name[0];
+    }
+    return false;
+}
+
+/* For a saved group that no group of another world takes. An empty one is no loss, unless the
+ * program has given one of its start-up groups a name, so that the later ones have moved up. */
+static weft_status check_left_out(const wf_groups *groups, const wf_load_context *loading,
+                                  const wf_saved_group *saved, wf_group_origin origin) {
+    if (!saved->members.count && (origin.next_id || !follows_a_new_name(groups, saved->guard)))
+        return WEFT_OK;
+    return WF_FAIL(loading->world, WEFT_ERR_INVALID,
+                   "%s: the saved group number %" PRIu64 " with %s%s has no name, and no group of "
+                   "this world is sure to be the same one; make it, with no name, before the "
+                   "load, or give each group a .name before saving",
+                   loading->function, saved->rank + 1, saved->guard[0] ? "the guard " : "no guard",
+                   saved->guard);
+}
+
+static weft_status match_unnamed(const wf_groups *groups, const wf_load_context *loading,
+                                 wf_words origins) {
+    if (origins.count % ORIGIN_WORDS) return wf_refuse_words(loading, "groups");
+    weft_status status = WEFT_OK;
+    weft_group *latest = groups->live; /* As a rule both lists are in the same order. */
+    for (size_t i = 0; i < origins.count && status == WEFT_OK; i += ORIGIN_WORDS) {
+        wf_saved_group saved;
+        if (!wf_saved_group_read(loading->saved_state, origins.items[i], &saved) || saved.name[0])
+            return wf_refuse_words(loading, "groups");
+        const wf_group_origin origin = {origins.items[i + 1], origins.items[i + 2]};
+        weft_group *group = with_origin(latest, NULL, saved.guard, origin);
+        if (!group) group = with_origin(groups->live, latest, saved.guard, origin);
+        /* Where this world has an older group that the other had destroyed, the other may have had
+         * a temporary one that this never made. Then the older group is the one that is meant. */
+        if (group && (loading->at_home || group->rank <= saved.rank)) {
+            status = assign(loading, group, saved.members);
+            latest = group;
+        } else if (!loading->at_home && !is_skipped(loading, &saved)) {
+            status = check_left_out(groups, loading, &saved, origin);
+        }
+    }
+    return status;
+}
+
+weft_status wf_groups_prepare_load(wf_module *module, const wf_load_context *loading) {
+    wf_groups *groups = (wf_groups *)module;
+    for (weft_group *group = groups->live; group; group = group->next)
+        group->saved = (wf_words){0};
+    for (weft_group *group = groups->spare; group; group = group->next)
+        group->saved = (wf_words){0};
+    const wf_words origins = wf_saved_state_find(loading->saved_state, wf_group_origins_key());
+    if (!origins.items) return loading->at_home ? WEFT_OK : match_by_order(groups, loading);
+    const weft_status status = match_named(groups, loading);
+    return status == WEFT_OK ? match_unnamed(groups, loading, origins) : status;
+}
+
+/* A file may name an entity that it lacks, or one twice. */
+static void load_members(weft_group *group, wf_words words) {
+    wf_id_set *members = &group->members;
+    const size_t count = words.items ? words.count : 0;
+    if (count == members->ids.count &&
+        (!count || memcmp(words.items, members->ids.items, count * sizeof(weft_entity)) == 0))
+        return;
+    wf_id_set_clear(members);
+    for (size_t i = 0; i < count; i++)
+        if (wf_entity_find(&group->world->entities, words.items[i]) &&
+            !wf_id_set_has(members, words.items[i]))
+            wf_id_set_put(members, words.items[i]);
+}
+
+void wf_groups_load(wf_module *module, const wf_load_context *loading) {
+    wf_groups *groups = (wf_groups *)module;
+    /* These include groups that a callback has destroyed since `prepare`. */
+    for (weft_group **place = &groups->spare; *place;) {
+        if ((*place)->saved.items && (*place)->name[0])
+            wf_group_activate(groups, place);
+        else
+            place = &(*place)->next;
+    }
+    for (weft_group *group = groups->live; group; group = group->next) {
+        const bool named = group->name[0];
+        /* In another world's state the ids that a group has now mean other entities. */
+        if (group->saved.items || named || !loading->at_home) load_members(group, group->saved);
+        /* A start-up group that a file lacks is new in this version of the program, and stays. */
+        group->undone = named && !group->saved.items &&
+                        (group->undone || loading->at_home || group->origin.next_id);
+        if (!loading->will_repeat) group->saved = (wf_words){0};
+    }
+}

@@ -1,0 +1,232 @@
+/* The public calls: their checks, and the draft that keeps a value whole when reading fails. */
+#include "core/change/private.h"
+#include "core/features/json/walk.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <weft/entity.h>
+#include <weft/json.h>
+#include <weft/world.h>
+
+typedef struct request {
+    const char *function;
+    const weft_world *world;
+    const weft_type *type;
+} request;
+
+static weft_status report(request request, const wf_problem *problem) {
+    char message[sizeof *problem + 2 * WEFT_MAX_NAME];
+    const bool in_field = problem->in_field;
+    (void)snprintf(message, sizeof message, "%s: %s%s%sthe type \"%s\" %s", request.function,
+                   in_field ? "the field \"" : "", problem->path, in_field ? "\" of " : "",
+                   request.type->name, problem->text);
+    (void)weft_report_error(request.world, problem->status, message);
+    return problem->status;
+}
+
+static weft_status refuse(request request, weft_status status, const char *text) {
+    wf_problem problem;
+    (void)wf_complain(&problem, status, NULL, "%s", text);
+    return report(request, &problem);
+}
+
+static weft_status refuse_null(request request, const char *argument) {
+    char message[128];
+    (void)snprintf(message, sizeof message, "%s: the %s is NULL; pass a valid one",
+                   request.function, argument);
+    (void)weft_report_error(request.world, WEFT_ERR_INVALID, message);
+    return WEFT_ERR_INVALID;
+}
+
+static weft_status check_request(request request, bool has_text) {
+    if (!has_text) return refuse_null(request, "text");
+    return weft_private_type_check(request.world, request.function, request.type);
+}
+
+static weft_status check_by_value(request request, bool has_text, const void *value) {
+    const weft_status status = check_request(request, has_text);
+    if (status != WEFT_OK) return status;
+    return value || !request.type->size ? WEFT_OK : refuse_null(request, "value");
+}
+
+/* After these, no look-up in the world can fail, and so none reports under its own name. */
+static weft_status check_by_entity(request request, bool has_text) {
+    const weft_status status = weft_private_enter(request.world, request.function);
+    return status == WEFT_OK ? check_request(request, has_text) : status;
+}
+
+/* The callbacks that count for a component are those that its world has. */
+static request as_registered(request request) {
+    const weft_type *known = weft_type_find(request.world, request.type->name);
+    if (known) request.type = known;
+    return request;
+}
+
+/* For `init` and `destroy`. */
+static void call_sealed(request request, void (*callback)(void *, void *), void *value) {
+    const unsigned seal = weft_private_seal(request.world);
+    callback(value, request.type->context);
+    weft_private_unseal(request.world, seal);
+}
+
+/* Writing */
+
+static size_t write_text(request request, const void *value, wf_sink sink) {
+    wf_problem problem;
+    const unsigned seal = weft_private_seal(request.world);
+    const bool written = wf_walk_write(request.type, value, &sink, &problem);
+    weft_private_unseal(request.world, seal);
+    if (!written) {
+        (void)report(request, &problem);
+        sink.length = 0;
+    }
+    wf_sink_close(&sink);
+    return sink.length;
+}
+
+static wf_sink empty_sink(char *text, size_t capacity) {
+    if (text && capacity) text[0] = '\0';
+    return (wf_sink){.text = text, .capacity = capacity};
+}
+
+size_t weft_json_write(const weft_world *world, const weft_type *type, const void *value,
+                       char *text, size_t capacity) {
+    const request request = {__func__, world, type};
+    const wf_sink sink = empty_sink(text, capacity);
+    if (check_by_value(request, text || !capacity, value) != WEFT_OK) return 0;
+    return write_text(request, value, sink);
+}
+
+size_t weft_json_get(const weft_world *world, weft_entity entity, const weft_type *type, char *text,
+                     size_t capacity) {
+    const request request = {__func__, world, type};
+    const wf_sink sink = empty_sink(text, capacity);
+    if (check_by_entity(request, text || !capacity) != WEFT_OK) return 0;
+    _Alignas(64) char gathered[WEFT_MAX_SPLIT_SIZE]; /* No `split` type is aligned further. */
+    const void *value = NULL;
+    if (!type->split)
+        value = weft_get(world, entity, type);
+    else if (weft_get_copy(world, entity, type, gathered) == WEFT_OK)
+        value = gathered;
+    return value ? write_text(as_registered(request), value, sink) : 0;
+}
+
+/* Reading */
+
+/* Zeroed room for one value, for `free`. NULL is reported. */
+static void *new_draft(request request) {
+    const weft_type *type = request.type;
+    const size_t align = type->align > 16 ? type->align : 16; /* An `align` of 0 is at most that. */
+    void *draft;
+    if (posix_memalign(&draft, align, type->size + 1) == 0) return memset(draft, 0, type->size);
+    wf_problem problem;
+    (void)wf_complain_of_memory(&problem);
+    (void)report(request, &problem);
+    return NULL;
+}
+
+static bool is_owning(const weft_type *type) {
+    return type->destroy && type->size;
+}
+
+static weft_status copy_deeply(request request, void *draft, const void *value) {
+    const weft_type *type = request.type;
+    if (!type->copy)
+        return refuse(request, WEFT_ERR_INVALID, "has .destroy but no .copy; give it one");
+    const unsigned seal = weft_private_seal(request.world);
+    const bool copied = type->copy(draft, value, type->context);
+    weft_private_unseal(request.world, seal);
+    if (copied) return WEFT_OK;
+    return refuse(request, WEFT_ERR_NO_MEMORY,
+                  "has a .copy that failed; free some memory and try again");
+}
+
+/* On failure a draft that `owns` what it holds is destroyed. */
+static weft_status revise(request request, void *draft, bool owns, const char *text) {
+    wf_problem problem;
+    const unsigned seal = weft_private_seal(request.world);
+    const bool read = wf_walk_read(request.type, draft, text, &problem);
+    weft_private_unseal(request.world, seal);
+    if (read) return WEFT_OK;
+    if (owns) call_sealed(request, request.type->destroy, draft);
+    return report(request, &problem);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): a sound descriptor nests no deeper than WEFT_MAX_DEPTH. */
+static bool reads_by_callback(const weft_type *type) {
+    if (type->from_json) return true;
+    for (const weft_field *field = type->fields; field && field->name; field++)
+        if (field->type && reads_by_callback(field->type)) return true;
+    return false;
+}
+
+static weft_status update_value(request request, void *value, void *draft, const char *text) {
+    const weft_type *type = request.type;
+    /* Fields are plain data: only a callback could change what the value owns. */
+    const bool owns = is_owning(type) && reads_by_callback(type);
+    weft_status status = WEFT_OK;
+    if (owns)
+        status = copy_deeply(request, draft, value);
+    else if (type->size)
+        memcpy(draft, value, type->size);
+    if (status == WEFT_OK) status = revise(request, draft, owns, text);
+    if (status != WEFT_OK || !type->size) return status;
+    if (owns) call_sealed(request, type->destroy, value);
+    memcpy(value, draft, type->size);
+    return WEFT_OK;
+}
+
+weft_status weft_json_read(const weft_world *world, const weft_type *type, void *value,
+                           const char *text) {
+    const request request = {__func__, world, type};
+    weft_status status = check_by_value(request, text, value);
+    if (status != WEFT_OK) return status;
+    void *draft = new_draft(request);
+    status = draft ? update_value(request, value, draft, text) : WEFT_ERR_NO_MEMORY;
+    free(draft);
+    return status;
+}
+
+/* The draft has the bytes of a stored value, and gets its own copy of what they point to. */
+static weft_status detach(request request, void *draft) {
+    void *stored = new_draft(request);
+    if (!stored) return WEFT_ERR_NO_MEMORY;
+    memcpy(stored, draft, request.type->size);
+    memset(draft, 0, request.type->size);
+    const weft_status status = copy_deeply(request, draft, stored);
+    free(stored);
+    return status;
+}
+
+/* Leaves in `draft` a value that the caller owns, unless it fails. */
+static weft_status draft_component(request request, weft_entity entity, void *draft,
+                                   const char *text) {
+    weft_status status = weft_get_copy(request.world, entity, request.type, draft);
+    if (status == WEFT_ERR_DEAD_ENTITY)
+        return refuse(request, status,
+                      "cannot be set, since the entity is dead or its spawn has not been flushed; "
+                      "check weft_alive first");
+
+    request = as_registered(request);
+    const weft_type *type = request.type;
+    if (status == WEFT_ERR_ABSENT) {
+        if (type->init && type->size) call_sealed(request, type->init, draft);
+    } else if (is_owning(type)) {
+        status = detach(request, draft);
+        if (status != WEFT_OK) return status;
+    }
+    return revise(request, draft, is_owning(type), text);
+}
+
+weft_status weft_json_set(weft_world *world, weft_entity entity, const weft_type *type,
+                          const char *text) {
+    const request request = {__func__, world, type};
+    weft_status status = check_by_entity(request, text);
+    if (status != WEFT_OK) return status;
+    void *draft = new_draft(request);
+    status = draft ? draft_component(request, entity, draft, text) : WEFT_ERR_NO_MEMORY;
+    if (status == WEFT_OK)
+        status = weft_private_set(world, __func__, entity, (weft_value){type, draft});
+    free(draft);
+    return status;
+}

@@ -1,0 +1,301 @@
+/* The resources' module: their part of an image, of the hash and of a file. */
+#include "core/base/hash.h"
+#include "core/exec/resources.h"
+#include "core/query/resources.h"
+#include "core/snapshot/diff.h"
+#include "core/snapshot/file/sections.h"
+#include "core/snapshot/transfer.h"
+#include "core/types/values.h"
+
+#include <string.h>
+
+extern const wf_module_type wf_resources_module;
+
+/* In the order of setting. Each value is the `resource` of the image's type. None is transient. */
+typedef WF_VECTOR(wf_type *) resource_list;
+
+static resource_list *part_of(const wf_image *image) {
+    return wf_image_part_of(image, &wf_resources_module);
+}
+
+/* Capture. */
+
+static weft_status prepare_capture(wf_transfer *transfer, wf_image *image) {
+    const weft_world *world = transfer->world;
+    if (!WF_RESERVE(&image->allocator, part_of(image), world->resources.count))
+        return wf_transfer_no_memory(transfer);
+    for (size_t i = 0; i < world->resources.count; i++) {
+        const wf_type *live = world->resources.items[i];
+        if (!wf_has_kept_resource(live)) continue;
+        wf_type *kept = wf_image_type(image, &live->own.type);
+        if (!kept || (!kept->resource && !wf_transfer_make_room(transfer, kept)))
+            return wf_transfer_no_memory(transfer);
+        const weft_status status = wf_transfer_stage(transfer, &live->own.type, live->resource, 1);
+        if (status != WEFT_OK) return status;
+    }
+    return WEFT_OK;
+}
+
+static void capture(wf_transfer *transfer, wf_image *image) {
+    weft_world *world = transfer->world;
+    while (part_of(image)->count) {
+        wf_type *kept = part_of(image)->items[--part_of(image)->count];
+        const wf_type *live = wf_type_by_key(&world->types, kept->own.key);
+        wf_value_destroy(world, &kept->own.type, kept->resource);
+        if (wf_has_kept_resource(live)) continue;
+        wf_resource_free(&image->allocator, kept, kept->resource);
+        kept->resource = NULL;
+    }
+    for (size_t i = 0; i < world->resources.count; i++) {
+        const wf_type *live = world->resources.items[i];
+        if (!wf_has_kept_resource(live)) continue;
+        const weft_type *type = &live->own.type;
+        wf_type *kept = wf_image_find_type(image, live->own.key);
+        if (!kept->resource) kept->resource = wf_transfer_take_room(transfer);
+        wf_copy(kept->resource, wf_transfer_staged(transfer, type, live->resource, 1), type->size);
+        WF_PUT(part_of(image), kept);
+    }
+}
+
+/* Restore. */
+
+static uint64_t type_key(const char *name) {
+    return wf_mix_text(wf_mix_text(0, "type"), name);
+}
+
+static bool save(wf_module *module, const wf_save_context *saving) {
+    const weft_world *world = module->world;
+    for (size_t i = 0; saving->for_file && i < world->types.all.count; i++)
+        if (!wf_saved_state_add(saving->saved_state, &world->allocator,
+                                type_key(wf_type_name(world->types.all.items[i])), 0))
+            return false;
+    return true;
+}
+
+/* Whether the world that wrote a file knew the type. False for any type in format 1. */
+static bool file_knows_type(const wf_saved_state *saved_state, const char *name) {
+    return wf_saved_state_find(saved_state, type_key(name)).items;
+}
+
+static weft_status prepare_restore(wf_transfer *transfer, const wf_image *image,
+                                   const wf_load_context *loading) {
+    (void)loading;
+    weft_world *world = transfer->world;
+    const size_t most = world->resources.count + part_of(image)->count;
+    if (!WF_RESERVE(&world->allocator, &world->resources, most))
+        return wf_transfer_no_memory(transfer);
+    world->resources_promised = part_of(image)->count;
+    for (size_t i = 0; i < part_of(image)->count; i++) {
+        const wf_type *kept = part_of(image)->items[i];
+        wf_type *live = NULL;
+        weft_status status = wf_restore_type(transfer, kept, &live);
+        if (status != WEFT_OK) return status;
+        if (!wf_has_kept_resource(live) && !wf_transfer_make_room(transfer, live))
+            return wf_transfer_no_memory(transfer);
+        status = wf_transfer_stage(transfer, &live->own.type, kept->resource, 1);
+        if (status != WEFT_OK) return status;
+    }
+    return WEFT_OK;
+}
+
+static bool is_in_image(const wf_image *image, const wf_type *live) {
+    const wf_type *kept = wf_image_find_type(image, live->own.key);
+    return kept && kept->resource;
+}
+
+static wf_type *live_resource(const weft_world *world, const wf_image *image, size_t index) {
+    return wf_type_by_key(&world->types, part_of(image)->items[index]->own.key);
+}
+
+static bool resources_are_in_order(const weft_world *world, const wf_image *image) {
+    for (size_t i = 0, next = 0; i < world->resources.count; i++)
+        if (is_in_image(image, world->resources.items[i]) &&
+            world->resources.items[i] != live_resource(world, image, next++))
+            return false;
+    return true;
+}
+
+/* They end in reverse. A provided key must follow the value that it may be a part of. */
+static void order_resources(weft_world *world, const wf_image *image) {
+    if (resources_are_in_order(world, image)) return;
+    wf_type **all = world->resources.items;
+    size_t owned = 0;
+    size_t provided = 0;
+    for (size_t i = 0; i < world->resources.count; i++) {
+        wf_type *type = all[i];
+        if (is_in_image(image, type)) continue;
+        if (type->borrowed) {
+            all[owned + provided++] = type;
+        } else {
+            memmove(all + owned + 1, all + owned, provided * sizeof(wf_type *));
+            all[owned++] = type;
+        }
+    }
+    memmove(all + owned + part_of(image)->count, all + owned, provided * sizeof(wf_type *));
+    for (size_t i = 0; i < part_of(image)->count; i++)
+        all[owned + i] = live_resource(world, image, i);
+}
+
+/* A resource that a later version of the game sets at start-up, and that the file cannot know. */
+static bool is_newer_than_file(const wf_image *image, const wf_load_context *loading,
+                               const wf_type *live) {
+    return loading->from_file && live->set_at_start_up &&
+           !wf_image_find_type(image, live->own.key) &&
+           !file_knows_type(loading->saved_state, wf_type_name(live));
+}
+
+static void restore(wf_transfer *transfer, const wf_image *image, const wf_load_context *loading) {
+    weft_world *world = transfer->world;
+    world->resources_promised = 0;
+    /* One that ends may take provided keys off the list with it. */
+    for (size_t i = world->resources.count; i > 0; i = wf_min(i - 1, world->resources.count)) {
+        wf_type *live = world->resources.items[i - 1];
+        if (is_in_image(image, live)
+                ? live->borrowed
+                : wf_has_kept_resource(live) && !is_newer_than_file(image, loading, live))
+            wf_resource_end(world, live);
+    }
+    for (size_t i = 0; i < part_of(image)->count; i++) {
+        wf_type *live = live_resource(world, image, i);
+        const weft_type *type = &live->own.type;
+        const void *value =
+            wf_transfer_staged(transfer, type, part_of(image)->items[i]->resource, 1);
+        if (live->resource) {
+            wf_value_replace(world, live, live->resource, value);
+            continue;
+        }
+        live->resource = wf_transfer_take_room(transfer);
+        wf_copy(live->resource, value, type->size);
+        WF_PUT(&world->resources, live);
+    }
+    order_resources(world, image);
+}
+
+static bool undo_writes(wf_transfer *transfer, const wf_image *image, const wf_image *second) {
+    for (size_t i = 0; i < part_of(image)->count; i++) {
+        const wf_type *live = live_resource(transfer->world, image, i);
+        const wf_value_versions value = {live->resource, part_of(image)->items[i]->resource,
+                                         second ? part_of(second)->items[i]->resource : NULL};
+        if (!wf_undo_write(transfer, &live->own.type, value)) return false;
+    }
+    return true;
+}
+
+static void end_restore(weft_world *world) {
+    world->resources_promised = 0;
+}
+
+static void release(wf_image *image, weft_world *world) {
+    resource_list *list = part_of(image);
+    while (list->count) {
+        wf_type *type = list->items[--list->count];
+        if (!image->borrows) wf_value_destroy(world, &type->own.type, type->resource);
+        wf_resource_free(&image->allocator, type, type->resource);
+    }
+    WF_RELEASE(&image->allocator, list);
+}
+
+/* Diff, hash and inspection. */
+
+static bool has_resource(const wf_image *image, const wf_type *type) {
+    (void)image;
+    return type->resource;
+}
+
+static wf_diff_value resource_like(const wf_image *image, const wf_type *like) {
+    for (size_t i = 0; i < part_of(image)->count; i++) {
+        const wf_type *type = part_of(image)->items[i];
+        if (strcmp(wf_type_name(type), wf_type_name(like)) == 0)
+            return (wf_diff_value){type, type->resource};
+    }
+    return (wf_diff_value){0};
+}
+
+static bool differ(wf_diff *diff) {
+    const wf_image *const *images = diff->images;
+    for (const wf_type *type = NULL; (type = wf_diff_next_type(images, type, has_resource));) {
+        const wf_diff_value a = resource_like(images[0], type);
+        const wf_diff_value b = resource_like(images[1], type);
+        if (!wf_diff_values_equal(a, b))
+            return wf_diff_describe_values(diff->out, WEFT_DIFFERENCE_RESOURCE, WEFT_NO_ENTITY,
+                                           "the world", a, b);
+    }
+    return false;
+}
+
+static void hash(const wf_module *module, wf_hasher *hasher) {
+    const weft_world *world = module->world;
+    for (size_t i = 0; i < world->resources.count; i++)
+        hasher->resources += wf_hash_resource(hasher, world->resources.items[i]);
+}
+
+static void inspect(const wf_module *module, wf_inspect_fn *visit, void *context) {
+    const weft_world *world = module->world;
+    for (size_t i = 0; i < world->resources.count; i++) {
+        const wf_type *type = world->resources.items[i];
+        if (wf_has_kept_resource(type))
+            visit(context, &(wf_module_values){.kind = WEFT_DIFFERENCE_RESOURCE,
+                                               .type = &type->own.type,
+                                               .values = type->resource,
+                                               .count = 1});
+    }
+}
+
+/* The file section. */
+
+enum { LEAST_RESOURCE_BYTES = 12 };
+
+/* Adds a zeroed resource of one of the image's types that has none. NULL if there is no memory. */
+static void *add_resource(wf_image *image, wf_type *type) {
+    if (!WF_RESERVE(&image->allocator, part_of(image), part_of(image)->count + 1)) return NULL;
+    type->resource = wf_resource_alloc(&image->allocator, type);
+    if (!type->resource) return NULL;
+    WF_PUT(part_of(image), type);
+    return memset(type->resource, 0, type->own.type.size);
+}
+
+static void write_section(wf_file_writer *writer) {
+    wf_output *out = writer->out;
+    wf_write_number(out, 4, part_of(writer->image)->count);
+    for (size_t i = 0; i < part_of(writer->image)->count; i++) {
+        const wf_type *type = part_of(writer->image)->items[i];
+        wf_write_type_number(writer, type);
+        const size_t start = wf_open_span(out, 8);
+        wf_write_value(out, &type->own.type, type->resource);
+        wf_close_span(out, 8, start);
+    }
+}
+
+/* They are not charged: the world's types bound their memory, and no count in the file. */
+static bool read_section(wf_file_reader *reader, wf_input *in) {
+    for (size_t left = wf_read_count(in, 4, LEAST_RESOURCE_BYTES); left; left--) {
+        wf_stored_type *stored = wf_read_type_number(reader, in, NULL);
+        wf_input bytes = wf_read_span(in, 8);
+        if (!stored || !wf_input_ok(in)) return false;
+        if (stored->has_resource) return wf_reject_malformed(in->outcome, "a resource comes twice");
+        stored->has_resource = true;
+        if (!wf_is_loaded(stored)) continue;
+        void *value = add_resource(reader->image, stored->type);
+        if (!value) return wf_reject_for_memory(in->outcome);
+        if (!wf_load_value(reader, &bytes, stored, value) || !wf_read_end(&bytes)) return false;
+    }
+    return true;
+}
+
+const wf_module_type wf_resources_module = {.hash = hash,
+                                            .inspect = inspect,
+                                            .save = save,
+                                            .part = {.size = sizeof(resource_list),
+                                                     .prepare_capture = prepare_capture,
+                                                     .capture = capture,
+                                                     .prepare_restore = prepare_restore,
+                                                     .restore = restore,
+                                                     .undo_writes = undo_writes,
+                                                     .end_restore = end_restore,
+                                                     .has_values = has_resource,
+                                                     .diff = differ,
+                                                     .release = release,
+                                                     .section = "resources",
+                                                     .section_order = 1,
+                                                     .write = write_section,
+                                                     .read = read_section}};

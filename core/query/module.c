@@ -1,0 +1,127 @@
+/* The queries' module: it saves the cursors of the user's filtered queries, and validates matches.
+ */
+#include "core/base/hash.h"
+#include "core/query/effects.h"
+#include "core/query/query.h"
+
+bool wf_save_filter(const wf_save_context *saving, uint64_t key, const char *name,
+                    const weft_query *query, const wf_cursor *cursor) {
+    static const wf_schema schema = {.kind = WEFT_DIFFERENCE_CHANGES, .noun = "filter"};
+    if (saving->for_file) return true;
+    size_t count = 1;
+    for (size_t i = 0; i < query->binding_count; i++)
+        count += query->terms[i].changed;
+    uint64_t *words = wf_saved_state_add(saving->saved_state, &saving->world->allocator,
+                                         wf_mix(key, UINT64_MAX), count);
+    if (!words) return false;
+    *words++ = wf_cursor_get(cursor);
+    for (size_t i = 0; i < query->binding_count; i++)
+        if (query->terms[i].changed) *words++ = query->terms[i].key;
+    return wf_saved_state_label(saving, &schema, name);
+}
+
+static uint64_t key_of(const weft_query *query) {
+    return wf_mix(wf_mix(wf_mix_text(0, "query"), query->names), query->rank);
+}
+
+static bool save(wf_module *module, const wf_save_context *saving) {
+    (void)module;
+    for (const weft_query *query = saving->world->queries; query; query = query->next) {
+        if (!wf_query_has_cursor(query)) continue;
+        uint64_t *word = wf_save_unnamed(saving, key_of(query), "query", query->serial, 1);
+        if (!word) return false;
+        *word = wf_cursor_get(&query->cursor);
+        if (!wf_loop_sees_restores(query) &&
+            !wf_save_filter(saving, key_of(query), "", query, &query->cursor))
+            return false;
+    }
+    return true;
+}
+
+/* Returns whether all were sound. With `set`, they must be. */
+static bool load_cursors(const wf_load_context *loading, bool set) {
+    for (weft_query *query = loading->world->queries; query; query = query->next) {
+        if (!wf_query_has_cursor(query)) continue;
+        const wf_words words = wf_find_unnamed(loading, key_of(query), "query", query->serial);
+        if (words.items && (!words.count || words.items[0] >= loading->now)) return false;
+        if (set) wf_cursor_set(&query->cursor, words.items ? words.items[0] : 0);
+    }
+    return true;
+}
+
+static weft_status check_save(const wf_module *module, const wf_save_context *saving) {
+    weft_status status = WEFT_OK;
+    for (const weft_query *query = module->world->queries; query && status == WEFT_OK;
+         query = query->next)
+        if (wf_query_has_cursor(query))
+            status = wf_check_filter_effects(module->world, saving->function, NULL, query,
+                                             wf_effects_of_loop(query));
+    return status;
+}
+
+static weft_status prepare_load(wf_module *module, const wf_load_context *loading) {
+    (void)module;
+    return load_cursors(loading, false) ? WEFT_OK : wf_refuse_words(loading, "queries");
+}
+
+static void load(wf_module *module, const wf_load_context *loading) {
+    (void)module;
+    load_cursors(loading, true);
+}
+
+static const char *check_query(const weft_query *query) {
+    const wf_catalog *catalog = &query->world->catalog;
+    size_t fitting = 0;
+    for (size_t i = 0; i < catalog->all.count; i++)
+        fitting += wf_query_fits(query, catalog->all.items[i]);
+    size_t matches = 0;
+    size_t listed = 0;
+    size_t emptied = 0;
+    for (const wf_match *match = query->matches; match; match = match->next_of_query) {
+        WF_REQUIRE(match->query == query && *match->link_in_archetype == match &&
+                       wf_query_fits(query, match->archetype),
+                   "a query has a wrong match");
+        WF_REQUIRE(match->listed || !match->archetype->occupied,
+                   "a query's list of archetypes with rows is wrong");
+        matches++;
+        listed += match->listed;
+        emptied += match->listed && !match->archetype->occupied;
+    }
+    WF_REQUIRE(matches == fitting && matches == query->match_count &&
+                   listed == query->visited.count && emptied == query->emptied,
+               "a query misses an archetype");
+    for (size_t i = 1; i < query->sorted; i++)
+        WF_REQUIRE(wf_archetype_compare(query->visited.items[i - 1]->archetype,
+                                        query->visited.items[i]->archetype) < 0,
+                   "a query's archetypes are out of order");
+    return NULL;
+}
+
+static const char *validate(const wf_module *module) {
+    const char *broken = NULL;
+    for (const weft_query *query = module->world->queries; query && !broken; query = query->next)
+        broken = check_query(query);
+    return broken;
+}
+
+static void free_ended(wf_module *module) {
+    for (weft_query *query = module->world->queries, *next; query; query = next) {
+        next = query->next;
+        if (!wf_end_is_due(module->world, query->ended)) continue;
+        query->ended = 0;
+        wf_query_release(query);
+    }
+}
+
+static void destroy(wf_module *module) {
+    while (module->world->queries)
+        wf_query_release(module->world->queries);
+}
+
+const wf_module_type wf_queries_module = {.free_ended = free_ended,
+                                          .destroy = destroy,
+                                          .validate = validate,
+                                          .check_save = check_save,
+                                          .save = save,
+                                          .prepare_load = prepare_load,
+                                          .load = load};

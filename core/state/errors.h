@@ -1,0 +1,144 @@
+/* One thread's errors, kept in serial order and once for each system and cause. */
+#ifndef WF_STATE_ERRORS_H
+#define WF_STATE_ERRORS_H
+
+#include <weft/world.h>
+
+#include <stdatomic.h>
+
+#define WF_MESSAGE_SIZE 1536
+
+typedef struct wf_system_context wf_system_context;
+
+typedef struct wf_error {
+    struct wf_error *next;
+    struct wf_error_log *lender; /* Set if this is that log's spare, and not allocated. */
+    uint32_t position;           /* With `chunk`, its place in the serial frame. */
+    size_t chunk;
+    weft_status status;
+    char message[WF_MESSAGE_SIZE];
+} wf_error;
+
+typedef struct wf_error_log {
+    /* The thread whose errors come here, or 0. This is how a call on the world from inside a
+     * system finds that system, without a thread-local variable. */
+    _Atomic uintptr_t thread;
+    const wf_system_context *system; /* Who is to blame for the next error, or NULL. */
+    size_t chunk;
+    weft_status status; /* The first error since wf_log_restart. */
+    wf_error *errors;   /* In serial order. */
+    wf_error
+        *bookmark; /* One of them, or NULL: faults mostly come in order, so searches start here. */
+    unsigned
+        discard_depth; /* Of failed calls whose values are being destroyed, one within another. */
+    bool spare_taken;
+    wf_error spare; /* With no memory left, there is still room to say so. */
+} wf_error_log;
+
+/* A pair that finds the first error between them, without hiding it from an enclosing pair. */
+static inline weft_status wf_log_restart(wf_error_log *log) {
+    const weft_status earlier = log->status;
+    log->status = WEFT_OK;
+    return earlier;
+}
+
+static inline weft_status wf_log_resume(wf_error_log *log, weft_status earlier) {
+    const weft_status status = log->status;
+    if (earlier != WEFT_OK) log->status = earlier;
+    return status;
+}
+
+/* Whether the log has a fault of the same system and cause. */
+bool wf_log_has(wf_error_log *log, const wf_error *error);
+/* Copies the fault in, unless the log has its like from earlier in the frame, or there is no
+ * memory. Returns whether it did. */
+bool wf_log_add(wf_error_log *log, const weft_allocator *allocator, const wf_error *error);
+/* Moves the faults of `other` in. */
+void wf_log_gather(wf_error_log *log, const weft_allocator *allocator, wf_error_log *other);
+/* Empties the log. Each fault in the list is for wf_error_free. */
+wf_error *wf_log_take(wf_error_log *log);
+void wf_log_clear(wf_error_log *log, const weft_allocator *allocator);
+void wf_error_free(wf_error *error, const weft_allocator *allocator);
+
+/* A stage has one for each thread, and as many again are lent to those that help with ranges. */
+#define WF_MAX_THREAD_CONTEXTS (2 * WEFT_MAX_THREADS)
+
+/* The world's thread contexts (exec/call.h), each by the error log in it. */
+typedef struct wf_thread_contexts {
+    atomic_uint count;
+    atomic_bool adding;
+    atomic_size_t arena_size; /* Enough for every call so far. */
+    wf_error_log *logs[WF_MAX_THREAD_CONTEXTS];
+} wf_thread_contexts;
+
+static inline unsigned wf_thread_count(const wf_thread_contexts *threads) {
+    /* Acquire, for a thread whose second run is being refused while contexts are added. */
+    return atomic_load_explicit(&threads->count, memory_order_acquire);
+}
+
+/*
+ * How an error reaches the user.
+ *
+ * Outside a run it goes to `on_error` at once. Inside one, the failing thread keeps it in a log
+ * of its own, and the caller's thread delivers all logs at the next sync point: in serial order,
+ * and once for each system and cause. So that a cause is reported once, messages hold no ids.
+ *
+ * A callback may crash on the NULL or the zeroed scratch that its failed call returns. So where the
+ * handler allows it, the message goes out early, before that call returns. The error is logged all
+ * the same: the logs alone decide a run's status and its last error.
+ */
+
+/* How many threads can be in one world's handler at once. More fall back on stderr. */
+#define WF_HANDLERS 16
+
+typedef struct wf_errors {
+    weft_error_fn *on_error;
+    void *context;
+    atomic_flag writing;                     /* A thread whose run was refused writes `last` too. */
+    _Atomic uintptr_t handlers[WF_HANDLERS]; /* The threads that are in `on_error`. */
+    unsigned scopes;                         /* How many are open. */
+    weft_status first_status;
+    char first[WF_MESSAGE_SIZE]; /* The first error that the open scope has delivered. */
+    char last[WF_MESSAGE_SIZE];
+    atomic_bool early_locked; /* Guards `early` while threads share the world. */
+    wf_error_log early;       /* The messages that have gone out since the last delivery. */
+} wf_errors;
+
+/* A stretch of the caller's thread that gathers errors: a run, a loop or a flush. They nest. */
+typedef struct wf_scope {
+    bool outermost;
+    weft_status outer_status;
+} wf_scope;
+
+/* Reports an error, and returns `status`. `world` may be NULL. */
+__attribute__((cold, format(printf, 3, 4))) void
+wf_report(const weft_world *world, weft_status status, const char *format, ...);
+/* Tells the handler at once, and fails no call or run. For the world's own thread, in no stage. */
+__attribute__((cold, format(printf, 3, 4))) void
+wf_warn(const weft_world *world, weft_status status, const char *format, ...);
+#define WF_FAIL(world, status, ...) (wf_report(world, status, __VA_ARGS__), (weft_status)(status))
+
+#define WF_FAIL_MEMORY(world, call) \
+    WF_FAIL(world, WEFT_ERR_NO_MEMORY, "%s: out of memory; free some and try again", call)
+
+#define WF_FAIL_NULL(world, call, argument) \
+    WF_FAIL(world, WEFT_ERR_INVALID, "%s: the %s is NULL; pass a valid one", call, argument)
+
+/* Refuses a name that is missing, empty or too long. `owner` is what it names. */
+weft_status wf_check_name(const weft_world *world, const char *function, const char *owner,
+                          const char *name);
+
+uintptr_t wf_thread_id(void);
+/* NULL outside a scope. `world` may be NULL. */
+wf_error_log *wf_log_of_this_thread(const weft_world *world);
+
+/* The same, but outside a run the caller's. NULL for a thread that has no part in the run. */
+wf_error_log *wf_current_log(const weft_world *world);
+
+wf_scope wf_scope_open(weft_world *world);
+/* Delivers what has been logged. No other thread may be at work on the world. */
+void wf_errors_deliver(weft_world *world);
+/* Returns the scope's first error. The outermost scope delivers. */
+weft_status wf_scope_close(weft_world *world, wf_scope scope);
+
+#endif

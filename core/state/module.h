@@ -1,0 +1,169 @@
+/*
+ * The module interface: how a world looks after state that lives beside its rows.
+ *
+ * A kind of state has one static wf_module_type, and each instance embeds a wf_module.
+ * All instances are on one list, newest first. The built-in ones, which every world has
+ * once, are at its end (world/world.c). Hooks, trackers, snapshots, command buffers and schedules
+ * join it when the user creates them. Whatever concerns all of a world's state walks that list.
+ */
+#ifndef WF_STATE_MODULE_H
+#define WF_STATE_MODULE_H
+
+#include "core/state/world.h"
+
+#include <weft/snapshot.h>
+
+typedef struct wf_module wf_module;
+typedef struct wf_save_context wf_save_context;
+typedef struct wf_load_context wf_load_context;
+typedef struct wf_hasher wf_hasher;
+typedef struct wf_executor wf_executor;
+typedef struct wf_image wf_image;
+typedef struct wf_transfer wf_transfer;
+typedef struct wf_diff wf_diff;
+typedef struct wf_file_writer wf_file_writer;
+typedef struct wf_file_reader wf_file_reader;
+typedef struct wf_input wf_input;
+
+/* Values of one type that a module holds, as it shows them to the divergence finder. */
+typedef struct wf_module_values {
+    weft_difference_kind kind;
+    const weft_type *type;       /* NULL for state that has none. */
+    const weft_entity *entities; /* One for each value, or NULL. */
+    const char *values;
+    size_t count;
+    uint64_t hash; /* Of state that the values do not show, or that the world's hash leaves out. */
+} wf_module_values;
+
+typedef void wf_inspect_fn(void *context, const wf_module_values *values);
+
+/* Any callback may be NULL. One that returns a status has reported it. */
+typedef struct wf_module_type {
+    /* Lifetime. */
+
+    size_t size; /* Of a built-in module, which begins zeroed. 0 for a bare wf_module. */
+    void (*init)(wf_module *module);
+    void (*trim)(wf_module *module);
+    /* Called for each part of a clear in turn: with WEFT_CLEAR_SYSTEMS before anything else goes,
+     * then with WEFT_CLEAR_ENTITIES, and perhaps _NUMBERING, and then with WEFT_CLEAR_RESOURCES,
+     * each after those have gone. */
+    void (*clear)(wf_module *module, unsigned what);
+    /* The world is about to be destroyed, and is still whole. */
+    void (*dispose)(wf_module *module);
+    /* Next, before the resources go. No module is destroyed before the last value is, since any
+     * value may own one. */
+    void (*destroy_values)(wf_module *module);
+    /* Frees its own objects whose destruction was deferred. See wf_defer_destroy. */
+    void (*free_ended)(wf_module *module);
+    /* One that is not built in must have this, and must detach itself in it. */
+    void (*destroy)(wf_module *module);
+
+    /* Changes. The first three are called only while it subscribes, in the order of subscribing. */
+
+    /* These two must not fail, nor call a user's code. */
+    void (*despawned)(wf_module *module, weft_entity entity);
+    /* A restore or a load has given the entity a transient component's default value. */
+    void (*reset)(wf_module *module, weft_entity entity);
+    /* At each sync point, whenever no commands are left. False, with the error reported, if there
+     * is no memory. */
+    bool (*sync)(wf_module *module);
+    /* What it is, for a message, if it holds copies of the type's values; or else NULL. */
+    const char *(*holds_copies)(const wf_module *module, const wf_type *type);
+    /* weft_type_register has replaced the type's callbacks, whose old code may be unloaded. */
+    void (*rebind)(wf_module *module, const wf_type *type);
+
+    /* Inspection. */
+
+    /* Returns the first invariant that it finds broken, or NULL. */
+    const char *(*validate)(const wf_module *module);
+    void (*hash)(const wf_module *module, wf_hasher *hasher);
+    void (*inspect)(const wf_module *module, wf_inspect_fn *visit, void *context);
+    /* Offers its threads for the copying in a snapshot or a restore. */
+    const wf_executor *(*executor)(const wf_module *module);
+
+    /* State that is plain numbers. Snapshots, files and diffs handle it as saved_state.h says. */
+
+    /* Refuses a snapshot or a save from which the world could not go on as it would have. */
+    weft_status (*check_save)(const wf_module *module, const wf_save_context *saving);
+    /* False if there is no memory. */
+    bool (*save)(wf_module *module, const wf_save_context *saving);
+    /* Checks its words, and gets memory. It changes nothing that can be seen. */
+    weft_status (*prepare_load)(wf_module *module, const wf_load_context *loading);
+    /* Cannot fail, and calls no user's code. The rows and every image part are already restored. */
+    void (*load)(wf_module *module, const wf_load_context *loading);
+
+    /* State with typed values, or a file section of its own: a part of each image
+     * (snapshot/image.h). Only a built-in module can have one. It sets all of these, but for those
+     * marked optional. */
+    struct {
+        size_t size; /* The part begins zeroed. */
+        /* Each `prepare` gets all memory and deep copies, so that the other half cannot fail. */
+        weft_status (*prepare_capture)(wf_transfer *transfer, wf_image *image);
+        void (*capture)(wf_transfer *transfer, wf_image *image);
+        weft_status (*prepare_restore)(wf_transfer *transfer, const wf_image *image,
+                                       const wf_load_context *loading);
+        void (*restore)(wf_transfer *transfer, const wf_image *image,
+                        const wf_load_context *loading);
+        /* Optional. Hooks have run in a restore: undoes what they wrote. False on failure. */
+        bool (*undo_writes)(wf_transfer *transfer, const wf_image *image, const wf_image *second);
+        /* Optional. The last step of a restore, also of one that has failed. */
+        void (*end_restore)(weft_world *world);
+        /* Optional. Whether the part has values of one of the image's types. */
+        bool (*has_values)(const wf_image *image, const wf_type *type);
+        /* Returns whether the two images' parts differ, and if so describes how. */
+        bool (*diff)(wf_diff *diff);
+        /* Destroys its values, unless the image borrows them. `world` may be NULL. */
+        void (*release)(wf_image *image, weft_world *world);
+
+        const char *section;
+        unsigned section_order; /* From 0. The format fixes the order of a file's sections. */
+        void (*write)(wf_file_writer *writer);
+        bool (*read)(wf_file_reader *reader, wf_input *in);
+    } part;
+} wf_module_type;
+
+struct wf_module {
+    const wf_module_type *type;
+    weft_world *world;
+    wf_module *next;
+    wf_module **link; /* What points to it. */
+    wf_module *next_subscriber;
+    wf_module **subscriber_link;
+    wf_end_mark ended; /* Set while it waits for `destroy`. */
+};
+
+/* The modules that have `callback`. The body must not detach any. */
+#define WF_EACH_MODULE(module, world, callback)                                     \
+    for (wf_module *module = (world)->modules; (module); (module) = (module)->next) \
+        if ((module)->type->callback)
+
+#define WF_EACH_SUBSCRIBER(module, world, callback)                                                \
+    for (wf_module *module = (world)->subscribers; (module); (module) = (module)->next_subscriber) \
+        if ((module)->type->callback)
+
+/* For a `validate` callback. */
+#define WF_REQUIRE(condition, broken) \
+    if (!(condition)) return broken
+
+void wf_module_attach(weft_world *world, wf_module *module, const wf_module_type *type);
+void wf_module_detach(const wf_module *module);
+
+/* Neither may be called from `despawned`. From `sync`, only for a module that has no `sync`. */
+void wf_module_subscribe(wf_module *module);
+void wf_module_unsubscribe(const wf_module *module);
+
+/* The world's instance of a built-in type. */
+static inline void *wf_built_in(const weft_world *world, const wf_module_type *type) {
+    wf_module *module = world->built_ins;
+    while (module->type != type)
+        module = module->next;
+    return module;
+}
+
+/* Calls `visit` for each module. That may attach others, which it skips, and detach any. */
+void wf_visit_modules(weft_world *world, void (*visit)(wf_module *module, unsigned what),
+                      unsigned what);
+
+void wf_inspect_modules(const weft_world *world, wf_inspect_fn *visit, void *context);
+
+#endif

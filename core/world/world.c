@@ -1,0 +1,209 @@
+#include "core/change/builders.h"
+#include "core/change/entity.h"
+#include "core/change/flush.h"
+#include "core/exec/loops.h"
+#include "core/exec/resources.h"
+#include "core/features/events/events.h"
+#include "core/features/groups/group.h"
+#include "core/snapshot/transfer.h"
+
+#include <weft/base.h>
+
+extern const wf_module_type wf_resources_module, wf_hierarchy_module;
+
+/* The modules that every world has. Each walk of the list takes them in this order, which is
+ * therefore that of a diff, and of the halves of a capture or a restore. */
+static const wf_module_type *const built_ins[] = {
+    &wf_groups_module, &wf_queries_module,   &wf_resources_module,
+    &wf_events_module, &wf_hierarchy_module, &wf_flush_module,
+    &wf_bulk_module,   &wf_batches_module,   &wf_transfer_module};
+
+enum { BUILT_IN_COUNT = sizeof built_ins / sizeof built_ins[0] };
+
+static size_t module_size(const wf_module_type *type) {
+    return wf_round_up(wf_max(type->size, sizeof(wf_module)), _Alignof(max_align_t));
+}
+
+/* The built-in modules follow the world in its allocation. */
+static size_t world_size(void) {
+    size_t size = wf_round_up(sizeof(weft_world), _Alignof(max_align_t));
+    for (size_t i = 0; i < BUILT_IN_COUNT; i++)
+        size += module_size(built_ins[i]);
+    return size;
+}
+
+static void attach_built_ins(weft_world *world) {
+    char *end = (char *)world + world_size();
+    for (size_t i = BUILT_IN_COUNT; i-- > 0;) {
+        end -= module_size(built_ins[i]);
+        wf_module *module = (wf_module *)(void *)end;
+        wf_module_attach(world, module, built_ins[i]);
+        if (module->type->init) module->type->init(module);
+    }
+    world->built_ins = world->modules;
+}
+
+static void destroy_modules(weft_world *world) {
+    while (world->modules != world->built_ins)
+        world->modules->type->destroy(world->modules);
+    WF_EACH_MODULE(module, world, destroy) {
+        module->type->destroy(module);
+    }
+}
+
+static void dispose(wf_module *module, unsigned what) {
+    (void)what;
+    if (module->type->dispose) module->type->dispose(module);
+}
+
+/* What is kept only so that a steady frame need not allocate. */
+static void release_buffers(weft_world *world) {
+    wf_pages_release(&world->pages, &world->allocator);
+
+    WF_RELEASE(&world->allocator, &world->run.lanes);
+    wf_checks_trim(world->checks, &world->allocator);
+    wf_arenas_trim(world);
+}
+
+/* A destroy callback may leave new values in either place. The limit is as for commands. */
+static void end_loose_values(weft_world *world) {
+    for (unsigned round = 0; round < WEFT_MAX_ROUNDS; round++) {
+        const bool emptied = wf_builders_empty(world);
+        if (!emptied && !wf_has_commands(world)) return;
+        wf_commands_clear(&world->commands);
+    }
+    wf_chain_recycle(&world->pages, wf_commands_take(&world->commands));
+}
+
+/* Their callbacks may read the resources, and destroy any object that the world has made. */
+static void end_values(weft_world *world) {
+    WF_EACH_MODULE(module, world, destroy_values) {
+        module->type->destroy_values(module);
+    }
+    end_loose_values(world);
+    wf_resources_release(world);
+    end_loose_values(world);
+}
+
+static void release(weft_world *world) {
+    end_values(world);
+    destroy_modules(world);
+    wf_catalog_release(world);
+    wf_builders_release(world);
+
+    const weft_allocator allocator = world->allocator;
+    release_buffers(world);
+    wf_checks_destroy(world->checks, &allocator);
+    wf_threads_release(world);
+    wf_entities_release(&world->entities, &allocator);
+    wf_types_release(&world->types, &allocator);
+    wf_free(&allocator, world, world_size());
+}
+
+static bool make_parts(weft_world *world, const weft_world_desc *desc) {
+    attach_built_ins(world);
+    world->errors.on_error = desc->on_error;
+    world->errors.context = desc->error_context;
+    wf_builders_init(&world->builders);
+    world->provider = desc->id_provider;
+    world->catalog.stamps = WF_STAMPS_AT_FIRST;
+    atomic_flag_clear(&world->errors.writing);
+    world->commands = (weft_commands){
+        .mode = WF_OWN_BUFFER, .world = world, .writer = &world->writer, .id_stride = 1};
+    if (desc->checked) {
+        world->checks = wf_checks_create(&world->allocator);
+        if (!world->checks) return false;
+        world->interceptor = (wf_interceptor){wf_checked_invoke, world->checks};
+    }
+    return wf_directory_reserve(&world->catalog.directory, &world->allocator, 0) &&
+           wf_entities_init(&world->entities, &world->allocator) &&
+           wf_entities_reserve(&world->entities, &world->allocator, desc->capacity) &&
+           wf_threads_reserve(world, 1);
+}
+
+static weft_world *refuse_creation(const weft_world_desc *desc, weft_status status,
+                                   const char *message) {
+    if (desc->on_error)
+        desc->on_error(status, message, desc->error_context);
+    else
+        wf_report(NULL, status, "%s", message);
+    return NULL;
+}
+
+weft_world *weft_world_create(const weft_world_desc *desc) {
+    static const weft_world_desc defaults;
+    if (!desc) desc = &defaults;
+    if (!desc->allocator.alloc != !desc->allocator.free)
+        return refuse_creation(desc, WEFT_ERR_INVALID,
+                               "weft_world_create: the allocator has only one of .alloc and .free; "
+                               "set both or neither");
+    const weft_id_provider *provider = &desc->id_provider;
+    if (!provider->create && (provider->remove || provider->reset || provider->concurrent))
+        return refuse_creation(desc, WEFT_ERR_INVALID,
+                               "weft_world_create: the id provider has no .create; give it one");
+    if (desc->capacity > WEFT_MAX_ENTITIES)
+        return refuse_creation(desc, WEFT_ERR_LIMIT,
+                               "weft_world_create: the .capacity passes the limit "
+                               "WEFT_MAX_ENTITIES; lower it");
+    const weft_allocator allocator =
+        desc->allocator.alloc ? desc->allocator : wf_default_allocator();
+    weft_world *world = wf_alloc_zeroed(&allocator, world_size());
+    if (world) {
+        world->allocator = allocator;
+        if (make_parts(world, desc)) return world;
+        release(world);
+    }
+    return refuse_creation(desc, WEFT_ERR_NO_MEMORY,
+                           "weft_world_create: out of memory; free some and try again");
+}
+
+/* The callbacks that see the world whole for the last time. */
+static void take_leave(weft_world *world) {
+    const wf_scope scope = wf_scope_open(world);
+    wf_visit_modules(world, dispose, 0);
+    wf_end_entities(world);
+    wf_scope_close(world, scope);
+}
+
+void weft_world_destroy(weft_world *world) {
+    if (!world) return;
+    if (atomic_load_explicit(&world->run.active, memory_order_acquire)) {
+        wf_report(world, WEFT_ERR_BUSY, "%s: a schedule is running on the world; let it end first",
+                  __func__);
+        return;
+    }
+    if (wf_enter(world, WF_IDLE, __func__) != WEFT_OK) return;
+    if (world->errors.scopes) {
+        wf_report(world, WEFT_ERR_BUSY, "%s: a callback of the world is running; let it end first",
+                  __func__);
+        return;
+    }
+    if (wf_groups_have_loop(wf_groups_of(world))) {
+        wf_report(world, WEFT_ERR_BUSY, "%s: a loop over a group is open; let it end first",
+                  __func__);
+        return;
+    }
+    world->ending = true;
+    take_leave(world);
+    release(world);
+}
+
+weft_status weft_world_trim(weft_world *world) {
+    const weft_status status = wf_enter(world, WF_IDLE, __func__);
+    if (status != WEFT_OK) return status;
+    WF_EACH_MODULE(module, world, trim) {
+        module->type->trim(module);
+    }
+    release_buffers(world);
+    wf_unmatch_empty(world);
+    /* Shrinking takes a smaller allocation first, so each part is tried whatever the others did. */
+    const bool archetypes_shrunk = wf_catalog_trim(world);
+    const bool table_shrunk = wf_entities_trim(&world->entities, &world->allocator);
+    return archetypes_shrunk && table_shrunk ? WEFT_OK : WF_FAIL_MEMORY(world, __func__);
+}
+
+_Static_assert(WEFT_VERSION_MINOR < 100 && WEFT_VERSION_PATCH < 100, "each has two digits");
+
+unsigned weft_version(void) {
+    return WEFT_VERSION;
+}

@@ -1,0 +1,231 @@
+#include "scheduler/plan/cost_model.h"
+
+#include "core/base/hash.h"
+#include "scheduler/pool/jobs.h"
+#include "scheduler/pool/slices.h"
+
+enum {
+    TASKS_PER_THREAD = 16,
+    CHAINS_PER_THREAD = 8, /* With fewer, the order in which they begin matters. */
+    SHORTEST_TASK_NS = 2000,
+    LONGEST_TASK_NS = 500000,
+    CROWDING_NS = 2000000, /* Threads beyond the machine's CPUs help only long or blocking calls. */
+    NEGLIGIBLE_NS = 1000,
+    SURPRISE_NS = 20000,
+    FRAMES_BETWEEN_SAMPLES = 64,
+    /* Enough to catch a system that is costly only in every tenth frame or so. */
+    SAMPLES_AFTER_SURPRISE = 16,
+    WARM_UP_SAMPLES = 2,
+    MOST_FOLLOW_UPS = 3, /* A hot spot that moves would have every frame sampled. */
+    /* A flush takes some twenty nanoseconds for each narrow row in cache, and ten times that for a
+     * wide one in memory. Its jobs are about a quarter of that. */
+    FLUSH_NS_WORTH_SHARING = 128000,
+    FLUSH_ROWS_WORTH_SHARING = 4096, /* Whatever their time. */
+};
+
+double wf_unit_ns(const wf_system *system) {
+    if (!system->info.enabled) return 0;
+    return system->cost.samples ? system->cost.unit_ns : WF_UNTIMED_UNIT_NS;
+}
+
+double wf_task_ns(double work_ns, unsigned threads) {
+    const double share_ns = work_ns / threads / TASKS_PER_THREAD;
+    if (share_ns < SHORTEST_TASK_NS) return SHORTEST_TASK_NS;
+    return share_ns < LONGEST_TASK_NS ? share_ns : LONGEST_TASK_NS;
+}
+
+static bool far_above(double a_ns, double b_ns) {
+    return a_ns > 1.5 * b_ns + NEGLIGIBLE_NS;
+}
+
+/* Among many systems, noise always moves some. Only a change of a few tasks' worth counts. */
+bool wf_is_misplanned(const wf_system *system, const wf_plan *plan) {
+    const double cost_ns = system->cost.units * wf_unit_ns(system);
+    const double slack_ns = 2 * plan->task_ns;
+    return far_above(cost_ns, system->cost.planned_ns + slack_ns) ||
+           far_above(system->cost.planned_ns, cost_ns + slack_ns);
+}
+
+static unsigned width_for(const wf_plan *plan, const weft_pool *pool) {
+    const unsigned threads = weft_pool_threads(pool);
+    if (wf_pool_shake(pool)) return threads;
+    /* A second thread saves at most half of what lies off the longest chain. */
+    const double writer_ns =
+        (plan->work_ns - plan->span_ns) / 2 - (double)plan->tasks.count * WF_HANDOVER_NS;
+    if (writer_ns < WF_SHARING_NS) return 1;
+    const unsigned most = plan->work_ns < CROWDING_NS ? wf_pool_cpus(pool) : threads;
+    const double worth = 1 + writer_ns / WF_SHARING_NS;
+    return worth < most ? (unsigned)worth : most;
+}
+
+static bool was_called(const wf_system *system) {
+    return system->info.enabled && system->cost.units > 0;
+}
+
+static void owe_samples(wf_cost_model *cost_model, unsigned count) {
+    if (cost_model->samples_owed < count) cost_model->samples_owed = count;
+}
+
+void wf_cost_model_adopt(wf_cost_model *cost_model, const wf_graph *graph, const wf_plan *plan,
+                         const weft_pool *pool) {
+    cost_model->width = width_for(plan, pool);
+    /* To begin a chain last can lengthen the stage by as much as the chain takes. */
+    const bool has_short_chains =
+        plan->span_ns * cost_model->width * CHAINS_PER_THREAD <= plan->work_ns;
+    /* Up to a quarter more than the shared cache holds, turning costs more than it saves. */
+    const bool outgrows_cache = plan->row_bytes / 5 * 4 > wf_pool_cache_size(pool);
+    cost_model->alternates = (outgrows_cache && has_short_chains) || wf_pool_shake(pool);
+    for (size_t i = 0; i < graph->system_count; i++)
+        if (was_called(graph->systems[i]) && !graph->systems[i]->cost.samples)
+            owe_samples(cost_model, 1);
+}
+
+/* An estimate rises at once and sinks slowly: a thread woken in vain costs less than a long frame
+ * left on one. Returns whether it has settled. */
+static bool take_sample(wf_cost *cost, double spent_ns) {
+    const double sample = spent_ns / cost->units;
+    const double sunk = cost->samples < WARM_UP_SAMPLES ? 0 : 0.75 * cost->unit_ns;
+    const double before_ns = cost->unit_ns * cost->units;
+    cost->unit_ns = sample > sunk ? sample : sunk;
+    if (cost->samples < WARM_UP_SAMPLES) {
+        cost->samples++;
+        return false;
+    }
+    return !far_above(before_ns, spent_ns) && !far_above(spent_ns, before_ns);
+}
+
+/* A shaken pool invents costs, so that tests meet every way of grouping. */
+static void shake_cost(wf_cost *cost, uint64_t bits) {
+    static const double units_ns[] = {0, 0.5, 5, 500};
+    cost->unit_ns = units_ns[bits % (sizeof units_ns / sizeof units_ns[0])];
+}
+
+/* A suspect takes one more sample, and so do the tasks of a new plan. */
+static void seek_stragglers(wf_cost_model *cost_model, wf_plan *plan) {
+    const bool unsure = !plan->built || wf_advance_stragglers(plan, cost_model->width);
+    if (cost_model->samples_owed) return;
+    cost_model->follow_ups =
+        unsure && cost_model->follow_ups < MOST_FOLLOW_UPS ? cost_model->follow_ups + 1 : 0;
+    if (cost_model->follow_ups) owe_samples(cost_model, 1);
+}
+
+static void learn_from_samples(wf_cost_model *cost_model, const wf_graph *graph, wf_plan *plan,
+                               const weft_pool *pool) {
+    const uint64_t shake = wf_pool_shake(pool);
+    if (cost_model->samples_owed) cost_model->samples_owed--;
+    cost_model->until_sample = shake ? 1 : FRAMES_BETWEEN_SAMPLES;
+    double work_ns = 0;
+    for (size_t i = 0; i < graph->system_count; i++) {
+        wf_system *system = graph->systems[i];
+        /* Relaxed: the stage has ended, and with it every thread's adding. */
+        const uint64_t spent_ns =
+            atomic_load_explicit(&system->cost.spent_ns, memory_order_relaxed);
+        atomic_store_explicit(&system->cost.spent_ns, 0, memory_order_relaxed);
+        if (!was_called(system)) continue;
+        if (!take_sample(&system->cost, (double)spent_ns)) owe_samples(cost_model, 1);
+        if (shake) shake_cost(&system->cost, wf_mix(wf_mix(shake, cost_model->frames), i));
+        if (shake || wf_is_misplanned(system, plan)) plan->built = false;
+        work_ns += system->cost.units * system->cost.unit_ns;
+    }
+    if (far_above(work_ns, plan->work_ns) || far_above(plan->work_ns, work_ns)) plan->built = false;
+    if (!shake) seek_stragglers(cost_model, plan);
+}
+
+void wf_cost_model_learn(wf_cost_model *cost_model, const wf_graph *graph, wf_plan *plan,
+                         const weft_pool *pool, uint64_t wall_ns) {
+    cost_model->frames++;
+    if (wf_cost_model_samples(cost_model)) {
+        learn_from_samples(cost_model, graph, plan, pool);
+        return;
+    }
+    cost_model->until_sample--;
+    const double expected_ns = plan->work_ns + (double)plan->steps.count * WF_HANDOVER_NS;
+    if ((double)wall_ns > 2 * expected_ns + SURPRISE_NS)
+        owe_samples(cost_model, SAMPLES_AFTER_SURPRISE);
+}
+
+bool wf_cost_model_shares_flush(const wf_cost_model *cost_model, size_t jobs) {
+    const size_t rows = jobs * WF_FLUSH_ROWS_PER_JOB;
+    return rows >= FLUSH_ROWS_WORTH_SHARING ||
+           (cost_model && (double)rows * cost_model->change_ns >= FLUSH_NS_WORTH_SHARING);
+}
+
+void wf_cost_model_learn_flush(wf_cost_model *cost_model, size_t changes, uint64_t wall_ns) {
+    /* In a smaller one, fixed costs would pass for those of rows. */
+    if (changes >= WF_FLUSH_ROWS_PER_JOB) cost_model->change_ns = (double)wall_ns / (double)changes;
+}
+
+enum { TIMES_THE_MEAN = 4 };
+
+/* The followers that one task offers to the pool. */
+typedef struct offer {
+    const wf_task *tasks;
+    uint32_t *followers;
+    uint32_t count;
+    unsigned width;
+    uint64_t usual_ns; /* The most that a task takes which is no hog. */
+    uint32_t stragglers;
+} offer;
+
+void wf_task_took(wf_task *task, uint64_t ns) {
+    const uint32_t latest_ns = ns < UINT32_MAX ? (uint32_t)ns : UINT32_MAX;
+    task->steady_ns = latest_ns < task->latest_ns ? latest_ns : task->latest_ns;
+    task->latest_ns = latest_ns;
+}
+
+static const wf_task *task_at(const offer *made, uint32_t place) {
+    return &made->tasks[made->followers[place]];
+}
+
+static bool holds_straggler(const offer *made, uint32_t place) {
+    return task_at(made, place)->steady_ns > made->usual_ns;
+}
+
+/* Hogs are under a quarter of the tasks, so there are as many such places as hogs. */
+static bool is_for_straggler(const offer *made, uint32_t place) {
+    return wf_turn_of(place, made->count, made->width) < made->stragglers;
+}
+
+/* It moves no task that it need not, so that blocks stay with their threads. */
+static void thread_stragglers(const offer *made) {
+    uint32_t stray = 0;
+    for (uint32_t place = 0; place < made->count; place++) {
+        if (!is_for_straggler(made, place) || holds_straggler(made, place)) continue;
+        while (is_for_straggler(made, stray) || !holds_straggler(made, stray))
+            stray++;
+        const uint32_t straggler = made->followers[stray];
+        made->followers[stray] = made->followers[place];
+        made->followers[place] = straggler;
+    }
+}
+
+static bool advance_among(offer made, bool *has_stragglers) {
+    uint64_t total_ns = 0;
+    for (uint32_t place = 0; place < made.count; place++)
+        total_ns += task_at(&made, place)->latest_ns;
+    made.usual_ns = total_ns / made.count * TIMES_THE_MEAN + WF_SHARING_NS;
+    uint32_t slow = 0;
+    for (uint32_t place = 0; place < made.count; place++) {
+        slow += task_at(&made, place)->latest_ns > made.usual_ns;
+        made.stragglers += holds_straggler(&made, place);
+    }
+    if (made.stragglers) thread_stragglers(&made);
+    *has_stragglers |= made.stragglers > 0;
+    return slow > made.stragglers;
+}
+
+bool wf_advance_stragglers(wf_plan *plan, unsigned width) {
+    bool suspected = false;
+    plan->has_stragglers = false;
+    for (size_t i = 0; width > 1 && i < plan->tasks.count; i++) {
+        const wf_task *task = &plan->tasks.items[i];
+        if (!wf_shares_followers(task)) continue;
+        suspected |=
+            advance_among((offer){.tasks = plan->tasks.items,
+                                  .followers = &plan->followers.items[task->first_follower],
+                                  .count = task->follower_count,
+                                  .width = width},
+                          &plan->has_stragglers);
+    }
+    return suspected;
+}

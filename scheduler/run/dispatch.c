@@ -1,0 +1,95 @@
+/*
+ * A task starts when the last of those that it waits for ends. The thread that ends a task goes
+ * straight on with the first follower that this makes ready, which is the same block's next
+ * system, and offers the others to the pool.
+ *
+ * A job below the number of followers is a place in that array: it tells one task that one wait
+ * is over. So a task with very many followers can share even the telling, as a range of jobs. Any
+ * other job is a task that is ready.
+ */
+#include "core/base/clock.h"
+#include "scheduler/pool/jobs.h"
+#include "scheduler/pool/slices.h"
+#include "scheduler/run/frame.h"
+
+#define NO_TASK UINT32_MAX
+
+/* The ready tasks that one thread has kept for itself. */
+typedef struct hand {
+    wf_plan *plan;
+    wf_worker *worker;
+    uint32_t empty; /* A list of those with no steps. They go first, as others may hang on them. */
+    uint32_t working;
+} hand;
+
+static void keep(hand *held, uint32_t *list, uint32_t index) {
+    wf_task *task = &held->plan->tasks.items[index];
+    /* A store that changes nothing would still take the line from every other core's cache. */
+    if (task->next != *list) task->next = *list;
+    *list = index;
+}
+
+static void end_one_wait(hand *held, uint32_t index) {
+    wf_task *task = &held->plan->tasks.items[index];
+    if (task->waits > 1) {
+        /* Release publishes what this thread wrote; acquire, in the last, takes in the others'. */
+        if (atomic_fetch_sub_explicit(&task->unmet, 1, memory_order_acq_rel) > 1) return;
+        /* Relaxed: it is next read in another frame, which the pool puts after this one. */
+        atomic_store_explicit(&task->unmet, task->waits, memory_order_relaxed);
+    }
+    const uint32_t job = (uint32_t)held->plan->followers.count + index;
+    if (task->main_thread)
+        wf_submit_to_caller(held->worker, job);
+    else if (!task->step_count)
+        keep(held, &held->empty, index);
+    else if (held->working == NO_TASK || !wf_submit(held->worker, job, 1))
+        keep(held, &held->working, index);
+}
+
+static void notify_followers(hand *held, const wf_task *task) {
+    uint32_t told = 0;
+    if (wf_shares_followers(task))
+        told = wf_submit(held->worker, task->first_follower, task->follower_count);
+    for (; told < task->follower_count; told++)
+        end_one_wait(held, held->plan->followers.items[task->first_follower + told]);
+}
+
+static void run_task(const wf_dispatch *dispatch, wf_task *task, unsigned worker_index,
+                     bool stolen) {
+    const bool timed = dispatch->sampling && task->step_count;
+    const uint64_t start_ns = timed ? wf_now_ns() : 0;
+    wf_steps_run(dispatch, worker_index, stolen, task->first_step, task->step_count);
+    if (timed) wf_task_took(task, wf_now_ns() - start_ns);
+}
+
+static void run_job(void *context, uint32_t job, wf_worker *worker, unsigned worker_index) {
+    const wf_dispatch *dispatch = context;
+    wf_plan *plan = dispatch->plan;
+    hand held = {plan, worker, NO_TASK, NO_TASK};
+    const uint32_t first_tasks = plan->tasks.items[WF_START_TASK].follower_count;
+    if (dispatch->backwards && job < first_tasks)
+        job = wf_mirror_of(job, first_tasks, dispatch->width);
+    if (job < plan->followers.count)
+        end_one_wait(&held, plan->followers.items[job]);
+    else
+        keep(&held, &held.working, job - (uint32_t)plan->followers.count);
+
+    bool stolen = dispatch->recorder && wf_job_was_stolen(worker);
+    while (held.empty != NO_TASK || held.working != NO_TASK) {
+        uint32_t *list = held.empty != NO_TASK ? &held.empty : &held.working;
+        wf_task *task = &plan->tasks.items[*list];
+        *list = task->next;
+        run_task(dispatch, task, worker_index, stolen);
+        if (task->step_count) stolen = false;
+        notify_followers(&held, task);
+    }
+}
+
+void wf_dispatch_run(wf_dispatch *dispatch, weft_pool *pool) {
+    const wf_plan *plan = dispatch->plan;
+    const unsigned width = dispatch->width;
+    const wf_task *start = &plan->tasks.items[WF_START_TASK];
+    const wf_work work = {run_job, dispatch, start->first_follower, start->follower_count, width};
+    if (width == 1 || !plan->steps.count || !wf_pool_run(pool, &work))
+        wf_steps_run(dispatch, 0, false, 0, plan->steps.count);
+}

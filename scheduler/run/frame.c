@@ -1,0 +1,95 @@
+/* One frame: weft_schedule_run, its ticks, and in each of those every stage and its sync point. */
+#include "scheduler/run/frame.h"
+
+#include "core/exec/resources.h"
+#include "core/exec/run.h"
+#include "core/features/events/events.h"
+
+/* Like those below, it returns false if the run must end. */
+static bool run_and_sync(weft_schedule *schedule, size_t index) {
+    return wf_stage_run(schedule, &schedule->stages.items[index]) &&
+           wf_sync_point(schedule, index + 1);
+}
+
+/* For the stage of a system that has a step. No time passes for one that is disabled. */
+static bool run_ticks(weft_schedule *schedule, size_t index, wf_system *system) {
+    wf_time *time = &schedule->world->run.time;
+    const wf_time outer = *time;
+    wf_ticker *ticker = &system->ticker;
+    ticker->clock.frame = outer.clock.frame;
+    const unsigned due = system->info.enabled ? wf_ticker_advance(ticker, outer.dt) : 0;
+    bool going = due || wf_sync_point(schedule, index + 1);
+    for (unsigned i = 0; going && i < due && system->info.enabled; i++) {
+        *time = wf_tick_begin(ticker, outer.dt);
+        going = run_and_sync(schedule, index);
+        wf_tick_end(ticker);
+    }
+    ticker->clock.frame++;
+    *time = outer;
+    return going;
+}
+
+static bool run_stages(weft_schedule *schedule) {
+    bool going = true;
+    for (size_t i = 0; going && i < schedule->stages.count; i++) {
+        wf_system *first = schedule->stages.items[i].graph.systems[0];
+        going =
+            wf_system_has_step(first) ? run_ticks(schedule, i, first) : run_and_sync(schedule, i);
+    }
+    return going;
+}
+
+static void run_frame(weft_schedule *schedule, float dt) {
+    wf_run *run = &schedule->world->run;
+    wf_time *time = &run->time;
+    wf_ticker *ticker = &schedule->ticker;
+    if (schedule->recorder) wf_record_frame_begin(schedule->recorder, schedule);
+    *time = (wf_time){dt, ticker->clock};
+    if (!schedule->presentation && !run->has_begun) {
+        wf_resources_end_start_up(schedule->world);
+        wf_events_end_start_up(schedule->world);
+    }
+    bool going = wf_sync_point(schedule, 0);
+    for (unsigned due = going ? wf_ticker_advance(ticker, dt) : 0; going && due; due--) {
+        *time = wf_tick_begin(ticker, dt);
+        going = run_stages(schedule);
+        wf_tick_end(ticker);
+    }
+    ticker->clock.frame++;
+    if (!schedule->presentation) run->next_tick = ticker->clock.tick;
+    if (schedule->recorder) wf_record_frame_end(schedule->recorder, schedule);
+}
+
+static bool prepare(weft_schedule *schedule, const char *function, float dt) {
+    if (!schedule->arranged && wf_stages_arrange(schedule) != WEFT_OK) return false;
+    if (!wf_stages_regraph(schedule)) {
+        (void)WF_FAIL_MEMORY(schedule->world, schedule->subject);
+        return false;
+    }
+    if (!schedule->has_steps || wf_is_duration(dt)) return true;
+    wf_report(schedule->world, WEFT_ERR_INVALID,
+              "%s: the %s has fixed steps, and dt is negative or not finite; pass the seconds "
+              "since the last run",
+              function, schedule->subject);
+    return false;
+}
+
+weft_status wf_schedule_run(weft_schedule *schedule, const char *function, float dt, void *args) {
+    weft_world *world = schedule->world;
+    const weft_status status = wf_run_begin(world, function, args);
+    if (status != WEFT_OK) return status;
+    schedule->running = true;
+    const wf_role outer = wf_role_begin(world, wf_role_of(schedule));
+    if (prepare(schedule, function, dt)) run_frame(schedule, dt);
+    wf_role_end(world, outer);
+    /* While the schedule still counts as running, so that a handler cannot destroy it. */
+    wf_errors_deliver(world);
+    schedule->running = false;
+    wf_system_list_sweep(&schedule->system_list, world);
+    return wf_run_end(world);
+}
+
+weft_status weft_schedule_run(weft_schedule *schedule, float dt, void *args) {
+    return schedule ? wf_schedule_run(schedule, __func__, dt, args)
+                    : WF_FAIL_NULL(NULL, __func__, "schedule");
+}

@@ -1,0 +1,257 @@
+/* A schedule's life, and the systems that are added to it and taken from it. */
+#include "scheduler/run/schedule.h"
+
+#include "core/base/clock.h"
+#include "core/exec/reduction.h"
+#include "core/exec/run.h"
+#include "scheduler/pool/jobs.h"
+#include "scheduler/system/waves.h"
+#include "scheduler/tools/profile/profiler.h"
+
+#include <stdio.h>
+
+static void trim(wf_module *module) {
+    weft_schedule *schedule = (weft_schedule *)module;
+    const weft_allocator *allocator = &schedule->world->allocator;
+    for (size_t i = 0; i < schedule->stages.count; i++)
+        wf_stage_drop_plans(&schedule->stages.items[i], allocator);
+    for (size_t i = 0; i < schedule->system_list.all.count; i++) {
+        const wf_system *system = schedule->system_list.all.items[i];
+        wf_waves_trim(system->waves, allocator);
+        /* An exclusive system that trims may hold a partial result. */
+        if (!system->called) wf_reductions_trim(schedule->world, system->base.reductions);
+    }
+    wf_planner_destroy(schedule->planner, allocator);
+    schedule->planner = NULL;
+}
+
+static void clear(wf_module *module, unsigned what) {
+    if (what & WEFT_CLEAR_SYSTEMS) wf_systems_remove_all((weft_schedule *)module);
+}
+
+static void free_ended(wf_module *module) {
+    weft_schedule *schedule = (weft_schedule *)module;
+    if (schedule->system_list.all.count != schedule->system_list.by_name.count)
+        schedule->arranged = false;
+    wf_system_list_sweep(&schedule->system_list, schedule->world);
+}
+
+static weft_status wind_up(weft_schedule *schedule) {
+    schedule->ending = true;
+    return wf_systems_remove_all(schedule);
+}
+
+static void dispose(wf_module *module) {
+    wind_up((weft_schedule *)module);
+}
+
+weft_status wf_schedule_destroy(weft_schedule *schedule) {
+    weft_world *world = schedule->world;
+    const weft_status status = wind_up(schedule);
+    wf_module_detach(&schedule->module);
+    wf_profiler_destroy(schedule->profiler);
+    wf_stages_release(schedule);
+    wf_planner_destroy(schedule->planner, &world->allocator);
+    wf_order_release(&schedule->order, &world->allocator);
+    wf_system_list_release(&schedule->system_list, world);
+    wf_layers_release(&schedule->layers, &world->allocator);
+    wf_pool_release(schedule->pool);
+    wf_free(&world->allocator, schedule, sizeof *schedule);
+    return status;
+}
+
+static void destroy(wf_module *module) {
+    wf_schedule_destroy((weft_schedule *)module);
+}
+
+static const wf_executor *executor(const wf_module *module) {
+    return &((const weft_schedule *)module)->copy_executor;
+}
+
+static const wf_module_type schedule_module = {.trim = trim,
+                                               .clear = clear,
+                                               .dispose = dispose,
+                                               .free_ended = free_ended,
+                                               .destroy = destroy,
+                                               .executor = executor,
+                                               .check_save = wf_schedule_check_save,
+                                               .save = wf_schedule_save,
+                                               .prepare_load = wf_schedule_prepare_load,
+                                               .load = wf_schedule_load};
+
+weft_status wf_schedule_create(weft_world *world, const char *function,
+                               const weft_schedule_desc *desc, weft_schedule **created) {
+    /* Its systems would be disposed of when the world is no longer whole. */
+    if (world->ending)
+        return WF_FAIL(world, WEFT_ERR_BUSY,
+                       "%s: the world is being destroyed; make no schedule from its last callbacks",
+                       function);
+    const bool named = desc->name && desc->name[0];
+    wf_ticker ticker;
+    weft_status status = named ? wf_check_name(world, function, "schedule", desc->name) : WEFT_OK;
+    if (status == WEFT_OK)
+        status = wf_ticker_init(&ticker, world, function, desc->step, desc->max_ticks);
+    if (status != WEFT_OK) return status;
+    const unsigned threads = world->checks ? 1 : weft_pool_threads(desc->pool);
+    weft_schedule *schedule = wf_threads_reserve(world, threads)
+                                  ? wf_alloc_zeroed(&world->allocator, sizeof *schedule)
+                                  : NULL;
+    if (!schedule) return WF_FAIL_MEMORY(world, function);
+    (void)snprintf(schedule->subject, sizeof schedule->subject, "schedule%s%s%s",
+                   named ? " \"" : "", named ? desc->name : "", named ? "\"" : "");
+    if (named) memcpy(schedule->name, desc->name, strlen(desc->name) + 1);
+    schedule->world = world;
+    schedule->pool = desc->pool;
+    schedule->threads = threads;
+    schedule->presentation = desc->presentation;
+    schedule->clock_cost_ns = wf_clock_cost_ns();
+    schedule->ticker = ticker;
+    wf_layers_init(&schedule->layers);
+    if (desc->pool) wf_pool_retain(desc->pool);
+    wf_module_attach(world, &schedule->module, &schedule_module);
+    wf_executors_init(schedule);
+    schedule->slot = wf_free_slot(schedule);
+    *created = schedule;
+    return WEFT_OK;
+}
+
+weft_schedule *weft_schedule_create(weft_world *world, const weft_schedule_desc *desc) {
+    static const weft_schedule_desc defaults;
+    weft_schedule *schedule = NULL;
+    if (wf_enter(world, WF_ITERATING, __func__) == WEFT_OK)
+        wf_schedule_create(world, __func__, desc ? desc : &defaults, &schedule);
+    return schedule;
+}
+
+weft_status wf_schedule_enter(const weft_schedule *schedule, const char *function) {
+    return schedule ? wf_enter(schedule->world, WF_ITERATING, function)
+                    : WF_FAIL_NULL(NULL, function, "schedule");
+}
+
+weft_status wf_schedule_enter_at_rest(const weft_schedule *schedule, const char *function) {
+    const weft_status status = wf_schedule_enter(schedule, function);
+    if (status != WEFT_OK || !schedule->running) return status;
+    return WF_FAIL(schedule->world, WEFT_ERR_BUSY, "%s: the %s is running; let it end first",
+                   function, schedule->subject);
+}
+
+/* Which systems a game has, and which are enabled, is a part of the game. */
+static weft_status check_changer(const weft_schedule *schedule, const char *function) {
+    return schedule->presentation ? WEFT_OK : wf_check_game_change(schedule->world, function);
+}
+
+void weft_schedule_destroy(weft_schedule *schedule) {
+    if (!schedule || check_changer(schedule, __func__) != WEFT_OK) return;
+    if (wf_defer_destroy(schedule->world, &schedule->module.ended)) {
+        wind_up(schedule);
+        return;
+    }
+    if (wf_schedule_enter_at_rest(schedule, __func__) != WEFT_OK) return;
+    if (schedule->holds)
+        wf_report(schedule->world, WEFT_ERR_BUSY,
+                  "%s: an .init or .dispose in the %s is running; let it end first", __func__,
+                  schedule->subject);
+    else
+        wf_schedule_destroy(schedule);
+}
+
+const weft_clock *weft_schedule_clock(const weft_schedule *schedule) {
+    if (schedule) return &schedule->ticker.clock;
+    (void)WF_FAIL_NULL(NULL, __func__, "schedule");
+    return NULL;
+}
+
+weft_status weft_system_add(weft_schedule *schedule, const weft_system_desc *desc) {
+    weft_status status = wf_schedule_enter(schedule, __func__);
+    if (status == WEFT_OK) status = check_changer(schedule, __func__);
+    return status == WEFT_OK ? wf_system_add(schedule, __func__, desc) : status;
+}
+
+static weft_status look_up(const weft_schedule *schedule, wf_phase last_allowed,
+                           const char *function, const char *name, wf_system **system) {
+    *system = NULL;
+    if (!schedule) return WF_FAIL_NULL(NULL, function, "schedule");
+    const weft_status status = wf_enter(schedule->world, last_allowed, function);
+    if (status != WEFT_OK) return status;
+    if (!name) return WF_FAIL_NULL(schedule->world, function, "name");
+    *system = wf_system_list_find(&schedule->system_list, name);
+    return WEFT_OK;
+}
+
+static weft_status require(const weft_schedule *schedule, wf_phase last_allowed,
+                           const char *function, const char *name, wf_system **system) {
+    const weft_status status = look_up(schedule, last_allowed, function, name, system);
+    if (status != WEFT_OK) return status;
+    if (*system) return check_changer(schedule, function);
+    return WF_FAIL(schedule->world, WEFT_ERR_INVALID,
+                   "%s: the %s has no system \"%.*s\"; correct the name", function,
+                   schedule->subject, WEFT_MAX_NAME, name);
+}
+
+weft_status weft_system_remove(weft_schedule *schedule, const char *name) {
+    const bool sealed = schedule && wf_phase_of(schedule->world) == WF_SEALED;
+    /* A clear and the world's end remove the systems before the values that own them. */
+    if (sealed && !schedule->system_list.by_name.count) return WEFT_OK;
+    wf_system *system;
+    const weft_status status =
+        require(schedule, sealed ? WF_SEALED : WF_ITERATING, __func__, name, &system);
+    return status == WEFT_OK ? wf_system_remove(schedule, system) : status;
+}
+
+weft_status weft_system_replace(weft_schedule *schedule, const weft_system_desc *desc) {
+    wf_system *system = NULL;
+    weft_status status = wf_schedule_enter_at_rest(schedule, __func__);
+    if (status == WEFT_OK)
+        status = require(schedule, WF_ITERATING, __func__, desc ? desc->name : NULL, &system);
+    return status == WEFT_OK ? wf_system_replace(schedule, __func__, system, desc) : status;
+}
+
+void wf_system_set_enabled(weft_schedule *schedule, wf_system *system, bool enabled) {
+    system->info.enabled = enabled;
+    wf_plan *plan = schedule->arranged ? &wf_stage_of(schedule, system)->plan : NULL;
+    if (plan && wf_is_misplanned(system, plan)) plan->built = false;
+}
+
+weft_status weft_system_enable(weft_schedule *schedule, const char *name, bool enabled) {
+    wf_system *system;
+    const weft_status status = require(schedule, WF_ITERATING, __func__, name, &system);
+    if (status != WEFT_OK) return status;
+    wf_system_set_enabled(schedule, system, enabled);
+    return WEFT_OK;
+}
+
+const weft_system_info *weft_system_find(const weft_schedule *schedule, const char *name) {
+    wf_system *system;
+    look_up(schedule, WF_REPORTING, __func__, name, &system);
+    return system ? &system->info : NULL;
+}
+
+/* A system that runs once is the only one of a schedule that lasts for one frame. */
+
+static bool has_place(const weft_system_desc *desc) {
+    bool placed = desc->layer || desc->order || desc->step != 0;
+    for (size_t i = 0; i < WEFT_MAX_CONSTRAINTS; i++)
+        placed = placed || desc->after[i] || desc->before[i];
+    return placed;
+}
+
+weft_status weft_system_run(weft_world *world, weft_pool *pool, const weft_system_desc *desc,
+                            float dt, void *args) {
+    static const weft_system_desc defaults;
+    if (!desc) desc = &defaults;
+    weft_status status = wf_run_check(world, __func__);
+    if (status == WEFT_OK) status = wf_check_name(world, __func__, "system", desc->name);
+    if (status != WEFT_OK) return status;
+    if (has_place(desc))
+        return WF_FAIL(world, WEFT_ERR_INVALID,
+                       "%s: the system \"%s\" runs once and alone; leave out .layer, .order, "
+                       ".after, .before and .step",
+                       __func__, desc->name);
+    weft_schedule *schedule;
+    status = wf_schedule_create(world, __func__, &(weft_schedule_desc){.pool = pool}, &schedule);
+    if (status != WEFT_OK) return status;
+    status = wf_system_add(schedule, __func__, desc);
+    if (status == WEFT_OK) status = wf_schedule_run(schedule, __func__, dt, args);
+    const weft_status disposal = wf_schedule_destroy(schedule);
+    return status != WEFT_OK ? status : disposal;
+}

@@ -1,0 +1,151 @@
+/* Runs one stage: the systems that share it by their plan, or one exclusive system on the caller.
+ */
+#include "core/base/clock.h"
+#include "core/exec/reduction.h"
+#include "core/exec/resources.h"
+#include "core/exec/run.h"
+#include "scheduler/plan/prefetch.h"
+#include "scheduler/pool/jobs.h"
+#include "scheduler/run/frame.h"
+#include "scheduler/system/prologue.h"
+#include "scheduler/system/waves.h"
+
+static bool update_waves(const weft_schedule *schedule, const wf_graph *graph) {
+    for (size_t i = 0; i < graph->system_count; i++) {
+        const wf_system *system = graph->systems[i];
+        if (!system->waves || wf_waves_are_current(system)) continue;
+        wf_serial_begin(schedule, WEFT_TASK_PLAN, NULL);
+        const bool updated = wf_waves_update(system);
+        wf_serial_end(schedule);
+        if (!updated) return false;
+    }
+    return true;
+}
+
+static bool update_plan(weft_schedule *schedule, wf_stage *stage) {
+    if (stage->graph.has_waves && !update_waves(schedule, &stage->graph)) return false;
+    if (wf_plan_fits(&stage->plan, &stage->graph, schedule->world)) return true;
+    wf_serial_begin(schedule, WEFT_TASK_PLAN, NULL);
+    const bool built = wf_plan_build(&stage->plan, &stage->graph, schedule->world,
+                                     schedule->threads, &schedule->planner);
+    if (built) wf_plan_prefetching(&stage->plan, wf_pool_cache_size(schedule->pool));
+    if (built && schedule->threads > 1)
+        wf_cost_model_adopt(&stage->cost_model, &stage->graph, &stage->plan, schedule->pool);
+    wf_serial_end(schedule);
+    return built;
+}
+
+static wf_record *record_stage(weft_schedule *schedule, wf_stage *stage) {
+    if (!wf_record_has_room(schedule->recorder, stage->plan.chunk_count)) return NULL;
+    wf_plan *ungrouped = &stage->ungrouped;
+    const bool planned =
+        wf_plan_fits(ungrouped, &stage->graph, schedule->world) ||
+        wf_plan_build(ungrouped, &stage->graph, schedule->world, WF_UNGROUPED, &schedule->planner);
+    return wf_record_stage(schedule->recorder, planned ? ungrouped : NULL);
+}
+
+static void run_plan(weft_schedule *schedule, wf_stage *stage) {
+    const bool timed = schedule->threads > 1;
+    wf_dispatch dispatch = {.world = schedule->world,
+                            .plan = &stage->plan,
+                            .sampling = timed && wf_cost_model_samples(&stage->cost_model),
+                            .width = stage->cost_model.width,
+                            .backwards =
+                                wf_cost_model_goes_backwards(&stage->cost_model, &stage->plan),
+                            .clock_cost_ns = schedule->clock_cost_ns,
+                            .recorder = schedule->recorder,
+                            .records = schedule->recorder ? record_stage(schedule, stage) : NULL};
+    const uint64_t start_ns = timed ? wf_now_ns() : 0;
+    wf_dispatch_run(&dispatch, schedule->pool);
+    if (timed)
+        wf_cost_model_learn(&stage->cost_model, &stage->graph, &stage->plan, schedule->pool,
+                            wf_now_ns() - start_ns);
+}
+
+static bool prepare_brackets(const weft_schedule *schedule, const wf_graph *graph) {
+    if (!graph->prepares) return true;
+    wf_serial_begin(schedule, WEFT_TASK_UPKEEP, NULL);
+    const bool prepared = wf_brackets_prepare(schedule->world, graph);
+    wf_serial_end(schedule);
+    return prepared;
+}
+
+static void settle_brackets(const weft_schedule *schedule, const wf_graph *graph) {
+    if (!graph->prepares) return;
+    wf_serial_begin(schedule, WEFT_TASK_UPKEEP, NULL);
+    wf_brackets_settle(schedule->world);
+    wf_serial_end(schedule);
+}
+
+/* False, with nothing reported, if there is no memory to begin. */
+static bool run_shared(weft_schedule *schedule, wf_stage *stage) {
+    if (!wf_stages_regraph(schedule) || !update_plan(schedule, stage)) return false;
+    const bool begun = prepare_brackets(schedule, &stage->graph) &&
+                       wf_stage_begin(schedule->world, stage->plan.lane_count);
+    if (begun) {
+        run_plan(schedule, stage);
+        wf_stage_end(schedule->world);
+    }
+    settle_brackets(schedule, &stage->graph);
+    return begun;
+}
+
+/* For an exclusive system, which has no plan to hold it. */
+static void run_bracket(const weft_schedule *schedule, wf_system *system, weft_task_kind kind) {
+    weft_world *world = schedule->world;
+    wf_thread_context *thread = wf_thread_begin_stage(world, 0);
+    const wf_phase phase = wf_raise_phase(world, WF_SHARED);
+    wf_serial_begin(schedule, kind, system);
+    (kind == WEFT_TASK_OPENING ? wf_system_prologue : wf_system_epilogue)(thread, system);
+    wf_serial_end(schedule);
+    wf_restore_phase(world, phase);
+    wf_thread_end_stage(thread);
+}
+
+/* An exclusive system may have taken or cleared a resource that it reduces. */
+static void remake_lazy_results(const weft_schedule *schedule, const wf_system *system) {
+    for (const wf_reduction *it = system->base.reductions; it; it = it->next) {
+        wf_type *found;
+        if (!it->type->resource)
+            wf_resource_get_or_make(schedule->world, schedule->subject, &it->type->own.type,
+                                    &found);
+    }
+}
+
+/* It fails as run_shared does. */
+static bool run_exclusive(weft_schedule *schedule, const wf_graph *graph) {
+    wf_system *system = graph->systems[0];
+    if (!system->info.enabled) return true;
+    system->chunk_count = 1;
+    if (!prepare_brackets(schedule, graph)) {
+        settle_brackets(schedule, graph);
+        return false;
+    }
+    if (system->opens) run_bracket(schedule, system, WEFT_TASK_OPENING);
+    wf_serial_begin(schedule, WEFT_TASK_SYSTEM, system);
+    wf_system_enter(system);
+    wf_call_exclusive(schedule->world, &system->base);
+    wf_serial_end(schedule);
+    remake_lazy_results(schedule, system);
+    if (system->closes) run_bracket(schedule, system, WEFT_TASK_CLOSING);
+    settle_brackets(schedule, graph);
+    /* Last, since `dispose` may free what a reducer uses. Its errors follow the system's own. */
+    wf_error_log *log = &wf_caller_thread(schedule->world)->log;
+    log->system = &system->base;
+    wf_system_leave(schedule, system);
+    log->system = NULL;
+    return true;
+}
+
+bool wf_stage_run(weft_schedule *schedule, wf_stage *stage) {
+    const wf_system *first = stage->graph.systems[0];
+    const bool needs_supply = stage->needs_supply || schedule->world->late_lazy;
+    if (needs_supply && wf_stage_prepare_resources(schedule, stage) != WEFT_OK) return false;
+    if (wf_system_is_exclusive(first) ? run_exclusive(schedule, &stage->graph)
+                                      : run_shared(schedule, stage))
+        return true;
+    wf_report(schedule->world, WEFT_ERR_NO_MEMORY,
+              "%s: out of memory, so the run ends before the system \"%s\"; free some",
+              schedule->subject, first->info.name);
+    return false;
+}

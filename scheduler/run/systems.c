@@ -1,0 +1,205 @@
+/*
+ * `init` and `dispose` have the world, and may add and remove systems in turn. So a removed system
+ * stays in memory, and the schedule too, for as long as anything holds the schedule.
+ */
+#include "core/exec/resources.h"
+#include "core/exec/run.h"
+#include "core/features/events/events.h"
+#include "core/query/effects.h"
+#include "scheduler/run/schedule.h"
+
+static void let_go(weft_schedule *schedule) {
+    if (--schedule->holds || schedule->running) return;
+    /* The call that ran a type's callback may be using a system's queries or events. */
+    if (wf_phase_of(schedule->world) == WF_SEALED)
+        schedule->world->has_ended_objects = true;
+    else
+        wf_system_list_sweep(&schedule->system_list, schedule->world);
+}
+
+static void inject(const wf_system *system) {
+    for (size_t i = 0; i < system->injections.count; i++) {
+        const wf_term *term = &system->injections.items[i];
+        memcpy(term->inject, (const void *)&term->type->resource, sizeof(void *));
+    }
+}
+
+static weft_status check_injections(const weft_world *world, const char *subject,
+                                    const wf_system *system) {
+    for (size_t i = 0; i < system->injections.count; i++) {
+        const wf_type *type = system->injections.items[i].type;
+        if (!type->resource && !type->own.type.lazy)
+            return WF_FAIL(world, WEFT_ERR_ABSENT,
+                           "%s: the system \"%s\" asks for \"%s\" to be injected, and there is no "
+                           "such resource; set or provide it first",
+                           subject, system->info.name, wf_type_name(type));
+    }
+    return WEFT_OK;
+}
+
+/* `needed` are the terms whose lazy resources must exist. */
+static weft_status supply(weft_world *world, const char *subject, const wf_system *system,
+                          wf_terms needed) {
+    weft_status status = check_injections(world, subject, system);
+    if (status == WEFT_OK) status = wf_check_game_writes(world, subject, system->base.terms);
+    if (status == WEFT_OK) status = wf_resources_prepare(world, subject, needed);
+    if (status == WEFT_OK) inject(system);
+    return status;
+}
+
+weft_status wf_stage_prepare_resources(weft_schedule *schedule, const wf_stage *stage) {
+    weft_status status = WEFT_OK;
+    for (size_t i = 0; i < stage->graph.system_count && status == WEFT_OK; i++) {
+        const wf_system *system = stage->graph.systems[i];
+        if ((system->needs_supply || schedule->world->late_lazy) && system->info.enabled)
+            status = supply(schedule->world, schedule->subject, system, system->base.terms);
+    }
+    return status;
+}
+
+static weft_status dispose(weft_schedule *schedule, const wf_system *system) {
+    /* In a type's callback this is left to the sweep, since events may be in flux. */
+    if (wf_phase_of(schedule->world) != WF_SEALED)
+        wf_ports_stop_reading(schedule->world, &system->base);
+    if (!system->dispose) return WEFT_OK;
+    const wf_role outer = wf_role_begin(schedule->world, wf_role_of(schedule));
+    inject(system);
+    const weft_status status = wf_call_with_world(schedule->world, &system->base, system->dispose);
+    wf_role_end(schedule->world, outer);
+    return status;
+}
+
+void wf_system_leave(weft_schedule *schedule, wf_system *system) {
+    system->called = false;
+    if (system->base.removed) dispose(schedule, system);
+}
+
+weft_status wf_system_remove(weft_schedule *schedule, wf_system *system) {
+    wf_system_list_remove(&schedule->system_list, system);
+    schedule->arranged = false;
+    schedule->holds++;
+    const weft_status status = system->called ? WEFT_OK : dispose(schedule, system);
+    let_go(schedule);
+    return status;
+}
+
+weft_status wf_systems_remove_all(weft_schedule *schedule) {
+    weft_status first = WEFT_OK;
+    schedule->holds++;
+    for (size_t i = schedule->system_list.all.count; i-- > 0;) {
+        wf_system *system = schedule->system_list.all.items[i];
+        const weft_status status =
+            system->base.removed ? WEFT_OK : wf_system_remove(schedule, system);
+        if (first == WEFT_OK) first = status;
+    }
+    let_go(schedule);
+    return first;
+}
+
+static weft_status check_newcomer(const weft_schedule *schedule, const char *function,
+                                  const weft_system_desc *desc) {
+    const char *name = desc ? desc->name : NULL;
+    const weft_status status = wf_check_name(schedule->world, function, "system", name);
+    if (status != WEFT_OK) return status;
+    if (schedule->ending)
+        return WF_FAIL(schedule->world, WEFT_ERR_BUSY,
+                       "%s: the %s is being destroyed; add the system \"%s\" to another", function,
+                       schedule->subject, name);
+    if (wf_system_list_find(&schedule->system_list, name))
+        return WF_FAIL(schedule->world, WEFT_ERR_INVALID,
+                       "%s: the %s already has a system \"%s\"; choose another name, or call "
+                       "weft_system_replace",
+                       function, schedule->subject, name);
+    if (schedule->system_list.by_name.count == WEFT_MAX_SYSTEMS)
+        return WF_FAIL(schedule->world, WEFT_ERR_LIMIT,
+                       "%s: the system \"%s\" would pass the limit of %d in the %s; use a second "
+                       "schedule",
+                       function, name, WEFT_MAX_SYSTEMS, schedule->subject);
+    return WEFT_OK;
+}
+
+static weft_status create(weft_schedule *schedule, const char *function,
+                          const weft_system_desc *desc, wf_system **created) {
+    weft_world *world = schedule->world;
+    const wf_savepoint savepoint = wf_savepoint_of(world);
+    const size_t resources = world->resources.count;
+    const size_t previews = world->previews.count;
+    weft_status status = wf_system_create(schedule, function, desc, created);
+    if (status != WEFT_OK) return wf_roll_back_on_failure(world, savepoint, status);
+    status = supply(world, function, *created, (*created)->injections);
+    if (status == WEFT_OK) return WEFT_OK;
+    wf_system_destroy(world, *created);
+    /* Once a lazy resource's `init` has run, commands of its may name the new types. */
+    if (world->resources.count == resources && world->previews.count == previews)
+        wf_roll_back(world, savepoint);
+    wf_resources_roll_back(world, resources);
+    return status;
+}
+
+static weft_status initialise(weft_schedule *schedule, wf_system *system, weft_view_fn *init) {
+    schedule->holds++;
+    wf_system_enter(system);
+    const weft_status status = wf_call_with_world(schedule->world, &system->base, init);
+    if (status != WEFT_OK && !system->base.removed) wf_system_remove(schedule, system);
+    wf_system_leave(schedule, system);
+    let_go(schedule);
+    return status;
+}
+
+weft_status wf_system_add(weft_schedule *schedule, const char *function,
+                          const weft_system_desc *desc) {
+    weft_status status = check_newcomer(schedule, function, desc);
+    if (status != WEFT_OK) return status;
+    if (!wf_system_list_reserve(&schedule->system_list, &schedule->world->allocator))
+        return WF_FAIL_MEMORY(schedule->world, function);
+    const wf_role outer = wf_role_begin(schedule->world, wf_role_of(schedule));
+    wf_system *system;
+    status = create(schedule, function, desc, &system);
+    if (status == WEFT_OK) {
+        wf_system_list_add(&schedule->system_list, system);
+        schedule->arranged = false;
+        if (desc->init) status = initialise(schedule, system, desc->init);
+    }
+    wf_role_end(schedule->world, outer);
+    return status;
+}
+
+/* A filter that matches other rows now has yet to see them. */
+static void inherit_cursors(wf_system *heir, const wf_system *former) {
+    if (heir->query && former->query && wf_queries_filter_alike(heir->query, former->query)) {
+        wf_cursor_set(&heir->query->cursor, wf_cursor_get(&former->query->cursor));
+        wf_cursor_set(&heir->query->presented, wf_cursor_get(&former->query->presented));
+    }
+    for (size_t i = 0; i < wf_min(heir->base.query_count, former->base.query_count); i++)
+        if (wf_queries_filter_alike(heir->queries[i], former->queries[i]))
+            wf_cursor_set(&heir->cursors[i], wf_cursor_get(&former->cursors[i]));
+}
+
+static void inherit(const weft_schedule *schedule, wf_system *heir, const wf_system *former) {
+    heir->info.enabled = former->info.enabled;
+    heir->info.commands_queued = former->info.commands_queued;
+    heir->info.commands_dropped = former->info.commands_dropped;
+    heir->info.events_lost = former->info.events_lost;
+    wf_system_resume(schedule, heir, wf_system_has_step(former) ? &former->ticker : NULL);
+    wf_ports_inherit(&heir->base, &former->base);
+    inherit_cursors(heir, former);
+}
+
+weft_status wf_system_replace(weft_schedule *schedule, const char *function, wf_system *system,
+                              const weft_system_desc *desc) {
+    if (system->called)
+        return WF_FAIL(schedule->world, WEFT_ERR_BUSY,
+                       "%s: the .init of the system \"%s\" is running; let it end first", function,
+                       system->name);
+    const wf_role outer = wf_role_begin(schedule->world, wf_role_of(schedule));
+    wf_system *spare;
+    const weft_status status = create(schedule, function, desc, &spare);
+    if (status == WEFT_OK) {
+        inherit(schedule, spare, system);
+        wf_system_swap(schedule, system, spare);
+        wf_system_destroy(schedule->world, spare);
+        schedule->arranged = false;
+    }
+    wf_role_end(schedule->world, outer);
+    return status;
+}

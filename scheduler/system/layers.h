@@ -1,0 +1,31 @@
+/* A schedule's layers: the five that are built in, and the user's among them. */
+#ifndef WF_SYSTEM_LAYERS_H
+#define WF_SYSTEM_LAYERS_H
+
+#include "core/base/memory.h"
+
+#include <weft/schedule.h>
+
+typedef struct wf_layer {
+    const char *name;
+    struct wf_layer *next;
+    const struct wf_layer *anchor; /* The one that it was put beside; NULL if it is built in. */
+    unsigned rank;                 /* Its place in the list. */
+} wf_layer;
+
+enum { WF_BUILT_IN_LAYERS = 5 };
+
+/* It must not be moved. */
+typedef struct wf_layers {
+    wf_layer *first;
+    unsigned count;
+    wf_layer built_in[WF_BUILT_IN_LAYERS];
+} wf_layers;
+
+void wf_layers_init(wf_layers *layers);
+/* `name` may be NULL, for the default. `subject` begins the message if there is no such layer. */
+weft_status wf_layers_find(const wf_layers *layers, const weft_world *world, const char *subject,
+                           const char *name, const wf_layer **found);
+void wf_layers_release(wf_layers *layers, const weft_allocator *allocator);
+
+#endif

@@ -1,0 +1,262 @@
+#include "scheduler/system/waves.h"
+
+#include "core/exec/run.h"
+#include "core/storage/hierarchy.h"
+#include "core/storage/rows.h"
+
+/* Ids are compared this many at a time, since most are as they were. */
+enum { STRETCH = 16 };
+
+weft_status wf_waves_create(const weft_world *world, const char *subject, wf_system *system) {
+    const wf_terms terms = system->base.terms;
+    for (const wf_term *term = terms.items; term < terms.items + terms.count; term++) {
+        if (term->reach != WF_PARENT) continue;
+        if (!system->waves)
+            system->waves = wf_alloc_zeroed(&world->allocator, sizeof *system->waves);
+        if (!system->waves) return WF_FAIL_MEMORY(world, subject);
+        if (wf_terms_grant(terms, term->key, WF_OTHERS, true)) system->waves->writes_others = true;
+        if (system->query->filters) system->prepares = system->opens = true;
+    }
+    return WEFT_OK;
+}
+
+void wf_waves_trim(wf_waves *waves, const weft_allocator *allocator) {
+    if (!waves) return;
+    for (size_t i = 0; i < waves->depth_cache.count; i++) {
+        WF_RELEASE(allocator, &waves->depth_cache.items[i].ids);
+        WF_RELEASE(allocator, &waves->depth_cache.items[i].depths);
+        WF_RELEASE(allocator, &waves->depth_cache.items[i].marks);
+        WF_RELEASE(allocator, &waves->depth_cache.items[i].granule_marks);
+    }
+    WF_RELEASE(allocator, &waves->depth_cache);
+    WF_RELEASE(allocator, &waves->chunks);
+    WF_RELEASE(allocator, &waves->ends);
+    WF_RELEASE(allocator, &waves->unsorted);
+    WF_RELEASE(allocator, &waves->by_depth);
+    *waves = (wf_waves){.version = waves->version + 1, .writes_others = waves->writes_others};
+}
+
+void wf_waves_destroy(wf_waves *waves, const weft_allocator *allocator) {
+    wf_waves_trim(waves, allocator);
+    wf_free(allocator, waves, sizeof *waves);
+}
+
+/* Marks the rows whose entities have changed depth. Wherever else such an entity was sounded, the
+ * update that follows will find another id, or drop the soundings. */
+static void read_news(wf_waves *waves, const weft_world *world) {
+    wf_hierarchy *hierarchy = world->hierarchy;
+    if (!hierarchy) return;
+    wf_hierarchy_settle(hierarchy);
+    if (!wf_has_depth_log_from(hierarchy, waves->news_read)) {
+        waves->news_read = hierarchy->depth_log_count;
+        waves->updates++; /* So all soundings are too old. */
+        waves->deepest = 0;
+    }
+    for (; waves->news_read < hierarchy->depth_log_count; waves->news_read++) {
+        const wf_slot *slot = wf_entity_find(
+            &world->entities,
+            hierarchy->depth_log[waves->news_read & (hierarchy->depth_log_size - 1)]);
+        const size_t id = slot ? wf_archetype_of(world, slot)->id : SIZE_MAX;
+        if (slot && id < waves->depth_cache.count &&
+            slot->row < waves->depth_cache.items[id].ids.count)
+            waves->depth_cache.items[id].ids.items[slot->row] = WEFT_NO_ENTITY;
+    }
+}
+
+/* Returns NULL if there is no memory. The rows that it has no id for are marked. */
+static wf_depth_cache *depth_cache_for(wf_waves *waves, const weft_allocator *allocator,
+                                       const wf_archetype *archetype) {
+    while (waves->depth_cache.count <= archetype->id)
+        if (!WF_PUSH(allocator, &waves->depth_cache, (wf_depth_cache){0})) return NULL;
+    wf_depth_cache *kept = &waves->depth_cache.items[archetype->id];
+    const size_t count = archetype->count;
+    if (!WF_RESERVE(allocator, &kept->ids, count) || !WF_RESERVE(allocator, &kept->depths, count))
+        return NULL;
+    /* Soundings that missed an update have missed its news. */
+    const size_t known = kept->update + 1 == waves->updates ? kept->ids.count : 0;
+    if (known < count) memset(kept->ids.items + known, 0, (count - known) * sizeof(weft_entity));
+    kept->ids.count = kept->depths.count = count;
+    kept->update = waves->updates;
+    return kept;
+}
+
+/* The marks that it has stay, and wf_wave_filter_open clears them by their granules. */
+static bool fit_marks(wf_depth_cache *kept, const weft_allocator *allocator,
+                      const wf_archetype *archetype) {
+    const size_t granules = wf_divide_up(archetype->count, wf_granule_rows(archetype));
+    const size_t rows = granules << archetype->granule_shift;
+    const size_t known = kept->granule_marks.count;
+    if (granules <= known) return true;
+    if (!WF_RESERVE(allocator, &kept->marks, rows) ||
+        !WF_RESERVE(allocator, &kept->granule_marks, granules))
+        return false;
+    memset(kept->marks.items + kept->marks.count, false, rows - kept->marks.count);
+    memset(kept->granule_marks.items + known, false, granules - known);
+    kept->marks.count = rows;
+    kept->granule_marks.count = granules;
+    return true;
+}
+
+/* For `count` rows from `first` on, which lie in one segment. */
+static void valid(wf_waves *waves, const wf_hierarchy *hierarchy, const wf_archetype *archetype,
+                  size_t first, size_t count) {
+    const wf_depth_cache *kept = &waves->depth_cache.items[archetype->id];
+    const weft_entity *ids = wf_id_at(wf_place_of(archetype, first));
+    weft_entity *known = kept->ids.items + first;
+    for (size_t start = 0; start < count; start += STRETCH) {
+        const size_t end = wf_min(start + STRETCH, count);
+        if (memcmp(ids + start, known + start, (end - start) * sizeof *ids) == 0) continue;
+        for (size_t i = start; i < end; i++) {
+            if (ids[i] == known[i]) continue;
+            const wf_parent_node *node = wf_node_of(hierarchy, ids[i]);
+            known[i] = ids[i];
+            kept->depths.items[first + i] = node ? node->depth : 0;
+            if (node && node->depth > waves->deepest) waves->deepest = node->depth;
+        }
+    }
+}
+
+/* Adds a chunk for each depth among the rows of `piece`. `by_depth` has the latest for each. */
+static bool cut_piece(wf_waves *waves, const weft_allocator *allocator, wf_wave_chunk piece) {
+    const uint32_t *depths = piece.depths;
+    const size_t earlier = waves->unsorted.count;
+    const size_t rows = piece.end - piece.first;
+    if (!WF_RESERVE(allocator, &waves->unsorted, earlier + wf_min(rows, waves->deepest + 1U)))
+        return false;
+    if (memcmp(depths + piece.first, depths + piece.first + 1, (rows - 1) * sizeof *depths) == 0) {
+        piece.depth = depths[piece.first];
+        piece.rows = (uint32_t)rows;
+        WF_PUT(&waves->unsorted, piece);
+        return true;
+    }
+    for (uint32_t row = piece.first, end = piece.end; row < end; row++) {
+        uint32_t *latest = &waves->by_depth.items[depths[row]]; /* Counted from 1. */
+        if (*latest <= earlier) {
+            piece.depth = depths[row];
+            piece.first = row;
+            WF_PUT(&waves->unsorted, piece);
+            *latest = (uint32_t)waves->unsorted.count;
+        }
+        wf_wave_chunk *chunk = &waves->unsorted.items[*latest - 1];
+        chunk->end = row + 1;
+        chunk->rows++;
+    }
+    return true;
+}
+
+/* Gives `by_depth` a 0 for each depth that it lacks. */
+static bool cover_depths(wf_waves *waves, const weft_allocator *allocator) {
+    if (!WF_RESERVE(allocator, &waves->by_depth, (size_t)waves->deepest + 1)) return false;
+    while (waves->by_depth.count <= waves->deepest)
+        WF_PUT(&waves->by_depth, 0);
+    return true;
+}
+
+static bool cut_archetype(const wf_system *system, const wf_match *match) {
+    const weft_world *world = system->query->world;
+    const wf_archetype *archetype = match->archetype;
+    wf_waves *waves = system->waves;
+    wf_depth_cache *kept = depth_cache_for(waves, &world->allocator, archetype);
+    if (!kept || (system->query->filters && !fit_marks(kept, &world->allocator, archetype)))
+        return false;
+    wf_wave_chunk piece = {match, kept->depths.items, .rows_before = waves->row_count};
+    const size_t block_rows = wf_block_rows(archetype, archetype->count);
+    for (size_t block = 0; block < archetype->count; block += block_rows) {
+        const size_t end = wf_min(block + block_rows, archetype->count);
+        valid(waves, world->hierarchy, archetype, block, end - block);
+        if (!cover_depths(waves, &world->allocator)) return false;
+        for (piece.first = (uint32_t)block; piece.first < end; piece.first = piece.end) {
+            piece.end = piece.first + (uint32_t)wf_min(end - piece.first, system->grain);
+            if (!cut_piece(waves, &world->allocator, piece)) return false;
+        }
+    }
+    waves->row_count += archetype->count;
+    return true;
+}
+
+/* Turns `by_depth` from the number of chunks of each depth into the place of the first. */
+static void find_waves(wf_waves *waves) {
+    const size_t before = waves->ends.count;
+    bool changed = false;
+    uint32_t end = 0;
+    waves->ends.count = 0;
+    for (size_t depth = 0; depth < waves->by_depth.count; depth++) {
+        const uint32_t count = waves->by_depth.items[depth];
+        if (!count) continue;
+        waves->by_depth.items[depth] = end;
+        end += count;
+        changed |= waves->ends.count >= before || waves->ends.items[waves->ends.count] != end;
+        WF_PUT(&waves->ends, end);
+    }
+    waves->version += changed || waves->ends.count != before;
+}
+
+static bool sort_chunks(wf_waves *waves, const weft_allocator *allocator) {
+    const wf_wave_chunk *unsorted = waves->unsorted.items;
+    const size_t count = waves->unsorted.count;
+    if (!WF_RESERVE(allocator, &waves->chunks, count) ||
+        !WF_RESERVE(allocator, &waves->ends, wf_min(count, waves->by_depth.count)))
+        return false;
+    for (size_t depth = 0; depth < waves->by_depth.count; depth++)
+        waves->by_depth.items[depth] = 0;
+    for (size_t i = 0; i < count; i++)
+        waves->by_depth.items[unsorted[i].depth]++;
+    find_waves(waves);
+    for (size_t i = 0; i < count; i++)
+        waves->chunks.items[waves->by_depth.items[unsorted[i].depth]++] = unsorted[i];
+    waves->chunks.count = count;
+    return true;
+}
+
+uint64_t wf_waves_world_version(const weft_world *world) {
+    return 1 + world->catalog.version + (world->hierarchy ? world->hierarchy->version : 0);
+}
+
+bool wf_waves_are_current(const wf_system *system) {
+    return system->waves->world_version == wf_waves_world_version(system->query->world);
+}
+
+bool wf_waves_update(const wf_system *system) {
+    weft_query *query = system->query;
+    const weft_world *world = query->world;
+    wf_waves *waves = system->waves;
+    wf_query_refresh(query);
+    read_news(waves, world);
+    waves->updates++;
+    waves->unsorted.count = waves->by_depth.count = waves->row_count = 0;
+    for (size_t i = 0; i < query->visited.count; i++)
+        if (!cut_archetype(system, query->visited.items[i])) {
+            waves->updates++; /* Soundings that are half done must not be trusted. */
+            return false;
+        }
+    if (!sort_chunks(waves, &world->allocator)) return false;
+    waves->world_version = wf_waves_world_version(world);
+    return true;
+}
+
+void wf_call_wave_chunk(wf_thread_context *thread, const wf_system *system, size_t index) {
+    const wf_wave_chunk *chunk = &system->waves->chunks.items[index];
+    const bool filters = system->query->filters;
+    if (filters && !wf_wave_filter_may_pass(system, chunk)) return;
+    const bool in_last_chunk = index + 1 == system->chunk_count;
+    wf_call *call = &thread->call;
+    char *columns[WEFT_MAX_TERMS];
+    wf_rows rows = {.query = system->query, .match = chunk->match, .columns = columns};
+    for (uint32_t end = chunk->first; end < chunk->end;) {
+        for (rows.first = end; chunk->depths[rows.first] != chunk->depth;)
+            rows.first++;
+        for (end = rows.first + 1; end < chunk->end && chunk->depths[end] == chunk->depth;)
+            end++;
+        rows.count = end - rows.first;
+        if (filters && !wf_wave_filter_passes(call->world, system, &rows)) continue;
+        rows.ids = wf_match_locate(chunk->match, rows.first, columns);
+        call->wave = (wf_wave_call){.in_wave = true,
+                                    .begins_chunk = !call->wave.in_wave,
+                                    .is_last = in_last_chunk && end == chunk->end};
+        wf_call_number(call, chunk->rows_before + rows.first, system->row_count);
+        wf_call_prepare(thread, &system->base, &rows, index);
+        wf_call_system(thread, system->first_lane + index, false);
+        if (filters) wf_wave_filter_note_call(call, system, chunk);
+    }
+    call->wave = (wf_wave_call){0};
+}

@@ -1,0 +1,165 @@
+/* Each piece of advice is weighed by the time that it holds a frame up, when threads are many. */
+#include "scheduler/tools/profile/analysis.h"
+
+#include <stdio.h>
+
+enum { MOST_ADVICE = 16 };
+
+static const double LEAST_SHARE_OF_PATH = 0.1;
+/* What lies on the path for less than this part of the work would not slow down 32 cores. */
+static const double LEAST_SHARE_OF_WORK = 1.0 / 32;
+static const double LEAST_MS = 0.02;
+static const double LEAST_CHUNK_MS = 0.25;
+
+typedef struct adviser {
+    const weft_profile *profile;
+    wf_heap *heap;
+    double work_ms, span_ms; /* Means over the kept frames. */
+    weft_advice *advice;
+    double weights[MOST_ADVICE];
+    size_t count;
+} adviser;
+
+typedef struct duration_text {
+    char text[32];
+} duration_text;
+
+/* In whole numbers, which no locale changes. */
+static duration_text in_words(double ms) {
+    duration_text words;
+    const unsigned long long tenths = (unsigned long long)(ms * 10 + 0.5);
+    if (tenths < 10)
+        (void)snprintf(words.text, sizeof words.text, "%.0f microseconds", ms * 1000);
+    else
+        (void)snprintf(words.text, sizeof words.text, "%llu.%llu ms", tenths / 10, tenths % 10);
+    return words;
+}
+
+static void offer(adviser *list, double weight, weft_advice advice) {
+    size_t place = list->count < MOST_ADVICE ? list->count++ : MOST_ADVICE;
+    for (; place && list->weights[place - 1] < weight; place--) {
+        if (place == MOST_ADVICE) continue;
+        list->weights[place] = list->weights[place - 1];
+        list->advice[place] = list->advice[place - 1];
+    }
+    if (place == MOST_ADVICE) return;
+    list->weights[place] = weight;
+    list->advice[place] = advice;
+}
+
+static bool holds_up(const adviser *list, double share) {
+    const double ms = share * list->span_ms;
+    return share >= LEAST_SHARE_OF_PATH && ms >= LEAST_MS &&
+           ms >= LEAST_SHARE_OF_WORK * list->work_ms;
+}
+
+static void advise_on_serial(adviser *list, size_t index) {
+    const weft_system_profile *system = &list->profile->systems[index];
+    if (!holds_up(list, system->critical_share)) return;
+    const char *cause = system->exclusive ? "is exclusive" : "is a single .run call";
+    const char *fix =
+        "move its work on rows into an .each system, or other work into weft_parallel_for";
+    if (system->has_rows) {
+        cause = system->serial_reason;
+        fix = "move its costly work into a system that writes only its own rows, and leave here "
+              "only what needs the order";
+    }
+    const char *text = wf_heap_text(
+        list->heap, "`%s` is serial because it %s, and is %.0f%% of the critical path: %s",
+        system->name, cause, 100 * system->critical_share, fix);
+    offer(list, system->critical_share * list->span_ms,
+          (weft_advice){WEFT_ADVICE_SERIAL, index, text});
+}
+
+static void advise_on_grain(adviser *list, size_t index) {
+    const weft_system_profile *system = &list->profile->systems[index];
+    const double call_ms = system->longest_call_ms;
+    if (call_ms < LEAST_CHUNK_MS || call_ms < LEAST_SHARE_OF_WORK * list->work_ms ||
+        system->rows <= system->chunks)
+        return;
+    /* Well below both thresholds, so that following the advice makes it go away. */
+    const double share_ms = LEAST_SHARE_OF_WORK * list->work_ms;
+    const double wanted_ms = (share_ms > LEAST_CHUNK_MS ? share_ms : LEAST_CHUNK_MS) / 4;
+    size_t grain = 1;
+    while (2 * (double)grain <= system->rows / system->chunks * wanted_ms / call_ms)
+        grain *= 2;
+    const char *text = wf_heap_text(list->heap, "one chunk of `%s` takes %s: set `.grain` to %zu",
+                                    system->name, in_words(call_ms).text, grain);
+    offer(list, call_ms, (weft_advice){WEFT_ADVICE_GRAIN, index, text});
+}
+
+static void advise_on_constraint(adviser *list, const wf_doubt *doubt) {
+    const weft_system_profile *earlier = &list->profile->systems[doubt->earlier];
+    const weft_system_profile *later = &list->profile->systems[doubt->later];
+    if (earlier->chunks <= 0 || later->chunks <= 0) return;
+    const size_t declarer = doubt->is_after ? doubt->later : doubt->earlier;
+    const char *harm =
+        doubt->forces_sync
+            ? "a sync point for commands that never came in these frames: if none ever do, "
+              "drop `.defers`"
+            : "a barrier that the access does not need: drop it, and use `.order` if the "
+              "sequence matters";
+    const char *text =
+        wf_heap_text(list->heap, "the `%s` that puts `%s` behind `%s` forces %s",
+                     doubt->is_after ? "after" : "before", later->name, earlier->name, harm);
+    const double overlap_ms = earlier->longest_call_ms < later->longest_call_ms
+                                  ? earlier->longest_call_ms
+                                  : later->longest_call_ms;
+    offer(list, overlap_ms,
+          (weft_advice){WEFT_ADVICE_CONSTRAINT, doubt->forces_sync ? doubt->earlier : declarer,
+                        text});
+}
+
+/* A sync point is needed as soon as one of the systems that it waits for queues a command. */
+static void advise_on_constraints(adviser *list, const wf_outline *outline) {
+    const wf_doubt *doubts = outline->doubts;
+    for (size_t first = 0, end = 0; first < outline->doubt_count; first = end) {
+        bool needed = false;
+        for (; end < outline->doubt_count && doubts[end].later == doubts[first].later; end++)
+            needed |= doubts[end].forces_sync &&
+                      list->profile->systems[doubts[end].earlier].commands_queued > 0;
+        for (size_t i = first; i < end && !needed; i++)
+            advise_on_constraint(list, &doubts[i]);
+    }
+}
+
+static void advise_on_flush(adviser *list, size_t sync) {
+    const weft_profile *profile = list->profile;
+    const double share = profile->syncs[sync].critical_share;
+    if (!holds_up(list, share)) return;
+    const weft_system_profile *busiest = NULL;
+    for (size_t i = 0; i < profile->system_count; i++) {
+        const weft_system_profile *system = &profile->systems[i];
+        if (system->stage + 1 == sync &&
+            system->commands_queued > (busiest ? busiest->commands_queued : 0))
+            busiest = system;
+    }
+    if (!busiest) return;
+    const char *text = wf_heap_text(
+        list->heap,
+        "the flush after `%s`, which queues %.0f commands a frame, is %.0f%% of the critical path: "
+        "write values in place, and keep a state that often changes in a field, not in a tag",
+        busiest->name, busiest->commands_queued, 100 * share);
+    offer(list, share * list->span_ms,
+          (weft_advice){WEFT_ADVICE_FLUSH, (size_t)(busiest - profile->systems), text});
+}
+
+void wf_advise(weft_profile *profile, wf_heap *heap, const wf_outline *outline) {
+    adviser list = {profile, heap, .advice = WF_HEAP_ARRAY(heap, weft_advice, MOST_ADVICE)};
+    if (!list.advice || !profile->frame_count) return;
+    for (size_t i = 0; i < profile->frame_count; i++) {
+        list.work_ms += profile->frames[i].work_ms / (double)profile->frame_count;
+        list.span_ms += profile->frames[i].span_ms / (double)profile->frame_count;
+    }
+    for (size_t i = 0; i < profile->system_count; i++) {
+        if (profile->systems[i].has_rows && !profile->systems[i].serial_reason)
+            advise_on_grain(&list, i);
+        else
+            advise_on_serial(&list, i);
+    }
+    advise_on_constraints(&list, outline);
+    for (size_t i = 0; i < profile->sync_count; i++)
+        advise_on_flush(&list, i);
+    profile->advice = list.advice;
+    profile->advice_count = list.count;
+}

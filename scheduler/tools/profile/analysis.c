@@ -1,0 +1,247 @@
+#include "scheduler/tools/profile/analysis.h"
+
+#include "core/base/sort.h"
+
+/* A replay takes far longer than a sum, and a few frames predict as well as all. */
+enum { MOST_REPLAYED_FRAMES = 16 };
+
+static const unsigned predicted_cores[] = {2, 4, 8, 16, WF_MOST_REPLAY_CORES};
+#define PREDICTION_COUNT (sizeof predicted_cores / sizeof predicted_cores[0])
+
+typedef struct analysis {
+    const wf_recorder *recorder;
+    size_t frame_count;
+    weft_frame_profile *frames;
+    weft_task *next_task;
+    weft_system_profile *systems;
+    weft_sync_profile *syncs;
+    weft_worker_profile *workers;
+    weft_hook_profile *hooks;
+    double *hook_ms; /* Frame by frame. */
+    /* Series, each with a time for every frame. */
+    double *system_times, *longest_calls, *sync_times, *hook_times, *frame_times;
+    double *sorted;
+    double span_ms; /* Of all the kept frames. */
+} analysis;
+
+static double in_ms(uint64_t ns) {
+    return (double)ns / 1e6;
+}
+
+static void add_task(analysis *sums, size_t frame, const wf_record *record, const weft_task *task) {
+    const size_t cell = task->index * sums->frame_count + frame;
+    const double critical_ms = task->critical ? task->duration_ms : 0;
+    sums->workers[task->worker].busy_ms += task->duration_ms;
+    sums->workers[task->worker].steals += record->stolen;
+    if (task->kind == WEFT_TASK_PLAN || task->kind == WEFT_TASK_UPKEEP) return;
+    if (!wf_task_has_system(task->kind)) {
+        sums->syncs[task->index].critical_share += critical_ms;
+        return;
+    }
+    weft_system_profile *system = &sums->systems[task->index];
+    system->critical_share += critical_ms;
+    sums->system_times[cell] += task->duration_ms;
+    if (task->kind != WEFT_TASK_SYSTEM) return;
+    system->rows += (double)task->rows;
+    system->chunks += !record->continues;
+    if (task->duration_ms > sums->longest_calls[cell])
+        sums->longest_calls[cell] = task->duration_ms;
+}
+
+static weft_task task_of(const analysis *sums, const wf_record *record) {
+    const weft_task_kind kind = (weft_task_kind)record->kind;
+    return (weft_task){.kind = kind,
+                       .name = wf_task_has_system(kind) ? sums->systems[record->index].name
+                                                        : wf_task_kind_name(kind),
+                       .index = record->index,
+                       .worker = record->worker,
+                       .rows = record->rows,
+                       .start_ms = in_ms(record->start_ns - sums->recorder->origin_ns),
+                       .duration_ms = in_ms(record->duration_ns),
+                       .critical = record->critical};
+}
+
+/* A flush lasts from the start of its first serial stretch to the end of its last, and has only
+ * its jobs between them. With fixed steps a frame comes to one sync point several times. */
+static void time_flushes(analysis *sums, size_t index) {
+    const weft_frame_profile *frame = &sums->frames[index];
+    const weft_task *last = NULL;
+    for (const weft_task *task = frame->tasks; task < frame->tasks + frame->task_count; task++) {
+        if (task->kind != WEFT_TASK_FLUSH) continue;
+        const bool resumes = last && task[-1].kind == WEFT_TASK_FLUSH_JOB;
+        const double from_ms = resumes ? last->start_ms + last->duration_ms : task->start_ms;
+        sums->sync_times[task->index * sums->frame_count + index] +=
+            task->start_ms + task->duration_ms - from_ms;
+        last = task;
+    }
+}
+
+static void add_hooks(analysis *sums, size_t index, const wf_trace *trace) {
+    double *hook_ms = &sums->hook_ms[index * sums->recorder->hooks.names.count];
+    for (size_t i = 0; i < trace->hook_count; i++) {
+        hook_ms[i] = in_ms(trace->hooks[i].spent_ns);
+        sums->hook_times[i * sums->frame_count + index] = hook_ms[i];
+        sums->hooks[i].calls += (double)trace->hooks[i].calls;
+    }
+    sums->frames[index].hook_ms = hook_ms;
+}
+
+static void add_frame(analysis *sums, size_t index, const wf_trace *trace) {
+    weft_frame_profile *frame = &sums->frames[index];
+    *frame = (weft_frame_profile){.number = trace->number,
+                                  .start_ms = in_ms(trace->start_ns - sums->recorder->origin_ns),
+                                  .duration_ms = in_ms(trace->duration_ns),
+                                  .work_ms = in_ms(trace->work_ns),
+                                  .span_ms = in_ms(trace->span_ns),
+                                  .tasks = sums->next_task};
+    for (size_t i = 0; i < trace->record_count; i++) {
+        const wf_record *record = &trace->records[i];
+        if (!record->ran) continue;
+        *sums->next_task = task_of(sums, record);
+        add_task(sums, index, record, sums->next_task++);
+        frame->task_count++;
+    }
+    for (size_t i = 0; i < trace->tally_count; i++) {
+        sums->systems[i].commands_queued += (double)trace->tallies[i].queued;
+        sums->systems[i].commands_dropped += (double)trace->tallies[i].dropped;
+    }
+    time_flushes(sums, index);
+    add_hooks(sums, index, trace);
+    sums->frame_times[index] = frame->duration_ms;
+    sums->span_ms += frame->span_ms;
+}
+
+static int compare_times(const void *left, const void *right) {
+    const double a = *(const double *)left;
+    const double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* Percentiles are by nearest rank. */
+static weft_times summarise(const analysis *sums, const double *all_series, size_t index) {
+    const size_t count = sums->frame_count;
+    double *sorted = memcpy(sums->sorted, all_series + index * count, count * sizeof(double));
+    wf_sort(sorted, count, sizeof(double), compare_times);
+    double total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += sorted[i];
+    return (weft_times){sorted[(count * 50 + 99) / 100 - 1], sorted[(count * 99 + 99) / 100 - 1],
+                        sorted[count - 1], total / (double)count};
+}
+
+static void take_means(const analysis *sums, weft_profile *profile) {
+    const double frames = (double)sums->frame_count;
+    const double span_ms = sums->span_ms > 0 ? sums->span_ms : 1;
+    profile->frame_time = summarise(sums, sums->frame_times, 0);
+    for (size_t i = 0; i < profile->system_count; i++) {
+        weft_system_profile *system = &sums->systems[i];
+        system->time = summarise(sums, sums->system_times, i);
+        system->longest_call_ms = summarise(sums, sums->longest_calls, i).p50_ms;
+        system->critical_share /= span_ms;
+        system->rows /= frames;
+        system->chunks /= frames;
+        system->commands_queued /= frames;
+        system->commands_dropped /= frames;
+    }
+    for (size_t i = 0; i < profile->sync_count; i++) {
+        sums->syncs[i].time = summarise(sums, sums->sync_times, i);
+        sums->syncs[i].critical_share /= span_ms;
+    }
+    for (size_t i = 0; i < profile->hook_count; i++) {
+        sums->hooks[i].name = sums->recorder->hooks.names.items[i]->text;
+        sums->hooks[i].time = summarise(sums, sums->hook_times, i);
+        sums->hooks[i].calls /= frames;
+    }
+    for (size_t i = 0; i < profile->worker_count; i++) {
+        weft_worker_profile *worker = &sums->workers[i];
+        worker->busy_ms /= frames;
+        worker->steals /= frames;
+        worker->idle_ms = profile->frame_time.mean_ms - worker->busy_ms;
+    }
+}
+
+static void predict(weft_profile *profile, wf_heap *heap, const wf_history *history) {
+    size_t most_vertices = 0;
+    for (const wf_kept *kept = history->oldest; kept; kept = kept->newer)
+        most_vertices = wf_max(most_vertices, kept->trace.vertex_count);
+    wf_visit_state *states = WF_HEAP_ARRAY(heap, wf_visit_state, most_vertices);
+    weft_prediction *predictions = WF_HEAP_ARRAY(heap, weft_prediction, PREDICTION_COUNT);
+    if (!states || !predictions) return;
+
+    /* Odd, so that frames that are special every second or fourth time get their due weight. */
+    const size_t stride = (history->count + MOST_REPLAYED_FRAMES - 1) / MOST_REPLAYED_FRAMES | 1;
+    double work_ms = 0;
+    double replayed = 0;
+    size_t left = history->count;
+    for (const wf_kept *kept = history->oldest; kept; kept = kept->newer) {
+        if (--left % stride) continue;
+        replayed++;
+        work_ms += in_ms(kept->trace.work_ns);
+        for (size_t i = 0; i < PREDICTION_COUNT; i++)
+            predictions[i].frame_ms +=
+                in_ms(wf_trace_replay(&kept->trace, predicted_cores[i], states));
+    }
+    for (size_t i = 0; i < PREDICTION_COUNT; i++) {
+        const double total_ms = predictions[i].frame_ms;
+        predictions[i] = (weft_prediction){predicted_cores[i], total_ms / replayed,
+                                           total_ms > 0 ? work_ms / total_ms : 1};
+    }
+    profile->predictions = predictions;
+    profile->prediction_count = PREDICTION_COUNT;
+}
+
+static bool allocate(analysis *sums, wf_heap *heap, unsigned threads) {
+    const wf_outline *outline = &sums->recorder->outline;
+    const size_t series_size = sums->frame_count * sizeof(double);
+    const size_t hooks = sums->recorder->hooks.names.count;
+    size_t records = 0;
+    for (const wf_kept *kept = sums->recorder->history.oldest; kept; kept = kept->newer)
+        records += kept->trace.record_count;
+    sums->frames = WF_HEAP_ARRAY(heap, weft_frame_profile, sums->frame_count);
+    sums->next_task = WF_HEAP_ARRAY(heap, weft_task, records);
+    sums->systems = WF_HEAP_ARRAY(heap, weft_system_profile, outline->system_count);
+    sums->syncs = WF_HEAP_ARRAY(heap, weft_sync_profile, outline->sync_count);
+    sums->workers = WF_HEAP_ARRAY(heap, weft_worker_profile, threads);
+    sums->system_times = wf_heap_alloc(heap, outline->system_count, series_size);
+    sums->longest_calls = wf_heap_alloc(heap, outline->system_count, series_size);
+    sums->sync_times = wf_heap_alloc(heap, outline->sync_count, series_size);
+    sums->hooks = WF_HEAP_ARRAY(heap, weft_hook_profile, hooks);
+    sums->hook_ms = wf_heap_alloc(heap, hooks, series_size);
+    sums->hook_times = wf_heap_alloc(heap, hooks, series_size);
+    sums->frame_times = wf_heap_alloc(heap, 1, series_size);
+    sums->sorted = wf_heap_alloc(heap, 2, series_size);
+    return !heap->failed;
+}
+
+void wf_analyse(weft_profile *profile, wf_heap *heap, const wf_recorder *recorder,
+                unsigned threads) {
+    const wf_outline *outline = &recorder->outline;
+    analysis sums = {.recorder = recorder, .frame_count = recorder->history.count};
+    if (!allocate(&sums, heap, threads)) return;
+    const double measured = recorder->frames_measured ? (double)recorder->frames_measured : 1;
+    *profile = (weft_profile){
+        .frames_run = recorder->frames_run,
+        .frames_dropped = recorder->frames_dropped,
+        .work_ms = in_ms(recorder->work_ns) / measured,
+        .span_ms = in_ms(recorder->span_ns) / measured,
+        .frames = sums.frames,
+        .frame_count = sums.frame_count,
+        .systems =
+            memcpy(sums.systems, outline->systems, outline->system_count * sizeof *sums.systems),
+        .system_count = outline->system_count,
+        .syncs = memcpy(sums.syncs, outline->syncs, outline->sync_count * sizeof *sums.syncs),
+        .sync_count = outline->sync_count,
+        .edges = outline->edges.items,
+        .edge_count = outline->edges.count,
+        .junction_count = outline->junction_count,
+        .workers = sums.workers,
+        .worker_count = threads};
+    if (!sums.frame_count) return;
+    profile->hooks = sums.hooks;
+    profile->hook_count = recorder->hooks.names.count;
+    size_t index = 0;
+    for (const wf_kept *kept = recorder->history.oldest; kept; kept = kept->newer)
+        add_frame(&sums, index++, &kept->trace);
+    take_means(&sums, profile);
+    predict(profile, heap, &recorder->history);
+}

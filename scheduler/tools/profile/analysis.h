@@ -1,0 +1,16 @@
+/* From the kept frames to a weft_profile. What the profile points to comes from the heap, on which
+ * a failure is noted. */
+#ifndef WF_PROFILE_ANALYSIS_H
+#define WF_PROFILE_ANALYSIS_H
+
+#include "scheduler/tools/profile/recorder.h"
+
+/* analysis.c: the frames, systems, sync points, workers and predictions. */
+void wf_analyse(weft_profile *profile, wf_heap *heap, const wf_recorder *recorder,
+                unsigned threads);
+/* census.c: the archetypes. */
+void wf_take_census(weft_profile *profile, wf_heap *heap, const weft_world *world);
+/* advice.c: from all the rest. */
+void wf_advise(weft_profile *profile, wf_heap *heap, const wf_outline *outline);
+
+#endif

@@ -1,0 +1,44 @@
+/* What a profile says of a schedule apart from time. It is a copy, since the frames that it
+ * explains outlast the systems that ran in them. */
+#ifndef WF_PROFILE_OUTLINE_H
+#define WF_PROFILE_OUTLINE_H
+
+#include "scheduler/system/system.h"
+#include "scheduler/tools/profile/heap.h"
+
+#include <weft/profile.h>
+
+/* A constraint that orders more than the access of its two systems would. */
+typedef struct wf_doubt {
+    size_t earlier, later;
+    bool is_after;
+    bool forces_sync; /* Otherwise a barrier within a stage. */
+} wf_doubt;
+
+typedef struct wf_outline {
+    wf_heap heap;
+    uint64_t arrangement; /* The schedule's that it shows; 0 if it shows none. */
+    weft_system_profile *systems;
+    size_t system_count;
+    weft_sync_profile *syncs;
+    size_t sync_count;
+    WF_VECTOR(weft_edge) edges;
+    size_t junction_count;
+    wf_doubt *doubts; /* Those with the same `later` are together. */
+    size_t doubt_count;
+} wf_outline;
+
+/* Its place in the serial order, and so among a profile's systems. */
+static inline size_t wf_system_index(const wf_system *system) {
+    return system->base.position - 1;
+}
+
+/* The schedule must be arranged. False, and the outline empty, if there is no memory. */
+bool wf_outline_draw(wf_outline *outline, const weft_schedule *schedule);
+void wf_outline_release(wf_outline *outline);
+
+/* Steps of the drawing, in row_edges.c and doubts.c. A failure is noted on the outline's heap. */
+void wf_outline_add_row_edges(wf_outline *outline, const weft_schedule *schedule);
+void wf_outline_find_doubts(wf_outline *outline, const weft_schedule *schedule);
+
+#endif

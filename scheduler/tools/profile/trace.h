@@ -1,0 +1,68 @@
+/*
+ * One recorded frame: its tasks, and the graph of what had to wait for what. That graph comes from
+ * the access alone, and not from how the tasks happened to be grouped, so a frame that ran on one
+ * thread tells as much about many as any other.
+ */
+#ifndef WF_PROFILE_TRACE_H
+#define WF_PROFILE_TRACE_H
+
+#include <weft/profile.h>
+
+typedef struct wf_record {
+    uint64_t start_ns;
+    uint64_t duration_ns;
+    uint32_t index; /* As in weft_task. */
+    uint32_t rows;
+    uint8_t kind;
+    uint8_t worker;
+    bool ran; /* A disabled system's chunks have records too. */
+    bool stolen;
+    bool critical;
+    bool continues; /* It ends at a fork, and another record has the end of its call. */
+} wf_record;
+
+/* Records that run in turn. All vertices follow the first, and lead to the last. */
+typedef struct wf_vertex {
+    uint32_t first_record;
+    uint32_t record_count;
+    uint32_t first_follower;
+    uint32_t follower_count;
+} wf_vertex;
+
+typedef struct wf_tally {
+    uint64_t queued;
+    uint64_t dropped;
+} wf_tally;
+
+typedef struct wf_hook_tally {
+    uint64_t spent_ns;
+    uint64_t calls;
+} wf_hook_tally;
+
+typedef struct wf_trace {
+    uint64_t number;
+    uint64_t start_ns, duration_ns, work_ns, span_ns;
+    wf_record *records;
+    wf_tally *tallies;    /* One for each system. */
+    wf_hook_tally *hooks; /* One for each name that had been met by its end. */
+    wf_vertex *vertices;
+    uint32_t *followers;
+    size_t record_count, tally_count, hook_count, vertex_count, follower_count;
+} wf_trace;
+
+/* Scratch for a walk through a trace: one for each vertex. */
+typedef struct wf_visit_state {
+    uint64_t ready_ns;
+    uint32_t waits;
+    uint32_t cause; /* The vertex that it waited for longest. */
+    uint32_t next;  /* In the queue of those that are ready. */
+} wf_visit_state;
+
+/* Sets the work and the span, and marks the critical path. */
+void wf_trace_measure(wf_trace *trace, wf_visit_state *states);
+
+#define WF_MOST_REPLAY_CORES 64
+/* How long the frame would take on `cores`, if each task took as long as it did. */
+uint64_t wf_trace_replay(const wf_trace *trace, unsigned cores, wf_visit_state *states);
+
+#endif

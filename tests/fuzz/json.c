@@ -1,6 +1,6 @@
 /* The input is JSON text for a type with every kind of field, an owning one among them. */
 #include "tests/fuzz/targets.h"
-#include "tests/support/voyage.h"
+#include "tests/support/sample_game.h"
 
 #include <string.h>
 #include <weft/json.h>

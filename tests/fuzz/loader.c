@@ -5,8 +5,8 @@
 #include "core/snapshot/file/wire.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/heap.h"
-#include "tests/support/spool.h"
-#include "tests/support/voyage.h"
+#include "tests/support/memory_stream.h"
+#include "tests/support/sample_game.h"
 
 enum { MIGRATES = 1, IS_CHECKED = 2, PROVIDES_IDS = 4 };
 enum { SIZE_LIMIT = 1 << 20, MOST_MEMORY = 8 << 20 };

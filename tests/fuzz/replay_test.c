@@ -1,7 +1,7 @@
 /* The fuzz targets without libFuzzer: on each seed, and on the same changes to it in every run. */
 #include "tests/fuzz/targets.h"
 #include "tests/support/checks.h"
-#include "tests/support/spool.h"
+#include "tests/support/memory_stream.h"
 
 #include <glob.h>
 #include <string.h>

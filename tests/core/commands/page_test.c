@@ -1,5 +1,5 @@
 /* Commands of awkward sizes and alignments, at every distance from the end of their page. */
-#include "tests/support/herds.h"
+#include "tests/support/storage.h"
 
 #include <stdalign.h>
 

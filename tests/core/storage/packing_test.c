@@ -1,5 +1,5 @@
 /* A run moves many small archetypes into slabs. Only addresses and the allocator can tell. */
-#include "tests/support/herds.h"
+#include "tests/support/storage.h"
 
 #define CARGO WEFT_TYPE(Cargo)
 #define PACKING_TEST(name) FIXTURE_TEST(packing, name, .threads = 1)

@@ -1,5 +1,5 @@
 /* Look-ups and changes in archetypes of many segments, and of more types than have shortcuts. */
-#include "tests/support/herds.h"
+#include "tests/support/storage.h"
 
 #define FREIGHT WEFT_TYPE(Freight)
 

@@ -1,7 +1,7 @@
 /* A type that only a query has named keeps that descriptor's callbacks through a call that fails.
  */
 #include "tests/support/fixture.h"
-#include "tests/support/spool.h"
+#include "tests/support/memory_stream.h"
 
 static void init_to_nine(void *value, void *context) {
     (void)context;

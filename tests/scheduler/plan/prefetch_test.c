@@ -1,0 +1,40 @@
+/* What a frame fetches ahead follows the machine's cache, and changes no result. */
+#include "scheduler/run/schedule.h"
+#include "tests/support/storage.h"
+
+#include <stdlib.h>
+
+static void heal_carriers(weft_view *view) {
+    Health *health = WEFT_COLUMN_MUT(view, Health);
+    for (size_t i = 0; i < view->count; i++)
+        health[i].points++;
+}
+
+static void assert_fetching(const char *machine, uint32_t herds, wf_fetching expected) {
+    ASSERT_EQ(setenv("HWLOC_SYNTHETIC", machine, 1), 0);
+    fixture_reopen((fixture_desc){.threads = 3});
+    spawn_herds(herds, WEFT_TYPE(Cargo));
+    /* Two, since one alone uses a little less than a whole segment. */
+    const char *const names[] = {"a", "b"};
+    for (size_t i = 0; i < 2; i++)
+        SYSTEM(.name = names[i], .each = heal_carriers,
+               .terms = {WEFT_WRITE(Health), WEFT_READ(Cargo), WEFT_READ_OPTIONAL(Position)});
+    SYSTEM(.name = "rowless", .run = idle);
+    for (int frame = 0; frame < 4; frame++)
+        ASSERT_OK(run_frame());
+    ASSERT_EQ(schedule->stages.items[0].plan.fetching, expected);
+    for (weft_entity entity = 1; entity <= herds * HERD_ROWS; entity++)
+        ASSERT_EQ(health_of(entity), 8);
+}
+
+WORLD_TEST(prefetch, takes_nothing_of_few_rows) {
+    assert_fetching("l3:1(size=65536) core:3 pu:1", HERDS / 4, WF_FETCH_NOTHING);
+}
+
+WORLD_TEST(prefetch, takes_small_archetypes_whole_from_the_shared_cache) {
+    assert_fetching("l3:1(size=8388608) core:3 pu:1", HERDS, WF_FETCH_EXTENTS);
+}
+
+WORLD_TEST(prefetch, takes_their_heads_from_memory) {
+    assert_fetching("l3:1(size=1048576) core:3 pu:1", HERDS, WF_FETCH_HEADS);
+}

@@ -1,0 +1,344 @@
+/* Clocks, and fixed steps. */
+#include "tests/support/memory_stream.h"
+#include "tests/support/run_order.h"
+
+#include <float.h>
+#include <math.h>
+
+#define STEP_TEST(name) FIXTURE_TEST(step, name, .threads = 1)
+#define ASSERT_CLOSE(actual, expected) cr_assert_float_eq(actual, expected, 1e-6)
+
+typedef struct diary {
+    size_t count;
+    struct {
+        weft_clock clock;
+        float dt;
+    } calls[32];
+} diary;
+
+static void note(weft_view *view) {
+    diary *kept = view->context;
+    if (kept->count == LENGTH(kept->calls)) return;
+    kept->calls[kept->count].clock = *view->clock;
+    kept->calls[kept->count++].dt = view->dt;
+}
+
+static void step_the_schedule(float step, unsigned max_ticks) {
+    weft_schedule_destroy(schedule);
+    schedule = weft_schedule_create(
+        world, &(weft_schedule_desc){.pool = pool, .step = step, .max_ticks = max_ticks});
+    cr_assert_not_null(schedule);
+}
+
+static void advance(float dt) {
+    ASSERT_OK(weft_schedule_run(schedule, dt, NULL));
+}
+
+FRAME_TEST(step, every_view_has_the_frame_and_the_seconds) {
+    diary kept = {0};
+    spawn_crowd(1);
+    SYSTEM(.name = "note", .each = note, .context = &kept);
+    advance(0.5F);
+    advance(0.25F);
+    ASSERT_EQ(kept.count, 2);
+    ASSERT_EQ(kept.calls[1].clock.frame, 1);
+    ASSERT_EQ(kept.calls[1].clock.tick, 1);
+    cr_assert_eq(kept.calls[1].clock.elapsed, 0.75);
+    cr_assert_eq(kept.calls[1].dt, 0.25F);
+    ASSERT_EQ(weft_schedule_clock(schedule)->frame, 2);
+    cr_assert_eq(weft_system_find(schedule, "note")->clock, weft_schedule_clock(schedule));
+
+    ASSERT_OK(EACH(note, &kept, WEFT_READ(Health)));
+    cr_assert(kept.calls[2].clock.frame == 0 && kept.calls[2].clock.elapsed == 0);
+}
+
+static void check_quarters(const diary *kept, const weft_clock *clock) {
+    advance(1.1F);
+    ASSERT_EQ(kept->count, 4);
+    for (size_t i = 0; i < 4; i++) {
+        ASSERT_EQ(kept->calls[i].clock.tick, i);
+        ASSERT_EQ(kept->calls[i].clock.frame, 0);
+        cr_assert_eq(kept->calls[i].dt, 0.25F);
+        cr_assert_eq(kept->calls[i].clock.elapsed, 0.25 * (double)(i + 1));
+        ASSERT_CLOSE(kept->calls[i].clock.alpha, 0.4);
+    }
+    advance(0.1F);
+    ASSERT_EQ(kept->count, 4);
+    ASSERT_CLOSE(clock->alpha, 0.8);
+    advance(0.1F);
+    ASSERT_EQ(kept->count, 5);
+    ASSERT_EQ(kept->calls[4].clock.tick, 4);
+    ASSERT_EQ(kept->calls[4].clock.frame, 2);
+    ASSERT_CLOSE(clock->alpha, 0.2);
+    ASSERT_EQ(clock->tick, 5);
+    ASSERT_EQ(clock->frame, 3);
+}
+
+FRAME_TEST(step, of_a_system_gives_ticks_and_alpha) {
+    diary kept = {0};
+    spawn_crowd(1);
+    SYSTEM(.name = "note", .each = note, .context = &kept, .step = 0.25F);
+    check_quarters(&kept, weft_system_find(schedule, "note")->clock);
+}
+
+FRAME_TEST(step, of_a_schedule_gives_ticks_and_alpha) {
+    diary kept = {0};
+    step_the_schedule(0.25F, 0);
+    SYSTEM(.name = "note", .run = note, .context = &kept);
+    check_quarters(&kept, weft_schedule_clock(schedule));
+}
+
+FRAME_TEST(step, a_system_ticks_in_its_place) {
+    diary kept = {0};
+    TRACED(.name = "a");
+    TRACED(.name = "b", .step = 0.5F);
+    TRACED(.name = "c", .step = 0.5F);
+    SYSTEM(.name = "note", .run = note, .context = &kept);
+    advance(1);
+    ASSERT_TEXT(take_trace(), "a b b c c");
+    cr_assert_eq(kept.calls[0].dt, 1);
+    ASSERT_EQ(kept.calls[0].clock.tick, 0);
+}
+
+FRAME_TEST(step, a_schedule_ticks_as_a_whole_and_feeds_its_systems_steps) {
+    step_the_schedule(0.25F, 0);
+    TRACED(.name = "a");
+    TRACED(.name = "slow", .step = 0.5F);
+    TRACED(.name = "b", .layer = "end");
+    advance(1);
+    ASSERT_TEXT(take_trace(), "a b a slow b a b a slow b");
+}
+
+static void blend(weft_view *view) {
+    const weft_clock *physics = view->context;
+    Health *health = WEFT_COLUMN_MUT(view, Health);
+    for (size_t i = 0; i < view->count; i++)
+        health[i].points = (int32_t)(100 * physics->alpha);
+}
+
+FRAME_TEST(step, other_systems_read_alpha_on_a_frame_with_no_tick) {
+    const weft_entity first = spawn_crowd(600);
+    TRACED(.name = "physics", .step = 1);
+    SYSTEM(.name = "blend", .each = blend, .terms = {WEFT_WRITE(Health)},
+           .context = (void *)weft_system_find(schedule, "physics")->clock);
+    advance(0.25F);
+    ASSERT_TEXT(take_trace(), "");
+    ASSERT_EQ(health_of(first + 599), 25);
+}
+
+STEP_TEST(catching_up_is_capped_and_the_rest_is_skipped) {
+    diary capped = {0}, plain = {0};
+    SYSTEM(.name = "capped", .run = note, .context = &capped, .step = 0.25F, .max_ticks = 3);
+    SYSTEM(.name = "plain", .run = note, .context = &plain, .step = 0.25F);
+    advance(100.125F);
+    advance(0);
+    ASSERT_EQ(capped.count, 3);
+    ASSERT_EQ(plain.count, 8);
+    cr_assert_eq(weft_system_find(schedule, "capped")->clock->alpha, 0.5F);
+    advance(FLT_MAX);
+    ASSERT_EQ(capped.count, 6);
+
+    step_the_schedule(FLT_MIN, 2);
+    TRACED(.name = "a");
+    advance(FLT_MAX);
+    ASSERT_TEXT(take_trace(), "a a");
+}
+
+STEP_TEST(a_dt_equal_to_it_gives_one_tick_every_time) {
+    step_the_schedule(1.0F / 60, 0);
+    for (unsigned i = 1; i <= 1000; i++) {
+        advance(1.0F / 60);
+        ASSERT_EQ(weft_schedule_clock(schedule)->tick, i);
+    }
+}
+
+STEP_TEST(alpha_stays_below_one) {
+    step_the_schedule(1, 0);
+    advance(1 - 8 * FLT_EPSILON);
+    ASSERT_EQ(weft_schedule_clock(schedule)->tick, 0);
+    cr_assert_lt(weft_schedule_clock(schedule)->alpha, 1);
+}
+
+STEP_TEST(rounding_loses_no_tick_and_gains_none) {
+    static const unsigned rates[] = {24, 30, 50, 60, 75, 90, 120, 144, 165, 240};
+    static const unsigned tick_rates[] = {1, 10, 20, 30, 50, 60, 64, 128};
+    for (size_t i = 0; i < LENGTH(rates) * LENGTH(tick_rates); i++) {
+        const unsigned rate = rates[i % LENGTH(rates)];
+        const unsigned tick_rate = tick_rates[i / LENGTH(rates)];
+        step_the_schedule(1.0F / (float)tick_rate, 0);
+        for (unsigned frame = 1; frame <= 6 * rate; frame++) {
+            advance(1.0F / (float)rate);
+            ASSERT_EQ(weft_schedule_clock(schedule)->tick, frame * tick_rate / rate);
+        }
+    }
+}
+
+STEP_TEST(the_default_cap_lets_short_steps_keep_up_and_counts_what_it_skips) {
+    step_the_schedule(1.0F / 1000, 0);
+    const weft_clock *clock = weft_schedule_clock(schedule);
+    for (int frame = 0; frame < 600; frame++)
+        advance(1.0F / 60);
+    ASSERT_EQ(clock->tick, 10000);
+    ASSERT_EQ(clock->skipped, 0);
+    advance(1);
+    ASSERT_EQ(clock->tick, 10250);
+    ASSERT_EQ(clock->skipped, 750);
+
+    step_the_schedule(1, 0);
+    advance(20);
+    ASSERT_EQ(weft_schedule_clock(schedule)->tick, 8);
+    ASSERT_EQ(weft_schedule_clock(schedule)->skipped, 12);
+}
+
+static void run_at(unsigned rate, unsigned seconds) {
+    for (unsigned i = 0; i < rate * seconds; i++)
+        advance(1.0F / (float)rate);
+}
+
+static const weft_clock *reopen_at(unsigned rate) {
+    fixture_reopen((fixture_desc){.threads = 1});
+    step_the_schedule(1.0F / (float)rate, 0);
+    SYSTEM(.name = "slow", .run = idle, .step = 2.0F / (float)rate);
+    return weft_schedule_clock(schedule);
+}
+
+STEP_TEST(time_goes_on_when_a_save_opens_at_another_step) {
+    spool file = {0};
+    reopen_at(30);
+    run_at(30, 10);
+    ASSERT_OK(spool_save(&file, world));
+    const weft_clock *clock = reopen_at(60);
+    ASSERT_OK(spool_load(&file, world));
+    run_at(60, 2);
+    cr_assert_float_eq(clock->elapsed, 12, 1e-5);
+    cr_assert_float_eq(weft_system_find(schedule, "slow")->clock->elapsed, 12, 1e-5);
+    ASSERT_EQ(clock->tick, 420);
+
+    ASSERT_OK(spool_save(&file, world));
+    run_at(60, 1);
+    const double unbroken = clock->elapsed;
+    clock = reopen_at(60);
+    ASSERT_OK(spool_load(&file, world));
+    run_at(60, 1);
+    cr_assert_eq(clock->elapsed, unbroken);
+    spool_free(&file);
+}
+
+STEP_TEST(no_time_passes_for_a_disabled_system) {
+    TRACED(.name = "a", .step = 1);
+    advance(0.5F);
+    ASSERT_OK(weft_system_enable(schedule, "a", false));
+    advance(3.25F);
+    ASSERT_OK(weft_system_enable(schedule, "a", true));
+    advance(0.25F);
+    ASSERT_TEXT(take_trace(), "");
+    advance(0.25F);
+    ASSERT_TEXT(take_trace(), "a");
+}
+
+static void quit_at_second_tick(weft_view *view) {
+    note(view);
+    if (view->clock->tick == 1) ASSERT_OK(weft_system_remove(schedule, "quit"));
+}
+
+FRAME_TEST(step, a_system_that_removes_itself_gets_no_more) {
+    diary kept = {0};
+    SYSTEM(.name = "quit", .run = quit_at_second_tick, .context = &kept, .exclusive = true,
+           .step = 0.25F);
+    advance(1);
+    ASSERT_EQ(kept.count, 2);
+}
+
+static void divide(weft_view *view) {
+    for (size_t i = 0; i < view->count; i++)
+        WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Target, view->entities[i]));
+}
+
+static uint64_t hash_after_division(float step, float dt, unsigned frames) {
+    for (size_t i = 0; i < 150; i++)
+        WEFT_SPAWN(world, WEFT_DEFAULT(Target));
+    SYSTEM(.name = "divide", .each = divide, .terms = {WEFT_READ(Target)}, .defers = true,
+           .step = step);
+    while (frames--)
+        advance(dt);
+    ASSERT_EQ(weft_entity_count(world), 150 * 8);
+    return weft_world_hash(world);
+}
+
+FRAME_TEST(step, each_tick_sees_the_commands_of_the_last_as_a_frame_would) {
+    const uint64_t in_steps = hash_after_division(1, 3, 1);
+    fixture_reopen((fixture_desc){.threads = 1});
+    ASSERT_EQ(hash_after_division(0, 1, 3), in_steps);
+}
+
+static void heal(weft_view *view) {
+    WEFT_COLUMN_MUT(view, Health)->points++;
+}
+
+FRAME_TEST(step, a_change_filter_sees_each_tick) {
+    diary kept = {0};
+    spawn_crowd(1);
+    step_the_schedule(1, 0);
+    SYSTEM(.name = "note", .each = note, .context = &kept, .terms = {WEFT_CHANGED(Health)});
+    SYSTEM(.name = "heal", .each = heal, .terms = {WEFT_WRITE(Health)}, .step = 2);
+    advance(6);
+    ASSERT_EQ(kept.count, 3);
+    ASSERT_EQ(kept.calls[1].clock.tick, 2);
+    ASSERT_EQ(kept.calls[2].clock.tick, 4);
+}
+
+static void spawn_one(weft_view *view) {
+    WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Health, 1));
+}
+
+FRAME_TEST(step, its_sync_points_stay_when_no_tick_is_due) {
+    diary kept = {0};
+    SYSTEM(.name = "spawn", .run = spawn_one, .defers = true);
+    SYSTEM(.name = "rare", .run = idle, .step = 100);
+    SYSTEM(.name = "note", .each = note, .context = &kept);
+    advance(1);
+    ASSERT_EQ(kept.count, 1);
+
+    step_the_schedule(100, 0);
+    WEFT_DEFER_SPAWN(commands, WEFT_VALUE(Health, 1));
+    advance(1);
+    ASSERT_EQ(weft_entity_count(world), 2);
+}
+
+STEP_TEST(a_steady_frame_allocates_nothing) {
+    spawn_crowd(300);
+    step_the_schedule(0.5F, 0);
+    SYSTEM(.name = "heal", .each = heal, .terms = {WEFT_WRITE(Health)}, .step = 0.25F);
+    advance(1);
+    const size_t calls = heap.calls;
+    for (unsigned i = 0; i < 10; i++)
+        advance(0.3F * (float)i);
+    ASSERT_EQ(heap.calls, calls);
+}
+
+STEP_TEST(a_faulty_one_is_refused) {
+    const float faulty[] = {-1, NAN, INFINITY};
+    TRACED(.name = "a");
+    TRACED(.name = "b", .step = 1);
+    for (size_t i = 0; i < LENGTH(faulty); i++) {
+        ASSERT_FAILS(TRY_SYSTEM(.name = "c", .run = idle, .step = faulty[i]), WEFT_ERR_INVALID,
+                     "\"c\"", ".step");
+        ASSERT_REFUSED(weft_schedule_create(world, &(weft_schedule_desc){.step = faulty[i]}),
+                       WEFT_ERR_INVALID, "weft_schedule_create", ".step");
+        ASSERT_FAILS(weft_schedule_run(schedule, faulty[i], NULL), WEFT_ERR_INVALID, "update",
+                     "dt");
+    }
+    ASSERT_FAILS(TRY_SYSTEM(.name = "c", .run = idle, .max_ticks = 2), WEFT_ERR_INVALID,
+                 ".max_ticks");
+    advance(1);
+    ASSERT_TEXT(take_trace(), "a b");
+    ASSERT_EQ(weft_schedule_clock(schedule)->frame, 1);
+}
+
+static void use_no_schedule(void) {
+    cr_assert_null(weft_schedule_clock(NULL));
+}
+
+Test(step, a_clock_needs_a_schedule) {
+    ASSERT_MENTIONS(stderr_of(use_no_schedule), "weft_schedule_clock", "schedule is NULL");
+}

@@ -1,0 +1,94 @@
+/* Layers, the lives of systems and the kinds of resource, with each allocation failing in turn. */
+#include "tests/support/out_of_memory.h"
+
+typedef Owned Cache;
+typedef Owned Atlas;
+
+static void make_owned(void *value, void *context) {
+    (void)context;
+    *(Owned *)value = owned_new(3);
+}
+
+WEFT_COMPONENT(Cache, .fields = WEFT_FIELDS(WEFT_FIELD(Cache, payload, WEFT_KIND_I32)),
+               .destroy = owned_destroy, .init = make_owned, .lazy = true);
+WEFT_COMPONENT(Atlas, .fields = WEFT_FIELDS(WEFT_FIELD(Atlas, payload, WEFT_KIND_I32)),
+               .destroy = owned_destroy, .init = make_owned, .lazy = true);
+
+static Score object;
+
+static void use_resources(void) {
+    MAKE(WEFT_RESOURCE_GET(world, Cache));
+    STEP(weft_resource_set(world, WEFT_VARIANT(Atlas, "ui"), NULL));
+    STEP(WEFT_RESOURCE_PROVIDE(world, Score, &object));
+    STEP(weft_resource_provide(world, WEFT_TYPE(Frozen), &object));
+    STEP(WEFT_RESOURCE_SET(world, Score, 4));
+    STEP(WEFT_RESOURCE_TAKE(world, Cache, NULL));
+}
+
+Test(system_memory, resources) {
+    starve(use_resources, (fixture_desc){.threads = 0});
+}
+
+static const Cache *cache;
+static const Atlas *atlas;
+static int living;
+
+static void begin(weft_view *view) {
+    living++;
+    WEFT_SPAWN(view->world, WEFT_VALUE(Health, cache->payload + atlas->payload));
+}
+
+static void end(weft_view *view) {
+    (void)view;
+    living--;
+}
+
+static void add_with_everything(void) {
+    STEP(weft_layer_add(schedule, &(weft_layer_desc){.name = "late", .after = "basic"}));
+    STEP(TRY_SYSTEM(.name = "drawn", .each = idle, .layer = "late", .step = 1,
+                    .terms = {WEFT_INJECT(Cache, &cache), WEFT_INJECT(Atlas, &atlas)},
+                    .meta = {.group = "render"}));
+    STEP(TRY_SYSTEM(.name = "alive", .run = idle, .init = begin, .dispose = end));
+}
+
+Test(system_memory, adding) {
+    starve(add_with_everything, (fixture_desc){.threads = 1});
+    ASSERT_EQ(living, 0);
+}
+
+static void heal(weft_view *view) {
+    note_system_call();
+    WEFT_COLUMN_MUT(view, Health)->points += WEFT_RESOURCE(view, Cache)->payload;
+}
+
+#define HEALER \
+    .name = "heal", .each = heal, .terms = {WEFT_WRITE(Health), WEFT_READ_RESOURCE(Cache)}
+
+static void add_healer(void) {
+    spawn_crowd(300);
+    SYSTEM(HEALER);
+}
+
+static void run_with_new_keys(void) {
+    FRAME();
+    STEP(WEFT_RESOURCE_PROVIDE(world, Score, &object));
+    STEP(weft_resource_provide(world, WEFT_TYPE(Frozen), &object));
+    FRAME();
+}
+
+Test(system_memory, frames) {
+    starve_after(add_healer, run_with_new_keys, (fixture_desc){.threads = 3, .shake = 1});
+}
+
+static void make_cache(void) {
+    spawn_crowd(300);
+    WEFT_RESOURCE_GET(world, Cache);
+}
+
+static void run_once(void) {
+    STEP(weft_system_run(world, pool, &(weft_system_desc){HEALER}, 1, NULL));
+}
+
+Test(system_memory, running_once) {
+    starve_after(make_cache, run_once, (fixture_desc){.threads = 2});
+}

@@ -2,7 +2,6 @@
 
 #include "core/base/hash.h"
 #include "scheduler/pool/jobs.h"
-#include "scheduler/pool/slices.h"
 
 enum {
     TASKS_PER_THREAD = 16,

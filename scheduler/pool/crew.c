@@ -12,7 +12,6 @@
 #include "scheduler/pool/host.h"
 #include "scheduler/pool/idle.h"
 #include "scheduler/pool/nesting.h"
-#include "scheduler/pool/slices.h"
 
 /* Always the lowest that is free, so that frame after frame finds the same lines in cache. */
 static wf_crew *claim(weft_pool *pool) {

@@ -55,24 +55,3 @@ bool wf_pool_run(weft_pool *pool, const wf_work *work) {
     wf_crew_close(pool, crew);
     return true;
 }
-
-typedef struct for_body {
-    void (*run)(void *context, uint32_t index);
-    void *context;
-} for_body;
-
-static void run_index(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
-    (void)worker;
-    (void)seat;
-    const for_body *body = context;
-    body->run(body->context, job);
-}
-
-void wf_pool_for(weft_pool *pool, uint32_t count, unsigned width,
-                 void (*run)(void *context, uint32_t index), void *context) {
-    for_body body = {run, context};
-    const wf_work work = {.run = run_index, .context = &body, .count = count, .width = width};
-    if (count > 1 && width > 1 && wf_pool_run(pool, &work)) return;
-    for (uint32_t index = 0; index < count; index++)
-        run(context, index);
-}

@@ -9,7 +9,6 @@
  */
 #include "core/base/clock.h"
 #include "scheduler/pool/jobs.h"
-#include "scheduler/pool/slices.h"
 #include "scheduler/run/frame.h"
 
 #define NO_TASK UINT32_MAX

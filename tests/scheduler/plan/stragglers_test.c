@@ -1,6 +1,6 @@
 /* Tasks that take far longer than their fellows are offered first. */
 #include "scheduler/plan/cost_model.h"
-#include "scheduler/pool/slices.h"
+#include "scheduler/pool/jobs.h"
 #include "scheduler/run/schedule.h"
 #include "tests/support/fixture.h"
 

@@ -1,4 +1,5 @@
 /* A pool in the child of a fork. */
+#include "tests/scheduler/pool/pool_for.h"
 #include "tests/scheduler/pool/pools.h"
 #include "tests/support/child.h"
 #include "tests/support/fixture.h"
@@ -215,7 +216,7 @@ static void meet(void *point, uint32_t index) {
 static void make_a_new_pool(void) {
     weft_pool *own = weft_pool_create(&(weft_pool_desc){.threads = THREADS});
     rendezvous point = {0};
-    wf_pool_for(own, THREADS, THREADS, meet, &point);
+    pool_for(own, THREADS, THREADS, meet, &point);
     REQUIRE(rendezvous_met(&point, THREADS));
     destroy_all();
     weft_pool_destroy(own);
@@ -241,7 +242,7 @@ static void *keep_pool_busy(void *started) {
         for (size_t i = 0; i < LENGTH(jobs); i++)
             jobs[i] = weft_job_submit(pool, count_run, &runs[i]);
         weft_job_cancel(pool, jobs[LENGTH(jobs) - 1]);
-        wf_pool_for(pool, 64, THREADS, do_nothing, NULL);
+        pool_for(pool, 64, THREADS, do_nothing, NULL);
         for (size_t i = 0; i < LENGTH(jobs); i++)
             weft_job_wait(pool, jobs[i]);
     }

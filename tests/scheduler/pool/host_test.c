@@ -1,5 +1,6 @@
 #include "stress/model/hosts.h"
 #include "stress/scenes/scene.h"
+#include "tests/scheduler/pool/pool_for.h"
 #include "tests/scheduler/pool/pools.h"
 #include "tests/support/fixture.h"
 #include "tests/support/rendezvous.h"
@@ -96,13 +97,13 @@ static void descend(void *context, uint32_t index) {
     cr_expect(!outer || outer < level);
     innermost = level;
     ++*level;
-    if (level[1] != UINT32_MAX) wf_pool_for(pool, 5, WEFT_MAX_THREADS, descend, level + 1);
+    if (level[1] != UINT32_MAX) pool_for(pool, 5, WEFT_MAX_THREADS, descend, level + 1);
     innermost = outer;
 }
 
 static void nest_three_deep(void) {
     atomic_uint calls[] = {0, 0, 0, UINT32_MAX};
-    wf_pool_for(pool, 5, WEFT_MAX_THREADS, descend, calls);
+    pool_for(pool, 5, WEFT_MAX_THREADS, descend, calls);
     cr_expect(calls[0] == 5 && calls[1] == 25 && calls[2] == 125);
 }
 

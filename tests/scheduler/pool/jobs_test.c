@@ -1,5 +1,6 @@
 /* What can be shown step by step. torture.c has the races. */
 #include "scheduler/pool/crew.h"
+#include "tests/scheduler/pool/pool_for.h"
 #include "tests/scheduler/pool/pools.h"
 
 #include <criterion/criterion.h>
@@ -126,7 +127,7 @@ Test(jobs, the_seed_decides_the_disorder) {
 static void expect_refusal(weft_pool *pool) {
     journal log = {0};
     cr_expect_not(wf_pool_run(pool, &(wf_work){write_down_and_submit, &log, 1, 3, 2}));
-    wf_pool_for(pool, 4, 2, write_down, &log);
+    pool_for(pool, 4, 2, write_down, &log);
     EXPECT_JOBS(&log, 0, 1, 2, 3);
     weft_pool_destroy(pool);
 }

@@ -1,4 +1,5 @@
 #include "scheduler/pool/idle.h"
+#include "tests/scheduler/pool/pool_for.h"
 #include "tests/scheduler/pool/pools.h"
 
 #include <criterion/criterion.h>
@@ -91,7 +92,7 @@ static void *loop_alone(void *context) {
     await_sleeping_caller(scene->awaited);
     wf_wake_caller(scene->awaited);
     scene->owner = pthread_self();
-    wf_pool_for(scene->pool, 20, WEFT_MAX_THREADS, expect_owner, scene);
+    pool_for(scene->pool, 20, WEFT_MAX_THREADS, expect_owner, scene);
     scene->over = true;
     return NULL;
 }

@@ -5,6 +5,7 @@
  */
 #include "scheduler/pool/state.h"
 #include "stress/model/hosts.h"
+#include "tests/scheduler/pool/pool_for.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -136,7 +137,7 @@ static void descend(void *context, uint32_t index) {
 }
 
 static uint32_t count_leaves(nest level) {
-    wf_pool_for(level.pool, level.fan, WEFT_MAX_THREADS, descend, &level);
+    pool_for(level.pool, level.fan, WEFT_MAX_THREADS, descend, &level);
     uint32_t sum = 0;
     for (uint32_t index = 0; index < level.fan; index++)
         sum += level.leaves[index];
@@ -343,7 +344,7 @@ static void send_errands(void *pool, uint32_t round) {
 
 static void *send_errands_from_jobs(void *pool) {
     for (unsigned round = 0; round < THOUSAND / 100; round++)
-        wf_pool_for(pool, 30, WEFT_MAX_THREADS, send_errands, pool);
+        pool_for(pool, 30, WEFT_MAX_THREADS, send_errands, pool);
     return NULL;
 }
 

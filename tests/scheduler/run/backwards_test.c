@@ -1,5 +1,5 @@
 /* In every other frame, a thread takes its share of many rows from the end. */
-#include "scheduler/pool/slices.h"
+#include "scheduler/pool/jobs.h"
 #include "scheduler/run/schedule.h"
 #include "tests/support/storage.h"
 

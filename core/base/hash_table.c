@@ -1,7 +1,6 @@
 #include "core/base/hash_table.h"
 
 #include "core/base/hash.h"
-#include "core/base/sort.h"
 
 enum { SMALLEST_INDEX = 16 };
 
@@ -12,33 +11,34 @@ static size_t capacity_for(size_t count) {
     return capacity;
 }
 
-static bool rebuild(wf_index *index, const weft_allocator *allocator, size_t capacity) {
-    wf_index fresh = {wf_alloc_zeroed(allocator, capacity * sizeof(wf_index_entry)), capacity, 0};
+static bool rebuild(wf_hash_table *index, const weft_allocator *allocator, size_t capacity) {
+    wf_hash_table fresh = {wf_alloc_zeroed(allocator, capacity * sizeof(wf_hash_entry)), capacity,
+                           0};
     if (!fresh.entries) return false;
     for (size_t i = 0; i < index->capacity; i++) {
-        const wf_index_entry entry = index->entries[i];
-        if (entry.object) wf_index_insert(&fresh, entry.hash, entry.object);
+        const wf_hash_entry entry = index->entries[i];
+        if (entry.object) wf_hash_table_insert(&fresh, entry.hash, entry.object);
     }
-    wf_index_release(index, allocator);
+    wf_hash_table_release(index, allocator);
     *index = fresh;
     return true;
 }
 
-bool wf_index_reserve(wf_index *index, const weft_allocator *allocator) {
+bool wf_hash_table_reserve(wf_hash_table *index, const weft_allocator *allocator) {
     const size_t needed = index->count + 1;
     return needed * 2 <= index->capacity || rebuild(index, allocator, capacity_for(needed));
 }
 
-void wf_index_insert(wf_index *index, uint64_t hash, void *object) {
+void wf_hash_table_insert(wf_hash_table *index, uint64_t hash, void *object) {
     const size_t mask = index->capacity - 1;
     size_t place = hash & mask;
     while (index->entries[place].object)
         place = (place + 1) & mask;
-    index->entries[place] = (wf_index_entry){hash, object};
+    index->entries[place] = (wf_hash_entry){hash, object};
     index->count++;
 }
 
-void wf_index_remove(wf_index *index, uint64_t hash, const void *object) {
+void wf_hash_table_remove(wf_hash_table *index, uint64_t hash, const void *object) {
     const size_t mask = index->capacity - 1;
     size_t gap = hash & mask;
     while (index->entries[gap].object != object)
@@ -49,18 +49,18 @@ void wf_index_remove(wf_index *index, uint64_t hash, const void *object) {
         index->entries[gap] = index->entries[next];
         gap = next;
     }
-    index->entries[gap] = (wf_index_entry){0};
+    index->entries[gap] = (wf_hash_entry){0};
     index->count--;
 }
 
-void wf_index_trim(wf_index *index, const weft_allocator *allocator) {
+void wf_hash_table_trim(wf_hash_table *index, const weft_allocator *allocator) {
     const size_t capacity = capacity_for(index->count);
     if (capacity < index->capacity) rebuild(index, allocator, capacity);
 }
 
-void wf_index_release(wf_index *index, const weft_allocator *allocator) {
-    wf_free(allocator, index->entries, index->capacity * sizeof(wf_index_entry));
-    *index = (wf_index){0};
+void wf_hash_table_release(wf_hash_table *index, const weft_allocator *allocator) {
+    wf_free(allocator, index->entries, index->capacity * sizeof(wf_hash_entry));
+    *index = (wf_hash_table){0};
 }
 
 enum { FEWEST_SLOTS = 8 };
@@ -88,7 +88,7 @@ static size_t slot_for(const wf_id_set *set, weft_entity id) {
 
 size_t wf_id_set_find(const wf_id_set *set, weft_entity id) {
     const uint32_t entry = set->ids.count ? set->slots[slot_for(set, id)] : 0;
-    return entry ? entry - 1 : WF_NOWHERE;
+    return entry ? entry - 1 : WF_NOT_FOUND;
 }
 
 static void enter(wf_id_set *set, size_t position) {
@@ -180,14 +180,4 @@ void wf_id_set_release(wf_id_set *set, const weft_allocator *allocator) {
     WF_RELEASE(allocator, &set->ids);
     wf_free(allocator, set->slots, set->slot_count * sizeof *set->slots);
     *set = (wf_id_set){0};
-}
-
-static int compare_ids(const void *a, const void *b) {
-    const weft_entity left = *(const weft_entity *)a;
-    const weft_entity right = *(const weft_entity *)b;
-    return (left > right) - (left < right);
-}
-
-void wf_sort_ids(weft_entity *ids, size_t count) {
-    wf_sort(ids, count, sizeof *ids, compare_ids);
 }

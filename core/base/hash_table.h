@@ -4,40 +4,40 @@
 
 #include "core/base/memory.h"
 
-typedef struct wf_index_entry {
+typedef struct wf_hash_entry {
     uint64_t hash;
     void *object; /* NULL in an empty entry. */
-} wf_index_entry;
+} wf_hash_entry;
 
-typedef struct wf_index {
-    wf_index_entry *entries;
+typedef struct wf_hash_table {
+    wf_hash_entry *entries;
     size_t capacity; /* 0, or a power of two that is at least twice `count`. */
     size_t count;
-} wf_index;
+} wf_hash_table;
 
 /* The next object with `hash`, or NULL. `*probe` starts at 0. */
-static inline void *wf_index_next(const wf_index *index, uint64_t hash, size_t *probe) {
+static inline void *wf_hash_table_next(const wf_hash_table *index, uint64_t hash, size_t *probe) {
     if (!index->count) return NULL;
     for (;;) {
-        const wf_index_entry *entry = &index->entries[(hash + (*probe)++) & (index->capacity - 1)];
+        const wf_hash_entry *entry = &index->entries[(hash + (*probe)++) & (index->capacity - 1)];
         if (entry->hash == hash || !entry->object) return entry->object;
     }
 }
 
-/* Makes room for one wf_index_insert. */
-bool wf_index_reserve(wf_index *index, const weft_allocator *allocator);
-void wf_index_insert(wf_index *index, uint64_t hash, void *object);
-void wf_index_remove(wf_index *index, uint64_t hash, const void *object);
+/* Makes room for one wf_hash_table_insert. */
+bool wf_hash_table_reserve(wf_hash_table *index, const weft_allocator *allocator);
+void wf_hash_table_insert(wf_hash_table *index, uint64_t hash, void *object);
+void wf_hash_table_remove(wf_hash_table *index, uint64_t hash, const void *object);
 /* Shrinks the index to fit, if the memory for that can be had. */
-void wf_index_trim(wf_index *index, const weft_allocator *allocator);
-void wf_index_release(wf_index *index, const weft_allocator *allocator);
+void wf_hash_table_trim(wf_hash_table *index, const weft_allocator *allocator);
+void wf_hash_table_release(wf_hash_table *index, const weft_allocator *allocator);
 
 /*
  * A set of entity ids: an array of them, and an open-addressed table of their positions in it.
  * Adding, finding and removing take constant time, and the order owes nothing to the table.
  */
 
-#define WF_NOWHERE SIZE_MAX
+#define WF_NOT_FOUND SIZE_MAX
 
 /* All zero is empty. */
 typedef struct wf_id_set {
@@ -46,11 +46,11 @@ typedef struct wf_id_set {
     size_t slot_count; /* A power of two, or 0. */
 } wf_id_set;
 
-/* The id's position, or WF_NOWHERE. */
+/* The id's position, or WF_NOT_FOUND. */
 size_t wf_id_set_find(const wf_id_set *set, weft_entity id);
 
 static inline bool wf_id_set_has(const wf_id_set *set, weft_entity id) {
-    return wf_id_set_find(set, id) != WF_NOWHERE;
+    return wf_id_set_find(set, id) != WF_NOT_FOUND;
 }
 
 /* Makes room for `count` ids in all. */
@@ -66,8 +66,5 @@ bool wf_id_set_is_valid(const wf_id_set *set);
 /* Gives back what it can. It keeps more if it cannot get the memory for less. */
 void wf_id_set_trim(wf_id_set *set, const weft_allocator *allocator);
 void wf_id_set_release(wf_id_set *set, const weft_allocator *allocator);
-
-/* Sorts ids, in an array with room for as many again. */
-void wf_sort_ids(weft_entity *ids, size_t count);
 
 #endif

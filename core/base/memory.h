@@ -4,8 +4,6 @@
 
 #include <weft/world.h>
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define WF_CACHE_LINE 64
@@ -17,6 +15,8 @@
 /* States what a caller inside the library must ensure. It is checked in sanitizer builds alone: a
  * user's mistake gets an error instead, since the library never aborts. */
 #ifdef WF_ASSERTIONS
+#include <stdio.h>
+#include <stdlib.h>
 #define WF_ASSERT(condition)                                                                   \
     ((condition) ? (void)0                                                                     \
                  : ((void)fprintf(stderr, "%s:%d: assertion failed: %s\n", __FILE__, __LINE__, \

@@ -48,3 +48,13 @@ void wf_sort_tail(void *items, size_t sorted, size_t count, wf_compare_fn *compa
         sorted = low;
     }
 }
+
+static int compare_ids(const void *a, const void *b) {
+    const weft_entity left = *(const weft_entity *)a;
+    const weft_entity right = *(const weft_entity *)b;
+    return (left > right) - (left < right);
+}
+
+void wf_sort_ids(weft_entity *ids, size_t count) {
+    wf_sort(ids, count, sizeof *ids, compare_ids);
+}

@@ -2,6 +2,8 @@
 #ifndef WF_SORT_H
 #define WF_SORT_H
 
+#include <weft/base.h>
+
 #include <stddef.h>
 
 /* Takes the addresses of two items, as qsort's does. */
@@ -17,5 +19,8 @@ static inline void wf_sort_pointers(void *items, size_t count, wf_compare_fn *co
 /* For pointers of which the first `sorted` are in order, and none equal. It compares each of the
  * rest with only a few of those. */
 void wf_sort_tail(void *items, size_t sorted, size_t count, wf_compare_fn *compare);
+
+/* Sorts ids, in an array with room for as many again. */
+void wf_sort_ids(weft_entity *ids, size_t count);
 
 #endif

@@ -15,8 +15,8 @@ static int compare_types(const void *a, const void *b) {
 static weft_status create_wanted(weft_world *world, const char *function, wf_archetype **found) {
     wf_catalog *catalog = &world->catalog;
     const weft_allocator *allocator = &world->allocator;
-    wf_type **types = catalog->wanted.items;
-    const size_t count = catalog->wanted.count;
+    wf_type **types = world->wanted_types.items;
+    const size_t count = world->wanted_types.count;
     wf_sort_pointers(types, count, compare_types);
     for (size_t i = 1; i < count; i++)
         if (types[i] == types[i - 1]) return wf_refuse_repeat(world, function, &types[i]->own.type);
@@ -27,7 +27,7 @@ static weft_status create_wanted(weft_world *world, const char *function, wf_arc
                        function, WEFT_MAX_ARCHETYPES);
 
     const bool has_room = WF_RESERVE(allocator, &catalog->all, 3 * (catalog->all.count + 1)) &&
-                          wf_index_reserve(&catalog->by_signature, allocator);
+                          wf_hash_table_reserve(&catalog->by_signature, allocator);
     wf_archetype *archetype =
         has_room ? wf_archetype_create(allocator, types, count, world->checks != NULL) : NULL;
     if (!archetype) return WF_FAIL_MEMORY(world, function);
@@ -37,14 +37,14 @@ static weft_status create_wanted(weft_world *world, const char *function, wf_arc
     }
     archetype->id = (uint32_t)catalog->all.count;
     WF_PUT(&catalog->all, archetype);
-    wf_index_insert(&catalog->by_signature, archetype->signature, archetype);
+    wf_hash_table_insert(&catalog->by_signature, archetype->signature, archetype);
     *found = archetype;
     return WEFT_OK;
 }
 
 static bool begin_wanted(weft_world *world, size_t count) {
-    world->catalog.wanted.count = 0;
-    return WF_RESERVE(&world->allocator, &world->catalog.wanted, 2 * count);
+    world->wanted_types.count = 0;
+    return WF_RESERVE(&world->allocator, &world->wanted_types, 2 * count);
 }
 
 WF_COLD static weft_status create_for(weft_world *world, const char *function,
@@ -55,7 +55,7 @@ WF_COLD static weft_status create_for(weft_world *world, const char *function,
         wf_type *type;
         const weft_status status = wf_type_register(world, function, values[i].type, &type);
         if (status != WEFT_OK) return status;
-        WF_PUT(&world->catalog.wanted, type);
+        WF_PUT(&world->wanted_types, type);
     }
     return create_wanted(world, function, found);
 }
@@ -64,7 +64,7 @@ weft_status wf_archetype_add(weft_world *world, const char *function, wf_type *c
                              size_t count, wf_archetype **made) {
     if (!begin_wanted(world, count)) return WF_FAIL_MEMORY(world, function);
     for (size_t i = 0; i < count; i++)
-        WF_PUT(&world->catalog.wanted, types[i]);
+        WF_PUT(&world->wanted_types, types[i]);
     return create_wanted(world, function, made);
 }
 
@@ -81,7 +81,7 @@ weft_status wf_archetype_for(weft_world *world, const char *function, const weft
     for (size_t i = 0; i < count; i++)
         signature += wf_key_of(values[i].type);
     size_t probe = 0;
-    while ((*found = wf_index_next(&world->catalog.by_signature, signature, &probe)))
+    while ((*found = wf_hash_table_next(&world->catalog.by_signature, signature, &probe)))
         if (has_exactly(*found, values, count)) return WEFT_OK;
     return create_for(world, function, values, count, found);
 }
@@ -91,8 +91,8 @@ WF_COLD static weft_status create_beside(weft_world *world, const char *function
                                          wf_archetype **found) {
     if (!begin_wanted(world, from->column_count + 1)) return WF_FAIL_MEMORY(world, function);
     for (const wf_column *column = from->columns; column->key; column++)
-        if (column->type != type) WF_PUT(&world->catalog.wanted, column->type);
-    if (world->catalog.wanted.count == from->column_count) WF_PUT(&world->catalog.wanted, type);
+        if (column->type != type) WF_PUT(&world->wanted_types, column->type);
+    if (world->wanted_types.count == from->column_count) WF_PUT(&world->wanted_types, type);
     return create_wanted(world, function, found);
 }
 
@@ -110,7 +110,7 @@ weft_status wf_archetype_beside(weft_world *world, const char *function, const w
     const bool removing = wf_column_of(from, key);
     const uint64_t signature = removing ? from->signature - key : from->signature + key;
     size_t probe = 0;
-    while ((*found = wf_index_next(&world->catalog.by_signature, signature, &probe)))
+    while ((*found = wf_hash_table_next(&world->catalog.by_signature, signature, &probe)))
         if (removing ? differs_by(from, *found, key) : differs_by(*found, from, key))
             return WEFT_OK;
     return create_beside(world, function, from, type, found);

@@ -42,7 +42,8 @@ static const wf_module_type buffer_module = {
 
 bool wf_has_standalone_commands(const weft_world *world) {
     for (const weft_commands *buffer = world->commands.next; buffer; buffer = buffer->next)
-        if (buffer->lane.chain.first && !((const standalone *)buffer)->module.ended) return true;
+        if (buffer->lane.chain.first && !((const standalone *)buffer)->module.pending_destroy)
+            return true;
     return false;
 }
 
@@ -92,7 +93,7 @@ static weft_status enter_own_or_standalone(const weft_commands *commands, wf_pha
 void weft_commands_destroy(weft_commands *commands) {
     if (!commands) return;
     if (commands->mode == WF_STANDALONE &&
-        wf_defer_destroy(commands->world, &((standalone *)commands)->module.ended))
+        wf_defer_destroy(commands->world, &((standalone *)commands)->module.pending_destroy))
         return;
     if (enter_standalone(commands, WF_ITERATING, __func__,
                          "destroy only those from weft_commands_create") == WEFT_OK)
@@ -108,14 +109,14 @@ static void prepend(weft_commands *commands, wf_chain head) {
 static weft_status flush_standalone(weft_commands *commands) {
     weft_world *world = commands->world;
     weft_commands *own = &world->commands;
-    const wf_scope scope = wf_scope_open(world);
+    const wf_error_scope scope = wf_error_scope_open(world);
     const wf_chain waiting = wf_commands_take(own);
     own->lane.chain = wf_commands_take(commands);
     const bool applied = wf_flush(world, NULL);
     if (own->lane.chain.first && own->lane.chain.first->system == commands->system)
         prepend(commands, wf_commands_take(own));
     prepend(own, waiting);
-    const weft_status first = wf_scope_close(world, scope);
+    const weft_status first = wf_error_scope_close(world, scope);
     return applied ? first : WEFT_ERR_NO_MEMORY;
 }
 

@@ -109,7 +109,7 @@ void weft_builder_destroy(weft_builder *builder) {
     if (!builder || wf_builder_enter(builder, __func__) != WEFT_OK) return;
     remove_all(builder);
     /* The world may be walking its list, and will free them all. */
-    if (builder->world->ending) return;
+    if (builder->world->destroying) return;
     wf_builders *all = &builder->world->builders;
     pthread_mutex_lock(&all->lock);
     *builder->link = builder->next;

@@ -36,7 +36,7 @@ WF_ALWAYS_INLINE void end_entity(weft_world *world, weft_entity entity, wf_slot 
     if (world->types.any_owning) wf_row_destroy(world, archetype, slot->row);
     remove_row(world, archetype, slot->row);
     wf_entity_remove(&world->entities, slot);
-    if (linked) wf_hierarchy_forget(world->hierarchy, entity);
+    if (linked) wf_hierarchy_remove(world->hierarchy, entity);
     if (WF_UNLIKELY(wf_observes_despawns(world)))
         wf_notify_despawns(world, list_one, &(weft_entity){entity});
 }

@@ -70,16 +70,17 @@ bool wf_flush(weft_world *world, const wf_executor *executor) {
     const bool applied = flush_rounds(world, executor);
     wf_restore_phase(world, phase);
     if (world->round->earlier_spawns.ids.count) wf_id_set_clear(&world->round->earlier_spawns);
-    if (applied) wf_pages_stock(&world->pages, &world->allocator, wf_thread_count(&world->threads));
+    if (applied)
+        wf_pages_add_spares(&world->pages, &world->allocator, wf_thread_count(&world->threads));
     return applied;
 }
 
 weft_status weft_flush(weft_world *world) {
     const weft_status status = wf_enter_game(world, WF_IDLE, __func__);
     if (status != WEFT_OK) return status;
-    const wf_scope scope = wf_scope_open(world);
+    const wf_error_scope scope = wf_error_scope_open(world);
     const bool applied = wf_flush(world, NULL);
-    const weft_status first = wf_scope_close(world, scope);
+    const weft_status first = wf_error_scope_close(world, scope);
     return applied ? first : WEFT_ERR_NO_MEMORY;
 }
 

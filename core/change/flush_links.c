@@ -11,8 +11,8 @@ static bool is_spawned(const wf_round *round, const wf_slot *slot) {
 /* Returns whether the child was an orphan. */
 static bool forget_orphan(wf_round *round, weft_entity child) {
     const size_t position = wf_id_set_find(&round->orphans, child);
-    if (position != WF_NOWHERE) wf_id_set_remove_at(&round->orphans, position);
-    return position != WF_NOWHERE;
+    if (position != WF_NOT_FOUND) wf_id_set_remove_at(&round->orphans, position);
+    return position != WF_NOT_FOUND;
 }
 
 static bool note_orphan(weft_world *world, weft_entity child) {
@@ -71,11 +71,12 @@ void wf_round_undo_links(weft_world *world) {
 static bool list_descendants(weft_world *world, weft_entity root) {
     const wf_hierarchy *hierarchy = world->hierarchy;
     const wf_parent_node *node = wf_node_of(hierarchy, root);
-    for (node = node ? wf_walk_into(hierarchy, root, node) : NULL; node;) {
+    for (node = node ? wf_preorder_next(hierarchy, root, node) : NULL; node;) {
         const bool named = !wf_entity_find(&world->entities, node->entity);
         if (!named && !WF_PUSH(&world->allocator, &world->round->descendants, node->entity))
             return false;
-        node = named ? wf_walk_past(hierarchy, root, node) : wf_walk_into(hierarchy, root, node);
+        node = named ? wf_preorder_skip(hierarchy, root, node)
+                     : wf_preorder_next(hierarchy, root, node);
     }
     return true;
 }
@@ -109,9 +110,9 @@ void wf_round_apply_links(weft_world *world) {
     }
     if (!world->hierarchy) return;
     for (size_t i = 0; i < round->despawns.count; i++)
-        wf_hierarchy_forget(world->hierarchy, round->despawns.items[i].command->entity);
+        wf_hierarchy_remove(world->hierarchy, round->despawns.items[i].command->entity);
     for (size_t i = 0; i < round->descendants.count; i++)
-        wf_hierarchy_forget(world->hierarchy, round->descendants.items[i]);
+        wf_hierarchy_remove(world->hierarchy, round->descendants.items[i]);
 }
 
 void wf_round_stamp_links(const weft_world *world) {
@@ -132,8 +133,8 @@ void wf_round_stamp_links(const weft_world *world) {
 enum { OLD_LINK, NEW_LINK, LINKS };
 
 static uint32_t death_of(const wf_round *round, weft_entity entity) {
-    const size_t position = entity ? wf_id_set_find(&round->dying, entity) : WF_NOWHERE;
-    return position == WF_NOWHERE ? NO_DEATH : (uint32_t)position;
+    const size_t position = entity ? wf_id_set_find(&round->dying, entity) : WF_NOT_FOUND;
+    return position == WF_NOT_FOUND ? NO_DEATH : (uint32_t)position;
 }
 
 static weft_entity entity_of(const weft_world *world, uint32_t index) {

@@ -24,7 +24,7 @@ static bool is_replaced(const weft_query *query, const wf_column_set *replaced) 
 }
 
 static bool is_told(const weft_hook *hook) {
-    return !hook->module.ended &&
+    return !hook->module.pending_destroy &&
            (hook->on_restore || hook->query->world->cause != WEFT_CAUSE_RESTORE);
 }
 
@@ -176,11 +176,11 @@ weft_status weft_hook_replace(weft_hook *hook, const weft_hook_desc *desc) {
 }
 
 weft_cause weft_hook_cause(const weft_world *world) {
-    const bool reacting = wf_enter(world, WF_REPORTING, __func__) == WEFT_OK && world->reacting;
+    const bool reacting = wf_enter(world, WF_REPORTING, __func__) == WEFT_OK && world->running_hook;
     return reacting ? world->cause : WEFT_CAUSE_CHANGE;
 }
 
 void weft_hook_destroy(weft_hook *hook) {
-    if (!hook || wf_defer_destroy(hook->query->world, &hook->module.ended)) return;
+    if (!hook || wf_defer_destroy(hook->query->world, &hook->module.pending_destroy)) return;
     if (wf_enter(hook->query->world, WF_ITERATING, __func__) == WEFT_OK) destroy(&hook->module);
 }

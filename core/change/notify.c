@@ -57,7 +57,7 @@ wf_reaction wf_reaction_begin(weft_world *world, const char *name, bool presents
         wf_role_begin(world, WF_PRESENTING);
         world->presents_in_game = true;
     }
-    world->reacting = name;
+    world->running_hook = name;
     if (world->observer.begin) world->observer.begin(world->observer.context, name);
     return reaction;
 }
@@ -66,7 +66,7 @@ void wf_reaction_end(weft_world *world, wf_reaction reaction) {
     if (world->observer.end) world->observer.end(world->observer.context, reaction.name);
     if (world->presents_in_game) wf_role_end(world, WF_PLAYING);
     world->presents_in_game = false;
-    world->reacting = NULL;
+    world->running_hook = NULL;
     if (world->role == WF_DISCARDING)
         keep_transient_sets(world);
     else if (world->command_sources.requests != reaction.requests)
@@ -101,7 +101,7 @@ typedef void row_fn(weft_world *world, const wf_archetype *archetype, size_t row
 
 static void visit_tree(weft_world *world, const wf_parent_node *root, row_fn *visit) {
     for (const wf_parent_node *node = wf_first_leaf(world->hierarchy, root); node;
-         node = wf_walk_out(world->hierarchy, root->entity, node)) {
+         node = wf_postorder_next(world->hierarchy, root->entity, node)) {
         const wf_slot *slot = wf_entity_find(&world->entities, node->entity);
         visit(world, wf_archetype_of(world, slot), slot->row);
     }
@@ -144,7 +144,7 @@ void wf_call_remove_hooks_for_all(weft_world *world) {
 }
 
 void wf_end_entities(weft_world *world) {
-    world->cause = world->ending ? WEFT_CAUSE_END : WEFT_CAUSE_CLEAR;
+    world->cause = world->destroying ? WEFT_CAUSE_END : WEFT_CAUSE_CLEAR;
     wf_call_remove_hooks_for_all(world);
     world->cause = WEFT_CAUSE_CHANGE;
     wf_discard_commands(world);

@@ -191,7 +191,7 @@ static weft_status spawn_copies(const weft_builder *builder, const char *functio
         memory = wf_alloc(&world->allocator, size, WF_CACHE_LINE);
     if (!page && !memory) return WF_FAIL_MEMORY(world, function);
     const weft_status status = spawn_lot(builder, function, page ? page + 1 : memory, count, ids);
-    if (page) wf_page_give_back(&world->pages, page);
+    if (page) wf_page_recycle(&world->pages, page);
     wf_free(&world->allocator, memory, size);
     return status;
 }

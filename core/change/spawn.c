@@ -15,7 +15,7 @@ typedef struct newcomer {
 
 WF_ALWAYS_INLINE wf_archetype *follow_hint(const weft_world *world, const weft_value *values,
                                            size_t count) {
-    const wf_spawn_hint *hint = &world->catalog.spawn_hint;
+    const wf_spawn_hint *hint = &world->spawn_hint;
     if (hint->count != count || hint->archetype >= world->catalog.all.count) return NULL;
     wf_archetype *archetype = wf_archetype_at(world, hint->archetype);
     if (archetype->column_count != count) return NULL;
@@ -28,7 +28,7 @@ static weft_status find_archetype(weft_world *world, const char *function, const
                                   size_t count, wf_archetype **found) {
     const weft_status status = wf_archetype_for(world, function, values, count, found);
     if (status != WEFT_OK || count > WF_HINTED_VALUES) return status;
-    wf_spawn_hint *hint = &world->catalog.spawn_hint;
+    wf_spawn_hint *hint = &world->spawn_hint;
     hint->archetype = (*found)->id;
     hint->count = (uint32_t)count;
     for (size_t i = 0; i < count; i++)
@@ -42,7 +42,7 @@ static weft_status find_archetype(weft_world *world, const char *function, const
 WF_ALWAYS_INLINE const wf_column *column_for(const weft_world *world, const wf_archetype *archetype,
                                              const weft_value *values, size_t index) {
     return WF_LIKELY(archetype->column_count <= WF_HINTED_VALUES)
-               ? &archetype->columns[world->catalog.spawn_hint.columns[index]]
+               ? &archetype->columns[world->spawn_hint.columns[index]]
                : wf_column_of(archetype, wf_key_of(values[index].type));
 }
 

@@ -11,10 +11,10 @@ wf_chain wf_commands_take(weft_commands *commands) {
 
 void wf_chain_recycle(wf_pages *pages, wf_chain chain) {
     for (const wf_command_packet *packet = chain.first; packet; packet = packet->next)
-        if (packet->page) wf_page_give_back(pages, packet->page);
+        if (packet->page) wf_page_recycle(pages, packet->page);
 }
 
-void wf_commands_settle(weft_commands *commands) {
+void wf_commands_drop_if_empty(weft_commands *commands) {
     for (const wf_command_packet *packet = commands->lane.chain.first; packet;
          packet = packet->next)
         if (wf_packet_count(packet)) return;
@@ -77,20 +77,20 @@ wf_page *wf_page_take(wf_pages *pages, const weft_allocator *allocator, size_t s
     return allocate(allocator, size_class);
 }
 
-void wf_page_give_back(wf_pages *pages, wf_page *page) {
+void wf_page_recycle(wf_pages *pages, wf_page *page) {
     _Atomic(wf_page *) *top = &pages->free[page->size_class];
     page->next_free = atomic_load_explicit(top, memory_order_relaxed);
     atomic_store_explicit(top, page, memory_order_relaxed);
 }
 
-void wf_pages_stock(wf_pages *pages, const weft_allocator *allocator, unsigned threads) {
+void wf_pages_add_spares(wf_pages *pages, const weft_allocator *allocator, unsigned threads) {
     const size_t fresh = atomic_load_explicit(&pages->fresh, memory_order_relaxed);
     if (!fresh) return;
     atomic_store_explicit(&pages->fresh, 0, memory_order_relaxed);
     for (size_t spares = fresh / 4 + threads - 1; spares; spares--) {
         wf_page *page = allocate(allocator, 0);
         if (!page) return;
-        wf_page_give_back(pages, page);
+        wf_page_recycle(pages, page);
     }
 }
 
@@ -112,8 +112,8 @@ void wf_discard_scope_end(weft_world *world, wf_discard_scope discard_scope) {
     world->entities.next_id = discard_scope.next_id;
 }
 
-weft_status wf_refuse_ended(const weft_world *world, const char *function,
-                            const wf_system_context *ghost, const weft_type *type) {
+weft_status wf_refuse_stale_view(const weft_world *world, const char *function,
+                                 const wf_system_context *ghost, const weft_type *type) {
     if (ghost->in_range)
         return WF_FAIL(
             world, WEFT_ERR_ACCESS,

@@ -38,11 +38,11 @@ typedef struct wf_page {
 
 /* A page with `size` bytes after its header, or NULL. Any thread may call it. */
 wf_page *wf_page_take(wf_pages *pages, const weft_allocator *allocator, size_t size);
-void wf_page_give_back(wf_pages *pages, wf_page *page);
+void wf_page_recycle(wf_pages *pages, wf_page *page);
 
 /* If the store ran dry, adds spare pages: the same commands need more when they are split among
  * more threads, and a steady frame must not allocate. */
-void wf_pages_stock(wf_pages *pages, const weft_allocator *allocator, unsigned threads);
+void wf_pages_add_spares(wf_pages *pages, const weft_allocator *allocator, unsigned threads);
 void wf_pages_release(wf_pages *pages, const weft_allocator *allocator);
 
 typedef enum wf_opcode { WF_SPAWN, WF_DESPAWN, WF_SET, WF_ADD, WF_REMOVE, WF_LINK } wf_opcode;
@@ -128,7 +128,7 @@ wf_chain wf_commands_take(weft_commands *commands);
 void wf_chain_recycle(wf_pages *pages, wf_chain chain);
 /* Empties a buffer that is not a lane's, if all its batches are empty. Whoever may have added such
  * batches calls it, so that a buffer has batches only if it has commands. Not during a stage. */
-void wf_commands_settle(weft_commands *commands);
+void wf_commands_drop_if_empty(weft_commands *commands);
 /* For a system that ends while commands of its are still queued. */
 void wf_commands_disown(weft_commands *own, const wf_system_context *system);
 /* Destroys `count` of a command's values, from `first` on. */
@@ -151,7 +151,7 @@ void wf_discard_scope_end(weft_world *world, wf_discard_scope discard_scope);
 
 /* Refuses a view, or its commands, after the callback has returned or within a range of
  * weft_parallel_for. `type` may be NULL. */
-weft_status wf_refuse_ended(const weft_world *world, const char *function,
-                            const wf_system_context *ghost, const weft_type *type);
+weft_status wf_refuse_stale_view(const weft_world *world, const char *function,
+                                 const wf_system_context *ghost, const weft_type *type);
 
 #endif

@@ -18,7 +18,7 @@ weft_status wf_check_buffer_slow(const weft_commands *commands, const char *func
         return WF_FAIL(commands->world, WEFT_ERR_ACCESS,
                        "%s: the system queues a command but does not declare it; set .defers",
                        function);
-    return wf_refuse_ended(commands->world, function, commands->system, type);
+    return wf_refuse_stale_view(commands->world, function, commands->system, type);
 }
 
 WF_ALWAYS_INLINE weft_status queue_spawn(weft_commands *commands, const char *function,

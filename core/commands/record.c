@@ -14,7 +14,7 @@ static bool begin_packet(weft_commands *commands, size_t size) {
     wf_command_packet *packet =
         writer->latest ? (wf_command_packet *)(void *)writer->latest->end : NULL;
     wf_page *page = NULL;
-    if (!packet || wf_writer_room(writer) < needed) {
+    if (!packet || wf_writer_space(writer) < needed) {
         page = wf_page_take(&world->pages, &world->allocator, needed);
         if (!page) return false;
         packet = (wf_command_packet *)(void *)(page + 1);
@@ -110,16 +110,16 @@ weft_status wf_record_slow(weft_commands *commands, const char *function, wf_opc
     const weft_world *world = commands->world;
     wf_command_writer *writer = commands->writer;
     const bool open = wf_open_packet(commands);
-    wf_command_layout **kept = wf_layout_place(writer, values, count, true);
+    wf_command_layout **kept = wf_layout_cache_slot(writer, values, count, true);
     if (opcode != WF_DESPAWN && open && wf_layout_fits(*kept, values, count, true) &&
-        wf_writer_room(writer) >= wf_command_size(*kept)) {
+        wf_writer_space(writer) >= wf_command_size(*kept)) {
         wf_write_command(writer, opcode, entity, *kept, values, count);
         return WEFT_OK;
     }
     size_t size = 0;
     const weft_status status = measure(world, function, values, count, &size);
     if (status != WEFT_OK) return status;
-    if ((!open || wf_writer_room(writer) < size) && !begin_packet(commands, size))
+    if ((!open || wf_writer_space(writer) < size) && !begin_packet(commands, size))
         return WF_FAIL_MEMORY(world, function);
     if (opcode != WF_DESPAWN) *kept = write_layout(world, writer, values, count);
     wf_write_command(writer, opcode, entity, opcode == WF_DESPAWN ? NULL : *kept, values, count);
@@ -130,7 +130,7 @@ weft_status wf_record_link(weft_commands *commands, const char *function, weft_e
                            weft_entity parent) {
     wf_command_writer *writer = commands->writer;
     const size_t size = sizeof(wf_command) + sizeof parent + LAYOUT_ALIGN;
-    if ((!wf_open_packet(commands) || wf_writer_room(writer) < size) &&
+    if ((!wf_open_packet(commands) || wf_writer_space(writer) < size) &&
         !begin_packet(commands, size))
         return WF_FAIL_MEMORY(commands->world, function);
     const char *data = memcpy(take_room(writer, sizeof parent), &parent, sizeof parent);
@@ -184,11 +184,11 @@ static void abandon(const wf_transaction *transaction) {
             .end = (wf_command *)(void *)(packet + 1), .page = page, .system = target->system};
         if (!page) continue;
         if (next && target->mode != WF_LANE)
-            wf_page_give_back(&target->world->pages, page);
+            wf_page_recycle(&target->world->pages, page);
         else
             wf_chain_append(&target->lane.chain, (wf_chain){packet, packet});
     }
-    if (target->mode != WF_LANE) wf_commands_settle(target);
+    if (target->mode != WF_LANE) wf_commands_drop_if_empty(target);
 }
 
 weft_status wf_transaction_end(wf_transaction *transaction, weft_status status) {

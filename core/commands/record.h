@@ -12,7 +12,7 @@ WF_ALWAYS_INLINE wf_command_packet *wf_open_packet(const weft_commands *commands
     return packet == commands->writer->latest ? packet : NULL;
 }
 
-WF_ALWAYS_INLINE size_t wf_writer_room(const wf_command_writer *writer) {
+WF_ALWAYS_INLINE size_t wf_writer_space(const wf_command_writer *writer) {
     return (size_t)(writer->limit - (char *)writer->latest->end);
 }
 
@@ -22,9 +22,9 @@ WF_ALWAYS_INLINE wf_key wf_key_for(const weft_type *type, bool slow) {
 }
 
 WF_ALWAYS_INLINE wf_command_layout **
-wf_layout_place(wf_command_writer *writer, const weft_value *values, size_t count, bool slow) {
+wf_layout_cache_slot(wf_command_writer *writer, const weft_value *values, size_t count, bool slow) {
     const wf_key key = count ? wf_key_for(values[count - 1].type, slow) : 0;
-    return &writer->layouts[(key + count + (count && values[0].data)) % WF_LAYOUTS_KEPT];
+    return &writer->layouts[(key + count + (count && values[0].data)) % WF_LAYOUT_CACHE_SIZE];
 }
 
 WF_ALWAYS_INLINE bool wf_layout_fits(const wf_command_layout *layout, const weft_value *values,
@@ -75,9 +75,9 @@ WF_ALWAYS_INLINE weft_status wf_record_command(weft_commands *commands, const ch
     wf_command_writer *writer = commands->writer;
     if (WF_LIKELY(wf_open_packet(commands))) {
         const wf_command_layout *layout =
-            opcode == WF_DESPAWN ? NULL : *wf_layout_place(writer, values, count, false);
+            opcode == WF_DESPAWN ? NULL : *wf_layout_cache_slot(writer, values, count, false);
         if (WF_LIKELY((opcode == WF_DESPAWN || wf_layout_fits(layout, values, count, false)) &&
-                      wf_writer_room(writer) >= wf_command_size(layout))) {
+                      wf_writer_space(writer) >= wf_command_size(layout))) {
             wf_write_command(writer, opcode, entity, layout, values, count);
             return WEFT_OK;
         }

@@ -25,7 +25,8 @@ static bool is_answer(weft_status status) {
 
 WF_ALWAYS_INLINE void lend(const weft_world *world) {
     if (WF_LIKELY(world))
-        atomic_store_explicit((atomic_bool *)&world->catalog.lent, true, memory_order_relaxed);
+        atomic_store_explicit((atomic_bool *)&world->catalog.has_user_pointers, true,
+                              memory_order_relaxed);
 }
 
 WF_ALWAYS_INLINE bool at_once(const weft_world *world, weft_entity entity, const weft_type *type,
@@ -148,7 +149,7 @@ weft_status wf_guard_check_system(const wf_guard *guard, const weft_world *world
         wf_report_refusal(world, function);
         return WEFT_ERR_BUSY;
     }
-    if (writes && system->in_range) return wf_refuse_ended(world, function, system, NULL);
+    if (writes && system->in_range) return wf_refuse_stale_view(world, function, system, NULL);
     if (!guard->type)
         return WF_FAIL(world, WEFT_ERR_ACCESS,
                        "%s: the %s has no .guard, so a system cannot declare that it changes it; "

@@ -165,13 +165,13 @@ weft_status wf_query_each_batch(weft_query *query, const char *function,
         !wf_stage_begin(world, list->rows.count))
         return WF_FAIL_MEMORY(world, function);
 
-    const wf_scope scope = wf_scope_open(world);
+    const wf_error_scope scope = wf_error_scope_open(world);
     const weft_status failure = run_batches(query, list, shared ? executor : NULL, each, context);
     wf_stage_end(world);
     wf_arenas_level(world);
     /* Even within a run, since other threads' logs would mix with those of a later loop. */
     wf_errors_deliver(world);
-    const weft_status own = wf_scope_close(world, scope);
+    const weft_status own = wf_error_scope_close(world, scope);
     return failure != WEFT_OK ? failure : own;
 }
 

@@ -11,7 +11,7 @@ void wf_call_end(wf_call *call, const wf_system_context *ghost) {
     call->rows.query = &wf_no_query;
     call->outer = NULL;
     call->commands.system = call->system = ghost ? ghost : &nobody;
-    call->commands.mode = WF_ENDED;
+    call->commands.mode = WF_CLOSED;
 }
 
 /* What a call does about change stamps: the blocks that it skips, and those that it marks. */
@@ -20,7 +20,7 @@ void wf_call_end(wf_call *call, const wf_system_context *ghost) {
 static wf_cursor *cursor_for(const wf_system_context *system, weft_query *query) {
     for (size_t i = 0; system->cursors && i < system->query_count; i++)
         if (system->queries[i] == query) return &system->cursors[i];
-    return query->world->role == WF_PLAYING ? &query->cursor : &query->presented;
+    return query->world->role == WF_PLAYING ? &query->cursor : &query->presentation_cursor;
 }
 
 void wf_pass_begin(wf_call *call, weft_query *query) {

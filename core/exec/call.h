@@ -224,8 +224,8 @@ static inline wf_walk wf_walk_over(const weft_query *query, size_t grain) {
 }
 
 static inline bool wf_walk_next(wf_walk *walk, wf_chunk *chunk) {
-    for (; walk->index < walk->query->visited.count; walk->index++, walk->row = 0) {
-        const wf_match *match = walk->query->visited.items[walk->index];
+    for (; walk->index < walk->query->active.count; walk->index++, walk->row = 0) {
+        const wf_match *match = walk->query->active.items[walk->index];
         const uint32_t rows = match->archetype->count;
         if (walk->row >= rows) continue;
         if (walk->row == 0) walk->block = wf_block_rows(match->archetype, rows);

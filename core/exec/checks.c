@@ -29,7 +29,7 @@ typedef struct watch {
 
 struct wf_checks {
     view_ring *rings;
-    wf_index rings_by_name;
+    wf_hash_table rings_by_name;
     WF_VECTOR(watch) watches; /* Stacks, since calls nest. */
     WF_VECTOR(char) copies;
     size_t depth;
@@ -55,7 +55,7 @@ void wf_checks_destroy(wf_checks *checks, const weft_allocator *allocator) {
         checks->rings = ring->next;
         wf_free(allocator, ring, sizeof *ring);
     }
-    wf_index_release(&checks->rings_by_name, allocator);
+    wf_hash_table_release(&checks->rings_by_name, allocator);
     wf_checks_trim(checks, allocator);
     wf_free(allocator, checks, sizeof *checks);
 }
@@ -75,17 +75,17 @@ static view_ring *ring_of(weft_world *world, const wf_system_context *system) {
     const uint64_t hash = wf_mix_text(0, name);
     size_t probe = 0;
     view_ring *ring;
-    while ((ring = wf_index_next(&checks->rings_by_name, hash, &probe)))
+    while ((ring = wf_hash_table_next(&checks->rings_by_name, hash, &probe)))
         if (strcmp(ring->name, name) == 0) return ring;
 
-    if (!wf_index_reserve(&checks->rings_by_name, &world->allocator)) return NULL;
+    if (!wf_hash_table_reserve(&checks->rings_by_name, &world->allocator)) return NULL;
     ring = wf_alloc_zeroed(&world->allocator, sizeof *ring);
     if (!ring) return NULL;
     memcpy(ring->name, name, strlen(name) + 1);
     ring->ghost = (wf_system_context){.name = system->name ? ring->name : NULL, .ended = true};
     ring->next = checks->rings;
     checks->rings = ring;
-    wf_index_insert(&checks->rings_by_name, hash, ring);
+    wf_hash_table_insert(&checks->rings_by_name, hash, ring);
     return ring;
 }
 

@@ -87,7 +87,7 @@ weft_status weft_iter_begin(weft_iter *iter, const weft_iter_desc *desc) {
     self->sought = NULL;
     if (self->direct) {
         wf_query_refresh(query);
-        query->holders++;
+        query->ref_count++;
         self->series = hold_world(query->world);
     }
     wf_pass_begin(&self->call, query);

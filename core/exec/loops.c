@@ -29,7 +29,7 @@ weft_status wf_read_loop_check(const char *function, const weft_view *within,
                                const weft_query *query) {
     const wf_call *outer = call_of(within);
     if (outer && (outer->system->ended || outer->system->in_range))
-        return wf_refuse_ended(outer->world, function, outer->system, NULL);
+        return wf_refuse_stale_view(outer->world, function, outer->system, NULL);
     if (!query) return WF_FAIL_NULL(outer ? outer->world : NULL, function, "query");
     if (outer && query->world != outer->world)
         return WF_FAIL(outer->world, WEFT_ERR_INVALID,
@@ -77,16 +77,16 @@ wf_loop wf_loop_open(const wf_call *call, weft_query *query) {
     if (!call->system->direct)
         return (wf_loop){.scope.outer_status = wf_log_restart(&call->thread->log)};
     wf_query_refresh(query);
-    query->holders++;
-    const wf_scope scope = wf_scope_open(call->world);
+    query->ref_count++;
+    const wf_error_scope scope = wf_error_scope_open(call->world);
     return (wf_loop){scope, wf_raise_phase(call->world, WF_ITERATING),
                      call->world->catalog.stamps.on};
 }
 
 /* The callback that made the world's first filter was called with no care for what it wrote. */
 WF_COLD static void stamp_belatedly(const weft_query *query) {
-    for (size_t i = 0; i < query->visited.count; i++) {
-        const wf_match *match = query->visited.items[i];
+    for (size_t i = 0; i < query->active.count; i++) {
+        const wf_match *match = query->active.items[i];
         for (size_t k = 0; k < match->binding_count; k++)
             if (match->bindings[k].writes && match->bindings[k].column)
                 wf_stamp_rows(match->archetype, match->bindings[k].column, 0,
@@ -101,14 +101,14 @@ weft_status wf_loop_close(const wf_call *call, weft_query *query, wf_loop loop) 
     wf_query_release(query);
     /* The body of an iterator around this loop may still hold scratch. */
     if (loop.scope.outermost && loop.phase == WF_IDLE) wf_dummies_release(call->thread);
-    return wf_scope_close(call->world, loop.scope);
+    return wf_error_scope_close(call->world, loop.scope);
 }
 
 static void call_chunks(wf_call *call, const weft_query *query, weft_view_fn *each) {
     const weft_view model = call->view;
     char *columns[WEFT_MAX_TERMS];
-    for (size_t i = 0; i < query->visited.count; i++) {
-        const wf_match *match = query->visited.items[i];
+    for (size_t i = 0; i < query->active.count; i++) {
+        const wf_match *match = query->active.items[i];
         const uint32_t count = match->archetype->count;
         const uint32_t block = count <= wf_granule_rows(match->archetype)
                                    ? count

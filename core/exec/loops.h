@@ -22,7 +22,7 @@ wf_call wf_call_alone(weft_world *world, const wf_system_context *system, void *
 wf_call wf_call_within(const weft_view *within, void *context);
 
 typedef struct wf_loop {
-    wf_scope scope;
+    wf_error_scope scope;
     wf_phase phase;
     bool stamped; /* The world kept stamps when it began. */
 } wf_loop;

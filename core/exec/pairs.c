@@ -48,7 +48,7 @@ void wf_pairing_init(wf_pairing *made, weft_query *own, weft_pairing pairing, si
 }
 
 static const wf_match *match_at(const weft_query *query, uint32_t index) {
-    return index < query->visited.count ? query->visited.items[index] : NULL;
+    return index < query->active.count ? query->active.items[index] : NULL;
 }
 
 /* Merges the two lists, which are in the same order. At their end `archetype` is NULL. */

@@ -16,7 +16,7 @@ static void refile(wf_error *errors, wf_error_log *log, const weft_allocator *al
     for (wf_error *error = errors, *next; error; error = next) {
         next = error->next;
         wf_error moved = *error;
-        moved.lender = NULL;
+        moved.spare_of = NULL;
         moved.position = position;
         moved.chunk = chunk;
         wf_error_free(error, allocator);
@@ -112,7 +112,7 @@ static void call_range(void *data, wf_thread_context *thread, size_t first, size
                     .world = world,
                     .thread = thread,
                     .outer = outer,
-                    .commands = {.world = world, .system = self->system, .mode = WF_ENDED}};
+                    .commands = {.world = world, .system = self->system, .mode = WF_CLOSED}};
     /* Not through the interceptor, to which the ranges are part of the outer call. */
     wf_invoke_unintercepted(&call, self->each);
 }
@@ -162,18 +162,18 @@ static weft_status run_outermost(const view_loop *self) {
     if (!host->direct) return run_as(&system, *self);
     const weft_status status = wf_resources_prepare(world, "weft_parallel_for", system.terms);
     if (status != WEFT_OK) return status;
-    const wf_scope scope = wf_scope_open(world);
+    const wf_error_scope scope = wf_error_scope_open(world);
     const wf_phase phase = wf_raise_phase(world, WF_SHARED);
     run_as(&system, *self);
     wf_restore_phase(world, phase);
-    return wf_scope_close(world, scope);
+    return wf_error_scope_close(world, scope);
 }
 
 weft_status weft_parallel_for(weft_view *view, size_t count, size_t grain, weft_view_fn *each,
                               void *context) {
     const wf_call *call = (const wf_call *)(const void *)view;
     if (!call) return WF_FAIL_NULL(NULL, __func__, "view");
-    if (call->system->ended) return wf_refuse_ended(call->world, __func__, call->system, NULL);
+    if (call->system->ended) return wf_refuse_stale_view(call->world, __func__, call->system, NULL);
     if (!each) return WF_FAIL_NULL(call->world, __func__, "callback");
     const view_loop self = {call, each, context, count, grain, NULL};
     if (call->system->in_range) return run_as(call->system, self);

@@ -20,8 +20,8 @@ static void excuse(weft_world *world, const wf_type *type) {
 /* Those in the making are listed after the ones that their `init` asks for. */
 static bool reserve_place(weft_world *world) {
     return WF_RESERVE(&world->allocator, &world->resources,
-                      world->resources.count + world->resources_in_making +
-                          world->resources_promised + 1);
+                      world->resources.count + world->resource_init_depth +
+                          world->resources_reserved + 1);
 }
 
 /* Returns where the value is. It is off the list already. */
@@ -66,11 +66,11 @@ void wf_resource_end(weft_world *world, wf_type *type) {
 
 static void begin_making(weft_world *world, wf_type *type) {
     type->in_making = true;
-    world->resources_in_making++;
+    world->resource_init_depth++;
 }
 
 static void end_making(weft_world *world, wf_type *type) {
-    world->resources_in_making--;
+    world->resource_init_depth--;
     type->in_making = false;
 }
 
@@ -131,7 +131,7 @@ static weft_status check_demand(const weft_world *world, const char *function,
                        function, type->name);
     /* Other callbacks run in the midst of calls that may yet take back the types that they met. */
     const wf_phase phase = wf_phase_of(world);
-    if (phase < WF_REPORTING || (phase == WF_SEALED && world->resources_in_making)) return WEFT_OK;
+    if (phase < WF_REPORTING || (phase == WF_SEALED && world->resource_init_depth)) return WEFT_OK;
     return WF_FAIL(world, WEFT_ERR_BUSY,
                    "%s: the lazy resource \"%s\" cannot be made from this callback; ask for it "
                    "beforehand",

@@ -47,11 +47,11 @@ wf_role wf_role_begin(weft_world *world, wf_role role) {
 }
 
 bool wf_protect_resource(weft_world *world, const wf_type *type) {
-    wf_protected *all = &world->protected_resources;
+    wf_protected_resources *all = &world->protected_resources;
     const size_t size = type->own.type.size;
     for (size_t i = 0; i < all->types.count; i++)
         if (all->types.items[i] == type) return true;
-    if (!size || !wf_has_kept_resource(type)) return true;
+    if (!size || !wf_has_saved_resource(type)) return true;
     if (!WF_RESERVE(&world->allocator, &all->bytes, all->bytes.count + size) ||
         !WF_PUSH(&world->allocator, &all->types, type))
         return false;
@@ -62,7 +62,7 @@ bool wf_protect_resource(weft_world *world, const wf_type *type) {
 
 /* An owning value's former bytes may point to freed memory, so its change is only reported. */
 static void undo_writes(weft_world *world) {
-    wf_protected *all = &world->protected_resources;
+    wf_protected_resources *all = &world->protected_resources;
     const char *copy = all->bytes.items;
     for (size_t i = 0; i < all->types.count; i++) {
         const wf_type *type = all->types.items[i];
@@ -89,7 +89,7 @@ void wf_role_end(weft_world *world, wf_role outer) {
 
 bool wf_preview_make(weft_world *world, wf_type *type) {
     /* Those in the making are listed after the ones that their `init` asks for. */
-    const size_t most = world->previews.count + world->resources_in_making;
+    const size_t most = world->previews.count + world->resource_init_depth;
     const wf_preview preview = {type, WF_RESERVE(&world->allocator, &world->previews, most)
                                           ? wf_resource_alloc(&world->allocator, type)
                                           : NULL};

@@ -35,12 +35,12 @@ weft_status wf_run_begin(weft_world *world, const char *function, void *args) {
     if (status != WEFT_OK) return status;
     world->run.args = args;
     world->catalog.write_pointer_stamp = 0;
-    world->run.scope = wf_scope_open(world);
+    world->run.scope = wf_error_scope_open(world);
     return WEFT_OK;
 }
 
 weft_status wf_run_end(weft_world *world) {
-    const weft_status status = wf_scope_close(world, world->run.scope);
+    const weft_status status = wf_error_scope_close(world, world->run.scope);
     world->run.time = (wf_time){0};
     world->run.args = NULL;
     world->catalog.write_pointer_stamp = 0;
@@ -75,7 +75,7 @@ void wf_stage_end(weft_world *world) {
     run->lanes.count = 0;
     for (unsigned i = wf_thread_count(&world->threads); i-- > 0;)
         wf_thread_at(world, i)->writer.latest = NULL;
-    wf_commands_settle(&world->commands);
+    wf_commands_drop_if_empty(&world->commands);
 }
 
 void wf_invoke_in_lane(wf_call *call, size_t lane) {
@@ -103,9 +103,9 @@ void wf_call_exclusive(weft_world *world, wf_system_context *system) {
     world->commands.system = system;
     wf_invoke(&thread->call, system->callback);
     wf_iterators_abandon(world);
-    system->answers_polls |= world->has_answered_poll;
-    world->has_answered_poll = false;
-    world->polled = WF_POLLED_NOTHING;
+    system->changes_after_poll |= world->changed_after_poll;
+    world->changed_after_poll = false;
+    world->poll_result = WF_POLL_NOTHING;
     world->commands.system = NULL;
     wf_dummies_release(thread);
     wf_thread_end_stage(thread);
@@ -122,7 +122,7 @@ weft_status wf_call_with_world(weft_world *world, const wf_system_context *syste
     /* The seat's own call may be that of an exclusive system, which is waiting for this one. */
     wf_call call = wf_call_alone(world, &aside, system->context);
     call.view.args = world->run.args;
-    const wf_scope scope = wf_scope_open(world);
+    const wf_error_scope scope = wf_error_scope_open(world);
     const bool was_idle = wf_phase_of(world) == WF_IDLE;
     const wf_thread_state state = wf_thread_enter(thread, &aside, thread->log.chunk);
     /* Not through the interceptor, to which a named call is part of a frame. */
@@ -131,5 +131,5 @@ weft_status wf_call_with_world(weft_world *world, const wf_system_context *syste
     wf_thread_leave(thread, state);
     /* The body of an iterator around this call may still hold scratch. */
     if (scope.outermost && was_idle) wf_dummies_release(thread);
-    return wf_scope_close(world, scope);
+    return wf_error_scope_close(world, scope);
 }

@@ -176,7 +176,7 @@ static char *take(weft_world *world, wf_arena *arena, size_t size) {
 static weft_status check_request(const wf_call *call, const char *function, size_t count,
                                  size_t size, size_t align) {
     if (!call) return WF_FAIL_NULL(NULL, function, "view");
-    if (call->system->ended) return wf_refuse_ended(call->world, function, call->system, NULL);
+    if (call->system->ended) return wf_refuse_stale_view(call->world, function, call->system, NULL);
     if (align > WEFT_MAX_ALIGN || (align & (align - 1)))
         return WF_FAIL(call->world, WEFT_ERR_INVALID,
                        "%s: the alignment is %zu; use 0, or a power of two up to %d", function,

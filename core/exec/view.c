@@ -64,7 +64,7 @@ static bool grants(wf_terms terms, wf_key key, request asked) {
 static bool is_allowed_anyway(const wf_call *call, request asked, wf_type **type) {
     *type = NULL;
     if (call->system->ended) {
-        wf_refuse_ended(call->world, asked.function, call->system, asked.type);
+        wf_refuse_stale_view(call->world, asked.function, call->system, asked.type);
         return false;
     }
     if (wf_type_look_up(call->world, asked.function, asked.type, type) != WEFT_OK) return false;
@@ -278,13 +278,13 @@ bool weft_view_alive(const weft_view *view, weft_entity entity) {
     const wf_call *call = call_of(view);
     if (!call) return refuse_no_view(__func__);
     if (!call->system->ended) return wf_entity_find(&call->world->entities, entity);
-    wf_refuse_ended(call->world, __func__, call->system, NULL);
+    wf_refuse_stale_view(call->world, __func__, call->system, NULL);
     return false;
 }
 
 static weft_status check_chunk(const wf_call *call, const char *function) {
     if (!call) return WF_FAIL_NULL(NULL, function, "view");
-    if (call->system->ended) return wf_refuse_ended(call->world, function, call->system, NULL);
+    if (call->system->ended) return wf_refuse_stale_view(call->world, function, call->system, NULL);
     if (call->rows.match->archetype) return WEFT_OK;
     return WF_FAIL(call->world, WEFT_ERR_ACCESS, "%s: this callback has no rows to test; use .each",
                    function);

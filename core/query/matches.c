@@ -4,7 +4,7 @@
 #include "core/storage/catalog.h"
 
 static wf_tree_match_result match_tree(const weft_query *query, const wf_archetype *archetype) {
-    if (query->required_sketch & ~archetype->sketch) return (wf_tree_match_result){.fits = false};
+    if (query->required_bloom & ~archetype->bloom) return (wf_tree_match_result){.fits = false};
     return wf_tree_match(query->tree, archetype);
 }
 
@@ -25,14 +25,14 @@ static size_t match_size(const weft_query *query) {
 
 static void note_occupancy(wf_match *match) {
     weft_query *query = match->query;
-    if (!match->archetype->occupied) {
+    if (!match->archetype->had_rows) {
         query->emptied++;
     } else if (match->listed) {
         query->emptied--;
     } else {
         match->listed = true;
         query->version++;
-        WF_PUT(&query->visited, match);
+        WF_PUT(&query->active, match);
     }
 }
 
@@ -52,7 +52,7 @@ static bool match_if_fitting(weft_query *query, wf_archetype *archetype) {
     const wf_tree_match_result verdict = match_tree(query, archetype);
     if (!verdict.fits) return true;
     const weft_allocator *allocator = &query->world->allocator;
-    if (!WF_RESERVE(allocator, &query->visited, 2 * (query->match_count + 1))) return false;
+    if (!WF_RESERVE(allocator, &query->active, 2 * (query->match_count + 1))) return false;
     wf_match *match = wf_alloc_zeroed(allocator, match_size(query));
     if (!match) return false;
 
@@ -67,7 +67,7 @@ static bool match_if_fitting(weft_query *query, wf_archetype *archetype) {
     match->link_in_archetype = &archetype->matches;
     if (archetype->matches) archetype->matches->link_in_archetype = &match->next_of_archetype;
     archetype->matches = match;
-    if (archetype->occupied) note_occupancy(match);
+    if (archetype->had_rows) note_occupancy(match);
     return true;
 }
 
@@ -111,17 +111,17 @@ bool wf_match_query(weft_query *query) {
 void wf_unmatch_query(weft_query *query) {
     while (query->matches)
         unmatch(&query->matches);
-    WF_RELEASE(&query->world->allocator, &query->visited);
+    WF_RELEASE(&query->world->allocator, &query->active);
 }
 
 /* An archetype that entities only passed through has no news, and costs its queries nothing. */
 static void notify_queries(wf_catalog *catalog) {
-    while (catalog->flagged) {
-        wf_archetype *archetype = catalog->flagged;
-        catalog->flagged = archetype->next_flagged;
-        archetype->flagged = false;
-        if (archetype->occupied == (archetype->count != 0)) continue;
-        archetype->occupied = !archetype->occupied;
+    while (catalog->dirty) {
+        wf_archetype *archetype = catalog->dirty;
+        catalog->dirty = archetype->next_dirty;
+        archetype->dirty = false;
+        if (archetype->had_rows == (archetype->count != 0)) continue;
+        archetype->had_rows = !archetype->had_rows;
         for (wf_match *match = archetype->matches; match; match = match->next_of_archetype)
             note_occupancy(match);
     }
@@ -134,21 +134,21 @@ static int compare_matches(const void *a, const void *b) {
 
 static void drop_emptied(weft_query *query) {
     size_t kept = 0;
-    for (size_t i = 0; i < query->visited.count; i++) {
-        wf_match *match = query->visited.items[i];
-        match->listed = match->archetype->occupied;
-        if (match->listed) query->visited.items[kept++] = match;
+    for (size_t i = 0; i < query->active.count; i++) {
+        wf_match *match = query->active.items[i];
+        match->listed = match->archetype->had_rows;
+        if (match->listed) query->active.items[kept++] = match;
     }
-    query->sorted = query->visited.count = kept;
+    query->sorted = query->active.count = kept;
     query->emptied = 0;
     query->version++;
 }
 
 static void number_rows(weft_query *query) {
     uint32_t count = 0;
-    for (size_t i = 0; i < query->visited.count; i++) {
-        query->visited.items[i]->rows_before = count;
-        count += query->visited.items[i]->archetype->count;
+    for (size_t i = 0; i < query->active.count; i++) {
+        query->active.items[i]->rows_before = count;
+        count += query->active.items[i]->archetype->count;
     }
     query->row_count = count;
     query->counted_at = query->world->catalog.version + 1;
@@ -157,12 +157,12 @@ static void number_rows(weft_query *query) {
 void wf_query_refresh(weft_query *query) {
     const size_t few = 8;
     notify_queries(&query->world->catalog);
-    if (query->sorted < query->visited.count) {
-        wf_sort_tail(query->visited.items, query->sorted, query->visited.count, compare_matches);
-        query->sorted = query->visited.count;
+    if (query->sorted < query->active.count) {
+        wf_sort_tail(query->active.items, query->sorted, query->active.count, compare_matches);
+        query->sorted = query->active.count;
     }
-    if (query->emptied > few && 2 * query->emptied > query->visited.count) drop_emptied(query);
-    if (query->numbered && query->counted_at != query->world->catalog.version + 1)
+    if (query->emptied > few && 2 * query->emptied > query->active.count) drop_emptied(query);
+    if (query->counts_rows && query->counted_at != query->world->catalog.version + 1)
         number_rows(query);
 }
 
@@ -177,7 +177,7 @@ void wf_unmatch_empty(weft_world *world) {
             else
                 unmatch(link);
         }
-        WF_SHRINK(&world->allocator, &query->visited, 2 * query->match_count);
+        WF_SHRINK(&world->allocator, &query->active, 2 * query->match_count);
     }
 }
 

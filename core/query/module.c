@@ -81,18 +81,18 @@ static const char *check_query(const weft_query *query) {
         WF_REQUIRE(match->query == query && *match->link_in_archetype == match &&
                        wf_query_fits(query, match->archetype),
                    "a query has a wrong match");
-        WF_REQUIRE(match->listed || !match->archetype->occupied,
+        WF_REQUIRE(match->listed || !match->archetype->had_rows,
                    "a query's list of archetypes with rows is wrong");
         matches++;
         listed += match->listed;
-        emptied += match->listed && !match->archetype->occupied;
+        emptied += match->listed && !match->archetype->had_rows;
     }
     WF_REQUIRE(matches == fitting && matches == query->match_count &&
-                   listed == query->visited.count && emptied == query->emptied,
+                   listed == query->active.count && emptied == query->emptied,
                "a query misses an archetype");
     for (size_t i = 1; i < query->sorted; i++)
-        WF_REQUIRE(wf_archetype_compare(query->visited.items[i - 1]->archetype,
-                                        query->visited.items[i]->archetype) < 0,
+        WF_REQUIRE(wf_archetype_compare(query->active.items[i - 1]->archetype,
+                                        query->active.items[i]->archetype) < 0,
                    "a query's archetypes are out of order");
     return NULL;
 }
@@ -104,11 +104,11 @@ static const char *validate(const wf_module *module) {
     return broken;
 }
 
-static void free_ended(wf_module *module) {
+static void sweep(wf_module *module) {
     for (weft_query *query = module->world->queries, *next; query; query = next) {
         next = query->next;
-        if (!wf_end_is_due(module->world, query->ended)) continue;
-        query->ended = 0;
+        if (!wf_destroy_is_due(module->world, query->pending_destroy)) continue;
+        query->pending_destroy = 0;
         wf_query_release(query);
     }
 }
@@ -118,7 +118,7 @@ static void destroy(wf_module *module) {
         wf_query_release(module->world->queries);
 }
 
-const wf_module_type wf_queries_module = {.free_ended = free_ended,
+const wf_module_type wf_queries_module = {.sweep = sweep,
                                           .destroy = destroy,
                                           .validate = validate,
                                           .check_save = check_save,

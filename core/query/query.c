@@ -52,7 +52,7 @@ static void copy_terms(weft_query *query, wf_terms terms) {
     query->term_count = query->binding_count;
     for (const wf_term *term = terms.items; term < terms.items + terms.count; term++) {
         if (term->reach != WF_OWN_ROWS) query->terms[query->term_count++] = *term;
-        if (term->filter == WF_REQUIRED) query->required_sketch |= wf_sketch_bit(term->key);
+        if (term->filter == WF_REQUIRED) query->required_bloom |= wf_bloom_bit(term->key);
         query->filters |= term->changed;
     }
     list_quick_keys(query);
@@ -102,7 +102,7 @@ weft_query *wf_query_build(weft_world *world, const wf_compiled *compiled) {
     weft_query *query = make_record(&world->allocator, compiled);
     if (!query) return NULL;
     query->world = world;
-    query->holders = 1;
+    query->ref_count = 1;
     query->next = world->queries;
     query->link = &world->queries;
     if (query->next) query->next->link = &query->next;
@@ -163,7 +163,7 @@ bool wf_queries_filter_alike(const weft_query *a, const weft_query *b) {
 }
 
 void wf_query_release(weft_query *query) {
-    if (query && --query->holders == 0) free_query(query);
+    if (query && --query->ref_count == 0) free_query(query);
 }
 
 weft_query *weft_query_create(weft_world *world, const weft_query_desc *desc) {
@@ -174,14 +174,14 @@ weft_query *weft_query_create(weft_world *world, const weft_query_desc *desc) {
     const weft_status status =
         wf_query_from_terms(world, __func__, (desc ? desc : &everything)->terms, &query);
     if (wf_roll_back_on_failure(world, savepoint, status) != WEFT_OK) return NULL;
-    query->numbered = true;
+    query->counts_rows = true;
     query->serial = ++world->catalog.stamps.queries;
     if (wf_query_has_cursor(query)) take_rank(query);
     return query;
 }
 
 void weft_query_destroy(weft_query *query) {
-    if (!query || wf_defer_destroy(query->world, &query->ended)) return;
+    if (!query || wf_defer_destroy(query->world, &query->pending_destroy)) return;
     if (wf_enter(query->world, WF_ITERATING, __func__) == WEFT_OK) wf_query_release(query);
 }
 
@@ -236,8 +236,8 @@ size_t weft_query_archetypes(weft_query *query, weft_archetype_info *archetypes,
     if (status != WEFT_OK) return 0;
     wf_query_refresh(query);
     size_t count = 0;
-    for (size_t i = 0; i < query->visited.count; i++) {
-        const wf_archetype *archetype = query->visited.items[i]->archetype;
+    for (size_t i = 0; i < query->active.count; i++) {
+        const wf_archetype *archetype = query->active.items[i]->archetype;
         if (!archetype->count) continue;
         if (count < capacity)
             archetypes[count] =

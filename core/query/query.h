@@ -28,7 +28,7 @@ typedef struct wf_match {
     struct wf_match *next_of_archetype;
     struct wf_match **link_in_archetype;
     wf_archetype *archetype;
-    bool listed;          /* In its query's `visited`. */
+    bool listed;          /* In its query's `active`. */
     uint32_t rows_before; /* In a numbered query's earlier matches. */
     uint32_t binding_count;
     wf_binding bindings[];
@@ -39,32 +39,34 @@ enum { WF_QUICK_BINDINGS = 8 };
 struct weft_query {
     weft_world *world;
     /* It has room for every match twice over, so that keeping it current cannot fail. */
-    WF_VECTOR(wf_match *) visited;
+    WF_VECTOR(wf_match *) active;
     size_t sorted;    /* How many at its front are in order. */
     size_t emptied;   /* How many on it have no rows. */
     uint64_t version; /* Rises whenever the list changes. */
     /* Whether a refresh counts its rows. A hook's is refreshed too often for that, and a plan
      * counts those of a system. */
-    bool numbered;
+    bool counts_rows;
     uint32_t row_count;
     uint64_t counted_at; /* The catalog's version then, plus 1. */
     wf_match *matches;
     size_t match_count;
-    uint64_t required_sketch;
+    uint64_t required_bloom;
     bool filters; /* It has a CHANGED term. */
     uint32_t binding_count;
     /* The keys of the first bindings, for reading and for writing; 0 where a binding gives no such
      * column. A view then needs one comparison for each. */
     wf_key quick_keys[2][WF_QUICK_BINDINGS];
     wf_cursor cursor;
-    wf_cursor presented; /* That of presentations, which must hide no change from the game. */
+    wf_cursor
+        presentation_cursor; /* That of presentations, which must hide no change from the game. */
     uint64_t serial; /* Counts those of weft_query_create. 0 in a system's own, or the library's. */
     /* Another world knows its cursor by these: a hash of its types' names, and how many older
      * queries have a cursor and that hash. */
     uint64_t names;
     size_t rank;
-    uint32_t holders;  /* Its creator, the systems that list it, and loops over it. */
-    wf_end_mark ended; /* Its creator's hold waits to be released. See wf_defer_destroy. */
+    uint32_t ref_count; /* Its creator, the systems that list it, and loops over it. */
+    wf_destroy_mark
+        pending_destroy; /* Its creator's hold waits to be released. See wf_defer_destroy. */
     weft_query *next;
     weft_query **link;
     const wf_clause *tree;    /* Decides what matches. */
@@ -114,7 +116,7 @@ bool wf_match_query(weft_query *query);
 void wf_unmatch_query(weft_query *query);
 /* Drops the matches of all empty archetypes, so that those can be freed. */
 void wf_unmatch_empty(weft_world *world);
-/* Brings `visited` and the numbering up to date. On a query that is, it writes nothing. */
+/* Brings `active` and the numbering up to date. On a query that is, it writes nothing. */
 void wf_query_refresh(weft_query *query);
 
 /* A savepoint counts the types and archetypes that a world has met. A call that fails rolls back

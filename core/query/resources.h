@@ -9,7 +9,7 @@
 #include "core/types/types.h"
 
 /* Whether a world's resource is a part of its state, as snapshots and files have it. */
-static inline bool wf_has_kept_resource(const wf_type *type) {
+static inline bool wf_has_saved_resource(const wf_type *type) {
     return type->resource && !type->borrowed && !type->own.type.transient;
 }
 

@@ -41,7 +41,7 @@ static bool save_modules(const wf_save_context *saving) {
     WF_EACH_MODULE(module, saving->world, save) {
         if (!module->type->save(module, saving)) return false;
     }
-    wf_saved_state_close(state);
+    wf_saved_state_sort(state);
     return true;
 }
 

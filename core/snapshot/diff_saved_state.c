@@ -67,7 +67,7 @@ static bool words_differ(const comparison *entry) {
         const wf_word_name *word = &entry->schema->words[i];
         uint64_t bits[2];
         for (size_t k = 0; k < 2; k++)
-            bits[k] = entry->words[k].items ? wf_word(entry->words[k], i) : word->at_first;
+            bits[k] = entry->words[k].items ? wf_word(entry->words[k], i) : word->default_value;
         if (!word->name || bits[0] == bits[1]) continue;
         (void)snprintf(entry->out->field, sizeof entry->out->field, "%s", word->name);
         double numbers[2];
@@ -123,7 +123,7 @@ static bool changes_differ(const comparison *filter) {
 }
 
 static bool entries_differ(comparison *entry, const wf_saved_state *saved_state,
-                           const wf_entry *own) {
+                           const wf_saved_entry *own) {
     entry->schema = own->schema;
     entry->name = saved_state->names.items + own->name;
     for (size_t k = 0; k < 2; k++)
@@ -136,7 +136,7 @@ static bool kind_differs(comparison *entry, weft_difference_kind kind) {
     for (size_t k = 0; k < 2; k++) {
         const wf_saved_state *saved_state = &entry->images[k]->saved_state;
         for (size_t i = 0; i < saved_state->entries.count; i++) {
-            const wf_entry *own = &saved_state->entries.items[i];
+            const wf_saved_entry *own = &saved_state->entries.items[i];
             if (!own->schema || own->schema->kind != kind) continue;
             const bool compared =
                 k == 1 && wf_saved_state_find(&entry->images[0]->saved_state, own->key).items;

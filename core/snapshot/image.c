@@ -9,21 +9,21 @@ static size_t record_size(const weft_type *type) {
 
 wf_type *wf_image_find_type(const wf_image *image, wf_key key) {
     size_t probe = 0;
-    return wf_index_next(&image->types_by_key, key, &probe);
+    return wf_hash_table_next(&image->types_by_key, key, &probe);
 }
 
 wf_type *wf_image_type(wf_image *image, const weft_type *type) {
     const weft_allocator *allocator = &image->allocator;
     wf_type *record = wf_image_find_type(image, wf_key_of(type));
     if (record || !WF_RESERVE(allocator, &image->types, image->types.count + 1) ||
-        !wf_index_reserve(&image->types_by_key, allocator))
+        !wf_hash_table_reserve(&image->types_by_key, allocator))
         return record;
     record = wf_alloc_zeroed(allocator, record_size(type));
     if (!record) return NULL;
     wf_descriptor_copy(&record->own, record + 1, type);
     wf_descriptor_rebind(&record->own, type);
     WF_PUT(&image->types, record);
-    wf_index_insert(&image->types_by_key, record->own.key, record);
+    wf_hash_table_insert(&image->types_by_key, record->own.key, record);
     return record;
 }
 
@@ -34,12 +34,12 @@ wf_archetype *wf_image_find_table(const wf_image *image, const wf_archetype *lik
 wf_archetype *wf_image_add_table(wf_image *image, wf_type *const *types, size_t count) {
     const weft_allocator *allocator = &image->allocator;
     const bool has_room = WF_RESERVE(allocator, &image->tables, image->tables.count + 1) &&
-                          wf_index_reserve(&image->tables_by_signature, allocator);
+                          wf_hash_table_reserve(&image->tables_by_signature, allocator);
     wf_archetype *table = has_room ? wf_archetype_create(allocator, types, count, false) : NULL;
     if (!table) return NULL;
     wf_archetype_omit_transient(table);
     WF_PUT(&image->tables, table);
-    wf_index_insert(&image->tables_by_signature, table->signature, table);
+    wf_hash_table_insert(&image->tables_by_signature, table->signature, table);
     return table;
 }
 
@@ -80,7 +80,7 @@ void wf_image_trim(wf_image *image) {
             image->tables.items[kept++] = table;
             continue;
         }
-        wf_index_remove(&image->tables_by_signature, table->signature, table);
+        wf_hash_table_remove(&image->tables_by_signature, table->signature, table);
         wf_archetype_destroy(table, &image->allocator);
     }
     image->tables.count = kept;
@@ -117,8 +117,8 @@ void wf_image_release(wf_image *image, weft_world *world) {
         wf_free(&allocator, image->types.items[i], record_size(&image->types.items[i]->own.type));
     WF_RELEASE(&allocator, &image->types);
     WF_RELEASE(&allocator, &image->tables);
-    wf_index_release(&image->types_by_key, &allocator);
-    wf_index_release(&image->tables_by_signature, &allocator);
+    wf_hash_table_release(&image->types_by_key, &allocator);
+    wf_hash_table_release(&image->tables_by_signature, &allocator);
     wf_saved_state_release(&image->saved_state, &allocator);
     *image = wf_image_empty(&allocator);
 }

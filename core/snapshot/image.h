@@ -35,9 +35,9 @@ typedef struct wf_image {
     weft_allocator allocator;
     bool borrows; /* Its values are byte copies of a world's, and not its to destroy. */
     WF_VECTOR(wf_type *) types; /* Some may be unused. */
-    wf_index types_by_key;
+    wf_hash_table types_by_key;
     WF_VECTOR(wf_archetype *) tables; /* In no order. Some may be empty. */
-    wf_index tables_by_signature;
+    wf_hash_table tables_by_signature;
     wf_image_part parts[WF_MAX_IMAGE_PARTS]; /* In the order of their modules. */
     size_t part_count;
     wf_saved_state saved_state;
@@ -49,7 +49,7 @@ typedef struct wf_image {
 
 static inline wf_image wf_image_empty(const weft_allocator *allocator) {
     return (wf_image){
-        .allocator = *allocator, .next_id = WF_FIRST_ID, .now = WF_STAMPS_AT_FIRST.now};
+        .allocator = *allocator, .next_id = WF_FIRST_ID, .now = WF_INITIAL_STAMPS.now};
 }
 
 /* Gives it an empty part for each of the world's modules that has one, unless it has them. */

@@ -62,7 +62,7 @@ static weft_status pair_archetypes(wf_transfer *transfer, const wf_image *image)
 
 /* A world that counts its own ids would come to give those from the next one on again. */
 static weft_status check_ids(const wf_image *image, const wf_load_context *loading) {
-    if (loading->at_home || loading->world->provider.create) return WEFT_OK;
+    if (loading->same_world || loading->world->provider.create) return WEFT_OK;
     for (size_t i = 0; i < image->tables.count; i++) {
         const wf_archetype *table = image->tables.items[i];
         for (size_t row = 0; row < table->count; row++)
@@ -111,7 +111,7 @@ static void put(wf_transfer *transfer, const wf_image *image, const wf_load_cont
     wf_load_context first = *loading;
     first.will_repeat = transfer->reacts;
     wf_load_modules(&first);
-    atomic_store_explicit(&world->catalog.lent, false, memory_order_relaxed);
+    atomic_store_explicit(&world->catalog.has_user_pointers, false, memory_order_relaxed);
     world->catalog.write_pointer_stamp = 0;
     world->entities.next_id = transfer->discard_scope.next_id = image->next_id;
 }
@@ -120,12 +120,12 @@ static void put(wf_transfer *transfer, const wf_image *image, const wf_load_cont
 static weft_status apply(wf_transfer *transfer, const wf_image *image, const wf_image *second,
                          const wf_load_context *loading) {
     weft_world *world = transfer->world;
-    const wf_scope scope = wf_scope_open(world);
+    const wf_error_scope scope = wf_error_scope_open(world);
     world->cause = loading->from_file ? WEFT_CAUSE_LOAD : WEFT_CAUSE_RESTORE;
     put(transfer, image, loading);
     const bool settled = wf_react_to_start(transfer, image, second, loading);
     world->cause = WEFT_CAUSE_CHANGE;
-    wf_scope_close(world, scope);
+    wf_error_scope_close(world, scope);
     return settled ? WEFT_OK : WEFT_ERR_NO_MEMORY;
 }
 
@@ -137,7 +137,7 @@ static weft_status restore(const wf_image *image, const wf_image *second, weft_w
     const wf_load_context loading = {.world = world,
                                      .function = function,
                                      .saved_state = &image->saved_state,
-                                     .at_home = synced->mark != 0,
+                                     .same_world = synced->mark != 0,
                                      .from_file = moved,
                                      .now = image->now};
     const wf_savepoint savepoint = wf_savepoint_of(world);

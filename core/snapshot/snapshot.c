@@ -58,7 +58,7 @@ static void free_snapshot(weft_snapshot *snapshot) {
 }
 
 static void detach_or_free(wf_module *module) {
-    if (module->ended)
+    if (module->pending_destroy)
         free_snapshot((weft_snapshot *)module);
     else
         leave_home(module);
@@ -131,6 +131,7 @@ weft_status weft_snapshot_restore(weft_world *world, const weft_snapshot *snapsh
 
 void weft_snapshot_destroy(weft_snapshot *snapshot) {
     if (!snapshot) return;
-    if (snapshot->world && wf_defer_destroy(snapshot->world, &snapshot->module.ended)) return;
+    if (snapshot->world && wf_defer_destroy(snapshot->world, &snapshot->module.pending_destroy))
+        return;
     if (enter_home(snapshot, __func__) == WEFT_OK) free_snapshot(snapshot);
 }

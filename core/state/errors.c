@@ -46,7 +46,7 @@ static void announce(weft_world *world, weft_status status, const char *message)
 
 /* Relaxed here and below: a thread only ever matches what it stored itself. */
 static bool is_in_handler(const wf_errors *errors) {
-    for (size_t i = 0; i < WF_HANDLERS; i++)
+    for (size_t i = 0; i < WF_MAX_HANDLER_THREADS; i++)
         if (atomic_load_explicit(&errors->handlers[i], memory_order_relaxed) == wf_thread_id())
             return true;
     return false;
@@ -54,7 +54,7 @@ static bool is_in_handler(const wf_errors *errors) {
 
 /* NULL if so many threads are in the handler already that this one must stay out. */
 static _Atomic uintptr_t *enter_handler(wf_errors *errors) {
-    for (size_t i = 0; i < WF_HANDLERS; i++) {
+    for (size_t i = 0; i < WF_MAX_HANDLER_THREADS; i++) {
         uintptr_t nobody = 0;
         if (atomic_compare_exchange_strong_explicit(&errors->handlers[i], &nobody, wf_thread_id(),
                                                     memory_order_relaxed, memory_order_relaxed))
@@ -87,7 +87,7 @@ static void announce_at_once(weft_world *world, weft_status status, const char *
 static bool can_announce_early(const weft_world *world, weft_status status) {
     if (!world->errors.on_error) return true;
     return world->checks && (wf_phase_of(world) != WF_SEALED || status == WEFT_ERR_BUSY ||
-                             world->resources_in_making);
+                             world->resource_init_depth);
 }
 
 static void call_handler_early(weft_world *world, const wf_error *error) {
@@ -152,9 +152,9 @@ void wf_report(const weft_world *const_world, weft_status status, const char *fo
         length =
             (size_t)snprintf(error.message, WF_MESSAGE_SIZE, "system \"%s\": ", log->system->name);
     }
-    if (world && log && world->reacting)
+    if (world && log && world->running_hook)
         length += (size_t)snprintf(error.message + length, WF_MESSAGE_SIZE - length,
-                                   "hook \"%s\": ", world->reacting);
+                                   "hook \"%s\": ", world->running_hook);
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(error.message + length, WF_MESSAGE_SIZE - length, format, arguments);
@@ -201,10 +201,10 @@ weft_status wf_check_name(const weft_world *world, const char *function, const c
                    function, owner, name, WEFT_MAX_NAME);
 }
 
-wf_scope wf_scope_open(weft_world *world) {
+wf_error_scope wf_error_scope_open(weft_world *world) {
     wf_error_log *log = world->threads.logs[0];
     atomic_store_explicit(&log->thread, wf_thread_id(), memory_order_relaxed);
-    return (wf_scope){world->errors.scopes++ == 0, wf_log_restart(log)};
+    return (wf_error_scope){world->errors.scopes++ == 0, wf_log_restart(log)};
 }
 
 WF_COLD static void announce_all(weft_world *world, wf_error_log *log) {
@@ -233,12 +233,12 @@ void wf_errors_deliver(weft_world *world) {
     const unsigned count = wf_thread_count(&world->threads);
     for (unsigned i = 1; i < count; i++)
         if (world->threads.logs[i]->errors)
-            wf_log_gather(log, &world->allocator, world->threads.logs[i]);
+            wf_log_merge(log, &world->allocator, world->threads.logs[i]);
     if (log->errors) announce_all(world, log);
     if (world->errors.early.errors) wf_log_clear(&world->errors.early, &world->allocator);
 }
 
-weft_status wf_scope_close(weft_world *world, wf_scope scope) {
+weft_status wf_error_scope_close(weft_world *world, wf_error_scope scope) {
     wf_error_log *log = world->threads.logs[0];
     if (!scope.outermost) {
         world->errors.scopes--;
@@ -254,8 +254,8 @@ weft_status wf_scope_close(weft_world *world, wf_scope scope) {
 }
 
 void wf_error_free(wf_error *error, const weft_allocator *allocator) {
-    if (error->lender)
-        error->lender->spare_taken = false;
+    if (error->spare_of)
+        error->spare_of->spare_taken = false;
     else
         wf_free(allocator, error, sizeof *error);
 }
@@ -266,10 +266,10 @@ static bool is_later(const wf_error *a, const wf_error *b) {
 
 /* The link at which the faults of a fault's system begin, or would. */
 static wf_error **find_system(wf_error_log *log, const wf_error *error) {
-    if (log->bookmark && log->bookmark->position >= error->position) log->bookmark = NULL;
-    wf_error **link = log->bookmark ? &log->bookmark->next : &log->errors;
+    if (log->search_hint && log->search_hint->position >= error->position) log->search_hint = NULL;
+    wf_error **link = log->search_hint ? &log->search_hint->next : &log->errors;
     for (; *link && (*link)->position < error->position; link = &(*link)->next)
-        log->bookmark = *link;
+        log->search_hint = *link;
     return link;
 }
 
@@ -311,7 +311,7 @@ bool wf_log_add(wf_error_log *log, const weft_allocator *allocator, const wf_err
         log->spare_taken ? wf_alloc(allocator, sizeof *copy, _Alignof(wf_error)) : &log->spare;
     if (!copy) return false;
     *copy = *error;
-    if (!log->spare_taken) copy->lender = log;
+    if (!log->spare_taken) copy->spare_of = log;
     log->spare_taken = true;
     file_error(log, allocator, copy);
     return true;
@@ -319,7 +319,7 @@ bool wf_log_add(wf_error_log *log, const weft_allocator *allocator, const wf_err
 
 wf_error *wf_log_take(wf_error_log *log) {
     wf_error *errors = log->errors;
-    log->errors = log->bookmark = NULL;
+    log->errors = log->search_hint = NULL;
     return errors;
 }
 
@@ -330,7 +330,7 @@ void wf_log_clear(wf_error_log *log, const weft_allocator *allocator) {
     }
 }
 
-void wf_log_gather(wf_error_log *log, const weft_allocator *allocator, wf_error_log *other) {
+void wf_log_merge(wf_error_log *log, const weft_allocator *allocator, wf_error_log *other) {
     for (wf_error *error = wf_log_take(other), *next; error; error = next) {
         next = error->next;
         if (is_news(log, error))

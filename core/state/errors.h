@@ -12,8 +12,8 @@ typedef struct wf_system_context wf_system_context;
 
 typedef struct wf_error {
     struct wf_error *next;
-    struct wf_error_log *lender; /* Set if this is that log's spare, and not allocated. */
-    uint32_t position;           /* With `chunk`, its place in the serial frame. */
+    struct wf_error_log *spare_of; /* Set if this is that log's spare, and not allocated. */
+    uint32_t position;             /* With `chunk`, its place in the serial frame. */
     size_t chunk;
     weft_status status;
     char message[WF_MESSAGE_SIZE];
@@ -25,10 +25,10 @@ typedef struct wf_error_log {
     _Atomic uintptr_t thread;
     const wf_system_context *system; /* Who is to blame for the next error, or NULL. */
     size_t chunk;
-    weft_status status; /* The first error since wf_log_restart. */
-    wf_error *errors;   /* In serial order. */
-    wf_error
-        *bookmark; /* One of them, or NULL: faults mostly come in order, so searches start here. */
+    weft_status status;    /* The first error since wf_log_restart. */
+    wf_error *errors;      /* In serial order. */
+    wf_error *search_hint; /* One of them, or NULL: faults mostly come in order, so searches start
+                              here. */
     unsigned
         discard_depth; /* Of failed calls whose values are being destroyed, one within another. */
     bool spare_taken;
@@ -54,7 +54,7 @@ bool wf_log_has(wf_error_log *log, const wf_error *error);
  * memory. Returns whether it did. */
 bool wf_log_add(wf_error_log *log, const weft_allocator *allocator, const wf_error *error);
 /* Moves the faults of `other` in. */
-void wf_log_gather(wf_error_log *log, const weft_allocator *allocator, wf_error_log *other);
+void wf_log_merge(wf_error_log *log, const weft_allocator *allocator, wf_error_log *other);
 /* Empties the log. Each fault in the list is for wf_error_free. */
 wf_error *wf_log_take(wf_error_log *log);
 void wf_log_clear(wf_error_log *log, const weft_allocator *allocator);
@@ -89,14 +89,14 @@ static inline unsigned wf_thread_count(const wf_thread_contexts *threads) {
  */
 
 /* How many threads can be in one world's handler at once. More fall back on stderr. */
-#define WF_HANDLERS 16
+#define WF_MAX_HANDLER_THREADS 16
 
 typedef struct wf_errors {
     weft_error_fn *on_error;
     void *context;
-    atomic_flag writing;                     /* A thread whose run was refused writes `last` too. */
-    _Atomic uintptr_t handlers[WF_HANDLERS]; /* The threads that are in `on_error`. */
-    unsigned scopes;                         /* How many are open. */
+    atomic_flag writing; /* A thread whose run was refused writes `last` too. */
+    _Atomic uintptr_t handlers[WF_MAX_HANDLER_THREADS]; /* The threads that are in `on_error`. */
+    unsigned scopes;                                    /* How many are open. */
     weft_status first_status;
     char first[WF_MESSAGE_SIZE]; /* The first error that the open scope has delivered. */
     char last[WF_MESSAGE_SIZE];
@@ -105,10 +105,10 @@ typedef struct wf_errors {
 } wf_errors;
 
 /* A stretch of the caller's thread that gathers errors: a run, a loop or a flush. They nest. */
-typedef struct wf_scope {
+typedef struct wf_error_scope {
     bool outermost;
     weft_status outer_status;
-} wf_scope;
+} wf_error_scope;
 
 /* Reports an error, and returns `status`. `world` may be NULL. */
 __attribute__((cold, format(printf, 3, 4))) void
@@ -135,10 +135,10 @@ wf_error_log *wf_log_of_this_thread(const weft_world *world);
 /* The same, but outside a run the caller's. NULL for a thread that has no part in the run. */
 wf_error_log *wf_current_log(const weft_world *world);
 
-wf_scope wf_scope_open(weft_world *world);
+wf_error_scope wf_error_scope_open(weft_world *world);
 /* Delivers what has been logged. No other thread may be at work on the world. */
 void wf_errors_deliver(weft_world *world);
 /* Returns the scope's first error. The outermost scope delivers. */
-weft_status wf_scope_close(weft_world *world, wf_scope scope);
+weft_status wf_error_scope_close(weft_world *world, wf_error_scope scope);
 
 #endif

@@ -51,17 +51,17 @@ void wf_visit_modules(weft_world *world, void (*visit)(wf_module *module, unsign
 
 static void destroy_if_due(wf_module *module, unsigned what) {
     (void)what;
-    if (wf_end_is_due(module->world, module->ended))
+    if (wf_destroy_is_due(module->world, module->pending_destroy))
         module->type->destroy(module);
-    else if (module->type->free_ended)
-        module->type->free_ended(module);
+    else if (module->type->sweep)
+        module->type->sweep(module);
 }
 
-void wf_free_ended_objects(weft_world *world) {
+void wf_sweep_pending_destroys(weft_world *world) {
     /* An exclusive system, an `init` or a `dispose` is running, perhaps of an ended schedule. */
     if (world->errors.scopes) return;
-    world->has_ended_objects = false;
-    world->end_sweeps++;
+    world->has_pending_destroys = false;
+    world->sweep_count++;
     wf_visit_modules(world, destroy_if_due, 0);
 }
 

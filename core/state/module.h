@@ -54,7 +54,7 @@ typedef struct wf_module_type {
      * value may own one. */
     void (*destroy_values)(wf_module *module);
     /* Frees its own objects whose destruction was deferred. See wf_defer_destroy. */
-    void (*free_ended)(wf_module *module);
+    void (*sweep)(wf_module *module);
     /* One that is not built in must have this, and must detach itself in it. */
     void (*destroy)(wf_module *module);
 
@@ -129,7 +129,7 @@ struct wf_module {
     wf_module **link; /* What points to it. */
     wf_module *next_subscriber;
     wf_module **subscriber_link;
-    wf_end_mark ended; /* Set while it waits for `destroy`. */
+    wf_destroy_mark pending_destroy; /* Set while it waits for `destroy`. */
 };
 
 /* The modules that have `callback`. The body must not detach any. */

@@ -28,8 +28,8 @@ typedef struct wf_call wf_call;
 
 typedef struct wf_types {
     WF_VECTOR(wf_type *) all;
-    wf_index by_key;
-    wf_index by_name;
+    wf_hash_table by_key;
+    wf_hash_table by_name;
     uint32_t registrations;   /* And other changes to the callbacks of unregistered types. */
     struct wf_former *former; /* What those replaced, the latest first. */
     bool any_owning;          /* False as long as no type has been registered with `destroy`. */
@@ -71,21 +71,19 @@ typedef struct wf_spawn_hint {
 typedef struct wf_catalog {
     wf_stamps stamps;
     WF_VECTOR(wf_archetype *) all; /* By id, with room to sort a copy. */
-    wf_index by_signature;
+    wf_hash_table by_signature;
     wf_directory directory;
-    WF_VECTOR(wf_type *) wanted; /* Scratch: the types of an archetype about to be made. */
     /* Those that have been emptied or filled since their queries were last told. */
-    wf_archetype *flagged;
+    wf_archetype *dirty;
     uint64_t version; /* Rises whenever a row count changes, or rows move to other memory. */
     /* Whether the user may hold a pointer to a component, which packing would end before its time.
      */
-    atomic_bool lent;
+    atomic_bool has_user_pointers;
     /* The lowest stamp under which the user got a pointer to write through, or 0; and `version`
      * then, since a structural change ends the pointer. */
     wf_stamp write_pointer_stamp;
     uint64_t write_pointer_version;
-    size_t regrowths; /* Since the last thought of packing. */
-    wf_spawn_hint spawn_hint;
+    size_t growth_count; /* Since the last thought of packing. */
 } wf_catalog;
 
 /* query/terms.h */
@@ -102,7 +100,7 @@ typedef struct wf_terms {
 
 typedef struct wf_pages {
     _Atomic(wf_page *) free[WF_PAGE_CLASSES];
-    atomic_size_t fresh; /* Pages of class 0 allocated since the last wf_pages_stock. */
+    atomic_size_t fresh; /* Pages of class 0 allocated since the last wf_pages_add_spares. */
 } wf_pages;
 
 typedef struct wf_chain {
@@ -110,13 +108,14 @@ typedef struct wf_chain {
     wf_command_packet *last;
 } wf_chain;
 
-#define WF_LAYOUTS_KEPT 8
+#define WF_LAYOUT_CACHE_SIZE 8
 
 /* One thread's place in its current page. */
 typedef struct wf_command_writer {
     wf_command_packet *latest; /* NULL if it has no page. */
     char *limit;               /* The lowest byte that values and shapes have taken. */
-    wf_command_layout *layouts[WF_LAYOUTS_KEPT]; /* Some of those of the latest batch, by a hash. */
+    wf_command_layout
+        *layouts[WF_LAYOUT_CACHE_SIZE]; /* Some of those of the latest batch, by a hash. */
 } wf_command_writer;
 
 /* What one chunk of one system queued. */
@@ -126,7 +125,7 @@ typedef struct wf_lane {
 } wf_lane;
 
 typedef enum wf_buffer_mode {
-    WF_ENDED,     /* Its callback has returned. */
+    WF_CLOSED,    /* Its callback has returned. */
     WF_FORBIDDEN, /* Its system did not say that it defers. */
     WF_LANE,
     WF_OWN_BUFFER,
@@ -166,14 +165,15 @@ struct wf_system_context {
     weft_view_fn *callback;
     void *context;
     bool defers;
-    bool direct;        /* It has the world to itself. */
-    bool presents;      /* It is in a presentation schedule. */
-    bool ended;         /* It stands in for a system whose callback has returned. */
-    bool in_range;      /* It stands in for one in the ranges of a weft_parallel_for. */
-    bool removed;       /* From its schedule, while a run or a callback still needs it. */
-    bool answers_polls; /* It is exclusive, and has changed the game after a tracker's report. */
-    uint32_t position;  /* In its serial frame, from 1. */
-    wf_terms terms;     /* Its own, and those of its further queries as access to other entities. */
+    bool direct;             /* It has the world to itself. */
+    bool presents;           /* It is in a presentation schedule. */
+    bool ended;              /* It stands in for a system whose callback has returned. */
+    bool in_range;           /* It stands in for one in the ranges of a weft_parallel_for. */
+    bool removed;            /* From its schedule, while a run or a callback still needs it. */
+    bool changes_after_poll; /* It is exclusive, and has changed the game after a tracker's report.
+                              */
+    uint32_t position;       /* In its serial frame, from 1. */
+    wf_terms terms; /* Its own, and those of its further queries as access to other entities. */
     const char *name;
     weft_query *const *queries;
     wf_cursor *cursors; /* One for each of those. */
@@ -192,7 +192,7 @@ typedef struct wf_run {
     WF_VECTOR(wf_lane) lanes; /* Of the current stage. */
     weft_entity first_id;
     uint64_t id_stride;
-    wf_scope scope;
+    wf_error_scope scope;
     atomic_bool active;
     bool has_begun;     /* A schedule of the game has run, so start-up is over for events. */
     uint64_t next_tick; /* Of the one that ran last. Events between runs count as of that tick. */
@@ -210,10 +210,10 @@ typedef struct wf_preview {
     void *value;
 } wf_preview;
 
-typedef struct wf_protected {
+typedef struct wf_protected_resources {
     WF_VECTOR(const wf_type *) types;
     WF_VECTOR(char) bytes; /* A copy of the resource of each. */
-} wf_protected;
+} wf_protected_resources;
 
 /* The iterators that keep the world in WF_ITERATING. They may end in any order. */
 typedef struct wf_iterators {

@@ -12,7 +12,7 @@ uint64_t *wf_saved_state_add(wf_saved_state *saved_state, const weft_allocator *
         return NULL;
     uint64_t *words = saved_state->words.items + saved_state->words.count;
     WF_PUT(&saved_state->entries,
-           (wf_entry){.key = key, .first = saved_state->words.count, .count = count});
+           (wf_saved_entry){.key = key, .first = saved_state->words.count, .count = count});
     saved_state->words.count += count;
     return words;
 }
@@ -25,7 +25,7 @@ bool wf_saved_state_label(const wf_save_context *saving, const wf_schema *schema
     if (!WF_RESERVE(&saving->world->allocator, &saved_state->names,
                     saved_state->names.count + size))
         return false;
-    wf_entry *entry = &saved_state->entries.items[saved_state->entries.count - 1];
+    wf_saved_entry *entry = &saved_state->entries.items[saved_state->entries.count - 1];
     entry->schema = schema;
     entry->name = saved_state->names.count;
     memcpy(saved_state->names.items + entry->name, name, size);
@@ -34,13 +34,13 @@ bool wf_saved_state_label(const wf_save_context *saving, const wf_schema *schema
 }
 
 static int compare_entries(const void *a, const void *b) {
-    const uint64_t left = ((const wf_entry *)a)->key;
-    const uint64_t right = ((const wf_entry *)b)->key;
+    const uint64_t left = ((const wf_saved_entry *)a)->key;
+    const uint64_t right = ((const wf_saved_entry *)b)->key;
     return (left > right) - (left < right);
 }
 
-void wf_saved_state_close(wf_saved_state *saved_state) {
-    wf_sort(saved_state->entries.items, saved_state->entries.count, sizeof(wf_entry),
+void wf_saved_state_sort(wf_saved_state *saved_state) {
+    wf_sort(saved_state->entries.items, saved_state->entries.count, sizeof(wf_saved_entry),
             compare_entries);
 }
 
@@ -53,7 +53,7 @@ void wf_saved_state_release(wf_saved_state *saved_state, const weft_allocator *a
 wf_words wf_saved_state_find(const wf_saved_state *saved_state, uint64_t key) {
     for (size_t low = 0, high = saved_state->entries.count; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        const wf_entry *entry = &saved_state->entries.items[middle];
+        const wf_saved_entry *entry = &saved_state->entries.items[middle];
         if (entry->key == key)
             return (wf_words){saved_state->words.items + entry->first, entry->count};
         if (entry->key < key)
@@ -82,7 +82,7 @@ uint64_t *wf_save_unnamed(const wf_save_context *saving, uint64_t key, const cha
 
 uint64_t wf_unnamed_key(const wf_load_context *loading, uint64_t key, const char *kind,
                         uint64_t serial) {
-    if (!loading->at_home) return key;
+    if (!loading->same_world) return key;
     const uint64_t alias_key = serial_key(kind, serial);
     const wf_words alias = wf_saved_state_find(loading->saved_state, alias_key);
     return alias.items ? alias.items[0] : alias_key;

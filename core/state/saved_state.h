@@ -17,7 +17,7 @@
 typedef struct wf_word_name {
     const char *name; /* NULL for one that a diff leaves out. */
     bool is_double;
-    uint64_t at_first; /* What it counts as where the whole entry is missing. */
+    uint64_t default_value; /* What it counts as where the whole entry is missing. */
 } wf_word_name;
 
 /* How a diff compares an entry, by `kind`. A group's words are its members. Those of a change
@@ -30,17 +30,17 @@ typedef struct wf_schema {
     size_t word_count;
 } wf_schema;
 
-typedef struct wf_entry {
+typedef struct wf_saved_entry {
     uint64_t key;
     size_t first; /* Among the ledger's words. */
     size_t count;
     const wf_schema *schema; /* NULL if a diff leaves it out. */
     size_t name;             /* Among the ledger's names. */
-} wf_entry;
+} wf_saved_entry;
 
 /* All zero is empty. */
 typedef struct wf_saved_state {
-    WF_VECTOR(wf_entry) entries; /* By key, once it is closed; with room to sort them. */
+    WF_VECTOR(wf_saved_entry) entries; /* By key, once it is closed; with room to sort them. */
     WF_VECTOR(uint64_t) words;
     bool skips_unknown; /* It comes from a load that leaves out the types that the world lacks. */
     WF_VECTOR(char) names;
@@ -50,7 +50,7 @@ typedef struct wf_saved_state {
 uint64_t *wf_saved_state_add(wf_saved_state *saved_state, const weft_allocator *allocator,
                              uint64_t key, size_t count);
 /* Must follow the last wf_saved_state_add. */
-void wf_saved_state_close(wf_saved_state *saved_state);
+void wf_saved_state_sort(wf_saved_state *saved_state);
 void wf_saved_state_release(wf_saved_state *saved_state, const weft_allocator *allocator);
 
 /* What a keeper is handed while the world's state is being taken down. */
@@ -69,7 +69,7 @@ typedef struct wf_load_context {
     weft_world *world;
     const char *function;
     const wf_saved_state *saved_state;
-    bool at_home; /* The ledger was given by this very world. */
+    bool same_world; /* The ledger was given by this very world. */
     bool from_file;
     wf_stamp now;     /* No cursor in it may reach this. */
     bool will_repeat; /* Hooks run next, and then a second `take` discards what they changed. */

@@ -42,14 +42,14 @@ weft_status wf_refuse_presentation(const weft_world *world, const char *function
 weft_status wf_check_game_change_slow(const weft_world *world, const char *function,
                                       const char *written) {
     if (world->role == WF_PRESENTING) return wf_refuse_presentation(world, function, written);
-    if (world->polled == WF_POLLED_RESTORE)
+    if (world->poll_result == WF_POLL_RESTORE)
         return WF_FAIL(world, WEFT_ERR_INVALID,
                        "%s: a tracker has just told the system of a restore or a load, so it may "
                        "not change the game; use a watcher, or poll the tracker yourself before "
                        "each snapshot or save and after each restore or load",
                        function);
     /* Not from a batch, which may be on any thread. Its loop has come here already. */
-    if (wf_phase_of(world) != WF_SHARED) ((weft_world *)world)->has_answered_poll = true;
+    if (wf_phase_of(world) != WF_SHARED) ((weft_world *)world)->changed_after_poll = true;
     return WEFT_OK;
 }
 

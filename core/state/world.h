@@ -25,15 +25,15 @@ typedef enum wf_role {
 
 /* What trackers have told the exclusive system of the game that is running. They are not rolled
  * back, so a system that changes the game in answer cannot be right after a restore. */
-typedef enum wf_polled { WF_POLLED_NOTHING, WF_POLLED_CHANGES, WF_POLLED_RESTORE } wf_polled;
+typedef enum wf_poll_result { WF_POLL_NOTHING, WF_POLL_CHANGES, WF_POLL_RESTORE } wf_poll_result;
 
 struct weft_world {
     /* Atomic for the sake of a thread that has no business here and is about to be told so. */
     _Atomic wf_phase phase;
     wf_role role;
-    wf_polled polled;
-    bool has_answered_poll; /* That system has changed the game since. */
-    bool presents_in_game;  /* A presentation's hook or watcher is reacting to the game's change. */
+    wf_poll_result poll_result;
+    bool changed_after_poll; /* That system has changed the game since. */
+    bool presents_in_game; /* A presentation's hook or watcher is reacting to the game's change. */
     struct wf_checks *checks; /* NULL unless the world is checked. */
     wf_interceptor interceptor;
     wf_entities entities;
@@ -42,16 +42,16 @@ struct weft_world {
     weft_allocator allocator;
     wf_run run;
     WF_VECTOR(wf_type *) resources; /* In the order in which they were first set. */
-    unsigned resources_in_making;   /* Their `init` callbacks may ask for lazy ones. */
-    size_t resources_promised;      /* The list keeps room for those that a restore will add. */
+    unsigned resource_init_depth;   /* Their `init` callbacks may ask for lazy ones. */
+    size_t resources_reserved;      /* The list keeps room for those that a restore will add. */
     WF_VECTOR(wf_preview) previews;
-    wf_protected protected_resources;
-    uint64_t aliasing;      /* Rises when keys begin or cease to share an object. */
-    bool late_lazy;         /* A type became lazy after it was met, perhaps by a system. */
-    bool started;           /* It has been run, saved or loaded. */
-    bool ending;            /* weft_world_destroy has begun. */
-    bool has_ended_objects; /* See wf_defer_destroy. */
-    uint64_t end_sweeps;    /* How often those have been freed. */
+    wf_protected_resources protected_resources;
+    uint64_t aliasing;         /* Rises when keys begin or cease to share an object. */
+    bool late_lazy;            /* A type became lazy after it was met, perhaps by a system. */
+    bool started;              /* It has been run, saved or loaded. */
+    bool destroying;           /* weft_world_destroy has begun. */
+    bool has_pending_destroys; /* See wf_defer_destroy. */
+    uint64_t sweep_count;      /* How often those have been freed. */
     weft_query *queries;
     wf_iterators iterators;
     struct wf_module *modules;   /* The newest first. See module.h. */
@@ -59,12 +59,14 @@ struct weft_world {
     struct wf_module *subscribers;
     size_t sync_subscribers; /* Those of them that have `sync`. */
     wf_builders builders;
+    WF_VECTOR(wf_type *) wanted_types;
+    wf_spawn_hint spawn_hint;
     struct weft_hook *hooks;
     struct wf_hierarchy *hierarchy; /* NULL until an entity has had a parent. */
 
     wf_observer observer;
-    const char *reacting; /* The name of the hook or watcher that is running, or NULL. */
-    weft_cause cause;     /* Why they are called. */
+    const char *running_hook; /* The name of the hook or watcher that is running, or NULL. */
+    weft_cause cause;         /* Why they are called. */
     wf_command_sources command_sources;
     weft_id_provider provider;
     uint64_t version;
@@ -111,7 +113,7 @@ typedef struct wf_read_only_scope {
 static inline wf_read_only_scope wf_read_only_begin(weft_world *world) {
     const wf_read_only_scope read_only = {wf_raise_phase(world, WF_REPORTING),
                                           world->commands.mode};
-    world->commands.mode = WF_ENDED;
+    world->commands.mode = WF_CLOSED;
     return read_only;
 }
 
@@ -127,26 +129,26 @@ static inline bool wf_allows(const weft_world *world, wf_phase last_allowed) {
 }
 
 /* 0 in a live object. Otherwise the number of the sweep that is to free it. */
-typedef uint64_t wf_end_mark;
+typedef uint64_t wf_destroy_mark;
 
 /* For a call that destroys one of the world's objects. A type's callback may make it, but the call
  * that ran the callback may still be using the object. So there this sets the object's `*ended`,
  * after which it must call none of its callbacks, and returns true. The next call between runs
  * that needs an idle world frees the object before it does anything else. */
-static inline bool wf_defer_destroy(weft_world *world, wf_end_mark *ended) {
+static inline bool wf_defer_destroy(weft_world *world, wf_destroy_mark *ended) {
     if (wf_phase_of(world) != WF_SEALED) return false;
-    *ended = world->end_sweeps + 1;
-    world->has_ended_objects = true;
+    *ended = world->sweep_count + 1;
+    world->has_pending_destroys = true;
     return true;
 }
 
 /* The values that a sweep destroys may end further objects. Those wait for the next call, since one
  * of them may be an argument of this call. */
-static inline bool wf_end_is_due(const weft_world *world, wf_end_mark ended) {
-    return ended && ended <= world->end_sweeps;
+static inline bool wf_destroy_is_due(const weft_world *world, wf_destroy_mark ended) {
+    return ended && ended <= world->sweep_count;
 }
 
-__attribute__((cold)) void wf_free_ended_objects(weft_world *world);
+__attribute__((cold)) void wf_sweep_pending_destroys(weft_world *world);
 
 /* The first step of every public function that takes a world. */
 static inline weft_status wf_enter(const weft_world *world, wf_phase last_allowed,
@@ -156,8 +158,8 @@ static inline weft_status wf_enter(const weft_world *world, wf_phase last_allowe
         return world ? WEFT_ERR_BUSY : WEFT_ERR_INVALID;
     }
     /* Only calls that change the world need it idle, so it is not really const. */
-    if (last_allowed == WF_IDLE && WF_UNLIKELY(world->has_ended_objects))
-        wf_free_ended_objects((weft_world *)world);
+    if (last_allowed == WF_IDLE && WF_UNLIKELY(world->has_pending_destroys))
+        wf_sweep_pending_destroys((weft_world *)world);
     return WEFT_OK;
 }
 
@@ -165,11 +167,11 @@ __attribute__((cold)) weft_status wf_refuse_presentation(const weft_world *world
                                                          const char *function, const char *written);
 
 static inline bool wf_forbids_game_changes(const weft_world *world) {
-    return world->role == WF_PRESENTING || world->polled == WF_POLLED_RESTORE;
+    return world->role == WF_PRESENTING || world->poll_result == WF_POLL_RESTORE;
 }
 
 static inline bool wf_observes_game_changes(const weft_world *world) {
-    return world->role == WF_PRESENTING || world->polled != WF_POLLED_NOTHING;
+    return world->role == WF_PRESENTING || world->poll_result != WF_POLL_NOTHING;
 }
 
 /* Refuses a change, or notes it. `written` is the name of a type, or NULL. */

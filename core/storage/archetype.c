@@ -66,7 +66,7 @@ static void describe_columns(wf_archetype *archetype, wf_type *const *types) {
         const wf_key key = types[i]->own.key;
         archetype->columns[i] = (wf_column){key, 0, (uint32_t)type->size, 0, types[i]};
         archetype->signature += key;
-        archetype->sketch |= wf_sketch_bit(key);
+        archetype->bloom |= wf_bloom_bit(key);
         if (!type->split) continue;
         archetype->columns[i] = (wf_column){key, 0, 0, (uint32_t)(next_array - i), types[i]};
         for (const weft_field *field = type->fields; field->name; field++)
@@ -148,7 +148,7 @@ static size_t segment_size_for(const wf_archetype *archetype, size_t rows) {
 void wf_retired_free(wf_retired retired, const weft_allocator *allocator) {
     if (!retired.slab)
         wf_free(allocator, retired.memory, retired.size);
-    else if (--retired.slab->tenants == 0)
+    else if (--retired.slab->ref_count == 0)
         wf_free(allocator, retired.slab, retired.slab->size);
 }
 
@@ -191,7 +191,7 @@ size_t wf_archetype_packed_size(const wf_archetype *archetype, size_t rows) {
 void wf_archetype_pack(wf_archetype *archetype, const weft_allocator *allocator, size_t rows,
                        wf_slab *slab) {
     char *fresh = wf_align_pointer((char *)slab + slab->used, segment_align(archetype));
-    slab->tenants++;
+    slab->ref_count++;
     wf_retired_free(relocate(archetype, fresh, rows, slab), allocator);
     slab->used = (size_t)(fresh - (char *)slab) + archetype->segment_size;
     archetype->was_packed = true;
@@ -271,11 +271,11 @@ static bool has_same_keys(const wf_archetype *a, const wf_archetype *b) {
     return a->columns[i].key == b->columns[i].key;
 }
 
-wf_archetype *wf_archetype_find_like(const wf_index *by_signature, const wf_archetype *like) {
+wf_archetype *wf_archetype_find_like(const wf_hash_table *by_signature, const wf_archetype *like) {
     size_t probe = 0;
     wf_archetype *found;
     do
-        found = wf_index_next(by_signature, like->signature, &probe);
+        found = wf_hash_table_next(by_signature, like->signature, &probe);
     while (found && !has_same_keys(found, like));
     return found;
 }

@@ -45,14 +45,14 @@ typedef struct wf_archetype {
     size_t segment_capacity; /* Of the array `segments`; 0 while that is `only_segment`. */
     size_t row_size;         /* With the id. */
     uint64_t signature;      /* The sum of its types' keys, so that one type is easily added. */
-    uint64_t sketch;         /* A bit for each type, by which most queries fail to match quickly. */
+    uint64_t bloom;          /* A bit for each type, by which most queries fail to match quickly. */
     bool was_packed;
     bool has_margins; /* Each array ends in spare bytes for a checked world to watch. */
 
     /* Kept by catalog.c and matches.c. */
-    bool occupied; /* Whether it had rows when its queries were last told. */
-    bool flagged;
-    struct wf_archetype *next_flagged;
+    bool had_rows; /* Whether it had rows when its queries were last told. */
+    bool dirty;
+    struct wf_archetype *next_dirty;
     struct wf_match *matches;
 
     /* Open-addressed by key: indexes of columns, or in an empty place `column_count`. */
@@ -63,7 +63,7 @@ typedef struct wf_archetype {
 typedef struct wf_slab {
     size_t size;
     size_t used;
-    size_t tenants;
+    size_t ref_count;
 } wf_slab;
 
 /* A segment that growth has replaced, kept while a caller's input may still point into it. */
@@ -75,7 +75,7 @@ typedef struct wf_retired {
 
 void wf_retired_free(wf_retired retired, const weft_allocator *allocator);
 
-static inline uint64_t wf_sketch_bit(wf_key key) {
+static inline uint64_t wf_bloom_bit(wf_key key) {
     return (uint64_t)1 << ((key >> 32) & 63);
 }
 
@@ -146,7 +146,7 @@ bool wf_archetype_owns_values(const wf_archetype *archetype);
 
 /* The one in an index by signature that has the same types as `like`, which may be of another
  * world; or NULL. */
-wf_archetype *wf_archetype_find_like(const wf_index *by_signature, const wf_archetype *like);
+wf_archetype *wf_archetype_find_like(const wf_hash_table *by_signature, const wf_archetype *like);
 
 /* The order in which queries visit archetypes. It depends on the names of their types alone. */
 int wf_archetype_compare(const wf_archetype *a, const wf_archetype *b);

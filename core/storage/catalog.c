@@ -4,7 +4,7 @@
 #include "core/storage/stamps.h"
 
 static void free_archetype(weft_world *world, wf_archetype *archetype) {
-    wf_index_remove(&world->catalog.by_signature, archetype->signature, archetype);
+    wf_hash_table_remove(&world->catalog.by_signature, archetype->signature, archetype);
     wf_archetype_destroy(archetype, &world->allocator);
 }
 
@@ -19,7 +19,7 @@ wf_archetype *const *wf_catalog_in_order(wf_catalog *catalog) {
 
 void wf_catalog_remove_newest(weft_world *world) {
     wf_archetype *archetype = world->catalog.all.items[--world->catalog.all.count];
-    wf_directory_unlist(&world->catalog.directory, archetype);
+    wf_directory_remove(&world->catalog.directory, archetype);
     free_archetype(world, archetype);
 }
 
@@ -35,7 +35,7 @@ bool wf_grow_rows(wf_catalog *catalog, const weft_allocator *allocator, wf_arche
     /* Even a failure may have moved or added some. */
     wf_directory_update(&catalog->directory, archetype);
     catalog->version++;
-    catalog->regrowths++;
+    catalog->growth_count++;
     return grown;
 }
 
@@ -61,11 +61,10 @@ bool wf_catalog_trim(weft_world *world) {
     wf_directory_rebuild(&catalog->directory, allocator, &world->entities, catalog->all.items,
                          kept);
     catalog->version++;
-    catalog->regrowths = kept;
-    atomic_store_explicit(&catalog->lent, false, memory_order_relaxed);
+    catalog->growth_count = kept;
+    atomic_store_explicit(&catalog->has_user_pointers, false, memory_order_relaxed);
     WF_SHRINK(allocator, &catalog->all, 3 * catalog->all.count);
-    WF_RELEASE(allocator, &catalog->wanted);
-    wf_index_trim(&catalog->by_signature, allocator);
+    wf_hash_table_trim(&catalog->by_signature, allocator);
     return complete;
 }
 
@@ -74,9 +73,8 @@ void wf_catalog_release(weft_world *world) {
     for (size_t i = 0; i < catalog->all.count; i++)
         wf_archetype_destroy(catalog->all.items[i], &world->allocator);
     WF_RELEASE(&world->allocator, &catalog->all);
-    WF_RELEASE(&world->allocator, &catalog->wanted);
     wf_directory_release(&catalog->directory, &world->allocator);
-    wf_index_release(&catalog->by_signature, &world->allocator);
+    wf_hash_table_release(&catalog->by_signature, &world->allocator);
 }
 
 size_t weft_archetype_count(const weft_world *world) {
@@ -138,7 +136,7 @@ void wf_directory_update(wf_directory *directory, wf_archetype *archetype) {
         list_segment(directory, archetype, i);
 }
 
-void wf_directory_unlist(wf_directory *directory, const wf_archetype *archetype) {
+void wf_directory_remove(wf_directory *directory, const wf_archetype *archetype) {
     for (size_t i = 0; i < wf_segments_for(archetype, archetype->capacity); i++)
         directory->owners.items[archetype->segments[i].id] = NULL;
     while (directory->owners.count > 1 && !directory->owners.items[directory->owners.count - 1])
@@ -235,9 +233,9 @@ static size_t fill_slab(const weft_allocator *allocator, wf_archetype *const *ar
 }
 
 void wf_catalog_pack(wf_catalog *catalog, const weft_allocator *allocator) {
-    if (atomic_load_explicit(&catalog->lent, memory_order_relaxed)) return;
-    if (catalog->regrowths < wf_max(FEWEST_WORTH_PACKING, catalog->all.count / 16)) return;
-    catalog->regrowths = 0;
+    if (atomic_load_explicit(&catalog->has_user_pointers, memory_order_relaxed)) return;
+    if (catalog->growth_count < wf_max(FEWEST_WORTH_PACKING, catalog->all.count / 16)) return;
+    catalog->growth_count = 0;
     WF_VECTOR(wf_archetype *) small = {0};
     const size_t count = catalog->all.count;
     if (!is_worthwhile(catalog) || !WF_RESERVE(allocator, &small, 2 * count) || !small.items)

@@ -26,13 +26,13 @@ typedef struct wf_shortcuts {
     wf_shortcut by_key[WF_SHORTCUTS];
 } wf_shortcuts;
 
-_Static_assert(sizeof(wf_shortcuts) == 1 << WF_PASSED_BITS, "a slot holds their offset in bytes");
+_Static_assert(sizeof(wf_shortcuts) == 1 << WF_PROBE_BITS, "a slot holds their offset in bytes");
 
 /* NULL if the slot's segment has none for `key`, which may be 0. */
 WF_ALWAYS_INLINE const wf_shortcut *wf_shortcut_for(const wf_directory *directory,
                                                     const wf_slot *slot, wf_key key) {
     const char *all = (const char *)directory->shortcuts.items;
-    const size_t own = wf_slot_packed(slot) & ~(uint32_t)WF_MOST_PASSED;
+    const size_t own = wf_slot_packed(slot) & ~(uint32_t)WF_MAX_PROBES;
     const size_t home = key & (sizeof(wf_shortcuts) - sizeof(wf_shortcut));
     const wf_shortcut *shortcut = (const wf_shortcut *)(const void *)(all + home + own);
     if (WF_LIKELY(shortcut->key == key)) return shortcut;
@@ -49,7 +49,7 @@ bool wf_directory_reserve(wf_directory *directory, const weft_allocator *allocat
 /* Lists an archetype's new segments, and takes note of where its first one now lies. */
 void wf_directory_update(wf_directory *directory, wf_archetype *archetype);
 /* For an archetype about to be freed, which never had rows. The ids at the end are used again. */
-void wf_directory_unlist(wf_directory *directory, const wf_archetype *archetype);
+void wf_directory_remove(wf_directory *directory, const wf_archetype *archetype);
 /* After segments have been freed: numbers those that are left afresh, and tells their entities. */
 void wf_directory_rebuild(wf_directory *directory, const weft_allocator *allocator,
                           wf_entities *entities, wf_archetype *const *archetypes, size_t count);
@@ -61,11 +61,11 @@ void wf_directory_release(wf_directory *directory, const weft_allocator *allocat
 static inline void wf_set_row_count(wf_catalog *catalog, wf_archetype *archetype, uint32_t count) {
     archetype->count = count;
     catalog->version++;
-    atomic_store_explicit(&catalog->lent, false, memory_order_relaxed);
-    if ((count != 0) == archetype->occupied || archetype->flagged) return;
-    archetype->flagged = true;
-    archetype->next_flagged = catalog->flagged;
-    catalog->flagged = archetype;
+    atomic_store_explicit(&catalog->has_user_pointers, false, memory_order_relaxed);
+    if ((count != 0) == archetype->had_rows || archetype->dirty) return;
+    archetype->dirty = true;
+    archetype->next_dirty = catalog->dirty;
+    catalog->dirty = archetype;
 }
 
 /* A write through a pointer that the user has kept gets no new stamp. So a reader that must miss no

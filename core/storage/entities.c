@@ -3,7 +3,7 @@
 enum { FEWEST_SLOTS = 16 };
 
 static uint32_t passed_over(const wf_slot *slot) {
-    return wf_slot_packed(slot) & WF_MOST_PASSED;
+    return wf_slot_packed(slot) & WF_MAX_PROBES;
 }
 
 static size_t slots_for(size_t count) {
@@ -28,7 +28,7 @@ wf_slot *wf_entity_search(const wf_entities *entities, weft_entity id) {
 wf_slot *wf_entity_probe_free(wf_entities *entities, weft_entity id) {
     size_t place = id & entities->mask;
     for (; entities->slots[place].id; place = (place + wf_entity_step(id)) & entities->mask)
-        if (passed_over(&entities->slots[place]) < WF_MOST_PASSED) entities->slots[place].packed++;
+        if (passed_over(&entities->slots[place]) < WF_MAX_PROBES) entities->slots[place].packed++;
     return &entities->slots[place];
 }
 
@@ -36,7 +36,7 @@ void wf_entity_undo_probes(wf_entities *entities, const wf_slot *slot) {
     const weft_entity id = slot->id;
     size_t place = id & entities->mask;
     for (; &entities->slots[place] != slot; place = (place + wf_entity_step(id)) & entities->mask)
-        if (passed_over(&entities->slots[place]) < WF_MOST_PASSED) entities->slots[place].packed--;
+        if (passed_over(&entities->slots[place]) < WF_MAX_PROBES) entities->slots[place].packed--;
 }
 
 void wf_entities_clear(wf_entities *entities) {

@@ -24,10 +24,10 @@ typedef struct wf_slot {
     uint32_t packed;
 } wf_slot;
 
-enum { WF_PASSED_BITS = 8, WF_MOST_PASSED = (1 << WF_PASSED_BITS) - 1 };
+enum { WF_PROBE_BITS = 8, WF_MAX_PROBES = (1 << WF_PROBE_BITS) - 1 };
 
 /* The segment of an entity that a flush is changing. Its `row` is then the change's index. */
-#define WF_CHANGING (UINT32_MAX >> WF_PASSED_BITS)
+#define WF_CHANGING (UINT32_MAX >> WF_PROBE_BITS)
 
 static inline wf_slot *wf_entity_home(const wf_entities *entities, weft_entity id) {
     return &entities->slots[id & entities->mask];
@@ -58,11 +58,11 @@ static inline uint32_t wf_slot_packed(const wf_slot *slot) {
 }
 
 static inline uint32_t wf_slot_segment(const wf_slot *slot) {
-    return wf_slot_packed(slot) >> WF_PASSED_BITS;
+    return wf_slot_packed(slot) >> WF_PROBE_BITS;
 }
 
 static inline void wf_slot_point(wf_slot *slot, uint32_t segment, uint32_t row) {
-    const uint32_t packed = segment << WF_PASSED_BITS | (wf_slot_packed(slot) & WF_MOST_PASSED);
+    const uint32_t packed = segment << WF_PROBE_BITS | (wf_slot_packed(slot) & WF_MAX_PROBES);
     __atomic_store_n(&slot->packed, packed, __ATOMIC_RELAXED);
     slot->row = row;
 }

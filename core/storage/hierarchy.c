@@ -5,7 +5,7 @@
 
 /* Whoever follows the depths must find them all anew. */
 static void lose_depth_log(wf_hierarchy *hierarchy) {
-    hierarchy->oldest_depth_log = ++hierarchy->depth_log_count;
+    hierarchy->depth_log_first = ++hierarchy->depth_log_count;
 }
 
 static void release_depth_log(wf_hierarchy *hierarchy) {
@@ -83,30 +83,30 @@ bool wf_hierarchy_reserve_nodes(weft_world *world, size_t count) {
            fit_depth_log(hierarchy);
 }
 
-wf_parent_node *wf_walk_past(const wf_hierarchy *hierarchy, weft_entity root,
-                             const wf_parent_node *at) {
-    for (; at->entity != root; at = wf_linked(hierarchy, at->parent))
-        if (at->next) return wf_linked(hierarchy, at->next);
+wf_parent_node *wf_preorder_skip(const wf_hierarchy *hierarchy, weft_entity root,
+                                 const wf_parent_node *at) {
+    for (; at->entity != root; at = wf_linked_node(hierarchy, at->parent))
+        if (at->next) return wf_linked_node(hierarchy, at->next);
     return NULL;
 }
 
-wf_parent_node *wf_walk_into(const wf_hierarchy *hierarchy, weft_entity root,
-                             const wf_parent_node *at) {
-    return at->first_child ? wf_linked(hierarchy, at->first_child)
-                           : wf_walk_past(hierarchy, root, at);
+wf_parent_node *wf_preorder_next(const wf_hierarchy *hierarchy, weft_entity root,
+                                 const wf_parent_node *at) {
+    return at->first_child ? wf_linked_node(hierarchy, at->first_child)
+                           : wf_preorder_skip(hierarchy, root, at);
 }
 
 const wf_parent_node *wf_first_leaf(const wf_hierarchy *hierarchy, const wf_parent_node *root) {
     while (root->first_child)
-        root = wf_linked(hierarchy, root->first_child);
+        root = wf_linked_node(hierarchy, root->first_child);
     return root;
 }
 
-const wf_parent_node *wf_walk_out(const wf_hierarchy *hierarchy, weft_entity root,
-                                  const wf_parent_node *at) {
+const wf_parent_node *wf_postorder_next(const wf_hierarchy *hierarchy, weft_entity root,
+                                        const wf_parent_node *at) {
     if (at->entity == root) return NULL;
-    return at->next ? wf_first_leaf(hierarchy, wf_linked(hierarchy, at->next))
-                    : wf_linked(hierarchy, at->parent);
+    return at->next ? wf_first_leaf(hierarchy, wf_linked_node(hierarchy, at->next))
+                    : wf_linked_node(hierarchy, at->parent);
 }
 
 /* The stamp of the rows is in snapshots and files, and only a filter on waves passes rows by it. */
@@ -123,7 +123,7 @@ static bool descends_from(const wf_hierarchy *hierarchy, weft_entity entity, wef
     const wf_parent_node *down = wf_node_of(hierarchy, root);
     while (up && down && up->parent != root) {
         up = wf_node_of(hierarchy, up->parent);
-        down = wf_walk_into(hierarchy, root, down);
+        down = wf_preorder_next(hierarchy, root, down);
     }
     return up && down;
 }
@@ -148,25 +148,26 @@ static void set_depth(wf_hierarchy *hierarchy, wf_parent_node *node, uint32_t de
 static size_t spread_depth(wf_hierarchy *hierarchy, wf_parent_node *top, uint32_t depth) {
     size_t count = 0;
     set_depth(hierarchy, top, depth);
-    for (wf_parent_node *node = top; (node = wf_walk_into(hierarchy, top->entity, node)); count++)
-        set_depth(hierarchy, node, wf_linked(hierarchy, node->parent)->depth + 1);
+    for (wf_parent_node *node = top; (node = wf_preorder_next(hierarchy, top->entity, node));
+         count++)
+        set_depth(hierarchy, node, wf_linked_node(hierarchy, node->parent)->depth + 1);
     return count;
 }
 
 static void follow_move(wf_hierarchy *hierarchy, wf_parent_node *node) {
-    const uint32_t depth = node->parent ? wf_linked(hierarchy, node->parent)->depth + 1 : 0;
-    if (hierarchy->depths_lag || node->depth == depth) return;
-    hierarchy->depths_spent += spread_depth(hierarchy, node, depth);
-    hierarchy->depths_lag = hierarchy->depths_spent > hierarchy->nodes.count;
+    const uint32_t depth = node->parent ? wf_linked_node(hierarchy, node->parent)->depth + 1 : 0;
+    if (hierarchy->depths_stale || node->depth == depth) return;
+    hierarchy->depth_update_cost += spread_depth(hierarchy, node, depth);
+    hierarchy->depths_stale = hierarchy->depth_update_cost > hierarchy->nodes.count;
 }
 
-void wf_hierarchy_settle(wf_hierarchy *hierarchy) {
-    hierarchy->depths_spent = 0;
-    if (!hierarchy->depths_lag) return;
+void wf_hierarchy_update_depths(wf_hierarchy *hierarchy) {
+    hierarchy->depth_update_cost = 0;
+    if (!hierarchy->depths_stale) return;
     for (size_t i = 0; i < hierarchy->nodes.count; i++)
         if (!hierarchy->nodes.items[i].parent)
             spread_depth(hierarchy, &hierarchy->nodes.items[i], 0);
-    hierarchy->depths_lag = false;
+    hierarchy->depths_stale = false;
     lose_depth_log(hierarchy);
 }
 
@@ -176,8 +177,8 @@ void wf_hierarchy_assign(wf_hierarchy *hierarchy, const wf_parent_node *nodes, s
         wf_entity_insert(&hierarchy->index, nodes[i].entity)->row = (uint32_t)i;
         WF_PUT(&hierarchy->nodes, nodes[i]);
     }
-    hierarchy->depths_lag = true;
-    wf_hierarchy_settle(hierarchy);
+    hierarchy->depths_stale = true;
+    wf_hierarchy_update_depths(hierarchy);
 }
 
 static wf_parent_node *find_or_add(wf_hierarchy *hierarchy, weft_entity entity) {
@@ -207,11 +208,12 @@ static void prune(wf_hierarchy *hierarchy, weft_entity entity) {
 
 static void leave_parent(const wf_hierarchy *hierarchy, wf_parent_node *node,
                          wf_parent_node *parent) {
-    wf_linked(hierarchy, node->next ? node->next : parent->first_child)->previous = node->previous;
+    wf_linked_node(hierarchy, node->next ? node->next : parent->first_child)->previous =
+        node->previous;
     if (parent->first_child == node->entity)
         parent->first_child = node->next;
     else
-        wf_linked(hierarchy, node->previous)->next = node->next;
+        wf_linked_node(hierarchy, node->previous)->next = node->next;
     node->parent = node->next = node->previous = WEFT_NO_ENTITY;
 }
 
@@ -221,21 +223,21 @@ static void join_parent(const wf_hierarchy *hierarchy, wf_parent_node *node, wf_
     node->next = next;
     node->previous = node->entity;
     if (parent->first_child) {
-        wf_parent_node *follower = wf_linked(hierarchy, next ? next : parent->first_child);
+        wf_parent_node *follower = wf_linked_node(hierarchy, next ? next : parent->first_child);
         node->previous = follower->previous;
         follower->previous = node->entity;
     }
     if (parent->first_child == next)
         parent->first_child = node->entity;
     else
-        wf_linked(hierarchy, node->previous)->next = node->entity;
+        wf_linked_node(hierarchy, node->previous)->next = node->entity;
 }
 
 void wf_hierarchy_move(wf_hierarchy *hierarchy, weft_entity child, weft_entity parent,
                        weft_entity next) {
     wf_parent_node *node = find_or_add(hierarchy, child);
     const weft_entity former = node->parent;
-    if (former) leave_parent(hierarchy, node, wf_linked(hierarchy, former));
+    if (former) leave_parent(hierarchy, node, wf_linked_node(hierarchy, former));
     if (parent) join_parent(hierarchy, node, find_or_add(hierarchy, parent), next);
     follow_move(hierarchy, node);
     prune(hierarchy, former);
@@ -243,13 +245,13 @@ void wf_hierarchy_move(wf_hierarchy *hierarchy, weft_entity child, weft_entity p
     hierarchy->version++;
 }
 
-void wf_hierarchy_forget(wf_hierarchy *hierarchy, weft_entity entity) {
+void wf_hierarchy_remove(wf_hierarchy *hierarchy, weft_entity entity) {
     wf_parent_node *node = wf_node_of(hierarchy, entity);
     if (!node) return;
     /* The siblings under a parent that dies may be gone already, and need no mending. */
     const weft_entity parent = node->parent;
     const bool parent_lives = wf_entity_find(&hierarchy->world->entities, parent);
-    if (parent_lives) leave_parent(hierarchy, node, wf_linked(hierarchy, parent));
+    if (parent_lives) leave_parent(hierarchy, node, wf_linked_node(hierarchy, parent));
     remove_node(hierarchy, node);
     if (parent_lives) prune(hierarchy, parent);
     hierarchy->version++;

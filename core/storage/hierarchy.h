@@ -15,7 +15,7 @@ typedef struct wf_parent_node {
     weft_entity first_child;
     weft_entity next;     /* Sibling. */
     weft_entity previous; /* That of a first child is the last. */
-    uint32_t depth;       /* How many ancestors it has, unless `depths_lag`. */
+    uint32_t depth;       /* How many ancestors it has, unless `depths_stale`. */
 } wf_parent_node;
 
 typedef struct wf_hierarchy {
@@ -26,13 +26,13 @@ typedef struct wf_hierarchy {
     uint64_t version;  /* Rises with each change of a link. */
 
     /* Depths follow each move, until that has cost as much as finding them all anew would. */
-    size_t depths_spent;
-    bool depths_lag;
+    size_t depth_update_cost;
+    bool depths_stale;
     /* A ring of the entities whose depths changed last. Change n is at n modulo the size. */
     weft_entity *depth_log;
     size_t depth_log_size; /* A power of two, or 0. */
     uint64_t depth_log_count;
-    uint64_t oldest_depth_log; /* Those before it are lost, whatever the size. */
+    uint64_t depth_log_first; /* Those before it are lost, whatever the size. */
 } wf_hierarchy;
 
 /* NULL if it has neither parent nor child. The pointer lasts until a link changes. */
@@ -42,7 +42,7 @@ static inline wf_parent_node *wf_node_of(const wf_hierarchy *hierarchy, weft_ent
 }
 
 /* For an entity that a link names, and which therefore has a node. */
-static inline wf_parent_node *wf_linked(const wf_hierarchy *hierarchy, weft_entity entity) {
+static inline wf_parent_node *wf_linked_node(const wf_hierarchy *hierarchy, weft_entity entity) {
     return &hierarchy->nodes.items[wf_entity_find(&hierarchy->index, entity)->row];
 }
 
@@ -59,7 +59,7 @@ bool wf_hierarchy_reserve(weft_world *world);
 void wf_hierarchy_move(wf_hierarchy *hierarchy, weft_entity child, weft_entity parent,
                        weft_entity next);
 /* Removes the node of an entity that dies together with all its descendants, in any order. */
-void wf_hierarchy_forget(wf_hierarchy *hierarchy, weft_entity entity);
+void wf_hierarchy_remove(wf_hierarchy *hierarchy, weft_entity entity);
 /* Removes every node, when all entities die at once. */
 void wf_hierarchy_clear(wf_hierarchy *hierarchy);
 
@@ -73,26 +73,26 @@ weft_status wf_check_link(const weft_world *world, const char *function, weft_en
 
 /* A walk through the subtree of `root`, parents first. These give the node after `at`, or NULL;
  * the second leaves out the descendants of `at`. */
-wf_parent_node *wf_walk_into(const wf_hierarchy *hierarchy, weft_entity root,
-                             const wf_parent_node *at);
-wf_parent_node *wf_walk_past(const wf_hierarchy *hierarchy, weft_entity root,
-                             const wf_parent_node *at);
+wf_parent_node *wf_preorder_next(const wf_hierarchy *hierarchy, weft_entity root,
+                                 const wf_parent_node *at);
+wf_parent_node *wf_preorder_skip(const wf_hierarchy *hierarchy, weft_entity root,
+                                 const wf_parent_node *at);
 
 /* A walk through a subtree, children first. It begins at the first leaf below its root, or at the
  * root if that has no child. The second gives the node after `at`, or NULL after the root. */
 const wf_parent_node *wf_first_leaf(const wf_hierarchy *hierarchy, const wf_parent_node *root);
-const wf_parent_node *wf_walk_out(const wf_hierarchy *hierarchy, weft_entity root,
-                                  const wf_parent_node *at);
+const wf_parent_node *wf_postorder_next(const wf_hierarchy *hierarchy, weft_entity root,
+                                        const wf_parent_node *at);
 
 /* Records that `child`, if it lives, has another parent. The world must keep stamps. */
 void wf_stamp_link(const weft_world *world, weft_entity child);
 
 /* Makes every node's depth right. Not in a stage. */
-void wf_hierarchy_settle(wf_hierarchy *hierarchy);
+void wf_hierarchy_update_depths(wf_hierarchy *hierarchy);
 
 /* Whether the ring still has every change from number `first` on. */
 static inline bool wf_has_depth_log_from(const wf_hierarchy *hierarchy, uint64_t first) {
-    return first >= hierarchy->oldest_depth_log &&
+    return first >= hierarchy->depth_log_first &&
            hierarchy->depth_log_count - first <= hierarchy->depth_log_size;
 }
 

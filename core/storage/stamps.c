@@ -76,7 +76,7 @@ bool wf_stamps_start(weft_world *world) {
         if (!wf_stamps_resize(archetype, &world->allocator, archetype->capacity)) return false;
         wf_stamp_arrival(archetype, 0, archetype->count, catalog->stamps.now);
     }
-    if (atomic_load_explicit(&catalog->lent, memory_order_relaxed))
+    if (atomic_load_explicit(&catalog->has_user_pointers, memory_order_relaxed))
         wf_note_write_pointer(catalog, catalog->stamps.now);
     catalog->stamps.on = true;
     return true;

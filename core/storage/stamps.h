@@ -14,7 +14,7 @@
 
 #include "core/storage/archetype.h"
 
-#define WF_STAMPS_AT_FIRST ((wf_stamps){.now = 2})
+#define WF_INITIAL_STAMPS ((wf_stamps){.now = 2})
 /* How far `now` moves with each stage: past every position. */
 #define WF_STAMPS_PER_STAGE (WEFT_MAX_SYSTEMS + 1)
 

@@ -8,7 +8,7 @@ wf_type *wf_type_by_name(const wf_types *types, const char *name) {
     size_t probe = 0;
     wf_type *type;
     do
-        type = wf_index_next(&types->by_name, hash, &probe);
+        type = wf_hash_table_next(&types->by_name, hash, &probe);
     while (type && strcmp(wf_type_name(type), name) != 0);
     return type;
 }
@@ -101,16 +101,16 @@ static weft_status add(weft_world *world, const char *function, const weft_type 
                        "such variety in a component's value",
                        function, type->name, WEFT_MAX_TYPES);
     const bool has_room = WF_RESERVE(allocator, &types->all, types->all.count + 1) &&
-                          wf_index_reserve(&types->by_key, allocator) &&
-                          wf_index_reserve(&types->by_name, allocator);
+                          wf_hash_table_reserve(&types->by_key, allocator) &&
+                          wf_hash_table_reserve(&types->by_name, allocator);
     wf_type *record = has_room ? wf_alloc_zeroed(allocator, record_size(type)) : NULL;
     if (!record) return WF_FAIL_MEMORY(world, function);
 
     wf_descriptor_copy(&record->own, record + 1, type);
     record->id = (uint32_t)types->all.count;
     WF_PUT(&types->all, record);
-    wf_index_insert(&types->by_key, record->own.key, record);
-    wf_index_insert(&types->by_name, wf_mix_text(0, type->name), record);
+    wf_hash_table_insert(&types->by_key, record->own.key, record);
+    wf_hash_table_insert(&types->by_name, wf_mix_text(0, type->name), record);
     *found = record;
     return WEFT_OK;
 }
@@ -238,8 +238,8 @@ void wf_types_roll_back(wf_types *types, const weft_allocator *allocator, size_t
     drop_former(types, allocator, registrations, true);
     while (types->all.count > count) {
         wf_type *type = types->all.items[--types->all.count];
-        wf_index_remove(&types->by_key, type->own.key, type);
-        wf_index_remove(&types->by_name, wf_mix_text(0, wf_type_name(type)), type);
+        wf_hash_table_remove(&types->by_key, type->own.key, type);
+        wf_hash_table_remove(&types->by_name, wf_mix_text(0, wf_type_name(type)), type);
         wf_meta_free(allocator, type->meta);
         wf_free(allocator, type->spare, type->own.type.size);
         wf_free(allocator, type, record_size(&type->own.type));
@@ -253,6 +253,6 @@ void wf_types_roll_back(wf_types *types, const weft_allocator *allocator, size_t
 void wf_types_release(wf_types *types, const weft_allocator *allocator) {
     wf_types_roll_back(types, allocator, 0, 0);
     WF_RELEASE(allocator, &types->all);
-    wf_index_release(&types->by_key, allocator);
-    wf_index_release(&types->by_name, allocator);
+    wf_hash_table_release(&types->by_key, allocator);
+    wf_hash_table_release(&types->by_name, allocator);
 }

@@ -32,7 +32,7 @@ static inline const char *wf_type_name(const wf_type *type) {
 
 static inline wf_type *wf_type_by_key(const wf_types *types, wf_key key) {
     size_t probe = 0;
-    return wf_index_next(&types->by_key, key, &probe);
+    return wf_hash_table_next(&types->by_key, key, &probe);
 }
 
 /* Registered or not. NULL if there is none. */

@@ -39,10 +39,10 @@ weft_status weft_world_clear(weft_world *world, unsigned what) {
                        "%s: the numbering cannot restart while entities remain; add "
                        "WEFT_CLEAR_ENTITIES",
                        __func__);
-    const wf_scope scope = wf_scope_open(world);
+    const wf_error_scope scope = wf_error_scope_open(world);
     clear_parts(world, what);
     world->version++;
-    wf_scope_close(world, scope);
+    wf_error_scope_close(world, scope);
     return WEFT_OK;
 }
 

@@ -40,7 +40,7 @@ static bool is_indexed(const wf_catalog *catalog, const wf_archetype *archetype)
     size_t probe = 0;
     const wf_archetype *found;
     do
-        found = wf_index_next(&catalog->by_signature, archetype->signature, &probe);
+        found = wf_hash_table_next(&catalog->by_signature, archetype->signature, &probe);
     while (found && found != archetype);
     return found;
 }
@@ -51,7 +51,7 @@ static const char *check_archetype(const weft_world *world, const wf_archetype *
     WF_REQUIRE(wf_directory_is_current(&world->catalog.directory, archetype),
                "a segment is listed wrongly");
 
-    WF_REQUIRE(archetype->flagged || archetype->occupied == (archetype->count != 0),
+    WF_REQUIRE(archetype->dirty || archetype->had_rows == (archetype->count != 0),
                "an archetype was emptied or filled without notice");
     for (uint32_t row = 0; row < archetype->count; row++) {
         const wf_slot *slot =

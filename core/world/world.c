@@ -61,6 +61,7 @@ static void release_buffers(weft_world *world) {
     wf_pages_release(&world->pages, &world->allocator);
 
     WF_RELEASE(&world->allocator, &world->run.lanes);
+    WF_RELEASE(&world->allocator, &world->wanted_types);
     wf_checks_trim(world->checks, &world->allocator);
     wf_arenas_trim(world);
 }
@@ -106,7 +107,7 @@ static bool make_parts(weft_world *world, const weft_world_desc *desc) {
     world->errors.context = desc->error_context;
     wf_builders_init(&world->builders);
     world->provider = desc->id_provider;
-    world->catalog.stamps = WF_STAMPS_AT_FIRST;
+    world->catalog.stamps = WF_INITIAL_STAMPS;
     atomic_flag_clear(&world->errors.writing);
     world->commands = (weft_commands){
         .mode = WF_OWN_BUFFER, .world = world, .writer = &world->writer, .id_stride = 1};
@@ -159,10 +160,10 @@ weft_world *weft_world_create(const weft_world_desc *desc) {
 
 /* The callbacks that see the world whole for the last time. */
 static void take_leave(weft_world *world) {
-    const wf_scope scope = wf_scope_open(world);
+    const wf_error_scope scope = wf_error_scope_open(world);
     wf_visit_modules(world, dispose, 0);
     wf_end_entities(world);
-    wf_scope_close(world, scope);
+    wf_error_scope_close(world, scope);
 }
 
 void weft_world_destroy(weft_world *world) {
@@ -183,7 +184,7 @@ void weft_world_destroy(weft_world *world) {
                   __func__);
         return;
     }
-    world->ending = true;
+    world->destroying = true;
     take_leave(world);
     release(world);
 }

@@ -38,8 +38,8 @@ static double add_system(bounds *most, const wf_system *system, const wf_planner
         return wf_units(0, 1);
     }
     double units = 0;
-    for (size_t i = 0; i < query->visited.count; i++) {
-        const wf_archetype *archetype = query->visited.items[i]->archetype;
+    for (size_t i = 0; i < query->active.count; i++) {
+        const wf_archetype *archetype = query->active.items[i]->archetype;
         const size_t block_rows = wf_block_rows(archetype, archetype->count);
         const size_t rows = wf_planned_rows(planner->plan, archetype);
         const size_t blocks = wf_chunk_count(rows, block_rows);
@@ -154,8 +154,8 @@ static int compare_visits(const void *left, const void *right) {
 
 /* Lists those that are not listed yet, in the query's order. */
 static void add_archetypes(wf_planner *planner, const weft_query *query) {
-    for (size_t i = 0; i < query->visited.count; i++) {
-        const wf_archetype *archetype = query->visited.items[i]->archetype;
+    for (size_t i = 0; i < query->active.count; i++) {
+        const wf_archetype *archetype = query->active.items[i]->archetype;
         uint32_t *first = &planner->first_visitors.items[archetype->id];
         if (*first != WF_NO_INDEX) continue;
         *first = LIST_END;
@@ -165,8 +165,8 @@ static void add_archetypes(wf_planner *planner, const weft_query *query) {
 
 static void add_visitors(wf_planner *planner, uint32_t system, const weft_query *query) {
     add_archetypes(planner, query);
-    for (size_t i = 0; i < query->visited.count; i++) {
-        const wf_match *match = query->visited.items[i];
+    for (size_t i = 0; i < query->active.count; i++) {
+        const wf_match *match = query->active.items[i];
         uint32_t *first = &planner->first_visitors.items[match->archetype->id];
         WF_PUT(&planner->visitors, (wf_visitor){match, system, *first});
         *first = (uint32_t)planner->visitors.count - 1;
@@ -178,14 +178,14 @@ static void find_visitors(wf_planner *planner) {
     const weft_query *widest = &wf_no_query;
     for (size_t i = 0; i < planner->graph->system_count; i++) {
         const weft_query *query = wf_blockwise_query(planner->graph->systems[i]);
-        if (query && query->visited.count > widest->visited.count) widest = query;
+        if (query && query->active.count > widest->active.count) widest = query;
     }
     add_archetypes(planner, widest);
     /* Backwards, so that each archetype's list ends up in serial order. */
     for (uint32_t i = planner->graph->system_count; i-- > 0;)
         if (wf_blockwise_query(planner->graph->systems[i]))
             add_visitors(planner, i, planner->graph->systems[i]->query);
-    wf_sort_tail(planner->archetypes.items, widest->visited.count, planner->archetypes.count,
+    wf_sort_tail(planner->archetypes.items, widest->active.count, planner->archetypes.count,
                  wf_compare_archetypes);
     size_t bytes = 0;
     for (size_t i = 0; i < planner->archetypes.count; i++)

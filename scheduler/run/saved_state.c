@@ -40,7 +40,7 @@ enum {
 
 static const wf_word_name schedule_words[SCHEDULE_WORDS] = {TICKER_NAMES(CLOCK_WORDS)};
 static const wf_word_name system_words[SYSTEM_WORDS] = {
-    TICKER_NAMES(SYSTEM_DETAIL), [ENABLED] = {.name = "enabled", .at_first = 1},
+    TICKER_NAMES(SYSTEM_DETAIL), [ENABLED] = {.name = "enabled", .default_value = 1},
     [QUEUED] = {.name = "commands_queued"}, [DROPPED] = {.name = "commands_dropped"},
     [EVENTS_LOST] = {.name = "events_lost"}};
 static const wf_schema schedule_schema = {WEFT_DIFFERENCE_CLOCK, "schedule", schedule_words,
@@ -98,7 +98,7 @@ static size_t count_namesakes(const weft_schedule *schedule, size_t limit) {
     for (const wf_module *older = schedule->module.next; older; older = older->next) {
         const weft_schedule *other = (const weft_schedule *)older;
         count += older->type == schedule->module.type && !other->presentation &&
-                 other->slot < limit && (limit == SIZE_MAX || !older->ended) &&
+                 other->slot < limit && (limit == SIZE_MAX || !older->pending_destroy) &&
                  strcmp(other->name, schedule->name) == 0;
     }
     return count;

@@ -29,7 +29,7 @@ static void clear(wf_module *module, unsigned what) {
     if (what & WEFT_CLEAR_SYSTEMS) wf_systems_remove_all((weft_schedule *)module);
 }
 
-static void free_ended(wf_module *module) {
+static void sweep(wf_module *module) {
     weft_schedule *schedule = (weft_schedule *)module;
     if (schedule->system_list.all.count != schedule->system_list.by_name.count)
         schedule->arranged = false;
@@ -71,7 +71,7 @@ static const wf_executor *executor(const wf_module *module) {
 static const wf_module_type schedule_module = {.trim = trim,
                                                .clear = clear,
                                                .dispose = dispose,
-                                               .free_ended = free_ended,
+                                               .sweep = sweep,
                                                .destroy = destroy,
                                                .executor = executor,
                                                .check_save = wf_schedule_check_save,
@@ -82,7 +82,7 @@ static const wf_module_type schedule_module = {.trim = trim,
 weft_status wf_schedule_create(weft_world *world, const char *function,
                                const weft_schedule_desc *desc, weft_schedule **created) {
     /* Its systems would be disposed of when the world is no longer whole. */
-    if (world->ending)
+    if (world->destroying)
         return WF_FAIL(world, WEFT_ERR_BUSY,
                        "%s: the world is being destroyed; make no schedule from its last callbacks",
                        function);
@@ -142,7 +142,7 @@ static weft_status check_changer(const weft_schedule *schedule, const char *func
 
 void weft_schedule_destroy(weft_schedule *schedule) {
     if (!schedule || check_changer(schedule, __func__) != WEFT_OK) return;
-    if (wf_defer_destroy(schedule->world, &schedule->module.ended)) {
+    if (wf_defer_destroy(schedule->world, &schedule->module.pending_destroy)) {
         wind_up(schedule);
         return;
     }

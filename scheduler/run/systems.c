@@ -12,7 +12,7 @@ static void let_go(weft_schedule *schedule) {
     if (--schedule->holds || schedule->running) return;
     /* The call that ran a type's callback may be using a system's queries or events. */
     if (wf_phase_of(schedule->world) == WF_SEALED)
-        schedule->world->has_ended_objects = true;
+        schedule->world->has_pending_destroys = true;
     else
         wf_system_list_sweep(&schedule->system_list, schedule->world);
 }
@@ -168,7 +168,8 @@ weft_status wf_system_add(weft_schedule *schedule, const char *function,
 static void inherit_cursors(wf_system *heir, const wf_system *former) {
     if (heir->query && former->query && wf_queries_filter_alike(heir->query, former->query)) {
         wf_cursor_set(&heir->query->cursor, wf_cursor_get(&former->query->cursor));
-        wf_cursor_set(&heir->query->presented, wf_cursor_get(&former->query->presented));
+        wf_cursor_set(&heir->query->presentation_cursor,
+                      wf_cursor_get(&former->query->presentation_cursor));
     }
     for (size_t i = 0; i < wf_min(heir->base.query_count, former->base.query_count); i++)
         if (wf_queries_filter_alike(heir->queries[i], former->queries[i]))

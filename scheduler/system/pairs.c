@@ -22,7 +22,7 @@ weft_status wf_pair_system_create(weft_world *world, const char *subject, weft_p
     system->pairs = wf_alloc_zeroed(&world->allocator, sizeof *system->pairs);
     if (!system->pairs) return WF_FAIL_MEMORY(world, subject);
     wf_pairing_init(&system->pairs->pairing, system->query, pairing, system->grain);
-    system->pairs->pairing.partner->holders++;
+    system->pairs->pairing.partner->ref_count++;
     system->query = NULL;
     return WEFT_OK;
 }

@@ -153,7 +153,7 @@ static void gather_access(const draft *made, wf_system *system, wf_term *access)
     for (size_t i = 0; i < WEFT_MAX_QUERIES; i++) {
         weft_query *query = made->desc->queries[i];
         if (!query) continue;
-        query->holders++;
+        query->ref_count++;
         system->queries[system->base.query_count++] = query;
         count = add_access(access, count, wf_query_terms(query), false);
     }
@@ -294,7 +294,7 @@ static wf_system *build(draft *made) {
         wf_system_destroy(made->world, system);
         return NULL;
     }
-    system->query->numbered = desc->pairs.self || desc->pairs.with;
+    system->query->counts_rows = desc->pairs.self || desc->pairs.with;
     return system;
 }
 

@@ -101,7 +101,7 @@ void wf_system_destroy(weft_world *world, wf_system *system);
 
 typedef struct wf_system_list {
     WF_VECTOR(wf_system *) all;
-    wf_index by_name; /* Without those that are removed. */
+    wf_hash_table by_name; /* Without those that are removed. */
 } wf_system_list;
 
 wf_system *wf_system_list_find(const wf_system_list *system_list, const char *name);

@@ -6,23 +6,23 @@ wf_system *wf_system_list_find(const wf_system_list *system_list, const char *na
     size_t probe = 0;
     wf_system *system;
     do
-        system = wf_index_next(&system_list->by_name, hash, &probe);
+        system = wf_hash_table_next(&system_list->by_name, hash, &probe);
     while (system && strcmp(system->info.name, name) != 0);
     return system;
 }
 
 bool wf_system_list_reserve(wf_system_list *system_list, const weft_allocator *allocator) {
     return WF_RESERVE(allocator, &system_list->all, system_list->all.count + 1) &&
-           wf_index_reserve(&system_list->by_name, allocator);
+           wf_hash_table_reserve(&system_list->by_name, allocator);
 }
 
 void wf_system_list_add(wf_system_list *system_list, wf_system *system) {
     WF_PUT(&system_list->all, system);
-    wf_index_insert(&system_list->by_name, wf_mix_text(0, system->info.name), system);
+    wf_hash_table_insert(&system_list->by_name, wf_mix_text(0, system->info.name), system);
 }
 
 void wf_system_list_remove(wf_system_list *system_list, wf_system *system) {
-    wf_index_remove(&system_list->by_name, wf_mix_text(0, system->info.name), system);
+    wf_hash_table_remove(&system_list->by_name, wf_mix_text(0, system->info.name), system);
     system->base.removed = true;
     system->info.enabled = false;
     wf_system_stop_reading_for_game(system);
@@ -46,5 +46,5 @@ void wf_system_list_release(wf_system_list *system_list, weft_world *world) {
     for (size_t i = 0; i < system_list->all.count; i++)
         wf_system_destroy(world, system_list->all.items[i]);
     WF_RELEASE(&world->allocator, &system_list->all);
-    wf_index_release(&system_list->by_name, &world->allocator);
+    wf_hash_table_release(&system_list->by_name, &world->allocator);
 }

@@ -26,7 +26,7 @@ static void mark_rows(const wf_depth_cache *kept, const wf_archetype *archetype,
 static void mark_children(const weft_world *world, const wf_waves *waves,
                           const wf_parent_node *parent) {
     for (weft_entity child = parent ? parent->first_child : WEFT_NO_ENTITY; child;
-         child = wf_linked(world->hierarchy, child)->next) {
+         child = wf_linked_node(world->hierarchy, child)->next) {
         const wf_slot *slot = wf_entity_find(&world->entities, child);
         const wf_archetype *archetype = wf_archetype_of(world, slot);
         if (archetype->id >= waves->depth_cache.count) continue;
@@ -121,8 +121,8 @@ void wf_wave_filter_open(weft_world *world, const wf_system *system) {
     wf_pass_finish(&call, query);
     waves->all_marked = true;
     waves->others_written = false;
-    for (size_t i = 0; i < query->visited.count; i++)
-        waves->all_marked &= mark_changed_rows(&call, waves, query->visited.items[i]);
+    for (size_t i = 0; i < query->active.count; i++)
+        waves->all_marked &= mark_changed_rows(&call, waves, query->active.items[i]);
     if (waves->all_marked || !world->hierarchy) return;
     for (const wf_term *term = query->terms; term < query->terms + query->term_count; term++)
         if (term->reach == WF_PARENT) mark_children_of_changed(&call, waves, term->key);
@@ -141,7 +141,7 @@ bool wf_wave_filter_may_pass(const wf_system *system, const wf_wave_chunk *chunk
 static bool wrote_a_parent(const weft_world *world, const wf_system *system, const wf_rows *rows) {
     const weft_query *query = rows->query;
     const wf_stamp before =
-        wf_cursor_get(system->base.presents ? &query->presented : &query->cursor) - 1;
+        wf_cursor_get(system->base.presents ? &query->presentation_cursor : &query->cursor) - 1;
     const weft_entity *ids = wf_id_at(wf_place_of(rows->match->archetype, rows->first));
     for (const wf_term *term = query->terms; term < query->terms + query->term_count; term++) {
         for (size_t i = 0; term->reach == WF_PARENT && i < rows->count; i++) {

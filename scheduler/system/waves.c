@@ -46,7 +46,7 @@ void wf_waves_destroy(wf_waves *waves, const weft_allocator *allocator) {
 static void read_news(wf_waves *waves, const weft_world *world) {
     wf_hierarchy *hierarchy = world->hierarchy;
     if (!hierarchy) return;
-    wf_hierarchy_settle(hierarchy);
+    wf_hierarchy_update_depths(hierarchy);
     if (!wf_has_depth_log_from(hierarchy, waves->news_read)) {
         waves->news_read = hierarchy->depth_log_count;
         waves->updates++; /* So all soundings are too old. */
@@ -224,8 +224,8 @@ bool wf_waves_update(const wf_system *system) {
     read_news(waves, world);
     waves->updates++;
     waves->unsorted.count = waves->by_depth.count = waves->row_count = 0;
-    for (size_t i = 0; i < query->visited.count; i++)
-        if (!cut_archetype(system, query->visited.items[i])) {
+    for (size_t i = 0; i < query->active.count; i++)
+        if (!cut_archetype(system, query->active.items[i])) {
             waves->updates++; /* Soundings that are half done must not be trusted. */
             return false;
         }

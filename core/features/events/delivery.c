@@ -196,7 +196,7 @@ static void file_fresh(weft_world *world, wf_event_queue *queue, size_t unwanted
             wf_values_destroy(world, type, done.values, done.count);
             wf_event_buffer_append(&queue->log, type,
                                    wf_event_span_after(packet->events, done.count, type->size));
-            if (packet->page) wf_page_give_back(&queue->pages, packet->page);
+            if (packet->page) wf_page_recycle(&queue->pages, packet->page);
         }
         sender->chains.count = 0;
     }
@@ -234,7 +234,7 @@ static void settle_queue(weft_world *world, wf_event_queue *queue) {
     } else {
         lose_fresh(world, queue, fresh);
     }
-    wf_pages_stock(&queue->pages, &world->allocator, wf_thread_count(&world->threads));
+    wf_pages_add_spares(&queue->pages, &world->allocator, wf_thread_count(&world->threads));
     queue->writers.count = 0;
     queue->first_in_stage = NULL;
 }

@@ -158,7 +158,8 @@ void wf_events_load_time(const wf_load_context *loading) {
         queue->unclaimed = queue->end;
     run->next_tick = wf_word(wf_saved_state_find(loading->saved_state, time_key()), NEXT_TICK);
     /* Another world's past does not end this one's start-up. */
-    run->has_begun = !wf_events_go_back_to_start(loading) && (run->has_begun || loading->at_home);
+    run->has_begun =
+        !wf_events_go_back_to_start(loading) && (run->has_begun || loading->same_world);
 }
 
 bool wf_event_queue_reserve_restore(const weft_world *world, wf_event_queue *queue, size_t count) {
@@ -223,7 +224,7 @@ void wf_event_queue_restore(const wf_load_context *loading, wf_event_queue *queu
                             wf_event_span events) {
     const weft_type *type = wf_event_type(queue);
     const uint64_t undone =
-        wf_replay_undo(loading->world, queue, loading->at_home ? loading->now : 0);
+        wf_replay_undo(loading->world, queue, loading->same_world ? loading->now : 0);
     if (type->transient) return;
     cut_hidden(loading->world, queue, undone < queue->restored ? undone : queue->restored);
     if (events.count) wf_origins_note_restored(loading->world, queue);

@@ -31,7 +31,7 @@ static void write_event(weft_world *world, const wf_event_queue *queue, wf_event
 
 /* Before the first run an event also waits for readers that have yet to be added. */
 static bool is_starting(const weft_world *world) {
-    return !world->run.has_begun && !world->ending;
+    return !world->run.has_begun && !world->destroying;
 }
 
 static weft_status check_presenter(const weft_world *world, const wf_event_queue *queue,
@@ -119,7 +119,7 @@ static bool aim_writer(weft_world *world, wf_event_queue *queue, wf_event_writer
 static weft_status refuse(const wf_call *call, sending event) {
     weft_world *world = call->world;
     if (call->system->ended || call->system->in_range)
-        return wf_refuse_ended(world, event.function, call->system, event.value.type);
+        return wf_refuse_stale_view(world, event.function, call->system, event.value.type);
     wf_type *known;
     const weft_status status = wf_type_look_up(world, event.function, event.value.type, &known);
     if (status != WEFT_OK) return status;
@@ -192,7 +192,7 @@ static void report_refusal(const wf_call *call, request asked) {
     wf_type *known;
     const char *term = asked.reach == WF_INBOX ? "READ_INBOX" : "READ_EVENTS";
     if (call->system->ended || call->system->in_range)
-        wf_refuse_ended(call->world, asked.function, call->system, asked.type);
+        wf_refuse_stale_view(call->world, asked.function, call->system, asked.type);
     else if (!asked.count)
         (void)WF_FAIL_NULL(call->world, asked.function, "pointer to the count");
     else if (wf_type_look_up(call->world, asked.function, asked.type, &known) != WEFT_OK)

@@ -48,7 +48,7 @@ static const char *validate(const wf_module *module) {
 
 static void drop_member(weft_group *group, weft_entity entity) {
     const size_t position = wf_id_set_find(&group->members, entity);
-    if (position != WF_NOWHERE) wf_id_set_remove_at(&group->members, position);
+    if (position != WF_NOT_FOUND) wf_id_set_remove_at(&group->members, position);
 }
 
 /* At once, and not when a group is next read: so readers write nothing, and may run together. */
@@ -274,13 +274,13 @@ weft_status weft_group_fill(weft_group *group, weft_query *query) {
     if (status == WEFT_OK) status = prepare_query(group->world, __func__, query);
     if (status != WEFT_OK) return status;
     size_t count = 0;
-    for (size_t i = 0; i < query->visited.count; i++)
-        count += query->visited.items[i]->archetype->count;
+    for (size_t i = 0; i < query->active.count; i++)
+        count += query->active.items[i]->archetype->count;
     if (!wf_id_set_reserve(&group->members, &group->world->allocator, count))
         return WF_FAIL_MEMORY(group->world, __func__);
     wf_id_set_clear(&group->members);
-    for (size_t i = 0; i < query->visited.count; i++) {
-        const wf_archetype *archetype = query->visited.items[i]->archetype;
+    for (size_t i = 0; i < query->active.count; i++) {
+        const wf_archetype *archetype = query->active.items[i]->archetype;
         for (size_t row = 0; row < archetype->count; row++)
             wf_id_set_put(&group->members, *wf_id_at(wf_place_of(archetype, row)));
     }

@@ -218,10 +218,10 @@ static weft_status match_unnamed(const wf_groups *groups, const wf_load_context 
         if (!group) group = with_origin(groups->live, latest, saved.guard, origin);
         /* Where this world has an older group that the other had destroyed, the other may have had
          * a temporary one that this never made. Then the older group is the one that is meant. */
-        if (group && (loading->at_home || group->rank <= saved.rank)) {
+        if (group && (loading->same_world || group->rank <= saved.rank)) {
             status = assign(loading, group, saved.members);
             latest = group;
-        } else if (!loading->at_home && !is_skipped(loading, &saved)) {
+        } else if (!loading->same_world && !is_skipped(loading, &saved)) {
             status = check_left_out(groups, loading, &saved, origin);
         }
     }
@@ -235,7 +235,7 @@ weft_status wf_groups_prepare_load(wf_module *module, const wf_load_context *loa
     for (weft_group *group = groups->spare; group; group = group->next)
         group->saved = (wf_words){0};
     const wf_words origins = wf_saved_state_find(loading->saved_state, wf_group_origins_key());
-    if (!origins.items) return loading->at_home ? WEFT_OK : match_by_order(groups, loading);
+    if (!origins.items) return loading->same_world ? WEFT_OK : match_by_order(groups, loading);
     const weft_status status = match_named(groups, loading);
     return status == WEFT_OK ? match_unnamed(groups, loading, origins) : status;
 }
@@ -266,10 +266,10 @@ void wf_groups_load(wf_module *module, const wf_load_context *loading) {
     for (weft_group *group = groups->live; group; group = group->next) {
         const bool named = group->name[0];
         /* In another world's state the ids that a group has now mean other entities. */
-        if (group->saved.items || named || !loading->at_home) load_members(group, group->saved);
+        if (group->saved.items || named || !loading->same_world) load_members(group, group->saved);
         /* A start-up group that a file lacks is new in this version of the program, and stays. */
         group->undone = named && !group->saved.items &&
-                        (group->undone || loading->at_home || group->origin.next_id);
+                        (group->undone || loading->same_world || group->origin.next_id);
         if (!loading->will_repeat) group->saved = (wf_words){0};
     }
 }

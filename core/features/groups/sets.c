@@ -1,4 +1,5 @@
 /* Operations on whole groups. */
+#include "core/base/sort.h"
 #include "core/features/groups/group.h"
 
 /* An id passes a sieve if its presence in `other` is as wanted. */

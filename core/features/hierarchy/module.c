@@ -30,7 +30,7 @@ static const char *check_node(const wf_hierarchy *hierarchy, const wf_parent_nod
                "an entity's first child is wrong");
     if (!node->parent) {
         WF_REQUIRE(!node->next && !node->previous, "a root has siblings");
-        WF_REQUIRE(hierarchy->depths_lag || !node->depth, "a root's depth is wrong");
+        WF_REQUIRE(hierarchy->depths_stale || !node->depth, "a root's depth is wrong");
         return NULL;
     }
     const wf_parent_node *parent = wf_node_of(hierarchy, node->parent);
@@ -40,7 +40,7 @@ static const char *check_node(const wf_hierarchy *hierarchy, const wf_parent_nod
     WF_REQUIRE(follower && follower->parent == node->parent && follower->previous == node->entity &&
                    node->next != parent->first_child,
                "a list of children is broken");
-    WF_REQUIRE(hierarchy->depths_lag || node->depth == parent->depth + 1,
+    WF_REQUIRE(hierarchy->depths_stale || node->depth == parent->depth + 1,
                "a child's depth is wrong");
     return NULL;
 }
@@ -58,7 +58,7 @@ static const char *validate(const wf_module *module) {
     size_t reached = 0;
     for (size_t i = 0; i < count; i++)
         for (const wf_parent_node *node = nodes[i].parent ? NULL : &nodes[i]; node; reached++)
-            node = wf_walk_into(hierarchy, nodes[i].entity, node);
+            node = wf_preorder_next(hierarchy, nodes[i].entity, node);
     WF_REQUIRE(reached == count, "parents or siblings form a cycle");
     return NULL;
 }
@@ -133,7 +133,7 @@ static void restore(wf_transfer *transfer, const wf_image *image, const wf_load_
     hierarchy_part *part = part_of(image);
     wf_hierarchy_assign(hierarchy, part->links.items, part->links.count);
     /* Other worlds may be reading the image on other threads, but never this member. */
-    if (loading->at_home) part->version = hierarchy->version;
+    if (loading->same_world) part->version = hierarchy->version;
 }
 
 static void release(wf_image *image, weft_world *world) {

@@ -57,7 +57,7 @@ static wf_parent_node links_in_view(const weft_view *view, const char *function,
     if (!call)
         (void)WF_FAIL_NULL(NULL, function, "view");
     else if (call->system->ended)
-        wf_refuse_ended(call->world, function, call->system, NULL);
+        wf_refuse_stale_view(call->world, function, call->system, NULL);
     else
         return wf_links_of(call->world->hierarchy, entity);
     return (wf_parent_node){0};
@@ -95,7 +95,7 @@ static bool check_request(const wf_call *call, size_t row, const weft_type *type
     if (!call)
         (void)WF_FAIL_NULL(NULL, function, "view");
     else if (call->system->ended || call->system->in_range)
-        wf_refuse_ended(call->world, function, call->system, type);
+        wf_refuse_stale_view(call->world, function, call->system, type);
     else if (wf_type_look_up(call->world, function, type, &known) != WEFT_OK)
         return false;
     else if (row >= call->rows.count)

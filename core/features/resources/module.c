@@ -26,7 +26,7 @@ static weft_status prepare_capture(wf_transfer *transfer, wf_image *image) {
         return wf_transfer_no_memory(transfer);
     for (size_t i = 0; i < world->resources.count; i++) {
         const wf_type *live = world->resources.items[i];
-        if (!wf_has_kept_resource(live)) continue;
+        if (!wf_has_saved_resource(live)) continue;
         wf_type *kept = wf_image_type(image, &live->own.type);
         if (!kept || (!kept->resource && !wf_transfer_make_room(transfer, kept)))
             return wf_transfer_no_memory(transfer);
@@ -42,13 +42,13 @@ static void capture(wf_transfer *transfer, wf_image *image) {
         wf_type *kept = part_of(image)->items[--part_of(image)->count];
         const wf_type *live = wf_type_by_key(&world->types, kept->own.key);
         wf_value_destroy(world, &kept->own.type, kept->resource);
-        if (wf_has_kept_resource(live)) continue;
+        if (wf_has_saved_resource(live)) continue;
         wf_resource_free(&image->allocator, kept, kept->resource);
         kept->resource = NULL;
     }
     for (size_t i = 0; i < world->resources.count; i++) {
         const wf_type *live = world->resources.items[i];
-        if (!wf_has_kept_resource(live)) continue;
+        if (!wf_has_saved_resource(live)) continue;
         const weft_type *type = &live->own.type;
         wf_type *kept = wf_image_find_type(image, live->own.key);
         if (!kept->resource) kept->resource = wf_transfer_take_room(transfer);
@@ -84,13 +84,13 @@ static weft_status prepare_restore(wf_transfer *transfer, const wf_image *image,
     const size_t most = world->resources.count + part_of(image)->count;
     if (!WF_RESERVE(&world->allocator, &world->resources, most))
         return wf_transfer_no_memory(transfer);
-    world->resources_promised = part_of(image)->count;
+    world->resources_reserved = part_of(image)->count;
     for (size_t i = 0; i < part_of(image)->count; i++) {
         const wf_type *kept = part_of(image)->items[i];
         wf_type *live = NULL;
         weft_status status = wf_restore_type(transfer, kept, &live);
         if (status != WEFT_OK) return status;
-        if (!wf_has_kept_resource(live) && !wf_transfer_make_room(transfer, live))
+        if (!wf_has_saved_resource(live) && !wf_transfer_make_room(transfer, live))
             return wf_transfer_no_memory(transfer);
         status = wf_transfer_stage(transfer, &live->own.type, kept->resource, 1);
         if (status != WEFT_OK) return status;
@@ -146,13 +146,13 @@ static bool is_newer_than_file(const wf_image *image, const wf_load_context *loa
 
 static void restore(wf_transfer *transfer, const wf_image *image, const wf_load_context *loading) {
     weft_world *world = transfer->world;
-    world->resources_promised = 0;
+    world->resources_reserved = 0;
     /* One that ends may take provided keys off the list with it. */
     for (size_t i = world->resources.count; i > 0; i = wf_min(i - 1, world->resources.count)) {
         wf_type *live = world->resources.items[i - 1];
         if (is_in_image(image, live)
                 ? live->borrowed
-                : wf_has_kept_resource(live) && !is_newer_than_file(image, loading, live))
+                : wf_has_saved_resource(live) && !is_newer_than_file(image, loading, live))
             wf_resource_end(world, live);
     }
     for (size_t i = 0; i < part_of(image)->count; i++) {
@@ -182,7 +182,7 @@ static bool undo_writes(wf_transfer *transfer, const wf_image *image, const wf_i
 }
 
 static void end_restore(weft_world *world) {
-    world->resources_promised = 0;
+    world->resources_reserved = 0;
 }
 
 static void release(wf_image *image, weft_world *world) {
@@ -233,7 +233,7 @@ static void inspect(const wf_module *module, wf_inspect_fn *visit, void *context
     const weft_world *world = module->world;
     for (size_t i = 0; i < world->resources.count; i++) {
         const wf_type *type = world->resources.items[i];
-        if (wf_has_kept_resource(type))
+        if (wf_has_saved_resource(type))
             visit(context, &(wf_module_values){.kind = WEFT_DIFFERENCE_RESOURCE,
                                                .type = &type->own.type,
                                                .values = type->resource,

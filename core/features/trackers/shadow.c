@@ -76,7 +76,7 @@ static bool survey_row(wf_shadow *shadow, survey *found, wf_place place, const w
     size_t position = found->guess;
     if (position >= owners->ids.count || owners->ids.items[position] != entity)
         position = wf_id_set_find(owners, entity);
-    if (position == WF_NOWHERE || shadow->despawned.items[position]) {
+    if (position == WF_NOT_FOUND || shadow->despawned.items[position]) {
         found->added++;
         return note(shadow, entity, WEFT_CHANGE_ADDED, 0);
     }
@@ -112,8 +112,8 @@ static bool survey_rows(wf_shadow *shadow, survey *found) {
         return true;
     }
     wf_query_refresh(query);
-    for (size_t i = 0; i < query->visited.count; i++)
-        if (!survey_archetype(shadow, found, query->visited.items[i]->archetype)) return false;
+    for (size_t i = 0; i < query->active.count; i++)
+        if (!survey_archetype(shadow, found, query->active.items[i]->archetype)) return false;
     return true;
 }
 
@@ -280,7 +280,7 @@ void wf_shadow_forget(wf_shadow *shadow) {
 
 void wf_shadow_note_despawn(wf_shadow *shadow, weft_entity entity) {
     const size_t position = wf_id_set_find(&shadow->owners, entity);
-    if (position == WF_NOWHERE || shadow->despawned.items[position]) return;
+    if (position == WF_NOT_FOUND || shadow->despawned.items[position]) return;
     shadow->despawned.items[position] = true;
     shadow->despawned_count++;
 }

@@ -69,12 +69,12 @@ static bool watch(wf_module *module) {
     weft_tracker *tracker = attached(module);
     wf_shadow *shadow = &tracker->shadow;
     weft_world *world = shadow->world;
-    if (tracker->module.ended) return true;
+    if (tracker->module.pending_destroy) return true;
     const weft_status status = update(tracker, "flush", wf_stamps_mark(&world->catalog.stamps));
     if (status != WEFT_OK) return status != WEFT_ERR_NO_MEMORY;
     if (shadow->changes.count) {
         const wf_reaction reaction = wf_reaction_begin(world, tracker->name, tracker->presents);
-        for (size_t i = 0; i < shadow->changes.count && !tracker->module.ended; i++)
+        for (size_t i = 0; i < shadow->changes.count && !tracker->module.pending_destroy; i++)
             tracker->on_change(world, &shadow->changes.items[i], tracker->context);
         wf_reaction_end(world, reaction);
     }
@@ -228,7 +228,8 @@ weft_status weft_tracker_replace(weft_tracker *tracker, const weft_tracker_desc 
 }
 
 void weft_tracker_destroy(weft_tracker *tracker) {
-    if (!tracker || wf_defer_destroy(tracker->shadow.world, &tracker->module.ended)) return;
+    if (!tracker || wf_defer_destroy(tracker->shadow.world, &tracker->module.pending_destroy))
+        return;
     if (wf_enter(tracker->shadow.world, WF_ITERATING, __func__) == WEFT_OK)
         destroy(&tracker->module);
 }
@@ -279,7 +280,7 @@ static const wf_system_context *exclusive_poller(const weft_world *world) {
 static bool poller_changes_game(const weft_tracker *tracker) {
     const weft_world *world = tracker->shadow.world;
     const wf_system_context *exclusive = exclusive_poller(world);
-    if (exclusive) return exclusive->answers_polls;
+    if (exclusive) return exclusive->changes_after_poll;
     const wf_system_context *system = wf_current_system(world);
     return system && !system->presents &&
            wf_changes_game_besides(world, system, tracker->guard.type);
@@ -319,12 +320,12 @@ weft_status weft_tracker_poll(weft_tracker *tracker, const weft_change **changes
     weft_status status = check_poll(tracker, __func__);
     if (status == WEFT_OK) status = claim(tracker, __func__);
     if (status == WEFT_OK) status = check_restored(tracker, __func__);
-    const wf_polled polled = tracker->restored ? WF_POLLED_RESTORE : WF_POLLED_CHANGES;
+    const wf_poll_result polled = tracker->restored ? WF_POLL_RESTORE : WF_POLL_CHANGES;
     if (status == WEFT_OK) status = update(tracker, __func__, settled_stamp(&tracker->shadow));
     if (status != WEFT_OK) return status;
     weft_world *world = tracker->shadow.world;
-    if (tracker->shadow.changes.count && exclusive_poller(world) && world->polled < polled)
-        world->polled = polled;
+    if (tracker->shadow.changes.count && exclusive_poller(world) && world->poll_result < polled)
+        world->poll_result = polled;
     *changes = tracker->shadow.changes.items;
     *count = tracker->shadow.changes.count;
     return WEFT_OK;

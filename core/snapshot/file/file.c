@@ -14,7 +14,7 @@ enum { LEAST_ENTRY_BYTES = 16 };
 
 static bool counters_are_valid(const wf_image *image) {
     return image->next_id >= WF_FIRST_ID && image->next_id <= WF_LAST_ID &&
-           image->now >= WF_STAMPS_AT_FIRST.now && image->now <= WF_LAST_SAVED_STAMP;
+           image->now >= WF_INITIAL_STAMPS.now && image->now <= WF_LAST_SAVED_STAMP;
 }
 
 static void write_counters(wf_file_writer *writer) {
@@ -37,7 +37,7 @@ static void write_saved_state(wf_file_writer *writer) {
     const wf_saved_state *saved_state = &writer->image->saved_state;
     wf_write_number(writer->out, 4, saved_state->entries.count);
     for (size_t i = 0; i < saved_state->entries.count; i++) {
-        const wf_entry *entry = &saved_state->entries.items[i];
+        const wf_saved_entry *entry = &saved_state->entries.items[i];
         wf_write_number(writer->out, 8, entry->key);
         wf_write_number(writer->out, 8, entry->count);
         for (size_t k = 0; k < entry->count; k++)
@@ -60,7 +60,7 @@ static bool read_saved_state(wf_file_reader *reader, wf_input *in) {
         for (size_t k = 0; k < count; k++)
             words[k] = wf_read_number(in, 8);
     }
-    wf_saved_state_close(&image->saved_state);
+    wf_saved_state_sort(&image->saved_state);
     return true;
 }
 

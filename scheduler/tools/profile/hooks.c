@@ -8,7 +8,7 @@ static wf_hook_name *add_name(wf_hook_timer *timer, const char *text, uint64_t h
     const size_t index = timer->names.count;
     if (!WF_RESERVE(allocator, &timer->names, index + 1) ||
         !WF_RESERVE(allocator, &timer->tallies, index + 1) ||
-        !wf_index_reserve(&timer->by_name, allocator))
+        !wf_hash_table_reserve(&timer->by_name, allocator))
         return NULL;
     const size_t size = strlen(text) + 1;
     wf_hook_name *name = wf_heap_alloc(&timer->heap, 1, sizeof *name + size);
@@ -17,7 +17,7 @@ static wf_hook_name *add_name(wf_hook_timer *timer, const char *text, uint64_t h
     memcpy(name->text, text, size);
     WF_PUT(&timer->names, name);
     WF_PUT(&timer->tallies, (wf_hook_tally){0});
-    wf_index_insert(&timer->by_name, hash, name);
+    wf_hash_table_insert(&timer->by_name, hash, name);
     return name;
 }
 
@@ -25,7 +25,7 @@ static wf_hook_name *find_name(wf_hook_timer *timer, const char *text) {
     const uint64_t hash = wf_mix_text(0, text);
     size_t probe = 0;
     wf_hook_name *name;
-    while ((name = wf_index_next(&timer->by_name, hash, &probe)))
+    while ((name = wf_hash_table_next(&timer->by_name, hash, &probe)))
         if (strcmp(name->text, text) == 0) return name;
     return add_name(timer, text, hash);
 }
@@ -56,7 +56,7 @@ wf_observer wf_hook_timer_start(wf_hook_timer *timer) {
 
 void wf_hook_timer_release(wf_hook_timer *timer) {
     const weft_allocator *allocator = timer->heap.allocator;
-    wf_index_release(&timer->by_name, allocator);
+    wf_hash_table_release(&timer->by_name, allocator);
     WF_RELEASE(allocator, &timer->names);
     WF_RELEASE(allocator, &timer->tallies);
     wf_heap_release(&timer->heap);

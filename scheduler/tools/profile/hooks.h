@@ -13,7 +13,7 @@ typedef struct wf_hook_name {
 
 typedef struct wf_hook_timer {
     wf_heap heap;
-    wf_index by_name;
+    wf_hash_table by_name;
     WF_VECTOR(wf_hook_name *) names;  /* In the order of their first calls. */
     WF_VECTOR(wf_hook_tally) tallies; /* The running frame's, for each name. */
     bool missed;                      /* The frame has a call that there was no memory for. */

@@ -3,6 +3,7 @@
 #include "scheduler/tools/report/text.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 /* Graphviz refuses a quoted string of 16 KiB, and a node that is 65,535 points wide. This many

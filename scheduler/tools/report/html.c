@@ -4,6 +4,7 @@
 #include "scheduler/tools/report/page.h"
 
 #include <math.h>
+#include <stdio.h>
 
 enum { MS_DECIMALS = 6, MEAN_DECIMALS = 2, SHARE_DECIMALS = 4 };
 

@@ -3,6 +3,7 @@
 #include "scheduler/tools/report/text.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 void wf_json_begin(wf_json *json, const char *key) {
     if (json->needs_comma) putc(',', json->file);

@@ -4,6 +4,7 @@
 #include "scheduler/tools/report/formats.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 static wf_format_fn *const formats[] = {[WEFT_PROFILE_TABLE] = wf_write_table,
                                         [WEFT_PROFILE_TRACE] = wf_write_trace,

@@ -3,6 +3,7 @@
 #include "scheduler/tools/report/text.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { LINE_WIDTH = 100, NAME_WIDTH = 26, CELL_WIDTH = 9, ARCHETYPES_SHOWN = 10 };

@@ -4,6 +4,7 @@
 #include "scheduler/tools/report/json.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 /* Viewers take an id of 0 for the kernel's idle task. */
 enum { PROCESS = 1, FRAME_TRACK = 1, FIRST_WORKER_TRACK = 2 };

@@ -19,7 +19,7 @@ enum {
 static bool has_siblings(const wf_call *call) {
     return call->rows.count &&
            (call->rows.count < call->rows.match->archetype->count ||
-            call->rows.match->query->visited.count > call->rows.match->query->emptied + 1);
+            call->rows.match->query->active.count > call->rows.match->query->emptied + 1);
 }
 
 static bool is_chosen(const wf_holds *holds, const wf_call *call, uint64_t draw) {

@@ -70,8 +70,8 @@ static bool claim_all(builder *build) {
     return true;
 }
 
-static uintptr_t object_of(const claim *made) {
-    return made->cause.type ? made->cause.type->id : (uintptr_t)made->context;
+static uintptr_t object_of(const claim *item) {
+    return item->cause.type ? item->cause.type->id : (uintptr_t)item->context;
 }
 
 static int compare_channels(const void *left, const void *right) {
@@ -177,7 +177,7 @@ bool wf_graph_build(wf_graph *graph, const weft_allocator *allocator,
         WF_PUT(&graph->nodes, (wf_node){0});
         if (graph->systems[i]->pairs) graph->has_pairs = true;
         if (graph->systems[i]->waves) graph->has_waves = true;
-        if (graph->systems[i]->prepares) graph->prepares = true;
+        if (graph->systems[i]->needs_upkeep) graph->needs_upkeep = true;
     }
     builder build = {.graph = graph, .allocator = allocator};
     const bool built = claim_all(&build) && sort_claims(&build) && order_claims(&build) &&

@@ -67,7 +67,7 @@ typedef struct wf_graph {
     uint32_t epoch_count;
     bool has_pairs;
     bool has_waves;
-    bool prepares; /* As one of its systems does. */
+    bool needs_upkeep; /* As one of its systems does. */
     WF_VECTOR(wf_node) nodes;
     WF_VECTOR(wf_edge) edges;
     WF_VECTOR(wf_cause) causes; /* One for each edge. */

@@ -7,19 +7,19 @@
 #define NONE UINT32_MAX
 
 /* A constraint between places in the sorted list, and in a list at each of its ends. */
-typedef struct tie {
+typedef struct arc {
     uint32_t earlier, later;
     uint32_t next_in, next_out;
     bool is_after;
-} tie;
+} arc;
 
 typedef struct node {
     wf_system *system;
     uint32_t first_in, first_out;
     uint32_t afters_left, befores_left; /* Its earlier systems that have no place yet. */
-    uint32_t next_to_call;              /* Of its ties in. */
-    uint32_t caller;                    /* Who called it up: a stack without recursion. */
-    bool called, placed;
+    uint32_t next_to_visit;             /* Of its ties in. */
+    uint32_t parent;                    /* Who called it up: a stack without recursion. */
+    bool visited, placed;
 } node;
 
 typedef struct sorter {
@@ -27,9 +27,9 @@ typedef struct sorter {
     const char *subject;
     wf_order *order;
     WF_VECTOR(node) nodes;
-    WF_VECTOR(tie) ties;
-    WF_VECTOR(char) can_go_on; /* One for each node. */
-    uint32_t first_to_go_on;
+    WF_VECTOR(arc) arcs;
+    WF_VECTOR(char) can_proceed; /* One for each node. */
+    uint32_t first_to_proceed;
 } sorter;
 
 static int compare_systems(const void *left, const void *right) {
@@ -39,30 +39,30 @@ static int compare_systems(const void *left, const void *right) {
     return (a->order > b->order) - (a->order < b->order);
 }
 
-static bool sort_nodes(sorter *sort, const wf_system_list *system_list) {
+static bool sort_nodes(sorter *sort, const wf_system_list *list) {
     const weft_allocator *allocator = &sort->world->allocator;
-    const size_t count = system_list->all.count;
+    const size_t count = list->all.count;
     wf_order *order = sort->order;
     if (!WF_RESERVE(allocator, &order->systems, 2 * count) ||
         !WF_RESERVE(allocator, &sort->nodes, count) ||
-        !WF_RESERVE(allocator, &sort->can_go_on, count))
+        !WF_RESERVE(allocator, &sort->can_proceed, count))
         return false;
     for (size_t i = 0; i < count; i++)
-        order->systems.items[i] = system_list->all.items[i];
+        order->systems.items[i] = list->all.items[i];
     wf_sort_pointers(order->systems.items, count, compare_systems);
     for (uint32_t i = 0; i < count; i++) {
         wf_system *system = order->systems.items[i];
         system->base.position = i; /* For now, so that a name leads to its node. */
         WF_PUT(&sort->nodes, (node){.system = system, .first_in = NONE, .first_out = NONE});
-        WF_PUT(&sort->can_go_on, 0);
+        WF_PUT(&sort->can_proceed, 0);
     }
     return true;
 }
 
-static weft_status add_tie(sorter *sort, const wf_system_list *system_list,
-                           const wf_system *declarer, const char *name, bool is_after) {
+static weft_status add_arc(sorter *sort, const wf_system_list *list, const wf_system *declarer,
+                           const char *name, bool is_after) {
     const char *word = is_after ? "after" : "before";
-    const wf_system *other = wf_system_list_find(system_list, name);
+    const wf_system *other = wf_system_list_find(list, name);
     if (!other)
         return WF_FAIL(
             sort->world, WEFT_ERR_ORDER,
@@ -79,21 +79,20 @@ static weft_status add_tie(sorter *sort, const wf_system_list *system_list,
             sort->subject, declarer->info.name, declarer->layer->name, word, name,
             other->layer->name);
     if (earlier->layer != later->layer) return WEFT_OK;
-    const tie added = {earlier->base.position, later->base.position, NONE, NONE, is_after};
-    if (!WF_PUSH(&sort->world->allocator, &sort->ties, added))
+    const arc added = {earlier->base.position, later->base.position, NONE, NONE, is_after};
+    if (!WF_PUSH(&sort->world->allocator, &sort->arcs, added))
         return WF_FAIL_MEMORY(sort->world, sort->subject);
     return WEFT_OK;
 }
 
-static weft_status add_ties(sorter *sort, const wf_system_list *system_list) {
+static weft_status add_arcs(sorter *sort, const wf_system_list *list) {
     weft_status status = WEFT_OK;
     for (size_t i = 0; i < sort->nodes.count; i++) {
         const wf_system *system = sort->nodes.items[i].system;
         for (size_t k = 0; k < WEFT_MAX_CONSTRAINTS; k++) {
-            if (system->after[k])
-                status = add_tie(sort, system_list, system, system->after[k], true);
+            if (system->after[k]) status = add_arc(sort, list, system, system->after[k], true);
             if (system->before[k] && status == WEFT_OK)
-                status = add_tie(sort, system_list, system, system->before[k], false);
+                status = add_arc(sort, list, system, system->before[k], false);
             if (status != WEFT_OK) return status;
         }
     }
@@ -101,9 +100,9 @@ static weft_status add_ties(sorter *sort, const wf_system_list *system_list) {
 }
 
 /* Backwards, so that each list ends up in the sorted order of the declaring systems. */
-static void link_ties(sorter *sort) {
-    for (uint32_t i = (uint32_t)sort->ties.count; i-- > 0;) {
-        tie *linked = &sort->ties.items[i];
+static void link_arcs(sorter *sort) {
+    for (uint32_t i = (uint32_t)sort->arcs.count; i-- > 0;) {
+        arc *linked = &sort->arcs.items[i];
         node *earlier = &sort->nodes.items[linked->earlier];
         node *later = &sort->nodes.items[linked->later];
         linked->next_in = later->first_in;
@@ -112,62 +111,62 @@ static void link_ties(sorter *sort) {
         ++*(linked->is_after ? &later->afters_left : &later->befores_left);
     }
     for (size_t i = 0; i < sort->nodes.count; i++)
-        sort->nodes.items[i].next_to_call = sort->nodes.items[i].first_in;
+        sort->nodes.items[i].next_to_visit = sort->nodes.items[i].first_in;
 }
 
 static void place(sorter *sort, node *placed) {
-    const tie *ties = sort->ties.items;
+    const arc *arcs = sort->arcs.items;
     placed->placed = true;
     WF_PUT(&sort->order->systems, placed->system);
     placed->system->base.position = (uint32_t)sort->order->systems.count;
-    for (uint32_t i = placed->first_in; i != NONE; i = ties[i].next_in)
-        WF_PUT(&sort->order->constraints, (wf_constraint){sort->nodes.items[ties[i].earlier].system,
-                                                          placed->system, ties[i].is_after});
-    for (uint32_t i = placed->first_out; i != NONE; i = ties[i].next_out) {
-        node *later = &sort->nodes.items[ties[i].later];
-        const uint32_t left = --*(ties[i].is_after ? &later->afters_left : &later->befores_left);
-        if (left || !later->called || later->afters_left) continue;
-        sort->can_go_on.items[ties[i].later] = 1;
-        if (ties[i].later < sort->first_to_go_on) sort->first_to_go_on = ties[i].later;
+    for (uint32_t i = placed->first_in; i != NONE; i = arcs[i].next_in)
+        WF_PUT(&sort->order->constraints, (wf_constraint){sort->nodes.items[arcs[i].earlier].system,
+                                                          placed->system, arcs[i].is_after});
+    for (uint32_t i = placed->first_out; i != NONE; i = arcs[i].next_out) {
+        node *later = &sort->nodes.items[arcs[i].later];
+        const uint32_t left = --*(arcs[i].is_after ? &later->afters_left : &later->befores_left);
+        if (left || !later->visited || later->afters_left) continue;
+        sort->can_proceed.items[arcs[i].later] = 1;
+        if (arcs[i].later < sort->first_to_proceed) sort->first_to_proceed = arcs[i].later;
     }
 }
 
-static void call_up(sorter *sort, uint32_t index) {
+static void visit(sorter *sort, uint32_t index) {
     node *nodes = sort->nodes.items;
-    nodes[index].caller = NONE;
+    nodes[index].parent = NONE;
     while (index != NONE) {
         node *current = &nodes[index];
-        current->called = true;
-        if (!current->afters_left && current->next_to_call != NONE) {
-            const tie *in = &sort->ties.items[current->next_to_call];
-            current->next_to_call = in->next_in;
-            if (nodes[in->earlier].called) continue;
-            nodes[in->earlier].caller = index;
+        current->visited = true;
+        if (!current->afters_left && current->next_to_visit != NONE) {
+            const arc *in = &sort->arcs.items[current->next_to_visit];
+            current->next_to_visit = in->next_in;
+            if (nodes[in->earlier].visited) continue;
+            nodes[in->earlier].parent = index;
             index = in->earlier;
             continue;
         }
         if (!current->placed && !current->afters_left && !current->befores_left)
             place(sort, current);
-        index = current->caller;
+        index = current->parent;
     }
 }
 
 static void resume_waiting(sorter *sort) {
-    char *flags = sort->can_go_on.items;
-    while (sort->first_to_go_on < sort->nodes.count) {
-        const uint32_t index = sort->first_to_go_on;
+    char *flags = sort->can_proceed.items;
+    while (sort->first_to_proceed < sort->nodes.count) {
+        const uint32_t index = sort->first_to_proceed;
         flags[index] = 0;
         const char *next = memchr(flags + index, 1, sort->nodes.count - index);
-        sort->first_to_go_on = next ? (uint32_t)(next - flags) : NONE;
-        call_up(sort, index);
+        sort->first_to_proceed = next ? (uint32_t)(next - flags) : NONE;
+        visit(sort, index);
     }
 }
 
 /* Every system without a place waits for another such. */
 static uint32_t blocker_of(const sorter *sort, uint32_t index) {
-    const tie *in = &sort->ties.items[sort->nodes.items[index].first_in];
+    const arc *in = &sort->arcs.items[sort->nodes.items[index].first_in];
     while (sort->nodes.items[in->earlier].placed)
-        in = &sort->ties.items[in->next_in];
+        in = &sort->arcs.items[in->next_in];
     return in->earlier;
 }
 
@@ -194,28 +193,28 @@ static weft_status refuse_cycle(const sorter *sort) {
                    nodes[start].system->info.name);
 }
 
-static weft_status sort_systems(sorter *sort, const wf_system_list *system_list) {
-    if (!sort_nodes(sort, system_list)) return WF_FAIL_MEMORY(sort->world, sort->subject);
-    const weft_status status = add_ties(sort, system_list);
+static weft_status sort_systems(sorter *sort, const wf_system_list *list) {
+    if (!sort_nodes(sort, list)) return WF_FAIL_MEMORY(sort->world, sort->subject);
+    const weft_status status = add_arcs(sort, list);
     if (status != WEFT_OK) return status;
-    if (!WF_RESERVE(&sort->world->allocator, &sort->order->constraints, sort->ties.count))
+    if (!WF_RESERVE(&sort->world->allocator, &sort->order->constraints, sort->arcs.count))
         return WF_FAIL_MEMORY(sort->world, sort->subject);
-    link_ties(sort);
+    link_arcs(sort);
     for (uint32_t i = 0; i < sort->nodes.count; i++) {
-        call_up(sort, i);
+        visit(sort, i);
         resume_waiting(sort);
     }
     return sort->order->systems.count == sort->nodes.count ? WEFT_OK : refuse_cycle(sort);
 }
 
-weft_status wf_order_build(wf_order *order, weft_world *world, const wf_system_list *system_list,
+weft_status wf_order_build(wf_order *order, weft_world *world, const wf_system_list *list,
                            const char *subject) {
     order->systems.count = order->constraints.count = 0;
-    sorter sort = {.world = world, .subject = subject, .order = order, .first_to_go_on = NONE};
-    const weft_status status = sort_systems(&sort, system_list);
+    sorter sort = {.world = world, .subject = subject, .order = order, .first_to_proceed = NONE};
+    const weft_status status = sort_systems(&sort, list);
     WF_RELEASE(&world->allocator, &sort.nodes);
-    WF_RELEASE(&world->allocator, &sort.ties);
-    WF_RELEASE(&world->allocator, &sort.can_go_on);
+    WF_RELEASE(&world->allocator, &sort.arcs);
+    WF_RELEASE(&world->allocator, &sort.can_proceed);
     return status;
 }
 

@@ -5,7 +5,7 @@ static bool stands_alone(const wf_system *system) {
     return wf_system_is_exclusive(system) || wf_system_has_step(system);
 }
 
-static bool must_part(const wf_system *first, const wf_system *system) {
+static bool needs_sync_between(const wf_system *first, const wf_system *system) {
     return system->layer != first->layer || stands_alone(system) || stands_alone(first);
 }
 
@@ -45,14 +45,14 @@ static bool add_stage(weft_schedule *schedule, cursor *at) {
     at->awaited_deferrer = NULL;
     for (; at->system < order->systems.count; at->system++, stage.graph.system_count++) {
         const wf_system *system = order->systems.items[at->system];
-        if (system != first && must_part(first, system)) break;
+        if (system != first && needs_sync_between(first, system)) break;
         const wf_constraints own = constraints_of(order, at->constraint, system);
         at->awaited_deferrer = awaited_deferrer(first, own);
         if (at->awaited_deferrer) break;
         if (!all.first) all.first = own.first;
         all.count += own.count;
         at->constraint += own.count;
-        if (system->needs_supply) stage.needs_supply = true;
+        if (system->needs_resources) stage.needs_resources = true;
         if (wf_system_has_step(system)) schedule->has_steps = true;
     }
     stage.constraints = all;
@@ -77,7 +77,7 @@ weft_status wf_stages_arrange(weft_schedule *schedule) {
     return WEFT_OK;
 }
 
-static bool regraph(wf_stage *stage, const weft_allocator *allocator) {
+static bool rebuild_graph(wf_stage *stage, const weft_allocator *allocator) {
     wf_graph graph = {.systems = stage->graph.systems, .system_count = stage->graph.system_count};
     const bool built =
         wf_graph_build(&graph, allocator, stage->constraints.first, stage->constraints.count);
@@ -88,10 +88,10 @@ static bool regraph(wf_stage *stage, const weft_allocator *allocator) {
     return true;
 }
 
-bool wf_stages_regraph(weft_schedule *schedule) {
+bool wf_stages_update_graphs(weft_schedule *schedule) {
     if (schedule->aliasing == schedule->world->aliasing) return true;
     for (size_t i = 0; i < schedule->stages.count; i++)
-        if (!regraph(&schedule->stages.items[i], &schedule->world->allocator)) return false;
+        if (!rebuild_graph(&schedule->stages.items[i], &schedule->world->allocator)) return false;
     schedule->aliasing = schedule->world->aliasing;
     schedule->arrangement++;
     return true;

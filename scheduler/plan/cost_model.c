@@ -8,14 +8,15 @@ enum {
     CHAINS_PER_THREAD = 8, /* With fewer, the order in which they begin matters. */
     SHORTEST_TASK_NS = 2000,
     LONGEST_TASK_NS = 500000,
-    CROWDING_NS = 2000000, /* Threads beyond the machine's CPUs help only long or blocking calls. */
+    OVERSUBSCRIBE_NS =
+        2000000, /* Threads beyond the machine's CPUs help only long or blocking calls. */
     NEGLIGIBLE_NS = 1000,
     SURPRISE_NS = 20000,
     FRAMES_BETWEEN_SAMPLES = 64,
     /* Enough to catch a system that is costly only in every tenth frame or so. */
     SAMPLES_AFTER_SURPRISE = 16,
     WARM_UP_SAMPLES = 2,
-    MOST_FOLLOW_UPS = 3, /* A hot spot that moves would have every frame sampled. */
+    MAX_FOLLOW_UPS = 3, /* A hot spot that moves would have every frame sampled. */
     /* A flush takes some twenty nanoseconds for each narrow row in cache, and ten times that for a
      * wide one in memory. Its jobs are about a quarter of that. */
     FLUSH_NS_WORTH_SHARING = 128000,
@@ -49,11 +50,11 @@ static unsigned width_for(const wf_plan *plan, const weft_pool *pool) {
     const unsigned threads = weft_pool_threads(pool);
     if (wf_pool_shake(pool)) return threads;
     /* A second thread saves at most half of what lies off the longest chain. */
-    const double writer_ns =
+    const double saving_ns =
         (plan->work_ns - plan->span_ns) / 2 - (double)plan->tasks.count * WF_HANDOVER_NS;
-    if (writer_ns < WF_SHARING_NS) return 1;
-    const unsigned most = plan->work_ns < CROWDING_NS ? wf_pool_cpus(pool) : threads;
-    const double worth = 1 + writer_ns / WF_SHARING_NS;
+    if (saving_ns < WF_SHARING_NS) return 1;
+    const unsigned most = plan->work_ns < OVERSUBSCRIBE_NS ? wf_pool_cpus(pool) : threads;
+    const double worth = 1 + saving_ns / WF_SHARING_NS;
     return worth < most ? (unsigned)worth : most;
 }
 
@@ -83,9 +84,9 @@ void wf_cost_model_adopt(wf_cost_model *cost_model, const wf_graph *graph, const
  * left on one. Returns whether it has settled. */
 static bool take_sample(wf_cost *cost, double spent_ns) {
     const double sample = spent_ns / cost->units;
-    const double sunk = cost->samples < WARM_UP_SAMPLES ? 0 : 0.75 * cost->unit_ns;
+    const double decayed = cost->samples < WARM_UP_SAMPLES ? 0 : 0.75 * cost->unit_ns;
     const double before_ns = cost->unit_ns * cost->units;
-    cost->unit_ns = sample > sunk ? sample : sunk;
+    cost->unit_ns = sample > decayed ? sample : decayed;
     if (cost->samples < WARM_UP_SAMPLES) {
         cost->samples++;
         return false;
@@ -100,11 +101,11 @@ static void shake_cost(wf_cost *cost, uint64_t bits) {
 }
 
 /* A suspect takes one more sample, and so do the tasks of a new plan. */
-static void seek_stragglers(wf_cost_model *cost_model, wf_plan *plan) {
+static void find_stragglers(wf_cost_model *cost_model, wf_plan *plan) {
     const bool unsure = !plan->built || wf_advance_stragglers(plan, cost_model->width);
     if (cost_model->samples_owed) return;
     cost_model->follow_ups =
-        unsure && cost_model->follow_ups < MOST_FOLLOW_UPS ? cost_model->follow_ups + 1 : 0;
+        unsure && cost_model->follow_ups < MAX_FOLLOW_UPS ? cost_model->follow_ups + 1 : 0;
     if (cost_model->follow_ups) owe_samples(cost_model, 1);
 }
 
@@ -127,7 +128,7 @@ static void learn_from_samples(wf_cost_model *cost_model, const wf_graph *graph,
         work_ns += system->cost.units * system->cost.unit_ns;
     }
     if (far_above(work_ns, plan->work_ns) || far_above(plan->work_ns, work_ns)) plan->built = false;
-    if (!shake) seek_stragglers(cost_model, plan);
+    if (!shake) find_stragglers(cost_model, plan);
 }
 
 void wf_cost_model_learn(wf_cost_model *cost_model, const wf_graph *graph, wf_plan *plan,
@@ -154,63 +155,63 @@ void wf_cost_model_learn_flush(wf_cost_model *cost_model, size_t changes, uint64
     if (changes >= WF_FLUSH_ROWS_PER_JOB) cost_model->change_ns = (double)wall_ns / (double)changes;
 }
 
-enum { TIMES_THE_MEAN = 4 };
+enum { STRAGGLER_TIMES_MEAN = 4 };
 
 /* The followers that one task offers to the pool. */
-typedef struct offer {
+typedef struct siblings {
     const wf_task *tasks;
     uint32_t *followers;
     uint32_t count;
     unsigned width;
     uint64_t usual_ns; /* The most that a task takes which is no hog. */
     uint32_t stragglers;
-} offer;
+} siblings;
 
-void wf_task_took(wf_task *task, uint64_t ns) {
+void wf_task_add_sample(wf_task *task, uint64_t ns) {
     const uint32_t latest_ns = ns < UINT32_MAX ? (uint32_t)ns : UINT32_MAX;
     task->steady_ns = latest_ns < task->latest_ns ? latest_ns : task->latest_ns;
     task->latest_ns = latest_ns;
 }
 
-static const wf_task *task_at(const offer *made, uint32_t place) {
-    return &made->tasks[made->followers[place]];
+static const wf_task *task_at(const siblings *group, uint32_t place) {
+    return &group->tasks[group->followers[place]];
 }
 
-static bool holds_straggler(const offer *made, uint32_t place) {
-    return task_at(made, place)->steady_ns > made->usual_ns;
+static bool is_straggler(const siblings *group, uint32_t place) {
+    return task_at(group, place)->steady_ns > group->usual_ns;
 }
 
 /* Hogs are under a quarter of the tasks, so there are as many such places as hogs. */
-static bool is_for_straggler(const offer *made, uint32_t place) {
-    return wf_turn_of(place, made->count, made->width) < made->stragglers;
+static bool is_for_straggler(const siblings *group, uint32_t place) {
+    return wf_turn_of(place, group->count, group->width) < group->stragglers;
 }
 
 /* It moves no task that it need not, so that blocks stay with their threads. */
-static void thread_stragglers(const offer *made) {
-    uint32_t stray = 0;
-    for (uint32_t place = 0; place < made->count; place++) {
-        if (!is_for_straggler(made, place) || holds_straggler(made, place)) continue;
-        while (is_for_straggler(made, stray) || !holds_straggler(made, stray))
-            stray++;
-        const uint32_t straggler = made->followers[stray];
-        made->followers[stray] = made->followers[place];
-        made->followers[place] = straggler;
+static void move_stragglers_forward(const siblings *group) {
+    uint32_t misplaced = 0;
+    for (uint32_t place = 0; place < group->count; place++) {
+        if (!is_for_straggler(group, place) || is_straggler(group, place)) continue;
+        while (is_for_straggler(group, misplaced) || !is_straggler(group, misplaced))
+            misplaced++;
+        const uint32_t straggler = group->followers[misplaced];
+        group->followers[misplaced] = group->followers[place];
+        group->followers[place] = straggler;
     }
 }
 
-static bool advance_among(offer made, bool *has_stragglers) {
+static bool advance_among(siblings group, bool *has_stragglers) {
     uint64_t total_ns = 0;
-    for (uint32_t place = 0; place < made.count; place++)
-        total_ns += task_at(&made, place)->latest_ns;
-    made.usual_ns = total_ns / made.count * TIMES_THE_MEAN + WF_SHARING_NS;
+    for (uint32_t place = 0; place < group.count; place++)
+        total_ns += task_at(&group, place)->latest_ns;
+    group.usual_ns = total_ns / group.count * STRAGGLER_TIMES_MEAN + WF_SHARING_NS;
     uint32_t slow = 0;
-    for (uint32_t place = 0; place < made.count; place++) {
-        slow += task_at(&made, place)->latest_ns > made.usual_ns;
-        made.stragglers += holds_straggler(&made, place);
+    for (uint32_t place = 0; place < group.count; place++) {
+        slow += task_at(&group, place)->latest_ns > group.usual_ns;
+        group.stragglers += is_straggler(&group, place);
     }
-    if (made.stragglers) thread_stragglers(&made);
-    *has_stragglers |= made.stragglers > 0;
-    return slow > made.stragglers;
+    if (group.stragglers) move_stragglers_forward(&group);
+    *has_stragglers |= group.stragglers > 0;
+    return slow > group.stragglers;
 }
 
 bool wf_advance_stragglers(wf_plan *plan, unsigned width) {
@@ -220,10 +221,10 @@ bool wf_advance_stragglers(wf_plan *plan, unsigned width) {
         const wf_task *task = &plan->tasks.items[i];
         if (!wf_shares_followers(task)) continue;
         suspected |=
-            advance_among((offer){.tasks = plan->tasks.items,
-                                  .followers = &plan->followers.items[task->first_follower],
-                                  .count = task->follower_count,
-                                  .width = width},
+            advance_among((siblings){.tasks = plan->tasks.items,
+                                     .followers = &plan->followers.items[task->first_follower],
+                                     .count = task->follower_count,
+                                     .width = width},
                           &plan->has_stragglers);
     }
     return suspected;

@@ -66,7 +66,7 @@ void wf_cost_model_learn_flush(wf_cost_model *cost_model, size_t changes, uint64
  */
 
 /* For the thread that ran the task, in a sampled frame. */
-void wf_task_took(wf_task *task, uint64_t ns);
+void wf_task_add_sample(wf_task *task, uint64_t ns);
 
 /* After a sampled frame on `width` threads. One slow run may be the machine's doing, so it takes
  * two in a row to make a hog. Returns whether a task has had its first. */

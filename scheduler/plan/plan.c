@@ -25,7 +25,7 @@ static uint64_t refresh_queries(const wf_graph *graph) {
     return versions;
 }
 
-static bool extent_holds(const wf_extent *extent) {
+static bool extent_fits(const wf_extent *extent) {
     const wf_archetype *archetype = extent->archetype;
     if (archetype->segments[0].memory != extent->first_segment ||
         archetype->capacity != extent->capacity)
@@ -45,7 +45,7 @@ static void fit_step(wf_step *step, const wf_plan *plan) {
     size_t chunks = 1;
     if (wf_blockwise_query(system)) {
         const size_t end =
-            wf_min(step->rows.first + step->most_rows, plan->extents.items[step->extent].count);
+            wf_min(step->rows.first + step->max_rows, plan->extents.items[step->extent].count);
         rows = end > step->rows.first ? end - step->rows.first : 0;
         chunks = rows ? wf_chunk_count(rows, system->grain) : 0;
     } else if (system->waves) {
@@ -73,8 +73,8 @@ static void fit_steps(wf_plan *plan, const wf_graph *graph) {
         system->cost.units =
             system->pairs ? system->pairs->units : wf_units(system->row_count, system->chunk_count);
         system->first_lane = plan->lane_count;
-        system->first_chunk = plan->chunk_count + system->opens;
-        plan->chunk_count = system->first_chunk + system->chunk_count + system->closes;
+        system->first_chunk = plan->chunk_count + system->has_prologue;
+        plan->chunk_count = system->first_chunk + system->chunk_count + system->has_epilogue;
         if (system->base.defers) plan->lane_count += system->chunk_count;
     }
 }
@@ -84,7 +84,7 @@ static bool refit(wf_plan *plan, const wf_graph *graph) {
     for (size_t i = 0; i < plan->extents.count; i++) {
         wf_extent *extent = &plan->extents.items[i];
         plan->outgrown |= extent->archetype->count > extent->most;
-        if (!extent_holds(extent)) return false;
+        if (!extent_fits(extent)) return false;
         changed |= extent->count != extent->archetype->count;
         extent->count = extent->archetype->count;
     }
@@ -171,18 +171,18 @@ static void order_steps(wf_planner *planner) {
     const size_t epochs = planner->graph->epoch_count + 1; /* For the last one's closings. */
     uint32_t *starts = memset(planner->indexes.items, 0, (epochs + 1) * sizeof(uint32_t));
     for (size_t i = 0; i < plan->tasks.count; i++)
-        starts[planner->notes.items[i].epoch + 1] += plan->tasks.items[i].step_count;
+        starts[planner->estimates.items[i].epoch + 1] += plan->tasks.items[i].step_count;
     for (size_t epoch = 1; epoch < epochs; epoch++)
         starts[epoch] += starts[epoch - 1];
     for (size_t i = 0; i < plan->tasks.count; i++) {
         wf_task *task = &plan->tasks.items[i];
         if (!task->step_count) continue;
-        uint32_t *start = &starts[planner->notes.items[i].epoch];
-        const wf_step *made = &planner->steps.items[task->first_step];
-        if (wf_plan_outgrows_core(plan))
-            copy_by_extent(&plan->steps.items[*start], made, task->step_count, starts + epochs);
+        uint32_t *start = &starts[planner->estimates.items[i].epoch];
+        const wf_step *steps = &planner->steps.items[task->first_step];
+        if (wf_plan_exceeds_core_cache(plan))
+            copy_by_extent(&plan->steps.items[*start], steps, task->step_count, starts + epochs);
         else
-            memcpy(&plan->steps.items[*start], made, task->step_count * sizeof *made);
+            memcpy(&plan->steps.items[*start], steps, task->step_count * sizeof *steps);
         task->first_step = *start;
         *start += task->step_count;
     }
@@ -192,7 +192,7 @@ static void order_steps(wf_planner *planner) {
 /* Walks the tasks as a run would, with a thread for each. */
 static void find_span(wf_planner *planner) {
     wf_plan *plan = planner->plan;
-    wf_task_notes *notes = planner->notes.items;
+    wf_task_estimate *estimates = planner->estimates.items;
     for (size_t i = 0; i < plan->tasks.count; i++)
         plan->tasks.items[i].next = plan->tasks.items[i].waits;
     plan->span_ns = 0;
@@ -200,24 +200,24 @@ static void find_span(wf_planner *planner) {
     while (planner->indexes.count) {
         const uint32_t index = planner->indexes.items[--planner->indexes.count];
         const wf_task *task = &plan->tasks.items[index];
-        const double end_ns = notes[index].start_ns + notes[index].cost_ns;
+        const double end_ns = estimates[index].start_ns + estimates[index].cost_ns;
         if (end_ns > plan->span_ns) plan->span_ns = end_ns;
         for (size_t k = 0; k < task->follower_count; k++) {
             const uint32_t follower = plan->followers.items[task->first_follower + k];
-            if (end_ns > notes[follower].start_ns) notes[follower].start_ns = end_ns;
+            if (end_ns > estimates[follower].start_ns) estimates[follower].start_ns = end_ns;
             if (--plan->tasks.items[follower].next == 0) WF_PUT(&planner->indexes, follower);
         }
     }
 }
 
 bool wf_plan_build(wf_plan *plan, const wf_graph *graph, weft_world *world, unsigned threads,
-                   wf_planner **kept) {
-    if (!*kept) *kept = wf_alloc_zeroed(&world->allocator, sizeof(wf_planner));
-    wf_planner *planner = *kept;
+                   wf_planner **cached) {
+    if (!*cached) *cached = wf_alloc_zeroed(&world->allocator, sizeof(wf_planner));
+    wf_planner *planner = *cached;
     if (!planner) return false;
     planner->graph = graph;
     planner->plan = plan;
-    planner->most_parts =
+    planner->max_parts =
         threads == 1 ? 1
                      : PARTS_PER_THREAD * (threads == WF_UNGROUPED ? WEFT_MAX_THREADS : threads);
     if (!wf_planner_prepare(planner, world)) return false;

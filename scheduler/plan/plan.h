@@ -31,8 +31,8 @@ typedef struct wf_step {
     uint32_t first_chunk;
     uint32_t rows_before; /* Among its system's. */
     union {
-        uint16_t most_rows; /* That it would take, if the archetype had them. */
-        wf_pair_tile tile;  /* Of a WF_PAIR_TILE. */
+        uint16_t max_rows; /* That it would take, if the archetype had them. */
+        wf_pair_tile tile; /* Of a WF_PAIR_TILE. */
     };
     unsigned chunk_count : 12; /* 0 while it has none of them; 1 in a bracket. */
     unsigned kind : 3;         /* A wf_step_kind. */
@@ -70,7 +70,7 @@ typedef struct wf_task {
     uint32_t latest_ns;     /* What it took in the latest sampled frame. */
     uint32_t steady_ns;     /* The less of that and the time before. */
     bool main_thread;
-    bool bracket; /* Its one step is. */
+    bool is_prologue_or_epilogue; /* Its one step is. */
 } wf_task;
 
 enum { WF_FOLLOWERS_WORTH_SHARING = 8 };
@@ -78,7 +78,7 @@ enum { WF_FOLLOWERS_WORTH_SHARING = 8 };
 /* Whether its followers are offered to the pool as one range of jobs. */
 static inline bool wf_shares_followers(const wf_task *task) {
     return task->follower_count >= WF_FOLLOWERS_WORTH_SHARING &&
-           (!task->step_count || task->bracket);
+           (!task->step_count || task->is_prologue_or_epilogue);
 }
 
 /* An archetype as it was planned for. */
@@ -94,7 +94,11 @@ typedef struct wf_extent {
 } wf_extent;
 
 /* What is fetched ahead of the steps: see prefetch.h. */
-typedef enum wf_fetching { WF_FETCH_NOTHING, WF_FETCH_EXTENTS, WF_FETCH_HEADS } wf_fetching;
+typedef enum wf_prefetch_mode {
+    WF_PREFETCH_NONE,
+    WF_PREFETCH_EXTENTS,
+    WF_PREFETCH_HEADS
+} wf_prefetch_mode;
 
 /* Every other task follows this one, at some remove. Its followers are the first in their array. */
 #define WF_START_TASK 0
@@ -114,7 +118,7 @@ typedef struct wf_plan {
     double span_ns;     /* Of the longest chain. */
     bool built;
     bool outgrown; /* Rows have once passed its steps, so it now has some to spare. */
-    wf_fetching fetching;
+    wf_prefetch_mode prefetch;
     bool has_stragglers;     /* As of the latest sampled frame: see hogs.h. */
     bool timed;              /* Whether measured times shaped it. */
     uint64_t world_version;  /* Of its rows and, if the stage has waves, its links. */
@@ -122,7 +126,7 @@ typedef struct wf_plan {
 } wf_plan;
 
 /* Whether its rows are too many for a core's own cache. */
-static inline bool wf_plan_outgrows_core(const wf_plan *plan) {
+static inline bool wf_plan_exceeds_core_cache(const wf_plan *plan) {
     return plan->row_bytes > (size_t)1 << 20;
 }
 

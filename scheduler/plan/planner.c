@@ -24,7 +24,7 @@ static size_t chunks_of(size_t rows, size_t block_rows, size_t grain) {
 /* Returns the system's units. */
 static double add_system(bounds *most, const wf_system *system, const wf_planner *planner) {
     const weft_query *query = system->query;
-    most->steps += (unsigned)system->opens + system->closes;
+    most->steps += (unsigned)system->has_prologue + system->has_epilogue;
     if (system->pairs) {
         most->steps += system->pairs->tile_count;
         return system->pairs->units;
@@ -44,7 +44,7 @@ static double add_system(bounds *most, const wf_system *system, const wf_planner
         const size_t rows = wf_planned_rows(planner->plan, archetype);
         const size_t blocks = wf_chunk_count(rows, block_rows);
         const size_t per_block = wf_chunk_count(wf_min(block_rows, rows), system->grain);
-        const uint64_t steps = (uint64_t)blocks * wf_min(per_block, planner->most_parts);
+        const uint64_t steps = (uint64_t)blocks * wf_min(per_block, planner->max_parts);
         most->matches++;
         most->visits += blocks;
         most->steps += steps;
@@ -66,13 +66,13 @@ static bool reserve(wf_planner *planner, const weft_allocator *allocator, bounds
     wf_plan *plan = planner->plan;
     /* Beside those with steps: the start, a gate and an end for each node, a fork and a join for
      * each visit in parts, and a join for each wave. */
-    const uint64_t parted = most.steps - most.visits;
-    const uint64_t tasks = most.steps + 1 + 2 * graph->nodes.count + 2 * parted;
+    const uint64_t extra_steps = most.steps - most.visits;
+    const uint64_t tasks = most.steps + 1 + 2 * graph->nodes.count + 2 * extra_steps;
     /* A use waits for a writer, and may be waited for as a reader. A visit has a gate, an end and a
      * serial order; a part has its fork and its join; a tile of pairs has a task or the gate before
      * it, and may have the end after it, for each of two bands, and a chunk of a wave likewise for
      * one; any task may follow the start. */
-    const uint64_t edges = 2 * most.uses + 3 * most.visits + 4 * parted + tasks +
+    const uint64_t edges = 2 * most.uses + 3 * most.visits + 4 * extra_steps + tasks +
                            graph->nodes.count + graph->edges.count;
     const size_t extents = (size_t)wf_min((size_t)most.matches, archetypes);
     return edges + tasks < UINT32_MAX && most.columns < UINT32_MAX &&
@@ -80,7 +80,7 @@ static bool reserve(wf_planner *planner, const weft_allocator *allocator, bounds
            RESERVE_EMPTY(&planner->visitors, most.matches) &&
            RESERVE_EMPTY(&planner->visits, most.visits) &&
            RESERVE_EMPTY(&planner->sorted_visits, 2 * most.visits) &&
-           RESERVE_EMPTY(&planner->notes, tasks) && RESERVE_EMPTY(&planner->edges, edges) &&
+           RESERVE_EMPTY(&planner->estimates, tasks) && RESERVE_EMPTY(&planner->edges, edges) &&
            RESERVE_EMPTY(&planner->readers, most.uses) &&
            RESERVE_EMPTY(&planner->steps, most.steps) &&
            RESERVE_EMPTY(&planner->indexes, tasks + graph->epoch_count + extents + 2) &&
@@ -101,7 +101,7 @@ bool wf_planner_prepare(wf_planner *planner, const weft_world *world) {
     while (planner->first_visitors.count < archetypes)
         WF_PUT(&planner->first_visitors, WF_NO_INDEX);
     while (planner->uses.count < types)
-        WF_PUT(&planner->uses, (wf_use){0});
+        WF_PUT(&planner->uses, (wf_column_use){0});
 
     bounds most = {0};
     for (size_t i = 0; i < graph->nodes.count; i++) {
@@ -121,7 +121,7 @@ void wf_planner_destroy(wf_planner *planner, const weft_allocator *allocator) {
     WF_RELEASE(allocator, &planner->visits);
     WF_RELEASE(allocator, &planner->sorted_visits);
     WF_RELEASE(allocator, &planner->nodes);
-    WF_RELEASE(allocator, &planner->notes);
+    WF_RELEASE(allocator, &planner->estimates);
     WF_RELEASE(allocator, &planner->edges);
     WF_RELEASE(allocator, &planner->uses);
     WF_RELEASE(allocator, &planner->readers);
@@ -137,7 +137,7 @@ void wf_planner_destroy(wf_planner *planner, const weft_allocator *allocator) {
  * still fit there.
  */
 
-enum { MOST_BLOCK_RANGE_BYTES = 4 << 20 };
+enum { MAX_BLOCK_RANGE_BYTES = 4 << 20 };
 
 #define LIST_END (WF_NO_INDEX - 1)
 
@@ -206,7 +206,7 @@ static void close_block_range(wf_planner *planner, size_t count) {
 }
 
 /* The steps of the last block end with the last chunk that it has now. */
-static void narrow(wf_extent *extent, const wf_visit *last, size_t grain) {
+static void limit_extent(wf_extent *extent, const wf_visit *last, size_t grain) {
     const size_t end = last->row + last->chunks * wf_min(grain, extent->block_rows);
     extent->most = (uint32_t)wf_min(extent->most, end);
 }
@@ -234,15 +234,15 @@ static block_range_size visit_block(wf_planner *planner, wf_extent *extent, uint
                                 chunks,
                                 cost_ns};
         WF_PUT(&planner->visits, visit);
-        if (is_last) narrow(extent, &visit, grain);
+        if (is_last) limit_extent(extent, &visit, grain);
         size.cost_ns += cost_ns;
         i = visitor->next;
     }
     return size;
 }
 
-static void block_range_archetype(wf_planner *planner, const wf_archetype *archetype,
-                                  block_range_size *open) {
+static void cut_archetype(wf_planner *planner, const wf_archetype *archetype,
+                          block_range_size *open) {
     wf_extent *extent = &planner->plan->extents.items[planner->plan->extents.count++];
     *extent = (wf_extent){.archetype = archetype,
                           .first_segment = archetype->segments[0].memory,
@@ -255,7 +255,7 @@ static void block_range_archetype(wf_planner *planner, const wf_archetype *arche
         const size_t earlier_visits = planner->visits.count;
         const block_range_size block = visit_block(planner, extent, row);
         *open = (block_range_size){open->cost_ns + block.cost_ns, open->bytes + block.bytes};
-        if (open->cost_ns <= planner->plan->task_ns && open->bytes <= MOST_BLOCK_RANGE_BYTES)
+        if (open->cost_ns <= planner->plan->task_ns && open->bytes <= MAX_BLOCK_RANGE_BYTES)
             continue;
         close_block_range(planner, earlier_visits);
         *open = block;
@@ -267,7 +267,7 @@ void wf_plan_block_ranges(wf_planner *planner) {
     block_range_size open = {0, 0};
     for (size_t i = 0; i < planner->archetypes.count; i++) {
         const wf_archetype *archetype = planner->archetypes.items[i];
-        block_range_archetype(planner, archetype, &open);
+        cut_archetype(planner, archetype, &open);
         planner->first_visitors.items[archetype->id] = WF_NO_INDEX;
     }
     close_block_range(planner, planner->visits.count);

@@ -33,31 +33,31 @@ typedef struct wf_node_tasks {
     double unit_ns;
 } wf_node_tasks;
 
-typedef struct wf_task_notes {
+typedef struct wf_task_estimate {
     double cost_ns;
     double start_ns; /* With threads enough for all. */
     uint32_t epoch;
     uint32_t latest_follower;
-} wf_task_notes;
+} wf_task_estimate;
 
 /* Who last touched a type's values in the current swath. */
-typedef struct wf_use {
+typedef struct wf_column_use {
     uint64_t block_range; /* The rest is left from another, unless this is the current one. */
     uint32_t writer;
     uint32_t readers; /* Since then: a list in `readers`. */
-} wf_use;
+} wf_column_use;
 
-typedef struct wf_reader {
+typedef struct wf_column_reader {
     uint32_t task;
     uint32_t next;
-} wf_reader;
+} wf_column_reader;
 
 /* Before a plan is built, every vector is given room for the finest grouping that any times could
  * ask for. So no step can fail, and a steady frame that is regrouped allocates nothing. */
 struct wf_planner {
     const wf_graph *graph;
     wf_plan *plan;
-    size_t most_parts; /* Of one block. */
+    size_t max_parts; /* Of one block. */
 
     WF_VECTOR(const wf_archetype *) archetypes;
     WF_VECTOR(uint32_t) first_visitors; /* By archetype id; all WF_NO_INDEX between plans. */
@@ -67,10 +67,10 @@ struct wf_planner {
     WF_VECTOR(const wf_visit *) sorted_visits;
 
     WF_VECTOR(wf_node_tasks) nodes;
-    WF_VECTOR(wf_task_notes) notes; /* One for each task. */
+    WF_VECTOR(wf_task_estimate) estimates; /* One for each task. */
     WF_VECTOR(wf_edge) edges;
-    WF_VECTOR(wf_use) uses; /* By type id. */
-    WF_VECTOR(wf_reader) readers;
+    WF_VECTOR(wf_column_use) uses; /* By type id. */
+    WF_VECTOR(wf_column_reader) readers;
     WF_VECTOR(wf_step) steps; /* In the order of their making. */
     WF_VECTOR(uint32_t) indexes;
 };

@@ -19,9 +19,9 @@ static void choose_extents(wf_plan *plan) {
         if (extent->prefetch_size < extent->archetype->segment_size) extent->prefetch_size = 0;
 }
 
-void wf_plan_prefetching(wf_plan *plan, size_t cache_size) {
-    plan->fetching = WF_FETCH_NOTHING;
-    if (!wf_plan_outgrows_core(plan)) return;
+void wf_plan_choose_prefetch(wf_plan *plan, size_t cache_size) {
+    plan->prefetch = WF_PREFETCH_NONE;
+    if (!wf_plan_exceeds_core_cache(plan)) return;
     choose_extents(plan);
     size_t chosen = 0;
     size_t bytes = 0;
@@ -31,5 +31,5 @@ void wf_plan_prefetching(wf_plan *plan, size_t cache_size) {
     }
     if (!chosen) return;
     const bool stalls = bytes > cache_size && bytes / chosen > MOST_BYTES_FROM_MEMORY;
-    plan->fetching = stalls ? WF_FETCH_HEADS : WF_FETCH_EXTENTS;
+    plan->prefetch = stalls ? WF_PREFETCH_HEADS : WF_PREFETCH_EXTENTS;
 }

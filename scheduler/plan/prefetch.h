@@ -13,7 +13,7 @@
 #include "scheduler/plan/plan.h"
 
 /* Chooses what to fetch, for a plan that has just been built. */
-void wf_plan_prefetching(wf_plan *plan, size_t cache_size);
+void wf_plan_choose_prefetch(wf_plan *plan, size_t cache_size);
 
 /* A loop over single lines would spend three instructions on itself for each one that it fetches.
  */
@@ -29,8 +29,8 @@ typedef struct wf_prefetcher {
 
 #define WF_NEW_PREFETCHER ((wf_prefetcher){.extent = UINT32_MAX})
 
-WF_ALWAYS_INLINE void wf_fetch_extents(wf_prefetcher *ahead, const wf_plan *plan,
-                                       const wf_step *step) {
+WF_ALWAYS_INLINE void wf_prefetch_extents(wf_prefetcher *ahead, const wf_plan *plan,
+                                          const wf_step *step) {
     if (step->extent != ahead->extent && step->extent + 1 < plan->extents.count) {
         const wf_extent *current = &plan->extents.items[step->extent];
         const uintptr_t first = (uintptr_t)current[1].first_segment;
@@ -48,7 +48,7 @@ WF_ALWAYS_INLINE void wf_fetch_extents(wf_prefetcher *ahead, const wf_plan *plan
 enum { WF_HEAD_LINES = 8, WF_STEPS_AHEAD = 16, WF_COLUMNS_AHEAD = 12 };
 
 /* The plan is out of cache too, so later steps and their lists of columns are fetched first. */
-WF_ALWAYS_INLINE void wf_fetch_heads(const wf_step *step, const wf_step *end) {
+WF_ALWAYS_INLINE void wf_prefetch_heads(const wf_step *step, const wf_step *end) {
     if (end - step > WF_STEPS_AHEAD) {
         __builtin_prefetch(step + WF_STEPS_AHEAD);
         __builtin_prefetch(step[WF_COLUMNS_AHEAD].rows.columns);

@@ -11,7 +11,7 @@
 enum { CHAIN_NS = 10000 };
 
 /* One system's visits to one swath. */
-typedef struct pass {
+typedef struct system_visits {
     const wf_visit *const *visits;
     size_t count;
     wf_system *system;
@@ -19,7 +19,7 @@ typedef struct pass {
     wf_node_tasks *tasks;
     double cost_ns;
     size_t chunks;
-} pass;
+} system_visits;
 
 /* The swath's latest task, while later systems may still join it. */
 typedef struct chain {
@@ -29,7 +29,7 @@ typedef struct chain {
 
 static uint32_t add_task(wf_planner *planner, uint32_t epoch, bool main_thread) {
     wf_plan *plan = planner->plan;
-    WF_PUT(&planner->notes, (wf_task_notes){.epoch = epoch, .latest_follower = WF_NO_INDEX});
+    WF_PUT(&planner->estimates, (wf_task_estimate){.epoch = epoch, .latest_follower = WF_NO_INDEX});
     WF_PUT(&plan->tasks,
            (wf_task){.first_step = (uint32_t)planner->steps.count, .main_thread = main_thread});
     return (uint32_t)plan->tasks.count - 1;
@@ -37,9 +37,9 @@ static uint32_t add_task(wf_planner *planner, uint32_t epoch, bool main_thread) 
 
 static void add_edge(wf_planner *planner, uint32_t from, uint32_t to) {
     if (from == WF_NO_INDEX || to == WF_NO_INDEX || from == to ||
-        planner->notes.items[from].latest_follower == to)
+        planner->estimates.items[from].latest_follower == to)
         return;
-    planner->notes.items[from].latest_follower = to;
+    planner->estimates.items[from].latest_follower = to;
     WF_PUT(&planner->edges, (wf_edge){from, to});
 }
 
@@ -48,11 +48,11 @@ static void add_step(wf_planner *planner, wf_step step, double cost_ns) {
     WF_PUT(&planner->steps, step);
     const size_t task = planner->plan->tasks.count - 1;
     planner->plan->tasks.items[task].step_count++;
-    planner->notes.items[task].cost_ns += cost_ns;
+    planner->estimates.items[task].cost_ns += cost_ns;
 }
 
 /* Makes `task` the latest in a line of a system's tasks, which begins at its gate. */
-static void join_line(wf_planner *planner, uint32_t *latest, uint32_t task) {
+static void append_in_sequence(wf_planner *planner, uint32_t *latest, uint32_t task) {
     add_edge(planner, *latest, task);
     *latest = task;
 }
@@ -62,7 +62,7 @@ static void add_rounds(wf_planner *planner, wf_system *system, uint32_t epoch,
                        const wf_node_tasks *tasks) {
     const wf_pairing *pairing = &system->pairs->pairing;
     const bool one_task = tasks->units * tasks->unit_ns <= 2 * planner->plan->task_ns;
-    const bool one_line = one_task || wf_system_is_serial(system);
+    const bool in_sequence = one_task || wf_system_is_serial(system);
     uint32_t latest[WF_MOST_BANDS];
     for (size_t band = 0; band < WF_MOST_BANDS; band++)
         latest[band] = tasks->gate;
@@ -75,14 +75,14 @@ static void add_rounds(wf_planner *planner, wf_system *system, uint32_t epoch,
             planner,
             (wf_step){.system = system, .rows = WF_NO_ROWS, .tile = tile, .kind = WF_PAIR_TILE},
             wf_pair_tile_units(system->pairs, tile) * tasks->unit_ns);
-        if (one_line) {
-            join_line(planner, &latest[0], task);
+        if (in_sequence) {
+            append_in_sequence(planner, &latest[0], task);
             continue;
         }
         const bool low_written = wf_band_is_written(pairing, tile.low);
         const bool high_written = wf_band_is_written(pairing, tile.high);
-        if (low_written) join_line(planner, &latest[tile.low], task);
-        if (high_written) join_line(planner, &latest[tile.high], task);
+        if (low_written) append_in_sequence(planner, &latest[tile.low], task);
+        if (high_written) append_in_sequence(planner, &latest[tile.high], task);
         if (low_written || high_written) continue;
         add_edge(planner, tasks->gate, task);
         add_edge(planner, task, tasks->done);
@@ -92,39 +92,41 @@ static void add_rounds(wf_planner *planner, wf_system *system, uint32_t epoch,
 }
 
 /* A system's waves, as far as they have been made into tasks. */
-typedef struct wave_line {
+typedef struct wave_builder {
     wf_system *system;
     uint32_t epoch;
     double unit_ns;
     uint32_t latest; /* It ends after all those waves. */
     uint32_t open;   /* The latest task, if further chunks may join it, or WF_NO_INDEX. */
-} wave_line;
+} wave_builder;
 
-static double chunk_cost_ns(const wave_line *line, size_t chunk) {
-    return wf_units(line->system->waves->chunks.items[chunk].rows, 1) * line->unit_ns;
+static double chunk_cost_ns(const wave_builder *builder, size_t chunk) {
+    return wf_units(builder->system->waves->chunks.items[chunk].rows, 1) * builder->unit_ns;
 }
 
 /* Returns whether it began a task for the chunk, as the open one would cost more than `most_ns`. */
-static bool add_wave_chunk(wf_planner *planner, wave_line *line, size_t chunk, double most_ns) {
-    const double cost_ns = chunk_cost_ns(line, chunk);
-    const bool begins =
-        line->open == WF_NO_INDEX || planner->notes.items[line->open].cost_ns + cost_ns > most_ns;
-    if (begins) line->open = add_task(planner, line->epoch, line->system->main_thread);
-    add_step(planner, (wf_step){.system = line->system, .rows = WF_NO_ROWS, .kind = WF_WAVE_CHUNK},
+static bool add_wave_chunk(wf_planner *planner, wave_builder *builder, size_t chunk,
+                           double most_ns) {
+    const double cost_ns = chunk_cost_ns(builder, chunk);
+    const bool begins = builder->open == WF_NO_INDEX ||
+                        planner->estimates.items[builder->open].cost_ns + cost_ns > most_ns;
+    if (begins) builder->open = add_task(planner, builder->epoch, builder->system->main_thread);
+    add_step(planner,
+             (wf_step){.system = builder->system, .rows = WF_NO_ROWS, .kind = WF_WAVE_CHUNK},
              cost_ns);
     return begins;
 }
 
-static void share_wave(wf_planner *planner, wave_line *line, size_t first, size_t end) {
+static void share_wave(wf_planner *planner, wave_builder *builder, size_t first, size_t end) {
     const uint32_t join = add_task(planner, 0, false);
-    line->open = WF_NO_INDEX;
+    builder->open = WF_NO_INDEX;
     for (size_t chunk = first; chunk < end; chunk++) {
-        if (!add_wave_chunk(planner, line, chunk, planner->plan->task_ns)) continue;
-        add_edge(planner, line->latest, line->open);
-        add_edge(planner, line->open, join);
+        if (!add_wave_chunk(planner, builder, chunk, planner->plan->task_ns)) continue;
+        add_edge(planner, builder->latest, builder->open);
+        add_edge(planner, builder->open, join);
     }
-    line->latest = join;
-    line->open = WF_NO_INDEX;
+    builder->latest = join;
+    builder->open = WF_NO_INDEX;
 }
 
 /* Waves that are not worth sharing run on in one task, so a deep chain costs few handovers. */
@@ -132,28 +134,28 @@ static void add_waves(wf_planner *planner, wf_system *system, uint32_t epoch,
                       const wf_node_tasks *tasks) {
     const wf_waves *waves = system->waves;
     const double cheap_ns = 2 * planner->plan->task_ns;
-    wave_line line = {system, epoch, tasks->unit_ns, tasks->gate, WF_NO_INDEX};
+    wave_builder builder = {system, epoch, tasks->unit_ns, tasks->gate, WF_NO_INDEX};
     for (size_t wave = 0; wave < waves->ends.count; wave++) {
         const size_t first = wave ? waves->ends.items[wave - 1] : 0;
         const size_t end = waves->ends.items[wave];
         double cost_ns = 0;
         for (size_t chunk = first; chunk < end; chunk++)
-            cost_ns += chunk_cost_ns(&line, chunk);
+            cost_ns += chunk_cost_ns(&builder, chunk);
         if (end - first > 1 && cost_ns > cheap_ns && !wf_system_is_serial(system)) {
-            share_wave(planner, &line, first, end);
+            share_wave(planner, &builder, first, end);
             continue;
         }
         for (size_t chunk = first; chunk < end; chunk++)
-            if (add_wave_chunk(planner, &line, chunk, cheap_ns))
-                join_line(planner, &line.latest, line.open);
+            if (add_wave_chunk(planner, &builder, chunk, cheap_ns))
+                append_in_sequence(planner, &builder.latest, builder.open);
     }
-    if (line.latest != tasks->gate) add_edge(planner, line.latest, tasks->done);
+    if (builder.latest != tasks->gate) add_edge(planner, builder.latest, tasks->done);
 }
 
-static uint32_t add_bracket(wf_planner *planner, wf_system *system, wf_step_kind kind,
-                            uint32_t epoch) {
+static uint32_t add_prologue_or_epilogue(wf_planner *planner, wf_system *system, wf_step_kind kind,
+                                         uint32_t epoch) {
     const uint32_t task = add_task(planner, epoch, false);
-    planner->plan->tasks.items[task].bracket = true;
+    planner->plan->tasks.items[task].is_prologue_or_epilogue = true;
     add_step(planner, (wf_step){.system = system, .rows = WF_NO_ROWS, .kind = kind & 0x7U}, 0);
     return task;
 }
@@ -165,13 +167,13 @@ static void add_node(wf_planner *planner, uint32_t index) {
     wf_system *system = index < graph->system_count ? graph->systems[index] : NULL;
     wf_node_tasks *tasks = &planner->nodes.items[index];
     tasks->gate = tasks->done = tasks->latest = WF_NO_INDEX;
-    if (system && system->opens)
-        tasks->gate = add_bracket(planner, system, WF_PROLOGUE, node->epoch);
-    if (system && system->closes)
-        tasks->done = add_bracket(planner, system, WF_EPILOGUE, node->epoch + 1);
+    if (system && system->has_prologue)
+        tasks->gate = add_prologue_or_epilogue(planner, system, WF_PROLOGUE, node->epoch);
+    if (system && system->has_epilogue)
+        tasks->done = add_prologue_or_epilogue(planner, system, WF_EPILOGUE, node->epoch + 1);
     if (system && (system->query || system->pairs)) {
-        if (node->waits && !system->opens) tasks->gate = add_task(planner, 0, false);
-        if (node->awaited && !system->closes) tasks->done = add_task(planner, 0, false);
+        if (node->waits && !system->has_prologue) tasks->gate = add_task(planner, 0, false);
+        if (node->awaited && !system->has_epilogue) tasks->done = add_task(planner, 0, false);
         /* A system that has no rows today still passes the order on. */
         add_edge(planner, tasks->gate, tasks->done);
         if (system->pairs) add_rounds(planner, system, node->epoch, tasks);
@@ -201,97 +203,98 @@ void wf_tasks_begin(wf_planner *planner) {
 /* Orders the tasks from `first` to `last` behind the column's earlier users. */
 static void use_column(wf_planner *planner, const wf_binding *binding, uint32_t first,
                        uint32_t last) {
-    wf_use *use = &planner->uses.items[binding->column->type->id];
+    wf_column_use *use = &planner->uses.items[binding->column->type->id];
     if (use->block_range != planner->block_range)
-        *use = (wf_use){planner->block_range, WF_NO_INDEX, WF_NO_INDEX};
+        *use = (wf_column_use){planner->block_range, WF_NO_INDEX, WF_NO_INDEX};
     if (use->writer == last) return;
     add_edge(planner, use->writer, first);
     if (binding->writes) {
         for (uint32_t i = use->readers; i != WF_NO_INDEX; i = planner->readers.items[i].next)
             if (planner->readers.items[i].task != last)
                 add_edge(planner, planner->readers.items[i].task, first);
-        *use = (wf_use){planner->block_range, last, WF_NO_INDEX};
+        *use = (wf_column_use){planner->block_range, last, WF_NO_INDEX};
         return;
     }
     if (use->readers != WF_NO_INDEX && planner->readers.items[use->readers].task == last) return;
-    WF_PUT(&planner->readers, (wf_reader){last, use->readers});
+    WF_PUT(&planner->readers, (wf_column_reader){last, use->readers});
     use->readers = (uint32_t)planner->readers.count - 1;
 }
 
-static void link_pass(wf_planner *planner, const pass *made, uint32_t first, uint32_t last) {
-    for (size_t i = 0; i < made->count; i++) {
-        const wf_match *match = made->visits[i]->match;
-        if (i && match == made->visits[i - 1]->match) continue;
+static void link_visits(wf_planner *planner, const system_visits *group, uint32_t first,
+                        uint32_t last) {
+    for (size_t i = 0; i < group->count; i++) {
+        const wf_match *match = group->visits[i]->match;
+        if (i && match == group->visits[i - 1]->match) continue;
         for (size_t k = 0; k < match->binding_count; k++)
             if (match->bindings[k].column) use_column(planner, &match->bindings[k], first, last);
     }
-    add_edge(planner, made->tasks->gate, first);
-    add_edge(planner, last, made->tasks->done);
-    if (wf_system_is_serial(made->system)) add_edge(planner, made->tasks->latest, first);
-    made->tasks->latest = last;
+    add_edge(planner, group->tasks->gate, first);
+    add_edge(planner, last, group->tasks->done);
+    if (wf_system_is_serial(group->system)) add_edge(planner, group->tasks->latest, first);
+    group->tasks->latest = last;
 }
 
 /* Appends `count` of a visit's chunks, from its chunk `first` on, to the latest task. */
-static void add_chunks(wf_planner *planner, const pass *made, const wf_visit *visit, size_t first,
-                       size_t count) {
+static void add_chunks(wf_planner *planner, const system_visits *group, const wf_visit *visit,
+                       size_t first, size_t count) {
     wf_plan *plan = planner->plan;
     const size_t block_rows = plan->extents.items[visit->extent].block_rows;
-    const size_t grain = wf_min(made->system->grain, block_rows);
+    const size_t grain = wf_min(group->system->grain, block_rows);
     const uint32_t row = visit->row + (uint32_t)(first * grain);
     const uint32_t end = visit->row + (uint32_t)wf_min((first + count) * grain, block_rows);
     char **columns = &plan->columns.items[plan->columns.count];
-    const wf_rows rows = {made->system->query,
+    const wf_rows rows = {group->system->query,
                           visit->match,
                           wf_match_locate(visit->match, row, columns),
                           columns,
                           row,
                           0};
-    const wf_step step = {.system = made->system,
+    const wf_step step = {.system = group->system,
                           .rows = rows,
-                          .most_rows = (uint16_t)(end - row),
+                          .max_rows = (uint16_t)(end - row),
                           .extent = visit->extent};
     plan->columns.count += visit->match->binding_count;
     add_step(planner, step, visit->cost_ns * (double)count / visit->chunks);
 }
 
 /* A costly block with a grain is shared out in parts, between a fork and a join. */
-static void add_in_parts(wf_planner *planner, const pass *made, size_t parts) {
-    const wf_visit *visit = made->visits[0];
+static void add_in_parts(wf_planner *planner, const system_visits *group, size_t parts) {
+    const wf_visit *visit = group->visits[0];
     const size_t per_part = wf_divide_up(visit->chunks, parts);
     const uint32_t fork = add_task(planner, 0, false);
     const uint32_t join = add_task(planner, 0, false);
     for (size_t first = 0; first < visit->chunks; first += per_part) {
-        const uint32_t part = add_task(planner, made->node->epoch, false);
-        add_chunks(planner, made, visit, first, wf_min(per_part, visit->chunks - first));
+        const uint32_t part = add_task(planner, group->node->epoch, false);
+        add_chunks(planner, group, visit, first, wf_min(per_part, visit->chunks - first));
         add_edge(planner, fork, part);
         add_edge(planner, part, join);
     }
-    link_pass(planner, made, fork, join);
+    link_visits(planner, group, fork, join);
 }
 
 /* Joining must not make the task's earlier systems wait for anything that they did not before. */
-static bool can_join(const wf_planner *planner, chain open, const pass *made) {
-    if (!open.node || open.node->epoch != made->node->epoch) return false;
-    if (made->system->opens) return false;
-    if (made->node->waits && made->node->waits_for != open.node->waits_for) return false;
-    const double cost_ns = planner->notes.items[open.task].cost_ns + made->cost_ns;
+static bool can_join(const wf_planner *planner, chain open, const system_visits *group) {
+    if (!open.node || open.node->epoch != group->node->epoch) return false;
+    if (group->system->has_prologue) return false;
+    if (group->node->waits && group->node->waits_for != open.node->waits_for) return false;
+    const double cost_ns = planner->estimates.items[open.task].cost_ns + group->cost_ns;
     return cost_ns <= CHAIN_NS || cost_ns <= 2 * planner->plan->task_ns;
 }
 
-static chain add_pass(wf_planner *planner, const pass *made, chain open) {
-    const bool serial = wf_system_is_serial(made->system);
-    const double parts = made->cost_ns / planner->plan->task_ns;
-    if (!serial && made->count == 1 && made->chunks > 1 && parts >= 2) {
-        add_in_parts(planner, made,
-                     parts < (double)planner->most_parts ? (size_t)parts : planner->most_parts);
+static chain add_visits(wf_planner *planner, const system_visits *group, chain open) {
+    const bool serial = wf_system_is_serial(group->system);
+    const double parts = group->cost_ns / planner->plan->task_ns;
+    if (!serial && group->count == 1 && group->chunks > 1 && parts >= 2) {
+        add_in_parts(planner, group,
+                     parts < (double)planner->max_parts ? (size_t)parts : planner->max_parts);
         return (chain){0};
     }
-    if (serial || !can_join(planner, open, made))
-        open = (chain){add_task(planner, made->node->epoch, made->system->main_thread),
-                       serial ? NULL : made->node};
-    for (size_t i = 0; i < made->count; i++)
-        add_chunks(planner, made, made->visits[i], 0, made->visits[i]->chunks);
-    link_pass(planner, made, open.task, open.task);
+    if (serial || !can_join(planner, open, group))
+        open = (chain){add_task(planner, group->node->epoch, group->system->main_thread),
+                       serial ? NULL : group->node};
+    for (size_t i = 0; i < group->count; i++)
+        add_chunks(planner, group, group->visits[i], 0, group->visits[i]->chunks);
+    link_visits(planner, group, open.task, open.task);
     return open;
 }
 
@@ -301,14 +304,14 @@ void wf_tasks_add_block_range(wf_planner *planner, const wf_visit *const *visits
     chain open = {0};
     for (size_t i = 0; i < count;) {
         const uint32_t system = visits[i]->system;
-        pass made = {.visits = &visits[i],
-                     .system = planner->graph->systems[system],
-                     .node = &planner->graph->nodes.items[system],
-                     .tasks = &planner->nodes.items[system]};
-        for (; i < count && visits[i]->system == system; i++, made.count++) {
-            made.cost_ns += visits[i]->cost_ns;
-            made.chunks += visits[i]->chunks;
+        system_visits group = {.visits = &visits[i],
+                               .system = planner->graph->systems[system],
+                               .node = &planner->graph->nodes.items[system],
+                               .tasks = &planner->nodes.items[system]};
+        for (; i < count && visits[i]->system == system; i++, group.count++) {
+            group.cost_ns += visits[i]->cost_ns;
+            group.chunks += visits[i]->chunks;
         }
-        open = add_pass(planner, &made, open);
+        open = add_visits(planner, &group, open);
     }
 }

@@ -14,43 +14,43 @@
 #define NO_TASK UINT32_MAX
 
 /* The ready tasks that one thread has kept for itself. */
-typedef struct hand {
+typedef struct ready_tasks {
     wf_plan *plan;
     wf_worker *worker;
     uint32_t empty; /* A list of those with no steps. They go first, as others may hang on them. */
-    uint32_t working;
-} hand;
+    uint32_t with_steps;
+} ready_tasks;
 
-static void keep(hand *held, uint32_t *list, uint32_t index) {
-    wf_task *task = &held->plan->tasks.items[index];
+static void push_ready(ready_tasks *ready, uint32_t *list, uint32_t index) {
+    wf_task *task = &ready->plan->tasks.items[index];
     /* A store that changes nothing would still take the line from every other core's cache. */
     if (task->next != *list) task->next = *list;
     *list = index;
 }
 
-static void end_one_wait(hand *held, uint32_t index) {
-    wf_task *task = &held->plan->tasks.items[index];
+static void end_one_wait(ready_tasks *ready, uint32_t index) {
+    wf_task *task = &ready->plan->tasks.items[index];
     if (task->waits > 1) {
         /* Release publishes what this thread wrote; acquire, in the last, takes in the others'. */
         if (atomic_fetch_sub_explicit(&task->unmet, 1, memory_order_acq_rel) > 1) return;
         /* Relaxed: it is next read in another frame, which the pool puts after this one. */
         atomic_store_explicit(&task->unmet, task->waits, memory_order_relaxed);
     }
-    const uint32_t job = (uint32_t)held->plan->followers.count + index;
+    const uint32_t job = (uint32_t)ready->plan->followers.count + index;
     if (task->main_thread)
-        wf_submit_to_caller(held->worker, job);
+        wf_submit_to_caller(ready->worker, job);
     else if (!task->step_count)
-        keep(held, &held->empty, index);
-    else if (held->working == NO_TASK || !wf_submit(held->worker, job, 1))
-        keep(held, &held->working, index);
+        push_ready(ready, &ready->empty, index);
+    else if (ready->with_steps == NO_TASK || !wf_submit(ready->worker, job, 1))
+        push_ready(ready, &ready->with_steps, index);
 }
 
-static void notify_followers(hand *held, const wf_task *task) {
-    uint32_t told = 0;
+static void notify_followers(ready_tasks *ready, const wf_task *task) {
+    uint32_t submitted = 0;
     if (wf_shares_followers(task))
-        told = wf_submit(held->worker, task->first_follower, task->follower_count);
-    for (; told < task->follower_count; told++)
-        end_one_wait(held, held->plan->followers.items[task->first_follower + told]);
+        submitted = wf_submit(ready->worker, task->first_follower, task->follower_count);
+    for (; submitted < task->follower_count; submitted++)
+        end_one_wait(ready, ready->plan->followers.items[task->first_follower + submitted]);
 }
 
 static void run_task(const wf_dispatch *dispatch, wf_task *task, unsigned worker_index,
@@ -58,29 +58,29 @@ static void run_task(const wf_dispatch *dispatch, wf_task *task, unsigned worker
     const bool timed = dispatch->sampling && task->step_count;
     const uint64_t start_ns = timed ? wf_now_ns() : 0;
     wf_steps_run(dispatch, worker_index, stolen, task->first_step, task->step_count);
-    if (timed) wf_task_took(task, wf_now_ns() - start_ns);
+    if (timed) wf_task_add_sample(task, wf_now_ns() - start_ns);
 }
 
 static void run_job(void *context, uint32_t job, wf_worker *worker, unsigned worker_index) {
     const wf_dispatch *dispatch = context;
     wf_plan *plan = dispatch->plan;
-    hand held = {plan, worker, NO_TASK, NO_TASK};
+    ready_tasks ready = {plan, worker, NO_TASK, NO_TASK};
     const uint32_t first_tasks = plan->tasks.items[WF_START_TASK].follower_count;
     if (dispatch->backwards && job < first_tasks)
         job = wf_mirror_of(job, first_tasks, dispatch->width);
     if (job < plan->followers.count)
-        end_one_wait(&held, plan->followers.items[job]);
+        end_one_wait(&ready, plan->followers.items[job]);
     else
-        keep(&held, &held.working, job - (uint32_t)plan->followers.count);
+        push_ready(&ready, &ready.with_steps, job - (uint32_t)plan->followers.count);
 
     bool stolen = dispatch->recorder && wf_job_was_stolen(worker);
-    while (held.empty != NO_TASK || held.working != NO_TASK) {
-        uint32_t *list = held.empty != NO_TASK ? &held.empty : &held.working;
+    while (ready.empty != NO_TASK || ready.with_steps != NO_TASK) {
+        uint32_t *list = ready.empty != NO_TASK ? &ready.empty : &ready.with_steps;
         wf_task *task = &plan->tasks.items[*list];
         *list = task->next;
         run_task(dispatch, task, worker_index, stolen);
         if (task->step_count) stolen = false;
-        notify_followers(&held, task);
+        notify_followers(&ready, task);
     }
 }
 

@@ -127,8 +127,8 @@ static void learn(wf_loop_executor *own, wf_loop_cost *cost, const shared_loop *
     const uint64_t spent_ns = atomic_load_explicit(&work->spent_ns, memory_order_relaxed);
     uint64_t item_ps = spent_ns * PS_PER_NS / work->loop->count;
     if (cost) {
-        const uint64_t sunk = atomic_load_explicit(&cost->item_ps, memory_order_relaxed) / 4 * 3;
-        if (item_ps < sunk) item_ps = sunk;
+        const uint64_t decayed = atomic_load_explicit(&cost->item_ps, memory_order_relaxed) / 4 * 3;
+        if (item_ps < decayed) item_ps = decayed;
     } else {
         const unsigned turn = atomic_fetch_add_explicit(&own->replaced, 1, memory_order_relaxed);
         cost = &own->costs[turn % WF_LOOPS_TIMED];

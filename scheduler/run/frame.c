@@ -18,25 +18,24 @@ static bool run_ticks(weft_schedule *schedule, size_t index, wf_system *system) 
     wf_ticker *ticker = &system->ticker;
     ticker->clock.frame = outer.clock.frame;
     const unsigned due = system->info.enabled ? wf_ticker_advance(ticker, outer.dt) : 0;
-    bool going = due || wf_sync_point(schedule, index + 1);
-    for (unsigned i = 0; going && i < due && system->info.enabled; i++) {
+    bool ok = due || wf_sync_point(schedule, index + 1);
+    for (unsigned i = 0; ok && i < due && system->info.enabled; i++) {
         *time = wf_tick_begin(ticker, outer.dt);
-        going = run_and_sync(schedule, index);
+        ok = run_and_sync(schedule, index);
         wf_tick_end(ticker);
     }
     ticker->clock.frame++;
     *time = outer;
-    return going;
+    return ok;
 }
 
 static bool run_stages(weft_schedule *schedule) {
-    bool going = true;
-    for (size_t i = 0; going && i < schedule->stages.count; i++) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < schedule->stages.count; i++) {
         wf_system *first = schedule->stages.items[i].graph.systems[0];
-        going =
-            wf_system_has_step(first) ? run_ticks(schedule, i, first) : run_and_sync(schedule, i);
+        ok = wf_system_has_step(first) ? run_ticks(schedule, i, first) : run_and_sync(schedule, i);
     }
-    return going;
+    return ok;
 }
 
 static void run_frame(weft_schedule *schedule, float dt) {
@@ -49,10 +48,10 @@ static void run_frame(weft_schedule *schedule, float dt) {
         wf_resources_end_start_up(schedule->world);
         wf_events_end_start_up(schedule->world);
     }
-    bool going = wf_sync_point(schedule, 0);
-    for (unsigned due = going ? wf_ticker_advance(ticker, dt) : 0; going && due; due--) {
+    bool ok = wf_sync_point(schedule, 0);
+    for (unsigned due = ok ? wf_ticker_advance(ticker, dt) : 0; ok && due; due--) {
         *time = wf_tick_begin(ticker, dt);
-        going = run_stages(schedule);
+        ok = run_stages(schedule);
         wf_tick_end(ticker);
     }
     ticker->clock.frame++;
@@ -62,7 +61,7 @@ static void run_frame(weft_schedule *schedule, float dt) {
 
 static bool prepare(weft_schedule *schedule, const char *function, float dt) {
     if (!schedule->arranged && wf_stages_arrange(schedule) != WEFT_OK) return false;
-    if (!wf_stages_regraph(schedule)) {
+    if (!wf_stages_update_graphs(schedule)) {
         (void)WF_FAIL_MEMORY(schedule->world, schedule->subject);
         return false;
     }

@@ -30,7 +30,7 @@ typedef struct wf_dispatch {
     bool backwards; /* Whether each goes through its share of the first tasks from the end. */
     uint64_t clock_cost_ns;
     const wf_recorder *recorder; /* NULL unless the schedule is being profiled. */
-    wf_record *records;          /* One for each chunk, or NULL. */
+    wf_task_record *records;     /* One for each chunk, or NULL. */
 } wf_dispatch;
 
 /* The world must be in a stage. `pool` may be NULL if the width is 1. */

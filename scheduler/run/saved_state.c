@@ -93,7 +93,7 @@ static wf_ticker ticker_in(wf_words words, size_t detail) {
 
 /* Schedules may share a name, or have none. This counts the older ones with a slot below `limit`.
  * One that a value has ended gives up its slot, but keeps its rank: a load may be under way. */
-static size_t count_namesakes(const weft_schedule *schedule, size_t limit) {
+static size_t count_same_name(const weft_schedule *schedule, size_t limit) {
     size_t count = 0;
     for (const wf_module *older = schedule->module.next; older; older = older->next) {
         const weft_schedule *other = (const weft_schedule *)older;
@@ -104,11 +104,11 @@ static size_t count_namesakes(const weft_schedule *schedule, size_t limit) {
     return count;
 }
 
-size_t wf_free_slot(const weft_schedule *schedule) {
+size_t wf_schedule_free_slot(const weft_schedule *schedule) {
     size_t low = 0; /* All below it are taken. */
-    for (size_t high = count_namesakes(schedule, SIZE_MAX); low < high;) {
+    for (size_t high = count_same_name(schedule, SIZE_MAX); low < high;) {
         const size_t middle = (low + high + 1) / 2;
-        if (count_namesakes(schedule, middle) == middle)
+        if (count_same_name(schedule, middle) == middle)
             low = middle;
         else
             high = middle - 1;
@@ -119,7 +119,7 @@ size_t wf_free_slot(const weft_schedule *schedule) {
 /* Other worlds know it by the order of making, which shifts when an older one ends. */
 static uint64_t key_of(const weft_schedule *schedule) {
     return wf_mix(wf_mix_text(wf_mix_text(0, "schedule"), schedule->name),
-                  count_namesakes(schedule, SIZE_MAX));
+                  count_same_name(schedule, SIZE_MAX));
 }
 
 static uint64_t serial_of(const weft_schedule *schedule) {
@@ -140,14 +140,15 @@ static uint64_t queries_key(uint64_t system_key) {
 
 static weft_status check_system(const weft_world *world, const char *function,
                                 const wf_system *system) {
-    const wf_system_context *base = &system->base;
+    const wf_system_context *context = &system->base;
     weft_status status = WEFT_OK;
-    if (base->direct) return status; /* Its loops count one by one, as those outside a run do. */
-    const wf_effects effects = wf_effects_of_system(world, base);
+    if (context->direct) return status; /* Its loops count one by one, as those outside a run do. */
+    const wf_effects effects = wf_effects_of_system(world, context);
     if (system->query)
-        status = wf_check_filter_effects(world, function, base->name, system->query, effects);
-    for (size_t i = 0; i < base->query_count && status == WEFT_OK; i++)
-        status = wf_check_filter_effects(world, function, base->name, base->queries[i], effects);
+        status = wf_check_filter_effects(world, function, context->name, system->query, effects);
+    for (size_t i = 0; i < context->query_count && status == WEFT_OK; i++)
+        status =
+            wf_check_filter_effects(world, function, context->name, context->queries[i], effects);
     return status;
 }
 

@@ -19,7 +19,7 @@ static void trim(wf_module *module) {
         const wf_system *system = schedule->system_list.all.items[i];
         wf_waves_trim(system->waves, allocator);
         /* An exclusive system that trims may hold a partial result. */
-        if (!system->called) wf_reductions_trim(schedule->world, system->base.reductions);
+        if (!system->in_callback) wf_reductions_trim(schedule->world, system->base.reductions);
     }
     wf_planner_destroy(schedule->planner, allocator);
     schedule->planner = NULL;
@@ -36,18 +36,18 @@ static void sweep(wf_module *module) {
     wf_system_list_sweep(&schedule->system_list, schedule->world);
 }
 
-static weft_status wind_up(weft_schedule *schedule) {
+static weft_status begin_destroy(weft_schedule *schedule) {
     schedule->ending = true;
     return wf_systems_remove_all(schedule);
 }
 
 static void dispose(wf_module *module) {
-    wind_up((weft_schedule *)module);
+    begin_destroy((weft_schedule *)module);
 }
 
 weft_status wf_schedule_destroy(weft_schedule *schedule) {
     weft_world *world = schedule->world;
-    const weft_status status = wind_up(schedule);
+    const weft_status status = begin_destroy(schedule);
     wf_module_detach(&schedule->module);
     wf_profiler_destroy(schedule->profiler);
     wf_stages_release(schedule);
@@ -110,7 +110,7 @@ weft_status wf_schedule_create(weft_world *world, const char *function,
     if (desc->pool) wf_pool_retain(desc->pool);
     wf_module_attach(world, &schedule->module, &schedule_module);
     wf_executors_init(schedule);
-    schedule->slot = wf_free_slot(schedule);
+    schedule->slot = wf_schedule_free_slot(schedule);
     *created = schedule;
     return WEFT_OK;
 }
@@ -128,7 +128,7 @@ weft_status wf_schedule_enter(const weft_schedule *schedule, const char *functio
                     : WF_FAIL_NULL(NULL, function, "schedule");
 }
 
-weft_status wf_schedule_enter_at_rest(const weft_schedule *schedule, const char *function) {
+weft_status wf_schedule_enter_idle(const weft_schedule *schedule, const char *function) {
     const weft_status status = wf_schedule_enter(schedule, function);
     if (status != WEFT_OK || !schedule->running) return status;
     return WF_FAIL(schedule->world, WEFT_ERR_BUSY, "%s: the %s is running; let it end first",
@@ -143,11 +143,11 @@ static weft_status check_changer(const weft_schedule *schedule, const char *func
 void weft_schedule_destroy(weft_schedule *schedule) {
     if (!schedule || check_changer(schedule, __func__) != WEFT_OK) return;
     if (wf_defer_destroy(schedule->world, &schedule->module.pending_destroy)) {
-        wind_up(schedule);
+        begin_destroy(schedule);
         return;
     }
-    if (wf_schedule_enter_at_rest(schedule, __func__) != WEFT_OK) return;
-    if (schedule->holds)
+    if (wf_schedule_enter_idle(schedule, __func__) != WEFT_OK) return;
+    if (schedule->pins)
         wf_report(schedule->world, WEFT_ERR_BUSY,
                   "%s: an .init or .dispose in the %s is running; let it end first", __func__,
                   schedule->subject);
@@ -200,7 +200,7 @@ weft_status weft_system_remove(weft_schedule *schedule, const char *name) {
 
 weft_status weft_system_replace(weft_schedule *schedule, const weft_system_desc *desc) {
     wf_system *system = NULL;
-    weft_status status = wf_schedule_enter_at_rest(schedule, __func__);
+    weft_status status = wf_schedule_enter_idle(schedule, __func__);
     if (status == WEFT_OK)
         status = require(schedule, WF_ITERATING, __func__, desc ? desc->name : NULL, &system);
     return status == WEFT_OK ? wf_system_replace(schedule, __func__, system, desc) : status;

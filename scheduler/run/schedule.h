@@ -19,7 +19,7 @@ typedef struct wf_stage {
     wf_plan ungrouped; /* For the profiler, which wants each chunk's own dependencies. */
     const wf_system *awaited_deferrer; /* If a constraint on it is why the stage begins. */
     wf_constraints constraints;        /* Those whose later system is in it. */
-    bool needs_supply;                 /* As one of its systems does. */
+    bool needs_resources;              /* As one of its systems does. */
 } wf_stage;
 
 struct weft_schedule {
@@ -34,7 +34,7 @@ struct weft_schedule {
     size_t slot; /* Tells it from its namesakes, in its world's own snapshots. */
     bool running;
     bool ending;          /* It is being destroyed, and takes no more systems. */
-    unsigned holds;       /* Calls under way that run an `init` or a `dispose` of its systems. */
+    unsigned pins;        /* Calls under way that run an `init` or a `dispose` of its systems. */
     bool arranged;        /* Whether the order and the stages are those of the present systems. */
     uint64_t arrangement; /* Counts them. */
     uint64_t aliasing;    /* The world's, as of the stages' graphs. */
@@ -58,7 +58,7 @@ static inline wf_role wf_role_of(const weft_schedule *schedule) {
 /* The first step of every public function that takes a schedule, but for the run. */
 weft_status wf_schedule_enter(const weft_schedule *schedule, const char *function);
 /* For one that is refused while the schedule runs. */
-weft_status wf_schedule_enter_at_rest(const weft_schedule *schedule, const char *function);
+weft_status wf_schedule_enter_idle(const weft_schedule *schedule, const char *function);
 
 /* The public functions, in the name of `function`, on a world that has been entered. */
 weft_status wf_schedule_create(weft_world *world, const char *function,
@@ -72,7 +72,7 @@ void wf_system_set_enabled(weft_schedule *schedule, wf_system *system, bool enab
 /* arrange/stages.c: orders the systems, and finds the sync points and each stage's graph. */
 weft_status wf_stages_arrange(weft_schedule *schedule);
 /* Builds the graphs anew if other keys now share an object. False if there is no memory. */
-bool wf_stages_regraph(weft_schedule *schedule);
+bool wf_stages_update_graphs(weft_schedule *schedule);
 /* The stage of a system in an arranged schedule. */
 wf_stage *wf_stage_of(const weft_schedule *schedule, const wf_system *system);
 void wf_stage_drop_plans(wf_stage *stage, const weft_allocator *allocator);
@@ -92,7 +92,7 @@ weft_status wf_systems_remove_all(weft_schedule *schedule);
 
 /* Around a callback that has the world, and so may remove its own system. */
 static inline void wf_system_enter(wf_system *system) {
-    system->called = true;
+    system->in_callback = true;
 }
 void wf_system_leave(weft_schedule *schedule, wf_system *system);
 
@@ -106,7 +106,7 @@ weft_status wf_schedule_prepare_load(wf_module *module, const wf_load_context *l
 void wf_schedule_load(wf_module *module, const wf_load_context *loading);
 
 /* For one that has just been attached: the lowest `slot` that none of its namesakes has. */
-size_t wf_free_slot(const weft_schedule *schedule);
+size_t wf_schedule_free_slot(const weft_schedule *schedule);
 
 /* executor.c */
 

@@ -28,14 +28,14 @@ static bool update_plan(weft_schedule *schedule, wf_stage *stage) {
     wf_serial_begin(schedule, WEFT_TASK_PLAN, NULL);
     const bool built = wf_plan_build(&stage->plan, &stage->graph, schedule->world,
                                      schedule->threads, &schedule->planner);
-    if (built) wf_plan_prefetching(&stage->plan, wf_pool_cache_size(schedule->pool));
+    if (built) wf_plan_choose_prefetch(&stage->plan, wf_pool_cache_size(schedule->pool));
     if (built && schedule->threads > 1)
         wf_cost_model_adopt(&stage->cost_model, &stage->graph, &stage->plan, schedule->pool);
     wf_serial_end(schedule);
     return built;
 }
 
-static wf_record *record_stage(weft_schedule *schedule, wf_stage *stage) {
+static wf_task_record *record_stage(weft_schedule *schedule, wf_stage *stage) {
     if (!wf_record_has_room(schedule->recorder, stage->plan.chunk_count)) return NULL;
     wf_plan *ungrouped = &stage->ungrouped;
     const bool planned =
@@ -62,36 +62,37 @@ static void run_plan(weft_schedule *schedule, wf_stage *stage) {
                             wf_now_ns() - start_ns);
 }
 
-static bool prepare_brackets(const weft_schedule *schedule, const wf_graph *graph) {
-    if (!graph->prepares) return true;
+static bool begin_upkeep(const weft_schedule *schedule, const wf_graph *graph) {
+    if (!graph->needs_upkeep) return true;
     wf_serial_begin(schedule, WEFT_TASK_UPKEEP, NULL);
-    const bool prepared = wf_brackets_prepare(schedule->world, graph);
+    const bool prepared = wf_upkeep_begin(schedule->world, graph);
     wf_serial_end(schedule);
     return prepared;
 }
 
-static void settle_brackets(const weft_schedule *schedule, const wf_graph *graph) {
-    if (!graph->prepares) return;
+static void end_upkeep(const weft_schedule *schedule, const wf_graph *graph) {
+    if (!graph->needs_upkeep) return;
     wf_serial_begin(schedule, WEFT_TASK_UPKEEP, NULL);
-    wf_brackets_settle(schedule->world);
+    wf_upkeep_end(schedule->world);
     wf_serial_end(schedule);
 }
 
 /* False, with nothing reported, if there is no memory to begin. */
 static bool run_shared(weft_schedule *schedule, wf_stage *stage) {
-    if (!wf_stages_regraph(schedule) || !update_plan(schedule, stage)) return false;
-    const bool begun = prepare_brackets(schedule, &stage->graph) &&
+    if (!wf_stages_update_graphs(schedule) || !update_plan(schedule, stage)) return false;
+    const bool begun = begin_upkeep(schedule, &stage->graph) &&
                        wf_stage_begin(schedule->world, stage->plan.lane_count);
     if (begun) {
         run_plan(schedule, stage);
         wf_stage_end(schedule->world);
     }
-    settle_brackets(schedule, &stage->graph);
+    end_upkeep(schedule, &stage->graph);
     return begun;
 }
 
 /* For an exclusive system, which has no plan to hold it. */
-static void run_bracket(const weft_schedule *schedule, wf_system *system, weft_task_kind kind) {
+static void run_prologue_or_epilogue(const weft_schedule *schedule, wf_system *system,
+                                     weft_task_kind kind) {
     weft_world *world = schedule->world;
     wf_thread_context *thread = wf_thread_begin_stage(world, 0);
     const wf_phase phase = wf_raise_phase(world, WF_SHARED);
@@ -117,18 +118,18 @@ static bool run_exclusive(weft_schedule *schedule, const wf_graph *graph) {
     wf_system *system = graph->systems[0];
     if (!system->info.enabled) return true;
     system->chunk_count = 1;
-    if (!prepare_brackets(schedule, graph)) {
-        settle_brackets(schedule, graph);
+    if (!begin_upkeep(schedule, graph)) {
+        end_upkeep(schedule, graph);
         return false;
     }
-    if (system->opens) run_bracket(schedule, system, WEFT_TASK_OPENING);
+    if (system->has_prologue) run_prologue_or_epilogue(schedule, system, WEFT_TASK_OPENING);
     wf_serial_begin(schedule, WEFT_TASK_SYSTEM, system);
     wf_system_enter(system);
     wf_call_exclusive(schedule->world, &system->base);
     wf_serial_end(schedule);
     remake_lazy_results(schedule, system);
-    if (system->closes) run_bracket(schedule, system, WEFT_TASK_CLOSING);
-    settle_brackets(schedule, graph);
+    if (system->has_epilogue) run_prologue_or_epilogue(schedule, system, WEFT_TASK_CLOSING);
+    end_upkeep(schedule, graph);
     /* Last, since `dispose` may free what a reducer uses. Its errors follow the system's own. */
     wf_error_log *log = &wf_caller_thread(schedule->world)->log;
     log->system = &system->base;
@@ -139,8 +140,8 @@ static bool run_exclusive(weft_schedule *schedule, const wf_graph *graph) {
 
 bool wf_stage_run(weft_schedule *schedule, wf_stage *stage) {
     const wf_system *first = stage->graph.systems[0];
-    const bool needs_supply = stage->needs_supply || schedule->world->late_lazy;
-    if (needs_supply && wf_stage_prepare_resources(schedule, stage) != WEFT_OK) return false;
+    const bool needs_resources = stage->needs_resources || schedule->world->late_lazy;
+    if (needs_resources && wf_stage_prepare_resources(schedule, stage) != WEFT_OK) return false;
     if (wf_system_is_exclusive(first) ? run_exclusive(schedule, &stage->graph)
                                       : run_shared(schedule, stage))
         return true;

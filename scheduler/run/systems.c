@@ -8,8 +8,8 @@
 #include "core/query/effects.h"
 #include "scheduler/run/schedule.h"
 
-static void let_go(weft_schedule *schedule) {
-    if (--schedule->holds || schedule->running) return;
+static void unpin(weft_schedule *schedule) {
+    if (--schedule->pins || schedule->running) return;
     /* The call that ran a type's callback may be using a system's queries or events. */
     if (wf_phase_of(schedule->world) == WF_SEALED)
         schedule->world->has_pending_destroys = true;
@@ -38,8 +38,8 @@ static weft_status check_injections(const weft_world *world, const char *subject
 }
 
 /* `needed` are the terms whose lazy resources must exist. */
-static weft_status supply(weft_world *world, const char *subject, const wf_system *system,
-                          wf_terms needed) {
+static weft_status prepare_resources(weft_world *world, const char *subject,
+                                     const wf_system *system, wf_terms needed) {
     weft_status status = check_injections(world, subject, system);
     if (status == WEFT_OK) status = wf_check_game_writes(world, subject, system->base.terms);
     if (status == WEFT_OK) status = wf_resources_prepare(world, subject, needed);
@@ -51,8 +51,9 @@ weft_status wf_stage_prepare_resources(weft_schedule *schedule, const wf_stage *
     weft_status status = WEFT_OK;
     for (size_t i = 0; i < stage->graph.system_count && status == WEFT_OK; i++) {
         const wf_system *system = stage->graph.systems[i];
-        if ((system->needs_supply || schedule->world->late_lazy) && system->info.enabled)
-            status = supply(schedule->world, schedule->subject, system, system->base.terms);
+        if ((system->needs_resources || schedule->world->late_lazy) && system->info.enabled)
+            status =
+                prepare_resources(schedule->world, schedule->subject, system, system->base.terms);
     }
     return status;
 }
@@ -70,34 +71,34 @@ static weft_status dispose(weft_schedule *schedule, const wf_system *system) {
 }
 
 void wf_system_leave(weft_schedule *schedule, wf_system *system) {
-    system->called = false;
+    system->in_callback = false;
     if (system->base.removed) dispose(schedule, system);
 }
 
 weft_status wf_system_remove(weft_schedule *schedule, wf_system *system) {
     wf_system_list_remove(&schedule->system_list, system);
     schedule->arranged = false;
-    schedule->holds++;
-    const weft_status status = system->called ? WEFT_OK : dispose(schedule, system);
-    let_go(schedule);
+    schedule->pins++;
+    const weft_status status = system->in_callback ? WEFT_OK : dispose(schedule, system);
+    unpin(schedule);
     return status;
 }
 
 weft_status wf_systems_remove_all(weft_schedule *schedule) {
     weft_status first = WEFT_OK;
-    schedule->holds++;
+    schedule->pins++;
     for (size_t i = schedule->system_list.all.count; i-- > 0;) {
         wf_system *system = schedule->system_list.all.items[i];
         const weft_status status =
             system->base.removed ? WEFT_OK : wf_system_remove(schedule, system);
         if (first == WEFT_OK) first = status;
     }
-    let_go(schedule);
+    unpin(schedule);
     return first;
 }
 
-static weft_status check_newcomer(const weft_schedule *schedule, const char *function,
-                                  const weft_system_desc *desc) {
+static weft_status check_new_system(const weft_schedule *schedule, const char *function,
+                                    const weft_system_desc *desc) {
     const char *name = desc ? desc->name : NULL;
     const weft_status status = wf_check_name(schedule->world, function, "system", name);
     if (status != WEFT_OK) return status;
@@ -126,7 +127,7 @@ static weft_status create(weft_schedule *schedule, const char *function,
     const size_t previews = world->previews.count;
     weft_status status = wf_system_create(schedule, function, desc, created);
     if (status != WEFT_OK) return wf_roll_back_on_failure(world, savepoint, status);
-    status = supply(world, function, *created, (*created)->injections);
+    status = prepare_resources(world, function, *created, (*created)->injections);
     if (status == WEFT_OK) return WEFT_OK;
     wf_system_destroy(world, *created);
     /* Once a lazy resource's `init` has run, commands of its may name the new types. */
@@ -137,18 +138,18 @@ static weft_status create(weft_schedule *schedule, const char *function,
 }
 
 static weft_status initialise(weft_schedule *schedule, wf_system *system, weft_view_fn *init) {
-    schedule->holds++;
+    schedule->pins++;
     wf_system_enter(system);
     const weft_status status = wf_call_with_world(schedule->world, &system->base, init);
     if (status != WEFT_OK && !system->base.removed) wf_system_remove(schedule, system);
     wf_system_leave(schedule, system);
-    let_go(schedule);
+    unpin(schedule);
     return status;
 }
 
 weft_status wf_system_add(weft_schedule *schedule, const char *function,
                           const weft_system_desc *desc) {
-    weft_status status = check_newcomer(schedule, function, desc);
+    weft_status status = check_new_system(schedule, function, desc);
     if (status != WEFT_OK) return status;
     if (!wf_system_list_reserve(&schedule->system_list, &schedule->world->allocator))
         return WF_FAIL_MEMORY(schedule->world, function);
@@ -165,30 +166,32 @@ weft_status wf_system_add(weft_schedule *schedule, const char *function,
 }
 
 /* A filter that matches other rows now has yet to see them. */
-static void inherit_cursors(wf_system *heir, const wf_system *former) {
-    if (heir->query && former->query && wf_queries_filter_alike(heir->query, former->query)) {
-        wf_cursor_set(&heir->query->cursor, wf_cursor_get(&former->query->cursor));
-        wf_cursor_set(&heir->query->presentation_cursor,
+static void inherit_cursors(wf_system *replacement, const wf_system *former) {
+    if (replacement->query && former->query &&
+        wf_queries_filter_alike(replacement->query, former->query)) {
+        wf_cursor_set(&replacement->query->cursor, wf_cursor_get(&former->query->cursor));
+        wf_cursor_set(&replacement->query->presentation_cursor,
                       wf_cursor_get(&former->query->presentation_cursor));
     }
-    for (size_t i = 0; i < wf_min(heir->base.query_count, former->base.query_count); i++)
-        if (wf_queries_filter_alike(heir->queries[i], former->queries[i]))
-            wf_cursor_set(&heir->cursors[i], wf_cursor_get(&former->cursors[i]));
+    for (size_t i = 0; i < wf_min(replacement->base.query_count, former->base.query_count); i++)
+        if (wf_queries_filter_alike(replacement->queries[i], former->queries[i]))
+            wf_cursor_set(&replacement->cursors[i], wf_cursor_get(&former->cursors[i]));
 }
 
-static void inherit(const weft_schedule *schedule, wf_system *heir, const wf_system *former) {
-    heir->info.enabled = former->info.enabled;
-    heir->info.commands_queued = former->info.commands_queued;
-    heir->info.commands_dropped = former->info.commands_dropped;
-    heir->info.events_lost = former->info.events_lost;
-    wf_system_resume(schedule, heir, wf_system_has_step(former) ? &former->ticker : NULL);
-    wf_ports_inherit(&heir->base, &former->base);
-    inherit_cursors(heir, former);
+static void inherit(const weft_schedule *schedule, wf_system *replacement,
+                    const wf_system *former) {
+    replacement->info.enabled = former->info.enabled;
+    replacement->info.commands_queued = former->info.commands_queued;
+    replacement->info.commands_dropped = former->info.commands_dropped;
+    replacement->info.events_lost = former->info.events_lost;
+    wf_system_resume(schedule, replacement, wf_system_has_step(former) ? &former->ticker : NULL);
+    wf_ports_inherit(&replacement->base, &former->base);
+    inherit_cursors(replacement, former);
 }
 
 weft_status wf_system_replace(weft_schedule *schedule, const char *function, wf_system *system,
                               const weft_system_desc *desc) {
-    if (system->called)
+    if (system->in_callback)
         return WF_FAIL(schedule->world, WEFT_ERR_BUSY,
                        "%s: the .init of the system \"%s\" is running; let it end first", function,
                        system->name);

@@ -42,7 +42,7 @@ void wf_layers_release(wf_layers *layers, const weft_allocator *allocator) {
     }
 }
 
-static bool hangs_on(const wf_layer *layer, const wf_layer *anchor) {
+static bool is_anchored_to(const wf_layer *layer, const wf_layer *anchor) {
     while (layer && layer != anchor)
         layer = layer->anchor;
     return layer;
@@ -53,7 +53,7 @@ static void insert(wf_layers *layers, wf_layer *added, bool after) {
     wf_layer **link = &layers->first;
     while (*link && *link != added->anchor)
         link = &(*link)->next;
-    while (after && *link && hangs_on(*link, added->anchor))
+    while (after && *link && is_anchored_to(*link, added->anchor))
         link = &(*link)->next;
     added->next = *link;
     *link = added;
@@ -62,8 +62,8 @@ static void insert(wf_layers *layers, wf_layer *added, bool after) {
         layer->rank = layers->count++;
 }
 
-static weft_status check_newcomer(const weft_schedule *schedule, const char *function,
-                                  const weft_layer_desc *desc) {
+static weft_status check_new_layer(const weft_schedule *schedule, const char *function,
+                                   const weft_layer_desc *desc) {
     const weft_world *world = schedule->world;
     const weft_status status = wf_check_name(world, function, "layer", desc->name);
     if (status != WEFT_OK) return status;
@@ -88,7 +88,7 @@ weft_status weft_layer_add(weft_schedule *schedule, const weft_layer_desc *desc)
     if (!desc) desc = &defaults;
     const wf_layer *anchor = NULL;
     weft_status status = wf_schedule_enter(schedule, __func__);
-    if (status == WEFT_OK) status = check_newcomer(schedule, __func__, desc);
+    if (status == WEFT_OK) status = check_new_layer(schedule, __func__, desc);
     if (status == WEFT_OK)
         status = wf_layers_find(&schedule->layers, schedule->world, __func__,
                                 desc->after ? desc->after : desc->before, &anchor);

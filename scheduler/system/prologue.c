@@ -3,26 +3,26 @@
 #include "core/exec/reduction.h"
 #include "core/features/events/events.h"
 
-weft_status wf_brackets_attach(weft_world *world, const char *subject, const wf_compiled *own,
+weft_status wf_prologue_attach(weft_world *world, const char *subject, const wf_compiled *own,
                                wf_system *system) {
     weft_status status = wf_reductions_create(world, subject, &own->tree, &system->base.reductions);
-    if (system->base.reductions) system->prepares = system->closes = true;
+    if (system->base.reductions) system->needs_upkeep = system->has_epilogue = true;
     if (status == WEFT_OK)
         status = wf_ports_create(world, subject, wf_compiled_terms(own), &system->base);
-    if (system->base.ports) system->prepares = true;
-    if (wf_system_reads_events(&system->base)) system->opens = true;
+    if (system->base.ports) system->needs_upkeep = true;
+    if (wf_system_reads_events(&system->base)) system->has_prologue = true;
     return status;
 }
 
-void wf_brackets_detach(weft_world *world, wf_system *system) {
+void wf_prologue_detach(weft_world *world, wf_system *system) {
     wf_reductions_destroy(world, system->base.reductions);
     wf_ports_destroy(world, &system->base);
 }
 
-bool wf_brackets_prepare(weft_world *world, const wf_graph *graph) {
+bool wf_upkeep_begin(weft_world *world, const wf_graph *graph) {
     for (size_t i = 0; i < graph->system_count; i++) {
         const wf_system *system = graph->systems[i];
-        if (!system->prepares || !system->info.enabled) continue;
+        if (!system->needs_upkeep || !system->info.enabled) continue;
         if (!wf_reductions_reserve(world, system->base.reductions, system->chunk_count) ||
             !wf_delivery_prepare(world, &system->base, system->chunk_count))
             return false;
@@ -30,21 +30,21 @@ bool wf_brackets_prepare(weft_world *world, const wf_graph *graph) {
     return true;
 }
 
-static void blame(wf_thread_context *thread, const wf_system *system, size_t chunk) {
+static void attribute_errors(wf_thread_context *thread, const wf_system *system, size_t chunk) {
     thread->log.system = &system->base;
     thread->log.chunk = chunk;
 }
 
 void wf_system_prologue(wf_thread_context *thread, wf_system *system) {
-    blame(thread, system, 0);
+    attribute_errors(thread, system, 0);
     wf_delivery_open(thread, &system->base);
 }
 
 void wf_system_epilogue(wf_thread_context *thread, wf_system *system) {
-    blame(thread, system, system->chunk_count);
+    attribute_errors(thread, system, system->chunk_count);
     wf_reductions_fold(thread->call.world, system->base.reductions, system->chunk_count);
 }
 
-void wf_brackets_settle(weft_world *world) {
+void wf_upkeep_end(weft_world *world) {
     wf_delivery_settle(world);
 }

@@ -44,13 +44,13 @@ typedef struct wf_system {
     struct wf_waves *waves;       /* NULL unless it reads its parents' values. */
     bool main_thread;
     bool claims_context;
-    bool claims_ids;     /* It takes its turn at an id provider that is not concurrent. */
-    bool is_game_reader; /* It counts in the `game_readers` of its types. */
-    bool needs_supply;   /* It has injections, or names a lazy resource. */
-    bool prepares;       /* It has a preparation and a settlement. See brackets.h. */
-    bool opens;
-    bool closes;
-    bool called; /* A callback of its that has the world is under way. */
+    bool claims_ids;      /* It takes its turn at an id provider that is not concurrent. */
+    bool is_game_reader;  /* It counts in the `game_readers` of its types. */
+    bool needs_resources; /* It has injections, or names a lazy resource. */
+    bool needs_upkeep;    /* It has a preparation and a settlement. See brackets.h. */
+    bool has_prologue;
+    bool has_epilogue;
+    bool in_callback; /* A callback of its that has the world is under way. */
     const wf_layer *layer;
     int order;
     const char *after[WEFT_MAX_CONSTRAINTS];
@@ -104,13 +104,13 @@ typedef struct wf_system_list {
     wf_hash_table by_name; /* Without those that are removed. */
 } wf_system_list;
 
-wf_system *wf_system_list_find(const wf_system_list *system_list, const char *name);
+wf_system *wf_system_list_find(const wf_system_list *list, const char *name);
 /* Makes room for one wf_system_list_add. */
-bool wf_system_list_reserve(wf_system_list *system_list, const weft_allocator *allocator);
-void wf_system_list_add(wf_system_list *system_list, wf_system *system);
+bool wf_system_list_reserve(wf_system_list *list, const weft_allocator *allocator);
+void wf_system_list_add(wf_system_list *list, wf_system *system);
 /* Frees the name at once. The system itself stays, disabled, until wf_system_list_sweep. */
-void wf_system_list_remove(wf_system_list *system_list, wf_system *system);
-void wf_system_list_sweep(wf_system_list *system_list, weft_world *world);
-void wf_system_list_release(wf_system_list *system_list, weft_world *world);
+void wf_system_list_remove(wf_system_list *list, wf_system *system);
+void wf_system_list_sweep(wf_system_list *list, weft_world *world);
+void wf_system_list_release(wf_system_list *list, weft_world *world);
 
 #endif

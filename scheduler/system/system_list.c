@@ -1,50 +1,50 @@
 #include "core/base/hash.h"
 #include "scheduler/system/system.h"
 
-wf_system *wf_system_list_find(const wf_system_list *system_list, const char *name) {
+wf_system *wf_system_list_find(const wf_system_list *list, const char *name) {
     const uint64_t hash = wf_mix_text(0, name);
     size_t probe = 0;
     wf_system *system;
     do
-        system = wf_hash_table_next(&system_list->by_name, hash, &probe);
+        system = wf_hash_table_next(&list->by_name, hash, &probe);
     while (system && strcmp(system->info.name, name) != 0);
     return system;
 }
 
-bool wf_system_list_reserve(wf_system_list *system_list, const weft_allocator *allocator) {
-    return WF_RESERVE(allocator, &system_list->all, system_list->all.count + 1) &&
-           wf_hash_table_reserve(&system_list->by_name, allocator);
+bool wf_system_list_reserve(wf_system_list *list, const weft_allocator *allocator) {
+    return WF_RESERVE(allocator, &list->all, list->all.count + 1) &&
+           wf_hash_table_reserve(&list->by_name, allocator);
 }
 
-void wf_system_list_add(wf_system_list *system_list, wf_system *system) {
-    WF_PUT(&system_list->all, system);
-    wf_hash_table_insert(&system_list->by_name, wf_mix_text(0, system->info.name), system);
+void wf_system_list_add(wf_system_list *list, wf_system *system) {
+    WF_PUT(&list->all, system);
+    wf_hash_table_insert(&list->by_name, wf_mix_text(0, system->info.name), system);
 }
 
-void wf_system_list_remove(wf_system_list *system_list, wf_system *system) {
-    wf_hash_table_remove(&system_list->by_name, wf_mix_text(0, system->info.name), system);
+void wf_system_list_remove(wf_system_list *list, wf_system *system) {
+    wf_hash_table_remove(&list->by_name, wf_mix_text(0, system->info.name), system);
     system->base.removed = true;
     system->info.enabled = false;
     wf_system_stop_reading_for_game(system);
 }
 
 /* The list stays valid throughout: an event that dies with its reader may remove more systems. */
-void wf_system_list_sweep(wf_system_list *system_list, weft_world *world) {
-    while (system_list->all.count != system_list->by_name.count) {
-        for (size_t i = system_list->all.count; i-- > 0;) {
-            wf_system **place = &system_list->all.items[i];
+void wf_system_list_sweep(wf_system_list *list, weft_world *world) {
+    while (list->all.count != list->by_name.count) {
+        for (size_t i = list->all.count; i-- > 0;) {
+            wf_system **place = &list->all.items[i];
             wf_system *system = *place;
             if (!system->base.removed) continue;
             memmove((void *)place, (void *)(place + 1),
-                    (--system_list->all.count - i) * sizeof(wf_system *));
+                    (--list->all.count - i) * sizeof(wf_system *));
             wf_system_destroy(world, system);
         }
     }
 }
 
-void wf_system_list_release(wf_system_list *system_list, weft_world *world) {
-    for (size_t i = 0; i < system_list->all.count; i++)
-        wf_system_destroy(world, system_list->all.items[i]);
-    WF_RELEASE(&world->allocator, &system_list->all);
-    wf_hash_table_release(&system_list->by_name, &world->allocator);
+void wf_system_list_release(wf_system_list *list, weft_world *world) {
+    for (size_t i = 0; i < list->all.count; i++)
+        wf_system_destroy(world, list->all.items[i]);
+    WF_RELEASE(&world->allocator, &list->all);
+    wf_hash_table_release(&list->by_name, &world->allocator);
 }

@@ -8,17 +8,17 @@ static size_t granule_end(const wf_archetype *archetype, size_t first) {
 
 /* Relaxed: the plan orders each mark that a call needs before it. One for a later wave only makes
  * the call look at its rows. */
-static bool has_marks(const wf_depth_cache *kept, const wf_archetype *archetype, size_t row) {
-    return __atomic_load_n(&kept->granule_marks.items[row >> archetype->granule_shift],
+static bool has_marks(const wf_depth_cache *cache, const wf_archetype *archetype, size_t row) {
+    return __atomic_load_n(&cache->granule_marks.items[row >> archetype->granule_shift],
                            __ATOMIC_RELAXED);
 }
 
 /* For rows of one granule. */
-static void mark_rows(const wf_depth_cache *kept, const wf_archetype *archetype, size_t first,
+static void mark_rows(const wf_depth_cache *cache, const wf_archetype *archetype, size_t first,
                       size_t count) {
-    memset(kept->marks.items + first, true, count);
-    if (!has_marks(kept, archetype, first))
-        __atomic_store_n(&kept->granule_marks.items[first >> archetype->granule_shift], true,
+    memset(cache->marks.items + first, true, count);
+    if (!has_marks(cache, archetype, first))
+        __atomic_store_n(&cache->granule_marks.items[first >> archetype->granule_shift], true,
                          __ATOMIC_RELAXED);
 }
 
@@ -30,8 +30,8 @@ static void mark_children(const weft_world *world, const wf_waves *waves,
         const wf_slot *slot = wf_entity_find(&world->entities, child);
         const wf_archetype *archetype = wf_archetype_of(world, slot);
         if (archetype->id >= waves->depth_cache.count) continue;
-        const wf_depth_cache *kept = &waves->depth_cache.items[archetype->id];
-        if (kept->update == waves->updates) mark_rows(kept, archetype, slot->row, 1);
+        const wf_depth_cache *cache = &waves->depth_cache.items[archetype->id];
+        if (cache->update == waves->updates) mark_rows(cache, archetype, slot->row, 1);
     }
 }
 
@@ -47,7 +47,7 @@ static void mark_children_of_rows(const weft_world *world, const wf_waves *waves
  * Returns whether that is all of them. */
 static bool mark_changed_rows(const wf_call *call, const wf_waves *waves, const wf_match *match) {
     const wf_archetype *archetype = match->archetype;
-    const wf_depth_cache *kept = &waves->depth_cache.items[archetype->id];
+    const wf_depth_cache *cache = &waves->depth_cache.items[archetype->id];
     const size_t block_rows = wf_block_rows(archetype, archetype->count);
     bool all = true;
     bool block_passes = false;
@@ -55,13 +55,13 @@ static bool mark_changed_rows(const wf_call *call, const wf_waves *waves, const 
         end = granule_end(archetype, first);
         if (!(first & (block_rows - 1))) block_passes = wf_rows_pass_filter(call, match, first, 1);
         if (block_passes || wf_is_new_to(call, archetype, NULL, first, 1)) {
-            mark_rows(kept, archetype, first, end - first);
+            mark_rows(cache, archetype, first, end - first);
             continue;
         }
         all = false;
-        if (!has_marks(kept, archetype, first)) continue;
-        memset(kept->marks.items + first, false, wf_granule_rows(archetype));
-        kept->granule_marks.items[first >> archetype->granule_shift] = false;
+        if (!has_marks(cache, archetype, first)) continue;
+        memset(cache->marks.items + first, false, wf_granule_rows(archetype));
+        cache->granule_marks.items[first >> archetype->granule_shift] = false;
     }
     return all;
 }
@@ -92,14 +92,14 @@ static void search_parents(const wf_call *call, const wf_waves *waves, wf_key ke
     }
 }
 
-/* It stops counting at `most`. */
-static size_t count_changed_rows(const wf_call *call, wf_key key, size_t most) {
+/* It stops counting at `limit`. */
+static size_t count_changed_rows(const wf_call *call, wf_key key, size_t limit) {
     const wf_catalog *catalog = &call->world->catalog;
     size_t count = 0;
     for (size_t i = 0; i < catalog->all.count; i++) {
         const wf_archetype *archetype = catalog->all.items[i];
         const wf_column *column = wf_column_of(archetype, key);
-        for (size_t first = 0; first < archetype->count && count < most;
+        for (size_t first = 0; first < archetype->count && count < limit;
              first += wf_granule_rows(archetype))
             if (wf_is_new_to(call, archetype, column, first, 1))
                 count += granule_end(archetype, first) - first;
@@ -113,7 +113,7 @@ static void mark_children_of_changed(const wf_call *call, const wf_waves *waves,
     if (changed) (changed < nodes ? search_rows : search_parents)(call, waves, key);
 }
 
-void wf_wave_filter_open(weft_world *world, const wf_system *system) {
+void wf_wave_filter_begin(weft_world *world, const wf_system *system) {
     weft_query *query = system->query;
     wf_waves *waves = system->waves;
     wf_call call = {.system = &system->base, .world = world, .rows = {.query = query}};
@@ -130,10 +130,10 @@ void wf_wave_filter_open(weft_world *world, const wf_system *system) {
 
 bool wf_wave_filter_may_pass(const wf_system *system, const wf_wave_chunk *chunk) {
     const wf_archetype *archetype = chunk->match->archetype;
-    const wf_depth_cache *kept = &system->waves->depth_cache.items[archetype->id];
+    const wf_depth_cache *cache = &system->waves->depth_cache.items[archetype->id];
     const size_t granule = wf_granule_rows(archetype);
     for (size_t row = chunk->first & ~(granule - 1); row < chunk->end; row += granule)
-        if (has_marks(kept, archetype, row)) return true;
+        if (has_marks(cache, archetype, row)) return true;
     return system->waves->others_written;
 }
 
@@ -155,9 +155,9 @@ static bool wrote_a_parent(const weft_world *world, const wf_system *system, con
 }
 
 bool wf_wave_filter_passes(const weft_world *world, const wf_system *system, const wf_rows *rows) {
-    const wf_depth_cache *kept = &system->waves->depth_cache.items[rows->match->archetype->id];
+    const wf_depth_cache *cache = &system->waves->depth_cache.items[rows->match->archetype->id];
     for (size_t row = rows->first; row < rows->first + rows->count; row++)
-        if (kept->marks.items[row]) return true;
+        if (cache->marks.items[row]) return true;
     return system->waves->others_written && wrote_a_parent(world, system, rows);
 }
 

@@ -5,7 +5,7 @@
 #include "core/storage/rows.h"
 
 /* Ids are compared this many at a time, since most are as they were. */
-enum { STRETCH = 16 };
+enum { IDS_PER_COMPARE = 16 };
 
 weft_status wf_waves_create(const weft_world *world, const char *subject, wf_system *system) {
     const wf_terms terms = system->base.terms;
@@ -15,7 +15,7 @@ weft_status wf_waves_create(const weft_world *world, const char *subject, wf_sys
             system->waves = wf_alloc_zeroed(&world->allocator, sizeof *system->waves);
         if (!system->waves) return WF_FAIL_MEMORY(world, subject);
         if (wf_terms_grant(terms, term->key, WF_OTHERS, true)) system->waves->writes_others = true;
-        if (system->query->filters) system->prepares = system->opens = true;
+        if (system->query->filters) system->needs_upkeep = system->has_prologue = true;
     }
     return WEFT_OK;
 }
@@ -43,19 +43,19 @@ void wf_waves_destroy(wf_waves *waves, const weft_allocator *allocator) {
 
 /* Marks the rows whose entities have changed depth. Wherever else such an entity was sounded, the
  * update that follows will find another id, or drop the soundings. */
-static void read_news(wf_waves *waves, const weft_world *world) {
+static void read_depth_log(wf_waves *waves, const weft_world *world) {
     wf_hierarchy *hierarchy = world->hierarchy;
     if (!hierarchy) return;
     wf_hierarchy_update_depths(hierarchy);
-    if (!wf_has_depth_log_from(hierarchy, waves->news_read)) {
-        waves->news_read = hierarchy->depth_log_count;
+    if (!wf_has_depth_log_from(hierarchy, waves->depth_log_read)) {
+        waves->depth_log_read = hierarchy->depth_log_count;
         waves->updates++; /* So all soundings are too old. */
         waves->deepest = 0;
     }
-    for (; waves->news_read < hierarchy->depth_log_count; waves->news_read++) {
+    for (; waves->depth_log_read < hierarchy->depth_log_count; waves->depth_log_read++) {
         const wf_slot *slot = wf_entity_find(
             &world->entities,
-            hierarchy->depth_log[waves->news_read & (hierarchy->depth_log_size - 1)]);
+            hierarchy->depth_log[waves->depth_log_read & (hierarchy->depth_log_size - 1)]);
         const size_t id = slot ? wf_archetype_of(world, slot)->id : SIZE_MAX;
         if (slot && id < waves->depth_cache.count &&
             slot->row < waves->depth_cache.items[id].ids.count)
@@ -68,49 +68,49 @@ static wf_depth_cache *depth_cache_for(wf_waves *waves, const weft_allocator *al
                                        const wf_archetype *archetype) {
     while (waves->depth_cache.count <= archetype->id)
         if (!WF_PUSH(allocator, &waves->depth_cache, (wf_depth_cache){0})) return NULL;
-    wf_depth_cache *kept = &waves->depth_cache.items[archetype->id];
+    wf_depth_cache *cache = &waves->depth_cache.items[archetype->id];
     const size_t count = archetype->count;
-    if (!WF_RESERVE(allocator, &kept->ids, count) || !WF_RESERVE(allocator, &kept->depths, count))
+    if (!WF_RESERVE(allocator, &cache->ids, count) || !WF_RESERVE(allocator, &cache->depths, count))
         return NULL;
     /* Soundings that missed an update have missed its news. */
-    const size_t known = kept->update + 1 == waves->updates ? kept->ids.count : 0;
-    if (known < count) memset(kept->ids.items + known, 0, (count - known) * sizeof(weft_entity));
-    kept->ids.count = kept->depths.count = count;
-    kept->update = waves->updates;
-    return kept;
+    const size_t known = cache->update + 1 == waves->updates ? cache->ids.count : 0;
+    if (known < count) memset(cache->ids.items + known, 0, (count - known) * sizeof(weft_entity));
+    cache->ids.count = cache->depths.count = count;
+    cache->update = waves->updates;
+    return cache;
 }
 
-/* The marks that it has stay, and wf_wave_filter_open clears them by their granules. */
-static bool fit_marks(wf_depth_cache *kept, const weft_allocator *allocator,
+/* The marks that it has stay, and wf_wave_filter_begin clears them by their granules. */
+static bool fit_marks(wf_depth_cache *cache, const weft_allocator *allocator,
                       const wf_archetype *archetype) {
     const size_t granules = wf_divide_up(archetype->count, wf_granule_rows(archetype));
     const size_t rows = granules << archetype->granule_shift;
-    const size_t known = kept->granule_marks.count;
+    const size_t known = cache->granule_marks.count;
     if (granules <= known) return true;
-    if (!WF_RESERVE(allocator, &kept->marks, rows) ||
-        !WF_RESERVE(allocator, &kept->granule_marks, granules))
+    if (!WF_RESERVE(allocator, &cache->marks, rows) ||
+        !WF_RESERVE(allocator, &cache->granule_marks, granules))
         return false;
-    memset(kept->marks.items + kept->marks.count, false, rows - kept->marks.count);
-    memset(kept->granule_marks.items + known, false, granules - known);
-    kept->marks.count = rows;
-    kept->granule_marks.count = granules;
+    memset(cache->marks.items + cache->marks.count, false, rows - cache->marks.count);
+    memset(cache->granule_marks.items + known, false, granules - known);
+    cache->marks.count = rows;
+    cache->granule_marks.count = granules;
     return true;
 }
 
 /* For `count` rows from `first` on, which lie in one segment. */
-static void valid(wf_waves *waves, const wf_hierarchy *hierarchy, const wf_archetype *archetype,
-                  size_t first, size_t count) {
-    const wf_depth_cache *kept = &waves->depth_cache.items[archetype->id];
+static void refresh_depths(wf_waves *waves, const wf_hierarchy *hierarchy,
+                           const wf_archetype *archetype, size_t first, size_t count) {
+    const wf_depth_cache *cache = &waves->depth_cache.items[archetype->id];
     const weft_entity *ids = wf_id_at(wf_place_of(archetype, first));
-    weft_entity *known = kept->ids.items + first;
-    for (size_t start = 0; start < count; start += STRETCH) {
-        const size_t end = wf_min(start + STRETCH, count);
+    weft_entity *known = cache->ids.items + first;
+    for (size_t start = 0; start < count; start += IDS_PER_COMPARE) {
+        const size_t end = wf_min(start + IDS_PER_COMPARE, count);
         if (memcmp(ids + start, known + start, (end - start) * sizeof *ids) == 0) continue;
         for (size_t i = start; i < end; i++) {
             if (ids[i] == known[i]) continue;
             const wf_parent_node *node = wf_node_of(hierarchy, ids[i]);
             known[i] = ids[i];
-            kept->depths.items[first + i] = node ? node->depth : 0;
+            cache->depths.items[first + i] = node ? node->depth : 0;
             if (node && node->depth > waves->deepest) waves->deepest = node->depth;
         }
     }
@@ -156,14 +156,14 @@ static bool cut_archetype(const wf_system *system, const wf_match *match) {
     const weft_world *world = system->query->world;
     const wf_archetype *archetype = match->archetype;
     wf_waves *waves = system->waves;
-    wf_depth_cache *kept = depth_cache_for(waves, &world->allocator, archetype);
-    if (!kept || (system->query->filters && !fit_marks(kept, &world->allocator, archetype)))
+    wf_depth_cache *cache = depth_cache_for(waves, &world->allocator, archetype);
+    if (!cache || (system->query->filters && !fit_marks(cache, &world->allocator, archetype)))
         return false;
-    wf_wave_chunk piece = {match, kept->depths.items, .rows_before = waves->row_count};
+    wf_wave_chunk piece = {match, cache->depths.items, .rows_before = waves->row_count};
     const size_t block_rows = wf_block_rows(archetype, archetype->count);
     for (size_t block = 0; block < archetype->count; block += block_rows) {
         const size_t end = wf_min(block + block_rows, archetype->count);
-        valid(waves, world->hierarchy, archetype, block, end - block);
+        refresh_depths(waves, world->hierarchy, archetype, block, end - block);
         if (!cover_depths(waves, &world->allocator)) return false;
         for (piece.first = (uint32_t)block; piece.first < end; piece.first = piece.end) {
             piece.end = piece.first + (uint32_t)wf_min(end - piece.first, system->grain);
@@ -221,7 +221,7 @@ bool wf_waves_update(const wf_system *system) {
     const weft_world *world = query->world;
     wf_waves *waves = system->waves;
     wf_query_refresh(query);
-    read_news(waves, world);
+    read_depth_log(waves, world);
     waves->updates++;
     waves->unsorted.count = waves->by_depth.count = waves->row_count = 0;
     for (size_t i = 0; i < query->active.count; i++)

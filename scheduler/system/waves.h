@@ -43,7 +43,7 @@ typedef struct wf_waves {
     WF_VECTOR(wf_depth_cache) depth_cache; /* By archetype id. */
     uint32_t deepest;                      /* No depth in those is greater. */
     uint64_t updates;
-    uint64_t news_read;
+    uint64_t depth_log_read;
     uint64_t world_version; /* As of the latest update that succeeded, or 0. */
     WF_VECTOR(wf_wave_chunk) unsorted;
     WF_VECTOR(uint32_t) by_depth;
@@ -81,7 +81,7 @@ void wf_call_wave_chunk(wf_thread_context *thread, const wf_system *system, size
  */
 
 /* Before the system's first call. It moves the system's cursor on. */
-void wf_wave_filter_open(weft_world *world, const wf_system *system);
+void wf_wave_filter_begin(weft_world *world, const wf_system *system);
 
 /* False only if none of the chunk's rows passes. */
 bool wf_wave_filter_may_pass(const wf_system *system, const wf_wave_chunk *chunk);

@@ -13,7 +13,7 @@ static const double LEAST_CHUNK_MS = 0.25;
 
 typedef struct adviser {
     const weft_profile *profile;
-    wf_heap *heap;
+    wf_region *region;
     double work_ms, span_ms; /* Means over the kept frames. */
     weft_advice *advice;
     double weights[MOST_ADVICE];
@@ -25,7 +25,7 @@ typedef struct duration_text {
 } duration_text;
 
 /* In whole numbers, which no locale changes. */
-static duration_text in_words(double ms) {
+static duration_text format_duration(double ms) {
     duration_text words;
     const unsigned long long tenths = (unsigned long long)(ms * 10 + 0.5);
     if (tenths < 10)
@@ -35,7 +35,7 @@ static duration_text in_words(double ms) {
     return words;
 }
 
-static void offer(adviser *list, double weight, weft_advice advice) {
+static void insert_advice(adviser *list, double weight, weft_advice advice) {
     size_t place = list->count < MOST_ADVICE ? list->count++ : MOST_ADVICE;
     for (; place && list->weights[place - 1] < weight; place--) {
         if (place == MOST_ADVICE) continue;
@@ -47,7 +47,7 @@ static void offer(adviser *list, double weight, weft_advice advice) {
     list->advice[place] = advice;
 }
 
-static bool holds_up(const adviser *list, double share) {
+static bool is_bottleneck(const adviser *list, double share) {
     const double ms = share * list->span_ms;
     return share >= LEAST_SHARE_OF_PATH && ms >= LEAST_MS &&
            ms >= LEAST_SHARE_OF_WORK * list->work_ms;
@@ -55,7 +55,7 @@ static bool holds_up(const adviser *list, double share) {
 
 static void advise_on_serial(adviser *list, size_t index) {
     const weft_system_profile *system = &list->profile->systems[index];
-    if (!holds_up(list, system->critical_share)) return;
+    if (!is_bottleneck(list, system->critical_share)) return;
     const char *cause = system->exclusive ? "is exclusive" : "is a single .run call";
     const char *fix =
         "move its work on rows into an .each system, or other work into weft_parallel_for";
@@ -64,11 +64,11 @@ static void advise_on_serial(adviser *list, size_t index) {
         fix = "move its costly work into a system that writes only its own rows, and leave here "
               "only what needs the order";
     }
-    const char *text = wf_heap_text(
-        list->heap, "`%s` is serial because it %s, and is %.0f%% of the critical path: %s",
+    const char *text = wf_region_printf(
+        list->region, "`%s` is serial because it %s, and is %.0f%% of the critical path: %s",
         system->name, cause, 100 * system->critical_share, fix);
-    offer(list, system->critical_share * list->span_ms,
-          (weft_advice){WEFT_ADVICE_SERIAL, index, text});
+    insert_advice(list, system->critical_share * list->span_ms,
+                  (weft_advice){WEFT_ADVICE_SERIAL, index, text});
 }
 
 static void advise_on_grain(adviser *list, size_t index) {
@@ -83,50 +83,52 @@ static void advise_on_grain(adviser *list, size_t index) {
     size_t grain = 1;
     while (2 * (double)grain <= system->rows / system->chunks * wanted_ms / call_ms)
         grain *= 2;
-    const char *text = wf_heap_text(list->heap, "one chunk of `%s` takes %s: set `.grain` to %zu",
-                                    system->name, in_words(call_ms).text, grain);
-    offer(list, call_ms, (weft_advice){WEFT_ADVICE_GRAIN, index, text});
+    const char *text =
+        wf_region_printf(list->region, "one chunk of `%s` takes %s: set `.grain` to %zu",
+                         system->name, format_duration(call_ms).text, grain);
+    insert_advice(list, call_ms, (weft_advice){WEFT_ADVICE_GRAIN, index, text});
 }
 
-static void advise_on_constraint(adviser *list, const wf_doubt *doubt) {
-    const weft_system_profile *earlier = &list->profile->systems[doubt->earlier];
-    const weft_system_profile *later = &list->profile->systems[doubt->later];
+static void advise_on_constraint(adviser *list, const wf_redundant_constraint *constraint) {
+    const weft_system_profile *earlier = &list->profile->systems[constraint->earlier];
+    const weft_system_profile *later = &list->profile->systems[constraint->later];
     if (earlier->chunks <= 0 || later->chunks <= 0) return;
-    const size_t declarer = doubt->is_after ? doubt->later : doubt->earlier;
+    const size_t declarer = constraint->is_after ? constraint->later : constraint->earlier;
     const char *harm =
-        doubt->forces_sync
+        constraint->forces_sync
             ? "a sync point for commands that never came in these frames: if none ever do, "
               "drop `.defers`"
             : "a barrier that the access does not need: drop it, and use `.order` if the "
               "sequence matters";
-    const char *text =
-        wf_heap_text(list->heap, "the `%s` that puts `%s` behind `%s` forces %s",
-                     doubt->is_after ? "after" : "before", later->name, earlier->name, harm);
+    const char *text = wf_region_printf(
+        list->region, "the `%s` that puts `%s` behind `%s` forces %s",
+        constraint->is_after ? "after" : "before", later->name, earlier->name, harm);
     const double overlap_ms = earlier->longest_call_ms < later->longest_call_ms
                                   ? earlier->longest_call_ms
                                   : later->longest_call_ms;
-    offer(list, overlap_ms,
-          (weft_advice){WEFT_ADVICE_CONSTRAINT, doubt->forces_sync ? doubt->earlier : declarer,
-                        text});
+    insert_advice(list, overlap_ms,
+                  (weft_advice){WEFT_ADVICE_CONSTRAINT,
+                                constraint->forces_sync ? constraint->earlier : declarer, text});
 }
 
 /* A sync point is needed as soon as one of the systems that it waits for queues a command. */
 static void advise_on_constraints(adviser *list, const wf_outline *outline) {
-    const wf_doubt *doubts = outline->doubts;
-    for (size_t first = 0, end = 0; first < outline->doubt_count; first = end) {
+    const wf_redundant_constraint *redundant = outline->redundant;
+    for (size_t first = 0, end = 0; first < outline->redundant_count; first = end) {
         bool needed = false;
-        for (; end < outline->doubt_count && doubts[end].later == doubts[first].later; end++)
-            needed |= doubts[end].forces_sync &&
-                      list->profile->systems[doubts[end].earlier].commands_queued > 0;
+        for (; end < outline->redundant_count && redundant[end].later == redundant[first].later;
+             end++)
+            needed |= redundant[end].forces_sync &&
+                      list->profile->systems[redundant[end].earlier].commands_queued > 0;
         for (size_t i = first; i < end && !needed; i++)
-            advise_on_constraint(list, &doubts[i]);
+            advise_on_constraint(list, &redundant[i]);
     }
 }
 
 static void advise_on_flush(adviser *list, size_t sync) {
     const weft_profile *profile = list->profile;
     const double share = profile->syncs[sync].critical_share;
-    if (!holds_up(list, share)) return;
+    if (!is_bottleneck(list, share)) return;
     const weft_system_profile *busiest = NULL;
     for (size_t i = 0; i < profile->system_count; i++) {
         const weft_system_profile *system = &profile->systems[i];
@@ -135,17 +137,17 @@ static void advise_on_flush(adviser *list, size_t sync) {
             busiest = system;
     }
     if (!busiest) return;
-    const char *text = wf_heap_text(
-        list->heap,
+    const char *text = wf_region_printf(
+        list->region,
         "the flush after `%s`, which queues %.0f commands a frame, is %.0f%% of the critical path: "
         "write values in place, and keep a state that often changes in a field, not in a tag",
         busiest->name, busiest->commands_queued, 100 * share);
-    offer(list, share * list->span_ms,
-          (weft_advice){WEFT_ADVICE_FLUSH, (size_t)(busiest - profile->systems), text});
+    insert_advice(list, share * list->span_ms,
+                  (weft_advice){WEFT_ADVICE_FLUSH, (size_t)(busiest - profile->systems), text});
 }
 
-void wf_advise(weft_profile *profile, wf_heap *heap, const wf_outline *outline) {
-    adviser list = {profile, heap, .advice = WF_HEAP_ARRAY(heap, weft_advice, MOST_ADVICE)};
+void wf_advise(weft_profile *profile, wf_region *region, const wf_outline *outline) {
+    adviser list = {profile, region, .advice = WF_REGION_ARRAY(region, weft_advice, MOST_ADVICE)};
     if (!list.advice || !profile->frame_count) return;
     for (size_t i = 0; i < profile->frame_count; i++) {
         list.work_ms += profile->frames[i].work_ms / (double)profile->frame_count;

@@ -28,7 +28,8 @@ static double in_ms(uint64_t ns) {
     return (double)ns / 1e6;
 }
 
-static void add_task(analysis *sums, size_t frame, const wf_record *record, const weft_task *task) {
+static void add_task(analysis *sums, size_t frame, const wf_task_record *record,
+                     const weft_task *task) {
     const size_t cell = task->index * sums->frame_count + frame;
     const double critical_ms = task->critical ? task->duration_ms : 0;
     sums->workers[task->worker].busy_ms += task->duration_ms;
@@ -48,7 +49,7 @@ static void add_task(analysis *sums, size_t frame, const wf_record *record, cons
         sums->longest_calls[cell] = task->duration_ms;
 }
 
-static weft_task task_of(const analysis *sums, const wf_record *record) {
+static weft_task task_of(const analysis *sums, const wf_task_record *record) {
     const weft_task_kind kind = (weft_task_kind)record->kind;
     return (weft_task){.kind = kind,
                        .name = wf_task_has_system(kind) ? sums->systems[record->index].name
@@ -76,37 +77,37 @@ static void time_flushes(analysis *sums, size_t index) {
     }
 }
 
-static void add_hooks(analysis *sums, size_t index, const wf_trace *trace) {
+static void add_hooks(analysis *sums, size_t index, const wf_frame_record *recorded) {
     double *hook_ms = &sums->hook_ms[index * sums->recorder->hooks.names.count];
-    for (size_t i = 0; i < trace->hook_count; i++) {
-        hook_ms[i] = in_ms(trace->hooks[i].spent_ns);
+    for (size_t i = 0; i < recorded->hook_count; i++) {
+        hook_ms[i] = in_ms(recorded->hooks[i].spent_ns);
         sums->hook_times[i * sums->frame_count + index] = hook_ms[i];
-        sums->hooks[i].calls += (double)trace->hooks[i].calls;
+        sums->hooks[i].calls += (double)recorded->hooks[i].calls;
     }
     sums->frames[index].hook_ms = hook_ms;
 }
 
-static void add_frame(analysis *sums, size_t index, const wf_trace *trace) {
+static void add_frame(analysis *sums, size_t index, const wf_frame_record *recorded) {
     weft_frame_profile *frame = &sums->frames[index];
-    *frame = (weft_frame_profile){.number = trace->number,
-                                  .start_ms = in_ms(trace->start_ns - sums->recorder->origin_ns),
-                                  .duration_ms = in_ms(trace->duration_ns),
-                                  .work_ms = in_ms(trace->work_ns),
-                                  .span_ms = in_ms(trace->span_ns),
+    *frame = (weft_frame_profile){.number = recorded->number,
+                                  .start_ms = in_ms(recorded->start_ns - sums->recorder->origin_ns),
+                                  .duration_ms = in_ms(recorded->duration_ns),
+                                  .work_ms = in_ms(recorded->work_ns),
+                                  .span_ms = in_ms(recorded->span_ns),
                                   .tasks = sums->next_task};
-    for (size_t i = 0; i < trace->record_count; i++) {
-        const wf_record *record = &trace->records[i];
+    for (size_t i = 0; i < recorded->record_count; i++) {
+        const wf_task_record *record = &recorded->records[i];
         if (!record->ran) continue;
         *sums->next_task = task_of(sums, record);
         add_task(sums, index, record, sums->next_task++);
         frame->task_count++;
     }
-    for (size_t i = 0; i < trace->tally_count; i++) {
-        sums->systems[i].commands_queued += (double)trace->tallies[i].queued;
-        sums->systems[i].commands_dropped += (double)trace->tallies[i].dropped;
+    for (size_t i = 0; i < recorded->system_count; i++) {
+        sums->systems[i].commands_queued += (double)recorded->commands[i].queued;
+        sums->systems[i].commands_dropped += (double)recorded->commands[i].dropped;
     }
     time_flushes(sums, index);
-    add_hooks(sums, index, trace);
+    add_hooks(sums, index, recorded);
     sums->frame_times[index] = frame->duration_ms;
     sums->span_ms += frame->span_ms;
 }
@@ -160,12 +161,12 @@ static void take_means(const analysis *sums, weft_profile *profile) {
     }
 }
 
-static void predict(weft_profile *profile, wf_heap *heap, const wf_history *history) {
+static void predict(weft_profile *profile, wf_region *region, const wf_history *history) {
     size_t most_vertices = 0;
-    for (const wf_kept *kept = history->oldest; kept; kept = kept->newer)
-        most_vertices = wf_max(most_vertices, kept->trace.vertex_count);
-    wf_visit_state *states = WF_HEAP_ARRAY(heap, wf_visit_state, most_vertices);
-    weft_prediction *predictions = WF_HEAP_ARRAY(heap, weft_prediction, PREDICTION_COUNT);
+    for (const wf_history_entry *entry = history->oldest; entry; entry = entry->newer)
+        most_vertices = wf_max(most_vertices, entry->frame.vertex_count);
+    wf_vertex_state *states = WF_REGION_ARRAY(region, wf_vertex_state, most_vertices);
+    weft_prediction *predictions = WF_REGION_ARRAY(region, weft_prediction, PREDICTION_COUNT);
     if (!states || !predictions) return;
 
     /* Odd, so that frames that are special every second or fourth time get their due weight. */
@@ -173,13 +174,13 @@ static void predict(weft_profile *profile, wf_heap *heap, const wf_history *hist
     double work_ms = 0;
     double replayed = 0;
     size_t left = history->count;
-    for (const wf_kept *kept = history->oldest; kept; kept = kept->newer) {
+    for (const wf_history_entry *entry = history->oldest; entry; entry = entry->newer) {
         if (--left % stride) continue;
         replayed++;
-        work_ms += in_ms(kept->trace.work_ns);
+        work_ms += in_ms(entry->frame.work_ns);
         for (size_t i = 0; i < PREDICTION_COUNT; i++)
             predictions[i].frame_ms +=
-                in_ms(wf_trace_replay(&kept->trace, predicted_cores[i], states));
+                in_ms(wf_frame_record_replay(&entry->frame, predicted_cores[i], states));
     }
     for (size_t i = 0; i < PREDICTION_COUNT; i++) {
         const double total_ms = predictions[i].frame_ms;
@@ -190,34 +191,35 @@ static void predict(weft_profile *profile, wf_heap *heap, const wf_history *hist
     profile->prediction_count = PREDICTION_COUNT;
 }
 
-static bool allocate(analysis *sums, wf_heap *heap, unsigned threads) {
+static bool allocate(analysis *sums, wf_region *region, unsigned threads) {
     const wf_outline *outline = &sums->recorder->outline;
     const size_t series_size = sums->frame_count * sizeof(double);
     const size_t hooks = sums->recorder->hooks.names.count;
     size_t records = 0;
-    for (const wf_kept *kept = sums->recorder->history.oldest; kept; kept = kept->newer)
-        records += kept->trace.record_count;
-    sums->frames = WF_HEAP_ARRAY(heap, weft_frame_profile, sums->frame_count);
-    sums->next_task = WF_HEAP_ARRAY(heap, weft_task, records);
-    sums->systems = WF_HEAP_ARRAY(heap, weft_system_profile, outline->system_count);
-    sums->syncs = WF_HEAP_ARRAY(heap, weft_sync_profile, outline->sync_count);
-    sums->workers = WF_HEAP_ARRAY(heap, weft_worker_profile, threads);
-    sums->system_times = wf_heap_alloc(heap, outline->system_count, series_size);
-    sums->longest_calls = wf_heap_alloc(heap, outline->system_count, series_size);
-    sums->sync_times = wf_heap_alloc(heap, outline->sync_count, series_size);
-    sums->hooks = WF_HEAP_ARRAY(heap, weft_hook_profile, hooks);
-    sums->hook_ms = wf_heap_alloc(heap, hooks, series_size);
-    sums->hook_times = wf_heap_alloc(heap, hooks, series_size);
-    sums->frame_times = wf_heap_alloc(heap, 1, series_size);
-    sums->sorted = wf_heap_alloc(heap, 2, series_size);
-    return !heap->failed;
+    for (const wf_history_entry *entry = sums->recorder->history.oldest; entry;
+         entry = entry->newer)
+        records += entry->frame.record_count;
+    sums->frames = WF_REGION_ARRAY(region, weft_frame_profile, sums->frame_count);
+    sums->next_task = WF_REGION_ARRAY(region, weft_task, records);
+    sums->systems = WF_REGION_ARRAY(region, weft_system_profile, outline->system_count);
+    sums->syncs = WF_REGION_ARRAY(region, weft_sync_profile, outline->sync_count);
+    sums->workers = WF_REGION_ARRAY(region, weft_worker_profile, threads);
+    sums->system_times = wf_region_alloc(region, outline->system_count, series_size);
+    sums->longest_calls = wf_region_alloc(region, outline->system_count, series_size);
+    sums->sync_times = wf_region_alloc(region, outline->sync_count, series_size);
+    sums->hooks = WF_REGION_ARRAY(region, weft_hook_profile, hooks);
+    sums->hook_ms = wf_region_alloc(region, hooks, series_size);
+    sums->hook_times = wf_region_alloc(region, hooks, series_size);
+    sums->frame_times = wf_region_alloc(region, 1, series_size);
+    sums->sorted = wf_region_alloc(region, 2, series_size);
+    return !region->failed;
 }
 
-void wf_analyse(weft_profile *profile, wf_heap *heap, const wf_recorder *recorder,
+void wf_analyse(weft_profile *profile, wf_region *region, const wf_recorder *recorder,
                 unsigned threads) {
     const wf_outline *outline = &recorder->outline;
     analysis sums = {.recorder = recorder, .frame_count = recorder->history.count};
-    if (!allocate(&sums, heap, threads)) return;
+    if (!allocate(&sums, region, threads)) return;
     const double measured = recorder->frames_measured ? (double)recorder->frames_measured : 1;
     *profile = (weft_profile){
         .frames_run = recorder->frames_run,
@@ -240,8 +242,8 @@ void wf_analyse(weft_profile *profile, wf_heap *heap, const wf_recorder *recorde
     profile->hooks = sums.hooks;
     profile->hook_count = recorder->hooks.names.count;
     size_t index = 0;
-    for (const wf_kept *kept = recorder->history.oldest; kept; kept = kept->newer)
-        add_frame(&sums, index++, &kept->trace);
+    for (const wf_history_entry *entry = recorder->history.oldest; entry; entry = entry->newer)
+        add_frame(&sums, index++, &entry->frame);
     take_means(&sums, profile);
-    predict(profile, heap, &recorder->history);
+    predict(profile, region, &recorder->history);
 }

@@ -6,11 +6,11 @@
 #include "scheduler/tools/profile/recorder.h"
 
 /* analysis.c: the frames, systems, sync points, workers and predictions. */
-void wf_analyse(weft_profile *profile, wf_heap *heap, const wf_recorder *recorder,
+void wf_analyse(weft_profile *profile, wf_region *region, const wf_recorder *recorder,
                 unsigned threads);
 /* census.c: the archetypes. */
-void wf_take_census(weft_profile *profile, wf_heap *heap, const weft_world *world);
+void wf_list_archetypes(weft_profile *profile, wf_region *region, const weft_world *world);
 /* advice.c: from all the rest. */
-void wf_advise(weft_profile *profile, wf_heap *heap, const wf_outline *outline);
+void wf_advise(weft_profile *profile, wf_region *region, const wf_outline *outline);
 
 #endif

@@ -7,11 +7,11 @@ static const char *shown_name(const wf_type *type) {
     return type->meta && type->meta->name ? type->meta->name : wf_type_name(type);
 }
 
-static const char *list_types(wf_heap *heap, const wf_archetype *archetype) {
+static const char *list_types(wf_region *region, const wf_archetype *archetype) {
     size_t size = 1;
     for (const wf_column *column = archetype->columns; column->key; column++)
         size += strlen(shown_name(column->type)) + strlen(separator);
-    char *list = wf_heap_alloc(heap, size, 1);
+    char *list = wf_region_alloc(region, size, 1);
     if (!list) return "";
     char *end = list;
     for (const wf_column *column = archetype->columns; column->key; column++)
@@ -35,17 +35,17 @@ static int compare_sizes(const void *left, const void *right) {
     return strcmp(a->types, b->types);
 }
 
-void wf_take_census(weft_profile *profile, wf_heap *heap, const weft_world *world) {
+void wf_list_archetypes(weft_profile *profile, wf_region *region, const weft_world *world) {
     const size_t count = world->catalog.all.count;
-    weft_archetype_profile *census = WF_HEAP_ARRAY(heap, weft_archetype_profile, 2 * count);
-    if (!census) return;
+    weft_archetype_profile *archetypes = WF_REGION_ARRAY(region, weft_archetype_profile, 2 * count);
+    if (!archetypes) return;
     for (size_t i = 0; i < count; i++) {
         const wf_archetype *archetype = world->catalog.all.items[i];
-        census[i] = (weft_archetype_profile){list_types(heap, archetype), archetype->count,
-                                             archetype->count * stored_row_size(archetype),
-                                             wf_archetype_reserved_bytes(archetype)};
+        archetypes[i] = (weft_archetype_profile){list_types(region, archetype), archetype->count,
+                                                 archetype->count * stored_row_size(archetype),
+                                                 wf_archetype_reserved_bytes(archetype)};
     }
-    wf_sort(census, count, sizeof *census, compare_sizes);
-    profile->archetypes = census;
+    wf_sort(archetypes, count, sizeof *archetypes, compare_sizes);
+    profile->archetypes = archetypes;
     profile->archetype_count = count;
 }

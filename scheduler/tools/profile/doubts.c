@@ -12,13 +12,13 @@ typedef struct access_graph {
     size_t search;
 } access_graph;
 
-static bool list_access(access_graph *access, wf_heap *heap, const wf_graph *graph) {
+static bool list_access(access_graph *access, wf_region *region, const wf_graph *graph) {
     *access = (access_graph){.graph = graph};
-    access->first_edge = WF_HEAP_ARRAY(heap, uint32_t, graph->nodes.count);
-    access->next_edge = WF_HEAP_ARRAY(heap, uint32_t, graph->edges.count);
-    access->seen = WF_HEAP_ARRAY(heap, size_t, graph->nodes.count);
-    access->pending = WF_HEAP_ARRAY(heap, uint32_t, graph->nodes.count);
-    if (heap->failed) return false;
+    access->first_edge = WF_REGION_ARRAY(region, uint32_t, graph->nodes.count);
+    access->next_edge = WF_REGION_ARRAY(region, uint32_t, graph->edges.count);
+    access->seen = WF_REGION_ARRAY(region, size_t, graph->nodes.count);
+    access->pending = WF_REGION_ARRAY(region, uint32_t, graph->nodes.count);
+    if (region->failed) return false;
     for (uint32_t i = 0; i < graph->edges.count; i++) {
         const wf_channel channel = graph->causes.items[i].channel;
         if (channel == WF_AFTER || channel == WF_BEFORE) continue;
@@ -31,10 +31,10 @@ static bool list_access(access_graph *access, wf_heap *heap, const wf_graph *gra
 
 /* Whether the later system waits for the whole of the earlier anyway, at any remove. */
 static bool access_orders(access_graph *access, const wf_constraint *constraint) {
-    const uint32_t base = access->graph->systems[0]->base.position;
-    const uint32_t earlier = constraint->earlier->base.position - base;
+    const uint32_t first = access->graph->systems[0]->base.position;
+    const uint32_t earlier = constraint->earlier->base.position - first;
     access->search++;
-    access->pending[0] = constraint->later->base.position - base;
+    access->pending[0] = constraint->later->base.position - first;
     for (size_t count = 1; count;) {
         const uint32_t node = access->pending[--count];
         for (uint32_t edge = access->first_edge[node]; edge; edge = access->next_edge[edge - 1]) {
@@ -56,21 +56,21 @@ static bool forces_sync(const weft_schedule *schedule, const wf_constraint *cons
            wf_stage_of(schedule, constraint->earlier) + 1 == stage;
 }
 
-void wf_outline_find_doubts(wf_outline *outline, const weft_schedule *schedule) {
-    wf_heap scratch = {.allocator = outline->heap.allocator};
+void wf_outline_find_redundant(wf_outline *outline, const weft_schedule *schedule) {
+    wf_region temporary = {.allocator = outline->region.allocator};
     access_graph access = {0};
     for (size_t i = 0; i < schedule->order.constraints.count; i++) {
         const wf_constraint *constraint = &schedule->order.constraints.items[i];
         const wf_stage *stage = wf_stage_of(schedule, constraint->later);
         const bool within_stage = stage == wf_stage_of(schedule, constraint->earlier);
         if (within_stage && access.graph != &stage->graph &&
-            !list_access(&access, &scratch, &stage->graph))
+            !list_access(&access, &temporary, &stage->graph))
             break;
         if (within_stage ? !access_orders(&access, constraint) : forces_sync(schedule, constraint))
-            outline->doubts[outline->doubt_count++] =
-                (wf_doubt){wf_system_index(constraint->earlier), wf_system_index(constraint->later),
-                           constraint->is_after, !within_stage};
+            outline->redundant[outline->redundant_count++] = (wf_redundant_constraint){
+                wf_system_index(constraint->earlier), wf_system_index(constraint->later),
+                constraint->is_after, !within_stage};
     }
-    outline->heap.failed |= scratch.failed;
-    wf_heap_release(&scratch);
+    outline->region.failed |= temporary.failed;
+    wf_region_release(&temporary);
 }

@@ -20,24 +20,24 @@ void wf_forks_destroy(wf_forks *forks, const weft_allocator *allocator) {
 }
 
 /* Relaxed, as all here: the numbers need only differ, and the rest is read after the stage. */
-static uint32_t add_joints(wf_forks *forks, unsigned count) {
-    return atomic_fetch_add_explicit(&forks->joints, count, memory_order_relaxed) + 1;
+static uint32_t add_junctions(wf_forks *forks, unsigned count) {
+    return atomic_fetch_add_explicit(&forks->junctions, count, memory_order_relaxed) + 1;
 }
 
-static void miss(wf_forks *forks) {
+static void note_missed(wf_forks *forks) {
     atomic_store_explicit(&forks->missed, true, memory_order_relaxed);
 }
 
-static void end_stretch(const wf_recorder *recorder, wf_track *track, uint32_t to) {
+static void end_interval(const wf_recorder *recorder, wf_track *track, uint32_t to) {
     const wf_open_task *open = &track->open;
-    wf_fork_stretch stretch = {wf_stopwatch_stop(open->watch, open->task), open->last_joint, to};
+    wf_interval interval = {wf_stopwatch_stop(open->watch, open->task), open->last_junction, to};
     if (open->task->kind != WEFT_TASK_RANGE) {
-        stretch.record.rows = 0;
-        stretch.record.continues = true;
+        interval.record.rows = 0;
+        interval.record.continues = true;
     }
-    if (track->stretches.count * sizeof stretch > recorder->history.size ||
-        !WF_PUSH(recorder->allocator, &track->stretches, stretch))
-        miss(recorder->forks);
+    if (track->intervals.count * sizeof interval > recorder->history.size ||
+        !WF_PUSH(recorder->allocator, &track->intervals, interval))
+        note_missed(recorder->forks);
 }
 
 wf_fork wf_record_fork(const wf_recorder *recorder, const wf_thread_context *thread) {
@@ -45,10 +45,11 @@ wf_fork wf_record_fork(const wf_recorder *recorder, const wf_thread_context *thr
     wf_track *track = &recorder->forks->tracks[thread->index];
     wf_open_task *open = &track->open;
     if (!open->watch) return (wf_fork){0};
-    if (!open->last_joint) open->first_joint = open->last_joint = add_joints(recorder->forks, 1);
-    wf_fork fork = {recorder, *open->task, add_joints(recorder->forks, 2)};
+    if (!open->last_junction)
+        open->first_junction = open->last_junction = add_junctions(recorder->forks, 1);
+    wf_fork fork = {recorder, *open->task, add_junctions(recorder->forks, 2)};
     fork.task.kind = WEFT_TASK_RANGE;
-    end_stretch(recorder, track, fork.joint);
+    end_interval(recorder, track, fork.junction);
     return fork;
 }
 
@@ -57,7 +58,7 @@ void wf_record_range(const wf_fork *fork, const wf_parallel_loop *loop, wf_threa
     wf_forks *forks = fork->recorder->forks;
     /* A host's job system may bring more threads than the pool was said to have. */
     if (thread->index >= forks->track_count || worker >= WEFT_MAX_THREADS) {
-        miss(forks);
+        note_missed(forks);
         wf_range_run(loop, thread, index);
         return;
     }
@@ -67,37 +68,38 @@ void wf_record_range(const wf_fork *fork, const wf_parallel_loop *loop, wf_threa
     weft_task task = fork->task;
     task.worker = outer.watch ? outer.task->worker : worker;
     task.rows = wf_range_items(loop, index);
-    track->open = (wf_open_task){&watch, &task, fork->joint, fork->joint};
+    track->open = (wf_open_task){&watch, &task, fork->junction, fork->junction};
     wf_stopwatch_start(&watch, &task);
     wf_range_run(loop, thread, index);
-    end_stretch(fork->recorder, track, fork->joint + 1);
+    end_interval(fork->recorder, track, fork->junction + 1);
     track->open = outer;
 }
 
 void wf_record_join(const wf_fork *fork, const wf_thread_context *thread) {
     wf_open_task *open = &fork->recorder->forks->tracks[thread->index].open;
-    open->last_joint = fork->joint + 1;
+    open->last_junction = fork->junction + 1;
     open->watch->now_ns = 0;
     wf_stopwatch_start(open->watch, open->task);
 }
 
 void wf_forks_note_call(const wf_recorder *recorder, wf_track *track, size_t record) {
-    const wf_forked_call call = {(uint32_t)record, track->open.first_joint, track->open.last_joint};
-    if (!WF_PUSH(recorder->allocator, &track->calls, call)) miss(recorder->forks);
+    const wf_forked_call call = {(uint32_t)record, track->open.first_junction,
+                                 track->open.last_junction};
+    if (!WF_PUSH(recorder->allocator, &track->calls, call)) note_missed(recorder->forks);
 }
 
 /* The new vertices are one that leads past them all, the joints, and those added as they come. */
 typedef struct merger {
     wf_recorder *recorder;
-    size_t joint_base; /* Joint j is the vertex at this plus j. */
+    size_t junction_base; /* Joint j is the vertex at this plus j. */
 } merger;
 
 #define EACH_TRACK(track, forks)                                                                 \
     for (wf_track * (track) = (forks)->tracks; (track) < (forks)->tracks + (forks)->track_count; \
          (track)++)
 
-static wf_vertex *joint_at(const merger *merge, uint32_t joint) {
-    return &merge->recorder->vertices.items[merge->joint_base + joint];
+static wf_vertex *junction_at(const merger *merge, uint32_t junction) {
+    return &merge->recorder->vertices.items[merge->junction_base + junction];
 }
 
 /* Returns a vertex that has no records, and one follower. */
@@ -106,47 +108,47 @@ static wf_vertex leading_to(wf_recorder *recorder, size_t follower) {
     return (wf_vertex){0, 0, (uint32_t)recorder->followers.count - 1, 1};
 }
 
-static void add_joint_vertices(const merger *merge, size_t joints) {
+static void add_junction_vertices(const merger *merge, size_t junctions) {
     wf_recorder *recorder = merge->recorder;
-    for (size_t i = 0; i < joints; i++)
+    for (size_t i = 0; i < junctions; i++)
         WF_PUT(&recorder->vertices, (wf_vertex){0});
     EACH_TRACK(track, recorder->forks) {
-        for (size_t i = 0; i < track->stretches.count; i++)
-            joint_at(merge, track->stretches.items[i].from)->follower_count++;
+        for (size_t i = 0; i < track->intervals.count; i++)
+            junction_at(merge, track->intervals.items[i].from)->follower_count++;
         for (size_t i = 0; i < track->calls.count; i++)
-            joint_at(merge, track->calls.items[i].last_joint)->follower_count++;
+            junction_at(merge, track->calls.items[i].last_junction)->follower_count++;
     }
-    for (uint32_t joint = 1; joint <= joints; joint++) {
-        wf_vertex *vertex = joint_at(merge, joint);
+    for (uint32_t junction = 1; junction <= junctions; junction++) {
+        wf_vertex *vertex = junction_at(merge, junction);
         vertex->first_follower = (uint32_t)recorder->followers.count;
         recorder->followers.count += vertex->follower_count;
         vertex->follower_count = 0;
     }
 }
 
-static void add_after_joint(const merger *merge, uint32_t joint, wf_vertex added) {
+static void add_after_junction(const merger *merge, uint32_t junction, wf_vertex added) {
     wf_recorder *recorder = merge->recorder;
-    wf_vertex *vertex = joint_at(merge, joint);
+    wf_vertex *vertex = junction_at(merge, junction);
     recorder->followers.items[vertex->first_follower + vertex->follower_count++] =
         (uint32_t)recorder->vertices.count;
     WF_PUT(&recorder->vertices, added);
 }
 
-static void add_stretch(const merger *merge, const wf_fork_stretch *stretch) {
+static void add_interval(const merger *merge, const wf_interval *interval) {
     wf_recorder *recorder = merge->recorder;
-    wf_vertex vertex = leading_to(recorder, merge->joint_base + stretch->to);
+    wf_vertex vertex = leading_to(recorder, merge->junction_base + interval->to);
     vertex.first_record = (uint32_t)recorder->records.count;
     vertex.record_count = 1;
-    WF_PUT(&recorder->records, stretch->record);
-    add_after_joint(merge, stretch->from, vertex);
+    WF_PUT(&recorder->records, interval->record);
+    add_after_junction(merge, interval->from, vertex);
 }
 
 /* What led to the call now leads to its first joint, and the call follows its last. */
 static void add_call(const merger *merge, const wf_forked_call *call) {
     wf_recorder *recorder = merge->recorder;
     wf_vertex *planned = &recorder->vertices.items[recorder->forks->owners.items[call->record]];
-    add_after_joint(merge, call->last_joint, *planned);
-    *planned = leading_to(recorder, merge->joint_base + call->first_joint);
+    add_after_junction(merge, call->last_junction, *planned);
+    *planned = leading_to(recorder, merge->junction_base + call->first_junction);
 }
 
 static bool find_owners(wf_recorder *recorder) {
@@ -160,24 +162,24 @@ static bool find_owners(wf_recorder *recorder) {
     return true;
 }
 
-static bool merge_all(wf_recorder *recorder, size_t joints) {
-    size_t stretches = 0;
+static bool merge_all(wf_recorder *recorder, size_t junctions) {
+    size_t intervals = 0;
     size_t calls = 0;
     EACH_TRACK(track, recorder->forks) {
-        stretches += track->stretches.count;
+        intervals += track->intervals.count;
         calls += track->calls.count;
     }
-    const size_t vertices = 1 + joints + stretches + calls;
-    if (!wf_record_make_room(recorder, stretches, vertices, 1 + 2 * (stretches + calls)) ||
+    const size_t vertices = 1 + junctions + intervals + calls;
+    if (!wf_record_make_room(recorder, intervals, vertices, 1 + 2 * (intervals + calls)) ||
         !find_owners(recorder))
         return false;
     const merger merge = {recorder, recorder->vertices.count};
-    const wf_vertex past = leading_to(recorder, merge.joint_base + vertices);
+    const wf_vertex past = leading_to(recorder, merge.junction_base + vertices);
     WF_PUT(&recorder->vertices, past);
-    add_joint_vertices(&merge, joints);
+    add_junction_vertices(&merge, junctions);
     EACH_TRACK(track, recorder->forks) {
-        for (size_t i = 0; i < track->stretches.count; i++)
-            add_stretch(&merge, &track->stretches.items[i]);
+        for (size_t i = 0; i < track->intervals.count; i++)
+            add_interval(&merge, &track->intervals.items[i]);
         for (size_t i = 0; i < track->calls.count; i++)
             add_call(&merge, &track->calls.items[i]);
     }
@@ -186,13 +188,13 @@ static bool merge_all(wf_recorder *recorder, size_t joints) {
 
 bool wf_forks_merge(wf_recorder *recorder) {
     wf_forks *forks = recorder->forks;
-    const size_t joints = atomic_load_explicit(&forks->joints, memory_order_relaxed);
-    if (!joints) return true;
+    const size_t junctions = atomic_load_explicit(&forks->junctions, memory_order_relaxed);
+    if (!junctions) return true;
     const bool merged = !atomic_exchange_explicit(&forks->missed, false, memory_order_relaxed) &&
-                        merge_all(recorder, joints);
-    atomic_store_explicit(&forks->joints, 0, memory_order_relaxed);
+                        merge_all(recorder, junctions);
+    atomic_store_explicit(&forks->junctions, 0, memory_order_relaxed);
     EACH_TRACK(track, forks) {
-        track->stretches.count = track->calls.count = 0;
+        track->intervals.count = track->calls.count = 0;
     }
     return merged;
 }
@@ -200,7 +202,7 @@ bool wf_forks_merge(wf_recorder *recorder) {
 void wf_forks_rest(wf_forks *forks, const weft_allocator *allocator) {
     WF_RELEASE(allocator, &forks->owners);
     EACH_TRACK(track, forks) {
-        WF_RELEASE(allocator, &track->stretches);
+        WF_RELEASE(allocator, &track->intervals);
         WF_RELEASE(allocator, &track->calls);
     }
 }

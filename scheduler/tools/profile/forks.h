@@ -15,35 +15,35 @@
 struct wf_recorder;
 struct wf_stopwatch;
 
-typedef struct wf_fork_stretch {
-    wf_record record;
+typedef struct wf_interval {
+    wf_task_record record;
     uint32_t from; /* Joints count from 1. */
     uint32_t to;
-} wf_fork_stretch;
+} wf_interval;
 
 /* A planned call that has forked. */
 typedef struct wf_forked_call {
     uint32_t record;
-    uint32_t first_joint;
-    uint32_t last_joint;
+    uint32_t first_junction;
+    uint32_t last_junction;
 } wf_forked_call;
 
 /* The task that a seat is in. */
 typedef struct wf_open_task {
     struct wf_stopwatch *watch; /* NULL if there is none. */
     const weft_task *task;
-    uint32_t first_joint;
-    uint32_t last_joint; /* 0 in a planned call that has not forked. */
+    uint32_t first_junction;
+    uint32_t last_junction; /* 0 in a planned call that has not forked. */
 } wf_open_task;
 
 typedef struct wf_track {
     _Alignas(WF_CACHE_LINE) wf_open_task open;
-    WF_VECTOR(wf_fork_stretch) stretches;
+    WF_VECTOR(wf_interval) intervals;
     WF_VECTOR(wf_forked_call) calls;
 } wf_track;
 
 typedef struct wf_forks {
-    atomic_uint joints;
+    atomic_uint junctions;
     atomic_bool missed;         /* The frame has a stretch that there was no memory for. */
     WF_VECTOR(uint32_t) owners; /* By record: its vertex. */
     size_t track_count;
@@ -53,8 +53,8 @@ typedef struct wf_forks {
 /* One loop. */
 typedef struct wf_fork {
     const struct wf_recorder *recorder;
-    weft_task task; /* For its ranges. */
-    uint32_t joint; /* The next is its join. */
+    weft_task task;    /* For its ranges. */
+    uint32_t junction; /* The next is its join. */
 } wf_fork;
 
 /* Breaks off the seat's task. If it is in none, the result is all zero, and nothing is recorded. */

@@ -3,31 +3,32 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-typedef struct wf_piece {
-    _Alignas(max_align_t) struct wf_piece *next;
+typedef struct wf_allocation {
+    _Alignas(max_align_t) struct wf_allocation *next;
     size_t size;
-} wf_piece;
+} wf_allocation;
 
-void *wf_heap_alloc(wf_heap *heap, size_t count, size_t item_size) {
+void *wf_region_alloc(wf_region *region, size_t count, size_t item_size) {
     size_t size;
     const bool fits = !__builtin_mul_overflow(count, item_size, &size) &&
-                      !__builtin_add_overflow(size, sizeof(wf_piece), &size);
-    wf_piece *piece = fits && !heap->failed ? wf_alloc_zeroed(heap->allocator, size) : NULL;
-    if (!piece) {
-        heap->failed = true;
+                      !__builtin_add_overflow(size, sizeof(wf_allocation), &size);
+    wf_allocation *allocation =
+        fits && !region->failed ? wf_alloc_zeroed(region->allocator, size) : NULL;
+    if (!allocation) {
+        region->failed = true;
         return NULL;
     }
-    *piece = (wf_piece){heap->pieces, size};
-    heap->pieces = piece;
-    return piece + 1;
+    *allocation = (wf_allocation){region->allocations, size};
+    region->allocations = allocation;
+    return allocation + 1;
 }
 
-const char *wf_heap_text(wf_heap *heap, const char *format, ...) {
+const char *wf_region_printf(wf_region *region, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
     va_end(arguments);
-    char *text = wf_heap_alloc(heap, size, 1);
+    char *text = wf_region_alloc(region, size, 1);
     if (!text) return "";
     va_start(arguments, format);
     (void)vsnprintf(text, size, format, arguments);
@@ -35,11 +36,11 @@ const char *wf_heap_text(wf_heap *heap, const char *format, ...) {
     return text;
 }
 
-void wf_heap_release(wf_heap *heap) {
-    while (heap->pieces) {
-        wf_piece *piece = heap->pieces;
-        heap->pieces = piece->next;
-        wf_free(heap->allocator, piece, piece->size);
+void wf_region_release(wf_region *region) {
+    while (region->allocations) {
+        wf_allocation *allocation = region->allocations;
+        region->allocations = allocation->next;
+        wf_free(region->allocator, allocation, allocation->size);
     }
-    heap->failed = false;
+    region->failed = false;
 }

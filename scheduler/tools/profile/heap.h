@@ -5,20 +5,20 @@
 
 #include "core/base/memory.h"
 
-typedef struct wf_heap {
+typedef struct wf_region {
     const weft_allocator *allocator;
-    struct wf_piece *pieces;
+    struct wf_allocation *allocations;
     bool failed;
-} wf_heap;
+} wf_region;
 
 /* Zeroed, or NULL on failure. */
-void *wf_heap_alloc(wf_heap *heap, size_t count, size_t item_size);
-#define WF_HEAP_ARRAY(heap, T, count) ((T *)wf_heap_alloc(heap, count, sizeof(T)))
+void *wf_region_alloc(wf_region *region, size_t count, size_t item_size);
+#define WF_REGION_ARRAY(region, T, count) ((T *)wf_region_alloc(region, count, sizeof(T)))
 
 /* "" on failure. */
-__attribute__((format(printf, 2, 3))) const char *wf_heap_text(wf_heap *heap, const char *format,
-                                                               ...);
+__attribute__((format(printf, 2, 3))) const char *wf_region_printf(wf_region *region,
+                                                                   const char *format, ...);
 /* Leaves the heap ready for use again. */
-void wf_heap_release(wf_heap *heap);
+void wf_region_release(wf_region *region);
 
 #endif

@@ -2,15 +2,16 @@
 
 #include "core/base/memory.h"
 
-size_t wf_kept_size(const wf_trace *trace) {
-    return wf_round_up(
-        sizeof(wf_kept) + trace->record_count * sizeof(wf_record) +
-            trace->tally_count * sizeof(wf_tally) + trace->hook_count * sizeof(wf_hook_tally) +
-            trace->vertex_count * sizeof(wf_vertex) + trace->follower_count * sizeof(uint32_t),
-        _Alignof(wf_kept));
+size_t wf_history_entry_size(const wf_frame_record *frame) {
+    return wf_round_up(sizeof(wf_history_entry) + frame->record_count * sizeof(wf_task_record) +
+                           frame->system_count * sizeof(wf_command_counts) +
+                           frame->hook_count * sizeof(wf_hook_totals) +
+                           frame->vertex_count * sizeof(wf_vertex) +
+                           frame->follower_count * sizeof(uint32_t),
+                       _Alignof(wf_history_entry));
 }
 
-static void forget_oldest(wf_history *history) {
+static void drop_oldest(wf_history *history) {
     history->oldest = history->oldest->newer;
     if (--history->count == 0) history->newest = NULL;
 }
@@ -33,26 +34,28 @@ static void *copy_array(char **cursor, const void *items, size_t size) {
     return copy;
 }
 
-size_t wf_history_keep(wf_history *history, const wf_trace *trace) {
-    if (history->count == history->most_frames) forget_oldest(history);
-    const size_t size = wf_kept_size(trace);
-    size_t pushed_out = 0;
+size_t wf_history_add(wf_history *history, const wf_frame_record *frame) {
+    if (history->count == history->max_frames) drop_oldest(history);
+    const size_t size = wf_history_entry_size(frame);
+    size_t evicted = 0;
     char *room;
-    for (; !(room = find_room(history, size)); pushed_out++)
-        forget_oldest(history);
+    for (; !(room = find_room(history, size)); evicted++)
+        drop_oldest(history);
 
-    wf_kept *kept = (wf_kept *)(void *)room;
-    *kept = (wf_kept){*trace, NULL, size};
-    char *cursor = (char *)(kept + 1);
-    wf_trace *copy = &kept->trace;
-    copy->records = copy_array(&cursor, trace->records, trace->record_count * sizeof(wf_record));
-    copy->tallies = copy_array(&cursor, trace->tallies, trace->tally_count * sizeof(wf_tally));
-    copy->hooks = copy_array(&cursor, trace->hooks, trace->hook_count * sizeof(wf_hook_tally));
-    copy->vertices = copy_array(&cursor, trace->vertices, trace->vertex_count * sizeof(wf_vertex));
+    wf_history_entry *entry = (wf_history_entry *)(void *)room;
+    *entry = (wf_history_entry){*frame, NULL, size};
+    char *cursor = (char *)(entry + 1);
+    wf_frame_record *copy = &entry->frame;
+    copy->records =
+        copy_array(&cursor, frame->records, frame->record_count * sizeof(wf_task_record));
+    copy->commands =
+        copy_array(&cursor, frame->commands, frame->system_count * sizeof(wf_command_counts));
+    copy->hooks = copy_array(&cursor, frame->hooks, frame->hook_count * sizeof(wf_hook_totals));
+    copy->vertices = copy_array(&cursor, frame->vertices, frame->vertex_count * sizeof(wf_vertex));
     copy->followers =
-        copy_array(&cursor, trace->followers, trace->follower_count * sizeof(uint32_t));
-    *(history->newest ? &history->newest->newer : &history->oldest) = kept;
+        copy_array(&cursor, frame->followers, frame->follower_count * sizeof(uint32_t));
+    *(history->newest ? &history->newest->newer : &history->oldest) = entry;
     history->count++;
-    history->newest = kept;
-    return pushed_out;
+    history->newest = entry;
+    return evicted;
 }

@@ -5,26 +5,26 @@
 #include "scheduler/tools/profile/trace.h"
 
 /* A trace, with its arrays behind it. */
-typedef struct wf_kept {
-    wf_trace trace;
-    struct wf_kept *newer;
+typedef struct wf_history_entry {
+    wf_frame_record frame;
+    struct wf_history_entry *newer;
     size_t size;
-} wf_kept;
+} wf_history_entry;
 
 typedef struct wf_history {
     char *memory;
     size_t size;
-    size_t most_frames;
-    wf_kept *oldest;
-    wf_kept *newest;
+    size_t max_frames;
+    wf_history_entry *oldest;
+    wf_history_entry *newest;
     size_t count;
 } wf_history;
 
-size_t wf_kept_size(const wf_trace *trace);
+size_t wf_history_entry_size(const wf_frame_record *frame);
 
 /* Copies in a trace that is no larger than the history. Returns how many older ones it pushed out
  * before their time. */
-size_t wf_history_keep(wf_history *history, const wf_trace *trace);
+size_t wf_history_add(wf_history *history, const wf_frame_record *frame);
 
 static inline void wf_history_clear(wf_history *history) {
     history->oldest = history->newest = NULL;

@@ -12,10 +12,10 @@ typedef struct wf_hook_name {
 } wf_hook_name;
 
 typedef struct wf_hook_timer {
-    wf_heap heap;
+    wf_region region;
     wf_hash_table by_name;
     WF_VECTOR(wf_hook_name *) names;  /* In the order of their first calls. */
-    WF_VECTOR(wf_hook_tally) tallies; /* The running frame's, for each name. */
+    WF_VECTOR(wf_hook_totals) totals; /* The running frame's, for each name. */
     bool missed;                      /* The frame has a call that there was no memory for. */
     uint64_t start_ns;
 } wf_hook_timer;

@@ -9,14 +9,14 @@
 #include <weft/profile.h>
 
 /* A constraint that orders more than the access of its two systems would. */
-typedef struct wf_doubt {
+typedef struct wf_redundant_constraint {
     size_t earlier, later;
     bool is_after;
     bool forces_sync; /* Otherwise a barrier within a stage. */
-} wf_doubt;
+} wf_redundant_constraint;
 
 typedef struct wf_outline {
-    wf_heap heap;
+    wf_region region;
     uint64_t arrangement; /* The schedule's that it shows; 0 if it shows none. */
     weft_system_profile *systems;
     size_t system_count;
@@ -24,8 +24,8 @@ typedef struct wf_outline {
     size_t sync_count;
     WF_VECTOR(weft_edge) edges;
     size_t junction_count;
-    wf_doubt *doubts; /* Those with the same `later` are together. */
-    size_t doubt_count;
+    wf_redundant_constraint *redundant; /* Those with the same `later` are together. */
+    size_t redundant_count;
 } wf_outline;
 
 /* Its place in the serial order, and so among a profile's systems. */
@@ -34,11 +34,11 @@ static inline size_t wf_system_index(const wf_system *system) {
 }
 
 /* The schedule must be arranged. False, and the outline empty, if there is no memory. */
-bool wf_outline_draw(wf_outline *outline, const weft_schedule *schedule);
+bool wf_outline_build(wf_outline *outline, const weft_schedule *schedule);
 void wf_outline_release(wf_outline *outline);
 
 /* Steps of the drawing, in row_edges.c and doubts.c. A failure is noted on the outline's heap. */
 void wf_outline_add_row_edges(wf_outline *outline, const weft_schedule *schedule);
-void wf_outline_find_doubts(wf_outline *outline, const weft_schedule *schedule);
+void wf_outline_find_redundant(wf_outline *outline, const weft_schedule *schedule);
 
 #endif

@@ -11,20 +11,20 @@ static wf_profiler *create(const weft_allocator *allocator) {
     wf_profiler *profiler = wf_alloc_zeroed(allocator, sizeof *profiler);
     if (!profiler) return NULL;
     profiler->recorder.allocator = allocator;
-    profiler->heap.allocator = profiler->recorder.outline.heap.allocator = allocator;
-    profiler->recorder.hooks.heap.allocator = allocator;
+    profiler->region.allocator = profiler->recorder.outline.region.allocator = allocator;
+    profiler->recorder.hooks.region.allocator = allocator;
     return profiler;
 }
 
 void wf_profiler_destroy(wf_profiler *profiler) {
     if (!profiler) return;
-    wf_heap_release(&profiler->heap);
+    wf_region_release(&profiler->region);
     wf_recorder_release(&profiler->recorder);
     wf_free(profiler->recorder.allocator, profiler, sizeof *profiler);
 }
 
 weft_status weft_profile_start(weft_schedule *schedule, const weft_profile_desc *desc) {
-    const weft_status status = wf_schedule_enter_at_rest(schedule, __func__);
+    const weft_status status = wf_schedule_enter_idle(schedule, __func__);
     if (status != WEFT_OK) return status;
     const weft_allocator *allocator = &schedule->world->allocator;
     wf_profiler *profiler = create(allocator);
@@ -32,9 +32,9 @@ weft_status weft_profile_start(weft_schedule *schedule, const weft_profile_desc 
     wf_recorder *recorder = &profiler->recorder;
     if (desc) recorder->desc = *desc;
     wf_history *history = &recorder->history;
-    history->most_frames = recorder->desc.frames ? recorder->desc.frames : DEFAULT_FRAMES;
+    history->max_frames = recorder->desc.frames ? recorder->desc.frames : DEFAULT_FRAMES;
     history->size = recorder->desc.size_limit ? recorder->desc.size_limit : DEFAULT_MEMORY;
-    history->memory = wf_alloc(allocator, history->size, _Alignof(wf_kept));
+    history->memory = wf_alloc(allocator, history->size, _Alignof(wf_history_entry));
     recorder->forks = wf_forks_create(allocator, schedule->threads);
     if (!history->memory || !recorder->forks) {
         wf_profiler_destroy(profiler);
@@ -48,9 +48,9 @@ weft_status weft_profile_start(weft_schedule *schedule, const weft_profile_desc 
 }
 
 weft_status weft_profile_stop(weft_schedule *schedule) {
-    const weft_status status = wf_schedule_enter_at_rest(schedule, __func__);
+    const weft_status status = wf_schedule_enter_idle(schedule, __func__);
     if (status != WEFT_OK || !schedule->recorder) return status;
-    wf_recorder_rest(schedule->recorder);
+    wf_recorder_trim(schedule->recorder);
     schedule->recorder = NULL;
     return WEFT_OK;
 }
@@ -69,13 +69,13 @@ static weft_status update_outline(weft_schedule *schedule, const char *function)
     if (recorder->history.count) return WEFT_OK;
     /* A run keeps the arrangement that it began with. */
     if (!schedule->arranged && !(schedule->running && stages_are_whole(schedule))) {
-        weft_status status = wf_schedule_enter_at_rest(schedule, function);
+        weft_status status = wf_schedule_enter_idle(schedule, function);
         if (status == WEFT_OK) status = wf_stages_arrange(schedule);
         if (status != WEFT_OK) return status;
     }
-    if (!wf_stages_regraph(schedule)) return WF_FAIL_MEMORY(schedule->world, function);
+    if (!wf_stages_update_graphs(schedule)) return WF_FAIL_MEMORY(schedule->world, function);
     if (recorder->outline.arrangement == schedule->arrangement) return WEFT_OK;
-    return wf_outline_draw(&recorder->outline, schedule)
+    return wf_outline_build(&recorder->outline, schedule)
                ? WEFT_OK
                : WF_FAIL_MEMORY(schedule->world, function);
 }
@@ -92,17 +92,17 @@ weft_status wf_profile_read(weft_schedule *schedule, const char *function,
     if (status != WEFT_OK) return status;
 
     weft_profile *profile = &profiler->profile;
-    wf_heap *heap = &profiler->heap;
-    wf_heap_release(heap);
-    wf_outline_release(&profiler->recorder.lent_outline);
-    profiler->recorder.outline_is_lent = true;
+    wf_region *region = &profiler->region;
+    wf_region_release(region);
+    wf_outline_release(&profiler->recorder.retired_outline);
+    profiler->recorder.outline_in_use = true;
     const unsigned workers = wf_pool_is_hosted(schedule->pool)
                                  ? wf_threads_with_helpers(schedule->threads)
                                  : schedule->threads;
-    wf_analyse(profile, heap, &profiler->recorder, (unsigned)wf_min(workers, WEFT_MAX_THREADS));
-    wf_take_census(profile, heap, schedule->world);
-    wf_advise(profile, heap, &profiler->recorder.outline);
-    if (heap->failed) return WF_FAIL_MEMORY(schedule->world, function);
+    wf_analyse(profile, region, &profiler->recorder, (unsigned)wf_min(workers, WEFT_MAX_THREADS));
+    wf_list_archetypes(profile, region, schedule->world);
+    wf_advise(profile, region, &profiler->recorder.outline);
+    if (region->failed) return WF_FAIL_MEMORY(schedule->world, function);
     profile->name = schedule->name;
     *result = profile;
     return WEFT_OK;

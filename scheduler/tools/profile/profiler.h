@@ -6,7 +6,7 @@
 
 typedef struct wf_profiler {
     wf_recorder recorder;
-    wf_heap heap; /* Behind `profile`. */
+    wf_region region; /* Behind `profile`. */
     weft_profile profile;
 } wf_profiler;
 

@@ -6,26 +6,27 @@
 #include "scheduler/run/schedule.h"
 #include "scheduler/tools/profile/stopwatch.h"
 
-static wf_trace trace_of(const wf_recorder *recorder) {
-    return (wf_trace){.records = recorder->records.items,
-                      .tallies = recorder->tallies.items,
-                      .hooks = recorder->hooks.tallies.items,
-                      .vertices = recorder->vertices.items,
-                      .followers = recorder->followers.items,
-                      .record_count = recorder->records.count,
-                      .tally_count = recorder->tallies.count,
-                      .hook_count = recorder->hooks.tallies.count,
-                      .vertex_count = recorder->vertices.count,
-                      .follower_count = recorder->followers.count};
+static wf_frame_record trace_of(const wf_recorder *recorder) {
+    return (wf_frame_record){.records = recorder->records.items,
+                             .commands = recorder->commands.items,
+                             .hooks = recorder->hooks.totals.items,
+                             .vertices = recorder->vertices.items,
+                             .followers = recorder->followers.items,
+                             .record_count = recorder->records.count,
+                             .system_count = recorder->commands.count,
+                             .hook_count = recorder->hooks.totals.count,
+                             .vertex_count = recorder->vertices.count,
+                             .follower_count = recorder->followers.count};
 }
 
 bool wf_record_make_room(wf_recorder *recorder, size_t records, size_t vertices, size_t followers) {
     const weft_allocator *allocator = recorder->allocator;
-    wf_trace grown = trace_of(recorder);
+    wf_frame_record grown = trace_of(recorder);
     grown.record_count += records;
     grown.vertex_count += vertices;
     grown.follower_count += followers;
-    recorder->dropping = recorder->dropping || wf_kept_size(&grown) > recorder->history.size ||
+    recorder->dropping = recorder->dropping ||
+                         wf_history_entry_size(&grown) > recorder->history.size ||
                          wf_max(grown.record_count, grown.follower_count) > UINT32_MAX / 2 ||
                          !WF_RESERVE(allocator, &recorder->records, grown.record_count) ||
                          !WF_RESERVE(allocator, &recorder->vertices, grown.vertex_count) ||
@@ -34,9 +35,9 @@ bool wf_record_make_room(wf_recorder *recorder, size_t records, size_t vertices,
     return !recorder->dropping;
 }
 
-static wf_record *add_records(wf_recorder *recorder, size_t count) {
+static wf_task_record *add_records(wf_recorder *recorder, size_t count) {
     if (!count) return NULL;
-    wf_record *first = &recorder->records.items[recorder->records.count];
+    wf_task_record *first = &recorder->records.items[recorder->records.count];
     recorder->records.count += count;
     return memset(first, 0, count * sizeof *first);
 }
@@ -52,30 +53,30 @@ static void add_follower(wf_recorder *recorder, size_t follower) {
     recorder->vertices.items[recorder->vertices.count - 1].follower_count++;
 }
 
-static wf_tally tally_of(const wf_system *system) {
-    return (wf_tally){system->info.commands_queued, system->info.commands_dropped};
+static wf_command_counts counts_of(const wf_system *system) {
+    return (wf_command_counts){system->info.commands_queued, system->info.commands_dropped};
 }
 
 static bool replace_outline(wf_recorder *recorder, const weft_schedule *schedule) {
     wf_history_clear(&recorder->history);
-    if (recorder->outline_is_lent) {
-        recorder->lent_outline = recorder->outline;
-        recorder->outline = (wf_outline){.heap.allocator = recorder->allocator};
-        recorder->outline_is_lent = false;
+    if (recorder->outline_in_use) {
+        recorder->retired_outline = recorder->outline;
+        recorder->outline = (wf_outline){.region.allocator = recorder->allocator};
+        recorder->outline_in_use = false;
     }
-    return wf_outline_draw(&recorder->outline, schedule);
+    return wf_outline_build(&recorder->outline, schedule);
 }
 
 void wf_record_frame_begin(wf_recorder *recorder, const weft_schedule *schedule) {
-    recorder->records.count = recorder->tallies.count = 0;
+    recorder->records.count = recorder->commands.count = 0;
     recorder->vertices.count = recorder->followers.count = 0;
     recorder->sync = 0;
     recorder->dropping = recorder->outline.arrangement != schedule->arrangement &&
                          !replace_outline(recorder, schedule);
     const size_t count = schedule->order.systems.count;
-    if (!WF_RESERVE(recorder->allocator, &recorder->tallies, count)) recorder->dropping = true;
+    if (!WF_RESERVE(recorder->allocator, &recorder->commands, count)) recorder->dropping = true;
     for (size_t i = 0; i < count && !recorder->dropping; i++)
-        WF_PUT(&recorder->tallies, tally_of(schedule->order.systems.items[i]));
+        WF_PUT(&recorder->commands, counts_of(schedule->order.systems.items[i]));
     schedule->world->observer = wf_hook_timer_start(&recorder->hooks);
     recorder->start_ns = wf_now_ns();
 }
@@ -90,20 +91,20 @@ void wf_record_frame_end(wf_recorder *recorder, const weft_schedule *schedule) {
         return;
     }
     add_vertex(recorder, 0, 0);
-    for (size_t i = 0; i < recorder->tallies.count; i++) {
-        wf_tally *tally = &recorder->tallies.items[i];
-        const wf_tally now = tally_of(schedule->order.systems.items[i]);
-        *tally = (wf_tally){now.queued - tally->queued, now.dropped - tally->dropped};
+    for (size_t i = 0; i < recorder->commands.count; i++) {
+        wf_command_counts *counts = &recorder->commands.items[i];
+        const wf_command_counts now = counts_of(schedule->order.systems.items[i]);
+        *counts = (wf_command_counts){now.queued - counts->queued, now.dropped - counts->dropped};
     }
-    wf_trace trace = trace_of(recorder);
+    wf_frame_record trace = trace_of(recorder);
     trace.number = number;
     trace.start_ns = recorder->start_ns;
     trace.duration_ns = end_ns - recorder->start_ns;
-    wf_trace_measure(&trace, recorder->states.items);
+    wf_frame_record_measure(&trace, recorder->states.items);
     recorder->frames_measured++;
     recorder->work_ns += trace.work_ns;
     recorder->span_ns += trace.span_ns;
-    recorder->frames_dropped += wf_history_keep(&recorder->history, &trace);
+    recorder->frames_dropped += wf_history_add(&recorder->history, &trace);
 }
 
 static weft_task task_of(const wf_recorder *recorder, weft_task_kind kind,
@@ -129,7 +130,7 @@ void wf_record_serial_end(wf_recorder *recorder) {
     wf_stopwatch_end(&recorder->serial_watch, &recorder->serial_task, 0);
 }
 
-static wf_record *add_fork(wf_recorder *recorder, size_t count) {
+static wf_task_record *add_fork(wf_recorder *recorder, size_t count) {
     if (!wf_record_make_room(recorder, count, count + 1, 2 * count)) return NULL;
     add_vertex(recorder, 0, 0);
     const size_t first = recorder->vertices.count;
@@ -189,7 +190,7 @@ static void add_tasks(wf_recorder *recorder, const wf_plan *plan) {
     recorder->followers.count = next_follower;
 }
 
-wf_record *wf_record_stage(wf_recorder *recorder, const wf_plan *ungrouped) {
+wf_task_record *wf_record_stage(wf_recorder *recorder, const wf_plan *ungrouped) {
     if (!ungrouped) recorder->dropping = true;
     if (!ungrouped || !wf_record_make_room(recorder, ungrouped->chunk_count, ungrouped->tasks.count,
                                            ungrouped->followers.count + ungrouped->tasks.count))
@@ -198,10 +199,10 @@ wf_record *wf_record_stage(wf_recorder *recorder, const wf_plan *ungrouped) {
     return add_records(recorder, ungrouped->chunk_count);
 }
 
-void wf_recorder_rest(wf_recorder *recorder) {
+void wf_recorder_trim(wf_recorder *recorder) {
     const weft_allocator *allocator = recorder->allocator;
     WF_RELEASE(allocator, &recorder->records);
-    WF_RELEASE(allocator, &recorder->tallies);
+    WF_RELEASE(allocator, &recorder->commands);
     WF_RELEASE(allocator, &recorder->vertices);
     WF_RELEASE(allocator, &recorder->followers);
     WF_RELEASE(allocator, &recorder->states);
@@ -209,10 +210,10 @@ void wf_recorder_rest(wf_recorder *recorder) {
 }
 
 void wf_recorder_release(wf_recorder *recorder) {
-    wf_recorder_rest(recorder);
+    wf_recorder_trim(recorder);
     wf_free(recorder->allocator, recorder->history.memory, recorder->history.size);
     wf_forks_destroy(recorder->forks, recorder->allocator);
     wf_hook_timer_release(&recorder->hooks);
     wf_outline_release(&recorder->outline);
-    wf_outline_release(&recorder->lent_outline);
+    wf_outline_release(&recorder->retired_outline);
 }

@@ -16,8 +16,8 @@ typedef struct wf_recorder wf_recorder;
 /* Where one thread is in a run of tasks. */
 typedef struct wf_stopwatch {
     const wf_recorder *recorder;
-    wf_record *records; /* NULL if the frame is dropped. */
-    bool stolen;        /* Whether the next task begins a job that was stolen. */
+    wf_task_record *records; /* NULL if the frame is dropped. */
+    bool stolen;             /* Whether the next task begins a job that was stolen. */
     uint64_t now_ns;
 } wf_stopwatch;
 
@@ -32,8 +32,8 @@ struct wf_recorder {
     wf_forks *forks; /* NULL unless it has been started. */
     wf_outline outline;
     /* The profile that was last read points into an outline, which a run must not free. */
-    bool outline_is_lent;
-    wf_outline lent_outline; /* Once a run has replaced it. */
+    bool outline_in_use;
+    wf_outline retired_outline; /* Once a run has replaced it. */
 
     /* The frame that is running. */
     bool dropping; /* It has no room, so only the callbacks go on. */
@@ -41,11 +41,11 @@ struct wf_recorder {
     size_t sync;               /* The latest sync point. */
     wf_stopwatch serial_watch; /* On the task that the caller is doing alone. */
     weft_task serial_task;
-    WF_VECTOR(wf_record) records;
-    WF_VECTOR(wf_tally) tallies;
+    WF_VECTOR(wf_task_record) records;
+    WF_VECTOR(wf_command_counts) commands;
     WF_VECTOR(wf_vertex) vertices;
     WF_VECTOR(uint32_t) followers;
-    WF_VECTOR(wf_visit_state) states;
+    WF_VECTOR(wf_vertex_state) states;
 };
 
 static inline bool wf_task_has_system(weft_task_kind kind) {
@@ -79,10 +79,10 @@ bool wf_record_make_room(wf_recorder *recorder, size_t records, size_t vertices,
 bool wf_record_has_room(wf_recorder *recorder, size_t chunks);
 /* Returns the records of the stage's chunks, or NULL. `ungrouped` is NULL if it could not be had.
  */
-wf_record *wf_record_stage(wf_recorder *recorder, const wf_plan *ungrouped);
+wf_task_record *wf_record_stage(wf_recorder *recorder, const wf_plan *ungrouped);
 
 /* Frees what only a running frame needs. */
-void wf_recorder_rest(wf_recorder *recorder);
+void wf_recorder_trim(wf_recorder *recorder);
 void wf_recorder_release(wf_recorder *recorder);
 
 #endif

@@ -28,9 +28,9 @@ typedef struct linker {
     system_list writers, readers; /* That the system being linked is known to follow. */
 } linker;
 
-#define PUSH(state, vector, ...)      \
-    ((state)->outline->heap.failed |= \
-     !WF_PUSH((state)->outline->heap.allocator, vector, __VA_ARGS__))
+#define PUSH(state, vector, ...)        \
+    ((state)->outline->region.failed |= \
+     !WF_PUSH((state)->outline->region.allocator, vector, __VA_ARGS__))
 
 static bool demands(const wf_system *system, wf_key key, wf_filter filter) {
     const weft_query *query = system->query;
@@ -81,8 +81,8 @@ static void link_column(linker *state, const wf_system *later, const wf_term *te
         if (!can_share_with_any(use->system, &state->writers) &&
             !(use->writes && can_share_with_any(use->system, &state->readers))) {
             if (!reason)
-                reason =
-                    wf_heap_text(&state->outline->heap, "rows of %s", wf_type_name(term->type));
+                reason = wf_region_printf(&state->outline->region, "rows of %s",
+                                          wf_type_name(term->type));
             PUSH(state, &state->outline->edges,
                  (weft_edge){wf_system_index(use->system), wf_system_index(later), true, reason});
         }
@@ -100,7 +100,7 @@ static void link_system(linker *state, const wf_system *system) {
         link_column(state, system, term);
         links *latest = &state->latest[term->type->id];
         PUSH(state, &state->uses, (column_use){system, term->writes, *latest});
-        if (state->outline->heap.failed) return;
+        if (state->outline->region.failed) return;
         *latest = (links){state->uses.count, term->writes ? state->uses.count : latest->writer};
     }
 }
@@ -120,15 +120,15 @@ static void link_stages(linker *state, const weft_schedule *schedule) {
 }
 
 void wf_outline_add_row_edges(wf_outline *outline, const weft_schedule *schedule) {
-    const weft_allocator *allocator = outline->heap.allocator;
+    const weft_allocator *allocator = outline->region.allocator;
     const size_t type_count = schedule->world->types.all.count;
-    wf_heap scratch = {.allocator = allocator};
+    wf_region temporary = {.allocator = allocator};
     linker state = {.outline = outline};
-    state.latest = WF_HEAP_ARRAY(&scratch, links, type_count);
-    state.excluded = WF_HEAP_ARRAY(&scratch, bool, type_count);
+    state.latest = WF_REGION_ARRAY(&temporary, links, type_count);
+    state.excluded = WF_REGION_ARRAY(&temporary, bool, type_count);
     if (state.latest && state.excluded) link_stages(&state, schedule);
-    outline->heap.failed |= scratch.failed;
-    wf_heap_release(&scratch);
+    outline->region.failed |= temporary.failed;
+    wf_region_release(&temporary);
     WF_RELEASE(allocator, &state.uses);
     WF_RELEASE(allocator, &state.writers);
     WF_RELEASE(allocator, &state.readers);

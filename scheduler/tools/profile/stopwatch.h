@@ -22,17 +22,17 @@ static inline void wf_stopwatch_start(wf_stopwatch *watch, const weft_task *task
     if (desc->begin || desc->end || !watch->now_ns) watch->now_ns = wf_now_ns();
 }
 
-static inline wf_record wf_stopwatch_stop(wf_stopwatch *watch, const weft_task *task) {
+static inline wf_task_record wf_stopwatch_stop(wf_stopwatch *watch, const weft_task *task) {
     const uint64_t start_ns = watch->now_ns;
     watch->now_ns = wf_now_ns();
-    const wf_record record = {.start_ns = start_ns,
-                              .duration_ns = watch->now_ns - start_ns,
-                              .index = (uint32_t)task->index,
-                              .rows = (uint32_t)task->rows,
-                              .kind = (uint8_t)task->kind,
-                              .worker = (uint8_t)task->worker,
-                              .ran = true,
-                              .stolen = watch->stolen};
+    const wf_task_record record = {.start_ns = start_ns,
+                                   .duration_ns = watch->now_ns - start_ns,
+                                   .index = (uint32_t)task->index,
+                                   .rows = (uint32_t)task->rows,
+                                   .kind = (uint8_t)task->kind,
+                                   .worker = (uint8_t)task->worker,
+                                   .ran = true,
+                                   .stolen = watch->stolen};
     watch->stolen = false;
     const weft_profile_desc *desc = &watch->recorder->desc;
     if (desc->end) desc->end(task, desc->context);
@@ -48,11 +48,11 @@ WF_ALWAYS_INLINE void wf_stopwatch_begin(wf_stopwatch *watch, const weft_task *t
 
 WF_ALWAYS_INLINE void wf_stopwatch_end(wf_stopwatch *watch, const weft_task *task, size_t record) {
     const wf_recorder *recorder = watch->recorder;
-    const wf_record last = wf_stopwatch_stop(watch, task);
+    const wf_task_record last = wf_stopwatch_stop(watch, task);
     if (watch->records) watch->records[record] = last;
     if (!wf_task_has_system(task->kind)) return;
     wf_track *track = &recorder->forks->tracks[task->worker];
-    if (track->open.last_joint && watch->records)
+    if (track->open.last_junction && watch->records)
         wf_forks_note_call(recorder, track,
                            (size_t)(watch->records - recorder->records.items) + record);
     track->open.watch = NULL;

@@ -8,7 +8,7 @@
 
 #include <weft/profile.h>
 
-typedef struct wf_record {
+typedef struct wf_task_record {
     uint64_t start_ns;
     uint64_t duration_ns;
     uint32_t index; /* As in weft_task. */
@@ -19,7 +19,7 @@ typedef struct wf_record {
     bool stolen;
     bool critical;
     bool continues; /* It ends at a fork, and another record has the end of its call. */
-} wf_record;
+} wf_task_record;
 
 /* Records that run in turn. All vertices follow the first, and lead to the last. */
 typedef struct wf_vertex {
@@ -29,40 +29,41 @@ typedef struct wf_vertex {
     uint32_t follower_count;
 } wf_vertex;
 
-typedef struct wf_tally {
+typedef struct wf_command_counts {
     uint64_t queued;
     uint64_t dropped;
-} wf_tally;
+} wf_command_counts;
 
-typedef struct wf_hook_tally {
+typedef struct wf_hook_totals {
     uint64_t spent_ns;
     uint64_t calls;
-} wf_hook_tally;
+} wf_hook_totals;
 
-typedef struct wf_trace {
+typedef struct wf_frame_record {
     uint64_t number;
     uint64_t start_ns, duration_ns, work_ns, span_ns;
-    wf_record *records;
-    wf_tally *tallies;    /* One for each system. */
-    wf_hook_tally *hooks; /* One for each name that had been met by its end. */
+    wf_task_record *records;
+    wf_command_counts *commands; /* One for each system. */
+    wf_hook_totals *hooks;       /* One for each name that had been met by its end. */
     wf_vertex *vertices;
     uint32_t *followers;
-    size_t record_count, tally_count, hook_count, vertex_count, follower_count;
-} wf_trace;
+    size_t record_count, system_count, hook_count, vertex_count, follower_count;
+} wf_frame_record;
 
 /* Scratch for a walk through a trace: one for each vertex. */
-typedef struct wf_visit_state {
+typedef struct wf_vertex_state {
     uint64_t ready_ns;
     uint32_t waits;
     uint32_t cause; /* The vertex that it waited for longest. */
     uint32_t next;  /* In the queue of those that are ready. */
-} wf_visit_state;
+} wf_vertex_state;
 
 /* Sets the work and the span, and marks the critical path. */
-void wf_trace_measure(wf_trace *trace, wf_visit_state *states);
+void wf_frame_record_measure(wf_frame_record *frame, wf_vertex_state *states);
 
 #define WF_MOST_REPLAY_CORES 64
 /* How long the frame would take on `cores`, if each task took as long as it did. */
-uint64_t wf_trace_replay(const wf_trace *trace, unsigned cores, wf_visit_state *states);
+uint64_t wf_frame_record_replay(const wf_frame_record *frame, unsigned cores,
+                                wf_vertex_state *states);
 
 #endif

@@ -10,7 +10,7 @@ static void heal_carriers(weft_view *view) {
         health[i].points++;
 }
 
-static void assert_fetching(const char *machine, uint32_t herds, wf_fetching expected) {
+static void assert_fetching(const char *machine, uint32_t herds, wf_prefetch_mode expected) {
     ASSERT_EQ(setenv("HWLOC_SYNTHETIC", machine, 1), 0);
     fixture_reopen((fixture_desc){.threads = 3});
     spawn_herds(herds, WEFT_TYPE(Cargo));
@@ -22,19 +22,19 @@ static void assert_fetching(const char *machine, uint32_t herds, wf_fetching exp
     SYSTEM(.name = "rowless", .run = idle);
     for (int frame = 0; frame < 4; frame++)
         ASSERT_OK(run_frame());
-    ASSERT_EQ(schedule->stages.items[0].plan.fetching, expected);
+    ASSERT_EQ(schedule->stages.items[0].plan.prefetch, expected);
     for (weft_entity entity = 1; entity <= herds * HERD_ROWS; entity++)
         ASSERT_EQ(health_of(entity), 8);
 }
 
 WORLD_TEST(prefetch, takes_nothing_of_few_rows) {
-    assert_fetching("l3:1(size=65536) core:3 pu:1", HERDS / 4, WF_FETCH_NOTHING);
+    assert_fetching("l3:1(size=65536) core:3 pu:1", HERDS / 4, WF_PREFETCH_NONE);
 }
 
 WORLD_TEST(prefetch, takes_small_archetypes_whole_from_the_shared_cache) {
-    assert_fetching("l3:1(size=8388608) core:3 pu:1", HERDS, WF_FETCH_EXTENTS);
+    assert_fetching("l3:1(size=8388608) core:3 pu:1", HERDS, WF_PREFETCH_EXTENTS);
 }
 
 WORLD_TEST(prefetch, takes_their_heads_from_memory) {
-    assert_fetching("l3:1(size=1048576) core:3 pu:1", HERDS, WF_FETCH_HEADS);
+    assert_fetching("l3:1(size=1048576) core:3 pu:1", HERDS, WF_PREFETCH_HEADS);
 }

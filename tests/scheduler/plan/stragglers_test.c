@@ -26,7 +26,7 @@ static void offer_tasks(uint32_t count) {
 /* `heavy` has a bit for each task, in the order in which they were first offered. */
 static void time_tasks(uint64_t heavy) {
     for (size_t i = 0; i < plan.followers.count; i++)
-        wf_task_took(&tasks[i + 1], heavy >> i & 1 ? HEAVY_NS : LIGHT_NS);
+        wf_task_add_sample(&tasks[i + 1], heavy >> i & 1 ? HEAVY_NS : LIGHT_NS);
 }
 
 static bool sample(uint64_t heavy, unsigned width) {
@@ -65,7 +65,7 @@ Test(hogs, a_task_that_is_slow_once_stays) {
 Test(hogs, a_time_beyond_32_bits_still_counts) {
     offer_tasks(8);
     for (int frame = 0; frame < 2; frame++)
-        wf_task_took(&tasks[4], UINT64_C(1) << 32);
+        wf_task_add_sample(&tasks[4], UINT64_C(1) << 32);
     wf_advance_stragglers(&plan, 2);
     ASSERT_EQ(followers[0], 4);
 }

@@ -21,7 +21,7 @@ static weft_profile made_up = {.frames = &frame,
 /* Returns how much advice there is. The schedule's own heap frees it. */
 static size_t advise(void) {
     read_profile();
-    wf_advise(&made_up, &schedule->profiler->heap, &(wf_outline){0});
+    wf_advise(&made_up, &schedule->profiler->region, &(wf_outline){0});
     return made_up.advice_count;
 }
 

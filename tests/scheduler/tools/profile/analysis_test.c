@@ -9,14 +9,14 @@ typedef uint64_t timing_fn(uint64_t frame, size_t task);
 
 /* Records frames with no plans in them, and lays their tasks end to end with the given times. */
 static const weft_profile *profile_with_times(size_t frames, timing_fn *milliseconds) {
-    static wf_visit_state states[256];
+    static wf_vertex_state states[256];
     run_frames(1);
     START(.frames = frames);
     run_frames(frames);
     wf_recorder *recorder = &schedule->profiler->recorder;
     uint64_t now_ns = recorder->origin_ns;
-    for (wf_kept *kept = recorder->history.oldest; kept; kept = kept->newer) {
-        wf_trace *trace = &kept->trace;
+    for (wf_history_entry *kept = recorder->history.oldest; kept; kept = kept->newer) {
+        wf_frame_record *trace = &kept->frame;
         trace->start_ns = now_ns;
         for (size_t i = 0; i < trace->record_count; i++) {
             trace->records[i].start_ns = now_ns;
@@ -26,7 +26,7 @@ static const weft_profile *profile_with_times(size_t frames, timing_fn *millisec
         }
         trace->duration_ns = now_ns - trace->start_ns;
         cr_assert_leq(trace->vertex_count, LENGTH(states));
-        wf_trace_measure(trace, states);
+        wf_frame_record_measure(trace, states);
     }
     return read_profile();
 }

@@ -5,11 +5,11 @@
 
 enum { MOST = 512, MS = 1000000, START_VERTEX = 0 };
 
-static wf_record records[MOST];
+static wf_task_record records[MOST];
 static wf_vertex vertices[MOST];
 static uint32_t followers[2 * MOST];
-static wf_visit_state states[MOST];
-static wf_trace trace = {
+static wf_vertex_state states[MOST];
+static wf_frame_record trace = {
     .records = records, .vertices = vertices, .followers = followers, .vertex_count = 1};
 
 static struct { uint32_t from, to; } edges[2 * MOST];
@@ -23,7 +23,7 @@ static void add_edge(uint32_t from, uint32_t to) {
 /* To the latest vertex. */
 static void add_record(uint64_t ns) {
     vertices[trace.vertex_count - 1].record_count++;
-    records[trace.record_count++] = (wf_record){.duration_ns = ns, .ran = true};
+    records[trace.record_count++] = (wf_task_record){.duration_ns = ns, .ran = true};
 }
 
 static uint32_t add_task(uint32_t awaited, uint64_t ns) {
@@ -45,11 +45,11 @@ static void measure(void) {
             followers[trace.follower_count++] = last;
         vertices[i].follower_count = (uint32_t)trace.follower_count - vertices[i].first_follower;
     }
-    wf_trace_measure(&trace, states);
+    wf_frame_record_measure(&trace, states);
 }
 
 static uint64_t replay(unsigned cores) {
-    return wf_trace_replay(&trace, cores, states);
+    return wf_frame_record_replay(&trace, cores, states);
 }
 
 /* One fan-out, and then `count` tasks of a millisecond in turn. */
@@ -58,7 +58,7 @@ static uint64_t shared_ns(uint64_t count) {
 }
 
 Test(trace, a_frame_without_tasks_takes_no_time) {
-    wf_trace_measure(&trace, states);
+    wf_frame_record_measure(&trace, states);
     cr_assert(trace.work_ns == 0 && trace.span_ns == 0 && replay(4) == 0);
 }
 

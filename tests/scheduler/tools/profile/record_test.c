@@ -132,22 +132,23 @@ FRAME_TEST(record, an_exclusive_system_is_one_critical_task_on_the_caller) {
 }
 
 /* The recorder's own view of the latest frame. */
-static const wf_trace *latest_trace(void) {
-    return &schedule->profiler->recorder.history.newest->trace;
+static const wf_frame_record *latest_trace(void) {
+    return &schedule->profiler->recorder.history.newest->frame;
 }
 
 /* The span of the latest frame, if its calls took times that follow from the seed alone. */
 static uint64_t span_with_seeded_times(uint64_t seed) {
-    static wf_visit_state states[4096];
-    wf_trace trace = *latest_trace();
+    static wf_vertex_state states[4096];
+    wf_frame_record trace = *latest_trace();
     cr_assert_leq(trace.vertex_count, LENGTH(states));
-    for (wf_record *record = trace.records; record < trace.records + trace.record_count; record++) {
+    for (wf_task_record *record = trace.records; record < trace.records + trace.record_count;
+         record++) {
         record->duration_ns = 0;
         if (record->kind != WEFT_TASK_SYSTEM) continue;
         seed = seed * UINT64_C(6364136223846793005) + 1;
         record->duration_ns = UINT64_C(1) << (seed >> 60);
     }
-    wf_trace_measure(&trace, states);
+    wf_frame_record_measure(&trace, states);
     return trace.span_ns;
 }
 

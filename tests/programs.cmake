@@ -6,8 +6,10 @@ add_executable(frame_torture scheduler/run/torture.c)
 target_link_libraries(frame_torture PRIVATE weft_stress test_base)
 weft_add_test(scheduler/run/torture program frame_torture)
 if(WEFT_SANITIZE MATCHES "thread")
-    weft_add_test(programs/model program weft-stress model --programs 17)
-    weft_add_test(programs/model_further program weft-stress model --seed 18 --programs 17)
+    weft_add_test(programs/model program weft-stress model --programs 20)
+    weft_add_test(programs/model_further program weft-stress model --seed 21 --programs 20)
+    weft_add_test(programs/model_32_threads program
+                  weft-stress model --seed 1001 --programs 10 --threads 32)
     set_tests_properties(programs/model programs/model_further PROPERTIES COST 30)
 else() # The suite stress/model/model runs all those seeds, and more.
     weft_add_test(programs/model program weft-stress model --programs 2)

@@ -14,30 +14,30 @@ static void check_seeds(uint64_t first, uint64_t count, unsigned threads) {
 }
 
 Test(model, agrees_with_weft_on_1_2_3_and_8_threads) {
-    check_seeds(1, 52, 0);
+    check_seeds(1, 100, 0);
 }
 
 /* Those are the seeds that also run under ThreadSanitizer. */
-Test(model, the_first_34_seeds_have_fragmented_and_segmented_worlds) {
+Test(model, the_first_40_seeds_have_fragmented_and_segmented_worlds) {
     size_t digest[SPREAD_SEGMENTED + 1] = {0};
-    for (uint64_t seed = 1; seed <= 34; seed++)
+    for (uint64_t seed = 1; seed <= 40; seed++)
         digest[config_choose(&(struct rng){seed}).spread]++;
     cr_assert(digest[SPREAD_FRAGMENTED] && digest[SPREAD_SEGMENTED]);
 }
 
-Test(model, the_first_34_seeds_use_each_feature_and_leave_it_out) {
+Test(model, the_first_40_seeds_use_each_feature_and_leave_it_out) {
     size_t users[FEATURE_COUNT] = {0};
-    for (uint64_t seed = 1; seed <= 34; seed++) {
+    for (uint64_t seed = 1; seed <= 40; seed++) {
         const struct config config = config_choose(&(struct rng){seed});
         for (size_t i = 0; i < FEATURE_COUNT; i++)
             users[i] += config.uses[i];
     }
     for (size_t i = FEATURE_CORE + 1; i < FEATURE_COUNT; i++)
-        cr_assert(users[i] >= 5 && users[i] <= 29, "feature %zu: %zu programs", i, users[i]);
+        cr_assert(users[i] >= 5 && users[i] <= 35, "feature %zu: %zu programs", i, users[i]);
 }
 
 Test(model, agrees_with_weft_on_many_more_threads_than_cores) {
-    check_seeds(1001, 8, 32);
+    check_seeds(1001, 10, 32);
 }
 
 Test(model, takes_any_seed) {

@@ -16,7 +16,7 @@ WEFT_COMPONENT(Scratch, .transient = true);
 
 typedef enum flaw { SOUND, COUNTS_OUTSIDE, READS_UNDECLARED, READS_STALE, COUNTS_RESOURCE } flaw;
 
-enum { GUNS = 20, FLAWED_GUN = 15, FLAWED_FRAME = 4, FRAMES = 8 };
+enum { GUNS = 200, FLAWED_GUN = 150, FLAWED_FRAME = 4, FRAMES = 8 };
 
 typedef struct program {
     flaw flaw;
@@ -146,7 +146,7 @@ WORLD_TEST(verify_rewind, a_rollback_finds_state_outside_the_world) {
     program flawed = {.flaw = COUNTS_OUTSIDE};
     ASSERT_OK(verify(search(&flawed, 0, 0)));
     ASSERT_FAILS(verify(search(&flawed, 3, 0)), WEFT_ERR_DIVERGED, "frame 4, system \"fire\"",
-                 "the field \"shots\" in \"Gun\" of entity 15 differs after a rollback",
+                 "the field \"shots\" in \"Gun\" of entity 150 differs after a rollback",
                  ".rollback_depth = 3");
     assert_blames_the_gun(WEFT_DIVERGENCE_ROLLBACK);
     ASSERT_EQ(flawed.teardowns, flawed.setups);

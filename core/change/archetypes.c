@@ -19,7 +19,8 @@ static weft_status create_wanted(weft_world *world, const char *function, wf_arc
     const size_t count = world->wanted_types.count;
     wf_sort_pointers(types, count, compare_types);
     for (size_t i = 1; i < count; i++)
-        if (types[i] == types[i - 1]) return wf_refuse_repeat(world, function, &types[i]->own.type);
+        if (types[i] == types[i - 1])
+            return wf_refuse_duplicate_type(world, function, &types[i]->own.type);
     if (catalog->all.count == WEFT_MAX_ARCHETYPES)
         return WF_FAIL(world, WEFT_ERR_LIMIT,
                        "%s: the world is at its limit of %u archetypes; free the empty ones with "

@@ -219,7 +219,7 @@ static weft_status add_value(weft_world *world, const char *function, const wf_s
     const wf_archetype *from = wf_archetype_of(world, slot);
     const wf_column *column = wf_column_of(from, key);
     if (column ? wf_column_set_has(&change->given, key) : wf_column_of(change->to, key) != NULL)
-        return wf_refuse_repeat(world, function, value.type);
+        return wf_refuse_duplicate_type(world, function, value.type);
     if (!column) return wf_archetype_beside(world, function, change->to, type, &change->to);
     wf_column_set_add(&change->given, key);
     if (!column->size || value.data != wf_value_at(wf_place_of(from, slot->row), column))

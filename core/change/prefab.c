@@ -76,7 +76,7 @@ static weft_status deepen(const weft_builder *builder, const wf_transaction *tra
                 if (!copy.data || !wf_copies_deeply(copy.type)) continue;
                 if (!wf_value_copy(builder->world, copy.type, (void *)copy.data,
                                    builder->slots.items[i].data))
-                    return wf_refuse_copy(builder->world, transaction->function, copy.type);
+                    return wf_report_copy_failure(builder->world, transaction->function, copy.type);
                 ++*made;
             }
         }
@@ -166,7 +166,7 @@ static weft_status spawn_lot(const weft_builder *builder, const char *function, 
         const size_t filled = fill_array(world, type, data, builder->slots.items[count].data, rows);
         if (filled == rows) continue;
         wf_values_destroy(world, type, data, filled);
-        status = wf_refuse_copy(world, function, type);
+        status = wf_report_copy_failure(world, function, type);
         break;
     }
     if (status == WEFT_OK)

@@ -147,7 +147,7 @@ static weft_status copy_row(weft_world *world, const char *function, uint32_t or
         column++;
     if (!column->key) return WEFT_OK;
     destroy_copies(world, row, column);
-    return wf_refuse_copy(world, function, &column->type->own.type);
+    return wf_report_copy_failure(world, function, &column->type->own.type);
 }
 
 weft_entity weft_clone(weft_world *world, weft_entity entity) {

@@ -159,7 +159,7 @@ static weft_status record_set(wf_transaction *transaction, weft_entity entity,
     const wf_key key = wf_key_of(values[index].type);
     for (size_t i = 0; i < index; i++)
         if (wf_key_of(values[i].type) == key)
-            return wf_refuse_repeat(world, transaction->function, values[i].type);
+            return wf_refuse_duplicate_type(world, transaction->function, values[i].type);
     if (world->types.any_owning && wf_value_is_stored(world, entity, values[index])) return WEFT_OK;
     return wf_transaction_record(transaction, WF_SET, entity, &values[index], 1);
 }

@@ -35,7 +35,7 @@ static weft_status check_repeat(const weft_world *world, const char *function,
     const weft_type *type = values[index].type;
     for (size_t i = 0; i < index; i++)
         if (strcmp(values[i].type->name, type->name) == 0)
-            return wf_refuse_repeat(world, function, type);
+            return wf_refuse_duplicate_type(world, function, type);
     return WEFT_OK;
 }
 

@@ -65,13 +65,13 @@ void wf_resource_end(weft_world *world, wf_type *type) {
 }
 
 static void begin_making(weft_world *world, wf_type *type) {
-    type->in_making = true;
+    type->initializing = true;
     world->resource_init_depth++;
 }
 
 static void end_making(weft_world *world, wf_type *type) {
     world->resource_init_depth--;
-    type->in_making = false;
+    type->initializing = false;
 }
 
 /* For a resource that is absent or borrowed. */
@@ -124,7 +124,7 @@ static weft_status make_lazily(weft_world *world, const char *function, wf_type 
 
 static weft_status check_demand(const weft_world *world, const char *function,
                                 const weft_type *type, const wf_type *known) {
-    if (known && known->in_making)
+    if (known && known->initializing)
         return WF_FAIL(world, WEFT_ERR_INVALID,
                        "%s: the lazy resource \"%s\" is asked for while its own .init runs; break "
                        "the cycle",

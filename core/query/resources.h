@@ -5,7 +5,7 @@
 #ifndef WF_QUERY_RESOURCES_H
 #define WF_QUERY_RESOURCES_H
 
-#include "core/types/fields.h"
+#include "core/types/compare.h"
 #include "core/types/types.h"
 
 /* Whether a world's resource is a part of its state, as snapshots and files have it. */

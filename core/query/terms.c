@@ -59,7 +59,7 @@ static weft_status check_leaf(const reader *state, const weft_term *leaf, settin
         return REFUSE(state, WEFT_ERR_INVALID, "the type %s term %zu is NULL; name a type",
                       around.depth ? "of a child of" : "of", state->outermost);
     if (wf_key_of(leaf->type) == WF_INVALID_KEY)
-        return wf_report_invalid(state->world, state->subject, leaf->type);
+        return wf_report_invalid_type(state->world, state->subject, leaf->type);
     const char *name = leaf->type->name;
     const size_t access = (size_t)leaf->access;
     if (!access || access >= sizeof meanings / sizeof meanings[0])

@@ -3,7 +3,7 @@
 
 #include "core/base/sort.h"
 #include "core/storage/rows.h"
-#include "core/types/fields.h"
+#include "core/types/compare.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -7,7 +7,7 @@
 #include "core/change/hooks.h"
 #include "core/exec/resources.h"
 #include "core/snapshot/transfer.h"
-#include "core/types/fields.h"
+#include "core/types/compare.h"
 #include "core/types/values.h"
 
 static bool is_owning(const weft_type *type) {

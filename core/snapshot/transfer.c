@@ -151,7 +151,7 @@ weft_status wf_staging_copy(wf_staging_buffer *staging, weft_world *world, const
         made++;
     run->count += made;
     staging->used += made * type->size;
-    return made == count ? WEFT_OK : wf_refuse_copy(world, function, type);
+    return made == count ? WEFT_OK : wf_report_copy_failure(world, function, type);
 }
 
 const void *wf_staging_take(wf_staging_buffer *staging, const weft_type *type, size_t count) {

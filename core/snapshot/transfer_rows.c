@@ -5,7 +5,7 @@
  */
 #include "core/base/sort.h"
 #include "core/snapshot/transfer.h"
-#include "core/types/fields.h"
+#include "core/types/compare.h"
 
 /* What a flush would count as a row's work, when jobs are cut. */
 enum { BYTES_PER_ROW = 128, FEWEST_JOBS = 4 };

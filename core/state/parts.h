@@ -30,9 +30,9 @@ typedef struct wf_types {
     WF_VECTOR(wf_type *) all;
     wf_hash_table by_key;
     wf_hash_table by_name;
-    uint32_t registrations;   /* And other changes to the callbacks of unregistered types. */
-    struct wf_former *former; /* What those replaced, the latest first. */
-    bool any_owning;          /* False as long as no type has been registered with `destroy`. */
+    uint32_t registrations; /* And other changes to the callbacks of unregistered types. */
+    struct wf_replaced_callbacks *replaced; /* For a roll-back, the latest first. */
+    bool any_owning; /* False as long as no type has been registered with `destroy`. */
     bool any_init;
 } wf_types;
 

@@ -34,7 +34,7 @@ static wf_key key_of_valid(const weft_type *type) {
 }
 
 wf_key wf_compute_key(const weft_type *type) {
-    if (!wf_is_valid(type)) return WF_INVALID_KEY;
+    if (!wf_descriptor_is_valid(type)) return WF_INVALID_KEY;
     const wf_key key = key_of_valid(type);
     if (type->cache.owner == type) __atomic_store_n(type->cache.key, key, __ATOMIC_RELAXED);
     return key;

@@ -9,10 +9,11 @@
 /* What a descriptor must be before anything else may look into it. */
 
 /* It looks at no more than WEFT_MAX_FIELDS fields, however the nested types refer to each other. */
-bool wf_is_valid(const weft_type *type);
+bool wf_descriptor_is_valid(const weft_type *type);
 
 /* Says what is wrong with a descriptor that is not. */
-weft_status wf_report_invalid(const weft_world *world, const char *function, const weft_type *type);
+weft_status wf_report_invalid_type(const weft_world *world, const char *function,
+                                   const weft_type *type);
 
 /* A key is a hash of a type's name, layout and features, so it is the same in every world. The key
  * of an unsound descriptor matches no type, and so sends every look-up down the path that reports.

@@ -164,12 +164,12 @@ static flaw inspect(inspection *state, const weft_type *type) {
     return found;
 }
 
-bool wf_is_valid(const weft_type *type) {
+bool wf_descriptor_is_valid(const weft_type *type) {
     return type && is_valid_name(type->name) && inspect(&(inspection){0}, type).status == WEFT_OK;
 }
 
-weft_status wf_report_invalid(const weft_world *world, const char *function,
-                              const weft_type *type) {
+weft_status wf_report_invalid_type(const weft_world *world, const char *function,
+                                   const weft_type *type) {
     if (!type) return WF_FAIL_NULL(world, function, "type");
     if (!is_valid_name(type->name)) return wf_check_name(world, function, "type", type->name);
     flaw found = inspect(&(inspection){0}, type);

@@ -1,155 +1,14 @@
-/* The recursion here ends, since a sound descriptor nests no deeper than WEFT_MAX_DEPTH. */
-/* NOLINTBEGIN(misc-no-recursion) */
+/* Finding a field by its path, and telling the members of a value from its padding. */
 #include "core/types/fields.h"
 
 #include "core/base/hash.h"
+#include "core/base/memory.h"
 #include "core/state/errors.h"
 #include "core/types/descriptor.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
-wf_basis wf_basis_of(const weft_type *type) {
-    if (type->hash) return WF_BY_HASH;
-    if (type->save && type->destroy) return WF_BY_SAVE;
-    if (wf_has_fields(type)) return WF_BY_FIELDS;
-    if (type->kind) return WF_BY_KIND;
-    if (type->plain_bytes || !type->size) return WF_BY_BYTES;
-    /* The bytes of an owning value are addresses or handles, which differ from run to run. */
-    if (type->destroy) return WF_BY_NOTHING;
-    if (type->traits.kind) return WF_BY_KIND;
-    if (type->save) return WF_BY_SAVE;
-    return type->traits.is_pointer || wf_padding_is_known(type) ? WF_BY_BYTES : WF_BY_NOTHING;
-}
-
-/* The type itself or a nested one, or NULL. */
-static const weft_type *find_incomparable(const weft_type *type) {
-    const wf_basis basis = wf_basis_of(type);
-    if (basis != WF_BY_FIELDS) return basis == WF_BY_NOTHING ? type : NULL;
-    for (const weft_field *field = type->fields; field->name; field++) {
-        /* Each deep copy has another address there. */
-        if (field->is_pointer && type->destroy) return type;
-        const weft_type *found = field->type ? find_incomparable(field->type) : NULL;
-        if (found) return found;
-    }
-    return NULL;
-}
-
-bool wf_is_comparable(const weft_type *type) {
-    return !find_incomparable(type);
-}
-
-weft_status wf_check_comparable(const weft_world *world, const char *function,
-                                const weft_type *type) {
-    const weft_type *found = find_incomparable(type);
-    if (!found) return WEFT_OK;
-    const char *within = found == type ? "" : "\" within \"";
-    const char *outermost = found == type ? "" : type->name;
-    if (found->destroy)
-        return WF_FAIL(world, WEFT_ERR_INVALID,
-                       "%s: the type \"%s%s%s\" has .destroy, so its bytes may be addresses and "
-                       "cannot be compared; give it a .hash, or .save and .load, or .fields with "
-                       "no pointer among them",
-                       function, found->name, within, outermost);
-    return WF_FAIL(world, WEFT_ERR_INVALID,
-                   "%s: the type \"%s%s%s\" may have padding, which its compiler or descriptor "
-                   "does not show; " WF_DECLARE_FIELDS,
-                   function, found->name, within, outermost, wf_base_name_length(found),
-                   found->name);
-}
-
-/* The result does not depend on how `save` divides its bytes into pieces. */
-typedef struct digest {
-    uint64_t hash;
-    uint64_t word;
-    uint64_t size;
-} digest;
-
-static bool digest_piece(const void *bytes, size_t size, void *stream) {
-    digest *state = stream;
-    if (!bytes && size) return false;
-    for (size_t i = 0; i < size; i++) {
-        state->word = state->word << 8 | ((const uint8_t *)bytes)[i];
-        if (++state->size % sizeof state->word == 0) state->hash = wf_mix(state->hash, state->word);
-    }
-    return true;
-}
-
-static uint64_t hash_saved(const weft_type *type, const void *value, const weft_type **failed) {
-    digest state = {0};
-    if (!type->save(value, digest_piece, &state, type->context)) *failed = type;
-    return wf_mix(wf_mix(state.hash, state.word), state.size);
-}
-
-static uint64_t hash_field(uint64_t hash, const weft_type *type, const weft_field *field,
-                           const void *value, const weft_type **failed) {
-    const char *member = (const char *)value + field->offset;
-    if (field->kind == WEFT_KIND_STRING) {
-        const size_t length = strnlen(member, field->size);
-        return wf_mix_bytes(wf_mix(hash, length), member, length);
-    }
-    if (!field->type) return wf_mix_unpadded(hash, type, value, field->offset, field->size);
-    for (size_t at = 0; at < field->size; at += field->type->size)
-        hash = wf_hash_value_checked(hash, field->type, member + at, failed);
-    return hash;
-}
-
-uint64_t wf_hash_value_checked(uint64_t hash, const weft_type *type, const void *value,
-                               const weft_type **failed) {
-    if (!type->size) return hash;
-    const wf_basis basis = wf_basis_of(type);
-    if (basis == WF_BY_HASH) return wf_mix(hash, type->hash(value, type->context));
-    if (basis == WF_BY_SAVE) return wf_mix(hash, hash_saved(type, value, failed));
-    if (basis == WF_BY_NOTHING && type->destroy) return hash;
-    if (basis != WF_BY_FIELDS) {
-        const weft_field whole = wf_sole_field(type);
-        return hash_field(hash, type, &whole, value, failed);
-    }
-    for (const weft_field *field = type->fields; field->name; field++)
-        hash = hash_field(hash, type, field, value, failed);
-    return hash;
-}
-
-uint64_t wf_hash_value(uint64_t hash, const weft_type *type, const void *value) {
-    const weft_type *failed;
-    return wf_hash_value_checked(hash, type, value, &failed);
-}
-
-uint64_t wf_hash_field(uint64_t hash, const weft_type *type, const weft_field *field,
-                       const void *value) {
-    const weft_type *failed;
-    return hash_field(hash, type, field, value, &failed);
-}
-
-bool wf_field_equal(const weft_type *type, const weft_field *field, const void *a, const void *b) {
-    const char *left = (const char *)a + field->offset;
-    const char *right = (const char *)b + field->offset;
-    if (field->kind == WEFT_KIND_STRING) return strncmp(left, right, field->size) == 0;
-    if (!field->type) return wf_unpadded_equal(type, a, b, field->offset, field->size);
-    for (size_t at = 0; at < field->size; at += field->type->size)
-        if (!wf_values_equal(field->type, left + at, right + at)) return false;
-    return true;
-}
-
-bool wf_values_equal(const weft_type *type, const void *a, const void *b) {
-    if (!type->size) return true;
-    const wf_basis basis = wf_basis_of(type);
-    if (basis == WF_BY_HASH) return type->hash(a, type->context) == type->hash(b, type->context);
-    if (basis == WF_BY_SAVE) {
-        const weft_type *failed = NULL;
-        const uint64_t first = hash_saved(type, a, &failed);
-        return first == hash_saved(type, b, &failed) && !failed;
-    }
-    if (basis == WF_BY_NOTHING && type->destroy) return true;
-    if (basis != WF_BY_FIELDS) {
-        const weft_field whole = wf_sole_field(type);
-        return wf_field_equal(type, &whole, a, b);
-    }
-    for (const weft_field *field = type->fields; field->name; field++)
-        if (!wf_field_equal(type, field, a, b)) return false;
-    return true;
-}
+/* NOLINTBEGIN(misc-no-recursion): a valid descriptor nests no deeper than WEFT_MAX_DEPTH. */
 
 /* Narrows `field` to the element that `path` begins with, as in "[2]", and returns the rest. */
 static const char *take_index(weft_field *field, const char *path) {
@@ -193,123 +52,144 @@ bool wf_field_find(const weft_type *type, const char *path, weft_field *out) {
 bool weft_field_find(const weft_type *type, const char *path, weft_field *out) {
     weft_status status = WEFT_OK;
     if (wf_key_of(type) == WF_INVALID_KEY)
-        status = wf_report_invalid(NULL, __func__, type);
+        status = wf_report_invalid_type(NULL, __func__, type);
     else if (!path || !out)
         status = WF_FAIL_NULL(NULL, __func__, path ? "place for the field" : "path");
     return status == WEFT_OK && wf_field_find(type, path, out);
 }
 /* NOLINTEND(misc-no-recursion) */
 
-enum { NUMBER_BYTES = 44 };
-
-typedef union number {
-    int8_t i8;
-    int16_t i16;
-    int32_t i32;
-    int64_t i64;
-    uint8_t u8;
-    uint16_t u16;
-    uint32_t u32;
-    uint64_t u64;
-    float f32;
-    double f64;
-} number;
-
-static uint64_t bits_of(number value, size_t size) {
-    return size == 1 ? value.u8 : size == 2 ? value.u16 : size == 4 ? value.u32 : value.u64;
+static size_t lowest_bit(size_t number) {
+    return number & -number;
 }
 
-static int64_t signed_of(number value, size_t size) {
-    return size == 1 ? value.i8 : size == 2 ? value.i16 : size == 4 ? value.i32 : value.i64;
+/* The compiler's code needs the C type's alignment, which `align` may understate. */
+static size_t mask_align(const weft_type *type) {
+    return wf_min(lowest_bit(type->size), WEFT_MAX_ALIGN);
 }
 
-/* Floats show their bits too, since zeros and NaNs can differ in those alone. */
-static void write_number(char text[NUMBER_BYTES], const weft_field *field, const char *bytes) {
-    number value = {0};
-    memcpy(&value, bytes, field->size);
-    const weft_kind kind = field->kind;
-    const uint64_t bits = bits_of(value, field->size);
-    if (kind == WEFT_KIND_F32)
-        (void)snprintf(text, NUMBER_BYTES, "%.9g (0x%08" PRIx64 ")", (double)value.f32, bits);
-    else if (kind == WEFT_KIND_F64)
-        (void)snprintf(text, NUMBER_BYTES, "%.17g (0x%" PRIx64 ")", value.f64, bits);
-    else if (kind == WEFT_KIND_I8 || kind == WEFT_KIND_I16 || kind == WEFT_KIND_I32 ||
-             kind == WEFT_KIND_I64)
-        (void)snprintf(text, NUMBER_BYTES, "%" PRId64, signed_of(value, field->size));
-    else
-        (void)snprintf(text, NUMBER_BYTES, "%" PRIu64, bits);
+size_t wf_padding_size(const weft_type *type) {
+    const weft_type_traits traits = wf_traits_of(type);
+    const bool asks_compiler = traits.clear_padding && !traits.kind && !traits.is_pointer;
+    if (!type->size || (!asks_compiler && !traits.padding)) return 0;
+    return wf_round_up(sizeof(struct weft_padding) + mask_align(type) + type->size,
+                       sizeof(uint64_t));
 }
 
-static void describe_element(wf_value_difference *blame, const weft_field *element, const char *a,
-                             const char *b) {
-    if (element->kind == WEFT_KIND_STRING) {
-        const int shown = element->size < 40 ? (int)element->size : 40;
-        (void)snprintf(blame->how, sizeof blame->how,
-                       "is \"%.*s\" in the first and \"%.*s\" in the second", shown, a, shown, b);
-        return;
+static bool has_padding(const uint8_t *mask, size_t size) {
+    return mask[0] != UINT8_MAX || memcmp(mask, mask + 1, size - 1) != 0;
+}
+
+static bool must_mask(const weft_type *type, const uint8_t *mask) {
+    for (const weft_field *field = type->fields; field && field->name; field++)
+        if (has_padding(mask + field->offset, field->size)) return true;
+    return !wf_has_fields(type) && has_padding(mask, type->size);
+}
+
+const struct weft_padding *wf_padding_copy(void *room, const weft_type *type) {
+    if (!wf_padding_size(type)) return NULL;
+    struct weft_padding *padding = room;
+    *padding = (struct weft_padding){0};
+    uint8_t *mask = (uint8_t *)(padding + 1);
+    mask += -(uintptr_t)mask % mask_align(type);
+    if (type->traits.clear_padding) {
+        type->traits.clear_padding(memset(mask, UINT8_MAX, type->size));
+        if (type->size > WEFT_MAX_MASKED_SIZE_ && has_padding(mask, type->size)) return padding;
+    } else if (wf_padding_is_known(type)) {
+        memcpy(mask, type->traits.padding->mask, type->size);
+    } else {
+        return padding;
     }
-    char texts[2][NUMBER_BYTES];
-    write_number(texts[0], element, a);
-    write_number(texts[1], element, b);
-    (void)snprintf(blame->how, sizeof blame->how, "is %s in the first and %s in the second",
-                   texts[0], texts[1]);
+    *padding = (struct weft_padding){mask, must_mask(type, mask)};
+    return padding;
 }
 
-static void describe_whole(wf_value_difference *blame, const weft_type *type, const char *a,
-                           const char *b) {
-    const wf_basis basis = wf_basis_of(type);
-    if (basis == WF_BY_HASH || basis == WF_BY_SAVE) {
-        (void)snprintf(blame->how, sizeof blame->how, "differs by its .%s",
-                       basis == WF_BY_HASH ? "hash" : "save");
-        return;
+uint64_t wf_mix_unpadded(uint64_t hash, const weft_type *type, const void *value, size_t offset,
+                         size_t size) {
+    const uint8_t *bytes = value;
+    const uint8_t *mask = wf_mask_of(type);
+    if (!mask) return wf_mix_bytes(hash, bytes + offset, size);
+    uint8_t piece[8 * sizeof(uint64_t)]; /* Whole words, so the pieces mix as the whole would. */
+    for (size_t at = offset; at < offset + size; at += sizeof piece) {
+        const size_t length = wf_min(sizeof piece, offset + size - at);
+        for (size_t i = 0; i < length; i++)
+            piece[i] = bytes[at + i] & mask[at + i];
+        hash = wf_mix_bytes(hash, piece, length);
     }
-    const weft_field whole = wf_sole_field(type);
-    if (whole.kind && wf_element_size(&whole) == whole.size) {
-        describe_element(blame, &whole, a, b);
-        return;
-    }
-    size_t byte = 0;
-    while (byte < type->size && wf_unpadded_equal(type, a, b, byte, 1))
-        byte++;
-    (void)snprintf(blame->how, sizeof blame->how, "differs at byte %zu", byte);
+    return hash;
 }
 
-/* Returns the first element that differs, and adds it to the path. */
-static weft_field narrow(wf_value_difference *blame, const weft_type *type, const char *a,
-                         const char *b) {
-    const weft_field *field = type->fields;
-    while (field[1].name && wf_field_equal(type, field, a, b))
-        field++;
-    weft_field element = *field;
-    element.size = wf_element_size(field);
-    size_t index = 0;
-    for (; (index + 1) * element.size < field->size && wf_field_equal(type, &element, a, b);
-         index++)
-        element.offset += element.size;
-    const size_t length = strlen(blame->path);
-    char *end = blame->path + length;
-    const char *dot = length ? "." : "";
-    if (element.size == field->size)
-        (void)snprintf(end, sizeof blame->path - length, "%s%s", dot, field->name);
-    else
-        (void)snprintf(end, sizeof blame->path - length, "%s%s[%zu]", dot, field->name, index);
-    return element;
+bool wf_unpadded_equal(const weft_type *type, const void *a, const void *b, size_t offset,
+                       size_t size) {
+    const uint8_t *left = a;
+    const uint8_t *right = b;
+    const uint8_t *mask = wf_mask_of(type);
+    if (!mask) return memcmp(left + offset, right + offset, size) == 0;
+    for (size_t at = offset; at < offset + size; at++)
+        if ((left[at] & mask[at]) != (right[at] & mask[at])) return false;
+    return true;
 }
 
-wf_value_difference wf_first_difference(const weft_type *type, const void *a, const void *b) {
-    wf_value_difference blame = {0};
-    const char *left = a;
-    const char *right = b;
-    while (wf_basis_of(type) == WF_BY_FIELDS) {
-        const weft_field element = narrow(&blame, type, left, right);
-        left += element.offset;
-        right += element.offset;
-        if (element.kind != WEFT_KIND_STRUCT) {
-            describe_element(&blame, &element, left, right);
-            return blame;
+/* Of the fields and the members left out, the lowest that ends after `offset`, or NULL. */
+static const weft_field *member_after(const weft_type *type, size_t offset) {
+    const weft_field *const lists[] = {type->fields, type->left_out};
+    const weft_field *lowest = NULL;
+    for (size_t i = 0; i < 2; i++)
+        for (const weft_field *each = lists[i]; each && each->name; each++)
+            if (each->offset + each->size > offset && (!lowest || each->offset < lowest->offset))
+                lowest = each;
+    return lowest;
+}
+
+wf_gap wf_next_gap(const weft_type *type, size_t from) {
+    const weft_field *next = member_after(type, from);
+    for (; next && next->offset <= from; next = member_after(type, from))
+        from = next->offset + next->size;
+    return (wf_gap){from, next ? next->offset : type->size};
+}
+
+/* A member may be a struct that was declared by the kind of its numbers, so only its size tells. */
+static size_t greatest_natural_align(const weft_field *member) {
+    return member->type ? member->type->align : lowest_bit(member->size);
+}
+
+/* Whether alignment may come from something other than the declared members' own types: from
+ * _Alignas, or from a struct that is declared by paths. */
+static bool has_hidden_align(const weft_type *type) {
+    const weft_field *const lists[] = {type->fields, type->left_out};
+    size_t greatest = 1;
+    for (size_t i = 0; i < 2; i++) {
+        for (const weft_field *each = lists[i]; each && each->name; each++) {
+            if (strpbrk(each->name, ".[")) return true;
+            greatest = wf_max(greatest, greatest_natural_align(each));
         }
-        type = element.type;
     }
-    describe_whole(&blame, type, left, right);
-    return blame;
+    return greatest < type->align;
+}
+
+/* Padding is shorter than the alignment that it reaches. */
+static bool may_be_padding(const weft_type *type, wf_gap gap) {
+    if (!gap.start) return false;
+    size_t align = wf_min(type->align, lowest_bit(gap.end));
+    if (gap.end < type->size && !has_hidden_align(type))
+        align = wf_min(align, greatest_natural_align(member_after(type, gap.end)));
+    return gap.end - gap.start < align;
+}
+
+static wf_gap without_padding(const weft_type *type, wf_gap gap) {
+    if (!wf_padding_is_known(type)) return may_be_padding(type, gap) ? (wf_gap){0} : gap;
+    const uint8_t *mask = type->traits.padding->mask;
+    while (gap.start < gap.end && !mask[gap.start])
+        gap.start++;
+    while (gap.start < gap.end && !mask[gap.end - 1])
+        gap.end--;
+    return gap;
+}
+
+wf_gap wf_undeclared_member(const weft_type *type) {
+    for (wf_gap gap = wf_next_gap(type, 0); gap.start < gap.end; gap = wf_next_gap(type, gap.end)) {
+        const wf_gap member = without_padding(type, gap);
+        if (member.start < member.end) return member;
+    }
+    return (wf_gap){0};
 }

@@ -18,7 +18,7 @@ weft_status wf_type_look_up(const weft_world *world, const char *function, const
     const wf_key key = wf_key_of(type);
     *found = wf_type_by_key(&world->types, key);
     if (WF_LIKELY(*found)) return WEFT_OK;
-    if (key == WF_INVALID_KEY) return wf_report_invalid(world, function, type);
+    if (key == WF_INVALID_KEY) return wf_report_invalid_type(world, function, type);
     const wf_type *namesake = wf_type_by_name(&world->types, type->name);
     if (!namesake) return WEFT_OK;
     const weft_type *known = &namesake->own.type;
@@ -45,35 +45,36 @@ static size_t record_size(const weft_type *type) {
 
 /* Lazy resources and loads are made by an unregistered type's callbacks too. So a call that fails
  * must give back those that it replaced. */
-typedef struct wf_former {
-    struct wf_former *next;
+typedef struct wf_replaced_callbacks {
+    struct wf_replaced_callbacks *next;
     wf_type *record;
     uint32_t registration;
     wf_descriptor descriptor; /* Its extra bytes follow. */
-} wf_former;
+} wf_replaced_callbacks;
 
 static size_t former_size(const weft_type *type) {
-    return sizeof(wf_former) + wf_descriptor_extra_size(type);
+    return sizeof(wf_replaced_callbacks) + wf_descriptor_extra_size(type);
 }
 
 static bool remember_callbacks(weft_world *world, wf_type *record) {
     wf_types *types = &world->types;
-    wf_former *former = wf_alloc_zeroed(&world->allocator, former_size(&record->own.type));
+    wf_replaced_callbacks *former =
+        wf_alloc_zeroed(&world->allocator, former_size(&record->own.type));
     if (!former) return false;
-    former->next = types->former;
+    former->next = types->replaced;
     former->record = record;
     former->registration = types->registrations++;
     wf_descriptor_copy(&former->descriptor, former + 1, &record->own.type);
-    types->former = former;
+    types->replaced = former;
     return true;
 }
 
 static void drop_former(wf_types *types, const weft_allocator *allocator, uint32_t registrations,
                         bool reinstate) {
-    while (types->former && types->former->registration >= registrations) {
-        wf_former *former = types->former;
+    while (types->replaced && types->replaced->registration >= registrations) {
+        wf_replaced_callbacks *former = types->replaced;
         if (reinstate) wf_descriptor_rebind(&former->record->own, &former->descriptor.type);
-        types->former = former->next;
+        types->replaced = former->next;
         wf_free(allocator, former, former_size(&former->descriptor.type));
     }
 }
@@ -214,7 +215,8 @@ weft_status weft_type_register(weft_world *world, const weft_type *type) {
 weft_status wf_type_check(const weft_world *world, const char *function, const weft_type *type) {
     wf_type *known;
     if (world) return wf_type_look_up(world, function, type, &known);
-    return wf_key_of(type) == WF_INVALID_KEY ? wf_report_invalid(NULL, function, type) : WEFT_OK;
+    return wf_key_of(type) == WF_INVALID_KEY ? wf_report_invalid_type(NULL, function, type)
+                                             : WEFT_OK;
 }
 
 weft_status weft_type_check(const weft_world *world, const weft_type *type) {

@@ -19,7 +19,7 @@ typedef struct wf_type {
     struct wf_type *alias_of; /* Another key of the object that `resource` is in, or NULL. */
     bool borrowed;            /* `resource` is the user's own object. */
     bool set_at_start_up;     /* It had a resource when the world was first run, saved or loaded. */
-    bool in_making;           /* The `init` of its resource is running. */
+    bool initializing;        /* The `init` of its resource is running. */
     /* Terms of systems that change the game, which read its components, and its resource. */
     int game_readers[2];
     void *spare;     /* Holds an owning value between its replacement and its end. */

@@ -95,7 +95,8 @@ void wf_value_replace(weft_world *world, const wf_type *type, void *value, const
     if (owning) wf_value_destroy(world, &type->own.type, type->spare);
 }
 
-weft_status wf_refuse_repeat(const weft_world *world, const char *function, const weft_type *type) {
+weft_status wf_refuse_duplicate_type(const weft_world *world, const char *function,
+                                     const weft_type *type) {
     return WF_FAIL(world, WEFT_ERR_INVALID,
                    "%s: the type \"%s\" is given twice; an entity has one value of each type",
                    function, type->name);

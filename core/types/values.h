@@ -34,8 +34,8 @@ static inline weft_status wf_check_copyable(const weft_world *world, const char 
                    type->name);
 }
 
-static inline weft_status wf_refuse_copy(const weft_world *world, const char *function,
-                                         const weft_type *type) {
+static inline weft_status wf_report_copy_failure(const weft_world *world, const char *function,
+                                                 const weft_type *type) {
     return WF_FAIL(world, WEFT_ERR_NO_MEMORY,
                    "%s: the .copy of the type \"%s\" failed; free some memory and try again",
                    function, type->name);
@@ -73,7 +73,8 @@ void wf_values_discard(weft_world *world, const weft_value *values, size_t count
 /* Overwrites a stored value with `data`, which may be NULL, the value itself, or owned by it. */
 void wf_value_replace(weft_world *world, const wf_type *type, void *value, const void *data);
 
-weft_status wf_refuse_repeat(const weft_world *world, const char *function, const weft_type *type);
+weft_status wf_refuse_duplicate_type(const weft_world *world, const char *function,
+                                     const weft_type *type);
 
 /* Checks pointers and counts, but not yet the types, and adds up the rows. */
 weft_status wf_check_lots(const weft_world *world, const char *function, const weft_lot *lots,

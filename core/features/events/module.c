@@ -4,6 +4,7 @@
 #include "core/snapshot/diff.h"
 #include "core/snapshot/file/sections.h"
 #include "core/snapshot/transfer.h"
+#include "core/types/compare.h"
 #include "core/types/values.h"
 
 #include <inttypes.h>
@@ -241,10 +242,10 @@ static bool read_backlog(wf_file_reader *reader, wf_input *in, const wf_stored_t
     wf_input values = wf_read_span(in, 8);
     if (!wf_input_ok(in) || !wf_is_loaded(stored) || !count) return wf_input_ok(in);
     const weft_type *type = &stored->type->own.type;
-    if (!wf_charge(reader, count, type->size + sizeof(weft_entity))) return false;
+    if (!wf_count_memory(reader, count, type->size + sizeof(weft_entity))) return false;
     event_backlog *backlog = backlog_for(reader->image, stored->type);
     if (!backlog || !wf_event_buffer_reserve(&backlog->log, &reader->image->allocator, type, count))
-        return wf_reject_for_memory(in->outcome);
+        return wf_reject_for_memory(in->failure);
     wf_event_span *events = &backlog->log.held;
     wf_copy_numbers(events->to, addressees, sizeof(weft_entity), count);
     while (events->count < count) {

@@ -1,7 +1,7 @@
 #include "core/base/hash.h"
 #include "core/base/sort.h"
 #include "core/features/events/events.h"
-#include "core/types/fields.h"
+#include "core/types/compare.h"
 
 #include <stdlib.h>
 

@@ -6,6 +6,7 @@
 #include "core/snapshot/file/sections.h"
 #include "core/snapshot/transfer.h"
 #include "core/storage/hierarchy.h"
+#include "core/types/compare.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -224,7 +225,7 @@ static void write_section(wf_file_writer *writer) {
     wf_output *out = writer->out;
     node_list sorted = {0};
     if (!sort_nodes(writer->image, &sorted)) {
-        wf_reject_for_memory(out->outcome);
+        wf_reject_for_memory(out->failure);
         return;
     }
     size_t parents = 0;
@@ -252,12 +253,12 @@ static bool read_family(const wf_file_reader *reader, wf_input *in) {
     wf_parent_node *parent = node_of(reader, wf_read_number(in, 8));
     wf_input children = wf_read_span(in, 8);
     if (!parent || parent->first_child || !children.left)
-        return wf_reject_malformed(in->outcome, "a parent is dead, childless or listed twice");
+        return wf_reject_malformed(in->failure, "a parent is dead, childless or listed twice");
     wf_parent_node *last = NULL;
     do {
         wf_parent_node *child = node_of(reader, wf_read_number(&children, 8));
         if (!child || child->parent)
-            return wf_reject_malformed(in->outcome, "a child is dead, or listed twice");
+            return wf_reject_malformed(in->failure, "a child is dead, or listed twice");
         child->parent = parent->entity;
         child->previous = last ? last->entity : WEFT_NO_ENTITY;
         *(last ? &last->next : &parent->first_child) = child->entity;
@@ -287,11 +288,11 @@ static bool read_section(wf_file_reader *reader, wf_input *in) {
     const size_t count = wf_read_count(in, 4, LEAST_FAMILY_BYTES);
     const size_t most_nodes = wf_min(reader->ids.count, in->left / sizeof(weft_entity));
     if (!WF_RESERVE(&image->allocator, &part_of(image)->links, most_nodes))
-        return wf_reject_for_memory(in->outcome);
+        return wf_reject_for_memory(in->failure);
     for (size_t i = 0; i < count; i++)
         if (!read_family(reader, in)) return false;
     return count_rooted(reader) == part_of(image)->links.count ||
-           wf_reject_malformed(in->outcome, "its parents form a cycle");
+           wf_reject_malformed(in->failure, "its parents form a cycle");
 }
 
 const wf_module_type wf_hierarchy_module = {.trim = trim,

@@ -272,11 +272,11 @@ static bool read_section(wf_file_reader *reader, wf_input *in) {
         wf_stored_type *stored = wf_read_type_number(reader, in, NULL);
         wf_input bytes = wf_read_span(in, 8);
         if (!stored || !wf_input_ok(in)) return false;
-        if (stored->has_resource) return wf_reject_malformed(in->outcome, "a resource comes twice");
+        if (stored->has_resource) return wf_reject_malformed(in->failure, "a resource comes twice");
         stored->has_resource = true;
         if (!wf_is_loaded(stored)) continue;
         void *value = add_resource(reader->image, stored->type);
-        if (!value) return wf_reject_for_memory(in->outcome);
+        if (!value) return wf_reject_for_memory(in->failure);
         if (!wf_load_value(reader, &bytes, stored, value) || !wf_read_end(&bytes)) return false;
     }
     return true;

@@ -3,7 +3,7 @@
 #include "core/base/sort.h"
 #include "core/query/query.h"
 #include "core/storage/rows.h"
-#include "core/types/fields.h"
+#include "core/types/compare.h"
 #include "core/types/values.h"
 
 static const weft_type *type_of(const wf_shadow *shadow) {

@@ -3,7 +3,7 @@
 #include "core/exec/access.h"
 #include "core/features/trackers/shadow.h"
 #include "core/query/effects.h"
-#include "core/types/fields.h"
+#include "core/types/compare.h"
 #include "core/types/values.h"
 
 struct weft_tracker {

@@ -16,18 +16,18 @@
 
 enum { MOST_DRAFTS = 10000, MOST_AT_ONCE = 1 << 30, PERMISSIONS = 0777 };
 
-static bool refused(wf_outcome *outcome, int error, const char *step, const char *fix) {
+static bool refused(wf_failure *failure, int error, const char *step, const char *fix) {
     char room[128] = "";
 #ifdef __GLIBC__
     const char *reason = strerror_r(error, room, sizeof room);
 #else
     const char *reason = strerror_r(error, room, sizeof room) == 0 ? room : "unknown error";
 #endif
-    return wf_reject(outcome, WEFT_ERR_OS, "%s: %s; %s", step, reason, fix);
+    return wf_reject(failure, WEFT_ERR_OS, "%s: %s; %s", step, reason, fix);
 }
 
-static bool refused_writer(wf_outcome *outcome, const char *step) {
-    return refused(outcome, errno, step,
+static bool refused_writer(wf_failure *failure, const char *step) {
+    return refused(failure, errno, step,
                    "nothing was replaced, so check the path, its permissions and the free space");
 }
 
@@ -40,21 +40,21 @@ typedef struct destination {
     mode_t permissions;
 } destination;
 
-static bool find_destination(destination *to, const char *path, wf_outcome *outcome) {
+static bool find_destination(destination *to, const char *path, wf_failure *failure) {
     struct stat status;
     to->exists = stat(path, &status) == 0;
     if (!to->exists && (errno != ENOENT || strlen(path) >= sizeof to->path))
-        return refused_writer(outcome, "cannot look at the path");
+        return refused_writer(failure, "cannot look at the path");
     if (!to->exists && lstat(path, &status) == 0)
-        return wf_reject(outcome, WEFT_ERR_OS,
+        return wf_reject(failure, WEFT_ERR_OS,
                          "the path is a symbolic link to a file that is not there; name that "
                          "file, or remove the link");
     if (to->exists && !S_ISREG(status.st_mode))
-        return wf_reject(outcome, WEFT_ERR_INVALID,
+        return wf_reject(failure, WEFT_ERR_INVALID,
                          "the path is a folder, a device or a pipe; name a regular file, or use "
                          "weft_world_save_with");
     if (to->exists && (access(path, W_OK) != 0 || !realpath(path, to->path)))
-        return refused_writer(outcome, "cannot write to the file");
+        return refused_writer(failure, "cannot write to the file");
     if (to->exists)
         to->permissions = status.st_mode & PERMISSIONS;
     else
@@ -65,7 +65,7 @@ static bool find_destination(destination *to, const char *path, wf_outcome *outc
     if (slash) *slash = '\0';
     const char *folder = !slash ? "." : slash == to->path ? "/" : to->path;
     to->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return to->folder >= 0 || refused_writer(outcome, "cannot open the file's folder");
+    return to->folder >= 0 || refused_writer(failure, "cannot open the file's folder");
 }
 
 typedef enum claim { CLAIMED, TAKEN, NO_LOCKS } claim;
@@ -141,29 +141,29 @@ static bool write_all(int descriptor, const uint8_t *bytes, size_t size) {
 }
 
 static bool replace_by_transaction(const wf_output *file, const destination *to) {
-    wf_outcome *outcome = file->outcome;
+    wf_failure *failure = file->failure;
     char name[64];
     const int transaction = create_transaction(to, name, sizeof name);
-    if (transaction < 0) return refused_writer(outcome, "cannot create a file in the folder");
+    if (transaction < 0) return refused_writer(failure, "cannot create a file in the folder");
     /* Undoes the umask. Some file systems have no permissions to set. */
     if (to->exists) (void)fchmod(transaction, to->permissions);
     if (!write_all(transaction, file->bytes.items, file->bytes.count) || fsync(transaction) != 0)
-        refused_writer(outcome, "cannot write the file");
-    if (outcome->status == WEFT_OK && renameat(to->folder, name, to->folder, to->name) != 0)
-        refused_writer(outcome, "cannot put the file in place");
-    if (outcome->status != WEFT_OK) (void)unlinkat(to->folder, name, 0);
+        refused_writer(failure, "cannot write the file");
+    if (failure->status == WEFT_OK && renameat(to->folder, name, to->folder, to->name) != 0)
+        refused_writer(failure, "cannot put the file in place");
+    if (failure->status != WEFT_OK) (void)unlinkat(to->folder, name, 0);
     /* Last, since it ends the lock. fsync has told of any failure to write. */
     (void)close(transaction);
-    if (outcome->status != WEFT_OK) return false;
+    if (failure->status != WEFT_OK) return false;
     /* EINVAL: this file system does not sync folders. */
     return fsync(to->folder) == 0 || errno == EINVAL ||
-           refused(outcome, errno, "cannot sync the file's folder",
+           refused(failure, errno, "cannot sync the file's folder",
                    "the new file is in place, but a power cut may bring the old one back");
 }
 
 bool wf_disk_replace(const wf_output *file, const char *path) {
     destination to = {.folder = -1};
-    if (!find_destination(&to, path, file->outcome)) return false;
+    if (!find_destination(&to, path, file->failure)) return false;
     remove_abandoned_drafts(to.folder); /* First, since they may be what fills the disk. */
     const bool replaced = replace_by_transaction(file, &to);
     (void)close(to.folder);
@@ -172,7 +172,7 @@ bool wf_disk_replace(const wf_output *file, const char *path) {
 
 typedef struct source {
     int descriptor;
-    wf_outcome *outcome;
+    wf_failure *failure;
 } source;
 
 static size_t read_some(void *bytes, size_t capacity, void *stream) {
@@ -182,19 +182,19 @@ static size_t read_some(void *bytes, size_t capacity, void *stream) {
         got = read(from->descriptor, bytes, wf_min(capacity, MOST_AT_ONCE));
     while (got < 0 && errno == EINTR);
     if (got >= 0) return (size_t)got;
-    refused(from->outcome, errno, "cannot read the file", "check the path and the disk");
+    refused(from->failure, errno, "cannot read the file", "check the path and the disk");
     return 0;
 }
 
 bool wf_disk_receive(wf_output *file, const char *path, size_t limit) {
-    source from = {open(path, O_RDONLY | O_CLOEXEC), file->outcome};
+    source from = {open(path, O_RDONLY | O_CLOEXEC), file->failure};
     if (from.descriptor < 0)
-        return refused(file->outcome, errno, "cannot open the file",
+        return refused(file->failure, errno, "cannot open the file",
                        "check the path and its permissions");
     char further;
     if (wf_envelope_receive(file, read_some, &from, limit) && read_some(&further, 1, &from))
-        wf_reject(file->outcome, WEFT_ERR_FORMAT,
+        wf_reject(file->failure, WEFT_ERR_FORMAT,
                   "the file is damaged: it has bytes after its checksum; get another copy");
     (void)close(from.descriptor);
-    return file->outcome->status == WEFT_OK;
+    return file->failure->status == WEFT_OK;
 }

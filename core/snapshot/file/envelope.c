@@ -44,11 +44,11 @@ static bool receive(wf_output *file, weft_read_fn *read, void *stream, uint64_t 
         const size_t wanted = size - count < SIZE_MAX ? (size_t)(size - count) : SIZE_MAX;
         if (count == file->bytes.capacity &&
             !WF_RESERVE(file->allocator, &file->bytes, count + wf_min(wanted, FIRST_READ)))
-            return wf_reject_for_memory(file->outcome);
+            return wf_reject_for_memory(file->failure);
         const size_t room = wf_min(wanted, file->bytes.capacity - count);
         got = read(file->bytes.items + count, room, stream);
         if (got > room)
-            return wf_reject(file->outcome, WEFT_ERR_INVALID,
+            return wf_reject(file->failure, WEFT_ERR_INVALID,
                              "the .read callback says that it gave more bytes than there was room "
                              "for; have it return 0 when it fails");
     }
@@ -63,25 +63,25 @@ static bool check_header(const wf_output *file) {
     const uint8_t *header = file->bytes.items;
     const size_t count = file->bytes.count;
     if (memcmp(header, magic, wf_min(count, sizeof magic)) != 0)
-        return wf_reject(file->outcome, WEFT_ERR_FORMAT,
+        return wf_reject(file->failure, WEFT_ERR_FORMAT,
                          "this is not a Weft file, as its first bytes show; give one that "
                          "weft_world_save wrote, and copy it in binary mode");
     if (count < WF_HEADER_SIZE)
-        return wf_reject(file->outcome, WEFT_ERR_FORMAT,
+        return wf_reject(file->failure, WEFT_ERR_FORMAT,
                          "the file is truncated: it ends after %zu bytes, within its header; get a "
                          "whole copy",
                          count);
     if (!is_intact(header, HEADER_CHECKSUM_AT))
-        return wf_reject(file->outcome, WEFT_ERR_FORMAT,
+        return wf_reject(file->failure, WEFT_ERR_FORMAT,
                          "the file is damaged: its header's checksum is wrong; get another copy");
     const uint64_t version = wf_number_at(header + VERSION_AT, 4);
     if (version > WEFT_FILE_VERSION)
-        return wf_reject(file->outcome, WEFT_ERR_FORMAT,
+        return wf_reject(file->failure, WEFT_ERR_FORMAT,
                          "the file is newer than this library: it has format version %" PRIu64
                          ", and the latest known here is %d; update Weft",
                          version, WEFT_FILE_VERSION);
     if (!version || wf_number_at(header + SIZE_AT, 8) < WF_HEADER_SIZE + WF_CHECKSUM_SIZE)
-        return wf_reject_malformed(file->outcome, "its version or size is too low");
+        return wf_reject_malformed(file->failure, "its version or size is too low");
     return true;
 }
 
@@ -89,18 +89,18 @@ bool wf_envelope_receive(wf_output *file, weft_read_fn *read, void *stream, size
     if (!receive(file, read, stream, WF_HEADER_SIZE) || !check_header(file)) return false;
     const uint64_t size = wf_number_at(file->bytes.items + SIZE_AT, 8);
     if (limit && size > limit)
-        return wf_reject(file->outcome, WEFT_ERR_LIMIT,
+        return wf_reject(file->failure, WEFT_ERR_LIMIT,
                          "the file has %" PRIu64 " bytes, which passes the .size_limit of %zu; "
                          "raise that, if you trust the file",
                          size, limit);
     if (!receive(file, read, stream, size)) return false;
     if (file->bytes.count < size)
-        return wf_reject(file->outcome, WEFT_ERR_FORMAT,
+        return wf_reject(file->failure, WEFT_ERR_FORMAT,
                          "the file is truncated: it ends after %zu of %" PRIu64
                          " bytes; get a whole copy",
                          file->bytes.count, size);
     if (!is_intact(file->bytes.items, file->bytes.count - WF_CHECKSUM_SIZE))
-        return wf_reject(file->outcome, WEFT_ERR_FORMAT,
+        return wf_reject(file->failure, WEFT_ERR_FORMAT,
                          "the file is damaged: its checksum is wrong; get another copy");
     return true;
 }
@@ -108,9 +108,9 @@ bool wf_envelope_receive(wf_output *file, weft_read_fn *read, void *stream, size
 bool wf_sections_find(const wf_output *file, const char *const *names, wf_input *sections,
                       size_t count) {
     wf_input in = {file->bytes.items + WF_HEADER_SIZE,
-                   file->bytes.count - WF_HEADER_SIZE - WF_CHECKSUM_SIZE, file->outcome};
+                   file->bytes.count - WF_HEADER_SIZE - WF_CHECKSUM_SIZE, file->failure};
     for (size_t i = 0; i < count; i++)
-        sections[i] = (wf_input){.outcome = file->outcome};
+        sections[i] = (wf_input){.failure = file->failure};
     while (in.left && wf_input_ok(&in)) {
         wf_name name;
         wf_read_name(&in, &name);
@@ -120,11 +120,11 @@ bool wf_sections_find(const wf_output *file, const char *const *names, wf_input 
         while (i < count && strcmp(names[i], name.text) != 0)
             i++;
         if (i < count && sections[i].next)
-            wf_reject_malformed(in.outcome, "a section comes twice");
+            wf_reject_malformed(in.failure, "a section comes twice");
         else if (i < count)
             sections[i] = contents;
         else if (required)
-            wf_reject(in.outcome, WEFT_ERR_FORMAT,
+            wf_reject(in.failure, WEFT_ERR_FORMAT,
                       "the file is newer than this library: it cannot be loaded without its "
                       "section \"%s\"; update Weft",
                       name.text);

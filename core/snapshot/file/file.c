@@ -19,7 +19,7 @@ static bool counters_are_valid(const wf_image *image) {
 
 static void write_counters(wf_file_writer *writer) {
     if (!counters_are_valid(writer->image))
-        wf_reject(writer->out->outcome, WEFT_ERR_LIMIT,
+        wf_reject(writer->out->failure, WEFT_ERR_LIMIT,
                   "the world has run out of ids or change stamps, so the file could not be "
                   "loaded; make a new world");
     wf_write_number(writer->out, 8, writer->image->next_id);
@@ -30,7 +30,7 @@ static bool read_counters(wf_file_reader *reader, wf_input *in) {
     reader->image->next_id = wf_read_number(in, 8);
     reader->image->now = wf_read_number(in, 8);
     return counters_are_valid(reader->image) ||
-           wf_reject_malformed(in->outcome, "its next id or its present stamp is out of range");
+           wf_reject_malformed(in->failure, "its next id or its present stamp is out of range");
 }
 
 static void write_saved_state(wf_file_writer *writer) {
@@ -53,10 +53,10 @@ static bool read_saved_state(wf_file_reader *reader, wf_input *in) {
         const uint64_t key = wf_read_number(in, 8);
         const size_t count = wf_read_count(in, 8, sizeof(uint64_t));
         if ((i && key <= previous) || !wf_input_ok(in))
-            return wf_reject_malformed(in->outcome, "its ledger is out of order");
+            return wf_reject_malformed(in->failure, "its ledger is out of order");
         previous = key;
         uint64_t *words = wf_saved_state_add(&image->saved_state, &image->allocator, key, count);
-        if (!words) return wf_reject_for_memory(in->outcome);
+        if (!words) return wf_reject_for_memory(in->failure);
         for (size_t k = 0; k < count; k++)
             words[k] = wf_read_number(in, 8);
     }
@@ -104,12 +104,12 @@ static void unseal(weft_world *world, wf_discard_scope discard_scope) {
 }
 
 static weft_status report(const weft_world *world, const char *function, const char *path,
-                          const wf_outcome *outcome) {
-    if (outcome->status == WEFT_OK) return WEFT_OK;
-    if (!path) return WF_FAIL(world, outcome->status, "%s: %s", function, outcome->text);
+                          const wf_failure *failure) {
+    if (failure->status == WEFT_OK) return WEFT_OK;
+    if (!path) return WF_FAIL(world, failure->status, "%s: %s", function, failure->text);
     const size_t cut = strlen(path) - wf_min(strlen(path), WEFT_MAX_NAME);
-    return WF_FAIL(world, outcome->status, "%s: \"%s%s\": %s", function, cut ? "..." : "",
-                   path + cut, outcome->text);
+    return WF_FAIL(world, failure->status, "%s: \"%s%s\": %s", function, cut ? "..." : "",
+                   path + cut, failure->text);
 }
 
 static bool write_image(wf_output *out, const wf_image *image) {
@@ -117,14 +117,14 @@ static bool write_image(wf_output *out, const wf_image *image) {
     section sections[MOST_SECTIONS];
     const size_t count = list_sections(image, sections);
     wf_envelope_begin(out);
-    for (size_t i = 0; i < count && out->outcome->status == WEFT_OK; i++) {
+    for (size_t i = 0; i < count && out->failure->status == WEFT_OK; i++) {
         const size_t start = wf_section_begin(out, sections[i].name);
         sections[i].write(&writer);
         wf_section_end(out, start);
     }
     wf_envelope_end(out);
     WF_RELEASE(out->allocator, &writer.types);
-    return out->outcome->status == WEFT_OK;
+    return out->failure->status == WEFT_OK;
 }
 
 static weft_status save(weft_world *world, const char *function, const weft_save_desc *desc) {
@@ -139,19 +139,19 @@ static weft_status save(weft_world *world, const char *function, const weft_save
         wf_image_release(&image, world);
         return status;
     }
-    wf_outcome outcome = {.status = WEFT_OK};
-    wf_output file = {.allocator = &world->allocator, .outcome = &outcome};
+    wf_failure failure = {.status = WEFT_OK};
+    wf_output file = {.allocator = &world->allocator, .failure = &failure};
     const wf_discard_scope discard_scope = seal(world);
     const bool made = write_image(&file, &image);
     wf_image_release(&image, world);
     if (made && path) wf_disk_replace(&file, path);
     if (made && !path && !desc->write(file.bytes.items, file.bytes.count, desc->stream))
-        wf_reject(&outcome, WEFT_ERR_OS,
+        wf_reject(&failure, WEFT_ERR_OS,
                   "the write callback failed; drop what it took, and save again");
     unseal(world, discard_scope);
     WF_RELEASE(&world->allocator, &file.bytes);
-    if (outcome.status == WEFT_OK) wf_resources_end_start_up(world);
-    return report(world, function, path, &outcome);
+    if (failure.status == WEFT_OK) wf_resources_end_start_up(world);
+    return report(world, function, path, &failure);
 }
 
 weft_status weft_world_save(weft_world *world, const char *path) {
@@ -171,9 +171,9 @@ weft_status weft_world_save_with(weft_world *world, const weft_save_desc *desc) 
     return save(world, __func__, desc);
 }
 
-bool wf_charge(wf_file_reader *reader, uint64_t count, uint64_t size) {
+bool wf_count_memory(wf_file_reader *reader, uint64_t count, uint64_t size) {
     if (count > (reader->limit - reader->charged) / size)
-        return wf_reject(reader->outcome, WEFT_ERR_LIMIT,
+        return wf_reject(reader->failure, WEFT_ERR_LIMIT,
                          "the file's rows and events would take more than %" PRIu64
                          " bytes; set a higher .size_limit, if you trust the file",
                          reader->limit);
@@ -191,7 +191,7 @@ static void read_sections(wf_file_reader *reader, const wf_output *file) {
     bool ok = wf_sections_find(file, names, contents, count);
     for (size_t i = 0; ok && i < count; i++)
         ok = contents[i].next ? sections[i].read(reader, &contents[i]) && wf_read_end(&contents[i])
-                              : wf_reject_malformed(file->outcome, "a section is missing");
+                              : wf_reject_malformed(file->failure, "a section is missing");
 }
 
 /* Transient values take no room in a file, so its size is no bound on a sound one's rows. A path
@@ -208,14 +208,14 @@ static void read_image(weft_world *world, const weft_load_desc *desc, const wf_o
     wf_file_reader reader = {
         .world = world,
         .image = image,
-        .outcome = file->outcome,
+        .failure = file->failure,
         .skips_unknown = desc->skip_unknown_types,
         .limit = memory_limit(desc, file),
         .patterns = {.allocator = allocator, .skips_unknown = desc->skip_unknown_fields}};
     if (wf_image_add_parts(image, world) && wf_entities_init(&reader.ids, allocator))
         read_sections(&reader, file);
     else
-        wf_reject_for_memory(file->outcome);
+        wf_reject_for_memory(file->failure);
     image->saved_state.skips_unknown = desc->skip_unknown_types;
     wf_entities_release(&reader.ids, allocator);
     WF_RELEASE(allocator, &reader.patterns.all);
@@ -223,23 +223,23 @@ static void read_image(weft_world *world, const weft_load_desc *desc, const wf_o
 }
 
 static weft_status load(weft_world *world, const char *function, const weft_load_desc *desc) {
-    wf_outcome outcome = {.status = WEFT_OK};
-    wf_output file = {.allocator = &world->allocator, .outcome = &outcome};
+    wf_failure failure = {.status = WEFT_OK};
+    wf_output file = {.allocator = &world->allocator, .failure = &failure};
     wf_image image = wf_image_empty(&world->allocator);
     const wf_discard_scope discard_scope = seal(world);
     if (desc->path ? wf_disk_receive(&file, desc->path, desc->size_limit)
                    : wf_envelope_receive(&file, desc->read, desc->stream, desc->size_limit))
         read_image(world, desc, &file, &image);
     wf_image second = wf_image_empty(&world->allocator);
-    const bool twice = outcome.status == WEFT_OK && wf_load_needs_second_image(world, &image);
+    const bool twice = failure.status == WEFT_OK && wf_load_needs_second_image(world, &image);
     if (twice) read_image(world, desc, &file, &second);
     unseal(world, discard_scope);
     WF_RELEASE(&world->allocator, &file.bytes);
 
     const weft_status status =
-        outcome.status == WEFT_OK
+        failure.status == WEFT_OK
             ? wf_image_move_in(&image, twice ? &second : NULL, world, function)
-            : report(world, function, desc->path, &outcome);
+            : report(world, function, desc->path, &failure);
     wf_image_release(&second, world);
     wf_image_release(&image, world);
     return status;

@@ -20,9 +20,9 @@ wf_form wf_form_of(const weft_type *type) {
     return !type->size || type->transient ? WF_FORM_EMPTY : wf_nested_form_of(type);
 }
 
-static bool reject_formless(wf_outcome *outcome, const wf_field_trail *trail,
+static bool reject_formless(wf_failure *failure, const wf_field_trail *trail,
                             const weft_type *type) {
-    return wf_reject_at(outcome, WEFT_ERR_INVALID, trail,
+    return wf_reject_at(failure, WEFT_ERR_INVALID, trail,
                         "has %s but no .save, so its bytes may be addresses; give it .save and "
                         ".load%s",
                         type->destroy ? ".destroy" : ".hash",
@@ -30,22 +30,22 @@ static bool reject_formless(wf_outcome *outcome, const wf_field_trail *trail,
 }
 
 /* Refuses a type whose values would not come back whole in another process or version. */
-static bool check_saveable(wf_outcome *outcome, const wf_field_trail *trail, const weft_type *type,
+static bool check_saveable(wf_failure *failure, const wf_field_trail *trail, const weft_type *type,
                            wf_form form) {
-    if (form == WF_FORM_NONE) return reject_formless(outcome, trail, type);
+    if (form == WF_FORM_NONE) return reject_formless(failure, trail, type);
     if ((form == WF_FORM_BYTES || form == WF_FORM_KIND) && type->traits.is_pointer)
-        return wf_reject_at(outcome, WEFT_ERR_INVALID, trail,
+        return wf_reject_at(failure, WEFT_ERR_INVALID, trail,
                             "is a pointer, which means nothing to another process; give \"%s\" "
                             ".save and .load%s",
                             type->name, trail->outer ? "" : ", or mark it .transient");
     if (form == WF_FORM_BYTES && !type->plain_bytes)
-        return wf_reject_at(outcome, WEFT_ERR_INVALID, trail,
+        return wf_reject_at(failure, WEFT_ERR_INVALID, trail,
                             "has no fields, so a file could not tell its members or its "
                             "pointers; " WF_DECLARE_FIELDS,
                             wf_base_name_length(type), type->name);
     const wf_gap member = form == WF_FORM_FIELDS ? wf_undeclared_member(type) : (wf_gap){0};
     return member.start == member.end ||
-           wf_reject_at(outcome, WEFT_ERR_INVALID, trail,
+           wf_reject_at(failure, WEFT_ERR_INVALID, trail,
                         "has a member at bytes %zu to %zu that is in no field, and would be lost; "
                         "add it to .fields, or set .left_out = WEFT_LEFT_OUT(%.*s, ...)",
                         member.start, member.end - 1, wf_base_name_length(type), type->name);
@@ -64,7 +64,7 @@ static void write_kind(wf_output *out, const weft_field *field) {
 
 static void write_struct(wf_output *out, const wf_field_trail *trail, const weft_type *type,
                          wf_form form) {
-    if (!check_saveable(out->outcome, trail, type, form)) return;
+    if (!check_saveable(out->failure, trail, type, form)) return;
     wf_write_number(out, 1, form);
     if (form == WF_FORM_BYTES) wf_write_number(out, 4, type->size);
     if (form == WF_FORM_KIND) {
@@ -79,7 +79,7 @@ static void write_struct(wf_output *out, const wf_field_trail *trail, const weft
     for (const weft_field *field = type->fields; field->name; field++) {
         const wf_field_trail inner = {trail, field->name};
         if (field->is_pointer)
-            wf_reject_at(out->outcome, WEFT_ERR_INVALID, &inner,
+            wf_reject_at(out->failure, WEFT_ERR_INVALID, &inner,
                          "is a pointer, which means nothing to another process; move it to "
                          ".left_out, or give the type .save and .load");
         wf_write_name(out, field->name);
@@ -151,22 +151,22 @@ static bool takes_kind(const weft_type *type, wf_pattern *stored) {
     return same_size;
 }
 
-static bool check_form(wf_outcome *outcome, const wf_field_trail *trail, wf_pattern *pattern,
+static bool check_form(wf_failure *failure, const wf_field_trail *trail, wf_pattern *pattern,
                        const weft_type *type) {
     const wf_form form = wf_nested_form_of(type);
-    if (form == WF_FORM_NONE) return reject_formless(outcome, trail, type);
+    if (form == WF_FORM_NONE) return reject_formless(failure, trail, type);
     const bool fits = pattern->form == WF_FORM_BYTES  ? takes_bytes(type)
                       : pattern->form == WF_FORM_KIND ? takes_kind(type, pattern + 1)
                                                       : pattern->form == form;
     if (!fits)
         return wf_reject_at(
-            outcome, WEFT_ERR_FORMAT, trail,
+            failure, WEFT_ERR_FORMAT, trail,
             "is saved as %s, which does not fit the file's form, %s; declare it as it was, and "
             "give the new form a new name",
             form_texts[form], form_texts[pattern->form]);
     if (pattern->form == WF_FORM_BYTES && pattern->size != type->size)
         return wf_reject_at(
-            outcome, WEFT_ERR_FORMAT, trail,
+            failure, WEFT_ERR_FORMAT, trail,
             "has %zu bytes, but %u in the file, and no fields there to match them by; "
             "declare it as it was, and give the new form a new name",
             type->size, pattern->size);
@@ -199,11 +199,11 @@ static bool is_within(const char *path, const char *name) {
     return strncmp(path, name, length) == 0 && (path[length] == '.' || path[length] == '[');
 }
 
-static bool check_rename(wf_outcome *outcome, const wf_field_trail *trail, const wf_pattern *lost,
+static bool check_rename(wf_failure *failure, const wf_field_trail *trail, const wf_pattern *lost,
                          const char *name, const weft_field *gained) {
     const bool overlaps = is_within(name, gained->name) || is_within(gained->name, name);
     if (!overlaps && (lost->kind != gained->kind || lost->count != count_of(gained))) return true;
-    return wf_reject_at(outcome, WEFT_ERR_FORMAT, trail,
+    return wf_reject_at(failure, WEFT_ERR_FORMAT, trail,
                         "has lost the field \"%.100s\" and gained \"%.100s\"; %s, and if the loss "
                         "is meant, set .skip_unknown_fields",
                         name, gained->name,
@@ -223,7 +223,7 @@ static bool check_renames(const reading *state, const wf_field_trail *trail, con
             if (lost->field) continue;
             const wf_name name = name_of(lost);
             if (!wf_field_among(type->left_out, name.text) &&
-                !check_rename(state->in->outcome, trail, lost, name.text, gained))
+                !check_rename(state->in->failure, trail, lost, name.text, gained))
                 return false;
         }
     }
@@ -238,11 +238,11 @@ static bool read_kind(const reading *state, const uint8_t *name) {
     const uint64_t count = wf_read_number(in, 4);
     if (kind < WEFT_KIND_BOOL || kind > (name ? WEFT_KIND_STRUCT : WEFT_KIND_STRING) || !count ||
         count > WEFT_MAX_TYPE_SIZE)
-        return wf_reject_malformed(in->outcome, "a field has no kind, or an impossible length");
+        return wf_reject_malformed(in->failure, "a field has no kind, or an impossible length");
     const wf_pattern pattern = {
         .kind = (weft_kind)kind, .count = (uint32_t)count, .span = 1, .name = name};
     return WF_PUSH(patterns->allocator, &patterns->all, pattern) ||
-           wf_reject_for_memory(in->outcome);
+           wf_reject_for_memory(in->failure);
 }
 
 static bool read_struct(reading *state, const wf_field_trail *trail, size_t depth,
@@ -257,20 +257,20 @@ static bool read_field(reading *state, const wf_field_trail *outer, size_t depth
     wf_read_name(in, &name);
     if (!read_kind(state, stored_name)) return false;
     if (++state->fields > WEFT_MAX_FIELDS)
-        return wf_reject_malformed(in->outcome, "a type has too many fields");
+        return wf_reject_malformed(in->failure, "a type has too many fields");
 
     const wf_field_trail trail = {outer, name.text};
     wf_pattern *pattern = &patterns->all.items[patterns->all.count - 1];
     const weft_field *field = type ? field_known_as(type, name.text) : NULL;
     const wf_pattern *earlier = field ? match_of(patterns, first_sibling, field) : NULL;
     if (earlier && strcmp(name_of(earlier).text, name.text) == 0)
-        return wf_reject_malformed(in->outcome, "a field comes twice");
+        return wf_reject_malformed(in->failure, "a field comes twice");
     if (earlier)
-        return wf_reject_at(in->outcome, WEFT_ERR_FORMAT, &(wf_field_trail){outer, field->name},
+        return wf_reject_at(in->failure, WEFT_ERR_FORMAT, &(wf_field_trail){outer, field->name},
                             "is in the file beside its former name \"%s\"; drop the former name",
                             field->former_name);
     if (field && !converts(pattern->kind, field->kind))
-        return wf_reject_at(in->outcome, WEFT_ERR_FORMAT, &trail,
+        return wf_reject_at(in->failure, WEFT_ERR_FORMAT, &trail,
                             "is %s, but %s in the file; rename it, and it starts from its default",
                             family_of(field->kind), family_of(pattern->kind));
     pattern->field = field;
@@ -288,14 +288,14 @@ static bool read_struct(reading *state, const wf_field_trail *trail, size_t dept
     const uint64_t form = wf_read_number(in, 1);
     if (form == WF_FORM_EMPTY && !depth) return wf_input_ok(in);
     if (form == WF_FORM_EMPTY || form >= WF_FORM_NONE || depth == WEFT_MAX_DEPTH)
-        return wf_reject_malformed(in->outcome, "a struct has no form, or lies too deep");
+        return wf_reject_malformed(in->failure, "a struct has no form, or lies too deep");
     pattern->form = (wf_form)form;
     if (form == WF_FORM_BYTES) pattern->size = (uint32_t)wf_read_number(in, 4);
     const size_t count = form == WF_FORM_FIELDS ? wf_read_count(in, 4, LEAST_FIELD_BYTES) : 0;
     if (form != WF_FORM_OWN && form != WF_FORM_KIND && !pattern->size && !count)
-        return wf_reject_malformed(in->outcome, "a struct has nothing in it");
+        return wf_reject_malformed(in->failure, "a struct has nothing in it");
     if (form == WF_FORM_KIND && !read_kind(state, NULL)) return false;
-    if (type && !check_form(in->outcome, trail, &state->patterns->all.items[own], type))
+    if (type && !check_form(in->failure, trail, &state->patterns->all.items[own], type))
         return false;
     for (size_t i = 0; i < count; i++)
         if (!read_field(state, trail, depth, type, own + 1)) return false;
@@ -308,7 +308,7 @@ bool wf_read_layout(wf_input *in, wf_patterns *patterns, const weft_type *type) 
     reading state = {in, patterns, 0};
     const wf_pattern pattern = {.kind = WEFT_KIND_STRUCT, .count = 1, .span = 1};
     if (!WF_PUSH(patterns->allocator, &patterns->all, pattern))
-        return wf_reject_for_memory(in->outcome);
+        return wf_reject_for_memory(in->failure);
     if (type && wf_form_of(type) == WF_FORM_EMPTY) type = NULL;
     return read_struct(&state, &(wf_field_trail){NULL, type ? type->name : ""}, 0, type);
 }
@@ -324,7 +324,7 @@ static const char *spell(const wf_field_trail *trail, char *path, size_t capacit
     return type;
 }
 
-bool wf_reject_at(wf_outcome *outcome, weft_status status, const wf_field_trail *trail,
+bool wf_reject_at(wf_failure *failure, weft_status status, const wf_field_trail *trail,
                   const char *format, ...) {
     char path[2 * WEFT_MAX_NAME] = "";
     const char *type = spell(trail, path, sizeof path);
@@ -333,6 +333,6 @@ bool wf_reject_at(wf_outcome *outcome, weft_status status, const wf_field_trail 
     va_start(arguments, format);
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (!trail->outer) return wf_reject(outcome, status, "the type \"%s\" %s", type, text);
-    return wf_reject(outcome, status, "the field \"%s\" of the type \"%s\" %s", path, type, text);
+    if (!trail->outer) return wf_reject(failure, status, "the type \"%s\" %s", type, text);
+    return wf_reject(failure, status, "the field \"%s\" of the type \"%s\" %s", path, type, text);
 }

@@ -63,7 +63,7 @@ typedef struct wf_field_trail {
 } wf_field_trail;
 
 /* The message begins by naming the type or its field. Returns false. */
-__attribute__((cold, format(printf, 4, 5))) bool wf_reject_at(wf_outcome *outcome,
+__attribute__((cold, format(printf, 4, 5))) bool wf_reject_at(wf_failure *failure,
                                                               weft_status status,
                                                               const wf_field_trail *trail,
                                                               const char *format, ...);

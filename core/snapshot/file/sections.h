@@ -24,7 +24,7 @@ typedef struct wf_stored_type {
 typedef struct wf_file_reader {
     weft_world *world; /* Sealed. Only its types are read. */
     wf_image *image;
-    wf_outcome *outcome;
+    wf_failure *failure;
     bool skips_unknown;
     uint64_t limit; /* On `charged`. */
     uint64_t charged;
@@ -59,6 +59,6 @@ bool wf_load_value(const wf_file_reader *reader, wf_input *in, const wf_stored_t
                    void *zeroed);
 
 /* Counts memory that the file does not itself hold against the limit. */
-bool wf_charge(wf_file_reader *reader, uint64_t count, uint64_t size);
+bool wf_count_memory(wf_file_reader *reader, uint64_t count, uint64_t size);
 
 #endif

@@ -7,21 +7,21 @@
 static bool take_piece(const void *bytes, size_t size, void *stream) {
     wf_output *out = stream;
     if (!bytes && size)
-        return wf_reject(out->outcome, WEFT_ERR_INVALID,
+        return wf_reject(out->failure, WEFT_ERR_INVALID,
                          "a type's .save wrote from NULL; have it pass its bytes");
     wf_write_bytes(out, bytes, size);
-    return out->outcome->status == WEFT_OK;
+    return out->failure->status == WEFT_OK;
 }
 
 static void write_own(wf_output *out, const wf_field_trail *trail, const weft_type *type,
                       const void *value) {
     const size_t start = wf_open_span(out, 4);
-    if (out->outcome->status != WEFT_OK) return;
+    if (out->failure->status != WEFT_OK) return;
     if (!type->save(value, take_piece, out, type->context))
-        wf_reject_at(out->outcome, WEFT_ERR_INVALID, trail,
+        wf_reject_at(out->failure, WEFT_ERR_INVALID, trail,
                      "has a value that its .save failed on; mend the value, or the callback");
     else if (out->bytes.count - start > UINT32_MAX)
-        wf_reject_at(out->outcome, WEFT_ERR_LIMIT, trail,
+        wf_reject_at(out->failure, WEFT_ERR_LIMIT, trail,
                      "has a value whose .save passes the limit of 4 GiB; divide it");
     wf_close_span(out, 4, start);
 }
@@ -37,7 +37,7 @@ static void write_plain(wf_output *out, const wf_field_trail *trail, const weft_
         memcpy(room, member, length);
         memset(room + length, 0, field->size - length);
         if (length == field->size)
-            wf_reject_at(out->outcome, WEFT_ERR_INVALID, trail,
+            wf_reject_at(out->failure, WEFT_ERR_INVALID, trail,
                          "holds a string with no NUL; end it, or declare the field WEFT_KIND_U8");
     } else if (field->kind == WEFT_KIND_BOOL) {
         for (size_t i = 0; i < field->size; i++)
@@ -124,14 +124,14 @@ bool wf_number_to(wf_number number, weft_kind kind, uint64_t *bits) {
 
 /* NOLINTBEGIN(misc-no-recursion): no layout nests deeper than WEFT_MAX_DEPTH. */
 
-static bool read_string(wf_outcome *outcome, const wf_field_trail *trail, const wf_pattern *pattern,
+static bool read_string(wf_failure *failure, const wf_field_trail *trail, const wf_pattern *pattern,
                         const uint8_t *bytes, char *member) {
     const size_t length = strnlen((const char *)bytes, pattern->count);
     const size_t capacity = pattern->field->size;
     if (length == pattern->count && pattern->kind == WEFT_KIND_STRING)
-        return wf_reject_malformed(outcome, "a string has no NUL");
+        return wf_reject_malformed(failure, "a string has no NUL");
     if (length >= capacity)
-        return wf_reject_at(outcome, WEFT_ERR_FORMAT, trail,
+        return wf_reject_at(failure, WEFT_ERR_FORMAT, trail,
                             "has %zu bytes, but a string in the file needs %zu; enlarge it",
                             capacity, length + 1);
     memcpy(member, bytes, length);
@@ -139,13 +139,13 @@ static bool read_string(wf_outcome *outcome, const wf_field_trail *trail, const 
     return true;
 }
 
-static bool read_numbers(wf_outcome *outcome, const wf_field_trail *trail,
+static bool read_numbers(wf_failure *failure, const wf_field_trail *trail,
                          const wf_pattern *pattern, const uint8_t *bytes, char *member) {
     const weft_kind kind = pattern->field->kind;
     const size_t width = wf_kind_width(kind);
     const size_t count = wf_min(pattern->count, pattern->field->size / width);
     for (size_t i = 0; pattern->kind == WEFT_KIND_BOOL && i < count; i++)
-        if (bytes[i] > 1) return wf_reject_malformed(outcome, "a bool is neither 0 nor 1");
+        if (bytes[i] > 1) return wf_reject_malformed(failure, "a bool is neither 0 nor 1");
     if (kind == pattern->kind || kind == WEFT_KIND_ENTITY) {
         wf_copy_numbers(member, bytes, width, count);
         return true;
@@ -155,7 +155,7 @@ static bool read_numbers(wf_outcome *outcome, const wf_field_trail *trail,
         const wf_number number = wf_number_from(pattern->kind, wf_number_at(bytes, stored_width));
         uint64_t bits;
         if (!wf_number_to(number, kind, &bits))
-            return wf_reject_at(outcome, WEFT_ERR_FORMAT, trail,
+            return wf_reject_at(failure, WEFT_ERR_FORMAT, trail,
                                 "has changed its kind, and cannot hold the file's %.17g; give it "
                                 "a kind that can",
                                 number.real);
@@ -165,16 +165,16 @@ static bool read_numbers(wf_outcome *outcome, const wf_field_trail *trail,
 }
 
 /* For a pattern that is no struct, and has a field. */
-static bool read_plain(wf_outcome *outcome, const wf_field_trail *trail, const wf_pattern *pattern,
+static bool read_plain(wf_failure *failure, const wf_field_trail *trail, const wf_pattern *pattern,
                        const uint8_t *bytes, char *value) {
     char *member = value + pattern->field->offset;
     if (pattern->field->kind == WEFT_KIND_STRING)
-        return read_string(outcome, trail, pattern, bytes, member);
-    return read_numbers(outcome, trail, pattern, bytes, member);
+        return read_string(failure, trail, pattern, bytes, member);
+    return read_numbers(failure, trail, pattern, bytes, member);
 }
 
 /* `bytes` are a whole value as it lay in memory. Members that are left out keep their default. */
-static bool read_memory(wf_outcome *outcome, const wf_field_trail *outer, const weft_type *type,
+static bool read_memory(wf_failure *failure, const wf_field_trail *outer, const weft_type *type,
                         const uint8_t *bytes, char *value) {
     for (wf_gap gap = wf_next_gap(type, 0); gap.start < gap.end; gap = wf_next_gap(type, gap.end))
         memcpy(value + gap.start, bytes + gap.start, gap.end - gap.start);
@@ -185,14 +185,14 @@ static bool read_memory(wf_outcome *outcome, const wf_field_trail *outer, const 
         const wf_field_trail *trail = field == whole ? outer : &inner;
         const uint8_t *member = bytes + field->offset;
         for (size_t at = 0; field->type && at < field->size; at += field->type->size)
-            if (!read_memory(outcome, trail, field->type, member + at, value + field->offset + at))
+            if (!read_memory(failure, trail, field->type, member + at, value + field->offset + at))
                 return false;
         if (field->type) continue;
         bool fits = field->kind != WEFT_KIND_STRING || memchr(member, 0, field->size);
         for (size_t i = 0; field->kind == WEFT_KIND_BOOL && i < field->size; i++)
             fits = fits && member[i] <= 1;
         if (!fits)
-            return wf_reject_at(outcome, WEFT_ERR_FORMAT, trail,
+            return wf_reject_at(failure, WEFT_ERR_FORMAT, trail,
                                 "cannot hold the plain bytes that the file has for it; declare the "
                                 "members as they were when it was saved");
         memcpy(value + field->offset, member, field->size);
@@ -208,10 +208,10 @@ static bool read_kind(wf_input *in, const wf_field_trail *trail, wf_pattern stor
     if (!bytes || !value) return bytes;
     const weft_field whole = wf_sole_field(type);
     if (whole.kind) stored.field = &whole;
-    if (stored.field) return read_plain(in->outcome, trail, &stored, bytes, value);
+    if (stored.field) return read_plain(in->failure, trail, &stored, bytes, value);
     for (stored.field = type->fields; stored.field->name; stored.field++) {
         stored.count = (uint32_t)(stored.field->size / width);
-        if (!read_plain(in->outcome, trail, &stored, bytes + stored.field->offset, value))
+        if (!read_plain(in->failure, trail, &stored, bytes + stored.field->offset, value))
             return false;
     }
     return true;
@@ -236,7 +236,7 @@ static bool read_field(wf_input *in, const wf_field_trail *outer, const wf_patte
     }
     const uint8_t *bytes = wf_read_bytes(in, pattern->count * wf_kind_width(pattern->kind));
     if (!bytes || !field) return bytes;
-    return read_plain(in->outcome, &trail, pattern, bytes, value);
+    return read_plain(in->failure, &trail, pattern, bytes, value);
 }
 
 static bool read_own(wf_input *in, const wf_field_trail *trail, const weft_type *type,
@@ -244,7 +244,7 @@ static bool read_own(wf_input *in, const wf_field_trail *trail, const weft_type 
     const wf_input own = wf_read_span(in, 4);
     if (!own.next || !value) return own.next;
     const char *flaw = type->load(value, own.next, own.left, type->context);
-    return !flaw || wf_reject_at(in->outcome, WEFT_ERR_FORMAT, trail,
+    return !flaw || wf_reject_at(in->failure, WEFT_ERR_FORMAT, trail,
                                  "has a value in the file that its .load refused: %s", flaw);
 }
 
@@ -253,7 +253,7 @@ static bool read_struct(wf_input *in, const wf_field_trail *trail, const wf_patt
     if (pattern->form == WF_FORM_OWN) return read_own(in, trail, type, value);
     if (pattern->form == WF_FORM_BYTES) {
         const uint8_t *bytes = wf_read_bytes(in, pattern->size);
-        return bytes && (!value || read_memory(in->outcome, trail, type, bytes, value));
+        return bytes && (!value || read_memory(in->failure, trail, type, bytes, value));
     }
     if (pattern->form == WF_FORM_KIND) return read_kind(in, trail, pattern[1], type, value);
     for (const wf_pattern *field = pattern + 1; field < pattern + pattern->span;

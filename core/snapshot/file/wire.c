@@ -3,34 +3,34 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-bool wf_reject(wf_outcome *outcome, weft_status status, const char *format, ...) {
-    if (outcome->status != WEFT_OK) return false;
-    outcome->status = status;
+bool wf_reject(wf_failure *failure, weft_status status, const char *format, ...) {
+    if (failure->status != WEFT_OK) return false;
+    failure->status = status;
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(outcome->text, sizeof outcome->text, format, arguments);
+    (void)vsnprintf(failure->text, sizeof failure->text, format, arguments);
     va_end(arguments);
     /* Names come from the file, and must not steer a terminal. */
-    for (char *at = outcome->text; *at; at++)
+    for (char *at = failure->text; *at; at++)
         if ((unsigned char)*at < ' ' || *at == '\x7f') *at = '?';
     return false;
 }
 
-bool wf_reject_for_memory(wf_outcome *outcome) {
-    return wf_reject(outcome, WEFT_ERR_NO_MEMORY, "out of memory; free some and try again");
+bool wf_reject_for_memory(wf_failure *failure) {
+    return wf_reject(failure, WEFT_ERR_NO_MEMORY, "out of memory; free some and try again");
 }
 
-bool wf_reject_malformed(wf_outcome *outcome, const char *flaw) {
-    return wf_reject(outcome, WEFT_ERR_FORMAT,
+bool wf_reject_malformed(wf_failure *failure, const char *flaw) {
+    return wf_reject(failure, WEFT_ERR_FORMAT,
                      "the file is malformed, though its checksum is right: %s; use one that Weft "
                      "wrote",
                      flaw);
 }
 
 uint8_t *wf_write_room(wf_output *out, size_t size) {
-    if (out->outcome->status != WEFT_OK) return NULL;
+    if (out->failure->status != WEFT_OK) return NULL;
     if (size > SIZE_MAX / 2 || !WF_RESERVE(out->allocator, &out->bytes, out->bytes.count + size)) {
-        wf_reject_for_memory(out->outcome);
+        wf_reject_for_memory(out->failure);
         return NULL;
     }
     out->bytes.count += size;
@@ -58,12 +58,12 @@ size_t wf_open_span(wf_output *out, size_t width) {
 }
 
 void wf_close_span(wf_output *out, size_t width, size_t start) {
-    if (out->outcome->status == WEFT_OK)
+    if (out->failure->status == WEFT_OK)
         wf_set_number_at(out->bytes.items + start - width, width, out->bytes.count - start);
 }
 
 const uint8_t *wf_read_bytes(wf_input *in, uint64_t size) {
-    if (size > in->left) wf_reject_malformed(in->outcome, "a part reaches past its end");
+    if (size > in->left) wf_reject_malformed(in->failure, "a part reaches past its end");
     if (!wf_input_ok(in)) return NULL;
     in->next += size;
     in->left -= (size_t)size;
@@ -78,14 +78,14 @@ uint64_t wf_read_number(wf_input *in, size_t width) {
 size_t wf_read_count(wf_input *in, size_t width, size_t least) {
     const uint64_t count = wf_read_number(in, width);
     if (count <= in->left / least) return (size_t)count;
-    wf_reject_malformed(in->outcome, "a count is larger than the bytes behind it allow");
+    wf_reject_malformed(in->failure, "a count is larger than the bytes behind it allow");
     return 0;
 }
 
 void wf_read_name(wf_input *in, wf_name *name) {
     const wf_input text = wf_read_span(in, 1);
     if (!text.left || memchr(text.next, 0, text.left))
-        wf_reject_malformed(in->outcome, "a name is empty, or has a NUL in it");
+        wf_reject_malformed(in->failure, "a name is empty, or has a NUL in it");
     else
         memcpy(name->text, text.next, text.left);
     name->text[wf_input_ok(in) ? text.left : 0] = '\0';
@@ -94,10 +94,10 @@ void wf_read_name(wf_input *in, wf_name *name) {
 wf_input wf_read_span(wf_input *in, size_t width) {
     const uint64_t size = wf_read_number(in, width);
     const uint8_t *bytes = wf_read_bytes(in, size);
-    return (wf_input){bytes, bytes ? (size_t)size : 0, in->outcome};
+    return (wf_input){bytes, bytes ? (size_t)size : 0, in->failure};
 }
 
 bool wf_read_end(const wf_input *in) {
-    if (in->left) wf_reject_malformed(in->outcome, "a part has bytes left over");
+    if (in->left) wf_reject_malformed(in->failure, "a part has bytes left over");
     return wf_input_ok(in);
 }

@@ -1,5 +1,5 @@
 /*
- * Numbers and names as a file has them. The first failure is kept in an outcome. After it writes do
+ * Numbers and names as a file has them. The first failure is kept in an failure. After it writes do
  * nothing and reads give zeros, so a caller need only ask before it acts on what it has read.
  */
 #ifndef WF_SNAPSHOT_FILE_WIRE_H
@@ -13,17 +13,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef struct wf_outcome {
+typedef struct wf_failure {
     weft_status status;
     char text[WF_MESSAGE_SIZE]; /* What follows the call's name in the message. */
-} wf_outcome;
+} wf_failure;
 
 /* These keep the first failure, and return false. */
-__attribute__((cold, format(printf, 3, 4))) bool wf_reject(wf_outcome *outcome, weft_status status,
+__attribute__((cold, format(printf, 3, 4))) bool wf_reject(wf_failure *failure, weft_status status,
                                                            const char *format, ...);
-bool wf_reject_for_memory(wf_outcome *outcome);
+bool wf_reject_for_memory(wf_failure *failure);
 /* For what no release writes, under a checksum that is right. */
-bool wf_reject_malformed(wf_outcome *outcome, const char *flaw);
+bool wf_reject_malformed(wf_failure *failure, const char *flaw);
 
 /* Copies `count` numbers of `width` bytes from the host's byte order to the file's, or back. */
 static inline void wf_copy_numbers(void *to, const void *from, size_t width, size_t count) {
@@ -50,7 +50,7 @@ static inline void wf_set_number_at(uint8_t *bytes, size_t width, uint64_t numbe
 typedef struct wf_output {
     WF_VECTOR(uint8_t) bytes;
     const weft_allocator *allocator;
-    wf_outcome *outcome;
+    wf_failure *failure;
 } wf_output;
 
 /* Appends `size` bytes for the caller to fill, which lasts until the next write. NULL on failure.
@@ -66,7 +66,7 @@ void wf_close_span(wf_output *out, size_t width, size_t start);
 typedef struct wf_input {
     const uint8_t *next;
     size_t left;
-    wf_outcome *outcome;
+    wf_failure *failure;
 } wf_input;
 
 typedef struct wf_name {
@@ -74,7 +74,7 @@ typedef struct wf_name {
 } wf_name;
 
 static inline bool wf_input_ok(const wf_input *in) {
-    return in->outcome->status == WEFT_OK;
+    return in->failure->status == WEFT_OK;
 }
 
 /* NULL on failure. */

@@ -8,7 +8,7 @@
 #include "core/exec/reduction.h"
 #include "core/features/events/events.h"
 #include "core/storage/rows.h"
-#include "core/types/fields.h"
+#include "core/types/compare.h"
 #include "scheduler/tools/verify/journal.h"
 
 /* After one failure a book takes nothing more, so its writers need not check. */
@@ -284,7 +284,7 @@ void wf_journal_add_call(wf_journal *journal, const wf_call *call, const wf_sent
 
 /* Where a callback stands in for the fields, they may hold addresses. */
 static const weft_field *fields_of(const weft_type *type) {
-    return wf_basis_of(type) == WF_BY_FIELDS && counts(type) ? type->fields : NULL;
+    return wf_compare_mode_of(type) == WF_COMPARE_BY_FIELDS && counts(type) ? type->fields : NULL;
 }
 
 static wf_imprint *add_field_entry(wf_book *book, wf_subject subject, const weft_type *type,

@@ -38,8 +38,8 @@ static void call_inner(const wf_trial *trial, wf_call *call, weft_view_fn *callb
 /* A checked world watches a resource's own bytes. Only a callback can see behind its pointers. */
 static bool is_watchable(wf_terms terms, const wf_term *term) {
     if (term->reach != WF_RESOURCE || !term->type->resource) return false;
-    const wf_basis basis = wf_basis_of(&term->type->own.type);
-    return (basis == WF_BY_HASH || basis == WF_BY_SAVE) &&
+    const wf_compare_mode basis = wf_compare_mode_of(&term->type->own.type);
+    return (basis == WF_COMPARE_BY_HASH || basis == WF_COMPARE_BY_SAVE) &&
            !wf_terms_write_resource(terms, term->type);
 }
 

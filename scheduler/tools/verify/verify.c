@@ -5,7 +5,7 @@
  * later run strays from it, that run's journal of the frame is set aside, and a serial run is made
  * again to get a journal to compare it with.
  */
-#include "core/types/fields.h"
+#include "core/types/compare.h"
 #include "scheduler/tools/verify/message.h"
 #include "scheduler/tools/verify/rewind.h"
 

@@ -1,5 +1,5 @@
 /* Nested fields, strings and arrays: their paths, their rules, and what counts of them. */
-#include "core/types/fields.h"
+#include "core/types/compare.h"
 #include "tests/support/fixture.h"
 
 #include <math.h>

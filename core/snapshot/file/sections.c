@@ -1,6 +1,6 @@
 /* The section "types", and the references to it. */
-#include "core/base/sort.h"
 #include "core/snapshot/file/sections.h"
+#include "core/base/sort.h"
 #include "core/storage/rows.h"
 #include "core/types/values.h"
 
@@ -38,7 +38,7 @@ static void list_type(wf_file_writer *writer, const wf_type *type) {
 static bool list_types(wf_file_writer *writer) {
     const wf_image *image = writer->image;
     if (!WF_RESERVE(writer->out->allocator, &writer->types, image->types.count))
-        return wf_reject_for_memory(writer->out->outcome);
+        return wf_reject_for_memory(writer->out->failure);
     for (size_t i = 0; i < image->tables.count; i++) {
         const wf_archetype *table = image->tables.items[i];
         for (size_t k = 0; table->count && k < table->column_count; k++)
@@ -66,29 +66,29 @@ void wf_write_types(wf_file_writer *writer) {
 static bool read_type(wf_file_reader *reader, wf_input *in, const char *name) {
     const wf_type *known = wf_type_by_name(&reader->world->types, name);
     if (!known && !reader->skips_unknown)
-        return wf_reject(in->outcome, WEFT_ERR_FORMAT,
+        return wf_reject(in->failure, WEFT_ERR_FORMAT,
                          "the file has the type \"%s\", which the world does not know; register "
                          "it with weft_type_register, or set .skip_unknown_types",
                          name);
     const wf_stored_type stored = {.type = known ? wf_image_type(reader->image, &known->own.type)
                                                  : NULL,
                                    .pattern = reader->patterns.all.count};
-    if (known && !stored.type) return wf_reject_for_memory(in->outcome);
+    if (known && !stored.type) return wf_reject_for_memory(in->failure);
     WF_PUT(&reader->types, stored);
     return wf_read_layout(in, &reader->patterns, known ? &stored.type->own.type : NULL);
 }
 
 bool wf_read_types(wf_file_reader *reader, wf_input *in) {
     const size_t count = wf_read_count(in, 4, LEAST_TYPE_BYTES);
-    if (count > WEFT_MAX_TYPES) return wf_reject_malformed(in->outcome, "it has too many types");
+    if (count > WEFT_MAX_TYPES) return wf_reject_malformed(in->failure, "it has too many types");
     if (!WF_RESERVE(&reader->image->allocator, &reader->types, count))
-        return wf_reject_for_memory(in->outcome);
+        return wf_reject_for_memory(in->failure);
     wf_name previous = {""};
     for (size_t i = 0; i < count; i++) {
         wf_name name = {""};
         wf_read_name(in, &name);
         if (strcmp(previous.text, name.text) >= 0)
-            return wf_reject_malformed(in->outcome, "its types are out of order");
+            return wf_reject_malformed(in->failure, "its types are out of order");
         if (!read_type(reader, in, name.text)) return false;
         previous = name;
     }
@@ -104,7 +104,7 @@ wf_stored_type *wf_read_type_number(const wf_file_reader *reader, wf_input *in,
     const uint64_t number = wf_read_number(in, 4);
     wf_stored_type *stored = number < reader->types.count ? &reader->types.items[number] : NULL;
     if (!stored || (previous && *previous && *previous >= stored))
-        wf_reject_malformed(in->outcome, "a type's number is too high, or out of order");
+        wf_reject_malformed(in->failure, "a type's number is too high, or out of order");
     if (previous) *previous = stored;
     return wf_input_ok(in) ? stored : NULL;
 }
@@ -135,7 +135,7 @@ static void write_column(wf_output *out, const wf_archetype *table, const wf_col
     const size_t rows = holds_values(column->type) ? table->count : 0;
     const size_t start = wf_open_span(out, 8);
     wf_value_buffer room;
-    for (size_t row = 0; row < rows && out->outcome->status == WEFT_OK; row++)
+    for (size_t row = 0; row < rows && out->failure->status == WEFT_OK; row++)
         wf_write_value(out, &column->type->own.type,
                        wf_cell_value(wf_place_of(table, row), column, &room));
     wf_close_span(out, 8, start);
@@ -162,7 +162,7 @@ void wf_write_tables(wf_file_writer *writer) {
     const size_t size = (2 * image->tables.count + 1) * sizeof(wf_archetype *);
     const wf_archetype **sorted = wf_alloc_zeroed(out->allocator, size); /* With room to sort. */
     if (!sorted) {
-        wf_reject_for_memory(out->outcome);
+        wf_reject_for_memory(out->failure);
         return;
     }
     size_t count = 0;
@@ -193,7 +193,7 @@ static bool read_types(stored_archetype *source) {
     source->stored.count = source->kept.count = 0;
     if (!WF_RESERVE(allocator, &source->stored, count) ||
         !WF_RESERVE(allocator, &source->kept, count))
-        return wf_reject_for_memory(source->in->outcome);
+        return wf_reject_for_memory(source->in->failure);
     const wf_stored_type *stored = NULL;
     for (size_t i = 0; i < count; i++) {
         if (!wf_read_type_number(source->reader, source->in, &stored)) return false;
@@ -215,8 +215,8 @@ static bool charge_rows(const stored_archetype *source) {
         for (size_t k = 0; type->split && type->fields[k].name; k++)
             overhead += sizeof(wf_column) + WF_CACHE_LINE;
     }
-    return wf_charge(source->reader, source->rows, row_size) &&
-           wf_charge(source->reader, 1, overhead);
+    return wf_count_memory(source->reader, source->rows, row_size) &&
+           wf_count_memory(source->reader, 1, overhead);
 }
 
 static bool make_room(stored_archetype *source) {
@@ -239,9 +239,9 @@ static bool read_ids(const stored_archetype *source) {
     for (size_t row = source->first; row < source->first + source->rows; row++) {
         const weft_entity id = wf_read_number(source->in, 8);
         if (id == WEFT_NO_ENTITY || wf_entity_find(&reader->ids, id))
-            return wf_reject_malformed(reader->outcome, "an entity's id is 0, or comes twice");
+            return wf_reject_malformed(reader->failure, "an entity's id is 0, or comes twice");
         if (id >= reader->image->next_id && !reader->world->provider.create)
-            return wf_reject(reader->outcome, WEFT_ERR_FORMAT,
+            return wf_reject(reader->failure, WEFT_ERR_FORMAT,
                              "the file has the entity %" PRIu64 ", an id that its world had yet "
                              "to give out; load it into a world with an id provider",
                              id);
@@ -265,7 +265,7 @@ static bool read_stamps(const stored_archetype *source, const wf_column *column,
     for (size_t row = 0; row < source->rows; row += source->granule_rows) {
         const wf_stamp stamp = wf_read_number(source->in, 8);
         if (!stamp || stamp > source->reader->image->now)
-            return wf_reject_malformed(source->in->outcome,
+            return wf_reject_malformed(source->in->failure,
                                        "a change stamp is 0, or in the future");
         if (kept)
             wf_stamp_rows(source->table, column, source->first + row,
@@ -292,7 +292,7 @@ static bool read_values(const stored_archetype *source, const wf_stored_type *st
 static bool read_columns(stored_archetype *source) {
     const uint64_t shift = wf_read_number(source->in, 1);
     if (shift > MOST_GRANULE_SHIFT)
-        return wf_reject_malformed(source->in->outcome, "a change stamp covers too many rows");
+        return wf_reject_malformed(source->in->failure, "a change stamp covers too many rows");
     source->granule_rows = (size_t)1 << shift;
     if (!read_stamps(source, NULL, true)) return false;
     const wf_column *column = source->table->columns;
@@ -306,13 +306,13 @@ static bool read_columns(stored_archetype *source) {
 }
 
 static bool read_archetype(stored_archetype *source) {
-    wf_outcome *outcome = source->in->outcome;
+    wf_failure *failure = source->in->failure;
     if (!read_types(source)) return false;
     source->rows = wf_read_count(source->in, 4, sizeof(weft_entity));
     if (!source->rows || source->rows > WEFT_MAX_ENTITIES - source->reader->ids.count)
-        return wf_reject_malformed(outcome, "an archetype has no rows, or too many");
+        return wf_reject_malformed(failure, "an archetype has no rows, or too many");
     if (!charge_rows(source)) return false;
-    if (!make_room(source)) return wf_reject_for_memory(outcome);
+    if (!make_room(source)) return wf_reject_for_memory(failure);
     if (!read_ids(source)) return false;
     zero_rows(source);
     return read_columns(source);
@@ -321,7 +321,7 @@ static bool read_archetype(stored_archetype *source) {
 bool wf_read_tables(wf_file_reader *reader, wf_input *in) {
     const size_t count = wf_read_count(in, 4, LEAST_TABLE_BYTES);
     if (count > WEFT_MAX_ARCHETYPES)
-        return wf_reject_malformed(in->outcome, "it has too many archetypes");
+        return wf_reject_malformed(in->failure, "it has too many archetypes");
     stored_archetype source = {.reader = reader, .in = in};
     size_t done = 0;
     while (done < count && read_archetype(&source))

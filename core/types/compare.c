@@ -1,0 +1,269 @@
+/* The recursion here ends, since a sound descriptor nests no deeper than WEFT_MAX_DEPTH. */
+/* NOLINTBEGIN(misc-no-recursion) */
+#include "core/types/compare.h"
+
+#include "core/base/hash.h"
+#include "core/state/errors.h"
+#include "core/types/descriptor.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+wf_compare_mode wf_compare_mode_of(const weft_type *type) {
+    if (type->hash) return WF_COMPARE_BY_HASH;
+    if (type->save && type->destroy) return WF_COMPARE_BY_SAVE;
+    if (wf_has_fields(type)) return WF_COMPARE_BY_FIELDS;
+    if (type->kind) return WF_COMPARE_BY_KIND;
+    if (type->plain_bytes || !type->size) return WF_COMPARE_BY_BYTES;
+    /* The bytes of an owning value are addresses or handles, which differ from run to run. */
+    if (type->destroy) return WF_INCOMPARABLE;
+    if (type->traits.kind) return WF_COMPARE_BY_KIND;
+    if (type->save) return WF_COMPARE_BY_SAVE;
+    return type->traits.is_pointer || wf_padding_is_known(type) ? WF_COMPARE_BY_BYTES
+                                                                : WF_INCOMPARABLE;
+}
+
+/* The type itself or a nested one, or NULL. */
+static const weft_type *find_incomparable(const weft_type *type) {
+    const wf_compare_mode basis = wf_compare_mode_of(type);
+    if (basis != WF_COMPARE_BY_FIELDS) return basis == WF_INCOMPARABLE ? type : NULL;
+    for (const weft_field *field = type->fields; field->name; field++) {
+        /* Each deep copy has another address there. */
+        if (field->is_pointer && type->destroy) return type;
+        const weft_type *found = field->type ? find_incomparable(field->type) : NULL;
+        if (found) return found;
+    }
+    return NULL;
+}
+
+bool wf_is_comparable(const weft_type *type) {
+    return !find_incomparable(type);
+}
+
+weft_status wf_check_comparable(const weft_world *world, const char *function,
+                                const weft_type *type) {
+    const weft_type *found = find_incomparable(type);
+    if (!found) return WEFT_OK;
+    const char *within = found == type ? "" : "\" within \"";
+    const char *outermost = found == type ? "" : type->name;
+    if (found->destroy)
+        return WF_FAIL(world, WEFT_ERR_INVALID,
+                       "%s: the type \"%s%s%s\" has .destroy, so its bytes may be addresses and "
+                       "cannot be compared; give it a .hash, or .save and .load, or .fields with "
+                       "no pointer among them",
+                       function, found->name, within, outermost);
+    return WF_FAIL(world, WEFT_ERR_INVALID,
+                   "%s: the type \"%s%s%s\" may have padding, which its compiler or descriptor "
+                   "does not show; " WF_DECLARE_FIELDS,
+                   function, found->name, within, outermost, wf_base_name_length(found),
+                   found->name);
+}
+
+/* The result does not depend on how `save` divides its bytes into pieces. */
+typedef struct digest {
+    uint64_t hash;
+    uint64_t word;
+    uint64_t size;
+} digest;
+
+static bool digest_piece(const void *bytes, size_t size, void *stream) {
+    digest *state = stream;
+    if (!bytes && size) return false;
+    for (size_t i = 0; i < size; i++) {
+        state->word = state->word << 8 | ((const uint8_t *)bytes)[i];
+        if (++state->size % sizeof state->word == 0) state->hash = wf_mix(state->hash, state->word);
+    }
+    return true;
+}
+
+static uint64_t hash_saved(const weft_type *type, const void *value, const weft_type **failed) {
+    digest state = {0};
+    if (!type->save(value, digest_piece, &state, type->context)) *failed = type;
+    return wf_mix(wf_mix(state.hash, state.word), state.size);
+}
+
+static uint64_t hash_field(uint64_t hash, const weft_type *type, const weft_field *field,
+                           const void *value, const weft_type **failed) {
+    const char *member = (const char *)value + field->offset;
+    if (field->kind == WEFT_KIND_STRING) {
+        const size_t length = strnlen(member, field->size);
+        return wf_mix_bytes(wf_mix(hash, length), member, length);
+    }
+    if (!field->type) return wf_mix_unpadded(hash, type, value, field->offset, field->size);
+    for (size_t at = 0; at < field->size; at += field->type->size)
+        hash = wf_hash_value_checked(hash, field->type, member + at, failed);
+    return hash;
+}
+
+uint64_t wf_hash_value_checked(uint64_t hash, const weft_type *type, const void *value,
+                               const weft_type **failed) {
+    if (!type->size) return hash;
+    const wf_compare_mode basis = wf_compare_mode_of(type);
+    if (basis == WF_COMPARE_BY_HASH) return wf_mix(hash, type->hash(value, type->context));
+    if (basis == WF_COMPARE_BY_SAVE) return wf_mix(hash, hash_saved(type, value, failed));
+    if (basis == WF_INCOMPARABLE && type->destroy) return hash;
+    if (basis != WF_COMPARE_BY_FIELDS) {
+        const weft_field whole = wf_sole_field(type);
+        return hash_field(hash, type, &whole, value, failed);
+    }
+    for (const weft_field *field = type->fields; field->name; field++)
+        hash = hash_field(hash, type, field, value, failed);
+    return hash;
+}
+
+uint64_t wf_hash_value(uint64_t hash, const weft_type *type, const void *value) {
+    const weft_type *failed;
+    return wf_hash_value_checked(hash, type, value, &failed);
+}
+
+uint64_t wf_hash_field(uint64_t hash, const weft_type *type, const weft_field *field,
+                       const void *value) {
+    const weft_type *failed;
+    return hash_field(hash, type, field, value, &failed);
+}
+
+bool wf_field_equal(const weft_type *type, const weft_field *field, const void *a, const void *b) {
+    const char *left = (const char *)a + field->offset;
+    const char *right = (const char *)b + field->offset;
+    if (field->kind == WEFT_KIND_STRING) return strncmp(left, right, field->size) == 0;
+    if (!field->type) return wf_unpadded_equal(type, a, b, field->offset, field->size);
+    for (size_t at = 0; at < field->size; at += field->type->size)
+        if (!wf_values_equal(field->type, left + at, right + at)) return false;
+    return true;
+}
+
+bool wf_values_equal(const weft_type *type, const void *a, const void *b) {
+    if (!type->size) return true;
+    const wf_compare_mode basis = wf_compare_mode_of(type);
+    if (basis == WF_COMPARE_BY_HASH)
+        return type->hash(a, type->context) == type->hash(b, type->context);
+    if (basis == WF_COMPARE_BY_SAVE) {
+        const weft_type *failed = NULL;
+        const uint64_t first = hash_saved(type, a, &failed);
+        return first == hash_saved(type, b, &failed) && !failed;
+    }
+    if (basis == WF_INCOMPARABLE && type->destroy) return true;
+    if (basis != WF_COMPARE_BY_FIELDS) {
+        const weft_field whole = wf_sole_field(type);
+        return wf_field_equal(type, &whole, a, b);
+    }
+    for (const weft_field *field = type->fields; field->name; field++)
+        if (!wf_field_equal(type, field, a, b)) return false;
+    return true;
+}
+/* NOLINTEND(misc-no-recursion) */
+
+enum { NUMBER_BYTES = 44 };
+
+typedef union number {
+    int8_t i8;
+    int16_t i16;
+    int32_t i32;
+    int64_t i64;
+    uint8_t u8;
+    uint16_t u16;
+    uint32_t u32;
+    uint64_t u64;
+    float f32;
+    double f64;
+} number;
+
+static uint64_t bits_of(number value, size_t size) {
+    return size == 1 ? value.u8 : size == 2 ? value.u16 : size == 4 ? value.u32 : value.u64;
+}
+
+static int64_t signed_of(number value, size_t size) {
+    return size == 1 ? value.i8 : size == 2 ? value.i16 : size == 4 ? value.i32 : value.i64;
+}
+
+/* Floats show their bits too, since zeros and NaNs can differ in those alone. */
+static void write_number(char text[NUMBER_BYTES], const weft_field *field, const char *bytes) {
+    number value = {0};
+    memcpy(&value, bytes, field->size);
+    const weft_kind kind = field->kind;
+    const uint64_t bits = bits_of(value, field->size);
+    if (kind == WEFT_KIND_F32)
+        (void)snprintf(text, NUMBER_BYTES, "%.9g (0x%08" PRIx64 ")", (double)value.f32, bits);
+    else if (kind == WEFT_KIND_F64)
+        (void)snprintf(text, NUMBER_BYTES, "%.17g (0x%" PRIx64 ")", value.f64, bits);
+    else if (kind == WEFT_KIND_I8 || kind == WEFT_KIND_I16 || kind == WEFT_KIND_I32 ||
+             kind == WEFT_KIND_I64)
+        (void)snprintf(text, NUMBER_BYTES, "%" PRId64, signed_of(value, field->size));
+    else
+        (void)snprintf(text, NUMBER_BYTES, "%" PRIu64, bits);
+}
+
+static void describe_element(wf_value_difference *blame, const weft_field *element, const char *a,
+                             const char *b) {
+    if (element->kind == WEFT_KIND_STRING) {
+        const int shown = element->size < 40 ? (int)element->size : 40;
+        (void)snprintf(blame->how, sizeof blame->how,
+                       "is \"%.*s\" in the first and \"%.*s\" in the second", shown, a, shown, b);
+        return;
+    }
+    char texts[2][NUMBER_BYTES];
+    write_number(texts[0], element, a);
+    write_number(texts[1], element, b);
+    (void)snprintf(blame->how, sizeof blame->how, "is %s in the first and %s in the second",
+                   texts[0], texts[1]);
+}
+
+static void describe_whole(wf_value_difference *blame, const weft_type *type, const char *a,
+                           const char *b) {
+    const wf_compare_mode basis = wf_compare_mode_of(type);
+    if (basis == WF_COMPARE_BY_HASH || basis == WF_COMPARE_BY_SAVE) {
+        (void)snprintf(blame->how, sizeof blame->how, "differs by its .%s",
+                       basis == WF_COMPARE_BY_HASH ? "hash" : "save");
+        return;
+    }
+    const weft_field whole = wf_sole_field(type);
+    if (whole.kind && wf_element_size(&whole) == whole.size) {
+        describe_element(blame, &whole, a, b);
+        return;
+    }
+    size_t byte = 0;
+    while (byte < type->size && wf_unpadded_equal(type, a, b, byte, 1))
+        byte++;
+    (void)snprintf(blame->how, sizeof blame->how, "differs at byte %zu", byte);
+}
+
+/* Returns the first element that differs, and adds it to the path. */
+static weft_field narrow(wf_value_difference *blame, const weft_type *type, const char *a,
+                         const char *b) {
+    const weft_field *field = type->fields;
+    while (field[1].name && wf_field_equal(type, field, a, b))
+        field++;
+    weft_field element = *field;
+    element.size = wf_element_size(field);
+    size_t index = 0;
+    for (; (index + 1) * element.size < field->size && wf_field_equal(type, &element, a, b);
+         index++)
+        element.offset += element.size;
+    const size_t length = strlen(blame->path);
+    char *end = blame->path + length;
+    const char *dot = length ? "." : "";
+    if (element.size == field->size)
+        (void)snprintf(end, sizeof blame->path - length, "%s%s", dot, field->name);
+    else
+        (void)snprintf(end, sizeof blame->path - length, "%s%s[%zu]", dot, field->name, index);
+    return element;
+}
+
+wf_value_difference wf_first_difference(const weft_type *type, const void *a, const void *b) {
+    wf_value_difference blame = {0};
+    const char *left = a;
+    const char *right = b;
+    while (wf_compare_mode_of(type) == WF_COMPARE_BY_FIELDS) {
+        const weft_field element = narrow(&blame, type, left, right);
+        left += element.offset;
+        right += element.offset;
+        if (element.kind != WEFT_KIND_STRUCT) {
+            describe_element(&blame, &element, left, right);
+            return blame;
+        }
+        type = element.type;
+    }
+    describe_whole(&blame, type, left, right);
+    return blame;
+}

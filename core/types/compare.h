@@ -1,0 +1,72 @@
+/*
+ * Hashing and comparing values. Padding never counts. The descriptors must be valid, and must be
+ * the library's copies, since only those record their padding.
+ */
+#ifndef WF_TYPES_COMPARE_H
+#define WF_TYPES_COMPARE_H
+
+#include "core/types/fields.h"
+
+/* What stands for a value in hashes and comparisons. */
+typedef enum wf_compare_mode {
+    WF_COMPARE_BY_HASH,
+    WF_COMPARE_BY_SAVE,
+    WF_COMPARE_BY_FIELDS,
+    WF_COMPARE_BY_KIND,
+    WF_COMPARE_BY_BYTES, /* Without padding. */
+    WF_INCOMPARABLE      /* It owns something, or may have padding that nothing shows. */
+} wf_compare_mode;
+
+/* From here on the descriptors are the library's copies, since only those show their padding. */
+
+wf_compare_mode wf_compare_mode_of(const weft_type *type);
+
+/* Whether hashes and comparisons of its values are right. Without that, a value that owns something
+ * counts as equal to any other, and other values count by all their bytes. */
+bool wf_is_comparable(const weft_type *type);
+/* Refuses a type that is not, with the fix. */
+weft_status wf_check_comparable(const weft_world *world, const char *function,
+                                const weft_type *type);
+
+/* Mixes a whole value into `hash`. */
+uint64_t wf_hash_value(uint64_t hash, const weft_type *type, const void *value);
+/* The same, and it sets `*failed` to a type whose `save` fails. */
+uint64_t wf_hash_value_checked(uint64_t hash, const weft_type *type, const void *value,
+                               const weft_type **failed);
+/* As wf_hash_value, for one field of it. */
+uint64_t wf_hash_field(uint64_t hash, const weft_type *type, const weft_field *field,
+                       const void *value);
+
+/* By the rule of hashes. Floats count by their bits. A value whose `save` fails equals no other. */
+bool wf_values_equal(const weft_type *type, const void *a, const void *b);
+/* `a` and `b` are whole values of `type`, in which `field` was found. */
+bool wf_field_equal(const weft_type *type, const weft_field *field, const void *a, const void *b);
+
+/* Where two values of one type part. */
+
+typedef struct wf_value_difference {
+    char path[WEFT_MAX_NAME + 1]; /* "" if no field is to blame. */
+    char how[128];                /* As in "is 3 in the first and 4 in the second". */
+} wf_value_difference;
+
+/* For values that wf_values_equal tells apart. */
+wf_value_difference wf_first_difference(const weft_type *type, const void *a, const void *b);
+
+/* The world's hash while it is being taken. Each term is a sum, so that the order in which things
+ * were made leaves no trace. */
+typedef struct wf_hasher {
+    uint64_t entities; /* Their rows, and what modules keep for each. */
+    uint64_t resources;
+    /* The types that keep the hash from being right. */
+    const weft_type *incomparable;
+    const weft_type *unsaved; /* Its `save` failed. */
+} wf_hasher;
+
+/* Whether the values of a type count in the hash. */
+static inline bool wf_hasher_counts(wf_hasher *hasher, const weft_type *type) {
+    if (type->transient) return false;
+    if (!hasher->incomparable && !wf_is_comparable(type)) hasher->incomparable = type;
+    return true;
+}
+
+#endif

@@ -105,8 +105,8 @@ static bool differs_by(const wf_archetype *larger, const wf_archetype *smaller, 
     return true;
 }
 
-weft_status wf_archetype_beside(weft_world *world, const char *function, const wf_archetype *from,
-                                wf_type *type, wf_archetype **found) {
+weft_status wf_archetype_adjacent(weft_world *world, const char *function, const wf_archetype *from,
+                                  wf_type *type, wf_archetype **found) {
     const wf_key key = type->own.key;
     const bool removing = wf_column_of(from, key);
     const uint64_t signature = removing ? from->signature - key : from->signature + key;

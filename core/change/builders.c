@@ -72,7 +72,7 @@ void wf_builders_init(wf_builders *builders) {
     *builders = (wf_builders){.lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
-bool wf_builders_empty(weft_world *world) {
+bool wf_builders_clear(weft_world *world) {
     bool any = false;
     for (weft_builder *builder = world->builders.first; builder; builder = builder->next) {
         if (builder->held) any = true;

@@ -24,7 +24,7 @@ struct weft_builder {
 
 void wf_builders_init(wf_builders *builders);
 /* Destroys their values, as the world ends. False if there was none. */
-bool wf_builders_empty(weft_world *world);
+bool wf_builders_clear(weft_world *world);
 /* Once no value is left that could own a builder. */
 void wf_builders_release(weft_world *world);
 

@@ -177,7 +177,7 @@ static void notify_hooks(const bulk_spawn *all) {
     for (size_t i = 0; all->world->hooks && i < all->site_count; i++) {
         const lot_place *at = &all->sites[i];
         for (uint32_t row = 0; row < all->lots[i].rows; row++)
-            wf_call_hooks(all->world, WF_ENTERING, at->archetype, at->first + row, NULL, NULL);
+            wf_call_hooks(all->world, WF_ON_ADD, at->archetype, at->first + row, NULL, NULL);
     }
 }
 

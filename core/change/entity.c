@@ -3,7 +3,7 @@
 
 #include "core/change/hooks.h"
 #include "core/commands/commands.h"
-#include "core/exec/call.h"
+#include "core/exec/checks.h"
 #include "core/query/effects.h"
 #include "core/storage/hierarchy.h"
 #include "core/storage/ids.h"
@@ -32,7 +32,7 @@ static void list_one(weft_world *world, const void *entity, wf_despawn_fn *notif
 WF_ALWAYS_INLINE void end_entity(weft_world *world, weft_entity entity, wf_slot *slot,
                                  bool linked) {
     wf_archetype *archetype = wf_archetype_of(world, slot);
-    wf_call_hooks(world, WF_LEAVING, archetype, slot->row, NULL, NULL);
+    wf_call_hooks(world, WF_ON_REMOVE, archetype, slot->row, NULL, NULL);
     if (world->types.any_owning) wf_row_destroy(world, archetype, slot->row);
     remove_row(world, archetype, slot->row);
     wf_entity_remove(&world->entities, slot);
@@ -110,7 +110,7 @@ WF_ALWAYS_INLINE weft_status transfer(weft_world *world, const char *function, w
     const weft_status status = wf_open_row(world, function, to, &row);
     if (status != WEFT_OK) return status;
 
-    wf_call_hooks(world, WF_LEAVING, from, old_row, to, replaced);
+    wf_call_hooks(world, WF_ON_REMOVE, from, old_row, to, replaced);
     const wf_move move = {wf_place_of(from, old_row), row.place};
     wf_row_move(from, to, move.from, move.to);
     for (size_t i = 0; i < count; i++) {
@@ -126,7 +126,7 @@ WF_ALWAYS_INLINE weft_status transfer(weft_world *world, const char *function, w
         wf_close_row(world, &row, slot);
         remove_row(world, from, old_row);
     }
-    wf_call_hooks(world, WF_ENTERING, to, slot->row, from, replaced);
+    wf_call_hooks(world, WF_ON_ADD, to, slot->row, from, replaced);
     return WEFT_OK;
 }
 
@@ -135,7 +135,7 @@ WF_ALWAYS_INLINE weft_status move_beside(weft_world *world, const char *function
                                          wf_type *type, const weft_value *value) {
     wf_archetype *to = NULL;
     const weft_status status =
-        wf_archetype_beside(world, function, wf_archetype_of(world, slot), type, &to);
+        wf_archetype_adjacent(world, function, wf_archetype_of(world, slot), type, &to);
     return status == WEFT_OK ? transfer(world, function, slot, to, value, value != NULL, NULL)
                              : status;
 }
@@ -151,10 +151,10 @@ __attribute__((noinline)) static void replace(weft_world *world, const wf_slot *
         wf_column_set_init(&replaced, archetype);
         wf_column_set_add(&replaced, column->key);
     }
-    wf_call_hooks(world, WF_LEAVING, archetype, slot->row, archetype, &replaced);
+    wf_call_hooks(world, WF_ON_REMOVE, archetype, slot->row, archetype, &replaced);
     wf_cell_replace(world, place, column, data);
     stamp_value(world, archetype, column, slot->row);
-    wf_call_hooks(world, WF_ENTERING, archetype, slot->row, archetype, &replaced);
+    wf_call_hooks(world, WF_ON_ADD, archetype, slot->row, archetype, &replaced);
 }
 
 WF_ALWAYS_INLINE weft_status edit(weft_world *world, const char *function, wf_opcode opcode,
@@ -163,7 +163,7 @@ WF_ALWAYS_INLINE weft_status edit(weft_world *world, const char *function, wf_op
     wf_slot *slot = NULL;
     weft_status status = wf_enter(world, WF_ITERATING, function);
     if (status == WEFT_OK) status = wf_type_look_up(world, function, value.type, &type);
-    if (status == WEFT_OK) status = wf_find_living(world, function, entity, value.type, &slot);
+    if (status == WEFT_OK) status = wf_find_alive(world, function, entity, value.type, &slot);
     if (status != WEFT_OK) return status;
 
     const wf_column *column =
@@ -220,7 +220,7 @@ static weft_status add_value(weft_world *world, const char *function, const wf_s
     const wf_column *column = wf_column_of(from, key);
     if (column ? wf_column_set_has(&change->given, key) : wf_column_of(change->to, key) != NULL)
         return wf_refuse_duplicate_type(world, function, value.type);
-    if (!column) return wf_archetype_beside(world, function, change->to, type, &change->to);
+    if (!column) return wf_archetype_adjacent(world, function, change->to, type, &change->to);
     wf_column_set_add(&change->given, key);
     if (!column->size || value.data != wf_value_at(wf_place_of(from, slot->row), column))
         wf_column_set_add(&change->replaced, key);
@@ -247,7 +247,7 @@ weft_status weft_set_many(weft_world *world, weft_entity entity, const weft_valu
     wf_slot *slot = NULL;
     weft_status status = wf_enter_game(world, WF_IDLE, __func__);
     if (status == WEFT_OK) status = wf_check_values(world, __func__, values, count);
-    if (status == WEFT_OK) status = wf_find_living(world, __func__, entity, NULL, &slot);
+    if (status == WEFT_OK) status = wf_find_alive(world, __func__, entity, NULL, &slot);
     if (status == WEFT_OK) status = set_many(world, __func__, slot, values, count);
     if (status != WEFT_OK) wf_values_discard_unless_stored(world, entity, values, count);
     return status;
@@ -258,7 +258,7 @@ weft_status weft_remove_many(weft_world *world, weft_entity entity, const weft_t
     wf_slot *slot = NULL;
     weft_status status = wf_enter_game(world, WF_IDLE, __func__);
     if (status == WEFT_OK) status = wf_check_type_list(world, __func__, "types", types, count);
-    if (status == WEFT_OK) status = wf_find_living(world, __func__, entity, NULL, &slot);
+    if (status == WEFT_OK) status = wf_find_alive(world, __func__, entity, NULL, &slot);
     if (status != WEFT_OK) return status;
     const wf_savepoint savepoint = wf_savepoint_of(world);
     wf_archetype *to = wf_archetype_of(world, slot);
@@ -266,7 +266,7 @@ weft_status weft_remove_many(weft_world *world, weft_entity entity, const weft_t
         wf_type *type;
         status = wf_type_look_up(world, __func__, types[i], &type);
         if (type && wf_column_of(to, type->own.key))
-            status = wf_archetype_beside(world, __func__, to, type, &to);
+            status = wf_archetype_adjacent(world, __func__, to, type, &to);
     }
     if (status == WEFT_OK && to != wf_archetype_of(world, slot))
         status = transfer(world, __func__, slot, to, NULL, 0, NULL);

@@ -19,8 +19,8 @@ weft_status wf_archetype_add(weft_world *world, const char *function, wf_type *c
                              size_t count, wf_archetype **made);
 
 /* The archetype that differs from `from` by `type` alone, be that added or removed. */
-weft_status wf_archetype_beside(weft_world *world, const char *function, const wf_archetype *from,
-                                wf_type *type, wf_archetype **found);
+weft_status wf_archetype_adjacent(weft_world *world, const char *function, const wf_archetype *from,
+                                  wf_type *type, wf_archetype **found);
 
 /* The row after an archetype's last, ready to be written. */
 typedef struct wf_new_row {
@@ -49,9 +49,8 @@ static inline void wf_close_row(weft_world *world, const wf_new_row *row, wf_slo
 }
 
 /* `type`, which may be NULL, is what the call was about. */
-static inline weft_status wf_find_living(const weft_world *world, const char *function,
-                                         weft_entity entity, const weft_type *type,
-                                         wf_slot **slot) {
+static inline weft_status wf_find_alive(const weft_world *world, const char *function,
+                                        weft_entity entity, const weft_type *type, wf_slot **slot) {
     *slot = wf_entity_find(&world->entities, entity);
     if (WF_LIKELY(*slot)) return WEFT_OK;
     return WF_FAIL(world, WEFT_ERR_DEAD_ENTITY,
@@ -76,7 +75,7 @@ weft_status wf_spawn_many(weft_world *world, const char *function, const weft_lo
 bool wf_has_standalone_commands(const weft_world *world);
 
 /* Runs the hooks, and ends every entity and every queued command. */
-void wf_end_entities(weft_world *world);
+void wf_despawn_all(weft_world *world);
 
 extern const wf_module_type wf_bulk_module;
 

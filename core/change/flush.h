@@ -47,10 +47,10 @@ typedef struct wf_change {
 } wf_change;
 
 /* Rows that go the same way are handled together, up to this many at a time. */
-#define WF_RUN 64
+#define WF_MAX_CHANGE_RUN 64
 
-static inline size_t wf_run_length(const wf_change *first, size_t left) {
-    const size_t most = wf_min(left, WF_RUN);
+static inline size_t wf_change_run_length(const wf_change *first, size_t left) {
+    const size_t most = wf_min(left, WF_MAX_CHANGE_RUN);
     size_t count = 1;
     while (count < most && first[count].from == first->from && first[count].to == first->to)
         count++;
@@ -74,12 +74,12 @@ typedef struct wf_hole {
 } wf_hole;
 
 /* An entity that dies, while the round puts children before their parents. */
-typedef struct wf_death {
+typedef struct wf_despawn_node {
     uint32_t change;
     uint32_t parents[2]; /* Their deaths, by the links before the round and after it. */
     uint32_t awaited;    /* Its children that have no place yet, and its own turn. */
     bool placed;
-} wf_death;
+} wf_despawn_node;
 
 /* What a round does to one archetype. `arriving`, `leaving` and `spawning` are 0 between rounds. */
 typedef struct wf_row_counts {
@@ -104,7 +104,7 @@ typedef struct wf_round {
     wf_id_set earlier_spawns;           /* Those of the same flush's earlier rounds. */
     wf_id_set orphans;                  /* Spawns whose latest link is to a dead parent. */
     wf_id_set dying;                    /* At the positions of their `deaths`. */
-    WF_VECTOR(wf_death) deaths;
+    WF_VECTOR(wf_despawn_node) deaths;
     WF_VECTOR(uint32_t) death_order; /* Their changes; empty if the order of those will do. */
     WF_VECTOR(wf_change) changes;
     WF_VECTOR(wf_pending_destroy) pending_destroys;
@@ -160,7 +160,7 @@ void wf_round_apply_links(weft_world *world);
 void wf_round_stamp_links(const weft_world *world);
 
 /* flush/deaths.c: fills `death_order`, once all deaths are planned. It fails as those two do. */
-bool wf_round_order_deaths(weft_world *world);
+bool wf_round_order_despawns(weft_world *world);
 
 /* flush/notices.c, in the order in which a round needs them. */
 bool wf_round_has_remove_hooks(const weft_world *world);

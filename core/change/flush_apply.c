@@ -51,7 +51,7 @@ static void destroy_pending_destroys(weft_world *world) {
 
 static void move_run(const wf_archetype *from, const wf_archetype *to, const wf_change *run,
                      size_t count) {
-    wf_move moves[WF_RUN];
+    wf_move moves[WF_MAX_CHANGE_RUN];
     for (size_t i = 0; i < count; i++)
         moves[i] = (wf_move){wf_place_of(from, run[i].from_row), wf_place_of(to, run[i].to_row)};
     wf_rows_move(from, to, moves, count);
@@ -67,7 +67,7 @@ WF_ALWAYS_INLINE void store_column(const wf_place *places, const char *const *da
 /* Stores the values of spawns that have one shape, column by column. */
 static void store_spawns(const wf_archetype *to, const wf_command *const *spawns,
                          const wf_place *places, size_t count) {
-    const char *data[WF_RUN];
+    const char *data[WF_MAX_CHANGE_RUN];
     for (size_t i = 0; i < count; i++) {
         *wf_id_at(places[i]) = spawns[i]->entity;
         data[i] = (const char *)spawns[i] + spawns[i]->data;
@@ -89,7 +89,7 @@ static void store_spawns(const wf_archetype *to, const wf_command *const *spawns
 
 static void spawn_run(const wf_round *round, const wf_archetype *to, size_t first, size_t count) {
     const wf_command *const *spawns = &round->spawns.items[first];
-    wf_place places[WF_RUN];
+    wf_place places[WF_MAX_CHANGE_RUN];
     for (size_t i = 0; i < count; i++) {
         WF_PREFETCH((const char *)spawns[i] + spawns[i]->data);
         uint32_t *row = &round->changes.items[first + i].to_row;
@@ -126,7 +126,7 @@ static void arrive(weft_world *world, size_t first, size_t end) {
     wf_slot *slots = world->entities.slots;
     for (size_t count; first < end; first += count) {
         const wf_change *run = &round->changes.items[first];
-        count = wf_run_length(run, end - first);
+        count = wf_change_run_length(run, end - first);
         if (run->to == WF_NO_ARCHETYPE) continue;
         const wf_archetype *to = wf_archetype_at(world, run->to);
         for (size_t i = 0; i < count; i++)
@@ -207,11 +207,11 @@ static void choose_swap_sources(weft_world *world) {
 }
 
 static void fill_holes(weft_world *world, size_t first, size_t end) {
-    wf_move moves[WF_RUN];
+    wf_move moves[WF_MAX_CHANGE_RUN];
     for (size_t count; first < end; first += count) {
         const wf_hole *run = &world->round->holes.items[first];
         const wf_archetype *archetype = wf_archetype_at(world, run->archetype);
-        const size_t most = wf_min(WF_RUN, end - first);
+        const size_t most = wf_min(WF_MAX_CHANGE_RUN, end - first);
         for (count = 0; count < most && run[count].archetype == run->archetype; count++) {
             moves[count] = (wf_move){wf_place_of(archetype, run[count].swap_source),
                                      wf_place_of(archetype, run[count].row)};
@@ -323,8 +323,8 @@ bool wf_round_has_remove_hooks(const weft_world *world) {
         wf_column_set set;
         const wf_archetype *from = archetype_or_null(world, change->from);
         const wf_column_set *replaced = edited_columns(world->round, change, from, &set);
-        found = wf_hooks_observe(world, WF_LEAVING, from, archetype_or_null(world, change->to),
-                                 replaced);
+        found = wf_any_hook_applies(world, WF_ON_REMOVE, from, archetype_or_null(world, change->to),
+                                    replaced);
     }
     return found;
 }
@@ -334,7 +334,7 @@ static void notify_leaver(weft_world *world, const wf_change *change) {
     wf_column_set set;
     const wf_archetype *from = archetype_or_null(world, change->from);
     const wf_column_set *replaced = edited_columns(world->round, change, from, &set);
-    wf_call_hooks(world, WF_LEAVING, from, change->from_row, archetype_or_null(world, change->to),
+    wf_call_hooks(world, WF_ON_REMOVE, from, change->from_row, archetype_or_null(world, change->to),
                   replaced);
 }
 
@@ -373,7 +373,7 @@ void wf_round_call_add_hooks(weft_world *world) {
         wf_column_set set;
         const wf_archetype *from = archetype_or_null(world, change->from);
         const wf_column_set *replaced = edited_columns(world->round, change, from, &set);
-        wf_call_hooks(world, WF_ENTERING, wf_archetype_at(world, change->to),
+        wf_call_hooks(world, WF_ON_ADD, wf_archetype_at(world, change->to),
                       world->entities.slots[change->slot].row, from, replaced);
     }
 }

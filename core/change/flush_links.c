@@ -159,13 +159,14 @@ static bool list_deaths(weft_world *world) {
     round->deaths.count = round->dying.ids.count;
     for (uint32_t i = 0; i < round->changes.count; i++)
         if (round->changes.items[i].to == WF_NO_ARCHETYPE)
-            round->deaths.items[death_of(round, entity_of(world, i))] = (wf_death){.change = i};
+            round->deaths.items[death_of(round, entity_of(world, i))] =
+                (wf_despawn_node){.change = i};
     return true;
 }
 
 static void find_parents(const weft_world *world) {
     const wf_round *round = world->round;
-    wf_death *deaths = round->deaths.items;
+    wf_despawn_node *deaths = round->deaths.items;
     for (size_t i = 0; i < round->deaths.count; i++)
         deaths[i].parents[OLD_LINK] = deaths[i].parents[NEW_LINK] =
             death_of(round, wf_links_of(world->hierarchy, round->dying.ids.items[i]).parent);
@@ -186,7 +187,7 @@ static void count_off(wf_round *round, uint32_t death) {
 
 /* A topological sort of those that have no place yet, by the first `links` of their parents. */
 static void sort_deaths(wf_round *round, size_t links) {
-    wf_death *deaths = round->deaths.items;
+    wf_despawn_node *deaths = round->deaths.items;
     const uint32_t count = (uint32_t)round->deaths.count;
     for (uint32_t i = 0; i < count; i++)
         deaths[i].awaited = 1;
@@ -197,7 +198,7 @@ static void sort_deaths(wf_round *round, size_t links) {
     for (uint32_t i = 0; i < count; i++) {
         if (!deaths[i].placed) count_off(round, i);
         for (; next < round->death_order.count; next++) {
-            wf_death *death = &deaths[round->death_order.items[next]];
+            wf_despawn_node *death = &deaths[round->death_order.items[next]];
             death->placed = true;
             for (size_t k = 0; k < links; k++)
                 count_off(round, death->parents[k]);
@@ -205,7 +206,7 @@ static void sort_deaths(wf_round *round, size_t links) {
     }
 }
 
-bool wf_round_order_deaths(weft_world *world) {
+bool wf_round_order_despawns(weft_world *world) {
     wf_round *round = world->round;
     if (!list_deaths(world)) return false;
     find_parents(world);

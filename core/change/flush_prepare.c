@@ -238,7 +238,7 @@ static bool put_children_first(weft_world *world, size_t first_ending) {
     if (!linked || (!world->hooks && round->pending_destroys.count == first_ending) ||
         round->despawns.count + round->descendants.count < 2)
         return true;
-    if (!wf_round_order_deaths(world)) return false;
+    if (!wf_round_order_despawns(world)) return false;
     if (round->pending_destroys.count == first_ending) return true;
     round->pending_destroys.count = first_ending;
     examined latest = {NULL, false};
@@ -319,7 +319,7 @@ static inline weft_status step_beside(prepare_state *state, const wf_edit *edit,
         wf_archetype *to;
         blame(state, edit);
         const weft_status status =
-            wf_archetype_beside(world, CALL, wf_archetype_at(world, change->to), type, &to);
+            wf_archetype_adjacent(world, CALL, wf_archetype_at(world, change->to), type, &to);
         if (status != WEFT_OK) return status;
         state->last_step.to = to->id;
     }
@@ -396,7 +396,7 @@ static bool prepare_rows(weft_world *world) {
     while (round->row_counts.count < world->catalog.all.count)
         WF_PUT(&round->row_counts, (wf_row_counts){0});
     for (size_t i = 0, count; i < round->changes.count; i += count) {
-        count = wf_run_length(&round->changes.items[i], round->changes.count - i);
+        count = wf_change_run_length(&round->changes.items[i], round->changes.count - i);
         prepare_run(world, &round->changes.items[i], (uint32_t)count);
     }
     WF_EACH_TOUCHED(id, round) {

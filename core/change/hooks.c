@@ -10,7 +10,7 @@ struct weft_hook {
     weft_hook *next; /* In the order of creation. */
     weft_query *query;
     const wf_match *last_match; /* Changes come in runs. */
-    weft_view_fn *callbacks[2]; /* By wf_moment. */
+    weft_view_fn *callbacks[2]; /* By wf_hook_kind. */
     void *context;
     bool on_restore;
     bool presents; /* A presentation made it. */
@@ -34,14 +34,14 @@ bool wf_has_active_hooks(const weft_world *world) {
     return false;
 }
 
-static bool observes(const weft_hook *hook, wf_moment moment, const wf_archetype *here,
+static bool observes(const weft_hook *hook, wf_hook_kind moment, const wf_archetype *here,
                      const wf_archetype *there, const wf_column_set *replaced) {
     return hook->callbacks[moment] && is_told(hook) && wf_query_fits(hook->query, here) &&
            (!there || !wf_query_fits(hook->query, there) || is_replaced(hook->query, replaced));
 }
 
-bool wf_hooks_observe(const weft_world *world, wf_moment moment, const wf_archetype *here,
-                      const wf_archetype *there, const wf_column_set *replaced) {
+bool wf_any_hook_applies(const weft_world *world, wf_hook_kind moment, const wf_archetype *here,
+                         const wf_archetype *there, const wf_column_set *replaced) {
     for (const weft_hook *hook = world->hooks; hook; hook = hook->next)
         if (observes(hook, moment, here, there, replaced)) return true;
     return false;
@@ -52,29 +52,29 @@ static const wf_match *match_of(weft_hook *hook, const wf_archetype *archetype) 
     return hook->last_match = wf_match_of(hook->query, archetype);
 }
 
-static void call_hook(weft_world *world, weft_hook *hook, wf_moment moment,
+static void call_hook(weft_world *world, weft_hook *hook, wf_hook_kind moment,
                       const wf_archetype *archetype, uint32_t row) {
     const wf_system_context system = wf_loop_context(hook->query);
-    wf_call call = wf_call_alone(world, &system, hook->context);
+    wf_call call = wf_call_direct(world, &system, hook->context);
     const wf_match *match = match_of(hook, archetype);
     char *columns[WEFT_MAX_TERMS];
-    wf_call_aim(&call, &(wf_rows){.query = hook->query,
-                                  .match = match,
-                                  .ids = wf_match_locate(match, row, columns),
-                                  .columns = columns,
-                                  .first = row,
-                                  .count = 1});
-    const wf_reaction reaction = wf_reaction_begin(world, hook->name, hook->presents);
+    wf_call_set_rows(&call, &(wf_rows){.query = hook->query,
+                                       .match = match,
+                                       .ids = wf_match_locate(match, row, columns),
+                                       .columns = columns,
+                                       .first = row,
+                                       .count = 1});
+    const wf_hook_scope reaction = wf_hook_scope_begin(world, hook->name, hook->presents);
     const wf_loop loop = wf_loop_open(&call, hook->query);
     /* A presentation that replaces a transient value must not write the game through a hook. */
     if (wf_check_game_writes(world, "its terms", system.terms) == WEFT_OK)
         wf_invoke(&call, hook->callbacks[moment]);
     wf_loop_close(&call, hook->query, loop);
-    wf_reaction_end(world, reaction);
+    wf_hook_scope_end(world, reaction);
 }
 
-void wf_call_hooks_slow(weft_world *world, wf_moment moment, const wf_archetype *here, uint32_t row,
-                        const wf_archetype *there, const wf_column_set *replaced) {
+void wf_call_hooks_slow(weft_world *world, wf_hook_kind moment, const wf_archetype *here,
+                        uint32_t row, const wf_archetype *there, const wf_column_set *replaced) {
     for (weft_hook *hook = world->hooks; hook; hook = hook->next)
         if (observes(hook, moment, here, there, replaced))
             call_hook(world, hook, moment, here, row);
@@ -137,8 +137,8 @@ static weft_status describe(weft_world *world, const char *function, weft_hook *
     if (status != WEFT_OK) return wf_roll_back_on_failure(world, savepoint, status);
     hook->query = query;
     hook->last_match = NULL;
-    hook->callbacks[WF_LEAVING] = desc->on_remove;
-    hook->callbacks[WF_ENTERING] = desc->on_add;
+    hook->callbacks[WF_ON_REMOVE] = desc->on_remove;
+    hook->callbacks[WF_ON_ADD] = desc->on_add;
     hook->context = desc->context;
     hook->on_restore = desc->on_restore;
     memcpy(hook->name, desc->name, strlen(desc->name) + 1);

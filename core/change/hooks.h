@@ -7,18 +7,18 @@
 
 #include <weft/world.h>
 
-typedef enum wf_moment { WF_LEAVING, WF_ENTERING } wf_moment;
+typedef enum wf_hook_kind { WF_ON_REMOVE, WF_ON_ADD } wf_hook_kind;
 
 /* Whether any hook is called for the world's present `cause`. */
 bool wf_has_active_hooks(const weft_world *world);
 /* `here` has the entity's row. `there` is where it goes or came from: NULL for nowhere.
  * `replaced` are the columns of its old row that get new values, or NULL. */
-bool wf_hooks_observe(const weft_world *world, wf_moment moment, const wf_archetype *here,
-                      const wf_archetype *there, const wf_column_set *replaced);
-void wf_call_hooks_slow(weft_world *world, wf_moment moment, const wf_archetype *here, uint32_t row,
-                        const wf_archetype *there, const wf_column_set *replaced);
+bool wf_any_hook_applies(const weft_world *world, wf_hook_kind moment, const wf_archetype *here,
+                         const wf_archetype *there, const wf_column_set *replaced);
+void wf_call_hooks_slow(weft_world *world, wf_hook_kind moment, const wf_archetype *here,
+                        uint32_t row, const wf_archetype *there, const wf_column_set *replaced);
 
-static inline void wf_call_hooks(weft_world *world, wf_moment moment, const wf_archetype *here,
+static inline void wf_call_hooks(weft_world *world, wf_hook_kind moment, const wf_archetype *here,
                                  uint32_t row, const wf_archetype *there,
                                  const wf_column_set *replaced) {
     if (WF_UNLIKELY(world->hooks)) wf_call_hooks_slow(world, moment, here, row, there, replaced);
@@ -29,16 +29,16 @@ static inline void wf_call_hooks(weft_world *world, wf_moment moment, const wf_a
 /* Calls each `sync` once. False, with the error reported, if there is no memory. */
 bool wf_poll_watchers(weft_world *world);
 
-typedef struct wf_reaction {
+typedef struct wf_hook_scope {
     const char *name;
     wf_phase phase;    /* To restore. */
     uint64_t requests; /* Of the world's `command_sources`, before it. */
-} wf_reaction;
+} wf_hook_scope;
 
 /* Around a user's callback, while the world is whole. `name` must last for the sync point. With
  * `presents` a presentation made the callback, which is then under its rules. */
-wf_reaction wf_reaction_begin(weft_world *world, const char *name, bool presents);
-void wf_reaction_end(weft_world *world, wf_reaction reaction);
+wf_hook_scope wf_hook_scope_begin(weft_world *world, const char *name, bool presents);
+void wf_hook_scope_end(weft_world *world, wf_hook_scope reaction);
 
 /* What a world's end shares with a clear. */
 

@@ -48,10 +48,10 @@ static void keep_transient_sets(weft_world *world) {
     wf_chain_recycle(&world->pages, chain);
 }
 
-wf_reaction wf_reaction_begin(weft_world *world, const char *name, bool presents) {
+wf_hook_scope wf_hook_scope_begin(weft_world *world, const char *name, bool presents) {
     /* Those are not the callback's own. */
     if (world->role == WF_DISCARDING && wf_has_commands(world)) wf_discard_commands(world);
-    const wf_reaction reaction = {name, wf_phase_of(world), world->command_sources.requests};
+    const wf_hook_scope reaction = {name, wf_phase_of(world), world->command_sources.requests};
     wf_restore_phase(world, WF_HOOKED);
     if (presents && world->role == WF_PLAYING) {
         wf_role_begin(world, WF_PRESENTING);
@@ -62,7 +62,7 @@ wf_reaction wf_reaction_begin(weft_world *world, const char *name, bool presents
     return reaction;
 }
 
-void wf_reaction_end(weft_world *world, wf_reaction reaction) {
+void wf_hook_scope_end(weft_world *world, wf_hook_scope reaction) {
     if (world->observer.end) world->observer.end(world->observer.context, reaction.name);
     if (world->presents_in_game) wf_role_end(world, WF_PLAYING);
     world->presents_in_game = false;
@@ -127,11 +127,11 @@ static void visit_rows(weft_world *world,
 }
 
 static bool has_hooks(const weft_world *world, const wf_archetype *archetype) {
-    return wf_hooks_observe(world, WF_LEAVING, archetype, NULL, NULL);
+    return wf_any_hook_applies(world, WF_ON_REMOVE, archetype, NULL, NULL);
 }
 
 static void notify_hooks(weft_world *world, const wf_archetype *archetype, size_t row) {
-    wf_call_hooks_slow(world, WF_LEAVING, archetype, (uint32_t)row, NULL, NULL);
+    wf_call_hooks_slow(world, WF_ON_REMOVE, archetype, (uint32_t)row, NULL, NULL);
 }
 
 static bool owns_values(const weft_world *world, const wf_archetype *archetype) {
@@ -143,7 +143,7 @@ void wf_call_remove_hooks_for_all(weft_world *world) {
     if (world->hooks) visit_rows(world, has_hooks, notify_hooks);
 }
 
-void wf_end_entities(weft_world *world) {
+void wf_despawn_all(weft_world *world) {
     world->cause = world->destroying ? WEFT_CAUSE_END : WEFT_CAUSE_CLEAR;
     wf_call_remove_hooks_for_all(world);
     world->cause = WEFT_CAUSE_CHANGE;

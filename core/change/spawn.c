@@ -70,7 +70,7 @@ WF_ALWAYS_INLINE weft_entity close_entity(weft_world *world, const newcomer *mad
     const wf_archetype *archetype = made->row.archetype;
     *wf_id_at(made->row.place) = made->id;
     wf_close_row(world, &made->row, wf_entity_insert(&world->entities, made->id));
-    wf_call_hooks(world, WF_ENTERING, archetype, archetype->count - 1, NULL, NULL);
+    wf_call_hooks(world, WF_ON_ADD, archetype, archetype->count - 1, NULL, NULL);
     return made->id;
 }
 
@@ -153,7 +153,7 @@ static weft_status copy_row(weft_world *world, const char *function, uint32_t or
 weft_entity weft_clone(weft_world *world, weft_entity entity) {
     wf_slot *slot;
     if (wf_enter_game(world, WF_IDLE, __func__) != WEFT_OK ||
-        wf_find_living(world, __func__, entity, NULL, &slot) != WEFT_OK)
+        wf_find_alive(world, __func__, entity, NULL, &slot) != WEFT_OK)
         return WEFT_NO_ENTITY;
     wf_archetype *archetype = wf_archetype_of(world, slot);
     const uint32_t original = slot->row;

@@ -62,7 +62,7 @@ const void *weft_get(const weft_world *world, weft_entity entity, const weft_typ
 void *weft_get_mut(weft_world *world, weft_entity entity, const weft_type *type) {
     void *value;
     lend(world);
-    if (WF_LIKELY(at_once(world, entity, type, &value) && !wf_observes_writes(world))) return value;
+    if (WF_LIKELY(at_once(world, entity, type, &value) && !wf_tracks_writes(world))) return value;
     return search(world, entity, type, wf_whole_request(__func__, true));
 }
 

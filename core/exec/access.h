@@ -2,7 +2,8 @@
 #ifndef WF_EXEC_ACCESS_H
 #define WF_EXEC_ACCESS_H
 
-#include "core/exec/call.h"
+#include "core/exec/checks.h"
+#include "core/exec/invoke.h"
 #include "core/storage/rows.h"
 
 typedef struct wf_cell {
@@ -51,7 +52,7 @@ static inline void *wf_requested_address(wf_cell cell, wf_value_request wanted, 
 }
 
 /* Whether a write needs more than the value's address. */
-static inline bool wf_observes_writes(const weft_world *world) {
+static inline bool wf_tracks_writes(const weft_world *world) {
     return world->checks || world->catalog.stamps.on || world->role == WF_PRESENTING;
 }
 

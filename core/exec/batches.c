@@ -64,7 +64,7 @@ static void call_batch(const weft_batches *batches, wf_thread_context *thread, s
     call.commands.writer = &thread->writer;
     call.view.commands = &call.commands;
     char *columns[WEFT_MAX_TERMS];
-    wf_call_aim_at(&call, (wf_chunk){batch->match, batch->first, batch->count}, columns);
+    wf_call_set_chunk(&call, (wf_chunk){batch->match, batch->first, batch->count}, columns);
     call.commands.mode = WF_FORBIDDEN;
     if (wf_forbids_game_changes(world))
         wf_invoke(&call, batches->system.callback);
@@ -121,7 +121,7 @@ static weft_status run_batches(weft_query *query, const batch_list *list,
         batches.logged.name = batches.blamed->name;
         batches.logged.position = batches.blamed->position;
     }
-    batches.model = wf_call_alone(world, &batches.system, context);
+    batches.model = wf_call_direct(world, &batches.system, context);
     batches.model.view.world = NULL;
     wf_pass_begin(&batches.model, query);
     const wf_parallel_loop loop = {.count = batches.count,
@@ -168,7 +168,7 @@ weft_status wf_query_each_batch(weft_query *query, const char *function,
     const wf_error_scope scope = wf_error_scope_open(world);
     const weft_status failure = run_batches(query, list, shared ? executor : NULL, each, context);
     wf_stage_end(world);
-    wf_arenas_level(world);
+    wf_arenas_equalize(world);
     /* Even within a run, since other threads' logs would mix with those of a later loop. */
     wf_errors_deliver(world);
     const weft_status own = wf_error_scope_close(world, scope);

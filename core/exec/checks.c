@@ -1,3 +1,5 @@
+#include "core/exec/checks.h"
+
 #include "core/base/hash.h"
 #include "core/exec/pairs.h"
 #include "core/query/resources.h"

@@ -6,7 +6,7 @@
 #ifndef WF_EXEC_EXECUTOR_H
 #define WF_EXEC_EXECUTOR_H
 
-#include "core/exec/call.h"
+#include "core/exec/thread_context.h"
 
 /* `thread` is NULL unless the loop's `caller` is set. */
 typedef void wf_range_fn(void *data, wf_thread_context *thread, size_t first, size_t count);

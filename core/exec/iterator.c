@@ -5,6 +5,7 @@
  * rows still itself, and since such loops may end in any order, the world counts them. They open
  * no error scope: were one never ended, the errors that say so would never be delivered.
  */
+#include "core/exec/checks.h"
 #include "core/exec/loops.h"
 #include "core/storage/rows.h"
 
@@ -78,7 +79,7 @@ weft_status weft_iter_begin(weft_iter *iter, const weft_iter_desc *desc) {
 
     self->system = wf_loop_context(query);
     self->call = desc->within ? wf_call_within(desc->within, desc->within->context)
-                              : wf_call_alone(query->world, &self->system, NULL);
+                              : wf_call_direct(query->world, &self->system, NULL);
     self->query = query;
     self->direct = self->call.system->direct;
     self->showing = false;
@@ -139,7 +140,7 @@ static void excuse_writes(const weft_query *query) {
 
 /* False if the change filter rejects the chunk's block. */
 static bool show(iterator *self, wf_chunk chunk) {
-    wf_call_aim_at(&self->call, chunk, self->columns);
+    wf_call_set_chunk(&self->call, chunk, self->columns);
     if (WF_UNLIKELY(self->call.world->checks)) excuse_writes(self->query);
     self->unchanged = 0;
     self->showing = !keeps_stamps(self) || wf_passes_filter(&self->call);

@@ -7,10 +7,6 @@
 
 #include <weft/iter.h>
 
-static const wf_call *call_of(const weft_view *view) {
-    return (const wf_call *)(const void *)view;
-}
-
 static weft_status check_listed(const wf_call *outer, const char *function,
                                 const weft_query *query) {
     const wf_system_context *system = outer->system;
@@ -27,7 +23,7 @@ static weft_status check_listed(const wf_call *outer, const char *function,
 
 weft_status wf_read_loop_check(const char *function, const weft_view *within,
                                const weft_query *query) {
-    const wf_call *outer = call_of(within);
+    const wf_call *outer = wf_call_of(within);
     if (outer && (outer->system->ended || outer->system->in_range))
         return wf_refuse_stale_view(outer->world, function, outer->system, NULL);
     if (!query) return WF_FAIL_NULL(outer ? outer->world : NULL, function, "query");
@@ -42,34 +38,6 @@ weft_status wf_loop_check(const char *function, const weft_view *within, const w
     const weft_status status = wf_read_loop_check(function, within, query);
     return status == WEFT_OK ? wf_check_game_writes(query->world, function, wf_query_terms(query))
                              : status;
-}
-
-wf_call wf_call_alone(weft_world *world, const wf_system_context *system, void *context) {
-    return (wf_call){.view = {.dt = world->run.time.dt,
-                              .context = context,
-                              .commands = &world->commands,
-                              .world = world,
-                              .clock = &world->run.time.clock},
-                     .rows = WF_NO_ROWS,
-                     .system = system,
-                     .world = world,
-                     .thread = wf_caller_thread(world),
-                     .commands.world = world};
-}
-
-wf_call wf_call_within(const weft_view *within, void *context) {
-    const wf_call *outer = call_of(within);
-    wf_call call = {.view = *within,
-                    .system = outer->system,
-                    .world = outer->world,
-                    .thread = outer->thread,
-                    .outer = outer,
-                    .commands.world = outer->world};
-    call.view.context = context;
-    call.view.partner = NULL;
-    wf_call_aim(&call, &WF_NO_ROWS);
-    wf_call_number(&call, 0, 0);
-    return call;
 }
 
 wf_loop wf_loop_open(const wf_call *call, weft_query *query) {
@@ -117,7 +85,7 @@ static void call_chunks(wf_call *call, const weft_query *query, weft_view_fn *ea
             const wf_rows rows = {query,   match, wf_match_locate(match, row, columns),
                                   columns, row,   (uint32_t)wf_min(block, count - row)};
             call->view = model;
-            wf_call_aim(call, &rows);
+            wf_call_set_rows(call, &rows);
             wf_call_number_rows(call);
             wf_invoke(call, each);
         }
@@ -137,7 +105,7 @@ weft_status weft_query_each(weft_query *query, weft_view_fn *each, void *context
     if (status != WEFT_OK) return status;
     if (!each) return WF_FAIL_NULL(query->world, __func__, "callback");
     const wf_system_context system = wf_loop_context(query);
-    wf_call call = wf_call_alone(query->world, &system, context);
+    wf_call call = wf_call_direct(query->world, &system, context);
     return loop_over(&call, query, each);
 }
 
@@ -165,14 +133,14 @@ typedef struct target {
 static size_t gather(weft_query *query, const weft_view *within, const target *into) {
     const wf_system_context system = wf_loop_context(query);
     wf_call call =
-        within ? wf_call_within(within, NULL) : wf_call_alone(query->world, &system, NULL);
+        within ? wf_call_within(within, NULL) : wf_call_direct(query->world, &system, NULL);
     if (call.system->direct) wf_query_refresh(query);
     wf_pass_begin(&call, query);
     char *columns[WEFT_MAX_TERMS];
     size_t total = 0;
     wf_walk walk = wf_walk_over(query, 0);
     for (wf_chunk chunk; wf_walk_next(&walk, &chunk);) {
-        wf_call_aim_at(&call, chunk, columns);
+        wf_call_set_chunk(&call, chunk, columns);
         if (!wf_passes_filter(&call)) continue;
         const size_t start = total;
         total += chunk.count;

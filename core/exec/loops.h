@@ -3,6 +3,7 @@
 #define WF_EXEC_LOOPS_H
 
 #include "core/exec/executor.h"
+#include "core/exec/invoke.h"
 
 #include <weft/iter.h>
 
@@ -17,10 +18,6 @@ static inline wf_system_context wf_loop_context(const weft_query *query) {
     return (wf_system_context){.direct = true, .terms = wf_query_terms(query)};
 }
 
-/* Each gives a call with no rows yet. `system` and `within` must outlast it. */
-wf_call wf_call_alone(weft_world *world, const wf_system_context *system, void *context);
-wf_call wf_call_within(const weft_view *within, void *context);
-
 typedef struct wf_loop {
     wf_error_scope scope;
     wf_phase phase;
@@ -31,6 +28,57 @@ typedef struct wf_loop {
  * its first error. */
 wf_loop wf_loop_open(const wf_call *call, weft_query *query);
 weft_status wf_loop_close(const wf_call *call, weft_query *query, wf_loop loop);
+
+/* A cursor that moves through a query's rows chunk by chunk, in serial order. */
+typedef struct wf_walk {
+    const weft_query *query;
+    size_t grain;
+    size_t index; /* In the query's `visited`. */
+    size_t block; /* The rows in a block of that archetype. */
+    uint32_t row;
+} wf_walk;
+
+typedef struct wf_chunk {
+    const wf_match *match;
+    uint32_t first;
+    uint32_t count;
+} wf_chunk;
+
+/* The query must have been refreshed. A `grain` of 0 is none. */
+static inline wf_walk wf_walk_over(const weft_query *query, size_t grain) {
+    return (wf_walk){.query = query, .grain = grain ? grain : SIZE_MAX};
+}
+
+static inline bool wf_walk_next(wf_walk *walk, wf_chunk *chunk) {
+    for (; walk->index < walk->query->active.count; walk->index++, walk->row = 0) {
+        const wf_match *match = walk->query->active.items[walk->index];
+        const uint32_t rows = match->archetype->count;
+        if (walk->row >= rows) continue;
+        if (walk->row == 0) walk->block = wf_block_rows(match->archetype, rows);
+        const size_t block_end = wf_min((walk->row | (walk->block - 1)) + 1, rows);
+        *chunk = (wf_chunk){match, walk->row, (uint32_t)wf_min(block_end - walk->row, walk->grain)};
+        walk->row += chunk->count;
+        return true;
+    }
+    return false;
+}
+
+/* Passes over what is left of the latest chunk's block. */
+static inline void wf_walk_skip_block(wf_walk *walk) {
+    walk->row = (uint32_t)wf_round_up(walk->row, walk->block);
+}
+
+/* `columns` has room for the query's bindings, and must last while the call is aimed there. */
+static inline void wf_call_set_chunk(wf_call *call, wf_chunk chunk, char **columns) {
+    const wf_rows rows = {.query = chunk.match->query,
+                          .match = chunk.match,
+                          .ids = wf_match_locate(chunk.match, chunk.first, columns),
+                          .columns = columns,
+                          .first = chunk.first,
+                          .count = chunk.count};
+    wf_call_set_rows(call, &rows);
+    wf_call_number_rows(call);
+}
 
 /* For when an exclusive system has returned: reports the iterators that it left open, and frees
  * the world of them. */

@@ -5,7 +5,7 @@
 /* Bands are made of whole strips, so that two of them seldom share a cache line. */
 enum { STRIP_ROWS = 32 };
 
-_Static_assert(WF_MOST_BANDS <= UINT8_MAX + 1, "a tile holds its bands in bytes");
+_Static_assert(WF_MAX_BANDS <= UINT8_MAX + 1, "a tile holds its bands in bytes");
 
 /* An archetype, with the match of each query, or NULL. */
 typedef struct matched {
@@ -101,7 +101,7 @@ void wf_pairing_cut(wf_pairing *pairing) {
     cutter cutters[WF_SIDES];
     pairing->band_count = 0;
     for (size_t side = 0; side < WF_SIDES; side++) {
-        const size_t per_band = wf_max(wf_divide_up(strips[side], WF_MOST_BANDS_PER_SIDE), 1);
+        const size_t per_band = wf_max(wf_divide_up(strips[side], WF_MAX_BANDS_PER_SIDE), 1);
         cutters[side] = (cutter){per_band, 0, &pairing->bands[pairing->band_count]};
         pairing->bands_of[side] = (unsigned)wf_divide_up(strips[side], per_band);
         pairing->band_count += pairing->bands_of[side];
@@ -214,7 +214,7 @@ void wf_pair_tile_visit(const wf_pairing *pairing, wf_pair_tile tile, wf_pair_ro
 void wf_partner_begin(wf_partner_call *partner, wf_call *call, const wf_rows *rows) {
     wf_call_number_rows(call);
     partner->call = *call;
-    wf_call_aim(&partner->call, rows);
+    wf_call_set_rows(&partner->call, rows);
     wf_call_number_rows(&partner->call);
     partner->unchanged = 0;
     partner->call.unchanged = &partner->unchanged;
@@ -239,7 +239,7 @@ typedef struct pair_loop {
 static void call_rows(void *context, const wf_rows *own, const wf_rows *partner) {
     pair_loop *loop = context;
     loop->call->view = loop->model;
-    wf_call_aim(loop->call, own);
+    wf_call_set_rows(loop->call, own);
     wf_partner_begin(&loop->partner, loop->call, partner);
     wf_invoke(loop->call, loop->each);
     wf_partner_end(&loop->partner, loop->call);
@@ -281,6 +281,6 @@ weft_status weft_query_each_pair(weft_query *query, weft_view *within, weft_pair
     if (status != WEFT_OK) return status;
     const wf_system_context system = wf_loop_context(query);
     wf_call call =
-        within ? wf_call_within(within, context) : wf_call_alone(query->world, &system, context);
+        within ? wf_call_within(within, context) : wf_call_direct(query->world, &system, context);
     return loop_over(&call, query, pairing, each);
 }

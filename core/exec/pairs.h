@@ -18,7 +18,7 @@
 typedef enum wf_side { WF_OWN_SIDE, WF_BOTH_SIDES, WF_PARTNER_SIDE, WF_SIDES } wf_side;
 
 /* Rounds of up to 32 tiles, while a plan stays at a few thousand tasks. */
-enum { WF_MOST_BANDS_PER_SIDE = 64, WF_MOST_BANDS = WF_SIDES * WF_MOST_BANDS_PER_SIDE };
+enum { WF_MAX_BANDS_PER_SIDE = 64, WF_MAX_BANDS = WF_SIDES * WF_MAX_BANDS_PER_SIDE };
 
 /* A place in both queries' lists of archetypes at once. */
 typedef struct wf_list_place {
@@ -42,7 +42,7 @@ typedef struct wf_pairing {
     /* As of the latest wf_pairing_cut. */
     unsigned bands_of[WF_SIDES];
     unsigned band_count;
-    wf_band bands[WF_MOST_BANDS];
+    wf_band bands[WF_MAX_BANDS];
 } wf_pairing;
 
 typedef struct wf_pair_tile {

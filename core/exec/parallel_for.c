@@ -1,5 +1,6 @@
 /* Parallel loops within a system's call. */
 #include "core/commands/commands.h"
+#include "core/exec/checks.h"
 #include "core/exec/executor.h"
 #include "core/exec/resources.h"
 
@@ -46,13 +47,14 @@ static void run_range(void *data, wf_thread_context *thread, size_t first, size_
     wf_error_log *log = &thread->log;
     const wf_thread_state outer = wf_thread_enter(thread, all->system, log->chunk);
     wf_error *outer_errors = wf_log_take(log);
-    const size_t elsewhere = thread->arena.elsewhere;
-    thread->arena.elsewhere = all->scratch_held - wf_min(thread->arena.used, all->scratch_held);
+    const size_t used_elsewhere = thread->arena.used_elsewhere;
+    thread->arena.used_elsewhere =
+        all->scratch_held - wf_min(thread->arena.used, all->scratch_held);
 
     all->body.run(all->body.data, thread, first, count);
     if (WF_UNLIKELY(log->errors)) collect_errors(all, thread, first / all->body.grain);
 
-    thread->arena.elsewhere = elsewhere;
+    thread->arena.used_elsewhere = used_elsewhere;
     log->errors = outer_errors;
     log->status = WEFT_OK; /* Its errors reach the caller's log when the loop ends. */
     wf_thread_leave(thread, outer);
@@ -65,7 +67,7 @@ weft_status wf_system_parallel_for(const wf_system_context *system, wf_parallel_
     system_loop all;
     all.body = loop;
     all.system = system;
-    all.scratch_held = caller->arena.elsewhere + caller->arena.used;
+    all.scratch_held = caller->arena.used_elsewhere + caller->arena.used;
     memset(&all.errors, 0,
            offsetof(wf_error_log, spare)); /* The rest is large, and written before it is read. */
     /* Relaxed: no other thread knows of the loop yet. */
@@ -171,7 +173,7 @@ static weft_status run_outermost(const view_loop *self) {
 
 weft_status weft_parallel_for(weft_view *view, size_t count, size_t grain, weft_view_fn *each,
                               void *context) {
-    const wf_call *call = (const wf_call *)(const void *)view;
+    const wf_call *call = wf_call_of(view);
     if (!call) return WF_FAIL_NULL(NULL, __func__, "view");
     if (call->system->ended) return wf_refuse_stale_view(call->world, __func__, call->system, NULL);
     if (!each) return WF_FAIL_NULL(call->world, __func__, "callback");

@@ -1,6 +1,6 @@
 #include "core/exec/resources.h"
 
-#include "core/exec/call.h"
+#include "core/exec/checks.h"
 #include "core/query/effects.h"
 #include "core/query/resources.h"
 #include "core/storage/rows.h"
@@ -60,7 +60,7 @@ static void withdraw(weft_world *world, wf_type *type, void *out) {
     give_up(world, type, out);
 }
 
-void wf_resource_end(weft_world *world, wf_type *type) {
+void wf_resource_remove(weft_world *world, wf_type *type) {
     withdraw(world, type, NULL);
 }
 
@@ -117,7 +117,7 @@ static weft_status make_lazily(weft_world *world, const char *function, wf_type 
     if (world->role == WF_PLAYING || type->own.type.transient)
         return make(world, function, type, NULL);
     begin_making(world, type);
-    const bool made = wf_preview_make(world, type);
+    const bool made = wf_placeholder_make(world, type);
     end_making(world, type);
     return made ? WEFT_OK : WF_FAIL_MEMORY(world, function);
 }
@@ -245,7 +245,7 @@ void wf_resources_roll_back(weft_world *world, size_t count) {
 }
 
 void wf_resources_release(weft_world *world) {
-    wf_previews_release(world);
+    wf_placeholders_release(world);
     wf_resources_roll_back(world, 0);
     WF_RELEASE(&world->allocator, &world->resources);
 }

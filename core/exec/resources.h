@@ -17,7 +17,7 @@ weft_status wf_resource_get_or_make(weft_world *world, const char *function, con
 weft_status wf_resources_prepare(weft_world *world, const char *function, wf_terms terms);
 
 /* Ends one that is present, and the keys that were provided with a part of it. */
-void wf_resource_end(weft_world *world, wf_type *type);
+void wf_resource_remove(weft_world *world, wf_type *type);
 
 /* The world has been run, saved or loaded. At the first such call, notes which resources are set.
  */
@@ -34,10 +34,10 @@ wf_role wf_role_begin(weft_world *world, wf_role role);
 void wf_role_end(weft_world *world, wf_role outer);
 
 /* For a lazy type with no resource, in any role but WF_PLAYING. False if there is no memory. */
-bool wf_preview_make(weft_world *world, wf_type *type);
+bool wf_placeholder_make(weft_world *world, wf_type *type);
 /* weft_resource_get gives a presentation a pointer that is not const. This copies the resource, and
  * wf_role_end reports and undoes a write to it. False if there is no memory. */
 bool wf_protect_resource(weft_world *world, const wf_type *type);
-void wf_previews_release(weft_world *world);
+void wf_placeholders_release(weft_world *world);
 
 #endif

@@ -4,7 +4,7 @@
 #include "core/types/values.h"
 
 /* What the type's callback queues is dropped, since another peer does not call it. */
-static void call_unseen(weft_world *world, wf_preview preview,
+static void call_unseen(weft_world *world, wf_placeholder preview,
                         void (*callback)(weft_world *, const weft_type *, void *)) {
     const wf_role role = world->role;
     const wf_discard_scope discard_scope = wf_discard_scope_begin(world);
@@ -14,28 +14,28 @@ static void call_unseen(weft_world *world, wf_preview preview,
     world->role = role;
 }
 
-static void destroy(weft_world *world, wf_preview preview) {
+static void destroy(weft_world *world, wf_placeholder preview) {
     call_unseen(world, preview, wf_value_destroy);
     wf_resource_free(&world->allocator, preview.type, preview.value);
 }
 
 static void destroy_all(weft_world *world) {
-    while (world->previews.count)
-        destroy(world, world->previews.items[--world->previews.count]);
+    while (world->placeholders.count)
+        destroy(world, world->placeholders.items[--world->placeholders.count]);
 }
 
 static void show(weft_world *world) {
     size_t kept = 0;
-    for (size_t i = 0; i < world->previews.count; i++) {
-        const wf_preview preview = world->previews.items[i];
+    for (size_t i = 0; i < world->placeholders.count; i++) {
+        const wf_placeholder preview = world->placeholders.items[i];
         if (preview.type->resource) {
             destroy(world, preview);
         } else {
             preview.type->resource = preview.value;
-            world->previews.items[kept++] = preview;
+            world->placeholders.items[kept++] = preview;
         }
     }
-    world->previews.count = kept;
+    world->placeholders.count = kept;
 }
 
 wf_role wf_role_begin(weft_world *world, wf_role role) {
@@ -79,31 +79,31 @@ static void undo_writes(weft_world *world) {
 void wf_role_end(weft_world *world, wf_role outer) {
     if (outer == WF_PLAYING && world->role != outer) {
         undo_writes(world);
-        for (size_t i = 0; i < world->previews.count; i++)
-            world->previews.items[i].type->resource = NULL;
+        for (size_t i = 0; i < world->placeholders.count; i++)
+            world->placeholders.items[i].type->resource = NULL;
         /* Hooks may have written them. */
         if (world->role == WF_DISCARDING) destroy_all(world);
     }
     world->role = outer;
 }
 
-bool wf_preview_make(weft_world *world, wf_type *type) {
+bool wf_placeholder_make(weft_world *world, wf_type *type) {
     /* Those in the making are listed after the ones that their `init` asks for. */
-    const size_t most = world->previews.count + world->resource_init_depth;
-    const wf_preview preview = {type, WF_RESERVE(&world->allocator, &world->previews, most)
-                                          ? wf_resource_alloc(&world->allocator, type)
-                                          : NULL};
+    const size_t most = world->placeholders.count + world->resource_init_depth;
+    const wf_placeholder preview = {type, WF_RESERVE(&world->allocator, &world->placeholders, most)
+                                              ? wf_resource_alloc(&world->allocator, type)
+                                              : NULL};
     if (!preview.value) return false;
     wf_store(preview.value, NULL, type->own.type.size);
     call_unseen(world, preview, wf_value_init);
     type->resource = preview.value;
-    WF_PUT(&world->previews, preview);
+    WF_PUT(&world->placeholders, preview);
     return true;
 }
 
-void wf_previews_release(weft_world *world) {
+void wf_placeholders_release(weft_world *world) {
     destroy_all(world);
-    WF_RELEASE(&world->allocator, &world->previews);
+    WF_RELEASE(&world->allocator, &world->placeholders);
     WF_RELEASE(&world->allocator, &world->protected_resources.types);
     WF_RELEASE(&world->allocator, &world->protected_resources.bytes);
 }

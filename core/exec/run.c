@@ -1,6 +1,7 @@
 #include "core/exec/run.h"
 
 #include "core/commands/commands.h"
+#include "core/exec/checks.h"
 #include "core/exec/loops.h"
 
 static void unclaim(weft_world *world) {
@@ -44,7 +45,7 @@ weft_status wf_run_end(weft_world *world) {
     world->run.time = (wf_time){0};
     world->run.args = NULL;
     world->catalog.write_pointer_stamp = 0;
-    wf_arenas_level(world);
+    wf_arenas_equalize(world);
     unclaim(world);
     return status;
 }
@@ -120,7 +121,7 @@ weft_status wf_call_with_world(weft_world *world, const wf_system_context *syste
     aside.terms = (wf_terms){0};
     aside.position = outer ? outer->position : 0;
     /* The seat's own call may be that of an exclusive system, which is waiting for this one. */
-    wf_call call = wf_call_alone(world, &aside, system->context);
+    wf_call call = wf_call_direct(world, &aside, system->context);
     call.view.args = world->run.args;
     const wf_error_scope scope = wf_error_scope_open(world);
     const bool was_idle = wf_phase_of(world) == WF_IDLE;

@@ -13,7 +13,7 @@
 #ifndef WF_EXEC_RUN_H
 #define WF_EXEC_RUN_H
 
-#include "core/exec/call.h"
+#include "core/exec/invoke.h"
 
 /* Claims the world. It fails if another run, a loop or a callback has it. */
 weft_status wf_run_begin(weft_world *world, const char *function, void *args);
@@ -35,15 +35,12 @@ void wf_call_exclusive(weft_world *world, wf_system_context *system);
 weft_status wf_call_with_world(weft_world *world, const wf_system_context *system,
                                weft_view_fn *callback);
 
-wf_thread_context *wf_thread_begin_stage(weft_world *world, unsigned index);
-void wf_thread_end_stage(wf_thread_context *thread);
-
 /* `chunk` is the call's index among those of its system. */
 static inline void wf_call_prepare(wf_thread_context *thread, const wf_system_context *system,
                                    const wf_rows *rows, size_t chunk) {
     wf_call *call = &thread->call;
     const wf_run *run = &call->world->run;
-    wf_call_aim(call, rows);
+    wf_call_set_rows(call, rows);
     call->view.dt = run->time.dt;
     call->view.clock = &run->time.clock;
     call->view.args = run->args;

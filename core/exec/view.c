@@ -15,10 +15,6 @@ typedef struct request {
     bool writes;
 } request;
 
-static const wf_call *call_of(const weft_view *view) {
-    return (const wf_call *)(const void *)view;
-}
-
 static void report_undeclared(const wf_call *call, request asked) {
     static const char *const subjects[] = {[WF_OWN_ROWS] = "the column",
                                            [WF_OTHERS] = "other entities' values of",
@@ -145,23 +141,23 @@ WF_ALWAYS_INLINE void *column(const wf_call *call, const weft_type *type, bool w
 }
 
 const void *weft_column(const weft_view *view, const weft_type *type) {
-    return column(call_of(view), type, false, __func__);
+    return column(wf_call_of(view), type, false, __func__);
 }
 
 void *weft_column_mut(weft_view *view, const weft_type *type) {
-    return column(call_of(view), type, true, __func__);
+    return column(wf_call_of(view), type, true, __func__);
 }
 
 const void *weft_column_field(const weft_view *view, const weft_type *type, size_t offset) {
-    return find_column(call_of(view), type, wf_field_request(__func__, false, offset));
+    return find_column(wf_call_of(view), type, wf_field_request(__func__, false, offset));
 }
 
 void *weft_column_field_mut(weft_view *view, const weft_type *type, size_t offset) {
-    return find_column(call_of(view), type, wf_field_request(__func__, true, offset));
+    return find_column(wf_call_of(view), type, wf_field_request(__func__, true, offset));
 }
 
 void weft_unchanged(weft_view *view, const weft_type *type) {
-    const wf_call *call = call_of(view);
+    const wf_call *call = wf_call_of(view);
     if (!call) {
         refuse_no_view(__func__);
         return;
@@ -204,28 +200,28 @@ WF_ALWAYS_INLINE void *look_up(const wf_call *call, weft_entity entity, const we
     const wf_key key = wf_cached_key(type);
     void *value;
     if (WF_LIKELY(declared(call, key, WF_OTHERS, writes) &&
-                  !(writes && wf_observes_writes(call->world)) &&
+                  !(writes && wf_tracks_writes(call->world)) &&
                   wf_component_fast(call->world, entity, type, key, &value)))
         return value;
     return search(call, entity, type, wf_whole_request(function, writes));
 }
 
 const void *weft_lookup(const weft_view *view, weft_entity entity, const weft_type *type) {
-    return look_up(call_of(view), entity, type, false, __func__);
+    return look_up(wf_call_of(view), entity, type, false, __func__);
 }
 
 void *weft_lookup_mut(weft_view *view, weft_entity entity, const weft_type *type) {
-    return look_up(call_of(view), entity, type, true, __func__);
+    return look_up(wf_call_of(view), entity, type, true, __func__);
 }
 
 const void *weft_lookup_field(const weft_view *view, weft_entity entity, const weft_type *type,
                               size_t offset) {
-    return search(call_of(view), entity, type, wf_field_request(__func__, false, offset));
+    return search(wf_call_of(view), entity, type, wf_field_request(__func__, false, offset));
 }
 
 void *weft_lookup_field_mut(weft_view *view, weft_entity entity, const weft_type *type,
                             size_t offset) {
-    return search(call_of(view), entity, type, wf_field_request(__func__, true, offset));
+    return search(wf_call_of(view), entity, type, wf_field_request(__func__, true, offset));
 }
 
 WF_COLD static void *find_resource(const wf_call *call, request asked) {
@@ -256,15 +252,15 @@ static inline void *resource(const wf_call *call, request asked) {
 }
 
 const void *weft_resource(const weft_view *view, const weft_type *type) {
-    return resource(call_of(view), (request){__func__, type, WF_RESOURCE, false});
+    return resource(wf_call_of(view), (request){__func__, type, WF_RESOURCE, false});
 }
 
 void *weft_resource_mut(weft_view *view, const weft_type *type) {
-    return resource(call_of(view), (request){__func__, type, WF_RESOURCE, true});
+    return resource(wf_call_of(view), (request){__func__, type, WF_RESOURCE, true});
 }
 
 void *weft_partial(weft_view *view, const weft_type *type) {
-    const wf_call *call = call_of(view);
+    const wf_call *call = wf_call_of(view);
     if (!call) return refuse_no_view(__func__);
     const wf_key key = wf_key_of(type);
     if (declared(call, key, WF_PARTIAL, false))
@@ -275,7 +271,7 @@ void *weft_partial(weft_view *view, const weft_type *type) {
 }
 
 bool weft_view_alive(const weft_view *view, weft_entity entity) {
-    const wf_call *call = call_of(view);
+    const wf_call *call = wf_call_of(view);
     if (!call) return refuse_no_view(__func__);
     if (!call->system->ended) return wf_entity_find(&call->world->entities, entity);
     wf_refuse_stale_view(call->world, __func__, call->system, NULL);
@@ -291,7 +287,7 @@ static weft_status check_chunk(const wf_call *call, const char *function) {
 }
 
 bool weft_view_matches(const weft_view *view, weft_term term) {
-    const wf_call *call = call_of(view);
+    const wf_call *call = wf_call_of(view);
     wf_tree tree;
     return check_chunk(call, __func__) == WEFT_OK &&
            wf_read_test(call->world, __func__, &term, &tree) &&

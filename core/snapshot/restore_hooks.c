@@ -41,9 +41,9 @@ static void notify_hooks_of_start(weft_world *world) {
     /* No hook can make an archetype, so the order lasts. */
     wf_archetype *const *archetypes = wf_catalog_in_order(&world->catalog);
     for (size_t i = 0; i < world->catalog.all.count; i++) {
-        if (!wf_hooks_observe(world, WF_ENTERING, archetypes[i], NULL, NULL)) continue;
+        if (!wf_any_hook_applies(world, WF_ON_ADD, archetypes[i], NULL, NULL)) continue;
         for (uint32_t row = 0; row < archetypes[i]->count; row++)
-            wf_call_hooks_slow(world, WF_ENTERING, archetypes[i], row, NULL, NULL);
+            wf_call_hooks_slow(world, WF_ON_ADD, archetypes[i], row, NULL, NULL);
     }
 }
 

@@ -204,11 +204,11 @@ typedef struct wf_interceptor {
     void *context;
 } wf_interceptor;
 
-/* See previews.h. */
-typedef struct wf_preview {
+/* See exec/resources.h. */
+typedef struct wf_placeholder {
     wf_type *type;
     void *value;
-} wf_preview;
+} wf_placeholder;
 
 typedef struct wf_protected_resources {
     WF_VECTOR(const wf_type *) types;

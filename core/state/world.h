@@ -44,7 +44,7 @@ struct weft_world {
     WF_VECTOR(wf_type *) resources; /* In the order in which they were first set. */
     unsigned resource_init_depth;   /* Their `init` callbacks may ask for lazy ones. */
     size_t resources_reserved;      /* The list keeps room for those that a restore will add. */
-    WF_VECTOR(wf_preview) previews;
+    WF_VECTOR(wf_placeholder) placeholders;
     wf_protected_resources protected_resources;
     uint64_t aliasing;         /* Rises when keys begin or cease to share an object. */
     bool late_lazy;            /* A type became lazy after it was met, perhaps by a system. */

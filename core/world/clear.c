@@ -12,7 +12,7 @@ static void clear_parts(weft_world *world, unsigned what) {
     const unsigned entities = what & (WEFT_CLEAR_ENTITIES | WEFT_CLEAR_NUMBERING);
     if (what & WEFT_CLEAR_SYSTEMS) wf_visit_modules(world, clear_module, WEFT_CLEAR_SYSTEMS);
     if (entities) {
-        wf_end_entities(world);
+        wf_despawn_all(world);
         wf_visit_modules(world, clear_module, entities);
         wf_discard_commands(world);
     }

@@ -1,6 +1,7 @@
 #include "core/change/builders.h"
 #include "core/change/entity.h"
 #include "core/change/flush.h"
+#include "core/exec/checks.h"
 #include "core/exec/loops.h"
 #include "core/exec/resources.h"
 #include "core/features/events/events.h"
@@ -69,7 +70,7 @@ static void release_buffers(weft_world *world) {
 /* A destroy callback may leave new values in either place. The limit is as for commands. */
 static void end_loose_values(weft_world *world) {
     for (unsigned round = 0; round < WEFT_MAX_ROUNDS; round++) {
-        const bool emptied = wf_builders_empty(world);
+        const bool emptied = wf_builders_clear(world);
         if (!emptied && !wf_has_commands(world)) return;
         wf_commands_clear(&world->commands);
     }
@@ -95,7 +96,7 @@ static void release(weft_world *world) {
     const weft_allocator allocator = world->allocator;
     release_buffers(world);
     wf_checks_destroy(world->checks, &allocator);
-    wf_threads_release(world);
+    wf_threads_destroy(world);
     wf_entities_release(&world->entities, &allocator);
     wf_types_release(&world->types, &allocator);
     wf_free(&allocator, world, world_size());
@@ -162,7 +163,7 @@ weft_world *weft_world_create(const weft_world_desc *desc) {
 static void take_leave(weft_world *world) {
     const wf_error_scope scope = wf_error_scope_open(world);
     wf_visit_modules(world, dispose, 0);
-    wf_end_entities(world);
+    wf_despawn_all(world);
     wf_error_scope_close(world, scope);
 }
 

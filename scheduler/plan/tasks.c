@@ -63,8 +63,8 @@ static void add_rounds(wf_planner *planner, wf_system *system, uint32_t epoch,
     const wf_pairing *pairing = &system->pairs->pairing;
     const bool one_task = tasks->units * tasks->unit_ns <= 2 * planner->plan->task_ns;
     const bool in_sequence = one_task || wf_system_is_serial(system);
-    uint32_t latest[WF_MOST_BANDS];
-    for (size_t band = 0; band < WF_MOST_BANDS; band++)
+    uint32_t latest[WF_MAX_BANDS];
+    for (size_t band = 0; band < WF_MAX_BANDS; band++)
         latest[band] = tasks->gate;
 
     uint32_t task = WF_NO_INDEX;

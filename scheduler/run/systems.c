@@ -124,14 +124,14 @@ static weft_status create(weft_schedule *schedule, const char *function,
     weft_world *world = schedule->world;
     const wf_savepoint savepoint = wf_savepoint_of(world);
     const size_t resources = world->resources.count;
-    const size_t previews = world->previews.count;
+    const size_t placeholders = world->placeholders.count;
     weft_status status = wf_system_create(schedule, function, desc, created);
     if (status != WEFT_OK) return wf_roll_back_on_failure(world, savepoint, status);
     status = prepare_resources(world, function, *created, (*created)->injections);
     if (status == WEFT_OK) return WEFT_OK;
     wf_system_destroy(world, *created);
     /* Once a lazy resource's `init` has run, commands of its may name the new types. */
-    if (world->resources.count == resources && world->previews.count == previews)
+    if (world->resources.count == resources && world->placeholders.count == placeholders)
         wf_roll_back(world, savepoint);
     wf_resources_roll_back(world, resources);
     return status;

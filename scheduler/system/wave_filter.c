@@ -54,7 +54,7 @@ static bool mark_changed_rows(const wf_call *call, const wf_waves *waves, const 
     for (size_t first = 0, end; first < archetype->count; first = end) {
         end = granule_end(archetype, first);
         if (!(first & (block_rows - 1))) block_passes = wf_rows_pass_filter(call, match, first, 1);
-        if (block_passes || wf_is_new_to(call, archetype, NULL, first, 1)) {
+        if (block_passes || wf_changed_since_last_pass(call, archetype, NULL, first, 1)) {
             mark_rows(cache, archetype, first, end - first);
             continue;
         }
@@ -75,7 +75,7 @@ static void search_rows(const wf_call *call, const wf_waves *waves, wf_key key) 
         const wf_archetype *archetype = world->catalog.all.items[i];
         const wf_column *column = wf_column_of(archetype, key);
         for (size_t first = 0; first < archetype->count; first += wf_granule_rows(archetype))
-            if (wf_is_new_to(call, archetype, column, first, 1))
+            if (wf_changed_since_last_pass(call, archetype, column, first, 1))
                 mark_children_of_rows(world, waves, archetype, first,
                                       granule_end(archetype, first) - first);
     }
@@ -87,7 +87,7 @@ static void search_parents(const wf_call *call, const wf_waves *waves, wf_key ke
         const wf_parent_node *node = &hierarchy->nodes.items[i];
         if (!node->first_child) continue;
         const wf_cell cell = wf_cell_of(call->world, node->entity, key);
-        if (wf_is_new_to(call, cell.archetype, cell.column, cell.row, 1))
+        if (wf_changed_since_last_pass(call, cell.archetype, cell.column, cell.row, 1))
             mark_children(call->world, waves, node);
     }
 }
@@ -101,7 +101,7 @@ static size_t count_changed_rows(const wf_call *call, wf_key key, size_t limit) 
         const wf_column *column = wf_column_of(archetype, key);
         for (size_t first = 0; first < archetype->count && count < limit;
              first += wf_granule_rows(archetype))
-            if (wf_is_new_to(call, archetype, column, first, 1))
+            if (wf_changed_since_last_pass(call, archetype, column, first, 1))
                 count += granule_end(archetype, first) - first;
     }
     return count;

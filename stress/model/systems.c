@@ -133,7 +133,8 @@ static void run_lifecycle_callback(weft_view *view, const char *what) {
     struct visit visit = {.program = program, .rng = {lifecycle->state}};
     rng_mix(&visit.rng, view->count);
     rng_mix(&visit.rng, program->api->entity_count(view->world));
-    /* Whether a presentation's preview of a lazy resource lasts until `dispose` is unspecified. */
+    /* Whether a presentation's placeholder of a lazy resource lasts until `dispose` is unspecified.
+     */
     for (enum type_id type = 0; type < TYPE_COUNT; type++)
         if (!lifecycle->is_presentation || type != TYPE_LAZY)
             rng_mix(&visit.rng, catalog_digest(&program->catalog, type, lifecycle->injected[type]));

@@ -11,7 +11,7 @@
 #define WF_EVENTS_EVENTS_H
 
 #include "core/commands/commands.h"
-#include "core/exec/call.h"
+#include "core/exec/thread_context.h"
 #include "core/features/events/inbox.h"
 
 /*

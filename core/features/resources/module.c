@@ -153,7 +153,7 @@ static void restore(wf_transfer *transfer, const wf_image *image, const wf_load_
         if (is_in_image(image, live)
                 ? live->borrowed
                 : wf_has_saved_resource(live) && !is_newer_than_file(image, loading, live))
-            wf_resource_end(world, live);
+            wf_resource_remove(world, live);
     }
     for (size_t i = 0; i < part_of(image)->count; i++) {
         wf_type *live = live_resource(world, image, i);

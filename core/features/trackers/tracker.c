@@ -73,10 +73,10 @@ static bool watch(wf_module *module) {
     const weft_status status = update(tracker, "flush", wf_stamps_mark(&world->catalog.stamps));
     if (status != WEFT_OK) return status != WEFT_ERR_NO_MEMORY;
     if (shadow->changes.count) {
-        const wf_reaction reaction = wf_reaction_begin(world, tracker->name, tracker->presents);
+        const wf_hook_scope scope = wf_hook_scope_begin(world, tracker->name, tracker->presents);
         for (size_t i = 0; i < shadow->changes.count && !tracker->module.pending_destroy; i++)
             tracker->on_change(world, &shadow->changes.items[i], tracker->context);
-        wf_reaction_end(world, reaction);
+        wf_hook_scope_end(world, scope);
     }
     wf_shadow_forget(shadow);
     return true;

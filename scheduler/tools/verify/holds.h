@@ -6,7 +6,7 @@
 #ifndef WF_VERIFY_HOLDS_H
 #define WF_VERIFY_HOLDS_H
 
-#include "core/exec/call.h"
+#include "core/exec/thread_context.h"
 
 /* The counts are relaxed: they publish nothing, and so hide no race from a sanitizer. */
 typedef struct wf_holds {

@@ -5,7 +5,7 @@
 #ifndef WF_VERIFY_JOURNAL_H
 #define WF_VERIFY_JOURNAL_H
 
-#include "core/exec/call.h"
+#include "core/exec/thread_context.h"
 
 typedef enum wf_subject {
     WF_SUBJECT_COMPONENT,

@@ -4,7 +4,7 @@
 enum serial_mode serial_switch_mode(weft_world *world, enum serial_mode mode) {
     const enum serial_mode former = world->mode;
     world->mode = mode;
-    if (mode == SERIAL_MODE_GAME) serial_drop_previews(world);
+    if (mode == SERIAL_MODE_GAME) serial_drop_placeholders(world);
     return former;
 }
 

@@ -47,7 +47,7 @@ weft_status serial_copy(const weft_world *world, const serial_values from, seria
 serial_entities serial_all_entities(const weft_world *world);
 void serial_notify_hooks_of_end(weft_world *world);
 void serial_put_resource(weft_world *world, size_t slot, void *value);
-void serial_drop_previews(weft_world *world);
+void serial_drop_placeholders(weft_world *world);
 void serial_make_lazy_resources(const weft_query *query);
 
 /* entities.c */

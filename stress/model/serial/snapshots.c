@@ -210,7 +210,7 @@ static void restore_links(weft_world *world, const weft_snapshot *snapshot) {
 }
 
 static void restore_resources(weft_world *world, const weft_snapshot *snapshot) {
-    serial_drop_previews(world);
+    serial_drop_placeholders(world);
     for (size_t slot = 0; slot < world->type_count; slot++) {
         const void *saved = snapshot->resources[slot];
         if (saved || !((world->transient | world->provided) >> slot & 1U))

@@ -223,8 +223,8 @@ struct weft_world {
     size_t type_count;
     serial_mask transient, tags;
     serial_values resources;
-    serial_mask provided; /**< The resources that are the program's own objects. */
-    serial_mask previews; /**< Lazy resources that the game has yet to ask for. */
+    serial_mask provided;     /**< The resources that are the program's own objects. */
+    serial_mask placeholders; /**< Lazy resources that the game has yet to ask for. */
     struct serial_entity *buckets[SERIAL_BUCKETS];
     LIST(struct serial_archetype *) archetypes; /**< In the order that a query visits them. */
     weft_entity next_id;

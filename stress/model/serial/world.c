@@ -157,7 +157,7 @@ weft_status serial_copy(const weft_world *world, const serial_values from, seria
 void serial_put_resource(weft_world *world, size_t slot, void *value) {
     if (world->provided >> slot & 1U) world->resources[slot] = NULL;
     world->provided &= ~(1U << slot);
-    world->previews &= ~(1U << slot);
+    world->placeholders &= ~(1U << slot);
     serial_replace(world, slot, &world->resources[slot], value);
 }
 
@@ -174,14 +174,14 @@ void *serial_resource_get(weft_world *world, const weft_type *type) {
     const size_t slot = type->lazy ? serial_register(world, type) : serial_slot(world, type);
     if (type->lazy && !world->resources[slot]) {
         serial_put_resource(world, slot, serial_value(type, NULL));
-        if (world->mode != SERIAL_MODE_GAME && !type->transient) world->previews |= 1U << slot;
+        if (world->mode != SERIAL_MODE_GAME && !type->transient) world->placeholders |= 1U << slot;
     }
     return world->resources[slot];
 }
 
-void serial_drop_previews(weft_world *world) {
+void serial_drop_placeholders(weft_world *world) {
     for (size_t slot = 0; slot < world->type_count; slot++)
-        if (world->previews >> slot & 1U) serial_put_resource(world, slot, NULL);
+        if (world->placeholders >> slot & 1U) serial_put_resource(world, slot, NULL);
 }
 
 weft_status serial_resource_take(weft_world *world, const weft_type *type, void *out) {

@@ -1,0 +1,113 @@
+/* weft_scratch, and the arena in each thread context that serves it. */
+#include "core/commands/commands.h"
+#include "core/exec/thread_context.h"
+
+#include <weft/parallel.h>
+
+#include <string.h>
+
+/* So that no sum of sizes can overflow. */
+#define MOST_BYTES (SIZE_MAX / 8)
+
+/* It fills the first cache line of its allocation. */
+typedef struct wf_spill {
+    struct wf_spill *next;
+    size_t start; /* The arena's `used` before it. */
+    size_t size;
+} wf_spill;
+
+static void free_spills(wf_arena *arena, const weft_allocator *allocator) {
+    while (arena->spills && arena->spills->start >= arena->used) {
+        wf_spill *spill = arena->spills;
+        arena->spills = spill->next;
+        wf_free(allocator, spill, spill->size);
+    }
+}
+
+/* For one that is not in use. */
+static void resize(wf_arena *arena, const weft_allocator *allocator, size_t size) {
+    free_spills(arena, allocator);
+    wf_free(allocator, arena->memory, arena->size);
+    arena->memory = size ? wf_alloc(allocator, size, WF_CACHE_LINE) : NULL;
+    arena->size = arena->memory ? size : 0;
+}
+
+/* Relaxed here and below: it is a hint, and read for good only when all threads have left. */
+static size_t wanted_size(const weft_world *world) {
+    return atomic_load_explicit(&world->threads.arena_size, memory_order_relaxed);
+}
+
+static void note_demand(weft_world *world, size_t demand) {
+    size_t wanted = wanted_size(world);
+    while (wanted < demand && !atomic_compare_exchange_weak_explicit(
+                                  &world->threads.arena_size, &wanted, demand + demand / 2,
+                                  memory_order_relaxed, memory_order_relaxed)) {
+    }
+}
+
+void wf_arenas_equalize(weft_world *world) {
+    const size_t wanted = wanted_size(world);
+    for (unsigned i = 0; wanted && i < wf_thread_count(&world->threads); i++) {
+        wf_arena *arena = &wf_thread_at(world, i)->arena;
+        if (!arena->used && arena->size < wanted) resize(arena, &world->allocator, wanted);
+    }
+}
+
+void wf_arenas_trim(weft_world *world) {
+    atomic_store_explicit(&world->threads.arena_size, 0, memory_order_relaxed);
+    for (unsigned i = 0; i < wf_thread_count(&world->threads); i++) {
+        wf_arena *arena = &wf_thread_at(world, i)->arena;
+        if (!arena->used) resize(arena, &world->allocator, 0);
+    }
+}
+
+static char *add_spill(wf_arena *arena, const weft_allocator *allocator, size_t size) {
+    wf_spill *spill = wf_alloc(allocator, WF_CACHE_LINE + size, WF_CACHE_LINE);
+    if (!spill) return NULL;
+    *spill = (wf_spill){arena->spills, arena->used, WF_CACHE_LINE + size};
+    arena->spills = spill;
+    return (char *)spill + WF_CACHE_LINE;
+}
+
+/* `size` is whole cache lines, and at least one. */
+static char *take(weft_world *world, wf_arena *arena, size_t size) {
+    const weft_allocator *allocator = &world->allocator;
+    free_spills(arena, allocator);
+    if (!arena->used && arena->size < wanted_size(world))
+        resize(arena, allocator, wanted_size(world));
+    const size_t end = arena->used + size;
+    char *room =
+        end <= arena->size ? arena->memory + arena->used : add_spill(arena, allocator, size);
+    if (!room) return NULL;
+    arena->used = end;
+    note_demand(world, arena->used_elsewhere + end);
+    return room;
+}
+
+static weft_status check_request(const wf_call *call, const char *function, size_t count,
+                                 size_t size, size_t align) {
+    if (!call) return WF_FAIL_NULL(NULL, function, "view");
+    if (call->system->ended) return wf_refuse_stale_view(call->world, function, call->system, NULL);
+    if (align > WEFT_MAX_ALIGN || (align & (align - 1)))
+        return WF_FAIL(call->world, WEFT_ERR_INVALID,
+                       "%s: the alignment is %zu; use 0, or a power of two up to %d", function,
+                       align, WEFT_MAX_ALIGN);
+    if (size && count > MOST_BYTES / size)
+        return WF_FAIL(
+            call->world, WEFT_ERR_LIMIT,
+            "%s: the count times the size is more than memory can hold; correct the count",
+            function);
+    return WEFT_OK;
+}
+
+void *weft_scratch(weft_view *view, size_t count, size_t size, size_t align) {
+    const wf_call *call = wf_call_of(view);
+    if (check_request(call, __func__, count, size, align) != WEFT_OK) return NULL;
+    align = wf_max(align, WF_CACHE_LINE);
+    const size_t lines = wf_round_up(wf_max(count * size, 1), WF_CACHE_LINE);
+    char *room = take(call->world, &call->thread->arena, lines + align - WF_CACHE_LINE);
+    /* Zeroed, since what an earlier call left there depends on who ran it. */
+    if (room) return memset(wf_align_pointer(room, align), 0, count * size);
+    (void)WF_FAIL_MEMORY(call->world, __func__);
+    return NULL;
+}

@@ -37,7 +37,6 @@ judge() {
         { user = folder($1); used = folder($2) }
         !(user in rank) || !(used in rank) { refuse("add the folder to the list of layers"); next }
         user == used { next }
-        user ~ /^scheduler\/(system|graph|run)$/ { next } # Not yet in layers.
         rank[user] < rank[used] { refuse("that is a higher layer"); next }
         user == "scheduler/pool" && used != "core/base" { refuse("the pool uses core/base alone") }
         user ~ /^core\/features/ && used ~ /^core\/features/ { refuse("features are independent") }

@@ -145,12 +145,12 @@ static bool order_claims(builder *build) {
     return true;
 }
 
-static bool order_constrained(builder *build, const wf_constraint *constraints, size_t count) {
+static bool order_constrained(builder *build, wf_constraints constraints) {
     const uint32_t first = build->graph->systems[0]->base.position;
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t from = constraints[i].earlier->base.position;
-        const uint32_t to = constraints[i].later->base.position;
-        const wf_cause cause = {constraints[i].is_after ? WF_AFTER : WF_BEFORE, NULL};
+    for (size_t i = 0; i < constraints.count; i++) {
+        const uint32_t from = constraints.items[i].earlier->base.position;
+        const uint32_t to = constraints.items[i].later->base.position;
+        const wf_cause cause = {constraints.items[i].is_after ? WF_AFTER : WF_BEFORE, NULL};
         if (from >= first && !add_edge(build, from - first, to - first, cause)) return false;
     }
     return true;
@@ -171,7 +171,8 @@ static void find_epochs(wf_graph *graph) {
 }
 
 bool wf_graph_build(wf_graph *graph, const weft_allocator *allocator,
-                    const wf_constraint *constraints, size_t constraint_count) {
+                    const wf_stage_bounds *stage) {
+    *graph = (wf_graph){.systems = stage->systems, .system_count = stage->system_count};
     if (!WF_RESERVE(allocator, &graph->nodes, graph->system_count)) return false;
     for (size_t i = 0; i < graph->system_count; i++) {
         WF_PUT(&graph->nodes, (wf_node){0});
@@ -181,10 +182,13 @@ bool wf_graph_build(wf_graph *graph, const weft_allocator *allocator,
     }
     builder build = {.graph = graph, .allocator = allocator};
     const bool built = claim_all(&build) && sort_claims(&build) && order_claims(&build) &&
-                       order_constrained(&build, constraints, constraint_count);
+                       order_constrained(&build, stage->constraints);
     WF_RELEASE(allocator, &build.claims);
     WF_RELEASE(allocator, &build.sorted);
-    if (built) find_epochs(graph);
+    if (built)
+        find_epochs(graph);
+    else
+        wf_graph_release(graph, allocator);
     return built;
 }
 

@@ -2,29 +2,7 @@
 #ifndef WF_GRAPH_GRAPH_H
 #define WF_GRAPH_GRAPH_H
 
-#include "scheduler/system/system.h"
-
-/* An `after` or a `before`, between two systems of one layer. */
-typedef struct wf_constraint {
-    wf_system *earlier;
-    wf_system *later;
-    bool is_after; /* Declared by the later one. */
-} wf_constraint;
-
-typedef struct wf_order {
-    WF_VECTOR(wf_system *) systems;       /* Each one's `actor.position` is its index plus 1. */
-    WF_VECTOR(wf_constraint) constraints; /* Those of one `later` are together, in serial order. */
-} wf_order;
-
-/* `subject` begins each message. */
-weft_status wf_order_build(wf_order *order, weft_world *world, const wf_system_list *system_list,
-                           const char *subject);
-void wf_order_release(wf_order *order, const weft_allocator *allocator);
-
-/*
- * A stage's systems, and which of them must wait for the whole of another. Conflicts through own
- * rows are not here: they order single blocks, and the plan finds them.
- */
+#include "scheduler/graph/order.h"
 
 /* The systems come first among the nodes. The others are junctions: where several systems all
  * wait for several others, a junction between them keeps the edges from multiplying. */
@@ -73,9 +51,9 @@ typedef struct wf_graph {
     WF_VECTOR(wf_cause) causes; /* One for each edge. */
 } wf_graph;
 
-/* `graph` has only its systems set. Of the constraints, those from earlier stages are ignored. */
-bool wf_graph_build(wf_graph *graph, const weft_allocator *allocator,
-                    const wf_constraint *constraints, size_t constraint_count);
+/* Ignores constraints on systems of earlier stages. False if there is no memory, and then the graph
+ * holds none. */
+bool wf_graph_build(wf_graph *graph, const weft_allocator *allocator, const wf_stage_bounds *stage);
 void wf_graph_release(wf_graph *graph, const weft_allocator *allocator);
 
 #endif

@@ -1,8 +1,10 @@
 /* Sorts the systems, then lets each constraint move the one that declares it: see docs/rules.md. */
+#include "scheduler/graph/order.h"
+
 #include "core/base/sort.h"
-#include "scheduler/graph/graph.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define NONE UINT32_MAX
 
@@ -221,4 +223,51 @@ weft_status wf_order_build(wf_order *order, weft_world *world, const wf_system_l
 void wf_order_release(wf_order *order, const weft_allocator *allocator) {
     WF_RELEASE(allocator, &order->systems);
     WF_RELEASE(allocator, &order->constraints);
+}
+
+/* Cutting the order into stages. */
+
+static bool stands_alone(const wf_system *system) {
+    return wf_system_is_exclusive(system) || wf_system_has_step(system);
+}
+
+static bool needs_sync_between(const wf_system *first, const wf_system *system) {
+    return system->layer != first->layer || stands_alone(system) || stands_alone(first);
+}
+
+/* A system that defers, from `first` on, behind which the constraints put their own; or NULL. */
+static const wf_system *awaited_deferrer(const wf_system *first, wf_constraints own) {
+    for (size_t i = 0; i < own.count; i++) {
+        const wf_system *earlier = own.items[i].earlier;
+        if (earlier->base.defers && earlier->base.position >= first->base.position) return earlier;
+    }
+    return NULL;
+}
+
+static wf_constraints constraints_of(const wf_order *order, size_t from, const wf_system *system) {
+    wf_constraints own = {NULL, 0};
+    while (from + own.count < order->constraints.count &&
+           order->constraints.items[from + own.count].later == system)
+        own.count++;
+    if (own.count) own.items = &order->constraints.items[from];
+    return own;
+}
+
+bool wf_order_next_stage(const wf_order *order, wf_stage_cursor *cursor, wf_stage_bounds *stage) {
+    if (cursor->system == order->systems.count) return false;
+    *stage = (wf_stage_bounds){.systems = &order->systems.items[cursor->system],
+                               .awaited_deferrer = cursor->awaited_deferrer};
+    const wf_system *first = stage->systems[0];
+    cursor->awaited_deferrer = NULL;
+    for (; cursor->system < order->systems.count; cursor->system++, stage->system_count++) {
+        const wf_system *system = order->systems.items[cursor->system];
+        if (system != first && needs_sync_between(first, system)) break;
+        const wf_constraints own = constraints_of(order, cursor->constraint, system);
+        cursor->awaited_deferrer = awaited_deferrer(first, own);
+        if (cursor->awaited_deferrer) break;
+        if (!stage->constraints.items) stage->constraints.items = own.items;
+        stage->constraints.count += own.count;
+        cursor->constraint += own.count;
+    }
+    return true;
 }

@@ -24,11 +24,6 @@ typedef struct wf_cost_model {
     double change_ns; /* What the flush after the stage last took for each entity; 0 if unknown. */
 } wf_cost_model;
 
-/* A system's time is taken to follow this: a call costs about as much as some light rows. */
-static inline double wf_units(size_t rows, size_t chunks) {
-    return (double)(rows + 16 * chunks);
-}
-
 double wf_unit_ns(const wf_system *system);
 double wf_task_ns(double work_ns, unsigned threads);
 

@@ -137,19 +137,14 @@ static inline size_t wf_planned_rows(const wf_plan *plan, const wf_archetype *ar
     return plan->outgrown ? wf_min(count + count / 8, archetype->capacity) : count;
 }
 
-/* Scratch memory for building plans. */
-typedef struct wf_planner wf_planner;
-
 /* Refreshes the stage's queries, and says whether the plan still fits their rows. Its systems'
  * waves must be current. */
 bool wf_plan_fits(wf_plan *plan, const wf_graph *graph, const weft_world *world);
-/* In place of a number of threads: a plan in which no task has more than one step. */
-#define WF_UNGROUPED 0
 
-/* After wf_plan_fits. It makes `*planner` if that is NULL. False if there is no memory. */
-bool wf_plan_build(wf_plan *plan, const wf_graph *graph, weft_world *world, unsigned threads,
-                   wf_planner **planner);
+/* Gives the steps their current rows, and numbers the chunks and lanes. Each system's steps must be
+ * in row order. */
+void wf_plan_fit_steps(wf_plan *plan, const wf_graph *graph);
+
 void wf_plan_release(wf_plan *plan, const weft_allocator *allocator);
-void wf_planner_destroy(wf_planner *planner, const weft_allocator *allocator);
 
 #endif

@@ -4,6 +4,20 @@
 
 #include "scheduler/plan/plan.h"
 
+/* Buffers for building plans, reused from one build to the next. */
+typedef struct wf_planner wf_planner;
+
+/* In place of a thread count: asks for a plan in which no task has more than one step. */
+#define WF_UNGROUPED 0
+
+/* Call it after wf_plan_fits. It creates `*cached` if that is NULL. False if there is no memory. */
+bool wf_plan_build(wf_plan *plan, const wf_graph *graph, weft_world *world, unsigned threads,
+                   wf_planner **cached);
+/* Accepts NULL. */
+void wf_planner_destroy(wf_planner *planner, const weft_allocator *allocator);
+
+/* The rest is shared by planner.c and tasks.c only. */
+
 #define WF_NO_INDEX UINT32_MAX
 
 /* A system that matches an archetype, in that archetype's list. */
@@ -74,12 +88,6 @@ struct wf_planner {
     WF_VECTOR(wf_step) steps; /* In the order of their making. */
     WF_VECTOR(uint32_t) indexes;
 };
-
-/* planner.c: makes that room, and counts each system's units. False if there is no memory. */
-bool wf_planner_prepare(wf_planner *planner, const weft_world *world);
-
-/* swaths.c: cuts the stage's rows into swaths, and has the tasks of each made. */
-void wf_plan_block_ranges(wf_planner *planner);
 
 /* tasks.c */
 void wf_tasks_begin(wf_planner *planner);

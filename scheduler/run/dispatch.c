@@ -7,9 +7,11 @@
  * is over. So a task with very many followers can share even the telling, as a range of jobs. Any
  * other job is a task that is ready.
  */
+#include "scheduler/run/dispatch.h"
+
 #include "core/base/clock.h"
+#include "scheduler/plan/cost_model.h"
 #include "scheduler/pool/jobs.h"
-#include "scheduler/run/frame.h"
 
 #define NO_TASK UINT32_MAX
 

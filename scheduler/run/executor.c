@@ -2,11 +2,12 @@
  * Executors on a pool. All run a loop in the same way, as jobs of consecutive ranges. They differ
  * in how many threads they find it worth, and in how a profile shows it.
  */
+#include "scheduler/run/executor.h"
+
 #include "core/base/clock.h"
 #include "core/exec/loops.h"
 #include "scheduler/pool/jobs.h"
 #include "scheduler/run/schedule.h"
-#include "scheduler/tools/profile/recorder.h"
 
 enum {
     JOBS_PER_THREAD = 16,
@@ -180,5 +181,5 @@ static void run_system_loop(const wf_executor *executor, const wf_parallel_loop 
 void wf_executors_init(weft_schedule *schedule) {
     const size_t grain = is_shaken(schedule) ? SHAKEN_ROWS_PER_JOB : COPIED_ROWS_PER_JOB;
     schedule->copy_executor = (wf_executor){run_on_all, schedule->pool, schedule->threads, grain};
-    schedule->loop_executor = (wf_executor){run_system_loop, schedule, schedule->threads, 0};
+    schedule->owner.loop_executor = (wf_executor){run_system_loop, schedule, schedule->threads, 0};
 }

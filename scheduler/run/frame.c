@@ -1,14 +1,54 @@
 /* One frame: weft_schedule_run, its ticks, and in each of those every stage and its sync point. */
-#include "scheduler/run/frame.h"
-
+#include "core/base/clock.h"
+#include "core/change/flush.h"
 #include "core/exec/resources.h"
 #include "core/exec/run.h"
 #include "core/features/events/events.h"
+#include "core/storage/catalog.h"
+#include "scheduler/run/executor.h"
+#include "scheduler/run/schedule.h"
 
-/* Like those below, it returns false if the run must end. */
+/* `cost_model` is that of the stage before it, or NULL. */
+static bool flush_in_jobs(weft_schedule *schedule, wf_cost_model *cost_model) {
+    weft_world *world = schedule->world;
+    const wf_flush_executor own = wf_flush_executor_of(schedule, cost_model);
+    const bool timed = cost_model && wf_has_commands(world);
+    const uint64_t start_ns = timed ? wf_now_ns() : 0;
+    const bool applied = wf_flush(world, &own.executor);
+    if (timed)
+        wf_cost_model_learn_flush(cost_model, world->round->changes.count, wf_now_ns() - start_ns);
+    return applied;
+}
+
+static bool flush(weft_schedule *schedule, wf_cost_model *cost_model) {
+    weft_world *world = schedule->world;
+    /* Even on one thread a profile must show what others could have taken. */
+    const bool in_jobs = schedule->threads > 1 || schedule->recorder;
+    wf_serial_begin(schedule->recorder, WEFT_TASK_FLUSH, NULL);
+    const bool applied = in_jobs ? flush_in_jobs(schedule, cost_model) : wf_flush(world, NULL);
+    wf_serial_end(schedule->recorder);
+    wf_errors_deliver(world);
+    return applied;
+}
+
+/* The sync point before the stage `index`, or after the last. It delivers errors and applies
+ * commands. Like the functions below, it returns false, with the error reported, if the run must
+ * end. */
+static bool sync_point(weft_schedule *schedule, size_t index) {
+    weft_world *world = schedule->world;
+    wf_errors_deliver(world);
+    if (schedule->recorder) schedule->recorder->sync = index;
+    wf_cost_model *cost_model = index ? &schedule->stages.items[index - 1].cost_model : NULL;
+    /* The commands and the watchers are the game's, and wait for its own sync point. */
+    if (!schedule->presentation && wf_needs_flush(world) && !flush(schedule, cost_model))
+        return false;
+    wf_catalog_pack(&world->catalog, &world->allocator);
+    return true;
+}
+
 static bool run_and_sync(weft_schedule *schedule, size_t index) {
     return wf_stage_run(schedule, &schedule->stages.items[index]) &&
-           wf_sync_point(schedule, index + 1);
+           sync_point(schedule, index + 1);
 }
 
 /* For the stage of a system that has a step. No time passes for one that is disabled. */
@@ -18,7 +58,7 @@ static bool run_ticks(weft_schedule *schedule, size_t index, wf_system *system) 
     wf_ticker *ticker = &system->ticker;
     ticker->clock.frame = outer.clock.frame;
     const unsigned due = system->info.enabled ? wf_ticker_advance(ticker, outer.dt) : 0;
-    bool ok = due || wf_sync_point(schedule, index + 1);
+    bool ok = due || sync_point(schedule, index + 1);
     for (unsigned i = 0; ok && i < due && system->info.enabled; i++) {
         *time = wf_tick_begin(ticker, outer.dt);
         ok = run_and_sync(schedule, index);
@@ -42,13 +82,13 @@ static void run_frame(weft_schedule *schedule, float dt) {
     wf_run *run = &schedule->world->run;
     wf_time *time = &run->time;
     wf_ticker *ticker = &schedule->ticker;
-    if (schedule->recorder) wf_record_frame_begin(schedule->recorder, schedule);
+    if (schedule->recorder) schedule->profiler_callbacks->begin_frame(schedule);
     *time = (wf_time){dt, ticker->clock};
     if (!schedule->presentation && !run->has_begun) {
         wf_resources_end_start_up(schedule->world);
         wf_events_end_start_up(schedule->world);
     }
-    bool ok = wf_sync_point(schedule, 0);
+    bool ok = sync_point(schedule, 0);
     for (unsigned due = ok ? wf_ticker_advance(ticker, dt) : 0; ok && due; due--) {
         *time = wf_tick_begin(ticker, dt);
         ok = run_stages(schedule);
@@ -56,7 +96,7 @@ static void run_frame(weft_schedule *schedule, float dt) {
     }
     ticker->clock.frame++;
     if (!schedule->presentation) run->next_tick = ticker->clock.tick;
-    if (schedule->recorder) wf_record_frame_end(schedule->recorder, schedule);
+    if (schedule->recorder) schedule->profiler_callbacks->end_frame(schedule);
 }
 
 static bool prepare(weft_schedule *schedule, const char *function, float dt) {

@@ -14,6 +14,7 @@
 #include "scheduler/run/schedule.h"
 
 #include <float.h>
+#include <string.h>
 
 /* A ticker is in two parts, since format 1 has only the first, and a system's words between. */
 enum { FRAME, TICK, ELAPSED, ALPHA, OWED, CLOCK_WORDS };
@@ -247,7 +248,7 @@ static void load_system(const wf_load_context *loading, weft_schedule *schedule,
                         wf_system *system) {
     const wf_words words = wf_saved_state_find(loading->saved_state, key);
     const wf_ticker saved = ticker_in(words, SYSTEM_DETAIL);
-    wf_system_resume(schedule, system, wf_word(words, HAS_NO_STEP) ? NULL : &saved);
+    wf_system_resume(&schedule->owner, system, wf_word(words, HAS_NO_STEP) ? NULL : &saved);
     if (words.items) wf_system_set_enabled(schedule, system, words.items[ENABLED] != 0);
     system->info.commands_queued = wf_word(words, QUEUED);
     system->info.commands_dropped = wf_word(words, DROPPED);

@@ -5,10 +5,11 @@
 #include "core/exec/reduction.h"
 #include "core/exec/run.h"
 #include "scheduler/pool/jobs.h"
+#include "scheduler/run/executor.h"
 #include "scheduler/system/waves.h"
-#include "scheduler/tools/profile/profiler.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static void trim(wf_module *module) {
     weft_schedule *schedule = (weft_schedule *)module;
@@ -49,7 +50,7 @@ weft_status wf_schedule_destroy(weft_schedule *schedule) {
     weft_world *world = schedule->world;
     const weft_status status = begin_destroy(schedule);
     wf_module_detach(&schedule->module);
-    wf_profiler_destroy(schedule->profiler);
+    if (schedule->profiler) schedule->profiler_callbacks->destroy(schedule->profiler);
     wf_stages_release(schedule);
     wf_planner_destroy(schedule->planner, &world->allocator);
     wf_order_release(&schedule->order, &world->allocator);
@@ -107,6 +108,10 @@ weft_status wf_schedule_create(weft_world *world, const char *function,
     schedule->clock_cost_ns = wf_clock_cost_ns();
     schedule->ticker = ticker;
     wf_layers_init(&schedule->layers);
+    schedule->owner = (wf_system_owner){.world = world,
+                                        .layers = &schedule->layers,
+                                        .clock = &schedule->ticker.clock,
+                                        .presentation = desc->presentation};
     if (desc->pool) wf_pool_retain(desc->pool);
     wf_module_attach(world, &schedule->module, &schedule_module);
     wf_executors_init(schedule);
@@ -135,13 +140,12 @@ weft_status wf_schedule_enter_idle(const weft_schedule *schedule, const char *fu
                    function, schedule->subject);
 }
 
-/* Which systems a game has, and which are enabled, is a part of the game. */
-static weft_status check_changer(const weft_schedule *schedule, const char *function) {
+weft_status wf_schedule_check_change(const weft_schedule *schedule, const char *function) {
     return schedule->presentation ? WEFT_OK : wf_check_game_change(schedule->world, function);
 }
 
 void weft_schedule_destroy(weft_schedule *schedule) {
-    if (!schedule || check_changer(schedule, __func__) != WEFT_OK) return;
+    if (!schedule || wf_schedule_check_change(schedule, __func__) != WEFT_OK) return;
     if (wf_defer_destroy(schedule->world, &schedule->module.pending_destroy)) {
         begin_destroy(schedule);
         return;
@@ -161,69 +165,12 @@ const weft_clock *weft_schedule_clock(const weft_schedule *schedule) {
     return NULL;
 }
 
-weft_status weft_system_add(weft_schedule *schedule, const weft_system_desc *desc) {
-    weft_status status = wf_schedule_enter(schedule, __func__);
-    if (status == WEFT_OK) status = check_changer(schedule, __func__);
-    return status == WEFT_OK ? wf_system_add(schedule, __func__, desc) : status;
-}
-
-static weft_status look_up(const weft_schedule *schedule, wf_phase last_allowed,
-                           const char *function, const char *name, wf_system **system) {
-    *system = NULL;
-    if (!schedule) return WF_FAIL_NULL(NULL, function, "schedule");
-    const weft_status status = wf_enter(schedule->world, last_allowed, function);
+weft_status weft_layer_add(weft_schedule *schedule, const weft_layer_desc *desc) {
+    static const weft_layer_desc defaults;
+    const weft_status status = wf_schedule_enter(schedule, __func__);
     if (status != WEFT_OK) return status;
-    if (!name) return WF_FAIL_NULL(schedule->world, function, "name");
-    *system = wf_system_list_find(&schedule->system_list, name);
-    return WEFT_OK;
-}
-
-static weft_status require(const weft_schedule *schedule, wf_phase last_allowed,
-                           const char *function, const char *name, wf_system **system) {
-    const weft_status status = look_up(schedule, last_allowed, function, name, system);
-    if (status != WEFT_OK) return status;
-    if (*system) return check_changer(schedule, function);
-    return WF_FAIL(schedule->world, WEFT_ERR_INVALID,
-                   "%s: the %s has no system \"%.*s\"; correct the name", function,
-                   schedule->subject, WEFT_MAX_NAME, name);
-}
-
-weft_status weft_system_remove(weft_schedule *schedule, const char *name) {
-    const bool sealed = schedule && wf_phase_of(schedule->world) == WF_SEALED;
-    /* A clear and the world's end remove the systems before the values that own them. */
-    if (sealed && !schedule->system_list.by_name.count) return WEFT_OK;
-    wf_system *system;
-    const weft_status status =
-        require(schedule, sealed ? WF_SEALED : WF_ITERATING, __func__, name, &system);
-    return status == WEFT_OK ? wf_system_remove(schedule, system) : status;
-}
-
-weft_status weft_system_replace(weft_schedule *schedule, const weft_system_desc *desc) {
-    wf_system *system = NULL;
-    weft_status status = wf_schedule_enter_idle(schedule, __func__);
-    if (status == WEFT_OK)
-        status = require(schedule, WF_ITERATING, __func__, desc ? desc->name : NULL, &system);
-    return status == WEFT_OK ? wf_system_replace(schedule, __func__, system, desc) : status;
-}
-
-void wf_system_set_enabled(weft_schedule *schedule, wf_system *system, bool enabled) {
-    system->info.enabled = enabled;
-    wf_plan *plan = schedule->arranged ? &wf_stage_of(schedule, system)->plan : NULL;
-    if (plan && wf_is_misplanned(system, plan)) plan->built = false;
-}
-
-weft_status weft_system_enable(weft_schedule *schedule, const char *name, bool enabled) {
-    wf_system *system;
-    const weft_status status = require(schedule, WF_ITERATING, __func__, name, &system);
-    if (status != WEFT_OK) return status;
-    wf_system_set_enabled(schedule, system, enabled);
-    return WEFT_OK;
-}
-
-const weft_system_info *weft_system_find(const weft_schedule *schedule, const char *name) {
-    wf_system *system;
-    look_up(schedule, WF_REPORTING, __func__, name, &system);
-    return system ? &system->info : NULL;
+    return wf_layers_add(&schedule->layers, schedule->world, __func__, schedule->subject,
+                         desc ? desc : &defaults);
 }
 
 /* A system that runs once is the only one of a schedule that lasts for one frame. */

@@ -1,22 +1,99 @@
 /* Runs one stage: the systems that share it by their plan, or one exclusive system on the caller.
  */
+#include "scheduler/run/stage.h"
+
 #include "core/base/clock.h"
 #include "core/exec/reduction.h"
 #include "core/exec/resources.h"
 #include "core/exec/run.h"
 #include "scheduler/plan/prefetch.h"
 #include "scheduler/pool/jobs.h"
-#include "scheduler/run/frame.h"
+#include "scheduler/run/dispatch.h"
+#include "scheduler/run/schedule.h"
 #include "scheduler/system/prologue.h"
 #include "scheduler/system/waves.h"
+
+static bool add_stage(weft_schedule *schedule, const wf_stage_bounds *bounds) {
+    const weft_allocator *allocator = &schedule->world->allocator;
+    wf_stage stage = {.cost_model.width = 1, .bounds = *bounds};
+    for (size_t i = 0; i < bounds->system_count; i++) {
+        if (bounds->systems[i]->needs_resources) stage.needs_resources = true;
+        if (wf_system_has_step(bounds->systems[i])) schedule->has_steps = true;
+    }
+    if (!wf_graph_build(&stage.graph, allocator, bounds)) return false;
+    if (WF_PUSH(allocator, &schedule->stages, stage)) return true;
+    wf_graph_release(&stage.graph, allocator);
+    return false;
+}
+
+weft_status wf_stages_arrange(weft_schedule *schedule) {
+    wf_stages_release(schedule);
+    const weft_status status = wf_order_build(&schedule->order, schedule->world,
+                                              &schedule->system_list, schedule->subject);
+    if (status != WEFT_OK) return status;
+    schedule->has_steps = schedule->ticker.step != 0;
+    schedule->aliasing = schedule->world->aliasing;
+    wf_stage_bounds bounds;
+    for (wf_stage_cursor cursor = {0}; wf_order_next_stage(&schedule->order, &cursor, &bounds);)
+        if (!add_stage(schedule, &bounds))
+            return WF_FAIL_MEMORY(schedule->world, schedule->subject);
+    schedule->arranged = true;
+    schedule->arrangement++;
+    return WEFT_OK;
+}
+
+static bool rebuild_graph(wf_stage *stage, const weft_allocator *allocator) {
+    wf_graph graph;
+    if (!wf_graph_build(&graph, allocator, &stage->bounds)) return false;
+    wf_graph_release(&stage->graph, allocator);
+    stage->graph = graph;
+    wf_stage_drop_plans(stage, allocator);
+    return true;
+}
+
+bool wf_stages_update_graphs(weft_schedule *schedule) {
+    if (schedule->aliasing == schedule->world->aliasing) return true;
+    for (size_t i = 0; i < schedule->stages.count; i++)
+        if (!rebuild_graph(&schedule->stages.items[i], &schedule->world->allocator)) return false;
+    schedule->aliasing = schedule->world->aliasing;
+    schedule->arrangement++;
+    return true;
+}
+
+wf_stage *wf_stage_of(const weft_schedule *schedule, const wf_system *system) {
+    WF_ASSERT(schedule->stages.count > 0);
+    size_t low = 0;
+    for (size_t high = schedule->stages.count; high - low > 1;) {
+        const size_t middle = (low + high) / 2;
+        const wf_system *first = schedule->stages.items[middle].graph.systems[0];
+        *(first->base.position <= system->base.position ? &low : &high) = middle;
+    }
+    return &schedule->stages.items[low];
+}
+
+void wf_stage_drop_plans(wf_stage *stage, const weft_allocator *allocator) {
+    wf_plan_release(&stage->plan, allocator);
+    wf_plan_release(&stage->ungrouped, allocator);
+}
+
+void wf_stages_release(weft_schedule *schedule) {
+    const weft_allocator *allocator = &schedule->world->allocator;
+    for (size_t i = 0; i < schedule->stages.count; i++) {
+        wf_graph_release(&schedule->stages.items[i].graph, allocator);
+        wf_stage_drop_plans(&schedule->stages.items[i], allocator);
+    }
+    WF_RELEASE(allocator, &schedule->stages);
+}
+
+/* Running a stage: by its plan, or as one exclusive system on the caller. */
 
 static bool update_waves(const weft_schedule *schedule, const wf_graph *graph) {
     for (size_t i = 0; i < graph->system_count; i++) {
         const wf_system *system = graph->systems[i];
         if (!system->waves || wf_waves_are_current(system)) continue;
-        wf_serial_begin(schedule, WEFT_TASK_PLAN, NULL);
+        wf_serial_begin(schedule->recorder, WEFT_TASK_PLAN, NULL);
         const bool updated = wf_waves_update(system);
-        wf_serial_end(schedule);
+        wf_serial_end(schedule->recorder);
         if (!updated) return false;
     }
     return true;
@@ -25,13 +102,13 @@ static bool update_waves(const weft_schedule *schedule, const wf_graph *graph) {
 static bool update_plan(weft_schedule *schedule, wf_stage *stage) {
     if (stage->graph.has_waves && !update_waves(schedule, &stage->graph)) return false;
     if (wf_plan_fits(&stage->plan, &stage->graph, schedule->world)) return true;
-    wf_serial_begin(schedule, WEFT_TASK_PLAN, NULL);
+    wf_serial_begin(schedule->recorder, WEFT_TASK_PLAN, NULL);
     const bool built = wf_plan_build(&stage->plan, &stage->graph, schedule->world,
                                      schedule->threads, &schedule->planner);
     if (built) wf_plan_choose_prefetch(&stage->plan, wf_pool_cache_size(schedule->pool));
     if (built && schedule->threads > 1)
         wf_cost_model_adopt(&stage->cost_model, &stage->graph, &stage->plan, schedule->pool);
-    wf_serial_end(schedule);
+    wf_serial_end(schedule->recorder);
     return built;
 }
 
@@ -64,17 +141,22 @@ static void run_plan(weft_schedule *schedule, wf_stage *stage) {
 
 static bool begin_upkeep(const weft_schedule *schedule, const wf_graph *graph) {
     if (!graph->needs_upkeep) return true;
-    wf_serial_begin(schedule, WEFT_TASK_UPKEEP, NULL);
-    const bool prepared = wf_upkeep_begin(schedule->world, graph);
-    wf_serial_end(schedule);
+    wf_serial_begin(schedule->recorder, WEFT_TASK_UPKEEP, NULL);
+    bool prepared = true;
+    for (size_t i = 0; prepared && i < graph->system_count; i++) {
+        const wf_system *system = graph->systems[i];
+        if (system->needs_upkeep && system->info.enabled)
+            prepared = wf_upkeep_begin(schedule->world, system);
+    }
+    wf_serial_end(schedule->recorder);
     return prepared;
 }
 
 static void end_upkeep(const weft_schedule *schedule, const wf_graph *graph) {
     if (!graph->needs_upkeep) return;
-    wf_serial_begin(schedule, WEFT_TASK_UPKEEP, NULL);
+    wf_serial_begin(schedule->recorder, WEFT_TASK_UPKEEP, NULL);
     wf_upkeep_end(schedule->world);
-    wf_serial_end(schedule);
+    wf_serial_end(schedule->recorder);
 }
 
 /* False, with nothing reported, if there is no memory to begin. */
@@ -96,9 +178,9 @@ static void run_prologue_or_epilogue(const weft_schedule *schedule, wf_system *s
     weft_world *world = schedule->world;
     wf_thread_context *thread = wf_thread_begin_stage(world, 0);
     const wf_phase phase = wf_raise_phase(world, WF_SHARED);
-    wf_serial_begin(schedule, kind, system);
+    wf_serial_begin(schedule->recorder, kind, system);
     (kind == WEFT_TASK_OPENING ? wf_system_prologue : wf_system_epilogue)(thread, system);
-    wf_serial_end(schedule);
+    wf_serial_end(schedule->recorder);
     wf_restore_phase(world, phase);
     wf_thread_end_stage(thread);
 }
@@ -123,10 +205,10 @@ static bool run_exclusive(weft_schedule *schedule, const wf_graph *graph) {
         return false;
     }
     if (system->has_prologue) run_prologue_or_epilogue(schedule, system, WEFT_TASK_OPENING);
-    wf_serial_begin(schedule, WEFT_TASK_SYSTEM, system);
+    wf_serial_begin(schedule->recorder, WEFT_TASK_SYSTEM, system);
     wf_system_enter(system);
     wf_call_exclusive(schedule->world, &system->base);
-    wf_serial_end(schedule);
+    wf_serial_end(schedule->recorder);
     remake_lazy_results(schedule, system);
     if (system->has_epilogue) run_prologue_or_epilogue(schedule, system, WEFT_TASK_CLOSING);
     end_upkeep(schedule, graph);

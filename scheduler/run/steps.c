@@ -1,11 +1,10 @@
 /* One thread goes through some steps of a plan, and makes their calls. */
 #include "core/exec/run.h"
 #include "scheduler/plan/prefetch.h"
-#include "scheduler/run/frame.h"
+#include "scheduler/run/dispatch.h"
 #include "scheduler/system/pairs.h"
 #include "scheduler/system/prologue.h"
 #include "scheduler/system/waves.h"
-#include "scheduler/tools/profile/stopwatch.h"
 
 /* One thread at work on some steps. */
 typedef struct step_runner {

@@ -8,6 +8,8 @@
 #include "core/query/effects.h"
 #include "scheduler/run/schedule.h"
 
+#include <string.h>
+
 static void unpin(weft_schedule *schedule) {
     if (--schedule->pins || schedule->running) return;
     /* The call that ran a type's callback may be using a system's queries or events. */
@@ -75,7 +77,7 @@ void wf_system_leave(weft_schedule *schedule, wf_system *system) {
     if (system->base.removed) dispose(schedule, system);
 }
 
-weft_status wf_system_remove(weft_schedule *schedule, wf_system *system) {
+static weft_status remove_system(weft_schedule *schedule, wf_system *system) {
     wf_system_list_remove(&schedule->system_list, system);
     schedule->arranged = false;
     schedule->pins++;
@@ -89,8 +91,7 @@ weft_status wf_systems_remove_all(weft_schedule *schedule) {
     schedule->pins++;
     for (size_t i = schedule->system_list.all.count; i-- > 0;) {
         wf_system *system = schedule->system_list.all.items[i];
-        const weft_status status =
-            system->base.removed ? WEFT_OK : wf_system_remove(schedule, system);
+        const weft_status status = system->base.removed ? WEFT_OK : remove_system(schedule, system);
         if (first == WEFT_OK) first = status;
     }
     unpin(schedule);
@@ -125,7 +126,7 @@ static weft_status create(weft_schedule *schedule, const char *function,
     const wf_savepoint savepoint = wf_savepoint_of(world);
     const size_t resources = world->resources.count;
     const size_t placeholders = world->placeholders.count;
-    weft_status status = wf_system_create(schedule, function, desc, created);
+    weft_status status = wf_system_create(&schedule->owner, function, desc, created);
     if (status != WEFT_OK) return wf_roll_back_on_failure(world, savepoint, status);
     status = prepare_resources(world, function, *created, (*created)->injections);
     if (status == WEFT_OK) return WEFT_OK;
@@ -141,7 +142,7 @@ static weft_status initialise(weft_schedule *schedule, wf_system *system, weft_v
     schedule->pins++;
     wf_system_enter(system);
     const weft_status status = wf_call_with_world(schedule->world, &system->base, init);
-    if (status != WEFT_OK && !system->base.removed) wf_system_remove(schedule, system);
+    if (status != WEFT_OK && !system->base.removed) remove_system(schedule, system);
     wf_system_leave(schedule, system);
     unpin(schedule);
     return status;
@@ -184,13 +185,14 @@ static void inherit(const weft_schedule *schedule, wf_system *replacement,
     replacement->info.commands_queued = former->info.commands_queued;
     replacement->info.commands_dropped = former->info.commands_dropped;
     replacement->info.events_lost = former->info.events_lost;
-    wf_system_resume(schedule, replacement, wf_system_has_step(former) ? &former->ticker : NULL);
+    wf_system_resume(&schedule->owner, replacement,
+                     wf_system_has_step(former) ? &former->ticker : NULL);
     wf_ports_inherit(&replacement->base, &former->base);
     inherit_cursors(replacement, former);
 }
 
-weft_status wf_system_replace(weft_schedule *schedule, const char *function, wf_system *system,
-                              const weft_system_desc *desc) {
+static weft_status replace_system(weft_schedule *schedule, const char *function, wf_system *system,
+                                  const weft_system_desc *desc) {
     if (system->in_callback)
         return WF_FAIL(schedule->world, WEFT_ERR_BUSY,
                        "%s: the .init of the system \"%s\" is running; let it end first", function,
@@ -200,10 +202,75 @@ weft_status wf_system_replace(weft_schedule *schedule, const char *function, wf_
     const weft_status status = create(schedule, function, desc, &spare);
     if (status == WEFT_OK) {
         inherit(schedule, spare, system);
-        wf_system_swap(schedule, system, spare);
+        wf_system_swap(&schedule->owner, system, spare);
         wf_system_destroy(schedule->world, spare);
         schedule->arranged = false;
     }
     wf_role_end(schedule->world, outer);
     return status;
+}
+
+weft_status weft_system_add(weft_schedule *schedule, const weft_system_desc *desc) {
+    weft_status status = wf_schedule_enter(schedule, __func__);
+    if (status == WEFT_OK) status = wf_schedule_check_change(schedule, __func__);
+    return status == WEFT_OK ? wf_system_add(schedule, __func__, desc) : status;
+}
+
+static weft_status look_up(const weft_schedule *schedule, wf_phase last_allowed,
+                           const char *function, const char *name, wf_system **system) {
+    *system = NULL;
+    if (!schedule) return WF_FAIL_NULL(NULL, function, "schedule");
+    const weft_status status = wf_enter(schedule->world, last_allowed, function);
+    if (status != WEFT_OK) return status;
+    if (!name) return WF_FAIL_NULL(schedule->world, function, "name");
+    *system = wf_system_list_find(&schedule->system_list, name);
+    return WEFT_OK;
+}
+
+static weft_status require(const weft_schedule *schedule, wf_phase last_allowed,
+                           const char *function, const char *name, wf_system **system) {
+    const weft_status status = look_up(schedule, last_allowed, function, name, system);
+    if (status != WEFT_OK) return status;
+    if (*system) return wf_schedule_check_change(schedule, function);
+    return WF_FAIL(schedule->world, WEFT_ERR_INVALID,
+                   "%s: the %s has no system \"%.*s\"; correct the name", function,
+                   schedule->subject, WEFT_MAX_NAME, name);
+}
+
+weft_status weft_system_remove(weft_schedule *schedule, const char *name) {
+    const bool sealed = schedule && wf_phase_of(schedule->world) == WF_SEALED;
+    /* A clear and the world's end remove the systems before the values that own them. */
+    if (sealed && !schedule->system_list.by_name.count) return WEFT_OK;
+    wf_system *system;
+    const weft_status status =
+        require(schedule, sealed ? WF_SEALED : WF_ITERATING, __func__, name, &system);
+    return status == WEFT_OK ? remove_system(schedule, system) : status;
+}
+
+weft_status weft_system_replace(weft_schedule *schedule, const weft_system_desc *desc) {
+    wf_system *system = NULL;
+    weft_status status = wf_schedule_enter_idle(schedule, __func__);
+    if (status == WEFT_OK)
+        status = require(schedule, WF_ITERATING, __func__, desc ? desc->name : NULL, &system);
+    return status == WEFT_OK ? replace_system(schedule, __func__, system, desc) : status;
+}
+
+void wf_system_set_enabled(weft_schedule *schedule, wf_system *system, bool enabled) {
+    system->info.enabled = enabled;
+    wf_plan *plan = schedule->arranged ? &wf_stage_of(schedule, system)->plan : NULL;
+    if (plan && wf_is_misplanned(system, plan)) plan->built = false;
+}
+
+weft_status weft_system_enable(weft_schedule *schedule, const char *name, bool enabled) {
+    wf_system *system;
+    const weft_status status = require(schedule, WF_ITERATING, __func__, name, &system);
+    if (status != WEFT_OK) return status;
+    wf_system_set_enabled(schedule, system, enabled);
+    return WEFT_OK;
+}
+
+const weft_system_info *weft_system_find(const weft_schedule *schedule, const char *name) {
+    wf_system *system;
+    look_up(schedule, WF_REPORTING, __func__, name, &system);
+    return system ? &system->info : NULL;
 }

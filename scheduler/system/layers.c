@@ -1,6 +1,8 @@
 #include "scheduler/system/layers.h"
 
-#include "scheduler/run/schedule.h"
+#include "core/state/world.h"
+
+#include <string.h>
 
 void wf_layers_init(wf_layers *layers) {
     static const char *const names[WF_BUILT_IN_LAYERS] = {"pre_begin", "begin", "basic", "end",
@@ -34,14 +36,6 @@ static size_t record_size(const char *name) {
     return sizeof(wf_layer) + strlen(name) + 1;
 }
 
-void wf_layers_release(wf_layers *layers, const weft_allocator *allocator) {
-    while (layers->first) {
-        wf_layer *layer = layers->first;
-        layers->first = layer->next;
-        if (layer->anchor) wf_free(allocator, layer, record_size(layer->name));
-    }
-}
-
 static bool is_anchored_to(const wf_layer *layer, const wf_layer *anchor) {
     while (layer && layer != anchor)
         layer = layer->anchor;
@@ -62,42 +56,48 @@ static void insert(wf_layers *layers, wf_layer *added, bool after) {
         layer->rank = layers->count++;
 }
 
-static weft_status check_new_layer(const weft_schedule *schedule, const char *function,
+static weft_status check_new_layer(const wf_layers *layers, const weft_world *world,
+                                   const char *function, const char *owner,
                                    const weft_layer_desc *desc) {
-    const weft_world *world = schedule->world;
     const weft_status status = wf_check_name(world, function, "layer", desc->name);
     if (status != WEFT_OK) return status;
-    if (layer_named(&schedule->layers, desc->name))
+    if (layer_named(layers, desc->name))
         return WF_FAIL(world, WEFT_ERR_INVALID,
                        "%s: the %s already has a layer \"%s\"; choose another name", function,
-                       schedule->subject, desc->name);
+                       owner, desc->name);
     if (!desc->after == !desc->before)
         return WF_FAIL(world, WEFT_ERR_INVALID,
                        "%s: the layer \"%s\" needs one place; set either .after or .before",
                        function, desc->name);
-    if (schedule->layers.count == WEFT_MAX_LAYERS)
+    if (layers->count == WEFT_MAX_LAYERS)
         return WF_FAIL(world, WEFT_ERR_LIMIT,
                        "%s: the layer \"%s\" would pass the limit of %d in the %s; use .order "
                        "within a layer",
-                       function, desc->name, WEFT_MAX_LAYERS, schedule->subject);
+                       function, desc->name, WEFT_MAX_LAYERS, owner);
     return WEFT_OK;
 }
 
-weft_status weft_layer_add(weft_schedule *schedule, const weft_layer_desc *desc) {
-    static const weft_layer_desc defaults;
-    if (!desc) desc = &defaults;
+weft_status wf_layers_add(wf_layers *layers, const weft_world *world, const char *function,
+                          const char *owner, const weft_layer_desc *desc) {
     const wf_layer *anchor = NULL;
-    weft_status status = wf_schedule_enter(schedule, __func__);
-    if (status == WEFT_OK) status = check_new_layer(schedule, __func__, desc);
+    weft_status status = check_new_layer(layers, world, function, owner, desc);
     if (status == WEFT_OK)
-        status = wf_layers_find(&schedule->layers, schedule->world, __func__,
-                                desc->after ? desc->after : desc->before, &anchor);
+        status = wf_layers_find(layers, world, function, desc->after ? desc->after : desc->before,
+                                &anchor);
     if (status != WEFT_OK) return status;
-    wf_layer *layer = wf_alloc_zeroed(&schedule->world->allocator, record_size(desc->name));
-    if (!layer) return WF_FAIL_MEMORY(schedule->world, __func__);
+    wf_layer *layer = wf_alloc_zeroed(&world->allocator, record_size(desc->name));
+    if (!layer) return WF_FAIL_MEMORY(world, function);
     char *text = (char *)(layer + 1);
     layer->name = wf_copy_text(&text, desc->name);
     layer->anchor = anchor;
-    insert(&schedule->layers, layer, desc->after);
+    insert(layers, layer, desc->after);
     return WEFT_OK;
+}
+
+void wf_layers_release(wf_layers *layers, const weft_allocator *allocator) {
+    while (layers->first) {
+        wf_layer *layer = layers->first;
+        layers->first = layer->next;
+        if (layer->anchor) wf_free(allocator, layer, record_size(layer->name));
+    }
 }

@@ -26,6 +26,11 @@ void wf_layers_init(wf_layers *layers);
 /* `name` may be NULL, for the default. `subject` begins the message if there is no such layer. */
 weft_status wf_layers_find(const wf_layers *layers, const weft_world *world, const char *subject,
                            const char *name, const wf_layer **found);
+
+/* Implements weft_layer_add. `owner` names the schedule in messages. */
+weft_status wf_layers_add(wf_layers *layers, const weft_world *world, const char *function,
+                          const char *owner, const weft_layer_desc *desc);
+
 void wf_layers_release(wf_layers *layers, const weft_allocator *allocator);
 
 #endif

@@ -1,7 +1,8 @@
 #include "scheduler/system/pairs.h"
 
 #include "core/exec/run.h"
-#include "scheduler/plan/cost_model.h"
+
+#include <string.h>
 
 typedef struct tile_calls {
     wf_thread_context *thread;

@@ -19,15 +19,9 @@ void wf_prologue_detach(weft_world *world, wf_system *system) {
     wf_ports_destroy(world, &system->base);
 }
 
-bool wf_upkeep_begin(weft_world *world, const wf_graph *graph) {
-    for (size_t i = 0; i < graph->system_count; i++) {
-        const wf_system *system = graph->systems[i];
-        if (!system->needs_upkeep || !system->info.enabled) continue;
-        if (!wf_reductions_reserve(world, system->base.reductions, system->chunk_count) ||
-            !wf_delivery_prepare(world, &system->base, system->chunk_count))
-            return false;
-    }
-    return true;
+bool wf_upkeep_begin(weft_world *world, const wf_system *system) {
+    return wf_reductions_reserve(world, system->base.reductions, system->chunk_count) &&
+           wf_delivery_prepare(world, &system->base, system->chunk_count);
 }
 
 static void attribute_errors(wf_thread_context *thread, const wf_system *system, size_t chunk) {

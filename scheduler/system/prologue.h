@@ -13,7 +13,7 @@
 #ifndef WF_SYSTEM_PROLOGUE_H
 #define WF_SYSTEM_PROLOGUE_H
 
-#include "scheduler/graph/graph.h"
+#include "scheduler/system/system.h"
 
 /* The last step in making a system. It sets `needs_upkeep`, `has_prologue` and `has_epilogue`. */
 weft_status wf_prologue_attach(weft_world *world, const char *subject, const wf_compiled *own,
@@ -24,7 +24,7 @@ void wf_prologue_detach(weft_world *world, wf_system *system);
 /* Each system's `chunk_count` and `row_count` are those of the stage that is to run. False, with
  * nothing reported, if there is no memory. The settlement follows even then, and
  * also if the stage fails to begin. */
-bool wf_upkeep_begin(weft_world *world, const wf_graph *graph);
+bool wf_upkeep_begin(weft_world *world, const wf_system *system);
 void wf_system_prologue(wf_thread_context *thread, wf_system *system);
 void wf_system_epilogue(wf_thread_context *thread, wf_system *system);
 /* Before the sync point's flush. */

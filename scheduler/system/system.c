@@ -3,19 +3,19 @@
 #include "core/features/events/events.h"
 #include "core/query/effects.h"
 #include "core/storage/ids.h"
-#include "scheduler/run/schedule.h"
 #include "scheduler/system/pairs.h"
 #include "scheduler/system/prologue.h"
 #include "scheduler/system/waves.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { TEXT_SIZE = WEFT_MAX_NAME + 96 };
 
 /* A descriptor on its way to becoming a system. */
 typedef struct system_builder {
     weft_world *world;
-    const weft_schedule *schedule;
+    const wf_system_owner *owner;
     const weft_system_desc *desc;
     char subject[TEXT_SIZE];
     const wf_layer *layer;
@@ -121,8 +121,8 @@ static weft_status check_desc(system_builder *builder) {
     const char *subject = builder->subject;
     weft_status status = check_callbacks(builder);
     if (status == WEFT_OK)
-        status = wf_layers_find(&builder->schedule->layers, world, subject, desc->layer,
-                                &builder->layer);
+        status =
+            wf_layers_find(builder->owner->layers, world, subject, desc->layer, &builder->layer);
     if (status == WEFT_OK)
         status = wf_ticker_init(&builder->ticker, world, subject, desc->step, desc->max_ticks);
     if (status == WEFT_OK) status = check_constraints(builder, desc->after);
@@ -232,7 +232,7 @@ static void copy_names(const weft_system_desc *desc, wf_system *system, char *te
 }
 
 /* Sets every pointer into the system's own record. */
-static void set_self_pointers(const weft_schedule *schedule, wf_system *system) {
+static void set_self_pointers(const wf_system_owner *owner, wf_system *system) {
     wf_system_context *context = &system->base;
     context->name = system->info.name = system->name;
     context->queries = system->queries;
@@ -241,19 +241,18 @@ static void set_self_pointers(const weft_schedule *schedule, wf_system *system) 
     context->dropped = &system->info.commands_dropped;
     context->events_lost = &system->info.events_lost;
     context->executor = &system->loops.executor;
-    system->info.clock =
-        wf_system_has_step(system) ? &system->ticker.clock : &schedule->ticker.clock;
+    system->info.clock = wf_system_has_step(system) ? &system->ticker.clock : owner->clock;
     for (size_t i = 0; i < wf_port_count(context); i++)
         context->ports->items[i].system = context;
 }
 
-void wf_system_swap(const weft_schedule *schedule, wf_system *a, wf_system *b) {
+void wf_system_swap(const wf_system_owner *owner, wf_system *a, wf_system *b) {
     wf_system temporary;
     memcpy(&temporary, a, sizeof temporary);
     memcpy(a, b, sizeof temporary);
     memcpy(b, &temporary, sizeof temporary);
-    set_self_pointers(schedule, a);
-    set_self_pointers(schedule, b);
+    set_self_pointers(owner, a);
+    set_self_pointers(owner, b);
 }
 
 /* The system takes the draft's metadata over. */
@@ -271,21 +270,21 @@ static wf_system *build(system_builder *builder) {
     system->details_size = details_size;
     system->base = (wf_system_context){.callback = desc->each ? desc->each : desc->run,
                                        .context = desc->context,
-                                       .defers = desc->defers && !builder->schedule->presentation,
+                                       .defers = desc->defers && !builder->owner->presentation,
                                        .direct = desc->exclusive,
-                                       .presents = builder->schedule->presentation};
+                                       .presents = builder->owner->presentation};
     system->grain = desc->grain ? desc->grain : SIZE_MAX;
     system->main_thread = desc->main_thread;
     system->claims_context = desc->context && (desc->run || desc->serial || desc->main_thread);
     system->claims_ids = system->base.defers && wf_provider_is_serial(builder->world);
-    system->loops.executor = builder->schedule->loop_executor;
+    system->loops.executor = builder->owner->loop_executor;
     system->layer = builder->layer;
     system->order = desc->order;
     system->dispose = desc->dispose;
     system->ticker = builder->ticker;
     system->info =
         (weft_system_info){.enabled = true, .context = desc->context, .meta = builder->meta};
-    set_self_pointers(builder->schedule, system);
+    set_self_pointers(builder->owner, system);
     system->meta = builder->meta;
     builder->meta = NULL;
 
@@ -334,10 +333,10 @@ static void count_as_game_reader(const weft_world *world, wf_system *system) {
     if (system->is_game_reader) wf_count_game_reader(system->base.terms, 1);
 }
 
-weft_status wf_system_create(weft_schedule *schedule, const char *function,
+weft_status wf_system_create(const wf_system_owner *owner, const char *function,
                              const weft_system_desc *desc, wf_system **created) {
-    weft_world *world = schedule->world;
-    system_builder builder = {.world = world, .schedule = schedule, .desc = desc};
+    weft_world *world = owner->world;
+    system_builder builder = {.world = world, .owner = owner, .desc = desc};
     (void)snprintf(builder.subject, TEXT_SIZE, "%s of \"%s\"", function, desc->name);
     weft_status status = check_desc(&builder);
     *created = status == WEFT_OK ? build(&builder) : NULL;
@@ -356,8 +355,8 @@ weft_status wf_system_create(weft_schedule *schedule, const char *function,
     return status;
 }
 
-void wf_system_resume(const weft_schedule *schedule, wf_system *system, const wf_ticker *former) {
-    const weft_clock *shared = &schedule->ticker.clock;
+void wf_system_resume(const wf_system_owner *owner, wf_system *system, const wf_ticker *former) {
+    const weft_clock *shared = owner->clock;
     const wf_ticker seen = {
         .clock = {.frame = shared->frame, .tick = shared->tick, .elapsed = shared->elapsed}};
     if (wf_system_has_step(system)) wf_ticker_resume(&system->ticker, former ? former : &seen);

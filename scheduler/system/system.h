@@ -15,6 +15,11 @@ typedef struct wf_cost {
     double planned_ns; /* What the current plan was built for. */
 } wf_cost;
 
+/* A system's time is assumed to be proportional to this. A call costs as much as 16 cheap rows. */
+static inline double wf_units(size_t rows, size_t chunks) {
+    return (double)(rows + 16 * chunks);
+}
+
 /* What an item of one loop took the last time. It decides only who runs the ranges. */
 typedef struct wf_loop_cost {
     _Atomic uintptr_t identity;
@@ -29,6 +34,15 @@ typedef struct wf_loop_executor {
     atomic_uint replaced; /* How many of `costs` have been. */
     wf_loop_cost costs[WF_LOOPS_TIMED];
 } wf_loop_executor;
+
+/* What a system needs from its schedule. */
+typedef struct wf_system_owner {
+    weft_world *world;
+    const wf_layers *layers;
+    const weft_clock *clock;
+    bool presentation;
+    wf_executor loop_executor; /* Each system gets a copy. */
+} wf_system_owner;
 
 typedef struct wf_system {
     wf_system_context base;
@@ -69,6 +83,11 @@ typedef struct wf_system {
     size_t details_size;
 } wf_system;
 
+/* The system's index in the serial order, and so in a profile. */
+static inline size_t wf_system_index(const wf_system *system) {
+    return system->base.position - 1;
+}
+
 /* Its query, if it meets other systems block by block; otherwise NULL. */
 static inline const weft_query *wf_blockwise_query(const wf_system *system) {
     return system->waves ? NULL : system->query;
@@ -87,30 +106,14 @@ static inline bool wf_system_has_step(const wf_system *system) {
 }
 
 /* Checks the descriptor, whose name is known to be sound. */
-weft_status wf_system_create(weft_schedule *schedule, const char *function,
+weft_status wf_system_create(const wf_system_owner *owner, const char *function,
                              const weft_system_desc *desc, wf_system **created);
 /* Its time goes on from `former`, or for NULL from its schedule's, which it has seen so far. */
-void wf_system_resume(const weft_schedule *schedule, wf_system *system, const wf_ticker *former);
+void wf_system_resume(const wf_system_owner *owner, wf_system *system, const wf_ticker *former);
 /* Swaps the two, but for their addresses. */
-void wf_system_swap(const weft_schedule *schedule, wf_system *a, wf_system *b);
+void wf_system_swap(const wf_system_owner *owner, wf_system *a, wf_system *b);
 /* For one that is removed, and may be destroyed only later. */
 void wf_system_stop_reading_for_game(wf_system *system);
 void wf_system_destroy(weft_world *world, wf_system *system);
-
-/* A schedule's systems, in the order of registration and by name. */
-
-typedef struct wf_system_list {
-    WF_VECTOR(wf_system *) all;
-    wf_hash_table by_name; /* Without those that are removed. */
-} wf_system_list;
-
-wf_system *wf_system_list_find(const wf_system_list *list, const char *name);
-/* Makes room for one wf_system_list_add. */
-bool wf_system_list_reserve(wf_system_list *list, const weft_allocator *allocator);
-void wf_system_list_add(wf_system_list *list, wf_system *system);
-/* Frees the name at once. The system itself stays, disabled, until wf_system_list_sweep. */
-void wf_system_list_remove(wf_system_list *list, wf_system *system);
-void wf_system_list_sweep(wf_system_list *list, weft_world *world);
-void wf_system_list_release(wf_system_list *list, weft_world *world);
 
 #endif

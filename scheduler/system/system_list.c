@@ -1,5 +1,8 @@
+#include "scheduler/system/system_list.h"
+
 #include "core/base/hash.h"
-#include "scheduler/system/system.h"
+
+#include <string.h>
 
 wf_system *wf_system_list_find(const wf_system_list *list, const char *name) {
     const uint64_t hash = wf_mix_text(0, name);

@@ -83,12 +83,4 @@ void wf_call_wave_chunk(wf_thread_context *thread, const wf_system *system, size
 /* Before the system's first call. It moves the system's cursor on. */
 void wf_wave_filter_begin(weft_world *world, const wf_system *system);
 
-/* False only if none of the chunk's rows passes. */
-bool wf_wave_filter_may_pass(const wf_system *system, const wf_wave_chunk *chunk);
-/* Whether a call is to be made on these rows, which have one depth. */
-bool wf_wave_filter_passes(const weft_world *world, const wf_system *system, const wf_rows *rows);
-/* After a call on rows of `chunk`. */
-void wf_wave_filter_note_call(const wf_call *call, const wf_system *system,
-                              const wf_wave_chunk *chunk);
-
 #endif

@@ -2,6 +2,8 @@
 
 #include "core/base/sort.h"
 
+#include <string.h>
+
 /* A replay takes far longer than a sum, and a few frames predict as well as all. */
 enum { MOST_REPLAYED_FRAMES = 16 };
 
@@ -9,7 +11,7 @@ static const unsigned predicted_cores[] = {2, 4, 8, 16, WF_MOST_REPLAY_CORES};
 #define PREDICTION_COUNT (sizeof predicted_cores / sizeof predicted_cores[0])
 
 typedef struct analysis {
-    const wf_recorder *recorder;
+    const wf_profiler *profiler;
     size_t frame_count;
     weft_frame_profile *frames;
     weft_task *next_task;
@@ -57,7 +59,7 @@ static weft_task task_of(const analysis *sums, const wf_task_record *record) {
                        .index = record->index,
                        .worker = record->worker,
                        .rows = record->rows,
-                       .start_ms = in_ms(record->start_ns - sums->recorder->origin_ns),
+                       .start_ms = in_ms(record->start_ns - sums->profiler->origin_ns),
                        .duration_ms = in_ms(record->duration_ns),
                        .critical = record->critical};
 }
@@ -78,7 +80,7 @@ static void time_flushes(analysis *sums, size_t index) {
 }
 
 static void add_hooks(analysis *sums, size_t index, const wf_frame_record *recorded) {
-    double *hook_ms = &sums->hook_ms[index * sums->recorder->hooks.names.count];
+    double *hook_ms = &sums->hook_ms[index * sums->profiler->hooks.names.count];
     for (size_t i = 0; i < recorded->hook_count; i++) {
         hook_ms[i] = in_ms(recorded->hooks[i].spent_ns);
         sums->hook_times[i * sums->frame_count + index] = hook_ms[i];
@@ -90,7 +92,7 @@ static void add_hooks(analysis *sums, size_t index, const wf_frame_record *recor
 static void add_frame(analysis *sums, size_t index, const wf_frame_record *recorded) {
     weft_frame_profile *frame = &sums->frames[index];
     *frame = (weft_frame_profile){.number = recorded->number,
-                                  .start_ms = in_ms(recorded->start_ns - sums->recorder->origin_ns),
+                                  .start_ms = in_ms(recorded->start_ns - sums->profiler->origin_ns),
                                   .duration_ms = in_ms(recorded->duration_ns),
                                   .work_ms = in_ms(recorded->work_ns),
                                   .span_ms = in_ms(recorded->span_ns),
@@ -149,7 +151,7 @@ static void take_means(const analysis *sums, weft_profile *profile) {
         sums->syncs[i].critical_share /= span_ms;
     }
     for (size_t i = 0; i < profile->hook_count; i++) {
-        sums->hooks[i].name = sums->recorder->hooks.names.items[i]->text;
+        sums->hooks[i].name = sums->profiler->hooks.names.items[i]->text;
         sums->hooks[i].time = summarise(sums, sums->hook_times, i);
         sums->hooks[i].calls /= frames;
     }
@@ -192,11 +194,11 @@ static void predict(weft_profile *profile, wf_region *region, const wf_history *
 }
 
 static bool allocate(analysis *sums, wf_region *region, unsigned threads) {
-    const wf_outline *outline = &sums->recorder->outline;
+    const wf_outline *outline = &sums->profiler->outline;
     const size_t series_size = sums->frame_count * sizeof(double);
-    const size_t hooks = sums->recorder->hooks.names.count;
+    const size_t hooks = sums->profiler->hooks.names.count;
     size_t records = 0;
-    for (const wf_history_entry *entry = sums->recorder->history.oldest; entry;
+    for (const wf_history_entry *entry = sums->profiler->history.oldest; entry;
          entry = entry->newer)
         records += entry->frame.record_count;
     sums->frames = WF_REGION_ARRAY(region, weft_frame_profile, sums->frame_count);
@@ -215,17 +217,17 @@ static bool allocate(analysis *sums, wf_region *region, unsigned threads) {
     return !region->failed;
 }
 
-void wf_analyse(weft_profile *profile, wf_region *region, const wf_recorder *recorder,
+void wf_analyse(weft_profile *profile, wf_region *region, const wf_profiler *profiler,
                 unsigned threads) {
-    const wf_outline *outline = &recorder->outline;
-    analysis sums = {.recorder = recorder, .frame_count = recorder->history.count};
+    const wf_outline *outline = &profiler->outline;
+    analysis sums = {.profiler = profiler, .frame_count = profiler->history.count};
     if (!allocate(&sums, region, threads)) return;
-    const double measured = recorder->frames_measured ? (double)recorder->frames_measured : 1;
+    const double measured = profiler->frames_measured ? (double)profiler->frames_measured : 1;
     *profile = (weft_profile){
-        .frames_run = recorder->frames_run,
-        .frames_dropped = recorder->frames_dropped,
-        .work_ms = in_ms(recorder->work_ns) / measured,
-        .span_ms = in_ms(recorder->span_ns) / measured,
+        .frames_run = profiler->frames_run,
+        .frames_dropped = profiler->frames_dropped,
+        .work_ms = in_ms(profiler->work_ns) / measured,
+        .span_ms = in_ms(profiler->span_ns) / measured,
         .frames = sums.frames,
         .frame_count = sums.frame_count,
         .systems =
@@ -240,10 +242,61 @@ void wf_analyse(weft_profile *profile, wf_region *region, const wf_recorder *rec
         .worker_count = threads};
     if (!sums.frame_count) return;
     profile->hooks = sums.hooks;
-    profile->hook_count = recorder->hooks.names.count;
+    profile->hook_count = profiler->hooks.names.count;
     size_t index = 0;
-    for (const wf_history_entry *entry = recorder->history.oldest; entry; entry = entry->newer)
+    for (const wf_history_entry *entry = profiler->history.oldest; entry; entry = entry->newer)
         add_frame(&sums, index++, &entry->frame);
     take_means(&sums, profile);
-    predict(profile, region, &recorder->history);
+    predict(profile, region, &profiler->history);
+}
+
+/* The memory of each archetype. */
+
+static const char separator[] = ", ";
+
+static const char *shown_name(const wf_type *type) {
+    return type->meta && type->meta->name ? type->meta->name : wf_type_name(type);
+}
+
+static const char *list_types(wf_region *region, const wf_archetype *archetype) {
+    size_t size = 1;
+    for (const wf_column *column = archetype->columns; column->key; column++)
+        size += strlen(shown_name(column->type)) + strlen(separator);
+    char *list = wf_region_alloc(region, size, 1);
+    if (!list) return "";
+    char *end = list;
+    for (const wf_column *column = archetype->columns; column->key; column++)
+        end = stpcpy(end == list ? end : stpcpy(end, separator), shown_name(column->type));
+    return list;
+}
+
+/* Without the padding of split types. */
+static size_t stored_row_size(const wf_archetype *archetype) {
+    size_t size = sizeof(weft_entity);
+    for (size_t i = 0; i < archetype->array_count; i++)
+        size += archetype->columns[i].size;
+    return size;
+}
+
+static int compare_sizes(const void *left, const void *right) {
+    const weft_archetype_profile *a = left;
+    const weft_archetype_profile *b = right;
+    if (a->reserved_bytes != b->reserved_bytes)
+        return a->reserved_bytes > b->reserved_bytes ? -1 : 1;
+    return strcmp(a->types, b->types);
+}
+
+void wf_list_archetypes(weft_profile *profile, wf_region *region, const weft_world *world) {
+    const size_t count = world->catalog.all.count;
+    weft_archetype_profile *archetypes = WF_REGION_ARRAY(region, weft_archetype_profile, 2 * count);
+    if (!archetypes) return;
+    for (size_t i = 0; i < count; i++) {
+        const wf_archetype *archetype = world->catalog.all.items[i];
+        archetypes[i] = (weft_archetype_profile){list_types(region, archetype), archetype->count,
+                                                 archetype->count * stored_row_size(archetype),
+                                                 wf_archetype_reserved_bytes(archetype)};
+    }
+    wf_sort(archetypes, count, sizeof *archetypes, compare_sizes);
+    profile->archetypes = archetypes;
+    profile->archetype_count = count;
 }

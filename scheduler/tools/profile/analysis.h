@@ -3,10 +3,10 @@
 #ifndef WF_PROFILE_ANALYSIS_H
 #define WF_PROFILE_ANALYSIS_H
 
-#include "scheduler/tools/profile/recorder.h"
+#include "scheduler/tools/profile/profiler.h"
 
 /* analysis.c: the frames, systems, sync points, workers and predictions. */
-void wf_analyse(weft_profile *profile, wf_region *region, const wf_recorder *recorder,
+void wf_analyse(weft_profile *profile, wf_region *region, const wf_profiler *profiler,
                 unsigned threads);
 /* census.c: the archetypes. */
 void wf_list_archetypes(weft_profile *profile, wf_region *region, const weft_world *world);

@@ -2,6 +2,8 @@
 
 #include "core/base/memory.h"
 
+#include <string.h>
+
 size_t wf_history_entry_size(const wf_frame_record *frame) {
     return wf_round_up(sizeof(wf_history_entry) + frame->record_count * sizeof(wf_task_record) +
                            frame->system_count * sizeof(wf_command_counts) +

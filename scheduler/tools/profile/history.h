@@ -2,7 +2,7 @@
 #ifndef WF_PROFILE_HISTORY_H
 #define WF_PROFILE_HISTORY_H
 
-#include "scheduler/tools/profile/trace.h"
+#include "scheduler/tools/profile/frame_record.h"
 
 /* A trace, with its arrays behind it. */
 typedef struct wf_history_entry {

@@ -4,7 +4,7 @@
 #define WF_PROFILE_OUTLINE_H
 
 #include "scheduler/system/system.h"
-#include "scheduler/tools/profile/heap.h"
+#include "scheduler/tools/profile/region.h"
 
 #include <weft/profile.h>
 
@@ -28,17 +28,8 @@ typedef struct wf_outline {
     size_t redundant_count;
 } wf_outline;
 
-/* Its place in the serial order, and so among a profile's systems. */
-static inline size_t wf_system_index(const wf_system *system) {
-    return system->base.position - 1;
-}
-
 /* The schedule must be arranged. False, and the outline empty, if there is no memory. */
 bool wf_outline_build(wf_outline *outline, const weft_schedule *schedule);
 void wf_outline_release(wf_outline *outline);
-
-/* Steps of the drawing, in row_edges.c and doubts.c. A failure is noted on the outline's heap. */
-void wf_outline_add_row_edges(wf_outline *outline, const weft_schedule *schedule);
-void wf_outline_find_redundant(wf_outline *outline, const weft_schedule *schedule);
 
 #endif

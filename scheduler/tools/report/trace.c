@@ -1,5 +1,5 @@
 /* Chrome's trace events: the schedule is a process, with a thread for frames and one per worker. */
-#include "scheduler/tools/profile/recorder.h"
+#include "scheduler/run/recorder.h"
 #include "scheduler/tools/report/formats.h"
 #include "scheduler/tools/report/json.h"
 

@@ -13,9 +13,9 @@ static const weft_profile *profile_with_times(size_t frames, timing_fn *millisec
     run_frames(1);
     START(.frames = frames);
     run_frames(frames);
-    wf_recorder *recorder = &schedule->profiler->recorder;
-    uint64_t now_ns = recorder->origin_ns;
-    for (wf_history_entry *kept = recorder->history.oldest; kept; kept = kept->newer) {
+    const wf_profiler *profiler = schedule->profiler;
+    uint64_t now_ns = profiler->origin_ns;
+    for (wf_history_entry *kept = profiler->history.oldest; kept; kept = kept->newer) {
         wf_frame_record *trace = &kept->frame;
         trace->start_ns = now_ns;
         for (size_t i = 0; i < trace->record_count; i++) {

@@ -1,6 +1,6 @@
 /* The arithmetic of work, span and replay, on graphs with made-up times. */
 #include "scheduler/plan/cost_model.h"
-#include "scheduler/tools/profile/trace.h"
+#include "scheduler/tools/profile/frame_record.h"
 #include "tests/support/checks.h"
 
 enum { MOST = 512, MS = 1000000, START_VERTEX = 0 };

@@ -133,7 +133,7 @@ FRAME_TEST(record, an_exclusive_system_is_one_critical_task_on_the_caller) {
 
 /* The recorder's own view of the latest frame. */
 static const wf_frame_record *latest_trace(void) {
-    return &schedule->profiler->recorder.history.newest->frame;
+    return &schedule->profiler->history.newest->frame;
 }
 
 /* The span of the latest frame, if its calls took times that follow from the seed alone. */

@@ -1,7 +1,7 @@
 /* Memory that is handed out piece by piece and freed as a whole. A failure is remembered, so that
  * its user can check once, at the end. */
-#ifndef WF_PROFILE_HEAP_H
-#define WF_PROFILE_HEAP_H
+#ifndef WF_PROFILE_REGION_H
+#define WF_PROFILE_REGION_H
 
 #include "core/base/memory.h"
 

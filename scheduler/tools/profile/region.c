@@ -1,4 +1,4 @@
-#include "scheduler/tools/profile/heap.h"
+#include "scheduler/tools/profile/region.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -3,31 +3,10 @@
  * the access alone, and not from how the tasks happened to be grouped, so a frame that ran on one
  * thread tells as much about many as any other.
  */
-#ifndef WF_PROFILE_TRACE_H
-#define WF_PROFILE_TRACE_H
+#ifndef WF_PROFILE_FRAME_RECORD_H
+#define WF_PROFILE_FRAME_RECORD_H
 
-#include <weft/profile.h>
-
-typedef struct wf_task_record {
-    uint64_t start_ns;
-    uint64_t duration_ns;
-    uint32_t index; /* As in weft_task. */
-    uint32_t rows;
-    uint8_t kind;
-    uint8_t worker;
-    bool ran; /* A disabled system's chunks have records too. */
-    bool stolen;
-    bool critical;
-    bool continues; /* It ends at a fork, and another record has the end of its call. */
-} wf_task_record;
-
-/* Records that run in turn. All vertices follow the first, and lead to the last. */
-typedef struct wf_vertex {
-    uint32_t first_record;
-    uint32_t record_count;
-    uint32_t first_follower;
-    uint32_t follower_count;
-} wf_vertex;
+#include "scheduler/run/recorder.h"
 
 typedef struct wf_command_counts {
     uint64_t queued;

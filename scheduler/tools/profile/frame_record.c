@@ -1,4 +1,4 @@
-#include "scheduler/tools/profile/trace.h"
+#include "scheduler/tools/profile/frame_record.h"
 
 #include "scheduler/plan/cost_model.h"
 

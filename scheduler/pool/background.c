@@ -1,47 +1,52 @@
 /*
- * Background jobs lie in no crew, so a thread that waits for a crew cannot come upon one. They are
- * run by the last workers, which narrow work leaves out, and only when no crew has a job for them.
+ * Background jobs: the calls of weft/background.h.
+ *
+ * These jobs are in no job group, so a thread that waits for a group never runs one. The last
+ * workers, which narrow work leaves out, run them, and only when no group has a job for them.
+ *
+ * A waiter reads the event count `ended` before it checks its condition, and each end of a job
+ * changes the state before it signals, so no wake-up is lost. A submit increments `unfinished`
+ * before it reads `closed`, and the closer sets `closed` before it reads `unfinished`. All four are
+ * sequentially consistent, so the submit is refused or the closer waits for it.
  */
-#include "scheduler/pool/background.h"
-
-#include "scheduler/pool/idle.h"
-#include "scheduler/pool/lifetime.h"
-#include "scheduler/pool/nesting.h"
-#include "scheduler/pool/report.h"
+#include "scheduler/pool/pool.h"
 
 static void count_end(wf_background *background) {
-    atomic_fetch_sub(&background->unended, 1);
-    wf_bell_ring(&background->ended);
+    /* Releases the job's writes to the closer, and comes before the signal. */
+    atomic_fetch_sub(&background->unfinished, 1);
+    wf_event_count_signal(&background->ended);
 }
 
 static void run_started(weft_pool *pool, weft_job job) {
     wf_background *background = &pool->background;
-    wf_job_record *record = wf_backlog_record(&background->backlog, job);
+    wf_job_record *record = wf_background_queue_record(&background->queue, job);
     const wf_fp_mode own_mode = wf_fp_mode_get();
     wf_fp_mode_set(&record->call.fp_mode);
-    atomic_store(&record->runner, wf_self());
+    /* Orders nothing: a thread compares `runner` only with its own id. */
+    atomic_store(&record->runner, wf_this_thread());
     record->call.run(pool, job, record->call.context);
     atomic_store(&record->runner, 0);
     wf_fp_mode_set(&own_mode);
-    wf_backlog_end(&background->backlog, job);
+    wf_background_queue_end(&background->queue, job);
     count_end(background);
 }
 
 static bool run_next(weft_pool *pool) {
-    const weft_job job = wf_backlog_start_next(&pool->background.backlog);
+    const weft_job job = wf_background_queue_start_next(&pool->background.queue);
     if (job != WEFT_NO_JOB) run_started(pool, job);
     return job != WEFT_NO_JOB;
 }
 
-/* It owes no wakes here: it found no job in any crew, and each of these has a wake of its own. */
+/* The worker need not pass on wakes here: it found no job in any group, and each background job
+ * comes with a wake of its own. */
 bool wf_background_help(wf_worker *worker) {
     weft_pool *pool = worker->pool;
-    if (!wf_has_background_job_for(pool, worker->seat)) return false;
+    if (!wf_has_background_job_for(pool, worker->index)) return false;
     wf_shake(&worker->shaker);
     return run_next(pool);
 }
 
-/* The host gets one of these for each job. Each runs the oldest, whatever the host's order. */
+/* The host gets one such task for each job. Each runs the oldest job, whatever the host's order. */
 static void run_for_host(void *pool) {
     run_next(pool);
 }
@@ -56,7 +61,7 @@ static bool has_pool(const weft_pool *pool, const char *function) {
 
 static bool is_known(const weft_pool *pool, weft_job job, const char *function) {
     if (!has_pool(pool, function)) return false;
-    const wf_job_phase phase = wf_backlog_phase(&pool->background.backlog, job);
+    const wf_job_phase phase = wf_background_queue_phase(&pool->background.queue, job);
     if (phase != WF_JOB_UNKNOWN && phase != WF_JOB_LOST) return true;
     wf_pool_report(
         pool, WEFT_ERR_INVALID, "%s: %s", function,
@@ -68,7 +73,7 @@ static bool is_known(const weft_pool *pool, weft_job job, const char *function) 
 }
 
 static bool has_ended(const weft_pool *pool, weft_job job) {
-    return wf_backlog_phase(&pool->background.backlog, job) == WF_JOB_ENDED;
+    return wf_background_queue_phase(&pool->background.queue, job) == WF_JOB_ENDED;
 }
 
 static weft_job refuse(weft_pool *pool, weft_status status, const char *reason) {
@@ -77,27 +82,28 @@ static weft_job refuse(weft_pool *pool, weft_status status, const char *reason) 
     return WEFT_NO_JOB;
 }
 
-/* The job may end before the host has been given its task. The pool's end must not come between. */
+/* The job may end before the host has been given its task. An extra count in `unfinished` keeps the
+ * pool from closing in between. */
 static weft_job add_for_host(weft_pool *pool, const wf_job_call *call) {
     wf_background *background = &pool->background;
-    atomic_fetch_add(&background->unended, 1);
-    const weft_job job = wf_backlog_add(&background->backlog, call);
+    atomic_fetch_add(&background->unfinished, 1);
+    const weft_job job = wf_background_queue_add(&background->queue, call);
     if (job != WEFT_NO_JOB)
         pool->host.enqueue(WEFT_HOST_BACKGROUND_GROUP, run_for_host, pool, pool->host.context);
-    /* If the host ran a job there that forked, the child has counted afresh. */
-    if (!wf_forks(pool)) count_end(background);
+    /* If the host ran a job inside `enqueue` and the job forked, the child has reset the count. */
+    if (!wf_pool_forks(pool)) count_end(background);
     return job;
 }
 
 static weft_job add_for_workers(weft_pool *pool, const wf_job_call *call) {
-    const weft_job job = wf_backlog_add(&pool->background.backlog, call);
+    const weft_job job = wf_background_queue_add(&pool->background.queue, call);
     if (job != WEFT_NO_JOB) wf_wake_for_background(pool);
     return job;
 }
 
-/* Why the child of a fork has no thread for a job, or NULL. */
+/* Returns why this child of a fork has no thread for a job, or NULL if it can have one. */
 static const char *obstacle_after_fork(const weft_pool *pool) {
-    if (!wf_forks(pool)) return NULL;
+    if (!wf_pool_forks(pool)) return NULL;
     if (wf_is_hosted(pool))
         return "the host's threads did not survive the fork; make a new pool in the child";
 #ifdef WF_THREAD_SANITIZER
@@ -111,7 +117,7 @@ weft_job weft_job_submit(weft_pool *pool, weft_job_fn *run, void *context) {
     if (!has_pool(pool, __func__)) return WEFT_NO_JOB;
     wf_background *background = &pool->background;
     /* Counted first: either this sees `closed`, or the closer sees the count. */
-    const uint32_t others = atomic_fetch_add(&background->unended, 1);
+    const uint32_t others = atomic_fetch_add(&background->unfinished, 1);
     if (!run) return refuse(pool, WEFT_ERR_INVALID, "the function is NULL; pass a valid one");
     if (atomic_load(&background->closed))
         return refuse(pool, WEFT_ERR_INVALID,
@@ -131,7 +137,7 @@ weft_job weft_job_submit(weft_pool *pool, weft_job_fn *run, void *context) {
     return refuse(pool, WEFT_ERR_NO_MEMORY, "out of memory; free some and try again");
 }
 
-/* A handle that is not known will never end, but a loop that polls it should. */
+/* An unknown handle counts as ended, so that a loop that polls it stops. */
 bool weft_job_ended(const weft_pool *pool, weft_job job) {
     return !is_known(pool, job, __func__) || has_ended(pool, job);
 }
@@ -140,12 +146,14 @@ weft_status weft_job_wait(weft_pool *pool, weft_job job) {
     if (!is_known(pool, job, __func__)) return WEFT_ERR_INVALID;
     wf_background *background = &pool->background;
     if (has_ended(pool, job)) return WEFT_OK;
-    if (wf_backlog_start(&background->backlog, job)) run_started(pool, job);
+    if (wf_background_queue_start(&background->queue, job)) run_started(pool, job);
     for (;;) {
-        const uint32_t ticket = wf_bell_ticket(&background->ended);
+        const uint32_t key = wf_event_count_read(&background->ended);
         if (has_ended(pool, job)) return WEFT_OK;
-        if (atomic_load(&wf_backlog_record(&background->backlog, job)->runner) == wf_self()) break;
-        wf_bell_wait(&background->ended, ticket);
+        if (atomic_load(&wf_background_queue_record(&background->queue, job)->runner) ==
+            wf_this_thread())
+            break;
+        wf_event_count_wait(&background->ended, key);
     }
     wf_pool_report(pool, WEFT_ERR_INVALID,
                    "weft_job_wait: this thread is running the job, which would wait for itself; "
@@ -155,34 +163,35 @@ weft_status weft_job_wait(weft_pool *pool, weft_job job) {
 
 bool weft_job_cancel(weft_pool *pool, weft_job job) {
     if (!is_known(pool, job, __func__) || has_ended(pool, job)) return false;
-    if (!wf_backlog_cancel(&pool->background.backlog, job)) return false;
+    if (!wf_background_queue_cancel(&pool->background.queue, job)) return false;
     count_end(&pool->background);
     return true;
 }
 
 bool weft_job_should_stop(const weft_pool *pool, weft_job job) {
     if (!is_known(pool, job, __func__)) return false;
-    const wf_job_phase phase = wf_backlog_phase(&pool->background.backlog, job);
+    const wf_job_phase phase = wf_background_queue_phase(&pool->background.queue, job);
     return phase == WF_JOB_STOPPING ||
            (phase == WF_JOB_RUNNING && atomic_load(&pool->background.closed));
 }
 
 bool wf_background_close(weft_pool *pool) {
     wf_background *background = &pool->background;
-    if (wf_backlog_has_runner(&background->backlog, wf_self())) {
+    if (wf_background_queue_has_runner(&background->queue, wf_this_thread())) {
         wf_pool_report(pool, WEFT_ERR_INVALID,
                        "weft_pool_destroy: this thread is running one of the pool's jobs, which "
                        "would wait for itself; destroy the pool from outside its jobs");
         return false;
     }
+    /* Comes before the read of `unfinished`: see weft_job_submit. */
     atomic_store(&background->closed, true);
     for (;;) {
-        const uint32_t ticket = wf_bell_ticket(&background->ended);
+        const uint32_t key = wf_event_count_read(&background->ended);
         if (run_next(pool)) continue;
-        if (atomic_load(&background->unended) == 0) break;
-        wf_bell_wait(&background->ended, ticket);
+        if (atomic_load(&background->unfinished) == 0) break;
+        wf_event_count_wait(&background->ended, key);
     }
-    /* Only now, when no job is left to submit another. */
+    /* This comes last, when no job is left that could submit another. */
     if (wf_is_hosted(pool)) pool->host.finish(WEFT_HOST_BACKGROUND_GROUP, pool->host.context);
     return true;
 }

@@ -1,6 +1,7 @@
 /*
- * The one way in to Concurrency Kit. ThreadSanitizer cannot see ck's assembly or its fences, so
- * under it alone, ck's loads and stores become atomics that it understands.
+ * The only file that includes Concurrency Kit. ThreadSanitizer cannot see ck's assembly or its
+ * fences, so in that build alone ck's loads and stores become acquire and release atomics. This
+ * would hide a missing fence, so Weft's own synchronisation uses C11 atomic operations.
  */
 #ifndef WF_POOL_CK_H
 #define WF_POOL_CK_H
@@ -25,13 +26,14 @@
 #include <ck_pr.h>
 
 #ifdef WF_THREAD_SANITIZER
-/* Or gcc would warn of ck's own conversions wherever these macros appear in them. */
+/* Without this, gcc warns of ck's own conversions wherever these macros appear in them. */
 #pragma GCC system_header
 #define ck_pr_md_load_uint(from) __atomic_load_n(from, __ATOMIC_ACQUIRE)
 #define ck_pr_md_load_32(from) __atomic_load_n(from, __ATOMIC_ACQUIRE)
 #define ck_pr_md_store_uint(to, value) __atomic_store_n(to, value, __ATOMIC_RELEASE)
 
-/* A consumer copies a slot before the compare-and-swap that tells it whether it may. */
+/* A consumer copies a slot before the compare-and-swap that gives it the slot, so a loser's copy
+ * races with the producer and is discarded. Relaxed: the ring's counters order a winner's copy. */
 static inline void wf_copy_slot(void *to, const void *from, size_t size) {
     for (size_t i = 0; i < size; i++) {
         const char byte = __atomic_load_n((const char *)from + i, __ATOMIC_RELAXED);

@@ -1,88 +1,96 @@
 /*
- * A helper is a task of the host's that works for one crew. It never sleeps: when jobs run out it
- * spins for a moment and returns, and whoever queues more asks for another. The caller can run
- * every job itself, so the work ends whenever, and wherever, the host runs the helpers.
+ * Job groups on a host's job system, where helpers take the place of workers.
  *
- * A helper that leaves gives up its seat and its place in `helpers`, and then looks once more. A
- * thread that queues a job looks at `helpers` afterwards. All of that is sequentially consistent,
- * so the helper sees the job, or the other thread sees the room for a new helper.
+ * A helper is a task of the host's that works for one group. It never sleeps: when jobs run out it
+ * spins for a moment and returns, and whoever queues more requests another. The caller can run
+ * every job itself, so the work ends whenever and wherever the host runs the helpers.
+ *
+ * A helper that leaves releases its worker index, decrements `helpers`, and then checks for jobs
+ * once more. A thread that queues a job reads `helpers` afterwards. All of that is sequentially
+ * consistent, so the helper sees the job, or the other thread sees room for a new helper.
  */
-#include "scheduler/pool/host.h"
+#include "scheduler/pool/pool.h"
 
-#include "scheduler/pool/crew.h"
-#include "scheduler/pool/idle.h"
-#include "scheduler/pool/nesting.h"
+_Static_assert(WF_JOB_GROUPS == WEFT_HOST_BACKGROUND_GROUP,
+               "each job group is one of the host's groups");
 
-_Static_assert(WF_CREWS == WEFT_HOST_BACKGROUND_GROUP, "each crew is one of the host's groups");
-
-unsigned wf_vacant_seat(const wf_crew *crew) {
-    const unsigned width = atomic_load(&crew->width);
-    for (unsigned seat = 1; seat < width; seat++)
-        if (!atomic_load(&crew->queues[seat].taken)) return seat;
+unsigned wf_host_free_index(const wf_job_group *group) {
+    const unsigned width = atomic_load(&group->width);
+    for (unsigned index = 1; index < width; index++)
+        if (!atomic_load(&group->queues[index].index_claimed)) return index;
     return 0;
 }
 
-/* `taken` hands the seat's ring, and all that jobs keep by seat, from one thread to the next. */
-unsigned wf_take_seat(wf_crew *crew) {
-    unsigned seat = wf_vacant_seat(crew);
-    while (seat && atomic_exchange(&crew->queues[seat].taken, true))
-        seat = wf_vacant_seat(crew);
-    return seat;
+/* The exchange acquires what the store in wf_host_release_index releases: the index's ring, and all
+ * that jobs keep by worker index, pass from one thread to the next. */
+unsigned wf_host_claim_index(wf_job_group *group) {
+    unsigned index = wf_host_free_index(group);
+    while (index && atomic_exchange(&group->queues[index].index_claimed, true))
+        index = wf_host_free_index(group);
+    return index;
 }
 
-void wf_vacate_seat(wf_crew *crew, unsigned seat) {
-    atomic_store(&crew->queues[seat].taken, false);
+void wf_host_release_index(wf_job_group *group, unsigned index) {
+    atomic_store(&group->queues[index].index_claimed, false);
 }
 
-static bool enlist(wf_crew *crew) {
-    const unsigned most = atomic_load(&crew->width) - 1;
-    unsigned helpers = atomic_load(&crew->helpers);
+/* Counts one more helper, if the width has room for it. */
+static bool reserve_helper(wf_job_group *group) {
+    const unsigned most = atomic_load(&group->width) - 1;
+    unsigned helpers = atomic_load(&group->helpers);
     while (helpers < most)
-        if (atomic_compare_exchange_weak(&crew->helpers, &helpers, helpers + 1)) return true;
+        if (atomic_compare_exchange_weak(&group->helpers, &helpers, helpers + 1)) return true;
     return false;
 }
 
-static void work_from_a_vacant_seat(wf_crew *crew) {
-    weft_pool *pool = crew->pool;
-    const unsigned seat = wf_take_seat(crew);
-    if (!seat) return;
+static void run_jobs_as_helper(wf_job_group *group) {
+    weft_pool *pool = group->pool;
+    const unsigned index = wf_host_claim_index(group);
+    if (!index) return;
     wf_worker helper = {
         .pool = pool,
-        .seat = seat,
-        .scope = crew->bit,
-        .shaker = wf_shaker_make(pool->shake, (uint64_t)crew->uses << 32 | crew->bit << 8 | seat),
+        .index = index,
+        .scope = group->bit,
+        .shaker = wf_shaker_make(pool->shake,
+                                 (uint64_t)group->times_opened << 32 | group->bit << 8 | index),
     };
     const wf_fp_mode own_mode = wf_fp_mode_get();
-    while (atomic_load(&crew->pending) != 0)
-        if (!wf_crew_help(&helper, crew) && !wf_visit_nested(&helper) && !wf_idle_helper(&helper))
+    while (atomic_load(&group->pending) != 0)
+        if (!wf_job_group_help(&helper, group) && !wf_help_nested_groups(&helper) &&
+            !wf_idle_helper(&helper))
             break;
     wf_fp_mode_set(&own_mode);
     wf_shake(&helper.shaker);
-    wf_vacate_seat(crew, seat);
+    wf_host_release_index(group, index);
 }
 
-/* A host may run a task inside `enqueue`, or on a thread that waits in `finish`. If that thread has
- * a seat already, the helper's jobs would run in the middle of another job, so it does nothing. */
-static void help(void *data) {
-    wf_crew *crew = data;
-    const bool welcome = !wf_has_seat(crew->pool);
+/* A host may run a task inside `enqueue`, or on a thread that waits in `finish`. If that thread is
+ * already in a group, the helper's jobs would run in the middle of another job, so it does nothing.
+ */
+static void helper_task(void *data) {
+    wf_job_group *group = data;
+    const bool may_help = !wf_in_any_job_group(group->pool);
     do {
-        if (welcome) work_from_a_vacant_seat(crew);
-        atomic_fetch_sub(&crew->helpers, 1);
-    } while (welcome && wf_waiting_jobs(crew, 1) && wf_vacant_seat(crew) && enlist(crew));
+        if (may_help) run_jobs_as_helper(group);
+        /* Comes before the last check for jobs, below. */
+        atomic_fetch_sub(&group->helpers, 1);
+    } while (may_help && wf_waiting_jobs(group, 1) && wf_host_free_index(group) &&
+             reserve_helper(group));
 }
 
-static unsigned group_of(const weft_pool *pool, const wf_crew *crew) {
-    return (unsigned)(crew - pool->crews);
+static unsigned host_group_of(const weft_pool *pool, const wf_job_group *group) {
+    return (unsigned)(group - pool->groups);
 }
 
-void wf_host_call(weft_pool *pool, wf_crew *crew, uint64_t jobs) {
+void wf_host_request_helpers(weft_pool *pool, wf_job_group *group, uint64_t jobs) {
+    WF_ASSERT(wf_is_hosted(pool));
     /* Helpers that leave at once make room for more, so the width must bound the loop too. */
-    const unsigned most = atomic_load(&crew->width) - 1;
-    for (unsigned called = 0; called < jobs && called < most && enlist(crew); called++)
-        pool->host.enqueue(group_of(pool, crew), help, crew, pool->host.context);
+    const unsigned most = atomic_load(&group->width) - 1;
+    for (unsigned requested = 0; requested < jobs && requested < most && reserve_helper(group);
+         requested++)
+        pool->host.enqueue(host_group_of(pool, group), helper_task, group, pool->host.context);
 }
 
-void wf_host_finish(weft_pool *pool, const wf_crew *crew) {
-    pool->host.finish(group_of(pool, crew), pool->host.context);
+void wf_host_finish(weft_pool *pool, const wf_job_group *group) {
+    pool->host.finish(host_group_of(pool, group), pool->host.context);
 }

@@ -1,87 +1,89 @@
 /*
- * A sleeper reads its bell's ticket, marks itself asleep, looks for jobs once more, and only then
- * waits. A waker queues its jobs, and then looks for marks. Both pairs of steps are sequentially
- * consistent, so the sleeper sees the job or the waker sees the mark. The waker that clears a
- * mark rings the bell, which is then past the ticket, however late the sleeper comes to wait.
+ * Sleeping and waking, such that no job waits while a thread that could run it sleeps.
  *
- * A waker rings for few threads, however many jobs it has, and a woken thread may take some other
+ * A sleeper reads its event count, marks itself asleep, checks for jobs once more, and only then
+ * waits. A waker queues its jobs, and then checks for marks. Both pairs of steps are sequentially
+ * consistent, so the sleeper sees the job or the waker sees the mark. The waker that clears a mark
+ * signals the event count, which then differs from what the sleeper read, however late it comes to
+ * wait. Every load in the functions that check for jobs or marks is one half of that argument.
+ *
+ * A waker wakes only a few threads, however many jobs it has, and a woken thread may take another
  * job than it was woken for. So a thread that has been marked asleep owes wakes: when it next takes
- * a job, and before it runs it, it wakes others for the jobs that still wait, in any crew.
+ * a job, and before it runs it, it wakes others for the jobs that still wait, in any group.
  *
- * A caller can also run the jobs of the crews that are nested in its own. So it looks for those
- * too, and whoever queues one looks for the marks of the enclosing crews' callers. The queue of
- * background jobs is treated like one more crew, which has the last seats and no caller.
+ * A caller can also run the jobs of the groups that are nested in its own. So it checks for those
+ * too, and whoever queues one checks the marks of the enclosing groups' callers. The background
+ * queue is treated as one more group, which has the last workers and no caller.
  *
  * tests/scheduler/pool/sleep.pml is a model of this, and must change with it.
  */
-#include "scheduler/pool/idle.h"
+#include "scheduler/pool/pool.h"
 
 #include "core/base/clock.h"
-#include "scheduler/pool/host.h"
-#include "scheduler/pool/nesting.h"
 
 enum {
-    /* Bridges the serial stretches of a frame, after which a wake-up would take about as long. */
+    /* Long enough to cover the serial parts of a frame. A wake-up would take about as long. */
     SPIN_NS = 100000,
-    LOOKS_PER_CLOCK = 8,
-    FAN_OUT = 2, /* The most futex calls that one thread pays for before it gets on with its job. */
+    CHECKS_PER_CLOCK = 8,
+    FAN_OUT = 2, /* The most futex calls that one thread makes before it returns to its job. */
 };
 
 typedef bool reason_fn(const wf_worker *worker);
 
-uint64_t wf_waiting_jobs(const wf_crew *crew, uint64_t enough) {
-    const unsigned reach = atomic_load(&crew->reach);
+uint64_t wf_waiting_jobs(const wf_job_group *group, uint64_t enough) {
+    const unsigned queues_in_use = atomic_load(&group->queues_in_use);
     uint64_t jobs = 0;
-    for (unsigned seat = 0; seat < reach && jobs < enough; seat++)
-        jobs += wf_queue_length(&crew->queues[seat]);
+    for (unsigned index = 0; index < queues_in_use && jobs < enough; index++)
+        jobs += wf_queue_length(&group->queues[index]);
     return jobs;
 }
 
 static bool worker_is_needed(const wf_worker *worker) {
     weft_pool *pool = worker->pool;
     for (uint32_t open = atomic_load(&pool->open); open;) {
-        const wf_crew *crew = wf_next_crew(pool, &open);
-        if (worker->seat < atomic_load(&crew->width) && wf_waiting_jobs(crew, 1)) return true;
+        const wf_job_group *group = wf_next_group(pool, &open);
+        if (worker->index < atomic_load(&group->width) && wf_waiting_jobs(group, 1)) return true;
     }
-    return wf_has_background_job_for(pool, worker->seat) || atomic_load(&pool->stopping);
+    return wf_has_background_job_for(pool, worker->index) || atomic_load(&pool->stopping);
 }
 
-static bool has_seat_for(const wf_crew *crew, unsigned home) {
-    if (wf_is_hosted(crew->pool)) return wf_vacant_seat(crew);
-    return wf_seat_in(crew, home) < atomic_load(&crew->width);
+static bool has_index_for(const wf_job_group *group, unsigned root_index) {
+    if (wf_is_hosted(group->pool)) return wf_host_free_index(group);
+    return wf_index_in(group, root_index) < atomic_load(&group->width);
 }
 
-bool wf_has_job_for_visitor(const wf_crew *crew, const wf_worker *visitor) {
-    return wf_in_scope(crew, visitor->scope) && has_seat_for(crew, visitor->home) &&
-           wf_waiting_jobs(crew, 1);
+bool wf_has_nested_job(const wf_job_group *group, const wf_worker *outer) {
+    return wf_in_scope(group, outer->scope) && has_index_for(group, outer->root_index) &&
+           wf_waiting_jobs(group, 1);
 }
 
-static bool visitor_is_needed(const wf_worker *visitor) {
-    weft_pool *pool = visitor->pool;
+static bool nested_job_waits(const wf_worker *outer) {
+    weft_pool *pool = outer->pool;
     for (uint32_t open = atomic_load(&pool->open); open;)
-        if (wf_has_job_for_visitor(wf_next_crew(pool, &open), visitor)) return true;
+        if (wf_has_nested_job(wf_next_group(pool, &open), outer)) return true;
     return false;
 }
 
 static bool caller_is_needed(const wf_worker *caller) {
-    const wf_crew *crew = caller->crew;
-    return atomic_load(&crew->pending) == 0 || atomic_load(&crew->mailbox) != WF_NO_JOB ||
-           wf_waiting_jobs(crew, 1) || visitor_is_needed(caller);
+    const wf_job_group *group = caller->group;
+    return atomic_load(&group->pending) == 0 || atomic_load(&group->mailbox) != WF_NO_JOB ||
+           wf_waiting_jobs(group, 1) || nested_job_waits(caller);
 }
 
 static bool helper_is_needed(const wf_worker *helper) {
-    const wf_crew *crew = helper->crew;
-    return atomic_load(&crew->pending) == 0 || wf_waiting_jobs(crew, 1) ||
-           visitor_is_needed(helper);
+    const wf_job_group *group = helper->group;
+    return atomic_load(&group->pending) == 0 || wf_waiting_jobs(group, 1) ||
+           nested_job_waits(helper);
 }
 
-/* With more `rivals` than CPUs, a spinner would keep a thread that holds a job from running. */
-static bool spin_until(reason_fn *is_needed, wf_worker *worker, unsigned rivals) {
-    if (!worker->pool->spins || rivals > worker->pool->cpus) return false;
+/* Returns whether the thread is needed. With more `threads` than CPUs it does not spin, since it
+ * would keep a thread that holds a job from running. */
+static bool spin_until(reason_fn *is_needed, wf_worker *worker, unsigned threads) {
+    if (!worker->pool->spins || threads > worker->pool->cpus) return false;
     if (wf_shaker_on(&worker->shaker) && wf_shaker_below(&worker->shaker, 4) == 0) return false;
     const uint64_t end = wf_now_ns() + SPIN_NS;
     do {
-        for (unsigned look = 0; look < LOOKS_PER_CLOCK; look++) {
+        for (unsigned check = 0; check < CHECKS_PER_CLOCK; check++) {
             if (is_needed(worker)) return true;
             ck_pr_stall();
         }
@@ -89,106 +91,113 @@ static bool spin_until(reason_fn *is_needed, wf_worker *worker, unsigned rivals)
     return false;
 }
 
-static void wait_unless(reason_fn *is_needed, wf_worker *worker, wf_bell *bell, uint32_t ticket) {
+static void wait_unless(reason_fn *is_needed, wf_worker *worker, wf_event_count *wakeup,
+                        uint32_t key) {
     wf_shake(&worker->shaker);
     if (!is_needed(worker)) {
         wf_shake(&worker->shaker);
-        wf_bell_wait(bell, ticket);
+        wf_event_count_wait(wakeup, key);
     }
     worker->owes_wakes = true;
 }
 
-static uint64_t seat_bit(unsigned seat) {
-    return UINT64_C(1) << seat % WF_SEATS_PER_WORD;
+static uint64_t worker_bit(unsigned index) {
+    return UINT64_C(1) << index % WF_WORKERS_PER_WORD;
 }
 
-static bool clear_mark(weft_pool *pool, unsigned seat) {
-    const uint64_t bit = seat_bit(seat);
-    return atomic_fetch_and(&pool->asleep[seat / WF_SEATS_PER_WORD], ~bit) & bit;
+/* Returns whether the mark was set. Only one of several wakers gets true, and it must signal. */
+static bool clear_mark(weft_pool *pool, unsigned index) {
+    const uint64_t bit = worker_bit(index);
+    return atomic_fetch_and(&pool->asleep[index / WF_WORKERS_PER_WORD], ~bit) & bit;
 }
 
 void wf_idle_worker(wf_worker *worker) {
     weft_pool *pool = worker->pool;
-    const unsigned seat = worker->seat;
-    if (spin_until(worker_is_needed, worker, seat + 1)) return;
-    wf_bell *bell = &pool->threads[seat].bell;
-    const uint32_t ticket = wf_bell_ticket(bell);
-    atomic_fetch_or(&pool->asleep[seat / WF_SEATS_PER_WORD], seat_bit(seat));
-    wait_unless(worker_is_needed, worker, bell, ticket);
-    clear_mark(pool, seat);
+    const unsigned index = worker->index;
+    if (spin_until(worker_is_needed, worker, index + 1)) return;
+    wf_event_count *wakeup = &pool->threads[index].wakeup;
+    const uint32_t key = wf_event_count_read(wakeup);
+    /* The mark comes after the read of the key, and before the last check for jobs. */
+    atomic_fetch_or(&pool->asleep[index / WF_WORKERS_PER_WORD], worker_bit(index));
+    wait_unless(worker_is_needed, worker, wakeup, key);
+    clear_mark(pool, index);
 }
 
 void wf_idle_caller(wf_worker *caller) {
-    wf_crew *crew = caller->crew;
-    if (spin_until(caller_is_needed, caller, atomic_load(&crew->width))) return;
-    const uint32_t ticket = wf_bell_ticket(&crew->caller_bell);
-    atomic_store(&crew->caller_asleep, true);
-    wait_unless(caller_is_needed, caller, &crew->caller_bell, ticket);
-    atomic_store(&crew->caller_asleep, false);
+    wf_job_group *group = caller->group;
+    if (spin_until(caller_is_needed, caller, atomic_load(&group->width))) return;
+    const uint32_t key = wf_event_count_read(&group->caller_wakeup);
+    /* The mark comes after the read of the key, and before the last check for jobs. */
+    atomic_store(&group->caller_asleep, true);
+    wait_unless(caller_is_needed, caller, &group->caller_wakeup, key);
+    atomic_store(&group->caller_asleep, false);
 }
 
 bool wf_idle_helper(wf_worker *helper) {
-    return spin_until(helper_is_needed, helper, helper->seat + 1);
+    return spin_until(helper_is_needed, helper, helper->index + 1);
 }
 
-bool wf_wake_caller(wf_crew *crew) {
-    if (!atomic_load(&crew->caller_asleep) || !atomic_exchange(&crew->caller_asleep, false))
+bool wf_wake_caller(wf_job_group *group) {
+    if (!atomic_load(&group->caller_asleep) || !atomic_exchange(&group->caller_asleep, false))
         return false;
-    wf_bell_ring(&crew->caller_bell);
+    wf_event_count_signal(&group->caller_wakeup);
     return true;
 }
 
-/* The lowest seat within the crew's width whose worker is marked asleep, or 0. */
-static unsigned first_sleeper(const weft_pool *pool, const wf_crew *crew) {
-    const unsigned width = atomic_load(&crew->width);
-    for (unsigned base = 0; base < width; base += WF_SEATS_PER_WORD) {
-        const uint64_t marks = atomic_load(&pool->asleep[base / WF_SEATS_PER_WORD]);
+/* The lowest index within the group's width whose worker is marked asleep, or 0. */
+static unsigned first_sleeper(const weft_pool *pool, const wf_job_group *group) {
+    const unsigned width = atomic_load(&group->width);
+    for (unsigned base = 0; base < width; base += WF_WORKERS_PER_WORD) {
+        const uint64_t marks = atomic_load(&pool->asleep[base / WF_WORKERS_PER_WORD]);
         if (!marks) continue;
-        const unsigned seat = base + (unsigned)__builtin_ctzll(marks);
-        return seat < width ? seat : 0;
+        const unsigned index = base + (unsigned)__builtin_ctzll(marks);
+        return index < width ? index : 0;
     }
     return 0;
 }
 
-static bool wake_worker(wf_worker *waker, const wf_crew *crew) {
+static bool wake_worker(wf_worker *waker, const wf_job_group *group) {
     weft_pool *pool = waker->pool;
-    for (unsigned seat = first_sleeper(pool, crew); seat; seat = first_sleeper(pool, crew)) {
-        if (!clear_mark(pool, seat)) continue;
+    for (unsigned index = first_sleeper(pool, group); index; index = first_sleeper(pool, group)) {
+        if (!clear_mark(pool, index)) continue;
         wf_shake(&waker->shaker);
-        wf_bell_ring(&pool->threads[seat].bell);
+        wf_event_count_signal(&pool->threads[index].wakeup);
         return true;
     }
     return false;
 }
 
-static bool wake_enclosing_caller(weft_pool *pool, const wf_crew *crew) {
-    for (uint32_t enclosing = wf_enclosing_crews(crew); enclosing;) {
-        wf_crew *outer = wf_next_crew(pool, &enclosing);
-        if (has_seat_for(crew, atomic_load(&outer->home)) && wf_wake_caller(outer)) return true;
+static bool wake_enclosing_caller(weft_pool *pool, const wf_job_group *group) {
+    for (uint32_t enclosing = wf_enclosing_groups(group); enclosing;) {
+        wf_job_group *parent = wf_next_group(pool, &enclosing);
+        if (has_index_for(group, atomic_load(&parent->caller_root_index)) && wf_wake_caller(parent))
+            return true;
     }
     return false;
 }
 
 /* Callers go first, since they have to wake before the work can end in any case. */
-static void wake_some(wf_worker *waker, wf_crew *crew, uint64_t jobs) {
+static void wake_some(wf_worker *waker, wf_job_group *group, uint64_t jobs) {
     for (unsigned woken = 0; woken < jobs && woken < FAN_OUT; woken++)
-        if (!wf_wake_caller(crew) && !wake_enclosing_caller(waker->pool, crew) &&
-            !wake_worker(waker, crew))
+        if (!wf_wake_caller(group) && !wake_enclosing_caller(waker->pool, group) &&
+            !wake_worker(waker, group))
             return;
 }
 
 void wf_wake_for(wf_worker *waker, uint64_t jobs) {
     wf_shake(&waker->shaker);
-    wake_some(waker, waker->crew, jobs);
-    if (wf_is_hosted(waker->pool)) wf_host_call(waker->pool, waker->crew, jobs);
+    wake_some(waker, waker->group, jobs);
+    if (wf_is_hosted(waker->pool)) wf_host_request_helpers(waker->pool, waker->group, jobs);
 }
 
-/* From the last seat down, since narrow work needs the first ones. */
+/* Searches from the last worker down, since narrow work needs the first ones. */
 void wf_wake_for_background(weft_pool *pool) {
-    for (unsigned seat = atomic_load(&pool->workers); seat >= pool->first_background_seat; seat--) {
-        const bool marked = atomic_load(&pool->asleep[seat / WF_SEATS_PER_WORD]) & seat_bit(seat);
-        if (!marked || !clear_mark(pool, seat)) continue;
-        wf_bell_ring(&pool->threads[seat].bell);
+    for (unsigned index = atomic_load(&pool->workers); index >= pool->first_background_worker;
+         index--) {
+        const bool marked =
+            atomic_load(&pool->asleep[index / WF_WORKERS_PER_WORD]) & worker_bit(index);
+        if (!marked || !clear_mark(pool, index)) continue;
+        wf_event_count_signal(&pool->threads[index].wakeup);
         return;
     }
 }
@@ -197,17 +206,18 @@ void wf_pass_on_wakes(wf_worker *waker) {
     weft_pool *pool = waker->pool;
     waker->owes_wakes = false;
     for (uint32_t open = atomic_load(&pool->open); open;) {
-        wf_crew *crew = wf_next_crew(pool, &open);
+        wf_job_group *group = wf_next_group(pool, &open);
         /* Counting jobs would pull the queues' cache lines away from the threads at work. */
-        if (atomic_load(&crew->caller_asleep) || wf_enclosing_crews(crew) ||
-            first_sleeper(pool, crew))
-            wake_some(waker, crew, wf_waiting_jobs(crew, FAN_OUT));
+        if (atomic_load(&group->caller_asleep) || wf_enclosing_groups(group) ||
+            first_sleeper(pool, group))
+            wake_some(waker, group, wf_waiting_jobs(group, FAN_OUT));
     }
-    if (wf_has_background_job_for(pool, waker->seat)) wf_wake_for_background(pool);
+    if (wf_has_background_job_for(pool, waker->index)) wf_wake_for_background(pool);
 }
 
 void wf_stop_workers(weft_pool *pool) {
+    /* Before the signals: a worker sees this in its last check, or holds a key that goes stale. */
     atomic_store(&pool->stopping, true);
-    for (unsigned seat = atomic_load(&pool->workers); seat; seat--)
-        wf_bell_ring(&pool->threads[seat].bell);
+    for (unsigned index = atomic_load(&pool->workers); index; index--)
+        wf_event_count_signal(&pool->threads[index].wakeup);
 }

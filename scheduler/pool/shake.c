@@ -1,6 +1,8 @@
+/* The random stream of a shaken pool, and the delays that it chooses. */
 #include "scheduler/pool/shake.h"
 
 #include "core/base/clock.h"
+#include "core/base/memory.h"
 #include "scheduler/pool/ck.h"
 
 #include <sched.h>
@@ -29,6 +31,7 @@ wf_shaker wf_shaker_make(uint64_t seed, uint64_t stream) {
 }
 
 uint32_t wf_shaker_below(wf_shaker *shaker, uint32_t bound) {
+    WF_ASSERT(wf_shaker_on(shaker));
     shaker->state += 2 * golden_ratio; /* An even step keeps the state odd. */
     return (uint32_t)((scramble(shaker->state) >> 32) * bound >> 32);
 }

@@ -1,4 +1,4 @@
-/* Seeded disorder for tests: one stream of choices and delays for each thread. */
+/* Random choices and delays for a shaken pool. Each thread has its own seeded stream. */
 #ifndef WF_POOL_SHAKE_H
 #define WF_POOL_SHAKE_H
 
@@ -11,7 +11,7 @@ typedef struct wf_shaker {
 
 wf_shaker wf_shaker_make(uint64_t seed, uint64_t stream);
 
-/* These two are for a shaker that is on. */
+/* These two need a shaker that is on. The first returns a random number below `bound`. */
 uint32_t wf_shaker_below(wf_shaker *shaker, uint32_t bound);
 void wf_shaker_delay(wf_shaker *shaker);
 
@@ -19,7 +19,7 @@ static inline bool wf_shaker_on(const wf_shaker *shaker) {
     return __builtin_expect(shaker->state != 0, 0);
 }
 
-/* Marks a point where it matters which thread gets there first. */
+/* Marks a point where threads race. A shaken pool may delay the thread here. */
 static inline void wf_shake(wf_shaker *shaker) {
     if (wf_shaker_on(shaker)) wf_shaker_delay(shaker);
 }

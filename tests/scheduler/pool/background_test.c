@@ -1,3 +1,4 @@
+/* Background jobs: order, waiting, cancelling, handles and limits. */
 #include "tests/scheduler/pool/pools.h"
 #include "tests/support/fixture.h"
 #include "tests/support/rendezvous.h"
@@ -28,20 +29,21 @@ static void poll_until_ended(weft_job job) {
         nap_ms(1);
 }
 
-typedef struct trace {
+typedef struct run_record {
     unsigned runs;
     unsigned turn;
     pthread_t thread;
     weft_job job;
     int rounding;
     bool told_to_stop;
-} trace;
+} run_record;
 
-static void leave_trace(weft_pool *own, weft_job job, void *context) {
+static void record_run(weft_pool *own, weft_job job, void *context) {
     static atomic_uint turns;
-    trace *left = context;
-    *left = (trace){
-        left->runs + 1, turns++, pthread_self(), job, fegetround(), weft_job_should_stop(own, job)};
+    run_record *record = context;
+    *record = (run_record){record->runs + 1, turns++,
+                           pthread_self(),   job,
+                           fegetround(),     weft_job_should_stop(own, job)};
 }
 
 static void stay_until_stopped(weft_pool *own, weft_job job, void *started) {
@@ -68,24 +70,24 @@ static void stop(weft_job job) {
 Test(background, a_job_runs_once_on_another_thread_even_in_a_pool_of_one) {
     for (unsigned threads = 1; threads <= 3; threads++) {
         open_pool((weft_pool_desc){.threads = threads});
-        trace left = {0};
-        const weft_job job = submit(leave_trace, &left);
+        run_record record = {0};
+        const weft_job job = submit(record_run, &record);
         poll_until_ended(job);
-        ASSERT_EQ(left.job, job);
-        cr_expect_not(pthread_equal(left.thread, pthread_self()) || left.told_to_stop);
+        ASSERT_EQ(record.job, job);
+        cr_expect_not(pthread_equal(record.thread, pthread_self()) || record.told_to_stop);
         ASSERT_EQ(weft_pool_threads(pool), threads);
         close_pool();
-        ASSERT_EQ(left.runs, 1);
+        ASSERT_EQ(record.runs, 1);
     }
 }
 
 Test(background, jobs_start_in_order_but_for_those_that_are_cancelled) {
     open_pool((weft_pool_desc){.threads = 2});
     const weft_job first = occupy_worker();
-    static trace traces[3 * WF_RECORDS_PER_PAGE];
+    static run_record records[3 * WF_RECORDS_PER_PAGE];
     weft_job last = WEFT_NO_JOB;
-    for (size_t i = 0; i < LENGTH(traces); i++) {
-        last = submit(leave_trace, &traces[i]);
+    for (size_t i = 0; i < LENGTH(records); i++) {
+        last = submit(record_run, &records[i]);
         cr_assert_not(weft_job_ended(pool, last));
         if (i % 3 == 2) continue;
         cr_assert(weft_job_cancel(pool, last));
@@ -94,9 +96,9 @@ Test(background, jobs_start_in_order_but_for_those_that_are_cancelled) {
     }
     stop(first);
     poll_until_ended(last);
-    for (size_t i = 0; i < LENGTH(traces); i++) {
-        ASSERT_EQ(traces[i].runs, i % 3 == 2);
-        if (traces[i].runs) ASSERT_EQ(traces[i].turn, i / 3);
+    for (size_t i = 0; i < LENGTH(records); i++) {
+        ASSERT_EQ(records[i].runs, i % 3 == 2);
+        if (records[i].runs) ASSERT_EQ(records[i].turn, i / 3);
     }
     close_pool();
 }
@@ -104,10 +106,10 @@ Test(background, jobs_start_in_order_but_for_those_that_are_cancelled) {
 Test(background, a_wait_runs_its_own_job_and_no_other) {
     open_pool((weft_pool_desc){.threads = 2});
     occupy_worker();
-    trace earlier = {0};
-    trace awaited = {0};
-    submit(leave_trace, &earlier);
-    ASSERT_OK(weft_job_wait(pool, submit(leave_trace, &awaited)));
+    run_record earlier = {0};
+    run_record awaited = {0};
+    submit(record_run, &earlier);
+    ASSERT_OK(weft_job_wait(pool, submit(record_run, &awaited)));
     cr_expect(pthread_equal(awaited.thread, pthread_self()));
     ASSERT_EQ(earlier.runs, 0);
     close_pool();
@@ -126,7 +128,7 @@ Test(background, several_threads_may_wait_for_one_job) {
     pthread_t waiters[3];
     for (size_t i = 0; i < LENGTH(waiters); i++)
         cr_assert_eq(pthread_create(&waiters[i], NULL, wait_for, &job), 0);
-    while (!ck_ec32_has_waiters(&pool->background.ended.rings))
+    while (!ck_ec32_has_waiters(&pool->background.ended.count))
         nap_ms(1);
     stop(job);
     for (size_t i = 0; i < LENGTH(waiters); i++)
@@ -138,10 +140,10 @@ Test(background, an_old_handle_does_not_reach_a_later_job) {
     open_pool((weft_pool_desc){.threads = 2});
     const weft_job old = occupy_worker();
     stop(old);
-    while (pool->background.unended)
+    while (pool->background.unfinished)
         nap_ms(1);
     const weft_job later = occupy_worker();
-    ASSERT_EQ(pool->background.backlog.made, 1);
+    ASSERT_EQ(pool->background.queue.record_count, 1);
     const weft_job ended[] = {old, WEFT_NO_JOB};
     for (size_t i = 0; i < LENGTH(ended); i++) {
         stop(ended[i]);
@@ -155,11 +157,11 @@ Test(background, an_old_handle_does_not_reach_a_later_job) {
 Test(background, a_job_runs_in_its_submitters_fp_mode) {
     open_pool((weft_pool_desc){.threads = 2});
     const weft_job first = occupy_worker();
-    trace on_worker = {0};
-    trace on_waiter = {0};
+    run_record on_worker = {0};
+    run_record on_waiter = {0};
     fesetround(FE_DOWNWARD);
-    const weft_job left_alone = submit(leave_trace, &on_worker);
-    const weft_job awaited = submit(leave_trace, &on_waiter);
+    const weft_job left_alone = submit(record_run, &on_worker);
+    const weft_job awaited = submit(record_run, &on_waiter);
     fesetround(FE_UPWARD);
     ASSERT_OK(weft_job_wait(pool, awaited));
     stop(first);
@@ -169,11 +171,11 @@ Test(background, a_job_runs_in_its_submitters_fp_mode) {
     close_pool();
 }
 
-static void do_nothing(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+static void do_nothing(void *context, uint32_t job, wf_worker *worker, unsigned worker_index) {
     (void)context;
     (void)job;
     (void)worker;
-    (void)seat;
+    (void)worker_index;
 }
 
 static void expect_workers_left(unsigned threads, unsigned wanted, unsigned expected) {
@@ -183,7 +185,7 @@ static void expect_workers_left(unsigned threads, unsigned wanted, unsigned expe
     static rendezvous one_more;
     one_more.arrived = 0;
     submit(stay_until_stopped, &one_more);
-    on_each_seat(pool, threads - expected, do_nothing, NULL);
+    on_each_worker(pool, threads - expected, do_nothing, NULL);
     cr_expect_not(rendezvous_lure(&one_more, 1));
     close_pool();
 }
@@ -198,12 +200,12 @@ Test(background, jobs_keep_to_their_share_of_the_workers) {
 Test(background, the_end_of_the_pool_runs_and_stops_every_job) {
     open_pool((weft_pool_desc){.threads = 2});
     const weft_job running = occupy_worker();
-    trace queued = {0};
-    submit(leave_trace, &queued);
+    run_record queued = {0};
+    submit(record_run, &queued);
     wf_pool_retain(pool); /* As a schedule would. */
     close_pool();
     cr_expect(weft_job_ended(pool, running) && queued.runs == 1 && queued.told_to_stop);
-    ASSERT_REFUSED(weft_job_submit(pool, leave_trace, &queued), WEFT_ERR_INVALID, "weft_job_submit",
+    ASSERT_REFUSED(weft_job_submit(pool, record_run, &queued), WEFT_ERR_INVALID, "weft_job_submit",
                    "weft_pool_destroy", "later");
     wf_pool_release(pool);
 }
@@ -276,7 +278,7 @@ Test(background, a_handle_of_an_earlier_or_a_later_pool_is_refused) {
 }
 
 static void call_without_a_pool(void) {
-    cr_expect_eq(weft_job_submit(NULL, leave_trace, NULL), WEFT_NO_JOB);
+    cr_expect_eq(weft_job_submit(NULL, record_run, NULL), WEFT_NO_JOB);
     cr_expect_eq(weft_job_wait(NULL, WEFT_NO_JOB), WEFT_ERR_INVALID);
     cr_expect(weft_job_ended(NULL, 1) && !weft_job_cancel(NULL, 1) &&
               !weft_job_should_stop(NULL, 1));
@@ -299,31 +301,31 @@ Test(background, a_pool_of_one_starts_one_thread_when_it_must) {
     pool = wf_pool_create_on(
         &platform,
         &(weft_pool_desc){.threads = 1, .on_error = record_error, .error_context = &errors});
-    ASSERT_REFUSED(weft_job_submit(pool, leave_trace, NULL), WEFT_ERR_OS, "start a thread");
+    ASSERT_REFUSED(weft_job_submit(pool, record_run, NULL), WEFT_ERR_OS, "start a thread");
     stop(occupy_worker());
     stop(occupy_worker());
     close_pool();
 }
 
-typedef struct errands {
+typedef struct submitted_jobs {
     weft_job jobs[40];
-    trace traces[40];
-} errands;
+    run_record records[40];
+} submitted_jobs;
 
-static void send_errands(weft_view *view) {
-    errands *sent = view->context;
+static void submit_for_each_row(weft_view *view) {
+    submitted_jobs *sent = view->context;
     const Health *health = WEFT_COLUMN(view, Health);
     for (size_t i = 0; i < view->count; i++) {
         const int32_t index = health[i].points;
         if (sent->jobs[index] == WEFT_NO_JOB)
-            sent->jobs[index] = weft_job_submit(pool, leave_trace, &sent->traces[index]);
+            sent->jobs[index] = weft_job_submit(pool, record_run, &sent->records[index]);
     }
 }
 
-static void send_errands_in_frames(errands *sent) {
+static void submit_in_frames(submitted_jobs *sent) {
     spawn_crowd(LENGTH(sent->jobs));
-    SYSTEM(.name = "send", .each = send_errands, .terms = {WEFT_READ(Health)}, .context = sent,
-           .grain = 1);
+    SYSTEM(.name = "send", .each = submit_for_each_row, .terms = {WEFT_READ(Health)},
+           .context = sent, .grain = 1);
     for (int frame = 0; frame < 10; frame++)
         ASSERT_OK(run_frame());
 }
@@ -335,8 +337,8 @@ Test(background, frames_go_on_and_their_caller_never_takes_a_job) {
         open_pool((weft_pool_desc){.threads = sizes[size], .shake = size, .background_threads = 1});
         schedule = weft_schedule_create(world, &(weft_schedule_desc){.pool = pool});
         const weft_job long_job = occupy_worker();
-        errands sent = {0};
-        send_errands_in_frames(&sent);
+        submitted_jobs sent = {0};
+        submit_in_frames(&sent);
         weft_schedule_destroy(schedule);
         cr_assert_not(weft_job_should_stop(pool, long_job));
         for (size_t i = 0; i < LENGTH(sent.jobs); i++)
@@ -344,7 +346,7 @@ Test(background, frames_go_on_and_their_caller_never_takes_a_job) {
         stop(long_job);
         for (size_t i = 0; i < LENGTH(sent.jobs); i++) {
             poll_until_ended(sent.jobs[i]);
-            ASSERT_EQ(sent.traces[i].runs, 1);
+            ASSERT_EQ(sent.records[i].runs, 1);
         }
         fixture_close();
     }

@@ -46,22 +46,22 @@ caught() {
 
 submitting="-DWORKERS=2 -DSUBMITS=2"
 fanning_out="-DWORKERS=3 -DJOBS=4 -DJOBS_END=false"
-two_crews="-DWORKERS=2 -DCREWS=2 -DJOBS=2 -DJOBS_END=false"
+two_groups="-DWORKERS=2 -DGROUPS=2 -DJOBS=2 -DJOBS_END=false"
 two_runs="-DWORKERS=2 -DRUNS=2 -DJOBS=2"
-nested="-DWORKERS=1 -DCREWS=2 -DNESTED=true -DSUBMITS=1"
-nested_meeting="-DWORKERS=1 -DCREWS=2 -DNESTED=true -DJOBS=3 -DJOBS_END=false"
+nested="-DWORKERS=1 -DGROUPS=2 -DNESTED=true -DSUBMITS=1"
+nested_meeting="-DWORKERS=1 -DGROUPS=2 -DNESTED=true -DJOBS=3 -DJOBS_END=false"
 background="-DWORKERS=2 -DBACKGROUND=1 -DJOBS=2 -DJOBS_END=false"
 
 holds "$submitting"
 holds "$fanning_out"
-holds "$two_crews"
+holds "$two_groups"
 holds "$two_runs"
 holds "$nested"
 holds "$nested_meeting"
 holds "$background"
 
-caught "$submitting" LOOK_BEFORE_MARK
-caught "$submitting" TICKET_READ_LATE
+caught "$submitting" CHECK_BEFORE_MARK
+caught "$submitting" KEY_READ_LATE
 caught "$submitting" WAKE_BEFORE_QUEUEING
 caught "$submitting" JOB_NOT_COUNTED
 caught "$submitting" CALLER_NOT_WOKEN_FOR_JOBS
@@ -69,7 +69,7 @@ caught "$submitting" CALLER_NOT_WOKEN_FOR_MAIL
 caught "$submitting" CALLER_NOT_WOKEN_AT_END
 caught "$submitting" WORKERS_NOT_WOKEN_TO_STOP
 caught "$fanning_out" WAKES_NOT_PASSED_ON
-caught "$two_crews" WAKES_PASSED_ON_IN_ONE_CREW
+caught "$two_groups" WAKES_PASSED_ON_IN_ONE_GROUP
 caught "$two_runs" JOB_NOT_GIVEN_BACK
 caught "$nested_meeting" ENCLOSING_CALLER_NOT_WOKEN
 caught "$nested_meeting" NESTED_JOBS_NOT_LOOKED_FOR

@@ -1,3 +1,4 @@
+/* Pools that run on a host's job system. */
 #include "stress/model/hosts.h"
 #include "stress/scenes/scene.h"
 #include "tests/scheduler/pool/pool_for.h"
@@ -176,11 +177,12 @@ Test(host, a_hosts_thread_runs_a_background_job_that_nobody_waits_for) {
     host_close(host);
 }
 
-static void expect_rounding_down(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+static void expect_rounding_down(void *context, uint32_t job, wf_worker *worker,
+                                 unsigned worker_index) {
     (void)context;
     (void)job;
     (void)worker;
-    (void)seat;
+    (void)worker_index;
     cr_expect_eq(fegetround(), FE_DOWNWARD);
 }
 
@@ -192,7 +194,7 @@ Test(host, its_threads_get_their_fp_mode_back) {
     const weft_host host = host_open((host_config){.threads = 1});
     pool = try_pool((weft_pool_desc){.threads = 2, .host = host});
     fesetround(FE_DOWNWARD);
-    on_each_seat(pool, 2, expect_rounding_down, NULL);
+    on_each_worker(pool, 2, expect_rounding_down, NULL);
     atomic_int rounding = -1;
     host.enqueue(WEFT_HOST_BACKGROUND_GROUP, note_rounding, &rounding, host.context);
     while (rounding == -1)
@@ -217,15 +219,15 @@ Test(host, half_a_host_or_a_setting_for_wefts_threads_is_refused) {
     host_close(host);
 }
 
-/* A host that dawdles in `enqueue`, to see whether `finish` comes meanwhile. */
-typedef struct dawdler {
+/* A host that is slow in `enqueue`, to see whether `finish` comes meanwhile. */
+typedef struct slow_host {
     rendezvous enqueuing, finishing;
     bool overtaken;
-} dawdler;
+} slow_host;
 
 static void enqueue_slowly(unsigned group, void (*task)(void *), void *data, void *context) {
     (void)group;
-    dawdler *host = context;
+    slow_host *host = context;
     rendezvous_arrive(&host->enqueuing);
     host->overtaken = rendezvous_lure(&host->finishing, 1);
     task(data);
@@ -233,7 +235,7 @@ static void enqueue_slowly(unsigned group, void (*task)(void *), void *data, voi
 
 static void note_finish(unsigned group, void *context) {
     (void)group;
-    rendezvous_arrive(&((dawdler *)context)->finishing);
+    rendezvous_arrive(&((slow_host *)context)->finishing);
 }
 
 static void *submit_one(void *runs) {
@@ -242,7 +244,7 @@ static void *submit_one(void *runs) {
 }
 
 Test(host, the_end_of_a_pool_waits_for_a_submit_that_is_under_way) {
-    dawdler host = {0};
+    slow_host host = {0};
     unsigned runs = 0;
     pthread_t submitter;
     pool = try_pool((weft_pool_desc){.threads = 2, .host = {enqueue_slowly, note_finish, &host}});

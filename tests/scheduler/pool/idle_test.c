@@ -1,3 +1,4 @@
+/* When threads sleep and are woken, and which signals workers get. */
 #include "tests/scheduler/pool/pools.h"
 
 #include <criterion/criterion.h>
@@ -8,27 +9,28 @@ TestSuite(idle, .timeout = 60);
 
 enum { THREADS = 8 };
 
-/* A worker with its ck flag up has nothing left to do but enter the kernel. */
-static void await_worker(const weft_pool *pool, unsigned seat) {
-    while (!ck_ec32_has_waiters(&pool->threads[seat].bell.rings) || !(pool->asleep[0] >> seat & 1))
+/* A worker that has set ck's waiter flag has nothing left to do but enter the kernel. */
+static void await_worker(const weft_pool *pool, unsigned worker_index) {
+    while (!ck_ec32_has_waiters(&pool->threads[worker_index].wakeup.count) ||
+           !(pool->asleep[0] >> worker_index & 1))
         nap_ms(1);
 }
 
-/* How many times the workers from `first_seat` on have gone to sleep, once all are asleep. */
-static unsigned long sleeps_from(const weft_pool *pool, const pid_t *ids, unsigned first_seat) {
+/* How many times the workers from `first_index` on have gone to sleep, once all are asleep. */
+static unsigned long sleeps_from(const weft_pool *pool, const pid_t *ids, unsigned first_index) {
     unsigned long sleeps = 0;
-    for (unsigned seat = first_seat; seat < THREADS; seat++) {
-        await_worker(pool, seat);
-        sleeps += await_sleep(ids[seat]);
+    for (unsigned worker_index = first_index; worker_index < THREADS; worker_index++) {
+        await_worker(pool, worker_index);
+        sleeps += await_sleep(ids[worker_index]);
     }
     return sleeps;
 }
 
-static void do_nothing(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+static void do_nothing(void *context, uint32_t job, wf_worker *worker, unsigned worker_index) {
     (void)context;
     (void)job;
     (void)worker;
-    (void)seat;
+    (void)worker_index;
 }
 
 Test(idle, a_paused_pool_never_wakes) {
@@ -62,10 +64,11 @@ Test(idle, one_job_wakes_nobody) {
     weft_pool_destroy(pool);
 }
 
-static void outlast_the_caller(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+static void outlast_the_caller(void *context, uint32_t job, wf_worker *worker,
+                               unsigned worker_index) {
     (void)job;
-    if (seat == 0) return;
-    while (!ck_ec32_has_waiters(&worker->crew->caller_bell.rings))
+    if (worker_index == 0) return;
+    while (!ck_ec32_has_waiters(&worker->group->caller_wakeup.count))
         nap_ms(1);
     pid_t *caller = context;
     *caller = await_sleep(*caller) > 0 ? 0 : *caller;
@@ -74,15 +77,16 @@ static void outlast_the_caller(void *context, uint32_t job, wf_worker *worker, u
 Test(idle, the_caller_sleeps_through_a_long_job) {
     weft_pool *pool = make_pool((weft_pool_desc){.threads = 2});
     pid_t caller_if_awake = gettid();
-    on_each_seat(pool, 2, outlast_the_caller, &caller_if_awake);
+    on_each_worker(pool, 2, outlast_the_caller, &caller_if_awake);
     cr_expect_eq(caller_if_awake, 0);
     weft_pool_destroy(pool);
 }
 
-static void note_signal_mask(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+static void note_signal_mask(void *context, uint32_t job, wf_worker *worker,
+                             unsigned worker_index) {
     (void)job;
     (void)worker;
-    pthread_sigmask(SIG_BLOCK, NULL, (sigset_t *)context + seat);
+    pthread_sigmask(SIG_BLOCK, NULL, (sigset_t *)context + worker_index);
 }
 
 Test(idle, signals_go_to_the_hosts_threads_and_faults_to_their_own) {
@@ -90,7 +94,7 @@ Test(idle, signals_go_to_the_hosts_threads_and_faults_to_their_own) {
     sigemptyset(&masks[0]);
     pthread_sigmask(SIG_SETMASK, &masks[0], NULL);
     weft_pool *pool = make_pool((weft_pool_desc){.threads = 2});
-    on_each_seat(pool, 2, note_signal_mask, masks);
+    on_each_worker(pool, 2, note_signal_mask, masks);
     cr_expect(sigisemptyset(&masks[0]));
     cr_expect(sigismember(&masks[1], SIGINT) && sigismember(&masks[1], SIGTERM));
     cr_expect(!sigismember(&masks[1], SIGSEGV) && !sigismember(&masks[1], SIGFPE));

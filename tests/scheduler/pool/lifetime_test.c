@@ -1,3 +1,4 @@
+/* Creating and destroying pools, with each step failing in turn. */
 #include "tests/scheduler/pool/pools.h"
 #include "tests/support/errors.h"
 
@@ -17,11 +18,11 @@ static weft_pool *try_create(const wf_platform *platform, unsigned threads) {
     return wf_pool_create_on(platform, &desc);
 }
 
-static void expect_one_error(weft_status status, const char *cause, const char *mend) {
+static void expect_one_error(weft_status status, const char *cause, const char *fix) {
     cr_assert_eq(errors_unread(&errors), 1);
     const recorded_error *error = errors_take(&errors);
     cr_expect_eq(error->status, status);
-    cr_expect(strstr(error->message, cause) && strstr(error->message, mend), "%s", error->message);
+    cr_expect(strstr(error->message, cause) && strstr(error->message, fix), "%s", error->message);
 }
 
 static void *allocate_until_failure(size_t alignment, size_t size) {
@@ -75,7 +76,7 @@ Test(lifetime, each_allocation_may_fail) {
     weft_pool_destroy(pool);
 }
 
-Test(lifetime, the_workers_end_with_the_last_hold) {
+Test(lifetime, the_workers_end_with_the_last_reference) {
     const wf_platform platform = platform_with_threads(3);
     weft_pool *pool = try_create(&platform, 4);
     wf_pool_retain(pool);

@@ -1,6 +1,5 @@
 /* A pool's memory is not a world's, so these starve it through its platform. */
-#include "scheduler/pool/backlog.h"
-#include "scheduler/pool/lifetime.h"
+#include "scheduler/pool/pool.h"
 #include "tests/support/fixture.h"
 
 #include <stdlib.h>

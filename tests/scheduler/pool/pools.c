@@ -22,37 +22,37 @@ void pretend_machine(const char *description) {
     cr_assert_eq(setenv("HWLOC_SYNTHETIC", description, 1), 0);
 }
 
-typedef struct roll_call {
+typedef struct all_workers {
     rendezvous point;
     unsigned width;
     wf_job_fn *run;
     void *context;
-} roll_call;
+} all_workers;
 
-static void answer(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
-    roll_call *call = context;
-    rendezvous_meet(&call->point, call->width);
-    call->run(call->context, job, worker, seat);
+static void meet_and_run(void *context, uint32_t job, wf_worker *worker, unsigned worker_index) {
+    all_workers *all = context;
+    rendezvous_meet(&all->point, all->width);
+    all->run(all->context, job, worker, worker_index);
 }
 
-void on_each_seat(weft_pool *pool, unsigned width, wf_job_fn *run, void *context) {
-    roll_call call = {.width = width, .run = run, .context = context};
-    cr_assert(wf_pool_run(pool, &(wf_work){answer, &call, 0, width, width}));
-    cr_assert(rendezvous_met(&call.point, width));
+void on_each_worker(weft_pool *pool, unsigned width, wf_job_fn *run, void *context) {
+    all_workers all = {.width = width, .run = run, .context = context};
+    cr_assert(wf_pool_run(pool, &(wf_work){meet_and_run, &all, 0, width, width}));
+    cr_assert(rendezvous_met(&all.point, width));
 }
 
 void nap_ms(long milliseconds) {
     nanosleep(&(struct timespec){.tv_nsec = milliseconds * 1000000}, NULL);
 }
 
-static void note_thread_id(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+static void note_thread_id(void *context, uint32_t job, wf_worker *worker, unsigned worker_index) {
     (void)job;
     (void)worker;
-    ((pid_t *)context)[seat] = gettid();
+    ((pid_t *)context)[worker_index] = gettid();
 }
 
 void find_thread_ids(weft_pool *pool, pid_t *thread_ids) {
-    on_each_seat(pool, weft_pool_threads(pool), note_thread_id, thread_ids);
+    on_each_worker(pool, weft_pool_threads(pool), note_thread_id, thread_ids);
 }
 
 unsigned long await_sleep(pid_t thread_id) {

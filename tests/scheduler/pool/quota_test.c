@@ -1,4 +1,5 @@
-#include "scheduler/pool/quota.h"
+/* The CPU quota, read from made-up control group files. */
+#include "scheduler/pool/topology.h"
 #include "tests/scheduler/pool/pools.h"
 
 #include <criterion/criterion.h>

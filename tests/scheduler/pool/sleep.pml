@@ -5,15 +5,15 @@
  * A job may block for ever, as in a rendezvous. The claim is that when no thread can move, none
  * sleeps that has a reason to be awake.
  *
- * Left out: a crew's queues are one count; spinning, which only looks; the inside of ck's event
- * count; a host's job system, whose helpers never sleep; and weak memory, as these operations are
- * sequentially consistent in the code.
+ * Left out: a job group's queues are one count; spinning, which only reads; the inside of ck's
+ * event count; a host's job system, whose helpers never sleep; and weak memory, as these operations
+ * are sequentially consistent in the code.
  */
 #ifndef WORKERS
 #define WORKERS 2 /* At most 3. */
 #endif
-#ifndef CREWS
-#define CREWS 1 /* At most 2, each with a caller. */
+#ifndef GROUPS
+#define GROUPS 1 /* At most 2, each with a caller. */
 #endif
 #ifndef RUNS
 #define RUNS 1 /* By each caller. */
@@ -28,201 +28,202 @@
 #define JOBS_END true /* If false all jobs block, which leaves room for more threads. */
 #endif
 #ifndef NESTED
-#define NESTED false /* If true, the second crew's caller is inside a job of the first crew. */
+#define NESTED false /* If true, the second group's caller is inside a job of the first group. */
 #endif
 #ifndef BACKGROUND
 #define BACKGROUND 0 /* Jobs, which workers 1 and 2 may run. */
 #endif
 #define FAN_OUT 2
 
-/* The first of two crews, or the second of two runs, is one seat narrower. */
-#define WIDTH(crew, round) (WORKERS + 2 - CREWS + (crew) - (round))
-#define FIRST_JOBS(crew) (NESTED && crew == 0 -> 1 : JOBS)
+/* The first of two groups, or the second of two runs, is narrower by one worker. */
+#define WIDTH(group, round) (WORKERS + 2 - GROUPS + (group) - (round))
+#define FIRST_JOBS(group) (NESTED && group == 0 -> 1 : JOBS)
 
 byte ready[2], pending[2], width[2];
 bool open[2], mailbox[2], caller_asleep[2];
 bool asleep[4], stopping;
-byte submits = SUBMITS, backlog;
+byte submits = SUBMITS, background_jobs;
 
-/* A bell has one sleeper, so reading the ticket is as good as clearing a flag. */
-bool rung[4], caller_rung[2];
+/* Each event count has one sleeper, so reading the key is the same as clearing a flag. */
+bool signalled[4], caller_signalled[2];
 
-/* Not in the code: who is inside wf_bell_wait, and how many callers have finished. */
+/* Not in the code: who is inside wf_event_count_wait, and how many callers have finished. */
 bool waiting[4], caller_waiting[2];
 byte finished;
 
-#define sleeps_within(seat, crew) (asleep[seat] && seat < width[crew])
-#define first_sleeper(crew) \
-    (sleeps_within(1, crew) -> 1 : \
-    (sleeps_within(2, crew) -> 2 : \
-    (sleeps_within(3, crew) -> 3 : 0)))
-#define is_welcome(crew) (open[crew] && seat < width[crew])
+#define sleeps_within(index, group) (asleep[index] && index < width[group])
+#define first_sleeper(group) \
+    (sleeps_within(1, group) -> 1 : \
+    (sleeps_within(2, group) -> 2 : \
+    (sleeps_within(3, group) -> 3 : 0)))
+#define may_run_jobs(group) (open[group] && index < width[group])
 
 #define WORKER_STATE byte credit, jobs, sleeper, other; bool owes_wakes, helped
 
-inline wf_wake_caller(crew) {
+inline wf_wake_caller(group) {
     if
-    :: atomic { caller_asleep[crew] -> caller_asleep[crew] = false }; caller_rung[crew] = true
+    :: atomic { caller_asleep[group] -> caller_asleep[group] = false }
+       caller_signalled[group] = true
     :: else
     fi
 }
 
 #ifdef FAULT_CALLER_NOT_WOKEN_FOR_JOBS
-#define caller_to_wake(crew) false
+#define caller_to_wake(group) false
 #else
-#define caller_to_wake(crew) caller_asleep[crew]
+#define caller_to_wake(group) caller_asleep[group]
 #endif
 
 #ifdef FAULT_ENCLOSING_CALLER_NOT_WOKEN
-#define enclosing_to_wake(crew) false
+#define enclosing_to_wake(group) false
 #else
-#define enclosing_to_wake(crew) (NESTED && crew == 1 && caller_asleep[0])
+#define enclosing_to_wake(group) (NESTED && group == 1 && caller_asleep[0])
 #endif
 
 /* Finding the first mark and clearing it are one step here; the code tries until it has both. */
-inline wake_some(crew) {
+inline wake_some(group) {
     do
     :: jobs == 0 -> break
-    :: atomic { jobs > 0 && caller_to_wake(crew) -> caller_asleep[crew] = false; jobs-- }
-       caller_rung[crew] = true
-    :: jobs > 0 && !caller_to_wake(crew) ->
+    :: atomic { jobs > 0 && caller_to_wake(group) -> caller_asleep[group] = false; jobs-- }
+       caller_signalled[group] = true
+    :: jobs > 0 && !caller_to_wake(group) ->
        if
-       :: atomic { enclosing_to_wake(crew) -> caller_asleep[0] = false; jobs-- }
-          caller_rung[0] = true
+       :: atomic { enclosing_to_wake(group) -> caller_asleep[0] = false; jobs-- }
+          caller_signalled[0] = true
        :: atomic {
-              !enclosing_to_wake(crew) && first_sleeper(crew) > 0 ->
-              sleeper = first_sleeper(crew); asleep[sleeper] = false
+              !enclosing_to_wake(group) && first_sleeper(group) > 0 ->
+              sleeper = first_sleeper(group); asleep[sleeper] = false
           }
-          atomic { rung[sleeper] = true; sleeper = 0; jobs-- }
-       :: atomic { !enclosing_to_wake(crew) && first_sleeper(crew) == 0 -> jobs = 0 }; break
+          atomic { signalled[sleeper] = true; sleeper = 0; jobs-- }
+       :: atomic { !enclosing_to_wake(group) && first_sleeper(group) == 0 -> jobs = 0 }; break
        fi
     od
 }
 
 inline wf_wake_for_background() {
     if
-    :: atomic { asleep[2] -> asleep[2] = false }; rung[2] = true
+    :: atomic { asleep[2] -> asleep[2] = false }; signalled[2] = true
     :: else ->
        if
-       :: atomic { asleep[1] -> asleep[1] = false }; rung[1] = true
+       :: atomic { asleep[1] -> asleep[1] = false }; signalled[1] = true
        :: else
        fi
     fi
 }
 
-#define has_background_job_for(seat) (seat > 0 && seat <= 2 && backlog > 0)
+#define has_background_job_for(index) (index > 0 && index <= 2 && background_jobs > 0)
 
-#ifdef FAULT_WAKES_PASSED_ON_IN_ONE_CREW
-#define needs_wakes(other, crew) (open[other] && other == crew)
+#ifdef FAULT_WAKES_PASSED_ON_IN_ONE_GROUP
+#define needs_wakes(other, group) (open[other] && other == group)
 #else
-#define needs_wakes(other, crew) open[other]
+#define needs_wakes(other, group) open[other]
 #endif
-#define waiting_jobs(crew) (ready[crew] < FAN_OUT -> ready[crew] : FAN_OUT)
+#define waiting_jobs(group) (ready[group] < FAN_OUT -> ready[group] : FAN_OUT)
 
-inline wf_pass_on_wakes(crew) {
+inline wf_pass_on_wakes(group) {
     do
-    :: atomic { other == CREWS -> other = 0; owes_wakes = false }; break
+    :: atomic { other == GROUPS -> other = 0; owes_wakes = false }; break
     :: atomic {
-           other < CREWS -> jobs = (needs_wakes(other, crew) -> waiting_jobs(other) : 0); other++
+           other < GROUPS -> jobs = (needs_wakes(other, group) -> waiting_jobs(other) : 0); other++
        }
        wake_some(other - 1)
     od;
 #if BACKGROUND && !defined(FAULT_BACKGROUND_WAKE_NOT_PASSED_ON)
     if
-    :: has_background_job_for(seat) -> wf_wake_for_background()
+    :: has_background_job_for(index) -> wf_wake_for_background()
     :: else
     fi
 #endif
 }
 
-inline ensure_credit(crew) {
+inline ensure_credit(group) {
     if
     :: credit > 0 -> credit--
 #ifdef FAULT_JOB_NOT_COUNTED
     :: else
 #else
-    :: else -> pending[crew]++
+    :: else -> pending[group]++
 #endif
     fi
 }
 
-inline queue_and_wake(crew) {
+inline queue_and_wake(group) {
 #ifdef FAULT_WAKE_BEFORE_QUEUEING
     jobs = 1;
-    wake_some(crew);
-    ready[crew]++
+    wake_some(group);
+    ready[group]++
 #else
-    atomic { ready[crew]++; jobs = 1 }
-    wake_some(crew)
+    atomic { ready[group]++; jobs = 1 }
+    wake_some(group)
 #endif
 }
 
 /* A job that finds the mailbox full does not send: the contract is the sender's to keep. */
-inline wf_submit_to_caller(crew) {
+inline wf_submit_to_caller(group) {
     if
-    :: atomic { !mailbox[crew] -> mailbox[crew] = true }
+    :: atomic { !mailbox[group] -> mailbox[group] = true }
 #ifndef FAULT_CALLER_NOT_WOKEN_FOR_MAIL
-       wf_wake_caller(crew)
+       wf_wake_caller(group)
 #endif
-    :: atomic { mailbox[crew] -> credit++ }
+    :: atomic { mailbox[group] -> credit++ }
     fi
 }
 
-inline run_job(crew) {
+inline run_job(group) {
     do
-    :: atomic { submits > 0 -> submits--; ensure_credit(crew) }; queue_and_wake(crew)
-    :: atomic { submits > 0 -> submits--; ensure_credit(crew) }; wf_submit_to_caller(crew)
-    :: atomic { JOBS_END -> assert(is_welcome(crew) && pending[crew] > 0); credit++ }; break
+    :: atomic { submits > 0 -> submits--; ensure_credit(group) }; queue_and_wake(group)
+    :: atomic { submits > 0 -> submits--; ensure_credit(group) }; wf_submit_to_caller(group)
+    :: atomic { JOBS_END -> assert(may_run_jobs(group) && pending[group] > 0); credit++ }; break
     :: true -> false /* It blocks. */
     od
 }
 
 /* Blocks if there is none. */
-#define take(crew) \
+#define take(group) \
     if \
-    :: atomic { seat == 0 && mailbox[crew] -> mailbox[crew] = false } \
-    :: atomic { ready[crew] > 0 -> ready[crew]-- } \
+    :: atomic { index == 0 && mailbox[group] -> mailbox[group] = false } \
+    :: atomic { ready[group] > 0 -> ready[group]-- } \
     fi
 
-inline settle_credit(crew) {
+inline settle_credit(group) {
     if
 #ifndef FAULT_CALLER_NOT_WOKEN_AT_END
-    :: atomic { pending[crew] == credit -> pending[crew] = 0; credit = 0 }; wf_wake_caller(crew)
+    :: atomic { pending[group] == credit -> pending[group] = 0; credit = 0 }; wf_wake_caller(group)
 #else
-    :: atomic { pending[crew] == credit -> pending[crew] = 0; credit = 0 }
+    :: atomic { pending[group] == credit -> pending[group] = 0; credit = 0 }
 #endif
-    :: atomic { pending[crew] > credit -> pending[crew] = pending[crew] - credit; credit = 0 }
-    :: pending[crew] < credit -> assert(false)
+    :: atomic { pending[group] > credit -> pending[group] = pending[group] - credit; credit = 0 }
+    :: pending[group] < credit -> assert(false)
     fi
 }
 
-inline run_until_dry(crew) {
+inline run_until_empty(group) {
     do
-    :: run_job(crew);
+    :: run_job(group);
        if
-       :: take(crew)
-       :: ready[crew] == 0 -> break
+       :: take(group)
+       :: ready[group] == 0 -> break
        fi
     od
 }
 
-inline wf_crew_help(crew) {
+inline wf_job_group_help(group) {
     if
-    :: is_welcome(crew) ->
+    :: may_run_jobs(group) ->
        if
-       :: ready[crew] == 0
-       :: take(crew);
+       :: ready[group] == 0
+       :: take(group);
           if
 #ifndef FAULT_JOB_NOT_GIVEN_BACK
-          :: !is_welcome(crew) -> queue_and_wake(crew)
+          :: !may_run_jobs(group) -> queue_and_wake(group)
 #endif
           :: else ->
              if
-             :: owes_wakes -> wf_pass_on_wakes(crew)
+             :: owes_wakes -> wf_pass_on_wakes(group)
              :: else
              fi;
-             run_until_dry(crew);
-             settle_credit(crew)
+             run_until_empty(group);
+             settle_credit(group)
           fi;
           helped = true
        fi
@@ -230,14 +231,14 @@ inline wf_crew_help(crew) {
     fi
 }
 
-/* The visitor's seat is 1 here, which says only that it is within the width and gets no mail. */
-inline wf_visit_nested() {
+/* The index 1 here says only that the thread is within the width, and has no mailbox. */
+inline wf_help_nested_groups() {
     if
     :: open[1] && ready[1] > 0 ->
        if
-       :: atomic { pending[1] > 0 -> pending[1]++; seat = 1 }
-          wf_crew_help(1);
-          atomic { seat = 0; credit = 1 }
+       :: atomic { pending[1] > 0 -> pending[1]++; index = 1 }
+          wf_job_group_help(1);
+          atomic { index = 0; credit = 1 }
           settle_credit(1)
        :: else
        fi
@@ -247,7 +248,7 @@ inline wf_visit_nested() {
 
 inline wf_background_help() {
     if
-    :: atomic { has_background_job_for(seat) -> backlog--; helped = true }
+    :: atomic { has_background_job_for(index) -> background_jobs--; helped = true }
        if
        :: JOBS_END
        :: true -> false /* It blocks. */
@@ -262,12 +263,12 @@ inline wf_background_help() {
 #define OWES_AFTER_SLEEP true
 #endif
 
-/* wf_idle_worker and wf_idle_caller, which look for their reasons one after another. */
-inline idle(bell, mark, inside, reason_1, reason_2, reason_3, reason_4) {
-#ifndef FAULT_TICKET_READ_LATE
-    bell = false;
+/* wf_idle_worker and wf_idle_caller, which check their reasons to stay awake one after another. */
+inline idle(wakeup, mark, inside, reason_1, reason_2, reason_3, reason_4) {
+#ifndef FAULT_KEY_READ_LATE
+    wakeup = false;
 #endif
-#ifndef FAULT_LOOK_BEFORE_MARK
+#ifndef FAULT_CHECK_BEFORE_MARK
     mark = true;
 #endif
     if
@@ -282,13 +283,13 @@ inline idle(bell, mark, inside, reason_1, reason_2, reason_3, reason_4) {
              if
              :: reason_4
              :: else ->
-#ifdef FAULT_LOOK_BEFORE_MARK
+#ifdef FAULT_CHECK_BEFORE_MARK
                 mark = true;
 #endif
-#ifdef FAULT_TICKET_READ_LATE
-                bell = false;
+#ifdef FAULT_KEY_READ_LATE
+                wakeup = false;
 #endif
-                atomic { inside = true; bell -> inside = false }
+                atomic { inside = true; wakeup -> inside = false }
              fi
           fi
        fi
@@ -296,16 +297,16 @@ inline idle(bell, mark, inside, reason_1, reason_2, reason_3, reason_4) {
     atomic { mark = false; owes_wakes = OWES_AFTER_SLEEP }
 }
 
-#define has_job_for_seat(crew) (is_welcome(crew) && ready[crew] > 0)
+#define has_job_for_worker(group) (may_run_jobs(group) && ready[group] > 0)
 
-proctype wf_worker_main(byte seat) {
+proctype worker_main(byte index) {
     WORKER_STATE;
     do
     :: stopping -> break
     :: else ->
-       wf_crew_help(0);
-#if CREWS > 1
-       wf_crew_help(1);
+       wf_job_group_help(0);
+#if GROUPS > 1
+       wf_job_group_help(1);
 #endif
 #if BACKGROUND
        if
@@ -316,8 +317,9 @@ proctype wf_worker_main(byte seat) {
        if
        :: atomic { helped -> helped = false }
        :: else ->
-          idle(rung[seat], asleep[seat], waiting[seat],
-               has_job_for_seat(0), has_job_for_seat(1), has_background_job_for(seat), stopping)
+          idle(signalled[index], asleep[index], waiting[index],
+               has_job_for_worker(0), has_job_for_worker(1), has_background_job_for(index),
+               stopping)
        fi
     od
 }
@@ -325,19 +327,19 @@ proctype wf_worker_main(byte seat) {
 inline wf_stop_workers() {
     stopping = true;
 #ifndef FAULT_WORKERS_NOT_WOKEN_TO_STOP
-    atomic { rung[1] = true; rung[2] = true; rung[3] = true }
+    atomic { signalled[1] = true; signalled[2] = true; signalled[3] = true }
 #endif
 }
 
 #ifdef FAULT_NESTED_JOBS_NOT_LOOKED_FOR
-#define visitor_is_needed(crew) false
+#define nested_job_waits(group) false
 #else
-#define visitor_is_needed(crew) (NESTED && crew == 0 && open[1] && ready[1] > 0)
+#define nested_job_waits(group) (NESTED && group == 0 && open[1] && ready[1] > 0)
 #endif
 
 proctype wf_pool_run(byte own) {
     WORKER_STATE;
-    byte seat = 0, runs;
+    byte index = 0, runs;
     if
     :: NESTED && own == 1 -> atomic { open[0] && ready[0] > 0 -> ready[0]-- }
     :: else
@@ -350,16 +352,16 @@ proctype wf_pool_run(byte own) {
        do
        :: pending[own] == 0 -> break
        :: else ->
-          wf_crew_help(own);
+          wf_job_group_help(own);
           if
-          :: NESTED && own == 0 && !helped -> wf_visit_nested()
+          :: NESTED && own == 0 && !helped -> wf_help_nested_groups()
           :: else
           fi;
           if
           :: atomic { helped -> helped = false }
           :: else ->
-             idle(caller_rung[own], caller_asleep[own], caller_waiting[own],
-                  pending[own] == 0, mailbox[own], ready[own] > 0, visitor_is_needed(own))
+             idle(caller_signalled[own], caller_asleep[own], caller_waiting[own],
+                  pending[own] == 0, mailbox[own], ready[own] > 0, nested_job_waits(own))
           fi
        od;
        atomic { assert(ready[own] == 0 && !mailbox[own]); open[own] = false; runs++ }
@@ -369,32 +371,32 @@ proctype wf_pool_run(byte own) {
     :: else
     fi;
     if
-    :: atomic { finished < CREWS - 1 -> finished++ }
+    :: atomic { finished < GROUPS - 1 -> finished++ }
     :: else -> wf_stop_workers()
     fi
 }
 
 proctype weft_job_submit() {
-    backlog++;
+    background_jobs++;
     wf_wake_for_background()
 }
 
 init {
-    byte i, crew;
+    byte i, group;
     atomic {
-        for (i : 1 .. WORKERS) { run wf_worker_main(i) }
-        for (i : 0 .. CREWS - 1) { run wf_pool_run(i) }
+        for (i : 1 .. WORKERS) { run worker_main(i) }
+        for (i : 0 .. GROUPS - 1) { run wf_pool_run(i) }
 #if BACKGROUND
         for (i : 1 .. BACKGROUND) { run weft_job_submit() }
 #endif
     }
     timeout;
     atomic {
-        for (crew : 0 .. CREWS - 1) {
-            assert(!caller_waiting[crew] ||
-                   pending[crew] > 0 && ready[crew] == 0 && !mailbox[crew]);
+        for (group : 0 .. GROUPS - 1) {
+            assert(!caller_waiting[group] ||
+                   pending[group] > 0 && ready[group] == 0 && !mailbox[group]);
             for (i : 1 .. WORKERS) {
-                assert(!waiting[i] || !stopping && (ready[crew] == 0 || i >= width[crew]));
+                assert(!waiting[i] || !stopping && (ready[group] == 0 || i >= width[group]));
                 assert(!waiting[i] || !has_background_job_for(i))
             }
         }

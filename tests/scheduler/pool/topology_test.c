@@ -1,3 +1,4 @@
+/* A pool's size, steal orders and pinning, on made-up machines and the real one. */
 #include "tests/scheduler/pool/pools.h"
 
 #include <criterion/criterion.h>
@@ -31,12 +32,12 @@ Test(topology, the_default_stops_at_the_limit) {
     expect_size(0, WEFT_MAX_THREADS, WEFT_MAX_THREADS);
 }
 
-/* Seats are written as hexadecimal digits. */
-static void expect_order(unsigned threads, unsigned seat, const char *expected) {
+/* Worker indices are written as hexadecimal digits. */
+static void expect_order(unsigned threads, unsigned worker_index, const char *expected) {
     weft_pool *pool = make_pool((weft_pool_desc){.threads = threads});
     char found[17] = {0};
     for (unsigned i = 0; i < threads; i++)
-        found[i] = "0123456789abcdef"[pool->steal_orders[seat * threads + i]];
+        found[i] = "0123456789abcdef"[pool->steal_orders[worker_index * threads + i]];
     cr_expect_str_eq(found, expected);
     weft_pool_destroy(pool);
 }
@@ -53,13 +54,13 @@ Test(topology, nodes_count_within_one_package) {
     expect_order(6, 2, "201345");
 }
 
-/* Seats 0 to 7 get a core each, and 8 to 15 the second CPUs of the same cores. */
+/* Workers 0 to 7 get a core each, and 8 to 15 the second CPUs of the same cores. */
 Test(topology, the_smallest_shared_cache_comes_first) {
     pretend_machine("pack:2 [numa] l3:1 l2:2 core:2 pu:2");
     expect_order(16, 1, "198023ab4567cdef");
 }
 
-Test(topology, seats_past_the_cpus_start_over) {
+Test(topology, workers_past_the_cpus_start_over) {
     pretend_machine("pack:2 [numa] core:1 pu:1");
     expect_order(5, 2, "24031");
 }
@@ -96,15 +97,15 @@ static cpu_set_t confine_process_to_one_cpu(void) {
     return one;
 }
 
-static void note_mask(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+static void note_mask(void *context, uint32_t job, wf_worker *worker, unsigned worker_index) {
     (void)job;
     (void)worker;
-    ((cpu_set_t *)context)[seat] = mask_of_thread();
+    ((cpu_set_t *)context)[worker_index] = mask_of_thread();
 }
 
 static void find_masks(bool pin, cpu_set_t masks[3]) {
     weft_pool *pool = make_pool((weft_pool_desc){.threads = 3, .pin = pin});
-    on_each_seat(pool, 3, note_mask, masks);
+    on_each_worker(pool, 3, note_mask, masks);
     weft_pool_destroy(pool);
 }
 

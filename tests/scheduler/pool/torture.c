@@ -3,7 +3,7 @@
  * What the jobs share is not atomic, so that a missing ordering in the pool shows as a race.
  * A lost wake-up shows as a hang, which the alarm turns into a failure.
  */
-#include "scheduler/pool/state.h"
+#include "scheduler/pool/pool.h"
 #include "stress/model/hosts.h"
 #include "tests/scheduler/pool/pool_for.h"
 
@@ -22,7 +22,7 @@ enum { MILLION = 40000, THOUSAND = 200 };
 #else
 enum { MILLION = 1000000, THOUSAND = 1000 };
 #endif
-enum { SECONDS_TO_HANG = 200, CALLERS = WF_CREWS + 4 };
+enum { SECONDS_TO_HANG = 200, CALLERS = WF_JOB_GROUPS + 4 };
 
 #define CHECK(condition) check(condition, #condition, __LINE__)
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
@@ -54,23 +54,23 @@ typedef struct forest {
     unsigned width;
     pthread_t caller;
     uint8_t *runs;
-    uint32_t seat_depth[WEFT_MAX_THREADS];
+    uint32_t depth_by_worker[WEFT_MAX_THREADS];
 } forest;
 
-static void grow(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+static void grow(void *context, uint32_t job, wf_worker *worker, unsigned worker_index) {
     forest *trees = context;
-    CHECK(job < trees->size && seat < trees->width);
-    CHECK((seat == 0) == (pthread_equal(pthread_self(), trees->caller) != 0));
+    CHECK(job < trees->size && worker_index < trees->width);
+    CHECK((worker_index == 0) == (pthread_equal(pthread_self(), trees->caller) != 0));
     CHECK(job < trees->roots || trees->runs[(job - trees->roots) / trees->fan] == 1);
-    const uint32_t depth = trees->seat_depth[seat]++;
+    const uint32_t depth = trees->depth_by_worker[worker_index]++;
     trees->runs[job]++;
     const uint64_t first = trees->roots + (uint64_t)job * trees->fan;
     if (first < trees->size) {
         const uint32_t count = wf_at_most(trees->fan, trees->size - (uint32_t)first);
         for (uint32_t i = wf_submit(worker, (uint32_t)first, count); i < count; i++)
-            grow(trees, (uint32_t)first + i, worker, seat);
+            grow(trees, (uint32_t)first + i, worker, worker_index);
     }
-    CHECK(--trees->seat_depth[seat] == depth);
+    CHECK(--trees->depth_by_worker[worker_index] == depth);
 }
 
 /* Returns whether the pool took the work. */
@@ -128,7 +128,7 @@ typedef struct nest {
 
 static uint32_t count_leaves(nest level);
 
-/* Past three levels the nest is a comb, which goes deep through its last index alone. */
+/* More than three levels from the bottom, only the last index nests further. */
 static void descend(void *context, uint32_t index) {
     nest *above = context;
     const bool leaf = above->depth == 1 || (above->depth > 3 && index + 1 < above->fan);
@@ -147,23 +147,23 @@ static uint32_t count_leaves(nest level) {
 static void nested_waits_end(weft_pool *pool) {
     for (unsigned round = 0; round < THOUSAND / 100; round++) {
         CHECK(count_leaves((nest){.pool = pool, .fan = 12, .depth = 3}) == 12 * 12 * 12);
-        CHECK(count_leaves((nest){.pool = pool, .fan = 2, .depth = 3 + 2 * WF_CREWS}) ==
-              2 * 2 * 2 + 2 * WF_CREWS);
+        CHECK(count_leaves((nest){.pool = pool, .fan = 2, .depth = 3 + 2 * WF_JOB_GROUPS}) ==
+              2 * 2 * 2 + 2 * WF_JOB_GROUPS);
     }
 }
 
-/* As many jobs as seats, none of which ends until all have begun. */
+/* As many jobs as workers, none of which ends until all have begun. */
 typedef enum arrival { AT_THE_START, AS_A_RANGE, ONE_BY_ONE, IN_A_CHAIN, ARRIVALS } arrival;
 
 typedef struct meeting {
     arrival arrival;
     unsigned width;
-    void (*visit)(void *context, unsigned seat);
+    void (*visit)(void *context, unsigned worker_index);
     void *context;
     pthread_barrier_t barrier;
 } meeting;
 
-static void attend(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+static void attend(void *context, uint32_t job, wf_worker *worker, unsigned worker_index) {
     meeting *all = context;
     const uint32_t later = all->width - 1 - job;
     if (all->arrival == AS_A_RANGE && job == 0) CHECK(wf_submit(worker, 1, later) == later);
@@ -171,7 +171,7 @@ static void attend(void *context, uint32_t job, wf_worker *worker, unsigned seat
     for (uint32_t i = 1; all->arrival == ONE_BY_ONE && job == 0 && i <= later; i++)
         CHECK(wf_submit(worker, i, 1) == 1);
     pthread_barrier_wait(&all->barrier);
-    if (all->visit) all->visit(all->context, seat);
+    if (all->visit) all->visit(all->context, worker_index);
 }
 
 static void meet(weft_pool *pool, meeting all) {
@@ -190,9 +190,9 @@ static void every_idle_thread_is_reached(weft_pool *pool) {
 }
 
 /* A worker opens the inner meeting, which cannot end without the caller of the outer one. */
-static void meet_again(void *pool, unsigned seat) {
+static void meet_again(void *pool, unsigned worker_index) {
     const unsigned threads = weft_pool_threads(pool);
-    if (seat != threads - 1) return;
+    if (worker_index != threads - 1) return;
     for (unsigned round = 0; round < ARRIVALS; round++)
         meet(pool, (meeting){.arrival = (arrival)round, .width = threads});
 }
@@ -212,7 +212,7 @@ static void *meet_narrowly(void *pool) {
     return NULL;
 }
 
-static void crews_do_not_starve_each_other(weft_pool *pool) {
+static void job_groups_do_not_starve_each_other(weft_pool *pool) {
     on_threads(3, meet_narrowly, pool);
 }
 
@@ -229,8 +229,8 @@ static sums do_sums(void) {
     return results;
 }
 
-static void check_sums(void *context, unsigned seat) {
-    (void)seat;
+static void check_sums(void *context, unsigned worker_index) {
+    (void)worker_index;
     const sums *expected = context;
     const sums found = do_sums();
     CHECK(found.third == expected->third && found.long_third == expected->long_third);
@@ -239,7 +239,7 @@ static void check_sums(void *context, unsigned seat) {
     CHECK(found.from_denormal == expected->from_denormal);
 }
 
-static sums sums_on_every_seat(weft_pool *pool) {
+static sums sums_on_every_worker(weft_pool *pool) {
     sums expected = do_sums();
     meet(pool,
          (meeting){.width = weft_pool_threads(pool), .visit = check_sums, .context = &expected});
@@ -247,90 +247,92 @@ static sums sums_on_every_seat(weft_pool *pool) {
 }
 
 static void jobs_follow_the_callers_fp_mode(weft_pool *pool) {
-    const sums usual = sums_on_every_seat(pool);
+    const sums usual = sums_on_every_worker(pool);
     CHECK(fesetround(FE_DOWNWARD) == 0);
-    CHECK(sums_on_every_seat(pool).third < usual.third);
+    CHECK(sums_on_every_worker(pool).third < usual.third);
     CHECK(fesetround(FE_TONEAREST) == 0);
 #if defined(__x86_64__)
     enum { FLUSH_TO_ZERO = 1 << 15, DENORMALS_ARE_ZERO = 1 << 6 };
     const unsigned controls = __builtin_ia32_stmxcsr();
     __builtin_ia32_ldmxcsr(controls | FLUSH_TO_ZERO);
-    CHECK(sums_on_every_seat(pool).underflow == 0);
+    CHECK(sums_on_every_worker(pool).underflow == 0);
     __builtin_ia32_ldmxcsr(controls | DENORMALS_ARE_ZERO);
-    CHECK(sums_on_every_seat(pool).from_denormal == 0);
+    CHECK(sums_on_every_worker(pool).from_denormal == 0);
     __builtin_ia32_ldmxcsr(controls);
 #endif
-    CHECK(sums_on_every_seat(pool).underflow > 0);
+    CHECK(sums_on_every_worker(pool).underflow > 0);
 }
 
-typedef struct rally {
-    uint32_t length, strokes;
+typedef struct ping_pong {
+    uint32_t length, turns;
     sem_t taken;
-} rally;
+} ping_pong;
 
 /* Even jobs are the caller's. Left alone it takes most odd ones too, racing the worker that it
- * has just woken, so at times it stands back until a worker has come. */
-static void stroke(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
-    rally *game = context;
-    const bool stand_back = job / 2 % 4 == 0;
-    CHECK(game->strokes++ == job);
+ * has just woken, so at times it waits until a worker has taken one. */
+static void take_turn(void *context, uint32_t job, wf_worker *worker, unsigned worker_index) {
+    ping_pong *state = context;
+    const bool wait_for_worker = job / 2 % 4 == 0;
+    CHECK(state->turns++ == job);
     if (job % 2 == 0) {
-        CHECK(seat == 0);
-        if (job == game->length) return;
+        CHECK(worker_index == 0);
+        if (job == state->length) return;
         CHECK(wf_submit(worker, job + 1, 1) == 1);
-        if (stand_back) CHECK(sem_wait(&game->taken) == 0);
+        if (wait_for_worker) CHECK(sem_wait(&state->taken) == 0);
     } else {
-        if (stand_back) CHECK(seat != 0 && sem_post(&game->taken) == 0);
+        if (wait_for_worker) CHECK(worker_index != 0 && sem_post(&state->taken) == 0);
         wf_submit_to_caller(worker, job + 1);
     }
 }
 
-static void serve(void *context, uint32_t job, wf_worker *worker, unsigned seat) {
+static void start_or_take_turn(void *context, uint32_t job, wf_worker *worker,
+                               unsigned worker_index) {
     if (job == WF_NO_JOB - 1)
         wf_submit_to_caller(worker, 0);
     else
-        stroke(context, job, worker, seat);
+        take_turn(context, job, worker, worker_index);
 }
 
-static void run_rally(weft_pool *pool, uint32_t length) {
-    rally game = {.length = length};
-    CHECK(sem_init(&game.taken, 0, 0) == 0);
-    CHECK(wf_pool_run(pool, &(wf_work){serve, &game, WF_NO_JOB - 1, 1, weft_pool_threads(pool)}));
-    CHECK(game.strokes == length + 1);
-    sem_destroy(&game.taken);
+static void run_ping_pong(weft_pool *pool, uint32_t length) {
+    ping_pong state = {.length = length};
+    CHECK(sem_init(&state.taken, 0, 0) == 0);
+    CHECK(wf_pool_run(
+        pool, &(wf_work){start_or_take_turn, &state, WF_NO_JOB - 1, 1, weft_pool_threads(pool)}));
+    CHECK(state.turns == length + 1);
+    sem_destroy(&state.taken);
 }
 
 static void caller_and_workers_alternate(weft_pool *pool) {
-    run_rally(pool, 2 * THOUSAND);
+    run_ping_pong(pool, 2 * THOUSAND);
 }
 
 static void they_alternate_a_million_times(weft_pool *pool) {
-    run_rally(pool, MILLION);
+    run_ping_pong(pool, MILLION);
 }
 
-typedef struct errand {
+typedef struct counted_job {
     weft_job job;
     uint32_t round;
     uint32_t runs;
-} errand;
+} counted_job;
 
-static void run_errand(weft_pool *pool, weft_job job, void *context) {
-    errand *task = context;
+static void run_counted_job(weft_pool *pool, weft_job job, void *context) {
+    counted_job *task = context;
     task->runs++;
     if (weft_job_should_stop(pool, job)) return;
     if (task->round % 7 == 0) run_forest(pool, small_forest(pool, task->round));
     if (task->round % 5 != 0) return;
-    errand inner = {.round = task->round + 1};
-    CHECK(weft_job_wait(pool, weft_job_submit(pool, run_errand, &inner)) == WEFT_OK);
+    counted_job inner = {.round = task->round + 1};
+    CHECK(weft_job_wait(pool, weft_job_submit(pool, run_counted_job, &inner)) == WEFT_OK);
     CHECK(inner.runs == 1);
 }
 
 /* Cancels and waits race with the workers for each job, and records are soon used again. */
-static void send_errands(void *pool, uint32_t round) {
-    errand tasks[6];
+static void submit_and_wait(void *pool, uint32_t round) {
+    counted_job tasks[6];
     for (uint32_t i = 0; i < COUNT_OF(tasks); i++) {
-        tasks[i] = (errand){.round = round + i};
-        tasks[i].job = weft_job_submit(pool, run_errand, &tasks[i]);
+        tasks[i] = (counted_job){.round = round + i};
+        tasks[i].job = weft_job_submit(pool, run_counted_job, &tasks[i]);
         CHECK(tasks[i].job != WEFT_NO_JOB);
     }
     if (round % 2) sched_yield();
@@ -342,14 +344,14 @@ static void send_errands(void *pool, uint32_t round) {
     }
 }
 
-static void *send_errands_from_jobs(void *pool) {
+static void *submit_and_wait_in_jobs(void *pool) {
     for (unsigned round = 0; round < THOUSAND / 100; round++)
-        pool_for(pool, 30, WEFT_MAX_THREADS, send_errands, pool);
+        pool_for(pool, 30, WEFT_MAX_THREADS, submit_and_wait, pool);
     return NULL;
 }
 
 static void background_jobs_run_once(weft_pool *pool) {
-    on_threads(3, send_errands_from_jobs, pool);
+    on_threads(3, submit_and_wait_in_jobs, pool);
 }
 
 static void post(weft_pool *pool, weft_job job, void *semaphore) {
@@ -377,13 +379,13 @@ static void count_when_stopped(weft_pool *pool, weft_job job, void *runs) {
     ++*(unsigned *)runs;
 }
 
-static void the_end_of_a_pool_stops_its_jobs(weft_pool *bystander) {
+static void the_end_of_a_pool_stops_its_jobs(weft_pool *other_pool) {
     for (unsigned round = 0; round < THOUSAND / 20; round++) {
         weft_pool *pool = weft_pool_create(&(weft_pool_desc){.threads = 1 + round % 4});
         unsigned runs[4] = {0};
         for (size_t i = 0; i < COUNT_OF(runs); i++)
             CHECK(weft_job_submit(pool, count_when_stopped, &runs[i]) != WEFT_NO_JOB);
-        if (round % 3) send_errands(bystander, round);
+        if (round % 3) submit_and_wait(other_pool, round);
         weft_pool_destroy(pool);
         for (size_t i = 0; i < COUNT_OF(runs); i++)
             CHECK(runs[i] == 1);
@@ -410,13 +412,13 @@ static void a_child_uses_and_ends_the_pool(weft_pool *pool) {
     CHECK(weft_job_wait(pool, job) == WEFT_OK);
 }
 
-static void *use_and_let_go(void *pool) {
+static void *use_and_release(void *pool) {
     CHECK(run_forest(pool, small_forest(pool, 1)));
     wf_pool_release(pool);
     return NULL;
 }
 
-/* Some end before their workers have started, and some on whichever thread lets go last. */
+/* Some end before their workers have started, and some on whichever thread releases them last. */
 static void *create_and_destroy(void *unused) {
     for (unsigned round = 0; round < THOUSAND / 10; round++) {
         const weft_pool_desc desc = {.threads = 2 + round % 7, .shake = round % 2 ? round : 0};
@@ -425,15 +427,15 @@ static void *create_and_destroy(void *unused) {
         const unsigned users = round % 3;
         for (unsigned user = 1; user < users; user++)
             wf_pool_retain(pool);
-        on_threads(users, use_and_let_go, pool);
+        on_threads(users, use_and_release, pool);
         if (users == 0) weft_pool_destroy(pool);
     }
     return unused;
 }
 
-static void pools_come_and_go(weft_pool *bystander) {
+static void pools_come_and_go(weft_pool *other_pool) {
     on_threads(2, create_and_destroy, NULL);
-    CHECK(run_forest(bystander, small_forest(bystander, 1)));
+    CHECK(run_forest(other_pool, small_forest(other_pool, 1)));
 }
 
 #define RUN(scenario, ...) run(scenario, #scenario, __VA_ARGS__)
@@ -451,10 +453,10 @@ static void run(void (*scenario)(weft_pool *), const char *name, weft_pool_desc 
 
 #define RUN_ON_HOST(scenario, ...) run_on_host(scenario, #scenario, __VA_ARGS__)
 
-static void run_on_host(void (*scenario)(weft_pool *), const char *name, host_config habits,
+static void run_on_host(void (*scenario)(weft_pool *), const char *name, host_config config,
                         weft_pool_desc desc) {
-    printf("host %s, ", habits.name);
-    desc.host = host_open(habits);
+    printf("host %s, ", config.name);
+    desc.host = host_open(config);
     run(scenario, name, desc);
     host_close(desc.host);
 }
@@ -467,14 +469,14 @@ static void run_on_hosts(void) {
         RUN_ON_HOST(nested_waits_end, host_kinds[i], desc);
         RUN_ON_HOST(background_jobs_run_once, host_kinds[i], desc);
     }
-    /* These need a thread for every seat. */
+    /* These need a thread for every worker index. */
     for (unsigned threads = 2; threads <= 4; threads += 2) {
-        const host_config willing = {.name = "willing", .threads = threads - 1};
+        const host_config prompt = {.name = "prompt", .threads = threads - 1};
         const weft_pool_desc desc = {.threads = threads, .no_spin = threads > 2, .shake = threads};
-        RUN_ON_HOST(every_idle_thread_is_reached, willing, desc);
-        RUN_ON_HOST(callers_help_with_nested_work, willing, desc);
-        RUN_ON_HOST(jobs_follow_the_callers_fp_mode, willing, desc);
-        RUN_ON_HOST(caller_and_workers_alternate, willing, desc);
+        RUN_ON_HOST(every_idle_thread_is_reached, prompt, desc);
+        RUN_ON_HOST(callers_help_with_nested_work, prompt, desc);
+        RUN_ON_HOST(jobs_follow_the_callers_fp_mode, prompt, desc);
+        RUN_ON_HOST(caller_and_workers_alternate, prompt, desc);
     }
 }
 
@@ -494,7 +496,7 @@ int main(void) {
         RUN(callers_share_the_pool, pools[i]);
         RUN(nested_waits_end, pools[i]);
         RUN(every_idle_thread_is_reached, pools[i]);
-        RUN(crews_do_not_starve_each_other, pools[i]);
+        RUN(job_groups_do_not_starve_each_other, pools[i]);
         RUN(jobs_follow_the_callers_fp_mode, pools[i]);
         RUN(caller_and_workers_alternate, pools[i]);
         RUN(callers_help_with_nested_work, pools[i]);

@@ -1,5 +1,4 @@
-/* Finds the archetype for a set of types. One that is missing is made, and matched with the
- * queries. */
+/* Finding the archetype for a set of types. A missing one is made, and matched with the queries. */
 #include "core/base/sort.h"
 #include "core/change/entity.h"
 #include "core/query/query.h"
@@ -11,7 +10,7 @@ static int compare_types(const void *a, const void *b) {
     return strcmp(wf_type_name(*(wf_type *const *)a), wf_type_name(*(wf_type *const *)b));
 }
 
-/* Makes the archetype with the types in `wanted`. */
+/* Makes the archetype with the world's `wanted_types`. */
 static weft_status create_wanted(weft_world *world, const char *function, wf_archetype **found) {
     wf_catalog *catalog = &world->catalog;
     const weft_allocator *allocator = &world->allocator;
@@ -64,8 +63,10 @@ WF_COLD static weft_status create_for(weft_world *world, const char *function,
 weft_status wf_archetype_add(weft_world *world, const char *function, wf_type *const *types,
                              size_t count, wf_archetype **made) {
     if (!begin_wanted(world, count)) return WF_FAIL_MEMORY(world, function);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        WF_ASSERT(types[i]->registered);
         WF_PUT(&world->wanted_types, types[i]);
+    }
     return create_wanted(world, function, made);
 }
 
@@ -87,9 +88,9 @@ weft_status wf_archetype_for(weft_world *world, const char *function, const weft
     return create_for(world, function, values, count, found);
 }
 
-WF_COLD static weft_status create_beside(weft_world *world, const char *function,
-                                         const wf_archetype *from, wf_type *type,
-                                         wf_archetype **found) {
+WF_COLD static weft_status create_adjacent(weft_world *world, const char *function,
+                                           const wf_archetype *from, wf_type *type,
+                                           wf_archetype **found) {
     if (!begin_wanted(world, from->column_count + 1)) return WF_FAIL_MEMORY(world, function);
     for (const wf_column *column = from->columns; column->key; column++)
         if (column->type != type) WF_PUT(&world->wanted_types, column->type);
@@ -114,5 +115,5 @@ weft_status wf_archetype_adjacent(weft_world *world, const char *function, const
     while ((*found = wf_hash_table_next(&world->catalog.by_signature, signature, &probe)))
         if (removing ? differs_by(from, *found, key) : differs_by(*found, from, key))
             return WEFT_OK;
-    return create_beside(world, function, from, type, found);
+    return create_adjacent(world, function, from, type, found);
 }

@@ -1,4 +1,4 @@
-/* Buffers that stand alone, and the calls that look at a buffer as a whole. */
+/* Standalone command buffers, and the calls that flush, clear or count any buffer. */
 #include "core/change/entity.h"
 #include "core/change/flush.h"
 #include "core/commands/record.h"
@@ -7,7 +7,7 @@ typedef struct standalone {
     weft_commands commands;
     wf_command_writer writer;
     wf_module module;
-    /* Marks its commands while a flush has them. No system is to blame for them. */
+    /* Identifies its commands during a flush. It has no name, so errors name no system. */
     wf_system_context system;
     uint64_t queued;
     uint64_t dropped;
@@ -17,15 +17,15 @@ static standalone *standalone_of(wf_module *module) {
     return (standalone *)(void *)((char *)module - offsetof(standalone, module));
 }
 
-static void empty_attached(wf_module *module) {
+static void destroy_values(wf_module *module) {
     wf_commands_clear(&standalone_of(module)->commands);
 }
 
-static void clear_attached(wf_module *module, unsigned what) {
-    if (what & WEFT_CLEAR_ENTITIES) empty_attached(module);
+static void clear(wf_module *module, unsigned what) {
+    if (what & WEFT_CLEAR_ENTITIES) destroy_values(module);
 }
 
-static void destroy_attached(wf_module *module) {
+static void destroy(wf_module *module) {
     standalone *buffer = standalone_of(module);
     weft_world *world = buffer->commands.world;
     wf_commands_clear(&buffer->commands);
@@ -38,7 +38,7 @@ static void destroy_attached(wf_module *module) {
 }
 
 static const wf_module_type buffer_module = {
-    .clear = clear_attached, .destroy_values = empty_attached, .destroy = destroy_attached};
+    .clear = clear, .destroy_values = destroy_values, .destroy = destroy};
 
 bool wf_has_standalone_commands(const weft_world *world) {
     for (const weft_commands *buffer = world->commands.next; buffer; buffer = buffer->next)
@@ -97,7 +97,7 @@ void weft_commands_destroy(weft_commands *commands) {
         return;
     if (enter_standalone(commands, WF_ITERATING, __func__,
                          "destroy only those from weft_commands_create") == WEFT_OK)
-        destroy_attached(&((standalone *)commands)->module);
+        destroy(&((standalone *)commands)->module);
 }
 
 static void prepend(weft_commands *commands, wf_chain head) {
@@ -105,7 +105,7 @@ static void prepend(weft_commands *commands, wf_chain head) {
     commands->lane.chain = head;
 }
 
-/* A flush reads the world's own buffer, so the two change places meanwhile. */
+/* A flush reads the world's own buffer, so the two swap their commands for it. */
 static weft_status flush_standalone(weft_commands *commands) {
     weft_world *world = commands->world;
     weft_commands *own = &world->commands;
@@ -139,7 +139,7 @@ weft_status weft_commands_clear(weft_commands *commands) {
 static bool can_count(const weft_commands *commands, const char *function) {
     if (commands->mode == WF_STANDALONE || is_worlds_own(commands))
         return wf_enter(commands->world, WF_SEALED, function) == WEFT_OK;
-    /* A system that does not defer has queued nothing, and its view may hold another's lane. */
+    /* A system that does not defer has queued nothing, and its view may hold a stale lane. */
     return commands->mode != WF_FORBIDDEN && wf_check_buffer(commands, function, NULL) == WEFT_OK;
 }
 

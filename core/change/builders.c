@@ -1,14 +1,32 @@
-/* A builder's life and contents. prefab.c spawns from it. */
+/* Builders: sets of values that are assembled one at a time, and then spawned or copied. */
 #include "core/change/builders.h"
 
+#include "core/change/entity.h"
+#include "core/commands/record.h"
 #include "core/types/values.h"
+
+#include <weft/builder.h>
+
+#include <pthread.h>
+#include <string.h>
+
+struct weft_builder {
+    weft_world *world;
+    weft_builder *next;
+    weft_builder **link; /* What points to it. */
+    /* Each slot has its own copy of a descriptor, and room for a value. The first `held` have a
+     * value, in the order in which those were set; the rest are kept for reuse. */
+    WF_VECTOR(weft_value) slots;
+    size_t held;
+    bool busy; /* A call on the builder is running a user's callback. */
+};
 
 static size_t descriptor_size(const weft_type *type) {
     return wf_round_up(sizeof(wf_descriptor) + wf_descriptor_extra_size(type), wf_align_of(type));
 }
 
-/* A descriptor, its value, and a second one: an old value ends only when the new one is in place,
- * which may lie in memory that the old one owns. */
+/* A slot holds a descriptor and two values. An old value is destroyed only after the new one is
+ * stored, since the new one may come from memory that the old one owns. */
 static size_t slot_size(const weft_type *type) {
     return descriptor_size(type) + 2 * type->size;
 }
@@ -17,7 +35,7 @@ static wf_descriptor *descriptor_of(weft_value slot) {
     return (wf_descriptor *)slot.type;
 }
 
-/* The number of slots if none is for `key`. */
+/* Returns the number of slots if none is for `key`. */
 static size_t find_slot(const weft_builder *builder, wf_key key) {
     size_t index = 0;
     while (index < builder->slots.count && descriptor_of(builder->slots.items[index])->key != key)
@@ -25,11 +43,13 @@ static size_t find_slot(const weft_builder *builder, wf_key key) {
     return index;
 }
 
-const weft_type *wf_builder_type(const weft_builder *builder, size_t index) {
+/* The effective descriptor of a slot. */
+static const weft_type *slot_type(const weft_builder *builder, size_t index) {
     return wf_effective_descriptor(builder->world, builder->slots.items[index].type);
 }
 
-weft_status wf_builder_enter(const weft_builder *builder, const char *function) {
+/* The first step of every call that changes a builder. */
+static weft_status enter_builder(const weft_builder *builder, const char *function) {
     if (!builder) return WF_FAIL_NULL(NULL, function, "builder");
     if (!builder->busy) return WEFT_OK;
     return WF_FAIL(builder->world, WEFT_ERR_BUSY,
@@ -38,9 +58,9 @@ weft_status wf_builder_enter(const weft_builder *builder, const char *function) 
                    function);
 }
 
-static void end_value(weft_builder *builder, size_t index, void *value) {
+static void destroy_value(weft_builder *builder, size_t index, void *value) {
     builder->busy = true;
-    wf_value_destroy(builder->world, wf_builder_type(builder, index), value);
+    wf_value_destroy(builder->world, slot_type(builder, index), value);
     builder->busy = false;
 }
 
@@ -50,7 +70,7 @@ static void remove_value(weft_builder *builder, size_t index) {
     builder->held--;
     memmove(&slots[index], &slots[index + 1], (builder->held - index) * sizeof slot);
     slots[builder->held] = slot;
-    end_value(builder, builder->held, (void *)slot.data);
+    destroy_value(builder, builder->held, (void *)slot.data);
 }
 
 static void remove_all(weft_builder *builder) {
@@ -106,9 +126,9 @@ weft_builder *weft_builder_create(weft_world *world) {
 }
 
 void weft_builder_destroy(weft_builder *builder) {
-    if (!builder || wf_builder_enter(builder, __func__) != WEFT_OK) return;
+    if (!builder || enter_builder(builder, __func__) != WEFT_OK) return;
     remove_all(builder);
-    /* The world may be walking its list, and will free them all. */
+    /* weft_world_destroy may be walking the list, and will free every builder on it. */
     if (builder->world->destroying) return;
     wf_builders *all = &builder->world->builders;
     pthread_mutex_lock(&all->lock);
@@ -118,7 +138,7 @@ void weft_builder_destroy(weft_builder *builder) {
     free_builder(builder);
 }
 
-/* Sets `*index` as find_slot does. A type that the builder does not hold must be fit to join. */
+/* Sets `*index` as find_slot does. For a type with no value here, checks that one may be added. */
 static weft_status look_up(const weft_builder *builder, const char *function, const weft_type *type,
                            size_t *index) {
     *index = find_slot(builder, wf_key_of(type));
@@ -154,7 +174,7 @@ static weft_status add_slot(weft_builder *builder, const char *function, const w
 }
 
 static void store(weft_builder *builder, size_t index, const void *data) {
-    const weft_type *type = wf_builder_type(builder, index);
+    const weft_type *type = slot_type(builder, index);
     void *value = (void *)builder->slots.items[index].data;
     if (data) {
         memmove(value, data, type->size);
@@ -170,7 +190,7 @@ static void replace_value(weft_builder *builder, size_t index, const void *data)
     const weft_value slot = builder->slots.items[index];
     void *old = memcpy((char *)slot.data + slot.type->size, slot.data, slot.type->size);
     store(builder, index, data);
-    end_value(builder, index, old);
+    destroy_value(builder, index, old);
 }
 
 static weft_status add_value(weft_builder *builder, const char *function, size_t index,
@@ -183,7 +203,7 @@ static weft_status add_value(weft_builder *builder, const char *function, size_t
     const weft_value slot = slots[index];
     slots[index] = slots[builder->held];
     slots[builder->held] = slot;
-    /* A slot that was kept may have the callbacks of a plugin that is gone. */
+    /* A reused slot may have the callbacks of a plugin that has been unloaded. */
     wf_descriptor_rebind(descriptor_of(slot), value.type);
     store(builder, builder->held, value.data);
     builder->held++;
@@ -201,7 +221,7 @@ weft_status weft_builder_set(weft_builder *builder, const weft_type *type, const
     /* The error handler may destroy the builder. */
     weft_world *world = builder ? builder->world : NULL;
     size_t index = 0;
-    weft_status status = wf_builder_enter(builder, __func__);
+    weft_status status = enter_builder(builder, __func__);
     if (status == WEFT_OK) status = look_up(builder, __func__, type, &index);
     if (status == WEFT_OK && index < builder->held)
         replace_value(builder, index, data);
@@ -213,14 +233,14 @@ weft_status weft_builder_set(weft_builder *builder, const weft_type *type, const
 
 weft_status weft_builder_remove(weft_builder *builder, const weft_type *type) {
     size_t index = 0;
-    weft_status status = wf_builder_enter(builder, __func__);
+    weft_status status = enter_builder(builder, __func__);
     if (status == WEFT_OK) status = look_up(builder, __func__, type, &index);
     if (status == WEFT_OK && index < builder->held) remove_value(builder, index);
     return status;
 }
 
 weft_status weft_builder_clear(weft_builder *builder) {
-    const weft_status status = wf_builder_enter(builder, __func__);
+    const weft_status status = enter_builder(builder, __func__);
     if (status == WEFT_OK) remove_all(builder);
     return status;
 }
@@ -243,4 +263,220 @@ void *weft_builder_get_mut(weft_builder *builder, const weft_type *type) {
 
 bool weft_builder_has(const weft_builder *builder, const weft_type *type) {
     return value_of(builder, __func__, type);
+}
+
+/* Spawning from a builder: its values themselves, or copies of them. */
+
+static weft_status check_target(const weft_builder *builder, const weft_commands *commands,
+                                const char *function) {
+    if (!commands) return WF_FAIL_NULL(builder->world, function, "command buffer");
+    if (commands->world == builder->world) return wf_check_buffer(commands, function, NULL);
+    return WF_FAIL(builder->world, WEFT_ERR_INVALID,
+                   "%s: the command buffer is of another world; make a builder for that one",
+                   function);
+}
+
+weft_entity weft_builder_spawn(weft_builder *builder) {
+    weft_entity entity;
+    if (enter_builder(builder, __func__) != WEFT_OK) return WEFT_NO_ENTITY;
+    /* The world owns the values by the time hooks run, so the builder must look empty to them. */
+    const size_t count = builder->held;
+    builder->held = 0;
+    builder->busy = true;
+    const weft_status status =
+        wf_spawn(builder->world, __func__, builder->slots.items, count, &entity);
+    builder->busy = false;
+    if (status == WEFT_OK) return entity;
+    builder->held = count;
+    return WEFT_NO_ENTITY;
+}
+
+weft_entity weft_builder_defer_spawn(weft_builder *builder, weft_commands *commands) {
+    weft_entity entity;
+    weft_status status = enter_builder(builder, __func__);
+    if (status == WEFT_OK) status = check_target(builder, commands, __func__);
+    if (status != WEFT_OK) return WEFT_NO_ENTITY;
+    builder->busy = true;
+    status = wf_defer_spawn(commands, __func__, builder->slots.items, builder->held, &entity);
+    builder->busy = false;
+    if (status != WEFT_OK) return WEFT_NO_ENTITY;
+    builder->held = 0;
+    return entity;
+}
+
+/* Sets `*deep` to whether any value needs its `copy`. */
+static weft_status check_copies(const weft_builder *builder, const char *function, size_t count,
+                                bool *deep) {
+    *deep = false;
+    for (size_t i = 0; i < builder->held; i++) {
+        const weft_type *type = slot_type(builder, i);
+        const weft_status status = wf_check_copyable(builder->world, function, type);
+        if (status != WEFT_OK) return status;
+        *deep |= wf_copies_deeply(type);
+    }
+    if (count <= WEFT_MAX_ENTITIES) return WEFT_OK;
+    return WF_FAIL(builder->world, WEFT_ERR_LIMIT,
+                   "%s: the count passes the limit of %u entities; correct the count", function,
+                   WEFT_MAX_ENTITIES);
+}
+
+/* `busy` keeps callbacks from changing a builder while it is read. Returns the value to restore. In
+ * a stage threads share the builder, so nothing is written. */
+static bool set_busy(const weft_builder *builder, bool busy) {
+    const bool before = builder->busy;
+    if (wf_phase_of(builder->world) != WF_SHARED) ((weft_builder *)builder)->busy = busy;
+    return before;
+}
+
+/* Turns the byte copies in a transaction's spawns into deep ones, and counts those in `*made`. */
+static weft_status make_deep_copies(const weft_builder *builder, const wf_transaction *transaction,
+                                    size_t *made) {
+    for (wf_command_packet *packet = transaction->commands.lane.chain.first; packet;
+         packet = packet->next) {
+        WF_EACH_COMMAND(command, packet) {
+            for (size_t i = 0; i < builder->held; i++) {
+                const weft_value copy = wf_value_of(command, i);
+                if (!copy.data || !wf_copies_deeply(copy.type)) continue;
+                if (!wf_value_copy(builder->world, copy.type, (void *)copy.data,
+                                   builder->slots.items[i].data))
+                    return wf_report_copy_failure(builder->world, transaction->function, copy.type);
+                ++*made;
+            }
+        }
+    }
+    return WEFT_OK;
+}
+
+static void destroy_deep_copies(weft_world *world, const wf_transaction *transaction, size_t made) {
+    for (wf_command_packet *packet = transaction->commands.lane.chain.first; packet;
+         packet = packet->next) {
+        WF_EACH_COMMAND(command, packet) {
+            for (size_t i = 0; i < wf_value_count(command) && made; i++) {
+                const weft_value copy = wf_value_of(command, i);
+                if (!copy.data || !wf_copies_deeply(copy.type)) continue;
+                wf_value_destroy(world, copy.type, (void *)copy.data);
+                made--;
+            }
+        }
+    }
+}
+
+static weft_status queue_copies(const weft_builder *builder, weft_commands *commands,
+                                const char *function, size_t count, weft_entity *ids) {
+    const weft_value *values = builder->slots.items;
+    bool deep;
+    weft_status status = check_copies(builder, function, count, &deep);
+    if (status != WEFT_OK) return status;
+    /* One command needs no transaction, and so can share a packet with those around it. */
+    weft_entity unused_id;
+    if (count == 1 && !deep)
+        return wf_defer_spawn(commands, function, values, builder->held, ids ? ids : &unused_id);
+
+    wf_transaction transaction = wf_transaction_begin(commands, function);
+    size_t made = 0;
+    for (size_t i = 0; i < count && status == WEFT_OK; i++)
+        status =
+            wf_transaction_record(&transaction, WF_SPAWN, WEFT_NO_ENTITY, values, builder->held);
+    if (status == WEFT_OK && deep) status = make_deep_copies(builder, &transaction, &made);
+    if (status == WEFT_OK) status = wf_transaction_assign_ids(&transaction, ids);
+    if (status != WEFT_OK) destroy_deep_copies(builder->world, &transaction, made);
+    return wf_transaction_end(&transaction, status);
+}
+
+weft_status weft_builder_defer_spawn_copies(const weft_builder *builder, weft_commands *commands,
+                                            weft_entity *ids, size_t count) {
+    if (!builder) return WF_FAIL_NULL(commands ? commands->world : NULL, __func__, "builder");
+    weft_status status = check_target(builder, commands, __func__);
+    if (status != WEFT_OK) return status;
+    const bool was_busy = set_busy(builder, true);
+    status = queue_copies(builder, commands, __func__, count, ids);
+    set_busy(builder, was_busy);
+    return status;
+}
+
+/* An instant spawn takes its copies as one lot, whose arrays lie in one piece of memory. */
+static size_t lot_size(const weft_builder *builder, size_t rows) {
+    size_t size = builder->held * sizeof(weft_array);
+    for (size_t i = 0; i < builder->held; i++) {
+        const weft_type *type = builder->slots.items[i].type;
+        /* One term cannot overflow, by the limits on rows and sizes, but their sum could. */
+        if (__builtin_add_overflow(size, rows * type->size + type->align - 1, &size))
+            return SIZE_MAX;
+    }
+    return size;
+}
+
+/* Returns how many of the rows it has filled. */
+static size_t fill_array(const weft_world *world, const weft_type *type, char *to, const void *from,
+                         size_t rows) {
+    for (size_t row = 0; row < rows; row++, to += type->size)
+        if (!wf_value_copy(world, type, to, from)) return row;
+    return rows;
+}
+
+static weft_status spawn_lot(const weft_builder *builder, const char *function, void *memory,
+                             size_t rows, weft_entity *ids) {
+    weft_world *world = builder->world;
+    weft_array *arrays = memory;
+    char *unused = (char *)(arrays + builder->held);
+    weft_status status = WEFT_OK;
+    size_t count = 0;
+    for (; count < builder->held; count++) {
+        const weft_type *type = slot_type(builder, count);
+        char *data = wf_align_pointer(unused, type->align);
+        unused = data + rows * type->size;
+        arrays[count] = (weft_array){type, data};
+        const size_t filled = fill_array(world, type, data, builder->slots.items[count].data, rows);
+        if (filled == rows) continue;
+        wf_values_destroy(world, type, data, filled);
+        status = wf_report_copy_failure(world, function, type);
+        break;
+    }
+    if (status == WEFT_OK)
+        status = wf_spawn_many(world, function, &(weft_lot){rows, arrays, count}, 1, ids);
+    for (size_t i = 0; i < count && status != WEFT_OK; i++)
+        wf_values_destroy(world, arrays[i].type, (void *)arrays[i].data, rows);
+    return status;
+}
+
+/* A lot up to this size borrows a page of commands, so that a steady frame allocates nothing. */
+#define MAX_BORROWED_BYTES ((size_t)4 << 20)
+
+static weft_status spawn_copies(const weft_builder *builder, const char *function, size_t count,
+                                weft_entity *ids) {
+    weft_world *world = builder->world;
+    const size_t size = lot_size(builder, count);
+    wf_page *page = NULL;
+    void *memory = NULL;
+    if (size <= MAX_BORROWED_BYTES)
+        page = wf_page_take(&world->pages, &world->allocator, size);
+    else if (size < SIZE_MAX / 2)
+        memory = wf_alloc(&world->allocator, size, WF_CACHE_LINE);
+    if (!page && !memory) return WF_FAIL_MEMORY(world, function);
+    const weft_status status = spawn_lot(builder, function, page ? page + 1 : memory, count, ids);
+    if (page) wf_page_recycle(&world->pages, page);
+    wf_free(&world->allocator, memory, size);
+    return status;
+}
+
+/* Entering an idle world frees objects whose destruction was deferred, and their values may own the
+ * builder. */
+static weft_status enter_world(const weft_builder *builder, const char *function) {
+    if (!wf_allows(builder->world, WF_IDLE)) return wf_enter(builder->world, WF_IDLE, function);
+    const bool was_busy = set_busy(builder, true);
+    const weft_status status = wf_enter_game(builder->world, WF_IDLE, function);
+    set_busy(builder, was_busy);
+    return status;
+}
+
+weft_status weft_builder_spawn_copies(const weft_builder *builder, weft_entity *ids, size_t count) {
+    if (!builder) return WF_FAIL_NULL(NULL, __func__, "builder");
+    bool deep;
+    weft_status status = enter_world(builder, __func__);
+    if (status == WEFT_OK) status = check_copies(builder, __func__, count, &deep);
+    if (status != WEFT_OK) return status;
+    const bool was_busy = set_busy(builder, true);
+    status = spawn_copies(builder, __func__, count, ids);
+    set_busy(builder, was_busy);
+    return status;
 }

@@ -1,30 +1,38 @@
-/* Lots of new entities, at once: all memory first, then the ids, and then column by column. */
+/*
+ * Instant changes to many entities at once: bulk spawns, bulk despawns, and despawning all.
+ *
+ * A bulk spawn gets all its memory, then picks the ids, and then stores column by column.
+ */
 #include "core/change/entity.h"
 #include "core/change/hooks.h"
+#include "core/commands/commands.h"
 #include "core/query/query.h"
+#include "core/storage/hierarchy.h"
 #include "core/storage/ids.h"
 #include "core/storage/rows.h"
 #include "core/types/values.h"
+
+#include <string.h>
 
 /* Where a lot of a bulk spawn goes. */
 typedef struct lot_place {
     wf_archetype *archetype; /* NULL for a lot of no rows. */
     uint32_t first;
-    wf_retired retired; /* Any lot's values may come from there. */
+    wf_retired retired; /* Freed last, since any lot's values may come from there. */
 } lot_place;
 
-/* Arrays that serve from one call to the next. */
+/* Arrays that are kept between calls, so that a steady frame allocates nothing. */
 typedef struct bulk_buffers {
     wf_module module;
-    WF_VECTOR(lot_place) sites;
+    WF_VECTOR(lot_place) places;
     WF_VECTOR(weft_value) types;    /* Of the lot whose archetype is being found. */
-    WF_VECTOR(uint32_t) row_counts; /* By archetype id: those after the lots so far. */
+    WF_VECTOR(uint32_t) row_counts; /* By archetype id: its rows, with those of the lots so far. */
     WF_VECTOR(weft_entity) despawns;
 } bulk_buffers;
 
 static void release_buffers(wf_module *module) {
     bulk_buffers *buffers = (bulk_buffers *)module;
-    WF_RELEASE(&module->world->allocator, &buffers->sites);
+    WF_RELEASE(&module->world->allocator, &buffers->places);
     WF_RELEASE(&module->world->allocator, &buffers->types);
     WF_RELEASE(&module->world->allocator, &buffers->row_counts);
     WF_RELEASE(&module->world->allocator, &buffers->despawns);
@@ -39,77 +47,76 @@ typedef struct bulk_spawn {
     const weft_lot *lots;
     size_t lot_count;
     size_t rows;
-    lot_place *sites;  /* The world's own array, kept from call to call. */
-    size_t site_count; /* One for each lot, as far as the call has got. */
+    lot_place *places;  /* The array in bulk_buffers. */
+    size_t place_count; /* The lots that have a place so far. */
 } bulk_spawn;
 
-static weft_status find_archetype(const bulk_spawn *all, const weft_lot *lot,
+static weft_status find_archetype(const bulk_spawn *spawn, const weft_lot *lot,
                                   wf_archetype **found) {
-    weft_world *world = all->world;
+    weft_world *world = spawn->world;
     bulk_buffers *buffers = wf_built_in(world, &wf_bulk_module);
     if (!WF_RESERVE(&world->allocator, &buffers->types, lot->array_count))
-        return WF_FAIL_MEMORY(world, all->function);
+        return WF_FAIL_MEMORY(world, spawn->function);
     weft_value *types = buffers->types.items;
     for (size_t i = 0; i < lot->array_count; i++)
         types[i] = (weft_value){lot->arrays[i].type, NULL};
-    return wf_archetype_for(world, all->function, types, lot->array_count, found);
+    return wf_archetype_for(world, spawn->function, types, lot->array_count, found);
 }
 
-static weft_status find_sites(bulk_spawn *all) {
-    bulk_buffers *buffers = wf_built_in(all->world, &wf_bulk_module);
-    if (!WF_RESERVE(&all->world->allocator, &buffers->sites, all->lot_count))
-        return WF_FAIL_MEMORY(all->world, all->function);
-    all->sites = buffers->sites.items;
+static weft_status find_places(bulk_spawn *spawn) {
+    bulk_buffers *buffers = wf_built_in(spawn->world, &wf_bulk_module);
+    if (!WF_RESERVE(&spawn->world->allocator, &buffers->places, spawn->lot_count))
+        return WF_FAIL_MEMORY(spawn->world, spawn->function);
+    spawn->places = buffers->places.items;
     weft_status status = WEFT_OK;
-    for (size_t i = 0; status == WEFT_OK && i < all->lot_count; i++) {
+    for (size_t i = 0; status == WEFT_OK && i < spawn->lot_count; i++) {
         wf_archetype *archetype = NULL;
-        status = find_archetype(all, &all->lots[i], &archetype);
+        status = find_archetype(spawn, &spawn->lots[i], &archetype);
         if (status == WEFT_OK)
-            all->sites[all->site_count++] =
-                (lot_place){.archetype = all->lots[i].rows ? archetype : NULL};
+            spawn->places[spawn->place_count++] =
+                (lot_place){.archetype = spawn->lots[i].rows ? archetype : NULL};
     }
     return status;
 }
 
-static weft_status reserve_rows(bulk_spawn *all) {
-    weft_world *world = all->world;
+static weft_status reserve_rows(bulk_spawn *spawn) {
+    weft_world *world = spawn->world;
     bulk_buffers *buffers = wf_built_in(world, &wf_bulk_module);
     if (!WF_RESERVE(&world->allocator, &buffers->row_counts, world->catalog.all.count))
-        return WF_FAIL_MEMORY(world, all->function);
+        return WF_FAIL_MEMORY(world, spawn->function);
     uint32_t *counts = buffers->row_counts.items;
-    lot_place *sites = all->sites;
-    for (size_t i = 0; i < all->site_count; i++)
-        if (sites[i].archetype) counts[sites[i].archetype->id] = sites[i].archetype->count;
-    for (size_t i = 0; i < all->site_count; i++) {
-        if (!sites[i].archetype) continue;
-        sites[i].first = counts[sites[i].archetype->id];
-        counts[sites[i].archetype->id] += (uint32_t)all->lots[i].rows;
+    lot_place *places = spawn->places;
+    for (size_t i = 0; i < spawn->place_count; i++)
+        if (places[i].archetype) counts[places[i].archetype->id] = places[i].archetype->count;
+    for (size_t i = 0; i < spawn->place_count; i++) {
+        if (!places[i].archetype) continue;
+        places[i].first = counts[places[i].archetype->id];
+        counts[places[i].archetype->id] += (uint32_t)spawn->lots[i].rows;
     }
-    bool reserved = wf_entities_reserve(&world->entities, &world->allocator, all->rows);
-    for (size_t i = 0; reserved && i < all->site_count; i++) {
-        wf_archetype *archetype = sites[i].archetype;
+    bool reserved = wf_entities_reserve(&world->entities, &world->allocator, spawn->rows);
+    for (size_t i = 0; reserved && i < spawn->place_count; i++) {
+        wf_archetype *archetype = places[i].archetype;
         reserved = !archetype || wf_reserve_rows(&world->catalog, &world->allocator, archetype,
-                                                 counts[archetype->id], &sites[i].retired);
+                                                 counts[archetype->id], &places[i].retired);
     }
-    return reserved ? WEFT_OK : WF_FAIL_MEMORY(world, all->function);
+    return reserved ? WEFT_OK : WF_FAIL_MEMORY(world, spawn->function);
 }
 
-static weft_entity *id_in(const bulk_spawn *all, size_t lot, size_t row) {
-    const lot_place *at = &all->sites[lot];
+static weft_entity *id_in(const bulk_spawn *spawn, size_t lot, size_t row) {
+    const lot_place *at = &spawn->places[lot];
     return wf_id_at(wf_place_of(at->archetype, at->first + row));
 }
 
-/* Writes the ids into their rows, and leaves the table alone: the provider may look at the world.
- */
-static weft_status pick_ids(const bulk_spawn *all) {
-    weft_world *world = all->world;
+/* Writes the ids into their rows, but not yet into the entity table: the provider may read that. */
+static weft_status pick_ids(const bulk_spawn *spawn) {
+    weft_world *world = spawn->world;
     weft_entity next = world->entities.next_id;
-    for (size_t i = 0; i < all->site_count; i++) {
-        for (size_t row = 0; row < all->lots[i].rows; row++) {
-            weft_entity *id = id_in(all, i, row);
+    for (size_t i = 0; i < spawn->place_count; i++) {
+        for (size_t row = 0; row < spawn->lots[i].rows; row++) {
+            weft_entity *id = id_in(spawn, i, row);
             *id = next++;
             const weft_status status = WF_UNLIKELY(wf_has_provider(world))
-                                           ? wf_provide_id(world, all->function, id)
+                                           ? wf_provide_id(world, spawn->function, id)
                                            : WEFT_OK;
             if (status != WEFT_OK) return status;
         }
@@ -117,30 +124,30 @@ static weft_status pick_ids(const bulk_spawn *all) {
     return WEFT_OK;
 }
 
-static void unlist_ids(const bulk_spawn *all, size_t count) {
-    wf_entities *entities = &all->world->entities;
+static void remove_ids(const bulk_spawn *spawn, size_t count) {
+    wf_entities *entities = &spawn->world->entities;
     for (size_t i = 0; count; i++)
-        for (size_t row = 0; count && row < all->lots[i].rows; row++, count--)
-            wf_entity_remove(entities, wf_entity_find(entities, *id_in(all, i, row)));
+        for (size_t row = 0; count && row < spawn->lots[i].rows; row++, count--)
+            wf_entity_remove(entities, wf_entity_find(entities, *id_in(spawn, i, row)));
 }
 
-static weft_status list_ids(const bulk_spawn *all, weft_entity *ids) {
-    wf_entities *entities = &all->world->entities;
-    const bool may_repeat = wf_has_provider(all->world);
-    size_t listed = 0;
-    for (size_t i = 0; i < all->site_count; i++) {
-        const lot_place *at = &all->sites[i];
-        for (uint32_t row = 0; row < all->lots[i].rows; row++, listed++) {
-            const weft_entity id = *id_in(all, i, row);
+static weft_status insert_ids(const bulk_spawn *spawn, weft_entity *ids) {
+    wf_entities *entities = &spawn->world->entities;
+    const bool may_repeat = wf_has_provider(spawn->world);
+    size_t inserted = 0;
+    for (size_t i = 0; i < spawn->place_count; i++) {
+        const lot_place *at = &spawn->places[i];
+        for (uint32_t row = 0; row < spawn->lots[i].rows; row++, inserted++) {
+            const weft_entity id = *id_in(spawn, i, row);
             if (may_repeat && wf_entity_find(entities, id)) {
-                unlist_ids(all, listed);
-                return wf_refuse_id_in_use(all->world, all->function);
+                remove_ids(spawn, inserted);
+                return wf_refuse_id_in_use(spawn->world, spawn->function);
             }
             wf_slot_place(wf_entity_insert(entities, id), at->archetype, at->first + row);
-            if (ids) ids[listed] = id;
+            if (ids) ids[inserted] = id;
         }
     }
-    entities->next_id += listed;
+    entities->next_id += inserted;
     return WEFT_OK;
 }
 
@@ -159,75 +166,75 @@ static void store_array(weft_world *world, const lot_place *at, weft_array array
     }
 }
 
-static void store_lots(const bulk_spawn *all) {
-    wf_catalog *catalog = &all->world->catalog;
-    for (size_t i = 0; i < all->site_count; i++) {
-        const lot_place *at = &all->sites[i];
-        const weft_lot *lot = &all->lots[i];
+static void store_lots(const bulk_spawn *spawn) {
+    wf_catalog *catalog = &spawn->world->catalog;
+    for (size_t i = 0; i < spawn->place_count; i++) {
+        const lot_place *at = &spawn->places[i];
+        const weft_lot *lot = &spawn->lots[i];
         if (!at->archetype) continue;
         for (size_t k = 0; k < lot->array_count; k++)
-            store_array(all->world, at, lot->arrays[k], lot->rows);
+            store_array(spawn->world, at, lot->arrays[k], lot->rows);
         if (catalog->stamps.on)
             wf_stamp_arrival(at->archetype, at->first, lot->rows, catalog->stamps.now);
         wf_set_row_count(catalog, at->archetype, at->first + (uint32_t)lot->rows);
     }
 }
 
-static void notify_hooks(const bulk_spawn *all) {
-    for (size_t i = 0; all->world->hooks && i < all->site_count; i++) {
-        const lot_place *at = &all->sites[i];
-        for (uint32_t row = 0; row < all->lots[i].rows; row++)
-            wf_call_hooks(all->world, WF_ON_ADD, at->archetype, at->first + row, NULL, NULL);
+static void call_add_hooks(const bulk_spawn *spawn) {
+    for (size_t i = 0; spawn->world->hooks && i < spawn->place_count; i++) {
+        const lot_place *at = &spawn->places[i];
+        for (uint32_t row = 0; row < spawn->lots[i].rows; row++)
+            wf_call_hooks(spawn->world, WF_ON_ADD, at->archetype, at->first + row, NULL, NULL);
     }
 }
 
-static weft_status check_room(const bulk_spawn *all) {
-    const wf_entities *entities = &all->world->entities;
-    if (!all->rows) return WEFT_OK;
+static weft_status check_room(const bulk_spawn *spawn) {
+    const wf_entities *entities = &spawn->world->entities;
+    if (!spawn->rows) return WEFT_OK;
     const weft_status status =
-        wf_check_entity_count(all->world, all->function, entities->count + all->rows - 1);
+        wf_check_entity_count(spawn->world, spawn->function, entities->count + spawn->rows - 1);
     if (status != WEFT_OK) return status;
-    return wf_check_entity_id(all->world, all->function, entities->next_id + all->rows - 1);
+    return wf_check_entity_id(spawn->world, spawn->function, entities->next_id + spawn->rows - 1);
 }
 
-static weft_status spawn_lots(bulk_spawn *all, weft_entity *ids) {
-    weft_world *world = all->world;
-    weft_status status = wf_enter_game(world, WF_IDLE, all->function);
+static weft_status spawn_lots(bulk_spawn *spawn, weft_entity *ids) {
+    weft_world *world = spawn->world;
+    weft_status status = wf_enter_game(world, WF_IDLE, spawn->function);
     if (status != WEFT_OK) return status;
     const wf_savepoint savepoint = wf_savepoint_of(world);
     size_t rows = 0;
-    status = wf_check_lots(world, all->function, all->lots, all->lot_count, &rows);
-    all->rows = rows;
-    if (status == WEFT_OK) status = check_room(all);
-    if (status == WEFT_OK) status = find_sites(all);
-    if (status == WEFT_OK) status = reserve_rows(all);
-    if (status == WEFT_OK) status = pick_ids(all);
-    if (status == WEFT_OK) status = list_ids(all, ids);
+    status = wf_check_lots(world, spawn->function, spawn->lots, spawn->lot_count, &rows);
+    spawn->rows = rows;
+    if (status == WEFT_OK) status = check_room(spawn);
+    if (status == WEFT_OK) status = find_places(spawn);
+    if (status == WEFT_OK) status = reserve_rows(spawn);
+    if (status == WEFT_OK) status = pick_ids(spawn);
+    if (status == WEFT_OK) status = insert_ids(spawn, ids);
     if (status != WEFT_OK) return wf_roll_back_on_failure(world, savepoint, status);
-    store_lots(all);
-    notify_hooks(all);
+    store_lots(spawn);
+    call_add_hooks(spawn);
     return WEFT_OK;
 }
 
-static void release_sites(const bulk_spawn *all) {
-    for (size_t i = 0; i < all->site_count; i++)
-        wf_retired_free(all->sites[i].retired, &all->world->allocator);
+static void free_retired(const bulk_spawn *spawn) {
+    for (size_t i = 0; i < spawn->place_count; i++)
+        wf_retired_free(spawn->places[i].retired, &spawn->world->allocator);
 }
 
 weft_status wf_spawn_many(weft_world *world, const char *function, const weft_lot *lots,
                           size_t lot_count, weft_entity *ids) {
-    bulk_spawn all = {.world = world, .function = function, .lots = lots, .lot_count = lot_count};
-    const weft_status status = spawn_lots(&all, ids);
-    release_sites(&all);
+    bulk_spawn spawn = {.world = world, .function = function, .lots = lots, .lot_count = lot_count};
+    const weft_status status = spawn_lots(&spawn, ids);
+    free_retired(&spawn);
     return status;
 }
 
 weft_status weft_spawn_many(weft_world *world, weft_entity *ids, const weft_lot *lots,
                             size_t lot_count) {
-    bulk_spawn all = {.world = world, .function = __func__, .lots = lots, .lot_count = lot_count};
-    const weft_status status = spawn_lots(&all, ids);
+    bulk_spawn spawn = {.world = world, .function = __func__, .lots = lots, .lot_count = lot_count};
+    const weft_status status = spawn_lots(&spawn, ids);
     if (status != WEFT_OK) wf_lots_discard(world, lots, lot_count);
-    release_sites(&all);
+    free_retired(&spawn);
     return status;
 }
 
@@ -243,4 +250,90 @@ weft_status weft_despawn_many(weft_world *world, const weft_entity *ids, size_t 
     for (size_t i = 0; i < count; i++)
         wf_despawn(world, copy[i]);
     return WEFT_OK;
+}
+
+/* Despawning every entity. Nothing here needs memory. */
+
+static void clear_rows(weft_world *world, wf_archetype *archetype) {
+    wf_catalog *catalog = &world->catalog;
+    if (catalog->stamps.on)
+        wf_stamp_rows(archetype, NULL, 0, archetype->count, catalog->stamps.now);
+    /* Marks the end of the ids, which list_despawned reads after the count is gone. */
+    if (archetype->count < archetype->capacity)
+        *wf_id_at(wf_place_of(archetype, archetype->count)) = WEFT_NO_ENTITY;
+    wf_set_row_count(catalog, archetype, 0);
+}
+
+static void list_despawned(weft_world *world, const void *context, wf_despawn_fn *notify) {
+    wf_archetype *const *archetypes = context;
+    for (size_t i = 0; i < world->catalog.all.count; i++) {
+        for (size_t row = 0; row < archetypes[i]->capacity; row++) {
+            const weft_entity entity = *wf_id_at(wf_place_of(archetypes[i], row));
+            if (entity == WEFT_NO_ENTITY) break;
+            notify(world, entity);
+        }
+    }
+}
+
+typedef void row_fn(weft_world *world, const wf_archetype *archetype, size_t row);
+
+static void visit_tree(weft_world *world, const wf_parent_node *root, row_fn *visit) {
+    for (const wf_parent_node *node = wf_first_leaf(world->hierarchy, root); node;
+         node = wf_postorder_next(world->hierarchy, root->entity, node)) {
+        const wf_slot *slot = wf_entity_find(&world->entities, node->entity);
+        visit(world, wf_archetype_of(world, slot), slot->row);
+    }
+}
+
+/* Visits in the order of a query's rows, but each whole tree at its root's row, children first.
+ * `needs_visit` only saves time: `visit` must do nothing in an archetype that it rejects. */
+static void visit_rows(weft_world *world,
+                       bool (*needs_visit)(const weft_world *world, const wf_archetype *archetype),
+                       row_fn *visit) {
+    const bool linked = world->hierarchy && world->hierarchy->nodes.count;
+    wf_archetype *const *archetypes = wf_catalog_in_order(&world->catalog);
+    for (size_t i = 0; i < world->catalog.all.count; i++) {
+        const wf_archetype *archetype = archetypes[i];
+        const bool needed = needs_visit(world, archetype);
+        for (size_t row = 0; (needed || linked) && row < archetype->count; row++) {
+            const wf_parent_node *node =
+                wf_node_of(world->hierarchy, *wf_id_at(wf_place_of(archetype, row)));
+            if (!node && needed) visit(world, archetype, row);
+            if (node && !node->parent) visit_tree(world, node, visit);
+        }
+    }
+}
+
+static bool has_remove_hooks(const weft_world *world, const wf_archetype *archetype) {
+    return wf_any_hook_applies(world, WF_ON_REMOVE, archetype, NULL, NULL);
+}
+
+static void call_remove_hooks(weft_world *world, const wf_archetype *archetype, size_t row) {
+    wf_call_hooks_slow(world, WF_ON_REMOVE, archetype, (uint32_t)row, NULL, NULL);
+}
+
+static bool owns_values(const weft_world *world, const wf_archetype *archetype) {
+    (void)world;
+    return wf_archetype_owns_values(archetype);
+}
+
+void wf_call_remove_hooks_for_all(weft_world *world) {
+    if (world->hooks) visit_rows(world, has_remove_hooks, call_remove_hooks);
+}
+
+void wf_despawn_all(weft_world *world) {
+    WF_ASSERT(wf_phase_of(world) == WF_IDLE);
+    world->cause = world->destroying ? WEFT_CAUSE_END : WEFT_CAUSE_CLEAR;
+    wf_call_remove_hooks_for_all(world);
+    world->cause = WEFT_CAUSE_CHANGE;
+    wf_discard_commands(world);
+    if (world->types.any_owning) visit_rows(world, owns_values, wf_row_destroy);
+    wf_archetype *const *archetypes = wf_catalog_in_order(&world->catalog);
+    const size_t count = world->catalog.all.count;
+    for (size_t i = 0; i < count; i++)
+        clear_rows(world, archetypes[i]);
+    wf_entities_clear(&world->entities);
+    if (world->hierarchy) wf_hierarchy_clear(world->hierarchy);
+    wf_notify_despawns(world, list_despawned, (const void *)archetypes);
+    wf_discard_commands(world);
 }

@@ -1,4 +1,4 @@
-/* Changes to a living entity, made at once. */
+/* Instant changes to one entity: despawning it, and setting, adding and removing its components. */
 #include "core/change/entity.h"
 
 #include "core/change/hooks.h"
@@ -29,8 +29,8 @@ static void list_one(weft_world *world, const void *entity, wf_despawn_fn *notif
     notify(world, *(const weft_entity *)entity);
 }
 
-WF_ALWAYS_INLINE void end_entity(weft_world *world, weft_entity entity, wf_slot *slot,
-                                 bool linked) {
+WF_ALWAYS_INLINE void despawn_one(weft_world *world, weft_entity entity, wf_slot *slot,
+                                  bool linked) {
     wf_archetype *archetype = wf_archetype_of(world, slot);
     wf_call_hooks(world, WF_ON_REMOVE, archetype, slot->row, NULL, NULL);
     if (world->types.any_owning) wf_row_destroy(world, archetype, slot->row);
@@ -41,15 +41,15 @@ WF_ALWAYS_INLINE void end_entity(weft_world *world, weft_entity entity, wf_slot 
         wf_notify_despawns(world, list_one, &(weft_entity){entity});
 }
 
-/* Children go before their parent, so that no callback meets a link to the dead. */
-__attribute__((noinline)) static void end_subtree(weft_world *world, weft_entity root) {
+/* Children go before their parent, so that no callback sees a link to a dead entity. */
+__attribute__((noinline)) static void despawn_subtree(weft_world *world, weft_entity root) {
     for (weft_entity entity = root; entity;) {
         const wf_parent_node node = wf_links_of(world->hierarchy, entity);
         if (node.first_child) {
             entity = node.first_child;
             continue;
         }
-        end_entity(world, entity, wf_entity_find(&world->entities, entity), true);
+        despawn_one(world, entity, wf_entity_find(&world->entities, entity), true);
         entity = entity == root ? WEFT_NO_ENTITY : node.parent;
     }
 }
@@ -58,13 +58,14 @@ static inline weft_status despawn(weft_world *world, weft_entity entity) {
     wf_slot *slot = wf_entity_find(&world->entities, entity);
     if (!slot) return WEFT_ERR_DEAD_ENTITY;
     if (WF_UNLIKELY(world->hierarchy))
-        end_subtree(world, entity);
+        despawn_subtree(world, entity);
     else
-        end_entity(world, entity, slot, false);
+        despawn_one(world, entity, slot, false);
     return WEFT_OK;
 }
 
 weft_status wf_despawn(weft_world *world, weft_entity entity) {
+    WF_ASSERT(wf_phase_of(world) == WF_IDLE);
     return despawn(world, entity);
 }
 
@@ -79,15 +80,15 @@ static void stamp_value(const weft_world *world, const wf_archetype *archetype,
     if (WF_UNLIKELY(stamps->on)) wf_stamp_rows(archetype, column, row, 1, stamps->now);
 }
 
-static void destroy_left_behind(weft_world *world, const wf_archetype *from, wf_place place,
-                                const wf_archetype *to, const wf_column_set *replaced) {
+static void destroy_old_values(weft_world *world, const wf_archetype *from, wf_place place,
+                               const wf_archetype *to, const wf_column_set *replaced) {
     for (const wf_column *column = from->columns; column->key; column++)
         if (column->type->own.type.destroy &&
             (wf_column_set_has(replaced, column->key) || !wf_column_of(to, column->key)))
             wf_cell_destroy(world, place, column);
 }
 
-/* For an entity that stays in its archetype, the new row only held the values meanwhile. */
+/* For an entity that stays in its archetype, the new row was only temporary. */
 static void move_back(weft_world *world, const wf_new_row *row, uint32_t own_row,
                       const wf_column_set *replaced) {
     const wf_archetype *archetype = row->archetype;
@@ -98,12 +99,12 @@ static void move_back(weft_world *world, const wf_new_row *row, uint32_t own_row
     wf_retired_free(row->retired, &world->allocator);
 }
 
-/* Gives an entity the types of `to`, and `values`. Of those that it has already, `replaced` has the
- * columns; one that is not in it is the stored value itself. The new row is whole before anything
- * ends, so values may lie in the old. */
-WF_ALWAYS_INLINE weft_status transfer(weft_world *world, const char *function, wf_slot *slot,
-                                      wf_archetype *to, const weft_value *values, size_t count,
-                                      const wf_column_set *replaced) {
+/* Moves an entity to `to`, and stores `values`. `replaced` has the columns that it had before and
+ * that get a new value; a value for any other such column is the stored one itself. The new row is
+ * complete before any value is destroyed, so `values` may point into the old row. */
+WF_ALWAYS_INLINE weft_status move_entity(weft_world *world, const char *function, wf_slot *slot,
+                                         wf_archetype *to, const weft_value *values, size_t count,
+                                         const wf_column_set *replaced) {
     wf_archetype *from = wf_archetype_of(world, slot);
     const uint32_t old_row = slot->row;
     wf_new_row row;
@@ -119,7 +120,7 @@ WF_ALWAYS_INLINE weft_status transfer(weft_world *world, const char *function, w
                             !wf_column_set_has(replaced, column->key);
         if (!is_own) wf_cell_make(world, row.place, column, values[i].data);
     }
-    if (world->types.any_owning) destroy_left_behind(world, from, move.from, to, replaced);
+    if (world->types.any_owning) destroy_old_values(world, from, move.from, to, replaced);
     if (to == from) {
         move_back(world, &row, old_row, replaced);
     } else {
@@ -131,12 +132,13 @@ WF_ALWAYS_INLINE weft_status transfer(weft_world *world, const char *function, w
 }
 
 /* Adds `value`, or for NULL removes the type. */
-WF_ALWAYS_INLINE weft_status move_beside(weft_world *world, const char *function, wf_slot *slot,
-                                         wf_type *type, const weft_value *value) {
+WF_ALWAYS_INLINE weft_status move_to_adjacent(weft_world *world, const char *function,
+                                              wf_slot *slot, wf_type *type,
+                                              const weft_value *value) {
     wf_archetype *to = NULL;
     const weft_status status =
         wf_archetype_adjacent(world, function, wf_archetype_of(world, slot), type, &to);
-    return status == WEFT_OK ? transfer(world, function, slot, to, value, value != NULL, NULL)
+    return status == WEFT_OK ? move_entity(world, function, slot, to, value, value != NULL, NULL)
                              : status;
 }
 
@@ -174,13 +176,13 @@ WF_ALWAYS_INLINE weft_status edit(weft_world *world, const char *function, wf_op
         return status;
     }
     if ((column != NULL) != (opcode == WF_REMOVE)) return WEFT_OK;
-    /* Before the type is met: the handler of this refusal may queue commands that name it. */
+    /* Before the type is registered, since the error handler may queue commands that name it. */
     status = wf_enter_game(world, WF_IDLE, function);
     if (status != WEFT_OK) return status;
     const wf_savepoint savepoint = wf_savepoint_of(world);
     if (!column) status = wf_type_register(world, function, value.type, &type);
     if (status == WEFT_OK)
-        status = move_beside(world, function, slot, type, column ? NULL : &value);
+        status = move_to_adjacent(world, function, slot, type, column ? NULL : &value);
     return wf_roll_back_on_failure(world, savepoint, status);
 }
 
@@ -238,7 +240,7 @@ static weft_status set_many(weft_world *world, const char *function, wf_slot *sl
     for (size_t i = 0; status == WEFT_OK && i < count; i++)
         status = add_value(world, function, slot, values[i], &change);
     if (status == WEFT_OK && count)
-        status = transfer(world, function, slot, change.to, values, count, &change.replaced);
+        status = move_entity(world, function, slot, change.to, values, count, &change.replaced);
     return wf_roll_back_on_failure(world, savepoint, status);
 }
 
@@ -269,6 +271,6 @@ weft_status weft_remove_many(weft_world *world, weft_entity entity, const weft_t
             status = wf_archetype_adjacent(world, __func__, to, type, &to);
     }
     if (status == WEFT_OK && to != wf_archetype_of(world, slot))
-        status = transfer(world, __func__, slot, to, NULL, 0, NULL);
+        status = move_entity(world, __func__, slot, to, NULL, 0, NULL);
     return wf_roll_back_on_failure(world, savepoint, status);
 }

@@ -1,4 +1,4 @@
-/* What all instant changes share. Each gets its memory first, and then cannot fail. */
+/* Instant changes: those that are not queued. Each gets its memory first, and then cannot fail. */
 #ifndef WF_CHANGE_ENTITY_H
 #define WF_CHANGE_ENTITY_H
 
@@ -18,7 +18,7 @@ weft_status wf_archetype_for(weft_world *world, const char *function, const weft
 weft_status wf_archetype_add(weft_world *world, const char *function, wf_type *const *types,
                              size_t count, wf_archetype **made);
 
-/* The archetype that differs from `from` by `type` alone, be that added or removed. */
+/* The archetype that has the types of `from`, with `type` added or removed. */
 weft_status wf_archetype_adjacent(weft_world *world, const char *function, const wf_archetype *from,
                                   wf_type *type, wf_archetype **found);
 
@@ -48,7 +48,7 @@ static inline void wf_close_row(weft_world *world, const wf_new_row *row, wf_slo
     if (WF_UNLIKELY(row->retired.memory)) wf_retired_free(row->retired, &world->allocator);
 }
 
-/* `type`, which may be NULL, is what the call was about. */
+/* Reports a dead entity. `type` is for the message, and may be NULL. */
 static inline weft_status wf_find_alive(const weft_world *world, const char *function,
                                         weft_entity entity, const weft_type *type, wf_slot **slot) {
     *slot = wf_entity_find(&world->entities, entity);
@@ -59,27 +59,27 @@ static inline weft_status wf_find_alive(const weft_world *world, const char *fun
                    function, type ? " of \"" : "", type ? type->name : "", type ? "\"" : "");
 }
 
-/* weft_set, with errors that name `function`. */
+/* entity.c: weft_set, with errors that name `function`. */
 weft_status wf_set(weft_world *world, const char *function, weft_entity entity, weft_value value);
+/* weft_despawn, on a world that has been entered. */
+weft_status wf_despawn(weft_world *world, weft_entity entity);
 
-/* Instant spawns, for calls that build on them. */
-
-/* As the public functions, but in the name of `function`, and on failure the values stay the
- * caller's. They must not point into the world. */
+/* spawn.c and bulk.c: weft_spawn and weft_spawn_many, with errors that name `function`. On failure
+ * the values stay the caller's. They must not point into the world. */
 weft_status wf_spawn(weft_world *world, const char *function, const weft_value *values,
                      size_t count, weft_entity *entity);
 weft_status wf_spawn_many(weft_world *world, const char *function, const weft_lot *lots,
                           size_t lot_count, weft_entity *ids);
 
-/* Whether any wait on a buffer from weft_commands_create. */
+/* buffers.c: whether any buffer from weft_commands_create has commands queued. */
 bool wf_has_standalone_commands(const weft_world *world);
 
-/* Runs the hooks, and ends every entity and every queued command. */
+/* bulk.c: calls the hooks, despawns every entity and discards the world's queued commands. It needs
+ * no memory. */
 void wf_despawn_all(weft_world *world);
+/* Only calls the hooks as that does, children first. */
+void wf_call_remove_hooks_for_all(weft_world *world);
 
 extern const wf_module_type wf_bulk_module;
-
-/* weft_despawn, on a world that has been entered. */
-weft_status wf_despawn(weft_world *world, weft_entity entity);
 
 #endif

@@ -1,9 +1,75 @@
+/* The flush: its rounds, and the hooks and modules that each one notifies. See flush.h. */
 #include "core/change/flush.h"
 
 #include "core/change/hooks.h"
+#include "core/storage/entities.h"
 #include "core/storage/ids.h"
 
 #include <stdio.h>
+#include <string.h>
+
+static bool has_remove_hooks(const weft_world *world) {
+    const wf_round *round = world->round;
+    bool found = false;
+    for (size_t i = round->spawns.count; !found && i < round->changes.count; i++) {
+        const wf_change *change = &round->changes.items[i];
+        wf_column_set set;
+        const wf_archetype *from = wf_archetype_or_null(world, change->from);
+        const wf_column_set *replaced = wf_edited_columns(world->round, change, from, &set);
+        found = wf_any_hook_applies(world, WF_ON_REMOVE, from,
+                                    wf_archetype_or_null(world, change->to), replaced);
+    }
+    return found;
+}
+
+static void call_remove_hooks_for(weft_world *world, const wf_change *change) {
+    if (change->from == WF_NO_ARCHETYPE) return;
+    wf_column_set set;
+    const wf_archetype *from = wf_archetype_or_null(world, change->from);
+    const wf_column_set *replaced = wf_edited_columns(world->round, change, from, &set);
+    wf_call_hooks(world, WF_ON_REMOVE, from, change->from_row,
+                  wf_archetype_or_null(world, change->to), replaced);
+}
+
+static void call_remove_hooks(weft_world *world) {
+    const wf_round *round = world->round;
+    for (size_t i = 0; i < round->despawn_order.count; i++)
+        call_remove_hooks_for(world, &round->changes.items[round->despawn_order.items[i]]);
+    const size_t rest = round->despawn_order.count ? round->first_edited : round->spawns.count;
+    for (size_t i = rest; i < round->changes.count; i++)
+        call_remove_hooks_for(world, &round->changes.items[i]);
+}
+
+/* Not children first: this order decides that of groups, and the ids that a provider reuses. */
+static void list_despawned(weft_world *world, const void *context, wf_despawn_fn *notify) {
+    const wf_round *round = context;
+    for (size_t i = 0; i < round->despawns.count; i++)
+        if (round->despawns.items[i].earlier != WF_DROPPED)
+            notify(world, round->despawns.items[i].command->entity);
+    for (size_t i = 0; i < round->descendants.count; i++)
+        notify(world, round->descendants.items[i]);
+}
+
+static void notify_despawns(weft_world *world) {
+    /* The world is consistent again, so the provider may read it. */
+    const wf_phase phase = wf_phase_of(world);
+    wf_restore_phase(world, WF_REPORTING);
+    wf_notify_despawns(world, list_despawned, world->round);
+    wf_restore_phase(world, phase);
+}
+
+static void call_add_hooks(weft_world *world) {
+    const wf_round *round = world->round;
+    for (size_t i = 0; i < round->changes.count; i++) {
+        const wf_change *change = &round->changes.items[i];
+        if (change->to == WF_NO_ARCHETYPE) continue;
+        wf_column_set set;
+        const wf_archetype *from = wf_archetype_or_null(world, change->from);
+        const wf_column_set *replaced = wf_edited_columns(world->round, change, from, &set);
+        wf_call_hooks(world, WF_ON_ADD, wf_archetype_at(world, change->to),
+                      world->entities.slots[change->slot].row, from, replaced);
+    }
+}
 
 static void count_commands(wf_chain commands) {
     for (const wf_command_packet *packet = commands.first; packet; packet = packet->next) {
@@ -13,13 +79,14 @@ static void count_commands(wf_chain commands) {
     }
 }
 
-/* The hooks of those that leave must see the world as it was, so the plan steps aside for them.
- * They can change nothing that it rests on, and the second finds its memory in place. */
+/* The on_remove hooks must see the world as it was, so the round is undone for them and then
+ * prepared again. They can change nothing that it depends on, and the second time its memory is
+ * already there. */
 static bool prepare_with_hooks(weft_world *world, wf_chain commands) {
     if (!wf_round_prepare(world, commands)) return false;
-    if (!world->hooks || !wf_round_has_remove_hooks(world)) return true;
+    if (!world->hooks || !has_remove_hooks(world)) return true;
     wf_round_undo(world);
-    wf_round_call_remove_hooks(world);
+    call_remove_hooks(world);
     return wf_round_prepare(world, commands);
 }
 
@@ -31,8 +98,8 @@ static bool flush_round(weft_world *world, const wf_executor *executor) {
         return false;
     }
     wf_round_apply(world, executor);
-    if (wf_observes_despawns(world)) wf_round_notify_despawns(world);
-    if (world->hooks) wf_round_call_add_hooks(world);
+    if (wf_observes_despawns(world)) notify_despawns(world);
+    if (world->hooks) call_add_hooks(world);
     count_commands(commands);
     wf_chain_recycle(&world->pages, commands);
     return true;
@@ -52,7 +119,7 @@ static void report_endless(const weft_world *world) {
 
 static bool flush_rounds(weft_world *world, const wf_executor *executor) {
     for (unsigned round = 0;; round++) {
-        /* Those that came to rest early are not to blame, and may be gone. */
+        /* Callbacks that stopped queuing early are not the cause, and may have been destroyed. */
         if (round == WEFT_MAX_ROUNDS / 2)
             memset((void *)world->command_sources.names, 0, sizeof world->command_sources.names);
         if (!wf_has_commands(world) && !wf_poll_watchers(world)) return false;
@@ -66,6 +133,7 @@ static bool flush_rounds(weft_world *world, const wf_executor *executor) {
 }
 
 bool wf_flush(weft_world *world, const wf_executor *executor) {
+    WF_ASSERT(world->errors.scopes && wf_phase_of(world) == WF_IDLE);
     const wf_phase phase = wf_raise_phase(world, WF_SEALED);
     const bool applied = flush_rounds(world, executor);
     wf_restore_phase(world, phase);
@@ -95,10 +163,10 @@ static void release_round(wf_module *module) {
     WF_RELEASE(allocator, &round->links);
     WF_RELEASE(allocator, &round->descendants);
     wf_id_set_release(&round->earlier_spawns, allocator);
-    wf_id_set_release(&round->orphans, allocator);
-    wf_id_set_release(&round->dying, allocator);
-    WF_RELEASE(allocator, &round->deaths);
-    WF_RELEASE(allocator, &round->death_order);
+    wf_id_set_release(&round->dead_parent_spawns, allocator);
+    wf_id_set_release(&round->despawned, allocator);
+    WF_RELEASE(allocator, &round->despawn_nodes);
+    WF_RELEASE(allocator, &round->despawn_order);
     WF_RELEASE(allocator, &round->changes);
     WF_RELEASE(allocator, &round->pending_destroys);
     WF_RELEASE(allocator, &round->holes);

@@ -1,15 +1,13 @@
-/* The second half of a flush's round. Moves, then spawns, and then the filling of gaps each touch a
- * row from one change only, so all three can be cut into jobs. */
+/* The second half of a flush's round, which cannot fail. It moves rows, then stores spawns, and
+ * then fills holes. In each step only one change touches a row, so each can run in parallel. */
 #include "core/change/flush.h"
-#include "core/change/hooks.h"
-#include "core/storage/ids.h"
 #include "core/storage/rows.h"
 
-typedef void range_fn(weft_world *world, size_t first, size_t end);
+typedef void row_range_fn(weft_world *world, size_t first, size_t end);
 
 typedef struct row_loop {
     weft_world *world;
-    range_fn *run;
+    row_range_fn *run;
     size_t first;
 } row_loop;
 
@@ -20,7 +18,7 @@ static void run_range(void *data, wf_thread_context *thread, size_t first, size_
 }
 
 static void for_ranges(weft_world *world, const wf_executor *executor, size_t first, size_t end,
-                       range_fn *run) {
+                       row_range_fn *run) {
     if (!executor || end - first < 2 * executor->grain) {
         run(world, first, end);
         return;
@@ -32,7 +30,7 @@ static void for_ranges(weft_world *world, const wf_executor *executor, size_t fi
                                                   .data = &rows});
 }
 
-static void destroy_pending_destroys(weft_world *world) {
+static void destroy_pending_values(weft_world *world) {
     const wf_round *round = world->round;
     for (size_t i = 0; i < round->pending_destroys.count; i++) {
         const wf_pending_destroy *destroy = &round->pending_destroys.items[i];
@@ -64,7 +62,7 @@ WF_ALWAYS_INLINE void store_column(const wf_place *places, const char *const *da
                 size);
 }
 
-/* Stores the values of spawns that have one shape, column by column. */
+/* Stores the values of spawns that have the same layout, column by column. */
 static void store_spawns(const wf_archetype *to, const wf_command *const *spawns,
                          const wf_place *places, size_t count) {
     const char *data[WF_MAX_CHANGE_RUN];
@@ -93,7 +91,7 @@ static void spawn_run(const wf_round *round, const wf_archetype *to, size_t firs
     for (size_t i = 0; i < count; i++) {
         WF_PREFETCH((const char *)spawns[i] + spawns[i]->data);
         uint32_t *row = &round->changes.items[first + i].to_row;
-        /* One beyond the end fills a gap: see choose_fillers. */
+        /* A spawn beyond the new end fills a hole: see choose_swap_sources. */
         if (*row >= to->count) *row = (uint32_t)*wf_id_at(wf_place_of(to, *row));
         places[i] = wf_place_of(to, *row);
     }
@@ -121,7 +119,7 @@ static void edit_run(const wf_round *round, const wf_archetype *to, const wf_cha
     }
 }
 
-static void arrive(weft_world *world, size_t first, size_t end) {
+static void place_rows(weft_world *world, size_t first, size_t end) {
     const wf_round *round = world->round;
     wf_slot *slots = world->entities.slots;
     for (size_t count; first < end; first += count) {
@@ -152,8 +150,8 @@ static void set_row_counts(weft_world *world) {
     }
 }
 
-/* Lists the rows that were left. One beyond its archetype's new end needs no filler, and is marked
- * so that it is not taken for one. */
+/* Lists the vacated rows. One beyond its archetype's new end needs no filling, and its id is
+ * cleared so that it is not taken for a swap source. */
 static void find_holes(weft_world *world) {
     wf_round *round = world->round;
     if (round->changes.count == round->spawns.count) return;
@@ -174,8 +172,8 @@ static void find_holes(weft_world *world) {
     round->holes.count = (size_t)(hole - round->holes.items);
 }
 
-/* Leaves in the list the gaps that a row must be copied to. A spawn goes straight to its gap: the
- * row that it would have had is free, and tells it where that is. */
+/* Leaves in the list only the holes that a row must be copied to. A spawn is stored straight in its
+ * hole: the row that it would have had is free, so the hole's index is left in that row's id. */
 static void choose_swap_sources(weft_world *world) {
     wf_round *round = world->round;
     if (!round->holes.count) return;
@@ -224,57 +222,15 @@ static void fill_holes(weft_world *world, size_t first, size_t end) {
     }
 }
 
-void wf_round_apply(weft_world *world, const wf_executor *executor) {
-    wf_round *round = world->round;
-    wf_round_apply_links(world);
-    destroy_pending_destroys(world);
-    for_ranges(world, executor, round->first_edited, round->changes.count, arrive);
-    set_row_counts(world);
-    if (world->catalog.stamps.on) wf_round_stamp(world);
-    find_holes(world);
-    choose_swap_sources(world);
-    wf_round_clear_row_counts(round);
-    for_ranges(world, executor, 0, round->spawns.count, arrive);
-    if (world->types.any_init) wf_round_init_defaults(world);
-    for_ranges(world, executor, 0, round->holes.count, fill_holes);
-    if (world->catalog.stamps.on) wf_round_stamp_links(world);
-}
-
-/* What a round owes to others than the rows: default values, change stamps, hooks and listeners.
- * A world that has none of those never comes here. */
-
-static const wf_archetype *archetype_or_null(const weft_world *world, uint32_t id) {
-    return id == WF_NO_ARCHETYPE ? NULL : wf_archetype_at(world, id);
-}
-
-#define EACH_EDIT(edit, round, change)                                    \
-    for (const wf_edit *edit = edit_at(round, (change)->last_edit); edit; \
-         edit = edit_at(round, edit->earlier))
-
-static const wf_edit *edit_at(const wf_round *round, uint32_t index) {
-    return index == WF_NO_EDIT ? NULL : &round->edits.items[index];
-}
-
 static const wf_column *column_of(const wf_archetype *archetype, const wf_edit *edit) {
     return wf_column_of(archetype, wf_layout_of(edit->command)->entries[0].key);
-}
-
-/* The columns of `archetype`, which may be NULL, that the change's edits give new values. */
-static const wf_column_set *edited_columns(const wf_round *round, const wf_change *change,
-                                           const wf_archetype *archetype, wf_column_set *set) {
-    if (!archetype || change->to == WF_NO_ARCHETYPE || change->last_edit == WF_NO_EDIT) return NULL;
-    wf_column_set_init(set, archetype);
-    EACH_EDIT(edit, round, change) {
-        wf_column_set_add(set, wf_layout_of(edit->command)->entries[0].key);
-    }
-    return set;
 }
 
 static void init_spawn(weft_world *world, const wf_command *spawn, const wf_change *change) {
     const wf_archetype *to = wf_archetype_at(world, change->to);
     const wf_command_layout *layout = wf_layout_of(spawn);
     wf_column_set set;
-    const wf_column_set *edited = edited_columns(world->round, change, to, &set);
+    const wf_column_set *edited = wf_edited_columns(world->round, change, to, &set);
     for (const wf_layout_entry *entry = layout->entries; entry < layout->entries + layout->count;
          entry++) {
         const wf_column *column =
@@ -284,14 +240,14 @@ static void init_spawn(weft_world *world, const wf_command *spawn, const wf_chan
     }
 }
 
-void wf_round_init_defaults(weft_world *world) {
+static void init_defaults(weft_world *world) {
     const wf_round *round = world->round;
     for (size_t i = 0; i < round->changes.count; i++) {
         const wf_change *change = &round->changes.items[i];
-        const wf_archetype *to = archetype_or_null(world, change->to);
+        const wf_archetype *to = wf_archetype_or_null(world, change->to);
         if (!to) continue;
         if (i < round->spawns.count) init_spawn(world, round->spawns.items[i], change);
-        EACH_EDIT(edit, round, change) {
+        WF_EACH_EDIT(edit, round, change) {
             const weft_value value = wf_value_of(edit->command, 0);
             if (!value.data && value.type->init)
                 wf_cell_init(world, wf_place_of(to, change->to_row), column_of(to, edit));
@@ -299,81 +255,34 @@ void wf_round_init_defaults(weft_world *world) {
     }
 }
 
-void wf_round_stamp(const weft_world *world) {
+static void stamp_changes(const weft_world *world) {
     const wf_round *round = world->round;
     const wf_stamp now = world->catalog.stamps.now;
     for (size_t i = 0; i < round->changes.count; i++) {
         const wf_change *change = &round->changes.items[i];
-        const wf_archetype *from = archetype_or_null(world, change->from);
-        const wf_archetype *to = archetype_or_null(world, change->to);
+        const wf_archetype *from = wf_archetype_or_null(world, change->from);
+        const wf_archetype *to = wf_archetype_or_null(world, change->to);
         if (from && from != to) wf_stamp_rows(from, NULL, change->from_row, 1, now);
         if (to && from != to) wf_stamp_arrival(to, change->to_row, 1, now);
         if (!to || from != to) continue;
-        EACH_EDIT(edit, round, change) {
+        WF_EACH_EDIT(edit, round, change) {
             wf_stamp_rows(to, column_of(to, edit), change->to_row, 1, now);
         }
     }
 }
 
-bool wf_round_has_remove_hooks(const weft_world *world) {
-    const wf_round *round = world->round;
-    bool found = false;
-    for (size_t i = round->spawns.count; !found && i < round->changes.count; i++) {
-        const wf_change *change = &round->changes.items[i];
-        wf_column_set set;
-        const wf_archetype *from = archetype_or_null(world, change->from);
-        const wf_column_set *replaced = edited_columns(world->round, change, from, &set);
-        found = wf_any_hook_applies(world, WF_ON_REMOVE, from, archetype_or_null(world, change->to),
-                                    replaced);
-    }
-    return found;
-}
-
-static void notify_leaver(weft_world *world, const wf_change *change) {
-    if (change->from == WF_NO_ARCHETYPE) return;
-    wf_column_set set;
-    const wf_archetype *from = archetype_or_null(world, change->from);
-    const wf_column_set *replaced = edited_columns(world->round, change, from, &set);
-    wf_call_hooks(world, WF_ON_REMOVE, from, change->from_row, archetype_or_null(world, change->to),
-                  replaced);
-}
-
-void wf_round_call_remove_hooks(weft_world *world) {
-    const wf_round *round = world->round;
-    for (size_t i = 0; i < round->death_order.count; i++)
-        notify_leaver(world, &round->changes.items[round->death_order.items[i]]);
-    const size_t rest = round->death_order.count ? round->first_edited : round->spawns.count;
-    for (size_t i = rest; i < round->changes.count; i++)
-        notify_leaver(world, &round->changes.items[i]);
-}
-
-/* Not children first: this order decides a group's, and the ids that a provider gives again. */
-static void list_despawned(weft_world *world, const void *context, wf_despawn_fn *notify) {
-    const wf_round *round = context;
-    for (size_t i = 0; i < round->despawns.count; i++)
-        if (round->despawns.items[i].earlier != WF_DROPPED)
-            notify(world, round->despawns.items[i].command->entity);
-    for (size_t i = 0; i < round->descendants.count; i++)
-        notify(world, round->descendants.items[i]);
-}
-
-void wf_round_notify_despawns(weft_world *world) {
-    /* The world is whole again, so the provider may read it. */
-    const wf_phase phase = wf_phase_of(world);
-    wf_restore_phase(world, WF_REPORTING);
-    wf_notify_despawns(world, list_despawned, world->round);
-    wf_restore_phase(world, phase);
-}
-
-void wf_round_call_add_hooks(weft_world *world) {
-    const wf_round *round = world->round;
-    for (size_t i = 0; i < round->changes.count; i++) {
-        const wf_change *change = &round->changes.items[i];
-        if (change->to == WF_NO_ARCHETYPE) continue;
-        wf_column_set set;
-        const wf_archetype *from = archetype_or_null(world, change->from);
-        const wf_column_set *replaced = edited_columns(world->round, change, from, &set);
-        wf_call_hooks(world, WF_ON_ADD, wf_archetype_at(world, change->to),
-                      world->entities.slots[change->slot].row, from, replaced);
-    }
+void wf_round_apply(weft_world *world, const wf_executor *executor) {
+    wf_round *round = world->round;
+    wf_round_apply_links(world);
+    destroy_pending_values(world);
+    for_ranges(world, executor, round->first_edited, round->changes.count, place_rows);
+    set_row_counts(world);
+    if (world->catalog.stamps.on) stamp_changes(world);
+    find_holes(world);
+    choose_swap_sources(world);
+    wf_round_clear_row_counts(round);
+    for_ranges(world, executor, 0, round->spawns.count, place_rows);
+    if (world->types.any_init) init_defaults(world);
+    for_ranges(world, executor, 0, round->holes.count, fill_holes);
+    if (world->catalog.stamps.on) wf_round_stamp_links(world);
 }

@@ -5,16 +5,16 @@
 #include "core/storage/ids.h"
 #include "core/storage/rows.h"
 
-/* Slots are scattered, so each is asked for this many commands before it is needed. */
+/* Slots are scattered, so each is prefetched this many commands before it is needed. */
 enum { LOOKAHEAD = 16 };
 
-static const char *const CALL = "flush";
+static const char *const FUNCTION = "flush";
 
 typedef struct prepare_state {
     weft_world *world;
     wf_round *round;
     wf_error_log *log;
-    /* Commands come in runs of one kind, so the latest answers are mostly the next ones too. */
+    /* Caches of the latest results, since consecutive commands are mostly alike. */
     const wf_command_layout *last_spawn;
     wf_archetype *last_spawned_in;
     weft_entity last_spawned;
@@ -33,7 +33,7 @@ static bool refuse_memory(const weft_world *world) {
     return false;
 }
 
-static void end_values(wf_round *round, const wf_command *command, size_t first, size_t count) {
+static void discard_values(wf_round *round, const wf_command *command, size_t first, size_t count) {
     for (size_t i = first; i < first + count; i++) {
         const wf_layout_entry *entry = &wf_layout_of(command)->entries[i];
         if (!entry->given || !entry->type->destroy) continue;
@@ -44,19 +44,19 @@ static void end_values(wf_round *round, const wf_command *command, size_t first,
     }
 }
 
-static void end_command(wf_round *round, const wf_command *command) {
-    end_values(round, command, 0, wf_value_count(command));
+static void discard_command(wf_round *round, const wf_command *command) {
+    discard_values(round, command, 0, wf_value_count(command));
 }
 
 static void drop(wf_round *round, wf_edit *edit) {
     edit->earlier = WF_DROPPED;
     round->packets.items[edit->packet]->dropped++;
-    end_command(round, edit->command);
+    discard_command(round, edit->command);
 }
 
-/* A faulty command has been reported, and is left out. Only a lack of memory stops the plan. */
+/* Leaves out a command whose error has been reported. Only a lack of memory stops the round. */
 static bool reject(prepare_state *state, const wf_command *command, weft_status status) {
-    end_command(state->round, command);
+    discard_command(state->round, command);
     return status != WEFT_ERR_NO_MEMORY;
 }
 
@@ -83,17 +83,17 @@ static inline uint32_t change_of(weft_world *world, wf_slot *slot) {
     return index;
 }
 
-/* Finds a spawn's archetype, and has its shape name the world's own descriptors from here on. */
+/* Finds a spawn's archetype, and points its layout at the world's own descriptors. */
 static weft_status resolve_spawn(prepare_state *state, wf_command_layout *layout) {
     weft_world *world = state->world;
     wf_round *round = state->round;
     state->last_spawn = NULL;
     if (!WF_RESERVE(&world->allocator, &round->types, layout->count))
-        return WF_FAIL_MEMORY(world, CALL);
+        return WF_FAIL_MEMORY(world, FUNCTION);
     for (size_t i = 0; i < layout->count; i++)
         round->types.items[i] = (weft_value){layout->entries[i].type, NULL};
-    const weft_status status =
-        wf_archetype_for(world, CALL, round->types.items, layout->count, &state->last_spawned_in);
+    const weft_status status = wf_archetype_for(world, FUNCTION, round->types.items, layout->count,
+                                                &state->last_spawned_in);
     for (wf_layout_entry *entry = layout->entries; entry < layout->entries + layout->count;
          entry++) {
         const wf_type *known = wf_type_by_key(&world->types, entry->key);
@@ -107,10 +107,10 @@ static bool prepare_spawn(prepare_state *state, const wf_command *command) {
     weft_world *world = state->world;
     wf_command_layout *layout = wf_layout_of(command);
     weft_status status = layout == state->last_spawn ? WEFT_OK : resolve_spawn(state, layout);
-    if (status == WEFT_OK) status = wf_check_entity_count(world, CALL, world->entities.count);
+    if (status == WEFT_OK) status = wf_check_entity_count(world, FUNCTION, world->entities.count);
     if (WF_UNLIKELY(wf_has_provider(world)) && status == WEFT_OK &&
         wf_entity_find(&world->entities, command->entity))
-        status = wf_refuse_id_in_use(world, CALL);
+        status = wf_refuse_id_in_use(world, FUNCTION);
     if (status != WEFT_OK) return reject(state, command, status);
     wf_slot *slot = wf_entity_insert(&world->entities, command->entity);
     wf_slot_point(slot, WF_CHANGING,
@@ -119,21 +119,21 @@ static bool prepare_spawn(prepare_state *state, const wf_command *command) {
     return true;
 }
 
-/* The spawns of one lane have ids a stride apart, which is the best guess at those to come. */
-WF_ALWAYS_INLINE void guess_ahead(prepare_state *state, weft_entity latest) {
+/* The spawns of one lane have ids a stride apart, which predicts the slots of the next ones. */
+WF_ALWAYS_INLINE void prefetch_spawn_slot(prepare_state *state, weft_entity latest) {
     const weft_entity stride = latest - state->last_spawned;
     state->last_spawned = latest;
     WF_PREFETCH(wf_entity_home(&state->world->entities, latest + stride * (LOOKAHEAD / 2)));
 }
 
-/* Another core has mostly written it. */
+/* A packet is usually in the cache of the core that wrote it. */
 WF_ALWAYS_INLINE void prefetch_packet(const wf_command_packet *packet) {
     for (const char *line = (const char *)packet; line < (const char *)packet->end;
          line += WF_CACHE_LINE)
         WF_PREFETCH_OUTER(line);
 }
 
-/* Plans the spawns, and lists the other commands for the steps that follow. */
+/* Prepares the spawns, and lists the other commands for the steps that follow. */
 static bool prepare_spawns(prepare_state *state) {
     wf_round *round = state->round;
     for (uint32_t i = 0; i < round->packets.count; i++) {
@@ -149,7 +149,7 @@ static bool prepare_spawns(prepare_state *state) {
             } else if (wf_opcode_of(command) != WF_SPAWN) {
                 WF_PUT(&round->edits, (wf_edit){command, i, WF_NO_EDIT});
             } else {
-                guess_ahead(state, command->entity);
+                prefetch_spawn_slot(state, command->entity);
                 if (!prepare_spawn(state, command)) return false;
             }
         }
@@ -157,8 +157,8 @@ static bool prepare_spawns(prepare_state *state) {
     return true;
 }
 
-WF_ALWAYS_INLINE void look_ahead(const prepare_state *state, const wf_edit *edits, size_t index,
-                                 size_t count) {
+WF_ALWAYS_INLINE void prefetch_edits(const prepare_state *state, const wf_edit *edits, size_t index,
+                                     size_t count) {
     if (index + 3 * LOOKAHEAD >= count) return;
     const wf_entities *entities = &state->world->entities;
     const wf_edit *edit = &edits[index];
@@ -167,49 +167,50 @@ WF_ALWAYS_INLINE void look_ahead(const prepare_state *state, const wf_edit *edit
     WF_PREFETCH(wf_entity_guess(entities, edit[LOOKAHEAD].command->entity));
 }
 
-/* The archetype that the latest death was in, and whether its rows own values. */
-typedef struct examined {
+/* The archetype of the latest despawn, and whether its rows own values. */
+typedef struct ownership_cache {
     const wf_archetype *archetype;
     bool owning;
-} examined;
+} ownership_cache;
 
-WF_ALWAYS_INLINE void end_row(wf_round *round, uint32_t change, const wf_archetype *from,
-                              examined *latest) {
-    if (from != latest->archetype) *latest = (examined){from, wf_archetype_owns_values(from)};
+WF_ALWAYS_INLINE void discard_row(wf_round *round, uint32_t change, const wf_archetype *from,
+                                  ownership_cache *latest) {
+    if (from != latest->archetype)
+        *latest = (ownership_cache){from, wf_archetype_owns_values(from)};
     if (latest->owning) WF_PUT(&round->pending_destroys, (wf_pending_destroy){.change = change});
 }
 
-WF_ALWAYS_INLINE void prepare_death(weft_world *world, wf_slot *slot, examined *latest) {
+WF_ALWAYS_INLINE void prepare_despawn(weft_world *world, wf_slot *slot, ownership_cache *latest) {
     wf_round *round = world->round;
-    /* No edit has been planned yet, so only a spawn has a change already. */
+    /* No edit has been prepared yet, so only a spawn has a change already. */
     if (WF_UNLIKELY(wf_slot_segment(slot) == WF_CHANGING)) {
         round->changes.items[slot->row].to = WF_NO_ARCHETYPE;
-        end_command(round, round->spawns.items[slot->row]);
+        discard_command(round, round->spawns.items[slot->row]);
     } else {
         const wf_archetype *from = wf_archetype_of(world, slot);
-        end_row(round, add_change(world, slot, from->id, WF_NO_ARCHETYPE), from, latest);
+        discard_row(round, add_change(world, slot, from->id, WF_NO_ARCHETYPE), from, latest);
     }
     wf_entity_remove(&world->entities, slot);
 }
 
-/* Despawns take effect last, but are planned before edits, and leave the table at once: to those,
- * an entity that dies is then as dead as any other. */
+/* Despawns take effect last, but are prepared before edits, and leave the entity table at once. An
+ * edit then finds such an entity dead, and needs no case for it. */
 static void prepare_despawns(prepare_state *state) {
     weft_world *world = state->world;
     wf_round *round = state->round;
-    examined latest = {NULL, false};
+    ownership_cache latest = {NULL, false};
     for (size_t i = 0; i < round->despawns.count; i++) {
-        look_ahead(state, round->despawns.items, i, round->despawns.count);
+        prefetch_edits(state, round->despawns.items, i, round->despawns.count);
         wf_slot *slot = wf_entity_find(&world->entities, round->despawns.items[i].command->entity);
         if (slot)
-            prepare_death(world, slot, &latest);
+            prepare_despawn(world, slot, &latest);
         else
             drop(round, &round->despawns.items[i]);
     }
 }
 
-/* Each command, and each descendant that dies, begins at most one change and adds at most one
- * ending. `others` are those of them that are not spawns. */
+/* Each command, and each despawned descendant, adds at most one change and one pending destroy.
+ * `others` counts those that are not spawns. */
 static bool reserve_changes(weft_world *world, size_t spawns, size_t others) {
     wf_round *round = world->round;
     return spawns + others < WF_DROPPED &&
@@ -224,44 +225,44 @@ static bool prepare_descendants(weft_world *world) {
         !reserve_changes(world, round->spawn_commands,
                          round->despawns.count + round->edits.count + round->descendants.count))
         return false;
-    examined latest = {NULL, false};
+    ownership_cache latest = {NULL, false};
     for (size_t i = 0; i < round->descendants.count; i++)
-        prepare_death(world, wf_entity_find(&world->entities, round->descendants.items[i]),
-                      &latest);
+        prepare_despawn(world, wf_entity_find(&world->entities, round->descendants.items[i]),
+                        &latest);
     return true;
 }
 
-/* Replaces the endings from `first_ending` on, which are those of the deaths. */
-static bool put_children_first(weft_world *world, size_t first_ending) {
+/* Reorders the pending destroys from `first_destroy` on, which are those of the despawns. */
+static bool put_children_first(weft_world *world, size_t first_destroy) {
     wf_round *round = world->round;
     const bool linked = world->hierarchy && (world->hierarchy->nodes.count || round->links.count);
-    if (!linked || (!world->hooks && round->pending_destroys.count == first_ending) ||
+    if (!linked || (!world->hooks && round->pending_destroys.count == first_destroy) ||
         round->despawns.count + round->descendants.count < 2)
         return true;
     if (!wf_round_order_despawns(world)) return false;
-    if (round->pending_destroys.count == first_ending) return true;
-    round->pending_destroys.count = first_ending;
-    examined latest = {NULL, false};
-    for (size_t i = 0; i < round->death_order.count; i++) {
-        const uint32_t index = round->death_order.items[i];
+    if (round->pending_destroys.count == first_destroy) return true;
+    round->pending_destroys.count = first_destroy;
+    ownership_cache latest = {NULL, false};
+    for (size_t i = 0; i < round->despawn_order.count; i++) {
+        const uint32_t index = round->despawn_order.items[i];
         const uint32_t from = round->changes.items[index].from;
         if (from == WF_NO_ARCHETYPE)
-            end_command(round, round->spawns.items[index]);
+            discard_command(round, round->spawns.items[index]);
         else
-            end_row(round, index, wf_archetype_at(world, from), &latest);
+            discard_row(round, index, wf_archetype_at(world, from), &latest);
     }
     return true;
 }
 
-/* Ends the entity's present value of a type: from an edit, else from its spawn or its row. */
-static void displace(weft_world *world, uint32_t index, const weft_type *type) {
+/* Discards the entity's current value of a type: that of an edit, else of its spawn or its row. */
+static void discard_old_value(weft_world *world, uint32_t index, const weft_type *type) {
     wf_round *round = world->round;
     wf_change *change = &round->changes.items[index];
     for (uint32_t *link = &change->last_edit; *link != WF_NO_EDIT;) {
         wf_edit *edit = &round->edits.items[*link];
         if (edited_type(edit->command) == type) {
             *link = edit->earlier;
-            end_command(round, edit->command);
+            discard_command(round, edit->command);
             return;
         }
         link = &edit->earlier;
@@ -277,28 +278,29 @@ static void displace(weft_world *world, uint32_t index, const weft_type *type) {
     size_t entry = 0;
     while (wf_layout_of(spawn)->entries[entry].type != type)
         entry++;
-    end_values(round, spawn, entry, 1);
+    discard_values(round, spawn, entry, 1);
 }
 
-static void blame(const prepare_state *state, const wf_edit *edit) {
+static void set_error_source(const prepare_state *state, const wf_edit *edit) {
     state->log->system = wf_error_source(state->round, edit->packet);
 }
 
-/* Has the command name the world's own descriptor, but for the removal of a type that has none. */
+/* Points the command at the world's own descriptor. A removal does not register its type, so there
+ * may be none. */
 static weft_status resolve_type(prepare_state *state, const wf_edit *edit) {
     const wf_command *command = edit->command;
     const weft_type *named = edited_type(command);
     wf_type *type;
-    blame(state, edit);
+    set_error_source(state, edit);
     const weft_status status = wf_opcode_of(command) == WF_REMOVE
-                                   ? wf_type_look_up(state->world, CALL, named, &type)
-                                   : wf_type_register(state->world, CALL, named, &type);
+                                   ? wf_type_look_up(state->world, FUNCTION, named, &type)
+                                   : wf_type_register(state->world, FUNCTION, named, &type);
     if (status == WEFT_OK && type && type->registered)
         state->last_registered = wf_layout_of(command)->entries[0].type = &type->own.type;
     return status;
 }
 
-/* Finds whether an archetype has a type, unless that was the last question too. */
+/* Whether an archetype has a type. The result is cached in `last_step`. */
 static inline bool has_type(prepare_state *state, uint32_t archetype, const weft_type *type) {
     if (state->last_step.from != archetype || state->last_step.type != type) {
         state->last_step.type = type;
@@ -310,16 +312,16 @@ static inline bool has_type(prepare_state *state, uint32_t archetype, const weft
     return state->last_step.had;
 }
 
-/* After has_type: adds that type or removes it. */
-static inline weft_status step_beside(prepare_state *state, const wf_edit *edit,
-                                      wf_change *change) {
+/* Adds or removes the type that was last passed to has_type. */
+static inline weft_status step_to_adjacent(prepare_state *state, const wf_edit *edit,
+                                           wf_change *change) {
     if (state->last_step.to == WF_NO_ARCHETYPE) {
         weft_world *world = state->world;
         wf_type *type = wf_type_by_key(&world->types, wf_key_of(state->last_step.type));
         wf_archetype *to;
-        blame(state, edit);
+        set_error_source(state, edit);
         const weft_status status =
-            wf_archetype_adjacent(world, CALL, wf_archetype_at(world, change->to), type, &to);
+            wf_archetype_adjacent(world, FUNCTION, wf_archetype_at(world, change->to), type, &to);
         if (status != WEFT_OK) return status;
         state->last_step.to = to->id;
     }
@@ -345,9 +347,9 @@ static bool prepare_edit(prepare_state *state, uint32_t number) {
     const bool present = has_type(state, change->to, edited_type(command));
     const bool stays = wf_opcode_of(command) != WF_REMOVE;
     if (present == stays && wf_opcode_of(command) != WF_SET) return true;
-    if (present != stays) status = step_beside(state, edit, change);
+    if (present != stays) status = step_to_adjacent(state, edit, change);
     if (status != WEFT_OK) return reject(state, command, status);
-    if (present) displace(state->world, index, edited_type(command));
+    if (present) discard_old_value(state->world, index, edited_type(command));
     if (stays) {
         edit->earlier = change->last_edit;
         change->last_edit = number;
@@ -358,7 +360,7 @@ static bool prepare_edit(prepare_state *state, uint32_t number) {
 static bool prepare_edits(prepare_state *state) {
     const size_t count = state->round->edits.count;
     for (uint32_t i = 0; i < count; i++) {
-        look_ahead(state, state->round->edits.items, i, count);
+        prefetch_edits(state, state->round->edits.items, i, count);
         if (!prepare_edit(state, i)) return false;
     }
     return true;
@@ -413,7 +415,7 @@ static bool reserve_round(weft_world *world, wf_chain commands) {
     wf_round *round = world->round;
     round->packets.count = round->spawns.count = round->despawns.count = round->edits.count = 0;
     round->changes.count = round->pending_destroys.count = round->holes.count = 0;
-    round->links.count = round->descendants.count = round->death_order.count = 0;
+    round->links.count = round->descendants.count = round->despawn_order.count = 0;
     round->touched = WF_NO_ARCHETYPE;
     size_t count = 0;
     size_t spawns = 0;
@@ -428,7 +430,8 @@ static bool reserve_round(weft_world *world, wf_chain commands) {
         links += packet->links;
     }
     round->spawn_commands = spawns;
-    /* How many batches there are varies with the threads, but nearly each has a command. */
+    /* The number of packets varies with the threads, but nearly every one has a command. Reserving
+     * for the commands keeps a steady frame from allocating. */
     if (!WF_RESERVE(allocator, &round->packets, wf_max(count, packets))) return false;
     for (wf_command_packet *packet = commands.first; packet; packet = packet->next)
         WF_PUT(&round->packets, packet);
@@ -464,10 +467,10 @@ static bool prepare_commands(prepare_state *state) {
     weft_world *world = state->world;
     if (!prepare_spawns(state)) return false;
     if (!wf_round_prepare_links(world, state->log)) return refuse_memory(world);
-    const size_t first_ending = state->round->pending_destroys.count;
+    const size_t first_destroy = state->round->pending_destroys.count;
     prepare_despawns(state);
     if ((world->hierarchy || state->round->links.count) &&
-        !(prepare_descendants(world) && put_children_first(world, first_ending)))
+        !(prepare_descendants(world) && put_children_first(world, first_destroy)))
         return refuse_memory(world);
     state->round->first_edited = state->round->changes.count;
     return prepare_edits(state);
@@ -489,14 +492,15 @@ bool wf_round_keep_spawns(weft_world *world) {
 }
 
 bool wf_round_prepare(weft_world *world, wf_chain commands) {
+    WF_ASSERT(wf_phase_of(world) == WF_SEALED);
     if (!reserve_round(world, commands)) return refuse_memory(world);
     wf_savepoint savepoint = wf_savepoint_of(world);
     prepare_state state = {
         .world = world, .round = world->round, .log = &wf_caller_thread(world)->log};
-    world->round->flusher = state.log->system;
-    const bool planned = prepare_commands(&state);
-    state.log->system = world->round->flusher;
-    if (planned && (prepare_rows(world) || refuse_memory(world))) return true;
+    world->round->flushing_system = state.log->system;
+    const bool prepared = prepare_commands(&state);
+    state.log->system = world->round->flushing_system;
+    if (prepared && (prepare_rows(world) || refuse_memory(world))) return true;
     wf_round_undo(world);
     /* The commands now name the new types' records, which therefore stay, though unregistered. */
     savepoint.types = (uint32_t)world->types.all.count;

@@ -1,15 +1,21 @@
+/* Hooks: which ones a change calls, how a hook or a watcher is called, and a hook's lifetime. */
 #include "core/change/hooks.h"
 
+#include "core/commands/commands.h"
+#include "core/exec/access.h"
 #include "core/exec/loops.h"
+#include "core/exec/resources.h"
 #include "core/query/effects.h"
 
 #include <weft/hook.h>
+
+#include <string.h>
 
 struct weft_hook {
     wf_module module;
     weft_hook *next; /* In the order of creation. */
     weft_query *query;
-    const wf_match *last_match; /* Changes come in runs. */
+    const wf_match *last_match; /* Cached, since consecutive changes are mostly in one archetype. */
     weft_view_fn *callbacks[2]; /* By wf_hook_kind. */
     void *context;
     bool on_restore;
@@ -17,33 +23,103 @@ struct weft_hook {
     char name[WEFT_MAX_NAME + 1];
 };
 
+bool wf_poll_watchers(weft_world *world) {
+    const wf_phase phase = wf_seal(world);
+    bool polled = true;
+    WF_EACH_SUBSCRIBER(module, world, sync) {
+        if (polled) polled = module->type->sync(module);
+    }
+    wf_unseal(world, phase);
+    return polled;
+}
+
+/* The cell that a command's value would overwrite, if that is transient. */
+static wf_cell transient_cell(const weft_world *world, const wf_command *command, size_t index) {
+    if (wf_opcode_of(command) != WF_SET) return (wf_cell){0};
+    const wf_cell cell =
+        wf_cell_of(world, command->entity, wf_layout_of(command)->entries[index].key);
+    return cell.column && cell.column->type->own.type.transient ? cell : (wf_cell){0};
+}
+
+static void store_if_transient(weft_world *world, const wf_command *command, size_t index) {
+    const wf_cell cell = transient_cell(world, command, index);
+    if (!cell.column) {
+        wf_command_discard(world, command, index, 1);
+        return;
+    }
+    wf_cell_replace(world, wf_place_of(cell.archetype, cell.row), cell.column,
+                    wf_value_of(command, index).data);
+    wf_note_write(world, cell, world->catalog.stamps.now);
+}
+
+/* Suppose a hook attaches a transient handle by a command. After a load the component is already
+ * there, but has lost its value. So such a command is applied as a write, and only the others are
+ * discarded. */
+static void keep_transient_sets(weft_world *world) {
+    const wf_chain chain = wf_commands_take(&world->commands);
+    for (wf_command_packet *packet = chain.first; packet; packet = packet->next) {
+        WF_EACH_COMMAND(command, packet) {
+            for (size_t i = 0; i < wf_value_count(command); i++)
+                store_if_transient(world, command, i);
+        }
+    }
+    wf_chain_recycle(&world->pages, chain);
+}
+
+wf_hook_scope wf_hook_scope_begin(weft_world *world, const char *name, bool presents) {
+    WF_ASSERT(wf_phase_of(world) != WF_SHARED);
+    /* These were not queued by this callback, so keep_transient_sets must not see them. */
+    if (world->role == WF_DISCARDING && wf_has_commands(world)) wf_discard_commands(world);
+    const wf_hook_scope scope = {name, wf_phase_of(world), world->command_sources.requests};
+    wf_restore_phase(world, WF_HOOKED);
+    if (presents && world->role == WF_PLAYING) {
+        wf_role_begin(world, WF_PRESENTING);
+        world->presents_in_game = true;
+    }
+    world->running_hook = name;
+    if (world->observer.begin) world->observer.begin(world->observer.context, name);
+    return scope;
+}
+
+void wf_hook_scope_end(weft_world *world, wf_hook_scope scope) {
+    if (world->observer.end) world->observer.end(world->observer.context, scope.name);
+    if (world->presents_in_game) wf_role_end(world, WF_PLAYING);
+    world->presents_in_game = false;
+    world->running_hook = NULL;
+    if (world->role == WF_DISCARDING)
+        keep_transient_sets(world);
+    else if (world->command_sources.requests != scope.requests)
+        wf_note_command_source(&world->command_sources, scope.name);
+    wf_restore_phase(world, scope.phase);
+}
+
 static bool is_replaced(const weft_query *query, const wf_column_set *replaced) {
     for (const wf_term *term = query->terms; term < query->terms + query->binding_count; term++)
         if (term->filter == WF_REQUIRED && wf_column_set_has(replaced, term->key)) return true;
     return false;
 }
 
-static bool is_told(const weft_hook *hook) {
+static bool is_active(const weft_hook *hook) {
     return !hook->module.pending_destroy &&
            (hook->on_restore || hook->query->world->cause != WEFT_CAUSE_RESTORE);
 }
 
 bool wf_has_active_hooks(const weft_world *world) {
     for (const weft_hook *hook = world->hooks; hook; hook = hook->next)
-        if (is_told(hook)) return true;
+        if (is_active(hook)) return true;
     return false;
 }
 
-static bool observes(const weft_hook *hook, wf_hook_kind moment, const wf_archetype *here,
-                     const wf_archetype *there, const wf_column_set *replaced) {
-    return hook->callbacks[moment] && is_told(hook) && wf_query_fits(hook->query, here) &&
-           (!there || !wf_query_fits(hook->query, there) || is_replaced(hook->query, replaced));
+static bool applies(const weft_hook *hook, wf_hook_kind kind, const wf_archetype *archetype,
+                    const wf_archetype *other, const wf_column_set *replaced) {
+    return hook->callbacks[kind] && is_active(hook) && wf_query_fits(hook->query, archetype) &&
+           (!other || !wf_query_fits(hook->query, other) || is_replaced(hook->query, replaced));
 }
 
-bool wf_any_hook_applies(const weft_world *world, wf_hook_kind moment, const wf_archetype *here,
-                         const wf_archetype *there, const wf_column_set *replaced) {
+bool wf_any_hook_applies(const weft_world *world, wf_hook_kind kind, const wf_archetype *archetype,
+                         const wf_archetype *other, const wf_column_set *replaced) {
     for (const weft_hook *hook = world->hooks; hook; hook = hook->next)
-        if (observes(hook, moment, here, there, replaced)) return true;
+        if (applies(hook, kind, archetype, other, replaced)) return true;
     return false;
 }
 
@@ -52,7 +128,7 @@ static const wf_match *match_of(weft_hook *hook, const wf_archetype *archetype) 
     return hook->last_match = wf_match_of(hook->query, archetype);
 }
 
-static void call_hook(weft_world *world, weft_hook *hook, wf_hook_kind moment,
+static void call_hook(weft_world *world, weft_hook *hook, wf_hook_kind kind,
                       const wf_archetype *archetype, uint32_t row) {
     const wf_system_context system = wf_loop_context(hook->query);
     wf_call call = wf_call_direct(world, &system, hook->context);
@@ -64,20 +140,20 @@ static void call_hook(weft_world *world, weft_hook *hook, wf_hook_kind moment,
                                        .columns = columns,
                                        .first = row,
                                        .count = 1});
-    const wf_hook_scope reaction = wf_hook_scope_begin(world, hook->name, hook->presents);
+    const wf_hook_scope scope = wf_hook_scope_begin(world, hook->name, hook->presents);
     const wf_loop loop = wf_loop_open(&call, hook->query);
     /* A presentation that replaces a transient value must not write the game through a hook. */
     if (wf_check_game_writes(world, "its terms", system.terms) == WEFT_OK)
-        wf_invoke(&call, hook->callbacks[moment]);
+        wf_invoke(&call, hook->callbacks[kind]);
     wf_loop_close(&call, hook->query, loop);
-    wf_hook_scope_end(world, reaction);
+    wf_hook_scope_end(world, scope);
 }
 
-void wf_call_hooks_slow(weft_world *world, wf_hook_kind moment, const wf_archetype *here,
-                        uint32_t row, const wf_archetype *there, const wf_column_set *replaced) {
+void wf_call_hooks_slow(weft_world *world, wf_hook_kind kind, const wf_archetype *archetype,
+                        uint32_t row, const wf_archetype *other, const wf_column_set *replaced) {
     for (weft_hook *hook = world->hooks; hook; hook = hook->next)
-        if (observes(hook, moment, here, there, replaced))
-            call_hook(world, hook, moment, here, row);
+        if (applies(hook, kind, archetype, other, replaced))
+            call_hook(world, hook, kind, archetype, row);
 }
 
 /* The link to `hook`, or for NULL the one at the end. */
@@ -128,9 +204,9 @@ static weft_status make_query(weft_world *world, const char *function, const wef
                    function, desc->name);
 }
 
-/* On failure the hook is as it was. Its former query is the caller's to let go. */
-static weft_status describe(weft_world *world, const char *function, weft_hook *hook,
-                            const weft_hook_desc *desc) {
+/* On failure the hook is unchanged. On success the caller must release its former query. */
+static weft_status configure(weft_world *world, const char *function, weft_hook *hook,
+                             const weft_hook_desc *desc) {
     const wf_savepoint savepoint = wf_savepoint_of(world);
     weft_query *query;
     const weft_status status = make_query(world, function, desc, &query);
@@ -154,7 +230,7 @@ weft_hook *weft_hook_create(weft_world *world, const weft_hook_desc *desc) {
         (void)WF_FAIL_MEMORY(world, __func__);
         return NULL;
     }
-    if (describe(world, __func__, hook, desc) != WEFT_OK) {
+    if (configure(world, __func__, hook, desc) != WEFT_OK) {
         wf_free(&world->allocator, hook, sizeof *hook);
         return NULL;
     }
@@ -170,14 +246,14 @@ weft_status weft_hook_replace(weft_hook *hook, const weft_hook_desc *desc) {
     weft_query *former = hook->query;
     weft_status status = wf_enter(former->world, WF_ITERATING, __func__);
     if (status == WEFT_OK) status = check_desc(former->world, __func__, desc);
-    if (status == WEFT_OK && desc) status = describe(former->world, __func__, hook, desc);
+    if (status == WEFT_OK && desc) status = configure(former->world, __func__, hook, desc);
     if (status == WEFT_OK) wf_query_release(former);
     return status;
 }
 
 weft_cause weft_hook_cause(const weft_world *world) {
-    const bool reacting = wf_enter(world, WF_REPORTING, __func__) == WEFT_OK && world->running_hook;
-    return reacting ? world->cause : WEFT_CAUSE_CHANGE;
+    const bool in_hook = wf_enter(world, WF_REPORTING, __func__) == WEFT_OK && world->running_hook;
+    return in_hook ? world->cause : WEFT_CAUSE_CHANGE;
 }
 
 void weft_hook_destroy(weft_hook *hook) {

@@ -1,4 +1,4 @@
-/* One new entity, at once: from values, or as a copy of another. */
+/* Instant spawns of one entity: from values, or as a copy of another. */
 #include "core/change/entity.h"
 #include "core/change/hooks.h"
 #include "core/query/query.h"
@@ -8,13 +8,13 @@
 
 #include <weft/entity.h>
 
-typedef struct newcomer {
+typedef struct new_entity {
     wf_new_row row;
     weft_entity id;
-} newcomer;
+} new_entity;
 
-WF_ALWAYS_INLINE wf_archetype *follow_hint(const weft_world *world, const weft_value *values,
-                                           size_t count) {
+WF_ALWAYS_INLINE wf_archetype *hinted_archetype(const weft_world *world, const weft_value *values,
+                                                size_t count) {
     const wf_spawn_hint *hint = &world->spawn_hint;
     if (hint->count != count || hint->archetype >= world->catalog.all.count) return NULL;
     wf_archetype *archetype = wf_archetype_at(world, hint->archetype);
@@ -37,8 +37,8 @@ static weft_status find_archetype(weft_world *world, const char *function, const
     return WEFT_OK;
 }
 
-/* The column of a value, once its archetype has been found by either way. The hint is still this
- * spawn's, since no callback that has run meanwhile may spawn. */
+/* The column of a value, once its archetype is known. The hint still describes this spawn, since no
+ * callback that has run since may spawn. */
 WF_ALWAYS_INLINE const wf_column *column_for(const weft_world *world, const wf_archetype *archetype,
                                              const weft_value *values, size_t index) {
     return WF_LIKELY(archetype->column_count <= WF_HINTED_VALUES)
@@ -46,9 +46,9 @@ WF_ALWAYS_INLINE const wf_column *column_for(const weft_world *world, const wf_a
                : wf_column_of(archetype, wf_key_of(values[index].type));
 }
 
-/* Even on failure the caller has the row's `retired` to free. */
+/* Even on failure the caller must free the row's `retired`. */
 WF_ALWAYS_INLINE weft_status open_entity(weft_world *world, const char *function,
-                                         wf_archetype *archetype, newcomer *made) {
+                                         wf_archetype *archetype, new_entity *made) {
     wf_entities *entities = &world->entities;
     weft_status status = wf_check_entity_count(world, function, entities->count);
     if (status == WEFT_OK) status = wf_check_entity_id(world, function, entities->next_id);
@@ -58,7 +58,7 @@ WF_ALWAYS_INLINE weft_status open_entity(weft_world *world, const char *function
     return wf_open_row(world, function, archetype, &made->row);
 }
 
-WF_ALWAYS_INLINE weft_status take_id(weft_world *world, const char *function, newcomer *made) {
+WF_ALWAYS_INLINE weft_status take_id(weft_world *world, const char *function, new_entity *made) {
     made->id = world->entities.next_id;
     const weft_status status =
         WF_UNLIKELY(wf_has_provider(world)) ? wf_provide_id(world, function, &made->id) : WEFT_OK;
@@ -66,7 +66,7 @@ WF_ALWAYS_INLINE weft_status take_id(weft_world *world, const char *function, ne
     return status;
 }
 
-WF_ALWAYS_INLINE weft_entity close_entity(weft_world *world, const newcomer *made) {
+WF_ALWAYS_INLINE weft_entity close_entity(weft_world *world, const new_entity *made) {
     const wf_archetype *archetype = made->row.archetype;
     *wf_id_at(made->row.place) = made->id;
     wf_close_row(world, &made->row, wf_entity_insert(&world->entities, made->id));
@@ -75,14 +75,14 @@ WF_ALWAYS_INLINE weft_entity close_entity(weft_world *world, const newcomer *mad
 }
 
 WF_ALWAYS_INLINE weft_status spawn(weft_world *world, const char *function,
-                                   const weft_value *values, size_t count, newcomer *made) {
+                                   const weft_value *values, size_t count, new_entity *made) {
     made->row.retired = (wf_retired){0};
     weft_status status = wf_enter_game(world, WF_IDLE, function);
     if (status != WEFT_OK) return status;
     const wf_savepoint savepoint = wf_savepoint_of(world);
     status = wf_check_values(world, function, values, count);
     if (status != WEFT_OK) return status;
-    wf_archetype *archetype = follow_hint(world, values, count);
+    wf_archetype *archetype = hinted_archetype(world, values, count);
     if (WF_UNLIKELY(!archetype))
         status = find_archetype(world, function, values, count, &archetype);
     if (status == WEFT_OK) status = open_entity(world, function, archetype, made);
@@ -95,23 +95,23 @@ WF_ALWAYS_INLINE weft_status spawn(weft_world *world, const char *function,
     return WEFT_OK;
 }
 
-static weft_entity abandon(weft_world *world, const newcomer *made) {
+static weft_entity cancel_spawn(weft_world *world, const new_entity *made) {
     if (made->row.retired.memory) wf_retired_free(made->row.retired, &world->allocator);
     return WEFT_NO_ENTITY;
 }
 
 weft_entity weft_spawn(weft_world *world, const weft_value *values, size_t count) {
-    newcomer made;
+    new_entity made;
     if (WF_LIKELY(spawn(world, __func__, values, count, &made) == WEFT_OK)) return made.id;
     wf_values_discard(world, values, count);
-    return abandon(world, &made);
+    return cancel_spawn(world, &made);
 }
 
 weft_status wf_spawn(weft_world *world, const char *function, const weft_value *values,
                      size_t count, weft_entity *entity) {
-    newcomer made;
+    new_entity made;
     const weft_status status = spawn(world, function, values, count, &made);
-    *entity = status == WEFT_OK ? made.id : abandon(world, &made);
+    *entity = status == WEFT_OK ? made.id : cancel_spawn(world, &made);
     return status;
 }
 
@@ -157,12 +157,12 @@ weft_entity weft_clone(weft_world *world, weft_entity entity) {
         return WEFT_NO_ENTITY;
     wf_archetype *archetype = wf_archetype_of(world, slot);
     const uint32_t original = slot->row;
-    newcomer made = {0};
+    new_entity made = {0};
     if (check_copyable(world, __func__, archetype) != WEFT_OK ||
         open_entity(world, __func__, archetype, &made) != WEFT_OK ||
         copy_row(world, __func__, original, &made.row) != WEFT_OK)
-        return abandon(world, &made);
+        return cancel_spawn(world, &made);
     if (take_id(world, __func__, &made) == WEFT_OK) return close_entity(world, &made);
     destroy_copies(world, &made.row, archetype->columns + archetype->column_count);
-    return abandon(world, &made);
+    return cancel_spawn(world, &made);
 }

@@ -1,4 +1,5 @@
-/* What a get and a view's look-up share: the way from an entity to a value, or to a field of it. */
+/* Random access: finding one entity's value or field, for weft_get and for a view's look-up. Also
+ * the guards through which systems reach groups and trackers. */
 #ifndef WF_EXEC_ACCESS_H
 #define WF_EXEC_ACCESS_H
 
@@ -19,7 +20,7 @@ static inline wf_cell wf_cell_of(const weft_world *world, weft_entity entity, wf
     return (wf_cell){archetype, wf_column_of(archetype, key), slot->row};
 }
 
-/* Small enough to be passed in registers. */
+/* What a caller asks for: a whole value or one field. Small enough to be passed in registers. */
 typedef struct wf_value_request {
     const char *function;
     bool writes;
@@ -36,22 +37,22 @@ static inline wf_value_request wf_field_request(const char *function, bool write
 }
 
 weft_status wf_check_request_slow(const weft_world *world, const weft_type *type,
-                                  wf_value_request wanted, size_t *field);
+                                  wf_value_request request, size_t *field);
 
-/* Refuses the whole of a split type, and a field that the type lacks. `type` is sound. */
+/* Refuses the whole of a split type, and a field that the type lacks. `type` must be valid. */
 static inline weft_status wf_check_request(const weft_world *world, const weft_type *type,
-                                           wf_value_request wanted, size_t *field) {
-    return wanted.is_field || type->split ? wf_check_request_slow(world, type, wanted, field)
-                                          : WEFT_OK;
+                                           wf_value_request request, size_t *field) {
+    return request.is_field || type->split ? wf_check_request_slow(world, type, request, field)
+                                           : WEFT_OK;
 }
 
-static inline void *wf_requested_address(wf_cell cell, wf_value_request wanted, size_t field) {
+static inline void *wf_requested_address(wf_cell cell, wf_value_request request, size_t field) {
     const wf_place place = wf_place_of(cell.archetype, cell.row);
     return cell.column->split ? wf_value_at(place, wf_field_columns(cell.column) + field)
-                              : wf_value_at(place, cell.column) + wanted.offset;
+                              : wf_value_at(place, cell.column) + request.offset;
 }
 
-/* Whether a write needs more than the value's address. */
+/* Whether a write must be checked or stamped, and so cannot take the fast path. */
 static inline bool wf_tracks_writes(const weft_world *world) {
     return world->checks || world->catalog.stamps.on || world->role == WF_PRESENTING;
 }
@@ -64,20 +65,20 @@ static inline void wf_note_write(weft_world *world, wf_cell cell, wf_stamp stamp
 }
 
 /*
- * How systems may use an object that no term can name: a group or a tracker. Its guard is a type
- * that stands for it in resource terms, so the graph orders its users as it does a resource's.
+ * A group or a tracker cannot be named in a term. Its guard is a type that represents it in
+ * resource terms, so the graph orders its users as it does those of a resource.
  */
 
 typedef struct wf_guard {
     const char *noun;    /* What it guards, for messages. */
-    const wf_type *type; /* With none, systems may only read. */
+    const wf_type *type; /* If NULL, systems may only read. */
 } wf_guard;
 
 /* `type` may be NULL. */
 weft_status wf_guard_init(wf_guard *guard, weft_world *world, const char *function,
                           const char *noun, const weft_type *type);
 
-/* The system that this thread runs beside others, or NULL. */
+/* In a stage, the system that this thread is running. Otherwise NULL. */
 const wf_system_context *wf_current_system(const weft_world *world);
 
 weft_status wf_guard_check_system(const wf_guard *guard, const weft_world *world,

@@ -1,6 +1,8 @@
 /*
- * The loop is a stage with one nameless system, and each batch is a lane of it. So the order of
- * commands, ids and errors owes nothing to which thread runs a batch.
+ * Loops in batches: a loop over a query whose chunks run on the threads of an executor.
+ *
+ * The loop is a stage with one unnamed system, and each batch is a lane of it. So the order of
+ * commands, ids and errors does not depend on which thread runs a batch.
  */
 #include "core/commands/commands.h"
 #include "core/exec/loops.h"
@@ -17,10 +19,10 @@ typedef struct batch_rows {
     const wf_match *match;
     uint32_t first;
     uint32_t count;
-    atomic_bool taken;
+    atomic_bool claimed;
 } batch_rows;
 
-/* The array serves from one loop to the next. */
+/* The array is kept between loops, so that a steady frame allocates nothing. */
 typedef struct batch_list {
     wf_module module;
     WF_VECTOR(batch_rows) rows;
@@ -38,14 +40,14 @@ struct weft_batches {
     batch_rows *rows;
     size_t count;
     wf_system_context system;
-    const wf_system_context *blamed; /* The exclusive system that loops, or NULL. */
-    wf_system_context
-        logged;    /* With that system's name for messages, and the loop's terms for guards. */
-    wf_call model; /* For the call of each batch. */
+    const wf_system_context *host; /* The exclusive system that began the loop, or NULL. */
+    /* For the error log: `system`, whose terms guards check, with the host's name and position. */
+    wf_system_context log_system;
+    wf_call prototype;              /* Copied for each batch. */
     _Atomic uint64_t first_failure; /* The batch's index, and its status in the low bits. */
 };
 
-/* Relaxed: it is read when `share` has seen all batches end. */
+/* Relaxed: the result is read only after the executor has seen all batches end. */
 static void note_failure(weft_batches *batches, size_t index, weft_status status) {
     const uint64_t failure = (uint64_t)index << STATUS_BITS | status;
     uint64_t first = atomic_load_explicit(&batches->first_failure, memory_order_relaxed);
@@ -58,8 +60,8 @@ static void note_failure(weft_batches *batches, size_t index, weft_status status
 static void call_batch(const weft_batches *batches, wf_thread_context *thread, size_t index) {
     weft_world *world = batches->world;
     const batch_rows *batch = &batches->rows[index];
-    /* Not the seat's own call, which may be the view of an exclusive system. */
-    wf_call call = batches->model;
+    /* Not the thread context's own call, which an exclusive system may be using. */
+    wf_call call = batches->prototype;
     call.thread = thread;
     call.commands.writer = &thread->writer;
     call.view.commands = &call.commands;
@@ -70,29 +72,30 @@ static void call_batch(const weft_batches *batches, wf_thread_context *thread, s
         wf_invoke(&call, batches->system.callback);
     else
         wf_invoke_in_lane(&call, index);
-    /* The commands outlast the loop's own actor. */
-    for (wf_command_packet *batch = world->run.lanes.items[index].chain.first; batch;
-         batch = batch->next)
-        batch->system = batches->blamed;
+    /* The commands outlive the loop's system context. */
+    for (wf_command_packet *packet = world->run.lanes.items[index].chain.first; packet;
+         packet = packet->next)
+        packet->system = batches->host;
 }
 
 static weft_status run_batch(weft_batches *batches, wf_thread_context *thread, size_t index) {
-    const wf_thread_state outer = wf_thread_enter(thread, &batches->logged, index);
+    const wf_thread_state outer = wf_thread_enter(thread, &batches->log_system, index);
     call_batch(batches, thread, index);
     const weft_status status = wf_thread_leave(thread, outer);
     if (status != WEFT_OK) note_failure(batches, index, status);
     return status;
 }
 
-/* Relaxed: whichever thread wins has all that it needs from before the loop was shared. */
-static bool take(const weft_batches *batches, size_t index) {
-    return !atomic_exchange_explicit(&batches->rows[index].taken, true, memory_order_relaxed);
+/* Relaxed: all that the winner reads was written before the loop was shared. */
+static bool claim_batch(const weft_batches *batches, size_t index) {
+    return !atomic_exchange_explicit(&batches->rows[index].claimed, true, memory_order_relaxed);
 }
 
 /* The grain is 1. */
-static void run_unless_taken(void *batches, wf_thread_context *thread, size_t index, size_t count) {
+static void run_unless_claimed(void *batches, wf_thread_context *thread, size_t index,
+                               size_t count) {
     (void)count;
-    if (take(batches, index)) run_batch(batches, thread, index);
+    if (claim_batch(batches, index)) run_batch(batches, thread, index);
 }
 
 static bool list_batches(batch_list *list, weft_query *query, size_t grain) {
@@ -114,24 +117,24 @@ static weft_status run_batches(weft_query *query, const batch_list *list,
         .rows = list->rows.items,
         .count = list->rows.count,
         .system = {.callback = each, .defers = true, .terms = wf_query_terms(query)},
-        .blamed = world->commands.system,
+        .host = world->commands.system,
         .first_failure = NO_FAILURE};
-    batches.logged = batches.system;
-    if (batches.blamed) {
-        batches.logged.name = batches.blamed->name;
-        batches.logged.position = batches.blamed->position;
+    batches.log_system = batches.system;
+    if (batches.host) {
+        batches.log_system.name = batches.host->name;
+        batches.log_system.position = batches.host->position;
     }
-    batches.model = wf_call_direct(world, &batches.system, context);
-    batches.model.view.world = NULL;
-    wf_pass_begin(&batches.model, query);
+    batches.prototype = wf_call_direct(world, &batches.system, context);
+    batches.prototype.view.world = NULL;
+    wf_pass_begin(&batches.prototype, query);
     const wf_parallel_loop loop = {.count = batches.count,
                                    .grain = 1,
-                                   .run = run_unless_taken,
+                                   .run = run_unless_claimed,
                                    .data = &batches,
                                    .caller = wf_caller_thread(world)};
     if (executor) wf_parallel_for(executor, &loop);
-    wf_parallel_for(NULL, &loop); /* A user's `share` may have left some. */
-    wf_pass_finish(&batches.model, query);
+    wf_parallel_for(NULL, &loop); /* Runs any that a user's `share` has skipped. */
+    wf_pass_finish(&batches.prototype, query);
     const uint64_t failure = atomic_load_explicit(&batches.first_failure, memory_order_relaxed);
     return failure == NO_FAILURE ? WEFT_OK : (weft_status)(failure & ((1U << STATUS_BITS) - 1));
 }
@@ -181,14 +184,14 @@ typedef struct user_executor {
     weft_batches_fn *share;
 } user_executor;
 
-static void share_by_user(const wf_executor *executor, const wf_parallel_loop *loop) {
+static void run_user_jobs(const wf_executor *executor, const wf_parallel_loop *loop) {
     ((const user_executor *)executor)->share(loop->data, loop->count, executor->context);
 }
 
 weft_status weft_query_each_batch(weft_query *query, weft_batches_fn *share, size_t grain,
                                   weft_view_fn *each, void *context) {
-    /* More than two threads may come, and each then adds a context for itself. */
-    const user_executor user = {{.run = share_by_user, .context = context, .threads = 2}, share};
+    /* If more than two threads take part, each further one adds a context for itself. */
+    const user_executor user = {{.run = run_user_jobs, .context = context, .threads = 2}, share};
     return wf_query_each_batch(query, __func__, share ? &user.executor : NULL, grain, each,
                                context);
 }
@@ -204,7 +207,7 @@ weft_status weft_batch_run(weft_batches *batches, size_t index) {
     if (!batches) return WF_FAIL_NULL(NULL, __func__, "set of batches");
     bool borrowed;
     wf_thread_context *thread = wf_thread_acquire(batches->world, 1, &borrowed);
-    const weft_status status = index < batches->count && take(batches, index)
+    const weft_status status = index < batches->count && claim_batch(batches, index)
                                    ? run_batch(batches, thread, index)
                                    : refuse_index(batches);
     wf_thread_release(thread, borrowed);

@@ -1,3 +1,4 @@
+/* Setting up a call, and ending it. */
 #include "core/exec/call.h"
 
 #include "core/exec/thread_context.h"
@@ -33,11 +34,11 @@ wf_call wf_call_within(const weft_view *within, void *context) {
     return call;
 }
 
-void wf_call_end(wf_call *call, const wf_system_context *ghost) {
-    static const wf_system_context nobody = {.ended = true};
+void wf_call_end(wf_call *call, const wf_system_context *ended_system) {
+    static const wf_system_context unnamed = {.ended = true};
     call->rows.match = &wf_no_match;
     call->rows.query = &wf_no_query;
     call->outer = NULL;
-    call->commands.system = call->system = ghost ? ghost : &nobody;
+    call->commands.system = call->system = ended_system ? ended_system : &unnamed;
     call->commands.mode = WF_CLOSED;
 }

@@ -16,17 +16,17 @@ typedef struct wf_parallel_loop {
     size_t grain;     /* The items in each range but the last. */
     wf_range_fn *run; /* Called once for each range, in any order. */
     void *data;
-    /* Set if the ranges call a user's code, for which each thread needs a context. */
+    /* Set if the ranges call user code, for which each thread needs a context. */
     wf_thread_context *caller;
-    uintptr_t identity; /* Loops with the same one are taken to cost alike for each item. */
+    uintptr_t identity; /* Loops with the same identity are assumed to cost the same per item. */
 } wf_parallel_loop;
 
 typedef struct wf_executor {
-    /* Has each range run, and returns when all have ended. The loop has at least one. */
+    /* Runs every range, and returns when all have ended. The loop has at least one. */
     void (*run)(const struct wf_executor *executor, const wf_parallel_loop *loop);
     void *context;
     unsigned threads; /* How many are expected to take part. */
-    size_t grain;     /* The rows that are worth a range, for a loop that may choose. */
+    size_t grain; /* The fewest rows that are worth a range, for a loop that picks its own grain. */
 } wf_executor;
 
 static inline size_t wf_range_count(const wf_parallel_loop *loop) {
@@ -39,11 +39,13 @@ static inline size_t wf_range_items(const wf_parallel_loop *loop, size_t range) 
 
 static inline void wf_range_run(const wf_parallel_loop *loop, wf_thread_context *thread,
                                 size_t range) {
+    WF_ASSERT(range < wf_range_count(loop));
     loop->run(loop->data, thread, range * loop->grain, wf_range_items(loop, range));
 }
 
 /* With no executor, the caller runs the ranges in order. */
 static inline void wf_parallel_for(const wf_executor *executor, const wf_parallel_loop *loop) {
+    WF_ASSERT(loop->grain);
     if (executor && loop->count) executor->run(executor, loop);
     for (size_t range = 0; !executor && range < wf_range_count(loop); range++)
         wf_range_run(loop, loop->caller, range);

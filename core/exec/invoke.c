@@ -1,8 +1,9 @@
+/* Passes, change filters and stamps, and the slow path of wf_invoke. */
 #include "core/exec/invoke.h"
 
 #include "core/query/effects.h"
 
-/* A query that several systems list has a cursor in each, so that none hides news from another. */
+/* A query that several systems list has a cursor in each, so that each sees every change. */
 static wf_cursor *cursor_for(const wf_system_context *system, weft_query *query) {
     for (size_t i = 0; system->cursors && i < system->query_count; i++)
         if (system->queries[i] == query) return &system->cursors[i];
@@ -18,7 +19,7 @@ void wf_pass_begin(wf_call *call, weft_query *query) {
     if (!query->filters) return;
     call->pass.sees_restores = wf_sees_restores(call->system, query);
     const wf_cursor *cursor = cursor_for(call->system, query);
-    /* Acquire: who finds that another chunk has moved the cursor on sees what that one stored. */
+    /* Acquire: if another chunk has advanced the cursor, this sees its store to `previous`. */
     call->pass.since = atomic_load_explicit(&cursor->latest, memory_order_acquire);
     if (call->pass.since == call->pass.stamp)
         call->pass.since = atomic_load_explicit(&cursor->previous, memory_order_relaxed);
@@ -27,9 +28,9 @@ void wf_pass_begin(wf_call *call, weft_query *query) {
 void wf_pass_finish(const wf_call *call, weft_query *query) {
     if (!query->filters) return;
     wf_cursor *cursor = cursor_for(call->system, query);
-    /* Relaxed: a chunk that misses the news only stores the same again. */
+    /* Relaxed: a chunk that reads a stale value only stores the same values again. */
     if (atomic_load_explicit(&cursor->latest, memory_order_relaxed) >= call->pass.stamp) return;
-    /* Chunks that get here together store the same. Release is for wf_pass_begin. */
+    /* Chunks that race here store the same values. Release pairs with wf_pass_begin. */
     atomic_store_explicit(&cursor->previous, call->pass.since, memory_order_relaxed);
     atomic_store_explicit(&cursor->latest, call->pass.stamp, memory_order_release);
 }
@@ -37,7 +38,7 @@ void wf_pass_finish(const wf_call *call, weft_query *query) {
 wf_stamp wf_stamp_of(const wf_call *call) {
     const wf_stamp now = call->world->catalog.stamps.now;
     if (!call->system->direct) return now + call->system->position;
-    /* Once a loop within this one has taken a mark, its own stamp would be no news to that loop. */
+    /* Once a nested loop has taken a mark, that loop would miss writes with this pass's stamp. */
     return now == call->pass.stamp + 1 ? call->pass.stamp : now;
 }
 

@@ -1,9 +1,10 @@
 /*
- * Loops that their caller drives.
+ * Iterators: loops that their caller drives.
  *
- * One that begins in a callback is covered by whatever makes the call. Any other must keep the
- * rows still itself, and since such loops may end in any order, the world counts them. They open
- * no error scope: were one never ended, the errors that say so would never be delivered.
+ * One that begins in a loop, a hook or a stage relies on that to keep rows from moving. Any other
+ * raises the world's phase itself, and since iterators may end in any order, the world counts them.
+ * They open no error scope: if one were never ended, the errors that say so would never be
+ * delivered.
  */
 #include "core/exec/checks.h"
 #include "core/exec/loops.h"
@@ -11,14 +12,14 @@
 
 /* What a weft_iter holds. */
 typedef struct iterator {
-    const weft_iter *home;
+    const weft_iter *address;
     weft_query *query; /* NULL unless it is open. */
     bool direct;
-    bool showing; /* The view has rows, whose writes are yet to be stamped. */
+    bool has_chunk; /* The view has rows, whose writes are yet to be stamped. */
     wf_binding_set unchanged;
     uint64_t series; /* Of the world's iterators, if it is counted among them; or else 0. */
     wf_walk walk;
-    const wf_match *sought; /* Where the latest seek led. */
+    const wf_match *last_match; /* The match of the latest seek. */
     wf_system_context system;
     wf_call call;
     char *columns[WEFT_MAX_TERMS];
@@ -31,26 +32,26 @@ static iterator *iterator_of(weft_iter *iter) {
     return (iterator *)(void *)iter;
 }
 
-/* Whether the counted iterators, and no callback that has begun since, set the phase. */
-static bool iterators_rule(const weft_world *world) {
+/* Whether the counted iterators set the current phase, and no callback has begun since. */
+static bool iterators_set_phase(const weft_world *world) {
     return world->iterators.open && wf_phase_of(world) == WF_ITERATING &&
            world->iterators.scopes == world->errors.scopes;
 }
 
 /* Returns the series in which the new iterator is counted, or 0. */
-static uint64_t hold_world(weft_world *world) {
+static uint64_t count_iterator(weft_world *world) {
     wf_iterators *iterators = &world->iterators;
     if (wf_phase_of(world) == WF_IDLE) {
         *iterators = (wf_iterators){0, world->errors.scopes, iterators->series + 1};
         wf_raise_phase(world, WF_ITERATING);
-    } else if (!iterators_rule(world)) {
+    } else if (!iterators_set_phase(world)) {
         return 0;
     }
     iterators->open++;
     return iterators->series;
 }
 
-static void let_go_of_world(weft_world *world) {
+static void uncount_iterator(weft_world *world) {
     if (--world->iterators.open) return;
     wf_restore_phase(world, WF_IDLE);
     if (world->errors.scopes) return;
@@ -72,7 +73,7 @@ weft_status weft_iter_begin(weft_iter *iter, const weft_iter_desc *desc) {
     weft_query *query = desc->query;
     if (!iter) return WF_FAIL_NULL(query ? query->world : NULL, __func__, "iterator");
     iterator *self = iterator_of(iter);
-    self->home = iter;
+    self->address = iter;
     self->query = NULL;
     const weft_status status = wf_loop_check(__func__, desc->within, query);
     if (status != WEFT_OK) return status;
@@ -82,21 +83,21 @@ weft_status weft_iter_begin(weft_iter *iter, const weft_iter_desc *desc) {
                               : wf_call_direct(query->world, &self->system, NULL);
     self->query = query;
     self->direct = self->call.system->direct;
-    self->showing = false;
+    self->has_chunk = false;
     self->call.unchanged = &self->unchanged;
     self->series = 0;
-    self->sought = NULL;
+    self->last_match = NULL;
     if (self->direct) {
         wf_query_refresh(query);
         query->ref_count++;
-        self->series = hold_world(query->world);
+        self->series = count_iterator(query->world);
     }
     wf_pass_begin(&self->call, query);
     self->walk = wf_walk_over(query, desc->grain);
     return WEFT_OK;
 }
 
-static weft_status refuse_stray(const char *function) {
+static weft_status refuse_moved(const char *function) {
     return WF_FAIL(NULL, WEFT_ERR_INVALID,
                    "%s: the iterator was never begun, or has been moved; use the one that "
                    "weft_iter_begin was given",
@@ -108,11 +109,11 @@ static bool is_abandoned(const iterator *self) {
     return self->series ? self->series != world->iterators.series : wf_phase_of(world) == WF_IDLE;
 }
 
-/* One that has ended or failed to begin may have outlived its world, so that is not reported. */
+/* Use after the end, or after a failed begin, is not reported: the world may be gone. */
 static weft_status check_open(weft_iter *iter, const char *function) {
     if (!iter) return WF_FAIL_NULL(NULL, function, "iterator");
     const iterator *self = iterator_of(iter);
-    if (self->home != iter) return refuse_stray(function);
+    if (self->address != iter) return refuse_moved(function);
     if (!self->query) return WEFT_ERR_INVALID;
     if (is_abandoned(self))
         return WF_FAIL(self->query->world, WEFT_ERR_INVALID,
@@ -125,42 +126,42 @@ static bool keeps_stamps(const iterator *self) {
     return WF_UNLIKELY(self->call.world->catalog.stamps.on);
 }
 
-/* Stamps come last, so that the loop's body can still call weft_unchanged. */
-static void put_away(iterator *self) {
-    if (self->showing && keeps_stamps(self)) wf_stamp_writes(&self->call, self->unchanged);
-    self->showing = false;
+/* Stamps are written after the loop's body, so that it can still call weft_unchanged. */
+static void end_chunk(iterator *self) {
+    if (self->has_chunk && keeps_stamps(self)) wf_stamp_writes(&self->call, self->unchanged);
+    self->has_chunk = false;
 }
 
-/* The callback that is running may be watched for writes that its own terms do not allow. */
-static void excuse_writes(const weft_query *query) {
+/* The enclosing callback is checked against its own terms, which may not allow these writes. */
+static void allow_writes(const weft_query *query) {
     for (size_t i = 0; i < query->term_count; i++)
         if (query->terms[i].writes)
             wf_checks_allow_write(query->world->checks, query->terms[i].type);
 }
 
 /* False if the change filter rejects the chunk's block. */
-static bool show(iterator *self, wf_chunk chunk) {
+static bool begin_chunk(iterator *self, wf_chunk chunk) {
     wf_call_set_chunk(&self->call, chunk, self->columns);
-    if (WF_UNLIKELY(self->call.world->checks)) excuse_writes(self->query);
+    if (WF_UNLIKELY(self->call.world->checks)) allow_writes(self->query);
     self->unchanged = 0;
-    self->showing = !keeps_stamps(self) || wf_passes_filter(&self->call);
-    return self->showing;
+    self->has_chunk = !keeps_stamps(self) || wf_passes_filter(&self->call);
+    return self->has_chunk;
 }
 
 weft_view *weft_iter_next(weft_iter *iter) {
     if (check_open(iter, __func__) != WEFT_OK) return NULL;
     iterator *self = iterator_of(iter);
-    put_away(self);
+    end_chunk(self);
     for (wf_chunk chunk; wf_walk_next(&self->walk, &chunk); wf_walk_skip_block(&self->walk))
-        if (show(self, chunk)) return &self->call.view;
+        if (begin_chunk(self, chunk)) return &self->call.view;
     wf_pass_finish(&self->call, self->query);
     return NULL;
 }
 
 static const wf_match *find_match(iterator *self, const wf_archetype *archetype) {
-    if (self->sought && self->sought->archetype == archetype) return self->sought;
+    if (self->last_match && self->last_match->archetype == archetype) return self->last_match;
     const wf_match *match = wf_match_of(self->query, archetype);
-    if (match) self->sought = match;
+    if (match) self->last_match = match;
     return match;
 }
 
@@ -171,33 +172,33 @@ weft_status weft_iter_seek(weft_iter *iter, weft_entity entity, weft_view **view
     iterator *self = iterator_of(iter);
     const weft_world *world = self->query->world;
     if (!view) return WF_FAIL_NULL(world, __func__, "place for the view");
-    put_away(self);
+    end_chunk(self);
     const wf_slot *slot = wf_entity_find(&world->entities, entity);
     if (!slot) return WEFT_ERR_DEAD_ENTITY;
     const wf_chunk chunk = {find_match(self, wf_archetype_of(world, slot)), slot->row, 1};
-    if (!chunk.match || !show(self, chunk)) return WEFT_ERR_ABSENT;
+    if (!chunk.match || !begin_chunk(self, chunk)) return WEFT_ERR_ABSENT;
     *view = &self->call.view;
     return WEFT_OK;
 }
 
 void weft_iter_end(weft_iter *iter) {
     iterator *self = iterator_of(iter);
-    if (!self || !self->home) return;
-    if (self->home != iter) {
-        refuse_stray(__func__);
+    if (!self || !self->address) return;
+    if (self->address != iter) {
+        refuse_moved(__func__);
         return;
     }
     if (!self->query) return;
     weft_world *world = self->query->world;
     if (!is_abandoned(self)) {
-        if (self->series && !iterators_rule(world)) {
+        if (self->series && !iterators_set_phase(world)) {
             wf_report(world, WEFT_ERR_BUSY,
                       "%s: the iterator began outside this callback; end it where it began",
                       __func__);
             return;
         }
-        put_away(self);
-        if (self->series) let_go_of_world(world);
+        end_chunk(self);
+        if (self->series) uncount_iterator(world);
     }
     if (self->direct) wf_query_release(self->query);
     self->query = NULL;

@@ -1,4 +1,4 @@
-/* Loops that call back on the calling thread: outside a run, or from inside a callback. */
+/* Loops over a query on the calling thread: those that call back, and those that fill an array. */
 #include "core/exec/loops.h"
 
 #include "core/commands/commands.h"
@@ -6,6 +6,8 @@
 #include "core/storage/rows.h"
 
 #include <weft/iter.h>
+
+#include <string.h>
 
 static weft_status check_listed(const wf_call *outer, const char *function,
                                 const weft_query *query) {
@@ -41,7 +43,7 @@ weft_status wf_loop_check(const char *function, const weft_view *within, const w
 }
 
 wf_loop wf_loop_open(const wf_call *call, weft_query *query) {
-    /* The stage of a system among others has refreshed the query, and nothing can change that. */
+    /* In a stage the query is already refreshed, and no row can move. */
     if (!call->system->direct)
         return (wf_loop){.scope.outer_status = wf_log_restart(&call->thread->log)};
     wf_query_refresh(query);
@@ -51,8 +53,8 @@ wf_loop wf_loop_open(const wf_call *call, weft_query *query) {
                      call->world->catalog.stamps.on};
 }
 
-/* The callback that made the world's first filter was called with no care for what it wrote. */
-WF_COLD static void stamp_belatedly(const weft_query *query) {
+/* A callback created the world's first filter during this loop, so its writes were not stamped. */
+WF_COLD static void stamp_all_writes(const weft_query *query) {
     for (size_t i = 0; i < query->active.count; i++) {
         const wf_match *match = query->active.items[i];
         for (size_t k = 0; k < match->binding_count; k++)
@@ -64,16 +66,16 @@ WF_COLD static void stamp_belatedly(const weft_query *query) {
 
 weft_status wf_loop_close(const wf_call *call, weft_query *query, wf_loop loop) {
     if (!call->system->direct) return wf_log_resume(&call->thread->log, loop.scope.outer_status);
-    if (loop.stamped != call->world->catalog.stamps.on) stamp_belatedly(query);
+    if (loop.stamped != call->world->catalog.stamps.on) stamp_all_writes(query);
     wf_restore_phase(call->world, loop.phase);
     wf_query_release(query);
-    /* The body of an iterator around this loop may still hold scratch. */
+    /* An enclosing iterator's body may still hold dummies. */
     if (loop.scope.outermost && loop.phase == WF_IDLE) wf_dummies_release(call->thread);
     return wf_error_scope_close(call->world, loop.scope);
 }
 
 static void call_chunks(wf_call *call, const weft_query *query, weft_view_fn *each) {
-    const weft_view model = call->view;
+    const weft_view prototype = call->view;
     char *columns[WEFT_MAX_TERMS];
     for (size_t i = 0; i < query->active.count; i++) {
         const wf_match *match = query->active.items[i];
@@ -84,7 +86,7 @@ static void call_chunks(wf_call *call, const weft_query *query, weft_view_fn *ea
         for (uint32_t row = 0; row < count; row += block) {
             const wf_rows rows = {query,   match, wf_match_locate(match, row, columns),
                                   columns, row,   (uint32_t)wf_min(block, count - row)};
-            call->view = model;
+            call->view = prototype;
             wf_call_set_rows(call, &rows);
             wf_call_number_rows(call);
             wf_invoke(call, each);
@@ -118,19 +120,19 @@ weft_status weft_view_each(weft_view *view, weft_query *query, weft_view_fn *eac
     return loop_over(&call, query, each);
 }
 
-/* Copies a query's entities, or their values, into one array. */
+/* Gathering: copying a query's entities, or their values, into one array. */
 
 /* An array that is being filled. */
-typedef struct target {
+typedef struct gather_target {
     /* Copies the chunk's rows to `to`. */
-    void (*copy)(const struct target *into, wf_chunk chunk, char *to);
+    void (*copy)(const struct gather_target *into, wf_chunk chunk, char *to);
     char *rows;
     size_t row_size;
     size_t capacity;
     size_t offsets[WEFT_MAX_TERMS]; /* In a row, of each binding's value. */
-} target;
+} gather_target;
 
-static size_t gather(weft_query *query, const weft_view *within, const target *into) {
+static size_t gather(weft_query *query, const weft_view *within, const gather_target *into) {
     const wf_system_context system = wf_loop_context(query);
     wf_call call =
         within ? wf_call_within(within, NULL) : wf_call_direct(query->world, &system, NULL);
@@ -153,14 +155,14 @@ static size_t gather(weft_query *query, const weft_view *within, const target *i
     return total;
 }
 
-static weft_status check(const char *function, const weft_query *query, const weft_view *within,
-                         const target *into) {
+static weft_status check_gather(const char *function, const weft_query *query,
+                                const weft_view *within, const gather_target *into) {
     const weft_status status = wf_read_loop_check(function, within, query);
     if (status != WEFT_OK || into->rows || !into->capacity) return status;
     return WF_FAIL_NULL(query->world, function, "array");
 }
 
-static void copy_ids(const target *into, wf_chunk chunk, char *to) {
+static void copy_ids(const gather_target *into, wf_chunk chunk, char *to) {
     memcpy(to, wf_id_at(wf_place_of(chunk.match->archetype, chunk.first)),
            chunk.count * into->row_size);
 }
@@ -168,20 +170,21 @@ static void copy_ids(const target *into, wf_chunk chunk, char *to) {
 size_t weft_query_entities(weft_query *query, weft_view *within, weft_entity *entities,
                            size_t capacity) {
     void *rows = entities;
-    const target into = {copy_ids, rows, sizeof *entities, capacity, {0}};
-    return check(__func__, query, within, &into) == WEFT_OK ? gather(query, within, &into) : 0;
+    const gather_target into = {copy_ids, rows, sizeof *entities, capacity, {0}};
+    return check_gather(__func__, query, within, &into) == WEFT_OK ? gather(query, within, &into)
+                                                                   : 0;
 }
 
-static void copy_values(const target *into, wf_chunk chunk, char *to) {
+static void copy_values(const gather_target *into, wf_chunk chunk, char *to) {
     const wf_match *match = chunk.match;
-    wf_value_buffer room;
+    wf_value_buffer buffer;
     memset(to, 0, chunk.count * into->row_size);
     for (size_t i = 0; i < match->binding_count; i++) {
         const wf_column *column = match->bindings[i].column;
         for (size_t k = 0; column && k < chunk.count; k++) {
             const wf_place place = wf_place_of(match->archetype, chunk.first + k);
-            wf_copy(to + k * into->row_size + into->offsets[i], wf_cell_value(place, column, &room),
-                    column->type->own.type.size);
+            wf_copy(to + k * into->row_size + into->offsets[i],
+                    wf_cell_value(place, column, &buffer), column->type->own.type.size);
         }
     }
 }
@@ -202,8 +205,8 @@ static size_t lay_out(const weft_query *query, size_t *offsets) {
 
 size_t weft_query_values(weft_query *query, weft_view *within, void *rows, size_t row_size,
                          size_t capacity) {
-    target into = {copy_values, rows, row_size, capacity, {0}};
-    if (check(__func__, query, within, &into) != WEFT_OK) return 0;
+    gather_target into = {copy_values, rows, row_size, capacity, {0}};
+    if (check_gather(__func__, query, within, &into) != WEFT_OK) return 0;
     const size_t needed = lay_out(query, into.offsets);
     if (row_size == needed) return gather(query, within, &into);
     wf_report(query->world, WEFT_ERR_INVALID,

@@ -1,4 +1,4 @@
-/* What every loop over a query does before and after its chunks. */
+/* What all loops over a query share: their checks, their opening and closing, and their chunks. */
 #ifndef WF_EXEC_LOOPS_H
 #define WF_EXEC_LOOPS_H
 
@@ -7,13 +7,13 @@
 
 #include <weft/iter.h>
 
-/* Whether the query may be looped over now: from the view `within` or, for NULL, from none. */
+/* Checks that a loop over the query may begin now. `within` is the enclosing view, or NULL. */
 weft_status wf_loop_check(const char *function, const weft_view *within, const weft_query *query);
 /* The same for a loop that writes nothing, whatever its terms allow. */
 weft_status wf_read_loop_check(const char *function, const weft_view *within,
                                const weft_query *query);
 
-/* Who loops from no view. */
+/* The system context of a loop that has no enclosing view. */
 static inline wf_system_context wf_loop_context(const weft_query *query) {
     return (wf_system_context){.direct = true, .terms = wf_query_terms(query)};
 }
@@ -24,8 +24,8 @@ typedef struct wf_loop {
     bool stamped; /* The world kept stamps when it began. */
 } wf_loop;
 
-/* Between these the query's `visited` is current, and no row moves. Loops nest. Closing one gives
- * its first error. */
+/* Between these the query's `active` list is current, and no row moves. Loops nest. wf_loop_close
+ * returns the loop's first error. */
 wf_loop wf_loop_open(const wf_call *call, weft_query *query);
 weft_status wf_loop_close(const wf_call *call, weft_query *query, wf_loop loop);
 
@@ -33,7 +33,7 @@ weft_status wf_loop_close(const wf_call *call, weft_query *query, wf_loop loop);
 typedef struct wf_walk {
     const weft_query *query;
     size_t grain;
-    size_t index; /* In the query's `visited`. */
+    size_t index; /* In the query's `active` list. */
     size_t block; /* The rows in a block of that archetype. */
     uint32_t row;
 } wf_walk;
@@ -44,8 +44,9 @@ typedef struct wf_chunk {
     uint32_t count;
 } wf_chunk;
 
-/* The query must have been refreshed. A `grain` of 0 is none. */
+/* The query must have been refreshed. A `grain` of 0 means no limit. */
 static inline wf_walk wf_walk_over(const weft_query *query, size_t grain) {
+    WF_ASSERT(query->sorted == query->active.count);
     return (wf_walk){.query = query, .grain = grain ? grain : SIZE_MAX};
 }
 
@@ -63,12 +64,12 @@ static inline bool wf_walk_next(wf_walk *walk, wf_chunk *chunk) {
     return false;
 }
 
-/* Passes over what is left of the latest chunk's block. */
+/* Skips the rest of the latest chunk's block. */
 static inline void wf_walk_skip_block(wf_walk *walk) {
     walk->row = (uint32_t)wf_round_up(walk->row, walk->block);
 }
 
-/* `columns` has room for the query's bindings, and must last while the call is aimed there. */
+/* `columns` has room for the query's bindings, and must last while the call has these rows. */
 static inline void wf_call_set_chunk(wf_call *call, wf_chunk chunk, char **columns) {
     const wf_rows rows = {.query = chunk.match->query,
                           .match = chunk.match,
@@ -80,8 +81,8 @@ static inline void wf_call_set_chunk(wf_call *call, wf_chunk chunk, char **colum
     wf_call_number_rows(call);
 }
 
-/* For when an exclusive system has returned: reports the iterators that it left open, and frees
- * the world of them. */
+/* iterator.c: after a callback that had the world to itself, reports any iterator that it left
+ * open, and makes the world idle again. */
 void wf_iterators_abandon(weft_world *world);
 
 /* batches.c: a loop whose chunks go to the threads of an executor. */

@@ -1,3 +1,4 @@
+/* Bands and tiles, as pairs.h describes them, and the loop over pairs on the calling thread. */
 #include "core/exec/pairs.h"
 
 #include "core/exec/loops.h"
@@ -28,23 +29,25 @@ typedef struct tile_visit {
 } tile_visit;
 
 weft_status wf_pairing_check(const weft_query *own, const char *subject, weft_pairing pairing) {
-    const char *error = NULL;
+    const char *problem = NULL;
     if (pairing.self && pairing.with)
-        error = "the pairing has both .self and .with; keep one";
+        problem = "the pairing has both .self and .with; keep one";
     else if (!pairing.self && !pairing.with)
-        error = "the pairing has neither .self nor .with; set one";
+        problem = "the pairing has neither .self nor .with; set one";
     else if (pairing.with && pairing.with->world != own->world)
-        error = "the query of .with belongs to another world; make it on this one";
+        problem = "the query of .with belongs to another world; make it on this one";
     else if (own->filters || (pairing.with && pairing.with->filters))
-        error = "WEFT_CHANGED cannot filter pairs, as either side may have changed; use WEFT_READ";
-    return error ? WF_FAIL(own->world, WEFT_ERR_INVALID, "%s: %s", subject, error) : WEFT_OK;
+        problem =
+            "WEFT_CHANGED cannot filter pairs, as either side may have changed; use WEFT_READ";
+    return problem ? WF_FAIL(own->world, WEFT_ERR_INVALID, "%s: %s", subject, problem) : WEFT_OK;
 }
 
-void wf_pairing_init(wf_pairing *made, weft_query *own, weft_pairing pairing, size_t grain) {
-    made->own = own;
-    made->partner = pairing.self ? own : pairing.with;
-    made->self = pairing.self;
-    made->grain = grain;
+void wf_pairing_init(wf_pairing *pairing, weft_query *own, weft_pairing desc, size_t grain) {
+    WF_ASSERT(desc.self == !desc.with);
+    pairing->own = own;
+    pairing->partner = desc.self ? own : desc.with;
+    pairing->self = desc.self;
+    pairing->grain = grain;
 }
 
 static const wf_match *match_at(const weft_query *query, uint32_t index) {
@@ -134,6 +137,7 @@ static bool writes_rows(const weft_query *query) {
 }
 
 bool wf_band_is_written(const wf_pairing *pairing, unsigned band) {
+    WF_ASSERT(band < pairing->band_count);
     const wf_side side = pairing->bands[band].side;
     return (side != WF_PARTNER_SIDE && writes_rows(pairing->own)) ||
            (side != WF_OWN_SIDE && writes_rows(pairing->partner));
@@ -156,7 +160,7 @@ uint64_t wf_pair_tile_pairs(const wf_pairing *pairing, wf_pair_tile tile) {
 static bool take_piece(const wf_pairing *pairing, wf_band *rest, piece *taken) {
     if (!rest->rows) return false;
     matched found = matched_at(pairing, rest->place);
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): rows that are left lie ahead. */
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the band still has rows. */
     while (side_of(found) != rest->side || rest->first == found.archetype->count) {
         rest->place = place_after(rest->place, found);
         rest->first = 0;
@@ -190,7 +194,7 @@ static void visit_pieces(const tile_visit *tile, const piece *earlier, const pie
     if (!tile->pairing->self) visit_one_way(tile, later, earlier);
 }
 
-/* Each row with those after it, so that a callback needs no case for meeting itself. */
+/* Pairs each row with those after it, so that a callback never gets a row paired with itself. */
 static void visit_within_piece(const tile_visit *tile, const piece *whole) {
     for (uint32_t i = 1; i < whole->count; i++)
         visit_pieces(tile, &(piece){whole->of, whole->first + i - 1, 1},
@@ -231,14 +235,14 @@ void wf_partner_end(wf_partner_call *partner, wf_call *call) {
 
 typedef struct pair_loop {
     wf_call *call;
-    weft_view model; /* A callback may have written to its view. */
+    weft_view prototype; /* A callback may have written to its view. */
     weft_view_fn *each;
     wf_partner_call partner;
 } pair_loop;
 
 static void call_rows(void *context, const wf_rows *own, const wf_rows *partner) {
     pair_loop *loop = context;
-    loop->call->view = loop->model;
+    loop->call->view = loop->prototype;
     wf_call_set_rows(loop->call, own);
     wf_partner_begin(&loop->partner, loop->call, partner);
     wf_invoke(loop->call, loop->each);
@@ -246,17 +250,17 @@ static void call_rows(void *context, const wf_rows *own, const wf_rows *partner)
 }
 
 static void call_tiles(wf_call *call, wf_pairing *pairing, weft_view_fn *each) {
-    pair_loop loop = {.call = call, .model = call->view, .each = each};
+    pair_loop loop = {.call = call, .prototype = call->view, .each = each};
     wf_pairing_cut(pairing);
     wf_pair_tile tile;
     for (wf_tile_walk walk = {0}; wf_next_pair_tile(pairing, &walk, &tile);)
         wf_pair_tile_visit(pairing, tile, call_rows, &loop);
 }
 
-static weft_status loop_over(wf_call *call, weft_query *query, weft_pairing asked,
+static weft_status loop_over(wf_call *call, weft_query *query, weft_pairing desc,
                              weft_view_fn *each) {
     wf_pairing pairing;
-    wf_pairing_init(&pairing, query, asked, SIZE_MAX);
+    wf_pairing_init(&pairing, query, desc, SIZE_MAX);
     const wf_loop outer = wf_loop_open(call, pairing.own);
     const wf_loop inner = wf_loop_open(call, pairing.partner);
     wf_pass_begin(call, query);

@@ -1,11 +1,12 @@
 /*
- * Cuts the pairs of one query, or of two, into tiles, and puts those in rounds.
+ * Pairs: cuts the pairs of one query, or of two, into tiles, and puts those in rounds.
  *
  * The rows are cut into bands, and a tile is all the pairs between two bands, or within one. Of n
  * bands, i meets j in round (i + j) mod n: so every two meet once, and none twice in a round. A row
  * that both queries match is in one band only, which is what makes their overlap safe.
  *
- * All of it follows from row counts and the grain. docs/pairs.md states it as a rule.
+ * The result depends only on row counts and the grain. docs/queries.md specifies it, under "Order
+ * of pair calls".
  */
 #ifndef WF_EXEC_PAIRS_H
 #define WF_EXEC_PAIRS_H
@@ -17,7 +18,7 @@
 /* Which of the queries match a row. Bands lie in this order. */
 typedef enum wf_side { WF_OWN_SIDE, WF_BOTH_SIDES, WF_PARTNER_SIDE, WF_SIDES } wf_side;
 
-/* Rounds of up to 32 tiles, while a plan stays at a few thousand tasks. */
+/* Allows rounds of up to 32 tiles, and keeps a plan to a few thousand tasks. */
 enum { WF_MAX_BANDS_PER_SIDE = 64, WF_MAX_BANDS = WF_SIDES * WF_MAX_BANDS_PER_SIDE };
 
 /* A place in both queries' lists of archetypes at once. */
@@ -50,13 +51,13 @@ typedef struct wf_pair_tile {
     uint8_t high;
 } wf_pair_tile;
 
-/* Goes through the tiles in order. All zero is the start. */
+/* A cursor that moves through the tiles in order. It begins zeroed. */
 typedef struct wf_tile_walk {
     unsigned round;
     unsigned band;
 } wf_tile_walk;
 
-/* `partner` in a call of pairs. Its view is the `partner` of the call's, and the reverse. */
+/* The second side of a call of pairs. The two sides' views are each other's `partner`. */
 typedef struct wf_partner_call {
     wf_call call;
     wf_binding_set unchanged;
@@ -77,9 +78,9 @@ static inline const wf_partner_call *wf_partner_call_of(const wf_call *call) {
 
 /* `subject` begins each message. */
 weft_status wf_pairing_check(const weft_query *own, const char *subject, weft_pairing pairing);
-/* The pairing must have passed that check. */
-void wf_pairing_init(wf_pairing *made, weft_query *own, weft_pairing pairing, size_t grain);
-/* Cuts today's rows into bands. Both queries must have been refreshed. */
+/* `desc` must have passed that check. */
+void wf_pairing_init(wf_pairing *pairing, weft_query *own, weft_pairing desc, size_t grain);
+/* Cuts the current rows into bands. Both queries must have been refreshed. */
 void wf_pairing_cut(wf_pairing *pairing);
 
 /* False when there are no more. */
@@ -95,7 +96,7 @@ typedef void wf_pair_rows_fn(void *context, const wf_rows *own, const wf_rows *p
 void wf_pair_tile_visit(const wf_pairing *pairing, wf_pair_tile tile, wf_pair_rows_fn *visit,
                         void *context);
 
-/* Around the wf_invoke of a call that is ready: `partner` is its other side, on `rows`. */
+/* These go around the wf_invoke of `call`, and make `partner` its other side, on `rows`. */
 void wf_partner_begin(wf_partner_call *partner, wf_call *call, const wf_rows *rows);
 void wf_partner_end(wf_partner_call *partner, wf_call *call);
 

@@ -1,4 +1,4 @@
-/* Parallel loops within a system's call. */
+/* Parallel loops within a system's call: the library's own, and weft_parallel_for. */
 #include "core/commands/commands.h"
 #include "core/exec/checks.h"
 #include "core/exec/executor.h"
@@ -11,9 +11,9 @@
 
 enum { DEFAULT_RANGES = 64 };
 
-/* Adds a copy of each fault to `log`, in the given place of the serial frame, and frees them. */
-static void refile(wf_error *errors, wf_error_log *log, const weft_allocator *allocator,
-                   uint32_t position, size_t chunk) {
+/* Moves the errors to `log`, at the given place in the serial frame. */
+static void move_errors(wf_error *errors, wf_error_log *log, const weft_allocator *allocator,
+                        uint32_t position, size_t chunk) {
     for (wf_error *error = errors, *next; error; error = next) {
         next = error->next;
         wf_error moved = *error;
@@ -33,26 +33,27 @@ typedef struct system_loop {
     wf_error_log errors; /* Of all the ranges, by range. */
 } system_loop;
 
-WF_COLD static void collect_errors(system_loop *all, wf_thread_context *thread, size_t range) {
-    /* Acquire and release put the ranges that have failed one after another. */
-    while (atomic_flag_test_and_set_explicit(&all->collecting, memory_order_acquire))
+WF_COLD static void collect_errors(system_loop *shared, wf_thread_context *thread, size_t range) {
+    /* A spin lock: acquire and release order the ranges that add to `errors`. */
+    while (atomic_flag_test_and_set_explicit(&shared->collecting, memory_order_acquire))
         sched_yield();
-    refile(wf_log_take(&thread->log), &all->errors, &thread->call.world->allocator, 0, range);
-    atomic_flag_clear_explicit(&all->collecting, memory_order_release);
+    move_errors(wf_log_take(&thread->log), &shared->errors, &thread->call.world->allocator, 0,
+                range);
+    atomic_flag_clear_explicit(&shared->collecting, memory_order_release);
 }
 
 /* The thread may be in the middle of the call that began this loop, or of one around that. */
 static void run_range(void *data, wf_thread_context *thread, size_t first, size_t count) {
-    system_loop *all = data;
+    system_loop *shared = data;
     wf_error_log *log = &thread->log;
-    const wf_thread_state outer = wf_thread_enter(thread, all->system, log->chunk);
+    const wf_thread_state outer = wf_thread_enter(thread, shared->system, log->chunk);
     wf_error *outer_errors = wf_log_take(log);
     const size_t used_elsewhere = thread->arena.used_elsewhere;
     thread->arena.used_elsewhere =
-        all->scratch_held - wf_min(thread->arena.used, all->scratch_held);
+        shared->scratch_held - wf_min(thread->arena.used, shared->scratch_held);
 
-    all->body.run(all->body.data, thread, first, count);
-    if (WF_UNLIKELY(log->errors)) collect_errors(all, thread, first / all->body.grain);
+    shared->body.run(shared->body.data, thread, first, count);
+    if (WF_UNLIKELY(log->errors)) collect_errors(shared, thread, first / shared->body.grain);
 
     thread->arena.used_elsewhere = used_elsewhere;
     log->errors = outer_errors;
@@ -64,29 +65,28 @@ weft_status wf_system_parallel_for(const wf_system_context *system, wf_parallel_
     if (!loop.count) return WEFT_OK;
     if (!loop.grain) loop.grain = wf_divide_up(loop.count, DEFAULT_RANGES);
     wf_thread_context *caller = loop.caller;
-    system_loop all;
-    all.body = loop;
-    all.system = system;
-    all.scratch_held = caller->arena.used_elsewhere + caller->arena.used;
-    memset(&all.errors, 0,
-           offsetof(wf_error_log, spare)); /* The rest is large, and written before it is read. */
+    system_loop shared;
+    shared.body = loop;
+    shared.system = system;
+    shared.scratch_held = caller->arena.used_elsewhere + caller->arena.used;
+    /* The spare error is large, and is written before it is read. */
+    memset(&shared.errors, 0, offsetof(wf_error_log, spare));
     /* Relaxed: no other thread knows of the loop yet. */
-    atomic_flag_clear_explicit(&all.collecting, memory_order_relaxed);
+    atomic_flag_clear_explicit(&shared.collecting, memory_order_relaxed);
 
     loop.run = run_range;
-    loop.data = &all;
+    loop.data = &shared;
     wf_parallel_for(system->executor, &loop);
-    if (!all.errors.errors) return WEFT_OK;
+    if (!shared.errors.errors) return WEFT_OK;
 
-    const weft_status first = all.errors.errors->status;
+    const weft_status first = shared.errors.errors->status;
     const wf_system_context *outer = caller->log.system;
-    refile(wf_log_take(&all.errors), &caller->log, &caller->call.world->allocator,
-           outer && outer->name ? outer->position : 0, caller->log.chunk);
+    move_errors(wf_log_take(&shared.errors), &caller->log, &caller->call.world->allocator,
+                outer && outer->name ? outer->position : 0, caller->log.chunk);
     return first;
 }
 
-/* weft_parallel_for gives each range a view, which grants only what cannot depend on their order.
- */
+/* weft_parallel_for. A range's view grants only access that does not depend on their order. */
 
 typedef struct view_loop {
     const wf_call *outer;
@@ -126,15 +126,16 @@ static weft_status run_as(const wf_system_context *system, view_loop self) {
                                                      self.outer->thread, (uintptr_t)self.each});
 }
 
-/* Those of the query that the view's rows come from, unless the actor has them. A callback with the
- * world need not list the queries that it loops over. */
+/* The terms of the query that the view's rows come from, unless they are the system's own. A
+ * callback that has the world to itself need not list the queries that it loops over. */
 static wf_terms unlisted_terms(const wf_call *call) {
     const wf_terms terms = wf_query_terms(call->rows.query);
     return call->system->direct && terms.items != call->system->terms.items ? terms : (wf_terms){0};
 }
 
-/* Whoever may write a resource may change the groups and trackers that it guards, and ranges must
- * not. So they get leave to read it, and to write its parts. Appends up to twice as many terms. */
+/* Write access to a resource allows changing the groups and trackers that it guards, which ranges
+ * must not do. So it becomes access to read the resource and to write its parts. Appends up to
+ * twice as many terms as `declared` has, and returns the new count. */
 static size_t narrow_terms(wf_terms declared, wf_term *terms, size_t count) {
     for (size_t i = 0; i < declared.count; i++) {
         const wf_term *term = &declared.items[i];
@@ -153,13 +154,13 @@ static weft_status run_outermost(const view_loop *self) {
     weft_world *world = self->outer->world;
     wf_term terms[2 * WEFT_MAX_NESTED_TERMS];
     const size_t own = narrow_terms(host->terms, terms, 0);
-    const size_t all = narrow_terms(unlisted_terms(self->outer), terms, own);
+    const size_t shared = narrow_terms(unlisted_terms(self->outer), terms, own);
     const wf_system_context system = {
         .name = host->name,
         .in_range = true,
         /* So that a write has the stamp that the host's own would have. */
         .position = host->direct ? 0 : host->position,
-        .terms = {terms, all},
+        .terms = {terms, shared},
         .executor = host->executor};
     if (!host->direct) return run_as(&system, *self);
     const weft_status status = wf_resources_prepare(world, "weft_parallel_for", system.terms);

@@ -1,6 +1,9 @@
+/* The slots of partial results, and their fold. See reduction.h. */
 #include "core/exec/reduction.h"
 
 #include "core/types/values.h"
+
+#include <string.h>
 
 static size_t slot_align(const wf_type *type) {
     return wf_max(wf_align_of(&type->own.type), WF_CACHE_LINE);
@@ -64,10 +67,11 @@ void wf_reductions_destroy(const weft_world *world, wf_reduction *list) {
 }
 
 static char *slot_of(const wf_reduction *reduction, size_t chunk) {
+    WF_ASSERT(chunk < reduction->capacity);
     return reduction->slots + chunk * reduction->stride;
 }
 
-static char *begun_flag(const wf_reduction *reduction, size_t chunk) {
+static char *initialized_flag(const wf_reduction *reduction, size_t chunk) {
     return slot_of(reduction, chunk) + reduction->type->own.type.size;
 }
 
@@ -79,7 +83,7 @@ static bool grow(const weft_world *world, wf_reduction *reduction, size_t chunks
     if (!slots) return false;
     replace_slots(world, reduction, slots, capacity);
     for (size_t chunk = 0; chunk < capacity; chunk++)
-        *begun_flag(reduction, chunk) = false;
+        *initialized_flag(reduction, chunk) = false;
     return true;
 }
 
@@ -98,18 +102,18 @@ void *wf_reductions_partial(const wf_reduction *list, wf_key key, size_t chunk) 
     while (list && list->type->own.key != key)
         list = list->next;
     if (!list) return NULL;
-    if (!*begun_flag(list, chunk)) {
+    if (!*initialized_flag(list, chunk)) {
         make_identity(list, slot_of(list, chunk));
-        *begun_flag(list, chunk) = true;
+        *initialized_flag(list, chunk) = true;
     }
     return slot_of(list, chunk);
 }
 
 const void *wf_reduction_peek(const wf_reduction *reduction, size_t chunk) {
-    return *begun_flag(reduction, chunk) ? slot_of(reduction, chunk) : NULL;
+    return *initialized_flag(reduction, chunk) ? slot_of(reduction, chunk) : NULL;
 }
 
-/* With no world to seal: a closing is part of a stage. */
+/* There is no world to seal, since an epilogue runs in a stage. */
 static void destroy_value(const wf_reduction *reduction, void *value) {
     wf_value_destroy(NULL, &reduction->type->own.type, value);
 }
@@ -126,10 +130,10 @@ static void fold(const weft_world *world, const wf_reduction *reduction, size_t 
         make_identity(reduction, resource);
     }
     for (size_t chunk = 0; chunk < chunks; chunk++) {
-        if (!*begun_flag(reduction, chunk)) continue;
+        if (!*initialized_flag(reduction, chunk)) continue;
         if (resource) reducer->merge(resource, slot_of(reduction, chunk), reducer->context);
         destroy_value(reduction, slot_of(reduction, chunk));
-        *begun_flag(reduction, chunk) = false;
+        *initialized_flag(reduction, chunk) = false;
     }
 }
 

@@ -4,13 +4,13 @@
 
 #include "core/query/terms.h"
 
-/* One in a list, in the order of the terms. Between runs of its system it holds no values. */
+/* A list node, in the order of the terms. Between runs of its system it holds no values. */
 typedef struct wf_reduction {
     struct wf_reduction *next;
     const wf_type *type;
     weft_reducer reducer;
-    /* A slot for each chunk: a value, and after it a byte that says whether it has been begun.
-     * Slots share no cache line, since a callback may write to its own for every row. */
+    /* A slot for each chunk: a value, then a byte that says whether it is initialized. Slots share
+     * no cache line, since a callback may write to its own for every row. */
     char *slots;
     size_t stride;
     size_t capacity;
@@ -21,14 +21,14 @@ weft_status wf_reductions_create(const weft_world *world, const char *subject, c
                                  wf_reduction **list);
 void wf_reductions_destroy(const weft_world *world, wf_reduction *list);
 bool wf_reductions_reserve(const weft_world *world, wf_reduction *list, size_t chunks);
-/* Gives back the slots. */
+/* Frees the slots. */
 void wf_reductions_trim(const weft_world *world, wf_reduction *list);
 
 /* The chunk's value, which begins as the identity; or NULL if nothing in the list is for `key`. */
 void *wf_reductions_partial(const wf_reduction *list, wf_key key, size_t chunk);
-/* The chunk's value of this one reduction, or NULL if it has not been begun. */
+/* The chunk's value of this one reduction, or NULL if the chunk has not asked for it. */
 const void *wf_reduction_peek(const wf_reduction *reduction, size_t chunk);
-/* Merges the values that were begun, in order, and destroys them. */
+/* Merges the initialized values into the resources, in chunk order, and destroys them. */
 void wf_reductions_fold(const weft_world *world, const wf_reduction *list, size_t chunks);
 
 #endif

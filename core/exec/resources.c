@@ -1,5 +1,7 @@
+/* Roles with their placeholders, and then the resources themselves. See resources.h. */
 #include "core/exec/resources.h"
 
+#include "core/commands/commands.h"
 #include "core/exec/checks.h"
 #include "core/query/effects.h"
 #include "core/query/resources.h"
@@ -8,8 +10,120 @@
 
 #include <weft/resource.h>
 
-/* Whoever has the world may change the resource, and so those of its other keys too. */
-static void excuse(weft_world *world, const wf_type *type) {
+#include <string.h>
+
+/* Discards what the type's callback queues, since another peer does not call it. */
+static void call_discarding(weft_world *world, wf_placeholder placeholder,
+                            void (*callback)(weft_world *, const weft_type *, void *)) {
+    const wf_role role = world->role;
+    const wf_discard_scope discard_scope = wf_discard_scope_begin(world);
+    world->role = WF_DISCARDING;
+    callback(world, &placeholder.type->own.type, placeholder.value);
+    wf_discard_scope_end(world, discard_scope);
+    world->role = role;
+}
+
+static void destroy_placeholder(weft_world *world, wf_placeholder placeholder) {
+    call_discarding(world, placeholder, wf_value_destroy);
+    wf_resource_free(&world->allocator, placeholder.type, placeholder.value);
+}
+
+static void destroy_placeholders(weft_world *world) {
+    while (world->placeholders.count)
+        destroy_placeholder(world, world->placeholders.items[--world->placeholders.count]);
+}
+
+static void show_placeholders(weft_world *world) {
+    size_t kept = 0;
+    for (size_t i = 0; i < world->placeholders.count; i++) {
+        const wf_placeholder placeholder = world->placeholders.items[i];
+        if (placeholder.type->resource) {
+            destroy_placeholder(world, placeholder);
+        } else {
+            placeholder.type->resource = placeholder.value;
+            world->placeholders.items[kept++] = placeholder;
+        }
+    }
+    world->placeholders.count = kept;
+}
+
+/* False if there is no memory. */
+static bool make_placeholder(weft_world *world, wf_type *type) {
+    WF_ASSERT(world->role != WF_PLAYING && !type->resource);
+    /* Counts those whose `init` is running, which are listed after the ones it asks for. */
+    const size_t most = world->placeholders.count + world->resource_init_depth;
+    const wf_placeholder placeholder = {type,
+                                        WF_RESERVE(&world->allocator, &world->placeholders, most)
+                                            ? wf_resource_alloc(&world->allocator, type)
+                                            : NULL};
+    if (!placeholder.value) return false;
+    wf_store(placeholder.value, NULL, type->own.type.size);
+    call_discarding(world, placeholder, wf_value_init);
+    type->resource = placeholder.value;
+    WF_PUT(&world->placeholders, placeholder);
+    return true;
+}
+
+static void release_placeholders(weft_world *world) {
+    destroy_placeholders(world);
+    WF_RELEASE(&world->allocator, &world->placeholders);
+    WF_RELEASE(&world->allocator, &world->protected_resources.types);
+    WF_RELEASE(&world->allocator, &world->protected_resources.bytes);
+}
+
+/* weft_resource_get gives a presentation a pointer that is not const. This copies the resource, so
+ * that wf_role_end can report and undo a write to it. False if there is no memory. */
+static bool protect_resource(weft_world *world, const wf_type *type) {
+    wf_protected_resources *saved = &world->protected_resources;
+    const size_t size = type->own.type.size;
+    for (size_t i = 0; i < saved->types.count; i++)
+        if (saved->types.items[i] == type) return true;
+    if (!size || !wf_has_saved_resource(type)) return true;
+    if (!WF_RESERVE(&world->allocator, &saved->bytes, saved->bytes.count + size) ||
+        !WF_PUSH(&world->allocator, &saved->types, type))
+        return false;
+    memcpy(saved->bytes.items + saved->bytes.count, type->resource, size);
+    saved->bytes.count += size;
+    return true;
+}
+
+/* An owning value's old bytes may point to freed memory, so its change is only reported. */
+static void undo_protected_writes(weft_world *world) {
+    wf_protected_resources *saved = &world->protected_resources;
+    const char *copy = saved->bytes.items;
+    for (size_t i = 0; i < saved->types.count; i++) {
+        const wf_type *type = saved->types.items[i];
+        const size_t size = type->own.type.size;
+        if (memcmp(type->resource, copy, size) != 0) {
+            if (!type->own.type.destroy) memcpy(type->resource, copy, size);
+            wf_refuse_presentation(world, "weft_resource_get", wf_type_name(type));
+        }
+        copy += size;
+    }
+    saved->types.count = saved->bytes.count = 0;
+}
+
+wf_role wf_role_begin(weft_world *world, wf_role role) {
+    const wf_role outer = world->role;
+    if (role == WF_PLAYING) return outer;
+    world->role = role;
+    if (outer == WF_PLAYING) show_placeholders(world);
+    return outer;
+}
+
+void wf_role_end(weft_world *world, wf_role outer) {
+    if (outer == WF_PLAYING && world->role != outer) {
+        undo_protected_writes(world);
+        for (size_t i = 0; i < world->placeholders.count; i++)
+            world->placeholders.items[i].type->resource = NULL;
+        /* Hooks may have written to the placeholders. */
+        if (world->role == WF_DISCARDING) destroy_placeholders(world);
+    }
+    world->role = outer;
+}
+
+/* In a checked world: a caller that has the world may write the resource, under any of its keys. */
+static void allow_write(weft_world *world, const wf_type *type) {
     if (!world->checks || !type->resource) return;
     const wf_type *object = wf_resource_object(type);
     for (size_t i = 0; i < world->resources.count; i++)
@@ -17,14 +131,14 @@ static void excuse(weft_world *world, const wf_type *type) {
             wf_checks_allow_write(world->checks, world->resources.items[i]);
 }
 
-/* Those in the making are listed after the ones that their `init` asks for. */
-static bool reserve_place(weft_world *world) {
+/* Counts those whose `init` is running, which are listed after the ones it asks for. */
+static bool reserve_entry(weft_world *world) {
     return WF_RESERVE(&world->allocator, &world->resources,
                       world->resources.count + world->resource_init_depth +
                           world->resources_reserved + 1);
 }
 
-/* Returns where the value is. It is off the list already. */
+/* Returns the value's address. The type must already be off the world's list. */
 static void *detach(wf_type *type) {
     void *value = type->resource;
     type->resource = NULL;
@@ -33,8 +147,8 @@ static void *detach(wf_type *type) {
     return value;
 }
 
-/* Ends the world's own value, unless there is an `out` to move it to. */
-static void give_up(weft_world *world, wf_type *type, void *out) {
+/* Destroys and frees a value that the world owns. With an `out`, the value moves there instead. */
+static void release_value(weft_world *world, wf_type *type, void *out) {
     const bool owned = !type->borrowed;
     void *value = detach(type);
     if (out) memmove(out, value, type->own.type.size);
@@ -42,9 +156,9 @@ static void give_up(weft_world *world, wf_type *type, void *out) {
     if (owned) wf_resource_free(&world->allocator, type, value);
 }
 
-/* Keys that were provided with a part of the world's own value go with it. */
-static void withdraw(weft_world *world, wf_type *type, void *out) {
-    excuse(world, type);
+/* Also removes the keys that were provided with a part of a value that the world owns. */
+static void remove_resource(weft_world *world, wf_type *type, void *out) {
+    allow_write(world, type);
     const bool aliased = wf_is_aliased(world, type, type->resource);
     size_t kept = 0;
     for (size_t i = 0; i < world->resources.count; i++) {
@@ -57,32 +171,35 @@ static void withdraw(weft_world *world, wf_type *type, void *out) {
     }
     world->resources.count = kept;
     if (aliased) wf_aliases_regroup(world);
-    give_up(world, type, out);
+    release_value(world, type, out);
 }
 
 void wf_resource_remove(weft_world *world, wf_type *type) {
-    withdraw(world, type, NULL);
+    WF_ASSERT(type->resource);
+    remove_resource(world, type, NULL);
 }
 
-static void begin_making(weft_world *world, wf_type *type) {
+static void begin_init(weft_world *world, wf_type *type) {
     type->initializing = true;
     world->resource_init_depth++;
 }
 
-static void end_making(weft_world *world, wf_type *type) {
+static void end_init(weft_world *world, wf_type *type) {
     world->resource_init_depth--;
     type->initializing = false;
 }
 
 /* For a resource that is absent or borrowed. */
-static weft_status make(weft_world *world, const char *function, wf_type *type, const void *data) {
-    void *storage = reserve_place(world) ? wf_resource_alloc(&world->allocator, type) : NULL;
+static weft_status make_resource(weft_world *world, const char *function, wf_type *type,
+                                 const void *data) {
+    WF_ASSERT(!type->resource || type->borrowed);
+    void *storage = reserve_entry(world) ? wf_resource_alloc(&world->allocator, type) : NULL;
     if (!storage) return WF_FAIL_MEMORY(world, function);
     wf_store(storage, data, type->own.type.size);
-    if (type->resource) withdraw(world, type, NULL);
-    begin_making(world, type);
+    if (type->resource) remove_resource(world, type, NULL);
+    begin_init(world, type);
     if (!data) wf_value_init(world, &type->own.type, storage);
-    end_making(world, type);
+    end_init(world, type);
     type->resource = storage;
     WF_PUT(&world->resources, type);
     return WEFT_OK;
@@ -94,11 +211,11 @@ static weft_status set_resource(weft_world *world, const char *function, weft_va
     if (status == WEFT_OK)
         status = wf_check_game_write(world, function, type, type->own.type.transient);
     if (status != WEFT_OK || (value.data && value.data == type->resource)) return status;
-    if (!type->resource || type->borrowed) return make(world, function, type, value.data);
-    excuse(world, type);
-    begin_making(world, type);
+    if (!type->resource || type->borrowed) return make_resource(world, function, type, value.data);
+    allow_write(world, type);
+    begin_init(world, type);
     wf_value_replace(world, type, type->resource, value.data);
-    end_making(world, type);
+    end_init(world, type);
     return WEFT_OK;
 }
 
@@ -115,21 +232,21 @@ weft_status weft_resource_set(weft_world *world, const weft_type *type, const vo
 
 static weft_status make_lazily(weft_world *world, const char *function, wf_type *type) {
     if (world->role == WF_PLAYING || type->own.type.transient)
-        return make(world, function, type, NULL);
-    begin_making(world, type);
-    const bool made = wf_placeholder_make(world, type);
-    end_making(world, type);
+        return make_resource(world, function, type, NULL);
+    begin_init(world, type);
+    const bool made = make_placeholder(world, type);
+    end_init(world, type);
     return made ? WEFT_OK : WF_FAIL_MEMORY(world, function);
 }
 
-static weft_status check_demand(const weft_world *world, const char *function,
-                                const weft_type *type, const wf_type *known) {
+static weft_status check_lazy_make(const weft_world *world, const char *function,
+                                   const weft_type *type, const wf_type *known) {
     if (known && known->initializing)
         return WF_FAIL(world, WEFT_ERR_INVALID,
                        "%s: the lazy resource \"%s\" is asked for while its own .init runs; break "
                        "the cycle",
                        function, type->name);
-    /* Other callbacks run in the midst of calls that may yet take back the types that they met. */
+    /* Any other callback is inside a call that may still roll back the types registered here. */
     const wf_phase phase = wf_phase_of(world);
     if (phase < WF_REPORTING || (phase == WF_SEALED && world->resource_init_depth)) return WEFT_OK;
     return WF_FAIL(world, WEFT_ERR_BUSY,
@@ -142,11 +259,11 @@ weft_status wf_resource_get_or_make(weft_world *world, const char *function, con
                                     wf_type **found) {
     weft_status status = wf_type_look_up(world, function, type, found);
     const wf_type *known = *found;
-    if (known) excuse(world, known);
+    if (known) allow_write(world, known);
     if (status != WEFT_OK || (known && known->resource) ||
         !wf_effective_descriptor(world, type)->lazy)
         return status;
-    status = check_demand(world, function, type, known);
+    status = check_lazy_make(world, function, type, known);
     if (status != WEFT_OK) return status;
     const wf_savepoint savepoint = wf_savepoint_of(world);
     status = wf_type_register(world, function, type, found);
@@ -156,6 +273,7 @@ weft_status wf_resource_get_or_make(weft_world *world, const char *function, con
 }
 
 weft_status wf_resources_prepare(weft_world *world, const char *function, wf_terms terms) {
+    WF_ASSERT(wf_phase_of(world) != WF_SHARED);
     weft_status status = WEFT_OK;
     for (size_t i = 0; i < terms.count && status == WEFT_OK; i++) {
         wf_type *type = terms.items[i].type;
@@ -171,7 +289,7 @@ void *weft_resource_get(weft_world *world, const weft_type *type) {
         wf_resource_get_or_make(world, __func__, type, &known) != WEFT_OK || !known)
         return NULL;
     if (WF_UNLIKELY(world->role == WF_PRESENTING) && known->resource &&
-        !wf_protect_resource(world, known))
+        !protect_resource(world, known))
         (void)WF_FAIL_MEMORY(world, __func__);
     return known->resource;
 }
@@ -183,7 +301,7 @@ weft_status weft_resource_take(weft_world *world, const weft_type *type, void *o
     if (status != WEFT_OK) return status;
     if (!known || !known->resource) return WEFT_ERR_ABSENT;
     if (!known->borrowed) status = wf_check_game_write(world, __func__, known, true);
-    if (status == WEFT_OK) withdraw(world, known, out);
+    if (status == WEFT_OK) remove_resource(world, known, out);
     return status;
 }
 
@@ -212,8 +330,8 @@ static weft_status provide(weft_world *world, const char *function, const weft_t
     if (status == WEFT_OK && type->resource && !type->borrowed)
         status = wf_check_game_write(world, function, type, true);
     if (status != WEFT_OK) return status;
-    if (!reserve_place(world)) return WF_FAIL_MEMORY(world, function);
-    if (type->resource) withdraw(world, type, NULL);
+    if (!reserve_entry(world)) return WF_FAIL_MEMORY(world, function);
+    if (type->resource) remove_resource(world, type, NULL);
     type->resource = object;
     type->borrowed = true;
     WF_PUT(&world->resources, type);
@@ -240,12 +358,12 @@ void wf_resources_roll_back(weft_world *world, size_t count) {
         wf_type *type = world->resources.items[--world->resources.count];
         if (world->checks) wf_checks_allow_write(world->checks, type);
         if (type->borrowed) world->aliasing++;
-        give_up(world, type, NULL);
+        release_value(world, type, NULL);
     }
 }
 
 void wf_resources_release(weft_world *world) {
-    wf_placeholders_release(world);
+    release_placeholders(world);
     wf_resources_roll_back(world, 0);
     WF_RELEASE(&world->allocator, &world->resources);
 }

@@ -1,8 +1,11 @@
+/* Runs, stages, and the calls of systems. run.h has the order in which a schedule uses them. */
 #include "core/exec/run.h"
 
 #include "core/commands/commands.h"
 #include "core/exec/checks.h"
 #include "core/exec/loops.h"
+
+#include <string.h>
 
 static void unclaim(weft_world *world) {
     atomic_store_explicit(&world->run.active, false, memory_order_release);
@@ -51,6 +54,7 @@ weft_status wf_run_end(weft_world *world) {
 }
 
 bool wf_stage_begin(weft_world *world, size_t lane_count) {
+    WF_ASSERT(wf_phase_of(world) == WF_IDLE);
     wf_run *run = &world->run;
     if (!WF_RESERVE(&world->allocator, &run->lanes, lane_count)) return false;
     if (lane_count) memset(run->lanes.items, 0, lane_count * sizeof(wf_lane));
@@ -63,6 +67,7 @@ bool wf_stage_begin(weft_world *world, size_t lane_count) {
 }
 
 void wf_stage_end(weft_world *world) {
+    WF_ASSERT(wf_phase_of(world) == WF_SHARED);
     wf_run *run = &world->run;
     wf_restore_phase(world, WF_IDLE);
     world->catalog.stamps.now += WF_STAMPS_PER_STAGE;
@@ -80,21 +85,24 @@ void wf_stage_end(weft_world *world) {
 }
 
 void wf_invoke_in_lane(wf_call *call, size_t lane) {
+    WF_ASSERT(lane < call->world->run.lanes.count);
     weft_commands *commands = &call->commands;
     const wf_run *run = &call->world->run;
     commands->mode = WF_LANE;
     commands->system = call->system;
     commands->lane = (wf_lane){0};
-    /* A lane may have several calls, one after another. */
-    wf_lane *kept = &run->lanes.items[lane];
-    commands->next_id = kept->highest_id ? kept->highest_id + run->id_stride : run->first_id + lane;
+    /* A lane may have several calls in a row, and each continues its ids and its commands. */
+    wf_lane *stage_lane = &run->lanes.items[lane];
+    commands->next_id =
+        stage_lane->highest_id ? stage_lane->highest_id + run->id_stride : run->first_id + lane;
     commands->id_stride = run->id_stride;
     wf_invoke(call, call->system->callback);
-    wf_chain_append(&kept->chain, commands->lane.chain);
-    if (commands->lane.highest_id) kept->highest_id = commands->lane.highest_id;
+    wf_chain_append(&stage_lane->chain, commands->lane.chain);
+    if (commands->lane.highest_id) stage_lane->highest_id = commands->lane.highest_id;
 }
 
 void wf_call_exclusive(weft_world *world, wf_system_context *system) {
+    WF_ASSERT(wf_phase_of(world) == WF_IDLE && system->direct);
     wf_thread_context *thread = wf_thread_begin_stage(world, 0);
     wf_call_prepare(thread, system, &WF_NO_ROWS, 0);
     wf_call_number(&thread->call, 0, 0);
@@ -114,23 +122,24 @@ void wf_call_exclusive(weft_world *world, wf_system_context *system) {
 
 weft_status wf_call_with_world(weft_world *world, const wf_system_context *system,
                                weft_view_fn *callback) {
+    WF_ASSERT(wf_phase_of(world) != WF_SHARED);
     wf_thread_context *thread = wf_caller_thread(world);
     const wf_system_context *outer = thread->log.system;
-    wf_system_context aside = *system;
-    aside.direct = true;
-    aside.terms = (wf_terms){0};
-    aside.position = outer ? outer->position : 0;
-    /* The seat's own call may be that of an exclusive system, which is waiting for this one. */
-    wf_call call = wf_call_direct(world, &aside, system->context);
+    wf_system_context direct = *system;
+    direct.direct = true;
+    direct.terms = (wf_terms){0};
+    direct.position = outer ? outer->position : 0;
+    /* Not the thread context's own call, which an enclosing exclusive system may be using. */
+    wf_call call = wf_call_direct(world, &direct, system->context);
     call.view.args = world->run.args;
     const wf_error_scope scope = wf_error_scope_open(world);
     const bool was_idle = wf_phase_of(world) == WF_IDLE;
-    const wf_thread_state state = wf_thread_enter(thread, &aside, thread->log.chunk);
-    /* Not through the interceptor, to which a named call is part of a frame. */
+    const wf_thread_state state = wf_thread_enter(thread, &direct, thread->log.chunk);
+    /* Bypasses the interceptor, which takes any named call to be part of a frame. */
     wf_invoke_unintercepted(&call, callback);
     if (was_idle) wf_iterators_abandon(world);
     wf_thread_leave(thread, state);
-    /* The body of an iterator around this call may still hold scratch. */
+    /* An enclosing iterator's body may still hold dummies. */
     if (scope.outermost && was_idle) wf_dummies_release(thread);
     return wf_error_scope_close(world, scope);
 }

@@ -30,8 +30,8 @@ void wf_stage_end(weft_world *world);
 
 void wf_call_exclusive(weft_world *world, wf_system_context *system);
 
-/* Calls one of a system's other callbacks with the world, in a run or outside any, but not in a
- * stage. Returns the first error that it reports. */
+/* Calls a system's `init` or `dispose` with the world, in a run or outside one, but not in a stage.
+ * Returns the first error that it reports. */
 weft_status wf_call_with_world(weft_world *world, const wf_system_context *system,
                                weft_view_fn *callback);
 
@@ -54,15 +54,17 @@ static inline void wf_call_prepare(wf_thread_context *thread, const wf_system_co
 
 void wf_invoke_in_lane(wf_call *call, size_t lane);
 
-/* Whether the seat's calls can do without all that wf_invoke puts around a callback. Nothing that a
+/* Whether the thread's calls can skip all that wf_invoke puts around a callback. Nothing that a
  * system does in a stage can change that. */
 static inline bool wf_thread_is_plain(const wf_thread_context *thread) {
     return !wf_needs_slow_invoke(thread->call.world) && !thread->arena.used;
 }
 
-/* Makes the call that was prepared. `lane` counts only if the system defers. `plain` says that the
- * seat is, and that the system does not defer; it is a constant, so the other branches vanish. */
+/* Makes the call that was prepared. `lane` is used only if the system defers. `plain` says that
+ * wf_thread_is_plain holds and that the system does not defer. It is a constant, so the other
+ * branches are compiled out. */
 WF_ALWAYS_INLINE void wf_call_system(wf_thread_context *thread, size_t lane, bool plain) {
+    WF_ASSERT(!plain || (wf_thread_is_plain(thread) && !thread->call.system->defers));
     wf_call *call = &thread->call;
     if (plain) {
         call->system->callback(&call->view);

@@ -7,9 +7,9 @@
 #include <string.h>
 
 /* So that no sum of sizes can overflow. */
-#define MOST_BYTES (SIZE_MAX / 8)
+#define MAX_BYTES (SIZE_MAX / 8)
 
-/* It fills the first cache line of its allocation. */
+/* The header of a spill. It has the first cache line of the allocation. */
 typedef struct wf_spill {
     struct wf_spill *next;
     size_t start; /* The arena's `used` before it. */
@@ -24,15 +24,15 @@ static void free_spills(wf_arena *arena, const weft_allocator *allocator) {
     }
 }
 
-/* For one that is not in use. */
 static void resize(wf_arena *arena, const weft_allocator *allocator, size_t size) {
+    WF_ASSERT(!arena->used);
     free_spills(arena, allocator);
     wf_free(allocator, arena->memory, arena->size);
     arena->memory = size ? wf_alloc(allocator, size, WF_CACHE_LINE) : NULL;
     arena->size = arena->memory ? size : 0;
 }
 
-/* Relaxed here and below: it is a hint, and read for good only when all threads have left. */
+/* Relaxed here and below: the size is only a hint until all threads have left the stage. */
 static size_t wanted_size(const weft_world *world) {
     return atomic_load_explicit(&world->threads.arena_size, memory_order_relaxed);
 }
@@ -69,19 +69,19 @@ static char *add_spill(wf_arena *arena, const weft_allocator *allocator, size_t 
     return (char *)spill + WF_CACHE_LINE;
 }
 
-/* `size` is whole cache lines, and at least one. */
-static char *take(weft_world *world, wf_arena *arena, size_t size) {
+static char *push(weft_world *world, wf_arena *arena, size_t size) {
+    WF_ASSERT(size && size % WF_CACHE_LINE == 0);
     const weft_allocator *allocator = &world->allocator;
     free_spills(arena, allocator);
     if (!arena->used && arena->size < wanted_size(world))
         resize(arena, allocator, wanted_size(world));
     const size_t end = arena->used + size;
-    char *room =
+    char *memory =
         end <= arena->size ? arena->memory + arena->used : add_spill(arena, allocator, size);
-    if (!room) return NULL;
+    if (!memory) return NULL;
     arena->used = end;
     note_demand(world, arena->used_elsewhere + end);
-    return room;
+    return memory;
 }
 
 static weft_status check_request(const wf_call *call, const char *function, size_t count,
@@ -92,7 +92,7 @@ static weft_status check_request(const wf_call *call, const char *function, size
         return WF_FAIL(call->world, WEFT_ERR_INVALID,
                        "%s: the alignment is %zu; use 0, or a power of two up to %d", function,
                        align, WEFT_MAX_ALIGN);
-    if (size && count > MOST_BYTES / size)
+    if (size && count > MAX_BYTES / size)
         return WF_FAIL(
             call->world, WEFT_ERR_LIMIT,
             "%s: the count times the size is more than memory can hold; correct the count",
@@ -105,9 +105,9 @@ void *weft_scratch(weft_view *view, size_t count, size_t size, size_t align) {
     if (check_request(call, __func__, count, size, align) != WEFT_OK) return NULL;
     align = wf_max(align, WF_CACHE_LINE);
     const size_t lines = wf_round_up(wf_max(count * size, 1), WF_CACHE_LINE);
-    char *room = take(call->world, &call->thread->arena, lines + align - WF_CACHE_LINE);
-    /* Zeroed, since what an earlier call left there depends on who ran it. */
-    if (room) return memset(wf_align_pointer(room, align), 0, count * size);
+    char *memory = push(call->world, &call->thread->arena, lines + align - WF_CACHE_LINE);
+    /* Zeroed, since what an earlier call left there depends on which thread ran it. */
+    if (memory) return memset(wf_align_pointer(memory, align), 0, count * size);
     (void)WF_FAIL_MEMORY(call->world, __func__);
     return NULL;
 }

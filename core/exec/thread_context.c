@@ -1,3 +1,4 @@
+/* Adding thread contexts, handing them to threads, and their dummy values. */
 #include "core/exec/thread_context.h"
 
 #include "core/types/descriptor.h"
@@ -6,6 +7,7 @@
 #include <string.h>
 
 bool wf_threads_reserve(weft_world *world, unsigned count) {
+    WF_ASSERT(count <= WF_MAX_THREAD_CONTEXTS);
     for (unsigned i = wf_thread_count(&world->threads); i < count; i++) {
         wf_thread_context *thread =
             wf_alloc(&world->allocator, sizeof *thread, _Alignof(wf_thread_context));
@@ -17,7 +19,7 @@ bool wf_threads_reserve(weft_world *world, unsigned count) {
         thread->call.commands.writer = &thread->writer;
         wf_call_end(&thread->call, NULL);
         world->threads.logs[i] = &thread->log;
-        /* Release publishes the seat to wf_thread_count. */
+        /* Release publishes the context to wf_thread_count. */
         atomic_store_explicit(&world->threads.count, i + 1, memory_order_release);
     }
     return true;
@@ -25,7 +27,7 @@ bool wf_threads_reserve(weft_world *world, unsigned count) {
 
 bool wf_threads_reserve_shared(weft_world *world, unsigned count) {
     if (wf_thread_count(&world->threads) >= count) return true;
-    /* Acquire and release put the threads that add seats one after another. */
+    /* A try-lock: acquire and release order the threads that add contexts. */
     if (count > WF_MAX_THREAD_CONTEXTS ||
         atomic_exchange_explicit(&world->threads.adding, true, memory_order_acquire))
         return false;
@@ -36,8 +38,9 @@ bool wf_threads_reserve_shared(weft_world *world, unsigned count) {
 
 wf_thread_context *wf_thread_begin_stage(weft_world *world, unsigned index) {
     wf_thread_context *thread = wf_thread_at(world, index);
-    /* The caller's seat is taken for the whole run. Relaxed here and in wf_thread_end_stage: the
-     * pool hands a stage's seats on, and a thread looks only for itself. */
+    /* The caller has its context for the whole run. Relaxed here and in wf_thread_end_stage: the
+     * pool orders one owner of a context before the next, and a thread searches only for its own
+     * id. */
     if (index) atomic_store_explicit(&thread->log.thread, wf_thread_id(), memory_order_relaxed);
     return thread;
 }
@@ -51,10 +54,10 @@ void wf_thread_end_stage(wf_thread_context *thread) {
 }
 
 static bool claim(wf_thread_context *thread) {
-    uintptr_t nobody = 0;
-    /* Acquire, with the release in wf_thread_release, hands on all that the seat holds. */
+    uintptr_t unowned = 0;
+    /* Acquire, with the release in wf_thread_release, hands over all that the context holds. */
     return !atomic_load_explicit(&thread->log.thread, memory_order_relaxed) &&
-           atomic_compare_exchange_strong_explicit(&thread->log.thread, &nobody, wf_thread_id(),
+           atomic_compare_exchange_strong_explicit(&thread->log.thread, &unowned, wf_thread_id(),
                                                    memory_order_acquire, memory_order_relaxed);
 }
 
@@ -62,6 +65,7 @@ wf_thread_context *wf_thread_acquire(weft_world *world, unsigned first, bool *bo
     wf_error_log *own = wf_log_of_this_thread(world);
     *borrowed = !own;
     if (own) return wf_thread_of_log(own);
+    WF_ASSERT(first < wf_thread_count(&world->threads));
     for (;;) {
         const unsigned count = wf_thread_count(&world->threads);
         for (unsigned i = first; i < count; i++)
@@ -106,30 +110,30 @@ void *wf_dummy_for(wf_thread_context *thread, const weft_type *type, size_t coun
     const wf_key key = wf_key_of(type);
     size_t size;
     if (__builtin_mul_overflow(wf_max(type->size, 1), wf_max(count, 1), &size)) return NULL;
-    /* A mistake inside a loop over rows must not allocate for each. */
-    wf_dummy *scratch = thread->dummies;
-    while (scratch && (scratch->key != key || scratch->size < size))
-        scratch = scratch->next;
-    if (scratch) return memset(scratch->memory, 0, size);
+    /* Reuses one, so that a mistake inside a loop over rows does not allocate for each row. */
+    wf_dummy *dummy = thread->dummies;
+    while (dummy && (dummy->key != key || dummy->size < size))
+        dummy = dummy->next;
+    if (dummy) return memset(dummy->memory, 0, size);
 
-    scratch = wf_alloc_zeroed(allocator, sizeof *scratch);
-    if (!scratch) return NULL;
+    dummy = wf_alloc_zeroed(allocator, sizeof *dummy);
+    if (!dummy) return NULL;
     void *memory = wf_alloc(allocator, size, wf_max(wf_align_of(type), WF_CACHE_LINE));
     if (!memory) {
-        wf_free(allocator, scratch, sizeof *scratch);
+        wf_free(allocator, dummy, sizeof *dummy);
         return NULL;
     }
-    *scratch = (wf_dummy){thread->dummies, key, size, memory};
-    thread->dummies = scratch;
+    *dummy = (wf_dummy){thread->dummies, key, size, memory};
+    thread->dummies = dummy;
     return memset(memory, 0, size);
 }
 
 void wf_dummies_release(wf_thread_context *thread) {
     const weft_allocator *allocator = &thread->call.world->allocator;
     while (thread->dummies) {
-        wf_dummy *scratch = thread->dummies;
-        thread->dummies = scratch->next;
-        wf_free(allocator, scratch->memory, scratch->size);
-        wf_free(allocator, scratch, sizeof *scratch);
+        wf_dummy *dummy = thread->dummies;
+        thread->dummies = dummy->next;
+        wf_free(allocator, dummy->memory, dummy->size);
+        wf_free(allocator, dummy, sizeof *dummy);
     }
 }

@@ -1,4 +1,4 @@
-/* What a callback can ask of its view. Each function has one quick path, for what was declared. */
+/* What a callback can ask of its view. Each function has a fast path for declared access. */
 #include "core/commands/commands.h"
 #include "core/exec/access.h"
 #include "core/exec/reduction.h"
@@ -7,74 +7,74 @@
 
 #include <weft/query.h>
 
-/* What a callback asked for, where the quick path did not find it. */
-typedef struct request {
+/* What a callback asked for, when the fast path did not find it. */
+typedef struct access_request {
     const char *function;
     const weft_type *type;
     wf_reach reach;
     bool writes;
-} request;
+} access_request;
 
-static void report_undeclared(const wf_call *call, request asked) {
+static void report_undeclared(const wf_call *call, access_request access) {
     static const char *const subjects[] = {[WF_OWN_ROWS] = "the column",
                                            [WF_OTHERS] = "other entities' values of",
                                            [WF_RESOURCE] = "the resource"};
     static const char *const suffixes[] = {
         [WF_OWN_ROWS] = "", [WF_OTHERS] = "_OTHERS", [WF_RESOURCE] = "_RESOURCE"};
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a NULL type has been refused. */
-    const char *name = asked.type->name;
-    if (call->system->in_range && (asked.reach == WF_OWN_ROWS || asked.reach == WF_PARTIAL)) {
+    const char *name = access.type->name;
+    if (call->system->in_range && (access.reach == WF_OWN_ROWS || access.reach == WF_PARTIAL)) {
         wf_report(
             call->world, WEFT_ERR_ACCESS,
             "%s: a range of weft_parallel_for has no rows or partial results, and so no \"%s\"; "
             "pass it a pointer in the context",
-            asked.function, name);
+            access.function, name);
         return;
     }
-    if (asked.reach == WF_OWN_ROWS && call->rows.match == &wf_no_match) {
+    if (access.reach == WF_OWN_ROWS && call->rows.match == &wf_no_match) {
         wf_report(call->world, WEFT_ERR_ACCESS,
                   "%s: a .run callback has no rows, and so no column \"%s\"; use .each",
-                  asked.function, name);
+                  access.function, name);
         return;
     }
-    if (asked.reach == WF_PARTIAL) {
+    if (access.reach == WF_PARTIAL) {
         wf_report(call->world, WEFT_ERR_ACCESS,
                   "%s: reducing \"%s\" is not declared; add WEFT_REDUCE(%s, &reducer) to a "
                   "system's .terms",
-                  asked.function, name, name);
+                  access.function, name, name);
         return;
     }
     wf_report(call->world, WEFT_ERR_ACCESS,
-              "%s: %s %s \"%s\" is not declared; add WEFT_%s%s(%s) to .terms", asked.function,
-              asked.writes ? "writing" : "reading", subjects[asked.reach], name,
-              asked.writes ? "WRITE" : "READ", suffixes[asked.reach], name);
+              "%s: %s %s \"%s\" is not declared; add WEFT_%s%s(%s) to .terms", access.function,
+              access.writes ? "writing" : "reading", subjects[access.reach], name,
+              access.writes ? "WRITE" : "READ", suffixes[access.reach], name);
 }
 
-static bool grants(wf_terms terms, wf_key key, request asked) {
-    return wf_terms_grant(terms, key, asked.reach, asked.writes) ||
-           (asked.reach == WF_RESOURCE && wf_terms_grant(terms, key, WF_PARTS, true));
+static bool grants(wf_terms terms, wf_key key, access_request access) {
+    return wf_terms_grant(terms, key, access.reach, access.writes) ||
+           (access.reach == WF_RESOURCE && wf_terms_grant(terms, key, WF_PARTS, true));
 }
 
-/* Says why a request fails, unless the callback needs no term for it: then it returns true, and
- * sets `*type` to the world's type or NULL. */
-static bool is_allowed_anyway(const wf_call *call, request asked, wf_type **type) {
+/* Reports why a request is refused, and returns false. If the callback may have it all the same,
+ * returns true and sets `*type` to the world's type or NULL. */
+static bool allow_or_report(const wf_call *call, access_request access, wf_type **type) {
     *type = NULL;
     if (call->system->ended) {
-        wf_refuse_stale_view(call->world, asked.function, call->system, asked.type);
+        wf_refuse_stale_view(call->world, access.function, call->system, access.type);
         return false;
     }
-    if (wf_type_look_up(call->world, asked.function, asked.type, type) != WEFT_OK) return false;
-    const wf_key key = wf_key_of(asked.type);
-    if (asked.reach == WF_OTHERS || asked.reach == WF_RESOURCE) {
+    if (wf_type_look_up(call->world, access.function, access.type, type) != WEFT_OK) return false;
+    const wf_key key = wf_key_of(access.type);
+    if (access.reach == WF_OTHERS || access.reach == WF_RESOURCE) {
         if (call->system->direct && call->system->name) return true;
-        if (grants(call->system->terms, key, asked)) return true;
-        if (grants(wf_query_terms(call->rows.query), key, asked)) return true;
+        if (grants(call->system->terms, key, access)) return true;
+        if (grants(wf_query_terms(call->rows.query), key, access)) return true;
     }
-    report_undeclared(call, asked);
+    report_undeclared(call, access);
     return false;
 }
 
-static void *scratch(const wf_call *call, const weft_type *type, size_t count) {
+static void *dummy(const wf_call *call, const weft_type *type, size_t count) {
     return wf_key_of(type) == WF_INVALID_KEY ? NULL : wf_dummy_for(call->thread, type, count);
 }
 
@@ -97,36 +97,38 @@ static inline size_t find_binding(const weft_query *query, wf_key key, bool writ
     return i;
 }
 
-static void refuse_column(const wf_call *call, const weft_type *type, wf_value_request wanted) {
+static void refuse_column(const wf_call *call, const weft_type *type, wf_value_request request) {
     wf_type *known;
-    is_allowed_anyway(call, (request){wanted.function, type, WF_OWN_ROWS, wanted.writes}, &known);
+    allow_or_report(call, (access_request){request.function, type, WF_OWN_ROWS, request.writes},
+                    &known);
 }
 
-static weft_status check_array(const wf_call *call, const weft_type *type, wf_value_request wanted,
+static weft_status check_array(const wf_call *call, const weft_type *type, wf_value_request request,
                                size_t *field) {
-    if (!wanted.is_field || type->split) return wf_check_request(call->world, type, wanted, field);
+    if (!request.is_field || type->split)
+        return wf_check_request(call->world, type, request, field);
     return WF_FAIL(call->world, WEFT_ERR_INVALID,
                    "%s: the type \"%s\" has no array for each field; use WEFT_COLUMN, or make it "
                    ".split",
-                   wanted.function, type->name);
+                   request.function, type->name);
 }
 
 __attribute__((noinline)) static void *find_column(const wf_call *call, const weft_type *type,
-                                                   wf_value_request wanted) {
-    if (!call) return refuse_no_view(wanted.function);
+                                                   wf_value_request request) {
+    if (!call) return refuse_no_view(request.function);
     const wf_rows *rows = &call->rows;
-    const size_t index = find_binding(rows->query, wf_key_of(type), wanted.writes);
+    const size_t index = find_binding(rows->query, wf_key_of(type), request.writes);
     size_t field = 0;
     if (index == rows->query->binding_count) {
-        refuse_column(call, type, wanted);
-        return scratch(call, type, call->system->in_range ? call->view.total : rows->count);
+        refuse_column(call, type, request);
+        return dummy(call, type, call->system->in_range ? call->view.total : rows->count);
     }
-    if (check_array(call, type, wanted, &field) != WEFT_OK) return scratch(call, type, rows->count);
-    if (call->outer) note_write(call, rows->query->terms[index].type, wanted.writes);
-    if (!wanted.is_field || !rows->columns[index]) return rows->columns[index];
+    if (check_array(call, type, request, &field) != WEFT_OK) return dummy(call, type, rows->count);
+    if (call->outer) note_write(call, rows->query->terms[index].type, request.writes);
+    if (!request.is_field || !rows->columns[index]) return rows->columns[index];
     const wf_cell first = {rows->match->archetype, rows->match->bindings[index].column,
                            rows->first};
-    return wf_requested_address(first, wanted, field);
+    return wf_requested_address(first, request, field);
 }
 
 WF_ALWAYS_INLINE void *column(const wf_call *call, const weft_type *type, bool writes,
@@ -169,41 +171,42 @@ void weft_unchanged(weft_view *view, const weft_type *type) {
         *call->unchanged |= (wf_binding_set)1 << index;
 }
 
-static inline const wf_term *declared(const wf_call *call, wf_key key, wf_reach reach,
-                                      bool writes) {
+static inline const wf_term *declared_term(const wf_call *call, wf_key key, wf_reach reach,
+                                           bool writes) {
     return call ? wf_terms_grant(call->system->terms, key, reach, writes) : NULL;
 }
 
-__attribute__((noinline)) static void *search(const wf_call *call, weft_entity entity,
-                                              const weft_type *type, wf_value_request wanted) {
-    if (!call) return refuse_no_view(wanted.function);
+__attribute__((noinline)) static void *look_up_slow(const wf_call *call, weft_entity entity,
+                                                    const weft_type *type,
+                                                    wf_value_request request) {
+    if (!call) return refuse_no_view(request.function);
     const wf_key key = wf_key_of(type);
-    const request asked = {wanted.function, type, WF_OTHERS, wanted.writes};
+    const access_request access = {request.function, type, WF_OTHERS, request.writes};
     wf_type *known;
     size_t field = 0;
-    const bool allowed =
-        (declared(call, key, WF_OTHERS, wanted.writes) || is_allowed_anyway(call, asked, &known)) &&
-        wf_check_request(call->world, type, wanted, &field) == WEFT_OK;
+    const bool allowed = (declared_term(call, key, WF_OTHERS, request.writes) ||
+                          allow_or_report(call, access, &known)) &&
+                         wf_check_request(call->world, type, request, &field) == WEFT_OK;
     if (wf_phase_of(call->world) == WF_SEALED) return NULL;
-    /* Scratch stands in only for a value that exists, so that a walk along handles still ends. */
+    /* A dummy replaces only a value that exists, so that a loop along entity ids still ends. */
     const wf_cell cell = wf_cell_of(call->world, entity, key);
     if (!cell.column) return NULL;
-    if (!allowed || (wanted.writes && wf_check_game_write(call->world, wanted.function,
-                                                          cell.column->type, false) != WEFT_OK))
-        return scratch(call, type, 1);
-    if (wanted.writes) wf_note_write(call->world, cell, wf_stamp_of(call));
-    return wf_requested_address(cell, wanted, field);
+    if (!allowed || (request.writes && wf_check_game_write(call->world, request.function,
+                                                           cell.column->type, false) != WEFT_OK))
+        return dummy(call, type, 1);
+    if (request.writes) wf_note_write(call->world, cell, wf_stamp_of(call));
+    return wf_requested_address(cell, request, field);
 }
 
 WF_ALWAYS_INLINE void *look_up(const wf_call *call, weft_entity entity, const weft_type *type,
                                bool writes, const char *function) {
     const wf_key key = wf_cached_key(type);
     void *value;
-    if (WF_LIKELY(declared(call, key, WF_OTHERS, writes) &&
+    if (WF_LIKELY(declared_term(call, key, WF_OTHERS, writes) &&
                   !(writes && wf_tracks_writes(call->world)) &&
                   wf_component_fast(call->world, entity, type, key, &value)))
         return value;
-    return search(call, entity, type, wf_whole_request(function, writes));
+    return look_up_slow(call, entity, type, wf_whole_request(function, writes));
 }
 
 const void *weft_lookup(const weft_view *view, weft_entity entity, const weft_type *type) {
@@ -216,58 +219,59 @@ void *weft_lookup_mut(weft_view *view, weft_entity entity, const weft_type *type
 
 const void *weft_lookup_field(const weft_view *view, weft_entity entity, const weft_type *type,
                               size_t offset) {
-    return search(wf_call_of(view), entity, type, wf_field_request(__func__, false, offset));
+    return look_up_slow(wf_call_of(view), entity, type, wf_field_request(__func__, false, offset));
 }
 
 void *weft_lookup_field_mut(weft_view *view, weft_entity entity, const weft_type *type,
                             size_t offset) {
-    return search(wf_call_of(view), entity, type, wf_field_request(__func__, true, offset));
+    return look_up_slow(wf_call_of(view), entity, type, wf_field_request(__func__, true, offset));
 }
 
-WF_COLD static void *find_resource(const wf_call *call, request asked) {
-    if (!call) return refuse_no_view(asked.function);
+WF_COLD static void *find_resource(const wf_call *call, access_request access) {
+    if (!call) return refuse_no_view(access.function);
     wf_type *type;
-    if (!is_allowed_anyway(call, asked, &type)) return scratch(call, asked.type, 1);
+    if (!allow_or_report(call, access, &type)) return dummy(call, access.type, 1);
     if (call->system->direct &&
-        wf_resource_get_or_make(call->world, asked.function, asked.type, &type) != WEFT_OK)
-        return scratch(call, asked.type, 1);
+        wf_resource_get_or_make(call->world, access.function, access.type, &type) != WEFT_OK)
+        return dummy(call, access.type, 1);
     if (type && type->resource) {
-        if (asked.writes && wf_check_game_write(call->world, asked.function, type, true) != WEFT_OK)
-            return scratch(call, asked.type, 1);
-        note_write(call, type, asked.writes);
+        if (access.writes &&
+            wf_check_game_write(call->world, access.function, type, true) != WEFT_OK)
+            return dummy(call, access.type, 1);
+        note_write(call, type, access.writes);
         return type->resource;
     }
     wf_report(call->world, WEFT_ERR_ABSENT,
-              "%s: the resource \"%s\" was never set; call WEFT_RESOURCE_SET first", asked.function,
-              asked.type->name);
-    return scratch(call, asked.type, 1);
+              "%s: the resource \"%s\" was never set; call WEFT_RESOURCE_SET first",
+              access.function, access.type->name);
+    return dummy(call, access.type, 1);
 }
 
-static inline void *resource(const wf_call *call, request asked) {
-    const wf_key key = wf_key_of(asked.type);
-    const wf_term *term = declared(call, key, WF_RESOURCE, asked.writes);
-    if (WF_UNLIKELY(!term)) term = declared(call, key, WF_PARTS, true);
+static inline void *resource(const wf_call *call, access_request access) {
+    const wf_key key = wf_key_of(access.type);
+    const wf_term *term = declared_term(call, key, WF_RESOURCE, access.writes);
+    if (WF_UNLIKELY(!term)) term = declared_term(call, key, WF_PARTS, true);
     return WF_LIKELY(term && term->type->resource) ? term->type->resource
-                                                   : find_resource(call, asked);
+                                                   : find_resource(call, access);
 }
 
 const void *weft_resource(const weft_view *view, const weft_type *type) {
-    return resource(wf_call_of(view), (request){__func__, type, WF_RESOURCE, false});
+    return resource(wf_call_of(view), (access_request){__func__, type, WF_RESOURCE, false});
 }
 
 void *weft_resource_mut(weft_view *view, const weft_type *type) {
-    return resource(wf_call_of(view), (request){__func__, type, WF_RESOURCE, true});
+    return resource(wf_call_of(view), (access_request){__func__, type, WF_RESOURCE, true});
 }
 
 void *weft_partial(weft_view *view, const weft_type *type) {
     const wf_call *call = wf_call_of(view);
     if (!call) return refuse_no_view(__func__);
     const wf_key key = wf_key_of(type);
-    if (declared(call, key, WF_PARTIAL, false))
+    if (declared_term(call, key, WF_PARTIAL, false))
         return wf_reductions_partial(call->system->reductions, key, call->thread->log.chunk);
     wf_type *known;
-    is_allowed_anyway(call, (request){__func__, type, WF_PARTIAL, false}, &known);
-    return scratch(call, type, 1);
+    allow_or_report(call, (access_request){__func__, type, WF_PARTIAL, false}, &known);
+    return dummy(call, type, 1);
 }
 
 bool weft_view_alive(const weft_view *view, weft_entity entity) {

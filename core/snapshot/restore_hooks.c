@@ -4,6 +4,7 @@
  * the game, so those are discarded: commands and sends at once, and writes by putting the saved
  * values back.
  */
+#include "core/change/entity.h"
 #include "core/change/hooks.h"
 #include "core/exec/resources.h"
 #include "core/snapshot/transfer.h"

@@ -1,3 +1,4 @@
+/* The hash of a world's game state, and that of one type's values. */
 #include "core/base/hash.h"
 #include "core/query/resources.h"
 #include "core/state/module.h"
@@ -5,8 +6,9 @@
 
 #include <weft/snapshot.h>
 
-static uint64_t conclude(const weft_world *world, const char *function, wf_hasher hasher,
-                         uint64_t hash) {
+/* Returns 0, with the error reported, if some value could not be hashed. No valid hash is 0. */
+static uint64_t finish_hash(const weft_world *world, const char *function, wf_hasher hasher,
+                            uint64_t hash) {
     if (hasher.incomparable)
         (void)wf_check_comparable(world, function, hasher.incomparable);
     else if (hasher.unsaved)
@@ -20,7 +22,7 @@ static uint64_t conclude(const weft_world *world, const char *function, wf_hashe
 }
 
 static uint64_t hash_archetype(wf_hasher *hasher, const wf_archetype *archetype) {
-    wf_value_buffer room;
+    wf_value_buffer buffer;
     uint64_t hash = wf_mix(0, archetype->count);
     for (size_t row = 0; row < archetype->count; row++)
         hash = wf_mix(hash, *wf_id_at(wf_place_of(archetype, row)));
@@ -29,9 +31,9 @@ static uint64_t hash_archetype(wf_hasher *hasher, const wf_archetype *archetype)
         if (!wf_hasher_counts(hasher, type)) continue;
         hash = wf_mix_text(hash, type->name);
         for (size_t row = 0; type->size && row < archetype->count; row++)
-            hash = wf_hash_value_checked(hash, type,
-                                         wf_cell_value(wf_place_of(archetype, row), column, &room),
-                                         &hasher->unsaved);
+            hash = wf_hash_value_checked(
+                hash, type, wf_cell_value(wf_place_of(archetype, row), column, &buffer),
+                &hasher->unsaved);
     }
     return hash;
 }
@@ -51,12 +53,12 @@ uint64_t weft_world_hash(const weft_world *world) {
     wf_unseal(world, phase);
     const uint64_t hash =
         wf_mix(wf_mix(wf_mix(0, world->entities.next_id), hasher.entities), hasher.resources);
-    return conclude(world, __func__, hasher, hash);
+    return finish_hash(world, __func__, hasher, hash);
 }
 
-/* A sum, so that neither an entity's row nor its other types leave a trace. */
+/* A sum, so that the result depends neither on an entity's row nor on its other types. */
 static uint64_t hash_components(wf_hasher *hasher, const wf_catalog *catalog, const wf_type *type) {
-    wf_value_buffer room;
+    wf_value_buffer buffer;
     uint64_t sum = 0;
     for (size_t i = 0; i < catalog->all.count; i++) {
         const wf_archetype *archetype = catalog->all.items[i];
@@ -65,13 +67,13 @@ static uint64_t hash_components(wf_hasher *hasher, const wf_catalog *catalog, co
         for (size_t row = 0; row < archetype->count; row++) {
             const wf_place place = wf_place_of(archetype, row);
             sum += wf_hash_value_checked(wf_mix(0, *wf_id_at(place)), &type->own.type,
-                                         wf_cell_value(place, column, &room), &hasher->unsaved);
+                                         wf_cell_value(place, column, &buffer), &hasher->unsaved);
         }
     }
     return sum;
 }
 
-static uint64_t hash_holdings(wf_hasher *hasher, const weft_world *world, const wf_type *type) {
+static uint64_t hash_values_of(wf_hasher *hasher, const weft_world *world, const wf_type *type) {
     return type ? hash_components(hasher, &world->catalog, type) + wf_hash_resource(hasher, type)
                 : 0;
 }
@@ -83,7 +85,7 @@ uint64_t weft_type_hash(const weft_world *world, const weft_type *type) {
         return 0;
     const wf_phase phase = wf_seal(world); /* Against the `hash` callbacks. */
     wf_hasher hasher = {0};
-    const uint64_t hash = wf_mix(wf_mix_text(0, type->name), hash_holdings(&hasher, world, known));
+    const uint64_t hash = wf_mix(wf_mix_text(0, type->name), hash_values_of(&hasher, world, known));
     wf_unseal(world, phase);
-    return conclude(world, __func__, hasher, hash);
+    return finish_hash(world, __func__, hasher, hash);
 }

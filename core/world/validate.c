@@ -1,7 +1,9 @@
-/* Each function here returns the first invariant that it finds broken, or NULL. */
+/* weft_world_validate. Each check returns the first invariant that it finds broken, or NULL. */
 #include "core/commands/commands.h"
 #include "core/state/module.h"
 #include "core/storage/catalog.h"
+
+#include <string.h>
 
 static const char *check_types(const wf_types *types) {
     WF_REQUIRE(types->by_key.count == types->all.count && types->by_name.count == types->all.count,

@@ -1,12 +1,15 @@
+/* A world's lifetime: creating, trimming, clearing and destroying it. */
 #include "core/change/builders.h"
 #include "core/change/entity.h"
 #include "core/change/flush.h"
+#include "core/commands/commands.h"
 #include "core/exec/checks.h"
 #include "core/exec/loops.h"
 #include "core/exec/resources.h"
 #include "core/features/events/events.h"
 #include "core/features/groups/group.h"
 #include "core/snapshot/transfer.h"
+#include "core/storage/ids.h"
 
 #include <weft/base.h>
 
@@ -57,7 +60,7 @@ static void dispose(wf_module *module, unsigned what) {
     if (module->type->dispose) module->type->dispose(module);
 }
 
-/* What is kept only so that a steady frame need not allocate. */
+/* Frees what is kept only so that a steady frame need not allocate. */
 static void release_buffers(weft_world *world) {
     wf_pages_release(&world->pages, &world->allocator);
 
@@ -67,8 +70,9 @@ static void release_buffers(weft_world *world) {
     wf_arenas_trim(world);
 }
 
-/* A destroy callback may leave new values in either place. The limit is as for commands. */
-static void end_loose_values(weft_world *world) {
+/* Destroys the values in builders and in queued commands. A `destroy` callback may leave new ones
+ * in either, so this repeats, up to the limit on a flush's rounds. */
+static void destroy_unspawned_values(weft_world *world) {
     for (unsigned round = 0; round < WEFT_MAX_ROUNDS; round++) {
         const bool emptied = wf_builders_clear(world);
         if (!emptied && !wf_has_commands(world)) return;
@@ -77,18 +81,18 @@ static void end_loose_values(weft_world *world) {
     wf_chain_recycle(&world->pages, wf_commands_take(&world->commands));
 }
 
-/* Their callbacks may read the resources, and destroy any object that the world has made. */
-static void end_values(weft_world *world) {
+/* The values' callbacks may read the resources, and destroy any object that the world has made. */
+static void destroy_all_values(weft_world *world) {
     WF_EACH_MODULE(module, world, destroy_values) {
         module->type->destroy_values(module);
     }
-    end_loose_values(world);
+    destroy_unspawned_values(world);
     wf_resources_release(world);
-    end_loose_values(world);
+    destroy_unspawned_values(world);
 }
 
 static void release(weft_world *world) {
-    end_values(world);
+    destroy_all_values(world);
     destroy_modules(world);
     wf_catalog_release(world);
     wf_builders_release(world);
@@ -102,7 +106,7 @@ static void release(weft_world *world) {
     wf_free(&allocator, world, world_size());
 }
 
-static bool make_parts(weft_world *world, const weft_world_desc *desc) {
+static bool init_world(weft_world *world, const weft_world_desc *desc) {
     attach_built_ins(world);
     world->errors.on_error = desc->on_error;
     world->errors.context = desc->error_context;
@@ -152,15 +156,77 @@ weft_world *weft_world_create(const weft_world_desc *desc) {
     weft_world *world = wf_alloc_zeroed(&allocator, world_size());
     if (world) {
         world->allocator = allocator;
-        if (make_parts(world, desc)) return world;
+        if (init_world(world, desc)) return world;
         release(world);
     }
     return refuse_creation(desc, WEFT_ERR_NO_MEMORY,
                            "weft_world_create: out of memory; free some and try again");
 }
 
-/* The callbacks that see the world whole for the last time. */
-static void take_leave(weft_world *world) {
+weft_status weft_world_trim(weft_world *world) {
+    const weft_status status = wf_enter(world, WF_IDLE, __func__);
+    if (status != WEFT_OK) return status;
+    WF_EACH_MODULE(module, world, trim) {
+        module->type->trim(module);
+    }
+    release_buffers(world);
+    wf_unmatch_empty(world);
+    /* Shrinking takes a smaller allocation first, so each part is tried whatever the others did. */
+    const bool archetypes_shrunk = wf_catalog_trim(world);
+    const bool table_shrunk = wf_entities_trim(&world->entities, &world->allocator);
+    return archetypes_shrunk && table_shrunk ? WEFT_OK : WF_FAIL_MEMORY(world, __func__);
+}
+
+/* Clearing needs no memory. */
+
+static void clear_module(wf_module *module, unsigned what) {
+    if (module->type->clear) module->type->clear(module, what);
+}
+
+static void clear_parts(weft_world *world, unsigned what) {
+    const unsigned entities = what & (WEFT_CLEAR_ENTITIES | WEFT_CLEAR_NUMBERING);
+    if (what & WEFT_CLEAR_SYSTEMS) wf_visit_modules(world, clear_module, WEFT_CLEAR_SYSTEMS);
+    if (entities) {
+        wf_despawn_all(world);
+        wf_visit_modules(world, clear_module, entities);
+        wf_discard_commands(world);
+    }
+    if (what & WEFT_CLEAR_RESOURCES) {
+        wf_resources_release(world);
+        wf_visit_modules(world, clear_module, WEFT_CLEAR_RESOURCES);
+        if (entities) wf_discard_commands(world);
+    }
+    if (what & WEFT_CLEAR_NUMBERING) {
+        world->entities.next_id = WF_FIRST_ID;
+        wf_provider_reset(world);
+    }
+}
+
+weft_status weft_world_clear(weft_world *world, unsigned what) {
+    const weft_status status = wf_enter_game(world, WF_IDLE, __func__);
+    if (status != WEFT_OK) return status;
+    if (!what || (what & ~(unsigned)(WEFT_CLEAR_ALL | WEFT_CLEAR_NUMBERING)))
+        return WF_FAIL(world, WEFT_ERR_INVALID,
+                       "%s: the flags are 0 or unknown; combine some of the WEFT_CLEAR_ flags",
+                       __func__);
+    if ((what & WEFT_CLEAR_NUMBERING) && !(what & WEFT_CLEAR_ENTITIES))
+        return WF_FAIL(world, WEFT_ERR_INVALID,
+                       "%s: the numbering cannot restart while entities remain; add "
+                       "WEFT_CLEAR_ENTITIES",
+                       __func__);
+    const wf_error_scope scope = wf_error_scope_open(world);
+    clear_parts(world, what);
+    world->version++;
+    wf_error_scope_close(world, scope);
+    return WEFT_OK;
+}
+
+uint64_t weft_world_clear_count(const weft_world *world) {
+    return wf_enter(world, WF_REPORTING, __func__) == WEFT_OK ? world->version : 0;
+}
+
+/* Runs the last callbacks that see the world intact: `dispose`, and the hooks of its entities. */
+static void dispose_and_despawn(weft_world *world) {
     const wf_error_scope scope = wf_error_scope_open(world);
     wf_visit_modules(world, dispose, 0);
     wf_despawn_all(world);
@@ -186,22 +252,8 @@ void weft_world_destroy(weft_world *world) {
         return;
     }
     world->destroying = true;
-    take_leave(world);
+    dispose_and_despawn(world);
     release(world);
-}
-
-weft_status weft_world_trim(weft_world *world) {
-    const weft_status status = wf_enter(world, WF_IDLE, __func__);
-    if (status != WEFT_OK) return status;
-    WF_EACH_MODULE(module, world, trim) {
-        module->type->trim(module);
-    }
-    release_buffers(world);
-    wf_unmatch_empty(world);
-    /* Shrinking takes a smaller allocation first, so each part is tried whatever the others did. */
-    const bool archetypes_shrunk = wf_catalog_trim(world);
-    const bool table_shrunk = wf_entities_trim(&world->entities, &world->allocator);
-    return archetypes_shrunk && table_shrunk ? WEFT_OK : WF_FAIL_MEMORY(world, __func__);
 }
 
 _Static_assert(WEFT_VERSION_MINOR < 100 && WEFT_VERSION_PATCH < 100, "each has two digits");

@@ -1,3 +1,4 @@
+/* Exported wrappers of the hidden functions that libweft-json needs. */
 #include "core/change/private.h"
 
 #include "core/change/entity.h"

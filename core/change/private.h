@@ -1,11 +1,13 @@
-/* What libweft exports for libweft-json alone. The two are released together. Errors name `call`.
+/*
+ * What libweft exports for libweft-json alone. The two are released together, so this is no stable
+ * interface. `function` is the public function that an error message names.
  */
 #ifndef WF_CHANGE_PRIVATE_H
 #define WF_CHANGE_PRIVATE_H
 
 #include <weft/type.h>
 
-/* These go around a type's callbacks. `world` may be NULL. */
+/* wf_seal and wf_unseal, around a type's callbacks. `world` may be NULL. */
 WEFT_API_ unsigned weft_private_seal(const weft_world *world);
 WEFT_API_ void weft_private_unseal(const weft_world *world, unsigned seal);
 

@@ -1,10 +1,10 @@
-/* The recursion here ends, since a sound descriptor nests no deeper than WEFT_MAX_DEPTH. */
-/* NOLINTBEGIN(misc-no-recursion) */
+/* Hashes and compares values, and describes the first difference between two. */
+/* NOLINTBEGIN(misc-no-recursion): a valid descriptor nests no deeper than WEFT_MAX_DEPTH. */
 #include "core/types/compare.h"
 
 #include "core/base/hash.h"
 #include "core/state/errors.h"
-#include "core/types/descriptor.h"
+#include "core/types/field_path.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -24,12 +24,12 @@ wf_compare_mode wf_compare_mode_of(const weft_type *type) {
                                                                 : WF_INCOMPARABLE;
 }
 
-/* The type itself or a nested one, or NULL. */
+/* The type itself or a nested one, if it is incomparable. Otherwise NULL. */
 static const weft_type *find_incomparable(const weft_type *type) {
-    const wf_compare_mode basis = wf_compare_mode_of(type);
-    if (basis != WF_COMPARE_BY_FIELDS) return basis == WF_INCOMPARABLE ? type : NULL;
+    const wf_compare_mode mode = wf_compare_mode_of(type);
+    if (mode != WF_COMPARE_BY_FIELDS) return mode == WF_INCOMPARABLE ? type : NULL;
     for (const weft_field *field = type->fields; field->name; field++) {
-        /* Each deep copy has another address there. */
+        /* The pointer differs in each deep copy. */
         if (field->is_pointer && type->destroy) return type;
         const weft_type *found = field->type ? find_incomparable(field->type) : NULL;
         if (found) return found;
@@ -60,15 +60,15 @@ weft_status wf_check_comparable(const weft_world *world, const char *function,
                    found->name);
 }
 
-/* The result does not depend on how `save` divides its bytes into pieces. */
-typedef struct digest {
+/* Hashes what `save` writes, however it divides the bytes into pieces. */
+typedef struct stream_hash {
     uint64_t hash;
     uint64_t word;
     uint64_t size;
-} digest;
+} stream_hash;
 
-static bool digest_piece(const void *bytes, size_t size, void *stream) {
-    digest *state = stream;
+static bool hash_piece(const void *bytes, size_t size, void *stream) {
+    stream_hash *state = stream;
     if (!bytes && size) return false;
     for (size_t i = 0; i < size; i++) {
         state->word = state->word << 8 | ((const uint8_t *)bytes)[i];
@@ -78,8 +78,8 @@ static bool digest_piece(const void *bytes, size_t size, void *stream) {
 }
 
 static uint64_t hash_saved(const weft_type *type, const void *value, const weft_type **failed) {
-    digest state = {0};
-    if (!type->save(value, digest_piece, &state, type->context)) *failed = type;
+    stream_hash state = {0};
+    if (!type->save(value, hash_piece, &state, type->context)) *failed = type;
     return wf_mix(wf_mix(state.hash, state.word), state.size);
 }
 
@@ -99,12 +99,12 @@ static uint64_t hash_field(uint64_t hash, const weft_type *type, const weft_fiel
 uint64_t wf_hash_value_checked(uint64_t hash, const weft_type *type, const void *value,
                                const weft_type **failed) {
     if (!type->size) return hash;
-    const wf_compare_mode basis = wf_compare_mode_of(type);
-    if (basis == WF_COMPARE_BY_HASH) return wf_mix(hash, type->hash(value, type->context));
-    if (basis == WF_COMPARE_BY_SAVE) return wf_mix(hash, hash_saved(type, value, failed));
-    if (basis == WF_INCOMPARABLE && type->destroy) return hash;
-    if (basis != WF_COMPARE_BY_FIELDS) {
-        const weft_field whole = wf_sole_field(type);
+    const wf_compare_mode mode = wf_compare_mode_of(type);
+    if (mode == WF_COMPARE_BY_HASH) return wf_mix(hash, type->hash(value, type->context));
+    if (mode == WF_COMPARE_BY_SAVE) return wf_mix(hash, hash_saved(type, value, failed));
+    if (mode == WF_INCOMPARABLE && type->destroy) return hash;
+    if (mode != WF_COMPARE_BY_FIELDS) {
+        const weft_field whole = wf_whole_field(type);
         return hash_field(hash, type, &whole, value, failed);
     }
     for (const weft_field *field = type->fields; field->name; field++)
@@ -135,24 +135,23 @@ bool wf_field_equal(const weft_type *type, const weft_field *field, const void *
 
 bool wf_values_equal(const weft_type *type, const void *a, const void *b) {
     if (!type->size) return true;
-    const wf_compare_mode basis = wf_compare_mode_of(type);
-    if (basis == WF_COMPARE_BY_HASH)
+    const wf_compare_mode mode = wf_compare_mode_of(type);
+    if (mode == WF_COMPARE_BY_HASH)
         return type->hash(a, type->context) == type->hash(b, type->context);
-    if (basis == WF_COMPARE_BY_SAVE) {
+    if (mode == WF_COMPARE_BY_SAVE) {
         const weft_type *failed = NULL;
         const uint64_t first = hash_saved(type, a, &failed);
         return first == hash_saved(type, b, &failed) && !failed;
     }
-    if (basis == WF_INCOMPARABLE && type->destroy) return true;
-    if (basis != WF_COMPARE_BY_FIELDS) {
-        const weft_field whole = wf_sole_field(type);
+    if (mode == WF_INCOMPARABLE && type->destroy) return true;
+    if (mode != WF_COMPARE_BY_FIELDS) {
+        const weft_field whole = wf_whole_field(type);
         return wf_field_equal(type, &whole, a, b);
     }
     for (const weft_field *field = type->fields; field->name; field++)
         if (!wf_field_equal(type, field, a, b)) return false;
     return true;
 }
-/* NOLINTEND(misc-no-recursion) */
 
 enum { NUMBER_BYTES = 44 };
 
@@ -194,76 +193,87 @@ static void write_number(char text[NUMBER_BYTES], const weft_field *field, const
         (void)snprintf(text, NUMBER_BYTES, "%" PRIu64, bits);
 }
 
-static void describe_element(wf_value_difference *blame, const weft_field *element, const char *a,
-                             const char *b) {
+static void describe_element(wf_value_difference *difference, const weft_field *element,
+                             const char *a, const char *b) {
     if (element->kind == WEFT_KIND_STRING) {
         const int shown = element->size < 40 ? (int)element->size : 40;
-        (void)snprintf(blame->how, sizeof blame->how,
+        (void)snprintf(difference->how, sizeof difference->how,
                        "is \"%.*s\" in the first and \"%.*s\" in the second", shown, a, shown, b);
         return;
     }
     char texts[2][NUMBER_BYTES];
     write_number(texts[0], element, a);
     write_number(texts[1], element, b);
-    (void)snprintf(blame->how, sizeof blame->how, "is %s in the first and %s in the second",
-                   texts[0], texts[1]);
+    (void)snprintf(difference->how, sizeof difference->how,
+                   "is %s in the first and %s in the second", texts[0], texts[1]);
 }
 
-static void describe_whole(wf_value_difference *blame, const weft_type *type, const char *a,
+static void describe_whole(wf_value_difference *difference, const weft_type *type, const char *a,
                            const char *b) {
-    const wf_compare_mode basis = wf_compare_mode_of(type);
-    if (basis == WF_COMPARE_BY_HASH || basis == WF_COMPARE_BY_SAVE) {
-        (void)snprintf(blame->how, sizeof blame->how, "differs by its .%s",
-                       basis == WF_COMPARE_BY_HASH ? "hash" : "save");
+    const wf_compare_mode mode = wf_compare_mode_of(type);
+    if (mode == WF_COMPARE_BY_HASH || mode == WF_COMPARE_BY_SAVE) {
+        (void)snprintf(difference->how, sizeof difference->how, "differs by its .%s",
+                       mode == WF_COMPARE_BY_HASH ? "hash" : "save");
         return;
     }
-    const weft_field whole = wf_sole_field(type);
+    const weft_field whole = wf_whole_field(type);
     if (whole.kind && wf_element_size(&whole) == whole.size) {
-        describe_element(blame, &whole, a, b);
+        describe_element(difference, &whole, a, b);
         return;
     }
     size_t byte = 0;
     while (byte < type->size && wf_unpadded_equal(type, a, b, byte, 1))
         byte++;
-    (void)snprintf(blame->how, sizeof blame->how, "differs at byte %zu", byte);
+    (void)snprintf(difference->how, sizeof difference->how, "differs at byte %zu", byte);
 }
 
-/* Returns the first element that differs, and adds it to the path. */
-static weft_field narrow(wf_value_difference *blame, const weft_type *type, const char *a,
-                         const char *b) {
+/* Returns the first element that differs, in the first field that does. Sets `*index` to its index,
+ * or to SIZE_MAX if the field is no array. */
+static weft_field find_differing_element(const weft_type *type, const char *a, const char *b,
+                                         size_t *index) {
     const weft_field *field = type->fields;
     while (field[1].name && wf_field_equal(type, field, a, b))
         field++;
     weft_field element = *field;
     element.size = wf_element_size(field);
-    size_t index = 0;
-    for (; (index + 1) * element.size < field->size && wf_field_equal(type, &element, a, b);
-         index++)
+    size_t equal = 0;
+    for (; (equal + 1) * element.size < field->size && wf_field_equal(type, &element, a, b);
+         equal++)
         element.offset += element.size;
-    const size_t length = strlen(blame->path);
-    char *end = blame->path + length;
-    const char *dot = length ? "." : "";
-    if (element.size == field->size)
-        (void)snprintf(end, sizeof blame->path - length, "%s%s", dot, field->name);
-    else
-        (void)snprintf(end, sizeof blame->path - length, "%s%s[%zu]", dot, field->name, index);
+    *index = element.size == field->size ? SIZE_MAX : equal;
     return element;
 }
 
-wf_value_difference wf_first_difference(const weft_type *type, const void *a, const void *b) {
-    wf_value_difference blame = {0};
-    const char *left = a;
-    const char *right = b;
-    while (wf_compare_mode_of(type) == WF_COMPARE_BY_FIELDS) {
-        const weft_field element = narrow(&blame, type, left, right);
-        left += element.offset;
-        right += element.offset;
-        if (element.kind != WEFT_KIND_STRUCT) {
-            describe_element(&blame, &element, left, right);
-            return blame;
-        }
-        type = element.type;
-    }
-    describe_whole(&blame, type, left, right);
-    return blame;
+static void set_path(wf_value_difference *difference, const wf_field_path *path) {
+    wf_path_format(difference->path, sizeof difference->path, path, WF_PATH_KEEP_START,
+                   wf_copy_name);
 }
+
+/* `path` leads to the two values. */
+static void describe_value(wf_value_difference *difference, const wf_field_path *path,
+                           const weft_type *type, const char *a, const char *b) {
+    if (wf_compare_mode_of(type) != WF_COMPARE_BY_FIELDS) {
+        set_path(difference, path);
+        describe_whole(difference, type, a, b);
+        return;
+    }
+    size_t index;
+    const weft_field element = find_differing_element(type, a, b, &index);
+    const wf_field_path to_field = wf_path_field(path, element.name);
+    const wf_field_path to_element = wf_path_element(&to_field, index);
+    const wf_field_path *inner = index == SIZE_MAX ? &to_field : &to_element;
+    if (element.kind == WEFT_KIND_STRUCT) {
+        describe_value(difference, inner, element.type, a + element.offset, b + element.offset);
+    } else {
+        set_path(difference, inner);
+        describe_element(difference, &element, a + element.offset, b + element.offset);
+    }
+}
+
+wf_value_difference wf_first_difference(const weft_type *type, const void *a, const void *b) {
+    wf_value_difference difference = {0};
+    const wf_field_path root = wf_path_root(type->name);
+    describe_value(&difference, &root, type, a, b);
+    return difference;
+}
+/* NOLINTEND(misc-no-recursion) */

@@ -7,24 +7,22 @@
 
 #include "core/types/fields.h"
 
-/* What stands for a value in hashes and comparisons. */
+/* What hashes and comparisons of a type's values go by. */
 typedef enum wf_compare_mode {
     WF_COMPARE_BY_HASH,
     WF_COMPARE_BY_SAVE,
     WF_COMPARE_BY_FIELDS,
     WF_COMPARE_BY_KIND,
     WF_COMPARE_BY_BYTES, /* Without padding. */
-    WF_INCOMPARABLE      /* It owns something, or may have padding that nothing shows. */
+    WF_INCOMPARABLE      /* It owns something, or may have unknown padding. */
 } wf_compare_mode;
-
-/* From here on the descriptors are the library's copies, since only those show their padding. */
 
 wf_compare_mode wf_compare_mode_of(const weft_type *type);
 
-/* Whether hashes and comparisons of its values are right. Without that, a value that owns something
- * counts as equal to any other, and other values count by all their bytes. */
+/* Whether hashes and comparisons of its values can be trusted. If not, a value that owns something
+ * equals any other, and other values are compared by all their bytes. */
 bool wf_is_comparable(const weft_type *type);
-/* Refuses a type that is not, with the fix. */
+/* Reports a type that is not comparable, with the fix. */
 weft_status wf_check_comparable(const weft_world *world, const char *function,
                                 const weft_type *type);
 
@@ -37,32 +35,31 @@ uint64_t wf_hash_value_checked(uint64_t hash, const weft_type *type, const void 
 uint64_t wf_hash_field(uint64_t hash, const weft_type *type, const weft_field *field,
                        const void *value);
 
-/* By the rule of hashes. Floats count by their bits. A value whose `save` fails equals no other. */
+/* Compares what a hash covers, so floats by their bits. A value whose `save` fails equals no
+ * other. */
 bool wf_values_equal(const weft_type *type, const void *a, const void *b);
 /* `a` and `b` are whole values of `type`, in which `field` was found. */
 bool wf_field_equal(const weft_type *type, const weft_field *field, const void *a, const void *b);
 
-/* Where two values of one type part. */
-
 typedef struct wf_value_difference {
-    char path[WEFT_MAX_NAME + 1]; /* "" if no field is to blame. */
+    char path[WEFT_MAX_NAME + 1]; /* "" if the difference is in no single field. */
     char how[128];                /* As in "is 3 in the first and 4 in the second". */
 } wf_value_difference;
 
-/* For values that wf_values_equal tells apart. */
+/* Describes the first difference between two values that are not wf_values_equal. */
 wf_value_difference wf_first_difference(const weft_type *type, const void *a, const void *b);
 
-/* The world's hash while it is being taken. Each term is a sum, so that the order in which things
- * were made leaves no trace. */
+/* The world's hash while it is being computed. Each term is a sum, so that it does not depend on
+ * the order in which things were created. */
 typedef struct wf_hasher {
     uint64_t entities; /* Their rows, and what modules keep for each. */
     uint64_t resources;
-    /* The types that keep the hash from being right. */
+    /* Types that make the hash wrong, or NULL. */
     const weft_type *incomparable;
     const weft_type *unsaved; /* Its `save` failed. */
 } wf_hasher;
 
-/* Whether the values of a type count in the hash. */
+/* Whether the values of a type count in the hash. Notes the first incomparable type. */
 static inline bool wf_hasher_counts(wf_hasher *hasher, const weft_type *type) {
     if (type->transient) return false;
     if (!hasher->incomparable && !wf_is_comparable(type)) hasher->incomparable = type;

@@ -1,30 +1,33 @@
-/* NOLINTBEGIN(misc-no-recursion): `inspection.chain` bounds it. */
+/* Validates a type descriptor, and describes the first defect in one that is invalid. */
+/* NOLINTBEGIN(misc-no-recursion): `validation.chain` bounds the depth. */
 #include "core/state/errors.h"
 #include "core/types/descriptor.h"
 #include "core/types/fields.h"
 
-/* What is wrong with a descriptor whose name is sound. All zero: nothing. */
-typedef struct flaw {
+#include <string.h>
+
+/* What is wrong with a descriptor whose name is valid. All zero if nothing is. */
+typedef struct defect {
     weft_status status;
     const char *text;
     const weft_type *type; /* The outermost one, or one that is nested in it. */
     const weft_field *field;
-} flaw;
+} defect;
 
-typedef struct inspection {
-    const weft_type *chain[WEFT_MAX_DEPTH]; /* From the outermost type to the one in hand. */
+typedef struct validation {
+    const weft_type *chain[WEFT_MAX_DEPTH]; /* From the outermost type to the current one. */
     size_t depth;
-    size_t fields; /* A nested type's count once for each field that names it. */
-} inspection;
+    size_t fields; /* A nested type's fields count once for each use of that type. */
+} validation;
 
-static flaw inspect(inspection *state, const weft_type *type);
+static defect validate(validation *state, const weft_type *type);
 
-static flaw invalid(const char *text) {
-    return (flaw){.status = WEFT_ERR_INVALID, .text = text};
+static defect invalid(const char *text) {
+    return (defect){.status = WEFT_ERR_INVALID, .text = text};
 }
 
-static flaw past_limit(const char *text) {
-    return (flaw){.status = WEFT_ERR_LIMIT, .text = text};
+static defect past_limit(const char *text) {
+    return (defect){.status = WEFT_ERR_LIMIT, .text = text};
 }
 
 static bool is_valid_name(const char *name) {
@@ -36,7 +39,7 @@ static bool has_callbacks(const weft_type *type) {
            type->to_json || type->from_json;
 }
 
-/* One that only lacks its name would hide itself and all after it. */
+/* An entry that only lacks its name is not the terminator: it would hide all that follow. */
 static bool is_end(const weft_field *field) {
     return !field->name && !field->offset && !field->size && !field->kind && !field->type;
 }
@@ -66,7 +69,7 @@ static bool left_out_is_valid(const weft_type *type) {
     return true;
 }
 
-static flaw type_flaw(const weft_type *type) {
+static defect check_type(const weft_type *type) {
     const size_t align = wf_align_of(type);
     if (type->size > WEFT_MAX_TYPE_SIZE)
         return past_limit(
@@ -88,17 +91,17 @@ static flaw type_flaw(const weft_type *type) {
     if (!left_out_is_valid(type))
         return invalid("has a member in .left_out that has no name, lies outside it or is a field "
                        "too; make the list with WEFT_LEFT_OUT, and declare each member once");
-    if (!type->split) return (flaw){0};
+    if (!type->split) return (defect){0};
     if (!wf_has_fields(type)) return invalid("is .split, but has no fields; declare them");
     if (type->size > WEFT_MAX_SPLIT_SIZE)
         return past_limit("is .split, and has a size past the limit WEFT_MAX_SPLIT_SIZE; divide "
                           "it, or keep it whole");
     if (align > WF_CACHE_LINE)
         return past_limit("is .split, and has an alignment past the limit of 64; lower it");
-    return (flaw){0};
+    return (defect){0};
 }
 
-static flaw field_flaw(const weft_type *type, const weft_field *field) {
+static defect check_field(const weft_type *type, const weft_field *field) {
     if (!field->name[0]) return invalid("has a name that is empty; rename it");
     if (!is_valid_name(field->name))
         return past_limit("has a name that passes the limit WEFT_MAX_NAME; rename it");
@@ -123,10 +126,10 @@ static flaw field_flaw(const weft_type *type, const weft_field *field) {
         if (overlap(earlier, field))
             return invalid("overlaps an earlier field; declare each byte once");
     }
-    return (flaw){0};
+    return (defect){0};
 }
 
-static flaw nesting_flaw(inspection *state, const weft_type *outer, const weft_type *nested) {
+static defect check_nested(validation *state, const weft_type *outer, const weft_type *nested) {
     if (!is_valid_name(nested->name))
         return invalid("is of a type whose name is missing or too long; name that type");
     if (nested->destroy && !outer->destroy)
@@ -137,11 +140,11 @@ static flaw nesting_flaw(inspection *state, const weft_type *outer, const weft_t
             return invalid("is of a type that contains it; break the cycle with an entity");
     if (state->depth == WEFT_MAX_DEPTH)
         return past_limit("nests structs past the limit WEFT_MAX_DEPTH; flatten some");
-    return inspect(state, nested);
+    return validate(state, nested);
 }
 
-static flaw inspect(inspection *state, const weft_type *type) {
-    flaw found = type_flaw(type);
+static defect validate(validation *state, const weft_type *type) {
+    defect found = check_type(type);
     state->chain[state->depth++] = type;
     for (const weft_field *field = type->fields; !found.status && field && !is_end(field);
          field++) {
@@ -151,12 +154,12 @@ static flaw inspect(inspection *state, const weft_type *type) {
             break;
         }
         if (++state->fields > WEFT_MAX_FIELDS)
-            return (flaw){WEFT_ERR_LIMIT,
-                          "has fields past the limit WEFT_MAX_FIELDS, those of nested types "
-                          "included; use arrays",
-                          state->chain[0], NULL};
-        found = field_flaw(type, field);
-        if (!found.status && field->type) found = nesting_flaw(state, type, field->type);
+            return (defect){WEFT_ERR_LIMIT,
+                            "has fields past the limit WEFT_MAX_FIELDS, those of nested types "
+                            "included; use arrays",
+                            state->chain[0], NULL};
+        found = check_field(type, field);
+        if (!found.status && field->type) found = check_nested(state, type, field->type);
         if (found.status && !found.type) found.field = field;
     }
     state->depth--;
@@ -165,16 +168,16 @@ static flaw inspect(inspection *state, const weft_type *type) {
 }
 
 bool wf_descriptor_is_valid(const weft_type *type) {
-    return type && is_valid_name(type->name) && inspect(&(inspection){0}, type).status == WEFT_OK;
+    return type && is_valid_name(type->name) && validate(&(validation){0}, type).status == WEFT_OK;
 }
 
 weft_status wf_report_invalid_type(const weft_world *world, const char *function,
                                    const weft_type *type) {
     if (!type) return WF_FAIL_NULL(world, function, "type");
     if (!is_valid_name(type->name)) return wf_check_name(world, function, "type", type->name);
-    flaw found = inspect(&(inspection){0}, type);
+    defect found = validate(&(validation){0}, type);
     if (!found.type)
-        found = (flaw){WEFT_ERR_INVALID, "changed during the call; leave it be", type, NULL};
+        found = (defect){WEFT_ERR_INVALID, "changed during the call; leave it be", type, NULL};
     const char *within = found.type == type ? "" : "\" within \"";
     const char *outermost = found.type == type ? "" : type->name;
     if (!found.field)

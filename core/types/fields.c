@@ -63,7 +63,7 @@ static size_t lowest_bit(size_t number) {
     return number & -number;
 }
 
-/* The compiler's code needs the C type's alignment, which `align` may understate. */
+/* `clear_padding` needs the C type's alignment, which `align` may understate. */
 static size_t mask_align(const weft_type *type) {
     return wf_min(lowest_bit(type->size), WEFT_MAX_ALIGN);
 }
@@ -86,9 +86,9 @@ static bool must_mask(const weft_type *type, const uint8_t *mask) {
     return !wf_has_fields(type) && has_padding(mask, type->size);
 }
 
-const struct weft_padding *wf_padding_copy(void *room, const weft_type *type) {
+const struct weft_padding *wf_padding_copy(void *memory, const weft_type *type) {
     if (!wf_padding_size(type)) return NULL;
-    struct weft_padding *padding = room;
+    struct weft_padding *padding = memory;
     *padding = (struct weft_padding){0};
     uint8_t *mask = (uint8_t *)(padding + 1);
     mask += -(uintptr_t)mask % mask_align(type);
@@ -107,7 +107,7 @@ const struct weft_padding *wf_padding_copy(void *room, const weft_type *type) {
 uint64_t wf_mix_unpadded(uint64_t hash, const weft_type *type, const void *value, size_t offset,
                          size_t size) {
     const uint8_t *bytes = value;
-    const uint8_t *mask = wf_mask_of(type);
+    const uint8_t *mask = wf_padding_mask(type);
     if (!mask) return wf_mix_bytes(hash, bytes + offset, size);
     uint8_t piece[8 * sizeof(uint64_t)]; /* Whole words, so the pieces mix as the whole would. */
     for (size_t at = offset; at < offset + size; at += sizeof piece) {
@@ -123,7 +123,7 @@ bool wf_unpadded_equal(const weft_type *type, const void *a, const void *b, size
                        size_t size) {
     const uint8_t *left = a;
     const uint8_t *right = b;
-    const uint8_t *mask = wf_mask_of(type);
+    const uint8_t *mask = wf_padding_mask(type);
     if (!mask) return memcmp(left + offset, right + offset, size) == 0;
     for (size_t at = offset; at < offset + size; at++)
         if ((left[at] & mask[at]) != (right[at] & mask[at])) return false;
@@ -141,14 +141,15 @@ static const weft_field *member_after(const weft_type *type, size_t offset) {
     return lowest;
 }
 
-wf_gap wf_next_gap(const weft_type *type, size_t from) {
+wf_byte_range wf_next_gap(const weft_type *type, size_t from) {
     const weft_field *next = member_after(type, from);
     for (; next && next->offset <= from; next = member_after(type, from))
         from = next->offset + next->size;
-    return (wf_gap){from, next ? next->offset : type->size};
+    return (wf_byte_range){from, next ? next->offset : type->size};
 }
 
-/* A member may be a struct that was declared by the kind of its numbers, so only its size tells. */
+/* A member may be a struct that was declared by the kind of its numbers, so only its size bounds
+ * its alignment. */
 static size_t greatest_natural_align(const weft_field *member) {
     return member->type ? member->type->align : lowest_bit(member->size);
 }
@@ -167,8 +168,8 @@ static bool has_hidden_align(const weft_type *type) {
     return greatest < type->align;
 }
 
-/* Padding is shorter than the alignment that it reaches. */
-static bool may_be_padding(const weft_type *type, wf_gap gap) {
+/* Padding is always shorter than the alignment of what follows it. */
+static bool may_be_padding(const weft_type *type, wf_byte_range gap) {
     if (!gap.start) return false;
     size_t align = wf_min(type->align, lowest_bit(gap.end));
     if (gap.end < type->size && !has_hidden_align(type))
@@ -176,8 +177,8 @@ static bool may_be_padding(const weft_type *type, wf_gap gap) {
     return gap.end - gap.start < align;
 }
 
-static wf_gap without_padding(const weft_type *type, wf_gap gap) {
-    if (!wf_padding_is_known(type)) return may_be_padding(type, gap) ? (wf_gap){0} : gap;
+static wf_byte_range without_padding(const weft_type *type, wf_byte_range gap) {
+    if (!wf_padding_is_known(type)) return may_be_padding(type, gap) ? (wf_byte_range){0} : gap;
     const uint8_t *mask = type->traits.padding->mask;
     while (gap.start < gap.end && !mask[gap.start])
         gap.start++;
@@ -186,10 +187,11 @@ static wf_gap without_padding(const weft_type *type, wf_gap gap) {
     return gap;
 }
 
-wf_gap wf_undeclared_member(const weft_type *type) {
-    for (wf_gap gap = wf_next_gap(type, 0); gap.start < gap.end; gap = wf_next_gap(type, gap.end)) {
-        const wf_gap member = without_padding(type, gap);
+wf_byte_range wf_undeclared_member(const weft_type *type) {
+    for (wf_byte_range gap = wf_next_gap(type, 0); gap.start < gap.end;
+         gap = wf_next_gap(type, gap.end)) {
+        const wf_byte_range member = without_padding(type, gap);
         if (member.start < member.end) return member;
     }
-    return (wf_gap){0};
+    return (wf_byte_range){0};
 }

@@ -1,20 +1,23 @@
+/* Metadata of types and systems: inheriting, computing and storing it. */
 #include "core/types/types.h"
 
-enum { MOST_TEXTS = 3 + WEFT_MAX_META_TAGS };
+#include <string.h>
 
-/* The places in one weft_meta that hold a string. */
-typedef struct texts {
-    const char **places[MOST_TEXTS];
+enum { MAX_STRINGS = 3 + WEFT_MAX_META_TAGS };
+
+/* The members of a weft_meta that hold a string. */
+typedef struct string_list {
+    const char **members[MAX_STRINGS];
     size_t count;
-} texts;
+} string_list;
 
-static texts texts_of(weft_meta *meta) {
-    texts found = {.count = 0};
-    if (meta->name) found.places[found.count++] = &meta->name;
-    if (meta->group) found.places[found.count++] = &meta->group;
-    if (meta->description) found.places[found.count++] = &meta->description;
+static string_list strings_of(weft_meta *meta) {
+    string_list found = {.count = 0};
+    if (meta->name) found.members[found.count++] = &meta->name;
+    if (meta->group) found.members[found.count++] = &meta->group;
+    if (meta->description) found.members[found.count++] = &meta->description;
     for (size_t i = 0; i < WEFT_MAX_META_TAGS; i++)
-        if (meta->tags[i]) found.places[found.count++] = &meta->tags[i];
+        if (meta->tags[i]) found.members[found.count++] = &meta->tags[i];
     return found;
 }
 
@@ -22,19 +25,19 @@ static texts texts_of(weft_meta *meta) {
 typedef struct stored_meta {
     weft_meta meta;
     size_t size;
-    char texts[];
+    char strings[];
 } stored_meta;
 
-/* Only what a tool shows, with no gap between the tags. */
-static weft_meta essence_of(const weft_meta *meta) {
-    weft_meta essence = {.name = meta->name,
-                         .color = meta->color,
-                         .group = meta->group,
-                         .description = meta->description};
+/* Keeps only the members that tools show, and closes the gaps between the tags. */
+static weft_meta normalize(const weft_meta *meta) {
+    weft_meta normal = {.name = meta->name,
+                        .color = meta->color,
+                        .group = meta->group,
+                        .description = meta->description};
     size_t count = 0;
     for (size_t i = 0; i < WEFT_MAX_META_TAGS; i++)
-        if (meta->tags[i]) essence.tags[count++] = meta->tags[i];
-    return essence;
+        if (meta->tags[i]) normal.tags[count++] = meta->tags[i];
+    return normal;
 }
 
 static weft_status inherit(const weft_world *world, const char *function, weft_meta *meta,
@@ -58,20 +61,20 @@ static weft_status inherit(const weft_world *world, const char *function, weft_m
 
 static weft_status store(weft_world *world, const char *function, weft_meta meta,
                          weft_meta **resolved) {
-    const texts all = texts_of(&meta);
+    const string_list all = strings_of(&meta);
     if (!all.count && !meta.color) return WEFT_OK;
     size_t size = sizeof(stored_meta);
     for (size_t i = 0; i < all.count; i++) {
-        const size_t length = strlen(*all.places[i]);
-        if (length > WEFT_MAX_NAME && all.places[i] != &meta.description)
-            return wf_check_name(world, function, "metadata", *all.places[i]);
+        const size_t length = strlen(*all.members[i]);
+        if (length > WEFT_MAX_NAME && all.members[i] != &meta.description)
+            return wf_check_name(world, function, "metadata", *all.members[i]);
         size += length + 1;
     }
     stored_meta *stored = wf_alloc_zeroed(&world->allocator, size);
     if (!stored) return WF_FAIL_MEMORY(world, function);
-    char *cursor = stored->texts;
+    char *cursor = stored->strings;
     for (size_t i = 0; i < all.count; i++)
-        *all.places[i] = wf_copy_text(&cursor, *all.places[i]);
+        *all.members[i] = wf_copy_text(&cursor, *all.members[i]);
     stored->meta = meta;
     stored->size = size;
     *resolved = &stored->meta;
@@ -82,16 +85,17 @@ weft_status wf_meta_resolve(weft_world *world, const char *function, const weft_
                             weft_meta **resolved) {
     *resolved = NULL;
     if (!given) return WEFT_OK;
-    weft_meta meta = essence_of(given);
+    weft_meta meta = normalize(given);
     const weft_status status = given->base ? inherit(world, function, &meta, given->base) : WEFT_OK;
     if (status != WEFT_OK) return status;
     if (given->compute) {
-        /* Were the base's metadata set again from in there, the inherited strings would be gone. */
+        /* Sealed, since setting the base's metadata from the callback would free the inherited
+         * strings. */
         const wf_phase phase = wf_seal(world);
         given->compute(&meta, given->context);
         wf_unseal(world, phase);
     }
-    return store(world, function, essence_of(&meta), resolved);
+    return store(world, function, normalize(&meta), resolved);
 }
 
 void wf_meta_free(const weft_allocator *allocator, weft_meta *meta) {

@@ -1,7 +1,10 @@
+/* Looking types up, registering them, replacing their callbacks, and undoing that. */
 #include "core/types/types.h"
 
 #include "core/base/hash.h"
 #include "core/state/module.h"
+
+#include <string.h>
 
 wf_type *wf_type_by_name(const wf_types *types, const char *name) {
     const uint64_t hash = wf_mix_text(0, name);
@@ -19,9 +22,9 @@ weft_status wf_type_look_up(const weft_world *world, const char *function, const
     *found = wf_type_by_key(&world->types, key);
     if (WF_LIKELY(*found)) return WEFT_OK;
     if (key == WF_INVALID_KEY) return wf_report_invalid_type(world, function, type);
-    const wf_type *namesake = wf_type_by_name(&world->types, type->name);
-    if (!namesake) return WEFT_OK;
-    const weft_type *known = &namesake->own.type;
+    const wf_type *same_name = wf_type_by_name(&world->types, type->name);
+    if (!same_name) return WEFT_OK;
+    const weft_type *known = &same_name->own.type;
     if (wf_layout_hash(known) == wf_layout_hash(type))
         return WF_FAIL(
             world, WEFT_ERR_INVALID,
@@ -29,7 +32,7 @@ weft_status wf_type_look_up(const weft_world *world, const char *function, const
             "that name: %s; declare it alike everywhere, or rename one with WEFT_COMPONENT_NAMED. "
             "If it is meant to replace that one, give a copy of its descriptor to "
             "weft_type_register",
-            function, type->name, wf_feature_difference(known, type));
+            function, type->name, wf_fingerprint_difference(known, type));
     const bool same_extent = known->size == type->size && known->align == wf_align_of(type);
     return WF_FAIL(world, WEFT_ERR_INVALID,
                    "%s: the type \"%s\" (size %zu, alignment %zu) clashes with the layout that the "
@@ -43,8 +46,8 @@ static size_t record_size(const weft_type *type) {
     return sizeof(wf_type) + wf_descriptor_extra_size(type);
 }
 
-/* Lazy resources and loads are made by an unregistered type's callbacks too. So a call that fails
- * must give back those that it replaced. */
+/* The callbacks that an unregistered type had before they were replaced. Lazy resources and loads
+ * use such a type's callbacks too, so a function that fails must restore them. */
 typedef struct wf_replaced_callbacks {
     struct wf_replaced_callbacks *next;
     wf_type *record;
@@ -52,36 +55,36 @@ typedef struct wf_replaced_callbacks {
     wf_descriptor descriptor; /* Its extra bytes follow. */
 } wf_replaced_callbacks;
 
-static size_t former_size(const weft_type *type) {
+static size_t replaced_size(const weft_type *type) {
     return sizeof(wf_replaced_callbacks) + wf_descriptor_extra_size(type);
 }
 
 static bool remember_callbacks(weft_world *world, wf_type *record) {
     wf_types *types = &world->types;
-    wf_replaced_callbacks *former =
-        wf_alloc_zeroed(&world->allocator, former_size(&record->own.type));
-    if (!former) return false;
-    former->next = types->replaced;
-    former->record = record;
-    former->registration = types->registrations++;
-    wf_descriptor_copy(&former->descriptor, former + 1, &record->own.type);
-    types->replaced = former;
+    wf_replaced_callbacks *replaced =
+        wf_alloc_zeroed(&world->allocator, replaced_size(&record->own.type));
+    if (!replaced) return false;
+    replaced->next = types->replaced;
+    replaced->record = record;
+    replaced->registration = types->registrations++;
+    wf_descriptor_copy(&replaced->descriptor, replaced + 1, &record->own.type);
+    types->replaced = replaced;
     return true;
 }
 
-static void drop_former(wf_types *types, const weft_allocator *allocator, uint32_t registrations,
-                        bool reinstate) {
+static void drop_replaced(wf_types *types, const weft_allocator *allocator, uint32_t registrations,
+                          bool restore) {
     while (types->replaced && types->replaced->registration >= registrations) {
-        wf_replaced_callbacks *former = types->replaced;
-        if (reinstate) wf_descriptor_rebind(&former->record->own, &former->descriptor.type);
-        types->replaced = former->next;
-        wf_free(allocator, former, former_size(&former->descriptor.type));
+        wf_replaced_callbacks *replaced = types->replaced;
+        if (restore) wf_descriptor_rebind(&replaced->record->own, &replaced->descriptor.type);
+        types->replaced = replaced->next;
+        wf_free(allocator, replaced, replaced_size(&replaced->descriptor.type));
     }
 }
 
 void wf_types_keep_callbacks(wf_types *types, const weft_allocator *allocator,
                              uint32_t registrations) {
-    drop_former(types, allocator, registrations, false);
+    drop_replaced(types, allocator, registrations, false);
 }
 
 static bool rebind(weft_world *world, wf_type *record, const weft_type *type) {
@@ -92,8 +95,8 @@ static bool rebind(weft_world *world, wf_type *record, const weft_type *type) {
     return true;
 }
 
-static weft_status add(weft_world *world, const char *function, const weft_type *type,
-                       wf_type **found) {
+static weft_status add_type(weft_world *world, const char *function, const weft_type *type,
+                            wf_type **found) {
     wf_types *types = &world->types;
     const weft_allocator *allocator = &world->allocator;
     if (types->all.count == WEFT_MAX_TYPES)
@@ -120,8 +123,9 @@ weft_status wf_type_declare(weft_world *world, const char *function, const weft_
                             wf_type **found) {
     const weft_status status = wf_type_look_up(world, function, type, found);
     if (status != WEFT_OK) return status;
-    if (!*found) return add(world, function, type, found);
-    /* A lazy resource is made from the record, so a plainer descriptor must not hide this one. */
+    if (!*found) return add_type(world, function, type, found);
+    /* A lazy resource is created from the record, so an earlier descriptor without `lazy` must not
+     * hide this one. */
     const bool hidden = !(*found)->registered && type->lazy && !(*found)->own.type.lazy;
     return !hidden || rebind(world, *found, type) ? WEFT_OK : WF_FAIL_MEMORY(world, function);
 }
@@ -146,38 +150,39 @@ weft_status wf_type_register(weft_world *world, const char *function, const weft
     if (status != WEFT_OK) return status;
     if (*found)
         return (*found)->registered ? WEFT_OK : register_callbacks(world, function, *found, type);
-    status = add(world, function, type, found);
+    status = add_type(world, function, type, found);
     return status == WEFT_OK ? register_callbacks(world, function, *found, &(*found)->own.type)
                              : status;
 }
 
-/* Copies that were made byte by byte must never be taken for ones that own something. */
-static weft_status check_copiers(const weft_world *world, const char *function,
-                                 const wf_type *record, const weft_type *type) {
-    const weft_type *former = &record->own.type;
-    if (former->destroy || former->copy || !(type->destroy || type->copy)) return WEFT_OK;
+/* Refuses to make a type owning while a module holds byte copies of its values, which own
+ * nothing. */
+static weft_status check_shallow_copies(const weft_world *world, const char *function,
+                                        const wf_type *record, const weft_type *type) {
+    const weft_type *known = &record->own.type;
+    if (known->destroy || known->copy || !(type->destroy || type->copy)) return WEFT_OK;
     WF_EACH_MODULE(module, world, holds_copies) {
-        const char *copier = module->type->holds_copies(module, record);
-        if (copier)
+        const char *holder = module->type->holds_copies(module, record);
+        if (holder)
             return WF_FAIL(world, WEFT_ERR_INVALID,
                            "%s: the type \"%s\" cannot gain .destroy or .copy while a %s holds "
                            "shallow copies of its values; destroy that first",
-                           function, type->name, copier);
+                           function, type->name, holder);
     }
     return WEFT_OK;
 }
 
-/* A plugin that is built again keeps its files' paths, and two modules have different ones. A copy
- * of a descriptor from the macros is made on purpose, and so may come from anywhere. */
+/* A rebuilt plugin keeps its source paths, and two plugins have different ones. A copy of a
+ * descriptor from the macros is made on purpose, so it may come from any file. */
 static bool may_replace(const weft_type *known, const weft_type *type) {
     if (wf_layout_hash(known) != wf_layout_hash(type)) return false;
     const uint64_t origin = type->cache.owner == type ? wf_origin_of(type) : 0;
     return wf_origins_agree(origin, known->traits.origin);
 }
 
-/* As wf_type_look_up, but it also finds a type with other features that this one may replace. */
-static weft_status look_up_replaced(const weft_world *world, const char *function,
-                                    const weft_type *type, wf_type **found) {
+/* As wf_type_look_up, but also finds a type with another fingerprint that this one may replace. */
+static weft_status look_up_replaceable(const weft_world *world, const char *function,
+                                       const weft_type *type, wf_type **found) {
     *found = wf_key_of(type) == WF_INVALID_KEY ? NULL : wf_type_by_name(&world->types, type->name);
     if (*found && may_replace(&(*found)->own.type, type)) return WEFT_OK;
     return wf_type_look_up(world, function, type, found);
@@ -185,7 +190,7 @@ static weft_status look_up_replaced(const weft_world *world, const char *functio
 
 static weft_status replace_callbacks(weft_world *world, const char *function, wf_type *record,
                                      const weft_type *type) {
-    const weft_status status = check_copiers(world, function, record, type);
+    const weft_status status = check_shallow_copies(world, function, record, type);
     if (status != WEFT_OK) return status;
     if (wf_key_of(type) != record->own.key && !wf_can_merge_keys())
         return WF_FAIL(
@@ -201,7 +206,7 @@ weft_status weft_type_register(weft_world *world, const weft_type *type) {
     if (status != WEFT_OK) return status;
     const wf_types before = world->types;
     wf_type *record;
-    status = look_up_replaced(world, __func__, type, &record);
+    status = look_up_replaceable(world, __func__, type, &record);
     if (status == WEFT_OK)
         status = record ? replace_callbacks(world, __func__, record, type)
                         : wf_type_register(world, __func__, type, &record);
@@ -221,7 +226,7 @@ weft_status wf_type_check(const weft_world *world, const char *function, const w
 
 weft_status weft_type_check(const weft_world *world, const weft_type *type) {
     wf_type *known;
-    return world ? look_up_replaced(world, __func__, type, &known)
+    return world ? look_up_replaceable(world, __func__, type, &known)
                  : wf_type_check(NULL, __func__, type);
 }
 
@@ -237,7 +242,8 @@ const weft_type *weft_type_find(const weft_world *world, const char *name) {
 
 void wf_types_roll_back(wf_types *types, const weft_allocator *allocator, size_t count,
                         uint32_t registrations) {
-    drop_former(types, allocator, registrations, true);
+    WF_ASSERT(count <= types->all.count);
+    drop_replaced(types, allocator, registrations, true);
     while (types->all.count > count) {
         wf_type *type = types->all.items[--types->all.count];
         wf_hash_table_remove(&types->by_key, type->own.key, type);

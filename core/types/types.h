@@ -1,4 +1,4 @@
-/* The types that a world knows. */
+/* The type registry: a world's record of each type that it has seen. */
 #ifndef WF_TYPES_TYPES_H
 #define WF_TYPES_TYPES_H
 
@@ -8,21 +8,22 @@
 #include <weft/meta.h>
 #include <weft/world.h>
 
-/* It lasts as long as its world. */
+/* A world's record of a type. Only the roll-back of a failed call frees it before the world. */
 typedef struct wf_type {
-    wf_descriptor own;
-    uint32_t id; /* Its place in the order of meeting, on which no result may depend. */
+    wf_descriptor own; /* The world's own copy. */
+    uint32_t id;       /* In order of first use, on which no result may depend. */
     /* False while only queries have named it: its layout is then fixed, but not its callbacks. */
     bool registered;
-    uint32_t registration;    /* How many came before. */
+    uint32_t registration;    /* `wf_types.registrations` when it was registered. */
     void *resource;           /* Its one value in the world, or NULL. */
     struct wf_type *alias_of; /* Another key of the object that `resource` is in, or NULL. */
     bool borrowed;            /* `resource` is the user's own object. */
     bool set_at_start_up;     /* It had a resource when the world was first run, saved or loaded. */
     bool initializing;        /* The `init` of its resource is running. */
-    /* Terms of systems that change the game, which read its components, and its resource. */
+    /* How many terms of systems that change game state read it: [0] as a component, [1] as a
+     * resource. */
     int game_readers[2];
-    void *spare;     /* Holds an owning value between its replacement and its end. */
+    void *spare;     /* Holds a replaced owning value until it is destroyed. */
     weft_meta *meta; /* Resolved, or NULL. */
 } wf_type;
 
@@ -38,11 +39,11 @@ static inline wf_type *wf_type_by_key(const wf_types *types, wf_key key) {
 /* Registered or not. NULL if there is none. */
 wf_type *wf_type_by_name(const wf_types *types, const char *name);
 
-/* Sets `*found` to the world's type, or to NULL if it has none. Fails if the descriptor is unsound
- * or clashes. It changes nothing, so any thread may call it during a stage. */
+/* Sets `*found` to the world's type, or to NULL if it has none. Fails if the descriptor is invalid,
+ * or clashes with the world's. It changes nothing, so any thread may call it during a stage. */
 weft_status wf_type_look_up(const weft_world *world, const char *function, const weft_type *type,
                             wf_type **found);
-/* Fails as that does. `world` may be NULL. */
+/* Fails as wf_type_look_up does. `world` may be NULL. */
 weft_status wf_type_check(const weft_world *world, const char *function, const weft_type *type);
 /* For a query: finds the type, or adds it unregistered. */
 weft_status wf_type_declare(weft_world *world, const char *function, const weft_type *type,
@@ -50,24 +51,15 @@ weft_status wf_type_declare(weft_world *world, const char *function, const weft_
 /* For a write: finds the type, or registers it. */
 weft_status wf_type_register(weft_world *world, const char *function, const weft_type *type,
                              wf_type **found);
-/* A retraction to `registrations` will leave the types the callbacks that they have now. */
+/* Makes the current callbacks permanent: a roll-back to `registrations` will not restore earlier
+ * ones. */
 void wf_types_keep_callbacks(wf_types *types, const weft_allocator *allocator,
                              uint32_t registrations);
-/* Forgets all but the first `count` types, and all but the first `registrations`. */
+/* Removes all but the first `count` types, and undoes all but the first `registrations`. */
 void wf_types_roll_back(wf_types *types, const weft_allocator *allocator, size_t count,
                         uint32_t registrations);
-void wf_types_release(wf_types *types, const weft_allocator *allocator);
 
-/* Resolved metadata, for types and systems alike. */
-
-/* Inherits, computes and checks `given`, and copies the result with its strings into one
- * allocation. `*resolved` is NULL on failure, and if `given` is NULL or the result says nothing. */
-weft_status wf_meta_resolve(weft_world *world, const char *function, const weft_meta *given,
-                            weft_meta **resolved);
-/* `meta` may be NULL. */
-void wf_meta_free(const weft_allocator *allocator, weft_meta *meta);
-
-/* For a call that makes no archetype: after a failure, restores the counts of `before`. */
+/* For a function that creates no archetype: if `status` is a failure, rolls back to `before`. */
 static inline weft_status wf_types_roll_back_on_failure(weft_world *world, const wf_types *before,
                                                         weft_status status) {
     if (status != WEFT_OK)
@@ -75,5 +67,16 @@ static inline weft_status wf_types_roll_back_on_failure(weft_world *world, const
                            before->registrations);
     return status;
 }
+
+void wf_types_release(wf_types *types, const weft_allocator *allocator);
+
+/* Metadata (meta.c), for types and systems alike. */
+
+/* Inherits, computes and checks `given`, and copies the result with its strings into one
+ * allocation. `*resolved` is NULL on failure, and if `given` is NULL or the result is empty. */
+weft_status wf_meta_resolve(weft_world *world, const char *function, const weft_meta *given,
+                            weft_meta **resolved);
+/* `meta` may be NULL. */
+void wf_meta_free(const weft_allocator *allocator, weft_meta *meta);
 
 #endif

@@ -1,12 +1,15 @@
-/* The one place where values are given their default, copied and destroyed. */
+/* The one place where values are initialized, copied and destroyed. */
 #include "core/types/values.h"
 
-enum { MOST_NESTED_DISCARDS = 256 };
+#include <string.h>
+
+enum { MAX_NESTED_DISCARDS = 256 };
 
 static void call_sealed(weft_world *world, const weft_type *type,
                         void (*callback)(void *value, void *context), void *value) {
     if (!callback || !type->size) return;
-    /* A stage keeps callbacks out already, and its threads must not write to the world. */
+    /* A stage already restricts what a callback can do, and its threads must not write to the
+     * world. */
     if (!world || wf_phase_of(world) == WF_SHARED) {
         callback(value, type->context);
         return;
@@ -14,7 +17,8 @@ static void call_sealed(weft_world *world, const weft_type *type,
     const wf_phase phase = wf_raise_phase(world, WF_SEALED);
     const uint64_t requests = world->command_sources.requests;
     callback(value, type->context);
-    /* The descriptor itself may lie in a page that is about to be reused. */
+    /* If the callback queued commands, notes their source by the world's copy of the name: the
+     * descriptor itself may lie in a command page that is about to be reused. */
     const wf_type *known = world->command_sources.requests == requests
                                ? NULL
                                : wf_type_by_key(&world->types, wf_key_of(type));
@@ -47,8 +51,8 @@ bool wf_value_copy(const weft_world *world, const weft_type *type, void *to, con
     return copied;
 }
 
-/* A callback may make a call that fails, and so discards a value, whose callback does the same.
- * Those past the limit are abandoned, since to destroy them would only breed others. */
+/* A `destroy` may call a function that fails, and so discards a value, whose `destroy` does the
+ * same. Values past the limit are leaked, since destroying them would only create more. */
 static void discard(weft_world *world, const weft_type *type, void *value) {
     if (!world) {
         wf_value_destroy(NULL, type, value);
@@ -58,7 +62,7 @@ static void discard(weft_world *world, const weft_type *type, void *value) {
     wf_error_log *log = wf_current_log(world);
     unsigned unlogged = 0;
     unsigned *nested = log ? &log->discard_depth : &unlogged;
-    if (*nested == MOST_NESTED_DISCARDS) return;
+    if (*nested == MAX_NESTED_DISCARDS) return;
     const bool outermost = (*nested)++ == 0;
     wf_value_destroy(world, type, value);
     if (outermost) *nested = 0;
@@ -78,7 +82,7 @@ void wf_values_discard(weft_world *world, const weft_value *values, size_t count
     for (size_t i = 0; i < count; i++) {
         const weft_type *type = values[i].type;
         if (!type || !values[i].data) continue;
-        /* The call consumed the value, so it is the library's to change. */
+        /* The function consumed the value, so the library may change it. */
         discard(world, wf_effective_descriptor(world, type), (void *)values[i].data);
     }
 }
@@ -87,6 +91,7 @@ void wf_value_replace(weft_world *world, const wf_type *type, void *value, const
     const size_t size = type->own.type.size;
     if (data == value || !size) return;
     const bool owning = type->own.type.destroy;
+    WF_ASSERT(!owning || type->spare);
     if (owning) memcpy(type->spare, value, size);
     if (data)
         memmove(value, data, size);
@@ -102,7 +107,7 @@ weft_status wf_refuse_duplicate_type(const weft_world *world, const char *functi
                    function, type->name);
 }
 
-static bool is_plausible(const weft_lot *lot) {
+static bool is_within_limits(const weft_lot *lot) {
     return lot->rows <= WEFT_MAX_ENTITIES && lot->array_count <= WEFT_MAX_TYPES;
 }
 
@@ -110,23 +115,23 @@ weft_status wf_check_lots(const weft_world *world, const char *function, const w
                           size_t lot_count, size_t *rows) {
     if (!lots && lot_count) return WF_FAIL_NULL(world, function, "array of lots");
     *rows = 0;
-    bool plausible = lot_count <= WEFT_MAX_ENTITIES;
-    for (size_t i = 0; plausible && i < lot_count; i++) {
+    bool within_limits = lot_count <= WEFT_MAX_ENTITIES;
+    for (size_t i = 0; within_limits && i < lot_count; i++) {
         if (!lots[i].arrays && lots[i].array_count)
             return WF_FAIL_NULL(world, function, ".arrays of a lot");
         *rows += lots[i].rows;
-        plausible = is_plausible(&lots[i]) && *rows <= WEFT_MAX_ENTITIES;
+        within_limits = is_within_limits(&lots[i]) && *rows <= WEFT_MAX_ENTITIES;
     }
-    if (plausible) return WEFT_OK;
+    if (within_limits) return WEFT_OK;
     return WF_FAIL(world, WEFT_ERR_LIMIT,
                    "%s: the lots pass the limit of %u entities or %d types; correct the counts",
                    function, WEFT_MAX_ENTITIES, WEFT_MAX_TYPES);
 }
 
 void wf_lots_discard(weft_world *world, const weft_lot *lots, size_t lot_count) {
-    /* A count past a limit is a slip, not the length of an array. */
+    /* A count past a limit is a mistake, and cannot be trusted as the length of an array. */
     for (size_t i = 0; lots && lot_count <= WEFT_MAX_ENTITIES && i < lot_count; i++) {
-        for (size_t k = 0; lots[i].arrays && is_plausible(&lots[i]) && k < lots[i].array_count;
+        for (size_t k = 0; lots[i].arrays && is_within_limits(&lots[i]) && k < lots[i].array_count;
              k++) {
             const weft_array array = lots[i].arrays[k];
             if (!array.data || !wf_is_owning(world, array.type)) continue;

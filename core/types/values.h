@@ -1,10 +1,12 @@
-/* Values that calls are given: checking, copying, storing and ending them. */
-#ifndef WF_VALUES_H
-#define WF_VALUES_H
+/* The life cycle of values: checking those that a user passes, and initializing, copying, replacing
+ * and destroying them. */
+#ifndef WF_TYPES_VALUES_H
+#define WF_TYPES_VALUES_H
 
 #include "core/types/types.h"
 
-/* Checks an array with one of `what` for each of some types, but not yet what is in it. */
+/* Checks the pointer and the count of an array that has one item for each type, but not the items.
+ * `what` names them in the message. */
 static inline weft_status wf_check_type_list(const weft_world *world, const char *function,
                                              const char *what, const void *items, size_t count) {
     if (!items && count)
@@ -59,15 +61,16 @@ bool wf_value_copy(const weft_world *world, const weft_type *type, void *to, con
  * be NULL. */
 const weft_type *wf_effective_descriptor(const weft_world *world, const weft_type *type);
 
-/* Whether discarding a value of `type`, which may be unsound or NULL, does anything. */
+/* Whether discarding a value of `type`, which may be invalid or NULL, does anything. */
 bool wf_is_owning(const weft_world *world, const weft_type *type);
 
-/* A count past the limit is a slip, not the length of the array. */
+/* A count past the limit is a mistake, and cannot be trusted as the length of the array. */
 static inline bool wf_is_value_array(const weft_value *values, size_t count) {
     return values && count <= WEFT_MAX_TYPES;
 }
 
-/* Destroys values that were given to the library and will not be stored. They may be unsound. */
+/* Destroys values that were given to the library and will not be stored. Their descriptors may be
+ * invalid. */
 void wf_values_discard(weft_world *world, const weft_value *values, size_t count);
 
 /* Overwrites a stored value with `data`, which may be NULL, the value itself, or owned by it. */
@@ -80,7 +83,7 @@ weft_status wf_refuse_duplicate_type(const weft_world *world, const char *functi
 weft_status wf_check_lots(const weft_world *world, const char *function, const weft_lot *lots,
                           size_t lot_count, size_t *rows);
 
-/* Destroys the values of lots that will not be stored. They may be unsound, and `world` NULL. */
+/* As wf_values_discard, for lots. `world` may be NULL. */
 void wf_lots_discard(weft_world *world, const weft_lot *lots, size_t lot_count);
 
 static inline const void *wf_array_value(weft_array array, size_t row) {

@@ -1,12 +1,15 @@
-/* The public calls: their checks, and the draft that keeps a value whole when reading fails. */
+/* The public JSON functions, and their checks. Reading works on a temporary copy, so that a failure
+ * leaves the value unchanged. */
+#include "core/features/json/internal.h"
+
 #include "core/change/private.h"
-#include "core/features/json/walk.h"
+
+#include <weft/entity.h>
+#include <weft/world.h>
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <weft/entity.h>
-#include <weft/json.h>
-#include <weft/world.h>
+#include <string.h>
 
 typedef struct request {
     const char *function;
@@ -14,27 +17,24 @@ typedef struct request {
     const weft_type *type;
 } request;
 
-static weft_status report(request request, const wf_problem *problem) {
-    char message[sizeof *problem + 2 * WEFT_MAX_NAME];
-    const bool in_field = problem->in_field;
-    (void)snprintf(message, sizeof message, "%s: %s%s%sthe type \"%s\" %s", request.function,
-                   in_field ? "the field \"" : "", problem->path, in_field ? "\" of " : "",
-                   request.type->name, problem->text);
-    (void)weft_report_error(request.world, problem->status, message);
-    return problem->status;
+static weft_status report(request request, const wf_failure *failure) {
+    char message[sizeof failure->text + WEFT_MAX_NAME];
+    (void)snprintf(message, sizeof message, "%s: %s", request.function, failure->text);
+    (void)weft_report_error(request.world, failure->status, message);
+    return failure->status;
 }
 
 static weft_status refuse(request request, weft_status status, const char *text) {
-    wf_problem problem;
-    (void)wf_complain(&problem, status, NULL, "%s", text);
-    return report(request, &problem);
+    wf_failure failure = {.status = WEFT_OK};
+    const wf_field_path root = wf_path_root(request.type->name);
+    (void)wf_json_reject(&failure, status, &root, "%s", text);
+    return report(request, &failure);
 }
 
 static weft_status refuse_null(request request, const char *argument) {
-    char message[128];
-    (void)snprintf(message, sizeof message, "%s: the %s is NULL; pass a valid one",
-                   request.function, argument);
-    (void)weft_report_error(request.world, WEFT_ERR_INVALID, message);
+    wf_failure failure = {.status = WEFT_OK};
+    (void)wf_reject(&failure, WEFT_ERR_INVALID, "the %s is NULL; pass a valid one", argument);
+    (void)report(request, &failure);
     return WEFT_ERR_INVALID;
 }
 
@@ -49,7 +49,7 @@ static weft_status check_by_value(request request, bool has_text, const void *va
     return value || !request.type->size ? WEFT_OK : refuse_null(request, "value");
 }
 
-/* After these, no look-up in the world can fail, and so none reports under its own name. */
+/* After these checks no look-up in the world can fail, so none reports under its own name. */
 static weft_status check_by_entity(request request, bool has_text) {
     const weft_status status = weft_private_enter(request.world, request.function);
     return status == WEFT_OK ? check_request(request, has_text) : status;
@@ -72,12 +72,12 @@ static void call_sealed(request request, void (*callback)(void *, void *), void 
 /* Writing */
 
 static size_t write_text(request request, const void *value, wf_sink sink) {
-    wf_problem problem;
+    wf_failure failure = {.status = WEFT_OK};
     const unsigned seal = weft_private_seal(request.world);
-    const bool written = wf_walk_write(request.type, value, &sink, &problem);
+    const bool written = wf_json_write_value(request.type, value, &sink, &failure);
     weft_private_unseal(request.world, seal);
     if (!written) {
-        (void)report(request, &problem);
+        (void)report(request, &failure);
         sink.length = 0;
     }
     wf_sink_close(&sink);
@@ -114,14 +114,16 @@ size_t weft_json_get(const weft_world *world, weft_entity entity, const weft_typ
 /* Reading */
 
 /* Zeroed room for one value, for `free`. NULL is reported. */
-static void *new_draft(request request) {
+static void *new_temporary(request request) {
     const weft_type *type = request.type;
     const size_t align = type->align > 16 ? type->align : 16; /* An `align` of 0 is at most that. */
-    void *draft;
-    if (posix_memalign(&draft, align, type->size + 1) == 0) return memset(draft, 0, type->size);
-    wf_problem problem;
-    (void)wf_complain_of_memory(&problem);
-    (void)report(request, &problem);
+    void *temporary;
+    if (posix_memalign(&temporary, align, type->size + 1) == 0)
+        return memset(temporary, 0, type->size);
+    wf_failure failure = {.status = WEFT_OK};
+    const wf_field_path root = wf_path_root(type->name);
+    (void)wf_json_reject_memory(&failure, &root);
+    (void)report(request, &failure);
     return NULL;
 }
 
@@ -129,30 +131,30 @@ static bool is_owning(const weft_type *type) {
     return type->destroy && type->size;
 }
 
-static weft_status copy_deeply(request request, void *draft, const void *value) {
+static weft_status copy_deeply(request request, void *temporary, const void *value) {
     const weft_type *type = request.type;
     if (!type->copy)
         return refuse(request, WEFT_ERR_INVALID, "has .destroy but no .copy; give it one");
     const unsigned seal = weft_private_seal(request.world);
-    const bool copied = type->copy(draft, value, type->context);
+    const bool copied = type->copy(temporary, value, type->context);
     weft_private_unseal(request.world, seal);
     if (copied) return WEFT_OK;
     return refuse(request, WEFT_ERR_NO_MEMORY,
                   "has a .copy that failed; free some memory and try again");
 }
 
-/* On failure a draft that `owns` what it holds is destroyed. */
-static weft_status revise(request request, void *draft, bool owns, const char *text) {
-    wf_problem problem;
+/* On failure the temporary value is destroyed, if it `owns` what it points to. */
+static weft_status read_into(request request, void *temporary, bool owns, const char *text) {
+    wf_failure failure = {.status = WEFT_OK};
     const unsigned seal = weft_private_seal(request.world);
-    const bool read = wf_walk_read(request.type, draft, text, &problem);
+    const bool read = wf_json_read_value(request.type, temporary, text, &failure);
     weft_private_unseal(request.world, seal);
     if (read) return WEFT_OK;
-    if (owns) call_sealed(request, request.type->destroy, draft);
-    return report(request, &problem);
+    if (owns) call_sealed(request, request.type->destroy, temporary);
+    return report(request, &failure);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): a sound descriptor nests no deeper than WEFT_MAX_DEPTH. */
+/* NOLINTNEXTLINE(misc-no-recursion): a valid descriptor nests no deeper than WEFT_MAX_DEPTH. */
 static bool reads_by_callback(const weft_type *type) {
     if (type->from_json) return true;
     for (const weft_field *field = type->fields; field && field->name; field++)
@@ -160,19 +162,19 @@ static bool reads_by_callback(const weft_type *type) {
     return false;
 }
 
-static weft_status update_value(request request, void *value, void *draft, const char *text) {
+static weft_status update_value(request request, void *value, void *temporary, const char *text) {
     const weft_type *type = request.type;
     /* Fields are plain data: only a callback could change what the value owns. */
     const bool owns = is_owning(type) && reads_by_callback(type);
     weft_status status = WEFT_OK;
     if (owns)
-        status = copy_deeply(request, draft, value);
+        status = copy_deeply(request, temporary, value);
     else if (type->size)
-        memcpy(draft, value, type->size);
-    if (status == WEFT_OK) status = revise(request, draft, owns, text);
+        memcpy(temporary, value, type->size);
+    if (status == WEFT_OK) status = read_into(request, temporary, owns, text);
     if (status != WEFT_OK || !type->size) return status;
     if (owns) call_sealed(request, type->destroy, value);
-    memcpy(value, draft, type->size);
+    memcpy(value, temporary, type->size);
     return WEFT_OK;
 }
 
@@ -181,27 +183,27 @@ weft_status weft_json_read(const weft_world *world, const weft_type *type, void 
     const request request = {__func__, world, type};
     weft_status status = check_by_value(request, text, value);
     if (status != WEFT_OK) return status;
-    void *draft = new_draft(request);
-    status = draft ? update_value(request, value, draft, text) : WEFT_ERR_NO_MEMORY;
-    free(draft);
+    void *temporary = new_temporary(request);
+    status = temporary ? update_value(request, value, temporary, text) : WEFT_ERR_NO_MEMORY;
+    free(temporary);
     return status;
 }
 
-/* The draft has the bytes of a stored value, and gets its own copy of what they point to. */
-static weft_status detach(request request, void *draft) {
-    void *stored = new_draft(request);
+/* Turns a byte copy of a stored value into a deep copy. */
+static weft_status unshare_value(request request, void *temporary) {
+    void *stored = new_temporary(request);
     if (!stored) return WEFT_ERR_NO_MEMORY;
-    memcpy(stored, draft, request.type->size);
-    memset(draft, 0, request.type->size);
-    const weft_status status = copy_deeply(request, draft, stored);
+    memcpy(stored, temporary, request.type->size);
+    memset(temporary, 0, request.type->size);
+    const weft_status status = copy_deeply(request, temporary, stored);
     free(stored);
     return status;
 }
 
-/* Leaves in `draft` a value that the caller owns, unless it fails. */
-static weft_status draft_component(request request, weft_entity entity, void *draft,
-                                   const char *text) {
-    weft_status status = weft_get_copy(request.world, entity, request.type, draft);
+/* Leaves in `temporary` a value that the caller owns, unless it fails. */
+static weft_status read_component(request request, weft_entity entity, void *temporary,
+                                  const char *text) {
+    weft_status status = weft_get_copy(request.world, entity, request.type, temporary);
     if (status == WEFT_ERR_DEAD_ENTITY)
         return refuse(request, status,
                       "cannot be set, since the entity is dead or its spawn has not been flushed; "
@@ -210,12 +212,12 @@ static weft_status draft_component(request request, weft_entity entity, void *dr
     request = as_registered(request);
     const weft_type *type = request.type;
     if (status == WEFT_ERR_ABSENT) {
-        if (type->init && type->size) call_sealed(request, type->init, draft);
+        if (type->init && type->size) call_sealed(request, type->init, temporary);
     } else if (is_owning(type)) {
-        status = detach(request, draft);
+        status = unshare_value(request, temporary);
         if (status != WEFT_OK) return status;
     }
-    return revise(request, draft, is_owning(type), text);
+    return read_into(request, temporary, is_owning(type), text);
 }
 
 weft_status weft_json_set(weft_world *world, weft_entity entity, const weft_type *type,
@@ -223,10 +225,10 @@ weft_status weft_json_set(weft_world *world, weft_entity entity, const weft_type
     const request request = {__func__, world, type};
     weft_status status = check_by_entity(request, text);
     if (status != WEFT_OK) return status;
-    void *draft = new_draft(request);
-    status = draft ? draft_component(request, entity, draft, text) : WEFT_ERR_NO_MEMORY;
+    void *temporary = new_temporary(request);
+    status = temporary ? read_component(request, entity, temporary, text) : WEFT_ERR_NO_MEMORY;
     if (status == WEFT_OK)
-        status = weft_private_set(world, __func__, entity, (weft_value){type, draft});
-    free(draft);
+        status = weft_private_set(world, __func__, entity, (weft_value){type, temporary});
+    free(temporary);
     return status;
 }

@@ -1,24 +1,22 @@
-/* The recursion here ends, since a sound descriptor nests no deeper than WEFT_MAX_DEPTH. */
-/* NOLINTBEGIN(misc-no-recursion) */
-#include "core/features/json/document.h"
-#include "core/features/json/habits.h"
-#include "core/features/json/numbers.h"
-#include "core/features/json/walk.h"
+/* Updates a value from JSON, by its fields, its kind or its `from_json`. */
+/* NOLINTBEGIN(misc-no-recursion): a valid descriptor nests no deeper than WEFT_MAX_DEPTH. */
+#include "core/features/json/internal.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct reader {
     wf_document document;
-    wf_problem *problem;
+    wf_failure *failure;
 } reader;
 
 /* A node of the document, and where it goes. */
 typedef struct item {
     json_t *node;
     char *place;
-    const wf_path *path;
+    const wf_field_path *path;
 } item;
 
 enum { PHRASE_SIZE = 96 };
@@ -47,8 +45,8 @@ static void describe(const reader *reader, const json_t *node, char phrase[PHRAS
 static bool refuse(const reader *reader, item item, const char *needed) {
     char found[PHRASE_SIZE];
     describe(reader, item.node, found);
-    return wf_complain(reader->problem, WEFT_ERR_FORMAT, item.path,
-                       "needs %s, but the JSON has %s; correct it", needed, found);
+    return wf_json_reject(reader->failure, WEFT_ERR_FORMAT, item.path,
+                          "needs %s, but the JSON has %s; correct it", needed, found);
 }
 
 static bool read_bool(const reader *reader, item item) {
@@ -57,7 +55,7 @@ static bool read_bool(const reader *reader, item item) {
     return true;
 }
 
-/* One of 8 bytes may stand in a string, where readers that have only doubles do it no harm. */
+/* A 64-bit integer may be in a string, which protects it from parsers that have only doubles. */
 static bool find_integer(const reader *reader, const json_t *node, size_t size,
                          wf_integer *integer) {
     if (json_is_integer(node))
@@ -110,9 +108,10 @@ static bool read_string(const reader *reader, item item, size_t size) {
     const wf_text text = string_of(item.node);
     if (strlen(text.start) != text.length) return refuse(reader, item, "a string without \\u0000");
     if (text.length >= size)
-        return wf_complain(reader->problem, WEFT_ERR_FORMAT, item.path,
-                           "has room for %zu bytes, but the JSON has a string of %zu; shorten it",
-                           size - 1, text.length);
+        return wf_json_reject(
+            reader->failure, WEFT_ERR_FORMAT, item.path,
+            "has room for %zu bytes, but the JSON has a string of %zu; shorten it", size - 1,
+            text.length);
     memcpy(item.place, text.start, text.length);
     memset(item.place + text.length, 0, size - text.length);
     return true;
@@ -149,14 +148,14 @@ static bool read_field(const reader *reader, item whole, const weft_field *field
         return refuse(reader, whole, needed);
     }
     for (size_t i = 0; i < count; i++) {
-        const wf_path path = {whole.path, .index = i};
+        const wf_field_path path = wf_path_element(whole.path, i);
         const item element = {json_array_get(whole.node, i), whole.place + i * size, &path};
         if (!read_element(reader, element, field)) return false;
     }
     return true;
 }
 
-static bool refuse_key(const reader *reader, const wf_path *path, const weft_type *type) {
+static bool refuse_key(const reader *reader, const wf_field_path *path, const weft_type *type) {
     char names[320] = "";
     size_t length = 0;
     for (const weft_field *field = type->fields; field && field->name; field++) {
@@ -165,13 +164,14 @@ static bool refuse_key(const reader *reader, const wf_path *path, const weft_typ
                                    length ? ", " : "", fits ? field->name : "...");
         if (!fits) break;
     }
-    return wf_complain(reader->problem, WEFT_ERR_FORMAT, path, "is an unknown key; remove it%s%s",
-                       length ? ", or use one of: " : "", names);
+    return wf_json_reject(reader->failure, WEFT_ERR_FORMAT, path,
+                          "is an unknown key; remove it%s%s", length ? ", or use one of: " : "",
+                          names);
 }
 
-/* Texts of release 1.0 have its address, if it was a field then. */
+/* Release 1.0 wrote the address in such a member, if it was a field then. */
 static bool is_left_out_pointer(const weft_type *type, const char *name) {
-    const weft_field *member = wf_field_among(type->left_out, name);
+    const weft_field *member = wf_field_named(type->left_out, name);
     return member && member->is_pointer;
 }
 
@@ -180,8 +180,8 @@ static bool read_members(const reader *reader, item whole, const weft_type *type
     for (void *member = json_object_iter(whole.node); member;
          member = json_object_iter_next(whole.node, member)) {
         const char *key = json_object_iter_key(member);
-        const wf_path path = {whole.path, .key = wf_text_of(key)};
-        const weft_field *field = wf_field_named(type, key);
+        const wf_field_path path = wf_path_field(whole.path, key);
+        const weft_field *field = wf_field_named(type->fields, key);
         if (!field && is_left_out_pointer(type, key)) continue;
         if (!field) return refuse_key(reader, &path, type);
         const item part = {json_object_iter_value(member), whole.place + field->offset, &path};
@@ -192,33 +192,34 @@ static bool read_members(const reader *reader, item whole, const weft_type *type
 
 static bool read_by_callback(const reader *reader, item item, const weft_type *type) {
     char *text = wf_document_extract(&reader->document, item.node);
-    if (!text) return wf_complain_of_memory(reader->problem);
-    const char *objection = type->from_json(item.place, text, type->context);
-    if (objection)
-        (void)wf_complain(reader->problem, WEFT_ERR_FORMAT, item.path,
-                          "has the JSON %s, which its .from_json refuses: %s",
-                          wf_excerpt_of(wf_text_of(text)).text, objection);
+    if (!text) return wf_json_reject_memory(reader->failure, item.path);
+    const char *reason = type->from_json(item.place, text, type->context);
+    if (reason)
+        (void)wf_json_reject(reader->failure, WEFT_ERR_FORMAT, item.path,
+                             "has the JSON %s, which its .from_json refuses: %s",
+                             wf_excerpt_of(wf_text_of(text)).text, reason);
     free(text);
-    return !objection;
+    return !reason;
 }
 
 static bool read_value(const reader *reader, item item, const weft_type *type) {
     if (type->from_json) return read_by_callback(reader, item, type);
-    if (!wf_goes_by_fields(type, "from_json", item.path, reader->problem)) return false;
-    const weft_field whole = wf_sole_field(type);
+    if (!wf_json_check_convertible(type, "from_json", item.path, reader->failure)) return false;
+    const weft_field whole = wf_whole_field(type);
     return whole.kind ? read_field(reader, item, &whole) : read_members(reader, item, type);
 }
 
-bool wf_walk_read(const weft_type *type, void *value, const char *text, wf_problem *problem) {
-    reader reader = {.problem = problem};
-    if (!wf_document_open(&reader.document, text, NULL, problem)) return false;
-    wf_habits habits;
+bool wf_json_read_value(const weft_type *type, void *value, const char *text, wf_failure *failure) {
+    const wf_field_path root = wf_path_root(type->name);
+    reader reader = {.failure = failure};
+    if (!wf_document_open(&reader.document, text, &root, failure)) return false;
+    wf_locale_guard guard;
     bool done = false;
-    if (wf_habits_suspend(&habits)) {
-        done = read_value(&reader, (item){reader.document.root, value, NULL}, type);
-        wf_habits_resume(&habits);
+    if (wf_locale_guard_begin(&guard)) {
+        done = read_value(&reader, (item){reader.document.root, value, &root}, type);
+        wf_locale_guard_end(&guard);
     } else {
-        (void)wf_complain_of_memory(problem);
+        (void)wf_json_reject_memory(failure, &root);
     }
     wf_document_close(&reader.document);
     return done;

@@ -1,10 +1,14 @@
-#include "core/features/json/text.h"
+/* UTF-8, JSON strings, and the buffer that they are written to. */
+
+#include "core/features/json/internal.h"
 
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
-size_t wf_character_length(wf_text text) {
+size_t wf_utf8_length(wf_text text) {
     static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    WF_ASSERT(text.length > 0);
     const unsigned char *bytes = (const unsigned char *)text.start;
     if (bytes[0] < 0x80) return 1;
     const size_t length = bytes[0] >= 0xF0 ? 4 : bytes[0] >= 0xE0 ? 3 : 2;
@@ -40,7 +44,7 @@ static void put_escaped(wf_sink *sink, wf_text character) {
 bool wf_sink_quote(wf_sink *sink, wf_text text) {
     wf_sink_put(sink, wf_text_of("\""));
     while (text.length) {
-        const size_t length = wf_character_length(text);
+        const size_t length = wf_utf8_length(text);
         if (!length) return false;
         put_escaped(sink, (wf_text){text.start, length});
         text = (wf_text){text.start + length, text.length - length};

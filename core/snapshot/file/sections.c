@@ -1,12 +1,49 @@
-/* The section "types", and the references to it. */
+/* The sections that every file has, and the order of all sections. Modules add their own. */
 #include "core/snapshot/file/sections.h"
+
 #include "core/base/sort.h"
 #include "core/storage/rows.h"
 #include "core/types/values.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-enum { LEAST_TYPE_BYTES = 3 };
+bool wf_count_memory(wf_file_reader *reader, uint64_t count, uint64_t size) {
+    if (count > (reader->memory_limit - reader->memory_used) / size)
+        return wf_reject(reader->failure, WEFT_ERR_LIMIT,
+                         "the file's rows and events would take more than %" PRIu64
+                         " bytes; set a higher .size_limit, if you trust the file",
+                         reader->memory_limit);
+    reader->memory_used += count * size;
+    return true;
+}
+
+/* The section "counters": the next id and the current stamp. */
+
+static bool counters_are_valid(const wf_image *image) {
+    return image->next_id >= WF_FIRST_ID && image->next_id <= WF_LAST_ID &&
+           image->now >= WF_INITIAL_STAMPS.now && image->now <= WF_LAST_SAVED_STAMP;
+}
+
+static void write_counters(wf_file_writer *writer) {
+    if (!counters_are_valid(writer->image))
+        wf_reject(writer->out->failure, WEFT_ERR_LIMIT,
+                  "the world has run out of ids or change stamps, so the file could not be "
+                  "loaded; make a new world");
+    wf_write_number(writer->out, 8, writer->image->next_id);
+    wf_write_number(writer->out, 8, writer->image->now);
+}
+
+static bool read_counters(wf_file_reader *reader, wf_input *in) {
+    reader->image->next_id = wf_read_number(in, 8);
+    reader->image->now = wf_read_number(in, 8);
+    return counters_are_valid(reader->image) ||
+           wf_reject_malformed(in->failure, "its next id or its present stamp is out of range");
+}
+
+/* The section "types", and the references to it. */
+
+enum { MIN_TYPE_BYTES = 3 };
 
 static int compare_names(const void *a, const void *b) {
     return strcmp(wf_type_name(*(const wf_type *const *)a),
@@ -14,7 +51,7 @@ static int compare_names(const void *a, const void *b) {
 }
 
 /* Where a type is in the list, or would be. */
-static size_t place_of(const wf_file_writer *writer, const wf_type *type) {
+static size_t type_index(const wf_file_writer *writer, const wf_type *type) {
     size_t low = 0;
     for (size_t high = writer->types.count; low < high;) {
         const size_t middle = (low + high) / 2;
@@ -28,13 +65,13 @@ static size_t place_of(const wf_file_writer *writer, const wf_type *type) {
 
 static void list_type(wf_file_writer *writer, const wf_type *type) {
     const wf_type **items = writer->types.items;
-    const size_t place = place_of(writer, type);
+    const size_t place = type_index(writer, type);
     if (place < writer->types.count && items[place] == type) return;
     memmove(items + place + 1, items + place, (writer->types.count++ - place) * sizeof *items);
     items[place] = type;
 }
 
-/* Only those in use, so that a file owes nothing to types that its world merely met. */
+/* Lists only the types in use, so that a file does not depend on others that its world has seen. */
 static bool list_types(wf_file_writer *writer) {
     const wf_image *image = writer->image;
     if (!WF_RESERVE(writer->out->allocator, &writer->types, image->types.count))
@@ -54,7 +91,7 @@ static bool list_types(wf_file_writer *writer) {
     return true;
 }
 
-void wf_write_types(wf_file_writer *writer) {
+static void write_types(wf_file_writer *writer) {
     if (!list_types(writer)) return;
     wf_write_number(writer->out, 4, writer->types.count);
     for (size_t i = 0; i < writer->types.count; i++) {
@@ -72,14 +109,14 @@ static bool read_type(wf_file_reader *reader, wf_input *in, const char *name) {
                          name);
     const wf_stored_type stored = {.type = known ? wf_image_type(reader->image, &known->own.type)
                                                  : NULL,
-                                   .pattern = reader->patterns.all.count};
+                                   .root_node = reader->layouts.nodes.count};
     if (known && !stored.type) return wf_reject_for_memory(in->failure);
     WF_PUT(&reader->types, stored);
-    return wf_read_layout(in, &reader->patterns, known ? &stored.type->own.type : NULL);
+    return wf_read_layout(in, &reader->layouts, known ? &stored.type->own.type : NULL);
 }
 
-bool wf_read_types(wf_file_reader *reader, wf_input *in) {
-    const size_t count = wf_read_count(in, 4, LEAST_TYPE_BYTES);
+static bool read_types(wf_file_reader *reader, wf_input *in) {
+    const size_t count = wf_read_count(in, 4, MIN_TYPE_BYTES);
     if (count > WEFT_MAX_TYPES) return wf_reject_malformed(in->failure, "it has too many types");
     if (!WF_RESERVE(&reader->image->allocator, &reader->types, count))
         return wf_reject_for_memory(in->failure);
@@ -96,7 +133,10 @@ bool wf_read_types(wf_file_reader *reader, wf_input *in) {
 }
 
 void wf_write_type_number(const wf_file_writer *writer, const wf_type *type) {
-    wf_write_number(writer->out, 4, place_of(writer, type));
+    const size_t index = type_index(writer, type);
+    WF_ASSERT(writer->out->failure->status != WEFT_OK ||
+              (index < writer->types.count && writer->types.items[index] == type));
+    wf_write_number(writer->out, 4, index);
 }
 
 wf_stored_type *wf_read_type_number(const wf_file_reader *reader, wf_input *in,
@@ -111,15 +151,16 @@ wf_stored_type *wf_read_type_number(const wf_file_reader *reader, wf_input *in,
 
 bool wf_load_value(const wf_file_reader *reader, wf_input *in, const wf_stored_type *stored,
                    void *zeroed) {
+    WF_ASSERT(wf_is_loaded(stored) && wf_phase_of(reader->world) == WF_SEALED);
     const weft_type *type = &stored->type->own.type;
-    const wf_pattern *pattern = &reader->patterns.all.items[stored->pattern];
+    const wf_layout_node *node = &reader->layouts.nodes.items[stored->root_node];
     if (type->init) wf_value_init(reader->world, type, zeroed);
-    return wf_read_value(in, pattern, type, zeroed);
+    return wf_read_value(in, node, type, zeroed);
 }
 
 /* The section "entities": the ids, values and stamps of each archetype. */
 
-enum { LEAST_TABLE_BYTES = 25, LEAST_COLUMN_BYTES = 20, MOST_GRANULE_SHIFT = 30 };
+enum { MIN_TABLE_BYTES = 25, MIN_COLUMN_BYTES = 20, MAX_GRANULE_SHIFT = 30 };
 
 static bool holds_values(const wf_type *type) {
     return type && wf_form_of(&type->own.type) != WF_FORM_EMPTY;
@@ -134,10 +175,10 @@ static void write_stamps(wf_output *out, const wf_archetype *table, const wf_col
 static void write_column(wf_output *out, const wf_archetype *table, const wf_column *column) {
     const size_t rows = holds_values(column->type) ? table->count : 0;
     const size_t start = wf_open_span(out, 8);
-    wf_value_buffer room;
+    wf_value_buffer buffer;
     for (size_t row = 0; row < rows && out->failure->status == WEFT_OK; row++)
         wf_write_value(out, &column->type->own.type,
-                       wf_cell_value(wf_place_of(table, row), column, &room));
+                       wf_cell_value(wf_place_of(table, row), column, &buffer));
     wf_close_span(out, 8, start);
     write_stamps(out, table, column);
 }
@@ -156,7 +197,7 @@ static void write_table(const wf_file_writer *writer, const wf_archetype *table)
         write_column(out, table, column);
 }
 
-void wf_write_tables(wf_file_writer *writer) {
+static void write_tables(wf_file_writer *writer) {
     wf_output *out = writer->out;
     const wf_image *image = writer->image;
     const size_t size = (2 * image->tables.count + 1) * sizeof(wf_archetype *);
@@ -187,9 +228,9 @@ typedef struct stored_archetype {
     size_t granule_rows; /* In the file: a changed layout may have another in the table. */
 } stored_archetype;
 
-static bool read_types(stored_archetype *source) {
+static bool read_column_types(stored_archetype *source) {
     const weft_allocator *allocator = &source->reader->image->allocator;
-    const size_t count = wf_read_count(source->in, 4, LEAST_COLUMN_BYTES);
+    const size_t count = wf_read_count(source->in, 4, MIN_COLUMN_BYTES);
     source->stored.count = source->kept.count = 0;
     if (!WF_RESERVE(allocator, &source->stored, count) ||
         !WF_RESERVE(allocator, &source->kept, count))
@@ -203,8 +244,8 @@ static bool read_types(stored_archetype *source) {
     return wf_input_ok(source->in);
 }
 
-/* Each array has a record, and may begin with a gap. */
-static bool charge_rows(const stored_archetype *source) {
+/* Each column also needs a wf_column, and may begin with padding. */
+static bool count_row_memory(const stored_archetype *source) {
     const uint64_t share_of_stamps = source->kept.count / 8 + 1;
     uint64_t row_size = sizeof(weft_entity) + share_of_stamps;
     uint64_t overhead = sizeof(wf_archetype) + sizeof(wf_shortcuts);
@@ -219,13 +260,13 @@ static bool charge_rows(const stored_archetype *source) {
            wf_count_memory(source->reader, 1, overhead);
 }
 
-static bool make_room(stored_archetype *source) {
+static bool reserve_rows(stored_archetype *source) {
     wf_image *image = source->reader->image;
-    wf_archetype *like =
+    wf_archetype *probe =
         wf_archetype_create(&image->allocator, source->kept.items, source->kept.count, false);
-    if (!like) return false;
-    source->table = wf_image_find_table(image, like);
-    wf_archetype_destroy(like, &image->allocator);
+    if (!probe) return false;
+    source->table = wf_image_find_table(image, probe);
+    wf_archetype_destroy(probe, &image->allocator);
     if (!source->table)
         source->table = wf_image_add_table(image, source->kept.items, source->kept.count);
     if (!source->table) return false;
@@ -278,10 +319,10 @@ static bool read_values(const stored_archetype *source, const wf_stored_type *st
                         const wf_column *column) {
     wf_input values = wf_read_span(source->in, 8);
     if (!holds_values(stored->type) || !wf_input_ok(&values)) return wf_input_ok(&values);
-    wf_value_buffer room;
+    wf_value_buffer buffer;
     for (size_t row = source->first; row < source->first + source->rows; row++) {
         const wf_place place = wf_place_of(source->table, row);
-        void *value = wf_cell_value(place, column, &room);
+        void *value = wf_cell_value(place, column, &buffer);
         const bool loaded = wf_load_value(source->reader, &values, stored, value);
         if (column->split) wf_scatter(place, column, value);
         if (!loaded) return false;
@@ -291,7 +332,7 @@ static bool read_values(const stored_archetype *source, const wf_stored_type *st
 
 static bool read_columns(stored_archetype *source) {
     const uint64_t shift = wf_read_number(source->in, 1);
-    if (shift > MOST_GRANULE_SHIFT)
+    if (shift > MAX_GRANULE_SHIFT)
         return wf_reject_malformed(source->in->failure, "a change stamp covers too many rows");
     source->granule_rows = (size_t)1 << shift;
     if (!read_stamps(source, NULL, true)) return false;
@@ -307,19 +348,19 @@ static bool read_columns(stored_archetype *source) {
 
 static bool read_archetype(stored_archetype *source) {
     wf_failure *failure = source->in->failure;
-    if (!read_types(source)) return false;
+    if (!read_column_types(source)) return false;
     source->rows = wf_read_count(source->in, 4, sizeof(weft_entity));
     if (!source->rows || source->rows > WEFT_MAX_ENTITIES - source->reader->ids.count)
         return wf_reject_malformed(failure, "an archetype has no rows, or too many");
-    if (!charge_rows(source)) return false;
-    if (!make_room(source)) return wf_reject_for_memory(failure);
+    if (!count_row_memory(source)) return false;
+    if (!reserve_rows(source)) return wf_reject_for_memory(failure);
     if (!read_ids(source)) return false;
     zero_rows(source);
     return read_columns(source);
 }
 
-bool wf_read_tables(wf_file_reader *reader, wf_input *in) {
-    const size_t count = wf_read_count(in, 4, LEAST_TABLE_BYTES);
+static bool read_tables(wf_file_reader *reader, wf_input *in) {
+    const size_t count = wf_read_count(in, 4, MIN_TABLE_BYTES);
     if (count > WEFT_MAX_ARCHETYPES)
         return wf_reject_malformed(in->failure, "it has too many archetypes");
     stored_archetype source = {.reader = reader, .in = in};
@@ -329,4 +370,96 @@ bool wf_read_tables(wf_file_reader *reader, wf_input *in) {
     WF_RELEASE(&reader->image->allocator, &source.stored);
     WF_RELEASE(&reader->image->allocator, &source.kept);
     return done == count;
+}
+
+/* The section "ledger": the saved state of modules. */
+
+enum { MIN_ENTRY_BYTES = 16 };
+
+static void write_saved_state(wf_file_writer *writer) {
+    const wf_saved_state *saved_state = &writer->image->saved_state;
+    wf_write_number(writer->out, 4, saved_state->entries.count);
+    for (size_t i = 0; i < saved_state->entries.count; i++) {
+        const wf_saved_entry *entry = &saved_state->entries.items[i];
+        wf_write_number(writer->out, 8, entry->key);
+        wf_write_number(writer->out, 8, entry->count);
+        for (size_t k = 0; k < entry->count; k++)
+            wf_write_number(writer->out, 8, saved_state->words.items[entry->first + k]);
+    }
+}
+
+static bool read_saved_state(wf_file_reader *reader, wf_input *in) {
+    wf_image *image = reader->image;
+    const size_t entries = wf_read_count(in, 4, MIN_ENTRY_BYTES);
+    uint64_t previous = 0;
+    for (size_t i = 0; i < entries; i++) {
+        const uint64_t key = wf_read_number(in, 8);
+        const size_t count = wf_read_count(in, 8, sizeof(uint64_t));
+        if ((i && key <= previous) || !wf_input_ok(in))
+            return wf_reject_malformed(in->failure, "its ledger is out of order");
+        previous = key;
+        uint64_t *words = wf_saved_state_add(&image->saved_state, &image->allocator, key, count);
+        if (!words) return wf_reject_for_memory(in->failure);
+        for (size_t k = 0; k < count; k++)
+            words[k] = wf_read_number(in, 8);
+    }
+    wf_saved_state_sort(&image->saved_state);
+    return true;
+}
+
+/* A section's content never changes within a version of the format: new state gets a new
+ * section. */
+typedef struct section {
+    const char *name;
+    void (*write)(wf_file_writer *writer);
+    bool (*read)(wf_file_reader *reader, wf_input *in);
+} section;
+
+enum { FIRST_PART_SECTION = 3, MAX_SECTIONS = FIRST_PART_SECTION + WF_MAX_IMAGE_PARTS + 1 };
+
+/* Returns how many there are. A reader may rely on the sections before its own. */
+static size_t list_sections(const wf_image *image, section sections[MAX_SECTIONS]) {
+    sections[0] = (section){"counters", write_counters, read_counters};
+    sections[1] = (section){"types", write_types, read_types};
+    sections[2] = (section){"entities", write_tables, read_tables};
+    size_t count = FIRST_PART_SECTION;
+    for (unsigned order = 0; order < image->part_count; order++) {
+        WF_EACH_PART(each, image) {
+            const wf_module_type *module = each->module;
+            if (module->part.section_order == order)
+                sections[count++] =
+                    (section){module->part.section, module->part.write, module->part.read};
+        }
+    }
+    WF_ASSERT(count == FIRST_PART_SECTION + image->part_count);
+    sections[count] = (section){"ledger", write_saved_state, read_saved_state};
+    return count + 1;
+}
+
+bool wf_write_sections(wf_output *out, const wf_image *image) {
+    wf_file_writer writer = {.out = out, .image = image};
+    section sections[MAX_SECTIONS];
+    const size_t count = list_sections(image, sections);
+    wf_envelope_begin(out);
+    for (size_t i = 0; i < count && out->failure->status == WEFT_OK; i++) {
+        const size_t start = wf_section_begin(out, sections[i].name);
+        sections[i].write(&writer);
+        wf_section_end(out, start);
+    }
+    wf_envelope_end(out);
+    WF_RELEASE(out->allocator, &writer.types);
+    return out->failure->status == WEFT_OK;
+}
+
+void wf_read_sections(wf_file_reader *reader, const wf_output *file) {
+    section sections[MAX_SECTIONS];
+    const size_t count = list_sections(reader->image, sections);
+    const char *names[MAX_SECTIONS] = {0};
+    for (size_t i = 0; i < count; i++)
+        names[i] = sections[i].name;
+    wf_input contents[MAX_SECTIONS];
+    bool ok = wf_sections_find(file, names, contents, count);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = contents[i].next ? sections[i].read(reader, &contents[i]) && wf_read_end(&contents[i])
+                              : wf_reject_malformed(file->failure, "a section is missing");
 }

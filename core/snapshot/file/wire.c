@@ -1,33 +1,34 @@
+/* Writes and reads numbers, names and spans, with bounds checks. */
 #include "core/snapshot/file/wire.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
-bool wf_reject(wf_failure *failure, weft_status status, const char *format, ...) {
-    if (failure->status != WEFT_OK) return false;
-    failure->status = status;
+bool wf_reject_at(wf_failure *failure, weft_status status, const wf_field_path *path,
+                  const char *format, ...) {
+    char path_text[2 * WEFT_MAX_NAME];
+    wf_path_format(path_text, sizeof path_text, path, WF_PATH_KEEP_START, wf_copy_name);
+    char reason[2 * WEFT_MAX_NAME];
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(failure->text, sizeof failure->text, format, arguments);
+    (void)vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
-    /* Names come from the file, and must not steer a terminal. */
-    for (char *at = failure->text; *at; at++)
-        if ((unsigned char)*at < ' ' || *at == '\x7f') *at = '?';
-    return false;
+    return wf_reject_field(failure, status, path, path_text, reason);
 }
 
 bool wf_reject_for_memory(wf_failure *failure) {
     return wf_reject(failure, WEFT_ERR_NO_MEMORY, "out of memory; free some and try again");
 }
 
-bool wf_reject_malformed(wf_failure *failure, const char *flaw) {
+bool wf_reject_malformed(wf_failure *failure, const char *reason) {
     return wf_reject(failure, WEFT_ERR_FORMAT,
                      "the file is malformed, though its checksum is right: %s; use one that Weft "
                      "wrote",
-                     flaw);
+                     reason);
 }
 
-uint8_t *wf_write_room(wf_output *out, size_t size) {
+uint8_t *wf_write_reserve(wf_output *out, size_t size) {
     if (out->failure->status != WEFT_OK) return NULL;
     if (size > SIZE_MAX / 2 || !WF_RESERVE(out->allocator, &out->bytes, out->bytes.count + size)) {
         wf_reject_for_memory(out->failure);
@@ -38,16 +39,17 @@ uint8_t *wf_write_room(wf_output *out, size_t size) {
 }
 
 void wf_write_bytes(wf_output *out, const void *bytes, size_t size) {
-    uint8_t *room = size ? wf_write_room(out, size) : NULL;
+    uint8_t *room = size ? wf_write_reserve(out, size) : NULL;
     if (room) memcpy(room, bytes, size);
 }
 
 void wf_write_number(wf_output *out, size_t width, uint64_t number) {
-    uint8_t *room = wf_write_room(out, width);
+    uint8_t *room = wf_write_reserve(out, width);
     if (room) wf_set_number_at(room, width, number);
 }
 
 void wf_write_name(wf_output *out, const char *name) {
+    WF_ASSERT(name[0] && strlen(name) <= WEFT_MAX_NAME);
     wf_write_number(out, 1, strlen(name));
     wf_write_bytes(out, name, strlen(name));
 }
@@ -75,9 +77,9 @@ uint64_t wf_read_number(wf_input *in, size_t width) {
     return bytes ? wf_number_at(bytes, width) : 0;
 }
 
-size_t wf_read_count(wf_input *in, size_t width, size_t least) {
+size_t wf_read_count(wf_input *in, size_t width, size_t item_size) {
     const uint64_t count = wf_read_number(in, width);
-    if (count <= in->left / least) return (size_t)count;
+    if (count <= in->left / item_size) return (size_t)count;
     wf_reject_malformed(in->failure, "a count is larger than the bytes behind it allow");
     return 0;
 }

@@ -1,7 +1,8 @@
 /*
- * Each thing that whole systems can conflict over is a channel, on which a system makes a claim.
- * In serial order a channel's claims fall into groups that can share it, and each group waits for
- * the one before. That takes edges in proportion to the claims, where pairs would take the square.
+ * Each thing that whole systems can conflict over is a channel, on which a system makes a claim. In
+ * serial order, a channel's claims form groups that can share it, and each group waits for the
+ * previous one. So the number of edges is linear in the claims; comparing pairs would make it
+ * quadratic.
  */
 #include "scheduler/graph/graph.h"
 
@@ -44,8 +45,8 @@ static bool claim_term(builder *build, uint32_t system, const wf_term *term) {
     if (term->reach == WF_SENT) return add_claim(build, (claim){events, NULL, SENDING, system});
     if (term->reach == WF_RECEIVED || term->reach == WF_INBOX)
         return add_claim(build, (claim){events, NULL, READING, system});
-    /* Each row of a pair system meets all the others, and waves cross all blocks, so no block of
-     * either can go ahead. */
+    /* A pair system visits each row with all the others, and waves cross blocks, so neither can be
+     * ordered block by block. */
     if (term->reach == WF_OWN_ROWS && wf_blockwise_query(build->graph->systems[system]))
         return add_claim(build,
                          (claim){term->writes ? writers : readers, NULL, ON_OWN_ROWS, system});
@@ -81,7 +82,7 @@ static int compare_channels(const void *left, const void *right) {
     return (object_of(a) > object_of(b)) - (object_of(a) < object_of(b));
 }
 
-/* Sorts the claims by channel, and makes one of a system's claims on the same channel. */
+/* Sorts the claims by channel, and merges a system's claims on the same channel. */
 static bool sort_claims(builder *build) {
     const size_t count = build->claims.count;
     if (!WF_RESERVE(build->allocator, &build->sorted, 2 * count)) return false;
@@ -156,7 +157,8 @@ static bool order_constrained(builder *build, wf_constraints constraints) {
     return true;
 }
 
-/* A system without a query is an epoch of its own, so that one thread runs it in its place. */
+/* A system without a query is an epoch of its own, so that a single thread runs it at its serial
+ * position. */
 static void find_epochs(wf_graph *graph) {
     uint32_t start = 0;
     for (uint32_t i = 0; i < graph->system_count; i++) {

@@ -1,19 +1,22 @@
-/* The serial order of a schedule's systems. */
+/*
+ * A stage's dependency graph: which of its systems must wait for the whole of another. Conflicts
+ * over a system's own rows are not here. They order single blocks, and the plan finds them.
+ */
 #ifndef WF_GRAPH_GRAPH_H
 #define WF_GRAPH_GRAPH_H
 
 #include "scheduler/graph/order.h"
 
-/* The systems come first among the nodes. The others are junctions: where several systems all
- * wait for several others, a junction between them keeps the edges from multiplying. */
+/* The first nodes are the systems. The rest are junctions: where several systems all wait for
+ * several others, a junction between them keeps the edges from multiplying. */
 typedef struct wf_node {
     bool waits;
     bool awaited;
     uint32_t after; /* One more than the last system that it waits for, or 0. */
-    /* No system waits for the whole of another in its epoch, so one thread can take each block
-     * through all of an epoch's systems. */
+    /* An epoch is a run of systems of which none waits for the whole of another. So one thread can
+     * take each block through all the systems of an epoch. */
     uint32_t epoch;
-    uint64_t waits_for; /* A hash of those nodes, or 0. */
+    uint64_t waits_for; /* A hash of the nodes that it waits for, or 0. */
 } wf_node;
 
 typedef struct wf_edge {
@@ -45,7 +48,7 @@ typedef struct wf_graph {
     uint32_t epoch_count;
     bool has_pairs;
     bool has_waves;
-    bool needs_upkeep; /* As one of its systems does. */
+    bool needs_upkeep; /* True if any of its systems does. */
     WF_VECTOR(wf_node) nodes;
     WF_VECTOR(wf_edge) edges;
     WF_VECTOR(wf_cause) causes; /* One for each edge. */

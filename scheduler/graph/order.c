@@ -1,4 +1,7 @@
-/* Sorts the systems, then lets each constraint move the one that declares it: see docs/rules.md. */
+/*
+ * Sorts the systems, and then lets each constraint move the system that declares it. docs/rules.md
+ * gives the algorithm.
+ */
 #include "scheduler/graph/order.h"
 
 #include "core/base/sort.h"
@@ -8,7 +11,8 @@
 
 #define NONE UINT32_MAX
 
-/* A constraint between places in the sorted list, and in a list at each of its ends. */
+/* A constraint between two nodes. It is on the `out` list of the earlier and the `in` list of the
+ * later. */
 typedef struct arc {
     uint32_t earlier, later;
     uint32_t next_in, next_out;
@@ -18,9 +22,9 @@ typedef struct arc {
 typedef struct node {
     wf_system *system;
     uint32_t first_in, first_out;
-    uint32_t afters_left, befores_left; /* Its earlier systems that have no place yet. */
-    uint32_t next_to_visit;             /* Of its ties in. */
-    uint32_t parent;                    /* Who called it up: a stack without recursion. */
+    uint32_t afters_left, befores_left; /* Its incoming arcs from unplaced systems. */
+    uint32_t next_to_visit;             /* The next of its incoming arcs to follow. */
+    uint32_t parent; /* The node that visited it. These links replace recursion. */
     bool visited, placed;
 } node;
 
@@ -54,7 +58,7 @@ static bool sort_nodes(sorter *sort, const wf_system_list *list) {
     wf_sort_pointers(order->systems.items, count, compare_systems);
     for (uint32_t i = 0; i < count; i++) {
         wf_system *system = order->systems.items[i];
-        system->base.position = i; /* For now, so that a name leads to its node. */
+        system->base.position = i; /* Temporary: it leads from a name to the node. */
         WF_PUT(&sort->nodes, (node){.system = system, .first_in = NONE, .first_out = NONE});
         WF_PUT(&sort->can_proceed, 0);
     }
@@ -164,7 +168,7 @@ static void resume_waiting(sorter *sort) {
     }
 }
 
-/* Every system without a place waits for another such. */
+/* Every unplaced system waits for another unplaced one. Returns that one. */
 static uint32_t blocker_of(const sorter *sort, uint32_t index) {
     const arc *in = &sort->arcs.items[sort->nodes.items[index].first_in];
     while (sort->nodes.items[in->earlier].placed)
@@ -177,7 +181,7 @@ static weft_status refuse_cycle(const sorter *sort) {
     uint32_t start = 0;
     while (nodes[start].placed)
         start++;
-    /* This many steps leave behind those that only wait for the cycle. */
+    /* After this many steps `start` is in the cycle, and not merely waiting for it. */
     for (size_t i = 0; i < sort->nodes.count; i++)
         start = blocker_of(sort, start);
 
@@ -235,7 +239,7 @@ static bool needs_sync_between(const wf_system *first, const wf_system *system) 
     return system->layer != first->layer || stands_alone(system) || stands_alone(first);
 }
 
-/* A system that defers, from `first` on, behind which the constraints put their own; or NULL. */
+/* Returns a deferring system, from `first` on, that one of the constraints waits for; or NULL. */
 static const wf_system *awaited_deferrer(const wf_system *first, wf_constraints own) {
     for (size_t i = 0; i < own.count; i++) {
         const wf_system *earlier = own.items[i].earlier;

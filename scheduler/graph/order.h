@@ -1,3 +1,4 @@
+/* The serial order of a schedule's systems, and where sync points cut it into stages. */
 #ifndef WF_GRAPH_ORDER_H
 #define WF_GRAPH_ORDER_H
 

@@ -5,22 +5,21 @@
 
 enum {
     TASKS_PER_THREAD = 16,
-    CHAINS_PER_THREAD = 8, /* With fewer, the order in which they begin matters. */
+    CHAINS_PER_THREAD = 8, /* With fewer, the order in which chains start matters. */
     SHORTEST_TASK_NS = 2000,
     LONGEST_TASK_NS = 500000,
-    OVERSUBSCRIBE_NS =
-        2000000, /* Threads beyond the machine's CPUs help only long or blocking calls. */
+    OVERSUBSCRIBE_NS = 2000000, /* More threads than CPUs help only with long or blocking calls. */
     NEGLIGIBLE_NS = 1000,
     SURPRISE_NS = 20000,
     FRAMES_BETWEEN_SAMPLES = 64,
     /* Enough to catch a system that is costly only in every tenth frame or so. */
     SAMPLES_AFTER_SURPRISE = 16,
     WARM_UP_SAMPLES = 2,
-    MAX_FOLLOW_UPS = 3, /* A hot spot that moves would have every frame sampled. */
-    /* A flush takes some twenty nanoseconds for each narrow row in cache, and ten times that for a
-     * wide one in memory. Its jobs are about a quarter of that. */
+    MAX_FOLLOW_UPS = 3, /* Otherwise a moving hot spot would have every frame sampled. */
+    /* A flush takes about 20 ns for each narrow row in cache, and ten times that for a wide row in
+     * memory. Its jobs are about a quarter of that time. */
     FLUSH_NS_WORTH_SHARING = 128000,
-    FLUSH_ROWS_WORTH_SHARING = 4096, /* Whatever their time. */
+    FLUSH_ROWS_WORTH_SHARING = 4096, /* However fast they are. */
 };
 
 double wf_unit_ns(const wf_system *system) {
@@ -38,7 +37,8 @@ static bool far_above(double a_ns, double b_ns) {
     return a_ns > 1.5 * b_ns + NEGLIGIBLE_NS;
 }
 
-/* Among many systems, noise always moves some. Only a change of a few tasks' worth counts. */
+/* With many systems, noise always changes some costs. So only a change of a few tasks' worth
+ * counts. */
 bool wf_is_misplanned(const wf_system *system, const wf_plan *plan) {
     const double cost_ns = system->cost.units * wf_unit_ns(system);
     const double slack_ns = 2 * plan->task_ns;
@@ -53,9 +53,9 @@ static unsigned width_for(const wf_plan *plan, const weft_pool *pool) {
     const double saving_ns =
         (plan->work_ns - plan->span_ns) / 2 - (double)plan->tasks.count * WF_HANDOVER_NS;
     if (saving_ns < WF_SHARING_NS) return 1;
-    const unsigned most = plan->work_ns < OVERSUBSCRIBE_NS ? wf_pool_cpus(pool) : threads;
+    const unsigned max_width = plan->work_ns < OVERSUBSCRIBE_NS ? wf_pool_cpus(pool) : threads;
     const double worth = 1 + saving_ns / WF_SHARING_NS;
-    return worth < most ? (unsigned)worth : most;
+    return worth < max_width ? (unsigned)worth : max_width;
 }
 
 static bool was_called(const wf_system *system) {
@@ -69,10 +69,10 @@ static void owe_samples(wf_cost_model *cost_model, unsigned count) {
 void wf_cost_model_adopt(wf_cost_model *cost_model, const wf_graph *graph, const wf_plan *plan,
                          const weft_pool *pool) {
     cost_model->width = width_for(plan, pool);
-    /* To begin a chain last can lengthen the stage by as much as the chain takes. */
+    /* Starting a chain last can lengthen the stage by the whole length of that chain. */
     const bool has_short_chains =
         plan->span_ns * cost_model->width * CHAINS_PER_THREAD <= plan->work_ns;
-    /* Up to a quarter more than the shared cache holds, turning costs more than it saves. */
+    /* Until the rows exceed the shared cache by a quarter, reversing costs more than it saves. */
     const bool outgrows_cache = plan->row_bytes / 5 * 4 > wf_pool_cache_size(pool);
     cost_model->alternates = (outgrows_cache && has_short_chains) || wf_pool_shake(pool);
     for (size_t i = 0; i < graph->system_count; i++)
@@ -80,8 +80,8 @@ void wf_cost_model_adopt(wf_cost_model *cost_model, const wf_graph *graph, const
             owe_samples(cost_model, 1);
 }
 
-/* An estimate rises at once and sinks slowly: a thread woken in vain costs less than a long frame
- * left on one. Returns whether it has settled. */
+/* An estimate rises at once and decays slowly, because waking a thread in vain costs less than
+ * leaving a long frame on one thread. Returns whether the estimate has settled. */
 static bool take_sample(wf_cost *cost, double spent_ns) {
     const double sample = spent_ns / cost->units;
     const double decayed = cost->samples < WARM_UP_SAMPLES ? 0 : 0.75 * cost->unit_ns;
@@ -100,7 +100,7 @@ static void shake_cost(wf_cost *cost, uint64_t bits) {
     cost->unit_ns = units_ns[bits % (sizeof units_ns / sizeof units_ns[0])];
 }
 
-/* A suspect takes one more sample, and so do the tasks of a new plan. */
+/* A suspected straggler needs one more sample, and so do the tasks of a new plan. */
 static void find_stragglers(wf_cost_model *cost_model, wf_plan *plan) {
     const bool unsure = !plan->built || wf_advance_stragglers(plan, cost_model->width);
     if (cost_model->samples_owed) return;
@@ -117,7 +117,7 @@ static void learn_from_samples(wf_cost_model *cost_model, const wf_graph *graph,
     double work_ns = 0;
     for (size_t i = 0; i < graph->system_count; i++) {
         wf_system *system = graph->systems[i];
-        /* Relaxed: the stage has ended, and with it every thread's adding. */
+        /* Relaxed: the stage has ended, so no thread is still adding to it. */
         const uint64_t spent_ns =
             atomic_load_explicit(&system->cost.spent_ns, memory_order_relaxed);
         atomic_store_explicit(&system->cost.spent_ns, 0, memory_order_relaxed);
@@ -151,9 +151,11 @@ bool wf_cost_model_shares_flush(const wf_cost_model *cost_model, size_t jobs) {
 }
 
 void wf_cost_model_learn_flush(wf_cost_model *cost_model, size_t changes, uint64_t wall_ns) {
-    /* In a smaller one, fixed costs would pass for those of rows. */
+    /* In a smaller flush, the fixed costs would be mistaken for the cost of rows. */
     if (changes >= WF_FLUSH_ROWS_PER_JOB) cost_model->change_ns = (double)wall_ns / (double)changes;
 }
+
+/* Stragglers. */
 
 enum { STRAGGLER_TIMES_MEAN = 4 };
 
@@ -163,7 +165,7 @@ typedef struct siblings {
     uint32_t *followers;
     uint32_t count;
     unsigned width;
-    uint64_t usual_ns; /* The most that a task takes which is no hog. */
+    uint64_t usual_ns; /* A task that takes longer is a straggler. */
     uint32_t stragglers;
 } siblings;
 
@@ -181,12 +183,13 @@ static bool is_straggler(const siblings *group, uint32_t place) {
     return task_at(group, place)->steady_ns > group->usual_ns;
 }
 
-/* Hogs are under a quarter of the tasks, so there are as many such places as hogs. */
+/* Whether a straggler belongs at this place. Stragglers are under a quarter of the tasks, so there
+ * is such a place for each. */
 static bool is_for_straggler(const siblings *group, uint32_t place) {
     return wf_turn_of(place, group->count, group->width) < group->stragglers;
 }
 
-/* It moves no task that it need not, so that blocks stay with their threads. */
+/* Moves as few tasks as it can, so that blocks stay with their threads. */
 static void move_stragglers_forward(const siblings *group) {
     uint32_t misplaced = 0;
     for (uint32_t place = 0; place < group->count; place++) {

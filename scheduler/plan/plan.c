@@ -1,3 +1,4 @@
+/* Keeps a plan fitted to the rows from frame to frame. planner.c builds plans. */
 #include "scheduler/plan/plan.h"
 
 #include "scheduler/plan/cost_model.h"
@@ -14,6 +15,7 @@ static uint64_t refresh_queries(const wf_graph *graph) {
             wf_pair_system_refresh(system->pairs);
             versions += system->pairs->version;
         }
+        WF_ASSERT(!system->waves || wf_waves_are_current(system));
         if (system->waves) versions += system->waves->version;
         if (!wf_blockwise_query(system)) continue;
         wf_query_refresh(system->query);
@@ -28,7 +30,7 @@ static bool extent_fits(const wf_extent *extent) {
         archetype->capacity != extent->capacity)
         return false;
     return archetype->count == extent->count ||
-           (archetype->count <= extent->most &&
+           (archetype->count <= extent->max_rows &&
             wf_block_rows(archetype, archetype->count) == extent->block_rows);
 }
 
@@ -48,17 +50,16 @@ static void fit_step(wf_step *step, const wf_plan *plan) {
     } else if (system->waves) {
         rows = system->waves->chunks.items[system->chunk_count].rows;
     }
+    WF_ASSERT(chunks <= WF_MAX_STEP_CHUNKS);
     step->rows.count = (uint32_t)rows;
     step->first_chunk = (uint32_t)system->chunk_count;
     step->rows_before = (uint32_t)system->row_count;
-    step->chunk_count = chunks & WF_MOST_STEP_CHUNKS;
+    step->chunk_count = chunks & WF_MAX_STEP_CHUNKS;
     step->plain = chunks == 1 && step->kind == WF_CHUNKS && !system->base.defers;
     system->chunk_count += chunks;
     system->row_count += rows;
 }
 
-/* Gives the steps today's rows, and numbers the chunks and lanes. It relies on each system's steps
- * lying in the order of their rows. */
 void wf_plan_fit_steps(wf_plan *plan, const wf_graph *graph) {
     for (size_t i = 0; i < graph->system_count; i++)
         graph->systems[i]->chunk_count = graph->systems[i]->row_count = 0;
@@ -80,7 +81,7 @@ static bool refit(wf_plan *plan, const wf_graph *graph) {
     bool changed = graph->has_pairs || graph->has_waves; /* Their rows are in no extent. */
     for (size_t i = 0; i < plan->extents.count; i++) {
         wf_extent *extent = &plan->extents.items[i];
-        plan->outgrown |= extent->archetype->count > extent->most;
+        plan->outgrown |= extent->archetype->count > extent->max_rows;
         if (!extent_fits(extent)) return false;
         changed |= extent->count != extent->archetype->count;
         extent->count = extent->archetype->count;

@@ -1,4 +1,3 @@
-/* The memory for building a plan. */
 #include "scheduler/plan/planner.h"
 
 #include "core/base/sort.h"
@@ -10,7 +9,7 @@
 
 enum { PARTS_PER_THREAD = 16 };
 
-/* The most that a plan can have of each. */
+/* Upper bounds for the sizes of a plan. */
 typedef struct bounds {
     uint64_t matches;
     uint64_t visits;
@@ -25,20 +24,20 @@ static size_t chunks_of(size_t rows, size_t block_rows, size_t grain) {
            wf_chunk_count(rows - whole_blocks * block_rows, grain);
 }
 
-/* Returns the system's units. */
-static double add_system(bounds *most, const wf_system *system, const wf_planner *planner) {
+/* Adds a system to the bounds, and returns its units. */
+static double add_system(bounds *max, const wf_system *system, const wf_planner *planner) {
     const weft_query *query = system->query;
-    most->steps += (unsigned)system->has_prologue + system->has_epilogue;
+    max->steps += (unsigned)system->has_prologue + system->has_epilogue;
     if (system->pairs) {
-        most->steps += system->pairs->tile_count;
+        max->steps += system->pairs->tile_count;
         return system->pairs->units;
     }
     if (system->waves) {
-        most->steps += system->waves->chunks.count;
+        max->steps += system->waves->chunks.count;
         return wf_units(system->waves->row_count, system->waves->chunks.count);
     }
     if (!query) {
-        most->steps++;
+        max->steps++;
         return wf_units(0, 1);
     }
     double units = 0;
@@ -49,11 +48,11 @@ static double add_system(bounds *most, const wf_system *system, const wf_planner
         const size_t blocks = wf_chunk_count(rows, block_rows);
         const size_t per_block = wf_chunk_count(wf_min(block_rows, rows), system->grain);
         const uint64_t steps = (uint64_t)blocks * wf_min(per_block, planner->max_parts);
-        most->matches++;
-        most->visits += blocks;
-        most->steps += steps;
-        most->uses += (uint64_t)blocks * query->binding_count;
-        most->columns += steps * query->binding_count;
+        max->matches++;
+        max->visits += blocks;
+        max->steps += steps;
+        max->uses += (uint64_t)blocks * query->binding_count;
+        max->columns += steps * query->binding_count;
         if (archetype->count)
             units +=
                 wf_units(archetype->count, chunks_of(archetype->count, block_rows, system->grain));
@@ -64,35 +63,37 @@ static double add_system(bounds *most, const wf_system *system, const wf_planner
 #define RESERVE_EMPTY(vector, needed) \
     ((vector)->count = 0, WF_RESERVE(allocator, vector, (size_t)(needed)))
 
-static bool reserve(wf_planner *planner, const weft_allocator *allocator, bounds most,
+static bool reserve(wf_planner *planner, const weft_allocator *allocator, bounds max,
                     size_t archetypes) {
     const wf_graph *graph = planner->graph;
     wf_plan *plan = planner->plan;
-    /* Beside those with steps: the start, a gate and an end for each node, a fork and a join for
-     * each visit in parts, and a join for each wave. */
-    const uint64_t extra_steps = most.steps - most.visits;
-    const uint64_t tasks = most.steps + 1 + 2 * graph->nodes.count + 2 * extra_steps;
-    /* A use waits for a writer, and may be waited for as a reader. A visit has a gate, an end and a
-     * serial order; a part has its fork and its join; a tile of pairs has a task or the gate before
-     * it, and may have the end after it, for each of two bands, and a chunk of a wave likewise for
-     * one; any task may follow the start. */
-    const uint64_t edges = 2 * most.uses + 3 * most.visits + 4 * extra_steps + tasks +
+    /* The tasks without steps are the start, a gate and a `done` task for each node, a fork and a
+     * join for each visit that is split into parts, and a join for each wave. */
+    const uint64_t extra_steps = max.steps - max.visits;
+    const uint64_t tasks = max.steps + 1 + 2 * graph->nodes.count + 2 * extra_steps;
+    /* Edges: a use waits for a writer, and may be waited for as a reader. A visit has a gate, a
+     * `done` task and its serial predecessor. A part has its fork and its join. For each of its two
+     * bands, a tile of pairs follows a task or the gate, and may lead to the `done` task; a wave
+     * chunk does the same once. Any task may follow the start. */
+    const uint64_t edges = 2 * max.uses + 3 * max.visits + 4 * extra_steps + tasks +
                            graph->nodes.count + graph->edges.count;
-    const size_t extents = (size_t)wf_min((size_t)most.matches, archetypes);
-    return edges + tasks < UINT32_MAX && most.columns < UINT32_MAX &&
+    const size_t extents = (size_t)wf_min((size_t)max.matches, archetypes);
+    return edges + tasks < UINT32_MAX && max.columns < UINT32_MAX &&
            RESERVE_EMPTY(&planner->archetypes, 2 * extents) &&
-           RESERVE_EMPTY(&planner->visitors, most.matches) &&
-           RESERVE_EMPTY(&planner->visits, most.visits) &&
-           RESERVE_EMPTY(&planner->sorted_visits, 2 * most.visits) &&
+           RESERVE_EMPTY(&planner->visitors, max.matches) &&
+           RESERVE_EMPTY(&planner->visits, max.visits) &&
+           RESERVE_EMPTY(&planner->sorted_visits, 2 * max.visits) &&
            RESERVE_EMPTY(&planner->estimates, tasks) && RESERVE_EMPTY(&planner->edges, edges) &&
-           RESERVE_EMPTY(&planner->readers, most.uses) &&
-           RESERVE_EMPTY(&planner->steps, most.steps) &&
+           RESERVE_EMPTY(&planner->readers, max.uses) &&
+           RESERVE_EMPTY(&planner->steps, max.steps) &&
            RESERVE_EMPTY(&planner->indexes, tasks + graph->epoch_count + extents + 2) &&
-           RESERVE_EMPTY(&plan->steps, most.steps) && RESERVE_EMPTY(&plan->tasks, tasks) &&
+           RESERVE_EMPTY(&plan->steps, max.steps) && RESERVE_EMPTY(&plan->tasks, tasks) &&
            RESERVE_EMPTY(&plan->followers, edges) && RESERVE_EMPTY(&plan->extents, extents) &&
-           RESERVE_EMPTY(&plan->columns, most.columns + 1);
+           RESERVE_EMPTY(&plan->columns, max.columns + 1);
 }
 
+/* Reserves all the room that a build can need, and counts each system's units. False if there is no
+ * memory. */
 static bool prepare(wf_planner *planner, const weft_world *world) {
     const weft_allocator *allocator = &world->allocator;
     const wf_graph *graph = planner->graph;
@@ -107,21 +108,21 @@ static bool prepare(wf_planner *planner, const weft_world *world) {
     while (planner->uses.count < types)
         WF_PUT(&planner->uses, (wf_column_use){0});
 
-    bounds most = {0};
+    bounds max = {0};
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const bool is_system = i < graph->system_count;
-        WF_PUT(&planner->nodes,
-               (wf_node_tasks){.units =
-                                   is_system ? add_system(&most, graph->systems[i], planner) : 0});
+        WF_PUT(
+            &planner->nodes,
+            (wf_node_tasks){.units = is_system ? add_system(&max, graph->systems[i], planner) : 0});
     }
-    return reserve(planner, allocator, most, archetypes);
+    return reserve(planner, allocator, max, archetypes);
 }
 
 /*
- * A swath is a block, or several in a row that are too cheap to share out one by one. It is what a
- * thread takes through a chain of systems. Long arrays keep the processor's prefetcher going, so a
- * swath may be larger than a core's own cache: the few columns that one system leaves to the next
- * still fit there.
+ * A block range is one block, or several consecutive blocks that are too cheap to share out singly.
+ * A thread takes a whole block range through a chain of systems. Long arrays keep the hardware
+ * prefetcher going, so a range may exceed a core's private cache. The few columns that one system
+ * passes to the next still fit there.
  */
 
 enum { MAX_BLOCK_RANGE_BYTES = 4 << 20 };
@@ -139,7 +140,7 @@ static int compare_visits(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-/* Lists those that are not listed yet, in the query's order. */
+/* Lists the query's archetypes that are not listed yet, in the query's order. */
 static void add_archetypes(wf_planner *planner, const weft_query *query) {
     for (size_t i = 0; i < query->active.count; i++) {
         const wf_archetype *archetype = query->active.items[i]->archetype;
@@ -180,7 +181,7 @@ static void find_visitors(wf_planner *planner) {
     planner->plan->row_bytes = bytes;
 }
 
-/* Makes the tasks of the first `count` visits, which leave the list. */
+/* Makes the tasks for the first `count` visits, and removes those from the list. */
 static void close_block_range(wf_planner *planner, size_t count) {
     if (!count) return;
     wf_visit *visits = planner->visits.items;
@@ -192,10 +193,10 @@ static void close_block_range(wf_planner *planner, size_t count) {
     memmove(visits, visits + count, planner->visits.count * sizeof *visits);
 }
 
-/* The steps of the last block end with the last chunk that it has now. */
+/* Limits the extent to the rows that the last block's current chunks can take. */
 static void limit_extent(wf_extent *extent, const wf_visit *last, size_t grain) {
     const size_t end = last->row + last->chunks * wf_min(grain, extent->block_rows);
-    extent->most = (uint32_t)wf_min(extent->most, end);
+    extent->max_rows = (uint32_t)wf_min(extent->max_rows, end);
 }
 
 /* Lists the visits to one block, and returns its size. */
@@ -204,13 +205,14 @@ static block_range_size visit_block(wf_planner *planner, wf_extent *extent, uint
     const size_t planned = wf_planned_rows(planner->plan, archetype);
     const uint32_t rows = (uint32_t)wf_min(extent->block_rows, planned - row);
     const bool is_last = row + rows == planned;
-    if (is_last) extent->most = row + extent->block_rows;
+    if (is_last) extent->max_rows = row + extent->block_rows;
     block_range_size size = {0, rows * archetype->row_size};
     for (uint32_t i = planner->first_visitors.items[archetype->id]; i != LIST_END;) {
         const wf_visitor *visitor = &planner->visitors.items[i];
         const size_t grain = planner->graph->systems[visitor->system]->grain;
         const uint32_t chunks = (uint32_t)wf_chunk_count(rows, grain);
-        /* Only the ungrouped plan, whose costs are there to part steps, charges for no rows. */
+        /* An empty block costs nothing, except in the ungrouped plan, whose costs only serve to
+         * keep steps apart. */
         const double units = rows || !planner->plan->timed ? wf_units(rows, chunks) : 0;
         const double cost_ns = units * planner->nodes.items[visitor->system].unit_ns;
         const wf_visit visit = {visitor->match,
@@ -230,13 +232,14 @@ static block_range_size visit_block(wf_planner *planner, wf_extent *extent, uint
 
 static void cut_archetype(wf_planner *planner, const wf_archetype *archetype,
                           block_range_size *open) {
+    WF_ASSERT(planner->plan->extents.count < planner->plan->extents.capacity);
     wf_extent *extent = &planner->plan->extents.items[planner->plan->extents.count++];
     *extent = (wf_extent){.archetype = archetype,
                           .first_segment = archetype->segments[0].memory,
                           .capacity = archetype->capacity,
                           .count = archetype->count,
                           .block_rows = (uint32_t)wf_block_rows(archetype, archetype->count)};
-    /* One that has been emptied keeps a block, for when it fills again. */
+    /* An emptied archetype keeps one block, for when it fills again. */
     const size_t rows = wf_max(wf_planned_rows(planner->plan, archetype), 1);
     for (uint32_t row = 0; row < rows; row += extent->block_rows) {
         const size_t earlier_visits = planner->visits.count;
@@ -249,6 +252,7 @@ static void cut_archetype(wf_planner *planner, const wf_archetype *archetype,
     }
 }
 
+/* Cuts the stage's rows into block ranges, and makes the tasks of each. */
 static void cut_block_ranges(wf_planner *planner) {
     find_visitors(planner);
     block_range_size open = {0, 0};
@@ -272,6 +276,7 @@ static void list_followers(wf_planner *planner) {
         tasks[i].waits = 1;
         WF_PUT(&planner->edges, (wf_edge){WF_START_TASK, i});
     }
+    WF_ASSERT(planner->edges.count <= plan->followers.capacity);
     for (size_t i = 0; i < planner->edges.count; i++)
         tasks[planner->edges.items[i].from].follower_count++;
     for (size_t i = 0; i < plan->tasks.count; i++) {
@@ -287,7 +292,7 @@ static void list_followers(wf_planner *planner) {
     }
 }
 
-/* Copies a task's steps, which were made system by system, archetype by archetype instead. */
+/* Copies a task's steps, and reorders them from system by system to archetype by archetype. */
 static void copy_by_extent(wf_step *to, const wf_step *from, size_t count, uint32_t *starts) {
     uint32_t first = from->extent;
     uint32_t last = from->extent;
@@ -304,10 +309,10 @@ static void copy_by_extent(wf_step *to, const wf_step *from, size_t count, uint3
         to[starts[from[i].extent - first]++] = from[i];
 }
 
-/* Puts the steps in the order for one thread: epoch by epoch, and in each swath by swath. */
+/* Puts the steps in the order for one thread: by epoch, and within each by block range. */
 static void order_steps(wf_planner *planner) {
     wf_plan *plan = planner->plan;
-    const size_t epochs = planner->graph->epoch_count + 1; /* For the last one's closings. */
+    const size_t epochs = planner->graph->epoch_count + 1; /* One more, for the last epilogues. */
     uint32_t *starts = memset(planner->indexes.items, 0, (epochs + 1) * sizeof(uint32_t));
     for (size_t i = 0; i < plan->tasks.count; i++)
         starts[planner->estimates.items[i].epoch + 1] += plan->tasks.items[i].step_count;
@@ -328,7 +333,7 @@ static void order_steps(wf_planner *planner) {
     plan->steps.count = planner->steps.count;
 }
 
-/* Walks the tasks as a run would, with a thread for each. */
+/* Finds the plan's span, by simulating a run with unlimited threads. */
 static void find_span(wf_planner *planner) {
     wf_plan *plan = planner->plan;
     wf_task_estimate *estimates = planner->estimates.items;
@@ -349,6 +354,7 @@ static void find_span(wf_planner *planner) {
     }
 }
 
+/* Sets the cost of a unit for each system, and from those the plan's work and task size. */
 static void estimate(wf_planner *planner, unsigned threads) {
     const wf_graph *graph = planner->graph;
     wf_plan *plan = planner->plan;
@@ -356,7 +362,7 @@ static void estimate(wf_planner *planner, unsigned threads) {
     plan->timed = threads > 1;
     for (size_t i = 0; threads == WF_UNGROUPED && i < graph->system_count; i++)
         planner->nodes.items[i].unit_ns = WF_UNTIMED_UNIT_NS;
-    /* On one thread time decides nothing: all is free, and grouped as far as the cache allows. */
+    /* On one thread, time decides nothing: all costs are 0, so only the cache limits grouping. */
     for (size_t i = 0; plan->timed && i < graph->system_count; i++) {
         wf_system *system = graph->systems[i];
         planner->nodes.items[i].unit_ns = wf_unit_ns(system);

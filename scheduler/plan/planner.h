@@ -1,4 +1,7 @@
-/* What the steps of building a plan share: plan.c, planner.c, swaths.c and tasks.c. */
+/*
+ * Builds a stage's plan. planner.c cuts the rows into block ranges, and tasks.c makes the tasks and
+ * edges for each.
+ */
 #ifndef WF_PLANNER_H
 #define WF_PLANNER_H
 
@@ -20,7 +23,7 @@ void wf_planner_destroy(wf_planner *planner, const weft_allocator *allocator);
 
 #define WF_NO_INDEX UINT32_MAX
 
-/* A system that matches an archetype, in that archetype's list. */
+/* An entry in an archetype's list of the systems that match it. */
 typedef struct wf_visitor {
     const wf_match *match;
     uint32_t system;
@@ -38,10 +41,10 @@ typedef struct wf_visit {
     double cost_ns;
 } wf_visit;
 
-/* A node of the graph, as tasks. */
+/* The tasks that stand for a node of the graph. */
 typedef struct wf_node_tasks {
-    uint32_t gate; /* What it waits for ends before this does; WF_NO_INDEX if it waits for none. */
-    uint32_t done; /* This ends after all its chunks; WF_NO_INDEX if none waits for it. */
+    uint32_t gate; /* Follows all that the node waits for; WF_NO_INDEX if nothing. */
+    uint32_t done; /* Follows all the node's chunks; WF_NO_INDEX if nothing waits for it. */
     uint32_t latest;
     double units;
     double unit_ns;
@@ -49,16 +52,16 @@ typedef struct wf_node_tasks {
 
 typedef struct wf_task_estimate {
     double cost_ns;
-    double start_ns; /* With threads enough for all. */
+    double start_ns; /* With unlimited threads. */
     uint32_t epoch;
     uint32_t latest_follower;
 } wf_task_estimate;
 
-/* Who last touched a type's values in the current swath. */
+/* The tasks that last used a type's column in the current block range. */
 typedef struct wf_column_use {
-    uint64_t block_range; /* The rest is left from another, unless this is the current one. */
+    uint64_t block_range; /* The other members are stale unless this is the current range. */
     uint32_t writer;
-    uint32_t readers; /* Since then: a list in `readers`. */
+    uint32_t readers; /* Since that writer: a list in the planner's `readers`. */
 } wf_column_use;
 
 typedef struct wf_column_reader {
@@ -66,18 +69,18 @@ typedef struct wf_column_reader {
     uint32_t next;
 } wf_column_reader;
 
-/* Before a plan is built, every vector is given room for the finest grouping that any times could
- * ask for. So no step can fail, and a steady frame that is regrouped allocates nothing. */
+/* Before a build, every vector gets room for the finest grouping that any times could ask for. So
+ * no later part of the build can fail, and regrouping a steady frame allocates nothing. */
 struct wf_planner {
     const wf_graph *graph;
     wf_plan *plan;
-    size_t max_parts; /* Of one block. */
+    size_t max_parts; /* The most tasks that one visit is split into. */
 
     WF_VECTOR(const wf_archetype *) archetypes;
     WF_VECTOR(uint32_t) first_visitors; /* By archetype id; all WF_NO_INDEX between plans. */
     WF_VECTOR(wf_visitor) visitors;
     uint64_t block_range;
-    WF_VECTOR(wf_visit) visits; /* Of the current swath. */
+    WF_VECTOR(wf_visit) visits; /* Of the current block range. */
     WF_VECTOR(const wf_visit *) sorted_visits;
 
     WF_VECTOR(wf_node_tasks) nodes;
@@ -85,13 +88,13 @@ struct wf_planner {
     WF_VECTOR(wf_edge) edges;
     WF_VECTOR(wf_column_use) uses; /* By type id. */
     WF_VECTOR(wf_column_reader) readers;
-    WF_VECTOR(wf_step) steps; /* In the order of their making. */
+    WF_VECTOR(wf_step) steps; /* In the order in which they were made. */
     WF_VECTOR(uint32_t) indexes;
 };
 
-/* tasks.c */
+/* Makes the start task, and the tasks and edges that belong to no block range. */
 void wf_tasks_begin(wf_planner *planner);
-/* `visits` are one swath's, by system and then in the order of their rows. */
+/* `visits` are those of one block range, sorted by system and then by row. */
 void wf_tasks_add_block_range(wf_planner *planner, const wf_visit *const *visits, size_t count);
 
 #endif

@@ -1,6 +1,6 @@
 #include "scheduler/plan/prefetch.h"
 
-enum { MOST_PREFETCH_BYTES = 64 << 10, MOST_BYTES_FROM_MEMORY = 8 << 10 };
+enum { MAX_PREFETCH_BYTES = 64 << 10, MAX_BYTES_FROM_MEMORY = 8 << 10 };
 
 static void choose_extents(wf_plan *plan) {
     for (const wf_step *step = plan->steps.items; step < plan->steps.items + plan->steps.count;
@@ -11,7 +11,7 @@ static void choose_extents(wf_plan *plan) {
         size_t used = extent->prefetch_size;
         for (size_t i = 0; i < step->rows.query->binding_count; i++)
             used += step->rows.count * step->rows.query->terms[i].type->own.type.size;
-        extent->prefetch_size = (uint32_t)(size <= MOST_PREFETCH_BYTES ? wf_min(used, size) : 0);
+        extent->prefetch_size = (uint32_t)(size <= MAX_PREFETCH_BYTES ? wf_min(used, size) : 0);
         extent->step_count++;
     }
     for (wf_extent *extent = plan->extents.items;
@@ -30,6 +30,6 @@ void wf_plan_choose_prefetch(wf_plan *plan, size_t cache_size) {
         bytes += plan->extents.items[i].prefetch_size;
     }
     if (!chosen) return;
-    const bool stalls = bytes > cache_size && bytes / chosen > MOST_BYTES_FROM_MEMORY;
+    const bool stalls = bytes > cache_size && bytes / chosen > MAX_BYTES_FROM_MEMORY;
     plan->prefetch = stalls ? WF_PREFETCH_HEADS : WF_PREFETCH_EXTENTS;
 }

@@ -1,25 +1,26 @@
 /*
- * An archetype's short arrays end before the processor has noticed that they are read in order. So
- * one that is small, and of which the systems use a good part, is fetched ahead as a whole: a share
- * of it before each step of the extent before, so that waiting overlaps with work.
+ * Software prefetching for the step loop.
+ *
+ * A small archetype's arrays end before the hardware prefetcher notices that they are read in
+ * order. So if the systems use a good part of such an archetype, all of it is prefetched. A share
+ * is fetched before each step of the previous extent, so that waiting overlaps with work.
  *
  * That suits rows in the shared cache. From main memory, a large share is more lines than a core
- * can wait for at once, and stalls it. There each step fetches only the heads of the next one's
- * columns, and leaves the rest to the processor.
+ * can have in flight, and stalls it. In that case each step prefetches only the heads of the next
+ * step's columns, and leaves the rest to the hardware.
  */
 #ifndef WF_PREFETCH_H
 #define WF_PREFETCH_H
 
 #include "scheduler/plan/plan.h"
 
-/* Chooses what to fetch, for a plan that has just been built. */
+/* Chooses what to prefetch, for a plan that has just been built. */
 void wf_plan_choose_prefetch(wf_plan *plan, size_t cache_size);
 
-/* A loop over single lines would spend three instructions on itself for each one that it fetches.
- */
+/* Lines are fetched in groups: a loop over single lines costs three more instructions for each. */
 enum { WF_FETCHED_LINES = 4, WF_FETCHED_BYTES = WF_FETCHED_LINES * WF_CACHE_LINE };
 
-/* Addresses are numbers, since the last fetch may reach past the segment. */
+/* Addresses are integers, because the last prefetch may reach past the segment. */
 typedef struct wf_prefetcher {
     uint32_t extent;
     uintptr_t next;
@@ -47,7 +48,7 @@ WF_ALWAYS_INLINE void wf_prefetch_extents(wf_prefetcher *ahead, const wf_plan *p
 
 enum { WF_HEAD_LINES = 8, WF_STEPS_AHEAD = 16, WF_COLUMNS_AHEAD = 12 };
 
-/* The plan is out of cache too, so later steps and their lists of columns are fetched first. */
+/* The plan is out of cache too, so this first prefetches later steps and their column pointers. */
 WF_ALWAYS_INLINE void wf_prefetch_heads(const wf_step *step, const wf_step *end) {
     if (end - step > WF_STEPS_AHEAD) {
         __builtin_prefetch(step + WF_STEPS_AHEAD);

@@ -1,16 +1,17 @@
 /*
- * Makes the tasks of a plan, and the edges between them. Within a swath, a system follows the last
- * one that wrote a column which it touches and, if it writes the column, those that read it since.
+ * Makes the tasks of a plan, and the edges between them. Within a block range, a system follows the
+ * last writer of each column that it uses. If it writes the column, it also follows the readers
+ * since that writer.
  */
 #include "scheduler/plan/cost_model.h"
 #include "scheduler/plan/planner.h"
 #include "scheduler/system/pairs.h"
 #include "scheduler/system/waves.h"
 
-/* Splitting a chain of systems moves its block between caches, so it takes more to be worth it. */
+/* A chain up to this long stays in one task, since splitting it moves its block between caches. */
 enum { CHAIN_NS = 10000 };
 
-/* One system's visits to one swath. */
+/* One system's visits to one block range. */
 typedef struct system_visits {
     const wf_visit *const *visits;
     size_t count;
@@ -21,7 +22,7 @@ typedef struct system_visits {
     size_t chunks;
 } system_visits;
 
-/* The swath's latest task, while later systems may still join it. */
+/* The block range's latest task, while later systems may still join it. */
 typedef struct chain {
     uint32_t task;
     const wf_node *node; /* Of its first system; NULL if there is no such task. */
@@ -51,13 +52,13 @@ static void add_step(wf_planner *planner, wf_step step, double cost_ns) {
     planner->estimates.items[task].cost_ns += cost_ns;
 }
 
-/* Makes `task` the latest in a line of a system's tasks, which begins at its gate. */
+/* Makes `task` follow `*latest`, in a sequence of tasks that starts at the system's gate. */
 static void append_in_sequence(wf_planner *planner, uint32_t *latest, uint32_t task) {
     add_edge(planner, *latest, task);
     *latest = task;
 }
 
-/* A tile waits only for the last that had one of its bands, so rounds need no barrier. */
+/* A tile waits only for the last tile that had one of its bands, so rounds need no barrier. */
 static void add_rounds(wf_planner *planner, wf_system *system, uint32_t epoch,
                        const wf_node_tasks *tasks) {
     const wf_pairing *pairing = &system->pairs->pairing;
@@ -91,12 +92,12 @@ static void add_rounds(wf_planner *planner, wf_system *system, uint32_t epoch,
         if (latest[band] != tasks->gate) add_edge(planner, latest[band], tasks->done);
 }
 
-/* A system's waves, as far as they have been made into tasks. */
+/* The state of turning a system's waves into tasks. */
 typedef struct wave_builder {
     wf_system *system;
     uint32_t epoch;
     double unit_ns;
-    uint32_t latest; /* It ends after all those waves. */
+    uint32_t latest; /* The task that ends after all the waves so far. */
     uint32_t open;   /* The latest task, if further chunks may join it, or WF_NO_INDEX. */
 } wave_builder;
 
@@ -104,12 +105,13 @@ static double chunk_cost_ns(const wave_builder *builder, size_t chunk) {
     return wf_units(builder->system->waves->chunks.items[chunk].rows, 1) * builder->unit_ns;
 }
 
-/* Returns whether it began a task for the chunk, as the open one would cost more than `most_ns`. */
+/* Starts a new task if the open one would exceed `max_ns` with this chunk. Returns whether it
+ * did. */
 static bool add_wave_chunk(wf_planner *planner, wave_builder *builder, size_t chunk,
-                           double most_ns) {
+                           double max_ns) {
     const double cost_ns = chunk_cost_ns(builder, chunk);
     const bool begins = builder->open == WF_NO_INDEX ||
-                        planner->estimates.items[builder->open].cost_ns + cost_ns > most_ns;
+                        planner->estimates.items[builder->open].cost_ns + cost_ns > max_ns;
     if (begins) builder->open = add_task(planner, builder->epoch, builder->system->main_thread);
     add_step(planner,
              (wf_step){.system = builder->system, .rows = WF_NO_ROWS, .kind = WF_WAVE_CHUNK},
@@ -129,7 +131,8 @@ static void share_wave(wf_planner *planner, wave_builder *builder, size_t first,
     builder->open = WF_NO_INDEX;
 }
 
-/* Waves that are not worth sharing run on in one task, so a deep chain costs few handovers. */
+/* Consecutive waves that are not worth sharing go into one task, so a deep hierarchy costs few
+ * handovers. */
 static void add_waves(wf_planner *planner, wf_system *system, uint32_t epoch,
                       const wf_node_tasks *tasks) {
     const wf_waves *waves = system->waves;
@@ -160,7 +163,8 @@ static uint32_t add_prologue_or_epilogue(wf_planner *planner, wf_system *system,
     return task;
 }
 
-/* Brackets are made before any swath's tasks, and so lie at the front of their epochs. */
+/* Prologues and epilogues are made before the tasks of any block range, and so come first in their
+ * epochs. */
 static void add_node(wf_planner *planner, uint32_t index) {
     const wf_graph *graph = planner->graph;
     const wf_node *node = &graph->nodes.items[index];
@@ -174,7 +178,7 @@ static void add_node(wf_planner *planner, uint32_t index) {
     if (system && (system->query || system->pairs)) {
         if (node->waits && !system->has_prologue) tasks->gate = add_task(planner, 0, false);
         if (node->awaited && !system->has_epilogue) tasks->done = add_task(planner, 0, false);
-        /* A system that has no rows today still passes the order on. */
+        /* A system that has no rows must still carry its dependencies. */
         add_edge(planner, tasks->gate, tasks->done);
         if (system->pairs) add_rounds(planner, system, node->epoch, tasks);
         if (system->waves) add_waves(planner, system, node->epoch, tasks);
@@ -242,6 +246,7 @@ static void add_chunks(wf_planner *planner, const system_visits *group, const wf
     const size_t grain = wf_min(group->system->grain, block_rows);
     const uint32_t row = visit->row + (uint32_t)(first * grain);
     const uint32_t end = visit->row + (uint32_t)wf_min((first + count) * grain, block_rows);
+    WF_ASSERT(plan->columns.count + visit->match->binding_count <= plan->columns.capacity);
     char **columns = &plan->columns.items[plan->columns.count];
     const wf_rows rows = {group->system->query,
                           visit->match,
@@ -257,7 +262,7 @@ static void add_chunks(wf_planner *planner, const system_visits *group, const wf
     add_step(planner, step, visit->cost_ns * (double)count / visit->chunks);
 }
 
-/* A costly block with a grain is shared out in parts, between a fork and a join. */
+/* Splits a costly block that has a grain into parts, between a fork and a join. */
 static void add_in_parts(wf_planner *planner, const system_visits *group, size_t parts) {
     const wf_visit *visit = group->visits[0];
     const size_t per_part = wf_divide_up(visit->chunks, parts);
@@ -272,7 +277,7 @@ static void add_in_parts(wf_planner *planner, const system_visits *group, size_t
     link_visits(planner, group, fork, join);
 }
 
-/* Joining must not make the task's earlier systems wait for anything that they did not before. */
+/* Joining must not make the task's earlier systems wait for anything new. */
 static bool can_join(const wf_planner *planner, chain open, const system_visits *group) {
     if (!open.node || open.node->epoch != group->node->epoch) return false;
     if (group->system->has_prologue) return false;

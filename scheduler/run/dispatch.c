@@ -1,11 +1,11 @@
 /*
- * A task starts when the last of those that it waits for ends. The thread that ends a task goes
- * straight on with the first follower that this makes ready, which is the same block's next
- * system, and offers the others to the pool.
+ * A task starts when the last task that it waits for ends. The thread that ends a task continues
+ * with the first follower that becomes ready, which is the next system on the same block. It offers
+ * the other ready followers to the pool.
  *
- * A job below the number of followers is a place in that array: it tells one task that one wait
- * is over. So a task with very many followers can share even the telling, as a range of jobs. Any
- * other job is a task that is ready.
+ * A job below the number of followers is an index into that array, and tells one task that one of
+ * its waits is over. So a task with very many followers can share even that work, as a range of
+ * jobs. Any other job is a ready task.
  */
 #include "scheduler/run/dispatch.h"
 
@@ -19,13 +19,13 @@
 typedef struct ready_tasks {
     wf_plan *plan;
     wf_worker *worker;
-    uint32_t empty; /* A list of those with no steps. They go first, as others may hang on them. */
+    uint32_t empty; /* Those without steps. They go first, since others may wait for them. */
     uint32_t with_steps;
 } ready_tasks;
 
 static void push_ready(ready_tasks *ready, uint32_t *list, uint32_t index) {
     wf_task *task = &ready->plan->tasks.items[index];
-    /* A store that changes nothing would still take the line from every other core's cache. */
+    /* A store that changes nothing would still evict the line from every other core's cache. */
     if (task->next != *list) task->next = *list;
     *list = index;
 }
@@ -33,9 +33,9 @@ static void push_ready(ready_tasks *ready, uint32_t *list, uint32_t index) {
 static void end_one_wait(ready_tasks *ready, uint32_t index) {
     wf_task *task = &ready->plan->tasks.items[index];
     if (task->waits > 1) {
-        /* Release publishes what this thread wrote; acquire, in the last, takes in the others'. */
+        /* Release publishes this thread's writes. Acquire lets the last thread see the others'. */
         if (atomic_fetch_sub_explicit(&task->unmet, 1, memory_order_acq_rel) > 1) return;
-        /* Relaxed: it is next read in another frame, which the pool puts after this one. */
+        /* Relaxed: it is next read in another frame, which the pool orders after this one. */
         atomic_store_explicit(&task->unmet, task->waits, memory_order_relaxed);
     }
     const uint32_t job = (uint32_t)ready->plan->followers.count + index;
@@ -89,6 +89,7 @@ static void run_job(void *context, uint32_t job, wf_worker *worker, unsigned wor
 void wf_dispatch_run(wf_dispatch *dispatch, weft_pool *pool) {
     const wf_plan *plan = dispatch->plan;
     const unsigned width = dispatch->width;
+    WF_ASSERT(wf_phase_of(dispatch->world) == WF_SHARED && (pool || width == 1));
     const wf_task *start = &plan->tasks.items[WF_START_TASK];
     const wf_work work = {run_job, dispatch, start->first_follower, start->follower_count, width};
     if (width == 1 || !plan->steps.count || !wf_pool_run(pool, &work))

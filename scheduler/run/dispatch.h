@@ -1,3 +1,4 @@
+/* Runs a plan, on the caller alone or as jobs on a pool. */
 #ifndef WF_RUN_DISPATCH_H
 #define WF_RUN_DISPATCH_H
 
@@ -8,7 +9,7 @@ typedef struct wf_dispatch {
     wf_plan *plan;
     bool sampling;  /* Whether to time each task, and add each step's time to its system. */
     unsigned width; /* The most threads that may take part. */
-    bool backwards; /* Whether each goes through its share of the first tasks from the end. */
+    bool backwards; /* Whether each thread takes its share of the first tasks in reverse. */
     uint64_t clock_cost_ns;
     const wf_recorder *recorder; /* NULL unless the schedule is being profiled. */
     wf_task_record *records;     /* One for each chunk, or NULL. */
@@ -17,7 +18,8 @@ typedef struct wf_dispatch {
 /* The world must be in a stage. `pool` may be NULL if the width is 1. */
 void wf_dispatch_run(wf_dispatch *dispatch, weft_pool *pool);
 
-/* steps.c: runs `count` steps from `first` on. `stolen` says that they begin a job that was. */
+/* Runs `count` steps from `first` on (steps.c). `stolen` is true if they start a job that was taken
+ * from another worker. */
 void wf_steps_run(const wf_dispatch *dispatch, unsigned worker_index, bool stolen, size_t first,
                   size_t count);
 

@@ -1,7 +1,3 @@
-/*
- * Executors on a pool. All run a loop in the same way, as jobs of consecutive ranges. They differ
- * in how many threads they find it worth, and in how a profile shows it.
- */
 #include "scheduler/run/executor.h"
 
 #include "core/base/clock.h"
@@ -20,10 +16,10 @@ typedef struct shared_loop {
     const wf_parallel_loop *loop;
     weft_pool *pool;
     size_t ranges_per_job;
-    /* The thread contexts below this one are a stage's, so a thread that has none borrows another.
-     */
+    /* Lower thread contexts belong to a stage. A thread that has none borrows one from this index
+     * on. */
     unsigned first_free_context;
-    /* In a profile, one of these has its `recorder` set. */
+    /* While profiling, one of these two has its `recorder` set. */
     wf_fork fork;
     wf_stopwatch flush_watch;
     bool timed;
@@ -41,7 +37,7 @@ static void run_ranges(shared_loop *work, wf_thread_context *thread, unsigned wo
         else
             wf_range_run(work->loop, thread, range);
     }
-    /* Relaxed: the sum is read only when the pool has said that all jobs ended. */
+    /* Relaxed: the sum is read only after the pool has reported that all jobs have ended. */
     if (work->timed)
         atomic_fetch_add_explicit(&work->spent_ns, wf_now_ns() - start_ns, memory_order_relaxed);
 }
@@ -54,7 +50,8 @@ static void run_job(void *context, uint32_t job, wf_worker *worker, unsigned wor
         loop->caller
             ? wf_thread_acquire(loop->caller->call.world, work->first_free_context, &borrowed)
             : NULL;
-    /* Each of Weft's own threads has one index in all the work of a frame. A host's have not. */
+    /* Each of Weft's own threads keeps one worker index throughout a frame. A host's threads do
+     * not. */
     if (thread && (thread->index < work->first_free_context || wf_pool_is_hosted(work->pool)))
         worker_index = thread->index;
     const size_t first = job * work->ranges_per_job;
@@ -74,7 +71,7 @@ static void share(shared_loop *work, unsigned width) {
         run_ranges(work, work->loop->caller, 0, false, 0, ranges);
 }
 
-/* Copying for snapshots, and loops in batches: a job for each range, on every CPU. */
+/* Copying for snapshots, and loops in batches: one job for each range, on all CPUs. */
 
 static void run_on_all(const wf_executor *executor, const wf_parallel_loop *loop) {
     shared_loop work = {
@@ -89,13 +86,14 @@ weft_status weft_query_each_on(weft_query *query, weft_pool *pool, size_t grain,
     return wf_query_each_batch(query, __func__, &executor, grain, each, context);
 }
 
-/* A flush. */
+/* Flushes. */
 
 static bool is_shaken(const weft_schedule *schedule) {
     return schedule->threads > 1 && wf_pool_shake(schedule->pool);
 }
 
-/* Time decides who runs the ranges, but not how many there are: a profile takes memory for each. */
+/* Measured time decides who runs the ranges. It must not decide their number, because a profile
+ * takes memory for each. */
 static void run_flush_loop(const wf_executor *executor, const wf_parallel_loop *loop) {
     const weft_schedule *schedule = executor->context;
     const wf_cost_model *cost_model = ((const wf_flush_executor *)executor)->cost_model;
@@ -113,9 +111,9 @@ wf_flush_executor wf_flush_executor_of(weft_schedule *schedule, const wf_cost_mo
     return (wf_flush_executor){{run_flush_loop, schedule, schedule->threads, grain}, cost_model};
 }
 
-/* A loop within a system: as many threads as it was worth the last time. */
+/* Loops within a system: each gets as many threads as it was worth the last time. */
 
-/* Relaxed here and below: calls that race over a cost can only make it a worse guess. */
+/* Relaxed here and below: calls that race over a cost can only make the estimate worse. */
 static wf_loop_cost *find_cost(wf_loop_executor *own, uintptr_t identity) {
     for (size_t i = 0; i < WF_LOOPS_TIMED; i++)
         if (atomic_load_explicit(&own->costs[i].identity, memory_order_relaxed) == identity)
@@ -123,7 +121,7 @@ static wf_loop_cost *find_cost(wf_loop_executor *own, uintptr_t identity) {
     return NULL;
 }
 
-/* As a system's, the estimate rises at once and sinks slowly. */
+/* Like a system's cost, the estimate rises at once and decays slowly. */
 static void learn(wf_loop_executor *own, wf_loop_cost *cost, const shared_loop *work) {
     const uint64_t spent_ns = atomic_load_explicit(&work->spent_ns, memory_order_relaxed);
     uint64_t item_ps = spent_ns * PS_PER_NS / work->loop->count;
@@ -150,14 +148,14 @@ static unsigned threads_worth(const weft_schedule *schedule, const wf_parallel_l
 static void share_by_cost(wf_loop_executor *own, shared_loop *work) {
     const weft_schedule *schedule = own->executor.context;
     wf_loop_cost *cost = find_cost(own, work->loop->identity);
-    /* Even for a loop that stays here, so that no later frame has to allocate them. */
+    /* Reserved even if the loop stays on this thread, so that no later frame has to allocate. */
     const bool has_contexts =
         wf_threads_reserve_shared(schedule->world, wf_threads_with_helpers(schedule->threads));
     const unsigned worth = has_contexts ? threads_worth(schedule, work->loop, cost) : 1;
-    /* A short loop gets few jobs, and not a small width: the stage may keep the first threads busy.
-     */
-    const size_t most_jobs = worth < schedule->threads ? worth : (size_t)worth * JOBS_PER_THREAD;
-    work->ranges_per_job = wf_divide_up(wf_range_count(work->loop), most_jobs);
+    /* A short loop is limited by its number of jobs, not by its width, because the stage may keep
+     * the first threads busy. */
+    const size_t max_jobs = worth < schedule->threads ? worth : (size_t)worth * JOBS_PER_THREAD;
+    work->ranges_per_job = wf_divide_up(wf_range_count(work->loop), max_jobs);
     work->timed = true;
     share(work, worth == 1 ? 1 : schedule->threads);
     learn(own, cost, work);

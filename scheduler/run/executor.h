@@ -1,3 +1,7 @@
+/*
+ * The executors that run on a pool. All of them run a loop as jobs of consecutive ranges. They
+ * differ in how many threads they use, and in how a profile shows the loop.
+ */
 #ifndef WF_RUN_EXECUTOR_H
 #define WF_RUN_EXECUTOR_H
 

@@ -1,4 +1,4 @@
-/* One frame: weft_schedule_run, its ticks, and in each of those every stage and its sync point. */
+/* One frame: weft_schedule_run, its ticks, and within each tick every stage and its sync point. */
 #include "core/base/clock.h"
 #include "core/change/flush.h"
 #include "core/exec/resources.h"
@@ -8,7 +8,7 @@
 #include "scheduler/run/executor.h"
 #include "scheduler/run/schedule.h"
 
-/* `cost_model` is that of the stage before it, or NULL. */
+/* `cost_model` is that of the stage before the flush, or NULL. */
 static bool flush_in_jobs(weft_schedule *schedule, wf_cost_model *cost_model) {
     weft_world *world = schedule->world;
     const wf_flush_executor own = wf_flush_executor_of(schedule, cost_model);
@@ -22,7 +22,7 @@ static bool flush_in_jobs(weft_schedule *schedule, wf_cost_model *cost_model) {
 
 static bool flush(weft_schedule *schedule, wf_cost_model *cost_model) {
     weft_world *world = schedule->world;
-    /* Even on one thread a profile must show what others could have taken. */
+    /* Even on one thread, a profile must show which parts other threads could have run. */
     const bool in_jobs = schedule->threads > 1 || schedule->recorder;
     wf_serial_begin(schedule->recorder, WEFT_TASK_FLUSH, NULL);
     const bool applied = in_jobs ? flush_in_jobs(schedule, cost_model) : wf_flush(world, NULL);
@@ -39,7 +39,8 @@ static bool sync_point(weft_schedule *schedule, size_t index) {
     wf_errors_deliver(world);
     if (schedule->recorder) schedule->recorder->sync = index;
     wf_cost_model *cost_model = index ? &schedule->stages.items[index - 1].cost_model : NULL;
-    /* The commands and the watchers are the game's, and wait for its own sync point. */
+    /* Commands and watchers belong to the game, so a presentation leaves them for the game's next
+     * sync point. */
     if (!schedule->presentation && wf_needs_flush(world) && !flush(schedule, cost_model))
         return false;
     wf_catalog_pack(&world->catalog, &world->allocator);
@@ -51,7 +52,7 @@ static bool run_and_sync(weft_schedule *schedule, size_t index) {
            sync_point(schedule, index + 1);
 }
 
-/* For the stage of a system that has a step. No time passes for one that is disabled. */
+/* Runs the stage of a system that has a fixed step. No time passes for a disabled system. */
 static bool run_ticks(weft_schedule *schedule, size_t index, wf_system *system) {
     wf_time *time = &schedule->world->run.time;
     const wf_time outer = *time;
@@ -121,7 +122,7 @@ weft_status wf_schedule_run(weft_schedule *schedule, const char *function, float
     const wf_role outer = wf_role_begin(world, wf_role_of(schedule));
     if (prepare(schedule, function, dt)) run_frame(schedule, dt);
     wf_role_end(world, outer);
-    /* While the schedule still counts as running, so that a handler cannot destroy it. */
+    /* While the schedule still counts as running, so that an error handler cannot destroy it. */
     wf_errors_deliver(world);
     schedule->running = false;
     wf_system_list_sweep(&schedule->system_list, world);

@@ -1,3 +1,7 @@
+/*
+ * The frame's graph grows part by part. Each part ends by leading to the next vertex to be added,
+ * which is the only way into the next part. So the parts follow each other as they did in the run.
+ */
 #include "scheduler/run/recorder.h"
 
 #include <string.h>
@@ -34,7 +38,7 @@ static void add_vertex(wf_recorder *recorder, size_t first_record, size_t record
                                             (uint32_t)recorder->followers.count, 0});
 }
 
-/* To the latest vertex. */
+/* Adds a follower to the latest vertex. */
 static void add_follower(wf_recorder *recorder, size_t follower) {
     WF_PUT(&recorder->followers, (uint32_t)follower);
     recorder->vertices.items[recorder->vertices.count - 1].follower_count++;
@@ -99,7 +103,8 @@ bool wf_record_has_room(wf_recorder *recorder, size_t chunks) {
     return make_room(recorder, chunks, 0, 0);
 }
 
-/* The plan's followers are copied as they lie. After them come the ways out of its last tasks. */
+/* Copies the plan's followers in their order. Then it adds one for each task that has none, which
+ * leads to the next part of the frame. */
 static void add_tasks(wf_recorder *recorder, const wf_plan *plan) {
     const uint32_t first_record = (uint32_t)recorder->records.count;
     const uint32_t first_vertex = (uint32_t)recorder->vertices.count;
@@ -113,7 +118,7 @@ static void add_tasks(wf_recorder *recorder, const wf_plan *plan) {
         wf_vertex vertex = {0, 0, first_follower + task->first_follower, task->follower_count};
         if (task->step_count) {
             const wf_step *step = &plan->steps.items[task->first_step];
-            vertex.first_record = first_record + (uint32_t)wf_step_place(step);
+            vertex.first_record = first_record + (uint32_t)wf_step_chunk_index(step);
             vertex.record_count = step->chunk_count;
         }
         if (!task->follower_count) {
@@ -136,9 +141,18 @@ wf_task_record *wf_record_stage(wf_recorder *recorder, const wf_plan *ungrouped)
     return add_records(recorder, ungrouped->chunk_count);
 }
 
-/* FORKS */
+/*
+ * Parallel loops within a call. No plan foresees them, so each thread context lists its intervals
+ * of work as it goes, and they are merged into the graph at the end of the frame.
+ *
+ * A call that forks is cut into intervals, each from one junction to another. The interval before a
+ * loop leads to the fork, each range leads from the fork to the join, and the next interval starts
+ * at the join. The call's own record holds its last interval. Time spent waiting at a join is in no
+ * interval.
+ */
 
-/* Relaxed, as all here: the numbers need only differ, and the rest is read after the stage. */
+/* Relaxed here and below: the numbers only need to be distinct, and the rest is read after the
+ * stage. */
 static uint32_t add_junctions(wf_forks *forks, unsigned count) {
     return atomic_fetch_add_explicit(&forks->junctions, count, memory_order_relaxed) + 1;
 }
@@ -207,10 +221,11 @@ void wf_forks_note_call(const wf_recorder *recorder, wf_track *track, size_t rec
     if (!WF_PUSH(recorder->allocator, &track->calls, call)) note_missed(recorder->forks);
 }
 
-/* The new vertices are one that leads past them all, the joints, and those added as they come. */
+/* Merging adds one vertex that leads past all the new ones, then the junctions, and then the
+ * vertices of intervals and calls. */
 typedef struct merger {
     wf_recorder *recorder;
-    size_t junction_base; /* Joint j is the vertex at this plus j. */
+    size_t junction_base; /* Junction j is the vertex junction_base + j. */
 } merger;
 
 static wf_vertex *junction_at(const merger *merge, uint32_t junction) {
@@ -258,7 +273,7 @@ static void add_interval(const merger *merge, const wf_interval *interval) {
     add_after_junction(merge, interval->from, vertex);
 }
 
-/* What led to the call now leads to its first joint, and the call follows its last. */
+/* Whatever led to the call now leads to its first junction, and the call follows its last. */
 static void add_call(const merger *merge, const wf_forked_call *call) {
     wf_recorder *recorder = merge->recorder;
     wf_vertex *planned = &recorder->vertices.items[recorder->forks->owners.items[call->record]];
@@ -301,6 +316,8 @@ static bool merge_all(wf_recorder *recorder, size_t junctions) {
     return true;
 }
 
+/* Adds the frame's intervals to its graph, which must not have its last vertex yet. False if there
+ * is no room. Either way it clears the intervals. */
 static bool merge_forks(wf_recorder *recorder) {
     wf_forks *forks = recorder->forks;
     const size_t junctions = atomic_load_explicit(&forks->junctions, memory_order_relaxed);

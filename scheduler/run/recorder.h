@@ -1,3 +1,8 @@
+/*
+ * Records the tasks of a running frame, and the graph of their dependencies, for the profiler
+ * (tools/profile). Each chunk of a stage gets its record before the stage starts, so threads write
+ * their times without sharing a counter, and those records need no merging.
+ */
 #ifndef WF_RUN_RECORDER_H
 #define WF_RUN_RECORDER_H
 
@@ -16,10 +21,11 @@ typedef struct wf_task_record {
     bool ran; /* A disabled system's chunks have records too. */
     bool stolen;
     bool critical;
-    bool continues; /* It ends at a fork, and another record has the end of its call. */
+    bool continues; /* It ends at a fork, and another record has the rest of its call. */
 } wf_task_record;
 
-/* Records that run in turn. All vertices follow the first, and lead to the last. */
+/* Records that run in order. Every vertex follows the frame's first vertex, and leads to its
+ * last. */
 typedef struct wf_vertex {
     uint32_t first_record;
     uint32_t record_count;
@@ -29,7 +35,7 @@ typedef struct wf_vertex {
 
 typedef struct wf_recorder wf_recorder;
 
-/* Where one thread is in a run of tasks. */
+/* Times one thread's consecutive tasks. */
 typedef struct wf_stopwatch {
     const wf_recorder *recorder;
     wf_task_record *records; /* NULL if the frame is dropped. */
@@ -37,9 +43,10 @@ typedef struct wf_stopwatch {
     uint64_t now_ns;
 } wf_stopwatch;
 
+/* A part of a call, or one range of a loop, between two junctions. See recorder.c. */
 typedef struct wf_interval {
     wf_task_record record;
-    uint32_t from; /* Joints count from 1. */
+    uint32_t from; /* Junctions, which count from 1. */
     uint32_t to;
 } wf_interval;
 
@@ -50,7 +57,7 @@ typedef struct wf_forked_call {
     uint32_t last_junction;
 } wf_forked_call;
 
-/* The task that a seat is in. */
+/* The task that a thread context is running. */
 typedef struct wf_open_task {
     wf_stopwatch *watch; /* NULL if there is none. */
     const weft_task *task;
@@ -58,6 +65,7 @@ typedef struct wf_open_task {
     uint32_t last_junction; /* 0 in a planned call that has not forked. */
 } wf_open_task;
 
+/* What one thread context has recorded of parallel loops. */
 typedef struct wf_track {
     _Alignas(WF_CACHE_LINE) wf_open_task open;
     WF_VECTOR(wf_interval) intervals;
@@ -66,17 +74,17 @@ typedef struct wf_track {
 
 typedef struct wf_forks {
     atomic_uint junctions;
-    atomic_bool missed;         /* The frame has a stretch that there was no memory for. */
-    WF_VECTOR(uint32_t) owners; /* By record: its vertex. */
+    atomic_bool missed;         /* There was no memory for one of the frame's intervals. */
+    WF_VECTOR(uint32_t) owners; /* The vertex of each record. */
     size_t track_count;
-    wf_track tracks[]; /* By seat. */
+    wf_track tracks[]; /* One for each thread context. */
 } wf_forks;
 
-/* One loop. */
+/* One parallel loop that is being recorded. */
 typedef struct wf_fork {
     const wf_recorder *recorder;
-    weft_task task;    /* For its ranges. */
-    uint32_t junction; /* The next is its join. */
+    weft_task task;    /* The template for its ranges. */
+    uint32_t junction; /* Its fork. The next junction is its join. */
 } wf_fork;
 
 struct wf_recorder {
@@ -100,7 +108,7 @@ static inline bool wf_task_has_system(weft_task_kind kind) {
            kind == WEFT_TASK_RANGE;
 }
 
-/* For a task that has none. */
+/* The name of a task that has no system. */
 static inline const char *wf_task_kind_name(weft_task_kind kind) {
     if (kind == WEFT_TASK_UPKEEP) return "upkeep";
     return kind == WEFT_TASK_PLAN ? "plan" : "flush";
@@ -162,7 +170,7 @@ static inline weft_task wf_task_of_system(const wf_system *system, unsigned work
                        .rows = rows};
 }
 
-/* Around a stretch of work. */
+/* Around one interval of work. */
 static inline void wf_stopwatch_start(wf_stopwatch *watch, const weft_task *task) {
     const weft_profile_desc *desc = &watch->recorder->desc;
     if (desc->begin) desc->begin(task, desc->context);
@@ -187,7 +195,7 @@ static inline wf_task_record wf_stopwatch_stop(wf_stopwatch *watch, const weft_t
     return record;
 }
 
-/* Around a task that has its record already. Both arguments must last until the end. */
+/* Around a task that already has its record. `watch` and `task` must last until the end. */
 WF_ALWAYS_INLINE void wf_stopwatch_begin(wf_stopwatch *watch, const weft_task *task) {
     if (wf_task_has_system(task->kind))
         watch->recorder->forks->tracks[task->worker].open = (wf_open_task){watch, task, 0, 0};

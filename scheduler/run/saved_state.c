@@ -1,12 +1,12 @@
 /*
- * The entries that a schedule has in a ledger, unless it is a presentation:
+ * A schedule's entries in the saved state of a snapshot or a file. A presentation has none.
  *
- *   the schedule                      a ticker
- *   each system                       a ticker, and the words listed below
- *   its further queries, if any       a cursor for each
- *   each type of event that it reads  which wait for it, if any do
+ *     the schedule                      a ticker
+ *     each system                       a ticker, and the words listed below
+ *     its further queries, if any       a cursor for each
+ *     each type of event that it reads  the events that wait for it, if any
  *
- * What has no entry is put back to how it began, but for whether a system is enabled.
+ * A load resets whatever has no entry to its initial state, except whether a system is enabled.
  */
 #include "core/base/hash.h"
 #include "core/features/events/events.h"
@@ -16,7 +16,8 @@
 #include <float.h>
 #include <string.h>
 
-/* A ticker is in two parts, since format 1 has only the first, and a system's words between. */
+/* A ticker is saved in two parts, because format 1 has only the first. A system's own words lie
+ * between them. */
 enum { FRAME, TICK, ELAPSED, ALPHA, OWED, CLOCK_WORDS };
 enum { SKIPPED, INEXACT, ORIGIN_ELAPSED, ORIGIN_TICK, DETAIL_WORDS };
 enum { SCHEDULE_WORDS = CLOCK_WORDS + DETAIL_WORDS };
@@ -73,7 +74,7 @@ static void save_ticker(const wf_ticker *ticker, uint64_t *words, size_t detail)
     words[detail + ORIGIN_TICK] = ticker->origin_tick;
 }
 
-/* No run may lead from a sound one to one that is not, so the counts may be anything. */
+/* Running must never turn a valid ticker into an invalid one, so any counts are accepted. */
 static bool is_valid_ticker(wf_words words) {
     const double alpha = number_in(wf_word(words, ALPHA));
     const double owed = number_in(wf_word(words, OWED));
@@ -92,8 +93,9 @@ static wf_ticker ticker_in(wf_words words, size_t detail) {
                                  .skipped = wf_word(words, detail + SKIPPED)}};
 }
 
-/* Schedules may share a name, or have none. This counts the older ones with a slot below `limit`.
- * One that a value has ended gives up its slot, but keeps its rank: a load may be under way. */
+/* Schedules may share a name, or have none. This counts the older ones of the same name with a slot
+ * below `limit`. A schedule whose destruction is deferred gives up its slot. It still counts for a
+ * `limit` of SIZE_MAX, because a load may be under way. */
 static size_t count_same_name(const weft_schedule *schedule, size_t limit) {
     size_t count = 0;
     for (const wf_module *older = schedule->module.next; older; older = older->next) {
@@ -106,7 +108,7 @@ static size_t count_same_name(const weft_schedule *schedule, size_t limit) {
 }
 
 size_t wf_schedule_free_slot(const weft_schedule *schedule) {
-    size_t low = 0; /* All below it are taken. */
+    size_t low = 0; /* All slots below it are taken. */
     for (size_t high = count_same_name(schedule, SIZE_MAX); low < high;) {
         const size_t middle = (low + high + 1) / 2;
         if (count_same_name(schedule, middle) == middle)
@@ -117,7 +119,8 @@ size_t wf_schedule_free_slot(const weft_schedule *schedule) {
     return low;
 }
 
-/* Other worlds know it by the order of making, which shifts when an older one ends. */
+/* Other worlds identify a schedule by its creation order, which shifts when an older one is
+ * destroyed. */
 static uint64_t key_of(const weft_schedule *schedule) {
     return wf_mix(wf_mix_text(wf_mix_text(0, "schedule"), schedule->name),
                   count_same_name(schedule, SIZE_MAX));
@@ -143,7 +146,8 @@ static weft_status check_system(const weft_world *world, const char *function,
                                 const wf_system *system) {
     const wf_system_context *context = &system->base;
     weft_status status = WEFT_OK;
-    if (context->direct) return status; /* Its loops count one by one, as those outside a run do. */
+    /* Its loops are checked singly, like loops outside a run. */
+    if (context->direct) return status;
     const wf_effects effects = wf_effects_of_system(world, context);
     if (system->query)
         status = wf_check_filter_effects(world, function, context->name, system->query, effects);

@@ -1,4 +1,4 @@
-/* A schedule's life, and the systems that are added to it and taken from it. */
+/* Creating and destroying schedules, and the schedule as a module of its world. */
 #include "scheduler/run/schedule.h"
 
 #include "core/base/clock.h"
@@ -19,7 +19,7 @@ static void trim(wf_module *module) {
     for (size_t i = 0; i < schedule->system_list.all.count; i++) {
         const wf_system *system = schedule->system_list.all.items[i];
         wf_waves_trim(system->waves, allocator);
-        /* An exclusive system that trims may hold a partial result. */
+        /* An exclusive system that calls for the trim may hold a partial result. */
         if (!system->in_callback) wf_reductions_trim(schedule->world, system->base.reductions);
     }
     wf_planner_destroy(schedule->planner, allocator);
@@ -38,7 +38,7 @@ static void sweep(wf_module *module) {
 }
 
 static weft_status begin_destroy(weft_schedule *schedule) {
-    schedule->ending = true;
+    schedule->destroying = true;
     return wf_systems_remove_all(schedule);
 }
 
@@ -82,7 +82,7 @@ static const wf_module_type schedule_module = {.trim = trim,
 
 weft_status wf_schedule_create(weft_world *world, const char *function,
                                const weft_schedule_desc *desc, weft_schedule **created) {
-    /* Its systems would be disposed of when the world is no longer whole. */
+    /* Its systems would be disposed of after parts of the world have been destroyed. */
     if (world->destroying)
         return WF_FAIL(world, WEFT_ERR_BUSY,
                        "%s: the world is being destroyed; make no schedule from its last callbacks",
@@ -173,7 +173,7 @@ weft_status weft_layer_add(weft_schedule *schedule, const weft_layer_desc *desc)
                          desc ? desc : &defaults);
 }
 
-/* A system that runs once is the only one of a schedule that lasts for one frame. */
+/* weft_system_run puts its system in a schedule of its own, which lasts for one frame. */
 
 static bool has_place(const weft_system_desc *desc) {
     bool placed = desc->layer || desc->order || desc->step != 0;

@@ -1,5 +1,3 @@
-/* Runs one stage: the systems that share it by their plan, or one exclusive system on the caller.
- */
 #include "scheduler/run/stage.h"
 
 #include "core/base/clock.h"
@@ -68,7 +66,10 @@ wf_stage *wf_stage_of(const weft_schedule *schedule, const wf_system *system) {
         const wf_system *first = schedule->stages.items[middle].graph.systems[0];
         *(first->base.position <= system->base.position ? &low : &high) = middle;
     }
-    return &schedule->stages.items[low];
+    wf_stage *stage = &schedule->stages.items[low];
+    WF_ASSERT(wf_system_index(system) - wf_system_index(stage->graph.systems[0]) <
+              stage->graph.system_count);
+    return stage;
 }
 
 void wf_stage_drop_plans(wf_stage *stage, const weft_allocator *allocator) {
@@ -159,7 +160,7 @@ static void end_upkeep(const weft_schedule *schedule, const wf_graph *graph) {
     wf_serial_end(schedule->recorder);
 }
 
-/* False, with nothing reported, if there is no memory to begin. */
+/* Returns false, with nothing reported, if there is no memory to start the stage. */
 static bool run_shared(weft_schedule *schedule, wf_stage *stage) {
     if (!wf_stages_update_graphs(schedule) || !update_plan(schedule, stage)) return false;
     const bool begun = begin_upkeep(schedule, &stage->graph) &&
@@ -172,7 +173,7 @@ static bool run_shared(weft_schedule *schedule, wf_stage *stage) {
     return begun;
 }
 
-/* For an exclusive system, which has no plan to hold it. */
+/* For an exclusive system, which has no plan to run these. */
 static void run_prologue_or_epilogue(const weft_schedule *schedule, wf_system *system,
                                      weft_task_kind kind) {
     weft_world *world = schedule->world;
@@ -195,7 +196,7 @@ static void remake_lazy_results(const weft_schedule *schedule, const wf_system *
     }
 }
 
-/* It fails as run_shared does. */
+/* Fails in the same way as run_shared. */
 static bool run_exclusive(weft_schedule *schedule, const wf_graph *graph) {
     wf_system *system = graph->systems[0];
     if (!system->info.enabled) return true;

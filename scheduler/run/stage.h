@@ -1,3 +1,4 @@
+/* A schedule's stages: building them from the serial order, and running one. */
 #ifndef WF_RUN_STAGE_H
 #define WF_RUN_STAGE_H
 

@@ -1,4 +1,4 @@
-/* One thread goes through some steps of a plan, and makes their calls. */
+/* The step loop: one thread runs some steps of a plan, and makes their calls. */
 #include "core/exec/run.h"
 #include "scheduler/plan/prefetch.h"
 #include "scheduler/run/dispatch.h"
@@ -13,7 +13,8 @@ typedef struct step_runner {
     wf_stopwatch watch; /* Its `recorder` is NULL unless the schedule is being profiled. */
 } step_runner;
 
-/* What is known of some calls beforehand. Where it is constant, they ask none of it again. */
+/* What is known about some calls in advance. Where it is a constant, the compiler removes the
+ * tests. */
 typedef struct call_mode {
     bool plain; /* As for wf_call_system. */
     bool recorded;
@@ -57,7 +58,7 @@ __attribute__((noinline)) static void call_chunks(step_runner *runner, const wf_
     }
 }
 
-/* For a tile of pairs or a chunk of a wave: one chunk, of several calls. */
+/* For a tile of pairs or a wave chunk: one chunk that has several calls. */
 __attribute__((noinline)) static void call_compound(step_runner *runner, const wf_step *step) {
     const wf_system *system = step->system;
     const bool paired = step->kind == WF_PAIR_TILE;
@@ -69,7 +70,7 @@ __attribute__((noinline)) static void call_compound(step_runner *runner, const w
         wf_call_pair_tile(runner->thread, system, step->tile, step->first_chunk);
     else
         wf_call_wave_chunk(runner->thread, system, step->first_chunk);
-    if (runner->watch.recorder) wf_stopwatch_end(&runner->watch, &task, wf_step_place(step));
+    if (runner->watch.recorder) wf_stopwatch_end(&runner->watch, &task, wf_step_chunk_index(step));
 }
 
 __attribute__((noinline)) static void call_prologue_or_epilogue(step_runner *runner,
@@ -81,7 +82,7 @@ __attribute__((noinline)) static void call_prologue_or_epilogue(step_runner *run
                                                                           step->system);
     if (step->kind == WF_PROLOGUE && step->system->waves && step->system->query->filters)
         wf_wave_filter_begin(runner->thread->call.world, step->system);
-    if (runner->watch.recorder) wf_stopwatch_end(&runner->watch, &task, wf_step_place(step));
+    if (runner->watch.recorder) wf_stopwatch_end(&runner->watch, &task, wf_step_chunk_index(step));
 }
 
 __attribute__((noinline)) static void run_step(step_runner *runner, const wf_step *step) {
@@ -94,7 +95,7 @@ __attribute__((noinline)) static void run_step(step_runner *runner, const wf_ste
         call_chunks(runner, step);
 }
 
-/* Nearly every call of a frame is made here, and so all else is kept out of line. */
+/* Nearly every call of a frame is made here, so everything else is kept out of line. */
 WF_ALWAYS_INLINE void run_each(step_runner *runner, const wf_step *step, const wf_step *end,
                                call_mode mode, wf_prefetch_mode prefetch) {
     wf_thread_context *thread = runner->thread;
@@ -136,7 +137,7 @@ static void sample_steps(const wf_dispatch *dispatch, step_runner *runner, const
             end++;
         run_steps(runner, &steps[first], end - first);
         const uint64_t end_ns = wf_now_ns();
-        /* Relaxed: the sum is read only when the pool has said that all jobs ended. */
+        /* Relaxed: the sum is read only after the pool has reported that all jobs have ended. */
         if (end_ns - start_ns > dispatch->clock_cost_ns)
             atomic_fetch_add_explicit(&system->cost.spent_ns,
                                       end_ns - start_ns - dispatch->clock_cost_ns,

@@ -1,6 +1,8 @@
 /*
- * `init` and `dispose` have the world, and may add and remove systems in turn. So a removed system
- * stays in memory, and the schedule too, for as long as anything holds the schedule.
+ * Adding, replacing and removing a schedule's systems, and injecting their resources.
+ *
+ * `init` and `dispose` have the world, and may themselves add and remove systems. So the schedule
+ * is pinned around them, which keeps it and its removed systems in memory.
  */
 #include "core/exec/resources.h"
 #include "core/exec/run.h"
@@ -61,7 +63,7 @@ weft_status wf_stage_prepare_resources(weft_schedule *schedule, const wf_stage *
 }
 
 static weft_status dispose(weft_schedule *schedule, const wf_system *system) {
-    /* In a type's callback this is left to the sweep, since events may be in flux. */
+    /* In a type's callback this is left to the sweep, because the event queues may be changing. */
     if (wf_phase_of(schedule->world) != WF_SEALED)
         wf_ports_stop_reading(schedule->world, &system->base);
     if (!system->dispose) return WEFT_OK;
@@ -103,7 +105,7 @@ static weft_status check_new_system(const weft_schedule *schedule, const char *f
     const char *name = desc ? desc->name : NULL;
     const weft_status status = wf_check_name(schedule->world, function, "system", name);
     if (status != WEFT_OK) return status;
-    if (schedule->ending)
+    if (schedule->destroying)
         return WF_FAIL(schedule->world, WEFT_ERR_BUSY,
                        "%s: the %s is being destroyed; add the system \"%s\" to another", function,
                        schedule->subject, name);
@@ -131,7 +133,7 @@ static weft_status create(weft_schedule *schedule, const char *function,
     status = prepare_resources(world, function, *created, (*created)->injections);
     if (status == WEFT_OK) return WEFT_OK;
     wf_system_destroy(world, *created);
-    /* Once a lazy resource's `init` has run, commands of its may name the new types. */
+    /* Once a lazy resource's `init` has run, its commands may name the new types. */
     if (world->resources.count == resources && world->placeholders.count == placeholders)
         wf_roll_back(world, savepoint);
     wf_resources_roll_back(world, resources);
@@ -166,7 +168,7 @@ weft_status wf_system_add(weft_schedule *schedule, const char *function,
     return status;
 }
 
-/* A filter that matches other rows now has yet to see them. */
+/* A filter that now matches other rows keeps its new cursor, since it has not seen them. */
 static void inherit_cursors(wf_system *replacement, const wf_system *former) {
     if (replacement->query && former->query &&
         wf_queries_filter_alike(replacement->query, former->query)) {
@@ -193,6 +195,7 @@ static void inherit(const weft_schedule *schedule, wf_system *replacement,
 
 static weft_status replace_system(weft_schedule *schedule, const char *function, wf_system *system,
                                   const weft_system_desc *desc) {
+    WF_ASSERT(!schedule->running);
     if (system->in_callback)
         return WF_FAIL(schedule->world, WEFT_ERR_BUSY,
                        "%s: the .init of the system \"%s\" is running; let it end first", function,
@@ -209,6 +212,8 @@ static weft_status replace_system(weft_schedule *schedule, const char *function,
     wf_role_end(schedule->world, outer);
     return status;
 }
+
+/* The public functions. */
 
 weft_status weft_system_add(weft_schedule *schedule, const weft_system_desc *desc) {
     weft_status status = wf_schedule_enter(schedule, __func__);
@@ -239,7 +244,7 @@ static weft_status require(const weft_schedule *schedule, wf_phase last_allowed,
 
 weft_status weft_system_remove(weft_schedule *schedule, const char *name) {
     const bool sealed = schedule && wf_phase_of(schedule->world) == WF_SEALED;
-    /* A clear and the world's end remove the systems before the values that own them. */
+    /* A clear and the world's destruction remove the systems before the values that own them. */
     if (sealed && !schedule->system_list.by_name.count) return WEFT_OK;
     wf_system *system;
     const weft_status status =

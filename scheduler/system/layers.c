@@ -42,7 +42,8 @@ static bool is_anchored_to(const wf_layer *layer, const wf_layer *anchor) {
     return layer;
 }
 
-/* It goes behind all that were put on the same side of its anchor, and what hangs on those. */
+/* Inserts the layer after those that were already put on the same side of its anchor, and after the
+ * layers that are anchored to those. */
 static void insert(wf_layers *layers, wf_layer *added, bool after) {
     wf_layer **link = &layers->first;
     while (*link && *link != added->anchor)

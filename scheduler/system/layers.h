@@ -1,4 +1,4 @@
-/* A schedule's layers: the five that are built in, and the user's among them. */
+/* A schedule's layers: the five built-in ones, and those that the user adds between them. */
 #ifndef WF_SYSTEM_LAYERS_H
 #define WF_SYSTEM_LAYERS_H
 
@@ -9,13 +9,13 @@
 typedef struct wf_layer {
     const char *name;
     struct wf_layer *next;
-    const struct wf_layer *anchor; /* The one that it was put beside; NULL if it is built in. */
-    unsigned rank;                 /* Its place in the list. */
+    const struct wf_layer *anchor; /* The layer that it was put next to; NULL if it is built in. */
+    unsigned rank;                 /* Its index in the list. */
 } wf_layer;
 
 enum { WF_BUILT_IN_LAYERS = 5 };
 
-/* It must not be moved. */
+/* The list points into this struct, so it must not be moved. */
 typedef struct wf_layers {
     wf_layer *first;
     unsigned count;

@@ -12,7 +12,7 @@
 
 enum { TEXT_SIZE = WEFT_MAX_NAME + 96 };
 
-/* A descriptor on its way to becoming a system. */
+/* The state of turning a descriptor into a system. */
 typedef struct system_builder {
     weft_world *world;
     const wf_system_owner *owner;
@@ -70,8 +70,9 @@ static weft_status check_filters(const system_builder *builder) {
     return WEFT_OK;
 }
 
-/* An aspect is written for many users, so a .run system may take its access and leave the rest. */
-static weft_status check_tests(const system_builder *builder) {
+/* Terms within an aspect pass: an aspect has many users, so a .run system may take its access and
+ * ignore its filters. */
+static weft_status check_presence_terms(const system_builder *builder) {
     const wf_tree *tree = &builder->own.tree;
     for (size_t i = 0; builder->desc->run && i < tree->count; i++) {
         const wf_clause *clause = &tree->clauses[i];
@@ -128,17 +129,18 @@ static weft_status check_desc(system_builder *builder) {
     if (status == WEFT_OK) status = check_constraints(builder, desc->after);
     if (status == WEFT_OK) status = check_constraints(builder, desc->before);
     if (status == WEFT_OK) status = check_queries(builder);
-    /* Before the terms, since `compute` may queue commands and their types may be taken back. */
+    /* Before the terms, because `compute` may queue commands, and the terms' types may be rolled
+     * back. */
     if (status == WEFT_OK) status = wf_meta_resolve(world, subject, &desc->meta, &builder->meta);
     if (status == WEFT_OK) status = wf_compile(world, subject, desc->terms, &builder->own);
     if (status == WEFT_OK) status = check_row_terms(builder);
-    if (status == WEFT_OK) status = check_tests(builder);
+    if (status == WEFT_OK) status = check_presence_terms(builder);
     if (status == WEFT_OK) status = check_injections(builder);
     return status == WEFT_OK ? check_filters(builder) : status;
 }
 
-/* Appends the access that `terms` give. Rows that are not the system's own are other entities, and
- * their parts of a resource may be any. */
+/* Appends the access that `terms` give. Without `own_rows`, access to rows counts as access to
+ * other entities, and access to parts of a resource as access to all of it. */
 static size_t add_access(wf_term *access, size_t count, wf_terms terms, bool own_rows) {
     for (size_t i = 0; i < terms.count; i++) {
         wf_term term = terms.items[i];
@@ -171,7 +173,7 @@ static void gather_injections(const system_builder *builder, wf_system *system,
     for (size_t i = 0; i < builder->own.count; i++)
         if (builder->own.terms[i].inject) injections[count++] = builder->own.terms[i];
     system->injections = (wf_terms){injections, count};
-    /* What a presentation writes may cease to be provided. */
+    /* A resource that a presentation writes may stop being provided, so each run checks it. */
     system->needs_resources = count || system->base.presents;
     const wf_terms access = system->base.terms;
     for (const wf_term *term = access.items; term < access.items + access.count; term++)
@@ -179,7 +181,7 @@ static void gather_injections(const system_builder *builder, wf_system *system,
             system->needs_resources = true;
 }
 
-/* A system whose chunks would race with each other runs them one at a time. */
+/* Returns why the system must run its chunks one at a time, or NULL. It may write to `text`. */
 static const char *find_serial_reason(const weft_system_desc *desc, const wf_system *system,
                                       char *text) {
     if (desc->run) return NULL;
@@ -231,7 +233,7 @@ static void copy_names(const weft_system_desc *desc, wf_system *system, char *te
     }
 }
 
-/* Sets every pointer into the system's own record. */
+/* Sets the pointers that lead into the system's own struct. */
 static void set_self_pointers(const wf_system_owner *owner, wf_system *system) {
     wf_system_context *context = &system->base;
     context->name = system->info.name = system->name;
@@ -255,7 +257,7 @@ void wf_system_swap(const wf_system_owner *owner, wf_system *a, wf_system *b) {
     set_self_pointers(owner, b);
 }
 
-/* The system takes the draft's metadata over. */
+/* The system takes ownership of the builder's metadata. */
 static wf_system *build(system_builder *builder) {
     const weft_system_desc *desc = builder->desc;
     const size_t terms_size = (max_terms(builder) + injection_count(builder)) * sizeof(wf_term);

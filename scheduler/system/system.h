@@ -1,4 +1,4 @@
-/* A system as its schedule keeps it. */
+/* A system: a checked descriptor, with its access, its queries and its measured cost. */
 #ifndef WF_SYSTEM_SYSTEM_H
 #define WF_SYSTEM_SYSTEM_H
 
@@ -6,13 +6,13 @@
 #include "scheduler/system/layers.h"
 #include "scheduler/system/ticker.h"
 
-/* What a system's calls have been measured to take. It decides only who runs them. */
+/* The measured cost of a system's calls. It only affects which threads run them. */
 typedef struct wf_cost {
-    _Atomic uint64_t spent_ns; /* In the frame being sampled. */
+    _Atomic uint64_t spent_ns; /* So far in the frame that is being sampled. */
     unsigned samples;
-    double unit_ns;    /* For each unit of wf_units. */
-    double units;      /* As of its latest frame. */
-    double planned_ns; /* What the current plan was built for. */
+    double unit_ns;    /* The time for each unit; see wf_units. */
+    double units;      /* As of the latest frame. */
+    double planned_ns; /* The cost that the current plan assumes. */
 } wf_cost;
 
 /* A system's time is assumed to be proportional to this. A call costs as much as 16 cheap rows. */
@@ -20,7 +20,8 @@ static inline double wf_units(size_t rows, size_t chunks) {
     return (double)(rows + 16 * chunks);
 }
 
-/* What an item of one loop took the last time. It decides only who runs the ranges. */
+/* The measured cost of one item of a parallel loop. It only affects which threads run the
+ * ranges. */
 typedef struct wf_loop_cost {
     _Atomic uintptr_t identity;
     _Atomic uint64_t item_ps;
@@ -31,7 +32,7 @@ enum { WF_LOOPS_TIMED = 8 };
 /* Runs the parallel loops of one system. */
 typedef struct wf_loop_executor {
     wf_executor executor;
-    atomic_uint replaced; /* How many of `costs` have been. */
+    atomic_uint replaced; /* Counts insertions into `costs`, which are reused in turn. */
     wf_loop_cost costs[WF_LOOPS_TIMED];
 } wf_loop_executor;
 
@@ -46,8 +47,9 @@ typedef struct wf_system_owner {
 
 typedef struct wf_system {
     wf_system_context base;
-    size_t grain;      /* SIZE_MAX if it has none. */
-    size_t first_lane; /* In its stage, as of the latest plan. */
+    size_t grain; /* SIZE_MAX if it has none. */
+    /* These four are as of the stage's latest plan. */
+    size_t first_lane;
     size_t first_chunk;
     size_t chunk_count;
     size_t row_count;
@@ -58,37 +60,40 @@ typedef struct wf_system {
     struct wf_waves *waves;       /* NULL unless it reads its parents' values. */
     bool main_thread;
     bool claims_context;
-    bool claims_ids;      /* It takes its turn at an id provider that is not concurrent. */
+    bool claims_ids;      /* It takes turns with others at a non-concurrent id provider. */
     bool is_game_reader;  /* It counts in the `game_readers` of its types. */
     bool needs_resources; /* It has injections, or names a lazy resource. */
-    bool needs_upkeep;    /* It has a preparation and a settlement. See brackets.h. */
+    /* For this and the next two, see prologue.h. */
+    bool needs_upkeep;
     bool has_prologue;
     bool has_epilogue;
-    bool in_callback; /* A callback of its that has the world is under way. */
+    bool in_callback; /* Its `init`, or its exclusive `run`, is under way. */
     const wf_layer *layer;
     int order;
     const char *after[WEFT_MAX_CONSTRAINTS];
     const char *before[WEFT_MAX_CONSTRAINTS];
     weft_query *queries[WEFT_MAX_QUERIES];
     wf_cursor cursors[WEFT_MAX_QUERIES];
-    wf_terms injections; /* Its terms that have `into`. */
+    wf_terms injections; /* The terms that have `into`. */
     weft_view_fn *dispose;
     weft_meta *meta;
     wf_ticker ticker;
     wf_cost cost;
     wf_loop_executor loops;
     char name[WEFT_MAX_NAME + 1];
-    /* Its terms and other texts. They lie apart, so that a replacement can take its address. */
+    /* Holds its terms and strings. They are allocated separately, so that a replacement with other
+     * sizes can keep the system's address. */
     void *details;
     size_t details_size;
 } wf_system;
 
 /* The system's index in the serial order, and so in a profile. */
 static inline size_t wf_system_index(const wf_system *system) {
+    WF_ASSERT(system->base.position > 0);
     return system->base.position - 1;
 }
 
-/* Its query, if it meets other systems block by block; otherwise NULL. */
+/* The system's query if it is ordered against other systems block by block, or else NULL. */
 static inline const weft_query *wf_blockwise_query(const wf_system *system) {
     return system->waves ? NULL : system->query;
 }
@@ -105,14 +110,15 @@ static inline bool wf_system_has_step(const wf_system *system) {
     return system->ticker.step != 0;
 }
 
-/* Checks the descriptor, whose name is known to be sound. */
+/* Checks the descriptor, except for its name, which the caller must have checked. */
 weft_status wf_system_create(const wf_system_owner *owner, const char *function,
                              const weft_system_desc *desc, wf_system **created);
-/* Its time goes on from `former`, or for NULL from its schedule's, which it has seen so far. */
+/* Continues a fixed-step system's clock from `former`. For NULL it continues from the owner's
+ * clock, which is the one that the system has seen so far. */
 void wf_system_resume(const wf_system_owner *owner, wf_system *system, const wf_ticker *former);
-/* Swaps the two, but for their addresses. */
+/* Swaps the contents of two systems. */
 void wf_system_swap(const wf_system_owner *owner, wf_system *a, wf_system *b);
-/* For one that is removed, and may be destroyed only later. */
+/* For a removed system, whose destruction may come later. */
 void wf_system_stop_reading_for_game(wf_system *system);
 void wf_system_destroy(weft_world *world, wf_system *system);
 

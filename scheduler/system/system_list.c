@@ -20,6 +20,7 @@ bool wf_system_list_reserve(wf_system_list *list, const weft_allocator *allocato
 }
 
 void wf_system_list_add(wf_system_list *list, wf_system *system) {
+    WF_ASSERT(!wf_system_list_find(list, system->info.name));
     WF_PUT(&list->all, system);
     wf_hash_table_insert(&list->by_name, wf_mix_text(0, system->info.name), system);
 }
@@ -31,7 +32,8 @@ void wf_system_list_remove(wf_system_list *list, wf_system *system) {
     wf_system_stop_reading_for_game(system);
 }
 
-/* The list stays valid throughout: an event that dies with its reader may remove more systems. */
+/* The list stays valid throughout, because destroying a reader may destroy an event whose callback
+ * removes more systems. */
 void wf_system_list_sweep(wf_system_list *list, weft_world *world) {
     while (list->all.count != list->by_name.count) {
         for (size_t i = list->all.count; i-- > 0;) {

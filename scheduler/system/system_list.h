@@ -1,3 +1,4 @@
+/* A schedule's systems, in the order of registration and by name. */
 #ifndef WF_SYSTEM_SYSTEM_LIST_H
 #define WF_SYSTEM_SYSTEM_LIST_H
 

@@ -4,14 +4,14 @@
 #include <limits.h>
 #include <math.h>
 
-#define LEAST_MAX_TICKS 8
+#define MIN_DEFAULT_MAX_TICKS 8
 #define CATCH_UP_SECONDS 0.25
-/* The relative error of a `dt` over a step, where each was rounded to a float up to twice. */
+/* The relative error of dt / step, if each was rounded to a float up to twice. */
 #define ROUNDING_ERROR (2 * (double)FLT_EPSILON)
 
 static unsigned default_max_ticks(float step) {
     const double ticks = step == 0 ? 0 : ceil(CATCH_UP_SECONDS / step * (1 - ROUNDING_ERROR));
-    return (unsigned)fmin(fmax(ticks, LEAST_MAX_TICKS), UINT_MAX);
+    return (unsigned)fmin(fmax(ticks, MIN_DEFAULT_MAX_TICKS), UINT_MAX);
 }
 
 bool wf_is_duration(float seconds) {

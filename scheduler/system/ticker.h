@@ -1,17 +1,18 @@
-/* Turns the time of runs into ticks: one for each run, or one for each fixed step. */
+/* Turns the time that runs are given into ticks: one for each run, or one for each fixed step. */
 #ifndef WF_SYSTEM_TICKER_H
 #define WF_SYSTEM_TICKER_H
 
 #include "core/state/parts.h"
 
-/* All of it bears on later frames. */
+/* Every member affects later frames. */
 typedef struct wf_ticker {
     float step; /* 0: a tick for each run. */
     unsigned max_ticks;
     double owed; /* Seconds that no tick has used yet. */
     /* Seconds since a run last ended on a whole step. They bound the rounding error in `owed`. */
     double inexact;
-    /* The clock when it took this step. Time is a product from there, so no error adds up. */
+    /* The clock when the ticker got its current `step`. Elapsed time is this origin plus a product,
+     * so rounding errors do not accumulate. */
     double origin_elapsed;
     uint64_t origin_tick;
     weft_clock clock;
@@ -20,11 +21,11 @@ typedef struct wf_ticker {
 /* Checks a descriptor's members. `subject` begins the message. */
 weft_status wf_ticker_init(wf_ticker *ticker, const weft_world *world, const char *subject,
                            float step, unsigned max_ticks);
-/* Goes on from the time of `former`, which may have had another step, or none. */
+/* Continues from the time of `former`, which may have had another step, or none. */
 void wf_ticker_resume(wf_ticker *ticker, const wf_ticker *former);
-/* Whether fixed steps can be cut from this much time. */
+/* Whether `seconds` is finite and not negative, as fixed steps require. */
 bool wf_is_duration(float seconds);
-/* Takes in a run's time, and returns how many ticks are due. */
+/* Adds a run's time, and returns how many ticks are due. */
 unsigned wf_ticker_advance(wf_ticker *ticker, float dt);
 
 static inline double wf_elapsed_after(const wf_ticker *ticker, uint64_t ticks) {
@@ -33,7 +34,7 @@ static inline double wf_elapsed_after(const wf_ticker *ticker, uint64_t ticks) {
     return ticker->origin_elapsed + since_origin;
 }
 
-/* Returns what the tick's views say. */
+/* Returns the time that views show during the tick. */
 static inline wf_time wf_tick_begin(wf_ticker *ticker, float dt) {
     weft_clock *clock = &ticker->clock;
     if (ticker->step == 0) {

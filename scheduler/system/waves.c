@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-/* Ids are compared this many at a time, since most are as they were. */
+/* Ids are compared this many at a time, since most are unchanged. */
 enum { IDS_PER_COMPARE = 16 };
 
 weft_status wf_waves_create(const weft_world *world, const char *subject, wf_system *system) {
@@ -44,15 +44,15 @@ void wf_waves_destroy(wf_waves *waves, const weft_allocator *allocator) {
     wf_free(allocator, waves, sizeof *waves);
 }
 
-/* Marks the rows whose entities have changed depth. Wherever else such an entity was sounded, the
- * update that follows will find another id, or drop the soundings. */
+/* Invalidates the cached depth of each entity that has changed depth, at its current row. If it was
+ * cached at another row, the update that follows finds another id there, or drops that cache. */
 static void read_depth_log(wf_waves *waves, const weft_world *world) {
     wf_hierarchy *hierarchy = world->hierarchy;
     if (!hierarchy) return;
     wf_hierarchy_update_depths(hierarchy);
     if (!wf_has_depth_log_from(hierarchy, waves->depth_log_read)) {
         waves->depth_log_read = hierarchy->depth_log_count;
-        waves->updates++; /* So all soundings are too old. */
+        waves->updates++; /* This makes every cache out of date. */
         waves->deepest = 0;
     }
     for (; waves->depth_log_read < hierarchy->depth_log_count; waves->depth_log_read++) {
@@ -66,7 +66,7 @@ static void read_depth_log(wf_waves *waves, const weft_world *world) {
     }
 }
 
-/* Returns NULL if there is no memory. The rows that it has no id for are marked. */
+/* Rows that are new to the cache are marked out of date. Returns NULL if there is no memory. */
 static wf_depth_cache *depth_cache_for(wf_waves *waves, const weft_allocator *allocator,
                                        const wf_archetype *archetype) {
     while (waves->depth_cache.count <= archetype->id)
@@ -75,7 +75,7 @@ static wf_depth_cache *depth_cache_for(wf_waves *waves, const weft_allocator *al
     const size_t count = archetype->count;
     if (!WF_RESERVE(allocator, &cache->ids, count) || !WF_RESERVE(allocator, &cache->depths, count))
         return NULL;
-    /* Soundings that missed an update have missed its news. */
+    /* A cache that missed an update has also missed a part of the depth log. */
     const size_t known = cache->update + 1 == waves->updates ? cache->ids.count : 0;
     if (known < count) memset(cache->ids.items + known, 0, (count - known) * sizeof(weft_entity));
     cache->ids.count = cache->depths.count = count;
@@ -83,7 +83,7 @@ static wf_depth_cache *depth_cache_for(wf_waves *waves, const weft_allocator *al
     return cache;
 }
 
-/* The marks that it has stay, and wf_wave_filter_begin clears them by their granules. */
+/* Grows the filter's marks. Existing marks stay; wf_wave_filter_begin clears them by granule. */
 static bool fit_marks(wf_depth_cache *cache, const weft_allocator *allocator,
                       const wf_archetype *archetype) {
     const size_t granules = wf_divide_up(archetype->count, wf_granule_rows(archetype));
@@ -100,7 +100,7 @@ static bool fit_marks(wf_depth_cache *cache, const weft_allocator *allocator,
     return true;
 }
 
-/* For `count` rows from `first` on, which lie in one segment. */
+/* Updates the cached depths of `count` rows from `first` on, which lie in one segment. */
 static void refresh_depths(wf_waves *waves, const wf_hierarchy *hierarchy,
                            const wf_archetype *archetype, size_t first, size_t count) {
     const wf_depth_cache *cache = &waves->depth_cache.items[archetype->id];
@@ -119,7 +119,8 @@ static void refresh_depths(wf_waves *waves, const wf_hierarchy *hierarchy,
     }
 }
 
-/* Adds a chunk for each depth among the rows of `piece`. `by_depth` has the latest for each. */
+/* Adds a chunk for each depth among the rows of `piece`. Here `by_depth` holds the latest chunk of
+ * each depth. */
 static bool cut_piece(wf_waves *waves, const weft_allocator *allocator, wf_wave_chunk piece) {
     const uint32_t *depths = piece.depths;
     const size_t earlier = waves->unsorted.count;
@@ -147,7 +148,7 @@ static bool cut_piece(wf_waves *waves, const weft_allocator *allocator, wf_wave_
     return true;
 }
 
-/* Gives `by_depth` a 0 for each depth that it lacks. */
+/* Extends `by_depth` with zeros to cover every depth. */
 static bool cover_depths(wf_waves *waves, const weft_allocator *allocator) {
     if (!WF_RESERVE(allocator, &waves->by_depth, (size_t)waves->deepest + 1)) return false;
     while (waves->by_depth.count <= waves->deepest)
@@ -177,7 +178,8 @@ static bool cut_archetype(const wf_system *system, const wf_match *match) {
     return true;
 }
 
-/* Turns `by_depth` from the number of chunks of each depth into the place of the first. */
+/* Sets `ends`, and turns `by_depth` from the number of chunks of each depth into the index of the
+ * first one. */
 static void find_waves(wf_waves *waves) {
     const size_t before = waves->ends.count;
     bool changed = false;
@@ -229,7 +231,7 @@ bool wf_waves_update(const wf_system *system) {
     waves->unsorted.count = waves->by_depth.count = waves->row_count = 0;
     for (size_t i = 0; i < query->active.count; i++)
         if (!cut_archetype(system, query->active.items[i])) {
-            waves->updates++; /* Soundings that are half done must not be trusted. */
+            waves->updates++; /* A half-updated cache must not be trusted. */
             return false;
         }
     if (!sort_chunks(waves, &world->allocator)) return false;
@@ -237,22 +239,33 @@ bool wf_waves_update(const wf_system *system) {
     return true;
 }
 
-/* FILTER */
+/*
+ * The change filter of a system that runs in waves. A call is made if any of its rows is marked.
+ *
+ * The prologue marks the rows that pass because of earlier changes, which it finds from the stamps.
+ * A call that writes a value which the system reads from parents then marks its rows' children. So
+ * the cost follows the changes, and no call reads a stamp that another call of its wave may be
+ * raising.
+ *
+ * A row's mark is written by the prologue and by the call on its parent, and read by the row's own
+ * call. Those lie in different waves, which the plan orders.
+ */
 
 static size_t granule_end(const wf_archetype *archetype, size_t first) {
     return wf_min(first + wf_granule_rows(archetype), archetype->count);
 }
 
-/* Relaxed: the plan orders each mark that a call needs before it. One for a later wave only makes
- * the call look at its rows. */
+/* Relaxed: the plan orders every mark that a call needs before that call. A mark for a later wave
+ * only makes the call check its rows. */
 static bool has_marks(const wf_depth_cache *cache, const wf_archetype *archetype, size_t row) {
     return __atomic_load_n(&cache->granule_marks.items[row >> archetype->granule_shift],
                            __ATOMIC_RELAXED);
 }
 
-/* For rows of one granule. */
+/* The rows must lie in one granule. */
 static void mark_rows(const wf_depth_cache *cache, const wf_archetype *archetype, size_t first,
                       size_t count) {
+    WF_ASSERT(first >> archetype->granule_shift == (first + count - 1) >> archetype->granule_shift);
     memset(cache->marks.items + first, true, count);
     if (!has_marks(cache, archetype, first))
         __atomic_store_n(&cache->granule_marks.items[first >> archetype->granule_shift], true,
@@ -272,7 +285,7 @@ static void mark_children(const weft_world *world, const wf_waves *waves,
     }
 }
 
-/* For rows of one segment. */
+/* The rows must lie in one segment. */
 static void mark_children_of_rows(const weft_world *world, const wf_waves *waves,
                                   const wf_archetype *archetype, size_t first, size_t count) {
     const weft_entity *ids = wf_id_at(wf_place_of(archetype, first));
@@ -280,8 +293,8 @@ static void mark_children_of_rows(const weft_world *world, const wf_waves *waves
         mark_children(world, waves, wf_node_of(world->hierarchy, ids[i]));
 }
 
-/* Replaces the last pass's marks by those of rows whose own values or links may have changed.
- * Returns whether that is all of them. */
+/* Clears the last pass's marks, and marks the rows whose own values or links may have changed.
+ * Returns whether it marked every row. */
 static bool mark_changed_rows(const wf_call *call, const wf_waves *waves, const wf_match *match) {
     const wf_archetype *archetype = match->archetype;
     const wf_depth_cache *cache = &waves->depth_cache.items[archetype->id];
@@ -303,8 +316,8 @@ static bool mark_changed_rows(const wf_call *call, const wf_waves *waves, const 
     return all;
 }
 
-/* The two ways below mark the same rows. Where the archetype lacks the type its column is NULL, so
- * they go by the stamp of the rows, which an entity raised if it came by losing the type. */
+/* The two searches below mark the same rows. If an archetype lacks the type, its column is NULL and
+ * they use the stamp of the rows, which an entity raised if it arrived by losing the type. */
 
 static void search_rows(const wf_call *call, const wf_waves *waves, wf_key key) {
     const weft_world *world = call->world;
@@ -329,7 +342,7 @@ static void search_parents(const wf_call *call, const wf_waves *waves, wf_key ke
     }
 }
 
-/* It stops counting at `limit`. */
+/* Stops counting at `limit`. */
 static size_t count_changed_rows(const wf_call *call, wf_key key, size_t limit) {
     const wf_catalog *catalog = &call->world->catalog;
     size_t count = 0;
@@ -365,6 +378,7 @@ void wf_wave_filter_begin(weft_world *world, const wf_system *system) {
         if (term->reach == WF_PARENT) mark_children_of_changed(&call, waves, term->key);
 }
 
+/* False only if none of the chunk's rows passes the filter. */
 static bool chunk_may_pass(const wf_system *system, const wf_wave_chunk *chunk) {
     const wf_archetype *archetype = chunk->match->archetype;
     const wf_depth_cache *cache = &system->waves->depth_cache.items[archetype->id];
@@ -374,7 +388,7 @@ static bool chunk_may_pass(const wf_system *system, const wf_wave_chunk *chunk) 
     return system->waves->others_written;
 }
 
-/* The system is serial if it comes here, so the stamps are those of its earlier calls. */
+/* Only a serial system gets here, so newer stamps come from its own earlier calls. */
 static bool wrote_a_parent(const weft_world *world, const wf_system *system, const wf_rows *rows) {
     const weft_query *query = rows->query;
     const wf_stamp before =
@@ -391,6 +405,7 @@ static bool wrote_a_parent(const weft_world *world, const wf_system *system, con
     return false;
 }
 
+/* Whether to make a call on these rows, which have one depth. */
 static bool rows_pass(const weft_world *world, const wf_system *system, const wf_rows *rows) {
     const wf_depth_cache *cache = &system->waves->depth_cache.items[rows->match->archetype->id];
     for (size_t row = rows->first; row < rows->first + rows->count; row++)

@@ -1,22 +1,25 @@
-/* Each piece of advice is weighed by the time that it holds a frame up, when threads are many. */
+/*
+ * Derives advice from a profile. Each piece is weighed by how long its cause delays a frame that
+ * has many threads.
+ */
 #include "scheduler/tools/profile/analysis.h"
 
 #include <stdio.h>
 
-enum { MOST_ADVICE = 16 };
+enum { MAX_ADVICE = 16 };
 
-static const double LEAST_SHARE_OF_PATH = 0.1;
-/* What lies on the path for less than this part of the work would not slow down 32 cores. */
-static const double LEAST_SHARE_OF_WORK = 1.0 / 32;
-static const double LEAST_MS = 0.02;
-static const double LEAST_CHUNK_MS = 0.25;
+static const double MIN_SHARE_OF_PATH = 0.1;
+/* A part of the critical path that is less than this share of the work would not slow 32 cores. */
+static const double MIN_SHARE_OF_WORK = 1.0 / 32;
+static const double MIN_MS = 0.02;
+static const double MIN_CHUNK_MS = 0.25;
 
 typedef struct adviser {
     const weft_profile *profile;
     wf_region *region;
     double work_ms, span_ms; /* Means over the kept frames. */
     weft_advice *advice;
-    double weights[MOST_ADVICE];
+    double weights[MAX_ADVICE];
     size_t count;
 } adviser;
 
@@ -24,7 +27,7 @@ typedef struct duration_text {
     char text[32];
 } duration_text;
 
-/* In whole numbers, which no locale changes. */
+/* Formats only whole numbers, so that the locale has no effect. */
 static duration_text format_duration(double ms) {
     duration_text words;
     const unsigned long long tenths = (unsigned long long)(ms * 10 + 0.5);
@@ -36,21 +39,20 @@ static duration_text format_duration(double ms) {
 }
 
 static void insert_advice(adviser *list, double weight, weft_advice advice) {
-    size_t place = list->count < MOST_ADVICE ? list->count++ : MOST_ADVICE;
+    size_t place = list->count < MAX_ADVICE ? list->count++ : MAX_ADVICE;
     for (; place && list->weights[place - 1] < weight; place--) {
-        if (place == MOST_ADVICE) continue;
+        if (place == MAX_ADVICE) continue;
         list->weights[place] = list->weights[place - 1];
         list->advice[place] = list->advice[place - 1];
     }
-    if (place == MOST_ADVICE) return;
+    if (place == MAX_ADVICE) return;
     list->weights[place] = weight;
     list->advice[place] = advice;
 }
 
 static bool is_bottleneck(const adviser *list, double share) {
     const double ms = share * list->span_ms;
-    return share >= LEAST_SHARE_OF_PATH && ms >= LEAST_MS &&
-           ms >= LEAST_SHARE_OF_WORK * list->work_ms;
+    return share >= MIN_SHARE_OF_PATH && ms >= MIN_MS && ms >= MIN_SHARE_OF_WORK * list->work_ms;
 }
 
 static void advise_on_serial(adviser *list, size_t index) {
@@ -74,12 +76,12 @@ static void advise_on_serial(adviser *list, size_t index) {
 static void advise_on_grain(adviser *list, size_t index) {
     const weft_system_profile *system = &list->profile->systems[index];
     const double call_ms = system->longest_call_ms;
-    if (call_ms < LEAST_CHUNK_MS || call_ms < LEAST_SHARE_OF_WORK * list->work_ms ||
+    if (call_ms < MIN_CHUNK_MS || call_ms < MIN_SHARE_OF_WORK * list->work_ms ||
         system->rows <= system->chunks)
         return;
     /* Well below both thresholds, so that following the advice makes it go away. */
-    const double share_ms = LEAST_SHARE_OF_WORK * list->work_ms;
-    const double wanted_ms = (share_ms > LEAST_CHUNK_MS ? share_ms : LEAST_CHUNK_MS) / 4;
+    const double share_ms = MIN_SHARE_OF_WORK * list->work_ms;
+    const double wanted_ms = (share_ms > MIN_CHUNK_MS ? share_ms : MIN_CHUNK_MS) / 4;
     size_t grain = 1;
     while (2 * (double)grain <= system->rows / system->chunks * wanted_ms / call_ms)
         grain *= 2;
@@ -147,7 +149,7 @@ static void advise_on_flush(adviser *list, size_t sync) {
 }
 
 void wf_advise(weft_profile *profile, wf_region *region, const wf_outline *outline) {
-    adviser list = {profile, region, .advice = WF_REGION_ARRAY(region, weft_advice, MOST_ADVICE)};
+    adviser list = {profile, region, .advice = WF_REGION_ARRAY(region, weft_advice, MAX_ADVICE)};
     if (!list.advice || !profile->frame_count) return;
     for (size_t i = 0; i < profile->frame_count; i++) {
         list.work_ms += profile->frames[i].work_ms / (double)profile->frame_count;

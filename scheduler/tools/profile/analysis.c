@@ -5,9 +5,9 @@
 #include <string.h>
 
 /* A replay takes far longer than a sum, and a few frames predict as well as all. */
-enum { MOST_REPLAYED_FRAMES = 16 };
+enum { MAX_REPLAYED_FRAMES = 16 };
 
-static const unsigned predicted_cores[] = {2, 4, 8, 16, WF_MOST_REPLAY_CORES};
+static const unsigned predicted_cores[] = {2, 4, 8, 16, WF_MAX_REPLAY_CORES};
 #define PREDICTION_COUNT (sizeof predicted_cores / sizeof predicted_cores[0])
 
 typedef struct analysis {
@@ -20,7 +20,7 @@ typedef struct analysis {
     weft_worker_profile *workers;
     weft_hook_profile *hooks;
     double *hook_ms; /* Frame by frame. */
-    /* Series, each with a time for every frame. */
+    /* Series of times, each with one for every frame. */
     double *system_times, *longest_calls, *sync_times, *hook_times, *frame_times;
     double *sorted;
     double span_ms; /* Of all the kept frames. */
@@ -64,8 +64,8 @@ static weft_task task_of(const analysis *sums, const wf_task_record *record) {
                        .critical = record->critical};
 }
 
-/* A flush lasts from the start of its first serial stretch to the end of its last, and has only
- * its jobs between them. With fixed steps a frame comes to one sync point several times. */
+/* A flush lasts from the start of its first serial task to the end of its last, with only its jobs
+ * between them. With fixed steps, a frame reaches the same sync point several times. */
 static void time_flushes(analysis *sums, size_t index) {
     const weft_frame_profile *frame = &sums->frames[index];
     const weft_task *last = NULL;
@@ -164,15 +164,16 @@ static void take_means(const analysis *sums, weft_profile *profile) {
 }
 
 static void predict(weft_profile *profile, wf_region *region, const wf_history *history) {
-    size_t most_vertices = 0;
+    size_t max_vertices = 0;
     for (const wf_history_entry *entry = history->oldest; entry; entry = entry->newer)
-        most_vertices = wf_max(most_vertices, entry->frame.vertex_count);
-    wf_vertex_state *states = WF_REGION_ARRAY(region, wf_vertex_state, most_vertices);
+        max_vertices = wf_max(max_vertices, entry->frame.vertex_count);
+    wf_vertex_state *states = WF_REGION_ARRAY(region, wf_vertex_state, max_vertices);
     weft_prediction *predictions = WF_REGION_ARRAY(region, weft_prediction, PREDICTION_COUNT);
     if (!states || !predictions) return;
 
-    /* Odd, so that frames that are special every second or fourth time get their due weight. */
-    const size_t stride = (history->count + MOST_REPLAYED_FRAMES - 1) / MOST_REPLAYED_FRAMES | 1;
+    /* An odd stride, so that frames that are special every second or fourth time are weighted
+     * fairly. */
+    const size_t stride = (history->count + MAX_REPLAYED_FRAMES - 1) / MAX_REPLAYED_FRAMES | 1;
     double work_ms = 0;
     double replayed = 0;
     size_t left = history->count;

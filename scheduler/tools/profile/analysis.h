@@ -1,16 +1,18 @@
-/* From the kept frames to a weft_profile. What the profile points to comes from the heap, on which
- * a failure is noted. */
+/*
+ * Computes a weft_profile from the frames in the history. The profile's arrays come from `region`,
+ * which also records any failure.
+ */
 #ifndef WF_PROFILE_ANALYSIS_H
 #define WF_PROFILE_ANALYSIS_H
 
 #include "scheduler/tools/profile/profiler.h"
 
-/* analysis.c: the frames, systems, sync points, workers and predictions. */
+/* Fills in the frames, systems, sync points, workers and predictions. */
 void wf_analyse(weft_profile *profile, wf_region *region, const wf_profiler *profiler,
                 unsigned threads);
-/* census.c: the archetypes. */
+/* Fills in the archetypes. */
 void wf_list_archetypes(weft_profile *profile, wf_region *region, const weft_world *world);
-/* advice.c: from all the rest. */
+/* Fills in the advice, from the rest of the profile (advice.c). */
 void wf_advise(weft_profile *profile, wf_region *region, const wf_outline *outline);
 
 #endif

@@ -38,7 +38,7 @@ static void enqueue(walk *walker, uint32_t index, bool at_front) {
     }
 }
 
-/* As in a run, the first follower that this makes ready is the next to start. */
+/* As in a real run, the first follower that becomes ready is the next to start. */
 WF_ALWAYS_INLINE void finish(walk *walker, uint32_t index, uint64_t end_ns) {
     const wf_vertex vertex = walker->frame->vertices[index];
     size_t readied = 0;
@@ -79,7 +79,8 @@ void wf_frame_record_measure(wf_frame_record *frame, wf_vertex_state *states) {
     }
 }
 
-/* With what the pool adds: a hand-over for each task, and a delay wherever work fans out. */
+/* A vertex's time with the pool's overhead: a handover for each task, and a delay wherever work
+ * fans out. */
 static uint64_t shared_duration_of(const wf_frame_record *frame, uint32_t index) {
     const wf_vertex *vertex = &frame->vertices[index];
     if (vertex->record_count) return duration_of(frame, index) + WF_HANDOVER_NS;
@@ -91,7 +92,8 @@ uint64_t wf_frame_record_replay(const wf_frame_record *frame, unsigned cores,
     struct {
         uint64_t end_ns;
         uint32_t vertex;
-    } running[WF_MOST_REPLAY_CORES] = {{0}};
+    } running[WF_MAX_REPLAY_CORES] = {{0}};
+    WF_ASSERT(cores > 0 && cores <= WF_MAX_REPLAY_CORES);
     unsigned busy = 0;
     uint64_t now_ns = 0;
     for (walk walker = begin_walk(frame, states); busy || walker.first != NO_VERTEX;) {

@@ -1,7 +1,7 @@
 /*
- * One recorded frame: its tasks, and the graph of what had to wait for what. That graph comes from
- * the access alone, and not from how the tasks happened to be grouped, so a frame that ran on one
- * thread tells as much about many as any other.
+ * One recorded frame: its tasks, and the graph of their dependencies. The graph comes from the
+ * declared access alone, not from how tasks were grouped. So a frame that ran on one thread
+ * predicts the time on many as well as any other.
  */
 #ifndef WF_PROFILE_FRAME_RECORD_H
 #define WF_PROFILE_FRAME_RECORD_H
@@ -23,24 +23,24 @@ typedef struct wf_frame_record {
     uint64_t start_ns, duration_ns, work_ns, span_ns;
     wf_task_record *records;
     wf_command_counts *commands; /* One for each system. */
-    wf_hook_totals *hooks;       /* One for each name that had been met by its end. */
+    wf_hook_totals *hooks;       /* One for each hook name seen up to the end of this frame. */
     wf_vertex *vertices;
     uint32_t *followers;
     size_t record_count, system_count, hook_count, vertex_count, follower_count;
 } wf_frame_record;
 
-/* Scratch for a walk through a trace: one for each vertex. */
+/* The state of one vertex during a walk through a frame's graph. */
 typedef struct wf_vertex_state {
     uint64_t ready_ns;
     uint32_t waits;
     uint32_t cause; /* The vertex that it waited for longest. */
-    uint32_t next;  /* In the queue of those that are ready. */
+    uint32_t next;  /* Links the queue of ready vertices. */
 } wf_vertex_state;
 
 /* Sets the work and the span, and marks the critical path. */
 void wf_frame_record_measure(wf_frame_record *frame, wf_vertex_state *states);
 
-#define WF_MOST_REPLAY_CORES 64
+#define WF_MAX_REPLAY_CORES 64
 /* How long the frame would take on `cores`, if each task took as long as it did. */
 uint64_t wf_frame_record_replay(const wf_frame_record *frame, unsigned cores,
                                 wf_vertex_state *states);

@@ -18,7 +18,7 @@ static void drop_oldest(wf_history *history) {
     if (--history->count == 0) history->newest = NULL;
 }
 
-/* Where `size` bytes fit without touching a kept frame, or NULL. */
+/* Returns where `size` bytes fit without overwriting a frame, or NULL. */
 static char *find_room(const wf_history *history, size_t size) {
     if (!history->newest) return history->memory;
     char *oldest = (char *)history->oldest;
@@ -39,6 +39,7 @@ static void *copy_array(char **cursor, const void *items, size_t size) {
 size_t wf_history_add(wf_history *history, const wf_frame_record *frame) {
     if (history->count == history->max_frames) drop_oldest(history);
     const size_t size = wf_history_entry_size(frame);
+    WF_ASSERT(size <= history->size);
     size_t evicted = 0;
     char *room;
     for (; !(room = find_room(history, size)); evicted++)

@@ -2,9 +2,13 @@
 
 #include "scheduler/run/schedule.h"
 
-/* ROWEDGES */
+/*
+ * The edges through systems' own rows. No graph holds them, since a plan finds them block by block.
+ * A system is linked to the nearest earlier ones that it conflicts with over a column. The search
+ * goes back through that column's users only, and mostly ends at the first writer.
+ */
 
-/* Places in `uses`, counted from 1, so that 0 is none. */
+/* Indexes into `uses`, counted from 1 so that 0 is none. */
 typedef struct links {
     size_t user, writer;
 } links;
@@ -23,7 +27,7 @@ typedef struct linker {
     bool *excluded; /* By type id: whether any system has a term that excludes it. */
     WF_VECTOR(column_use) uses;
     size_t earlier_stages_uses;
-    system_list writers, readers; /* That the system being linked is known to follow. */
+    system_list writers, readers; /* Those that the current system is known to follow. */
 } linker;
 
 #define PUSH(state, vector, ...)        \
@@ -93,7 +97,7 @@ static void link_column(linker *state, const wf_system *later, const wf_term *te
 static void link_system(linker *state, const wf_system *system) {
     const wf_terms terms = system->base.terms;
     for (const wf_term *term = terms.items; term < terms.items + terms.count; term++) {
-        /* Several terms may read one column, and then the first speaks for all. */
+        /* Several terms may read one column. Only the first of them counts. */
         if (term != wf_terms_grant(terms, term->key, WF_OWN_ROWS, false)) continue;
         link_column(state, system, term);
         links *latest = &state->latest[term->type->id];
@@ -161,7 +165,8 @@ static bool list_access(access_graph *access, wf_region *region, const wf_graph 
     return true;
 }
 
-/* Whether the later system waits for the whole of the earlier anyway, at any remove. */
+/* Whether access already makes the later system wait for the whole of the earlier, directly or
+ * not. */
 static bool access_orders(access_graph *access, const wf_constraint *constraint) {
     const uint32_t first = access->graph->systems[0]->base.position;
     const uint32_t earlier = constraint->earlier->base.position - first;
@@ -304,6 +309,7 @@ bool wf_outline_build(wf_outline *outline, const weft_schedule *schedule) {
     wf_outline_release(outline);
     wf_region *region = &outline->region;
     outline->system_count = schedule->order.systems.count;
+    WF_ASSERT(schedule->arranged || schedule->running);
     outline->sync_count = schedule->stages.count + 1;
     outline->systems = WF_REGION_ARRAY(region, weft_system_profile, outline->system_count);
     outline->syncs = WF_REGION_ARRAY(region, weft_sync_profile, outline->sync_count);

@@ -213,20 +213,20 @@ weft_status weft_profile_stop(weft_schedule *schedule) {
     return WEFT_OK;
 }
 
-/* Not so when a run tells its error handler that the systems could not be arranged. */
-static bool stages_are_whole(const weft_schedule *schedule) {
+/* False when a run reports to its error handler that the systems could not be arranged. */
+static bool stages_are_complete(const weft_schedule *schedule) {
     size_t staged = 0;
     for (size_t i = 0; i < schedule->stages.count; i++)
         staged += schedule->stages.items[i].graph.system_count;
     return staged && staged == schedule->order.systems.count;
 }
 
-/* With no frames to explain, the outline is that of the systems as they are now. */
+/* With no recorded frames, the outline shows the systems as they are now. */
 static weft_status update_outline(weft_schedule *schedule, const char *function) {
     wf_profiler *profiler = schedule->profiler;
     if (profiler->history.count) return WEFT_OK;
     /* A run keeps the arrangement that it began with. */
-    if (!schedule->arranged && !(schedule->running && stages_are_whole(schedule))) {
+    if (!schedule->arranged && !(schedule->running && stages_are_complete(schedule))) {
         weft_status status = wf_schedule_enter_idle(schedule, function);
         if (status == WEFT_OK) status = wf_stages_arrange(schedule);
         if (status != WEFT_OK) return status;

@@ -1,3 +1,7 @@
+/*
+ * A schedule's profiler. Its recorder times the running frame. After each frame the profiler
+ * measures the record and adds it to the history, from which a read computes the profile.
+ */
 #ifndef WF_PROFILE_PROFILER_H
 #define WF_PROFILE_PROFILER_H
 
@@ -16,7 +20,7 @@ typedef struct wf_hook_timer {
     wf_hash_table by_name;
     WF_VECTOR(wf_hook_name *) names;  /* In the order of their first calls. */
     WF_VECTOR(wf_hook_totals) totals; /* The running frame's, for each name. */
-    bool missed;                      /* The frame has a call that there was no memory for. */
+    bool missed;                      /* There was no memory to count one of the frame's calls. */
     uint64_t start_ns;
 } wf_hook_timer;
 

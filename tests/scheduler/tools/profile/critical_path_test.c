@@ -95,7 +95,7 @@ Test(trace, independent_tasks_are_replayed_in_waves) {
     for (size_t i = 0; i < 100; i++)
         add_task(START_VERTEX, MS);
     measure();
-    for (unsigned cores = 2; cores <= WF_MOST_REPLAY_CORES; cores++)
+    for (unsigned cores = 2; cores <= WF_MAX_REPLAY_CORES; cores++)
         ASSERT_EQ(replay(cores), shared_ns((100 + cores - 1) / cores));
 }
 
@@ -115,5 +115,5 @@ Test(trace, a_serial_chain_is_replayed_beside_the_parallel_tasks) {
         add_task(START_VERTEX, MS);
     measure();
     ASSERT_EQ(replay(2), shared_ns(50));
-    ASSERT_EQ(replay(WF_MOST_REPLAY_CORES), shared_ns(50));
+    ASSERT_EQ(replay(WF_MAX_REPLAY_CORES), shared_ns(50));
 }

@@ -1,6 +1,6 @@
 /*
- * The input is a file. Its size and checksums are put right, so that changes reach the sections,
- * and the byte that was its last chooses the world that loads it.
+ * The input is a file. Its size and checksums are corrected, so that mutations reach the sections.
+ * Its original last byte chooses the world that loads it.
  */
 #include "core/snapshot/file/wire.h"
 #include "tests/fuzz/targets.h"
@@ -11,7 +11,7 @@
 enum { MIGRATES = 1, IS_CHECKED = 2, PROVIDES_IDS = 4 };
 enum { SIZE_LIMIT = 1 << 20, MOST_MEMORY = 8 << 20 };
 
-/* Later versions of the voyage's types. The others are unknown, and skipped. */
+/* Later versions of the sample game's types. The others are unknown, and skipped. */
 typedef struct LaterPlate {
     double mass;
     int16_t armour;
@@ -64,21 +64,22 @@ static weft_entity accept_id(const weft_world *world, weft_entity suggested, voi
     return suggested;
 }
 
-/* What a load lets in can be saved, and comes back the same. */
+/* Whatever a load accepts can be saved, and loads back the same. */
 static void check_round_trip(weft_world *world) {
     const uint64_t hash = weft_world_hash(world);
-    spool file = {0};
-    const weft_status status = spool_save(&file, world);
-    PROMISE(status == WEFT_OK || status == WEFT_ERR_LIMIT); /* At the very end of the stamps. */
-    PROMISE(status != WEFT_OK || spool_load(&file, world) == WEFT_OK);
+    memory_stream file = {0};
+    const weft_status status = stream_save(&file, world);
+    PROMISE(status == WEFT_OK || status == WEFT_ERR_LIMIT); /* The world has run out of stamps. */
+    PROMISE(status != WEFT_OK || stream_load(&file, world) == WEFT_OK);
     PROMISE(weft_world_hash(world) == hash);
-    spool_free(&file);
+    stream_free(&file);
 }
 
-static bool try_load(spool *file, weft_world *world, bool migrates, const unsigned *errors) {
+static bool try_load(memory_stream *file, weft_world *world, bool migrates,
+                     const unsigned *errors) {
     const uint64_t hash = weft_world_hash(world);
     const unsigned earlier = *errors;
-    const weft_status status = spool_load_with(
+    const weft_status status = stream_load_with(
         file, world, (weft_load_desc){.skip_unknown_types = migrates, .size_limit = SIZE_LIMIT});
     PROMISE(weft_world_validate(world) == WEFT_OK);
     PROMISE(*errors - earlier == (status != WEFT_OK));
@@ -98,23 +99,23 @@ bool fuzz_loader(const uint8_t *bytes, size_t size) {
                            .error_context = &errors,
                            .checked = choice & IS_CHECKED,
                            .id_provider.create = choice & PROVIDES_IDS ? accept_id : NULL});
-    voyage game = {0};
+    sample_game game = {0};
     if (choice & MIGRATES) {
         prepare_later_game(world);
     } else {
-        game = voyage_prepare(world, NULL);
-        voyage_populate(&game, 2);
+        game = sample_game_prepare(world, NULL);
+        sample_game_populate(&game, 2);
     }
 
-    spool file = {0};
-    PROMISE(spool_write(bytes, size, &file));
+    memory_stream file = {0};
+    PROMISE(stream_write(bytes, size, &file));
     try_load(&file, world, choice & MIGRATES, &errors);
     if (size >= WF_HEADER_SIZE + WF_CHECKSUM_SIZE) wf_envelope_seal(file.bytes, size);
     const bool loaded = try_load(&file, world, choice & MIGRATES, &errors);
-    spool_free(&file);
+    stream_free(&file);
     if (loaded) check_round_trip(world);
-    /* A frame may fail, as when the ids run out, but must leave the world sound. */
-    if (loaded && game.world) (void)voyage_sail(&game, 2);
+    /* A frame may fail, as when the ids run out, but must leave the world valid. */
+    if (loaded && game.world) (void)sample_game_run(&game, 2);
     PROMISE(weft_world_validate(world) == WEFT_OK);
     weft_world_destroy(world);
     PROMISE(!heap.failures && !heap.misuses && !heap.bytes && !notes_alive());

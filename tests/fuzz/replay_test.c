@@ -1,4 +1,4 @@
-/* The fuzz targets without libFuzzer: on each seed, and on the same changes to it in every run. */
+/* Runs the fuzz targets without libFuzzer, on each seed and on fixed mutations of it. */
 #include "tests/fuzz/targets.h"
 #include "tests/support/checks.h"
 #include "tests/support/memory_stream.h"
@@ -41,7 +41,7 @@ static void replay(bool (*target)(const uint8_t *bytes, size_t size), const char
     uint64_t state = 1;
     size_t accepted = 0;
     for (size_t i = 0; i < seeds.gl_pathc; i++) {
-        spool seed = spool_from_path(seeds.gl_pathv[i]);
+        memory_stream seed = stream_from_path(seeds.gl_pathv[i]);
         cr_assert(seed.size, "%s", seeds.gl_pathv[i]);
         const bool whole = target(seed.bytes, seed.size);
         cr_assert(whole || !strchr(strrchr(seeds.gl_pathv[i], '/'), '.'), "%s", seeds.gl_pathv[i]);
@@ -51,17 +51,17 @@ static void replay(bool (*target)(const uint8_t *bytes, size_t size), const char
             accepted += target(changed, mutate(changed, seed.size, &state));
         }
         free(changed);
-        spool_free(&seed);
+        stream_free(&seed);
     }
-    /* Some get all the way through, and some are stopped. */
+    /* Some mutations are accepted, and some are refused. */
     cr_assert(accepted > 0 && accepted < seeds.gl_pathc * changes_each);
     globfree(&seeds);
 }
 
-Test(replay, loader) {
+Test(fuzz_replay, the_loader_survives_mutated_seeds) {
     replay(fuzz_loader, WEFT_TESTS_PATH "/fuzz/seeds/loader/*", 400);
 }
 
-Test(replay, json) {
+Test(fuzz_replay, the_json_reader_survives_mutated_seeds) {
     replay(fuzz_json, WEFT_TESTS_PATH "/fuzz/seeds/json/*", 1000);
 }

@@ -1,4 +1,4 @@
-/* Where two features meet: each case needs both to go wrong. */
+/* Interactions between two features: each case can go wrong only when both are used. */
 #include "core/features/groups/group.h"
 #include "tests/support/fixture.h"
 
@@ -22,7 +22,7 @@ static size_t poll(weft_tracker *tracker) {
     return count;
 }
 
-WORLD_TEST(meeting, a_type_cannot_begin_to_own_what_a_tracker_has_copied) {
+WORLD_TEST(feature_pairs, a_type_cannot_begin_to_own_what_a_tracker_has_copied) {
     const weft_type plain = plain_owned();
     weft_tracker *tracker = track(&plain);
     const Owned value = owned_new(1);
@@ -35,7 +35,7 @@ WORLD_TEST(meeting, a_type_cannot_begin_to_own_what_a_tracker_has_copied) {
     ASSERT_OK(weft_type_register(world, WEFT_TYPE(Owned)));
 }
 
-WORLD_TEST(meeting, a_former_value_counts_as_a_copy_until_the_next_poll) {
+WORLD_TEST(feature_pairs, a_former_value_counts_as_a_copy_until_the_next_poll) {
     const weft_type plain = plain_owned();
     weft_tracker *tracker = track(&plain);
     const weft_entity entity = weft_spawn(world, &(weft_value){&plain, &(Owned){0}}, 1);
@@ -47,7 +47,7 @@ WORLD_TEST(meeting, a_former_value_counts_as_a_copy_until_the_next_poll) {
     ASSERT_OK(weft_type_register(world, WEFT_TYPE(Owned)));
 }
 
-WORLD_TEST(meeting, a_tracked_type_that_owns_already_can_be_rebound) {
+WORLD_TEST(feature_pairs, a_tracked_type_that_owns_already_can_be_rebound) {
     weft_tracker *tracker = track(WEFT_TYPE(Owned));
     WEFT_SPAWN(world, NEW_OWNED(1));
     ASSERT_EQ(poll(tracker), 1);
@@ -56,7 +56,7 @@ WORLD_TEST(meeting, a_tracked_type_that_owns_already_can_be_rebound) {
 
 /* Validation. */
 
-WORLD_TEST(meeting, validation_finds_a_stray_write_to_a_group) {
+WORLD_TEST(feature_pairs, validation_finds_a_stray_write_to_a_group) {
     weft_group *group = weft_group_create(world, NULL);
     const weft_entity member = spawn_health(1);
     ASSERT_OK(weft_group_add(group, member));
@@ -67,7 +67,7 @@ WORLD_TEST(meeting, validation_finds_a_stray_write_to_a_group) {
     ids[0] = member;
 }
 
-WORLD_TEST(meeting, validation_finds_a_dead_member) {
+WORLD_TEST(feature_pairs, validation_finds_a_dead_member) {
     weft_group *group = weft_group_create(world, NULL);
     ASSERT_OK(weft_group_add(group, spawn_health(1)));
     wf_id_set_put(&group->members, 99);
@@ -75,7 +75,7 @@ WORLD_TEST(meeting, validation_finds_a_dead_member) {
     ASSERT_OK(weft_group_remove(group, 99));
 }
 
-WORLD_TEST(meeting, validation_finds_a_stray_write_to_a_trackers_changes) {
+WORLD_TEST(feature_pairs, validation_finds_a_stray_write_to_a_trackers_changes) {
     weft_tracker *tracker = track(WEFT_TYPE(Health));
     spawn_health(1);
     const weft_change *changes;
@@ -103,7 +103,7 @@ static void count_dead_members(const weft_world *own, weft_entity entity, void *
         dead_members += !weft_alive(own, weft_group_entities(squad)[i]);
 }
 
-FIXTURE_TEST(meeting, a_provider_finds_no_dead_member_in_a_group,
+FIXTURE_TEST(feature_pairs, a_provider_finds_no_dead_member_in_a_group,
              .id_provider = {.create = as_suggested, .remove = count_dead_members}) {
     squad = weft_group_create(world, NULL);
     spawn_crowd(6);
@@ -119,7 +119,7 @@ FIXTURE_TEST(meeting, a_provider_finds_no_dead_member_in_a_group,
 
 /* Groups and parallel loops. */
 
-static void enrol(weft_view *view) {
+static void add_to_squad(weft_view *view) {
     for (size_t i = 0; i < view->count; i++)
         weft_group_add(squad, view->entities[i]);
 }
@@ -128,25 +128,25 @@ static void guard_squad(void) {
     squad = weft_group_create(world, &(weft_group_desc){.guard = WEFT_TYPE(Frozen)});
 }
 
-FRAME_TEST(meeting, a_parallel_loop_may_change_a_group_that_its_query_declares) {
+FRAME_TEST(feature_pairs, a_parallel_loop_may_change_a_group_that_its_query_declares) {
     guard_squad();
     const weft_entity first = spawn_crowd(500);
     weft_query *query = QUERY(WEFT_WITH(Health), WEFT_WRITE_RESOURCE(Frozen));
-    ASSERT_OK(weft_query_each_on(query, pool, 7, enrol, NULL));
+    ASSERT_OK(weft_query_each_on(query, pool, 7, add_to_squad, NULL));
     ASSERT_EQ(weft_group_count(squad), 500);
     for (size_t i = 0; i < 500; i++)
         ASSERT_EQ(weft_group_entities(squad)[i], first + i);
 }
 
-static void enrol_in_parallel(weft_view *view) {
-    weft_query_each_on(view->context, pool, 7, enrol, NULL);
+static void add_to_squad_in_parallel(weft_view *view) {
+    weft_query_each_on(view->context, pool, 7, add_to_squad, NULL);
 }
 
 /* Its terms would not keep the batches from racing. */
-FRAME_TEST(meeting, a_parallel_loop_does_not_borrow_the_terms_of_its_system) {
+FRAME_TEST(feature_pairs, a_parallel_loop_does_not_borrow_the_terms_of_its_system) {
     guard_squad();
     spawn_crowd(500);
-    SYSTEM(.name = "draft", .run = enrol_in_parallel, .exclusive = true,
+    SYSTEM(.name = "draft", .run = add_to_squad_in_parallel, .exclusive = true,
            .context = QUERY(WEFT_WITH(Health)), .terms = {WEFT_WRITE_RESOURCE(Frozen)});
     ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "\"draft\"", "WEFT_WRITE_RESOURCE(Frozen)");
     ASSERT_EQ(weft_group_count(squad), 0);
@@ -154,13 +154,14 @@ FRAME_TEST(meeting, a_parallel_loop_does_not_borrow_the_terms_of_its_system) {
 
 /* Commands that outlive their system. */
 
-static void queue_and_starve(weft_view *view) {
+static void queue_and_fail_allocations(weft_view *view) {
     WEFT_DEFER_SPAWN(weft_world_commands(view->world), NEW_OWNED(1));
-    heap_fail_for_good(&heap, 0);
+    heap_fail_permanently(&heap, 0);
 }
 
-WORLD_TEST(meeting, commands_outlast_an_exclusive_system_that_does_not_say_it_defers) {
-    const weft_system_desc once = {.name = "once", .run = queue_and_starve, .exclusive = true};
+WORLD_TEST(feature_pairs, commands_outlast_an_exclusive_system_that_does_not_say_it_defers) {
+    const weft_system_desc once = {
+        .name = "once", .run = queue_and_fail_allocations, .exclusive = true};
     ASSERT_EQ(weft_system_run(world, NULL, &once, 1, NULL), WEFT_ERR_NO_MEMORY);
     heap_recover(&heap);
     errors_clear(&errors);
@@ -178,26 +179,26 @@ static void make_filter_and_write(weft_view *view) {
     WEFT_COLUMN_MUT(view, Health)->points++;
 }
 
-static void assert_news(size_t rows) {
+static void assert_changed_rows(size_t rows) {
     weft_entity ids[2];
     ASSERT_EQ(weft_query_entities(filter, NULL, ids, 2), rows);
 }
 
-WORLD_TEST(meeting, the_first_filter_sees_the_writes_of_the_loop_that_made_it) {
+WORLD_TEST(feature_pairs, the_first_filter_sees_the_writes_of_the_loop_that_made_it) {
     spawn_health(1);
     ASSERT_OK(EACH(make_filter_and_write, NULL, WEFT_WRITE(Health)));
-    assert_news(1);
-    assert_news(0);
+    assert_changed_rows(1);
+    assert_changed_rows(0);
 }
 
-WORLD_TEST(meeting, the_first_filter_sees_the_writes_of_the_pair_loop_that_made_it) {
+WORLD_TEST(feature_pairs, the_first_filter_sees_the_writes_of_the_pair_loop_that_made_it) {
     spawn_health(1);
     WEFT_SPAWN(world, WEFT_DEFAULT(Position));
     const weft_pairing pairing = {.with = QUERY(WEFT_READ(Position))};
     ASSERT_OK(weft_query_each_pair(QUERY(WEFT_WRITE(Health)), NULL, pairing, make_filter_and_write,
                                    NULL));
-    assert_news(1);
-    assert_news(0);
+    assert_changed_rows(1);
+    assert_changed_rows(0);
 }
 
 /* Lazy resources, and the order in which descriptors are met. */
@@ -219,7 +220,8 @@ static void read_score(weft_view *view) {
     ASSERT_EQ(WEFT_RESOURCE(view, Score)->total, 7);
 }
 
-FIXTURE_TEST(meeting, a_resource_that_becomes_lazy_is_made_for_an_older_system, .threads = 1) {
+FIXTURE_TEST(feature_pairs, a_resource_that_becomes_lazy_is_made_for_an_older_system,
+             .threads = 1) {
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 7));
     SYSTEM(.name = "read", .run = read_score, .terms = {WEFT_READ_RESOURCE(Score)});
     ASSERT_OK(run_frame());
@@ -228,7 +230,8 @@ FIXTURE_TEST(meeting, a_resource_that_becomes_lazy_is_made_for_an_older_system, 
     ASSERT_OK(run_frame());
 }
 
-FIXTURE_TEST(meeting, a_resource_is_lazy_though_a_query_named_it_plainly_before, .threads = 1) {
+FIXTURE_TEST(feature_pairs, a_resource_is_lazy_though_a_query_named_it_plainly_before,
+             .threads = 1) {
     QUERY(WEFT_READ_RESOURCE(Score));
     weft_term lazy = WEFT_READ_RESOURCE(Score);
     lazy.type = lazy_score();
@@ -236,9 +239,9 @@ FIXTURE_TEST(meeting, a_resource_is_lazy_though_a_query_named_it_plainly_before,
     ASSERT_OK(run_frame());
 }
 
-/* Iterators and systems' lives. */
+/* Iterators, and the lifecycle of systems. */
 
-FIXTURE_TEST(meeting, a_systems_init_leaves_an_iterators_scratch_memory_alone, .threads = 1) {
+FIXTURE_TEST(feature_pairs, a_systems_init_leaves_an_iterators_scratch_memory_alone, .threads = 1) {
     spawn_health(1);
     WEFT_FOR(view, QUERY(WEFT_READ(Health))) {
         Position *undeclared = WEFT_COLUMN_MUT(view, Position);
@@ -268,20 +271,20 @@ static void open_handled(void) {
         &(weft_world_desc){.allocator = heap_allocator(&heap), .on_error = handle});
 }
 
-static weft_entity latecomer;
+static weft_entity late_type;
 
 static void queue_position(void) {
-    latecomer = WEFT_DEFER_SPAWN(weft_world_commands(world), WEFT_VALUE(Position, 3, 4));
+    late_type = WEFT_DEFER_SPAWN(weft_world_commands(world), WEFT_VALUE(Position, 3, 4));
 }
 
-Test(meeting, a_handler_in_an_iterator_never_meets_a_type_that_is_taken_back) {
+Test(feature_pairs, a_handler_in_an_iterator_never_sees_a_type_that_is_rolled_back) {
     open_handled();
     spawn_health(1);
     on_next_error = queue_position;
     WEFT_FOR(view, QUERY(WEFT_READ(Health)))
     ASSERT_EQ(WEFT_ADD(world, view->entities[0], Position), WEFT_ERR_BUSY);
     ASSERT_OK(weft_flush(world));
-    ASSERT_EQ(WEFT_GET(world, latecomer, Position)->y, 4);
+    ASSERT_EQ(WEFT_GET(world, late_type, Position)->y, 4);
     fixture_close();
 }
 
@@ -291,7 +294,7 @@ static void destroy_builder(void) {
     weft_builder_destroy(builder);
 }
 
-Test(meeting, a_handler_may_destroy_the_builder_whose_set_fails) {
+Test(feature_pairs, a_handler_may_destroy_the_builder_whose_set_fails) {
     open_handled();
     builder = weft_builder_create(world);
     on_next_error = destroy_builder;

@@ -44,7 +44,7 @@ static void live(weft_view *view) {
     }
 }
 
-FRAME_TEST(published, the_r_pentomino_has_116_cells_at_generation_1103) {
+FRAME_TEST(known_results, the_r_pentomino_has_116_cells_at_generation_1103) {
     const Position cells[] = {{1, 0}, {2, 0}, {0, 1}, {1, 1}, {1, 2}};
     for (size_t i = 0; i < LENGTH(cells); i++)
         WEFT_SPAWN(world, WEFT_VALUE_FROM(Position, &cells[i]));
@@ -155,7 +155,7 @@ static void spawn_solar_system(void) {
     WEFT_SPAWN(world, WEFT_VALUE(Body, .mass = solar_mass), WEFT_VALUE_FROM(Motion, &sun));
 }
 
-FRAME_TEST(published, five_bodies_have_the_known_energy_after_1000_steps) {
+FRAME_TEST(known_results, five_bodies_have_the_known_energy_after_1000_steps) {
     spawn_solar_system();
     weft_query *bodies = QUERY(WEFT_READ(Body));
     SYSTEM(.name = "accelerate", .each = accelerate, .terms = {WEFT_READ(Body), WEFT_WRITE(Motion)},

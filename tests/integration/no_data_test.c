@@ -1,20 +1,21 @@
 /* Entities with no data at all go through every operation. */
 #include "tests/support/fixture.h"
 
-static void renew(weft_view *view) {
+static void replace_rows(weft_view *view) {
     const weft_value tag = WEFT_DEFAULT(Frozen);
     const size_t tags = weft_column(view, tag.type) != NULL;
     for (size_t i = 0; i < view->count; i++) {
-        const weft_entity heir = weft_defer_spawn(view->commands, &tag, tags);
-        WEFT_DEFER_ADD(view->commands, heir, Burning);
-        WEFT_DEFER_REMOVE(view->commands, heir, Burning);
+        const weft_entity replacement = weft_defer_spawn(view->commands, &tag, tags);
+        WEFT_DEFER_ADD(view->commands, replacement, Burning);
+        WEFT_DEFER_REMOVE(view->commands, replacement, Burning);
         weft_defer_despawn(view->commands, view->entities[i]);
     }
 }
 
-FRAME_TEST(bare, entities_with_a_tag_or_nothing_take_every_operation) {
+FRAME_TEST(no_data, entities_with_a_tag_or_nothing_support_every_operation) {
     enum { PAIRS = 300 };
-    SYSTEM(.name = "renew", .each = renew, .terms = {WEFT_READ_OPTIONAL(Frozen)}, .defers = true);
+    SYSTEM(.name = "renew", .each = replace_rows, .terms = {WEFT_READ_OPTIONAL(Frozen)},
+           .defers = true);
     ASSERT_OK(run_frame());
     for (int i = 0; i < PAIRS; i++) {
         const weft_entity plain = weft_spawn(world, NULL, 0);

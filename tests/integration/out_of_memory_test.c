@@ -1,4 +1,4 @@
-/* Scripts that together use the whole API while memory runs out. starve.h has the rules. */
+/* Scripts that together use the whole API while memory runs out. */
 #include "tests/support/out_of_memory.h"
 
 #define ADD_SYSTEM(...) STEP(TRY_SYSTEM(__VA_ARGS__))
@@ -91,7 +91,7 @@ SCRIPT(commands_and_flush) {
     STEP(WEFT_DEFER_SET_FROM(commands, 1, Owned, FRESH(3)));
 }
 
-static void leave_heir(void *value, void *context) {
+static void spawn_on_destroy(void *value, void *context) {
     const int32_t generations = *(const int32_t *)value;
     if (generations == 0) return;
     note_command(
@@ -100,8 +100,11 @@ static void leave_heir(void *value, void *context) {
 }
 
 SCRIPT(destroy_callbacks_that_queue) {
-    static weft_type will = {
-        .name = "Will", .size = 4, .destroy = leave_heir, .context = &will, .kind = WEFT_KIND_I32};
+    static weft_type will = {.name = "Will",
+                             .size = 4,
+                             .destroy = spawn_on_destroy,
+                             .context = &will,
+                             .kind = WEFT_KIND_I32};
     MAKE(weft_spawn(world, &(weft_value){&will, NULL}, 1));
     STEP(weft_set(world, 1, &will, &(int32_t){5}));
     STEP(weft_defer_add(commands, 1, WEFT_TYPE(Frozen)));
@@ -165,7 +168,7 @@ FRAME_SCRIPT(schedules_with_stages) {
     FRAME();
 }
 
-WORLD_TEST(memory, creating_a_world) {
+WORLD_TEST(out_of_memory, creating_a_world) {
     const size_t before = heap.bytes;
     const weft_world_desc desc = {.allocator = heap_allocator(&heap),
                                   .on_error = record_error,
@@ -183,18 +186,19 @@ WORLD_TEST(memory, creating_a_world) {
     weft_world_destroy(created);
 }
 
-static void spawn_and_starve(weft_view *view) {
+static void spawn_and_fail_allocations(weft_view *view) {
     WEFT_DEFER_SPAWN(view->commands, NEW_OWNED(7));
-    heap_fail_for_good(&heap, 0);
+    heap_fail_permanently(&heap, 0);
 }
 
 static void count_call(weft_view *view) {
     ++*(int *)view->context;
 }
 
-FRAME_TEST(memory, a_run_stops_at_a_starved_flush_and_the_next_one_applies_its_commands) {
+FRAME_TEST(out_of_memory,
+           a_run_stops_at_a_flush_without_memory_and_the_next_one_applies_its_commands) {
     int calls = 0;
-    SYSTEM(.name = "spawn", .run = spawn_and_starve, .defers = true);
+    SYSTEM(.name = "spawn", .run = spawn_and_fail_allocations, .defers = true);
     SYSTEM(.name = "later", .run = count_call, .context = &calls, .layer = "end");
     ASSERT_FAILS(run_frame(), WEFT_ERR_NO_MEMORY, "memory");
     cr_assert(calls == 0 && weft_entity_count(world) == 0);
@@ -204,14 +208,14 @@ FRAME_TEST(memory, a_run_stops_at_a_starved_flush_and_the_next_one_applies_its_c
     ASSERT_EQ(WEFT_GET(world, 1, Owned)->payload, 7);
 }
 
-static void starve_and_err(weft_view *view) {
-    heap_fail_for_good(&heap, 0);
+static void make_mistake_without_memory(weft_view *view) {
+    heap_fail_permanently(&heap, 0);
     weft_defer_despawn(view->commands, 1);
     weft_defer_add(view->commands, 1, WEFT_TYPE(Frozen));
 }
 
-FRAME_TEST(memory, an_error_in_a_callback_is_reported_without_any) {
-    SYSTEM(.name = "sneak", .run = starve_and_err);
+FRAME_TEST(out_of_memory, an_error_in_a_callback_is_reported_without_memory) {
+    SYSTEM(.name = "sneak", .run = make_mistake_without_memory);
     ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "sneak", "weft_defer_despawn");
     errors_clear(&errors);
 }

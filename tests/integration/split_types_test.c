@@ -36,7 +36,7 @@ static void rise(weft_view *view) {
         heights[i] += speeds[i];
 }
 
-FRAME_TEST(split_features, iterators_seeks_and_batches_give_the_arrays) {
+FRAME_TEST(split_types, iterators_seeks_and_batches_give_the_arrays) {
     spawn_bodies();
     weft_query *query = QUERY(WEFT_WRITE(Body));
     WEFT_FOR(view, query, .grain = 7) rise(view);
@@ -55,7 +55,7 @@ FRAME_TEST(split_features, iterators_seeks_and_batches_give_the_arrays) {
     assert_risen(3);
 }
 
-FRAME_TEST(split_features, a_side_that_does_not_match_gives_no_array) {
+FRAME_TEST(split_types, a_side_that_does_not_match_gives_no_array) {
     spawn_bodies();
     const weft_entity frozen =
         WEFT_SPAWN(world, WEFT_VALUE(Body, .speed = 1), WEFT_DEFAULT(Frozen));
@@ -79,7 +79,7 @@ static void lift_first(weft_view *view) {
         WEFT_UNCHANGED(view, Body);
 }
 
-FRAME_TEST(split_features, a_write_to_one_field_passes_a_change_filter) {
+FRAME_TEST(split_types, a_write_to_one_field_passes_a_change_filter) {
     spawn_bodies();
     size_t rows = 0;
     SYSTEM(.name = "count", .each = count_rows, .terms = {WEFT_CHANGED(Body)}, .context = &rows,
@@ -94,17 +94,17 @@ FRAME_TEST(split_features, a_write_to_one_field_passes_a_change_filter) {
     ASSERT_EQ(rows, 128 + ROWS % 128);
 }
 
-typedef struct ledger {
+typedef struct speed_sums {
     size_t calls;
     int64_t before, after;
-} ledger;
+} speed_sums;
 
 static void note_old_speed(weft_view *view) {
-    ((ledger *)view->context)->before += *WEFT_COLUMN_FIELD(view, Body, speed);
+    ((speed_sums *)view->context)->before += *WEFT_COLUMN_FIELD(view, Body, speed);
 }
 
 static void note_new_speed(weft_view *view) {
-    ((ledger *)view->context)->after += *WEFT_COLUMN_FIELD(view, Body, speed);
+    ((speed_sums *)view->context)->after += *WEFT_COLUMN_FIELD(view, Body, speed);
 }
 
 static void reverse(weft_view *view) {
@@ -114,9 +114,9 @@ static void reverse(weft_view *view) {
                             WEFT_VALUE(Body, .speed = -2 * speeds[i]), WEFT_DEFAULT(Frozen));
 }
 
-FRAME_TEST(split_features, a_hook_sees_the_old_and_new_values_of_a_parallel_replace) {
+FRAME_TEST(split_types, a_hook_sees_the_old_and_new_values_of_a_parallel_replace) {
     spawn_bodies();
-    ledger seen = {0};
+    speed_sums seen = {0};
     weft_hook *hook = weft_hook_create(world, &(weft_hook_desc){.name = "speeds",
                                                                 .terms = {WEFT_READ(Body)},
                                                                 .on_add = note_new_speed,
@@ -132,26 +132,26 @@ FRAME_TEST(split_features, a_hook_sees_the_old_and_new_values_of_a_parallel_repl
 static void note_height(weft_world *watched, const weft_change *change, void *context) {
     (void)watched;
     if (change->kind != WEFT_CHANGE_CHANGED) return;
-    ledger *seen = context;
+    speed_sums *seen = context;
     seen->calls++;
     seen->before += ((const Body *)change->before)->height;
     seen->after += ((const Body *)change->after)->height;
 }
 
-static void rekind(weft_view *view) {
+static void increment_kinds(weft_view *view) {
     uint8_t *kinds = WEFT_COLUMN_FIELD_MUT(view, Body, kind);
     for (size_t i = 0; i < view->count; i++)
         kinds[i]++;
 }
 
-FRAME_TEST(split_features, a_watcher_of_one_field_ignores_parallel_writes_to_another) {
+FRAME_TEST(split_types, a_watcher_of_one_field_ignores_parallel_writes_to_another) {
     spawn_bodies();
-    static ledger seen;
+    static speed_sums seen;
     cr_assert(weft_tracker_create(world, &(weft_tracker_desc){.type = WEFT_TYPE(Body),
                                                               .fields = {"height"},
                                                               .on_change = note_height,
                                                               .context = &seen}));
-    SYSTEM(.name = "rekind", .each = rekind, .terms = {WEFT_WRITE(Body)});
+    SYSTEM(.name = "rekind", .each = increment_kinds, .terms = {WEFT_WRITE(Body)});
     SYSTEM(.name = "lift", .each = lift_first, .terms = {WEFT_WRITE(Body)});
     for (int frame = 0; frame < 3; frame++)
         ASSERT_OK(run_frame());
@@ -160,7 +160,7 @@ FRAME_TEST(split_features, a_watcher_of_one_field_ignores_parallel_writes_to_ano
     ASSERT_EQ(seen.after, 1 + 2 + 3);
 }
 
-WORLD_TEST(split_features, a_standalone_buffer_spawns_and_removes_many) {
+WORLD_TEST(split_types, a_standalone_buffer_spawns_and_removes_many) {
     static Body bodies[ROWS];
     for (int32_t n = 1; n <= ROWS; n++)
         bodies[n - 1] = (Body){.height = n};
@@ -189,7 +189,7 @@ static void count_up(weft_view *view) {
         ticks[i] += (uint32_t)view->entities[i];
 }
 
-FRAME_TEST(split_features, a_schema_made_at_run_time_serves_a_parallel_system) {
+FRAME_TEST(split_types, a_schema_made_at_run_time_serves_a_parallel_system) {
     const weft_field fields[] = {{"label", 0, 12, WEFT_KIND_STRING, NULL, NULL, false},
                                  {"ticks", 12, 4, WEFT_KIND_U32, NULL, NULL, false},
                                  {0}};

@@ -1,4 +1,7 @@
-/* The limits that no test could reach by spawning, so it winds the world's counters forward. */
+/*
+ * Limits that no test could reach by spawning, so these tests advance the world's counters
+ * directly.
+ */
 #include "core/state/world.h"
 #include "core/storage/entities.h"
 #include "tests/support/fixture.h"
@@ -30,8 +33,10 @@ FRAME_TEST(exhaustion, when_ids_run_out_in_a_system_the_rest_are_refused) {
     }
 }
 
-/* Makes the table of an empty world claim all but `room` of the entities, and the slots for them.
- * Small ids have their homes among the real slots, so no other is touched. */
+/*
+ * Makes the entity table of an empty world claim to hold all but `room` of the maximum, and to have
+ * the slots for them. Small ids hash to the real slots, so no other is touched.
+ */
 static wf_entities pretend_full(size_t room) {
     const wf_entities real = world->entities;
     world->entities.count = WEFT_MAX_ENTITIES - room;
@@ -45,7 +50,7 @@ static void stop_pretending(wf_entities real, size_t count) {
     world->entities.count = count;
 }
 
-WORLD_TEST(exhaustion, a_spawn_past_the_most_entities_is_refused_until_one_dies) {
+WORLD_TEST(exhaustion, a_spawn_past_the_entity_limit_is_refused_until_one_dies) {
     const wf_entities real = pretend_full(1);
     const weft_entity last = spawn_health(1);
     ASSERT_EQ(weft_entity_count(world), WEFT_MAX_ENTITIES);
@@ -56,7 +61,7 @@ WORLD_TEST(exhaustion, a_spawn_past_the_most_entities_is_refused_until_one_dies)
     stop_pretending(real, 1);
 }
 
-WORLD_TEST(exhaustion, a_flush_drops_the_spawns_past_the_most_entities) {
+WORLD_TEST(exhaustion, a_flush_drops_the_spawns_past_the_entity_limit) {
     const wf_entities real = pretend_full(2);
     for (int i = 0; i < 4; i++)
         WEFT_DEFER_SPAWN(commands, NEW_OWNED(i));

@@ -35,7 +35,7 @@ static bool add_system(void) {
                                 {.type = &second, .access = WEFT_ACCESS_READ_RESOURCE}}) == WEFT_OK;
 }
 
-/* Another layout is welcome under each name only if the world has forgotten it. */
+/* Each name accepts another layout only if the world has forgotten it. */
 static void assert_forgotten(void) {
     ASSERT_OK(weft_world_validate(world));
     cr_assert(!weft_type_find(world, first.name) && !weft_type_find(world, second.name));
@@ -43,11 +43,11 @@ static void assert_forgotten(void) {
     ASSERT_OK(weft_add(world, 1, &(weft_type){.name = second.name, .size = 64}));
 }
 
-static void starve_call(bool (*call)(void)) {
+static void fail_each_allocation_of(bool (*call)(void)) {
     for (size_t successes = 0;; successes++) {
         weft_query *all = QUERY(WEFT_WITHOUT(Frozen));
         spawn_health(1);
-        heap_fail_for_good(&heap, successes);
+        heap_fail_permanently(&heap, successes);
         const bool succeeded = call();
         heap_recover(&heap);
         if (succeeded) {
@@ -61,24 +61,24 @@ static void starve_call(bool (*call)(void)) {
     }
 }
 
-#define STARVED_TEST(call)                                  \
-    FIXTURE_TEST(retract, a_starved_##call, .threads = 1) { \
-        starve_call(call);                                  \
+#define OUT_OF_MEMORY_TEST(call)                                                       \
+    FIXTURE_TEST(failed_call, call##_without_memory_registers_no_type, .threads = 1) { \
+        fail_each_allocation_of(call);                                                 \
     }
-STARVED_TEST(spawn)
-STARVED_TEST(add)
-STARVED_TEST(set)
-STARVED_TEST(set_resource)
-STARVED_TEST(register_type)
-STARVED_TEST(create_query)
-STARVED_TEST(add_system)
+OUT_OF_MEMORY_TEST(spawn)
+OUT_OF_MEMORY_TEST(add)
+OUT_OF_MEMORY_TEST(set)
+OUT_OF_MEMORY_TEST(set_resource)
+OUT_OF_MEMORY_TEST(register_type)
+OUT_OF_MEMORY_TEST(create_query)
+OUT_OF_MEMORY_TEST(add_system)
 
 static void add_in_loop(weft_view *view) {
     (void)view;
     cr_assert_not(add());
 }
 
-FIXTURE_TEST(retract, calls_that_are_refused, .threads = 1) {
+FIXTURE_TEST(failed_call, refused_calls_register_no_type, .threads = 1) {
     spawn_crowd(1);
     const weft_term read_first = {.type = &first, .access = WEFT_ACCESS_READ};
     const weft_term clash = {.type = CLASHING_POSITION, .access = WEFT_ACCESS_READ};
@@ -94,13 +94,13 @@ FIXTURE_TEST(retract, calls_that_are_refused, .threads = 1) {
     assert_forgotten();
 }
 
-WORLD_TEST(retract, an_add_during_iteration) {
+WORLD_TEST(failed_call, an_add_during_iteration_registers_no_type) {
     spawn_crowd(1);
     ASSERT_FAILS(EACH(add_in_loop, NULL, WEFT_READ(Health)), WEFT_ERR_BUSY, "weft_add");
     assert_forgotten();
 }
 
-WORLD_TEST(retract, a_type_that_only_a_query_named_stays_unregistered) {
+WORLD_TEST(failed_call, a_type_that_only_a_query_named_stays_unregistered) {
     weft_query *query = QUERY({.type = &first, .access = WEFT_ACCESS_READ});
     ASSERT_REFUSED(weft_spawn(world, (weft_value[]){{&first, NULL}, {&first, NULL}}, 2),
                    WEFT_ERR_INVALID, "twice");
@@ -109,8 +109,10 @@ WORLD_TEST(retract, a_type_that_only_a_query_named_stays_unregistered) {
     ASSERT_EQ(weft_query_count(query), 1);
 }
 
-/* The heap has room for an archetype and none for its first row, so each call makes one in vain. */
-WORLD_TEST(retract, archetypes_that_got_no_row_do_not_pile_up) {
+/*
+ * The heap has room for an archetype but not for its first row, so each call creates an unused one.
+ */
+WORLD_TEST(failed_call, archetypes_that_got_no_row_do_not_pile_up) {
     enum { ENTITIES = 200 };
     const weft_type large = {.name = "Large", .size = 1 << 20};
     ASSERT_OK(weft_type_register(world, &large));
@@ -133,7 +135,8 @@ static weft_entity give_no_id(const weft_world *at_hand, weft_entity suggested, 
     return WEFT_NO_ENTITY;
 }
 
-FIXTURE_TEST(retract, nor_do_their_segments, .id_provider = {.create = give_no_id}) {
+FIXTURE_TEST(failed_call, segments_that_got_no_row_do_not_pile_up,
+             .id_provider = {.create = give_no_id}) {
     const weft_lot lot = {1, &(weft_array){&first, NULL}, 1};
     size_t bytes = 0;
     for (int attempt = 0; attempt < 1000; attempt++) {

@@ -29,7 +29,7 @@ static void write_every_column(weft_view *view) {
 }
 
 /* The next three are lengths of arrays, so that a program past them does not compile. */
-LIMIT_TEST(terms) {
+LIMIT_TEST(the_number_of_terms_is_limited) {
     weft_system_desc desc = {.name = "wide", .each = write_every_column, .context = desc.terms};
     const weft_entity entity = weft_spawn(world, NULL, 0);
     for (size_t i = 0; i < WEFT_MAX_TERMS; i++) {
@@ -48,7 +48,7 @@ static void count_in_score(weft_view *view) {
     total->total++;
 }
 
-LIMIT_TEST(constraints) {
+LIMIT_TEST(the_number_of_constraints_is_limited) {
     int64_t place = 0;
     weft_system_desc hub = {.name = "hub",
                             .run = count_in_score,
@@ -71,7 +71,7 @@ static void run_every_query(weft_view *view) {
         weft_view_each(view, queries[i], count_in_score, NULL);
 }
 
-LIMIT_TEST(queries) {
+LIMIT_TEST(the_number_of_queries_is_limited) {
     weft_system_desc desc = {.name = "curious", .run = run_every_query};
     desc.context = (void *)desc.queries;
     spawn_health(1);
@@ -88,7 +88,7 @@ static weft_status register_with_field(const char *name, const char *field_name)
     return weft_type_register(world, &(weft_type){.name = name, .size = 1, .fields = fields});
 }
 
-LIMIT_TEST(a_name_at_it) {
+LIMIT_TEST(a_name_at_the_limit_is_accepted) {
     const char *name = name_of_length(WEFT_MAX_NAME);
     ASSERT_OK(register_with_field(name, name));
     ASSERT_TEXT(weft_type_find(world, name)->fields[0].name, name);
@@ -99,7 +99,7 @@ LIMIT_TEST(a_name_at_it) {
     ASSERT_FAILS(TRY_SYSTEM(.name = name, .run = idle), WEFT_ERR_INVALID, name);
 }
 
-LIMIT_TEST(a_name_past_it) {
+LIMIT_TEST(a_name_past_the_limit_is_refused) {
     const char *name = name_of_length(WEFT_MAX_NAME + 1);
     ASSERT_FAILS(register_with_field(name, "field"), WEFT_ERR_LIMIT, DIGITS(WEFT_MAX_NAME));
     ASSERT_FAILS(register_with_field("Type", name), WEFT_ERR_LIMIT, "field", "Type");
@@ -112,7 +112,7 @@ LIMIT_TEST(a_name_past_it) {
                  DIGITS(WEFT_MAX_NAME));
 }
 
-LIMIT_TEST(fields) {
+LIMIT_TEST(the_number_of_fields_is_limited) {
     static weft_field fields[WEFT_MAX_FIELDS + 2];
     for (size_t i = 0; i <= WEFT_MAX_FIELDS; i++)
         fields[i] = (weft_field){registered(i, 0)->name, i, 1, WEFT_KIND_U8, NULL, NULL, false};
@@ -122,7 +122,7 @@ LIMIT_TEST(fields) {
     ASSERT_OK(weft_type_register(world, &type));
 }
 
-LIMIT_TEST(type_size_at_it) {
+LIMIT_TEST(a_type_size_at_the_limit_is_accepted) {
     allow_mib(8 * (WEFT_MAX_TYPE_SIZE >> 20));
     const weft_type *type = numbered_type(0, WEFT_MAX_TYPE_SIZE);
     char *first = weft_get_mut(world, weft_spawn(world, &(weft_value){type, NULL}, 1), type);
@@ -137,7 +137,7 @@ static void ask_for_column(weft_view *view) {
     cr_assert_null(weft_column(view, view->context));
 }
 
-LIMIT_TEST(type_size_past_it_and_overflowing) {
+LIMIT_TEST(a_type_size_past_the_limit_or_overflowing_is_refused) {
     const weft_entity entity = spawn_crowd(2);
     allow_mib(1);
     const size_t sizes[] = {WEFT_MAX_TYPE_SIZE + 1, (size_t)UINT32_MAX + 5, SIZE_MAX / 2 + 2,
@@ -154,7 +154,7 @@ LIMIT_TEST(type_size_past_it_and_overflowing) {
     }
 }
 
-LIMIT_TEST(alignment) {
+LIMIT_TEST(alignment_is_limited) {
     weft_type type = {.name = "Page", .size = 2 * WEFT_MAX_ALIGN, .align = 2 * WEFT_MAX_ALIGN};
     ASSERT_FAILS(weft_type_register(world, &type), WEFT_ERR_LIMIT, "Page", "WEFT_MAX_ALIGN");
     type.align = WEFT_MAX_ALIGN;
@@ -162,7 +162,7 @@ LIMIT_TEST(alignment) {
     cr_assert(is_aligned(weft_get(world, entity, &type), WEFT_MAX_ALIGN));
 }
 
-LIMIT_TEST(spawn_size) {
+LIMIT_TEST(spawn_size_is_limited) {
     enum { COUNT = WEFT_MAX_SPAWN_SIZE / WEFT_MAX_TYPE_SIZE };
     static char zeroes[WEFT_MAX_TYPE_SIZE];
     weft_value values[COUNT + 1];
@@ -175,7 +175,7 @@ LIMIT_TEST(spawn_size) {
     ASSERT_EQ(weft_defer_spawn(commands, values, COUNT), 1);
 }
 
-LIMIT_TEST(types) {
+LIMIT_TEST(the_number_of_types_is_limited) {
     allow_mib(32);
     for (size_t i = 0; i < WEFT_MAX_TYPES; i++)
         registered(i, 4);
@@ -190,7 +190,7 @@ LIMIT_TEST(types) {
     ASSERT_EQ(*(const int32_t *)weft_get(world, entity, last), 8);
 }
 
-LIMIT_TEST(archetypes) {
+LIMIT_TEST(the_number_of_archetypes_is_limited) {
     allow_mib(512);
     weft_query *query = QUERY(WEFT_WITHOUT(Frozen));
     for (uint32_t bits = 0; bits < WEFT_MAX_ARCHETYPES; bits++)
@@ -199,12 +199,12 @@ LIMIT_TEST(archetypes) {
     ASSERT_REFUSED(WEFT_SPAWN(world, NEW_OWNED(1)), WEFT_ERR_LIMIT, DIGITS(WEFT_MAX_ARCHETYPES));
     ASSERT_FAILS(WEFT_ADD(world, 1, Frozen), WEFT_ERR_LIMIT, DIGITS(WEFT_MAX_ARCHETYPES));
 
-    const weft_entity faulty = WEFT_DEFER_SPAWN(commands, NEW_OWNED(2));
+    const weft_entity invalid = WEFT_DEFER_SPAWN(commands, NEW_OWNED(2));
     ASSERT_OK(WEFT_DEFER_SET_FROM(commands, 1, Owned, (Owned[]){owned_new(3)}));
     ASSERT_OK(weft_defer_despawn(commands, 2));
     ASSERT_FAILS(weft_flush(world), WEFT_ERR_LIMIT, DIGITS(WEFT_MAX_ARCHETYPES));
     errors_clear(&errors);
-    cr_assert(weft_alive(world, 1) && !weft_alive(world, 2) && !weft_alive(world, faulty));
+    cr_assert(weft_alive(world, 1) && !weft_alive(world, 2) && !weft_alive(world, invalid));
 
     ASSERT_FAILS(WEFT_ADD(world, 3, Frozen), WEFT_ERR_LIMIT, "trim");
     ASSERT_OK(weft_world_trim(world));
@@ -215,7 +215,7 @@ static void heal(weft_view *view) {
     WEFT_COLUMN_MUT(view, Health)->points++;
 }
 
-LIMIT_TEST(systems) {
+LIMIT_TEST(the_number_of_systems_is_limited) {
     allow_mib(128);
     spawn_health(0);
     for (size_t i = 0; i < WEFT_MAX_SYSTEMS; i++)
@@ -227,7 +227,7 @@ LIMIT_TEST(systems) {
 }
 
 /* Each system moves the next in front of itself, as deep as a chain of constraints can go. */
-LIMIT_TEST(a_chain_and_a_cycle_through_all_systems) {
+LIMIT_TEST(a_chain_and_a_cycle_through_all_systems_are_handled) {
     allow_mib(128);
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
     int64_t place = 0;
@@ -248,7 +248,7 @@ static void spawn_one(weft_view *view) {
     weft_defer_spawn(view->commands, NULL, 0);
 }
 
-FIXTURE_TEST(limit, threads, .threads = WEFT_MAX_THREADS, .shake = 1) {
+FIXTURE_TEST(limit, the_number_of_threads_is_limited, .threads = WEFT_MAX_THREADS, .shake = 1) {
     spawn_crowd(1000);
     SYSTEM(.name = "spawn", .each = spawn_one, .defers = true, .grain = 1);
     ASSERT_OK(run_frame());
@@ -258,7 +258,7 @@ FIXTURE_TEST(limit, threads, .threads = WEFT_MAX_THREADS, .shake = 1) {
     ASSERT_REFUSED(weft_pool_create(&past), WEFT_ERR_LIMIT, DIGITS(WEFT_MAX_THREADS));
 }
 
-LIMIT_TEST(a_count_of_values_that_overflows) {
+LIMIT_TEST(a_count_of_values_that_overflows_is_refused) {
     const weft_value value = WEFT_DEFAULT(Health);
     allow_mib(1);
     ASSERT_REFUSED(weft_spawn(world, &value, SIZE_MAX), WEFT_ERR_LIMIT, "weft_spawn");

@@ -4,7 +4,7 @@
 #define HEALTH WEFT_TYPE(Health)
 
 /* Calls with no object to report to: each with its arguments, and what it must return. */
-#define ORPHAN_CALLS(X)                                                        \
+#define NULL_HANDLE_CALLS(X)                                                   \
     X(weft_world_validate, (NULL), WEFT_ERR_INVALID)                           \
     X(weft_world_trim, (NULL), WEFT_ERR_INVALID)                               \
     X(weft_world_hash, (NULL), 0)                                              \
@@ -57,17 +57,17 @@
     X(weft_profile_write, (NULL, WEFT_PROFILE_HTML, NULL), WEFT_ERR_INVALID)   \
     X(weft_verify, (NULL, NULL), WEFT_ERR_INVALID)
 
-static bool answered_rightly;
+static bool returned_expected;
 
-#define ORPHAN_TEST(function, arguments, answer)                        \
+#define NULL_HANDLE_TEST(function, arguments, answer)                   \
     static void call_##function(void) {                                 \
-        answered_rightly = function arguments == (answer);              \
+        returned_expected = function arguments == (answer);             \
     }                                                                   \
     Test(null, function##_prints_a_message) {                           \
         ASSERT_MENTIONS(stderr_of(call_##function), #function, "NULL"); \
-        ASSERT_EQ(answered_rightly, true);                              \
+        ASSERT_EQ(returned_expected, true);                             \
     }
-ORPHAN_CALLS(ORPHAN_TEST)
+NULL_HANDLE_CALLS(NULL_HANDLE_TEST)
 
 static void destroy_nothing(void) {
     weft_world_destroy(NULL);
@@ -80,7 +80,7 @@ Test(null, destroying_it_does_nothing) {
     ASSERT_TEXT(stderr_of(destroy_nothing), "");
 }
 
-Test(null, has_a_last_error_and_one_thread) {
+Test(null, a_null_world_has_a_last_error_and_a_null_pool_one_thread) {
     cr_assert_not_null(weft_last_error(NULL));
     ASSERT_EQ(weft_pool_threads(NULL), 1);
 }
@@ -90,7 +90,7 @@ Test(null, has_a_last_error_and_one_thread) {
 #define ASSERT_NO_RESULT(function, ...) \
     ASSERT_REFUSED(function(__VA_ARGS__), WEFT_ERR_INVALID, #function, "NULL")
 
-WORLD_TEST(null, for_a_type_in_a_change) {
+WORLD_TEST(null, is_refused_for_a_type_in_a_change) {
     const weft_entity entity = spawn_health(1);
     const uint64_t before = weft_world_hash(world);
     ASSERT_INVALID(weft_type_register, world, NULL);
@@ -105,7 +105,7 @@ WORLD_TEST(null, for_a_type_in_a_change) {
     ASSERT_EQ(weft_world_hash(world), before);
 }
 
-WORLD_TEST(null, for_a_type_in_a_read) {
+WORLD_TEST(null, is_refused_for_a_type_in_a_read) {
     const weft_entity entity = spawn_health(1);
     ASSERT_NO_RESULT(weft_get, world, entity, NULL);
     ASSERT_NO_RESULT(weft_get_mut, world, entity, NULL);
@@ -114,13 +114,13 @@ WORLD_TEST(null, for_a_type_in_a_read) {
     ASSERT_NO_RESULT(weft_type_find, world, NULL);
 }
 
-WORLD_TEST(null, for_the_name_of_a_type_in_a_read) {
+WORLD_TEST(null, is_refused_for_the_name_of_a_type_in_a_read) {
     const weft_type nameless = {.size = 4};
     ASSERT_REFUSED(weft_get(world, spawn_health(1), &nameless), WEFT_ERR_INVALID, "name");
     ASSERT_REFUSED(weft_resource_get(world, &nameless), WEFT_ERR_INVALID, "name");
 }
 
-WORLD_TEST(null, for_the_values_of_a_spawn) {
+WORLD_TEST(null, is_refused_for_the_values_of_a_spawn) {
     ASSERT_NO_RESULT(weft_spawn, world, NULL, 1);
     ASSERT_NO_RESULT(weft_spawn, world, &(weft_value){0}, 1);
     ASSERT_NO_RESULT(weft_defer_spawn, commands, NULL, 1);
@@ -128,7 +128,7 @@ WORLD_TEST(null, for_the_values_of_a_spawn) {
     ASSERT_EQ(spawn_health(1), 1);
 }
 
-WORLD_TEST(null, for_the_callback_of_a_loop) {
+WORLD_TEST(null, is_refused_for_the_callback_of_a_loop) {
     spawn_health(1);
     ASSERT_INVALID(weft_query_each, QUERY(WEFT_READ(Health)), NULL, NULL);
 }
@@ -157,21 +157,21 @@ static bool call_view_with_null(weft_view *view, int call) {
 }
 
 static void pass_null_to_view(weft_view *view) {
-    answered_rightly = call_view_with_null(view, *(const int *)view->args);
+    returned_expected = call_view_with_null(view, *(const int *)view->args);
 }
 
-FRAME_TEST(null, for_an_argument_of_a_view) {
+FRAME_TEST(null, is_refused_for_an_argument_of_a_view) {
     spawn_health(1);
     weft_query *query = QUERY(WEFT_READ(Health));
     SYSTEM(.name = "careless", .each = pass_null_to_view, .terms = {WEFT_READ(Health)},
            .queries = {query}, .context = query);
     for (int call = 0; call < VIEW_CALLS; call++) {
         ASSERT_FAILS(weft_schedule_run(schedule, 1, &call), WEFT_ERR_INVALID, "careless", "NULL");
-        cr_assert(answered_rightly, "call %d", call);
+        cr_assert(returned_expected, "call %d", call);
     }
 }
 
-FIXTURE_TEST(null, for_a_system_or_its_name, .threads = 1) {
+FIXTURE_TEST(null, is_refused_for_a_system_or_its_name, .threads = 1) {
     ASSERT_FAILS(weft_system_add(schedule, NULL), WEFT_ERR_INVALID, "name");
     ASSERT_INVALID(weft_system_remove, schedule, NULL);
     ASSERT_INVALID(weft_system_enable, schedule, NULL, true);

@@ -1,6 +1,7 @@
 /*
- * Random calls, made from the top and from every kind of callback, whether or not they are allowed
- * there. Whatever is refused, the world must stay valid, end each value once and free each byte.
+ * Random calls, made from the top level and from every kind of callback, whether or not they are
+ * allowed there. Whatever is refused, the world must stay valid, destroy each value once and free
+ * each byte.
  */
 #include "core/base/hash.h"
 #include "tests/support/fixture.h"
@@ -31,7 +32,7 @@ static unsigned below(unsigned bound) {
     return (unsigned)(wf_mix(wf_mix(1, state.seed), ++state.draws) >> 16) % bound;
 }
 
-static void meddle(void) {
+static void make_random_calls(void) {
     if (state.depth == DEEPEST) return;
     state.depth++;
     for (unsigned calls = below(3); calls && state.calls_left; calls--) {
@@ -43,47 +44,47 @@ static void meddle(void) {
 
 /* Callbacks. */
 
-static void meddling_init(void *value, void *context) {
+static void calls_in_init(void *value, void *context) {
     (void)context;
     *(Owned *)value = owned_new(0);
-    meddle();
+    make_random_calls();
 }
 
-static void meddling_destroy(void *value, void *context) {
-    meddle();
+static void calls_in_destroy(void *value, void *context) {
+    make_random_calls();
     owned_destroy(value, context);
 }
 
-static bool meddling_copy(void *to, const void *from, void *context) {
-    meddle();
+static bool calls_in_copy(void *to, const void *from, void *context) {
+    make_random_calls();
     return below(16) && owned_copy(to, from, context);
 }
 
-static void meddle_in_view(weft_view *view) {
+static void calls_in_view(weft_view *view) {
     (void)view;
-    meddle();
+    make_random_calls();
 }
 
-static void meddle_in_change(weft_world *own, const weft_change *change, void *context) {
+static void calls_in_change(weft_world *own, const weft_change *change, void *context) {
     (void)own, (void)context;
-    meddle();
+    make_random_calls();
     if (change->after) ASSERT_EQ(times_destroyed(*(const Owned *)change->after), 0);
 }
 
-static void meddle_in_error(weft_status status, const char *message, void *context) {
+static void calls_in_error(weft_status status, const char *message, void *context) {
     (void)status, (void)message, (void)context;
-    meddle();
+    make_random_calls();
 }
 
-static weft_entity meddle_in_create(const weft_world *own, weft_entity suggested, void *context) {
+static weft_entity calls_in_create(const weft_world *own, weft_entity suggested, void *context) {
     (void)own, (void)context;
-    meddle();
+    make_random_calls();
     return below(4) ? suggested + ENTITIES : below(ENTITIES);
 }
 
-static void meddle_in_remove(const weft_world *own, weft_entity entity, void *context) {
+static void calls_in_remove(const weft_world *own, weft_entity entity, void *context) {
     (void)own, (void)entity, (void)context;
-    meddle();
+    make_random_calls();
 }
 
 /* Arguments. Every type has the layout of Owned, and owns. */
@@ -91,7 +92,7 @@ static void meddle_in_remove(const weft_world *own, weft_entity entity, void *co
 #define OWNING_TYPE(text, ...)                                                           \
     {                                                                                    \
         .name = text, .size = sizeof(Owned), .align = _Alignof(Owned), .fields = FIELDS, \
-        .destroy = meddling_destroy, .copy = meddling_copy, __VA_ARGS__                  \
+        .destroy = calls_in_destroy, .copy = calls_in_copy, __VA_ARGS__                  \
     }
 
 static const weft_field FIELDS[] = {
@@ -100,10 +101,10 @@ static const weft_field FIELDS[] = {
 static const weft_type types[TYPES] = {
     OWNING_TYPE("A", .split = false),
     OWNING_TYPE("B", .split = true),
-    OWNING_TYPE("C", .init = meddling_init),
-    OWNING_TYPE("D", .init = meddling_init, .split = true),
-    OWNING_TYPE("E", .init = meddling_init, .lazy = true),
-    OWNING_TYPE("F", .init = meddling_init, .lazy = true),
+    OWNING_TYPE("C", .init = calls_in_init),
+    OWNING_TYPE("D", .init = calls_in_init, .split = true),
+    OWNING_TYPE("E", .init = calls_in_init, .lazy = true),
+    OWNING_TYPE("F", .init = calls_in_init, .lazy = true),
     OWNING_TYPE("G", .split = false),
 };
 
@@ -138,7 +139,9 @@ static weft_commands *any_buffer(void) {
     return standalone && below(2) ? standalone : commands;
 }
 
-/* Calls. A handle is forgotten before it is destroyed, since that may be refused in silence. */
+/*
+ * Calls. A handle is forgotten before it is destroyed, since that may be refused without an error.
+ */
 
 #define REPLACE(type, slots, destroy, create) \
     do {                                      \
@@ -153,9 +156,9 @@ static weft_commands *any_buffer(void) {
 static void replace_object(void) {
     const weft_term term = any_term();
     const weft_tracker_desc tracker = {.type = term.type,
-                                       .on_change = below(2) ? meddle_in_change : NULL};
+                                       .on_change = below(2) ? calls_in_change : NULL};
     const weft_hook_desc hook = {
-        .name = "hook", .terms = {term}, .on_add = meddle_in_view, .on_remove = meddle_in_view};
+        .name = "hook", .terms = {term}, .on_add = calls_in_view, .on_remove = calls_in_view};
     switch (below(7)) {
     case 0:
         REPLACE(weft_query, state.queries, weft_query_destroy, QUERY(term));
@@ -266,17 +269,17 @@ static void loop(void) {
     weft_group *group = state.groups[below(SLOTS)];
     switch (query ? below(5) : 5) {
     case 0:
-        weft_query_each(query, meddle_in_view, NULL);
+        weft_query_each(query, calls_in_view, NULL);
         break;
     case 1:
-        weft_query_each_on(query, NULL, 2, meddle_in_view, NULL);
+        weft_query_each_on(query, NULL, 2, calls_in_view, NULL);
         break;
     case 2:
-        weft_query_each_pair(query, NULL, (weft_pairing){.self = true}, meddle_in_view, NULL);
+        weft_query_each_pair(query, NULL, (weft_pairing){.self = true}, calls_in_view, NULL);
         break;
     case 3:
         WEFT_FOR(view, query, .grain = 2) {
-            meddle();
+            make_random_calls();
         }
         break;
     case 4:
@@ -291,10 +294,10 @@ static void use_schedule(void) {
     static const char *const names[SLOTS] = {"a", "b", "c"};
     weft_schedule *used = state.schedules[below(SLOTS)];
     weft_system_desc desc = {
-        .name = names[below(SLOTS)], .init = meddle_in_view, .dispose = meddle_in_view};
+        .name = names[below(SLOTS)], .init = calls_in_view, .dispose = calls_in_view};
     desc.terms[0] = any_term();
     desc.exclusive = below(2);
-    *(desc.exclusive ? &desc.run : &desc.each) = meddle_in_view;
+    *(desc.exclusive ? &desc.run : &desc.each) = calls_in_view;
     desc.queries[0] = state.queries[below(SLOTS)];
     switch (used ? below(6) : 0) {
     case 0:
@@ -366,10 +369,9 @@ static void run_program(uint64_t seed) {
     memset(&state, 0, sizeof state);
     state.seed = seed;
     weft_world_desc desc = {
-        .allocator = heap_allocator(&heap), .on_error = meddle_in_error, .checked = seed & 1};
+        .allocator = heap_allocator(&heap), .on_error = calls_in_error, .checked = seed & 1};
     if (seed & 2)
-        desc.id_provider =
-            (weft_id_provider){.create = meddle_in_create, .remove = meddle_in_remove};
+        desc.id_provider = (weft_id_provider){.create = calls_in_create, .remove = calls_in_remove};
     world = weft_world_create(&desc);
     commands = weft_world_commands(world);
     for (unsigned step = 0; step < STEPS; step++) {
@@ -383,10 +385,11 @@ static void run_program(uint64_t seed) {
     weft_world_destroy(world);
     heap_recover(&heap);
     cr_assert(!heap.misuses && !heap.bytes, "seed %u: memory is lost", (unsigned)seed);
-    cr_assert_eq(owned_settle(), 0, "seed %u: a value was not destroyed once", (unsigned)seed);
+    cr_assert_eq(owned_check_and_reset(), 0, "seed %u: a value was not destroyed once",
+                 (unsigned)seed);
 }
 
-Test(tangle, random_calls_from_every_callback_leave_the_world_sound) {
+Test(random_calls, random_calls_from_every_callback_leave_the_world_valid) {
     for (uint64_t seed = 0; seed < PROGRAMS; seed++)
         run_program(seed);
 }

@@ -28,7 +28,7 @@ static void try_changes(weft_world *own) {
     ASSERT_EQ(weft_world_validate(own), WEFT_OK);
 }
 
-Test(reentry, a_handler_may_read_but_not_change_what_a_failing_call_takes_back) {
+Test(reentry, a_handler_may_read_but_not_change_what_a_failing_call_rolls_back) {
     handler self = {.act = try_changes};
     open_handled(&self);
     WEFT_SPAWN(self.world, WEFT_DEFAULT(Health));
@@ -44,7 +44,7 @@ static void read_undeclared(weft_view *view) {
     (void)WEFT_COLUMN(view, Position);
 }
 
-Test(reentry, a_handler_may_change_no_more_after_a_system_or_a_loop) {
+Test(reentry, a_handler_still_may_not_change_the_world_after_a_system_or_a_loop) {
     handler self = {.act = try_changes};
     open_handled(&self);
     WEFT_SPAWN(self.world, WEFT_DEFAULT(Health));
@@ -81,7 +81,7 @@ Test(reentry, a_handler_whose_own_call_is_refused_is_not_called_again) {
     open_handled(&self);
     WEFT_SPAWN(self.world, WEFT_DEFAULT(Health));
     weft_schedule *update = weft_schedule_create(self.world, NULL);
-    weft_system_add(update, &(weft_system_desc){.name = "meddle", .run = start_second_run});
+    weft_system_add(update, &(weft_system_desc){.name = "nested_run", .run = start_second_run});
     ASSERT_EQ(weft_schedule_run(update, 1, update), WEFT_OK);
     ASSERT_EQ(self.calls, 1);
     weft_world_destroy(self.world);
@@ -107,15 +107,16 @@ FRAME_TEST(reentry, a_refused_set_of_a_value_to_itself_destroys_nothing) {
     ASSERT_EQ(times_destroyed(component) + times_destroyed(resource), 0);
 }
 
-static void breed(void *value, void *context);
+static void spawn_two_on_destroy(void *value, void *context);
 
-static weft_type breeder(handler *self) {
-    return (weft_type){.name = "Breeder", .size = 1, .destroy = breed, .context = self};
+static weft_type spawning_type(handler *self) {
+    return (weft_type){
+        .name = "Breeder", .size = 1, .destroy = spawn_two_on_destroy, .context = self};
 }
 
-static void breed(void *value, void *context) {
+static void spawn_two_on_destroy(void *value, void *context) {
     handler *self = context;
-    const weft_type type = breeder(self);
+    const weft_type type = spawning_type(self);
     for (int child = 0; child < 2; child++)
         ASSERT_EQ(weft_spawn(self->world, &(weft_value){&type, value}, 1), WEFT_NO_ENTITY);
 }
@@ -124,10 +125,10 @@ static void do_nothing(weft_world *own) {
     (void)own;
 }
 
-Test(reentry, a_destroy_callback_whose_refused_spawns_breed_comes_to_an_end) {
+Test(reentry, a_destroy_callback_whose_refused_spawns_call_it_again_terminates) {
     handler self = {.act = do_nothing};
     open_handled(&self);
-    const weft_type type = breeder(&self);
+    const weft_type type = spawning_type(&self);
     const weft_entity entity = weft_spawn(self.world, &(weft_value){&type, "x"}, 1);
     ASSERT_EQ(weft_despawn(self.world, entity), WEFT_OK);
     cr_assert_gt(self.calls, 2);

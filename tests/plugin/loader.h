@@ -5,7 +5,7 @@
 #include "plugin.h"
 
 #define CHECK(condition) check(condition, #condition, __FILE__, __LINE__)
-/* Ends the program unless it `holds`. */
+/* Exits the program unless `holds` is true. */
 void check(bool holds, const char *text, const char *file, int line);
 
 typedef struct loaded_plugin {
@@ -15,8 +15,10 @@ typedef struct loaded_plugin {
 } loaded_plugin;
 
 loaded_plugin load_plugin(const char *folder, const char *name);
-/* With `fence`, any later use of the plugin's addresses is a fault. Without it the next plugin is
- * likely to get the same ones, and so to be mistaken for this one by whatever kept an address. */
+/*
+ * With `fence`, any later use of the plugin's addresses crashes. Without it the next plugin is
+ * likely to get the same addresses, so that code which kept one mistakes it for this plugin.
+ */
 void unload_plugin(const loaded_plugin *loaded, bool fence);
 
 #endif

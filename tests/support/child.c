@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PATIENCE_SECONDS = 30 };
+enum { TIMEOUT_SECONDS = 30 };
 
 void child_require(bool holds, const char *text, const char *file, int line) {
     if (holds) return;
@@ -26,7 +26,7 @@ pid_t child_fork(void) {
     sigset_t none;
     sigemptyset(&none);
     pthread_sigmask(SIG_SETMASK, &none, NULL);
-    alarm(PATIENCE_SECONDS);
+    alarm(TIMEOUT_SECONDS);
     return 0;
 }
 

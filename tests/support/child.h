@@ -9,7 +9,7 @@
 #define REQUIRE(condition) child_require(condition, #condition, __FILE__, __LINE__)
 void child_require(bool holds, const char *text, const char *file, int line);
 
-/* As fork. The child dumps no core, dies of a fault unaided, and gets SIGALRM if it hangs. */
+/* Like fork. The child dumps no core, has no handler for SIGSEGV, and gets SIGALRM if it hangs. */
 pid_t child_fork(void);
 
 /* Waits for the child. Returns its exit status, or else minus the signal that ended it. */

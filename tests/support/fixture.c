@@ -58,7 +58,7 @@ void fixture_close(void) {
     assert_no_errors_left();
     ASSERT_EQ(heap.misuses, 0);
     ASSERT_EQ(heap.bytes, 0);
-    ASSERT_EQ(owned_settle(), 0);
+    ASSERT_EQ(owned_check_and_reset(), 0);
 }
 
 void fixture_reopen(fixture_desc desc) {

@@ -61,7 +61,7 @@ void heap_fail_once(test_heap *heap, size_t successes) {
     heap->fail_until = heap->fail_from + 1;
 }
 
-void heap_fail_for_good(test_heap *heap, size_t successes) {
+void heap_fail_permanently(test_heap *heap, size_t successes) {
     heap->fail_from = heap->calls + successes;
     heap->fail_until = SIZE_MAX;
 }

@@ -7,7 +7,7 @@
 
 #include <weft/world.h>
 
-/* All zero never fails. Any number of threads may allocate at once. */
+/* A zeroed heap never fails. Any number of threads may allocate at once. */
 typedef struct test_heap {
     _Atomic size_t calls; /* To alloc, failed ones included. */
     _Atomic size_t failures;
@@ -21,7 +21,7 @@ weft_allocator heap_allocator(test_heap *heap);
 
 /* Lets `successes` more calls through, and then fails one, or all until heap_recover. */
 void heap_fail_once(test_heap *heap, size_t successes);
-void heap_fail_for_good(test_heap *heap, size_t successes);
+void heap_fail_permanently(test_heap *heap, size_t successes);
 void heap_recover(test_heap *heap);
 
 #endif

@@ -2,15 +2,15 @@
 
 enum { MAX_FRAMES = 16 };
 
-typedef enum famine {
-    PLENTY,
+typedef enum failure_mode {
+    NEVER,
     ONCE,
     FOR_A_WHILE, /* Until a step has failed twice. */
-    FOR_GOOD,    /* The script stops at the failure, and the world is destroyed without memory. */
-} famine;
+    PERMANENTLY, /* The script stops at the failure, and the world is destroyed without memory. */
+} failure_mode;
 
 static struct trial {
-    famine famine;
+    failure_mode failure_mode;
     bool stopped;
     bool kept_commands;
     _Atomic bool diverged;
@@ -40,7 +40,7 @@ void step_begin(step_kind kind) {
     trial.step.failures = 0;
     trial.system_calls = 0;
     /* The hash is most of a trial's time, and only a step that can still fail needs it. */
-    const bool is_over = trial.famine != PLENTY && (trial.stopped || heap.fail_until == 0);
+    const bool is_over = trial.failure_mode != NEVER && (trial.stopped || heap.fail_until == 0);
     if (kind == STEP_ATOMIC && !is_over) trial.step.hash_before = weft_world_hash(world);
 }
 
@@ -60,12 +60,12 @@ static void check_failure(const check_site *site, weft_status status) {
 
 static void end_frame(void) {
     cr_assert_lt(trial.frame, MAX_FRAMES);
-    if (trial.famine == PLENTY) calls_in_full_frame[trial.frame] = trial.system_calls;
+    if (trial.failure_mode == NEVER) calls_in_full_frame[trial.frame] = trial.system_calls;
     if (calls_in_full_frame[trial.frame++] != trial.system_calls) trial.diverged = true;
     trial.step.pending = false;
 }
 
-/* Systems have run, so the frame cannot be repeated. What they queued is still to be had. */
+/* Systems have run, so the frame cannot be repeated. Their commands are still queued. */
 static void finish_frame_by_flush(void) {
     heap_recover(&heap);
     const uint64_t before = weft_world_hash(world);
@@ -82,10 +82,12 @@ void step_end(const check_site *site, weft_status status) {
         return;
     }
     check_failure(site, status);
-    const unsigned most_failures = trial.famine == FOR_A_WHILE ? 2 : trial.famine != PLENTY;
+    const unsigned most_failures =
+        trial.failure_mode == FOR_A_WHILE ? 2 : trial.failure_mode != NEVER;
     check_equal(site, ++trial.step.failures <= most_failures, true);
-    if (trial.step.failures == most_failures && trial.famine != FOR_GOOD) heap_recover(&heap);
-    if (trial.famine == FOR_GOOD) {
+    if (trial.step.failures == most_failures && trial.failure_mode != PERMANENTLY)
+        heap_recover(&heap);
+    if (trial.failure_mode == PERMANENTLY) {
         trial.stopped = true;
         trial.diverged = true;
         trial.step.pending = false;
@@ -96,12 +98,12 @@ void step_end(const check_site *site, weft_status status) {
 
 /* Returns the final hash. */
 static uint64_t run_trial(void (*prepare)(void), void (*script)(void), fixture_desc desc,
-                          famine kind, size_t successes) {
+                          failure_mode kind, size_t successes) {
     fixture_open(desc);
-    trial = (struct trial){.famine = kind};
+    trial = (struct trial){.failure_mode = kind};
     if (prepare) prepare();
     heap.failures = 0;
-    if (kind != PLENTY) (kind == ONCE ? heap_fail_once : heap_fail_for_good)(&heap, successes);
+    if (kind != NEVER) (kind == ONCE ? heap_fail_once : heap_fail_permanently)(&heap, successes);
     script();
     const uint64_t hash = weft_world_hash(world);
     ASSERT_EQ(errors_unread(&errors), 0);
@@ -112,19 +114,20 @@ static uint64_t run_trial(void (*prepare)(void), void (*script)(void), fixture_d
     return hash;
 }
 
-size_t starve(void (*script)(void), fixture_desc desc) {
-    return starve_after(NULL, script, desc);
+size_t sweep_allocations(void (*script)(void), fixture_desc desc) {
+    return sweep_allocations_after(NULL, script, desc);
 }
 
-size_t starve_after(void (*prepare)(void), void (*script)(void), fixture_desc desc) {
-    const uint64_t expected = run_trial(prepare, script, desc, PLENTY, 0);
+size_t sweep_allocations_after(void (*prepare)(void), void (*script)(void), fixture_desc desc) {
+    const uint64_t expected = run_trial(prepare, script, desc, NEVER, 0);
     size_t recoveries = 0;
-    for (famine kind = ONCE; kind <= FOR_GOOD; kind++) {
+    for (failure_mode kind = ONCE; kind <= PERMANENTLY; kind++) {
         size_t successes = 0;
         do {
             const uint64_t hash = run_trial(prepare, script, desc, kind, successes);
             cr_assert(trial.diverged || hash == expected,
-                      "famine %d after %zu allocations changed the result", (int)kind, successes);
+                      "failure mode %d after %zu allocations changed the result", (int)kind,
+                      successes);
             recoveries += trial.kept_commands && !trial.diverged;
             successes++;
         } while (heap.failures);

@@ -5,32 +5,32 @@
  * that fails must say that memory ran out, and leave the world valid and as it was. It is then
  * tried again with memory, and the script must end with the hash that it has when nothing fails.
  */
-#ifndef TESTS_STARVE_H
-#define TESTS_STARVE_H
+#ifndef TESTS_OUT_OF_MEMORY_H
+#define TESTS_OUT_OF_MEMORY_H
 
 #include "tests/support/fixture.h"
 
 /* Returns how often commands outlived a flush that had no memory, and gave the right result. */
-size_t starve(void (*script)(void), fixture_desc desc);
+size_t sweep_allocations(void (*script)(void), fixture_desc desc);
 
 /* The same, but each time `prepare` goes first, and gets all the memory that it asks for. */
-size_t starve_after(void (*prepare)(void), void (*script)(void), fixture_desc desc);
+size_t sweep_allocations_after(void (*prepare)(void), void (*script)(void), fixture_desc desc);
 
 /* Declares a script, and a test of it in a plain and a checked world. */
-#define SCRIPT(name)                                                 \
-    static void name(void);                                          \
-    Test(memory, name) {                                             \
-        starve(name, (fixture_desc){.threads = 1});                  \
-        starve(name, (fixture_desc){.threads = 1, .checked = true}); \
-    }                                                                \
+#define SCRIPT(name)                                                            \
+    static void name(void);                                                     \
+    Test(out_of_memory, name) {                                                 \
+        sweep_allocations(name, (fixture_desc){.threads = 1});                  \
+        sweep_allocations(name, (fixture_desc){.threads = 1, .checked = true}); \
+    }                                                                           \
     static void name(void)
 
 /* A script with frames runs on a pool too, and some of its flushes must be seen to recover. */
-#define FRAME_SCRIPT(name)                                                       \
-    static void name(void);                                                      \
-    Test(memory, name##_on_a_pool) {                                             \
-        cr_assert_gt(starve(name, (fixture_desc){.threads = 3, .shake = 1}), 0); \
-    }                                                                            \
+#define FRAME_SCRIPT(name)                                                                  \
+    static void name(void);                                                                 \
+    Test(out_of_memory, name##_on_a_pool) {                                                 \
+        cr_assert_gt(sweep_allocations(name, (fixture_desc){.threads = 3, .shake = 1}), 0); \
+    }                                                                                       \
     SCRIPT(name)
 
 typedef enum step_kind {
@@ -54,7 +54,7 @@ void step_end(const check_site *site, weft_status status);
 #define FLUSH_IN_ROUNDS() STEP_OF_KIND_(STEP_FLUSH, weft_flush(world))
 #define FRAME() STEP_OF_KIND_(STEP_FRAME, run_frame())
 
-/* Each system of a script calls this first, so that a frame that was cut short can be told. */
+/* Each system of a script calls this first, so that a frame that was cut short is detected. */
 void note_system_call(void);
 
 /* A callback says whether its command was queued. If not, the final hash is not promised. */

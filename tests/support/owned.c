@@ -33,9 +33,9 @@ unsigned times_destroyed(Owned value) {
     return destructions[value.identity];
 }
 
-uint32_t owned_settle(void) {
-    uint32_t faulty = 0;
+uint32_t owned_check_and_reset(void) {
+    uint32_t first_wrong = 0;
     for (uint32_t identity = atomic_exchange(&last_identity, 0); identity > 0; identity--)
-        if (atomic_exchange(&destructions[identity], 0) != 1) faulty = identity;
-    return faulty;
+        if (atomic_exchange(&destructions[identity], 0) != 1) first_wrong = identity;
+    return first_wrong;
 }

@@ -17,8 +17,8 @@ void owned_destroy(void *value, void *context);
 bool owned_copy(void *to, const void *from, void *context);
 unsigned times_destroyed(Owned value);
 
-/* The first identity that was not destroyed exactly once, or 0. Then it forgets them all. */
-uint32_t owned_settle(void);
+/* Returns the first identity that was not destroyed exactly once, or 0, and forgets them all. */
+uint32_t owned_check_and_reset(void);
 
 /* Identities depend on timing, so hashes cover the payload alone. */
 WEFT_COMPONENT(Owned, .fields = WEFT_FIELDS(WEFT_FIELD(Owned, payload, WEFT_KIND_I32)),

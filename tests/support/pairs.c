@@ -36,17 +36,17 @@ void spawn_mixture(size_t count) {
     }
 }
 
-static int32_t stirred(int32_t own, int32_t other) {
+static int32_t mixed(int32_t own, int32_t other) {
     return (int32_t)(((uint32_t)own * 31 + (uint32_t)other + 1) % 1000003);
 }
 
-void stir_both(weft_view *view) {
+void mix_both(weft_view *view) {
     Position *own = WEFT_COLUMN_MUT(view, Position);
     Position *other = WEFT_COLUMN_MUT(view->partner, Position);
     for (size_t i = 0; i < view->count; i++) {
         for (size_t k = 0; k < view->partner->count; k++) {
-            own[i].x = stirred(own[i].x, other[k].x);
-            other[k].x = stirred(other[k].x, own[i].x);
+            own[i].x = mixed(own[i].x, other[k].x);
+            other[k].x = mixed(other[k].x, own[i].x);
         }
     }
 }

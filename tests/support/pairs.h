@@ -1,6 +1,6 @@
 /* Callbacks and worlds for tests of pairs, on the caller and as systems. */
-#ifndef TESTS_PAIRINGS_H
-#define TESTS_PAIRINGS_H
+#ifndef TESTS_PAIRS_H
+#define TESTS_PAIRS_H
 
 #include "tests/support/fixture.h"
 
@@ -9,7 +9,7 @@
 
 enum { MOST_PAIRED = 200 };
 
-/* How often each ordered pair came, by id. */
+/* How often each ordered pair was visited, by id. */
 typedef struct pair_tally {
     _Atomic uint8_t met[MOST_PAIRED + 1][MOST_PAIRED + 1];
     _Atomic size_t total;
@@ -18,16 +18,18 @@ typedef struct pair_tally {
 /* Its context is a pair_tally. */
 void tally_pairs(weft_view *view);
 
-/* Among the ids up to `count`, each two came once, in either order. */
+/* Each pair of the ids up to `count` was visited once, in either order. */
 void assert_each_unordered_pair(const pair_tally *tally, size_t count);
-/* Each Frozen entity came once with each other that is Burning, and no further pair did. */
+/*
+ * Each Frozen entity was paired once with each other Burning entity, and no other pair was visited.
+ */
 void assert_frozen_met_burning(const pair_tally *tally, size_t count);
 
 /* Entities with Health and Position, in eight archetypes: with and without Frozen, Burning and
  * Target. */
 void spawn_mixture(size_t count);
 
-/* Stirs each side's Position into the other's, so that any change of order shows. */
-void stir_both(weft_view *view);
+/* Mixes each side's Position into the other's, so that any change of order shows. */
+void mix_both(weft_view *view);
 
 #endif

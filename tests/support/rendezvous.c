@@ -2,11 +2,11 @@
 
 #include <time.h>
 
-enum { NAP_NS = 100000, NAPS_TO_DEADLINE = 200000, NAPS_TO_LURE = 100 };
+enum { SLEEP_NS = 100000, SLEEPS_TO_DEADLINE = 200000, SLEEPS_IN_SHORT_WAIT = 100 };
 
-static bool arrive_within(const rendezvous *point, unsigned count, unsigned naps) {
-    for (; naps > 0 && point->arrived < count && !point->missed; naps--)
-        nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+static bool arrive_within(const rendezvous *point, unsigned count, unsigned sleeps) {
+    for (; sleeps > 0 && point->arrived < count && !point->missed; sleeps--)
+        nanosleep(&(struct timespec){.tv_nsec = SLEEP_NS}, NULL);
     return point->arrived >= count;
 }
 
@@ -15,7 +15,7 @@ void rendezvous_arrive(rendezvous *point) {
 }
 
 void rendezvous_await(rendezvous *point, unsigned count) {
-    if (!arrive_within(point, count, NAPS_TO_DEADLINE)) point->missed = true;
+    if (!arrive_within(point, count, SLEEPS_TO_DEADLINE)) point->missed = true;
 }
 
 void rendezvous_meet(rendezvous *point, unsigned count) {
@@ -27,6 +27,6 @@ bool rendezvous_met(const rendezvous *point, unsigned count) {
     return point->arrived >= count && !point->missed;
 }
 
-bool rendezvous_lure(rendezvous *point, unsigned count) {
-    return arrive_within(point, count, NAPS_TO_LURE);
+bool rendezvous_wait_briefly(rendezvous *point, unsigned count) {
+    return arrive_within(point, count, SLEEPS_IN_SHORT_WAIT);
 }

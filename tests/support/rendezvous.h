@@ -4,25 +4,27 @@
 
 #include <stdbool.h>
 
-/* All zero is one that nobody has reached. */
+/* A zeroed rendezvous has no arrivals. */
 typedef struct rendezvous {
     _Atomic unsigned arrived;
-    _Atomic bool missed; /* Somebody gave up waiting. */
+    _Atomic bool missed; /* A waiter timed out. */
 } rendezvous;
 
 void rendezvous_arrive(rendezvous *point);
 
-/* Waits until `count` have arrived. Only a failing test meets the deadline. */
+/* Waits until `count` have arrived. It times out only in a failing test. */
 void rendezvous_await(rendezvous *point, unsigned count);
 
 /* Arrives, then waits. */
 void rendezvous_meet(rendezvous *point, unsigned count);
 
-/* Whether `count` arrived, and nobody gave up. */
+/* Whether `count` arrived, and no waiter timed out. */
 bool rendezvous_met(const rendezvous *point, unsigned count);
 
-/* Waits a moment for an arrival that must not come, and says whether it came. A slow machine can
- * make this miss a fault, but never invent one. */
-bool rendezvous_lure(rendezvous *point, unsigned count);
+/*
+ * Waits briefly for an arrival that must not happen, and returns whether it did. On a slow machine
+ * this can miss a bug, but never reports a false one.
+ */
+bool rendezvous_wait_briefly(rendezvous *point, unsigned count);
 
 #endif

@@ -3,24 +3,24 @@
 #include <stdio.h>
 #include <string.h>
 
-static char trace[1024];
+static char order[1024];
 static size_t length;
 
-void trace_context(weft_view *view) {
+void record_context(weft_view *view) {
     const char *word = view->context;
-    (void)snprintf(trace + length, sizeof trace - length, "%s%s", length ? " " : "", word);
-    length = strlen(trace);
+    (void)snprintf(order + length, sizeof order - length, "%s%s", length ? " " : "", word);
+    length = strlen(order);
 }
 
-weft_status add_traced(weft_system_desc desc) {
-    desc.run = trace_context;
+weft_status add_recorded(weft_system_desc desc) {
+    desc.run = record_context;
     desc.context = (void *)desc.name;
     desc.terms[WEFT_MAX_TERMS - 1] = WEFT_WRITE_RESOURCE(Score);
     return weft_system_add(schedule, &desc);
 }
 
-const char *take_trace(void) {
-    trace[length] = '\0';
+const char *take_run_order(void) {
+    order[length] = '\0';
     length = 0;
-    return trace;
+    return order;
 }

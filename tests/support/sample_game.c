@@ -121,11 +121,11 @@ static void add_systems(weft_schedule *schedule, weft_query *moved) {
         must(weft_system_add(schedule, &systems[i]) == WEFT_OK);
 }
 
-voyage voyage_prepare(weft_world *world, weft_pool *pool) {
+sample_game sample_game_prepare(weft_world *world, weft_pool *pool) {
     const weft_type *const unnamed[] = {WEFT_TYPE(Captain), WEFT_TYPE(Wake), WEFT_TYPE(Anchored)};
     for (size_t i = 0; i < sizeof unnamed / sizeof *unnamed; i++)
         must(weft_type_register(world, unnamed[i]) == WEFT_OK);
-    const voyage game = {
+    const sample_game game = {
         world,
         weft_schedule_create(world,
                              &(weft_schedule_desc){.name = "voyage", .pool = pool, .step = 0.25F}),
@@ -151,7 +151,7 @@ static void launch_ships(weft_world *world) {
          weft_set_parent(world, DINGHY, TENDER) == WEFT_OK);
 }
 
-void voyage_populate(const voyage *game, uint32_t buoys) {
+void sample_game_populate(const sample_game *game, uint32_t buoys) {
     weft_world *world = game->world;
     launch_ships(world);
     must(weft_system_enable(game->schedule, "storm", false) == WEFT_OK);
@@ -165,7 +165,7 @@ void voyage_populate(const voyage *game, uint32_t buoys) {
          weft_resource_set(world, WEFT_TYPE(Anchored), NULL) == WEFT_OK);
 }
 
-weft_status voyage_sail(const voyage *game, unsigned frames) {
+weft_status sample_game_run(const sample_game *game, unsigned frames) {
     weft_status status = WEFT_OK;
     for (unsigned frame = 0; frame < frames && status == WEFT_OK; frame++) {
         uint64_t rows = 0;

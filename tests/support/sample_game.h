@@ -3,8 +3,8 @@
  * tests/core/snapshot/file/version1.weft is a save of it, so its types and rules must stay as they
  * are. It needs no test framework.
  */
-#ifndef TESTS_VOYAGE_H
-#define TESTS_VOYAGE_H
+#ifndef TESTS_SAMPLE_GAME_H
+#define TESTS_SAMPLE_GAME_H
 
 #include <weft/weft.h>
 
@@ -92,21 +92,21 @@ WEFT_COMPONENT(Wake, .transient = true);
 WEFT_COMPONENT(Signal, .fields = WEFT_FIELDS(WEFT_FIELD(Signal, code, WEFT_KIND_U32)));
 WEFT_TAGS(Anchored, Bell);
 
-/* The first entities of a voyage. */
+/* The game's first entities. */
 enum { FLAGSHIP = 1, ESCORT, TENDER, DINGHY, GHOST, FIRST_BUOY };
 enum { VERSION1_BUOYS = 140, VERSION1_FRAMES = 7 };
 
-typedef struct voyage {
+typedef struct sample_game {
     weft_world *world;
     weft_schedule *schedule;
     weft_group *watch;
     weft_query *moved; /* The buoys that have changed since it last ran. */
-} voyage;
+} sample_game;
 
 /* Adds the types and the rules, but no contents. `pool` may be NULL. These abort on failure. */
-voyage voyage_prepare(weft_world *world, weft_pool *pool);
-void voyage_populate(const voyage *game, uint32_t buoys);
+sample_game sample_game_prepare(weft_world *world, weft_pool *pool);
+void sample_game_populate(const sample_game *game, uint32_t buoys);
 /* Returns the first error. */
-weft_status voyage_sail(const voyage *game, unsigned frames);
+weft_status sample_game_run(const sample_game *game, unsigned frames);
 
 #endif

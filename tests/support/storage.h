@@ -1,11 +1,15 @@
 /* Worlds whose storage is unusual: many small archetypes, or one of many segments. */
-#ifndef TESTS_HERDS_H
-#define TESTS_HERDS_H
+#ifndef TESTS_STORAGE_H
+#define TESTS_STORAGE_H
 
 #include "tests/support/fixture.h"
 
 /* Enough archetypes, and with Cargo enough bytes, for a run to pack them into one slab. */
-enum { HERDS = 80, HERD_ROWS = 16, HERD_ENTITIES = HERDS * HERD_ROWS };
+enum {
+    SMALL_ARCHETYPES = 80,
+    SMALL_ARCHETYPE_ROWS = 16,
+    SMALL_ARCHETYPE_ENTITIES = SMALL_ARCHETYPES * SMALL_ARCHETYPE_ROWS
+};
 
 /* A segment holds this many rows with Freight. */
 enum { FREIGHT_ROWS = 32 };
@@ -21,19 +25,24 @@ typedef struct Freight {
 WEFT_COMPONENT(Cargo, .fields = WEFT_FIELDS(WEFT_MEMBERS(Cargo, bytes)));
 WEFT_COMPONENT(Freight, .fields = WEFT_FIELDS(WEFT_MEMBERS(Freight, bytes)));
 
-/* Fills memory with bytes that depend on `seed` and on their place, or tests for them. */
-void stamp(void *memory, size_t size, uint64_t seed);
-bool is_stamped(const void *memory, size_t size, uint64_t seed);
+/* Fills memory with bytes that depend on `seed` and on their offset, or checks for them. */
+void fill_pattern(void *memory, size_t size, uint64_t seed);
+bool has_pattern(const void *memory, size_t size, uint64_t seed);
 
-/* An entity with the tags of `herd`, Health {0}, and a value of `load` stamped with its id. */
-weft_entity join_herd(uint32_t herd, const weft_type *load);
-
-/* In an empty world: HERD_ROWS for each of `count` herds, so that entity e is in (e - 1) % count.
+/*
+ * Spawns an entity with a tag for each bit of `archetype`, Health {0}, and a `payload` filled with
+ * the pattern of its id.
  */
-void spawn_herds(uint32_t count, const weft_type *load);
+weft_entity spawn_in_archetype(uint32_t archetype, const weft_type *payload);
 
-/* Each entity with `load` has its stamp, and the same address by handle as in its column. */
-void assert_loads_intact(const weft_type *load);
+/*
+ * Fills `count` archetypes of an empty world with SMALL_ARCHETYPE_ROWS each. Entity e is in
+ * archetype (e - 1) % count.
+ */
+void spawn_archetypes(uint32_t count, const weft_type *payload);
+
+/* Each entity's `payload` has its pattern, and the same address by id as in its column. */
+void assert_payloads_intact(const weft_type *payload);
 
 /* Where the entity's Health lies, in a form that may be compared after it has moved. */
 uintptr_t address_of(weft_entity entity);
@@ -42,6 +51,6 @@ uintptr_t address_of(weft_entity entity);
 void pack_by(weft_schedule *packer);
 
 /* A system that adds 1 to each Health. */
-void add_healer(void);
+void add_heal_system(void);
 
 #endif

@@ -27,7 +27,7 @@ WORLD_TEST(builder, holds_one_value_of_each_type) {
     weft_builder_destroy(builder);
 }
 
-WORLD_TEST(builder, destroys_each_value_that_it_lets_go) {
+WORLD_TEST(builder, destroys_each_value_that_it_replaces_or_removes) {
     const Owned values[] = {owned_new(0), owned_new(1), owned_new(2), owned_new(3)};
     builder = weft_builder_create(world);
     ASSERT_OK(WEFT_BUILDER_SET_FROM(builder, Owned, &values[0]));
@@ -106,12 +106,12 @@ typedef struct Spawner {
     weft_builder *prefab;
 } Spawner;
 
-static void end_spawner(void *value, void *context) {
+static void destroy_spawner(void *value, void *context) {
     (void)context;
     weft_builder_destroy(((Spawner *)value)->prefab);
 }
 
-WEFT_COMPONENT(Spawner, .destroy = end_spawner);
+WEFT_COMPONENT(Spawner, .destroy = destroy_spawner);
 
 static Spawner new_spawner(void) {
     weft_builder *prefab = weft_builder_create(world);
@@ -119,7 +119,7 @@ static Spawner new_spawner(void) {
     return (Spawner){prefab};
 }
 
-WORLD_TEST(builder, may_be_owned_by_a_value_to_the_worlds_end) {
+WORLD_TEST(builder, may_be_owned_by_a_value_until_the_world_is_destroyed) {
     const Spawner early = new_spawner();
     const Owned value = *WEFT_BUILDER_GET(early.prefab, Owned);
     ASSERT_OK(weft_despawn(world, WEFT_SPAWN(world, WEFT_VALUE_FROM(Spawner, &early))));
@@ -166,7 +166,7 @@ WORLD_TEST(builder, keeps_its_values_when_a_spawn_fails) {
     ASSERT_EQ(times_destroyed(*WEFT_GET(world, weft_builder_spawn(builder), Owned)), 0);
 }
 
-WORLD_TEST(builder, refuses_faulty_types_and_consumes_their_values) {
+WORLD_TEST(builder, refuses_invalid_types_and_consumes_their_values) {
     builder = weft_builder_create(world);
     ASSERT_OK(WEFT_BUILDER_SET(builder, Position, 1, 2));
     ASSERT_FAILS(weft_builder_set(builder, CLASHING_POSITION, NULL), WEFT_ERR_INVALID,
@@ -180,16 +180,16 @@ WORLD_TEST(builder, refuses_faulty_types_and_consumes_their_values) {
     ASSERT_EQ(WEFT_BUILDER_GET(builder, Position)->y, 2);
 }
 
-static void meddle(void *value, void *context) {
+static void change_builder(void *value, void *context) {
     (void)value, (void)context;
     weft_builder_set(builder, WEFT_TYPE(Owned), NEW_OWNED(1).data);
     weft_builder_destroy(builder);
 }
 
 WORLD_TEST(builder, cannot_be_changed_by_a_callback_that_it_causes) {
-    const weft_type meddler = {.name = "Meddler", .size = 1, .destroy = meddle};
+    const weft_type reentrant = {.name = "Reentrant", .size = 1, .destroy = change_builder};
     builder = weft_builder_create(world);
-    ASSERT_OK(weft_builder_set(builder, &meddler, NULL));
+    ASSERT_OK(weft_builder_set(builder, &reentrant, NULL));
     ASSERT_OK(weft_builder_clear(builder));
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_builder_set", "another builder");
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_builder_destroy");
@@ -224,11 +224,11 @@ FRAME_TEST(builder, can_be_made_by_each_chunk_of_a_parallel_system) {
     ASSERT_EQ(hash_of_children(), hash);
 }
 
-static bool answered_rightly;
+static bool returned_expected;
 
 static void pass_null(void) {
     weft_builder_destroy(NULL);
-    answered_rightly =
+    returned_expected =
         !weft_builder_create(NULL) && weft_builder_set(NULL, WEFT_TYPE(Owned), NEW_OWNED(1).data) &&
         WEFT_BUILDER_REMOVE(NULL, Health) && weft_builder_clear(NULL) &&
         !WEFT_BUILDER_GET(NULL, Health) && !WEFT_BUILDER_GET_MUT(NULL, Health) &&
@@ -237,9 +237,9 @@ static void pass_null(void) {
         weft_builder_defer_spawn_copies(NULL, NULL, NULL, 1);
 }
 
-WORLD_TEST(builder, calls_print_a_message_for_null) {
+WORLD_TEST(builder, calls_print_a_message_for_a_null_builder) {
     ASSERT_MENTIONS(stderr_of(pass_null), "_create:", "_set:", "_remove:", "_clear:", "_get:",
                     "_get_mut:", "_has:", "builder_spawn:", "defer_spawn:", "builder_spawn_copies:",
                     "defer_spawn_copies:", "NULL");
-    ASSERT_EQ(answered_rightly, true);
+    ASSERT_EQ(returned_expected, true);
 }

@@ -33,7 +33,7 @@ WORLD_TEST(bulk, a_lot_spans_segments) {
     ASSERT_EQ(wrong, 0);
 }
 
-WORLD_TEST(bulk, a_batch_of_zero_does_nothing) {
+WORLD_TEST(bulk, a_count_of_zero_does_nothing) {
     const weft_entity entity = spawn_health(1);
     const uint64_t hash = weft_world_hash(world);
     ASSERT_OK(weft_spawn_many(world, NULL, NULL, 0));
@@ -53,7 +53,7 @@ WORLD_TEST(bulk, arrays_may_lie_in_an_archetype_that_the_call_makes_grow) {
     ASSERT_EQ(health_of(540), 19);
 }
 
-WORLD_TEST(bulk, one_faulty_lot_spawns_none_and_ends_every_value) {
+WORLD_TEST(bulk, one_invalid_lot_spawns_nothing_and_destroys_every_value) {
     const Owned first[] = {owned_new(1), owned_new(2)};
     const Owned second[] = {owned_new(3)};
     const uint64_t hash = weft_world_hash(world);
@@ -96,7 +96,7 @@ WORLD_TEST(bulk, a_despawn_skips_dead_and_repeated_ids) {
 WORLD_TEST(bulk, the_ids_to_despawn_may_lie_in_rows_that_move) {
     for (weft_entity entity = 1; entity <= 5; entity++)
         WEFT_SPAWN(world, WEFT_VALUE(Target, entity == 2 ? 2 : 6 - entity));
-    /* 5, 2, 3, 2, 1: by the time of the last, another row has moved there. */
+    /* The ids are 5, 2, 3, 2, 1: another row has moved to the last place before it is read. */
     ASSERT_OK(weft_despawn_many(world, &WEFT_GET(world, 1, Target)->entity, 5));
     ASSERT_ROWS(WEFT_WITH(Target), 4);
 }
@@ -116,7 +116,7 @@ static void count_call(weft_view *view) {
     ++*(int *)view->context;
 }
 
-WORLD_TEST(bulk, many_components_come_and_go_in_one_move) {
+WORLD_TEST(bulk, many_components_are_added_and_removed_in_one_move) {
     int half_way = 0;
     cr_assert(weft_hook_create(
         world, &(weft_hook_desc){.name = "half way",
@@ -135,7 +135,7 @@ WORLD_TEST(bulk, many_components_come_and_go_in_one_move) {
     ASSERT_EQ(half_way, 0);
 }
 
-WORLD_TEST(bulk, values_may_be_the_entitys_own_or_lie_in_each_other) {
+WORLD_TEST(bulk, values_may_be_the_entitys_own_or_overlap) {
     /* At some of these sizes the archetype grows under the call. */
     for (int32_t i = 0; i < 40; i++) {
         const weft_entity entity =
@@ -169,7 +169,7 @@ static void try_in_loop(weft_view *view) {
     ASSERT_EQ(WEFT_REMOVE_MANY(view->world, 1, WEFT_TYPE(Health)), WEFT_ERR_BUSY);
 }
 
-WORLD_TEST(bulk, all_are_refused_during_iteration) {
+WORLD_TEST(bulk, bulk_calls_are_refused_during_iteration) {
     spawn_health(1);
     ASSERT_FAILS(EACH(try_in_loop, NULL, WEFT_READ(Health)), WEFT_ERR_BUSY, "weft_spawn_many");
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_despawn_many");

@@ -45,7 +45,7 @@ WORLD_TEST(clone, needs_copy_where_there_is_destroy) {
     ASSERT_EQ(weft_entity_count(world), 1);
 }
 
-WORLD_TEST(clone, has_the_tags_too) {
+WORLD_TEST(clone, copies_the_tags_too) {
     const weft_type marker = {.name = "Marker"};
     const weft_entity original = weft_spawn(world, &(weft_value){&marker, NULL}, 1);
     cr_assert(weft_has(world, weft_clone(world, original), &marker));

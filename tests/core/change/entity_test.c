@@ -79,20 +79,20 @@ WORLD_TEST(entity, ids_that_were_never_given_are_dead) {
     }
 }
 
-WORLD_TEST(entity, an_empty_world_has_none) {
+WORLD_TEST(entity, an_empty_world_has_no_entity) {
     cr_assert_not(weft_alive(world, 1));
     ASSERT_EQ(weft_despawn(world, 1), WEFT_ERR_DEAD_ENTITY);
     ASSERT_EQ(weft_entity_count(world), 0);
 }
 
-WORLD_TEST(entity, a_second_despawn_is_a_silent_answer) {
+WORLD_TEST(entity, a_second_despawn_fails_without_reporting_an_error) {
     const weft_entity entity = spawn_health(1);
     ASSERT_OK(weft_despawn(world, entity));
     ASSERT_EQ(weft_despawn(world, entity), WEFT_ERR_DEAD_ENTITY);
     ASSERT_EQ(errors_unread(&errors), 0);
 }
 
-WORLD_TEST(entity, a_change_to_a_dead_one_is_an_error) {
+WORLD_TEST(entity, a_change_to_a_dead_entity_is_an_error) {
     const weft_entity dead = spawn_health(1);
     ASSERT_OK(weft_despawn(world, dead));
     ASSERT_FAILS(WEFT_SET(world, dead, Health, 1), WEFT_ERR_DEAD_ENTITY, "dead");
@@ -146,14 +146,14 @@ WORLD_TEST(entity, a_tag_gives_a_pointer) {
     cr_assert_not_null(weft_get(world, entity, WEFT_TYPE(Frozen)));
 }
 
-WORLD_TEST(entity, the_last_row_fills_the_gap_of_a_despawn) {
+WORLD_TEST(entity, the_last_row_fills_the_hole_of_a_despawn) {
     spawn_crowd(4);
     ASSERT_OK(weft_despawn(world, 2));
     ASSERT_ROWS(WEFT_WITH(Health), 1, 4, 3);
     ASSERT_EQ(health_of(4), 3);
 }
 
-WORLD_TEST(entity, a_move_appends_the_row_and_fills_its_gap) {
+WORLD_TEST(entity, a_move_appends_the_row_and_fills_its_hole) {
     spawn_crowd(5);
     ASSERT_OK(WEFT_ADD(world, 3, Frozen));
     ASSERT_OK(WEFT_ADD(world, 1, Frozen));
@@ -161,7 +161,7 @@ WORLD_TEST(entity, a_move_appends_the_row_and_fills_its_gap) {
     ASSERT_ROWS(WEFT_WITHOUT(Frozen), 4, 2, 5);
 }
 
-/* Survivors far apart in id are what makes ids share a place in a table. */
+/* Ids that are far apart collide in the entity table. */
 WORLD_TEST(entity, scattered_survivors_are_all_found) {
     enum { SPAWNS = 1 << 16, STRIDE = 256 };
     for (int32_t id = 1; id <= SPAWNS; id++) {

@@ -1,4 +1,4 @@
-/* A spawn that fills a gap is stored straight in it, and must end as if it had been appended. */
+/* A spawn that fills a hole is stored straight in it, and must end as if it had been appended. */
 #include "tests/support/fixture.h"
 
 typedef struct Mood {
@@ -9,7 +9,7 @@ typedef struct Speed {
     int32_t x, y;
 } Speed;
 
-/* Makes segments short, so that gaps and their fillers lie in several. */
+/* Makes segments short, so that holes and their swap sources lie in several. */
 typedef struct Ballast {
     char bytes[8192];
 } Ballast;
@@ -30,16 +30,16 @@ WEFT_COMPONENT(Ballast);
 enum { WARM, FROZEN, HOMES, NOWHERE = HOMES };
 enum { MOST = 1500 };
 
-/* The flush of docs/rules.md, for the two archetypes that Frozen tells apart. */
+/* A model of the flush in docs/rules.md, for two archetypes: with and without Frozen. */
 static struct {
     weft_entity rows[HOMES][MOST];
     size_t count[HOMES];
     struct {
         unsigned home;
         size_t row;
-    } gaps[MOST];
-    size_t gap_count;
-} rule;
+    } holes[MOST];
+    size_t hole_count;
+} model;
 
 static struct {
     unsigned home;
@@ -50,37 +50,37 @@ static weft_entity latest;
 
 static void append(weft_entity entity, unsigned home) {
     expected[entity].home = home;
-    if (home != NOWHERE) rule.rows[home][rule.count[home]++] = entity;
+    if (home != NOWHERE) model.rows[home][model.count[home]++] = entity;
 }
 
 static void move(weft_entity entity, unsigned to) {
     const unsigned from = expected[entity].home;
     size_t row = 0;
-    while (rule.rows[from][row] != entity)
+    while (model.rows[from][row] != entity)
         row++;
-    rule.rows[from][row] = WEFT_NO_ENTITY;
-    rule.gaps[rule.gap_count].home = from;
-    rule.gaps[rule.gap_count++].row = row;
+    model.rows[from][row] = WEFT_NO_ENTITY;
+    model.holes[model.hole_count].home = from;
+    model.holes[model.hole_count++].row = row;
     append(entity, to);
 }
 
-static void fill_gaps(void) {
-    for (size_t i = 0; i < rule.gap_count; i++)
-        rule.count[rule.gaps[i].home]--;
-    size_t fillers[HOMES] = {rule.count[WARM], rule.count[FROZEN]};
-    for (size_t i = 0; i < rule.gap_count; i++) {
-        const unsigned home = rule.gaps[i].home;
-        weft_entity *gap = &rule.rows[home][rule.gaps[i].row];
-        while (rule.gaps[i].row < rule.count[home] && *gap == WEFT_NO_ENTITY)
-            *gap = rule.rows[home][fillers[home]++];
+static void fill_holes(void) {
+    for (size_t i = 0; i < model.hole_count; i++)
+        model.count[model.holes[i].home]--;
+    size_t swap_sources[HOMES] = {model.count[WARM], model.count[FROZEN]};
+    for (size_t i = 0; i < model.hole_count; i++) {
+        const unsigned home = model.holes[i].home;
+        weft_entity *hole = &model.rows[home][model.holes[i].row];
+        while (model.holes[i].row < model.count[home] && *hole == WEFT_NO_ENTITY)
+            *hole = model.rows[home][swap_sources[home]++];
     }
-    rule.gap_count = 0;
+    model.hole_count = 0;
 }
 
 static bool chance(unsigned percent) {
-    static uint64_t dice = 1;
-    dice = dice * 6364136223846793005U + 1442695040888963407U;
-    return (dice >> 33) % 100 < percent;
+    static uint64_t rng = 1;
+    rng = rng * 6364136223846793005U + 1442695040888963407U;
+    return (rng >> 33) % 100 < percent;
 }
 
 /* Some are edited, some change their archetype, and some never have a row. */
@@ -113,7 +113,7 @@ static void queue_changes(size_t spawns, unsigned percent_dying, unsigned percen
                           : WEFT_DEFER_REMOVE(commands, entity, Frozen));
         move(entity, freezes ? FROZEN : WARM);
     }
-    fill_gaps();
+    fill_holes();
 }
 
 static bool has_its_values(weft_entity entity) {
@@ -127,8 +127,8 @@ static void check_world(void) {
     ASSERT_OK(weft_world_validate(world));
     const weft_term terms[HOMES] = {WEFT_WITHOUT(Frozen), WEFT_WITH(Frozen)};
     for (unsigned home = 0; home < HOMES; home++) {
-        rule.rows[home][rule.count[home]] = WEFT_NO_ENTITY;
-        check_rows(CHECK_SITE("the rows"), terms[home], rule.rows[home]);
+        model.rows[home][model.count[home]] = WEFT_NO_ENTITY;
+        check_rows(CHECK_SITE("the rows"), terms[home], model.rows[home]);
     }
     weft_entity wrong = latest;
     while (wrong && (expected[wrong].home == NOWHERE || has_its_values(wrong)))
@@ -136,7 +136,7 @@ static void check_world(void) {
     ASSERT_EQ(wrong, WEFT_NO_ENTITY);
 }
 
-/* After the first, the flushes have more spawns than gaps, fewer, and gaps from moves alone. */
+/* After the first, the flushes have more spawns than holes, fewer, and holes from moves alone. */
 static void churn(void (*flush)(void)) {
     const struct {
         size_t spawns;
@@ -153,11 +153,11 @@ static void flush_in_a_frame(void) {
     ASSERT_OK(run_frame());
 }
 
-FRAME_TEST(gap, spawns_and_moves_end_in_the_rows_of_the_rule) {
+FRAME_TEST(flush_holes, spawns_and_moves_end_in_the_rows_that_the_rules_specify) {
     churn(flush_in_a_frame);
 }
 
-/* After a trim the rows must grow, which is the last thing that a plan can fail at. */
+/* After a trim the rows must grow, which is the last allocation in preparing a flush. */
 static void flush_after_each_failure(void) {
     ASSERT_OK(weft_world_trim(world));
     for (size_t allowed = 0;; allowed++) {
@@ -169,7 +169,7 @@ static void flush_after_each_failure(void) {
     }
 }
 
-WORLD_TEST(gap, a_plan_that_is_withdrawn_changes_no_later_row) {
+WORLD_TEST(flush_holes, a_flush_that_fails_to_prepare_changes_no_later_row) {
     churn(flush_after_each_failure);
 }
 
@@ -184,7 +184,7 @@ static weft_entity first_of(weft_query *query) {
     return first;
 }
 
-WORLD_TEST(gap, a_spawn_counts_as_changed_in_the_block_of_its_gap) {
+WORLD_TEST(flush_holes, a_spawn_counts_as_changed_in_the_block_of_its_hole) {
     const weft_entity oldest = spawn_crowd(2000);
     weft_query *changed = QUERY(WEFT_CHANGED(Health));
     ASSERT_EQ(first_of(changed), oldest);

@@ -1,7 +1,7 @@
 /* What is left of a flush that could not get memory. */
 #include "tests/support/fixture.h"
 
-WORLD_TEST(starved_flush, registers_no_type) {
+WORLD_TEST(flush_out_of_memory, registers_no_type) {
     const weft_entity entity = spawn_health(1);
     ASSERT_OK(WEFT_DEFER_SET(commands, entity, Position, 1, 2));
     WEFT_DEFER_SPAWN(commands, WEFT_VALUE(Score, 3));
@@ -18,13 +18,13 @@ WORLD_TEST(starved_flush, registers_no_type) {
     ASSERT_EQ(count_with(WEFT_TYPE(Score)), 1);
 }
 
-static void queue_then_starve(weft_view *view) {
+static void queue_then_fail_allocations(weft_view *view) {
     weft_defer_despawn(view->commands, WEFT_NO_ENTITY);
     heap_fail_once(&heap, 0);
 }
 
-FRAME_TEST(starved_flush, leaves_commands_that_count_against_their_system) {
-    SYSTEM(.name = "kept", .run = queue_then_starve, .defers = true);
+FRAME_TEST(flush_out_of_memory, leaves_commands_that_count_against_their_system) {
+    SYSTEM(.name = "kept", .run = queue_then_fail_allocations, .defers = true);
     ASSERT_FAILS(run_frame(), WEFT_ERR_NO_MEMORY, "flush");
     ASSERT_OK(weft_flush(world));
     ASSERT_EQ(weft_system_find(schedule, "kept")->commands_queued, 1);

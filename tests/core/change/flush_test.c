@@ -30,7 +30,7 @@ WORLD_TEST(flush, of_nothing_changes_nothing) {
     ASSERT_EQ(weft_world_hash(world), before);
 }
 
-WORLD_TEST(flush, commands_wait_for_it) {
+WORLD_TEST(flush, commands_have_no_effect_until_the_flush) {
     spawn_crowd(2);
     set_health(1, 9);
     despawn(2);
@@ -103,7 +103,9 @@ static void take_step(step kind, weft_entity deferred, weft_entity instant, int3
     }
 }
 
-/* `code` holds, digit by digit, whether the entity is new, whether it has the type, and the steps.
+/*
+ * The digits of `code` say whether the entity is new, whether it has the type, and which steps to
+ * take.
  */
 static void assert_steps_match_instant_ones(unsigned code, int steps) {
     const size_t count = code / 2 % 2;
@@ -158,7 +160,7 @@ WORLD_TEST(flush, despawns_go_last_and_drop_the_other_commands) {
     despawn(entity);
     flush();
     cr_assert_not(weft_alive(world, entity));
-    ASSERT_EQ(owned_settle(), 0);
+    ASSERT_EQ(owned_check_and_reset(), 0);
 }
 
 WORLD_TEST(flush, an_entity_that_is_spawned_and_despawned_never_has_a_row) {
@@ -168,7 +170,7 @@ WORLD_TEST(flush, an_entity_that_is_spawned_and_despawned_never_has_a_row) {
     despawn(brief);
     flush();
     ASSERT_ROWS(WEFT_WITH(Owned), second, third);
-    ASSERT_EQ(owned_settle(), 0);
+    ASSERT_EQ(owned_check_and_reset(), 0);
 }
 
 WORLD_TEST(flush, an_entity_that_ends_where_it_began_keeps_its_row) {
@@ -182,7 +184,7 @@ WORLD_TEST(flush, an_entity_that_ends_where_it_began_keeps_its_row) {
     ASSERT_EQ(health_of(1), 9);
 }
 
-WORLD_TEST(flush, an_entity_passes_through_no_archetype_on_its_way) {
+WORLD_TEST(flush, an_entity_visits_no_intermediate_archetype) {
     spawn_crowd(3);
     freeze(1);
     freeze(2);
@@ -200,7 +202,7 @@ WORLD_TEST(flush, spawns_arrive_before_entities_that_move) {
     ASSERT_ROWS(WEFT_WITH(Frozen), spawned, 1);
 }
 
-WORLD_TEST(flush, entities_move_in_the_order_of_their_first_command_even_an_idle_one) {
+WORLD_TEST(flush, entities_move_in_the_order_of_their_first_command_even_one_with_no_effect) {
     spawn_crowd(3);
     ASSERT_OK(WEFT_DEFER_REMOVE(commands, 3, Burning));
     set_health(2, 9);
@@ -211,7 +213,7 @@ WORLD_TEST(flush, entities_move_in_the_order_of_their_first_command_even_an_idle
     ASSERT_ROWS(WEFT_WITH(Frozen), 3, 2, 1);
 }
 
-WORLD_TEST(flush, gaps_take_the_rows_beyond_the_new_length_in_order) {
+WORLD_TEST(flush, holes_take_the_rows_beyond_the_new_length_in_order) {
     spawn_crowd(6);
     despawn(2);
     despawn(1);
@@ -220,7 +222,7 @@ WORLD_TEST(flush, gaps_take_the_rows_beyond_the_new_length_in_order) {
     ASSERT_EQ(health_of(6), 5);
 }
 
-WORLD_TEST(flush, a_row_that_leaves_fills_no_gap) {
+WORLD_TEST(flush, a_row_that_leaves_fills_no_hole) {
     spawn_crowd(6);
     despawn(1);
     freeze(5);
@@ -228,7 +230,7 @@ WORLD_TEST(flush, a_row_that_leaves_fills_no_gap) {
     ASSERT_ROWS(WEFT_WITHOUT(Frozen), 6, 2, 3, 4);
 }
 
-WORLD_TEST(flush, gaps_of_despawns_are_filled_before_those_of_moves) {
+WORLD_TEST(flush, holes_of_despawns_are_filled_before_those_of_moves) {
     spawn_crowd(6);
     freeze(1);
     despawn(2);
@@ -236,7 +238,7 @@ WORLD_TEST(flush, gaps_of_despawns_are_filled_before_those_of_moves) {
     ASSERT_ROWS(WEFT_WITHOUT(Frozen), 6, 5, 3, 4);
 }
 
-WORLD_TEST(flush, arrivals_are_appended_before_gaps_are_filled) {
+WORLD_TEST(flush, new_rows_are_appended_before_holes_are_filled) {
     spawn_crowd(4);
     despawn(2);
     const weft_entity spawned =
@@ -261,7 +263,7 @@ WORLD_TEST(flush, two_archetypes_can_trade_all_their_rows) {
     }
 }
 
-WORLD_TEST(flush, a_set_reaches_a_row_that_fills_a_gap) {
+WORLD_TEST(flush, a_set_reaches_a_row_that_fills_a_hole) {
     spawn_crowd(3);
     set_health(3, 9);
     despawn(1);
@@ -284,14 +286,14 @@ WORLD_TEST(flush, a_type_that_clashes_by_then_is_dropped_and_the_rest_applied) {
     const Owned values[] = {owned_new(1), owned_new(2)};
     const weft_entity entity = spawn_health(1);
     ASSERT_OK(weft_defer_set(commands, entity, &early, &values[0]));
-    const weft_entity faulty = WEFT_DEFER_SPAWN(commands, {&early, &values[1]}, NEW_OWNED(3));
+    const weft_entity invalid = WEFT_DEFER_SPAWN(commands, {&early, &values[1]}, NEW_OWNED(3));
     set_health(entity, 9);
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 1));
     ASSERT_FAILS(weft_flush(world), WEFT_ERR_INVALID, "Score");
     errors_clear(&errors);
     cr_assert(health_of(entity) == 9 && !WEFT_HAS(world, entity, Score));
-    cr_assert_not(weft_alive(world, faulty));
-    ASSERT_EQ(owned_settle(), 0);
+    cr_assert_not(weft_alive(world, invalid));
+    ASSERT_EQ(owned_check_and_reset(), 0);
 }
 
 WORLD_TEST(flush, a_spawn_with_a_type_twice_is_refused_and_its_values_destroyed) {
@@ -299,7 +301,7 @@ WORLD_TEST(flush, a_spawn_with_a_type_twice_is_refused_and_its_values_destroyed)
     if (entity != WEFT_NO_ENTITY) ASSERT_EQ(weft_flush(world), WEFT_ERR_INVALID);
     ASSERT_REPORTED(WEFT_ERR_INVALID, "Owned");
     ASSERT_EQ(weft_entity_count(world), 0);
-    ASSERT_EQ(owned_settle(), 0);
+    ASSERT_EQ(owned_check_and_reset(), 0);
 }
 
 WORLD_TEST(flush, a_removal_and_an_add_may_be_the_first_to_name_a_type) {

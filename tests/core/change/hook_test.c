@@ -48,7 +48,7 @@ WORLD_TEST(hook, a_replace_removes_the_old_value_and_adds_the_new) {
     ASSERT_LOG("-h:1=5 -with:1=5");
 }
 
-WORLD_TEST(hook, what_leaves_the_value_alone_calls_nothing) {
+WORLD_TEST(hook, a_change_that_keeps_the_value_calls_no_hook) {
     const weft_entity entity = spawn_health(1);
     LOGGED("h", WEFT_READ(Health), WEFT_READ_OPTIONAL(Position));
     ASSERT_OK(WEFT_ADD(world, entity, Health));
@@ -62,7 +62,7 @@ WORLD_TEST(hook, what_leaves_the_value_alone_calls_nothing) {
     ASSERT_LOG("");
 }
 
-WORLD_TEST(hook, no_terms_is_every_spawn_and_despawn) {
+WORLD_TEST(hook, a_hook_without_terms_sees_every_spawn_and_despawn) {
     LOGGED("e", {0});
     const weft_entity empty = weft_spawn(world, NULL, 0);
     ASSERT_OK(WEFT_SET(world, empty, Health, 7));
@@ -75,7 +75,7 @@ WORLD_TEST(hook, no_terms_is_every_spawn_and_despawn) {
     ASSERT_LOG("+e:3=3 +e:4=4 -e:3=3 -e:4=4");
 }
 
-WORLD_TEST(hook, a_family_is_entered_through_the_loss_of_an_excluded_type) {
+WORLD_TEST(hook, removing_an_excluded_type_calls_on_add) {
     LOGGED("f", WEFT_WITH(Health), WEFT_WITHOUT(Frozen));
     const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(Health, 1), WEFT_DEFAULT(Frozen));
     ASSERT_LOG("");
@@ -86,7 +86,7 @@ WORLD_TEST(hook, a_family_is_entered_through_the_loss_of_an_excluded_type) {
     ASSERT_LOG("-f:1=1");
 }
 
-WORLD_TEST(hook, a_flush_tells_of_all_that_leave_and_then_of_all_that_enter) {
+WORLD_TEST(hook, a_flush_calls_every_on_remove_before_any_on_add) {
     for (int32_t i = 1; i <= 3; i++)
         spawn_health(i);
     LOGGED("a", WEFT_READ(Health));
@@ -111,7 +111,7 @@ static void loop_over_world(weft_view *view) {
     ASSERT_OK(weft_view_each(view, everyone, count_rows, view->context));
 }
 
-WORLD_TEST(hook, it_reads_a_whole_world) {
+WORLD_TEST(hook, a_hook_sees_a_consistent_world) {
     size_t before = 0;
     size_t after = 0;
     everyone = QUERY({0});
@@ -147,7 +147,7 @@ static void change_at_once(weft_view *view) {
     weft_hook_destroy(*(weft_hook **)view->context);
 }
 
-WORLD_TEST(hook, it_may_change_nothing_at_once) {
+WORLD_TEST(hook, a_hook_may_make_no_instant_change) {
     weft_hook *hook = TRY_HOOK(.name = "rash", .on_add = change_at_once, .context = (void *)&hook);
     cr_assert(weft_alive(world, spawn_health(1)));
     ASSERT_REPORTED(WEFT_ERR_BUSY, "hook \"rash\"", "weft_despawn", "defer");
@@ -157,7 +157,7 @@ WORLD_TEST(hook, it_may_change_nothing_at_once) {
     spawn_health(2);
 }
 
-static void wreak_havoc(weft_view *view) {
+static void spawn_and_despawn_many(weft_view *view) {
     const weft_entity entity = view->entities[0];
     for (size_t i = 0; entity == 1 && i < 100; i++) {
         const weft_value values[] = {{numbered_type(i, 4), NULL}, NEW_OWNED(1)};
@@ -171,7 +171,8 @@ static void wreak_havoc(weft_view *view) {
 WORLD_TEST(hook, on_remove_queues_new_archetypes_and_despawns_itself_and_a_neighbour) {
     for (int32_t i = 0; i < 3; i++)
         WEFT_SPAWN(world, NEW_OWNED(i), WEFT_DEFAULT(Health));
-    HOOK(.name = "havoc", .terms = {WEFT_READ(Owned), WEFT_WITH(Health)}, .on_remove = wreak_havoc);
+    HOOK(.name = "havoc", .terms = {WEFT_READ(Owned), WEFT_WITH(Health)},
+         .on_remove = spawn_and_despawn_many);
     ASSERT_OK(WEFT_DEFER_REMOVE(commands, 1, Owned));
     ASSERT_OK(weft_flush(world));
     cr_assert(!weft_alive(world, 1) && !weft_alive(world, 2) && weft_alive(world, 3));
@@ -195,17 +196,17 @@ WORLD_TEST(hook, two_that_trigger_each_other_for_ever_are_named) {
                  DIGITS(WEFT_MAX_ROUNDS));
 }
 
-static void mourn(weft_view *view) {
+static void use_world_on_remove(weft_view *view) {
     *(int64_t *)view->context += WEFT_RESOURCE(view, Score)->total;
     cr_assert(WEFT_DEFER_SPAWN(view->commands, NEW_OWNED(1)));
     weft_world_destroy(view->world);
 }
 
-WORLD_TEST(hook, at_the_worlds_end_resources_remain_and_commands_are_discarded) {
+WORLD_TEST(hook, while_the_world_is_destroyed_resources_remain_and_commands_are_discarded) {
     int64_t seen = 0;
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 7));
     spawn_crowd(3);
-    HOOK(.name = "mourn", .terms = {WEFT_READ_RESOURCE(Score)}, .on_remove = mourn,
+    HOOK(.name = "mourn", .terms = {WEFT_READ_RESOURCE(Score)}, .on_remove = use_world_on_remove,
          .context = &seen);
     destroy_world();
     ASSERT_EQ(seen, 21);
@@ -220,7 +221,7 @@ WORLD_TEST(hook, it_outlives_a_trim_of_the_archetype_that_it_last_saw) {
     ASSERT_LOG("+h:1=1 -h:1=1 +h:2=2");
 }
 
-WORLD_TEST(hook, a_faulty_descriptor_is_refused) {
+WORLD_TEST(hook, an_invalid_descriptor_is_refused) {
     ASSERT_REFUSED(weft_hook_create(world, NULL), WEFT_ERR_INVALID, "no name");
     ASSERT_REFUSED(TRY_HOOK(.name = "mute"), WEFT_ERR_INVALID, "\"mute\"", ".on_add");
     ASSERT_REFUSED(TRY_HOOK(.name = "c", .on_add = idle, .terms = {WEFT_CHANGED(Health)}),
@@ -230,14 +231,14 @@ WORLD_TEST(hook, a_faulty_descriptor_is_refused) {
     weft_hook_destroy(NULL);
 }
 
-typedef struct witness {
+typedef struct call_record {
     pthread_t caller;
     uint64_t order;
     size_t calls;
-} witness;
+} call_record;
 
-static void witness_call(weft_view *view) {
-    witness *seen = view->context;
+static void record_call(weft_view *view) {
+    call_record *seen = view->context;
     cr_assert(pthread_equal(pthread_self(), seen->caller));
     seen->order = seen->order * 1000003 + view->entities[0];
     seen->calls++;
@@ -251,9 +252,9 @@ static void despawn_target(weft_view *view) {
 }
 
 FRAME_TEST(hook, two_workers_despawn_one_entity_and_its_hook_runs_once_on_the_caller) {
-    witness seen = {pthread_self(), 0, 0};
+    call_record seen = {pthread_self(), 0, 0};
     spawn_crowd(3000);
-    weft_hook *hook = TRY_HOOK(.name = "witness", .on_remove = witness_call, .context = &seen);
+    weft_hook *hook = TRY_HOOK(.name = "witness", .on_remove = record_call, .context = &seen);
     SYSTEM(.name = "kill", .each = despawn_target, .terms = {WEFT_READ(Health)}, .defers = true);
     ASSERT_OK(run_frame());
     uint64_t order = 0;

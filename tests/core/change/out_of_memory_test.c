@@ -1,4 +1,4 @@
-/* Bulk calls, hooks, change stamps and clears while memory runs out. starve.h has the rules. */
+/* Bulk calls, hooks, change stamps and clears while memory runs out. */
 #include "tests/support/out_of_memory.h"
 
 SCRIPT(bulk_calls) {
@@ -45,7 +45,7 @@ static void hooks(void) {
 
 /* Not in a checked world, whose watch on a hook can fail when the change itself has been made. */
 Test(memory, hooks) {
-    starve(hooks, (fixture_desc){0});
+    sweep_allocations(hooks, (fixture_desc){0});
 }
 
 static void sum_changes(weft_view *view) {

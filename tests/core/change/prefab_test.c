@@ -135,20 +135,20 @@ PREFAB_TEST(keeps_what_a_copy_queues) {
     ASSERT_EQ(count_with(&talkative), MANY);
 }
 
-static bool copy_and_meddle(void *to, const void *from, void *context) {
+static bool copy_and_change_builder(void *to, const void *from, void *context) {
     weft_builder_clear(prefab);
     weft_spawn(world, NULL, 0);
     return owned_copy(to, from, context);
 }
 
-PREFAB_TEST(is_safe_from_its_own_copy) {
-    weft_type meddler = scarce;
-    meddler.copy = copy_and_meddle;
-    ASSERT_OK(weft_builder_set(prefab, &meddler, NEW_OWNED(1).data));
+PREFAB_TEST(cannot_be_changed_by_its_own_copy_callback) {
+    weft_type reentrant = scarce;
+    reentrant.copy = copy_and_change_builder;
+    ASSERT_OK(weft_builder_set(prefab, &reentrant, NEW_OWNED(1).data));
     ASSERT_OK(spawn(1));
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_builder_clear");
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_spawn");
-    ASSERT_EQ(weft_builder_has(prefab, &meddler) && weft_entity_count(world) == 1, true);
+    ASSERT_EQ(weft_builder_has(prefab, &reentrant) && weft_entity_count(world) == 1, true);
 }
 
 PREFAB_TEST(refuses_what_cannot_be_copied) {

@@ -1,4 +1,7 @@
-/* A spawn tries the way of the one before it, and must notice whenever that does not fit. */
+/*
+ * A spawn first tries the archetype and columns of the previous spawn, and must notice when they do
+ * not fit.
+ */
 #include "tests/support/fixture.h"
 
 #include <stdio.h>
@@ -25,11 +28,11 @@ WORLD_TEST(spawn_hint, a_repeated_type_is_refused_after_a_spawn_of_as_many) {
                    WEFT_ERR_INVALID, "Health");
 }
 
-WORLD_TEST(spawn_hint, an_archetype_that_has_gone_or_has_another_number_is_not_followed) {
+WORLD_TEST(spawn_hint, an_archetype_that_has_gone_or_has_another_index_is_not_reused) {
     const weft_entity first = spawn_health(1);
     ASSERT_OK(weft_despawn(world, spawn_both(1, 2)));
     ASSERT_OK(weft_world_trim(world));
-    ASSERT_OK(WEFT_ADD(world, first, Frozen)); /* Its new archetype takes the number. */
+    ASSERT_OK(WEFT_ADD(world, first, Frozen)); /* The entity's new archetype reuses the index. */
     const weft_entity second = spawn_both(3, 4);
     assert_holds(second, 3, 4);
     ASSERT_EQ(WEFT_HAS(world, second, Frozen), false);

@@ -1,4 +1,4 @@
-/* Command buffers that stand alone. */
+/* Standalone command buffers. */
 #include "tests/support/fixture.h"
 
 static weft_commands *buffer;
@@ -26,7 +26,7 @@ WORLD_TEST(buffer, waits_for_its_flush_and_can_be_used_again) {
     weft_commands_destroy(buffer);
 }
 
-WORLD_TEST(buffer, shares_the_worlds_count_of_ids) {
+WORLD_TEST(buffer, shares_the_worlds_id_counter) {
     buffer = weft_commands_create(world);
     ASSERT_EQ(weft_defer_spawn(buffer, NULL, 0), 1);
     ASSERT_EQ(weft_spawn(world, NULL, 0), 2);
@@ -55,11 +55,11 @@ WORLD_TEST(buffer, leaves_the_other_buffers_alone) {
     ASSERT_EQ(WEFT_HAS(world, pending, Frozen) && !WEFT_HAS(world, pending, Owned), true);
 }
 
-static void flush_the_views(weft_view *view) {
+static void flush_the_views_buffer(weft_view *view) {
     weft_commands_flush(view->commands);
 }
 
-WORLD_TEST(buffer, a_flush_of_the_worlds_own_is_weft_flush) {
+WORLD_TEST(buffer, flushing_the_worlds_own_buffer_equals_weft_flush) {
     buffer = weft_commands_create(world);
     weft_defer_spawn(buffer, NULL, 0);
     const weft_entity entity = WEFT_DEFER_SPAWN(commands, WEFT_VALUE(Health, 1));
@@ -69,7 +69,7 @@ WORLD_TEST(buffer, a_flush_of_the_worlds_own_is_weft_flush) {
     ASSERT_EQ(weft_commands_count(buffer), 1);
 
     ASSERT_OK(weft_defer_despawn(commands, entity));
-    ASSERT_FAILS(EACH(flush_the_views, NULL, WEFT_WITH(Health)), WEFT_ERR_BUSY,
+    ASSERT_FAILS(EACH(flush_the_views_buffer, NULL, WEFT_WITH(Health)), WEFT_ERR_BUSY,
                  "weft_commands_flush");
     ASSERT_EQ(weft_commands_count(commands), 1);
 }
@@ -91,7 +91,8 @@ WORLD_TEST(buffer, destroys_what_it_discards_once) {
     ASSERT_EQ(WEFT_DEFER_SPAWN(buffer, WEFT_VALUE_FROM(Owned, &destroyed)) > never, true);
     weft_commands_destroy(buffer);
     ASSERT_EQ(times_destroyed(destroyed), 1);
-    WEFT_DEFER_SPAWN(weft_commands_create(world), NEW_OWNED(4)); /* Left to the world's end. */
+    WEFT_DEFER_SPAWN(weft_commands_create(world),
+                     NEW_OWNED(4)); /* Destroying the world frees this one. */
 }
 
 WORLD_TEST(buffer, is_emptied_by_a_clear_of_the_entities_alone) {
@@ -108,13 +109,13 @@ WORLD_TEST(buffer, is_emptied_by_a_clear_of_the_entities_alone) {
     ASSERT_EQ(weft_entity_count(world), 1);
 }
 
-static void leave_heir(void *value, void *context) {
+static void spawn_on_destroy(void *value, void *context) {
     (void)value, (void)context;
     WEFT_DEFER_SPAWN(commands, WEFT_VALUE(Score, 1));
 }
 
 WORLD_TEST(buffer, applies_what_its_commands_cause) {
-    const weft_type mortal = {.name = "Mortal", .size = 1, .destroy = leave_heir};
+    const weft_type mortal = {.name = "Mortal", .size = 1, .destroy = spawn_on_destroy};
     const weft_entity entity = WEFT_SPAWN(world, ((weft_value){&mortal, NULL}));
     buffer = weft_commands_create(world);
     WEFT_DEFER_SPAWN(commands, WEFT_VALUE(Health, 1));
@@ -125,7 +126,7 @@ WORLD_TEST(buffer, applies_what_its_commands_cause) {
     ASSERT_EQ(weft_commands_count(commands), 1);
 }
 
-WORLD_TEST(buffer, reports_a_faulty_command_and_applies_the_rest) {
+WORLD_TEST(buffer, reports_an_invalid_command_and_applies_the_rest) {
     buffer = weft_commands_create(world);
     const weft_entity entity = spawn_health(1);
     ASSERT_OK(weft_defer_add(buffer, entity, CLASHING_POSITION));
@@ -234,7 +235,7 @@ static void misuse_view(weft_view *view) {
     weft_commands_destroy(view->commands);
 }
 
-FRAME_TEST(buffer, calls_refuse_the_other_kinds) {
+FRAME_TEST(buffer, calls_refuse_other_kinds_of_buffer) {
     weft_commands_destroy(commands);
     ASSERT_REPORTED(WEFT_ERR_INVALID, "weft_commands_destroy", "world's own");
     SYSTEM(.name = "misuse", .run = misuse_view, .defers = true);
@@ -244,16 +245,16 @@ FRAME_TEST(buffer, calls_refuse_the_other_kinds) {
     ASSERT_EQ(weft_entity_count(world), 1);
 }
 
-static void meddle(void *value, void *context) {
+static void use_buffer_on_destroy(void *value, void *context) {
     (void)value, (void)context;
     WEFT_DEFER_SPAWN(buffer, NEW_OWNED(1));
     weft_commands_clear(buffer);
 }
 
 WORLD_TEST(buffer, is_refused_to_a_types_callback) {
-    const weft_type meddler = {.name = "Meddler", .size = 1, .destroy = meddle};
+    const weft_type reentrant = {.name = "Reentrant", .size = 1, .destroy = use_buffer_on_destroy};
     buffer = weft_commands_create(world);
-    WEFT_DEFER_SPAWN(buffer, ((weft_value){&meddler, "x"}));
+    WEFT_DEFER_SPAWN(buffer, ((weft_value){&reentrant, "x"}));
     ASSERT_OK(weft_commands_clear(buffer));
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_defer_spawn", "weft_world_commands");
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_commands_clear");
@@ -273,17 +274,17 @@ WORLD_TEST(buffer, allocates_nothing_once_warm) {
     ASSERT_EQ(heap.calls, calls);
 }
 
-static bool answered_rightly;
+static bool returned_expected;
 
 static void pass_null(void) {
     weft_commands_destroy(NULL);
-    answered_rightly = !weft_commands_create(NULL) && !weft_commands_count(NULL) &&
-                       weft_commands_flush(NULL) == WEFT_ERR_INVALID &&
-                       weft_commands_clear(NULL) == WEFT_ERR_INVALID;
+    returned_expected = !weft_commands_create(NULL) && !weft_commands_count(NULL) &&
+                        weft_commands_flush(NULL) == WEFT_ERR_INVALID &&
+                        weft_commands_clear(NULL) == WEFT_ERR_INVALID;
 }
 
-Test(buffer, calls_print_a_message_for_null) {
+Test(buffer, calls_print_a_message_for_a_null_buffer) {
     ASSERT_MENTIONS(stderr_of(pass_null), "weft_commands_create", "weft_commands_count",
                     "weft_commands_flush", "weft_commands_clear", "NULL");
-    ASSERT_EQ(answered_rightly, true);
+    ASSERT_EQ(returned_expected, true);
 }

@@ -14,7 +14,7 @@ static void fill_arrays(void) {
     }
 }
 
-WORLD_TEST(defer_many, spawns_mixed_shapes_and_gives_ids_in_input_order) {
+WORLD_TEST(defer_many, spawns_mixed_archetypes_and_gives_ids_in_input_order) {
     fill_arrays();
     const weft_entity before = WEFT_DEFER_SPAWN(commands, WEFT_VALUE(Health, -1));
     ASSERT_OK(
@@ -53,7 +53,7 @@ WORLD_TEST(defer_many, spawns_rows_of_very_many_types) {
         ASSERT_EQ(*(const int32_t *)weft_get(world, ids[1], arrays[i].type), 8);
 }
 
-WORLD_TEST(defer_many, takes_batches_of_zero) {
+WORLD_TEST(defer_many, accepts_a_count_of_zero) {
     ASSERT_OK(weft_defer_spawn_many(commands, NULL, NULL, 0));
     ASSERT_OK(weft_defer_despawn_many(commands, NULL, 0));
     ASSERT_OK(weft_defer_set_many(commands, 1, NULL, 0));
@@ -99,7 +99,7 @@ WORLD_TEST(defer_many, leaves_a_value_that_is_set_to_itself) {
     ASSERT_EQ(times_destroyed(*WEFT_GET(world, entity, Owned)), 0);
 }
 
-WORLD_TEST(defer_many, queues_nothing_if_a_part_is_faulty) {
+WORLD_TEST(defer_many, queues_nothing_if_an_entry_is_invalid) {
     const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(Position, 1, 2));
     ASSERT_OK(WEFT_DEFER_ADD(commands, entity, Burning));
     fill_arrays();
@@ -137,7 +137,7 @@ WORLD_TEST(defer_many, that_fails_leaves_an_empty_buffer_without_a_page) {
     assert_failure_leaves_no_page_in(weft_commands_create(world));
 }
 
-WORLD_TEST(defer_many, refuses_null_arrays_and_wild_counts) {
+WORLD_TEST(defer_many, refuses_null_arrays_and_huge_counts) {
     ASSERT_FAILS(weft_defer_spawn_many(commands, ids, NULL, 1), WEFT_ERR_INVALID, "NULL");
     ASSERT_FAILS(weft_defer_spawn_many(commands, ids, &(weft_lot){1, NULL, 1}, 1), WEFT_ERR_INVALID,
                  "NULL");
@@ -150,13 +150,13 @@ WORLD_TEST(defer_many, refuses_null_arrays_and_wild_counts) {
     ASSERT_FAILS(weft_defer_remove_many(commands, 1, NULL, 1), WEFT_ERR_INVALID, "NULL");
 }
 
-WORLD_TEST(defer_many, a_wild_count_of_ids_is_refused_before_any_is_read) {
+WORLD_TEST(defer_many, a_huge_count_of_ids_is_refused_before_any_is_read) {
     ASSERT_FAILS(weft_defer_despawn_many(commands, ids, SIZE_MAX), WEFT_ERR_LIMIT,
                  "weft_defer_despawn_many", "count");
     ASSERT_EQ(weft_commands_count(commands), 0);
 }
 
-WORLD_TEST(defer_many, a_wild_count_of_types_is_refused_before_any_is_read) {
+WORLD_TEST(defer_many, a_huge_count_of_types_is_refused_before_any_is_read) {
     const weft_type *const types[] = {WEFT_TYPE(Health), NULL};
     ASSERT_FAILS(weft_defer_remove_many(commands, 1, types, SIZE_MAX), WEFT_ERR_LIMIT,
                  "weft_defer_remove_many", "count");
@@ -179,21 +179,24 @@ WORLD_TEST(defer_many, consumes_its_values_without_a_buffer) {
     ASSERT_EQ(all_refused, true);
 }
 
-/* Each row is replaced by an heir with its Health, which then trades that for two others. */
-static void succeed_in_bulk(weft_view *view) {
-    weft_entity heirs[1024];
-    WEFT_DEFER_SPAWN_MANY(view->commands, heirs,
+/*
+ * Each row is replaced by a new entity with its Health, which is then swapped for two other types.
+ */
+static void replace_in_bulk(weft_view *view) {
+    weft_entity replacements[1024];
+    WEFT_DEFER_SPAWN_MANY(view->commands, replacements,
                           WEFT_LOT(view->count, WEFT_ARRAY(Health, WEFT_COLUMN(view, Health)),
                                    WEFT_DEFAULT_ARRAY(Frozen), WEFT_DEFAULT_ARRAY(Burning)));
     weft_defer_despawn_many(view->commands, view->entities, view->count);
     for (size_t i = 0; i < view->count; i++) {
-        WEFT_DEFER_SET_MANY(view->commands, heirs[i], WEFT_VALUE(Target, view->entities[i]),
+        WEFT_DEFER_SET_MANY(view->commands, replacements[i], WEFT_VALUE(Target, view->entities[i]),
                             NEW_OWNED(1));
-        WEFT_DEFER_REMOVE_MANY(view->commands, heirs[i], WEFT_TYPE(Frozen), WEFT_TYPE(Burning));
+        WEFT_DEFER_REMOVE_MANY(view->commands, replacements[i], WEFT_TYPE(Frozen),
+                               WEFT_TYPE(Burning));
     }
 }
 
-static void succeed_one_by_one(weft_view *view) {
+static void replace_one_by_one(weft_view *view) {
     const Health *health = WEFT_COLUMN(view, Health);
     for (size_t i = 0; i < view->count; i++) {
         WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE_FROM(Health, &health[i]),
@@ -202,7 +205,7 @@ static void succeed_one_by_one(weft_view *view) {
     }
 }
 
-static uint64_t hash_of_successions(weft_view_fn *each) {
+static uint64_t hash_after_replacing(weft_view_fn *each) {
     spawn_crowd(1000);
     SYSTEM(.name = "succeed", .each = each, .terms = {WEFT_READ(Health)}, .defers = true);
     for (int frame = 0; frame < 2; frame++)
@@ -212,9 +215,9 @@ static uint64_t hash_of_successions(weft_view_fn *each) {
 }
 
 FRAME_TEST(defer_many, in_systems_equals_single_commands_on_one_thread) {
-    const uint64_t hash = hash_of_successions(succeed_in_bulk);
+    const uint64_t hash = hash_after_replacing(replace_in_bulk);
     fixture_reopen((fixture_desc){.threads = 1});
-    ASSERT_EQ(hash_of_successions(succeed_one_by_one), hash);
+    ASSERT_EQ(hash_after_replacing(replace_one_by_one), hash);
 }
 
 static void fail_after_pages(weft_view *view) {

@@ -1,4 +1,4 @@
-/* A call that fails to queue its commands leaves none, so the world can still be kept. */
+/* A call that fails to queue its commands leaves none behind, so a snapshot can still be taken. */
 #include "tests/support/fixture.h"
 
 static void fail_to_queue(weft_commands *buffer) {
@@ -9,7 +9,7 @@ static void fail_to_queue(weft_commands *buffer) {
     ASSERT_EQ(weft_commands_count(buffer), 0);
 }
 
-static void assert_world_can_be_kept(weft_commands *buffer) {
+static void assert_snapshot_succeeds(weft_commands *buffer) {
     fail_to_queue(buffer);
     weft_snapshot *snapshot = weft_snapshot_create(world);
     cr_assert_not_null(snapshot);
@@ -22,19 +22,19 @@ static void assert_world_can_be_kept(weft_commands *buffer) {
     weft_snapshot_destroy(snapshot);
 }
 
-WORLD_TEST(failed_draft, on_the_worlds_own_buffer_stops_no_snapshot) {
-    assert_world_can_be_kept(commands);
+WORLD_TEST(failed_call, on_the_worlds_own_buffer_does_not_block_a_snapshot) {
+    assert_snapshot_succeeds(commands);
 }
 
-WORLD_TEST(failed_draft, on_a_standalone_buffer_stops_no_snapshot) {
-    assert_world_can_be_kept(weft_commands_create(world));
+WORLD_TEST(failed_call, on_a_standalone_buffer_does_not_block_a_snapshot) {
+    assert_snapshot_succeeds(weft_commands_create(world));
 }
 
 static void fail_in_lane(weft_view *view) {
     WEFT_DEFER_REMOVE_MANY(view->commands, view->entities[0], WEFT_TYPE(Health), NULL);
 }
 
-FRAME_TEST(failed_draft, in_a_parallel_loop_stops_no_snapshot) {
+FRAME_TEST(failed_call, in_a_parallel_loop_does_not_block_a_snapshot) {
     spawn_crowd(1);
     ASSERT_FAILS(weft_query_each_on(QUERY(WEFT_WITH(Health)), pool, 0, fail_in_lane, NULL),
                  WEFT_ERR_INVALID, "weft_defer_remove_many");

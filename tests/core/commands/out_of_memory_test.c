@@ -7,7 +7,7 @@ static weft_commands *buffer;
 static weft_builder *builder;
 static weft_entity ids[ROWS];
 
-/* A call that fails must leave the buffer as long as it was. */
+/* A call that fails must not change the buffer's length. */
 static weft_status unless_queued(size_t before, weft_status status) {
     if (status != WEFT_OK) ASSERT_EQ(weft_commands_count(buffer), before);
     return status;
@@ -45,8 +45,8 @@ static void use_buffer(void) {
     STEP(weft_flush(world));
 }
 
-Test(buffer_memory, standalone_buffers_and_bulk_calls) {
-    starve(use_buffer, (fixture_desc){0});
+Test(commands_out_of_memory, standalone_buffers_and_bulk_calls) {
+    sweep_allocations(use_buffer, (fixture_desc){0});
 }
 
 static void use_builder(void) {
@@ -64,8 +64,8 @@ static void use_builder(void) {
     STEP(weft_flush(world));
 }
 
-Test(buffer_memory, builders_and_prefabs) {
-    starve(use_builder, (fixture_desc){0});
+Test(commands_out_of_memory, builders_and_prefabs) {
+    sweep_allocations(use_builder, (fixture_desc){0});
 }
 
 static void fire(weft_view *view) {
@@ -84,6 +84,6 @@ static void run_turrets(void) {
     FRAME();
 }
 
-Test(buffer_memory, prefabs_in_parallel_systems) {
-    starve_after(prepare_turrets, run_turrets, (fixture_desc){.threads = 2});
+Test(commands_out_of_memory, prefabs_in_parallel_systems) {
+    sweep_allocations_after(prepare_turrets, run_turrets, (fixture_desc){.threads = 2});
 }

@@ -13,7 +13,7 @@ static void check_and_count(void *value, void *context) {
     destroyed++;
 }
 
-/* The world's own descriptor, which takes the same quick path as those of the macros. */
+/* The world's own descriptor, which takes the same fast path as those of the macros. */
 static const weft_type *registered(const weft_type *type) {
     ASSERT_OK(weft_type_register(world, type));
     return weft_type_find(world, type->name);
@@ -29,22 +29,25 @@ static void pad(size_t words) {
 
 static void queue_after_padding(const weft_type *type, size_t words) {
     pad(words);
-    stamp(data, type->size, words);
+    fill_pattern(data, type->size, words);
     const weft_value values[] = {WEFT_VALUE(Health, 7), {type, data}, WEFT_VALUE(Target, words)};
     const weft_entity spawned = weft_defer_spawn(commands, values, LENGTH(values));
     ASSERT_OK(weft_defer_set(commands, WEFT_NO_ENTITY, type, data));
-    stamp(data, type->size, words + 1);
+    fill_pattern(data, type->size, words + 1);
     ASSERT_OK(weft_defer_set(commands, 1, type, data));
     ASSERT_OK(weft_flush(world));
 
-    ASSERT_EQ(is_stamped(weft_get(world, spawned, type), type->size, words), true);
-    ASSERT_EQ(is_stamped(weft_get(world, 1, type), type->size, words + 1), true);
+    ASSERT_EQ(has_pattern(weft_get(world, spawned, type), type->size, words), true);
+    ASSERT_EQ(has_pattern(weft_get(world, 1, type), type->size, words + 1), true);
     ASSERT_EQ(health_of(spawned), 7);
     ASSERT_EQ(WEFT_GET(world, spawned, Target)->entity, words);
     ASSERT_OK(weft_despawn(world, spawned));
 }
 
-/* Slides the commands a word at a time over all places from which they could reach a page's end. */
+/*
+ * Shifts the commands a word at a time, through every offset at which they could reach the end of a
+ * page.
+ */
 static void slide_over_page_end(size_t size, size_t align) {
     const weft_type *type = registered(&(weft_type){.name = "Awkward",
                                                     .size = size,

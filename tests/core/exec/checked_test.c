@@ -12,7 +12,7 @@ static void write_const_column(weft_view *view) {
     ((Health *)writable(WEFT_COLUMN(view, Health)))[view->count - 1].points++;
 }
 
-CHECKED_TEST(a_write_through_a_const_column) {
+CHECKED_TEST(a_write_through_a_const_column_is_reported) {
     spawn_crowd(300);
     SYSTEM(.name = "honest", .each = idle, .terms = {WEFT_READ(Health)});
     SYSTEM(.name = "cheat", .each = write_const_column,
@@ -20,25 +20,26 @@ CHECKED_TEST(a_write_through_a_const_column) {
     ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "cheat", "Health");
 }
 
-CHECKED_TEST(a_write_through_a_const_optional_column) {
+CHECKED_TEST(a_write_through_a_const_optional_column_is_reported) {
     spawn_crowd(1);
     SYSTEM(.name = "cheat", .each = write_const_column, .terms = {WEFT_READ_OPTIONAL(Health)});
     ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "cheat", "Health");
 }
 
-CHECKED_TEST(a_write_through_a_const_column_in_a_loop) {
+CHECKED_TEST(a_write_through_a_const_column_in_a_loop_is_reported) {
     spawn_crowd(300);
     ASSERT_FAILS(EACH(write_const_column, NULL, WEFT_READ(Health)), WEFT_ERR_ACCESS, "Health");
 }
 
-static void cheat_in_inner_query(weft_view *view) {
+static void write_const_in_inner_query(weft_view *view) {
     weft_view_each(view, view->context, write_const_column, NULL);
 }
 
-CHECKED_TEST(a_write_through_a_const_column_of_an_inner_query) {
+CHECKED_TEST(a_write_through_a_const_column_of_an_inner_query_is_reported) {
     spawn_crowd(300);
     weft_query *query = QUERY(WEFT_READ(Health));
-    SYSTEM(.name = "cheat", .run = cheat_in_inner_query, .queries = {query}, .context = query);
+    SYSTEM(.name = "cheat", .run = write_const_in_inner_query, .queries = {query},
+           .context = query);
     ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "cheat", "Health");
 }
 
@@ -46,7 +47,7 @@ static void write_const_resource(weft_view *view) {
     ((Score *)writable(WEFT_RESOURCE(view, Score)))->total++;
 }
 
-CHECKED_TEST(a_write_through_a_const_resource) {
+CHECKED_TEST(a_write_through_a_const_resource_is_reported) {
     spawn_crowd(300);
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
     SYSTEM(.name = "rows", .each = write_const_resource, .terms = {WEFT_READ_RESOURCE(Score)});
@@ -61,7 +62,7 @@ static void write_one_too_many(weft_view *view) {
         health[i].points = -7;
 }
 
-CHECKED_TEST(a_write_past_the_last_row_of_an_archetype_of_any_length) {
+CHECKED_TEST(a_write_past_the_last_row_of_an_archetype_of_any_length_is_reported) {
     SYSTEM(.name = "overrun", .each = write_one_too_many, .terms = {WEFT_WRITE(Health)});
     for (int rows = 1; rows <= 128; rows++) {
         spawn_crowd(1);
@@ -75,7 +76,7 @@ static void overrun_first_chunk(weft_view *view) {
     if (view->entities[0] == 1) write_one_too_many(view);
 }
 
-CHECKED_TEST(a_write_into_the_next_chunk) {
+CHECKED_TEST(a_write_into_the_next_chunk_is_reported) {
     spawn_crowd(300);
     SYSTEM(.name = "overrun", .each = overrun_first_chunk, .terms = {WEFT_WRITE(Health)},
            .grain = 10);
@@ -90,7 +91,7 @@ static void keep(weft_view *view) {
     kept_commands = view->commands;
 }
 
-static void add_hoarder(void) {
+static void add_view_keeper(void) {
     spawn_crowd(1);
     SYSTEM(.name = "hoarder", .each = keep, .terms = {WEFT_WRITE(Health)}, .defers = true);
 }
@@ -100,22 +101,22 @@ static void use_kept_view(weft_view *view) {
     WEFT_COLUMN_MUT(kept_view, Health)->points = 9;
 }
 
-CHECKED_TEST(a_view_used_after_the_run) {
-    add_hoarder();
+CHECKED_TEST(a_view_used_after_the_run_is_reported) {
+    add_view_keeper();
     ASSERT_OK(run_frame());
     use_kept_view(NULL);
     ASSERT_REPORTED(WEFT_ERR_ACCESS, "hoarder", "Health");
     ASSERT_EQ(health_of(1), 0);
 }
 
-CHECKED_TEST(a_view_used_by_a_later_system) {
-    add_hoarder();
+CHECKED_TEST(a_view_used_by_a_later_system_is_reported) {
+    add_view_keeper();
     SYSTEM(.name = "later", .each = use_kept_view, .terms = {WEFT_WRITE(Health)});
     ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "hoarder", "Health");
     ASSERT_EQ(health_of(1), 0);
 }
 
-CHECKED_TEST(a_view_used_after_its_loop) {
+CHECKED_TEST(a_view_used_after_its_loop_is_reported) {
     spawn_crowd(1);
     ASSERT_OK(EACH(keep, NULL, WEFT_WRITE(Health)));
     use_kept_view(NULL);
@@ -123,8 +124,8 @@ CHECKED_TEST(a_view_used_after_its_loop) {
     ASSERT_EQ(health_of(1), 0);
 }
 
-CHECKED_TEST(every_use_of_a_view_whose_schedule_is_gone) {
-    add_hoarder();
+CHECKED_TEST(every_use_of_a_view_whose_schedule_is_gone_is_reported) {
+    add_view_keeper();
     ASSERT_OK(run_frame());
     weft_schedule_destroy(schedule);
     cr_assert(is_zeroed(WEFT_LOOKUP(kept_view, 1, Position), sizeof(Position)));
@@ -136,8 +137,8 @@ CHECKED_TEST(every_use_of_a_view_whose_schedule_is_gone) {
                  "hoarder");
 }
 
-CHECKED_TEST(commands_used_after_the_run) {
-    add_hoarder();
+CHECKED_TEST(commands_used_after_the_run_is_reported) {
+    add_view_keeper();
     ASSERT_OK(run_frame());
     ASSERT_REFUSED(WEFT_DEFER_SPAWN(kept_commands, NEW_OWNED(1)), WEFT_ERR_ACCESS, "hoarder");
     ASSERT_FAILS(weft_defer_despawn(kept_commands, 1), WEFT_ERR_ACCESS, "hoarder");
@@ -149,8 +150,8 @@ static void use_kept_commands(weft_view *view) {
     weft_defer_despawn(kept_commands, view->entities[0]);
 }
 
-CHECKED_TEST(commands_used_by_a_later_system) {
-    add_hoarder();
+CHECKED_TEST(commands_used_by_a_later_system_is_reported) {
+    add_view_keeper();
     SYSTEM(.name = "later", .each = use_kept_commands, .defers = true);
     ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "hoarder");
     cr_assert(weft_alive(world, 1));
@@ -184,7 +185,7 @@ static void use_world(weft_view *view) {
 }
 
 /* Every write here is declared, though many land in a const column or beyond the chunk. */
-static uint64_t play_fairly(void) {
+static uint64_t run_correct_program(void) {
     spawn_crowd(300);
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
     weft_query *query = QUERY(WEFT_WRITE(Health));
@@ -206,10 +207,10 @@ static uint64_t play_fairly(void) {
     return weft_world_hash(world);
 }
 
-CHECKED_TEST(a_fair_program_raises_no_alarm_and_has_the_same_result) {
-    const uint64_t checked = play_fairly();
+CHECKED_TEST(a_correct_program_reports_nothing_and_has_the_same_result) {
+    const uint64_t checked = run_correct_program();
     fixture_reopen((fixture_desc){.threads = 3});
-    ASSERT_EQ(play_fairly(), checked);
+    ASSERT_EQ(run_correct_program(), checked);
 }
 
 static void write_through_world(weft_view *view) {
@@ -218,7 +219,7 @@ static void write_through_world(weft_view *view) {
     WEFT_RESOURCE_GET(view->world, Score)->total++;
 }
 
-CHECKED_TEST(a_loop_that_writes_through_its_world_raises_no_alarm) {
+CHECKED_TEST(a_loop_that_writes_through_its_world_is_not_reported) {
     spawn_crowd(300);
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
     ASSERT_OK(EACH(write_through_world, NULL, WEFT_READ(Health), WEFT_WRITE(Position),
@@ -256,22 +257,22 @@ CHECKED_TEST(a_loop_may_write_the_const_column_and_later_rows_of_the_loop_around
     ASSERT_EQ(health_of(129), 128 + 6);
 }
 
-static void loop_and_cheat(weft_view *view) {
+static void loop_and_write_const(weft_view *view) {
     weft_query_each(view->context, idle, NULL);
     write_const_column(view);
 }
 
-CHECKED_TEST(an_inner_loop_excuses_only_the_columns_that_it_writes) {
+CHECKED_TEST(an_inner_loop_permits_writes_only_to_the_columns_that_it_writes) {
     spawn_crowd(300);
     weft_query *query = QUERY(WEFT_READ(Health), WEFT_WRITE(Position));
-    ASSERT_FAILS(EACH(loop_and_cheat, query, WEFT_READ(Health)), WEFT_ERR_ACCESS, "Health");
+    ASSERT_FAILS(EACH(loop_and_write_const, query, WEFT_READ(Health)), WEFT_ERR_ACCESS, "Health");
 }
 
 static void flip_first_id(weft_view *view) {
     *(weft_entity *)writable(view->entities) ^= UINT64_C(1) << 40;
 }
 
-CHECKED_TEST(a_write_to_the_ids) {
+CHECKED_TEST(a_write_to_the_ids_is_reported) {
     spawn_crowd(1);
     SYSTEM(.name = "forger", .each = flip_first_id);
     /* The second frame undoes the damage of the first. */
@@ -279,14 +280,14 @@ CHECKED_TEST(a_write_to_the_ids) {
         ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "forger", "entities");
 }
 
-static void descend(weft_view *view) {
+static void nest_loops(weft_view *view) {
     Health *health = WEFT_COLUMN_MUT(view, Health);
-    if (--health->points > 0) weft_view_each(view, view->context, descend, view->context);
+    if (--health->points > 0) weft_view_each(view, view->context, nest_loops, view->context);
     ASSERT_EQ(WEFT_COLUMN(view, Health)->points, 0);
 }
 
-CHECKED_TEST(loops_may_nest_deeper_than_there_are_views_to_lend) {
+CHECKED_TEST(loops_may_nest_deeper_than_there_are_spare_views) {
     spawn_health(50);
     weft_query *query = QUERY(WEFT_WRITE(Health));
-    ASSERT_OK(weft_query_each(query, descend, query));
+    ASSERT_OK(weft_query_each(query, nest_loops, query));
 }

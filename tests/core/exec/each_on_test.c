@@ -4,32 +4,32 @@
 
 #include <stdatomic.h>
 
-enum { CROWD = 1000, HANDS = 4 };
+enum { CROWD = 1000, THREADS = 4 };
 
-typedef struct dealt {
+typedef struct batch_share {
     weft_batches *batches;
     size_t count;
     atomic_size_t next;
-} dealt;
+} batch_share;
 
 static void *run_from_the_back(void *context) {
-    dealt *work = context;
+    batch_share *work = context;
     for (size_t turn; (turn = atomic_fetch_add(&work->next, 1)) < work->count;)
         weft_batch_run(work->batches, work->count - 1 - turn);
     return NULL;
 }
 
-static void deal_to_threads(weft_batches *batches, size_t count, void *context) {
+static void run_batches_on_threads(weft_batches *batches, size_t count, void *context) {
     (void)context;
-    dealt work = {batches, count, 0};
-    pthread_t threads[HANDS];
-    for (size_t i = 0; i < HANDS; i++)
+    batch_share work = {batches, count, 0};
+    pthread_t threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++)
         ASSERT_EQ(pthread_create(&threads[i], NULL, run_from_the_back, &work), 0);
-    for (size_t i = 0; i < HANDS; i++)
+    for (size_t i = 0; i < THREADS; i++)
         ASSERT_EQ(pthread_join(threads[i], NULL), 0);
 }
 
-static void deal_to_nobody(weft_batches *batches, size_t count, void *context) {
+static void run_no_batch(weft_batches *batches, size_t count, void *context) {
     (void)batches;
     (void)count;
     (void)context;
@@ -67,16 +67,17 @@ FIXTURE_TEST(each_on, runs_batches_at_once, .threads = 3, .shake = 1) {
     ASSERT_EQ(rendezvous_met(&point, 3), true);
 }
 
-WORLD_TEST(deal, runs_batches_at_once_on_as_many_threads_as_come) {
-    for (int i = 0; i < HANDS; i++)
-        spawn_health(HANDS);
+WORLD_TEST(batches, runs_batches_at_once_on_as_many_threads_as_come) {
+    for (int i = 0; i < THREADS; i++)
+        spawn_health(THREADS);
     rendezvous point = {0};
-    ASSERT_OK(weft_query_each_batch(QUERY(WEFT_READ(Health)), deal_to_threads, 1, meet, &point));
-    ASSERT_EQ(rendezvous_met(&point, HANDS), true);
+    ASSERT_OK(
+        weft_query_each_batch(QUERY(WEFT_READ(Health)), run_batches_on_threads, 1, meet, &point));
+    ASSERT_EQ(rendezvous_met(&point, THREADS), true);
 }
 
 /* Replaces a third of the entities, and has every batch set one entity's Score. */
-static void breed(weft_view *view) {
+static void spawn_replacements(weft_view *view) {
     const Health *health = WEFT_COLUMN(view, Health);
     for (size_t i = 0; i < view->count; i++) {
         if (health[i].points % 3 != 1) continue;
@@ -87,19 +88,21 @@ static void breed(weft_view *view) {
     WEFT_DEFER_SET(view->commands, 1, Score, (int64_t)view->entities[0]);
 }
 
-/* With no `deal`, on the fixture's pool. */
-static uint64_t hash_after_breeding(fixture_desc desc, weft_batches_fn *deal) {
+/* Uses the fixture's pool if `run_batches` is NULL. */
+static uint64_t hash_after_replacing(fixture_desc desc, weft_batches_fn *run_batches) {
     fixture_reopen(desc);
     spawn_crowd(CROWD);
     ASSERT_OK(WEFT_DEFER_SET(commands, 1, Score, -1));
     weft_query *query = QUERY(WEFT_READ(Health));
-    ASSERT_OK(deal ? weft_query_each_batch(query, deal, 50, breed, NULL)
-                   : weft_query_each_on(query, pool, 50, breed, NULL));
+    ASSERT_OK(run_batches ? weft_query_each_batch(query, run_batches, 50, spawn_replacements, NULL)
+                          : weft_query_each_on(query, pool, 50, spawn_replacements, NULL));
     ASSERT_EQ(count_with(WEFT_TYPE(Target)), 0);
     ASSERT_OK(WEFT_DEFER_ADD(commands, 3, Frozen));
     ASSERT_OK(weft_flush(world));
 
-    /* Eight blocks of three batches make 25 lanes, once that is odd. */
+    /*
+     * Eight blocks of three batches give 25 lanes, since the count is rounded up to an odd number.
+     */
     ASSERT_EQ(WEFT_GET(world, CROWD + 1, Target)->entity, 2);
     ASSERT_EQ(WEFT_GET(world, CROWD + 2, Target)->entity, 53);
     ASSERT_EQ(WEFT_GET(world, CROWD + 26, Target)->entity, 5);
@@ -108,13 +111,13 @@ static uint64_t hash_after_breeding(fixture_desc desc, weft_batches_fn *deal) {
 }
 
 WORLD_TEST(each_on, gives_the_same_commands_and_ids_on_any_threads) {
-    const uint64_t serial = hash_after_breeding((fixture_desc){0}, NULL);
-    ASSERT_EQ(hash_after_breeding((fixture_desc){.threads = 2}, NULL), serial);
-    ASSERT_EQ(hash_after_breeding((fixture_desc){.threads = 3, .shake = 1}, NULL), serial);
-    ASSERT_EQ(hash_after_breeding((fixture_desc){.threads = 8, .shake = 2}, NULL), serial);
-    ASSERT_EQ(hash_after_breeding((fixture_desc){.threads = 2, .checked = true}, NULL), serial);
-    ASSERT_EQ(hash_after_breeding((fixture_desc){0}, deal_to_threads), serial);
-    ASSERT_EQ(hash_after_breeding((fixture_desc){0}, deal_to_nobody), serial);
+    const uint64_t serial = hash_after_replacing((fixture_desc){0}, NULL);
+    ASSERT_EQ(hash_after_replacing((fixture_desc){.threads = 2}, NULL), serial);
+    ASSERT_EQ(hash_after_replacing((fixture_desc){.threads = 3, .shake = 1}, NULL), serial);
+    ASSERT_EQ(hash_after_replacing((fixture_desc){.threads = 8, .shake = 2}, NULL), serial);
+    ASSERT_EQ(hash_after_replacing((fixture_desc){.threads = 2, .checked = true}, NULL), serial);
+    ASSERT_EQ(hash_after_replacing((fixture_desc){0}, run_batches_on_threads), serial);
+    ASSERT_EQ(hash_after_replacing((fixture_desc){0}, run_no_batch), serial);
 }
 
 static void measure(weft_view *view) {
@@ -122,17 +125,18 @@ static void measure(weft_view *view) {
     sizes[view->entities[0]] = view->count;
 }
 
-static void deal_and_count(weft_batches *batches, size_t count, void *context) {
+static void run_and_count_batches(weft_batches *batches, size_t count, void *context) {
     *(size_t *)context = count;
-    deal_to_threads(batches, count, context);
+    run_batches_on_threads(batches, count, context);
 }
 
-WORLD_TEST(deal, makes_batches_of_at_most_the_grain_and_of_one_archetype) {
+WORLD_TEST(batches, makes_batches_of_at_most_the_grain_and_of_one_archetype) {
     spawn_crowd(7);
     for (int32_t i = 0; i < 4; i++)
         spawn_health(i);
     size_t sizes[12] = {0};
-    ASSERT_OK(weft_query_each_batch(QUERY(WEFT_READ(Health)), deal_and_count, 3, measure, sizes));
+    ASSERT_OK(
+        weft_query_each_batch(QUERY(WEFT_READ(Health)), run_and_count_batches, 3, measure, sizes));
     const size_t expected[12] = {[0] = 5, [1] = 3, [4] = 3, [7] = 1, [8] = 3, [11] = 1};
     for (size_t i = 0; i < LENGTH(sizes); i++)
         ASSERT_EQ(sizes[i], expected[i]);
@@ -164,7 +168,7 @@ FRAME_TEST(each_on, goes_in_order_where_the_query_would_race_with_itself) {
     ASSERT_OK(weft_query_each_on(writer, pool, 1, fold_into_first, NULL));
     ASSERT_EQ(WEFT_GET(world, 1, Position)->y, CROWD);
     weft_query *folder = QUERY(WEFT_WRITE_RESOURCE(Score));
-    ASSERT_OK(weft_query_each_batch(folder, deal_to_threads, 1, fold_into_resource, NULL));
+    ASSERT_OK(weft_query_each_batch(folder, run_batches_on_threads, 1, fold_into_resource, NULL));
     ASSERT_EQ(score(), CROWD);
 }
 
@@ -178,13 +182,13 @@ static void spawn_follower(weft_view *view) {
     WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Target, view->entities[0]));
 }
 
-WORLD_TEST(deal, asks_an_id_provider_in_serial_order) {
+WORLD_TEST(batches, asks_an_id_provider_in_serial_order) {
     weft_entity latest = 0;
     weft_world *own = weft_world_create(
         &(weft_world_desc){.id_provider = {.create = count_up, .context = &latest}});
     for (size_t i = 0; i < CROWD; i++)
         weft_spawn(own, NULL, 0);
-    ASSERT_OK(weft_query_each_batch(weft_query_create(own, NULL), deal_to_threads, 1,
+    ASSERT_OK(weft_query_each_batch(weft_query_create(own, NULL), run_batches_on_threads, 1,
                                     spawn_follower, NULL));
     ASSERT_OK(weft_flush(own));
     for (weft_entity entity = 1; entity <= CROWD; entity++)
@@ -215,7 +219,7 @@ FRAME_TEST(each_on, makes_a_lazy_resource_before_any_batch) {
         ASSERT_EQ(health_of(entity), 5);
 }
 
-static void err_by_place(weft_view *view) {
+static void fail_by_position(weft_view *view) {
     if (view->entities[0] > 700)
         weft_spawn(world, NULL, 0);
     else if (view->entities[0] > 400)
@@ -225,7 +229,7 @@ static void err_by_place(weft_view *view) {
     heal(view);
 }
 
-static void assert_errors_by_place(void) {
+static void assert_errors_by_position(void) {
     ASSERT_EQ(pthread_equal(errors.entries[errors.read].thread, pthread_self()) != 0, true);
     ASSERT_REPORTED(WEFT_ERR_ACCESS, "weft_column_mut", "Position");
     ASSERT_REPORTED(WEFT_ERR_ACCESS, "weft_view_each", "_OTHERS");
@@ -235,31 +239,31 @@ static void assert_errors_by_place(void) {
 FRAME_TEST(each_on, reports_each_cause_once_in_serial_order_on_the_caller) {
     spawn_crowd(CROWD);
     weft_query *query = QUERY(WEFT_WRITE(Health));
-    ASSERT_EQ(weft_query_each_on(query, pool, 16, err_by_place, query), WEFT_ERR_ACCESS);
-    assert_errors_by_place();
-    ASSERT_EQ(weft_query_each_batch(query, deal_to_threads, 16, err_by_place, query),
+    ASSERT_EQ(weft_query_each_on(query, pool, 16, fail_by_position, query), WEFT_ERR_ACCESS);
+    assert_errors_by_position();
+    ASSERT_EQ(weft_query_each_batch(query, run_batches_on_threads, 16, fail_by_position, query),
               WEFT_ERR_ACCESS);
-    assert_errors_by_place();
+    assert_errors_by_position();
     ASSERT_EQ(health_of(CROWD), CROWD + 1);
 }
 
 static weft_status inner_status;
 
-static void breed_from_exclusive(weft_view *view) {
-    weft_query_each_on(view->context, pool, 50, breed, NULL);
-    inner_status = weft_query_each_on(view->context, pool, 16, err_by_place, view->context);
+static void replace_from_exclusive(weft_view *view) {
+    weft_query_each_on(view->context, pool, 50, spawn_replacements, NULL);
+    inner_status = weft_query_each_on(view->context, pool, 16, fail_by_position, view->context);
     WEFT_DEFER_ADD(view->commands, 3, Frozen);
     WEFT_SPAWN(view->world, WEFT_DEFAULT(Burning));
 }
 
 FRAME_TEST(each_on, counts_as_the_work_of_the_exclusive_system_that_calls_it) {
     spawn_crowd(CROWD);
-    SYSTEM(.name = "alone", .run = breed_from_exclusive, .exclusive = true, .defers = true,
+    SYSTEM(.name = "alone", .run = replace_from_exclusive, .exclusive = true, .defers = true,
            .context = QUERY(WEFT_WRITE(Health)));
     ASSERT_EQ(run_frame(), WEFT_ERR_ACCESS);
     ASSERT_EQ(inner_status, WEFT_ERR_ACCESS);
     ASSERT_MENTIONS(weft_last_error(world), "system \"alone\"");
-    assert_errors_by_place();
+    assert_errors_by_position();
     ASSERT_EQ(count_with(WEFT_TYPE(Target)), 333);
     ASSERT_EQ(count_with(WEFT_TYPE(Frozen)) + count_with(WEFT_TYPE(Burning)), 2);
     ASSERT_EQ(weft_system_find(schedule, "alone")->commands_queued, 3 * 333 + 24 + 1);
@@ -285,24 +289,25 @@ static void write_through_const(weft_view *view) {
     ((Health *)WEFT_COLUMN(view, Health))->points = -1;
 }
 
-FIXTURE_TEST(each_on, is_watched_in_a_checked_world, .threads = 2, .checked = true) {
+FIXTURE_TEST(each_on, has_its_access_checked_in_a_checked_world, .threads = 2, .checked = true) {
     spawn_crowd(CROWD);
     ASSERT_FAILS(weft_query_each_on(QUERY(WEFT_READ(Health)), pool, 0, write_through_const, NULL),
                  WEFT_ERR_ACCESS, "const column", "Health");
     ASSERT_EQ(health_of(1), 0);
 }
 
-static void deal_wrongly(weft_batches *batches, size_t count, void *context) {
+static void run_batches_wrongly(weft_batches *batches, size_t count, void *context) {
     (void)context;
     ASSERT_EQ(weft_batch_run(batches, 1), WEFT_OK);
     ASSERT_EQ(weft_batch_run(batches, 1), WEFT_ERR_INVALID);
     ASSERT_EQ(weft_batch_run(batches, count), WEFT_ERR_INVALID);
 }
 
-WORLD_TEST(deal, runs_no_batch_twice_and_leaves_none_out) {
+WORLD_TEST(batches, runs_no_batch_twice_and_leaves_none_out) {
     spawn_crowd(3);
-    ASSERT_FAILS(weft_query_each_batch(QUERY(WEFT_WRITE(Health)), deal_wrongly, 1, heal, NULL),
-                 WEFT_ERR_INVALID, "weft_batch_run", "once");
+    ASSERT_FAILS(
+        weft_query_each_batch(QUERY(WEFT_WRITE(Health)), run_batches_wrongly, 1, heal, NULL),
+        WEFT_ERR_INVALID, "weft_batch_run", "once");
     for (int32_t i = 0; i < 3; i++)
         ASSERT_EQ(health_of((weft_entity)i + 1), i + 1);
 }
@@ -312,7 +317,7 @@ static void pass_nothing(void) {
     ASSERT_EQ(weft_batch_run(NULL, 0), WEFT_ERR_INVALID);
 }
 
-WORLD_TEST(deal, refuses_null_arguments) {
+WORLD_TEST(batches, refuses_null_arguments) {
     weft_query *query = QUERY(WEFT_WRITE(Health));
     ASSERT_FAILS(weft_query_each_on(query, NULL, 0, NULL, NULL), WEFT_ERR_INVALID,
                  "weft_query_each_on", "callback");
@@ -322,22 +327,22 @@ WORLD_TEST(deal, refuses_null_arguments) {
                     "weft_batch_run");
 }
 
-static void starve_and_deal(weft_batches *batches, size_t count, void *context) {
-    heap_fail_for_good(&heap, 0);
-    deal_to_threads(batches, count, context);
+static void run_batches_without_memory(weft_batches *batches, size_t count, void *context) {
+    heap_fail_permanently(&heap, 0);
+    run_batches_on_threads(batches, count, context);
     heap_recover(&heap);
 }
 
 static void heal_slowly(weft_view *view) {
-    if (view->entities[0] == CROWD) rendezvous_lure(view->context, 1);
+    if (view->entities[0] == CROWD) rendezvous_wait_briefly(view->context, 1);
     heal(view);
 }
 
-WORLD_TEST(deal, has_threads_take_turns_when_there_is_no_memory_for_more) {
+WORLD_TEST(batches, has_threads_take_turns_when_there_is_no_memory_for_more) {
     spawn_crowd(CROWD);
     rendezvous never = {0};
-    ASSERT_OK(
-        weft_query_each_batch(QUERY(WEFT_WRITE(Health)), starve_and_deal, 1, heal_slowly, &never));
+    ASSERT_OK(weft_query_each_batch(QUERY(WEFT_WRITE(Health)), run_batches_without_memory, 1,
+                                    heal_slowly, &never));
     for (int32_t i = 0; i < CROWD; i++)
         ASSERT_EQ(health_of((weft_entity)i + 1), i + 1);
 }

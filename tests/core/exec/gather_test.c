@@ -34,7 +34,7 @@ WORLD_TEST(gather, lists_entities_in_serial_order) {
     ASSERT_EQ(weft_query_entities(query, NULL, span, LENGTH(span)), 0);
 }
 
-WORLD_TEST(gather, stops_at_the_capacity_and_counts_on) {
+WORLD_TEST(gather, stops_writing_at_the_capacity_but_counts_all_rows) {
     spawn_crowd(300);
     weft_query *query = QUERY(WEFT_READ(Health));
     weft_entity span[131] = {0};

@@ -8,7 +8,7 @@ static void spawn_two_kinds(void) {
 }
 
 /* A structural change, which an open iterator must stop. */
-static bool world_is_held(void) {
+static bool world_is_locked(void) {
     if (weft_spawn(world, NULL, 0)) return false;
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_spawn", "iteration");
     return true;
@@ -71,7 +71,7 @@ WORLD_TEST(iter, cuts_each_block_by_the_grain) {
 
 WORLD_TEST(iter, crosses_segments) {
     for (size_t i = 0; i < 2 * FREIGHT_ROWS + 3; i++)
-        join_herd(0, WEFT_TYPE(Freight));
+        spawn_in_archetype(0, WEFT_TYPE(Freight));
     size_t seen = 0;
     WEFT_FOR(view, QUERY(WEFT_READ(Freight)), .grain = SIZE_MAX) {
         for (size_t i = 0; i < view->count; i++, seen++)
@@ -100,22 +100,22 @@ WORLD_TEST(iter, is_left_safely_by_break_return_and_goto) {
     weft_query *query = QUERY(WEFT_READ(Health));
     size_t turns = 0;
     WEFT_FOR(view, query, .grain = 1) {
-        ASSERT_EQ(world_is_held(), true);
+        ASSERT_EQ(world_is_locked(), true);
         if (++turns < 3) continue;
         break;
     }
     ASSERT_EQ(turns, 3);
-    ASSERT_EQ(world_is_held(), false);
+    ASSERT_EQ(world_is_locked(), false);
 
     ASSERT_EQ(first_of(query), 301);
-    ASSERT_EQ(world_is_held(), false);
+    ASSERT_EQ(world_is_locked(), false);
 
     WEFT_FOR(outer, query) {
         WEFT_FOR(inner, query) goto out;
         cr_assert_fail("the goto was passed");
     }
 out:
-    ASSERT_EQ(world_is_held(), false);
+    ASSERT_EQ(world_is_locked(), false);
 }
 
 WORLD_TEST(iter, evaluates_its_query_once) {
@@ -138,7 +138,7 @@ WORLD_TEST(iter, queues_on_the_buffer_of_the_world) {
     ASSERT_EQ(weft_entity_count(world), 5);
 }
 
-WORLD_TEST(iter, holds_the_world_until_the_last_ends_in_any_order) {
+WORLD_TEST(iter, locks_the_world_until_the_last_iterator_ends_in_any_order) {
     spawn_crowd(3);
     const weft_iter_desc desc = {.query = QUERY(WEFT_READ(Health))};
     for (size_t first = 0; first < 2; first++) {
@@ -147,11 +147,11 @@ WORLD_TEST(iter, holds_the_world_until_the_last_ends_in_any_order) {
         ASSERT_OK(weft_iter_begin(&iters[1], &desc));
         weft_iter_end(&iters[first]);
         weft_iter_end(&iters[first]);
-        ASSERT_EQ(world_is_held(), true);
+        ASSERT_EQ(world_is_locked(), true);
         ASSERT_EQ(weft_iter_next(&iters[first]) == NULL, true);
         ASSERT_EQ(weft_iter_next(&iters[!first])->count, 3);
         weft_iter_end(&iters[!first]);
-        ASSERT_EQ(world_is_held(), false);
+        ASSERT_EQ(world_is_locked(), false);
     }
 }
 
@@ -270,14 +270,14 @@ FRAME_TEST(iter, loops_and_seeks_in_a_parallel_system) {
         ASSERT_EQ(WEFT_GET(world, 1005 + lane, Target)->entity, 1 + 128 * lane);
 }
 
-static void loop_without_leave(weft_view *view) {
+static void loop_without_permission(weft_view *view) {
     WEFT_FOR(inner, view->context, .within = view) abort();
     WEFT_FOR(inner, view->context) abort();
 }
 
 FRAME_TEST(iter, in_a_system_needs_its_view_and_a_listed_query) {
     spawn_crowd(300);
-    SYSTEM(.name = "rash", .each = loop_without_leave, .context = QUERY(WEFT_READ(Health)));
+    SYSTEM(.name = "rash", .each = loop_without_permission, .context = QUERY(WEFT_READ(Health)));
     ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "rash", "weft_iter_begin", ".queries");
     ASSERT_REPORTED(WEFT_ERR_BUSY, "rash", "weft_iter_begin", "through the view");
 }
@@ -290,7 +290,7 @@ static void loop_then_spawn(weft_view *view) {
     weft_spawn(view->world, NULL, 0);
 }
 
-FIXTURE_TEST(iter, gives_an_exclusive_system_the_world_back, .threads = 1) {
+FIXTURE_TEST(iter, unlocks_the_world_for_an_exclusive_system_when_it_ends, .threads = 1) {
     const weft_entity entity = spawn_health(1);
     SYSTEM(.name = "alone", .run = loop_then_spawn, .exclusive = true,
            .context = QUERY(WEFT_WRITE(Health)));
@@ -319,11 +319,14 @@ WORLD_TEST(iter, works_in_a_hook) {
     ASSERT_OK(weft_flush(world));
     ASSERT_EQ(WEFT_GET(world, second, Score)->total, 4);
 
-    /* A replacement runs the hook under an iterator, which must still hold the world afterwards. */
+    /*
+     * Replacing a value runs the hook inside an iterator, which must still lock the world
+     * afterwards.
+     */
     WEFT_FOR(view, query) {
         WEFT_GET_MUT(world, first, Health)->points = 6;
         ASSERT_OK(WEFT_SET(world, second, Position, 1, 1));
-        ASSERT_EQ(world_is_held(), true);
+        ASSERT_EQ(world_is_locked(), true);
     }
     ASSERT_OK(weft_flush(world));
     ASSERT_EQ(WEFT_GET(world, second, Score)->total, 6);
@@ -340,18 +343,18 @@ FIXTURE_TEST(iter, left_open_by_an_exclusive_system_is_reported, .threads = 1) {
     SYSTEM(.name = "careless", .run = begin_and_forget, .exclusive = true,
            .context = QUERY(WEFT_READ(Health)));
     ASSERT_FAILS(run_frame(), WEFT_ERR_INVALID, "careless", "weft_iter_end");
-    ASSERT_EQ(world_is_held(), false);
+    ASSERT_EQ(world_is_locked(), false);
     WEFT_FOR(view, QUERY(WEFT_READ(Health))) {
         ASSERT_REFUSED(weft_iter_next(&forgotten), WEFT_ERR_INVALID, "outlived");
         weft_iter_end(&forgotten);
-        ASSERT_EQ(world_is_held(), true);
+        ASSERT_EQ(world_is_locked(), true);
     }
 }
 
 WORLD_TEST(iter, is_refused_after_the_callback_that_began_it) {
     spawn_health(1);
     ASSERT_OK(EACH(begin_and_forget, QUERY(WEFT_READ(Health)), WEFT_READ(Health)));
-    ASSERT_EQ(world_is_held(), false);
+    ASSERT_EQ(world_is_locked(), false);
     ASSERT_REFUSED(weft_iter_next(&forgotten), WEFT_ERR_INVALID, "weft_iter_next", "outlived");
     weft_iter_end(&forgotten);
 }
@@ -365,12 +368,12 @@ WORLD_TEST(iter, cannot_be_ended_from_a_callback_within_it) {
     weft_iter iter;
     ASSERT_OK(weft_iter_begin(&iter, &(weft_iter_desc){.query = QUERY(WEFT_READ(Health))}));
     ASSERT_FAILS(EACH(end_too_soon, &iter, WEFT_READ(Health)), WEFT_ERR_BUSY, "weft_iter_end");
-    ASSERT_EQ(world_is_held(), true);
+    ASSERT_EQ(world_is_locked(), true);
     weft_iter_end(&iter);
-    ASSERT_EQ(world_is_held(), false);
+    ASSERT_EQ(world_is_locked(), false);
 }
 
-WORLD_TEST(iter, gives_scratch_for_an_undeclared_column_until_it_ends) {
+WORLD_TEST(iter, gives_a_dummy_buffer_for_an_undeclared_column_until_it_ends) {
     spawn_crowd(3);
     weft_query *query = QUERY(WEFT_READ(Health));
     const size_t bytes = heap.bytes;
@@ -409,7 +412,7 @@ static void misuse_with_no_world(void) {
     ASSERT_OK(weft_iter_begin(&iter, &(weft_iter_desc){.query = QUERY(WEFT_READ(Health))}));
     weft_iter copy = iter;
     weft_iter_end(&copy);
-    ASSERT_EQ(world_is_held(), true);
+    ASSERT_EQ(world_is_locked(), true);
     weft_iter_end(&iter);
 }
 

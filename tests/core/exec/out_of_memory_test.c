@@ -1,4 +1,4 @@
-/* Loops while memory runs out. starve.h has the rules. */
+/* Loops while memory runs out. */
 #include "tests/support/out_of_memory.h"
 
 static void prepare(void) {
@@ -21,16 +21,17 @@ static void loop_on_the_pool(void) {
     STEP(weft_query_each_on(query, pool, 2, heal, NULL));
 }
 
-Test(loops_memory, a_parallel_loop_that_cannot_begin_changes_nothing) {
-    starve_after(prepare, loop_on_the_pool, (fixture_desc){.threads = 1});
-    starve_after(prepare, loop_on_the_pool, (fixture_desc){.threads = 3, .shake = 1});
+Test(loops_out_of_memory, a_parallel_loop_that_cannot_begin_changes_nothing) {
+    sweep_allocations_after(prepare, loop_on_the_pool, (fixture_desc){.threads = 1});
+    sweep_allocations_after(prepare, loop_on_the_pool, (fixture_desc){.threads = 3, .shake = 1});
 }
 
-FRAME_TEST(loops_memory, a_command_that_cannot_be_queued_fails_the_loop_but_does_not_end_it) {
+FRAME_TEST(loops_out_of_memory,
+           a_command_that_cannot_be_queued_fails_the_loop_but_does_not_end_it) {
     prepare();
     weft_query *query = QUERY(WEFT_WRITE(Health));
     ASSERT_OK(weft_query_each_on(query, pool, 1, heal, NULL));
-    heap_fail_for_good(&heap, 0);
+    heap_fail_permanently(&heap, 0);
     const weft_status status = weft_query_each_on(query, pool, 1, heal_and_spawn, NULL);
     heap_recover(&heap);
     ASSERT_FAILS(status, WEFT_ERR_NO_MEMORY, "weft_defer_spawn");
@@ -39,10 +40,10 @@ FRAME_TEST(loops_memory, a_command_that_cannot_be_queued_fails_the_loop_but_does
     ASSERT_EQ(health_of(300), 301);
 }
 
-WORLD_TEST(loops_memory, iterators_and_copies_need_none) {
+WORLD_TEST(loops_out_of_memory, iterators_and_copies_need_no_memory) {
     prepare();
     weft_query *query = QUERY(WEFT_WRITE(Health));
-    heap_fail_for_good(&heap, 0);
+    heap_fail_permanently(&heap, 0);
     WEFT_FOR(row, query, .grain = 1) heal(row);
     Health values[300];
     ASSERT_EQ(weft_query_values(query, NULL, values, sizeof(Health), 300), 300);

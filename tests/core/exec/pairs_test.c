@@ -207,7 +207,7 @@ FIXTURE_TEST(pairs, a_checked_world_refuses_a_partner_that_was_kept, .checked = 
     ASSERT_REPORTED(WEFT_ERR_ACCESS, "weft_column", "after the callback returned");
 }
 
-WORLD_TEST(pairs, a_faulty_pairing_is_refused_before_any_call) {
+WORLD_TEST(pairs, an_invalid_pairing_is_refused_before_any_call) {
     spawn_crowd(3);
     weft_query *query = QUERY(WEFT_READ(Health));
     ASSERT_FAILS(weft_query_each_pair(query, NULL, WITH(NULL), tally_pairs, &tally),

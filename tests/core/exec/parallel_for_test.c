@@ -6,7 +6,7 @@
 
 enum { SIDE = 5, CUBE = SIDE * SIDE * SIDE, ITEMS = 1000 };
 
-static atomic_size_t faults;
+static atomic_size_t mismatches;
 
 /* A system's context: the one loop that it runs. */
 typedef struct loop {
@@ -24,11 +24,11 @@ static void run_loop(weft_view *view) {
 
 static void note_cut(weft_view *range) {
     ((size_t *)range->context)[range->first] += range->count;
-    faults += range->entities || range->world || range->total != ITEMS || range->dt != 0.5F ||
-              range->args != &faults;
+    mismatches += range->entities || range->world || range->total != ITEMS || range->dt != 0.5F ||
+                  range->args != &mismatches;
 }
 
-FRAME_TEST(parallel_for, cuts_follow_from_the_count_and_the_grain) {
+FRAME_TEST(parallel_for, ranges_follow_from_the_count_and_the_grain) {
     static size_t counts[ITEMS];
     static const size_t grains[][2] = {{1, 1}, {7, 7}, {ITEMS, ITEMS}, {SIZE_MAX, ITEMS}, {0, 16}};
     loop wanted = {ITEMS, 0, note_cut, counts, WEFT_OK};
@@ -37,13 +37,13 @@ FRAME_TEST(parallel_for, cuts_follow_from_the_count_and_the_grain) {
         const size_t size = grains[i][1];
         wanted.grain = grains[i][0];
         memset(counts, 0, sizeof counts);
-        ASSERT_OK(weft_schedule_run(schedule, 0.5F, &faults));
+        ASSERT_OK(weft_schedule_run(schedule, 0.5F, &mismatches));
         for (size_t k = 0; k < ITEMS; k++)
-            faults += counts[k] != (k % size ? 0 : (ITEMS - k < size ? ITEMS - k : size));
+            mismatches += counts[k] != (k % size ? 0 : (ITEMS - k < size ? ITEMS - k : size));
     }
     wanted.count = 0;
     ASSERT_OK(run_frame());
-    ASSERT_EQ(faults, 0);
+    ASSERT_EQ(mismatches, 0);
 }
 
 typedef struct level {
@@ -60,7 +60,7 @@ static void descend(weft_view *range) {
         weft_parallel_for(range, SIDE, 1, descend, &inner);
     else
         ++*inner.cells;
-    faults += *mark != (size_t)inner.cells;
+    mismatches += *mark != (size_t)inner.cells;
 }
 
 static void nest_three_deep(size_t systems) {
@@ -76,15 +76,16 @@ static void nest_three_deep(size_t systems) {
     for (int frame = 0; frame < 5; frame++)
         ASSERT_OK(run_frame());
     for (size_t i = 0; i < systems * CUBE; i++)
-        faults += cells[i / CUBE][i % CUBE] != 5;
-    ASSERT_EQ(faults, 0);
+        mismatches += cells[i / CUBE][i % CUBE] != 5;
+    ASSERT_EQ(mismatches, 0);
 }
 
 FRAME_TEST(parallel_for, more_systems_than_threads_nest_three_deep) {
     nest_three_deep(12);
 }
 
-FIXTURE_TEST(parallel_for, so_they_do_in_a_checked_world, .threads = 1, .checked = true) {
+FIXTURE_TEST(parallel_for, systems_nest_three_deep_in_a_checked_world, .threads = 1,
+             .checked = true) {
     nest_three_deep(3);
 }
 
@@ -113,7 +114,7 @@ static void heal(weft_view *view) {
     weft_parallel_for(view, view->count, 8, heal_some, WEFT_COLUMN_MUT(view, Health));
 }
 
-FRAME_TEST(parallel_for, chunks_and_loops_can_use_it) {
+FRAME_TEST(parallel_for, chunks_and_loops_can_start_one) {
     const weft_entity first = spawn_crowd(300);
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 1000));
     weft_query *query = QUERY(WEFT_WRITE(Health), WEFT_READ_RESOURCE(Score));
@@ -142,9 +143,9 @@ FRAME_TEST(parallel_for, ranges_write_what_is_declared_and_filters_see_it_once) 
     weft_entity first = spawn_crowd(40);
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
     loop wanted = {40, 1, write_others, &first, WEFT_OK};
-    weft_query *news = QUERY(WEFT_CHANGED(Health));
+    weft_query *changed = QUERY(WEFT_CHANGED(Health));
     size_t seen = 0;
-    ASSERT_OK(weft_query_each(news, count_seen, &seen));
+    ASSERT_OK(weft_query_each(changed, count_seen, &seen));
     for (int exclusive = 0; exclusive < 2; exclusive++) {
         const weft_system_desc desc = {
             .name = "write",
@@ -153,22 +154,22 @@ FRAME_TEST(parallel_for, ranges_write_what_is_declared_and_filters_see_it_once) 
             .exclusive = exclusive,
             .terms = {WEFT_WRITE_OTHERS(Health), WEFT_WRITE_RESOURCE(Score)}};
         ASSERT_OK(weft_system_run(world, pool, &desc, 0, NULL));
-        ASSERT_OK(weft_query_each(news, count_seen, &seen));
-        ASSERT_OK(weft_query_each(news, count_seen, &seen));
+        ASSERT_OK(weft_query_each(changed, count_seen, &seen));
+        ASSERT_OK(weft_query_each(changed, count_seen, &seen));
     }
     ASSERT_EQ(seen, 3 * 40);
     ASSERT_EQ(score(), 2);
     ASSERT_EQ(health_of(first + 39), -1);
 }
 
-static void complain(weft_view *range) {
+static void report_from_range(weft_view *range) {
     char text[32];
     (void)snprintf(text, sizeof text, "third %zu", range->first * 3 / range->total);
     weft_report_error(world, range->first ? WEFT_ERR_LIMIT : WEFT_ERR_FORMAT, text);
 }
 
 FRAME_TEST(parallel_for, errors_come_once_and_in_the_order_of_the_ranges) {
-    loop wanted = {90, 1, complain, NULL, WEFT_OK};
+    loop wanted = {90, 1, report_from_range, NULL, WEFT_OK};
     SYSTEM(.name = "loop", .run = run_loop, .context = &wanted);
     for (int frame = 0; frame < 4; frame++) {
         ASSERT_FAILS(run_frame(), WEFT_ERR_FORMAT, "\"loop\"", "third 0");
@@ -181,7 +182,7 @@ FRAME_TEST(parallel_for, errors_come_once_and_in_the_order_of_the_ranges) {
 static weft_query *listed;
 static weft_group *group;
 
-static void overreach(weft_view *range) {
+static void misuse_range(weft_view *range) {
     const Owned value = owned_new(1);
     weft_defer_spawn(range->commands, &WEFT_VALUE_FROM(Owned, &value), 1);
     WEFT_COLUMN_MUT(range, Health)[range->first].points++;
@@ -195,7 +196,7 @@ static void overreach(weft_view *range) {
 FRAME_TEST(parallel_for, what_would_depend_on_the_order_is_refused) {
     listed = QUERY(WEFT_READ(Health));
     group = weft_group_create(world, &(weft_group_desc){.guard = WEFT_TYPE(Frozen)});
-    loop wanted = {20, 1, overreach, NULL, WEFT_OK};
+    loop wanted = {20, 1, misuse_range, NULL, WEFT_OK};
     for (int exclusive = 0; exclusive < 2; exclusive++) {
         const weft_system_desc desc = {.name = "loop",
                                        .run = run_loop,
@@ -235,12 +236,12 @@ FIXTURE_TEST(parallel_for, a_checked_world_catches_a_kept_view, .threads = 1, .c
 
 typedef int Seeded;
 
-static void sow(void *value, void *context) {
+static void init_seeded(void *value, void *context) {
     (void)context;
     *(Seeded *)value = 5;
 }
 
-WEFT_COMPONENT(Seeded, .lazy = true, .init = sow);
+WEFT_COMPONENT(Seeded, .lazy = true, .init = init_seeded);
 
 static void read_seeded(weft_view *range) {
     *(int *)range->context = *WEFT_RESOURCE(range, Seeded);

@@ -1,4 +1,4 @@
-/* Reductions, parts, loops over ranges and scratch while memory runs out. starve.h has the rules.
+/* Reductions, parts, loops over ranges and scratch while memory runs out.
  */
 #include "tests/support/out_of_memory.h"
 
@@ -30,7 +30,7 @@ typedef struct Roll {
 } Roll;
 WEFT_COMPONENT(Roll, .fields = WEFT_FIELDS(WEFT_FIELD(Roll, entities, WEFT_KIND_ENTITY)));
 
-static void enrol(weft_view *view) {
+static void list_entities(weft_view *view) {
     note_system_call();
     Roll *roll = WEFT_RESOURCE_MUT(view, Roll);
     for (size_t i = 0; i < view->count; i++)
@@ -46,8 +46,8 @@ static void populate(void) {
 static void script(void) {
     STEP(TRY_SYSTEM(.name = "count", .each = count_rows, .grain = 3,
                     .terms = {WEFT_READ(Health), WEFT_REDUCE(Score, &adding)}));
-    STEP(TRY_SYSTEM(.name = "enrol", .each = enrol, .grain = 5, .terms = {WEFT_WRITE_PARTS(Roll)},
-                    .require_parallel = true));
+    STEP(TRY_SYSTEM(.name = "enrol", .each = list_entities, .grain = 5,
+                    .terms = {WEFT_WRITE_PARTS(Roll)}, .require_parallel = true));
     STEP(TRY_SYSTEM(.name = "spread", .run = spread));
     FRAME();
     FRAME();
@@ -58,12 +58,12 @@ static void profiled_script(void) {
     script();
 }
 
-Test(parallel_memory, systems_are_added_and_run) {
-    starve_after(populate, script, (fixture_desc){.threads = 1});
-    starve_after(populate, script, (fixture_desc){.threads = 1, .checked = true});
-    starve_after(populate, script, (fixture_desc){.threads = 3, .shake = 1});
+Test(parallel_out_of_memory, systems_are_added_and_run) {
+    sweep_allocations_after(populate, script, (fixture_desc){.threads = 1});
+    sweep_allocations_after(populate, script, (fixture_desc){.threads = 1, .checked = true});
+    sweep_allocations_after(populate, script, (fixture_desc){.threads = 3, .shake = 1});
 }
 
-Test(parallel_memory, they_are_profiled) {
-    starve_after(populate, profiled_script, (fixture_desc){.threads = 1});
+Test(parallel_out_of_memory, systems_are_profiled) {
+    sweep_allocations_after(populate, profiled_script, (fixture_desc){.threads = 1});
 }

@@ -1,4 +1,4 @@
-/* A view's place among its query's rows, and gathering into parts of one resource by it. */
+/* A view's offset among its query's rows, and using it to fill disjoint parts of one resource. */
 #include "tests/support/fixture.h"
 
 #include <stdatomic.h>
@@ -42,24 +42,24 @@ static void assert_placed(size_t rows) {
     ASSERT_EQ(atomic_exchange(&rows_seen, 0), rows);
 }
 
-static void enrol(weft_view *view) {
-    Roll *roll = WEFT_RESOURCE_MUT(view, Roll);
-    if (!view->first) roll->total = view->total;
-    memcpy(&roll->entities[view->first], view->entities, view->count * sizeof(weft_entity));
+static void list_entities(weft_view *view) {
+    Roll *list = WEFT_RESOURCE_MUT(view, Roll);
+    if (!view->first) list->total = view->total;
+    memcpy(&list->entities[view->first], view->entities, view->count * sizeof(weft_entity));
 }
 
-static void check_roll(weft_view *view) {
-    const Roll *roll = WEFT_RESOURCE(view, Roll);
-    rows_seen += roll->total;
-    misplaced += memcmp(roll->entities, expected, expected_count * sizeof(weft_entity)) != 0;
+static void check_list(weft_view *view) {
+    const Roll *list = WEFT_RESOURCE(view, Roll);
+    rows_seen += list->total;
+    misplaced += memcmp(list->entities, expected, expected_count * sizeof(weft_entity)) != 0;
 }
 
 static void gather_while_rows_change(void) {
     populate(4200);
     ASSERT_OK(weft_resource_set(world, WEFT_TYPE(Roll), NULL));
-    SYSTEM(.name = "enrol", .each = enrol, .grain = 100, .require_parallel = true,
+    SYSTEM(.name = "enrol", .each = list_entities, .grain = 100, .require_parallel = true,
            .terms = {WEFT_READ(Health), WEFT_WRITE_PARTS(Roll)});
-    SYSTEM(.name = "check", .run = check_roll, .terms = {WEFT_READ_RESOURCE(Roll)});
+    SYSTEM(.name = "check", .run = check_list, .terms = {WEFT_READ_RESOURCE(Roll)});
     for (size_t frame = 0; frame < 6; frame++) {
         ASSERT_OK(run_frame());
         assert_placed(expected_count);
@@ -72,18 +72,18 @@ FRAME_TEST(parts, chunks_gather_in_the_order_of_the_query) {
     gather_while_rows_change();
 }
 
-FIXTURE_TEST(parts, a_checked_world_lets_them, .threads = 1, .checked = true) {
+FIXTURE_TEST(parts, a_checked_world_lets_chunks_write_their_parts, .threads = 1, .checked = true) {
     gather_while_rows_change();
 }
 
 FRAME_TEST(parts, a_parallel_loop_gathers_too) {
     populate(500);
     ASSERT_OK(weft_resource_set(world, WEFT_TYPE(Roll), NULL));
-    ASSERT_OK(weft_query_each_on(QUERY(WEFT_READ(Health), WEFT_WRITE_PARTS(Roll)), pool, 16, enrol,
-                                 NULL));
+    ASSERT_OK(weft_query_each_on(QUERY(WEFT_READ(Health), WEFT_WRITE_PARTS(Roll)), pool, 16,
+                                 list_entities, NULL));
     ASSERT_OK(weft_system_run(world, NULL,
                               &(weft_system_desc){.name = "check",
-                                                  .run = check_roll,
+                                                  .run = check_list,
                                                   .terms = {WEFT_READ_RESOURCE(Roll)}},
                               0, NULL));
     assert_placed(expected_count);
@@ -100,7 +100,7 @@ static void loop_within(weft_view *view) {
     check_place(inner);
 }
 
-FRAME_TEST(parts, loops_within_systems_know_their_place) {
+FRAME_TEST(parts, loops_within_systems_know_their_offset) {
     populate(100);
     SYSTEM(.name = "rows", .each = check_place, .terms = {WEFT_READ(Health)});
     SYSTEM(.name = "loops", .run = loop_within, .queries = {healthy});
@@ -112,7 +112,7 @@ FRAME_TEST(parts, loops_within_systems_know_their_place) {
     }
 }
 
-WORLD_TEST(parts, loops_and_seeks_know_their_place) {
+WORLD_TEST(parts, loops_and_seeks_know_their_offset) {
     for (int round = 0; round < 2; round++) {
         populate(2100);
         ASSERT_OK(weft_query_each(healthy, check_place, NULL));
@@ -133,7 +133,7 @@ static void check_both_places(weft_view *view) {
     check_place(view->partner);
 }
 
-FRAME_TEST(parts, both_sides_of_a_pair_know_their_place) {
+FRAME_TEST(parts, both_sides_of_a_pair_know_their_offset) {
     populate(70);
     ASSERT_OK(
         weft_query_each_pair(healthy, NULL, (weft_pairing){.self = true}, check_both_places, NULL));
@@ -147,7 +147,7 @@ FRAME_TEST(parts, both_sides_of_a_pair_know_their_place) {
 
 FRAME_TEST(parts, rows_that_a_filter_skips_count) {
     populate(100);
-    SYSTEM(.name = "news", .each = check_place, .terms = {WEFT_CHANGED(Health)});
+    SYSTEM(.name = "changed", .each = check_place, .terms = {WEFT_CHANGED(Health)});
     ASSERT_OK(run_frame());
     assert_placed(expected_count);
     WEFT_GET_MUT(world, expected[expected_count - 1], Health)->points++;

@@ -56,7 +56,7 @@ static void add_sums(void *into, void *partial, void *context) {
     ((Sum *)into)->total += ((const Sum *)partial)->total;
 }
 
-FRAME_TEST(reduce, floats_are_folded_in_chunk_order) {
+FRAME_TEST(reduction, floats_are_folded_in_chunk_order) {
     spawn_crowd(CROWD);
     float expected = 0;
     WEFT_FOR(view, QUERY(WEFT_READ(Health)), .grain = GRAIN) {
@@ -75,7 +75,7 @@ FRAME_TEST(reduce, floats_are_folded_in_chunk_order) {
     }
 }
 
-FRAME_TEST(reduce, systems_around_it_see_the_resource_as_in_the_serial_frame) {
+FRAME_TEST(reduction, systems_around_it_see_the_resource_as_in_the_serial_frame) {
     populate();
     int64_t before = 0, between = 0, after = 0;
     SYSTEM(.name = "before", .run = copy_score, .context = &before,
@@ -99,7 +99,7 @@ static void add_old_score(weft_view *view) {
     WEFT_PARTIAL(view, Score)->total += WEFT_RESOURCE(view, Score)->total * (int64_t)view->count;
 }
 
-FRAME_TEST(reduce, its_own_chunks_read_the_old_value) {
+FRAME_TEST(reduction, its_own_chunks_read_the_old_value) {
     populate();
     SYSTEM(.name = "add", .each = add_old_score, .grain = GRAIN, .require_parallel = true,
            .terms = {WEFT_WITH(Health), WEFT_READ_RESOURCE(Score),
@@ -108,7 +108,7 @@ FRAME_TEST(reduce, its_own_chunks_read_the_old_value) {
     ASSERT_EQ(score(), 5 * CROWD);
 }
 
-FRAME_TEST(reduce, it_restarts_without_rows_but_not_while_disabled) {
+FRAME_TEST(reduction, it_restarts_without_rows_but_not_while_disabled) {
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 5));
     COUNTER(&adding_anew, .name = "count");
     ASSERT_OK(weft_system_enable(schedule, "count", false));
@@ -141,7 +141,7 @@ static void find_least(weft_view *view) {
     count_rows(view);
 }
 
-FRAME_TEST(reduce, each_of_several_has_its_identity_and_alignment) {
+FRAME_TEST(reduction, each_of_several_reductions_has_its_identity_and_alignment) {
     populate();
     int32_t most = INT32_MAX;
     ASSERT_OK(WEFT_RESOURCE_SET(world, Wide, 0));
@@ -164,7 +164,7 @@ static void take_later(void *into, void *partial, void *context) {
     *(Owned *)partial = earlier;
 }
 
-FRAME_TEST(reduce, owning_values_end_once_and_unasked_partials_are_not_merged) {
+FRAME_TEST(reduction, owning_values_are_destroyed_once_and_unused_partials_are_not_merged) {
     spawn_crowd(CROWD);
     const weft_reducer latest = {.merge = take_later, .restart = true};
     SYSTEM(.name = "own", .each = own_first, .grain = 1,
@@ -191,7 +191,7 @@ static void count_around_trim(weft_view *view) {
     partial->total++;
 }
 
-FRAME_TEST(reduce, every_kind_of_system_can) {
+FRAME_TEST(reduction, every_kind_of_system_can_reduce) {
     spawn_crowd(100);
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
     const weft_term term = WEFT_REDUCE(Score, &adding);
@@ -219,14 +219,14 @@ static void tally_call(weft_view *view) {
     WEFT_PARTIAL(view, Tally)->total++;
 }
 
-FIXTURE_TEST(reduce, a_lazy_resource_is_made_also_in_a_checked_world, .threads = 1,
+FIXTURE_TEST(reduction, a_lazy_resource_is_made_also_in_a_checked_world, .threads = 1,
              .checked = true) {
     SYSTEM(.name = "tally", .run = tally_call, .terms = {WEFT_REDUCE(Tally, &adding)});
     ASSERT_OK(run_frame());
     ASSERT_EQ(WEFT_RESOURCE_GET(world, Tally)->total, 1);
 }
 
-FIXTURE_TEST(reduce, a_steady_frame_allocates_nothing, .threads = 3) {
+FIXTURE_TEST(reduction, a_steady_frame_allocates_nothing, .threads = 3) {
     populate();
     COUNTER(&adding, .name = "count");
     ASSERT_OK(run_frame());
@@ -236,7 +236,7 @@ FIXTURE_TEST(reduce, a_steady_frame_allocates_nothing, .threads = 3) {
     ASSERT_EQ(heap.calls, calls);
 }
 
-FRAME_TEST(reduce, a_partial_must_be_declared) {
+FRAME_TEST(reduction, a_partial_must_be_declared) {
     populate();
     SYSTEM(.name = "count", .each = count_rows,
            .terms = {WEFT_WITH(Health), WEFT_WRITE_RESOURCE(Score)});
@@ -250,7 +250,7 @@ FRAME_TEST(reduce, a_partial_must_be_declared) {
     ASSERT_FAILS(TRY_SYSTEM(.name = "bad", .each = idle, .terms = {__VA_ARGS__}), \
                  WEFT_ERR_INVALID, "bad", word)
 
-FIXTURE_TEST(reduce, unsound_terms_are_refused, .threads = 1) {
+FIXTURE_TEST(reduction, invalid_terms_are_refused, .threads = 1) {
     const weft_reducer empty = {0};
     ASSERT_TERMS_REFUSED(".merge", WEFT_REDUCE(Score, NULL));
     ASSERT_TERMS_REFUSED(".merge", WEFT_REDUCE(Score, &empty));
@@ -273,7 +273,7 @@ static void note_score_and_trim(weft_view *view) {
     ASSERT_OK(weft_world_trim(view->world));
 }
 
-FRAME_TEST(reduce, a_system_that_removes_itself_merges_before_it_is_disposed_of) {
+FRAME_TEST(reduction, a_system_that_removes_itself_merges_before_it_is_disposed_of) {
     int64_t at_disposal = 0;
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
     SYSTEM(.name = "last", .run = count_and_retire, .exclusive = true,
@@ -288,7 +288,7 @@ static void count_and_clear(weft_view *view) {
     ASSERT_OK(weft_world_clear(view->world, WEFT_CLEAR_RESOURCES));
 }
 
-FRAME_TEST(reduce, a_lazy_resource_that_its_exclusive_system_cleared_is_made_again) {
+FRAME_TEST(reduction, a_lazy_resource_that_its_exclusive_system_cleared_is_made_again) {
     SYSTEM(.name = "count", .run = count_and_clear, .exclusive = true,
            .terms = {WEFT_REDUCE(Tally, &adding)});
     ASSERT_OK(run_frame());

@@ -80,7 +80,7 @@ static void stamp_each_column(weft_view *view) {
         *(size_t *)weft_column_mut(view, ((const weft_term *)view->context)[i].type) = i;
 }
 
-WORLD_TEST(view, each_of_the_most_terms_gives_its_own_column) {
+WORLD_TEST(view, each_of_the_maximum_number_of_terms_gives_its_own_column) {
     weft_query_desc desc = {0};
     const weft_entity entity = weft_spawn(world, NULL, 0);
     for (size_t i = 0; i < WEFT_MAX_TERMS; i++) {
@@ -115,7 +115,7 @@ WORLD_TEST(view, a_lookup_is_null_where_absent_or_dead) {
     ASSERT_EQ(score(), 2);
 }
 
-/* Each of these checks that it got scratch memory, and scribbles on what it may write. */
+/* Each of these checks that it got a dummy buffer, and overwrites what it may write. */
 static void use_scratch(void *scratch, size_t size) {
     cr_assert(is_zeroed(scratch, size));
     memset(scratch, 1, size);
@@ -146,47 +146,47 @@ static void write_resource(weft_view *view) {
 }
 
 /* Tries `ask` under every access to Health but those in the mask, over several chunks. */
-static void assert_needs(weft_view_fn *ask, unsigned allowing, const char *mend) {
+static void assert_needs(weft_view_fn *ask, unsigned allowing, const char *fix) {
     spawn_crowd(300);
     ASSERT_OK(WEFT_RESOURCE_SET(world, Health, 9));
     const uint64_t before = weft_world_hash(world);
-    ASSERT_FAILS(EACH(ask, NULL, WEFT_READ(Position)), WEFT_ERR_ACCESS, "Health", mend);
+    ASSERT_FAILS(EACH(ask, NULL, WEFT_READ(Position)), WEFT_ERR_ACCESS, "Health", fix);
     for (weft_access access = WEFT_ACCESS_READ; access <= WEFT_ACCESS_WRITE_RESOURCE; access++) {
         if ((allowing >> access) & 1 || access == WEFT_ACCESS_WITHOUT) continue;
         ASSERT_FAILS(EACH(ask, NULL, {.type = WEFT_TYPE(Health), .access = access}),
-                     WEFT_ERR_ACCESS, "Health", mend);
+                     WEFT_ERR_ACCESS, "Health", fix);
     }
     ASSERT_EQ(weft_world_hash(world), before);
 }
 
 #define BY(access) (1U << WEFT_ACCESS_##access)
 
-WORLD_TEST(view, an_undeclared_column_gives_scratch) {
+WORLD_TEST(view, an_undeclared_column_gives_a_dummy_buffer) {
     assert_needs(read_column, BY(READ) | BY(WRITE) | BY(READ_OPTIONAL) | BY(WRITE_OPTIONAL),
                  "WEFT_READ");
 }
 
-WORLD_TEST(view, an_undeclared_write_gives_scratch) {
+WORLD_TEST(view, an_undeclared_write_gives_a_dummy_buffer) {
     assert_needs(write_column, BY(WRITE) | BY(WRITE_OPTIONAL), "WEFT_WRITE");
 }
 
-WORLD_TEST(view, an_undeclared_lookup_gives_scratch) {
+WORLD_TEST(view, an_undeclared_lookup_gives_a_dummy_buffer) {
     assert_needs(read_other, BY(READ_OTHERS) | BY(WRITE_OTHERS), "WEFT_READ_OTHERS");
 }
 
-WORLD_TEST(view, an_undeclared_write_to_another_gives_scratch) {
+WORLD_TEST(view, an_undeclared_write_to_another_gives_a_dummy_buffer) {
     assert_needs(write_other, BY(WRITE_OTHERS), "WEFT_WRITE_OTHERS");
 }
 
-WORLD_TEST(view, an_undeclared_resource_gives_scratch) {
+WORLD_TEST(view, an_undeclared_resource_gives_a_dummy_buffer) {
     assert_needs(read_resource, BY(READ_RESOURCE) | BY(WRITE_RESOURCE), "WEFT_READ_RESOURCE");
 }
 
-WORLD_TEST(view, an_undeclared_write_to_a_resource_gives_scratch) {
+WORLD_TEST(view, an_undeclared_write_to_a_resource_gives_a_dummy_buffer) {
     assert_needs(write_resource, BY(WRITE_RESOURCE), "WEFT_WRITE_RESOURCE");
 }
 
-WORLD_TEST(view, a_resource_that_was_never_set_gives_scratch) {
+WORLD_TEST(view, a_resource_that_was_never_set_gives_a_dummy_buffer) {
     spawn_health(1);
     ASSERT_FAILS(EACH(write_resource, NULL, WEFT_WRITE_RESOURCE(Health)), WEFT_ERR_ABSENT, "Health",
                  "set");
@@ -202,7 +202,7 @@ static void use_two_scratches(weft_view *view) {
     use_scratch(large, view->count * wide.size);
 }
 
-WORLD_TEST(view, scratch_is_aligned_and_outlasts_a_later_mistake) {
+WORLD_TEST(view, the_dummy_buffer_is_aligned_and_outlasts_a_later_mistake) {
     spawn_crowd(100);
     ASSERT_FAILS(EACH(use_two_scratches, NULL, WEFT_READ(Position)), WEFT_ERR_ACCESS, "Health");
     ASSERT_REPORTED(WEFT_ERR_ACCESS, "Wide");
@@ -213,19 +213,19 @@ static void repeat_mistake(weft_view *view) {
         read_column(view);
 }
 
-WORLD_TEST(view, a_mistake_in_a_loop_does_not_pile_up_scratch) {
+WORLD_TEST(view, a_mistake_in_a_loop_does_not_pile_up_dummy_buffers) {
     spawn_crowd(100);
     heap.cap = heap.bytes + (1U << 20);
     ASSERT_FAILS(EACH(repeat_mistake, NULL, WEFT_READ(Position)), WEFT_ERR_ACCESS, "Health");
 }
 
 static void read_without_memory(weft_view *view) {
-    heap_fail_for_good(&heap, 0);
+    heap_fail_permanently(&heap, 0);
     cr_assert_null(weft_column(view, numbered_type(0, 1U << 20)));
     heap_recover(&heap);
 }
 
-WORLD_TEST(view, scratch_that_cannot_be_had_is_null) {
+WORLD_TEST(view, a_dummy_buffer_that_cannot_be_allocated_is_null) {
     spawn_crowd(1);
     cr_assert_neq(EACH(read_without_memory, NULL, WEFT_READ(Position)), WEFT_OK);
     cr_assert_gt(errors_unread(&errors), 0);
@@ -236,7 +236,7 @@ static void read_clashing_column(weft_view *view) {
     cr_assert(is_zeroed(weft_column(view, CLASHING_POSITION), view->count * 32));
 }
 
-WORLD_TEST(view, a_column_asked_for_with_another_layout_gives_scratch) {
+WORLD_TEST(view, a_column_asked_for_with_another_layout_gives_a_dummy_buffer) {
     spawn_crowd(100);
     ASSERT_FAILS(EACH(read_clashing_column, NULL, WEFT_READ(Position)), WEFT_ERR_INVALID,
                  "Position");

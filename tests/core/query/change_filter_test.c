@@ -35,7 +35,7 @@ static void heal_one(weft_view *view) {
     if (!changed) WEFT_UNCHANGED(view, Health);
 }
 
-FRAME_TEST(changed, a_writer_that_edits_one_row_of_many_can_say_so) {
+FRAME_TEST(change_filter, a_writer_that_edits_one_row_of_many_can_say_so) {
     weft_entity patient = WEFT_NO_ENTITY;
     ASSERT_OK(WEFT_SPAWN_MANY(world, NULL, WEFT_LOT(100000, WEFT_DEFAULT_ARRAY(Health))));
     SYSTEM(.name = "early", .each = count_rows, .terms = {WEFT_CHANGED(Health)});
@@ -50,7 +50,7 @@ FRAME_TEST(changed, a_writer_that_edits_one_row_of_many_can_say_so) {
     ASSERT_EQ(rows_of_frame(), 0);
 }
 
-FRAME_TEST(changed, a_system_does_not_trigger_itself) {
+FRAME_TEST(change_filter, a_system_does_not_trigger_itself) {
     spawn_crowd(CROWD);
     SYSTEM(.name = "clamp", .each = count_rows, .terms = {WEFT_CHANGED(Health), WEFT_WRITE(Health)},
            .grain = 16);
@@ -61,11 +61,11 @@ FRAME_TEST(changed, a_system_does_not_trigger_itself) {
     ASSERT_EQ(rows_of_frame(), 0);
 }
 
-static void poke_first(weft_view *view) {
+static void heal_first(weft_view *view) {
     WEFT_LOOKUP_MUT(view, 1, Health)->points++;
 }
 
-FIXTURE_TEST(changed, every_kind_of_write_counts_and_for_its_column_alone, .checked = true) {
+FIXTURE_TEST(change_filter, every_kind_of_write_counts_and_for_its_column_alone, .checked = true) {
     spawn_crowd(CROWD);
     weft_query *health = QUERY(WEFT_CHANGED(Health));
     weft_query *position = QUERY(WEFT_CHANGED(Position));
@@ -78,7 +78,7 @@ FIXTURE_TEST(changed, every_kind_of_write_counts_and_for_its_column_alone, .chec
     ASSERT_OK(WEFT_DEFER_SET(commands, 1, Health, 2));
     ASSERT_OK(weft_flush(world));
     ASSERT_EQ(rows_of_loop(health), BLOCK);
-    ASSERT_OK(EACH(poke_first, NULL, WEFT_WRITE_OTHERS(Health)));
+    ASSERT_OK(EACH(heal_first, NULL, WEFT_WRITE_OTHERS(Health)));
     ASSERT_EQ(rows_of_loop(health), BLOCK);
     ASSERT_EQ(rows_of_loop(either), BLOCK);
     ASSERT_OK(EACH(idle, NULL, WEFT_WRITE(Health), WEFT_READ(Position)));
@@ -88,7 +88,7 @@ FIXTURE_TEST(changed, every_kind_of_write_counts_and_for_its_column_alone, .chec
     ASSERT_EQ(rows_of_loop(health) + rows_of_loop(position), 0);
 }
 
-WORLD_TEST(changed, a_change_follows_a_row_that_fills_a_gap) {
+WORLD_TEST(change_filter, a_change_follows_a_row_that_fills_a_hole) {
     spawn_crowd(CROWD);
     weft_query *query = QUERY(WEFT_CHANGED(Health));
     rows_of_loop(query);
@@ -105,7 +105,7 @@ static void loop_then_write(weft_view *view) {
     ASSERT_OK(weft_view_each(view, inner, idle, NULL));
 }
 
-WORLD_TEST(changed, an_inner_loop_hears_later_of_what_the_outer_wrote) {
+WORLD_TEST(change_filter, an_inner_loop_later_sees_what_the_outer_wrote) {
     spawn_crowd(1);
     inner = QUERY(WEFT_CHANGED(Health));
     ASSERT_OK(EACH(loop_then_write, NULL, WEFT_WRITE(Health)));
@@ -116,7 +116,7 @@ static void loop_if_asked(weft_view *view) {
     if (*(const bool *)view->context) weft_view_each(view, inner, count_rows, NULL);
 }
 
-FRAME_TEST(changed, each_system_has_its_own_place_in_a_shared_query) {
+FRAME_TEST(change_filter, each_system_has_its_own_last_seen_version_in_a_shared_query) {
     bool always = true;
     bool sometimes = false;
     spawn_crowd(CROWD);
@@ -131,7 +131,7 @@ FRAME_TEST(changed, each_system_has_its_own_place_in_a_shared_query) {
     ASSERT_EQ(rows_of_loop(inner), CROWD);
 }
 
-/* Position.x is a copy of Health, which only a reader of changes keeps up. */
+/* Position.x is a copy of Health, which only a system with a change filter updates. */
 static void mirror(weft_view *view) {
     const Health *health = WEFT_COLUMN(view, Health);
     Position *copies = WEFT_COLUMN_MUT(view, Position);
@@ -140,28 +140,28 @@ static void mirror(weft_view *view) {
     count_rows(view);
 }
 
-static weft_entity drawn(uint64_t *dice) {
-    *dice = *dice * 6364136223846793005U + 1442695040888963407U;
-    return (*dice >> 33) % CROWD + 1;
+static weft_entity random_entity(uint64_t *rng) {
+    *rng = *rng * 6364136223846793005U + 1442695040888963407U;
+    return (*rng >> 33) % CROWD + 1;
 }
 
 static void shuffle(weft_view *view) {
-    uint64_t *dice = view->context;
-    WEFT_DEFER_ADD(view->commands, drawn(dice), Frozen);
-    WEFT_DEFER_REMOVE(view->commands, drawn(dice), Frozen);
+    uint64_t *rng = view->context;
+    WEFT_DEFER_ADD(view->commands, random_entity(rng), Frozen);
+    WEFT_DEFER_REMOVE(view->commands, random_entity(rng), Frozen);
 }
 
-FRAME_TEST(changed, a_reader_of_every_tenth_frame_misses_nothing_while_entities_move) {
-    uint64_t dice = 1;
+FRAME_TEST(change_filter, a_reader_of_every_tenth_frame_misses_nothing_while_entities_move) {
+    uint64_t rng = 1;
     weft_entity patient = WEFT_NO_ENTITY;
     spawn_crowd(CROWD);
     SYSTEM(.name = "heal", .each = heal_one, .terms = {WEFT_WRITE(Health)}, .context = &patient);
-    SYSTEM(.name = "shuffle", .run = shuffle, .defers = true, .context = &dice);
+    SYSTEM(.name = "shuffle", .run = shuffle, .defers = true, .context = &rng);
     SYSTEM(.name = "mirror", .each = mirror, .terms = {WEFT_CHANGED(Health), WEFT_WRITE(Position)});
     size_t rows = 0;
     for (int frame = 1; frame <= 100; frame++) {
-        /* The last rows are those that fill gaps. */
-        patient = frame % 3 ? CROWD - (weft_entity)frame : drawn(&dice);
+        /* The last rows are those that fill holes. */
+        patient = frame % 3 ? CROWD - (weft_entity)frame : random_entity(&rng);
         ASSERT_OK(weft_system_enable(schedule, "mirror", frame % 10 == 0));
         rows += rows_of_frame();
         size_t stale = 0;
@@ -173,13 +173,13 @@ FRAME_TEST(changed, a_reader_of_every_tenth_frame_misses_nothing_while_entities_
     cr_assert_lt(rows, 10 * CROWD);
 }
 
-static void disown_read(weft_view *view) {
+static void mark_read_unchanged(weft_view *view) {
     WEFT_UNCHANGED(view, Health);
 }
 
-WORLD_TEST(changed, only_a_writer_can_say_that_it_changed_nothing) {
+WORLD_TEST(change_filter, only_a_writer_can_say_that_it_changed_nothing) {
     spawn_crowd(1);
-    ASSERT_OK(EACH(disown_read, NULL, WEFT_WRITE(Health)));
-    ASSERT_FAILS(EACH(disown_read, NULL, WEFT_READ(Health)), WEFT_ERR_ACCESS, "weft_unchanged",
-                 "WEFT_WRITE(Health)");
+    ASSERT_OK(EACH(mark_read_unchanged, NULL, WEFT_WRITE(Health)));
+    ASSERT_FAILS(EACH(mark_read_unchanged, NULL, WEFT_READ(Health)), WEFT_ERR_ACCESS,
+                 "weft_unchanged", "WEFT_WRITE(Health)");
 }

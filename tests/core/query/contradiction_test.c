@@ -37,7 +37,7 @@ WORLD_TEST(contradiction, is_refused_across_lists) {
     ASSERT_CONTRADICTS(QUERY(WEFT_WITHOUT(Health), WEFT_ANY(WEFT_READ(Health))));
 }
 
-WORLD_TEST(contradiction, is_none_where_an_entity_can_match) {
+WORLD_TEST(contradiction, is_not_reported_where_an_entity_can_match) {
     const weft_entity bare = weft_spawn(world, NULL, 0);
     const weft_entity healthy = spawn_health(1);
     const weft_term without = WEFT_WITHOUT(Health);
@@ -48,12 +48,12 @@ WORLD_TEST(contradiction, is_none_where_an_entity_can_match) {
     ASSERT_EQ(weft_query_count(QUERY(WEFT_ANY(WEFT_READ(Health), without))), 2);
 }
 
-WORLD_TEST(contradiction, is_not_blamed_for_an_empty_list) {
+WORLD_TEST(contradiction, is_not_reported_for_an_empty_list) {
     const weft_term empty = {.access = WEFT_ACCESS_ANY, .children = &(weft_term){0}};
     cr_assert_not_null(QUERY(empty, WEFT_ANY(WEFT_READ(Health), WEFT_WITHOUT(Health))));
 }
 
-WORLD_TEST(contradiction, is_found_in_random_terms_and_in_no_sound_ones) {
+WORLD_TEST(contradiction, is_found_in_random_terms_and_never_in_satisfiable_ones) {
     static random_terms terms;
     size_t in_lists = 0;
     size_t across_lists = 0;

@@ -49,7 +49,7 @@ static size_t assert_matches(weft_query *query) {
     return count;
 }
 
-WORLD_TEST(matching, queries_match_and_give_what_the_evaluator_says) {
+WORLD_TEST(matching, queries_agree_with_the_evaluator_on_rows_and_columns) {
     enum { TREES = 3000 };
     size_t selective = 0;
     spawn_sets(0, LETTER_SETS);
@@ -84,7 +84,7 @@ static void compare_tests(weft_view *view) {
     ++*(size_t *)view->context;
 }
 
-WORLD_TEST(matching, weft_matches_says_what_the_evaluator_does) {
+WORLD_TEST(matching, weft_matches_agrees_with_the_evaluator) {
     enum { TREES = 300 };
     spawn_sets(0, LETTER_SETS);
     weft_query *everything = weft_query_create(world, NULL);
@@ -117,7 +117,7 @@ WORLD_TEST(matching, blocks_are_skipped_by_the_changed_terms_of_the_sides_that_m
     cr_assert(skipped > 500, "the trees have too few CHANGED terms");
 }
 
-/* The profiler takes systems whose filters clash for ones that can share no rows. */
+/* The profiler assumes that systems whose filters conflict share no rows. */
 WORLD_TEST(matching, the_flat_list_claims_only_what_holds_for_every_match) {
     for (seed = 40000; seed < 42000; seed++) {
         weft_query *query = draw_query(true);

@@ -72,7 +72,7 @@ WORLD_TEST(nested, a_sub_query_as_a_filter_borrows_nothing) {
                  "Health", "not declared");
 }
 
-WORLD_TEST(nested, empty_ones_follow_logic) {
+WORLD_TEST(nested, empty_groups_follow_boolean_logic) {
     const weft_term none[] = {{0}};
     spawn_four();
     ASSERT_EQ(weft_query_count(QUERY({.access = WEFT_ACCESS_ALL, .children = none})), 4);
@@ -88,7 +88,7 @@ WORLD_TEST(nested, children_are_copied) {
     ASSERT_EQ(weft_query_count(query), 3);
 }
 
-WORLD_TEST(nested, the_alias_rule_reaches_into_them) {
+WORLD_TEST(nested, the_alias_rule_applies_inside_groups) {
     ASSERT_REFUSED(QUERY(WEFT_WRITE(Health), WEFT_OPTIONAL(WEFT_READ(Health))), WEFT_ERR_INVALID,
                    "weft_query_create", "Health", "keep only the write");
     ASSERT_REFUSED(QUERY(WEFT_ANY(WEFT_READ(Health), WEFT_ALL(WEFT_WRITE(Health)))),
@@ -137,7 +137,7 @@ WORLD_TEST(nested, a_query_takes_no_injection) {
         WEFT_ERR_INVALID, "Score", "names no resource");
 }
 
-WORLD_TEST(nested, one_has_children_and_nothing_else) {
+WORLD_TEST(nested, a_group_has_children_and_nothing_else) {
     const weft_term children[] = {WEFT_READ(Health), {0}};
     ASSERT_REFUSED(QUERY(WEFT_READ(Health), {.access = WEFT_ACCESS_ANY}), WEFT_ERR_INVALID,
                    "WEFT_ANY in term 1", ".children");
@@ -166,7 +166,7 @@ WORLD_TEST(nested, terms_nest_up_to_the_limit) {
     ASSERT_REFUSED(QUERY(lists[WEFT_MAX_DEPTH + 1][0]), WEFT_ERR_LIMIT, DIGITS(WEFT_MAX_DEPTH));
 }
 
-WORLD_TEST(nested, one_that_contains_itself_is_refused) {
+WORLD_TEST(nested, a_group_that_contains_itself_is_refused) {
     weft_term loop[3] = {{.access = WEFT_ACCESS_ALL}, {.access = WEFT_ACCESS_ALL}};
     loop[0].children = loop[1].children = loop;
     ASSERT_REFUSED(QUERY(loop[0]), WEFT_ERR_LIMIT, "contains itself");
@@ -238,7 +238,7 @@ WORLD_TEST(aspect, the_root_wins_a_conflict_wherever_it_stands) {
     ASSERT_ROWS(WEFT_ALL(WEFT_WITH(Health), LIVING, DEAD), health, both);
 }
 
-WORLD_TEST(aspect, then_the_later_one_wins) {
+WORLD_TEST(aspect, the_later_of_two_aspects_wins_a_conflict) {
     spawn_four();
     ASSERT_ROWS(WEFT_ALL(DEAD, LIVING), health, both);
     ASSERT_ROWS(WEFT_ALL(LIVING, DEAD), neither, position);
@@ -250,7 +250,7 @@ WORLD_TEST(aspect, is_the_root_of_those_that_it_includes) {
     ASSERT_ROWS(WEFT_ALL(REVIVED, DEAD), neither, position);
 }
 
-WORLD_TEST(aspect, one_that_loses_keeps_its_column_as_optional) {
+WORLD_TEST(aspect, an_aspect_that_loses_a_conflict_keeps_its_column_as_optional) {
     spawn_four();
     ASSERT_COLUMNS("-P", LIVING, WEFT_WITHOUT(Health), WEFT_READ(Position));
     ASSERT_OK(EACH(heal, NULL, LIVING, WEFT_WITHOUT(Health)));

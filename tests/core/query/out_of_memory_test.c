@@ -22,6 +22,6 @@ static void nested_terms(void) {
     FRAME();
 }
 
-Test(terms_memory, nested_queries_and_systems) {
-    starve(nested_terms, (fixture_desc){.threads = 1});
+Test(query_out_of_memory, nested_queries_and_systems) {
+    sweep_allocations(nested_terms, (fixture_desc){.threads = 1});
 }

@@ -13,8 +13,8 @@ static void note_size(weft_view *view) {
     sizes->rows[sizes->count++] = view->count;
 }
 
-/* Grows the one archetype of a numbered type to `rows`, and checks how it is cut. */
-static void assert_cut(size_t value_size, size_t rows, size_t block) {
+/* Grows the one archetype of a numbered type to `rows`, and checks how it is split into chunks. */
+static void assert_chunk_sizes(size_t value_size, size_t rows, size_t block) {
     const weft_type *type = numbered_type(value_size, value_size);
     for (size_t i = count_with(type); i < rows; i++)
         weft_spawn(world, &(weft_value){type, NULL}, 1);
@@ -101,19 +101,19 @@ WORLD_TEST(query, visits_archetypes_in_dictionary_order_of_their_sorted_names) {
 }
 
 WORLD_TEST(query, a_block_is_a_sixteenth_of_the_rows_from_128_to_1024) {
-    assert_cut(4, 1, 128);
-    assert_cut(4, 129, 128);
-    assert_cut(4, 4095, 128);
-    assert_cut(4, 4096, 256);
-    assert_cut(4, 16383, 512);
-    assert_cut(4, 16384, 1024);
-    assert_cut(4, 40000, 1024);
+    assert_chunk_sizes(4, 1, 128);
+    assert_chunk_sizes(4, 129, 128);
+    assert_chunk_sizes(4, 4095, 128);
+    assert_chunk_sizes(4, 4096, 256);
+    assert_chunk_sizes(4, 16383, 512);
+    assert_chunk_sizes(4, 16384, 1024);
+    assert_chunk_sizes(4, 40000, 1024);
 }
 
 WORLD_TEST(query, a_block_is_halved_until_it_fits_in_256_kib) {
-    assert_cut(2040, 200, 128);
-    assert_cut(2041, 200, 64);
-    assert_cut(300000, 3, 1);
+    assert_chunk_sizes(2040, 200, 128);
+    assert_chunk_sizes(2041, 200, 64);
+    assert_chunk_sizes(300000, 3, 1);
 }
 
 WORLD_TEST(query, a_term_needs_a_type_and_an_access) {

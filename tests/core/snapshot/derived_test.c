@@ -1,4 +1,7 @@
-/* Filters across restores and loads, which put the game back but not its transient values. */
+/*
+ * Change filters across restores and loads, which restore game state but not the transient values
+ * derived from it.
+ */
 #include "tests/support/fixture.h"
 #include "tests/support/memory_stream.h"
 
@@ -25,20 +28,20 @@ static void go_back_and_derive(void) {
     const weft_entity hero = WEFT_SPAWN(world, WEFT_VALUE(Health, 5), WEFT_VALUE(Bar, 0));
     ASSERT_OK(run_frame());
     weft_snapshot *snapshot = weft_snapshot_create(world);
-    spool file = {0};
-    ASSERT_OK(spool_save(&file, world));
+    memory_stream file = {0};
+    ASSERT_OK(stream_save(&file, world));
     for (int way = 0; way < 2; way++) {
         ASSERT_OK(WEFT_SET(world, hero, Health, 1));
         ASSERT_OK(run_frame());
         ASSERT_EQ(*WEFT_GET(world, hero, Bar), 2);
-        ASSERT_OK(way ? spool_load(&file, world) : weft_snapshot_restore(world, snapshot));
+        ASSERT_OK(way ? stream_load(&file, world) : weft_snapshot_restore(world, snapshot));
         ASSERT_OK(run_frame());
         ASSERT_EQ(*WEFT_GET(world, hero, Bar), 10);
         rows_seen = 0;
         ASSERT_OK(run_frame());
         ASSERT_EQ(rows_seen, 0);
     }
-    spool_free(&file);
+    stream_free(&file);
     weft_snapshot_destroy(snapshot);
 }
 
@@ -47,13 +50,13 @@ FRAME_TEST(derived, a_system_sees_what_was_restored_or_loaded) {
     go_back_and_derive();
 }
 
-FRAME_TEST(derived, so_does_a_further_query) {
+FRAME_TEST(derived, a_listed_query_sees_what_was_restored) {
     deriving = QUERY(WEFT_CHANGED(Health), WEFT_WRITE(Bar));
     SYSTEM(.name = "bar", .run = derive_in_a_loop, .queries = {deriving});
     go_back_and_derive();
 }
 
-FRAME_TEST(derived, and_a_loop_of_an_exclusive_system) {
+FRAME_TEST(derived, a_loop_of_an_exclusive_system_sees_what_was_restored) {
     deriving = QUERY(WEFT_CHANGED(Health), WEFT_WRITE(Bar));
     SYSTEM(.name = "bar", .run = derive_in_a_loop, .exclusive = true);
     go_back_and_derive();
@@ -63,32 +66,32 @@ static void copy_to_score(weft_view *view) {
     WEFT_RESOURCE_MUT(view, Score)->total = WEFT_COLUMN(view, Health)[0].points;
 }
 
-WORLD_TEST(derived, and_a_loop_that_writes_a_provided_object) {
+WORLD_TEST(derived, a_loop_that_writes_a_provided_object_sees_what_was_restored) {
     static Score shown;
     ASSERT_OK(weft_resource_provide(world, WEFT_TYPE(Score), &shown));
     weft_query *query = QUERY(WEFT_CHANGED(Health), WEFT_WRITE_RESOURCE(Score));
     const weft_entity hero = spawn_health(5);
     ASSERT_OK(weft_query_each(query, copy_to_score, NULL));
     weft_snapshot *snapshot = weft_snapshot_create(world);
-    spool file = {0};
-    ASSERT_OK(spool_save(&file, world));
+    memory_stream file = {0};
+    ASSERT_OK(stream_save(&file, world));
     for (int way = 0; way < 2; way++) {
         ASSERT_OK(WEFT_SET(world, hero, Health, 1));
         ASSERT_OK(weft_query_each(query, copy_to_score, NULL));
         ASSERT_EQ(shown.total, 1);
-        ASSERT_OK(way ? spool_load(&file, world) : weft_snapshot_restore(world, snapshot));
+        ASSERT_OK(way ? stream_load(&file, world) : weft_snapshot_restore(world, snapshot));
         ASSERT_OK(weft_query_each(query, copy_to_score, NULL));
         ASSERT_EQ(shown.total, 5);
     }
-    spool_free(&file);
+    stream_free(&file);
     weft_snapshot_destroy(snapshot);
 }
 
 static void assert_refused(const char *culprit) {
-    spool file = {0};
+    memory_stream file = {0};
     ASSERT_REFUSED(weft_snapshot_create(world), WEFT_ERR_INVALID, culprit, "\"Bar\"");
-    ASSERT_FAILS(spool_save(&file, world), WEFT_ERR_INVALID, culprit, "\"Bar\"");
-    spool_free(&file);
+    ASSERT_FAILS(stream_save(&file, world), WEFT_ERR_INVALID, culprit, "\"Bar\"");
+    stream_free(&file);
 }
 
 FIXTURE_TEST(derived, a_system_that_also_changes_the_game_is_refused, .threads = 1) {
@@ -121,7 +124,7 @@ static weft_schedule *set_up_trial(weft_world *trial, weft_pool *threads, void *
     return made;
 }
 
-Test(derived, is_no_divergence) {
+Test(derived, deriving_a_transient_value_is_no_divergence) {
     const weft_verify_desc desc = {
         .setup = set_up_trial, .frames = 8, .threads = 1, .rollback_depth = 2, .reload_period = 3};
     ASSERT_EQ(weft_verify(&desc, NULL), WEFT_OK);

@@ -78,7 +78,7 @@ TWIN_TEST(padding_and_the_order_of_archetypes_are_no_difference) {
     ASSERT_TEXT(difference.message, "");
 }
 
-TWIN_TEST(names_the_lowest_entity_its_first_type_and_that_ones_first_field) {
+TWIN_TEST(names_the_lowest_entity_its_first_type_and_its_first_field) {
     WEFT_GET_MUT(twin, 4, Health)->points = 256 + 3;
     expect(WEFT_DIFFERENCE_COMPONENT, 4, "Health", "points");
     ASSERT_MENTIONS(difference.message, "entity 4", "Health.points", "is 3 in the first and 259");
@@ -103,7 +103,7 @@ TWIN_TEST(names_the_lowest_entity_its_first_type_and_that_ones_first_field) {
     expect(WEFT_DIFFERENCE_COMPONENT, 2, "Owned", "payload");
 }
 
-TWIN_TEST(names_what_one_alone_has) {
+TWIN_TEST(names_what_only_one_world_has) {
     WEFT_SPAWN(twin, WEFT_DEFAULT(Frozen));
     expect(WEFT_DIFFERENCE_ENTITY, 5, "", "");
     ASSERT_TEXT(difference.message, "entity 5 lives only in the second");
@@ -159,7 +159,7 @@ static void listen(weft_world *own, const char *name, bool presentation) {
         &(weft_system_desc){.name = name, .run = idle, .terms = {WEFT_READ_EVENTS(Plate)}}));
 }
 
-TWIN_TEST(compares_the_events_that_wait_for_other_than_a_presentation) {
+TWIN_TEST(compares_the_events_that_wait_except_for_a_presentation) {
     ASSERT_OK(weft_schedule_run(weft_schedule_create(world, NULL), 0, NULL));
     ASSERT_OK(weft_schedule_run(weft_schedule_create(twin, NULL), 0, NULL));
     listen(twin, "sound", true);

@@ -21,7 +21,7 @@ static void prepare(void) {
     cr_assert_not_null(QUERY(WEFT_WITH(Health)));
 }
 
-/* Where memory has failed for good, the step is left out. */
+/* The step is skipped where allocations fail permanently. */
 static bool restore(const weft_snapshot *snapshot, uint64_t hash) {
     weft_status status = WEFT_ERR_NO_MEMORY;
     STEP(status = weft_snapshot_restore(world, snapshot));
@@ -29,9 +29,9 @@ static bool restore(const weft_snapshot *snapshot, uint64_t hash) {
     return status == WEFT_OK;
 }
 
-static void starve_both(void (*script)(void)) {
-    starve_after(prepare, script, (fixture_desc){.threads = 1});
-    starve_after(prepare, script, (fixture_desc){.threads = 1, .checked = true});
+static void sweep_both(void (*script)(void)) {
+    sweep_allocations_after(prepare, script, (fixture_desc){.threads = 1});
+    sweep_allocations_after(prepare, script, (fixture_desc){.threads = 1, .checked = true});
 }
 
 /* After the trim, the restore must get memory for all that it brings back. */
@@ -47,14 +47,14 @@ static void restore_after_a_trim(void) {
     weft_snapshot_destroy(snapshot);
 }
 
-Test(memory, restore_after_a_trim) {
-    starve_both(restore_after_a_trim);
+Test(snapshot_out_of_memory, restore_after_a_trim) {
+    sweep_both(restore_after_a_trim);
 }
 
 static weft_snapshot *older;
 static weft_snapshot *newer;
 
-/* A failure must leave the snapshot as it was, which is like its twin. */
+/* A failure must leave the snapshot unchanged, and so equal to the other one. */
 static weft_status update_newer(void) {
     const weft_status status = weft_snapshot_update(newer, world);
     if (status == WEFT_OK) return status;
@@ -88,8 +88,8 @@ static void update_and_diff(void) {
     weft_snapshot_destroy(newer);
 }
 
-Test(memory, update_and_diff) {
-    starve_both(update_and_diff);
+Test(snapshot_out_of_memory, update_and_diff) {
+    sweep_both(update_and_diff);
 }
 
 static weft_snapshot *foreign;
@@ -111,6 +111,6 @@ static void restore_foreign(void) {
     weft_snapshot_destroy(foreign);
 }
 
-Test(memory, restore_from_another_world) {
-    starve_after(prepare_foreign, restore_foreign, (fixture_desc){.threads = 1});
+Test(snapshot_out_of_memory, restore_from_another_world) {
+    sweep_allocations_after(prepare_foreign, restore_foreign, (fixture_desc){.threads = 1});
 }

@@ -9,7 +9,7 @@ static void assert_all_refused(weft_status status, const char *cause) {
     ASSERT_FAILS(weft_snapshot_restore(world, snapshot), status, "weft_snapshot_restore", cause);
 }
 
-WORLD_TEST(refusal, of_queued_commands) {
+WORLD_TEST(snapshot_refusal, queued_commands_are_refused) {
     snapshot = weft_snapshot_create(world);
     const weft_entity entity = WEFT_DEFER_SPAWN(commands, NEW_OWNED(1));
     assert_all_refused(WEFT_ERR_BUSY, "weft_flush");
@@ -33,7 +33,7 @@ static void try_destroying(weft_view *view) {
     weft_snapshot_destroy(snapshot);
 }
 
-FRAME_TEST(refusal, in_a_loop_or_a_system) {
+FRAME_TEST(snapshot_refusal, a_call_in_a_loop_or_a_system_is_refused) {
     spawn_health(1);
     snapshot = weft_snapshot_create(world);
     ASSERT_FAILS(EACH(try_in_loop, NULL, WEFT_READ(Health)), WEFT_ERR_BUSY, "weft_snapshot_restore",
@@ -49,7 +49,7 @@ FRAME_TEST(refusal, in_a_loop_or_a_system) {
     weft_snapshot_destroy(snapshot);
 }
 
-WORLD_TEST(refusal, of_a_type_with_destroy_and_no_copy) {
+WORLD_TEST(snapshot_refusal, a_type_with_destroy_and_no_copy_is_refused) {
     const weft_type handle = {.name = "Handle", .size = sizeof(Owned), .destroy = owned_destroy};
     const weft_entity entity = WEFT_SPAWN(world, NEW_OWNED(1));
     ASSERT_OK(weft_type_register(world, &handle));
@@ -66,7 +66,7 @@ WORLD_TEST(refusal, of_a_type_with_destroy_and_no_copy) {
     weft_snapshot_destroy(snapshot);
 }
 
-WORLD_TEST(refusal, of_a_copy_that_fails) {
+WORLD_TEST(snapshot_refusal, a_copy_that_fails_is_refused) {
     const weft_entity first = WEFT_SPAWN(world, NEW_OWNED(1));
     snapshot = weft_snapshot_create(world);
     const uint64_t hash = weft_world_hash(world);
@@ -78,7 +78,7 @@ WORLD_TEST(refusal, of_a_copy_that_fails) {
     weft_snapshot_destroy(snapshot);
 }
 
-WORLD_TEST(refusal, of_a_type_that_the_world_declares_otherwise) {
+WORLD_TEST(snapshot_refusal, a_type_that_the_world_declares_otherwise_is_refused) {
     weft_world *other = another_world();
     WEFT_SPAWN(other, WEFT_DEFAULT(Burning), WEFT_VALUE(Position, 1, 1));
     snapshot = weft_snapshot_create(other);
@@ -100,7 +100,7 @@ WORLD_TEST(refusal, of_a_type_that_the_world_declares_otherwise) {
     weft_snapshot_destroy(snapshot);
 }
 
-FIXTURE_TEST(refusal, by_a_checked_world_of_a_write_that_no_stamp_saw, .checked = true) {
+FIXTURE_TEST(snapshot_refusal, a_checked_world_refuses_an_unstamped_write, .checked = true) {
     const weft_entity entity = spawn_crowd(300) + 200;
     snapshot = weft_snapshot_create(world);
     ASSERT_OK(weft_despawn(world, spawn_health(0))); /* No pointer from before is in use now. */
@@ -123,7 +123,7 @@ static void pass_null_worlds(void) {
     ASSERT_EQ(weft_type_hash(NULL, WEFT_TYPE(Health)), 0);
 }
 
-WORLD_TEST(refusal, of_null) {
+WORLD_TEST(snapshot_refusal, null_arguments_are_refused) {
     snapshot = weft_snapshot_create(world);
     weft_difference difference;
     ASSERT_MENTIONS(stderr_of(pass_null_worlds), "weft_snapshot_create", "weft_snapshot_update",
@@ -143,7 +143,7 @@ static weft_entity skip_one(const weft_world *readable, weft_entity suggested, v
     return suggested + 1;
 }
 
-/* Or a later spawn would give an id that is in use. */
+/* Otherwise a later spawn would get an id that is in use. */
 FIXTURE_TEST(snapshot_refusal, a_providers_ids_need_a_provider, .id_provider.create = skip_one) {
     spawn_health(1);
     weft_snapshot *kept = weft_snapshot_create(world);

@@ -205,7 +205,7 @@ PLAIN_TEST(destroys_each_owning_value_that_it_replaces_once) {
     ASSERT_EQ(times_destroyed(*WEFT_GET(world, entity, Owned)), 0);
 }
 
-static void take_revenge(void *value, void *context) {
+static void queue_on_destroy(void *value, void *context) {
     (void)value;
     weft_commands *own = weft_world_commands(context);
     weft_defer_despawn(own, 1);
@@ -216,7 +216,7 @@ PLAIN_TEST(drops_what_destroy_callbacks_queue) {
     const weft_type vengeful = {.name = "Vengeful",
                                 .size = 4,
                                 .copy = count_copy,
-                                .destroy = take_revenge,
+                                .destroy = queue_on_destroy,
                                 .kind = WEFT_KIND_I32,
                                 .context = world};
     spawn_health(1);
@@ -239,7 +239,7 @@ static void count_call(weft_view *view) {
     ++*(size_t *)view->context;
 }
 
-static weft_entity suggest(const weft_world *own, weft_entity suggested, void *context) {
+static weft_entity use_suggested_id(const weft_world *own, weft_entity suggested, void *context) {
     (void)own, (void)context;
     return suggested;
 }
@@ -251,8 +251,8 @@ static void count_removal(const weft_world *own, weft_entity entity, void *conte
     removals++;
 }
 
-SNAPSHOT_TEST(tells_no_hook_or_provider,
-              .id_provider = {.create = suggest, .remove = count_removal}) {
+SNAPSHOT_TEST(notifies_no_hook_or_provider,
+              .id_provider = {.create = use_suggested_id, .remove = count_removal}) {
     static size_t calls;
     weft_hook_create(world, &(weft_hook_desc){.name = "both",
                                               .terms = {WEFT_READ(Health)},
@@ -268,26 +268,26 @@ SNAPSHOT_TEST(tells_no_hook_or_provider,
     ASSERT_EQ(removals, 1);
 }
 
-static char endings[8];
+static char destroy_order[8];
 
-static void note_ending(void *value, void *context) {
+static void note_destroy(void *value, void *context) {
     (void)context;
-    strncat(endings, value, 1);
+    strncat(destroy_order, value, 1);
 }
 
-PLAIN_TEST(brings_back_the_order_in_which_resources_end) {
+PLAIN_TEST(brings_back_the_order_in_which_resources_are_destroyed) {
     const weft_type first = {
-        .name = "1", .size = 4, .copy = count_copy, .destroy = note_ending, .plain_bytes = true};
+        .name = "1", .size = 4, .copy = count_copy, .destroy = note_destroy, .plain_bytes = true};
     const weft_type second = {
-        .name = "2", .size = 4, .copy = count_copy, .destroy = note_ending, .plain_bytes = true};
+        .name = "2", .size = 4, .copy = count_copy, .destroy = note_destroy, .plain_bytes = true};
     ASSERT_OK(weft_resource_set(world, &first, "aaa"));
     ASSERT_OK(weft_resource_set(world, &second, "bbb"));
     keep();
     ASSERT_OK(weft_resource_take(world, &first, NULL));
     restore();
-    endings[0] = 0;
+    destroy_order[0] = 0;
     ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_RESOURCES));
-    ASSERT_TEXT(endings, "ba");
+    ASSERT_TEXT(destroy_order, "ba");
 }
 
 PLAIN_TEST(leaves_a_provided_object_alone_unless_it_has_a_value_for_the_key) {
@@ -304,7 +304,7 @@ PLAIN_TEST(leaves_a_provided_object_alone_unless_it_has_a_value_for_the_key) {
     ASSERT_EQ(later.points, 9);
 }
 
-PLAIN_TEST(tells_groups_apart_whichever_have_ended) {
+PLAIN_TEST(tells_groups_apart_whichever_were_destroyed) {
     const weft_entity first = spawn_crowd(3);
     weft_group *ended = weft_group_create(world, NULL);
     weft_group *lasting = weft_group_create(world, NULL);
@@ -358,10 +358,10 @@ WORLD_TEST(restore, a_transient_resource_may_own_a_snapshot) {
     cr_assert(held && !heap.bytes);
 }
 
-static size_t rebound_endings;
+static size_t rebound_destroys;
 
 static void destroy_anew(void *value, void *context) {
-    rebound_endings++;
+    rebound_destroys++;
     owned_destroy(value, context);
 }
 
@@ -373,5 +373,5 @@ PLAIN_TEST(follows_a_type_that_is_registered_anew) {
     ASSERT_OK(weft_type_register(world, &reloaded));
     weft_snapshot_destroy(snapshot);
     snapshot = NULL;
-    ASSERT_EQ(rebound_endings, 1);
+    ASSERT_EQ(rebound_destroys, 1);
 }

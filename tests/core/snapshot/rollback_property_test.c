@@ -57,7 +57,7 @@ static void wander(weft_view *view) {
         positions[i].x++;
 }
 
-static void breed(weft_view *view) {
+static void spawn_and_despawn(weft_view *view) {
     const Health *health = WEFT_COLUMN(view, Health);
     for (size_t i = 0; i < view->count; i++) {
         const weft_entity entity = view->entities[i];
@@ -71,15 +71,15 @@ static void breed(weft_view *view) {
     }
 }
 
-static void notice(weft_view *view) {
+static void fold_chunk(weft_view *view) {
     fold(WEFT_RESOURCE_MUT(view, Score), view->entities[0] + view->count);
 }
 
-static void survey(weft_view *view) {
+static void fold_listed_query(weft_view *view) {
     weft_view_each(view, view->context, fold_rows, WEFT_RESOURCE_MUT(view, Score));
 }
 
-static void hear(weft_view *view) {
+static void fold_events(weft_view *view) {
     size_t count;
     const Owned *events = WEFT_EVENTS(view, Owned, &count);
     Score *score = WEFT_RESOURCE_MUT(view, Score);
@@ -110,16 +110,16 @@ static game game_open(weft_pool *threads, bool checked) {
     own.hurt = QUERY_IN(&own, WEFT_CHANGED(Health));
     own.squad = weft_group_create(own.world, NULL);
     own.tracker = weft_tracker_create(own.world, &(weft_tracker_desc){.type = WEFT_TYPE(Health)});
-    ADD(own.update, .name = "early", .run = hear,
+    ADD(own.update, .name = "early", .run = fold_events,
         .terms = {WEFT_READ_EVENTS(Owned), WEFT_WRITE_RESOURCE(Score)});
-    ADD(own.update, .name = "notice", .each = notice,
+    ADD(own.update, .name = "notice", .each = fold_chunk,
         .terms = {WEFT_CHANGED(Position), WEFT_WRITE_RESOURCE(Score)});
     ADD(own.update, .name = "wander", .each = wander, .terms = {WEFT_WRITE(Position)});
-    ADD(own.update, .name = "breed", .each = breed, .defers = true,
+    ADD(own.update, .name = "breed", .each = spawn_and_despawn, .defers = true,
         .terms = {WEFT_READ(Health), WEFT_SEND_EVENTS(Owned)});
-    ADD(own.update, .name = "survey", .run = survey, .context = own.moved, .queries = {own.moved},
-        .terms = {WEFT_WRITE_RESOURCE(Score)});
-    ADD(own.update, .name = "seldom", .run = hear, .step = 2.75F,
+    ADD(own.update, .name = "survey", .run = fold_listed_query, .context = own.moved,
+        .queries = {own.moved}, .terms = {WEFT_WRITE_RESOURCE(Score)});
+    ADD(own.update, .name = "seldom", .run = fold_events, .step = 2.75F,
         .terms = {WEFT_READ_EVENTS(Owned), WEFT_WRITE_RESOURCE(Score)});
     ADD(own.render, .name = "show", .each = show,
         .terms = {WEFT_CHANGED(Health), WEFT_WRITE(Shown)});
@@ -152,7 +152,7 @@ static void toggle(weft_world *own, weft_entity entity, const weft_type *type) {
                                           : weft_add(own, entity, type));
 }
 
-static void meddle(const game *own, uint64_t *state, weft_entity entity) {
+static void change_at_random(const game *own, uint64_t *state, weft_entity entity) {
     const int32_t number = (int32_t)below(state, 1000) + 1;
     const weft_entity other = alive[below(state, alive_count)];
     const weft_type *const toggled[] = {WEFT_TYPE(Frozen), WEFT_TYPE(Shown), WEFT_TYPE(Position)};
@@ -209,7 +209,7 @@ static void play(const game *own, uint64_t input) {
         weft_despawn(own->world, alive[alive_count - 1 - i]);
     for (size_t left = below(&state, 7); left; left--) {
         const weft_entity entity = alive[below(&state, alive_count)];
-        if (weft_alive(own->world, entity)) meddle(own, &state, entity);
+        if (weft_alive(own->world, entity)) change_at_random(own, &state, entity);
     }
     if (below(&state, 3) == 0)
         ASSERT_OK(weft_query_each(own->hurt, fold_rows, WEFT_RESOURCE_GET(own->world, Score)));
@@ -223,7 +223,7 @@ static uint64_t digest(const game *own) {
     return hash;
 }
 
-static uint64_t imprint(weft_entity entity, const Health *health) {
+static uint64_t hash_of_health(weft_entity entity, const Health *health) {
     return health ? wf_mix(entity, (uint64_t)health->points) : 0;
 }
 
@@ -234,40 +234,40 @@ static void observe(game *own) {
     size_t count;
     ASSERT_OK(weft_tracker_poll(own->tracker, &changes, &count));
     for (size_t i = 0; i < count; i++)
-        own->tracked += imprint(changes[i].entity, changes[i].after) -
-                        imprint(changes[i].entity, changes[i].before);
+        own->tracked += hash_of_health(changes[i].entity, changes[i].after) -
+                        hash_of_health(changes[i].entity, changes[i].before);
     list_alive(own);
     uint64_t sum = 0;
     size_t stale = 0;
     for (size_t i = 0; i < alive_count; i++) {
         const Health *health = WEFT_GET(own->world, alive[i], Health);
         const Shown *shown = WEFT_GET(own->world, alive[i], Shown);
-        sum += imprint(alive[i], health);
+        sum += hash_of_health(alive[i], health);
         stale += health && shown && shown->points != health->points;
     }
     ASSERT_EQ(stale, 0);
     ASSERT_EQ(own->tracked, sum);
 }
 
-/* Where a world stands. Once it has had a wrong input it is `astray`, until it rolls back. */
-typedef struct standing {
+/* A world's place in the timeline. After a wrong input it is `mispredicted` until it rolls back. */
+typedef struct position {
     size_t tick;
-    bool astray;
+    bool mispredicted;
     uint64_t digest;
-} standing;
+} position;
 
 typedef struct trial {
     uint64_t seed;
     uint64_t truth[TICKS + 1];
     game own;
-    standing now;
+    position now;
     weft_snapshot *ring[RING];
-    standing kept[RING];
+    position kept[RING];
     size_t replays; /* Ticks that were compared after a restore. */
     bool restored;
 } trial;
 
-static void record_truth(trial *run) {
+static void record_reference(trial *run) {
     const game reference = game_open(NULL, false);
     for (size_t tick = 0; tick < TICKS; tick++) {
         play(&reference, wf_mix(run->seed, tick));
@@ -277,10 +277,10 @@ static void record_truth(trial *run) {
 }
 
 static void advance(trial *run, uint64_t error) {
-    run->now.astray |= error || run->now.tick >= TICKS;
+    run->now.mispredicted |= error || run->now.tick >= TICKS;
     play(&run->own, wf_mix(run->seed, run->now.tick++) + error);
     run->now.digest = digest(&run->own);
-    if (run->now.astray) return;
+    if (run->now.mispredicted) return;
     cr_assert_eq(run->now.digest, run->truth[run->now.tick], "seed %llu, tick %zu",
                  (unsigned long long)run->seed, run->now.tick);
     run->replays += run->restored;
@@ -305,7 +305,7 @@ static void take_step(trial *run, uint64_t *state, bool checked) {
     const size_t slot = below(state, RING);
     if (choice < 5) {
         advance(run, *state | 1);
-    } else if (choice < 11 || (run->now.astray && choice < 24)) {
+    } else if (choice < 11 || (run->now.mispredicted && choice < 24)) {
         roll_back(run, slot);
     } else if (choice < 36) {
         advance(run, 0);
@@ -316,13 +316,13 @@ static void take_step(trial *run, uint64_t *state, bool checked) {
         run->own = game_open(pool, checked);
         roll_back(run, slot);
     }
-    if (below(state, 2)) keep(run, run->now.astray ? RING - 1 : below(state, RING));
+    if (below(state, 2)) keep(run, run->now.mispredicted ? RING - 1 : below(state, RING));
     if (below(state, 3) == 0) observe(&run->own);
 }
 
 static size_t run_trial(uint64_t seed, bool checked) {
     trial run = {.seed = wf_mix(seed, 0)};
-    record_truth(&run);
+    record_reference(&run);
     run.own = game_open(pool, checked);
     advance(&run, 0);
     for (size_t i = 0; i < RING; i++) {
@@ -335,7 +335,7 @@ static size_t run_trial(uint64_t seed, bool checked) {
     weft_world_destroy(run.own.world);
     for (size_t i = 0; i < RING; i++)
         weft_snapshot_destroy(run.ring[i]);
-    ASSERT_EQ(owned_settle(), 0);
+    ASSERT_EQ(owned_check_and_reset(), 0);
     return run.replays;
 }
 
@@ -346,22 +346,24 @@ static void run_trials(uint64_t first_seed, bool checked) {
     cr_assert_gt(replays, 10 * SEEDS);
 }
 
-WORLD_TEST(rollback, equals_a_world_that_never_rolled_back) {
+WORLD_TEST(rollback_property, equals_a_world_that_never_rolled_back) {
     run_trials(1000, false);
 }
 
-WORLD_TEST(rollback, equals_it_when_checked) {
+WORLD_TEST(rollback_property, equals_the_reference_when_checked) {
     run_trials(2000, true);
 }
 
-FIXTURE_TEST(rollback, equals_it_on_2_threads, .threads = 2) {
+FIXTURE_TEST(rollback_property, equals_the_reference_on_2_threads, .threads = 2) {
     run_trials(3000, false);
 }
 
-FIXTURE_TEST(rollback, equals_it_on_3_shaken_threads, .threads = 3, .shake = 1) {
+FIXTURE_TEST(rollback_property, equals_the_reference_on_3_shaken_threads, .threads = 3,
+             .shake = 1) {
     run_trials(4000, false);
 }
 
-FIXTURE_TEST(rollback, equals_it_on_8_shaken_threads, .threads = 8, .shake = 2) {
+FIXTURE_TEST(rollback_property, equals_the_reference_on_8_shaken_threads, .threads = 8,
+             .shake = 2) {
     run_trials(5000, false);
 }

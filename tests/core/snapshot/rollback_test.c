@@ -80,7 +80,8 @@ FRAME_TEST(rollback, a_filter_sees_what_it_would_have_and_a_presentation_what_wa
     ASSERT_EQ(seen_in(render), 0);
 }
 
-FIXTURE_TEST(rollback, a_restored_row_is_still_news_after_it_has_filled_a_gap, .threads = 1) {
+FIXTURE_TEST(rollback, a_restored_row_still_counts_as_changed_after_it_has_filled_a_hole,
+             .threads = 1) {
     weft_schedule *render = presentation();
     ASSERT_OK(weft_system_add(render, &(weft_system_desc){.name = "watch",
                                                           .each = count_rows,
@@ -112,7 +113,7 @@ FRAME_TEST(rollback, events_wait_again_but_not_for_a_presentation) {
     ASSERT_EQ(seen_in(render), 0);
 }
 
-FIXTURE_TEST(rollback, brings_back_a_part_of_a_fixed_step_and_what_is_enabled, .threads = 1) {
+FIXTURE_TEST(rollback, brings_back_a_partial_fixed_step_and_what_is_enabled, .threads = 1) {
     weft_schedule *fixed = weft_schedule_create(world, &(weft_schedule_desc){.step = 1});
     ASSERT_OK(weft_system_add(fixed, &(weft_system_desc){.name = "slow", .run = idle, .step = 2}));
     ASSERT_OK(weft_schedule_run(fixed, 1.75F, NULL));
@@ -164,7 +165,7 @@ static void burn_the_hurt(weft_world *own, const weft_change *change, void *cont
         WEFT_DEFER_ADD(weft_world_commands(own), change->entity, Burning);
 }
 
-FIXTURE_TEST(rollback, a_watcher_does_not_answer_a_restore_with_commands, .threads = 1) {
+FIXTURE_TEST(rollback, a_watcher_does_not_react_to_a_restore_with_commands, .threads = 1) {
     weft_tracker_create(
         world, &(weft_tracker_desc){.type = WEFT_TYPE(Health), .on_change = burn_the_hurt});
     const weft_entity first = spawn_crowd(2);
@@ -184,7 +185,7 @@ static void count_changes(weft_view *view) {
     seen += count;
 }
 
-FRAME_TEST(rollback, a_tracker_gives_a_restore_to_no_system_that_changes_the_game) {
+FRAME_TEST(rollback, a_tracker_reports_a_restore_to_no_system_that_changes_the_game) {
     const weft_tracker_desc desc = {.type = WEFT_TYPE(Health), .guard = WEFT_TYPE(Frozen)};
     weft_tracker *tracker = weft_tracker_create(world, &desc);
     weft_system_desc poll = {.name = "poll",
@@ -222,7 +223,7 @@ static weft_tracker *poll_exclusively(weft_view_fn *run) {
     return tracker;
 }
 
-FRAME_TEST(rollback, an_exclusive_system_cannot_answer_a_restore) {
+FRAME_TEST(rollback, an_exclusive_system_cannot_react_to_a_restore) {
     poll_exclusively(burn_the_changed);
     const weft_entity hero = spawn_health(5);
     weft_snapshot *snapshot = weft_snapshot_create(world);
@@ -234,7 +235,8 @@ FRAME_TEST(rollback, an_exclusive_system_cannot_answer_a_restore) {
     ASSERT_OK(WEFT_ADD(world, hero, Burning));
 }
 
-FRAME_TEST(rollback, nor_miss_a_change_that_it_answered_before_the_restore) {
+FRAME_TEST(rollback,
+           an_exclusive_system_cannot_miss_a_change_that_it_reacted_to_before_the_restore) {
     weft_tracker *tracker = poll_exclusively(burn_the_changed);
     const weft_entity hero = spawn_health(5);
     ASSERT_OK(run_frame());
@@ -249,7 +251,7 @@ FRAME_TEST(rollback, nor_miss_a_change_that_it_answered_before_the_restore) {
     ASSERT_ROWS(WEFT_WITH(Burning), hero);
 }
 
-FRAME_TEST(rollback, one_that_only_looks_is_told_of_it) {
+FRAME_TEST(rollback, an_exclusive_system_that_only_reads_is_notified_of_a_restore) {
     poll_exclusively(count_changes);
     weft_snapshot *empty = weft_snapshot_create(world);
     spawn_crowd(3);
@@ -258,7 +260,7 @@ FRAME_TEST(rollback, one_that_only_looks_is_told_of_it) {
     ASSERT_EQ(seen_in(schedule), 3);
 }
 
-WORLD_TEST(rollback, a_tracker_does_not_take_a_replayed_id_for_its_former_entity) {
+WORLD_TEST(rollback, a_tracker_does_not_mistake_a_replayed_id_for_its_former_entity) {
     weft_tracker *tracker =
         weft_tracker_create(world, &(weft_tracker_desc){.type = WEFT_TYPE(Health)});
     weft_snapshot *snapshot = weft_snapshot_create(world);

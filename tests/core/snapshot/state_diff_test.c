@@ -21,7 +21,7 @@ static weft_difference_kind differ(void) {
     return found.kind;
 }
 
-WORLD_TEST(state_diff, groups) {
+WORLD_TEST(state_diff, covers_groups) {
     const weft_entity first = spawn_crowd(3);
     weft_group *squad = weft_group_create(world, &(weft_group_desc){.name = "squad"});
     weft_group *nameless = weft_group_create(world, NULL);
@@ -49,7 +49,7 @@ WORLD_TEST(state_diff, groups) {
     weft_snapshot_destroy(before);
 }
 
-FIXTURE_TEST(state_diff, clocks_and_systems, .threads = 1) {
+FIXTURE_TEST(state_diff, covers_clocks_and_systems, .threads = 1) {
     SYSTEM(.name = "think", .run = idle);
     begin();
     ASSERT_OK(run_frame());
@@ -70,7 +70,7 @@ FIXTURE_TEST(state_diff, clocks_and_systems, .threads = 1) {
     weft_snapshot_destroy(before);
 }
 
-FIXTURE_TEST(state_diff, the_time_that_a_fixed_step_is_owed, .threads = 1) {
+FIXTURE_TEST(state_diff, covers_the_accumulated_time_of_a_fixed_step, .threads = 1) {
     weft_schedule *fixed = weft_schedule_create(world, &(weft_schedule_desc){.step = 1});
     weft_snapshot *start = weft_snapshot_create(world);
     ASSERT_OK(weft_schedule_run(fixed, 0.25F, NULL));
@@ -83,7 +83,7 @@ FIXTURE_TEST(state_diff, the_time_that_a_fixed_step_is_owed, .threads = 1) {
     weft_snapshot_destroy(before);
 }
 
-FIXTURE_TEST(state_diff, rows_that_a_filter_has_yet_to_see, .threads = 1) {
+FIXTURE_TEST(state_diff, covers_rows_that_a_filter_has_yet_to_see, .threads = 1) {
     const weft_entity entity = spawn_crowd(1);
     SYSTEM(.name = "bleed", .each = idle, .terms = {WEFT_CHANGED(Health), WEFT_WRITE(Position)});
     ASSERT_OK(run_frame());

@@ -53,7 +53,7 @@ static void write_after_each_snapshot(void) {
     ASSERT_OK(weft_snapshot_restore(world, first));
     ASSERT_EQ(health_of(hero), 3000);
 
-    /* Now the world keeps stamps before the pointer is got. */
+    /* From here the world keeps stamps, before the pointer is taken. */
     int32_t *points = &WEFT_GET_MUT(world, hero, Health)->points;
     ASSERT_OK(weft_snapshot_update(first, world));
     *points = 4;
@@ -63,7 +63,7 @@ static void write_after_each_snapshot(void) {
     weft_snapshot_destroy(second);
 }
 
-WORLD_TEST(kept_pointer, its_write_is_taken_and_undone) {
+WORLD_TEST(kept_pointer, its_write_is_captured_and_restored) {
     write_after_each_snapshot();
 }
 
@@ -83,7 +83,7 @@ WORLD_TEST(kept_pointer, a_tracker_sees_its_write) {
     ASSERT_EQ(changes_of(tracker), 2);
 }
 
-WORLD_TEST(owned_memory, a_write_through_a_const_value_is_taken_and_undone) {
+WORLD_TEST(owned_memory, a_write_through_a_const_value_is_captured_and_restored) {
     const weft_entity hero = spawn_bag(10);
     ASSERT_OK(weft_world_trim(world));
     weft_snapshot *snapshot = weft_snapshot_create(world);
@@ -95,7 +95,7 @@ WORLD_TEST(owned_memory, a_write_through_a_const_value_is_taken_and_undone) {
     weft_snapshot_destroy(snapshot);
 }
 
-WORLD_TEST(owned_memory, a_tracker_sees_it) {
+WORLD_TEST(owned_memory, a_tracker_sees_a_write_to_it) {
     const weft_entity hero = spawn_bag(10);
     weft_tracker *tracker =
         weft_tracker_create(world, &(weft_tracker_desc){.type = WEFT_TYPE(Bag)});

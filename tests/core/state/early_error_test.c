@@ -1,4 +1,4 @@
-/* A message must be out before the callback can crash on what its failed call returned. */
+/* An error must be reported before the callback can crash on what its failed call returned. */
 #include "tests/support/child.h"
 #include "tests/support/fixture.h"
 #include "tests/support/rendezvous.h"
@@ -20,7 +20,7 @@ WEFT_COMPONENT(Split, .split = true,
 
 static weft_entity parent;
 
-/* Each mistake gives the pointer that a program would follow. */
+/* Each mistake returns the pointer that a program would dereference. */
 static const void *forget_resource(weft_view *view) {
     return WEFT_RESOURCE(view, Table)->cells;
 }
@@ -70,7 +70,7 @@ __attribute__((no_sanitize("undefined"))) static void follow(const void *pointer
     (void)*(const volatile char *)pointer; /* NOLINT(clang-analyzer-core.NullDereference) */
 }
 
-static void err(weft_view *view) {
+static void make_mistake(weft_view *view) {
     follow(mistakes[mistake].make(view));
 }
 
@@ -82,11 +82,11 @@ static void run_system(weft_system_desc desc) {
 }
 
 static void in_system(void) {
-    run_system((weft_system_desc){.each = err, .terms = {TERMS}, .grain = 1});
+    run_system((weft_system_desc){.each = make_mistake, .terms = {TERMS}, .grain = 1});
 }
 
 static void start_ranges(weft_view *view) {
-    weft_parallel_for(view, 64, 1, err, NULL);
+    weft_parallel_for(view, 64, 1, make_mistake, NULL);
 }
 
 static void in_range(void) {
@@ -94,20 +94,20 @@ static void in_range(void) {
 }
 
 static void in_loop(void) {
-    weft_query_each(QUERY(TERMS), err, NULL);
+    weft_query_each(QUERY(TERMS), make_mistake, NULL);
 }
 
 static void in_parallel_loop(void) {
-    weft_query_each_on(QUERY(TERMS), pool, 1, err, NULL);
+    weft_query_each_on(QUERY(TERMS), pool, 1, make_mistake, NULL);
 }
 
 static void in_iterator(void) {
-    WEFT_FOR(view, QUERY(TERMS)) err(view);
+    WEFT_FOR(view, QUERY(TERMS)) make_mistake(view);
 }
 
 static void in_hook(void) {
-    weft_hook_create(world,
-                     &(weft_hook_desc){.name = "careless", .terms = {TERMS}, .on_remove = err});
+    weft_hook_create(
+        world, &(weft_hook_desc){.name = "careless", .terms = {TERMS}, .on_remove = make_mistake});
     weft_defer_despawn(weft_world_commands(world), parent + 1);
     weft_flush(world);
 }
@@ -150,7 +150,7 @@ static size_t lines_in(const char *text) {
     return count;
 }
 
-static void assert_told_once_before_the_crash(const char *call) {
+static void assert_reported_once_before_the_crash(const char *call) {
     const char *text = stderr_of(crash_a_child);
     cr_assert_eq(result, -SIGSEGV, "mistake %zu gave %d: %s", mistake, result, text);
     ASSERT_MENTIONS(text, world_desc.on_error ? "handled: " : "weft: ", call);
@@ -163,7 +163,7 @@ static void try_every_mistake_everywhere(void) {
     for (size_t i = 0; i < LENGTH(places); i++) {
         place = places[i];
         for (mistake = 0; mistake < LENGTH(mistakes); mistake++)
-            assert_told_once_before_the_crash(mistakes[mistake].call);
+            assert_reported_once_before_the_crash(mistakes[mistake].call);
     }
 }
 
@@ -191,38 +191,38 @@ static void in_a_types_callback(void) {
     weft_flush(world);
 }
 
-Test(early_error, so_does_a_call_that_is_refused_to_a_types_callback) {
+Test(early_error, a_call_that_is_refused_to_a_types_callback_is_reported_before_a_crash) {
     threads = 1;
     place = in_a_types_callback;
-    assert_told_once_before_the_crash("weft_get");
+    assert_reported_once_before_the_crash("weft_get");
     world_desc = (weft_world_desc){.checked = true, .on_error = write_message};
-    assert_told_once_before_the_crash("weft_get");
+    assert_reported_once_before_the_crash("weft_get");
 }
 
-static rendezvous second_erred;
+static rendezvous second_failed;
 
-static void err_late(weft_view *view) {
-    if (threads > 1 && !world_desc.checked) rendezvous_await(&second_erred, 1);
+static void fail_late(weft_view *view) {
+    if (threads > 1 && !world_desc.checked) rendezvous_await(&second_failed, 1);
     miss_resource(view);
 }
 
-static void err_in_ranges(weft_view *view) {
+static void fail_in_ranges(weft_view *view) {
     forget_resource(view);
 }
 
-static void err_soon(weft_view *view) {
+static void fail_early(weft_view *view) {
     forget_resource(view);
-    weft_parallel_for(view, 8, 1, err_in_ranges, NULL);
-    rendezvous_arrive(&second_erred);
+    weft_parallel_for(view, 8, 1, fail_in_ranges, NULL);
+    rendezvous_arrive(&second_failed);
 }
 
 static void run_two_frames(void) {
     make_world();
     schedule = weft_schedule_create(world, &(weft_schedule_desc){.pool = pool});
-    SYSTEM(.name = "first", .run = err_late, .terms = {WEFT_READ_RESOURCE(Score)});
-    SYSTEM(.name = "second", .each = err_soon, .terms = {WEFT_READ(Split)}, .grain = 1);
+    SYSTEM(.name = "first", .run = fail_late, .terms = {WEFT_READ_RESOURCE(Score)});
+    SYSTEM(.name = "second", .each = fail_early, .terms = {WEFT_READ(Split)}, .grain = 1);
     for (int frame = 0; frame < 2; frame++) {
-        second_erred = (rendezvous){0};
+        second_failed = (rendezvous){0};
         ASSERT_EQ(run_frame(), WEFT_ERR_ABSENT);
         ASSERT_MENTIONS(weft_last_error(world), "first", "Score");
     }
@@ -230,7 +230,7 @@ static void run_two_frames(void) {
     weft_pool_destroy(pool);
 }
 
-Test(early_error, each_cause_is_told_once_a_frame_and_the_serial_first_is_the_result) {
+Test(early_error, each_cause_is_reported_once_a_frame_and_the_first_in_serial_order_is_the_result) {
     for (threads = 1; threads <= 8; threads *= 2) {
         world_desc = (weft_world_desc){0};
         ASSERT_EQ(lines_in(stderr_of(run_two_frames)), 2 * 2);
@@ -250,7 +250,7 @@ static void inspect_world(weft_status status, const char *message, void *calls) 
     cr_assert_neq(weft_defer_despawn(weft_world_commands(world), parent), WEFT_OK);
 }
 
-static void spawn_and_err(weft_view *view) {
+static void spawn_and_fail(weft_view *view) {
     WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Health, 1));
     if (view->first) forget_resource(view);
     WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Health, 1));
@@ -263,7 +263,7 @@ Test(early_error, a_handler_that_is_called_early_may_read_the_world_and_not_chan
     threads = 1;
     make_world();
     run_system((weft_system_desc){
-        .each = spawn_and_err, .terms = {WEFT_READ(Split)}, .grain = 1, .defers = true});
+        .each = spawn_and_fail, .terms = {WEFT_READ(Split)}, .grain = 1, .defers = true});
     ASSERT_EQ(calls, 1);
     ASSERT_EQ(weft_entity_count(world), 65 + 2 * 64);
     weft_world_destroy(world);

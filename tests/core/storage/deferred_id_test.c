@@ -75,7 +75,7 @@ WORLD_TEST(deferred_id, in_use_is_refused) {
     ASSERT_EQ(health_of(contested) == 2 && !WEFT_HAS(world, contested, Owned), true);
 }
 
-static void breed(weft_view *view) {
+static void spawn_children(weft_view *view) {
     for (size_t i = 0; i < view->count; i++) {
         weft_entity twins[2];
         weft_defer_spawn_many(view->commands, twins, &(weft_lot){.rows = 2}, 1);
@@ -84,12 +84,12 @@ static void breed(weft_view *view) {
     }
 }
 
-static uint64_t hash_of_broods(weft_id_provider provider) {
+static uint64_t hash_after_spawning(weft_id_provider provider) {
     use_provider(provider);
     for (int32_t i = 0; i < 600; i++)
         spawn_health(i);
-    SYSTEM(.name = "first", .each = breed, .terms = {WEFT_READ(Health)}, .defers = true);
-    SYSTEM(.name = "second", .each = breed, .terms = {WEFT_READ(Health)}, .defers = true);
+    SYSTEM(.name = "first", .each = spawn_children, .terms = {WEFT_READ(Health)}, .defers = true);
+    SYSTEM(.name = "second", .each = spawn_children, .terms = {WEFT_READ(Health)}, .defers = true);
     for (int frame = 0; frame < 2; frame++)
         ASSERT_OK(run_frame());
     ASSERT_EQ(weft_entity_count(world), 13 * 600);
@@ -98,9 +98,9 @@ static uint64_t hash_of_broods(weft_id_provider provider) {
 }
 
 static void assert_as_on_one_thread(weft_id_provider provider) {
-    const uint64_t hash = hash_of_broods(provider);
+    const uint64_t hash = hash_after_spawning(provider);
     fixture_reopen((fixture_desc){.threads = 1});
-    ASSERT_EQ(hash_of_broods(provider), hash);
+    ASSERT_EQ(hash_after_spawning(provider), hash);
 }
 
 FRAME_TEST(deferred_id, from_a_provider_with_state_is_deterministic) {

@@ -24,7 +24,7 @@ static void replace_odd(weft_view *view) {
     }
 }
 
-FRAME_TEST(handle, a_stored_one_is_dead_for_good_once_its_entity_has_gone) {
+FRAME_TEST(handle, a_stored_entity_stays_dead_after_its_despawn) {
     const weft_entity prey = spawn_crowd(ROWS);
     weft_entity hunters[ROWS];
     for (weft_entity i = 0; i < ROWS; i++)

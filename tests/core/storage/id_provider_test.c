@@ -31,7 +31,7 @@ static void note_reset(const weft_world *at_hand, void *context) {
 }
 
 #define ASSIGNER ((weft_id_provider){assign, note_removal, note_reset, &ids, false})
-#define PROVIDER_TEST(name) FIXTURE_TEST(provider, name, .id_provider = ASSIGNER)
+#define PROVIDER_TEST(name) FIXTURE_TEST(id_provider, name, .id_provider = ASSIGNER)
 #define WILL_GIVE(...) (ids.next = (const weft_entity[]){__VA_ARGS__})
 
 PROVIDER_TEST(the_user_picks_the_id_of_every_kind_of_spawn) {
@@ -46,7 +46,7 @@ PROVIDER_TEST(the_user_picks_the_id_of_every_kind_of_spawn) {
     cr_assert(weft_alive(world, 9) && !weft_alive(world, 1));
 }
 
-PROVIDER_TEST(it_is_told_once_of_each_entity_that_ends) {
+PROVIDER_TEST(it_is_notified_once_of_each_despawn) {
     WILL_GIVE(10, 20, 30, 40);
     spawn_crowd(3);
     ASSERT_OK(weft_despawn(world, 20));
@@ -75,7 +75,7 @@ PROVIDER_TEST(an_id_in_use_is_refused) {
     ASSERT_EQ(weft_world_hash(world), hash);
 }
 
-PROVIDER_TEST(of_two_queued_spawns_with_one_id_the_first_stands) {
+PROVIDER_TEST(of_two_queued_spawns_with_one_id_the_first_wins) {
     WILL_GIVE(5, 5);
     WEFT_DEFER_SPAWN(commands, NEW_OWNED(1));
     WEFT_DEFER_SPAWN(commands, NEW_OWNED(2));
@@ -93,7 +93,7 @@ static void queue_a_tag(const weft_world *at_hand, weft_entity entity, void *con
     ASSERT_EQ(WEFT_DEFER_ADD(commands, entity, Frozen), WEFT_ERR_BUSY);
 }
 
-FIXTURE_TEST(provider, a_command_of_its_own_is_refused_with_a_message,
+FIXTURE_TEST(id_provider, a_command_of_its_own_is_refused_with_a_message,
              .id_provider = {.create = assign, .remove = queue_a_tag, .context = &ids}) {
     ASSERT_OK(weft_despawn(world, spawn_health(1)));
     const recorded_error *error = errors_take(&errors);
@@ -102,7 +102,7 @@ FIXTURE_TEST(provider, a_command_of_its_own_is_refused_with_a_message,
     ASSERT_EQ(weft_commands_count(commands), 0);
 }
 
-static void breed(weft_view *view) {
+static void spawn_per_row(weft_view *view) {
     for (size_t i = 0; i < view->count; i++)
         WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Target, view->entities[i]));
 }
@@ -119,8 +119,8 @@ static void assert_deterministic(weft_id_provider provider) {
         fixture_reopen((fixture_desc){.threads = threads[i], .shake = i, .id_provider = provider});
         ids = (assigner){0};
         spawn_crowd(1500);
-        SYSTEM(.name = "a", .each = breed, .terms = {WEFT_READ(Health)}, .defers = true);
-        SYSTEM(.name = "b", .each = breed, .terms = {WEFT_READ(Position)}, .defers = true);
+        SYSTEM(.name = "a", .each = spawn_per_row, .terms = {WEFT_READ(Health)}, .defers = true);
+        SYSTEM(.name = "b", .each = spawn_per_row, .terms = {WEFT_READ(Position)}, .defers = true);
         for (int frame = 0; frame < 3; frame++)
             ASSERT_OK(run_frame());
         ASSERT_EQ(weft_entity_count(world), 1500 * 7);
@@ -130,12 +130,12 @@ static void assert_deterministic(weft_id_provider provider) {
     }
 }
 
-WORLD_TEST(provider, deferred_spawns_get_the_same_ids_on_any_threads) {
+WORLD_TEST(id_provider, deferred_spawns_get_the_same_ids_on_any_threads) {
     assert_deterministic(ASSIGNER);
     assert_deterministic((weft_id_provider){.create = set_top_bit, .concurrent = true});
 }
 
-WORLD_TEST(provider, one_without_create_is_refused) {
+WORLD_TEST(id_provider, a_provider_without_create_is_refused) {
     weft_world_desc desc = {
         .on_error = record_error, .error_context = &errors, .id_provider = {.reset = note_reset}};
     ASSERT_REFUSED(weft_world_create(&desc), WEFT_ERR_INVALID, ".create");
@@ -157,7 +157,7 @@ static weft_entity spawn_family(void) {
     return root;
 }
 
-FIXTURE_TEST(provider, it_finds_no_link_to_the_dead_however_a_subtree_ends,
+FIXTURE_TEST(id_provider, it_sees_no_link_to_a_dead_entity_however_a_subtree_is_despawned,
              .id_provider = {.create = assign, .remove = validate_world, .context = &ids}) {
     ASSERT_OK(weft_despawn(world, spawn_family()));
     ASSERT_OK(weft_defer_despawn(commands, spawn_family()));

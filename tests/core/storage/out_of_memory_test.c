@@ -1,14 +1,15 @@
-/* Slabs, segments and half-planned flushes while memory runs out. starve.h has the rules. */
+/* Slabs, segments and half-prepared flushes while memory runs out. */
 #include "tests/support/out_of_memory.h"
 #include "tests/support/storage.h"
 
 static const fixture_desc alone = {.threads = 1};
 
 /* Just enough for two slabs, with few rows, so that the hundreds of trials are quick. */
-static void prepare_herds(void) {
-    for (uint32_t herd = 0; herd < HERDS; herd++)
-        join_herd(herd, &(weft_type){.name = "Load", .size = 32 << 10, .plain_bytes = true});
-    add_healer();
+static void prepare_small_archetypes(void) {
+    for (uint32_t archetype = 0; archetype < SMALL_ARCHETYPES; archetype++)
+        spawn_in_archetype(archetype,
+                           &(weft_type){.name = "Load", .size = 32 << 10, .plain_bytes = true});
+    add_heal_system();
 }
 
 static void pack_and_outgrow(void) {
@@ -18,13 +19,13 @@ static void pack_and_outgrow(void) {
     STEP(weft_flush(world));
 }
 
-Test(storage, packing_and_leaving_a_slab) {
-    starve_after(prepare_herds, pack_and_outgrow, alone);
+Test(storage_out_of_memory, packing_and_leaving_a_slab) {
+    sweep_allocations_after(prepare_small_archetypes, pack_and_outgrow, alone);
 }
 
-FIXTURE_TEST(storage, a_run_that_cannot_pack_goes_on_without_an_error, .threads = 1) {
+FIXTURE_TEST(storage_out_of_memory, a_run_that_cannot_pack_goes_on_without_an_error, .threads = 1) {
     for (size_t successes = 0; successes < 3; successes++) {
-        prepare_herds();
+        prepare_small_archetypes();
         weft_schedule *empty = weft_schedule_create(world, NULL);
         const uint64_t before = weft_world_hash(world);
         heap_fail_once(&heap, successes);
@@ -36,9 +37,9 @@ FIXTURE_TEST(storage, a_run_that_cannot_pack_goes_on_without_an_error, .threads 
 }
 
 static void prepare_sparse_slabs(void) {
-    prepare_herds();
+    prepare_small_archetypes();
     pack_by(schedule);
-    for (weft_entity entity = 1; entity <= HERDS; entity++)
+    for (weft_entity entity = 1; entity <= SMALL_ARCHETYPES; entity++)
         if (entity % 16) ASSERT_OK(weft_despawn(world, entity));
 }
 
@@ -47,14 +48,14 @@ static void trim_and_run(void) {
     FRAME();
 }
 
-Test(storage, trimming_slabs) {
-    starve_after(prepare_sparse_slabs, trim_and_run, alone);
+Test(storage_out_of_memory, trimming_slabs) {
+    sweep_allocations_after(prepare_sparse_slabs, trim_and_run, alone);
 }
 
 static void prepare_full_segment(void) {
     for (int i = 0; i < FREIGHT_ROWS; i++)
         ASSERT_EQ(WEFT_DEFER_SPAWN(commands, WEFT_DEFAULT(Health), WEFT_DEFAULT(Freight)), i + 1);
-    add_healer();
+    add_heal_system();
     ASSERT_OK(run_frame());
 }
 
@@ -69,11 +70,11 @@ static void add_and_trim_segments(void) {
     STEP(weft_world_trim(world));
 }
 
-Test(storage, adding_and_trimming_segments) {
-    starve_after(prepare_full_segment, add_and_trim_segments, alone);
+Test(storage_out_of_memory, adding_and_trimming_segments) {
+    sweep_allocations_after(prepare_full_segment, add_and_trim_segments, alone);
 }
 
-/* Survivors of a crowd have scattered ids, which compete for places in the table of entities. */
+/* The surviving entities have scattered ids, which collide in the entity table. */
 static void prepare_turnover(void) {
     enum { CROWD = 3000, SURVIVOR = 16 };
     spawn_crowd(CROWD);
@@ -94,6 +95,6 @@ static void flush(void) {
     STEP(weft_flush(world));
 }
 
-Test(storage, withdrawing_a_flush_with_despawns) {
-    starve_after(prepare_turnover, flush, alone);
+Test(storage_out_of_memory, abandoning_a_flush_with_despawns) {
+    sweep_allocations_after(prepare_turnover, flush, alone);
 }

@@ -1,11 +1,13 @@
-/* Ids with the same low bits share a home, so only their steps keep a search short. */
+/*
+ * Ids with the same low bits share a first slot, so only different probe steps keep a search short.
+ */
 #include "core/storage/entities.h"
 
 #include <criterion/criterion.h>
 
 enum { SLOTS = 1024, IDS = 512 };
 
-Test(step, varies_wherever_the_ids_differ) {
+Test(entity_table, the_probe_step_varies_wherever_the_ids_differ) {
     for (unsigned shift = 10; shift <= 54; shift++) {
         bool taken[SLOTS] = {0};
         size_t distinct = 0;

@@ -20,7 +20,7 @@ WORLD_TEST(trim, keeps_ids_order_and_values) {
     ASSERT_EQ(spawn_health(1), 5001);
 }
 
-WORLD_TEST(trim, gives_back_the_memory_of_rows_and_commands) {
+WORLD_TEST(trim, frees_the_memory_of_rows_and_commands) {
     spawn_crowd(10);
     const size_t before = heap.bytes;
     for (weft_entity entity = spawn_crowd(50000); weft_alive(world, entity); entity++)

@@ -9,12 +9,12 @@ typedef struct Trap {
     weft_entity subject;
 } Trap;
 
-static void spring(void *value, void *context) {
+static void run_trap_action(void *value, void *context) {
     (void)context;
     const Trap *trap = value;
     if (trap->action) trap->action(trap->subject);
 }
-WEFT_COMPONENT(Trap, .destroy = spring);
+WEFT_COMPONENT(Trap, .destroy = run_trap_action);
 
 static weft_entity spawn_trap(void (*action)(weft_entity), weft_entity subject) {
     return WEFT_SPAWN(world, WEFT_VALUE(Trap, action, subject));
@@ -29,19 +29,19 @@ static void despawn_subject(weft_entity subject) {
     ASSERT_OK(weft_defer_despawn(commands, subject));
 }
 
-WORLD_TEST(callback, what_it_queues_in_a_flush_is_applied_by_that_flush) {
+WORLD_TEST(destroy_callback, what_it_queues_in_a_flush_is_applied_by_that_flush) {
     ASSERT_OK(despawn_by_flush(spawn_trap(despawn_subject, spawn_health(1))));
     ASSERT_EQ(weft_entity_count(world), 0);
 }
 
-WORLD_TEST(callback, what_it_queues_in_an_instant_change_waits_for_a_flush) {
+WORLD_TEST(destroy_callback, what_it_queues_in_an_instant_change_waits_for_a_flush) {
     ASSERT_OK(weft_despawn(world, spawn_trap(despawn_subject, spawn_health(1))));
     ASSERT_EQ(weft_entity_count(world), 1);
     ASSERT_OK(weft_flush(world));
     ASSERT_EQ(weft_entity_count(world), 0);
 }
 
-WORLD_TEST(callback, of_a_dropped_value_may_queue_too) {
+WORLD_TEST(destroy_callback, of_a_dropped_value_may_queue_too) {
     ASSERT_OK(WEFT_DEFER_SET(commands, 99, Trap, despawn_subject, spawn_health(1)));
     ASSERT_OK(weft_flush(world));
     ASSERT_EQ(weft_entity_count(world), 0);
@@ -54,12 +54,12 @@ static weft_entity spawn_chain(int length) {
     return head;
 }
 
-WORLD_TEST(callback, a_flush_applies_what_it_caused_itself_up_to_the_limit) {
+WORLD_TEST(destroy_callback, a_flush_applies_what_it_caused_itself_up_to_the_limit) {
     ASSERT_OK(despawn_by_flush(spawn_chain(1 + WEFT_MAX_ROUNDS)));
     ASSERT_EQ(weft_entity_count(world), 0);
 }
 
-WORLD_TEST(callback, one_round_past_the_limit_is_an_error) {
+WORLD_TEST(destroy_callback, one_round_past_the_limit_is_an_error) {
     ASSERT_FAILS(despawn_by_flush(spawn_chain(2 + WEFT_MAX_ROUNDS)), WEFT_ERR_LIMIT,
                  DIGITS(WEFT_MAX_ROUNDS));
     ASSERT_EQ(weft_entity_count(world), 1);
@@ -67,17 +67,17 @@ WORLD_TEST(callback, one_round_past_the_limit_is_an_error) {
 
 typedef weft_entity Ping;
 typedef weft_entity Pong;
-static void answer(void *value, void *context);
-WEFT_COMPONENT(Ping, .destroy = answer, .context = "Pong");
-WEFT_COMPONENT(Pong, .destroy = answer, .context = "Ping");
+static void set_other_type(void *value, void *context);
+WEFT_COMPONENT(Ping, .destroy = set_other_type, .context = "Pong");
+WEFT_COMPONENT(Pong, .destroy = set_other_type, .context = "Ping");
 
 /* Replaces the value of the other type, whose destruction then replaces this one's. */
-static void answer(void *value, void *context) {
+static void set_other_type(void *value, void *context) {
     const weft_type *other = strcmp(context, "Ping") == 0 ? WEFT_TYPE(Ping) : WEFT_TYPE(Pong);
     weft_defer_set(commands, *(const weft_entity *)value, other, value);
 }
 
-WORLD_TEST(callback, two_that_trigger_each_other_for_ever_are_named) {
+WORLD_TEST(destroy_callback, two_that_trigger_each_other_for_ever_are_named) {
     const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(Ping, 1), WEFT_VALUE(Pong, 1));
     ASSERT_OK(WEFT_DEFER_SET(commands, entity, Ping, 1));
     ASSERT_FAILS(weft_flush(world), WEFT_ERR_LIMIT, "Ping", "Pong");
@@ -85,16 +85,17 @@ WORLD_TEST(callback, two_that_trigger_each_other_for_ever_are_named) {
     errors_clear(&errors);
 }
 
-static void scatter(weft_entity self) {
+static void spawn_and_despawn_many(weft_entity self) {
     for (size_t i = 0; i < 100; i++)
         WEFT_DEFER_SPAWN(commands, NEW_OWNED(0), {numbered_type(i, 0), NULL});
     despawn_subject(self);
     despawn_subject(self + 1);
 }
 
-WORLD_TEST(callback, may_queue_100_archetypes_and_despawn_its_entity_and_a_neighbour) {
+WORLD_TEST(destroy_callback, may_queue_100_archetypes_and_despawn_its_entity_and_a_neighbour) {
     for (weft_entity entity = 1; entity <= 3; entity++)
-        WEFT_SPAWN(world, WEFT_VALUE(Trap, entity == 1 ? scatter : NULL, entity), NEW_OWNED(0));
+        WEFT_SPAWN(world, WEFT_VALUE(Trap, entity == 1 ? spawn_and_despawn_many : NULL, entity),
+                   NEW_OWNED(0));
     ASSERT_OK(WEFT_DEFER_REMOVE(commands, 1, Trap));
     ASSERT_OK(weft_flush(world));
     ASSERT_ROWS(WEFT_WITH(Trap), 3);
@@ -106,49 +107,50 @@ static void note_in_score(weft_entity digit) {
     resource->total = resource->total * 10 + (int64_t)digit;
 }
 
-WORLD_TEST(callback, may_use_a_resource) {
+WORLD_TEST(destroy_callback, may_use_a_resource) {
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
     ASSERT_OK(weft_despawn(world, spawn_trap(note_in_score, 1)));
     ASSERT_OK(despawn_by_flush(spawn_trap(note_in_score, 2)));
     ASSERT_EQ(score(), 12);
 }
 
-static int farewells;
+static int destroy_calls;
 
 static void read_resource_and_spawn(weft_entity subject) {
     const Owned *resource = WEFT_RESOURCE_GET(world, Owned);
     cr_assert(resource && times_destroyed(*resource) == 0);
     WEFT_DEFER_SPAWN(commands, NEW_OWNED((int32_t)subject));
-    farewells++;
+    destroy_calls++;
 }
 
-WORLD_TEST(callback, may_read_a_resource_and_queue_a_spawn_while_the_world_is_destroyed) {
+WORLD_TEST(destroy_callback, may_read_a_resource_and_queue_a_spawn_while_the_world_is_destroyed) {
     ASSERT_OK(WEFT_RESOURCE_SET_FROM(world, Owned, (Owned[]){owned_new(1)}));
     spawn_trap(read_resource_and_spawn, 0);
     WEFT_DEFER_SPAWN(commands, WEFT_VALUE(Trap, read_resource_and_spawn, 0));
     destroy_world();
-    ASSERT_EQ(farewells, 2);
+    ASSERT_EQ(destroy_calls, 2);
 }
 
 static void spawn_owner(weft_entity subject) {
     WEFT_DEFER_SPAWN(commands, NEW_OWNED((int32_t)subject));
 }
 
-WORLD_TEST(callback, of_a_resource_may_queue_a_spawn_while_the_world_is_destroyed) {
+WORLD_TEST(destroy_callback, of_a_resource_may_queue_a_spawn_while_the_world_is_destroyed) {
     ASSERT_OK(WEFT_RESOURCE_SET(world, Trap, spawn_owner, 0));
     destroy_world();
-    ASSERT_EQ(owned_settle(), 0);
+    ASSERT_EQ(owned_check_and_reset(), 0);
 }
 
-static void breed(weft_entity subject) {
-    farewells++;
-    WEFT_DEFER_SPAWN(commands, WEFT_VALUE(Trap, breed, subject));
+static void spawn_own_type(weft_entity subject) {
+    destroy_calls++;
+    WEFT_DEFER_SPAWN(commands, WEFT_VALUE(Trap, spawn_own_type, subject));
 }
 
-WORLD_TEST(callback, one_that_spawns_its_like_for_ever_does_not_keep_the_world_from_ending) {
-    spawn_trap(breed, 0);
+WORLD_TEST(destroy_callback,
+           one_that_spawns_its_own_type_for_ever_does_not_block_destroying_the_world) {
+    spawn_trap(spawn_own_type, 0);
     destroy_world();
-    cr_assert_gt(farewells, 0);
+    cr_assert_gt(destroy_calls, 0);
     errors_clear(&errors);
 }
 
@@ -176,7 +178,7 @@ static void assert_misuses_reported(void) {
         ASSERT_REPORTED(WEFT_ERR_BUSY, "callback");
 }
 
-WORLD_TEST(callback, any_other_use_of_the_world_is_refused) {
+WORLD_TEST(destroy_callback, any_other_use_of_the_world_is_refused) {
     const weft_entity subject = spawn_health(1);
     weft_despawn(world, spawn_trap(misuse_world, subject));
     assert_misuses_reported();

@@ -31,7 +31,7 @@ static size_t poll_count(weft_tracker *tracker) {
     return count;
 }
 
-/* The types here own nothing in truth, so a value may be given more than once. */
+/* These types own nothing in fact, so a value may be passed more than once. */
 static verdict compare(const weft_type *type, const void *a, const void *b) {
     fixture_reopen((fixture_desc){0});
     const weft_entity entity = weft_spawn(world, &(weft_value){type, a}, 1);
@@ -229,7 +229,7 @@ WEFT_COMPONENT(Addressed,
                                                                     : WEFT_KIND_U32)),
                .destroy = forget, .copy = copy_unit);
 
-WORLD_TEST(comparison, an_owning_type_with_nothing_to_go_by_is_refused) {
+WORLD_TEST(comparison, an_owning_type_with_no_fields_hash_or_save_is_refused) {
     check_refused(WEFT_TYPE(Unit), ".hash");
     check_refused(WEFT_TYPE(Addressed), "no pointer");
 }

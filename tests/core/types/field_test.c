@@ -140,24 +140,24 @@ static weft_status check_beside_a_first(weft_field second) {
     return weft_type_check(world, &(weft_type){.name = "Pair", .size = 24, .fields = fields});
 }
 
-#define ASSERT_UNSOUND(word, ...)                                                        \
+#define ASSERT_INVALID_TYPE(word, ...)                                                   \
     ASSERT_FAILS(check_beside_a_first((weft_field){"second", __VA_ARGS__, NULL, false}), \
                  WEFT_ERR_INVALID, "second", "Pair", word)
 
 WORLD_TEST(field, may_touch_another_but_not_overlap_it) {
     ASSERT_OK(check_beside_a_first((weft_field){"second", 0, 4, WEFT_KIND_U8, NULL, NULL, false}));
     ASSERT_OK(check_beside_a_first((weft_field){"second", 8, 4, WEFT_KIND_U8, NULL, NULL, false}));
-    ASSERT_UNSOUND("overlaps", 0, 5, WEFT_KIND_U8, NULL);
-    ASSERT_UNSOUND("overlaps", 7, 1, WEFT_KIND_U8, NULL);
+    ASSERT_INVALID_TYPE("overlaps", 0, 5, WEFT_KIND_U8, NULL);
+    ASSERT_INVALID_TYPE("overlaps", 7, 1, WEFT_KIND_U8, NULL);
 }
 
-WORLD_TEST(field, a_faulty_nesting_is_refused_by_name) {
-    ASSERT_UNSOUND("both or neither", 8, 8, WEFT_KIND_STRUCT, NULL);
-    ASSERT_UNSOUND("both or neither", 8, 8, WEFT_KIND_U8, WEFT_TYPE(Plate));
-    ASSERT_UNSOUND("size", 8, 12, WEFT_KIND_STRUCT, WEFT_TYPE(Plate));
-    ASSERT_UNSOUND("size", 8, 8, WEFT_KIND_STRUCT, WEFT_TYPE(Frozen));
-    ASSERT_UNSOUND("name", 8, 8, WEFT_KIND_STRUCT, &(weft_type){.size = 8});
-    ASSERT_UNSOUND(".destroy", 8, 8, WEFT_KIND_STRUCT, WEFT_TYPE(Owned));
+WORLD_TEST(field, an_invalid_nesting_is_refused_by_name) {
+    ASSERT_INVALID_TYPE("both or neither", 8, 8, WEFT_KIND_STRUCT, NULL);
+    ASSERT_INVALID_TYPE("both or neither", 8, 8, WEFT_KIND_U8, WEFT_TYPE(Plate));
+    ASSERT_INVALID_TYPE("size", 8, 12, WEFT_KIND_STRUCT, WEFT_TYPE(Plate));
+    ASSERT_INVALID_TYPE("size", 8, 8, WEFT_KIND_STRUCT, WEFT_TYPE(Frozen));
+    ASSERT_INVALID_TYPE("name", 8, 8, WEFT_KIND_STRUCT, &(weft_type){.size = 8});
+    ASSERT_INVALID_TYPE(".destroy", 8, 8, WEFT_KIND_STRUCT, WEFT_TYPE(Owned));
     const weft_type small = {.name = "Small", .size = 4, .fields = WEFT_TYPE(Plate)->fields};
     ASSERT_FAILS(
         check_beside_a_first((weft_field){"second", 8, 4, WEFT_KIND_STRUCT, &small, NULL, false}),
@@ -180,7 +180,7 @@ WORLD_TEST(field, nesting_has_a_limit) {
     ASSERT_FAILS(weft_type_check(world, wrap(&levels[0], type)), WEFT_ERR_LIMIT, "WEFT_MAX_DEPTH");
 }
 
-WORLD_TEST(field, those_of_nested_types_count_towards_the_limit) {
+WORLD_TEST(field, fields_of_nested_types_count_towards_the_limit) {
     enum { MOST = WEFT_MAX_FIELDS / 3 }; /* A Plate brings two more. */
     static char names[MOST + 1][8];
     static weft_field fields[MOST + 2];
@@ -235,7 +235,7 @@ Test(field, every_declared_byte_counts_and_no_other) {
     }
 }
 
-Test(field, one_can_be_compared_alone) {
+Test(field, a_field_can_be_compared_alone) {
     Ship a, b;
     build_ship(&a, 0x00);
     build_ship(&b, 0xFF);
@@ -275,7 +275,7 @@ WORLD_TEST(field, the_hash_of_a_nested_type_counts_and_is_rebound_by_register) {
     cr_assert_not(count_alike(known, &(Health){11}, &(Health){21}));
 }
 
-WORLD_TEST(field, without_a_name_is_not_taken_for_the_end_of_the_list) {
+WORLD_TEST(field, without_a_name_is_not_mistaken_for_the_end_of_the_list) {
     const weft_field fields[] = {WEFT_FIELD(Plate, armour, WEFT_KIND_U8),
                                  {.offset = 4, .size = 4, .kind = WEFT_KIND_F32},
                                  {0}};

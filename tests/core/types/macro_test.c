@@ -12,7 +12,7 @@ static void count_evaluation(void) {
 
 static const Health full = {100};
 
-WORLD_TEST(macro, of_entities) {
+WORLD_TEST(macro, macros_for_entities_evaluate_each_argument_once) {
     ASSERT_EVALUATES(3, WEFT_SPAWN(COUNTED(world), WEFT_VALUE(Target, COUNTED(1)),
                                    WEFT_VALUE_FROM(Health, COUNTED(&full))));
     ASSERT_EVALUATES(3, WEFT_SET(COUNTED(world), COUNTED(1), Health, COUNTED(2)));
@@ -24,7 +24,7 @@ WORLD_TEST(macro, of_entities) {
     ASSERT_EVALUATES(2, WEFT_HAS(COUNTED(world), COUNTED(1), Health));
 }
 
-WORLD_TEST(macro, of_commands) {
+WORLD_TEST(macro, macros_for_commands_evaluate_each_argument_once) {
     ASSERT_EVALUATES(2, WEFT_DEFER_SPAWN(COUNTED(commands), WEFT_VALUE(Health, COUNTED(1))));
     ASSERT_EVALUATES(3, WEFT_DEFER_SET(COUNTED(commands), COUNTED(1), Health, COUNTED(2)));
     ASSERT_EVALUATES(3, WEFT_DEFER_SET_FROM(COUNTED(commands), COUNTED(1), Health, COUNTED(&full)));
@@ -32,7 +32,7 @@ WORLD_TEST(macro, of_commands) {
     ASSERT_EVALUATES(2, WEFT_DEFER_REMOVE(COUNTED(commands), COUNTED(1), Frozen));
 }
 
-WORLD_TEST(macro, of_resources) {
+WORLD_TEST(macro, macros_for_resources_evaluate_each_argument_once) {
     ASSERT_EVALUATES(2, WEFT_RESOURCE_SET(COUNTED(world), Health, COUNTED(1)));
     ASSERT_EVALUATES(2, WEFT_RESOURCE_SET_FROM(COUNTED(world), Health, COUNTED(&full)));
     ASSERT_EVALUATES(1, WEFT_RESOURCE_GET(COUNTED(world), Health));
@@ -47,7 +47,7 @@ static void use_view(weft_view *view) {
     WEFT_RESOURCE_MUT(COUNTED(view), Score)->total = 1;
 }
 
-WORLD_TEST(macro, of_views) {
+WORLD_TEST(macro, macros_for_views_evaluate_each_argument_once) {
     spawn_crowd(1);
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
     ASSERT_OK(EACH(use_view, NULL, WEFT_WRITE(Health), WEFT_WRITE_OTHERS(Position),

@@ -58,36 +58,36 @@ WORLD_TEST(members, have_the_kinds_of_their_types) {
     ASSERT_FIELD(corners[1].x, I32);
 }
 
-static void check_unsound(const char *word, weft_type type) {
+static void check_invalid_type(const char *word, weft_type type) {
     type.name = "Odd";
     ASSERT_FAILS(weft_type_check(world, &type), WEFT_ERR_INVALID, "Odd", word);
 }
 
-#define ASSERT_UNSOUND(word, ...) check_unsound(word, (weft_type){__VA_ARGS__})
+#define ASSERT_INVALID_TYPE(word, ...) check_invalid_type(word, (weft_type){__VA_ARGS__})
 
 WORLD_TEST(members, a_type_states_one_of_fields_a_kind_and_plain_bytes) {
     const weft_field *fields = WEFT_TYPE(Position)->fields;
-    ASSERT_UNSOUND("keep one", .size = 8, .fields = fields, .kind = WEFT_KIND_F32);
-    ASSERT_UNSOUND("keep one", .size = 8, .fields = fields, .plain_bytes = true);
-    ASSERT_UNSOUND("keep one", .size = 8, .kind = WEFT_KIND_F32, .plain_bytes = true);
+    ASSERT_INVALID_TYPE("keep one", .size = 8, .fields = fields, .kind = WEFT_KIND_F32);
+    ASSERT_INVALID_TYPE("keep one", .size = 8, .fields = fields, .plain_bytes = true);
+    ASSERT_INVALID_TYPE("keep one", .size = 8, .kind = WEFT_KIND_F32, .plain_bytes = true);
 }
 
 WORLD_TEST(members, a_kind_must_fit_the_size) {
-    ASSERT_UNSOUND(".kind", .size = 6, .kind = WEFT_KIND_F32);
-    ASSERT_UNSOUND(".kind", .size = 0, .kind = WEFT_KIND_U8);
-    ASSERT_UNSOUND(".kind", .size = 8, .kind = WEFT_KIND_STRUCT);
+    ASSERT_INVALID_TYPE(".kind", .size = 6, .kind = WEFT_KIND_F32);
+    ASSERT_INVALID_TYPE(".kind", .size = 0, .kind = WEFT_KIND_U8);
+    ASSERT_INVALID_TYPE(".kind", .size = 8, .kind = WEFT_KIND_STRUCT);
 }
 
-WORLD_TEST(members, one_that_is_left_out_lies_in_the_type_and_is_no_field) {
-    ASSERT_UNSOUND(".left_out", .size = 4, .left_out = WEFT_LEFT_OUT(Position, y));
-    ASSERT_UNSOUND(".left_out", .size = 8, .fields = WEFT_TYPE(Position)->fields,
-                   .left_out = WEFT_LEFT_OUT(Position, y));
+WORLD_TEST(members, a_member_that_is_left_out_lies_in_the_type_and_is_no_field) {
+    ASSERT_INVALID_TYPE(".left_out", .size = 4, .left_out = WEFT_LEFT_OUT(Position, y));
+    ASSERT_INVALID_TYPE(".left_out", .size = 8, .fields = WEFT_TYPE(Position)->fields,
+                        .left_out = WEFT_LEFT_OUT(Position, y));
 }
 
 WORLD_TEST(members, a_former_name_belongs_to_one_field) {
-    ASSERT_UNSOUND("former name", .size = 8,
-                   .fields = WEFT_FIELDS(WEFT_MEMBERS(Position, x),
-                                         WEFT_FIELD(Position, y, WEFT_KIND_I32, "x")));
-    ASSERT_UNSOUND("former name", .size = 8,
-                   .fields = WEFT_FIELDS(WEFT_FIELD(Position, x, WEFT_KIND_I32, "")));
+    ASSERT_INVALID_TYPE("former name", .size = 8,
+                        .fields = WEFT_FIELDS(WEFT_MEMBERS(Position, x),
+                                              WEFT_FIELD(Position, y, WEFT_KIND_I32, "x")));
+    ASSERT_INVALID_TYPE("former name", .size = 8,
+                        .fields = WEFT_FIELDS(WEFT_FIELD(Position, x, WEFT_KIND_I32, "")));
 }

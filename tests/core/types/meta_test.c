@@ -104,7 +104,7 @@ WORLD_TEST(meta, has_no_part_in_the_hash) {
     ASSERT_EQ(weft_world_hash(world), before);
 }
 
-WORLD_TEST(meta, a_base_must_have_some) {
+WORLD_TEST(meta, a_base_must_have_metadata) {
     ASSERT_FAILS(SET_META(Score, .base = WEFT_TYPE(Health)), WEFT_ERR_INVALID, "weft_type_set_meta",
                  "Health", "first");
     spawn_crowd(1);

@@ -4,7 +4,7 @@
 
 typedef Shared State, Respaced, Rebuilt;
 
-static void end_twice(void *value, void *context) {
+static void destroy_twice(void *value, void *context) {
     end_shared(value, context);
     end_shared(value, context);
 }
@@ -13,13 +13,13 @@ WEFT_COMPONENT(State, .destroy = end_shared);
 /* clang-format off */
 WEFT_COMPONENT_NAMED(Respaced, "State", .context=NULL,.destroy=&end_shared);
 /* clang-format on */
-WEFT_COMPONENT_NAMED(Rebuilt, "State", .destroy = end_twice);
+WEFT_COMPONENT_NAMED(Rebuilt, "State", .destroy = destroy_twice);
 
 #define ASSERT_CLASH(call) \
     ASSERT_FAILS(call, WEFT_ERR_INVALID, "\"State\"", "clashes", "WEFT_COMPONENT_NAMED")
 #define ASSERT_CLASH_REFUSED(call) ASSERT_REFUSED(call, WEFT_ERR_INVALID, "\"State\"", "clashes")
 
-WORLD_TEST(namesake, another_modules_type_is_refused_on_every_path) {
+WORLD_TEST(name_clash, another_modules_type_is_refused_on_every_path) {
     int ends = 0;
     const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(State, &ends));
     for (const weft_type *const *other = other_states(); *other; other++) {
@@ -37,7 +37,7 @@ WORLD_TEST(namesake, another_modules_type_is_refused_on_every_path) {
     ASSERT_EQ(ends, 1);
 }
 
-WORLD_TEST(namesake, each_difference_counts_whichever_type_comes_first) {
+WORLD_TEST(name_clash, each_difference_counts_whichever_type_comes_first) {
     for (const weft_type *const *first = other_states(); *first; first++) {
         fixture_reopen((fixture_desc){0});
         cr_assert(weft_spawn(world, &(weft_value){*first, NULL}, 1));
@@ -48,14 +48,14 @@ WORLD_TEST(namesake, each_difference_counts_whichever_type_comes_first) {
     }
 }
 
-WORLD_TEST(namesake, the_message_says_how_they_differ) {
+WORLD_TEST(name_clash, the_message_says_how_they_differ) {
     QUERY(WEFT_READ(State));
     ASSERT_FAILS(weft_type_check(world, other_states()[0]), WEFT_ERR_INVALID,
                  "only one of them has .destroy");
     ASSERT_FAILS(weft_type_check(world, other_states()[1]), WEFT_ERR_INVALID, "other names");
 }
 
-WORLD_TEST(namesake, one_header_serves_many_source_files) {
+WORLD_TEST(name_clash, one_header_serves_many_source_files) {
     int ends = 0;
     cr_assert_neq(other_shared()->destroy, WEFT_TYPE(Shared)->destroy);
     const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(Shared, &ends));
@@ -65,11 +65,11 @@ WORLD_TEST(namesake, one_header_serves_many_source_files) {
     ASSERT_EQ(ends, 2);
 }
 
-WORLD_TEST(namesake, how_a_declaration_is_spelled_does_not_count) {
+WORLD_TEST(name_clash, how_a_declaration_is_spelled_does_not_count) {
     cr_assert(WEFT_HAS(world, WEFT_SPAWN(world, WEFT_DEFAULT(State)), Respaced));
 }
 
-WORLD_TEST(namesake, a_file_that_is_built_again_may_register_other_callbacks) {
+WORLD_TEST(name_clash, a_file_that_is_built_again_may_register_other_callbacks) {
     int ends = 0;
     const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(State, &ends));
     ASSERT_CLASH(WEFT_SET(world, entity, Rebuilt, NULL));
@@ -79,7 +79,7 @@ WORLD_TEST(namesake, a_file_that_is_built_again_may_register_other_callbacks) {
     ASSERT_EQ(ends, 2);
 }
 
-WORLD_TEST(namesake, a_copy_of_a_descriptor_may_be_registered_from_any_file) {
+WORLD_TEST(name_clash, a_copy_of_a_descriptor_may_be_registered_from_any_file) {
     int ends = 0;
     const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(State, &ends));
     const weft_type *moved = other_states()[0];
@@ -108,14 +108,14 @@ static weft_status register_both(const char *first_file, const char *second_file
     return status;
 }
 
-WORLD_TEST(namesake, files_of_one_name_in_two_folders_are_two_modules) {
+WORLD_TEST(name_clash, files_of_one_name_in_two_folders_are_two_modules) {
     ASSERT_FAILS(register_both("ai/state.c", "door/state.c"), WEFT_ERR_INVALID, "clashes");
     ASSERT_FAILS(register_both("/game/ai/src/state.c", "door/src/state.c"), WEFT_ERR_INVALID,
                  "clashes");
     ASSERT_FAILS(register_both("ai/state.c", "ai/../lift/state.c"), WEFT_ERR_INVALID, "clashes");
 }
 
-WORLD_TEST(namesake, one_file_may_be_reached_by_several_paths) {
+WORLD_TEST(name_clash, one_file_may_be_reached_by_several_paths) {
     ASSERT_OK(register_both("/game/ai/state.h", "ai/state.h"));
     ASSERT_OK(register_both("/game/ai/state.h", "../state.h"));
     ASSERT_OK(register_both("state.h", "/game/ai/state.h"));

@@ -37,7 +37,7 @@ FIXTURE_TEST(rebinding, a_failed_query_leaves_no_type_lazy, .threads = 1) {
 
 FIXTURE_TEST(rebinding, a_failed_write_leaves_no_type_lazy, .threads = 1) {
     add_reader();
-    heap_fail_for_good(&heap, 0);
+    heap_fail_permanently(&heap, 0);
     ASSERT_FAILS(weft_resource_set(world, &lazy_health, NULL), WEFT_ERR_NO_MEMORY, "memory");
     heap_recover(&heap);
     ASSERT_FAILS(weft_resource_provide(world, &lazy_health, (char *)&(Score){0} + 1),
@@ -45,7 +45,7 @@ FIXTURE_TEST(rebinding, a_failed_write_leaves_no_type_lazy, .threads = 1) {
     check_not_lazy();
 }
 
-FIXTURE_TEST(rebinding, a_failed_write_leaves_a_lazy_type_so, .threads = 1) {
+FIXTURE_TEST(rebinding, a_failed_write_leaves_a_lazy_type_lazy, .threads = 1) {
     add_reader();
     QUERY({.type = &lazy_health, .access = WEFT_ACCESS_READ});
     ASSERT_FAILS(weft_resource_provide(world, WEFT_TYPE(Health), (char *)&(Score){0} + 1),
@@ -55,23 +55,23 @@ FIXTURE_TEST(rebinding, a_failed_write_leaves_a_lazy_type_so, .threads = 1) {
     cr_assert(made && made->points == 9);
 }
 
-WORLD_TEST(rebinding, a_load_owes_nothing_to_a_failed_write) {
+WORLD_TEST(rebinding, a_load_is_not_affected_by_a_failed_write) {
     const weft_entity entity = spawn_health(7);
-    spool file = {0};
-    ASSERT_OK(spool_save(&file, world));
+    memory_stream file = {0};
+    ASSERT_OK(stream_save(&file, world));
     fixture_reopen((fixture_desc){0});
     QUERY(WEFT_READ(Health));
     weft_type transient = *WEFT_TYPE(Health);
     transient.transient = true;
     ASSERT_FAILS(weft_resource_provide(world, &transient, (char *)&(Score){0} + 1),
                  WEFT_ERR_INVALID, "not aligned");
-    ASSERT_OK(spool_load(&file, world));
+    ASSERT_OK(stream_load(&file, world));
     ASSERT_EQ(health_of(entity), 7);
-    spool_free(&file);
+    stream_free(&file);
 }
 
 /* The commands stay queued, and name the world's record in place of their own descriptor. */
-WORLD_TEST(rebinding, a_starved_flush_keeps_the_destroy_of_its_values) {
+WORLD_TEST(rebinding, a_flush_without_memory_keeps_the_destroy_of_its_values) {
     weft_type plain = *WEFT_TYPE(Owned);
     plain.destroy = NULL;
     plain.copy = NULL;
@@ -79,7 +79,7 @@ WORLD_TEST(rebinding, a_starved_flush_keeps_the_destroy_of_its_values) {
         fixture_reopen((fixture_desc){0});
         QUERY({.type = &plain, .access = WEFT_ACCESS_READ});
         cr_assert(weft_defer_spawn(commands, (weft_value[]){NEW_OWNED(1)}, 1));
-        heap_fail_for_good(&heap, successes);
+        heap_fail_permanently(&heap, successes);
         const weft_status status = weft_flush(world);
         heap_recover(&heap);
         if (status == WEFT_OK) return;

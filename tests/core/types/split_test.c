@@ -198,7 +198,7 @@ WORLD_TEST(split, a_pointer_to_what_is_not_there_is_refused) {
     ASSERT_REPORTED(WEFT_ERR_ACCESS, "weft_column_field_mut:", "WEFT_WRITE(Motion)");
 }
 
-WORLD_TEST(split, read_answers_where_require_reports) {
+WORLD_TEST(split, read_is_silent_where_require_reports_an_error) {
     const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(Health, 4), WEFT_DEFAULT(Frozen));
     Position untouched = {1, 2};
     ASSERT_EQ(weft_get_copy(world, entity, WEFT_TYPE(Position), &untouched), WEFT_ERR_ABSENT);

@@ -20,16 +20,16 @@ static void count_call(void *value, void *context) {
 }
 
 /* A descriptor whose every part is on the heap, so that a later use of it shows. */
-typedef struct fleeting_type {
+typedef struct heap_type {
     weft_type type;
     weft_field fields[2];
     char name[16], field_name[16];
-} fleeting_type;
+} heap_type;
 
-static fleeting_type *fleeting_new(void) {
-    fleeting_type *made = malloc(sizeof *made);
+static heap_type *heap_type_new(void) {
+    heap_type *made = malloc(sizeof *made);
     cr_assert_not_null(made);
-    *made = (fleeting_type){
+    *made = (heap_type){
         .type = {.name = made->name, .size = 8, .fields = made->fields, .destroy = owned_destroy},
         .fields = {{made->field_name, 4, 4, WEFT_KIND_I32, NULL, NULL, false}},
         .name = "Fleeting",
@@ -37,13 +37,13 @@ static fleeting_type *fleeting_new(void) {
     return made;
 }
 
-static void fleeting_free(fleeting_type *made) {
+static void heap_type_free(heap_type *made) {
     for (volatile char *byte = (char *)made; byte < (char *)(made + 1); byte++)
         *byte = 'x';
     free(made);
 }
 
-static void assert_fleeting_survived(weft_entity entity) {
+static void assert_heap_type_survived(weft_entity entity) {
     const weft_type *found = weft_type_find(world, "Fleeting");
     cr_assert_not_null(found);
     ASSERT_TEXT(found->fields[0].name, "payload");
@@ -125,37 +125,37 @@ WORLD_TEST(type, a_read_never_registers) {
 }
 
 WORLD_TEST(type, the_descriptor_need_not_outlive_the_call) {
-    fleeting_type *made = fleeting_new();
+    heap_type *made = heap_type_new();
     const Owned value = owned_new(7);
     const weft_entity entity = weft_spawn(world, &(weft_value){&made->type, &value}, 1);
-    fleeting_free(made);
-    assert_fleeting_survived(entity);
+    heap_type_free(made);
+    assert_heap_type_survived(entity);
 }
 
 WORLD_TEST(type, first_met_in_a_deferred_spawn_is_registered_by_the_flush) {
-    fleeting_type *made = fleeting_new();
+    heap_type *made = heap_type_new();
     const Owned value = owned_new(7);
     const weft_entity entity = weft_defer_spawn(commands, &(weft_value){&made->type, &value}, 1);
-    fleeting_free(made);
+    heap_type_free(made);
     cr_assert_null(weft_type_find(world, "Fleeting"));
     ASSERT_OK(weft_flush(world));
-    assert_fleeting_survived(entity);
+    assert_heap_type_survived(entity);
 }
 
 WORLD_TEST(type, first_met_in_a_deferred_set_is_registered_by_the_flush) {
     const weft_entity entity = spawn_health(1);
-    fleeting_type *made = fleeting_new();
+    heap_type *made = heap_type_new();
     ASSERT_OK(weft_defer_set(commands, entity, &made->type, (Owned[]){owned_new(7)}));
-    fleeting_free(made);
+    heap_type_free(made);
     ASSERT_OK(weft_flush(world));
-    assert_fleeting_survived(entity);
+    assert_heap_type_survived(entity);
 }
 
 WORLD_TEST(type, first_met_in_a_command_that_is_never_flushed_still_destroys_its_value) {
-    fleeting_type *made = fleeting_new();
+    heap_type *made = heap_type_new();
     const Owned value = owned_new(7);
     weft_defer_spawn(commands, &(weft_value){&made->type, &value}, 1);
-    fleeting_free(made);
+    heap_type_free(made);
     destroy_world();
     ASSERT_EQ(times_destroyed(value), 1);
 }

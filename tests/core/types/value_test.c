@@ -5,7 +5,7 @@ static weft_entity spawn_owner(Owned value) {
     return WEFT_SPAWN(world, WEFT_VALUE_FROM(Owned, &value));
 }
 
-WORLD_TEST(value, a_despawn_destroys_its_own_and_not_the_one_that_fills_the_gap) {
+WORLD_TEST(value, a_despawn_destroys_its_own_value_and_not_the_one_that_fills_the_hole) {
     const Owned leaving = owned_new(1);
     const Owned staying = owned_new(2);
     const weft_entity entity = spawn_owner(leaving);
@@ -39,7 +39,7 @@ WORLD_TEST(value, a_move_between_archetypes_does_not_destroy_it) {
     ASSERT_EQ(WEFT_GET(world, entity, Owned)->identity, value.identity);
 }
 
-WORLD_TEST(value, the_end_of_the_world_destroys_stored_and_queued_ones) {
+WORLD_TEST(value, destroying_the_world_destroys_stored_and_queued_values) {
     const Owned values[] = {owned_new(1), owned_new(2), owned_new(3), owned_new(4)};
     const weft_entity entity = spawn_owner(values[0]);
     ASSERT_OK(WEFT_RESOURCE_SET_FROM(world, Owned, &values[1]));
@@ -99,7 +99,7 @@ WORLD_TEST(value, a_command_takes_its_copy_at_once) {
     ASSERT_EQ(health_of(entity), 1);
 }
 
-WORLD_TEST(value, a_refused_spawn_destroys_all_of_its_own) {
+WORLD_TEST(value, a_refused_spawn_destroys_all_its_values) {
     const Owned values[] = {owned_new(1), owned_new(2)};
     ASSERT_REFUSED(WEFT_SPAWN(world, WEFT_VALUE_FROM(Owned, &values[0]), {NULL, NULL},
                               WEFT_VALUE_FROM(Owned, &values[1])),
@@ -110,13 +110,13 @@ WORLD_TEST(value, a_refused_spawn_destroys_all_of_its_own) {
 
 WORLD_TEST(value, a_type_given_twice_has_both_destroyed) {
     ASSERT_REFUSED(WEFT_SPAWN(world, NEW_OWNED(1), NEW_OWNED(2)), WEFT_ERR_INVALID, "Owned");
-    ASSERT_EQ(owned_settle(), 0);
+    ASSERT_EQ(owned_check_and_reset(), 0);
 }
 
-WORLD_TEST(value, a_refused_deferred_spawn_destroys_all_of_its_own) {
+WORLD_TEST(value, a_refused_deferred_spawn_destroys_all_its_values) {
     ASSERT_REFUSED(WEFT_DEFER_SPAWN(commands, NEW_OWNED(1), {NULL, NULL}, NEW_OWNED(2)),
                    WEFT_ERR_INVALID, "NULL");
-    ASSERT_EQ(owned_settle(), 0);
+    ASSERT_EQ(owned_check_and_reset(), 0);
 }
 
 WORLD_TEST(value, a_set_on_a_dead_entity_destroys_it) {
@@ -125,14 +125,14 @@ WORLD_TEST(value, a_set_on_a_dead_entity_destroys_it) {
     ASSERT_EQ(times_destroyed(value), 1);
 }
 
-WORLD_TEST(value, one_of_a_clashing_type_is_destroyed_by_its_own_descriptor) {
+WORLD_TEST(value, a_value_of_a_clashing_type_is_destroyed_by_its_own_descriptor) {
     const weft_entity entity = spawn_crowd(1);
     const weft_type clash = {.name = "Health", .size = sizeof(Owned), .destroy = owned_destroy};
     const Owned values[] = {owned_new(1), owned_new(2), owned_new(3)};
     ASSERT_FAILS(weft_set(world, entity, &clash, &values[0]), WEFT_ERR_INVALID, "Health");
     ASSERT_FAILS(weft_resource_set(world, &clash, &values[1]), WEFT_ERR_INVALID, "Health");
     ASSERT_FAILS(weft_defer_set(commands, entity, &clash, &values[2]), WEFT_ERR_INVALID, "Health");
-    ASSERT_EQ(owned_settle(), 0);
+    ASSERT_EQ(owned_check_and_reset(), 0);
 }
 
 static void give_values(weft_view *view) {
@@ -145,7 +145,7 @@ WORLD_TEST(value, a_change_refused_during_iteration_destroys_it) {
     spawn_health(1);
     ASSERT_FAILS(EACH(give_values, NULL, WEFT_READ(Health)), WEFT_ERR_BUSY, "weft_spawn");
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_set");
-    ASSERT_EQ(owned_settle(), 0);
+    ASSERT_EQ(owned_check_and_reset(), 0);
 }
 
 static void give_values_to_nothing(void) {
@@ -159,14 +159,14 @@ static void give_values_to_nothing(void) {
 
 WORLD_TEST(value, a_call_on_a_null_world_or_buffer_destroys_it) {
     ASSERT_MENTIONS(stderr_of(give_values_to_nothing), "NULL");
-    ASSERT_EQ(owned_settle(), 0);
+    ASSERT_EQ(owned_check_and_reset(), 0);
 }
 
 static void count_zeroed(void *value, void *context) {
     *(int *)context += is_zeroed(value, sizeof(int64_t));
 }
 
-WORLD_TEST(value, a_default_one_is_destroyed_too) {
+WORLD_TEST(value, a_default_value_is_destroyed_too) {
     int zeroed = 0;
     const weft_type type = {.name = "Box", .size = 8, .destroy = count_zeroed, .context = &zeroed};
     const weft_entity entity = spawn_health(1);

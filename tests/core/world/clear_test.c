@@ -4,12 +4,12 @@ static void count_call(weft_view *view) {
     ++*(int *)view->context;
 }
 
-static void queue_heir(weft_view *view) {
+static void spawn_on_remove(weft_view *view) {
     count_call(view);
     cr_assert(WEFT_DEFER_SPAWN(view->commands, NEW_OWNED(0)));
 }
 
-WORLD_TEST(clear, entities_go_with_their_hooks_values_and_commands) {
+WORLD_TEST(clear, entities_are_cleared_with_their_hooks_values_and_commands) {
     int removed = 0;
     weft_query *query = QUERY(WEFT_READ(Owned));
     const weft_entity old = WEFT_SPAWN(world, NEW_OWNED(1));
@@ -18,9 +18,10 @@ WORLD_TEST(clear, entities_go_with_their_hooks_values_and_commands) {
     weft_spawn(world, NULL, 0);
     const weft_entity pending = WEFT_DEFER_SPAWN(commands, WEFT_VALUE_FROM(Owned, &queued));
     weft_hook *hook = weft_hook_create(
-        world, &(weft_hook_desc){.name = "heir", .on_remove = queue_heir, .context = &removed});
+        world,
+        &(weft_hook_desc){.name = "heir", .on_remove = spawn_on_remove, .context = &removed});
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 5));
-    heap_fail_for_good(&heap, 0);
+    heap_fail_permanently(&heap, 0);
     ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_ENTITIES));
     heap_recover(&heap);
     ASSERT_EQ(removed, 2);
@@ -35,7 +36,7 @@ WORLD_TEST(clear, entities_go_with_their_hooks_values_and_commands) {
     weft_hook_destroy(hook);
 }
 
-FIXTURE_TEST(clear, each_part_goes_alone_and_the_version_rises, .threads = 1) {
+FIXTURE_TEST(clear, each_part_can_be_cleared_alone_and_the_version_rises, .threads = 1) {
     spawn_health(1);
     ASSERT_OK(WEFT_RESOURCE_SET_FROM(world, Owned, (Owned[]){owned_new(1)}));
     SYSTEM(.name = "idle", .run = idle);
@@ -54,7 +55,7 @@ FIXTURE_TEST(clear, each_part_goes_alone_and_the_version_rises, .threads = 1) {
     ASSERT_EQ(weft_world_clear_count(world), 3);
 }
 
-static void breed(weft_view *view) {
+static void spawn_per_row(weft_view *view) {
     for (size_t i = 0; i < view->count; i++)
         WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Target, view->entities[i]));
 }
@@ -66,7 +67,7 @@ static uint64_t play(void) {
 }
 
 FRAME_TEST(clear, restarted_numbering_gives_the_ids_of_a_new_world) {
-    SYSTEM(.name = "breed", .each = breed, .terms = {WEFT_READ(Health)}, .defers = true);
+    SYSTEM(.name = "breed", .each = spawn_per_row, .terms = {WEFT_READ(Health)}, .defers = true);
     const uint64_t fresh = play();
     ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_ENTITIES));
     cr_assert_neq(play(), fresh);
@@ -80,9 +81,9 @@ static void clear_entities(weft_view *view) {
 
 FRAME_TEST(clear, an_exclusive_system_clears_in_mid_frame) {
     weft_status status = WEFT_ERR_INVALID;
-    SYSTEM(.name = "breed", .each = breed, .terms = {WEFT_READ(Health)}, .defers = true);
+    SYSTEM(.name = "breed", .each = spawn_per_row, .terms = {WEFT_READ(Health)}, .defers = true);
     SYSTEM(.name = "clear", .run = clear_entities, .exclusive = true, .context = &status);
-    SYSTEM(.name = "again", .each = breed, .terms = {WEFT_READ(Target)}, .defers = true);
+    SYSTEM(.name = "again", .each = spawn_per_row, .terms = {WEFT_READ(Target)}, .defers = true);
     play();
     ASSERT_OK(status);
     ASSERT_EQ(weft_entity_count(world), 0);

@@ -26,7 +26,7 @@ static growth grow_from(size_t capacity) {
     return result;
 }
 
-WORLD_TEST(census, a_capacity_saves_growth_and_is_no_limit) {
+WORLD_TEST(world_counts, a_capacity_saves_growth_and_is_no_limit) {
     const growth plain = grow_from(0);
     const growth hinted = grow_from(HINT);
     cr_assert_lt(hinted.allocations, plain.allocations);
@@ -34,7 +34,7 @@ WORLD_TEST(census, a_capacity_saves_growth_and_is_no_limit) {
     ASSERT_EQ(grow_from(10).hash, plain.hash);
 }
 
-WORLD_TEST(census, a_capacity_beyond_the_limit_is_refused) {
+WORLD_TEST(world_counts, a_capacity_beyond_the_limit_is_refused) {
     ASSERT_REFUSED(world_with_capacity((size_t)WEFT_MAX_ENTITIES + 1), WEFT_ERR_LIMIT,
                    "weft_world_create", ".capacity");
 }
@@ -43,7 +43,7 @@ WORLD_TEST(census, a_capacity_beyond_the_limit_is_refused) {
     (ASSERT_EQ(weft_entity_count(world), entities), \
      ASSERT_EQ(weft_archetype_count(world), archetypes))
 
-WORLD_TEST(census, counts_follow_the_living_and_leave_the_version) {
+WORLD_TEST(world_counts, counts_follow_live_entities_and_do_not_change_the_version) {
     const weft_entity bare = weft_spawn(world, NULL, 0);
     ASSERT_COUNTS(1, 1);
     const weft_entity first = spawn_health(1);
@@ -65,7 +65,7 @@ static void count_rows(weft_view *view) {
     *(size_t *)view->context += view->count;
 }
 
-WORLD_TEST(census, a_callback_loop_and_a_count_allocate_nothing) {
+WORLD_TEST(world_counts, a_callback_loop_and_a_count_allocate_nothing) {
     spawn_crowd(1000);
     spawn_health(1);
     weft_query *query = QUERY(WEFT_WRITE(Health));
@@ -77,7 +77,7 @@ WORLD_TEST(census, a_callback_loop_and_a_count_allocate_nothing) {
     ASSERT_EQ(heap.calls, calls);
 }
 
-WORLD_TEST(census, one_off_queries_leave_nothing_behind) {
+WORLD_TEST(world_counts, one_off_queries_leave_nothing_behind) {
     spawn_crowd(10);
     size_t rows = 0;
     ASSERT_OK(EACH(count_rows, &rows, WEFT_READ(Health)));

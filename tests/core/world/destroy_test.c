@@ -1,7 +1,7 @@
-/* The world's end, where values own the world's other objects and callbacks make new ones. */
+/* Destroying a world whose values own its other objects, and whose callbacks create new ones. */
 #include "tests/support/fixture.h"
 
-typedef struct Belongings {
+typedef struct OwnedObjects {
     weft_query *query;
     weft_group *group;
     weft_tracker *tracker;
@@ -9,19 +9,19 @@ typedef struct Belongings {
     weft_commands *buffer;
     weft_schedule *schedule;
     weft_builder *builder;
-} Belongings;
+} OwnedObjects;
 
 /* The last of the values that share it destroys it. */
 typedef struct Share {
-    Belongings *of;
+    OwnedObjects *of;
 } Share;
 
-static Belongings belongings;
+static OwnedObjects owned_objects;
 static unsigned shares;
 
 static void share_destroy(void *value, void *context) {
     (void)context;
-    const Belongings *owned = ((Share *)value)->of;
+    const OwnedObjects *owned = ((Share *)value)->of;
     if (!owned || --shares) return;
     weft_query_destroy(owned->query);
     weft_group_destroy(owned->group);
@@ -55,63 +55,66 @@ static void poll(weft_tracker *tracker) {
 
 /* Each object that can hold an owning value has one. */
 static Share first_share(void) {
-    belongings =
-        (Belongings){QUERY(WEFT_READ(Owned)),
-                     weft_group_create(world, NULL),
-                     weft_tracker_create(world, &(weft_tracker_desc){.type = WEFT_TYPE(Owned)}),
-                     weft_hook_create(world, &(weft_hook_desc){.name = "idle", .on_remove = idle}),
-                     weft_commands_create(world),
-                     weft_schedule_create(world, NULL),
-                     weft_builder_create(world)};
-    ASSERT_OK(weft_group_add(belongings.group, WEFT_SPAWN(world, NEW_OWNED(1))));
-    poll(belongings.tracker);
-    WEFT_DEFER_SPAWN(belongings.buffer, NEW_OWNED(2));
-    ASSERT_OK(weft_builder_set(belongings.builder, WEFT_TYPE(Owned), NEW_OWNED(3).data));
+    owned_objects = (OwnedObjects){
+        QUERY(WEFT_READ(Owned)),
+        weft_group_create(world, NULL),
+        weft_tracker_create(world, &(weft_tracker_desc){.type = WEFT_TYPE(Owned)}),
+        weft_hook_create(world, &(weft_hook_desc){.name = "idle", .on_remove = idle}),
+        weft_commands_create(world),
+        weft_schedule_create(world, NULL),
+        weft_builder_create(world)};
+    ASSERT_OK(weft_group_add(owned_objects.group, WEFT_SPAWN(world, NEW_OWNED(1))));
+    poll(owned_objects.tracker);
+    WEFT_DEFER_SPAWN(owned_objects.buffer, NEW_OWNED(2));
+    ASSERT_OK(weft_builder_set(owned_objects.builder, WEFT_TYPE(Owned), NEW_OWNED(3).data));
     shares = 1;
-    return (Share){&belongings};
+    return (Share){&owned_objects};
 }
 
-static void end_world(void) {
+static void destroy_and_check(void) {
     destroy_world();
     ASSERT_EQ(shares, 0);
 }
 
-WORLD_TEST(ending, a_component_may_destroy_what_it_owns) {
+WORLD_TEST(world_destroy, a_component_may_destroy_what_it_owns) {
     WEFT_SPAWN(world, WEFT_VALUE(Share, first_share().of));
-    end_world();
+    destroy_and_check();
 }
 
-WORLD_TEST(ending, a_resource_may_destroy_what_it_owns) {
+WORLD_TEST(world_destroy, a_resource_may_destroy_what_it_owns) {
     ASSERT_OK(WEFT_RESOURCE_SET(world, Share, first_share().of));
-    end_world();
+    destroy_and_check();
 }
 
-WORLD_TEST(ending, a_value_in_a_builder_may_destroy_what_it_owns) {
+WORLD_TEST(world_destroy, a_value_in_a_builder_may_destroy_what_it_owns) {
     weft_builder *older = weft_builder_create(world);
     ASSERT_OK(WEFT_BUILDER_SET(older, Share, first_share().of));
-    end_world();
+    destroy_and_check();
 }
 
-WORLD_TEST(ending, a_value_in_a_buffer_may_destroy_what_it_owns) {
+WORLD_TEST(world_destroy, a_value_in_a_buffer_may_destroy_what_it_owns) {
     weft_commands *older = weft_commands_create(world);
     WEFT_DEFER_SPAWN(older, WEFT_VALUE(Share, first_share().of));
-    end_world();
+    destroy_and_check();
 }
 
-WORLD_TEST(ending, a_copy_in_a_tracker_may_destroy_what_it_owns) {
+WORLD_TEST(world_destroy, a_copy_in_a_tracker_may_destroy_what_it_owns) {
     weft_tracker *older =
         weft_tracker_create(world, &(weft_tracker_desc){.type = WEFT_TYPE(Share)});
     WEFT_SPAWN(world, WEFT_VALUE(Share, first_share().of));
     poll(older);
-    end_world();
+    destroy_and_check();
 }
 
-WORLD_TEST(ending, the_objects_that_a_value_has_just_ended_go_once) {
+WORLD_TEST(world_destroy, objects_that_a_value_has_just_destroyed_are_not_destroyed_again) {
     ASSERT_OK(weft_despawn(world, WEFT_SPAWN(world, WEFT_VALUE(Share, first_share().of))));
-    end_world();
+    destroy_and_check();
 }
 
-/* Its end leaves another, with one hop fewer, by turns in a builder and in the world's buffer. */
+/*
+ * Destroying it creates another with one hop fewer, alternately in a builder and in the world's
+ * buffer.
+ */
 typedef struct Relay {
     int hops;
 } Relay;
@@ -119,40 +122,40 @@ typedef struct Relay {
 static void relay_destroy(void *value, void *context);
 WEFT_COMPONENT(Relay, .destroy = relay_destroy);
 
-static unsigned relays_ended;
+static unsigned relays_destroyed;
 
 static void relay_destroy(void *value, void *context) {
     (void)context;
     const int hops = ((const Relay *)value)->hops;
-    relays_ended++;
+    relays_destroyed++;
     if (hops % 2)
-        WEFT_BUILDER_SET(belongings.builder, Relay, hops - 1);
+        WEFT_BUILDER_SET(owned_objects.builder, Relay, hops - 1);
     else if (hops)
         WEFT_DEFER_SPAWN(commands, WEFT_VALUE(Relay, hops - 1));
 }
 
-WORLD_TEST(ending, values_that_the_last_callbacks_leave_behind_are_destroyed_too) {
-    belongings.builder = weft_builder_create(world);
+WORLD_TEST(world_destroy, values_that_the_last_callbacks_leave_behind_are_destroyed_too) {
+    owned_objects.builder = weft_builder_create(world);
     ASSERT_OK(WEFT_RESOURCE_SET(world, Relay, 8));
     destroy_world();
-    ASSERT_EQ(relays_ended, 9);
+    ASSERT_EQ(relays_destroyed, 9);
 }
 
 static void spawn_owner(weft_view *view) {
     WEFT_SPAWN(view->world, NEW_OWNED(1));
 }
 
-static void make_heir(weft_view *view) {
-    weft_schedule *heir = weft_schedule_create(view->world, NULL);
-    if (heir)
-        weft_system_add(heir,
+static void create_schedule_late(weft_view *view) {
+    weft_schedule *late = weft_schedule_create(view->world, NULL);
+    if (late)
+        weft_system_add(late,
                         &(weft_system_desc){.name = "heir", .run = idle, .dispose = spawn_owner});
 }
 
 /* Its systems would be disposed of when the entities have gone. */
-FIXTURE_TEST(ending, no_schedule_can_be_made_meanwhile, .threads = 1) {
-    SYSTEM(.name = "last", .run = idle, .dispose = make_heir);
+FIXTURE_TEST(world_destroy, no_schedule_can_be_created_during_it, .threads = 1) {
+    SYSTEM(.name = "last", .run = idle, .dispose = create_schedule_late);
     destroy_world();
-    ASSERT_EQ(owned_settle(), 0);
+    ASSERT_EQ(owned_check_and_reset(), 0);
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_schedule_create", "the world is being destroyed");
 }

@@ -1,9 +1,9 @@
-/* A value that owns objects of its world, and ends them wherever its `destroy` runs. */
+/* A value that owns objects of its world, and destroys them wherever its `destroy` runs. */
 #include "tests/support/fixture.h"
 #include "tests/support/memory_stream.h"
 
 /* On the heap, and the context of every callback, so that a sanitizer sees a late call. */
-typedef struct estate {
+typedef struct owned_objects {
     unsigned owners;
     unsigned calls;
     weft_hook *hook;
@@ -15,19 +15,19 @@ typedef struct estate {
     weft_snapshot *snapshot;
     weft_schedule *schedule;
     unsigned disposals;
-} estate;
+} owned_objects;
 
 typedef struct Owner {
-    estate *of;
+    owned_objects *of;
 } Owner;
 
-static unsigned living_estates;
+static unsigned live_owners;
 static unsigned late_calls;
 static bool in_a_run;
 
 static void count_call(void *context) {
-    if (living_estates)
-        ((estate *)context)->calls++;
+    if (live_owners)
+        ((owned_objects *)context)->calls++;
     else
         late_calls++;
 }
@@ -42,12 +42,12 @@ static void count_change(weft_world *changed, const weft_change *change, void *c
 }
 
 static void count_disposal(weft_view *view) {
-    ((estate *)view->context)->disposals++;
+    ((owned_objects *)view->context)->disposals++;
 }
 
 static void owner_destroy(void *value, void *context) {
     (void)context;
-    estate *own = ((Owner *)value)->of;
+    owned_objects *own = ((Owner *)value)->of;
     if (!own || --own->owners) return;
     weft_hook_destroy(own->hook);
     weft_query_destroy(own->query);
@@ -60,12 +60,12 @@ static void owner_destroy(void *value, void *context) {
     ASSERT_OK(weft_system_remove(schedule, "owned"));
     ASSERT_EQ(own->disposals, 2);
     free(own);
-    living_estates--;
+    live_owners--;
 }
 
 static bool owner_copy(void *to, const void *from, void *context) {
     (void)context;
-    estate *own = ((const Owner *)from)->of;
+    owned_objects *own = ((const Owner *)from)->of;
     if (own) own->owners++;
     ((Owner *)to)->of = own;
     return true;
@@ -73,10 +73,10 @@ static bool owner_copy(void *to, const void *from, void *context) {
 
 WEFT_COMPONENT(Owner, .destroy = owner_destroy, .copy = owner_copy);
 
-static estate *new_estate(void) {
-    estate *own = calloc(1, sizeof *own);
+static owned_objects *new_owned_objects(void) {
+    owned_objects *own = calloc(1, sizeof *own);
     cr_assert_not_null(own);
-    living_estates++;
+    live_owners++;
     own->owners = 1;
     /* None can be made in a run. */
     if (!in_a_run) own->snapshot = weft_snapshot_create(world);
@@ -105,7 +105,7 @@ static estate *new_estate(void) {
 }
 
 static weft_entity spawn_owner(void) {
-    return WEFT_SPAWN(world, WEFT_VALUE(Owner, new_estate()), WEFT_VALUE(Health, 1));
+    return WEFT_SPAWN(world, WEFT_VALUE(Owner, new_owned_objects()), WEFT_VALUE(Health, 1));
 }
 
 static void by_despawn(void) {
@@ -123,7 +123,7 @@ static void by_replacement(void) {
 }
 
 static void by_replacement_in_a_loop_over_its_query(void) {
-    estate *own = new_estate();
+    owned_objects *own = new_owned_objects();
     WEFT_SPAWN(world, WEFT_VALUE(Owner, own), WEFT_VALUE(Health, 1));
     WEFT_FOR(view, own->query, .grain = 1)
     if (weft_has(world, view->entities[0], WEFT_TYPE(Owner)))
@@ -137,14 +137,14 @@ static void by_flush(void) {
 }
 
 static void by_its_own_buffer(void) {
-    estate *own = new_estate();
+    owned_objects *own = new_owned_objects();
     ASSERT_OK(weft_defer_despawn(own->buffer, WEFT_SPAWN(world, WEFT_VALUE(Owner, own))));
     WEFT_DEFER_SPAWN(own->buffer, WEFT_VALUE(Health, 1));
     ASSERT_OK(weft_commands_flush(own->buffer));
 }
 
 static void with_commands_in_its_buffer(void) {
-    estate *own = new_estate();
+    owned_objects *own = new_owned_objects();
     WEFT_DEFER_SPAWN(own->buffer, NEW_OWNED(1));
     ASSERT_OK(weft_despawn(world, WEFT_SPAWN(world, WEFT_VALUE(Owner, own))));
     weft_snapshot *snapshot = weft_snapshot_create(world);
@@ -153,7 +153,7 @@ static void with_commands_in_its_buffer(void) {
 }
 
 static void by_restoring_its_own_snapshot(void) {
-    estate *own = new_estate();
+    owned_objects *own = new_owned_objects();
     WEFT_SPAWN(world, WEFT_VALUE(Owner, own), WEFT_VALUE(Health, 1));
     ASSERT_OK(weft_snapshot_restore(world, own->snapshot));
 }
@@ -164,7 +164,7 @@ static void queue_despawns(weft_view *view) {
 }
 
 static void by_a_sync_point_of_its_own_schedule(void) {
-    estate *own = new_estate();
+    owned_objects *own = new_owned_objects();
     WEFT_SPAWN(world, WEFT_VALUE(Owner, own), WEFT_VALUE(Health, 1));
     const weft_system_desc systems[] = {
         {.name = "end", .each = queue_despawns, .defers = true, .terms = {WEFT_WITH(Owner)}},
@@ -185,7 +185,7 @@ static void by_clear(void) {
 }
 
 static void by_replaced_resource(void) {
-    ASSERT_OK(WEFT_RESOURCE_SET(world, Owner, new_estate()));
+    ASSERT_OK(WEFT_RESOURCE_SET(world, Owner, new_owned_objects()));
     ASSERT_OK(WEFT_RESOURCE_SET(world, Owner, NULL));
 }
 
@@ -197,22 +197,22 @@ static void by_restore(void) {
 }
 
 static void by_load(void) {
-    spool file = {0};
+    memory_stream file = {0};
     ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_ENTITIES | WEFT_CLEAR_RESOURCES));
-    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(stream_save(&file, world));
     spawn_owner();
-    ASSERT_OK(spool_load(&file, world));
-    spool_free(&file);
+    ASSERT_OK(stream_load(&file, world));
+    stream_free(&file);
 }
 
 static void by_dropped_command(void) {
-    WEFT_DEFER_SPAWN(commands, WEFT_VALUE(Owner, new_estate()));
+    WEFT_DEFER_SPAWN(commands, WEFT_VALUE(Owner, new_owned_objects()));
     ASSERT_OK(weft_commands_clear(commands));
 }
 
 static void by_read_event(void) {
     SYSTEM(.name = "hear", .run = idle, .terms = {WEFT_READ_EVENTS(Owner)});
-    ASSERT_OK(weft_send(world, WEFT_NO_ENTITY, WEFT_TYPE(Owner), &(Owner){new_estate()}));
+    ASSERT_OK(weft_send(world, WEFT_NO_ENTITY, WEFT_TYPE(Owner), &(Owner){new_owned_objects()}));
     ASSERT_OK(run_frame());
     ASSERT_OK(weft_system_remove(schedule, "hear"));
 }
@@ -221,15 +221,15 @@ static void by_last_copy_in_a_snapshot(void) {
     const weft_entity owner = spawn_owner();
     weft_snapshot *snapshot = weft_snapshot_create(world);
     ASSERT_OK(weft_despawn(world, owner));
-    ASSERT_EQ(living_estates, 1);
+    ASSERT_EQ(live_owners, 1);
     ASSERT_OK(weft_snapshot_update(snapshot, world));
-    ASSERT_EQ(living_estates, 0);
+    ASSERT_EQ(live_owners, 0);
     weft_snapshot_destroy(snapshot);
 }
 
 static void by_builder(void) {
     weft_builder *builder = weft_builder_create(world);
-    ASSERT_OK(WEFT_BUILDER_SET(builder, Owner, new_estate()));
+    ASSERT_OK(WEFT_BUILDER_SET(builder, Owner, new_owned_objects()));
     weft_builder_destroy(builder);
 }
 
@@ -246,9 +246,9 @@ static void by_exclusive_system(void) {
 }
 
 /* Returns the bytes in use afterwards. */
-static size_t end_an_estate(void (*end)(void)) {
+static size_t destroy_an_owner(void (*end)(void)) {
     end();
-    ASSERT_EQ(living_estates, 0);
+    ASSERT_EQ(live_owners, 0);
     ASSERT_OK(weft_world_validate(world));
     ASSERT_OK(run_frame());
     ASSERT_OK(weft_despawn(world, spawn_health(1)));
@@ -258,11 +258,11 @@ static size_t end_an_estate(void (*end)(void)) {
     return heap.bytes;
 }
 
-#define OWNERSHIP_TEST(end)                        \
-    FIXTURE_TEST(ownership, end, .threads = 2) {   \
-        end_an_estate(end);                        \
-        const size_t settled = end_an_estate(end); \
-        ASSERT_EQ(end_an_estate(end), settled);    \
+#define OWNERSHIP_TEST(end)                                          \
+    FIXTURE_TEST(ownership, frees_its_objects_##end, .threads = 2) { \
+        destroy_an_owner(end);                                       \
+        const size_t settled = destroy_an_owner(end);                \
+        ASSERT_EQ(destroy_an_owner(end), settled);                   \
     }
 
 OWNERSHIP_TEST(by_despawn)
@@ -290,24 +290,25 @@ static void despawn_context(weft_view *view) {
     spawn_health(1);
 }
 
-FIXTURE_TEST(ownership, a_hook_that_a_dispose_ends_misses_the_worlds_end, .threads = 1) {
+FIXTURE_TEST(ownership, a_hook_that_a_dispose_destroys_is_not_called_as_the_world_is_destroyed,
+             .threads = 1) {
     weft_entity owner = spawn_owner();
     weft_schedule *last = weft_schedule_create(world, NULL);
     ASSERT_OK(weft_system_add(
         last, &(weft_system_desc){
                   .name = "last", .run = idle, .dispose = despawn_context, .context = &owner}));
     destroy_world();
-    ASSERT_EQ(living_estates + late_calls, 0);
+    ASSERT_EQ(live_owners + late_calls, 0);
 }
 
-FIXTURE_TEST(ownership, the_worlds_end_destroys_an_owner, .threads = 1) {
+FIXTURE_TEST(ownership, destroying_the_world_destroys_an_owner, .threads = 1) {
     spawn_owner();
     destroy_world();
-    ASSERT_EQ(living_estates, 0);
+    ASSERT_EQ(live_owners, 0);
 }
 
-FIXTURE_TEST(ownership, a_new_schedule_takes_over_from_one_that_a_value_ended, .threads = 1) {
-    estate *own = new_estate();
+FIXTURE_TEST(ownership, a_new_schedule_takes_over_from_one_that_a_value_destroyed, .threads = 1) {
+    owned_objects *own = new_owned_objects();
     ASSERT_OK(weft_schedule_run(own->schedule, 1, NULL));
     weft_snapshot *before = weft_snapshot_create(world);
     ASSERT_OK(weft_despawn(world, WEFT_SPAWN(world, WEFT_VALUE(Owner, own))));
@@ -317,52 +318,53 @@ FIXTURE_TEST(ownership, a_new_schedule_takes_over_from_one_that_a_value_ended, .
     weft_snapshot_destroy(before);
 }
 
-static void end_buffer(void *value, void *context) {
+static void destroy_buffer(void *value, void *context) {
     (void)context;
     weft_commands_destroy(*(weft_commands **)value);
 }
 
 /* It lives on until the next call that needs an idle world. */
-static estate *estate_in_an_ended_buffer(void) {
+static owned_objects *owner_in_a_destroyed_buffer(void) {
     static const weft_type holder = {
-        .name = "Holder", .size = sizeof(weft_commands *), .destroy = end_buffer};
-    estate *own = new_estate();
+        .name = "Holder", .size = sizeof(weft_commands *), .destroy = destroy_buffer};
+    owned_objects *own = new_owned_objects();
     weft_commands *buffer = weft_commands_create(world);
     WEFT_DEFER_SPAWN(buffer, WEFT_VALUE(Owner, own));
     const weft_value value = {&holder, (const void *)&buffer};
     ASSERT_OK(weft_despawn(world, weft_spawn(world, &value, 1)));
-    ASSERT_EQ(living_estates, 1);
+    ASSERT_EQ(live_owners, 1);
     return own;
 }
 
-FIXTURE_TEST(ownership, a_call_outlasts_an_argument_that_ends_as_it_begins, .threads = 1) {
-    ASSERT_OK(weft_schedule_run(estate_in_an_ended_buffer()->schedule, 1, NULL));
-    ASSERT_EQ(living_estates, 0);
-    ASSERT_OK(weft_commands_flush(estate_in_an_ended_buffer()->buffer));
-    ASSERT_EQ(living_estates, 0);
-    const estate *own = estate_in_an_ended_buffer();
+FIXTURE_TEST(ownership, a_call_outlasts_an_argument_that_is_destroyed_as_the_call_begins,
+             .threads = 1) {
+    ASSERT_OK(weft_schedule_run(owner_in_a_destroyed_buffer()->schedule, 1, NULL));
+    ASSERT_EQ(live_owners, 0);
+    ASSERT_OK(weft_commands_flush(owner_in_a_destroyed_buffer()->buffer));
+    ASSERT_EQ(live_owners, 0);
+    const owned_objects *own = owner_in_a_destroyed_buffer();
     WEFT_DEFER_SPAWN(own->buffer, WEFT_VALUE(Health, 1));
     ASSERT_OK(weft_snapshot_restore(world, own->snapshot));
-    ASSERT_EQ(living_estates + late_calls, 0);
+    ASSERT_EQ(live_owners + late_calls, 0);
     ASSERT_OK(weft_world_validate(world));
 }
 
 static weft_hook *running_hook;
 
-static void end_running_hook(void *value, void *context) {
+static void destroy_running_hook(void *value, void *context) {
     (void)value, (void)context;
     weft_hook_destroy(running_hook);
 }
 
 typedef char Fuse;
-WEFT_COMPONENT(Fuse, .destroy = end_running_hook);
+WEFT_COMPONENT(Fuse, .destroy = destroy_running_hook);
 
 static void lose_fuse(weft_view *view) {
     ++*(unsigned *)view->context;
     WEFT_SPAWN(view->world, WEFT_VALUE(Fuse, 0));
 }
 
-WORLD_TEST(ownership, a_value_that_a_hook_has_refused_may_end_that_hook) {
+WORLD_TEST(ownership, a_value_that_a_hook_has_refused_may_destroy_that_hook) {
     unsigned calls = 0;
     running_hook = weft_hook_create(
         world, &(weft_hook_desc){.name = "once", .on_remove = lose_fuse, .context = &calls});
@@ -376,7 +378,7 @@ static void queue_fuse(weft_view *view) {
     WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Fuse, 0));
 }
 
-FRAME_TEST(ownership, a_value_that_dies_in_a_system_is_refused) {
+FRAME_TEST(ownership, a_value_that_is_destroyed_in_a_system_is_refused) {
     running_hook = weft_hook_create(world, &(weft_hook_desc){.name = "kept", .on_add = idle});
     SYSTEM(.name = "careless", .run = queue_fuse);
     ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, ".defers");

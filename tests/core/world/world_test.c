@@ -12,14 +12,14 @@ Test(world, works_with_no_descriptor) {
     weft_world_destroy(plain);
 }
 
-static void err_without_handler(void) {
+static void fail_without_handler(void) {
     weft_world *plain = weft_world_create(NULL);
     WEFT_SET(plain, 4321, Health, 1);
     weft_world_destroy(plain);
 }
 
 Test(world, prints_errors_by_default) {
-    ASSERT_MENTIONS(stderr_of(err_without_handler), "weft_set", "dead", "\n");
+    ASSERT_MENTIONS(stderr_of(fail_without_handler), "weft_set", "dead", "\n");
 }
 
 static void spawn_at_once(weft_view *view) {

@@ -99,7 +99,8 @@ FRAME_TEST(nested_terms, random_systems_give_what_a_plain_serial_loop_does) {
     compare_random_programs();
 }
 
-FIXTURE_TEST(nested_terms, a_checked_world_finds_no_fault_in_them, .threads = 2, .checked = true) {
+FIXTURE_TEST(nested_terms, a_checked_world_reports_no_error_for_random_systems, .threads = 2,
+             .checked = true) {
     compare_random_programs();
 }
 
@@ -171,25 +172,25 @@ static bool overlap(weft_term first, weft_term second) {
     return rendezvous_met(&point, 2);
 }
 
-typedef struct contest {
-    rendezvous intrusion;
+typedef struct overlap_probe {
+    rendezvous started;
     bool overlapped;
-} contest;
+} overlap_probe;
 
-static void lure(weft_view *view) {
-    contest *state = view->args;
-    state->overlapped = rendezvous_lure(&state->intrusion, 1);
+static void wait_for_overlap(weft_view *view) {
+    overlap_probe *state = view->args;
+    state->overlapped = rendezvous_wait_briefly(&state->started, 1);
 }
 
-static void intrude(weft_view *view) {
-    rendezvous_arrive(&((contest *)view->args)->intrusion);
+static void note_start(weft_view *view) {
+    rendezvous_arrive(&((overlap_probe *)view->args)->started);
 }
 
 static bool waits(weft_term first, weft_system_desc second) {
-    contest state = {.overlapped = true};
-    second.each = intrude;
-    run_two((weft_system_desc){.each = lure, .terms = {first}}, second, &state);
-    return state.intrusion.arrived > 0 && !state.overlapped;
+    overlap_probe state = {.overlapped = true};
+    second.each = note_start;
+    run_two((weft_system_desc){.each = wait_for_overlap, .terms = {first}}, second, &state);
+    return state.started.arrived > 0 && !state.overlapped;
 }
 
 #define TERMS(...) ((weft_system_desc){.terms = {__VA_ARGS__}})
@@ -211,7 +212,7 @@ THREADED_TEST(filters_that_only_seem_disjoint_are_a_conflict) {
     cr_assert(waits(frozen, TERMS(THAWED, WEFT_WITH(Frozen))));
 }
 
-THREADED_TEST(so_is_access_to_others_through_an_aspect_or_a_listed_query) {
+THREADED_TEST(access_to_others_through_an_aspect_or_a_listed_query_is_a_conflict) {
     spawn_health(1);
     WEFT_SPAWN(world, WEFT_DEFAULT(Position));
     weft_query *listed = QUERY(WEFT_ANY(WEFT_WITH(Frozen), WEFT_OPTIONAL(WEFT_READ(Health))));

@@ -35,62 +35,62 @@ static void assert_overlap(weft_system_desc first, weft_system_desc second) {
     assert_two_meet();
 }
 
-THREADED_TEST(writers_of_different_columns) {
+THREADED_TEST(writers_of_different_columns_overlap) {
     assert_overlap(TERMS(WEFT_WRITE(Health)), TERMS(WEFT_WRITE(Position)));
 }
 
-THREADED_TEST(readers_of_the_same_things) {
+THREADED_TEST(readers_of_the_same_things_overlap) {
     const weft_system_desc reader =
         TERMS(WEFT_READ(Health), WEFT_READ_OTHERS(Position), WEFT_READ_RESOURCE(Score));
     assert_overlap(reader, reader);
 }
 
-THREADED_TEST(a_writer_and_a_filter_on_its_type) {
+THREADED_TEST(a_writer_and_a_filter_on_its_type_overlap) {
     assert_overlap(TERMS(WEFT_WRITE(Health)), TERMS(WEFT_WITH(Health)));
 }
 
-THREADED_TEST(writers_of_a_column_and_of_the_resource_of_its_type) {
+THREADED_TEST(writers_of_a_column_and_of_the_resource_of_its_type_overlap) {
     assert_overlap(TERMS(WEFT_WRITE(Health)), TERMS(WEFT_WRITE_RESOURCE(Health)));
 }
 
-THREADED_TEST(writers_whose_masks_are_disjoint) {
+THREADED_TEST(writers_whose_masks_are_disjoint_overlap) {
     ASSERT_OK(WEFT_ADD(world, spawn_crowd(2), Frozen));
     assert_overlap(TERMS(WEFT_WRITE(Health), WEFT_WITH(Frozen)),
                    TERMS(WEFT_WRITE(Health), WEFT_WITHOUT(Frozen)));
 }
 
-THREADED_TEST(systems_that_defer) {
+THREADED_TEST(systems_that_defer_overlap) {
     assert_overlap(DESC(.defers = true), DESC(.defers = true));
 }
 
-THREADED_TEST(a_serial_system_and_an_unrelated_one) {
+THREADED_TEST(a_serial_system_and_an_unrelated_one_overlap) {
     assert_overlap(TERMS(WEFT_WRITE_RESOURCE(Score)), TERMS(WEFT_WRITE(Health)));
 }
 
-THREADED_TEST(a_main_thread_system_and_an_unrelated_one) {
+THREADED_TEST(a_main_thread_system_and_an_unrelated_one_overlap) {
     assert_overlap(DESC(.main_thread = true), TERMS(WEFT_WRITE(Health)));
 }
 
-THREADED_TEST(run_systems_with_no_context) {
+THREADED_TEST(run_systems_with_no_context_overlap) {
     assert_overlap(DESC(.run = idle), DESC(.run = idle));
 }
 
-THREADED_TEST(serial_systems_with_different_contexts) {
+THREADED_TEST(serial_systems_with_different_contexts_overlap) {
     assert_overlap(DESC(.serial = true, .context = &heap),
                    DESC(.serial = true, .context = &errors));
 }
 
-THREADED_TEST(parallel_systems_with_the_same_context) {
+THREADED_TEST(parallel_systems_with_the_same_context_overlap) {
     assert_overlap(DESC(.context = &heap), DESC(.context = &heap));
 }
 
-THREADED_TEST(the_blocks_of_one_system) {
+THREADED_TEST(the_blocks_of_one_system_overlap) {
     spawn_crowd(2 * BLOCK);
     add("only", meet, TERMS(WEFT_WRITE(Health)));
     assert_two_meet();
 }
 
-THREADED_TEST(the_chunks_of_one_block) {
+THREADED_TEST(the_chunks_of_one_block_overlap) {
     spawn_crowd(2);
     add("only", meet, DESC(.terms = {WEFT_WRITE(Health)}, .grain = 1));
     assert_two_meet();
@@ -112,33 +112,36 @@ THREADED_TEST(a_chain_passes_one_block_on_while_another_is_held_up) {
     assert_two_meet();
 }
 
-typedef struct contest {
-    rendezvous intrusion;
+typedef struct overlap_probe {
+    rendezvous started;
     _Atomic bool overlapped;
-} contest;
+} overlap_probe;
 
-static void lure_in_first_block(weft_view *view) {
-    contest *state = view->args;
+static void wait_in_first_block(weft_view *view) {
+    overlap_probe *state = view->args;
     if (view->count == 0 || view->entities[0] == 1)
-        state->overlapped = rendezvous_lure(&state->intrusion, 1);
+        state->overlapped = rendezvous_wait_briefly(&state->started, 1);
 }
 
-static void intrude(weft_view *view) {
-    rendezvous_arrive(&((contest *)view->args)->intrusion);
+static void note_start(weft_view *view) {
+    rendezvous_arrive(&((overlap_probe *)view->args)->started);
 }
 
-/* Runs a frame in which no `intrude` may start before the lure has ended, and starts afresh. */
+/*
+ * Runs a frame in which no `note_start` may run before the waiting callback has returned, and then
+ * resets the fixture.
+ */
 static void assert_kept_apart(void) {
-    contest state = {.overlapped = true};
+    overlap_probe state = {.overlapped = true};
     ASSERT_OK(weft_schedule_run(schedule, 1, &state));
-    cr_assert(state.intrusion.arrived > 0 && !state.overlapped);
+    cr_assert(state.started.arrived > 0 && !state.overlapped);
     weft_schedule_destroy(schedule);
     schedule = weft_schedule_create(world, &(weft_schedule_desc){.pool = pool});
 }
 
 static void assert_ordered(weft_system_desc first, weft_system_desc second) {
-    add("first", lure_in_first_block, first);
-    add("second", intrude, second);
+    add("first", wait_in_first_block, first);
+    add("second", note_start, second);
     assert_kept_apart();
 }
 
@@ -147,7 +150,7 @@ static void assert_conflict(weft_system_desc a, weft_system_desc b) {
     assert_ordered(b, a);
 }
 
-THREADED_TEST(never_on_a_block_whose_column_one_writes) {
+THREADED_TEST(no_overlap_on_a_block_whose_column_one_writes) {
     spawn_crowd(BLOCK);
     assert_conflict(TERMS(WEFT_WRITE(Health)), TERMS(WEFT_WRITE(Health)));
     assert_conflict(TERMS(WEFT_WRITE(Health)), TERMS(WEFT_READ(Health)));
@@ -158,7 +161,7 @@ THREADED_TEST(never_on_a_block_whose_column_one_writes) {
                     TERMS(WEFT_READ(Health)));
 }
 
-THREADED_TEST(never_through_other_entities) {
+THREADED_TEST(no_overlap_through_other_entities) {
     spawn_crowd(4 * BLOCK);
     assert_conflict(TERMS(WEFT_WRITE(Health)), TERMS(WEFT_READ_OTHERS(Health)));
     assert_conflict(TERMS(WEFT_READ(Health)), TERMS(WEFT_WRITE_OTHERS(Health)));
@@ -168,13 +171,13 @@ THREADED_TEST(never_through_other_entities) {
     assert_conflict(TERMS(WEFT_WRITE(Health)), DESC(.run = idle, .terms = {WEFT_READ(Health)}));
 }
 
-THREADED_TEST(never_through_other_entities_though_the_masks_are_disjoint) {
+THREADED_TEST(no_overlap_through_other_entities_though_the_masks_are_disjoint) {
     ASSERT_OK(WEFT_ADD(world, spawn_crowd(2), Frozen));
     assert_ordered(TERMS(WEFT_WRITE(Health), WEFT_WITH(Frozen)),
                    TERMS(WEFT_READ_OTHERS(Health), WEFT_WITHOUT(Frozen)));
 }
 
-THREADED_TEST(never_through_a_listed_query) {
+THREADED_TEST(no_overlap_through_a_listed_query) {
     spawn_crowd(4 * BLOCK);
     assert_conflict(TERMS(WEFT_WRITE(Health)), DESC(.queries = {QUERY(WEFT_READ(Health))}));
     assert_conflict(TERMS(WEFT_READ(Health)), DESC(.queries = {QUERY(WEFT_WRITE(Health))}));
@@ -182,13 +185,13 @@ THREADED_TEST(never_through_a_listed_query) {
                     DESC(.queries = {QUERY(WEFT_READ_RESOURCE(Score))}));
 }
 
-THREADED_TEST(never_through_a_resource) {
+THREADED_TEST(no_overlap_through_a_resource) {
     spawn_crowd(4 * BLOCK);
     assert_conflict(TERMS(WEFT_WRITE_RESOURCE(Score)), TERMS(WEFT_READ_RESOURCE(Score)));
     assert_conflict(TERMS(WEFT_WRITE_RESOURCE(Score)), TERMS(WEFT_WRITE_RESOURCE(Score)));
 }
 
-THREADED_TEST(never_through_a_shared_context) {
+THREADED_TEST(no_overlap_through_a_shared_context) {
     spawn_crowd(4 * BLOCK);
     const weft_system_desc serial = {.serial = true, .context = &heap};
     assert_conflict(serial, serial);
@@ -196,7 +199,7 @@ THREADED_TEST(never_through_a_shared_context) {
     assert_conflict(serial, DESC(.main_thread = true, .context = &heap));
 }
 
-THREADED_TEST(never_across_a_constraint_a_layer_or_an_exclusive_system) {
+THREADED_TEST(no_overlap_across_a_constraint_a_layer_or_an_exclusive_system) {
     spawn_crowd(4 * BLOCK);
     const weft_system_desc plain = {0};
     assert_ordered(plain, DESC(.after = {"first"}));
@@ -205,31 +208,31 @@ THREADED_TEST(never_across_a_constraint_a_layer_or_an_exclusive_system) {
     assert_conflict(plain, DESC(.run = idle, .exclusive = true));
 }
 
-static void lure_or_intrude(weft_view *view) {
-    (view->entities[0] == 1 ? lure_in_first_block : intrude)(view);
+static void wait_or_note_start(weft_view *view) {
+    (view->entities[0] == 1 ? wait_in_first_block : note_start)(view);
 }
 
-THREADED_TEST(never_the_chunks_of_a_system_that_would_race_with_itself) {
+THREADED_TEST(no_overlap_of_the_chunks_of_a_system_that_would_race_with_itself) {
     spawn_crowd(4 * BLOCK);
     const weft_system_desc descs[] = {
         TERMS(WEFT_WRITE_RESOURCE(Score)), TERMS(WEFT_WRITE_OTHERS(Health)),
         TERMS(WEFT_WRITE(Health), WEFT_READ_OTHERS(Health)), DESC(.serial = true, .grain = 16)};
     for (size_t i = 0; i < LENGTH(descs); i++) {
-        add("only", lure_or_intrude, descs[i]);
+        add("only", wait_or_note_start, descs[i]);
         assert_kept_apart();
     }
 }
 
 static void assert_order_passed_on(weft_system_desc first, weft_system_desc middle, bool enabled,
                                    weft_system_desc last) {
-    add("first", lure_in_first_block, first);
+    add("first", wait_in_first_block, first);
     add("middle", idle, middle);
-    add("last", intrude, last);
+    add("last", note_start, last);
     ASSERT_OK(weft_system_enable(schedule, "middle", enabled));
     assert_kept_apart();
 }
 
-THREADED_TEST(never_across_a_system_that_is_disabled) {
+THREADED_TEST(no_overlap_across_a_system_that_is_disabled) {
     spawn_crowd(BLOCK);
     const weft_system_desc column = TERMS(WEFT_WRITE(Health));
     const weft_system_desc resource = TERMS(WEFT_WRITE_RESOURCE(Score));
@@ -238,7 +241,7 @@ THREADED_TEST(never_across_a_system_that_is_disabled) {
     assert_order_passed_on(column, DESC(.after = {"first"}), false, DESC(.after = {"middle"}));
 }
 
-THREADED_TEST(never_across_a_system_that_skips_the_block) {
+THREADED_TEST(no_overlap_across_a_system_that_skips_the_block) {
     spawn_crowd(BLOCK);
     const weft_system_desc column = TERMS(WEFT_WRITE(Health));
     assert_order_passed_on(column, TERMS(WEFT_WRITE(Health), WEFT_WITH(Frozen)), true, column);
@@ -246,22 +249,22 @@ THREADED_TEST(never_across_a_system_that_skips_the_block) {
                            DESC(.after = {"middle"}));
 }
 
-THREADED_TEST(never_a_writer_and_an_earlier_reader_behind_another_reader) {
+THREADED_TEST(no_overlap_of_a_writer_and_an_earlier_reader_behind_another_reader) {
     spawn_crowd(BLOCK);
     const weft_system_desc reader = TERMS(WEFT_READ(Health));
     assert_order_passed_on(reader, reader, true, TERMS(WEFT_WRITE(Health)));
 }
 
-THREADED_TEST(never_a_group_of_writers_and_a_group_that_reads_other_entities) {
+THREADED_TEST(no_overlap_of_a_group_of_writers_and_a_group_that_reads_other_entities) {
     spawn_crowd(4 * BLOCK);
-    add("writer", lure_in_first_block, TERMS(WEFT_WRITE(Health), WEFT_WITHOUT(Frozen)));
+    add("writer", wait_in_first_block, TERMS(WEFT_WRITE(Health), WEFT_WITHOUT(Frozen)));
     add("other writer", idle, TERMS(WEFT_WRITE(Health), WEFT_WITH(Frozen)));
-    add("reader", intrude, TERMS(WEFT_READ_OTHERS(Health)));
-    add("other reader", intrude, TERMS(WEFT_READ_OTHERS(Health)));
+    add("reader", note_start, TERMS(WEFT_READ_OTHERS(Health)));
+    add("other reader", note_start, TERMS(WEFT_READ_OTHERS(Health)));
     assert_kept_apart();
 }
 
-THREADED_TEST(never_a_writer_of_a_resource_and_any_of_its_earlier_readers) {
+THREADED_TEST(no_overlap_of_a_writer_of_a_resource_and_any_of_its_earlier_readers) {
     spawn_crowd(BLOCK);
     const weft_system_desc reader = TERMS(WEFT_READ_RESOURCE(Score));
     assert_order_passed_on(reader, reader, true, TERMS(WEFT_WRITE_RESOURCE(Score)));

@@ -16,7 +16,7 @@ static void require_one_point(weft_view *view) {
         ASSERT_EQ(health_of(view->entities[i]), 1);
 }
 
-/* The healer must reach each row once, where that row is now. */
+/* The system "heal" must reach each row once, at the row's current address. */
 static void assert_frame_heals_all(void) {
     ASSERT_OK(EACH(zero_health, NULL, WEFT_WRITE(Health)));
     ASSERT_OK(run_frame());
@@ -25,15 +25,15 @@ static void assert_frame_heals_all(void) {
 
 /* Grows the archetype by `extra` rows, and takes them away again. */
 static void spike(const weft_type *load, size_t extra) {
-    const weft_entity first = join_herd(0, load);
+    const weft_entity first = spawn_in_archetype(0, load);
     for (size_t i = 1; i < extra; i++)
-        join_herd(0, load);
+        spawn_in_archetype(0, load);
     for (weft_entity entity = first; weft_alive(world, entity); entity++)
         ASSERT_OK(weft_despawn(world, entity));
 }
 
 FRAME_TEST(plan, follows_growth_row_by_row) {
-    add_healer();
+    add_heal_system();
     for (int rows = 1; rows <= 300; rows++) {
         spawn_crowd(1);
         assert_frame_heals_all();
@@ -41,8 +41,8 @@ FRAME_TEST(plan, follows_growth_row_by_row) {
 }
 
 FRAME_TEST(plan, follows_growth_that_leaves_the_count_as_it_was) {
-    add_healer();
-    spawn_herds(1, CARGO);
+    add_heal_system();
+    spawn_archetypes(1, CARGO);
     assert_frame_heals_all();
     const uintptr_t before = address_of(1);
     spike(CARGO, 1);
@@ -51,20 +51,20 @@ FRAME_TEST(plan, follows_growth_that_leaves_the_count_as_it_was) {
 }
 
 FRAME_TEST(plan, follows_packing_by_another_schedule) {
-    add_healer();
-    spawn_herds(HERDS, CARGO);
-    /* A pointer puts packing off, until a row moves that the healer does not visit. */
+    add_heal_system();
+    spawn_archetypes(SMALL_ARCHETYPES, CARGO);
+    /* A kept pointer postpones packing, until a row moves that "heal" does not visit. */
     ASSERT_EQ(health_of(1), 0);
     assert_frame_heals_all();
     spawn_combination(1);
     pack_by(weft_schedule_create(world, NULL));
     assert_frame_heals_all();
-    assert_loads_intact(CARGO);
+    assert_payloads_intact(CARGO);
 }
 
 FRAME_TEST(plan, follows_a_trim) {
-    add_healer();
-    spawn_herds(1, CARGO);
+    add_heal_system();
+    spawn_archetypes(1, CARGO);
     spike(CARGO, 100);
     assert_frame_heals_all();
     const uintptr_t before = address_of(1);
@@ -74,15 +74,15 @@ FRAME_TEST(plan, follows_a_trim) {
 }
 
 FRAME_TEST(plan, follows_a_later_segment_that_is_freed_and_made_again) {
-    add_healer();
+    add_heal_system();
     for (int i = 0; i <= FREIGHT_ROWS; i++)
-        join_herd(0, FREIGHT);
+        spawn_in_archetype(0, FREIGHT);
     assert_frame_heals_all();
     ASSERT_OK(weft_despawn(world, 1));
     ASSERT_OK(weft_world_trim(world));
     for (int i = 0; i < FREIGHT_ROWS; i++) /* These may take the memory that was freed. */
         weft_spawn(world, &WEFT_DEFAULT(Freight), 1);
-    join_herd(0, FREIGHT);
+    spawn_in_archetype(0, FREIGHT);
     assert_frame_heals_all();
 }
 
@@ -92,15 +92,15 @@ static void trim(weft_view *view) {
 
 FRAME_TEST(plan, follows_a_trim_and_a_packing_in_every_frame) {
     SYSTEM(.name = "trim", .run = trim, .exclusive = true);
-    add_healer();
-    spawn_herds(HERDS, CARGO);
+    add_heal_system();
+    spawn_archetypes(SMALL_ARCHETYPES, CARGO);
     for (int frame = 0; frame < 3; frame++)
         assert_frame_heals_all();
-    assert_loads_intact(CARGO);
+    assert_payloads_intact(CARGO);
 }
 
 FRAME_TEST(plan, follows_a_failed_clone_that_moved_the_rows) {
-    add_healer();
+    add_heal_system();
     size_t moves = 0;
     for (int rows = 1; rows <= 100; rows++) {
         WEFT_SPAWN(world, WEFT_DEFAULT(Health), NEW_OWNED(UNCOPYABLE));
@@ -116,9 +116,9 @@ FRAME_TEST(plan, follows_a_failed_clone_that_moved_the_rows) {
 }
 
 /* Two archetypes grow in one flush, so that one has moved when the other cannot. */
-static bool starved_flush_moves_rows(size_t successes) {
-    add_healer();
-    spawn_herds(2, CARGO);
+static bool failed_flush_moves_rows(size_t successes) {
+    add_heal_system();
+    spawn_archetypes(2, CARGO);
     assert_frame_heals_all();
     const uintptr_t before[] = {address_of(1), address_of(2)};
     for (weft_entity entity = 1; entity <= 2; entity++) {
@@ -127,21 +127,21 @@ static bool starved_flush_moves_rows(size_t successes) {
         if (entity == 2) ASSERT_OK(weft_defer_add(commands, spawned, &(weft_type){.name = "h0"}));
     }
     heap.failures = 0;
-    heap_fail_for_good(&heap, successes);
-    const bool starved = weft_flush(world) == WEFT_ERR_NO_MEMORY;
+    heap_fail_permanently(&heap, successes);
+    const bool failed = weft_flush(world) == WEFT_ERR_NO_MEMORY;
     heap_recover(&heap);
     errors_clear(&errors);
     const bool moved = address_of(1) != before[0] || address_of(2) != before[1];
     assert_frame_heals_all();
-    ASSERT_EQ(weft_entity_count(world), 2 * HERD_ROWS + 2);
-    return starved && moved;
+    ASSERT_EQ(weft_entity_count(world), 2 * SMALL_ARCHETYPE_ROWS + 2);
+    return failed && moved;
 }
 
-FIXTURE_TEST(plan, follows_a_starved_flush_that_moved_the_rows, .threads = 1) {
+FIXTURE_TEST(plan, follows_a_flush_without_memory_that_moved_the_rows, .threads = 1) {
     size_t moves = 0;
     size_t successes = 0;
     do {
-        moves += starved_flush_moves_rows(successes++);
+        moves += failed_flush_moves_rows(successes++);
         fixture_reopen((fixture_desc){.threads = 1});
     } while (heap.failures);
     cr_assert_gt(moves, 0);
@@ -151,7 +151,7 @@ static void append_digit(weft_view *view) {
     Health *health = WEFT_COLUMN_MUT(view, Health);
     const Cargo *cargo = WEFT_COLUMN(view, Cargo);
     for (size_t i = 0; i < view->count; i++)
-        if (is_stamped(&cargo[i], sizeof(Cargo), view->entities[i]))
+        if (has_pattern(&cargo[i], sizeof(Cargo), view->entities[i]))
             health[i].points = health[i].points * 10 + *(const int32_t *)view->context;
 }
 
@@ -171,15 +171,16 @@ static void copy_health_of_next(weft_view *view) {
 /* Above a mebibyte, a task takes each archetype through its systems before the next archetype. */
 FRAME_TEST(plan, a_large_stage_keeps_the_order_of_systems_and_of_serial_chunks) {
     static int32_t digits[] = {1, 2, 3, 4};
-    spawn_herds(4 * HERDS, CARGO);
-    const weft_term odd_herds = {.type = &(weft_type){.name = "h0"}, .access = WEFT_ACCESS_WITH};
+    spawn_archetypes(4 * SMALL_ARCHETYPES, CARGO);
+    const weft_term odd_archetypes = {.type = &(weft_type){.name = "h0"},
+                                      .access = WEFT_ACCESS_WITH};
     uint64_t expected_fold = 0;
     uint64_t fold = 0;
     ASSERT_OK(EACH(fold_rows, &expected_fold, WEFT_READ(Health)));
     for (size_t i = 0; i < LENGTH(digits); i++) {
         SYSTEM(.name = DIGITS(i), .each = append_digit, .context = &digits[i], .grain = i ? 0 : 5,
                .terms = {WEFT_WRITE(Health), WEFT_READ(Cargo),
-                         i == 1 ? odd_herds : (weft_term){0}});
+                         i == 1 ? odd_archetypes : (weft_term){0}});
         if (i == 1)
             SYSTEM(.name = "fold", .each = fold_rows, .context = &fold, .serial = true,
                    .terms = {WEFT_READ(Health)});
@@ -189,7 +190,7 @@ FRAME_TEST(plan, a_large_stage_keeps_the_order_of_systems_and_of_serial_chunks) 
     }
     ASSERT_OK(run_frame());
     ASSERT_EQ(fold, expected_fold);
-    for (weft_entity entity = 1; entity < 4 * HERD_ENTITIES; entity++) {
+    for (weft_entity entity = 1; entity < 4 * SMALL_ARCHETYPE_ENTITIES; entity++) {
         ASSERT_EQ(health_of(entity), entity % 2 ? 134 : 1234);
         ASSERT_EQ(WEFT_GET(world, entity, Position)->x, entity % 2 ? 123 : 13);
     }
@@ -211,9 +212,9 @@ static void vary_costs(void) {
 }
 
 static void assert_regrouping_allocates_nothing(void) {
-    add_healer();
+    add_heal_system();
     SYSTEM(.name = "work", .each = work_for_dt, .terms = {WEFT_READ(Health)}, .grain = 8);
-    spawn_herds(HERDS, CARGO);
+    spawn_archetypes(SMALL_ARCHETYPES, CARGO);
     spawn_crowd(500);
     ASSERT_OK(weft_schedule_run(schedule, 0, NULL));
     const size_t calls = heap.calls;
@@ -226,7 +227,7 @@ FIXTURE_TEST(plan, regrouping_by_measured_times_allocates_nothing, .threads = 2)
 }
 
 /* A shaken pool invents costs, so here it is certain that the stage is planned again. */
-FIXTURE_TEST(plan, regrouping_by_invented_times_allocates_nothing, .threads = 3, .shake = 1) {
+FIXTURE_TEST(plan, regrouping_by_shaken_times_allocates_nothing, .threads = 3, .shake = 1) {
     assert_regrouping_allocates_nothing();
     size_t plans = 0;
     ASSERT_OK(weft_profile_start(schedule,
@@ -247,7 +248,7 @@ static size_t plans_made(void) {
 
 /* On one thread, where no change in the times can ask for another. */
 FIXTURE_TEST(plan, outlasts_archetypes_that_empty_and_fill_in_turn, .threads = 1) {
-    add_healer();
+    add_heal_system();
     const weft_entity entity = spawn_health(0);
     const int frames = 8;
     for (int frame = 0; frame < frames; frame++) {
@@ -260,10 +261,10 @@ FIXTURE_TEST(plan, outlasts_archetypes_that_empty_and_fill_in_turn, .threads = 1
     ASSERT_EQ(plans_made(), 0);
 }
 
-/* A plan made for the one's peak would otherwise have no steps for the other's. */
-FIXTURE_TEST(plan, outlasts_counts_that_waver_in_turn, .threads = 1) {
+/* Otherwise a plan made for one archetype's peak would have no steps for the other's. */
+FIXTURE_TEST(plan, outlasts_counts_that_rise_and_fall_in_turn, .threads = 1) {
     enum { LOW = 1270, SWING = 30, FRAMES = 10 }; /* Blocks have 128 rows. */
-    add_healer();
+    add_heal_system();
     weft_entity movers[SWING];
     for (size_t i = 0; i < LOW; i++) {
         spawn_health(0);
@@ -282,25 +283,25 @@ FIXTURE_TEST(plan, outlasts_counts_that_waver_in_turn, .threads = 1) {
 }
 
 static void read_cargo(weft_view *view) {
-    ASSERT_EQ(is_stamped(WEFT_COLUMN(view, Cargo), sizeof(Cargo), view->entities[0]), true);
+    ASSERT_EQ(has_pattern(WEFT_COLUMN(view, Cargo), sizeof(Cargo), view->entities[0]), true);
 }
 
-/* Two readers of all Cargo make each archetype worth fetching ahead. */
-FRAME_TEST(plan, fetches_ahead_across_an_emptied_archetype) {
-    add_healer();
+/* Two readers of all Cargo make each archetype worth prefetching. */
+FRAME_TEST(plan, prefetches_across_an_emptied_archetype) {
+    add_heal_system();
     SYSTEM(.name = "first", .each = read_cargo, .terms = {WEFT_READ(Cargo)});
     SYSTEM(.name = "second", .each = read_cargo, .terms = {WEFT_READ(Cargo)});
-    spawn_herds(HERDS, CARGO);
+    spawn_archetypes(SMALL_ARCHETYPES, CARGO);
     ASSERT_OK(run_frame());
-    for (weft_entity entity = 2; entity <= HERD_ENTITIES; entity += HERDS)
+    for (weft_entity entity = 2; entity <= SMALL_ARCHETYPE_ENTITIES; entity += SMALL_ARCHETYPES)
         ASSERT_OK(weft_despawn(world, entity));
-    join_herd(HERDS, CARGO);
+    spawn_in_archetype(SMALL_ARCHETYPES, CARGO);
     assert_frame_heals_all();
-    join_herd(1, CARGO);
+    spawn_in_archetype(1, CARGO);
     assert_frame_heals_all();
 }
 
-Test(pace, a_flush_of_few_rows_is_shared_once_it_has_been_slow) {
+Test(cost_model, a_flush_of_few_rows_is_shared_once_it_has_been_slow) {
     wf_cost_model pace = {0};
     cr_assert(!wf_cost_model_shares_flush(NULL, 4) && wf_cost_model_shares_flush(NULL, 16));
     wf_cost_model_learn_flush(&pace, 1000, 20000);

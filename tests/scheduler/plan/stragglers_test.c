@@ -1,4 +1,4 @@
-/* Tasks that take far longer than their fellows are offered first. */
+/* Stragglers, the tasks that take far longer than the others, are offered first. */
 #include "scheduler/plan/cost_model.h"
 #include "scheduler/pool/jobs.h"
 #include "scheduler/run/schedule.h"
@@ -41,7 +41,7 @@ static size_t moved_tasks(void) {
     return moved;
 }
 
-Test(hogs, each_thread_begins_with_one) {
+Test(stragglers, each_thread_begins_with_one) {
     offer_tasks(20);
     cr_assert(sample(0x3, 2));
     cr_assert_not(sample(0x3, 2));
@@ -52,7 +52,7 @@ Test(hogs, each_thread_begins_with_one) {
         wf_cost_model_goes_backwards(&(wf_cost_model){.alternates = true, .frames = 1}, &plan));
 }
 
-Test(hogs, a_task_that_is_slow_once_stays) {
+Test(stragglers, a_task_that_is_slow_once_keeps_its_place) {
     offer_tasks(20);
     for (unsigned task = 0; task < 20; task++)
         cr_assert(sample(UINT64_C(1) << task, 2));
@@ -62,7 +62,7 @@ Test(hogs, a_task_that_is_slow_once_stays) {
         wf_cost_model_goes_backwards(&(wf_cost_model){.alternates = true, .frames = 1}, &plan));
 }
 
-Test(hogs, a_time_beyond_32_bits_still_counts) {
+Test(stragglers, a_time_beyond_32_bits_still_counts) {
     offer_tasks(8);
     for (int frame = 0; frame < 2; frame++)
         wf_task_add_sample(&tasks[4], UINT64_C(1) << 32);
@@ -70,7 +70,7 @@ Test(hogs, a_time_beyond_32_bits_still_counts) {
     ASSERT_EQ(followers[0], 4);
 }
 
-Test(hogs, a_hot_spot_that_moves_has_few_frames_sampled) {
+Test(stragglers, a_hot_spot_that_moves_has_few_frames_sampled) {
     offer_tasks(20);
     plan.built = true;
     wf_cost_model pace = {.width = 2};
@@ -82,7 +82,7 @@ Test(hogs, a_hot_spot_that_moves_has_few_frames_sampled) {
     ASSERT_EQ(samples, 40);
 }
 
-static void assert_hogs_go_first(uint32_t count, uint64_t heavy, unsigned width) {
+static void assert_stragglers_go_first(uint32_t count, uint64_t heavy, unsigned width) {
     offer_tasks(count);
     sample(heavy, width);
     sample(heavy, width);
@@ -91,32 +91,32 @@ static void assert_hogs_go_first(uint32_t count, uint64_t heavy, unsigned width)
     sample(heavy, width);
     cr_assert_arr_eq(settled, followers, sizeof settled);
 
-    const uint64_t hogs = (uint64_t)__builtin_popcountll(heavy);
+    const uint64_t stragglers = (uint64_t)__builtin_popcountll(heavy);
     uint64_t seen = 0;
     for (uint32_t place = 0; place < count; place++) {
         const uint64_t bit = UINT64_C(1) << (followers[place] - 1);
         seen |= bit;
-        if ((wf_turn_of(place, count, width) < hogs) != ((heavy & bit) != 0))
+        if ((wf_turn_of(place, count, width) < stragglers) != ((heavy & bit) != 0))
             cr_assert_fail("place %u of %u, on %u threads", place, count, width);
     }
     ASSERT_EQ(__builtin_popcountll(seen), count);
 }
 
-Test(hogs, go_first_in_any_number_on_any_threads_and_then_stay) {
+Test(stragglers, go_first_in_any_number_on_any_threads_and_then_stay) {
     for (uint32_t count = 9; count <= MOST_TASKS; count += 11)
         for (unsigned width = 2; width <= 128; width += width / 2)
-            for (uint32_t hogs = 1; 4 * hogs < count; hogs += 2)
-                assert_hogs_go_first(count, ((UINT64_C(1) << hogs) - 1) << (count - 2 * hogs),
-                                     width);
+            for (uint32_t stragglers = 1; 4 * stragglers < count; stragglers += 2)
+                assert_stragglers_go_first(
+                    count, ((UINT64_C(1) << stragglers) - 1) << (count - 2 * stragglers), width);
 }
 
 enum { BLOCK_ROWS = 128, BLOCKS = 20, MOST_FRAMES = 2000 };
 
-static void dwell_on_two_blocks(weft_view *view) {
+static void sleep_in_two_blocks(weft_view *view) {
     if (view->first / BLOCK_ROWS < 2) nanosleep(&(struct timespec){.tv_nsec = HEAVY_NS}, NULL);
 }
 
-static bool second_thread_begins_with_a_hog(void) {
+static bool second_thread_begins_with_a_straggler(void) {
     const wf_plan *running = &schedule->stages.items[0].plan;
     const wf_task *start = &running->tasks.items[WF_START_TASK];
     const uint32_t first =
@@ -124,12 +124,12 @@ static bool second_thread_begins_with_a_hog(void) {
     return running->steps.items[running->tasks.items[first].first_step].rows.first / BLOCK_ROWS < 2;
 }
 
-FIXTURE_TEST(hogs, are_found_by_a_schedule, .threads = 2) {
+FIXTURE_TEST(stragglers, are_found_by_a_schedule, .threads = 2) {
     spawn_crowd((size_t)BLOCKS * BLOCK_ROWS);
-    SYSTEM(.name = "dwell", .each = dwell_on_two_blocks, .terms = {WEFT_READ(Health)});
+    SYSTEM(.name = "dwell", .each = sleep_in_two_blocks, .terms = {WEFT_READ(Health)});
     int frames = 0;
     do
         ASSERT_OK(run_frame());
-    while (!second_thread_begins_with_a_hog() && ++frames < MOST_FRAMES);
+    while (!second_thread_begins_with_a_straggler() && ++frames < MOST_FRAMES);
     cr_assert(frames > 0 && frames < MOST_FRAMES);
 }

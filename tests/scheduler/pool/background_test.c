@@ -186,7 +186,7 @@ static void expect_workers_left(unsigned threads, unsigned wanted, unsigned expe
     one_more.arrived = 0;
     submit(stay_until_stopped, &one_more);
     on_each_worker(pool, threads - expected, do_nothing, NULL);
-    cr_expect_not(rendezvous_lure(&one_more, 1));
+    cr_expect_not(rendezvous_wait_briefly(&one_more, 1));
     close_pool();
 }
 

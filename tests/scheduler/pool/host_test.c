@@ -229,7 +229,7 @@ static void enqueue_slowly(unsigned group, void (*task)(void *), void *data, voi
     (void)group;
     slow_host *host = context;
     rendezvous_arrive(&host->enqueuing);
-    host->overtaken = rendezvous_lure(&host->finishing, 1);
+    host->overtaken = rendezvous_wait_briefly(&host->finishing, 1);
     task(data);
 }
 

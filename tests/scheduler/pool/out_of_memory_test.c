@@ -1,4 +1,4 @@
-/* A pool's memory is not a world's, so these starve it through its platform. */
+/* A pool has no world's allocator, so these tests fail its allocations through its platform. */
 #include "scheduler/pool/pool.h"
 #include "tests/support/fixture.h"
 
@@ -6,11 +6,11 @@
 
 TestSuite(background_memory, .timeout = 60);
 
-static bool starving;
+static bool failing;
 static atomic_uint runs;
 
 static void *allocate(size_t alignment, size_t size) {
-    return starving ? NULL : memset(aligned_alloc(alignment, size), 0xA5, size);
+    return failing ? NULL : memset(aligned_alloc(alignment, size), 0xA5, size);
 }
 
 static void count_run(weft_pool *own, weft_job job, void *context) {
@@ -30,7 +30,7 @@ static int start_idler(pthread_t *thread, const pthread_attr_t *attributes, void
     return pthread_create(thread, attributes, do_not_work, argument);
 }
 
-/* Its worker never comes, so jobs stay in the queue. */
+/* Its worker never runs, so jobs stay in the queue. */
 static void open_pool(void) {
     pool = wf_pool_create_on(
         &(wf_platform){allocate, start_idler, ""},
@@ -43,23 +43,23 @@ Test(background_memory, a_job_without_memory_is_refused_and_the_rest_are_kept) {
     const unsigned jobs = 2 * WF_RECORDS_PER_PAGE + 1;
     unsigned refusals = 0;
     for (unsigned i = 0; i < jobs; i++) {
-        starving = true;
+        failing = true;
         if (weft_job_submit(pool, count_run, NULL) != WEFT_NO_JOB) continue;
         ASSERT_REPORTED(WEFT_ERR_NO_MEMORY, "weft_job_submit", "memory", "try again");
         refusals++;
-        starving = false;
+        failing = false;
         cr_assert_neq(weft_job_submit(pool, count_run, NULL), WEFT_NO_JOB);
     }
     ASSERT_EQ(refusals, 3);
-    starving = true;
+    failing = true;
     weft_pool_destroy(pool);
     ASSERT_EQ(runs, jobs);
 }
 
-Test(background_memory, jobs_that_leave_the_queue_out_of_turn_use_none_up) {
+Test(background_memory, jobs_that_leave_the_queue_out_of_turn_use_up_no_memory) {
     open_pool();
     const weft_job oldest = weft_job_submit(pool, count_run, NULL);
-    starving = true;
+    failing = true;
     const unsigned rounds = 4 * WF_RECORDS_PER_PAGE;
     for (unsigned round = 0; round < rounds; round++) {
         cr_assert(weft_job_cancel(pool, weft_job_submit(pool, count_run, NULL)));

@@ -5,19 +5,19 @@
 #include <float.h>
 #include <math.h>
 
-#define STEP_TEST(name) FIXTURE_TEST(step, name, .threads = 1)
+#define FIXED_STEP_TEST(name) FIXTURE_TEST(fixed_step, name, .threads = 1)
 #define ASSERT_CLOSE(actual, expected) cr_assert_float_eq(actual, expected, 1e-6)
 
-typedef struct diary {
+typedef struct run_log {
     size_t count;
     struct {
         weft_clock clock;
         float dt;
     } calls[32];
-} diary;
+} run_log;
 
 static void note(weft_view *view) {
-    diary *kept = view->context;
+    run_log *kept = view->context;
     if (kept->count == LENGTH(kept->calls)) return;
     kept->calls[kept->count].clock = *view->clock;
     kept->calls[kept->count++].dt = view->dt;
@@ -34,8 +34,8 @@ static void advance(float dt) {
     ASSERT_OK(weft_schedule_run(schedule, dt, NULL));
 }
 
-FRAME_TEST(step, every_view_has_the_frame_and_the_seconds) {
-    diary kept = {0};
+FRAME_TEST(fixed_step, every_view_has_the_frame_and_the_seconds) {
+    run_log kept = {0};
     spawn_crowd(1);
     SYSTEM(.name = "note", .each = note, .context = &kept);
     advance(0.5F);
@@ -52,7 +52,7 @@ FRAME_TEST(step, every_view_has_the_frame_and_the_seconds) {
     cr_assert(kept.calls[2].clock.frame == 0 && kept.calls[2].clock.elapsed == 0);
 }
 
-static void check_quarters(const diary *kept, const weft_clock *clock) {
+static void check_quarters(const run_log *kept, const weft_clock *clock) {
     advance(1.1F);
     ASSERT_EQ(kept->count, 4);
     for (size_t i = 0; i < 4; i++) {
@@ -74,39 +74,39 @@ static void check_quarters(const diary *kept, const weft_clock *clock) {
     ASSERT_EQ(clock->frame, 3);
 }
 
-FRAME_TEST(step, of_a_system_gives_ticks_and_alpha) {
-    diary kept = {0};
+FRAME_TEST(fixed_step, of_a_system_gives_ticks_and_alpha) {
+    run_log kept = {0};
     spawn_crowd(1);
     SYSTEM(.name = "note", .each = note, .context = &kept, .step = 0.25F);
     check_quarters(&kept, weft_system_find(schedule, "note")->clock);
 }
 
-FRAME_TEST(step, of_a_schedule_gives_ticks_and_alpha) {
-    diary kept = {0};
+FRAME_TEST(fixed_step, of_a_schedule_gives_ticks_and_alpha) {
+    run_log kept = {0};
     step_the_schedule(0.25F, 0);
     SYSTEM(.name = "note", .run = note, .context = &kept);
     check_quarters(&kept, weft_schedule_clock(schedule));
 }
 
-FRAME_TEST(step, a_system_ticks_in_its_place) {
-    diary kept = {0};
-    TRACED(.name = "a");
-    TRACED(.name = "b", .step = 0.5F);
-    TRACED(.name = "c", .step = 0.5F);
+FRAME_TEST(fixed_step, a_system_ticks_in_its_place) {
+    run_log kept = {0};
+    RECORDED(.name = "a");
+    RECORDED(.name = "b", .step = 0.5F);
+    RECORDED(.name = "c", .step = 0.5F);
     SYSTEM(.name = "note", .run = note, .context = &kept);
     advance(1);
-    ASSERT_TEXT(take_trace(), "a b b c c");
+    ASSERT_TEXT(take_run_order(), "a b b c c");
     cr_assert_eq(kept.calls[0].dt, 1);
     ASSERT_EQ(kept.calls[0].clock.tick, 0);
 }
 
-FRAME_TEST(step, a_schedule_ticks_as_a_whole_and_feeds_its_systems_steps) {
+FRAME_TEST(fixed_step, a_schedule_ticks_as_a_whole_and_feeds_its_systems_steps) {
     step_the_schedule(0.25F, 0);
-    TRACED(.name = "a");
-    TRACED(.name = "slow", .step = 0.5F);
-    TRACED(.name = "b", .layer = "end");
+    RECORDED(.name = "a");
+    RECORDED(.name = "slow", .step = 0.5F);
+    RECORDED(.name = "b", .layer = "end");
     advance(1);
-    ASSERT_TEXT(take_trace(), "a b a slow b a b a slow b");
+    ASSERT_TEXT(take_run_order(), "a b a slow b a b a slow b");
 }
 
 static void blend(weft_view *view) {
@@ -116,18 +116,18 @@ static void blend(weft_view *view) {
         health[i].points = (int32_t)(100 * physics->alpha);
 }
 
-FRAME_TEST(step, other_systems_read_alpha_on_a_frame_with_no_tick) {
+FRAME_TEST(fixed_step, other_systems_read_alpha_on_a_frame_with_no_tick) {
     const weft_entity first = spawn_crowd(600);
-    TRACED(.name = "physics", .step = 1);
+    RECORDED(.name = "physics", .step = 1);
     SYSTEM(.name = "blend", .each = blend, .terms = {WEFT_WRITE(Health)},
            .context = (void *)weft_system_find(schedule, "physics")->clock);
     advance(0.25F);
-    ASSERT_TEXT(take_trace(), "");
+    ASSERT_TEXT(take_run_order(), "");
     ASSERT_EQ(health_of(first + 599), 25);
 }
 
-STEP_TEST(catching_up_is_capped_and_the_rest_is_skipped) {
-    diary capped = {0}, plain = {0};
+FIXED_STEP_TEST(catching_up_is_capped_and_the_rest_is_skipped) {
+    run_log capped = {0}, plain = {0};
     SYSTEM(.name = "capped", .run = note, .context = &capped, .step = 0.25F, .max_ticks = 3);
     SYSTEM(.name = "plain", .run = note, .context = &plain, .step = 0.25F);
     advance(100.125F);
@@ -139,12 +139,12 @@ STEP_TEST(catching_up_is_capped_and_the_rest_is_skipped) {
     ASSERT_EQ(capped.count, 6);
 
     step_the_schedule(FLT_MIN, 2);
-    TRACED(.name = "a");
+    RECORDED(.name = "a");
     advance(FLT_MAX);
-    ASSERT_TEXT(take_trace(), "a a");
+    ASSERT_TEXT(take_run_order(), "a a");
 }
 
-STEP_TEST(a_dt_equal_to_it_gives_one_tick_every_time) {
+FIXED_STEP_TEST(a_dt_equal_to_the_step_gives_one_tick_every_time) {
     step_the_schedule(1.0F / 60, 0);
     for (unsigned i = 1; i <= 1000; i++) {
         advance(1.0F / 60);
@@ -152,14 +152,14 @@ STEP_TEST(a_dt_equal_to_it_gives_one_tick_every_time) {
     }
 }
 
-STEP_TEST(alpha_stays_below_one) {
+FIXED_STEP_TEST(alpha_stays_below_one) {
     step_the_schedule(1, 0);
     advance(1 - 8 * FLT_EPSILON);
     ASSERT_EQ(weft_schedule_clock(schedule)->tick, 0);
     cr_assert_lt(weft_schedule_clock(schedule)->alpha, 1);
 }
 
-STEP_TEST(rounding_loses_no_tick_and_gains_none) {
+FIXED_STEP_TEST(rounding_loses_no_tick_and_gains_none) {
     static const unsigned rates[] = {24, 30, 50, 60, 75, 90, 120, 144, 165, 240};
     static const unsigned tick_rates[] = {1, 10, 20, 30, 50, 60, 64, 128};
     for (size_t i = 0; i < LENGTH(rates) * LENGTH(tick_rates); i++) {
@@ -173,7 +173,7 @@ STEP_TEST(rounding_loses_no_tick_and_gains_none) {
     }
 }
 
-STEP_TEST(the_default_cap_lets_short_steps_keep_up_and_counts_what_it_skips) {
+FIXED_STEP_TEST(the_default_cap_lets_short_steps_keep_up_and_counts_what_it_skips) {
     step_the_schedule(1.0F / 1000, 0);
     const weft_clock *clock = weft_schedule_clock(schedule);
     for (int frame = 0; frame < 600; frame++)
@@ -202,38 +202,38 @@ static const weft_clock *reopen_at(unsigned rate) {
     return weft_schedule_clock(schedule);
 }
 
-STEP_TEST(time_goes_on_when_a_save_opens_at_another_step) {
-    spool file = {0};
+FIXED_STEP_TEST(time_goes_on_when_a_save_opens_at_another_step) {
+    memory_stream file = {0};
     reopen_at(30);
     run_at(30, 10);
-    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(stream_save(&file, world));
     const weft_clock *clock = reopen_at(60);
-    ASSERT_OK(spool_load(&file, world));
+    ASSERT_OK(stream_load(&file, world));
     run_at(60, 2);
     cr_assert_float_eq(clock->elapsed, 12, 1e-5);
     cr_assert_float_eq(weft_system_find(schedule, "slow")->clock->elapsed, 12, 1e-5);
     ASSERT_EQ(clock->tick, 420);
 
-    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(stream_save(&file, world));
     run_at(60, 1);
     const double unbroken = clock->elapsed;
     clock = reopen_at(60);
-    ASSERT_OK(spool_load(&file, world));
+    ASSERT_OK(stream_load(&file, world));
     run_at(60, 1);
     cr_assert_eq(clock->elapsed, unbroken);
-    spool_free(&file);
+    stream_free(&file);
 }
 
-STEP_TEST(no_time_passes_for_a_disabled_system) {
-    TRACED(.name = "a", .step = 1);
+FIXED_STEP_TEST(no_time_passes_for_a_disabled_system) {
+    RECORDED(.name = "a", .step = 1);
     advance(0.5F);
     ASSERT_OK(weft_system_enable(schedule, "a", false));
     advance(3.25F);
     ASSERT_OK(weft_system_enable(schedule, "a", true));
     advance(0.25F);
-    ASSERT_TEXT(take_trace(), "");
+    ASSERT_TEXT(take_run_order(), "");
     advance(0.25F);
-    ASSERT_TEXT(take_trace(), "a");
+    ASSERT_TEXT(take_run_order(), "a");
 }
 
 static void quit_at_second_tick(weft_view *view) {
@@ -241,23 +241,23 @@ static void quit_at_second_tick(weft_view *view) {
     if (view->clock->tick == 1) ASSERT_OK(weft_system_remove(schedule, "quit"));
 }
 
-FRAME_TEST(step, a_system_that_removes_itself_gets_no_more) {
-    diary kept = {0};
+FRAME_TEST(fixed_step, a_system_that_removes_itself_gets_no_more_ticks) {
+    run_log kept = {0};
     SYSTEM(.name = "quit", .run = quit_at_second_tick, .context = &kept, .exclusive = true,
            .step = 0.25F);
     advance(1);
     ASSERT_EQ(kept.count, 2);
 }
 
-static void divide(weft_view *view) {
+static void spawn_per_row(weft_view *view) {
     for (size_t i = 0; i < view->count; i++)
         WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Target, view->entities[i]));
 }
 
-static uint64_t hash_after_division(float step, float dt, unsigned frames) {
+static uint64_t hash_after_spawning(float step, float dt, unsigned frames) {
     for (size_t i = 0; i < 150; i++)
         WEFT_SPAWN(world, WEFT_DEFAULT(Target));
-    SYSTEM(.name = "divide", .each = divide, .terms = {WEFT_READ(Target)}, .defers = true,
+    SYSTEM(.name = "divide", .each = spawn_per_row, .terms = {WEFT_READ(Target)}, .defers = true,
            .step = step);
     while (frames--)
         advance(dt);
@@ -265,18 +265,18 @@ static uint64_t hash_after_division(float step, float dt, unsigned frames) {
     return weft_world_hash(world);
 }
 
-FRAME_TEST(step, each_tick_sees_the_commands_of_the_last_as_a_frame_would) {
-    const uint64_t in_steps = hash_after_division(1, 3, 1);
+FRAME_TEST(fixed_step, each_tick_sees_the_commands_of_the_last_as_a_frame_would) {
+    const uint64_t in_steps = hash_after_spawning(1, 3, 1);
     fixture_reopen((fixture_desc){.threads = 1});
-    ASSERT_EQ(hash_after_division(0, 1, 3), in_steps);
+    ASSERT_EQ(hash_after_spawning(0, 1, 3), in_steps);
 }
 
 static void heal(weft_view *view) {
     WEFT_COLUMN_MUT(view, Health)->points++;
 }
 
-FRAME_TEST(step, a_change_filter_sees_each_tick) {
-    diary kept = {0};
+FRAME_TEST(fixed_step, a_change_filter_sees_each_tick) {
+    run_log kept = {0};
     spawn_crowd(1);
     step_the_schedule(1, 0);
     SYSTEM(.name = "note", .each = note, .context = &kept, .terms = {WEFT_CHANGED(Health)});
@@ -291,8 +291,8 @@ static void spawn_one(weft_view *view) {
     WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Health, 1));
 }
 
-FRAME_TEST(step, its_sync_points_stay_when_no_tick_is_due) {
-    diary kept = {0};
+FRAME_TEST(fixed_step, its_sync_points_stay_when_no_tick_is_due) {
+    run_log kept = {0};
     SYSTEM(.name = "spawn", .run = spawn_one, .defers = true);
     SYSTEM(.name = "rare", .run = idle, .step = 100);
     SYSTEM(.name = "note", .each = note, .context = &kept);
@@ -305,7 +305,7 @@ FRAME_TEST(step, its_sync_points_stay_when_no_tick_is_due) {
     ASSERT_EQ(weft_entity_count(world), 2);
 }
 
-STEP_TEST(a_steady_frame_allocates_nothing) {
+FIXED_STEP_TEST(a_steady_frame_allocates_nothing) {
     spawn_crowd(300);
     step_the_schedule(0.5F, 0);
     SYSTEM(.name = "heal", .each = heal, .terms = {WEFT_WRITE(Health)}, .step = 0.25F);
@@ -316,22 +316,22 @@ STEP_TEST(a_steady_frame_allocates_nothing) {
     ASSERT_EQ(heap.calls, calls);
 }
 
-STEP_TEST(a_faulty_one_is_refused) {
-    const float faulty[] = {-1, NAN, INFINITY};
-    TRACED(.name = "a");
-    TRACED(.name = "b", .step = 1);
-    for (size_t i = 0; i < LENGTH(faulty); i++) {
-        ASSERT_FAILS(TRY_SYSTEM(.name = "c", .run = idle, .step = faulty[i]), WEFT_ERR_INVALID,
+FIXED_STEP_TEST(an_invalid_step_is_refused) {
+    const float invalid[] = {-1, NAN, INFINITY};
+    RECORDED(.name = "a");
+    RECORDED(.name = "b", .step = 1);
+    for (size_t i = 0; i < LENGTH(invalid); i++) {
+        ASSERT_FAILS(TRY_SYSTEM(.name = "c", .run = idle, .step = invalid[i]), WEFT_ERR_INVALID,
                      "\"c\"", ".step");
-        ASSERT_REFUSED(weft_schedule_create(world, &(weft_schedule_desc){.step = faulty[i]}),
+        ASSERT_REFUSED(weft_schedule_create(world, &(weft_schedule_desc){.step = invalid[i]}),
                        WEFT_ERR_INVALID, "weft_schedule_create", ".step");
-        ASSERT_FAILS(weft_schedule_run(schedule, faulty[i], NULL), WEFT_ERR_INVALID, "update",
+        ASSERT_FAILS(weft_schedule_run(schedule, invalid[i], NULL), WEFT_ERR_INVALID, "update",
                      "dt");
     }
     ASSERT_FAILS(TRY_SYSTEM(.name = "c", .run = idle, .max_ticks = 2), WEFT_ERR_INVALID,
                  ".max_ticks");
     advance(1);
-    ASSERT_TEXT(take_trace(), "a b");
+    ASSERT_TEXT(take_run_order(), "a b");
     ASSERT_EQ(weft_schedule_clock(schedule)->frame, 1);
 }
 
@@ -339,6 +339,6 @@ static void use_no_schedule(void) {
     cr_assert_null(weft_schedule_clock(NULL));
 }
 
-Test(step, a_clock_needs_a_schedule) {
+Test(fixed_step, a_clock_needs_a_schedule) {
     ASSERT_MENTIONS(stderr_of(use_no_schedule), "weft_schedule_clock", "schedule is NULL");
 }

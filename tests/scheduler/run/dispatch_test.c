@@ -39,7 +39,7 @@ static void loop_twice(weft_view *view) {
     weft_parallel_for(view, 2, 1, meet, NULL);
 }
 
-WORLD_TEST(busy_seats, a_short_parallel_for_finds_the_idle_worker) {
+WORLD_TEST(busy_workers, a_short_parallel_for_finds_the_idle_worker) {
     open_busy_pool(0);
     SYSTEM(.name = "loop", .run = loop_twice, .exclusive = true);
     /* As if it had been timed, and found to be worth two threads. */
@@ -50,7 +50,7 @@ WORLD_TEST(busy_seats, a_short_parallel_for_finds_the_idle_worker) {
     cr_assert(rendezvous_met(&together, 2));
 }
 
-WORLD_TEST(busy_seats, so_does_a_loop_of_two_batches) {
+WORLD_TEST(busy_workers, a_loop_of_two_batches_finds_the_idle_worker) {
     open_busy_pool(1);
     spawn_crowd(2);
     ASSERT_OK(weft_query_each_on(QUERY(WEFT_READ(Health)), pool, 1, meet, NULL));

@@ -14,7 +14,7 @@ static void read_score(weft_view *view) {
     rows_visited += (size_t)WEFT_RESOURCE(view, Score)->total;
 }
 
-FRAME_TEST(error, an_undeclared_write_names_system_type_and_mend_once_a_run) {
+FRAME_TEST(error, an_undeclared_write_names_system_type_and_fix_once_a_run) {
     spawn_crowd(2000);
     SYSTEM(.name = "heal", .each = write_health, .terms = {WEFT_READ(Health)}, .grain = 10);
     const uint64_t before = weft_world_hash(world);
@@ -28,10 +28,10 @@ FRAME_TEST(error, an_undeclared_write_names_system_type_and_mend_once_a_run) {
 FRAME_TEST(error, never_shortens_the_run) {
     spawn_crowd(2000);
     SYSTEM(.name = "heal", .each = write_health);
-    TRACED(.name = "draw", .layer = "end");
+    RECORDED(.name = "draw", .layer = "end");
     ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "heal");
     ASSERT_EQ(rows_visited, 2000);
-    ASSERT_TEXT(take_trace(), "draw");
+    ASSERT_TEXT(take_run_order(), "draw");
 }
 
 FRAME_TEST(error, does_not_outlast_its_run) {
@@ -58,7 +58,7 @@ FRAME_TEST(error, is_reported_by_the_caller_at_the_next_sync_point) {
 }
 
 /* The causes first occur in the order Score, Health, Target. */
-static void err_by_row(weft_view *view) {
+static void fail_by_row(weft_view *view) {
     const weft_entity first = view->entities[0];
     if (first > 500) WEFT_COLUMN(view, Target);
     if (first > 200) WEFT_COLUMN(view, Health);
@@ -68,7 +68,7 @@ static void err_by_row(weft_view *view) {
 FRAME_TEST(error, causes_are_reported_in_serial_order) {
     spawn_crowd(1000);
     SYSTEM(.name = "second", .each = write_health, .order = 1);
-    SYSTEM(.name = "first", .each = err_by_row, .grain = 4);
+    SYSTEM(.name = "first", .each = fail_by_row, .grain = 4);
     for (int frame = 0; frame < 10; frame++) {
         ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "first", "Score");
         ASSERT_REPORTED(WEFT_ERR_ACCESS, "first", "Health");
@@ -77,7 +77,7 @@ FRAME_TEST(error, causes_are_reported_in_serial_order) {
     }
 }
 
-FRAME_TEST(error, the_run_returns_the_first_and_keeps_its_message) {
+FRAME_TEST(error, the_run_returns_the_first_error_and_keeps_its_message) {
     spawn_crowd(10);
     SYSTEM(.name = "tally", .run = read_score, .terms = {WEFT_READ_RESOURCE(Score)});
     SYSTEM(.name = "heal", .each = write_health, .layer = "end");
@@ -106,7 +106,7 @@ static void assert_all_refused(weft_status status, const char *const *words) {
         check_reported(CHECK_SITE("a report"), &errors, status, words);
     while (errors_unread(&errors));
     ASSERT_EQ(accepted, 0);
-    ASSERT_EQ(owned_settle(), 0);
+    ASSERT_EQ(owned_check_and_reset(), 0);
     ASSERT_OK(weft_flush(world));
     ASSERT_EQ(weft_world_hash(world), before);
 }
@@ -128,7 +128,7 @@ FRAME_TEST(error, a_query_that_is_not_listed_is_refused) {
     ASSERT_EQ(rows_visited, 0);
 }
 
-FRAME_TEST(error, one_in_an_inner_query_counts_against_the_system) {
+FRAME_TEST(error, an_error_in_an_inner_query_counts_against_the_system) {
     spawn_crowd(300);
     weft_query *query = QUERY(WEFT_READ(Health));
     SYSTEM(.name = "outer", .each = run_inner, .context = query, .queries = {query});

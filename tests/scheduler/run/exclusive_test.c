@@ -80,19 +80,19 @@ static void set_on_dead(weft_view *view) {
 
 FRAME_TEST(exclusive, its_error_names_it_once_and_fails_the_run) {
     EXCLUSIVE(set_on_dead, .order = 0);
-    TRACED(.name = "next");
+    RECORDED(.name = "next");
     ASSERT_FAILS(run_frame(), WEFT_ERR_DEAD_ENTITY, "alone", "dead");
-    ASSERT_TEXT(take_trace(), "next");
+    ASSERT_TEXT(take_run_order(), "next");
 }
 
 static void add_late_system(weft_view *view) {
     (void)view;
-    if (!weft_system_find(schedule, "late")) TRACED(.name = "late", .layer = "end");
+    if (!weft_system_find(schedule, "late")) RECORDED(.name = "late", .layer = "end");
 }
 
 FRAME_TEST(exclusive, a_system_that_it_adds_takes_part_from_the_next_run) {
     EXCLUSIVE(add_late_system, .order = 0);
-    TRACED(.name = "old");
+    RECORDED(.name = "old");
     ASSERT_FRAME("old");
     ASSERT_FRAME("old late");
 }
@@ -105,16 +105,16 @@ static void remove_named(weft_view *view) {
 
 FRAME_TEST(exclusive, a_system_that_it_removes_does_not_run) {
     EXCLUSIVE(remove_named, .context = "b");
-    TRACED(.name = "a");
-    TRACED(.name = "b", .defers = true);
-    TRACED(.name = "c");
+    RECORDED(.name = "a");
+    RECORDED(.name = "b", .defers = true);
+    RECORDED(.name = "c");
     ASSERT_FRAME("a c");
     ASSERT_FRAME("a c");
 }
 
 FRAME_TEST(exclusive, may_remove_itself) {
     EXCLUSIVE(remove_named, .context = "alone", .defers = true);
-    TRACED(.name = "a");
+    RECORDED(.name = "a");
     ASSERT_FRAME("a");
     cr_assert_null(weft_system_find(schedule, "alone"));
     ASSERT_FRAME("a");
@@ -122,14 +122,14 @@ FRAME_TEST(exclusive, may_remove_itself) {
 
 static void replace_system(weft_view *view) {
     remove_named(view);
-    TRACED(.name = view->context);
+    RECORDED(.name = view->context);
     ASSERT_OK(weft_system_enable(schedule, "alone", false));
 }
 
 FRAME_TEST(exclusive, may_add_a_system_under_the_name_of_one_that_it_removed) {
     EXCLUSIVE(replace_system, .context = "a");
-    TRACED(.name = "a");
-    TRACED(.name = "b");
+    RECORDED(.name = "a");
+    RECORDED(.name = "b");
     ASSERT_FRAME("b");
     ASSERT_FRAME("b a");
 }
@@ -141,7 +141,7 @@ static void toggle(weft_view *view) {
 
 FRAME_TEST(exclusive, enabling_and_disabling_take_effect_at_once) {
     EXCLUSIVE(toggle, .context = "a");
-    TRACED(.name = "a");
+    RECORDED(.name = "a");
     ASSERT_FRAME("");
     ASSERT_FRAME("a");
 }
@@ -161,9 +161,9 @@ static void destroy_schedule(weft_view *view) {
 
 FRAME_TEST(exclusive, may_not_destroy_its_schedule) {
     EXCLUSIVE(destroy_schedule, .context = schedule);
-    TRACED(.name = "next");
+    RECORDED(.name = "next");
     ASSERT_FAILS(run_frame(), WEFT_ERR_BUSY, "weft_schedule_destroy");
-    ASSERT_TEXT(take_trace(), "next");
+    ASSERT_TEXT(take_run_order(), "next");
 }
 
 FRAME_TEST(exclusive, may_destroy_another_schedule) {
@@ -195,17 +195,17 @@ FRAME_TEST(exclusive, needs_no_terms_for_lookups_and_resources) {
     ASSERT_EQ(score(), 6);
 }
 
-static void err_then_flush_a_cycle(weft_view *view) {
+static void fail_then_flush_a_cycle(weft_view *view) {
     WEFT_ADD(view->world, 99, Frozen);
     weft_commands *buffer = weft_commands_create(view->world);
     weft_defer_set_parent(buffer, 1, 2);
     weft_commands_flush(buffer);
 }
 
-FRAME_TEST(exclusive, the_faults_of_its_flush_follow_its_earlier_errors) {
+FRAME_TEST(exclusive, the_errors_of_its_flush_follow_its_earlier_errors) {
     spawn_crowd(2);
     ASSERT_OK(weft_set_parent(world, 2, 1));
-    SYSTEM(.name = "rash", .run = err_then_flush_a_cycle, .exclusive = true);
+    SYSTEM(.name = "rash", .run = fail_then_flush_a_cycle, .exclusive = true);
     ASSERT_FAILS(run_frame(), WEFT_ERR_DEAD_ENTITY, "weft_add");
     ASSERT_REPORTED(WEFT_ERR_INVALID, "\"rash\"", "flush");
 }

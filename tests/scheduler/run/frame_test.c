@@ -45,13 +45,13 @@ static void note_thread(weft_view *view) {
 }
 
 /* Noise can make a small frame look costly for a while, so this asks only for one long stretch. */
-FIXTURE_TEST(frame, a_small_one_settles_on_the_caller, .threads = 2) {
-    enum { STRETCH = 2000, PATIENCE = 1000000 };
+FIXTURE_TEST(frame, a_small_frame_settles_on_the_calling_thread, .threads = 2) {
+    enum { STRETCH = 2000, MAX_FRAMES = 1000000 };
     spawn_crowd(300);
     SYSTEM(.name = "a", .each = note_thread, .terms = {WEFT_WRITE(Health)});
     SYSTEM(.name = "b", .each = note_thread, .terms = {WEFT_WRITE(Position)});
     int stretch = 0;
-    for (int frame = 0; frame < PATIENCE && stretch < STRETCH; frame++) {
+    for (int frame = 0; frame < MAX_FRAMES && stretch < STRETCH; frame++) {
         placement seen = {.caller = pthread_self()};
         ASSERT_OK(weft_schedule_run(schedule, 1, &seen));
         stretch = seen.left_caller ? 0 : stretch + 1;
@@ -60,19 +60,19 @@ FIXTURE_TEST(frame, a_small_one_settles_on_the_caller, .threads = 2) {
 }
 
 static void note_thread_slowly(weft_view *view) {
-    if (view->dt > 0) rendezvous_lure(&(rendezvous){0}, 1);
+    if (view->dt > 0) rendezvous_wait_briefly(&(rendezvous){0}, 1);
     note_thread(view);
 }
 
-FIXTURE_TEST(frame, a_small_one_that_turns_costly_is_shared_out_again, .threads = 2) {
-    enum { PATIENCE = 500 };
+FIXTURE_TEST(frame, a_small_frame_that_turns_costly_is_shared_out_again, .threads = 2) {
+    enum { MAX_FRAMES = 500 };
     spawn_crowd(2);
     SYSTEM(.name = "a", .each = note_thread_slowly, .grain = 1);
     placement seen = {.caller = pthread_self()};
     for (int frame = 0; frame < 1000; frame++)
         ASSERT_OK(weft_schedule_run(schedule, 0, &seen));
     seen.left_caller = false;
-    for (int frame = 0; frame < PATIENCE && !seen.left_caller; frame++)
+    for (int frame = 0; frame < MAX_FRAMES && !seen.left_caller; frame++)
         ASSERT_OK(weft_schedule_run(schedule, 1, &seen));
     cr_assert(seen.left_caller);
 }
@@ -98,7 +98,7 @@ static void run_frames(int count) {
         ASSERT_OK(run_frame());
 }
 
-FRAME_TEST(frame, a_steady_one_with_commands_allocates_nothing) {
+FRAME_TEST(frame, a_steady_frame_with_commands_allocates_nothing) {
     spawn_crowd(3000);
     for (int i = 0; i < 1000; i++)
         WEFT_SPAWN(world, WEFT_DEFAULT(Target));
@@ -121,7 +121,7 @@ FIXTURE_TEST(frame, memory_levels_off_with_10000_spawns_and_despawns_in_each, .t
     cr_assert_leq(heap.bytes, bytes + bytes / 16);
 }
 
-FRAME_TEST(frame, a_trim_gives_back_the_pages_of_its_commands) {
+FRAME_TEST(frame, a_trim_frees_the_pages_of_its_commands) {
     SYSTEM(.name = "replace", .each = replace_rows, .defers = true);
     spawn_crowd(50000);
     run_frames(1);

@@ -27,7 +27,7 @@ static void destroy_part(char part) {
     }
 }
 
-WORLD_TEST(lifetime, world_schedule_and_pool_can_end_in_any_order) {
+WORLD_TEST(lifetime, world_schedule_and_pool_can_be_destroyed_in_any_order) {
     const char *const orders[] = {"wp", "pw", "swp", "spw", "psw"};
     for (size_t i = 0; i < LENGTH(orders); i++) {
         fixture_reopen((fixture_desc){.threads = 3, .shake = 1});
@@ -135,7 +135,7 @@ FRAME_TEST(lifetime, a_second_run_beside_an_exclusive_system_is_refused) {
     assert_second_run_refused(true);
 }
 
-static void renew(weft_view *view) {
+static void replace_rows(weft_view *view) {
     const Health *health = WEFT_COLUMN(view, Health);
     for (size_t i = 0; i < view->count; i++) {
         if (health[i].points % 16) continue;
@@ -150,9 +150,10 @@ static weft_schedule *start_game(weft_world *target, weft_pool *workers) {
         WEFT_SPAWN(target, WEFT_VALUE(Health, i));
     weft_schedule *game = weft_schedule_create(target, &(weft_schedule_desc){.pool = workers});
     add_heal(game);
-    ASSERT_OK(weft_system_add(
-        game, &(weft_system_desc){
-                  .name = "renew", .each = renew, .terms = {WEFT_READ(Health)}, .defers = true}));
+    ASSERT_OK(weft_system_add(game, &(weft_system_desc){.name = "renew",
+                                                        .each = replace_rows,
+                                                        .terms = {WEFT_READ(Health)},
+                                                        .defers = true}));
     ASSERT_OK(weft_system_add(game, &(weft_system_desc){.name = "meet", .run = meet}));
     return game;
 }

@@ -30,8 +30,8 @@ FRAME_TEST(once, gives_what_a_frame_of_that_system_would) {
 
 FRAME_TEST(once, runs_init_and_dispose_and_keeps_nothing) {
     const size_t bytes = heap.bytes;
-    ASSERT_OK(ONCE(1, NULL, .name = "a", .run = trace_context, .context = "a",
-                   .init = trace_context, .dispose = trace_context));
+    ASSERT_OK(ONCE(1, NULL, .name = "a", .run = record_context, .context = "a",
+                   .init = record_context, .dispose = record_context));
     ASSERT_EQ(heap.bytes, bytes);
     ASSERT_FRAME("a a a");
 }
@@ -58,16 +58,16 @@ FRAME_TEST(once, returns_the_systems_error) {
 
 static void run_nested(weft_view *view) {
     (void)view;
-    ONCE(1, NULL, .name = "inner", .run = idle, .context = "init", .init = trace_context);
+    ONCE(1, NULL, .name = "inner", .run = idle, .context = "init", .init = record_context);
 }
 
 FRAME_TEST(once, is_refused_during_a_run_before_its_init) {
     SYSTEM(.name = "outer", .run = run_nested, .exclusive = true);
     ASSERT_FAILS(run_frame(), WEFT_ERR_BUSY, "weft_system_run", "already running");
-    ASSERT_TEXT(take_trace(), "");
+    ASSERT_TEXT(take_run_order(), "");
 }
 
-WORLD_TEST(once, a_faulty_system_is_refused) {
+WORLD_TEST(once, an_invalid_system_is_refused) {
     ASSERT_FAILS(weft_system_run(world, NULL, NULL, 1, NULL), WEFT_ERR_INVALID, "no name");
     ASSERT_FAILS(ONCE(1, NULL, .name = "a"), WEFT_ERR_INVALID, "weft_system_run of \"a\"", ".each");
     ASSERT_FAILS(ONCE(1, NULL, .name = "a", .run = idle, .after = {"b"}), WEFT_ERR_INVALID,

@@ -1,4 +1,6 @@
-/* Layers, the lives of systems and the kinds of resource, with each allocation failing in turn. */
+/*
+ * Layers, the lifecycle of systems and the kinds of resource, with each allocation failing in turn.
+ */
 #include "tests/support/out_of_memory.h"
 
 typedef Owned Cache;
@@ -25,8 +27,8 @@ static void use_resources(void) {
     STEP(WEFT_RESOURCE_TAKE(world, Cache, NULL));
 }
 
-Test(system_memory, resources) {
-    starve(use_resources, (fixture_desc){.threads = 0});
+Test(systems_out_of_memory, using_each_kind_of_resource) {
+    sweep_allocations(use_resources, (fixture_desc){.threads = 0});
 }
 
 static const Cache *cache;
@@ -51,8 +53,8 @@ static void add_with_everything(void) {
     STEP(TRY_SYSTEM(.name = "alive", .run = idle, .init = begin, .dispose = end));
 }
 
-Test(system_memory, adding) {
-    starve(add_with_everything, (fixture_desc){.threads = 1});
+Test(systems_out_of_memory, adding_systems) {
+    sweep_allocations(add_with_everything, (fixture_desc){.threads = 1});
     ASSERT_EQ(living, 0);
 }
 
@@ -76,8 +78,9 @@ static void run_with_new_keys(void) {
     FRAME();
 }
 
-Test(system_memory, frames) {
-    starve_after(add_healer, run_with_new_keys, (fixture_desc){.threads = 3, .shake = 1});
+Test(systems_out_of_memory, running_frames) {
+    sweep_allocations_after(add_healer, run_with_new_keys,
+                            (fixture_desc){.threads = 3, .shake = 1});
 }
 
 static void make_cache(void) {
@@ -89,6 +92,6 @@ static void run_once(void) {
     STEP(weft_system_run(world, pool, &(weft_system_desc){HEALER}, 1, NULL));
 }
 
-Test(system_memory, running_once) {
-    starve_after(make_cache, run_once, (fixture_desc){.threads = 2});
+Test(systems_out_of_memory, running_a_system_once) {
+    sweep_allocations_after(make_cache, run_once, (fixture_desc){.threads = 2});
 }

@@ -1,4 +1,4 @@
-/* A plugin comes, goes and comes again. Its descriptors and state live in memory that goes too. */
+/* A plugin is loaded, unloaded and loaded again. Its descriptors and state are freed with it. */
 #include "tests/support/fixture.h"
 
 #include <stdlib.h>

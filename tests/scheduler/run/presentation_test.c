@@ -225,7 +225,7 @@ FIXTURE_TEST(presentation, an_exclusive_system_is_refused_at_each_call, .threads
     }
 }
 
-FIXTURE_TEST(presentation, so_is_an_init, .threads = 1) {
+FIXTURE_TEST(presentation, an_init_is_refused_at_each_call, .threads = 1) {
     set_up();
     attempt = 1;
     ASSERT_FAILS(TRY_SHOW(.name = "a", .run = idle, .init = change_the_game), WEFT_ERR_ACCESS,
@@ -233,7 +233,7 @@ FIXTURE_TEST(presentation, so_is_an_init, .threads = 1) {
     cr_assert(weft_alive(world, hero));
 }
 
-static void enlist(weft_view *view) {
+static void add_to_group(weft_view *view) {
     weft_group_add(group, view->entities[0]);
 }
 
@@ -243,7 +243,7 @@ static void aim(weft_view *view) {
 
 FRAME_TEST(presentation, a_parallel_system_is_refused_at_each_call) {
     set_up();
-    weft_view_fn *const callbacks[] = {spark, enlist, aim};
+    weft_view_fn *const callbacks[] = {spark, add_to_group, aim};
     for (size_t i = 0; i < LENGTH(callbacks); i++) {
         ASSERT_OK(TRY_SHOW(.name = "a", .each = callbacks[i], .defers = true,
                            .terms = {WEFT_READ(Glow), WEFT_WRITE_RESOURCE(Guard),
@@ -348,7 +348,7 @@ static void brighten(weft_view *view) {
     ++*WEFT_GET_MUT(view->world, hero, Glow);
 }
 
-FRAME_TEST(presentation, it_cannot_write_a_transient_value_that_bears_on_the_game) {
+FRAME_TEST(presentation, it_cannot_write_a_transient_value_that_affects_the_game) {
     set_up();
     SYSTEM(.name = "looks", .each = idle, .terms = {WEFT_READ(Glow)});
     SYSTEM(.name = "lights", .each = idle, .terms = {WEFT_WRITE(Glow), WEFT_WRITE(Health)});
@@ -376,7 +376,7 @@ static void dim_the_room(weft_view *view) {
     WEFT_RESOURCE_SET(view->world, Glow, 9);
 }
 
-FRAME_TEST(presentation, nor_set_a_transient_resource_that_does) {
+FRAME_TEST(presentation, it_cannot_set_a_transient_resource_that_affects_the_game) {
     set_up();
     ASSERT_OK(WEFT_RESOURCE_SET(world, Glow, 1));
     SYSTEM(.name = "burns", .each = idle, .terms = {WEFT_READ_RESOURCE(Glow), WEFT_WRITE(Health)});
@@ -406,7 +406,7 @@ static void make_reactions(weft_view *view) {
                                                           .on_change = spark_for_change});
 }
 
-FRAME_TEST(presentation, nor_can_the_hooks_and_watchers_that_it_makes) {
+FRAME_TEST(presentation, its_hooks_and_watchers_cannot_change_the_game) {
     set_up();
     ASSERT_OK(TRY_SHOW(.name = "a", .run = idle, .init = make_reactions));
     ASSERT_OK(run_frame());
@@ -434,7 +434,8 @@ FIXTURE_TEST(presentation, a_hook_that_writes_the_game_is_refused_when_made, .th
     ASSERT_EQ(health_of(spawn_health(3)), 3);
 }
 
-FIXTURE_TEST(presentation, a_peer_that_has_one_equals_a_peer_that_has_none, .threads = 1) {
+FIXTURE_TEST(presentation, a_peer_that_has_a_presentation_equals_a_peer_that_has_none,
+             .threads = 1) {
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 3));
     WEFT_SPAWN(world, WEFT_VALUE(Health, 5), WEFT_VALUE(Glow, 0));
     weft_snapshot *without = weft_snapshot_create(world);

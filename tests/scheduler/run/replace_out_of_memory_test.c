@@ -36,6 +36,6 @@ static void replace_all(void) {
     FRAME();
 }
 
-Test(memory, replacing_a_system_a_hook_and_a_tracker) {
-    starve_after(prepare, replace_all, (fixture_desc){.threads = 1});
+Test(replace_out_of_memory, replacing_a_system_a_hook_and_a_tracker) {
+    sweep_allocations_after(prepare, replace_all, (fixture_desc){.threads = 1});
 }

@@ -5,11 +5,11 @@
 #define REPLACE(...) ASSERT_OK(TRY_REPLACE(__VA_ARGS__))
 
 static int32_t digits[] = {0, 1, 2, 3, 4};
-static int64_t trail;
+static int64_t call_order;
 static _Atomic size_t rows_seen;
 
 static void append_digit(weft_view *view) {
-    trail = 10 * trail + *(const int32_t *)view->context;
+    call_order = 10 * call_order + *(const int32_t *)view->context;
 }
 
 static void count_rows(weft_view *view) {
@@ -26,10 +26,10 @@ FRAME_TEST(replace, a_system_keeps_its_place_and_calls_no_init_or_dispose) {
     ASSERT_OK(run_frame());
     REPLACE(.name = "a", DIGIT(3), .init = append_digit);
     ASSERT_OK(run_frame());
-    ASSERT_EQ(trail, 1232);
+    ASSERT_EQ(call_order, 1232);
     REPLACE(.name = "a", DIGIT(4), .after = {"b"});
     ASSERT_OK(run_frame());
-    ASSERT_EQ(trail, 123224);
+    ASSERT_EQ(call_order, 123224);
 }
 
 FRAME_TEST(replace, it_stays_disabled_and_its_info_stays_current) {
@@ -39,7 +39,7 @@ FRAME_TEST(replace, it_stays_disabled_and_its_info_stays_current) {
     ASSERT_OK(weft_system_enable(schedule, "a", false));
     REPLACE(.name = "a", DIGIT(2));
     ASSERT_OK(run_frame());
-    ASSERT_EQ(trail, 0);
+    ASSERT_EQ(call_order, 0);
     cr_assert_eq(weft_system_find(schedule, "a"), info);
     cr_assert(!info->enabled && info->context == &digits[2]);
     ASSERT_TEXT(name, "a");
@@ -51,10 +51,10 @@ FRAME_TEST(replace, its_timer_goes_on) {
     ASSERT_OK(weft_schedule_run(schedule, 7, NULL));
     REPLACE(.name = "a", DIGIT(2), .step = 4);
     ASSERT_OK(weft_schedule_run(schedule, 1, NULL));
-    ASSERT_EQ(trail, 12);
+    ASSERT_EQ(call_order, 12);
     REPLACE(.name = "a", DIGIT(3), .step = 1);
     ASSERT_OK(weft_schedule_run(schedule, 2, NULL));
-    ASSERT_EQ(trail, 1233);
+    ASSERT_EQ(call_order, 1233);
     ASSERT_EQ(clock->tick, 4);
     cr_assert_eq(clock->elapsed, 10);
 }
@@ -63,7 +63,7 @@ static void append_events(weft_view *view) {
     size_t count;
     const Owned *events = WEFT_EVENTS(view, Owned, &count);
     for (size_t i = 0; i < count; i++)
-        trail = 10 * trail + events[i].payload;
+        call_order = 10 * call_order + events[i].payload;
 }
 
 static Owned send_owned(int32_t payload) {
@@ -80,7 +80,7 @@ FRAME_TEST(replace, its_events_wait_for_it) {
     REPLACE(.name = "a", .run = append_events, .terms = {WEFT_READ_EVENTS(Owned)});
     send_owned(3);
     ASSERT_OK(run_frame());
-    ASSERT_EQ(trail, 123);
+    ASSERT_EQ(call_order, 123);
     const Owned unread = send_owned(4);
     REPLACE(.name = "a", .run = idle);
     ASSERT_EQ(times_destroyed(unread), 1);
@@ -115,7 +115,7 @@ FIXTURE_TEST(replace, a_refusal_leaves_the_system_as_it_was, .threads = 1) {
                  ".init");
     SYSTEM(.name = "b", .run = replace_self, .exclusive = true);
     ASSERT_FAILS(run_frame(), WEFT_ERR_BUSY, "running");
-    ASSERT_EQ(trail, 1);
+    ASSERT_EQ(call_order, 1);
 }
 
 #define HOOK(number)                                 \
@@ -124,7 +124,7 @@ FIXTURE_TEST(replace, a_refusal_leaves_the_system_as_it_was, .threads = 1) {
                        .on_add = append_digit,       \
                        .context = &digits[number]})
 
-WORLD_TEST(replace, a_hook_keeps_its_turn) {
+WORLD_TEST(replace, a_hook_keeps_its_place_in_the_order) {
     weft_hook *hook = weft_hook_create(world, HOOK(1));
     weft_hook_create(world, HOOK(2));
     ASSERT_OK(weft_hook_replace(hook, HOOK(3)));
@@ -132,12 +132,12 @@ WORLD_TEST(replace, a_hook_keeps_its_turn) {
                  "hook");
     ASSERT_FAILS(weft_hook_replace(hook, NULL), WEFT_ERR_INVALID, "weft_hook_replace");
     spawn_health(1);
-    ASSERT_EQ(trail, 32);
+    ASSERT_EQ(call_order, 32);
 }
 
 static void append_change(weft_world *changed, const weft_change *change, void *context) {
     (void)changed;
-    trail = 100 * trail + 10 * (int64_t) * (const int32_t *)context + change->kind;
+    call_order = 100 * call_order + 10 * (int64_t) * (const int32_t *)context + change->kind;
 }
 
 #define WATCHER(T, number) \
@@ -153,5 +153,5 @@ WORLD_TEST(replace, a_watcher_keeps_its_copies) {
     ASSERT_FAILS(weft_tracker_replace(watcher, WATCHER(Score, 1)), WEFT_ERR_INVALID, ".type");
     ASSERT_FAILS(weft_tracker_replace(watcher, NULL), WEFT_ERR_INVALID, "weft_tracker_replace");
     ASSERT_OK(weft_flush(world));
-    ASSERT_EQ(trail, 100 * (30 + WEFT_CHANGE_ADDED) + 40 + WEFT_CHANGE_CHANGED);
+    ASSERT_EQ(call_order, 100 * (30 + WEFT_CHANGE_ADDED) + 40 + WEFT_CHANGE_CHANGED);
 }

@@ -13,14 +13,14 @@ static weft_entity next_id(void) {
     return weft_spawn(world, NULL, 0);
 }
 
-FRAME_TEST(ids, one_lane_counts_on) {
+FRAME_TEST(spawn_ids, one_lane_gives_consecutive_ids) {
     SPAWNER(3, .name = "a", .run = spawn_some);
     ASSERT_OK(run_frame());
     ASSERT_ROWS(WEFT_WITH(Frozen), 1, 2, 3);
     ASSERT_EQ(next_id(), 4);
 }
 
-FRAME_TEST(ids, each_chunk_is_a_lane) {
+FRAME_TEST(spawn_ids, each_chunk_is_a_lane) {
     spawn_crowd(3);
     SPAWNER(2, .name = "a", .each = spawn_some, .grain = 1);
     ASSERT_OK(run_frame());
@@ -28,7 +28,7 @@ FRAME_TEST(ids, each_chunk_is_a_lane) {
     ASSERT_EQ(next_id(), 10);
 }
 
-FRAME_TEST(ids, an_even_number_of_lanes_is_made_odd) {
+FRAME_TEST(spawn_ids, an_even_number_of_lanes_is_made_odd) {
     SPAWNER(3, .name = "a", .run = spawn_some);
     SPAWNER(1, .name = "b", .run = spawn_some);
     ASSERT_OK(run_frame());
@@ -36,7 +36,7 @@ FRAME_TEST(ids, an_even_number_of_lanes_is_made_odd) {
     ASSERT_EQ(next_id(), 8);
 }
 
-FRAME_TEST(ids, a_disabled_system_keeps_its_lanes) {
+FRAME_TEST(spawn_ids, a_disabled_system_keeps_its_lanes) {
     spawn_crowd(300);
     SPAWNER(1, .name = "off", .each = spawn_some);
     SPAWNER(2, .name = "on", .run = spawn_some);
@@ -45,7 +45,7 @@ FRAME_TEST(ids, a_disabled_system_keeps_its_lanes) {
     ASSERT_ROWS(WEFT_WITH(Frozen), 301 + 3, 301 + 5 + 3);
 }
 
-FRAME_TEST(ids, a_system_that_does_not_defer_or_match_has_no_lane) {
+FRAME_TEST(spawn_ids, a_system_that_does_not_defer_or_match_has_no_lane) {
     spawn_crowd(300);
     SYSTEM(.name = "plain", .each = idle);
     SPAWNER(1, .name = "unmatched", .each = spawn_some, .terms = {WEFT_WITH(Burning)});
@@ -54,7 +54,7 @@ FRAME_TEST(ids, a_system_that_does_not_defer_or_match_has_no_lane) {
     ASSERT_ROWS(WEFT_WITH(Frozen), 301, 302);
 }
 
-FRAME_TEST(ids, each_stage_has_its_own_lanes) {
+FRAME_TEST(spawn_ids, each_stage_has_its_own_lanes) {
     SPAWNER(0, .name = "a", .run = spawn_some);
     SPAWNER(2, .name = "b", .run = spawn_some);
     SPAWNER(2, .name = "c", .run = spawn_some, .layer = "end");
@@ -62,7 +62,7 @@ FRAME_TEST(ids, each_stage_has_its_own_lanes) {
     ASSERT_ROWS(WEFT_WITH(Frozen), 2, 5, 6, 7);
 }
 
-FRAME_TEST(ids, a_run_that_spawns_nothing_uses_none) {
+FRAME_TEST(spawn_ids, a_run_that_spawns_nothing_uses_no_id) {
     spawn_crowd(1000);
     SPAWNER(0, .name = "a", .each = spawn_some);
     const uint64_t before = weft_world_hash(world);
@@ -78,7 +78,7 @@ static void spawn_both_ways(weft_view *view) {
     }
 }
 
-FRAME_TEST(ids, an_exclusive_system_takes_the_next) {
+FRAME_TEST(spawn_ids, an_exclusive_system_takes_the_next_id) {
     SYSTEM(.name = "alone", .run = spawn_both_ways, .exclusive = true, .defers = true);
     ASSERT_OK(run_frame());
     ASSERT_ROWS(WEFT_WITH(Frozen), 2, 4, 1, 3);
@@ -94,7 +94,7 @@ static void spawn_family(weft_view *view) {
     }
 }
 
-FRAME_TEST(ids, one_from_a_worker_is_final_and_can_be_stored) {
+FRAME_TEST(spawn_ids, an_id_from_a_worker_is_final_and_can_be_stored) {
     enum { ROWS = 1000, GRAIN = 8, LANES = ROWS / GRAIN };
     for (int i = 0; i < ROWS; i++)
         WEFT_SPAWN(world, WEFT_DEFAULT(Target));

@@ -1,6 +1,6 @@
 /*
- * Where the parallel forms meet. One game is played on many pools, and must leave the same world
- * and the same errors on each. Nothing that its callbacks share is atomic.
+ * Combines all the parallel features. One game is played on many pools, and must give the same
+ * world and the same errors on each. Nothing that its callbacks share is atomic.
  */
 #include "stress/model/hosts.h"
 #include "tests/support/components.h"
@@ -11,7 +11,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { UNITS = 1200, BEACONS = 6, FRAMES = 6, SIDE = 4, CELLS = SIDE * SIDE * SIDE, HANDS = 3 };
+enum {
+    UNITS = 1200,
+    BEACONS = 6,
+    FRAMES = 6,
+    SIDE = 4,
+    CELLS = SIDE * SIDE * SIDE,
+    BATCH_THREADS = 3
+};
 
 #define CHECK(condition) check(condition, #condition, __LINE__)
 #define SYSTEM(schedule, ...) CHECK(!weft_system_add(schedule, &(weft_system_desc){__VA_ARGS__}))
@@ -113,7 +120,7 @@ static void attract(weft_view *view) {
     }
 }
 
-static void suffer(weft_view *view) {
+static void take_hits(weft_view *view) {
     Health *health = WEFT_COLUMN_MUT(view, Health);
     for (size_t i = 0; i < view->count; i++) {
         size_t count;
@@ -136,7 +143,7 @@ static void heal_range(weft_view *range) {
         health[i].points++;
 }
 
-static void heal_and_breed(weft_view *view) {
+static void heal_and_spawn(weft_view *view) {
     Health *health = WEFT_COLUMN_MUT(view, Health);
     CHECK(!weft_parallel_for(view, view->count, 30, heal_range, health));
     for (size_t i = 0; i < view->count; i++) {
@@ -149,31 +156,31 @@ static void heal_and_breed(weft_view *view) {
     }
 }
 
-static void mourn(weft_view *view) {
+static void hit_parent(weft_view *view) {
     WEFT_VIEW_SEND(view, weft_view_parent(view, view->entities[0]), Hit, 3);
 }
 
-typedef struct hand {
+typedef struct batch_share {
     weft_batches *batches;
     size_t first, count;
     pthread_t thread;
-} hand;
+} batch_share;
 
-static void *run_hand(void *context) {
-    const hand *own = context;
-    for (size_t i = own->first; i < own->count; i += HANDS)
+static void *run_share(void *context) {
+    const batch_share *own = context;
+    for (size_t i = own->first; i < own->count; i += BATCH_THREADS)
         weft_batch_run(own->batches, i);
     return NULL;
 }
 
-static void deal_to_threads(weft_batches *batches, size_t count, void *context) {
+static void run_batches_on_threads(weft_batches *batches, size_t count, void *context) {
     (void)context;
-    hand hands[HANDS];
-    for (size_t i = 0; i < HANDS; i++) {
-        hands[i] = (hand){.batches = batches, .first = i, .count = count};
-        CHECK(!pthread_create(&hands[i].thread, NULL, run_hand, &hands[i]));
+    batch_share hands[BATCH_THREADS];
+    for (size_t i = 0; i < BATCH_THREADS; i++) {
+        hands[i] = (batch_share){.batches = batches, .first = i, .count = count};
+        CHECK(!pthread_create(&hands[i].thread, NULL, run_share, &hands[i]));
     }
-    for (size_t i = 0; i < HANDS; i++)
+    for (size_t i = 0; i < BATCH_THREADS; i++)
         CHECK(!pthread_join(hands[i].thread, NULL));
 }
 
@@ -188,7 +195,7 @@ static void populate(weft_world *world) {
     CHECK(!WEFT_RESOURCE_SET(world, Score, 0) && !WEFT_RESOURCE_SET(world, Grid, {0}));
     CHECK(weft_hook_create(
         world,
-        &(weft_hook_desc){.name = "mourn", .terms = {WEFT_READ(Health)}, .on_remove = mourn}));
+        &(weft_hook_desc){.name = "mourn", .terms = {WEFT_READ(Health)}, .on_remove = hit_parent}));
 }
 
 static void add_systems(weft_world *world, weft_schedule *update, weft_schedule *rare) {
@@ -202,15 +209,15 @@ static void add_systems(weft_world *world, weft_schedule *update, weft_schedule 
            .pairs.with = QUERY(WEFT_WRITE(Position), WEFT_WITH(Target)),
            .terms = {WEFT_WRITE(Position), WEFT_WITH(Health), WEFT_SEND_EVENTS(Hit),
                      WEFT_REDUCE(Score, &mixing)});
-    SYSTEM(update, .name = "suffer", .each = suffer, .grain = 100,
+    SYSTEM(update, .name = "suffer", .each = take_hits, .grain = 100,
            .terms = {WEFT_WRITE(Health), WEFT_READ_INBOX(Hit)});
-    SYSTEM(update, .name = "breed", .each = heal_and_breed, .grain = 100, .defers = true,
+    SYSTEM(update, .name = "breed", .each = heal_and_spawn, .grain = 100, .defers = true,
            .terms = {WEFT_WRITE(Health)});
     SYSTEM(update, .name = "stepped", .run = tally, .step = 2.5F,
            .terms = {WEFT_READ_EVENTS(Hit), WEFT_REDUCE(Score, &mixing)});
     SYSTEM(rare, .name = "alone", .run = fill_grid, .exclusive = true,
            .terms = {WEFT_WRITE_RESOURCE(Grid)});
-    SYSTEM(rare, .name = "suffer", .each = suffer,
+    SYSTEM(rare, .name = "suffer", .each = take_hits,
            .terms = {WEFT_WRITE(Health), WEFT_READ_INBOX(Hit)});
 }
 
@@ -226,8 +233,8 @@ static outcome play(weft_pool *pool, bool checked, bool profiled) {
     if (profiled) CHECK(!weft_profile_start(update, NULL) && !weft_profile_start(rare, NULL));
     for (int frame = 1; frame <= FRAMES; frame++) {
         CHECK(weft_schedule_run(update, 1, NULL) == WEFT_ERR_ACCESS);
-        CHECK(!weft_query_each_on(living, pool, 100, heal_and_breed, NULL));
-        CHECK(!weft_query_each_batch(living, deal_to_threads, 100, heal_and_breed, NULL));
+        CHECK(!weft_query_each_on(living, pool, 100, heal_and_spawn, NULL));
+        CHECK(!weft_query_each_batch(living, run_batches_on_threads, 100, heal_and_spawn, NULL));
         if (frame % 3 == 0) CHECK(weft_schedule_run(rare, 1, NULL) == WEFT_ERR_ACCESS);
         if (frame == FRAMES / 2) CHECK(!weft_world_trim(world));
     }

@@ -36,20 +36,20 @@ static void loop_within(weft_view *view) {
     WEFT_FOR(rows, query, .within = view) check_time(rows);
 }
 
-FRAME_TEST(view_time, loops_in_a_parallel_system) {
+FRAME_TEST(view_time, is_set_for_loops_in_a_parallel_system) {
     populate();
     SYSTEM(.name = "loop", .each = loop_within, .terms = {WEFT_READ(Health)}, .queries = {query});
     assert_second_frame_is_timely();
 }
 
-FRAME_TEST(view_time, both_sides_of_a_pair_system) {
+FRAME_TEST(view_time, is_set_for_both_sides_of_a_pair_system) {
     populate();
     SYSTEM(.name = "pairs", .each = check_both_sides, .terms = {WEFT_WRITE(Health)},
            .pairs = {.self = true});
     assert_second_frame_is_timely();
 }
 
-FRAME_TEST(view_time, an_exclusive_system_and_its_loops) {
+FRAME_TEST(view_time, is_set_for_an_exclusive_system_and_its_loops) {
     populate();
     SYSTEM(.name = "alone", .run = check_time, .exclusive = true);
     SYSTEM(.name = "loop", .run = loop_within, .exclusive = true);
@@ -64,7 +64,7 @@ static void loop_on_world(weft_view *view) {
     WEFT_FOR(rows, query) check_time(rows);
 }
 
-FRAME_TEST(view_time, loops_that_are_given_no_view) {
+FRAME_TEST(view_time, is_set_for_loops_that_are_given_no_view) {
     populate();
     SYSTEM(.name = "loop", .run = loop_on_world, .exclusive = true);
     assert_second_frame_is_timely();
@@ -74,7 +74,7 @@ static void spawn_one(weft_view *view) {
     WEFT_DEFER_SPAWN(view->commands, WEFT_DEFAULT(Frozen));
 }
 
-FRAME_TEST(view_time, a_hook_at_a_sync_point) {
+FRAME_TEST(view_time, is_set_for_a_hook_at_a_sync_point) {
     cr_assert(weft_hook_create(world, &(weft_hook_desc){.name = "time", .on_add = check_time}));
     SYSTEM(.name = "spawn", .run = spawn_one, .defers = true);
     assert_second_frame_is_timely();
@@ -86,7 +86,7 @@ static void add_and_remove(weft_view *view) {
     ASSERT_OK(weft_system_remove(schedule, "guest"));
 }
 
-FRAME_TEST(view_time, init_and_dispose_during_a_run) {
+FRAME_TEST(view_time, is_set_for_init_and_dispose_during_a_run) {
     SYSTEM(.name = "host", .run = add_and_remove, .exclusive = true);
     assert_second_frame_is_timely();
 }

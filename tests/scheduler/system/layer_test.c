@@ -7,7 +7,7 @@
 /* A system for each layer, named after it. */
 static void fill(const char *const *layers) {
     for (; *layers; layers++)
-        TRACED(.name = *layers, .layer = *layers);
+        RECORDED(.name = *layers, .layer = *layers);
 }
 
 FRAME_TEST(layer, goes_before_or_after_any_other) {
@@ -32,10 +32,10 @@ LAYER_TEST(ties_keep_the_order_of_adding) {
 
 LAYER_TEST(sorts_its_systems_by_order_and_then_registration) {
     LAYER(.name = "late", .after = "basic");
-    TRACED(.name = "c", .layer = "late");
-    TRACED(.name = "d", .layer = "late");
-    TRACED(.name = "b", .layer = "late", .order = -1);
-    TRACED(.name = "a", .order = 9);
+    RECORDED(.name = "c", .layer = "late");
+    RECORDED(.name = "d", .layer = "late");
+    RECORDED(.name = "b", .layer = "late", .order = -1);
+    RECORDED(.name = "a", .order = 9);
     ASSERT_FRAME("a b c d");
 }
 
@@ -62,7 +62,7 @@ static void add_late_system(weft_view *view) {
     char name[] = "between";
     LAYER(.name = name, .after = "begin");
     name[0] = 'X';
-    TRACED(.name = "new", .layer = "between");
+    RECORDED(.name = "new", .layer = "between");
 }
 
 FRAME_TEST(layer, may_be_added_during_a_run) {
@@ -74,12 +74,12 @@ FRAME_TEST(layer, may_be_added_during_a_run) {
 
 LAYER_TEST(a_constraint_against_it_names_it) {
     LAYER(.name = "physics", .after = "basic");
-    TRACED(.name = "collide", .layer = "physics");
-    TRACED(.name = "move", .after = {"collide"});
+    RECORDED(.name = "collide", .layer = "physics");
+    RECORDED(.name = "move", .after = {"collide"});
     ASSERT_FAILS(run_frame(), WEFT_ERR_ORDER, "move", "collide", "physics");
 }
 
-LAYER_TEST(a_faulty_one_is_refused) {
+LAYER_TEST(an_invalid_layer_is_refused) {
     ASSERT_FAILS(weft_layer_add(schedule, NULL), WEFT_ERR_INVALID, "weft_layer_add", "no name");
     ASSERT_FAILS(TRY_LAYER(.name = "end", .after = "basic"), WEFT_ERR_INVALID, "already", "end");
     ASSERT_FAILS(TRY_LAYER(.name = "ai"), WEFT_ERR_INVALID, "ai", "either");

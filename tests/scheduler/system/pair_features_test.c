@@ -5,7 +5,7 @@ static void count_rows(weft_view *view) {
     *(_Atomic size_t *)view->context += view->count;
 }
 
-static size_t count_news(weft_query *query) {
+static size_t count_changed_rows(weft_query *query) {
     _Atomic size_t rows = 0;
     ASSERT_OK(weft_query_each(query, count_rows, (void *)&rows));
     return rows;
@@ -24,35 +24,35 @@ static void spawn_two_sides(void) {
 
 FRAME_TEST(pair_features, each_side_counts_as_changed_unless_it_says_otherwise) {
     spawn_two_sides();
-    weft_query *news = QUERY(WEFT_CHANGED(Health));
+    weft_query *changed = QUERY(WEFT_CHANGED(Health));
     weft_query *thawed = QUERY(WEFT_WRITE(Health), WEFT_WITHOUT(Frozen));
     weft_query *frozen = QUERY(WEFT_WRITE(Health), WEFT_WITH(Frozen));
     weft_view_fn *const callbacks[] = {idle, leave_partner_unchanged};
     const size_t expected[] = {41, 1};
-    ASSERT_EQ(count_news(news), 41);
+    ASSERT_EQ(count_changed_rows(changed), 41);
     for (size_t i = 0; i < LENGTH(callbacks); i++) {
         ASSERT_OK(weft_query_each_pair(thawed, NULL, WITH(frozen), callbacks[i], NULL));
-        ASSERT_EQ(count_news(news), expected[i]);
+        ASSERT_EQ(count_changed_rows(changed), expected[i]);
         SYSTEM(.name = "meet", .each = callbacks[i],
                .terms = {WEFT_WRITE(Health), WEFT_WITHOUT(Frozen)}, .pairs = {.with = frozen});
         ASSERT_OK(run_frame());
-        ASSERT_EQ(count_news(news), expected[i]);
+        ASSERT_EQ(count_changed_rows(changed), expected[i]);
         ASSERT_OK(weft_system_remove(schedule, "meet"));
     }
 }
 
 FIXTURE_TEST(pair_features, a_change_filter_is_refused_on_either_side, .threads = 1) {
-    weft_query *news = QUERY(WEFT_CHANGED(Health));
+    weft_query *changed = QUERY(WEFT_CHANGED(Health));
     weft_query *plain = QUERY(WEFT_READ(Health));
-    ASSERT_FAILS(weft_query_each_pair(news, NULL, SELF, idle, NULL), WEFT_ERR_INVALID,
+    ASSERT_FAILS(weft_query_each_pair(changed, NULL, SELF, idle, NULL), WEFT_ERR_INVALID,
                  "WEFT_CHANGED");
-    ASSERT_FAILS(weft_query_each_pair(plain, NULL, WITH(news), idle, NULL), WEFT_ERR_INVALID,
+    ASSERT_FAILS(weft_query_each_pair(plain, NULL, WITH(changed), idle, NULL), WEFT_ERR_INVALID,
                  "WEFT_CHANGED");
     ASSERT_FAILS(TRY_SYSTEM(.name = "bad", .each = idle, .terms = {WEFT_CHANGED(Health)},
                             .pairs = {.self = true}),
                  WEFT_ERR_INVALID, "bad", "WEFT_CHANGED");
-    ASSERT_FAILS(TRY_SYSTEM(.name = "bad", .each = idle, .pairs = {.with = news}), WEFT_ERR_INVALID,
-                 "bad", "WEFT_CHANGED");
+    ASSERT_FAILS(TRY_SYSTEM(.name = "bad", .each = idle, .pairs = {.with = changed}),
+                 WEFT_ERR_INVALID, "bad", "WEFT_CHANGED");
 }
 
 typedef struct Charge {
@@ -95,7 +95,8 @@ FRAME_TEST(pair_features, both_sides_give_the_arrays_of_a_split_type) {
     assert_all_charges_felt();
 }
 
-FIXTURE_TEST(pair_features, a_checked_world_lets_them_be_written, .threads = 1, .checked = true) {
+FIXTURE_TEST(pair_features, a_checked_world_lets_split_arrays_be_written, .threads = 1,
+             .checked = true) {
     assert_all_charges_felt();
 }
 
@@ -103,7 +104,7 @@ static void write_const_field(weft_view *view) {
     *(int64_t *)weft_column_field(view->partner, WEFT_TYPE(Charge), offsetof(Charge, felt)) = 1;
 }
 
-FIXTURE_TEST(pair_features, a_checked_world_watches_each_array, .checked = true) {
+FIXTURE_TEST(pair_features, a_checked_world_checks_each_array, .checked = true) {
     for (int i = 0; i < 2; i++)
         WEFT_SPAWN(world, WEFT_DEFAULT(Charge));
     ASSERT_FAILS(

@@ -65,9 +65,9 @@ static weft_query *placed_with(weft_term tag) {
 
 FRAME_TEST(pair_system, writes_to_both_sides_are_those_of_the_loop_on_the_caller) {
     spawn_mixture(300);
-    SYSTEM(.name = "within", .each = stir_both, .terms = {WEFT_WRITE(Position)},
+    SYSTEM(.name = "within", .each = mix_both, .terms = {WEFT_WRITE(Position)},
            .pairs = {.self = true});
-    SYSTEM(.name = "across", .each = stir_both, .terms = {WEFT_WRITE(Position), WEFT_WITH(Frozen)},
+    SYSTEM(.name = "across", .each = mix_both, .terms = {WEFT_WRITE(Position), WEFT_WITH(Frozen)},
            .pairs = {.with = placed_with(WEFT_WITH(Burning))});
     cr_assert_null(weft_system_find(schedule, "across")->serial_reason);
     run_frames(6);
@@ -76,9 +76,9 @@ FRAME_TEST(pair_system, writes_to_both_sides_are_those_of_the_loop_on_the_caller
     fixture_reopen((fixture_desc){0});
     spawn_mixture(300);
     for (int frame = 0; frame < 6; frame++) {
-        ASSERT_OK(weft_query_each_pair(QUERY(WEFT_WRITE(Position)), NULL, SELF, stir_both, NULL));
+        ASSERT_OK(weft_query_each_pair(QUERY(WEFT_WRITE(Position)), NULL, SELF, mix_both, NULL));
         ASSERT_OK(weft_query_each_pair(placed_with(WEFT_WITH(Frozen)), NULL,
-                                       WITH(placed_with(WEFT_WITH(Burning))), stir_both, NULL));
+                                       WITH(placed_with(WEFT_WITH(Burning))), mix_both, NULL));
     }
     ASSERT_EQ(hash, weft_world_hash(world));
 }
@@ -124,12 +124,12 @@ WORLD_TEST(pair_system, no_two_tiles_of_a_round_share_a_row) {
     cr_assert_gt(check.tile, (size_t)5 * check.round, "the rounds are too narrow to share out");
 }
 
-static rendezvous meeting;
+static rendezvous overlap;
 
 /* The first call holds its tile up, so the second can come only from another thread's. */
 static void meet_another_tile(weft_view *view) {
     (void)view;
-    rendezvous_meet(&meeting, 2);
+    rendezvous_meet(&overlap, 2);
 }
 
 FIXTURE_TEST(pair_system, tiles_that_write_both_sides_run_at_once, .threads = 2) {
@@ -137,7 +137,7 @@ FIXTURE_TEST(pair_system, tiles_that_write_both_sides_run_at_once, .threads = 2)
     SYSTEM(.name = "meet", .each = meet_another_tile, .terms = {WEFT_WRITE(Health)},
            .pairs = {.self = true});
     run_frames(1);
-    cr_assert(!meeting.missed && meeting.arrived > 2);
+    cr_assert(!overlap.missed && overlap.arrived > 2);
 }
 
 FIXTURE_TEST(pair_system, a_side_that_is_only_read_orders_nothing, .threads = 2) {
@@ -146,7 +146,7 @@ FIXTURE_TEST(pair_system, a_side_that_is_only_read_orders_nothing, .threads = 2)
     SYSTEM(.name = "meet", .each = meet_another_tile, .terms = {WEFT_WRITE(Health)},
            .pairs = {.with = QUERY(WEFT_READ(Target))});
     run_frames(1);
-    cr_assert(rendezvous_met(&meeting, 2));
+    cr_assert(rendezvous_met(&overlap, 2));
 }
 
 static void heal_by_position(weft_view *view) {
@@ -181,7 +181,7 @@ FRAME_TEST(pair_system, the_access_of_both_sides_orders_other_systems) {
     assert_as_on_one_thread(pairs_between_others);
 }
 
-static void breed(weft_view *view) {
+static void spawn_for_pair(weft_view *view) {
     const weft_entity first = view->entities[0];
     const weft_entity second = view->partner->entities[0];
     if ((first + second) % 5) return;
@@ -195,10 +195,10 @@ static void add_health(weft_view *view) {
         *(int64_t *)view->context += WEFT_COLUMN(view, Health)[i].points;
 }
 
-static void breeding(void) {
+static void spawning(void) {
     for (int i = 0; i < 150; i++)
         spawn_health(0);
-    SYSTEM(.name = "breed", .each = breed, .terms = {WEFT_WRITE(Health)}, .defers = true,
+    SYSTEM(.name = "breed", .each = spawn_for_pair, .terms = {WEFT_WRITE(Health)}, .defers = true,
            .pairs = {.self = true});
     run_frames(6);
     int64_t children = 0;
@@ -209,10 +209,10 @@ static void breeding(void) {
 }
 
 FRAME_TEST(pair_system, commands_and_ids_are_the_same_on_any_threads) {
-    assert_as_on_one_thread(breeding);
+    assert_as_on_one_thread(spawning);
 }
 
-static void stir_score(weft_view *view) {
+static void mix_score(weft_view *view) {
     Score *total = WEFT_RESOURCE_MUT(view->partner, Score);
     total->total = (total->total * 31 + (int64_t)view->partner->entities[0]) % 1000003;
 }
@@ -220,13 +220,13 @@ static void stir_score(weft_view *view) {
 static void scoring(void) {
     spawn_mixture(150);
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
-    SYSTEM(.name = "score", .each = stir_score, .terms = {WEFT_READ(Health)},
+    SYSTEM(.name = "score", .each = mix_score, .terms = {WEFT_READ(Health)},
            .pairs = {.with = QUERY(WEFT_READ(Health), WEFT_WRITE_RESOURCE(Score))});
     ASSERT_TEXT(weft_system_find(schedule, "score")->serial_reason, "writes the resource Score");
     run_frames(4);
 }
 
-FRAME_TEST(pair_system, one_that_would_race_with_itself_is_serial) {
+FRAME_TEST(pair_system, a_pair_system_that_would_race_with_itself_is_serial) {
     assert_as_on_one_thread(scoring);
     SYSTEM(.name = "peek", .each = idle, .terms = {WEFT_READ_OTHERS(Health)},
            .pairs = {.with = QUERY(WEFT_WRITE(Health))});
@@ -248,7 +248,7 @@ FRAME_TEST(pair_system, main_thread_keeps_every_tile_on_the_caller) {
     assert_each_unordered_pair(&tally, MOST_PAIRED);
 }
 
-static void overreach(weft_view *view) {
+static void write_undeclared(weft_view *view) {
     WEFT_COLUMN_MUT(view->partner, Health)->points = -1;
     WEFT_LOOKUP_MUT(view, 1, Position)->x = -1;
 }
@@ -256,8 +256,8 @@ static void overreach(weft_view *view) {
 FRAME_TEST(pair_system, undeclared_access_is_reported_once_and_in_order) {
     spawn_crowd(100);
     const uint64_t hash = weft_world_hash(world);
-    SYSTEM(.name = "greedy", .each = overreach, .terms = {WEFT_READ(Health), WEFT_WRITE(Position)},
-           .pairs = {.self = true});
+    SYSTEM(.name = "greedy", .each = write_undeclared,
+           .terms = {WEFT_READ(Health), WEFT_WRITE(Position)}, .pairs = {.self = true});
     ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "greedy", "WEFT_WRITE(Health)");
     ASSERT_REPORTED(WEFT_ERR_ACCESS, "greedy", "WEFT_WRITE_OTHERS(Position)");
     ASSERT_EQ(weft_world_hash(world), hash);
@@ -292,7 +292,7 @@ FRAME_TEST(pair_system, a_system_loops_over_the_pairs_of_queries_that_it_lists) 
 
 FRAME_TEST(pair_system, a_steady_frame_allocates_nothing) {
     spawn_mixture(100);
-    SYSTEM(.name = "stir", .each = stir_both, .terms = {WEFT_WRITE(Position)},
+    SYSTEM(.name = "stir", .each = mix_both, .terms = {WEFT_WRITE(Position)},
            .pairs = {.self = true});
     run_frames(1);
     const size_t calls = heap.calls;
@@ -302,7 +302,7 @@ FRAME_TEST(pair_system, a_steady_frame_allocates_nothing) {
 
 FRAME_TEST(pair_system, the_profiler_has_a_task_for_each_tile_and_an_edge_to_what_follows) {
     spawn_crowd(256);
-    SYSTEM(.name = "stir", .each = stir_both, .terms = {WEFT_WRITE(Position)},
+    SYSTEM(.name = "stir", .each = mix_both, .terms = {WEFT_WRITE(Position)},
            .pairs = {.self = true});
     SYSTEM(.name = "read", .each = idle, .terms = {WEFT_READ(Position)});
     ASSERT_OK(weft_profile_start(schedule, NULL));
@@ -316,7 +316,7 @@ FRAME_TEST(pair_system, the_profiler_has_a_task_for_each_tile_and_an_edge_to_wha
     cr_assert_not(profile->edges[0].per_block);
 }
 
-FIXTURE_TEST(pair_system, a_faulty_pairing_is_refused, .threads = 1) {
+FIXTURE_TEST(pair_system, an_invalid_pairing_is_refused, .threads = 1) {
     weft_query *query = QUERY(WEFT_READ(Health));
     ASSERT_FAILS(TRY_SYSTEM(.name = "bad", .run = idle, .pairs = {.self = true}), WEFT_ERR_INVALID,
                  "bad", ".pairs needs .each");
@@ -347,7 +347,7 @@ static void leak_state_to_partner(weft_view *view) {
 }
 
 WORLD_TEST(pair_system, the_divergence_finder_sees_what_is_written_to_a_partner) {
-    weft_view_fn *each = stir_both;
+    weft_view_fn *each = mix_both;
     const weft_verify_desc desc = {.setup = set_up,
                                    .context = (void *)&each,
                                    .frames = 2,

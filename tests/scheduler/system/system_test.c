@@ -11,7 +11,7 @@ SERIAL_TEST(needs_a_name) {
 }
 
 SERIAL_TEST(a_duplicate_name_is_refused) {
-    TRACED(.name = "move");
+    RECORDED(.name = "move");
     ASSERT_FAILS(TRY_SYSTEM(.name = "move", .run = idle), WEFT_ERR_INVALID, "move", "update");
     ASSERT_FRAME("move");
 }
@@ -59,8 +59,8 @@ static void find_but_fail_to_disable(weft_view *view) {
     cr_assert_eq(weft_system_enable(schedule, "move", false), WEFT_ERR_BUSY);
 }
 
-SERIAL_TEST(a_hook_can_find_one_but_not_change_it) {
-    TRACED(.name = "move");
+SERIAL_TEST(a_hook_can_find_a_system_but_not_change_it) {
+    RECORDED(.name = "move");
     const weft_system_info *found = NULL;
     weft_hook_create(world, &(weft_hook_desc){.name = "finder",
                                               .on_add = find_but_fail_to_disable,
@@ -72,11 +72,11 @@ SERIAL_TEST(a_hook_can_find_one_but_not_change_it) {
 
 SERIAL_TEST(its_strings_are_copied) {
     char strings[][8] = {"middle", "end", "first", "last"};
-    SYSTEM(.name = strings[0], .run = trace_context, .context = "middle", .layer = strings[1],
+    SYSTEM(.name = strings[0], .run = record_context, .context = "middle", .layer = strings[1],
            .after = {strings[2]}, .before = {strings[3]});
     memset(strings, 0, sizeof strings);
-    TRACED(.name = "last", .layer = "end");
-    TRACED(.name = "first", .layer = "end");
+    RECORDED(.name = "last", .layer = "end");
+    RECORDED(.name = "first", .layer = "end");
     ASSERT_FRAME("first middle last");
     ASSERT_TEXT(weft_system_find(schedule, "middle")->name, "middle");
 }
@@ -102,7 +102,7 @@ static const char *reason_for(weft_system_desc desc) {
     return weft_system_find(schedule, desc.name)->serial_reason;
 }
 
-SERIAL_TEST(one_that_would_race_with_itself_says_why) {
+SERIAL_TEST(a_system_that_would_race_with_itself_says_why) {
     ASSERT_TEXT(REASON(.terms = {WEFT_WRITE_RESOURCE(Score)}), "writes the resource Score");
     ASSERT_MENTIONS(REASON(.terms = {WEFT_WRITE_OTHERS(Health)}), "other", "Health");
     ASSERT_MENTIONS(REASON(.terms = {WEFT_WRITE(Health), WEFT_READ_OTHERS(Health)}), "Health");
@@ -116,7 +116,7 @@ SERIAL_TEST(one_that_would_race_with_itself_says_why) {
     ASSERT_MENTIONS(REASON(.main_thread = true), "main_thread");
 }
 
-SERIAL_TEST(any_other_has_no_serial_reason) {
+SERIAL_TEST(a_parallel_system_has_no_serial_reason) {
     cr_assert_null(REASON(.terms = {WEFT_WRITE(Health), WEFT_READ_OTHERS(Position)}));
     cr_assert_null(REASON(.terms = {WEFT_READ(Health), WEFT_READ_OTHERS(Health)}));
     cr_assert_null(REASON(.terms = {WEFT_WRITE(Health), WEFT_READ_RESOURCE(Health)}));
@@ -141,8 +141,8 @@ FRAME_TEST(system, its_view_has_the_arguments_of_the_run_and_no_world) {
 }
 
 FRAME_TEST(system, run_is_called_and_each_is_not_when_nothing_matches) {
-    SYSTEM(.name = "each", .each = trace_context, .context = "each", .terms = {WEFT_READ(Health)});
-    TRACED(.name = "run", .terms = {WEFT_READ(Health)});
+    SYSTEM(.name = "each", .each = record_context, .context = "each", .terms = {WEFT_READ(Health)});
+    RECORDED(.name = "run", .terms = {WEFT_READ(Health)});
     ASSERT_FRAME("run");
 }
 
@@ -166,7 +166,7 @@ static void assert_chunks(size_t grain) {
     }
 }
 
-FRAME_TEST(system, grain_cuts_each_block) {
+FRAME_TEST(system, the_grain_splits_each_block) {
     assert_chunks(50);
 }
 
@@ -207,11 +207,11 @@ static walk walk_with(weft_system_desc desc) {
     return progress;
 }
 
-FRAME_TEST(system, a_serial_one_gets_its_chunks_in_order) {
+FRAME_TEST(system, a_serial_system_gets_its_chunks_in_order) {
     walk_with((weft_system_desc){.serial = true, .terms = {WEFT_READ_OPTIONAL(Position)}});
 }
 
-FRAME_TEST(system, one_that_writes_a_resource_gets_its_chunks_in_order) {
+FRAME_TEST(system, a_system_that_writes_a_resource_gets_its_chunks_in_order) {
     walk_with((weft_system_desc){.terms = {WEFT_WRITE_RESOURCE(Score)}});
 }
 
@@ -220,13 +220,13 @@ FRAME_TEST(system, main_thread_runs_on_the_caller) {
     cr_assert(walk_with(desc).on_one_thread);
 }
 
-FRAME_TEST(system, main_thread_ones_keep_the_serial_order_without_a_conflict) {
+FRAME_TEST(system, main_thread_systems_keep_the_serial_order_without_a_conflict) {
     spawn_crowd(1000);
     SYSTEM(.name = "busy", .each = record_chunk_size, .terms = {WEFT_WRITE(Position)});
-    SYSTEM(.name = "a", .run = trace_context, .context = "a", .main_thread = true,
+    SYSTEM(.name = "a", .run = record_context, .context = "a", .main_thread = true,
            .terms = {WEFT_READ_OTHERS(Position)});
-    SYSTEM(.name = "b", .run = trace_context, .context = "b", .main_thread = true);
-    SYSTEM(.name = "c", .run = trace_context, .context = "c", .main_thread = true);
+    SYSTEM(.name = "b", .run = record_context, .context = "b", .main_thread = true);
+    SYSTEM(.name = "c", .run = record_context, .context = "c", .main_thread = true);
     for (int frame = 0; frame < 20; frame++)
         ASSERT_FRAME("a b c");
 }

@@ -53,7 +53,7 @@ static weft_entity spawn_apart(size_t kind, weft_entity parent, Local local) {
 
 static weft_entity root, middle, leaf, other;
 
-static void plant(void) {
+static void spawn_tree(void) {
     root = spawn_apart(0, WEFT_NO_ENTITY, 100);
     middle = spawn_apart(1, root, 10);
     leaf = spawn_apart(2, middle, 1);
@@ -67,7 +67,7 @@ static Global leaf_after_a_frame(void) {
 }
 
 FRAME_TEST(wave_filter, a_change_runs_down_the_tree_in_one_frame) {
-    plant();
+    spawn_tree();
     SYSTEM(PROPAGATING(Global), .require_parallel = true);
     ASSERT_EQ(leaf_after_a_frame(), 111);
     ASSERT_OK(WEFT_SET(world, root, Local, 200));
@@ -77,7 +77,7 @@ FRAME_TEST(wave_filter, a_change_runs_down_the_tree_in_one_frame) {
 }
 
 FRAME_TEST(wave_filter, it_sees_a_link_that_is_set_or_unset) {
-    plant();
+    spawn_tree();
     SYSTEM(PROPAGATING(Global));
     ASSERT_EQ(leaf_after_a_frame(), 111);
     ASSERT_OK(weft_set_parent(world, middle, other));
@@ -92,7 +92,7 @@ FRAME_TEST(wave_filter, it_sees_a_link_that_is_set_or_unset) {
 }
 
 FRAME_TEST(wave_filter, it_sees_a_parent_lose_and_gain_the_value) {
-    plant();
+    spawn_tree();
     SYSTEM(PROPAGATING(Global));
     ASSERT_EQ(leaf_after_a_frame(), 111);
     ASSERT_OK(WEFT_REMOVE(world, root, Global));
@@ -105,7 +105,7 @@ FRAME_TEST(wave_filter, it_sees_a_parent_lose_and_gain_the_value) {
 }
 
 FRAME_TEST(wave_filter, it_visits_only_what_a_change_reaches) {
-    plant();
+    spawn_tree();
     SYSTEM(PROPAGATING(Global));
     ASSERT_OK(run_frame());
     ASSERT_OK(WEFT_SET(world, middle, Local, 20));
@@ -118,7 +118,7 @@ FRAME_TEST(wave_filter, it_visits_only_what_a_change_reaches) {
 }
 
 FRAME_TEST(wave_filter, a_filter_without_the_parent_term_ignores_links) {
-    plant();
+    spawn_tree();
     SYSTEM(.name = "plain", .each = note_visit, .terms = {WEFT_CHANGED(Local)});
     ASSERT_OK(run_frame());
     ASSERT_OK(weft_set_parent(world, middle, other));
@@ -134,7 +134,7 @@ static void write_middle(weft_view *view) {
 }
 
 FRAME_TEST(wave_filter, it_sees_its_own_earlier_write_through_a_look_up) {
-    plant();
+    spawn_tree();
     SYSTEM(.name = "write", .each = write_middle,
            .terms = {WEFT_CHANGED(Local), WEFT_WRITE_OTHERS(Global), WEFT_READ_PARENT(Global)});
     ASSERT_EQ(leaf_after_a_frame(), 100);
@@ -149,7 +149,7 @@ static Shown shown_at_leaf(weft_schedule *render) {
 }
 
 static void check_restores(weft_schedule *render) {
-    plant();
+    spawn_tree();
     ASSERT_OK(weft_system_add(render, &(weft_system_desc){PROPAGATING(Shown)}));
     ASSERT_EQ(shown_at_leaf(render), 111);
     weft_snapshot *snapshot = weft_snapshot_create(world);
@@ -169,7 +169,7 @@ FRAME_TEST(wave_filter, a_presentation_sees_what_a_restore_undid) {
         world, &(weft_schedule_desc){.name = "render", .pool = pool, .presentation = true}));
 }
 
-FRAME_TEST(wave_filter, so_does_a_games_system_that_derives_a_transient_value) {
+FRAME_TEST(wave_filter, a_game_system_that_derives_a_transient_value_sees_what_a_restore_undid) {
     check_restores(schedule);
 }
 
@@ -182,7 +182,7 @@ static void show_middle(weft_view *view) {
 }
 
 FRAME_TEST(wave_filter, a_presentation_sees_its_own_earlier_write_through_a_look_up) {
-    plant();
+    spawn_tree();
     weft_schedule *render = weft_schedule_create(
         world, &(weft_schedule_desc){.name = "render", .pool = pool, .presentation = true});
     const weft_system_desc desc = {
@@ -203,7 +203,7 @@ static size_t below(uint64_t *state, size_t limit) {
 }
 
 /* A parent always has the lower id, so there is no cycle. */
-static void disturb(uint64_t state) {
+static void change_at_random(uint64_t state) {
     for (size_t steps = below(&state, 4); steps; steps--) {
         const weft_entity entity = 2 + below(&state, FOREST - 1);
         const weft_entity parent = 1 + below(&state, entity - 1);
@@ -227,15 +227,15 @@ static void check_sums(void) {
     }
 }
 
-typedef enum detour { NO_DETOUR, RESTORE, LOAD } detour;
+typedef enum probe { NO_PROBE, RESTORE, LOAD } probe;
 
 /* Runs two frames with other changes, and comes back to before them. */
-static void take_detour(detour kind, weft_snapshot *snapshot, uint64_t seed) {
+static void run_rollback_probe(probe kind, weft_snapshot *snapshot, uint64_t seed) {
     memory_file file = {0};
     ASSERT_OK(kind == LOAD ? memory_file_save(&file, world)
                            : weft_snapshot_update(snapshot, world));
     ASSERT_OK(run_frame());
-    disturb(seed);
+    change_at_random(seed);
     ASSERT_OK(run_frame());
     ASSERT_OK(kind == LOAD ? memory_file_load(&file, world)
                            : weft_snapshot_restore(world, snapshot));
@@ -243,7 +243,7 @@ static void take_detour(detour kind, weft_snapshot *snapshot, uint64_t seed) {
 }
 
 /* Returns a digest of all the calls. */
-static uint64_t play(fixture_desc desc, detour kind) {
+static uint64_t play(fixture_desc desc, probe kind) {
     fixture_open(desc);
     uint64_t state = 1;
     for (weft_entity entity = 1; entity <= FOREST; entity++) {
@@ -254,8 +254,8 @@ static uint64_t play(fixture_desc desc, detour kind) {
     weft_snapshot *snapshot = weft_snapshot_create(world);
     uint64_t digest = 0;
     for (uint64_t frame = 0; frame < FRAMES; frame++) {
-        disturb(frame);
-        if (kind != NO_DETOUR) take_detour(kind, snapshot, ~frame);
+        change_at_random(frame);
+        if (kind != NO_PROBE) run_rollback_probe(kind, snapshot, ~frame);
         digest = wf_mix(digest, visits_of_frame(schedule));
         check_sums();
     }
@@ -265,8 +265,8 @@ static uint64_t play(fixture_desc desc, detour kind) {
 }
 
 Test(wave_filter, it_makes_the_same_calls_on_any_threads_and_after_a_restore_or_a_load) {
-    const uint64_t digest = play((fixture_desc){.threads = 1}, NO_DETOUR);
-    ASSERT_EQ(play((fixture_desc){.threads = 8, .shake = 1}, NO_DETOUR), digest);
+    const uint64_t digest = play((fixture_desc){.threads = 1}, NO_PROBE);
+    ASSERT_EQ(play((fixture_desc){.threads = 8, .shake = 1}, NO_PROBE), digest);
     ASSERT_EQ(play((fixture_desc){.threads = 2, .checked = true}, RESTORE), digest);
     ASSERT_EQ(play((fixture_desc){.threads = 3, .shake = 2}, LOAD), digest);
 }

@@ -81,7 +81,7 @@ static void copy_x(weft_view *view) {
         position[i].y = position[i].x;
 }
 
-FRAME_TEST(waves, they_lie_between_the_systems_that_share_their_columns) {
+FRAME_TEST(waves, waves_lie_between_the_systems_that_share_their_columns) {
     const weft_entity leaf = spawn_chain(40);
     for (weft_entity entity = leaf; entity < leaf + 40; entity += 3)
         ASSERT_OK(WEFT_ADD(world, entity, Frozen));
@@ -142,7 +142,7 @@ static void count_children(weft_view *view) {
             WEFT_PARTIAL(view, Score)->total += weft_view_parent(view, child) == view->entities[i];
 }
 
-FRAME_TEST(waves, they_can_reduce) {
+FRAME_TEST(waves, waves_can_reduce) {
     static const weft_reducer sum = {.merge = add_scores};
     for (int i = 0; i < 30; i++) {
         const weft_entity root = spawn_under(WEFT_NO_ENTITY, 0);
@@ -174,7 +174,7 @@ static void log_events(weft_view *view) {
         ((char *)view->context)[i] = (char)('0' + events[i].x);
 }
 
-FRAME_TEST(waves, they_read_inboxes_and_send_in_the_order_of_depth) {
+FRAME_TEST(waves, waves_read_inboxes_and_send_in_the_order_of_depth) {
     static char log[8];
     const weft_entity leaf = spawn_chain(3);
     spawn_chain(3);
@@ -220,7 +220,7 @@ FRAME_TEST(waves, an_undeclared_parent_gives_zeroes_and_an_error) {
     ASSERT_EQ(sum_at(child), 1);
 }
 
-static void ask_amiss(weft_view *view) {
+static void ask_for_parent_wrongly(weft_view *view) {
     atomic_int *answers = view->context;
     *answers += WEFT_PARENT_VALUE(view, view->count, Health) != NULL;
     *answers += weft_parent_value(view, 0, NULL) != NULL;
@@ -238,7 +238,7 @@ FRAME_TEST(waves, a_request_must_be_for_one_of_the_systems_own_rows) {
     static atomic_int answers;
     spawn_under(spawn_under(WEFT_NO_ENTITY, 5), 1);
     weft_query *query = QUERY(WEFT_READ(Health));
-    SYSTEM(.name = "amiss", .each = ask_amiss, .context = &answers,
+    SYSTEM(.name = "amiss", .each = ask_for_parent_wrongly, .context = &answers,
            .terms = {WEFT_READ_PARENT(Health)});
     SYSTEM(.name = "loop", .each = ask_in_a_loop, .context = query, .queries = {query},
            .terms = {WEFT_READ_PARENT(Health)});
@@ -264,18 +264,18 @@ FIXTURE_TEST(waves, a_kept_view_is_refused, .threads = 1, .checked = true) {
     ASSERT_REFUSED(weft_view_parent(kept, child), WEFT_ERR_ACCESS, "keep", "returned");
 }
 
-static void link_amiss(weft_view *view) {
+static void queue_invalid_link(weft_view *view) {
     const weft_entity dead = *(const weft_entity *)view->context;
     weft_defer_set_parent(view->commands, view->entities[0], dead);
     weft_defer_set_parent(view->commands, dead, view->entities[0]);
     weft_defer_set_parent(view->commands, view->entities[0], view->entities[0]);
 }
 
-FRAME_TEST(waves, a_system_answers_for_the_links_that_it_queues) {
+FRAME_TEST(waves, an_invalid_link_is_reported_against_the_system_that_queued_it) {
     weft_entity dead = spawn_health(0);
     ASSERT_OK(weft_despawn(world, dead));
     spawn_health(0);
-    SYSTEM(.name = "link", .each = link_amiss, .context = &dead, .defers = true,
+    SYSTEM(.name = "link", .each = queue_invalid_link, .context = &dead, .defers = true,
            .terms = {WEFT_WITH(Health)});
     ASSERT_FAILS(run_frame(), WEFT_ERR_INVALID, "link", "cycle");
     ASSERT_EQ(weft_system_find(schedule, "link")->commands_dropped, 2);
@@ -340,7 +340,7 @@ static void start_ranges(weft_view *view) {
     weft_parallel_for(view, 4, 2, ask_from_a_range, NULL);
 }
 
-FRAME_TEST(waves, a_range_is_told_that_it_has_no_parents) {
+FRAME_TEST(waves, a_range_gets_an_error_that_it_has_no_parents) {
     spawn_health(1);
     SYSTEM(.name = "spread", .each = start_ranges,
            .terms = {WEFT_WRITE(Health), WEFT_READ_PARENT(Health)});

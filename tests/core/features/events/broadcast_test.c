@@ -5,21 +5,21 @@ typedef struct Ping {
 } Ping;
 WEFT_COMPONENT(Ping);
 
-enum { MOST_HEARD = 40000, CROWD = 5000 };
+enum { MAX_RECEIVED = 40000, CROWD = 5000 };
 
-typedef struct ear {
+typedef struct event_log {
     size_t count;
-    int32_t numbers[MOST_HEARD];
-} ear;
+    int32_t numbers[MAX_RECEIVED];
+} event_log;
 
-static ear early, late;
+static event_log early, late;
 
-static void listen(weft_view *view) {
-    ear *heard = view->context;
+static void log_events(weft_view *view) {
+    event_log *received = view->context;
     size_t count;
     const Ping *pings = WEFT_EVENTS(view, Ping, &count);
-    for (size_t i = 0; i < count && heard->count < MOST_HEARD; i++)
-        heard->numbers[heard->count++] = pings[i].number;
+    for (size_t i = 0; i < count && received->count < MAX_RECEIVED; i++)
+        received->numbers[received->count++] = pings[i].number;
 }
 
 static void ping_rows(weft_view *view) {
@@ -33,19 +33,19 @@ static void ping_frame(weft_view *view) {
     WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Ping, (int32_t)view->clock->frame);
 }
 
-#define LISTENER(heard, ...)                                                                    \
-    SYSTEM(.name = #heard, .run = listen, .context = &heard, .terms = {WEFT_READ_EVENTS(Ping)}, \
-           __VA_ARGS__)
+#define READER(received, ...)                                          \
+    SYSTEM(.name = #received, .run = log_events, .context = &received, \
+           .terms = {WEFT_READ_EVENTS(Ping)}, __VA_ARGS__)
 #define ROW_SENDER(...) \
     SYSTEM(.each = ping_rows, .terms = {WEFT_READ(Health), WEFT_SEND_EVENTS(Ping)}, __VA_ARGS__)
 #define FRAME_SENDER() SYSTEM(.name = "ping", .run = ping_frame, .terms = {WEFT_SEND_EVENTS(Ping)})
 
-/* It has heard `count` numbers in a row, from `first`. Then it forgets them. */
-static void assert_heard(ear *heard, int32_t first, size_t count) {
-    ASSERT_EQ(heard->count, count);
+/* Checks that the reader received `count` consecutive numbers from `first`, and clears them. */
+static void assert_received(event_log *received, int32_t first, size_t count) {
+    ASSERT_EQ(received->count, count);
     for (size_t i = 0; i < count; i++)
-        ASSERT_EQ(heard->numbers[i], first + (int32_t)i);
-    heard->count = 0;
+        ASSERT_EQ(received->numbers[i], first + (int32_t)i);
+    received->count = 0;
 }
 
 static void run_frames(unsigned count) {
@@ -56,66 +56,66 @@ static void run_frames(unsigned count) {
 FRAME_TEST(broadcast, a_later_system_reads_in_serial_order_and_an_earlier_one_in_its_next_run) {
     static int32_t offset = CROWD;
     spawn_crowd(CROWD);
-    LISTENER(early, .order = 0);
+    READER(early, .order = 0);
     ROW_SENDER(.name = "first", .grain = 7, .require_parallel = true);
     ROW_SENDER(.name = "second", .context = &offset);
-    LISTENER(late, .order = 0);
+    READER(late, .order = 0);
     run_frames(1);
-    assert_heard(&early, 0, 0);
-    assert_heard(&late, 0, 2 * (size_t)CROWD);
+    assert_received(&early, 0, 0);
+    assert_received(&late, 0, 2 * (size_t)CROWD);
     run_frames(1);
-    assert_heard(&early, 0, 2 * (size_t)CROWD);
-    assert_heard(&late, 0, 2 * (size_t)CROWD);
+    assert_received(&early, 0, 2 * (size_t)CROWD);
+    assert_received(&late, 0, 2 * (size_t)CROWD);
 }
 
 FRAME_TEST(broadcast, a_reader_that_runs_every_tenth_frame_misses_nothing) {
     FRAME_SENDER();
-    LISTENER(early, .order = 0);
-    LISTENER(late, .order = 0);
+    READER(early, .order = 0);
+    READER(late, .order = 0);
     for (int32_t frame = 0; frame < 50; frame++) {
         ASSERT_OK(weft_system_enable(schedule, "late", frame % 10 == 9));
         run_frames(1);
-        assert_heard(&early, frame, 1);
-        assert_heard(&late, frame - 9, frame % 10 == 9 ? 10 : 0);
+        assert_received(&early, frame, 1);
+        assert_received(&late, frame - 9, frame % 10 == 9 ? 10 : 0);
     }
 }
 
 FRAME_TEST(broadcast, readers_with_a_step_or_in_another_schedule_miss_nothing) {
     weft_schedule *render = weft_schedule_create(world, &(weft_schedule_desc){.pool = pool});
     ASSERT_OK(weft_system_add(render, &(weft_system_desc){.name = "sound",
-                                                          .run = listen,
+                                                          .run = log_events,
                                                           .context = &early,
                                                           .terms = {WEFT_READ_EVENTS(Ping)}}));
     FRAME_SENDER();
-    LISTENER(late, .step = 4);
+    READER(late, .step = 4);
     for (int frame = 0; frame < 9; frame++)
         ASSERT_OK(weft_schedule_run(schedule, 1, NULL));
-    assert_heard(&late, 0, 8);
+    assert_received(&late, 0, 8);
     ASSERT_OK(weft_schedule_run(render, 1, NULL));
-    assert_heard(&early, 0, 9);
+    assert_received(&early, 0, 9);
 }
 
 static void count_on(weft_view *view) {
     WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Ping, (int32_t)view->clock->frame);
-    listen(view);
+    log_events(view);
 }
 
 FRAME_TEST(broadcast, a_system_reads_its_own_events_in_its_next_run) {
     SYSTEM(.name = "shared", .run = count_on, .context = &early,
            .terms = {WEFT_SEND_EVENTS(Ping), WEFT_READ_EVENTS(Ping)});
     run_frames(5);
-    assert_heard(&early, 0, 4);
+    assert_received(&early, 0, 4);
 }
 
 FRAME_TEST(broadcast, a_reader_added_in_play_gets_only_what_is_sent_after_that) {
     run_frames(1);
-    LISTENER(early, .order = 0);
+    READER(early, .order = 0);
     ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Ping, 0));
-    LISTENER(late, .order = 0);
+    READER(late, .order = 0);
     ASSERT_OK(WEFT_SEND_FROM(world, WEFT_NO_ENTITY, Ping, &(Ping){1}));
     run_frames(2);
-    assert_heard(&early, 0, 2);
-    assert_heard(&late, 1, 1);
+    assert_received(&early, 0, 2);
+    assert_received(&late, 1, 1);
 }
 
 static void spawn_one(weft_view *view) {
@@ -134,27 +134,27 @@ FRAME_TEST(broadcast, the_world_hooks_and_exclusive_systems_send_in_their_place)
         &(weft_hook_desc){.name = "born", .on_add = ping_rows, .terms = {WEFT_READ(Health)}}));
     SYSTEM(.name = "spawn", .run = spawn_one, .defers = true, .terms = {WEFT_SEND_EVENTS(Ping)});
     SYSTEM(.name = "alone", .run = ping_three, .exclusive = true);
-    LISTENER(late, .order = 0);
+    READER(late, .order = 0);
     ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Ping, 0));
     run_frames(1);
-    assert_heard(&late, 0, 5);
+    assert_received(&late, 0, 5);
 }
 
-static void flood_then_listen(weft_view *view) {
+static void flood_then_read(weft_view *view) {
     for (int32_t i = 0; i < 1000; i++)
         WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Ping, 1 + i);
     weft_world_trim(view->world);
-    listen(view);
+    log_events(view);
 }
 
 FRAME_TEST(broadcast, an_exclusive_reader_keeps_its_array_while_it_sends_and_trims) {
-    SYSTEM(.name = "alone", .run = flood_then_listen, .context = &late, .exclusive = true,
+    SYSTEM(.name = "alone", .run = flood_then_read, .context = &late, .exclusive = true,
            .terms = {WEFT_READ_EVENTS(Ping)});
     ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Ping, 0));
     run_frames(1);
-    assert_heard(&late, 0, 1);
+    assert_received(&late, 0, 1);
     run_frames(1);
-    assert_heard(&late, 1, 1000);
+    assert_received(&late, 1, 1000);
 }
 
 static void sum_into_rows(weft_view *view) {
@@ -166,7 +166,7 @@ static void sum_into_rows(weft_view *view) {
             health[row].points += pings[i].number;
 }
 
-FRAME_TEST(broadcast, every_chunk_gets_all_and_a_reader_with_no_rows_lets_them_pass) {
+FRAME_TEST(broadcast, every_chunk_gets_all_and_a_reader_with_no_rows_skips_them) {
     SYSTEM(.name = "sum", .each = sum_into_rows, .grain = 3, .require_parallel = true,
            .terms = {WEFT_WRITE(Health), WEFT_READ_EVENTS(Ping)});
     ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Ping, 1000));
@@ -188,18 +188,18 @@ FRAME_TEST(broadcast, an_inner_loop_sends_for_its_system) {
     weft_query *all = QUERY(WEFT_READ(Health));
     SYSTEM(.name = "loop", .run = ping_within, .context = all, .queries = {all},
            .terms = {WEFT_SEND_EVENTS(Ping)});
-    LISTENER(late, .order = 0);
+    READER(late, .order = 0);
     run_frames(1);
-    assert_heard(&late, 0, CROWD);
+    assert_received(&late, 0, CROWD);
 }
 
-FRAME_TEST(broadcast, the_limit_spares_what_is_read_in_its_own_stage) {
+FRAME_TEST(broadcast, the_limit_does_not_drop_events_that_are_read_in_its_own_stage) {
     spawn_crowd(100);
     ASSERT_OK(WEFT_EVENT_SET_LIMIT(world, Ping, 1));
     ROW_SENDER(.name = "ping");
-    LISTENER(late, .order = 0);
+    READER(late, .order = 0);
     run_frames(1);
-    assert_heard(&late, 0, 100);
+    assert_received(&late, 0, 100);
 }
 
 FIXTURE_TEST(broadcast, the_default_limit_goes_by_size, .threads = 1) {
@@ -219,8 +219,8 @@ FIXTURE_TEST(broadcast, the_default_limit_goes_by_size, .threads = 1) {
 
 FIXTURE_TEST(broadcast, a_hash_depends_on_no_reader_or_waiting_event, .threads = 1) {
     const uint64_t quiet = weft_world_hash(world);
-    LISTENER(early, .order = 0);
-    LISTENER(late, .order = 0);
+    READER(early, .order = 0);
+    READER(late, .order = 0);
     ASSERT_OK(WEFT_SEND(world, 7, Ping, 1));
     ASSERT_EQ(weft_world_hash(world), quiet);
     ASSERT_OK(weft_system_enable(schedule, "late", false));
@@ -228,11 +228,12 @@ FIXTURE_TEST(broadcast, a_hash_depends_on_no_reader_or_waiting_event, .threads =
     ASSERT_EQ(weft_world_hash(world), quiet);
 }
 
-FIXTURE_TEST(broadcast, a_steady_frame_allocates_nothing_and_a_trim_gives_back, .threads = 1) {
+FIXTURE_TEST(broadcast, a_steady_frame_allocates_nothing_and_a_trim_frees_the_memory,
+             .threads = 1) {
     spawn_crowd(CROWD);
-    LISTENER(early, .order = 0);
+    READER(early, .order = 0);
     ROW_SENDER(.name = "ping", .grain = 100);
-    LISTENER(late, .order = 0);
+    READER(late, .order = 0);
     SYSTEM(.name = "inbox", .each = idle, .terms = {WEFT_READ(Health), WEFT_READ_INBOX(Ping)});
     ASSERT_OK(weft_world_trim(world));
     const size_t bytes = heap.bytes;

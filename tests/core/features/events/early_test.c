@@ -1,9 +1,9 @@
-/* Events that are sent before their addressee, or their reader, exists. */
+/* Events that are sent before their target entity, or their reader, exists. */
 #include "tests/core/features/events/readers.h"
 #include "tests/support/memory_stream.h"
 
-static heard first;
-static heard second;
+static received first;
+static received second;
 
 static void spawn_and_hit(weft_view *view) {
     if (view->clock->tick) return;
@@ -37,7 +37,7 @@ static int32_t hits_taken(void) {
     return position.x;
 }
 
-FRAME_TEST(unborn, gets_its_events_once_in_the_next_turn) {
+FRAME_TEST(queued_spawn, gets_its_events_once_in_the_next_turn) {
     add_spawner_and_inbox();
     add_reader(schedule, "all", &first);
     ASSERT_OK(run_frame());
@@ -46,10 +46,10 @@ FRAME_TEST(unborn, gets_its_events_once_in_the_next_turn) {
         ASSERT_OK(run_frame());
         ASSERT_EQ(hits_taken(), 12);
     }
-    ASSERT_HEARD(first, 1, 2);
+    ASSERT_RECEIVED(first, 1, 2);
 }
 
-FRAME_TEST(unborn, they_come_before_later_ones) {
+FRAME_TEST(queued_spawn, its_events_come_before_later_ones) {
     add_spawner_and_inbox();
     ASSERT_OK(run_frame());
     weft_entity entity = WEFT_NO_ENTITY;
@@ -59,25 +59,25 @@ FRAME_TEST(unborn, they_come_before_later_ones) {
     ASSERT_EQ(hits_taken(), 123);
 }
 
-FRAME_TEST(unborn, they_wait_in_snapshots_and_files) {
+FRAME_TEST(queued_spawn, its_events_wait_in_snapshots_and_files) {
     add_spawner_and_inbox();
     ASSERT_OK(run_frame());
     weft_snapshot *snapshot = weft_snapshot_create(world);
-    spool file = {0};
-    ASSERT_OK(spool_save(&file, world));
+    memory_stream file = {0};
+    ASSERT_OK(stream_save(&file, world));
     ASSERT_OK(run_frame());
     for (int way = 0; way < 2; way++) {
-        ASSERT_OK(way ? spool_load(&file, world) : weft_snapshot_restore(world, snapshot));
+        ASSERT_OK(way ? stream_load(&file, world) : weft_snapshot_restore(world, snapshot));
         ASSERT_EQ(hits_taken(), 0);
         ASSERT_OK(run_frame());
         ASSERT_OK(run_frame());
         ASSERT_EQ(hits_taken(), 12);
     }
-    spool_free(&file);
+    stream_free(&file);
     weft_snapshot_destroy(snapshot);
 }
 
-FIXTURE_TEST(unborn, a_standalone_buffer_holds_them_until_its_flush, .threads = 1) {
+FIXTURE_TEST(queued_spawn, a_standalone_buffer_holds_them_until_its_flush, .threads = 1) {
     SYSTEM(.name = "take", .each = take_hits,
            .terms = {WEFT_WRITE(Position), WEFT_READ_INBOX(Health)});
     weft_commands *buffer = weft_commands_create(world);
@@ -89,7 +89,7 @@ FIXTURE_TEST(unborn, a_standalone_buffer_holds_them_until_its_flush, .threads = 
     ASSERT_EQ(hits_taken(), 7);
 }
 
-FIXTURE_TEST(unborn, an_event_for_the_dead_is_not_held, .threads = 1) {
+FIXTURE_TEST(queued_spawn, an_event_for_a_dead_entity_is_not_held, .threads = 1) {
     SYSTEM(.name = "take", .each = idle, .terms = {WEFT_READ(Position), WEFT_READ_INBOX(Owned)});
     const weft_entity dead = spawn_health(1);
     ASSERT_OK(weft_despawn(world, dead));
@@ -106,12 +106,12 @@ FRAME_TEST(start_up, events_wait_for_the_readers_added_before_the_first_run) {
     weft_schedule *display = new_presentation();
     add_reader(display, "second", &second);
     ASSERT_OK(run_frame());
-    ASSERT_HEARD(first, 1, 2);
+    ASSERT_RECEIVED(first, 1, 2);
     add_reader(schedule, "late", &first);
     ASSERT_OK(run_frame());
     ASSERT_EQ(first.count, 0);
     ASSERT_OK(weft_schedule_run(display, 1, NULL));
-    ASSERT_HEARD(second, 1, 2);
+    ASSERT_RECEIVED(second, 1, 2);
 }
 
 FIXTURE_TEST(start_up, a_loading_screen_does_not_end_it, .threads = 1) {
@@ -119,10 +119,10 @@ FIXTURE_TEST(start_up, a_loading_screen_does_not_end_it, .threads = 1) {
     ASSERT_OK(weft_schedule_run(new_presentation(), 1, NULL));
     add_reader(schedule, "first", &first);
     ASSERT_OK(run_frame());
-    ASSERT_HEARD(first, 1);
+    ASSERT_RECEIVED(first, 1);
 }
 
-FIXTURE_TEST(start_up, those_that_nobody_reads_end_with_it, .threads = 1) {
+FIXTURE_TEST(start_up, unread_events_are_dropped_when_it_ends, .threads = 1) {
     const Owned early = owned_new(1);
     ASSERT_OK(WEFT_SEND_FROM(world, WEFT_NO_ENTITY, Owned, &early));
     ASSERT_EQ(times_destroyed(early), 0);
@@ -140,7 +140,7 @@ FIXTURE_TEST(start_up, a_restore_goes_back_to_it, .threads = 1) {
     ASSERT_OK(weft_snapshot_restore(world, snapshot));
     add_reader(schedule, "first", &first);
     ASSERT_OK(run_frame());
-    ASSERT_HEARD(first, 1);
+    ASSERT_RECEIVED(first, 1);
     weft_snapshot_destroy(snapshot);
 }
 
@@ -150,7 +150,7 @@ FIXTURE_TEST(start_up, a_loss_to_the_limit_is_counted, .threads = 1) {
         ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Health, i));
     add_reader(schedule, "first", &first);
     ASSERT_FAILS(run_frame(), WEFT_ERR_LIMIT, "\"first\"");
-    ASSERT_HEARD(first, 3, 4);
+    ASSERT_RECEIVED(first, 3, 4);
     ASSERT_EQ(weft_system_find(schedule, "first")->events_lost, 3);
 }
 

@@ -10,7 +10,7 @@ static int32_t after_hit(int32_t points, int32_t damage) {
     return (points * 31 + damage) % 1000003;
 }
 
-static void suffer(weft_view *view) {
+static void take_hits(weft_view *view) {
     Health *health = WEFT_COLUMN_MUT(view, Health);
     for (size_t row = 0; row < view->count; row++) {
         size_t count;
@@ -29,8 +29,8 @@ static void shoot(weft_view *view) {
 #define SHOOT(...)                                                   \
     SYSTEM(.name = "shoot", .each = shoot, .require_parallel = true, \
            .terms = {WEFT_READ(Target), WEFT_SEND_EVENTS(Hit)}, __VA_ARGS__)
-#define SUFFER(...)                                                    \
-    SYSTEM(.name = "suffer", .each = suffer, .require_parallel = true, \
+#define TAKE_HITS(...)                                                    \
+    SYSTEM(.name = "suffer", .each = take_hits, .require_parallel = true, \
            .terms = {WEFT_WRITE(Health), WEFT_WITHOUT(Frozen), WEFT_READ_INBOX(Hit)}, __VA_ARGS__)
 
 enum { UNITS = 3000, SHOTS = 9000 };
@@ -48,34 +48,34 @@ static void open_fire(weft_entity first, int32_t expected[UNITS]) {
     }
 }
 
-FRAME_TEST(inbox, each_row_gets_all_its_mail_in_order) {
+FRAME_TEST(inbox, each_row_gets_all_its_events_in_order) {
     static int32_t expected[UNITS];
     const weft_entity first = spawn_crowd(UNITS);
     open_fire(first, expected);
     SHOOT(.grain = 50);
-    SUFFER(.grain = 64);
+    TAKE_HITS(.grain = 64);
     ASSERT_OK(run_frame());
     for (size_t i = 0; i < UNITS; i++)
         ASSERT_EQ(health_of(first + i), expected[i]);
 }
 
-FRAME_TEST(inbox, mail_follows_an_entity_that_moves_and_not_the_row_of_one_that_dies) {
+FRAME_TEST(inbox, events_follow_an_entity_that_moves_and_not_the_row_of_one_that_dies) {
     const weft_entity dying = spawn_health(0);
     const weft_entity moving = spawn_health(0);
-    const weft_entity filler = spawn_health(0);
-    SUFFER(.order = 0);
+    const weft_entity swap_source = spawn_health(0);
+    TAKE_HITS(.order = 0);
     ASSERT_OK(WEFT_SEND(world, dying, Hit, 1));
     ASSERT_OK(WEFT_SEND_FROM(world, moving, Hit, &(Hit){2}));
     ASSERT_OK(weft_despawn(world, dying));
     ASSERT_OK(WEFT_ADD(world, moving, Burning));
     ASSERT_OK(run_frame());
     ASSERT_EQ(health_of(moving), 2);
-    ASSERT_EQ(health_of(filler), 0);
+    ASSERT_EQ(health_of(swap_source), 0);
 }
 
-FRAME_TEST(inbox, mail_for_an_unmatched_entity_is_not_offered_again) {
+FRAME_TEST(inbox, events_for_an_unmatched_entity_are_not_offered_again) {
     const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(Health, 0), WEFT_DEFAULT(Frozen));
-    SUFFER(.order = 0);
+    TAKE_HITS(.order = 0);
     ASSERT_OK(WEFT_SEND(world, entity, Hit, 1));
     ASSERT_OK(run_frame());
     ASSERT_OK(WEFT_REMOVE(world, entity, Frozen));
@@ -89,15 +89,15 @@ static void spawn_and_hit(weft_view *view) {
     WEFT_VIEW_SEND_FROM(view, *born, Hit, &(Hit){9});
 }
 
-FRAME_TEST(inbox, mail_for_the_unborn_reaches_a_reader_behind_the_flush) {
+FRAME_TEST(inbox, events_for_a_queued_spawn_reach_a_reader_after_the_flush) {
     weft_entity born;
     SYSTEM(.name = "spawn", .run = spawn_and_hit, .context = &born, .defers = true,
            .terms = {WEFT_SEND_EVENTS(Hit)});
-    SUFFER(.order = 0);
+    TAKE_HITS(.order = 0);
     ASSERT_OK(run_frame());
     const weft_entity missed = born;
     ASSERT_OK(weft_system_remove(schedule, "suffer"));
-    SUFFER(.after = {"spawn"});
+    TAKE_HITS(.after = {"spawn"});
     ASSERT_OK(run_frame());
     ASSERT_EQ(health_of(missed), 0);
     ASSERT_EQ(health_of(born), 9);
@@ -114,7 +114,7 @@ static void note_targets(weft_view *view) {
 FRAME_TEST(inbox, a_receiver_sees_addressed_events_too_and_an_inbox_no_broadcasts) {
     weft_entity targets[2] = {99, 99};
     const weft_entity entity = spawn_health(0);
-    SUFFER(.order = 0);
+    TAKE_HITS(.order = 0);
     SYSTEM(.name = "log", .run = note_targets, .context = targets,
            .terms = {WEFT_READ_EVENTS(Hit)});
     ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Hit, 1));
@@ -137,7 +137,7 @@ static uint64_t hash_after_collisions(fixture_desc desc) {
     const weft_entity first = spawn_crowd(150);
     SYSTEM(.name = "collide", .each = collide, .grain = 16, .pairs = {.self = true},
            .terms = {WEFT_READ(Position), WEFT_SEND_EVENTS(Hit)});
-    SUFFER(.order = 0);
+    TAKE_HITS(.order = 0);
     ASSERT_OK(run_frame());
     cr_assert_neq(health_of(first + 149), 149);
     return weft_world_hash(world);
@@ -159,7 +159,7 @@ static weft_entity spaced_id(const weft_world *unused, weft_entity suggested, vo
 FIXTURE_TEST(inbox, ids_of_a_provider_get_their_inboxes, .threads = 2,
              .id_provider = {.create = spaced_id}) {
     weft_entity ids[500];
-    SUFFER(.order = 0);
+    TAKE_HITS(.order = 0);
     for (size_t i = 0; i < LENGTH(ids); i++) {
         ids[i] = spawn_health(0);
         ASSERT_OK(WEFT_SEND(world, ids[i], Hit, (int32_t)i));

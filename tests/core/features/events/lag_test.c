@@ -2,8 +2,8 @@
 #include "tests/core/features/events/readers.h"
 #include "tests/support/memory_stream.h"
 
-static heard slow;
-static heard quick;
+static received slow;
+static received quick;
 
 static void send_tick(weft_view *view) {
     WEFT_VIEW_SEND(view, WEFT_NO_ENTITY, Health, (int32_t)view->clock->tick);
@@ -28,12 +28,12 @@ FRAME_TEST(lag, no_send_fails_for_a_disabled_reader) {
         if (i == 3) ASSERT_REPORTED(WEFT_ERR_LIMIT, "\"slow\"", "\"Health\"", "3");
         ASSERT_OK(run_frame());
     }
-    ASSERT_HEARD(quick, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9);
+    ASSERT_RECEIVED(quick, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9);
     ASSERT_EQ(lost_by(schedule, "slow"), 7);
     ASSERT_EQ(lost_by(schedule, "quick"), 0);
     ASSERT_OK(weft_system_enable(schedule, "slow", true));
     ASSERT_OK(run_frame());
-    ASSERT_HEARD(slow, 7, 8, 9);
+    ASSERT_RECEIVED(slow, 7, 8, 9);
 }
 
 static void stall_a_presentation(bool exclusive) {
@@ -45,21 +45,21 @@ static void stall_a_presentation(bool exclusive) {
     for (int i = 0; i < 6; i++)
         ASSERT_EQ(run_frame(), WEFT_OK);
     ASSERT_REPORTED(WEFT_ERR_LIMIT, "\"slow\"");
-    ASSERT_HEARD(quick, 0, 1, 2, 3, 4, 5);
+    ASSERT_RECEIVED(quick, 0, 1, 2, 3, 4, 5);
     ASSERT_EQ(lost_by(display, "slow"), 4);
     ASSERT_OK(weft_schedule_run(display, 1, NULL));
-    ASSERT_HEARD(slow, 4, 5);
+    ASSERT_RECEIVED(slow, 4, 5);
 }
 
 FRAME_TEST(lag, a_stalled_presentation_fails_no_run) {
     stall_a_presentation(false);
 }
 
-FRAME_TEST(lag, nor_one_that_sends_from_an_exclusive_system) {
+FRAME_TEST(lag, a_stalled_presentation_fails_no_run_that_sends_from_an_exclusive_system) {
     stall_a_presentation(true);
 }
 
-FRAME_TEST(lag, a_loss_of_the_game_fails_one_run) {
+FRAME_TEST(lag, events_lost_by_a_game_system_fail_one_run) {
     ASSERT_OK(WEFT_EVENT_SET_LIMIT(world, Health, 1));
     add_sender(false);
     add_reader(schedule, "slow", &slow);
@@ -70,23 +70,23 @@ FRAME_TEST(lag, a_loss_of_the_game_fails_one_run) {
     ASSERT_EQ(lost_by(schedule, "slow"), 2);
 }
 
-FIXTURE_TEST(lag, the_count_is_in_snapshots_and_files, .threads = 1) {
+FIXTURE_TEST(lag, the_count_of_lost_events_is_in_snapshots_and_files, .threads = 1) {
     ASSERT_OK(WEFT_EVENT_SET_LIMIT(world, Health, 1));
     add_reader(schedule, "slow", &slow);
     for (int32_t i = 0; i < 3; i++)
         ASSERT_EQ(WEFT_SEND(world, WEFT_NO_ENTITY, Health, i), WEFT_OK);
     ASSERT_REPORTED(WEFT_ERR_LIMIT, "\"slow\"");
     weft_snapshot *snapshot = weft_snapshot_create(world);
-    spool file = {0};
-    ASSERT_OK(spool_save(&file, world));
+    memory_stream file = {0};
+    ASSERT_OK(stream_save(&file, world));
     for (int way = 0; way < 2; way++) {
         ASSERT_OK(WEFT_SEND(world, WEFT_NO_ENTITY, Health, 9));
         ASSERT_EQ(lost_by(schedule, "slow"), 3);
-        ASSERT_OK(way ? spool_load(&file, world) : weft_snapshot_restore(world, snapshot));
+        ASSERT_OK(way ? stream_load(&file, world) : weft_snapshot_restore(world, snapshot));
         ASSERT_EQ(lost_by(schedule, "slow"), 2);
     }
     ASSERT_OK(run_frame());
-    ASSERT_HEARD(slow, 2);
-    spool_free(&file);
+    ASSERT_RECEIVED(slow, 2);
+    stream_free(&file);
     weft_snapshot_destroy(snapshot);
 }

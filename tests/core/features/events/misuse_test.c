@@ -93,7 +93,7 @@ FIXTURE_TEST(event_misuse, an_inbox_beside_a_change_filter_is_refused, .threads 
     cr_assert_null(weft_type_find(world, "Target"));
 }
 
-static void pass_nonsense(weft_view *view) {
+static void pass_bad_arguments(weft_view *view) {
     size_t count;
     weft_view_send(view, WEFT_NO_ENTITY, NULL, NULL);
     weft_view_send(view, 1, CLASHING_POSITION, NULL);
@@ -102,7 +102,7 @@ static void pass_nonsense(weft_view *view) {
 }
 
 FIXTURE_TEST(event_misuse, bad_arguments_are_named, .threads = 1) {
-    SYSTEM(.name = "sloppy", .run = pass_nonsense,
+    SYSTEM(.name = "sloppy", .run = pass_bad_arguments,
            .terms = {WEFT_SEND_EVENTS(Position), WEFT_READ_EVENTS(Position)});
     ASSERT_FAILS(run_frame(), WEFT_ERR_INVALID, "weft_view_send:", "NULL");
     ASSERT_REPORTED(WEFT_ERR_INVALID, "weft_view_send", "\"Position\"", "clashes");
@@ -143,12 +143,12 @@ FIXTURE_TEST(event_misuse, a_kept_view_is_refused, .threads = 1, .checked = true
     ASSERT_EQ(given, 0);
 }
 
-static void deface_events(weft_view *view) {
+static void write_to_events(weft_view *view) {
     size_t count;
     ((Score *)WEFT_EVENTS(view, Score, &count))->total = 0;
 }
 
-static void deface_inbox(weft_view *view) {
+static void write_to_inbox(weft_view *view) {
     size_t count;
     ((Score *)WEFT_INBOX(view, view->entities[0], Score, &count))->total = 0;
 }
@@ -161,8 +161,9 @@ static void take_total(weft_view *view) {
 FIXTURE_TEST(event_misuse, a_checked_world_catches_a_write_to_events, .threads = 1,
              .checked = true) {
     const weft_entity entity = spawn_health(1);
-    SYSTEM(.name = "a", .run = deface_events, .terms = {WEFT_READ_EVENTS(Score)});
-    SYSTEM(.name = "b", .each = deface_inbox, .terms = {WEFT_READ(Health), WEFT_READ_INBOX(Score)});
+    SYSTEM(.name = "a", .run = write_to_events, .terms = {WEFT_READ_EVENTS(Score)});
+    SYSTEM(.name = "b", .each = write_to_inbox,
+           .terms = {WEFT_READ(Health), WEFT_READ_INBOX(Score)});
     SYSTEM(.name = "honest", .run = take_total, .terms = {WEFT_READ_EVENTS(Score)});
     ASSERT_OK(WEFT_SEND(world, entity, Score, 5));
     ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "\"a\"", "\"Score\"", "const");

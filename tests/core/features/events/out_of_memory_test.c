@@ -2,7 +2,7 @@
 
 enum { ROWS = 30 };
 
-static _Atomic size_t heard;
+static _Atomic size_t received;
 
 static void send_owned(weft_view *view) {
     note_system_call();
@@ -27,7 +27,7 @@ static void count_events(weft_view *view) {
     note_system_call();
     size_t count;
     (void)WEFT_EVENTS(view, Owned, &count);
-    heard += count;
+    received += count;
 }
 
 static weft_status send_owned_to(weft_entity to) {
@@ -59,10 +59,10 @@ static void exchange(void) {
     }
 }
 
-Test(memory, events) {
-    starve(exchange, (fixture_desc){.threads = 1});
-    starve(exchange, (fixture_desc){.threads = 1, .checked = true});
-    starve(exchange, (fixture_desc){.threads = 3, .shake = 1});
+Test(events_out_of_memory, sending_and_reading) {
+    sweep_allocations(exchange, (fixture_desc){.threads = 1});
+    sweep_allocations(exchange, (fixture_desc){.threads = 1, .checked = true});
+    sweep_allocations(exchange, (fixture_desc){.threads = 3, .shake = 1});
 }
 
 static void spawn_and_greet(weft_view *view) {
@@ -108,20 +108,21 @@ static void greet_and_replay(void) {
     weft_snapshot_destroy(snapshot);
 }
 
-Test(memory, held_and_replayed_events) {
-    starve_after(prepare_greetings, greet_and_replay, (fixture_desc){.threads = 1});
-    starve_after(prepare_greetings, greet_and_replay,
-                 (fixture_desc){.threads = 1, .checked = true});
+Test(events_out_of_memory, held_and_replayed_events) {
+    sweep_allocations_after(prepare_greetings, greet_and_replay, (fixture_desc){.threads = 1});
+    sweep_allocations_after(prepare_greetings, greet_and_replay,
+                            (fixture_desc){.threads = 1, .checked = true});
 }
 
-FIXTURE_TEST(memory, a_reader_that_cannot_open_gets_its_events_in_its_next_run, .threads = 1) {
+FIXTURE_TEST(events_out_of_memory, a_reader_that_cannot_open_gets_its_events_in_its_next_run,
+             .threads = 1) {
     SYSTEM(.name = "read", .run = count_events, .exclusive = true,
            .terms = {WEFT_READ_EVENTS(Owned)});
     ASSERT_OK(run_frame());
     ASSERT_OK(send_owned_to(WEFT_NO_ENTITY));
     heap_fail_once(&heap, 0);
     ASSERT_FAILS(run_frame(), WEFT_ERR_NO_MEMORY, "\"read\"", "\"Owned\"", "next run");
-    ASSERT_EQ(heard, 0);
+    ASSERT_EQ(received, 0);
     ASSERT_OK(run_frame());
-    ASSERT_EQ(heard, 1);
+    ASSERT_EQ(received, 1);
 }

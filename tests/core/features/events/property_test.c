@@ -29,7 +29,7 @@ typedef struct role {
     bool sends, receives, has_inbox;
 } role;
 
-typedef struct actor {
+typedef struct participant {
     char name[DIGITS_BYTES];
     bool present, enabled;
     bool once;    /* A .run system, with a state of its own. */
@@ -38,13 +38,13 @@ typedef struct actor {
     uint64_t state; /* On Weft. */
     uint64_t modelled_state;
     queue queues[TYPES];
-} actor;
+} participant;
 
-static actor actors[SYSTEMS];
+static participant participants[SYSTEMS];
 static weft_schedule *schedules[2];
 static uint64_t states[MOST_ROWS + 1]; /* By id, which is one more than the row. */
 static size_t rows;
-static uint64_t dice;
+static uint64_t rng;
 
 static uint64_t fold(uint64_t state, uint64_t word) {
     state = (state ^ word) * UINT64_C(0x9e3779b97f4a7c15);
@@ -52,12 +52,12 @@ static uint64_t fold(uint64_t state, uint64_t word) {
 }
 
 static size_t roll(size_t sides) {
-    dice = fold(dice, 0);
-    return (dice >> 20) % sides;
+    rng = fold(rng, 0);
+    return (rng >> 20) % sides;
 }
 
 /* Mostly few, and now and then enough to fill a page. */
-static size_t letters_for(uint64_t state) {
+static size_t event_count_for(uint64_t state) {
     return (state >> 8) % 4001 == 0 ? 2100 : (state >> 8) % 3;
 }
 
@@ -90,20 +90,20 @@ static void send_event(weft_view *view, size_t type, sent_event sent) {
 }
 
 /* Cheap, since every chunk does it; but it depends on the order. */
-static uint64_t read_broadcast(const weft_view *view, const actor *self) {
-    uint64_t news = 0;
+static uint64_t read_broadcast(const weft_view *view, const participant *self) {
+    uint64_t digest = 0;
     for (size_t type = 0; type < TYPES; type++) {
         if (!self->roles[type].receives) continue;
         size_t count;
         const void *values = weft_events(view, type_at(type), &count);
         const weft_entity *to = weft_event_targets(view, type_at(type));
         for (size_t i = 0; i < count; i++)
-            news = news * 31 + (to[i] << 16) + payload_at(values, type, i);
+            digest = digest * 31 + (to[i] << 16) + payload_at(values, type, i);
     }
-    return news;
+    return digest;
 }
 
-static uint64_t act(weft_view *view, const actor *self, weft_entity entity, uint64_t state) {
+static uint64_t act(weft_view *view, const participant *self, weft_entity entity, uint64_t state) {
     for (size_t type = 0; type < TYPES; type++) {
         size_t count = 0;
         const void *received =
@@ -111,28 +111,28 @@ static uint64_t act(weft_view *view, const actor *self, weft_entity entity, uint
         for (size_t i = 0; i < count; i++)
             state = fold(state, payload_at(received, type, i));
     }
-    for (size_t i = 0; i < letters_for(state); i++)
+    for (size_t i = 0; i < event_count_for(state); i++)
         for (size_t type = 0; type < TYPES; type++)
             if (self->roles[type].sends) send_event(view, type, event_for(state, type, i));
     return state;
 }
 
 static void act_on_rows(weft_view *view) {
-    const uint64_t news = read_broadcast(view, view->context);
+    const uint64_t digest = read_broadcast(view, view->context);
     State *own = WEFT_COLUMN_MUT(view, State);
     for (size_t i = 0; i < view->count; i++)
-        own[i].bits = act(view, view->context, view->entities[i], fold(own[i].bits, news));
+        own[i].bits = act(view, view->context, view->entities[i], fold(own[i].bits, digest));
 }
 
 static void act_once(weft_view *view) {
-    actor *self = view->context;
+    participant *self = view->context;
     self->state = act(view, self, WEFT_NO_ENTITY, fold(self->state, read_broadcast(view, self)));
 }
 
 /* On the model. */
 
 static void post(size_t type, sent_event sent) {
-    for (actor *reader = actors; reader < actors + SYSTEMS; reader++) {
+    for (participant *reader = participants; reader < participants + SYSTEMS; reader++) {
         if (!reader->present || !(reader->roles[type].receives || reader->roles[type].has_inbox))
             continue;
         queue *waiting = &reader->queues[type];
@@ -141,22 +141,23 @@ static void post(size_t type, sent_event sent) {
     }
 }
 
-static void model_sends(const actor *self, uint64_t state) {
-    for (size_t i = 0; i < letters_for(state); i++)
+static void model_sends(const participant *self, uint64_t state) {
+    for (size_t i = 0; i < event_count_for(state); i++)
         for (size_t type = 0; type < TYPES; type++)
             if (self->roles[type].sends) post(type, event_for(state, type, i));
 }
 
-static void model_turn(actor *self) {
-    uint64_t news = 0;
+static void model_turn(participant *self) {
+    uint64_t digest = 0;
     for (size_t type = 0; type < TYPES; type++) {
         const queue *waiting = &self->queues[type];
         for (size_t i = 0; self->roles[type].receives && i < waiting->count; i++)
-            news = news * 31 + (waiting->events[i].to << 16) + (uint64_t)waiting->events[i].payload;
+            digest =
+                digest * 31 + (waiting->events[i].to << 16) + (uint64_t)waiting->events[i].payload;
     }
-    if (self->once) self->modelled_state = fold(self->modelled_state, news);
+    if (self->once) self->modelled_state = fold(self->modelled_state, digest);
     for (size_t id = 1; !self->once && id <= rows; id++)
-        states[id] = fold(states[id], news);
+        states[id] = fold(states[id], digest);
     for (size_t type = 0; type < TYPES; type++) {
         queue *waiting = &self->queues[type];
         for (size_t i = 0; self->roles[type].has_inbox && i < waiting->count; i++) {
@@ -173,17 +174,17 @@ static void model_turn(actor *self) {
 
 /* On both. */
 
-static weft_schedule *schedule_of(const actor *self) {
+static weft_schedule *schedule_of(const participant *self) {
     return schedules[self->place / 2];
 }
 
-static void add_actor(actor *self) {
+static void add_participant(participant *self) {
     self->present = self->enabled = true;
     self->once = roll(3) == 0;
     self->place = roll(2) ? 0 : roll(4);
-    weft_system_desc desc = {.name = write_digits(self->name, (uint64_t)(self - actors)),
+    weft_system_desc desc = {.name = write_digits(self->name, (uint64_t)(self - participants)),
                              .context = self,
-                             .order = (int)(self - actors),
+                             .order = (int)(self - participants),
                              .layer = self->place % 2 ? "end" : NULL,
                              .exclusive = self->once && roll(3) == 0,
                              .run = self->once ? act_once : NULL,
@@ -207,17 +208,17 @@ static void add_actor(actor *self) {
     ASSERT_OK(weft_system_add(schedule_of(self), &desc));
 }
 
-static void meddle(void) {
-    actor *some = &actors[roll(SYSTEMS)];
-    const size_t deed = roll(6);
-    if (deed == 0) {
+static void change_a_system(void) {
+    participant *some = &participants[roll(SYSTEMS)];
+    const size_t action = roll(6);
+    if (action == 0) {
         ASSERT_OK(weft_system_remove(schedule_of(some), some->name));
-        add_actor(some);
-    } else if (deed == 1) {
+        add_participant(some);
+    } else if (action == 1) {
         ASSERT_OK(weft_world_trim(world));
-    } else if (deed == 2) {
+    } else if (action == 2) {
         const size_t type = roll(TYPES);
-        const sent_event sent = event_for(dice, type, 0);
+        const sent_event sent = event_for(rng, type, 0);
         send_event(NULL, type, sent);
         post(type, sent);
     } else {
@@ -229,7 +230,7 @@ static void meddle(void) {
 static void run_both(size_t which) {
     ASSERT_OK(weft_schedule_run(schedules[which], 1, NULL));
     for (size_t place = 2 * which; place < 2 * which + 2; place++)
-        for (actor *self = actors; self < actors + SYSTEMS; self++)
+        for (participant *self = participants; self < participants + SYSTEMS; self++)
             if (self->enabled && self->place == place) model_turn(self);
 }
 
@@ -238,24 +239,24 @@ static bool both_agree(void) {
     for (size_t id = 1; id <= rows; id++)
         agree = agree && WEFT_GET(world, id, State)->bits == states[id];
     for (size_t i = 0; i < SYSTEMS; i++)
-        agree = agree && actors[i].state == actors[i].modelled_state;
+        agree = agree && participants[i].state == participants[i].modelled_state;
     return agree;
 }
 
 static uint64_t play(uint64_t seed, fixture_desc desc) {
     fixture_reopen(desc);
-    dice = seed;
+    rng = seed;
     rows = roll(4) ? roll(MOST_ROWS) : roll(3);
     schedules[0] = schedule;
     schedules[1] = weft_schedule_create(world, &(weft_schedule_desc){.pool = pool});
     for (size_t id = 1; id <= rows; id++)
         ASSERT_EQ(WEFT_SPAWN(world, WEFT_VALUE(State, states[id] = id)), id);
-    for (actor *self = actors; self < actors + SYSTEMS; self++) {
+    for (participant *self = participants; self < participants + SYSTEMS; self++) {
         self->state = self->modelled_state = seed;
-        add_actor(self);
+        add_participant(self);
     }
     for (int step = 0; step < STEPS; step++) {
-        meddle();
+        change_a_system();
         run_both(roll(3) == 0);
         ASSERT_OK(weft_world_validate(world));
         cr_assert(both_agree(), "seed %" PRIu64 " on %u threads differs at step %d", seed,

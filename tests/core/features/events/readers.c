@@ -1,14 +1,14 @@
 #include "tests/core/features/events/readers.h"
 
 void note_events(weft_view *view) {
-    heard *log = view->context;
+    received *log = view->context;
     size_t count;
     const Health *events = WEFT_EVENTS(view, Health, &count);
     for (size_t i = 0; i < count; i++, log->count++)
-        if (log->count < MOST_HEARD) log->points[log->count] = events[i].points;
+        if (log->count < MAX_RECEIVED) log->points[log->count] = events[i].points;
 }
 
-void add_reader(weft_schedule *to, const char *name, heard *log) {
+void add_reader(weft_schedule *to, const char *name, received *log) {
     ASSERT_OK(weft_system_add(to, &(weft_system_desc){.name = name,
                                                       .run = note_events,
                                                       .context = log,
@@ -20,7 +20,7 @@ weft_schedule *new_presentation(void) {
         world, &(weft_schedule_desc){.name = "display", .pool = pool, .presentation = true});
 }
 
-void check_heard(const check_site *site, heard *log, const int32_t *expected, size_t count) {
+void check_received(const check_site *site, received *log, const int32_t *expected, size_t count) {
     check_equal(site, (int64_t)log->count, (int64_t)count);
     for (size_t i = 0; i < count; i++)
         check_equal(site, log->points[i], expected[i]);

@@ -1,28 +1,28 @@
-/* Readers that note the events Health that they get, for tests of when events arrive. */
+/* Systems that log the Health events that they receive, for tests of when events arrive. */
 #ifndef TESTS_READERS_H
 #define TESTS_READERS_H
 
 #include "tests/support/fixture.h"
 
-enum { MOST_HEARD = 64 };
+enum { MAX_RECEIVED = 64 };
 
-/* A reader's context. Values past the first MOST_HEARD are only counted. */
-typedef struct heard {
+/* A reader's context. Values past the first MAX_RECEIVED are only counted. */
+typedef struct received {
     size_t count;
-    int32_t points[MOST_HEARD];
-} heard;
+    int32_t points[MAX_RECEIVED];
+} received;
 
 void note_events(weft_view *view);
 
-/* Adds a system that reads all events Health. */
-void add_reader(weft_schedule *to, const char *name, heard *log);
+/* Adds a system that reads all Health events. */
+void add_reader(weft_schedule *to, const char *name, received *log);
 
 weft_schedule *new_presentation(void);
 
 /* The log has exactly these values, in this order. It is emptied. */
-#define ASSERT_HEARD(log, ...)                                            \
-    check_heard(CHECK_SITE(#log), &(log), (const int32_t[]){__VA_ARGS__}, \
-                sizeof((const int32_t[]){__VA_ARGS__}) / sizeof(int32_t))
-void check_heard(const check_site *site, heard *log, const int32_t *expected, size_t count);
+#define ASSERT_RECEIVED(log, ...)                                            \
+    check_received(CHECK_SITE(#log), &(log), (const int32_t[]){__VA_ARGS__}, \
+                   sizeof((const int32_t[]){__VA_ARGS__}) / sizeof(int32_t))
+void check_received(const check_site *site, received *log, const int32_t *expected, size_t count);
 
 #endif

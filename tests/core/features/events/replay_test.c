@@ -1,9 +1,9 @@
-/* What a presentation hears when the game is restored and played again. */
+/* The events that a presentation receives when the game is restored and replayed. */
 #include "tests/core/features/events/readers.h"
 #include "tests/support/memory_stream.h"
 
-static heard sounds;
-static heard game;
+static received sounds;
+static received game;
 static weft_schedule *display;
 static int32_t input; /* No snapshot holds it, so a replay can differ. */
 static int copies = 1;
@@ -31,8 +31,8 @@ static weft_snapshot *begin(void) {
     return weft_snapshot_create(world);
 }
 
-/* Then plays ticks 2 and 3, and has the presentation hear all four. */
-static weft_snapshot *begin_and_hear_more(void) {
+/* Then plays ticks 2 and 3, and has the presentation receive all four. */
+static weft_snapshot *begin_and_receive_more(void) {
     weft_snapshot *snapshot = begin();
     play(2);
     show();
@@ -40,12 +40,12 @@ static weft_snapshot *begin_and_hear_more(void) {
     return snapshot;
 }
 
-FRAME_TEST(replay, waiting_events_stay_only_if_their_tick_stands) {
+FRAME_TEST(replay, waiting_events_stay_only_if_their_tick_is_not_undone) {
     weft_snapshot *snapshot = begin();
     play(2);
     ASSERT_OK(weft_snapshot_restore(world, snapshot));
     show();
-    ASSERT_HEARD(sounds, 0, 1);
+    ASSERT_RECEIVED(sounds, 0, 1);
     weft_snapshot_destroy(snapshot);
 }
 
@@ -63,11 +63,11 @@ FRAME_TEST(replay, a_lagging_reader_of_the_game_costs_the_presentation_nothing) 
         play(1);
     }
     show();
-    ASSERT_HEARD(sounds, 0, 1, 2, 3, 4, 5);
+    ASSERT_RECEIVED(sounds, 0, 1, 2, 3, 4, 5);
     weft_snapshot_destroy(snapshot);
 }
 
-static void count_mail(weft_view *view) {
+static void count_inbox(weft_view *view) {
     for (size_t row = 0; row < view->count; row++) {
         size_t count;
         weft_inbox(view, view->entities[row], WEFT_TYPE(Health), &count);
@@ -76,16 +76,16 @@ static void count_mail(weft_view *view) {
 }
 
 static void greet_a_queued_spawn(void) {
-    const weft_entity unborn =
+    const weft_entity queued =
         WEFT_DEFER_SPAWN(weft_world_commands(world), WEFT_VALUE(Position, 0, 0));
-    ASSERT_OK(WEFT_SEND(world, unborn, Health, 1));
+    ASSERT_OK(WEFT_SEND(world, queued, Health, 1));
 }
 
 FRAME_TEST(replay, an_undone_event_that_was_held_for_a_spawn_arrives_from_the_replay) {
     display = new_presentation();
     ASSERT_OK(weft_system_add(
         display, &(weft_system_desc){.name = "mail",
-                                     .each = count_mail,
+                                     .each = count_inbox,
                                      .terms = {WEFT_READ(Position), WEFT_READ_INBOX(Health)}}));
     play(1);
     weft_snapshot *snapshot = weft_snapshot_create(world);
@@ -100,11 +100,11 @@ FRAME_TEST(replay, an_undone_event_that_was_held_for_a_spawn_arrives_from_the_re
     weft_snapshot_destroy(snapshot);
 }
 
-FRAME_TEST(replay, what_was_heard_is_withheld_and_what_is_new_arrives) {
+FRAME_TEST(replay, what_was_received_is_withheld_and_what_is_new_arrives) {
     weft_snapshot *snapshot = begin();
     play(2);
     show();
-    ASSERT_HEARD(sounds, 0, 1, 2, 3);
+    ASSERT_RECEIVED(sounds, 0, 1, 2, 3);
     for (int round = 0; round < 3; round++) {
         ASSERT_OK(weft_snapshot_restore(world, snapshot));
         input = 0;
@@ -112,7 +112,7 @@ FRAME_TEST(replay, what_was_heard_is_withheld_and_what_is_new_arrives) {
         input = 100;
         play(2);
         show();
-        if (round == 0) ASSERT_HEARD(sounds, 103, 104);
+        if (round == 0) ASSERT_RECEIVED(sounds, 103, 104);
         ASSERT_EQ(sounds.count, 0);
     }
     weft_snapshot_destroy(snapshot);
@@ -123,47 +123,47 @@ FRAME_TEST(replay, equal_events_are_counted) {
     copies = 2;
     play(1);
     show();
-    ASSERT_HEARD(sounds, 0, 1, 2, 2);
+    ASSERT_RECEIVED(sounds, 0, 1, 2, 2);
     ASSERT_OK(weft_snapshot_restore(world, snapshot));
     copies = 3;
     play(1);
     show();
-    ASSERT_HEARD(sounds, 2);
+    ASSERT_RECEIVED(sounds, 2);
     weft_snapshot_destroy(snapshot);
 }
 
 FRAME_TEST(replay, an_equal_value_of_another_tick_arrives) {
-    weft_snapshot *snapshot = begin_and_hear_more();
+    weft_snapshot *snapshot = begin_and_receive_more();
     ASSERT_OK(weft_snapshot_restore(world, snapshot));
     input = 1;
     play(1);
     show();
-    ASSERT_HEARD(sounds, 3);
+    ASSERT_RECEIVED(sounds, 3);
     weft_snapshot_destroy(snapshot);
 }
 
-FRAME_TEST(replay, a_game_that_rewinds_is_not_muted) {
-    weft_snapshot *snapshot = begin_and_hear_more();
+FRAME_TEST(replay, a_game_that_rewinds_still_delivers_events) {
+    weft_snapshot *snapshot = begin_and_receive_more();
     ASSERT_OK(weft_snapshot_restore(world, snapshot));
     show();
     play(2);
     show();
-    ASSERT_HEARD(sounds, 2, 3);
+    ASSERT_RECEIVED(sounds, 2, 3);
     weft_snapshot_destroy(snapshot);
 }
 
 FRAME_TEST(replay, two_restores_between_turns_repeat_nothing) {
-    weft_snapshot *snapshot = begin_and_hear_more();
+    weft_snapshot *snapshot = begin_and_receive_more();
     for (int frames = 1; frames <= 3; frames += 2) {
         ASSERT_OK(weft_snapshot_restore(world, snapshot));
         play(frames);
     }
     show();
-    ASSERT_HEARD(sounds, 4);
+    ASSERT_RECEIVED(sounds, 4);
     weft_snapshot_destroy(snapshot);
 }
 
-FRAME_TEST(replay, a_visit_to_the_past_forgets_nothing_that_was_heard) {
+FRAME_TEST(replay, restoring_an_old_snapshot_forgets_nothing_that_was_received) {
     weft_snapshot *past = begin();
     play(2);
     show();
@@ -173,11 +173,11 @@ FRAME_TEST(replay, a_visit_to_the_past_forgets_nothing_that_was_heard) {
     ASSERT_OK(weft_snapshot_restore(world, present));
     play(1);
     show();
-    ASSERT_HEARD(sounds, 4);
+    ASSERT_RECEIVED(sounds, 4);
     ASSERT_OK(weft_snapshot_restore(world, past));
     play(4);
     show();
-    ASSERT_HEARD(sounds, 5);
+    ASSERT_RECEIVED(sounds, 5);
     weft_snapshot_destroy(past);
     weft_snapshot_destroy(present);
 }
@@ -193,7 +193,7 @@ FRAME_TEST(replay, a_snapshot_from_a_replay_leaves_the_first_run_undone) {
     ASSERT_OK(weft_snapshot_restore(world, replayed));
     play(2);
     show();
-    ASSERT_HEARD(sounds, 4);
+    ASSERT_RECEIVED(sounds, 4);
     weft_snapshot_destroy(past);
     weft_snapshot_destroy(replayed);
 }
@@ -206,13 +206,13 @@ static void hook_spawns(weft_view *view) {
     weft_hook_create(view->world, &(weft_hook_desc){.name = "born", .on_add = send_health});
 }
 
-FRAME_TEST(replay, what_a_presentations_hook_sends_is_heard_once) {
+FRAME_TEST(replay, what_a_presentations_hook_sends_is_received_once) {
     weft_snapshot *snapshot = begin();
     ASSERT_OK(weft_system_add(display,
                               &(weft_system_desc){.name = "a", .run = idle, .init = hook_spawns}));
     spawn_health(1);
     show();
-    ASSERT_HEARD(sounds, 0, 1, 77);
+    ASSERT_RECEIVED(sounds, 0, 1, 77);
     ASSERT_OK(weft_snapshot_restore(world, snapshot));
     spawn_health(1);
     show();
@@ -220,34 +220,34 @@ FRAME_TEST(replay, what_a_presentations_hook_sends_is_heard_once) {
     weft_snapshot_destroy(snapshot);
 }
 
-FRAME_TEST(replay, events_that_wait_for_the_game_are_not_heard_again) {
+FRAME_TEST(replay, events_that_wait_for_the_game_are_not_received_again) {
     add_reader(schedule, "before the sender", &game);
     weft_snapshot *snapshot = begin();
     play(1);
     show();
-    ASSERT_HEARD(sounds, 0, 1, 2);
-    ASSERT_HEARD(game, 0, 1);
+    ASSERT_RECEIVED(sounds, 0, 1, 2);
+    ASSERT_RECEIVED(game, 0, 1);
     ASSERT_OK(weft_snapshot_restore(world, snapshot));
     play(2);
     show();
-    ASSERT_HEARD(sounds, 3);
-    ASSERT_HEARD(game, 1, 2);
+    ASSERT_RECEIVED(sounds, 3);
+    ASSERT_RECEIVED(game, 1, 2);
     weft_snapshot_destroy(snapshot);
 }
 
 FRAME_TEST(replay, a_load_drops_what_waits_and_withholds_nothing) {
     weft_snapshot *snapshot = begin();
-    spool file = {0};
-    ASSERT_OK(spool_save(&file, world));
+    memory_stream file = {0};
+    ASSERT_OK(stream_save(&file, world));
     play(1);
     show();
     sounds.count = 0;
     play(1);
-    ASSERT_OK(spool_load(&file, world));
+    ASSERT_OK(stream_load(&file, world));
     play(1);
     show();
-    ASSERT_HEARD(sounds, 2);
-    spool_free(&file);
+    ASSERT_RECEIVED(sounds, 2);
+    stream_free(&file);
     weft_snapshot_destroy(snapshot);
 }
 
@@ -276,7 +276,7 @@ static uint32_t next_random(uint64_t *state) {
 }
 
 /* As a rollback game does: each frame goes back some ticks, and plays up to one past the last. */
-FRAME_TEST(replay, a_rollback_game_hears_each_tick_once) {
+FRAME_TEST(replay, a_rollback_game_receives_each_tick_once) {
     enum { DEPTH = 8, FRAMES = 60 };
     weft_snapshot *ring[DEPTH] = {0};
     weft_snapshot_destroy(begin());

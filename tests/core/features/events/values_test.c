@@ -29,7 +29,7 @@ static Owned send_from_outside(void) {
     return value;
 }
 
-FRAME_TEST(event_values, they_live_until_the_last_reader_has_had_them) {
+FRAME_TEST(event_values, events_live_until_the_last_reader_has_read_them) {
     spawn_crowd(200);
     READER(.name = "early");
     SENDER();
@@ -41,7 +41,7 @@ FRAME_TEST(event_values, they_live_until_the_last_reader_has_had_them) {
     ASSERT_EQ(seen_dead, 0);
 }
 
-FRAME_TEST(event_values, with_no_reader_they_end_at_once_or_with_their_stage) {
+FRAME_TEST(event_values, with_no_reader_events_are_destroyed_at_once_or_with_their_stage) {
     const Owned early = send_from_outside();
     ASSERT_EQ(times_destroyed(early), 0);
     ASSERT_OK(run_frame());
@@ -51,10 +51,10 @@ FRAME_TEST(event_values, with_no_reader_they_end_at_once_or_with_their_stage) {
     SENDER();
     ASSERT_EQ(times_destroyed(send_from_outside()), 1);
     ASSERT_OK(run_frame());
-    ASSERT_EQ(owned_settle(), 0);
+    ASSERT_EQ(owned_check_and_reset(), 0);
 }
 
-FIXTURE_TEST(event_values, they_end_with_the_last_reader_that_waits, .threads = 1) {
+FIXTURE_TEST(event_values, events_are_destroyed_with_the_last_reader_that_waits, .threads = 1) {
     READER(.name = "one");
     READER(.name = "two");
     ASSERT_OK(run_frame());
@@ -65,7 +65,7 @@ FIXTURE_TEST(event_values, they_end_with_the_last_reader_that_waits, .threads = 
     ASSERT_EQ(times_destroyed(value), 1);
 }
 
-FIXTURE_TEST(event_values, a_clear_of_the_entities_ends_them_and_one_of_resources_does_not,
+FIXTURE_TEST(event_values, a_clear_of_the_entities_destroys_events_and_one_of_resources_does_not,
              .threads = 1) {
     READER(.name = "reader");
     const Owned value = send_from_outside();
@@ -92,7 +92,7 @@ FIXTURE_TEST(event_values, an_exclusive_reader_that_clears_has_none_left, .threa
     ASSERT_EQ(times_destroyed(value), 1);
 }
 
-FRAME_TEST(event_values, those_past_the_limit_are_destroyed) {
+FRAME_TEST(event_values, events_past_the_limit_are_destroyed) {
     spawn_crowd(200);
     READER(.name = "early");
     SENDER();
@@ -119,10 +119,10 @@ FIXTURE_TEST(event_values, the_callbacks_are_the_senders_and_not_those_of_an_ear
     SENDER();
     ASSERT_OK(run_frame());
     ASSERT_EQ(seen, 10);
-    ASSERT_EQ(owned_settle(), 0);
+    ASSERT_EQ(owned_check_and_reset(), 0);
 }
 
-static void leave_corpse(void *value, void *context) {
+static void spawn_on_destroy(void *value, void *context) {
     (void)context;
     WEFT_DEFER_SPAWN(commands, WEFT_VALUE(Position, *(const int32_t *)value, 0));
 }
@@ -132,7 +132,7 @@ static void send_one(weft_view *view) {
 }
 
 FRAME_TEST(event_values, what_destroy_queues_is_applied_at_the_sync_point_of_the_stage) {
-    static weft_type mortal = {.name = "Mortal", .size = 4, .destroy = leave_corpse};
+    static weft_type mortal = {.name = "Mortal", .size = 4, .destroy = spawn_on_destroy};
     SYSTEM(.name = "send", .run = send_one, .context = &mortal,
            .terms = {{.type = &mortal, .access = WEFT_ACCESS_SEND_EVENTS}});
     ASSERT_OK(run_frame());

@@ -21,7 +21,7 @@ static void check_members(const check_site *site, const weft_group *group,
     check_equal(site, (int64_t)weft_group_count(group), (int64_t)count);
 }
 
-WORLD_TEST(group, adds_go_last_and_the_last_fills_a_gap) {
+WORLD_TEST(group, adds_go_last_and_the_last_fills_a_hole) {
     spawn_crowd(5);
     weft_group *group = GROUP(4, 2, 4, 5, 1);
     ASSERT_MEMBERS(group, 4, 2, 5, 1);
@@ -73,7 +73,7 @@ WORLD_TEST(group, relations_ignore_order) {
     cr_assert_not(weft_group_compare(empty, WEFT_GROUP_OVERLAPS, empty));
 }
 
-WORLD_TEST(group, a_query_fills_it_in_its_own_order) {
+WORLD_TEST(group, a_query_fills_a_group_in_its_own_order) {
     spawn_crowd(4);
     ASSERT_OK(WEFT_ADD(world, 3, Frozen));
     weft_group *group = GROUP(spawn_health(0));
@@ -109,7 +109,7 @@ WORLD_TEST(group, an_id_that_comes_back_after_a_clear_is_no_member) {
     ASSERT_EQ(weft_group_count(group), 0);
 }
 
-static void enlist(weft_view *view) {
+static void add_to_group(weft_view *view) {
     weft_group **group = view->context;
     if (!*group) *group = weft_group_create(world, NULL);
     ASSERT_OK(weft_group_add(*group, view->entities[0]));
@@ -120,7 +120,7 @@ WORLD_TEST(group, a_hook_may_add_an_entity_that_is_about_to_die) {
     spawn_crowd(3);
     weft_hook_create(world, &(weft_hook_desc){.name = "enlist",
                                               .terms = {WEFT_WITH(Health)},
-                                              .on_remove = enlist,
+                                              .on_remove = add_to_group,
                                               .context = &healed});
     ASSERT_OK(weft_defer_despawn(commands, 1));
     ASSERT_OK(WEFT_DEFER_REMOVE(commands, 2, Health));
@@ -129,7 +129,7 @@ WORLD_TEST(group, a_hook_may_add_an_entity_that_is_about_to_die) {
     ASSERT_MEMBERS(healed, 2);
 }
 
-WORLD_TEST(group, one_made_after_the_last_was_destroyed_still_sees_despawns) {
+WORLD_TEST(group, a_group_made_after_the_last_was_destroyed_still_sees_despawns) {
     weft_group_destroy(GROUP(spawn_health(1)));
     weft_tracker *tracker =
         weft_tracker_create(world, &(weft_tracker_desc){.type = WEFT_TYPE(Health)});
@@ -233,7 +233,7 @@ static void count_in_destroy(void *value, void *context) {
     ASSERT_EQ(weft_group_count(context), 0);
 }
 
-WORLD_TEST(group, a_types_callback_may_not_use_one) {
+WORLD_TEST(group, a_types_callback_may_not_use_a_group) {
     const weft_type nosy = {
         .name = "Nosy", .size = 4, .destroy = count_in_destroy, .context = GROUP(spawn_health(1))};
     ASSERT_OK(weft_despawn(world, weft_spawn(world, &(weft_value){&nosy, NULL}, 1)));
@@ -281,7 +281,7 @@ FRAME_TEST(group, a_guard_orders_the_systems_that_use_it) {
         ASSERT_EQ(health_of(i + 1), i + (i % 3 ? 0 : 10000));
 }
 
-FRAME_TEST(group, systems_read_an_unguarded_one_and_despawn_from_it_in_serial_order) {
+FRAME_TEST(group, systems_read_an_unguarded_group_and_despawn_from_it_in_serial_order) {
     spawn_crowd(1500);
     weft_group *doomed = weft_group_create(world, NULL);
     weft_group *all = weft_group_create(world, NULL);
@@ -308,7 +308,7 @@ static void choose_the_unfrozen(weft_view *view) {
         weft_group_combine(view->context, view->context, WEFT_GROUP_INVERSE, NULL);
 }
 
-FRAME_TEST(group, a_system_fills_and_inverts_one_without_allocating) {
+FRAME_TEST(group, a_system_fills_and_inverts_a_group_without_allocating) {
     spawn_crowd(4);
     frozen = QUERY(WEFT_WITH(Frozen));
     weft_group *group = guarded_group();

@@ -11,13 +11,13 @@ static weft_group *crowd_group(size_t count, const weft_type *guard) {
 }
 
 /* The visits, as decimal digits. */
-static uint64_t trail;
+static uint64_t visits;
 
 static void note(weft_entity entity) {
-    trail = 10 * trail + entity;
+    visits = 10 * visits + entity;
 }
 
-WORLD_TEST(group_loop, skips_children_that_went_with_a_member) {
+WORLD_TEST(group_loop, skips_children_that_were_despawned_with_a_member) {
     const weft_group *group = crowd_group(7, NULL);
     ASSERT_OK(weft_set_parent(world, 1, 3));
     ASSERT_OK(weft_set_parent(world, 5, 3));
@@ -25,10 +25,10 @@ WORLD_TEST(group_loop, skips_children_that_went_with_a_member) {
         note(member);
         if (member == 3) ASSERT_OK(weft_despawn(world, member));
     }
-    ASSERT_EQ(trail, 123467);
+    ASSERT_EQ(visits, 123467);
 }
 
-WORLD_TEST(group_loop, visits_no_newcomer_and_nobody_twice) {
+WORLD_TEST(group_loop, visits_no_new_member_and_no_member_twice) {
     weft_group *group = crowd_group(5, NULL);
     WEFT_FOR_GROUP(member, group) {
         note(member);
@@ -41,7 +41,7 @@ WORLD_TEST(group_loop, visits_no_newcomer_and_nobody_twice) {
         ASSERT_OK(weft_group_add(group, 4));
         ASSERT_OK(weft_world_trim(world));
     }
-    ASSERT_EQ(trail, 1345);
+    ASSERT_EQ(visits, 1345);
 }
 
 static weft_entity first_above(const weft_group *group, weft_entity limit) {
@@ -64,7 +64,7 @@ static void nest(const weft_group *group) {
 WORLD_TEST(group_loop, loops_nest_and_end_early_without_allocating) {
     const weft_group *group = crowd_group(3, NULL);
     nest(group);
-    ASSERT_EQ(trail, 121231230);
+    ASSERT_EQ(visits, 121231230);
     const size_t calls = heap.calls;
     for (int i = 0; i < 100; i++)
         nest(group);
@@ -80,7 +80,7 @@ WORLD_TEST(group_loop, an_inner_loop_may_despawn_for_the_outer) {
             if (inner > outer && inner % outer == 0) ASSERT_OK(weft_despawn(world, inner));
         }
     }
-    ASSERT_EQ(trail, 92357);
+    ASSERT_EQ(visits, 92357);
 }
 
 WORLD_TEST(group_loop, ends_with_its_group_whatever_is_made_next) {
@@ -93,7 +93,7 @@ WORLD_TEST(group_loop, ends_with_its_group_whatever_is_made_next) {
         weft_world_destroy(world);
         ASSERT_REPORTED(WEFT_ERR_BUSY, "a loop over a group");
     }
-    ASSERT_EQ(trail, 1);
+    ASSERT_EQ(visits, 1);
 }
 
 WORLD_TEST(group_loop, iterators_end_in_any_order) {
@@ -108,7 +108,7 @@ WORLD_TEST(group_loop, iterators_end_in_any_order) {
     ASSERT_OK(weft_group_iter_begin(&iters[2], group));
     for (size_t i = 0; i < 6; i++)
         note(weft_group_iter_next(&iters[1 + i % 2]));
-    ASSERT_EQ(trail, 233200);
+    ASSERT_EQ(visits, 233200);
     weft_group_iter_end(&iters[1]);
     weft_group_iter_end(&iters[2]);
 }

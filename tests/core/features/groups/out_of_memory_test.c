@@ -20,14 +20,15 @@ static uint64_t fingerprint_of(const weft_group *group) {
 }
 
 /* The world's hash does not cover groups, so a resource carries their contents into it. */
-static weft_status account_for(weft_status status) {
+static weft_status check_unchanged_on_failure(weft_status status) {
     const uint64_t now = fingerprint_of(watched);
     if (status != WEFT_OK) ASSERT_EQ(now, fingerprint);
     return status;
 }
 
-#define CHANGE(group, call)                                                              \
-    STEP((watched = (group), fingerprint = fingerprint_of(watched), account_for(call))); \
+#define CHANGE(group, call)                                         \
+    STEP((watched = (group), fingerprint = fingerprint_of(watched), \
+          check_unchanged_on_failure(call)));                       \
     STEP(WEFT_RESOURCE_SET(world, Score, score() ^ (int64_t)fingerprint_of(group)))
 
 static void script(void) {
@@ -50,11 +51,11 @@ static void script(void) {
     CHANGE(c, weft_group_remove(c, 3));
 }
 
-Test(group_memory, each_call_succeeds_or_changes_nothing) {
-    starve_after(prepare, script, (fixture_desc){0});
+Test(groups_out_of_memory, each_call_succeeds_or_changes_nothing) {
+    sweep_allocations_after(prepare, script, (fixture_desc){0});
 }
 
-static spool file;
+static memory_stream file;
 
 static void prepare_file(void) {
     prepare();
@@ -62,14 +63,14 @@ static void prepare_file(void) {
     for (size_t i = 0; i < 2; i++)
         ASSERT_OK(weft_group_fill(weft_group_create(world, &(weft_group_desc){.name = names[i]}),
                                   everyone));
-    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(stream_save(&file, world));
     for (size_t i = 0; i < 2; i++)
         weft_group_destroy(weft_group_find(world, names[i]));
     ASSERT_OK(weft_world_trim(world));
 }
 
 static weft_status load_both_or_neither(void) {
-    const weft_status status = spool_load(&file, world);
+    const weft_status status = stream_load(&file, world);
     ASSERT_EQ(weft_group_find(world, "red") != NULL, status == WEFT_OK);
     ASSERT_EQ(weft_group_find(world, "blue") != NULL, status == WEFT_OK);
     return status;
@@ -89,10 +90,10 @@ static weft_status visit_all_or_none(void) {
 static void load_and_loop(void) {
     STEP(load_both_or_neither());
     STEP(visit_all_or_none());
-    STEP(spool_save(&file, world));
+    STEP(stream_save(&file, world));
 }
 
-Test(group_memory, named_groups_come_back_together_or_not_at_all) {
-    starve_after(prepare_file, load_and_loop, (fixture_desc){0});
-    spool_free(&file);
+Test(groups_out_of_memory, named_groups_come_back_together_or_not_at_all) {
+    sweep_allocations_after(prepare_file, load_and_loop, (fixture_desc){0});
+    stream_free(&file);
 }

@@ -107,7 +107,7 @@ static void append_rows(weft_view *view) {
         append(view->context, view->entities[i]);
 }
 
-static void start_afresh(size_t target, weft_query *query) {
+static void reset(size_t target, weft_query *query) {
     lists[target].count = 0;
     const size_t how = below(3);
     if (how == 0) {
@@ -152,7 +152,7 @@ static void take_step(weft_query *query) {
     else if (choice < 18)
         combine_some(target);
     else if (choice < 19)
-        start_afresh(target, query);
+        reset(target, query);
     else
         ASSERT_OK(weft_world_trim(world));
 }

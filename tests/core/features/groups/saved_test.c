@@ -8,7 +8,7 @@
 #define GROUP(...) weft_group_create(world, &(weft_group_desc){__VA_ARGS__})
 #define UNNAMED() weft_group_create(world, NULL)
 
-static spool file;
+static memory_stream file;
 static weft_snapshot *snapshot;
 
 static weft_group *with_member(weft_group *group, weft_entity entity) {
@@ -21,8 +21,8 @@ static weft_entity only_member(const weft_group *group) {
     return weft_group_entities(group)[0];
 }
 
-static void leave_for_a_new_world(void) {
-    ASSERT_OK(spool_save(&file, world));
+static void switch_to_a_new_world(void) {
+    ASSERT_OK(stream_save(&file, world));
     snapshot = weft_snapshot_create(world);
     weft_world_destroy(world);
     world = another_world();
@@ -30,7 +30,7 @@ static void leave_for_a_new_world(void) {
 }
 
 static weft_status load_file(void) {
-    return spool_load(&file, world);
+    return stream_load(&file, world);
 }
 
 static weft_status restore_snapshot(void) {
@@ -42,7 +42,7 @@ static void run_body(void (*body)(weft_status (*bring)(void)), weft_status (*bri
     spawn_crowd(4);
     body(bring);
     weft_snapshot_destroy(snapshot);
-    spool_free(&file);
+    stream_free(&file);
     fixture_close();
 }
 
@@ -62,7 +62,7 @@ TRANSFER_TEST(names_match_in_any_order_and_come_back) {
     with_member(GROUP(.name = "a squad that was formed in play", .guard = WEFT_TYPE(Health)), 3);
     GROUP(.name = "reserve");
     with_member(UNNAMED(), 4);
-    leave_for_a_new_world();
+    switch_to_a_new_world();
     const weft_group *added = with_member(GROUP(.name = "added"), 1);
     const weft_group *unnamed = UNNAMED();
     const weft_group *enemies = GROUP(.name = "enemies");
@@ -85,7 +85,7 @@ static void clear_squad(weft_view *view) {
 
 TRANSFER_TEST(a_group_comes_back_with_its_guard) {
     with_member(GROUP(.name = "squad", .guard = WEFT_TYPE(Frozen)), 3);
-    leave_for_a_new_world();
+    switch_to_a_new_world();
     ASSERT_FAILS(bring(), WEFT_ERR_INVALID, "\"squad\"", "\"Frozen\"", "register");
     ASSERT_OK(weft_type_register(world, WEFT_TYPE(Frozen)));
     ASSERT_OK(bring());
@@ -100,16 +100,16 @@ TRANSFER_TEST(a_group_comes_back_with_its_guard) {
     ASSERT_EQ(weft_group_count(weft_group_find(world, "squad")), 0);
 }
 
-WORLD_TEST(saved_groups, a_skipped_type_takes_the_groups_that_it_guards) {
+WORLD_TEST(saved_groups, skipping_a_type_drops_the_groups_that_it_guards) {
     with_member(GROUP(.name = "squad", .guard = WEFT_TYPE(Frozen)), spawn_health(1));
     with_member(GROUP(.guard = WEFT_TYPE(Frozen)), spawn_health(2));
     with_member(GROUP(.name = "kept"), spawn_health(3));
-    leave_for_a_new_world();
-    ASSERT_OK(spool_load_with(&file, world, (weft_load_desc){.skip_unknown_types = true}));
+    switch_to_a_new_world();
+    ASSERT_OK(stream_load_with(&file, world, (weft_load_desc){.skip_unknown_types = true}));
     cr_assert_null(weft_group_find(world, "squad"));
     ASSERT_EQ(only_member(weft_group_find(world, "kept")), 3);
     weft_snapshot_destroy(snapshot);
-    spool_free(&file);
+    stream_free(&file);
 }
 
 static void start_up(weft_group *groups[2]) {
@@ -124,7 +124,7 @@ TRANSFER_TEST(the_same_start_up_needs_no_names) {
     with_member(groups[0], 3);
     with_member(groups[1], 4);
     UNNAMED();
-    leave_for_a_new_world();
+    switch_to_a_new_world();
     start_up(groups);
     ASSERT_OK(bring());
     ASSERT_EQ(only_member(groups[0]), 3);
@@ -142,7 +142,7 @@ TRANSFER_TEST(a_group_that_was_made_anew_is_refused) {
     weft_group_destroy(UNNAMED());
     with_member(UNNAMED(), 3);
     with_member(GROUP(.name = "squad"), 3);
-    leave_for_a_new_world();
+    switch_to_a_new_world();
     const weft_group *first = with_member(UNNAMED(), 1);
     UNNAMED();
     assert_refused(bring);
@@ -152,7 +152,7 @@ TRANSFER_TEST(a_group_that_was_made_anew_is_refused) {
 
 TRANSFER_TEST(members_with_nowhere_to_go_are_refused) {
     with_member(UNNAMED(), 3);
-    leave_for_a_new_world();
+    switch_to_a_new_world();
     assert_refused(bring);
     GROUP(.name = "other");
     GROUP(.guard = WEFT_TYPE(Frozen));
@@ -162,11 +162,11 @@ TRANSFER_TEST(members_with_nowhere_to_go_are_refused) {
     ASSERT_EQ(only_member(group), 3);
 }
 
-TRANSFER_TEST(a_group_behind_a_destroyed_one_is_refused) {
+TRANSFER_TEST(a_group_after_a_destroyed_one_is_refused) {
     weft_group_destroy(UNNAMED());
     with_member(UNNAMED(), 3);
     UNNAMED();
-    leave_for_a_new_world();
+    switch_to_a_new_world();
     UNNAMED();
     UNNAMED();
     assert_refused(bring);
@@ -175,7 +175,7 @@ TRANSFER_TEST(a_group_behind_a_destroyed_one_is_refused) {
 TRANSFER_TEST(naming_the_first_group_does_not_hand_its_members_to_the_second) {
     with_member(UNNAMED(), 3);
     UNNAMED();
-    leave_for_a_new_world();
+    switch_to_a_new_world();
     GROUP(.name = "first");
     UNNAMED();
     assert_refused(bring);
@@ -184,7 +184,7 @@ TRANSFER_TEST(naming_the_first_group_does_not_hand_its_members_to_the_second) {
 TRANSFER_TEST(a_group_made_in_play_is_no_start_up_group) {
     world->run.has_begun = true;
     with_member(UNNAMED(), 3);
-    leave_for_a_new_world();
+    switch_to_a_new_world();
     UNNAMED();
     assert_refused(bring);
 }
@@ -194,7 +194,7 @@ TRANSFER_TEST(the_world_goes_back_to_its_earlier_groups) {
     weft_group *unnamed = with_member(UNNAMED(), 4);
     with_member(GROUP(.name = "ended"), 1);
     with_member(GROUP(.name = "remade"), 2);
-    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(stream_save(&file, world));
     snapshot = weft_snapshot_create(world);
     weft_group_destroy(weft_group_find(world, "ended"));
     weft_group_destroy(weft_group_find(world, "remade"));
@@ -213,17 +213,17 @@ TRANSFER_TEST(the_world_goes_back_to_its_earlier_groups) {
     cr_assert_eq(weft_group_find(world, "held"), held);
 }
 
-static void disband(void *value, void *context) {
+static void destroy_squad(void *value, void *context) {
     (void)value, (void)context;
     weft_group_destroy(weft_group_find(world, "squad"));
 }
 
 typedef int Leader;
-WEFT_COMPONENT(Leader, .destroy = disband, .transient = true);
+WEFT_COMPONENT(Leader, .destroy = destroy_squad, .transient = true);
 
 TRANSFER_TEST(a_saved_group_outlasts_the_old_value_that_owned_its_name) {
     with_member(GROUP(.name = "squad"), 3);
-    leave_for_a_new_world();
+    switch_to_a_new_world();
     with_member(GROUP(.name = "squad"), 1);
     spawn_crowd(5);
     WEFT_SPAWN(world, WEFT_VALUE(Leader, 0));
@@ -243,19 +243,19 @@ WORLD_TEST(saved_groups, a_name_is_unique) {
     cr_assert(!weft_group_find(world, "squad") && GROUP(.name = "squad"));
 }
 
-static wf_entry *entry_of(uint64_t key) {
-    wf_entry *entry = snapshot->image.saved_state.entries.items;
+static wf_saved_entry *entry_of(uint64_t key) {
+    wf_saved_entry *entry = snapshot->image.saved_state.entries.items;
     while (entry->key != key)
         entry++;
     return entry;
 }
 
-WORLD_TEST(saved_groups, a_ledger_with_no_origins_matches_named_groups_by_order) {
+WORLD_TEST(saved_groups, saved_state_with_no_origins_matches_named_groups_by_order) {
     spawn_crowd(4);
     weft_group_destroy(UNNAMED());
     with_member(UNNAMED(), 3);
     with_member(UNNAMED(), 4);
-    leave_for_a_new_world();
+    switch_to_a_new_world();
     entry_of(wf_group_origins_key())->key++;
     const weft_group *first = GROUP(.name = "first");
     const weft_group *second = UNNAMED();
@@ -263,7 +263,7 @@ WORLD_TEST(saved_groups, a_ledger_with_no_origins_matches_named_groups_by_order)
     ASSERT_EQ(only_member(first), 3);
     ASSERT_EQ(only_member(second), 4);
     weft_snapshot_destroy(snapshot);
-    spool_free(&file);
+    stream_free(&file);
 }
 
 static void restore_or_refuse(void) {
@@ -277,7 +277,7 @@ WORLD_TEST(saved_groups, any_damage_to_a_label_or_an_origin_leaves_the_world_val
     with_member(UNNAMED(), 3);
     with_member(UNNAMED(), 4);
     with_member(GROUP(.name = "squad", .guard = WEFT_TYPE(Health)), 1);
-    leave_for_a_new_world();
+    switch_to_a_new_world();
     UNNAMED();
     UNNAMED();
     const uint64_t named = wf_mix_text(wf_mix_text(0, "named group"), "squad");
@@ -285,7 +285,7 @@ WORLD_TEST(saved_groups, any_damage_to_a_label_or_an_origin_leaves_the_world_val
                              wf_group_label_key(wf_mix(wf_mix_text(0, "group"), 0))};
     const uint64_t values[] = {0, 1, 9, WEFT_MAX_NAME, WEFT_MAX_NAME + 1, named, UINT64_MAX};
     for (size_t k = 0; k < sizeof keys / sizeof *keys; k++) {
-        for (wf_entry *entry = entry_of(keys[k]), whole = *entry; whole.count--;) {
+        for (wf_saved_entry *entry = entry_of(keys[k]), whole = *entry; whole.count--;) {
             uint64_t *word = &snapshot->image.saved_state.words.items[entry->first + whole.count];
             const uint64_t right = *word;
             for (size_t v = 0; v < sizeof values / sizeof *values; v++) {
@@ -300,5 +300,5 @@ WORLD_TEST(saved_groups, any_damage_to_a_label_or_an_origin_leaves_the_world_val
         }
     }
     weft_snapshot_destroy(snapshot);
-    spool_free(&file);
+    stream_free(&file);
 }

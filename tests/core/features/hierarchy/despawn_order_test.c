@@ -1,4 +1,6 @@
-/* The order in which a tree dies, and what becomes of a child whose parent is dead already. */
+/*
+ * The order in which a tree is despawned, and what happens to a child whose parent is already dead.
+ */
 #include "tests/support/fixture.h"
 #include "tests/support/memory_stream.h"
 
@@ -54,7 +56,7 @@ static void watch_letters(void) {
 static weft_entity a, b, c, d, e;
 
 /* a has the children b, c and e, and c has d. They lie in two archetypes. */
-static void plant(void) {
+static void spawn_tree(void) {
     a = letter('a', WEFT_NO_ENTITY);
     b = letter('b', a);
     c = letter('c', a);
@@ -63,54 +65,54 @@ static void plant(void) {
     ASSERT_OK(WEFT_ADD(world, c, Frozen));
 }
 
-WORLD_TEST(hierarchy_deaths, children_go_first_on_every_path) {
+WORLD_TEST(despawn_order, children_are_despawned_first_on_every_path) {
     watch_letters();
-    plant();
+    spawn_tree();
     ASSERT_OK(weft_despawn(world, a));
     ASSERT_ORDER("bdcea", "bdcea");
-    plant();
+    spawn_tree();
     ASSERT_OK(weft_despawn_many(world, (weft_entity[]){a, c}, 2));
     ASSERT_ORDER("bdcea", "bdcea");
-    plant();
+    spawn_tree();
     ASSERT_OK(weft_defer_despawn(commands, a));
     ASSERT_OK(weft_flush(world));
     ASSERT_ORDER("bdcea", "bdcea");
-    plant();
-    heap_fail_for_good(&heap, 0);
+    spawn_tree();
+    heap_fail_permanently(&heap, 0);
     ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_ENTITIES));
     heap_recover(&heap);
     ASSERT_ORDER("bdcea", "bdcea");
-    plant();
+    spawn_tree();
     destroy_world();
     ASSERT_ORDER("bdcea", "bdcea");
 }
 
-WORLD_TEST(hierarchy_deaths, hooks_take_children_first_in_a_load_and_a_restore) {
-    spool file = {0};
-    ASSERT_OK(spool_save(&file, world));
+WORLD_TEST(despawn_order, hooks_see_children_first_in_a_load_and_a_restore) {
+    memory_stream file = {0};
+    ASSERT_OK(stream_save(&file, world));
     weft_snapshot *empty = weft_snapshot_create(world);
     cr_assert(weft_hook_create(world, &(weft_hook_desc){.name = "letters",
                                                         .terms = {WEFT_READ(Letter)},
                                                         .on_remove = note_letter,
                                                         .on_restore = true}));
-    plant();
+    spawn_tree();
     ASSERT_OK(weft_snapshot_restore(world, empty));
     ASSERT_TEXT(hooked, "bdcea");
-    plant();
-    ASSERT_OK(spool_load(&file, world));
+    spawn_tree();
+    ASSERT_OK(stream_load(&file, world));
     ASSERT_TEXT(hooked, "bdceabdcea");
     weft_snapshot_destroy(empty);
-    spool_free(&file);
+    stream_free(&file);
 }
 
-WORLD_TEST(hierarchy_deaths, values_end_children_first_without_hooks_too) {
-    plant();
+WORLD_TEST(despawn_order, values_are_destroyed_children_first_without_hooks_too) {
+    spawn_tree();
     ASSERT_OK(weft_defer_despawn(commands, a));
     ASSERT_OK(weft_flush(world));
     ASSERT_ORDER("", "bdcea");
 }
 
-WORLD_TEST(hierarchy_deaths, a_clear_reaches_the_children_of_a_root_that_no_hook_matches) {
+WORLD_TEST(despawn_order, a_clear_reaches_the_children_of_a_root_that_no_hook_matches) {
     watch_letters();
     letter('x', WEFT_NO_ENTITY);
     letter('z', letter('y', spawn_health(0)));
@@ -118,10 +120,10 @@ WORLD_TEST(hierarchy_deaths, a_clear_reaches_the_children_of_a_root_that_no_hook
     ASSERT_ORDER("zyx", "zyx");
 }
 
-WORLD_TEST(hierarchy_deaths, a_parent_waits_for_a_child_that_has_its_own_command) {
+WORLD_TEST(despawn_order, a_parent_waits_for_a_child_that_has_its_own_command) {
     watch_letters();
     for (int parent_first = 0; parent_first < 2; parent_first++) {
-        plant();
+        spawn_tree();
         ASSERT_OK(weft_defer_despawn(commands, parent_first ? a : c));
         ASSERT_OK(weft_defer_despawn(commands, parent_first ? c : a));
         ASSERT_OK(weft_flush(world));
@@ -130,7 +132,7 @@ WORLD_TEST(hierarchy_deaths, a_parent_waits_for_a_child_that_has_its_own_command
     }
 }
 
-WORLD_TEST(hierarchy_deaths, a_child_goes_before_its_old_parent_and_its_new_one) {
+WORLD_TEST(despawn_order, a_child_is_despawned_before_its_old_parent_and_its_new_one) {
     watch_letters();
     a = letter('a', WEFT_NO_ENTITY);
     b = letter('b', WEFT_NO_ENTITY);
@@ -139,13 +141,13 @@ WORLD_TEST(hierarchy_deaths, a_child_goes_before_its_old_parent_and_its_new_one)
     ASSERT_OK(weft_defer_despawn(commands, a));
     ASSERT_OK(weft_defer_despawn(commands, b));
     ASSERT_OK(weft_defer_set_parent(commands, c, b));
-    /* No hook sees this one, and yet it passes the order on. */
+    /* No hook matches this entity, but it still affects the order of the others. */
     ASSERT_OK(weft_defer_set_parent(commands, d, deferred_letter('s', c)));
     ASSERT_OK(weft_flush(world));
     ASSERT_ORDER("dcab", "dscab");
 }
 
-WORLD_TEST(hierarchy_deaths, the_old_link_decides_where_a_flush_reverses_it) {
+WORLD_TEST(despawn_order, the_old_link_decides_where_a_flush_reverses_it) {
     watch_letters();
     a = letter('a', WEFT_NO_ENTITY);
     b = letter('b', a);
@@ -163,24 +165,25 @@ static weft_entity make_dead(void) {
     return entity;
 }
 
-WORLD_TEST(hierarchy_deaths, a_spawn_under_a_dead_parent_goes_in_a_world_with_no_links) {
+WORLD_TEST(despawn_order, a_spawn_under_a_dead_parent_is_despawned_in_a_world_with_no_links) {
     a = deferred_letter('a', make_dead());
     ASSERT_OK(weft_flush(world));
     cr_assert_not(weft_alive(world, a));
     ASSERT_ORDER("", "a");
 }
 
-WORLD_TEST(hierarchy_deaths, it_takes_its_descendants_as_if_the_parent_had_just_died) {
+WORLD_TEST(despawn_order,
+           a_spawn_under_a_dead_parent_takes_its_descendants_as_if_the_parent_had_just_died) {
     uint64_t hashes[2];
     for (int earlier = 0; earlier < 2; earlier++) {
         fixture_reopen((fixture_desc){0});
         watch_letters();
         const weft_entity parent = spawn_health(0);
-        const weft_entity bystander = spawn_health(1);
-        c = letter('c', bystander);
+        const weft_entity old_parent = spawn_health(1);
+        c = letter('c', old_parent);
         ASSERT_OK(weft_defer_despawn(commands, parent));
         if (earlier) ASSERT_OK(weft_flush(world));
-        a = deferred_letter('a', bystander);
+        a = deferred_letter('a', old_parent);
         ASSERT_OK(weft_defer_set_parent(commands, a, parent));
         ASSERT_OK(weft_defer_set_parent(commands, c, deferred_letter('b', a)));
         ASSERT_OK(weft_flush(world));
@@ -191,7 +194,7 @@ WORLD_TEST(hierarchy_deaths, it_takes_its_descendants_as_if_the_parent_had_just_
     ASSERT_EQ(hashes[0], hashes[1]);
 }
 
-WORLD_TEST(hierarchy_deaths, a_later_link_saves_it_unless_that_is_refused) {
+WORLD_TEST(despawn_order, a_later_link_saves_a_spawn_under_a_dead_parent_unless_that_is_refused) {
     const weft_entity dead = make_dead();
     a = deferred_letter('a', dead);
     b = deferred_letter('b', dead);
@@ -206,8 +209,8 @@ WORLD_TEST(hierarchy_deaths, a_later_link_saves_it_unless_that_is_refused) {
     ASSERT_ORDER("", "dc");
 }
 
-WORLD_TEST(hierarchy_deaths, an_entity_from_before_the_flush_stays_where_it_was) {
-    plant();
+WORLD_TEST(despawn_order, an_entity_from_before_the_flush_stays_where_it_was) {
+    spawn_tree();
     ASSERT_OK(weft_defer_set_parent(commands, c, make_dead()));
     ASSERT_OK(weft_flush(world));
     ASSERT_EQ(weft_parent(world, c), a);
@@ -218,7 +221,7 @@ static void join_target(weft_view *view) {
     weft_defer_set_parent(view->commands, view->entities[0], WEFT_COLUMN(view, Target)->entity);
 }
 
-WORLD_TEST(hierarchy_deaths, a_spawn_that_a_hook_gives_to_a_dead_parent_goes_in_that_flush) {
+WORLD_TEST(despawn_order, a_spawn_that_a_hook_gives_to_a_dead_parent_is_despawned_in_that_flush) {
     const weft_entity dead = make_dead();
     watch_letters();
     cr_assert(weft_hook_create(

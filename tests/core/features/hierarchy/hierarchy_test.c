@@ -29,7 +29,7 @@ static void make_family(void) {
     grandchild = child_of(middle);
 }
 
-WORLD_TEST(hierarchy, children_keep_the_order_of_their_joining) {
+WORLD_TEST(hierarchy, children_keep_the_order_in_which_they_were_attached) {
     make_family();
     ASSERT_OK(weft_set_parent(world, left, root));
     ASSERT_OK(WEFT_ADD(world, middle, Frozen));
@@ -42,7 +42,7 @@ WORLD_TEST(hierarchy, children_keep_the_order_of_their_joining) {
     ASSERT_EQ(weft_parent(world, weft_clone(world, left)), WEFT_NO_ENTITY);
 }
 
-WORLD_TEST(hierarchy, a_despawn_takes_the_subtree_and_mends_the_siblings) {
+WORLD_TEST(hierarchy, a_despawn_takes_the_subtree_and_relinks_the_siblings) {
     make_family();
     ASSERT_OK(weft_despawn(world, middle));
     cr_assert_not(weft_alive(world, grandchild));
@@ -133,7 +133,7 @@ WORLD_TEST(hierarchy, the_hash_covers_links_and_their_order_but_not_their_histor
     ASSERT_EQ(weft_world_hash(world), unlinked);
 }
 
-WORLD_TEST(hierarchy, a_clear_leaves_no_link_for_ids_that_come_again) {
+WORLD_TEST(hierarchy, a_clear_leaves_no_link_for_reused_ids) {
     make_family();
     ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_RESOURCES));
     ASSERT_CHILDREN(middle, grandchild);
@@ -142,15 +142,15 @@ WORLD_TEST(hierarchy, a_clear_leaves_no_link_for_ids_that_come_again) {
     ASSERT_EQ(weft_first_child(world, root), WEFT_NO_ENTITY);
 }
 
-typedef struct witness {
+typedef struct call_record {
     weft_entity seen[8];
     weft_entity parents[8];
     size_t count;
-} witness;
+} call_record;
 
-static witness hooked, released;
+static call_record hooked, released;
 
-static void note_leaver(weft_view *view) {
+static void note_removal(weft_view *view) {
     ASSERT_OK(weft_world_validate(world));
     hooked.parents[hooked.count] = weft_view_parent(view, view->entities[0]);
     hooked.seen[hooked.count++] = view->entities[0];
@@ -167,8 +167,8 @@ static void note_release(const weft_world *of, weft_entity entity, void *context
     released.seen[released.count++] = entity;
 }
 
-static void check_told(const weft_entity *order, const weft_entity *parents,
-                       const weft_entity *releases, size_t count) {
+static void check_notified(const weft_entity *order, const weft_entity *parents,
+                           const weft_entity *releases, size_t count) {
     ASSERT_EQ(hooked.count, count);
     ASSERT_EQ(released.count, count);
     cr_assert_arr_eq(hooked.seen, order, count * sizeof *order);
@@ -177,24 +177,24 @@ static void check_told(const weft_entity *order, const weft_entity *parents,
     hooked.count = released.count = 0;
 }
 
-FIXTURE_TEST(hierarchy, hooks_and_the_provider_are_told_of_each_descendant,
+FIXTURE_TEST(hierarchy, hooks_and_the_provider_are_notified_of_each_descendant,
              .id_provider = {.create = keep_id, .remove = note_release}) {
     weft_hook *hook =
-        weft_hook_create(world, &(weft_hook_desc){.name = "leave", .on_remove = note_leaver});
+        weft_hook_create(world, &(weft_hook_desc){.name = "leave", .on_remove = note_removal});
     make_family();
     ASSERT_OK(weft_despawn(world, root));
-    check_told((weft_entity[]){left, grandchild, middle, right, root},
-               (weft_entity[]){root, middle, root, root, 0},
-               (weft_entity[]){left, grandchild, middle, right, root}, 5);
+    check_notified((weft_entity[]){left, grandchild, middle, right, root},
+                   (weft_entity[]){root, middle, root, root, 0},
+                   (weft_entity[]){left, grandchild, middle, right, root}, 5);
 
     /* The hooks of a flush see the links as they were before it. */
     make_family();
     ASSERT_OK(weft_defer_set_parent(commands, left, grandchild));
     ASSERT_OK(weft_defer_despawn(commands, root));
     ASSERT_OK(weft_flush(world));
-    check_told((weft_entity[]){left, grandchild, middle, right, root},
-               (weft_entity[]){root, middle, root, root, 0},
-               (weft_entity[]){root, middle, grandchild, left, right}, 5);
+    check_notified((weft_entity[]){left, grandchild, middle, right, root},
+                   (weft_entity[]){root, middle, root, root, 0},
+                   (weft_entity[]){root, middle, grandchild, left, right}, 5);
     weft_hook_destroy(hook);
     make_family();
 }
@@ -227,7 +227,7 @@ WORLD_TEST(hierarchy, a_loop_may_set_parents_and_a_hook_may_not) {
 
 enum { CHAIN = 100000 };
 
-WORLD_TEST(hierarchy, a_long_chain_grows_at_its_end_and_goes_at_once) {
+WORLD_TEST(hierarchy, a_long_chain_grows_at_its_end_and_is_despawned_at_once) {
     root = spawn_crowd(CHAIN);
     for (weft_entity child = root + 1; child < root + CHAIN; child++)
         ASSERT_OK(weft_set_parent(world, child, child - 1));
@@ -236,7 +236,7 @@ WORLD_TEST(hierarchy, a_long_chain_grows_at_its_end_and_goes_at_once) {
     ASSERT_EQ(weft_entity_count(world), 1);
 }
 
-WORLD_TEST(hierarchy, a_long_chain_grows_at_its_root_and_goes_in_a_flush) {
+WORLD_TEST(hierarchy, a_long_chain_grows_at_its_root_and_is_despawned_in_a_flush) {
     root = spawn_crowd(CHAIN);
     for (weft_entity child = root + CHAIN - 1; child > root; child--)
         ASSERT_OK(weft_defer_set_parent(commands, child, child - 1));

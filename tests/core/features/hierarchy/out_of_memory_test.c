@@ -1,4 +1,4 @@
-/* Parents, children and waves while memory runs out. starve.h has the rules. */
+/* Parents, children and waves while memory runs out. */
 #include "tests/support/out_of_memory.h"
 
 enum { FAMILY = 40 };
@@ -30,7 +30,7 @@ static void link_in_a_flush(void) {
     STEP(weft_flush(world));
 }
 
-static void spawn_under_the_dead(void) {
+static void spawn_under_a_dead_parent(void) {
     ASSERT_OK(weft_despawn(world, first));
     weft_entity orphan = WEFT_NO_ENTITY;
     MAKE(orphan = WEFT_DEFER_SPAWN(commands, NEW_OWNED(2)));
@@ -61,23 +61,23 @@ static void run_waves(void) {
     FRAME();
 }
 
-Test(hierarchy_memory, links_are_made_at_once_and_in_a_flush) {
-    starve_after(populate, link_at_once, (fixture_desc){.threads = 1});
-    starve_after(populate, link_in_a_flush, (fixture_desc){.threads = 1});
-    starve_after(populate, spawn_under_the_dead, (fixture_desc){.threads = 1});
+Test(hierarchy_out_of_memory, links_are_made_at_once_and_in_a_flush) {
+    sweep_allocations_after(populate, link_at_once, (fixture_desc){.threads = 1});
+    sweep_allocations_after(populate, link_in_a_flush, (fixture_desc){.threads = 1});
+    sweep_allocations_after(populate, spawn_under_a_dead_parent, (fixture_desc){.threads = 1});
 }
 
-Test(hierarchy_memory, a_system_runs_in_waves) {
-    starve_after(populate, run_waves, (fixture_desc){.threads = 1});
-    starve_after(populate, run_waves, (fixture_desc){.threads = 1, .checked = true});
-    starve_after(populate, run_waves, (fixture_desc){.threads = 3, .shake = 1});
+Test(hierarchy_out_of_memory, a_system_runs_in_waves) {
+    sweep_allocations_after(populate, run_waves, (fixture_desc){.threads = 1});
+    sweep_allocations_after(populate, run_waves, (fixture_desc){.threads = 1, .checked = true});
+    sweep_allocations_after(populate, run_waves, (fixture_desc){.threads = 3, .shake = 1});
 }
 
-WORLD_TEST(hierarchy_memory, to_unset_a_parent_or_despawn_a_subtree_needs_none) {
+WORLD_TEST(hierarchy_out_of_memory, to_unset_a_parent_or_despawn_a_subtree_needs_no_memory) {
     populate();
     for (size_t i = 1; i < FAMILY; i++)
         ASSERT_OK(weft_set_parent(world, first + i, first + i - 1));
-    heap_fail_for_good(&heap, 0);
+    heap_fail_permanently(&heap, 0);
     ASSERT_OK(weft_set_parent(world, first + FAMILY - 2, WEFT_NO_ENTITY));
     ASSERT_OK(weft_despawn(world, first));
     heap_recover(&heap);

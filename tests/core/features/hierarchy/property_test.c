@@ -38,7 +38,7 @@ static bool adopt(int child, int parent) {
     return true;
 }
 
-static void bury(void) {
+static void drop_despawned(void) {
     for (int i = 0; i < SLOTS; i++)
         for (int up = i; members[i].id && up != NONE; up = members[up].parent)
             if (members[up].doomed) members[i].id = WEFT_NO_ENTITY;
@@ -56,25 +56,25 @@ static void spawn(int slot, bool deferred) {
 static bool relink(int child, bool deferred) {
     int parent = (int)below(SLOTS);
     if (!members[parent].id || !below(10)) parent = NONE;
-    const bool sound = adopt(child, parent);
+    const bool valid = adopt(child, parent);
     if (deferred)
         ASSERT_OK(weft_defer_set_parent(commands, id_of(child), id_of(parent)));
-    else if (sound)
+    else if (valid)
         ASSERT_OK(weft_set_parent(world, id_of(child), id_of(parent)));
     else
         ASSERT_FAILS(weft_set_parent(world, id_of(child), id_of(parent)), WEFT_ERR_INVALID,
                      "cycle");
-    return deferred && !sound;
+    return deferred && !valid;
 }
 
 static void despawn(int slot, bool deferred) {
     members[slot].doomed = true;
     ASSERT_OK(deferred ? weft_defer_despawn(commands, id_of(slot))
                        : weft_despawn(world, id_of(slot)));
-    if (!deferred) bury();
+    if (!deferred) drop_despawned();
 }
 
-/* Moves the row. With Burning it is out of the system's sight, and its Position stays 0. */
+/* Moves the row. With Burning the system does not match it, and its Position stays 0. */
 static void retag(int slot, bool deferred) {
     const weft_type *tag = below(2) ? WEFT_TYPE(Frozen) : WEFT_TYPE(Burning);
     if (below(2))
@@ -113,7 +113,7 @@ static void change(void) {
     else
         ASSERT_OK(weft_flush(world));
     hash_before_flush = 0;
-    bury();
+    drop_despawned();
 }
 
 /* The child of `parent` that joined first after `time`. */
@@ -145,7 +145,10 @@ static void reset(weft_view *view) {
         WEFT_COLUMN_MUT(view, Position)[i].x = 0;
 }
 
-/* It adds, so that a row which is visited twice shows. The id that it spawns tells its lane. */
+/*
+ * Adds to the value, so that a row that is visited twice shows. The id that it spawns identifies
+ * its lane.
+ */
 static void accumulate(weft_view *view) {
     Position *position = WEFT_COLUMN_MUT(view, Position);
     for (size_t i = 0; i < view->count; i++) {
@@ -174,7 +177,10 @@ static uint64_t play(uint64_t seed, fixture_desc desc, bool forgetful) {
     state = seed;
     for (int i = 0; i < SLOTS; i++)
         members[i] = (member){.parent = NONE};
-    /* With a hook on leaving, each flush that has a despawn must undo its links for it. */
+    /*
+     * With an `on_remove` hook, each flush that has a despawn must undo its new links to call the
+     * hook.
+     */
     if (seed % 2)
         cr_assert(
             weft_hook_create(world, &(weft_hook_desc){.name = "h", .on_remove = expect_old_world}));

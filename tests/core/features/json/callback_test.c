@@ -3,29 +3,30 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static char heard[256];
+static char received[256];
 
-static size_t recite(const void *value, char *text, size_t capacity, void *context) {
+static size_t write_context(const void *value, char *text, size_t capacity, void *context) {
     (void)value;
     return (size_t)snprintf(text, capacity, "%s", (const char *)context);
 }
 
-static const char *listen(void *value, const char *text, void *context) {
+static const char *record_text(void *value, const char *text, void *context) {
     (void)context;
     ++*(uint8_t *)value;
-    (void)snprintf(heard, sizeof heard, "%s", text);
+    (void)snprintf(received, sizeof received, "%s", text);
     return NULL;
 }
 
-static weft_type parrot = {.name = "Parrot", .size = 1, .to_json = recite, .from_json = listen};
-static const weft_field cage_fields[] = {{"birds", 0, 2, WEFT_KIND_STRUCT, &parrot, NULL, false},
+static weft_type echo_type = {
+    .name = "Parrot", .size = 1, .to_json = write_context, .from_json = record_text};
+static const weft_field cage_fields[] = {{"birds", 0, 2, WEFT_KIND_STRUCT, &echo_type, NULL, false},
                                          {"bars", 2, 1, WEFT_KIND_U8, NULL, NULL, false},
                                          {0}};
 static const weft_type cage = {.name = "Cage", .size = 3, .fields = cage_fields};
 static const uint8_t five_bars[3] = {0, 0, 5};
 
-static size_t write_cage_saying(const char *text) {
-    parrot.context = (void *)text;
+static size_t write_cage_with(const char *text) {
+    echo_type.context = (void *)text;
     return weft_json_write(world, &cage, five_bars, NULL, 0);
 }
 
@@ -34,28 +35,27 @@ WORLD_TEST(json_callback, to_json_replaces_the_fields) {
 }
 
 WORLD_TEST(json_callback, to_json_counts_for_a_nested_type_and_loses_its_white_space) {
-    parrot.context = " [ 1.50,\n\"a b\" ] ";
+    echo_type.context = " [ 1.50,\n\"a b\" ] ";
     ASSERT_TEXT(json_of(&cage, five_bars),
                 "{\"birds\":[[1.50,\"a b\"],[1.50,\"a b\"]],\"bars\":5}");
 }
 
 WORLD_TEST(json_callback, to_json_is_called_again_for_a_long_text) {
     char digits[600] = "";
-    parrot.context = digits;
+    echo_type.context = digits;
     for (size_t length = 0; length + 1 < sizeof digits; length++) {
         digits[length] = '7';
-        ASSERT_TEXT(json_of(&parrot, five_bars), digits);
+        ASSERT_TEXT(json_of(&echo_type, five_bars), digits);
     }
 }
 
 WORLD_TEST(json_callback, to_json_must_give_one_json_value) {
-    ASSERT_REFUSED(write_cage_saying(""), WEFT_ERR_INVALID, "\"birds[0]\"", ".to_json", "failed");
-    ASSERT_REFUSED(write_cage_saying("{\"a\":nan}"), WEFT_ERR_INVALID, "\"birds[0].a\"",
-                   ".to_json");
-    ASSERT_REFUSED(write_cage_saying("1,2"), WEFT_ERR_INVALID, "\"birds[0]\"", "malformed");
+    ASSERT_REFUSED(write_cage_with(""), WEFT_ERR_INVALID, "\"birds[0]\"", ".to_json", "failed");
+    ASSERT_REFUSED(write_cage_with("{\"a\":nan}"), WEFT_ERR_INVALID, "\"birds[0].a\"", ".to_json");
+    ASSERT_REFUSED(write_cage_with("1,2"), WEFT_ERR_INVALID, "\"birds[0]\"", "malformed");
 }
 
-static size_t claim(const void *value, char *text, size_t capacity, void *context) {
+static size_t return_wrong_length(const void *value, char *text, size_t capacity, void *context) {
     (void)value;
     (void)snprintf(text, capacity, "1");
     return *(const size_t *)context ? *(const size_t *)context : capacity;
@@ -63,7 +63,8 @@ static size_t claim(const void *value, char *text, size_t capacity, void *contex
 
 WORLD_TEST(json_callback, to_json_must_give_the_right_length) {
     size_t length = 2;
-    const weft_type liar = {.name = "Liar", .size = 1, .to_json = claim, .context = &length};
+    const weft_type liar = {
+        .name = "Liar", .size = 1, .to_json = return_wrong_length, .context = &length};
     ASSERT_REFUSED(weft_json_write(world, &liar, "", NULL, 0), WEFT_ERR_INVALID, "wrong length");
     length = 0;
     ASSERT_REFUSED(weft_json_write(world, &liar, "", NULL, 0), WEFT_ERR_INVALID, "wrong length");
@@ -72,13 +73,13 @@ WORLD_TEST(json_callback, to_json_must_give_the_right_length) {
                    "WEFT_MAX_JSON_SIZE");
 }
 
-WORLD_TEST(json_callback, what_to_json_nests_adds_to_what_is_around_it) {
+WORLD_TEST(json_callback, nesting_from_to_json_counts_towards_the_limit) {
     char *deepest = nested_arrays(WEFT_MAX_JSON_DEPTH - 2);
     char *too_deep = nested_arrays(WEFT_MAX_JSON_DEPTH - 1);
-    parrot.context = deepest;
+    echo_type.context = deepest;
     ASSERT_OK(weft_json_read(world, &cage, (uint8_t[3]){0}, json_of(&cage, five_bars)));
-    ASSERT_TEXT(heard, deepest);
-    ASSERT_REFUSED(write_cage_saying(too_deep), WEFT_ERR_LIMIT, "birds[0]", "WEFT_MAX_JSON_DEPTH");
+    ASSERT_TEXT(received, deepest);
+    ASSERT_REFUSED(write_cage_with(too_deep), WEFT_ERR_LIMIT, "birds[0]", "WEFT_MAX_JSON_DEPTH");
     free(deepest);
     free(too_deep);
 }
@@ -88,11 +89,11 @@ WORLD_TEST(json_callback, from_json_gets_compact_text_with_sorted_keys_and_exact
     ASSERT_OK(weft_json_read(world, &cage, value,
                              "{\"birds\": [1, {\"z\": 18446744073709551616,\r\n"
                              "\"a\": [0.10, \"\\u0041 2\", null]}], \"bars\": 3}"));
-    ASSERT_TEXT(heard, "{\"a\":[0.10,\"A 2\",null],\"z\":18446744073709551616}");
+    ASSERT_TEXT(received, "{\"a\":[0.10,\"A 2\",null],\"z\":18446744073709551616}");
     cr_assert(value[0] == 11 && value[1] == 21 && value[2] == 3);
 }
 
-WORLD_TEST(json_callback, what_from_json_did_is_undone_by_a_later_fault) {
+WORLD_TEST(json_callback, what_from_json_did_is_undone_by_a_later_error) {
     uint8_t value[3] = {0};
     ASSERT_FAILS(weft_json_read(world, &cage, value, "{\"birds\":[1,2],\"bars\":-1}"),
                  WEFT_ERR_FORMAT, "\"bars\"");
@@ -129,7 +130,7 @@ WORLD_TEST(json_callback, a_nested_from_json_makes_the_outer_value_need_its_copy
     owned_destroy(&ticket, NULL);
 }
 
-WORLD_TEST(json_callback, each_can_be_given_without_the_other) {
+WORLD_TEST(json_callback, either_callback_can_be_given_without_the_other) {
     weft_type half = *WEFT_TYPE(Ticket);
     half.from_json = NULL;
     Ticket ticket = {0};

@@ -58,7 +58,7 @@ LAYOUT_TEST(bad_text_changes_nothing) {
     ASSERT_EQ(weft_world_hash(world), hash);
 }
 
-LAYOUT_TEST(absence_is_an_answer_to_get_and_death_an_error_to_set) {
+LAYOUT_TEST(get_is_silent_for_an_absent_component_and_set_fails_for_a_dead_entity) {
     const weft_entity dead = spawn_argo(type);
     ASSERT_OK(weft_despawn(world, dead));
     char text[8] = "stale";
@@ -134,7 +134,7 @@ WORLD_TEST(json_entity, an_owning_value_needs_copy_only_when_it_is_there) {
 }
 
 /* Read back, the text would give the new value what the old one owned and has destroyed. */
-WORLD_TEST(json_entity, a_split_type_that_owns_something_does_not_go_by_its_fields) {
+WORLD_TEST(json_entity, a_split_type_that_owns_something_is_not_converted_by_its_fields) {
     weft_type split = {.name = "Split ticket",
                        .size = sizeof(Owned),
                        .fields = WEFT_FIELDS(WEFT_FIELD(Owned, identity, WEFT_KIND_U32),
@@ -155,7 +155,7 @@ WORLD_TEST(json_entity, a_split_type_that_owns_something_does_not_go_by_its_fiel
     ASSERT_TEXT(json_of_entity(entity, &split), "2");
 }
 
-WORLD_TEST(json_entity, a_split_type_may_own_through_a_field_that_answers_for_itself) {
+WORLD_TEST(json_entity, a_split_type_may_own_through_a_field_with_its_own_callbacks) {
     const weft_type pocket = {.name = "Pocket",
                               .size = sizeof(Ticket),
                               .fields = WEFT_FIELDS({"ticket", 0, sizeof(Ticket), WEFT_KIND_STRUCT,

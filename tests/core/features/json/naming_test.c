@@ -14,7 +14,7 @@ static void check_each_call_refuses(const weft_type *type, const char *cause) {
                  "weft_json_set:", cause);
 }
 
-WORLD_TEST(json_naming, of_a_faulty_descriptor_or_a_second_layout) {
+WORLD_TEST(json_naming, names_the_call_for_an_invalid_descriptor_or_a_second_layout) {
     check_each_call_refuses(box_of(WEFT_KIND_F64, 4), "kind");
     check_each_call_refuses(CLASHING_POSITION, "clashes");
 }
@@ -23,11 +23,11 @@ static void read_without_a_world(void) {
     ASSERT_EQ(weft_json_read(NULL, box_of(WEFT_KIND_F64, 4), &(float){0}, "{}"), WEFT_ERR_INVALID);
 }
 
-Test(json_naming, of_a_faulty_descriptor_without_a_world) {
+Test(json_naming, names_the_call_for_an_invalid_descriptor_without_a_world) {
     ASSERT_MENTIONS(stderr_of(read_without_a_world), "weft_json_read:", "kind");
 }
 
-static void meddle(void *value, void *context) {
+static void use_json_on_entity(void *value, void *context) {
     (void)value;
     const weft_entity entity = *(const weft_entity *)context;
     ASSERT_EQ(WEFT_JSON_GET(world, entity, Ship, NULL, 0), 0);
@@ -35,10 +35,11 @@ static void meddle(void *value, void *context) {
     ASSERT_EQ(WEFT_JSON_SET(world, entity, Ship, "{}"), WEFT_ERR_BUSY);
 }
 
-WORLD_TEST(json_naming, of_a_world_that_cannot_be_read) {
+WORLD_TEST(json_naming, names_the_call_for_a_world_that_cannot_be_read) {
     weft_entity entity = WEFT_SPAWN(world, WEFT_DEFAULT(Ship), WEFT_DEFAULT(SplitShip));
-    const weft_type meddler = {.name = "Meddler", .size = 1, .init = meddle, .context = &entity};
-    ASSERT_OK(weft_add(world, entity, &meddler));
+    const weft_type reentrant = {
+        .name = "Reentrant", .size = 1, .init = use_json_on_entity, .context = &entity};
+    ASSERT_OK(weft_add(world, entity, &reentrant));
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_json_get");
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_json_get");
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_json_set");

@@ -1,4 +1,4 @@
-/* The world's share of the memory. What weft::json takes from malloc is beyond this harness. */
+/* Covers the world's allocator only: this harness cannot fail weft::json's calls to malloc. */
 #include "tests/support/out_of_memory.h"
 
 #include <weft/json.h>
@@ -22,12 +22,12 @@ static void set_from_json(void) {
     STEP(weft_json_set(world, entity, &owning, "{\"payload\":2}"));
     STEP(WEFT_JSON_SET(world, entity, SplitPosition, "{\"y\":3}"));
     STEP(WEFT_JSON_SET(world, entity, Frozen, "{}"));
-    if (!WEFT_HAS(world, entity, Frozen)) return; /* Memory never came back. */
+    if (!WEFT_HAS(world, entity, Frozen)) return; /* Allocations fail permanently in this trial. */
     char text[32];
     WEFT_JSON_GET(world, entity, SplitPosition, text, sizeof text);
     ASSERT_TEXT(text, "{\"x\":0,\"y\":3}");
 }
 
-Test(json_memory, a_set_fails_cleanly_at_each_allocation) {
-    starve(set_from_json, (fixture_desc){0});
+Test(json_out_of_memory, a_set_fails_cleanly_at_each_allocation) {
+    sweep_allocations(set_from_json, (fixture_desc){0});
 }

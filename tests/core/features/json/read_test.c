@@ -8,7 +8,7 @@ static const char *after_reading(Ship ship, const char *text) {
     return json_of(WEFT_TYPE(Ship), &ship);
 }
 
-WORLD_TEST(json_read, takes_back_what_was_written) {
+WORLD_TEST(json_read, reads_back_what_was_written) {
     ASSERT_TEXT(after_reading((Ship){0}, argo_json), argo_json);
 }
 
@@ -35,7 +35,7 @@ WORLD_TEST(json_read, leaves_alone_a_member_that_is_no_field) {
     owned_destroy(&value, NULL);
 }
 
-WORLD_TEST(json_read, takes_json_as_people_write_it) {
+WORLD_TEST(json_read, accepts_a_bom_white_space_escapes_and_any_key_order) {
     const char *text = "\xEF\xBB\xBF{\r\n"
                        "\t\"target\" : 42,\r\n"
                        "\t\"hull\": {\"mass\": 1.25025E+3, \"plates\": [\r\n"
@@ -47,7 +47,7 @@ WORLD_TEST(json_read, takes_json_as_people_write_it) {
     ASSERT_TEXT(after_reading((Ship){0}, text), argo_json);
 }
 
-WORLD_TEST(json_read, does_not_take_what_a_string_holds_for_tokens) {
+WORLD_TEST(json_read, does_not_parse_tokens_inside_a_string) {
     Ship ship = argo;
     ASSERT_OK(
         WEFT_JSON_READ(world, Ship, &ship, "{\"name\":\"1 \\\" 2,[{\\\\\",\"cargo\":[4,5,6]}"));
@@ -66,7 +66,7 @@ WORLD_TEST(json_read, a_string_needs_room_for_its_nul_and_zeroes_the_rest) {
     ASSERT_SHIP_REFUSES("{\"name\":\"a\\u0000b\"}", WEFT_ERR_FORMAT, "\"name\"", "\\u0000");
 }
 
-/* Each text changes something before its fault, which must not last. */
+/* Each text changes something before its error, and that change must be undone. */
 #define ASSERT_MISFIT(members, ...) \
     ASSERT_SHIP_REFUSES("{\"docked\":false," members "}", WEFT_ERR_FORMAT, __VA_ARGS__)
 
@@ -130,7 +130,7 @@ WORLD_TEST(json_read, malformed_json_is_refused_with_its_place) {
     ASSERT_SHIP_REFUSES("\xFF\xFE{", WEFT_ERR_FORMAT, "UTF-16");
 }
 
-WORLD_TEST(json_read, every_cut_text_is_refused) {
+WORLD_TEST(json_read, every_truncated_text_is_refused) {
     for (size_t length = 0; length < strlen(argo_json); length++) {
         char *text = strndup(argo_json, length);
         ASSERT_SHIP_REFUSES(text, WEFT_ERR_FORMAT, length ? "column" : "empty");
@@ -138,7 +138,7 @@ WORLD_TEST(json_read, every_cut_text_is_refused) {
     }
 }
 
-WORLD_TEST(json_read, a_damaged_text_is_taken_or_changes_nothing) {
+WORLD_TEST(json_read, a_damaged_text_is_accepted_or_changes_nothing) {
     size_t refusals = 0;
     for (size_t at = 0; at < strlen(argo_json); at++)
         for (const char *byte = "{}[],:\"\\-.e0 \x01\xC3"; *byte; byte++) {
@@ -155,7 +155,7 @@ WORLD_TEST(json_read, a_damaged_text_is_taken_or_changes_nothing) {
     cr_assert_gt(refusals, 1000);
 }
 
-WORLD_TEST(json_read, long_names_leave_room_for_the_mend) {
+WORLD_TEST(json_read, long_names_leave_room_for_the_fix) {
     char names[3][WEFT_MAX_NAME + 1] = {0};
     for (size_t i = 0; i < LENGTH(names); i++)
         memset(names[i], 'a' + (int)i, WEFT_MAX_NAME);
@@ -202,7 +202,7 @@ typedef struct Collar {
 WEFT_COMPONENT(Collar, .fields = WEFT_FIELDS(WEFT_MEMBERS(Collar, size)),
                .left_out = WEFT_LEFT_OUT(Collar, cached, name));
 
-WORLD_TEST(json_read, passes_over_a_pointer_that_has_since_been_left_out) {
+WORLD_TEST(json_read, skips_a_pointer_that_has_since_been_left_out) {
     Collar collar = {.name = "Rex"};
     ASSERT_OK(WEFT_JSON_READ(world, Collar, &collar, "{\"name\":8,\"size\":3}"));
     ASSERT_EQ(collar.size, 3);

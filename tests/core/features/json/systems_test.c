@@ -1,4 +1,4 @@
-/* JSON from systems. They reach the world, which only takes their errors, as a global. */
+/* JSON calls from systems. They pass the global world, which is used only to report errors. */
 #include "tests/core/features/json/samples.h"
 
 enum { CROWD = 600 };
@@ -26,7 +26,7 @@ static void copy_through_text(weft_view *view) {
     }
 }
 
-FRAME_TEST(json_frame, parallel_systems_read_and_write_values) {
+FRAME_TEST(json_systems, parallel_systems_read_and_write_values) {
     spawn_plates();
     SYSTEM(.name = "copy", .each = copy_through_text, .terms = {WEFT_WRITE(Plate)}, .defers = true,
            .grain = 16);
@@ -46,7 +46,7 @@ static void patch_a_split_field(weft_view *view) {
         WEFT_JSON_READ(world, Hull, &hulls[i], "{\"plates\":[{\"armour\":3},{}]}");
 }
 
-FRAME_TEST(json_frame, a_nested_field_of_a_split_type_is_a_value_like_any_other) {
+FRAME_TEST(json_systems, a_nested_field_of_a_split_type_is_a_value_like_any_other) {
     for (size_t i = 0; i < CROWD; i++)
         WEFT_SPAWN(world, WEFT_DEFAULT(SplitShip));
     SYSTEM(.name = "patch", .each = patch_a_split_field, .terms = {WEFT_WRITE(SplitShip)});
@@ -64,7 +64,7 @@ static void read_bad_text(weft_view *view) {
                        view->entities[i] < CROWD ? "{\"wear\":0,\"armour\":300}" : "{\"rust\":1}");
 }
 
-FRAME_TEST(json_frame, errors_come_in_serial_order_and_once_for_each_cause) {
+FRAME_TEST(json_systems, errors_come_in_serial_order_and_once_for_each_cause) {
     spawn_plates();
     const uint64_t hash = weft_world_hash(world);
     SYSTEM(.name = "load", .each = read_bad_text, .terms = {WEFT_WRITE(Plate)}, .grain = 16);
@@ -73,21 +73,21 @@ FRAME_TEST(json_frame, errors_come_in_serial_order_and_once_for_each_cause) {
     ASSERT_EQ(weft_world_hash(world), hash);
 }
 
-static void go_by_entity(weft_view *view) {
+static void use_entity_functions(weft_view *view) {
     char *text = view->context;
     WEFT_JSON_SET(world, 1, Plate, "{\"armour\":9,\"wear\":2}");
     WEFT_JSON_GET(world, 1, Plate, text, 64);
 }
 
-FRAME_TEST(json_frame, only_an_exclusive_system_goes_by_entity) {
+FRAME_TEST(json_systems, only_an_exclusive_system_may_use_the_entity_functions) {
     char text[64] = "";
     spawn_plates();
-    SYSTEM(.name = "shared", .run = go_by_entity, .context = text);
+    SYSTEM(.name = "shared", .run = use_entity_functions, .context = text);
     ASSERT_FAILS(run_frame(), WEFT_ERR_BUSY, "system \"shared\"");
     ASSERT_REPORTED(WEFT_ERR_BUSY, "system \"shared\"");
     ASSERT_EQ(WEFT_GET(world, 1, Plate)->armour, 1);
     ASSERT_OK(weft_system_remove(schedule, "shared"));
-    SYSTEM(.name = "alone", .run = go_by_entity, .context = text, .exclusive = true);
+    SYSTEM(.name = "alone", .run = use_entity_functions, .context = text, .exclusive = true);
     ASSERT_OK(run_frame());
     ASSERT_TEXT(text, "{\"armour\":9,\"wear\":2}");
 }

@@ -1,4 +1,7 @@
-/* version1.json is the text that the first release writes. Users keep such: never change it. */
+/*
+ * version1.json is the text that the first release writes. Users keep such files, so never change
+ * it.
+ */
 #include "tests/core/features/json/samples.h"
 #include "tests/support/memory_stream.h"
 
@@ -53,13 +56,13 @@ static const Forms forms = {.flags = {true, false},
                             .hull = {{{7, 0.5F}, {255, 1}}, 1250.25}};
 
 WORLD_TEST(json_version1, is_still_read_and_still_written) {
-    spool file = spool_from_path(WEFT_TESTS_PATH "/core/features/json/version1.json");
+    memory_stream file = stream_from_path(WEFT_TESTS_PATH "/core/features/json/version1.json");
     cr_assert_gt(file.size, 0);
-    file.bytes[file.size - 1] = '\0'; /* In place of the line's end. */
+    file.bytes[file.size - 1] = '\0'; /* Replaces the final newline. */
     const char *text = (const char *)file.bytes;
     static Forms read; /* So that its padding is zero too. */
     ASSERT_OK(WEFT_JSON_READ(world, Forms, &read, text));
     ASSERT_EQ(memcmp((const char *)&read, (const char *)&forms, sizeof forms), 0);
     ASSERT_TEXT(json_of(WEFT_TYPE(Forms), &forms), text);
-    spool_free(&file);
+    stream_free(&file);
 }

@@ -2,7 +2,7 @@
 #include "tests/support/rendezvous.h"
 #include "tests/support/run_order.h"
 
-#define SUPPLY_TEST(name) FIXTURE_TEST(supply, name, .threads = 1)
+#define INJECTION_TEST(name) FIXTURE_TEST(injection, name, .threads = 1)
 
 typedef struct Match {
     Position place;
@@ -52,7 +52,7 @@ static weft_status add_scorer(void) {
                       .init = begin_scoring, .dispose = end_scoring);
 }
 
-FRAME_TEST(supply, pointers_are_injected_before_init_and_count_as_access) {
+FRAME_TEST(injection, pointers_are_injected_before_init_and_count_as_access) {
     static Score object;
     spawn_crowd(1000);
     ASSERT_OK(WEFT_RESOURCE_PROVIDE(world, Score, &object));
@@ -63,7 +63,7 @@ FRAME_TEST(supply, pointers_are_injected_before_init_and_count_as_access) {
     ASSERT_EQ(object.total, 10000);
 }
 
-SUPPLY_TEST(an_unmet_request_names_the_system_and_the_key) {
+INJECTION_TEST(an_unmet_request_names_the_system_and_the_key) {
     ASSERT_FAILS(add_scorer(), WEFT_ERR_ABSENT, "scorer", "Score", "provide");
     cr_assert_null(weft_system_find(schedule, "scorer"));
     cr_assert_null(state.rate);
@@ -74,7 +74,7 @@ static void swap_score(weft_view *view) {
     ASSERT_OK(WEFT_RESOURCE_PROVIDE(view->world, Score, view->context));
 }
 
-FRAME_TEST(supply, an_injected_pointer_follows_its_resource) {
+FRAME_TEST(injection, an_injected_pointer_follows_its_resource) {
     static Score object;
     spawn_crowd(1);
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 100));
@@ -85,15 +85,15 @@ FRAME_TEST(supply, an_injected_pointer_follows_its_resource) {
     ASSERT_EQ(object.total, 20);
 }
 
-FRAME_TEST(supply, a_run_ends_before_a_system_whose_injection_has_gone) {
+FRAME_TEST(injection, a_run_ends_before_a_system_whose_injected_resource_is_gone) {
     spawn_crowd(1);
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
-    TRACED(.name = "early", .layer = "begin");
-    TRACED(.name = "late", .layer = "end");
+    RECORDED(.name = "early", .layer = "begin");
+    RECORDED(.name = "late", .layer = "end");
     ASSERT_OK(add_scorer());
     ASSERT_OK(WEFT_RESOURCE_TAKE(world, Score, NULL));
     ASSERT_FAILS(run_frame(), WEFT_ERR_ABSENT, "scorer", "Score");
-    ASSERT_TEXT(take_trace(), "early");
+    ASSERT_TEXT(take_run_order(), "early");
     ASSERT_OK(weft_system_enable(schedule, "scorer", false));
     ASSERT_FRAME("early late");
     state.score_at_dispose = &(Score){0};
@@ -108,7 +108,7 @@ static void heal(weft_view *view) {
         health[i].points += (int32_t)rate->total;
 }
 
-FRAME_TEST(supply, a_lazy_resource_is_made_once_for_the_first_system_that_runs) {
+FRAME_TEST(injection, a_lazy_resource_is_made_once_for_the_first_system_that_runs) {
     const weft_entity first = spawn_crowd(1000);
     SYSTEM(.name = "heal", .each = heal, .terms = {WEFT_WRITE(Health), WEFT_READ_RESOURCE(Rate)});
     ASSERT_OK(weft_system_enable(schedule, "heal", false));
@@ -124,7 +124,7 @@ static void heal_by_query(weft_view *view) {
     weft_view_each(view, view->context, heal, NULL);
 }
 
-FRAME_TEST(supply, a_lazy_resource_is_made_for_a_systems_further_query) {
+FRAME_TEST(injection, a_lazy_resource_is_made_for_a_systems_further_query) {
     const weft_entity first = spawn_crowd(1);
     weft_query *query = QUERY(WEFT_WRITE(Health), WEFT_READ_RESOURCE(Rate));
     SYSTEM(.name = "heal", .run = heal_by_query, .queries = {query}, .context = query);
@@ -136,7 +136,7 @@ static void meet(weft_view *view) {
     rendezvous_meet(view->args, 2);
 }
 
-FIXTURE_TEST(supply, tags_and_neighbouring_objects_do_not_conflict, .threads = 2, .shake = 1) {
+FIXTURE_TEST(injection, tags_and_neighbouring_objects_do_not_conflict, .threads = 2, .shake = 1) {
     static Score objects[2];
     rendezvous point = {0};
     ASSERT_OK(WEFT_RESOURCE_PROVIDE(world, Score, &objects[0]));
@@ -152,7 +152,7 @@ static rendezvous reader_began;
 static bool overlapped;
 
 static void write_whole(weft_view *view) {
-    overlapped |= rendezvous_lure(&reader_began, 1);
+    overlapped |= rendezvous_wait_briefly(&reader_began, 1);
     WEFT_RESOURCE_MUT(view, Match)->score.total++;
 }
 
@@ -171,7 +171,7 @@ static void add_writer_and_reader(void) {
     SYSTEM(.name = "read", .run = read_part, .terms = {WEFT_READ_RESOURCE(Score)});
 }
 
-FRAME_TEST(supply, a_second_key_orders_systems_even_if_it_comes_during_the_run) {
+FRAME_TEST(injection, a_second_key_orders_systems_even_if_it_comes_during_the_run) {
     int64_t seen = 0;
     SYSTEM(.name = "provide", .run = provide_part, .exclusive = true);
     add_writer_and_reader();
@@ -180,7 +180,7 @@ FRAME_TEST(supply, a_second_key_orders_systems_even_if_it_comes_during_the_run) 
     cr_assert_not(overlapped);
 }
 
-SUPPLY_TEST(the_graph_follows_the_keys_of_an_object) {
+INJECTION_TEST(the_graph_follows_the_keys_of_an_object) {
     add_writer_and_reader();
     ASSERT_EQ(weft_profile_read(schedule)->edge_count, 0);
     ASSERT_OK(WEFT_RESOURCE_PROVIDE(world, Score, &match.score));
@@ -202,7 +202,7 @@ static void write_through_world(weft_view *view) {
     WEFT_RESOURCE_GET(view->world, Match)->score.total++;
 }
 
-FIXTURE_TEST(supply, a_checked_world_allows_a_write_under_the_other_key, .threads = 1,
+FIXTURE_TEST(injection, a_checked_world_allows_a_write_under_the_other_key, .threads = 1,
              .checked = true) {
     ASSERT_OK(WEFT_RESOURCE_PROVIDE(world, Match, &match));
     ASSERT_OK(WEFT_RESOURCE_PROVIDE(world, Score, &match.score));
@@ -220,7 +220,7 @@ static void take_score(weft_view *view) {
     ASSERT_OK(WEFT_RESOURCE_TAKE(view->world, Score, NULL));
 }
 
-FIXTURE_TEST(supply, a_checked_system_takes_what_it_reads, .threads = 1, .checked = true) {
+FIXTURE_TEST(injection, a_checked_system_takes_what_it_reads, .threads = 1, .checked = true) {
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 1));
     SYSTEM(.name = "take", .run = take_score, .exclusive = true,
            .terms = {WEFT_READ_RESOURCE(Score)});
@@ -241,7 +241,7 @@ static void spawn_marks(weft_view *view) {
         WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Target, view->entities[i]));
 }
 
-FRAME_TEST(supply, systems_take_a_providers_ids_in_serial_order) {
+FRAME_TEST(injection, systems_take_a_providers_ids_in_serial_order) {
     enum { ROWS = 400, TOP = 100000 };
     weft_entity last = TOP;
     weft_world *served = weft_world_create(
@@ -260,7 +260,7 @@ FRAME_TEST(supply, systems_take_a_providers_ids_in_serial_order) {
     weft_world_destroy(served);
 }
 
-SUPPLY_TEST(one_pointer_takes_one_resource) {
+INJECTION_TEST(one_pointer_takes_one_resource) {
     const void *pointer;
     ASSERT_OK(WEFT_RESOURCE_SET(world, Health, 1));
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 2));

@@ -74,14 +74,14 @@ WORLD_TEST(resource, a_take_hands_the_value_back) {
     owned_destroy(&taken, NULL);
 }
 
-WORLD_TEST(resource, a_take_to_nowhere_destroys_the_value) {
+WORLD_TEST(resource, a_take_without_a_destination_destroys_the_value) {
     const Owned value = owned_new(7);
     ASSERT_OK(WEFT_RESOURCE_SET_FROM(world, Owned, &value));
     ASSERT_OK(WEFT_RESOURCE_TAKE(world, Owned, NULL));
     ASSERT_EQ(times_destroyed(value), 1);
 }
 
-WORLD_TEST(resource, a_take_of_an_absent_one_is_silent) {
+WORLD_TEST(resource, a_take_of_an_absent_resource_is_silent) {
     Score kept = {5};
     ASSERT_EQ(WEFT_RESOURCE_TAKE(world, Score, &kept), WEFT_ERR_ABSENT);
     WEFT_SPAWN(world, WEFT_VALUE(Score, 1));
@@ -119,7 +119,7 @@ WORLD_TEST(resource, each_tag_is_a_key_of_its_own) {
     ASSERT_EQ(score(), 1);
 }
 
-/* Lazy ones */
+/* Lazy resources */
 
 typedef Owned Cache;
 typedef Score Index;
@@ -139,21 +139,21 @@ static void make_index(void *value, void *context) {
     ((Index *)value)->total = 10 + WEFT_RESOURCE_GET(world, Cache)->payload;
 }
 
-static void end_index(void *value, void *context) {
+static void destroy_index(void *value, void *context) {
     (void)context;
     ASSERT_EQ(((Index *)value)->total, 10 + WEFT_RESOURCE_GET(world, Cache)->payload);
 }
 
-WEFT_COMPONENT(Index, .destroy = end_index, .init = make_index, .lazy = true);
+WEFT_COMPONENT(Index, .destroy = destroy_index, .init = make_index, .lazy = true);
 
-static void make_knot(void *value, void *context) {
+static void init_recursive(void *value, void *context) {
     (void)context;
     ((Knot *)value)->total = weft_resource_get(world, weft_type_find(world, "Knot")) ? 1 : 2;
 }
 
-WEFT_COMPONENT(Knot, .init = make_knot, .lazy = true);
+WEFT_COMPONENT(Knot, .init = init_recursive, .lazy = true);
 
-WORLD_TEST(resource, a_lazy_one_is_made_on_first_use_and_ends_with_the_world) {
+WORLD_TEST(resource, a_lazy_resource_is_made_on_first_use_and_is_destroyed_with_the_world) {
     ASSERT_EQ(WEFT_RESOURCE_TAKE(world, Cache, NULL), WEFT_ERR_ABSENT);
     ASSERT_EQ(caches_made, 0);
     const Cache cache = *WEFT_RESOURCE_GET(world, Cache);
@@ -164,7 +164,7 @@ WORLD_TEST(resource, a_lazy_one_is_made_on_first_use_and_ends_with_the_world) {
     ASSERT_EQ(times_destroyed(cache), 1);
 }
 
-WORLD_TEST(resource, a_lazy_one_that_was_set_is_not_made) {
+WORLD_TEST(resource, a_lazy_resource_that_was_set_is_not_made) {
     const Cache value = owned_new(9);
     ASSERT_OK(WEFT_RESOURCE_SET_FROM(world, Cache, &value));
     ASSERT_EQ(WEFT_RESOURCE_GET(world, Cache)->payload, 9);
@@ -177,13 +177,13 @@ WORLD_TEST(resource, without_data_is_the_default_value) {
     ASSERT_EQ(WEFT_RESOURCE_GET(world, Cache)->payload, 2);
 }
 
-WORLD_TEST(resource, a_lazy_one_may_need_another_which_then_outlives_it) {
+WORLD_TEST(resource, a_lazy_resource_may_need_another_which_then_outlives_it) {
     ASSERT_EQ(WEFT_RESOURCE_GET(world, Index)->total, 11);
     ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_RESOURCES));
     ASSERT_EQ(WEFT_RESOURCE_GET(world, Index)->total, 12);
 }
 
-WORLD_TEST(resource, a_lazy_one_that_needs_itself_is_an_error) {
+WORLD_TEST(resource, a_lazy_resource_that_needs_itself_is_an_error) {
     ASSERT_EQ(WEFT_RESOURCE_GET(world, Knot)->total, 2);
     ASSERT_REPORTED(WEFT_ERR_INVALID, "weft_resource_get", "Knot", "cycle");
 }
@@ -193,7 +193,7 @@ static void ask_for_cache(void *value, void *context) {
     *(void **)context = WEFT_RESOURCE_GET(world, Cache);
 }
 
-WORLD_TEST(resource, a_components_callback_cannot_make_a_lazy_one) {
+WORLD_TEST(resource, a_components_callback_cannot_make_a_lazy_resource) {
     void *found = &found;
     const weft_type asker = {
         .name = "Asker", .size = 4, .destroy = ask_for_cache, .context = &found};
@@ -206,14 +206,14 @@ static void read_cache(weft_view *view) {
     *(int32_t *)view->context = WEFT_RESOURCE(view, Cache)->payload;
 }
 
-WORLD_TEST(resource, a_loop_makes_a_lazy_one) {
+WORLD_TEST(resource, a_loop_makes_a_lazy_resource) {
     int32_t seen = 0;
     spawn_crowd(1);
     ASSERT_OK(EACH(read_cache, &seen, WEFT_READ(Health), WEFT_READ_RESOURCE(Cache)));
     ASSERT_EQ(seen, 1);
 }
 
-WORLD_TEST(resource, a_hook_makes_a_lazy_one) {
+WORLD_TEST(resource, a_hook_makes_a_lazy_resource) {
     int32_t seen = 0;
     cr_assert(weft_hook_create(world, &(weft_hook_desc){.name = "read",
                                                         .terms = {WEFT_READ_RESOURCE(Cache)},
@@ -224,7 +224,7 @@ WORLD_TEST(resource, a_hook_makes_a_lazy_one) {
     ASSERT_EQ(seen, 1);
 }
 
-/* Provided ones */
+/* Provided resources */
 
 typedef struct Match {
     Position place;
@@ -247,7 +247,7 @@ WORLD_TEST(resource, a_provided_object_is_borrowed) {
     owned_destroy(&object, NULL);
 }
 
-WORLD_TEST(resource, a_set_lets_a_provided_object_go) {
+WORLD_TEST(resource, a_set_releases_a_provided_object) {
     Score object = {1};
     ASSERT_OK(WEFT_RESOURCE_PROVIDE(world, Score, &object));
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 2));
@@ -260,7 +260,7 @@ WORLD_TEST(resource, a_tag_is_the_key_of_an_opaque_object) {
     cr_assert_eq(weft_resource_get(world, WEFT_TYPE(Frozen)), &heap);
 }
 
-WORLD_TEST(resource, a_key_for_a_part_of_the_worlds_value_goes_with_that) {
+WORLD_TEST(resource, a_key_for_a_part_of_the_worlds_value_is_removed_with_that_value) {
     ASSERT_OK(WEFT_RESOURCE_SET(world, Match, .score = {3}));
     ASSERT_OK(WEFT_RESOURCE_PROVIDE(world, Score, &WEFT_RESOURCE_GET(world, Match)->score));
     ASSERT_OK(WEFT_RESOURCE_SET(world, Match, .score = {4}));
@@ -269,7 +269,7 @@ WORLD_TEST(resource, a_key_for_a_part_of_the_worlds_value_goes_with_that) {
     cr_assert_null(WEFT_RESOURCE_GET(world, Score));
 }
 
-WORLD_TEST(resource, an_unfit_object_is_refused) {
+WORLD_TEST(resource, a_null_misaligned_or_overlapping_object_is_refused) {
     Match match = {0};
     ASSERT_FAILS(WEFT_RESOURCE_PROVIDE(world, Score, NULL), WEFT_ERR_INVALID, "object", "NULL");
     ASSERT_FAILS(weft_resource_provide(world, WEFT_TYPE(Score), (char *)&match + 1),

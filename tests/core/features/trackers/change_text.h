@@ -1,6 +1,6 @@
 /* What the suites of trackers and watchers share: two types, and changes written down as text. */
-#ifndef TEST_STORY_H
-#define TEST_STORY_H
+#ifndef TESTS_CHANGE_TEXT_H
+#define TESTS_CHANGE_TEXT_H
 
 #include "tests/support/fixture.h"
 
@@ -13,7 +13,7 @@ typedef struct Plate {
     char mark;
 } Plate;
 
-/* It has padding, and begins with an int32_t, as every type does that `tell` is used with. */
+/* Has padding. Like every type that `append_change` is used with, it begins with an int32_t. */
 typedef struct Ship {
     int32_t fuel;
     char name[6];
@@ -30,11 +30,11 @@ WEFT_COMPONENT(Plate, .fields = WEFT_FIELDS(WEFT_FIELD(Plate, armour, WEFT_KIND_
 WEFT_COMPONENT(Ship, .fields = SHIP_FIELDS);
 WEFT_COMPONENT(SplitShip, .fields = SHIP_FIELDS, .split = true);
 
-extern char story[1024];
+extern char change_text[1024];
 
-/* Appends "entity:before>after " to the story, by each value's first int32_t. */
-void tell(const weft_change *change);
-/* An `on_change` that tells, after the first two bytes of its context if it has one. */
+/* Appends "entity:before>after " to `change_text`, using each value's first int32_t. */
+void append_change(const weft_change *change);
+/* An `on_change` that appends the first two bytes of its context, if any, and then the change. */
 void record(weft_world *watched, const weft_change *change, void *context);
 /* Adds a point to the Health of the entity that the context points to. */
 void heal_one(weft_view *view);

@@ -52,8 +52,8 @@ static void polls(void) {
     STEP(poll_into_score(tracker));
 }
 
-Test(tracker_memory, a_poll_that_fails_loses_no_change) {
-    starve_after(prepare, polls, (fixture_desc){0});
+Test(trackers_out_of_memory, a_poll_that_fails_loses_no_change) {
+    sweep_allocations_after(prepare, polls, (fixture_desc){0});
 }
 
 static void watches(void) {
@@ -69,6 +69,6 @@ static void watches(void) {
     STEP(WEFT_RESOURCE_SET(world, Score, total));
 }
 
-Test(tracker_memory, a_watcher_without_memory_catches_up_at_the_next_flush) {
-    starve_after(prepare, watches, (fixture_desc){0});
+Test(trackers_out_of_memory, a_watcher_without_memory_catches_up_at_the_next_flush) {
+    sweep_allocations_after(prepare, watches, (fixture_desc){0});
 }

@@ -1,31 +1,35 @@
-/* Random changes by every route, and trackers beside a plain one that rereads all values. */
+/*
+ * Makes random changes in every way, and compares trackers with a simple model that rereads all
+ * values.
+ */
 #include "core/base/hash.h"
 #include "tests/support/fixture.h"
 
 enum { SEEDS = 3, STEPS = 150, MOST_IDS = 1500, FOLLOWERS = 4 };
 
 typedef struct Pair {
-    uint32_t identity; /* As in Owned, where the type owns. Otherwise junk, as padding holds. */
+    uint32_t identity; /* As in Owned if the type owns something. Otherwise it holds junk, as
+                          padding does. */
     int32_t a, b;
 } Pair;
 
-typedef struct sighting {
+typedef struct seen_value {
     bool present;
     bool despawned; /* Since it was seen. */
     int32_t a, b;
-} sighting;
+} seen_value;
 
-typedef struct follower {
+typedef struct tracked {
     weft_tracker *tracker;
     bool only_b;
-    sighting seen[MOST_IDS];
-    weft_entity checked; /* All lower ids have been, in this poll. */
-} follower;
+    seen_value seen[MOST_IDS];
+    weft_entity checked; /* All lower ids have been checked in this poll. */
+} tracked;
 
 static uint64_t state;
 static weft_type pair;
 static weft_query *all_pairs;
-static follower followers[FOLLOWERS]; /* The last is a watcher. */
+static tracked all_tracked[FOLLOWERS]; /* The last is a watcher. */
 static weft_entity last_id;
 static unsigned seed, step;
 static size_t kinds_seen[WEFT_CHANGE_REMOVED + 1];
@@ -52,40 +56,40 @@ static Pair new_pair(void) {
     return value;
 }
 
-static sighting look_at(weft_entity entity) {
+static seen_value look_at(weft_entity entity) {
     Pair value = {0};
     const bool present = weft_get_copy(world, entity, &pair, &value) == WEFT_OK;
-    return (sighting){.present = present, .a = value.a, .b = value.b};
+    return (seen_value){.present = present, .a = value.a, .b = value.b};
 }
 
-static bool shows(const void *value, sighting expected) {
+static bool shows(const void *value, seen_value expected) {
     const Pair *given = value;
     if (!expected.present) return !given;
     return given && given->a == expected.a && given->b == expected.b;
 }
 
 /* What must be reported next for the entity, or 0. */
-static weft_change_kind kind_due(const follower *self, sighting was, sighting is) {
+static weft_change_kind kind_due(const tracked *self, seen_value was, seen_value is) {
     if (was.present && (was.despawned || !is.present)) return WEFT_CHANGE_REMOVED;
     if (!was.present) return is.present ? WEFT_CHANGE_ADDED : 0;
     return was.b != is.b || (was.a != is.a && !self->only_b) ? WEFT_CHANGE_CHANGED : 0;
 }
 
-static void expect_silence_below(follower *self, weft_entity end) {
+static void expect_no_change_below(tracked *self, weft_entity end) {
     for (; self->checked < end; self->checked++) {
-        const sighting is = look_at(self->checked);
+        const seen_value is = look_at(self->checked);
         EXPECT(!kind_due(self, self->seen[self->checked], is));
         self->seen[self->checked] = is;
     }
 }
 
 static void expect_change(weft_world *watched, const weft_change *change, void *context) {
-    follower *self = context;
+    tracked *self = context;
     EXPECT(watched == world && change->entity >= self->checked && change->entity < MOST_IDS);
-    expect_silence_below(self, change->entity);
-    sighting *was = &self->seen[change->entity];
-    const sighting is =
-        change->kind == WEFT_CHANGE_REMOVED ? (sighting){0} : look_at(change->entity);
+    expect_no_change_below(self, change->entity);
+    seen_value *was = &self->seen[change->entity];
+    const seen_value is =
+        change->kind == WEFT_CHANGE_REMOVED ? (seen_value){0} : look_at(change->entity);
     EXPECT(change->kind == kind_due(self, *was, look_at(change->entity)));
     EXPECT(shows(change->before, *was) && shows(change->after, is));
     EXPECT(change->fields == (self->only_b && change->kind == WEFT_CHANGE_CHANGED));
@@ -93,12 +97,12 @@ static void expect_change(weft_world *watched, const weft_change *change, void *
     kinds_seen[change->kind]++;
 }
 
-static void end_poll(follower *self) {
-    expect_silence_below(self, MOST_IDS);
+static void end_poll(tracked *self) {
+    expect_no_change_below(self, MOST_IDS);
     self->checked = 0;
 }
 
-static void check_poll(follower *self) {
+static void check_poll(tracked *self) {
     const weft_change *changes;
     size_t count;
     ASSERT_OK(weft_tracker_poll(self->tracker, &changes, &count));
@@ -109,7 +113,7 @@ static void check_poll(follower *self) {
 
 static void check_flush(void) {
     ASSERT_OK(weft_flush(world));
-    end_poll(&followers[FOLLOWERS - 1]);
+    end_poll(&all_tracked[FOLLOWERS - 1]);
 }
 
 static void spawn_some(size_t count, bool deferred) {
@@ -173,7 +177,7 @@ static void start_again(void) {
     ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_ENTITIES | WEFT_CLEAR_NUMBERING));
     for (size_t i = 0; i < FOLLOWERS; i++)
         for (size_t id = 0; id < MOST_IDS; id++)
-            followers[i].seen[id].despawned = true;
+            all_tracked[i].seen[id].despawned = true;
     last_id = 0;
     spawn_some(500, false);
 }
@@ -185,11 +189,11 @@ static void take_step(void) {
     } else if (choice < 28) {
         ASSERT_OK(weft_query_each(all_pairs, flip_a_few, NULL));
     } else if (choice < 32) {
-        check_flush(); /* So that the watcher has nothing to say as the run begins. */
+        check_flush(); /* So that the watcher has nothing to report when the run begins. */
         ASSERT_OK(run_frame());
-        end_poll(&followers[FOLLOWERS - 1]);
+        end_poll(&all_tracked[FOLLOWERS - 1]);
     } else if (choice < 47) {
-        check_poll(&followers[below(FOLLOWERS - 1)]);
+        check_poll(&all_tracked[below(FOLLOWERS - 1)]);
     } else if (choice < 49) {
         ASSERT_OK(weft_world_trim(world));
     } else {
@@ -205,7 +209,7 @@ static void run_program(void) {
     all_pairs = QUERY(write);
     SYSTEM(.name = "flip", .each = flip_a_few, .terms = {write}, .grain = 50);
     for (size_t i = 0; i < FOLLOWERS; i++) {
-        follower *self = memset(&followers[i], 0, sizeof *self);
+        tracked *self = memset(&all_tracked[i], 0, sizeof *self);
         self->only_b = (i + seed) % 2;
         const weft_tracker_desc desc = {.type = &pair,
                                         .fields = {self->only_b ? "b" : NULL},

@@ -13,10 +13,10 @@ static void poll_now(weft_tracker *tracker) {
 
 static const char *polled(weft_tracker *tracker) {
     poll_now(tracker);
-    story[0] = '\0';
+    change_text[0] = '\0';
     for (size_t i = 0; i < count; i++)
-        tell(&changes[i]);
-    return story;
+        append_change(&changes[i]);
+    return change_text;
 }
 
 WORLD_TEST(tracker, it_reports_added_changed_and_removed_values_once_in_the_order_of_ids) {
@@ -33,7 +33,7 @@ WORLD_TEST(tracker, it_reports_added_changed_and_removed_values_once_in_the_orde
     ASSERT_POLL(tracker, "");
 }
 
-WORLD_TEST(tracker, what_ends_as_it_began_is_not_reported) {
+WORLD_TEST(tracker, a_change_that_is_undone_before_the_poll_is_not_reported) {
     spawn_crowd(4);
     weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Health));
     poll_now(tracker);
@@ -47,7 +47,7 @@ WORLD_TEST(tracker, what_ends_as_it_began_is_not_reported) {
     ASSERT_POLL(tracker, "");
 }
 
-WORLD_TEST(tracker, each_of_a_types_trackers_has_its_own_past) {
+WORLD_TEST(tracker, each_of_a_types_trackers_has_its_own_previous_values) {
     weft_tracker *often = TRACKER(.type = WEFT_TYPE(Health));
     weft_tracker *seldom = TRACKER(.type = WEFT_TYPE(Health));
     spawn_health(1);
@@ -168,7 +168,7 @@ WORLD_TEST(tracker, a_copy_that_fails_loses_no_change) {
     ASSERT_EQ(count, 3);
 }
 
-WORLD_TEST(tracker, an_id_that_comes_back_is_removed_and_then_added) {
+WORLD_TEST(tracker, a_reused_id_is_removed_and_then_added) {
     spawn_health(1);
     spawn_health(2);
     weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Health));
@@ -225,7 +225,7 @@ FRAME_TEST(tracker, an_exclusive_system_polls_between_its_own_writes) {
     poll_now(tracker);
     SYSTEM(.name = "poll", .run = poll_between_writes, .context = tracker, .exclusive = true);
     ASSERT_OK(run_frame());
-    ASSERT_TEXT(story, "1:0>1 ");
+    ASSERT_TEXT(change_text, "1:0>1 ");
     ASSERT_POLL(tracker, "200:199>200 ");
 }
 
@@ -237,7 +237,7 @@ static void heal_partner(weft_view *view) {
     if (view->partner->entities[0] == 1) WEFT_COLUMN_MUT(view->partner, Health)->points++;
 }
 
-static void heal_from_afar(weft_view *view) {
+static void heal_by_lookup(weft_view *view) {
     WEFT_LOOKUP_MUT(view, 6, Health)->points++;
 }
 
@@ -257,7 +257,7 @@ FRAME_TEST(tracker, every_way_to_write_is_seen) {
     ASSERT_POLL(tracker, "3:2>3 ");
     ASSERT_OK(weft_set_many(world, 4, &WEFT_VALUE(Health, 40), 1));
     ASSERT_POLL(tracker, "4:3>40 ");
-    SYSTEM(.name = "afar", .run = heal_from_afar, .terms = {WEFT_WRITE_OTHERS(Health)});
+    SYSTEM(.name = "afar", .run = heal_by_lookup, .terms = {WEFT_WRITE_OTHERS(Health)});
     ASSERT_OK(run_frame());
     ASSERT_POLL(tracker, "6:5>6 ");
     ASSERT_OK(weft_system_remove(schedule, "afar"));
@@ -284,7 +284,7 @@ WORLD_TEST(tracker, a_hook_may_poll_in_the_middle_of_a_flush) {
     ASSERT_OK(weft_defer_despawn(commands, 1));
     ASSERT_OK(WEFT_DEFER_SET(commands, 2, Health, 9));
     ASSERT_OK(weft_flush(world));
-    ASSERT_TEXT(story, "1:>0 2:>1 ");
+    ASSERT_TEXT(change_text, "1:>0 2:>1 ");
     ASSERT_POLL(tracker, "1:0> 2:1>9 ");
     weft_hook_destroy(hook);
 }
@@ -293,11 +293,11 @@ static void poll_in_system(weft_view *view) {
     weft_tracker_poll(view->context, &changes, &count);
 }
 
-static const char *told(void) {
-    story[0] = '\0';
+static const char *changes_of_frame(void) {
+    change_text[0] = '\0';
     for (size_t i = 0; i < count; i++)
-        tell(&changes[i]);
-    return story;
+        append_change(&changes[i]);
+    return change_text;
 }
 
 FRAME_TEST(tracker, a_system_sees_the_writes_before_it_in_the_serial_frame) {
@@ -312,11 +312,11 @@ FRAME_TEST(tracker, a_system_sees_the_writes_before_it_in_the_serial_frame) {
     SYSTEM(.name = "late", .each = heal_one, .context = &targets[1], .grain = 16,
            .terms = {WEFT_WRITE(Health)});
     ASSERT_OK(run_frame());
-    ASSERT_TEXT(told(), "900:899>900 ");
+    ASSERT_TEXT(changes_of_frame(), "900:899>900 ");
     ASSERT_OK(weft_system_enable(schedule, "early", false));
     spawn_health(7);
     ASSERT_OK(run_frame());
-    ASSERT_TEXT(told(), "10:9>10 1001:>7 ");
+    ASSERT_TEXT(changes_of_frame(), "10:9>10 1001:>7 ");
 }
 
 static void poll_for_nothing(weft_view *view) {
@@ -358,10 +358,10 @@ FRAME_TEST(tracker, a_types_callback_may_not_poll) {
            .terms = {{.type = &nosy, .access = WEFT_ACCESS_READ_OTHERS},
                      WEFT_WRITE_RESOURCE(Polled)});
     ASSERT_FAILS(run_frame(), WEFT_ERR_BUSY, "\"poll\"", "type's callback");
-    ASSERT_TEXT(told(), "2:>0 ");
+    ASSERT_TEXT(changes_of_frame(), "2:>0 ");
 }
 
-WORLD_TEST(tracker, a_trim_gives_back_the_memory_of_a_spike) {
+WORLD_TEST(tracker, a_trim_frees_the_memory_of_a_spike) {
     weft_tracker *tracker = TRACKER(.type = WEFT_TYPE(Health));
     spawn_crowd(3000);
     poll_now(tracker);

@@ -2,17 +2,17 @@
 #include "tests/core/features/trackers/change_text.h"
 
 static const char *flushed(void) {
-    story[0] = '\0';
+    change_text[0] = '\0';
     ASSERT_OK(weft_flush(world));
-    return story;
+    return change_text;
 }
 
-WORLD_TEST(watcher, watchers_run_at_a_flush_in_the_order_of_their_making) {
+WORLD_TEST(watcher, watchers_run_at_a_flush_in_creation_order) {
     TRACKER(.type = WEFT_TYPE(Ship), .on_change = record, .context = "a");
     weft_tracker *second =
         TRACKER(.type = WEFT_TYPE(Ship), .fields = {"name"}, .on_change = record, .context = "b");
     const weft_entity entity = WEFT_SPAWN(world, WEFT_VALUE(Ship, .fuel = 1));
-    ASSERT_TEXT(story, "");
+    ASSERT_TEXT(change_text, "");
     ASSERT_TEXT(flushed(), "a1:>1 b1:>1 ");
     WEFT_GET_MUT(world, entity, Ship)->fuel = 2;
     ASSERT_TEXT(flushed(), "a1:1>2 ");
@@ -24,8 +24,8 @@ WORLD_TEST(watcher, watchers_run_at_a_flush_in_the_order_of_their_making) {
     ASSERT_TEXT(flushed(), "a1:3> ");
 }
 
-static void mark_story(weft_view *view) {
-    strncat(story, view->context, 2);
+static void append_marker(weft_view *view) {
+    strncat(change_text, view->context, 2);
 }
 
 FRAME_TEST(watcher, it_runs_at_each_sync_point_on_what_parallel_systems_wrote) {
@@ -37,12 +37,13 @@ FRAME_TEST(watcher, it_runs_at_each_sync_point_on_what_parallel_systems_wrote) {
            .terms = {WEFT_WRITE(Health)});
     SYSTEM(.name = "b", .each = heal_one, .context = &targets[1], .grain = 16,
            .terms = {WEFT_WRITE(Health)});
-    SYSTEM(.name = "mark", .run = mark_story, .context = "| ", .layer = "end", .main_thread = true);
+    SYSTEM(.name = "mark", .run = append_marker, .context = "| ", .layer = "end",
+           .main_thread = true);
     SYSTEM(.name = "c", .each = heal_one, .context = &targets[1], .layer = "end",
            .terms = {WEFT_WRITE(Health)});
-    story[0] = '\0';
+    change_text[0] = '\0';
     ASSERT_OK(run_frame());
-    ASSERT_TEXT(story, "10:9>10 900:899>900 | 10:10>11 ");
+    ASSERT_TEXT(change_text, "10:9>10 900:899>900 | 10:10>11 ");
 }
 
 static void count_down(weft_world *watched, const weft_change *change, void *context) {
@@ -68,7 +69,7 @@ WORLD_TEST(watcher, one_that_triggers_itself_for_ever_is_named) {
     ASSERT_FAILS(weft_flush(world), WEFT_ERR_LIMIT, "\"countdown\"");
 }
 
-static void meddle(weft_world *watched, const weft_change *change, void *context) {
+static void try_instant_changes(weft_world *watched, const weft_change *change, void *context) {
     weft_despawn(watched, change->entity);
     weft_tracker_destroy(*(weft_tracker **)context);
     weft_tracker_create(watched, &(weft_tracker_desc){.type = WEFT_TYPE(Health)});
@@ -77,7 +78,8 @@ static void meddle(weft_world *watched, const weft_change *change, void *context
 
 WORLD_TEST(watcher, it_may_not_change_the_world_at_once) {
     static weft_tracker *watcher;
-    watcher = TRACKER(.type = WEFT_TYPE(Health), .on_change = meddle, .context = &watcher);
+    watcher =
+        TRACKER(.type = WEFT_TYPE(Health), .on_change = try_instant_changes, .context = &watcher);
     spawn_health(1);
     ASSERT_FAILS(weft_flush(world), WEFT_ERR_BUSY, "weft_despawn");
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_tracker_destroy");

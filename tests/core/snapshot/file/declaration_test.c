@@ -7,10 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-static spool file;
+static memory_stream file;
 
 static void forget_file(void) {
-    spool_free(&file);
+    stream_free(&file);
 }
 
 TestSuite(declaration, .fini = forget_file);
@@ -18,14 +18,14 @@ TestSuite(declaration, .fini = forget_file);
 static void save_one(const weft_type *type, const void *value) {
     fixture_reopen((fixture_desc){0});
     cr_assert(weft_spawn(world, &(weft_value){type, value}, 1));
-    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(stream_save(&file, world));
 }
 
 /* On success the value is that of entity 1. */
 static weft_status load_as(const weft_type *type, weft_load_desc desc) {
     fixture_reopen((fixture_desc){0});
     ASSERT_OK(weft_type_register(world, type));
-    return spool_load_with(&file, world, desc);
+    return stream_load_with(&file, world, desc);
 }
 
 #define LOAD_AS(T) load_as(WEFT_TYPE(T), (weft_load_desc){0})
@@ -42,7 +42,7 @@ static void check_unsaveable(const weft_type *type, const char *cause, const cha
             SYSTEM(.name = "reader", .run = idle, .terms = {reads});
             ASSERT_OK(weft_send(world, WEFT_NO_ENTITY, type, NULL));
         }
-        ASSERT_FAILS(spool_save(&file, world), WEFT_ERR_INVALID, type->name, cause, fix);
+        ASSERT_FAILS(stream_save(&file, world), WEFT_ERR_INVALID, type->name, cause, fix);
         ASSERT_EQ(file.size, 0);
     }
 }
@@ -157,12 +157,12 @@ WORLD_TEST(declaration, the_mask_shows_a_forgotten_member_where_padding_could_be
 WORLD_TEST(declaration, no_padding_reaches_a_file) {
     _Alignas(Raw) uint8_t bytes[sizeof(Raw)] = {1};
     save_one(WEFT_TYPE(Raw), bytes);
-    spool clean = file;
-    file = (spool){0};
+    memory_stream clean = file;
+    file = (memory_stream){0};
     bytes[1] = bytes[3] = bytes[15] = 0xFF;
     save_one(WEFT_TYPE(Raw), bytes);
     cr_assert(file.size == clean.size && memcmp(file.bytes, clean.bytes, file.size) == 0);
-    spool_free(&clean);
+    stream_free(&clean);
 }
 #endif
 
@@ -233,7 +233,7 @@ WORLD_TEST(declaration, a_type_saved_as_bytes_loads_with_or_without_fields) {
     ASSERT_FAILS(LOAD_AS(Point), WEFT_ERR_FORMAT, "8 bytes, but 4");
 }
 
-WORLD_TEST(declaration, a_pointer_that_was_saved_as_bytes_stays_behind_once_it_is_left_out) {
+WORLD_TEST(declaration, a_pointer_that_was_saved_as_bytes_is_not_loaded_once_it_is_left_out) {
     save_as_bytes("Sprite", &(Sprite){3, "orc"}, sizeof(Sprite));
     ASSERT_OK(LOAD_AS(Sprite));
     ASSERT_EQ(WEFT_GET(world, 1, Sprite)->frame, 3);
@@ -269,7 +269,7 @@ WEFT_COMPONENT_NAMED(Migrated, "Hero",
 WEFT_COMPONENT_NAMED(Replaced, "Hero",
                      .fields = WEFT_FIELDS(WEFT_MEMBERS(Replaced, height, speed)));
 
-WORLD_TEST(declaration, a_field_that_may_have_been_renamed_is_refused_unless_the_loss_is_meant) {
+WORLD_TEST(declaration, a_field_that_may_have_been_renamed_is_refused_unless_the_loss_is_declared) {
     save_one(WEFT_TYPE(Listed), &(Hero){250, 2});
     ASSERT_FAILS(LOAD_AS(Renamed), WEFT_ERR_FORMAT, "Hero", "\"gold\"", "\"coins\"",
                  ".skip_unknown_fields");
@@ -296,7 +296,7 @@ WORLD_TEST(declaration, a_field_with_a_former_name_loads_from_either) {
     save_one(WEFT_TYPE(Listed), &(Hero){250, 2});
     ASSERT_OK(LOAD_AS(Migrated));
     ASSERT_EQ(WEFT_GET(world, 1, Migrated)->coins, 250);
-    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(stream_save(&file, world));
     ASSERT_OK(LOAD_AS(Migrated));
     ASSERT_EQ(WEFT_GET(world, 1, Migrated)->coins, 250);
     ASSERT_OK(LOAD_AS(Renamed));
@@ -321,12 +321,12 @@ WORLD_TEST(declaration, a_rename_is_found_at_every_level) {
     ASSERT_EQ(((const Party *)weft_get(world, 1, migrated))->heroes[1].gold, 2);
 }
 
-WORLD_TEST(declaration, a_path_opens_whatever_its_rows_take_but_a_stream_has_a_limit) {
+WORLD_TEST(declaration, a_file_loads_by_path_at_any_size_but_a_stream_has_a_limit) {
     const weft_type pose = {.name = "Pose", .size = 1 << 20, .transient = true};
     for (int i = 0; i < 40; i++)
         cr_assert(weft_spawn(world, &(weft_value){&pose, NULL}, 1));
-    ASSERT_OK(spool_save(&file, world));
-    ASSERT_FAILS(spool_load(&file, world), WEFT_ERR_LIMIT, ".size_limit");
+    ASSERT_OK(stream_save(&file, world));
+    ASSERT_FAILS(stream_load(&file, world), WEFT_ERR_LIMIT, ".size_limit");
 
     char path[] = P_tmpdir "/weft-declaration-XXXXXX";
     cr_assert(close(mkstemp(path)) == 0);

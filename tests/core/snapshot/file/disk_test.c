@@ -49,17 +49,17 @@ static unsigned permissions_of(const char *path) {
     return status.st_mode & 0777;
 }
 
-WORLD_TEST(disk, a_file_has_the_bytes_of_a_stream_and_nothing_lies_beside_it) {
+WORLD_TEST(disk, a_file_has_the_bytes_of_a_stream_and_no_other_file_is_left) {
     char path[sizeof folder + 256];
     snprintf(path, sizeof path, "%s/%0255d", folder, 1);
     spawn_crowd(20000);
     ASSERT_OK(weft_world_save(world, path));
-    spool streamed = {0};
-    ASSERT_OK(spool_save(&streamed, world));
-    spool stored = spool_from_path(path);
+    memory_stream streamed = {0};
+    ASSERT_OK(stream_save(&streamed, world));
+    memory_stream stored = stream_from_path(path);
     cr_assert(stored.size == streamed.size && !memcmp(stored.bytes, streamed.bytes, stored.size));
-    spool_free(&stored);
-    spool_free(&streamed);
+    stream_free(&stored);
+    stream_free(&streamed);
     spawn_health(1);
     ASSERT_EQ(entities_in(path), 20000);
     ASSERT_EQ(visit_files(NULL), 1);
@@ -76,7 +76,7 @@ WORLD_TEST(disk, a_save_keeps_permissions_and_symbolic_links) {
     ASSERT_EQ(entities_in("game"), 1);
 }
 
-WORLD_TEST(disk, a_symbolic_link_that_leads_nowhere_is_not_replaced) {
+WORLD_TEST(disk, a_symbolic_link_that_dangles_is_not_replaced) {
     ASSERT_EQ(symlink("unmounted/game", "latest"), 0);
     ASSERT_FAILS(weft_world_save(world, "latest"), WEFT_ERR_OS, "symbolic link");
     struct stat status;
@@ -114,7 +114,7 @@ static void die_while_saving(void) {
     weft_world_save(world, "game");
 }
 
-WORLD_TEST(disk, a_killed_save_leaves_the_old_file_and_the_next_save_removes_its_draft) {
+WORLD_TEST(disk, a_killed_save_leaves_the_old_file_and_the_next_save_removes_its_temporary_file) {
     spawn_health(1);
     ASSERT_OK(weft_world_save(world, "game"));
     spawn_crowd(1000);
@@ -132,7 +132,7 @@ static void stop(int signal) {
     raise(SIGSTOP);
 }
 
-WORLD_TEST(disk, the_draft_of_a_live_process_stays_until_that_is_killed) {
+WORLD_TEST(disk, the_temporary_file_of_a_live_process_stays_until_that_is_killed) {
     spawn_crowd(1000);
     const pid_t child = child_fork();
     if (child == 0) {
@@ -160,7 +160,7 @@ static void *save_often(void *failures) {
     return NULL;
 }
 
-WORLD_TEST(disk, threads_that_save_at_once_leave_each_others_drafts_alone) {
+WORLD_TEST(disk, threads_that_save_at_once_leave_each_others_temporary_files_alone) {
     _Atomic int failures = 0;
     pthread_t threads[4];
     for (size_t i = 0; i < LENGTH(threads); i++)
@@ -176,7 +176,7 @@ static void make_file(const char *name) {
     cr_assert(file && fclose(file) == 0);
 }
 
-WORLD_TEST(disk, a_draft_goes_though_its_process_id_is_in_use_and_nothing_else_does) {
+WORLD_TEST(disk, only_a_stale_temporary_file_is_removed_even_if_its_process_id_is_in_use) {
     char name[64];
     make_file(".weft-save-notes.tmp");
     make_file(".weft-save-1-0.tmp.kept");

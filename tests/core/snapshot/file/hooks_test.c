@@ -1,23 +1,26 @@
-/* Hooks and watchers in a load or a restore: they balance, and change nothing that was saved. */
+/*
+ * Hooks and watchers in a load or a restore. Adds and removes balance, and nothing that was saved
+ * changes.
+ */
 #include "tests/support/fixture.h"
 #include "tests/support/memory_stream.h"
 
 enum { MOST_BODIES = 64 };
 
-typedef int32_t Handle; /* Of a body outside the world, from 1. */
+typedef int32_t Handle; /* The index of a body outside the world, from 1. */
 WEFT_COMPONENT(Handle, .transient = true);
 
 static bool bodies[MOST_BODIES];
 static int32_t bodies_made;
 static size_t calls[WEFT_CAUSE_RESTORE + 1];
 static weft_group *group;
-static spool file;
+static memory_stream file;
 
 static void forget_file(void) {
-    spool_free(&file);
+    stream_free(&file);
 }
 
-TestSuite(reaction, .fini = forget_file);
+TestSuite(load_hooks, .fini = forget_file);
 
 static void make_body(weft_view *view) {
     bodies[++bodies_made] = true;
@@ -25,7 +28,7 @@ static void make_body(weft_view *view) {
     calls[weft_hook_cause(view->world)]++;
 }
 
-static void end_body(weft_view *view) {
+static void destroy_body(weft_view *view) {
     const Handle handle = *WEFT_COLUMN(view, Handle);
     cr_assert(bodies[handle], "no body %d", handle);
     bodies[handle] = false;
@@ -43,7 +46,7 @@ static void hook_bodies(bool on_restore) {
     weft_hook_create(world, &(weft_hook_desc){.name = "bodies",
                                               .terms = {WEFT_WRITE(Handle)},
                                               .on_add = make_body,
-                                              .on_remove = end_body,
+                                              .on_remove = destroy_body,
                                               .on_restore = on_restore});
 }
 
@@ -51,15 +54,15 @@ static weft_entity spawn_body(void) {
     return WEFT_SPAWN(world, WEFT_VALUE(Health, 1), WEFT_VALUE(Handle, 0));
 }
 
-WORLD_TEST(reaction, a_load_balances_the_hooks_and_tells_them_why) {
+WORLD_TEST(load_hooks, a_load_balances_the_hooks_and_passes_the_cause) {
     hook_bodies(false);
     const weft_entity hero = spawn_body();
     spawn_body();
-    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(stream_save(&file, world));
     ASSERT_OK(weft_despawn(world, hero));
     spawn_body();
     spawn_body();
-    ASSERT_OK(spool_load(&file, world));
+    ASSERT_OK(stream_load(&file, world));
     ASSERT_EQ(bodies_alive(), 2);
     cr_assert(bodies[*WEFT_GET(world, hero, Handle)]);
     ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_ENTITIES));
@@ -72,12 +75,12 @@ WORLD_TEST(reaction, a_load_balances_the_hooks_and_tells_them_why) {
     ASSERT_EQ(calls[WEFT_CAUSE_END], 1);
 }
 
-WORLD_TEST(reaction, a_load_that_fails_calls_none) {
+WORLD_TEST(load_hooks, a_load_that_fails_calls_none) {
     hook_bodies(false);
     spawn_body();
-    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(stream_save(&file, world));
     file.size--;
-    ASSERT_FAILS(spool_load(&file, world), WEFT_ERR_FORMAT, "weft_world_load_with");
+    ASSERT_FAILS(stream_load(&file, world), WEFT_ERR_FORMAT, "weft_world_load_with");
     ASSERT_EQ(calls[WEFT_CAUSE_LOAD], 0);
 }
 
@@ -89,14 +92,14 @@ static void restore_over_a_spawn(void) {
     weft_snapshot_destroy(snapshot);
 }
 
-WORLD_TEST(reaction, a_restore_calls_a_hook_that_asks) {
+WORLD_TEST(load_hooks, a_restore_calls_a_hook_that_asks) {
     hook_bodies(true);
     restore_over_a_spawn();
     ASSERT_EQ(calls[WEFT_CAUSE_RESTORE], 3);
     ASSERT_EQ(bodies_alive(), 1);
 }
 
-WORLD_TEST(reaction, and_no_other) {
+WORLD_TEST(load_hooks, a_restore_calls_no_hook_that_does_not_ask) {
     hook_bodies(false);
     restore_over_a_spawn();
     ASSERT_EQ(calls[WEFT_CAUSE_RESTORE], 0);
@@ -109,17 +112,17 @@ static void attach_body(weft_view *view) {
     ASSERT_OK(weft_defer_set_many(view->commands, view->entities[0], values, 2));
 }
 
-WORLD_TEST(reaction, a_handle_that_a_command_attaches_stays) {
+WORLD_TEST(load_hooks, a_handle_that_a_command_attaches_stays) {
     weft_hook_create(
         world,
         &(weft_hook_desc){.terms = {WEFT_READ(Health)}, .name = "attach", .on_add = attach_body});
     weft_hook_create(
         world,
-        &(weft_hook_desc){.terms = {WEFT_READ(Handle)}, .name = "end", .on_remove = end_body});
+        &(weft_hook_desc){.terms = {WEFT_READ(Handle)}, .name = "end", .on_remove = destroy_body});
     const weft_entity hero = spawn_health(1);
     ASSERT_OK(weft_flush(world));
-    ASSERT_OK(spool_save(&file, world));
-    ASSERT_OK(spool_load(&file, world));
+    ASSERT_OK(stream_save(&file, world));
+    ASSERT_OK(stream_load(&file, world));
     ASSERT_EQ(*WEFT_GET(world, hero, Handle), 2);
     ASSERT_EQ(WEFT_GET(world, hero, Position)->x, 1);
     ASSERT_EQ(bodies_alive(), 1);
@@ -135,7 +138,7 @@ static void sum_health(weft_view *view) {
     *(int32_t *)view->context += WEFT_COLUMN(view, Health)->points;
 }
 
-WORLD_TEST(reaction, on_add_in_a_restore_does_not_see_what_on_remove_wrote) {
+WORLD_TEST(load_hooks, on_add_in_a_restore_does_not_see_what_on_remove_wrote) {
     spawn_health(7);
     static int32_t seen;
     weft_hook_create(world, &(weft_hook_desc){.name = "health",
@@ -153,22 +156,22 @@ WORLD_TEST(reaction, on_add_in_a_restore_does_not_see_what_on_remove_wrote) {
 typedef int32_t Budget;
 WEFT_COMPONENT(Budget, .lazy = true);
 
-static void spend(weft_view *view) {
+static void spend_budget(weft_view *view) {
     *(Budget *)view->context = (*WEFT_RESOURCE_MUT(view, Budget))--;
 }
 
-WORLD_TEST(reaction, a_write_to_a_lazy_resource_that_the_game_lacks_is_discarded) {
+WORLD_TEST(load_hooks, a_write_to_a_lazy_resource_that_the_game_lacks_is_discarded) {
     spawn_health(1);
     static Budget seen;
     weft_hook_create(world,
                      &(weft_hook_desc){.name = "spend",
                                        .terms = {WEFT_READ(Health), WEFT_WRITE_RESOURCE(Budget)},
-                                       .on_add = spend,
+                                       .on_add = spend_budget,
                                        .context = &seen});
-    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(stream_save(&file, world));
     for (int load = 0; load < 2; load++) {
         seen = 1;
-        ASSERT_OK(spool_load(&file, world));
+        ASSERT_OK(stream_load(&file, world));
         ASSERT_EQ(seen, 0);
     }
 }
@@ -183,7 +186,7 @@ static void spawn_escort(weft_view *view) {
     WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Target, view->entities[0]));
 }
 
-Test(reaction, a_discarded_spawn_takes_no_id_from_the_provider) {
+Test(load_hooks, a_discarded_spawn_takes_no_id_from_the_provider) {
     weft_entity last = 100;
     weft_world *own =
         weft_world_create(&(weft_world_desc){.id_provider = {.create = next_id, .context = &last}});
@@ -192,8 +195,8 @@ Test(reaction, a_discarded_spawn_takes_no_id_from_the_provider) {
         &(weft_hook_desc){.name = "escort", .terms = {WEFT_READ(Health)}, .on_add = spawn_escort});
     WEFT_SPAWN(own, WEFT_VALUE(Health, 1));
     ASSERT_OK(weft_flush(own));
-    ASSERT_OK(spool_save(&file, own));
-    ASSERT_OK(spool_load(&file, own));
+    ASSERT_OK(stream_save(&file, own));
+    ASSERT_OK(stream_load(&file, own));
     ASSERT_EQ(last, 102);
     weft_world_destroy(own);
 }
@@ -216,7 +219,7 @@ typedef Owned Saved;
 WEFT_COMPONENT(Saved, .destroy = owned_destroy, .copy = owned_copy, .save = save_payload,
                .load = load_payload);
 
-static void meddle(weft_view *view) {
+static void change_the_game(weft_view *view) {
     const weft_entity entity = view->entities[0];
     WEFT_COLUMN_MUT(view, Health)->points += 10;
     Saved *owned = WEFT_COLUMN_MUT(view, Saved);
@@ -233,24 +236,24 @@ static void meddle(weft_view *view) {
     calls[weft_hook_cause(view->world)]++;
 }
 
-static void meddle_and_go_back(void) {
+static void change_and_go_back(void) {
     group = weft_group_create(world, &(weft_group_desc){.name = "marked"});
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
     SYSTEM(.name = "reader", .run = idle, .terms = {WEFT_READ_EVENTS(Target)});
     SYSTEM(.name = "filter", .each = idle, .terms = {WEFT_CHANGED(Health), WEFT_WRITE(Position)});
-    weft_hook_create(world, &(weft_hook_desc){.name = "meddle",
+    weft_hook_create(world, &(weft_hook_desc){.name = "change",
                                               .terms = {WEFT_WRITE(Health), WEFT_WRITE(Saved),
                                                         WEFT_WRITE_RESOURCE(Score)},
-                                              .on_add = meddle,
-                                              .on_remove = meddle,
+                                              .on_add = change_the_game,
+                                              .on_remove = change_the_game,
                                               .on_restore = true});
     for (int32_t i = 0; i < 3; i++)
         WEFT_SPAWN(world, WEFT_VALUE(Health, i), WEFT_VALUE(Position, i, 0),
                    {WEFT_TYPE(Saved), (Saved[]){owned_new(i)}});
     ASSERT_OK(run_frame());
     weft_snapshot *saved = weft_snapshot_create(world);
-    ASSERT_OK(spool_save(&file, world));
-    ASSERT_OK(spool_load(&file, world));
+    ASSERT_OK(stream_save(&file, world));
+    ASSERT_OK(stream_load(&file, world));
     ASSERT_WORLD_AS_IN(saved);
     ASSERT_OK(weft_snapshot_restore(world, saved));
     ASSERT_WORLD_AS_IN(saved);
@@ -259,12 +262,13 @@ static void meddle_and_go_back(void) {
     weft_snapshot_destroy(saved);
 }
 
-FIXTURE_TEST(reaction, their_effects_on_the_game_are_discarded, .threads = 1) {
-    meddle_and_go_back();
+FIXTURE_TEST(load_hooks, the_effects_of_hooks_on_the_game_are_discarded, .threads = 1) {
+    change_and_go_back();
 }
 
-FIXTURE_TEST(reaction, in_a_checked_world_too, .threads = 1, .checked = true) {
-    meddle_and_go_back();
+FIXTURE_TEST(load_hooks, the_effects_of_hooks_are_discarded_in_a_checked_world_too, .threads = 1,
+             .checked = true) {
+    change_and_go_back();
 }
 
 static int32_t mirror; /* The sum of all Health, as a watcher keeps it outside the world. */
@@ -276,18 +280,18 @@ static void count_change(weft_world *changed, const weft_change *change, void *c
     WEFT_RESOURCE_GET(changed, Score)->total++;
 }
 
-WORLD_TEST(reaction, a_watcher_follows_without_changing_the_game) {
+WORLD_TEST(load_hooks, a_watcher_follows_without_changing_the_game) {
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
     weft_tracker_create(world,
                         &(weft_tracker_desc){.type = WEFT_TYPE(Health), .on_change = count_change});
     const weft_entity hero = spawn_health(5);
     weft_snapshot *snapshot = weft_snapshot_create(world);
-    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(stream_save(&file, world));
     ASSERT_EQ(score(), 1);
     for (int way = 0; way < 2; way++) {
         ASSERT_OK(WEFT_SET(world, hero, Health, 2));
         ASSERT_OK(weft_flush(world));
-        ASSERT_OK(way ? spool_load(&file, world) : weft_snapshot_restore(world, snapshot));
+        ASSERT_OK(way ? stream_load(&file, world) : weft_snapshot_restore(world, snapshot));
         ASSERT_EQ(mirror, 5);
         ASSERT_OK(weft_flush(world));
         ASSERT_EQ(score(), 1);
@@ -301,7 +305,7 @@ static void derive_handle(weft_world *changed, const weft_change *change, void *
     if (handle && change->after) *handle = ((const Health *)change->after)->points;
 }
 
-WORLD_TEST(reaction, a_watcher_is_told_of_an_entity_whose_transient_value_was_reset) {
+WORLD_TEST(load_hooks, a_watcher_is_notified_of_an_entity_whose_transient_value_was_reset) {
     weft_tracker_create(
         world, &(weft_tracker_desc){.type = WEFT_TYPE(Health), .on_change = derive_handle});
     weft_tracker *tags =
@@ -310,13 +314,13 @@ WORLD_TEST(reaction, a_watcher_is_told_of_an_entity_whose_transient_value_was_re
     ASSERT_OK(WEFT_ADD(world, hero, Frozen));
     WEFT_SPAWN(world, WEFT_VALUE(Health, 9), WEFT_DEFAULT(Frozen));
     weft_snapshot *snapshot = weft_snapshot_create(world);
-    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(stream_save(&file, world));
     const weft_change *changes;
     size_t count;
     ASSERT_OK(weft_tracker_poll(tags, &changes, &count));
     for (int way = 0; way < 2; way++) {
         if (!way) ASSERT_OK(WEFT_REMOVE(world, hero, Handle));
-        ASSERT_OK(way ? spool_load(&file, world) : weft_snapshot_restore(world, snapshot));
+        ASSERT_OK(way ? stream_load(&file, world) : weft_snapshot_restore(world, snapshot));
         ASSERT_EQ(*WEFT_GET(world, hero, Handle), 1);
         ASSERT_OK(weft_tracker_poll(tags, &changes, &count));
         ASSERT_EQ(count, 2);

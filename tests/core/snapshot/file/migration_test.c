@@ -7,21 +7,21 @@
 #include <math.h>
 #include <string.h>
 
-static spool file;
+static memory_stream file;
 
 static void forget_file(void) {
-    spool_free(&file);
+    stream_free(&file);
 }
 
 TestSuite(migration, .fini = forget_file);
 
 static void save_and_reopen(void) {
-    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(stream_save(&file, world));
     fixture_reopen((fixture_desc){0});
 }
 
 static weft_status load_skipping(void) {
-    return spool_load_with(&file, world, (weft_load_desc){.skip_unknown_types = true});
+    return stream_load_with(&file, world, (weft_load_desc){.skip_unknown_types = true});
 }
 
 /* Loads a value as another type of the same name. On success it is that of entity 1. */
@@ -30,7 +30,7 @@ static weft_status migrate(const weft_type *from, const void *value, const weft_
     cr_assert(weft_spawn(world, &(weft_value){from, value}, 1));
     save_and_reopen();
     ASSERT_OK(weft_type_register(world, to));
-    return spool_load_with(&file, world, (weft_load_desc){.skip_unknown_fields = true});
+    return stream_load_with(&file, world, (weft_load_desc){.skip_unknown_fields = true});
 }
 
 typedef struct NewPlate {
@@ -163,7 +163,7 @@ WORLD_TEST(migration, a_type_becomes_split_or_whole) {
     ASSERT_EQ(*WEFT_GET_FIELD(world, 1, Buoy, y), 4);
 }
 
-WORLD_TEST(migration, a_dropped_field_with_hooks_is_passed_over) {
+WORLD_TEST(migration, a_dropped_field_with_hooks_is_skipped) {
     const weft_type *aged =
         &(weft_type){.name = "Captain",
                      .size = 2,
@@ -181,7 +181,7 @@ WORLD_TEST(migration, an_unknown_type_is_named_unless_it_is_to_be_skipped) {
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 1));
     save_and_reopen();
     ASSERT_OK(weft_type_register(world, WEFT_TYPE(Health)));
-    ASSERT_FAILS(spool_load(&file, world), WEFT_ERR_FORMAT, "\"Burning\"", "weft_type_register",
+    ASSERT_FAILS(stream_load(&file, world), WEFT_ERR_FORMAT, "\"Burning\"", "weft_type_register",
                  ".skip_unknown_types");
     ASSERT_OK(load_skipping());
     ASSERT_ROWS(WEFT_WITH(Health), burning, plain, placed);
@@ -192,9 +192,9 @@ WORLD_TEST(migration, an_unknown_type_is_named_unless_it_is_to_be_skipped) {
 }
 
 WORLD_TEST(migration, events_of_an_unknown_type_are_skipped_too) {
-    const voyage game = voyage_prepare(world, NULL);
-    voyage_populate(&game, 2);
-    ASSERT_OK(voyage_sail(&game, VERSION1_FRAMES));
+    const sample_game game = sample_game_prepare(world, NULL);
+    sample_game_populate(&game, 2);
+    ASSERT_OK(sample_game_run(&game, VERSION1_FRAMES));
     const size_t count = weft_entity_count(world);
     save_and_reopen();
     const weft_group *watch = weft_group_create(world, NULL);
@@ -222,7 +222,7 @@ WORLD_TEST(migration, changes_still_to_be_seen_survive_another_block_size) {
     ASSERT_OK(weft_set(world, 200, narrow, &(uint8_t){1}));
     save_and_reopen();
     query = QUERY({.type = wide, .access = WEFT_ACCESS_CHANGED});
-    ASSERT_OK(spool_load(&file, world));
+    ASSERT_OK(stream_load(&file, world));
     seen = 0;
     ASSERT_OK(weft_query_each(query, count_rows, &seen));
     ASSERT_EQ(seen, 200 - 128);

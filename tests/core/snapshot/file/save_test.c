@@ -5,37 +5,37 @@
 
 #include <string.h>
 
-static spool file;
+static memory_stream file;
 
 static void forget_file(void) {
-    spool_free(&file);
+    stream_free(&file);
 }
 
 TestSuite(save, .fini = forget_file);
 
-static bool same_bytes(const spool *a, const spool *b) {
+static bool same_bytes(const memory_stream *a, const memory_stream *b) {
     return a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
 }
 
-static void check_lockstep(const voyage *a, const voyage *b, unsigned frames) {
+static void check_lockstep(const sample_game *a, const sample_game *b, unsigned frames) {
     for (unsigned frame = 0; frame <= frames; frame++) {
         ASSERT_EQ(weft_world_hash(a->world), weft_world_hash(b->world));
-        ASSERT_OK(voyage_sail(a, 1));
-        ASSERT_OK(voyage_sail(b, 1));
+        ASSERT_OK(sample_game_run(a, 1));
+        ASSERT_OK(sample_game_run(b, 1));
     }
 }
 
 FRAME_TEST(save, a_loaded_world_goes_on_as_the_saved_one_does) {
     /* The joiner is behind the host at first, and ahead of it in the end. */
-    const voyage host = voyage_prepare(another_world(), NULL);
-    const voyage joiner = voyage_prepare(world, pool);
-    voyage_populate(&host, 3000);
+    const sample_game host = sample_game_prepare(another_world(), NULL);
+    const sample_game joiner = sample_game_prepare(world, pool);
+    sample_game_populate(&host, 3000);
     for (unsigned round = 0; round < 5; round++) {
-        ASSERT_OK(voyage_sail(&host, 3));
-        ASSERT_OK(spool_save(&file, host.world));
-        ASSERT_OK(spool_load(&file, world));
+        ASSERT_OK(sample_game_run(&host, 3));
+        ASSERT_OK(stream_save(&file, host.world));
+        ASSERT_OK(stream_load(&file, world));
         check_lockstep(&host, &joiner, 3);
-        ASSERT_OK(voyage_sail(&joiner, 7 * round));
+        ASSERT_OK(sample_game_run(&joiner, 7 * round));
     }
     weft_world_destroy(host.world);
     destroy_world();
@@ -43,16 +43,16 @@ FRAME_TEST(save, a_loaded_world_goes_on_as_the_saved_one_does) {
 }
 
 FIXTURE_TEST(save, a_world_goes_back_to_its_own_save, .checked = true) {
-    const voyage game = voyage_prepare(world, NULL);
-    voyage_populate(&game, 300);
-    ASSERT_OK(voyage_sail(&game, 6));
-    ASSERT_OK(spool_save(&file, world));
-    ASSERT_OK(voyage_sail(&game, 9));
+    const sample_game game = sample_game_prepare(world, NULL);
+    sample_game_populate(&game, 300);
+    ASSERT_OK(sample_game_run(&game, 6));
+    ASSERT_OK(stream_save(&file, world));
+    ASSERT_OK(sample_game_run(&game, 9));
     const uint64_t later = weft_world_hash(world);
     ASSERT_OK(weft_despawn(world, FLAGSHIP));
     ASSERT_OK(weft_world_trim(world));
-    ASSERT_OK(spool_load(&file, world));
-    ASSERT_OK(voyage_sail(&game, 9));
+    ASSERT_OK(stream_load(&file, world));
+    ASSERT_OK(sample_game_run(&game, 9));
     ASSERT_EQ(weft_world_hash(world), later);
 }
 
@@ -64,9 +64,9 @@ WORLD_TEST(save, an_archetype_of_several_segments_comes_back) {
         memset(weft_get_mut(world, entity, slab), (int)i, slab->size);
     }
     const uint64_t hash = weft_world_hash(world);
-    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(stream_save(&file, world));
     ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_ALL | WEFT_CLEAR_NUMBERING));
-    ASSERT_OK(spool_load(&file, world));
+    ASSERT_OK(stream_load(&file, world));
     ASSERT_EQ(weft_world_hash(world), hash);
 }
 
@@ -75,7 +75,7 @@ static void count_call(weft_view *view) {
 }
 
 WORLD_TEST(save, a_load_replaces_all_contents_as_a_clear_would) {
-    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(stream_save(&file, world));
     const weft_entity parent = WEFT_SPAWN(world, NEW_OWNED(1));
     ASSERT_OK(weft_set_parent(world, spawn_health(1), parent));
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 1));
@@ -84,15 +84,15 @@ WORLD_TEST(save, a_load_replaces_all_contents_as_a_clear_would) {
                                                         .terms = {WEFT_WITH(Health)},
                                                         .on_remove = count_call,
                                                         .context = &calls}));
-    ASSERT_OK(spool_load(&file, world));
+    ASSERT_OK(stream_load(&file, world));
     ASSERT_EQ(weft_entity_count(world), 0);
     ASSERT_EQ(calls, 1);
     cr_assert_null(WEFT_RESOURCE_GET(world, Score));
     ASSERT_EQ(weft_spawn(world, NULL, 0), parent);
 }
 
-WORLD_TEST(save, the_bytes_owe_nothing_to_padding_or_the_order_of_meeting) {
-    spool files[2] = {{0}};
+WORLD_TEST(save, the_bytes_do_not_depend_on_padding_or_the_order_of_registration) {
+    memory_stream files[2] = {{0}};
     for (int turn = 0; turn < 2; turn++) {
         fixture_reopen((fixture_desc){0});
         if (turn) ASSERT_OK(weft_type_register(world, WEFT_TYPE(Target)));
@@ -110,23 +110,23 @@ WORLD_TEST(save, the_bytes_owe_nothing_to_padding_or_the_order_of_meeting) {
         ASSERT_OK(WEFT_SET_FROM(world, entities[0], Ship, &ship));
         ASSERT_OK(WEFT_SET(world, entities[1], Health, 2));
         ASSERT_OK(weft_type_register(world, WEFT_TYPE(Target)));
-        ASSERT_OK(spool_save(&files[turn], world));
+        ASSERT_OK(stream_save(&files[turn], world));
     }
     cr_assert(same_bytes(&files[0], &files[1]));
-    spool_free(&files[0]);
-    spool_free(&files[1]);
+    stream_free(&files[0]);
+    stream_free(&files[1]);
 }
 
-WORLD_TEST(save, a_stream_is_read_in_sips_and_not_past_the_world) {
+WORLD_TEST(save, a_stream_is_read_in_small_pieces_and_not_past_the_world) {
     for (int32_t points = 1; points <= 2; points++) {
         spawn_health(points);
         ASSERT_OK(
-            weft_world_save_with(world, &(weft_save_desc){.write = spool_write, .stream = &file}));
+            weft_world_save_with(world, &(weft_save_desc){.write = stream_write, .stream = &file}));
     }
-    const weft_load_desc desc = {.read = spool_read, .stream = &file};
+    const weft_load_desc desc = {.read = stream_read, .stream = &file};
     ASSERT_OK(weft_world_load_with(world, &desc));
     ASSERT_EQ(weft_entity_count(world), 1);
-    file.sip = 3;
+    file.max_read = 3;
     ASSERT_OK(weft_world_load_with(world, &desc));
     ASSERT_EQ(weft_entity_count(world), 2);
     ASSERT_EQ(file.position, file.size);
@@ -140,30 +140,30 @@ static weft_entity count_down(const weft_world *world, weft_entity suggested, vo
 
 FIXTURE_TEST(save, a_providers_ids_need_a_provider, .id_provider.create = count_down) {
     const weft_entity entity = spawn_health(4);
-    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(stream_save(&file, world));
     ASSERT_OK(weft_despawn(world, entity));
-    ASSERT_OK(spool_load(&file, world));
+    ASSERT_OK(stream_load(&file, world));
     ASSERT_EQ(health_of(entity), 4);
     fixture_reopen((fixture_desc){0});
     spawn_health(1);
-    ASSERT_FAILS(spool_load(&file, world), WEFT_ERR_FORMAT, "id provider");
+    ASSERT_FAILS(stream_load(&file, world), WEFT_ERR_FORMAT, "id provider");
 }
 
 static void fill_with_ones(void *value, void *context) {
     memset(value, 1, *(size_t *)context);
 }
 
-WORLD_TEST(save, a_transient_type_keeps_its_presence_alone) {
+WORLD_TEST(save, a_transient_type_is_saved_without_its_value) {
     size_t size = 5000;
     const weft_type *grid = &(weft_type){
         .name = "Grid", .size = size, .transient = true, .init = fill_with_ones, .context = &size};
     const weft_entity entity = weft_spawn(world, &(weft_value){grid, NULL}, 1);
     *(char *)weft_get_mut(world, entity, grid) = 7;
     ASSERT_OK(weft_resource_set(world, grid, NULL));
-    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(stream_save(&file, world));
     cr_assert_lt(file.size, size);
     *(char *)weft_resource_get(world, grid) = 9;
-    ASSERT_OK(spool_load(&file, world));
+    ASSERT_OK(stream_load(&file, world));
     ASSERT_EQ(*(const char *)weft_get(world, entity, grid), 1);
     ASSERT_EQ(*(char *)weft_resource_get(world, grid), 9);
 }
@@ -175,7 +175,7 @@ static bool refuse_bytes(const void *bytes, size_t size, void *stream) {
     return false;
 }
 
-WORLD_TEST(save, a_value_that_cannot_be_saved_is_named_and_nothing_goes_out) {
+WORLD_TEST(save, a_value_that_cannot_be_saved_is_named_and_nothing_is_written) {
     unsigned writes = 0;
     const weft_entity entity = WEFT_SPAWN(world, NEW_OWNED(1));
     ASSERT_FAILS(
@@ -213,14 +213,14 @@ static bool save_badly(const void *value, weft_write_fn *write, void *stream, vo
     return *(const char *)value && write(NULL, 1, stream);
 }
 
-WORLD_TEST(save, faulty_hooks_are_refused) {
-    weft_type faulty = {.name = "Faulty", .size = 1, .save = save_badly};
-    ASSERT_FAILS(weft_type_register(world, &faulty), WEFT_ERR_INVALID, ".save and .load");
-    faulty.load = note_load;
-    ASSERT_OK(weft_resource_set(world, &faulty, &(char){0}));
-    ASSERT_FAILS(spool_save(&file, world), WEFT_ERR_INVALID, "\"Faulty\"", ".save failed");
-    ASSERT_OK(weft_resource_set(world, &faulty, &(char){1}));
-    ASSERT_FAILS(spool_save(&file, world), WEFT_ERR_INVALID, "NULL");
+WORLD_TEST(save, invalid_hooks_are_refused) {
+    weft_type invalid = {.name = "Faulty", .size = 1, .save = save_badly};
+    ASSERT_FAILS(weft_type_register(world, &invalid), WEFT_ERR_INVALID, ".save and .load");
+    invalid.load = note_load;
+    ASSERT_OK(weft_resource_set(world, &invalid, &(char){0}));
+    ASSERT_FAILS(stream_save(&file, world), WEFT_ERR_INVALID, "\"Faulty\"", ".save failed");
+    ASSERT_OK(weft_resource_set(world, &invalid, &(char){1}));
+    ASSERT_FAILS(stream_save(&file, world), WEFT_ERR_INVALID, "NULL");
 }
 
 static void queue_a_spawn(void *value, void *context) {
@@ -229,9 +229,9 @@ static void queue_a_spawn(void *value, void *context) {
     cr_assert(WEFT_DEFER_SPAWN(commands, NEW_OWNED(1)));
 }
 
-static size_t meddle(void *bytes, size_t capacity, void *stream) {
+static size_t change_world_in_read(void *bytes, size_t capacity, void *stream) {
     ASSERT_REFUSED(weft_spawn(world, NULL, 0), WEFT_ERR_BUSY, "weft_spawn");
-    ASSERT_FAILS(spool_load(stream, world), WEFT_ERR_BUSY, "weft_world_load_with");
+    ASSERT_FAILS(stream_load(stream, world), WEFT_ERR_BUSY, "weft_world_load_with");
     (void)bytes;
     return capacity + 1;
 }
@@ -241,36 +241,37 @@ WORLD_TEST(save, callbacks_cannot_change_the_world) {
         &(weft_type){.name = "Seed", .size = 1, .init = queue_a_spawn, .kind = WEFT_KIND_U8};
     ASSERT_OK(weft_resource_set(world, seed, &(char){0}));
     const uint64_t hash = weft_world_hash(world);
-    ASSERT_OK(spool_save(&file, world));
-    ASSERT_OK(spool_load(&file, world));
+    ASSERT_OK(stream_save(&file, world));
+    ASSERT_OK(stream_load(&file, world));
     ASSERT_OK(weft_flush(world));
-    ASSERT_FAILS(weft_world_load_with(world, &(weft_load_desc){.read = meddle, .stream = &file}),
+    ASSERT_FAILS(weft_world_load_with(
+                     world, &(weft_load_desc){.read = change_world_in_read, .stream = &file}),
                  WEFT_ERR_INVALID, ".read", "more bytes");
     ASSERT_EQ(weft_world_hash(world), hash);
 }
 
 static void save_and_load(weft_view *view) {
     (void)view;
-    spool other = {0};
-    cr_assert_eq(spool_save(&other, world), WEFT_ERR_BUSY);
-    cr_assert_eq(spool_load(&file, world), WEFT_ERR_BUSY);
+    memory_stream other = {0};
+    cr_assert_eq(stream_save(&other, world), WEFT_ERR_BUSY);
+    cr_assert_eq(stream_load(&file, world), WEFT_ERR_BUSY);
 }
 
-FIXTURE_TEST(save, it_needs_a_world_at_rest, .threads = 1) {
-    ASSERT_OK(spool_save(&file, world));
+FIXTURE_TEST(save, it_needs_an_idle_world, .threads = 1) {
+    ASSERT_OK(stream_save(&file, world));
     SYSTEM(.name = "autosave", .run = save_and_load, .exclusive = true);
     ASSERT_FAILS(run_frame(), WEFT_ERR_BUSY, "autosave", "weft_world_save_with");
     ASSERT_REPORTED(WEFT_ERR_BUSY, "weft_world_load_with");
     cr_assert(weft_defer_spawn(commands, NULL, 0));
-    ASSERT_FAILS(spool_load(&file, world), WEFT_ERR_BUSY, "queued", "weft_flush");
-    ASSERT_FAILS(spool_save(&file, world), WEFT_ERR_BUSY, "queued", "weft_flush");
+    ASSERT_FAILS(stream_load(&file, world), WEFT_ERR_BUSY, "queued", "weft_flush");
+    ASSERT_FAILS(stream_save(&file, world), WEFT_ERR_BUSY, "queued", "weft_flush");
 }
 
 static void call_without_a_world(void) {
     cr_assert_eq(weft_world_save(NULL, "a"), WEFT_ERR_INVALID);
     cr_assert_eq(weft_world_load(NULL, "a"), WEFT_ERR_INVALID);
-    cr_assert_eq(spool_save(&file, NULL), WEFT_ERR_INVALID);
-    cr_assert_eq(spool_load(&file, NULL), WEFT_ERR_INVALID);
+    cr_assert_eq(stream_save(&file, NULL), WEFT_ERR_INVALID);
+    cr_assert_eq(stream_load(&file, NULL), WEFT_ERR_INVALID);
 }
 
 WORLD_TEST(save, missing_arguments_are_refused) {
@@ -283,7 +284,7 @@ WORLD_TEST(save, missing_arguments_are_refused) {
                  WEFT_ERR_INVALID, "write");
     ASSERT_FAILS(weft_world_load_with(world, NULL), WEFT_ERR_INVALID, ".path", ".read");
     ASSERT_FAILS(weft_world_load_with(world, &(weft_load_desc){0}), WEFT_ERR_INVALID, ".path");
-    ASSERT_FAILS(spool_load_with(&file, world, (weft_load_desc){.path = "a"}), WEFT_ERR_INVALID,
+    ASSERT_FAILS(stream_load_with(&file, world, (weft_load_desc){.path = "a"}), WEFT_ERR_INVALID,
                  "exactly one");
 }
 
@@ -295,10 +296,10 @@ WORLD_TEST(save, a_deep_chain_and_a_wide_family_come_back) {
         weft_set_parent(world, first + 2 * COUNT - i, first);
     }
     const uint64_t hash = weft_world_hash(world);
-    ASSERT_OK(spool_save(&file, world));
+    ASSERT_OK(stream_save(&file, world));
     fixture_reopen((fixture_desc){0});
     spawn_crowd(1);
-    ASSERT_OK(spool_load(&file, world));
+    ASSERT_OK(stream_load(&file, world));
     ASSERT_EQ(weft_world_hash(world), hash);
     ASSERT_OK(weft_despawn(world, first));
     ASSERT_EQ(weft_entity_count(world), 1);

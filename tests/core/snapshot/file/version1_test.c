@@ -1,10 +1,9 @@
-/* The files here were written by the first release. Never write one anew: add some for each
- * version. */
+/* The first release wrote these files. Never regenerate them: add new ones for each version. */
 #include "tests/support/fixture.h"
 #include "tests/support/sample_game.h"
 
 #define VERSION1 WEFT_TESTS_PATH "/core/snapshot/file/version1.weft"
-#define NAMESAKES WEFT_TESTS_PATH "/core/snapshot/file/version1_namesakes.weft"
+#define SAME_NAMES WEFT_TESTS_PATH "/core/snapshot/file/version1_same_names.weft"
 
 static void check_flagship(void) {
     const Ship *ship = WEFT_GET(world, FLAGSHIP, Ship);
@@ -21,7 +20,7 @@ static void check_flagship(void) {
 }
 
 WORLD_TEST(version1, opens_with_all_that_it_held) {
-    const voyage game = voyage_prepare(world, NULL);
+    const sample_game game = sample_game_prepare(world, NULL);
     ASSERT_OK(weft_world_load(world, VERSION1));
     check_flagship();
     ASSERT_EQ(weft_entity_count(world), GHOST + VERSION1_BUOYS - 1 + 2);
@@ -43,15 +42,15 @@ WORLD_TEST(version1, opens_with_all_that_it_held) {
 }
 
 WORLD_TEST(version1, goes_on_as_the_game_that_it_was_saved_from) {
-    const voyage loaded = voyage_prepare(world, NULL);
+    const sample_game loaded = sample_game_prepare(world, NULL);
     ASSERT_OK(weft_world_load(world, VERSION1));
-    const voyage played = voyage_prepare(another_world(), NULL);
-    voyage_populate(&played, VERSION1_BUOYS);
-    ASSERT_OK(voyage_sail(&played, VERSION1_FRAMES));
+    const sample_game played = sample_game_prepare(another_world(), NULL);
+    sample_game_populate(&played, VERSION1_BUOYS);
+    ASSERT_OK(sample_game_run(&played, VERSION1_FRAMES));
     for (unsigned frame = 0; frame < 20; frame++) {
         ASSERT_EQ(weft_world_hash(world), weft_world_hash(played.world));
-        ASSERT_OK(voyage_sail(&loaded, 1));
-        ASSERT_OK(voyage_sail(&played, 1));
+        ASSERT_OK(sample_game_run(&loaded, 1));
+        ASSERT_OK(sample_game_run(&played, 1));
     }
     weft_world_destroy(played.world);
 }
@@ -63,19 +62,19 @@ typedef struct Manifest {
 WEFT_COMPONENT(Manifest, .fields = WEFT_FIELDS(WEFT_STRUCT_FIELD(Manifest, total, Tally)));
 #define OUTBOUND WEFT_VARIANT(Manifest, "outbound")
 
-enum { NAMESAKE_COUNT = 4 };
+enum { OBJECT_COUNT = 4 };
 
-/* Two alike of two sorts, for each sort of key in the ledger that has a rank. */
-typedef struct namesakes {
-    weft_schedule *schedules[NAMESAKE_COUNT];
-    weft_group *groups[NAMESAKE_COUNT];
-    weft_query *queries[NAMESAKE_COUNT];
-} namesakes;
+/* For each kind of saved-state key that has a rank, two pairs of objects that look alike. */
+typedef struct objects {
+    weft_schedule *schedules[OBJECT_COUNT];
+    weft_group *groups[OBJECT_COUNT];
+    weft_query *queries[OBJECT_COUNT];
+} objects;
 
-static namesakes make_namesakes(void) {
-    namesakes all;
+static objects make_objects(void) {
+    objects all;
     ASSERT_OK(weft_type_register(world, OUTBOUND));
-    for (size_t i = 0; i < NAMESAKE_COUNT; i++) {
+    for (size_t i = 0; i < OBJECT_COUNT; i++) {
         const bool plain = i % 2;
         all.schedules[i] = weft_schedule_create(
             world, &(weft_schedule_desc){.name = plain ? NULL : "a name of three words"});
@@ -88,22 +87,22 @@ static namesakes make_namesakes(void) {
 }
 
 /*
- * A load ignores a key that it does not know, so a change to one would lose state in silence. Here
+ * A load ignores a key that it does not know, so a change to one would lose state silently. Here
  * entity i + 1 was spawned into group i, then query i ran, and schedule i ran i + 1 times. Each
  * entity has an archetype of its own, so that a query has the later ones still to see.
  */
-WORLD_TEST(version1, gives_each_of_several_namesakes_its_own_state) {
-    const namesakes all = make_namesakes();
+WORLD_TEST(version1, gives_each_of_several_objects_of_one_name_its_own_state) {
+    const objects all = make_objects();
     ASSERT_OK(weft_type_register(world, WEFT_TYPE(Bell)));
-    ASSERT_OK(weft_world_load(world, NAMESAKES));
-    for (size_t i = 0; i < NAMESAKE_COUNT; i++) {
-        weft_entity unseen[NAMESAKE_COUNT];
+    ASSERT_OK(weft_world_load(world, SAME_NAMES));
+    for (size_t i = 0; i < OBJECT_COUNT; i++) {
+        weft_entity unseen[OBJECT_COUNT];
         ASSERT_EQ(weft_schedule_clock(all.schedules[i])->frame, i + 1);
         ASSERT_EQ(weft_group_count(all.groups[i]), 1);
         cr_assert(weft_group_has(all.groups[i], i + 1));
-        ASSERT_EQ(weft_query_entities(all.queries[i], NULL, unseen, NAMESAKE_COUNT),
-                  NAMESAKE_COUNT - 1 - i);
+        ASSERT_EQ(weft_query_entities(all.queries[i], NULL, unseen, OBJECT_COUNT),
+                  OBJECT_COUNT - 1 - i);
     }
-    const Manifest *manifest = weft_get(world, NAMESAKE_COUNT, OUTBOUND);
+    const Manifest *manifest = weft_get(world, OBJECT_COUNT, OUTBOUND);
     ASSERT_EQ(manifest->total.sum, 0x0102030404030201);
 }

@@ -1,4 +1,4 @@
-/* What format 2 holds beyond format 1. The file was saved after `play`. Never write it anew. */
+/* What format 2 holds beyond format 1. The file was saved after `play`. Never regenerate it. */
 #include "tests/support/fixture.h"
 
 #define VERSION2 WEFT_TESTS_PATH "/core/snapshot/file/version2.weft"

@@ -46,7 +46,7 @@ ADVICE_TEST(a_serial_system_is_named_with_its_cause_and_share) {
     assert_only(WEFT_ADVICE_SERIAL, 1, "`sort` is serial because it is exclusive");
 }
 
-ADVICE_TEST(a_serial_system_that_holds_little_up_is_left_alone) {
+ADVICE_TEST(a_serial_system_that_delays_little_is_left_alone) {
     static const struct {
         double share, span_ms, work_ms;
         bool advised;
@@ -59,39 +59,39 @@ ADVICE_TEST(a_serial_system_that_holds_little_up_is_left_alone) {
     }
 }
 
-static weft_system_profile thinker(double call_ms) {
+static weft_system_profile think_profile(double call_ms) {
     return (weft_system_profile){
         .name = "think", .has_rows = true, .longest_call_ms = call_ms, .rows = 256, .chunks = 2};
 }
 
 ADVICE_TEST(a_long_chunk_gets_a_grain_that_ends_the_advice) {
-    systems[0] = thinker(3);
+    systems[0] = think_profile(3);
     assert_only(WEFT_ADVICE_GRAIN, 0, "one chunk of `think` takes 3.0 ms: set `.grain` to 8");
-    systems[0] = thinker(3.0 * 8 / 128);
+    systems[0] = think_profile(3.0 * 8 / 128);
     systems[0].chunks = 32;
     ASSERT_EQ(advise(), 0);
-    systems[0] = thinker(1000);
+    systems[0] = think_profile(1000);
     assert_only(WEFT_ADVICE_GRAIN, 0, "takes 1000.0 ms: set `.grain` to 1");
     frame.work_ms = 1;
-    systems[0] = thinker(0.4);
+    systems[0] = think_profile(0.4);
     assert_only(WEFT_ADVICE_GRAIN, 0, "takes 400 microseconds: set `.grain` to 16");
-    systems[0] = thinker(0.96);
+    systems[0] = think_profile(0.96);
     assert_only(WEFT_ADVICE_GRAIN, 0, "takes 1.0 ms");
 }
 
 ADVICE_TEST(no_grain_is_advised_where_it_would_not_help) {
-    systems[0] = thinker(0.9); /* Under a 32nd of the work. */
-    systems[1] = thinker(3);
+    systems[0] = think_profile(0.9); /* Less than 1/32 of the work. */
+    systems[1] = think_profile(3);
     systems[1].chunks = systems[1].rows;
-    systems[2] = thinker(3);
+    systems[2] = think_profile(3);
     systems[2].serial_reason = "is declared .serial";
     ASSERT_EQ(advise(), 0);
     frame.work_ms = 1;
-    systems[0] = thinker(0.24);
+    systems[0] = think_profile(0.24);
     ASSERT_EQ(advise(), 0);
 }
 
-ADVICE_TEST(a_long_flush_is_blamed_on_the_system_before_it_that_queues_most) {
+ADVICE_TEST(a_long_flush_is_attributed_to_the_system_before_it_that_queues_most) {
     systems[0] = (weft_system_profile){.name = "few", .commands_queued = 10};
     systems[1] = (weft_system_profile){.name = "many", .commands_queued = 5000};
     systems[2] = (weft_system_profile){.name = "later", .commands_queued = 9000, .stage = 1};
@@ -104,9 +104,9 @@ ADVICE_TEST(a_long_flush_is_blamed_on_the_system_before_it_that_queues_most) {
                 "critical path");
 }
 
-ADVICE_TEST(the_weightiest_sixteen_come_first_to_last) {
+ADVICE_TEST(the_sixteen_most_costly_come_in_order) {
     for (size_t i = 0; i < MOST_SYSTEMS; i++)
-        systems[i] = thinker((double)(2 + i * 7 % MOST_SYSTEMS));
+        systems[i] = think_profile((double)(2 + i * 7 % MOST_SYSTEMS));
     ASSERT_EQ(advise(), 16);
     for (size_t i = 0; i < 16; i++)
         ASSERT_NEAR(systems[made_up.advice[i].system].longest_call_ms,
@@ -134,13 +134,13 @@ static const weft_advice *only_advice(weft_advice_kind kind) {
     return advice;
 }
 
-static void assert_no_constraint_is_doubted(void) {
+static void assert_no_constraint_is_redundant(void) {
     const weft_advice *advice = NULL;
     const size_t count = count_advice(profile_frames(2), WEFT_ADVICE_CONSTRAINT, &advice);
     cr_assert_eq(count, 0, "%s", advice ? advice->message : "");
 }
 
-ADVICE_TEST(a_frame_that_is_one_serial_system_is_told_so) {
+ADVICE_TEST(a_frame_that_is_one_serial_system_is_reported_as_such) {
     spawn_health(1);
     SYSTEM(.name = "damage", .each = spin, .context = &(double){0.1},
            .terms = {WEFT_WRITE_OTHERS(Health)});
@@ -148,7 +148,7 @@ ADVICE_TEST(a_frame_that_is_one_serial_system_is_told_so) {
                     "`damage` is serial because it writes Health of other entities, and is 100%");
 }
 
-FRAME_TEST(advice, an_after_is_doubted_where_each_block_could_wait_for_itself) {
+FRAME_TEST(advice, an_after_is_called_redundant_where_each_block_could_wait_for_itself) {
     spawn_health(1);
     SYSTEM(.name = "heal", .each = idle, .terms = {WEFT_WRITE(Health)});
     SYSTEM(.name = "show", .each = idle, .terms = {WEFT_READ(Health)}, .after = {"heal"});
@@ -158,7 +158,7 @@ FRAME_TEST(advice, an_after_is_doubted_where_each_block_could_wait_for_itself) {
                                      "that the access does not need");
 }
 
-ADVICE_TEST(a_needless_before_is_blamed_on_the_system_that_declares_it) {
+ADVICE_TEST(a_needless_before_is_attributed_to_the_system_that_declares_it) {
     SYSTEM(.name = "first", .run = idle, .before = {"second"});
     SYSTEM(.name = "second", .run = idle);
     const weft_advice *advice = only_advice(WEFT_ADVICE_CONSTRAINT);
@@ -166,26 +166,26 @@ ADVICE_TEST(a_needless_before_is_blamed_on_the_system_that_declares_it) {
     ASSERT_MENTIONS(advice->message, "the `before` that puts `second` behind `first`");
 }
 
-ADVICE_TEST(a_constraint_that_costs_nothing_is_not_doubted) {
+ADVICE_TEST(a_constraint_that_costs_nothing_is_not_called_redundant) {
     spawn_health(1);
     SYSTEM(.name = "heal", .each = idle, .terms = {WEFT_WRITE(Health)});
     SYSTEM(.name = "aim", .each = idle, .terms = {WEFT_READ_OTHERS(Health)}, .after = {"heal"});
     SYSTEM(.name = "rowless", .each = idle, .terms = {WEFT_READ(Target)}, .after = {"aim"});
     SYSTEM(.name = "late", .run = idle, .layer = "end", .after = {"aim"});
-    assert_no_constraint_is_doubted();
+    assert_no_constraint_is_redundant();
 }
 
-ADVICE_TEST(a_constraint_that_the_access_implies_through_a_third_system_is_not_doubted) {
+ADVICE_TEST(a_constraint_that_the_access_implies_through_a_third_system_is_not_called_redundant) {
     spawn_crowd(1);
     SYSTEM(.name = "heal", .each = idle, .terms = {WEFT_WRITE(Health)});
     SYSTEM(.name = "count", .run = idle,
            .terms = {WEFT_READ_OTHERS(Health), WEFT_WRITE_RESOURCE(Score)});
     SYSTEM(.name = "show", .each = idle, .terms = {WEFT_READ_RESOURCE(Score)}, .after = {"heal"});
     ASSERT_OK(WEFT_RESOURCE_SET(world, Score, 0));
-    assert_no_constraint_is_doubted();
+    assert_no_constraint_is_redundant();
 }
 
-ADVICE_TEST(a_sync_point_is_doubted_only_while_no_commands_come) {
+ADVICE_TEST(a_sync_point_is_called_redundant_only_while_no_commands_come) {
     SYSTEM(.name = "spawn", .run = idle, .defers = true);
     SYSTEM(.name = "use", .run = idle, .after = {"spawn"});
     const weft_advice *advice = only_advice(WEFT_ADVICE_CONSTRAINT);
@@ -194,13 +194,13 @@ ADVICE_TEST(a_sync_point_is_doubted_only_while_no_commands_come) {
     spawn_health(1);
     ASSERT_OK(weft_system_remove(schedule, "spawn"));
     SYSTEM(.name = "spawn", .each = queue_sets, .terms = {WEFT_READ(Health)}, .defers = true);
-    assert_no_constraint_is_doubted();
+    assert_no_constraint_is_redundant();
 }
 
-ADVICE_TEST(a_sync_point_that_another_systems_commands_need_is_not_doubted) {
+ADVICE_TEST(a_sync_point_that_another_systems_commands_need_is_not_called_redundant) {
     spawn_health(1);
     SYSTEM(.name = "quiet", .run = idle, .defers = true);
     SYSTEM(.name = "busy", .each = queue_sets, .terms = {WEFT_READ(Health)}, .defers = true);
     SYSTEM(.name = "use", .run = idle, .after = {"quiet", "busy"});
-    assert_no_constraint_is_doubted();
+    assert_no_constraint_is_redundant();
 }

@@ -57,12 +57,12 @@ static uint64_t shared_ns(uint64_t count) {
     return WF_SHARING_NS + count * (MS + WF_HANDOVER_NS);
 }
 
-Test(trace, a_frame_without_tasks_takes_no_time) {
+Test(critical_path, a_frame_without_tasks_takes_no_time) {
     wf_frame_record_measure(&trace, states);
     cr_assert(trace.work_ns == 0 && trace.span_ns == 0 && replay(4) == 0);
 }
 
-Test(trace, the_span_is_the_longest_path_and_not_that_of_the_longest_task) {
+Test(critical_path, the_span_is_the_longest_path_and_not_that_of_the_longest_task) {
     const uint32_t top = add_task(START_VERTEX, 1);
     const uint32_t longest = add_task(top, 50);
     const uint32_t pair = add_task(top, 20);
@@ -76,7 +76,7 @@ Test(trace, the_span_is_the_longest_path_and_not_that_of_the_longest_task) {
         ASSERT_EQ(records[i].critical, i != vertices[longest].first_record);
 }
 
-Test(trace, only_one_of_two_equal_paths_is_critical) {
+Test(critical_path, only_one_of_two_equal_paths_is_critical) {
     add_task(START_VERTEX, 7);
     add_task(START_VERTEX, 7);
     measure();
@@ -84,14 +84,14 @@ Test(trace, only_one_of_two_equal_paths_is_critical) {
     ASSERT_EQ(records[0].critical + records[1].critical, 1);
 }
 
-Test(trace, a_task_may_wait_for_one_with_a_higher_number) {
+Test(critical_path, a_task_may_wait_for_one_with_a_higher_number) {
     const uint32_t early = add_task(START_VERTEX, 3);
     add_edge(add_task(START_VERTEX, 5), early);
     measure();
     ASSERT_EQ(trace.span_ns, 8);
 }
 
-Test(trace, independent_tasks_are_replayed_in_waves) {
+Test(critical_path, independent_tasks_are_replayed_in_waves) {
     for (size_t i = 0; i < 100; i++)
         add_task(START_VERTEX, MS);
     measure();
@@ -99,7 +99,7 @@ Test(trace, independent_tasks_are_replayed_in_waves) {
         ASSERT_EQ(replay(cores), shared_ns((100 + cores - 1) / cores));
 }
 
-Test(trace, sharing_is_not_predicted_where_it_would_cost_more_than_it_saves) {
+Test(critical_path, sharing_is_not_predicted_where_it_would_cost_more_than_it_saves) {
     add_task(START_VERTEX, 100);
     add_task(START_VERTEX, 100);
     measure();
@@ -107,7 +107,7 @@ Test(trace, sharing_is_not_predicted_where_it_would_cost_more_than_it_saves) {
 }
 
 /* A real thread goes on with the follower that it made ready, so the chain never queues. */
-Test(trace, a_serial_chain_is_replayed_beside_the_parallel_tasks) {
+Test(critical_path, a_serial_chain_is_replayed_beside_the_parallel_tasks) {
     uint32_t link = START_VERTEX;
     for (size_t i = 0; i < 50; i++)
         link = add_task(link, MS);

@@ -49,19 +49,19 @@ static bool is_intact(const wf_frame_record *kept, uint64_t number) {
 static size_t check_history(const wf_history *history, uint64_t newest) {
     size_t bytes = 0;
     uint64_t number = newest + 1 - history->count;
-    bool sound = history->count > 0 && history->count <= history->max_frames;
+    bool valid = history->count > 0 && history->count <= history->max_frames;
     for (const wf_history_entry *kept = history->oldest; kept; kept = kept->newer) {
         const char *start = (const char *)kept;
-        sound = sound && start >= history->memory &&
+        valid = valid && start >= history->memory &&
                 start + kept->size <= history->memory + history->size &&
                 is_intact(&kept->frame, number++);
         bytes += kept->size;
     }
-    cr_assert(sound && number == newest + 1, "after frame %llu", (unsigned long long)newest);
+    cr_assert(valid && number == newest + 1, "after frame %llu", (unsigned long long)newest);
     return bytes;
 }
 
-Test(history, keeps_the_latest_frames_intact_and_pushes_none_out_without_need) {
+Test(history, keeps_the_latest_frames_intact_and_evicts_none_without_need) {
     const size_t largest = wf_history_entry_size(&(wf_frame_record){.record_count = MOST_ITEMS,
                                                                     .system_count = MOST_ITEMS,
                                                                     .vertex_count = MOST_ITEMS,
@@ -79,7 +79,10 @@ Test(history, keeps_the_latest_frames_intact_and_pushes_none_out_without_need) {
             const size_t pushed_out = wf_history_add(&history, make_frame(&made, number));
             const size_t bytes = check_history(&history, number);
             ASSERT_EQ(history.count + pushed_out, due);
-            /* What is free is a gap at the end, and one that the last to go has widened. */
+            /*
+             * The free space is a gap at the end, and another that the last evicted frame has
+             * widened.
+             */
             if (pushed_out) cr_assert_gt(bytes + 2 * largest, history.size);
             all_pushed_out += pushed_out;
         }

@@ -36,7 +36,7 @@ FRAME_TEST(hook_profile, shows_the_time_and_calls_of_each_name) {
     cr_assert_leq(hook_ms[0] + hook_ms[1], profile->syncs[1].time.max_ms);
 }
 
-static void ponder(weft_world *watched, const weft_change *change, void *context) {
+static void spin_on_change(weft_world *watched, const weft_change *change, void *context) {
     (void)watched;
     (void)change;
     spin(&(weft_view){.context = context});
@@ -46,7 +46,7 @@ FRAME_TEST(hook_profile, shows_watchers) {
     spawn_crowd(3);
     cr_assert(weft_tracker_create(world, &(weft_tracker_desc){.name = "bars",
                                                               .type = WEFT_TYPE(Health),
-                                                              .on_change = ponder,
+                                                              .on_change = spin_on_change,
                                                               .context = &one_ms}));
     const weft_profile *profile = profile_frames(1);
     ASSERT_EQ(profile->hook_count, 1);
@@ -72,7 +72,7 @@ FIXTURE_TEST(hook_profile, a_frame_runs_on_if_a_name_cannot_be_kept, .threads = 
     hook_on_health("early");
     profile_frames(2);
     hook_on_health("late");
-    heap_fail_for_good(&heap, 0);
+    heap_fail_permanently(&heap, 0);
     run_frames(1);
     heap_recover(&heap);
     run_frames(1);

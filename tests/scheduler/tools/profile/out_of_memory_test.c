@@ -51,12 +51,12 @@ static void profiled_frames(void) {
     MAKE(read_and_audit());
 }
 
-Test(profile, any_allocation_may_fail) {
-    starve(profiled_frames, (fixture_desc){.threads = 1});
+Test(profile_out_of_memory, any_allocation_may_fail) {
+    sweep_allocations(profiled_frames, (fixture_desc){.threads = 1});
 }
 
-Test(profile, any_allocation_may_fail_on_a_pool) {
-    starve(profiled_frames, (fixture_desc){.threads = 3, .shake = 1});
+Test(profile_out_of_memory, any_allocation_may_fail_on_a_pool) {
+    sweep_allocations(profiled_frames, (fixture_desc){.threads = 3, .shake = 1});
 }
 
 static void record_frames(void) {
@@ -74,12 +74,12 @@ static void write_every_format(void) {
         STEP(weft_profile_write(schedule, formats[i], "/dev/null"));
 }
 
-Test(profile, any_allocation_may_fail_while_it_is_written) {
-    starve_after(record_frames, write_every_format, (fixture_desc){.threads = 1});
+Test(profile_out_of_memory, any_allocation_may_fail_while_it_is_written) {
+    sweep_allocations_after(record_frames, write_every_format, (fixture_desc){.threads = 1});
 }
 
 /* After frames without it, all that a frame allocates is the profiler's. Returns the hash. */
-static uint64_t starve_the_recording(void (*fail)(test_heap *, size_t), size_t successes) {
+static uint64_t record_without_memory(void (*fail)(test_heap *, size_t), size_t successes) {
     fixture_open((fixture_desc){.threads = 1});
     spawn_crowd(5000);
     add_systems();
@@ -101,12 +101,12 @@ static uint64_t starve_the_recording(void (*fail)(test_heap *, size_t), size_t s
     return hash;
 }
 
-Test(profile, a_frame_that_cannot_be_recorded_is_dropped_and_runs_all_the_same) {
-    const uint64_t expected = starve_the_recording(NULL, 0);
+Test(profile_out_of_memory, a_frame_that_cannot_be_recorded_is_dropped_and_runs_all_the_same) {
+    const uint64_t expected = record_without_memory(NULL, 0);
     size_t successes = 0;
     do {
-        ASSERT_EQ(starve_the_recording(heap_fail_for_good, successes), expected);
-        ASSERT_EQ(starve_the_recording(heap_fail_once, successes++), expected);
+        ASSERT_EQ(record_without_memory(heap_fail_permanently, successes), expected);
+        ASSERT_EQ(record_without_memory(heap_fail_once, successes++), expected);
     } while (heap.failures);
     cr_assert_gt(successes, 10);
 }

@@ -120,18 +120,18 @@ SCHEDULE_TEST(every_edge_is_a_conflict_and_every_conflict_is_a_path) {
         for (size_t i = 0; i < RANDOM_SYSTEMS; i++)
             access[i] = add_random_system(&rng, i);
         const weft_profile *profile = read_profile();
-        bool sound = true;
+        bool valid = true;
         for (size_t to = 0; to < RANDOM_SYSTEMS; to++) {
             for (size_t i = 0; i < profile->edge_count; i++) {
                 const size_t from = profile->edges[i].from;
                 if (profile->edges[i].to != to) continue;
-                sound = sound && conflict(access[from], access[to]);
+                valid = valid && conflict(access[from], access[to]);
                 ancestors[to] |= ancestors[from] | 1U << from;
             }
             for (size_t from = 0; from < to; from++)
-                sound = sound && (!conflict(access[from], access[to]) || ancestors[to] >> from & 1);
+                valid = valid && (!conflict(access[from], access[to]) || ancestors[to] >> from & 1);
         }
-        cr_assert(sound, "seed %d", (int)seed);
+        cr_assert(valid, "seed %d", (int)seed);
     }
 }
 

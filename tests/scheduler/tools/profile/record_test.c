@@ -238,8 +238,8 @@ FRAME_TEST(record, a_large_flush_has_jobs_that_do_not_wait_for_each_other) {
     ASSERT_EQ(count_with(WEFT_TYPE(Frozen)), 10000);
 }
 
-/* Each value takes long enough to end that the flush is slow on any machine. */
-static void end_slowly(void *value, void *context) {
+/* Each value takes long enough to destroy that the flush is slow on any machine. */
+static void destroy_slowly(void *value, void *context) {
     (void)value;
     (void)context;
     for (volatile int i = 0; i < 2000;)
@@ -247,7 +247,7 @@ static void end_slowly(void *value, void *context) {
 }
 
 typedef int Slow;
-WEFT_COMPONENT(Slow, .destroy = end_slowly);
+WEFT_COMPONENT(Slow, .destroy = destroy_slowly);
 
 static void replace_slow(weft_view *view) {
     for (size_t i = 0; i < view->count; i++)
@@ -280,11 +280,11 @@ FIXTURE_TEST(record, a_plan_is_a_task_in_frames_whose_chunks_changed, .threads =
     ASSERT_EQ(count_tasks(&frames[2], WEFT_TASK_SYSTEM), 3);
 }
 
-static rendezvous meeting;
+static rendezvous overlap;
 
 static void meet(weft_view *view) {
     (void)view;
-    rendezvous_meet(&meeting, 2);
+    rendezvous_meet(&overlap, 2);
 }
 
 /* The gate's thread keeps one of the two, and the other cannot start unless it is stolen. */
@@ -293,7 +293,7 @@ FIXTURE_TEST(record, a_task_that_another_thread_made_ready_is_a_steal, .threads 
     SYSTEM(.name = "left", .run = meet, .after = {"gate"});
     SYSTEM(.name = "right", .run = meet, .after = {"gate"});
     const weft_profile *profile = profile_frames(1);
-    cr_assert(rendezvous_met(&meeting, 2));
+    cr_assert(rendezvous_met(&overlap, 2));
     const weft_task *calls = first_call(profile->frames);
     cr_assert_neq(calls[1].worker, calls[2].worker);
     ASSERT_NEAR(profile->workers[1 - calls[0].worker].steals, 1);
@@ -308,7 +308,7 @@ FIXTURE_TEST(record, one_thread_steals_nothing, .threads = 1) {
 
 typedef struct callback_log {
     _Atomic size_t ended[WEFT_TASK_PLAN + 1];
-    _Atomic size_t faults;
+    _Atomic size_t mismatches;
 } callback_log;
 
 static _Thread_local weft_task open_task; /* Its name is NULL between tasks. */
@@ -316,21 +316,21 @@ static callback_log callbacks;
 
 static void note_begin(const weft_task *task, void *context) {
     callback_log *log = context;
-    log->faults += open_task.name || task->start_ms != 0 || task->duration_ms != 0;
+    log->mismatches += open_task.name || task->start_ms != 0 || task->duration_ms != 0;
     open_task = *task;
 }
 
 static void note_end(const weft_task *task, void *context) {
     callback_log *log = context;
-    log->faults += task->name != open_task.name || task->kind != open_task.kind ||
-                   task->index != open_task.index || task->worker != open_task.worker ||
-                   task->rows != open_task.rows || task->duration_ms != 0 || task->critical;
+    log->mismatches += task->name != open_task.name || task->kind != open_task.kind ||
+                       task->index != open_task.index || task->worker != open_task.worker ||
+                       task->rows != open_task.rows || task->duration_ms != 0 || task->critical;
     log->ended[task->kind]++;
     open_task.name = NULL;
 }
 
 static void freeze_within_a_task(weft_view *view) {
-    callbacks.faults += !open_task.name || open_task.rows != view->count;
+    callbacks.mismatches += !open_task.name || open_task.rows != view->count;
     freeze(view);
 }
 
@@ -341,7 +341,7 @@ static const weft_profile *frame_with_callbacks(size_t memory) {
     SYSTEM(.name = "alone", .run = freeze_within_a_task, .exclusive = true);
     START(.size_limit = memory, .begin = note_begin, .end = note_end, .context = &callbacks);
     run_frames(1);
-    cr_assert(callbacks.faults == 0 && !open_task.name);
+    cr_assert(callbacks.mismatches == 0 && !open_task.name);
     ASSERT_EQ(callbacks.ended[WEFT_TASK_SYSTEM], 5000 / 256 + 1 + 1);
     for (size_t kind = 0; kind < LENGTH(callbacks.ended); kind++)
         cr_assert_gt(callbacks.ended[kind], 0);

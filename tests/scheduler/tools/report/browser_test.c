@@ -39,18 +39,18 @@ static void assert_passes(const char *call) {
     cr_assert(strstr(verdict, "<pre>passed</pre>") == verdict, "%s", verdict);
 }
 
-SCRATCH_TEST(browser, shows_the_figures) {
+TEMP_FOLDER_TEST(browser, shows_the_figures) {
     render(wf_write_html, &sample);
     assert_passes("checkFigures()");
 }
 
-SCRATCH_TEST(browser, answers_to_pointer_and_keys) {
+TEMP_FOLDER_TEST(browser, answers_to_pointer_and_keys) {
     render(wf_write_html, &sample);
     assert_passes(
         "[checkTasks(), checkZoom(), checkPan(), checkPick(), checkFrames(), checkSort()]");
 }
 
-SCRATCH_TEST(browser, shows_awkward_names_as_text) {
+TEMP_FOLDER_TEST(browser, shows_awkward_names_as_text) {
     record_awkward_names();
     report_as(WEFT_PROFILE_HTML);
     /* The expected names travel as hex, and so not by the code under test. */
@@ -65,19 +65,19 @@ SCRATCH_TEST(browser, shows_awkward_names_as_text) {
     assert_passes(call);
 }
 
-SCRATCH_TEST(browser, shows_500_systems) {
+TEMP_FOLDER_TEST(browser, shows_500_systems) {
     record_many_systems(500, 16);
     report_as(WEFT_PROFILE_HTML);
     assert_passes("checkMany(500)");
 }
 
-SCRATCH_TEST(browser, shows_a_schedule_that_never_ran) {
+TEMP_FOLDER_TEST(browser, shows_a_schedule_that_never_ran) {
     SYSTEM(.name = "waiting", .run = idle);
     report_as(WEFT_PROFILE_HTML);
     assert_passes("checkNoFrames()");
 }
 
-SCRATCH_TEST(browser, shows_metadata_and_hooks) {
+TEMP_FOLDER_TEST(browser, shows_metadata_and_hooks) {
     render(wf_write_html, annotated_sample());
     assert_passes("checkAnnotations()");
 }

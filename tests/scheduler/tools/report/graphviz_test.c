@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Lays out the file "report", which must draw no warning. */
+/* Lays out the file "report", which must give no warning. */
 static const char *lay_out(const char *format) {
     ASSERT_EQ(run_program(WORDS("dot", format, "report")), 0);
     ASSERT_TEXT(read_file("stderr"), "");
@@ -23,7 +23,7 @@ static size_t times_drawn(json_t *part, const char *line) {
     return count;
 }
 
-SCRATCH_TEST(graphviz, draws_every_part) {
+TEMP_FOLDER_TEST(graphviz, draws_every_part) {
     render(wf_write_dot, &sample);
     const char *picture = lay_out("-Tsvg");
     ASSERT_EQ(occurrences(picture, "class=\"cluster\""), 2);
@@ -31,7 +31,7 @@ SCRATCH_TEST(graphviz, draws_every_part) {
     ASSERT_EQ(occurrences(picture, "stroke-dasharray"), 1);
 }
 
-SCRATCH_TEST(graphviz, draws_awkward_names_as_they_are) {
+TEMP_FOLDER_TEST(graphviz, draws_awkward_names_as_they_are) {
     record_awkward_names();
     report_as(WEFT_PROFILE_DOT);
     json_error_t error;
@@ -75,7 +75,7 @@ static char *tooltip_in(const char *picture) {
     return text;
 }
 
-SCRATCH_TEST(graphviz, shows_a_description_of_any_length_as_it_is) {
+TEMP_FOLDER_TEST(graphviz, shows_a_description_of_any_length_as_it_is) {
     const char *visible = record_long_description();
     report_as(WEFT_PROFILE_DOT);
     char *tooltip = tooltip_in(lay_out("-Tsvg"));
@@ -83,7 +83,7 @@ SCRATCH_TEST(graphviz, shows_a_description_of_any_length_as_it_is) {
     free(tooltip);
 }
 
-SCRATCH_TEST(graphviz, draws_a_label_of_any_length) {
+TEMP_FOLDER_TEST(graphviz, draws_a_label_of_any_length) {
     static char reason[30000];
     memset(reason, '@', sizeof reason - 1);
     weft_profile profile = sample;
@@ -93,7 +93,7 @@ SCRATCH_TEST(graphviz, draws_a_label_of_any_length) {
     ASSERT_EQ(occurrences(lay_out("-Tsvg"), "@"), strlen(reason));
 }
 
-SCRATCH_TEST(graphviz, draws_awkward_metadata_as_it_is) {
+TEMP_FOLDER_TEST(graphviz, draws_awkward_metadata_as_it_is) {
     for (size_t i = 0; i < AWKWARD_COUNT; i++) {
         const char *text = awkward_names[i].given;
         SYSTEM(.name = (char[]){(char)('a' + i), 0}, .run = idle,
@@ -111,12 +111,12 @@ SCRATCH_TEST(graphviz, draws_awkward_metadata_as_it_is) {
     json_decref(layout);
 }
 
-SCRATCH_TEST(graphviz, takes_a_schedule_with_no_systems) {
+TEMP_FOLDER_TEST(graphviz, takes_a_schedule_with_no_systems) {
     report_as(WEFT_PROFILE_DOT);
     ASSERT_MENTIONS(lay_out("-Tsvg"), "start of the run");
 }
 
-SCRATCH_TEST(graphviz, takes_a_tangled_schedule) {
+TEMP_FOLDER_TEST(graphviz, lays_out_a_schedule_with_many_edges) {
     record_many_systems(60, 1);
     report_as(WEFT_PROFILE_DOT);
     ASSERT_EQ(occurrences(lay_out("-Tsvg"), ">system "), 60);

@@ -6,7 +6,7 @@
 
 static const char data_tag[] = "<script id=\"profile\" type=\"application/json\">";
 
-SCRATCH_TEST(html, refers_to_nothing_outside_itself) {
+TEMP_FOLDER_TEST(html, refers_to_nothing_outside_itself) {
     const char *page = render(wf_write_html, &sample);
     ASSERT_MENTIONS(page, "<!DOCTYPE html>", "default-src 'none'", "<style>", "</html>\n");
     ASSERT_EQ(occurrences(page, "src="), 0);
@@ -14,7 +14,7 @@ SCRATCH_TEST(html, refers_to_nothing_outside_itself) {
     ASSERT_EQ(occurrences(page, "href="), occurrences(page, "href=\"#"));
 }
 
-SCRATCH_TEST(html, holds_awkward_names_with_no_markup) {
+TEMP_FOLDER_TEST(html, holds_awkward_names_with_no_markup) {
     record_awkward_names();
     const char *data = strstr(report_as(WEFT_PROFILE_HTML), data_tag);
     cr_assert_not_null(data);
@@ -28,7 +28,7 @@ SCRATCH_TEST(html, holds_awkward_names_with_no_markup) {
     json_decref(profile);
 }
 
-SCRATCH_TEST(html, holds_a_description_of_any_length_with_no_markup) {
+TEMP_FOLDER_TEST(html, holds_a_description_of_any_length_with_no_markup) {
     const char *visible = record_long_description();
     const char *data = strstr(report_as(WEFT_PROFILE_HTML), data_tag) + strlen(data_tag);
     json_t *profile = json_loadb(data, strcspn(data, "<"), 0, NULL);
@@ -38,7 +38,7 @@ SCRATCH_TEST(html, holds_a_description_of_any_length_with_no_markup) {
     json_decref(profile);
 }
 
-SCRATCH_TEST(html, takes_few_bytes_for_a_task) {
+TEMP_FOLDER_TEST(html, takes_few_bytes_for_a_task) {
     static weft_task tasks[10000];
     for (size_t i = 0; i < LENGTH(tasks); i++)
         tasks[i] = (weft_task){

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-SCRATCH_TEST(locale, changes_no_format) {
+TEMP_FOLDER_TEST(locale, changes_no_format) {
     wf_format_fn *const formats[] = {wf_write_table, wf_write_trace, wf_write_dot, wf_write_html};
     char *plain[LENGTH(formats)];
     for (size_t i = 0; i < LENGTH(formats); i++)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-SCRATCH_TEST(table, shows_frames_and_labels_its_predictions) {
+TEMP_FOLDER_TEST(table, shows_frames_and_labels_its_predictions) {
     ASSERT_MENTIONS(
         render(wf_write_table, &sample), "Profile of update\n", "9 run, 2 kept",
         "   p50 ms   p99 ms   max ms  mean ms  work ms  span ms\n"
@@ -13,7 +13,7 @@ SCRATCH_TEST(table, shows_frames_and_labels_its_predictions) {
         "       64    3.250    1.38x\n");
 }
 
-SCRATCH_TEST(table, lists_the_slowest_system_first_and_ties_in_serial_order) {
+TEMP_FOLDER_TEST(table, lists_the_slowest_system_first_and_ties_in_serial_order) {
     ASSERT_MENTIONS(render(wf_write_table, &sample),
                     "system                       p50 ms   p99 ms   max ms critical"
                     "     rows   chunks   queued  dropped\n"
@@ -29,7 +29,7 @@ SCRATCH_TEST(table, lists_the_slowest_system_first_and_ties_in_serial_order) {
                     "  exclusive\n");
 }
 
-SCRATCH_TEST(table, shows_sync_points_workers_and_memory) {
+TEMP_FOLDER_TEST(table, shows_sync_points_workers_and_memory) {
     ASSERT_MENTIONS(render(wf_write_table, &sample),
                     "        1    0.500    0.625    0.750     4.0%  end of the layer basic\n",
                     "        1    1.750    2.250     1.50\n",
@@ -37,19 +37,19 @@ SCRATCH_TEST(table, shows_sync_points_workers_and_memory) {
                     "        1        1        1  (no components)\n");
 }
 
-SCRATCH_TEST(table, wraps_advice_at_a_space) {
+TEMP_FOLDER_TEST(table, wraps_advice_at_a_space) {
     ASSERT_MENTIONS(render(wf_write_table, &sample), "  1.  `damage` is serial",
                     "41% of the critical\n      path: move");
 }
 
-SCRATCH_TEST(table, speaks_of_dropped_frames_only_if_there_are_some) {
+TEMP_FOLDER_TEST(table, speaks_of_dropped_frames_only_if_there_are_some) {
     ASSERT_MENTIONS(render(wf_write_table, &sample), "3 of 9 frames were dropped");
     weft_profile complete = sample;
     complete.frames_dropped = 0;
     ASSERT_EQ(occurrences(render(wf_write_table, &complete), "were dropped"), 0);
 }
 
-SCRATCH_TEST(table, sums_up_the_smaller_archetypes) {
+TEMP_FOLDER_TEST(table, sums_up_the_smaller_archetypes) {
     weft_archetype_profile archetypes[13];
     for (size_t i = 0; i < LENGTH(archetypes); i++)
         archetypes[i] = (weft_archetype_profile){"Health", 5, 1024, 2048};
@@ -61,7 +61,7 @@ SCRATCH_TEST(table, sums_up_the_smaller_archetypes) {
     ASSERT_MENTIONS(table, "       15        3        6  (3 more)\n");
 }
 
-SCRATCH_TEST(table, stays_within_100_columns) {
+TEMP_FOLDER_TEST(table, stays_within_100_columns) {
     SYSTEM(.name = "a_name_that_is_far_too_long_for_the_column_of_names", .run = idle);
     for (uint32_t bits = UINT32_MAX; bits; bits >>= 1)
         spawn_combination(bits);
@@ -74,7 +74,7 @@ SCRATCH_TEST(table, stays_within_100_columns) {
     }
 }
 
-SCRATCH_TEST(table, makes_awkward_names_visible) {
+TEMP_FOLDER_TEST(table, makes_awkward_names_visible) {
     record_awkward_names();
     const char *table = report_as(WEFT_PROFILE_TABLE);
     for (size_t i = 0; i < AWKWARD_COUNT; i++) {
@@ -87,7 +87,7 @@ SCRATCH_TEST(table, makes_awkward_names_visible) {
     cr_assert_null(strpbrk(table, "\x1b\r\t\x7f\xff"));
 }
 
-SCRATCH_TEST(table, makes_a_description_of_any_length_visible) {
+TEMP_FOLDER_TEST(table, makes_a_description_of_any_length_visible) {
     const char *visible = record_long_description();
     const char *at =
         strstr(report_as(WEFT_PROFILE_TABLE), "description: ") + strlen("description: ");
@@ -100,14 +100,14 @@ SCRATCH_TEST(table, makes_a_description_of_any_length_visible) {
     ASSERT_EQ(strlen(visible), 0);
 }
 
-SCRATCH_TEST(table, says_that_it_has_no_frames) {
+TEMP_FOLDER_TEST(table, says_that_it_has_no_frames) {
     SYSTEM(.name = "waiting", .run = idle);
     const char *table = report_as(WEFT_PROFILE_TABLE);
     ASSERT_MENTIONS(table, "No frame was kept", "\nwaiting ", "Advice: none");
     ASSERT_EQ(occurrences(table, "Prediction"), 0);
 }
 
-SCRATCH_TEST(table, shows_metadata_and_hooks_where_there_are_some) {
+TEMP_FOLDER_TEST(table, shows_metadata_and_hooks_where_there_are_some) {
     ASSERT_MENTIONS(render(wf_write_table, annotated_sample()),
                     "  name: Move <units>\n  group: physics\n  description: Adds \"speed\".\n"
                     "  tag: hot\n  tag: simd\ndraw ",

@@ -14,7 +14,7 @@ enum { OPEN_FOLDERS = 16 };
 static char folder[] = "scratch-XXXXXX";
 static char *last_read;
 
-void scratch_enter(void) {
+void temp_folder_enter(void) {
     cr_assert_not_null(mkdtemp(folder));
     ASSERT_EQ(chdir(folder), 0);
 }
@@ -24,7 +24,7 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
     return remove(path);
 }
 
-void scratch_leave(void) {
+void temp_folder_leave(void) {
     ASSERT_EQ(chdir(".."), 0);
     /* What a browser's last processes still write there is no fault of the library's. */
     (void)nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);

@@ -1,20 +1,20 @@
 /* Files and programs for one test, in a folder that goes when the test passes. */
-#ifndef TESTS_SCRATCH_H
-#define TESTS_SCRATCH_H
+#ifndef TESTS_TEMP_FOLDER_H
+#define TESTS_TEMP_FOLDER_H
 
 #include "tests/support/fixture.h"
 
 /* Makes an empty folder the working one. */
-void scratch_enter(void);
-void scratch_leave(void);
+void temp_folder_enter(void);
+void temp_folder_leave(void);
 
 /* A test with a schedule on two threads, in a folder of its own. */
-#define SCRATCH_TEST(suite, name)             \
+#define TEMP_FOLDER_TEST(suite, name)         \
     static void suite##_##name##_body(void);  \
     FIXTURE_TEST(suite, name, .threads = 2) { \
-        scratch_enter();                      \
+        temp_folder_enter();                  \
         suite##_##name##_body();              \
-        scratch_leave();                      \
+        temp_folder_leave();                  \
     }                                         \
     static void suite##_##name##_body(void)
 

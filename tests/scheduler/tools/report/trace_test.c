@@ -39,7 +39,7 @@ static size_t count_with_members(json_t *members) {
 #define COUNT_EVENTS(...) count_with_members(parse("{" #__VA_ARGS__ "}"))
 
 /* clang-format off */
-SCRATCH_TEST(trace, shows_metadata_and_hooks) {
+TEMP_FOLDER_TEST(trace, shows_metadata_and_hooks) {
     trace = parse(render(wf_write_trace, annotated_sample()));
     ASSERT_EQ(COUNT_EVENTS("name": "Move <units>",
                            "args": {"rows": 24, "critical": true, "group": "physics"}), 1);
@@ -47,7 +47,7 @@ SCRATCH_TEST(trace, shows_metadata_and_hooks) {
     ASSERT_EQ(COUNT_EVENTS("ph": "C", "name": "index", "args": {"ms": 0.75}), 1);
 }
 
-SCRATCH_TEST(trace, names_its_tracks) {
+TEMP_FOLDER_TEST(trace, names_its_tracks) {
     trace = parse(render(wf_write_trace, &sample));
     ASSERT_EQ(COUNT_EVENTS("ph": "M", "name": "process_name", "args": {"name": "update"}), 1);
     ASSERT_EQ(COUNT_EVENTS("ph": "M", "name": "thread_name", "pid": 1), 3);
@@ -56,7 +56,7 @@ SCRATCH_TEST(trace, names_its_tracks) {
     ASSERT_EQ(COUNT_EVENTS("tid": 3, "args": {"name": "worker 1"}), 1);
 }
 
-SCRATCH_TEST(trace, gives_frames_and_tasks_in_microseconds) {
+TEMP_FOLDER_TEST(trace, gives_frames_and_tasks_in_microseconds) {
     trace = parse(render(wf_write_trace, &sample));
     ASSERT_EQ(COUNT_EVENTS("ph": "X", "pid": 1), 2 + 7);
     ASSERT_EQ(COUNT_EVENTS("name": "frame", "tid": 1, "ts": 1000.0, "dur": 4000.0,
@@ -68,14 +68,14 @@ SCRATCH_TEST(trace, gives_frames_and_tasks_in_microseconds) {
     ASSERT_EQ(COUNT_EVENTS("name": "save", "ts": 36e9, "dur": 5e6), 1);
 }
 
-SCRATCH_TEST(trace, states_its_drops) {
+TEMP_FOLDER_TEST(trace, states_its_drops) {
     trace = parse(render(wf_write_trace, &sample));
     json_t *metadata = json_object_get(trace, "metadata");
     ASSERT_EQ(json_integer_value(json_object_get(metadata, "frames_dropped")), 3);
     ASSERT_EQ(COUNT_EVENTS("args": {"labels": "3 of 9 frames were dropped for lack of memory"}), 1);
 }
 
-SCRATCH_TEST(trace, with_no_frames_has_only_tracks) {
+TEMP_FOLDER_TEST(trace, with_no_frames_has_only_tracks) {
     trace = parse(report_as(WEFT_PROFILE_TRACE));
     ASSERT_EQ(COUNT_EVENTS("name": "thread_name"), 3);
     ASSERT_EQ(COUNT_EVENTS("name": "process_labels"), 0);
@@ -83,7 +83,7 @@ SCRATCH_TEST(trace, with_no_frames_has_only_tracks) {
 }
 /* clang-format on */
 
-SCRATCH_TEST(trace, keeps_awkward_names) {
+TEMP_FOLDER_TEST(trace, keeps_awkward_names) {
     record_awkward_names();
     trace = parse(report_as(WEFT_PROFILE_TRACE));
     for (size_t i = 0; i < AWKWARD_COUNT; i++)
@@ -102,7 +102,7 @@ static bool overlap(const json_t *a, const json_t *b) {
 }
 
 /* Perfetto moves slices that overlap off their track. */
-SCRATCH_TEST(trace, has_no_slices_that_overlap_on_a_track) {
+TEMP_FOLDER_TEST(trace, has_no_slices_that_overlap_on_a_track) {
     record_many_systems(20, 3);
     trace = parse(report_as(WEFT_PROFILE_TRACE));
     cr_assert_gt(json_array_size(events()), 20 * 3);

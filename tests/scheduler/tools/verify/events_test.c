@@ -51,11 +51,11 @@ static weft_status verify(program tried, weft_divergence *found) {
         found);
 }
 
-WORLD_TEST(verify_events, a_sound_program_passes_wherever_its_pages_break) {
+WORLD_TEST(verify_events, a_correct_program_passes_wherever_its_pages_break) {
     ASSERT_OK(verify((program){0}, NULL));
 }
 
-WORLD_TEST(verify_events, the_sender_is_blamed_and_not_the_reader) {
+WORLD_TEST(verify_events, the_sender_is_reported_and_not_the_reader) {
     weft_divergence found;
     ASSERT_FAILS(verify((program){.flawed = true}, &found), WEFT_ERR_DIVERGED, "\"send\"",
                  "an event \"Score\" for entity 70");

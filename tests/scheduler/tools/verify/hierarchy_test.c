@@ -45,7 +45,7 @@ static weft_divergence verify(weft_system_desc system) {
     return found;
 }
 
-Test(verify_hierarchy, sound_waves_pass) {
+Test(verify_hierarchy, correct_waves_pass) {
     const weft_divergence found =
         verify((weft_system_desc){.name = "sum",
                                   .each = accumulate,

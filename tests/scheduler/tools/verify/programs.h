@@ -1,5 +1,5 @@
 /*
- * Small programs for weft_verify: a sound frame, and systems with one flaw each to put into it.
+ * Small programs for weft_verify: a correct frame, and systems with one flaw each to put into it.
  * The flaws share state through relaxed atomics, so they depend on order without being undefined.
  */
 #ifndef TESTS_VERIFY_PROGRAMS_H

@@ -14,7 +14,7 @@ WEFT_COMPONENT(Gun,
 typedef int32_t Scratch;
 WEFT_COMPONENT(Scratch, .transient = true);
 
-typedef enum flaw { SOUND, COUNTS_OUTSIDE, READS_UNDECLARED, READS_STALE, COUNTS_RESOURCE } flaw;
+typedef enum flaw { NO_FLAW, COUNTS_OUTSIDE, READS_UNDECLARED, READS_STALE, COUNTS_RESOURCE } flaw;
 
 enum { GUNS = 200, FLAWED_GUN = 150, FLAWED_FRAME = 4, FRAMES = 8 };
 
@@ -115,7 +115,7 @@ static weft_status verify(weft_verify_desc desc) {
     return weft_verify(&desc, &found);
 }
 
-static void assert_blames_the_gun(weft_divergence_kind kind) {
+static void assert_reports_the_gun(weft_divergence_kind kind) {
     ASSERT_EQ(found.kind, kind);
     ASSERT_EQ(found.frame, FLAWED_FRAME);
     ASSERT_TEXT(found.system, "fire");
@@ -127,19 +127,19 @@ static void assert_blames_the_gun(weft_divergence_kind kind) {
 WORLD_TEST(verify_rewind, a_rollback_of_any_depth_replays_each_frame_once) {
     static const unsigned depths[] = {1, 3, 100};
     for (size_t i = 0; i < LENGTH(depths); i++) {
-        program sound = {0};
-        ASSERT_OK(verify(search(&sound, depths[i], 0)));
+        program correct = {0};
+        ASSERT_OK(verify(search(&correct, depths[i], 0)));
         for (size_t frame = 0; frame < FRAMES; frame++)
-            ASSERT_EQ(sound.steps[frame], 2 + 2);
-        ASSERT_EQ(sound.setups, 2 + 1);
+            ASSERT_EQ(correct.steps[frame], 2 + 2);
+        ASSERT_EQ(correct.setups, 2 + 1);
     }
 }
 
 WORLD_TEST(verify_rewind, each_load_has_a_set_up_and_a_teardown_of_its_own) {
-    program sound = {0};
-    ASSERT_OK(verify(search(&sound, 0, 2)));
-    ASSERT_EQ(sound.setups, 2 + 1 + 3);
-    ASSERT_EQ(sound.teardowns, sound.setups);
+    program correct = {0};
+    ASSERT_OK(verify(search(&correct, 0, 2)));
+    ASSERT_EQ(correct.setups, 2 + 1 + 3);
+    ASSERT_EQ(correct.teardowns, correct.setups);
 }
 
 WORLD_TEST(verify_rewind, a_rollback_finds_state_outside_the_world) {
@@ -148,7 +148,7 @@ WORLD_TEST(verify_rewind, a_rollback_finds_state_outside_the_world) {
     ASSERT_FAILS(verify(search(&flawed, 3, 0)), WEFT_ERR_DIVERGED, "frame 4, system \"fire\"",
                  "the field \"shots\" in \"Gun\" of entity 150 differs after a rollback",
                  ".rollback_depth = 3");
-    assert_blames_the_gun(WEFT_DIVERGENCE_ROLLBACK);
+    assert_reports_the_gun(WEFT_DIVERGENCE_ROLLBACK);
     ASSERT_EQ(flawed.teardowns, flawed.setups);
 }
 
@@ -157,16 +157,16 @@ WORLD_TEST(verify_rewind, a_load_finds_an_undeclared_field_that_snapshots_keep) 
     ASSERT_OK(verify(search(&flawed, 3, 0)));
     ASSERT_FAILS(verify(search(&flawed, 3, 3)), WEFT_ERR_DIVERGED, "after a save and a load",
                  ".fields", ".reload_period = 3");
-    assert_blames_the_gun(WEFT_DIVERGENCE_RELOAD);
+    assert_reports_the_gun(WEFT_DIVERGENCE_RELOAD);
     ASSERT_EQ(flawed.teardowns, flawed.setups);
 }
 
-WORLD_TEST(verify_rewind, a_stale_transient_value_is_blamed_on_its_reader) {
+WORLD_TEST(verify_rewind, a_stale_transient_value_is_attributed_to_its_reader) {
     program flawed = {.flaw = READS_STALE};
     ASSERT_FAILS(verify(search(&flawed, 2, 0)), WEFT_ERR_DIVERGED, "transient");
-    assert_blames_the_gun(WEFT_DIVERGENCE_ROLLBACK);
+    assert_reports_the_gun(WEFT_DIVERGENCE_ROLLBACK);
     ASSERT_FAILS(verify(search(&flawed, 0, 1)), WEFT_ERR_DIVERGED, "transient");
-    assert_blames_the_gun(WEFT_DIVERGENCE_RELOAD);
+    assert_reports_the_gun(WEFT_DIVERGENCE_RELOAD);
 }
 
 WORLD_TEST(verify_rewind, the_field_of_a_resource_is_named) {
@@ -183,12 +183,12 @@ static weft_status step_and_meet_a_type(weft_world *own, weft_schedule *update, 
 }
 
 WORLD_TEST(verify_rewind, a_type_that_a_fresh_world_would_not_know_ends_the_search) {
-    program sound = {0};
-    weft_verify_desc desc = search(&sound, 1, 1);
+    program correct = {0};
+    weft_verify_desc desc = search(&correct, 1, 1);
     desc.run_frame = step_and_meet_a_type;
     ASSERT_FAILS(verify(desc), WEFT_ERR_FORMAT, "Health");
     ASSERT_EQ(found.kind, WEFT_DIVERGENCE_NONE);
-    ASSERT_EQ(sound.teardowns, sound.setups);
+    ASSERT_EQ(correct.teardowns, correct.setups);
 }
 
 static weft_schedule *set_up_battle(weft_world *made, weft_pool *threads, void *context) {
@@ -207,11 +207,11 @@ WORLD_TEST(verify_rewind, the_battle_passes) {
     ASSERT_OK(verify(desc));
 }
 
-WORLD_TEST(verify_rewind, a_failed_allocation_is_never_taken_for_a_divergence) {
+WORLD_TEST(verify_rewind, a_failed_allocation_is_never_mistaken_for_a_divergence) {
     const size_t bytes = heap.bytes;
     for (size_t successes = 0, failures = SIZE_MAX; heap.failures != failures; successes++) {
-        program sound = {0};
-        weft_verify_desc desc = search(&sound, 1, 1);
+        program correct = {0};
+        weft_verify_desc desc = search(&correct, 1, 1);
         desc.frames = 2;
         failures = heap.failures;
         heap_fail_once(&heap, successes);
@@ -219,7 +219,7 @@ WORLD_TEST(verify_rewind, a_failed_allocation_is_never_taken_for_a_divergence) {
         heap_recover(&heap);
         if (heap.failures == failures || status != WEFT_ERR_NO_MEMORY) ASSERT_OK(status);
         ASSERT_EQ(heap.bytes, bytes);
-        ASSERT_EQ(sound.teardowns, sound.setups);
+        ASSERT_EQ(correct.teardowns, correct.setups);
         ASSERT_EQ(errors_unread(&errors) > 0, status != WEFT_OK);
         errors_clear(&errors);
     }

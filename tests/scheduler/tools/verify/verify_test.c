@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* A search ends at its first find, so spare attempts cost nothing. */
+/* A search ends at the first divergence, so spare attempts cost nothing. */
 enum { ENTITIES = 1000, AMPLE_ATTEMPTS = 200 };
 
 static weft_divergence found;
@@ -40,22 +40,22 @@ static void assert_entity_begins_a_chunk(void) {
     ASSERT_EQ(found.entity % 128, 1);
 }
 
-WORLD_TEST(verify, a_sound_program_passes_after_two_serial_runs_and_each_attempt) {
-    program sound = {.entities = ENTITIES, .flawed_frame = 3};
-    weft_verify_desc desc = program_desc(&sound);
+WORLD_TEST(verify, a_correct_program_passes_after_two_serial_runs_and_each_attempt) {
+    program correct = {.entities = ENTITIES, .flawed_frame = 3};
+    weft_verify_desc desc = program_desc(&correct);
     found.kind = WEFT_DIVERGENCE_THREADS;
     ASSERT_OK(verify(desc));
     cr_assert(is_zeroed(&found, sizeof found));
-    ASSERT_EQ(sound.setups, 2 + 6);
-    ASSERT_EQ(sound.teardowns, 2 + 6);
+    ASSERT_EQ(correct.setups, 2 + 6);
+    ASSERT_EQ(correct.teardowns, 2 + 6);
 
     desc.attempts = 1;
     desc.seed = UINT64_MAX;
     ASSERT_OK(verify(desc));
-    ASSERT_EQ(sound.setups, 8 + 3);
+    ASSERT_EQ(correct.setups, 8 + 3);
     desc.threads = 1;
     ASSERT_OK(verify(desc));
-    ASSERT_EQ(sound.setups, 11 + 2);
+    ASSERT_EQ(correct.setups, 11 + 2);
 }
 
 static weft_schedule *set_up_scene(weft_world *fresh, weft_pool *threads, void *context) {
@@ -71,7 +71,7 @@ WORLD_TEST(verify, every_scene_passes) {
             .setup = set_up_scene, .context = (void *)each, .frames = 40, .attempts = 3}));
 }
 
-WORLD_TEST(verify, a_shared_counter_is_blamed_on_its_system_and_not_on_those_that_follow) {
+WORLD_TEST(verify, a_shared_counter_is_attributed_to_its_system_and_not_on_those_that_follow) {
     expect((program){.flaw = NUMBERS_ROWS, .flawed_frame = 3}, WEFT_DIVERGENCE_THREADS, "number",
            "Health", "a static");
     assert_entity_begins_a_chunk();
@@ -113,7 +113,7 @@ WORLD_TEST(verify, a_write_behind_a_read_only_resource_is_found_by_its_effect) {
     assert_entity_begins_a_chunk();
 }
 
-WORLD_TEST(verify, a_write_behind_a_read_only_resource_with_a_hash_is_caught_in_the_act) {
+WORLD_TEST(verify, a_write_behind_a_read_only_resource_with_a_hash_is_found_at_the_write) {
     expect((program){.flaw = DRAWS_TICKETS, .flawed_frame = 2, .hashes_dispenser = true},
            WEFT_DIVERGENCE_READ_ONLY, "number", "Dispenser", "WEFT_WRITE_RESOURCE");
 }
@@ -141,7 +141,7 @@ WORLD_TEST(verify, a_resource_is_found) {
     ASSERT_EQ(found.entity, WEFT_NO_ENTITY);
 }
 
-WORLD_TEST(verify, an_exclusive_system_answers_for_the_whole_world) {
+WORLD_TEST(verify, an_exclusive_system_is_compared_on_the_whole_world) {
     expect((program){.flaw = SPAWNS_EXCLUSIVE, .keeps_count = true}, WEFT_DIVERGENCE_SERIAL,
            "number", "Target", "entity 1001");
 }
@@ -305,17 +305,17 @@ static void fail_each_allocation(program given, weft_status at_last,
         ASSERT_EQ(errors_unread(&errors) > 0, status != WEFT_OK);
         errors_clear(&errors);
         /* A frame can do without some of what it asks for. */
-        const bool starved = heap.failures > failures;
-        if (!starved || status != WEFT_ERR_NO_MEMORY) ASSERT_EQ(status, at_last);
-        if (!starved) return;
+        const bool ran_out = heap.failures > failures;
+        if (!ran_out || status != WEFT_ERR_NO_MEMORY) ASSERT_EQ(status, at_last);
+        if (!ran_out) return;
     }
 }
 
-WORLD_TEST(verify, a_failed_allocation_is_never_taken_for_a_divergence) {
+WORLD_TEST(verify, a_failed_allocation_is_never_mistaken_for_a_divergence) {
     fail_each_allocation((program){.entities = CHOSEN}, WEFT_OK, heap_fail_once);
 }
 
-WORLD_TEST(verify, memory_may_run_out_for_good_while_a_divergence_is_explained) {
+WORLD_TEST(verify, memory_may_run_out_permanently_while_a_divergence_is_explained) {
     fail_each_allocation((program){.flaw = NUMBERS_ROWS, .keeps_count = true, .entities = CHOSEN},
-                         WEFT_ERR_DIVERGED, heap_fail_for_good);
+                         WEFT_ERR_DIVERGED, heap_fail_permanently);
 }

@@ -219,3 +219,52 @@ FRAME_TEST(out_of_memory, an_error_in_a_callback_is_reported_without_memory) {
     ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "sneak", "weft_defer_despawn");
     errors_clear(&errors);
 }
+
+typedef struct Duel {
+    Health sides[2];
+} Duel;
+WEFT_COMPONENT(Duel, .fields = WEFT_FIELDS(WEFT_STRUCT_FIELD(Duel, sides, Health)));
+
+static void set_metadata(void) {
+    STEP(weft_type_set_meta(world, WEFT_TYPE(Duel), &(weft_meta){.name = "Duel", .group = "pvp"}));
+    STEP(weft_type_set_meta(world, WEFT_VARIANT(Owned, "prize"),
+                            &(weft_meta){.name = "Prize", .base = WEFT_TYPE(Duel)}));
+    /* A failed attempt must keep the old group, so that the next attempt inherits it. */
+    STEP(weft_type_set_meta(world, WEFT_TYPE(Duel),
+                            &(weft_meta){.color = 1, .base = WEFT_TYPE(Duel)}));
+    const weft_meta *duel = weft_type_meta(world, WEFT_TYPE(Duel));
+    if (!duel || !duel->color) return; /* Allocations fail permanently in this trial. */
+    ASSERT_TEXT(duel->group, "pvp");
+    ASSERT_TEXT(weft_type_meta(world, WEFT_VARIANT(Owned, "prize"))->group, "pvp");
+}
+
+Test(meta_out_of_memory, setting_metadata_fails_cleanly_at_each_allocation) {
+    sweep_allocations(set_metadata, (fixture_desc){0});
+}
+
+/* Queries and systems with nested terms, when memory runs out. */
+
+#define LIVING WEFT_ASPECT(WEFT_WRITE(Health), WEFT_NOT_ALL(WEFT_WITH(Frozen), WEFT_WITH(Burning)))
+
+static void heal_nested(weft_view *view) {
+    note_system_call();
+    Health *healths = WEFT_COLUMN_MUT(view, Health);
+    for (size_t i = 0; i < view->count; i++)
+        healths[i].points += WEFT_COLUMN(view, Position) ? 10 : 1;
+}
+
+static void nested_terms(void) {
+    weft_query *query = NULL;
+    MAKE(WEFT_SPAWN(world, WEFT_VALUE(Health, 1)));
+    MAKE(WEFT_SPAWN(world, WEFT_VALUE(Health, 2), WEFT_DEFAULT(Position)));
+    MAKE(query = QUERY(WEFT_ANY(WEFT_CHANGED(Position), WEFT_ALL(WEFT_READ(Target)))));
+    STEP(TRY_SYSTEM(.name = "heal", .each = heal_nested,
+                    .terms = {LIVING, WEFT_OPTIONAL(WEFT_READ(Position))}));
+    MAKE(WEFT_SPAWN(world, WEFT_DEFAULT(Health), WEFT_DEFAULT(Target), WEFT_DEFAULT(Frozen)));
+    STEP(weft_query_archetypes(query, NULL, 0) == 2 ? WEFT_OK : WEFT_ERR_CORRUPT);
+    FRAME();
+}
+
+Test(query_out_of_memory, nested_queries_and_systems) {
+    sweep_allocations(nested_terms, (fixture_desc){.threads = 1});
+}

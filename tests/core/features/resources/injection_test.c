@@ -1,4 +1,5 @@
 /* What systems are given: injected, lazy and provided resources, and a provider's ids. */
+#include "tests/support/fixture.h"
 #include "tests/support/rendezvous.h"
 #include "tests/support/run_order.h"
 
@@ -271,4 +272,53 @@ INJECTION_TEST(one_pointer_takes_one_resource) {
     ASSERT_FAILS(TRY_SYSTEM(.name = "a", .run = idle, .terms = {health, score}), WEFT_ERR_INVALID,
                  "\"Health\" and \"Score\"", "one pointer");
     SYSTEM(.name = "a", .run = idle, .terms = {WEFT_ASPECT(score), WEFT_ASPECT(score)});
+}
+
+/* One object that is injected under its own key and under its base's. */
+
+typedef struct Contest {
+    Score base;
+    int64_t bonus;
+} Contest;
+WEFT_COMPONENT(Contest);
+
+static Contest *whole;
+static const Score *base;
+static int64_t total_at_init;
+
+static void award(weft_view *view) {
+    whole->base.total += whole->bonus * (int64_t)view->count;
+}
+
+static void read_total(weft_view *view) {
+    (void)view;
+    total_at_init = base->total;
+}
+
+static void publish(weft_view *view) {
+    Health *health = WEFT_COLUMN_MUT(view, Health);
+    for (size_t i = 0; i < view->count; i++)
+        health[i].points = (int32_t)base->total;
+}
+
+static weft_status add_reader(void) {
+    return TRY_SYSTEM(.name = "publish", .each = publish, .init = read_total,
+                      .terms = {WEFT_WRITE(Health), WEFT_INJECT(Score, &base)});
+}
+
+FRAME_TEST(base_key, is_injected_once_provided_and_orders_its_readers) {
+    static Contest match = {.base = {7}, .bonus = 2};
+    const weft_entity first = spawn_crowd(1000);
+    ASSERT_OK(WEFT_RESOURCE_PROVIDE(world, Contest, &match));
+    SYSTEM(.name = "award", .each = award,
+           .terms = {WEFT_WITH(Position), WEFT_INJECT_MUT(Contest, &whole)});
+    ASSERT_FAILS(add_reader(), WEFT_ERR_ABSENT, "publish", "Score");
+
+    ASSERT_OK(WEFT_RESOURCE_PROVIDE(world, Score, &match.base));
+    ASSERT_OK(add_reader());
+    cr_assert(whole == &match && base == &match.base);
+    ASSERT_EQ(total_at_init, 7);
+    ASSERT_OK(run_frame());
+    for (weft_entity i = 0; i < 1000; i++)
+        ASSERT_EQ(health_of(first + i), 2007);
 }

@@ -1,5 +1,7 @@
+/* The text of the table, DOT and HTML formats. */
 #include "tests/scheduler/tools/report/samples.h"
 
+#include <jansson.h>
 #include <string.h>
 
 TEMP_FOLDER_TEST(table, shows_frames_and_labels_its_predictions) {
@@ -113,4 +115,85 @@ TEMP_FOLDER_TEST(table, shows_metadata_and_hooks_where_there_are_some) {
                     "  tag: hot\n  tag: simd\ndraw ",
                     "index                         0.125    0.750    0.750       12\n");
     ASSERT_EQ(occurrences(render(wf_write_table, &sample), "Hooks"), 0);
+}
+
+TEMP_FOLDER_TEST(dot, marks_systems_that_run_alone) {
+    const char *graph = render(wf_write_dot, &sample);
+    ASSERT_MENTIONS(graph, "n0 [label=\"move\\n0.500 ms\"];",
+                    "\\nserial: writes Health of other entities\", fillcolor",
+                    "\\nexclusive\", fillcolor");
+}
+
+TEMP_FOLDER_TEST(dot, gives_the_reason_and_the_kind_of_each_edge) {
+    ASSERT_MENTIONS(
+        render(wf_write_dot, &sample), "n0 -> n2 [label=\"rows of Position\", style=dashed",
+        "n4 -> n1 [label=\"Health of other entities\"];", "subgraph cluster_0 { n4 [shape=point");
+}
+
+TEMP_FOLDER_TEST(dot, puts_stages_between_sync_points) {
+    const char *graph = render(wf_write_dot, &sample);
+    ASSERT_MENTIONS(graph, "sync point 1\\nend of the layer basic", "label=\"stage 1\"",
+                    "sync0 -> n0;", "n1 -> sync1;", "n2 -> sync1;", "sync1 -> n3;", "n3 -> sync2;");
+    ASSERT_EQ(occurrences(graph, "sync0 ->"), 1);
+    ASSERT_EQ(occurrences(graph, "-> sync1"), 2);
+}
+
+TEMP_FOLDER_TEST(dot, needs_no_frames) {
+    SYSTEM(.name = "waiting", .run = idle);
+    ASSERT_MENTIONS(report_as(WEFT_PROFILE_DOT), "n0 [label=\"waiting\"];");
+}
+
+TEMP_FOLDER_TEST(dot, labels_and_colours_a_system_by_its_metadata) {
+    ASSERT_MENTIONS(render(wf_write_dot, annotated_sample()),
+                    "n0 [label=\"Move <units>\\ngroup: physics\\n0.500 ms\", color=\"#0080ffff\"",
+                    "tooltip=\"Adds \\\"speed\\\".\"];");
+}
+
+/* What can be told of the page without a browser. */
+
+static const char data_tag[] = "<script id=\"profile\" type=\"application/json\">";
+
+TEMP_FOLDER_TEST(html, refers_to_nothing_outside_itself) {
+    const char *page = render(wf_write_html, &sample);
+    ASSERT_MENTIONS(page, "<!DOCTYPE html>", "default-src 'none'", "<style>", "</html>\n");
+    ASSERT_EQ(occurrences(page, "src="), 0);
+    ASSERT_EQ(occurrences(page, "url("), 0);
+    ASSERT_EQ(occurrences(page, "href="), occurrences(page, "href=\"#"));
+}
+
+TEMP_FOLDER_TEST(html, holds_awkward_names_with_no_markup) {
+    record_awkward_names();
+    const char *data = strstr(report_as(WEFT_PROFILE_HTML), data_tag);
+    cr_assert_not_null(data);
+    data += strlen(data_tag);
+    json_t *profile = json_loadb(data, strcspn(data, "<"), JSON_REJECT_DUPLICATES, NULL);
+    cr_assert_not_null(profile);
+    for (size_t i = 0; i < AWKWARD_COUNT; i++) {
+        const json_t *system = json_array_get(json_object_get(profile, "systems"), 2 * i);
+        ASSERT_TEXT(json_string_value(json_object_get(system, "name")), awkward_names[i].visible);
+    }
+    json_decref(profile);
+}
+
+TEMP_FOLDER_TEST(html, holds_a_description_of_any_length_with_no_markup) {
+    const char *visible = record_long_description();
+    const char *data = strstr(report_as(WEFT_PROFILE_HTML), data_tag) + strlen(data_tag);
+    json_t *profile = json_loadb(data, strcspn(data, "<"), 0, NULL);
+    const char *description = "";
+    json_unpack(profile, "{s[{s{ss}}]}", "systems", "meta", "description", &description);
+    cr_assert(strcmp(description, visible) == 0);
+    json_decref(profile);
+}
+
+TEMP_FOLDER_TEST(html, takes_few_bytes_for_a_task) {
+    static weft_task tasks[10000];
+    for (size_t i = 0; i < LENGTH(tasks); i++)
+        tasks[i] = (weft_task){
+            .worker = i % 2, .rows = 1000, .start_ms = 0.01 * (double)i, .duration_ms = 0.02};
+    weft_profile profile = sample;
+    profile.frame_count = 0;
+    const size_t without = strlen(render(wf_write_html, &profile));
+    profile.frames = &(weft_frame_profile){.tasks = tasks, .task_count = LENGTH(tasks)};
+    profile.frame_count = 1;
+    cr_assert_lt(strlen(render(wf_write_html, &profile)) - without, 12 * LENGTH(tasks));
 }

@@ -1,7 +1,7 @@
-/* Makes an image equal a world. */
+/* Capture: the transfer that makes an image equal a world, for a snapshot or a save. */
 #include "core/snapshot/transfer.h"
 
-/* The first half. */
+/* Prepare: the half that can fail. */
 
 static wf_archetype *table_for(wf_transfer *transfer, wf_image *image,
                                const wf_archetype *archetype) {
@@ -15,6 +15,8 @@ static wf_archetype *table_for(wf_transfer *transfer, wf_image *image,
     return wf_image_add_table(image, transfer->types.items, transfer->types.count);
 }
 
+/* Pairs each archetype that has rows with its table. A table whose archetype has none is paired
+ * with NULL, which empties it. */
 static bool pair_tables(wf_transfer *transfer, wf_image *image) {
     const wf_catalog *catalog = &transfer->world->catalog;
     for (size_t i = 0; i < catalog->all.count; i++) {
@@ -58,11 +60,11 @@ static weft_status prepare(wf_transfer *transfer, wf_image *image) {
     return status;
 }
 
-/* The second half. */
+/* Apply: the half that cannot fail. */
 
 static void apply(wf_transfer *transfer, wf_image *image) {
-    wf_transfer_end_values(transfer);
-    wf_transfer_move_rows(transfer);
+    wf_transfer_destroy_replaced(transfer);
+    wf_transfer_copy_rows(transfer);
     WF_EACH_PART(each, image) {
         each->module->part.capture(transfer, image);
     }
@@ -91,6 +93,7 @@ weft_status wf_capture(wf_image *image, weft_world *world, const char *function,
 }
 
 weft_status wf_image_borrow(wf_image *image, weft_world *world, const char *function) {
+    WF_ASSERT(!image->tables.count && !image->part_count);
     image->borrows = true;
     return wf_capture(image, world, function, &(wf_synced_version){0});
 }

@@ -1,7 +1,10 @@
+/* Building and releasing an image. */
 #include "core/snapshot/image.h"
 
 #include "core/commands/commands.h"
 #include "core/storage/rows.h"
+
+#include <string.h>
 
 static size_t record_size(const weft_type *type) {
     return sizeof(wf_type) + wf_descriptor_extra_size(type);
@@ -32,11 +35,15 @@ wf_archetype *wf_image_find_table(const wf_image *image, const wf_archetype *lik
 }
 
 wf_archetype *wf_image_add_table(wf_image *image, wf_type *const *types, size_t count) {
+    for (size_t i = 1; i < count; i++)
+        WF_ASSERT(types[i - 1] != types[i] &&
+                  strcmp(wf_type_name(types[i - 1]), wf_type_name(types[i])) <= 0);
     const weft_allocator *allocator = &image->allocator;
-    const bool has_room = WF_RESERVE(allocator, &image->tables, image->tables.count + 1) &&
+    const bool reserved = WF_RESERVE(allocator, &image->tables, image->tables.count + 1) &&
                           wf_hash_table_reserve(&image->tables_by_signature, allocator);
-    wf_archetype *table = has_room ? wf_archetype_create(allocator, types, count, false) : NULL;
+    wf_archetype *table = reserved ? wf_archetype_create(allocator, types, count, false) : NULL;
     if (!table) return NULL;
+    WF_ASSERT(!wf_image_find_table(image, table));
     wf_archetype_omit_transient(table);
     WF_PUT(&image->tables, table);
     wf_hash_table_insert(&image->tables_by_signature, table->signature, table);
@@ -94,7 +101,7 @@ static void destroy_table_values(const wf_archetype *table, weft_world *world) {
     }
 }
 
-/* The parts go last first, so that the resources outlast the other values. */
+/* Parts are released in reverse order, so that the resources outlast the other values. */
 static void release_values(wf_image *image, weft_world *world) {
     for (size_t i = 0; !image->borrows && i < image->tables.count; i++)
         destroy_table_values(image->tables.items[i], world);

@@ -1,32 +1,75 @@
-/* A snapshot's life. It is attached to its home, which is how it knows that world from others. */
+/*
+ * The public snapshot functions. A snapshot is a module of the world that it was taken from, which
+ * is how it tells that world from others.
+ */
+#include "core/change/entity.h"
+#include "core/change/hooks.h"
 #include "core/snapshot/transfer.h"
 
-bool wf_snapshot_rebind(const weft_snapshot *snapshot) {
-    bool alike = true;
-    for (size_t i = 0; snapshot->world && i < snapshot->image.types.count; i++) {
-        wf_descriptor *kept = &snapshot->image.types.items[i]->own;
-        const weft_type *live = &wf_type_by_key(&snapshot->world->types, kept->key)->own.type;
-        if (wf_same_ownership(&kept->type, live))
-            wf_descriptor_rebind(kept, live);
-        else
-            alike = false;
-    }
-    return alike;
+static weft_status refuse_commands(const weft_world *world, const char *function) {
+    if (wf_has_commands(world))
+        return WF_FAIL(
+            world, WEFT_ERR_BUSY,
+            "%s: commands are still queued on the world's own buffer; call weft_flush or "
+            "weft_commands_clear first",
+            function);
+    if (wf_has_standalone_commands(world))
+        return WF_FAIL(world, WEFT_ERR_BUSY,
+                       "%s: commands are still queued on a buffer from weft_commands_create; "
+                       "call weft_commands_flush or weft_commands_clear first",
+                       function);
+    return WEFT_OK;
 }
 
-/* A restore into another world cannot catch up by itself: several threads may be making one. */
+weft_status wf_enter_at_rest(const weft_world *world, const char *function) {
+    if (world && (atomic_load_explicit(&world->run.active, memory_order_acquire) ||
+                  (wf_phase_of(world) == WF_IDLE && world->errors.scopes)))
+        return WF_FAIL(world, WEFT_ERR_BUSY,
+                       "%s: a schedule or a system of the world is running; call this between runs",
+                       function);
+    if (world && wf_phase_of(world) == WF_ITERATING)
+        return WF_FAIL(world, WEFT_ERR_BUSY, "%s: a loop is under way; let it end first", function);
+    const weft_status status = wf_enter(world, WF_IDLE, function);
+    return status == WEFT_OK ? refuse_commands(world, function) : status;
+}
+
+weft_status wf_enter_to_capture(weft_world *world, const char *function) {
+    const weft_status status = wf_enter_at_rest(world, function);
+    if (status != WEFT_OK || !world->sync_subscribers) return status;
+    const wf_error_scope scope = wf_error_scope_open(world);
+    const bool polled = wf_poll_watchers(world);
+    wf_error_scope_close(world, scope);
+    return polled ? wf_enter_at_rest(world, function) : WEFT_ERR_NO_MEMORY;
+}
+
+bool wf_snapshot_rebind(const weft_snapshot *snapshot) {
+    bool compatible = true;
+    for (size_t i = 0; snapshot->world && i < snapshot->image.types.count; i++) {
+        wf_descriptor *saved = &snapshot->image.types.items[i]->own;
+        const weft_type *live = &wf_type_by_key(&snapshot->world->types, saved->key)->own.type;
+        if (wf_same_ownership(&saved->type, live))
+            wf_descriptor_rebind(saved, live);
+        else
+            compatible = false;
+    }
+    return compatible;
+}
+
+/* Rebinds at once. A restore into another world cannot do it later, since several threads may be
+ * restoring the snapshot together. */
 static void rebind_type(wf_module *module, const wf_type *live) {
-    wf_type *kept = wf_image_find_type(&((weft_snapshot *)module)->image, live->own.key);
-    if (kept && wf_same_ownership(&kept->own.type, &live->own.type))
-        wf_descriptor_rebind(&kept->own, &live->own.type);
+    wf_type *saved = wf_image_find_type(&((weft_snapshot *)module)->image, live->own.key);
+    if (saved && wf_same_ownership(&saved->own.type, &live->own.type))
+        wf_descriptor_rebind(&saved->own, &live->own.type);
 }
 
 static void trim(wf_module *module) {
     wf_image_trim(&((weft_snapshot *)module)->image);
 }
 
-/* Presentations remember their events as far back as a restore can go. */
-static void note_oldest(weft_world *world) {
+/* Presentations need the oldest snapshot's stamp: they remember their events as far back as a
+ * restore can go. */
+static void update_oldest(weft_world *world) {
     world->oldest_snapshot = 0;
     for (const wf_module *each = world->modules; each; each = each->next) {
         if (each->type->trim != trim) continue;
@@ -36,23 +79,24 @@ static void note_oldest(weft_world *world) {
     }
 }
 
-/* At the start of its end, so that one of the world's values may own the snapshot. */
-static void leave_home(wf_module *module) {
+/* A world that is being destroyed calls this first, since one of its values may own the snapshot.
+ */
+static void detach(wf_module *module) {
     weft_snapshot *snapshot = (weft_snapshot *)module;
     wf_snapshot_rebind(snapshot);
     wf_module_detach(module);
-    if (snapshot->image.now == snapshot->world->oldest_snapshot) note_oldest(snapshot->world);
+    if (snapshot->image.now == snapshot->world->oldest_snapshot) update_oldest(snapshot->world);
     snapshot->world = NULL;
 }
 
-static void empty(weft_snapshot *snapshot) {
-    weft_world *home = snapshot->world;
-    if (home) leave_home(&snapshot->module);
-    wf_image_release(&snapshot->image, home);
+static void release_image(weft_snapshot *snapshot) {
+    weft_world *world = snapshot->world;
+    if (world) detach(&snapshot->module);
+    wf_image_release(&snapshot->image, world);
 }
 
 static void free_snapshot(weft_snapshot *snapshot) {
-    empty(snapshot);
+    release_image(snapshot);
     const weft_allocator allocator = snapshot->allocator;
     wf_free(&allocator, snapshot, sizeof *snapshot);
 }
@@ -61,14 +105,15 @@ static void detach_or_free(wf_module *module) {
     if (module->pending_destroy)
         free_snapshot((weft_snapshot *)module);
     else
-        leave_home(module);
+        detach(module);
 }
 
 static const wf_module_type snapshot_module = {
     .trim = trim, .dispose = detach_or_free, .destroy = detach_or_free, .rebind = rebind_type};
 
-/* Builds a new image beside the old one, which a failure therefore leaves whole. */
-static weft_status start_afresh(weft_snapshot *snapshot, weft_world *world, const char *function) {
+/* Builds a new image before releasing the old one, so that a failure leaves the snapshot unchanged.
+ */
+static weft_status capture_anew(weft_snapshot *snapshot, weft_world *world, const char *function) {
     if (!wf_stamps_start(world)) return WF_FAIL_MEMORY(world, function);
     wf_image image = wf_image_empty(&world->allocator);
     wf_synced_version synced = {0};
@@ -77,13 +122,13 @@ static weft_status start_afresh(weft_snapshot *snapshot, weft_world *world, cons
         wf_image_release(&image, world);
         return status;
     }
-    empty(snapshot);
+    release_image(snapshot);
 
     snapshot->world = world;
     snapshot->synced = synced;
     snapshot->image = image;
     wf_module_attach(world, &snapshot->module, &snapshot_module);
-    if (!world->oldest_snapshot) note_oldest(world);
+    if (!world->oldest_snapshot) update_oldest(world);
     return WEFT_OK;
 }
 
@@ -96,12 +141,12 @@ weft_snapshot *weft_snapshot_create(weft_world *world) {
     }
     snapshot->allocator = world->allocator;
     snapshot->image = wf_image_empty(&world->allocator);
-    if (start_afresh(snapshot, world, __func__) == WEFT_OK) return snapshot;
+    if (capture_anew(snapshot, world, __func__) == WEFT_OK) return snapshot;
     wf_free(&world->allocator, snapshot, sizeof *snapshot);
     return NULL;
 }
 
-static weft_status enter_home(const weft_snapshot *snapshot, const char *function) {
+static weft_status enter_own_world(const weft_snapshot *snapshot, const char *function) {
     return snapshot->world ? wf_enter(snapshot->world, WF_ITERATING, function) : WEFT_OK;
 }
 
@@ -111,18 +156,19 @@ weft_status weft_snapshot_update(weft_snapshot *snapshot, weft_world *world) {
     if (!snapshot) return WF_FAIL_NULL(world, __func__, "snapshot");
     if (snapshot->world == world && wf_snapshot_rebind(snapshot)) {
         status = wf_capture(&snapshot->image, world, __func__, &snapshot->synced);
-        note_oldest(world);
+        update_oldest(world);
         return status;
     }
-    status = enter_home(snapshot, __func__);
-    return status == WEFT_OK ? start_afresh(snapshot, world, __func__) : status;
+    status = enter_own_world(snapshot, __func__);
+    return status == WEFT_OK ? capture_anew(snapshot, world, __func__) : status;
 }
 
 weft_status weft_snapshot_restore(weft_world *world, const weft_snapshot *snapshot) {
     const weft_status status = wf_enter_at_rest(world, __func__);
     if (status != WEFT_OK) return status;
     if (!snapshot) return WF_FAIL_NULL(world, __func__, "snapshot");
-    /* The accord is no part of what a snapshot holds, and only its home's thread touches it. */
+    /* The cast is safe: `synced` is no part of the snapshot's value, and only its own world's
+     * thread uses it. */
     wf_synced_version none = {0};
     wf_synced_version *synced =
         snapshot->world == world ? &((weft_snapshot *)snapshot)->synced : &none;
@@ -133,5 +179,5 @@ void weft_snapshot_destroy(weft_snapshot *snapshot) {
     if (!snapshot) return;
     if (snapshot->world && wf_defer_destroy(snapshot->world, &snapshot->module.pending_destroy))
         return;
-    if (enter_home(snapshot, __func__) == WEFT_OK) free_snapshot(snapshot);
+    if (enter_own_world(snapshot, __func__) == WEFT_OK) free_snapshot(snapshot);
 }

@@ -1,4 +1,15 @@
-/* Events of one type in order: an array of values, and beside it one of addressees. */
+/*
+ * An inbox: one reader's events, sorted by target entity, with a hash table that finds each
+ * entity's events.
+ *
+ * It uses only ids, so its cost follows the events and not the rows, and it does not depend on
+ * where an entity is stored. Ids are split by hash into shards, each with its own part of the
+ * table, so that threads can share both steps of building it:
+ *
+ *     wf_inbox_reserve, wf_inbox_begin
+ *     wf_inbox_split        for each index below `shard_count`, in any order
+ *     wf_inbox_fill_shard   likewise, after all of those
+ */
 #ifndef WF_EVENTS_INBOX_H
 #define WF_EVENTS_INBOX_H
 
@@ -6,7 +17,7 @@
 
 #include <stdatomic.h>
 
-/* It does not own their memory. */
+/* Events of one type in order, as parallel arrays of targets and values. It does not own them. */
 typedef struct wf_event_span {
     weft_entity *to;
     char *values;
@@ -19,50 +30,18 @@ static inline wf_event_span wf_event_span_after(wf_event_span events, size_t ski
                            events.count - skipped};
 }
 
-/* First in, first out, in one allocation. It moves bytes, and destroys nothing. Each function takes
- * the world's own descriptor of their type. */
-typedef struct wf_event_buffer {
-    wf_event_span held;
-    char *memory;
-    size_t capacity;
-} wf_event_buffer;
-
-/* Makes room to append `extra`. On failure the buffer is as it was. */
-bool wf_event_buffer_reserve(wf_event_buffer *buffer, const weft_allocator *allocator,
-                             const weft_type *type, size_t extra);
-void wf_event_buffer_append(wf_event_buffer *buffer, const weft_type *type, wf_event_span events);
-/* Forgets the first `count`. */
-void wf_event_buffer_drop(wf_event_buffer *buffer, const weft_type *type, size_t count);
-/* Keeps no more room than it uses, if the memory for that can be had. */
-void wf_event_buffer_trim(wf_event_buffer *buffer, const weft_allocator *allocator,
-                          const weft_type *type);
-void wf_event_buffer_release(wf_event_buffer *buffer, const weft_allocator *allocator,
-                             const weft_type *type);
-
-/*
- * One reader's events, grouped by addressee, with a table that finds each group.
- *
- * It goes by ids alone, so its cost follows the events and not the rows, and it is blind to where
- * an entity lies. Ids are split by hash into shards, each with its own part of the table, so that
- * both steps of the build can be shared among threads:
- *
- *     wf_inbox_reserve, wf_inbox_plan
- *     wf_inbox_split for each shard's number, in any order
- *     wf_inbox_group likewise
- */
-
-enum { WF_MOST_SHARDS = 32, WF_SIEVE_BITS = 1 << 14 };
+enum { WF_MAX_SHARDS = 32, WF_SHARD_BITS = 1 << 14 };
 
 typedef struct wf_inbox_slot {
-    weft_entity entity; /* WEFT_NO_ENTITY in a free one. */
-    uint32_t end;       /* Of its group. */
+    weft_entity entity; /* WEFT_NO_ENTITY in a free slot. */
+    uint32_t end;       /* The index after the entity's last event in `values`. */
     uint32_t count;
 } wf_inbox_slot;
 
-/* What has become of the events for an entity that is not alive. */
-typedef enum wf_group_state { WF_GROUP_UNREAD, WF_GROUP_READ, WF_GROUP_HELD } wf_group_state;
+/* What has happened to the events for an entity whose spawn may still be queued. */
+typedef enum wf_inbox_state { WF_INBOX_UNREAD, WF_INBOX_READ, WF_INBOX_POSTPONED } wf_inbox_state;
 
-/* An event on its way to its group. */
+/* An event's index in the source, and that of its target's slot in the shard. */
 typedef struct wf_inbox_entry {
     uint32_t event;
     uint32_t slot;
@@ -71,13 +50,13 @@ typedef struct wf_inbox_entry {
 typedef struct wf_shard {
     wf_inbox_slot *slots;
     uint32_t slot_count;
-    /* A bit for each part of the shard's range in which an addressee lies. Most rows have no
-     * events, and learn that here by a branch that is easy to predict, as those of a search are
-     * not. */
-    uint64_t sieve[WF_SIEVE_BITS / 64];
-    /* The source is cut into as many pieces as there are shards. These say where, among the
-     * entries of the piece with this number, those of each shard begin. */
-    uint32_t cuts[WF_MOST_SHARDS + 1];
+    /* A Bloom filter with one hash: a bit is set if some target's address maps to it. Most rows
+     * have no events, and learn that here from one predictable branch. Those of a table search are
+     * not predictable. */
+    uint64_t bitmap[WF_SHARD_BITS / 64];
+    /* The source is cut into as many pieces as there are shards. For the piece with this shard's
+     * index, these give where each shard's entries begin. */
+    uint32_t offsets[WF_MAX_SHARDS + 1];
 } wf_shard;
 
 typedef struct wf_inbox {
@@ -89,39 +68,42 @@ typedef struct wf_inbox {
     WF_VECTOR(wf_inbox_slot) slots;
     WF_VECTOR(wf_inbox_entry) entries;
     WF_VECTOR(char) bytes;
-    WF_VECTOR(atomic_uchar) states; /* A wf_group_state at the place of each group's last event. */
-    weft_entity first_unborn;       /* No entity with a lower id has a spawn queued. */
+    /* A wf_inbox_state for each entity, at the index of its last event. */
+    WF_VECTOR(atomic_uchar) states;
+    weft_entity first_queued_id; /* No entity with a lower id has a spawn queued. */
 } wf_inbox;
 
 bool wf_inbox_reserve(wf_inbox *inbox, const weft_allocator *allocator, const weft_type *type,
                       size_t count);
 /* For no more events than were reserved. `source` must last as long as the inbox is in use. */
-void wf_inbox_plan(wf_inbox *inbox, const weft_type *type, wf_event_span source);
+void wf_inbox_begin(wf_inbox *inbox, const weft_type *type, wf_event_span source);
 void wf_inbox_split(wf_inbox *inbox, size_t piece);
-void wf_inbox_group(wf_inbox *inbox, size_t shard);
+void wf_inbox_fill_shard(wf_inbox *inbox, size_t shard);
 /* How many bytes of `values` a built inbox uses. */
 size_t wf_inbox_bytes(const wf_inbox *inbox);
 void wf_inbox_release(wf_inbox *inbox, const weft_allocator *allocator);
 
-/* The high half is the entity's shard, and the low half how far into that its search begins. */
+/* The high half is the entity's shard. The low half is where its search begins, as a fraction of
+ * the shard. */
 static inline uint64_t wf_inbox_address(const wf_inbox *inbox, weft_entity entity) {
     return ((entity * UINT64_C(0x9e3779b97f4a7c15)) >> 32) * inbox->shard_count;
 }
 
-static inline size_t wf_sieve_bit(uint64_t address) {
-    return (size_t)(((address & UINT32_MAX) * WF_SIEVE_BITS) >> 32);
+static inline size_t wf_shard_bit(uint64_t address) {
+    return (size_t)(((address & UINT32_MAX) * WF_SHARD_BITS) >> 32);
 }
 
 /* False if the entity surely has no events. */
 static inline bool wf_inbox_may_have(const wf_inbox *inbox, weft_entity entity) {
     if (!inbox->shard_count) return false;
     const uint64_t address = wf_inbox_address(inbox, entity);
-    const size_t bit = wf_sieve_bit(address);
-    return (inbox->shards.items[address >> 32].sieve[bit / 64] >> bit % 64 & 1) != 0;
+    const size_t bit = wf_shard_bit(address);
+    return (inbox->shards.items[address >> 32].bitmap[bit / 64] >> bit % 64 & 1) != 0;
 }
 
-/* The entity's slot, or the free one that it would take. The inbox is not empty. */
+/* The entity's slot, or the free one that it would take. The inbox must not be empty. */
 static inline wf_inbox_slot *wf_inbox_find(const wf_inbox *inbox, weft_entity entity) {
+    WF_ASSERT(inbox->shard_count);
     const uint64_t address = wf_inbox_address(inbox, entity);
     const wf_shard *shard = &inbox->shards.items[address >> 32];
     size_t at = ((address & UINT32_MAX) * shard->slot_count) >> 32;
@@ -130,14 +112,14 @@ static inline wf_inbox_slot *wf_inbox_find(const wf_inbox *inbox, weft_entity en
     return &shard->slots[at];
 }
 
-/* Relaxed: chunks all store the same, and the stage ends before anything loads it. */
-static inline void wf_set_group_state(const wf_inbox *inbox, const wf_inbox_slot *slot,
-                                      wf_group_state state) {
+/* Relaxed: all chunks store the same value, and the stage ends before anything loads it. */
+static inline void wf_inbox_set_state(const wf_inbox *inbox, const wf_inbox_slot *slot,
+                                      wf_inbox_state state) {
     atomic_store_explicit(&inbox->states.items[slot->end - 1], (unsigned char)state,
                           memory_order_relaxed);
 }
 
-static inline wf_group_state wf_group_state_of(const wf_inbox *inbox, const wf_inbox_slot *slot) {
+static inline wf_inbox_state wf_inbox_state_of(const wf_inbox *inbox, const wf_inbox_slot *slot) {
     return atomic_load_explicit(&inbox->states.items[slot->end - 1], memory_order_relaxed);
 }
 

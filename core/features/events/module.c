@@ -1,4 +1,4 @@
-/* The events' module: their part of an image and of a file. */
+/* The events' module: how waiting events take part in snapshots, diffs and files. */
 #include "core/base/hash.h"
 #include "core/features/events/events.h"
 #include "core/snapshot/diff.h"
@@ -11,14 +11,15 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The events of one type that wait for a reader. How far each reader lags is in the ledger. */
+/* The saved events of one type that wait for a reader. How far each reader lags is in the saved
+ * state (saved.c). */
 typedef struct event_backlog {
     wf_type *type;
     wf_event_buffer log;
     uint64_t readers; /* Their wf_readers_hash, which only a diff uses. */
 } event_backlog;
 
-/* By type name. Some may be empty. None is transient. */
+/* The image's part, sorted by type name. A backlog may be empty. None is of a transient type. */
 typedef WF_VECTOR(event_backlog) backlog_list;
 
 static backlog_list *part_of(const wf_image *image) {
@@ -31,7 +32,8 @@ static const event_backlog *find_backlog(const wf_image *image, wf_key key) {
     return NULL;
 }
 
-/* Finds or makes it, or returns NULL. The pointer lasts until the next is made. */
+/* Finds or adds the type's backlog. NULL if there is no memory. The pointer is valid until the next
+ * is added. */
 static event_backlog *backlog_for(wf_image *image, wf_type *type) {
     const event_backlog *found = find_backlog(image, type->own.key);
     if (found) return (event_backlog *)found;
@@ -45,17 +47,17 @@ static event_backlog *backlog_for(wf_image *image, wf_type *type) {
     return place;
 }
 
-static void empty_backlog(event_backlog *backlog, weft_world *world) {
+static void clear_backlog(event_backlog *backlog, weft_world *world) {
     const weft_type *type = &backlog->type->own.type;
-    const wf_event_span held = backlog->log.held;
-    wf_values_destroy(world, type, held.values, held.count);
-    wf_event_buffer_drop(&backlog->log, type, held.count);
+    const wf_event_span events = backlog->log.events;
+    wf_values_destroy(world, type, events.values, events.count);
+    wf_event_buffer_drop(&backlog->log, type, events.count);
 }
 
 static void release(wf_image *image, weft_world *world) {
     backlog_list *list = part_of(image);
     for (event_backlog *each = list->items; each && each < list->items + list->count; each++) {
-        if (!image->borrows) empty_backlog(each, world);
+        if (!image->borrows) clear_backlog(each, world);
         wf_event_buffer_release(&each->log, &image->allocator, &each->type->own.type);
     }
     WF_RELEASE(&image->allocator, list);
@@ -63,14 +65,18 @@ static void release(wf_image *image, weft_world *world) {
 
 /* Capture and restore. */
 
+static weft_status check_save(const wf_module *module, const wf_save_context *saving) {
+    return saving->for_file ? WEFT_OK : wf_replay_check(module->world, saving->function);
+}
+
 static weft_status prepare_capture(wf_transfer *transfer, wf_image *image) {
     for (const wf_event_queue *queue = wf_first_event_queue(transfer->world); queue;
          queue = queue->next) {
         const weft_type *type = wf_event_type(queue);
         const wf_event_span events = wf_saved_events(transfer->world, queue, image->borrows);
         if (!events.count) continue;
-        wf_type *kept = wf_image_type(image, type);
-        event_backlog *backlog = kept ? backlog_for(image, kept) : NULL;
+        wf_type *saved = wf_image_type(image, type);
+        event_backlog *backlog = saved ? backlog_for(image, saved) : NULL;
         if (!backlog ||
             !wf_event_buffer_reserve(&backlog->log, &image->allocator, type, events.count))
             return wf_transfer_no_memory(transfer);
@@ -82,24 +88,24 @@ static weft_status prepare_capture(wf_transfer *transfer, wf_image *image) {
 
 static void capture(wf_transfer *transfer, wf_image *image) {
     for (size_t i = 0; i < part_of(image)->count; i++)
-        empty_backlog(&part_of(image)->items[i], transfer->world);
+        clear_backlog(&part_of(image)->items[i], transfer->world);
     for (const wf_event_queue *queue = wf_first_event_queue(transfer->world); queue;
          queue = queue->next) {
         const weft_type *type = wf_event_type(queue);
         wf_event_span events = wf_saved_events(transfer->world, queue, image->borrows);
         if (!events.count) continue;
         events.values = (char *)wf_transfer_staged(transfer, type, events.values, events.count);
-        wf_type *kept = wf_image_find_type(image, queue->type->own.key);
-        event_backlog *backlog = backlog_for(image, kept);
+        wf_type *saved = wf_image_find_type(image, queue->type->own.key);
+        event_backlog *backlog = backlog_for(image, saved);
         wf_event_buffer_append(&backlog->log, type, events);
         backlog->readers = wf_readers_hash(queue);
     }
 }
 
-/* Whether a system of the world has a use for the events, or one that is yet to be added. */
+/* Whether the backlog is needed, by a system of the world or by one that is yet to be added. */
 static bool is_wanted(const wf_load_context *loading, const event_backlog *backlog) {
     const wf_type *type = wf_type_by_key(&loading->world->types, backlog->type->own.key);
-    return backlog->log.held.count &&
+    return backlog->log.events.count &&
            ((type && wf_event_queue_find(loading->world, type)) ||
             (wf_events_go_back_to_start(loading) &&
              wf_has_unclaimed_events(loading->saved_state, &backlog->type->own.type)));
@@ -110,7 +116,7 @@ static weft_status prepare_restore(wf_transfer *transfer, const wf_image *image,
     weft_world *world = transfer->world;
     for (size_t i = 0; i < part_of(image)->count; i++) {
         const event_backlog *backlog = &part_of(image)->items[i];
-        const wf_event_span events = backlog->log.held;
+        const wf_event_span events = backlog->log.events;
         if (!is_wanted(loading, backlog)) continue;
         wf_type *live = NULL;
         weft_status status = wf_restore_type(transfer, backlog->type, &live);
@@ -124,28 +130,29 @@ static weft_status prepare_restore(wf_transfer *transfer, const wf_image *image,
     return WEFT_OK;
 }
 
-/* The game's readers are left at the end. The ledger then puts those back that lagged. */
+/* Leaves the game's readers at the end of the log. wf_ports_load then moves back those that lagged.
+ */
 static void restore(wf_transfer *transfer, const wf_image *image, const wf_load_context *loading) {
     weft_world *world = transfer->world;
     wf_events_load_time(loading);
     /* Queues and backlogs are both in the order of their names, as the staged values are. */
     for (wf_event_queue *queue = wf_first_event_queue(world); queue; queue = queue->next) {
         const event_backlog *backlog = find_backlog(image, queue->type->own.key);
-        wf_event_span events = backlog ? backlog->log.held : (wf_event_span){0};
+        wf_event_span events = backlog ? backlog->log.events : (wf_event_span){0};
         events.values =
             (char *)wf_transfer_staged(transfer, wf_event_type(queue), events.values, events.count);
         wf_event_queue_restore(loading, queue, events);
     }
     for (size_t i = 0; !transfer->deep && i < part_of(image)->count; i++)
         if (!is_wanted(loading, &part_of(image)->items[i]))
-            empty_backlog(&part_of(image)->items[i], world);
+            clear_backlog(&part_of(image)->items[i], world);
 }
 
 /* Diff and inspection. */
 
 static bool has_events(const wf_image *image, const wf_type *type) {
     const event_backlog *backlog = find_backlog(image, type->own.key);
-    return backlog && backlog->log.held.count;
+    return backlog && backlog->log.events.count;
 }
 
 static bool backlogs_differ(weft_difference *out, const wf_type *type, const event_backlog *a,
@@ -153,8 +160,8 @@ static bool backlogs_differ(weft_difference *out, const wf_type *type, const eve
     const weft_difference_kind kind = WEFT_DIFFERENCE_EVENTS;
     const char *name = wf_type_name(type);
     const size_t size = type->own.type.size;
-    const wf_event_span left = a ? a->log.held : (wf_event_span){0};
-    const wf_event_span right = b ? b->log.held : (wf_event_span){0};
+    const wf_event_span left = a ? a->log.events : (wf_event_span){0};
+    const wf_event_span right = b ? b->log.events : (wf_event_span){0};
     for (size_t i = 0; i < wf_min(left.count, right.count); i++) {
         if (left.to[i] != right.to[i])
             return wf_diff_found(out, kind, left.to[i], type,
@@ -164,9 +171,9 @@ static bool backlogs_differ(weft_difference *out, const wf_type *type, const eve
         const wf_diff_value first = {type, left.values + i * size};
         const wf_diff_value second = {type, right.values + i * size};
         if (wf_diff_values_equal(first, second)) continue;
-        char holder[WF_HOLDER_SIZE];
-        (void)snprintf(holder, sizeof holder, "waiting event %zu", i);
-        return wf_diff_describe_values(out, kind, left.to[i], holder, first, second);
+        char owner[WF_OWNER_TEXT_SIZE];
+        (void)snprintf(owner, sizeof owner, "waiting event %zu", i);
+        return wf_diff_describe_values(out, kind, left.to[i], owner, first, second);
     }
     if (!a || !b || left.count != right.count)
         return wf_diff_found(out, kind, WEFT_NO_ENTITY, type,
@@ -177,7 +184,7 @@ static bool backlogs_differ(weft_difference *out, const wf_type *type, const eve
                          "the events \"%s\" wait for other readers", name);
 }
 
-static bool differ(wf_diff *diff) {
+static bool diff_backlogs(wf_diff *diff) {
     const wf_image *const *images = diff->images;
     for (const wf_type *type = NULL; (type = wf_diff_next_type(images, type, has_events));)
         if (backlogs_differ(diff->out, type, find_backlog(images[0], type->own.key),
@@ -186,7 +193,7 @@ static bool differ(wf_diff *diff) {
     return false;
 }
 
-/* Covers the events that wait for the game, and for whom. */
+/* Hashes the events that wait for the game, and which readers they wait for. */
 static uint64_t hash_waiting(const weft_world *world, const wf_event_queue *queue) {
     const weft_type *type = wf_event_type(queue);
     const wf_event_span log = wf_saved_events(world, queue, true);
@@ -200,7 +207,7 @@ static uint64_t hash_waiting(const weft_world *world, const wf_event_queue *queu
 static void inspect(const wf_module *module, wf_inspect_fn *visit, void *context) {
     for (const wf_event_queue *queue = wf_first_event_queue(module->world); queue;
          queue = queue->next) {
-        const wf_event_span log = queue->log.held;
+        const wf_event_span log = queue->log.events;
         visit(context,
               &(wf_module_values){WEFT_DIFFERENCE_EVENTS, wf_event_type(queue), log.to, log.values,
                                   log.count, hash_waiting(module->world, queue)});
@@ -209,12 +216,12 @@ static void inspect(const wf_module *module, wf_inspect_fn *visit, void *context
 
 /* The file section. */
 
-enum { LEAST_BACKLOG_BYTES = 20 };
+enum { MIN_BACKLOG_BYTES = 20 };
 
 static void write_backlog(const wf_file_writer *writer, const event_backlog *backlog) {
     wf_output *out = writer->out;
     const weft_type *type = &backlog->type->own.type;
-    const wf_event_span events = backlog->log.held;
+    const wf_event_span events = backlog->log.events;
     wf_write_type_number(writer, backlog->type);
     wf_write_number(out, 8, events.count);
     for (size_t i = 0; i < events.count; i++)
@@ -229,10 +236,10 @@ static void write_section(wf_file_writer *writer) {
     const wf_image *image = writer->image;
     size_t count = 0;
     for (size_t i = 0; i < part_of(image)->count; i++)
-        count += part_of(image)->items[i].log.held.count != 0;
+        count += part_of(image)->items[i].log.events.count != 0;
     wf_write_number(writer->out, 4, count);
     for (size_t i = 0; i < part_of(image)->count; i++)
-        if (part_of(image)->items[i].log.held.count)
+        if (part_of(image)->items[i].log.events.count)
             write_backlog(writer, &part_of(image)->items[i]);
 }
 
@@ -246,7 +253,7 @@ static bool read_backlog(wf_file_reader *reader, wf_input *in, const wf_stored_t
     event_backlog *backlog = backlog_for(reader->image, stored->type);
     if (!backlog || !wf_event_buffer_reserve(&backlog->log, &reader->image->allocator, type, count))
         return wf_reject_for_memory(in->failure);
-    wf_event_span *events = &backlog->log.held;
+    wf_event_span *events = &backlog->log.events;
     wf_copy_numbers(events->to, addressees, sizeof(weft_entity), count);
     while (events->count < count) {
         void *value = memset(events->values + events->count++ * type->size, 0, type->size);
@@ -257,24 +264,22 @@ static bool read_backlog(wf_file_reader *reader, wf_input *in, const wf_stored_t
 
 static bool read_section(wf_file_reader *reader, wf_input *in) {
     const wf_stored_type *stored = NULL;
-    for (size_t left = wf_read_count(in, 4, LEAST_BACKLOG_BYTES); left; left--)
+    for (size_t left = wf_read_count(in, 4, MIN_BACKLOG_BYTES); left; left--)
         if (!wf_read_type_number(reader, in, &stored) || !read_backlog(reader, in, stored))
             return false;
     return true;
 }
 
-static weft_status check_save(const wf_module *module, const wf_save_context *saving) {
-    return saving->for_file ? WEFT_OK : wf_replay_check(module->world, saving->function);
-}
+/* The module. */
 
 static void clear(wf_module *module, unsigned what) {
-    if (what & (WEFT_CLEAR_ENTITIES | WEFT_CLEAR_NUMBERING)) wf_events_empty(module);
+    if (what & (WEFT_CLEAR_ENTITIES | WEFT_CLEAR_NUMBERING)) wf_events_clear(module);
 }
 
 const wf_module_type wf_events_module = {.size = sizeof(wf_events),
                                          .trim = wf_events_trim,
                                          .clear = clear,
-                                         .destroy_values = wf_events_empty,
+                                         .destroy_values = wf_events_clear,
                                          .destroy = wf_events_destroy,
                                          .validate = wf_events_validate,
                                          .inspect = inspect,
@@ -287,7 +292,7 @@ const wf_module_type wf_events_module = {.size = sizeof(wf_events),
                                                   .restore = restore,
                                                   .end_restore = wf_events_sweep,
                                                   .has_values = has_events,
-                                                  .diff = differ,
+                                                  .diff = diff_backlogs,
                                                   .release = release,
                                                   .section = "events",
                                                   .section_order = 2,

@@ -1,32 +1,35 @@
-/* How queues and ports begin and end. */
+/* The lifetime of queues and ports, and their validation. */
 #include "core/features/events/events.h"
 #include "core/types/values.h"
 
 #include <weft/event.h>
 
-uint64_t wf_event_queue_first_needed(const weft_world *world, const wf_event_queue *queue,
-                                     uint64_t end) {
-    uint64_t first = world->run.has_begun || queue->unclaimed > end ? end : queue->unclaimed;
-    for (const wf_port *port = queue->ports; port; port = port->next)
-        if (wf_port_reads(port) && wf_first_needed(port) < first) first = wf_first_needed(port);
-    return first;
+#include <string.h>
+
+/* Queues. */
+
+/* Queues are sorted by name, so that the order of `destroy` callbacks does not depend on the order
+ * in which types were first used. */
+static wf_event_queue **place_for(wf_events *events, const wf_type *type) {
+    wf_event_queue **link = &events->queues;
+    while (*link && strcmp(wf_type_name((*link)->type), wf_type_name(type)) < 0)
+        link = &(*link)->next;
+    return link;
 }
 
-void wf_event_queue_sweep(weft_world *world, wf_event_queue *queue) {
-    const size_t done =
-        (size_t)(wf_event_queue_first_needed(world, queue, queue->end) - wf_first_logged(queue));
-    wf_values_destroy(world, wf_event_type(queue), queue->log.held.values, done);
-    wf_event_buffer_drop(&queue->log, wf_event_type(queue), done);
-    wf_origins_expire(queue);
-}
-
-static void release_port_buffers(wf_port *port, const weft_allocator *allocator) {
-    WF_RELEASE(allocator, &port->chains);
-    WF_RELEASE(allocator, &port->picked);
-    WF_SHRINK(allocator, &port->held, port->held.count);
-    WF_SHRINK(allocator, &port->history.all, port->history.all.count);
-    wf_event_buffer_release(&port->copy, allocator, wf_event_type(port->queue));
-    wf_inbox_release(&port->inbox, allocator);
+wf_event_queue *wf_event_queue_of(weft_world *world, wf_type *type) {
+    wf_event_queue *queue = wf_event_queue_find(world, type);
+    if (queue) return queue;
+    wf_events *events = wf_events_of(world);
+    if (!WF_RESERVE(&world->allocator, &events->by_type, (size_t)type->id + 1)) return NULL;
+    while (events->by_type.count <= type->id)
+        WF_PUT(&events->by_type, NULL);
+    queue = wf_alloc_zeroed(&world->allocator, sizeof *queue);
+    if (!queue) return NULL;
+    wf_event_queue **link = place_for(events, type);
+    queue->type = type;
+    queue->next = *link;
+    return *link = events->by_type.items[type->id] = queue;
 }
 
 static void trim_queue(wf_event_queue *queue, const weft_allocator *allocator) {
@@ -37,7 +40,7 @@ static void trim_queue(wf_event_queue *queue, const weft_allocator *allocator) {
 }
 
 void wf_event_queue_drop_if_unused(weft_world *world, wf_event_queue *queue) {
-    if (queue->ports || queue->limit || queue->log.held.count) return;
+    if (queue->ports || queue->limit || queue->log.events.count) return;
     wf_event_queue **link = &wf_events_of(world)->queues;
     while (*link != queue)
         link = &(*link)->next;
@@ -46,6 +49,20 @@ void wf_event_queue_drop_if_unused(weft_world *world, wf_event_queue *queue) {
     WF_RELEASE(&world->allocator, &queue->origins.all);
     trim_queue(queue, &world->allocator);
     wf_free(&world->allocator, queue, sizeof *queue);
+}
+
+weft_status weft_event_set_limit(weft_world *world, const weft_type *type, size_t count) {
+    weft_status status = wf_enter_game(world, WF_IDLE, __func__);
+    if (status != WEFT_OK) return status;
+    const wf_savepoint savepoint = wf_savepoint_of(world);
+    wf_type *known;
+    status = wf_type_declare(world, __func__, type, &known);
+    if (status != WEFT_OK) return status;
+    wf_event_queue *queue = wf_event_queue_of(world, known);
+    if (!queue) return wf_roll_back_on_failure(world, savepoint, WF_FAIL_MEMORY(world, __func__));
+    queue->limit = count;
+    wf_event_queue_drop_if_unused(world, queue);
+    return WEFT_OK;
 }
 
 void wf_events_sweep(weft_world *world) {
@@ -69,68 +86,15 @@ void wf_events_end_start_up(weft_world *world) {
     }
 }
 
-void wf_events_trim(wf_module *module) {
-    const wf_events *events = (wf_events *)module;
-    const weft_allocator *allocator = &module->world->allocator;
-    for (wf_event_queue *queue = events->queues; queue; queue = queue->next) {
-        trim_queue(queue, allocator);
-        /* An open port is that of the exclusive system which is trimming. */
-        for (wf_port *port = queue->ports; port; port = port->next)
-            if (!port->open) release_port_buffers(port, allocator);
-    }
-}
+/* Ports. */
 
-static void empty_queue(weft_world *world, wf_event_queue *queue) {
-    queue->unclaimed = queue->end;
-    queue->unclaimed_lost = 0;
-    queue->has_presented = false;
-    for (wf_port *port = queue->ports; port; port = port->next) {
-        port->cursor = queue->end;
-        port->held.count = port->missed = 0;
-        port->shown = (wf_event_span){0};
-        port->inbox.shard_count = 0;
-    }
-    wf_event_queue_sweep(world, queue);
-}
-
-/* By name, so that the order of `destroy` callbacks owes nothing to the order of meeting. */
-static wf_event_queue **place_for(wf_events *events, const wf_type *type) {
-    wf_event_queue **link = &events->queues;
-    while (*link && strcmp(wf_type_name((*link)->type), wf_type_name(type)) < 0)
-        link = &(*link)->next;
-    return link;
-}
-
-void wf_events_empty(wf_module *module) {
-    wf_events *events = (wf_events *)module;
-    for (wf_event_queue *queue = events->queues; queue; queue = queue->next)
-        empty_queue(module->world, queue);
-}
-
-/* The schedules have gone, and all ports and events with them. */
-void wf_events_destroy(wf_module *module) {
-    wf_events *events = (wf_events *)module;
-    weft_world *world = module->world;
-    while (events->queues) {
-        events->queues->limit = 0;
-        wf_event_queue_drop_if_unused(world, events->queues);
-    }
-    WF_RELEASE(&world->allocator, &events->by_type);
-}
-
-wf_event_queue *wf_event_queue_of(weft_world *world, wf_type *type) {
-    wf_event_queue *queue = wf_event_queue_find(world, type);
-    if (queue) return queue;
-    wf_events *events = wf_events_of(world);
-    if (!WF_RESERVE(&world->allocator, &events->by_type, (size_t)type->id + 1)) return NULL;
-    while (events->by_type.count <= type->id)
-        WF_PUT(&events->by_type, NULL);
-    queue = wf_alloc_zeroed(&world->allocator, sizeof *queue);
-    if (!queue) return NULL;
-    wf_event_queue **link = place_for(events, type);
-    queue->type = type;
-    queue->next = *link;
-    return *link = events->by_type.items[type->id] = queue;
+static void release_port_buffers(wf_port *port, const weft_allocator *allocator) {
+    WF_RELEASE(allocator, &port->chains);
+    WF_RELEASE(allocator, &port->picked);
+    WF_SHRINK(allocator, &port->postponed, port->postponed.count);
+    WF_SHRINK(allocator, &port->history.all, port->history.all.count);
+    wf_event_buffer_release(&port->copy, allocator, wf_event_type(port->queue));
+    wf_inbox_release(&port->inbox, allocator);
 }
 
 /* The link to `port`, or for NULL the one at the end. */
@@ -145,7 +109,7 @@ static bool is_event_term(const wf_term *term) {
     return term->reach == WF_SENT || term->reach == WF_RECEIVED || term->reach == WF_INBOX;
 }
 
-/* Room for a port for each term, though several terms may share one. */
+/* Counts a port for each event term, though several terms may share one. */
 static size_t ports_size(wf_terms terms) {
     size_t count = 0;
     for (size_t i = 0; i < terms.count; i++)
@@ -178,7 +142,7 @@ static bool connect_term(weft_world *world, const wf_system_context *system, con
     return true;
 }
 
-/* A row that a filter skips would lose its events, and nothing would say so. */
+/* Refuses an inbox together with a change filter: a skipped row would silently lose its events. */
 static weft_status check_filter(const weft_world *world, const char *subject, wf_terms terms) {
     const wf_term *inbox = NULL;
     const wf_term *filter = NULL;
@@ -223,9 +187,9 @@ weft_status wf_ports_create(weft_world *world, const char *subject, wf_terms own
     return made ? WEFT_OK : WF_FAIL_MEMORY(world, subject);
 }
 
-void wf_ports_inherit(const wf_system_context *heir, const wf_system_context *former) {
-    for (size_t i = 0; i < wf_port_count(heir); i++) {
-        wf_port *port = &heir->ports->items[i];
+void wf_ports_inherit(const wf_system_context *replacement, const wf_system_context *former) {
+    for (size_t i = 0; i < wf_port_count(replacement); i++) {
+        wf_port *port = &replacement->ports->items[i];
         wf_port *old = wf_port_of(former, port->key);
         if (!old || !wf_port_reads(old) || !wf_port_reads(port)) continue;
         port->cursor = old->cursor;
@@ -234,8 +198,8 @@ void wf_ports_inherit(const wf_system_context *heir, const wf_system_context *fo
         port->history = old->history;
         old->history = (wf_fingerprints){0};
         if (!port->has_inbox) continue;
-        port->held = old->held;
-        memset(&old->held, 0, sizeof old->held);
+        port->postponed = old->postponed;
+        memset(&old->postponed, 0, sizeof old->postponed);
     }
 }
 
@@ -256,7 +220,7 @@ void wf_ports_destroy(weft_world *world, wf_system_context *system) {
     for (wf_port *port = ports->items; port < ports->items + ports->count; port++) {
         wf_event_queue *queue = port->queue;
         *link_to(queue, port) = port->next;
-        WF_RELEASE(&world->allocator, &port->held);
+        WF_RELEASE(&world->allocator, &port->postponed);
         WF_RELEASE(&world->allocator, &port->history.all);
         release_port_buffers(port, &world->allocator);
         wf_event_queue_drop_if_unused(world, queue);
@@ -265,23 +229,50 @@ void wf_ports_destroy(weft_world *world, wf_system_context *system) {
     system->ports = NULL;
 }
 
-weft_status weft_event_set_limit(weft_world *world, const weft_type *type, size_t count) {
-    weft_status status = wf_enter_game(world, WF_IDLE, __func__);
-    if (status != WEFT_OK) return status;
-    const wf_savepoint savepoint = wf_savepoint_of(world);
-    wf_type *known;
-    status = wf_type_declare(world, __func__, type, &known);
-    if (status != WEFT_OK) return status;
-    wf_event_queue *queue = wf_event_queue_of(world, known);
-    if (!queue) return wf_roll_back_on_failure(world, savepoint, WF_FAIL_MEMORY(world, __func__));
-    queue->limit = count;
-    wf_event_queue_drop_if_unused(world, queue);
-    return WEFT_OK;
+/* The module's callbacks. */
+
+void wf_events_trim(wf_module *module) {
+    const wf_events *events = (wf_events *)module;
+    const weft_allocator *allocator = &module->world->allocator;
+    for (wf_event_queue *queue = events->queues; queue; queue = queue->next) {
+        trim_queue(queue, allocator);
+        /* An open port is that of the exclusive system which is trimming. */
+        for (wf_port *port = queue->ports; port; port = port->next)
+            if (!port->open) release_port_buffers(port, allocator);
+    }
 }
 
-/* The event queues' part in validating a world. */
+static void clear_queue(weft_world *world, wf_event_queue *queue) {
+    queue->unclaimed = queue->end;
+    queue->unclaimed_lost = 0;
+    queue->has_presented = false;
+    for (wf_port *port = queue->ports; port; port = port->next) {
+        port->cursor = queue->end;
+        port->postponed.count = port->missed = 0;
+        port->delivered = (wf_event_span){0};
+        port->inbox.shard_count = 0;
+    }
+    wf_event_queue_sweep(world, queue);
+}
 
-static const char *queue_error(const weft_world *world, const wf_event_queue *queue) {
+void wf_events_clear(wf_module *module) {
+    wf_events *events = (wf_events *)module;
+    for (wf_event_queue *queue = events->queues; queue; queue = queue->next)
+        clear_queue(module->world, queue);
+}
+
+/* The schedules are already destroyed, and with them all ports and events. */
+void wf_events_destroy(wf_module *module) {
+    wf_events *events = (wf_events *)module;
+    weft_world *world = module->world;
+    while (events->queues) {
+        events->queues->limit = 0;
+        wf_event_queue_drop_if_unused(world, events->queues);
+    }
+    WF_RELEASE(&world->allocator, &events->by_type);
+}
+
+static const char *validate_queue(const weft_world *world, const wf_event_queue *queue) {
     if (wf_event_queue_find(world, queue->type) != queue)
         return "an event queue is not that of its type";
     size_t readers = 0;
@@ -292,7 +283,8 @@ static const char *queue_error(const weft_world *world, const wf_event_queue *qu
         if (port->chains.count) return "events have outlasted their stage";
         if (wf_port_reads(port) && port->cursor > queue->end)
             return "a reader is ahead of its events";
-        if (port->held.count && port->held.items[port->held.count - 1] >= port->cursor)
+        if (port->postponed.count &&
+            port->postponed.items[port->postponed.count - 1] >= port->cursor)
             return "a reader holds an event that it has yet to get";
         readers += wf_port_reads(port);
         presenters += wf_port_reads(port) && port->system->presents;
@@ -301,14 +293,14 @@ static const char *queue_error(const weft_world *world, const wf_event_queue *qu
         return "an event queue miscounts its readers";
     if (wf_first_logged(queue) != wf_event_queue_first_needed(world, queue, queue->end))
         return "an event queue holds other events than its readers need";
-    return queue->log.held.count > queue->log.capacity ? "an event queue overflows" : NULL;
+    return queue->log.events.count > queue->log.capacity ? "an event queue overflows" : NULL;
 }
 
 const char *wf_events_validate(const wf_module *module) {
     const weft_world *world = module->world;
-    const char *error = NULL;
+    const char *broken = NULL;
     const wf_event_queue *queue = wf_first_event_queue(world);
-    for (; queue && !error; queue = queue->next)
-        error = queue_error(world, queue);
-    return error;
+    for (; queue && !broken; queue = queue->next)
+        broken = validate_queue(world, queue);
+    return broken;
 }

@@ -1,11 +1,18 @@
+/*
+ * The events' saved state: how far each reader lags, and the events of start-up. Positions are
+ * saved as lags behind the end of the log, since a restore renumbers the events. module.c saves the
+ * events themselves.
+ */
 #include "core/base/hash.h"
 #include "core/features/events/events.h"
-#include "core/types/values.h"
 
-/* A port's words. A lag counts back from the end of the log. Format 1 has only the first. */
-enum { CURSOR_LAG, LOST, FIRST_HELD_LAG };
+/* The words of a port's entry. Format 1 has only the first. */
+enum { CURSOR_LAG, LOST, FIRST_POSTPONED_LAG };
+/* Those of the entry for the time, and of the entry for a type's events of start-up. */
 enum { NEXT_TICK, HAS_BEGUN, TIME_WORDS };
 enum { UNCLAIMED_LAG, UNCLAIMED_LOST, UNCLAIMED_WORDS };
+
+/* Which events are saved. */
 
 static bool is_saved(const wf_port *port) {
     return wf_port_reads(port) && !port->system->presents && !wf_event_type(port->queue)->transient;
@@ -33,12 +40,14 @@ uint64_t wf_readers_hash(const wf_event_queue *queue) {
     for (const wf_port *port = queue->ports; port; port = port->next) {
         if (!lag_of(port)) continue;
         uint64_t hash = wf_mix(wf_mix_text(0, port->system->name), queue->end - port->cursor);
-        for (size_t i = 0; i < port->held.count; i++)
-            hash = wf_mix(hash, queue->end - port->held.items[i]);
+        for (size_t i = 0; i < port->postponed.count; i++)
+            hash = wf_mix(hash, queue->end - port->postponed.items[i]);
         readers += hash;
     }
     return readers;
 }
+
+/* The ports' entries. */
 
 static uint64_t port_key(uint64_t system_key, const wf_port *port) {
     return wf_mix_text(system_key, wf_event_type(port->queue)->name);
@@ -48,7 +57,7 @@ static uint64_t missed_key(uint64_t system_key, const wf_port *port) {
     return wf_mix_text(port_key(system_key, port), "missed");
 }
 
-/* Apart from the port's other words, since only a world at start-up has it. */
+/* A separate entry, since only a world at start-up has it. */
 static bool save_missed(const wf_save_context *saving, uint64_t system_key, const wf_port *port) {
     if (!is_saved(port) || !port->missed) return true;
     uint64_t *word = wf_saved_state_add(saving->saved_state, &saving->world->allocator,
@@ -63,14 +72,14 @@ bool wf_ports_save(const wf_save_context *saving, uint64_t system_key,
         const wf_port *port = &system->ports->items[i];
         if (!saving->for_file && !save_missed(saving, system_key, port)) return false;
         if (!is_saved(port) || (!lag_of(port) && !port->lost)) continue;
-        uint64_t *words =
-            wf_saved_state_add(saving->saved_state, &saving->world->allocator,
-                               port_key(system_key, port), FIRST_HELD_LAG + port->held.count);
+        uint64_t *words = wf_saved_state_add(saving->saved_state, &saving->world->allocator,
+                                             port_key(system_key, port),
+                                             FIRST_POSTPONED_LAG + port->postponed.count);
         if (!words) return false;
         words[CURSOR_LAG] = port->queue->end - port->cursor;
         words[LOST] = port->lost;
-        for (size_t k = 0; k < port->held.count; k++)
-            words[FIRST_HELD_LAG + k] = port->queue->end - port->held.items[k];
+        for (size_t k = 0; k < port->postponed.count; k++)
+            words[FIRST_POSTPONED_LAG + k] = port->queue->end - port->postponed.items[k];
     }
     return true;
 }
@@ -81,8 +90,8 @@ bool wf_ports_prepare_load(const wf_load_context *loading, uint64_t system_key,
         wf_port *port = &system->ports->items[i];
         const size_t count =
             wf_saved_state_find(loading->saved_state, port_key(system_key, port)).count;
-        if (count > FIRST_HELD_LAG &&
-            !WF_RESERVE(&loading->world->allocator, &port->held, count - FIRST_HELD_LAG))
+        if (count > FIRST_POSTPONED_LAG &&
+            !WF_RESERVE(&loading->world->allocator, &port->postponed, count - FIRST_POSTPONED_LAG))
             return false;
     }
     return true;
@@ -95,12 +104,12 @@ static void load_port(wf_port *port, wf_words words) {
     const uint64_t lag = wf_word(words, CURSOR_LAG);
     port->cursor = queue->end - (lag < restored ? lag : restored);
     port->lost = wf_word(words, LOST);
-    port->held.count = 0;
-    uint64_t most = restored;
-    for (size_t i = FIRST_HELD_LAG; port->has_inbox && i < words.count; i++) {
-        if (words.items[i] > most || words.items[i] <= lag) continue;
-        WF_PUT(&port->held, queue->end - words.items[i]);
-        most = words.items[i] - 1;
+    port->postponed.count = 0;
+    uint64_t max_count = restored;
+    for (size_t i = FIRST_POSTPONED_LAG; port->has_inbox && i < words.count; i++) {
+        if (words.items[i] > max_count || words.items[i] <= lag) continue;
+        WF_PUT(&port->postponed, queue->end - words.items[i]);
+        max_count = words.items[i] - 1;
     }
 }
 
@@ -114,6 +123,8 @@ void wf_ports_load(const wf_load_context *loading, uint64_t system_key,
             wf_word(wf_saved_state_find(loading->saved_state, missed_key(system_key, port)), 0);
     }
 }
+
+/* The world's entries. */
 
 static uint64_t time_key(void) {
     return wf_mix_text(0, "event time");
@@ -157,67 +168,16 @@ void wf_events_load_time(const wf_load_context *loading) {
          queue = queue->next)
         queue->unclaimed = queue->end;
     run->next_tick = wf_word(wf_saved_state_find(loading->saved_state, time_key()), NEXT_TICK);
-    /* Another world's past does not end this one's start-up. */
+    /* Restoring another world's state does not end this world's start-up. */
     run->has_begun =
         !wf_events_go_back_to_start(loading) && (run->has_begun || loading->same_world);
 }
 
+/* Restoring a queue. */
+
 bool wf_event_queue_reserve_restore(const weft_world *world, wf_event_queue *queue, size_t count) {
     return wf_event_buffer_reserve(&queue->log, &world->allocator, wf_event_type(queue), count) &&
            WF_RESERVE(&world->allocator, &queue->origins.all, queue->origins.all.count + 1);
-}
-
-static void renumber(uint64_t *number, uint64_t first, uint64_t end) {
-    if (*number > first) *number = *number < end ? first : *number - (end - first);
-}
-
-/* Destroys the events from `first` up to `end`, which no reader needs, and closes the gap. */
-static void cut_log(weft_world *world, wf_event_queue *queue, uint64_t first, uint64_t end) {
-    const weft_type *type = wf_event_type(queue);
-    const wf_event_span cut = wf_logged_from(queue, first);
-    const wf_event_span rest = wf_logged_from(queue, end);
-    wf_values_destroy(world, type, cut.values, (size_t)(end - first));
-    if (cut.count && rest.count) {
-        memmove(cut.to, rest.to, rest.count * sizeof *rest.to);
-        memmove(cut.values, rest.values, rest.count * type->size);
-    }
-    queue->log.held.count -= (size_t)(end - first);
-    queue->end -= end - first;
-    for (wf_port *port = queue->ports; port; port = port->next) {
-        renumber(&port->cursor, first, end);
-        for (size_t i = 0; i < port->held.count; i++)
-            renumber(&port->held.items[i], first, end);
-    }
-}
-
-/* Leaves only what presentations may get, so that nothing else counts towards their limit. No
- * event before number `from` is hidden. */
-static void cut_hidden(weft_world *world, wf_event_queue *queue, uint64_t from) {
-    wf_origins *origins = &queue->origins;
-    if (!queue->presenters) {
-        cut_log(world, queue, wf_first_logged(queue), queue->end);
-        origins->all.count = origins->expired = 0;
-        return;
-    }
-    size_t kept = origins->all.count;
-    while (kept > origins->expired && origins->all.items[kept - 1].first >= from)
-        kept--;
-    uint64_t removed = 0;
-    for (size_t i = kept; i < origins->all.count; i++) {
-        wf_origin origin = origins->all.items[i];
-        if (origin.first < wf_first_logged(queue) + removed)
-            origin.first = wf_first_logged(queue) + removed;
-        origin.first -= removed;
-        const uint64_t end =
-            i + 1 < origins->all.count ? origins->all.items[i + 1].first - removed : queue->end;
-        if (origin.hidden) {
-            cut_log(world, queue, origin.first, end);
-            removed += end - origin.first;
-        } else {
-            origins->all.items[kept++] = origin;
-        }
-    }
-    origins->all.count = kept;
 }
 
 void wf_event_queue_restore(const wf_load_context *loading, wf_event_queue *queue,
@@ -226,13 +186,14 @@ void wf_event_queue_restore(const wf_load_context *loading, wf_event_queue *queu
     const uint64_t undone =
         wf_replay_undo(loading->world, queue, loading->same_world ? loading->now : 0);
     if (type->transient) return;
-    cut_hidden(loading->world, queue, undone < queue->restored ? undone : queue->restored);
-    if (events.count) wf_origins_note_restored(loading->world, queue);
+    wf_event_queue_compact(loading->world, queue,
+                           undone < queue->restored ? undone : queue->restored);
+    if (events.count) wf_origins_add_restored(loading->world, queue);
     wf_event_buffer_append(&queue->log, type, events);
     queue->restored = queue->end;
     queue->restored_end = queue->end += events.count;
     for (wf_port *port = queue->ports; port; port = port->next) {
-        if (!port->system->presents) port->held.count = 0;
+        if (!port->system->presents) port->postponed.count = 0;
         if (!port->system->presents || port->cursor == queue->restored) port->cursor = queue->end;
     }
     const wf_words unclaimed = wf_saved_state_find(loading->saved_state, unclaimed_key(type));

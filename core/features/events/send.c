@@ -4,30 +4,32 @@
 
 #include <weft/event.h>
 
-typedef struct sending {
+typedef struct outgoing_event {
     const char *function;
     weft_entity to;
     weft_value value;
-} sending;
+} outgoing_event;
 
-static weft_status discard(weft_world *world, sending event, weft_status status) {
+static weft_status discard(weft_world *world, outgoing_event event, weft_status status) {
     wf_values_discard(world, &event.value, 1);
     return status;
 }
 
-/* There is room behind `events`. Returns where the value goes. */
+/* Appends an event, for which `events` must have capacity. Returns where its value goes. */
 static inline char *add_event(wf_event_span *events, weft_entity to, size_t size) {
     events->to[events->count] = to;
     return events->values + events->count++ * size;
 }
 
 static void write_event(weft_world *world, const wf_event_queue *queue, wf_event_span *events,
-                        sending event) {
+                        outgoing_event event) {
     const weft_type *type = wf_event_type(queue);
     char *value = add_event(events, event.to, type->size);
     wf_store(value, event.value.data, type->size);
     if (!event.value.data) wf_value_init(world, type, value);
 }
+
+/* Outside a stage, and in an exclusive system. */
 
 /* Before the first run an event also waits for readers that have yet to be added. */
 static bool is_starting(const weft_world *world) {
@@ -35,7 +37,7 @@ static bool is_starting(const weft_world *world) {
 }
 
 static weft_status check_presenter(const weft_world *world, const wf_event_queue *queue,
-                                   sending event) {
+                                   outgoing_event event) {
     if (world->role != WF_PRESENTING || queue->readers == queue->presenters) return WEFT_OK;
     const wf_port *port = queue->ports;
     while (!wf_port_reads(port) || port->system->presents)
@@ -46,7 +48,7 @@ static weft_status check_presenter(const weft_world *world, const wf_event_queue
                    event.function, event.value.type->name, port->system->name);
 }
 
-static weft_status make_room_in_log(weft_world *world, sending event, wf_event_queue **queue) {
+static weft_status reserve_in_log(weft_world *world, outgoing_event event, wf_event_queue **queue) {
     wf_type *type;
     const weft_status status = wf_type_register(world, event.function, event.value.type, &type);
     if (status != WEFT_OK) return status;
@@ -58,7 +60,7 @@ static weft_status make_room_in_log(weft_world *world, sending event, wf_event_q
     return WF_FAIL_MEMORY(world, event.function);
 }
 
-static weft_status send_directly(weft_world *world, sending event) {
+static weft_status send_directly(weft_world *world, outgoing_event event) {
     wf_type *type = NULL;
     weft_status status = wf_enter(world, WF_HOOKED, event.function);
     if (status == WEFT_OK) status = wf_type_look_up(world, event.function, event.value.type, &type);
@@ -70,38 +72,43 @@ static weft_status send_directly(weft_world *world, sending event) {
         !(is_starting(world) || (queue && queue->readers)))
         return discard(world, event, status);
     const wf_savepoint savepoint = wf_savepoint_of(world);
-    status = wf_roll_back_on_failure(world, savepoint, make_room_in_log(world, event, &queue));
+    status = wf_roll_back_on_failure(world, savepoint, reserve_in_log(world, event, &queue));
     if (status != WEFT_OK || !queue) return discard(world, event, status);
-    wf_origins_note_sent(world, queue);
-    write_event(world, queue, &queue->log.held, event);
+    wf_origins_add_sent(world, queue);
+    write_event(world, queue, &queue->log.events, event);
     queue->end++;
     if (wf_event_queue_enforce_limit(world, queue, queue->end)) wf_event_queue_sweep(world, queue);
     return WEFT_OK;
 }
 
-/* A page has a batch, then addressees, then values. The batch is for a chunk that overflows. */
-static bool turn_page(weft_world *world, wf_event_queue *queue, wf_event_writer *writer,
+/* In a stage. */
+
+/* A page holds a packet, then targets, then values. The packet is used when a chunk's events
+ * overflow from its previous page. */
+static bool take_page(weft_world *world, wf_event_queue *queue, wf_event_writer *writer,
                       wf_event_packet *last) {
     const weft_type *type = wf_event_type(queue);
     const size_t overhead = sizeof(wf_event_packet) + type->align;
     const size_t each = sizeof(weft_entity) + type->size;
-    const size_t room = wf_max((WF_PAGE_SIZE - sizeof(wf_page) - overhead) / each, 1);
-    wf_page *page = wf_page_take(&queue->pages, &world->allocator, overhead + room * each);
+    const size_t capacity = wf_max((WF_PAGE_SIZE - sizeof(wf_page) - overhead) / each, 1);
+    wf_page *page = wf_page_take(&queue->pages, &world->allocator, overhead + capacity * each);
     if (!page) return false;
     wf_event_packet *own = (wf_event_packet *)(void *)(page + 1);
     weft_entity *to = (weft_entity *)(void *)(own + 1);
     writer->packet = last->events.count ? (last->next = own) : last;
     *writer->packet = (wf_event_packet){
-        .events = {to, wf_align_pointer((char *)(to + room), type->align), 0}, .page = page};
-    writer->room = room;
+        .events = {to, wf_align_pointer((char *)(to + capacity), type->align), 0}, .page = page};
+    writer->remaining = capacity;
     return true;
 }
 
-static bool aim_writer(weft_world *world, wf_event_queue *queue, wf_event_writer *writer,
-                       wf_event_packet *chain) {
+/* Points the writer at the end of a chunk's chain, with capacity for one event. False if there is
+ * no memory. */
+static bool select_chain(weft_world *world, wf_event_queue *queue, wf_event_writer *writer,
+                         wf_event_packet *chain) {
     if (writer->chain == chain)
-        return writer->room || turn_page(world, queue, writer, writer->packet);
-    if (writer->room && !chain->events.count) {
+        return writer->remaining || take_page(world, queue, writer, writer->packet);
+    if (writer->remaining && !chain->events.count) {
         const wf_event_span before = writer->packet->events;
         chain->events.to = before.to + before.count;
         chain->events.values = before.values + before.count * wf_event_type(queue)->size;
@@ -110,13 +117,13 @@ static bool aim_writer(weft_world *world, wf_event_queue *queue, wf_event_writer
         wf_event_packet *last = chain;
         while (last->next)
             last = last->next;
-        if (!turn_page(world, queue, writer, last)) return false;
+        if (!take_page(world, queue, writer, last)) return false;
     }
     writer->chain = chain;
     return true;
 }
 
-static weft_status refuse(const wf_call *call, sending event) {
+static weft_status refuse(const wf_call *call, outgoing_event event) {
     weft_world *world = call->world;
     if (call->system->ended || call->system->in_range)
         return wf_refuse_stale_view(world, event.function, call->system, event.value.type);
@@ -133,7 +140,7 @@ static weft_status refuse(const wf_call *call, sending event) {
                    event.function, name, name);
 }
 
-__attribute__((noinline)) static weft_status send_slow(const wf_call *call, sending event) {
+__attribute__((noinline)) static weft_status send_slow(const wf_call *call, outgoing_event event) {
     if (!call) return discard(NULL, event, WF_FAIL_NULL(NULL, event.function, "view"));
     weft_world *world = call->world;
     if (call->system->direct) return send_directly(world, event);
@@ -142,23 +149,23 @@ __attribute__((noinline)) static weft_status send_slow(const wf_call *call, send
     const weft_status status = check_presenter(world, port->queue, event);
     if (status != WEFT_OK) return discard(world, event, status);
     wf_event_writer *writer = &port->queue->writers.items[call->thread->index];
-    if (!aim_writer(world, port->queue, writer, &port->chains.items[call->thread->log.chunk]))
+    if (!select_chain(world, port->queue, writer, &port->chains.items[call->thread->log.chunk]))
         return discard(world, event, WF_FAIL_MEMORY(world, event.function));
-    writer->room--;
+    writer->remaining--;
     write_event(world, port->queue, &writer->packet->events, event);
     return WEFT_OK;
 }
 
-WF_ALWAYS_INLINE weft_status send(weft_view *view, sending event) {
+WF_ALWAYS_INLINE weft_status send(weft_view *view, outgoing_event event) {
     const wf_call *call = (const wf_call *)(const void *)view;
     const wf_port *port = call ? wf_port_of(call->system, wf_cached_key(event.value.type)) : NULL;
     /* Only a sender in a stage has chains. */
     if (WF_LIKELY(port && port->chains.count && event.value.data)) {
         wf_event_writer *writer = &port->queue->writers.items[call->thread->index];
         if (WF_LIKELY(writer->chain == &port->chains.items[call->thread->log.chunk] &&
-                      writer->room)) {
+                      writer->remaining)) {
             const size_t size = event.value.type->size;
-            writer->room--;
+            writer->remaining--;
             wf_copy(add_event(&writer->packet->events, event.to, size), event.value.data, size);
             return WEFT_OK;
         }
@@ -168,87 +175,9 @@ WF_ALWAYS_INLINE weft_status send(weft_view *view, sending event) {
 
 weft_status weft_view_send(weft_view *view, weft_entity to, const weft_type *type,
                            const void *data) {
-    return send(view, (sending){__func__, to, {type, data}});
+    return send(view, (outgoing_event){__func__, to, {type, data}});
 }
 
 weft_status weft_send(weft_world *world, weft_entity to, const weft_type *type, const void *data) {
-    return send_directly(world, (sending){__func__, to, {type, data}});
-}
-
-/* What a reader can ask of its view. */
-
-typedef struct request {
-    const char *function;
-    const weft_type *type;
-    wf_reach reach;
-    size_t *count;
-} request;
-
-static inline bool grants(const wf_port *port, wf_reach reach) {
-    return port && port->open && (reach == WF_INBOX ? port->has_inbox : port->receives);
-}
-
-static void report_refusal(const wf_call *call, request asked) {
-    wf_type *known;
-    const char *term = asked.reach == WF_INBOX ? "READ_INBOX" : "READ_EVENTS";
-    if (call->system->ended || call->system->in_range)
-        wf_refuse_stale_view(call->world, asked.function, call->system, asked.type);
-    else if (!asked.count)
-        (void)WF_FAIL_NULL(call->world, asked.function, "pointer to the count");
-    else if (wf_type_look_up(call->world, asked.function, asked.type, &known) != WEFT_OK)
-        return;
-    else if (call->system->name && call->system->terms.count)
-        wf_report(call->world, WEFT_ERR_ACCESS,
-                  "%s: reading the events \"%s\" in this way is not declared; add WEFT_%s(%s) to "
-                  ".terms",
-                  asked.function, asked.type->name, term, asked.type->name);
-    else
-        wf_report(call->world, WEFT_ERR_ACCESS,
-                  "%s: only the .each or .run of a system with WEFT_%s(%s) can read those events",
-                  asked.function, term, asked.type->name);
-}
-
-__attribute__((noinline)) static const wf_port *find_port(const wf_call *call, request asked) {
-    const wf_port *port = call ? wf_port_of(call->system, wf_key_of(asked.type)) : NULL;
-    if (asked.count && grants(port, asked.reach)) return port;
-    if (asked.count) *asked.count = 0;
-    if (call)
-        report_refusal(call, asked);
-    else
-        (void)WF_FAIL_NULL(NULL, asked.function, "view");
-    return NULL;
-}
-
-/* On NULL it has said why, and set the count to 0. */
-WF_ALWAYS_INLINE const wf_port *port_for(const weft_view *view, request asked) {
-    const wf_call *call = (const wf_call *)(const void *)view;
-    const wf_port *port = call ? wf_port_of(call->system, wf_cached_key(asked.type)) : NULL;
-    return WF_LIKELY(asked.count && grants(port, asked.reach)) ? port : find_port(call, asked);
-}
-
-const void *weft_events(const weft_view *view, const weft_type *type, size_t *count) {
-    const wf_port *port = port_for(view, (request){__func__, type, WF_RECEIVED, count});
-    if (!port) return NULL;
-    *count = port->shown.count;
-    return port->shown.values;
-}
-
-const weft_entity *weft_event_targets(const weft_view *view, const weft_type *type) {
-    size_t count;
-    const wf_port *port = port_for(view, (request){__func__, type, WF_RECEIVED, &count});
-    return port ? port->shown.to : NULL;
-}
-
-const void *weft_inbox(const weft_view *view, weft_entity entity, const weft_type *type,
-                       size_t *count) {
-    const wf_port *port = port_for(view, (request){__func__, type, WF_INBOX, count});
-    if (!port) return NULL;
-    const wf_inbox *inbox = &port->inbox;
-    const wf_inbox_slot slot =
-        wf_inbox_may_have(inbox, entity) ? *wf_inbox_find(inbox, entity) : (wf_inbox_slot){0};
-    *count = slot.count;
-    /* So that they are not held for the next turn, should its spawn be queued. */
-    if (slot.count && WF_UNLIKELY(entity >= inbox->first_unborn))
-        wf_set_group_state(inbox, &slot, WF_GROUP_READ);
-    return slot.count ? inbox->values + (slot.end - slot.count) * inbox->size : NULL;
+    return send_directly(world, (outgoing_event){__func__, to, {type, data}});
 }

@@ -1,5 +1,9 @@
-/* The life of a group, and its members one by one. */
+/* Groups: their module, their lifetime, single members, and loops. */
 #include "core/features/groups/group.h"
+
+#include <string.h>
+
+/* The module. */
 
 static void free_group(weft_group **place) {
     weft_group *group = *place;
@@ -15,22 +19,22 @@ static void destroy_groups(wf_module *module) {
     if (groups->live) wf_module_unsubscribe(module);
     while (groups->live)
         free_group(&groups->live);
-    while (groups->spare)
-        free_group(&groups->spare);
+    while (groups->free_list)
+        free_group(&groups->free_list);
     WF_RELEASE(&groups->module.world->allocator, &groups->counters);
 }
 
 static void trim_groups(wf_module *module) {
     wf_groups *groups = (wf_groups *)module;
-    for (weft_group **place = &groups->spare; *place;) {
-        if ((*place)->loops)
+    for (weft_group **place = &groups->free_list; *place;) {
+        if ((*place)->open_loops)
             place = &(*place)->next;
         else
             free_group(place);
     }
     for (weft_group *group = groups->live; group; group = group->next) {
         wf_id_set_trim(&group->members, &groups->module.world->allocator);
-        if (!group->loops) WF_RELEASE(&groups->module.world->allocator, &group->loop_ids);
+        if (!group->open_loops) WF_RELEASE(&groups->module.world->allocator, &group->loop_ids);
     }
 }
 
@@ -51,7 +55,8 @@ static void drop_member(weft_group *group, weft_entity entity) {
     if (position != WF_NOT_FOUND) wf_id_set_remove_at(&group->members, position);
 }
 
-/* At once, and not when a group is next read: so readers write nothing, and may run together. */
+/* Removes the entity at once, not when a group is next read, so that readers write nothing and may
+ * run in parallel. */
 static void drop_despawned(wf_module *module, weft_entity entity) {
     const wf_groups *groups = (wf_groups *)module;
     for (weft_group *group = groups->live; group; group = group->next)
@@ -67,18 +72,21 @@ const wf_module_type wf_groups_module = {.size = sizeof(wf_groups),
                                          .prepare_load = wf_groups_prepare_load,
                                          .load = wf_groups_load};
 
+/* Creating, finding and destroying a group. */
+
 weft_group *wf_group_named(weft_group *list, const char *name) {
     while (list && strcmp(list->name, name) != 0)
         list = list->next;
     return list;
 }
 
-/* A group that a restore is about to bring back is kept for its own name. */
-static weft_group *find_spare(const wf_groups *groups, const char *name) {
+/* A group that a restore is about to bring back is reused only under its own name. */
+static weft_group *find_free_group(const wf_groups *groups, const char *name) {
     weft_group *unused = NULL;
-    for (weft_group *group = groups->spare; group; group = group->next) {
+    for (weft_group *group = groups->free_list; group; group = group->next) {
         if (group->saved.items && name[0] && strcmp(group->name, name) == 0) return group;
-        if (!unused && !group->loops && !(group->saved.items && group->name[0])) unused = group;
+        if (!unused && !group->open_loops && !(group->saved.items && group->name[0]))
+            unused = group;
         if (unused && !name[0]) break;
     }
     if (unused) unused->saved = (wf_words){0};
@@ -87,16 +95,17 @@ static weft_group *find_spare(const wf_groups *groups, const char *name) {
 
 weft_group *wf_group_reserve(wf_groups *groups, const char *name, const wf_type *guard) {
     weft_world *world = groups->module.world;
-    weft_group *group = find_spare(groups, name);
+    WF_ASSERT(strlen(name) <= WEFT_MAX_NAME);
+    weft_group *group = find_free_group(groups, name);
     if (!group) {
         group = wf_alloc_zeroed(&world->allocator, sizeof *group);
         if (!group) return NULL;
         group->world = world;
-        group->next = groups->spare;
-        groups->spare = group;
+        group->next = groups->free_list;
+        groups->free_list = group;
     }
     group->guard = (wf_guard){"group", guard};
-    group->undone = false;
+    group->rolled_back = false;
     group->origin = (wf_group_origin){.next_id = world->entities.next_id};
     group->rank = 0;
     memcpy(group->name, name, strlen(name) + 1);
@@ -105,6 +114,7 @@ weft_group *wf_group_reserve(wf_groups *groups, const char *name, const wf_type 
 
 void wf_group_activate(wf_groups *groups, weft_group **place) {
     weft_group *group = *place;
+    WF_ASSERT(!group->link);
     *place = group->next;
     if (!groups->live) wf_module_subscribe(&groups->module);
     group->next = groups->live;
@@ -117,7 +127,7 @@ static bool share_ranks(const weft_group *a, const weft_group *b) {
     return !a->name[0] && !b->name[0] && a->guard.type == b->guard.type;
 }
 
-/* The number of counters if none is for `guard`. */
+/* The index of the counter for `guard`, or the number of counters if it has none. */
 static size_t find_counter(const wf_groups *groups, const wf_type *guard) {
     size_t index = 0;
     while (index < groups->counters.count && groups->counters.items[index].guard != guard)
@@ -130,7 +140,7 @@ static weft_group *make_group(wf_groups *groups, const char *name, const wf_type
     if (!WF_RESERVE(&groups->module.world->allocator, &groups->counters, counter + 1)) return NULL;
     weft_group *group = wf_group_reserve(groups, name, guard);
     if (!group) return NULL;
-    weft_group **place = &groups->spare;
+    weft_group **place = &groups->free_list;
     while (*place != group)
         place = &(*place)->next;
     wf_group_activate(groups, place);
@@ -138,7 +148,7 @@ static weft_group *make_group(wf_groups *groups, const char *name, const wf_type
     if (name[0]) return group;
 
     if (counter == groups->counters.count) WF_PUT(&groups->counters, (wf_group_counter){guard, 0});
-    group->origin.serial = groups->counters.items[counter].made++;
+    group->origin.serial = groups->counters.items[counter].created++;
     const weft_group *older = group->next;
     while (older && !share_ranks(older, group))
         older = older->next;
@@ -153,19 +163,19 @@ static weft_status create(weft_world *world, const char *function, const weft_gr
     weft_status status = name[0] ? wf_check_name(world, function, "group", name) : WEFT_OK;
     if (status == WEFT_OK) status = wf_guard_init(&guard, world, function, "group", desc->guard);
     if (status != WEFT_OK) return status;
-    weft_group *namesake = name[0] ? wf_group_named(wf_groups_of(world)->live, name) : NULL;
-    if (!namesake) {
+    weft_group *existing = name[0] ? wf_group_named(wf_groups_of(world)->live, name) : NULL;
+    if (!existing) {
         *group = make_group(wf_groups_of(world), name, guard.type);
         return *group ? WEFT_OK : WF_FAIL_MEMORY(world, function);
     }
-    if (!namesake->undone)
+    if (!existing->rolled_back)
         return WF_FAIL(world, WEFT_ERR_INVALID,
                        "%s: the world already has a group \"%s\"; get it with weft_group_find, or "
                        "choose another name",
                        function, name);
-    namesake->undone = false;
-    namesake->guard = guard;
-    *group = namesake;
+    existing->rolled_back = false;
+    existing->guard = guard;
+    *group = existing;
     return WEFT_OK;
 }
 
@@ -184,10 +194,10 @@ weft_group *weft_group_find(const weft_world *world, const char *name) {
     if (!name) (void)WF_FAIL_NULL(world, __func__, "name");
     weft_group *group = name && name[0] ? wf_group_named(wf_groups_of(world)->live, name) : NULL;
     if (!group) return NULL;
-    /* A system that changes the group may write `undone`, so this counts as a read of it. */
+    /* A system that changes the group may write `rolled_back`, so this counts as a read of it. */
     if (wf_phase_of(world) == WF_SHARED && wf_group_enter(group, __func__, false) != WEFT_OK)
         return NULL;
-    return group->undone ? NULL : group;
+    return group->rolled_back ? NULL : group;
 }
 
 static weft_status refuse_destroyed(const weft_group *group, const char *function) {
@@ -201,13 +211,13 @@ weft_status wf_group_enter(const weft_group *group, const char *function, bool w
     weft_status status = wf_guard_enter(&group->guard, group->world, function, writes);
     if (writes && status == WEFT_OK) status = wf_check_game_change(group->world, function);
     /* A caller that writes has a group that is not const. */
-    if (writes && status == WEFT_OK) ((weft_group *)group)->undone = false;
+    if (writes && status == WEFT_OK) ((weft_group *)group)->rolled_back = false;
     return status;
 }
 
 void weft_group_destroy(weft_group *group) {
     if (!group) return;
-    /* A type's callback may end one at once, since its memory stays until a trim. */
+    /* A type's callback may destroy a group at once, since its memory stays until a trim. */
     const bool sealed = wf_phase_of(group->world) == WF_SEALED;
     if (!sealed && wf_enter_game(group->world, WF_HOOKED, __func__) != WEFT_OK) return;
     if (!group->link) {
@@ -221,10 +231,12 @@ void weft_group_destroy(weft_group *group) {
     *group->link = group->next;
     if (group->next) group->next->link = group->link;
     group->link = NULL;
-    group->next = groups->spare;
-    groups->spare = group;
+    group->next = groups->free_list;
+    groups->free_list = group;
     if (!groups->live) wf_module_unsubscribe(&groups->module);
 }
+
+/* Members. */
 
 weft_status weft_group_add(weft_group *group, weft_entity entity) {
     const weft_status status = wf_group_enter(group, __func__, true);
@@ -298,4 +310,105 @@ size_t weft_group_count(const weft_group *group) {
 
 const weft_entity *weft_group_entities(const weft_group *group) {
     return wf_group_enter(group, __func__, false) == WEFT_OK ? group->members.ids.items : NULL;
+}
+
+/*
+ * Loops over a group. A loop whose body could change the group iterates over a copy of the members.
+ * Any other reads them in place and writes nothing, so systems that only read can loop in parallel.
+ */
+
+/* What a weft_group_iter holds. */
+typedef struct group_loop {
+    const weft_group_iter *address;
+    weft_group *group; /* NULL unless it is open. */
+    bool copied;
+    size_t first; /* Of its copy, in the group's `loop_ids`. */
+    size_t count;
+    size_t done;
+} group_loop;
+
+_Static_assert(sizeof(group_loop) <= sizeof(weft_group_iter), "it must have room for a loop");
+_Static_assert(_Alignof(group_loop) <= _Alignof(weft_group_iter), "and be aligned for one");
+
+static group_loop *loop_of(weft_group_iter *iter) {
+    return (group_loop *)(void *)iter;
+}
+
+static bool caller_may_change(const weft_group *group) {
+    const wf_system_context *system = wf_current_system(group->world);
+    if (!system) return wf_allows(group->world, WF_HOOKED);
+    return !system->in_range && group->guard.type &&
+           wf_terms_grant(system->terms, group->guard.type->own.key, WF_RESOURCE, true);
+}
+
+weft_status weft_group_iter_begin(weft_group_iter *iter, const weft_group *group) {
+    if (!iter) return WF_FAIL_NULL(group ? group->world : NULL, __func__, "iterator");
+    group_loop *loop = loop_of(iter);
+    *loop = (group_loop){.address = iter};
+    const weft_status status = wf_group_enter(group, __func__, false);
+    if (status != WEFT_OK) return status;
+    weft_group *own = (weft_group *)group; /* The copies are no part of its value. */
+    loop->count = group->members.ids.count;
+    loop->copied = loop->count && caller_may_change(group);
+    if (loop->copied) {
+        loop->first = own->loop_ids.count;
+        if (!WF_RESERVE(&own->world->allocator, &own->loop_ids, loop->first + loop->count))
+            return WF_FAIL_MEMORY(own->world, __func__);
+        memcpy(own->loop_ids.items + loop->first, own->members.ids.items,
+               loop->count * sizeof(weft_entity));
+        own->loop_ids.count += loop->count;
+        own->open_loops++;
+    }
+    if (loop->count) loop->group = own;
+    return WEFT_OK;
+}
+
+static bool check_address(weft_group_iter *iter, const char *function) {
+    if (loop_of(iter)->address == iter) return true;
+    wf_report(NULL, WEFT_ERR_INVALID,
+              "%s: the iterator was never begun, or has been moved; use the one that "
+              "weft_group_iter_begin was given",
+              function);
+    return false;
+}
+
+weft_entity weft_group_iter_next(weft_group_iter *iter) {
+    if (!iter) (void)WF_FAIL_NULL(NULL, __func__, "iterator");
+    if (!iter || !check_address(iter, __func__)) return WEFT_NO_ENTITY;
+    group_loop *loop = loop_of(iter);
+    const weft_group *group = loop->group;
+    if (!group || !group->link || wf_group_enter(group, __func__, false) != WEFT_OK)
+        return WEFT_NO_ENTITY;
+    const wf_id_set *members = &group->members;
+    while (loop->done < loop->count) {
+        const size_t position = loop->done++;
+        const weft_entity there =
+            position < members->ids.count ? members->ids.items[position] : WEFT_NO_ENTITY;
+        const weft_entity id = loop->copied ? group->loop_ids.items[loop->first + position] : there;
+        if (id == there || wf_id_set_has(members, id)) return id;
+    }
+    return WEFT_NO_ENTITY;
+}
+
+void weft_group_iter_end(weft_group_iter *iter) {
+    group_loop *loop = loop_of(iter);
+    if (!loop || !loop->address || !check_address(iter, __func__)) return;
+    weft_group *group = loop->group;
+    loop->group = NULL;
+    if (!group || !loop->copied) return;
+    /* A copy that is not on top of the stack stays until the last loop has ended. */
+    if (--group->open_loops == 0)
+        group->loop_ids.count = 0;
+    else if (group->loop_ids.count == loop->first + loop->count)
+        group->loop_ids.count = loop->first;
+}
+
+static bool any_has_loop(const weft_group *list) {
+    while (list && !list->open_loops)
+        list = list->next;
+    return list;
+}
+
+bool wf_groups_have_loop(const wf_groups *groups) {
+    return any_has_loop(groups->live) || any_has_loop(groups->free_list);
 }

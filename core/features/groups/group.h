@@ -1,4 +1,7 @@
-/* Groups, as the files of this folder share them. */
+/*
+ * Groups: ordered sets of living entities. group.c has their lifetime, members and loops, sets.c
+ * the set operations, and saved.c their part in snapshots and files.
+ */
 #ifndef WF_GROUPS_GROUP_H
 #define WF_GROUPS_GROUP_H
 
@@ -6,10 +9,10 @@
 
 #include <weft/group.h>
 
-/* When a group with no name was made, which is all that tells it from others with its guard. */
+/* When an unnamed group was created. Nothing else tells it from others with the same guard. */
 typedef struct wf_group_origin {
-    uint64_t serial;  /* How many such were made before it, destroyed ones included. */
-    uint64_t next_id; /* The world's then; 0 if that was before its first run. */
+    uint64_t serial;  /* How many such groups were created before it, destroyed ones included. */
+    uint64_t next_id; /* The world's next id at that time, or 0 before its first run. */
 } wf_group_origin;
 
 struct weft_group {
@@ -17,29 +20,30 @@ struct weft_group {
     wf_guard guard;
     wf_id_set members; /* All alive. */
     weft_group *next;
-    weft_group **link; /* NULL while it waits to be used again. */
-    /* A restore went back to before this named group was made. It is empty and cannot be found,
-     * until it is changed or made again. It is not destroyed, since the program may hold it. */
-    bool undone;
+    weft_group **link; /* What points to it. NULL while it is on the free list. */
+    /* A restore went back to before this named group was created. It is empty and cannot be found,
+     * until it is changed or created again. It is not destroyed, since the program may still point
+     * to it. */
+    bool rolled_back;
     /* Open loops that have copied the members. They keep a destroyed group from being reused. */
-    unsigned loops;
+    unsigned open_loops;
     WF_VECTOR(weft_entity) loop_ids; /* Those copies, as a stack. */
     wf_words saved;                  /* The members that the restore under way will give it. */
     wf_group_origin origin;
-    size_t rank; /* How many living ones with its guard and no name are older. */
+    size_t rank; /* How many living unnamed groups with its guard are older. */
     char name[WEFT_MAX_NAME + 1];
 };
 
 typedef struct wf_group_counter {
     const wf_type *guard;
-    uint64_t made; /* With no name. */
+    uint64_t created; /* Unnamed groups with that guard. */
 } wf_group_counter;
 
 /* All the groups of a world. Every world has this, since a load may bring groups. */
 typedef struct wf_groups {
-    wf_module module;  /* It subscribes only while `live` has any. */
-    weft_group *live;  /* The latest first. */
-    weft_group *spare; /* Destroyed and empty, the latest first. */
+    wf_module module;      /* It subscribes only while `live` has any. */
+    weft_group *live;      /* The latest first. */
+    weft_group *free_list; /* Destroyed and empty, the latest first. */
     WF_VECTOR(wf_group_counter) counters;
 } wf_groups;
 
@@ -53,18 +57,17 @@ bool wf_groups_have_loop(const wf_groups *groups);
 
 /* The first of the list with this name, or NULL. */
 weft_group *wf_group_named(weft_group *list, const char *name);
-/* A group of the spare list, with this name, which may be "". NULL if there is no memory. */
+/* Finds or adds a group on the free list, and gives it this name, which may be "". NULL if there is
+ * no memory. */
 weft_group *wf_group_reserve(wf_groups *groups, const char *name, const wf_type *guard);
-/* Moves the spare group at `*place` to the living. */
+/* Moves the group at `*place` from the free list to the living. */
 void wf_group_activate(wf_groups *groups, weft_group **place);
 
-/* The first step of every call on a group. */
+/* The first step of every public function that takes a group. */
 weft_status wf_group_enter(const weft_group *group, const char *function, bool writes);
 
-/*
- * Groups in a ledger. Each has two entries: its members, and a label that says which group it is.
- * One further entry has the origins of those with no name. Format 1 has only the members.
- */
+/* A group in the saved state. Each has two entries: its members, and a label that says which group
+ * it is. One further entry has the origins of the unnamed groups. Format 1 has only the members. */
 
 typedef struct wf_saved_group {
     char name[WEFT_MAX_NAME + 1];  /* Or "". */

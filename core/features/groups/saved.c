@@ -1,8 +1,9 @@
-/* Writing groups to a ledger, and deciding which group takes which saved members. */
+/* Saving groups, and matching saved groups to those of the world in a restore or a load. */
 #include "core/base/hash.h"
 #include "core/features/groups/group.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* An origin is the key of the group's members, its serial number and its next id. */
 enum { ORIGIN_WORDS = 3, WORD_BYTES = 8 };
@@ -64,6 +65,8 @@ bool wf_saved_group_read(const wf_saved_state *saved_state, uint64_t key, wf_sav
     return group->members.items && key == key_for(group->name, group->guard, group->rank);
 }
 
+/* Saving. */
+
 static bool save_group(const wf_save_context *saving, const weft_group *group) {
     static const wf_schema schema = {.kind = WEFT_DIFFERENCE_GROUP, .noun = "group"};
     const weft_allocator *allocator = &saving->world->allocator;
@@ -86,7 +89,7 @@ bool wf_groups_save(wf_module *module, const wf_save_context *saving) {
     bool any = false;
     size_t unnamed = 0;
     for (const weft_group *group = groups->live; group; group = group->next) {
-        if (group->undone) continue;
+        if (group->rolled_back) continue;
         if (!save_group(saving, group)) return false;
         any = true;
         unnamed += !group->name[0];
@@ -103,6 +106,8 @@ bool wf_groups_save(wf_module *module, const wf_save_context *saving) {
     return words;
 }
 
+/* Preparing a load: matching sets each group's `saved`. */
+
 static weft_status assign(const wf_load_context *loading, weft_group *group, wf_words members) {
     if (group->saved.items || members.count > WEFT_MAX_ENTITIES)
         return wf_refuse_words(loading, "groups");
@@ -112,7 +117,8 @@ static weft_status assign(const wf_load_context *loading, weft_group *group, wf_
     return WEFT_OK;
 }
 
-/* Format 1 knows no names. Named groups count too, so that naming one loses no old file. */
+/* Format 1 has no names, so groups match by order. Named groups count too, so that old files still
+ * load after a group gets a name. */
 static weft_status match_by_order(const wf_groups *groups, const wf_load_context *loading) {
     weft_status status = WEFT_OK;
     for (weft_group *group = groups->live; group && status == WEFT_OK; group = group->next) {
@@ -126,14 +132,14 @@ static weft_status match_by_order(const wf_groups *groups, const wf_load_context
     return status;
 }
 
-/* A group goes with its guard's type, as that type's values do. */
+/* A load that skips an unknown type also skips the groups that it guards. */
 static bool is_skipped(const wf_load_context *loading, const wf_saved_group *saved) {
     return loading->saved_state->skips_unknown && saved->guard[0] &&
            !wf_type_by_name(&loading->world->types, saved->guard);
 }
 
-static weft_status bring_back(wf_groups *groups, const wf_load_context *loading,
-                              const wf_saved_group *saved) {
+static weft_status recreate(wf_groups *groups, const wf_load_context *loading,
+                            const wf_saved_group *saved) {
     if (is_skipped(loading, saved)) return WEFT_OK;
     const wf_type *guard =
         saved->guard[0] ? wf_type_by_name(&loading->world->types, saved->guard) : NULL;
@@ -161,11 +167,11 @@ static weft_status match_named(wf_groups *groups, const wf_load_context *loading
     for (size_t i = 0; i < saved_state->entries.count; i++)
         named += wf_saved_group_read(saved_state, saved_state->entries.items[i].key, &saved) &&
                  saved.name[0];
-    /* Only a restore that lacks some pays for a search for each. */
+    /* Searches for each name only if the world lacks some. */
     for (size_t i = 0; i < saved_state->entries.count && named > matched && status == WEFT_OK; i++)
         if (wf_saved_group_read(saved_state, saved_state->entries.items[i].key, &saved) &&
             saved.name[0] && !wf_group_named(groups->live, saved.name))
-            status = bring_back(groups, loading, &saved);
+            status = recreate(groups, loading, &saved);
     return status;
 }
 
@@ -179,7 +185,7 @@ static weft_group *with_origin(weft_group *first, const weft_group *end, const c
     return NULL;
 }
 
-/* Whether a group with this guard and no name is newer than a named one that the ledger lacks. */
+/* Whether an unnamed group with this guard is newer than a named one that the saved state lacks. */
 static bool follows_a_new_name(const wf_groups *groups, const char *guard) {
     bool followed = false;
     for (const weft_group *group = groups->live; group; group = group->next) {
@@ -190,10 +196,10 @@ static bool follows_a_new_name(const wf_groups *groups, const char *guard) {
     return false;
 }
 
-/* For a saved group that no group of another world takes. An empty one is no loss, unless the
- * program has given one of its start-up groups a name, so that the later ones have moved up. */
-static weft_status check_left_out(const wf_groups *groups, const wf_load_context *loading,
-                                  const wf_saved_group *saved, wf_group_origin origin) {
+/* For a saved group from another world that matches none here. An empty one may be dropped, unless
+ * the program has since named one of its start-up groups, which shifts the later ones. */
+static weft_status check_unmatched(const wf_groups *groups, const wf_load_context *loading,
+                                   const wf_saved_group *saved, wf_group_origin origin) {
     if (!saved->members.count && (origin.next_id || !follows_a_new_name(groups, saved->guard)))
         return WEFT_OK;
     return WF_FAIL(loading->world, WEFT_ERR_INVALID,
@@ -216,13 +222,14 @@ static weft_status match_unnamed(const wf_groups *groups, const wf_load_context 
         const wf_group_origin origin = {origins.items[i + 1], origins.items[i + 2]};
         weft_group *group = with_origin(latest, NULL, saved.guard, origin);
         if (!group) group = with_origin(groups->live, latest, saved.guard, origin);
-        /* Where this world has an older group that the other had destroyed, the other may have had
-         * a temporary one that this never made. Then the older group is the one that is meant. */
+        /* A higher rank means that this world has an older group which the other world had
+         * destroyed. That may have been a temporary group that this world never created, and then
+         * the saved group is the older one. */
         if (group && (loading->same_world || group->rank <= saved.rank)) {
             status = assign(loading, group, saved.members);
             latest = group;
         } else if (!loading->same_world && !is_skipped(loading, &saved)) {
-            status = check_left_out(groups, loading, &saved, origin);
+            status = check_unmatched(groups, loading, &saved, origin);
         }
     }
     return status;
@@ -232,13 +239,15 @@ weft_status wf_groups_prepare_load(wf_module *module, const wf_load_context *loa
     wf_groups *groups = (wf_groups *)module;
     for (weft_group *group = groups->live; group; group = group->next)
         group->saved = (wf_words){0};
-    for (weft_group *group = groups->spare; group; group = group->next)
+    for (weft_group *group = groups->free_list; group; group = group->next)
         group->saved = (wf_words){0};
     const wf_words origins = wf_saved_state_find(loading->saved_state, wf_group_origins_key());
     if (!origins.items) return loading->same_world ? WEFT_OK : match_by_order(groups, loading);
     const weft_status status = match_named(groups, loading);
     return status == WEFT_OK ? match_unnamed(groups, loading, origins) : status;
 }
+
+/* Loading. */
 
 /* A file may name an entity that it lacks, or one twice. */
 static void load_members(weft_group *group, wf_words words) {
@@ -256,8 +265,9 @@ static void load_members(weft_group *group, wf_words words) {
 
 void wf_groups_load(wf_module *module, const wf_load_context *loading) {
     wf_groups *groups = (wf_groups *)module;
-    /* These include groups that a callback has destroyed since `prepare`. */
-    for (weft_group **place = &groups->spare; *place;) {
+    /* Brings back named groups, including any that a callback has destroyed since
+     * wf_groups_prepare_load. */
+    for (weft_group **place = &groups->free_list; *place;) {
         if ((*place)->saved.items && (*place)->name[0])
             wf_group_activate(groups, place);
         else
@@ -268,8 +278,8 @@ void wf_groups_load(wf_module *module, const wf_load_context *loading) {
         /* In another world's state the ids that a group has now mean other entities. */
         if (group->saved.items || named || !loading->same_world) load_members(group, group->saved);
         /* A start-up group that a file lacks is new in this version of the program, and stays. */
-        group->undone = named && !group->saved.items &&
-                        (group->undone || loading->same_world || group->origin.next_id);
+        group->rolled_back = named && !group->saved.items &&
+                             (group->rolled_back || loading->same_world || group->origin.next_id);
         if (!loading->will_repeat) group->saved = (wf_words){0};
     }
 }

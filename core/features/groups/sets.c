@@ -1,22 +1,27 @@
-/* Operations on whole groups. */
+/* Set operations on whole groups: weft_group_combine and weft_group_compare. */
 #include "core/base/sort.h"
 #include "core/features/groups/group.h"
 
-/* An id passes a sieve if its presence in `other` is as wanted. */
-typedef enum sieve { NONE = 0, IF_ABSENT = 1, IF_PRESENT = 2, ALL = IF_ABSENT | IF_PRESENT } sieve;
+/* Which ids of one operand to keep, by whether the other operand has them. */
+typedef enum selection {
+    NONE = 0,
+    IF_ABSENT = 1,
+    IF_PRESENT = 2,
+    ALL = IF_ABSENT | IF_PRESENT
+} selection;
 
-static const struct recipe {
-    sieve from_a, from_b;
-} recipes[] = {
+static const struct rule {
+    selection from_a, from_b;
+} rules[] = {
     [WEFT_GROUP_UNION] = {ALL, IF_ABSENT},
     [WEFT_GROUP_INTERSECT] = {IF_PRESENT, NONE},
     [WEFT_GROUP_EXCEPT] = {IF_ABSENT, NONE},
     [WEFT_GROUP_SYMMETRIC_EXCEPT] = {IF_ABSENT, IF_ABSENT},
 };
 
-/* Copies the ids that pass to `out`, and returns their end. */
-static weft_entity *sift(weft_entity *out, const wf_id_set *from, sieve wanted,
-                         const wf_id_set *other) {
+/* Copies the selected ids to `out`, and returns their end. */
+static weft_entity *select_ids(weft_entity *out, const wf_id_set *from, selection wanted,
+                               const wf_id_set *other) {
     if (wanted == NONE) return out;
     for (size_t i = 0; i < from->ids.count; i++) {
         const weft_entity id = from->ids.items[i];
@@ -25,35 +30,35 @@ static weft_entity *sift(weft_entity *out, const wf_id_set *from, sieve wanted,
     return out;
 }
 
-/* A result is drafted behind the present members, since those may be an operand. */
-static weft_entity *begin_transaction(weft_group *group, size_t most, size_t room) {
+/* Returns an array in which to build the result. It lies after the group's present members, since
+ * those may be an operand. NULL if there is no memory. */
+static weft_entity *begin_result(weft_group *group, size_t max_members, size_t capacity) {
     wf_id_set *set = &group->members;
     const weft_allocator *allocator = &group->world->allocator;
     const size_t count = set->ids.count;
-    if (!wf_id_set_reserve(set, allocator, most) ||
-        !WF_RESERVE(allocator, &set->ids, wf_max(count + room, 1)))
+    if (!wf_id_set_reserve(set, allocator, max_members) ||
+        !WF_RESERVE(allocator, &set->ids, wf_max(count + capacity, 1)))
         return NULL;
     return set->ids.items + count;
 }
 
-static void adopt_transaction(weft_group *group, const weft_entity *transaction,
-                              const weft_entity *end) {
+static void commit_result(weft_group *group, const weft_entity *ids, const weft_entity *end) {
     wf_id_set_clear(&group->members);
-    while (transaction < end)
-        wf_id_set_put(&group->members, *transaction++);
+    while (ids < end)
+        wf_id_set_put(&group->members, *ids++);
 }
 
-static bool mix(weft_group *result, const wf_id_set *a, struct recipe recipe, const wf_id_set *b) {
-    const size_t most = a->ids.count + (recipe.from_b == NONE ? 0 : b->ids.count);
-    weft_entity *transaction = begin_transaction(result, most, most);
-    if (!transaction) return false;
-    weft_entity *end = sift(transaction, a, recipe.from_a, b);
-    adopt_transaction(result, transaction, sift(end, b, recipe.from_b, a));
+static bool combine(weft_group *result, const wf_id_set *a, struct rule rule, const wf_id_set *b) {
+    const size_t max_members = a->ids.count + (rule.from_b == NONE ? 0 : b->ids.count);
+    weft_entity *ids = begin_result(result, max_members, max_members);
+    if (!ids) return false;
+    weft_entity *end = select_ids(ids, a, rule.from_a, b);
+    commit_result(result, ids, select_ids(end, b, rule.from_b, a));
     return true;
 }
 
-/* A union in place, which need not go through the members that it has. */
-static bool absorb(weft_group *group, const wf_id_set *other) {
+/* Faster than `combine`, since it does not visit the group's own members. */
+static bool unite_in_place(weft_group *group, const wf_id_set *other) {
     wf_id_set *set = &group->members;
     if (!wf_id_set_reserve(set, &group->world->allocator, set->ids.count + other->ids.count))
         return false;
@@ -65,16 +70,16 @@ static bool absorb(weft_group *group, const wf_id_set *other) {
 static bool invert(weft_group *result, const wf_id_set *a) {
     const wf_entities *entities = &result->world->entities;
     const size_t count = entities->count - a->ids.count;
-    weft_entity *transaction = begin_transaction(result, count, 2 * count);
-    if (!transaction) return false;
-    weft_entity *end = transaction;
+    weft_entity *ids = begin_result(result, count, 2 * count);
+    if (!ids) return false;
+    weft_entity *end = ids;
     for (size_t i = 0; i <= entities->mask; i++) {
         const weft_entity id = entities->slots[i].id;
         if (id != WEFT_NO_ENTITY && !wf_id_set_has(a, id)) *end++ = id;
     }
     /* The table's own order depends on its size, which a trim changes. */
-    wf_sort_ids(transaction, count);
-    adopt_transaction(result, transaction, end);
+    wf_sort_ids(ids, count);
+    commit_result(result, ids, end);
     return true;
 }
 
@@ -108,9 +113,9 @@ weft_status weft_group_combine(weft_group *result, const weft_group *a,
     if (operation == WEFT_GROUP_INVERSE)
         done = invert(result, &a->members);
     else if (operation == WEFT_GROUP_UNION && result == a)
-        done = absorb(result, &b->members);
+        done = unite_in_place(result, &b->members);
     else
-        done = mix(result, &a->members, recipes[operation], &b->members);
+        done = combine(result, &a->members, rules[operation], &b->members);
     return done ? WEFT_OK : WF_FAIL_MEMORY(result->world, __func__);
 }
 
@@ -138,105 +143,4 @@ bool weft_group_compare(const weft_group *a, weft_group_relation relation, const
     wf_report(a->world, WEFT_ERR_INVALID, "%s: %d is no relation; pass a weft_group_relation",
               __func__, (int)relation);
     return false;
-}
-
-/*
- * Loops over a group. One whose body could change the group goes through a copy of its members.
- * Any other reads them in place and writes nothing, so systems that only read can loop together.
- */
-
-/* What a weft_group_iter holds. */
-typedef struct group_loop {
-    const weft_group_iter *home;
-    weft_group *group; /* NULL unless it is open. */
-    bool copied;
-    size_t first; /* Of its copy, in the group's `loop_ids`. */
-    size_t count;
-    size_t done;
-} group_loop;
-
-_Static_assert(sizeof(group_loop) <= sizeof(weft_group_iter), "it must have room for a loop");
-_Static_assert(_Alignof(group_loop) <= _Alignof(weft_group_iter), "and be aligned for one");
-
-static group_loop *loop_of(weft_group_iter *iter) {
-    return (group_loop *)(void *)iter;
-}
-
-static bool caller_may_change(const weft_group *group) {
-    const wf_system_context *system = wf_current_system(group->world);
-    if (!system) return wf_allows(group->world, WF_HOOKED);
-    return !system->in_range && group->guard.type &&
-           wf_terms_grant(system->terms, group->guard.type->own.key, WF_RESOURCE, true);
-}
-
-weft_status weft_group_iter_begin(weft_group_iter *iter, const weft_group *group) {
-    if (!iter) return WF_FAIL_NULL(group ? group->world : NULL, __func__, "iterator");
-    group_loop *loop = loop_of(iter);
-    *loop = (group_loop){.home = iter};
-    const weft_status status = wf_group_enter(group, __func__, false);
-    if (status != WEFT_OK) return status;
-    weft_group *own = (weft_group *)group; /* The copies are no part of its value. */
-    loop->count = group->members.ids.count;
-    loop->copied = loop->count && caller_may_change(group);
-    if (loop->copied) {
-        loop->first = own->loop_ids.count;
-        if (!WF_RESERVE(&own->world->allocator, &own->loop_ids, loop->first + loop->count))
-            return WF_FAIL_MEMORY(own->world, __func__);
-        memcpy(own->loop_ids.items + loop->first, own->members.ids.items,
-               loop->count * sizeof(weft_entity));
-        own->loop_ids.count += loop->count;
-        own->loops++;
-    }
-    if (loop->count) loop->group = own;
-    return WEFT_OK;
-}
-
-static bool is_at_home(weft_group_iter *iter, const char *function) {
-    if (loop_of(iter)->home == iter) return true;
-    wf_report(NULL, WEFT_ERR_INVALID,
-              "%s: the iterator was never begun, or has been moved; use the one that "
-              "weft_group_iter_begin was given",
-              function);
-    return false;
-}
-
-weft_entity weft_group_iter_next(weft_group_iter *iter) {
-    if (!iter) (void)WF_FAIL_NULL(NULL, __func__, "iterator");
-    if (!iter || !is_at_home(iter, __func__)) return WEFT_NO_ENTITY;
-    group_loop *loop = loop_of(iter);
-    const weft_group *group = loop->group;
-    if (!group || !group->link || wf_group_enter(group, __func__, false) != WEFT_OK)
-        return WEFT_NO_ENTITY;
-    const wf_id_set *members = &group->members;
-    while (loop->done < loop->count) {
-        const size_t position = loop->done++;
-        const weft_entity there =
-            position < members->ids.count ? members->ids.items[position] : WEFT_NO_ENTITY;
-        const weft_entity id = loop->copied ? group->loop_ids.items[loop->first + position] : there;
-        if (id == there || wf_id_set_has(members, id)) return id;
-    }
-    return WEFT_NO_ENTITY;
-}
-
-void weft_group_iter_end(weft_group_iter *iter) {
-    group_loop *loop = loop_of(iter);
-    if (!loop || !loop->home || !is_at_home(iter, __func__)) return;
-    weft_group *group = loop->group;
-    loop->group = NULL;
-    if (!group || !loop->copied) return;
-    /* A copy that is not on top of the stack stays until the last loop has ended. */
-    if (--group->loops == 0)
-        group->loop_ids.count = 0;
-    else if (group->loop_ids.count == loop->first + loop->count)
-        group->loop_ids.count = loop->first;
-}
-
-static bool any_has_loop(const weft_group *list) {
-    while (list && !list->loops)
-        list = list->next;
-    return list;
-}
-
-bool wf_groups_have_loop(const wf_groups *groups) {
-    return any_has_loop(groups->live) || any_has_loop(groups->spare);
 }

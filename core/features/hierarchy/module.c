@@ -1,4 +1,7 @@
-/* The hierarchy's module. The table of parents itself is in storage/, since despawns follow it. */
+/*
+ * The hierarchy's module: how links take part in snapshots, diffs, the hash, validation and files.
+ * The parent table itself is in storage/, since a despawn must follow it.
+ */
 
 #include "core/base/hash.h"
 #include "core/base/sort.h"
@@ -11,15 +14,32 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* 0 if there are no links. */
-static uint64_t hash_links(const wf_hierarchy *hierarchy) {
-    /* A sum, so that the order of the nodes leaves no trace. */
-    uint64_t sum = 0;
-    for (size_t i = 0; hierarchy && i < hierarchy->nodes.count; i++) {
-        const wf_parent_node *node = &hierarchy->nodes.items[i];
-        sum += wf_mix(wf_mix(wf_mix(0, node->entity), node->parent), node->next);
-    }
-    return sum;
+extern const wf_module_type wf_hierarchy_module;
+
+/* The image's part. */
+typedef struct hierarchy_part {
+    WF_VECTOR(wf_parent_node) links; /* In no order. Their depths are ignored. */
+    uint64_t version; /* The hierarchy's version when the image last equalled its own world. */
+} hierarchy_part;
+
+static hierarchy_part *part_of(const wf_image *image) {
+    return wf_image_part_of(image, &wf_hierarchy_module);
+}
+
+/* Lifetime and validation. */
+
+static void trim(wf_module *module) {
+    wf_hierarchy_trim(module->world->hierarchy);
+}
+
+static void destroy(wf_module *module) {
+    wf_hierarchy_destroy(module->world->hierarchy);
+}
+
+static void release(wf_image *image, weft_world *world) {
+    (void)world;
+    hierarchy_part *part = part_of(image);
+    WF_RELEASE(&image->allocator, &part->links);
 }
 
 static const char *check_node(const wf_hierarchy *hierarchy, const wf_parent_node *node) {
@@ -64,35 +84,7 @@ static const char *validate(const wf_module *module) {
     return NULL;
 }
 
-static void trim(wf_module *module) {
-    wf_hierarchy_trim(module->world->hierarchy);
-}
-
-static void destroy(wf_module *module) {
-    wf_hierarchy_destroy(module->world->hierarchy);
-}
-
-static void hash(const wf_module *module, wf_hasher *hasher) {
-    hasher->entities += hash_links(module->world->hierarchy);
-}
-
-static void inspect(const wf_module *module, wf_inspect_fn *visit, void *context) {
-    visit(context, &(wf_module_values){.kind = WEFT_DIFFERENCE_HIERARCHY,
-                                       .hash = hash_links(module->world->hierarchy)});
-}
-
-extern const wf_module_type wf_hierarchy_module;
-
 /* Capture and restore. */
-
-typedef struct hierarchy_part {
-    WF_VECTOR(wf_parent_node) links; /* In no order. Their depths do not count. */
-    uint64_t version; /* The hierarchy's, when the image last equalled its own world. */
-} hierarchy_part;
-
-static hierarchy_part *part_of(const wf_image *image) {
-    return wf_image_part_of(image, &wf_hierarchy_module);
-}
 
 static bool is_unchanged(const wf_transfer *transfer, const wf_image *image) {
     const wf_hierarchy *hierarchy = transfer->world->hierarchy;
@@ -137,13 +129,7 @@ static void restore(wf_transfer *transfer, const wf_image *image, const wf_load_
     if (loading->same_world) part->version = hierarchy->version;
 }
 
-static void release(wf_image *image, weft_world *world) {
-    (void)world;
-    hierarchy_part *part = part_of(image);
-    WF_RELEASE(&image->allocator, &part->links);
-}
-
-/* Diff. */
+/* Diff, hash and inspection. */
 
 static int compare_ids(const void *a, const void *b) {
     const weft_entity left = (*(const wf_parent_node *const *)a)->entity;
@@ -191,7 +177,7 @@ static bool nodes_differ(weft_difference *out, const node_list *a, const node_li
     return false;
 }
 
-static bool differ(wf_diff *diff) {
+static bool diff_links(wf_diff *diff) {
     node_list a = {0};
     node_list b = {0};
     diff->out_of_memory = !sort_nodes(diff->images[0], &a) || !sort_nodes(diff->images[1], &b);
@@ -201,22 +187,43 @@ static bool differ(wf_diff *diff) {
     return found;
 }
 
-/* The section "hierarchy": each parent, with its children in order. */
+/* 0 if there are no links. */
+static uint64_t hash_links(const wf_hierarchy *hierarchy) {
+    /* A sum, so that the order of the nodes does not matter. */
+    uint64_t sum = 0;
+    for (size_t i = 0; hierarchy && i < hierarchy->nodes.count; i++) {
+        const wf_parent_node *node = &hierarchy->nodes.items[i];
+        sum += wf_mix(wf_mix(wf_mix(0, node->entity), node->parent), node->next);
+    }
+    return sum;
+}
 
-enum { LEAST_FAMILY_BYTES = 20 };
+static void hash(const wf_module *module, wf_hasher *hasher) {
+    hasher->entities += hash_links(module->world->hierarchy);
+}
 
-static const wf_parent_node *search(const wf_parent_node *const *sorted, size_t count,
-                                    weft_entity entity) {
+static void inspect(const wf_module *module, wf_inspect_fn *visit, void *context) {
+    visit(context, &(wf_module_values){.kind = WEFT_DIFFERENCE_HIERARCHY,
+                                       .hash = hash_links(module->world->hierarchy)});
+}
+
+/* The file section: each parent, with its children in order. */
+
+enum { MIN_PARENT_BYTES = 20 };
+
+static const wf_parent_node *find_node(const wf_parent_node *const *sorted, size_t count,
+                                       weft_entity entity) {
     for (; count > 1; count -= count / 2)
         if (sorted[count / 2]->entity <= entity) sorted += count / 2;
     return *sorted;
 }
 
-static void write_family(wf_output *out, const wf_parent_node *const *sorted, size_t count,
-                         const wf_parent_node *parent) {
+static void write_children(wf_output *out, const wf_parent_node *const *sorted, size_t count,
+                           const wf_parent_node *parent) {
     wf_write_number(out, 8, parent->entity);
     const size_t start = wf_open_span(out, 8);
-    for (weft_entity child = parent->first_child; child; child = search(sorted, count, child)->next)
+    for (weft_entity child = parent->first_child; child;
+         child = find_node(sorted, count, child)->next)
         wf_write_number(out, 8, child);
     wf_close_span(out, 8, start);
 }
@@ -234,12 +241,13 @@ static void write_section(wf_file_writer *writer) {
     wf_write_number(out, 4, parents);
     for (size_t i = 0; i < sorted.count; i++)
         if (sorted.items[i]->first_child)
-            write_family(out, sorted.items, sorted.count, sorted.items[i]);
+            write_children(out, sorted.items, sorted.count, sorted.items[i]);
     WF_RELEASE(&writer->image->allocator, &sorted);
 }
 
-/* Makes it if need be, for which there is room. NULL if the entity is not in the file. */
-static wf_parent_node *node_of(const wf_file_reader *reader, weft_entity entity) {
+/* Finds or adds the entity's node, for which read_section has reserved capacity. NULL if the entity
+ * is not in the file. The slot's `row` holds the node's index plus 1. */
+static wf_parent_node *node_in_file(const wf_file_reader *reader, weft_entity entity) {
     wf_slot *slot = wf_entity_find(&reader->ids, entity);
     if (!slot) return NULL;
     if (!slot->row) {
@@ -249,14 +257,14 @@ static wf_parent_node *node_of(const wf_file_reader *reader, weft_entity entity)
     return &part_of(reader->image)->links.items[slot->row - 1];
 }
 
-static bool read_family(const wf_file_reader *reader, wf_input *in) {
-    wf_parent_node *parent = node_of(reader, wf_read_number(in, 8));
+static bool read_children(const wf_file_reader *reader, wf_input *in) {
+    wf_parent_node *parent = node_in_file(reader, wf_read_number(in, 8));
     wf_input children = wf_read_span(in, 8);
     if (!parent || parent->first_child || !children.left)
         return wf_reject_malformed(in->failure, "a parent is dead, childless or listed twice");
     wf_parent_node *last = NULL;
     do {
-        wf_parent_node *child = node_of(reader, wf_read_number(&children, 8));
+        wf_parent_node *child = node_in_file(reader, wf_read_number(&children, 8));
         if (!child || child->parent)
             return wf_reject_malformed(in->failure, "a child is dead, or listed twice");
         child->parent = parent->entity;
@@ -264,20 +272,20 @@ static bool read_family(const wf_file_reader *reader, wf_input *in) {
         *(last ? &last->next : &parent->first_child) = child->entity;
         last = child;
     } while (children.left);
-    node_of(reader, parent->first_child)->previous = last->entity;
+    node_in_file(reader, parent->first_child)->previous = last->entity;
     return true;
 }
 
-/* A node in a cycle, or under one, has no root to be reached from. */
+/* Counts the nodes that can be reached from a root. One in a cycle, or under one, cannot. */
 static size_t count_rooted(const wf_file_reader *reader) {
     size_t count = 0;
     for (size_t i = 0; i < part_of(reader->image)->links.count; i++) {
         const wf_parent_node *at = &part_of(reader->image)->links.items[i];
         for (at = at->parent ? NULL : at; at; count++) {
             weft_entity next = at->first_child;
-            for (; !next && at; at = node_of(reader, at->parent))
+            for (; !next && at; at = node_in_file(reader, at->parent))
                 next = at->next;
-            at = node_of(reader, next);
+            at = node_in_file(reader, next);
         }
     }
     return count;
@@ -285,12 +293,12 @@ static size_t count_rooted(const wf_file_reader *reader) {
 
 static bool read_section(wf_file_reader *reader, wf_input *in) {
     wf_image *image = reader->image;
-    const size_t count = wf_read_count(in, 4, LEAST_FAMILY_BYTES);
-    const size_t most_nodes = wf_min(reader->ids.count, in->left / sizeof(weft_entity));
-    if (!WF_RESERVE(&image->allocator, &part_of(image)->links, most_nodes))
+    const size_t count = wf_read_count(in, 4, MIN_PARENT_BYTES);
+    const size_t max_nodes = wf_min(reader->ids.count, in->left / sizeof(weft_entity));
+    if (!WF_RESERVE(&image->allocator, &part_of(image)->links, max_nodes))
         return wf_reject_for_memory(in->failure);
     for (size_t i = 0; i < count; i++)
-        if (!read_family(reader, in)) return false;
+        if (!read_children(reader, in)) return false;
     return count_rooted(reader) == part_of(image)->links.count ||
            wf_reject_malformed(in->failure, "its parents form a cycle");
 }
@@ -305,7 +313,7 @@ const wf_module_type wf_hierarchy_module = {.trim = trim,
                                                      .capture = capture,
                                                      .prepare_restore = prepare_restore,
                                                      .restore = restore,
-                                                     .diff = differ,
+                                                     .diff = diff_links,
                                                      .release = release,
                                                      .section = "hierarchy",
                                                      .section_order = 0,

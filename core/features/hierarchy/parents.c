@@ -1,4 +1,4 @@
-/* The public calls that set and read links. */
+/* The public functions that set and read links, and that read a parent's components. */
 #include "core/commands/record.h"
 #include "core/exec/access.h"
 #include "core/storage/hierarchy.h"
@@ -88,7 +88,7 @@ static inline weft_entity parent_of_row(const wf_call *call, size_t row) {
     return node ? node->parent : WEFT_NO_ENTITY;
 }
 
-/* Whether there is a row and a sound type to ask about. */
+/* Whether the view has the row, and the type is valid. Reports the error if not. */
 static bool check_request(const wf_call *call, size_t row, const weft_type *type,
                           const char *function) {
     wf_type *known;
@@ -109,7 +109,7 @@ static bool check_request(const wf_call *call, size_t row, const weft_type *type
 }
 
 __attribute__((noinline)) static const void *
-search(const wf_call *call, size_t row, const weft_type *type, wf_value_request wanted) {
+parent_value_slow(const wf_call *call, size_t row, const weft_type *type, wf_value_request wanted) {
     if (!check_request(call, row, type, wanted.function)) return NULL;
     const wf_key key = wf_key_of(type);
     size_t field = 0;
@@ -136,11 +136,11 @@ const void *weft_parent_value(const weft_view *view, size_t row, const weft_type
         if (!parent || wf_component_fast(call->world, parent, type, key, &value)) return value;
         return wf_component_of(call->world, parent, key);
     }
-    return search(call, row, type, wf_whole_request(__func__, false));
+    return parent_value_slow(call, row, type, wf_whole_request(__func__, false));
 }
 
 const void *weft_parent_value_field(const weft_view *view, size_t row, const weft_type *type,
                                     size_t offset) {
-    return search((const wf_call *)(const void *)view, row, type,
-                  wf_field_request(__func__, false, offset));
+    return parent_value_slow((const wf_call *)(const void *)view, row, type,
+                             wf_field_request(__func__, false, offset));
 }

@@ -1,4 +1,7 @@
-/* The resources' module: their part of an image, of the hash and of a file. */
+/*
+ * The resources' module: how resources take part in snapshots, diffs, the hash and files. The
+ * resources themselves are in query/resources.h and exec/resources.h.
+ */
 #include "core/base/hash.h"
 #include "core/exec/resources.h"
 #include "core/query/resources.h"
@@ -11,59 +14,32 @@
 
 extern const wf_module_type wf_resources_module;
 
-/* In the order of setting. Each value is the `resource` of the image's type. None is transient. */
+/* The image's part: its types that have a resource, in the order of setting. Each value is in its
+ * type's `resource`. None is transient. */
 typedef WF_VECTOR(wf_type *) resource_list;
 
 static resource_list *part_of(const wf_image *image) {
     return wf_image_part_of(image, &wf_resources_module);
 }
 
-/* Capture. */
-
-static weft_status prepare_capture(wf_transfer *transfer, wf_image *image) {
-    const weft_world *world = transfer->world;
-    if (!WF_RESERVE(&image->allocator, part_of(image), world->resources.count))
-        return wf_transfer_no_memory(transfer);
-    for (size_t i = 0; i < world->resources.count; i++) {
-        const wf_type *live = world->resources.items[i];
-        if (!wf_has_saved_resource(live)) continue;
-        wf_type *kept = wf_image_type(image, &live->own.type);
-        if (!kept || (!kept->resource && !wf_transfer_make_room(transfer, kept)))
-            return wf_transfer_no_memory(transfer);
-        const weft_status status = wf_transfer_stage(transfer, &live->own.type, live->resource, 1);
-        if (status != WEFT_OK) return status;
+static void release(wf_image *image, weft_world *world) {
+    resource_list *list = part_of(image);
+    while (list->count) {
+        wf_type *type = list->items[--list->count];
+        if (!image->borrows) wf_value_destroy(world, &type->own.type, type->resource);
+        wf_resource_free(&image->allocator, type, type->resource);
     }
-    return WEFT_OK;
+    WF_RELEASE(&image->allocator, list);
 }
 
-static void capture(wf_transfer *transfer, wf_image *image) {
-    weft_world *world = transfer->world;
-    while (part_of(image)->count) {
-        wf_type *kept = part_of(image)->items[--part_of(image)->count];
-        const wf_type *live = wf_type_by_key(&world->types, kept->own.key);
-        wf_value_destroy(world, &kept->own.type, kept->resource);
-        if (wf_has_saved_resource(live)) continue;
-        wf_resource_free(&image->allocator, kept, kept->resource);
-        kept->resource = NULL;
-    }
-    for (size_t i = 0; i < world->resources.count; i++) {
-        const wf_type *live = world->resources.items[i];
-        if (!wf_has_saved_resource(live)) continue;
-        const weft_type *type = &live->own.type;
-        wf_type *kept = wf_image_find_type(image, live->own.key);
-        if (!kept->resource) kept->resource = wf_transfer_take_room(transfer);
-        wf_copy(kept->resource, wf_transfer_staged(transfer, type, live->resource, 1), type->size);
-        WF_PUT(part_of(image), kept);
-    }
-}
-
-/* Restore. */
+/* The types that a file's writer knew. A load needs them to tell a resource that the game had
+ * removed from one that it did not have yet. */
 
 static uint64_t type_key(const char *name) {
     return wf_mix_text(wf_mix_text(0, "type"), name);
 }
 
-static bool save(wf_module *module, const wf_save_context *saving) {
+static bool save_known_types(wf_module *module, const wf_save_context *saving) {
     const weft_world *world = module->world;
     for (size_t i = 0; saving->for_file && i < world->types.all.count; i++)
         if (!wf_saved_state_add(saving->saved_state, &world->allocator,
@@ -77,30 +53,80 @@ static bool file_knows_type(const wf_saved_state *saved_state, const char *name)
     return wf_saved_state_find(saved_state, type_key(name)).items;
 }
 
+/* Whether a later version of the game has set the resource at start-up. A load keeps such a
+ * resource. */
+static bool is_newer_than_file(const wf_image *image, const wf_load_context *loading,
+                               const wf_type *live) {
+    return loading->from_file && live->set_at_start_up &&
+           !wf_image_find_type(image, live->own.key) &&
+           !file_knows_type(loading->saved_state, wf_type_name(live));
+}
+
+/* Capture. */
+
+static weft_status prepare_capture(wf_transfer *transfer, wf_image *image) {
+    const weft_world *world = transfer->world;
+    if (!WF_RESERVE(&image->allocator, part_of(image), world->resources.count))
+        return wf_transfer_no_memory(transfer);
+    for (size_t i = 0; i < world->resources.count; i++) {
+        const wf_type *live = world->resources.items[i];
+        if (!wf_has_saved_resource(live)) continue;
+        wf_type *saved = wf_image_type(image, &live->own.type);
+        if (!saved || (!saved->resource && !wf_transfer_alloc_resource(transfer, saved)))
+            return wf_transfer_no_memory(transfer);
+        const weft_status status = wf_transfer_stage(transfer, &live->own.type, live->resource, 1);
+        if (status != WEFT_OK) return status;
+    }
+    return WEFT_OK;
+}
+
+static void capture(wf_transfer *transfer, wf_image *image) {
+    weft_world *world = transfer->world;
+    while (part_of(image)->count) {
+        wf_type *saved = part_of(image)->items[--part_of(image)->count];
+        const wf_type *live = wf_type_by_key(&world->types, saved->own.key);
+        wf_value_destroy(world, &saved->own.type, saved->resource);
+        if (wf_has_saved_resource(live)) continue;
+        wf_resource_free(&image->allocator, saved, saved->resource);
+        saved->resource = NULL;
+    }
+    for (size_t i = 0; i < world->resources.count; i++) {
+        const wf_type *live = world->resources.items[i];
+        if (!wf_has_saved_resource(live)) continue;
+        const weft_type *type = &live->own.type;
+        wf_type *saved = wf_image_find_type(image, live->own.key);
+        if (!saved->resource) saved->resource = wf_transfer_take_resource(transfer);
+        wf_copy(saved->resource, wf_transfer_staged(transfer, type, live->resource, 1), type->size);
+        WF_PUT(part_of(image), saved);
+    }
+}
+
+/* Restore. */
+
 static weft_status prepare_restore(wf_transfer *transfer, const wf_image *image,
                                    const wf_load_context *loading) {
     (void)loading;
     weft_world *world = transfer->world;
-    const size_t most = world->resources.count + part_of(image)->count;
-    if (!WF_RESERVE(&world->allocator, &world->resources, most))
+    const size_t capacity = world->resources.count + part_of(image)->count;
+    if (!WF_RESERVE(&world->allocator, &world->resources, capacity))
         return wf_transfer_no_memory(transfer);
     world->resources_reserved = part_of(image)->count;
     for (size_t i = 0; i < part_of(image)->count; i++) {
-        const wf_type *kept = part_of(image)->items[i];
+        const wf_type *saved = part_of(image)->items[i];
         wf_type *live = NULL;
-        weft_status status = wf_restore_type(transfer, kept, &live);
+        weft_status status = wf_restore_type(transfer, saved, &live);
         if (status != WEFT_OK) return status;
-        if (!wf_has_saved_resource(live) && !wf_transfer_make_room(transfer, live))
+        if (!wf_has_saved_resource(live) && !wf_transfer_alloc_resource(transfer, live))
             return wf_transfer_no_memory(transfer);
-        status = wf_transfer_stage(transfer, &live->own.type, kept->resource, 1);
+        status = wf_transfer_stage(transfer, &live->own.type, saved->resource, 1);
         if (status != WEFT_OK) return status;
     }
     return WEFT_OK;
 }
 
 static bool is_in_image(const wf_image *image, const wf_type *live) {
-    const wf_type *kept = wf_image_find_type(image, live->own.key);
-    return kept && kept->resource;
+    const wf_type *saved = wf_image_find_type(image, live->own.key);
+    return saved && saved->resource;
 }
 
 static wf_type *live_resource(const weft_world *world, const wf_image *image, size_t index) {
@@ -115,7 +141,8 @@ static bool resources_are_in_order(const weft_world *world, const wf_image *imag
     return true;
 }
 
-/* They end in reverse. A provided key must follow the value that it may be a part of. */
+/* Gives the restored resources the image's order. Resources are destroyed in reverse, so provided
+ * ones go last: each may point into a value that the world owns. */
 static void order_resources(weft_world *world, const wf_image *image) {
     if (resources_are_in_order(world, image)) return;
     wf_type **all = world->resources.items;
@@ -136,18 +163,10 @@ static void order_resources(weft_world *world, const wf_image *image) {
         all[owned + i] = live_resource(world, image, i);
 }
 
-/* A resource that a later version of the game sets at start-up, and that the file cannot know. */
-static bool is_newer_than_file(const wf_image *image, const wf_load_context *loading,
-                               const wf_type *live) {
-    return loading->from_file && live->set_at_start_up &&
-           !wf_image_find_type(image, live->own.key) &&
-           !file_knows_type(loading->saved_state, wf_type_name(live));
-}
-
 static void restore(wf_transfer *transfer, const wf_image *image, const wf_load_context *loading) {
     weft_world *world = transfer->world;
     world->resources_reserved = 0;
-    /* One that ends may take provided keys off the list with it. */
+    /* Destroying one resource may also remove provided ones from the list. */
     for (size_t i = world->resources.count; i > 0; i = wf_min(i - 1, world->resources.count)) {
         wf_type *live = world->resources.items[i - 1];
         if (is_in_image(image, live)
@@ -164,7 +183,7 @@ static void restore(wf_transfer *transfer, const wf_image *image, const wf_load_
             wf_value_replace(world, live, live->resource, value);
             continue;
         }
-        live->resource = wf_transfer_take_room(transfer);
+        live->resource = wf_transfer_take_resource(transfer);
         wf_copy(live->resource, value, type->size);
         WF_PUT(&world->resources, live);
     }
@@ -185,16 +204,6 @@ static void end_restore(weft_world *world) {
     world->resources_reserved = 0;
 }
 
-static void release(wf_image *image, weft_world *world) {
-    resource_list *list = part_of(image);
-    while (list->count) {
-        wf_type *type = list->items[--list->count];
-        if (!image->borrows) wf_value_destroy(world, &type->own.type, type->resource);
-        wf_resource_free(&image->allocator, type, type->resource);
-    }
-    WF_RELEASE(&image->allocator, list);
-}
-
 /* Diff, hash and inspection. */
 
 static bool has_resource(const wf_image *image, const wf_type *type) {
@@ -202,7 +211,7 @@ static bool has_resource(const wf_image *image, const wf_type *type) {
     return type->resource;
 }
 
-static wf_diff_value resource_like(const wf_image *image, const wf_type *like) {
+static wf_diff_value find_resource(const wf_image *image, const wf_type *like) {
     for (size_t i = 0; i < part_of(image)->count; i++) {
         const wf_type *type = part_of(image)->items[i];
         if (strcmp(wf_type_name(type), wf_type_name(like)) == 0)
@@ -211,11 +220,11 @@ static wf_diff_value resource_like(const wf_image *image, const wf_type *like) {
     return (wf_diff_value){0};
 }
 
-static bool differ(wf_diff *diff) {
+static bool diff_resources(wf_diff *diff) {
     const wf_image *const *images = diff->images;
     for (const wf_type *type = NULL; (type = wf_diff_next_type(images, type, has_resource));) {
-        const wf_diff_value a = resource_like(images[0], type);
-        const wf_diff_value b = resource_like(images[1], type);
+        const wf_diff_value a = find_resource(images[0], type);
+        const wf_diff_value b = find_resource(images[1], type);
         if (!wf_diff_values_equal(a, b))
             return wf_diff_describe_values(diff->out, WEFT_DIFFERENCE_RESOURCE, WEFT_NO_ENTITY,
                                            "the world", a, b);
@@ -243,10 +252,11 @@ static void inspect(const wf_module *module, wf_inspect_fn *visit, void *context
 
 /* The file section. */
 
-enum { LEAST_RESOURCE_BYTES = 12 };
+enum { MIN_RESOURCE_BYTES = 12 };
 
 /* Adds a zeroed resource of one of the image's types that has none. NULL if there is no memory. */
 static void *add_resource(wf_image *image, wf_type *type) {
+    WF_ASSERT(!type->resource);
     if (!WF_RESERVE(&image->allocator, part_of(image), part_of(image)->count + 1)) return NULL;
     type->resource = wf_resource_alloc(&image->allocator, type);
     if (!type->resource) return NULL;
@@ -266,9 +276,10 @@ static void write_section(wf_file_writer *writer) {
     }
 }
 
-/* They are not charged: the world's types bound their memory, and no count in the file. */
+/* Resources do not count towards the load's size limit: the world's types bound their memory, not a
+ * count in the file. */
 static bool read_section(wf_file_reader *reader, wf_input *in) {
-    for (size_t left = wf_read_count(in, 4, LEAST_RESOURCE_BYTES); left; left--) {
+    for (size_t left = wf_read_count(in, 4, MIN_RESOURCE_BYTES); left; left--) {
         wf_stored_type *stored = wf_read_type_number(reader, in, NULL);
         wf_input bytes = wf_read_span(in, 8);
         if (!stored || !wf_input_ok(in)) return false;
@@ -284,7 +295,7 @@ static bool read_section(wf_file_reader *reader, wf_input *in) {
 
 const wf_module_type wf_resources_module = {.hash = hash,
                                             .inspect = inspect,
-                                            .save = save,
+                                            .save = save_known_types,
                                             .part = {.size = sizeof(resource_list),
                                                      .prepare_capture = prepare_capture,
                                                      .capture = capture,
@@ -293,7 +304,7 @@ const wf_module_type wf_resources_module = {.hash = hash,
                                                      .undo_writes = undo_writes,
                                                      .end_restore = end_restore,
                                                      .has_values = has_resource,
-                                                     .diff = differ,
+                                                     .diff = diff_resources,
                                                      .release = release,
                                                      .section = "resources",
                                                      .section_order = 1,

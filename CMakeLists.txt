@@ -45,7 +45,7 @@ endif()
 
 # The HTML report's page goes into the library as two arrays.
 set(weft_page "${PROJECT_BINARY_DIR}/report_page.c")
-file(GLOB weft_page_files CONFIGURE_DEPENDS scheduler/tools/report/page.html scheduler/tools/report/page.css
+file(GLOB weft_page_files CONFIGURE_DEPENDS scheduler/tools/report/report.html scheduler/tools/report/page.css
      scheduler/tools/report/*.js)
 add_custom_command(OUTPUT "${weft_page}" DEPENDS ${weft_page_files} .cmake/embed-page.cmake
     COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${PROJECT_SOURCE_DIR}/scheduler/tools/report"

@@ -29,7 +29,7 @@ endif()
 set(head "${CMAKE_MATCH_1}")
 set(tail "${CMAKE_MATCH_2}")
 
-set(source "#include \"scheduler/tools/report/page.h\"\n")
+set(source "#include \"scheduler/tools/report/report.h\"\n")
 append_array(wf_page_head "${head}")
 append_array(wf_page_tail "${tail}")
 file(WRITE "${OUTPUT}" "${source}")

@@ -1,6 +1,5 @@
 /* The schedule for Graphviz. Nodes go by their index, so names appear only inside labels. */
-#include "scheduler/tools/report/formats.h"
-#include "scheduler/tools/report/text.h"
+#include "scheduler/tools/report/report.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -20,7 +19,7 @@ static void put_in_label(FILE *file, uint32_t character) {
     wf_put_utf8(file, character);
 }
 
-/* It reads a tooltip's backslash codes twice. */
+/* Graphviz reads a tooltip's backslash codes twice. */
 static void put_in_tooltip(FILE *file, uint32_t character) {
     if (character == '\\') put_in_label(file, character);
     put_in_label(file, character);
@@ -58,7 +57,8 @@ static void write_sync(const weft_profile *profile, size_t index, FILE *file) {
     fputs("\", style=filled, fillcolor=\"#334155\", fontcolor=white];\n", file);
 }
 
-/* Further attributes of a node. Its fill is left to tell whether it runs alone. */
+/* Further attributes of a node. They leave its fill alone, which shows whether the system is serial
+ * or exclusive. */
 static void write_meta(const weft_meta *meta, FILE *file) {
     if (meta->color) fprintf(file, ", color=\"#%08" PRIx32 "\", penwidth=3", meta->color);
     if (!meta->description) return;
@@ -106,8 +106,8 @@ static void write_edge(const weft_profile *profile, const weft_edge *edge, FILE 
     fputs(edge->per_block ? "\", style=dashed, color=\"#2563eb\"];\n" : "\"];\n", file);
 }
 
-/* Ties the first and the last systems of each stage to the sync points around it. */
-static void write_ties(const weft_profile *profile, FILE *file) {
+/* Connects the first and the last systems of each stage to the sync points around it. */
+static void write_sync_edges(const weft_profile *profile, FILE *file) {
     enum { WAITS = 1, IS_AWAITED = 2 };
     unsigned char roles[WEFT_MAX_SYSTEMS] = {0};
     for (size_t i = 0; i < profile->edge_count; i++) {
@@ -132,6 +132,6 @@ void wf_write_dot(const weft_profile *profile, FILE *file) {
     }
     for (size_t i = 0; i < profile->edge_count; i++)
         write_edge(profile, &profile->edges[i], file);
-    write_ties(profile, file);
+    write_sync_edges(profile, file);
     fputs("}\n", file);
 }

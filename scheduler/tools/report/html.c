@@ -1,7 +1,5 @@
 /* The HTML report is a fixed page around the profile as JSON, which its scripts draw. */
-#include "scheduler/tools/report/formats.h"
-#include "scheduler/tools/report/json.h"
-#include "scheduler/tools/report/page.h"
+#include "scheduler/tools/report/report.h"
 
 #include <math.h>
 #include <stdio.h>

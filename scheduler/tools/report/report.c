@@ -1,10 +1,12 @@
-/* Takes a profile to a file, in the format that the user asks for. */
+/* weft_profile_write: writes a profile to a file, in the format that the user asks for. */
+#include "scheduler/tools/report/report.h"
+
 #include "scheduler/run/schedule.h"
 #include "scheduler/tools/profile/profiler.h"
-#include "scheduler/tools/report/formats.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 static wf_format_fn *const formats[] = {[WEFT_PROFILE_TABLE] = wf_write_table,
                                         [WEFT_PROFILE_TRACE] = wf_write_trace,

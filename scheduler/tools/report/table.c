@@ -1,6 +1,5 @@
 /* The profile for a terminal. */
-#include "scheduler/tools/report/formats.h"
-#include "scheduler/tools/report/text.h"
+#include "scheduler/tools/report/report.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,9 +1,14 @@
-#include "scheduler/tools/report/text.h"
+/* Text output for the reports: UTF-8, numbers and JSON. None of it depends on the locale. */
+#include "scheduler/tools/report/report.h"
+
+#include "core/base/memory.h"
 
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+
+/* Characters. */
 
 enum { REPLACEMENT = 0xFFFD, LAST_CHARACTER = 0x10FFFF };
 
@@ -30,8 +35,8 @@ static bool is_among(uint32_t character, const range *ranges) {
     return false;
 }
 
-/* The least character that needs as many continuation bytes as the index. */
-static const uint32_t least_with[] = {0, 0x80, 0x800, 0x10000};
+/* The smallest character that needs as many continuation bytes as the index. */
+static const uint32_t min_character[] = {0, 0x80, 0x800, 0x10000};
 
 /* Steps over one character. A broken sequence ends before the byte that breaks it. */
 static uint32_t take_character(const char **cursor) {
@@ -46,7 +51,7 @@ static uint32_t take_character(const char **cursor) {
         character = character << 6 | (next & 0x3FU);
         ++*cursor;
     }
-    const bool valid = character >= least_with[following] && character <= LAST_CHARACTER &&
+    const bool valid = character >= min_character[following] && character <= LAST_CHARACTER &&
                        !is_among(character, surrogates);
     return valid ? character : REPLACEMENT;
 }
@@ -54,7 +59,7 @@ static uint32_t take_character(const char **cursor) {
 void wf_put_utf8(FILE *file, uint32_t character) {
     static const uint32_t lead_bits[] = {0, 0xC0, 0xE0, 0xF0};
     unsigned following = 0;
-    while (following < 3 && character >= least_with[following + 1])
+    while (following < 3 && character >= min_character[following + 1])
         following++;
     putc((int)(lead_bits[following] | character >> 6 * following), file);
     while (following-- > 0)
@@ -108,13 +113,16 @@ size_t wf_visible_width(const char *text, size_t size) {
     return width;
 }
 
+/* Numbers. */
+
 wf_decimal wf_fixed(double value, int decimals) {
-    static const double most_units = 1e19; /* Fits in 64 bits. */
+    static const double max_units = 1e19; /* Fits in 64 bits. */
+    WF_ASSERT(decimals <= 6);
     uint64_t scale = 1;
     for (int i = 0; i < decimals; i++)
         scale *= 10;
     const double scaled = value > 0 ? value * (double)scale + 0.5 : 0;
-    const uint64_t units = (uint64_t)(scaled < most_units ? scaled : most_units);
+    const uint64_t units = (uint64_t)(scaled < max_units ? scaled : max_units);
 
     wf_decimal number = {0};
     char *end = number.text + snprintf(number.text, sizeof number.text, "%" PRIu64, units / scale);
@@ -122,4 +130,59 @@ wf_decimal wf_fixed(double value, int decimals) {
     while (scale /= 10)
         *end++ = (char)('0' + units / scale % 10);
     return number;
+}
+
+/* JSON. */
+
+void wf_json_begin(wf_json *json, const char *key) {
+    if (json->needs_comma) putc(',', json->file);
+    json->needs_comma = true;
+    if (key) fprintf(json->file, "\"%s\":", key);
+}
+
+void wf_json_open(wf_json *json, const char *key, char bracket) {
+    wf_json_begin(json, key);
+    putc(bracket, json->file);
+    json->needs_comma = false;
+}
+
+void wf_json_close(wf_json *json, char bracket) {
+    putc(bracket, json->file);
+    json->needs_comma = true;
+}
+
+/* Without a '<', no text can end a script element or begin a comment in it. */
+static void put_in_string(FILE *file, uint32_t character) {
+    if (character == '"' || character == '\\')
+        fprintf(file, "\\%c", (int)character);
+    else if (character < ' ' || character == '<')
+        fprintf(file, "\\u%04" PRIx32, character);
+    else
+        wf_put_utf8(file, character);
+}
+
+void wf_json_text(wf_json *json, const char *key, const char *text) {
+    wf_json_begin(json, key);
+    if (!text) {
+        fputs("null", json->file);
+        return;
+    }
+    putc('"', json->file);
+    (json->for_display ? wf_put_visible : wf_put_exact)(json->file, text, put_in_string);
+    putc('"', json->file);
+}
+
+void wf_json_number(wf_json *json, const char *key, double value, int decimals) {
+    wf_json_begin(json, key);
+    fputs(wf_fixed(value, decimals).text, json->file);
+}
+
+void wf_json_count(wf_json *json, const char *key, uint64_t count) {
+    wf_json_begin(json, key);
+    fprintf(json->file, "%" PRIu64, count);
+}
+
+void wf_json_bool(wf_json *json, const char *key, bool value) {
+    wf_json_begin(json, key);
+    fputs(value ? "true" : "false", json->file);
 }

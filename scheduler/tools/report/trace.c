@@ -1,7 +1,7 @@
 /* Chrome's trace events: the schedule is a process, with a thread for frames and one per worker. */
+#include "scheduler/tools/report/report.h"
+
 #include "scheduler/run/recorder.h"
-#include "scheduler/tools/report/formats.h"
-#include "scheduler/tools/report/json.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef TESTS_SAMPLES_H
 #define TESTS_SAMPLES_H
 
-#include "scheduler/tools/report/formats.h"
+#include "scheduler/tools/report/report.h"
 #include "tests/scheduler/tools/report/temp_folder.h"
 
 /* Figures that are known exactly, and one of every kind of task, edge and system. */

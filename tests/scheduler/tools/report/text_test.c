@@ -1,4 +1,4 @@
-#include "scheduler/tools/report/text.h"
+#include "scheduler/tools/report/report.h"
 #include "tests/support/checks.h"
 
 #include <math.h>

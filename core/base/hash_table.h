@@ -1,4 +1,4 @@
-/* Finds objects by a hash. Several may share one, so the caller compares what it gets. */
+/* Two hash tables with linear probing: one from hashes to objects, and a set of entity ids. */
 #ifndef WF_BASE_HASH_TABLE_H
 #define WF_BASE_HASH_TABLE_H
 
@@ -9,6 +9,7 @@ typedef struct wf_hash_entry {
     void *object; /* NULL in an empty entry. */
 } wf_hash_entry;
 
+/* Several objects may share a hash, so the caller compares what it gets. All zero is empty. */
 typedef struct wf_hash_table {
     wf_hash_entry *entries;
     size_t capacity; /* 0, or a power of two that is at least twice `count`. */
@@ -16,30 +17,26 @@ typedef struct wf_hash_table {
 } wf_hash_table;
 
 /* The next object with `hash`, or NULL. `*probe` starts at 0. */
-static inline void *wf_hash_table_next(const wf_hash_table *index, uint64_t hash, size_t *probe) {
-    if (!index->count) return NULL;
+static inline void *wf_hash_table_next(const wf_hash_table *table, uint64_t hash, size_t *probe) {
+    if (!table->count) return NULL;
     for (;;) {
-        const wf_hash_entry *entry = &index->entries[(hash + (*probe)++) & (index->capacity - 1)];
+        const wf_hash_entry *entry = &table->entries[(hash + (*probe)++) & (table->capacity - 1)];
         if (entry->hash == hash || !entry->object) return entry->object;
     }
 }
 
 /* Makes room for one wf_hash_table_insert. */
-bool wf_hash_table_reserve(wf_hash_table *index, const weft_allocator *allocator);
-void wf_hash_table_insert(wf_hash_table *index, uint64_t hash, void *object);
-void wf_hash_table_remove(wf_hash_table *index, uint64_t hash, const void *object);
-/* Shrinks the index to fit, if the memory for that can be had. */
-void wf_hash_table_trim(wf_hash_table *index, const weft_allocator *allocator);
-void wf_hash_table_release(wf_hash_table *index, const weft_allocator *allocator);
-
-/*
- * A set of entity ids: an array of them, and an open-addressed table of their positions in it.
- * Adding, finding and removing take constant time, and the order owes nothing to the table.
- */
+bool wf_hash_table_reserve(wf_hash_table *table, const weft_allocator *allocator);
+void wf_hash_table_insert(wf_hash_table *table, uint64_t hash, void *object);
+void wf_hash_table_remove(wf_hash_table *table, uint64_t hash, const void *object);
+/* Shrinks the table to fit, unless the smaller one cannot be allocated. */
+void wf_hash_table_trim(wf_hash_table *table, const weft_allocator *allocator);
+void wf_hash_table_release(wf_hash_table *table, const weft_allocator *allocator);
 
 #define WF_NOT_FOUND SIZE_MAX
 
-/* All zero is empty. */
+/* A dense array of ids, and a table of their positions in it. Adding, finding and removing take
+ * constant time, and the order of the ids does not depend on the table. All zero is empty. */
 typedef struct wf_id_set {
     WF_VECTOR(weft_entity) ids;
     uint32_t *slots;   /* Each is a position plus one, or 0. At most half are taken. */
@@ -55,15 +52,15 @@ static inline bool wf_id_set_has(const wf_id_set *set, weft_entity id) {
 
 /* Makes room for `count` ids in all. */
 bool wf_id_set_reserve(wf_id_set *set, const weft_allocator *allocator, size_t count);
-/* Appends an id that the set lacks, and has room for. */
+/* Appends an id that is not in the set. Room must have been reserved. */
 void wf_id_set_put(wf_id_set *set, weft_entity id);
-/* The last id takes its position. */
+/* Moves the last id into `position`. */
 void wf_id_set_remove_at(wf_id_set *set, size_t position);
-/* Its cost follows the ids, and not the room. It leaves the array's contents alone. */
+/* Takes time in proportion to the ids, not the capacity. The array's contents stay readable. */
 void wf_id_set_clear(wf_id_set *set);
 /* Whether the table leads to each id, and to nothing else. */
 bool wf_id_set_is_valid(const wf_id_set *set);
-/* Gives back what it can. It keeps more if it cannot get the memory for less. */
+/* Shrinks the set to fit, unless the smaller arrays cannot be allocated. */
 void wf_id_set_trim(wf_id_set *set, const weft_allocator *allocator);
 void wf_id_set_release(wf_id_set *set, const weft_allocator *allocator);
 

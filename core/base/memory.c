@@ -1,10 +1,11 @@
 #include "core/base/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { PLAIN_ALIGN = _Alignof(max_align_t), SMALLEST_VECTOR = 4 };
+enum { DEFAULT_ALIGN = _Alignof(max_align_t), MIN_CAPACITY = 4 };
 
 static size_t whole_pages(size_t size) {
     return wf_round_up(size, (size_t)sysconf(_SC_PAGESIZE));
@@ -30,7 +31,7 @@ static void *map_huge(size_t size) {
 static void *default_alloc(size_t size, size_t align, void *context) {
     (void)context;
     if (size >= WF_HUGE_PAGE) return map_huge(size);
-    if (align <= PLAIN_ALIGN) return malloc(size);
+    if (align <= DEFAULT_ALIGN) return malloc(size);
     void *memory = NULL;
     return posix_memalign(&memory, align, size) == 0 ? memory : NULL;
 }
@@ -48,13 +49,13 @@ weft_allocator wf_default_allocator(void) {
 }
 
 void *wf_alloc_zeroed(const weft_allocator *allocator, size_t size) {
-    void *memory = wf_alloc(allocator, size, PLAIN_ALIGN);
+    void *memory = wf_alloc(allocator, size, DEFAULT_ALIGN);
     return memory ? memset(memory, 0, size) : NULL;
 }
 
 static bool reallocate(const weft_allocator *allocator, void *items, size_t *capacity, size_t count,
                        size_t wanted, size_t item_size, size_t align) {
-    wanted = wf_max(wanted, SMALLEST_VECTOR);
+    wanted = wf_max(wanted, MIN_CAPACITY);
     void *fresh = wf_alloc(allocator, wanted * item_size, align);
     if (!fresh) return false;
     void *old;
@@ -69,18 +70,18 @@ static bool reallocate(const weft_allocator *allocator, void *items, size_t *cap
 bool wf_grow_aligned(const weft_allocator *allocator, void *items, size_t *capacity, size_t count,
                      size_t needed, size_t item_size, size_t align) {
     if (needed > SIZE_MAX / 4 / item_size) return false;
-    /* The spare quarter lets a need that wavers from frame to frame settle at once. */
+    /* The extra quarter stops a size that fluctuates between frames from reallocating again. */
     const size_t wanted = wf_max(*capacity * 2, needed + needed / 4);
     return reallocate(allocator, items, capacity, count, wanted, item_size, align);
 }
 
 bool wf_grow(const weft_allocator *allocator, void *items, size_t *capacity, size_t count,
              size_t needed, size_t item_size) {
-    return wf_grow_aligned(allocator, items, capacity, count, needed, item_size, PLAIN_ALIGN);
+    return wf_grow_aligned(allocator, items, capacity, count, needed, item_size, DEFAULT_ALIGN);
 }
 
 void wf_shrink(const weft_allocator *allocator, void *items, size_t *capacity, size_t count,
                size_t needed, size_t item_size) {
-    if (*capacity > 2 * wf_max(needed, SMALLEST_VECTOR))
-        reallocate(allocator, items, capacity, count, needed, item_size, PLAIN_ALIGN);
+    if (*capacity > 2 * wf_max(needed, MIN_CAPACITY))
+        reallocate(allocator, items, capacity, count, needed, item_size, DEFAULT_ALIGN);
 }

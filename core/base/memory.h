@@ -1,6 +1,6 @@
-/* Allocation through the user's allocator, and the one way in which an array grows. */
-#ifndef WF_MEMORY_H
-#define WF_MEMORY_H
+/* Compiler macros, allocation through the user's allocator, and growable vectors. */
+#ifndef WF_BASE_MEMORY_H
+#define WF_BASE_MEMORY_H
 
 #include <weft/world.h>
 
@@ -32,7 +32,7 @@
 /* gcc takes a function that only prefetches for one with no effect, and drops calls to it. */
 #define WF_ALWAYS_INLINE static inline __attribute__((always_inline))
 #define WF_PREFETCH(address) __builtin_prefetch(address, 1)
-/* Into the second-level cache, which can wait for more lines at once. */
+/* Prefetches into the L2 cache, which allows more outstanding misses than L1. */
 #define WF_PREFETCH_OUTER(address) __builtin_prefetch(address, 0, 2)
 
 weft_allocator wf_default_allocator(void);
@@ -41,7 +41,7 @@ static inline void *wf_alloc(const weft_allocator *allocator, size_t size, size_
     return allocator->alloc(size, align, allocator->context);
 }
 
-/* Zeroed, and aligned for any of the library's own structs but those that fill cache lines. */
+/* Aligned as by malloc, which is not enough for structs that are aligned to cache lines. */
 void *wf_alloc_zeroed(const weft_allocator *allocator, size_t size);
 
 static inline void wf_free(const weft_allocator *allocator, void *memory, size_t size) {
@@ -88,7 +88,7 @@ static inline void wf_copy(char *to, const char *from, size_t size) {
     }
 }
 
-/* Stores a value, or for NULL the default one. */
+/* Copies a value, or stores zeros if `from` is NULL. */
 static inline void wf_store(char *to, const void *from, size_t size) {
     if (from)
         wf_copy(to, from, size);
@@ -111,14 +111,15 @@ static inline const char *wf_copy_text(char **cursor, const char *text) {
         size_t capacity; \
     }
 
-/* `items` is the address of a vector's pointer. On failure the vector is as it was. */
+/* Grows a vector to at least `needed` items. `items` is the address of its pointer. On failure the
+ * vector is unchanged. */
 bool wf_grow(const weft_allocator *allocator, void *items, size_t *capacity, size_t count,
              size_t needed, size_t item_size);
 
 /* The same for items that need more alignment than malloc gives. */
 bool wf_grow_aligned(const weft_allocator *allocator, void *items, size_t *capacity, size_t count,
                      size_t needed, size_t item_size, size_t align);
-/* Keeps room for `needed` items only, if that saves much and the memory for it can be had. */
+/* Shrinks a vector to `needed` items, if that saves over half and the allocation succeeds. */
 void wf_shrink(const weft_allocator *allocator, void *items, size_t *capacity, size_t count,
                size_t needed, size_t item_size);
 
@@ -133,7 +134,9 @@ void wf_shrink(const weft_allocator *allocator, void *items, size_t *capacity, s
               WF_ITEM_SIZE(vector))
 
 /* Appends to a vector that is known to have room. */
-#define WF_PUT(vector, ...) ((vector)->items[(vector)->count++] = (__VA_ARGS__))
+#define WF_PUT(vector, ...)                           \
+    (WF_ASSERT((vector)->count < (vector)->capacity), \
+     (vector)->items[(vector)->count++] = (__VA_ARGS__))
 
 #define WF_PUSH(allocator, vector, ...) \
     (WF_RESERVE(allocator, vector, (vector)->count + 1) && (WF_PUT(vector, __VA_ARGS__), true))

@@ -2,12 +2,14 @@
 
 #include "core/base/memory.h"
 
-static void merge(char *out, const char *middle, const char *end, char *scratch, size_t item_size,
+#include <string.h>
+
+static void merge(char *out, const char *middle, const char *end, char *temporary, size_t item_size,
                   wf_compare_fn *compare) {
     const size_t left_size = (size_t)(middle - out);
-    const char *left = memcpy(scratch, out, left_size);
+    const char *left = memcpy(temporary, out, left_size);
     const char *right = middle;
-    for (; left < scratch + left_size; out += item_size) {
+    for (; left < temporary + left_size; out += item_size) {
         const char **taken = right < end && compare(right, left) < 0 ? &right : &left;
         wf_copy(out, *taken, item_size);
         *taken += item_size;

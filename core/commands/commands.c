@@ -2,57 +2,9 @@
 
 #include "core/types/values.h"
 
-wf_chain wf_commands_take(weft_commands *commands) {
-    const wf_chain chain = commands->lane.chain;
-    commands->lane.chain = (wf_chain){0};
-    commands->writer->latest = NULL;
-    return chain;
-}
-
-void wf_chain_recycle(wf_pages *pages, wf_chain chain) {
-    for (const wf_command_packet *packet = chain.first; packet; packet = packet->next)
-        if (packet->page) wf_page_recycle(pages, packet->page);
-}
-
-void wf_commands_drop_if_empty(weft_commands *commands) {
-    for (const wf_command_packet *packet = commands->lane.chain.first; packet;
-         packet = packet->next)
-        if (wf_packet_count(packet)) return;
-    wf_chain_recycle(&commands->world->pages, wf_commands_take(commands));
-}
-
-void wf_commands_disown(weft_commands *own, const wf_system_context *system) {
-    for (wf_command_packet *packet = own->lane.chain.first; packet; packet = packet->next)
-        if (packet->system == system) packet->system = NULL;
-}
-
-void wf_command_discard(weft_world *world, const wf_command *command, size_t first, size_t count) {
-    for (size_t i = first; i < first + count; i++) {
-        const weft_value value = wf_value_of(command, i);
-        wf_values_discard(world, &value, 1);
-    }
-}
-
-void wf_commands_clear(weft_commands *commands) {
-    weft_world *world = commands->world;
-    const wf_chain chain = wf_commands_take(commands);
-    for (wf_command_packet *packet = chain.first; packet; packet = packet->next)
-        WF_EACH_COMMAND(command, packet)
-    wf_command_discard(world, command, 0, wf_value_count(command));
-    wf_chain_recycle(&world->pages, chain);
-}
-
-/* Destroy callbacks may queue owning values, whose own callbacks may queue more. Those of the last
- * round are abandoned, since to destroy them would only breed others. */
-void wf_discard_commands(weft_world *world) {
-    for (unsigned round = 0; round < WEFT_MAX_ROUNDS; round++)
-        wf_commands_clear(&world->commands);
-    wf_chain_recycle(&world->pages, wf_commands_take(&world->commands));
-}
-
-/* Every operation here is relaxed. A page's header is written only between stages, and the pool
- * orders that before the jobs that read it; its body belongs to the one thread that took it. */
-
+/* Every atomic operation on pages is relaxed. A page's header is written only between stages, and
+ * the pool orders that before the jobs that read it; its body belongs to the one thread that took
+ * it. */
 static wf_page *allocate(const weft_allocator *allocator, size_t size_class) {
     wf_page *page = wf_alloc(allocator, WF_PAGE_SIZE << size_class, WF_CACHE_LINE);
     if (page) page->size_class = size_class;
@@ -100,21 +52,74 @@ void wf_pages_release(wf_pages *pages, const weft_allocator *allocator) {
             wf_free(allocator, page, WF_PAGE_SIZE << size_class);
 }
 
+wf_chain wf_commands_take(weft_commands *commands) {
+    WF_ASSERT(commands->mode != WF_LANE);
+    const wf_chain chain = commands->lane.chain;
+    commands->lane.chain = (wf_chain){0};
+    commands->writer->latest = NULL;
+    return chain;
+}
+
+void wf_chain_recycle(wf_pages *pages, wf_chain chain) {
+    for (const wf_command_packet *packet = chain.first; packet; packet = packet->next)
+        if (packet->page) wf_page_recycle(pages, packet->page);
+}
+
+void wf_commands_drop_if_empty(weft_commands *commands) {
+    WF_ASSERT(wf_phase_of(commands->world) != WF_SHARED);
+    for (const wf_command_packet *packet = commands->lane.chain.first; packet;
+         packet = packet->next)
+        if (wf_packet_count(packet)) return;
+    wf_chain_recycle(&commands->world->pages, wf_commands_take(commands));
+}
+
+void wf_commands_disown(weft_commands *own, const wf_system_context *system) {
+    for (wf_command_packet *packet = own->lane.chain.first; packet; packet = packet->next)
+        if (packet->system == system) packet->system = NULL;
+}
+
+void wf_command_discard(weft_world *world, const wf_command *command, size_t first, size_t count) {
+    WF_ASSERT(first + count <= wf_value_count(command));
+    for (size_t i = first; i < first + count; i++) {
+        const weft_value value = wf_value_of(command, i);
+        wf_values_discard(world, &value, 1);
+    }
+}
+
+void wf_commands_clear(weft_commands *commands) {
+    weft_world *world = commands->world;
+    const wf_chain chain = wf_commands_take(commands);
+    for (wf_command_packet *packet = chain.first; packet; packet = packet->next) {
+        WF_EACH_COMMAND(command, packet) {
+            wf_command_discard(world, command, 0, wf_value_count(command));
+        }
+    }
+    wf_chain_recycle(&world->pages, chain);
+}
+
+/* Destroy callbacks may queue owning values, whose own callbacks may queue more. Those of the last
+ * round are abandoned, since destroying them would only queue others. */
+void wf_discard_commands(weft_world *world) {
+    for (unsigned round = 0; round < WEFT_MAX_ROUNDS; round++)
+        wf_commands_clear(&world->commands);
+    wf_chain_recycle(&world->pages, wf_commands_take(&world->commands));
+}
+
 wf_discard_scope wf_discard_scope_begin(weft_world *world) {
     if (!world) return (wf_discard_scope){0};
     return (wf_discard_scope){wf_commands_take(&world->commands), world->entities.next_id};
 }
 
-void wf_discard_scope_end(weft_world *world, wf_discard_scope discard_scope) {
+void wf_discard_scope_end(weft_world *world, wf_discard_scope scope) {
     if (!world) return;
     if (wf_has_commands(world)) wf_discard_commands(world);
-    world->commands.lane.chain = discard_scope.waiting;
-    world->entities.next_id = discard_scope.next_id;
+    world->commands.lane.chain = scope.waiting;
+    world->entities.next_id = scope.next_id;
 }
 
 weft_status wf_refuse_stale_view(const weft_world *world, const char *function,
-                                 const wf_system_context *ghost, const weft_type *type) {
-    if (ghost->in_range)
+                                 const wf_system_context *stand_in, const weft_type *type) {
+    if (stand_in->in_range)
         return WF_FAIL(
             world, WEFT_ERR_ACCESS,
             "%s: the ranges of weft_parallel_for run in no order, and so may not do this; "
@@ -125,6 +130,6 @@ weft_status wf_refuse_stale_view(const weft_world *world, const char *function,
                    "%s%s%s%s: a view%s%s%s, or its commands, is used after the callback returned; "
                    "keep neither beyond it",
                    function, typed ? " of \"" : "", typed ? type->name : "", typed ? "\"" : "",
-                   ghost->name ? " of the system \"" : "", ghost->name ? ghost->name : "",
-                   ghost->name ? "\"" : "");
+                   stand_in->name ? " of the system \"" : "", stand_in->name ? stand_in->name : "",
+                   stand_in->name ? "\"" : "");
 }

@@ -1,15 +1,15 @@
 /*
- * Queued commands.
+ * Queued commands: their format in memory, and the buffers that hold them.
  *
- * Each thread writes commands to pages of its own. The commands of one lane are a chain of
- * batches, wherever those lie; a sync point joins the chains in the order of their lanes, behind
- * the world's own. So the order of commands owes nothing to which thread wrote them.
+ * Each thread writes commands to pages of its own. The commands of one lane are a chain of packets,
+ * which may be in any pages. A sync point joins the chains in lane order, after the world's own. So
+ * the order of commands does not depend on which thread wrote them.
  *
  * Commands fill a page from its start, and their values from its end. The serial part of a flush
  * then reads only the commands, which are small and of one size.
  *
- * The way of one: defer.c checks the buffer, record.h writes the command, wf_stage_end joins its
- * lane to the world's own buffer, and flush/flush.h takes it from there.
+ * The path of a command: defer.c checks the buffer, record.h writes the command, wf_stage_end joins
+ * its lane to the world's own buffer, and the flush (change/flush.h) applies it.
  */
 #ifndef WF_COMMANDS_COMMANDS_H
 #define WF_COMMANDS_COMMANDS_H
@@ -22,11 +22,11 @@
 #include <stdatomic.h>
 
 /*
- * The memory that commands are written to. All threads draw pages from one store, since each
- * thread's share of the commands varies from frame to frame, while their sum does not.
+ * Pages are the memory that commands are written to. All threads take them from one free list,
+ * since each thread's share of the commands varies from frame to frame, while the total does not.
  *
- * Taking a page is lock-free. Pages are put back only at sync points, when nobody takes any, so a
- * page that was seen at the top of a stack cannot leave it and return: there is no ABA.
+ * Taking a page is lock-free. Pages are recycled only at sync points, when no thread takes any, so
+ * a page that was seen at the top of a stack cannot leave it and return: there is no ABA problem.
  */
 
 #define WF_PAGE_SIZE ((size_t)16 << 10)
@@ -40,8 +40,8 @@ typedef struct wf_page {
 wf_page *wf_page_take(wf_pages *pages, const weft_allocator *allocator, size_t size);
 void wf_page_recycle(wf_pages *pages, wf_page *page);
 
-/* If the store ran dry, adds spare pages: the same commands need more when they are split among
- * more threads, and a steady frame must not allocate. */
+/* Adds spare pages if the free list ran out: the same commands need more pages when they are split
+ * among more threads, and a steady frame must not allocate. */
 void wf_pages_add_spares(wf_pages *pages, const weft_allocator *allocator, unsigned threads);
 void wf_pages_release(wf_pages *pages, const weft_allocator *allocator);
 
@@ -51,10 +51,10 @@ typedef struct wf_layout_entry {
     wf_key key;
     const weft_type *type; /* The world's own or, until a flush registers it, a copy in the page. */
     uint32_t offset;       /* Of the value, in a command's data. */
-    bool given;            /* Otherwise it is the default value, and takes no room. */
+    bool given;            /* If false, the value is the default one, and takes no space. */
 } wf_layout_entry;
 
-/* The types of a command's values, and where those lie. Like commands in a batch share one. */
+/* The types and offsets of a command's values. Similar commands in a packet share a layout. */
 typedef struct wf_command_layout {
     uint32_t count;
     uint32_t data_size;
@@ -66,8 +66,8 @@ enum { WF_OPCODE_BITS = 3 };
 
 typedef struct wf_command {
     weft_entity entity;
-    /* In bytes from the command. A despawn has neither a shape nor data. A link has no shape, and
-     * its data is the parent. */
+    /* Offsets in bytes from the command, with the opcode in the low bits of the first. A despawn
+     * has neither layout nor data. A link has no layout, and its data is the parent. */
     uint32_t layout_and_opcode;
     uint32_t data;
 } wf_command;
@@ -91,21 +91,22 @@ static inline weft_entity wf_parent_in(const wf_command *link) {
 }
 
 static inline weft_value wf_value_of(const wf_command *command, size_t index) {
-    const wf_layout_entry *part = &wf_layout_of(command)->entries[index];
-    return (weft_value){part->type,
-                        part->given ? (const char *)command + command->data + part->offset : NULL};
+    const wf_layout_entry *entry = &wf_layout_of(command)->entries[index];
+    return (weft_value){
+        entry->type, entry->given ? (const char *)command + command->data + entry->offset : NULL};
 }
 
-/* Consecutive commands in one page. They follow it, up to `end`. A failed draft may leave none. */
+/* The header of consecutive commands in one page, which follow it up to `end`. A failed transaction
+ * may leave a packet empty. */
 typedef struct wf_command_packet {
     struct wf_command_packet *next;
     wf_command *end;
-    wf_page *page; /* Set in the first batch of a page, which gives the page back. */
+    wf_page *page; /* Set in the first packet of a page, which recycles the page. */
     const wf_system_context *system; /* Who queued them, or NULL. */
     uint32_t spawns;
     uint32_t despawns;
     uint32_t links;
-    uint32_t dropped; /* As the latest plan of a flush found. */
+    uint32_t dropped; /* As counted by the latest prepare step of a flush. */
 } wf_command_packet;
 
 static inline size_t wf_packet_count(const wf_command_packet *packet) {
@@ -122,14 +123,15 @@ static inline void wf_chain_append(wf_chain *chain, wf_chain tail) {
     chain->last = tail.last;
 }
 
-/* Takes all from a buffer that is not a lane's. What is queued afterwards begins a new page. */
+/* Takes all commands from a buffer that is not a lane's. The next command begins a new page. */
 wf_chain wf_commands_take(weft_commands *commands);
-/* Gives the pages back. The values in them must have been stored or destroyed. */
+/* Recycles the chain's pages. The values in them must have been stored or destroyed. */
 void wf_chain_recycle(wf_pages *pages, wf_chain chain);
-/* Empties a buffer that is not a lane's, if all its batches are empty. Whoever may have added such
- * batches calls it, so that a buffer has batches only if it has commands. Not during a stage. */
+/* Empties a buffer that is not a lane's, if all its packets are empty. Code that may have added
+ * such packets calls this, so that a buffer has packets only if it has commands. Not during a
+ * stage. */
 void wf_commands_drop_if_empty(weft_commands *commands);
-/* For a system that ends while commands of its are still queued. */
+/* Clears the references to a system that is freed while its commands are still queued. */
 void wf_commands_disown(weft_commands *own, const wf_system_context *system);
 /* Destroys `count` of a command's values, from `first` on. */
 void wf_command_discard(weft_world *world, const wf_command *command, size_t first, size_t count);
@@ -138,8 +140,8 @@ void wf_commands_clear(weft_commands *commands);
 /* The same for the world's own, and for what that queues in turn. */
 void wf_discard_commands(weft_world *world);
 
-/* Around callbacks on values that are not the world's, or are so no longer: what they queue is
- * dropped, and uses up no id. `world` may be NULL. */
+/* Goes around callbacks on values that are not, or no longer, the world's. The commands that they
+ * queue are dropped, and use up no id. `world` may be NULL. */
 typedef struct wf_discard_scope {
     wf_chain waiting;
     weft_entity next_id;
@@ -147,11 +149,11 @@ typedef struct wf_discard_scope {
 
 wf_discard_scope wf_discard_scope_begin(weft_world *world);
 
-void wf_discard_scope_end(weft_world *world, wf_discard_scope discard_scope);
+void wf_discard_scope_end(weft_world *world, wf_discard_scope scope);
 
 /* Refuses a view, or its commands, after the callback has returned or within a range of
  * weft_parallel_for. `type` may be NULL. */
 weft_status wf_refuse_stale_view(const weft_world *world, const char *function,
-                                 const wf_system_context *ghost, const weft_type *type);
+                                 const wf_system_context *stand_in, const weft_type *type);
 
 #endif

@@ -1,25 +1,8 @@
-/* The deferred changes: each checks its buffer, and records a command. */
+/* The public weft_defer functions. Each checks its buffer, and records a command, or for the bulk
+ * forms a transaction of ordinary commands. */
 #include "core/commands/record.h"
 #include "core/storage/rows.h"
 #include "core/types/values.h"
-
-weft_status wf_check_buffer_slow(const weft_commands *commands, const char *function,
-                                 const weft_type *type) {
-    if (!commands) return WF_FAIL_NULL(NULL, function, "command buffer");
-    if (commands->mode == WF_STANDALONE) return wf_enter_game(commands->world, WF_HOOKED, function);
-    /* Or from the error handler, whose own errors are not reported. */
-    if (commands == &commands->world->commands)
-        return WF_FAIL(commands->world, WEFT_ERR_BUSY,
-                       "%s: an id provider may only read the world; queue the command from a hook",
-                       function);
-    if (commands->mode == WF_FORBIDDEN && wf_forbids_game_changes(commands->world))
-        return wf_check_game_change_slow(commands->world, function, NULL);
-    if (commands->mode == WF_FORBIDDEN)
-        return WF_FAIL(commands->world, WEFT_ERR_ACCESS,
-                       "%s: the system queues a command but does not declare it; set .defers",
-                       function);
-    return wf_refuse_stale_view(commands->world, function, commands->system, type);
-}
 
 WF_ALWAYS_INLINE weft_status queue_spawn(weft_commands *commands, const char *function,
                                          const weft_value *values, size_t count,
@@ -88,8 +71,6 @@ weft_status weft_defer_remove(weft_commands *commands, weft_entity entity, const
 weft_commands *weft_world_commands(weft_world *world) {
     return wf_enter(world, WF_SEALED, __func__) == WEFT_OK ? &world->commands : NULL;
 }
-
-/* The deferred forms of the bulk calls. Each is a draft of ordinary commands. */
 
 /* The values of a row with no more than this many lie on the stack. */
 enum { FEW_VALUES = 64 };

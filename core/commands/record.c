@@ -1,12 +1,33 @@
-/* A command that needs a new shape, batch or page, or is faulty; and a link, which has no shape. */
+/* The slow path of recording, for a command that needs a new layout, packet or page, or is invalid;
+ * links; and transactions. */
 #include "core/commands/record.h"
 
 #include "core/types/values.h"
 
-/* Shapes are aligned so that a verb fits in the low bits of the distance to one. */
+#include <string.h>
+
+weft_status wf_check_buffer_slow(const weft_commands *commands, const char *function,
+                                 const weft_type *type) {
+    if (!commands) return WF_FAIL_NULL(NULL, function, "command buffer");
+    if (commands->mode == WF_STANDALONE) return wf_enter_game(commands->world, WF_HOOKED, function);
+    /* The caller may also be the error handler, whose own errors are not reported. */
+    if (commands == &commands->world->commands)
+        return WF_FAIL(commands->world, WEFT_ERR_BUSY,
+                       "%s: an id provider may only read the world; queue the command from a hook",
+                       function);
+    if (commands->mode == WF_FORBIDDEN && wf_forbids_game_changes(commands->world))
+        return wf_check_game_change_slow(commands->world, function, NULL);
+    if (commands->mode == WF_FORBIDDEN)
+        return WF_FAIL(commands->world, WEFT_ERR_ACCESS,
+                       "%s: the system queues a command but does not declare it; set .defers",
+                       function);
+    return wf_refuse_stale_view(commands->world, function, commands->system, type);
+}
+
+/* Layouts are aligned so that an opcode fits in the low bits of the offset to one. */
 enum { LAYOUT_ALIGN = 1 << WF_OPCODE_BITS };
 
-/* Begins a batch with room for `size` bytes, in the pen's page if they fit there. */
+/* Begins a packet with room for `size` bytes, in the writer's page if they fit there. */
 static bool begin_packet(weft_commands *commands, size_t size) {
     weft_world *world = commands->world;
     wf_command_writer *writer = commands->writer;
@@ -18,14 +39,14 @@ static bool begin_packet(weft_commands *commands, size_t size) {
         page = wf_page_take(&world->pages, &world->allocator, needed);
         if (!page) return false;
         packet = (wf_command_packet *)(void *)(page + 1);
-        /* A large page takes one command, so that their number is the same on any threads. */
+        /* A large page holds one command, so that the number of them is the same on any threads. */
         writer->limit = page->size_class ? (char *)packet + needed : (char *)page + WF_PAGE_SIZE;
     }
     *packet = (wf_command_packet){
         .end = (wf_command *)(void *)(packet + 1), .page = page, .system = commands->system};
     wf_chain_append(&commands->lane.chain, (wf_chain){packet, packet});
     writer->latest = packet;
-    /* A lane must not come by another's copy of a descriptor, as that would depend on timing. */
+    /* A lane must not reuse another's copy of a descriptor, as that would depend on timing. */
     memset(writer->layouts, 0, sizeof writer->layouts);
     return true;
 }
@@ -47,7 +68,7 @@ static size_t copy_size(const weft_type *type) {
     return sizeof(wf_descriptor) + wf_descriptor_extra_size(type);
 }
 
-/* Checks the values, and sets `*size` to the most that their command takes with a new shape. */
+/* Checks the values, and sets `*size` to the most that their command takes with a new layout. */
 static weft_status measure(const weft_world *world, const char *function, const weft_value *values,
                            size_t count, size_t *size) {
     uint64_t total = sizeof(wf_command) + layout_size(count) + LAYOUT_ALIGN;
@@ -73,28 +94,29 @@ static weft_status measure(const weft_world *world, const char *function, const 
     return WEFT_OK;
 }
 
-static void *take_room(wf_command_writer *writer, size_t size) {
+static void *take_space(wf_command_writer *writer, size_t size) {
     writer->limit -= size;
     writer->limit -= (uintptr_t)writer->limit % LAYOUT_ALIGN;
+    WF_ASSERT(writer->limit >= (char *)writer->latest->end);
     return writer->limit;
 }
 
 /* The user's descriptor may be gone by the flush, and a worker cannot register it. */
-static const weft_type *lasting_descriptor(const weft_world *world, wf_command_writer *writer,
-                                           const weft_type *type) {
+static const weft_type *stable_descriptor(const weft_world *world, wf_command_writer *writer,
+                                          const weft_type *type) {
     const wf_type *known = wf_type_by_key(&world->types, wf_key_of(type));
     if (known && known->registered) return &known->own.type;
-    wf_descriptor *copy = take_room(writer, copy_size(type));
+    wf_descriptor *copy = take_space(writer, copy_size(type));
     wf_descriptor_copy(copy, copy + 1, type);
     return &copy->type;
 }
 
 static wf_command_layout *write_layout(const weft_world *world, wf_command_writer *writer,
                                        const weft_value *values, size_t count) {
-    wf_command_layout *layout = take_room(writer, layout_size(count));
+    wf_command_layout *layout = take_space(writer, layout_size(count));
     *layout = (wf_command_layout){.count = (uint32_t)count, .data_align = 1};
     for (size_t i = 0; i < count; i++) {
-        const weft_type *type = lasting_descriptor(world, writer, values[i].type);
+        const weft_type *type = stable_descriptor(world, writer, values[i].type);
         const size_t offset = wf_round_up(layout->data_size, type->align);
         layout->entries[i] =
             (wf_layout_entry){wf_key_of(type), type, (uint32_t)offset, values[i].data};
@@ -110,10 +132,10 @@ weft_status wf_record_slow(weft_commands *commands, const char *function, wf_opc
     const weft_world *world = commands->world;
     wf_command_writer *writer = commands->writer;
     const bool open = wf_open_packet(commands);
-    wf_command_layout **kept = wf_layout_cache_slot(writer, values, count, true);
-    if (opcode != WF_DESPAWN && open && wf_layout_fits(*kept, values, count, true) &&
-        wf_writer_space(writer) >= wf_command_size(*kept)) {
-        wf_write_command(writer, opcode, entity, *kept, values, count);
+    wf_command_layout **cached = wf_layout_cache_slot(writer, values, count, true);
+    if (opcode != WF_DESPAWN && open && wf_layout_fits(*cached, values, count, true) &&
+        wf_writer_space(writer) >= wf_command_size(*cached)) {
+        wf_write_command(writer, opcode, entity, *cached, values, count);
         return WEFT_OK;
     }
     size_t size = 0;
@@ -121,8 +143,8 @@ weft_status wf_record_slow(weft_commands *commands, const char *function, wf_opc
     if (status != WEFT_OK) return status;
     if ((!open || wf_writer_space(writer) < size) && !begin_packet(commands, size))
         return WF_FAIL_MEMORY(world, function);
-    if (opcode != WF_DESPAWN) *kept = write_layout(world, writer, values, count);
-    wf_write_command(writer, opcode, entity, opcode == WF_DESPAWN ? NULL : *kept, values, count);
+    if (opcode != WF_DESPAWN) *cached = write_layout(world, writer, values, count);
+    wf_write_command(writer, opcode, entity, opcode == WF_DESPAWN ? NULL : *cached, values, count);
     return WEFT_OK;
 }
 
@@ -133,7 +155,7 @@ weft_status wf_record_link(weft_commands *commands, const char *function, weft_e
     if ((!wf_open_packet(commands) || wf_writer_space(writer) < size) &&
         !begin_packet(commands, size))
         return WF_FAIL_MEMORY(commands->world, function);
-    const char *data = memcpy(take_room(writer, sizeof parent), &parent, sizeof parent);
+    const char *data = memcpy(take_space(writer, sizeof parent), &parent, sizeof parent);
     wf_command *command = writer->latest->end++;
     *command = (wf_command){child, WF_LINK, (uint32_t)(data - (char *)command)};
     writer->latest->links++;
@@ -156,24 +178,26 @@ weft_status wf_transaction_record(wf_transaction *transaction, wf_opcode opcode,
 weft_status wf_transaction_assign_ids(wf_transaction *transaction, weft_entity *ids) {
     weft_commands *target = transaction->target;
     weft_entity *counter = wf_id_counter(target);
-    weft_entity counted = *counter;
+    weft_entity next = *counter;
     for (wf_command_packet *packet = transaction->commands.lane.chain.first; packet;
          packet = packet->next) {
         WF_EACH_COMMAND(command, packet) {
+            WF_ASSERT(wf_opcode_of(command) == WF_SPAWN);
             const weft_status status =
-                wf_choose_id(target->world, transaction->function, counted, &command->entity);
+                wf_choose_id(target->world, transaction->function, next, &command->entity);
             if (status != WEFT_OK) return status;
             if (ids) *ids++ = command->entity;
-            counted += target->id_stride;
+            next += target->id_stride;
         }
     }
-    if (counted != *counter) target->lane.highest_id = counted - target->id_stride;
-    *counter = counted;
+    if (next != *counter) target->lane.highest_id = next - target->id_stride;
+    *counter = next;
     return WEFT_OK;
 }
 
-/* A page that cannot go back yet stays in the buffer, under an empty batch: any during a stage, and
- * the last, where the pen may have written since. A lane's are settled when its stage ends. */
+/* A page that cannot be recycled yet stays in the buffer, under an empty packet: every page during
+ * a stage, and otherwise the last, which the writer may have used since. A lane's empty packets are
+ * dropped when its stage ends. */
 static void abandon(const wf_transaction *transaction) {
     weft_commands *target = transaction->target;
     for (wf_command_packet *packet = transaction->commands.lane.chain.first, *next; packet;

@@ -1,4 +1,5 @@
-/* Writes a command into its thread's page. The usual case is here, so that it can be inlined. */
+/* Recording: writes a command into its thread's page. The fast path is here, so that it is
+ * inlined. */
 #ifndef WF_COMMANDS_RECORD_H
 #define WF_COMMANDS_RECORD_H
 
@@ -6,7 +7,7 @@
 #include "core/storage/entities.h"
 #include "core/storage/ids.h"
 
-/* The lane's last batch, if the pen has written nothing since, or NULL. */
+/* The lane's last packet, if it is also the writer's latest; or NULL. */
 WF_ALWAYS_INLINE wf_command_packet *wf_open_packet(const weft_commands *commands) {
     wf_command_packet *packet = commands->lane.chain.last;
     return packet == commands->writer->latest ? packet : NULL;
@@ -16,7 +17,7 @@ WF_ALWAYS_INLINE size_t wf_writer_space(const wf_command_writer *writer) {
     return (size_t)(writer->limit - (char *)writer->latest->end);
 }
 
-/* A descriptor with no cached key is rare enough to be looked up with care. */
+/* The fast path uses only a cached key. A descriptor with none is rare, and takes the slow path. */
 WF_ALWAYS_INLINE wf_key wf_key_for(const weft_type *type, bool slow) {
     return slow ? wf_key_of(type) : wf_cached_key(type);
 }
@@ -37,15 +38,16 @@ WF_ALWAYS_INLINE bool wf_layout_fits(const wf_command_layout *layout, const weft
     return true;
 }
 
-/* The most that a command of this shape takes of a page. */
+/* The most bytes of a page that a command with this layout takes. */
 WF_ALWAYS_INLINE size_t wf_command_size(const wf_command_layout *layout) {
     return sizeof(wf_command) + (layout ? layout->data_size + layout->data_align - 1 : 0);
 }
 
-/* Into the pen's latest batch, which has room. `layout` is NULL for a despawn. */
+/* Appends to the writer's latest packet, which must have room. `layout` is NULL for a despawn. */
 WF_ALWAYS_INLINE void wf_write_command(wf_command_writer *writer, wf_opcode opcode,
                                        weft_entity entity, const wf_command_layout *layout,
                                        const weft_value *values, size_t count) {
+    WF_ASSERT(wf_writer_space(writer) >= wf_command_size(layout));
     wf_command_packet *packet = writer->latest;
     wf_command *command = packet->end++;
     *command = (wf_command){entity, opcode, 0};
@@ -68,7 +70,7 @@ weft_status wf_record_slow(weft_commands *commands, const char *function, wf_opc
 weft_status wf_record_link(weft_commands *commands, const char *function, weft_entity child,
                            weft_entity parent);
 
-/* A shape that is kept has been checked, so a command that fits one needs no checking. */
+/* A cached layout has been checked, so a command that fits one needs no checking. */
 WF_ALWAYS_INLINE weft_status wf_record_command(weft_commands *commands, const char *function,
                                                wf_opcode opcode, weft_entity entity,
                                                const weft_value *values, size_t count) {
@@ -84,8 +86,6 @@ WF_ALWAYS_INLINE weft_status wf_record_command(weft_commands *commands, const ch
     }
     return wf_record_slow(commands, function, opcode, entity, values, count);
 }
-
-/* What all the calls that queue commands share. */
 
 /* For any buffer but a lane's. */
 weft_status wf_check_buffer_slow(const weft_commands *commands, const char *function,
@@ -103,47 +103,44 @@ WF_ALWAYS_INLINE weft_status wf_check_buffer(const weft_commands *commands, cons
     return wf_check_buffer_slow(commands, function, type);
 }
 
-/* Where the id of a buffer's next spawn is counted. With a provider, that is the one suggested. */
+/* The counter for the id of a buffer's next spawn. A provider gets that id as a suggestion. */
 static inline weft_entity *wf_id_counter(weft_commands *commands) {
     return commands->mode == WF_LANE ? &commands->next_id : &commands->world->entities.next_id;
 }
 
-/* The id for a spawn whose turn in the count is `counted`. */
+/* Sets `*id` to `suggested`, or to the provider's choice. */
 WF_ALWAYS_INLINE weft_status wf_choose_id(weft_world *world, const char *function,
-                                          weft_entity counted, weft_entity *id) {
-    const weft_status status = wf_check_entity_id(world, function, counted);
-    *id = counted;
+                                          weft_entity suggested, weft_entity *id) {
+    const weft_status status = wf_check_entity_id(world, function, suggested);
+    *id = suggested;
     if (WF_LIKELY(!wf_has_provider(world)) || status != WEFT_OK) return status;
-    /* Apart, so that the caller's own can stay in a register. */
-    weft_entity provided = counted;
-    const weft_status answer = wf_provide_id(world, function, &provided);
+    /* A separate variable, so that the caller's `*id` can stay in a register. */
+    weft_entity provided = suggested;
+    const weft_status provider_status = wf_provide_id(world, function, &provided);
     *id = provided;
-    return answer;
+    return provider_status;
 }
 
 /* As weft_defer_spawn, but if it fails the values are still the caller's. */
 weft_status wf_defer_spawn(weft_commands *commands, const char *function, const weft_value *values,
                            size_t count, weft_entity *entity);
 
-/*
- * A draft makes several commands all or nothing. It writes with its buffer's pen, but to a chain of
- * its own, which joins the buffer only when nothing more can fail. So what a callback queues in the
- * meantime is safe from the draft's failure. Its spawns get their ids last.
- */
-
+/* A transaction queues several commands, or none. It uses its buffer's writer, but a chain of its
+ * own, which joins the buffer only when nothing more can fail. So its failure does not affect what
+ * a callback queues in the meantime. Its spawns get their ids last. */
 typedef struct wf_transaction {
     weft_commands *target;
     weft_commands commands;
     const char *function;
 } wf_transaction;
 
-/* `target` has been checked. */
+/* `target` must have passed wf_check_buffer. */
 wf_transaction wf_transaction_begin(weft_commands *target, const char *function);
 weft_status wf_transaction_record(wf_transaction *transaction, wf_opcode opcode, weft_entity entity,
                                   const weft_value *values, size_t count);
-/* Gives every command, which must be a spawn, an id; or else none. `ids` may be NULL. */
+/* Gives an id to every command, or on failure to none. All must be spawns. `ids` may be NULL. */
 weft_status wf_transaction_assign_ids(wf_transaction *transaction, weft_entity *ids);
-/* Queues the commands if `status` is WEFT_OK. Otherwise it forgets them, and destroys no value.
+/* Queues the commands if `status` is WEFT_OK. Otherwise it drops them, and destroys no value.
  * Returns `status`. */
 weft_status wf_transaction_end(wf_transaction *transaction, weft_status status);
 

@@ -40,7 +40,8 @@ static bool is_written(wf_terms terms, const wf_term *read) {
     return false;
 }
 
-/* A writer may read too, but writing is also how the game sets what a presentation fades. */
+/* Write access includes read access, but does not count here: the game may write a value that a
+ * presentation then fades. */
 static bool reads_values(wf_terms terms, const wf_term *term) {
     const bool gives_values = term->reach == WF_OWN_ROWS || term->reach == WF_OTHERS ||
                               term->reach == WF_RESOURCE || term->reach == WF_PARENT;
@@ -100,7 +101,8 @@ bool wf_changes_game_besides(const weft_world *world, const wf_system_context *s
     return system->defers || effects_of(world, system->terms, guard).on_game;
 }
 
-/* It can change the game with no term, so only its writing of something else tells otherwise. */
+/* Such a loop can change the game without declaring it. So it counts as deriving values only if it
+ * writes transient or provided ones, and no game state. */
 bool wf_loop_sees_restores(const weft_query *query) {
     const wf_effects effects = wf_effects_of_loop(query);
     return (effects.transient || effects.on_provided) && !effects.on_game;
@@ -124,8 +126,8 @@ weft_status wf_check_filter_effects(const weft_world *world, const char *functio
                                     const char *system, const weft_query *query,
                                     wf_effects effects) {
     if (!query->filters || !effects.on_game) return WEFT_OK;
-    const wf_type *followed = first_transient_filter(query);
-    const wf_type *type = effects.transient ? effects.transient : followed;
+    const wf_type *filtered = first_transient_filter(query);
+    const wf_type *type = effects.transient ? effects.transient : filtered;
     if (!type) return WEFT_OK;
     return WF_FAIL(
         world, WEFT_ERR_INVALID,

@@ -23,7 +23,7 @@ static size_t match_size(const weft_query *query) {
     return sizeof(wf_match) + query->binding_count * sizeof(wf_binding);
 }
 
-static void note_occupancy(wf_match *match) {
+static void update_active(wf_match *match) {
     weft_query *query = match->query;
     if (!match->archetype->had_rows) {
         query->emptied++;
@@ -36,21 +36,21 @@ static void note_occupancy(wf_match *match) {
     }
 }
 
-static void bind_columns(wf_match *match, wf_tree_match_result verdict) {
+static void bind_columns(wf_match *match, wf_tree_match_result result) {
     match->binding_count = match->query->binding_count;
     for (uint32_t i = 0; i < match->binding_count; i++) {
         const wf_term *term = &match->query->terms[i];
         match->bindings[i] = (wf_binding){
             .key = term->key,
-            .column = verdict.given >> i & 1 ? wf_column_of(match->archetype, term->key) : NULL,
+            .column = result.given >> i & 1 ? wf_column_of(match->archetype, term->key) : NULL,
             .writes = term->writes,
-            .changed = verdict.changed >> i & 1};
+            .changed = result.changed >> i & 1};
     }
 }
 
 static bool match_if_fitting(weft_query *query, wf_archetype *archetype) {
-    const wf_tree_match_result verdict = match_tree(query, archetype);
-    if (!verdict.fits) return true;
+    const wf_tree_match_result result = match_tree(query, archetype);
+    if (!result.fits) return true;
     const weft_allocator *allocator = &query->world->allocator;
     if (!WF_RESERVE(allocator, &query->active, 2 * (query->match_count + 1))) return false;
     wf_match *match = wf_alloc_zeroed(allocator, match_size(query));
@@ -58,7 +58,7 @@ static bool match_if_fitting(weft_query *query, wf_archetype *archetype) {
 
     match->query = query;
     match->archetype = archetype;
-    bind_columns(match, verdict);
+    bind_columns(match, result);
 
     match->next_of_query = query->matches;
     query->matches = match;
@@ -67,7 +67,7 @@ static bool match_if_fitting(weft_query *query, wf_archetype *archetype) {
     match->link_in_archetype = &archetype->matches;
     if (archetype->matches) archetype->matches->link_in_archetype = &match->next_of_archetype;
     archetype->matches = match;
-    if (archetype->had_rows) note_occupancy(match);
+    if (archetype->had_rows) update_active(match);
     return true;
 }
 
@@ -85,8 +85,10 @@ static void unmatch(wf_match **link) {
 
 /* Each of the newest archetype's matches is the first of its query. */
 static void unmatch_newest(wf_archetype *archetype) {
-    while (archetype->matches)
+    while (archetype->matches) {
+        WF_ASSERT(archetype->matches->query->matches == archetype->matches);
         unmatch(&archetype->matches->query->matches);
+    }
 }
 
 bool wf_match_archetype(weft_world *world, wf_archetype *archetype) {
@@ -114,8 +116,9 @@ void wf_unmatch_query(weft_query *query) {
     WF_RELEASE(&query->world->allocator, &query->active);
 }
 
-/* An archetype that entities only passed through has no news, and costs its queries nothing. */
-static void notify_queries(wf_catalog *catalog) {
+/* Updates the matches of the dirty archetypes. One that entities only passed through is unchanged,
+ * and costs its queries nothing. */
+static void update_dirty_archetypes(wf_catalog *catalog) {
     while (catalog->dirty) {
         wf_archetype *archetype = catalog->dirty;
         catalog->dirty = archetype->next_dirty;
@@ -123,7 +126,7 @@ static void notify_queries(wf_catalog *catalog) {
         if (archetype->had_rows == (archetype->count != 0)) continue;
         archetype->had_rows = !archetype->had_rows;
         for (wf_match *match = archetype->matches; match; match = match->next_of_archetype)
-            note_occupancy(match);
+            update_active(match);
     }
 }
 
@@ -144,7 +147,7 @@ static void drop_emptied(weft_query *query) {
     query->version++;
 }
 
-static void number_rows(weft_query *query) {
+static void count_rows(weft_query *query) {
     uint32_t count = 0;
     for (size_t i = 0; i < query->active.count; i++) {
         query->active.items[i]->rows_before = count;
@@ -156,18 +159,19 @@ static void number_rows(weft_query *query) {
 
 void wf_query_refresh(weft_query *query) {
     const size_t few = 8;
-    notify_queries(&query->world->catalog);
+    update_dirty_archetypes(&query->world->catalog);
     if (query->sorted < query->active.count) {
+        WF_ASSERT(2 * query->active.count - query->sorted <= query->active.capacity);
         wf_sort_tail(query->active.items, query->sorted, query->active.count, compare_matches);
         query->sorted = query->active.count;
     }
     if (query->emptied > few && 2 * query->emptied > query->active.count) drop_emptied(query);
     if (query->counts_rows && query->counted_at != query->world->catalog.version + 1)
-        number_rows(query);
+        count_rows(query);
 }
 
 void wf_unmatch_empty(weft_world *world) {
-    notify_queries(&world->catalog);
+    update_dirty_archetypes(&world->catalog);
     for (weft_query *query = world->queries; query; query = query->next) {
         wf_query_refresh(query);
         drop_emptied(query);
@@ -179,81 +183,6 @@ void wf_unmatch_empty(weft_world *world) {
         }
         WF_SHRINK(&world->allocator, &query->active, 2 * query->match_count);
     }
-}
-
-/* Evaluates a tree, in three values so that it can also be asked about one type alone. */
-
-_Static_assert(WEFT_MAX_TERMS <= 32, "a verdict has one bit for each binding");
-
-/* In this order, so that "and" is the least of its operands and "or" the greatest. */
-typedef enum truth { NO, MAYBE, YES } truth;
-
-/* An archetype's types, or without one only whether `key` is present. */
-typedef struct facts {
-    const wf_archetype *archetype;
-    wf_key key;
-    bool present;
-} facts;
-
-/* One that is NO has empty masks, which is how a side that fails loses its columns. */
-typedef struct finding {
-    truth holds;
-    uint32_t given;
-    uint32_t changed;
-} finding;
-
-static finding judge(const wf_clause *clause, const facts *known);
-
-static finding judge_leaf(const wf_clause *leaf, const facts *known) {
-    const wf_term *term = &leaf->term;
-    if (term->filter != WF_ANY) {
-        if (!known->archetype && term->key != known->key) return (finding){.holds = MAYBE};
-        const bool present =
-            known->archetype ? wf_column_of(known->archetype, term->key) != NULL : known->present;
-        if (present != (term->filter == WF_REQUIRED)) return (finding){.holds = NO};
-    }
-    return (finding){YES, leaf->binding, term->changed ? leaf->binding : 0};
-}
-
-static finding judge_all(const wf_clause *nested, const facts *known) {
-    finding all = {.holds = YES};
-    for (const wf_clause *child = nested + 1; child < nested + nested->size; child += child->size) {
-        const finding one = judge(child, known);
-        if (one.holds == NO) return one;
-        if (one.holds < all.holds) all.holds = one.holds;
-        all.given |= one.given;
-        all.changed |= one.changed;
-    }
-    return all;
-}
-
-static finding judge_any(const wf_clause *nested, const facts *known) {
-    finding any = {.holds = NO};
-    for (const wf_clause *child = nested + 1; child < nested + nested->size; child += child->size) {
-        const finding one = judge(child, known);
-        if (one.holds > any.holds) any.holds = one.holds;
-        any.given |= one.given;
-        any.changed |= one.changed;
-    }
-    return any;
-}
-
-static finding judge(const wf_clause *clause, const facts *known) {
-    if (!wf_is_nested(clause->access)) return judge_leaf(clause, known);
-    if (clause->access == WEFT_ACCESS_ANY) return judge_any(clause, known);
-    finding all = judge_all(clause, known);
-    if (clause->access == WEFT_ACCESS_OPTIONAL) all.holds = YES;
-    if (clause->access == WEFT_ACCESS_NOT_ALL) all.holds = (truth)(YES - all.holds);
-    return all;
-}
-
-wf_tree_match_result wf_tree_match(const wf_clause *root, const wf_archetype *archetype) {
-    const finding found = judge_all(root, &(facts){.archetype = archetype});
-    return (wf_tree_match_result){found.holds == YES, found.given, found.changed};
-}
-
-bool wf_tree_rules_out(const wf_clause *root, wf_key key, bool present) {
-    return judge_all(root, &(facts){.key = key, .present = present}).holds == NO;
 }
 
 void wf_roll_back(weft_world *world, wf_savepoint savepoint) {

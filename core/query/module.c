@@ -1,11 +1,11 @@
-/* The queries' module: it saves the cursors of the user's filtered queries, and validates matches.
- */
+/* The queries' module: saves the cursors of the user's filtered queries, and validates matches. */
 #include "core/base/hash.h"
 #include "core/query/effects.h"
 #include "core/query/query.h"
 
 bool wf_save_filter(const wf_save_context *saving, uint64_t key, const char *name,
                     const weft_query *query, const wf_cursor *cursor) {
+    WF_ASSERT(query->filters);
     static const wf_schema schema = {.kind = WEFT_DIFFERENCE_CHANGES, .noun = "filter"};
     if (saving->for_file) return true;
     size_t count = 1;
@@ -21,7 +21,7 @@ bool wf_save_filter(const wf_save_context *saving, uint64_t key, const char *nam
 }
 
 static uint64_t key_of(const weft_query *query) {
-    return wf_mix(wf_mix(wf_mix_text(0, "query"), query->names), query->rank);
+    return wf_mix(wf_mix(wf_mix_text(0, "query"), query->name_hash), query->rank);
 }
 
 static bool save(wf_module *module, const wf_save_context *saving) {
@@ -38,7 +38,7 @@ static bool save(wf_module *module, const wf_save_context *saving) {
     return true;
 }
 
-/* Returns whether all were sound. With `set`, they must be. */
+/* Returns whether all saved cursors are valid. With `set`, they must be, and are loaded. */
 static bool load_cursors(const wf_load_context *loading, bool set) {
     for (weft_query *query = loading->world->queries; query; query = query->next) {
         if (!wf_query_has_cursor(query)) continue;

@@ -5,35 +5,43 @@
 
 #include <weft/entity.h>
 
-static bool are_alike(const weft_query *a, const weft_query *b) {
-    return wf_query_has_cursor(a) && wf_query_has_cursor(b) && a->names == b->names;
+#include <string.h>
+
+static bool share_ranking(const weft_query *a, const weft_query *b) {
+    return wf_query_has_cursor(a) && wf_query_has_cursor(b) && a->name_hash == b->name_hash;
 }
 
-/* For the latest query, which has a cursor. Each type counts once, and in no order. */
-static void take_rank(weft_query *query) {
+/* For the newest query, which has a cursor. The hash counts each type once, in any order. */
+static void assign_rank(weft_query *query) {
+    WF_ASSERT(query == query->world->queries && wf_query_has_cursor(query));
     for (size_t i = 0; i < query->term_count; i++) {
         size_t first = 0;
         while (query->terms[first].key != query->terms[i].key)
             first++;
-        if (first == i) query->names += wf_mix_text(0, wf_type_name(query->terms[i].type));
+        if (first == i) query->name_hash += wf_mix_text(0, wf_type_name(query->terms[i].type));
     }
     const weft_query *older = query->next;
-    while (older && !are_alike(older, query))
+    while (older && !share_ranking(older, query))
         older = older->next;
     query->rank = older ? older->rank + 1 : 0;
 }
 
-static void give_up_rank(const weft_query *query) {
+static void remove_rank(const weft_query *query) {
     for (weft_query *newer = query->world->queries; newer != query; newer = newer->next)
-        newer->rank -= are_alike(newer, query);
+        newer->rank -= share_ranking(newer, query);
 }
 
 static void free_query(weft_query *query) {
-    if (wf_query_has_cursor(query)) give_up_rank(query);
+    if (wf_query_has_cursor(query)) remove_rank(query);
     wf_unmatch_query(query);
     *query->link = query->next;
     if (query->next) query->next->link = query->link;
-    wf_free(&query->world->allocator, query, query->record_size);
+    wf_free(&query->world->allocator, query, query->allocation_size);
+}
+
+void wf_query_release(weft_query *query) {
+    WF_ASSERT(!query || query->ref_count);
+    if (query && --query->ref_count == 0) free_query(query);
 }
 
 static void list_quick_keys(weft_query *query) {
@@ -58,7 +66,7 @@ static void copy_terms(weft_query *query, wf_terms terms) {
     list_quick_keys(query);
 }
 
-/* Every clause but the root is a term, and each nested term's list ends in a further one. */
+/* Every clause but the root is a term, and each nested term's list ends in a zero term. */
 static size_t written_count(const wf_tree *tree) {
     size_t count = tree->count - 1;
     for (size_t i = 0; i < tree->count; i++)
@@ -66,29 +74,28 @@ static size_t written_count(const wf_tree *tree) {
     return count;
 }
 
-/* Writes a nested term's list into zeroed `room`, and then those within it. Returns the room left.
- */
-static weft_term *write_children(const wf_clause *nested, weft_term *room) {
-    weft_term *term = room++;
+/* Writes a nested term's list into zeroed `space`, then the lists within it. Returns the end. */
+static weft_term *write_children(const wf_clause *nested, weft_term *space) {
+    weft_term *term = space++;
     for (const wf_clause *child = nested + 1; child < nested + nested->size; child += child->size)
-        room++;
+        space++;
     for (const wf_clause *child = nested + 1; child < nested + nested->size; child += child->size) {
         const bool nests = wf_is_nested(child->access);
         *term++ = (weft_term){
-            .type = child->written, .access = child->access, .children = nests ? room : NULL};
-        if (nests) room = write_children(child, room);
+            .type = child->written, .access = child->access, .children = nests ? space : NULL};
+        if (nests) space = write_children(child, space);
     }
-    return room;
+    return space;
 }
 
-static weft_query *make_record(const weft_allocator *allocator, const wf_compiled *compiled) {
+static weft_query *allocate_query(const weft_allocator *allocator, const wf_compiled *compiled) {
     const wf_tree *tree = &compiled->tree;
     const size_t tree_size = tree->count * sizeof(wf_clause);
     const size_t size = sizeof(weft_query) + compiled->count * sizeof(wf_term) + tree_size +
                         written_count(tree) * sizeof(weft_term);
     weft_query *query = wf_alloc_zeroed(allocator, size);
     if (!query) return NULL;
-    query->record_size = size;
+    query->allocation_size = size;
     copy_terms(query, wf_compiled_terms(compiled));
     wf_clause *clauses = memcpy(query->terms + compiled->count, tree->clauses, tree_size);
     weft_term *written = (weft_term *)(void *)(clauses + tree->count);
@@ -99,7 +106,7 @@ static weft_query *make_record(const weft_allocator *allocator, const wf_compile
 }
 
 weft_query *wf_query_build(weft_world *world, const wf_compiled *compiled) {
-    weft_query *query = make_record(&world->allocator, compiled);
+    weft_query *query = allocate_query(&world->allocator, compiled);
     if (!query) return NULL;
     query->world = world;
     query->ref_count = 1;
@@ -162,10 +169,6 @@ bool wf_queries_filter_alike(const weft_query *a, const weft_query *b) {
     }
 }
 
-void wf_query_release(weft_query *query) {
-    if (query && --query->ref_count == 0) free_query(query);
-}
-
 weft_query *weft_query_create(weft_world *world, const weft_query_desc *desc) {
     static const weft_query_desc everything;
     if (wf_enter(world, WF_ITERATING, __func__) != WEFT_OK) return NULL;
@@ -176,7 +179,7 @@ weft_query *weft_query_create(weft_world *world, const weft_query_desc *desc) {
     if (wf_roll_back_on_failure(world, savepoint, status) != WEFT_OK) return NULL;
     query->counts_rows = true;
     query->serial = ++world->catalog.stamps.queries;
-    if (wf_query_has_cursor(query)) take_rank(query);
+    if (wf_query_has_cursor(query)) assign_rank(query);
     return query;
 }
 
@@ -192,8 +195,6 @@ size_t weft_query_count(weft_query *query) {
     wf_query_refresh(query);
     return query->row_count;
 }
-
-/* Questions about entities and queries that borrow no values. */
 
 bool wf_read_test(const weft_world *world, const char *function, const weft_term *term,
                   wf_tree *tree) {

@@ -1,8 +1,10 @@
-/* Keys whose resources overlap form a tree by `alias_of`, whose root has the first name. */
+/* Types whose resources overlap form a tree by `alias_of`. Its root is the first by name. */
 #include "core/query/resources.h"
 
 #include "core/base/hash.h"
 #include "core/query/terms.h"
+
+#include <string.h>
 
 static size_t storage_size(const wf_type *type) {
     /* Whole cache lines, since systems write different resources at once. */
@@ -17,7 +19,7 @@ void wf_resource_free(const weft_allocator *allocator, const wf_type *type, void
     wf_free(allocator, storage, storage_size(type));
 }
 
-/* The key of an opaque object is a tag, and stands for the object's first byte. */
+/* The type of an opaque object is a tag, and stands for the object's first byte. */
 static size_t extent_of(const wf_type *type) {
     return wf_max(type->own.type.size, 1);
 }

@@ -1,6 +1,8 @@
 /*
- * The resource store, as the rest of the library sees it. A resource hangs on its type, and the
- * world lists those types in the order in which their values came.
+ * The storage of resources, and aliases: several types that name one provided object.
+ *
+ * A resource belongs to its wf_type, and the world lists those types in the order in which they
+ * were set. The functions that set and get resources are in exec/.
  */
 #ifndef WF_QUERY_RESOURCES_H
 #define WF_QUERY_RESOURCES_H
@@ -8,31 +10,29 @@
 #include "core/types/compare.h"
 #include "core/types/types.h"
 
-/* Whether a world's resource is a part of its state, as snapshots and files have it. */
+/* Whether the type has a resource that snapshots and files hold. */
 static inline bool wf_has_saved_resource(const wf_type *type) {
     return type->resource && !type->borrowed && !type->own.type.transient;
 }
 
-/* Room for a resource that a world owns. NULL if there is no memory. */
+/* Allocates a resource that the world owns. NULL if there is no memory. */
 void *wf_resource_alloc(const weft_allocator *allocator, const wf_type *type);
 void wf_resource_free(const weft_allocator *allocator, const wf_type *type, void *storage);
 
-/* aliases.c: one object under several keys. */
-
-/* The key that stands for all those of its object. */
+/* The type that represents all aliases of its object. */
 static inline const wf_type *wf_resource_object(const wf_type *type) {
     while (type->alias_of)
         type = type->alias_of;
     return type;
 }
 
-/* Whether `terms` write the resource, under any of its keys. */
+/* Whether `terms` write the resource, under any alias. */
 bool wf_terms_write_resource(wf_terms terms, const wf_type *type);
-/* Whether `type`'s resource, were it at `address`, would overlap that of another key. */
+/* Whether `type`'s resource, were it at `address`, would overlap that of another type. */
 bool wf_is_aliased(const weft_world *world, const wf_type *type, const void *address);
 /* Whether `type`'s resource, were it at `address`, would overlap that of `other`. */
 bool wf_overlaps(const wf_type *type, const void *address, const wf_type *other);
-/* Finds anew which keys share an object. */
+/* Recomputes which types share an object. */
 void wf_aliases_regroup(weft_world *world);
 
 /* 0 for a provided object, which is the program's: no snapshot or file holds it. */

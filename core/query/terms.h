@@ -1,4 +1,5 @@
-/* Terms as the flat list that views and the graph use. compile.h makes it from the tree. */
+/* Terms, in two forms: the tree that the user wrote, which decides whether an archetype matches,
+ * and a flat list of the access that they grant, which views and the graph use. */
 #ifndef WF_QUERY_TERMS_H
 #define WF_QUERY_TERMS_H
 
@@ -6,14 +7,14 @@
 
 #include <weft/query.h>
 
-/* Which values of a type a term gives. */
+/* Which values of a type a term gives access to. */
 typedef enum wf_reach {
     WF_NOTHING,
     WF_OWN_ROWS,
     WF_OTHERS,
     WF_RESOURCE,
     WF_PARTS, /* Of a resource. */
-    /* From here on only a system's own terms have them, and none has `writes`. */
+    /* The rest occur only in a system's own terms, and never have `writes`. */
     WF_PARTIAL,
     WF_SENT,
     WF_RECEIVED,
@@ -58,17 +59,14 @@ const char *wf_term_macro(const wf_term *term);
 /* The first term through which two chunks would race with each other, or NULL. */
 const wf_term *wf_terms_self_race(wf_terms terms);
 
-/* Terms as the tree that was written, and the one judge of whether an archetype matches it. */
-
-/* A term in its place. A tree is an array of these, in which a nested term's descendants follow it.
- */
+/* A node of a tree. A tree is an array of these in pre-order. */
 typedef struct wf_clause {
     wf_term term;                /* What a leaf means here. Its `type` is set by wf_compile. */
     const weft_type *written;    /* NULL in a nested term. */
-    const weft_reducer *reducer; /* The user's, and so good only until its system is made. */
+    const weft_reducer *reducer; /* The user's pointer: valid only until its system is made. */
     weft_access access;          /* As written. */
     uint32_t binding;            /* The bit of the binding that gives a leaf's column, or 0. */
-    uint16_t size;               /* Itself and its descendants. */
+    uint16_t size;               /* The number of nodes in its subtree, including itself. */
     uint16_t scope;              /* The index of the nearest aspect around it, or of the root. */
     uint16_t conjunction;        /* The same for all the leaves that must hold together. */
     bool negated;                /* It lies below an odd number of NOT_ALL. */
@@ -82,16 +80,14 @@ typedef struct wf_tree {
 /* A query gives columns and can skip blocks. A test only asks which types are there. */
 typedef enum wf_tree_use { WF_FOR_QUERY, WF_FOR_TEST } wf_tree_use;
 
-/* Checks the terms, and settles conflicts between aspects. It changes nothing in the
- * world, so any thread may call it during a stage. `subject` begins each message. */
+/* Checks the terms, builds the tree, and resolves conflicts between aspects. It changes nothing in
+ * the world, so any thread may call it during a stage. `subject` begins each message. */
 weft_status wf_tree_read(const weft_world *world, const char *subject, const weft_term *written,
                          size_t count, wf_tree_use use, wf_tree *tree);
 
 static inline bool wf_is_nested(weft_access access) {
     return access >= WEFT_ACCESS_ALL && access <= WEFT_ACCESS_ASPECT;
 }
-
-/* judge.c */
 
 /* The masks have a bit for each binding. */
 typedef struct wf_tree_match_result {
@@ -105,8 +101,7 @@ wf_tree_match_result wf_tree_match(const wf_clause *root, const wf_archetype *ar
 /* True only if nothing that has the type (or, without `present`, lacks it) can fit. */
 bool wf_tree_rules_out(const wf_clause *root, wf_key key, bool present);
 
-/* Written terms, made ready for a world: the tree that matches, and the flat list that grants. */
-
+/* Both forms of some terms, with their types resolved in a world. */
 typedef struct wf_compiled {
     wf_tree tree;
     size_t count;
@@ -114,23 +109,12 @@ typedef struct wf_compiled {
     wf_term terms[WEFT_MAX_NESTED_TERMS];
 } wf_compiled;
 
-/* `subject` begins each message. The caller retracts on failure. */
+/* `subject` begins each message. On failure the caller must roll back to a savepoint. */
 weft_status wf_compile(weft_world *world, const char *subject,
                        const weft_term written[WEFT_MAX_TERMS], wf_compiled *compiled);
 
 static inline wf_terms wf_compiled_terms(const wf_compiled *compiled) {
     return (wf_terms){compiled->terms, compiled->count};
 }
-
-/* Finds terms that both require and exclude one type. Each function returns one of them, or NULL.
- */
-
-/* Two that must hold together, with no aspect between them. For a tree whose aspects have yet to
- * be overruled, so that a faulty aspect is faulty wherever it is used. */
-const wf_clause *wf_contradiction_in_list(const wf_tree *tree);
-
-/* Those, in any lists, by which the tree can fit neither with a type nor without it. For a tree
- * whose aspects have been overruled. */
-const wf_clause *wf_contradiction_in_tree(const wf_tree *tree);
 
 #endif

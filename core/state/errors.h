@@ -1,4 +1,14 @@
-/* One thread's errors, kept in serial order and once for each system and cause. */
+/*
+ * Errors, and how they reach the user.
+ *
+ * Outside a run an error goes to `on_error` at once. Inside one, the failing thread keeps it in its
+ * own log, and the caller's thread delivers all logs at the next sync point: in serial order, and
+ * once for each system and message. Messages hold no ids, so that each cause is reported once.
+ *
+ * A callback may crash on the NULL or the zeroed dummy value that a failed function returns. So
+ * where the handler allows it, the message is emitted early, before that function returns. The
+ * error is still logged: the logs alone decide a run's status and its last error.
+ */
 #ifndef WF_STATE_ERRORS_H
 #define WF_STATE_ERRORS_H
 
@@ -19,23 +29,24 @@ typedef struct wf_error {
     char message[WF_MESSAGE_SIZE];
 } wf_error;
 
+/* One thread's errors, each at most once for a system and a message. */
 typedef struct wf_error_log {
     /* The thread whose errors come here, or 0. This is how a call on the world from inside a
      * system finds that system, without a thread-local variable. */
     _Atomic uintptr_t thread;
-    const wf_system_context *system; /* Who is to blame for the next error, or NULL. */
+    const wf_system_context *system; /* The system that the next error belongs to, or NULL. */
     size_t chunk;
-    weft_status status;    /* The first error since wf_log_restart. */
-    wf_error *errors;      /* In serial order. */
-    wf_error *search_hint; /* One of them, or NULL: faults mostly come in order, so searches start
-                              here. */
-    unsigned
-        discard_depth; /* Of failed calls whose values are being destroyed, one within another. */
+    weft_status status; /* The first error since wf_log_restart. */
+    wf_error *errors;   /* In serial order. */
+    /* One of `errors`, or NULL. Errors mostly come in order, so searches start here. */
+    wf_error *search_hint;
+    /* How many failed functions are destroying their values, one within another. */
+    unsigned discard_depth;
     bool spare_taken;
-    wf_error spare; /* With no memory left, there is still room to say so. */
+    wf_error spare; /* Lets the log hold one error without allocating. */
 } wf_error_log;
 
-/* A pair that finds the first error between them, without hiding it from an enclosing pair. */
+/* This pair finds the first error between the two, without hiding it from an enclosing pair. */
 static inline weft_status wf_log_restart(wf_error_log *log) {
     const weft_status earlier = log->status;
     log->status = WEFT_OK;
@@ -47,23 +58,17 @@ static inline weft_status wf_log_resume(wf_error_log *log, weft_status earlier) 
     if (earlier != WEFT_OK) log->status = earlier;
     return status;
 }
-
-/* Whether the log has a fault of the same system and cause. */
-bool wf_log_has(wf_error_log *log, const wf_error *error);
-/* Copies the fault in, unless the log has its like from earlier in the frame, or there is no
- * memory. Returns whether it did. */
+/* Adds a copy of the error, unless the log has the same one from no later in the frame, or there is
+ * no memory. Returns whether it did. */
 bool wf_log_add(wf_error_log *log, const weft_allocator *allocator, const wf_error *error);
-/* Moves the faults of `other` in. */
-void wf_log_merge(wf_error_log *log, const weft_allocator *allocator, wf_error_log *other);
-/* Empties the log. Each fault in the list is for wf_error_free. */
+/* Empties the log. The caller frees each returned error with wf_error_free. */
 wf_error *wf_log_take(wf_error_log *log);
-void wf_log_clear(wf_error_log *log, const weft_allocator *allocator);
 void wf_error_free(wf_error *error, const weft_allocator *allocator);
 
-/* A stage has one for each thread, and as many again are lent to those that help with ranges. */
+/* A stage has one for each thread, and as many again for threads that help with ranges. */
 #define WF_MAX_THREAD_CONTEXTS (2 * WEFT_MAX_THREADS)
 
-/* The world's thread contexts (exec/call.h), each by the error log in it. */
+/* The world's thread contexts (exec/). This layer sees only the error log in each. */
 typedef struct wf_thread_contexts {
     atomic_uint count;
     atomic_bool adding;
@@ -76,53 +81,42 @@ static inline unsigned wf_thread_count(const wf_thread_contexts *threads) {
     return atomic_load_explicit(&threads->count, memory_order_acquire);
 }
 
-/*
- * How an error reaches the user.
- *
- * Outside a run it goes to `on_error` at once. Inside one, the failing thread keeps it in a log
- * of its own, and the caller's thread delivers all logs at the next sync point: in serial order,
- * and once for each system and cause. So that a cause is reported once, messages hold no ids.
- *
- * A callback may crash on the NULL or the zeroed scratch that its failed call returns. So where the
- * handler allows it, the message goes out early, before that call returns. The error is logged all
- * the same: the logs alone decide a run's status and its last error.
- */
-
-/* How many threads can be in one world's handler at once. More fall back on stderr. */
+/* How many threads can be in one world's handler at once. Further ones print to stderr. */
 #define WF_MAX_HANDLER_THREADS 16
 
 typedef struct wf_errors {
     weft_error_fn *on_error;
     void *context;
-    atomic_flag writing; /* A thread whose run was refused writes `last` too. */
+    atomic_flag writing; /* Guards `last`, which refused threads write too. */
     _Atomic uintptr_t handlers[WF_MAX_HANDLER_THREADS]; /* The threads that are in `on_error`. */
-    unsigned scopes;                                    /* How many are open. */
+    unsigned scopes;                                    /* How many error scopes are open. */
     weft_status first_status;
     char first[WF_MESSAGE_SIZE]; /* The first error that the open scope has delivered. */
     char last[WF_MESSAGE_SIZE];
     atomic_bool early_locked; /* Guards `early` while threads share the world. */
-    wf_error_log early;       /* The messages that have gone out since the last delivery. */
+    wf_error_log early;       /* The errors emitted early since the last delivery. */
 } wf_errors;
 
-/* A stretch of the caller's thread that gathers errors: a run, a loop or a flush. They nest. */
+/* A span in which the caller's thread logs errors: a run, a loop or a flush. Scopes nest. */
 typedef struct wf_error_scope {
     bool outermost;
     weft_status outer_status;
 } wf_error_scope;
 
-/* Reports an error, and returns `status`. `world` may be NULL. */
+/* Reports an error. `world` may be NULL. */
 __attribute__((cold, format(printf, 3, 4))) void
 wf_report(const weft_world *world, weft_status status, const char *format, ...);
-/* Tells the handler at once, and fails no call or run. For the world's own thread, in no stage. */
+/* Calls the handler at once, and fails nothing. Only for the world's own thread, outside stages. */
 __attribute__((cold, format(printf, 3, 4))) void
 wf_warn(const weft_world *world, weft_status status, const char *format, ...);
+/* Reports an error, and yields `status`. */
 #define WF_FAIL(world, status, ...) (wf_report(world, status, __VA_ARGS__), (weft_status)(status))
 
-#define WF_FAIL_MEMORY(world, call) \
-    WF_FAIL(world, WEFT_ERR_NO_MEMORY, "%s: out of memory; free some and try again", call)
+#define WF_FAIL_MEMORY(world, function) \
+    WF_FAIL(world, WEFT_ERR_NO_MEMORY, "%s: out of memory; free some and try again", function)
 
-#define WF_FAIL_NULL(world, call, argument) \
-    WF_FAIL(world, WEFT_ERR_INVALID, "%s: the %s is NULL; pass a valid one", call, argument)
+#define WF_FAIL_NULL(world, function, argument) \
+    WF_FAIL(world, WEFT_ERR_INVALID, "%s: the %s is NULL; pass a valid one", function, argument)
 
 /* Refuses a name that is missing, empty or too long. `owner` is what it names. */
 weft_status wf_check_name(const weft_world *world, const char *function, const char *owner,
@@ -132,11 +126,11 @@ uintptr_t wf_thread_id(void);
 /* NULL outside a scope. `world` may be NULL. */
 wf_error_log *wf_log_of_this_thread(const weft_world *world);
 
-/* The same, but outside a run the caller's. NULL for a thread that has no part in the run. */
+/* The same, but outside a run it is the caller's log. NULL for a thread that is not in the run. */
 wf_error_log *wf_current_log(const weft_world *world);
 
 wf_error_scope wf_error_scope_open(weft_world *world);
-/* Delivers what has been logged. No other thread may be at work on the world. */
+/* Delivers all logged errors. No other thread may be working on the world. */
 void wf_errors_deliver(weft_world *world);
 /* Returns the scope's first error. The outermost scope delivers. */
 weft_status wf_error_scope_close(weft_world *world, wf_error_scope scope);

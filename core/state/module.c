@@ -14,6 +14,7 @@ void wf_module_attach(weft_world *world, wf_module *module, const wf_module_type
 }
 
 void wf_module_detach(const wf_module *module) {
+    WF_ASSERT(*module->link == module);
     *module->link = module->next;
     if (module->next) module->next->link = module->link;
 }
@@ -29,6 +30,7 @@ void wf_module_subscribe(wf_module *module) {
 }
 
 void wf_module_unsubscribe(const wf_module *module) {
+    WF_ASSERT(*module->subscriber_link == module);
     *module->subscriber_link = module->next_subscriber;
     if (module->next_subscriber) module->next_subscriber->subscriber_link = module->subscriber_link;
     module->world->sync_subscribers -= module->type->sync != NULL;
@@ -36,7 +38,7 @@ void wf_module_unsubscribe(const wf_module *module) {
 
 void wf_visit_modules(weft_world *world, void (*visit)(wf_module *module, unsigned what),
                       unsigned what) {
-    /* The walk keeps its place with a link of its own, which no callback can take away. */
+    /* The walk keeps its position with a marker in the list, which no callback can detach. */
     static const wf_module_type no_callbacks;
     wf_module marker;
     wf_module_attach(world, &marker, &no_callbacks);
@@ -58,7 +60,7 @@ static void destroy_if_due(wf_module *module, unsigned what) {
 }
 
 void wf_sweep_pending_destroys(weft_world *world) {
-    /* An exclusive system, an `init` or a `dispose` is running, perhaps of an ended schedule. */
+    /* An exclusive system, an `init` or a `dispose` is running, and its schedule may be marked. */
     if (world->errors.scopes) return;
     world->has_pending_destroys = false;
     world->sweep_count++;

@@ -25,7 +25,7 @@ typedef struct wf_file_writer wf_file_writer;
 typedef struct wf_file_reader wf_file_reader;
 typedef struct wf_input wf_input;
 
-/* Values of one type that a module holds, as it shows them to the divergence finder. */
+/* Values of one type that a module holds, as the divergence finder sees them. */
 typedef struct wf_module_values {
     weft_difference_kind kind;
     const weft_type *type;       /* NULL for state that has none. */
@@ -37,7 +37,7 @@ typedef struct wf_module_values {
 
 typedef void wf_inspect_fn(void *context, const wf_module_values *values);
 
-/* Any callback may be NULL. One that returns a status has reported it. */
+/* Any callback may be NULL. One that returns an error has reported it. */
 typedef struct wf_module_type {
     /* Lifetime. */
 
@@ -48,14 +48,14 @@ typedef struct wf_module_type {
      * then with WEFT_CLEAR_ENTITIES, and perhaps _NUMBERING, and then with WEFT_CLEAR_RESOURCES,
      * each after those have gone. */
     void (*clear)(wf_module *module, unsigned what);
-    /* The world is about to be destroyed, and is still whole. */
+    /* The world is about to be destroyed, and is still intact. */
     void (*dispose)(wf_module *module);
-    /* Next, before the resources go. No module is destroyed before the last value is, since any
-     * value may own one. */
+    /* Called after `dispose`, before the resources are destroyed. All values are destroyed before
+     * any module is, since a value may own a module. */
     void (*destroy_values)(wf_module *module);
-    /* Frees its own objects whose destruction was deferred. See wf_defer_destroy. */
+    /* Frees the module's objects whose destruction was deferred. See wf_defer_destroy. */
     void (*sweep)(wf_module *module);
-    /* One that is not built in must have this, and must detach itself in it. */
+    /* Required unless the module is built in, and must then detach it. */
     void (*destroy)(wf_module *module);
 
     /* Changes. The first three are called only while it subscribes, in the order of subscribing. */
@@ -67,7 +67,7 @@ typedef struct wf_module_type {
     /* At each sync point, whenever no commands are left. False, with the error reported, if there
      * is no memory. */
     bool (*sync)(wf_module *module);
-    /* What it is, for a message, if it holds copies of the type's values; or else NULL. */
+    /* If the module holds copies of the type's values, what to call it in a message; or NULL. */
     const char *(*holds_copies)(const wf_module *module, const wf_type *type);
     /* weft_type_register has replaced the type's callbacks, whose old code may be unloaded. */
     void (*rebind)(wf_module *module, const wf_type *type);
@@ -87,7 +87,7 @@ typedef struct wf_module_type {
     weft_status (*check_save)(const wf_module *module, const wf_save_context *saving);
     /* False if there is no memory. */
     bool (*save)(wf_module *module, const wf_save_context *saving);
-    /* Checks its words, and gets memory. It changes nothing that can be seen. */
+    /* Checks the module's words and allocates, with no visible change. */
     weft_status (*prepare_load)(wf_module *module, const wf_load_context *loading);
     /* Cannot fail, and calls no user's code. The rows and every image part are already restored. */
     void (*load)(wf_module *module, const wf_load_context *loading);
@@ -97,7 +97,8 @@ typedef struct wf_module_type {
      * marked optional. */
     struct {
         size_t size; /* The part begins zeroed. */
-        /* Each `prepare` gets all memory and deep copies, so that the other half cannot fail. */
+        /* Each `prepare` does all allocation and deep copying, so that the other half cannot
+         * fail. */
         weft_status (*prepare_capture)(wf_transfer *transfer, wf_image *image);
         void (*capture)(wf_transfer *transfer, wf_image *image);
         weft_status (*prepare_restore)(wf_transfer *transfer, const wf_image *image,
@@ -126,10 +127,10 @@ struct wf_module {
     const wf_module_type *type;
     weft_world *world;
     wf_module *next;
-    wf_module **link; /* What points to it. */
+    wf_module **link; /* The pointer that points to this module. */
     wf_module *next_subscriber;
     wf_module **subscriber_link;
-    wf_destroy_mark pending_destroy; /* Set while it waits for `destroy`. */
+    wf_destroy_mark pending_destroy; /* Nonzero while it waits for a sweep. */
 };
 
 /* The modules that have `callback`. The body must not detach any. */
@@ -160,7 +161,7 @@ static inline void *wf_built_in(const weft_world *world, const wf_module_type *t
     return module;
 }
 
-/* Calls `visit` for each module. That may attach others, which it skips, and detach any. */
+/* Calls `visit` for each module. `visit` may detach any, and attach others, which are skipped. */
 void wf_visit_modules(weft_world *world, void (*visit)(wf_module *module, unsigned what),
                       unsigned what);
 

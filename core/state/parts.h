@@ -1,6 +1,7 @@
 /*
- * The parts that a world holds by value, so that hot paths reach them at a fixed offset. Only their
- * layout is here. Each belongs to the header named above it, which has its functions.
+ * The parts that a world holds by value, so that hot paths reach them at a fixed offset.
+ *
+ * Only the layouts are here. The comment above each group names the header or folder that owns it.
  */
 #ifndef WF_STATE_PARTS_H
 #define WF_STATE_PARTS_H
@@ -30,17 +31,17 @@ typedef struct wf_types {
     WF_VECTOR(wf_type *) all;
     wf_hash_table by_key;
     wf_hash_table by_name;
-    uint32_t registrations; /* And other changes to the callbacks of unregistered types. */
-    struct wf_replaced_callbacks *replaced; /* For a roll-back, the latest first. */
-    bool any_owning; /* False as long as no type has been registered with `destroy`. */
-    bool any_init;
+    uint32_t registrations; /* Also counts other changes to unregistered types' callbacks. */
+    struct wf_replaced_callbacks *replaced; /* For a roll-back, latest first. */
+    bool any_owning;                        /* Some type has been registered with `destroy`. */
+    bool any_init;                          /* The same for `init`. */
 } wf_types;
 
 /* storage/entities.h, storage/stamps.h and storage/catalog.h */
 
 typedef struct wf_entities {
     wf_slot *slots;
-    size_t mask; /* The number of slots, a power of two, less one. */
+    size_t mask; /* The number of slots, which is a power of two, minus one. */
     size_t count;
     weft_entity next_id;
 } wf_entities;
@@ -48,42 +49,33 @@ typedef struct wf_entities {
 typedef uint64_t wf_stamp;
 
 typedef struct wf_stamps {
-    bool on;
-    wf_stamp now;     /* That of an instant change. It is above every cursor. */
-    uint64_t queries; /* How many the user has made. */
+    bool on;          /* The world keeps stamps. It never stops once it has begun. */
+    wf_stamp now;     /* The stamp of an instant change. It is above every cursor. */
+    uint64_t queries; /* How many queries the user has created, for their serial numbers. */
 } wf_stamps;
 
-/* Segment 0 is none, and has no shortcut. */
+/* Both vectors are indexed by segment id. Id 0 means no segment, and has no shortcuts. */
 typedef struct wf_directory {
     WF_VECTOR(wf_shortcuts) shortcuts;
     WF_VECTOR(wf_archetype *) owners;
 } wf_directory;
-
-#define WF_HINTED_VALUES 16
-
-/* Where the latest instant spawn went. It is checked at each use, so nothing keeps it current. */
-typedef struct wf_spawn_hint {
-    uint32_t archetype;
-    uint32_t count;
-    uint8_t columns[WF_HINTED_VALUES]; /* Of each value: 0 to `count` less one, in some order. */
-} wf_spawn_hint;
 
 typedef struct wf_catalog {
     wf_stamps stamps;
     WF_VECTOR(wf_archetype *) all; /* By id, with room to sort a copy. */
     wf_hash_table by_signature;
     wf_directory directory;
-    /* Those that have been emptied or filled since their queries were last told. */
+    /* A list of the archetypes that have been emptied or filled since their queries were
+     * updated. */
     wf_archetype *dirty;
     uint64_t version; /* Rises whenever a row count changes, or rows move to other memory. */
-    /* Whether the user may hold a pointer to a component, which packing would end before its time.
-     */
+    /* The user may hold a pointer to a component, which packing would invalidate too early. */
     atomic_bool has_user_pointers;
-    /* The lowest stamp under which the user got a pointer to write through, or 0; and `version`
-     * then, since a structural change ends the pointer. */
+    /* The lowest stamp at which the user got a writable pointer, or 0; and `version` at that time,
+     * since a structural change invalidates the pointer. */
     wf_stamp write_pointer_stamp;
     uint64_t write_pointer_version;
-    size_t growth_count; /* Since the last thought of packing. */
+    size_t growth_count; /* How often an archetype has grown since packing was last considered. */
 } wf_catalog;
 
 /* query/terms.h */
@@ -100,9 +92,10 @@ typedef struct wf_terms {
 
 typedef struct wf_pages {
     _Atomic(wf_page *) free[WF_PAGE_CLASSES];
-    atomic_size_t fresh; /* Pages of class 0 allocated since the last wf_pages_add_spares. */
+    atomic_size_t fresh; /* Class 0 pages allocated since wf_pages_add_spares. */
 } wf_pages;
 
+/* A list of packets, in the order in which a flush applies them. */
 typedef struct wf_chain {
     wf_command_packet *first;
     wf_command_packet *last;
@@ -110,26 +103,25 @@ typedef struct wf_chain {
 
 #define WF_LAYOUT_CACHE_SIZE 8
 
-/* One thread's place in its current page. */
+/* One thread's position in its current page. */
 typedef struct wf_command_writer {
     wf_command_packet *latest; /* NULL if it has no page. */
-    char *limit;               /* The lowest byte that values and shapes have taken. */
-    wf_command_layout
-        *layouts[WF_LAYOUT_CACHE_SIZE]; /* Some of those of the latest batch, by a hash. */
+    char *limit;               /* The lowest byte that values and layouts use. */
+    wf_command_layout *layouts[WF_LAYOUT_CACHE_SIZE]; /* A cache of the latest packet's layouts. */
 } wf_command_writer;
 
 /* What one chunk of one system queued. */
 typedef struct wf_lane {
     wf_chain chain;
-    weft_entity highest_id;
+    weft_entity highest_id; /* The last id counted for a spawn, or 0. */
 } wf_lane;
 
 typedef enum wf_buffer_mode {
-    WF_CLOSED,    /* Its callback has returned. */
-    WF_FORBIDDEN, /* Its system did not say that it defers. */
-    WF_LANE,
-    WF_OWN_BUFFER,
-    WF_STANDALONE,
+    WF_CLOSED,     /* Its callback has returned, or may only read. */
+    WF_FORBIDDEN,  /* Its system does not have `.defers`. */
+    WF_LANE,       /* A chunk's, during a stage. */
+    WF_OWN_BUFFER, /* The world's. */
+    WF_STANDALONE, /* One that the user has created. */
 } wf_buffer_mode;
 
 struct weft_commands {
@@ -138,14 +130,14 @@ struct weft_commands {
     wf_command_writer *writer;
     const wf_system_context *system;
     wf_lane lane;
-    weft_entity next_id; /* Of a lane; other buffers use the world's. */
+    weft_entity next_id; /* Only for a lane; other buffers use the world's counter. */
     uint64_t id_stride;
-    weft_commands *next; /* From the world's own buffer through the standalone ones. */
+    weft_commands *next; /* A list: the world's own buffer, then the standalone ones. */
 };
 
 #define WF_COMMAND_SOURCES 4
 
-/* Names some of the callbacks that queued commands during a flush, in case that never ends. */
+/* Names some callbacks that queued commands during a flush, for the error if it never ends. */
 typedef struct wf_command_sources {
     uint64_t requests; /* Counts the calls that queue on the world's own buffer. */
     const char *names[WF_COMMAND_SOURCES];
@@ -153,37 +145,36 @@ typedef struct wf_command_sources {
 
 /* exec/ */
 
-/* What a view says of time. */
+/* The time that a view reports. */
 typedef struct wf_time {
     float dt;
     weft_clock clock;
 } wf_time;
 
 /* All that the world knows of a system. A loop outside any system has one with no name. */
-
 struct wf_system_context {
     weft_view_fn *callback;
     void *context;
     bool defers;
-    bool direct;             /* It has the world to itself. */
-    bool presents;           /* It is in a presentation schedule. */
-    bool ended;              /* It stands in for a system whose callback has returned. */
-    bool in_range;           /* It stands in for one in the ranges of a weft_parallel_for. */
-    bool removed;            /* From its schedule, while a run or a callback still needs it. */
-    bool changes_after_poll; /* It is exclusive, and has changed the game after a tracker's report.
-                              */
-    uint32_t position;       /* In its serial frame, from 1. */
-    wf_terms terms; /* Its own, and those of its further queries as access to other entities. */
+    bool direct;   /* It uses the world directly, with nothing else running. */
+    bool presents; /* It is in a presentation schedule. */
+    bool ended;    /* A stand-in for a system whose callback has returned. */
+    bool in_range; /* A stand-in for one in the ranges of a weft_parallel_for. */
+    /* Removed from its schedule, but a run or a callback still needs it. */
+    bool removed;
+    bool changes_after_poll; /* It is exclusive, and has changed the game after a poll. */
+    uint32_t position;       /* Its position in the serial frame, from 1. */
+    wf_terms terms; /* Its own terms, and its further queries' as access to other entities. */
     const char *name;
     weft_query *const *queries;
-    wf_cursor *cursors; /* One for each of those. */
+    wf_cursor *cursors; /* One for each query. */
     size_t query_count;
-    uint64_t *queued; /* Where a flush counts its commands. */
+    uint64_t *queued; /* With `dropped`, where a flush counts its commands. */
     uint64_t *dropped;
     uint64_t *events_lost;
     struct wf_reduction *reductions;    /* A list. */
-    const struct wf_executor *executor; /* NULL if its loops over ranges stay on their thread. */
-    struct wf_ports *ports;             /* Its ends of event queues, or NULL. */
+    const struct wf_executor *executor; /* NULL if its parallel loops stay on their thread. */
+    struct wf_ports *ports;             /* Its connections to event queues, or NULL. */
 };
 
 typedef struct wf_run {
@@ -195,21 +186,23 @@ typedef struct wf_run {
     wf_error_scope scope;
     atomic_bool active;
     bool has_begun;     /* A schedule of the game has run, so start-up is over for events. */
-    uint64_t next_tick; /* Of the one that ran last. Events between runs count as of that tick. */
+    uint64_t next_tick; /* Of the schedule that ran last. Events between runs get this tick. */
 } wf_run;
 
-/* Stands between the library and each callback of a system or a loop, and makes the call. */
+/* Wraps each call of a system's or a loop's callback. `invoke` must make the call. */
 typedef struct wf_interceptor {
     void (*invoke)(void *context, wf_call *call, weft_view_fn *callback);
     void *context;
 } wf_interceptor;
 
-/* See exec/resources.h. */
+/* A temporary value of a lazy resource that the game has yet to make. It is visible only outside
+ * WF_PLAYING, so that a presentation that asks for the resource does not change the game. */
 typedef struct wf_placeholder {
     wf_type *type;
     void *value;
 } wf_placeholder;
 
+/* Game resources that a presentation has pointers to, so that its writes can be detected. */
 typedef struct wf_protected_resources {
     WF_VECTOR(const wf_type *) types;
     WF_VECTOR(char) bytes; /* A copy of the resource of each. */
@@ -219,7 +212,7 @@ typedef struct wf_protected_resources {
 typedef struct wf_iterators {
     unsigned open;
     unsigned scopes; /* How many error scopes were open when the first began. */
-    uint64_t series; /* Rises when the first begins, so that one left from before can be told. */
+    uint64_t series; /* Rises when the first begins, so that a stale iterator is detected. */
 } wf_iterators;
 
 /* change/ */
@@ -229,7 +222,16 @@ typedef struct wf_builders {
     weft_builder *first;
 } wf_builders;
 
-/* The seam through which a profiler times reactions. `name` is the same for each call of one. */
+#define WF_HINTED_VALUES 16
+
+/* The archetype of the latest instant spawn. It may be stale, so each use checks it. */
+typedef struct wf_spawn_hint {
+    uint32_t archetype;
+    uint32_t count;
+    uint8_t columns[WF_HINTED_VALUES]; /* The column of each value: a permutation. */
+} wf_spawn_hint;
+
+/* Lets a profiler time hooks and watchers. Every call of one passes the same `name` pointer. */
 typedef struct wf_observer {
     void (*begin)(void *context, const char *name);
     void (*end)(void *context, const char *name);

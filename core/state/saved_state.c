@@ -4,6 +4,8 @@
 #include "core/base/sort.h"
 #include "core/state/module.h"
 
+#include <string.h>
+
 uint64_t *wf_saved_state_add(wf_saved_state *saved_state, const weft_allocator *allocator,
                              uint64_t key, size_t count) {
     /* One word more, so that even an empty entry has an address. */
@@ -19,6 +21,7 @@ uint64_t *wf_saved_state_add(wf_saved_state *saved_state, const weft_allocator *
 
 bool wf_saved_state_label(const wf_save_context *saving, const wf_schema *schema,
                           const char *name) {
+    WF_ASSERT(saving->for_file || saving->saved_state->entries.count);
     wf_saved_state *saved_state = saving->saved_state;
     const size_t size = strlen(name) + 1;
     if (saving->for_file) return true;

@@ -1,4 +1,4 @@
-/* Why a call is refused in the world's present phase or role. */
+/* The errors for a function that the world's phase or role does not allow. */
 #include "core/state/world.h"
 
 #include <stdio.h>
@@ -48,14 +48,14 @@ weft_status wf_check_game_change_slow(const weft_world *world, const char *funct
                        "not change the game; use a watcher, or poll the tracker yourself before "
                        "each snapshot or save and after each restore or load",
                        function);
-    /* Not from a batch, which may be on any thread. Its loop has come here already. */
+    /* A loop's batch may be on any thread, and must not write. Its loop has set this already. */
     if (wf_phase_of(world) != WF_SHARED) ((weft_world *)world)->changed_after_poll = true;
     return WEFT_OK;
 }
 
 void wf_note_command_source(wf_command_sources *sources, const char *name) {
-    size_t place = 0;
-    while (place < WF_COMMAND_SOURCES - 1 && sources->names[place] && sources->names[place] != name)
-        place++;
-    sources->names[place] = name;
+    size_t slot = 0;
+    while (slot < WF_COMMAND_SOURCES - 1 && sources->names[slot] && sources->names[slot] != name)
+        slot++;
+    sources->names[slot] = name;
 }

@@ -1,4 +1,4 @@
-/* The world's parts, and the one rule of what may be done to it when. */
+/* The world's struct, and the phases and roles that decide which calls it allows. */
 #ifndef WF_STATE_WORLD_H
 #define WF_STATE_WORLD_H
 
@@ -6,77 +6,112 @@
 
 #include <weft/hook.h>
 
-/* Each phase allows less than the one before. A function names the last in which it may run. */
+/* What the world is in the middle of. Each phase allows less than the one before, so a function
+ * passes wf_enter the last phase in which it may run. */
 typedef enum wf_phase {
     WF_IDLE,      /* Anything. */
     WF_ITERATING, /* No row may be added, removed or moved. */
     WF_HOOKED,    /* In a hook or a watcher: only reading, loops and commands. */
     WF_REPORTING, /* In the error handler or the id provider: only reading. */
-    WF_SEALED,    /* Rows are in flux, as in a type's callback: only resources and commands. */
+    WF_SEALED,    /* Rows are half changed, as in a type's callback: only resources and commands. */
     WF_SHARED,    /* Systems are running, and go through their views. */
 } wf_phase;
 
 /* On whose behalf the user's code runs. */
 typedef enum wf_role {
     WF_PLAYING,
-    WF_PRESENTING, /* What would change the game is refused. */
-    WF_DISCARDING, /* It is discarded: as when hooks learn of a load. */
+    WF_PRESENTING, /* Changes to the game are refused. */
+    WF_DISCARDING, /* Changes to the game are discarded, as in the hooks that a load calls. */
 } wf_role;
 
-/* What trackers have told the exclusive system of the game that is running. They are not rolled
- * back, so a system that changes the game in answer cannot be right after a restore. */
+/* What polls of trackers have reported to the game's running exclusive system. Trackers are not
+ * rolled back, so a change to the game in response to a poll cannot be right after a restore. */
 typedef enum wf_poll_result { WF_POLL_NOTHING, WF_POLL_CHANGES, WF_POLL_RESTORE } wf_poll_result;
 
+/* Members are grouped by the layer that owns them. Those that every call reads come first. */
 struct weft_world {
-    /* Atomic for the sake of a thread that has no business here and is about to be told so. */
+    /* state/: what is allowed now. */
+
+    /* Only the world's own thread writes it. It is atomic so that a call from another thread can
+     * read it, and be refused. */
     _Atomic wf_phase phase;
     wf_role role;
-    wf_poll_result poll_result;
-    bool changed_after_poll; /* That system has changed the game since. */
-    bool presents_in_game; /* A presentation's hook or watcher is reacting to the game's change. */
-    struct wf_checks *checks; /* NULL unless the world is checked. */
-    wf_interceptor interceptor;
-    wf_entities entities;
-    wf_catalog catalog;
-    wf_types types;
-    weft_allocator allocator;
-    wf_run run;
-    WF_VECTOR(wf_type *) resources; /* In the order in which they were first set. */
-    unsigned resource_init_depth;   /* Their `init` callbacks may ask for lazy ones. */
-    size_t resources_reserved;      /* The list keeps room for those that a restore will add. */
-    WF_VECTOR(wf_placeholder) placeholders;
-    wf_protected_resources protected_resources;
-    uint64_t aliasing;         /* Rises when keys begin or cease to share an object. */
-    bool late_lazy;            /* A type became lazy after it was met, perhaps by a system. */
-    bool started;              /* It has been run, saved or loaded. */
-    bool destroying;           /* weft_world_destroy has begun. */
-    bool has_pending_destroys; /* See wf_defer_destroy. */
-    uint64_t sweep_count;      /* How often those have been freed. */
-    weft_query *queries;
-    wf_iterators iterators;
-    struct wf_module *modules;   /* The newest first. See module.h. */
-    struct wf_module *built_ins; /* The end of that list. */
-    struct wf_module *subscribers;
-    size_t sync_subscribers; /* Those of them that have `sync`. */
-    wf_builders builders;
-    WF_VECTOR(wf_type *) wanted_types;
-    wf_spawn_hint spawn_hint;
-    struct weft_hook *hooks;
-    struct wf_hierarchy *hierarchy; /* NULL until an entity has had a parent. */
+    wf_poll_result poll_result; /* WF_POLL_NOTHING outside an exclusive system. */
+    bool changed_after_poll;    /* That system has changed the game since the poll. */
+    bool presents_in_game; /* A presentation's hook or watcher is reacting to a game's change. */
 
-    wf_observer observer;
-    const char *running_hook; /* The name of the hook or watcher that is running, or NULL. */
-    weft_cause cause;         /* Why they are called. */
-    wf_command_sources command_sources;
-    weft_id_provider provider;
-    uint64_t version;
-    wf_stamp oldest_snapshot; /* When it was taken; 0 if the world has none. */
+    /* exec/: checked mode. */
+
+    struct wf_checks *checks;   /* NULL unless the world is checked. */
+    wf_interceptor interceptor; /* All zero if callbacks are called directly. */
+
+    /* storage/ and types/. No row is added, removed or moved during a stage. */
+
+    wf_entities entities;           /* From an id to its row. Each row has exactly one slot. */
+    wf_catalog catalog;             /* The archetypes, which hold the rows. */
+    wf_types types;                 /* Every type that an archetype, a query or a resource names. */
+    weft_allocator allocator;       /* For all that the world owns, and the world itself. */
+    weft_id_provider provider;      /* All zero if ids come from `entities.next_id`. */
+    struct wf_hierarchy *hierarchy; /* The parent table. NULL until an entity has had a parent. */
+
+    /* query/ */
+
+    weft_query *queries; /* A list, newest first. Each has a match for every archetype that fits. */
+    /* The types that have a resource, in the order in which they were first set. */
+    WF_VECTOR(wf_type *) resources;
+    uint64_t aliasing; /* Rises when resource types start or stop sharing an object. */
+
+    /* exec/ */
+
+    wf_run run;             /* The frame that is running. */
+    wf_iterators iterators; /* The user's open iterators. */
+    /* How many resources' `init` callbacks are running. They nest, since one may ask for a lazy
+     * resource. `resources` keeps room for each of them. */
+    unsigned resource_init_depth;
+    size_t resources_reserved; /* `resources` also keeps room for this many that a restore adds. */
+    WF_VECTOR(wf_placeholder) placeholders;     /* Lazy resources made outside WF_PLAYING. */
+    wf_protected_resources protected_resources; /* Empty in WF_PLAYING. */
+    bool late_lazy; /* A type became lazy after it was declared, perhaps by a system's terms. */
+    bool started;   /* The world has been run, saved or loaded. */
+
+    /* change/ */
+
+    struct wf_round *round; /* The flush's working state, which is a built-in module. */
+    wf_spawn_hint spawn_hint;
+    WF_VECTOR(wf_type *) wanted_types; /* Temporary: the types of an archetype about to be made. */
+    wf_builders builders;              /* The user's entity builders. */
+    struct weft_hook *hooks;           /* A list. */
+    const char *running_hook;          /* The name of the hook or watcher being called, or NULL. */
+    weft_cause cause;                  /* Why hooks and watchers are being called. */
+    wf_observer observer;              /* All zero unless a profiler times them. */
+
+    /* snapshot/ and world/ */
+
+    wf_stamp oldest_snapshot; /* When the oldest live snapshot was taken; 0 if there is none. */
+    uint64_t version;         /* Rises with each clear. */
+    bool destroying;          /* weft_world_destroy has begun. */
+
+    /* state/: modules (module.h) and deferred destruction (wf_defer_destroy). */
+
+    struct wf_module *modules;     /* A list, newest first. */
+    struct wf_module *built_ins;   /* The tail of that list, which never changes. */
+    struct wf_module *subscribers; /* Those notified of changes, in the order of subscribing. */
+    size_t sync_subscribers;       /* How many of those have `sync`. */
+    bool has_pending_destroys;     /* An object may be waiting for the next sweep. */
+    uint64_t sweep_count;          /* How many sweeps have begun. */
+
+    /* commands/ */
+
+    /* The world's own buffer, which a flush applies. Lanes join it at the end of each stage. */
     weft_commands commands;
-    wf_command_writer writer;
-    struct wf_round *round;
+    wf_command_writer writer; /* That of `commands`. */
+    wf_command_sources command_sources;
+    wf_pages pages; /* The free pages, which all threads share. */
+
+    /* state/: errors (errors.h). These are large, and so come last. */
+
+    wf_thread_contexts threads; /* At least one. The first is the caller's. */
     wf_errors errors;
-    wf_pages pages;
-    wf_thread_contexts threads;
 };
 
 static inline wf_phase wf_phase_of(const weft_world *world) {
@@ -94,8 +129,8 @@ static inline wf_phase wf_raise_phase(weft_world *world, wf_phase phase) {
     return before;
 }
 
-/* Around a type's callbacks. `world` may be NULL, and is const since it ends as it began. A stage
- * keeps callbacks out already, and there these write nothing. */
+/* This pair goes around a type's callbacks. `world` may be NULL, and is const since the pair leaves
+ * it unchanged. During a stage the phase is already higher, so neither writes anything. */
 static inline wf_phase wf_seal(const weft_world *world) {
     return world ? wf_raise_phase((weft_world *)world, WF_SEALED) : WF_SHARED;
 }
@@ -104,7 +139,7 @@ static inline void wf_unseal(const weft_world *world, wf_phase before) {
     if (world && before < WF_SEALED) wf_restore_phase((weft_world *)world, before);
 }
 
-/* Around a callback that may only read, since the call that makes it is half done. */
+/* Goes around a callback that may only read, since the function that calls it is half done. */
 typedef struct wf_read_only_scope {
     wf_phase phase;
     wf_buffer_mode mode;
@@ -128,24 +163,24 @@ static inline bool wf_allows(const weft_world *world, wf_phase last_allowed) {
     return world && wf_phase_of(world) <= last_allowed;
 }
 
-/* 0 in a live object. Otherwise the number of the sweep that is to free it. */
+/* 0 in a live object. Otherwise the number of the sweep that will free it. */
 typedef uint64_t wf_destroy_mark;
 
-/* For a call that destroys one of the world's objects. A type's callback may make it, but the call
- * that ran the callback may still be using the object. So there this sets the object's `*ended`,
- * after which it must call none of its callbacks, and returns true. The next call between runs
- * that needs an idle world frees the object before it does anything else. */
-static inline bool wf_defer_destroy(weft_world *world, wf_destroy_mark *ended) {
+/* For a function that destroys one of the world's objects. A type's callback may call it while the
+ * code that ran the callback still uses the object. In that case this sets the object's `*mark` and
+ * returns true, and the object must call none of its callbacks from then on. The next function
+ * between runs that needs an idle world begins with a sweep, which frees the object. */
+static inline bool wf_defer_destroy(weft_world *world, wf_destroy_mark *mark) {
     if (wf_phase_of(world) != WF_SEALED) return false;
-    *ended = world->sweep_count + 1;
+    *mark = world->sweep_count + 1;
     world->has_pending_destroys = true;
     return true;
 }
 
-/* The values that a sweep destroys may end further objects. Those wait for the next call, since one
- * of them may be an argument of this call. */
-static inline bool wf_destroy_is_due(const weft_world *world, wf_destroy_mark ended) {
-    return ended && ended <= world->sweep_count;
+/* The values that a sweep destroys may mark further objects. Those wait for the next sweep, since
+ * one of them may be an argument of the function that is sweeping. */
+static inline bool wf_destroy_is_due(const weft_world *world, wf_destroy_mark mark) {
+    return mark && mark <= world->sweep_count;
 }
 
 __attribute__((cold)) void wf_sweep_pending_destroys(weft_world *world);
@@ -157,7 +192,7 @@ static inline weft_status wf_enter(const weft_world *world, wf_phase last_allowe
         wf_report_refusal(world, function);
         return world ? WEFT_ERR_BUSY : WEFT_ERR_INVALID;
     }
-    /* Only calls that change the world need it idle, so it is not really const. */
+    /* Only functions that change the world need it idle, so the cast is safe. */
     if (last_allowed == WF_IDLE && WF_UNLIKELY(world->has_pending_destroys))
         wf_sweep_pending_destroys((weft_world *)world);
     return WEFT_OK;
@@ -174,25 +209,25 @@ static inline bool wf_observes_game_changes(const weft_world *world) {
     return world->role == WF_PRESENTING || world->poll_result != WF_POLL_NOTHING;
 }
 
-/* Refuses a change, or notes it. `written` is the name of a type, or NULL. */
+/* Refuses a change to the game, or records it. `written` is a type's name, or NULL. */
 __attribute__((cold)) weft_status
 wf_check_game_change_slow(const weft_world *world, const char *function, const char *written);
 
-/* For a call that changes the game whatever its arguments. */
+/* For a function that changes the game whatever its arguments. */
 static inline weft_status wf_check_game_change(const weft_world *world, const char *function) {
     return WF_UNLIKELY(wf_observes_game_changes(world))
                ? wf_check_game_change_slow(world, function, NULL)
                : WEFT_OK;
 }
 
-/* The first step of such a call. */
+/* The first step of such a function. */
 static inline weft_status wf_enter_game(const weft_world *world, wf_phase last_allowed,
                                         const char *function) {
     const weft_status status = wf_enter(world, last_allowed, function);
     return status == WEFT_OK ? wf_check_game_change(world, function) : status;
 }
 
-/* For the world's own thread. */
+/* Only for the world's own thread, since the load is relaxed. */
 static inline bool wf_is_running(const weft_world *world) {
     return atomic_load_explicit(&world->run.active, memory_order_relaxed);
 }
@@ -210,6 +245,7 @@ static inline wf_archetype *wf_archetype_at(const weft_world *world, uint32_t id
     return world->catalog.all.items[id];
 }
 
+/* Adds `name` unless it is listed. If the list is full, it replaces the last. */
 void wf_note_command_source(wf_command_sources *sources, const char *name);
 
 #endif

@@ -1,12 +1,14 @@
 #include "core/storage/archetype.h"
 
-/* These four decide where chunks are cut, and through that the ids that systems spawn. Small
- * archetypes get small blocks, so that a few thousand costly rows can still be shared out. */
+#include <string.h>
+
+/* These four decide where chunks are cut, and so which ids systems spawn. Small archetypes get
+ * small blocks, so that a few thousand costly rows can still be shared among threads. */
 enum {
     BLOCKS_WANTED = 16,
-    FEWEST_BLOCK_ROWS = 128,
-    MOST_BLOCK_ROWS = 1024,
-    MOST_BLOCK_BYTES = 256 * 1024,
+    MIN_BLOCK_ROWS = 128,
+    MAX_BLOCK_ROWS = 1024,
+    MAX_BLOCK_BYTES = 256 * 1024,
 };
 
 enum {
@@ -19,10 +21,10 @@ enum {
 };
 
 size_t wf_block_rows(const wf_archetype *archetype, size_t count) {
-    size_t rows = MOST_BLOCK_ROWS;
-    while (rows > FEWEST_BLOCK_ROWS && rows * BLOCKS_WANTED > count)
+    size_t rows = MAX_BLOCK_ROWS;
+    while (rows > MIN_BLOCK_ROWS && rows * BLOCKS_WANTED > count)
         rows /= 2;
-    while (rows > 1 && archetype->row_size > MOST_BLOCK_BYTES / rows)
+    while (rows > 1 && archetype->row_size > MAX_BLOCK_BYTES / rows)
         rows /= 2;
     return rows;
 }
@@ -34,7 +36,7 @@ static size_t lookup_size(size_t column_count) {
     return size;
 }
 
-static size_t record_size(size_t column_count, size_t array_count) {
+static size_t allocation_size(size_t column_count, size_t array_count) {
     return sizeof(wf_archetype) + array_count * sizeof(wf_column) +
            lookup_size(column_count) * sizeof(uint16_t);
 }
@@ -42,13 +44,13 @@ static size_t record_size(size_t column_count, size_t array_count) {
 static void index_columns(wf_archetype *archetype) {
     const uint16_t none = (uint16_t)archetype->column_count;
     archetype->lookup_mask = (uint32_t)lookup_size(none) - 1;
-    for (size_t place = 0; place <= archetype->lookup_mask; place++)
-        archetype->lookup[place] = none;
+    for (size_t slot = 0; slot <= archetype->lookup_mask; slot++)
+        archetype->lookup[slot] = none;
     for (uint16_t i = 0; i < none; i++) {
-        size_t place = archetype->columns[i].key;
-        while (archetype->lookup[place & archetype->lookup_mask] != none)
-            place++;
-        archetype->lookup[place & archetype->lookup_mask] = i;
+        size_t slot = archetype->columns[i].key;
+        while (archetype->lookup[slot & archetype->lookup_mask] != none)
+            slot++;
+        archetype->lookup[slot & archetype->lookup_mask] = i;
     }
 }
 
@@ -82,12 +84,13 @@ wf_archetype *wf_archetype_create(const weft_allocator *allocator, wf_type *cons
     size_t array_count = count + 1;
     for (size_t i = 0; i < count; i++) {
         const weft_type *type = &types[i]->own.type;
+        WF_ASSERT(i == 0 || strcmp(wf_type_name(types[i - 1]), type->name) < 0);
         row_size += type->size;
         if (type->split) array_count += split_count(type) + 1;
     }
     /* Where size_t is narrow, keeps the sums in lay_out from wrapping. */
     if (row_size > SIZE_MAX / 8) return NULL;
-    wf_archetype *archetype = wf_alloc_zeroed(allocator, record_size(count, array_count));
+    wf_archetype *archetype = wf_alloc_zeroed(allocator, allocation_size(count, array_count));
     if (!archetype) return NULL;
 
     archetype->segments = &archetype->only_segment;
@@ -106,6 +109,7 @@ wf_archetype *wf_archetype_create(const weft_allocator *allocator, wf_type *cons
 }
 
 void wf_archetype_omit_transient(wf_archetype *archetype) {
+    WF_ASSERT(!archetype->capacity);
     for (size_t i = 0; i < archetype->array_count; i++) {
         wf_column *column = &archetype->columns[i];
         if (column->key && column->type->own.type.transient) column->size = 0;
@@ -132,8 +136,8 @@ static size_t lay_out(const wf_archetype *archetype, const wf_column *column, si
                       size_t *end) {
     if (!column->size) return 0;
     const size_t size = rows * column->size;
-    const size_t gap = size % ALIASING_PERIOD == 0 ? STAGGER : 0;
-    const size_t offset = wf_round_up(*end + gap, column_align(column));
+    const size_t padding = size % ALIASING_PERIOD == 0 ? STAGGER : 0;
+    const size_t offset = wf_round_up(*end + padding, column_align(column));
     *end = offset + size + (archetype->has_margins ? wf_margin_size(column) : 0);
     return offset;
 }
@@ -154,6 +158,7 @@ void wf_retired_free(wf_retired retired, const weft_allocator *allocator) {
 
 /* Moves the rows of an archetype with at most one segment into `fresh`, and returns the old one. */
 static wf_retired relocate(wf_archetype *archetype, char *fresh, size_t rows, wf_slab *slab) {
+    WF_ASSERT(archetype->capacity <= full_rows(archetype) && archetype->count <= rows);
     char *old = archetype->segments[0].memory;
     const wf_retired retired = {old, archetype->segment_size, archetype->slab};
     const size_t count = archetype->count;
@@ -194,6 +199,7 @@ void wf_archetype_pack(wf_archetype *archetype, const weft_allocator *allocator,
     slab->ref_count++;
     wf_retired_free(relocate(archetype, fresh, rows, slab), allocator);
     slab->used = (size_t)(fresh - (char *)slab) + archetype->segment_size;
+    WF_ASSERT(slab->used <= slab->size);
     archetype->was_packed = true;
 }
 
@@ -219,7 +225,7 @@ size_t wf_archetype_grown_capacity(const wf_archetype *archetype, size_t rows) {
     if (rows >= full_rows(archetype)) return wf_round_up(rows, full_rows(archetype));
     const size_t capacity = archetype->capacity;
     const size_t step = archetype->segment_size < DOUBLING_BYTES ? capacity : capacity / 4;
-    /* The spare eighth lets a count that wavers from frame to frame settle at once. */
+    /* The extra eighth stops a count that fluctuates between frames from reallocating again. */
     const size_t wanted =
         wf_max(wf_max(rows + rows / 8, capacity + step), FIRST_SEGMENT_BYTES / archetype->row_size);
     return wf_min(wanted, full_rows(archetype));
@@ -249,10 +255,11 @@ static void keep_segments(wf_archetype *archetype, const weft_allocator *allocat
 }
 
 bool wf_archetype_trim(wf_archetype *archetype, const weft_allocator *allocator) {
+    WF_ASSERT(archetype->count);
     const size_t count = archetype->count;
     keep_segments(archetype, allocator, wf_segments_for(archetype, count));
     archetype->was_packed = false;
-    /* One that stayed in a slab would keep the whole of it. */
+    /* An archetype that stayed in a slab would keep the whole slab allocated. */
     const bool fits = archetype->capacity <= count + count / 8 && !archetype->slab;
     if (fits || count > full_rows(archetype)) return true;
     return resize_first(archetype, allocator, count, NULL);
@@ -261,7 +268,7 @@ bool wf_archetype_trim(wf_archetype *archetype, const weft_allocator *allocator)
 void wf_archetype_destroy(wf_archetype *archetype, const weft_allocator *allocator) {
     keep_segments(archetype, allocator, 0);
     wf_free(allocator, (void *)archetype->stamps, archetype->stamps_size);
-    wf_free(allocator, archetype, record_size(archetype->column_count, archetype->array_count));
+    wf_free(allocator, archetype, allocation_size(archetype->column_count, archetype->array_count));
 }
 
 static bool has_same_keys(const wf_archetype *a, const wf_archetype *b) {
@@ -288,6 +295,10 @@ int wf_archetype_compare(const wf_archetype *a, const wf_archetype *b) {
     return (a->column_count > shared) - (b->column_count > shared);
 }
 
+int wf_compare_archetypes(const void *a, const void *b) {
+    return wf_archetype_compare(*(const wf_archetype *const *)a, *(const wf_archetype *const *)b);
+}
+
 bool wf_archetype_owns_values(const wf_archetype *archetype) {
     for (const wf_column *column = archetype->columns; column->key; column++)
         if (column->type->own.type.destroy) return true;
@@ -296,8 +307,4 @@ bool wf_archetype_owns_values(const wf_archetype *archetype) {
 
 size_t wf_archetype_reserved_bytes(const wf_archetype *archetype) {
     return wf_segments_for(archetype, archetype->capacity) * archetype->segment_size;
-}
-
-int wf_compare_archetypes(const void *a, const void *b) {
-    return wf_archetype_compare(*(const wf_archetype *const *)a, *(const wf_archetype *const *)b);
 }

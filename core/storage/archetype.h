@@ -5,17 +5,18 @@
  * column. The first grows by copying until it fills a huge page or two; after that, whole ones are
  * added. So three entities cost little, a million are never copied, and runs stay long.
  */
-#ifndef WF_ARCHETYPE_H
-#define WF_ARCHETYPE_H
+#ifndef WF_STORAGE_ARCHETYPE_H
+#define WF_STORAGE_ARCHETYPE_H
 
 #include "core/types/types.h"
 
-/* A split type's own column has no bytes, and its fields have columns apart from the types'. */
+/* Describes one array in each segment. A split type's own column has no bytes: each of its fields
+ * has a column, after those of all the types. */
 typedef struct wf_column {
     wf_key key;
-    size_t offset;  /* Of its array, in every segment. */
+    size_t offset;  /* Where its array starts, in every segment. */
     uint32_t size;  /* Of one value; 0 for a tag. */
-    uint32_t split; /* How far on the columns of its fields are, or 0. */
+    uint32_t split; /* The distance from this column to those of its fields, or 0. */
     wf_type *type;
 } wf_column;
 
@@ -33,37 +34,37 @@ typedef struct wf_archetype {
     uint32_t column_count;
     uint32_t lookup_mask;
     uint32_t id;
-    wf_column *columns;   /* By type name, and then one with key 0. */
-    struct wf_slab *slab; /* If its one segment is part of that, and not an allocation. */
+    wf_column *columns;   /* Sorted by type name, and ended by one with key 0. */
+    struct wf_slab *slab; /* The slab that holds its only segment, or NULL. */
 
-    uint32_t array_count;   /* All of `columns`: after those, each split type's fields. */
+    uint32_t array_count;   /* The length of `columns`, with end marks and split types' fields. */
     uint32_t granule_shift; /* A stamp covers 2^granule_shift rows. */
     _Atomic wf_stamp *stamps;
     size_t stamps_size; /* In bytes. */
     size_t capacity;
     size_t segment_size;     /* In bytes. */
     size_t segment_capacity; /* Of the array `segments`; 0 while that is `only_segment`. */
-    size_t row_size;         /* With the id. */
+    size_t row_size;         /* In bytes, including the id. */
     uint64_t signature;      /* The sum of its types' keys, so that one type is easily added. */
-    uint64_t bloom;          /* A bit for each type, by which most queries fail to match quickly. */
-    bool was_packed;
-    bool has_margins; /* Each array ends in spare bytes for a checked world to watch. */
+    uint64_t bloom;          /* A Bloom filter of its types, which rejects most queries quickly. */
+    bool was_packed;         /* It has been in a slab since the last trim. */
+    bool has_margins;        /* Each array ends in spare bytes for a checked world to watch. */
 
-    /* Kept by catalog.c and matches.c. */
-    bool had_rows; /* Whether it had rows when its queries were last told. */
-    bool dirty;
+    /* Maintained by wf_set_row_count and query/matches.c. */
+    bool had_rows; /* Whether it had rows when its queries were last updated. */
+    bool dirty;    /* It is on the catalog's `dirty` list. */
     struct wf_archetype *next_dirty;
     struct wf_match *matches;
 
-    /* Open-addressed by key: indexes of columns, or in an empty place `column_count`. */
+    /* A hash table from keys to column indexes. An empty slot holds `column_count`. */
     uint16_t lookup[];
 } wf_archetype;
 
-/* Memory in which the segments of several small archetypes lie side by side. They follow it. */
+/* One allocation that holds the segments of several small archetypes, after this header. */
 typedef struct wf_slab {
     size_t size;
     size_t used;
-    size_t ref_count;
+    size_t ref_count; /* The segments in it. The last to leave frees it. */
 } wf_slab;
 
 /* A segment that growth has replaced, kept while a caller's input may still point into it. */
@@ -80,9 +81,9 @@ static inline uint64_t wf_bloom_bit(wf_key key) {
 }
 
 static inline const wf_column *wf_column_of(const wf_archetype *archetype, wf_key key) {
-    for (size_t place = key;; place++) {
+    for (size_t slot = key;; slot++) {
         const wf_column *column =
-            &archetype->columns[archetype->lookup[place & archetype->lookup_mask]];
+            &archetype->columns[archetype->lookup[slot & archetype->lookup_mask]];
         if (WF_LIKELY(column->key == key)) return column;
         if (!column->key) return NULL;
     }
@@ -119,19 +120,19 @@ static inline size_t wf_margin_size(const wf_column *column) {
 /* `types` are distinct, and sorted by name. */
 wf_archetype *wf_archetype_create(const weft_allocator *allocator, wf_type *const *types,
                                   size_t count, bool has_margins);
-/* For one that has no storage yet: transient columns get no bytes. Its granules and segments keep
- * the rows that they would have had. */
+/* Gives transient columns no bytes. The archetype must have no storage yet. The number of rows in a
+ * granule and in a segment stays the same. */
 void wf_archetype_omit_transient(wf_archetype *archetype);
 /* Its values must have been destroyed. */
 void wf_archetype_destroy(wf_archetype *archetype, const weft_allocator *allocator);
 
-/* The capacity that it has after growing to hold `rows`. */
+/* The capacity that the archetype would have after growing to hold `rows`. */
 size_t wf_archetype_grown_capacity(const wf_archetype *archetype, size_t rows);
-/* With `retired`, a replaced segment is the caller's to free. */
+/* If `retired` is not NULL, a replaced segment goes there, and the caller frees it. */
 bool wf_archetype_grow(wf_archetype *archetype, const weft_allocator *allocator, size_t rows,
                        wf_retired *retired);
 
-/* The bytes of a slab that an archetype with one segment needs at most, for `rows`. */
+/* The most bytes of a slab that an archetype with one segment needs for `rows`. */
 size_t wf_archetype_packed_size(const wf_archetype *archetype, size_t rows);
 void wf_archetype_pack(wf_archetype *archetype, const weft_allocator *allocator, size_t rows,
                        wf_slab *slab);
@@ -144,8 +145,8 @@ size_t wf_archetype_reserved_bytes(const wf_archetype *archetype);
 /* Whether any of its types has `destroy`. */
 bool wf_archetype_owns_values(const wf_archetype *archetype);
 
-/* The one in an index by signature that has the same types as `like`, which may be of another
- * world; or NULL. */
+/* Finds the archetype with the same types as `like`, which may belong to another world, or returns
+ * NULL. */
 wf_archetype *wf_archetype_find_like(const wf_hash_table *by_signature, const wf_archetype *like);
 
 /* The order in which queries visit archetypes. It depends on the names of their types alone. */
@@ -157,7 +158,7 @@ int wf_compare_archetypes(const void *a, const void *b);
 /* The rows in each block, when the archetype has `count`: a power of two that divides a segment. */
 size_t wf_block_rows(const wf_archetype *archetype, size_t count);
 
-/* Some of one archetype's columns. Only the words that it has columns for are ever set or read. */
+/* A set of one archetype's columns. Words beyond its columns are never set or read. */
 typedef struct wf_column_set {
     const wf_archetype *archetype;
     uint64_t bits[WEFT_MAX_TYPES / 64];
@@ -169,7 +170,7 @@ static inline void wf_column_set_init(wf_column_set *set, const wf_archetype *ar
         set->bits[word] = 0;
 }
 
-/* It does nothing if the archetype lacks the type. */
+/* Does nothing if the archetype lacks the type. */
 static inline void wf_column_set_add(wf_column_set *set, wf_key key) {
     const wf_column *column = wf_column_of(set->archetype, key);
     if (!column) return;

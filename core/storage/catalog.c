@@ -3,12 +3,115 @@
 #include "core/base/sort.h"
 #include "core/storage/stamps.h"
 
+#include <string.h>
+
+static wf_shortcuts no_shortcuts(void) {
+    wf_shortcuts none;
+    for (size_t i = 0; i < WF_SHORTCUTS; i++)
+        none.by_key[i] = (wf_shortcut){WF_INVALID_KEY, 0};
+    return none;
+}
+
+/* A key has two possible shortcuts. Every type tries its first before any takes a second, and tags
+ * come last. */
+static wf_shortcuts shortcuts_of(const wf_archetype *archetype, size_t segment) {
+    wf_shortcuts shortcuts = no_shortcuts();
+    const uint64_t memory = (uintptr_t)archetype->segments[segment].memory;
+    const size_t first_row = segment << archetype->row_shift;
+    for (size_t pass = 0; pass < 4; pass++) {
+        for (const wf_column *column = archetype->columns; column->key; column++) {
+            const size_t home = column->key / sizeof(wf_shortcut) % WF_SHORTCUTS;
+            wf_shortcut *shortcut = &shortcuts.by_key[home ^ (pass & 1)];
+            if (column->split || (column->size != 0) != (pass < 2) ||
+                shortcut->key != WF_INVALID_KEY || shortcuts.by_key[home].key == column->key)
+                continue;
+            *shortcut = (wf_shortcut){column->key,
+                                      memory + column->offset - (uint64_t)first_row * column->size};
+        }
+    }
+    return shortcuts;
+}
+
+bool wf_directory_reserve(wf_directory *directory, const weft_allocator *allocator, size_t extra) {
+    const size_t needed = wf_max(directory->owners.count, 1) + extra;
+    if (needed >= WF_CHANGING || !WF_RESERVE(allocator, &directory->shortcuts, needed) ||
+        !WF_RESERVE(allocator, &directory->owners, needed))
+        return false;
+    if (directory->owners.count) return true;
+    WF_PUT(&directory->shortcuts, no_shortcuts());
+    WF_PUT(&directory->owners, NULL);
+    return true;
+}
+
+static void add_segment(wf_directory *directory, wf_archetype *archetype, size_t segment) {
+    archetype->segments[segment].id = (uint32_t)directory->owners.count;
+    WF_PUT(&directory->shortcuts, shortcuts_of(archetype, segment));
+    WF_PUT(&directory->owners, archetype);
+}
+
+/* Adds an archetype's new segments, and updates the first one's shortcuts, since it may have
+ * moved. */
+static void directory_update(wf_directory *directory, wf_archetype *archetype) {
+    const wf_segment *segments = archetype->segments;
+    if (segments[0].id) directory->shortcuts.items[segments[0].id] = shortcuts_of(archetype, 0);
+    for (size_t i = wf_segments_for(archetype, archetype->capacity); i-- > 0 && !segments[i].id;)
+        add_segment(directory, archetype, i);
+}
+
+/* For an archetype about to be freed, which never had rows. Ids at the end are reused. */
+static void directory_remove(wf_directory *directory, const wf_archetype *archetype) {
+    for (size_t i = 0; i < wf_segments_for(archetype, archetype->capacity); i++)
+        directory->owners.items[archetype->segments[i].id] = NULL;
+    while (directory->owners.count > 1 && !directory->owners.items[directory->owners.count - 1])
+        directory->owners.count--;
+    directory->shortcuts.count = directory->owners.count;
+}
+
+/* After segments have been freed: renumbers the rest, and updates their entities' slots. */
+static void directory_rebuild(wf_directory *directory, const weft_allocator *allocator,
+                              wf_entities *entities, wf_archetype *const *archetypes,
+                              size_t count) {
+    directory->shortcuts.count = directory->owners.count = 1;
+    for (size_t i = 0; i < count; i++) {
+        wf_archetype *archetype = archetypes[i];
+        for (size_t segment = 0; segment < wf_segments_for(archetype, archetype->capacity);
+             segment++)
+            add_segment(directory, archetype, segment);
+        for (uint32_t row = 0; row < archetype->count; row++)
+            wf_slot_place(wf_entity_find(entities, *wf_id_at(wf_place_of(archetype, row))),
+                          archetype, row);
+    }
+    WF_SHRINK(allocator, &directory->shortcuts, directory->shortcuts.count);
+    WF_SHRINK(allocator, &directory->owners, directory->owners.count);
+}
+
+bool wf_directory_is_current(const wf_directory *directory, const wf_archetype *archetype) {
+    for (size_t i = 0; i < wf_segments_for(archetype, archetype->capacity); i++) {
+        const uint32_t id = archetype->segments[i].id;
+        if (id >= directory->owners.count || directory->owners.items[id] != archetype) return false;
+        const wf_shortcuts expected = shortcuts_of(archetype, i);
+        for (size_t k = 0; k < WF_SHORTCUTS; k++) {
+            const wf_shortcut *listed = &directory->shortcuts.items[id].by_key[k];
+            if (listed->key != expected.by_key[k].key ||
+                listed->origin != expected.by_key[k].origin)
+                return false;
+        }
+    }
+    return true;
+}
+
+static void directory_release(wf_directory *directory, const weft_allocator *allocator) {
+    WF_RELEASE(allocator, &directory->shortcuts);
+    WF_RELEASE(allocator, &directory->owners);
+}
+
 static void free_archetype(weft_world *world, wf_archetype *archetype) {
     wf_hash_table_remove(&world->catalog.by_signature, archetype->signature, archetype);
     wf_archetype_destroy(archetype, &world->allocator);
 }
 
 wf_archetype *const *wf_catalog_in_order(wf_catalog *catalog) {
+    WF_ASSERT(2 * catalog->all.count <= catalog->all.capacity);
     const size_t count = catalog->all.count;
     if (!count) return NULL;
     wf_archetype **copy = catalog->all.items + count;
@@ -19,7 +122,8 @@ wf_archetype *const *wf_catalog_in_order(wf_catalog *catalog) {
 
 void wf_catalog_remove_newest(weft_world *world) {
     wf_archetype *archetype = world->catalog.all.items[--world->catalog.all.count];
-    wf_directory_remove(&world->catalog.directory, archetype);
+    WF_ASSERT(!archetype->count && !archetype->dirty && !archetype->matches);
+    directory_remove(&world->catalog.directory, archetype);
     free_archetype(world, archetype);
 }
 
@@ -33,7 +137,7 @@ bool wf_grow_rows(wf_catalog *catalog, const weft_allocator *allocator, wf_arche
         return false;
     const bool grown = wf_archetype_grow(archetype, allocator, rows, retired);
     /* Even a failure may have moved or added some. */
-    wf_directory_update(&catalog->directory, archetype);
+    directory_update(&catalog->directory, archetype);
     catalog->version++;
     catalog->growth_count++;
     return grown;
@@ -48,6 +152,7 @@ bool wf_catalog_trim(weft_world *world) {
     for (size_t i = 0; i < catalog->all.count; i++) {
         wf_archetype *archetype = catalog->all.items[i];
         if (!archetype->count) {
+            WF_ASSERT(!archetype->dirty && !archetype->matches);
             free_archetype(world, archetype);
             continue;
         }
@@ -58,8 +163,7 @@ bool wf_catalog_trim(weft_world *world) {
             wf_stamps_resize(archetype, allocator, catalog->stamps.on ? archetype->capacity : 0);
     }
     catalog->all.count = kept;
-    wf_directory_rebuild(&catalog->directory, allocator, &world->entities, catalog->all.items,
-                         kept);
+    directory_rebuild(&catalog->directory, allocator, &world->entities, catalog->all.items, kept);
     catalog->version++;
     catalog->growth_count = kept;
     atomic_store_explicit(&catalog->has_user_pointers, false, memory_order_relaxed);
@@ -70,10 +174,12 @@ bool wf_catalog_trim(weft_world *world) {
 
 void wf_catalog_release(weft_world *world) {
     wf_catalog *catalog = &world->catalog;
-    for (size_t i = 0; i < catalog->all.count; i++)
+    for (size_t i = 0; i < catalog->all.count; i++) {
+        WF_ASSERT(!catalog->all.items[i]->count);
         wf_archetype_destroy(catalog->all.items[i], &world->allocator);
+    }
     WF_RELEASE(&world->allocator, &catalog->all);
-    wf_directory_release(&catalog->directory, &world->allocator);
+    directory_release(&catalog->directory, &world->allocator);
     wf_hash_table_release(&catalog->by_signature, &world->allocator);
 }
 
@@ -85,136 +191,44 @@ size_t weft_archetype_count(const weft_world *world) {
     return count;
 }
 
-static wf_shortcuts no_shortcuts(void) {
-    wf_shortcuts none;
-    for (size_t i = 0; i < WF_SHORTCUTS; i++)
-        none.by_key[i] = (wf_shortcut){WF_INVALID_KEY, 0};
-    return none;
-}
-
-/* A key has two places. Every type tries its first before any takes a second, and tags come last.
- */
-static wf_shortcuts shortcuts_of(const wf_archetype *archetype, size_t segment) {
-    wf_shortcuts made = no_shortcuts();
-    const uint64_t memory = (uintptr_t)archetype->segments[segment].memory;
-    const size_t first_row = segment << archetype->row_shift;
-    for (size_t turn = 0; turn < 4; turn++) {
-        for (const wf_column *column = archetype->columns; column->key; column++) {
-            const size_t home = column->key / sizeof(wf_shortcut) % WF_SHORTCUTS;
-            wf_shortcut *place = &made.by_key[home ^ (turn & 1)];
-            if (column->split || (column->size != 0) != (turn < 2) ||
-                place->key != WF_INVALID_KEY || made.by_key[home].key == column->key)
-                continue;
-            *place = (wf_shortcut){column->key,
-                                   memory + column->offset - (uint64_t)first_row * column->size};
-        }
-    }
-    return made;
-}
-
-bool wf_directory_reserve(wf_directory *directory, const weft_allocator *allocator, size_t extra) {
-    const size_t needed = wf_max(directory->owners.count, 1) + extra;
-    if (needed >= WF_CHANGING || !WF_RESERVE(allocator, &directory->shortcuts, needed) ||
-        !WF_RESERVE(allocator, &directory->owners, needed))
-        return false;
-    if (directory->owners.count) return true;
-    WF_PUT(&directory->shortcuts, no_shortcuts());
-    WF_PUT(&directory->owners, NULL);
-    return true;
-}
-
-static void list_segment(wf_directory *directory, wf_archetype *archetype, size_t segment) {
-    archetype->segments[segment].id = (uint32_t)directory->owners.count;
-    WF_PUT(&directory->shortcuts, shortcuts_of(archetype, segment));
-    WF_PUT(&directory->owners, archetype);
-}
-
-void wf_directory_update(wf_directory *directory, wf_archetype *archetype) {
-    const wf_segment *segments = archetype->segments;
-    if (segments[0].id) directory->shortcuts.items[segments[0].id] = shortcuts_of(archetype, 0);
-    for (size_t i = wf_segments_for(archetype, archetype->capacity); i-- > 0 && !segments[i].id;)
-        list_segment(directory, archetype, i);
-}
-
-void wf_directory_remove(wf_directory *directory, const wf_archetype *archetype) {
-    for (size_t i = 0; i < wf_segments_for(archetype, archetype->capacity); i++)
-        directory->owners.items[archetype->segments[i].id] = NULL;
-    while (directory->owners.count > 1 && !directory->owners.items[directory->owners.count - 1])
-        directory->owners.count--;
-    directory->shortcuts.count = directory->owners.count;
-}
-
-void wf_directory_rebuild(wf_directory *directory, const weft_allocator *allocator,
-                          wf_entities *entities, wf_archetype *const *archetypes, size_t count) {
-    directory->shortcuts.count = directory->owners.count = 1;
-    for (size_t i = 0; i < count; i++) {
-        wf_archetype *archetype = archetypes[i];
-        for (size_t segment = 0; segment < wf_segments_for(archetype, archetype->capacity);
-             segment++)
-            list_segment(directory, archetype, segment);
-        for (uint32_t row = 0; row < archetype->count; row++)
-            wf_slot_place(wf_entity_find(entities, *wf_id_at(wf_place_of(archetype, row))),
-                          archetype, row);
-    }
-    WF_SHRINK(allocator, &directory->shortcuts, directory->shortcuts.count);
-    WF_SHRINK(allocator, &directory->owners, directory->owners.count);
-}
-
-bool wf_directory_is_current(const wf_directory *directory, const wf_archetype *archetype) {
-    for (size_t i = 0; i < wf_segments_for(archetype, archetype->capacity); i++) {
-        const uint32_t id = archetype->segments[i].id;
-        if (id >= directory->owners.count || directory->owners.items[id] != archetype) return false;
-        const wf_shortcuts right = shortcuts_of(archetype, i);
-        for (size_t k = 0; k < WF_SHORTCUTS; k++) {
-            const wf_shortcut *listed = &directory->shortcuts.items[id].by_key[k];
-            if (listed->key != right.by_key[k].key || listed->origin != right.by_key[k].origin)
-                return false;
-        }
-    }
-    return true;
-}
-
-void wf_directory_release(wf_directory *directory, const weft_allocator *allocator) {
-    WF_RELEASE(allocator, &directory->shortcuts);
-    WF_RELEASE(allocator, &directory->owners);
-}
-
 /*
- * Many small archetypes, each grown by itself, end up strewn over the heap with slack between
- * them, and a frame spends its time on cache and TLB misses. So they are moved into slabs, tightly
- * and in the order in which queries visit them. No result depends on where rows lie.
+ * Packing.
+ *
+ * Small archetypes that grow separately end up scattered over the heap with slack between them, and
+ * a frame then spends its time on cache and TLB misses. So they are moved into slabs, tightly and
+ * in the order in which queries visit them. No result depends on where rows lie.
  */
 
 enum {
-    FEWEST_WORTH_PACKING = 64,
-    FEWEST_BYTES_WORTH_PACKING = 1 << 20, /* Less than this stays in a core's cache anyway. */
-    LARGEST_SMALL_SEGMENT = 64 << 10,
+    MIN_PACKED_ARCHETYPES = 64,
+    MIN_PACKED_BYTES = 1 << 20, /* Less than this stays in a core's cache anyway. */
+    MAX_PACKED_SEGMENT = 64 << 10,
 };
 
 static bool is_small(const wf_archetype *archetype) {
-    return archetype->count && archetype->segment_size <= LARGEST_SMALL_SEGMENT;
+    return archetype->count && archetype->segment_size <= MAX_PACKED_SEGMENT;
 }
 
-/* One that has outgrown a slab keeps its room, or packing and growing would take turns for ever. */
+/* An archetype that has outgrown a slab keeps its capacity, or packing and growing would alternate
+ * for ever. */
 static size_t packed_rows(const wf_archetype *archetype) {
     if (archetype->was_packed) return archetype->capacity;
     return wf_min(archetype->capacity, archetype->count + archetype->count / 32);
 }
 
-/* Packing copies them all, so it waits until a good part of them is loose. */
+/* Packing copies every small archetype, so it waits until a good part of them is unpacked. */
 static bool is_worthwhile(const wf_catalog *catalog) {
     size_t small = 0;
-    size_t loose = 0;
+    size_t unpacked = 0;
     size_t bytes = 0;
     for (size_t i = 0; i < catalog->all.count; i++) {
         const wf_archetype *archetype = catalog->all.items[i];
         if (!is_small(archetype)) continue;
         small++;
-        loose += !archetype->slab;
+        unpacked += !archetype->slab;
         bytes += archetype->segment_size;
     }
-    return loose >= FEWEST_WORTH_PACKING && loose >= small / 4 &&
-           bytes >= FEWEST_BYTES_WORTH_PACKING;
+    return unpacked >= MIN_PACKED_ARCHETYPES && unpacked >= small / 4 && bytes >= MIN_PACKED_BYTES;
 }
 
 /* Packs as many from the front as one slab holds, and returns how many: 0 if there is no memory. */
@@ -234,7 +248,7 @@ static size_t fill_slab(const weft_allocator *allocator, wf_archetype *const *ar
 
 void wf_catalog_pack(wf_catalog *catalog, const weft_allocator *allocator) {
     if (atomic_load_explicit(&catalog->has_user_pointers, memory_order_relaxed)) return;
-    if (catalog->growth_count < wf_max(FEWEST_WORTH_PACKING, catalog->all.count / 16)) return;
+    if (catalog->growth_count < wf_max(MIN_PACKED_ARCHETYPES, catalog->all.count / 16)) return;
     catalog->growth_count = 0;
     WF_VECTOR(wf_archetype *) small = {0};
     const size_t count = catalog->all.count;
@@ -246,7 +260,7 @@ void wf_catalog_pack(wf_catalog *catalog, const weft_allocator *allocator) {
     for (size_t done = 0, packed = 1; packed && done < small.count; done += packed)
         packed = fill_slab(allocator, &small.items[done], small.count - done);
     for (size_t i = 0; i < small.count; i++)
-        wf_directory_update(&catalog->directory, small.items[i]);
+        directory_update(&catalog->directory, small.items[i]);
     catalog->version++;
     WF_RELEASE(allocator, &small);
 }

@@ -1,13 +1,15 @@
 #include "core/storage/entities.h"
 
-enum { FEWEST_SLOTS = 16 };
+#include <string.h>
 
-static uint32_t passed_over(const wf_slot *slot) {
+enum { MIN_SLOTS = 16 };
+
+static uint32_t probe_count(const wf_slot *slot) {
     return wf_slot_packed(slot) & WF_MAX_PROBES;
 }
 
 static size_t slots_for(size_t count) {
-    size_t slots = FEWEST_SLOTS;
+    size_t slots = MIN_SLOTS;
     while (!wf_slots_hold(slots, count))
         slots *= 2;
     return slots;
@@ -16,27 +18,27 @@ static size_t slots_for(size_t count) {
 wf_slot *wf_entity_search(const wf_entities *entities, weft_entity id) {
     if (id == WEFT_NO_ENTITY) return NULL;
     const size_t step = wf_entity_step(id);
-    size_t place = id & entities->mask;
-    /* The bound is for a small table in which every slot has been passed over. */
-    for (size_t left = entities->mask; left && passed_over(&entities->slots[place]); left--) {
-        place = (place + step) & entities->mask;
-        if (entities->slots[place].id == id) return &entities->slots[place];
+    size_t index = id & entities->mask;
+    /* The bound is for a small table in which every slot has been probed past. */
+    for (size_t left = entities->mask; left && probe_count(&entities->slots[index]); left--) {
+        index = (index + step) & entities->mask;
+        if (entities->slots[index].id == id) return &entities->slots[index];
     }
     return NULL;
 }
 
 wf_slot *wf_entity_probe_free(wf_entities *entities, weft_entity id) {
-    size_t place = id & entities->mask;
-    for (; entities->slots[place].id; place = (place + wf_entity_step(id)) & entities->mask)
-        if (passed_over(&entities->slots[place]) < WF_MAX_PROBES) entities->slots[place].packed++;
-    return &entities->slots[place];
+    size_t index = id & entities->mask;
+    for (; entities->slots[index].id; index = (index + wf_entity_step(id)) & entities->mask)
+        if (probe_count(&entities->slots[index]) < WF_MAX_PROBES) entities->slots[index].packed++;
+    return &entities->slots[index];
 }
 
 void wf_entity_undo_probes(wf_entities *entities, const wf_slot *slot) {
     const weft_entity id = slot->id;
-    size_t place = id & entities->mask;
-    for (; &entities->slots[place] != slot; place = (place + wf_entity_step(id)) & entities->mask)
-        if (passed_over(&entities->slots[place]) < WF_MAX_PROBES) entities->slots[place].packed--;
+    size_t index = id & entities->mask;
+    for (; &entities->slots[index] != slot; index = (index + wf_entity_step(id)) & entities->mask)
+        if (probe_count(&entities->slots[index]) < WF_MAX_PROBES) entities->slots[index].packed--;
 }
 
 void wf_entities_clear(wf_entities *entities) {
@@ -61,7 +63,7 @@ static bool rebuild(wf_entities *entities, const weft_allocator *allocator, size
 
 bool wf_entities_init(wf_entities *entities, const weft_allocator *allocator) {
     *entities = (wf_entities){.next_id = WF_FIRST_ID};
-    return rebuild(entities, allocator, FEWEST_SLOTS);
+    return rebuild(entities, allocator, MIN_SLOTS);
 }
 
 bool wf_entities_grow(wf_entities *entities, const weft_allocator *allocator, size_t needed) {

@@ -1,13 +1,13 @@
 /*
- * The table from ids to rows.
+ * The entity table: a hash table from ids to rows.
  *
  * An id is never reused, so one counter is all the state that a later frame depends on. An id's
- * home is the slot at its low bits: ids that were given out together lie together, and seldom
- * collide. From a taken home the search goes on in steps of a hash of the id. Each slot counts the
- * ids that passed over it, which ends a search without tombstones, and without ever moving a slot.
+ * home slot is given by its low bits, so ids that were given out together lie together, and seldom
+ * collide. A collision is resolved by double hashing. Each slot counts the ids that probed past it,
+ * which ends a search without tombstones, and without ever moving a slot.
  */
-#ifndef WF_ENTITIES_H
-#define WF_ENTITIES_H
+#ifndef WF_STORAGE_ENTITIES_H
+#define WF_STORAGE_ENTITIES_H
 
 #include "core/state/parts.h"
 
@@ -18,9 +18,9 @@
 typedef struct wf_slot {
     weft_entity id; /* WEFT_NO_ENTITY in a free slot. */
     uint32_t row;   /* In its archetype. */
-    /* The id of the row's segment, and in the low byte how many ids passed over this slot, which
-     * sticks at 255. Relaxed atomics reach it, since in a flush one job may move a slot's row while
-     * another's search passes over it. A free slot has segment 0, which is none. */
+    /* The id of the row's segment, and in the low byte how many ids probed past this slot, which
+     * saturates at 255. Access is by relaxed atomics, since in a flush one job may move a slot's
+     * row while another's search probes past it. A free slot has segment 0. */
     uint32_t packed;
 } wf_slot;
 
@@ -33,17 +33,20 @@ static inline wf_slot *wf_entity_home(const wf_entities *entities, weft_entity i
     return &entities->slots[id & entities->mask];
 }
 
-/* Odd, so that it reaches every slot. A provider's ids may differ in their high bits alone. */
+/* The probe step. It is odd, so that it reaches every slot, and uses the high bits, since a
+ * provider's ids may differ in those alone. */
 static inline size_t wf_entity_step(weft_entity id) {
     return (size_t)(((id ^ id >> 32) * UINT64_C(0x9e3779b97f4a7c15)) >> 32) | 1;
 }
 
-/* Where an id most likely lies, once its home has been fetched. It does not branch. */
+/* The slot where an id most likely is, without a branch. For prefetching, once the home slot is in
+ * the cache. */
 static inline const wf_slot *wf_entity_guess(const wf_entities *entities, weft_entity id) {
-    const size_t astray = wf_entity_home(entities, id)->id != id;
-    return wf_entity_home(entities, id + astray * wf_entity_step(id));
+    const size_t displaced = wf_entity_home(entities, id)->id != id;
+    return wf_entity_home(entities, id + displaced * wf_entity_step(id));
 }
 
+/* Probes past the home slot. NULL if the id is not there. */
 wf_slot *wf_entity_search(const wf_entities *entities, weft_entity id);
 
 /* NULL for a dead entity. */
@@ -70,7 +73,7 @@ static inline void wf_slot_point(wf_slot *slot, uint32_t segment, uint32_t row) 
 bool wf_entities_init(wf_entities *entities, const weft_allocator *allocator);
 bool wf_entities_grow(wf_entities *entities, const weft_allocator *allocator, size_t needed);
 
-/* At most two thirds full. */
+/* The table is at most two thirds full. */
 static inline bool wf_slots_hold(size_t slots, size_t count) {
     return count <= slots / 3 * 2;
 }
@@ -83,12 +86,13 @@ static inline bool wf_entities_reserve(wf_entities *entities, const weft_allocat
            wf_entities_grow(entities, allocator, needed);
 }
 
-/* Finds a free slot for an id whose home is taken, and counts it in those that it passes over. */
+/* Finds a free slot for an id whose home is taken, and raises the probe counts on the way. */
 wf_slot *wf_entity_probe_free(wf_entities *entities, weft_entity id);
-/* Takes those counts back. */
+/* Lowers those counts again. */
 void wf_entity_undo_probes(wf_entities *entities, const wf_slot *slot);
 
 static inline wf_slot *wf_entity_insert(wf_entities *entities, weft_entity id) {
+    WF_ASSERT(id != WEFT_NO_ENTITY && wf_slots_hold(entities->mask + 1, entities->count + 1));
     wf_slot *slot = wf_entity_home(entities, id);
     if (WF_UNLIKELY(slot->id)) slot = wf_entity_probe_free(entities, id);
     slot->id = id;
@@ -97,6 +101,7 @@ static inline wf_slot *wf_entity_insert(wf_entities *entities, weft_entity id) {
 }
 
 static inline void wf_entity_remove(wf_entities *entities, wf_slot *slot) {
+    WF_ASSERT(slot->id != WEFT_NO_ENTITY);
     if (WF_UNLIKELY(slot != wf_entity_home(entities, slot->id)))
         wf_entity_undo_probes(entities, slot);
     slot->id = WEFT_NO_ENTITY;
@@ -104,7 +109,7 @@ static inline void wf_entity_remove(wf_entities *entities, wf_slot *slot) {
     entities->count--;
 }
 
-/* Removes them all, and leaves the numbering as it is. */
+/* Removes all entities, and leaves `next_id` as it is. */
 void wf_entities_clear(wf_entities *entities);
 bool wf_entities_trim(wf_entities *entities, const weft_allocator *allocator);
 void wf_entities_release(wf_entities *entities, const weft_allocator *allocator);

@@ -3,8 +3,8 @@
 #include "core/storage/rows.h"
 #include "core/storage/stamps.h"
 
-/* Whoever follows the depths must find them all anew. */
-static void lose_depth_log(wf_hierarchy *hierarchy) {
+/* Makes each reader of the log read all depths again. */
+static void invalidate_depth_log(wf_hierarchy *hierarchy) {
     hierarchy->depth_log_first = ++hierarchy->depth_log_count;
 }
 
@@ -13,10 +13,10 @@ static void release_depth_log(wf_hierarchy *hierarchy) {
             hierarchy->depth_log_size * sizeof(weft_entity));
     hierarchy->depth_log = NULL;
     hierarchy->depth_log_size = 0;
-    lose_depth_log(hierarchy);
+    invalidate_depth_log(hierarchy);
 }
 
-/* As large as the index: past so many changes, reading the news would save nothing. */
+/* The log is as large as the index: with more changes than that, reading it would save nothing. */
 static bool fit_depth_log(wf_hierarchy *hierarchy) {
     const size_t size = hierarchy->index.mask + 1;
     if (size == hierarchy->depth_log_size) return true;
@@ -39,7 +39,7 @@ void wf_hierarchy_trim(wf_hierarchy *hierarchy) {
 void wf_hierarchy_clear(wf_hierarchy *hierarchy) {
     hierarchy->nodes.count = 0;
     wf_entities_clear(&hierarchy->index);
-    lose_depth_log(hierarchy);
+    invalidate_depth_log(hierarchy);
     hierarchy->version++;
 }
 
@@ -49,7 +49,6 @@ void wf_hierarchy_destroy(wf_hierarchy *hierarchy) {
     release_depth_log(hierarchy);
     WF_RELEASE(&world->allocator, &hierarchy->nodes);
     wf_entities_release(&hierarchy->index, &world->allocator);
-
     wf_free(&world->allocator, hierarchy, sizeof *hierarchy);
     world->hierarchy = NULL;
 }
@@ -62,7 +61,6 @@ static bool create(weft_world *world) {
     }
 
     hierarchy->world = world;
-
     world->hierarchy = hierarchy;
     return true;
 }
@@ -109,15 +107,17 @@ const wf_parent_node *wf_postorder_next(const wf_hierarchy *hierarchy, weft_enti
                     : wf_linked_node(hierarchy, at->parent);
 }
 
-/* The stamp of the rows is in snapshots and files, and only a filter on waves passes rows by it. */
+/* This uses the rows' own stamp, which snapshots and files hold. Only a change filter on waves lets
+ * rows through because of it. */
 void wf_stamp_link(const weft_world *world, weft_entity child) {
+    WF_ASSERT(world->catalog.stamps.on);
     const wf_slot *slot = wf_entity_find(&world->entities, child);
     if (slot)
         wf_stamp_rows(wf_archetype_of(world, slot), NULL, slot->row, 1, world->catalog.stamps.now);
 }
 
-/* The way up is no longer than the subtree is large. So a walk through that bounds the search,
- * and a long chain is quick to build from either end. */
+/* If `entity` is in the subtree, its path to `root` is no longer than the subtree is large. So
+ * walking both in step bounds the search, and a long chain is quick to build from either end. */
 static bool descends_from(const wf_hierarchy *hierarchy, weft_entity entity, weft_entity root) {
     const wf_parent_node *up = wf_node_of(hierarchy, entity);
     const wf_parent_node *down = wf_node_of(hierarchy, root);
@@ -144,8 +144,8 @@ static void set_depth(wf_hierarchy *hierarchy, wf_parent_node *node, uint32_t de
         node->entity;
 }
 
-/* Returns how many descendants it has. */
-static size_t spread_depth(wf_hierarchy *hierarchy, wf_parent_node *top, uint32_t depth) {
+/* Returns how many descendants `top` has. */
+static size_t set_subtree_depths(wf_hierarchy *hierarchy, wf_parent_node *top, uint32_t depth) {
     size_t count = 0;
     set_depth(hierarchy, top, depth);
     for (wf_parent_node *node = top; (node = wf_preorder_next(hierarchy, top->entity, node));
@@ -154,21 +154,22 @@ static size_t spread_depth(wf_hierarchy *hierarchy, wf_parent_node *top, uint32_
     return count;
 }
 
-static void follow_move(wf_hierarchy *hierarchy, wf_parent_node *node) {
+static void update_moved_depths(wf_hierarchy *hierarchy, wf_parent_node *node) {
     const uint32_t depth = node->parent ? wf_linked_node(hierarchy, node->parent)->depth + 1 : 0;
     if (hierarchy->depths_stale || node->depth == depth) return;
-    hierarchy->depth_update_cost += spread_depth(hierarchy, node, depth);
+    hierarchy->depth_update_cost += set_subtree_depths(hierarchy, node, depth);
     hierarchy->depths_stale = hierarchy->depth_update_cost > hierarchy->nodes.count;
 }
 
 void wf_hierarchy_update_depths(wf_hierarchy *hierarchy) {
+    WF_ASSERT(wf_phase_of(hierarchy->world) != WF_SHARED);
     hierarchy->depth_update_cost = 0;
     if (!hierarchy->depths_stale) return;
     for (size_t i = 0; i < hierarchy->nodes.count; i++)
         if (!hierarchy->nodes.items[i].parent)
-            spread_depth(hierarchy, &hierarchy->nodes.items[i], 0);
+            set_subtree_depths(hierarchy, &hierarchy->nodes.items[i], 0);
     hierarchy->depths_stale = false;
-    lose_depth_log(hierarchy);
+    invalidate_depth_log(hierarchy);
 }
 
 void wf_hierarchy_assign(wf_hierarchy *hierarchy, const wf_parent_node *nodes, size_t count) {
@@ -189,10 +190,10 @@ static wf_parent_node *find_or_add(wf_hierarchy *hierarchy, weft_entity entity) 
     return &hierarchy->nodes.items[hierarchy->nodes.count - 1];
 }
 
-/* The last node takes its place. */
+/* Moves the last node into its position. */
 static void remove_node(wf_hierarchy *hierarchy, wf_parent_node *node) {
     const wf_parent_node *last = &hierarchy->nodes.items[--hierarchy->nodes.count];
-    /* This is news too, since a provider may give the id again. */
+    /* This is logged as a change too, since a provider may reuse the id. */
     set_depth(hierarchy, node, 0);
     wf_entity_remove(&hierarchy->index, wf_entity_find(&hierarchy->index, node->entity));
     if (node == last) return;
@@ -223,9 +224,9 @@ static void join_parent(const wf_hierarchy *hierarchy, wf_parent_node *node, wf_
     node->next = next;
     node->previous = node->entity;
     if (parent->first_child) {
-        wf_parent_node *follower = wf_linked_node(hierarchy, next ? next : parent->first_child);
-        node->previous = follower->previous;
-        follower->previous = node->entity;
+        wf_parent_node *sibling = wf_linked_node(hierarchy, next ? next : parent->first_child);
+        node->previous = sibling->previous;
+        sibling->previous = node->entity;
     }
     if (parent->first_child == next)
         parent->first_child = node->entity;
@@ -235,12 +236,13 @@ static void join_parent(const wf_hierarchy *hierarchy, wf_parent_node *node, wf_
 
 void wf_hierarchy_move(wf_hierarchy *hierarchy, weft_entity child, weft_entity parent,
                        weft_entity next) {
+    WF_ASSERT(child != parent);
     wf_parent_node *node = find_or_add(hierarchy, child);
-    const weft_entity former = node->parent;
-    if (former) leave_parent(hierarchy, node, wf_linked_node(hierarchy, former));
+    const weft_entity old_parent = node->parent;
+    if (old_parent) leave_parent(hierarchy, node, wf_linked_node(hierarchy, old_parent));
     if (parent) join_parent(hierarchy, node, find_or_add(hierarchy, parent), next);
-    follow_move(hierarchy, node);
-    prune(hierarchy, former);
+    update_moved_depths(hierarchy, node);
+    prune(hierarchy, old_parent);
     prune(hierarchy, child);
     hierarchy->version++;
 }
@@ -248,7 +250,7 @@ void wf_hierarchy_move(wf_hierarchy *hierarchy, weft_entity child, weft_entity p
 void wf_hierarchy_remove(wf_hierarchy *hierarchy, weft_entity entity) {
     wf_parent_node *node = wf_node_of(hierarchy, entity);
     if (!node) return;
-    /* The siblings under a parent that dies may be gone already, and need no mending. */
+    /* If the parent is dying too, the siblings may be gone already, and need no relinking. */
     const weft_entity parent = node->parent;
     const bool parent_lives = wf_entity_find(&hierarchy->world->entities, parent);
     if (parent_lives) leave_parent(hierarchy, node, wf_linked_node(hierarchy, parent));

@@ -1,8 +1,9 @@
 /*
- * The links between parents and children, in a table beside the archetypes. Only an entity with a
- * parent or a child has a node. Links are ids, so nodes may lie in any order, and no walk recurses.
+ * The parent table: the links between parents and children, beside the archetypes.
  *
- * The links in `nodes` are all the state that a later frame depends on. The rest follows from them.
+ * Only an entity with a parent or a child has a node. Links are ids, so nodes may be in any order,
+ * and no traversal recurses. The links in `nodes` are all the state that a later frame depends on;
+ * the rest is derived from them.
  */
 #ifndef WF_STORAGE_HIERARCHY_H
 #define WF_STORAGE_HIERARCHY_H
@@ -13,29 +14,29 @@ typedef struct wf_parent_node {
     weft_entity entity;
     weft_entity parent;
     weft_entity first_child;
-    weft_entity next;     /* Sibling. */
-    weft_entity previous; /* That of a first child is the last. */
+    weft_entity next;     /* The next sibling. */
+    weft_entity previous; /* The previous sibling; for a first child, the last. */
     uint32_t depth;       /* How many ancestors it has, unless `depths_stale`. */
 } wf_parent_node;
 
 typedef struct wf_hierarchy {
-
     weft_world *world;
     WF_VECTOR(wf_parent_node) nodes;
     wf_entities index; /* A slot's `row` is a position in `nodes`. */
     uint64_t version;  /* Rises with each change of a link. */
 
-    /* Depths follow each move, until that has cost as much as finding them all anew would. */
+    /* Each move updates depths, until that has cost as much as recomputing them all. They are then
+     * stale until wf_hierarchy_update_depths. */
     size_t depth_update_cost;
     bool depths_stale;
-    /* A ring of the entities whose depths changed last. Change n is at n modulo the size. */
+    /* A ring buffer of the entities whose depths changed. Change n is at n modulo the size. */
     weft_entity *depth_log;
     size_t depth_log_size; /* A power of two, or 0. */
     uint64_t depth_log_count;
-    uint64_t depth_log_first; /* Those before it are lost, whatever the size. */
+    uint64_t depth_log_first; /* Earlier changes are lost, whatever the size. */
 } wf_hierarchy;
 
-/* NULL if it has neither parent nor child. The pointer lasts until a link changes. */
+/* NULL if the entity has neither parent nor child. The pointer is valid until a link changes. */
 static inline wf_parent_node *wf_node_of(const wf_hierarchy *hierarchy, weft_entity entity) {
     const wf_slot *slot = hierarchy ? wf_entity_find(&hierarchy->index, entity) : NULL;
     return slot ? &hierarchy->nodes.items[slot->row] : NULL;
@@ -46,7 +47,7 @@ static inline wf_parent_node *wf_linked_node(const wf_hierarchy *hierarchy, weft
     return &hierarchy->nodes.items[wf_entity_find(&hierarchy->index, entity)->row];
 }
 
-/* A copy, with no links if it has no node. */
+/* A copy of the entity's node, or one with no links. */
 static inline wf_parent_node wf_links_of(const wf_hierarchy *hierarchy, weft_entity entity) {
     const wf_parent_node *node = wf_node_of(hierarchy, entity);
     return node ? *node : (wf_parent_node){.entity = entity};
@@ -54,8 +55,9 @@ static inline wf_parent_node wf_links_of(const wf_hierarchy *hierarchy, weft_ent
 
 /* Makes the world's hierarchy if it has none, and room in it for one more link. */
 bool wf_hierarchy_reserve(weft_world *world);
-/* Puts `child` under `parent`, or under none, and in front of the sibling `next`, or last. There
- * must be room, and no cycle. Undoing such moves in reverse needs no further room. */
+/* Puts `child` under `parent`, or under none, and before the sibling `next`, or last. Room must
+ * have been reserved, and the link must make no cycle. Undoing moves in reverse order needs no more
+ * room. */
 void wf_hierarchy_move(wf_hierarchy *hierarchy, weft_entity child, weft_entity parent,
                        weft_entity next);
 /* Removes the node of an entity that dies together with all its descendants, in any order. */
@@ -67,36 +69,36 @@ void wf_hierarchy_clear(wf_hierarchy *hierarchy);
 bool wf_hierarchy_reserve_nodes(weft_world *world, size_t count);
 void wf_hierarchy_assign(wf_hierarchy *hierarchy, const wf_parent_node *nodes, size_t count);
 
-/* Reports the link if it would close a cycle. */
+/* Fails if the link would make a cycle. */
 weft_status wf_check_link(const weft_world *world, const char *function, weft_entity child,
                           weft_entity parent);
 
-/* A walk through the subtree of `root`, parents first. These give the node after `at`, or NULL;
- * the second leaves out the descendants of `at`. */
+/* Pre-order traversal of the subtree of `root`. Both return the node after `at`, or NULL; the
+ * second skips the descendants of `at`. */
 wf_parent_node *wf_preorder_next(const wf_hierarchy *hierarchy, weft_entity root,
                                  const wf_parent_node *at);
 wf_parent_node *wf_preorder_skip(const wf_hierarchy *hierarchy, weft_entity root,
                                  const wf_parent_node *at);
 
-/* A walk through a subtree, children first. It begins at the first leaf below its root, or at the
- * root if that has no child. The second gives the node after `at`, or NULL after the root. */
+/* Post-order traversal of a subtree. It begins at wf_first_leaf, which is the root itself if that
+ * has no child. The second returns the node after `at`, or NULL after the root. */
 const wf_parent_node *wf_first_leaf(const wf_hierarchy *hierarchy, const wf_parent_node *root);
 const wf_parent_node *wf_postorder_next(const wf_hierarchy *hierarchy, weft_entity root,
                                         const wf_parent_node *at);
 
-/* Records that `child`, if it lives, has another parent. The world must keep stamps. */
+/* Stamps the row of `child`, if it is alive, for a change of parent. The world must keep stamps. */
 void wf_stamp_link(const weft_world *world, weft_entity child);
 
-/* Makes every node's depth right. Not in a stage. */
+/* Recomputes the depths if they are stale. Not during a stage. */
 void wf_hierarchy_update_depths(wf_hierarchy *hierarchy);
 
-/* Whether the ring still has every change from number `first` on. */
+/* Whether the depth log still has every change from number `first` on. */
 static inline bool wf_has_depth_log_from(const wf_hierarchy *hierarchy, uint64_t first) {
     return first >= hierarchy->depth_log_first &&
            hierarchy->depth_log_count - first <= hierarchy->depth_log_size;
 }
 
-/* Both take NULL. */
+/* Both accept NULL. */
 void wf_hierarchy_trim(wf_hierarchy *hierarchy);
 void wf_hierarchy_destroy(wf_hierarchy *hierarchy);
 

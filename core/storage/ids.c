@@ -8,12 +8,12 @@ weft_status wf_refuse_id_in_use(const weft_world *world, const char *function) {
                    "%s: the id provider gave an id that is in use; give each id once", function);
 }
 
-/* The provider may read the world, unless that is in flux or shared: then it does not get it. */
+/* The provider gets the world only if that is safe to read: not while it is sealed or shared. */
 static const weft_world *readable(const weft_world *world) {
     return wf_phase_of(world) <= WF_REPORTING ? world : NULL;
 }
 
-static weft_entity ask(weft_world *world, weft_entity suggested) {
+static weft_entity call_provider(weft_world *world, weft_entity suggested) {
     const weft_id_provider *provider = &world->provider;
     if (wf_phase_of(world) == WF_SHARED)
         return provider->create(NULL, suggested, provider->context);
@@ -24,13 +24,13 @@ static weft_entity ask(weft_world *world, weft_entity suggested) {
 }
 
 weft_status wf_provide_id(weft_world *world, const char *function, weft_entity *id) {
-    /* The spawn is discarded, and a peer that did not load has not used up an id for it. */
+    /* The spawn will be discarded, and a peer that did not load uses no id for it. */
     if (world->role == WF_DISCARDING) return WEFT_OK;
-    *id = ask(world, *id);
+    *id = call_provider(world, *id);
     if (*id == WEFT_NO_ENTITY)
         return WF_FAIL(world, WEFT_ERR_LIMIT,
                        "%s: the id provider has no id to give; supply it with more", function);
-    /* While a flush is under way its table has the spawns to come, and lacks the despawns. */
+    /* During a flush the entity table already has the coming spawns, and lacks the despawns. */
     if (wf_phase_of(world) == WF_SEALED || !wf_entity_find(&world->entities, *id)) return WEFT_OK;
     return wf_refuse_id_in_use(world, function);
 }
@@ -49,7 +49,7 @@ static void notify_provider(weft_world *world, weft_entity entity) {
 
 void wf_notify_despawns(weft_world *world, wf_despawn_list *list, const void *context) {
     if (world->subscribers) list(world, context, notify_modules);
-    /* A restore or a load leaves the provider to its program. */
+    /* After a restore or a load, the program updates its provider itself. */
     const bool restoring = world->cause == WEFT_CAUSE_RESTORE || world->cause == WEFT_CAUSE_LOAD;
     if (world->provider.remove && !restoring) list(world, context, notify_provider);
 }

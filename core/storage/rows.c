@@ -2,6 +2,8 @@
 
 #include "core/types/values.h"
 
+#include <string.h>
+
 void wf_gather(wf_place place, const wf_column *column, void *value) {
     const weft_type *type = &column->type->own.type;
     const wf_column *array = wf_field_columns(column);
@@ -18,22 +20,22 @@ void wf_scatter(wf_place place, const wf_column *column, const void *value) {
 }
 
 void wf_cell_init(weft_world *world, wf_place place, const wf_column *column) {
-    wf_value_buffer room;
-    void *value = wf_cell_value(place, column, &room);
+    wf_value_buffer buffer;
+    void *value = wf_cell_value(place, column, &buffer);
     wf_value_init(world, &column->type->own.type, value);
     if (column->split) wf_scatter(place, column, value);
 }
 
 void wf_cell_destroy(weft_world *world, wf_place place, const wf_column *column) {
-    wf_value_buffer room;
+    wf_value_buffer buffer;
     const weft_type *type = &column->type->own.type;
-    if (type->destroy) wf_value_destroy(world, type, wf_cell_value(place, column, &room));
+    if (type->destroy) wf_value_destroy(world, type, wf_cell_value(place, column, &buffer));
 }
 
 void wf_cell_replace(weft_world *world, wf_place place, const wf_column *column,
                      const void *value) {
-    wf_value_buffer room;
-    void *stored = wf_cell_value(place, column, &room);
+    wf_value_buffer buffer;
+    void *stored = wf_cell_value(place, column, &buffer);
     wf_value_replace(world, column->type, stored, value);
     if (column->split) wf_scatter(place, column, stored);
 }

@@ -1,10 +1,11 @@
-/* One row's value of one type, whether it is stored whole or split into an array for each field. */
+/* Rows and their cells: finding, storing, moving and destroying values. A cell is one row's value
+ * of one type, stored whole or split into an array for each field. */
 #ifndef WF_STORAGE_ROWS_H
 #define WF_STORAGE_ROWS_H
 
 #include "core/storage/catalog.h"
 
-/* Room to put a split value together. */
+/* Holds a split value that has been gathered from its fields. */
 typedef struct wf_value_buffer {
     _Alignas(WF_CACHE_LINE) char bytes[WEFT_MAX_SPLIT_SIZE];
 } wf_value_buffer;
@@ -19,11 +20,12 @@ void wf_gather(wf_place place, const wf_column *column, void *value);
 /* NULL stands for an all-zero value. */
 void wf_scatter(wf_place place, const wf_column *column, const void *value);
 
-/* The stored value or, for a split type, a copy of it in `room`. */
-static inline void *wf_cell_value(wf_place place, const wf_column *column, wf_value_buffer *room) {
+/* The stored value or, for a split type, a copy of it in `buffer`. */
+static inline void *wf_cell_value(wf_place place, const wf_column *column,
+                                  wf_value_buffer *buffer) {
     if (WF_LIKELY(!column->split)) return wf_value_at(place, column);
-    wf_gather(place, column, room->bytes);
-    return room->bytes;
+    wf_gather(place, column, buffer->bytes);
+    return buffer->bytes;
 }
 
 /* Stores `value`, or for NULL zeros, over what is there. The two must not overlap. */
@@ -47,9 +49,7 @@ static inline void wf_cell_make(weft_world *world, wf_place place, const wf_colu
     if (!value && WF_UNLIKELY(column->type->own.type.init)) wf_cell_init(world, place, column);
 }
 
-/* What instant changes and the flush both do to one row. None of it can fail. */
-
-/* One entity's way from a row of one archetype to a row of another, or of the same. */
+/* The source and target of one row's move, within an archetype or between two. */
 typedef struct wf_move {
     wf_place from;
     wf_place to;
@@ -63,16 +63,14 @@ typedef struct wf_move {
      : (size) == 12 ? loop(__VA_ARGS__, 12) \
                     : loop(__VA_ARGS__, size))
 
-/* Copies the ids, and each column that both archetypes have. */
+/* Copies the ids, and each column that both archetypes have. It cannot fail. */
 void wf_rows_move(const wf_archetype *from, const wf_archetype *to, const wf_move *moves,
                   size_t count);
-/* For one row, whose places then stay in registers. */
+/* The same for one row, whose places then stay in registers. */
 void wf_row_move(const wf_archetype *from, const wf_archetype *to, wf_place source,
                  wf_place target);
 
 void wf_row_destroy(weft_world *world, const wf_archetype *archetype, size_t row);
-
-/* The way from an entity to its archetype, and to one of its values. */
 
 static inline wf_archetype *wf_archetype_of(const weft_world *world, const wf_slot *slot) {
     return world->catalog.directory.owners.items[wf_slot_segment(slot)];
@@ -87,8 +85,8 @@ static inline void *wf_component_of(const weft_world *world, weft_entity entity,
     return column ? wf_value_at(wf_place_of(archetype, slot->row), column) : NULL;
 }
 
-/* The same for the usual case, through the slot's home and a shortcut. It calls nothing. On false
- * the answer is open. `key` is what wf_cached_key gave for `type`. */
+/* The fast path of the same, through the home slot and a shortcut, with no function call. False
+ * means that the slow path must decide. `key` is wf_cached_key of `type`. */
 WF_ALWAYS_INLINE bool wf_component_fast(const weft_world *world, weft_entity entity,
                                         const weft_type *type, wf_key key, void **value) {
     const wf_slot *slot = wf_entity_home(&world->entities, entity);
@@ -100,11 +98,12 @@ WF_ALWAYS_INLINE bool wf_component_fast(const weft_world *world, weft_entity ent
     return true;
 }
 
-/* Whether an owning value is the entity's own, or for WEFT_NO_ENTITY the resource. To set it there
- * does nothing, so it must be neither queued nor, if the call is refused, discarded. */
+/* Whether `value` points at the entity's stored value of an owning type, or for WEFT_NO_ENTITY at
+ * the resource. Setting a value to itself does nothing, so it must be neither queued nor, if the
+ * function is refused, destroyed. */
 bool wf_value_is_stored(const weft_world *world, weft_entity entity, weft_value value);
 
-/* For a set that has failed. */
+/* Destroys the values of a failed set, except those that wf_value_is_stored finds. */
 void wf_values_discard_unless_stored(weft_world *world, weft_entity entity,
                                      const weft_value *values, size_t count);
 

@@ -4,12 +4,14 @@
 
 #include "core/storage/catalog.h"
 
-static wf_stamp load(const _Atomic wf_stamp *place) {
-    return atomic_load_explicit(place, memory_order_relaxed);
+#include <string.h>
+
+static wf_stamp load(const _Atomic wf_stamp *address) {
+    return atomic_load_explicit(address, memory_order_relaxed);
 }
 
-static void raise_to(_Atomic wf_stamp *place, wf_stamp stamp) {
-    if (load(place) < stamp) atomic_store_explicit(place, stamp, memory_order_relaxed);
+static void raise_to(_Atomic wf_stamp *address, wf_stamp stamp) {
+    if (load(address) < stamp) atomic_store_explicit(address, stamp, memory_order_relaxed);
 }
 
 static size_t next_granule(const wf_archetype *archetype, size_t row) {
@@ -46,10 +48,10 @@ void wf_stamp_arrival(const wf_archetype *archetype, size_t first, size_t count,
 
 void wf_stamp_departure(const wf_archetype *archetype, size_t row, size_t swap_source,
                         wf_stamp now) {
-    _Atomic wf_stamp *gap = wf_granule_stamps(archetype, row);
+    _Atomic wf_stamp *hole = wf_granule_stamps(archetype, row);
     const _Atomic wf_stamp *source = wf_granule_stamps(archetype, swap_source);
-    for (size_t i = 0; gap != source && i < 2 * wf_stamp_count(archetype); i++)
-        raise_to(&gap[i], load(&source[i]));
+    for (size_t i = 0; hole != source && i < 2 * wf_stamp_count(archetype); i++)
+        raise_to(&hole[i], load(&source[i]));
     raise_to(wf_stamp_at(archetype, NULL, row), now);
     raise_to(wf_stamp_at(archetype, NULL, swap_source), now);
 }

@@ -2,15 +2,16 @@
  * Change stamps: when each column of each granule of rows was last written. A granule is the
  * smallest block that its archetype can have, so a block is whole granules at any row count.
  *
- * A system's stamp is the world's `now` plus its serial position, and `now` moves only on the
- * caller, so no stamp depends on timing. A world keeps none until something asks for them.
+ * A system's stamp is the world's `now` plus its serial position, and only the caller's thread
+ * advances `now`, so no stamp depends on timing. A world keeps no stamps until something needs
+ * them.
  *
  * A restore rolls these stamps back together with the cursors, so that a replay skips the same
- * blocks, but never `now`. Beside each stamp lies that of the last restore which replaced its
- * values. Whoever is not rolled back compares the later of the two.
+ * blocks, but it never rolls back `now`. Beside each stamp is that of the last restore which
+ * replaced its values. A reader that is not rolled back uses the later of the two.
  */
-#ifndef WF_STAMPS_H
-#define WF_STAMPS_H
+#ifndef WF_STORAGE_STAMPS_H
+#define WF_STORAGE_STAMPS_H
 
 #include "core/storage/archetype.h"
 
@@ -18,7 +19,8 @@
 /* How far `now` moves with each stage: past every position. */
 #define WF_STAMPS_PER_STAGE (WEFT_MAX_SYSTEMS + 1)
 
-/* Where a reader has got to. Its chunks move it on together, so it remembers the pass before. */
+/* The stamp up to which a reader has seen changes. Its chunks advance it concurrently, so it also
+ * holds the stamp of the previous pass. */
 typedef struct wf_cursor {
     _Atomic wf_stamp previous;
     _Atomic wf_stamp latest;
@@ -33,17 +35,19 @@ static inline void wf_cursor_set(wf_cursor *cursor, wf_stamp latest) {
     atomic_store_explicit(&cursor->latest, latest, memory_order_relaxed);
 }
 
-/* One reader's way through a query. */
+/* One reader's pass over a query. */
 typedef struct wf_pass {
     wf_stamp stamp;     /* For what it writes. */
-    wf_stamp since;     /* What has a higher stamp is news to it. */
+    wf_stamp since;     /* Anything with a higher stamp counts as changed. */
     bool sees_restores; /* Its filter counts what a restore has replaced as changed. */
 } wf_pass;
 
-/* Has the world keep stamps from now on. All rows count as changed. False if there is no memory. */
+/* Makes the world keep stamps from now on. All rows count as changed. False if there is no
+ * memory. */
 bool wf_stamps_start(weft_world *world);
 
-/* Returns a stamp that no earlier change is above, and every later one is. Not in a stage. */
+/* Returns a stamp that is at least that of every earlier change, and below that of every later one.
+ * Not during a stage. */
 static inline wf_stamp wf_stamps_mark(wf_stamps *stamps) {
     stamps->now += 2;
     return stamps->now - 1;
@@ -53,9 +57,8 @@ static inline size_t wf_granule_rows(const wf_archetype *archetype) {
     return (size_t)1 << archetype->granule_shift;
 }
 
-/* The functions below need a world that keeps stamps. NULL for `column` stands for the rows
- * themselves, whose stamp tells when one last arrived in the granule, left it, moved, or got
- * another parent. */
+/* The functions below need a world that keeps stamps. A NULL `column` means the stamp of the rows
+ * themselves: when a row last entered the granule, left it, moved, or changed its parent. */
 
 /* A granule has this many stamps of writes, and then as many of restores. */
 static inline size_t wf_stamp_count(const wf_archetype *archetype) {
@@ -63,6 +66,7 @@ static inline size_t wf_stamp_count(const wf_archetype *archetype) {
 }
 
 static inline _Atomic wf_stamp *wf_granule_stamps(const wf_archetype *archetype, size_t row) {
+    WF_ASSERT(archetype->stamps);
     return &archetype->stamps[(row >> archetype->granule_shift) * 2 * wf_stamp_count(archetype)];
 }
 
@@ -88,11 +92,12 @@ void wf_stamp_rows(const wf_archetype *archetype, const wf_column *column, size_
 
 /* Rows that come from elsewhere are new to the queries that see them here, in every column. */
 void wf_stamp_arrival(const wf_archetype *archetype, size_t first, size_t count, wf_stamp now);
-/* A row has left, and `swap_source` has taken its place, unless that is the row itself. */
+/* Records that `row` was removed, and row `swap_source`, which may be the same, moved into the
+ * hole. */
 void wf_stamp_departure(const wf_archetype *archetype, size_t row, size_t swap_source,
                         wf_stamp now);
 
-/* Gives the archetype stamps for exactly `rows`. On false it is as it was. */
+/* Gives the archetype stamps for exactly `rows`. On failure it is unchanged. */
 bool wf_stamps_resize(wf_archetype *archetype, const weft_allocator *allocator, size_t rows);
 
 #endif

@@ -79,8 +79,8 @@ static void update_oldest(weft_world *world) {
     }
 }
 
-/* A world that is being destroyed calls this first, since one of its values may own the snapshot.
- */
+/* A world that is being destroyed calls this first, since one of its values may own
+ * the snapshot. */
 static void detach(wf_module *module) {
     weft_snapshot *snapshot = (weft_snapshot *)module;
     wf_snapshot_rebind(snapshot);
@@ -111,8 +111,8 @@ static void detach_or_free(wf_module *module) {
 static const wf_module_type snapshot_module = {
     .trim = trim, .dispose = detach_or_free, .destroy = detach_or_free, .rebind = rebind_type};
 
-/* Builds a new image before releasing the old one, so that a failure leaves the snapshot unchanged.
- */
+/* Builds a new image before releasing the old one, so that a failure leaves the
+ * snapshot unchanged. */
 static weft_status capture_anew(weft_snapshot *snapshot, weft_world *world, const char *function) {
     if (!wf_stamps_start(world)) return WF_FAIL_MEMORY(world, function);
     wf_image image = wf_image_empty(&world->allocator);

@@ -384,8 +384,8 @@ static const wf_executor *widest_executor(const weft_world *world) {
 
 weft_status wf_transfer_prepare_rows(wf_transfer *transfer) {
     const weft_world *world = transfer->world;
-    /* Sorted only if a callback could otherwise observe the order in which archetypes were created.
-     */
+    /* Sorted only if a callback could otherwise observe the order in which archetypes
+     * were created. */
     if (world->types.any_owning || world->types.any_init)
         wf_sort(transfer->table_pairs.items, transfer->table_pairs.count, sizeof(wf_table_pair),
                 compare_pairs);

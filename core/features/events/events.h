@@ -28,8 +28,8 @@ typedef struct wf_event_origin {
     uint64_t first;
     uint64_t tick;
     wf_stamp stamp; /* 0 if a presentation sent them, which no restore undoes. */
-    /* Presentations do not get them: a restore has undone them, or brought them back for the game.
-     */
+    /* Presentations do not get them: a restore has undone them, or brought them back for
+     * the game. */
     bool hidden;
 } wf_event_origin;
 

@@ -135,8 +135,8 @@ static uint64_t skip_to(wf_port *port, uint64_t oldest) {
     if (expired)
         memmove(port->postponed.items, port->postponed.items + expired,
                 port->postponed.count * sizeof(uint64_t));
-    /* The events that an exclusive system is reading are still in the log, but count as received.
-     */
+    /* The events that an exclusive system is reading are still in the log, but count
+     * as received. */
     uint64_t *next =
         port->open && port->next_cursor > port->cursor ? &port->next_cursor : &port->cursor;
     if (*next >= oldest) return expired;

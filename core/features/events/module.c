@@ -130,8 +130,8 @@ static weft_status prepare_restore(wf_transfer *transfer, const wf_image *image,
     return WEFT_OK;
 }
 
-/* Leaves the game's readers at the end of the log. wf_ports_load then moves back those that lagged.
- */
+/* Leaves the game's readers at the end of the log. wf_ports_load then moves back those
+ * that lagged. */
 static void restore(wf_transfer *transfer, const wf_image *image, const wf_load_context *loading) {
     weft_world *world = transfer->world;
     wf_events_load_time(loading);

@@ -136,8 +136,8 @@ static void erase(wf_fingerprints *history, size_t first, size_t count) {
     memmove(all + first, all + first + count, (history->all.count - first) * sizeof *all);
 }
 
-/* A reader that has only an inbox has not yet seen a postponed event, so a replay must deliver it.
- */
+/* A reader that has only an inbox has not yet seen a postponed event, so a replay must
+ * deliver it. */
 static void forget_fingerprint(wf_port *port, uint64_t number) {
     const wf_event_queue *queue = port->queue;
     wf_fingerprints *history = &port->history;
@@ -185,8 +185,8 @@ bool wf_replay_reserve(const weft_world *world, wf_port *port) {
     const wf_fingerprints *history = &port->history;
     const size_t waiting = (size_t)(port->queue->end - port->cursor);
     const size_t undone = history->all.count - history->valid_count;
-    /* The extra capacity serves first to sort the undone fingerprints, and then for the new ones.
-     */
+    /* The extra capacity serves first to sort the undone fingerprints, and then for the
+     * new ones. */
     const size_t extra = wf_max(undone, world->oldest_snapshot ? waiting : 0);
     return WF_RESERVE(&world->allocator, &port->picked, port->postponed.count + waiting) &&
            WF_RESERVE(&world->allocator, &port->history.all, history->all.count + extra);

@@ -88,8 +88,8 @@ static void end_record(wf_thread_journal *part) {
     }
 }
 
-/* Returns the entry's hashes to be filled in, or NULL if there is no memory. `count` must not be 0.
- */
+/* Returns the entry's hashes to be filled in, or NULL if there is no memory. `count` must not
+ * be 0. */
 static wf_value_hash *add_entry(wf_thread_journal *part, wf_subject subject, const char *type,
                                 size_t count) {
     WF_ASSERT(count);

@@ -77,8 +77,7 @@ static inline const char *wf_record_system(const wf_call_record *record) {
 /* `journal` must be zeroed, and may not move afterwards. */
 void wf_journal_init(wf_journal *journal, const weft_allocator *allocator);
 void wf_journal_clear(wf_journal *journal);
-/* Sorts the records, and digests each system's. False if this or the recording ran out of memory.
- */
+/* Sorts the records, and digests each system. False if this or recording ran out of memory. */
 bool wf_journal_close(wf_journal *journal);
 void wf_journal_release(wf_journal *journal);
 

@@ -143,9 +143,8 @@ static void summarise(void *context, const wf_module_values *values) {
 }
 
 /* The world's hash, combined with the waiting events, which can count here since all runs have the
- * same readers. 0 if hashing was refused. An event type that cannot be compared is returned in
- * `incomparable`: the world's hash does not refuse it, and its events may be gone when the frame
- * ends. */
+ * same readers. 0 if hashing was refused. An event may be gone when its frame ends, so the world's
+ * hash would not refuse a type that cannot be compared: this returns it in `incomparable`. */
 static uint64_t hash_of(weft_world *world, const weft_type **incomparable) {
     module_summary summary = {0};
     const wf_phase phase = wf_seal(world);
@@ -273,8 +272,7 @@ static weft_status explain(search *state, wf_test_run *diverging) {
         serial_rerun = serial_run(state, &state->journals[diverging->journal == state->journals]);
         const weft_status status = play(state, &serial_rerun, diverging->checkpoints, true);
         if (status != WEFT_OK) return status;
-        /* A rerun that diverges sooner has found an earlier difference, which needs another rerun.
-         */
+        /* If it diverges sooner, that is an earlier difference, and needs another rerun. */
         if (serial_rerun.checkpoints == diverging->checkpoints) break;
     }
     wf_difference difference;

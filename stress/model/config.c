@@ -16,7 +16,7 @@ static const struct size_class {
     {6, {10, 150}, {2, 4}, {40, PROGRAM_SYSTEMS}, TYPE_HUGE, false, false, SPREAD_USUAL},
     {24, {500, 2500}, {2, 5}, {2, 12}, TYPE_HUGE, false, false, SPREAD_USUAL},
     {8, {4000, 9000}, {2, 3}, {2, 8}, TYPE_WIDE, false, false, SPREAD_USUAL},
-    {5, {200, 1000}, {40, 60}, {3, 10}, TYPE_WIDE, true, false, SPREAD_USUAL},
+    {5, {200, 1500}, {40, 60}, {3, 10}, TYPE_WIDE, true, false, SPREAD_USUAL},
     {3, {12000, 24000}, {1, 2}, {2, 4}, TYPE_WIDE, false, true, SPREAD_USUAL},
     {7, {600, 1200}, {3, 6}, {2, 8}, TYPE_HUGE, false, false, SPREAD_FRAGMENTED},
     {5, {2300, 3300}, {2, 4}, {2, 6}, TYPE_HUGE, false, false, SPREAD_SEGMENTED},
@@ -51,15 +51,13 @@ static void choose_snapshot_features(struct config *config, struct rng *rng) {
     config->schedules = PROGRAM_SCHEDULES;
 }
 
-/* Large and long programs, which take most of the time, use fewer features. */
 static void choose_features(struct config *config, struct rng *rng) {
-    const size_t in_five = config->population * config->frames > 10000 ? 1 : 2;
     for (size_t i = 0; i < FEATURE_COUNT; i++)
-        config->uses[i] = i == FEATURE_CORE || rng_below(rng, 5) < in_five;
+        config->uses[i] = i == FEATURE_CORE || rng_below(rng, 5) < 2;
     choose_snapshot_features(config, rng);
     if (!backend_weft.json_set) config->uses[FEATURE_JSON] = false;
     /* The calls on pairs grow with the square of the population. */
-    if (config->population > (config->steady ? 300 : 900)) config->uses[FEATURE_PAIRS] = false;
+    if (config->population > (config->steady ? 400 : 2500)) config->uses[FEATURE_PAIRS] = false;
 }
 
 static void choose_odds(struct config *config, struct rng *rng) {

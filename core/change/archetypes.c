@@ -19,7 +19,7 @@ static weft_status create_wanted(weft_world *world, const char *function, wf_arc
     wf_sort_pointers(types, count, compare_types);
     for (size_t i = 1; i < count; i++)
         if (types[i] == types[i - 1])
-            return wf_refuse_duplicate_type(world, function, &types[i]->own.type);
+            return wf_refuse_duplicate_type(world, function, &types[i]->descriptor.type);
     if (catalog->all.count == WEFT_MAX_ARCHETYPES)
         return WF_FAIL(world, WEFT_ERR_LIMIT,
                        "%s: the world is at its limit of %u archetypes; free the empty ones with "
@@ -108,7 +108,7 @@ static bool differs_by(const wf_archetype *larger, const wf_archetype *smaller, 
 
 weft_status wf_archetype_adjacent(weft_world *world, const char *function, const wf_archetype *from,
                                   wf_type *type, wf_archetype **found) {
-    const wf_key key = type->own.key;
+    const wf_key key = type->descriptor.key;
     const bool removing = wf_column_of(from, key);
     const uint64_t signature = removing ? from->signature - key : from->signature + key;
     size_t probe = 0;

@@ -1,5 +1,4 @@
 /* Builders: sets of values that are assembled one at a time, and then spawned or copied. */
-#include "core/change/builders.h"
 
 #include "core/change/entity.h"
 #include "core/commands/record.h"

@@ -154,7 +154,7 @@ static weft_status insert_ids(const bulk_spawn *spawn, weft_entity *ids) {
 static void store_array(weft_world *world, const lot_place *at, weft_array array, size_t rows) {
     const wf_archetype *archetype = at->archetype;
     const wf_column *column = wf_column_of(archetype, wf_key_of(array.type));
-    const bool one_by_one = column->split || (!array.data && column->type->own.type.init);
+    const bool one_by_one = column->split || (!array.data && column->type->descriptor.type.init);
     for (size_t row = 0, count = 1; row < rows; row += count) {
         const wf_place place = wf_place_of(archetype, at->first + row);
         if (one_by_one) {

@@ -3,7 +3,7 @@
 
 #include "core/change/hooks.h"
 #include "core/commands/commands.h"
-#include "core/exec/checks.h"
+#include "core/exec/invoke.h"
 #include "core/query/effects.h"
 #include "core/storage/hierarchy.h"
 #include "core/storage/ids.h"
@@ -83,7 +83,7 @@ static void stamp_value(const weft_world *world, const wf_archetype *archetype,
 static void destroy_old_values(weft_world *world, const wf_archetype *from, wf_place place,
                                const wf_archetype *to, const wf_column_set *replaced) {
     for (const wf_column *column = from->columns; column->key; column++)
-        if (column->type->own.type.destroy &&
+        if (column->type->descriptor.type.destroy &&
             (wf_column_set_has(replaced, column->key) || !wf_column_of(to, column->key)))
             wf_cell_destroy(world, place, column);
 }
@@ -169,7 +169,7 @@ WF_ALWAYS_INLINE weft_status edit(weft_world *world, const char *function, wf_op
     if (status != WEFT_OK) return status;
 
     const wf_column *column =
-        type ? wf_column_of(wf_archetype_of(world, slot), type->own.key) : NULL;
+        type ? wf_column_of(wf_archetype_of(world, slot), type->descriptor.key) : NULL;
     if (column && opcode == WF_SET) {
         status = wf_check_game_write(world, function, type, false);
         if (status == WEFT_OK) replace(world, slot, column, value.data);
@@ -217,7 +217,7 @@ static weft_status add_value(weft_world *world, const char *function, const wf_s
     wf_type *type;
     const weft_status status = wf_type_register(world, function, value.type, &type);
     if (status != WEFT_OK) return status;
-    const wf_key key = type->own.key;
+    const wf_key key = type->descriptor.key;
     const wf_archetype *from = wf_archetype_of(world, slot);
     const wf_column *column = wf_column_of(from, key);
     if (column ? wf_column_set_has(&change->given, key) : wf_column_of(change->to, key) != NULL)
@@ -267,7 +267,7 @@ weft_status weft_remove_many(weft_world *world, weft_entity entity, const weft_t
     for (size_t i = 0; status == WEFT_OK && i < count; i++) {
         wf_type *type;
         status = wf_type_look_up(world, __func__, types[i], &type);
-        if (type && wf_column_of(to, type->own.key))
+        if (type && wf_column_of(to, type->descriptor.key))
             status = wf_archetype_adjacent(world, __func__, to, type, &to);
     }
     if (status == WEFT_OK && to != wf_archetype_of(world, slot))

@@ -3,6 +3,7 @@
 #define WF_CHANGE_ENTITY_H
 
 #include "core/state/module.h"
+#include "core/state/parts.h"
 #include "core/storage/catalog.h"
 #include "core/storage/stamps.h"
 
@@ -81,5 +82,16 @@ void wf_despawn_all(weft_world *world);
 void wf_call_remove_hooks_for_all(weft_world *world);
 
 extern const wf_module_type wf_bulk_module;
+
+/*
+ * A world's list of builders. They are not modules: systems create and destroy them concurrently,
+ * and a component or a resource may own one, which must then outlive that value.
+ */
+
+void wf_builders_init(wf_builders *builders);
+/* Destroys the values of all builders, for weft_world_destroy. False if there was none. */
+bool wf_builders_clear(weft_world *world);
+/* Frees all builders. No value that could own one may be left. */
+void wf_builders_release(weft_world *world);
 
 #endif

@@ -97,7 +97,7 @@ static weft_status resolve_spawn(prepare_state *state, wf_command_layout *layout
     for (wf_layout_entry *entry = layout->entries; entry < layout->entries + layout->count;
          entry++) {
         const wf_type *known = wf_type_by_key(&world->types, entry->key);
-        if (known && known->registered) entry->type = &known->own.type;
+        if (known && known->registered) entry->type = &known->descriptor.type;
     }
     if (status == WEFT_OK) state->last_spawn = layout;
     return status;
@@ -296,7 +296,7 @@ static weft_status resolve_type(prepare_state *state, const wf_edit *edit) {
                                    ? wf_type_look_up(state->world, FUNCTION, named, &type)
                                    : wf_type_register(state->world, FUNCTION, named, &type);
     if (status == WEFT_OK && type && type->registered)
-        state->last_registered = wf_layout_of(command)->entries[0].type = &type->own.type;
+        state->last_registered = wf_layout_of(command)->entries[0].type = &type->descriptor.type;
     return status;
 }
 

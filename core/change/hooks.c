@@ -38,7 +38,7 @@ static wf_cell transient_cell(const weft_world *world, const wf_command *command
     if (wf_opcode_of(command) != WF_SET) return (wf_cell){0};
     const wf_cell cell =
         wf_cell_of(world, command->entity, wf_layout_of(command)->entries[index].key);
-    return cell.column && cell.column->type->own.type.transient ? cell : (wf_cell){0};
+    return cell.column && cell.column->type->descriptor.type.transient ? cell : (wf_cell){0};
 }
 
 static void store_if_transient(weft_world *world, const wf_command *command, size_t index) {

@@ -119,7 +119,7 @@ static weft_status check_copyable(const weft_world *world, const char *function,
                                   const wf_archetype *archetype) {
     weft_status status = WEFT_OK;
     for (const wf_column *column = archetype->columns; column->key && status == WEFT_OK; column++)
-        status = wf_check_copyable(world, function, &column->type->own.type);
+        status = wf_check_copyable(world, function, &column->type->descriptor.type);
     return status;
 }
 
@@ -127,7 +127,7 @@ static bool copy_cell(const weft_world *world, const wf_column *column, wf_move 
     wf_value_buffer original;
     wf_value_buffer copy;
     void *to = column->split ? copy.bytes : wf_value_at(move.to, column);
-    if (!wf_value_copy(world, &column->type->own.type, to,
+    if (!wf_value_copy(world, &column->type->descriptor.type, to,
                        wf_cell_value(move.from, column, &original)))
         return false;
     if (column->split) wf_scatter(move.to, column, to);
@@ -147,7 +147,7 @@ static weft_status copy_row(weft_world *world, const char *function, uint32_t or
         column++;
     if (!column->key) return WEFT_OK;
     destroy_copies(world, row, column);
-    return wf_report_copy_failure(world, function, &column->type->own.type);
+    return wf_report_copy_failure(world, function, &column->type->descriptor.type);
 }
 
 weft_entity weft_clone(weft_world *world, weft_entity entity) {

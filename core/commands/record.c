@@ -105,7 +105,7 @@ static void *take_space(wf_command_writer *writer, size_t size) {
 static const weft_type *stable_descriptor(const weft_world *world, wf_command_writer *writer,
                                           const weft_type *type) {
     const wf_type *known = wf_type_by_key(&world->types, wf_key_of(type));
-    if (known && known->registered) return &known->own.type;
+    if (known && known->registered) return &known->descriptor.type;
     wf_descriptor *copy = take_space(writer, copy_size(type));
     wf_descriptor_copy(copy, copy + 1, type);
     return &copy->type;

@@ -159,7 +159,8 @@ weft_status wf_guard_check_system(const wf_guard *guard, const weft_world *world
                        "%s: the %s has no .guard, so a system cannot declare that it changes it; "
                        "give it one, or make the system .exclusive",
                        function, guard->noun);
-    if (wf_terms_grant(system->terms, guard->type->own.key, WF_RESOURCE, writes)) return WEFT_OK;
+    if (wf_terms_grant(system->terms, guard->type->descriptor.key, WF_RESOURCE, writes))
+        return WEFT_OK;
     return WF_FAIL(world, WEFT_ERR_ACCESS,
                    "%s: %s the %s is not declared; add WEFT_%s_RESOURCE(%s) to .terms", function,
                    writes ? "changing" : "reading", guard->noun, writes ? "WRITE" : "READ",

@@ -3,7 +3,6 @@
 #ifndef WF_EXEC_ACCESS_H
 #define WF_EXEC_ACCESS_H
 
-#include "core/exec/checks.h"
 #include "core/exec/invoke.h"
 #include "core/storage/rows.h"
 

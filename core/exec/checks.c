@@ -2,7 +2,7 @@
  * A checked world's checks. Before a callback, the memory that it must not write is copied, and
  * afterwards it is compared. The callback's view comes from a ring, and is ended when it returns.
  */
-#include "core/exec/checks.h"
+#include "core/exec/invoke.h"
 
 #include "core/base/hash.h"
 #include "core/exec/pairs.h"
@@ -189,7 +189,7 @@ static bool protect_resources(const wf_call *call) {
         const wf_type *type = term->type;
         if (term->reach != WF_RESOURCE || !type->resource || wf_terms_write_resource(terms, type))
             continue;
-        if (!protect(call->world, CONST_RESOURCE, type, type->resource, type->own.type.size))
+        if (!protect(call->world, CONST_RESOURCE, type, type->resource, type->descriptor.type.size))
             return false;
     }
     return true;
@@ -216,7 +216,8 @@ static void exempt_outer_regions(wf_checks *checks, wf_terms terms) {
         region *outer = &checks->regions.items[i];
         if (outer->kind == CONST_RESOURCE)
             outer->exempt |= wf_terms_write_resource(terms, outer->type);
-        else if (outer->type && wf_terms_grant(terms, outer->type->own.key, WF_OWN_ROWS, true))
+        else if (outer->type &&
+                 wf_terms_grant(terms, outer->type->descriptor.key, WF_OWN_ROWS, true))
             outer->exempt = true;
     }
 }

@@ -6,7 +6,7 @@
  * They open no error scope: if one were never ended, the errors that say so would never be
  * delivered.
  */
-#include "core/exec/checks.h"
+#include "core/exec/invoke.h"
 #include "core/exec/loops.h"
 #include "core/storage/rows.h"
 

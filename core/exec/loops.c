@@ -184,7 +184,7 @@ static void copy_values(const gather_target *into, wf_chunk chunk, char *to) {
         for (size_t k = 0; column && k < chunk.count; k++) {
             const wf_place place = wf_place_of(match->archetype, chunk.first + k);
             wf_copy(to + k * into->row_size + into->offsets[i],
-                    wf_cell_value(place, column, &buffer), column->type->own.type.size);
+                    wf_cell_value(place, column, &buffer), column->type->descriptor.type.size);
         }
     }
 }
@@ -194,7 +194,7 @@ static size_t lay_out(const weft_query *query, size_t *offsets) {
     size_t size = 0;
     size_t align = 1;
     for (size_t i = 0; i < query->binding_count; i++) {
-        const weft_type *type = &query->terms[i].type->own.type;
+        const weft_type *type = &query->terms[i].type->descriptor.type;
         const size_t own_align = type->size ? wf_align_of(type) : 1;
         offsets[i] = wf_round_up(size, own_align);
         size = offsets[i] + type->size;

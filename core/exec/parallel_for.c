@@ -1,7 +1,7 @@
 /* Parallel loops within a system's call: the library's own, and weft_parallel_for. */
 #include "core/commands/commands.h"
-#include "core/exec/checks.h"
 #include "core/exec/executor.h"
+#include "core/exec/invoke.h"
 #include "core/exec/resources.h"
 
 #include <weft/parallel.h>

@@ -6,7 +6,7 @@
 #include <string.h>
 
 static size_t slot_align(const wf_type *type) {
-    return wf_max(wf_align_of(&type->own.type), WF_CACHE_LINE);
+    return wf_max(wf_align_of(&type->descriptor.type), WF_CACHE_LINE);
 }
 
 static weft_status check_term(const weft_world *world, const char *subject, const wf_clause *leaf,
@@ -16,7 +16,7 @@ static weft_status check_term(const weft_world *world, const char *subject, cons
         return WF_FAIL(world, WEFT_ERR_INVALID,
                        "%s: WEFT_REDUCE(%s) has no reducer with a .merge; give it one", subject,
                        name);
-    if (!leaf->term.type->own.type.size)
+    if (!leaf->term.type->descriptor.type.size)
         return WF_FAIL(world, WEFT_ERR_INVALID,
                        "%s: \"%s\" is a tag, and has no value to reduce; use a component", subject,
                        name);
@@ -37,9 +37,10 @@ weft_status wf_reductions_create(const weft_world *world, const char *subject, c
         *end = wf_alloc_zeroed(&world->allocator, sizeof **end);
         if (!*end) return WF_FAIL_MEMORY(world, subject);
         const wf_type *type = leaf->term.type;
-        **end = (wf_reduction){.type = type,
-                               .reducer = *leaf->reducer,
-                               .stride = wf_round_up(type->own.type.size + 1, slot_align(type))};
+        **end =
+            (wf_reduction){.type = type,
+                           .reducer = *leaf->reducer,
+                           .stride = wf_round_up(type->descriptor.type.size + 1, slot_align(type))};
         end = &(*end)->next;
     }
     return WEFT_OK;
@@ -72,7 +73,7 @@ static char *slot_of(const wf_reduction *reduction, size_t chunk) {
 }
 
 static char *initialized_flag(const wf_reduction *reduction, size_t chunk) {
-    return slot_of(reduction, chunk) + reduction->type->own.type.size;
+    return slot_of(reduction, chunk) + reduction->type->descriptor.type.size;
 }
 
 static bool grow(const weft_world *world, wf_reduction *reduction, size_t chunks) {
@@ -94,12 +95,12 @@ bool wf_reductions_reserve(const weft_world *world, wf_reduction *list, size_t c
 }
 
 static void make_identity(const wf_reduction *reduction, void *value) {
-    memset(value, 0, reduction->type->own.type.size);
+    memset(value, 0, reduction->type->descriptor.type.size);
     if (reduction->reducer.identity) reduction->reducer.identity(value, reduction->reducer.context);
 }
 
 void *wf_reductions_partial(const wf_reduction *list, wf_key key, size_t chunk) {
-    while (list && list->type->own.key != key)
+    while (list && list->type->descriptor.key != key)
         list = list->next;
     if (!list) return NULL;
     if (!*initialized_flag(list, chunk)) {
@@ -115,7 +116,7 @@ const void *wf_reduction_peek(const wf_reduction *reduction, size_t chunk) {
 
 /* There is no world to seal, since an epilogue runs in a stage. */
 static void destroy_value(const wf_reduction *reduction, void *value) {
-    wf_value_destroy(NULL, &reduction->type->own.type, value);
+    wf_value_destroy(NULL, &reduction->type->descriptor.type, value);
 }
 
 static void fold(const weft_world *world, const wf_reduction *reduction, size_t chunks) {

@@ -2,7 +2,7 @@
 #include "core/exec/resources.h"
 
 #include "core/commands/commands.h"
-#include "core/exec/checks.h"
+#include "core/exec/invoke.h"
 #include "core/query/effects.h"
 #include "core/query/resources.h"
 #include "core/storage/rows.h"
@@ -18,7 +18,7 @@ static void call_discarding(weft_world *world, wf_placeholder placeholder,
     const wf_role role = world->role;
     const wf_discard_scope discard_scope = wf_discard_scope_begin(world);
     world->role = WF_DISCARDING;
-    callback(world, &placeholder.type->own.type, placeholder.value);
+    callback(world, &placeholder.type->descriptor.type, placeholder.value);
     wf_discard_scope_end(world, discard_scope);
     world->role = role;
 }
@@ -57,7 +57,7 @@ static bool make_placeholder(weft_world *world, wf_type *type) {
                                             ? wf_resource_alloc(&world->allocator, type)
                                             : NULL};
     if (!placeholder.value) return false;
-    wf_store(placeholder.value, NULL, type->own.type.size);
+    wf_store(placeholder.value, NULL, type->descriptor.type.size);
     call_discarding(world, placeholder, wf_value_init);
     type->resource = placeholder.value;
     WF_PUT(&world->placeholders, placeholder);
@@ -75,7 +75,7 @@ static void release_placeholders(weft_world *world) {
  * that wf_role_end can report and undo a write to it. False if there is no memory. */
 static bool protect_resource(weft_world *world, const wf_type *type) {
     wf_protected_resources *saved = &world->protected_resources;
-    const size_t size = type->own.type.size;
+    const size_t size = type->descriptor.type.size;
     for (size_t i = 0; i < saved->types.count; i++)
         if (saved->types.items[i] == type) return true;
     if (!size || !wf_has_saved_resource(type)) return true;
@@ -93,9 +93,9 @@ static void undo_protected_writes(weft_world *world) {
     const char *copy = saved->bytes.items;
     for (size_t i = 0; i < saved->types.count; i++) {
         const wf_type *type = saved->types.items[i];
-        const size_t size = type->own.type.size;
+        const size_t size = type->descriptor.type.size;
         if (memcmp(type->resource, copy, size) != 0) {
-            if (!type->own.type.destroy) memcpy(type->resource, copy, size);
+            if (!type->descriptor.type.destroy) memcpy(type->resource, copy, size);
             wf_refuse_presentation(world, "weft_resource_get", wf_type_name(type));
         }
         copy += size;
@@ -151,8 +151,8 @@ static void *detach(wf_type *type) {
 static void release_value(weft_world *world, wf_type *type, void *out) {
     const bool owned = !type->borrowed;
     void *value = detach(type);
-    if (out) memmove(out, value, type->own.type.size);
-    if (owned && !out) wf_value_destroy(world, &type->own.type, value);
+    if (out) memmove(out, value, type->descriptor.type.size);
+    if (owned && !out) wf_value_destroy(world, &type->descriptor.type, value);
     if (owned) wf_resource_free(&world->allocator, type, value);
 }
 
@@ -195,10 +195,10 @@ static weft_status make_resource(weft_world *world, const char *function, wf_typ
     WF_ASSERT(!type->resource || type->borrowed);
     void *storage = reserve_entry(world) ? wf_resource_alloc(&world->allocator, type) : NULL;
     if (!storage) return WF_FAIL_MEMORY(world, function);
-    wf_store(storage, data, type->own.type.size);
+    wf_store(storage, data, type->descriptor.type.size);
     if (type->resource) remove_resource(world, type, NULL);
     begin_init(world, type);
-    if (!data) wf_value_init(world, &type->own.type, storage);
+    if (!data) wf_value_init(world, &type->descriptor.type, storage);
     end_init(world, type);
     type->resource = storage;
     WF_PUT(&world->resources, type);
@@ -209,7 +209,7 @@ static weft_status set_resource(weft_world *world, const char *function, weft_va
     wf_type *type = NULL;
     weft_status status = wf_type_register(world, function, value.type, &type);
     if (status == WEFT_OK)
-        status = wf_check_game_write(world, function, type, type->own.type.transient);
+        status = wf_check_game_write(world, function, type, type->descriptor.type.transient);
     if (status != WEFT_OK || (value.data && value.data == type->resource)) return status;
     if (!type->resource || type->borrowed) return make_resource(world, function, type, value.data);
     allow_write(world, type);
@@ -231,7 +231,7 @@ weft_status weft_resource_set(weft_world *world, const weft_type *type, const vo
 }
 
 static weft_status make_lazily(weft_world *world, const char *function, wf_type *type) {
-    if (world->role == WF_PLAYING || type->own.type.transient)
+    if (world->role == WF_PLAYING || type->descriptor.type.transient)
         return make_resource(world, function, type, NULL);
     begin_init(world, type);
     const bool made = make_placeholder(world, type);
@@ -278,7 +278,7 @@ weft_status wf_resources_prepare(weft_world *world, const char *function, wf_ter
     for (size_t i = 0; i < terms.count && status == WEFT_OK; i++) {
         wf_type *type = terms.items[i].type;
         if (wf_term_names_resource(&terms.items[i]) && !type->resource)
-            status = wf_resource_get_or_make(world, function, &type->own.type, &type);
+            status = wf_resource_get_or_make(world, function, &type->descriptor.type, &type);
     }
     return status;
 }
@@ -308,11 +308,11 @@ weft_status weft_resource_take(weft_world *world, const weft_type *type, void *o
 static weft_status check_object(const weft_world *world, const char *function, const wf_type *type,
                                 const void *object) {
     const char *name = wf_type_name(type);
-    if ((uintptr_t)object % type->own.type.align)
+    if ((uintptr_t)object % type->descriptor.type.align)
         return WF_FAIL(world, WEFT_ERR_INVALID,
                        "%s: the object is not aligned to %zu bytes, as \"%s\" asks; pass one of "
                        "that type",
-                       function, type->own.type.align, name);
+                       function, type->descriptor.type.align, name);
     if (type->resource && !type->borrowed && wf_overlaps(type, object, type))
         return WF_FAIL(world, WEFT_ERR_INVALID,
                        "%s: the object lies in the value of \"%s\" that it would replace; provide "

@@ -2,7 +2,7 @@
 #include "core/exec/run.h"
 
 #include "core/commands/commands.h"
-#include "core/exec/checks.h"
+#include "core/exec/invoke.h"
 #include "core/exec/loops.h"
 
 #include <string.h>

@@ -4,12 +4,12 @@
 #include "core/query/resources.h"
 
 bool wf_is_game_state(const weft_world *world, const wf_type *type, bool resource) {
-    if (!resource || !type->borrowed) return !type->own.type.transient;
+    if (!resource || !type->borrowed) return !type->descriptor.type.transient;
     /* The provided object may be a part of a value that the world owns. */
     for (size_t i = 0; world->aliasing && i < world->resources.count; i++) {
         const wf_type *other = world->resources.items[i];
         if (!other->borrowed && wf_overlaps(type, type->resource, other))
-            return !other->own.type.transient;
+            return !other->descriptor.type.transient;
     }
     return false;
 }
@@ -45,7 +45,8 @@ static bool is_written(wf_terms terms, const wf_term *read) {
 static bool reads_values(wf_terms terms, const wf_term *term) {
     const bool gives_values = term->reach == WF_OWN_ROWS || term->reach == WF_OTHERS ||
                               term->reach == WF_RESOURCE || term->reach == WF_PARENT;
-    return gives_values && term->type->own.type.size && (term->changed || !is_written(terms, term));
+    return gives_values && term->type->descriptor.type.size &&
+           (term->changed || !is_written(terms, term));
 }
 
 void wf_count_game_reader(wf_terms terms, int change) {
@@ -56,7 +57,8 @@ void wf_count_game_reader(wf_terms terms, int change) {
 
 /* A tag as a resource has no value: it guards a group or a tracker. */
 static bool is_guard(const wf_term *term) {
-    return wf_term_names_resource(term) && !term->type->own.type.size && !term->type->borrowed;
+    return wf_term_names_resource(term) && !term->type->descriptor.type.size &&
+           !term->type->borrowed;
 }
 
 weft_status wf_check_game_writes(const weft_world *world, const char *function, wf_terms terms) {
@@ -78,7 +80,7 @@ static wf_effects effects_of(const weft_world *world, wf_terms terms, const wf_t
         if (!writes(term) || (own_guard && term->type == own_guard)) continue;
         if (is_guard(term) || wf_is_game_state(world, term->type, wf_term_names_resource(term)))
             effects.on_game = true;
-        else if (term->type->own.type.transient)
+        else if (term->type->descriptor.type.transient)
             effects.transient = term->type;
         else
             effects.on_provided = true;
@@ -116,8 +118,8 @@ bool wf_sees_restores(const wf_system_context *system, const weft_query *query) 
 
 static const wf_type *first_transient_filter(const weft_query *query) {
     for (const wf_term *term = query->terms; term < query->terms + query->term_count; term++)
-        if ((term->changed || term->reach == WF_PARENT) && term->type->own.type.transient &&
-            term->type->own.type.size)
+        if ((term->changed || term->reach == WF_PARENT) && term->type->descriptor.type.transient &&
+            term->type->descriptor.type.size)
             return term->type;
     return NULL;
 }

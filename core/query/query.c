@@ -47,7 +47,7 @@ void wf_query_release(weft_query *query) {
 static void list_quick_keys(weft_query *query) {
     for (size_t i = 0; i < wf_min(query->binding_count, WF_QUICK_BINDINGS); i++) {
         const wf_term *term = &query->terms[i];
-        if (term->type->own.type.split) continue;
+        if (term->type->descriptor.type.split) continue;
         query->quick_keys[false][i] = term->key;
         if (term->writes) query->quick_keys[true][i] = term->key;
     }
@@ -255,6 +255,6 @@ size_t weft_entity_types(const weft_world *world, weft_entity entity, const weft
     if (!slot) return 0;
     const wf_archetype *archetype = wf_archetype_of(world, slot);
     for (size_t i = 0; i < wf_min(archetype->column_count, capacity); i++)
-        types[i] = &archetype->columns[i].type->own.type;
+        types[i] = &archetype->columns[i].type->descriptor.type;
     return archetype->column_count;
 }

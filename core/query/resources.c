@@ -8,11 +8,12 @@
 
 static size_t storage_size(const wf_type *type) {
     /* Whole cache lines, since systems write different resources at once. */
-    return wf_round_up(wf_max(type->own.type.size, 1), WF_CACHE_LINE);
+    return wf_round_up(wf_max(type->descriptor.type.size, 1), WF_CACHE_LINE);
 }
 
 void *wf_resource_alloc(const weft_allocator *allocator, const wf_type *type) {
-    return wf_alloc(allocator, storage_size(type), wf_max(type->own.type.align, WF_CACHE_LINE));
+    return wf_alloc(allocator, storage_size(type),
+                    wf_max(type->descriptor.type.align, WF_CACHE_LINE));
 }
 
 void wf_resource_free(const weft_allocator *allocator, const wf_type *type, void *storage) {
@@ -21,7 +22,7 @@ void wf_resource_free(const weft_allocator *allocator, const wf_type *type, void
 
 /* The type of an opaque object is a tag, and stands for the object's first byte. */
 static size_t extent_of(const wf_type *type) {
-    return wf_max(type->own.type.size, 1);
+    return wf_max(type->descriptor.type.size, 1);
 }
 
 bool wf_overlaps(const wf_type *type, const void *address, const wf_type *other) {
@@ -69,7 +70,7 @@ bool wf_terms_write_resource(wf_terms terms, const wf_type *type) {
 }
 
 uint64_t wf_hash_resource(wf_hasher *hasher, const wf_type *resource) {
-    const weft_type *type = &resource->own.type;
+    const weft_type *type = &resource->descriptor.type;
     if (!resource->resource || resource->borrowed || !wf_hasher_counts(hasher, type)) return 0;
     return wf_hash_value_checked(wf_mix_text(0, type->name), type, resource->resource,
                                  &hasher->unsaved);

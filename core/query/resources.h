@@ -12,7 +12,7 @@
 
 /* Whether the type has a resource that snapshots and files hold. */
 static inline bool wf_has_saved_resource(const wf_type *type) {
-    return type->resource && !type->borrowed && !type->own.type.transient;
+    return type->resource && !type->borrowed && !type->descriptor.type.transient;
 }
 
 /* Allocates a resource that the world owns. NULL if there is no memory. */

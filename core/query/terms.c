@@ -440,7 +440,7 @@ static weft_status compile_leaf(compiler *state, wf_clause *leaf) {
     const weft_status status = (leaf->term.reach == WF_SENT ? wf_type_register : wf_type_declare)(
         state->world, state->subject, leaf->written, &leaf->term.type);
     if (status != WEFT_OK) return status;
-    leaf->written = &leaf->term.type->own.type;
+    leaf->written = &leaf->term.type->descriptor.type;
     if (aliases_earlier(tree, leaf))
         return WF_FAIL(state->world, WEFT_ERR_INVALID,
                        "%s: two terms name the column \"%s\", and one writes it; keep only the "

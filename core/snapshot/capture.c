@@ -9,7 +9,7 @@ static wf_archetype *table_for(wf_transfer *transfer, wf_image *image,
     if (table) return table;
     transfer->types.count = 0;
     for (const wf_column *column = archetype->columns; column->key; column++) {
-        wf_type *type = wf_image_type(image, &column->type->own.type);
+        wf_type *type = wf_image_type(image, &column->type->descriptor.type);
         if (!type || !WF_PUSH(&transfer->world->allocator, &transfer->types, type)) return NULL;
     }
     return wf_image_add_table(image, transfer->types.items, transfer->types.count);

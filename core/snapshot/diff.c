@@ -33,8 +33,9 @@ bool wf_diff_found(weft_difference *out, weft_difference_kind kind, weft_entity 
 }
 
 bool wf_diff_values_equal(wf_diff_value a, wf_diff_value b) {
-    return a.type && b.type && a.type->own.key == b.type->own.key && !a.value == !b.value &&
-           (!a.value || wf_values_equal(&a.type->own.type, a.value, b.value));
+    return a.type && b.type && a.type->descriptor.key == b.type->descriptor.key &&
+           !a.value == !b.value &&
+           (!a.value || wf_values_equal(&a.type->descriptor.type, a.value, b.value));
 }
 
 bool wf_diff_describe_values(weft_difference *out, weft_difference_kind kind, weft_entity entity,
@@ -44,10 +45,11 @@ bool wf_diff_describe_values(weft_difference *out, weft_difference_kind kind, we
     if (!a.type || !b.type)
         return wf_diff_found(out, kind, entity, type, "%s has \"%s\" only in the %s", owner, name,
                              ordinal(a.type));
-    if (a.type->own.key != b.type->own.key || !a.value != !b.value)
+    if (a.type->descriptor.key != b.type->descriptor.key || !a.value != !b.value)
         return wf_diff_found(out, kind, entity, type, "%s: \"%s\" is declared in two ways", owner,
                              name);
-    const wf_value_difference difference = wf_first_difference(&type->own.type, a.value, b.value);
+    const wf_value_difference difference =
+        wf_first_difference(&type->descriptor.type, a.value, b.value);
     memcpy(out->field, difference.path, sizeof out->field);
     return wf_diff_found(out, kind, entity, type, "%s: %s%s%s %s", owner, name,
                          difference.path[0] ? "." : "", difference.path, difference.how);
@@ -114,7 +116,7 @@ static bool list_entities(entity_list *list) {
 
 static wf_diff_value component_value(const entity_row *entity, const wf_column *column,
                                      wf_value_buffer *buffer) {
-    const weft_type *type = &column->type->own.type;
+    const weft_type *type = &column->type->descriptor.type;
     if (type->transient || !type->size) return (wf_diff_value){column->type, NULL};
     return (wf_diff_value){column->type,
                            wf_cell_value(wf_place_of(entity->table, entity->row), column, buffer)};
@@ -341,9 +343,9 @@ static weft_status check_comparable(const weft_world *world, const char *functio
                                     const wf_image *image) {
     for (size_t i = 0; i < image->types.count; i++) {
         const wf_type *type = image->types.items[i];
-        if (!wf_is_comparable(&type->own.type) && !type->own.type.transient &&
+        if (!wf_is_comparable(&type->descriptor.type) && !type->descriptor.type.transient &&
             wf_image_has_values(image, type))
-            return wf_check_comparable(world, function, &type->own.type);
+            return wf_check_comparable(world, function, &type->descriptor.type);
     }
     return WEFT_OK;
 }

@@ -23,10 +23,10 @@ wf_type *wf_image_type(wf_image *image, const weft_type *type) {
         return record;
     record = wf_alloc_zeroed(allocator, record_size(type));
     if (!record) return NULL;
-    wf_descriptor_copy(&record->own, record + 1, type);
-    wf_descriptor_rebind(&record->own, type);
+    wf_descriptor_copy(&record->descriptor, record + 1, type);
+    wf_descriptor_rebind(&record->descriptor, type);
     WF_PUT(&image->types, record);
-    wf_hash_table_insert(&image->types_by_key, record->own.key, record);
+    wf_hash_table_insert(&image->types_by_key, record->descriptor.key, record);
     return record;
 }
 
@@ -74,7 +74,8 @@ bool wf_image_has_values(const wf_image *image, const wf_type *type) {
             return true;
     }
     for (size_t i = 0; i < image->tables.count; i++)
-        if (image->tables.items[i]->count && wf_column_of(image->tables.items[i], type->own.key))
+        if (image->tables.items[i]->count &&
+            wf_column_of(image->tables.items[i], type->descriptor.key))
             return true;
     return false;
 }
@@ -95,7 +96,7 @@ void wf_image_trim(wf_image *image) {
 
 static void destroy_table_values(const wf_archetype *table, weft_world *world) {
     for (const wf_column *column = table->columns; column->key; column++) {
-        const weft_type *type = &column->type->own.type;
+        const weft_type *type = &column->type->descriptor.type;
         for (size_t row = 0; type->destroy && !type->transient && row < table->count; row++)
             wf_cell_destroy(world, wf_place_of(table, row), column);
     }
@@ -121,7 +122,8 @@ void wf_image_release(wf_image *image, weft_world *world) {
     for (size_t i = 0; i < image->tables.count; i++)
         wf_archetype_destroy(image->tables.items[i], &allocator);
     for (size_t i = 0; i < image->types.count; i++)
-        wf_free(&allocator, image->types.items[i], record_size(&image->types.items[i]->own.type));
+        wf_free(&allocator, image->types.items[i],
+                record_size(&image->types.items[i]->descriptor.type));
     WF_RELEASE(&allocator, &image->types);
     WF_RELEASE(&allocator, &image->tables);
     wf_hash_table_release(&image->types_by_key, &allocator);

@@ -21,8 +21,9 @@ enum { IDS_AT_ONCE = 8, PREFETCH_DISTANCE = 8 };
 
 weft_status wf_restore_type(const wf_transfer *transfer, const wf_type *saved, wf_type **live) {
     const weft_status status =
-        wf_type_register(transfer->world, transfer->function, &saved->own.type, live);
-    if (status != WEFT_OK || wf_same_ownership(&saved->own.type, &(*live)->own.type)) return status;
+        wf_type_register(transfer->world, transfer->function, &saved->descriptor.type, live);
+    if (status != WEFT_OK || wf_same_ownership(&saved->descriptor.type, &(*live)->descriptor.type))
+        return status;
     return WF_FAIL(
         transfer->world, WEFT_ERR_INVALID,
         "%s: the type \"%s\" has .destroy or .transient in only one of the world and the "
@@ -152,12 +153,12 @@ static bool add_row_ranges(wf_transfer *transfer, const wf_table_pair *pair) {
 }
 
 static bool is_transient(const wf_column *column) {
-    return column->type->own.type.transient && column->type->own.type.size;
+    return column->type->descriptor.type.transient && column->type->descriptor.type.size;
 }
 
 static bool add_displaced(wf_transfer *transfer, wf_cell cell) {
     const weft_allocator *allocator = &transfer->world->allocator;
-    const size_t size = cell.column->type->own.type.size;
+    const size_t size = cell.column->type->descriptor.type.size;
     if (!WF_RESERVE(allocator, &transfer->displaced_bytes,
                     transfer->displaced_bytes.count + size) ||
         !WF_PUSH(allocator, &transfer->displaced,
@@ -218,7 +219,7 @@ static void set_transients_aside(const wf_transfer *transfer) {
     char *value = transfer->displaced_bytes.items;
     for (size_t i = 0; i < transfer->displaced.count; i++) {
         const wf_cell cell = transfer->displaced.items[i].cell;
-        const size_t size = cell.column->type->own.type.size;
+        const size_t size = cell.column->type->descriptor.type.size;
         wf_value_buffer buffer;
         wf_copy(value, wf_cell_value(wf_place_of(cell.archetype, cell.row), cell.column, &buffer),
                 size);
@@ -279,7 +280,7 @@ static void place_transients(const wf_transfer *transfer) {
     for (size_t i = 0; i < transfer->displaced.count; i++) {
         const wf_displaced_value *displaced = &transfer->displaced.items[i];
         const wf_column *column = displaced->cell.column;
-        const weft_type *type = &column->type->own.type;
+        const weft_type *type = &column->type->descriptor.type;
         const wf_cell cell = wf_cell_of(world, displaced->entity, column->key);
         if (cell.column && transfer->synced.mark)
             wf_cell_store(wf_place_of(cell.archetype, cell.row), cell.column, value);
@@ -310,7 +311,7 @@ static bool is_owning(const weft_type *type) {
 
 bool wf_load_needs_second_image(const weft_world *world, const wf_image *image) {
     for (size_t i = 0; (world->hooks || world->sync_subscribers) && i < image->types.count; i++)
-        if (is_owning(&image->types.items[i]->own.type)) return true;
+        if (is_owning(&image->types.items[i]->descriptor.type)) return true;
     return false;
 }
 
@@ -391,7 +392,7 @@ static bool undo_cell_write(wf_transfer *transfer, table_versions versions, size
                       &buffers[1]),
         versions.second ? wf_cell_value(second, &versions.second->columns[column], &buffers[2])
                         : NULL};
-    if (!wf_undo_write(transfer, &versions.live->columns[column].type->own.type, value))
+    if (!wf_undo_write(transfer, &versions.live->columns[column].type->descriptor.type, value))
         return false;
     if (!versions.live->columns[column].split) return true;
     wf_scatter(live, &versions.live->columns[column], value.live);
@@ -420,7 +421,7 @@ static bool undo_row_writes(wf_transfer *transfer, table_versions versions) {
     const size_t granule = wf_granule_rows(versions.live);
     for (size_t first = 0; first < versions.live->count; first += granule) {
         for (size_t column = 0; column < versions.live->column_count; column++) {
-            const weft_type *type = &versions.live->columns[column].type->own.type;
+            const weft_type *type = &versions.live->columns[column].type->descriptor.type;
             if (!undo_stamp(transfer, versions, column, first) || type->transient || !type->size)
                 continue;
             for (size_t row = first; row < wf_min(first + granule, versions.live->count); row++)

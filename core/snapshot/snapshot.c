@@ -45,8 +45,9 @@ weft_status wf_enter_to_capture(weft_world *world, const char *function) {
 bool wf_snapshot_rebind(const weft_snapshot *snapshot) {
     bool compatible = true;
     for (size_t i = 0; snapshot->world && i < snapshot->image.types.count; i++) {
-        wf_descriptor *saved = &snapshot->image.types.items[i]->own;
-        const weft_type *live = &wf_type_by_key(&snapshot->world->types, saved->key)->own.type;
+        wf_descriptor *saved = &snapshot->image.types.items[i]->descriptor;
+        const weft_type *live =
+            &wf_type_by_key(&snapshot->world->types, saved->key)->descriptor.type;
         if (wf_same_ownership(&saved->type, live))
             wf_descriptor_rebind(saved, live);
         else
@@ -58,9 +59,9 @@ bool wf_snapshot_rebind(const weft_snapshot *snapshot) {
 /* Rebinds at once. A restore into another world cannot do it later, since several threads may be
  * restoring the snapshot together. */
 static void rebind_type(wf_module *module, const wf_type *live) {
-    wf_type *saved = wf_image_find_type(&((weft_snapshot *)module)->image, live->own.key);
-    if (saved && wf_same_ownership(&saved->own.type, &live->own.type))
-        wf_descriptor_rebind(&saved->own, &live->own.type);
+    wf_type *saved = wf_image_find_type(&((weft_snapshot *)module)->image, live->descriptor.key);
+    if (saved && wf_same_ownership(&saved->descriptor.type, &live->descriptor.type))
+        wf_descriptor_rebind(&saved->descriptor, &live->descriptor.type);
 }
 
 static void trim(wf_module *module) {

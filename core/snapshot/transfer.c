@@ -180,7 +180,7 @@ static const wf_archetype *archetype_of(const wf_transfer *transfer, const wf_ta
 
 static const weft_type *type_in(const wf_transfer *transfer, const wf_table_pair *pair,
                                 size_t column) {
-    return &archetype_of(transfer, pair)->columns[column].type->own.type;
+    return &archetype_of(transfer, pair)->columns[column].type->descriptor.type;
 }
 
 bool wf_transfer_pair(wf_transfer *transfer, wf_archetype *to, const wf_archetype *from) {
@@ -262,7 +262,7 @@ static size_t job_bytes(const wf_transfer *transfer) {
  * first. */
 static size_t row_bytes(const wf_transfer *transfer, const wf_table_pair *pair, size_t column) {
     if (column == pair->to->column_count) return transfer->restoring ? 0 : sizeof(weft_entity);
-    const weft_type *type = &pair->to->columns[column].type->own.type;
+    const weft_type *type = &pair->to->columns[column].type->descriptor.type;
     return type->transient ? 0 : type->size;
 }
 
@@ -407,7 +407,9 @@ weft_status wf_transfer_prepare_rows(wf_transfer *transfer) {
 static void destroy_cells(weft_world *world, const wf_archetype *archetype, size_t index,
                           size_t first, size_t end) {
     const wf_column *column = &archetype->columns[index];
-    if (!column->key || !column->type->own.type.destroy || column->type->own.type.transient) return;
+    if (!column->key || !column->type->descriptor.type.destroy ||
+        column->type->descriptor.type.transient)
+        return;
     for (size_t row = first; row < wf_min(end, archetype->count); row++)
         wf_cell_destroy(world, wf_place_of(archetype, row), column);
 }

@@ -64,8 +64,8 @@ static size_t split_count(const weft_type *type) {
 static void describe_columns(wf_archetype *archetype, wf_type *const *types) {
     size_t next_array = archetype->column_count + 1;
     for (size_t i = 0; i < archetype->column_count; i++) {
-        const weft_type *type = &types[i]->own.type;
-        const wf_key key = types[i]->own.key;
+        const weft_type *type = &types[i]->descriptor.type;
+        const wf_key key = types[i]->descriptor.key;
         archetype->columns[i] = (wf_column){key, 0, (uint32_t)type->size, 0, types[i]};
         archetype->signature += key;
         archetype->bloom |= wf_bloom_bit(key);
@@ -83,7 +83,7 @@ wf_archetype *wf_archetype_create(const weft_allocator *allocator, wf_type *cons
     uint64_t row_size = sizeof(weft_entity);
     size_t array_count = count + 1;
     for (size_t i = 0; i < count; i++) {
-        const weft_type *type = &types[i]->own.type;
+        const weft_type *type = &types[i]->descriptor.type;
         WF_ASSERT(i == 0 || strcmp(wf_type_name(types[i - 1]), type->name) < 0);
         row_size += type->size;
         if (type->split) array_count += split_count(type) + 1;
@@ -112,7 +112,7 @@ void wf_archetype_omit_transient(wf_archetype *archetype) {
     WF_ASSERT(!archetype->capacity);
     for (size_t i = 0; i < archetype->array_count; i++) {
         wf_column *column = &archetype->columns[i];
-        if (column->key && column->type->own.type.transient) column->size = 0;
+        if (column->key && column->type->descriptor.type.transient) column->size = 0;
     }
 }
 
@@ -121,7 +121,7 @@ static size_t full_rows(const wf_archetype *archetype) {
 }
 
 static size_t column_align(const wf_column *column) {
-    return wf_max(column->type->own.type.align, WF_CACHE_LINE);
+    return wf_max(column->type->descriptor.type.align, WF_CACHE_LINE);
 }
 
 static size_t segment_align(const wf_archetype *archetype) {
@@ -301,7 +301,7 @@ int wf_compare_archetypes(const void *a, const void *b) {
 
 bool wf_archetype_owns_values(const wf_archetype *archetype) {
     for (const wf_column *column = archetype->columns; column->key; column++)
-        if (column->type->own.type.destroy) return true;
+        if (column->type->descriptor.type.destroy) return true;
     return false;
 }
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 void wf_gather(wf_place place, const wf_column *column, void *value) {
-    const weft_type *type = &column->type->own.type;
+    const weft_type *type = &column->type->descriptor.type;
     const wf_column *array = wf_field_columns(column);
     memset(value, 0, type->size);
     for (const weft_field *field = type->fields; field->name; field++, array++)
@@ -14,7 +14,8 @@ void wf_gather(wf_place place, const wf_column *column, void *value) {
 
 void wf_scatter(wf_place place, const wf_column *column, const void *value) {
     const wf_column *array = wf_field_columns(column);
-    for (const weft_field *field = column->type->own.type.fields; field->name; field++, array++)
+    for (const weft_field *field = column->type->descriptor.type.fields; field->name;
+         field++, array++)
         wf_store(wf_value_at(place, array), value ? (const char *)value + field->offset : NULL,
                  field->size);
 }
@@ -22,13 +23,13 @@ void wf_scatter(wf_place place, const wf_column *column, const void *value) {
 void wf_cell_init(weft_world *world, wf_place place, const wf_column *column) {
     wf_value_buffer buffer;
     void *value = wf_cell_value(place, column, &buffer);
-    wf_value_init(world, &column->type->own.type, value);
+    wf_value_init(world, &column->type->descriptor.type, value);
     if (column->split) wf_scatter(place, column, value);
 }
 
 void wf_cell_destroy(weft_world *world, wf_place place, const wf_column *column) {
     wf_value_buffer buffer;
-    const weft_type *type = &column->type->own.type;
+    const weft_type *type = &column->type->descriptor.type;
     if (type->destroy) wf_value_destroy(world, type, wf_cell_value(place, column, &buffer));
 }
 
@@ -80,17 +81,17 @@ void wf_row_move(const wf_archetype *from, const wf_archetype *to, wf_place sour
 
 void wf_row_destroy(weft_world *world, const wf_archetype *archetype, size_t row) {
     for (const wf_column *column = archetype->columns; column->key; column++)
-        if (column->type->own.type.destroy)
+        if (column->type->descriptor.type.destroy)
             wf_cell_destroy(world, wf_place_of(archetype, row), column);
 }
 
 bool wf_value_is_stored(const weft_world *world, weft_entity entity, weft_value value) {
     if (!world || !value.data) return false;
     const wf_type *known = wf_type_by_key(&world->types, wf_key_of(value.type));
-    if (!known || !known->own.type.destroy) return false;
+    if (!known || !known->descriptor.type.destroy) return false;
     if (entity == WEFT_NO_ENTITY) return value.data == known->resource;
     return wf_phase_of(world) != WF_SEALED &&
-           value.data == wf_component_of(world, entity, known->own.key);
+           value.data == wf_component_of(world, entity, known->descriptor.key);
 }
 
 void wf_values_discard_unless_stored(weft_world *world, weft_entity entity,

@@ -46,7 +46,8 @@ void wf_cell_replace(weft_world *world, wf_place place, const wf_column *column,
 static inline void wf_cell_make(weft_world *world, wf_place place, const wf_column *column,
                                 const void *value) {
     wf_cell_store(place, column, value);
-    if (!value && WF_UNLIKELY(column->type->own.type.init)) wf_cell_init(world, place, column);
+    if (!value && WF_UNLIKELY(column->type->descriptor.type.init))
+        wf_cell_init(world, place, column);
 }
 
 /* The source and target of one row's move, within an archetype or between two. */

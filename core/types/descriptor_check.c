@@ -177,7 +177,8 @@ weft_status wf_report_invalid_type(const weft_world *world, const char *function
     if (!is_valid_name(type->name)) return wf_check_name(world, function, "type", type->name);
     defect found = validate(&(validation){0}, type);
     if (!found.type)
-        found = (defect){WEFT_ERR_INVALID, "changed during the call; leave it be", type, NULL};
+        found = (defect){WEFT_ERR_INVALID, "changed during the call; do not modify it meanwhile",
+                         type, NULL};
     const char *within = found.type == type ? "" : "\" within \"";
     const char *outermost = found.type == type ? "" : type->name;
     if (!found.field)

@@ -24,7 +24,7 @@ weft_status wf_type_look_up(const weft_world *world, const char *function, const
     if (key == WF_INVALID_KEY) return wf_report_invalid_type(world, function, type);
     const wf_type *same_name = wf_type_by_name(&world->types, type->name);
     if (!same_name) return WEFT_OK;
-    const weft_type *known = &same_name->own.type;
+    const weft_type *known = &same_name->descriptor.type;
     if (wf_layout_hash(known) == wf_layout_hash(type))
         return WF_FAIL(
             world, WEFT_ERR_INVALID,
@@ -62,12 +62,12 @@ static size_t replaced_size(const weft_type *type) {
 static bool remember_callbacks(weft_world *world, wf_type *record) {
     wf_types *types = &world->types;
     wf_replaced_callbacks *replaced =
-        wf_alloc_zeroed(&world->allocator, replaced_size(&record->own.type));
+        wf_alloc_zeroed(&world->allocator, replaced_size(&record->descriptor.type));
     if (!replaced) return false;
     replaced->next = types->replaced;
     replaced->record = record;
     replaced->registration = types->registrations++;
-    wf_descriptor_copy(&replaced->descriptor, replaced + 1, &record->own.type);
+    wf_descriptor_copy(&replaced->descriptor, replaced + 1, &record->descriptor.type);
     types->replaced = replaced;
     return true;
 }
@@ -76,7 +76,8 @@ static void drop_replaced(wf_types *types, const weft_allocator *allocator, uint
                           bool restore) {
     while (types->replaced && types->replaced->registration >= registrations) {
         wf_replaced_callbacks *replaced = types->replaced;
-        if (restore) wf_descriptor_rebind(&replaced->record->own, &replaced->descriptor.type);
+        if (restore)
+            wf_descriptor_rebind(&replaced->record->descriptor, &replaced->descriptor.type);
         types->replaced = replaced->next;
         wf_free(allocator, replaced, replaced_size(&replaced->descriptor.type));
     }
@@ -88,10 +89,10 @@ void wf_types_keep_callbacks(wf_types *types, const weft_allocator *allocator,
 }
 
 static bool rebind(weft_world *world, wf_type *record, const weft_type *type) {
-    if (type == &record->own.type) return true;
+    if (type == &record->descriptor.type) return true;
     if (!record->registered && !remember_callbacks(world, record)) return false;
-    if (type->lazy && !record->own.type.lazy) world->late_lazy = true;
-    wf_descriptor_rebind(&record->own, type);
+    if (type->lazy && !record->descriptor.type.lazy) world->late_lazy = true;
+    wf_descriptor_rebind(&record->descriptor, type);
     return true;
 }
 
@@ -110,10 +111,10 @@ static weft_status add_type(weft_world *world, const char *function, const weft_
     wf_type *record = has_room ? wf_alloc_zeroed(allocator, record_size(type)) : NULL;
     if (!record) return WF_FAIL_MEMORY(world, function);
 
-    wf_descriptor_copy(&record->own, record + 1, type);
+    wf_descriptor_copy(&record->descriptor, record + 1, type);
     record->id = (uint32_t)types->all.count;
     WF_PUT(&types->all, record);
-    wf_hash_table_insert(&types->by_key, record->own.key, record);
+    wf_hash_table_insert(&types->by_key, record->descriptor.key, record);
     wf_hash_table_insert(&types->by_name, wf_mix_text(0, type->name), record);
     *found = record;
     return WEFT_OK;
@@ -126,14 +127,14 @@ weft_status wf_type_declare(weft_world *world, const char *function, const weft_
     if (!*found) return add_type(world, function, type, found);
     /* A lazy resource is created from the record, so an earlier descriptor without `lazy` must not
      * hide this one. */
-    const bool hidden = !(*found)->registered && type->lazy && !(*found)->own.type.lazy;
+    const bool hidden = !(*found)->registered && type->lazy && !(*found)->descriptor.type.lazy;
     return !hidden || rebind(world, *found, type) ? WEFT_OK : WF_FAIL_MEMORY(world, function);
 }
 
 static weft_status register_callbacks(weft_world *world, const char *function, wf_type *record,
                                       const weft_type *type) {
     if (type->destroy && !record->spare) {
-        record->spare = wf_alloc(&world->allocator, type->size, record->own.type.align);
+        record->spare = wf_alloc(&world->allocator, type->size, record->descriptor.type.align);
         if (!record->spare) return WF_FAIL_MEMORY(world, function);
     }
     if (!rebind(world, record, type)) return WF_FAIL_MEMORY(world, function);
@@ -151,15 +152,16 @@ weft_status wf_type_register(weft_world *world, const char *function, const weft
     if (*found)
         return (*found)->registered ? WEFT_OK : register_callbacks(world, function, *found, type);
     status = add_type(world, function, type, found);
-    return status == WEFT_OK ? register_callbacks(world, function, *found, &(*found)->own.type)
-                             : status;
+    return status == WEFT_OK
+               ? register_callbacks(world, function, *found, &(*found)->descriptor.type)
+               : status;
 }
 
 /* Refuses to make a type owning while a module holds byte copies of its values, which own
  * nothing. */
 static weft_status check_shallow_copies(const weft_world *world, const char *function,
                                         const wf_type *record, const weft_type *type) {
-    const weft_type *known = &record->own.type;
+    const weft_type *known = &record->descriptor.type;
     if (known->destroy || known->copy || !(type->destroy || type->copy)) return WEFT_OK;
     WF_EACH_MODULE(module, world, holds_copies) {
         const char *holder = module->type->holds_copies(module, record);
@@ -184,7 +186,7 @@ static bool may_replace(const weft_type *known, const weft_type *type) {
 static weft_status look_up_replaceable(const weft_world *world, const char *function,
                                        const weft_type *type, wf_type **found) {
     *found = wf_key_of(type) == WF_INVALID_KEY ? NULL : wf_type_by_name(&world->types, type->name);
-    if (*found && may_replace(&(*found)->own.type, type)) return WEFT_OK;
+    if (*found && may_replace(&(*found)->descriptor.type, type)) return WEFT_OK;
     return wf_type_look_up(world, function, type, found);
 }
 
@@ -192,7 +194,7 @@ static weft_status replace_callbacks(weft_world *world, const char *function, wf
                                      const weft_type *type) {
     const weft_status status = check_shallow_copies(world, function, record, type);
     if (status != WEFT_OK) return status;
-    if (wf_key_of(type) != record->own.key && !wf_can_merge_keys())
+    if (wf_key_of(type) != record->descriptor.key && !wf_can_merge_keys())
         return WF_FAIL(
             world, WEFT_ERR_LIMIT,
             "%s: the type \"%s\" would pass the limit of %d times that a process changes "
@@ -210,7 +212,7 @@ weft_status weft_type_register(weft_world *world, const weft_type *type) {
     if (status == WEFT_OK)
         status = record ? replace_callbacks(world, __func__, record, type)
                         : wf_type_register(world, __func__, type, &record);
-    if (status == WEFT_OK) wf_merge_keys(type, record->own.key);
+    if (status == WEFT_OK) wf_merge_keys(type, record->descriptor.key);
     WF_EACH_MODULE(module, world, rebind) {
         if (status == WEFT_OK) module->type->rebind(module, record);
     }
@@ -237,7 +239,7 @@ const weft_type *weft_type_find(const weft_world *world, const char *name) {
         return NULL;
     }
     const wf_type *type = wf_type_by_name(&world->types, name);
-    return type && type->registered ? &type->own.type : NULL;
+    return type && type->registered ? &type->descriptor.type : NULL;
 }
 
 void wf_types_roll_back(wf_types *types, const weft_allocator *allocator, size_t count,
@@ -246,11 +248,11 @@ void wf_types_roll_back(wf_types *types, const weft_allocator *allocator, size_t
     drop_replaced(types, allocator, registrations, true);
     while (types->all.count > count) {
         wf_type *type = types->all.items[--types->all.count];
-        wf_hash_table_remove(&types->by_key, type->own.key, type);
+        wf_hash_table_remove(&types->by_key, type->descriptor.key, type);
         wf_hash_table_remove(&types->by_name, wf_mix_text(0, wf_type_name(type)), type);
         wf_meta_free(allocator, type->meta);
-        wf_free(allocator, type->spare, type->own.type.size);
-        wf_free(allocator, type, record_size(&type->own.type));
+        wf_free(allocator, type->spare, type->descriptor.type.size);
+        wf_free(allocator, type, record_size(&type->descriptor.type));
     }
     for (size_t i = 0; types->registrations > registrations && i < count; i++)
         if (types->all.items[i]->registration >= registrations)

@@ -10,8 +10,8 @@
 
 /* A world's record of a type. Only the roll-back of a failed call frees it before the world. */
 typedef struct wf_type {
-    wf_descriptor own; /* The world's own copy. */
-    uint32_t id;       /* In order of first use, on which no result may depend. */
+    wf_descriptor descriptor; /* The world's own copy. */
+    uint32_t id;              /* In order of first use, on which no result may depend. */
     /* False while only queries have named it: its layout is then fixed, but not its callbacks. */
     bool registered;
     uint32_t registration;    /* `wf_types.registrations` when it was registered. */
@@ -28,7 +28,7 @@ typedef struct wf_type {
 } wf_type;
 
 static inline const char *wf_type_name(const wf_type *type) {
-    return type->own.type.name;
+    return type->descriptor.type.name;
 }
 
 static inline wf_type *wf_type_by_key(const wf_types *types, wf_key key) {

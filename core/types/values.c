@@ -70,7 +70,7 @@ static void discard(weft_world *world, const weft_type *type, void *value) {
 
 const weft_type *wf_effective_descriptor(const weft_world *world, const weft_type *type) {
     const wf_type *known = world ? wf_type_by_key(&world->types, wf_key_of(type)) : NULL;
-    return known && known->registered ? &known->own.type : type;
+    return known && known->registered ? &known->descriptor.type : type;
 }
 
 bool wf_is_owning(const weft_world *world, const weft_type *type) {
@@ -88,16 +88,16 @@ void wf_values_discard(weft_world *world, const weft_value *values, size_t count
 }
 
 void wf_value_replace(weft_world *world, const wf_type *type, void *value, const void *data) {
-    const size_t size = type->own.type.size;
+    const size_t size = type->descriptor.type.size;
     if (data == value || !size) return;
-    const bool owning = type->own.type.destroy;
+    const bool owning = type->descriptor.type.destroy;
     WF_ASSERT(!owning || type->spare);
     if (owning) memcpy(type->spare, value, size);
     if (data)
         memmove(value, data, size);
     else
-        wf_value_init(world, &type->own.type, memset(value, 0, size));
-    if (owning) wf_value_destroy(world, &type->own.type, type->spare);
+        wf_value_init(world, &type->descriptor.type, memset(value, 0, size));
+    if (owning) wf_value_destroy(world, &type->descriptor.type, type->spare);
 }
 
 weft_status wf_refuse_duplicate_type(const weft_world *world, const char *function,

@@ -27,7 +27,7 @@ static uint64_t hash_archetype(wf_hasher *hasher, const wf_archetype *archetype)
     for (size_t row = 0; row < archetype->count; row++)
         hash = wf_mix(hash, *wf_id_at(wf_place_of(archetype, row)));
     for (const wf_column *column = archetype->columns; column->key; column++) {
-        const weft_type *type = &column->type->own.type;
+        const weft_type *type = &column->type->descriptor.type;
         if (!wf_hasher_counts(hasher, type)) continue;
         hash = wf_mix_text(hash, type->name);
         for (size_t row = 0; type->size && row < archetype->count; row++)
@@ -62,11 +62,12 @@ static uint64_t hash_components(wf_hasher *hasher, const wf_catalog *catalog, co
     uint64_t sum = 0;
     for (size_t i = 0; i < catalog->all.count; i++) {
         const wf_archetype *archetype = catalog->all.items[i];
-        const wf_column *column = wf_column_of(archetype, type->own.key);
-        if (!column || !archetype->count || !wf_hasher_counts(hasher, &type->own.type)) continue;
+        const wf_column *column = wf_column_of(archetype, type->descriptor.key);
+        if (!column || !archetype->count || !wf_hasher_counts(hasher, &type->descriptor.type))
+            continue;
         for (size_t row = 0; row < archetype->count; row++) {
             const wf_place place = wf_place_of(archetype, row);
-            sum += wf_hash_value_checked(wf_mix(0, *wf_id_at(place)), &type->own.type,
+            sum += wf_hash_value_checked(wf_mix(0, *wf_id_at(place)), &type->descriptor.type,
                                          wf_cell_value(place, column, &buffer), &hasher->unsaved);
         }
     }

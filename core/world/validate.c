@@ -10,7 +10,7 @@ static const char *check_types(const wf_types *types) {
                "the types and their indexes differ in number");
     for (size_t i = 0; i < types->all.count; i++) {
         const wf_type *type = types->all.items[i];
-        WF_REQUIRE(type->id == i && wf_type_by_key(types, type->own.key) == type,
+        WF_REQUIRE(type->id == i && wf_type_by_key(types, type->descriptor.key) == type,
                    "a type cannot be found by its key");
         WF_REQUIRE(type->registered || !type->resource, "a resource's type is not registered");
     }
@@ -22,13 +22,13 @@ static const char *check_columns(const wf_archetype *archetype) {
     for (size_t i = 0; i < archetype->column_count; i++) {
         const wf_column *column = &archetype->columns[i];
         const wf_type *type = column->type;
-        WF_REQUIRE(type->registered && column->key == type->own.key &&
-                       column->size == (column->split ? 0 : type->own.type.size) &&
+        WF_REQUIRE(type->registered && column->key == type->descriptor.key &&
+                       column->size == (column->split ? 0 : type->descriptor.type.size) &&
                        wf_column_of(archetype, column->key) == column,
                    "a column does not agree with its type");
         WF_REQUIRE(i == 0 || strcmp(wf_type_name(column[-1].type), wf_type_name(type)) < 0,
                    "an archetype's columns are out of order");
-        const size_t align = wf_max(type->own.type.align, WF_CACHE_LINE);
+        const size_t align = wf_max(type->descriptor.type.align, WF_CACHE_LINE);
         for (size_t row = 0; column->size && row < archetype->count; row += archetype->row_mask + 1)
             WF_REQUIRE((uintptr_t)wf_value_at(wf_place_of(archetype, row), column) % align == 0,
                        "a column is misaligned, which the allocator must not allow");

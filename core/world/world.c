@@ -1,9 +1,8 @@
 /* A world's lifetime: creating, trimming, clearing and destroying it. */
-#include "core/change/builders.h"
 #include "core/change/entity.h"
 #include "core/change/flush.h"
 #include "core/commands/commands.h"
-#include "core/exec/checks.h"
+#include "core/exec/invoke.h"
 #include "core/exec/loops.h"
 #include "core/exec/resources.h"
 #include "core/features/events/events.h"

@@ -2,7 +2,7 @@
  * Sorts the systems, and then lets each constraint move the system that declares it. docs/rules.md
  * gives the algorithm.
  */
-#include "scheduler/graph/order.h"
+#include "scheduler/graph/graph.h"
 
 #include "core/base/sort.h"
 

@@ -1,4 +1,3 @@
-#include "scheduler/run/executor.h"
 
 #include "core/base/clock.h"
 #include "core/exec/loops.h"

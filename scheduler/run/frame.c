@@ -5,7 +5,6 @@
 #include "core/exec/run.h"
 #include "core/features/events/events.h"
 #include "core/storage/catalog.h"
-#include "scheduler/run/executor.h"
 #include "scheduler/run/schedule.h"
 
 /* `cost_model` is that of the stage before the flush, or NULL. */

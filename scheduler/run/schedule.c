@@ -5,7 +5,6 @@
 #include "core/exec/reduction.h"
 #include "core/exec/run.h"
 #include "scheduler/pool/jobs.h"
-#include "scheduler/run/executor.h"
 #include "scheduler/system/waves.h"
 
 #include <stdio.h>

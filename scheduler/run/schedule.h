@@ -3,6 +3,7 @@
 #define WF_RUN_SCHEDULE_H
 
 #include "core/state/module.h"
+#include "scheduler/plan/cost_model.h"
 #include "scheduler/plan/planner.h"
 #include "scheduler/run/recorder.h"
 #include "scheduler/run/stage.h"
@@ -99,5 +100,21 @@ void wf_schedule_load(wf_module *module, const wf_load_context *loading);
 
 /* For a schedule that has just been attached: the lowest `slot` that no other of its name has. */
 size_t wf_schedule_free_slot(const weft_schedule *schedule);
+
+/*
+ * The executors that run on a pool. All of them run a loop as jobs of consecutive ranges. They
+ * differ in how many threads they use, and in how a profile shows the loop.
+ */
+
+/* Sets the schedule's executors for snapshots and for loops within systems. */
+void wf_executors_init(weft_schedule *schedule);
+
+typedef struct wf_flush_executor {
+    wf_executor executor;
+    const wf_cost_model *cost_model;
+} wf_flush_executor;
+
+/* `cost_model` is that of the stage before the flush, or NULL. */
+wf_flush_executor wf_flush_executor_of(weft_schedule *schedule, const wf_cost_model *cost_model);
 
 #endif

@@ -8,7 +8,7 @@
 #include "scheduler/pool/jobs.h"
 #include "scheduler/run/dispatch.h"
 #include "scheduler/run/schedule.h"
-#include "scheduler/system/prologue.h"
+#include "scheduler/system/system.h"
 #include "scheduler/system/waves.h"
 
 static bool add_stage(weft_schedule *schedule, const wf_stage_bounds *bounds) {
@@ -191,7 +191,7 @@ static void remake_lazy_results(const weft_schedule *schedule, const wf_system *
     for (const wf_reduction *it = system->base.reductions; it; it = it->next) {
         wf_type *found;
         if (!it->type->resource)
-            wf_resource_get_or_make(schedule->world, schedule->subject, &it->type->own.type,
+            wf_resource_get_or_make(schedule->world, schedule->subject, &it->type->descriptor.type,
                                     &found);
     }
 }

@@ -3,7 +3,7 @@
 #include "scheduler/plan/prefetch.h"
 #include "scheduler/run/dispatch.h"
 #include "scheduler/system/pairs.h"
-#include "scheduler/system/prologue.h"
+#include "scheduler/system/system.h"
 #include "scheduler/system/waves.h"
 
 /* One thread at work on some steps. */

@@ -32,7 +32,7 @@ static weft_status check_injections(const weft_world *world, const char *subject
                                     const wf_system *system) {
     for (size_t i = 0; i < system->injections.count; i++) {
         const wf_type *type = system->injections.items[i].type;
-        if (!type->resource && !type->own.type.lazy)
+        if (!type->resource && !type->descriptor.type.lazy)
             return WF_FAIL(world, WEFT_ERR_ABSENT,
                            "%s: the system \"%s\" asks for \"%s\" to be injected, and there is no "
                            "such resource; set or provide it first",

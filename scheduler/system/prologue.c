@@ -1,4 +1,4 @@
-#include "scheduler/system/prologue.h"
+#include "scheduler/system/system.h"
 
 #include "core/exec/reduction.h"
 #include "core/features/events/events.h"

@@ -4,7 +4,6 @@
 #include "core/query/effects.h"
 #include "core/storage/ids.h"
 #include "scheduler/system/pairs.h"
-#include "scheduler/system/prologue.h"
 #include "scheduler/system/waves.h"
 
 #include <stdio.h>
@@ -177,7 +176,7 @@ static void gather_injections(const system_builder *builder, wf_system *system,
     system->needs_resources = count || system->base.presents;
     const wf_terms access = system->base.terms;
     for (const wf_term *term = access.items; term < access.items + access.count; term++)
-        if (wf_term_names_resource(term) && term->type->own.type.lazy)
+        if (wf_term_names_resource(term) && term->type->descriptor.type.lazy)
             system->needs_resources = true;
 }
 

@@ -63,7 +63,7 @@ typedef struct wf_system {
     bool claims_ids;      /* It takes turns with others at a non-concurrent id provider. */
     bool is_game_reader;  /* It counts in the `game_readers` of its types. */
     bool needs_resources; /* It has injections, or names a lazy resource. */
-    /* For this and the next two, see prologue.h. */
+    /* For this and the next two, see wf_system_prologue below. */
     bool needs_upkeep;
     bool has_prologue;
     bool has_epilogue;
@@ -121,5 +121,52 @@ void wf_system_swap(const wf_system_owner *owner, wf_system *a, wf_system *b);
 /* For a removed system, whose destruction may come later. */
 void wf_system_stop_reading_for_game(wf_system *system);
 void wf_system_destroy(weft_world *world, wf_system *system);
+
+/* A schedule's systems, in the order of registration and by name. */
+
+typedef struct wf_system_list {
+    WF_VECTOR(wf_system *) all;
+    wf_hash_table by_name; /* Excludes removed systems. */
+} wf_system_list;
+
+wf_system *wf_system_list_find(const wf_system_list *list, const char *name);
+/* Makes room for one wf_system_list_add. */
+bool wf_system_list_reserve(wf_system_list *list, const weft_allocator *allocator);
+void wf_system_list_add(wf_system_list *list, wf_system *system);
+/* Frees the name at once. The system itself stays, disabled, until wf_system_list_sweep. */
+void wf_system_list_remove(wf_system_list *list, wf_system *system);
+/* Destroys the removed systems. */
+void wf_system_list_sweep(wf_system_list *list, weft_world *world);
+void wf_system_list_release(wf_system_list *list, weft_world *world);
+
+/*
+ * The work around a system's calls, for its events and its reductions:
+ *
+ *     upkeep begins   on the caller, before the stage    if the system `needs_upkeep`
+ *         prologue    on any thread, before any chunk    if the system `has_prologue`
+ *         epilogue    on any thread, after all chunks    if the system `has_epilogue`
+ *     upkeep ends     on the caller, after the stage     once, if any system `needs_upkeep`
+ *
+ * A system's prologue follows the epilogues of all the systems that it waits for. Both run even if
+ * the system has no rows, but not if it is disabled. They take no lane, the world is in WF_SHARED,
+ * and their errors count as the system's. Profiles call them WEFT_TASK_OPENING and
+ * WEFT_TASK_CLOSING.
+ */
+
+/* Creates a new system's reductions and event ports, as the last step that can fail. Sets
+ * `needs_upkeep`, `has_prologue` and `has_epilogue`. */
+weft_status wf_prologue_attach(weft_world *world, const char *subject, const wf_compiled *own,
+                               wf_system *system);
+/* Also safe if attaching failed or was never tried. */
+void wf_prologue_detach(weft_world *world, wf_system *system);
+
+/* The system's `chunk_count` and `row_count` must be those of the coming stage. Returns false, with
+ * nothing reported, if there is no memory. */
+bool wf_upkeep_begin(weft_world *world, const wf_system *system);
+void wf_system_prologue(wf_thread_context *thread, wf_system *system);
+void wf_system_epilogue(wf_thread_context *thread, wf_system *system);
+/* Call it before the sync point's flush, even if wf_upkeep_begin failed or the stage did not
+ * start. */
+void wf_upkeep_end(weft_world *world);
 
 #endif

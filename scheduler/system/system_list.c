@@ -1,4 +1,4 @@
-#include "scheduler/system/system_list.h"
+#include "scheduler/system/system.h"
 
 #include "core/base/hash.h"
 

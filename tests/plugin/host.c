@@ -1,4 +1,4 @@
-/* host FOLDER: the rules of docs/plugins.md, with the plugins in FOLDER and a real dlclose. */
+/* host FOLDER: the rules of docs/systems.md, with the plugins in FOLDER and a real dlclose. */
 #include "loader.h"
 
 #include <stdio.h>

@@ -147,7 +147,7 @@ typedef struct wf_events {
              packet = packet->next)
 
 static inline const weft_type *wf_event_type(const wf_event_queue *queue) {
-    return &queue->type->own.type;
+    return &queue->type->descriptor.type;
 }
 
 static inline bool wf_port_reads(const wf_port *port) {

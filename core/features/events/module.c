@@ -28,14 +28,14 @@ static backlog_list *part_of(const wf_image *image) {
 
 static const event_backlog *find_backlog(const wf_image *image, wf_key key) {
     for (size_t i = 0; i < part_of(image)->count; i++)
-        if (part_of(image)->items[i].type->own.key == key) return &part_of(image)->items[i];
+        if (part_of(image)->items[i].type->descriptor.key == key) return &part_of(image)->items[i];
     return NULL;
 }
 
 /* Finds or adds the type's backlog. NULL if there is no memory. The pointer is valid until the next
  * is added. */
 static event_backlog *backlog_for(wf_image *image, wf_type *type) {
-    const event_backlog *found = find_backlog(image, type->own.key);
+    const event_backlog *found = find_backlog(image, type->descriptor.key);
     if (found) return (event_backlog *)found;
     if (!WF_RESERVE(&image->allocator, part_of(image), part_of(image)->count + 1)) return NULL;
     event_backlog *place = part_of(image)->items + part_of(image)->count++;
@@ -48,7 +48,7 @@ static event_backlog *backlog_for(wf_image *image, wf_type *type) {
 }
 
 static void clear_backlog(event_backlog *backlog, weft_world *world) {
-    const weft_type *type = &backlog->type->own.type;
+    const weft_type *type = &backlog->type->descriptor.type;
     const wf_event_span events = backlog->log.events;
     wf_values_destroy(world, type, events.values, events.count);
     wf_event_buffer_drop(&backlog->log, type, events.count);
@@ -58,7 +58,7 @@ static void release(wf_image *image, weft_world *world) {
     backlog_list *list = part_of(image);
     for (event_backlog *each = list->items; each && each < list->items + list->count; each++) {
         if (!image->borrows) clear_backlog(each, world);
-        wf_event_buffer_release(&each->log, &image->allocator, &each->type->own.type);
+        wf_event_buffer_release(&each->log, &image->allocator, &each->type->descriptor.type);
     }
     WF_RELEASE(&image->allocator, list);
 }
@@ -95,7 +95,7 @@ static void capture(wf_transfer *transfer, wf_image *image) {
         wf_event_span events = wf_saved_events(transfer->world, queue, image->borrows);
         if (!events.count) continue;
         events.values = (char *)wf_transfer_staged(transfer, type, events.values, events.count);
-        wf_type *saved = wf_image_find_type(image, queue->type->own.key);
+        wf_type *saved = wf_image_find_type(image, queue->type->descriptor.key);
         event_backlog *backlog = backlog_for(image, saved);
         wf_event_buffer_append(&backlog->log, type, events);
         backlog->readers = wf_readers_hash(queue);
@@ -104,11 +104,11 @@ static void capture(wf_transfer *transfer, wf_image *image) {
 
 /* Whether the backlog is needed, by a system of the world or by one that is yet to be added. */
 static bool is_wanted(const wf_load_context *loading, const event_backlog *backlog) {
-    const wf_type *type = wf_type_by_key(&loading->world->types, backlog->type->own.key);
+    const wf_type *type = wf_type_by_key(&loading->world->types, backlog->type->descriptor.key);
     return backlog->log.events.count &&
            ((type && wf_event_queue_find(loading->world, type)) ||
             (wf_events_go_back_to_start(loading) &&
-             wf_has_unclaimed_events(loading->saved_state, &backlog->type->own.type)));
+             wf_has_unclaimed_events(loading->saved_state, &backlog->type->descriptor.type)));
 }
 
 static weft_status prepare_restore(wf_transfer *transfer, const wf_image *image,
@@ -124,7 +124,7 @@ static weft_status prepare_restore(wf_transfer *transfer, const wf_image *image,
         wf_event_queue *queue = wf_event_queue_of(world, live);
         if (!queue || !wf_event_queue_reserve_restore(world, queue, events.count))
             return wf_transfer_no_memory(transfer);
-        status = wf_transfer_stage(transfer, &live->own.type, events.values, events.count);
+        status = wf_transfer_stage(transfer, &live->descriptor.type, events.values, events.count);
         if (status != WEFT_OK) return status;
     }
     return WEFT_OK;
@@ -137,7 +137,7 @@ static void restore(wf_transfer *transfer, const wf_image *image, const wf_load_
     wf_events_load_time(loading);
     /* Queues and backlogs are both in the order of their names, as the staged values are. */
     for (wf_event_queue *queue = wf_first_event_queue(world); queue; queue = queue->next) {
-        const event_backlog *backlog = find_backlog(image, queue->type->own.key);
+        const event_backlog *backlog = find_backlog(image, queue->type->descriptor.key);
         wf_event_span events = backlog ? backlog->log.events : (wf_event_span){0};
         events.values =
             (char *)wf_transfer_staged(transfer, wf_event_type(queue), events.values, events.count);
@@ -151,7 +151,7 @@ static void restore(wf_transfer *transfer, const wf_image *image, const wf_load_
 /* Diff and inspection. */
 
 static bool has_events(const wf_image *image, const wf_type *type) {
-    const event_backlog *backlog = find_backlog(image, type->own.key);
+    const event_backlog *backlog = find_backlog(image, type->descriptor.key);
     return backlog && backlog->log.events.count;
 }
 
@@ -159,7 +159,7 @@ static bool backlogs_differ(weft_difference *out, const wf_type *type, const eve
                             const event_backlog *b) {
     const weft_difference_kind kind = WEFT_DIFFERENCE_EVENTS;
     const char *name = wf_type_name(type);
-    const size_t size = type->own.type.size;
+    const size_t size = type->descriptor.type.size;
     const wf_event_span left = a ? a->log.events : (wf_event_span){0};
     const wf_event_span right = b ? b->log.events : (wf_event_span){0};
     for (size_t i = 0; i < wf_min(left.count, right.count); i++) {
@@ -187,8 +187,8 @@ static bool backlogs_differ(weft_difference *out, const wf_type *type, const eve
 static bool diff_backlogs(wf_diff *diff) {
     const wf_image *const *images = diff->images;
     for (const wf_type *type = NULL; (type = wf_diff_next_type(images, type, has_events));)
-        if (backlogs_differ(diff->out, type, find_backlog(images[0], type->own.key),
-                            find_backlog(images[1], type->own.key)))
+        if (backlogs_differ(diff->out, type, find_backlog(images[0], type->descriptor.key),
+                            find_backlog(images[1], type->descriptor.key)))
             return true;
     return false;
 }
@@ -220,7 +220,7 @@ enum { MIN_BACKLOG_BYTES = 20 };
 
 static void write_backlog(const wf_file_writer *writer, const event_backlog *backlog) {
     wf_output *out = writer->out;
-    const weft_type *type = &backlog->type->own.type;
+    const weft_type *type = &backlog->type->descriptor.type;
     const wf_event_span events = backlog->log.events;
     wf_write_type_number(writer, backlog->type);
     wf_write_number(out, 8, events.count);
@@ -248,7 +248,7 @@ static bool read_backlog(wf_file_reader *reader, wf_input *in, const wf_stored_t
     const uint8_t *addressees = wf_read_bytes(in, count * sizeof(weft_entity));
     wf_input values = wf_read_span(in, 8);
     if (!wf_input_ok(in) || !wf_is_loaded(stored) || !count) return wf_input_ok(in);
-    const weft_type *type = &stored->type->own.type;
+    const weft_type *type = &stored->type->descriptor.type;
     if (!wf_count_memory(reader, count, type->size + sizeof(weft_entity))) return false;
     event_backlog *backlog = backlog_for(reader->image, stored->type);
     if (!backlog || !wf_event_buffer_reserve(&backlog->log, &reader->image->allocator, type, count))

@@ -278,7 +278,7 @@ static const char *validate_queue(const weft_world *world, const wf_event_queue 
     size_t readers = 0;
     size_t presenters = 0;
     for (const wf_port *port = queue->ports; port; port = port->next) {
-        if (port->queue != queue || port->key != queue->type->own.key)
+        if (port->queue != queue || port->key != queue->type->descriptor.key)
             return "a system is listed at the wrong event queue";
         if (port->chains.count) return "events have outlasted their stage";
         if (wf_port_reads(port) && port->cursor > queue->end)

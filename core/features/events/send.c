@@ -54,7 +54,7 @@ static weft_status reserve_in_log(weft_world *world, outgoing_event event, wf_ev
     if (status != WEFT_OK) return status;
     *queue = wf_event_queue_of(world, type);
     if (*queue && wf_origins_reserve(world, *queue) &&
-        wf_event_buffer_reserve(&(*queue)->log, &world->allocator, &type->own.type, 1))
+        wf_event_buffer_reserve(&(*queue)->log, &world->allocator, &type->descriptor.type, 1))
         return WEFT_OK;
     if (*queue) wf_event_queue_drop_if_unused(world, *queue);
     return WF_FAIL_MEMORY(world, event.function);

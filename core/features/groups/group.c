@@ -338,7 +338,7 @@ static bool caller_may_change(const weft_group *group) {
     const wf_system_context *system = wf_current_system(group->world);
     if (!system) return wf_allows(group->world, WF_HOOKED);
     return !system->in_range && group->guard.type &&
-           wf_terms_grant(system->terms, group->guard.type->own.key, WF_RESOURCE, true);
+           wf_terms_grant(system->terms, group->guard.type->descriptor.key, WF_RESOURCE, true);
 }
 
 weft_status weft_group_iter_begin(weft_group_iter *iter, const weft_group *group) {

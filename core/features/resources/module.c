@@ -26,7 +26,7 @@ static void release(wf_image *image, weft_world *world) {
     resource_list *list = part_of(image);
     while (list->count) {
         wf_type *type = list->items[--list->count];
-        if (!image->borrows) wf_value_destroy(world, &type->own.type, type->resource);
+        if (!image->borrows) wf_value_destroy(world, &type->descriptor.type, type->resource);
         wf_resource_free(&image->allocator, type, type->resource);
     }
     WF_RELEASE(&image->allocator, list);
@@ -58,7 +58,7 @@ static bool file_knows_type(const wf_saved_state *saved_state, const char *name)
 static bool is_newer_than_file(const wf_image *image, const wf_load_context *loading,
                                const wf_type *live) {
     return loading->from_file && live->set_at_start_up &&
-           !wf_image_find_type(image, live->own.key) &&
+           !wf_image_find_type(image, live->descriptor.key) &&
            !file_knows_type(loading->saved_state, wf_type_name(live));
 }
 
@@ -71,10 +71,11 @@ static weft_status prepare_capture(wf_transfer *transfer, wf_image *image) {
     for (size_t i = 0; i < world->resources.count; i++) {
         const wf_type *live = world->resources.items[i];
         if (!wf_has_saved_resource(live)) continue;
-        wf_type *saved = wf_image_type(image, &live->own.type);
+        wf_type *saved = wf_image_type(image, &live->descriptor.type);
         if (!saved || (!saved->resource && !wf_transfer_alloc_resource(transfer, saved)))
             return wf_transfer_no_memory(transfer);
-        const weft_status status = wf_transfer_stage(transfer, &live->own.type, live->resource, 1);
+        const weft_status status =
+            wf_transfer_stage(transfer, &live->descriptor.type, live->resource, 1);
         if (status != WEFT_OK) return status;
     }
     return WEFT_OK;
@@ -84,8 +85,8 @@ static void capture(wf_transfer *transfer, wf_image *image) {
     weft_world *world = transfer->world;
     while (part_of(image)->count) {
         wf_type *saved = part_of(image)->items[--part_of(image)->count];
-        const wf_type *live = wf_type_by_key(&world->types, saved->own.key);
-        wf_value_destroy(world, &saved->own.type, saved->resource);
+        const wf_type *live = wf_type_by_key(&world->types, saved->descriptor.key);
+        wf_value_destroy(world, &saved->descriptor.type, saved->resource);
         if (wf_has_saved_resource(live)) continue;
         wf_resource_free(&image->allocator, saved, saved->resource);
         saved->resource = NULL;
@@ -93,8 +94,8 @@ static void capture(wf_transfer *transfer, wf_image *image) {
     for (size_t i = 0; i < world->resources.count; i++) {
         const wf_type *live = world->resources.items[i];
         if (!wf_has_saved_resource(live)) continue;
-        const weft_type *type = &live->own.type;
-        wf_type *saved = wf_image_find_type(image, live->own.key);
+        const weft_type *type = &live->descriptor.type;
+        wf_type *saved = wf_image_find_type(image, live->descriptor.key);
         if (!saved->resource) saved->resource = wf_transfer_take_resource(transfer);
         wf_copy(saved->resource, wf_transfer_staged(transfer, type, live->resource, 1), type->size);
         WF_PUT(part_of(image), saved);
@@ -118,19 +119,19 @@ static weft_status prepare_restore(wf_transfer *transfer, const wf_image *image,
         if (status != WEFT_OK) return status;
         if (!wf_has_saved_resource(live) && !wf_transfer_alloc_resource(transfer, live))
             return wf_transfer_no_memory(transfer);
-        status = wf_transfer_stage(transfer, &live->own.type, saved->resource, 1);
+        status = wf_transfer_stage(transfer, &live->descriptor.type, saved->resource, 1);
         if (status != WEFT_OK) return status;
     }
     return WEFT_OK;
 }
 
 static bool is_in_image(const wf_image *image, const wf_type *live) {
-    const wf_type *saved = wf_image_find_type(image, live->own.key);
+    const wf_type *saved = wf_image_find_type(image, live->descriptor.key);
     return saved && saved->resource;
 }
 
 static wf_type *live_resource(const weft_world *world, const wf_image *image, size_t index) {
-    return wf_type_by_key(&world->types, part_of(image)->items[index]->own.key);
+    return wf_type_by_key(&world->types, part_of(image)->items[index]->descriptor.key);
 }
 
 static bool resources_are_in_order(const weft_world *world, const wf_image *image) {
@@ -176,7 +177,7 @@ static void restore(wf_transfer *transfer, const wf_image *image, const wf_load_
     }
     for (size_t i = 0; i < part_of(image)->count; i++) {
         wf_type *live = live_resource(world, image, i);
-        const weft_type *type = &live->own.type;
+        const weft_type *type = &live->descriptor.type;
         const void *value =
             wf_transfer_staged(transfer, type, part_of(image)->items[i]->resource, 1);
         if (live->resource) {
@@ -195,7 +196,7 @@ static bool undo_writes(wf_transfer *transfer, const wf_image *image, const wf_i
         const wf_type *live = live_resource(transfer->world, image, i);
         const wf_value_versions value = {live->resource, part_of(image)->items[i]->resource,
                                          second ? part_of(second)->items[i]->resource : NULL};
-        if (!wf_undo_write(transfer, &live->own.type, value)) return false;
+        if (!wf_undo_write(transfer, &live->descriptor.type, value)) return false;
     }
     return true;
 }
@@ -244,7 +245,7 @@ static void inspect(const wf_module *module, wf_inspect_fn *visit, void *context
         const wf_type *type = world->resources.items[i];
         if (wf_has_saved_resource(type))
             visit(context, &(wf_module_values){.kind = WEFT_DIFFERENCE_RESOURCE,
-                                               .type = &type->own.type,
+                                               .type = &type->descriptor.type,
                                                .values = type->resource,
                                                .count = 1});
     }
@@ -261,7 +262,7 @@ static void *add_resource(wf_image *image, wf_type *type) {
     type->resource = wf_resource_alloc(&image->allocator, type);
     if (!type->resource) return NULL;
     WF_PUT(part_of(image), type);
-    return memset(type->resource, 0, type->own.type.size);
+    return memset(type->resource, 0, type->descriptor.type.size);
 }
 
 static void write_section(wf_file_writer *writer) {
@@ -271,7 +272,7 @@ static void write_section(wf_file_writer *writer) {
         const wf_type *type = part_of(writer->image)->items[i];
         wf_write_type_number(writer, type);
         const size_t start = wf_open_span(out, 8);
-        wf_write_value(out, &type->own.type, type->resource);
+        wf_write_value(out, &type->descriptor.type, type->resource);
         wf_close_span(out, 8, start);
     }
 }

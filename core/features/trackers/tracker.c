@@ -41,7 +41,8 @@ static weft_status check_copyable(const weft_world *world, const char *function,
 }
 
 static weft_status check_comparable(const wf_value_cache *cache, const char *function) {
-    if (!cache->tracked) return wf_check_comparable(cache->world, function, &cache->type->own.type);
+    if (!cache->tracked)
+        return wf_check_comparable(cache->world, function, &cache->type->descriptor.type);
     weft_status status = WEFT_OK;
     for (uint32_t left = cache->tracked; left && status == WEFT_OK; left &= left - 1) {
         const weft_type *nested = cache->fields[__builtin_ctz(left)].type;
@@ -52,7 +53,7 @@ static weft_status check_comparable(const wf_value_cache *cache, const char *fun
 
 static weft_status update(weft_tracker *tracker, const char *function, wf_stamp mark) {
     weft_world *world = tracker->cache.world;
-    const weft_type *type = &tracker->cache.type->own.type;
+    const weft_type *type = &tracker->cache.type->descriptor.type;
     /* A type's callbacks are fixed by its first write, and may be replaced after that. */
     weft_status status = check_copyable(world, function, tracker->name, type);
     if (status == WEFT_OK) status = check_comparable(&tracker->cache, function);
@@ -141,7 +142,7 @@ static const wf_module_type watcher_module = {TRACKER_CALLBACKS, .sync = poll_wa
 
 static weft_status find_fields(wf_value_cache *cache, const char *function,
                                const char *const *paths) {
-    const weft_type *type = &cache->type->own.type;
+    const weft_type *type = &cache->type->descriptor.type;
     for (size_t i = 0; i < WEFT_MAX_TRACKED_FIELDS; i++) {
         if (!paths[i]) continue;
         if (!wf_field_find(type, paths[i], &cache->fields[i]))
@@ -215,7 +216,7 @@ static weft_status check_replacement(const weft_tracker *tracker, const char *fu
     const weft_world *world = tracker->cache.world;
     const weft_status status = wf_enter(world, WF_ITERATING, function);
     if (status != WEFT_OK) return status;
-    if (desc && wf_key_of(desc->type) == tracker->cache.type->own.key &&
+    if (desc && wf_key_of(desc->type) == tracker->cache.type->descriptor.key &&
         !desc->on_change == !tracker->on_change)
         return WEFT_OK;
     return WF_FAIL(world, WEFT_ERR_INVALID,
@@ -262,7 +263,8 @@ static weft_status check_poll(const weft_tracker *tracker, const char *function)
                        function, tracker->name);
     const wf_system_context *system = wf_current_system(world);
     const wf_type *type = tracker->cache.type;
-    if (!system || wf_terms_grant(system->terms, type->own.key, WF_OTHERS, false)) return WEFT_OK;
+    if (!system || wf_terms_grant(system->terms, type->descriptor.key, WF_OTHERS, false))
+        return WEFT_OK;
     return WF_FAIL(world, WEFT_ERR_ACCESS,
                    "%s: \"%s\" reads every value of its type, which is not declared; add "
                    "WEFT_READ_OTHERS(%s) to .terms",

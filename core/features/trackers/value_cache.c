@@ -10,7 +10,7 @@
 #include <string.h>
 
 static const weft_type *type_of(const wf_value_cache *cache) {
-    return &cache->type->own.type;
+    return &cache->type->descriptor.type;
 }
 
 /* NULL for a tag. */
@@ -95,7 +95,7 @@ static bool scan_row(wf_value_cache *cache, scan *found, wf_place place, const w
 static bool scan_archetype(wf_value_cache *cache, scan *found, const wf_archetype *archetype) {
     if (!archetype->count) return true;
     found->rows += archetype->count;
-    const wf_column *column = wf_column_of(archetype, cache->type->own.key);
+    const wf_column *column = wf_column_of(archetype, cache->type->descriptor.key);
     const size_t granule = wf_granule_rows(archetype);
     for (size_t first = 0; first < archetype->count; first += granule) {
         const size_t count = wf_min(granule, archetype->count - first);
@@ -142,7 +142,7 @@ static bool add_removed(wf_value_cache *cache, scan found) {
     for (size_t i = 0; left && i < count; i++) {
         const weft_entity entity = cache->owners.ids.items[i];
         if (cache->despawned.items[i] ||
-            wf_component_of(cache->world, entity, cache->type->own.key))
+            wf_component_of(cache->world, entity, cache->type->descriptor.key))
             continue;
         if (!add_difference(cache, entity, WEFT_CHANGE_REMOVED, 0)) return false;
         left--;
@@ -176,8 +176,9 @@ static bool copy_value(const wf_value_cache *cache, weft_entity entity, void *to
     const wf_slot *slot = wf_entity_find(&cache->world->entities, entity);
     const wf_archetype *archetype = wf_archetype_of(cache->world, slot);
     wf_value_buffer buffer;
-    const void *value = wf_cell_value(wf_place_of(archetype, slot->row),
-                                      wf_column_of(archetype, cache->type->own.key), &buffer);
+    const void *value =
+        wf_cell_value(wf_place_of(archetype, slot->row),
+                      wf_column_of(archetype, cache->type->descriptor.key), &buffer);
     return wf_value_copy(cache->world, type_of(cache), to, value);
 }
 

@@ -96,7 +96,7 @@ static void write_types(wf_file_writer *writer) {
     wf_write_number(writer->out, 4, writer->types.count);
     for (size_t i = 0; i < writer->types.count; i++) {
         wf_write_name(writer->out, wf_type_name(writer->types.items[i]));
-        wf_write_layout(writer->out, &writer->types.items[i]->own.type);
+        wf_write_layout(writer->out, &writer->types.items[i]->descriptor.type);
     }
 }
 
@@ -107,12 +107,12 @@ static bool read_type(wf_file_reader *reader, wf_input *in, const char *name) {
                          "the file has the type \"%s\", which the world does not know; register "
                          "it with weft_type_register, or set .skip_unknown_types",
                          name);
-    const wf_stored_type stored = {.type = known ? wf_image_type(reader->image, &known->own.type)
-                                                 : NULL,
-                                   .root_node = reader->layouts.nodes.count};
+    const wf_stored_type stored = {
+        .type = known ? wf_image_type(reader->image, &known->descriptor.type) : NULL,
+        .root_node = reader->layouts.nodes.count};
     if (known && !stored.type) return wf_reject_for_memory(in->failure);
     WF_PUT(&reader->types, stored);
-    return wf_read_layout(in, &reader->layouts, known ? &stored.type->own.type : NULL);
+    return wf_read_layout(in, &reader->layouts, known ? &stored.type->descriptor.type : NULL);
 }
 
 static bool read_types(wf_file_reader *reader, wf_input *in) {
@@ -152,7 +152,7 @@ wf_stored_type *wf_read_type_number(const wf_file_reader *reader, wf_input *in,
 bool wf_load_value(const wf_file_reader *reader, wf_input *in, const wf_stored_type *stored,
                    void *zeroed) {
     WF_ASSERT(wf_is_loaded(stored) && wf_phase_of(reader->world) == WF_SEALED);
-    const weft_type *type = &stored->type->own.type;
+    const weft_type *type = &stored->type->descriptor.type;
     const wf_layout_node *node = &reader->layouts.nodes.items[stored->root_node];
     if (type->init) wf_value_init(reader->world, type, zeroed);
     return wf_read_value(in, node, type, zeroed);
@@ -163,7 +163,7 @@ bool wf_load_value(const wf_file_reader *reader, wf_input *in, const wf_stored_t
 enum { MIN_TABLE_BYTES = 25, MIN_COLUMN_BYTES = 20, MAX_GRANULE_SHIFT = 30 };
 
 static bool holds_values(const wf_type *type) {
-    return type && wf_form_of(&type->own.type) != WF_FORM_EMPTY;
+    return type && wf_form_of(&type->descriptor.type) != WF_FORM_EMPTY;
 }
 
 /* NULL for `column` stands for the rows themselves, as in stamps.h. */
@@ -177,7 +177,7 @@ static void write_column(wf_output *out, const wf_archetype *table, const wf_col
     const size_t start = wf_open_span(out, 8);
     wf_value_buffer buffer;
     for (size_t row = 0; row < rows && out->failure->status == WEFT_OK; row++)
-        wf_write_value(out, &column->type->own.type,
+        wf_write_value(out, &column->type->descriptor.type,
                        wf_cell_value(wf_place_of(table, row), column, &buffer));
     wf_close_span(out, 8, start);
     write_stamps(out, table, column);
@@ -250,7 +250,7 @@ static bool count_row_memory(const stored_archetype *source) {
     uint64_t row_size = sizeof(weft_entity) + share_of_stamps;
     uint64_t overhead = sizeof(wf_archetype) + sizeof(wf_shortcuts);
     for (size_t i = 0; i < source->kept.count; i++) {
-        const weft_type *type = &source->kept.items[i]->own.type;
+        const weft_type *type = &source->kept.items[i]->descriptor.type;
         row_size += type->size;
         overhead += sizeof(wf_column) + wf_max(type->align, WF_CACHE_LINE);
         for (size_t k = 0; type->split && type->fields[k].name; k++)

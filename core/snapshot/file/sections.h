@@ -49,7 +49,7 @@ wf_stored_type *wf_read_type_number(const wf_file_reader *reader, wf_input *in,
 
 /* False for a type that the load skips, or whose values no file holds. */
 static inline bool wf_is_loaded(const wf_stored_type *stored) {
-    return stored->type && !stored->type->own.type.transient;
+    return stored->type && !stored->type->descriptor.type.transient;
 }
 
 /* Gives a zeroed value its default, and then reads the next value of `in` over it. It is safe to

@@ -21,7 +21,7 @@ static void write_custom(wf_output *out, const wf_field_path *path, const weft_t
     if (out->failure->status != WEFT_OK) return;
     if (!type->save(value, write_piece, out, type->context))
         wf_reject_at(out->failure, WEFT_ERR_INVALID, path,
-                     "has a value that its .save failed on; mend the value, or the callback");
+                     "has a value that its .save failed on; fix the value or the callback");
     else if (out->bytes.count - start > UINT32_MAX)
         wf_reject_at(out->failure, WEFT_ERR_LIMIT, path,
                      "has a value whose .save passes the limit of 4 GiB; divide it");

@@ -2,7 +2,7 @@
  * Derives advice from a profile. Each piece is weighed by how long its cause delays a frame that
  * has many threads.
  */
-#include "scheduler/tools/profile/analysis.h"
+#include "scheduler/tools/profile/profiler.h"
 
 #include <stdio.h>
 

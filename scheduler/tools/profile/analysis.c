@@ -1,4 +1,4 @@
-#include "scheduler/tools/profile/analysis.h"
+#include "scheduler/tools/profile/profiler.h"
 
 #include "core/base/sort.h"
 

@@ -3,7 +3,6 @@
 #include "core/base/clock.h"
 #include "core/base/hash.h"
 #include "scheduler/pool/jobs.h"
-#include "scheduler/tools/profile/analysis.h"
 
 #include <string.h>
 

@@ -6,7 +6,7 @@
 #define WF_PROFILE_PROFILER_H
 
 #include "scheduler/run/schedule.h"
-#include "scheduler/tools/profile/history.h"
+#include "scheduler/tools/profile/frame_record.h"
 #include "scheduler/tools/profile/outline.h"
 
 typedef struct wf_hook_name {
@@ -47,5 +47,18 @@ struct wf_profiler {
 /* weft_profile_read, for a `function` that needs to know why it failed. */
 weft_status wf_profile_read(weft_schedule *schedule, const char *function,
                             const weft_profile **result);
+
+/*
+ * Computes a weft_profile from the frames in the history. The profile's arrays come from `region`,
+ * which also records any failure.
+ */
+
+/* Fills in the frames, systems, sync points, workers and predictions. */
+void wf_analyse(weft_profile *profile, wf_region *region, const wf_profiler *profiler,
+                unsigned threads);
+/* Fills in the archetypes. */
+void wf_list_archetypes(weft_profile *profile, wf_region *region, const weft_world *world);
+/* Fills in the advice, from the rest of the profile (advice.c). */
+void wf_advise(weft_profile *profile, wf_region *region, const wf_outline *outline);
 
 #endif

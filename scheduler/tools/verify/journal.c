@@ -119,7 +119,7 @@ static uint64_t hash_of(uint64_t hash, const weft_type *type, const void *value)
 /* With no `column`, the ids alone. */
 static void add_rows(wf_thread_journal *part, const wf_archetype *archetype,
                      const wf_column *column, size_t first, size_t count) {
-    const weft_type *type = column ? &column->type->own.type : NULL;
+    const weft_type *type = column ? &column->type->descriptor.type : NULL;
     wf_value_hash *hashes = type ? add_entry(part, WF_SUBJECT_COMPONENT, type->name, count)
                                  : add_entry(part, WF_SUBJECT_IDS, "", count);
     const bool hashed = type && is_hashed(type);
@@ -132,7 +132,7 @@ static void add_rows(wf_thread_journal *part, const wf_archetype *archetype,
 }
 
 static void add_resource(wf_thread_journal *part, const wf_type *resource) {
-    const weft_type *type = &resource->own.type;
+    const weft_type *type = &resource->descriptor.type;
     if (!resource->resource || resource->borrowed || type->transient) return;
     add_one(part, WF_SUBJECT_RESOURCE, type->name,
             (wf_value_hash){WEFT_NO_ENTITY, hash_of(0, type, resource->resource)});
@@ -140,7 +140,7 @@ static void add_resource(wf_thread_journal *part, const wf_type *resource) {
 
 static void add_partials(wf_thread_journal *part, const wf_call *call) {
     for (const wf_reduction *each = call->system->reductions; each; each = each->next) {
-        const weft_type *type = &each->type->own.type;
+        const weft_type *type = &each->type->descriptor.type;
         const void *partial = wf_reduction_peek(each, call->thread->log.chunk);
         if (partial)
             add_one(part, WF_SUBJECT_RESOURCE, type->name,
@@ -239,7 +239,7 @@ static void list_archetypes(wf_thread_journal *part, const weft_world *world, co
     if (!RESERVE(part, &part->archetypes, 2 * world->catalog.all.count)) return;
     for (size_t i = 0; i < world->catalog.all.count; i++) {
         const wf_archetype *archetype = world->catalog.all.items[i];
-        if (archetype->count && (!type || wf_column_of(archetype, type->own.key)))
+        if (archetype->count && (!type || wf_column_of(archetype, type->descriptor.key)))
             WF_PUT(&part->archetypes, archetype);
     }
     wf_sort_pointers(part->archetypes.items, part->archetypes.count, wf_compare_archetypes);
@@ -249,7 +249,8 @@ static void add_type(wf_thread_journal *part, const weft_world *world, const wf_
     list_archetypes(part, world, type);
     for (size_t i = 0; i < part->archetypes.count; i++) {
         const wf_archetype *archetype = part->archetypes.items[i];
-        add_rows(part, archetype, wf_column_of(archetype, type->own.key), 0, archetype->count);
+        add_rows(part, archetype, wf_column_of(archetype, type->descriptor.key), 0,
+                 archetype->count);
     }
 }
 
@@ -340,7 +341,7 @@ static wf_value_hash *add_field_entry(wf_thread_journal *part, wf_subject subjec
 
 static void add_column_fields(wf_thread_journal *part, const wf_archetype *archetype,
                               const wf_column *column) {
-    const weft_type *type = &column->type->own.type;
+    const weft_type *type = &column->type->descriptor.type;
     wf_value_buffer buffer;
     for (const weft_field *field = fields_of(type); field && field->name; field++) {
         wf_value_hash *hashes =

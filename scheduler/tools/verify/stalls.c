@@ -1,5 +1,5 @@
 /* Choosing the calls to stall, and deciding when each goes on. */
-#include "scheduler/tools/verify/stalls.h"
+#include "scheduler/tools/verify/test_run.h"
 
 #include "core/base/hash.h"
 #include "core/exec/pairs.h"

@@ -49,13 +49,13 @@ static void call_inner(const wf_test_run *run, wf_call *call, weft_view_fn *call
  * the memory behind its pointers. */
 static bool is_checkable(wf_terms terms, const wf_term *term) {
     if (term->reach != WF_RESOURCE || !term->type->resource) return false;
-    const wf_compare_mode basis = wf_compare_mode_of(&term->type->own.type);
+    const wf_compare_mode basis = wf_compare_mode_of(&term->type->descriptor.type);
     return (basis == WF_COMPARE_BY_HASH || basis == WF_COMPARE_BY_SAVE) &&
            !wf_terms_write_resource(terms, term->type);
 }
 
 static uint64_t hash_resource(const wf_type *type) {
-    return wf_hash_value(0, &type->own.type, type->resource);
+    return wf_hash_value(0, &type->descriptor.type, type->resource);
 }
 
 static void call_and_check(wf_test_run *run, wf_call *call, weft_view_fn *callback) {

@@ -1,6 +1,5 @@
 /* When advice is given, and in what words. The times are made up, so no machine can change them. */
 #include "scheduler/run/schedule.h"
-#include "scheduler/tools/profile/analysis.h"
 #include "scheduler/tools/profile/profiler.h"
 #include "tests/scheduler/tools/profile/profiling.h"
 

@@ -1,6 +1,6 @@
 /* The ring of kept frames, under seeded runs of frames of many sizes. */
 #include "core/base/memory.h"
-#include "scheduler/tools/profile/history.h"
+#include "scheduler/tools/profile/frame_record.h"
 #include "stress/rng.h"
 #include "tests/support/checks.h"
 

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { DEFAULT_ALIGN = _Alignof(max_align_t), MIN_CAPACITY = 4 };
+enum { DEFAULT_ALIGN = _Alignof(max_align_t), LARGE_SIZE = 32 << 10, MIN_CAPACITY = 4 };
 
 static size_t whole_pages(size_t size) {
     return wf_round_up(size, (size_t)sysconf(_SC_PAGESIZE));
@@ -28,9 +28,27 @@ static void *map_huge(size_t size) {
     return memory;
 }
 
+/* glibc's posix_memalign cannot reuse a freed block for a request of the same size, so each new
+ * world would take fresh pages. This aligns by hand, and keeps malloc's pointer in front. */
+static void *alloc_large(size_t size, size_t align) {
+    align = wf_max(align, DEFAULT_ALIGN);
+    char *block = malloc(align + size);
+    if (!block) return NULL;
+    char *memory = wf_align_pointer(block + sizeof block, align);
+    memcpy(memory - sizeof block, (const void *)&block, sizeof block);
+    return memory;
+}
+
+static void free_large(const char *memory) {
+    void *block;
+    memcpy((void *)&block, memory - sizeof block, sizeof block);
+    free(block);
+}
+
 static void *default_alloc(size_t size, size_t align, void *context) {
     (void)context;
     if (size >= WF_HUGE_PAGE) return map_huge(size);
+    if (size >= LARGE_SIZE) return alloc_large(size, align);
     if (align <= DEFAULT_ALIGN) return malloc(size);
     void *memory = NULL;
     return posix_memalign(&memory, align, size) == 0 ? memory : NULL;
@@ -40,6 +58,8 @@ static void default_free(void *memory, size_t size, void *context) {
     (void)context;
     if (size >= WF_HUGE_PAGE)
         munmap(memory, whole_pages(size));
+    else if (size >= LARGE_SIZE)
+        free_large(memory);
     else
         free(memory);
 }

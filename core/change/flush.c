@@ -122,7 +122,7 @@ static bool flush_rounds(weft_world *world, const wf_executor *executor) {
         /* Callbacks that stopped queuing early are not the cause, and may have been destroyed. */
         if (round == WEFT_MAX_ROUNDS / 2)
             memset((void *)world->command_sources.names, 0, sizeof world->command_sources.names);
-        if (!wf_has_commands(world) && !wf_poll_watchers(world)) return false;
+        if (!wf_has_commands(world) && !wf_sync_modules(world)) return false;
         if (!wf_has_commands(world)) return true;
         if (round > WEFT_MAX_ROUNDS) {
             report_endless(world);

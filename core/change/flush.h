@@ -17,7 +17,7 @@
 
 /* A flush's time is proportional to the bytes that it touches, so these structs use indexes. */
 
-/* A command other than a spawn or a link. */
+/* A command on an existing entity: in a round's `despawns`, or else in its `edits`. */
 typedef struct wf_edit {
     const wf_command *command;
     uint32_t packet;

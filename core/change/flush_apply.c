@@ -91,7 +91,8 @@ static void spawn_run(const wf_round *round, const wf_archetype *to, size_t firs
     for (size_t i = 0; i < count; i++) {
         WF_PREFETCH((const char *)spawns[i] + spawns[i]->data);
         uint32_t *row = &round->changes.items[first + i].to_row;
-        /* A spawn beyond the new end fills a hole: see choose_swap_sources. */
+        /* A spawn beyond the new end fills a hole, whose row choose_swap_sources left in its id
+         * cell. */
         if (*row >= to->count) *row = (uint32_t)*wf_id_at(wf_place_of(to, *row));
         places[i] = wf_place_of(to, *row);
     }
@@ -173,7 +174,8 @@ static void find_holes(weft_world *world) {
 }
 
 /* Leaves in the list only the holes that a row must be copied to. A spawn is stored straight in its
- * hole: the row that it would have had is free, so the hole's index is left in that row's id. */
+ * hole: the row that it would have had is free, so that row's id cell holds the hole's row number
+ * until spawn_run reads it. */
 static void choose_swap_sources(weft_world *world) {
     wf_round *round = world->round;
     if (!round->holes.count) return;
@@ -190,7 +192,9 @@ static void choose_swap_sources(weft_world *world) {
         for (; hole < end && hole->archetype == id; swap_source++) {
             weft_entity *occupant = wf_id_at(wf_place_of(archetype, swap_source));
             const uint32_t row = hole->row;
-            if (swap_source - first_spawned < spawned)
+            /* Below `first_spawned` the difference wraps, and is large. */
+            const bool source_is_spawn = swap_source - first_spawned < spawned;
+            if (source_is_spawn)
                 *occupant = row;
             else if (*occupant != WEFT_NO_ENTITY)
                 *kept++ = (wf_hole){id, row, swap_source};

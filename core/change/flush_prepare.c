@@ -24,7 +24,7 @@ typedef struct prepare_state {
         uint32_t from;
         uint32_t to;
         bool had; /* Whether `from` has the type. */
-    } last_step;
+    } last_move;
 } prepare_state;
 
 static bool refuse_memory(const weft_world *world) {
@@ -300,32 +300,32 @@ static weft_status resolve_type(prepare_state *state, const wf_edit *edit) {
     return status;
 }
 
-/* Whether an archetype has a type. The result is cached in `last_step`. */
+/* Whether an archetype has a type. The result is cached in `last_move`. */
 static inline bool has_type(prepare_state *state, uint32_t archetype, const weft_type *type) {
-    if (state->last_step.from != archetype || state->last_step.type != type) {
-        state->last_step.type = type;
-        state->last_step.from = archetype;
-        state->last_step.to = WF_NO_ARCHETYPE;
-        state->last_step.had =
+    if (state->last_move.from != archetype || state->last_move.type != type) {
+        state->last_move.type = type;
+        state->last_move.from = archetype;
+        state->last_move.to = WF_NO_ARCHETYPE;
+        state->last_move.had =
             wf_column_of(wf_archetype_at(state->world, archetype), wf_key_of(type));
     }
-    return state->last_step.had;
+    return state->last_move.had;
 }
 
 /* Adds or removes the type that was last passed to has_type. */
 static inline weft_status step_to_adjacent(prepare_state *state, const wf_edit *edit,
                                            wf_change *change) {
-    if (state->last_step.to == WF_NO_ARCHETYPE) {
+    if (state->last_move.to == WF_NO_ARCHETYPE) {
         weft_world *world = state->world;
-        wf_type *type = wf_type_by_key(&world->types, wf_key_of(state->last_step.type));
+        wf_type *type = wf_type_by_key(&world->types, wf_key_of(state->last_move.type));
         wf_archetype *to;
         set_error_source(state, edit);
         const weft_status status =
             wf_archetype_adjacent(world, FUNCTION, wf_archetype_at(world, change->to), type, &to);
         if (status != WEFT_OK) return status;
-        state->last_step.to = to->id;
+        state->last_move.to = to->id;
     }
-    change->to = state->last_step.to;
+    change->to = state->last_move.to;
     return WEFT_OK;
 }
 

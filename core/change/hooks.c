@@ -23,7 +23,7 @@ struct weft_hook {
     char name[WEFT_MAX_NAME + 1];
 };
 
-bool wf_poll_watchers(weft_world *world) {
+bool wf_sync_modules(weft_world *world) {
     const wf_phase phase = wf_seal(world);
     bool polled = true;
     WF_EACH_SUBSCRIBER(module, world, sync) {

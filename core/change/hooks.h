@@ -26,7 +26,7 @@ static inline void wf_call_hooks(weft_world *world, wf_hook_kind kind,
 
 /* Calls the `sync` of each subscribed module once. False, with the error reported, if there is no
  * memory. */
-bool wf_poll_watchers(weft_world *world);
+bool wf_sync_modules(weft_world *world);
 
 typedef struct wf_hook_scope {
     const char *name;

@@ -22,7 +22,7 @@ typedef struct wf_synced_version {
     /* A granule is equal in both if its stamps are no higher than this, and it has as many rows in
      * both. */
     wf_stamp mark;
-    uint64_t clears; /* The world's `version` then. */
+    uint64_t clears; /* The world's `clear_count` then. */
 } wf_synced_version;
 
 /* What one module keeps in an image. */
@@ -104,8 +104,8 @@ weft_status wf_enter_to_capture(weft_world *world, const char *function);
 weft_status wf_image_borrow(wf_image *image, weft_world *world, const char *function);
 
 /*
- * Restores an image by moving its values into the world, after which it only borrows them. On
- * failure it still owns them, and the world is unchanged.
+ * Restores an image by moving its values into the world, after which it only borrows them. If the
+ * restore cannot be prepared, it still owns them, and the world is unchanged.
  *
  * Only the saved state is checked. The caller must have validated the rest: ids are distinct, not
  * 0, and no more than WEFT_MAX_ENTITIES; links form trees of those ids; stamps are from 1 to `now`;

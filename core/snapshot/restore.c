@@ -119,11 +119,16 @@ static size_t first_unequal(const weft_entity *a, const weft_entity *b, size_t a
     return at;
 }
 
-/* For rows that both sides have. If the two were once equal, a row with the same id has the same
- * entity, and is skipped. */
+/* Whether an id means the same entity in the image and in the world: the image is of this world,
+ * which has not been cleared since. */
+static bool shares_ids(const wf_transfer *transfer) {
+    return transfer->synced.mark != 0;
+}
+
+/* For rows that both sides have. One that keeps its entity is skipped. */
 static bool add_changed_rows(wf_transfer *transfer, const wf_table_pair *pair, size_t first,
                              size_t count) {
-    if (!transfer->synced.mark) return add_row_range(transfer, pair, first, count);
+    if (!shares_ids(transfer)) return add_row_range(transfer, pair, first, count);
     const weft_entity *current = ids_of(pair->to, first);
     const weft_entity *incoming = ids_of(pair->from, first);
     for (size_t end = 0, at; (at = first_unequal(current, incoming, end, count)) < count;) {
@@ -169,8 +174,7 @@ static bool add_displaced(wf_transfer *transfer, wf_cell cell) {
 }
 
 static bool add_if_defaulted(wf_transfer *transfer, weft_entity entity, wf_cell cell) {
-    return (transfer->synced.mark &&
-            wf_cell_of(transfer->world, entity, cell.column->key).column) ||
+    return (shares_ids(transfer) && wf_cell_of(transfer->world, entity, cell.column->key).column) ||
            WF_PUSH(&transfer->world->allocator, &transfer->defaulted, cell);
 }
 
@@ -282,7 +286,7 @@ static void place_transients(const wf_transfer *transfer) {
         const wf_column *column = displaced->cell.column;
         const weft_type *type = &column->type->descriptor.type;
         const wf_cell cell = wf_cell_of(world, displaced->entity, column->key);
-        if (cell.column && transfer->synced.mark)
+        if (cell.column && shares_ids(transfer))
             wf_cell_store(wf_place_of(cell.archetype, cell.row), cell.column, value);
         else if (type->destroy)
             wf_value_destroy(world, type, memcpy(column->type->spare, value, type->size));
@@ -449,20 +453,19 @@ static bool undo_writes(wf_transfer *transfer, const wf_image *image, const wf_i
     return done;
 }
 
-/* Also polls the watchers. False, with the error reported, if there was no memory for that or to
- * copy a value that a callback changed. */
-static bool call_add_hooks(wf_transfer *transfer, const wf_image *image, const wf_image *second,
-                           const wf_load_context *loading) {
+/* Calls the on_add hooks and the watchers, and undoes their changes to the game. False, with the
+ * error reported, if there was no memory for a watcher or to copy a value that was changed. */
+static bool notify_and_undo(wf_transfer *transfer, const wf_image *image, const wf_image *second,
+                            const wf_load_context *loading) {
     weft_world *world = transfer->world;
     if (!transfer->calls_hooks) return true;
     const wf_role outer = wf_role_begin(world, WF_DISCARDING);
     /* on_remove may have written to rows that prepare had found clean, and so were not copied. */
     const bool undone = loading->from_file || undo_writes(transfer, image, NULL);
     call_add_hooks_for_all(world);
-    const bool polled = wf_poll_watchers(world) && undone;
+    const bool polled = wf_sync_modules(world) && undone;
     /* Without the second poll, the next sync point would report the discarding as a change. */
-    const bool succeeded =
-        undo_writes(transfer, image, second) && polled && wf_poll_watchers(world);
+    const bool succeeded = undo_writes(transfer, image, second) && polled && wf_sync_modules(world);
     end_discarding(world, outer);
     wf_load_modules(loading);
     return succeeded;
@@ -501,7 +504,7 @@ static weft_status apply(wf_transfer *transfer, const wf_image *image, const wf_
     const wf_error_scope scope = wf_error_scope_open(world);
     world->cause = loading->from_file ? WEFT_CAUSE_LOAD : WEFT_CAUSE_RESTORE;
     replace_state(transfer, image, loading);
-    const bool succeeded = call_add_hooks(transfer, image, second, loading);
+    const bool succeeded = notify_and_undo(transfer, image, second, loading);
     world->cause = WEFT_CAUSE_CHANGE;
     wf_error_scope_close(world, scope);
     return succeeded ? WEFT_OK : WEFT_ERR_NO_MEMORY;
@@ -511,13 +514,14 @@ static weft_status apply(wf_transfer *transfer, const wf_image *image, const wf_
  * that happened. */
 static weft_status restore(const wf_image *image, const wf_image *second, weft_world *world,
                            const char *function, bool *moved, wf_synced_version *synced) {
-    wf_transfer *transfer = wf_transfer_begin(world, function, true, !moved, *synced);
+    const bool from_file = moved != NULL;
+    wf_transfer *transfer = wf_transfer_begin(world, function, true, !from_file, *synced);
 
     const wf_load_context loading = {.world = world,
                                      .function = function,
                                      .saved_state = &image->saved_state,
                                      .same_world = synced->mark != 0,
-                                     .from_file = moved,
+                                     .from_file = from_file,
                                      .now = image->now};
     const wf_savepoint savepoint = wf_savepoint_of(world);
     const weft_status prepared = prepare(transfer, image, &loading);

@@ -37,7 +37,7 @@ weft_status wf_enter_to_capture(weft_world *world, const char *function) {
     const weft_status status = wf_enter_at_rest(world, function);
     if (status != WEFT_OK || !world->sync_subscribers) return status;
     const wf_error_scope scope = wf_error_scope_open(world);
-    const bool polled = wf_poll_watchers(world);
+    const bool polled = wf_sync_modules(world);
     wf_error_scope_close(world, scope);
     return polled ? wf_enter_at_rest(world, function) : WEFT_ERR_NO_MEMORY;
 }

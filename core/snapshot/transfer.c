@@ -109,7 +109,7 @@ wf_transfer *wf_transfer_begin(weft_world *world, const char *function, bool res
     transfer->restoring = restoring;
     transfer->deep = deep;
     /* After a clear an id may stand for another entity. */
-    if (synced.clears != world->version) synced.mark = 0;
+    if (synced.clears != world->clear_count) synced.mark = 0;
     transfer->synced = synced;
     transfer->table_pairs.count = transfer->copy_ranges.count = transfer->jobs.count = 0;
     transfer->new_resources.count = transfer->new_resources_taken = 0;
@@ -127,7 +127,7 @@ wf_synced_version wf_transfer_end(wf_transfer *transfer) {
                          transfer->new_resources.items[i].storage);
     wf_discard_scope_end(world, transfer->discard_scope);
     const wf_stamp mark = wf_stamps_mark(&world->catalog.stamps);
-    return (wf_synced_version){wf_before_write_pointers(&world->catalog, mark), world->version};
+    return (wf_synced_version){wf_before_write_pointers(&world->catalog, mark), world->clear_count};
 }
 
 weft_status wf_transfer_stage(wf_transfer *transfer, const weft_type *type, const void *values,

@@ -1,7 +1,8 @@
 /*
  * A transfer: one copying of state between a world and an image, in either direction (capture.c and
  * restore.c). Like a flush it has two halves. Prepare finds what differs, and gets all memory and
- * deep copies. Apply cannot fail, so a failed transfer leaves both sides unchanged.
+ * deep copies. If it fails, both sides are unchanged. Applying the copy cannot fail. The hooks
+ * and watchers that follow a restore can run out of memory, and the restore then stands.
  */
 #ifndef WF_SNAPSHOT_TRANSFER_H
 #define WF_SNAPSHOT_TRANSFER_H

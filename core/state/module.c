@@ -20,6 +20,7 @@ void wf_module_detach(const wf_module *module) {
 }
 
 void wf_module_subscribe(wf_module *module) {
+    if (module->subscriber_link) return;
     wf_module **link = &module->world->subscribers;
     while (*link)
         link = &(*link)->next_subscriber;
@@ -29,10 +30,13 @@ void wf_module_subscribe(wf_module *module) {
     module->world->sync_subscribers += module->type->sync != NULL;
 }
 
-void wf_module_unsubscribe(const wf_module *module) {
+/* It keeps `next_subscriber`, so that a walk which is at this module can go on. */
+void wf_module_unsubscribe(wf_module *module) {
+    if (!module->subscriber_link) return;
     WF_ASSERT(*module->subscriber_link == module);
     *module->subscriber_link = module->next_subscriber;
     if (module->next_subscriber) module->next_subscriber->subscriber_link = module->subscriber_link;
+    module->subscriber_link = NULL;
     module->world->sync_subscribers -= module->type->sync != NULL;
 }
 

@@ -41,10 +41,12 @@ typedef void wf_inspect_fn(void *context, const wf_module_values *values);
 typedef struct wf_module_type {
     /* Lifetime. */
 
-    size_t size; /* Of a built-in module, which begins zeroed. 0 for a bare wf_module. */
+    /* These two are for a built-in module, whose struct begins with its wf_module and is otherwise
+     * zeroed. A size of 0 is that of a bare wf_module. */
+    size_t size;
     void (*init)(wf_module *module);
     void (*trim)(wf_module *module);
-    /* Called for each part of a clear in turn: with WEFT_CLEAR_SYSTEMS before anything else goes,
+    /* Called for the flags of a clear in turn: with WEFT_CLEAR_SYSTEMS before anything else goes,
      * then with WEFT_CLEAR_ENTITIES, and perhaps _NUMBERING, and then with WEFT_CLEAR_RESOURCES,
      * each after those have gone. */
     void (*clear)(wf_module *module, unsigned what);
@@ -55,17 +57,19 @@ typedef struct wf_module_type {
     void (*destroy_values)(wf_module *module);
     /* Frees the module's objects whose destruction was deferred. See wf_defer_destroy. */
     void (*sweep)(wf_module *module);
-    /* Required unless the module is built in, and must then detach it. */
+    /* Frees what it holds. A module that is not built in must have this, and detach itself in it.
+     */
     void (*destroy)(wf_module *module);
 
     /* Changes. The first three are called only while it subscribes, in the order of subscribing. */
 
-    /* These two must not fail, nor call a user's code. */
+    /* These two must not fail, nor call a user's code. `despawned` is also called in a clear, and
+     * in a restore, between `prepare_load` and `load`, when it must not read any row. */
     void (*despawned)(wf_module *module, weft_entity entity);
     /* A restore or a load has given the entity a transient component's default value. */
     void (*reset)(wf_module *module, weft_entity entity);
-    /* At each sync point, whenever no commands are left. False, with the error reported, if there
-     * is no memory. */
+    /* At each sync point, whenever no commands are left; also before a capture and after a restore.
+     * False, with the error reported, if there is no memory. */
     bool (*sync)(wf_module *module);
     /* If the module holds copies of the type's values, what to call it in a message; or NULL. */
     const char *(*holds_copies)(const wf_module *module, const wf_type *type);
@@ -76,20 +80,24 @@ typedef struct wf_module_type {
 
     /* Returns the first invariant that it finds broken, or NULL. */
     const char *(*validate)(const wf_module *module);
+    /* Adds its state to the world's hash (types/compare.h), which does not cover it otherwise. */
     void (*hash)(const wf_module *module, wf_hasher *hasher);
+    /* Shows its state to the divergence finder. */
     void (*inspect)(const wf_module *module, wf_inspect_fn *visit, void *context);
     /* Offers its threads for the copying in a snapshot or a restore. */
     const wf_executor *(*executor)(const wf_module *module);
 
-    /* State that is plain numbers. Snapshots, files and diffs handle it as saved_state.h says. */
+    /* State that is plain numbers. Snapshots and files hold it, and diffs compare the entries that
+     * have a label: see saved_state.h. */
 
     /* Refuses a snapshot or a save from which the world could not go on as it would have. */
     weft_status (*check_save)(const wf_module *module, const wf_save_context *saving);
     /* False if there is no memory. */
     bool (*save)(wf_module *module, const wf_save_context *saving);
-    /* Checks the module's words and allocates, with no visible change. */
+    /* Checks the module's words and allocates, with no visible change: the restore may yet fail. */
     weft_status (*prepare_load)(wf_module *module, const wf_load_context *loading);
-    /* Cannot fail, and calls no user's code. The rows and every image part are already restored. */
+    /* Cannot fail, and calls no user's code. The rows and every image part are already restored.
+     * If hooks or watchers run, it is called again after them, to undo what they changed. */
     void (*load)(wf_module *module, const wf_load_context *loading);
 
     /* State with typed values, or a file section of its own: a part of each image
@@ -129,7 +137,7 @@ struct wf_module {
     wf_module *next;
     wf_module **link; /* The pointer that points to this module. */
     wf_module *next_subscriber;
-    wf_module **subscriber_link;
+    wf_module **subscriber_link;     /* NULL unless it subscribes. */
     wf_destroy_mark pending_destroy; /* Nonzero while it waits for a sweep. */
 };
 
@@ -149,9 +157,10 @@ struct wf_module {
 void wf_module_attach(weft_world *world, wf_module *module, const wf_module_type *type);
 void wf_module_detach(const wf_module *module);
 
-/* Neither may be called from `despawned`. From `sync`, only for a module that has no `sync`. */
+/* Each does nothing if the module is already so. A module may unsubscribe from within its own
+ * `despawned`, `reset` or `sync`, but must not subscribe again before that returns. */
 void wf_module_subscribe(wf_module *module);
-void wf_module_unsubscribe(const wf_module *module);
+void wf_module_unsubscribe(wf_module *module);
 
 /* The world's instance of a built-in type. */
 static inline void *wf_built_in(const weft_world *world, const wf_module_type *type) {

@@ -88,8 +88,8 @@ struct weft_world {
     /* snapshot/ and world/ */
 
     wf_stamp oldest_snapshot; /* When the oldest live snapshot was taken; 0 if there is none. */
-    uint64_t version;         /* Rises with each clear. */
-    bool destroying;          /* weft_world_destroy has begun. */
+    uint64_t clear_count;
+    bool destroying; /* weft_world_destroy has begun. */
 
     /* state/: modules (module.h) and deferred destruction (wf_defer_destroy). */
 

@@ -215,13 +215,13 @@ weft_status weft_world_clear(weft_world *world, unsigned what) {
                        __func__);
     const wf_error_scope scope = wf_error_scope_open(world);
     clear_parts(world, what);
-    world->version++;
+    world->clear_count++;
     wf_error_scope_close(world, scope);
     return WEFT_OK;
 }
 
 uint64_t weft_world_clear_count(const weft_world *world) {
-    return wf_enter(world, WF_REPORTING, __func__) == WEFT_OK ? world->version : 0;
+    return wf_enter(world, WF_REPORTING, __func__) == WEFT_OK ? world->clear_count : 0;
 }
 
 /* Runs the last callbacks that see the world intact: `dispose`, and the hooks of its entities. */

@@ -1,5 +1,5 @@
 /** @file
- * Entities and their components: calls that take effect immediately.
+ * Entities and their components: instant calls, which take effect at once.
  *
  * commands.h has the deferred forms. A call that takes values always consumes them: if it fails, it
  * destroys them. The values may point into the world. Changing a dead entity gives

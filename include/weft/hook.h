@@ -21,7 +21,7 @@ WEFT_BEGIN_
 
 /** Why a hook or a watcher is called. */
 typedef enum weft_cause {
-    WEFT_CAUSE_CHANGE, /**< An immediate change, or a flush. */
+    WEFT_CAUSE_CHANGE, /**< An instant change, or a flush. */
     WEFT_CAUSE_CLEAR,  /**< weft_world_clear. */
     WEFT_CAUSE_END,    /**< weft_world_destroy. */
     WEFT_CAUSE_LOAD,   /**< A load. */

@@ -232,7 +232,7 @@ void wf_order_release(wf_order *order, const weft_allocator *allocator) {
 /* Cutting the order into stages. */
 
 static bool stands_alone(const wf_system *system) {
-    return wf_system_is_exclusive(system) || wf_system_has_step(system);
+    return wf_system_is_exclusive(system) || wf_system_has_fixed_step(system);
 }
 
 static bool needs_sync_between(const wf_system *first, const wf_system *system) {

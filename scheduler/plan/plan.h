@@ -26,7 +26,7 @@ typedef enum wf_step_kind {
 typedef struct wf_step {
     wf_system *system;
     wf_rows rows;
-    uint32_t extent;
+    uint32_t extent; /* Its archetype's index among the plan's `extents`. */
     uint32_t first_chunk;
     uint32_t rows_before; /* The rows in its system's earlier steps. */
     union {

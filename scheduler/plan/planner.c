@@ -47,7 +47,7 @@ static double add_system(bounds *max, const wf_system *system, const wf_planner 
         const size_t rows = wf_planned_rows(planner->plan, archetype);
         const size_t blocks = wf_chunk_count(rows, block_rows);
         const size_t per_block = wf_chunk_count(wf_min(block_rows, rows), system->grain);
-        const uint64_t steps = (uint64_t)blocks * wf_min(per_block, planner->max_parts);
+        const uint64_t steps = (uint64_t)blocks * wf_min(per_block, planner->max_pieces);
         max->matches++;
         max->visits += blocks;
         max->steps += steps;
@@ -68,13 +68,13 @@ static bool reserve(wf_planner *planner, const weft_allocator *allocator, bounds
     const wf_graph *graph = planner->graph;
     wf_plan *plan = planner->plan;
     /* The tasks without steps are the start, a gate and a `done` task for each node, a fork and a
-     * join for each visit that is split into parts, and a join for each wave. */
+     * join for each visit that is split into pieces, and a join for each wave. */
     const uint64_t extra_steps = max.steps - max.visits;
     const uint64_t tasks = max.steps + 1 + 2 * graph->nodes.count + 2 * extra_steps;
     /* Edges: a use waits for a writer, and may be waited for as a reader. A visit has a gate, a
-     * `done` task and its serial predecessor. A part has its fork and its join. For each of its two
-     * bands, a tile of pairs follows a task or the gate, and may lead to the `done` task; a wave
-     * chunk does the same once. Any task may follow the start. */
+     * `done` task and its serial predecessor. A piece has its fork and its join. For each of its
+     * two bands, a tile of pairs follows a task or the gate, and may lead to the `done` task; a
+     * wave chunk does the same once. Any task may follow the start. */
     const uint64_t edges = 2 * max.uses + 3 * max.visits + 4 * extra_steps + tasks +
                            graph->nodes.count + graph->edges.count;
     const size_t extents = (size_t)wf_min((size_t)max.matches, archetypes);
@@ -379,7 +379,7 @@ bool wf_plan_build(wf_plan *plan, const wf_graph *graph, weft_world *world, unsi
     if (!planner) return false;
     planner->graph = graph;
     planner->plan = plan;
-    planner->max_parts =
+    planner->max_pieces =
         threads == 1 ? 1
                      : PARTS_PER_THREAD * (threads == WF_UNGROUPED ? WEFT_MAX_THREADS : threads);
     if (!prepare(planner, world)) return false;

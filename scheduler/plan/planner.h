@@ -74,7 +74,7 @@ typedef struct wf_column_reader {
 struct wf_planner {
     const wf_graph *graph;
     wf_plan *plan;
-    size_t max_parts; /* The most tasks that one visit is split into. */
+    size_t max_pieces; /* The most tasks that one visit is split into. */
 
     WF_VECTOR(const wf_archetype *) archetypes;
     WF_VECTOR(uint32_t) first_visitors; /* By archetype id; all WF_NO_INDEX between plans. */

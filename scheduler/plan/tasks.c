@@ -262,17 +262,17 @@ static void add_chunks(wf_planner *planner, const system_visits *group, const wf
     add_step(planner, step, visit->cost_ns * (double)count / visit->chunks);
 }
 
-/* Splits a costly block that has a grain into parts, between a fork and a join. */
-static void add_in_parts(wf_planner *planner, const system_visits *group, size_t parts) {
+/* Splits a costly block that has a grain into pieces, between a fork and a join. */
+static void add_in_pieces(wf_planner *planner, const system_visits *group, size_t pieces) {
     const wf_visit *visit = group->visits[0];
-    const size_t per_part = wf_divide_up(visit->chunks, parts);
+    const size_t per_piece = wf_divide_up(visit->chunks, pieces);
     const uint32_t fork = add_task(planner, 0, false);
     const uint32_t join = add_task(planner, 0, false);
-    for (size_t first = 0; first < visit->chunks; first += per_part) {
-        const uint32_t part = add_task(planner, group->node->epoch, false);
-        add_chunks(planner, group, visit, first, wf_min(per_part, visit->chunks - first));
-        add_edge(planner, fork, part);
-        add_edge(planner, part, join);
+    for (size_t first = 0; first < visit->chunks; first += per_piece) {
+        const uint32_t piece = add_task(planner, group->node->epoch, false);
+        add_chunks(planner, group, visit, first, wf_min(per_piece, visit->chunks - first));
+        add_edge(planner, fork, piece);
+        add_edge(planner, piece, join);
     }
     link_visits(planner, group, fork, join);
 }
@@ -288,10 +288,10 @@ static bool can_join(const wf_planner *planner, chain open, const system_visits 
 
 static chain add_visits(wf_planner *planner, const system_visits *group, chain open) {
     const bool serial = wf_system_is_serial(group->system);
-    const double parts = group->cost_ns / planner->plan->task_ns;
-    if (!serial && group->count == 1 && group->chunks > 1 && parts >= 2) {
-        add_in_parts(planner, group,
-                     parts < (double)planner->max_parts ? (size_t)parts : planner->max_parts);
+    const double pieces = group->cost_ns / planner->plan->task_ns;
+    if (!serial && group->count == 1 && group->chunks > 1 && pieces >= 2) {
+        add_in_pieces(planner, group,
+                      pieces < (double)planner->max_pieces ? (size_t)pieces : planner->max_pieces);
         return (chain){0};
     }
     if (serial || !can_join(planner, open, group))

@@ -73,7 +73,8 @@ static bool run_stages(weft_schedule *schedule) {
     bool ok = true;
     for (size_t i = 0; ok && i < schedule->stages.count; i++) {
         wf_system *first = schedule->stages.items[i].graph.systems[0];
-        ok = wf_system_has_step(first) ? run_ticks(schedule, i, first) : run_and_sync(schedule, i);
+        ok = wf_system_has_fixed_step(first) ? run_ticks(schedule, i, first)
+                                             : run_and_sync(schedule, i);
     }
     return ok;
 }
@@ -105,7 +106,7 @@ static bool prepare(weft_schedule *schedule, const char *function, float dt) {
         (void)WF_FAIL_MEMORY(schedule->world, schedule->subject);
         return false;
     }
-    if (!schedule->has_steps || wf_is_duration(dt)) return true;
+    if (!schedule->has_fixed_steps || wf_is_duration(dt)) return true;
     wf_report(schedule->world, WEFT_ERR_INVALID,
               "%s: the %s has fixed steps, and dt is negative or not finite; pass the seconds "
               "since the last run",

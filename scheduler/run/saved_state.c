@@ -201,7 +201,7 @@ static bool save_system(const wf_save_context *saving, uint64_t key, const wf_sy
     words[DROPPED] = system->info.commands_dropped;
     words[CURSOR] = system->query ? wf_cursor_get(&system->query->cursor) : 0;
     words[EVENTS_LOST] = system->info.events_lost;
-    words[HAS_NO_STEP] = !wf_system_has_step(system);
+    words[HAS_NO_STEP] = !wf_system_has_fixed_step(system);
     return wf_saved_state_label(saving, &system_schema, system->info.name) &&
            save_cursors(saving, key, system) && wf_ports_save(saving, key, &system->base);
 }

@@ -36,7 +36,7 @@ struct weft_schedule {
     bool arranged;   /* Whether `order` and `stages` match the current systems. */
     uint64_t arrangement; /* Rises whenever the stages or their graphs are rebuilt. */
     uint64_t aliasing;    /* The world's `aliasing` when the graphs were built. */
-    bool has_steps;       /* The schedule or one of its arranged systems has a fixed step. */
+    bool has_fixed_steps; /* The schedule or one of its arranged systems has a fixed step. */
     wf_ticker ticker;
     wf_layers layers;
     wf_system_list system_list;

@@ -16,7 +16,7 @@ static bool add_stage(weft_schedule *schedule, const wf_stage_bounds *bounds) {
     wf_stage stage = {.cost_model.width = 1, .bounds = *bounds};
     for (size_t i = 0; i < bounds->system_count; i++) {
         if (bounds->systems[i]->needs_resources) stage.needs_resources = true;
-        if (wf_system_has_step(bounds->systems[i])) schedule->has_steps = true;
+        if (wf_system_has_fixed_step(bounds->systems[i])) schedule->has_fixed_steps = true;
     }
     if (!wf_graph_build(&stage.graph, allocator, bounds)) return false;
     if (WF_PUSH(allocator, &schedule->stages, stage)) return true;
@@ -29,7 +29,7 @@ weft_status wf_stages_arrange(weft_schedule *schedule) {
     const weft_status status = wf_order_build(&schedule->order, schedule->world,
                                               &schedule->system_list, schedule->subject);
     if (status != WEFT_OK) return status;
-    schedule->has_steps = schedule->ticker.step != 0;
+    schedule->has_fixed_steps = schedule->ticker.step != 0;
     schedule->aliasing = schedule->world->aliasing;
     wf_stage_bounds bounds;
     for (wf_stage_cursor cursor = {0}; wf_order_next_stage(&schedule->order, &cursor, &bounds);)

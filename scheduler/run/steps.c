@@ -23,7 +23,7 @@ typedef struct call_mode {
 WF_ALWAYS_INLINE void call_chunk(step_runner *runner, wf_thread_context *thread,
                                  const wf_system *system, const wf_rows *rows, size_t chunk,
                                  size_t rows_before, call_mode mode) {
-    weft_task task;
+    weft_task task; /* As a profile shows this one chunk. */
     if (mode.recorded) {
         task = wf_task_of_system(system, thread->index, rows->count);
         wf_stopwatch_begin(&runner->watch, &task);

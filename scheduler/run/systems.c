@@ -188,7 +188,7 @@ static void inherit(const weft_schedule *schedule, wf_system *replacement,
     replacement->info.commands_dropped = former->info.commands_dropped;
     replacement->info.events_lost = former->info.events_lost;
     wf_system_resume(&schedule->owner, replacement,
-                     wf_system_has_step(former) ? &former->ticker : NULL);
+                     wf_system_has_fixed_step(former) ? &former->ticker : NULL);
     wf_ports_inherit(&replacement->base, &former->base);
     inherit_cursors(replacement, former);
 }

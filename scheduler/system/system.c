@@ -242,7 +242,7 @@ static void set_self_pointers(const wf_system_owner *owner, wf_system *system) {
     context->dropped = &system->info.commands_dropped;
     context->events_lost = &system->info.events_lost;
     context->executor = &system->loops.executor;
-    system->info.clock = wf_system_has_step(system) ? &system->ticker.clock : owner->clock;
+    system->info.clock = wf_system_has_fixed_step(system) ? &system->ticker.clock : owner->clock;
     for (size_t i = 0; i < wf_port_count(context); i++)
         context->ports->items[i].system = context;
 }
@@ -360,7 +360,8 @@ void wf_system_resume(const wf_system_owner *owner, wf_system *system, const wf_
     const weft_clock *shared = owner->clock;
     const wf_ticker seen = {
         .clock = {.frame = shared->frame, .tick = shared->tick, .elapsed = shared->elapsed}};
-    if (wf_system_has_step(system)) wf_ticker_resume(&system->ticker, former ? former : &seen);
+    if (wf_system_has_fixed_step(system))
+        wf_ticker_resume(&system->ticker, former ? former : &seen);
 }
 
 void wf_system_stop_reading_for_game(wf_system *system) {

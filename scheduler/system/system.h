@@ -106,7 +106,7 @@ static inline bool wf_system_is_exclusive(const wf_system *system) {
     return system->base.direct;
 }
 
-static inline bool wf_system_has_step(const wf_system *system) {
+static inline bool wf_system_has_fixed_step(const wf_system *system) {
     return system->ticker.step != 0;
 }
 

@@ -16,7 +16,7 @@ static void free_group(weft_group **place) {
 
 static void destroy_groups(wf_module *module) {
     wf_groups *groups = (wf_groups *)module;
-    if (groups->live) wf_module_unsubscribe(module);
+    wf_module_unsubscribe(module);
     while (groups->live)
         free_group(&groups->live);
     while (groups->free_list)
@@ -116,7 +116,7 @@ void wf_group_activate(wf_groups *groups, weft_group **place) {
     weft_group *group = *place;
     WF_ASSERT(!group->link);
     *place = group->next;
-    if (!groups->live) wf_module_subscribe(&groups->module);
+    wf_module_subscribe(&groups->module);
     group->next = groups->live;
     group->link = &groups->live;
     if (group->next) group->next->link = &group->next;

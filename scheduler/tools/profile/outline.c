@@ -292,12 +292,12 @@ static const char *explain_sync(wf_region *region, const weft_schedule *schedule
     const wf_stage *next = index < schedule->stages.count ? &schedule->stages.items[index] : NULL;
     if (wf_system_is_exclusive(earlier))
         return wf_region_printf(region, "after the exclusive system %s", earlier->info.name);
-    if (wf_system_has_step(earlier))
+    if (wf_system_has_fixed_step(earlier))
         return wf_region_printf(region, "after each step of %s", earlier->info.name);
     if (!next || next->graph.systems[0]->layer != earlier->layer)
         return wf_region_printf(region, "end of the layer %s", earlier->layer->name);
     const char *later = next->graph.systems[0]->info.name;
-    if (wf_system_has_step(next->graph.systems[0]))
+    if (wf_system_has_fixed_step(next->graph.systems[0]))
         return wf_region_printf(region, "before the steps of %s", later);
     if (!next->bounds.awaited_deferrer)
         return wf_region_printf(region, "before the exclusive system %s", later);

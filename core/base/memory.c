@@ -5,7 +5,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { DEFAULT_ALIGN = _Alignof(max_align_t), LARGE_SIZE = 32 << 10, MIN_CAPACITY = 4 };
+enum { DEFAULT_ALIGN = _Alignof(max_align_t), MIN_CAPACITY = 4 };
+
+/* From this size on a block is aligned by hand. Its slack would hide overruns from a sanitizer. */
+#ifdef WF_ASSERTIONS
+#define LARGE_SIZE WF_HUGE_PAGE
+#else
+#define LARGE_SIZE ((size_t)32 << 10)
+#endif
 
 static size_t whole_pages(size_t size) {
     return wf_round_up(size, (size_t)sysconf(_SC_PAGESIZE));

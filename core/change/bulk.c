@@ -7,8 +7,8 @@
 #include "core/change/hooks.h"
 #include "core/commands/commands.h"
 #include "core/query/query.h"
+#include "core/storage/entities.h"
 #include "core/storage/hierarchy.h"
-#include "core/storage/ids.h"
 #include "core/storage/rows.h"
 #include "core/types/values.h"
 

@@ -65,7 +65,7 @@ weft_status wf_set(weft_world *world, const char *function, weft_entity entity, 
 /* weft_despawn, on a world that has been entered. */
 weft_status wf_despawn(weft_world *world, weft_entity entity);
 
-/* spawn.c and bulk.c: weft_spawn and weft_spawn_many, with errors that name `function`. On failure
+/* weft_spawn and weft_spawn_many, with errors that name `function`. On failure
  * the values stay the caller's. They must not point into the world. */
 weft_status wf_spawn(weft_world *world, const char *function, const weft_value *values,
                      size_t count, weft_entity *entity);

@@ -3,7 +3,6 @@
 
 #include "core/change/hooks.h"
 #include "core/storage/entities.h"
-#include "core/storage/ids.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* The first half of a flush's round: one change for each entity, and the memory for it. */
 #include "core/change/entity.h"
 #include "core/change/flush.h"
+#include "core/storage/entities.h"
 #include "core/storage/hierarchy.h"
-#include "core/storage/ids.h"
 #include "core/storage/rows.h"
 
 /* Slots are scattered, so each is prefetched this many commands before it is needed. */

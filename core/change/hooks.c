@@ -70,7 +70,7 @@ wf_hook_scope wf_hook_scope_begin(weft_world *world, const char *name, bool pres
     WF_ASSERT(wf_phase_of(world) != WF_SHARED);
     /* These were not queued by this callback, so keep_transient_sets must not see them. */
     if (world->role == WF_DISCARDING && wf_has_commands(world)) wf_discard_commands(world);
-    const wf_hook_scope scope = {name, wf_phase_of(world), world->command_sources.requests};
+    const wf_hook_scope scope = {name, wf_phase_of(world), world->commands.recorded};
     wf_restore_phase(world, WF_HOOKED);
     if (presents && world->role == WF_PLAYING) {
         wf_role_begin(world, WF_PRESENTING);
@@ -88,7 +88,7 @@ void wf_hook_scope_end(weft_world *world, wf_hook_scope scope) {
     world->running_hook = NULL;
     if (world->role == WF_DISCARDING)
         keep_transient_sets(world);
-    else if (world->command_sources.requests != scope.requests)
+    else if (world->commands.recorded != scope.recorded)
         wf_note_command_source(&world->command_sources, scope.name);
     wf_restore_phase(world, scope.phase);
 }

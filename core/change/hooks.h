@@ -31,7 +31,7 @@ bool wf_sync_modules(weft_world *world);
 typedef struct wf_hook_scope {
     const char *name;
     wf_phase phase;    /* To restore. */
-    uint64_t requests; /* Of the world's `command_sources`, before it. */
+    uint64_t recorded; /* That of the world's own buffer, before it. */
 } wf_hook_scope;
 
 /* These go around the callback of a hook or a watcher, while the world is consistent. `name` must

@@ -8,8 +8,8 @@
  * Commands fill a page from its start, and their values from its end. The serial part of a flush
  * then reads only the commands, which are small and of one size.
  *
- * The path of a command: defer.c checks the buffer, record.h writes the command, wf_stage_end joins
- * its lane to the world's own buffer, and the flush (change/flush.h) applies it.
+ * The path of a command: record.c checks the buffer, record.h writes the command, wf_stage_end
+ * joins its lane to the world's own buffer, and the flush (change/flush.h) applies it.
  */
 #ifndef WF_COMMANDS_COMMANDS_H
 #define WF_COMMANDS_COMMANDS_H

@@ -5,7 +5,6 @@
 
 #include "core/commands/commands.h"
 #include "core/storage/entities.h"
-#include "core/storage/ids.h"
 
 /* The lane's last packet, if it is also the writer's latest; or NULL. */
 WF_ALWAYS_INLINE wf_command_packet *wf_open_packet(const weft_commands *commands) {
@@ -81,6 +80,7 @@ WF_ALWAYS_INLINE weft_status wf_record_command(weft_commands *commands, const ch
         if (WF_LIKELY((opcode == WF_DESPAWN || wf_layout_fits(layout, values, count, false)) &&
                       wf_writer_space(writer) >= wf_command_size(layout))) {
             wf_write_command(writer, opcode, entity, layout, values, count);
+            commands->recorded++;
             return WEFT_OK;
         }
     }
@@ -95,11 +95,8 @@ weft_status wf_check_buffer_slow(const weft_commands *commands, const char *func
 WF_ALWAYS_INLINE weft_status wf_check_buffer(const weft_commands *commands, const char *function,
                                              const weft_type *type) {
     if (WF_LIKELY(commands && commands->mode == WF_LANE)) return WEFT_OK;
-    if (commands && commands->mode == WF_OWN_BUFFER) {
-        const weft_status status = wf_enter_game(commands->world, WF_SEALED, function);
-        if (status == WEFT_OK) commands->world->command_sources.requests++;
-        return status;
-    }
+    if (commands && commands->mode == WF_OWN_BUFFER)
+        return wf_enter_game(commands->world, WF_SEALED, function);
     return wf_check_buffer_slow(commands, function, type);
 }
 

@@ -8,7 +8,7 @@
 #include "core/exec/loops.h"
 #include "core/exec/resources.h"
 #include "core/exec/run.h"
-#include "core/storage/ids.h"
+#include "core/storage/entities.h"
 
 enum { STATUS_BITS = 8 };
 

@@ -81,7 +81,7 @@ static inline void wf_call_set_chunk(wf_call *call, wf_chunk chunk, char **colum
     wf_call_number_rows(call);
 }
 
-/* iterator.c: after a callback that had the world to itself, reports any iterator that it left
+/* After a callback that had the world to itself, reports any iterator that it left
  * open, and makes the world idle again. */
 void wf_iterators_abandon(weft_world *world);
 

@@ -106,7 +106,7 @@ bool wf_queries_filter_alike(const weft_query *a, const weft_query *b);
 /* Drops a reference, and frees the query with the last. `query` may be NULL. */
 void wf_query_release(weft_query *query);
 
-/* matches.c */
+/* Matching. */
 
 bool wf_query_fits(const weft_query *query, const wf_archetype *archetype);
 /* NULL if the archetype does not fit. */

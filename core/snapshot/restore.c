@@ -9,7 +9,7 @@
 #include "core/change/hooks.h"
 #include "core/exec/resources.h"
 #include "core/snapshot/transfer.h"
-#include "core/storage/ids.h"
+#include "core/storage/entities.h"
 #include "core/types/compare.h"
 #include "core/types/values.h"
 

@@ -50,6 +50,8 @@ typedef struct wf_module_type {
      * then with WEFT_CLEAR_ENTITIES, and perhaps _NUMBERING, and then with WEFT_CLEAR_RESOURCES,
      * each after those have gone. */
     void (*clear)(wf_module *module, unsigned what);
+    /* Why the world cannot be destroyed now, for a message; or NULL. */
+    const char *(*in_use)(const wf_module *module);
     /* The world is about to be destroyed, and is still intact. */
     void (*dispose)(wf_module *module);
     /* Called after `dispose`, before the resources are destroyed. All values are destroyed before

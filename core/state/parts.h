@@ -132,6 +132,7 @@ struct weft_commands {
     wf_lane lane;
     weft_entity next_id; /* Only for a lane; other buffers use the world's counter. */
     uint64_t id_stride;
+    uint64_t recorded;   /* Counts its commands, to tell whether a callback has queued any. */
     weft_commands *next; /* A list: the world's own buffer, then the standalone ones. */
 };
 
@@ -139,7 +140,6 @@ struct weft_commands {
 
 /* Names some callbacks that queued commands during a flush, for the error if it never ends. */
 typedef struct wf_command_sources {
-    uint64_t requests; /* Counts the calls that queue on the world's own buffer. */
     const char *names[WF_COMMAND_SOURCES];
 } wf_command_sources;
 

@@ -50,7 +50,7 @@ typedef struct wf_archetype {
     bool was_packed;         /* It has been in a slab since the last trim. */
     bool has_margins;        /* Each array ends in spare bytes for a checked world to watch. */
 
-    /* Maintained by wf_set_row_count and query/matches.c. */
+    /* Maintained by wf_set_row_count and query/query.c. */
     bool had_rows; /* Whether it had rows when its queries were last updated. */
     bool dirty;    /* It is on the catalog's `dirty` list. */
     struct wf_archetype *next_dirty;

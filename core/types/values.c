@@ -15,11 +15,11 @@ static void call_sealed(weft_world *world, const weft_type *type,
         return;
     }
     const wf_phase phase = wf_raise_phase(world, WF_SEALED);
-    const uint64_t requests = world->command_sources.requests;
+    const uint64_t recorded = world->commands.recorded;
     callback(value, type->context);
     /* If the callback queued commands, notes their source by the world's copy of the name: the
      * descriptor itself may lie in a command page that is about to be reused. */
-    const wf_type *known = world->command_sources.requests == requests
+    const wf_type *known = world->commands.recorded == recorded
                                ? NULL
                                : wf_type_by_key(&world->types, wf_key_of(type));
     if (known && known->registered)

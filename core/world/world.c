@@ -8,7 +8,7 @@
 #include "core/features/events/events.h"
 #include "core/features/groups/group.h"
 #include "core/snapshot/transfer.h"
-#include "core/storage/ids.h"
+#include "core/storage/entities.h"
 
 #include <weft/base.h>
 
@@ -245,9 +245,10 @@ void weft_world_destroy(weft_world *world) {
                   __func__);
         return;
     }
-    if (wf_groups_have_loop(wf_groups_of(world))) {
-        wf_report(world, WEFT_ERR_BUSY, "%s: a loop over a group is open; let it end first",
-                  __func__);
+    WF_EACH_MODULE(module, world, in_use) {
+        const char *reason = module->type->in_use(module);
+        if (!reason) continue;
+        wf_report(world, WEFT_ERR_BUSY, "%s: %s; let it end first", __func__, reason);
         return;
     }
     world->destroying = true;

@@ -53,7 +53,8 @@ typedef struct weft_layer_desc {
 typedef struct weft_system_desc {
     const char *name WEFT_ZERO_;   /**< Required, and unique in its schedule. */
     weft_view_fn *each WEFT_ZERO_; /**< Called for each chunk, on any thread. */
-    weft_view_fn *run WEFT_ZERO_;  /**< Instead of `each`: called once a frame, with no rows. */
+    weft_view_fn *run
+        WEFT_ZERO_; /**< Instead of `each`: called once a frame or tick, with no rows. */
     /**
      * The system's query, and all its other access. With `run`, a column term is treated as its
      * `_OTHERS` form, and a term that only filters is refused unless it is in an aspect.

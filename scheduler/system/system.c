@@ -1,8 +1,10 @@
 #include "scheduler/system/system.h"
 
+#include "core/base/hash.h"
+#include "core/exec/reduction.h"
 #include "core/features/events/events.h"
 #include "core/query/effects.h"
-#include "core/storage/ids.h"
+#include "core/storage/entities.h"
 #include "scheduler/system/pairs.h"
 #include "scheduler/system/waves.h"
 
@@ -381,4 +383,94 @@ void wf_system_destroy(weft_world *world, wf_system *system) {
     wf_meta_free(&world->allocator, system->meta);
     wf_free(&world->allocator, system->details, system->details_size);
     wf_free(&world->allocator, system, sizeof *system);
+}
+
+weft_status wf_prologue_attach(weft_world *world, const char *subject, const wf_compiled *own,
+                               wf_system *system) {
+    weft_status status = wf_reductions_create(world, subject, &own->tree, &system->base.reductions);
+    if (system->base.reductions) system->needs_upkeep = system->has_epilogue = true;
+    if (status == WEFT_OK)
+        status = wf_ports_create(world, subject, wf_compiled_terms(own), &system->base);
+    if (system->base.ports) system->needs_upkeep = true;
+    if (wf_system_reads_events(&system->base)) system->has_prologue = true;
+    return status;
+}
+
+void wf_prologue_detach(weft_world *world, wf_system *system) {
+    wf_reductions_destroy(world, system->base.reductions);
+    wf_ports_destroy(world, &system->base);
+}
+
+bool wf_upkeep_begin(weft_world *world, const wf_system *system) {
+    return wf_reductions_reserve(world, system->base.reductions, system->chunk_count) &&
+           wf_delivery_prepare(world, &system->base, system->chunk_count);
+}
+
+static void attribute_errors(wf_thread_context *thread, const wf_system *system, size_t chunk) {
+    thread->log.system = &system->base;
+    thread->log.chunk = chunk;
+}
+
+void wf_system_prologue(wf_thread_context *thread, wf_system *system) {
+    attribute_errors(thread, system, 0);
+    wf_delivery_open(thread, &system->base);
+}
+
+void wf_system_epilogue(wf_thread_context *thread, wf_system *system) {
+    attribute_errors(thread, system, system->chunk_count);
+    wf_reductions_fold(thread->call.world, system->base.reductions, system->chunk_count);
+}
+
+void wf_upkeep_end(weft_world *world) {
+    wf_delivery_settle(world);
+}
+
+wf_system *wf_system_list_find(const wf_system_list *list, const char *name) {
+    const uint64_t hash = wf_mix_text(0, name);
+    size_t probe = 0;
+    wf_system *system;
+    do
+        system = wf_hash_table_next(&list->by_name, hash, &probe);
+    while (system && strcmp(system->info.name, name) != 0);
+    return system;
+}
+
+bool wf_system_list_reserve(wf_system_list *list, const weft_allocator *allocator) {
+    return WF_RESERVE(allocator, &list->all, list->all.count + 1) &&
+           wf_hash_table_reserve(&list->by_name, allocator);
+}
+
+void wf_system_list_add(wf_system_list *list, wf_system *system) {
+    WF_ASSERT(!wf_system_list_find(list, system->info.name));
+    WF_PUT(&list->all, system);
+    wf_hash_table_insert(&list->by_name, wf_mix_text(0, system->info.name), system);
+}
+
+void wf_system_list_remove(wf_system_list *list, wf_system *system) {
+    wf_hash_table_remove(&list->by_name, wf_mix_text(0, system->info.name), system);
+    system->base.removed = true;
+    system->info.enabled = false;
+    wf_system_stop_reading_for_game(system);
+}
+
+/* The list stays valid throughout, because destroying a reader may destroy an event whose callback
+ * removes more systems. */
+void wf_system_list_sweep(wf_system_list *list, weft_world *world) {
+    while (list->all.count != list->by_name.count) {
+        for (size_t i = list->all.count; i-- > 0;) {
+            wf_system **place = &list->all.items[i];
+            wf_system *system = *place;
+            if (!system->base.removed) continue;
+            memmove((void *)place, (void *)(place + 1),
+                    (--list->all.count - i) * sizeof(wf_system *));
+            wf_system_destroy(world, system);
+        }
+    }
+}
+
+void wf_system_list_release(wf_system_list *list, weft_world *world) {
+    for (size_t i = 0; i < list->all.count; i++)
+        wf_system_destroy(world, list->all.items[i]);
+    WF_RELEASE(&world->allocator, &list->all);
+    wf_hash_table_release(&list->by_name, &world->allocator);
 }

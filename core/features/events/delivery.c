@@ -5,7 +5,7 @@
 #include "core/base/hash.h"
 #include "core/exec/executor.h"
 #include "core/features/events/events.h"
-#include "core/storage/ids.h"
+#include "core/storage/entities.h"
 #include "core/types/values.h"
 
 #include <weft/event.h>

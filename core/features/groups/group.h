@@ -1,6 +1,5 @@
 /*
- * Groups: ordered sets of living entities. group.c has their lifetime, members and loops, sets.c
- * the set operations, and saved.c their part in snapshots and files.
+ * Groups: ordered sets of living entities. saved.c has their part in snapshots and files.
  */
 #ifndef WF_GROUPS_GROUP_H
 #define WF_GROUPS_GROUP_H
@@ -52,8 +51,6 @@ extern const wf_module_type wf_groups_module;
 static inline wf_groups *wf_groups_of(const weft_world *world) {
     return wf_built_in(world, &wf_groups_module);
 }
-/* Whether a loop over a group is open. */
-bool wf_groups_have_loop(const wf_groups *groups);
 
 /* The first of the list with this name, or NULL. */
 weft_group *wf_group_named(weft_group *list, const char *name);

@@ -1,6 +1,6 @@
 /*
- * The bytes of a file: numbers, names and spans (wire.c), the envelope around its sections
- * (envelope.c), and its place on disk (disk.c).
+ * The bytes of a file: numbers, names and spans, the envelope around its sections, and its place
+ * on disk (disk.c).
  *
  * After the first failure, writes do nothing and reads give zeros. So a caller need only check for
  * one before it acts on what it has read.

@@ -1,4 +1,4 @@
-#include "scheduler/tools/profile/outline.h"
+#include "scheduler/tools/profile/profiler.h"
 
 #include "scheduler/run/schedule.h"
 

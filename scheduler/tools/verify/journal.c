@@ -215,8 +215,7 @@ static void add_sent_events(wf_thread_journal *part, const wf_call *call,
         add_events(part, ports->items[i].queue, chain_of(call, &ports->items[i]), before->sent[i]);
 }
 
-static void add_module_values(void *context, const wf_module_values *values) {
-    wf_thread_journal *part = context;
+static void add_module_values(wf_thread_journal *part, const wf_module_values *values) {
     if (!values->type) {
         add_one(part, WF_SUBJECT_IDS, "", (wf_value_hash){WEFT_NO_ENTITY, values->hash});
         return;
@@ -231,6 +230,14 @@ static void add_module_values(void *context, const wf_module_values *values) {
         hashes[i].hash =
             hashed ? wf_hash_value(0, values->type, values->values + i * values->type->size) : 0;
     }
+}
+
+static void add_resource_values(void *part, const wf_module_values *values) {
+    if (values->kind == WEFT_DIFFERENCE_RESOURCE) add_module_values(part, values);
+}
+
+static void add_other_values(void *part, const wf_module_values *values) {
+    if (values->kind != WEFT_DIFFERENCE_RESOURCE) add_module_values(part, values);
 }
 
 /* Lists the archetypes that have rows, and `type` unless that is NULL, in a query's order. */
@@ -263,8 +270,10 @@ static void add_world(wf_thread_journal *part, weft_world *world) {
         for (const wf_column *column = archetype->columns; column->key; column++)
             add_rows(part, archetype, column, 0, archetype->count);
     }
-    wf_inspect_modules(world, add_module_values, part);
+    /* A divergence names the first entry that differs, so those that say most come first. */
+    wf_inspect_modules(world, add_resource_values, part);
     add_commands(part, &world->commands);
+    wf_inspect_modules(world, add_other_values, part);
 
     add_one(part, WF_SUBJECT_IDS, "", (wf_value_hash){WEFT_NO_ENTITY, world->entities.next_id});
 

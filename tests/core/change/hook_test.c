@@ -196,6 +196,25 @@ WORLD_TEST(hook, two_that_trigger_each_other_for_ever_are_named) {
                  DIGITS(WEFT_MAX_ROUNDS));
 }
 
+static void queue_nothing(weft_view *view) {
+    ASSERT_OK(weft_defer_despawn_many(view->commands, view->entities, 0));
+}
+
+static void spawn_another(weft_view *view) {
+    cr_assert(WEFT_DEFER_SPAWN(view->commands, WEFT_VALUE(Health, 1)));
+}
+
+WORLD_TEST(hook, an_endless_flush_names_no_hook_that_queued_nothing) {
+    cr_assert(weft_hook_create(
+        world,
+        &(weft_hook_desc){.name = "idle", .terms = {WEFT_WITH(Health)}, .on_add = queue_nothing}));
+    cr_assert(weft_hook_create(world, &(weft_hook_desc){.name = "endless",
+                                                        .terms = {WEFT_WITH(Health)},
+                                                        .on_add = spawn_another}));
+    spawn_health(1);
+    ASSERT_FAILS(weft_flush(world), WEFT_ERR_LIMIT, "the callbacks of \"endless\" went on");
+}
+
 static void use_world_on_remove(weft_view *view) {
     *(int64_t *)view->context += WEFT_RESOURCE(view, Score)->total;
     cr_assert(WEFT_DEFER_SPAWN(view->commands, NEW_OWNED(1)));

@@ -319,3 +319,30 @@ WORLD_TEST(verify, memory_may_run_out_permanently_while_a_divergence_is_explaine
     fail_each_allocation((program){.flaw = NUMBERS_ROWS, .keeps_count = true, .entities = CHOSEN},
                          WEFT_ERR_DIVERGED, heap_fail_permanently);
 }
+
+/* Both its command and its link depend on how often the program has been set up. */
+static void differ_twice(weft_view *view) {
+    const int32_t setups = *(const int32_t *)view->context;
+    WEFT_DEFER_SET(view->commands, 1, Health, setups);
+    weft_set_parent(view->world, 1, setups == 1 ? 2 : 3);
+}
+
+static weft_schedule *set_up_two_differences(weft_world *own, weft_pool *threads, void *setups) {
+    ++*(int32_t *)setups;
+    for (int i = 0; i < 3; i++)
+        WEFT_SPAWN(own, WEFT_VALUE(Health, 0));
+    weft_schedule *made = weft_schedule_create(own, &(weft_schedule_desc){.pool = threads});
+    weft_system_add(made, &(weft_system_desc){.name = "differ",
+                                              .run = differ_twice,
+                                              .context = setups,
+                                              .exclusive = true,
+                                              .defers = true});
+    return made;
+}
+
+WORLD_TEST(verify, a_command_is_named_before_a_link_which_has_no_type) {
+    int32_t setups = 0;
+    ASSERT_FAILS(verify((weft_verify_desc){
+                     .setup = set_up_two_differences, .context = &setups, .frames = 1}),
+                 WEFT_ERR_DIVERGED, "differ", "a command for \"Health\"");
+}

@@ -42,7 +42,8 @@ static weft_status save(weft_world *world, const char *function, const weft_save
     wf_image image = wf_image_empty(&world->allocator);
     const wf_stamp now = world->catalog.stamps.now;
     const weft_status status = wf_image_borrow(&image, world, function);
-    /* Taking the image advanced the stamp. Nothing keeps that stamp, and two saves must be equal. */
+    /* Taking the image advanced the stamp. Nothing keeps that stamp, and two saves must be equal.
+     */
     world->catalog.stamps.now = now;
     if (status != WEFT_OK) {
         wf_image_release(&image, world);

@@ -246,6 +246,7 @@ static void give_back(wf_worker *worker, uint32_t job) {
             break;
     const uint32_t left_out = wf_queue_push(&group->queues[worker->index], job, job + 1);
     WF_ASSERT(left_out == job + 1);
+    (void)left_out;
     wf_wake_for(worker, 1);
 }
 

@@ -142,8 +142,12 @@ typedef WF_VECTOR(const wf_parent_node *) node_list;
 /* Lists an image's nodes by id. False if there is no memory. */
 static bool sort_nodes(const wf_image *image, node_list *sorted) {
     const hierarchy_part *part = part_of(image);
-    if (!WF_RESERVE(&image->allocator, sorted, 2 * part->links.count)) return false;
-    for (size_t i = 0; i < part->links.count; i++)
+    const size_t count = part->links.count;
+    if (count == 0) return true;
+    if (!wf_grow(&image->allocator, &sorted->items, &sorted->capacity, 0, 2 * count,
+                 WF_ITEM_SIZE(sorted)))
+        return false;
+    for (size_t i = 0; i < count; i++)
         WF_PUT(sorted, &part->links.items[i]);
     wf_sort_pointers(sorted->items, sorted->count, compare_ids);
     return true;

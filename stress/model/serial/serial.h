@@ -102,7 +102,7 @@ void serial_end_start_up(weft_world *world);
 void serial_retire_events(weft_world *world);
 void serial_clear_events(weft_world *world);
 void serial_deliver_events(weft_world *world, struct serial_turn *turn);
-void serial_free_event_array(struct serial_event_array batch);
+void serial_free_event_array(struct serial_event_array array);
 /** Undoes the events that the game sent after `epoch`. */
 void serial_undo_events(weft_world *world, struct serial_system *system, size_t slot,
                         uint64_t epoch);

@@ -12,18 +12,24 @@ static inline uint64_t wf_mix(uint64_t state, uint64_t word) {
     return (bits ^ (bits >> 29)) + 1;
 }
 
+/* Reads `size` bytes, at most eight, as one word. */
+static inline uint64_t wf_word_at(const unsigned char *bytes, size_t size) {
+    uint64_t word = 0;
+    if (size == sizeof word ||
+        (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && __builtin_constant_p(size))) {
+        memcpy(&word, bytes, size);
+        return word;
+    }
+    for (size_t i = 0; i < size; i++)
+        word |= (uint64_t)bytes[i] << (8 * i);
+    return word;
+}
+
 static inline uint64_t wf_mix_bytes(uint64_t state, const void *bytes, size_t size) {
     const unsigned char *next = bytes;
-    uint64_t word;
-    for (; size >= sizeof word; size -= sizeof word, next += sizeof word) {
-        memcpy(&word, next, sizeof word);
-        state = wf_mix(state, word);
-    }
-    if (!size) return state;
-    word = 0;
-    for (size_t i = 0; i < size; i++)
-        word |= (uint64_t)next[i] << (8 * i);
-    return wf_mix(state, word);
+    for (; size >= sizeof state; size -= sizeof state, next += sizeof state)
+        state = wf_mix(state, wf_word_at(next, sizeof state));
+    return size ? wf_mix(state, wf_word_at(next, size)) : state;
 }
 
 static inline uint64_t wf_mix_text(uint64_t state, const char *text) {

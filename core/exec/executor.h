@@ -1,7 +1,7 @@
 /*
  * The one way in which the world's work reaches other threads. The world starts none: it cuts a
  * loop into ranges, and an executor decides which thread runs each. A flush, the copying for a
- * snapshot, weft_parallel_for and a loop in batches all go through it.
+ * snapshot, the hash, weft_parallel_for and a loop in batches all go through it.
  */
 #ifndef WF_EXEC_EXECUTOR_H
 #define WF_EXEC_EXECUTOR_H
@@ -50,6 +50,19 @@ static inline void wf_parallel_for(const wf_executor *executor, const wf_paralle
     for (size_t range = 0; !executor && range < wf_range_count(loop); range++)
         wf_range_run(loop, loop->caller, range);
 }
+
+/* executor.c: work between frames, on the threads that the world's modules offer. */
+
+/* The executor with the most threads, or NULL if none has more than one. */
+const wf_executor *wf_widest_executor(const weft_world *world);
+
+typedef uint64_t wf_sum_fn(const void *data, size_t first, size_t count);
+
+/* Adds up `term` over ranges that cover `count` items, modulo 2^64. The ranges depend on the
+ * threads, so `term` must itself be a sum over its items. It reads `item_size` bytes for each, and
+ * must call no user's code. */
+uint64_t wf_parallel_sum(const weft_world *world, size_t count, size_t item_size, wf_sum_fn *term,
+                         const void *data);
 
 /* parallel_for.c: a loop within a system's call, on that system's executor. Errors count as the
  * system's, in the order of the ranges, and the first is returned. A grain of 0 is the default. */

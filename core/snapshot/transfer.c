@@ -373,15 +373,6 @@ static int compare_pairs(const void *a, const void *b) {
     return wf_archetype_compare(((const wf_table_pair *)a)->to, ((const wf_table_pair *)b)->to);
 }
 
-static const wf_executor *widest_executor(const weft_world *world) {
-    const wf_executor *widest = NULL;
-    WF_EACH_MODULE(module, world, executor) {
-        const wf_executor *offered = module->type->executor(module);
-        if (offered->threads > (widest ? widest->threads : 1)) widest = offered;
-    }
-    return widest;
-}
-
 weft_status wf_transfer_prepare_rows(wf_transfer *transfer) {
     const weft_world *world = transfer->world;
     /* Sorted only if a callback could otherwise observe the order in which archetypes
@@ -391,7 +382,7 @@ weft_status wf_transfer_prepare_rows(wf_transfer *transfer) {
                 compare_pairs);
     weft_status status = world->checks ? check_unstamped(transfer) : WEFT_OK;
     if (status != WEFT_OK) return status;
-    transfer->executor = widest_executor(world);
+    transfer->executor = wf_widest_executor(world);
     for (size_t i = 0; i < transfer->table_pairs.count; i++)
         if (!prepare_table_pair(transfer, &transfer->table_pairs.items[i]))
             return wf_transfer_no_memory(transfer);

@@ -86,7 +86,7 @@ typedef struct wf_module_type {
     void (*hash)(const wf_module *module, wf_hasher *hasher);
     /* Shows its state to the divergence finder. */
     void (*inspect)(const wf_module *module, wf_inspect_fn *visit, void *context);
-    /* Offers its threads for the copying in a snapshot or a restore. */
+    /* Offers its threads for hashing, and for the copying in a snapshot or a restore. */
     const wf_executor *(*executor)(const wf_module *module);
 
     /* State that is plain numbers. Snapshots and files hold it, and diffs compare the entries that

@@ -83,32 +83,81 @@ static uint64_t hash_saved(const weft_type *type, const void *value, const weft_
     return wf_mix(wf_mix(state.hash, state.word), state.size);
 }
 
-static uint64_t hash_field(uint64_t hash, const weft_type *type, const weft_field *field,
-                           const void *value, const weft_type **failed) {
-    const char *member = (const char *)value + field->offset;
-    if (field->kind == WEFT_KIND_STRING) {
-        const size_t length = strnlen(member, field->size);
-        return wf_mix_bytes(wf_mix(hash, length), member, length);
+bool wf_hash_calls_user(const weft_type *type) {
+    const wf_compare_mode mode = wf_compare_mode_of(type);
+    if (mode != WF_COMPARE_BY_FIELDS)
+        return mode == WF_COMPARE_BY_HASH || mode == WF_COMPARE_BY_SAVE;
+    for (const weft_field *field = type->fields; field->name; field++)
+        if (field->type && wf_hash_calls_user(field->type)) return true;
+    return false;
+}
+
+static wf_hash_batch advanced(wf_hash_batch batch, size_t offset) {
+    batch.bytes += offset;
+    return batch;
+}
+
+/* The values' hashes do not depend on each other, so the processor overlaps their multiplications.
+ */
+WF_ALWAYS_INLINE void mix_words(wf_hash_batch batch, uint64_t mask, size_t size) {
+    for (size_t i = 0; i < batch.count; i++)
+        batch.hashes[i] =
+            wf_mix(batch.hashes[i], wf_word_at(batch.bytes + i * batch.stride, size) & mask);
+}
+
+/* `mask` is NULL, or has a 0 for each bit of padding. */
+static void mix_unpadded(wf_hash_batch batch, const uint8_t *mask, size_t size) {
+    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+        const size_t length = wf_min(sizeof(uint64_t), size - at);
+        const uint64_t bits = mask ? wf_word_at(mask + at, length) : UINT64_MAX;
+        if (length == sizeof(uint64_t))
+            mix_words(advanced(batch, at), bits, sizeof(uint64_t));
+        else if (length == sizeof(uint32_t))
+            mix_words(advanced(batch, at), bits, sizeof(uint32_t));
+        else
+            mix_words(advanced(batch, at), bits, length);
     }
-    if (!field->type) return wf_mix_unpadded(hash, type, value, field->offset, field->size);
-    for (size_t at = 0; at < field->size; at += field->type->size)
-        hash = wf_hash_value_checked(hash, field->type, member + at, failed);
-    return hash;
+}
+
+void wf_hash_members(wf_hash_batch batch, const weft_type *type, const weft_field *field,
+                     const weft_type **failed) {
+    if (field->kind == WEFT_KIND_STRING) {
+        for (size_t i = 0; i < batch.count; i++) {
+            const char *text = (const char *)batch.bytes + i * batch.stride;
+            const size_t length = strnlen(text, field->size);
+            batch.hashes[i] = wf_mix_bytes(wf_mix(batch.hashes[i], length), text, length);
+        }
+    } else if (field->type) {
+        for (size_t at = 0; at < field->size; at += field->type->size)
+            wf_hash_values(advanced(batch, at), field->type, failed);
+    } else {
+        const uint8_t *mask = wf_padding_mask(type);
+        mix_unpadded(batch, mask ? mask + field->offset : NULL, field->size);
+    }
+}
+
+void wf_hash_values(wf_hash_batch batch, const weft_type *type, const weft_type **failed) {
+    if (!type->size) return;
+    const wf_compare_mode mode = wf_compare_mode_of(type);
+    if (mode == WF_COMPARE_BY_HASH || mode == WF_COMPARE_BY_SAVE) {
+        for (size_t i = 0; i < batch.count; i++) {
+            const void *value = batch.bytes + i * batch.stride;
+            batch.hashes[i] = wf_mix(batch.hashes[i], mode == WF_COMPARE_BY_HASH
+                                                          ? type->hash(value, type->context)
+                                                          : hash_saved(type, value, failed));
+        }
+    } else if (mode == WF_COMPARE_BY_FIELDS) {
+        for (const weft_field *field = type->fields; field->name; field++)
+            wf_hash_members(advanced(batch, field->offset), type, field, failed);
+    } else if (mode != WF_INCOMPARABLE || !type->destroy) {
+        const weft_field whole = wf_whole_field(type);
+        wf_hash_members(batch, type, &whole, failed);
+    }
 }
 
 uint64_t wf_hash_value_checked(uint64_t hash, const weft_type *type, const void *value,
                                const weft_type **failed) {
-    if (!type->size) return hash;
-    const wf_compare_mode mode = wf_compare_mode_of(type);
-    if (mode == WF_COMPARE_BY_HASH) return wf_mix(hash, type->hash(value, type->context));
-    if (mode == WF_COMPARE_BY_SAVE) return wf_mix(hash, hash_saved(type, value, failed));
-    if (mode == WF_INCOMPARABLE && type->destroy) return hash;
-    if (mode != WF_COMPARE_BY_FIELDS) {
-        const weft_field whole = wf_whole_field(type);
-        return hash_field(hash, type, &whole, value, failed);
-    }
-    for (const weft_field *field = type->fields; field->name; field++)
-        hash = hash_field(hash, type, field, value, failed);
+    wf_hash_values((wf_hash_batch){&hash, 1, value, 0}, type, failed);
     return hash;
 }
 
@@ -120,7 +169,9 @@ uint64_t wf_hash_value(uint64_t hash, const weft_type *type, const void *value) 
 uint64_t wf_hash_field(uint64_t hash, const weft_type *type, const weft_field *field,
                        const void *value) {
     const weft_type *failed;
-    return hash_field(hash, type, field, value, &failed);
+    wf_hash_members(advanced((wf_hash_batch){&hash, 1, value, 0}, field->offset), type, field,
+                    &failed);
+    return hash;
 }
 
 bool wf_field_equal(const weft_type *type, const weft_field *field, const void *a, const void *b) {

@@ -35,6 +35,22 @@ uint64_t wf_hash_value_checked(uint64_t hash, const weft_type *type, const void 
 uint64_t wf_hash_field(uint64_t hash, const weft_type *type, const weft_field *field,
                        const void *value);
 
+/* Some values or members, `stride` bytes apart, each with a hash of its own. */
+typedef struct wf_hash_batch {
+    uint64_t *hashes;
+    size_t count;
+    const unsigned char *bytes;
+    size_t stride;
+} wf_hash_batch;
+
+/* As wf_hash_value_checked for each value, but several times as fast. */
+void wf_hash_values(wf_hash_batch batch, const weft_type *type, const weft_type **failed);
+/* The same for one field. The batch holds the members, not the whole values. */
+void wf_hash_members(wf_hash_batch batch, const weft_type *type, const weft_field *field,
+                     const weft_type **failed);
+/* Whether hashing a value calls a `hash` or a `save`, of the type or of a nested one. */
+bool wf_hash_calls_user(const weft_type *type);
+
 /* Compares what a hash covers, so floats by their bits. A value whose `save` fails equals no
  * other. */
 bool wf_values_equal(const weft_type *type, const void *a, const void *b);

@@ -104,21 +104,6 @@ const struct weft_padding *wf_padding_copy(void *memory, const weft_type *type) 
     return padding;
 }
 
-uint64_t wf_mix_unpadded(uint64_t hash, const weft_type *type, const void *value, size_t offset,
-                         size_t size) {
-    const uint8_t *bytes = value;
-    const uint8_t *mask = wf_padding_mask(type);
-    if (!mask) return wf_mix_bytes(hash, bytes + offset, size);
-    uint8_t piece[8 * sizeof(uint64_t)]; /* Whole words, so the pieces mix as the whole would. */
-    for (size_t at = offset; at < offset + size; at += sizeof piece) {
-        const size_t length = wf_min(sizeof piece, offset + size - at);
-        for (size_t i = 0; i < length; i++)
-            piece[i] = bytes[at + i] & mask[at + i];
-        hash = wf_mix_bytes(hash, piece, length);
-    }
-    return hash;
-}
-
 bool wf_unpadded_equal(const weft_type *type, const void *a, const void *b, size_t offset,
                        size_t size) {
     const uint8_t *left = a;

@@ -179,9 +179,7 @@ static inline const uint8_t *wf_padding_mask(const weft_type *type) {
     return padding && padding->must_mask ? padding->mask : NULL;
 }
 
-/* These take `size` bytes at `offset` in whole values, as if their padding were zero. */
-uint64_t wf_mix_unpadded(uint64_t hash, const weft_type *type, const void *value, size_t offset,
-                         size_t size);
+/* Compares `size` bytes at `offset` in two whole values, as if their padding were zero. */
 bool wf_unpadded_equal(const weft_type *type, const void *a, const void *b, size_t offset,
                        size_t size);
 

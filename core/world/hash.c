@@ -1,10 +1,18 @@
-/* The hash of a world's game state, and that of one type's values. */
+/*
+ * The hash of a world's game state, and that of one type's values.
+ *
+ * Both are sums of a hash for each row, so any thread may take any rows. The columns whose hashing
+ * calls the user's code are summed apart from the others, on the calling thread.
+ */
 #include "core/base/hash.h"
+#include "core/exec/executor.h"
 #include "core/query/resources.h"
 #include "core/state/module.h"
 #include "core/storage/rows.h"
 
 #include <weft/snapshot.h>
+
+enum { BATCH_ROWS = 128 };
 
 /* Returns 0, with the error reported, if some value could not be hashed. No valid hash is 0. */
 static uint64_t finish_hash(const weft_world *world, const char *function, wf_hasher hasher,
@@ -21,32 +29,124 @@ static uint64_t finish_hash(const weft_world *world, const char *function, wf_ha
     return 0;
 }
 
-static uint64_t hash_archetype(wf_hasher *hasher, const wf_archetype *archetype) {
-    wf_value_buffer buffer;
-    uint64_t hash = wf_mix(0, archetype->count);
-    for (size_t row = 0; row < archetype->count; row++)
-        hash = wf_mix(hash, *wf_id_at(wf_place_of(archetype, row)));
-    for (const wf_column *column = archetype->columns; column->key; column++) {
-        const weft_type *type = &column->type->descriptor.type;
-        if (!wf_hasher_counts(hasher, type)) continue;
-        hash = wf_mix_text(hash, type->name);
-        for (size_t row = 0; type->size && row < archetype->count; row++)
-            hash = wf_hash_value_checked(
-                hash, type, wf_cell_value(wf_place_of(archetype, row), column, &buffer),
-                &hasher->unsaved);
+/* Selects the columns of one sum. */
+typedef struct row_sum {
+    const wf_catalog *catalog;
+    /* If set, this type's column alone. The sum then depends neither on an entity's row nor on its
+     * other types. */
+    const wf_type *only;
+    bool calls_user;
+    const weft_type **unsaved; /* Written only if `calls_user`. */
+} row_sum;
+
+static bool is_summed(const row_sum *sum, const wf_column *column) {
+    const weft_type *type = &column->type->descriptor.type;
+    return (!sum->only || sum->only == column->type) && !type->transient &&
+           wf_hash_calls_user(type) == sum->calls_user;
+}
+
+static wf_hash_batch batch_at(wf_hash_batch batch, wf_place place, const wf_column *array) {
+    batch.bytes = (const unsigned char *)wf_value_at(place, array);
+    batch.stride = array->size;
+    return batch;
+}
+
+static void hash_column(wf_hash_batch batch, wf_place place, const wf_column *column,
+                        const weft_type **unsaved) {
+    const weft_type *type = &column->type->descriptor.type;
+    if (!column->split) {
+        wf_hash_values(batch_at(batch, place, column), type, unsaved);
+    } else if (wf_compare_mode_of(type) == WF_COMPARE_BY_FIELDS) {
+        const wf_column *array = wf_field_columns(column);
+        for (const weft_field *field = type->fields; field->name; field++, array++)
+            wf_hash_members(batch_at(batch, place, array), type, field, unsaved);
+    } else {
+        wf_value_buffer buffer;
+        for (size_t i = 0; i < batch.count; i++, place.index++)
+            batch.hashes[i] = wf_hash_value_checked(batch.hashes[i], type,
+                                                    wf_cell_value(place, column, &buffer), unsaved);
     }
+}
+
+/* The names alone decide an archetype's place in the order of visiting. */
+static uint64_t hash_names(const wf_archetype *archetype) {
+    uint64_t hash = 0;
+    for (const wf_column *column = archetype->columns; column->key; column++)
+        if (!column->type->descriptor.type.transient)
+            hash = wf_mix_text(hash, wf_type_name(column->type));
     return hash;
+}
+
+static uint64_t sum_rows(const row_sum *sum, const wf_archetype *archetype, size_t first,
+                         size_t end) {
+    const uint64_t seed = sum->only ? 0 : wf_mix(hash_names(archetype), sum->calls_user);
+    uint64_t hashes[BATCH_ROWS];
+    uint64_t total = 0;
+    for (size_t row = first, count; row < end; row += count) {
+        count = wf_min(BATCH_ROWS, wf_min(end, (row | archetype->row_mask) + 1) - row);
+        const wf_place place = wf_place_of(archetype, row);
+        for (size_t i = 0; i < count; i++)
+            hashes[i] = wf_mix(sum->only ? 0 : wf_mix(seed, row + i), wf_id_at(place)[i]);
+        for (const wf_column *column = archetype->columns; column->key; column++)
+            if (is_summed(sum, column))
+                hash_column((wf_hash_batch){.hashes = hashes, .count = count}, place, column,
+                            sum->unsaved);
+        for (size_t i = 0; i < count; i++)
+            total += hashes[i];
+    }
+    return total;
+}
+
+/* What one row adds to the work of a shared sum. 0 if the archetype has no part in it. */
+static size_t row_bytes(const row_sum *sum, const wf_archetype *archetype) {
+    if (!sum->only) return archetype->row_size;
+    const wf_column *column = wf_column_of(archetype, sum->only->descriptor.key);
+    return column && is_summed(sum, column) ? sizeof(weft_entity) + sum->only->descriptor.type.size
+                                            : 0;
+}
+
+/* With all archetypes' rows laid end to end, sums those that begin in this range of bytes. */
+static uint64_t sum_range(const void *data, size_t first, size_t count) {
+    const row_sum *sum = data;
+    const size_t end = first + count;
+    uint64_t total = 0;
+    for (size_t i = 0, start = 0; start < end; i++) {
+        const wf_archetype *archetype = sum->catalog->all.items[i];
+        const size_t size = archetype->count ? row_bytes(sum, archetype) : 0;
+        const size_t stop = start + archetype->count * size;
+        if (size && stop > first)
+            total += sum_rows(sum, archetype, wf_divide_up(wf_max(first, start) - start, size),
+                              wf_divide_up(wf_min(end, stop) - start, size));
+        start = stop;
+    }
+    return total;
+}
+
+/* `only` may be NULL. */
+static uint64_t hash_rows(wf_hasher *hasher, const weft_world *world, const wf_type *only) {
+    const row_sum own = {&world->catalog, only, true, &hasher->unsaved};
+    const row_sum shared = {&world->catalog, only, false, NULL};
+    uint64_t total = 0;
+    size_t bytes = 0;
+    for (size_t i = 0; i < world->catalog.all.count; i++) {
+        const wf_archetype *archetype = world->catalog.all.items[i];
+        if (!archetype->count) continue;
+        bool calls_user = false;
+        for (const wf_column *column = archetype->columns; column->key; column++)
+            if ((!only || only == column->type) &&
+                wf_hasher_counts(hasher, &column->type->descriptor.type))
+                calls_user = calls_user || is_summed(&own, column);
+        if (calls_user) total += sum_rows(&own, archetype, 0, archetype->count);
+        bytes += archetype->count * row_bytes(&shared, archetype);
+    }
+    return total + wf_parallel_sum(world, bytes, 1, sum_range, &shared);
 }
 
 uint64_t weft_world_hash(const weft_world *world) {
     if (wf_enter(world, WF_REPORTING, __func__) != WEFT_OK) return 0;
     wf_hasher hasher = {0};
     const wf_phase phase = wf_seal(world); /* Against the `hash` callbacks. */
-    /* An archetype's hash covers its types' names, which alone decide its place in the order. */
-    for (size_t i = 0; i < world->catalog.all.count; i++) {
-        const wf_archetype *archetype = world->catalog.all.items[i];
-        if (archetype->count) hasher.entities += hash_archetype(&hasher, archetype);
-    }
+    hasher.entities = hash_rows(&hasher, world, NULL);
     WF_EACH_MODULE(module, world, hash) {
         module->type->hash(module, &hasher);
     }
@@ -56,27 +156,10 @@ uint64_t weft_world_hash(const weft_world *world) {
     return finish_hash(world, __func__, hasher, hash);
 }
 
-/* A sum, so that the result depends neither on an entity's row nor on its other types. */
-static uint64_t hash_components(wf_hasher *hasher, const wf_catalog *catalog, const wf_type *type) {
-    wf_value_buffer buffer;
-    uint64_t sum = 0;
-    for (size_t i = 0; i < catalog->all.count; i++) {
-        const wf_archetype *archetype = catalog->all.items[i];
-        const wf_column *column = wf_column_of(archetype, type->descriptor.key);
-        if (!column || !archetype->count || !wf_hasher_counts(hasher, &type->descriptor.type))
-            continue;
-        for (size_t row = 0; row < archetype->count; row++) {
-            const wf_place place = wf_place_of(archetype, row);
-            sum += wf_hash_value_checked(wf_mix(0, *wf_id_at(place)), &type->descriptor.type,
-                                         wf_cell_value(place, column, &buffer), &hasher->unsaved);
-        }
-    }
-    return sum;
-}
-
 static uint64_t hash_values_of(wf_hasher *hasher, const weft_world *world, const wf_type *type) {
-    return type ? hash_components(hasher, &world->catalog, type) + wf_hash_resource(hasher, type)
-                : 0;
+    if (!type) return 0;
+    const uint64_t rows = hash_rows(hasher, world, type);
+    return rows + wf_hash_resource(hasher, type);
 }
 
 uint64_t weft_type_hash(const weft_world *world, const weft_type *type) {

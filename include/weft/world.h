@@ -130,7 +130,8 @@ WEFT_API_ weft_status weft_world_trim(weft_world *world);
 /**
  * Returns a hash of the world's state: the entities with their order, values and parents, the
  * resources and the next id. Clocks, events, groups, transient types, provided objects and padding
- * are not hashed.
+ * are not hashed. A large world is hashed on the largest pool among its schedules, with the same
+ * result; a type's `hash` and `save` are called on the calling thread.
  *
  * Returns 0 only on failure, so check for 0 before comparing two hashes. It fails for a type with
  * no `hash`, `save` or `fields` that either has `destroy` or is a struct whose padding the compiler

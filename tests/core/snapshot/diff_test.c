@@ -204,7 +204,7 @@ TWIN_TEST(hashes_are_the_same_in_every_build) {
     ASSERT_OK(weft_set_parent(twin, 3, 1));
     ASSERT_OK(WEFT_ADD(twin, 2, Frozen));
     ASSERT_EQ(weft_type_hash(twin, WEFT_TYPE(Ship)), UINT64_C(7478655952249970772));
-    ASSERT_EQ(weft_world_hash(twin), UINT64_C(7336711989049491765));
+    ASSERT_EQ(weft_world_hash(twin), UINT64_C(3757287273592970465));
 }
 
 /* A diff covers the state that lies beside the values: groups, clocks, systems and filters. */

@@ -1,5 +1,6 @@
 #include "tests/support/fixture.h"
 
+#include <pthread.h>
 #include <string.h>
 
 typedef struct Padded {
@@ -138,8 +139,103 @@ WORLD_TEST(hash, ignores_an_empty_archetype) {
     ASSERT_EQ(weft_world_hash(world), before);
 }
 
+typedef struct Tagged {
+    int32_t number;
+} Tagged;
+
+static pthread_t calling_thread;
+static _Atomic size_t calls_here, calls_elsewhere;
+
+static uint64_t hash_tagged(const void *value, void *context) {
+    (void)context;
+    ++*(pthread_equal(pthread_self(), calling_thread) ? &calls_here : &calls_elsewhere);
+    return (uint64_t)((const Tagged *)value)->number;
+}
+WEFT_COMPONENT(Tagged, .hash = hash_tagged);
+
+typedef struct Nesting {
+    int32_t before;
+    Tagged inner;
+} Nesting;
+WEFT_COMPONENT(Nesting, .fields = WEFT_FIELDS(WEFT_FIELD(Nesting, before, WEFT_KIND_I32),
+                                              WEFT_STRUCT_FIELD(Nesting, inner, Tagged)));
+
+enum { CROWD = 40000, NESTING = 700 };
+
+/* One large archetype, small ones of other row sizes, and types with callbacks. */
+static void populate_large(void) {
+    spawn_crowd(CROWD);
+    for (uint32_t i = 0; i < 500; i++)
+        spawn_combination(i % 50);
+    for (int32_t i = 0; i < NESTING; i++)
+        WEFT_SPAWN(world, WEFT_VALUE(Nesting, i, {-i}), WEFT_VALUE(Tagged, i),
+                   WEFT_VALUE(Health, i));
+    for (weft_entity child = 2; child < 9000; child++)
+        ASSERT_OK(weft_set_parent(world, child, child / 2));
+}
+
+WORLD_TEST(hash, is_the_same_on_any_number_of_threads) {
+    populate_large();
+    const uint64_t whole = weft_world_hash(world);
+    const uint64_t health = weft_type_hash(world, WEFT_TYPE(Health));
+    const fixture_desc pools[] = {
+        {.threads = 2}, {.threads = 3, .shake = 1}, {.threads = 8, .shake = 2}};
+    for (size_t i = 0; i < LENGTH(pools); i++) {
+        fixture_reopen(pools[i]);
+        populate_large();
+        ASSERT_EQ(weft_world_hash(world), whole);
+        ASSERT_EQ(weft_type_hash(world, WEFT_TYPE(Health)), health);
+    }
+}
+
+static void run_at_once(unsigned group, weft_host_task_fn *task, void *data, void *context) {
+    (void)group;
+    ++*(size_t *)context;
+    task(data);
+}
+
+static void finish_nothing(unsigned group, void *context) {
+    (void)group;
+    (void)context;
+}
+
+WORLD_TEST(hash, shares_out_one_large_archetype_but_not_a_small_world) {
+    size_t tasks = 0;
+    weft_pool *hosted = weft_pool_create(
+        &(weft_pool_desc){.threads = 2, .shake = 1, .host = {run_at_once, finish_nothing, &tasks}});
+    weft_schedule *on_host = weft_schedule_create(world, &(weft_schedule_desc){.pool = hosted});
+    spawn_crowd(10);
+    cr_assert(weft_world_hash(world));
+    ASSERT_EQ(tasks, 0);
+    spawn_crowd(CROWD);
+    cr_assert(weft_world_hash(world));
+    cr_assert_gt(tasks, 0);
+    weft_schedule_destroy(on_host);
+    weft_pool_destroy(hosted);
+}
+
+FIXTURE_TEST(hash, calls_back_once_for_each_value_on_the_calling_thread, .threads = 8, .shake = 1) {
+    populate_large();
+    calling_thread = pthread_self();
+    cr_assert(weft_world_hash(world));
+    cr_assert(weft_type_hash(world, WEFT_TYPE(Nesting)));
+    ASSERT_EQ(calls_here, (size_t)3 * NESTING);
+    ASSERT_EQ(calls_elsewhere, 0);
+}
+
+FRAME_TEST(hash, covers_every_row_and_whose_value_it_is) {
+    const weft_entity first = spawn_crowd(300);
+    uint64_t hash = weft_world_hash(world);
+    for (weft_entity entity = first; entity + 1 < first + 300; entity++) {
+        const int32_t own = health_of(entity);
+        ASSERT_OK(WEFT_SET(world, entity, Health, health_of(entity + 1)));
+        ASSERT_OK(WEFT_SET(world, entity + 1, Health, own));
+        assert_changed(&hash);
+    }
+}
+
 /* Peers in a lockstep game compare hashes, so every build must agree with the recorded one. */
 WORLD_TEST(hash, is_the_same_in_every_build) {
     populate();
-    ASSERT_EQ(weft_world_hash(world), UINT64_C(2470614362804921972));
+    ASSERT_EQ(weft_world_hash(world), UINT64_C(4427731595995957496));
 }

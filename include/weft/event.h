@@ -67,6 +67,18 @@ WEFT_API_ const void *weft_inbox(const weft_view *view, weft_entity entity, cons
                                  size_t *count);
 
 /**
+ * As weft_inbox, for the chunk's first row from `*row` on that has events; sets `*row` to that row.
+ * If there is none, returns NULL with a count of 0, and sets `*row` to `view->count`. Where few
+ * rows have events, this is much faster than weft_inbox for every row:
+ *
+ *     for (size_t i = 0; (hits = WEFT_INBOX_NEXT(view, &i, Hit, &count)); i++)
+ *
+ * Where: the view's callback.
+ */
+WEFT_API_ const void *weft_inbox_next(const weft_view *view, size_t *row, const weft_type *type,
+                                      size_t *count);
+
+/**
  * Sets how many events of `type` may be queued for a reader; 0 restores the default. A reader that
  * falls further behind loses its oldest events. `events_lost` in its weft_system_info counts them,
  * and the first loss is reported as an error.
@@ -95,6 +107,9 @@ WEFT_END_
 /** weft_inbox for T, as a `const T *`. */
 #define WEFT_INBOX(view, entity, T, count) \
     WEFT_CAST_(const T, weft_inbox(view, entity, WEFT_TYPE(T), count))
+/** weft_inbox_next for T, as a `const T *`. */
+#define WEFT_INBOX_NEXT(view, row, T, count) \
+    WEFT_CAST_(const T, weft_inbox_next(view, row, WEFT_TYPE(T), count))
 /** weft_event_set_limit for T. */
 #define WEFT_EVENT_SET_LIMIT(world, T, count) weft_event_set_limit(world, WEFT_TYPE(T), count)
 

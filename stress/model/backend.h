@@ -44,7 +44,7 @@
     X(schedule_create) X(schedule_destroy) X(schedule_run)                                \
     X(system_add) X(system_remove) X(system_enable) X(system_find)                        \
     X(system_run) X(layer_add) X(schedule_clock) X(resource_take) X(resource_provide)     \
-    X(view_send) X(send) X(events) X(event_targets) X(inbox)  \
+    X(view_send) X(send) X(events) X(event_targets) X(inbox) X(inbox_next)                \
     X(event_set_limit) X(partial) X(parallel_for) X(scratch)                                  \
     X(set_parent) X(defer_set_parent) X(parent) X(first_child) X(next_sibling)            \
     X(view_parent) X(view_first_child) X(view_next_sibling)                               \

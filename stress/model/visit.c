@@ -359,6 +359,7 @@ static void digest_position(struct visit *visit, const weft_view *view) {
 static void visit_side(struct visit *visit, const struct access *access, weft_view *view) {
     digest_position(visit, view);
     rng_mix(&visit->rng, view->partner->partner == view);
+    if (visit->extra_access.inboxes) visit_rows_with_events(visit, view);
     visit_row(visit, access, view, 0);
     visit_row(visit, access, view, rng_below(&visit->rng, view->count));
 }
@@ -383,6 +384,7 @@ void visit_chunk(struct visit *visit, weft_view *view) {
     if (view->count > 0 && visit->program->config.uses[FEATURE_NESTING] &&
         rng_one_in(&visit->rng, 8))
         match_predicate(visit, view);
+    if (visit->extra_access.inboxes) visit_rows_with_events(visit, view);
     for (size_t row = 0; row < (view->count > 0 ? view->count : ROWS_OF_A_RUN_SYSTEM); row++)
         visit_row(visit, visit->access, view, row);
 }

@@ -63,6 +63,8 @@ void visit_send_input(struct visit *visit);
 /** Reads the system's event arrays: all events if `whole` is set, or else a sample. */
 void visit_receive(struct visit *visit, const weft_view *view, bool whole);
 void visit_inbox(struct visit *visit, const weft_view *view, weft_entity entity);
+/** Reads the inboxes of the rows that have events, from the first row or from any. */
+void visit_rows_with_events(struct visit *visit, const weft_view *view);
 
 /* operations/reductions.c */
 void visit_reduce(struct visit *visit, weft_view *view);

@@ -130,7 +130,7 @@ static bool reserve_delivery(const weft_world *world, wf_port *port, size_t max_
     return (!copies || wf_event_buffer_reserve(&port->copy, allocator, type, max_count)) &&
            (port->system->presents ? wf_replay_reserve(world, port)
                                    : WF_RESERVE(allocator, &port->picked, port->postponed.count)) &&
-           (!port->has_inbox || wf_inbox_reserve(&port->inbox, allocator, type, max_count));
+           (!port->has_inbox || wf_inbox_reserve(&port->inbox, world, type, max_count));
 }
 
 /* Copies the picked events, then `logged`, then those of the stage's earlier senders. */
@@ -260,9 +260,8 @@ static void report_refusal(const wf_call *call, read_request request) {
                   request.function, term, request.type->name);
 }
 
-__attribute__((noinline)) static const wf_port *find_port(const wf_call *call,
-                                                          read_request request) {
-    const wf_port *port = call ? wf_port_of(call->system, wf_key_of(request.type)) : NULL;
+__attribute__((noinline)) static wf_port *find_port(const wf_call *call, read_request request) {
+    wf_port *port = call ? wf_port_of(call->system, wf_key_of(request.type)) : NULL;
     if (request.count && may_read(port, request.reach)) return port;
     if (request.count) *request.count = 0;
     if (call)
@@ -273,9 +272,9 @@ __attribute__((noinline)) static const wf_port *find_port(const wf_call *call,
 }
 
 /* On NULL it has reported the error, and set the count to 0. */
-WF_ALWAYS_INLINE const wf_port *port_for(const weft_view *view, read_request request) {
+WF_ALWAYS_INLINE wf_port *port_for(const weft_view *view, read_request request) {
     const wf_call *call = (const wf_call *)(const void *)view;
-    const wf_port *port = call ? wf_port_of(call->system, wf_cached_key(request.type)) : NULL;
+    wf_port *port = call ? wf_port_of(call->system, wf_cached_key(request.type)) : NULL;
     return WF_LIKELY(request.count && may_read(port, request.reach)) ? port
                                                                      : find_port(call, request);
 }
@@ -293,11 +292,7 @@ const weft_entity *weft_event_targets(const weft_view *view, const weft_type *ty
     return port ? port->delivered.to : NULL;
 }
 
-const void *weft_inbox(const weft_view *view, weft_entity entity, const weft_type *type,
-                       size_t *count) {
-    const wf_port *port = port_for(view, (read_request){__func__, type, WF_INBOX, count});
-    if (!port) return NULL;
-    const wf_inbox *inbox = &port->inbox;
+WF_ALWAYS_INLINE const void *read_inbox(const wf_inbox *inbox, weft_entity entity, size_t *count) {
     const wf_inbox_slot slot =
         wf_inbox_may_have(inbox, entity) ? *wf_inbox_find(inbox, entity) : (wf_inbox_slot){0};
     *count = slot.count;
@@ -305,6 +300,28 @@ const void *weft_inbox(const weft_view *view, weft_entity entity, const weft_typ
     if (slot.count && WF_UNLIKELY(entity >= inbox->first_queued_id))
         wf_inbox_set_state(inbox, &slot, WF_INBOX_READ);
     return slot.count ? inbox->values + (slot.end - slot.count) * inbox->size : NULL;
+}
+
+const void *weft_inbox(const weft_view *view, weft_entity entity, const weft_type *type,
+                       size_t *count) {
+    const wf_port *port = port_for(view, (read_request){__func__, type, WF_INBOX, count});
+    return port ? read_inbox(&port->inbox, entity, count) : NULL;
+}
+
+const void *weft_inbox_next(const weft_view *view, size_t *row, const weft_type *type,
+                            size_t *count) {
+    wf_port *port = port_for(view, (read_request){__func__, type, WF_INBOX, count});
+    if (!port) return NULL;
+    const wf_call *call = wf_call_of(view);
+    *count = 0;
+    if (!row) {
+        (void)WF_FAIL_NULL(call->world, __func__, "pointer to the row");
+        return NULL;
+    }
+    const wf_rows *rows = &call->rows;
+    *row = wf_inbox_next_row(&port->inbox, rows->match->archetype, rows->first, rows->ids, *row,
+                             rows->count);
+    return *row < rows->count ? read_inbox(&port->inbox, rows->ids[*row], count) : NULL;
 }
 
 /* After a stage. */

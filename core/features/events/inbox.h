@@ -9,11 +9,14 @@
  *     wf_inbox_reserve, wf_inbox_begin
  *     wf_inbox_split        for each index below `shard_count`, in any order
  *     wf_inbox_fill_shard   likewise, after all of those
+ *
+ * A reader that asks which rows have events also gets a row filter: a Bloom filter with one hash,
+ * in which an archetype's consecutive rows have consecutive bits. So one load rules out 64 rows.
  */
 #ifndef WF_EVENTS_INBOX_H
 #define WF_EVENTS_INBOX_H
 
-#include "core/base/memory.h"
+#include "core/state/parts.h"
 
 #include <stdatomic.h>
 
@@ -71,14 +74,22 @@ typedef struct wf_inbox {
     /* A wf_inbox_state for each entity, at the index of its last event. */
     WF_VECTOR(atomic_uchar) states;
     weft_entity first_queued_id; /* No entity with a lower id has a spawn queued. */
+    /* Its count is a power of two, or 0 if there is no filter. */
+    WF_VECTOR(_Atomic uint64_t) row_filter;
+    const weft_world *world;      /* Set while there is a filter. */
+    atomic_bool wants_row_filter; /* The reader has called wf_inbox_next_row. */
 } wf_inbox;
 
-bool wf_inbox_reserve(wf_inbox *inbox, const weft_allocator *allocator, const weft_type *type,
+bool wf_inbox_reserve(wf_inbox *inbox, const weft_world *world, const weft_type *type,
                       size_t count);
 /* For no more events than were reserved. `source` must last as long as the inbox is in use. */
 void wf_inbox_begin(wf_inbox *inbox, const weft_type *type, wf_event_span source);
 void wf_inbox_split(wf_inbox *inbox, size_t piece);
 void wf_inbox_fill_shard(wf_inbox *inbox, size_t shard);
+/* The first of `count` rows, from `row` on, whose entity has events; or else `count`. `ids` are
+ * the archetype's from its row `first`. Any thread may call it. */
+size_t wf_inbox_next_row(wf_inbox *inbox, const wf_archetype *archetype, size_t first,
+                         const weft_entity *ids, size_t row, size_t count);
 /* How many bytes of `values` a built inbox uses. */
 size_t wf_inbox_bytes(const wf_inbox *inbox);
 void wf_inbox_release(wf_inbox *inbox, const weft_allocator *allocator);

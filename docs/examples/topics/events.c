@@ -25,12 +25,11 @@ static void strike(weft_view *view) {
 /* Terms: WEFT_WRITE(Health), WEFT_READ_INBOX(Hit). */
 static void suffer(weft_view *view) {
     Health *health = WEFT_COLUMN_MUT(view, Health);
-    for (size_t i = 0; i < view->count; i++) {
-        size_t count;
-        const Hit *hits = WEFT_INBOX(view, view->entities[i], Hit, &count);
+    size_t count;
+    const Hit *hits;
+    for (size_t i = 0; (hits = WEFT_INBOX_NEXT(view, &i, Hit, &count)); i++)
         for (size_t k = 0; k < count; k++)
             health[i] -= hits[k].damage;
-    }
 }
 
 /* Terms: WEFT_READ_EVENTS(Hit). It is a `run` system. */

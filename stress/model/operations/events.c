@@ -74,6 +74,23 @@ void visit_inbox(struct visit *visit, const weft_view *view, weft_entity entity)
     }
 }
 
+void visit_rows_with_events(struct visit *visit, const weft_view *view) {
+    const struct program *program = visit->program;
+    for (size_t i = 0; i < COUNT_OF(program->event_types); i++) {
+        const enum type_id type = program->event_types[i];
+        if (!(visit->extra_access.inboxes >> type & 1U)) continue;
+        size_t row = rng_one_in(&visit->rng, 4) ? rng_below(&visit->rng, view->count + 2) : 0;
+        for (bool found = true; found; row++) {
+            size_t count;
+            const void *values =
+                program->api->inbox_next(view, &row, program->catalog.types[type], &count);
+            rng_mix(&visit->rng, row);
+            read_events(visit, type, values, NULL, count, false);
+            found = values;
+        }
+    }
+}
+
 static void send_some(struct visit *visit) {
     visit->extra_access.sent = program_event_types(visit->program);
     for (size_t i = rng_between(&visit->rng, 1, 8); i > 0; i--)

@@ -392,3 +392,14 @@ const void *serial_inbox(const weft_view *view, weft_entity entity, const weft_t
             SERIAL_CONSUMED;
     return *count ? sorted->values + first * type->size : NULL;
 }
+
+const void *serial_inbox_next(const weft_view *view, size_t *row, const weft_type *type,
+                              size_t *count) {
+    for (; *row < view->count; ++*row) {
+        const void *values = serial_inbox(view, view->entities[*row], type, count);
+        if (values) return values;
+    }
+    *row = view->count;
+    *count = 0;
+    return NULL;
+}

@@ -42,12 +42,11 @@ static void collide(weft_view *view) {
 
 static void take_hits(weft_view *view) {
     Health *health = WEFT_COLUMN_MUT(view, Health);
-    for (size_t i = 0; i < view->count; i++) {
-        size_t count;
-        const Hit *hits = WEFT_INBOX(view, view->entities[i], Hit, &count);
+    size_t count;
+    const Hit *hits;
+    for (size_t i = 0; (hits = WEFT_INBOX_NEXT(view, &i, Hit, &count)); i++)
         for (size_t k = 0; k < count; k++)
             apply_damage(&health[i], hits[k].damage);
-    }
 }
 
 /* Without events the search is still parallel, and leaves its result on the projectile. */

@@ -26,6 +26,8 @@ static void suffer(weft_view *view) {
     hits = WEFT_INBOX(view, view->entities[0], Hit, &count);
     for (size_t i = 0; i < count; i++)
         mailed += hits[i].damage;
+    for (size_t row = 0; (hits = WEFT_INBOX_NEXT(view, &row, Hit, &count)); row++)
+        mailed += hits[count - 1].damage;
 }
 
 int main() {
@@ -52,5 +54,5 @@ int main() {
     WEFT_SEND_FROM(world, unit, Hit, &eight);
     const weft_status status = weft_schedule_run(schedule, 1, nullptr);
     weft_world_destroy(world);
-    return status == WEFT_OK && broadcast == 18 && addressed == 20 && mailed == 20 ? 0 : 1;
+    return status == WEFT_OK && broadcast == 18 && addressed == 20 && mailed == 28 ? 0 : 1;
 }

@@ -59,6 +59,58 @@ FRAME_TEST(inbox, each_row_gets_all_its_events_in_order) {
         ASSERT_EQ(health_of(first + i), expected[i]);
 }
 
+static void take_hits_sparsely(weft_view *view) {
+    Health *health = WEFT_COLUMN_MUT(view, Health);
+    size_t row = 0;
+    size_t count;
+    for (const Hit *hits; (hits = WEFT_INBOX_NEXT(view, &row, Hit, &count)); row++)
+        for (size_t i = 0; i < count; i++)
+            health[row].points = after_hit(health[row].points, hits[i].damage);
+    if (row != view->count || count) health[0].points = -1;
+}
+
+/* The first frame finds the rows by their ids, and later ones by the row filter. */
+FRAME_TEST(inbox, next_gives_what_each_row_would_get_however_many_have_events) {
+    static const int32_t shots[] = {40, 40, 0, 1, 700, SHOTS, 3};
+    static int32_t expected[UNITS];
+    const weft_entity first = spawn_crowd(UNITS);
+    for (int32_t unit = 0; unit < UNITS; unit++)
+        expected[unit] = unit;
+    SYSTEM(.name = "suffer", .each = take_hits_sparsely, .grain = 100,
+           .terms = {WEFT_WRITE(Health), WEFT_READ_INBOX(Hit)});
+    for (size_t frame = 0; frame < LENGTH(shots); frame++) {
+        for (int32_t shot = 0; shot < shots[frame]; shot++) {
+            const int32_t unit = (shot * 7919 + (int32_t)frame) % UNITS;
+            const weft_entity target = first + (weft_entity)unit;
+            ASSERT_OK(WEFT_SEND(world, target, Hit, shot));
+            expected[unit] = after_hit(expected[unit], shot);
+            if (shot % 5 == 4) ASSERT_OK(WEFT_ADD(world, target, Burning));
+        }
+        ASSERT_OK(WEFT_SEND(world, first + UNITS, Hit, 1));
+        ASSERT_OK(run_frame());
+        for (size_t i = 0; i < UNITS; i++)
+            ASSERT_EQ(health_of(first + i), expected[i]);
+    }
+}
+
+static void take_hits_in_inner_loop(weft_view *view) {
+    weft_view_each(view, view->context, take_hits_sparsely, NULL);
+}
+
+FRAME_TEST(inbox, next_takes_the_rows_of_an_inner_loop) {
+    const weft_entity last = spawn_crowd(UNITS) + UNITS - 1;
+    cr_assert(WEFT_SPAWN(world, WEFT_DEFAULT(Target)));
+    weft_query *units = QUERY(WEFT_WRITE(Health));
+    SYSTEM(.name = "suffer", .each = take_hits_in_inner_loop, .context = units, .queries = {units},
+           .terms = {WEFT_WITH(Target), WEFT_READ_INBOX(Hit)});
+    for (int32_t frame = 0; frame < 2; frame++) {
+        const int32_t before = health_of(last);
+        ASSERT_OK(WEFT_SEND(world, last, Hit, 7));
+        ASSERT_OK(run_frame());
+        ASSERT_EQ(health_of(last), after_hit(before, 7));
+    }
+}
+
 FRAME_TEST(inbox, events_follow_an_entity_that_moves_and_not_the_row_of_one_that_dies) {
     const weft_entity dying = spawn_health(0);
     const weft_entity moving = spawn_health(0);

@@ -44,6 +44,22 @@ FRAME_TEST(event_misuse, each_way_of_reading_needs_its_own_term) {
     ASSERT_EQ(given, 0);
 }
 
+static void find_next_inbox(weft_view *view) {
+    size_t count = 1;
+    given += WEFT_INBOX_NEXT(view, view->context, Score, &count) || count;
+}
+
+FIXTURE_TEST(event_misuse, the_next_inbox_needs_the_term_and_a_row, .threads = 1) {
+    size_t row = 0;
+    ASSERT_OK(WEFT_SEND(world, spawn_health(1), Score, 5));
+    SYSTEM(.name = "a", .each = find_next_inbox, .context = &row, .terms = {WEFT_READ(Health)});
+    SYSTEM(.name = "b", .each = find_next_inbox,
+           .terms = {WEFT_READ(Health), WEFT_READ_INBOX(Score)});
+    ASSERT_FAILS(run_frame(), WEFT_ERR_ACCESS, "weft_inbox_next", "WEFT_READ_INBOX(Score)");
+    ASSERT_REPORTED(WEFT_ERR_INVALID, "weft_inbox_next", "row is NULL");
+    ASSERT_EQ(given, 0);
+}
+
 FIXTURE_TEST(event_misuse, loops_and_init_cannot_read, .threads = 1) {
     spawn_health(1);
     ASSERT_FAILS(EACH(read_events, NULL, WEFT_READ(Health)), WEFT_ERR_ACCESS,

@@ -15,12 +15,11 @@ static void send_owned(weft_view *view) {
 static void take_inbox(weft_view *view) {
     note_system_call();
     Health *health = WEFT_COLUMN_MUT(view, Health);
-    for (size_t row = 0; row < view->count; row++) {
-        size_t count;
-        const Owned *events = WEFT_INBOX(view, view->entities[row], Owned, &count);
+    size_t count;
+    const Owned *events;
+    for (size_t row = 0; (events = WEFT_INBOX_NEXT(view, &row, Owned, &count)); row++)
         for (size_t i = 0; i < count; i++)
             health[row].points += events[i].payload;
-    }
 }
 
 static void count_events(weft_view *view) {

@@ -37,7 +37,7 @@ int main(int argc, char **argv) {
         usage_error("those workloads, groups and adapters have nothing in common");
     FILE *chart = open_chart(chosen.svg_path);
 
-    if (!chosen.json) report_text_header(stdout, chosen.sampling);
+    if (!chosen.json) report_text_header(stdout);
     const bool agreed = run_benchmarks(&benchmarks, &chosen);
     if (chosen.json)
         report_json(stdout, &benchmarks, chosen.sampling);

@@ -18,11 +18,11 @@ const bench_adapter *const adapters[ADAPTER_COUNT] = {
     [ADAPTER_ARRAYS] = &adapter_arrays, [ADAPTER_LIMIT] = &adapter_limit,
 };
 
-const bench_impl *adapter_impl(adapter_id adapter, workload_id workload) {
+const bench_impl *adapter_impl(adapter_id adapter, workload_id workload, size_t index) {
     const bench_adapter *found = adapters[adapter];
     for (size_t list = 0; found && list < COUNT_OF(found->impls); list++) {
         for (const bench_impl *impl = found->impls[list]; impl && impl->setup; impl++) {
-            if (impl->workload == workload) return impl;
+            if (impl->workload == workload && index-- == 0) return impl;
         }
     }
     return NULL;

@@ -5,7 +5,10 @@
 
 #include <stdlib.h>
 
-enum { MIN_STEPS = 2, MAX_STEPS = 20000, IDLE_FRAMES_PER_ROUND = 3 };
+enum { COLD_STEPS = 2, MAX_STEPS = 20000, IDLE_FRAMES_PER_ROUND = 3 };
+
+/* Reading the clock adds about a hundredth to a step of this length. */
+static const double brief_seconds = 5e-6;
 
 const char *const group_names[GROUP_COUNT] = {"speed", "sizes", "growth", "memory", "idle"};
 
@@ -13,53 +16,87 @@ static bool same_work(workload_size a, workload_size b) {
     return a.entities == b.entities && a.kinds == b.kinds;
 }
 
-const runner *benchmark_runner(const benchmark *self, adapter_id adapter, workload_size row) {
+static bool is_serial(contestant who) {
+    return !adapters[who.adapter]->threaded || who.impl->form.serial;
+}
+
+const runner *benchmark_runner(const benchmark *self, contestant who, workload_size row) {
     for (const runner *it = self->runners; it < self->runners + self->runner_count; it++) {
-        if (it->adapter != adapter || !same_work(it->size, row)) continue;
-        if (it->size.threads == row.threads || !adapters[adapter]->threaded) return it;
+        if (it->who.adapter != who.adapter || it->who.impl != who.impl) continue;
+        if (same_work(it->size, row) && (it->size.threads == row.threads || is_serial(who)))
+            return it;
     }
     return NULL;
 }
 
-double benchmark_ratio(const benchmark *self, adapter_id adapter, workload_size row) {
-    const runner *weft = benchmark_runner(self, ADAPTER_WEFT, row);
-    const runner *other = benchmark_runner(self, adapter, row);
-    return weft && other && weft->times.median > 0 ? other->times.median / weft->times.median : 0;
+const runner *benchmark_weft_form(const benchmark *self, size_t i, workload_size row) {
+    const contestant who = self->contestants[i];
+    return who.adapter == ADAPTER_WEFT ? benchmark_runner(self, who, row) : NULL;
 }
 
-static bool can_run(const benchmark *self, adapter_id id, workload_size row) {
-    if (!(self->adapters >> id & 1)) return false;
-    const bench_adapter *adapter = adapters[id];
+static const runner *faster_of(const runner *best, const runner *other) {
+    return !best || other->times.median < best->times.median ? other : best;
+}
+
+const runner *benchmark_best_weft(const benchmark *self, workload_size row) {
+    const runner *best = NULL;
+    for (size_t i = 0; i < self->contestant_count; i++) {
+        const runner *it = benchmark_weft_form(self, i, row);
+        if (it) best = faster_of(best, it);
+    }
+    return best;
+}
+
+const runner *benchmark_best_rival(const benchmark *self, unsigned rivals, workload_size row) {
+    const runner *best = NULL;
+    for (const runner *it = self->runners; it < self->runners + self->runner_count; it++) {
+        if (rivals >> it->who.adapter & 1 && same_work(it->size, row) &&
+            it->size.threads <= row.threads)
+            best = faster_of(best, it);
+    }
+    return best;
+}
+
+static bool can_run(const bench_adapter *adapter, workload_size row) {
     if (adapter->spins && row.threads > machine_processors()) return false;
     return !adapter->max_entities || row.entities <= adapter->max_entities;
 }
 
 static void start_runners(benchmark *self) {
-    for (size_t row = 0; row < self->row_count; row++) {
-        for (adapter_id id = 0; id < ADAPTER_COUNT; id++) {
-            if (!can_run(self, id, self->rows[row]) || benchmark_runner(self, id, self->rows[row]))
+    for (const workload_size *row = self->rows; row < self->rows + self->row_count; row++) {
+        for (size_t i = 0; i < self->contestant_count; i++) {
+            const contestant who = self->contestants[i];
+            if (!can_run(adapters[who.adapter], *row) || benchmark_runner(self, who, *row))
                 continue;
             runner *added = &self->runners[self->runner_count++];
-            *added = (runner){.adapter = id, .size = self->rows[row]};
-            if (!adapters[id]->threaded) added->size.threads = 1;
-            runner_start(added, self->workload, self->group == GROUP_GROWTH);
+            *added = (runner){.who = who, .size = *row};
+            if (is_serial(who)) added->size.threads = 1;
+            runner_start(added, self->group == GROUP_GROWTH);
         }
     }
 }
 
 /**
- * Returns the number of timed steps per sample, which is the same for all runners. Calibration runs
- * an odd number of steps and every sample an even one, so that no workload's swaps or doublings
- * cancel out of its checksum.
+ * Calibration runs an odd number of steps and every round an even one, so that no workload's swaps
+ * or doublings cancel out of its checksum.
  */
-static unsigned calibrate(const benchmark *self, double sample_seconds) {
-    double slowest = sample_seconds / MAX_STEPS;
-    for (size_t i = 0; i < self->runner_count; i++) {
-        const double seconds = runner_sample(&self->runners[i], 0, 3, 2);
+static round_plan calibrate(const benchmark *self, sampling_plan sampling) {
+    double slowest = sampling.sample_seconds / MAX_STEPS;
+    bool brief = false;
+    bool prepares = false;
+    for (const runner *it = self->runners; it < self->runners + self->runner_count; it++) {
+        const double seconds = runner_sample(it, 0, (round_plan){.warm = 3, .timed = 2}).mean;
         if (seconds > slowest) slowest = seconds;
+        brief |= seconds < brief_seconds;
+        prepares |= it->who.impl->prepare != NULL;
     }
-    const unsigned steps = self->group == GROUP_GROWTH ? 0 : (unsigned)(sample_seconds / slowest);
-    return steps < MIN_STEPS ? MIN_STEPS : steps & ~1U;
+    unsigned steps = (unsigned)(sampling.sample_seconds / slowest);
+    if (steps < sampling.min_steps) steps = sampling.min_steps;
+    if (self->group == GROUP_GROWTH) steps = COLD_STEPS;
+    if (sampling.steps) steps = sampling.steps;
+    steps += steps % 2;
+    if (self->group == GROUP_GROWTH) return (round_plan){.timed = steps};
+    return (round_plan){.warm = 2 + steps / 8 * 2, .timed = steps, .brief = brief && !prepares};
 }
 
 static int compare_seconds(const void *left, const void *right) {
@@ -68,31 +105,43 @@ static int compare_seconds(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static step_times quartiles(double *samples, size_t count) {
+/** Sorts the samples. */
+static double median_of(double *samples, size_t count) {
     qsort(samples, count, sizeof *samples, compare_seconds);
-    const double median = (samples[(count - 1) / 2] + samples[count / 2]) / 2;
-    return (step_times){samples[count / 4], median, samples[count - 1 - count / 4]};
+    return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
+}
+
+static step_times summarize(double *means, double *longest, size_t count) {
+    const double median = median_of(means, count);
+    const double worst = median_of(longest, count);
+    return (step_times){means[count / 4], median, means[count - 1 - count / 4], worst,
+                        longest[count - 1]};
 }
 
 static void time_runners(benchmark *self, sampling_plan sampling) {
-    const unsigned timed = calibrate(self, sampling.sample_seconds);
-    const unsigned warm = self->group == GROUP_GROWTH ? 0 : 2 + timed / 8 * 2;
-    double *samples = bench_array(self->runner_count * sampling.rounds, sizeof *samples);
-    for (size_t round = 0; round < sampling.rounds; round++) {
+    const round_plan plan = calibrate(self, sampling);
+    const size_t rounds = sampling.rounds;
+    double *means = bench_array(self->runner_count * rounds, sizeof *means);
+    double *longest = bench_array(self->runner_count * rounds, sizeof *longest);
+    for (size_t round = 0; round < rounds; round++) {
         /* Every other round runs backwards, so that no runner always follows the same one. */
         for (size_t place = 0; place < self->runner_count; place++) {
             const size_t i = round % 2 ? self->runner_count - 1 - place : place;
-            samples[i * sampling.rounds + round] =
-                runner_sample(&self->runners[i], (unsigned)round, warm, timed);
+            const round_times times = runner_sample(&self->runners[i], (unsigned)round, plan);
+            means[i * rounds + round] = times.mean;
+            longest[i * rounds + round] = times.longest;
         }
     }
     for (size_t i = 0; i < self->runner_count; i++)
-        self->runners[i].times = quartiles(samples + i * sampling.rounds, sampling.rounds);
-    free(samples);
+        self->runners[i].times = summarize(means + i * rounds, longest + i * rounds, rounds);
+    self->rounds = sampling.rounds;
+    self->steps = plan.timed;
+    free(means);
+    free(longest);
 }
 
 static void idle_runners(benchmark *self, sampling_plan sampling) {
-    calibrate(self, sampling.sample_seconds);
+    calibrate(self, sampling);
     for (size_t i = 0; i < self->runner_count; i++)
         runner_idle(&self->runners[i], IDLE_FRAMES_PER_ROUND * sampling.rounds);
 }

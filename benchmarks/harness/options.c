@@ -8,10 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_ENTITIES = 100000000, MAX_THREADS = 256 };
+enum { MAX_ENTITIES = 100000000, MAX_THREADS = 256, MAX_STEPS = 1000000 };
 
-static const sampling_plan usual_sampling = {.rounds = 11, .sample_seconds = 0.015};
-static const sampling_plan quick_sampling = {.rounds = 3, .sample_seconds = 0.003};
+static const sampling_plan usual_sampling = {.rounds = 11, .sample_seconds = 0.015, .min_steps = 4};
+static const sampling_plan quick_sampling = {.rounds = 3, .sample_seconds = 0.003, .min_steps = 2};
 
 static const char usage[] =
     "Usage: weft-bench [WORKLOAD...] [GROUP...] [OPTION...]\n"
@@ -19,32 +19,46 @@ static const char usage[] =
     "With no names it runs everything. A workload named alone runs in the group `speed`.\n"
     "\n"
     "Options:\n"
-    "  --entities N       in place of the usual numbers\n"
-    "  --threads N[,N...] in place of the usual numbers; up to four, each with the caller\n"
-    "  --only NAME[,...]  of weft, weft-counted, flecs, entt, arrays and limit\n"
-    "  --rounds N         samples for each adapter (11)\n"
-    "  --quick            3 short rounds: rough times, and the same checks\n"
-    "  --json             print JSON in place of the tables\n"
-    "  --svg FILE         also draw the ratios of `speed`\n"
+    "  --entities N[,N...] in place of the usual numbers; up to four\n"
+    "  --threads N[,N...]  in place of the usual numbers; up to four, each with the caller\n"
+    "  --only NAME[,...]   of weft, weft-counted, flecs, entt, arrays and limit; or one form of\n"
+    "                      one of them, as in weft/plain\n"
+    "  --rounds N          turns for each contestant (11)\n"
+    "  --steps N           timed steps in a round, rounded up to even (4 or more, to fill 15 ms)\n"
+    "  --quick             3 short rounds: rough times, and the same checks\n"
+    "  --json              print JSON in place of the tables\n"
+    "  --svg FILE          also draw Weft against the best peer, in `speed`\n"
     "  --help\n"
     "\n"
     "Status: 1 if checksums differ or an adapter fails, 2 for a bad command line.\n"
-    "A missed target is reported, and is no failure.\n"
     "\n"
     "Groups:\n"
-    "  speed              every adapter, at each workload's usual size\n"
-    "  sizes              Weft, flecs and the limit, at 3,000, 30,000 and 300,000 entities\n"
+    "  speed              every form of every adapter, at each workload's usual size\n"
+    "  sizes              frame to status, at 3,000, 30,000 and 300,000 entities\n"
     "  growth             ten times the entities, archetypes, systems and commands, from cold "
     "caches\n"
     "  memory             peak bytes for a million entities, and for 10,000 archetypes\n"
     "  idle               processor time of an empty 60 Hz loop with 8 workers, and of a pause\n"
     "\n"
-    "Workloads:\n";
+    "Workloads, with the forms of each library that has several:\n";
+
+static void print_forms(adapter_id adapter, workload_id workload) {
+    if (!adapter_impl(adapter, workload, 1)) return;
+    printf("%23s%s:", "", adapter_names[adapter]);
+    const bench_impl *impl = NULL;
+    for (size_t i = 0; (impl = adapter_impl(adapter, workload, i)); i++)
+        printf("%s %s", i ? "," : "", impl->form.name);
+    putchar('\n');
+}
 
 static void print_help(void) {
     fputs(usage, stdout);
-    for (workload_id id = 0; id < WORKLOAD_COUNT; id++)
+    for (workload_id id = 0; id < WORKLOAD_COUNT; id++) {
         printf("  %-18s %s\n", workloads[id].name, workloads[id].step);
+        for (adapter_id adapter = 0; adapter < ADAPTER_COUNT; adapter++) {
+            if (adapter != ADAPTER_COUNTED) print_forms(adapter, id);
+        }
+    }
     exit(0);
 }
 
@@ -58,38 +72,54 @@ void usage_error(const char *format, ...) {
     exit(2);
 }
 
-static size_t parse_number(const char *option, const char *text, size_t max) {
+static unsigned parse_number(const char *option, const char *text, unsigned max) {
     char *end = NULL;
     const unsigned long long number = strtoull(text, &end, 10);
     if (*text < '0' || *text > '9' || *end || number < 1 || number > max) {
-        usage_error("%s takes a whole number from 1 to %zu, not '%s'", option, max, text);
+        usage_error("%s takes a whole number from 1 to %u, not '%s'", option, max, text);
     }
-    return (size_t)number;
+    return (unsigned)number;
 }
 
-static void parse_threads(unsigned threads[MAX_THREAD_COUNTS], char *list) {
-    memset(threads, 0, MAX_THREAD_COUNTS * sizeof *threads);
+static void parse_numbers(const char *option, char *list, unsigned max, unsigned *numbers,
+                          size_t capacity) {
+    memset(numbers, 0, capacity * sizeof *numbers);
     for (size_t i = 0; list; i++) {
-        if (i == MAX_THREAD_COUNTS)
-            usage_error("--threads takes up to %d numbers", MAX_THREAD_COUNTS);
-        threads[i] = (unsigned)parse_number("--threads", strsep(&list, ","), MAX_THREADS);
+        if (i == capacity) usage_error("%s takes up to %zu numbers", option, capacity);
+        numbers[i] = parse_number(option, strsep(&list, ","), max);
     }
 }
 
-static unsigned parse_adapters(char *list) {
-    unsigned selected = 0;
-    while (list) {
-        const char *name = strsep(&list, ",");
-        adapter_id id = 0;
-        while (id < ADAPTER_COUNT && strcmp(name, adapter_names[id]) != 0)
-            id++;
-        if (id == ADAPTER_COUNT) usage_error("there is no adapter '%s'", name);
-        if (!adapters[id])
-            usage_error("this build has no %s: install it, and add its prefix to CMAKE_PREFIX_PATH",
-                        name);
-        selected |= 1U << id;
+static bool has_form(adapter_id adapter, const char *form) {
+    for (workload_id workload = 0; workload < WORKLOAD_COUNT; workload++) {
+        const bench_impl *impl = NULL;
+        for (size_t i = 0; (impl = adapter_impl(adapter, workload, i)); i++) {
+            if (strcmp(impl->form.name, form) == 0) return true;
+        }
     }
-    return selected;
+    return false;
+}
+
+/** Parses ADAPTER or ADAPTER/FORM. */
+static form_choice parse_choice(char *text) {
+    const char *name = strsep(&text, "/");
+    adapter_id id = 0;
+    while (id < ADAPTER_COUNT && strcmp(name, adapter_names[id]) != 0)
+        id++;
+    if (id == ADAPTER_COUNT) usage_error("there is no adapter '%s'", name);
+    if (!adapters[id])
+        usage_error("this build has no %s: install it, and add its prefix to CMAKE_PREFIX_PATH",
+                    name);
+    if (text && !has_form(id, text)) usage_error("%s has no form '%s'", name, text);
+    return (form_choice){id, text};
+}
+
+static void parse_only(options *parsed, char *list) {
+    for (parsed->only_count = 0; list; parsed->only_count++) {
+        if (parsed->only_count == MAX_CHOICES)
+            usage_error("--only takes up to %d names", MAX_CHOICES);
+        parsed->only[parsed->only_count] = parse_choice(strsep(&list, ","));
+    }
 }
 
 static void parse_name(options *parsed, const char *name) {
@@ -114,6 +144,7 @@ enum {
     OPTION_THREADS,
     OPTION_ONLY,
     OPTION_ROUNDS,
+    OPTION_STEPS,
     OPTION_QUICK,
     OPTION_JSON,
     OPTION_SVG,
@@ -126,6 +157,7 @@ static const struct option long_options[] = {
     {"threads", required_argument, NULL, OPTION_THREADS},
     {"only", required_argument, NULL, OPTION_ONLY},
     {"rounds", required_argument, NULL, OPTION_ROUNDS},
+    {"steps", required_argument, NULL, OPTION_STEPS},
     {"quick", no_argument, NULL, OPTION_QUICK},
     {"json", no_argument, NULL, OPTION_JSON},
     {"svg", required_argument, NULL, OPTION_SVG},
@@ -148,21 +180,25 @@ static int next_option(int argc, char **argv) {
 }
 
 options options_parse(int argc, char **argv) {
-    options parsed = {.adapters = ~0U, .sampling = usual_sampling};
+    options parsed = {.sampling = usual_sampling};
     unsigned rounds = 0;
+    unsigned steps = 0;
     for (int code; (code = next_option(argc, argv)) != -1;) {
         switch (code) {
         case OPTION_ENTITIES:
-            parsed.entities = parse_number("--entities", optarg, MAX_ENTITIES);
+            parse_numbers("--entities", optarg, MAX_ENTITIES, parsed.entities, MAX_SIZES);
             break;
         case OPTION_THREADS:
-            parse_threads(parsed.threads, optarg);
+            parse_numbers("--threads", optarg, MAX_THREADS, parsed.threads, MAX_THREAD_COUNTS);
             break;
         case OPTION_ONLY:
-            parsed.adapters = parse_adapters(optarg);
+            parse_only(&parsed, optarg);
             break;
         case OPTION_ROUNDS:
-            rounds = (unsigned)parse_number("--rounds", optarg, MAX_ROUNDS);
+            rounds = parse_number("--rounds", optarg, MAX_ROUNDS);
+            break;
+        case OPTION_STEPS:
+            steps = parse_number("--steps", optarg, MAX_STEPS);
             break;
         case OPTION_QUICK:
             parsed.sampling = quick_sampling;
@@ -184,119 +220,9 @@ options options_parse(int argc, char **argv) {
     for (; optind < argc; optind++)
         parse_name(&parsed, argv[optind]);
     if (rounds) parsed.sampling.rounds = rounds;
+    parsed.sampling.steps = steps;
     if (!parsed.groups)
-        parsed.groups = parsed.workloads || parsed.entities ? 1U << GROUP_SPEED : ~0U;
+        parsed.groups = parsed.workloads || parsed.entities[0] ? 1U << GROUP_SPEED : ~0U;
     if (!parsed.workloads) parsed.workloads = ~0U;
     return parsed;
-}
-
-/* The benchmarks that a command line can select. */
-
-#define ONLY(name) (1U << ADAPTER_##name)
-
-enum {
-    UNCOUNTED = ONLY(WEFT) | ONLY(FLECS) | ONLY(ENTT) | ONLY(ARRAYS) | ONLY(LIMIT),
-    SCHEDULERS = ONLY(WEFT) | ONLY(FLECS),
-    /* Hand-written code confirms the checksum, and shows how the machine itself scales. */
-    WITH_ARRAYS = ONLY(WEFT) | ONLY(ARRAYS),
-    WITH_LIMIT = ONLY(WEFT) | ONLY(LIMIT),
-};
-
-/** A zero member selects the workload's usual value. */
-typedef struct benchmark_desc {
-    benchmark_group group;
-    workload_id workload;
-    unsigned adapters;
-    size_t entities, kinds;
-    unsigned threads[MAX_THREAD_COUNTS];
-} benchmark_desc;
-
-static const benchmark_desc frame_benchmarks[] = {
-    {GROUP_SPEED, WORKLOAD_FRAME, UNCOUNTED, 0, 0, {1, 2, 8}},
-    {GROUP_SPEED, WORKLOAD_FRAME, UNCOUNTED, 10000, 0, {1, 2, 8}},
-};
-
-static const size_t other_sizes[] = {3000, 30000, 300000};
-
-static const benchmark_desc special_benchmarks[] = {
-    {GROUP_GROWTH, WORKLOAD_FRAME, WITH_LIMIT, 400000, 0, {2}},
-    {GROUP_GROWTH, WORKLOAD_ARCHETYPES, WITH_ARRAYS, 0, 0, {1}},
-    {GROUP_GROWTH, WORKLOAD_SMALL, WITH_LIMIT, 100000, 1000, {1}},
-    {GROUP_GROWTH, WORKLOAD_CHURN, WITH_ARRAYS, 300000, 0, {2}},
-    {GROUP_GROWTH, WORKLOAD_RESPAWN, WITH_ARRAYS, 300000, 0, {2}},
-    {GROUP_MEMORY, WORKLOAD_FRAME, UNCOUNTED | ONLY(COUNTED), 0, 0, {2}},
-    {GROUP_MEMORY, WORKLOAD_ARCHETYPES, UNCOUNTED | ONLY(COUNTED), 0, 0, {1}},
-    /* Eight workers and the caller. */
-    {GROUP_IDLE, WORKLOAD_FRAME, SCHEDULERS, 0, 0, {9}},
-};
-
-enum {
-    MAX_BENCHMARKS = COUNT_OF(frame_benchmarks) + WORKLOAD_COUNT * (1 + COUNT_OF(other_sizes)) +
-                     COUNT_OF(special_benchmarks)
-};
-
-static workload_size size_of(const benchmark_desc *desc, const options *chosen) {
-    workload_size size = workloads[desc->workload].usual;
-    if (desc->entities) size.entities = desc->entities;
-    if (desc->kinds) size.kinds = desc->kinds;
-    if (chosen->entities) size.entities = chosen->entities;
-    if (desc->group == GROUP_IDLE) size.entities = 0;
-    return size;
-}
-
-static void add_rows(benchmark *to, workload_size size) {
-    to->rows[to->row_count++] = size;
-    if (to->group != GROUP_GROWTH) return;
-    size.entities *= GROWTH_FACTOR;
-    if (workloads[to->workload].kinds_label) size.kinds *= GROWTH_FACTOR;
-    to->rows[to->row_count++] = size;
-}
-
-static unsigned adapters_of(const benchmark_desc *desc, const options *chosen) {
-    unsigned selected = 0;
-    for (adapter_id id = 0; id < ADAPTER_COUNT; id++) {
-        if (adapter_impl(id, desc->workload)) selected |= 1U << id;
-    }
-    return selected & desc->adapters & chosen->adapters;
-}
-
-static void add_benchmark(benchmark_list *to, const options *chosen, const benchmark_desc *desc) {
-    if (!(chosen->groups >> desc->group & 1) || !(chosen->workloads >> desc->workload & 1)) return;
-    const unsigned selected = adapters_of(desc, chosen);
-    if (!selected) return;
-    benchmark *added = &to->benchmarks[to->count++];
-    added->group = desc->group;
-    added->workload = desc->workload;
-    added->adapters = selected;
-
-    workload_size size = size_of(desc, chosen);
-    const unsigned usual[MAX_THREAD_COUNTS] = {1, size.threads > 1 ? size.threads : 0};
-    const unsigned *threads = desc->threads[0] ? desc->threads : usual;
-    if (chosen->threads[0] && size.threads > 1) threads = chosen->threads;
-    for (size_t i = 0; i < MAX_THREAD_COUNTS && threads[i]; i++) {
-        size.threads = threads[i];
-        add_rows(added, size);
-    }
-}
-
-benchmark_list options_select_benchmarks(const options *chosen) {
-    benchmark_list made = {bench_array(MAX_BENCHMARKS, sizeof(benchmark)), 0};
-    /* With --entities, benchmarks that differ only in size collapse into one. */
-    const size_t frame_count = chosen->entities ? 1 : COUNT_OF(frame_benchmarks);
-    const size_t size_count = chosen->entities ? 1 : COUNT_OF(other_sizes);
-
-    for (size_t i = 0; i < frame_count; i++)
-        add_benchmark(&made, chosen, &frame_benchmarks[i]);
-    for (workload_id id = WORKLOAD_FRAME + 1; id < WORKLOAD_COUNT; id++) {
-        add_benchmark(&made, chosen, &(benchmark_desc){GROUP_SPEED, id, UNCOUNTED, 0, 0, {0}});
-    }
-    for (workload_id id = WORKLOAD_FRAME; id <= WORKLOAD_LAST_WITH_TARGETS; id++) {
-        for (size_t i = 0; i < size_count; i++)
-            add_benchmark(&made, chosen,
-                          &(benchmark_desc){
-                              GROUP_SIZES, id, SCHEDULERS | ONLY(LIMIT), other_sizes[i], 0, {0}});
-    }
-    for (size_t i = 0; i < COUNT_OF(special_benchmarks); i++)
-        add_benchmark(&made, chosen, &special_benchmarks[i]);
-    return made;
 }

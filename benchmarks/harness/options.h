@@ -4,12 +4,20 @@
 
 #include "harness/benchmark.h"
 
+enum { MAX_SIZES = 4, MAX_CHOICES = 16 };
+
+/** An item of --only. */
+typedef struct form_choice {
+    adapter_id adapter;
+    const char *form; /**< NULL: all its forms. */
+} form_choice;
+
 typedef struct options {
-    /* One bit for each that is selected. */
-    unsigned workloads, groups, adapters;
-    size_t entities; /**< 0 keeps each benchmark's own. */
-    /** Ends at the first 0. If empty, each benchmark keeps its own. */
-    unsigned threads[MAX_THREAD_COUNTS];
+    unsigned workloads, groups; /**< One bit for each that is selected. */
+    form_choice only[MAX_CHOICES];
+    size_t only_count; /**< 0 selects every contestant. */
+    /* These end at the first 0. If one is empty, each benchmark keeps its own values. */
+    unsigned entities[MAX_SIZES], threads[MAX_THREAD_COUNTS];
     sampling_plan sampling;
     bool json;
     const char *svg_path;

@@ -31,21 +31,25 @@ static double time_steps(const bench_impl *impl, unsigned steps) {
     return bench_seconds_on(CLOCK_MONOTONIC) - start;
 }
 
-/** The seconds that the steps took, without their preparation. */
-static double measure_steps(const bench_impl *impl, unsigned steps) {
-    /*
-     * Reads the clock only twice where possible, since a reading costs as much as the shortest
-     * steps.
-     */
-    if (!impl->prepare && !eviction_buffer) return time_steps(impl, steps);
-    double seconds = 0;
+/** Times each step by itself, without its preparation. */
+static round_times time_each_step(const bench_impl *impl, unsigned steps) {
+    round_times times = {0};
     for (unsigned i = 0; i < steps; i++) {
         if (impl->prepare) impl->prepare();
         for (size_t at = 0; eviction_buffer && at < eviction_size; at += CACHE_LINE)
             (void)eviction_buffer[at];
-        seconds += time_steps(impl, 1);
+        const double seconds = time_steps(impl, 1);
+        times.mean += seconds / steps;
+        if (seconds > times.longest) times.longest = seconds;
     }
-    return seconds;
+    return times;
+}
+
+static round_times measure_round(const bench_impl *impl, round_plan plan) {
+    time_each_step(impl, plan.warm);
+    round_times times = time_each_step(impl, plan.timed);
+    if (plan.brief) times.mean = time_steps(impl, plan.timed) / plan.timed;
+    return times;
 }
 
 static void sleep_frames(unsigned frames) {
@@ -90,11 +94,13 @@ static size_t measure_peak_resident(void) {
 
 typedef struct request {
     enum { REQUEST_SAMPLE, REQUEST_IDLE, REQUEST_FINISH } kind;
-    unsigned warm, steps, round;
+    round_plan plan;
+    unsigned round, idle_frames;
 } request;
 
 typedef struct response {
-    double seconds, loop_load, paused_load;
+    round_times times;
+    double loop_load, paused_load;
     runner_outcome outcome;
 } response;
 
@@ -107,8 +113,9 @@ static bool receive_all(int socket, void *message, size_t size) {
 }
 
 /** The child process's main loop. It returns on REQUEST_FINISH, or when the parent has gone. */
-static void child_main(const runner *self, const bench_impl *impl, bool cold) {
-    const bench_adapter *adapter = adapters[self->adapter];
+static void child_main(const runner *self, bool cold) {
+    const bench_impl *impl = self->who.impl;
+    const bench_adapter *adapter = adapters[self->who.adapter];
     if (cold) use_cold_caches();
     const size_t resident_before = measure_peak_resident();
     if (adapter->begin) adapter->begin();
@@ -120,11 +127,10 @@ static void child_main(const runner *self, const bench_impl *impl, bool cold) {
            receive_all(self->socket, &next, sizeof next)) {
         if (next.kind == REQUEST_SAMPLE) {
             if (self->size.threads == 1) machine_move_to(next.round);
-            measure_steps(impl, next.warm);
-            result.seconds = measure_steps(impl, next.steps);
+            result.times = measure_round(impl, next.plan);
         } else if (next.kind == REQUEST_IDLE) {
-            result.loop_load = measure_loop_load(impl, next.steps);
-            result.paused_load = measure_paused_load(next.steps);
+            result.loop_load = measure_loop_load(impl, next.idle_frames);
+            result.paused_load = measure_paused_load(next.idle_frames);
         } else {
             result.outcome.peak_resident = measure_peak_resident() - resident_before;
             if (adapter->peak_allocated) result.outcome.peak_allocated = adapter->peak_allocated();
@@ -137,8 +143,10 @@ static void child_main(const runner *self, const bench_impl *impl, bool cold) {
 __attribute__((noreturn)) static void report_failure(const runner *self) {
     int status = 0;
     waitpid(self->process, &status, 0);
-    bench_fail("%s failed with %zu entities on %u threads%s%s", adapter_names[self->adapter],
-               self->size.entities, self->size.threads, WIFSIGNALED(status) ? ": " : "",
+    bench_fail("%s/%s failed in %s with %zu entities on %u threads%s%s",
+               adapter_names[self->who.adapter], self->who.impl->form.name,
+               workloads[self->who.impl->workload].name, self->size.entities, self->size.threads,
+               WIFSIGNALED(status) ? ": " : "",
                WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "");
 }
 
@@ -153,7 +161,7 @@ static response send_request(const runner *self, request next) {
     return await_response(self);
 }
 
-void runner_start(runner *self, workload_id workload, bool cold) {
+void runner_start(runner *self, bool cold) {
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, sockets)) bench_fail("socketpair: %s", strerror(errno));
     fflush(NULL);
@@ -163,24 +171,26 @@ void runner_start(runner *self, workload_id workload, bool cold) {
     self->socket = sockets[is_child];
     close(sockets[!is_child]);
     if (is_child) {
-        child_main(self, adapter_impl(self->adapter, workload), cold);
+        child_main(self, cold);
         _exit(0);
     }
     await_response(self);
 }
 
-double runner_sample(const runner *self, unsigned round, unsigned warm, unsigned timed) {
-    return send_request(self, (request){REQUEST_SAMPLE, warm, timed, round}).seconds / timed;
+round_times runner_sample(const runner *self, unsigned round, round_plan plan) {
+    return send_request(self, (request){.kind = REQUEST_SAMPLE, .plan = plan, .round = round})
+        .times;
 }
 
 void runner_idle(runner *self, unsigned frames) {
-    const response result = send_request(self, (request){REQUEST_IDLE, 0, frames, 0});
+    const response result =
+        send_request(self, (request){.kind = REQUEST_IDLE, .idle_frames = frames});
     self->loop_load = result.loop_load;
     self->paused_load = result.paused_load;
 }
 
 void runner_finish(runner *self) {
-    self->outcome = send_request(self, (request){REQUEST_FINISH, 0, 0, 0}).outcome;
+    self->outcome = send_request(self, (request){.kind = REQUEST_FINISH}).outcome;
     close(self->socket);
     waitpid(self->process, NULL, 0);
 }

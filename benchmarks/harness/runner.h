@@ -1,6 +1,6 @@
 /*
- * A runner is one adapter at one size, in a child process that runs steps on request. So no adapter
- * inherits another's heap or threads, and the process's peak memory is its own.
+ * A runner is one contestant at one size, in a child process that runs steps on request. So no
+ * adapter inherits another's heap or threads, and the process's peak memory is its own.
  */
 #ifndef BENCH_HARNESS_RUNNER_H
 #define BENCH_HARNESS_RUNNER_H
@@ -15,13 +15,36 @@ typedef struct runner_outcome {
     size_t peak_allocated; /**< 0 unless the adapter counts its allocations. */
 } runner_outcome;
 
-/** Seconds for a step: the quartiles of the rounds. */
+/** Seconds for a step. */
 typedef struct step_times {
-    double low, median, high;
+    double low, median, high; /**< The quartiles of the rounds' mean steps. */
+    double worst;             /**< The median of the rounds' longest steps. */
+    double longest;           /**< The longest step of all, which any interruption can decide. */
 } step_times;
 
-typedef struct runner {
+/** One form of a workload, by one adapter. */
+typedef struct contestant {
     adapter_id adapter;
+    const bench_impl *impl;
+} contestant;
+
+/** The steps of a round, which are the same for all runners. */
+typedef struct round_plan {
+    unsigned warm, timed;
+    /**
+     * Some steps are so short that reading the clock would distort them. The timed steps then run
+     * twice: one by one for the longest, and between two readings for the mean.
+     */
+    bool brief;
+} round_plan;
+
+/** Seconds for the timed steps of one round. */
+typedef struct round_times {
+    double mean, longest;
+} round_times;
+
+typedef struct runner {
+    contestant who;
     workload_size size;
     pid_t process;
     int socket;
@@ -33,14 +56,13 @@ typedef struct runner {
 /* Each of these ends the program if the child has failed. */
 
 /** Returns once the workload is set up. With `cold`, the caches are emptied before each step. */
-void runner_start(runner *self, workload_id workload, bool cold);
+void runner_start(runner *self, bool cold);
 
 /**
- * Runs `warm` steps, then `timed` ones, and returns the mean seconds of a timed step. All
- * single-threaded runners get the same processor in a round, since a virtual machine's processors
- * differ in speed.
+ * Runs a round. All single-threaded runners get the same processor in a round, since a virtual
+ * machine's processors differ in speed.
  */
-double runner_sample(const runner *self, unsigned round, unsigned warm, unsigned timed);
+round_times runner_sample(const runner *self, unsigned round, round_plan plan);
 
 /** Fills in the loads, over `frames` frames at 60 Hz and a pause as long. */
 void runner_idle(runner *self, unsigned frames);

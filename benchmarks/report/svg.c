@@ -1,4 +1,4 @@
-/* A chart with a line per row and a panel per adapter. Its bars start at 1, on a log scale. */
+/* A chart with a line per row and a panel per rival. Its bars start at 1, on a log scale. */
 #include "report/report.h"
 
 #include "harness/platform.h"
@@ -10,11 +10,12 @@ enum {
     MARGIN = 24,
     ENTITIES_X = 215,
     THREADS_X = 275,
-    TIME_X = 350,
-    PANELS_X = 372,
+    FORM_X = 292,
+    TIME_X = 455,
+    PANELS_X = 477,
     PANEL_WIDTH = 200,
-    PANEL_GAP = 12,
-    DOUBLINGS = 4, /* A bar ends at 16 times, either way. */
+    PANEL_GAP = 124, /* It holds the name of the panel's form. */
+    DOUBLINGS = 4,   /* A bar ends at 16 times, either way. */
     DOUBLING_WIDTH = 22,
     TABLE_Y = 128,
     LINE_HEIGHT = 20,
@@ -22,21 +23,18 @@ enum {
 };
 
 static const struct {
-    adapter_id id;
+    unsigned rivals;
     const char *title;
 } baselines[] = {
-    {ADAPTER_FLECS, "flecs"},
-    {ADAPTER_ENTT, "EnTT, one thread"},
-    {ADAPTER_ARRAYS, "plain arrays, one thread"},
-    {ADAPTER_LIMIT, "hand-blocked limit"},
+    {PEER_ADAPTERS, "the best peer"},
+    {ADAPTER_BIT(ARRAYS) | ADAPTER_BIT(LIMIT), "hand-written C"},
 };
 
 static const char style[] =
     "<style>text{font:12px system-ui,'Segoe UI',Helvetica,Arial,sans-serif;fill:#1f2933}"
     ".title{font-size:20px;font-weight:600}.head{font-weight:600}.note{fill:#616e7c}"
     ".tick{font-size:10px;fill:#616e7c}.band{fill:#f3f5f7}.faster{fill:#1f8a8a}"
-    ".slower{fill:#e08a3c}.grid{stroke:#dde2e7}.axis{stroke:#616e7c}"
-    ".target{stroke:#1f2933;stroke-width:2}</style>\n";
+    ".slower{fill:#e08a3c}.grid{stroke:#dde2e7}.axis{stroke:#616e7c}</style>\n";
 
 static void text(FILE *out, double x, int y, const char *anchor, const char *class,
                  const char *words) {
@@ -60,7 +58,7 @@ static double x_of(size_t panel, double ratio) {
 
 /* Omits rows with more threads than processors, which measure oversubscription. */
 static bool is_drawn(const benchmark *ran, size_t row) {
-    return ran->group == GROUP_SPEED && benchmark_runner(ran, ADAPTER_WEFT, ran->rows[row]) &&
+    return ran->group == GROUP_SPEED && benchmark_best_weft(ran, ran->rows[row]) &&
            (row == 0 || ran->rows[row].threads <= machine_processors());
 }
 
@@ -72,17 +70,16 @@ static int lines_of(const benchmark *ran) {
 }
 
 static void draw_heading(FILE *out) {
-    text(out, MARGIN, 38, "start", "title", "Each adapter's time, as a multiple of Weft's");
+    text(out, MARGIN, 38, "start", "title", "The fastest rival's time, as a multiple of Weft's");
     box(out, MARGIN, 52, 18, 12, "faster");
     text(out, MARGIN + 24, 62, "start", "note", "Weft is faster");
     box(out, MARGIN + 130, 52, 18, 12, "slower");
     text(out, MARGIN + 154, 62, "start", "note", "Weft is slower");
-    vertical_line(out, MARGIN + 266, 50, 16, "target");
-    text(out, MARGIN + 276, 62, "start", "note", "Weft's target");
     text(out, MARGIN, TABLE_Y - 8, "start", "head", "workload");
     text(out, ENTITIES_X, TABLE_Y - 8, "end", "head", "entities");
     text(out, THREADS_X, TABLE_Y - 8, "end", "head", "threads");
-    text(out, TIME_X, TABLE_Y - 8, "end", "head", "Weft");
+    text(out, FORM_X, TABLE_Y - 8, "start", "head", "Weft's best");
+    text(out, TIME_X, TABLE_Y - 8, "end", "head", "step");
 }
 
 static void draw_panel(FILE *out, size_t panel, int height) {
@@ -95,7 +92,7 @@ static void draw_panel(FILE *out, size_t panel, int height) {
     }
 }
 
-static void draw_bar(FILE *out, size_t panel, int y, double ratio, double target) {
+static void draw_bar(FILE *out, size_t panel, int y, double ratio) {
     const double start = x_of(panel, 1);
     const double end = x_of(panel, ratio);
     const bool faster = ratio >= 1;
@@ -103,28 +100,25 @@ static void draw_bar(FILE *out, size_t panel, int y, double ratio, double target
     snprintf(label, sizeof label, "%.*f&#215;", ratio < 0.01 ? 3 : ratio < 10 ? 2 : 0, ratio);
     box(out, fmin(start, end), y + 4, fabs(end - start), LINE_HEIGHT - 8,
         faster ? "faster" : "slower");
-    if (target > 1) vertical_line(out, x_of(panel, target), y + 2, LINE_HEIGHT - 4, "target");
-    text(out, faster ? start - 6 : x_of(panel, target) + 6, y + 14, faster ? "end" : "start",
-         "value", label);
+    text(out, faster ? start - 6 : start + 6, y + 14, faster ? "end" : "start", "value", label);
 }
 
 static void draw_row(FILE *out, const benchmark *ran, size_t row, int y) {
     const workload_size size = ran->rows[row];
-    const runner *weft = benchmark_runner(ran, ADAPTER_WEFT, size);
-    const target_results checked = targets_check(ran, row);
+    const runner *weft = benchmark_best_weft(ran, size);
     if (row == 0) {
         text(out, MARGIN, y + 14, "start", "name", workloads[ran->workload].name);
         text(out, ENTITIES_X, y + 14, "end", "note", format_count(size.entities).text);
     }
     text(out, THREADS_X, y + 14, "end", "note", format_count(size.threads).text);
+    text(out, FORM_X, y + 14, "start", "note", format_runner(weft, size).text);
     text(out, TIME_X, y + 14, "end", "value", format_time(weft->times.median).text);
     for (size_t panel = 0; panel < COUNT_OF(baselines); panel++) {
-        const double ratio = benchmark_ratio(ran, baselines[panel].id, size);
-        double target = 1;
-        for (const target_result *it = checked.items; it < checked.items + checked.count; it++) {
-            if (it->baseline == baselines[panel].id) target = it->bound;
-        }
-        if (ratio > 0) draw_bar(out, panel, y, ratio, target);
+        const runner *rival = benchmark_best_rival(ran, baselines[panel].rivals, size);
+        if (!rival) continue;
+        draw_bar(out, panel, y, time_ratio(rival, weft));
+        text(out, x_of(panel, 1) + PANEL_WIDTH / 2.0, y + 14, "start", "note",
+             format_runner(rival, size).text);
     }
 }
 
@@ -152,7 +146,7 @@ void report_svg(FILE *out, const benchmark_list *ran) {
     int table_height = 0;
     for (size_t i = 0; i < ran->count; i++)
         table_height += LINE_HEIGHT * lines_of(&ran->benchmarks[i]);
-    const int width = PANELS_X + (int)COUNT_OF(baselines) * (PANEL_WIDTH + PANEL_GAP) + PANEL_GAP;
+    const int width = PANELS_X + (int)COUNT_OF(baselines) * (PANEL_WIDTH + PANEL_GAP) + MARGIN;
     const int height = TABLE_Y + table_height + FOOTER_HEIGHT;
     fprintf(out,
             "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' viewBox='0 0 %d %d'>\n",
@@ -164,7 +158,8 @@ void report_svg(FILE *out, const benchmark_list *ran) {
         draw_panel(out, panel, table_height);
     draw_rows(out, ran);
     text(out, MARGIN, height - 36, "start", "note",
-         "Medians of one run in which the adapters alternate. The scale is logarithmic.");
+         "Medians of one run in which all alternate, on a logarithmic scale. "
+         "(1) marks a form that ran on one thread.");
     text(out, MARGIN, height - 18, "start", "note", format_environment().text);
     fputs("</svg>\n", out);
 }

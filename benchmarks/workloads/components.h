@@ -71,6 +71,8 @@ enum { SCHEDULING_ARCHETYPES = 4 };
 /** Entity `i` of `spread` and `archetypes` has the tags that are the bits of `i % kinds`. */
 enum { MAX_TAGS = 18 };
 
+enum { STATUS_TAGS = 12, STATUS_SYSTEMS = 30 };
+
 /** A life lasts from 1 to this many frames, so that a tenth of them end in each frame. */
 enum { LONGEST_LIFE = 19 };
 

@@ -31,11 +31,27 @@ const workload_info workloads[WORKLOAD_COUNT] = {
     [WORKLOAD_SPAWN] = {"spawn",
                         {100000, 1, 1},
                         NULL,
-                        "despawn all, and spawn all with two components, one by one"},
+                        "despawn all, and spawn all with two components"},
     [WORKLOAD_GET] = {"get",
                       {100000, 1, 1},
                       NULL,
                       "read one component of each, by handle, in random order"},
+    [WORKLOAD_WORN] = {"worn",
+                       {100000, 1, 1},
+                       NULL,
+                       "get, after each entity was replaced four times on average"},
+    [WORKLOAD_STATUS] = {"status",
+                         {50000, 1, 2},
+                         NULL,
+                         "one in 300 gains or loses one of 12 tags; 30 light systems"},
+    [WORKLOAD_STAMPED] = {"stamped",
+                          {100000, 1024, 2},
+                          "archetypes",
+                          "spread, in a Weft world that has a snapshot"},
+    [WORKLOAD_DEFERRED_SPAWN] = {"deferred_spawn",
+                                 {100000, 1, 1},
+                                 NULL,
+                                 "queue the spawn of all, with two components, and apply it"},
     [WORKLOAD_ARCHETYPES] = {"archetypes",
                              {30000, 10000, 1},
                              "archetypes",
@@ -64,14 +80,8 @@ const workload_info workloads[WORKLOAD_COUNT] = {
                              {10000, 1, 1},
                              NULL,
                              "remove a component from each, and add it to each"},
-    [WORKLOAD_CREATE] = {"create",
-                         {100000, 1, 1},
-                         NULL,
-                         "fill a new world, two components each, one by one"},
-    [WORKLOAD_DESTROY] = {"destroy",
-                          {100000, 1, 1},
-                          NULL,
-                          "despawn entities of two components, one by one"},
+    [WORKLOAD_CREATE] = {"create", {100000, 1, 1}, NULL, "fill a new world, two components each"},
+    [WORKLOAD_DESTROY] = {"destroy", {100000, 1, 1}, NULL, "despawn entities of two components"},
     [WORKLOAD_GET_ONE] = {"get_one",
                           {100000, 1, 1},
                           NULL,
@@ -83,7 +93,7 @@ const workload_info workloads[WORKLOAD_COUNT] = {
                             "get_two, with a third that every other entity lacks"},
 };
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, REPLACEMENTS = 4, ENTITIES_PER_CHANGE = 300 };
 
 void *bench_array(size_t count, size_t size) {
     const size_t bytes = (count * size / CACHE_LINE + 1) * CACHE_LINE;
@@ -131,4 +141,49 @@ bench_models bench_make_models(size_t count) {
         models.velocity[i] = velocity_of(i);
     }
     return models;
+}
+
+bench_batch bench_make_batch(size_t capacity) {
+    return (bench_batch){0, bench_array(capacity, sizeof(Position)),
+                         bench_array(capacity, sizeof(Velocity)),
+                         bench_array(capacity, sizeof(Life))};
+}
+
+void bench_batch_fill(bench_batch *batch, size_t count, uint32_t pass) {
+    batch->count = count;
+    for (size_t i = 0; i < count; i++) {
+        batch->position[i] = position_of(i + pass);
+        batch->velocity[i] = velocity_of(i);
+    }
+}
+
+void bench_wear(size_t entities, bench_replace_fn *replace) {
+    for (size_t turn = 0; turn < REPLACEMENTS * entities; turn++)
+        replace(scramble(~turn) % entities, turn);
+}
+
+bench_statuses bench_make_statuses(size_t entities) {
+    bench_statuses made = {entities, bench_array(entities, sizeof *made.tags), 0};
+    for (size_t i = 0; i < entities; i++) {
+        /* A bit is set in both halves of a draw with a chance of a quarter. */
+        const uint64_t draw = scramble(made.draws++);
+        made.tags[i] = (uint16_t)(draw & draw >> 32 & ((1U << STATUS_TAGS) - 1));
+    }
+    return made;
+}
+
+void bench_change_statuses(bench_statuses *statuses, bench_status_fn *change) {
+    size_t left = (statuses->entities + ENTITIES_PER_CHANGE - 1) / ENTITIES_PER_CHANGE;
+    while (left) {
+        /* Drawing a tag's new state, and not a flip, keeps each tag on a quarter of the entities.
+         */
+        const uint64_t draw = scramble(statuses->draws++);
+        const size_t i = (size_t)((draw >> 32) * statuses->entities >> 32);
+        const size_t tag = ((uint32_t)draw >> 2) % STATUS_TAGS;
+        const bool wanted = draw % 4 == 0;
+        if (wanted == (statuses->tags[i] >> tag & 1)) continue;
+        statuses->tags[i] ^= (uint16_t)(1U << tag);
+        change(i, tag, wanted);
+        left--;
+    }
 }

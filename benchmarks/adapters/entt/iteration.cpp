@@ -1,4 +1,4 @@
-/* EnTT in the workloads that only change values. */
+/* EnTT in the workloads that mostly change values. */
 #include "adapters/entt/peer.hpp"
 
 #include <vector>
@@ -17,6 +17,9 @@ using D = Letter<SCALAR_D>;
 using E = Letter<SCALAR_E>;
 
 std::vector<entt::storage_for_t<Scalar> *> scalars;
+std::vector<entt::storage_for_t<Tag> *> status_tags;
+std::vector<entt::entity> handles;
+bench_statuses statuses;
 
 void add_tags(entt::entity entity, size_t tag_bits) {
     for (entt::id_type tag = 0; tag < MAX_TAGS; tag++) {
@@ -60,6 +63,38 @@ void setup_archetypes(const workload_size *size) {
     std::ignore = registry.group<Position, Velocity>();
     for (size_t i = 0; i < size->entities; i++)
         add_tags(spawn(position_of(i), velocity_of(i)), i % size->kinds);
+}
+
+void setup_status(const workload_size *size) {
+    std::ignore = registry.group<Position, Velocity>();
+    statuses = bench_make_statuses(size->entities);
+    for (entt::id_type tag = 0; tag < STATUS_TAGS; tag++)
+        status_tags.push_back(&registry.storage<Tag>(tag));
+    for (size_t i = 0; i < size->entities; i++) {
+        handles.push_back(spawn(position_of(i), velocity_of(i)));
+        add_tags(handles[i], statuses.tags[i]);
+    }
+}
+
+void step_status() {
+    bench_change_statuses(&statuses, [](size_t i, size_t tag, bool gained) {
+        if (gained)
+            status_tags[tag]->emplace(handles[i]);
+        else
+            status_tags[tag]->erase(handles[i]);
+    });
+    for (size_t i = 0; i < STATUS_SYSTEMS; i++)
+        sweep<Position, Velocity>(kernel_move);
+}
+
+uint64_t status_checksum() {
+    uint64_t sum = checksum<Position, Velocity>();
+    for (size_t tag = 0; tag < STATUS_TAGS; tag++) {
+        for (const auto [entity] : status_tags[tag]->each())
+            sum +=
+                (2 * tag + 1) * bench_digest(&registry.get<Position>(entity), sizeof(Position), 1);
+    }
+    return sum;
 }
 
 void setup_simple_iter(const workload_size *size) {
@@ -138,19 +173,25 @@ constexpr auto frame_checksum =
 
 } // namespace
 
+/* An EnTT snapshot leaves no trace in the registry, so its `stamped` is its `spread`. */
 const bench_impl iteration_impls[] = {
-    {WORKLOAD_FRAME, setup_frame, nullptr, step_frame, frame_checksum},
-    {WORKLOAD_SPREAD, setup_frame, nullptr, step_frame, frame_checksum},
-    {WORKLOAD_ARCHETYPES, setup_archetypes, nullptr, step_translate, checksum<Position, Velocity>},
-    {WORKLOAD_SKEW, setup_skew, nullptr, [] { sweep<Work>(kernel_xorshift); }, checksum<Work>},
-    {WORKLOAD_HEAVY_COMPUTE, setup_heavy_compute, nullptr, [] { sweep<Matrix>(kernel_invert); },
-     checksum<Matrix>},
-    {WORKLOAD_SMALL, setup_small, nullptr, step_small, scalars_checksum},
-    {WORKLOAD_SCHEDULING, setup_scheduling, nullptr, step_scheduling, scheduling_checksum},
-    {WORKLOAD_SIMPLE_ITER, setup_simple_iter, nullptr, step_translate,
+    {WORKLOAD_FRAME, FORM("group"), setup_frame, nullptr, step_frame, frame_checksum},
+    {WORKLOAD_SPREAD, FORM("group"), setup_frame, nullptr, step_frame, frame_checksum},
+    {WORKLOAD_STAMPED, FORM("group"), setup_frame, nullptr, step_frame, frame_checksum},
+    {WORKLOAD_STATUS, FORM("group"), setup_status, nullptr, step_status, status_checksum},
+    {WORKLOAD_ARCHETYPES, FORM("group"), setup_archetypes, nullptr, step_translate,
+     checksum<Position, Velocity>},
+    {WORKLOAD_SKEW, PLAIN, setup_skew, nullptr, [] { sweep<Work>(kernel_xorshift); },
+     checksum<Work>},
+    {WORKLOAD_HEAVY_COMPUTE, PLAIN, setup_heavy_compute, nullptr,
+     [] { sweep<Matrix>(kernel_invert); }, checksum<Matrix>},
+    {WORKLOAD_SMALL, PLAIN, setup_small, nullptr, step_small, scalars_checksum},
+    {WORKLOAD_SCHEDULING, FORM("group"), setup_scheduling, nullptr, step_scheduling,
+     scheduling_checksum},
+    {WORKLOAD_SIMPLE_ITER, FORM("group"), setup_simple_iter, nullptr, step_translate,
      checksum<Matrix, Position, Rotation, Velocity>},
-    {WORKLOAD_FRAGMENTED_ITER, setup_fragmented_iter, nullptr, [] { sweep<Data>(kernel_double); },
-     scalars_checksum},
+    {WORKLOAD_FRAGMENTED_ITER, PLAIN, setup_fragmented_iter, nullptr,
+     [] { sweep<Data>(kernel_double); }, scalars_checksum},
     {},
 };
 

@@ -1,10 +1,24 @@
-/* flecs in the workloads that spawn, despawn, add, remove or look up. */
+/* flecs in the workloads that add and remove components, or replace entities from a system. */
 #include "adapters/flecs/peer.h"
 
-static workload_size size;
+static size_t entity_count;
+/* Every entity, or those that the last search found. */
 static ecs_entity_t *handles;
+static size_t found_count;
+static bench_batch successors;
 static uint32_t pass;
-static uint64_t read_sum;
+
+static void open_world(const workload_size *size) {
+    peer_open(size->threads);
+    entity_count = size->entities;
+    handles = bench_array(entity_count, sizeof *handles);
+}
+
+/** Gives the entity a disabled Burning. From then on, a bit says whether it has one. */
+static void add_toggle(ecs_entity_t entity) {
+    ecs_add(peer_world, entity, Burning);
+    ecs_enable_component(peer_world, entity, Burning, false);
+}
 
 static void extinguish(ecs_iter_t *it) {
     for (size_t row = 0; row < rows_of(it); row++)
@@ -19,17 +33,75 @@ static void ignite(ecs_iter_t *it) {
     }
 }
 
-static void setup_churn(const workload_size *wanted) {
-    peer_open(wanted->threads);
+static void new_flammables(void) {
     ecs_table_t *table = TABLE_OF(ecs_id(Position), ecs_id(Velocity), ecs_id(Seed));
-    for (size_t i = 0; i < wanted->entities; i++) {
-        const ecs_entity_t entity = ecs_new_w_table(peer_world, table);
-        *ecs_get_mut(peer_world, entity, Position) = position_of(i);
-        *ecs_get_mut(peer_world, entity, Velocity) = velocity_of(i);
-        *ecs_get_mut(peer_world, entity, Seed) = seed_of(i);
+    for (size_t i = 0; i < entity_count; i++) {
+        handles[i] = peer_new_moving(table, i, i);
+        *ecs_get_mut(peer_world, handles[i], Seed) = seed_of(i);
     }
+}
+
+static void setup_churn(const workload_size *wanted) {
+    open_world(wanted);
+    new_flammables();
     PARALLEL_SYSTEM(extinguish, {.id = ecs_id(Burning), .inout = EcsInOutNone});
     PARALLEL_SYSTEM(ignite, READS(Seed));
+}
+
+static void find_ignited(ecs_iter_t *it) {
+    const Seed *seed = ecs_field(it, Seed, 0);
+    const size_t rows = rows_of(it);
+    for (size_t row = 0; (row = kernel_next_ignited(seed, row, rows, pass)) < rows; row++)
+        handles[found_count++] = it->entities[row];
+}
+
+static void setup_instant_churn(const workload_size *wanted) {
+    open_world(wanted);
+    new_flammables();
+    PARALLEL_SYSTEM(find_ignited, READS(Seed));
+}
+
+static void setup_sparse_churn(const workload_size *wanted) {
+    setup_instant_churn(wanted);
+    peer_make_sparse(ecs_id(Burning));
+}
+
+static void step_instant_churn(void) {
+    pass++;
+    /* Backwards, so that each leaves the last row, and no other row moves to fill the gap. */
+    while (found_count)
+        ecs_remove(peer_world, handles[--found_count], Burning);
+    peer_run_queries();
+    for (size_t i = 0; i < found_count; i++)
+        ecs_set(peer_world, handles[i], Burning, {pass});
+}
+
+/* Toggling moves no row, so it need not be deferred. */
+static void enable_ignited(ecs_iter_t *it) {
+    const Seed *seed = ecs_field(it, Seed, 0);
+    Burning *burning = ecs_table_get_id(peer_world, it->table, ecs_id(Burning), it->offset);
+    const size_t rows = rows_of(it);
+    for (size_t row = 0; (row = kernel_next_ignited(seed, row, rows, pass)) < rows; row++) {
+        burning[row].since = pass;
+        ecs_enable_component(peer_world, it->entities[row], Burning, true);
+        handles[found_count++] = it->entities[row];
+    }
+}
+
+static void setup_toggle_churn(const workload_size *wanted) {
+    open_world(wanted);
+    ecs_add_id(peer_world, ecs_id(Burning), EcsCanToggle);
+    new_flammables();
+    for (size_t i = 0; i < entity_count; i++)
+        add_toggle(handles[i]);
+    PARALLEL_SYSTEM(enable_ignited, READS(Seed));
+}
+
+static void step_toggle_churn(void) {
+    pass++;
+    while (found_count)
+        ecs_enable_component(peer_world, handles[--found_count], Burning, false);
+    peer_run_queries();
 }
 
 static uint64_t churn_checksum(void) {
@@ -57,74 +129,71 @@ static void replace_expired(ecs_iter_t *it) {
     }
 }
 
-static void setup_respawn(const workload_size *wanted) {
-    peer_open(wanted->threads);
+static void new_mortals(const workload_size *wanted) {
+    open_world(wanted);
     for (size_t i = 0; i < wanted->entities; i++)
         new_mortal(peer_world, life_of(i));
+}
+
+static void setup_respawn(const workload_size *wanted) {
+    new_mortals(wanted);
     PARALLEL_SYSTEM(age, WRITES(Life));
     /* flecs cannot make entities in a multi-threaded system. */
     peer_add_system((ecs_system_desc_t){.callback = replace_expired, .query.terms = {READS(Life)}});
 }
 
-static void setup_empty(const workload_size *wanted) {
-    size = *wanted;
-    handles = bench_array(size.entities, sizeof *handles);
-    peer_renew();
-}
-
-static void spawn_all(void) {
-    ecs_table_t *table = TABLE_OF(ecs_id(Position), ecs_id(Velocity));
-    pass++;
-    for (size_t i = 0; i < size.entities; i++) {
-        const Position position = position_of(i + pass);
-        const Velocity velocity = velocity_of(i);
-        handles[i] = ecs_new_w_table(peer_world, table);
-        ecs_set_ptr(peer_world, handles[i], Position, &position);
-        ecs_set_ptr(peer_world, handles[i], Velocity, &velocity);
+static void find_expired(ecs_iter_t *it) {
+    Life *life = ecs_field(it, Life, 0);
+    const size_t rows = rows_of(it);
+    kernel_age(life, rows);
+    for (size_t row = 0; (row = kernel_next_expired(life, row, rows)) < rows; row++) {
+        handles[successors.count] = it->entities[row];
+        bench_batch_add_successor(&successors, life[row]);
     }
 }
 
-static void despawn_all(void) {
-    for (size_t i = 0; i < size.entities; i++)
+static void setup_bulk_respawn(const workload_size *wanted) {
+    new_mortals(wanted);
+    successors = bench_make_batch(wanted->entities);
+    PARALLEL_SYSTEM(find_expired, WRITES(Life));
+}
+
+static void step_bulk_respawn(void) {
+    successors.count = 0;
+    peer_run_queries();
+    for (size_t i = 0; i < successors.count; i++)
         ecs_delete(peer_world, handles[i]);
-}
-
-static void setup_full(const workload_size *wanted) {
-    setup_empty(wanted);
-    spawn_all();
-}
-
-static void step_spawn(void) {
-    despawn_all();
-    spawn_all();
-}
-
-static uint64_t refilled_checksum(void) {
-    spawn_all();
-    return peer_checksum();
-}
-
-static void setup_simple_insert(const workload_size *wanted) {
-    peer_prepare_models(wanted->entities);
+    if (successors.count) peer_insert_batch(&successors, true);
 }
 
 static void add_all(void) {
     pass++;
-    for (size_t i = 0; i < size.entities; i++)
+    for (size_t i = 0; i < entity_count; i++)
         ecs_set(peer_world, handles[i], Burning, {pass});
 }
 
 static void remove_all(void) {
-    for (size_t i = 0; i < size.entities; i++)
+    for (size_t i = 0; i < entity_count; i++)
         ecs_remove(peer_world, handles[i], Burning);
 }
 
-static void setup_add_remove(const workload_size *wanted) {
-    setup_empty(wanted);
-    for (size_t i = 0; i < size.entities; i++) {
+static void new_damaged(void) {
+    for (size_t i = 0; i < entity_count; i++) {
         handles[i] = ecs_new(peer_world);
         ecs_set(peer_world, handles[i], Damage, {damage_of(i).rate});
     }
+}
+
+static void setup_add_remove(const workload_size *wanted) {
+    open_world(wanted);
+    new_damaged();
+    add_all();
+}
+
+static void setup_sparse_add_remove(const workload_size *wanted) {
+    open_world(wanted);
+    peer_make_sparse(ecs_id(Burning));
+    new_damaged();
     add_all();
 }
 
@@ -139,47 +208,54 @@ static uint64_t add_remove_checksum(void) {
     return added + peer_checksum();
 }
 
-static void setup_get(const workload_size *wanted) {
-    setup_full(wanted);
-    bench_shuffle(handles, sizeof *handles, size.entities);
-}
-
-static void setup_get_three(const workload_size *wanted) {
-    setup_full(wanted);
-    for (size_t i = 0; i < size.entities; i += 2)
-        ecs_set(peer_world, handles[i], Damage, {damage_of(i).rate});
-}
-
-/* The locals keep the loop from reading the globals again after each call. */
-static void step_get(void) {
-    const workload_size run = size;
-    const ecs_world_t *const world = peer_world;
-    const ecs_entity_t *const order = handles;
-    uint64_t sum = 0;
-    for (size_t i = 0; i < run.entities; i++) {
-        sum += checksum_of_read(ecs_get(world, order[i], Position)->x);
-        if (run.kinds > 1) sum += checksum_of_read(ecs_get(world, order[i], Velocity)->x);
-        const Damage *damage = run.kinds > 2 ? ecs_get(world, order[i], Damage) : NULL;
-        if (damage) sum += checksum_of_read(damage->rate);
+static void enable_all(void) {
+    pass++;
+    for (size_t i = 0; i < entity_count; i++) {
+        ecs_enable_component(peer_world, handles[i], Burning, true);
+        ecs_get_mut(peer_world, handles[i], Burning)->since = pass;
     }
-    read_sum += sum;
 }
 
-static uint64_t get_checksum(void) {
-    return read_sum + peer_checksum();
+static void disable_all(void) {
+    for (size_t i = 0; i < entity_count; i++)
+        ecs_enable_component(peer_world, handles[i], Burning, false);
+}
+
+static void setup_toggle_add_remove(const workload_size *wanted) {
+    open_world(wanted);
+    ecs_add_id(peer_world, ecs_id(Burning), EcsCanToggle);
+    new_damaged();
+    for (size_t i = 0; i < entity_count; i++)
+        add_toggle(handles[i]);
+    enable_all();
+}
+
+static void step_toggle_add_remove(void) {
+    disable_all();
+    enable_all();
+}
+
+static uint64_t toggle_add_remove_checksum(void) {
+    const uint64_t enabled = peer_checksum();
+    disable_all();
+    return enabled + peer_checksum();
 }
 
 const bench_impl peer_change_impls[] = {
-    {WORKLOAD_CHURN, setup_churn, NULL, peer_run, churn_checksum},
-    {WORKLOAD_RESPAWN, setup_respawn, NULL, peer_run, peer_checksum},
-    {WORKLOAD_SPAWN, setup_full, NULL, step_spawn, peer_checksum},
-    {WORKLOAD_CREATE, setup_empty, peer_renew, spawn_all, peer_checksum},
-    {WORKLOAD_DESTROY, setup_empty, spawn_all, despawn_all, refilled_checksum},
-    {WORKLOAD_SIMPLE_INSERT, setup_simple_insert, peer_renew, peer_insert_models, peer_checksum},
-    {WORKLOAD_ADD_REMOVE, setup_add_remove, NULL, step_add_remove, add_remove_checksum},
-    {WORKLOAD_GET, setup_get, NULL, step_get, get_checksum},
-    {WORKLOAD_GET_ONE, setup_full, NULL, step_get, get_checksum},
-    {WORKLOAD_GET_TWO, setup_full, NULL, step_get, get_checksum},
-    {WORKLOAD_GET_THREE, setup_get_three, NULL, step_get, get_checksum},
+    {WORKLOAD_CHURN, PLAIN, setup_churn, NULL, peer_run, churn_checksum},
+    {WORKLOAD_CHURN, SERIAL_FORM("instant"), setup_instant_churn, NULL, step_instant_churn,
+     churn_checksum},
+    {WORKLOAD_CHURN, SERIAL_FORM("sparse"), setup_sparse_churn, NULL, step_instant_churn,
+     churn_checksum},
+    {WORKLOAD_CHURN, SERIAL_FORM("toggle"), setup_toggle_churn, NULL, step_toggle_churn,
+     churn_checksum},
+    {WORKLOAD_RESPAWN, PLAIN, setup_respawn, NULL, peer_run, peer_checksum},
+    {WORKLOAD_RESPAWN, SERIAL_FORM("bulk"), setup_bulk_respawn, NULL, step_bulk_respawn,
+     peer_checksum},
+    {WORKLOAD_ADD_REMOVE, PLAIN, setup_add_remove, NULL, step_add_remove, add_remove_checksum},
+    {WORKLOAD_ADD_REMOVE, FORM("sparse"), setup_sparse_add_remove, NULL, step_add_remove,
+     add_remove_checksum},
+    {WORKLOAD_ADD_REMOVE, FORM("toggle"), setup_toggle_add_remove, NULL, step_toggle_add_remove,
+     toggle_add_remove_checksum},
     {0},
 };

@@ -1,4 +1,4 @@
-/* flecs in the workloads that only change values. */
+/* flecs in the workloads that mostly change values. */
 #include "adapters/flecs/peer.h"
 
 enum { BODY_COMPONENTS = 7 };
@@ -7,10 +7,16 @@ static ecs_entity_t tags[MAX_TAGS];
 static ecs_entity_t *scalars;
 static size_t scalar_count;
 static ecs_query_t *query;
+static bench_statuses statuses;
+static ecs_entity_t *handles;
+/* Whether the tags and scalars that would split the tables are kept in sparse sets. */
+static bool sparse;
 
 static void make_tags(void) {
-    for (size_t tag = 0; tag < MAX_TAGS; tag++)
+    for (size_t tag = 0; tag < MAX_TAGS; tag++) {
         tags[tag] = ecs_new_low_id(peer_world);
+        if (sparse) peer_make_sparse(tags[tag]);
+    }
 }
 
 static void make_scalars(size_t count) {
@@ -18,6 +24,7 @@ static void make_scalars(size_t count) {
     for (scalar_count = 0; scalar_count < count; scalar_count++) {
         scalars[scalar_count] = ecs_component(
             peer_world, {.type = {.size = ECS_SIZEOF(Scalar), .alignment = ECS_ALIGNOF(Scalar)}});
+        if (sparse) peer_make_sparse(scalars[scalar_count]);
     }
 }
 
@@ -34,14 +41,20 @@ static uint64_t scalars_checksum(void) {
 }
 
 /** Makes entity `i` with `ids`, which has room for MAX_TAGS more, and sets its motion. */
-static ecs_entity_t new_tagged(ecs_id_t *ids, size_t count, size_t i, size_t kinds) {
-    for (size_t tag = 0; tag < MAX_TAGS; tag++) {
-        if (i % kinds >> tag & 1) ids[count++] = tags[tag];
+static ecs_entity_t new_tagged(ecs_id_t *ids, size_t count, size_t i, size_t tag_bits) {
+    for (size_t tag = 0; !sparse && tag < MAX_TAGS; tag++) {
+        if (tag_bits >> tag & 1) ids[count++] = tags[tag];
     }
-    const ecs_entity_t entity = ecs_new_w_table(peer_world, peer_table(ids, count));
-    *ecs_get_mut(peer_world, entity, Position) = position_of(i);
-    *ecs_get_mut(peer_world, entity, Velocity) = velocity_of(i);
+    const ecs_entity_t entity = peer_new_moving(peer_table(ids, count), i, i);
+    for (size_t tag = 0; sparse && tag < MAX_TAGS; tag++) {
+        if (tag_bits >> tag & 1) ecs_add_id(peer_world, entity, tags[tag]);
+    }
     return entity;
+}
+
+static ecs_entity_t new_tagged_mover(size_t i, size_t tag_bits) {
+    ecs_id_t ids[2 + MAX_TAGS] = {ecs_id(Position), ecs_id(Velocity)};
+    return new_tagged(ids, 2, i, tag_bits);
 }
 
 static void accelerate(ecs_iter_t *it) {
@@ -76,7 +89,7 @@ static void new_body(size_t i, size_t kinds) {
     ecs_id_t ids[BODY_COMPONENTS + MAX_TAGS] = {
         ecs_id(Position), ecs_id(Velocity),  ecs_id(Accel), ecs_id(Health),
         ecs_id(Damage),   ecs_id(Transform), ecs_id(Bounds)};
-    const ecs_entity_t entity = new_tagged(ids, BODY_COMPONENTS, i, kinds);
+    const ecs_entity_t entity = new_tagged(ids, BODY_COMPONENTS, i, i % kinds);
     const Body body = body_of(i);
     *ecs_get_mut(peer_world, entity, Accel) = body.accel;
     *ecs_get_mut(peer_world, entity, Health) = body.health;
@@ -99,6 +112,41 @@ static void setup_frame(const workload_size *size) {
     PARALLEL_SYSTEM(bound, WRITES(Bounds), READS(Transform));
 }
 
+static void setup_status(const workload_size *size) {
+    peer_open(size->threads);
+    make_tags();
+    statuses = bench_make_statuses(size->entities);
+    handles = bench_array(size->entities, sizeof *handles);
+    for (size_t i = 0; i < size->entities; i++)
+        handles[i] = new_tagged_mover(i, statuses.tags[i]);
+    for (size_t i = 0; i < STATUS_SYSTEMS; i++)
+        PARALLEL_SYSTEM(move, WRITES(Position), READS(Velocity));
+}
+
+static void change_status(size_t i, size_t tag, bool gained) {
+    if (gained)
+        ecs_add_id(peer_world, handles[i], tags[tag]);
+    else
+        ecs_remove_id(peer_world, handles[i], tags[tag]);
+}
+
+static void step_status(void) {
+    bench_change_statuses(&statuses, change_status);
+    peer_run();
+}
+
+static void step_status_queries(void) {
+    bench_change_statuses(&statuses, change_status);
+    peer_run_queries();
+}
+
+static uint64_t status_checksum(void) {
+    uint64_t sum = peer_checksum();
+    for (size_t tag = 0; tag < STATUS_TAGS; tag++)
+        sum += (2 * tag + 1) * peer_digest(ecs_id(Position), tags[tag]);
+    return sum;
+}
+
 static void translate(ecs_iter_t *it) {
     kernel_translate(ecs_field(it, Position, 0), ecs_field(it, Velocity, 1), rows_of(it));
 }
@@ -106,10 +154,8 @@ static void translate(ecs_iter_t *it) {
 static void setup_archetypes(const workload_size *size) {
     peer_open(size->threads);
     make_tags();
-    for (size_t i = 0; i < size->entities; i++) {
-        ecs_id_t ids[2 + MAX_TAGS] = {ecs_id(Position), ecs_id(Velocity)};
-        new_tagged(ids, 2, i, size->kinds);
-    }
+    for (size_t i = 0; i < size->entities; i++)
+        new_tagged_mover(i, i % size->kinds);
     PARALLEL_SYSTEM(translate, WRITES(Position), READS(Velocity));
 }
 
@@ -201,15 +247,44 @@ static void step_fragmented_iter(void) {
     }
 }
 
+#define SPARSE_SETUP(workload)                                       \
+    static void setup_sparse_##workload(const workload_size *size) { \
+        sparse = true;                                               \
+        setup_##workload(size);                                      \
+    }
+
+SPARSE_SETUP(frame)
+SPARSE_SETUP(status)
+SPARSE_SETUP(archetypes)
+SPARSE_SETUP(fragmented_iter)
+
+#define QUERIES SERIAL_FORM("queries")
+#define SPARSE FORM("sparse")
+
+/* flecs has no snapshots, so its `stamped` is its `spread`. */
 const bench_impl peer_iteration_impls[] = {
-    {WORKLOAD_FRAME, setup_frame, NULL, peer_run, peer_checksum},
-    {WORKLOAD_SPREAD, setup_frame, NULL, peer_run, peer_checksum},
-    {WORKLOAD_ARCHETYPES, setup_archetypes, NULL, peer_run, peer_checksum},
-    {WORKLOAD_SKEW, setup_skew, NULL, peer_run, peer_checksum},
-    {WORKLOAD_HEAVY_COMPUTE, setup_heavy_compute, NULL, peer_run, peer_checksum},
-    {WORKLOAD_SMALL, setup_small, NULL, peer_run, scalars_checksum},
-    {WORKLOAD_SCHEDULING, setup_scheduling, NULL, peer_run, scalars_checksum},
-    {WORKLOAD_SIMPLE_ITER, setup_simple_iter, NULL, step_simple_iter, peer_checksum},
-    {WORKLOAD_FRAGMENTED_ITER, setup_fragmented_iter, NULL, step_fragmented_iter, scalars_checksum},
+    {WORKLOAD_FRAME, PLAIN, setup_frame, NULL, peer_run, peer_checksum},
+    {WORKLOAD_FRAME, QUERIES, setup_frame, NULL, peer_run_queries, peer_checksum},
+    {WORKLOAD_SPREAD, PLAIN, setup_frame, NULL, peer_run, peer_checksum},
+    {WORKLOAD_SPREAD, QUERIES, setup_frame, NULL, peer_run_queries, peer_checksum},
+    {WORKLOAD_SPREAD, SPARSE, setup_sparse_frame, NULL, peer_run, peer_checksum},
+    {WORKLOAD_STAMPED, PLAIN, setup_frame, NULL, peer_run, peer_checksum},
+    {WORKLOAD_STAMPED, SPARSE, setup_sparse_frame, NULL, peer_run, peer_checksum},
+    {WORKLOAD_STATUS, PLAIN, setup_status, NULL, step_status, status_checksum},
+    {WORKLOAD_STATUS, QUERIES, setup_status, NULL, step_status_queries, status_checksum},
+    {WORKLOAD_STATUS, SPARSE, setup_sparse_status, NULL, step_status, status_checksum},
+    {WORKLOAD_ARCHETYPES, PLAIN, setup_archetypes, NULL, peer_run, peer_checksum},
+    {WORKLOAD_ARCHETYPES, SPARSE, setup_sparse_archetypes, NULL, peer_run, peer_checksum},
+    {WORKLOAD_SKEW, PLAIN, setup_skew, NULL, peer_run, peer_checksum},
+    {WORKLOAD_HEAVY_COMPUTE, PLAIN, setup_heavy_compute, NULL, peer_run, peer_checksum},
+    {WORKLOAD_SMALL, PLAIN, setup_small, NULL, peer_run, scalars_checksum},
+    {WORKLOAD_SMALL, QUERIES, setup_small, NULL, peer_run_queries, scalars_checksum},
+    {WORKLOAD_SCHEDULING, PLAIN, setup_scheduling, NULL, peer_run, scalars_checksum},
+    {WORKLOAD_SCHEDULING, QUERIES, setup_scheduling, NULL, peer_run_queries, scalars_checksum},
+    {WORKLOAD_SIMPLE_ITER, PLAIN, setup_simple_iter, NULL, step_simple_iter, peer_checksum},
+    {WORKLOAD_FRAGMENTED_ITER, PLAIN, setup_fragmented_iter, NULL, step_fragmented_iter,
+     scalars_checksum},
+    {WORKLOAD_FRAGMENTED_ITER, SPARSE, setup_sparse_fragmented_iter, NULL, step_fragmented_iter,
+     scalars_checksum},
     {0},
 };

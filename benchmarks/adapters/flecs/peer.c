@@ -8,7 +8,14 @@ PEER_COMPONENTS(DECLARE)
 ecs_world_t *peer_world;
 uint32_t peer_frame;
 
+typedef struct query_loop {
+    const ecs_query_t *query;
+    ecs_iter_action_t callback;
+} query_loop;
+
 static bench_models models;
+static query_loop *loops;
+static size_t loop_count;
 
 static ecs_entity_t new_component(ecs_size_t size, ecs_size_t alignment) {
     return ecs_component(peer_world, {.type = {.size = size, .alignment = alignment}});
@@ -30,11 +37,35 @@ void peer_open(unsigned threads) {
 void peer_add_system(ecs_system_desc_t desc) {
     desc.entity = ecs_new_w_pair(peer_world, EcsDependsOn, EcsOnUpdate);
     if (!ecs_system_init(peer_world, &desc)) bench_fail("flecs refused a system");
+    query_loop *grown = realloc(loops, (loop_count + 1) * sizeof *loops);
+    if (!grown) bench_fail("no memory for a system");
+    loops = grown;
+    loops[loop_count++] =
+        (query_loop){ecs_system_get(peer_world, desc.entity)->query, desc.callback};
 }
 
 void peer_run(void) {
     peer_frame++;
     ecs_progress(peer_world, FRAME_DT);
+}
+
+void peer_run_queries(void) {
+    for (const query_loop *loop = loops; loop < loops + loop_count; loop++) {
+        for (ecs_iter_t it = ecs_query_iter(peer_world, loop->query); ecs_query_next(&it);)
+            loop->callback(&it);
+    }
+}
+
+void peer_make_sparse(ecs_entity_t id) {
+    ecs_add_id(peer_world, id, EcsDontFragment);
+}
+
+const ecs_entity_t *peer_insert_batch(const bench_batch *batch, bool with_life) {
+    void *columns[] = {batch->position, batch->velocity, batch->life};
+    return ecs_bulk_init(peer_world, &(ecs_bulk_desc_t){.count = (int32_t)batch->count,
+                                                        .ids = {ecs_id(Position), ecs_id(Velocity),
+                                                                with_life ? ecs_id(Life) : 0},
+                                                        .data = columns});
 }
 
 static int compare_ids(const void *left, const void *right) {
@@ -53,7 +84,9 @@ uint64_t peer_digest(ecs_id_t id, ecs_id_t with) {
     ecs_query_t *query = ecs_query(peer_world, {.terms = {{.id = id}, {.id = with}}});
     uint64_t sum = 0;
     for (ecs_iter_t it = ecs_query_iter(peer_world, query); ecs_query_next(&it);) {
-        sum += bench_digest(ecs_field_w_size(&it, size, 0), size, rows_of(&it));
+        /* By entity, since a sparse component has no column. */
+        for (size_t row = 0; row < rows_of(&it); row++)
+            sum += bench_digest(ecs_get_id(peer_world, it.entities[row], id), size, 1);
     }
     ecs_query_fini(query);
     return sum;
@@ -81,6 +114,6 @@ void peer_insert_models(void) {
 /* Its workers wait on a condition variable between frames, so there is nothing to park. */
 const bench_adapter adapter_flecs = {
     .version = FLECS_VERSION,
-    .impls = {peer_iteration_impls, peer_change_impls},
+    .impls = {peer_iteration_impls, peer_change_impls, peer_spawn_impls, peer_lookup_impls},
     .threaded = true,
 };

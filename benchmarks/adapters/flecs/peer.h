@@ -30,7 +30,8 @@ PEER_COMPONENTS(PEER_EXTERN)
 /** The table of exactly these components. */
 #define TABLE_OF(...) peer_table((ecs_id_t[]){__VA_ARGS__}, COUNT_OF(((ecs_id_t[]){__VA_ARGS__})))
 
-extern const bench_impl peer_iteration_impls[], peer_change_impls[];
+extern const bench_impl peer_iteration_impls[], peer_change_impls[], peer_spawn_impls[],
+    peer_lookup_impls[];
 
 extern ecs_world_t *peer_world;
 
@@ -45,6 +46,15 @@ void peer_open(unsigned threads);
 
 void peer_add_system(ecs_system_desc_t desc);
 void peer_run(void);
+
+/** Runs the systems' cached queries in order on this thread, with no pipeline and no deferring. */
+void peer_run_queries(void);
+
+/** Keeps a component or tag in a sparse set, so that adding it moves no entity to another table. */
+void peer_make_sparse(ecs_entity_t id);
+
+/** Makes the batch's entities in one call. Their ids are valid until the next entity is made. */
+const ecs_entity_t *peer_insert_batch(const bench_batch *batch, bool with_life);
 
 /**
  * Sorts `ids`, and finds or creates their table. Creating entities directly in it avoids a move per
@@ -61,6 +71,14 @@ uint64_t peer_checksum(void);
 /** Makes the values of `simple_insert` and `simple_iter`, for peer_insert_models. */
 void peer_prepare_models(size_t count);
 void peer_insert_models(void);
+
+/** Makes an entity in a table that has Position and Velocity, and writes those in place. */
+static inline ecs_entity_t peer_new_moving(ecs_table_t *table, size_t position, size_t velocity) {
+    const ecs_entity_t entity = ecs_new_w_table(peer_world, table);
+    *ecs_get_mut(peer_world, entity, Position) = position_of(position);
+    *ecs_get_mut(peer_world, entity, Velocity) = velocity_of(velocity);
+    return entity;
+}
 
 static inline size_t rows_of(const ecs_iter_t *it) {
     return (size_t)it->count;

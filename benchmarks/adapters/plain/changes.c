@@ -1,6 +1,8 @@
 /* The minimal store in the workloads that spawn, despawn, add, remove or look up. */
 #include "adapters/plain/store.h"
 
+#include <string.h>
+
 enum {
     MOVING = HAS(Position) | HAS(Velocity),
     FLAMMABLE = MOVING | HAS(Seed),
@@ -14,6 +16,7 @@ static workload_size size;
 /* The entities in spawn order, or those that a system has queued a command for. */
 static uint32_t *handles;
 static Life *successors;
+static bench_batch batch;
 static uint32_t pass;
 static uint64_t read_sum;
 
@@ -113,6 +116,43 @@ static void step_spawn(void) {
     spawn_all();
 }
 
+/** Fills an empty world with entities that have no values yet. */
+static void number_rows(void) {
+    const uint32_t count = (uint32_t)size.entities;
+    for (uint32_t row = 0; row < count; row++) {
+        handles[row] = base->entities[row] = row;
+        world.locations[row] = (location){0, row};
+    }
+    base->count = world.id_count = count;
+}
+
+static void step_clear_spawn(void) {
+    empty_world();
+    number_rows();
+    pass++;
+    for (size_t i = 0; i < size.entities; i++) {
+        base->position[i] = position_of(i + pass);
+        base->velocity[i] = velocity_of(i);
+    }
+}
+
+static void setup_deferred_spawn(const workload_size *wanted) {
+    setup_full(wanted);
+    batch = bench_make_batch(size.entities);
+}
+
+static void prepare_deferred_spawn(void) {
+    empty_world();
+    bench_batch_fill(&batch, size.entities, ++pass);
+}
+
+/* The batch is its own queue. */
+static void step_deferred_spawn(void) {
+    number_rows();
+    memcpy(base->position, batch.position, batch.count * sizeof(Position));
+    memcpy(base->velocity, batch.velocity, batch.count * sizeof(Velocity));
+}
+
 static uint64_t refilled_checksum(void) {
     spawn_all();
     return checksum();
@@ -156,16 +196,27 @@ static uint64_t add_remove_checksum(void) {
     return added + checksum();
 }
 
+static void setup_in_order(const workload_size *wanted) {
+    open_world(wanted, MOVING, wanted->kinds > 2 ? HAS(Damage) : 0);
+    for (size_t i = 0; i < size.entities; i++)
+        handles[i] = base->entities[spawn_moving(i, i)];
+    for (size_t i = 0; size.kinds > 2 && i < size.entities; i += 2)
+        extended->damage[store_move(&world, handles[i], MOVING, MOVING)] = damage_of(i);
+}
+
 static void setup_get(const workload_size *wanted) {
-    setup_full(wanted);
+    setup_in_order(wanted);
     bench_shuffle(handles, sizeof *handles, size.entities);
 }
 
-static void setup_get_three(const workload_size *wanted) {
-    open_world(wanted, MOVING, HAS(Damage));
-    spawn_all();
-    for (size_t i = 0; i < size.entities; i += 2)
-        extended->damage[store_move(&world, handles[i], MOVING, MOVING)] = damage_of(i);
+static void replace(size_t i, size_t value) {
+    store_despawn(&world, handles[i], MOVING);
+    handles[i] = base->entities[spawn_moving(value, value)];
+}
+
+static void setup_worn(const workload_size *wanted) {
+    setup_get(wanted);
+    bench_wear(size.entities, replace);
 }
 
 static void step_get(void) {
@@ -181,16 +232,20 @@ static void step_get(void) {
 }
 
 const bench_impl plain_change_impls[] = {
-    {WORKLOAD_CHURN, setup_churn, NULL, step_churn, churn_checksum},
-    {WORKLOAD_RESPAWN, setup_respawn, NULL, step_respawn, checksum},
-    {WORKLOAD_SPAWN, setup_full, NULL, step_spawn, checksum},
-    {WORKLOAD_CREATE, setup_empty, empty_world, spawn_all, checksum},
-    {WORKLOAD_DESTROY, setup_empty, spawn_all, despawn_all, refilled_checksum},
-    {WORKLOAD_SIMPLE_INSERT, setup_simple_insert, empty_world, step_simple_insert, checksum},
-    {WORKLOAD_ADD_REMOVE, setup_add_remove, NULL, step_add_remove, add_remove_checksum},
-    {WORKLOAD_GET, setup_get, NULL, step_get, checksum},
-    {WORKLOAD_GET_ONE, setup_full, NULL, step_get, checksum},
-    {WORKLOAD_GET_TWO, setup_full, NULL, step_get, checksum},
-    {WORKLOAD_GET_THREE, setup_get_three, NULL, step_get, checksum},
+    {WORKLOAD_CHURN, PLAIN, setup_churn, NULL, step_churn, churn_checksum},
+    {WORKLOAD_RESPAWN, PLAIN, setup_respawn, NULL, step_respawn, checksum},
+    {WORKLOAD_SPAWN, PLAIN, setup_full, NULL, step_spawn, checksum},
+    {WORKLOAD_SPAWN, FORM("clear"), setup_full, NULL, step_clear_spawn, checksum},
+    {WORKLOAD_DEFERRED_SPAWN, PLAIN, setup_deferred_spawn, prepare_deferred_spawn,
+     step_deferred_spawn, checksum},
+    {WORKLOAD_CREATE, PLAIN, setup_empty, empty_world, spawn_all, checksum},
+    {WORKLOAD_DESTROY, PLAIN, setup_empty, spawn_all, despawn_all, refilled_checksum},
+    {WORKLOAD_SIMPLE_INSERT, PLAIN, setup_simple_insert, empty_world, step_simple_insert, checksum},
+    {WORKLOAD_ADD_REMOVE, PLAIN, setup_add_remove, NULL, step_add_remove, add_remove_checksum},
+    {WORKLOAD_GET, PLAIN, setup_get, NULL, step_get, checksum},
+    {WORKLOAD_WORN, PLAIN, setup_worn, NULL, step_get, checksum},
+    {WORKLOAD_GET_ONE, PLAIN, setup_in_order, NULL, step_get, checksum},
+    {WORKLOAD_GET_TWO, PLAIN, setup_in_order, NULL, step_get, checksum},
+    {WORKLOAD_GET_THREE, PLAIN, setup_in_order, NULL, step_get, checksum},
     {0},
 };

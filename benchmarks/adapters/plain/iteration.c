@@ -1,4 +1,4 @@
-/* Plain arrays in the workloads that only change values. They have one archetype, and no tags. */
+/* Plain arrays in the workloads that mostly change values. They have one archetype. */
 #include "adapters/plain/spin_pool.h"
 #include "adapters/plain/store.h"
 
@@ -13,6 +13,8 @@ typedef struct scalar_array {
 static table rows;
 static scalar_array *scalars;
 static size_t scalar_count;
+static bench_statuses statuses;
+static uint16_t *tag_bits;
 
 static void open_rows(unsigned columns, size_t count) {
     table_open(&rows, columns, count);
@@ -136,6 +138,38 @@ static void setup_archetypes(const workload_size *size) {
     }
 }
 
+static void status_block(size_t first, size_t count) {
+    for (size_t i = 0; i < STATUS_SYSTEMS; i++)
+        kernel_move(rows.position + first, rows.velocity + first, count);
+}
+
+static void setup_status(const workload_size *size) {
+    setup_archetypes(size);
+    statuses = bench_make_statuses(size->entities);
+    tag_bits = bench_make_statuses(size->entities).tags;
+    spin_pool_start(size->threads, size->entities, FRAME_BLOCK, status_block);
+}
+
+static void change_status(size_t i, size_t tag, bool gained) {
+    tag_bits[i] = (uint16_t)(gained ? tag_bits[i] | 1U << tag : tag_bits[i] & ~(1U << tag));
+}
+
+static void step_status(void) {
+    bench_change_statuses(&statuses, change_status);
+    spin_pool_run();
+}
+
+static uint64_t status_checksum(void) {
+    uint64_t sum = checksum();
+    for (size_t i = 0; i < rows.count; i++) {
+        for (size_t tag = 0; tag < STATUS_TAGS; tag++) {
+            if (tag_bits[i] >> tag & 1)
+                sum += (2 * tag + 1) * bench_digest(&rows.position[i], sizeof(Position), 1);
+        }
+    }
+    return sum;
+}
+
 static void setup_simple_iter(const workload_size *size) {
     open_rows(MODEL_COLUMNS, size->entities);
     for (size_t i = 0; i < size->entities; i++)
@@ -158,20 +192,22 @@ static void step_fragmented_iter(void) {
 }
 
 static const bench_impl swept_impls[] = {
-    {WORKLOAD_FRAME, setup_frame, NULL, step_frame, checksum},
-    {WORKLOAD_ARCHETYPES, setup_archetypes, NULL, step_translate, checksum},
-    {WORKLOAD_SCHEDULING, setup_scheduling, NULL, step_scheduling, checksum},
-    {WORKLOAD_SIMPLE_ITER, setup_simple_iter, NULL, step_translate, checksum},
-    {WORKLOAD_FRAGMENTED_ITER, setup_fragmented_iter, NULL, step_fragmented_iter, checksum},
+    {WORKLOAD_FRAME, PLAIN, setup_frame, NULL, step_frame, checksum},
+    {WORKLOAD_ARCHETYPES, PLAIN, setup_archetypes, NULL, step_translate, checksum},
+    {WORKLOAD_SCHEDULING, PLAIN, setup_scheduling, NULL, step_scheduling, checksum},
+    {WORKLOAD_SIMPLE_ITER, PLAIN, setup_simple_iter, NULL, step_translate, checksum},
+    {WORKLOAD_FRAGMENTED_ITER, PLAIN, setup_fragmented_iter, NULL, step_fragmented_iter, checksum},
     {0},
 };
 
 static const bench_impl blocked_impls[] = {
-    {WORKLOAD_FRAME, setup_blocked_frame, NULL, spin_pool_run, checksum},
-    {WORKLOAD_SPREAD, setup_blocked_frame, NULL, spin_pool_run, checksum},
-    {WORKLOAD_SKEW, setup_skew, NULL, spin_pool_run, checksum},
-    {WORKLOAD_HEAVY_COMPUTE, setup_heavy_compute, NULL, spin_pool_run, checksum},
-    {WORKLOAD_SMALL, setup_small, NULL, step_small, checksum},
+    {WORKLOAD_FRAME, PLAIN, setup_blocked_frame, NULL, spin_pool_run, checksum},
+    {WORKLOAD_SPREAD, PLAIN, setup_blocked_frame, NULL, spin_pool_run, checksum},
+    {WORKLOAD_STAMPED, PLAIN, setup_blocked_frame, NULL, spin_pool_run, checksum},
+    {WORKLOAD_STATUS, PLAIN, setup_status, NULL, step_status, status_checksum},
+    {WORKLOAD_SKEW, PLAIN, setup_skew, NULL, spin_pool_run, checksum},
+    {WORKLOAD_HEAVY_COMPUTE, PLAIN, setup_heavy_compute, NULL, spin_pool_run, checksum},
+    {WORKLOAD_SMALL, PLAIN, setup_small, NULL, step_small, checksum},
     {0},
 };
 

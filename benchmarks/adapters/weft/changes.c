@@ -1,11 +1,18 @@
-/* Weft in the workloads that spawn, despawn, add, remove or look up. */
+/* Weft in the workloads that add and remove components, or replace entities from a system. */
 #include "adapters/weft/fixture.h"
 
-static workload_size size;
+static size_t entity_count;
+/* Every entity, or those that the last search found. */
 static weft_entity *handles;
-static bench_models models;
+static size_t found_count;
+static weft_query *query;
+static bench_batch successors;
 static uint32_t pass;
-static uint64_t read_sum;
+
+static void make_handles(const workload_size *size) {
+    entity_count = size->entities;
+    handles = bench_array(entity_count, sizeof *handles);
+}
 
 static void extinguish(weft_view *view) {
     for (size_t row = 0; row < view->count; row++)
@@ -21,17 +28,44 @@ static void ignite(weft_view *view) {
     }
 }
 
-static void setup_churn(const workload_size *wanted) {
+static void spawn_flammable(const workload_size *wanted) {
     fixture_open(wanted->threads);
     for (size_t i = 0; i < wanted->entities; i++) {
         const Body body = body_of(i);
         WEFT_SPAWN(fixture_world, WEFT_VALUE_FROM(Position, &body.position),
                    WEFT_VALUE_FROM(Velocity, &body.velocity), WEFT_VALUE(Seed, seed_of(i).bits));
     }
+}
+
+static void setup_churn(const workload_size *wanted) {
+    spawn_flammable(wanted);
     fixture_add_system(&(weft_system_desc){
         .name = "extinguish", .each = extinguish, .terms = {WEFT_WITH(Burning)}, .defers = true});
     fixture_add_system(&(weft_system_desc){
         .name = "ignite", .each = ignite, .terms = {WEFT_READ(Seed)}, .defers = true});
+}
+
+static void setup_instant_churn(const workload_size *wanted) {
+    spawn_flammable(wanted);
+    make_handles(wanted);
+    query = weft_query_create(fixture_world, &(weft_query_desc){.terms = {WEFT_READ(Seed)}});
+}
+
+static void find_ignited(weft_view *view) {
+    const Seed *seed = WEFT_COLUMN(view, Seed);
+    for (size_t row = 0; (row = kernel_next_ignited(seed, row, view->count, pass)) < view->count;
+         row++)
+        handles[found_count++] = view->entities[row];
+}
+
+static void step_instant_churn(void) {
+    pass++;
+    /* Backwards, so that each leaves the last row, and no other row moves to fill the gap. */
+    while (found_count)
+        WEFT_REMOVE(fixture_world, handles[--found_count], Burning);
+    weft_query_each(query, find_ignited, NULL);
+    for (size_t i = 0; i < found_count; i++)
+        WEFT_SET(fixture_world, handles[i], Burning, pass);
 }
 
 static uint64_t churn_checksum(void) {
@@ -51,7 +85,7 @@ static void respawn(weft_view *view) {
     }
 }
 
-static void setup_respawn(const workload_size *wanted) {
+static void spawn_mortals(const workload_size *wanted) {
     fixture_open(wanted->threads);
     for (size_t i = 0; i < wanted->entities; i++) {
         const Life life = life_of(i);
@@ -59,69 +93,55 @@ static void setup_respawn(const workload_size *wanted) {
         WEFT_SPAWN(fixture_world, WEFT_VALUE_FROM(Position, &body.position),
                    WEFT_VALUE_FROM(Velocity, &body.velocity), WEFT_VALUE_FROM(Life, &life));
     }
+}
+
+static void setup_respawn(const workload_size *wanted) {
+    spawn_mortals(wanted);
     fixture_add_system(&(weft_system_desc){
         .name = "respawn", .each = respawn, .terms = {WEFT_WRITE(Life)}, .defers = true});
 }
 
-static void setup_empty(const workload_size *wanted) {
-    size = *wanted;
-    handles = bench_array(size.entities, sizeof *handles);
-    fixture_renew();
+static void setup_bulk_respawn(const workload_size *wanted) {
+    spawn_mortals(wanted);
+    make_handles(wanted);
+    successors = bench_make_batch(wanted->entities);
+    query = weft_query_create(fixture_world, &(weft_query_desc){.terms = {WEFT_WRITE(Life)}});
 }
 
-static void spawn_all(void) {
-    pass++;
-    for (size_t i = 0; i < size.entities; i++) {
-        const Position position = position_of(i + pass);
-        const Velocity velocity = velocity_of(i);
-        handles[i] = WEFT_SPAWN(fixture_world, WEFT_VALUE_FROM(Position, &position),
-                                WEFT_VALUE_FROM(Velocity, &velocity));
+static void find_expired(weft_view *view) {
+    Life *life = WEFT_COLUMN_MUT(view, Life);
+    kernel_age(life, view->count);
+    for (size_t row = 0; (row = kernel_next_expired(life, row, view->count)) < view->count; row++) {
+        handles[successors.count] = view->entities[row];
+        bench_batch_add_successor(&successors, life[row]);
     }
 }
 
-static void despawn_all(void) {
-    for (size_t i = 0; i < size.entities; i++)
-        weft_despawn(fixture_world, handles[i]);
-}
-
-static void setup_full(const workload_size *wanted) {
-    setup_empty(wanted);
-    spawn_all();
-}
-
-static void step_spawn(void) {
-    despawn_all();
-    spawn_all();
-}
-
-static uint64_t refilled_checksum(void) {
-    spawn_all();
-    return fixture_checksum();
-}
-
-static void setup_simple_insert(const workload_size *wanted) {
-    setup_empty(wanted);
-    models = bench_make_models(size.entities);
-}
-
-static void step_simple_insert(void) {
-    fixture_insert_models(&models);
+static void step_bulk_respawn(void) {
+    successors.count = 0;
+    weft_query_each(query, find_expired, NULL);
+    weft_despawn_many(fixture_world, handles, successors.count);
+    WEFT_SPAWN_MANY(fixture_world, NULL,
+                    WEFT_LOT(successors.count, WEFT_ARRAY(Position, successors.position),
+                             WEFT_ARRAY(Velocity, successors.velocity),
+                             WEFT_ARRAY(Life, successors.life)));
 }
 
 static void add_all(void) {
     pass++;
-    for (size_t i = 0; i < size.entities; i++)
+    for (size_t i = 0; i < entity_count; i++)
         WEFT_SET(fixture_world, handles[i], Burning, pass);
 }
 
 static void remove_all(void) {
-    for (size_t i = 0; i < size.entities; i++)
+    for (size_t i = 0; i < entity_count; i++)
         WEFT_REMOVE(fixture_world, handles[i], Burning);
 }
 
 static void setup_add_remove(const workload_size *wanted) {
-    setup_empty(wanted);
-    for (size_t i = 0; i < size.entities; i++)
+    fixture_renew();
+    make_handles(wanted);
+    for (size_t i = 0; i < entity_count; i++)
         handles[i] = WEFT_SPAWN(fixture_world, WEFT_VALUE(Damage, damage_of(i).rate));
     add_all();
 }
@@ -137,48 +157,13 @@ static uint64_t add_remove_checksum(void) {
     return added + fixture_checksum();
 }
 
-static void setup_get(const workload_size *wanted) {
-    setup_full(wanted);
-    bench_shuffle(handles, sizeof *handles, size.entities);
-}
-
-static void setup_get_three(const workload_size *wanted) {
-    setup_full(wanted);
-    for (size_t i = 0; i < size.entities; i += 2)
-        WEFT_SET(fixture_world, handles[i], Damage, damage_of(i).rate);
-}
-
-/* The locals keep the loop from reading the globals again after each call. */
-static void step_get(void) {
-    const workload_size run = size;
-    const weft_world *const world = fixture_world;
-    const weft_entity *const order = handles;
-    uint64_t sum = 0;
-    for (size_t i = 0; i < run.entities; i++) {
-        sum += checksum_of_read(WEFT_GET(world, order[i], Position)->x);
-        if (run.kinds > 1) sum += checksum_of_read(WEFT_GET(world, order[i], Velocity)->x);
-        const Damage *damage = run.kinds > 2 ? WEFT_GET(world, order[i], Damage) : NULL;
-        if (damage) sum += checksum_of_read(damage->rate);
-    }
-    read_sum += sum;
-}
-
-static uint64_t get_checksum(void) {
-    return read_sum + fixture_checksum();
-}
-
 const bench_impl fixture_change_impls[] = {
-    {WORKLOAD_CHURN, setup_churn, NULL, fixture_run, churn_checksum},
-    {WORKLOAD_RESPAWN, setup_respawn, NULL, fixture_run, fixture_checksum},
-    {WORKLOAD_SPAWN, setup_full, NULL, step_spawn, fixture_checksum},
-    {WORKLOAD_CREATE, setup_empty, fixture_renew, spawn_all, fixture_checksum},
-    {WORKLOAD_DESTROY, setup_empty, spawn_all, despawn_all, refilled_checksum},
-    {WORKLOAD_SIMPLE_INSERT, setup_simple_insert, fixture_renew, step_simple_insert,
+    {WORKLOAD_CHURN, PLAIN, setup_churn, NULL, fixture_run, churn_checksum},
+    {WORKLOAD_CHURN, SERIAL_FORM("instant"), setup_instant_churn, NULL, step_instant_churn,
+     churn_checksum},
+    {WORKLOAD_RESPAWN, PLAIN, setup_respawn, NULL, fixture_run, fixture_checksum},
+    {WORKLOAD_RESPAWN, SERIAL_FORM("bulk"), setup_bulk_respawn, NULL, step_bulk_respawn,
      fixture_checksum},
-    {WORKLOAD_ADD_REMOVE, setup_add_remove, NULL, step_add_remove, add_remove_checksum},
-    {WORKLOAD_GET, setup_get, NULL, step_get, get_checksum},
-    {WORKLOAD_GET_ONE, setup_full, NULL, step_get, get_checksum},
-    {WORKLOAD_GET_TWO, setup_full, NULL, step_get, get_checksum},
-    {WORKLOAD_GET_THREE, setup_get_three, NULL, step_get, get_checksum},
+    {WORKLOAD_ADD_REMOVE, PLAIN, setup_add_remove, NULL, step_add_remove, add_remove_checksum},
     {0},
 };

@@ -109,12 +109,14 @@ static size_t peak_allocated(void) {
 /* Weft's workers go to sleep by themselves within 0.1 ms, so there is nothing to park. */
 const bench_adapter adapter_weft = {
     .version = VERSION_OF(WEFT_VERSION_MAJOR, WEFT_VERSION_MINOR, WEFT_VERSION_PATCH),
-    .impls = {fixture_iteration_impls, fixture_change_impls},
+    .impls = {fixture_iteration_impls, fixture_change_impls, fixture_spawn_impls,
+              fixture_lookup_impls},
     .threaded = true,
 };
 
 const bench_adapter adapter_counted = {
-    .impls = {fixture_iteration_impls, fixture_change_impls},
+    .impls = {fixture_iteration_impls, fixture_change_impls, fixture_spawn_impls,
+              fixture_lookup_impls},
     .threaded = true,
     .begin = start_counting,
     .peak_allocated = peak_allocated,

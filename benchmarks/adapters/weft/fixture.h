@@ -23,7 +23,8 @@ WEFT_COMPONENT(Burning, .fields = WEFT_FIELDS(WEFT_MEMBERS(Burning, since)));
 WEFT_COMPONENT(Life, .fields = WEFT_FIELDS(WEFT_MEMBERS(Life, left, lineage)));
 WEFT_COMPONENT(Data, .fields = WEFT_FIELDS(WEFT_MEMBERS(Data, bits)));
 
-extern const bench_impl fixture_iteration_impls[], fixture_change_impls[];
+extern const bench_impl fixture_iteration_impls[], fixture_change_impls[], fixture_spawn_impls[],
+    fixture_lookup_impls[];
 
 /** Any error in this world ends the process, so the workloads check no status. */
 extern weft_world *fixture_world;
@@ -44,6 +45,14 @@ uint64_t fixture_digest(const weft_type *type, const weft_type *with);
 
 /** Digests the values of every component above. */
 uint64_t fixture_checksum(void);
+
+/** Spawns an entity with `position_of(position)` and `velocity_of(velocity)`. */
+static inline weft_entity fixture_spawn_moving(size_t position, size_t velocity) {
+    const Position at = position_of(position);
+    const Velocity speed = velocity_of(velocity);
+    return WEFT_SPAWN(fixture_world, WEFT_VALUE_FROM(Position, &at),
+                      WEFT_VALUE_FROM(Velocity, &speed));
+}
 
 void fixture_insert_models(const bench_models *models);
 

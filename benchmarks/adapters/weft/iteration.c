@@ -1,4 +1,4 @@
-/* Weft in the workloads that only change values. */
+/* Weft in the workloads that mostly change values. */
 #include "adapters/weft/fixture.h"
 
 #include <stdio.h>
@@ -13,6 +13,8 @@ typedef struct runtime_type {
 static runtime_type *tags, *scalars;
 static size_t scalar_count;
 static weft_query *query;
+static bench_statuses statuses;
+static weft_entity *handles;
 
 static runtime_type *register_types(const char *prefix, size_t size, size_t count) {
     runtime_type *types = bench_array(count, sizeof *types);
@@ -42,11 +44,18 @@ static weft_term write_scalar(size_t number) {
 }
 
 /** `values` has room for MAX_TAGS more. */
-static void spawn_tagged(weft_value *values, size_t count, size_t tag_bits) {
+static weft_entity spawn_tagged(weft_value *values, size_t count, size_t tag_bits) {
     for (size_t tag = 0; tag < MAX_TAGS; tag++) {
         if (tag_bits >> tag & 1) values[count++] = (weft_value){tags[tag].type, NULL};
     }
-    weft_spawn(fixture_world, values, count);
+    return weft_spawn(fixture_world, values, count);
+}
+
+static weft_entity spawn_tagged_mover(size_t i, size_t tag_bits) {
+    const Body body = body_of(i);
+    weft_value values[2 + MAX_TAGS] = {WEFT_VALUE_FROM(Position, &body.position),
+                                       WEFT_VALUE_FROM(Velocity, &body.velocity)};
+    return spawn_tagged(values, 2, tag_bits);
 }
 
 static void accelerate(weft_view *view) {
@@ -102,6 +111,46 @@ static void setup_frame(const workload_size *size) {
     ADD_SYSTEM(bound, WEFT_WRITE(Bounds), WEFT_READ(Transform));
 }
 
+/* The snapshot lives as long as the process. */
+static void setup_stamped(const workload_size *size) {
+    setup_frame(size);
+    weft_snapshot_create(fixture_world);
+}
+
+static void setup_status(const workload_size *size) {
+    fixture_open(size->threads);
+    tags = register_types("Tag", 0, STATUS_TAGS);
+    statuses = bench_make_statuses(size->entities);
+    handles = bench_array(size->entities, sizeof *handles);
+    for (size_t i = 0; i < size->entities; i++)
+        handles[i] = spawn_tagged_mover(i, statuses.tags[i]);
+    for (size_t i = 0; i < STATUS_SYSTEMS; i++) {
+        char name[NAME_SIZE];
+        snprintf(name, sizeof name, "move%zu", i);
+        fixture_add_system(&(weft_system_desc){
+            .name = name, .each = move, .terms = {WEFT_WRITE(Position), WEFT_READ(Velocity)}});
+    }
+}
+
+static void change_status(size_t i, size_t tag, bool gained) {
+    if (gained)
+        weft_add(fixture_world, handles[i], tags[tag].type);
+    else
+        weft_remove(fixture_world, handles[i], tags[tag].type);
+}
+
+static void step_status(void) {
+    bench_change_statuses(&statuses, change_status);
+    fixture_run();
+}
+
+static uint64_t status_checksum(void) {
+    uint64_t sum = fixture_checksum();
+    for (size_t tag = 0; tag < STATUS_TAGS; tag++)
+        sum += (2 * tag + 1) * fixture_digest(WEFT_TYPE(Position), tags[tag].type);
+    return sum;
+}
+
 static void translate(weft_view *view) {
     kernel_translate(WEFT_COLUMN_MUT(view, Position), WEFT_COLUMN(view, Velocity), view->count);
 }
@@ -109,12 +158,8 @@ static void translate(weft_view *view) {
 static void setup_archetypes(const workload_size *size) {
     fixture_open(size->threads);
     tags = register_types("Tag", 0, MAX_TAGS);
-    for (size_t i = 0; i < size->entities; i++) {
-        const Body body = body_of(i);
-        weft_value values[2 + MAX_TAGS] = {WEFT_VALUE_FROM(Position, &body.position),
-                                           WEFT_VALUE_FROM(Velocity, &body.velocity)};
-        spawn_tagged(values, 2, i % size->kinds);
-    }
+    for (size_t i = 0; i < size->entities; i++)
+        spawn_tagged_mover(i, i % size->kinds);
     ADD_SYSTEM(translate, WEFT_WRITE(Position), WEFT_READ(Velocity));
 }
 
@@ -233,14 +278,17 @@ static void step_fragmented_iter(void) {
 }
 
 const bench_impl fixture_iteration_impls[] = {
-    {WORKLOAD_FRAME, setup_frame, NULL, fixture_run, fixture_checksum},
-    {WORKLOAD_SPREAD, setup_frame, NULL, fixture_run, fixture_checksum},
-    {WORKLOAD_ARCHETYPES, setup_archetypes, NULL, fixture_run, fixture_checksum},
-    {WORKLOAD_SKEW, setup_skew, NULL, fixture_run, fixture_checksum},
-    {WORKLOAD_HEAVY_COMPUTE, setup_heavy_compute, NULL, fixture_run, fixture_checksum},
-    {WORKLOAD_SMALL, setup_small, NULL, fixture_run, scalars_checksum},
-    {WORKLOAD_SCHEDULING, setup_scheduling, NULL, fixture_run, scalars_checksum},
-    {WORKLOAD_SIMPLE_ITER, setup_simple_iter, NULL, step_simple_iter, fixture_checksum},
-    {WORKLOAD_FRAGMENTED_ITER, setup_fragmented_iter, NULL, step_fragmented_iter, scalars_checksum},
+    {WORKLOAD_FRAME, PLAIN, setup_frame, NULL, fixture_run, fixture_checksum},
+    {WORKLOAD_SPREAD, PLAIN, setup_frame, NULL, fixture_run, fixture_checksum},
+    {WORKLOAD_STAMPED, PLAIN, setup_stamped, NULL, fixture_run, fixture_checksum},
+    {WORKLOAD_STATUS, PLAIN, setup_status, NULL, step_status, status_checksum},
+    {WORKLOAD_ARCHETYPES, PLAIN, setup_archetypes, NULL, fixture_run, fixture_checksum},
+    {WORKLOAD_SKEW, PLAIN, setup_skew, NULL, fixture_run, fixture_checksum},
+    {WORKLOAD_HEAVY_COMPUTE, PLAIN, setup_heavy_compute, NULL, fixture_run, fixture_checksum},
+    {WORKLOAD_SMALL, PLAIN, setup_small, NULL, fixture_run, scalars_checksum},
+    {WORKLOAD_SCHEDULING, PLAIN, setup_scheduling, NULL, fixture_run, scalars_checksum},
+    {WORKLOAD_SIMPLE_ITER, PLAIN, setup_simple_iter, NULL, step_simple_iter, fixture_checksum},
+    {WORKLOAD_FRAGMENTED_ITER, PLAIN, setup_fragmented_iter, NULL, step_fragmented_iter,
+     scalars_checksum},
     {0},
 };

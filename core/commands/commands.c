@@ -1,11 +1,12 @@
 #include "core/commands/commands.h"
 
+#include "core/base/hash.h"
 #include "core/types/values.h"
 
-/* Every atomic operation on pages is relaxed. A page's header is written only between stages, and
- * the pool orders that before the jobs that read it; its body belongs to the one thread that took
- * it. */
-static wf_page *allocate(const weft_allocator *allocator, size_t size_class) {
+/* Every atomic operation on pages is relaxed. A page's link is written only between stages, and the
+ * pool orders that before the jobs that read it; the rest belongs to the one thread that took it.
+ */
+static wf_page *allocate(const weft_allocator *allocator, uint32_t size_class) {
     wf_page *page = wf_alloc(allocator, WF_PAGE_SIZE << size_class, WF_CACHE_LINE);
     if (page) page->size_class = size_class;
     return page;
@@ -19,37 +20,61 @@ static wf_page *pop(_Atomic(wf_page *) *top) {
     return page;
 }
 
+static wf_page *take_small(wf_pages *pages, const weft_allocator *allocator) {
+    const uint32_t own = (uint32_t)(wf_mix(0, wf_thread_id()) % WF_PAGE_STACKS);
+    wf_page *page = NULL;
+    for (uint32_t i = 0; !page && i < WF_PAGE_STACKS; i++)
+        page = pop(&pages->stacks[(own + i) % WF_PAGE_STACKS].top);
+    if (!page) {
+        atomic_fetch_add_explicit(&pages->fresh, 1, memory_order_relaxed);
+        page = allocate(allocator, 0);
+    }
+    if (page) page->stack = own;
+    return page;
+}
+
 wf_page *wf_page_take(wf_pages *pages, const weft_allocator *allocator, size_t size) {
-    size_t size_class = 0;
+    uint32_t size_class = 0;
     while ((WF_PAGE_SIZE << size_class) - sizeof(wf_page) < size)
         if (++size_class == WF_PAGE_CLASSES) return NULL;
-    wf_page *page = pop(&pages->free[size_class]);
-    if (page) return page;
-    if (size_class == 0) atomic_fetch_add_explicit(&pages->fresh, 1, memory_order_relaxed);
-    return allocate(allocator, size_class);
+    if (size_class == 0) return take_small(pages, allocator);
+    wf_page *page = pop(&pages->large[size_class - 1]);
+    return page ? page : allocate(allocator, size_class);
 }
 
 void wf_page_recycle(wf_pages *pages, wf_page *page) {
-    _Atomic(wf_page *) *top = &pages->free[page->size_class];
+    _Atomic(wf_page *) *top =
+        page->size_class ? &pages->large[page->size_class - 1] : &pages->stacks[page->stack].top;
     page->next_free = atomic_load_explicit(top, memory_order_relaxed);
     atomic_store_explicit(top, page, memory_order_relaxed);
 }
 
 void wf_pages_add_spares(wf_pages *pages, const weft_allocator *allocator, unsigned threads) {
     const size_t fresh = atomic_load_explicit(&pages->fresh, memory_order_relaxed);
-    if (!fresh) return;
+    const size_t writers = wf_max(wf_min(threads, pages->max_chains), 1);
+    if (!fresh && writers <= wf_max(pages->spared_threads, 1)) return;
+    size_t spares = fresh / 4 + writers - (fresh ? 1 : pages->spared_threads);
     atomic_store_explicit(&pages->fresh, 0, memory_order_relaxed);
-    for (size_t spares = fresh / 4 + threads - 1; spares; spares--) {
+    pages->spared_threads = writers;
+    for (; spares; spares--) {
         wf_page *page = allocate(allocator, 0);
         if (!page) return;
+        page->stack = spares % WF_PAGE_STACKS;
         wf_page_recycle(pages, page);
     }
 }
 
+static void free_stack(_Atomic(wf_page *) *top, const weft_allocator *allocator) {
+    for (wf_page *page; (page = pop(top));)
+        wf_free(allocator, page, WF_PAGE_SIZE << page->size_class);
+}
+
 void wf_pages_release(wf_pages *pages, const weft_allocator *allocator) {
-    for (size_t size_class = 0; size_class < WF_PAGE_CLASSES; size_class++)
-        for (wf_page *page; (page = pop(&pages->free[size_class]));)
-            wf_free(allocator, page, WF_PAGE_SIZE << size_class);
+    for (size_t i = 0; i < WF_PAGE_STACKS; i++)
+        free_stack(&pages->stacks[i].top, allocator);
+    for (size_t i = 0; i < WF_PAGE_CLASSES - 1; i++)
+        free_stack(&pages->large[i], allocator);
+    pages->max_chains = pages->spared_threads = 0;
 }
 
 wf_chain wf_commands_take(weft_commands *commands) {

@@ -22,8 +22,10 @@
 #include <stdatomic.h>
 
 /*
- * Pages are the memory that commands are written to. All threads take them from one free list,
- * since each thread's share of the commands varies from frame to frame, while the total does not.
+ * Pages are the memory that commands are written to. Any thread can take any free page, since each
+ * thread's share of the commands varies from frame to frame, while the total does not. The free
+ * pages are in several stacks, so that threads seldom write the same cache line: a thread tries its
+ * own stack first, and a page returns to the stack of the thread that took it.
  *
  * Taking a page is lock-free. Pages are recycled only at sync points, when no thread takes any, so
  * a page that was seen at the top of a stack cannot leave it and return: there is no ABA problem.
@@ -33,15 +35,22 @@
 
 typedef struct wf_page {
     struct wf_page *next_free;
-    size_t size_class;
+    uint32_t size_class;
+    uint32_t stack; /* Where it returns to, if it is of class 0. */
 } wf_page;
 
 /* A page with `size` bytes after its header, or NULL. Any thread may call it. */
 wf_page *wf_page_take(wf_pages *pages, const weft_allocator *allocator, size_t size);
 void wf_page_recycle(wf_pages *pages, wf_page *page);
 
-/* Adds spare pages if the free list ran out: the same commands need more pages when they are split
- * among more threads, and a steady frame must not allocate. */
+/* Notes that this many chunks have written to the pages in one stage. */
+static inline void wf_pages_note_chains(wf_pages *pages, size_t chains) {
+    pages->max_chains = wf_max(pages->max_chains, chains);
+}
+
+/* Adds spare pages if the free ones ran out, or more chunks have written than before. The same
+ * commands need more pages when they are split among more threads, and a steady frame must not
+ * allocate. No more of the `threads` can have a page than there are chunks that write. */
 void wf_pages_add_spares(wf_pages *pages, const weft_allocator *allocator, unsigned threads);
 void wf_pages_release(wf_pages *pages, const weft_allocator *allocator);
 

@@ -164,8 +164,8 @@ weft_status wf_query_each_batch(weft_query *query, const char *function,
     if (!list_batches(list, query, grain)) return WF_FAIL_MEMORY(world, function);
     const bool shared = executor->threads > 1 && list->rows.count > 1 && !world->checks &&
                         !wf_provider_is_serial(world) && !wf_terms_self_race(wf_query_terms(query));
-    if ((shared && !wf_threads_reserve(world, executor->threads)) ||
-        !wf_stage_begin(world, list->rows.count))
+    const unsigned threads = (unsigned)wf_min(executor->threads, list->rows.count + 1);
+    if ((shared && !wf_threads_reserve(world, threads)) || !wf_stage_begin(world, list->rows.count))
         return WF_FAIL_MEMORY(world, function);
 
     const wf_error_scope scope = wf_error_scope_open(world);

@@ -72,12 +72,15 @@ void wf_stage_end(weft_world *world) {
     wf_restore_phase(world, WF_IDLE);
     world->catalog.stamps.now += WF_STAMPS_PER_STAGE;
     if (!run->lanes.count) return;
+    size_t chains = 0;
     for (size_t i = 0; i < run->lanes.count; i++) {
         const wf_lane *lane = &run->lanes.items[i];
+        chains += lane->chain.first != NULL;
         wf_chain_append(&world->commands.lane.chain, lane->chain);
         if (lane->highest_id >= world->entities.next_id)
             world->entities.next_id = lane->highest_id + 1;
     }
+    wf_pages_note_chains(&world->pages, chains);
     run->lanes.count = 0;
     for (unsigned i = wf_thread_count(&world->threads); i-- > 0;)
         wf_thread_at(world, i)->writer.latest = NULL;

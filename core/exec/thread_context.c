@@ -36,6 +36,13 @@ bool wf_threads_reserve_shared(weft_world *world, unsigned count) {
     return added;
 }
 
+void wf_threads_reserve_for_stage(weft_world *world, unsigned threads, size_t calls) {
+    const unsigned wanted = (unsigned)wf_min(threads, calls);
+    if (wanted <= world->threads.for_stages) return;
+    (void)wf_threads_reserve(world, wanted);
+    world->threads.for_stages = (unsigned)wf_min(wanted, wf_thread_count(&world->threads));
+}
+
 wf_thread_context *wf_thread_begin_stage(weft_world *world, unsigned index) {
     wf_thread_context *thread = wf_thread_at(world, index);
     /* The caller has its context for the whole run. Relaxed here and in wf_thread_end_stage: the

@@ -29,7 +29,7 @@ struct wf_thread_context {
     wf_error_log log;
 };
 
-/* The contexts that a run needs: one for each thread, and one more for each but the caller, to
+/* The most contexts that a run needs: one for each thread, and one more for each but the caller, to
  * borrow when it helps with another call's ranges. */
 static inline unsigned wf_threads_with_helpers(unsigned threads) {
     return 2 * threads - 1;
@@ -53,6 +53,16 @@ static inline wf_thread_context *wf_caller_thread(const weft_world *world) {
 bool wf_threads_reserve(weft_world *world, unsigned count);
 /* The same while threads share the world. It also fails while another thread is adding some. */
 bool wf_threads_reserve_shared(weft_world *world, unsigned count);
+/* Before a stage of `calls` calls on a pool of `threads`. It adds a context for each thread that
+ * could get a call, whatever the timing, so that a steady frame does not allocate. Failure is
+ * harmless: the stage gets fewer threads. */
+void wf_threads_reserve_for_stage(weft_world *world, unsigned threads, size_t calls);
+
+/* How many of `threads` may take part in a stage. They have the first contexts. */
+static inline unsigned wf_stage_threads(const weft_world *world, unsigned threads) {
+    return (unsigned)wf_min(threads, wf_max(world->threads.for_stages, 1));
+}
+
 void wf_threads_destroy(weft_world *world);
 
 /* Around one thread's part in a stage, in which it has the context at `index`. */

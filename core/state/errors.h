@@ -72,6 +72,7 @@ void wf_error_free(wf_error *error, const weft_allocator *allocator);
 typedef struct wf_thread_contexts {
     atomic_uint count;
     atomic_bool adding;
+    unsigned for_stages;      /* So many of the first are kept for the threads of a stage. */
     atomic_size_t arena_size; /* Enough for every call so far. */
     wf_error_log *logs[WF_MAX_THREAD_CONTEXTS];
 } wf_thread_contexts;

@@ -90,9 +90,19 @@ typedef struct wf_terms {
 /* Class c has pages of WF_PAGE_SIZE << c. A page above class 0 is for one large command. */
 #define WF_PAGE_CLASSES 17
 
+#define WF_PAGE_STACKS 16
+
+typedef struct wf_page_stack {
+    _Atomic(wf_page *) top;
+    char padding[WF_CACHE_LINE - sizeof(wf_page *)]; /* Other threads use the next stack. */
+} wf_page_stack;
+
 typedef struct wf_pages {
-    _Atomic(wf_page *) free[WF_PAGE_CLASSES];
-    atomic_size_t fresh; /* Class 0 pages allocated since wf_pages_add_spares. */
+    wf_page_stack stacks[WF_PAGE_STACKS];          /* The free pages of class 0. */
+    _Atomic(wf_page *) large[WF_PAGE_CLASSES - 1]; /* Those of each higher class. */
+    atomic_size_t fresh;   /* Class 0 pages allocated since wf_pages_add_spares. */
+    size_t max_chains;     /* The most chunks that have written in one stage. */
+    size_t spared_threads; /* How many threads the spares are enough for. */
 } wf_pages;
 
 /* A list of packets, in the order in which a flush applies them. */

@@ -88,7 +88,7 @@ static void run_job(void *context, uint32_t job, wf_worker *worker, unsigned wor
 
 void wf_dispatch_run(wf_dispatch *dispatch, weft_pool *pool) {
     const wf_plan *plan = dispatch->plan;
-    const unsigned width = dispatch->width;
+    const unsigned width = dispatch->width = wf_stage_threads(dispatch->world, dispatch->width);
     WF_ASSERT(wf_phase_of(dispatch->world) == WF_SHARED && (pool || width == 1));
     const wf_task *start = &plan->tasks.items[WF_START_TASK];
     const wf_work work = {run_job, dispatch, start->first_follower, start->follower_count, width};

@@ -137,7 +137,6 @@ static void learn(wf_loop_executor *own, wf_loop_cost *cost, const shared_loop *
 
 static unsigned threads_worth(const weft_schedule *schedule, const wf_parallel_loop *loop,
                               const wf_loop_cost *cost) {
-    if (wf_range_count(loop) == 1) return 1;
     if (!cost || wf_pool_shake(schedule->pool)) return schedule->threads;
     const double item_ps = (double)atomic_load_explicit(&cost->item_ps, memory_order_relaxed);
     const double worth = 1 + item_ps / PS_PER_NS * (double)loop->count / 2 / WF_SHARING_NS;
@@ -148,13 +147,17 @@ static void share_by_cost(wf_loop_executor *own, shared_loop *work) {
     const weft_schedule *schedule = own->executor.context;
     wf_loop_cost *cost = find_cost(own, work->loop->identity);
     /* Reserved even if the loop stays on this thread, so that no later frame has to allocate. */
+    const size_t ranges = wf_range_count(work->loop);
+
+    const size_t helpers = wf_min(schedule->threads - 1, ranges * work->first_free_context);
     const bool has_contexts =
-        wf_threads_reserve_shared(schedule->world, wf_threads_with_helpers(schedule->threads));
+        ranges > 1 &&
+        wf_threads_reserve_shared(schedule->world, work->first_free_context + (unsigned)helpers);
     const unsigned worth = has_contexts ? threads_worth(schedule, work->loop, cost) : 1;
     /* A short loop is limited by its number of jobs, not by its width, because the stage may keep
      * the first threads busy. */
     const size_t max_jobs = worth < schedule->threads ? worth : (size_t)worth * JOBS_PER_THREAD;
-    work->ranges_per_job = wf_divide_up(wf_range_count(work->loop), max_jobs);
+    if (ranges > 1) work->ranges_per_job = wf_divide_up(ranges, max_jobs);
     work->timed = true;
     share(work, worth == 1 ? 1 : schedule->threads);
     learn(own, cost, work);
@@ -165,7 +168,7 @@ static void run_system_loop(const wf_executor *executor, const wf_parallel_loop 
     shared_loop work = {.loop = loop,
                         .pool = schedule->pool,
                         .ranges_per_job = 1,
-                        .first_free_context = schedule->threads};
+                        .first_free_context = wf_stage_threads(schedule->world, schedule->threads)};
     if (schedule->recorder) work.fork = wf_record_fork(schedule->recorder, loop->caller);
     /* The executor is the first member of its system's wf_loop_executor, which is not const. */
     if (schedule->threads > 1)

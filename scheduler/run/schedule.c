@@ -93,9 +93,7 @@ weft_status wf_schedule_create(weft_world *world, const char *function,
         status = wf_ticker_init(&ticker, world, function, desc->step, desc->max_ticks);
     if (status != WEFT_OK) return status;
     const unsigned threads = world->checks ? 1 : weft_pool_threads(desc->pool);
-    weft_schedule *schedule = wf_threads_reserve(world, threads)
-                                  ? wf_alloc_zeroed(&world->allocator, sizeof *schedule)
-                                  : NULL;
+    weft_schedule *schedule = wf_alloc_zeroed(&world->allocator, sizeof *schedule);
     if (!schedule) return WF_FAIL_MEMORY(world, function);
     (void)snprintf(schedule->subject, sizeof schedule->subject, "schedule%s%s%s",
                    named ? " \"" : "", named ? desc->name : "", named ? "\"" : "");

@@ -163,6 +163,7 @@ static void end_upkeep(const weft_schedule *schedule, const wf_graph *graph) {
 /* Returns false, with nothing reported, if there is no memory to start the stage. */
 static bool run_shared(weft_schedule *schedule, wf_stage *stage) {
     if (!wf_stages_update_graphs(schedule) || !update_plan(schedule, stage)) return false;
+    wf_threads_reserve_for_stage(schedule->world, schedule->threads, stage->plan.chunk_count);
     const bool begun = begin_upkeep(schedule, &stage->graph) &&
                        wf_stage_begin(schedule->world, stage->plan.lane_count);
     if (begun) {

@@ -350,7 +350,10 @@ static void close_port(const weft_world *world, wf_port *port) {
 /* Destroys the first `unwanted` pending events, and appends the others to the log. */
 static void log_pending(weft_world *world, wf_event_queue *queue, size_t unwanted) {
     const weft_type *type = wf_event_type(queue);
+    size_t chains = 0;
     for (wf_port *sender = queue->first_in_stage; sender; sender = sender->next_in_stage) {
+        for (size_t i = 0; i < sender->chains.count; i++)
+            chains += sender->chains.items[i].events.count != 0;
         WF_EACH_EVENT_PACKET(packet, sender) {
             wf_event_span done = packet->events;
             done.count = wf_min(done.count, unwanted);
@@ -362,6 +365,7 @@ static void log_pending(weft_world *world, wf_event_queue *queue, size_t unwante
         }
         sender->chains.count = 0;
     }
+    wf_pages_note_chains(&queue->pages, chains);
 }
 
 /* For lack of memory: readers that have not had the pending events lose them, as if they had never

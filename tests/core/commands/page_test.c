@@ -1,4 +1,7 @@
-/* Commands of awkward sizes and alignments, at every distance from the end of their page. */
+/* Commands of awkward sizes and alignments, at every distance from the end of their page; and the
+ * spare pages. */
+#include "core/commands/commands.h"
+#include "core/state/world.h"
 #include "tests/support/storage.h"
 
 #include <stdalign.h>
@@ -93,4 +96,30 @@ WORLD_TEST(page, a_spawn_that_is_refused_halfway_leaves_nothing_in_it) {
     ASSERT_EQ(weft_entity_count(world), 1);
     ASSERT_EQ(health_of(entity), 5);
     ASSERT_EQ(WEFT_GET(world, entity, Position)->y, 7);
+}
+
+/* How many pages can be taken with no allocation. */
+static size_t count_free(wf_pages *pages) {
+    wf_page *taken[64];
+    size_t count = 0;
+    heap_fail_once(&heap, 0);
+    while (count < LENGTH(taken) && (taken[count] = wf_page_take(pages, &world->allocator, 1)))
+        count++;
+    for (size_t i = 0; i < count; i++)
+        wf_page_recycle(pages, taken[i]);
+    pages->fresh = 0;
+    return count;
+}
+
+WORLD_TEST(page, there_is_one_for_each_thread_that_could_have_a_chunk_to_write_for) {
+    static wf_pages pages;
+    static const size_t chains[] = {1, 3, 2, 20, 1000};
+    static const size_t expected[] = {1, 3, 3, 20, 40};
+    wf_page_recycle(&pages, wf_page_take(&pages, &world->allocator, 1));
+    for (size_t i = 0; i < LENGTH(chains); i++) {
+        wf_pages_note_chains(&pages, chains[i]);
+        wf_pages_add_spares(&pages, &world->allocator, 40);
+        ASSERT_EQ(count_free(&pages), expected[i]);
+    }
+    wf_pages_release(&pages, &world->allocator);
 }

@@ -52,6 +52,12 @@ if(BUILD_TESTING)
     # Only the abbreviated option is refused: those around the workload are accepted.
     add_test(NAME bench_options COMMAND weft-bench --rounds=1 get --quick --thread 2)
     set_tests_properties(bench_options PROPERTIES PASS_REGULAR_EXPRESSION "no option '--thread'")
+    # --only keeps one form, at each of the sizes.
+    add_test(NAME bench_selection
+             COMMAND weft-bench spawn --only weft/bulk --entities 10,20 --steps 3 --rounds 1 --json)
+    set_tests_properties(bench_selection PROPERTIES
+        PASS_REGULAR_EXPRESSION "entities\": 10, \"steps_per_round\": 4.*entities\": 20.*weft/bulk.*worst_step_us"
+        FAIL_REGULAR_EXPRESSION "/plain;/clear")
     add_test(NAME bench_profiler_hashes COMMAND weft-bench-profiler 3)
     add_test(NAME bench_snapshot_hashes COMMAND weft-bench-snapshot 20011 1)
     set_tests_properties(bench_checksums bench_profiler_hashes bench_snapshot_hashes

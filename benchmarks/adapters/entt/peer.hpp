@@ -13,6 +13,9 @@
 #include <algorithm>
 #include <tuple>
 
+/* Burning comes and goes, and is in no group, so its storage needs no signals. */
+template <> struct entt::storage_type<Burning> { using type = entt::storage<Burning>; };
+
 namespace peer {
 
 extern const bench_impl iteration_impls[], change_impls[];

@@ -61,11 +61,6 @@ static void setup_instant_churn(const workload_size *wanted) {
     PARALLEL_SYSTEM(find_ignited, READS(Seed));
 }
 
-static void setup_sparse_churn(const workload_size *wanted) {
-    setup_instant_churn(wanted);
-    peer_make_sparse(ecs_id(Burning));
-}
-
 static void step_instant_churn(void) {
     pass++;
     /* Backwards, so that each leaves the last row, and no other row moves to fill the gap. */
@@ -190,13 +185,6 @@ static void setup_add_remove(const workload_size *wanted) {
     add_all();
 }
 
-static void setup_sparse_add_remove(const workload_size *wanted) {
-    open_world(wanted);
-    peer_make_sparse(ecs_id(Burning));
-    new_damaged();
-    add_all();
-}
-
 static void step_add_remove(void) {
     remove_all();
     add_all();
@@ -241,11 +229,10 @@ static uint64_t toggle_add_remove_checksum(void) {
     return enabled + peer_checksum();
 }
 
+/* Making Burning a DontFragment component is slower than these forms. */
 const bench_impl peer_change_impls[] = {
     {WORKLOAD_CHURN, PLAIN, setup_churn, NULL, peer_run, churn_checksum},
     {WORKLOAD_CHURN, SERIAL_FORM("instant"), setup_instant_churn, NULL, step_instant_churn,
-     churn_checksum},
-    {WORKLOAD_CHURN, SERIAL_FORM("sparse"), setup_sparse_churn, NULL, step_instant_churn,
      churn_checksum},
     {WORKLOAD_CHURN, SERIAL_FORM("toggle"), setup_toggle_churn, NULL, step_toggle_churn,
      churn_checksum},
@@ -253,8 +240,6 @@ const bench_impl peer_change_impls[] = {
     {WORKLOAD_RESPAWN, SERIAL_FORM("bulk"), setup_bulk_respawn, NULL, step_bulk_respawn,
      peer_checksum},
     {WORKLOAD_ADD_REMOVE, PLAIN, setup_add_remove, NULL, step_add_remove, add_remove_checksum},
-    {WORKLOAD_ADD_REMOVE, FORM("sparse"), setup_sparse_add_remove, NULL, step_add_remove,
-     add_remove_checksum},
     {WORKLOAD_ADD_REMOVE, FORM("toggle"), setup_toggle_add_remove, NULL, step_toggle_add_remove,
      toggle_add_remove_checksum},
     {0},

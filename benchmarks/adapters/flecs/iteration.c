@@ -15,7 +15,7 @@ static bool sparse;
 static void make_tags(void) {
     for (size_t tag = 0; tag < MAX_TAGS; tag++) {
         tags[tag] = ecs_new_low_id(peer_world);
-        if (sparse) peer_make_sparse(tags[tag]);
+        if (sparse) ecs_add_id(peer_world, tags[tag], EcsDontFragment);
     }
 }
 
@@ -24,7 +24,7 @@ static void make_scalars(size_t count) {
     for (scalar_count = 0; scalar_count < count; scalar_count++) {
         scalars[scalar_count] = ecs_component(
             peer_world, {.type = {.size = ECS_SIZEOF(Scalar), .alignment = ECS_ALIGNOF(Scalar)}});
-        if (sparse) peer_make_sparse(scalars[scalar_count]);
+        if (sparse) ecs_add_id(peer_world, scalars[scalar_count], EcsDontFragment);
     }
 }
 
@@ -133,11 +133,6 @@ static void change_status(size_t i, size_t tag, bool gained) {
 static void step_status(void) {
     bench_change_statuses(&statuses, change_status);
     peer_run();
-}
-
-static void step_status_queries(void) {
-    bench_change_statuses(&statuses, change_status);
-    peer_run_queries();
 }
 
 static uint64_t status_checksum(void) {
@@ -264,14 +259,11 @@ SPARSE_SETUP(fragmented_iter)
 /* flecs has no snapshots, so its `stamped` is its `spread`. */
 const bench_impl peer_iteration_impls[] = {
     {WORKLOAD_FRAME, PLAIN, setup_frame, NULL, peer_run, peer_checksum},
-    {WORKLOAD_FRAME, QUERIES, setup_frame, NULL, peer_run_queries, peer_checksum},
     {WORKLOAD_SPREAD, PLAIN, setup_frame, NULL, peer_run, peer_checksum},
-    {WORKLOAD_SPREAD, QUERIES, setup_frame, NULL, peer_run_queries, peer_checksum},
     {WORKLOAD_SPREAD, SPARSE, setup_sparse_frame, NULL, peer_run, peer_checksum},
     {WORKLOAD_STAMPED, PLAIN, setup_frame, NULL, peer_run, peer_checksum},
     {WORKLOAD_STAMPED, SPARSE, setup_sparse_frame, NULL, peer_run, peer_checksum},
     {WORKLOAD_STATUS, PLAIN, setup_status, NULL, step_status, status_checksum},
-    {WORKLOAD_STATUS, QUERIES, setup_status, NULL, step_status_queries, status_checksum},
     {WORKLOAD_STATUS, SPARSE, setup_sparse_status, NULL, step_status, status_checksum},
     {WORKLOAD_ARCHETYPES, PLAIN, setup_archetypes, NULL, peer_run, peer_checksum},
     {WORKLOAD_ARCHETYPES, SPARSE, setup_sparse_archetypes, NULL, peer_run, peer_checksum},

@@ -56,10 +56,6 @@ void peer_run_queries(void) {
     }
 }
 
-void peer_make_sparse(ecs_entity_t id) {
-    ecs_add_id(peer_world, id, EcsDontFragment);
-}
-
 const ecs_entity_t *peer_insert_batch(const bench_batch *batch, bool with_life) {
     void *columns[] = {batch->position, batch->velocity, batch->life};
     return ecs_bulk_init(peer_world, &(ecs_bulk_desc_t){.count = (int32_t)batch->count,

@@ -50,9 +50,6 @@ void peer_run(void);
 /** Runs the systems' cached queries in order on this thread, with no pipeline and no deferring. */
 void peer_run_queries(void);
 
-/** Keeps a component or tag in a sparse set, so that adding it moves no entity to another table. */
-void peer_make_sparse(ecs_entity_t id);
-
 /** Makes the batch's entities in one call. Their ids are valid until the next entity is made. */
 const ecs_entity_t *peer_insert_batch(const bench_batch *batch, bool with_life);
 

@@ -3,27 +3,36 @@
 #include "core/storage/rows.h"
 #include "core/storage/stamps.h"
 
+#include <stddef.h>
+
+enum { KEPT_DEPTH_CHANGES = 1 << 15 };
+
 /* Makes each reader of the log read all depths again. */
 static void invalidate_depth_log(wf_hierarchy *hierarchy) {
     hierarchy->depth_log_first = ++hierarchy->depth_log_count;
 }
 
-static void release_depth_log(wf_hierarchy *hierarchy) {
+static void free_depth_log(const wf_hierarchy *hierarchy) {
     wf_free(&hierarchy->world->allocator, hierarchy->depth_log,
             hierarchy->depth_log_size * sizeof(weft_entity));
-    hierarchy->depth_log = NULL;
-    hierarchy->depth_log_size = 0;
-    invalidate_depth_log(hierarchy);
 }
 
-/* The log is as large as the index: with more changes than that, reading it would save nothing. */
+/* The log has room for a change of each node: with more, reading it would save nothing. A new log
+ * takes over only the latest changes, so that growth does not stall. */
 static bool fit_depth_log(wf_hierarchy *hierarchy) {
-    const size_t size = hierarchy->index.mask + 1;
+    size_t size = WF_GRANULE_NODES;
+    while (size < hierarchy->nodes.capacity)
+        size *= 2;
     if (size == hierarchy->depth_log_size) return true;
     weft_entity *depth_log =
-        wf_alloc_zeroed(&hierarchy->world->allocator, size * sizeof *depth_log);
+        wf_alloc(&hierarchy->world->allocator, size * sizeof *depth_log, _Alignof(weft_entity));
     if (!depth_log) return false;
-    release_depth_log(hierarchy);
+    const uint64_t end = hierarchy->depth_log_count;
+    const size_t kept = wf_min(wf_min(size, hierarchy->depth_log_size), KEPT_DEPTH_CHANGES);
+    if (end - hierarchy->depth_log_first > kept) hierarchy->depth_log_first = end - kept;
+    for (uint64_t i = hierarchy->depth_log_first; i < end; i++)
+        depth_log[i & (size - 1)] = hierarchy->depth_log[i & (hierarchy->depth_log_size - 1)];
+    free_depth_log(hierarchy);
     hierarchy->depth_log = depth_log;
     hierarchy->depth_log_size = size;
     return true;
@@ -32,8 +41,9 @@ static bool fit_depth_log(wf_hierarchy *hierarchy) {
 void wf_hierarchy_trim(wf_hierarchy *hierarchy) {
     if (!hierarchy) return;
     const weft_allocator *allocator = &hierarchy->world->allocator;
-    WF_SHRINK(allocator, &hierarchy->nodes, hierarchy->nodes.count);
-    if (wf_entities_trim(&hierarchy->index, allocator)) fit_depth_log(hierarchy);
+    wf_node_array_shrink(&hierarchy->nodes, allocator, hierarchy->nodes.count);
+    wf_entities_trim(&hierarchy->index, allocator);
+    fit_depth_log(hierarchy);
 }
 
 void wf_hierarchy_clear(wf_hierarchy *hierarchy) {
@@ -46,8 +56,8 @@ void wf_hierarchy_clear(wf_hierarchy *hierarchy) {
 void wf_hierarchy_destroy(wf_hierarchy *hierarchy) {
     if (!hierarchy) return;
     weft_world *world = hierarchy->world;
-    release_depth_log(hierarchy);
-    WF_RELEASE(&world->allocator, &hierarchy->nodes);
+    free_depth_log(hierarchy);
+    wf_node_array_release(&hierarchy->nodes, &world->allocator);
     wf_entities_release(&hierarchy->index, &world->allocator);
     wf_free(&world->allocator, hierarchy, sizeof *hierarchy);
     world->hierarchy = NULL;
@@ -61,24 +71,22 @@ static bool create(weft_world *world) {
     }
 
     hierarchy->world = world;
+    hierarchy->depths_stale = true;
     world->hierarchy = hierarchy;
     return true;
 }
 
-bool wf_hierarchy_reserve(weft_world *world) {
+static bool reserve(weft_world *world, size_t extra) {
     if (!world->hierarchy && !create(world)) return false;
     wf_hierarchy *hierarchy = world->hierarchy;
-    return WF_RESERVE(&world->allocator, &hierarchy->nodes, hierarchy->nodes.count + 2) &&
-           wf_entities_reserve(&hierarchy->index, &world->allocator, 2) && fit_depth_log(hierarchy);
+    return wf_node_array_reserve(&hierarchy->nodes, &world->allocator,
+                                 hierarchy->nodes.count + extra) &&
+           wf_entities_reserve(&hierarchy->index, &world->allocator, extra) &&
+           (hierarchy->depth_log_size >= hierarchy->nodes.capacity || fit_depth_log(hierarchy));
 }
 
-bool wf_hierarchy_reserve_nodes(weft_world *world, size_t count) {
-    if (!wf_hierarchy_reserve(world)) return false;
-    wf_hierarchy *hierarchy = world->hierarchy;
-    const size_t extra = count - wf_min(count, hierarchy->nodes.count);
-    return WF_RESERVE(&world->allocator, &hierarchy->nodes, count) &&
-           wf_entities_reserve(&hierarchy->index, &world->allocator, extra) &&
-           fit_depth_log(hierarchy);
+bool wf_hierarchy_reserve(weft_world *world) {
+    return reserve(world, 2);
 }
 
 wf_parent_node *wf_preorder_skip(const wf_hierarchy *hierarchy, weft_entity root,
@@ -155,8 +163,9 @@ static size_t set_subtree_depths(wf_hierarchy *hierarchy, wf_parent_node *top, u
 }
 
 static void update_moved_depths(wf_hierarchy *hierarchy, wf_parent_node *node) {
+    if (hierarchy->depths_stale) return;
     const uint32_t depth = node->parent ? wf_linked_node(hierarchy, node->parent)->depth + 1 : 0;
-    if (hierarchy->depths_stale || node->depth == depth) return;
+    if (node->depth == depth) return;
     hierarchy->depth_update_cost += set_subtree_depths(hierarchy, node, depth);
     hierarchy->depths_stale = hierarchy->depth_update_cost > hierarchy->nodes.count;
 }
@@ -165,41 +174,47 @@ void wf_hierarchy_update_depths(wf_hierarchy *hierarchy) {
     WF_ASSERT(wf_phase_of(hierarchy->world) != WF_SHARED);
     hierarchy->depth_update_cost = 0;
     if (!hierarchy->depths_stale) return;
-    for (size_t i = 0; i < hierarchy->nodes.count; i++)
-        if (!hierarchy->nodes.items[i].parent)
-            set_subtree_depths(hierarchy, &hierarchy->nodes.items[i], 0);
+    for (size_t i = 0; i < hierarchy->nodes.count; i++) {
+        wf_parent_node *node = wf_node_at(&hierarchy->nodes, i);
+        if (!node->parent) set_subtree_depths(hierarchy, node, 0);
+    }
     hierarchy->depths_stale = false;
     invalidate_depth_log(hierarchy);
 }
 
-void wf_hierarchy_assign(wf_hierarchy *hierarchy, const wf_parent_node *nodes, size_t count) {
-    wf_hierarchy_clear(hierarchy);
-    for (size_t i = 0; i < count; i++) {
-        wf_entity_insert(&hierarchy->index, nodes[i].entity)->row = (uint32_t)i;
-        WF_PUT(&hierarchy->nodes, nodes[i]);
-    }
-    hierarchy->depths_stale = true;
-    wf_hierarchy_update_depths(hierarchy);
+/* Changing links. Each change first raises the version, and writes nodes only through these two. */
+
+static wf_parent_node *edit_at(wf_hierarchy *hierarchy, size_t position) {
+    return wf_node_edit(&hierarchy->nodes, position, hierarchy->version);
 }
 
-static wf_parent_node *find_or_add(wf_hierarchy *hierarchy, weft_entity entity) {
+static wf_parent_node *edit(wf_hierarchy *hierarchy, weft_entity entity) {
+    return edit_at(hierarchy, wf_entity_find(&hierarchy->index, entity)->row);
+}
+
+/* Returns the position of the entity's node. */
+static size_t find_or_add(wf_hierarchy *hierarchy, weft_entity entity) {
     const wf_slot *slot = wf_entity_find(&hierarchy->index, entity);
-    if (slot) return &hierarchy->nodes.items[slot->row];
+    if (slot) return slot->row;
     wf_entity_insert(&hierarchy->index, entity)->row = (uint32_t)hierarchy->nodes.count;
-    WF_PUT(&hierarchy->nodes, (wf_parent_node){.entity = entity});
-    return &hierarchy->nodes.items[hierarchy->nodes.count - 1];
+    *edit_at(hierarchy, hierarchy->nodes.count) = (wf_parent_node){.entity = entity};
+    return hierarchy->nodes.count++;
+}
+
+static void put_at(wf_hierarchy *hierarchy, size_t position, wf_parent_node node) {
+    *edit_at(hierarchy, position) = node;
+    wf_entity_find(&hierarchy->index, node.entity)->row = (uint32_t)position;
 }
 
 /* Moves the last node into its position. */
 static void remove_node(wf_hierarchy *hierarchy, wf_parent_node *node) {
-    const wf_parent_node *last = &hierarchy->nodes.items[--hierarchy->nodes.count];
+    wf_slot *slot = wf_entity_find(&hierarchy->index, node->entity);
+    const size_t position = slot->row;
     /* This is logged as a change too, since a provider may reuse the id. */
     set_depth(hierarchy, node, 0);
-    wf_entity_remove(&hierarchy->index, wf_entity_find(&hierarchy->index, node->entity));
-    if (node == last) return;
-    *node = *last;
-    wf_entity_find(&hierarchy->index, node->entity)->row =
-        (uint32_t)(node - hierarchy->nodes.items);
+    wf_entity_remove(&hierarchy->index, slot);
+    if (position != --hierarchy->nodes.count)
+        put_at(hierarchy, position, *wf_node_at(&hierarchy->nodes, hierarchy->nodes.count));
 }
 
 static void prune(wf_hierarchy *hierarchy, weft_entity entity) {
@@ -207,54 +222,133 @@ static void prune(wf_hierarchy *hierarchy, weft_entity entity) {
     if (node && !node->parent && !node->first_child) remove_node(hierarchy, node);
 }
 
-static void leave_parent(const wf_hierarchy *hierarchy, wf_parent_node *node,
-                         wf_parent_node *parent) {
-    wf_linked_node(hierarchy, node->next ? node->next : parent->first_child)->previous =
-        node->previous;
-    if (parent->first_child == node->entity)
-        parent->first_child = node->next;
+static void leave_parent(wf_hierarchy *hierarchy, wf_parent_node *node) {
+    const weft_entity first = wf_linked_node(hierarchy, node->parent)->first_child;
+    edit(hierarchy, node->next ? node->next : first)->previous = node->previous;
+    if (first == node->entity)
+        edit(hierarchy, node->parent)->first_child = node->next;
     else
-        wf_linked_node(hierarchy, node->previous)->next = node->next;
+        edit(hierarchy, node->previous)->next = node->next;
     node->parent = node->next = node->previous = WEFT_NO_ENTITY;
 }
 
-static void join_parent(const wf_hierarchy *hierarchy, wf_parent_node *node, wf_parent_node *parent,
+static void join_parent(wf_hierarchy *hierarchy, wf_parent_node *node, weft_entity parent,
                         weft_entity next) {
-    node->parent = parent->entity;
+    const size_t position = find_or_add(hierarchy, parent);
+    const weft_entity first = wf_node_at(&hierarchy->nodes, position)->first_child;
+    node->parent = parent;
     node->next = next;
     node->previous = node->entity;
-    if (parent->first_child) {
-        wf_parent_node *sibling = wf_linked_node(hierarchy, next ? next : parent->first_child);
+    if (first) {
+        wf_parent_node *sibling = edit(hierarchy, next ? next : first);
         node->previous = sibling->previous;
         sibling->previous = node->entity;
     }
-    if (parent->first_child == next)
-        parent->first_child = node->entity;
+    if (first == next)
+        edit_at(hierarchy, position)->first_child = node->entity;
     else
-        wf_linked_node(hierarchy, node->previous)->next = node->entity;
+        edit(hierarchy, node->previous)->next = node->entity;
 }
 
 void wf_hierarchy_move(wf_hierarchy *hierarchy, weft_entity child, weft_entity parent,
                        weft_entity next) {
     WF_ASSERT(child != parent);
-    wf_parent_node *node = find_or_add(hierarchy, child);
+    hierarchy->version++;
+    wf_parent_node *node = edit_at(hierarchy, find_or_add(hierarchy, child));
     const weft_entity old_parent = node->parent;
-    if (old_parent) leave_parent(hierarchy, node, wf_linked_node(hierarchy, old_parent));
-    if (parent) join_parent(hierarchy, node, find_or_add(hierarchy, parent), next);
+    if (old_parent) leave_parent(hierarchy, node);
+    if (parent) join_parent(hierarchy, node, parent, next);
     update_moved_depths(hierarchy, node);
     prune(hierarchy, old_parent);
     prune(hierarchy, child);
-    hierarchy->version++;
 }
 
 void wf_hierarchy_remove(wf_hierarchy *hierarchy, weft_entity entity) {
-    wf_parent_node *node = wf_node_of(hierarchy, entity);
-    if (!node) return;
+    if (!wf_node_of(hierarchy, entity)) return;
+    hierarchy->version++;
+    wf_parent_node *node = edit(hierarchy, entity);
     /* If the parent is dying too, the siblings may be gone already, and need no relinking. */
     const weft_entity parent = node->parent;
     const bool parent_lives = wf_entity_find(&hierarchy->world->entities, parent);
-    if (parent_lives) leave_parent(hierarchy, node, wf_linked_node(hierarchy, parent));
+    if (parent_lives) leave_parent(hierarchy, node);
     remove_node(hierarchy, node);
     if (parent_lives) prune(hierarchy, parent);
+}
+
+/* Snapshots. A restore is a change like any other, so it keeps every other snapshot's version
+ * valid. */
+
+/* The positions below `count` at which the two may differ. */
+static wf_node_changes changes_since(const wf_hierarchy *hierarchy, const wf_saved_links *saved,
+                                     bool synced, size_t count) {
+    return (wf_node_changes){.array = &hierarchy->nodes,
+                             .since = saved->version,
+                             .shared =
+                                 synced ? wf_min(hierarchy->nodes.count, saved->nodes.count) : 0,
+                             .count = count};
+}
+
+void wf_hierarchy_capture(const wf_hierarchy *hierarchy, wf_saved_links *saved, bool synced) {
+    if (synced && saved->version == hierarchy->version) return;
+    wf_node_changes changes = changes_since(hierarchy, saved, synced, hierarchy->nodes.count);
+    while (wf_node_changes_next(&changes))
+        memcpy(wf_node_at(&saved->nodes, changes.first),
+               wf_node_at(&hierarchy->nodes, changes.first),
+               (changes.end - changes.first) * sizeof(wf_parent_node));
+    saved->nodes.count = hierarchy->nodes.count;
+    saved->version = hierarchy->version;
+}
+
+bool wf_hierarchy_reserve_restore(weft_world *world, const wf_saved_links *saved, bool synced) {
+    const wf_hierarchy *hierarchy = world->hierarchy;
+    const size_t count = saved->nodes.count;
+    size_t extra = count - wf_min(count, hierarchy ? hierarchy->nodes.count : 0);
+    if (hierarchy && synced && saved->version != hierarchy->version) {
+        /* The nodes that come back are added before any is removed. */
+        extra = 0;
+        for (wf_node_changes changes = changes_since(hierarchy, saved, true, count);
+             wf_node_changes_next(&changes);)
+            for (size_t i = changes.first; i < changes.end; i++)
+                extra += !wf_node_of(hierarchy, wf_node_at(&saved->nodes, i)->entity);
+    }
+    return !extra || reserve(world, extra);
+}
+
+/* Swaps the entity's node into its saved position, so that it keeps its depth. The node that it
+ * displaces goes to a later position, which was changed too. */
+static void restore_node(wf_hierarchy *hierarchy, size_t position, const wf_parent_node *saved) {
+    const wf_parent_node *there = wf_node_at(&hierarchy->nodes, position);
+    if (position < hierarchy->nodes.count &&
+        memcmp(there, saved, offsetof(wf_parent_node, depth)) == 0)
+        return;
+    const size_t former = find_or_add(hierarchy, saved->entity);
+    WF_ASSERT(former >= position);
+    wf_parent_node node = *saved;
+    node.depth = wf_node_at(&hierarchy->nodes, former)->depth;
+    if (former == position) {
+        *edit_at(hierarchy, position) = node;
+        return;
+    }
+    put_at(hierarchy, former, *there);
+    put_at(hierarchy, position, node);
+}
+
+void wf_hierarchy_restore(wf_hierarchy *hierarchy, const wf_saved_links *saved, bool synced) {
+    if (synced && saved->version == hierarchy->version) return;
     hierarchy->version++;
+    if (!synced) {
+        wf_hierarchy_clear(hierarchy);
+        hierarchy->depths_stale = true;
+    }
+    const wf_node_changes all = changes_since(hierarchy, saved, synced, saved->nodes.count);
+    for (wf_node_changes changes = all; wf_node_changes_next(&changes);)
+        for (size_t i = changes.first; i < changes.end; i++)
+            restore_node(hierarchy, i, wf_node_at(&saved->nodes, i));
+    while (hierarchy->nodes.count > saved->nodes.count)
+        remove_node(hierarchy, wf_node_at(&hierarchy->nodes, hierarchy->nodes.count - 1));
+    /* Any order will do: an update makes a subtree agree with its parent, and changes no link
+     * outside it. */
+    for (wf_node_changes changes = all; !hierarchy->depths_stale && wf_node_changes_next(&changes);)
+        for (size_t i = changes.first; i < changes.end; i++)
+            update_moved_depths(hierarchy, wf_node_at(&hierarchy->nodes, i));
 }

@@ -9,24 +9,17 @@
 #define WF_STORAGE_HIERARCHY_H
 
 #include "core/storage/entities.h"
-
-typedef struct wf_parent_node {
-    weft_entity entity;
-    weft_entity parent;
-    weft_entity first_child;
-    weft_entity next;     /* The next sibling. */
-    weft_entity previous; /* The previous sibling; for a first child, the last. */
-    uint32_t depth;       /* How many ancestors it has, unless `depths_stale`. */
-} wf_parent_node;
+#include "core/storage/node_array.h"
 
 typedef struct wf_hierarchy {
     weft_world *world;
-    WF_VECTOR(wf_parent_node) nodes;
+    wf_node_array nodes;
     wf_entities index; /* A slot's `row` is a position in `nodes`. */
-    uint64_t version;  /* Rises with each change of a link. */
+    uint64_t version;  /* Rises with each change of a link, and is recorded in `nodes`. */
 
     /* Each move updates depths, until that has cost as much as recomputing them all. They are then
-     * stale until wf_hierarchy_update_depths. */
+     * stale until wf_hierarchy_update_depths. They begin so, and cost nothing unless they are read.
+     */
     size_t depth_update_cost;
     bool depths_stale;
     /* A ring buffer of the entities whose depths changed. Change n is at n modulo the size. */
@@ -39,12 +32,12 @@ typedef struct wf_hierarchy {
 /* NULL if the entity has neither parent nor child. The pointer is valid until a link changes. */
 static inline wf_parent_node *wf_node_of(const wf_hierarchy *hierarchy, weft_entity entity) {
     const wf_slot *slot = hierarchy ? wf_entity_find(&hierarchy->index, entity) : NULL;
-    return slot ? &hierarchy->nodes.items[slot->row] : NULL;
+    return slot ? wf_node_at(&hierarchy->nodes, slot->row) : NULL;
 }
 
 /* For an entity that a link names, and which therefore has a node. */
 static inline wf_parent_node *wf_linked_node(const wf_hierarchy *hierarchy, weft_entity entity) {
-    return &hierarchy->nodes.items[wf_entity_find(&hierarchy->index, entity)->row];
+    return wf_node_at(&hierarchy->nodes, wf_entity_find(&hierarchy->index, entity)->row);
 }
 
 /* A copy of the entity's node, or one with no links. */
@@ -65,9 +58,20 @@ void wf_hierarchy_remove(wf_hierarchy *hierarchy, weft_entity entity);
 /* Removes every node, when all entities die at once. */
 void wf_hierarchy_clear(wf_hierarchy *hierarchy);
 
-/* For a restore: makes room for `count` nodes in all, and then replaces every node. */
-bool wf_hierarchy_reserve_nodes(weft_world *world, size_t count);
-void wf_hierarchy_assign(wf_hierarchy *hierarchy, const wf_parent_node *nodes, size_t count);
+/* The nodes that a snapshot keeps, at the same positions. Their depths mean nothing. */
+typedef struct wf_saved_links {
+    wf_node_array nodes;
+    uint64_t version; /* The hierarchy's version when the two were last equal. */
+} wf_saved_links;
+
+/* In these three, `synced` says that `saved` once equalled this hierarchy. The cost then follows
+ * the changes since. */
+
+/* `saved` must have room for all the nodes. */
+void wf_hierarchy_capture(const wf_hierarchy *hierarchy, wf_saved_links *saved, bool synced);
+/* Makes the world's hierarchy if it needs one, and room in it for wf_hierarchy_restore. */
+bool wf_hierarchy_reserve_restore(weft_world *world, const wf_saved_links *saved, bool synced);
+void wf_hierarchy_restore(wf_hierarchy *hierarchy, const wf_saved_links *saved, bool synced);
 
 /* Fails if the link would make a cycle. */
 weft_status wf_check_link(const weft_world *world, const char *function, weft_entity child,

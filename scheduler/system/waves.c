@@ -334,7 +334,7 @@ static void search_rows(const wf_call *call, const wf_waves *waves, wf_key key) 
 static void search_parents(const wf_call *call, const wf_waves *waves, wf_key key) {
     const wf_hierarchy *hierarchy = call->world->hierarchy;
     for (size_t i = 0; i < hierarchy->nodes.count; i++) {
-        const wf_parent_node *node = &hierarchy->nodes.items[i];
+        const wf_parent_node *node = wf_node_at(&hierarchy->nodes, i);
         if (!node->first_child) continue;
         const wf_cell cell = wf_cell_of(call->world, node->entity, key);
         if (wf_changed_since_last_pass(call, cell.archetype, cell.column, cell.row, 1))

@@ -16,13 +16,7 @@
 
 extern const wf_module_type wf_hierarchy_module;
 
-/* The image's part. */
-typedef struct hierarchy_part {
-    WF_VECTOR(wf_parent_node) links; /* In no order. Their depths are ignored. */
-    uint64_t version; /* The hierarchy's version when the image last equalled its own world. */
-} hierarchy_part;
-
-static hierarchy_part *part_of(const wf_image *image) {
+static wf_saved_links *part_of(const wf_image *image) {
     return wf_image_part_of(image, &wf_hierarchy_module);
 }
 
@@ -38,8 +32,7 @@ static void destroy(wf_module *module) {
 
 static void release(wf_image *image, weft_world *world) {
     (void)world;
-    hierarchy_part *part = part_of(image);
-    WF_RELEASE(&image->allocator, &part->links);
+    wf_node_array_release(&part_of(image)->nodes, &image->allocator);
 }
 
 static const char *check_node(const wf_hierarchy *hierarchy, const wf_parent_node *node) {
@@ -69,64 +62,55 @@ static const char *check_node(const wf_hierarchy *hierarchy, const wf_parent_nod
 static const char *validate(const wf_module *module) {
     const wf_hierarchy *hierarchy = module->world->hierarchy;
     if (!hierarchy) return NULL;
-    const wf_parent_node *nodes = hierarchy->nodes.items;
     const size_t count = hierarchy->nodes.count;
     WF_REQUIRE(hierarchy->index.count == count, "links and their index differ in number");
     for (size_t i = 0; i < count; i++) {
-        const char *broken = check_node(hierarchy, &nodes[i]);
+        const char *broken = check_node(hierarchy, wf_node_at(&hierarchy->nodes, i));
         if (broken) return broken;
     }
     size_t reached = 0;
-    for (size_t i = 0; i < count; i++)
-        for (const wf_parent_node *node = nodes[i].parent ? NULL : &nodes[i]; node; reached++)
-            node = wf_preorder_next(hierarchy, nodes[i].entity, node);
+    for (size_t i = 0; i < count; i++) {
+        const wf_parent_node *top = wf_node_at(&hierarchy->nodes, i);
+        for (const wf_parent_node *node = top->parent ? NULL : top; node; reached++)
+            node = wf_preorder_next(hierarchy, top->entity, node);
+    }
     WF_REQUIRE(reached == count, "parents or siblings form a cycle");
     return NULL;
 }
 
 /* Capture and restore. */
 
-static bool is_unchanged(const wf_transfer *transfer, const wf_image *image) {
-    const wf_hierarchy *hierarchy = transfer->world->hierarchy;
-    return transfer->synced.mark && hierarchy && hierarchy->version == part_of(image)->version;
+static bool is_synced(const wf_transfer *transfer) {
+    return transfer->synced.mark != 0;
 }
 
 static weft_status prepare_capture(wf_transfer *transfer, wf_image *image) {
     const wf_hierarchy *hierarchy = transfer->world->hierarchy;
-    hierarchy_part *part = part_of(image);
-    return !hierarchy || WF_RESERVE(&image->allocator, &part->links, hierarchy->nodes.count)
+    return !hierarchy || wf_node_array_reserve(&part_of(image)->nodes, &image->allocator,
+                                               hierarchy->nodes.count)
                ? WEFT_OK
                : wf_transfer_no_memory(transfer);
 }
 
 static void capture(wf_transfer *transfer, wf_image *image) {
     const wf_hierarchy *hierarchy = transfer->world->hierarchy;
-    if (!hierarchy || is_unchanged(transfer, image)) return;
-    hierarchy_part *part = part_of(image);
-    part->links.count = hierarchy->nodes.count;
-    if (part->links.count)
-        memcpy(part->links.items, hierarchy->nodes.items,
-               part->links.count * sizeof(wf_parent_node));
-    part->version = hierarchy->version;
+    if (hierarchy) wf_hierarchy_capture(hierarchy, part_of(image), is_synced(transfer));
 }
 
 static weft_status prepare_restore(wf_transfer *transfer, const wf_image *image,
                                    const wf_load_context *loading) {
     (void)loading;
-    const size_t count = part_of(image)->links.count;
-    return !count || is_unchanged(transfer, image) ||
-                   wf_hierarchy_reserve_nodes(transfer->world, count)
+    return wf_hierarchy_reserve_restore(transfer->world, part_of(image), is_synced(transfer))
                ? WEFT_OK
                : wf_transfer_no_memory(transfer);
 }
 
 static void restore(wf_transfer *transfer, const wf_image *image, const wf_load_context *loading) {
     wf_hierarchy *hierarchy = transfer->world->hierarchy;
-    if (!hierarchy || is_unchanged(transfer, image)) return;
-    hierarchy_part *part = part_of(image);
-    wf_hierarchy_assign(hierarchy, part->links.items, part->links.count);
+    if (!hierarchy) return;
+    wf_hierarchy_restore(hierarchy, part_of(image), is_synced(transfer));
     /* Other worlds may be reading the image on other threads, but never this member. */
-    if (loading->same_world) part->version = hierarchy->version;
+    if (loading->same_world) part_of(image)->version = hierarchy->version;
 }
 
 /* Diff, hash and inspection. */
@@ -141,14 +125,14 @@ typedef WF_VECTOR(const wf_parent_node *) node_list;
 
 /* Lists an image's nodes by id. False if there is no memory. */
 static bool sort_nodes(const wf_image *image, node_list *sorted) {
-    const hierarchy_part *part = part_of(image);
-    const size_t count = part->links.count;
+    const wf_node_array *nodes = &part_of(image)->nodes;
+    const size_t count = nodes->count;
     if (count == 0) return true;
     if (!wf_grow(&image->allocator, &sorted->items, &sorted->capacity, 0, 2 * count,
                  WF_ITEM_SIZE(sorted)))
         return false;
     for (size_t i = 0; i < count; i++)
-        WF_PUT(sorted, &part->links.items[i]);
+        WF_PUT(sorted, wf_node_at(nodes, i));
     wf_sort_pointers(sorted->items, sorted->count, compare_ids);
     return true;
 }
@@ -191,24 +175,27 @@ static bool diff_links(wf_diff *diff) {
     return found;
 }
 
-/* 0 if there are no links. */
-static uint64_t hash_links(const wf_hierarchy *hierarchy) {
-    /* A sum, so that the order of the nodes does not matter. */
+/* A sum, so that the order of the nodes does not matter. */
+static uint64_t hash_nodes(const void *nodes, size_t first, size_t count) {
     uint64_t sum = 0;
-    for (size_t i = 0; hierarchy && i < hierarchy->nodes.count; i++) {
-        const wf_parent_node *node = &hierarchy->nodes.items[i];
+    for (size_t i = first; i < first + count; i++) {
+        const wf_parent_node *node = wf_node_at(nodes, i);
         sum += wf_mix(wf_mix(wf_mix(0, node->entity), node->parent), node->next);
     }
     return sum;
 }
 
 static void hash(const wf_module *module, wf_hasher *hasher) {
-    hasher->entities += hash_links(module->world->hierarchy);
+    const wf_hierarchy *hierarchy = module->world->hierarchy;
+    if (hierarchy)
+        hasher->entities += wf_parallel_sum(module->world, hierarchy->nodes.count,
+                                            sizeof(wf_parent_node), hash_nodes, &hierarchy->nodes);
 }
 
 static void inspect(const wf_module *module, wf_inspect_fn *visit, void *context) {
-    visit(context, &(wf_module_values){.kind = WEFT_DIFFERENCE_HIERARCHY,
-                                       .hash = hash_links(module->world->hierarchy)});
+    const wf_hierarchy *hierarchy = module->world->hierarchy;
+    const uint64_t sum = hierarchy ? hash_nodes(&hierarchy->nodes, 0, hierarchy->nodes.count) : 0;
+    visit(context, &(wf_module_values){.kind = WEFT_DIFFERENCE_HIERARCHY, .hash = sum});
 }
 
 /* The file section: each parent, with its children in order. */
@@ -254,11 +241,12 @@ static void write_section(wf_file_writer *writer) {
 static wf_parent_node *node_in_file(const wf_file_reader *reader, weft_entity entity) {
     wf_slot *slot = wf_entity_find(&reader->ids, entity);
     if (!slot) return NULL;
+    wf_node_array *nodes = &part_of(reader->image)->nodes;
     if (!slot->row) {
-        WF_PUT(&part_of(reader->image)->links, (wf_parent_node){.entity = entity});
-        slot->row = (uint32_t)part_of(reader->image)->links.count;
+        *wf_node_at(nodes, nodes->count) = (wf_parent_node){.entity = entity};
+        slot->row = (uint32_t)++nodes->count;
     }
-    return &part_of(reader->image)->links.items[slot->row - 1];
+    return wf_node_at(nodes, slot->row - 1);
 }
 
 static bool read_children(const wf_file_reader *reader, wf_input *in) {
@@ -283,8 +271,8 @@ static bool read_children(const wf_file_reader *reader, wf_input *in) {
 /* Counts the nodes that can be reached from a root. One in a cycle, or under one, cannot. */
 static size_t count_rooted(const wf_file_reader *reader) {
     size_t count = 0;
-    for (size_t i = 0; i < part_of(reader->image)->links.count; i++) {
-        const wf_parent_node *at = &part_of(reader->image)->links.items[i];
+    for (size_t i = 0; i < part_of(reader->image)->nodes.count; i++) {
+        const wf_parent_node *at = wf_node_at(&part_of(reader->image)->nodes, i);
         for (at = at->parent ? NULL : at; at; count++) {
             weft_entity next = at->first_child;
             for (; !next && at; at = node_in_file(reader, at->parent))
@@ -299,11 +287,11 @@ static bool read_section(wf_file_reader *reader, wf_input *in) {
     wf_image *image = reader->image;
     const size_t count = wf_read_count(in, 4, MIN_PARENT_BYTES);
     const size_t max_nodes = wf_min(reader->ids.count, in->left / sizeof(weft_entity));
-    if (!WF_RESERVE(&image->allocator, &part_of(image)->links, max_nodes))
+    if (!wf_node_array_reserve(&part_of(image)->nodes, &image->allocator, max_nodes))
         return wf_reject_for_memory(in->failure);
     for (size_t i = 0; i < count; i++)
         if (!read_children(reader, in)) return false;
-    return count_rooted(reader) == part_of(image)->links.count ||
+    return count_rooted(reader) == part_of(image)->nodes.count ||
            wf_reject_malformed(in->failure, "its parents form a cycle");
 }
 
@@ -312,7 +300,7 @@ const wf_module_type wf_hierarchy_module = {.trim = trim,
                                             .validate = validate,
                                             .hash = hash,
                                             .inspect = inspect,
-                                            .part = {.size = sizeof(hierarchy_part),
+                                            .part = {.size = sizeof(wf_saved_links),
                                                      .prepare_capture = prepare_capture,
                                                      .capture = capture,
                                                      .prepare_restore = prepare_restore,

@@ -20,11 +20,6 @@ static weft_status create_wanted(weft_world *world, const char *function, wf_arc
     for (size_t i = 1; i < count; i++)
         if (types[i] == types[i - 1])
             return wf_refuse_duplicate_type(world, function, &types[i]->descriptor.type);
-    if (catalog->all.count == WEFT_MAX_ARCHETYPES)
-        return WF_FAIL(world, WEFT_ERR_LIMIT,
-                       "%s: the world is at its limit of %u archetypes; free the empty ones with "
-                       "weft_world_trim, or use fewer combinations of types",
-                       function, WEFT_MAX_ARCHETYPES);
 
     const bool has_room = WF_RESERVE(allocator, &catalog->all, 3 * (catalog->all.count + 1)) &&
                           wf_hash_table_reserve(&catalog->by_signature, allocator);
@@ -38,6 +33,8 @@ static weft_status create_wanted(weft_world *world, const char *function, wf_arc
     archetype->id = (uint32_t)catalog->all.count;
     WF_PUT(&catalog->all, archetype);
     wf_hash_table_insert(&catalog->by_signature, archetype->signature, archetype);
+    catalog->period.grown += WF_ARCHETYPE_OVERHEAD;
+    wf_note_look_up(archetype);
     *found = archetype;
     return WEFT_OK;
 }
@@ -84,7 +81,10 @@ weft_status wf_archetype_for(weft_world *world, const char *function, const weft
         signature += wf_key_of(values[i].type);
     size_t probe = 0;
     while ((*found = wf_hash_table_next(&world->catalog.by_signature, signature, &probe)))
-        if (has_exactly(*found, values, count)) return WEFT_OK;
+        if (has_exactly(*found, values, count)) {
+            wf_note_look_up(*found);
+            return WEFT_OK;
+        }
     return create_for(world, function, values, count, found);
 }
 
@@ -106,14 +106,29 @@ static bool differs_by(const wf_archetype *larger, const wf_archetype *smaller, 
     return true;
 }
 
-weft_status wf_archetype_adjacent(weft_world *world, const char *function, const wf_archetype *from,
-                                  wf_type *type, wf_archetype **found) {
-    const wf_key key = type->descriptor.key;
+wf_archetype *wf_archetype_find_adjacent(const wf_catalog *catalog, const wf_archetype *from,
+                                         wf_key key) {
     const bool removing = wf_column_of(from, key);
     const uint64_t signature = removing ? from->signature - key : from->signature + key;
     size_t probe = 0;
-    while ((*found = wf_hash_table_next(&world->catalog.by_signature, signature, &probe)))
-        if (removing ? differs_by(from, *found, key) : differs_by(*found, from, key))
-            return WEFT_OK;
-    return create_adjacent(world, function, from, type, found);
+    wf_archetype *found;
+    do
+        found = wf_hash_table_next(&catalog->by_signature, signature, &probe);
+    while (found && !(removing ? differs_by(from, found, key) : differs_by(found, from, key)));
+    if (found) wf_note_look_up(found);
+    return found;
+}
+
+weft_status wf_archetype_adjacent(weft_world *world, const char *function, const wf_archetype *from,
+                                  wf_type *type, wf_archetype **found) {
+    *found = wf_archetype_find_adjacent(&world->catalog, from, type->descriptor.key);
+    return *found ? WEFT_OK : create_adjacent(world, function, from, type, found);
+}
+
+weft_status wf_check_archetype_count(const weft_world *world, const char *function, size_t extra) {
+    if (world->catalog.occupied + extra <= WEFT_MAX_ARCHETYPES) return WEFT_OK;
+    return WF_FAIL(world, WEFT_ERR_LIMIT,
+                   "%s: the world is at its limit of %u archetypes with entities; use fewer "
+                   "combinations of types",
+                   function, WEFT_MAX_ARCHETYPES);
 }

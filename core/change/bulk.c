@@ -88,11 +88,14 @@ static weft_status reserve_rows(bulk_spawn *spawn) {
     lot_place *places = spawn->places;
     for (size_t i = 0; i < spawn->place_count; i++)
         if (places[i].archetype) counts[places[i].archetype->id] = places[i].archetype->count;
+    size_t filled = 0;
     for (size_t i = 0; i < spawn->place_count; i++) {
         if (!places[i].archetype) continue;
         places[i].first = counts[places[i].archetype->id];
         counts[places[i].archetype->id] += (uint32_t)spawn->lots[i].rows;
+        filled += !places[i].first;
     }
+    if (wf_check_archetype_count(world, spawn->function, filled) != WEFT_OK) return WEFT_ERR_LIMIT;
     bool reserved = wf_entities_reserve(&world->entities, &world->allocator, spawn->rows);
     for (size_t i = 0; reserved && i < spawn->place_count; i++) {
         wf_archetype *archetype = places[i].archetype;
@@ -262,6 +265,7 @@ static void clear_rows(weft_world *world, wf_archetype *archetype) {
     if (archetype->count < archetype->capacity)
         *wf_id_at(wf_place_of(archetype, archetype->count)) = WEFT_NO_ENTITY;
     wf_set_row_count(catalog, archetype, 0);
+    archetype->kept = (uint32_t)wf_max(archetype->capacity, 1);
 }
 
 static void list_despawned(weft_world *world, const void *context, wf_despawn_fn *notify) {
@@ -333,6 +337,8 @@ void wf_despawn_all(weft_world *world) {
     for (size_t i = 0; i < count; i++)
         clear_rows(world, archetypes[i]);
     wf_entities_clear(&world->entities);
+    world->catalog.kept_entities =
+        wf_max(world->catalog.kept_entities, world->entities.table.mask / 2);
     if (world->hierarchy) wf_hierarchy_clear(world->hierarchy);
     wf_notify_despawns(world, list_despawned, (const void *)archetypes);
     wf_discard_commands(world);

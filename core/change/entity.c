@@ -2,6 +2,7 @@
 #include "core/change/entity.h"
 
 #include "core/change/hooks.h"
+#include "core/change/reclaim.h"
 #include "core/commands/commands.h"
 #include "core/exec/invoke.h"
 #include "core/query/effects.h"
@@ -14,13 +15,28 @@
 #include <weft/bulk.h>
 #include <weft/entity.h>
 
-static inline void remove_row(weft_world *world, wf_archetype *archetype, uint32_t row) {
+/* Whether a structural change needs no check of the phase or the role, with one branch. */
+WF_ALWAYS_INLINE bool is_plainly_idle(const weft_world *world) {
+    return world &&
+           !(wf_phase_of(world) | world->role | world->poll_result | world->has_pending_destroys);
+}
+
+/* Whether the archetype can take a row with no growth and no notice to queries or hooks. */
+WF_ALWAYS_INLINE bool takes_row_plainly(const wf_archetype *archetype) {
+    return archetype->count && archetype->count < archetype->peak && !archetype->hook_matches;
+}
+
+WF_ALWAYS_INLINE void remove_row(weft_world *world, wf_archetype *archetype, uint32_t row) {
     const uint32_t last = archetype->count - 1;
     const wf_stamps *stamps = &world->catalog.stamps;
     if (row != last) {
         const wf_move move = {wf_place_of(archetype, last), wf_place_of(archetype, row)};
-        wf_row_move(archetype, archetype, move.from, move.to);
-        wf_slot_place(wf_entity_find(&world->entities, *wf_id_at(move.to)), archetype, row);
+        const weft_entity moved = *wf_id_at(move.to) = *wf_id_at(move.from);
+        wf_slot_place(wf_entity_find(&world->entities, moved), archetype, row);
+        /* The end marks, and the columns of tags and of split types, have no bytes. */
+        const wf_column *end = archetype->columns + archetype->array_count - 1;
+        for (const wf_column *column = archetype->columns; column < end; column++)
+            wf_copy(wf_value_at(move.to, column), wf_value_at(move.from, column), column->size);
     }
     if (WF_UNLIKELY(stamps->on)) wf_stamp_departure(archetype, row, last, stamps->now);
     wf_set_row_count(&world->catalog, archetype, last);
@@ -55,24 +71,34 @@ __attribute__((noinline)) static void despawn_subtree(weft_world *world, weft_en
     }
 }
 
-static inline weft_status despawn(weft_world *world, weft_entity entity) {
+__attribute__((noinline)) weft_status wf_despawn(weft_world *world, weft_entity entity) {
+    WF_ASSERT(wf_phase_of(world) == WF_IDLE);
     wf_slot *slot = wf_entity_find(&world->entities, entity);
     if (!slot) return WEFT_ERR_DEAD_ENTITY;
-    if (WF_UNLIKELY(world->hierarchy))
+    if (wf_node_of(world->hierarchy, entity))
         despawn_subtree(world, entity);
     else
         despawn_one(world, entity, slot, false);
     return WEFT_OK;
 }
 
-weft_status wf_despawn(weft_world *world, weft_entity entity) {
-    WF_ASSERT(wf_phase_of(world) == WF_IDLE);
-    return despawn(world, entity);
+__attribute__((noinline)) static weft_status despawn_slow(weft_world *world, weft_entity entity) {
+    const weft_status status = wf_enter_game(world, WF_IDLE, "weft_despawn");
+    return status == WEFT_OK ? wf_despawn(world, entity) : status;
 }
 
 weft_status weft_despawn(weft_world *world, weft_entity entity) {
-    const weft_status status = wf_enter_game(world, WF_IDLE, __func__);
-    return status == WEFT_OK ? despawn(world, entity) : status;
+    if (WF_UNLIKELY(!is_plainly_idle(world) || world->hierarchy || world->types.any_owning ||
+                    wf_observes_despawns(world)))
+        return despawn_slow(world, entity);
+    wf_slot *slot = wf_entity_find(&world->entities, entity);
+    if (WF_UNLIKELY(!slot || wf_archetype_of(world, slot)->hook_matches))
+        return despawn_slow(world, entity);
+    wf_archetype *archetype = wf_archetype_of(world, slot);
+    const uint32_t row = slot->row;
+    wf_entity_remove(&world->entities, slot);
+    remove_row(world, archetype, row);
+    return WEFT_OK;
 }
 
 static void stamp_value(const weft_world *world, const wf_archetype *archetype,
@@ -132,15 +158,63 @@ WF_ALWAYS_INLINE weft_status move_entity(weft_world *world, const char *function
     return WEFT_OK;
 }
 
+WF_ALWAYS_INLINE wf_neighbour *recent_neighbour(weft_world *world, const wf_archetype *from,
+                                                wf_key key) {
+    return &world->catalog.recent.neighbours[(key + from->id) % WF_RECENT_NEIGHBOURS];
+}
+
 /* Adds `value`, or for NULL removes the type. */
-WF_ALWAYS_INLINE weft_status move_to_adjacent(weft_world *world, const char *function,
-                                              wf_slot *slot, wf_type *type,
-                                              const weft_value *value) {
+static weft_status move_to_adjacent(weft_world *world, const char *function, wf_slot *slot,
+                                    wf_type *type, const weft_value *value) {
+    const wf_archetype *from = wf_archetype_of(world, slot);
+    const wf_key key = type->descriptor.key;
     wf_archetype *to = NULL;
-    const weft_status status =
-        wf_archetype_adjacent(world, function, wf_archetype_of(world, slot), type, &to);
-    return status == WEFT_OK ? move_entity(world, function, slot, to, value, value != NULL, NULL)
-                             : status;
+    const weft_status status = wf_archetype_adjacent(world, function, from, type, &to);
+    if (status != WEFT_OK) return status;
+    if (!wf_has_split_types(from) && !wf_has_split_types(to))
+        *recent_neighbour(world, from, key) =
+            (wf_neighbour){from, key, to, wf_column_of(value ? to : from, key)};
+    return move_entity(world, function, slot, to, value, value != NULL, NULL);
+}
+
+/* The fast path of an add or a remove: a move to a recent neighbour that calls none of the user's
+ * code. False, with nothing changed, if the slow path must decide. */
+WF_ALWAYS_INLINE bool move_plainly(weft_world *world, weft_entity entity, weft_value value,
+                                   bool adds) {
+    if (WF_UNLIKELY(!is_plainly_idle(world))) return false;
+    wf_slot *slot = wf_entity_find(&world->entities, entity);
+    if (WF_UNLIKELY(!slot)) return false;
+    wf_archetype *from = wf_archetype_of(world, slot);
+    const wf_key key = wf_cached_key(value.type);
+    const wf_neighbour *neighbour = recent_neighbour(world, from, key);
+    if (WF_UNLIKELY(neighbour->from != from || neighbour->key != key)) return false;
+    wf_archetype *to = neighbour->to;
+    const wf_column *own = neighbour->column;
+    const weft_type *type = &own->type->descriptor.type;
+    if (WF_UNLIKELY((to->column_count > from->column_count) != adds || !takes_row_plainly(to) ||
+                    from->hook_matches || (adds ? !value.data && type->init : !!type->destroy)))
+        return false;
+
+    const uint32_t old_row = slot->row;
+    const uint32_t new_row = to->count++;
+    const wf_move move = {wf_place_of(from, old_row), wf_place_of(to, new_row)};
+    wf_slot_place(slot, to, new_row);
+    *wf_id_at(move.to) = entity;
+    if (adds) wf_store(wf_value_at(move.to, own), value.data, own->size);
+    /* Both have their columns in the same order. */
+    const wf_column *larger = (adds ? to : from)->columns;
+    for (const wf_column *smaller = (adds ? from : to)->columns; smaller->key;
+         smaller++, larger++) {
+        larger += larger == own;
+        const size_t size = smaller->size;
+        wf_copy(move.to.segment + (adds ? larger : smaller)->offset + move.to.index * size,
+                move.from.segment + (adds ? smaller : larger)->offset + move.from.index * size,
+                size);
+    }
+    if (WF_UNLIKELY(world->catalog.stamps.on))
+        wf_stamp_arrival(to, new_row, 1, world->catalog.stamps.now);
+    remove_row(world, from, old_row);
+    return true;
 }
 
 __attribute__((noinline)) static void replace(weft_world *world, const wf_slot *slot,
@@ -150,7 +224,7 @@ __attribute__((noinline)) static void replace(weft_world *world, const wf_slot *
     if (column->size && data == wf_value_at(place, column)) return;
     if (world->checks) wf_checks_allow_write(world->checks, column->type);
     wf_column_set replaced;
-    if (world->hooks) {
+    if (archetype->hook_matches) {
         wf_column_set_init(&replaced, archetype);
         wf_column_set_add(&replaced, column->key);
     }
@@ -160,8 +234,9 @@ __attribute__((noinline)) static void replace(weft_world *world, const wf_slot *
     wf_call_hooks(world, WF_ON_ADD, archetype, slot->row, archetype, &replaced);
 }
 
-WF_ALWAYS_INLINE weft_status edit(weft_world *world, const char *function, wf_opcode opcode,
-                                  weft_entity entity, weft_value value) {
+__attribute__((noinline)) static weft_status edit(weft_world *world, const char *function,
+                                                  wf_opcode opcode, weft_entity entity,
+                                                  weft_value value) {
     wf_type *type = NULL;
     wf_slot *slot = NULL;
     weft_status status = wf_enter(world, WF_ITERATING, function);
@@ -193,17 +268,31 @@ weft_status wf_set(weft_world *world, const char *function, weft_entity entity, 
     return status;
 }
 
+/* The last step of a public function that may have made an archetype. A program need never flush.
+ */
+static weft_status finish(weft_world *world, weft_status status) {
+    if (status == WEFT_OK && wf_phase_of(world) == WF_IDLE && !world->errors.scopes)
+        wf_reclaim_if_grown(world);
+    return status;
+}
+
 weft_status weft_set(weft_world *world, weft_entity entity, const weft_type *type,
                      const void *data) {
-    return wf_set(world, __func__, entity, (weft_value){type, data});
+    const weft_value value = {type, data};
+    if (move_plainly(world, entity, value, true)) return WEFT_OK;
+    return finish(world, wf_set(world, __func__, entity, value));
 }
 
 weft_status weft_add(weft_world *world, weft_entity entity, const weft_type *type) {
-    return edit(world, __func__, WF_ADD, entity, (weft_value){type, NULL});
+    const weft_value value = {type, NULL};
+    if (move_plainly(world, entity, value, true)) return WEFT_OK;
+    return finish(world, edit(world, __func__, WF_ADD, entity, value));
 }
 
 weft_status weft_remove(weft_world *world, weft_entity entity, const weft_type *type) {
-    return edit(world, __func__, WF_REMOVE, entity, (weft_value){type, NULL});
+    const weft_value value = {type, NULL};
+    if (move_plainly(world, entity, value, false)) return WEFT_OK;
+    return finish(world, edit(world, __func__, WF_REMOVE, entity, value));
 }
 
 /* What weft_set_many is to do to one entity. */
@@ -253,7 +342,7 @@ weft_status weft_set_many(weft_world *world, weft_entity entity, const weft_valu
     if (status == WEFT_OK) status = wf_find_alive(world, __func__, entity, NULL, &slot);
     if (status == WEFT_OK) status = set_many(world, __func__, slot, values, count);
     if (status != WEFT_OK) wf_values_discard_unless_stored(world, entity, values, count);
-    return status;
+    return finish(world, status);
 }
 
 weft_status weft_remove_many(weft_world *world, weft_entity entity, const weft_type *const *types,
@@ -273,7 +362,7 @@ weft_status weft_remove_many(weft_world *world, weft_entity entity, const weft_t
     }
     if (status == WEFT_OK && to != wf_archetype_of(world, slot))
         status = move_entity(world, __func__, slot, to, NULL, 0, NULL);
-    return wf_roll_back_on_failure(world, savepoint, status);
+    return finish(world, wf_roll_back_on_failure(world, savepoint, status));
 }
 
 /* Instant spawns of one entity: from values, or as a copy of another. */
@@ -283,37 +372,57 @@ typedef struct new_entity {
     weft_entity id;
 } new_entity;
 
-WF_ALWAYS_INLINE wf_archetype *hinted_archetype(const weft_world *world, const weft_value *values,
-                                                size_t count) {
-    const wf_spawn_hint *hint = &world->spawn_hint;
-    if (hint->count != count || hint->archetype >= world->catalog.all.count) return NULL;
-    wf_archetype *archetype = wf_archetype_at(world, hint->archetype);
-    if (archetype->column_count != count) return NULL;
-    for (size_t i = 0; i < count; i++)
-        if (archetype->columns[hint->columns[i]].key != wf_cached_key(values[i].type)) return NULL;
-    return archetype;
+static bool spawns_like_latest(const wf_recent_archetypes *recent, const weft_value *values,
+                               size_t count) {
+    bool same = recent->spawned_in && recent->spawned_in->column_count == count;
+    for (size_t i = 0; same && i < count; i++)
+        same = recent->spawned_columns[i]->key == wf_cached_key(values[i].type);
+    return same;
 }
 
 static weft_status find_archetype(weft_world *world, const char *function, const weft_value *values,
                                   size_t count, wf_archetype **found) {
+    wf_recent_archetypes *recent = &world->catalog.recent;
+    *found = recent->spawned_in;
+    if (spawns_like_latest(recent, values, count)) return WEFT_OK;
     const weft_status status = wf_archetype_for(world, function, values, count, found);
-    if (status != WEFT_OK || count > WF_HINTED_VALUES) return status;
-    wf_spawn_hint *hint = &world->spawn_hint;
-    hint->archetype = (*found)->id;
-    hint->count = (uint32_t)count;
+    if (status != WEFT_OK || count > WF_RECENT_SPAWN_VALUES || wf_has_split_types(*found))
+        return status;
+    recent->spawned_in = *found;
     for (size_t i = 0; i < count; i++)
-        hint->columns[i] =
-            (uint8_t)(wf_column_of(*found, wf_key_of(values[i].type)) - (*found)->columns);
+        recent->spawned_columns[i] = wf_column_of(*found, wf_key_of(values[i].type));
     return WEFT_OK;
 }
 
-/* The column of a value, once its archetype is known. The hint still describes this spawn, since no
- * callback that has run since may spawn. */
-WF_ALWAYS_INLINE const wf_column *column_for(const weft_world *world, const wf_archetype *archetype,
-                                             const weft_value *values, size_t index) {
-    return WF_LIKELY(archetype->column_count <= WF_HINTED_VALUES)
-               ? &archetype->columns[world->spawn_hint.columns[index]]
-               : wf_column_of(archetype, wf_key_of(values[index].type));
+/* The fast path of a spawn like the latest, which calls none of the user's code. It returns
+ * WEFT_NO_ENTITY if the slow path must decide, having written only beyond the last row. */
+WF_ALWAYS_INLINE weft_entity spawn_plainly(weft_world *world, const weft_value *values,
+                                           size_t count) {
+    if (WF_UNLIKELY(!is_plainly_idle(world) || !values)) return WEFT_NO_ENTITY;
+    wf_entities *entities = &world->entities;
+    wf_archetype *archetype = world->catalog.recent.spawned_in;
+    const weft_entity id = entities->next_id;
+    if (WF_UNLIKELY(!archetype || archetype->column_count != count ||
+                    !takes_row_plainly(archetype) || entities->count >= entities->limit ||
+                    id > WF_LAST_ID || wf_has_provider(world)))
+        return WEFT_NO_ENTITY;
+    const uint32_t row = archetype->count;
+    const wf_place place = wf_place_of(archetype, row);
+    for (size_t i = 0; i < count; i++) {
+        const wf_column *column = world->catalog.recent.spawned_columns[i];
+        if (WF_UNLIKELY(column->key != wf_cached_key(values[i].type) ||
+                        (!values[i].data && column->type->descriptor.type.init)))
+            return WEFT_NO_ENTITY;
+        wf_store(wf_value_at(place, column), values[i].data, column->size);
+    }
+    *wf_id_at(place) = id;
+    entities->next_id = id + 1;
+    archetype->count = row + 1;
+    wf_note_rows_changed(&world->catalog);
+    wf_slot_place(wf_entity_insert(entities, id), archetype, row);
+    if (WF_UNLIKELY(world->catalog.stamps.on))
+        wf_stamp_arrival(archetype, row, 1, world->catalog.stamps.now);
+    return id;
 }
 
 /* Even on failure the caller must free the row's `retired`. */
@@ -344,22 +453,21 @@ WF_ALWAYS_INLINE weft_entity close_entity(weft_world *world, const new_entity *m
     return made->id;
 }
 
-WF_ALWAYS_INLINE weft_status spawn(weft_world *world, const char *function,
-                                   const weft_value *values, size_t count, new_entity *made) {
+static weft_status spawn(weft_world *world, const char *function, const weft_value *values,
+                         size_t count, new_entity *made) {
     made->row.retired = (wf_retired){0};
     weft_status status = wf_enter_game(world, WF_IDLE, function);
     if (status != WEFT_OK) return status;
     const wf_savepoint savepoint = wf_savepoint_of(world);
     status = wf_check_values(world, function, values, count);
     if (status != WEFT_OK) return status;
-    wf_archetype *archetype = hinted_archetype(world, values, count);
-    if (WF_UNLIKELY(!archetype))
-        status = find_archetype(world, function, values, count, &archetype);
+    wf_archetype *archetype;
+    status = find_archetype(world, function, values, count, &archetype);
     if (status == WEFT_OK) status = open_entity(world, function, archetype, made);
     if (status == WEFT_OK) status = take_id(world, function, made);
     if (status != WEFT_OK) return wf_roll_back_on_failure(world, savepoint, status);
     for (size_t i = 0; i < count; i++)
-        wf_cell_make(world, made->row.place, column_for(world, archetype, values, i),
+        wf_cell_make(world, made->row.place, wf_column_of(archetype, wf_key_of(values[i].type)),
                      values[i].data);
     close_entity(world, made);
     return WEFT_OK;
@@ -370,11 +478,17 @@ static weft_entity cancel_spawn(weft_world *world, const new_entity *made) {
     return WEFT_NO_ENTITY;
 }
 
-weft_entity weft_spawn(weft_world *world, const weft_value *values, size_t count) {
+__attribute__((noinline)) static weft_entity spawn_slow(weft_world *world, const weft_value *values,
+                                                        size_t count) {
     new_entity made;
-    if (WF_LIKELY(spawn(world, __func__, values, count, &made) == WEFT_OK)) return made.id;
+    if (finish(world, spawn(world, "weft_spawn", values, count, &made)) == WEFT_OK) return made.id;
     wf_values_discard(world, values, count);
     return cancel_spawn(world, &made);
+}
+
+weft_entity weft_spawn(weft_world *world, const weft_value *values, size_t count) {
+    const weft_entity entity = spawn_plainly(world, values, count);
+    return WF_LIKELY(entity) ? entity : spawn_slow(world, values, count);
 }
 
 weft_status wf_spawn(weft_world *world, const char *function, const weft_value *values,

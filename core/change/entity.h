@@ -23,6 +23,14 @@ weft_status wf_archetype_add(weft_world *world, const char *function, wf_type *c
 weft_status wf_archetype_adjacent(weft_world *world, const char *function, const wf_archetype *from,
                                   wf_type *type, wf_archetype **found);
 
+/* The same, or NULL if the world has none. Any thread of a flush may call it. */
+wf_archetype *wf_archetype_find_adjacent(const wf_catalog *catalog, const wf_archetype *from,
+                                         wf_key key);
+
+/* Fails if `extra` more archetypes may not get rows. Empty ones do not count against the limit, so
+ * that no failure depends on when they are reclaimed. */
+weft_status wf_check_archetype_count(const weft_world *world, const char *function, size_t extra);
+
 /* The row after an archetype's last, ready to be written. */
 typedef struct wf_new_row {
     wf_archetype *archetype;
@@ -33,6 +41,8 @@ typedef struct wf_new_row {
 static inline weft_status wf_open_row(weft_world *world, const char *function,
                                       wf_archetype *archetype, wf_new_row *row) {
     *row = (wf_new_row){.archetype = archetype};
+    if (WF_UNLIKELY(!archetype->count) && wf_check_archetype_count(world, function, 1) != WEFT_OK)
+        return WEFT_ERR_LIMIT;
     if (!wf_reserve_rows(&world->catalog, &world->allocator, archetype, archetype->count + 1,
                          &row->retired))
         return WF_FAIL_MEMORY(world, function);

@@ -2,6 +2,7 @@
 #include "core/change/flush.h"
 
 #include "core/change/hooks.h"
+#include "core/change/reclaim.h"
 #include "core/storage/entities.h"
 
 #include <stdio.h>
@@ -9,44 +10,47 @@
 
 static bool has_remove_hooks(const weft_world *world) {
     const wf_round *round = world->round;
-    bool found = false;
-    for (size_t i = round->spawns.count; !found && i < round->changes.count; i++) {
-        const wf_change *change = &round->changes.items[i];
-        wf_column_set set;
-        const wf_archetype *from = wf_archetype_or_null(world, change->from);
-        const wf_column_set *replaced = wf_edited_columns(world->round, change, from, &set);
-        found = wf_any_hook_applies(world, WF_ON_REMOVE, from,
-                                    wf_archetype_or_null(world, change->to), replaced);
-    }
-    return found;
+    for (wf_change_kind kind = WF_DESPAWNS; kind < WF_CHANGE_KINDS; kind++)
+        WF_EACH_FLAGGED(change, round, kind, has_hooks) {
+            const wf_archetype *from = wf_archetype_or_null(world, change->from);
+            wf_column_set set;
+            if (from && from->hook_matches &&
+                wf_any_hook_applies(world, WF_ON_REMOVE, from,
+                                    wf_archetype_or_null(world, change->to),
+                                    wf_edited_columns(round, change, from, &set)))
+                return true;
+        }
+    return false;
 }
 
 static void call_remove_hooks_for(weft_world *world, const wf_change *change) {
-    if (change->from == WF_NO_ARCHETYPE) return;
-    wf_column_set set;
     const wf_archetype *from = wf_archetype_or_null(world, change->from);
-    const wf_column_set *replaced = wf_edited_columns(world->round, change, from, &set);
-    wf_call_hooks(world, WF_ON_REMOVE, from, change->from_row,
-                  wf_archetype_or_null(world, change->to), replaced);
+    wf_column_set set;
+    if (from && from->hook_matches)
+        wf_call_hooks(world, WF_ON_REMOVE, from, change->from_row,
+                      wf_archetype_or_null(world, change->to),
+                      wf_edited_columns(world->round, change, from, &set));
 }
 
 static void call_remove_hooks(weft_world *world) {
     const wf_round *round = world->round;
     for (size_t i = 0; i < round->despawn_order.count; i++)
         call_remove_hooks_for(world, &round->changes.items[round->despawn_order.items[i]]);
-    const size_t rest = round->despawn_order.count ? round->first_edited : round->spawns.count;
-    for (size_t i = rest; i < round->changes.count; i++)
-        call_remove_hooks_for(world, &round->changes.items[i]);
+    for (wf_change_kind kind = round->despawn_order.count ? WF_EDITS : WF_DESPAWNS;
+         kind < WF_CHANGE_KINDS; kind++)
+        WF_EACH_FLAGGED(change, round, kind, has_hooks) {
+            call_remove_hooks_for(world, change);
+        }
 }
 
 /* Not children first: this order decides that of groups, and the ids that a provider reuses. */
 static void list_despawned(weft_world *world, const void *context, wf_despawn_fn *notify) {
     const wf_round *round = context;
-    for (size_t i = 0; i < round->despawns.count; i++)
-        if (round->despawns.items[i].earlier != WF_DROPPED)
-            notify(world, round->despawns.items[i].command->entity);
-    for (size_t i = 0; i < round->descendants.count; i++)
-        notify(world, round->descendants.items[i]);
+    WF_EACH_RANGE(range, round) {
+        WF_EACH_CHANGE(despawn, round, &range->parts[WF_DESPAWNS]) {
+            if (!despawn->dropped) notify(world, wf_entity_of(round, despawn));
+        }
+    }
 }
 
 static void notify_despawns(weft_world *world) {
@@ -59,47 +63,49 @@ static void notify_despawns(weft_world *world) {
 
 static void call_add_hooks(weft_world *world) {
     const wf_round *round = world->round;
-    for (size_t i = 0; i < round->changes.count; i++) {
-        const wf_change *change = &round->changes.items[i];
-        if (change->to == WF_NO_ARCHETYPE) continue;
-        wf_column_set set;
-        const wf_archetype *from = wf_archetype_or_null(world, change->from);
-        const wf_column_set *replaced = wf_edited_columns(world->round, change, from, &set);
-        wf_call_hooks(world, WF_ON_ADD, wf_archetype_at(world, change->to),
-                      world->entities.slots[change->slot].row, from, replaced);
-    }
+    for (wf_change_kind kind = 0; kind < WF_CHANGE_KINDS; kind++)
+        WF_EACH_FLAGGED(change, round, kind, has_hooks) {
+            const wf_archetype *to = wf_archetype_or_null(world, change->to);
+            if (!to || !to->hook_matches) continue;
+            const wf_archetype *from = wf_archetype_or_null(world, change->from);
+            wf_column_set set;
+            wf_call_hooks(world, WF_ON_ADD, to, change->slot->row, from,
+                          wf_edited_columns(round, change, from, &set));
+        }
 }
 
-static void count_commands(wf_chain commands) {
+static void count_commands(wf_flush_totals *totals, wf_chain commands) {
     for (const wf_command_packet *packet = commands.first; packet; packet = packet->next) {
+        totals->commands += wf_packet_count(packet);
+        totals->links += packet->links;
+        totals->dropped += packet->dropped;
         if (!packet->system) continue;
         *packet->system->queued += wf_packet_count(packet);
         *packet->system->dropped += packet->dropped;
     }
 }
 
-/* The on_remove hooks must see the world as it was, so the round is undone for them and then
- * prepared again. They can change nothing that it depends on, and the second time its memory is
- * already there. */
-static bool prepare_with_hooks(weft_world *world, wf_chain commands) {
-    if (!wf_round_prepare(world, commands)) return false;
+/* The on_remove hooks must see the world as it was, so the round is undone for them. They can
+ * change nothing that it depends on. */
+static bool prepare_with_hooks(weft_world *world, wf_chain commands, const wf_executor *executor) {
+    if (!wf_round_prepare(world, commands, executor)) return false;
     if (!world->hooks || !has_remove_hooks(world)) return true;
     wf_round_undo(world);
     call_remove_hooks(world);
-    return wf_round_prepare(world, commands);
+    return wf_round_redo(world);
 }
 
 static bool flush_round(weft_world *world, const wf_executor *executor) {
     wf_chain commands = wf_commands_take(&world->commands);
-    if (!prepare_with_hooks(world, commands)) {
+    if (!prepare_with_hooks(world, commands, executor)) {
         wf_chain_append(&commands, world->commands.lane.chain);
         world->commands.lane.chain = commands;
         return false;
     }
-    wf_round_apply(world, executor);
+    wf_round_apply(world);
     if (wf_observes_despawns(world)) notify_despawns(world);
     if (world->hooks) call_add_hooks(world);
-    count_commands(commands);
+    count_commands(&world->round->totals, commands);
     wf_chain_recycle(&world->pages, commands);
     return true;
 }
@@ -139,6 +145,7 @@ bool wf_flush(weft_world *world, const wf_executor *executor) {
     if (world->round->earlier_spawns.ids.count) wf_id_set_clear(&world->round->earlier_spawns);
     if (applied)
         wf_pages_add_spares(&world->pages, &world->allocator, wf_thread_count(&world->threads));
+    wf_reclaim_at_sync_point(world);
     return applied;
 }
 
@@ -154,11 +161,17 @@ weft_status weft_flush(weft_world *world) {
 static void release_round(wf_module *module) {
     wf_round *round = (wf_round *)module;
     const weft_allocator *allocator = &module->world->allocator;
-    WF_RELEASE(allocator, &round->row_counts);
     WF_RELEASE(allocator, &round->packets);
-    WF_RELEASE(allocator, &round->spawns);
-    WF_RELEASE(allocator, &round->despawns);
-    WF_RELEASE(allocator, &round->edits);
+    WF_RELEASE(allocator, &round->ranges);
+    WF_RELEASE(allocator, &round->changes);
+    WF_RELEASE(allocator, &round->repeats);
+    WF_RELEASE(allocator, &round->tallies);
+    WF_RELEASE(allocator, &round->resizes);
+    WF_RELEASE(allocator, &round->resize_of);
+    WF_RELEASE(allocator, &round->vacancies);
+    WF_RELEASE(allocator, &round->hole_ranges);
+    WF_RELEASE(allocator, &round->types);
+    wf_id_set_release(&round->admitted, allocator);
     WF_RELEASE(allocator, &round->links);
     WF_RELEASE(allocator, &round->descendants);
     wf_id_set_release(&round->earlier_spawns, allocator);
@@ -166,26 +179,27 @@ static void release_round(wf_module *module) {
     wf_id_set_release(&round->despawned, allocator);
     WF_RELEASE(allocator, &round->despawn_nodes);
     WF_RELEASE(allocator, &round->despawn_order);
-    WF_RELEASE(allocator, &round->changes);
-    WF_RELEASE(allocator, &round->pending_destroys);
-    WF_RELEASE(allocator, &round->holes);
-    WF_RELEASE(allocator, &round->types);
+}
+
+/* The arrays and the pages both follow the number of commands. */
+static void reclaim(wf_module *module, bool expiring) {
+    (void)expiring;
+    const size_t few = 4096;
+    wf_round *round = (wf_round *)module;
+    const size_t needed = wf_max(wf_max(round->peaks[0], round->peaks[1]), few);
+    round->peaks[1] = round->peaks[0];
+    round->peaks[0] = 0;
+    if (round->packets.capacity / 4 <= needed) return;
+    release_round(module);
+    wf_pages_release(&module->world->pages, &module->world->allocator);
 }
 
 static void init_round(wf_module *module) {
     module->world->round = (wf_round *)module;
 }
 
-static const char *validate(const wf_module *module) {
-    const wf_round *round = (const wf_round *)module;
-    for (size_t i = 0; i < round->row_counts.count; i++)
-        WF_REQUIRE(!round->row_counts.items[i].arriving && !round->row_counts.items[i].leaving,
-                   "a flush was left half done");
-    return NULL;
-}
-
 const wf_module_type wf_flush_module = {.size = sizeof(wf_round),
                                         .init = init_round,
                                         .trim = release_round,
-                                        .destroy = release_round,
-                                        .validate = validate};
+                                        .reclaim = reclaim,
+                                        .destroy = release_round};

@@ -1,292 +1,525 @@
-/* The second half of a flush's round, which cannot fail. It moves rows, then stores spawns, and
- * then fills holes. In each step only one change touches a row, so each can run in parallel. */
+/*
+ * The second half of a flush's round, which cannot fail. One pass over the commands appends the
+ * rows that arrive, and lists those that leave as vacancies. Then each archetype's tail is as long
+ * as its list, and one pass over the vacancies fills the holes from the tails. In each pass only
+ * one range touches a row.
+ */
 #include "core/change/flush.h"
 #include "core/storage/rows.h"
 
-typedef void row_range_fn(weft_world *world, size_t first, size_t end);
+/* Marks a vacancy that has been filled, but not stamped. The rest is the row that filled it. */
+#define LATE_STAMP (UINT32_C(1) << 31)
 
-typedef struct row_loop {
-    weft_world *world;
-    row_range_fn *run;
-    size_t first;
-} row_loop;
+/* Destroying values. */
 
-static void run_range(void *data, wf_thread_context *thread, size_t first, size_t count) {
-    (void)thread;
-    const row_loop *rows = data;
-    rows->run(rows->world, rows->first + first, rows->first + first + count);
-}
-
-static void for_ranges(weft_world *world, const wf_executor *executor, size_t first, size_t end,
-                       row_range_fn *run) {
-    if (!executor || end - first < 2 * executor->grain) {
-        run(world, first, end);
+static void discard_old_value(weft_world *world, const wf_change *owner, wf_key key) {
+    if (owner->from != WF_NO_ARCHETYPE) {
+        const wf_archetype *from = wf_archetype_at(world, owner->from);
+        wf_cell_destroy(world, wf_place_of(from, owner->from_row), wf_column_of(from, key));
         return;
     }
-    row_loop rows = {world, run, first};
-    wf_parallel_for(executor, &(wf_parallel_loop){.count = end - first,
-                                                  .grain = executor->grain,
-                                                  .run = run_range,
-                                                  .data = &rows});
+    size_t entry = 0;
+    while (wf_layout_of(owner->command)->entries[entry].key != key)
+        entry++;
+    wf_command_discard(world, owner->command, entry, 1);
 }
 
-static void destroy_pending_values(weft_world *world) {
+static void discard(weft_world *world, const wf_change *change) {
+    if (change->discard == WF_DISCARD_NOTHING) return;
+    world->round->totals.callbacks++;
+    const wf_change *holder = change->from != WF_NO_ARCHETYPE || change->discard == WF_DISCARD_OWN
+                                  ? change
+                                  : &world->round->changes.items[change->earlier];
+    if (change->discard == WF_DISCARD_ROW)
+        wf_row_destroy(world, wf_archetype_at(world, change->from), change->from_row);
+    else if (change->discard == WF_DISCARD_OLD)
+        discard_old_value(world, holder, wf_edited_entry(change)->key);
+    else
+        wf_command_discard(world, holder->command, 0, wf_value_count(holder->command));
+}
+
+static void discard_values(weft_world *world) {
     const wf_round *round = world->round;
-    for (size_t i = 0; i < round->pending_destroys.count; i++) {
-        const wf_pending_destroy *destroy = &round->pending_destroys.items[i];
-        if (destroy->command) {
-            wf_command_discard(world, destroy->command, destroy->first, destroy->count);
+    for (wf_change_kind kind = 0; kind < WF_CHANGE_KINDS; kind++) {
+        if (kind == WF_DESPAWNS && round->despawn_order.count) {
+            for (size_t i = 0; i < round->despawn_order.count; i++)
+                discard(world, &round->changes.items[round->despawn_order.items[i]]);
             continue;
         }
-        const wf_change *change = &round->changes.items[destroy->change];
-        const wf_archetype *from = wf_archetype_at(world, change->from);
-        if (destroy->column)
-            wf_cell_destroy(world, wf_place_of(from, change->from_row), destroy->column);
-        else
-            wf_row_destroy(world, from, change->from_row);
+        WF_EACH_FLAGGED(change, round, kind, has_discards) {
+            discard(world, change);
+        }
     }
 }
 
-static void move_run(const wf_archetype *from, const wf_archetype *to, const wf_change *run,
-                     size_t count) {
-    wf_move moves[WF_MAX_CHANGE_RUN];
-    for (size_t i = 0; i < count; i++)
-        moves[i] = (wf_move){wf_place_of(from, run[i].from_row), wf_place_of(to, run[i].to_row)};
-    wf_rows_move(from, to, moves, count);
+/* Storing values. */
+
+static void store_edits(const wf_round *round, const wf_archetype *to, const wf_change *owner,
+                        wf_place place) {
+    WF_EACH_STORE(edit, round, owner) {
+        wf_cell_store(place, wf_column_of(to, wf_edited_entry(edit)->key),
+                      wf_value_of(edit->command, 0).data);
+    }
 }
 
-WF_ALWAYS_INLINE void store_column(const wf_place *places, const char *const *data, size_t count,
-                                   size_t array_offset, size_t data_offset, size_t size) {
-    for (size_t i = 0; i < count; i++)
-        wf_copy(places[i].segment + array_offset + places[i].index * size, data[i] + data_offset,
-                size);
-}
-
-/* Stores the values of spawns that have the same layout, column by column. */
-static void store_spawns(const wf_archetype *to, const wf_command *const *spawns,
-                         const wf_place *places, size_t count) {
+/* Entities of one archetype whose commands have the same layout, and their places. */
+typedef struct store_batch {
+    const wf_command_layout *layout;
+    size_t count;
     const char *data[WF_MAX_CHANGE_RUN];
-    for (size_t i = 0; i < count; i++) {
-        *wf_id_at(places[i]) = spawns[i]->entity;
-        data[i] = (const char *)spawns[i] + spawns[i]->data;
-    }
-    const wf_command_layout *layout = wf_layout_of(spawns[0]);
-    for (size_t k = 0; k < layout->count; k++) {
-        const wf_layout_entry entry = layout->entries[k];
+    wf_place places[WF_MAX_CHANGE_RUN];
+} store_batch;
+
+WF_ALWAYS_INLINE void store_column(const store_batch *batch, size_t array_offset,
+                                   size_t data_offset, size_t size) {
+    for (size_t i = 0; i < batch->count; i++)
+        wf_copy(batch->places[i].segment + array_offset + batch->places[i].index * size,
+                batch->data[i] + data_offset, size);
+}
+
+/* Stores column by column, and empties the batch. */
+static void store_all(store_batch *batch, const wf_archetype *to) {
+    for (size_t k = 0; batch->count && k < batch->layout->count; k++) {
+        const wf_layout_entry entry = batch->layout->entries[k];
         const wf_column *column = wf_column_of(to, entry.key);
         if (!column || !(column->size | column->split)) continue;
         if (WF_LIKELY(entry.given && !column->split)) {
-            WF_BY_SIZE(column->size, store_column, places, data, count, column->offset,
-                       entry.offset);
+            WF_BY_SIZE(column->size, store_column, batch, column->offset, entry.offset);
             continue;
         }
-        for (size_t i = 0; i < count; i++)
-            wf_cell_store(places[i], column, wf_value_of(spawns[i], k).data);
+        for (size_t i = 0; i < batch->count; i++)
+            wf_cell_store(batch->places[i], column,
+                          entry.given ? batch->data[i] + entry.offset : NULL);
     }
+    batch->count = 0;
 }
 
-static void spawn_run(const wf_round *round, const wf_archetype *to, size_t first, size_t count) {
-    const wf_command *const *spawns = &round->spawns.items[first];
-    wf_place places[WF_MAX_CHANGE_RUN];
-    for (size_t i = 0; i < count; i++) {
-        WF_PREFETCH((const char *)spawns[i] + spawns[i]->data);
-        uint32_t *row = &round->changes.items[first + i].to_row;
-        /* A spawn beyond the new end fills a hole, whose row choose_swap_sources left in its id
-         * cell. */
-        if (*row >= to->count) *row = (uint32_t)*wf_id_at(wf_place_of(to, *row));
-        places[i] = wf_place_of(to, *row);
-    }
-    for (size_t start = 0, end; start < count; start = end) {
-        for (end = start + 1;
-             end < count && wf_layout_of(spawns[end]) == wf_layout_of(spawns[start]);)
-            end++;
-        store_spawns(to, spawns + start, places + start, end - start);
-    }
-}
-
-static void edit_run(const wf_round *round, const wf_archetype *to, const wf_change *run,
-                     size_t count) {
-    const wf_command_layout *layout = NULL;
-    const wf_column *column = NULL;
-    for (const wf_change *change = run; change < run + count; change++) {
-        for (uint32_t i = change->last_edit; i != WF_NO_EDIT; i = round->edits.items[i].earlier) {
-            const wf_command *command = round->edits.items[i].command;
-            if (!column || wf_layout_of(command) != layout) {
-                layout = wf_layout_of(command);
-                column = wf_column_of(to, layout->entries[0].key);
-            }
-            wf_cell_store(wf_place_of(to, change->to_row), column, wf_value_of(command, 0).data);
+/* Has the values of an entity's commands stored at `place`, now or with the batch. */
+WF_ALWAYS_INLINE void store_values(store_batch *batch, const wf_round *round,
+                                   const wf_archetype *to, const wf_change *owner, wf_place place,
+                                   bool is_spawn) {
+    const bool has_later_edits = owner->next != WF_NO_CHANGE;
+    if (is_spawn || (owner->stores && !has_later_edits)) {
+        const wf_command *command = owner->command;
+        if (WF_UNLIKELY(wf_layout_of(command) != batch->layout ||
+                        batch->count == WF_MAX_CHANGE_RUN)) {
+            store_all(batch, to);
+            batch->layout = wf_layout_of(command);
         }
+        batch->data[batch->count] = (const char *)command + command->data;
+        batch->places[batch->count++] = place;
     }
+    if (WF_LIKELY(!has_later_edits)) return;
+    store_all(batch, to);
+    store_edits(round, to, owner, place);
 }
 
-static void place_rows(weft_world *world, size_t first, size_t end) {
-    const wf_round *round = world->round;
-    wf_slot *slots = world->entities.slots;
-    for (size_t count; first < end; first += count) {
-        const wf_change *run = &round->changes.items[first];
-        count = wf_change_run_length(run, end - first);
-        if (run->to == WF_NO_ARCHETYPE) continue;
-        const wf_archetype *to = wf_archetype_at(world, run->to);
-        for (size_t i = 0; i < count; i++)
-            WF_PREFETCH(&slots[run[i].slot]);
-        if (run->from == WF_NO_ARCHETYPE)
-            spawn_run(round, to, first, count);
-        else if (run->from != run->to)
-            move_run(wf_archetype_at(world, run->from), to, run, count);
-        edit_run(round, to, run, count);
-        for (size_t i = 0; i < count; i++)
-            wf_slot_place(&slots[run[i].slot], to, run[i].to_row);
-    }
+WF_ALWAYS_INLINE void store_spawn(store_batch *batch, const wf_round *round, const wf_archetype *to,
+                                  const wf_change *spawn, uint32_t row) {
+    const wf_place place = wf_place_of(to, row);
+    *wf_id_at(place) = spawn->command->entity;
+    wf_slot_place(spawn->slot, to, row);
+    store_values(batch, round, to, spawn, place, true);
 }
 
-static void set_row_counts(weft_world *world) {
-    WF_EACH_TOUCHED(id, world->round) {
-        wf_archetype *archetype = wf_archetype_at(world, id);
-        wf_row_counts *counts = &world->round->row_counts.items[id];
-        counts->first_spawned = archetype->count;
-        wf_set_row_count(&world->catalog, archetype,
-                         archetype->count + counts->arriving - counts->leaving);
-        counts->next_swap_source = archetype->count;
-    }
+/* The pass over the commands. */
+
+/* The state of applying one part. */
+typedef struct applier {
+    weft_world *world;
+    wf_command_range *range;
+    wf_tally_cursor tallies;
+    store_batch batch;
+} applier;
+
+/* A spawn beyond the new end will fill a hole, and is stored straight there. Until then its id cell
+ * holds the index of its change. */
+static void append_spawns(applier *self, const wf_archetype *to, const wf_change *run,
+                          uint32_t count, uint32_t first_row) {
+    const wf_round *round = self->world->round;
+    const uint32_t staying =
+        first_row < to->count ? (uint32_t)wf_min(count, to->count - first_row) : 0;
+    for (uint32_t i = 0; i < staying; i++)
+        store_spawn(&self->batch, round, to, &run[i], first_row + i);
+    for (uint32_t i = staying; i < count; i++)
+        *wf_id_at(wf_place_of(to, first_row + i)) =
+            (weft_entity)(&run[i] - round->changes.items) + 1;
 }
 
-/* Lists the vacated rows. One beyond its archetype's new end needs no filling, and its id is
- * cleared so that it is not taken for a swap source. */
-static void find_holes(weft_world *world) {
-    wf_round *round = world->round;
-    if (round->changes.count == round->spawns.count) return;
-    wf_hole *hole = round->holes.items;
-    const wf_change *end = round->changes.items + round->changes.count;
-    for (const wf_change *change = round->changes.items + round->spawns.count; change < end;) {
-        const uint32_t id = change->from;
-        const wf_archetype *from = wf_archetype_at(world, id);
-        const uint32_t count = from->count;
-        for (; change < end && change->from == id; change++) {
-            if (change->to == id) continue;
-            if (change->from_row < count)
-                *hole++ = (wf_hole){id, change->from_row, 0};
-            else
-                *wf_id_at(wf_place_of(from, change->from_row)) = WEFT_NO_ENTITY;
-        }
-    }
-    round->holes.count = (size_t)(hole - round->holes.items);
-}
-
-/* Leaves in the list only the holes that a row must be copied to. A spawn is stored straight in its
- * hole: the row that it would have had is free, so that row's id cell holds the hole's row number
- * until spawn_run reads it. */
-static void choose_swap_sources(weft_world *world) {
-    wf_round *round = world->round;
-    if (!round->holes.count) return;
-    const wf_stamps stamps = world->catalog.stamps;
-    wf_hole *kept = round->holes.items;
-    const wf_hole *end = kept + round->holes.count;
-    for (const wf_hole *hole = kept; hole < end;) {
-        const uint32_t id = hole->archetype;
-        wf_archetype *archetype = wf_archetype_at(world, id);
-        wf_row_counts *counts = &round->row_counts.items[id];
-        const uint32_t first_spawned = counts->first_spawned;
-        const uint32_t spawned = counts->spawning;
-        uint32_t swap_source = counts->next_swap_source;
-        for (; hole < end && hole->archetype == id; swap_source++) {
-            weft_entity *occupant = wf_id_at(wf_place_of(archetype, swap_source));
-            const uint32_t row = hole->row;
-            /* Below `first_spawned` the difference wraps, and is large. */
-            const bool source_is_spawn = swap_source - first_spawned < spawned;
-            if (source_is_spawn)
-                *occupant = row;
-            else if (*occupant != WEFT_NO_ENTITY)
-                *kept++ = (wf_hole){id, row, swap_source};
-            else
-                continue;
-            if (stamps.on) wf_stamp_departure(archetype, row, swap_source, stamps.now);
-            hole++;
-        }
-        counts->next_swap_source = swap_source;
-    }
-    round->holes.count = (size_t)(kept - round->holes.items);
-}
-
-static void fill_holes(weft_world *world, size_t first, size_t end) {
+/* A row beyond the new end moves again, and its slot is set then. */
+static void append_movers(applier *self, const wf_archetype *from, const wf_archetype *to,
+                          const wf_change *run, uint32_t count, uint32_t first_row) {
     wf_move moves[WF_MAX_CHANGE_RUN];
-    for (size_t count; first < end; first += count) {
-        const wf_hole *run = &world->round->holes.items[first];
-        const wf_archetype *archetype = wf_archetype_at(world, run->archetype);
-        const size_t most = wf_min(WF_MAX_CHANGE_RUN, end - first);
-        for (count = 0; count < most && run[count].archetype == run->archetype; count++) {
-            moves[count] = (wf_move){wf_place_of(archetype, run[count].swap_source),
-                                     wf_place_of(archetype, run[count].row)};
-            WF_PREFETCH(wf_entity_home(&world->entities, *wf_id_at(moves[count].from)));
-        }
-        wf_rows_move(archetype, archetype, moves, count);
-        for (size_t i = 0; i < count; i++)
-            wf_slot_place(wf_entity_find(&world->entities, *wf_id_at(moves[i].from)), archetype,
-                          run[i].row);
+    for (uint32_t i = 0; i < count; i++)
+        moves[i] = (wf_move){wf_place_of(from, run[i].from_row), wf_place_of(to, first_row + i)};
+    wf_rows_move(from, to, moves, count);
+    for (uint32_t i = 0; i < count; i++) {
+        store_values(&self->batch, self->world->round, to, &run[i], moves[i].to, false);
+        if (first_row + i < to->count) wf_slot_place(run[i].slot, to, first_row + i);
     }
 }
 
-static const wf_column *column_of(const wf_archetype *archetype, const wf_edit *edit) {
-    return wf_column_of(archetype, wf_layout_of(edit->command)->entries[0].key);
+static void edit_in_place(applier *self, const wf_archetype *archetype, const wf_change *run,
+                          uint32_t count) {
+    const wf_round *round = self->world->round;
+    const wf_stamps stamps = self->world->catalog.stamps;
+    for (const wf_change *owner = run; owner < run + count; owner++) {
+        const uint32_t row = owner->from_row;
+        store_values(&self->batch, round, archetype, owner, wf_place_of(archetype, row), false);
+        wf_slot_place(owner->slot, archetype, row);
+        if (!stamps.on) continue;
+        WF_EACH_STORE(edit, round, owner) {
+            wf_stamp_rows(archetype, wf_column_of(archetype, wf_edited_entry(edit)->key), row, 1,
+                          stamps.now);
+        }
+    }
+    self->range->edited_in_place += count;
 }
 
-static void init_spawn(weft_world *world, const wf_command *spawn, const wf_change *change) {
-    const wf_archetype *to = wf_archetype_at(world, change->to);
-    const wf_command_layout *layout = wf_layout_of(spawn);
+/* A row that leaves the tail needs no filling. Its id is cleared, so that it fills no hole. */
+static void vacate_rows(applier *self, wf_tally *tally, const wf_change *run, uint32_t count) {
+    const wf_round *round = self->world->round;
+    const wf_stamps stamps = self->world->catalog.stamps;
+    const wf_resize *resize = &round->resizes.items[tally->archetype];
+    const wf_archetype *from = resize->archetype;
+    const uint32_t end = from->count;
+    uint32_t *vacancies = &round->vacancies.items[resize->first_vacancy + tally->leaving];
+    tally->leaving += count;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t row = vacancies[i] = run[i].from_row;
+        if (WF_LIKELY(row < end)) continue;
+        *wf_id_at(wf_place_of(from, row)) = WEFT_NO_ENTITY;
+        self->range->vacates_tail = true;
+    }
+    for (uint32_t i = 0; stamps.on && i < count; i++)
+        wf_stamp_rows(from, NULL, run[i].from_row, 1, stamps.now);
+}
+
+static void remove_entities(applier *self, const wf_change *run, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (!run[i].slot) continue;
+        wf_slot_vacate(&self->world->entities, run[i].slot);
+        self->range->despawned++;
+    }
+}
+
+static void apply_run(applier *self, wf_change_kind kind, const wf_change *run, uint32_t count) {
+    const weft_world *world = self->world;
+    const wf_archetype *from = wf_archetype_or_null(world, run->from);
+    const wf_archetype *to = wf_archetype_or_null(world, run->to);
+    /* An entity that is spawned and despawned leaves the table at its spawn. */
+    if (!to && (from || kind == WF_SPAWNS)) remove_entities(self, run, count);
+    if (from && from == to) edit_in_place(self, from, run, count);
+    wf_tally *leaving = from && from != to ? wf_tally_for(&self->tallies, run->from, false) : NULL;
+    if (to && from != to) {
+        wf_tally *arriving = wf_tally_for(&self->tallies, run->to, false);
+        const uint32_t first_row = arriving->arriving;
+        arriving->arriving += count;
+        if (from)
+            append_movers(self, from, to, run, count, first_row);
+        else
+            append_spawns(self, to, run, count, first_row);
+        if (world->catalog.stamps.on)
+            wf_stamp_arrival(to, first_row, count, world->catalog.stamps.now);
+    }
+    if (to) store_all(&self->batch, to);
+    if (leaving) vacate_rows(self, leaving, run, count);
+}
+
+static void apply_range(weft_world *world, size_t index) {
+    const wf_round *round = world->round;
+    applier self;
+    self.world = world;
+    self.range = &round->ranges.items[index];
+    self.batch.layout = NULL;
+    self.batch.count = 0;
+    for (wf_change_kind kind = 0; kind < WF_CHANGE_KINDS; kind++) {
+        const wf_part *part = &self.range->parts[kind];
+        wf_tally_cursor_init(&self.tallies, &round->tallies.items[2 * (size_t)part->first]);
+        for (uint32_t i = part->first, count; i < part->end; i += count) {
+            count = wf_change_run_length(&round->changes.items[i], part->end - i);
+            apply_run(&self, kind, &round->changes.items[i], count);
+        }
+        if (!part->has_dropped) continue;
+        WF_EACH_CHANGE(change, round, part) {
+            if (change->dropped) round->packets.items[change->packet]->dropped++;
+        }
+    }
+}
+
+/*
+ * The pass over the vacancies. The round's holes, in order, take the remaining rows of its tails,
+ * in order. An archetype has as many of the one as of the other, so all can be numbered together.
+ */
+
+static uint32_t end_of(const wf_resize *resize) {
+    return resize->first_vacancy + resize->leaving;
+}
+
+static uint32_t vacancy_count(const wf_round *round) {
+    return round->resizes.count ? end_of(&round->resizes.items[round->resizes.count - 1]) : 0;
+}
+
+static uint32_t start_of_range(const wf_round *round, size_t index) {
+    return (uint32_t)((uint64_t)vacancy_count(round) * index / round->hole_ranges.count);
+}
+
+/* The first resize whose vacancies end after `position`. */
+static const wf_resize *resize_at(const wf_round *round, uint32_t position) {
+    size_t low = 0;
+    for (size_t high = round->resizes.count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (end_of(&round->resizes.items[middle]) <= position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return &round->resizes.items[low];
+}
+
+static uint32_t tail_row(const wf_resize *resize, uint32_t position) {
+    return resize->archetype->count + (position - resize->first_vacancy);
+}
+
+static bool is_source(const wf_resize *resize, uint32_t position) {
+    return *wf_id_at(wf_place_of(resize->archetype, tail_row(resize, position))) != WEFT_NO_ENTITY;
+}
+
+/* Returns the counts between two positions. */
+static wf_hole_range count_between(const wf_round *round, uint32_t first, uint32_t end) {
+    wf_hole_range counts = {0};
+    for (const wf_resize *resize = resize_at(round, first); first < end; resize++) {
+        const uint32_t stop = (uint32_t)wf_min(end, end_of(resize));
+        if (resize->arriving >= resize->leaving) {
+            counts.holes_before += stop - first;
+            counts.sources_before += stop - first;
+            first = stop;
+        }
+        for (; first < stop; first++) {
+            counts.holes_before += round->vacancies.items[first] < resize->archetype->count;
+            counts.sources_before += is_source(resize, first);
+        }
+    }
+    return counts;
+}
+
+static void count_holes(weft_world *world, size_t index) {
+    const wf_round *round = world->round;
+    round->hole_ranges.items[index] =
+        count_between(round, start_of_range(round, index), start_of_range(round, index + 1));
+}
+
+static void number_holes(weft_world *world) {
+    const wf_round *round = world->round;
+    bool vacates_tail = false;
+    WF_EACH_RANGE(range, round) {
+        vacates_tail |= range->vacates_tail;
+    }
+    const bool counts = vacates_tail && round->hole_ranges.count > 1;
+    if (counts) wf_round_run(world, round->hole_ranges.count, count_holes);
+    wf_hole_range sum = {0};
+    for (size_t i = 0; i < round->hole_ranges.count; i++) {
+        const uint32_t all = start_of_range(round, i + 1) - start_of_range(round, i);
+        const wf_hole_range own =
+            counts ? round->hole_ranges.items[i] : (wf_hole_range){all, all, false};
+        round->hole_ranges.items[i] = sum;
+        sum.holes_before += own.holes_before;
+        sum.sources_before += own.sources_before;
+    }
+}
+
+/* The position from which to look for the row that fills a range's first hole in `resize`. */
+static uint32_t first_source(const wf_round *round, size_t index, const wf_resize *resize) {
+    const uint32_t start = start_of_range(round, index);
+    if (start <= resize->first_vacancy || resize->arriving >= resize->leaving)
+        return (uint32_t)wf_max(start, resize->first_vacancy);
+    const wf_hole_range *ranges = round->hole_ranges.items;
+    const uint32_t wanted = ranges[index].holes_before;
+    size_t low = 0;
+    for (size_t high = round->hole_ranges.count; high - low > 1;) {
+        const size_t middle = (low + high) / 2;
+        *(ranges[middle].sources_before <= wanted ? &low : &high) = middle;
+    }
+    /* Other ranges may be marking their vacancies, so only the tails are read. */
+    uint32_t position = start_of_range(round, low);
+    const wf_resize *at = resize_at(round, position);
+    for (uint32_t skipped = ranges[low].sources_before; skipped < wanted; position++) {
+        while (end_of(at) <= position)
+            at++;
+        skipped += is_source(at, position);
+    }
+    return (uint32_t)wf_max(position, resize->first_vacancy);
+}
+
+/* The state of filling one range's holes in one archetype. */
+typedef struct filler {
+    const weft_world *world;
+    const wf_archetype *archetype;
+    store_batch spawns;
+    size_t count;
+    wf_move moves[WF_MAX_CHANGE_RUN];
+    uint32_t rows[WF_MAX_CHANGE_RUN];
+} filler;
+
+static void move_all(filler *self) {
+    const wf_entities *entities = &self->world->entities;
+    if (self->count) wf_rows_move(self->archetype, self->archetype, self->moves, self->count);
+    for (size_t i = 0; i < self->count; i++)
+        wf_slot_place(wf_entity_find(entities, *wf_id_at(self->moves[i].from)), self->archetype,
+                      self->rows[i]);
+    self->count = 0;
+}
+
+/* A hole takes the stamps of the granule that its row comes from. The granule with the new end both
+ * gives and takes, so it takes only after this pass. */
+static void stamp_hole(const weft_world *world, wf_hole_range *range, const wf_archetype *archetype,
+                       uint32_t *vacancy, uint32_t source) {
+    if ((*vacancy ^ archetype->count) >> archetype->granule_shift) {
+        wf_stamp_departure(archetype, *vacancy, source, world->catalog.stamps.now);
+        return;
+    }
+    *vacancy = LATE_STAMP | source;
+    range->has_late_stamps = true;
+}
+
+static void fill_in_archetype(filler *self, size_t index, const wf_resize *resize, uint32_t first,
+                              uint32_t end) {
+    const weft_world *world = self->world;
+    const wf_round *round = world->round;
+    const wf_archetype *archetype = self->archetype = resize->archetype;
+    uint32_t source = tail_row(resize, first_source(round, index, resize));
+    for (uint32_t *vacancy = &round->vacancies.items[first]; first < end; first++, vacancy++) {
+        const uint32_t hole = *vacancy;
+        if (hole >= archetype->count) continue;
+        wf_place from = wf_place_of(archetype, source);
+        while (WF_UNLIKELY(*wf_id_at(from) == WEFT_NO_ENTITY))
+            from = wf_place_of(archetype, ++source);
+        /* Below the old count the difference wraps, and is large. */
+        if (source - resize->old_count < resize->spawning) {
+            store_spawn(&self->spawns, round, archetype, &round->changes.items[*wf_id_at(from) - 1],
+                        hole);
+        } else {
+            WF_PREFETCH(wf_entity_home(&world->entities, *wf_id_at(from)));
+            self->rows[self->count] = hole;
+            self->moves[self->count++] = (wf_move){from, wf_place_of(archetype, hole)};
+            if (self->count == WF_MAX_CHANGE_RUN) move_all(self);
+        }
+        if (WF_UNLIKELY(world->catalog.stamps.on))
+            stamp_hole(world, &round->hole_ranges.items[index], archetype, vacancy, source);
+        source++;
+    }
+    store_all(&self->spawns, archetype);
+    move_all(self);
+}
+
+static void fill_holes(weft_world *world, size_t index) {
+    const wf_round *round = world->round;
+    filler self;
+    self.world = world;
+    self.spawns.layout = NULL;
+    self.count = self.spawns.count = 0;
+    const uint32_t end = start_of_range(round, index + 1);
+    uint32_t first = start_of_range(round, index);
+    for (const wf_resize *resize = resize_at(round, first); first < end; resize++) {
+        const uint32_t stop = (uint32_t)wf_min(end, end_of(resize));
+        if (first < stop) fill_in_archetype(&self, index, resize, first, stop);
+        first = stop;
+    }
+}
+
+static void stamp_late_holes(const weft_world *world) {
+    const wf_round *round = world->round;
+    for (size_t i = 0; i < round->hole_ranges.count; i++) {
+        if (!round->hole_ranges.items[i].has_late_stamps) continue;
+        const uint32_t end = start_of_range(round, i + 1);
+        for (uint32_t position = start_of_range(round, i); position < end; position++) {
+            const uint32_t vacancy = round->vacancies.items[position];
+            if (!(vacancy & LATE_STAMP)) continue;
+            const wf_archetype *archetype = resize_at(round, position)->archetype;
+            wf_stamp_departure(archetype, archetype->count - 1, vacancy & ~LATE_STAMP,
+                               world->catalog.stamps.now);
+        }
+    }
+}
+
+static void fill_all_holes(weft_world *world) {
+    wf_round *round = world->round;
+    const size_t count = vacancy_count(round);
+    if (!count) return;
+    round->hole_ranges.count =
+        round->executor ? wf_min(wf_max(count / round->executor->grain, 1), round->ranges.count)
+                        : 1;
+    number_holes(world);
+    wf_round_run(world, round->hole_ranges.count, fill_holes);
+    if (world->catalog.stamps.on) stamp_late_holes(world);
+}
+
+/* Default values. */
+
+static void init_cell(weft_world *world, const wf_change *owner, const wf_column *column) {
+    world->round->totals.callbacks++;
+    wf_cell_init(world, wf_place_of(wf_archetype_at(world, owner->to), owner->slot->row), column);
+}
+
+static void init_spawn(weft_world *world, const wf_change *spawn) {
+    const wf_archetype *to = wf_archetype_at(world, spawn->to);
+    const wf_command_layout *layout = wf_layout_of(spawn->command);
     wf_column_set set;
-    const wf_column_set *edited = wf_edited_columns(world->round, change, to, &set);
+    const wf_column_set *edited = wf_edited_columns(world->round, spawn, to, &set);
     for (const wf_layout_entry *entry = layout->entries; entry < layout->entries + layout->count;
          entry++) {
         const wf_column *column =
             entry->given || !entry->type->init ? NULL : wf_column_of(to, entry->key);
-        if (column && !wf_column_set_has(edited, column->key))
-            wf_cell_init(world, wf_place_of(to, change->to_row), column);
+        if (column && !wf_column_set_has(edited, column->key)) init_cell(world, spawn, column);
     }
 }
 
 static void init_defaults(weft_world *world) {
     const wf_round *round = world->round;
     for (size_t i = 0; i < round->changes.count; i++) {
-        const wf_change *change = &round->changes.items[i];
-        const wf_archetype *to = wf_archetype_or_null(world, change->to);
+        const wf_change *owner = &round->changes.items[i];
+        const wf_archetype *to = wf_archetype_or_null(world, owner->to);
         if (!to) continue;
-        if (i < round->spawns.count) init_spawn(world, round->spawns.items[i], change);
-        WF_EACH_EDIT(edit, round, change) {
-            const weft_value value = wf_value_of(edit->command, 0);
-            if (!value.data && value.type->init)
-                wf_cell_init(world, wf_place_of(to, change->to_row), column_of(to, edit));
+        if (i < round->counts[WF_SPAWNS]) init_spawn(world, owner);
+        WF_EACH_STORE(edit, round, owner) {
+            const wf_layout_entry *entry = wf_edited_entry(edit);
+            if (!entry->given && entry->type->init)
+                init_cell(world, owner, wf_column_of(to, entry->key));
         }
     }
 }
 
-static void stamp_changes(const weft_world *world) {
+static bool needs_init(const weft_world *world) {
     const wf_round *round = world->round;
-    const wf_stamp now = world->catalog.stamps.now;
-    for (size_t i = 0; i < round->changes.count; i++) {
-        const wf_change *change = &round->changes.items[i];
-        const wf_archetype *from = wf_archetype_or_null(world, change->from);
-        const wf_archetype *to = wf_archetype_or_null(world, change->to);
-        if (from && from != to) wf_stamp_rows(from, NULL, change->from_row, 1, now);
-        if (to && from != to) wf_stamp_arrival(to, change->to_row, 1, now);
-        if (!to || from != to) continue;
-        WF_EACH_EDIT(edit, round, change) {
-            wf_stamp_rows(to, column_of(to, edit), change->to_row, 1, now);
-        }
+    for (size_t i = 0; world->types.any_init && i < round->packets.count; i++)
+        if (round->packets.items[i]->has_defaults) return true;
+    return false;
+}
+
+static void set_row_counts(weft_world *world) {
+    wf_round *round = world->round;
+    for (size_t i = 0; i < round->resizes.count; i++) {
+        const wf_resize *resize = &round->resizes.items[i];
+        wf_set_row_count(&world->catalog, resize->archetype,
+                         resize->old_count + resize->arriving - resize->leaving);
+        round->totals.spawned += resize->spawning;
+        round->totals.moved += resize->arriving - resize->spawning;
+        round->totals.bytes +=
+            (uint64_t)wf_max(resize->arriving, resize->leaving) * resize->archetype->row_size;
     }
 }
 
-void wf_round_apply(weft_world *world, const wf_executor *executor) {
+void wf_round_apply(weft_world *world) {
     wf_round *round = world->round;
-    wf_round_apply_links(world);
-    destroy_pending_values(world);
-    for_ranges(world, executor, round->first_edited, round->changes.count, place_rows);
+    discard_values(world);
     set_row_counts(world);
-    if (world->catalog.stamps.on) stamp_changes(world);
-    find_holes(world);
-    choose_swap_sources(world);
-    wf_round_clear_row_counts(round);
-    for_ranges(world, executor, 0, round->spawns.count, place_rows);
-    if (world->types.any_init) init_defaults(world);
-    for_ranges(world, executor, 0, round->holes.count, fill_holes);
-    if (world->catalog.stamps.on) wf_round_stamp_links(world);
+    wf_round_run(world, round->ranges.count, apply_range);
+    WF_EACH_RANGE(range, round) {
+        world->entities.count -= range->despawned;
+        round->totals.despawned += range->despawned;
+        round->totals.edited_in_place += range->edited_in_place;
+    }
+    fill_all_holes(world);
+    wf_round_apply_links(world);
+    if (needs_init(world)) init_defaults(world);
 }

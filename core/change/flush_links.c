@@ -3,9 +3,9 @@
 #include "core/change/flush.h"
 #include "core/storage/hierarchy.h"
 
-/* No edit has been prepared yet, so only a spawn has a change. */
+/* Links are prepared before the despawns and edits, so only a spawn has claimed its slot. */
 static bool is_spawned(const wf_round *round, const wf_slot *slot) {
-    return wf_slot_segment(slot) == WF_CHANGING || wf_id_set_has(&round->earlier_spawns, slot->id);
+    return slot->segment & WF_CLAIMED || wf_id_set_has(&round->earlier_spawns, slot->id);
 }
 
 /* Returns whether the child was in the set. */
@@ -48,11 +48,11 @@ static bool prepare_link(weft_world *world, wf_link *link) {
     return true;
 }
 
-bool wf_round_prepare_links(weft_world *world, wf_error_log *log) {
+bool wf_round_prepare_links(weft_world *world) {
     wf_round *round = world->round;
     if (round->links.count) wf_id_set_clear(&round->dead_parent_spawns);
     for (size_t i = 0; i < round->links.count; i++) {
-        log->system = wf_error_source(round, round->links.items[i].packet);
+        wf_caller_thread(world)->log.system = wf_error_source(round, round->links.items[i].packet);
         if (!prepare_link(world, &round->links.items[i])) return false;
     }
     return true;
@@ -61,19 +61,25 @@ bool wf_round_prepare_links(weft_world *world, wf_error_log *log) {
 void wf_round_undo_links(weft_world *world) {
     const wf_round *round = world->round;
     for (size_t i = round->links.count; i-- > 0;) {
-        const wf_link *link = &round->links.items[i];
+        wf_link *link = &round->links.items[i];
         if (link->outcome == WF_LINK_MADE)
             wf_hierarchy_move(world->hierarchy, link->command->entity, link->former_parent,
                               link->former_next);
+        link->outcome = WF_LINK_UNMADE;
     }
 }
 
-/* A descendant that a despawn names has left the entity table. That despawn lists its subtree. */
+bool wf_round_is_linked(const weft_world *world, weft_entity entity) {
+    return wf_node_of(world->hierarchy, entity) ||
+           (world->round->links.count && wf_id_set_has(&world->round->dead_parent_spawns, entity));
+}
+
+/* A descendant that a despawn names is in `despawned`. That despawn lists its subtree. */
 static bool list_descendants(weft_world *world, weft_entity root) {
     const wf_hierarchy *hierarchy = world->hierarchy;
     const wf_parent_node *node = wf_node_of(hierarchy, root);
     for (node = node ? wf_preorder_next(hierarchy, root, node) : NULL; node;) {
-        const bool named = !wf_entity_find(&world->entities, node->entity);
+        const bool named = wf_id_set_has(&world->round->despawned, node->entity);
         if (!named && !WF_PUSH(&world->allocator, &world->round->descendants, node->entity))
             return false;
         node = named ? wf_preorder_skip(hierarchy, root, node)
@@ -84,15 +90,19 @@ static bool list_descendants(weft_world *world, weft_entity root) {
 
 bool wf_round_list_descendants(weft_world *world) {
     wf_round *round = world->round;
-    for (size_t i = 0; i < round->despawns.count; i++) {
-        const wf_edit *despawn = &round->despawns.items[i];
-        if (despawn->earlier != WF_DROPPED && !list_descendants(world, despawn->command->entity))
-            return false;
+    wf_id_set *named = &round->despawned;
+    wf_id_set_clear(named);
+    WF_EACH_FLAGGED(despawn, round, WF_DESPAWNS, has_linked) {
+        if (!despawn->linked || wf_id_set_has(named, despawn->command->entity)) continue;
+        if (!wf_id_set_reserve(named, &world->allocator, named->ids.count + 1)) return false;
+        wf_id_set_put(named, despawn->command->entity);
     }
+    for (size_t i = 0; i < named->ids.count; i++)
+        if (!list_descendants(world, named->ids.items[i])) return false;
     for (size_t i = 0; i < round->links.count; i++) {
         const weft_entity child = round->links.items[i].command->entity;
         if (!round->links.items[i].parent_is_dead || !unmark_dead_parent(round, child) ||
-            !wf_entity_find(&world->entities, child))
+            wf_id_set_has(named, child))
             continue;
         if (!WF_PUSH(&world->allocator, &round->descendants, child) ||
             !list_descendants(world, child))
@@ -108,19 +118,13 @@ void wf_round_apply_links(weft_world *world) {
         if (link->outcome == WF_LINK_DROPPED || link->parent_is_dead ||
             !wf_entity_find(&world->entities, link->command->entity))
             round->packets.items[link->packet]->dropped++;
+        if (link->outcome == WF_LINK_MADE && world->catalog.stamps.on)
+            wf_stamp_link(world, link->command->entity);
     }
     if (!world->hierarchy) return;
-    for (size_t i = 0; i < round->despawns.count; i++)
-        wf_hierarchy_remove(world->hierarchy, round->despawns.items[i].command->entity);
-    for (size_t i = 0; i < round->descendants.count; i++)
-        wf_hierarchy_remove(world->hierarchy, round->descendants.items[i]);
-}
-
-void wf_round_stamp_links(const weft_world *world) {
-    const wf_round *round = world->round;
-    for (size_t i = 0; i < round->links.count; i++)
-        if (round->links.items[i].outcome == WF_LINK_MADE)
-            wf_stamp_link(world, round->links.items[i].command->entity);
+    WF_EACH_FLAGGED(despawn, round, WF_DESPAWNS, has_linked) {
+        if (despawn->linked) wf_hierarchy_remove(world->hierarchy, wf_entity_of(round, despawn));
+    }
 }
 
 /*
@@ -138,30 +142,23 @@ static uint32_t node_of(const wf_round *round, weft_entity entity) {
     return position == WF_NOT_FOUND ? NO_NODE : (uint32_t)position;
 }
 
-static weft_entity entity_of(const weft_world *world, uint32_t index) {
-    const wf_change *change = &world->round->changes.items[index];
-    if (change->from == WF_NO_ARCHETYPE) return world->round->spawns.items[index]->entity;
-    return *wf_id_at(wf_place_of(wf_archetype_at(world, change->from), change->from_row));
-}
-
 static bool list_nodes(weft_world *world) {
     wf_round *round = world->round;
-    const size_t most = round->despawns.count + round->descendants.count;
+    const size_t most = round->counts[WF_DESPAWNS] + round->descendants.count;
     wf_id_set_clear(&round->despawned);
+    round->despawn_nodes.count = 0;
     if (!wf_id_set_reserve(&round->despawned, &world->allocator, most) ||
         !WF_RESERVE(&world->allocator, &round->despawn_nodes, most) ||
         !WF_RESERVE(&world->allocator, &round->despawn_order, most))
         return false;
-    for (size_t i = 0; i < round->despawns.count; i++)
-        if (round->despawns.items[i].earlier != WF_DROPPED)
-            wf_id_set_put(&round->despawned, round->despawns.items[i].command->entity);
-    for (size_t i = 0; i < round->descendants.count; i++)
-        wf_id_set_put(&round->despawned, round->descendants.items[i]);
-    round->despawn_nodes.count = round->despawned.ids.count;
-    for (uint32_t i = 0; i < round->changes.count; i++)
-        if (round->changes.items[i].to == WF_NO_ARCHETYPE)
-            round->despawn_nodes.items[node_of(round, entity_of(world, i))] =
-                (wf_despawn_node){.change = i};
+    WF_EACH_RANGE(range, round) {
+        WF_EACH_CHANGE(despawn, round, &range->parts[WF_DESPAWNS]) {
+            if (despawn->dropped) continue;
+            wf_id_set_put(&round->despawned, wf_entity_of(round, despawn));
+            WF_PUT(&round->despawn_nodes,
+                   (wf_despawn_node){.change = (uint32_t)(despawn - round->changes.items)});
+        }
+    }
     return true;
 }
 

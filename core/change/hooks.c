@@ -1,6 +1,7 @@
 /* Hooks: which ones a change calls, how a hook or a watcher is called, and a hook's lifetime. */
 #include "core/change/hooks.h"
 
+#include "core/change/flush.h"
 #include "core/commands/commands.h"
 #include "core/exec/access.h"
 #include "core/exec/loops.h"
@@ -13,9 +14,10 @@
 
 struct weft_hook {
     wf_module module;
-    weft_hook *next; /* In the order of creation. */
+    weft_hook *next;
+    weft_hook **link; /* The pointer that points to it. */
+    uint64_t number;  /* In the order of creation. */
     weft_query *query;
-    const wf_match *last_match; /* Cached, since consecutive changes are mostly in one archetype. */
     weft_view_fn *callbacks[2]; /* By wf_hook_kind. */
     void *context;
     bool on_restore;
@@ -110,29 +112,25 @@ bool wf_has_active_hooks(const weft_world *world) {
     return false;
 }
 
-static bool applies(const weft_hook *hook, wf_hook_kind kind, const wf_archetype *archetype,
-                    const wf_archetype *other, const wf_column_set *replaced) {
-    return hook->callbacks[kind] && is_active(hook) && wf_query_fits(hook->query, archetype) &&
+static bool applies(const weft_hook *hook, wf_hook_kind kind, const wf_archetype *other,
+                    const wf_column_set *replaced) {
+    return hook->callbacks[kind] && is_active(hook) &&
            (!other || !wf_query_fits(hook->query, other) || is_replaced(hook->query, replaced));
 }
 
 bool wf_any_hook_applies(const weft_world *world, wf_hook_kind kind, const wf_archetype *archetype,
                          const wf_archetype *other, const wf_column_set *replaced) {
-    for (const weft_hook *hook = world->hooks; hook; hook = hook->next)
-        if (applies(hook, kind, archetype, other, replaced)) return true;
+    (void)world;
+    for (const wf_match *match = archetype->hook_matches; match; match = match->next_of_hooks)
+        if (applies(match->query->hook, kind, other, replaced)) return true;
     return false;
 }
 
-static const wf_match *match_of(weft_hook *hook, const wf_archetype *archetype) {
-    if (hook->last_match && hook->last_match->archetype == archetype) return hook->last_match;
-    return hook->last_match = wf_match_of(hook->query, archetype);
-}
-
-static void call_hook(weft_world *world, weft_hook *hook, wf_hook_kind kind,
-                      const wf_archetype *archetype, uint32_t row) {
+static void call_hook(weft_world *world, const wf_match *match, wf_hook_kind kind, uint32_t row) {
+    const weft_hook *hook = match->query->hook;
+    world->round->totals.hook_calls++;
     const wf_system_context system = wf_loop_context(hook->query);
     wf_call call = wf_call_direct(world, &system, hook->context);
-    const wf_match *match = match_of(hook, archetype);
     char *columns[WEFT_MAX_TERMS];
     wf_call_set_rows(&call, &(wf_rows){.query = hook->query,
                                        .match = match,
@@ -151,33 +149,21 @@ static void call_hook(weft_world *world, weft_hook *hook, wf_hook_kind kind,
 
 void wf_call_hooks_slow(weft_world *world, wf_hook_kind kind, const wf_archetype *archetype,
                         uint32_t row, const wf_archetype *other, const wf_column_set *replaced) {
-    for (weft_hook *hook = world->hooks; hook; hook = hook->next)
-        if (applies(hook, kind, archetype, other, replaced))
-            call_hook(world, hook, kind, archetype, row);
-}
-
-/* The link to `hook`, or for NULL the one at the end. */
-static weft_hook **link_to(weft_world *world, const weft_hook *hook) {
-    weft_hook **link = &world->hooks;
-    while (*link != hook)
-        link = &(*link)->next;
-    return link;
-}
-
-static void forget_match(wf_module *module) {
-    ((weft_hook *)module)->last_match = NULL;
+    for (const wf_match *match = archetype->hook_matches; match; match = match->next_of_hooks)
+        if (applies(match->query->hook, kind, other, replaced)) call_hook(world, match, kind, row);
 }
 
 static void destroy(wf_module *module) {
     weft_hook *hook = (weft_hook *)module;
     weft_world *world = hook->query->world;
-    *link_to(world, hook) = hook->next;
+    *hook->link = hook->next;
+    if (hook->next) hook->next->link = hook->link;
     wf_module_detach(module);
     wf_query_release(hook->query);
     wf_free(&world->allocator, hook, sizeof *hook);
 }
 
-static const wf_module_type hook_module = {.trim = forget_match, .destroy = destroy};
+static const wf_module_type hook_module = {.destroy = destroy};
 
 static weft_status check_desc(const weft_world *world, const char *function,
                               const weft_hook_desc *desc) {
@@ -212,7 +198,7 @@ static weft_status configure(weft_world *world, const char *function, weft_hook 
     const weft_status status = make_query(world, function, desc, &query);
     if (status != WEFT_OK) return wf_roll_back_on_failure(world, savepoint, status);
     hook->query = query;
-    hook->last_match = NULL;
+    wf_query_set_hook(query, hook, hook->number);
     hook->callbacks[WF_ON_REMOVE] = desc->on_remove;
     hook->callbacks[WF_ON_ADD] = desc->on_add;
     hook->context = desc->context;
@@ -230,13 +216,17 @@ weft_hook *weft_hook_create(weft_world *world, const weft_hook_desc *desc) {
         (void)WF_FAIL_MEMORY(world, __func__);
         return NULL;
     }
+    hook->number = world->hooks_created++;
     if (configure(world, __func__, hook, desc) != WEFT_OK) {
         wf_free(&world->allocator, hook, sizeof *hook);
         return NULL;
     }
     hook->presents = world->role == WF_PRESENTING;
 
-    *link_to(world, NULL) = hook;
+    hook->next = world->hooks;
+    hook->link = &world->hooks;
+    if (hook->next) hook->next->link = &hook->next;
+    world->hooks = hook;
     wf_module_attach(world, &hook->module, &hook_module);
     return hook;
 }

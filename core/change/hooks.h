@@ -21,7 +21,8 @@ void wf_call_hooks_slow(weft_world *world, wf_hook_kind kind, const wf_archetype
 static inline void wf_call_hooks(weft_world *world, wf_hook_kind kind,
                                  const wf_archetype *archetype, uint32_t row,
                                  const wf_archetype *other, const wf_column_set *replaced) {
-    if (WF_UNLIKELY(world->hooks)) wf_call_hooks_slow(world, kind, archetype, row, other, replaced);
+    if (WF_UNLIKELY(archetype->hook_matches))
+        wf_call_hooks_slow(world, kind, archetype, row, other, replaced);
 }
 
 /* Calls the `sync` of each subscribed module once. False, with the error reported, if there is no

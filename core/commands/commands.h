@@ -5,8 +5,8 @@
  * which may be in any pages. A sync point joins the chains in lane order, after the world's own. So
  * the order of commands does not depend on which thread wrote them.
  *
- * Commands fill a page from its start, and their values from its end. The serial part of a flush
- * then reads only the commands, which are small and of one size.
+ * Commands fill a page from its start, and their values from its end. Preparing a flush then
+ * reads only the commands, which are small and of one size.
  *
  * The path of a command: record.c checks the buffer, record.h writes the command, wf_stage_end
  * joins its lane to the world's own buffer, and the flush (change/flush.h) applies it.
@@ -67,7 +67,8 @@ typedef struct wf_layout_entry {
 typedef struct wf_command_layout {
     uint32_t count;
     uint32_t data_size;
-    size_t data_align;
+    uint32_t data_align;
+    bool rejected; /* A flush has found that the world cannot have its type. */
     wf_layout_entry entries[];
 } wf_command_layout;
 
@@ -115,7 +116,9 @@ typedef struct wf_command_packet {
     uint32_t spawns;
     uint32_t despawns;
     uint32_t links;
-    uint32_t dropped; /* As counted by the latest prepare step of a flush. */
+    uint32_t dropped;   /* As counted by the flush. */
+    bool has_new_types; /* A layout has a type that the world had not registered. */
+    bool has_defaults;  /* A layout has a default value, of a type that is not a tag. */
 } wf_command_packet;
 
 static inline size_t wf_packet_count(const wf_command_packet *packet) {

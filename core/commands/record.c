@@ -109,6 +109,7 @@ static const weft_type *stable_descriptor(const weft_world *world, wf_command_wr
                                           const weft_type *type) {
     const wf_type *known = wf_type_by_key(&world->types, wf_key_of(type));
     if (known && known->registered) return &known->descriptor.type;
+    writer->latest->has_new_types = true;
     wf_descriptor *copy = take_space(writer, copy_size(type));
     wf_descriptor_copy(copy, copy + 1, type);
     return &copy->type;
@@ -123,9 +124,10 @@ static wf_command_layout *write_layout(const weft_world *world, wf_command_write
         const size_t offset = wf_round_up(layout->data_size, type->align);
         layout->entries[i] =
             (wf_layout_entry){wf_key_of(type), type, (uint32_t)offset, values[i].data};
+        writer->latest->has_defaults |= !values[i].data && (type->size || type->init);
         if (!values[i].data) continue;
         layout->data_size = (uint32_t)(offset + type->size);
-        layout->data_align = wf_max(layout->data_align, type->align);
+        layout->data_align = (uint32_t)wf_max(layout->data_align, type->align);
     }
     return layout;
 }

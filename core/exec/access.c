@@ -25,24 +25,17 @@ static bool is_lookup_result(weft_status status) {
     return status == WEFT_OK || status == WEFT_ERR_ABSENT || status == WEFT_ERR_DEAD_ENTITY;
 }
 
-/* Keeps the storage from being packed while the user may hold a pointer into it. */
-WF_ALWAYS_INLINE void note_user_pointer(const weft_world *world) {
-    if (WF_LIKELY(world))
-        atomic_store_explicit((atomic_bool *)&world->catalog.has_user_pointers, true,
-                              memory_order_relaxed);
-}
-
 WF_ALWAYS_INLINE bool get_fast(const weft_world *world, weft_entity entity, const weft_type *type,
                                void **value) {
     return WF_LIKELY(wf_allows(world, WF_REPORTING)) && WF_LIKELY(type) &&
-           wf_component_fast(world, entity, type, wf_cached_key(type), value);
+           wf_component_fast(world, entity, wf_cached_key(type), type->size, value);
 }
 
 __attribute__((noinline)) static void *get_slow(const weft_world *world, weft_entity entity,
                                                 const weft_type *type, wf_value_request request) {
     wf_cell cell = {0};
     size_t field = 0;
-    note_user_pointer(world);
+    wf_note_user_pointer(world);
     if (!is_lookup_result(find_cell(world, request.function, entity, type, &cell)) ||
         wf_check_request(world, type, request, &field) != WEFT_OK || !cell.column)
         return NULL;
@@ -57,14 +50,14 @@ __attribute__((noinline)) static void *get_slow(const weft_world *world, weft_en
 
 const void *weft_get(const weft_world *world, weft_entity entity, const weft_type *type) {
     void *value;
-    note_user_pointer(world);
+    wf_note_user_pointer(world);
     if (WF_LIKELY(get_fast(world, entity, type, &value))) return value;
     return get_slow(world, entity, type, wf_whole_request(__func__, false));
 }
 
 void *weft_get_mut(weft_world *world, weft_entity entity, const weft_type *type) {
     void *value;
-    note_user_pointer(world);
+    wf_note_user_pointer(world);
     if (WF_LIKELY(get_fast(world, entity, type, &value) && !wf_tracks_writes(world))) return value;
     return get_slow(world, entity, type, wf_whole_request(__func__, true));
 }

@@ -176,6 +176,12 @@ static inline const wf_term *declared_term(const wf_call *call, wf_key key, wf_r
     return call ? wf_terms_grant(call->system->terms, key, reach, writes) : NULL;
 }
 
+bool wf_may_read_others(const wf_call *call, const char *function, const weft_type *type) {
+    wf_type *known;
+    return declared_term(call, wf_key_of(type), WF_OTHERS, false) ||
+           allow_or_report(call, (access_request){function, type, WF_OTHERS, false}, &known);
+}
+
 __attribute__((noinline)) static void *look_up_slow(const wf_call *call, weft_entity entity,
                                                     const weft_type *type,
                                                     wf_value_request request) {
@@ -204,7 +210,7 @@ WF_ALWAYS_INLINE void *look_up(const wf_call *call, weft_entity entity, const we
     void *value;
     if (WF_LIKELY(declared_term(call, key, WF_OTHERS, writes) &&
                   !(writes && wf_tracks_writes(call->world)) &&
-                  wf_component_fast(call->world, entity, type, key, &value)))
+                  wf_component_fast(call->world, entity, key, type->size, &value)))
         return value;
     return look_up_slow(call, entity, type, wf_whole_request(function, writes));
 }

@@ -308,6 +308,28 @@ static void bind_columns(wf_match *match, wf_tree_match_result result) {
     }
 }
 
+static void link_hook_match(wf_match *match) {
+    wf_match **link = &match->archetype->hook_matches;
+    while (*link && (*link)->query->hook_number <= match->query->hook_number)
+        link = &(*link)->next_of_hooks;
+    match->next_of_hooks = *link;
+    *link = match;
+}
+
+static void unlink_hook_match(const wf_match *match) {
+    wf_match **link = &match->archetype->hook_matches;
+    while (*link != match)
+        link = &(*link)->next_of_hooks;
+    *link = match->next_of_hooks;
+}
+
+void wf_query_set_hook(weft_query *query, struct weft_hook *hook, uint64_t number) {
+    query->hook = hook;
+    query->hook_number = number;
+    for (wf_match *match = query->matches; match; match = match->next_of_query)
+        link_hook_match(match);
+}
+
 static bool match_if_fitting(weft_query *query, wf_archetype *archetype) {
     const wf_tree_match_result result = match_tree(query, archetype);
     if (!result.fits) return true;
@@ -321,8 +343,11 @@ static bool match_if_fitting(weft_query *query, wf_archetype *archetype) {
     bind_columns(match, result);
 
     match->next_of_query = query->matches;
+    match->link_in_query = &query->matches;
+    if (query->matches) query->matches->link_in_query = &match->next_of_query;
     query->matches = match;
     query->match_count++;
+    if (query->hook) link_hook_match(match);
     match->next_of_archetype = archetype->matches;
     match->link_in_archetype = &archetype->matches;
     if (archetype->matches) archetype->matches->link_in_archetype = &match->next_of_archetype;
@@ -331,30 +356,30 @@ static bool match_if_fitting(weft_query *query, wf_archetype *archetype) {
     return true;
 }
 
-/* `link` points at the match in its query's list. */
-static void unmatch(wf_match **link) {
-    wf_match *match = *link;
+static void unmatch(wf_match *match) {
     weft_query *query = match->query;
-    *link = match->next_of_query;
+    *match->link_in_query = match->next_of_query;
+    if (match->next_of_query) match->next_of_query->link_in_query = match->link_in_query;
     query->match_count--;
     *match->link_in_archetype = match->next_of_archetype;
     if (match->next_of_archetype)
         match->next_of_archetype->link_in_archetype = match->link_in_archetype;
+    if (query->hook) unlink_hook_match(match);
     wf_free(&query->world->allocator, match, match_size(query));
 }
 
-/* Each of the newest archetype's matches is the first of its query. */
-static void unmatch_newest(wf_archetype *archetype) {
-    while (archetype->matches) {
-        WF_ASSERT(archetype->matches->query->matches == archetype->matches);
-        unmatch(&archetype->matches->query->matches);
+static void unmatch_archetype(const wf_archetype *archetype) {
+    for (wf_match *match = archetype->matches, *next; match; match = next) {
+        next = match->next_of_archetype;
+        WF_ASSERT(!match->listed);
+        unmatch(match);
     }
 }
 
 bool wf_match_archetype(weft_world *world, wf_archetype *archetype) {
     for (weft_query *query = world->queries; query; query = query->next) {
         if (match_if_fitting(query, archetype)) continue;
-        unmatch_newest(archetype);
+        unmatch_archetype(archetype);
         return false;
     }
     return true;
@@ -371,14 +396,16 @@ bool wf_match_query(weft_query *query) {
 }
 
 void wf_unmatch_query(weft_query *query) {
-    while (query->matches)
-        unmatch(&query->matches);
+    for (wf_match *match = query->matches, *next; match; match = next) {
+        next = match->next_of_query;
+        unmatch(match);
+    }
     WF_RELEASE(&query->world->allocator, &query->active);
 }
 
-/* Updates the matches of the dirty archetypes. One that entities only passed through is unchanged,
- * and costs its queries nothing. */
-static void update_dirty_archetypes(wf_catalog *catalog) {
+/* An archetype that entities only passed through is unchanged, and costs its queries nothing. */
+void wf_refresh_matches(weft_world *world) {
+    wf_catalog *catalog = &world->catalog;
     while (catalog->dirty) {
         wf_archetype *archetype = catalog->dirty;
         catalog->dirty = archetype->next_dirty;
@@ -395,16 +422,20 @@ static int compare_matches(const void *a, const void *b) {
                                 (*(wf_match *const *)b)->archetype);
 }
 
-static void drop_emptied(weft_query *query) {
+static void drop_emptied(weft_query *query, bool only_expired) {
     size_t kept = 0;
+    size_t sorted = 0;
     for (size_t i = 0; i < query->active.count; i++) {
         wf_match *match = query->active.items[i];
-        match->listed = match->archetype->had_rows;
-        if (match->listed) query->active.items[kept++] = match;
+        match->listed = only_expired ? !match->archetype->expired : match->archetype->had_rows;
+        if (!match->listed) continue;
+        query->active.items[kept++] = match;
+        sorted += i < query->sorted;
     }
-    query->sorted = query->active.count = kept;
-    query->emptied = 0;
-    query->version++;
+    query->emptied -= query->active.count - kept;
+    query->version += kept != query->active.count;
+    query->active.count = kept;
+    query->sorted = sorted;
 }
 
 static void count_rows(weft_query *query) {
@@ -419,35 +450,31 @@ static void count_rows(weft_query *query) {
 
 void wf_query_refresh(weft_query *query) {
     const size_t few = 8;
-    update_dirty_archetypes(&query->world->catalog);
+    if (query->world->catalog.dirty) wf_refresh_matches(query->world);
     if (query->sorted < query->active.count) {
         WF_ASSERT(2 * query->active.count - query->sorted <= query->active.capacity);
         wf_sort_tail(query->active.items, query->sorted, query->active.count, compare_matches);
         query->sorted = query->active.count;
     }
-    if (query->emptied > few && 2 * query->emptied > query->active.count) drop_emptied(query);
+    if (query->emptied > few && 2 * query->emptied > query->active.count)
+        drop_emptied(query, false);
     if (query->counts_rows && query->counted_at != query->world->catalog.version + 1)
         count_rows(query);
 }
 
-void wf_unmatch_empty(weft_world *world) {
-    update_dirty_archetypes(&world->catalog);
-    for (weft_query *query = world->queries; query; query = query->next) {
-        wf_query_refresh(query);
-        drop_emptied(query);
-        for (wf_match **link = &query->matches; *link;) {
-            if ((*link)->archetype->count)
-                link = &(*link)->next_of_query;
-            else
-                unmatch(link);
-        }
+void wf_unmatch_expired(weft_world *world) {
+    wf_refresh_matches(world);
+    for (weft_query *query = world->queries; query; query = query->next)
+        if (query->emptied) drop_emptied(query, true);
+    for (size_t i = 0; i < world->catalog.all.count; i++)
+        if (world->catalog.all.items[i]->expired) unmatch_archetype(world->catalog.all.items[i]);
+    for (weft_query *query = world->queries; query; query = query->next)
         WF_SHRINK(&world->allocator, &query->active, 2 * query->match_count);
-    }
 }
 
 void wf_roll_back(weft_world *world, wf_savepoint savepoint) {
     while (world->catalog.all.count > savepoint.archetypes) {
-        unmatch_newest(wf_archetype_at(world, (uint32_t)world->catalog.all.count - 1));
+        unmatch_archetype(wf_archetype_at(world, (uint32_t)world->catalog.all.count - 1));
         wf_catalog_remove_newest(world);
     }
     wf_types_roll_back(&world->types, &world->allocator, savepoint.types, savepoint.registrations);

@@ -25,8 +25,11 @@ typedef struct wf_binding {
 typedef struct wf_match {
     weft_query *query;
     struct wf_match *next_of_query;
+    struct wf_match **link_in_query;
     struct wf_match *next_of_archetype;
     struct wf_match **link_in_archetype;
+    struct wf_match
+        *next_of_hooks; /* In its archetype's `hook_matches`, if its query has a hook. */
     wf_archetype *archetype;
     bool listed;          /* In its query's `active`. */
     uint32_t rows_before; /* The rows in earlier matches, if the query `counts_rows`. */
@@ -51,7 +54,9 @@ struct weft_query {
     wf_match *matches;
     size_t match_count;
     uint64_t required_bloom;
-    bool filters; /* It has a CHANGED term. */
+    struct weft_hook *hook; /* The hook whose query it is, or NULL. */
+    uint64_t hook_number;   /* Hooks are called in this order. */
+    bool filters;           /* It has a CHANGED term. */
     uint32_t binding_count;
     /* The keys of the first bindings, for reading and for writing; 0 where a binding gives no such
      * column. A view then needs one comparison for each. */
@@ -116,8 +121,12 @@ const wf_match *wf_match_of(const weft_query *query, const wf_archetype *archety
 bool wf_match_archetype(weft_world *world, wf_archetype *archetype);
 bool wf_match_query(weft_query *query);
 void wf_unmatch_query(weft_query *query);
-/* Drops the matches of all empty archetypes, so that those can be freed. */
-void wf_unmatch_empty(weft_world *world);
+/* Makes the query that of a hook, which its archetypes then lead to. */
+void wf_query_set_hook(weft_query *query, struct weft_hook *hook, uint64_t number);
+/* Tells the queries of the archetypes that have been emptied or filled. */
+void wf_refresh_matches(weft_world *world);
+/* Drops the matches of the `expired` archetypes, so that those can be freed. */
+void wf_unmatch_expired(weft_world *world);
 /* Updates `active` and the row counts. It writes nothing if they are up to date. */
 void wf_query_refresh(weft_query *query);
 

@@ -46,6 +46,9 @@ typedef struct wf_module_type {
     size_t size;
     void (*init)(wf_module *module);
     void (*trim)(wf_module *module);
+    /* A period ends (change/reclaim.h), and the module may free what it has long not needed. With
+     * `expiring`, it must forget the `expired` archetypes, and the ids of all others. */
+    void (*reclaim)(wf_module *module, bool expiring);
     /* Called for the flags of a clear in turn: with WEFT_CLEAR_SYSTEMS before anything else goes,
      * then with WEFT_CLEAR_ENTITIES, and perhaps _NUMBERING, and then with WEFT_CLEAR_RESOURCES,
      * each after those have gone. */

@@ -39,11 +39,22 @@ typedef struct wf_types {
 
 /* storage/entities.h, storage/stamps.h and storage/catalog.h */
 
-typedef struct wf_entities {
+/* One allocation: the homes, the overflow area, and a probe count for each slot of both. */
+typedef struct wf_slot_table {
     wf_slot *slots;
-    size_t mask; /* The number of slots, which is a power of two, minus one. */
+    size_t mask; /* The number of homes, which is a power of two, minus one. */
+} wf_slot_table;
+
+typedef enum wf_resize_phase { WF_NOT_RESIZING, WF_CLEARING, WF_DRAINING } wf_resize_phase;
+
+typedef struct wf_entities {
+    wf_slot_table table;
     size_t count;
+    size_t limit; /* Up to this count, an insert needs no preparation. 0 during a resize. */
     weft_entity next_id;
+    wf_resize_phase resize;
+    wf_slot_table other;  /* The next table while it is cleared, or the previous one. */
+    size_t resized_slots; /* How many of its slots have been cleared or drained. */
 } wf_entities;
 
 typedef uint64_t wf_stamp;
@@ -58,13 +69,41 @@ typedef struct wf_stamps {
 typedef struct wf_directory {
     WF_VECTOR(wf_shortcuts) shortcuts;
     WF_VECTOR(wf_archetype *) owners;
+    uint32_t first_free; /* Heads a list of unused ids, linked through their first shortcut. */
 } wf_directory;
+
+/* An archetype's neighbour, with one type more or less. */
+typedef struct wf_neighbour {
+    const wf_archetype *from;
+    uint64_t key;
+    wf_archetype *to;
+    const struct wf_column *column; /* The type's, in the one of the two that has it. */
+} wf_neighbour;
+
+enum { WF_RECENT_NEIGHBOURS = 16, WF_RECENT_SPAWN_VALUES = 16 };
+
+/* Where instant changes have lately led, for their fast paths. No archetype here has split types.
+ * It is cleared when any archetype is freed. */
+typedef struct wf_recent_archetypes {
+    wf_archetype *spawned_in;
+    const struct wf_column
+        *spawned_columns[WF_RECENT_SPAWN_VALUES]; /* In the order of the values. */
+    wf_neighbour neighbours[WF_RECENT_NEIGHBOURS];
+} wf_recent_archetypes;
+
+/* See change/reclaim.h. */
+typedef struct wf_period {
+    size_t grown; /* The bytes that archetypes have gained in it. */
+    size_t budget;
+    unsigned syncs;
+} wf_period;
 
 typedef struct wf_catalog {
     wf_stamps stamps;
     WF_VECTOR(wf_archetype *) all; /* By id, with room to sort a copy. */
     wf_hash_table by_signature;
     wf_directory directory;
+    size_t occupied; /* How many archetypes have rows. */
     /* A list of the archetypes that have been emptied or filled since their queries were
      * updated. */
     wf_archetype *dirty;
@@ -76,6 +115,9 @@ typedef struct wf_catalog {
     wf_stamp write_pointer_stamp;
     uint64_t write_pointer_version;
     size_t growth_count; /* How often an archetype has grown since packing was last considered. */
+    wf_period period;
+    size_t kept_entities; /* Room that `.capacity` or a clear has promised, until a trim. */
+    wf_recent_archetypes recent;
 } wf_catalog;
 
 /* query/terms.h */
@@ -231,15 +273,6 @@ typedef struct wf_builders {
     pthread_mutex_t lock; /* Guards the links. */
     weft_builder *first;
 } wf_builders;
-
-#define WF_HINTED_VALUES 16
-
-/* The archetype of the latest instant spawn. It may be stale, so each use checks it. */
-typedef struct wf_spawn_hint {
-    uint32_t archetype;
-    uint32_t count;
-    uint8_t columns[WF_HINTED_VALUES]; /* The column of each value: a permutation. */
-} wf_spawn_hint;
 
 /* Lets a profiler time hooks and watchers. Every call of one passes the same `name` pointer. */
 typedef struct wf_observer {

@@ -76,14 +76,14 @@ struct weft_world {
 
     /* change/ */
 
-    struct wf_round *round; /* The flush's working state, which is a built-in module. */
-    wf_spawn_hint spawn_hint;
+    struct wf_round *round;            /* The flush's working state, which is a built-in module. */
     WF_VECTOR(wf_type *) wanted_types; /* Temporary: the types of an archetype about to be made. */
     wf_builders builders;              /* The user's entity builders. */
     struct weft_hook *hooks;           /* A list. */
-    const char *running_hook;          /* The name of the hook or watcher being called, or NULL. */
-    weft_cause cause;                  /* Why hooks and watchers are being called. */
-    wf_observer observer;              /* All zero unless a profiler times them. */
+    uint64_t hooks_created;
+    const char *running_hook; /* The name of the hook or watcher being called, or NULL. */
+    weft_cause cause;         /* Why hooks and watchers are being called. */
+    wf_observer observer;     /* All zero unless a profiler times them. */
 
     /* snapshot/ and world/ */
 

@@ -173,6 +173,7 @@ static wf_retired relocate(wf_archetype *archetype, char *fresh, size_t rows, wf
     archetype->segments[0].memory = fresh;
     archetype->segment_size = end;
     archetype->capacity = rows;
+    archetype->peak = (uint32_t)wf_min(archetype->peak, rows);
     archetype->slab = slab;
     return retired;
 }
@@ -254,15 +255,21 @@ static void keep_segments(wf_archetype *archetype, const weft_allocator *allocat
     archetype->segment_capacity = 0;
 }
 
-bool wf_archetype_trim(wf_archetype *archetype, const weft_allocator *allocator) {
-    WF_ASSERT(archetype->count);
-    const size_t count = archetype->count;
-    keep_segments(archetype, allocator, wf_segments_for(archetype, count));
-    archetype->was_packed = false;
+bool wf_archetype_shrink(wf_archetype *archetype, const weft_allocator *allocator, size_t rows,
+                         bool may_move) {
+    WF_ASSERT(rows && rows >= archetype->count);
+    keep_segments(archetype, allocator, wf_segments_for(archetype, rows));
+    archetype->peak = (uint32_t)wf_min(archetype->peak, archetype->capacity);
     /* An archetype that stayed in a slab would keep the whole slab allocated. */
-    const bool fits = archetype->capacity <= count + count / 8 && !archetype->slab;
-    if (fits || count > full_rows(archetype)) return true;
-    return resize_first(archetype, allocator, count, NULL);
+    const bool fits = archetype->capacity <= rows + rows / 8 && !archetype->slab;
+    if (fits || !may_move || rows > full_rows(archetype)) return true;
+    return resize_first(archetype, allocator, rows, NULL);
+}
+
+bool wf_archetype_trim(wf_archetype *archetype, const weft_allocator *allocator) {
+    archetype->was_packed = false;
+    archetype->kept = 0;
+    return wf_archetype_shrink(archetype, allocator, archetype->count, true);
 }
 
 void wf_archetype_destroy(wf_archetype *archetype, const weft_allocator *allocator) {

@@ -29,13 +29,16 @@ typedef struct wf_archetype {
     wf_segment *segments; /* Points at `only_segment` until there are two. */
     wf_segment only_segment;
     uint32_t count;
+    uint32_t
+        peak; /* At least the most rows that it has needed in this period, within `capacity`. */
     uint32_t row_shift; /* A full segment has 2^row_shift rows. */
     uint32_t row_mask;
     uint32_t column_count;
     uint32_t lookup_mask;
     uint32_t id;
-    wf_column *columns;   /* Sorted by type name, and ended by one with key 0. */
-    struct wf_slab *slab; /* The slab that holds its only segment, or NULL. */
+    wf_column *columns;            /* Sorted by type name, and ended by one with key 0. */
+    struct wf_match *hook_matches; /* Those of hooks, in the order of their creation. */
+    struct wf_slab *slab;          /* The slab that holds its only segment, or NULL. */
 
     uint32_t array_count;   /* The length of `columns`, with end marks and split types' fields. */
     uint32_t granule_shift; /* A stamp covers 2^granule_shift rows. */
@@ -49,6 +52,12 @@ typedef struct wf_archetype {
     uint64_t bloom;          /* A Bloom filter of its types, which rejects most queries quickly. */
     bool was_packed;         /* It has been in a slab since the last trim. */
     bool has_margins;        /* Each array ends in spare bytes for a checked world to watch. */
+
+    /* What change/reclaim.h goes by, with `peak`. */
+    uint32_t earlier_peak;
+    uint32_t kept;         /* The rows that a clear has promised to keep until a trim. */
+    atomic_bool looked_up; /* A change has passed through it in this period, perhaps with no row. */
+    bool expired;          /* It is empty, and about to be freed. */
 
     /* Maintained by wf_set_row_count and query/query.c. */
     bool had_rows; /* Whether it had rows when its queries were last updated. */
@@ -75,6 +84,16 @@ typedef struct wf_retired {
 } wf_retired;
 
 void wf_retired_free(wf_retired retired, const weft_allocator *allocator);
+
+/* Relaxed: any thread of a flush may store this, and it is read after the flush. */
+static inline void wf_note_look_up(wf_archetype *archetype) {
+    if (!atomic_load_explicit(&archetype->looked_up, memory_order_relaxed))
+        atomic_store_explicit(&archetype->looked_up, true, memory_order_relaxed);
+}
+
+static inline bool wf_has_split_types(const wf_archetype *archetype) {
+    return archetype->array_count != archetype->column_count + 1;
+}
 
 static inline uint64_t wf_bloom_bit(wf_key key) {
     return (uint64_t)1 << ((key >> 32) & 63);
@@ -137,6 +156,10 @@ size_t wf_archetype_packed_size(const wf_archetype *archetype, size_t rows);
 void wf_archetype_pack(wf_archetype *archetype, const weft_allocator *allocator, size_t rows,
                        wf_slab *slab);
 
+/* Frees the segments beyond `rows`, which is at least its count and 1. With `may_move`, a first
+ * segment that is too large is replaced. False if there was no memory for that. */
+bool wf_archetype_shrink(wf_archetype *archetype, const weft_allocator *allocator, size_t rows,
+                         bool may_move);
 /* Shrinks the storage of an archetype that has rows. */
 bool wf_archetype_trim(wf_archetype *archetype, const weft_allocator *allocator);
 

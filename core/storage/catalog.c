@@ -34,7 +34,7 @@ static wf_shortcuts shortcuts_of(const wf_archetype *archetype, size_t segment) 
 
 bool wf_directory_reserve(wf_directory *directory, const weft_allocator *allocator, size_t extra) {
     const size_t needed = wf_max(directory->owners.count, 1) + extra;
-    if (needed >= WF_CHANGING || !WF_RESERVE(allocator, &directory->shortcuts, needed) ||
+    if (needed >= WF_MAX_SEGMENTS || !WF_RESERVE(allocator, &directory->shortcuts, needed) ||
         !WF_RESERVE(allocator, &directory->owners, needed))
         return false;
     if (directory->owners.count) return true;
@@ -44,9 +44,17 @@ bool wf_directory_reserve(wf_directory *directory, const weft_allocator *allocat
 }
 
 static void add_segment(wf_directory *directory, wf_archetype *archetype, size_t segment) {
-    archetype->segments[segment].id = (uint32_t)directory->owners.count;
-    WF_PUT(&directory->shortcuts, shortcuts_of(archetype, segment));
-    WF_PUT(&directory->owners, archetype);
+    uint32_t id = directory->first_free;
+    if (id) {
+        directory->first_free = (uint32_t)directory->shortcuts.items[id].by_key[0].origin;
+    } else {
+        WF_ASSERT(directory->owners.count < directory->owners.capacity);
+        id = (uint32_t)directory->owners.count++;
+        directory->shortcuts.count++;
+    }
+    archetype->segments[segment].id = id;
+    directory->shortcuts.items[id] = shortcuts_of(archetype, segment);
+    directory->owners.items[id] = archetype;
 }
 
 /* Adds an archetype's new segments, and updates the first one's shortcuts, since it may have
@@ -58,13 +66,14 @@ static void directory_update(wf_directory *directory, wf_archetype *archetype) {
         add_segment(directory, archetype, i);
 }
 
-/* For an archetype about to be freed, which never had rows. Ids at the end are reused. */
-static void directory_remove(wf_directory *directory, const wf_archetype *archetype) {
-    for (size_t i = 0; i < wf_segments_for(archetype, archetype->capacity); i++)
-        directory->owners.items[archetype->segments[i].id] = NULL;
-    while (directory->owners.count > 1 && !directory->owners.items[directory->owners.count - 1])
-        directory->owners.count--;
-    directory->shortcuts.count = directory->owners.count;
+/* For an archetype's segments from `first` on, which are about to be freed. */
+static void directory_remove(wf_directory *directory, const wf_archetype *archetype, size_t first) {
+    for (size_t i = wf_segments_for(archetype, archetype->capacity); i-- > first;) {
+        const uint32_t id = archetype->segments[i].id;
+        directory->owners.items[id] = NULL;
+        directory->shortcuts.items[id].by_key[0].origin = directory->first_free;
+        directory->first_free = id;
+    }
 }
 
 /* After segments have been freed: renumbers the rest, and updates their entities' slots. */
@@ -72,6 +81,7 @@ static void directory_rebuild(wf_directory *directory, const weft_allocator *all
                               wf_entities *entities, wf_archetype *const *archetypes,
                               size_t count) {
     directory->shortcuts.count = directory->owners.count = 1;
+    directory->first_free = 0;
     for (size_t i = 0; i < count; i++) {
         wf_archetype *archetype = archetypes[i];
         for (size_t segment = 0; segment < wf_segments_for(archetype, archetype->capacity);
@@ -106,7 +116,10 @@ static void directory_release(wf_directory *directory, const weft_allocator *all
 }
 
 static void free_archetype(weft_world *world, wf_archetype *archetype) {
+    WF_ASSERT(!archetype->count && !archetype->dirty && !archetype->matches);
+    directory_remove(&world->catalog.directory, archetype, 0);
     wf_hash_table_remove(&world->catalog.by_signature, archetype->signature, archetype);
+    memset(&world->catalog.recent, 0, sizeof world->catalog.recent);
     wf_archetype_destroy(archetype, &world->allocator);
 }
 
@@ -121,53 +134,80 @@ wf_archetype *const *wf_catalog_in_order(wf_catalog *catalog) {
 }
 
 void wf_catalog_remove_newest(weft_world *world) {
-    wf_archetype *archetype = world->catalog.all.items[--world->catalog.all.count];
-    WF_ASSERT(!archetype->count && !archetype->dirty && !archetype->matches);
-    directory_remove(&world->catalog.directory, archetype);
-    free_archetype(world, archetype);
+    free_archetype(world, world->catalog.all.items[--world->catalog.all.count]);
 }
 
-bool wf_grow_rows(wf_catalog *catalog, const weft_allocator *allocator, wf_archetype *archetype,
-                  size_t rows, wf_retired *retired) {
+void wf_catalog_remove_expired(weft_world *world) {
+    wf_catalog *catalog = &world->catalog;
+    uint32_t kept = 0;
+    for (size_t i = 0; i < catalog->all.count; i++) {
+        wf_archetype *archetype = catalog->all.items[i];
+        if (archetype->expired) {
+            free_archetype(world, archetype);
+            continue;
+        }
+        archetype->id = kept;
+        catalog->all.items[kept++] = archetype;
+    }
+    catalog->all.count = kept;
+    catalog->version++;
+}
+
+static bool grow(wf_catalog *catalog, const weft_allocator *allocator, wf_archetype *archetype,
+                 size_t rows, wf_retired *retired) {
     const size_t added =
         wf_segments_for(archetype, rows) - wf_segments_for(archetype, archetype->capacity);
     if (!wf_directory_reserve(&catalog->directory, allocator, added)) return false;
     if (catalog->stamps.on &&
         !wf_stamps_resize(archetype, allocator, wf_archetype_grown_capacity(archetype, rows)))
         return false;
+    const size_t bytes = wf_archetype_reserved_bytes(archetype);
     const bool grown = wf_archetype_grow(archetype, allocator, rows, retired);
     /* Even a failure may have moved or added some. */
     directory_update(&catalog->directory, archetype);
     catalog->version++;
     catalog->growth_count++;
+    catalog->period.grown += wf_max(wf_archetype_reserved_bytes(archetype), bytes) - bytes;
     return grown;
+}
+
+bool wf_grow_rows(wf_catalog *catalog, const weft_allocator *allocator, wf_archetype *archetype,
+                  size_t rows, wf_retired *retired) {
+    if (rows > archetype->capacity && !grow(catalog, allocator, archetype, rows, retired))
+        return false;
+    /* Rounded up, so that rows which come one by one seldom come here. */
+    archetype->peak = (uint32_t)wf_min(rows + rows / 8 + 8, archetype->capacity);
+    return true;
+}
+
+void wf_shrink_rows(wf_catalog *catalog, const weft_allocator *allocator, wf_archetype *archetype,
+                    size_t rows) {
+    const bool may_move = !archetype->count ||
+                          !atomic_load_explicit(&catalog->has_user_pointers, memory_order_relaxed);
+    directory_remove(&catalog->directory, archetype, wf_segments_for(archetype, rows));
+    /* Either allocation may fail, and then the larger array stays. */
+    (void)wf_archetype_shrink(archetype, allocator, rows, may_move);
+    if (catalog->stamps.on) (void)wf_stamps_resize(archetype, allocator, archetype->capacity);
+    directory_update(&catalog->directory, archetype);
+    catalog->version++;
 }
 
 bool wf_catalog_trim(weft_world *world) {
     wf_catalog *catalog = &world->catalog;
     const weft_allocator *allocator = &world->allocator;
-
+    const size_t count = catalog->all.count;
     bool complete = true;
-    uint32_t kept = 0;
-    for (size_t i = 0; i < catalog->all.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         wf_archetype *archetype = catalog->all.items[i];
-        if (!archetype->count) {
-            WF_ASSERT(!archetype->dirty && !archetype->matches);
-            free_archetype(world, archetype);
-            continue;
-        }
-        archetype->id = kept;
-        catalog->all.items[kept++] = archetype;
         complete &= wf_archetype_trim(archetype, allocator);
         complete &=
             wf_stamps_resize(archetype, allocator, catalog->stamps.on ? archetype->capacity : 0);
     }
-    catalog->all.count = kept;
-    directory_rebuild(&catalog->directory, allocator, &world->entities, catalog->all.items, kept);
-    catalog->version++;
-    catalog->growth_count = kept;
-    atomic_store_explicit(&catalog->has_user_pointers, false, memory_order_relaxed);
-    WF_SHRINK(allocator, &catalog->all, 3 * catalog->all.count);
+    directory_rebuild(&catalog->directory, allocator, &world->entities, catalog->all.items, count);
+    wf_note_rows_changed(catalog);
+    catalog->growth_count = count;
+    catalog->kept_entities = 0;
+    WF_SHRINK(allocator, &catalog->all, 3 * count);
     wf_hash_table_trim(&catalog->by_signature, allocator);
     return complete;
 }
@@ -185,10 +225,7 @@ void wf_catalog_release(weft_world *world) {
 
 size_t weft_archetype_count(const weft_world *world) {
     if (wf_enter(world, WF_REPORTING, __func__) != WEFT_OK) return 0;
-    size_t count = 0;
-    for (size_t i = 0; i < world->catalog.all.count; i++)
-        count += world->catalog.all.items[i]->count != 0;
-    return count;
+    return world->catalog.occupied;
 }
 
 /*

@@ -24,13 +24,14 @@ typedef struct wf_shortcuts {
     wf_shortcut by_key[WF_SHORTCUTS];
 } wf_shortcuts;
 
-_Static_assert(sizeof(wf_shortcuts) == 1 << WF_PROBE_BITS, "a slot holds their offset in bytes");
+/* Segment ids are below this. A flush uses the higher values of a slot's `segment`. */
+#define WF_MAX_SEGMENTS (UINT32_C(1) << 31)
 
 /* NULL if the slot's segment has no shortcut for `key`, which may be 0. */
-WF_ALWAYS_INLINE const wf_shortcut *wf_shortcut_for(const wf_directory *directory,
+WF_ALWAYS_INLINE const wf_shortcut *wf_shortcut_for(const wf_shortcuts *shortcuts,
                                                     const wf_slot *slot, wf_key key) {
-    const char *all = (const char *)directory->shortcuts.items;
-    const size_t own = wf_slot_packed(slot) & ~(uint32_t)WF_MAX_PROBES;
+    const char *all = (const char *)shortcuts;
+    const size_t own = slot->segment * sizeof(wf_shortcuts);
     const size_t home = key & (sizeof(wf_shortcuts) - sizeof(wf_shortcut));
     const wf_shortcut *shortcut = (const wf_shortcut *)(const void *)(all + home + own);
     if (WF_LIKELY(shortcut->key == key)) return shortcut;
@@ -39,7 +40,8 @@ WF_ALWAYS_INLINE const wf_shortcut *wf_shortcut_for(const wf_directory *director
 }
 
 static inline void wf_slot_place(wf_slot *slot, const wf_archetype *archetype, uint32_t row) {
-    wf_slot_point(slot, archetype->segments[row >> archetype->row_shift].id, row);
+    slot->segment = archetype->segments[row >> archetype->row_shift].id;
+    slot->row = row;
 }
 
 /* Makes room for `extra` more segments. */
@@ -47,13 +49,21 @@ bool wf_directory_reserve(wf_directory *directory, const weft_allocator *allocat
 /* Whether the directory's entries for the archetype's segments are up to date. */
 bool wf_directory_is_current(const wf_directory *directory, const wf_archetype *archetype);
 
-/* The one way to change a row count. */
-static inline void wf_set_row_count(wf_catalog *catalog, wf_archetype *archetype, uint32_t count) {
-    WF_ASSERT(count <= archetype->capacity);
-    archetype->count = count;
+/* Every change of a row count, or of where rows lie, ends with this. */
+static inline void wf_note_rows_changed(wf_catalog *catalog) {
     catalog->version++;
     atomic_store_explicit(&catalog->has_user_pointers, false, memory_order_relaxed);
-    if ((count != 0) == archetype->had_rows || archetype->dirty) return;
+}
+
+/* The one way to empty or fill an archetype. */
+static inline void wf_set_row_count(wf_catalog *catalog, wf_archetype *archetype, uint32_t count) {
+    WF_ASSERT(count <= archetype->capacity);
+    const bool was_empty = !archetype->count;
+    archetype->count = count;
+    wf_note_rows_changed(catalog);
+    if (WF_LIKELY(was_empty == !count)) return;
+    catalog->occupied = was_empty ? catalog->occupied + 1 : catalog->occupied - 1;
+    if (archetype->dirty) return;
     archetype->dirty = true;
     archetype->next_dirty = catalog->dirty;
     catalog->dirty = archetype;
@@ -72,15 +82,25 @@ static inline void wf_note_write_pointer(wf_catalog *catalog, wf_stamp stamp) {
     catalog->write_pointer_version = catalog->version;
 }
 
-/* If `retired` is not NULL, a replaced segment goes there, and the caller frees it. */
+/* Raises the archetype's `peak`, and grows it if need be. If `retired` is not NULL, a replaced
+ * segment goes there, and the caller frees it. */
 bool wf_grow_rows(wf_catalog *catalog, const weft_allocator *allocator, wf_archetype *archetype,
                   size_t rows, wf_retired *retired);
 
 static inline bool wf_reserve_rows(wf_catalog *catalog, const weft_allocator *allocator,
                                    wf_archetype *archetype, size_t rows, wf_retired *retired) {
-    return WF_LIKELY(rows <= archetype->capacity) ||
+    return WF_LIKELY(rows <= archetype->peak) ||
            wf_grow_rows(catalog, allocator, archetype, rows, retired);
 }
+
+/* Frees what it can of the capacity beyond `rows`, but moves no row that the user may point to. */
+void wf_shrink_rows(wf_catalog *catalog, const weft_allocator *allocator, wf_archetype *archetype,
+                    size_t rows);
+
+/* About the bytes that an archetype takes beside its rows, with its matches. */
+#define WF_ARCHETYPE_OVERHEAD ((size_t)2 << 10)
+/* A world may grow by this much in any period; see change/reclaim.h. */
+#define WF_MIN_PERIOD_BUDGET ((size_t)2 << 20)
 
 /* If many small archetypes are scattered over the heap, moves them into slabs. */
 void wf_catalog_pack(wf_catalog *catalog, const weft_allocator *allocator);
@@ -91,8 +111,10 @@ wf_archetype *const *wf_catalog_in_order(wf_catalog *catalog);
 /* The newest archetype must never have had rows, and must have no matches. */
 void wf_catalog_remove_newest(weft_world *world);
 
-/* Frees the empty archetypes, which must have no matches, and shrinks the others. False if some
- * could not be shrunk. */
+/* Frees the `expired` archetypes, which must have no matches. The others get new ids. */
+void wf_catalog_remove_expired(weft_world *world);
+
+/* Shrinks every archetype, none of which may be empty. False if some could not be shrunk. */
 bool wf_catalog_trim(weft_world *world);
 
 /* No archetype may have rows. */

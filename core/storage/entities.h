@@ -3,8 +3,13 @@
  *
  * An id is never reused, so one counter is all the state that a later frame depends on. An id's
  * home slot is given by its low bits, so ids that were given out together lie together, and seldom
- * collide. A collision is resolved by double hashing. Each slot counts the ids that probed past it,
- * which ends a search without tombstones, and without ever moving a slot.
+ * collide. One that finds its home taken goes to an overflow area after the homes. In another id's
+ * home it would displace that id in turn, and after some turnover half the ids would be displaced.
+ * Only where the overflow area is crowded does the search go on among the homes, by double hashing.
+ * Each slot counts the ids that probed past it, which ends a search without tombstones.
+ *
+ * A large table is resized in steps, so that no call stalls: the next table is cleared, then takes
+ * over, and then the previous one is drained into it.
  */
 #ifndef WF_STORAGE_ENTITIES_H
 #define WF_STORAGE_ENTITIES_H
@@ -17,37 +22,36 @@
 #define WF_LAST_ID (UINT64_MAX >> 1)
 
 typedef struct wf_slot {
-    weft_entity id; /* WEFT_NO_ENTITY in a free slot. */
-    uint32_t row;   /* In its archetype. */
-    /* The id of the row's segment, and in the low byte how many ids probed past this slot, which
-     * saturates at 255. Access is by relaxed atomics, since in a flush one job may move a slot's
-     * row while another's search probes past it. A free slot has segment 0. */
-    uint32_t packed;
+    weft_entity id;   /* WEFT_NO_ENTITY in a free slot. */
+    uint32_t row;     /* In its archetype. */
+    uint32_t segment; /* The id of the row's segment; 0 in a free slot. */
 } wf_slot;
 
-enum { WF_PROBE_BITS = 8, WF_MAX_PROBES = (1 << WF_PROBE_BITS) - 1 };
-
-/* The segment of an entity that a flush is changing. Its `row` is then the change's index. */
-#define WF_CHANGING (UINT32_MAX >> WF_PROBE_BITS)
+/* There is one overflow slot for every 2^WF_OVERFLOW_SHIFT homes. */
+enum { WF_OVERFLOW_SHIFT = 2 };
 
 static inline wf_slot *wf_entity_home(const wf_entities *entities, weft_entity id) {
-    return &entities->slots[id & entities->mask];
+    return &entities->table.slots[id & entities->table.mask];
 }
 
-/* The probe step. It is odd, so that it reaches every slot, and uses the high bits, since a
- * provider's ids may differ in those alone. */
-static inline size_t wf_entity_step(weft_entity id) {
-    return (size_t)(((id ^ id >> 32) * UINT64_C(0x9e3779b97f4a7c15)) >> 32) | 1;
+static inline size_t wf_entity_hash(weft_entity id) {
+    return (size_t)(id * UINT64_C(0x9e3779b97f4a7c15) >> 32);
 }
 
-/* The slot where an id most likely is, without a branch. For prefetching, once the home slot is in
- * the cache. */
-static inline const wf_slot *wf_entity_guess(const wf_entities *entities, weft_entity id) {
-    const size_t displaced = wf_entity_home(entities, id)->id != id;
-    return wf_entity_home(entities, id + displaced * wf_entity_step(id));
+/* The index of an id's overflow slot number `probe`, from 0. */
+static inline size_t wf_overflow_index(size_t mask, weft_entity id, size_t probe) {
+    return mask + 1 + ((wf_entity_hash(id) + probe) & mask >> WF_OVERFLOW_SHIFT);
 }
 
-/* Probes past the home slot. NULL if the id is not there. */
+/* The id's home if it is there, and otherwise its first overflow slot. There is no branch: one that
+ * was mispredicted would keep the cache misses of consecutive look-ups from overlapping. */
+WF_ALWAYS_INLINE wf_slot *wf_entity_guess(wf_slot_table table, weft_entity id) {
+    const size_t home = id & table.mask;
+    const size_t displaced = -(size_t)(table.slots[home].id != id);
+    return &table.slots[home ^ ((home ^ wf_overflow_index(table.mask, id, 0)) & displaced)];
+}
+
+/* Looks everywhere. NULL if the id is not there. */
 wf_slot *wf_entity_search(const wf_entities *entities, weft_entity id);
 
 /* NULL for a dead entity. */
@@ -57,63 +61,71 @@ static inline wf_slot *wf_entity_find(const wf_entities *entities, weft_entity i
     return wf_entity_search(entities, id);
 }
 
-static inline uint32_t wf_slot_packed(const wf_slot *slot) {
-    return __atomic_load_n(&slot->packed, __ATOMIC_RELAXED);
-}
-
-static inline uint32_t wf_slot_segment(const wf_slot *slot) {
-    return wf_slot_packed(slot) >> WF_PROBE_BITS;
-}
-
-static inline void wf_slot_point(wf_slot *slot, uint32_t segment, uint32_t row) {
-    const uint32_t packed = segment << WF_PROBE_BITS | (wf_slot_packed(slot) & WF_MAX_PROBES);
-    __atomic_store_n(&slot->packed, packed, __ATOMIC_RELAXED);
-    slot->row = row;
-}
-
 bool wf_entities_init(wf_entities *entities, const weft_allocator *allocator);
-bool wf_entities_grow(wf_entities *entities, const weft_allocator *allocator, size_t needed);
+bool wf_entities_grow(wf_entities *entities, const weft_allocator *allocator, size_t extra);
 
-/* The table is at most two thirds full. */
-static inline bool wf_slots_hold(size_t slots, size_t count) {
-    return count <= slots / 3 * 2;
-}
-
-/* Makes room for `extra` inserts. Only this and wf_entities_trim move slots. */
+/* Makes room for `extra` inserts. Only the functions that take an allocator move slots. */
 static inline bool wf_entities_reserve(wf_entities *entities, const weft_allocator *allocator,
                                        size_t extra) {
-    const size_t needed = entities->count + extra;
-    return WF_LIKELY(wf_slots_hold(entities->mask + 1, needed)) ||
-           wf_entities_grow(entities, allocator, needed);
+    return WF_LIKELY(entities->count + extra <= entities->limit) ||
+           wf_entities_grow(entities, allocator, extra);
 }
 
-/* Finds a free slot for an id whose home is taken, and raises the probe counts on the way. */
-wf_slot *wf_entity_probe_free(wf_entities *entities, weft_entity id);
-/* Lowers those counts again. */
-void wf_entity_undo_probes(wf_entities *entities, const wf_slot *slot);
+/*
+ * These two leave `count` to the caller. With `shared`, several threads may occupy slots at once,
+ * or several may vacate them, provided that none searches meanwhile. All their atomic operations
+ * are relaxed: they only decide who gets a slot, and the pool orders what is stored in it.
+ */
+
+wf_slot *wf_slot_occupy_displaced(const wf_entities *entities, weft_entity id);
+void wf_slot_undo_probes(const wf_entities *entities, const wf_slot *slot);
+
+WF_ALWAYS_INLINE bool wf_slot_try_occupy(wf_slot *slot, weft_entity id, bool shared) {
+    weft_entity none = WEFT_NO_ENTITY;
+    if (shared)
+        return __atomic_compare_exchange_n(&slot->id, &none, id, false, __ATOMIC_RELAXED,
+                                           __ATOMIC_RELAXED);
+    if (slot->id) return false;
+    slot->id = id;
+    return true;
+}
+
+WF_ALWAYS_INLINE wf_slot *wf_slot_occupy(const wf_entities *entities, weft_entity id, bool shared) {
+    WF_ASSERT(id != WEFT_NO_ENTITY);
+    wf_slot *home = wf_entity_home(entities, id);
+    return WF_LIKELY(wf_slot_try_occupy(home, id, shared)) ? home
+                                                           : wf_slot_occupy_displaced(entities, id);
+}
+
+static inline void wf_slot_vacate(const wf_entities *entities, wf_slot *slot) {
+    WF_ASSERT(slot->id != WEFT_NO_ENTITY);
+    if (WF_UNLIKELY(slot != wf_entity_home(entities, slot->id)))
+        wf_slot_undo_probes(entities, slot);
+    *slot = (wf_slot){0};
+}
 
 static inline wf_slot *wf_entity_insert(wf_entities *entities, weft_entity id) {
-    WF_ASSERT(id != WEFT_NO_ENTITY && wf_slots_hold(entities->mask + 1, entities->count + 1));
-    wf_slot *slot = wf_entity_home(entities, id);
-    if (WF_UNLIKELY(slot->id)) slot = wf_entity_probe_free(entities, id);
-    slot->id = id;
+    WF_ASSERT(entities->count < entities->table.mask);
     entities->count++;
-    return slot;
+    return wf_slot_occupy(entities, id, false);
 }
 
 static inline void wf_entity_remove(wf_entities *entities, wf_slot *slot) {
-    WF_ASSERT(slot->id != WEFT_NO_ENTITY);
-    if (WF_UNLIKELY(slot != wf_entity_home(entities, slot->id)))
-        wf_entity_undo_probes(entities, slot);
-    slot->id = WEFT_NO_ENTITY;
-    wf_slot_point(slot, 0, 0);
+    wf_slot_vacate(entities, slot);
     entities->count--;
 }
 
 /* Removes all entities, and leaves `next_id` as it is. */
 void wf_entities_clear(wf_entities *entities);
+/* Takes a step of the resize that is under way, if any. */
+void wf_entities_advance(wf_entities *entities, const weft_allocator *allocator);
+/* Begins to shrink the table, if it is far too large for `count` entities and there is memory. */
+void wf_entities_shrink(wf_entities *entities, const weft_allocator *allocator, size_t count);
+/* Shrinks the table to fit, at once. */
 bool wf_entities_trim(wf_entities *entities, const weft_allocator *allocator);
 void wf_entities_release(wf_entities *entities, const weft_allocator *allocator);
+/* How many slots are occupied, by counting them. */
+size_t wf_entities_recount(const wf_entities *entities);
 
 static inline weft_status wf_check_entity_count(const weft_world *world, const char *function,
                                                 size_t count) {

@@ -14,6 +14,14 @@ static void raise_to(_Atomic wf_stamp *address, wf_stamp stamp) {
     if (load(address) < stamp) atomic_store_explicit(address, stamp, memory_order_relaxed);
 }
 
+/* For a stamp that other threads may be raising to other values. */
+static void raise_shared(_Atomic wf_stamp *address, wf_stamp stamp) {
+    for (wf_stamp seen = load(address); seen < stamp;)
+        if (atomic_compare_exchange_weak_explicit(address, &seen, stamp, memory_order_relaxed,
+                                                  memory_order_relaxed))
+            return;
+}
+
 static size_t next_granule(const wf_archetype *archetype, size_t row) {
     return (row | (wf_granule_rows(archetype) - 1)) + 1;
 }
@@ -51,7 +59,7 @@ void wf_stamp_departure(const wf_archetype *archetype, size_t row, size_t swap_s
     _Atomic wf_stamp *hole = wf_granule_stamps(archetype, row);
     const _Atomic wf_stamp *source = wf_granule_stamps(archetype, swap_source);
     for (size_t i = 0; hole != source && i < 2 * wf_stamp_count(archetype); i++)
-        raise_to(&hole[i], load(&source[i]));
+        raise_shared(&hole[i], load(&source[i]));
     raise_to(wf_stamp_at(archetype, NULL, row), now);
     raise_to(wf_stamp_at(archetype, NULL, swap_source), now);
 }

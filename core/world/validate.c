@@ -58,10 +58,11 @@ static const char *check_archetype(const weft_world *world, const wf_archetype *
     for (uint32_t row = 0; row < archetype->count; row++) {
         const wf_slot *slot =
             wf_entity_find(&world->entities, *wf_id_at(wf_place_of(archetype, row)));
-        WF_REQUIRE(
-            slot && wf_slot_segment(slot) == archetype->segments[row >> archetype->row_shift].id &&
-                slot->row == row,
-            "a row's entity does not lead back to that row");
+        WF_REQUIRE(slot && slot->segment == archetype->segments[row >> archetype->row_shift].id &&
+                       slot->row == row,
+                   "a row's entity does not lead back to that row");
+        WF_REQUIRE(slot->id < world->entities.next_id || world->provider.create,
+                   "an entity's id was never given out");
     }
     return check_columns(archetype);
 }
@@ -69,20 +70,18 @@ static const char *check_archetype(const weft_world *world, const wf_archetype *
 static const char *check_entities(const weft_world *world) {
     const wf_entities *entities = &world->entities;
     size_t rows = 0;
+    size_t occupied = 0;
     for (size_t i = 0; i < world->catalog.all.count; i++) {
         const wf_archetype *archetype = world->catalog.all.items[i];
         WF_REQUIRE(archetype->id == i, "an archetype has the wrong id");
         const char *broken = check_archetype(world, archetype);
         if (broken) return broken;
         rows += archetype->count;
+        occupied += archetype->count != 0;
     }
-    size_t slots = 0;
-    for (size_t i = 0; i <= entities->mask; i++) {
-        WF_REQUIRE(entities->slots[i].id < entities->next_id || world->provider.create,
-                   "an entity's id was never given out");
-        slots += entities->slots[i].id != WEFT_NO_ENTITY;
-    }
-    WF_REQUIRE(rows == entities->count && slots == rows, "entities and rows differ in number");
+    WF_REQUIRE(rows == entities->count && wf_entities_recount(entities) == rows,
+               "entities and rows differ in number");
+    WF_REQUIRE(occupied == world->catalog.occupied, "the archetypes with rows are miscounted");
     return NULL;
 }
 

@@ -112,6 +112,8 @@ static bool init_world(weft_world *world, const weft_world_desc *desc) {
     wf_builders_init(&world->builders);
     world->provider = desc->id_provider;
     world->catalog.stamps = WF_INITIAL_STAMPS;
+    world->catalog.period.budget = WF_MIN_PERIOD_BUDGET;
+    world->catalog.kept_entities = desc->capacity;
     atomic_flag_clear(&world->errors.writing);
     world->commands = (weft_commands){
         .mode = WF_OWN_BUFFER, .world = world, .writer = &world->writer, .id_stride = 1};
@@ -169,7 +171,10 @@ weft_status weft_world_trim(weft_world *world) {
         module->type->trim(module);
     }
     release_buffers(world);
-    wf_unmatch_empty(world);
+    for (size_t i = 0; i < world->catalog.all.count; i++)
+        world->catalog.all.items[i]->expired = !world->catalog.all.items[i]->count;
+    wf_unmatch_expired(world);
+    wf_catalog_remove_expired(world);
     /* Shrinking takes a smaller allocation first, so each part is tried whatever the others did. */
     const bool archetypes_shrunk = wf_catalog_trim(world);
     const bool table_shrunk = wf_entities_trim(&world->entities, &world->allocator);

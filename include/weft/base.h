@@ -98,7 +98,7 @@ typedef uint64_t weft_entity;
 #define WEFT_MAX_ALIGN 4096            /**< A type's alignment. */
 #define WEFT_MAX_SPAWN_SIZE (1U << 28) /**< Bytes in all the values of one deferred spawn. */
 #define WEFT_MAX_TYPES 16384           /**< Types in one world. */
-#define WEFT_MAX_ARCHETYPES (1U << 18) /**< In one world; empty ones count until a trim. */
+#define WEFT_MAX_ARCHETYPES (1U << 18) /**< That have entities, in one world. */
 #define WEFT_MAX_ENTITIES (1U << 30)   /**< Live entities in one world. */
 #define WEFT_MAX_SYSTEMS 16384         /**< Systems in one schedule. */
 #define WEFT_MAX_THREADS 256           /**< Threads in one pool, including the calling thread. */

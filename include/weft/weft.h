@@ -12,7 +12,8 @@
  * | for                   | see                                                        |
  * |-----------------------|------------------------------------------------------------|
  * | worlds and types      | base.h, world.h, type.h, meta.h                            |
- * | entities and data     | entity.h, bulk.h, builder.h, commands.h, resource.h        |
+ * | entities and data     | entity.h, accessor.h, bulk.h, builder.h, commands.h,       |
+ * |                       | resource.h                                                 |
  * | groups and hierarchy  | group.h, hierarchy.h                                       |
  * | queries and loops     | query.h, view.h, iter.h, pairs.h                           |
  * | systems and threads   | schedule.h, event.h, parallel.h, pool.h, background.h      |
@@ -99,6 +100,7 @@
 #ifndef WEFT_WEFT_H
 #define WEFT_WEFT_H
 
+#include <weft/accessor.h>
 #include <weft/background.h>
 #include <weft/base.h>
 #include <weft/builder.h>

@@ -145,14 +145,14 @@ void wf_cost_model_learn(wf_cost_model *cost_model, const wf_graph *graph, wf_pl
 }
 
 bool wf_cost_model_shares_flush(const wf_cost_model *cost_model, size_t jobs) {
-    const size_t rows = jobs * WF_FLUSH_ROWS_PER_JOB;
+    const size_t rows = jobs * WF_COMMANDS_PER_RANGE;
     return rows >= FLUSH_ROWS_WORTH_SHARING ||
            (cost_model && (double)rows * cost_model->change_ns >= FLUSH_NS_WORTH_SHARING);
 }
 
 void wf_cost_model_learn_flush(wf_cost_model *cost_model, size_t changes, uint64_t wall_ns) {
     /* In a smaller flush, the fixed costs would be mistaken for the cost of rows. */
-    if (changes >= WF_FLUSH_ROWS_PER_JOB) cost_model->change_ns = (double)wall_ns / (double)changes;
+    if (changes >= WF_COMMANDS_PER_RANGE) cost_model->change_ns = (double)wall_ns / (double)changes;
 }
 
 /* Stragglers. */

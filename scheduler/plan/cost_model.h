@@ -7,6 +7,7 @@
 #ifndef WF_PLAN_COST_MODEL_H
 #define WF_PLAN_COST_MODEL_H
 
+#include "core/change/flush.h"
 #include "scheduler/plan/plan.h"
 
 enum {
@@ -49,8 +50,6 @@ static inline bool wf_cost_model_goes_backwards(const wf_cost_model *cost_model,
 /* Updates the model after a frame. It invalidates the plan if the times call for a new one. */
 void wf_cost_model_learn(wf_cost_model *cost_model, const wf_graph *graph, wf_plan *plan,
                          const weft_pool *pool, uint64_t wall_ns);
-
-#define WF_FLUSH_ROWS_PER_JOB 256
 
 /* Whether the flush after the stage is worth sharing. `cost_model` is NULL for an untimed flush. */
 bool wf_cost_model_shares_flush(const wf_cost_model *cost_model, size_t jobs);

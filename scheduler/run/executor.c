@@ -106,7 +106,7 @@ static void run_flush_loop(const wf_executor *executor, const wf_parallel_loop *
 }
 
 wf_flush_executor wf_flush_executor_of(weft_schedule *schedule, const wf_cost_model *cost_model) {
-    const size_t grain = is_shaken(schedule) ? SHAKEN_ROWS_PER_JOB : WF_FLUSH_ROWS_PER_JOB;
+    const size_t grain = is_shaken(schedule) ? SHAKEN_ROWS_PER_JOB : WF_COMMANDS_PER_RANGE;
     return (wf_flush_executor){{run_flush_loop, schedule, schedule->threads, grain}, cost_model};
 }
 

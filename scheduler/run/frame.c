@@ -1,6 +1,7 @@
 /* One frame: weft_schedule_run, its ticks, and within each tick every stage and its sync point. */
 #include "core/base/clock.h"
 #include "core/change/flush.h"
+#include "core/change/reclaim.h"
 #include "core/exec/resources.h"
 #include "core/exec/run.h"
 #include "core/features/events/events.h"
@@ -12,10 +13,12 @@ static bool flush_in_jobs(weft_schedule *schedule, wf_cost_model *cost_model) {
     weft_world *world = schedule->world;
     const wf_flush_executor own = wf_flush_executor_of(schedule, cost_model);
     const bool timed = cost_model && wf_has_commands(world);
+    const uint64_t commands = world->round->totals.commands;
     const uint64_t start_ns = timed ? wf_now_ns() : 0;
     const bool applied = wf_flush(world, &own.executor);
     if (timed)
-        wf_cost_model_learn_flush(cost_model, world->round->changes.count, wf_now_ns() - start_ns);
+        wf_cost_model_learn_flush(cost_model, (size_t)(world->round->totals.commands - commands),
+                                  wf_now_ns() - start_ns);
     return applied;
 }
 
@@ -40,7 +43,9 @@ static bool sync_point(weft_schedule *schedule, size_t index) {
     wf_cost_model *cost_model = index ? &schedule->stages.items[index - 1].cost_model : NULL;
     /* Commands and watchers belong to the game, so a presentation leaves them for the game's next
      * sync point. */
-    if (!schedule->presentation && wf_needs_flush(world) && !flush(schedule, cost_model))
+    if (schedule->presentation || !wf_needs_flush(world))
+        wf_reclaim_at_sync_point(world);
+    else if (!flush(schedule, cost_model))
         return false;
     wf_catalog_pack(&world->catalog, &world->allocator);
     return true;

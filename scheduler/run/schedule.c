@@ -25,6 +25,14 @@ static void trim(wf_module *module) {
     schedule->planner = NULL;
 }
 
+static void reclaim(wf_module *module, bool expiring) {
+    weft_schedule *schedule = (weft_schedule *)module;
+    for (size_t i = 0; expiring && i < schedule->stages.count; i++)
+        wf_stage_drop_plans(&schedule->stages.items[i], &schedule->world->allocator);
+    for (size_t i = 0; expiring && i < schedule->system_list.all.count; i++)
+        wf_waves_trim(schedule->system_list.all.items[i]->waves, &schedule->world->allocator);
+}
+
 static void clear(wf_module *module, unsigned what) {
     if (what & WEFT_CLEAR_SYSTEMS) wf_systems_remove_all((weft_schedule *)module);
 }
@@ -69,6 +77,7 @@ static const wf_executor *executor(const wf_module *module) {
 }
 
 static const wf_module_type schedule_module = {.trim = trim,
+                                               .reclaim = reclaim,
                                                .clear = clear,
                                                .dispose = dispose,
                                                .sweep = sweep,

@@ -40,13 +40,15 @@ FRAME_TEST(exhaustion, when_ids_run_out_in_a_system_the_rest_are_refused) {
 static wf_entities pretend_full(size_t room) {
     const wf_entities real = world->entities;
     world->entities.count = WEFT_MAX_ENTITIES - room;
-    world->entities.mask = (size_t)WEFT_MAX_ENTITIES * 2 - 1;
+    world->entities.table.mask = (size_t)WEFT_MAX_ENTITIES * 2 - 1;
+    world->entities.limit = WEFT_MAX_ENTITIES;
     heap.cap = heap.bytes + (1U << 20);
     return real;
 }
 
 static void stop_pretending(wf_entities real, size_t count) {
-    world->entities.mask = real.mask;
+    world->entities.table.mask = real.table.mask;
+    world->entities.limit = real.limit;
     world->entities.count = count;
 }
 

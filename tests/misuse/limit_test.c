@@ -206,9 +206,18 @@ LIMIT_TEST(the_number_of_archetypes_is_limited) {
     errors_clear(&errors);
     cr_assert(weft_alive(world, 1) && !weft_alive(world, 2) && !weft_alive(world, invalid));
 
-    ASSERT_FAILS(WEFT_ADD(world, 3, Frozen), WEFT_ERR_LIMIT, "trim");
-    ASSERT_OK(weft_world_trim(world));
+    /* Only archetypes with entities count, whether or not the empty ones have been freed. */
     ASSERT_OK(WEFT_ADD(world, 3, Frozen));
+    ASSERT_EQ(spawn_combination(1), WEFT_MAX_ARCHETYPES + 2);
+    ASSERT_REFUSED(spawn_combination(2), WEFT_ERR_LIMIT, DIGITS(WEFT_MAX_ARCHETYPES));
+    ASSERT_FAILS(WEFT_SPAWN_MANY(world, NULL, WEFT_LOT(2, WEFT_DEFAULT_ARRAY(Owned))),
+                 WEFT_ERR_LIMIT, DIGITS(WEFT_MAX_ARCHETYPES));
+    ASSERT_OK(weft_despawn(world, 1));
+    const weft_entity first = weft_defer_spawn(commands, NULL, 0);
+    const weft_entity second = WEFT_DEFER_SPAWN(commands, NEW_OWNED(4));
+    const weft_entity third = weft_defer_spawn(commands, NULL, 0);
+    ASSERT_FAILS(weft_flush(world), WEFT_ERR_LIMIT, DIGITS(WEFT_MAX_ARCHETYPES));
+    cr_assert(weft_alive(world, first) && !weft_alive(world, second) && weft_alive(world, third));
 }
 
 static void heal(weft_view *view) {

@@ -491,11 +491,14 @@ static bool invert(weft_group *result, const wf_id_set *a) {
     weft_entity *ids = begin_result(result, count, 2 * count);
     if (!ids) return false;
     weft_entity *end = ids;
-    for (size_t i = 0; i <= entities->mask; i++) {
-        const weft_entity id = entities->slots[i].id;
-        if (id != WEFT_NO_ENTITY && !wf_id_set_has(a, id)) *end++ = id;
+    for (size_t i = 0; i < result->world->catalog.all.count; i++) {
+        const wf_archetype *archetype = result->world->catalog.all.items[i];
+        for (size_t row = 0; row < archetype->count; row++) {
+            const weft_entity id = *wf_id_at(wf_place_of(archetype, row));
+            if (!wf_id_set_has(a, id)) *end++ = id;
+        }
     }
-    /* The table's own order depends on its size, which a trim changes. */
+    /* The catalog's own order depends on when archetypes were reclaimed. */
     wf_sort_ids(ids, count);
     commit_result(result, ids, end);
     return true;

@@ -133,7 +133,8 @@ const void *weft_parent_value(const weft_view *view, size_t row, const weft_type
     if (WF_LIKELY(call && row < call->rows.count && is_declared(call, key) && !type->split)) {
         const weft_entity parent = parent_of_row(call, row);
         void *value = NULL;
-        if (!parent || wf_component_fast(call->world, parent, type, key, &value)) return value;
+        if (!parent || wf_component_fast(call->world, parent, key, type->size, &value))
+            return value;
         return wf_component_of(call->world, parent, key);
     }
     return parent_value_slow(call, row, type, wf_whole_request(__func__, false));

@@ -87,6 +87,8 @@ static void use_the_rest(weft_view *view) {
     const weft_entity leader = WEFT_RESOURCE(view, Leader)->entity;
     WEFT_RESOURCE_MUT(view, Score)->points += WEFT_LOOKUP(view, leader, Health)->points;
     WEFT_LOOKUP_MUT(view, leader, Position)->y = 8;
+    const weft_accessor health = WEFT_VIEW_ACCESSOR(view, Health);
+    CHECK(weft_accessor_get(&health, leader) == WEFT_LOOKUP(view, leader, Health));
 }
 
 static void run_systems(weft_world *world) {
@@ -94,6 +96,8 @@ static void run_systems(weft_world *world) {
         WEFT_SPAWN(world, WEFT_DEFAULT(Position), WEFT_VALUE(Health, 5), WEFT_DEFAULT(Flying))};
     CHECK(WEFT_RESOURCE_SET_FROM(world, Leader, &leader) == WEFT_OK);
     CHECK(WEFT_RESOURCE_SET(world, Score, 10) == WEFT_OK);
+    const weft_accessor health = WEFT_ACCESSOR(world, Health);
+    CHECK(weft_accessor_get(&health, leader.entity) == WEFT_GET(world, leader.entity, Health));
 
     weft_schedule *schedule = weft_schedule_create(world, nullptr);
     const weft_system_desc own_rows{"own_rows",

@@ -1,0 +1,33 @@
+/*
+ * Gives back memory that has long been unused: empty archetypes, and spare capacity.
+ *
+ * Time is counted in periods. One ends after a number of sync points, or once the archetypes have
+ * grown by a good part of their size, so that waste stays in proportion however fast it is made.
+ * What was not needed in two whole periods goes. A steady frame therefore loses nothing that it
+ * uses, and no result depends on any of this.
+ */
+#ifndef WF_CHANGE_RECLAIM_H
+#define WF_CHANGE_RECLAIM_H
+
+#include "core/storage/catalog.h"
+
+enum { WF_SYNCS_PER_PERIOD = 1024 };
+
+/* The world must be idle, and nothing may hold an archetype or a savepoint. It cannot fail. */
+void wf_end_period(weft_world *world);
+
+static inline void wf_reclaim_if_grown(weft_world *world) {
+    if (WF_UNLIKELY(world->catalog.period.grown > world->catalog.period.budget))
+        wf_end_period(world);
+}
+
+static inline void wf_reclaim_at_sync_point(weft_world *world) {
+    if (WF_UNLIKELY(world->entities.resize != WF_NOT_RESIZING))
+        wf_entities_advance(&world->entities, &world->allocator);
+    if (WF_UNLIKELY(++world->catalog.period.syncs == WF_SYNCS_PER_PERIOD))
+        wf_end_period(world);
+    else
+        wf_reclaim_if_grown(world);
+}
+
+#endif

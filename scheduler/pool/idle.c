@@ -25,7 +25,10 @@ enum {
     /* Long enough to cover the serial parts of a frame. A wake-up would take about as long. */
     SPIN_NS = 100000,
     CHECKS_PER_CLOCK = 8,
-    FAN_OUT = 2, /* The most futex calls that one thread makes before it returns to its job. */
+    /* The most futex calls that one thread makes before it returns to its job. A call takes a small
+     * part of the time until the woken thread runs, so a flat tree is quicker: this one reaches 21
+     * threads in two wake-ups, 85 in three and all in four. */
+    FAN_OUT = 4,
 };
 
 typedef bool reason_fn(const wf_worker *worker);
@@ -38,11 +41,23 @@ uint64_t wf_waiting_jobs(const wf_job_group *group, uint64_t enough) {
     return jobs;
 }
 
+static bool sees_job(const wf_worker *worker, const wf_job_group *group) {
+    if (worker->about_to_sleep || !worker->pool->uses_hints) return wf_waiting_jobs(group, 1);
+    const unsigned queues_in_use = atomic_load(&group->queues_in_use);
+    for (unsigned word = 0; word * WF_HINTS_PER_WORD < queues_in_use; word++)
+        for (unsigned bits = wf_hints_read(&group->hints, word, queues_in_use); bits;
+             bits &= bits - 1)
+            if (wf_queue_length(
+                    &group->queues[word * WF_HINTS_PER_WORD + (unsigned)__builtin_ctz(bits)]))
+                return true;
+    return false;
+}
+
 static bool worker_is_needed(const wf_worker *worker) {
     weft_pool *pool = worker->pool;
     for (uint32_t open = atomic_load(&pool->open); open;) {
         const wf_job_group *group = wf_next_group(pool, &open);
-        if (worker->index < atomic_load(&group->width) && wf_waiting_jobs(group, 1)) return true;
+        if (worker->index < atomic_load(&group->width) && sees_job(worker, group)) return true;
     }
     return wf_has_background_job_for(pool, worker->index) || atomic_load(&pool->stopping);
 }
@@ -54,7 +69,7 @@ static bool has_index_for(const wf_job_group *group, unsigned root_index) {
 
 bool wf_has_nested_job(const wf_job_group *group, const wf_worker *outer) {
     return wf_in_scope(group, outer->scope) && has_index_for(group, outer->root_index) &&
-           wf_waiting_jobs(group, 1);
+           sees_job(outer, group);
 }
 
 static bool nested_job_waits(const wf_worker *outer) {
@@ -67,13 +82,12 @@ static bool nested_job_waits(const wf_worker *outer) {
 static bool caller_is_needed(const wf_worker *caller) {
     const wf_job_group *group = caller->group;
     return atomic_load(&group->pending) == 0 || atomic_load(&group->mailbox) != WF_NO_JOB ||
-           wf_waiting_jobs(group, 1) || nested_job_waits(caller);
+           sees_job(caller, group) || nested_job_waits(caller);
 }
 
 static bool helper_is_needed(const wf_worker *helper) {
     const wf_job_group *group = helper->group;
-    return atomic_load(&group->pending) == 0 || wf_waiting_jobs(group, 1) ||
-           nested_job_waits(helper);
+    return atomic_load(&group->pending) == 0 || sees_job(helper, group) || nested_job_waits(helper);
 }
 
 /* Returns whether the thread is needed. With more `threads` than CPUs it does not spin, since it
@@ -94,7 +108,10 @@ static bool spin_until(reason_fn *is_needed, wf_worker *worker, unsigned threads
 static void wait_unless(reason_fn *is_needed, wf_worker *worker, wf_event_count *wakeup,
                         uint32_t key) {
     wf_shake(&worker->shaker);
-    if (!is_needed(worker)) {
+    worker->about_to_sleep = true;
+    const bool needed = is_needed(worker);
+    worker->about_to_sleep = false;
+    if (!needed) {
         wf_shake(&worker->shaker);
         wf_event_count_wait(wakeup, key);
     }

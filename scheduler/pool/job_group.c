@@ -50,8 +50,10 @@ static membership innermost_membership(weft_pool *pool, uint32_t groups) {
         if (found.group && depth_of(group) <= depth_of(found.group)) continue;
         const unsigned width = atomic_load_explicit(&group->width, memory_order_relaxed);
         for (unsigned index = 0; index < width; index++)
-            if (atomic_load_explicit(&group->queues[index].thread, memory_order_relaxed) == self)
+            if (atomic_load_explicit(&group->queues[index].thread, memory_order_relaxed) == self) {
                 found = (membership){group, index};
+                break;
+            }
     }
     return found;
 }
@@ -97,6 +99,7 @@ static void distribute_first_jobs(wf_job_group *group, const wf_work *work, unsi
         wf_queue_set_range(&group->queues[index], next, end);
         next = end;
     }
+    if (group->pool->uses_hints) wf_hints_set_first(&group->hints, slices);
 }
 
 wf_job_group *wf_job_group_open(weft_pool *pool, const wf_work *work) {
@@ -147,6 +150,12 @@ static void settle_credit(wf_worker *worker) {
     if (atomic_fetch_sub(&worker->group->pending, credit) == credit) wf_wake_caller(worker->group);
 }
 
+static uint32_t push_own(const wf_worker *worker, uint32_t first, uint32_t end) {
+    const uint32_t left_out = wf_queue_push(&worker->group->queues[worker->index], first, end);
+    if (worker->pool->uses_hints) wf_hint_set(&worker->group->hints, worker->index);
+    return left_out;
+}
+
 /* Queues each slice as its worker's range. If that range is in use, the slice goes to this thread's
  * ring, and what does not fit there joins the next slice. Returns how many jobs were queued. */
 static uint32_t distribute(wf_worker *worker, uint32_t first, uint32_t count) {
@@ -158,8 +167,9 @@ static uint32_t distribute(wf_worker *worker, uint32_t first, uint32_t count) {
     for (unsigned index = 0; index < slices; index++) {
         const uint32_t end = first + wf_slice_start(count, index + 1, slices);
         const bool in_range = count > 1 && wf_queue_offer_range(&group->queues[index], next, end);
-        next = in_range ? end : wf_queue_push(&group->queues[worker->index], next, end);
+        next = in_range ? end : push_own(worker, next, end);
     }
+    if (count > 1 && worker->pool->uses_hints) wf_hints_set_first(&group->hints, slices);
     return next - first;
 }
 
@@ -206,6 +216,32 @@ static uint32_t take_at_random(wf_worker *worker, unsigned queues_in_use) {
     return take_from(&worker->group->queues[index], wf_shaker_below(shaker, 2));
 }
 
+/* `order` has every queue, nearest first, and begins with the thief's own. */
+static uint32_t steal_from_any(wf_job_group *group, const uint8_t *order, unsigned queues_in_use) {
+    uint32_t job = WF_NO_JOB;
+    for (unsigned tried = 1; job == WF_NO_JOB && tried < group->pool->thread_count; tried++)
+        if (order[tried] < queues_in_use) job = take_from(&group->queues[order[tried]], false);
+    return job;
+}
+
+static uint32_t steal_by_hints(wf_job_group *group, const uint8_t *order, unsigned queues_in_use) {
+    unsigned hinted[WF_HINT_WORDS] = {0};
+    int left = 0;
+    for (unsigned word = 0; word * WF_HINTS_PER_WORD < queues_in_use; word++) {
+        hinted[word] = wf_hints_read(&group->hints, word, queues_in_use);
+        left += __builtin_popcount(hinted[word]);
+    }
+    for (; left; order++) {
+        const unsigned index = *order;
+        if (!(hinted[index / WF_HINTS_PER_WORD] & wf_hint_bit(index))) continue;
+        const uint32_t job = take_from(&group->queues[index], false);
+        if (job != WF_NO_JOB) return job;
+        wf_hint_clear(&group->hints, index, &group->queues[index]);
+        left--;
+    }
+    return WF_NO_JOB;
+}
+
 static uint32_t take(wf_worker *worker) {
     const weft_pool *pool = worker->pool;
     wf_job_group *group = worker->group;
@@ -216,12 +252,13 @@ static uint32_t take(wf_worker *worker) {
         wf_shaker_on(&worker->shaker) ? take_at_random(worker, queues_in_use) : WF_NO_JOB;
     if (job != WF_NO_JOB) return job;
     if (worker->index == 0) job = take_from_mailbox(group);
+    if (job == WF_NO_JOB && worker->index < queues_in_use)
+        job = take_from(&group->queues[worker->index], true);
+    worker->stole = job == WF_NO_JOB;
+    if (job != WF_NO_JOB) return job;
     const uint8_t *order = &pool->steal_orders[(size_t)worker->index * pool->thread_count];
-    unsigned tried = 0;
-    for (; job == WF_NO_JOB && tried < pool->thread_count; tried++)
-        if (order[tried] < queues_in_use) job = take_from(&group->queues[order[tried]], tried == 0);
-    worker->stole = tried > 1;
-    return job;
+    return pool->uses_hints ? steal_by_hints(group, order, queues_in_use)
+                            : steal_from_any(group, order, queues_in_use);
 }
 
 bool wf_job_was_stolen(const wf_worker *worker) {
@@ -244,7 +281,7 @@ static void give_back(wf_worker *worker, uint32_t job) {
     while (queues_in_use <= worker->index)
         if (atomic_compare_exchange_weak(&group->queues_in_use, &queues_in_use, worker->index + 1))
             break;
-    const uint32_t left_out = wf_queue_push(&group->queues[worker->index], job, job + 1);
+    const uint32_t left_out = push_own(worker, job, job + 1);
     WF_ASSERT(left_out == job + 1);
     (void)left_out;
     wf_wake_for(worker, 1);

@@ -117,6 +117,7 @@ static bool allocate_pool(builder *build, size_t thread_count) {
 }
 
 static void init_groups(weft_pool *pool) {
+    pool->uses_hints = pool->thread_count > WF_MAX_UNHINTED_QUEUES;
     for (size_t i = 0; i < WF_JOB_GROUPS; i++) {
         wf_job_group *group = &pool->groups[i];
         group->pool = pool;

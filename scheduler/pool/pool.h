@@ -17,6 +17,7 @@
 #include "scheduler/pool/background_queue.h"
 #include "scheduler/pool/event_count.h"
 #include "scheduler/pool/fp_mode.h"
+#include "scheduler/pool/hints.h"
 #include "scheduler/pool/jobs.h"
 #include "scheduler/pool/queue.h"
 #include "scheduler/pool/shake.h"
@@ -54,6 +55,8 @@ typedef struct wf_job_group {
 
     /* The jobs that have not ended, plus the credit of every thread. The work ends at 0. */
     alignas(WF_CACHE_LINE) _Atomic uint64_t pending;
+
+    wf_hints hints; /* Kept only if `uses_hints`. */
 } wf_job_group;
 
 typedef struct wf_thread {
@@ -81,6 +84,7 @@ struct weft_pool {
     unsigned cpus;
     size_t cache_size;
     bool spins;
+    bool uses_hints;
     bool never_freed;  /* See fork.c. */
     atomic_uint forks; /* How many lie between the process that made the pool and this one. */
     uint64_t shake;
@@ -125,7 +129,8 @@ struct wf_worker {
     uint64_t credit;
     /* Other threads may be asleep only because this one was expected to wake them. See idle.c. */
     bool owes_wakes;
-    bool stole; /* Its latest job came from another worker's queue. */
+    bool stole;          /* Its latest job came from another worker's queue. */
+    bool about_to_sleep; /* So it must check every queue, whatever the hints say. */
     wf_shaker shaker;
 };
 

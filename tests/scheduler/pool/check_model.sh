@@ -45,6 +45,7 @@ caught() {
 }
 
 submitting="-DWORKERS=2 -DSUBMITS=2"
+missing="-DWORKERS=2 -DJOBS=2 -DSUBMITS=1 -DMISSES=true"
 fanning_out="-DWORKERS=3 -DJOBS=4 -DJOBS_END=false"
 two_groups="-DWORKERS=2 -DGROUPS=2 -DJOBS=2 -DJOBS_END=false"
 two_runs="-DWORKERS=2 -DRUNS=2 -DJOBS=2"
@@ -53,6 +54,7 @@ nested_meeting="-DWORKERS=1 -DGROUPS=2 -DNESTED=true -DJOBS=3 -DJOBS_END=false"
 background="-DWORKERS=2 -DBACKGROUND=1 -DJOBS=2 -DJOBS_END=false"
 
 holds "$submitting"
+holds "$missing"
 holds "$fanning_out"
 holds "$two_groups"
 holds "$two_runs"

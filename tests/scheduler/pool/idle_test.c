@@ -64,6 +64,36 @@ Test(idle, one_job_wakes_nobody) {
     weft_pool_destroy(pool);
 }
 
+typedef struct hint_count {
+    const wf_job_group *group;
+    int during_job;
+} hint_count;
+
+static int count_hints(const wf_job_group *group) {
+    int count = 0;
+    for (unsigned word = 0; word < WF_HINT_WORDS; word++)
+        count += __builtin_popcount(wf_hints_read(&group->hints, word, WEFT_MAX_THREADS));
+    return count;
+}
+
+static void note_hints(void *context, uint32_t job, wf_worker *worker, unsigned worker_index) {
+    (void)job;
+    (void)worker_index;
+    *(hint_count *)context = (hint_count){worker->group, count_hints(worker->group)};
+}
+
+Test(idle, only_queues_that_were_given_jobs_are_hinted_and_only_until_found_empty) {
+    weft_pool *pool = make_pool((weft_pool_desc){.threads = 40});
+    for (unsigned worker_index = 1; worker_index < 40; worker_index++)
+        await_worker(pool, worker_index);
+    hint_count seen;
+    const wf_work work = {.run = note_hints, .context = &seen, .count = 1, .width = 40};
+    cr_assert(wf_pool_run(pool, &work));
+    cr_expect_eq(seen.during_job, 1);
+    cr_expect_eq(count_hints(seen.group), 0);
+    weft_pool_destroy(pool);
+}
+
 static void outlast_the_caller(void *context, uint32_t job, wf_worker *worker,
                                unsigned worker_index) {
     (void)job;

@@ -33,7 +33,10 @@
 #ifndef BACKGROUND
 #define BACKGROUND 0 /* Jobs, which workers 1 and 2 may run. */
 #endif
-#define FAN_OUT 2
+#ifndef MISSES
+#define MISSES false /* If true a take may miss a job, as it does while a hint is briefly clear. */
+#endif
+#define FAN_OUT 2 /* Less than in the code, so that three workers need wakes to be passed on. */
 
 /* The first of two groups, or the second of two runs, is narrower by one worker. */
 #define WIDTH(group, round) (WORKERS + 2 - GROUPS + (group) - (round))
@@ -202,7 +205,7 @@ inline run_until_empty(group) {
     :: run_job(group);
        if
        :: take(group)
-       :: ready[group] == 0 -> break
+       :: ready[group] == 0 || MISSES -> break
        fi
     od
 }
@@ -211,7 +214,7 @@ inline wf_job_group_help(group) {
     if
     :: may_run_jobs(group) ->
        if
-       :: ready[group] == 0
+       :: ready[group] == 0 || MISSES
        :: take(group);
           if
 #ifndef FAULT_JOB_NOT_GIVEN_BACK

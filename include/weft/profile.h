@@ -195,7 +195,10 @@ typedef struct weft_profile {
     uint64_t frames_run; /**< Frames run since weft_profile_start. */
     /** How many of those were not recorded, or were discarded early, for lack of memory. */
     uint64_t frames_dropped;
-    /** The mean total time of a frame's tasks, over all recorded frames, kept or not. */
+    /**
+     * The mean total time of a frame's tasks, over all recorded frames. A frame that is no longer
+     * kept may count by an estimate, from one of the ten before it that took about as long.
+     */
     double work_ms;
     double span_ms;        /**< The mean critical path, over the same frames. */
     weft_times frame_time; /**< The duration of a whole frame. */

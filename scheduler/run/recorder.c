@@ -211,7 +211,7 @@ void wf_record_range(const wf_fork *fork, const wf_parallel_loop *loop, wf_threa
 void wf_record_join(const wf_fork *fork, const wf_thread_context *thread) {
     wf_open_task *open = &fork->recorder->forks->tracks[thread->index].open;
     open->last_junction = fork->junction + 1;
-    open->watch->now_ns = 0;
+    open->watch->now_ticks = 0;
     wf_stopwatch_start(open->watch, open->task);
 }
 
@@ -339,9 +339,17 @@ void wf_record_frame_begin(wf_recorder *recorder) {
     recorder->dropping = false;
 }
 
+void wf_record_clock_begin(wf_recorder *recorder) {
+    recorder->start_ns = wf_now_ns();
+    recorder->start_ticks = wf_ticks_in_order(recorder->tick_source);
+}
+
 bool wf_record_frame_end(wf_recorder *recorder) {
+    recorder->end_ticks = wf_ticks_in_order(recorder->tick_source);
+    recorder->end_ns = wf_now_ns();
     if (!merge_forks(recorder) || !make_room(recorder, 0, 1, 0)) return false;
     add_vertex(recorder, 0, 0);
+
     return true;
 }
 
@@ -355,6 +363,7 @@ bool wf_recorder_start(wf_recorder *recorder, unsigned threads) {
     recorder->forks = wf_alloc(recorder->allocator, forks_size(tracks), _Alignof(wf_forks));
     if (!recorder->forks) return false;
     memset(recorder->forks, 0, forks_size(tracks));
+    recorder->tick_source = wf_best_tick_source();
     recorder->forks->track_count = tracks;
     return true;
 }

@@ -12,8 +12,15 @@
 #include <weft/profile.h>
 
 typedef struct wf_task_record {
-    uint64_t start_ns;
-    uint64_t duration_ns;
+    /* Ticks, until the profiler measures the frame. */
+    union {
+        uint64_t start_ticks;
+        uint64_t start_ns;
+    };
+    union {
+        uint64_t end_ticks;
+        uint64_t duration_ns;
+    };
     uint32_t index; /* As in weft_task. */
     uint32_t rows;
     uint8_t kind;
@@ -40,7 +47,7 @@ typedef struct wf_stopwatch {
     const wf_recorder *recorder;
     wf_task_record *records; /* NULL if the frame is dropped. */
     bool stolen;             /* Whether the next task begins a job that was stolen. */
-    uint64_t now_ns;
+    uint64_t now_ticks;      /* 0 if the next task must read the clock. */
 } wf_stopwatch;
 
 /* A part of a call, or one range of a loop, between two junctions. See recorder.c. */
@@ -90,10 +97,13 @@ typedef struct wf_fork {
 struct wf_recorder {
     const weft_allocator *allocator;
     weft_profile_desc desc;
+    wf_tick_source tick_source;
     size_t size_limit; /* A frame whose arrays would take more bytes is dropped. */
     wf_forks *forks;   /* NULL until wf_recorder_start. */
 
     /* The running frame. */
+    uint64_t start_ns, end_ns;
+    uint64_t start_ticks, end_ticks; /* Read just inside those. */
     bool dropping; /* The frame is being dropped, so only the user's callbacks are made. */
     size_t sync;   /* The index of the latest sync point. */
     wf_stopwatch serial_watch; /* Times `serial_task`, which the caller is doing alone. */
@@ -121,6 +131,8 @@ void wf_recorder_trim(wf_recorder *recorder);
 void wf_recorder_release(wf_recorder *recorder);
 
 void wf_record_frame_begin(wf_recorder *recorder);
+/* Takes the frame's start time, once the profiler has done its own preparing. */
+void wf_record_clock_begin(wf_recorder *recorder);
 /* Completes the frame's graph. False if the frame is dropped. */
 bool wf_record_frame_end(wf_recorder *recorder);
 
@@ -175,14 +187,15 @@ static inline void wf_stopwatch_start(wf_stopwatch *watch, const weft_task *task
     const weft_profile_desc *desc = &watch->recorder->desc;
     if (desc->begin) desc->begin(task, desc->context);
     /* Without callbacks, one task's end serves as the next one's start. */
-    if (desc->begin || desc->end || !watch->now_ns) watch->now_ns = wf_now_ns();
+    if (desc->begin || desc->end || !watch->now_ticks)
+        watch->now_ticks = wf_ticks_in_order(watch->recorder->tick_source);
 }
 
 static inline wf_task_record wf_stopwatch_stop(wf_stopwatch *watch, const weft_task *task) {
-    const uint64_t start_ns = watch->now_ns;
-    watch->now_ns = wf_now_ns();
-    const wf_task_record record = {.start_ns = start_ns,
-                                   .duration_ns = watch->now_ns - start_ns,
+    const uint64_t start_ticks = watch->now_ticks;
+    watch->now_ticks = wf_ticks(watch->recorder->tick_source);
+    const wf_task_record record = {.start_ticks = start_ticks,
+                                   .end_ticks = watch->now_ticks,
                                    .index = (uint32_t)task->index,
                                    .rows = (uint32_t)task->rows,
                                    .kind = (uint8_t)task->kind,

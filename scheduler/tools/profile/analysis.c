@@ -223,12 +223,12 @@ void wf_analyse(weft_profile *profile, wf_region *region, const wf_profiler *pro
     const wf_outline *outline = &profiler->outline;
     analysis sums = {.profiler = profiler, .frame_count = profiler->history.count};
     if (!allocate(&sums, region, threads)) return;
-    const double measured = profiler->frames_measured ? (double)profiler->frames_measured : 1;
+    const double recorded = profiler->frames_recorded ? (double)profiler->frames_recorded : 1;
     *profile = (weft_profile){
         .frames_run = profiler->frames_run,
         .frames_dropped = profiler->frames_dropped,
-        .work_ms = in_ms(profiler->work_ns) / measured,
-        .span_ms = in_ms(profiler->span_ns) / measured,
+        .work_ms = in_ms(profiler->work_ns) / recorded,
+        .span_ms = in_ms(profiler->span_ns) / recorded,
         .frames = sums.frames,
         .frame_count = sums.frame_count,
         .systems =

@@ -64,6 +64,26 @@ static uint64_t duration_of(const wf_frame_record *frame, uint32_t index) {
     return duration_ns;
 }
 
+/* The frame's ticks were read inside its nanoseconds, so no task comes out shorter than it was, and
+ * all lie within the frame. */
+void wf_frame_record_convert(const wf_frame_record *frame) {
+    WF_ASSERT(!frame->measured);
+    const uint64_t origin = frame->start_ticks;
+    const uint64_t ticks = frame->end_ticks > origin ? frame->end_ticks - origin : 1;
+    const double ns_per_tick = (double)frame->duration_ns / (double)ticks;
+    for (size_t i = 0; i < frame->record_count; i++) {
+        wf_task_record *record = &frame->records[i];
+        /* A chunk that did not run has no ticks, and a suspend may reset the counter. */
+        if (record->start_ticks < origin || record->end_ticks < record->start_ticks ||
+            record->end_ticks > frame->end_ticks)
+            record->start_ticks = record->end_ticks = origin;
+        const uint64_t from_ns = (uint64_t)((double)(record->start_ticks - origin) * ns_per_tick);
+        const uint64_t to_ns = (uint64_t)((double)(record->end_ticks - origin) * ns_per_tick);
+        record->start_ns = frame->start_ns + from_ns;
+        record->duration_ns = to_ns - from_ns;
+    }
+}
+
 void wf_frame_record_measure(wf_frame_record *frame, wf_vertex_state *states) {
     uint64_t work_ns = 0;
     for (walk walker = begin_walk(frame, states); walker.first != NO_VERTEX;) {
@@ -73,6 +93,7 @@ void wf_frame_record_measure(wf_frame_record *frame, wf_vertex_state *states) {
         finish(&walker, index, states[index].ready_ns + duration_ns);
     }
     const uint32_t last = (uint32_t)frame->vertex_count - 1;
+    frame->measured = true;
     frame->work_ns = work_ns;
     frame->span_ns = states[last].ready_ns;
     for (uint32_t index = last; index != NO_VERTEX; index = states[index].cause) {

@@ -20,7 +20,11 @@ typedef struct wf_hook_totals {
 
 typedef struct wf_frame_record {
     uint64_t number;
-    uint64_t start_ns, duration_ns, work_ns, span_ns;
+    uint64_t start_ns, duration_ns;
+    uint64_t start_ticks, end_ticks;
+    /* If false, the records' times are still ticks, and the work and the span are estimates. */
+    bool measured;
+    uint64_t work_ns, span_ns;
     wf_task_record *records;
     wf_command_counts *commands; /* One for each system. */
     wf_hook_totals *hooks;       /* One for each hook name seen up to the end of this frame. */
@@ -36,6 +40,9 @@ typedef struct wf_vertex_state {
     uint32_t cause; /* The vertex that it waited for longest. */
     uint32_t next;  /* Links the queue of ready vertices. */
 } wf_vertex_state;
+
+/* Turns the records' ticks into nanoseconds. Call it once, before measuring. */
+void wf_frame_record_convert(const wf_frame_record *frame);
 
 /* Sets the work and the span, and marks the critical path. */
 void wf_frame_record_measure(wf_frame_record *frame, wf_vertex_state *states);

@@ -6,7 +6,13 @@
 
 #include <string.h>
 
-enum { DEFAULT_FRAMES = 128, DEFAULT_MEMORY = 32 << 20 };
+enum {
+    DEFAULT_FRAMES = 128,
+    DEFAULT_MEMORY = 32 << 20,
+    /* A period of 11, so that frames that are special every second, fourth or tenth time are
+     * weighted fairly. */
+    FRAMES_BETWEEN_SAMPLES = 10,
+};
 
 /* Timing hooks. */
 
@@ -98,16 +104,60 @@ static void begin_frame(weft_schedule *schedule) {
     for (size_t i = 0; i < count && !recorder->dropping; i++)
         WF_PUT(&profiler->commands, counts_of(schedule->order.systems.items[i]));
     schedule->world->observer = start_hook_timer(&profiler->hooks);
-    profiler->start_ns = wf_now_ns();
+    wf_record_clock_begin(recorder);
 }
 
-/* Measures the frame that has just been recorded, and adds it to the history. False if it is too
- * large for that, or there is no memory. */
-static bool keep_frame(wf_profiler *profiler, const weft_schedule *schedule, uint64_t end_ns) {
+/*
+ * Measuring a frame costs about as much as recording it, and only the means over all frames need
+ * that before a read. So a frame that took about as long as a recent, measured one counts in the
+ * means as that one does. A read measures the frames that are kept, and corrects the means.
+ */
+
+static void measure(wf_frame_record *frame, wf_vertex_state *states) {
+    wf_frame_record_convert(frame);
+    wf_frame_record_measure(frame, states);
+}
+
+static void measure_or_estimate(wf_profiler *profiler, wf_frame_record *frame) {
+    wf_frame_sample *sample = &profiler->sample;
+    const double ratio = (double)frame->duration_ns / (double)(sample->duration_ns + 1);
+    if (sample->uses_left && ratio > 0.8 && ratio < 1.25) {
+        sample->uses_left--;
+        frame->work_ns = (uint64_t)((double)sample->work_ns * ratio);
+        frame->span_ns = (uint64_t)((double)sample->span_ns * ratio);
+        return;
+    }
+    measure(frame, profiler->states.items);
+    *sample = (wf_frame_sample){frame->duration_ns, frame->work_ns, frame->span_ns,
+                                FRAMES_BETWEEN_SAMPLES};
+}
+
+static void measure_history(wf_profiler *profiler) {
+    size_t max_vertices = 0;
+    for (const wf_history_entry *entry = profiler->history.oldest; entry; entry = entry->newer)
+        if (!entry->frame.measured) max_vertices = wf_max(max_vertices, entry->frame.vertex_count);
+    wf_vertex_state *states = WF_REGION_ARRAY(&profiler->region, wf_vertex_state, max_vertices);
+    for (wf_history_entry *entry = profiler->history.oldest; states && entry;
+         entry = entry->newer) {
+        wf_frame_record *frame = &entry->frame;
+        if (frame->measured) continue;
+        profiler->work_ns -= frame->work_ns;
+        profiler->span_ns -= frame->span_ns;
+        measure(frame, states);
+        profiler->work_ns += frame->work_ns;
+        profiler->span_ns += frame->span_ns;
+    }
+}
+
+/* Adds the frame that has just been recorded to the history. False if it is too large for that, or
+ * there is no memory. */
+static bool keep_frame(wf_profiler *profiler, const weft_schedule *schedule) {
     const wf_recorder *recorder = &profiler->recorder;
     wf_frame_record frame = {.number = profiler->frames_run,
-                             .start_ns = profiler->start_ns,
-                             .duration_ns = end_ns - profiler->start_ns,
+                             .start_ns = recorder->start_ns,
+                             .duration_ns = recorder->end_ns - recorder->start_ns,
+                             .start_ticks = recorder->start_ticks,
+                             .end_ticks = recorder->end_ticks,
                              .records = recorder->records.items,
                              .commands = profiler->commands.items,
                              .hooks = profiler->hooks.totals.items,
@@ -126,8 +176,8 @@ static bool keep_frame(wf_profiler *profiler, const weft_schedule *schedule, uin
         const wf_command_counts now = counts_of(schedule->order.systems.items[i]);
         *counts = (wf_command_counts){now.queued - counts->queued, now.dropped - counts->dropped};
     }
-    wf_frame_record_measure(&frame, profiler->states.items);
-    profiler->frames_measured++;
+    measure_or_estimate(profiler, &frame);
+    profiler->frames_recorded++;
     profiler->work_ns += frame.work_ns;
     profiler->span_ns += frame.span_ns;
     profiler->frames_dropped += wf_history_add(&profiler->history, &frame);
@@ -135,11 +185,10 @@ static bool keep_frame(wf_profiler *profiler, const weft_schedule *schedule, uin
 }
 
 static void end_frame(weft_schedule *schedule) {
-    const uint64_t end_ns = wf_now_ns();
     wf_profiler *profiler = schedule->profiler;
     schedule->world->observer = (wf_observer){0};
     if (!wf_record_frame_end(&profiler->recorder) || profiler->hooks.missed ||
-        !keep_frame(profiler, schedule, end_ns))
+        !keep_frame(profiler, schedule))
         profiler->frames_dropped++;
     profiler->frames_run++;
 }
@@ -256,6 +305,7 @@ weft_status wf_profile_read(weft_schedule *schedule, const char *function,
     const unsigned workers = wf_pool_is_hosted(schedule->pool)
                                  ? wf_threads_with_helpers(schedule->threads)
                                  : schedule->threads;
+    measure_history(profiler);
     wf_analyse(profile, region, profiler, (unsigned)wf_min(workers, WEFT_MAX_THREADS));
     wf_list_archetypes(profile, region, schedule->world);
     wf_advise(profile, region, &profiler->outline);

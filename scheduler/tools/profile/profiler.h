@@ -1,6 +1,6 @@
 /*
- * A schedule's profiler. Its recorder times the running frame. After each frame the profiler
- * measures the record and adds it to the history, from which a read computes the profile.
+ * A schedule's profiler. Its recorder times the running frame. After each frame the profiler adds
+ * the record to the history, from which a read computes the profile.
  */
 #ifndef WF_PROFILE_PROFILER_H
 #define WF_PROFILE_PROFILER_H
@@ -57,11 +57,18 @@ typedef struct wf_hook_timer {
     uint64_t start_ns;
 } wf_hook_timer;
 
+/* The latest frame that was measured as it ended. */
+typedef struct wf_frame_sample {
+    uint64_t duration_ns, work_ns, span_ns;
+    unsigned uses_left; /* For how many more frames it may stand in. */
+} wf_frame_sample;
+
 struct wf_profiler {
     wf_recorder recorder;
     uint64_t origin_ns;
-    uint64_t frames_run, frames_dropped, frames_measured;
-    uint64_t work_ns, span_ns; /* Summed over the measured frames. */
+    uint64_t frames_run, frames_dropped, frames_recorded;
+    uint64_t work_ns, span_ns; /* Summed over the recorded frames. */
+    wf_frame_sample sample;
     wf_history history;
     wf_hook_timer hooks;
     wf_outline outline;
@@ -69,7 +76,6 @@ struct wf_profiler {
     wf_outline retired_outline; /* Keeps such an outline after a run has replaced it. */
 
     /* The running frame. */
-    uint64_t start_ns;
     WF_VECTOR(wf_command_counts) commands; /* For each system. */
     WF_VECTOR(wf_vertex_state) states;
 

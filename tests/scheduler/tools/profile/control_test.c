@@ -51,6 +51,19 @@ FRAME_TEST(control, the_latest_frames_are_kept_and_the_older_do_not_count_as_dro
     cr_assert(profile->frames_run == 10 && profile->frames_dropped == 0);
 }
 
+FRAME_TEST(control, work_and_span_are_exact_while_every_frame_is_kept) {
+    add_rows_system(10, 0);
+    const weft_profile *profile = profile_frames(100);
+    double work_ms = 0;
+    double span_ms = 0;
+    for (size_t i = 0; i < profile->frame_count; i++) {
+        work_ms += profile->frames[i].work_ms;
+        span_ms += profile->frames[i].span_ms;
+    }
+    ASSERT_NEAR(profile->work_ms, work_ms / 100);
+    ASSERT_NEAR(profile->span_ms, span_ms / 100);
+}
+
 FRAME_TEST(control, work_and_span_cover_frames_that_are_no_longer_kept) {
     double ms = 4;
     SYSTEM(.name = "slow", .run = spin, .context = &ms);

@@ -51,8 +51,8 @@ static bool postpone_for_queued_spawns(const weft_world *world, wf_port *port) {
     const wf_inbox *inbox = &port->inbox;
     const wf_event_span events = inbox->source;
     size_t count = 0;
-    for (const weft_commands *buffer = &world->commands; inbox->shard_count && buffer;
-         buffer = buffer->next)
+    for (const weft_commands *buffer = wf_inbox_may_await_spawn(inbox) ? &world->commands : NULL;
+         buffer; buffer = buffer->next)
         count += mark_spawns(inbox, buffer);
     port->postponed.count = 0;
     if (!WF_RESERVE(&world->allocator, &port->postponed, count)) return false;

@@ -111,8 +111,12 @@ void wf_inbox_split(wf_inbox *inbox, size_t piece) {
     const uint32_t end = piece_start(inbox, piece + 1);
     const weft_entity *to = inbox->source.to;
     uint32_t next[WF_MAX_SHARDS + 1] = {first};
-    for (uint32_t i = first; i < end; i++)
+    weft_entity highest = WEFT_NO_ENTITY;
+    for (uint32_t i = first; i < end; i++) {
         next[(wf_inbox_address(inbox, to[i]) >> 32) + 1] += to[i] != WEFT_NO_ENTITY;
+        if (to[i] > highest) highest = to[i];
+    }
+    inbox->shards.items[piece].highest_target = highest;
     for (size_t shard = 0; shard < inbox->shard_count; shard++)
         next[shard + 1] += next[shard];
     memcpy(inbox->shards.items[piece].offsets, next, sizeof next);
@@ -178,6 +182,12 @@ void wf_inbox_fill_shard(wf_inbox *inbox, size_t shard) {
         first += slots[i].count;
     }
     place_events(inbox, shard);
+}
+
+bool wf_inbox_may_await_spawn(const wf_inbox *inbox) {
+    for (size_t piece = 0; piece < inbox->shard_count; piece++)
+        if (inbox->shards.items[piece].highest_target >= inbox->first_queued_id) return true;
+    return false;
 }
 
 size_t wf_inbox_bytes(const wf_inbox *inbox) {

@@ -60,6 +60,7 @@ typedef struct wf_shard {
     /* The source is cut into as many pieces as there are shards. For the piece with this shard's
      * index, these give where each shard's entries begin. */
     uint32_t offsets[WF_MAX_SHARDS + 1];
+    weft_entity highest_target; /* In that piece. */
 } wf_shard;
 
 typedef struct wf_inbox {
@@ -90,6 +91,8 @@ void wf_inbox_fill_shard(wf_inbox *inbox, size_t shard);
  * the archetype's from its row `first`. Any thread may call it. */
 size_t wf_inbox_next_row(wf_inbox *inbox, const wf_archetype *archetype, size_t first,
                          const weft_entity *ids, size_t row, size_t count);
+/* Whether any target's id is so high that its spawn could be queued. */
+bool wf_inbox_may_await_spawn(const wf_inbox *inbox);
 /* How many bytes of `values` a built inbox uses. */
 size_t wf_inbox_bytes(const wf_inbox *inbox);
 void wf_inbox_release(wf_inbox *inbox, const weft_allocator *allocator);

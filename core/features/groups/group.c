@@ -1,15 +1,17 @@
 /* Groups: their module, their lifetime, single members, loops and set operations. */
 #include "core/features/groups/group.h"
+#include "core/base/hash.h"
 #include "core/base/sort.h"
 
 #include <string.h>
 
 /* The module. */
 
-static void free_group(weft_group **place) {
+static void free_group(wf_groups *groups, weft_group **place) {
     weft_group *group = *place;
     const weft_allocator *allocator = &group->world->allocator;
     *place = group->next;
+    wf_hash_table_remove(&groups->by_identity, group->identity, group);
     wf_id_set_release(&group->members, allocator);
     WF_RELEASE(allocator, &group->loop_ids);
     wf_free(allocator, group, sizeof *group);
@@ -18,25 +20,31 @@ static void free_group(weft_group **place) {
 static void destroy_groups(wf_module *module) {
     wf_groups *groups = (wf_groups *)module;
     wf_module_unsubscribe(module);
+    wf_groups_release_index(groups);
     while (groups->live)
-        free_group(&groups->live);
+        free_group(groups, &groups->live);
     while (groups->free_list)
-        free_group(&groups->free_list);
-    WF_RELEASE(&groups->module.world->allocator, &groups->counters);
+        free_group(groups, &groups->free_list);
+    wf_hash_table_release(&groups->by_identity, &module->world->allocator);
+    WF_RELEASE(&module->world->allocator, &groups->counters);
 }
 
 static void trim_groups(wf_module *module) {
     wf_groups *groups = (wf_groups *)module;
+    wf_groups_release_index(groups);
     for (weft_group **place = &groups->free_list; *place;) {
         if ((*place)->open_loops)
             place = &(*place)->next;
         else
-            free_group(place);
+            free_group(groups, place);
     }
     for (weft_group *group = groups->live; group; group = group->next) {
         wf_id_set_trim(&group->members, &groups->module.world->allocator);
         if (!group->open_loops) WF_RELEASE(&groups->module.world->allocator, &group->loop_ids);
     }
+    wf_hash_table_trim(&groups->by_identity, &module->world->allocator);
+    if (!groups->by_identity.count)
+        wf_hash_table_release(&groups->by_identity, &module->world->allocator);
 }
 
 static const char *validate(const wf_module *module) {
@@ -44,24 +52,14 @@ static const char *validate(const wf_module *module) {
     for (const weft_group *group = groups->live; group; group = group->next) {
         const wf_id_set *members = &group->members;
         if (!wf_id_set_is_valid(members)) return "a group's members cannot be found";
+        WF_REQUIRE(group->unindexed ? group->indexed <= members->ids.count
+                                    : group->indexed == members->ids.count,
+                   "a despawn could miss a group");
         for (size_t i = 0; i < members->ids.count; i++)
             if (!wf_entity_find(&groups->module.world->entities, members->ids.items[i]))
                 return "a group has a dead member";
     }
     return NULL;
-}
-
-static void drop_member(weft_group *group, weft_entity entity) {
-    const size_t position = wf_id_set_find(&group->members, entity);
-    if (position != WF_NOT_FOUND) wf_id_set_remove_at(&group->members, position);
-}
-
-/* Removes the entity at once, not when a group is next read, so that readers write nothing and may
- * run in parallel. */
-static void drop_despawned(wf_module *module, weft_entity entity) {
-    const wf_groups *groups = (wf_groups *)module;
-    for (weft_group *group = groups->live; group; group = group->next)
-        drop_member(group, entity);
 }
 
 static bool any_has_loop(const weft_group *list) {
@@ -81,7 +79,7 @@ const wf_module_type wf_groups_module = {.size = sizeof(wf_groups),
                                          .in_use = in_use,
                                          .trim = trim_groups,
                                          .destroy = destroy_groups,
-                                         .despawned = drop_despawned,
+                                         .despawned = wf_groups_drop_despawned,
                                          .validate = validate,
                                          .save = wf_groups_save,
                                          .prepare_load = wf_groups_prepare_load,
@@ -89,42 +87,84 @@ const wf_module_type wf_groups_module = {.size = sizeof(wf_groups),
 
 /* Creating, finding and destroying a group. */
 
-weft_group *wf_group_named(weft_group *list, const char *name) {
-    while (list && strcmp(list->name, name) != 0)
-        list = list->next;
-    return list;
+static uint64_t identity_of(const char *name, const char *guard, uint64_t serial) {
+    return name[0] ? wf_mix_text(0, name) : wf_mix(wf_mix_text(0, guard), serial);
 }
 
-/* A group that a restore is about to bring back is reused only under its own name. */
-static weft_group *find_free_group(const wf_groups *groups, const char *name) {
-    weft_group *unused = NULL;
-    for (weft_group *group = groups->free_list; group; group = group->next) {
-        if (group->saved.items && name[0] && strcmp(group->name, name) == 0) return group;
-        if (!unused && !group->open_loops && !(group->saved.items && group->name[0]))
-            unused = group;
-        if (unused && !name[0]) break;
+/* The next group with this identity, living or not. `*probe` starts at 0. */
+static weft_group *next_with(const wf_groups *groups, uint64_t identity, size_t *probe) {
+    return wf_hash_table_next(&groups->by_identity, identity, probe);
+}
+
+/* A living group, or else one that a restore is about to bring back. */
+static weft_group *find_named(const wf_groups *groups, const char *name, bool living) {
+    const uint64_t identity = identity_of(name, "", 0);
+    size_t probe = 0;
+    for (weft_group *group; (group = next_with(groups, identity, &probe));)
+        if ((living ? group->link != NULL : !group->link && group->saved.items) &&
+            strcmp(group->name, name) == 0)
+            return group;
+    return NULL;
+}
+
+weft_group *wf_group_named(const wf_groups *groups, const char *name) {
+    return find_named(groups, name, true);
+}
+
+weft_group *wf_group_with_origin(const wf_groups *groups, const char *guard,
+                                 wf_group_origin origin) {
+    const uint64_t identity = identity_of("", guard, origin.serial);
+    size_t probe = 0;
+    for (weft_group *group; (group = next_with(groups, identity, &probe));)
+        if (group->link && !group->name[0] && group->origin.serial == origin.serial &&
+            group->origin.next_id == origin.next_id && strcmp(wf_guard_name(group), guard) == 0)
+            return group;
+    return NULL;
+}
+
+static bool reserve_counter(wf_groups *groups, const wf_type *guard) {
+    const size_t count = wf_counter_index(guard) + 1;
+    if (!WF_RESERVE(&groups->module.world->allocator, &groups->counters, count)) return false;
+    while (groups->counters.count < count)
+        WF_PUT(&groups->counters, (wf_group_counter){0});
+    return true;
+}
+
+/* Returns the end of the list if no group is free. A group that a restore is about to bring back is
+ * reused only under its own name. */
+static weft_group **find_free_group(const wf_groups *groups, weft_group **place, const char *name) {
+    const weft_group *returning = name[0] ? find_named(groups, name, false) : NULL;
+    for (; *place && *place != returning; place = &(*place)->next) {
+        weft_group *group = *place;
+        if (returning || group->open_loops || (group->saved.items && group->name[0])) continue;
+        group->saved = (wf_words){0};
+        break;
     }
-    if (unused) unused->saved = (wf_words){0};
-    return unused;
+    return place;
 }
 
-weft_group *wf_group_reserve(wf_groups *groups, const char *name, const wf_type *guard) {
+weft_group **wf_group_reserve(wf_groups *groups, weft_group **from, const char *name,
+                              const wf_type *guard) {
     weft_world *world = groups->module.world;
     WF_ASSERT(strlen(name) <= WEFT_MAX_NAME);
-    weft_group *group = find_free_group(groups, name);
-    if (!group) {
-        group = wf_alloc_zeroed(&world->allocator, sizeof *group);
-        if (!group) return NULL;
-        group->world = world;
-        group->next = groups->free_list;
-        groups->free_list = group;
-    }
+    if (!reserve_counter(groups, guard)) return NULL;
+    weft_group **place = find_free_group(groups, from, name);
+    if (*place)
+        wf_hash_table_remove(&groups->by_identity, (*place)->identity, *place);
+    else if (wf_hash_table_reserve(&groups->by_identity, &world->allocator))
+        *place = wf_alloc_zeroed(&world->allocator, sizeof **place);
+    weft_group *group = *place;
+    if (!group) return NULL;
+    group->world = world;
     group->guard = (wf_guard){"group", guard};
     group->rolled_back = false;
-    group->origin = (wf_group_origin){.next_id = world->entities.next_id};
+    group->origin = (wf_group_origin){name[0] ? 0 : wf_counter_of(groups, group)->created++,
+                                      world->entities.next_id};
     group->rank = 0;
     memcpy(group->name, name, strlen(name) + 1);
-    return group;
+    group->identity = identity_of(name, wf_guard_name(group), group->origin.serial);
+    wf_hash_table_insert(&groups->by_identity, group->identity, group);
+    return place;
 }
 
 void wf_group_activate(wf_groups *groups, weft_group **place) {
@@ -138,36 +178,12 @@ void wf_group_activate(wf_groups *groups, weft_group **place) {
     groups->live = group;
 }
 
-static bool share_ranks(const weft_group *a, const weft_group *b) {
-    return !a->name[0] && !b->name[0] && a->guard.type == b->guard.type;
-}
-
-/* The index of the counter for `guard`, or the number of counters if it has none. */
-static size_t find_counter(const wf_groups *groups, const wf_type *guard) {
-    size_t index = 0;
-    while (index < groups->counters.count && groups->counters.items[index].guard != guard)
-        index++;
-    return index;
-}
-
 static weft_group *make_group(wf_groups *groups, const char *name, const wf_type *guard) {
-    const size_t counter = find_counter(groups, guard);
-    if (!WF_RESERVE(&groups->module.world->allocator, &groups->counters, counter + 1)) return NULL;
-    weft_group *group = wf_group_reserve(groups, name, guard);
-    if (!group) return NULL;
-    weft_group **place = &groups->free_list;
-    while (*place != group)
-        place = &(*place)->next;
+    weft_group **place = wf_group_reserve(groups, &groups->free_list, name, guard);
+    if (!place) return NULL;
+    weft_group *group = *place;
     wf_group_activate(groups, place);
     if (!groups->module.world->run.has_begun) group->origin.next_id = 0;
-    if (name[0]) return group;
-
-    if (counter == groups->counters.count) WF_PUT(&groups->counters, (wf_group_counter){guard, 0});
-    group->origin.serial = groups->counters.items[counter].created++;
-    const weft_group *older = group->next;
-    while (older && !share_ranks(older, group))
-        older = older->next;
-    if (older) group->rank = older->rank + 1;
     return group;
 }
 
@@ -178,7 +194,7 @@ static weft_status create(weft_world *world, const char *function, const weft_gr
     weft_status status = name[0] ? wf_check_name(world, function, "group", name) : WEFT_OK;
     if (status == WEFT_OK) status = wf_guard_init(&guard, world, function, "group", desc->guard);
     if (status != WEFT_OK) return status;
-    weft_group *existing = name[0] ? wf_group_named(wf_groups_of(world)->live, name) : NULL;
+    weft_group *existing = name[0] ? wf_group_named(wf_groups_of(world), name) : NULL;
     if (!existing) {
         *group = make_group(wf_groups_of(world), name, guard.type);
         return *group ? WEFT_OK : WF_FAIL_MEMORY(world, function);
@@ -188,6 +204,7 @@ static weft_status create(weft_world *world, const char *function, const weft_gr
                        "%s: the world already has a group \"%s\"; get it with weft_group_find, or "
                        "choose another name",
                        function, name);
+    if (!reserve_counter(wf_groups_of(world), guard.type)) return WF_FAIL_MEMORY(world, function);
     existing->rolled_back = false;
     existing->guard = guard;
     *group = existing;
@@ -207,7 +224,7 @@ weft_group *weft_group_create(weft_world *world, const weft_group_desc *desc) {
 weft_group *weft_group_find(const weft_world *world, const char *name) {
     if (wf_enter(world, WF_SHARED, __func__) != WEFT_OK) return NULL;
     if (!name) (void)WF_FAIL_NULL(world, __func__, "name");
-    weft_group *group = name && name[0] ? wf_group_named(wf_groups_of(world)->live, name) : NULL;
+    weft_group *group = name && name[0] ? wf_group_named(wf_groups_of(world), name) : NULL;
     if (!group) return NULL;
     /* A system that changes the group may write `rolled_back`, so this counts as a read of it. */
     if (wf_phase_of(world) == WF_SHARED && wf_group_enter(group, __func__, false) != WEFT_OK)
@@ -225,9 +242,11 @@ weft_status wf_group_enter(const weft_group *group, const char *function, bool w
     if (WF_UNLIKELY(!group->link)) return refuse_destroyed(group, function);
     weft_status status = wf_guard_enter(&group->guard, group->world, function, writes);
     if (writes && status == WEFT_OK) status = wf_check_game_change(group->world, function);
-    /* A caller that writes has a group that is not const. */
-    if (writes && status == WEFT_OK) ((weft_group *)group)->rolled_back = false;
-    return status;
+    if (!writes || status != WEFT_OK) return status;
+    weft_group *own = (weft_group *)group; /* A caller that writes has a group that is not const. */
+    own->rolled_back = false;
+    wf_group_list_unindexed(own);
+    return WEFT_OK;
 }
 
 void weft_group_destroy(weft_group *group) {
@@ -240,9 +259,7 @@ void weft_group_destroy(weft_group *group) {
         return;
     }
     wf_groups *groups = wf_groups_of(group->world);
-    for (weft_group *newer = groups->live; newer != group; newer = newer->next)
-        newer->rank -= share_ranks(newer, group);
-    wf_id_set_clear(&group->members);
+    wf_group_drop_all(group);
     *group->link = group->next;
     if (group->next) group->next->link = group->link;
     group->link = NULL;
@@ -269,13 +286,13 @@ weft_status weft_group_add(weft_group *group, weft_entity entity) {
 
 weft_status weft_group_remove(weft_group *group, weft_entity entity) {
     const weft_status status = wf_group_enter(group, __func__, true);
-    if (status == WEFT_OK) drop_member(group, entity);
+    if (status == WEFT_OK) wf_group_drop(group, entity);
     return status;
 }
 
 weft_status weft_group_clear(weft_group *group) {
     const weft_status status = wf_group_enter(group, __func__, true);
-    if (status == WEFT_OK) wf_id_set_clear(&group->members);
+    if (status == WEFT_OK) wf_group_drop_all(group);
     return status;
 }
 
@@ -305,7 +322,7 @@ weft_status weft_group_fill(weft_group *group, weft_query *query) {
         count += query->active.items[i]->archetype->count;
     if (!wf_id_set_reserve(&group->members, &group->world->allocator, count))
         return WF_FAIL_MEMORY(group->world, __func__);
-    wf_id_set_clear(&group->members);
+    wf_group_drop_all(group);
     for (size_t i = 0; i < query->active.count; i++) {
         const wf_archetype *archetype = query->active.items[i]->archetype;
         for (size_t row = 0; row < archetype->count; row++)
@@ -461,7 +478,7 @@ static weft_entity *begin_result(weft_group *group, size_t max_members, size_t c
 }
 
 static void commit_result(weft_group *group, const weft_entity *ids, const weft_entity *end) {
-    wf_id_set_clear(&group->members);
+    wf_group_drop_all(group);
     while (ids < end)
         wf_id_set_put(&group->members, *ids++);
 }

@@ -8,10 +8,6 @@
 /* An origin is the key of the group's members, its serial number and its next id. */
 enum { ORIGIN_WORDS = 3, WORD_BYTES = 8 };
 
-static const char *guard_name(const weft_group *group) {
-    return group->guard.type ? wf_type_name(group->guard.type) : "";
-}
-
 static uint64_t key_for(const char *name, const char *guard, uint64_t rank) {
     if (name[0]) return wf_mix_text(wf_mix_text(0, "named group"), name);
     const uint64_t kind = wf_mix_text(0, "group");
@@ -19,7 +15,7 @@ static uint64_t key_for(const char *name, const char *guard, uint64_t rank) {
 }
 
 static uint64_t key_of(const weft_group *group) {
-    return key_for(group->name, guard_name(group), group->rank);
+    return key_for(group->name, wf_guard_name(group), group->rank);
 }
 
 uint64_t wf_group_label_key(uint64_t key) {
@@ -65,6 +61,20 @@ bool wf_saved_group_read(const wf_saved_state *saved_state, uint64_t key, wf_sav
     return group->members.items && key == key_for(group->name, group->guard, group->rank);
 }
 
+/* Sets each counter's `seen` to the number of its groups, or of its unnamed ones. */
+static void count_groups(const wf_groups *groups, bool named_too) {
+    for (const weft_group *group = groups->live; group; group = group->next)
+        wf_counter_of(groups, group)->seen = 0;
+    for (const weft_group *group = groups->live; group; group = group->next)
+        wf_counter_of(groups, group)->seen += named_too || !group->name[0];
+}
+
+static void update_ranks(const wf_groups *groups) {
+    count_groups(groups, false);
+    for (weft_group *group = groups->live; group; group = group->next)
+        if (!group->name[0]) group->rank = --wf_counter_of(groups, group)->seen;
+}
+
 /* Saving. */
 
 static bool save_group(const wf_save_context *saving, const weft_group *group) {
@@ -77,7 +87,7 @@ static bool save_group(const wf_save_context *saving, const weft_group *group) {
     if (count) memcpy(words, group->members.ids.items, count * sizeof *words);
     if (!wf_saved_state_label(saving, &schema, group->name)) return false;
 
-    const char *guard = guard_name(group);
+    const char *guard = wf_guard_name(group);
     words = wf_saved_state_add(saving->saved_state, allocator, wf_group_label_key(key),
                                text_words(strlen(group->name)) + text_words(strlen(guard)) + 1);
     if (words) *write_text(write_text(words, group->name), guard) = group->rank;
@@ -86,6 +96,7 @@ static bool save_group(const wf_save_context *saving, const weft_group *group) {
 
 bool wf_groups_save(wf_module *module, const wf_save_context *saving) {
     const wf_groups *groups = (wf_groups *)module;
+    update_ranks(groups);
     bool any = false;
     size_t unnamed = 0;
     for (const weft_group *group = groups->live; group; group = group->next) {
@@ -121,13 +132,12 @@ static weft_status assign(const wf_load_context *loading, weft_group *group, wf_
  * load after a group gets a name. */
 static weft_status match_by_order(const wf_groups *groups, const wf_load_context *loading) {
     weft_status status = WEFT_OK;
+    count_groups(groups, true);
     for (weft_group *group = groups->live; group && status == WEFT_OK; group = group->next) {
-        size_t rank = 0;
-        for (const weft_group *older = group->next; older; older = older->next)
-            rank += older->guard.type == group->guard.type;
-        status =
-            assign(loading, group,
-                   wf_saved_state_find(loading->saved_state, key_for("", guard_name(group), rank)));
+        const size_t rank = --wf_counter_of(groups, group)->seen;
+        status = assign(
+            loading, group,
+            wf_saved_state_find(loading->saved_state, key_for("", wf_guard_name(group), rank)));
     }
     return status;
 }
@@ -138,8 +148,9 @@ static bool is_skipped(const wf_load_context *loading, const wf_saved_group *sav
            !wf_type_by_name(&loading->world->types, saved->guard);
 }
 
+/* No group on the free list before `*unused` can be reused. */
 static weft_status recreate(wf_groups *groups, const wf_load_context *loading,
-                            const wf_saved_group *saved) {
+                            const wf_saved_group *saved, weft_group ***unused) {
     if (is_skipped(loading, saved)) return WEFT_OK;
     const wf_type *guard =
         saved->guard[0] ? wf_type_by_name(&loading->world->types, saved->guard) : NULL;
@@ -148,52 +159,46 @@ static weft_status recreate(wf_groups *groups, const wf_load_context *loading,
                        "%s: the guard of the saved group \"%s\" is the unknown type \"%s\"; "
                        "register the type, or make the group first",
                        loading->function, saved->name, saved->guard);
-    weft_group *group = wf_group_reserve(groups, saved->name, guard);
-    return group ? assign(loading, group, saved->members)
-                 : WF_FAIL_MEMORY(loading->world, loading->function);
+    *unused = wf_group_reserve(groups, *unused, saved->name, guard);
+    return *unused ? assign(loading, **unused, saved->members)
+                   : WF_FAIL_MEMORY(loading->world, loading->function);
 }
 
 static weft_status match_named(wf_groups *groups, const wf_load_context *loading) {
     const wf_saved_state *saved_state = loading->saved_state;
     weft_status status = WEFT_OK;
     wf_saved_group saved;
-    size_t matched = 0;
-    for (weft_group *group = groups->live; group && status == WEFT_OK; group = group->next) {
-        if (!group->name[0] || !wf_saved_group_read(saved_state, key_of(group), &saved)) continue;
-        status = assign(loading, group, saved.members);
-        matched++;
+    weft_group **unused = &groups->free_list;
+    for (size_t i = 0; i < saved_state->entries.count && status == WEFT_OK; i++) {
+        if (!wf_saved_group_read(saved_state, saved_state->entries.items[i].key, &saved) ||
+            !saved.name[0])
+            continue;
+        weft_group *group = wf_group_named(groups, saved.name);
+        status = group ? assign(loading, group, saved.members)
+                       : recreate(groups, loading, &saved, &unused);
     }
-    size_t named = 0;
-    for (size_t i = 0; i < saved_state->entries.count; i++)
-        named += wf_saved_group_read(saved_state, saved_state->entries.items[i].key, &saved) &&
-                 saved.name[0];
-    /* Searches for each name only if the world lacks some. */
-    for (size_t i = 0; i < saved_state->entries.count && named > matched && status == WEFT_OK; i++)
-        if (wf_saved_group_read(saved_state, saved_state->entries.items[i].key, &saved) &&
-            saved.name[0] && !wf_group_named(groups->live, saved.name))
-            status = recreate(groups, loading, &saved);
     return status;
 }
 
-/* Searches the list from `first` up to `end`. */
-static weft_group *with_origin(weft_group *first, const weft_group *end, const char *guard,
-                               wf_group_origin origin) {
-    for (weft_group *group = first; group != end; group = group->next)
-        if (!group->name[0] && group->origin.serial == origin.serial &&
-            group->origin.next_id == origin.next_id && strcmp(guard_name(group), guard) == 0)
-            return group;
-    return NULL;
+/* Notes the guards for which an unnamed group is newer than a named one that the saved state lacks.
+ */
+static void find_new_names(const wf_groups *groups) {
+    for (size_t i = 0; i < groups->counters.count; i++) {
+        groups->counters.items[i].seen = 0;
+        groups->counters.items[i].follows_new_name = false;
+    }
+    for (const weft_group *group = groups->live; group; group = group->next) {
+        wf_group_counter *counter = wf_counter_of(groups, group);
+        counter->follows_new_name |= counter->seen && group->name[0] && !group->saved.items;
+        counter->seen += !group->name[0];
+    }
 }
 
-/* Whether an unnamed group with this guard is newer than a named one that the saved state lacks. */
 static bool follows_a_new_name(const wf_groups *groups, const char *guard) {
-    bool followed = false;
-    for (const weft_group *group = groups->live; group; group = group->next) {
-        if (strcmp(guard_name(group), guard) != 0) continue;
-        if (followed && group->name[0] && !group->saved.items) return true;
-        followed |= !group->name[0];
-    }
-    return false;
+    const wf_type *type = guard[0] ? wf_type_by_name(&groups->module.world->types, guard) : NULL;
+    const size_t index = wf_counter_index(type);
+    return (type || !guard[0]) && index < groups->counters.count &&
+           groups->counters.items[index].follows_new_name;
 }
 
 /* For a saved group from another world that matches none here. An empty one may be dropped, unless
@@ -214,20 +219,21 @@ static weft_status match_unnamed(const wf_groups *groups, const wf_load_context 
                                  wf_words origins) {
     if (origins.count % ORIGIN_WORDS) return wf_refuse_words(loading, "groups");
     weft_status status = WEFT_OK;
-    weft_group *latest = groups->live; /* As a rule both lists are in the same order. */
+    if (!loading->same_world) {
+        update_ranks(groups);
+        find_new_names(groups);
+    }
     for (size_t i = 0; i < origins.count && status == WEFT_OK; i += ORIGIN_WORDS) {
         wf_saved_group saved;
         if (!wf_saved_group_read(loading->saved_state, origins.items[i], &saved) || saved.name[0])
             return wf_refuse_words(loading, "groups");
         const wf_group_origin origin = {origins.items[i + 1], origins.items[i + 2]};
-        weft_group *group = with_origin(latest, NULL, saved.guard, origin);
-        if (!group) group = with_origin(groups->live, latest, saved.guard, origin);
+        weft_group *group = wf_group_with_origin(groups, saved.guard, origin);
         /* A higher rank means that this world has an older group which the other world had
          * destroyed. That may have been a temporary group that this world never created, and then
          * the saved group is the older one. */
         if (group && (loading->same_world || group->rank <= saved.rank)) {
             status = assign(loading, group, saved.members);
-            latest = group;
         } else if (!loading->same_world && !is_skipped(loading, &saved)) {
             status = check_unmatched(groups, loading, &saved, origin);
         }
@@ -256,7 +262,8 @@ static void load_members(weft_group *group, wf_words words) {
     if (count == members->ids.count &&
         (!count || memcmp(words.items, members->ids.items, count * sizeof(weft_entity)) == 0))
         return;
-    wf_id_set_clear(members);
+    wf_group_drop_all(group);
+    wf_group_list_unindexed(group);
     for (size_t i = 0; i < count; i++)
         if (wf_entity_find(&group->world->entities, words.items[i]) &&
             !wf_id_set_has(members, words.items[i]))

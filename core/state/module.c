@@ -21,13 +21,13 @@ void wf_module_detach(const wf_module *module) {
 
 void wf_module_subscribe(wf_module *module) {
     if (module->subscriber_link) return;
-    wf_module **link = &module->world->subscribers;
-    while (*link)
-        link = &(*link)->next_subscriber;
+    weft_world *world = module->world;
+    wf_module **link = world->subscribers ? world->subscribers_end : &world->subscribers;
+    world->subscribers_end = &module->next_subscriber;
     module->next_subscriber = NULL;
     module->subscriber_link = link;
     *link = module;
-    module->world->sync_subscribers += module->type->sync != NULL;
+    world->sync_subscribers += module->type->sync != NULL;
 }
 
 /* It keeps `next_subscriber`, so that a walk which is at this module can go on. */
@@ -35,7 +35,10 @@ void wf_module_unsubscribe(wf_module *module) {
     if (!module->subscriber_link) return;
     WF_ASSERT(*module->subscriber_link == module);
     *module->subscriber_link = module->next_subscriber;
-    if (module->next_subscriber) module->next_subscriber->subscriber_link = module->subscriber_link;
+    if (module->next_subscriber)
+        module->next_subscriber->subscriber_link = module->subscriber_link;
+    else
+        module->world->subscribers_end = module->subscriber_link;
     module->subscriber_link = NULL;
     module->world->sync_subscribers -= module->type->sync != NULL;
 }

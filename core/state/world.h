@@ -96,9 +96,10 @@ struct weft_world {
     struct wf_module *modules;     /* A list, newest first. */
     struct wf_module *built_ins;   /* The tail of that list, which never changes. */
     struct wf_module *subscribers; /* Those notified of changes, in the order of subscribing. */
-    size_t sync_subscribers;       /* How many of those have `sync`. */
-    bool has_pending_destroys;     /* An object may be waiting for the next sweep. */
-    uint64_t sweep_count;          /* How many sweeps have begun. */
+    struct wf_module **subscribers_end; /* The last one's link to the next. */
+    size_t sync_subscribers;            /* How many subscribers have `sync`. */
+    bool has_pending_destroys;          /* An object may be waiting for the next sweep. */
+    uint64_t sweep_count;               /* How many sweeps have begun. */
 
     /* commands/ */
 

@@ -95,6 +95,7 @@ static bool scan_row(wf_value_cache *cache, scan *found, wf_place place, const w
 static bool scan_archetype(wf_value_cache *cache, scan *found, const wf_archetype *archetype) {
     if (!archetype->count) return true;
     found->rows += archetype->count;
+    wf_departures_scan(&cache->departures, &cache->world->allocator, archetype, cache->since);
     const wf_column *column = wf_column_of(archetype, cache->type->descriptor.key);
     const size_t granule = wf_granule_rows(archetype);
     for (size_t first = 0; first < archetype->count; first += granule) {
@@ -135,16 +136,37 @@ static bool add_despawned(wf_value_cache *cache) {
     return true;
 }
 
-/* No stamp shows that an entity has lost the type, but the counts tell how many to look for. */
+static bool has_lost_type(const wf_value_cache *cache, size_t position) {
+    return position != WF_NOT_FOUND && !cache->despawned.items[position] &&
+           !wf_component_of(cache->world, cache->owners.ids.items[position],
+                            cache->type->descriptor.key);
+}
+
+/* Leaves only those departures that have lost the type, each once. Returns how many. */
+static size_t filter_departures(wf_value_cache *cache) {
+    weft_entity *ids = cache->departures.ids.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < cache->departures.ids.count; i++) {
+        const size_t position = wf_id_set_find(&cache->owners, ids[i]);
+        if (!has_lost_type(cache, position)) continue;
+        cache->despawned.items[position] = true; /* For the moment, against duplicates. */
+        ids[kept++] = ids[i];
+    }
+    for (size_t i = 0; i < kept; i++)
+        cache->despawned.items[wf_id_set_find(&cache->owners, ids[i])] = false;
+    return kept;
+}
+
+/* The counts tell how many living entities have lost the type. All entities are searched only if
+ * the departures lack some of those. */
 static bool add_removed(wf_value_cache *cache, scan found) {
     const size_t count = cache->owners.ids.count;
     size_t left = count - cache->despawned_count - (found.rows - found.added);
+    const bool listed = left && filter_departures(cache) == left;
+    const weft_entity *ids = listed ? cache->departures.ids.items : cache->owners.ids.items;
     for (size_t i = 0; left && i < count; i++) {
-        const weft_entity entity = cache->owners.ids.items[i];
-        if (cache->despawned.items[i] ||
-            wf_component_of(cache->world, entity, cache->type->descriptor.key))
-            continue;
-        if (!add_difference(cache, entity, WEFT_CHANGE_REMOVED, 0)) return false;
+        if (!listed && !has_lost_type(cache, i)) continue;
+        if (!add_difference(cache, ids[i], WEFT_CHANGE_REMOVED, 0)) return false;
         left--;
     }
     return add_despawned(cache);
@@ -264,8 +286,10 @@ static void apply(wf_value_cache *cache) {
 
 static bool prepare(wf_value_cache *cache) {
     scan found = {0};
-    if (!scan_rows(cache, &found) || !add_removed(cache, found) || !reserve(cache, found.rows))
-        return false;
+    cache->departures.ids.count = 0;
+    const bool scanned = scan_rows(cache, &found);
+    wf_departures_finish(&cache->departures, &cache->world->allocator);
+    if (!scanned || !add_removed(cache, found) || !reserve(cache, found.rows)) return false;
     wf_sort(cache->differences.items, cache->differences.count, sizeof(weft_change),
             compare_changes);
     return copy_new_values(cache);
@@ -341,6 +365,7 @@ void wf_value_cache_trim(wf_value_cache *cache) {
     WF_SHRINK(allocator, &cache->differences, cache->differences.count);
     trim_array(cache, &cache->previous, cache->differences.count);
     wf_id_set_trim(&cache->owners, allocator);
+    wf_departures_trim(&cache->departures, allocator);
     WF_SHRINK(allocator, &cache->despawned, cache->despawned.count);
     trim_array(cache, &cache->values, cache->owners.ids.count);
 }
@@ -352,6 +377,7 @@ void wf_value_cache_release(wf_value_cache *cache) {
     WF_RELEASE(allocator, &cache->differences);
     resize_array(cache, &cache->previous, 0, 0);
     wf_id_set_release(&cache->owners, allocator);
+    wf_departures_release(&cache->departures, allocator);
     WF_RELEASE(allocator, &cache->despawned);
     resize_array(cache, &cache->values, 0, 0);
     wf_query_release(cache->query);

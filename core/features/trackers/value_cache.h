@@ -8,6 +8,7 @@
 #ifndef WF_TRACKERS_VALUE_CACHE_H
 #define WF_TRACKERS_VALUE_CACHE_H
 
+#include "core/features/trackers/departures.h"
 #include "core/types/types.h"
 
 #include <weft/tracker.h>
@@ -35,6 +36,7 @@ typedef struct wf_value_cache {
     WF_VECTOR(bool) despawned;
     size_t despawned_count;
     wf_stamp since; /* Rows with no higher stamp equal their copies. */
+    wf_departures departures;
 
     /* The latest update, in two parallel arrays. `previous` owns a value for each difference except
      * an addition. */

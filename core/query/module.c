@@ -1,5 +1,6 @@
 /* The queries' module: saves the cursors of the user's filtered queries, and validates matches. */
 #include "core/base/hash.h"
+#include "core/base/sort.h"
 #include "core/query/effects.h"
 #include "core/query/query.h"
 
@@ -20,12 +21,55 @@ bool wf_save_filter(const wf_save_context *saving, uint64_t key, const char *nam
     return wf_saved_state_label(saving, &schema, name);
 }
 
+typedef struct queries_module {
+    wf_module module;
+    WF_VECTOR(weft_query *) ranked; /* Temporary, with room to sort. */
+} queries_module;
+
+/* Counts each type once, in any order. */
+static uint64_t hash_names(const weft_query *query) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < query->term_count; i++) {
+        size_t first = 0;
+        while (query->terms[first].key != query->terms[i].key)
+            first++;
+        if (first == i) hash += wf_mix_text(0, wf_type_name(query->terms[i].type));
+    }
+    return hash;
+}
+
+static int compare_name_hashes(const void *a, const void *b) {
+    const uint64_t left = (*(const weft_query *const *)a)->name_hash;
+    const uint64_t right = (*(const weft_query *const *)b)->name_hash;
+    return (left > right) - (left < right);
+}
+
+/* False if there is no memory. */
+static bool rank_queries(queries_module *own) {
+    const weft_world *world = own->module.world;
+    own->ranked.count = 0;
+    for (weft_query *query = world->queries; query; query = query->next) {
+        if (!wf_query_has_cursor(query)) continue;
+        if (!WF_RESERVE(&world->allocator, &own->ranked, 2 * (own->ranked.count + 1))) return false;
+        if (!query->name_hash) query->name_hash = hash_names(query);
+        WF_PUT(&own->ranked, query);
+    }
+    /* The sort is stable, so queries with one hash stay newest first. */
+    wf_sort_pointers(own->ranked.items, own->ranked.count, compare_name_hashes);
+    const weft_query *older = NULL;
+    for (size_t i = own->ranked.count; i-- > 0; older = own->ranked.items[i]) {
+        weft_query *query = own->ranked.items[i];
+        query->rank = older && older->name_hash == query->name_hash ? older->rank + 1 : 0;
+    }
+    return true;
+}
+
 static uint64_t key_of(const weft_query *query) {
     return wf_mix(wf_mix(wf_mix_text(0, "query"), query->name_hash), query->rank);
 }
 
 static bool save(wf_module *module, const wf_save_context *saving) {
-    (void)module;
+    if (!rank_queries((queries_module *)module)) return false;
     for (const weft_query *query = saving->world->queries; query; query = query->next) {
         if (!wf_query_has_cursor(query)) continue;
         uint64_t *word = wf_save_unnamed(saving, key_of(query), "query", query->serial, 1);
@@ -60,7 +104,8 @@ static weft_status check_save(const wf_module *module, const wf_save_context *sa
 }
 
 static weft_status prepare_load(wf_module *module, const wf_load_context *loading) {
-    (void)module;
+    if (!loading->same_world && !rank_queries((queries_module *)module))
+        return WF_FAIL_MEMORY(loading->world, loading->function);
     return load_cursors(loading, false) ? WEFT_OK : wf_refuse_words(loading, "queries");
 }
 
@@ -113,12 +158,19 @@ static void sweep(wf_module *module) {
     }
 }
 
+static void trim(wf_module *module) {
+    WF_RELEASE(&module->world->allocator, &((queries_module *)module)->ranked);
+}
+
 static void destroy(wf_module *module) {
+    trim(module);
     while (module->world->queries)
         wf_query_release(module->world->queries);
 }
 
-const wf_module_type wf_queries_module = {.sweep = sweep,
+const wf_module_type wf_queries_module = {.size = sizeof(queries_module),
+                                          .trim = trim,
+                                          .sweep = sweep,
                                           .destroy = destroy,
                                           .validate = validate,
                                           .check_save = check_save,

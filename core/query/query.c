@@ -1,6 +1,5 @@
 #include "core/query/query.h"
 
-#include "core/base/hash.h"
 #include "core/base/sort.h"
 #include "core/storage/catalog.h"
 #include "core/storage/rows.h"
@@ -9,32 +8,7 @@
 
 #include <string.h>
 
-static bool share_ranking(const weft_query *a, const weft_query *b) {
-    return wf_query_has_cursor(a) && wf_query_has_cursor(b) && a->name_hash == b->name_hash;
-}
-
-/* For the newest query, which has a cursor. The hash counts each type once, in any order. */
-static void assign_rank(weft_query *query) {
-    WF_ASSERT(query == query->world->queries && wf_query_has_cursor(query));
-    for (size_t i = 0; i < query->term_count; i++) {
-        size_t first = 0;
-        while (query->terms[first].key != query->terms[i].key)
-            first++;
-        if (first == i) query->name_hash += wf_mix_text(0, wf_type_name(query->terms[i].type));
-    }
-    const weft_query *older = query->next;
-    while (older && !share_ranking(older, query))
-        older = older->next;
-    query->rank = older ? older->rank + 1 : 0;
-}
-
-static void remove_rank(const weft_query *query) {
-    for (weft_query *newer = query->world->queries; newer != query; newer = newer->next)
-        newer->rank -= share_ranking(newer, query);
-}
-
 static void free_query(weft_query *query) {
-    if (wf_query_has_cursor(query)) remove_rank(query);
     wf_unmatch_query(query);
     *query->link = query->next;
     if (query->next) query->next->link = query->link;
@@ -181,7 +155,6 @@ weft_query *weft_query_create(weft_world *world, const weft_query_desc *desc) {
     if (wf_roll_back_on_failure(world, savepoint, status) != WEFT_OK) return NULL;
     query->counts_rows = true;
     query->serial = ++world->catalog.stamps.queries;
-    if (wf_query_has_cursor(query)) assign_rank(query);
     return query;
 }
 

@@ -66,7 +66,7 @@ struct weft_query {
         presentation_cursor; /* Separate, so that a presentation hides no change from the game. */
     uint64_t serial; /* Numbers the user's queries from 1. 0 in a system's own, or the library's. */
     /* These two identify its cursor in another world: a hash of its types' names, and how many
-     * older queries have a cursor and the same hash. */
+     * older queries have a cursor and the same hash. module.c sets them when it needs them. */
     uint64_t name_hash;
     size_t rank;
     uint32_t ref_count;              /* Its creator, the systems that list it, and loops over it. */

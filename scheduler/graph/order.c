@@ -42,7 +42,8 @@ static int compare_systems(const void *left, const void *right) {
     const wf_system *a = *(wf_system *const *)left;
     const wf_system *b = *(wf_system *const *)right;
     if (a->layer != b->layer) return a->layer->rank < b->layer->rank ? -1 : 1;
-    return (a->order > b->order) - (a->order < b->order);
+    if (a->order != b->order) return a->order < b->order ? -1 : 1;
+    return (a->sequence > b->sequence) - (a->sequence < b->sequence);
 }
 
 static bool sort_nodes(sorter *sort, const wf_system_list *list) {

@@ -94,24 +94,21 @@ static wf_ticker ticker_in(wf_words words, size_t detail) {
 }
 
 /* Schedules may share a name, or have none. This counts the older ones of the same name with a slot
- * below `limit`. A schedule whose destruction is deferred gives up its slot. It still counts for a
- * `limit` of SIZE_MAX, because a load may be under way. */
-static size_t count_same_name(const weft_schedule *schedule, size_t limit) {
+ * below `limit`. A schedule whose destruction is deferred gives up its slot. */
+static size_t count_slots_below(const weft_schedule *schedule, size_t limit) {
     size_t count = 0;
-    for (const wf_module *older = schedule->module.next; older; older = older->next) {
-        const weft_schedule *other = (const weft_schedule *)older;
-        count += older->type == schedule->module.type && !other->presentation &&
-                 other->slot < limit && (limit == SIZE_MAX || !older->pending_destroy) &&
-                 strcmp(other->name, schedule->name) == 0;
-    }
+    for (const weft_schedule *other = schedule->older; other; other = other->older)
+        count += other->slot < limit && !other->module.pending_destroy;
     return count;
 }
 
-size_t wf_schedule_free_slot(const weft_schedule *schedule) {
+static size_t free_slot(const weft_schedule *schedule) {
+    size_t high = count_slots_below(schedule, SIZE_MAX);
+    if (count_slots_below(schedule, high) == high) return high;
     size_t low = 0; /* All slots below it are taken. */
-    for (size_t high = count_same_name(schedule, SIZE_MAX); low < high;) {
+    while (low < high) {
         const size_t middle = (low + high + 1) / 2;
-        if (count_same_name(schedule, middle) == middle)
+        if (count_slots_below(schedule, middle) == middle)
             low = middle;
         else
             high = middle - 1;
@@ -119,11 +116,37 @@ size_t wf_schedule_free_slot(const weft_schedule *schedule) {
     return low;
 }
 
+void wf_schedule_list_by_name(weft_schedule *schedule) {
+    if (schedule->presentation) return;
+    for (wf_module *module = schedule->module.next; module && !schedule->older;
+         module = module->next) {
+        weft_schedule *other = (weft_schedule *)module;
+        if (module->type == schedule->module.type && !other->presentation &&
+            strcmp(other->name, schedule->name) == 0)
+            schedule->older = other;
+    }
+    if (schedule->older) schedule->older->newer = schedule;
+    schedule->slot = free_slot(schedule);
+}
+
+void wf_schedule_unlist(const weft_schedule *schedule) {
+    if (schedule->older) schedule->older->newer = schedule->newer;
+    if (schedule->newer) schedule->newer->older = schedule->older;
+}
+
+/* Modules are visited newest first, so the newest of a name ranks all that have it. */
+static void update_ranks(weft_schedule *schedule) {
+    if (schedule->newer) return;
+    while (schedule->older)
+        schedule = schedule->older;
+    for (size_t rank = 0; schedule; schedule = schedule->newer)
+        schedule->rank = rank++;
+}
+
 /* Other worlds identify a schedule by its creation order, which shifts when an older one is
  * destroyed. */
 static uint64_t key_of(const weft_schedule *schedule) {
-    return wf_mix(wf_mix_text(wf_mix_text(0, "schedule"), schedule->name),
-                  count_same_name(schedule, SIZE_MAX));
+    return wf_mix(wf_mix_text(wf_mix_text(0, "schedule"), schedule->name), schedule->rank);
 }
 
 static uint64_t serial_of(const weft_schedule *schedule) {
@@ -207,8 +230,9 @@ static bool save_system(const wf_save_context *saving, uint64_t key, const wf_sy
 }
 
 bool wf_schedule_save(wf_module *module, const wf_save_context *saving) {
-    const weft_schedule *schedule = (weft_schedule *)module;
+    weft_schedule *schedule = (weft_schedule *)module;
     if (schedule->presentation) return true;
+    update_ranks(schedule);
     const uint64_t key = key_of(schedule);
     uint64_t *words = wf_save_unnamed(saving, key, "schedule", serial_of(schedule), SCHEDULE_WORDS);
     if (!words) return false;
@@ -232,8 +256,9 @@ static bool is_valid_system(const wf_load_context *loading, uint64_t key) {
 }
 
 weft_status wf_schedule_prepare_load(wf_module *module, const wf_load_context *loading) {
-    const weft_schedule *schedule = (weft_schedule *)module;
+    weft_schedule *schedule = (weft_schedule *)module;
     if (schedule->presentation) return WEFT_OK;
+    update_ranks(schedule);
     const uint64_t key = key_in(loading, schedule);
     const wf_words own = wf_saved_state_find(loading->saved_state, key);
     if (own.items && (own.count < CLOCK_WORDS || !is_valid_ticker(own)))

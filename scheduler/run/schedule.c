@@ -57,6 +57,7 @@ weft_status wf_schedule_destroy(weft_schedule *schedule) {
     weft_world *world = schedule->world;
     const weft_status status = begin_destroy(schedule);
     wf_module_detach(&schedule->module);
+    wf_schedule_unlist(schedule);
     if (schedule->profiler) schedule->profiler_callbacks->destroy(schedule->profiler);
     wf_stages_release(schedule);
     wf_planner_destroy(schedule->planner, &world->allocator);
@@ -121,7 +122,7 @@ weft_status wf_schedule_create(weft_world *world, const char *function,
     if (desc->pool) wf_pool_retain(desc->pool);
     wf_module_attach(world, &schedule->module, &schedule_module);
     wf_executors_init(schedule);
-    schedule->slot = wf_schedule_free_slot(schedule);
+    wf_schedule_list_by_name(schedule);
     *created = schedule;
     return WEFT_OK;
 }

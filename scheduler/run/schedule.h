@@ -30,6 +30,10 @@ struct weft_schedule {
     uint64_t clock_cost_ns;
     bool presentation;
     size_t slot; /* Tells it from schedules of the same name, in its world's own snapshots. */
+    /* The game's schedules of one name form a list. */
+    weft_schedule *older;
+    weft_schedule *newer;
+    size_t rank; /* How many of those are older, as of the last save or load. */
     bool running;
     bool destroying; /* It is being destroyed, and takes no more systems. */
     unsigned pins;   /* Calls under way that may run an `init` or a `dispose`; see systems.c. */
@@ -98,8 +102,10 @@ bool wf_schedule_save(wf_module *module, const wf_save_context *saving);
 weft_status wf_schedule_prepare_load(wf_module *module, const wf_load_context *loading);
 void wf_schedule_load(wf_module *module, const wf_load_context *loading);
 
-/* For a schedule that has just been attached: the lowest `slot` that no other of its name has. */
-size_t wf_schedule_free_slot(const weft_schedule *schedule);
+/* For a schedule that has just been attached: lists it with those of its name, and gives it the
+ * lowest `slot` that none of them has. */
+void wf_schedule_list_by_name(weft_schedule *schedule);
+void wf_schedule_unlist(const weft_schedule *schedule);
 
 /*
  * The executors that run on a pool. All of them run a loop as jobs of consecutive ranges. They

@@ -91,6 +91,7 @@ static weft_status remove_system(weft_schedule *schedule, wf_system *system) {
 weft_status wf_systems_remove_all(weft_schedule *schedule) {
     weft_status first = WEFT_OK;
     schedule->pins++;
+    wf_system_list_sort(&schedule->system_list);
     for (size_t i = schedule->system_list.all.count; i-- > 0;) {
         wf_system *system = schedule->system_list.all.items[i];
         const weft_status status = system->base.removed ? WEFT_OK : remove_system(schedule, system);
@@ -183,6 +184,8 @@ static void inherit_cursors(wf_system *replacement, const wf_system *former) {
 
 static void inherit(const weft_schedule *schedule, wf_system *replacement,
                     const wf_system *former) {
+    replacement->sequence = former->sequence;
+    replacement->list_index = former->list_index;
     replacement->info.enabled = former->info.enabled;
     replacement->info.commands_queued = former->info.commands_queued;
     replacement->info.commands_dropped = former->info.commands_dropped;

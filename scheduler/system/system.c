@@ -1,6 +1,7 @@
 #include "scheduler/system/system.h"
 
 #include "core/base/hash.h"
+#include "core/base/sort.h"
 #include "core/exec/reduction.h"
 #include "core/features/events/events.h"
 #include "core/query/effects.h"
@@ -436,35 +437,49 @@ wf_system *wf_system_list_find(const wf_system_list *list, const char *name) {
 }
 
 bool wf_system_list_reserve(wf_system_list *list, const weft_allocator *allocator) {
-    return WF_RESERVE(allocator, &list->all, list->all.count + 1) &&
+    return WF_RESERVE(allocator, &list->all, 2 * (list->all.count + 1)) &&
            wf_hash_table_reserve(&list->by_name, allocator);
 }
 
 void wf_system_list_add(wf_system_list *list, wf_system *system) {
     WF_ASSERT(!wf_system_list_find(list, system->info.name));
+    system->sequence = list->added++;
+    system->list_index = list->all.count;
     WF_PUT(&list->all, system);
     wf_hash_table_insert(&list->by_name, wf_mix_text(0, system->info.name), system);
 }
 
 void wf_system_list_remove(wf_system_list *list, wf_system *system) {
     wf_hash_table_remove(&list->by_name, wf_mix_text(0, system->info.name), system);
+    *(list->first_removed ? &list->last_removed->next_removed : &list->first_removed) = system;
+    list->last_removed = system;
     system->base.removed = true;
     system->info.enabled = false;
     wf_system_stop_reading_for_game(system);
 }
 
+static int compare_sequences(const void *a, const void *b) {
+    const uint64_t left = (*(const wf_system *const *)a)->sequence;
+    const uint64_t right = (*(const wf_system *const *)b)->sequence;
+    return (left > right) - (left < right);
+}
+
+void wf_system_list_sort(wf_system_list *list) {
+    wf_sort_pointers(list->all.items, list->all.count, compare_sequences);
+    for (size_t i = 0; i < list->all.count; i++)
+        list->all.items[i]->list_index = i;
+}
+
 /* The list stays valid throughout, because destroying a reader may destroy an event whose callback
  * removes more systems. */
 void wf_system_list_sweep(wf_system_list *list, weft_world *world) {
-    while (list->all.count != list->by_name.count) {
-        for (size_t i = list->all.count; i-- > 0;) {
-            wf_system **place = &list->all.items[i];
-            wf_system *system = *place;
-            if (!system->base.removed) continue;
-            memmove((void *)place, (void *)(place + 1),
-                    (--list->all.count - i) * sizeof(wf_system *));
-            wf_system_destroy(world, system);
-        }
+    while (list->first_removed) {
+        wf_system *system = list->first_removed;
+        list->first_removed = system->next_removed;
+        wf_system *last = list->all.items[--list->all.count];
+        last->list_index = system->list_index;
+        list->all.items[last->list_index] = last;
+        wf_system_destroy(world, system);
     }
 }
 

@@ -70,6 +70,10 @@ typedef struct wf_system {
     bool in_callback; /* Its `init`, or its exclusive `run`, is under way. */
     const wf_layer *layer;
     int order;
+    /* Its place in its wf_system_list. */
+    uint64_t sequence; /* How many systems were added before it. */
+    size_t list_index;
+    struct wf_system *next_removed;
     const char *after[WEFT_MAX_CONSTRAINTS];
     const char *before[WEFT_MAX_CONSTRAINTS];
     weft_query *queries[WEFT_MAX_QUERIES];
@@ -122,11 +126,14 @@ void wf_system_swap(const wf_system_owner *owner, wf_system *a, wf_system *b);
 void wf_system_stop_reading_for_game(wf_system *system);
 void wf_system_destroy(weft_world *world, wf_system *system);
 
-/* A schedule's systems, in the order of registration and by name. */
+/* A schedule's systems. */
 
 typedef struct wf_system_list {
-    WF_VECTOR(wf_system *) all;
-    wf_hash_table by_name; /* Excludes removed systems. */
+    WF_VECTOR(wf_system *) all; /* In no order, with room to sort. */
+    wf_hash_table by_name;      /* Excludes removed systems. */
+    wf_system *first_removed;   /* Those that await a sweep, in the order of their removal. */
+    wf_system *last_removed;
+    uint64_t added;
 } wf_system_list;
 
 wf_system *wf_system_list_find(const wf_system_list *list, const char *name);
@@ -135,6 +142,8 @@ bool wf_system_list_reserve(wf_system_list *list, const weft_allocator *allocato
 void wf_system_list_add(wf_system_list *list, wf_system *system);
 /* Frees the name at once. The system itself stays, disabled, until wf_system_list_sweep. */
 void wf_system_list_remove(wf_system_list *list, wf_system *system);
+/* Puts `all` in the order of adding, which lasts until the next sweep. */
+void wf_system_list_sort(wf_system_list *list);
 /* Destroys the removed systems. */
 void wf_system_list_sweep(wf_system_list *list, weft_world *world);
 void wf_system_list_release(wf_system_list *list, weft_world *world);

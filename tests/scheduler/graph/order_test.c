@@ -173,3 +173,22 @@ FIXTURE_TEST(order, a_constraint_against_the_layers_is_named, .threads = 1) {
     RECORDED(.name = "draw", .layer = "end", .before = {"move"});
     ASSERT_FAILS(run_frame(), WEFT_ERR_ORDER, "draw", "move", "layer");
 }
+
+FRAME_TEST(order, removing_and_replacing_systems_keeps_the_order_of_the_rest) {
+    RECORDED(.name = "a");
+    RECORDED(.name = "b");
+    RECORDED(.name = "c");
+    RECORDED(.name = "d");
+    RECORDED(.name = "e");
+    ASSERT_OK(weft_system_remove(schedule, "b"));
+    ASSERT_OK(
+        weft_system_replace(schedule, &(weft_system_desc){.name = "d",
+                                                          .run = record_context,
+                                                          .context = "D",
+                                                          .terms = {WEFT_WRITE_RESOURCE(Score)}}));
+    RECORDED(.name = "b");
+    ASSERT_FRAME("a c D e b");
+    ASSERT_OK(weft_system_remove(schedule, "d"));
+    ASSERT_OK(weft_system_remove(schedule, "a"));
+    ASSERT_FRAME("c e b");
+}

@@ -29,9 +29,9 @@ static bool pair_tables(wf_transfer *transfer, wf_image *image) {
     }
     for (size_t i = 0; i < image->tables.count; i++) {
         wf_archetype *table = image->tables.items[i];
+        if (!table->count) continue;
         const wf_archetype *archetype = wf_archetype_find_like(&catalog->by_signature, table);
-        if (table->count && !(archetype && archetype->count) &&
-            !wf_transfer_pair(transfer, table, NULL))
+        if (!(archetype && archetype->count) && !wf_transfer_pair(transfer, table, NULL))
             return false;
     }
     return true;
@@ -73,6 +73,7 @@ static void apply(wf_transfer *transfer, wf_image *image) {
     transfer->saved_state = former;
     image->next_id = transfer->discard_scope.next_id;
     image->now = transfer->world->catalog.stamps.now;
+    wf_image_reclaim(image, transfer->world);
 }
 
 weft_status wf_capture(wf_image *image, weft_world *world, const char *function,

@@ -60,18 +60,16 @@ static int compare_names(const wf_type *a, const wf_type *b) {
     return a && b ? strcmp(wf_type_name(a), wf_type_name(b)) : !a - !b;
 }
 
-const wf_type *wf_diff_next_type(const wf_image *const images[2], const wf_type *last,
-                                 bool (*has)(const wf_image *, const wf_type *)) {
-    const wf_type *next = NULL;
+const wf_type *wf_diff_first_type(const wf_image *const images[2], wf_type_differs_fn *differs) {
+    const wf_type *first = NULL;
     for (size_t k = 0; k < 2; k++) {
         for (size_t i = 0; i < images[k]->types.count; i++) {
             const wf_type *type = images[k]->types.items[i];
-            if (has(images[k], type) && (!last || compare_names(type, last) > 0) &&
-                compare_names(type, next) < 0)
-                next = type;
+            const bool seen = k == 1 && wf_image_find_type(images[0], type->descriptor.key);
+            if (!seen && compare_names(type, first) < 0 && differs(images, type)) first = type;
         }
     }
-    return next;
+    return first;
 }
 
 /* Entities and their components. */

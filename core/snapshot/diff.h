@@ -30,9 +30,9 @@ enum { WF_OWNER_TEXT_SIZE = 48 };
 bool wf_diff_describe_values(weft_difference *out, weft_difference_kind kind, weft_entity entity,
                              const char *owner, wf_diff_value a, wf_diff_value b);
 
-/* Iterates by name over the types for which `has` is true in either image. Pass NULL as `last` to
- * begin. */
-const wf_type *wf_diff_next_type(const wf_image *const images[2], const wf_type *last,
-                                 bool (*has)(const wf_image *, const wf_type *));
+typedef bool wf_type_differs_fn(const wf_image *const images[2], const wf_type *type);
+
+/* The first type by name, of either image, for which `differs` is true; or NULL. */
+const wf_type *wf_diff_first_type(const wf_image *const images[2], wf_type_differs_fn *differs);
 
 #endif

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { MIN_RECLAIMED_BYTES = 4096 };
+
 static size_t record_size(const weft_type *type) {
     return sizeof(wf_type) + wf_descriptor_extra_size(type);
 }
@@ -80,11 +82,19 @@ bool wf_image_has_values(const wf_image *image, const wf_type *type) {
     return false;
 }
 
-void wf_image_trim(wf_image *image) {
+/* Whether the table has far more capacity than the catalog's archetype, if that exists at all. */
+static bool is_oversized(const wf_archetype *table, const wf_catalog *catalog) {
+    const wf_archetype *live = wf_archetype_find_like(&catalog->by_signature, table);
+    return !live || (table->capacity > 2 * live->capacity &&
+                     (table->capacity - live->capacity) * table->row_size > MIN_RECLAIMED_BYTES);
+}
+
+/* Frees the empty tables: those that are oversized, or with no `catalog` all. */
+static void free_empty_tables(wf_image *image, const wf_catalog *catalog) {
     size_t kept = 0;
     for (size_t i = 0; i < image->tables.count; i++) {
         wf_archetype *table = image->tables.items[i];
-        if (table->count) {
+        if (table->count || (catalog && !is_oversized(table, catalog))) {
             image->tables.items[kept++] = table;
             continue;
         }
@@ -92,6 +102,23 @@ void wf_image_trim(wf_image *image) {
         wf_archetype_destroy(table, &image->allocator);
     }
     image->tables.count = kept;
+}
+
+void wf_image_trim(wf_image *image) {
+    free_empty_tables(image, NULL);
+}
+
+void wf_image_reclaim(wf_image *image, const weft_world *world) {
+    free_empty_tables(image, &world->catalog);
+    for (size_t i = 0; i < image->tables.count; i++) {
+        wf_archetype *table = image->tables.items[i];
+        if (table->capacity <= 2 * (size_t)table->count || !table->count ||
+            !is_oversized(table, &world->catalog))
+            continue;
+        /* Without memory for the smaller arrays, it keeps the larger ones. */
+        wf_archetype_trim(table, &image->allocator);
+        wf_stamps_resize(table, &image->allocator, table->capacity);
+    }
 }
 
 static void destroy_table_values(const wf_archetype *table, weft_world *world) {

@@ -86,6 +86,9 @@ wf_type *wf_image_find_type(const wf_image *image, wf_key key);
 wf_archetype *wf_image_find_table(const wf_image *image, const wf_archetype *like);
 /* Frees the tables that have no rows. */
 void wf_image_trim(wf_image *image);
+/* Frees the tables and capacity that `world`, which the image equals, has given up itself. So an
+ * image is never much larger than its world was, and allocates again only where the world does. */
+void wf_image_reclaim(wf_image *image, const weft_world *world);
 /* Frees the image and destroys its values, unless it borrows them. `world` is sealed meanwhile, and
  * may be NULL. */
 void wf_image_release(wf_image *image, weft_world *world);
@@ -123,7 +126,10 @@ static inline bool wf_same_ownership(const weft_type *a, const weft_type *b) {
 }
 
 struct weft_snapshot {
-    wf_module module;
+    /* Its place among its world's snapshots, which are in the order of their last captures. */
+    weft_snapshot *older;
+    weft_snapshot *newer;
+    wf_destroy_mark pending_destroy;
     weft_world *world; /* The world that it was taken from, or NULL once that is destroyed. */
     weft_allocator allocator; /* Of this record. */
     wf_synced_version synced; /* With `world`. */

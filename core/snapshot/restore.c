@@ -66,9 +66,9 @@ static weft_status pair_archetypes(wf_transfer *transfer, const wf_image *image)
     }
     for (size_t i = 0; i < world->catalog.all.count; i++) {
         wf_archetype *archetype = world->catalog.all.items[i];
+        if (!archetype->count) continue;
         const wf_archetype *table = wf_image_find_table(image, archetype);
-        if (archetype->count && !(table && table->count) &&
-            !wf_transfer_pair(transfer, archetype, NULL))
+        if (!(table && table->count) && !wf_transfer_pair(transfer, archetype, NULL))
             return wf_transfer_no_memory(transfer);
     }
     const size_t extra = entities - wf_min(entities, world->entities.count);

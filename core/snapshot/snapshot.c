@@ -1,6 +1,6 @@
 /*
- * The public snapshot functions. A snapshot is a module of the world that it was taken from, which
- * is how it tells that world from others.
+ * The public snapshot functions, and the module that lists a world's snapshots. They are not
+ * modules themselves, since each capture and restore walks all of those.
  */
 #include "core/change/entity.h"
 #include "core/change/hooks.h"
@@ -56,43 +56,60 @@ bool wf_snapshot_rebind(const weft_snapshot *snapshot) {
     return compatible;
 }
 
+typedef struct snapshot_list {
+    wf_module module;
+    weft_snapshot *newest;
+} snapshot_list;
+
+extern const wf_module_type wf_snapshots_module;
+
 /* Rebinds at once. A restore into another world cannot do it later, since several threads may be
  * restoring the snapshot together. */
 static void rebind_type(wf_module *module, const wf_type *live) {
-    wf_type *saved = wf_image_find_type(&((weft_snapshot *)module)->image, live->descriptor.key);
-    if (saved && wf_same_ownership(&saved->descriptor.type, &live->descriptor.type))
-        wf_descriptor_rebind(&saved->descriptor, &live->descriptor.type);
-}
-
-static void trim(wf_module *module) {
-    wf_image_trim(&((weft_snapshot *)module)->image);
-}
-
-/* Presentations need the oldest snapshot's stamp: they remember their events as far back as a
- * restore can go. */
-static void update_oldest(weft_world *world) {
-    world->oldest_snapshot = 0;
-    for (const wf_module *each = world->modules; each; each = each->next) {
-        if (each->type->trim != trim) continue;
-        const wf_stamp taken = ((const weft_snapshot *)each)->image.now;
-        if (!world->oldest_snapshot || taken < world->oldest_snapshot)
-            world->oldest_snapshot = taken;
+    for (weft_snapshot *each = ((snapshot_list *)module)->newest; each; each = each->older) {
+        wf_type *saved = wf_image_find_type(&each->image, live->descriptor.key);
+        if (saved && wf_same_ownership(&saved->descriptor.type, &live->descriptor.type))
+            wf_descriptor_rebind(&saved->descriptor, &live->descriptor.type);
     }
 }
 
-/* A world that is being destroyed calls this first, since one of its values may own
- * the snapshot. */
-static void detach(wf_module *module) {
-    weft_snapshot *snapshot = (weft_snapshot *)module;
+static void trim(wf_module *module) {
+    for (weft_snapshot *each = ((snapshot_list *)module)->newest; each; each = each->older)
+        wf_image_trim(&each->image);
+}
+
+/* These two keep the world's `oldest_snapshot` right: presentations remember their events as far
+ * back as a restore can go. */
+
+static void list_as_newest(weft_snapshot *snapshot) {
+    snapshot_list *list = wf_built_in(snapshot->world, &wf_snapshots_module);
+    snapshot->older = list->newest;
+    snapshot->newer = NULL;
+    if (list->newest)
+        list->newest->newer = snapshot;
+    else
+        snapshot->world->oldest_snapshot = snapshot->image.now;
+    list->newest = snapshot;
+}
+
+static void unlist(const weft_snapshot *snapshot) {
+    snapshot_list *list = wf_built_in(snapshot->world, &wf_snapshots_module);
+    *(snapshot->newer ? &snapshot->newer->older : &list->newest) = snapshot->older;
+    if (snapshot->older)
+        snapshot->older->newer = snapshot->newer;
+    else
+        snapshot->world->oldest_snapshot = snapshot->newer ? snapshot->newer->image.now : 0;
+}
+
+static void detach(weft_snapshot *snapshot) {
     wf_snapshot_rebind(snapshot);
-    wf_module_detach(module);
-    if (snapshot->image.now == snapshot->world->oldest_snapshot) update_oldest(snapshot->world);
+    unlist(snapshot);
     snapshot->world = NULL;
 }
 
 static void release_image(weft_snapshot *snapshot) {
     weft_world *world = snapshot->world;
-    if (world) detach(&snapshot->module);
+    if (world) detach(snapshot);
     wf_image_release(&snapshot->image, world);
 }
 
@@ -102,15 +119,28 @@ static void free_snapshot(weft_snapshot *snapshot) {
     wf_free(&allocator, snapshot, sizeof *snapshot);
 }
 
-static void detach_or_free(wf_module *module) {
-    if (module->pending_destroy)
-        free_snapshot((weft_snapshot *)module);
-    else
-        detach(module);
+/* The world is sealed while values are destroyed, so they can only mark other snapshots. */
+static void sweep(wf_module *module) {
+    for (weft_snapshot *each = ((snapshot_list *)module)->newest, *older; each; each = older) {
+        older = each->older;
+        if (wf_destroy_is_due(module->world, each->pending_destroy)) free_snapshot(each);
+    }
 }
 
-static const wf_module_type snapshot_module = {
-    .trim = trim, .dispose = detach_or_free, .destroy = detach_or_free, .rebind = rebind_type};
+/* A world that is being destroyed calls this first, since one of its values may own a snapshot. */
+static void detach_or_free_all(wf_module *module) {
+    for (weft_snapshot *each = ((snapshot_list *)module)->newest, *older; each; each = older) {
+        older = each->older;
+        (each->pending_destroy ? free_snapshot : detach)(each);
+    }
+}
+
+const wf_module_type wf_snapshots_module = {.size = sizeof(snapshot_list),
+                                            .trim = trim,
+                                            .dispose = detach_or_free_all,
+                                            .sweep = sweep,
+                                            .destroy = detach_or_free_all,
+                                            .rebind = rebind_type};
 
 /* Builds a new image before releasing the old one, so that a failure leaves the
  * snapshot unchanged. */
@@ -128,8 +158,7 @@ static weft_status capture_anew(weft_snapshot *snapshot, weft_world *world, cons
     snapshot->world = world;
     snapshot->synced = synced;
     snapshot->image = image;
-    wf_module_attach(world, &snapshot->module, &snapshot_module);
-    if (!world->oldest_snapshot) update_oldest(world);
+    list_as_newest(snapshot);
     return WEFT_OK;
 }
 
@@ -157,8 +186,10 @@ weft_status weft_snapshot_update(weft_snapshot *snapshot, weft_world *world) {
     if (!snapshot) return WF_FAIL_NULL(world, __func__, "snapshot");
     if (snapshot->world == world && wf_snapshot_rebind(snapshot)) {
         status = wf_capture(&snapshot->image, world, __func__, &snapshot->synced);
-        update_oldest(world);
-        return status;
+        if (status != WEFT_OK) return status;
+        unlist(snapshot);
+        list_as_newest(snapshot);
+        return WEFT_OK;
     }
     status = enter_own_world(snapshot, __func__);
     return status == WEFT_OK ? capture_anew(snapshot, world, __func__) : status;
@@ -178,7 +209,6 @@ weft_status weft_snapshot_restore(weft_world *world, const weft_snapshot *snapsh
 
 void weft_snapshot_destroy(weft_snapshot *snapshot) {
     if (!snapshot) return;
-    if (snapshot->world && wf_defer_destroy(snapshot->world, &snapshot->module.pending_destroy))
-        return;
+    if (snapshot->world && wf_defer_destroy(snapshot->world, &snapshot->pending_destroy)) return;
     if (enter_own_world(snapshot, __func__) == WEFT_OK) free_snapshot(snapshot);
 }

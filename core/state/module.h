@@ -3,7 +3,7 @@
  *
  * A kind of state has one static wf_module_type, and each instance embeds a wf_module.
  * All instances are on one list, newest first. The built-in ones, which every world has
- * once, are at its end (world/world.c). Hooks, trackers, snapshots, command buffers and schedules
+ * once, are at its end (world/world.c). Hooks, trackers, command buffers and schedules
  * join it when the user creates them. Whatever concerns all of a world's state walks that list.
  */
 #ifndef WF_STATE_MODULE_H

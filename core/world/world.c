@@ -12,14 +12,14 @@
 
 #include <weft/base.h>
 
-extern const wf_module_type wf_resources_module, wf_hierarchy_module;
+extern const wf_module_type wf_snapshots_module, wf_resources_module, wf_hierarchy_module;
 
 /* The modules that every world has. Each walk of the list takes them in this order, which is
  * therefore that of a diff, and of the halves of a capture or a restore. */
 static const wf_module_type *const built_ins[] = {
-    &wf_groups_module, &wf_queries_module,   &wf_resources_module,
-    &wf_events_module, &wf_hierarchy_module, &wf_flush_module,
-    &wf_bulk_module,   &wf_batches_module,   &wf_transfer_module};
+    &wf_snapshots_module, &wf_groups_module,    &wf_queries_module, &wf_resources_module,
+    &wf_events_module,    &wf_hierarchy_module, &wf_flush_module,   &wf_bulk_module,
+    &wf_batches_module,   &wf_transfer_module};
 
 enum { BUILT_IN_COUNT = sizeof built_ins / sizeof built_ins[0] };
 

@@ -26,16 +26,24 @@ static backlog_list *part_of(const wf_image *image) {
     return wf_image_part_of(image, &wf_events_module);
 }
 
-static const event_backlog *find_backlog(const wf_image *image, wf_key key) {
-    for (size_t i = 0; i < part_of(image)->count; i++)
-        if (part_of(image)->items[i].type->descriptor.key == key) return &part_of(image)->items[i];
+/* `type` may belong to any world or image. */
+static const event_backlog *find_backlog(const wf_image *image, const wf_type *type) {
+    for (size_t low = 0, high = part_of(image)->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        const event_backlog *backlog = &part_of(image)->items[middle];
+        if (backlog->type->descriptor.key == type->descriptor.key) return backlog;
+        if (strcmp(wf_type_name(backlog->type), wf_type_name(type)) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
     return NULL;
 }
 
 /* Finds or adds the type's backlog. NULL if there is no memory. The pointer is valid until the next
  * is added. */
 static event_backlog *backlog_for(wf_image *image, wf_type *type) {
-    const event_backlog *found = find_backlog(image, type->descriptor.key);
+    const event_backlog *found = find_backlog(image, type);
     if (found) return (event_backlog *)found;
     if (!WF_RESERVE(&image->allocator, part_of(image), part_of(image)->count + 1)) return NULL;
     event_backlog *place = part_of(image)->items + part_of(image)->count++;
@@ -137,7 +145,7 @@ static void restore(wf_transfer *transfer, const wf_image *image, const wf_load_
     wf_events_load_time(loading);
     /* Queues and backlogs are both in the order of their names, as the staged values are. */
     for (wf_event_queue *queue = wf_first_event_queue(world); queue; queue = queue->next) {
-        const event_backlog *backlog = find_backlog(image, queue->type->descriptor.key);
+        const event_backlog *backlog = find_backlog(image, queue->type);
         wf_event_span events = backlog ? backlog->log.events : (wf_event_span){0};
         events.values =
             (char *)wf_transfer_staged(transfer, wf_event_type(queue), events.values, events.count);
@@ -151,7 +159,7 @@ static void restore(wf_transfer *transfer, const wf_image *image, const wf_load_
 /* Diff and inspection. */
 
 static bool has_events(const wf_image *image, const wf_type *type) {
-    const event_backlog *backlog = find_backlog(image, type->descriptor.key);
+    const event_backlog *backlog = find_backlog(image, type);
     return backlog && backlog->log.events.count;
 }
 
@@ -184,13 +192,17 @@ static bool backlogs_differ(weft_difference *out, const wf_type *type, const eve
                          "the events \"%s\" wait for other readers", name);
 }
 
+static bool events_differ(const wf_image *const images[2], const wf_type *type) {
+    return (has_events(images[0], type) || has_events(images[1], type)) &&
+           backlogs_differ(&(weft_difference){0}, type, find_backlog(images[0], type),
+                           find_backlog(images[1], type));
+}
+
 static bool diff_backlogs(wf_diff *diff) {
     const wf_image *const *images = diff->images;
-    for (const wf_type *type = NULL; (type = wf_diff_next_type(images, type, has_events));)
-        if (backlogs_differ(diff->out, type, find_backlog(images[0], type->descriptor.key),
-                            find_backlog(images[1], type->descriptor.key)))
-            return true;
-    return false;
+    const wf_type *type = wf_diff_first_type(images, events_differ);
+    return type && backlogs_differ(diff->out, type, find_backlog(images[0], type),
+                                   find_backlog(images[1], type));
 }
 
 /* Hashes the events that wait for the game, and which readers they wait for. */

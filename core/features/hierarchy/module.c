@@ -94,7 +94,11 @@ static weft_status prepare_capture(wf_transfer *transfer, wf_image *image) {
 
 static void capture(wf_transfer *transfer, wf_image *image) {
     const wf_hierarchy *hierarchy = transfer->world->hierarchy;
-    if (hierarchy) wf_hierarchy_capture(hierarchy, part_of(image), is_synced(transfer));
+    if (!hierarchy) return;
+    wf_saved_links *saved = part_of(image);
+    wf_hierarchy_capture(hierarchy, saved, is_synced(transfer));
+    if (saved->nodes.capacity > 2 * hierarchy->nodes.capacity)
+        wf_node_array_shrink(&saved->nodes, &image->allocator, hierarchy->nodes.capacity);
 }
 
 static weft_status prepare_restore(wf_transfer *transfer, const wf_image *image,

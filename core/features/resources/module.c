@@ -221,16 +221,20 @@ static wf_diff_value find_resource(const wf_image *image, const wf_type *like) {
     return (wf_diff_value){0};
 }
 
-static bool diff_resources(wf_diff *diff) {
-    const wf_image *const *images = diff->images;
-    for (const wf_type *type = NULL; (type = wf_diff_next_type(images, type, has_resource));) {
-        const wf_diff_value a = find_resource(images[0], type);
-        const wf_diff_value b = find_resource(images[1], type);
-        if (!wf_diff_values_equal(a, b))
-            return wf_diff_describe_values(diff->out, WEFT_DIFFERENCE_RESOURCE, WEFT_NO_ENTITY,
-                                           "the world", a, b);
+static bool resource_differs(const wf_image *const images[2], const wf_type *type) {
+    wf_diff_value values[2] = {{0}};
+    for (size_t k = 0; k < 2; k++) {
+        const wf_type *own = wf_image_find_type(images[k], type->descriptor.key);
+        if (own && own->resource) values[k] = (wf_diff_value){own, own->resource};
     }
-    return false;
+    return (values[0].type || values[1].type) && !wf_diff_values_equal(values[0], values[1]);
+}
+
+static bool diff_resources(wf_diff *diff) {
+    const wf_type *type = wf_diff_first_type(diff->images, resource_differs);
+    return type && wf_diff_describe_values(diff->out, WEFT_DIFFERENCE_RESOURCE, WEFT_NO_ENTITY,
+                                           "the world", find_resource(diff->images[0], type),
+                                           find_resource(diff->images[1], type));
 }
 
 static void hash(const wf_module *module, wf_hasher *hasher) {

@@ -303,3 +303,18 @@ FIXTURE_TEST(state_diff, covers_rows_that_a_filter_has_yet_to_see, .threads = 1)
     ASSERT_EQ(found.entity, entity);
     weft_snapshot_destroy(before);
 }
+
+WORLD_TEST(diff, names_the_first_differing_resource_by_name_whatever_the_order_of_setting) {
+    const size_t numbers[] = {5, 3, 7, 4};
+    for (size_t i = 0; i < LENGTH(numbers); i++)
+        ASSERT_OK(weft_resource_set(world, numbered_type(numbers[i], 1), NULL));
+    weft_snapshot *before = weft_snapshot_create(world);
+    for (size_t i = 0; i < LENGTH(numbers); i++)
+        *(char *)weft_resource_get(world, numbered_type(numbers[i], 1)) = (char)(numbers[i] != 3);
+    weft_snapshot *after = weft_snapshot_create(world);
+    weft_difference found;
+    ASSERT_OK(weft_snapshot_diff(before, after, &found));
+    ASSERT_TEXT(found.type, numbered_type(4, 1)->name);
+    weft_snapshot_destroy(before);
+    weft_snapshot_destroy(after);
+}

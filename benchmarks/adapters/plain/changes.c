@@ -126,14 +126,18 @@ static void number_rows(void) {
     base->count = world.id_count = count;
 }
 
-static void step_clear_spawn(void) {
-    empty_world();
+static void spawn_in_bulk(void) {
     number_rows();
     pass++;
     for (size_t i = 0; i < size.entities; i++) {
         base->position[i] = position_of(i + pass);
         base->velocity[i] = velocity_of(i);
     }
+}
+
+static void step_clear_spawn(void) {
+    empty_world();
+    spawn_in_bulk();
 }
 
 static void setup_deferred_spawn(const workload_size *wanted) {
@@ -239,7 +243,9 @@ const bench_impl plain_change_impls[] = {
     {WORKLOAD_DEFERRED_SPAWN, PLAIN, setup_deferred_spawn, prepare_deferred_spawn,
      step_deferred_spawn, checksum},
     {WORKLOAD_CREATE, PLAIN, setup_empty, empty_world, spawn_all, checksum},
+    {WORKLOAD_CREATE, FORM("bulk"), setup_empty, empty_world, spawn_in_bulk, checksum},
     {WORKLOAD_DESTROY, PLAIN, setup_empty, spawn_all, despawn_all, refilled_checksum},
+    {WORKLOAD_DESTROY, FORM("clear"), setup_empty, spawn_all, empty_world, refilled_checksum},
     {WORKLOAD_SIMPLE_INSERT, PLAIN, setup_simple_insert, empty_world, step_simple_insert, checksum},
     {WORKLOAD_ADD_REMOVE, PLAIN, setup_add_remove, NULL, step_add_remove, add_remove_checksum},
     {WORKLOAD_GET, PLAIN, setup_get, NULL, step_get, checksum},

@@ -1,6 +1,8 @@
 /* Weft in the workloads that read components by handle. */
 #include "adapters/weft/fixture.h"
 
+enum { BATCH_SIZE = 256 };
+
 static workload_size size;
 static weft_entity *handles;
 static uint64_t read_sum;
@@ -45,12 +47,59 @@ static void step_get(void) {
     read_sum += sum;
 }
 
+static void step_accessor(void) {
+    const workload_size run = size;
+    const weft_entity *const order = handles;
+    const weft_accessor positions = WEFT_ACCESSOR(fixture_world, Position);
+    const weft_accessor velocities = WEFT_ACCESSOR(fixture_world, Velocity);
+    const weft_accessor damages = WEFT_ACCESSOR(fixture_world, Damage);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < run.entities; i++) {
+        const Position *position = weft_accessor_get(&positions, order[i]);
+        sum += checksum_of_read(position->x);
+        if (run.kinds == 1) continue;
+        const Velocity *velocity = weft_accessor_get(&velocities, order[i]);
+        sum += checksum_of_read(velocity->x);
+        const Damage *damage = run.kinds > 2 ? weft_accessor_get(&damages, order[i]) : NULL;
+        if (damage) sum += checksum_of_read(damage->rate);
+    }
+    read_sum += sum;
+}
+
+/** Reads the float that each of these entities' components starts with. */
+static uint64_t read_batch(const weft_accessor *accessor, const weft_entity *entities,
+                           size_t count) {
+    const void *values[BATCH_SIZE];
+    weft_accessor_get_many(accessor, entities, count, values);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (values[i]) sum += checksum_of_read(*(const float *)values[i]);
+    }
+    return sum;
+}
+
+static void step_batches(void) {
+    const weft_accessor accessors[] = {WEFT_ACCESSOR(fixture_world, Position),
+                                       WEFT_ACCESSOR(fixture_world, Velocity),
+                                       WEFT_ACCESSOR(fixture_world, Damage)};
+    for (size_t first = 0; first < size.entities; first += BATCH_SIZE) {
+        const size_t left = size.entities - first;
+        for (size_t kind = 0; kind < size.kinds; kind++)
+            read_sum += read_batch(&accessors[kind], handles + first,
+                                   left < BATCH_SIZE ? left : BATCH_SIZE);
+    }
+}
+
 static uint64_t checksum(void) {
     return read_sum + fixture_checksum();
 }
 
-#define FORMS(workload, setup) \
-    { workload, PLAIN, setup, NULL, step_get, checksum }
+// clang-format off
+#define FORMS(workload, setup)                                          \
+    {workload, PLAIN, setup, NULL, step_get, checksum},                 \
+    {workload, FORM("accessor"), setup, NULL, step_accessor, checksum}, \
+    {workload, FORM("batches"), setup, NULL, step_batches, checksum}
+// clang-format on
 
 const bench_impl fixture_lookup_impls[] = {
     FORMS(WORKLOAD_GET, setup_get),

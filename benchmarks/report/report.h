@@ -27,6 +27,9 @@ short_text format_count(size_t count);
 /** Three figures and a unit, as in "14.1 ms". */
 short_text format_time(double seconds);
 
+/** As in "1.25", with a third decimal place below 0.1. */
+short_text format_ratio(double ratio);
+
 /** As in "flecs/ref". */
 short_text format_contestant(contestant who);
 

@@ -97,7 +97,7 @@ static void draw_bar(FILE *out, size_t panel, int y, double ratio) {
     const double end = x_of(panel, ratio);
     const bool faster = ratio >= 1;
     char label[32];
-    snprintf(label, sizeof label, "%.*f&#215;", ratio < 0.01 ? 3 : ratio < 10 ? 2 : 0, ratio);
+    snprintf(label, sizeof label, "%.16s&#215;", format_ratio(ratio).text);
     box(out, fmin(start, end), y + 4, fabs(end - start), LINE_HEIGHT - 8,
         faster ? "faster" : "slower");
     text(out, faster ? start - 6 : start + 6, y + 14, faster ? "end" : "start", "value", label);

@@ -37,6 +37,12 @@ short_text format_time(double seconds) {
     return made;
 }
 
+short_text format_ratio(double ratio) {
+    short_text made = {""};
+    append(&made, "%.*f", ratio < 0.1 ? 3 : 2, ratio);
+    return made;
+}
+
 short_text format_contestant(contestant who) {
     short_text made = {""};
     append(&made, "%s/%s", adapter_names[who.adapter], who.impl->form.name);
@@ -94,7 +100,7 @@ static void print_times(FILE *out, const benchmark *ran, workload_size row, cons
             format_time(it->times.worst).text);
     for (size_t i = 0; i < ran->contestant_count; i++) {
         const runner *weft = benchmark_weft_form(ran, i, row);
-        if (weft) fprintf(out, " %8.2fx", time_ratio(it, weft));
+        if (weft) fprintf(out, " %8sx", format_ratio(time_ratio(it, weft)).text);
     }
 }
 
@@ -121,8 +127,8 @@ static void print_conclusion(FILE *out, const benchmark *ran, size_t row) {
     const runner *peer = benchmark_best_rival(ran, PEER_ADAPTERS, size);
     if (!weft) return;
     if (peer)
-        fprintf(out, "  Weft is %s than the best peer: %.2fx, %s against %s\n",
-                verdict(time_ratio(peer, weft)), time_ratio(peer, weft),
+        fprintf(out, "  Weft is %s than the best peer: %sx, %s against %s\n",
+                verdict(time_ratio(peer, weft)), format_ratio(time_ratio(peer, weft)).text,
                 format_runner(weft, size).text, format_runner(peer, size).text);
     if (ran->group == GROUP_GROWTH && row % 2)
         fprintf(out, "  Weft takes %.1f times as long as for a tenth of the work\n",
@@ -151,12 +157,12 @@ void report_text_benchmark(FILE *out, const benchmark *ran) {
 static void print_summary_row(FILE *out, const benchmark *ran, workload_size row,
                               const runner *weft, const runner *peer) {
     const double ratio = time_ratio(peer, weft);
-    fprintf(out, "%-15s %10s %7u  %-16s %8s %8s  %-18s %8s %8s %6.2fx %s\n",
+    fprintf(out, "%-15s %10s %7u  %-16s %8s %8s  %-18s %8s %8s %6sx %s\n",
             workloads[ran->workload].name, format_count(row.entities).text, row.threads,
             format_runner(weft, row).text, format_time(weft->times.median).text,
             format_time(weft->times.worst).text, format_runner(peer, row).text,
-            format_time(peer->times.median).text, format_time(peer->times.worst).text, ratio,
-            verdict(ratio));
+            format_time(peer->times.median).text, format_time(peer->times.worst).text,
+            format_ratio(ratio).text, verdict(ratio));
 }
 
 void report_text_summary(FILE *out, const benchmark_list *ran) {

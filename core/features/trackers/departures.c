@@ -1,7 +1,5 @@
 #include "core/features/trackers/departures.h"
 
-#include "core/storage/stamps.h"
-
 /* An archetype's ids at the last scan. The world may free an archetype, so it goes by signature. */
 typedef struct wf_seen_rows {
     uint64_t signature;
@@ -46,8 +44,8 @@ void wf_departures_scan(wf_departures *departures, const weft_allocator *allocat
     seen->scanned = true;
     const size_t shared = wf_min(seen->ids.count, archetype->count);
     depart_from(departures, allocator, seen, shared);
-    for (size_t first = 0; first < shared; first += wf_granule_rows(archetype)) {
-        if (!wf_changed_since(archetype, NULL, first, 1, since)) continue;
+    for (size_t first = 0; (first = wf_next_changed(archetype, NULL, first, since)) < shared;
+         first += wf_granule_rows(archetype)) {
         const weft_entity *now = wf_id_at(wf_place_of(archetype, first));
         weft_entity *before = seen->ids.items + first;
         for (size_t i = 0; i < wf_min(wf_granule_rows(archetype), shared - first); i++) {

@@ -9,7 +9,25 @@
 #ifndef WF_TRACKERS_DEPARTURES_H
 #define WF_TRACKERS_DEPARTURES_H
 
-#include "core/storage/archetype.h"
+#include "core/storage/stamps.h"
+
+/* The first row of the next granule, from the one at `first`, for which wf_changed_since is true;
+ * or one past the archetype's rows. With few changes this loop is most of a poll. */
+static inline size_t wf_next_changed(const wf_archetype *archetype, const wf_column *column,
+                                     size_t first, wf_stamp since) {
+    const size_t rows = archetype->count;
+    if (first >= rows) return first;
+    const size_t granule = wf_granule_rows(archetype);
+    const size_t half = wf_stamp_count(archetype);
+    const _Atomic wf_stamp *stamps = wf_stamp_at(archetype, column, first);
+    /* Relaxed: no system that writes the column runs beside a poll. */
+    for (size_t at = 0;
+         first < rows && atomic_load_explicit(&stamps[at], memory_order_relaxed) <= since &&
+         atomic_load_explicit(&stamps[at + half], memory_order_relaxed) <= since;
+         at += 2 * half)
+        first += granule;
+    return first;
+}
 
 /* All zero is empty. */
 typedef struct wf_departures {

@@ -99,12 +99,9 @@ static bool scan_archetype(wf_value_cache *cache, scan *found, const wf_archetyp
     const wf_column *column = wf_column_of(archetype, cache->type->descriptor.key);
     const size_t granule = wf_granule_rows(archetype);
     for (size_t first = 0; first < archetype->count; first += granule) {
-        const size_t count = wf_min(granule, archetype->count - first);
         /* Stamps cannot skip owning values: their memory can be written through a const pointer. */
-        if (!type_of(cache)->copy &&
-            !wf_changed_since(archetype, column, first, count, cache->since))
-            continue;
-        for (size_t row = first; row < first + count; row++)
+        if (!type_of(cache)->copy) first = wf_next_changed(archetype, column, first, cache->since);
+        for (size_t row = first; row < wf_min(first + granule, archetype->count); row++)
             if (!scan_row(cache, found, wf_place_of(archetype, row), column)) return false;
     }
     return true;

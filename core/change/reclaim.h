@@ -10,6 +10,7 @@
 #define WF_CHANGE_RECLAIM_H
 
 #include "core/storage/catalog.h"
+#include "core/storage/hierarchy.h"
 
 enum { WF_SYNCS_PER_PERIOD = 1024 };
 
@@ -24,6 +25,8 @@ static inline void wf_reclaim_if_grown(weft_world *world) {
 static inline void wf_reclaim_at_sync_point(weft_world *world) {
     if (WF_UNLIKELY(world->entities.resize != WF_NOT_RESIZING))
         wf_entities_advance(&world->entities, &world->allocator);
+    if (world->hierarchy && WF_UNLIKELY(world->hierarchy->index.resize != WF_NOT_RESIZING))
+        wf_entities_advance(&world->hierarchy->index, &world->allocator);
     if (WF_UNLIKELY(++world->catalog.period.syncs == WF_SYNCS_PER_PERIOD))
         wf_end_period(world);
     else

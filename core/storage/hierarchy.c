@@ -38,19 +38,38 @@ static bool fit_depth_log(wf_hierarchy *hierarchy) {
     return true;
 }
 
+void wf_hierarchy_reclaim(wf_hierarchy *hierarchy) {
+    if (!hierarchy) return;
+    const size_t needed = wf_max(wf_max(hierarchy->peak, hierarchy->earlier_peak), hierarchy->kept);
+    hierarchy->earlier_peak = hierarchy->peak;
+    hierarchy->peak = hierarchy->nodes.count;
+    const size_t room = needed + needed / 4 + WF_PAGE_NODES;
+    if (hierarchy->nodes.capacity <= 2 * room) return;
+    const weft_allocator *allocator = &hierarchy->world->allocator;
+    wf_node_array_shrink(&hierarchy->nodes, allocator, room);
+    wf_entities_shrink(&hierarchy->index, allocator, needed);
+    fit_depth_log(hierarchy);
+}
+
 void wf_hierarchy_trim(wf_hierarchy *hierarchy) {
     if (!hierarchy) return;
     const weft_allocator *allocator = &hierarchy->world->allocator;
+    hierarchy->kept = 0;
     wf_node_array_shrink(&hierarchy->nodes, allocator, hierarchy->nodes.count);
     wf_entities_trim(&hierarchy->index, allocator);
     fit_depth_log(hierarchy);
 }
 
-void wf_hierarchy_clear(wf_hierarchy *hierarchy) {
+static void remove_all(wf_hierarchy *hierarchy) {
     hierarchy->nodes.count = 0;
     wf_entities_clear(&hierarchy->index);
     invalidate_depth_log(hierarchy);
     hierarchy->version++;
+}
+
+void wf_hierarchy_clear(wf_hierarchy *hierarchy) {
+    hierarchy->kept = wf_max(hierarchy->kept, wf_max(hierarchy->peak, hierarchy->earlier_peak));
+    remove_all(hierarchy);
 }
 
 void wf_hierarchy_destroy(wf_hierarchy *hierarchy) {
@@ -198,6 +217,7 @@ static size_t find_or_add(wf_hierarchy *hierarchy, weft_entity entity) {
     if (slot) return slot->row;
     wf_entity_insert(&hierarchy->index, entity)->row = (uint32_t)hierarchy->nodes.count;
     *edit_at(hierarchy, hierarchy->nodes.count) = (wf_parent_node){.entity = entity};
+    hierarchy->peak = wf_max(hierarchy->peak, hierarchy->nodes.count + 1);
     return hierarchy->nodes.count++;
 }
 
@@ -337,7 +357,7 @@ void wf_hierarchy_restore(wf_hierarchy *hierarchy, const wf_saved_links *saved, 
     if (synced && saved->version == hierarchy->version) return;
     hierarchy->version++;
     if (!synced) {
-        wf_hierarchy_clear(hierarchy);
+        remove_all(hierarchy);
         hierarchy->depths_stale = true;
     }
     const wf_node_changes all = changes_since(hierarchy, saved, synced, saved->nodes.count);

@@ -17,6 +17,12 @@ typedef struct wf_hierarchy {
     wf_entities index; /* A slot's `row` is a position in `nodes`. */
     uint64_t version;  /* Rises with each change of a link, and is recorded in `nodes`. */
 
+    /* The most nodes in this period and in the last (change/reclaim.h), and those that a clear has
+     * promised to keep until a trim. */
+    size_t peak;
+    size_t earlier_peak;
+    size_t kept;
+
     /* Each move updates depths, until that has cost as much as recomputing them all. They are then
      * stale until wf_hierarchy_update_depths. They begin so, and cost nothing unless they are read.
      */
@@ -102,7 +108,8 @@ static inline bool wf_has_depth_log_from(const wf_hierarchy *hierarchy, uint64_t
            hierarchy->depth_log_count - first <= hierarchy->depth_log_size;
 }
 
-/* Both accept NULL. */
+/* These accept NULL. The first ends a period, and frees what two have not needed. */
+void wf_hierarchy_reclaim(wf_hierarchy *hierarchy);
 void wf_hierarchy_trim(wf_hierarchy *hierarchy);
 void wf_hierarchy_destroy(wf_hierarchy *hierarchy);
 

@@ -26,6 +26,11 @@ static void trim(wf_module *module) {
     wf_hierarchy_trim(module->world->hierarchy);
 }
 
+static void reclaim(wf_module *module, bool expiring) {
+    (void)expiring;
+    wf_hierarchy_reclaim(module->world->hierarchy);
+}
+
 static void destroy(wf_module *module) {
     wf_hierarchy_destroy(module->world->hierarchy);
 }
@@ -300,6 +305,7 @@ static bool read_section(wf_file_reader *reader, wf_input *in) {
 }
 
 const wf_module_type wf_hierarchy_module = {.trim = trim,
+                                            .reclaim = reclaim,
                                             .destroy = destroy,
                                             .validate = validate,
                                             .hash = hash,

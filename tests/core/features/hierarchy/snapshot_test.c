@@ -1,5 +1,6 @@
 /* Snapshots of links: that they are right in any order, and that they cost what changed. */
 #include "core/base/hash.h"
+#include "core/change/reclaim.h"
 #include "core/storage/hierarchy.h"
 #include "tests/support/out_of_memory.h"
 
@@ -120,6 +121,7 @@ static void play(uint64_t seed) {
         for (size_t changes = below(6) ? below(4) : 60; changes; changes--)
             change();
         if (!below(20)) ASSERT_OK(weft_world_trim(world));
+        if (!below(3)) wf_end_period(world);
         const size_t slot = below(RING);
         if (below(2) && (slot || round > ROUNDS / 2)) {
             if (!below(30)) ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_ENTITIES));
@@ -213,6 +215,27 @@ WORLD_TEST(link_snapshots, growth_moves_no_full_page_and_keeps_the_latest_depth_
         ASSERT_EQ(hierarchy->depth_log[read & (hierarchy->depth_log_size - 1)], second);
     }
     cr_assert_eq(wf_node_of(world->hierarchy, 2), node);
+}
+
+FIXTURE_TEST(link_snapshots, the_world_and_a_snapshot_give_back_links_that_have_long_gone,
+             .threads = 1) {
+    spawn_crowd(MANY);
+    weft_snapshot *snapshot = weft_snapshot_create(world);
+    const size_t without = heap.bytes;
+    for (weft_entity child = 2; child <= MANY; child++)
+        ASSERT_OK(weft_set_parent(world, child, 1));
+    ASSERT_OK(weft_snapshot_update(snapshot, world));
+    const size_t with = heap.bytes;
+    for (weft_entity child = 3; child <= MANY; child++)
+        ASSERT_OK(weft_set_parent(world, child, WEFT_NO_ENTITY));
+    for (int frame = 0; frame < 4 * WF_SYNCS_PER_PERIOD; frame++)
+        ASSERT_OK(run_frame());
+    ASSERT_OK(weft_snapshot_update(snapshot, world));
+    cr_assert_lt(heap.bytes, without + (with - without) / 20);
+    ASSERT_OK(weft_set_parent(world, 2, 3));
+    ASSERT_OK(weft_snapshot_restore(world, snapshot));
+    ASSERT_EQ(weft_parent(world, 2), 1);
+    weft_snapshot_destroy(snapshot);
 }
 
 /* Running out of memory. */

@@ -54,13 +54,48 @@ static weft_task task_of(const wf_recorder *recorder, weft_task_kind kind,
     return (weft_task){.kind = kind, .name = wf_task_kind_name(kind), .index = recorder->sync};
 }
 
+void wf_flush_work_add(wf_flush_work *sum, const wf_flush_work *before,
+                       const wf_flush_work *after) {
+    sum->rows.spawned += after->rows.spawned - before->rows.spawned;
+    sum->rows.despawned += after->rows.despawned - before->rows.despawned;
+    sum->rows.moved += after->rows.moved - before->rows.moved;
+    sum->rows.edited_in_place += after->rows.edited_in_place - before->rows.edited_in_place;
+    sum->rows.links += after->rows.links - before->rows.links;
+    sum->rows.dropped += after->rows.dropped - before->rows.dropped;
+    sum->rows.callbacks += after->rows.callbacks - before->rows.callbacks;
+    sum->rows.bytes += after->rows.bytes - before->rows.bytes;
+    sum->hooks.spent_ns += after->hooks.spent_ns - before->hooks.spent_ns;
+    sum->hooks.calls += after->hooks.calls - before->hooks.calls;
+}
+
+static wf_flush_work flushed_so_far(const wf_recorder *recorder) {
+    return (wf_flush_work){*recorder->flush_totals, recorder->hook_totals};
+}
+
+/* A flush changes its totals only in its serial tasks. */
+static void add_flush_work(wf_recorder *recorder) {
+    const size_t count = recorder->flushes.count;
+    if ((!count || recorder->flushes.items[count - 1].sync != recorder->sync) &&
+        !WF_PUSH(recorder->allocator, &recorder->flushes,
+                 (wf_flush_record){.sync = recorder->sync})) {
+        recorder->dropping = true;
+        return;
+    }
+    const wf_flush_work now = flushed_so_far(recorder);
+    wf_flush_work_add(&recorder->flushes.items[recorder->flushes.count - 1].work,
+                      &recorder->flushed_before, &now);
+}
+
 void wf_record_serial_begin(wf_recorder *recorder, weft_task_kind kind, const wf_system *system) {
     recorder->serial_watch = (wf_stopwatch){.recorder = recorder};
     recorder->serial_task = task_of(recorder, kind, system);
+    if (kind == WEFT_TASK_FLUSH) recorder->flushed_before = flushed_so_far(recorder);
     wf_stopwatch_begin(&recorder->serial_watch, &recorder->serial_task);
 }
 
 void wf_record_serial_end(wf_recorder *recorder) {
+    if (recorder->serial_task.kind == WEFT_TASK_FLUSH && !recorder->dropping)
+        add_flush_work(recorder);
     if (make_room(recorder, 1, 1, 1)) {
         add_vertex(recorder, recorder->records.count, 1);
         add_follower(recorder, recorder->vertices.count);
@@ -335,7 +370,7 @@ static bool merge_forks(wf_recorder *recorder) {
 
 void wf_record_frame_begin(wf_recorder *recorder) {
     recorder->records.count = recorder->vertices.count = recorder->followers.count = 0;
-    recorder->sync = 0;
+    recorder->flushes.count = recorder->sync = 0;
     recorder->dropping = false;
 }
 
@@ -373,6 +408,7 @@ void wf_recorder_trim(wf_recorder *recorder) {
     WF_RELEASE(allocator, &recorder->records);
     WF_RELEASE(allocator, &recorder->vertices);
     WF_RELEASE(allocator, &recorder->followers);
+    WF_RELEASE(allocator, &recorder->flushes);
     if (!recorder->forks) return;
     WF_RELEASE(allocator, &recorder->forks->owners);
     EACH_TRACK(track, recorder->forks) {

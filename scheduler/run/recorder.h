@@ -7,6 +7,7 @@
 #define WF_RUN_RECORDER_H
 
 #include "core/base/clock.h"
+#include "core/change/flush.h"
 #include "scheduler/plan/plan.h"
 
 #include <weft/profile.h>
@@ -39,6 +40,23 @@ typedef struct wf_vertex {
     uint32_t first_follower;
     uint32_t follower_count;
 } wf_vertex;
+
+typedef struct wf_hook_totals {
+    uint64_t spent_ns;
+    uint64_t calls;
+} wf_hook_totals;
+
+/* What some flushes did. */
+typedef struct wf_flush_work {
+    wf_flush_totals rows;
+    wf_hook_totals hooks; /* With watchers. */
+} wf_flush_work;
+
+/* One visit to a sync point. */
+typedef struct wf_flush_record {
+    size_t sync;
+    wf_flush_work work;
+} wf_flush_record;
 
 typedef struct wf_recorder wf_recorder;
 
@@ -96,6 +114,8 @@ typedef struct wf_fork {
 
 struct wf_recorder {
     const weft_allocator *allocator;
+    const wf_flush_totals *flush_totals; /* The world's. */
+    wf_hook_totals hook_totals;          /* Of all calls so far. The profiler adds to it. */
     weft_profile_desc desc;
     wf_tick_source tick_source;
     size_t size_limit; /* A frame whose arrays would take more bytes is dropped. */
@@ -108,6 +128,8 @@ struct wf_recorder {
     size_t sync;   /* The index of the latest sync point. */
     wf_stopwatch serial_watch; /* Times `serial_task`, which the caller is doing alone. */
     weft_task serial_task;
+    wf_flush_work flushed_before; /* When `serial_task` began, if that is part of a flush. */
+    WF_VECTOR(wf_flush_record) flushes;
     WF_VECTOR(wf_task_record) records;
     WF_VECTOR(wf_vertex) vertices;
     WF_VECTOR(uint32_t) followers;
@@ -123,6 +145,9 @@ static inline const char *wf_task_kind_name(weft_task_kind kind) {
     if (kind == WEFT_TASK_UPKEEP) return "upkeep";
     return kind == WEFT_TASK_PLAN ? "plan" : "flush";
 }
+
+/* Adds to `sum` what was done between `before` and `after`. */
+void wf_flush_work_add(wf_flush_work *sum, const wf_flush_work *before, const wf_flush_work *after);
 
 /* Readies a recorder for a schedule with this many threads. False if there is no memory. */
 bool wf_recorder_start(wf_recorder *recorder, unsigned threads);

@@ -17,7 +17,8 @@ static const double MIN_CHUNK_MS = 0.25;
 typedef struct adviser {
     const weft_profile *profile;
     wf_region *region;
-    double work_ms, span_ms; /* Means over the kept frames. */
+    double work_ms, span_ms;      /* Means over the kept frames. */
+    const wf_flush_work *flushes; /* For each sync point, summed over the kept frames. */
     weft_advice *advice;
     double weights[MAX_ADVICE];
     size_t count;
@@ -127,6 +128,67 @@ static void advise_on_constraints(adviser *list, const wf_outline *outline) {
     }
 }
 
+/* One kind of work in a flush. The advice reads "it VERB COUNT OBJECT". */
+typedef struct flush_cost {
+    double count; /* In a frame. */
+    double ms;    /* About what that takes. */
+    const char *verb, *object, *fix;
+} flush_cost;
+
+static flush_cost cost_of(const adviser *list, uint64_t total, double each_ns, const char *verb,
+                          const char *object, const char *fix) {
+    const double count = (double)total / (double)list->profile->frame_count;
+    return (flush_cost){count, count * each_ns / 1e6, verb, object, fix};
+}
+
+/* The library's own work is weighed by rough costs, of which only the ratios matter much. */
+static flush_cost highest_row_cost(const adviser *list, const wf_flush_totals *done,
+                                   double *all_ms) {
+    const flush_cost kinds[] = {
+        cost_of(list, done->moved, 40, "moves", "entities to another archetype",
+                "keep a state that often changes in a field, not in a tag or component that comes "
+                "and goes"),
+        cost_of(list, done->edited_in_place, 20, "edits", "entities that keep their archetype",
+                "write the values in place with WEFT_WRITE, or send them as events"),
+        cost_of(list, done->spawned, 20, "spawns", "entities",
+                "spawn like ones together with weft_defer_spawn_many, or reuse short-lived ones"),
+        cost_of(list, done->despawned, 20, "despawns", "entities",
+                "reuse short-lived ones, or spread the despawns over several frames"),
+        cost_of(list, done->links, 60, "sets", "parents",
+                "set a parent only when it changes, or keep the id in a component"),
+        cost_of(list, done->dropped, 10, "drops", "commands that have no effect",
+                "queue none for an entity that is dead, or that another command despawns"),
+        cost_of(
+            list, done->bytes >> 10, 100, "copies", "KiB of rows",
+            "move large components to an entity that stays in its archetype, or behind a pointer"),
+    };
+    const flush_cost *costliest = kinds;
+    for (const flush_cost *kind = kinds; kind < kinds + sizeof kinds / sizeof *kinds; kind++) {
+        *all_ms += kind->ms;
+        if (kind->ms > costliest->ms) costliest = kind;
+    }
+    return *costliest;
+}
+
+/* Types' callbacks are not timed. They get the time that nothing else can explain, even on a slow
+ * machine. */
+static flush_cost highest_cost(const adviser *list, size_t sync) {
+    enum { SLOW_MACHINE = 4 };
+    const wf_flush_work *done = &list->flushes[sync];
+    double rows_ms = 0;
+    const flush_cost rows = highest_row_cost(list, &done->rows, &rows_ms);
+    flush_cost hooks = cost_of(list, done->hooks.calls, 0, "calls hooks or watchers", "times",
+                               "move their work into a system, which can run in parallel");
+    hooks.ms = (double)done->hooks.spent_ns / 1e6 / (double)list->profile->frame_count;
+    flush_cost callbacks =
+        cost_of(list, done->rows.callbacks, 0, "calls types' `destroy` or `init`", "times",
+                "make those cheaper, or have a system do their work");
+    if (callbacks.count > 0)
+        callbacks.ms = list->profile->syncs[sync].time.mean_ms - hooks.ms - SLOW_MACHINE * rows_ms;
+    const flush_cost user = callbacks.ms > hooks.ms ? callbacks : hooks;
+    return user.ms > rows.ms ? user : rows;
+}
+
 static void advise_on_flush(adviser *list, size_t sync) {
     const weft_profile *profile = list->profile;
     const double share = profile->syncs[sync].critical_share;
@@ -139,18 +201,23 @@ static void advise_on_flush(adviser *list, size_t sync) {
             busiest = system;
     }
     if (!busiest) return;
+    const flush_cost cost = highest_cost(list, sync);
+    if (cost.ms <= 0) return;
     const char *text = wf_region_printf(
         list->region,
-        "the flush after `%s`, which queues %.0f commands a frame, is %.0f%% of the critical path: "
-        "write values in place, and keep a state that often changes in a field, not in a tag",
-        busiest->name, busiest->commands_queued, 100 * share);
+        "the flush after `%s`, which queues %.0f commands a frame, is %.0f%% of the critical path, "
+        "mostly because it %s %.0f %s: %s",
+        busiest->name, busiest->commands_queued, 100 * share, cost.verb, cost.count, cost.object,
+        cost.fix);
     insert_advice(list, share * list->span_ms,
                   (weft_advice){WEFT_ADVICE_FLUSH, (size_t)(busiest - profile->systems), text});
 }
 
-void wf_advise(weft_profile *profile, wf_region *region, const wf_outline *outline) {
-    adviser list = {profile, region, .advice = WF_REGION_ARRAY(region, weft_advice, MAX_ADVICE)};
-    if (!list.advice || !profile->frame_count) return;
+void wf_advise(weft_profile *profile, wf_region *region, const wf_outline *outline,
+               const wf_flush_work *flushes) {
+    adviser list = {profile, region, .flushes = flushes,
+                    .advice = WF_REGION_ARRAY(region, weft_advice, MAX_ADVICE)};
+    if (!list.advice || !flushes || !profile->frame_count) return;
     for (size_t i = 0; i < profile->frame_count; i++) {
         list.work_ms += profile->frames[i].work_ms / (double)profile->frame_count;
         list.span_ms += profile->frames[i].span_ms / (double)profile->frame_count;

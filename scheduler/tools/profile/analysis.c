@@ -251,6 +251,18 @@ void wf_analyse(weft_profile *profile, wf_region *region, const wf_profiler *pro
     predict(profile, region, &profiler->history);
 }
 
+const wf_flush_work *wf_sum_flushes(wf_region *region, const wf_profiler *profiler) {
+    static const wf_flush_work none;
+    wf_flush_work *sums = WF_REGION_ARRAY(region, wf_flush_work, profiler->outline.sync_count);
+    for (const wf_history_entry *entry = profiler->history.oldest; sums && entry;
+         entry = entry->newer)
+        for (size_t i = 0; i < entry->frame.flush_count; i++) {
+            const wf_flush_record *flush = &entry->frame.flushes[i];
+            wf_flush_work_add(&sums[flush->sync], &none, &flush->work);
+        }
+    return sums;
+}
+
 /* The memory of each archetype. */
 
 static const char separator[] = ", ";

@@ -140,6 +140,7 @@ size_t wf_history_entry_size(const wf_frame_record *frame) {
     return wf_round_up(sizeof(wf_history_entry) + frame->record_count * sizeof(wf_task_record) +
                            frame->system_count * sizeof(wf_command_counts) +
                            frame->hook_count * sizeof(wf_hook_totals) +
+                           frame->flush_count * sizeof(wf_flush_record) +
                            frame->vertex_count * sizeof(wf_vertex) +
                            frame->follower_count * sizeof(uint32_t),
                        _Alignof(wf_history_entry));
@@ -186,6 +187,8 @@ size_t wf_history_add(wf_history *history, const wf_frame_record *frame) {
     copy->commands =
         copy_array(&cursor, frame->commands, frame->system_count * sizeof(wf_command_counts));
     copy->hooks = copy_array(&cursor, frame->hooks, frame->hook_count * sizeof(wf_hook_totals));
+    copy->flushes =
+        copy_array(&cursor, frame->flushes, frame->flush_count * sizeof(wf_flush_record));
     copy->vertices = copy_array(&cursor, frame->vertices, frame->vertex_count * sizeof(wf_vertex));
     copy->followers =
         copy_array(&cursor, frame->followers, frame->follower_count * sizeof(uint32_t));

@@ -13,11 +13,6 @@ typedef struct wf_command_counts {
     uint64_t dropped;
 } wf_command_counts;
 
-typedef struct wf_hook_totals {
-    uint64_t spent_ns;
-    uint64_t calls;
-} wf_hook_totals;
-
 typedef struct wf_frame_record {
     uint64_t number;
     uint64_t start_ns, duration_ns;
@@ -28,9 +23,10 @@ typedef struct wf_frame_record {
     wf_task_record *records;
     wf_command_counts *commands; /* One for each system. */
     wf_hook_totals *hooks;       /* One for each hook name seen up to the end of this frame. */
+    wf_flush_record *flushes;
     wf_vertex *vertices;
     uint32_t *followers;
-    size_t record_count, system_count, hook_count, vertex_count, follower_count;
+    size_t record_count, system_count, hook_count, flush_count, vertex_count, follower_count;
 } wf_frame_record;
 
 /* The state of one vertex during a walk through a frame's graph. */

@@ -58,6 +58,8 @@ static void end_call(void *context, const char *text) {
     }
     timer->totals.items[name->index].spent_ns += spent_ns;
     timer->totals.items[name->index].calls++;
+    timer->all->spent_ns += spent_ns;
+    timer->all->calls++;
 }
 
 static wf_observer start_hook_timer(wf_hook_timer *timer) {
@@ -161,11 +163,13 @@ static bool keep_frame(wf_profiler *profiler, const weft_schedule *schedule) {
                              .records = recorder->records.items,
                              .commands = profiler->commands.items,
                              .hooks = profiler->hooks.totals.items,
+                             .flushes = recorder->flushes.items,
                              .vertices = recorder->vertices.items,
                              .followers = recorder->followers.items,
                              .record_count = recorder->records.count,
                              .system_count = profiler->commands.count,
                              .hook_count = profiler->hooks.totals.count,
+                             .flush_count = recorder->flushes.count,
                              .vertex_count = recorder->vertices.count,
                              .follower_count = recorder->followers.count};
     if (wf_history_entry_size(&frame) > profiler->history.size ||
@@ -200,6 +204,7 @@ static wf_profiler *create(const weft_allocator *allocator) {
     if (!profiler) return NULL;
     profiler->recorder.allocator = profiler->region.allocator = allocator;
     profiler->outline.region.allocator = profiler->hooks.region.allocator = allocator;
+    profiler->hooks.all = &profiler->recorder.hook_totals;
     return profiler;
 }
 
@@ -242,6 +247,7 @@ weft_status weft_profile_start(weft_schedule *schedule, const weft_profile_desc 
     history->max_frames = recorder->desc.frames ? recorder->desc.frames : DEFAULT_FRAMES;
     history->size = recorder->desc.size_limit ? recorder->desc.size_limit : DEFAULT_MEMORY;
     history->memory = wf_alloc(allocator, history->size, _Alignof(wf_history_entry));
+    recorder->flush_totals = &schedule->world->round->totals;
     recorder->size_limit = history->size;
     if (!history->memory || !wf_recorder_start(recorder, schedule->threads)) {
         destroy(profiler);
@@ -308,7 +314,7 @@ weft_status wf_profile_read(weft_schedule *schedule, const char *function,
     measure_history(profiler);
     wf_analyse(profile, region, profiler, (unsigned)wf_min(workers, WEFT_MAX_THREADS));
     wf_list_archetypes(profile, region, schedule->world);
-    wf_advise(profile, region, &profiler->outline);
+    wf_advise(profile, region, &profiler->outline, wf_sum_flushes(region, profiler));
     if (region->failed) return WF_FAIL_MEMORY(schedule->world, function);
     profile->name = schedule->name;
     *result = profile;

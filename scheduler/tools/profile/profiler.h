@@ -53,6 +53,7 @@ typedef struct wf_hook_timer {
     wf_hash_table by_name;
     WF_VECTOR(wf_hook_name *) names;  /* In the order of their first calls. */
     WF_VECTOR(wf_hook_totals) totals; /* The running frame's, for each name. */
+    wf_hook_totals *all;              /* The recorder's running total. */
     bool missed;                      /* There was no memory to count one of the frame's calls. */
     uint64_t start_ns;
 } wf_hook_timer;
@@ -97,7 +98,10 @@ void wf_analyse(weft_profile *profile, wf_region *region, const wf_profiler *pro
                 unsigned threads);
 /* Fills in the archetypes. */
 void wf_list_archetypes(weft_profile *profile, wf_region *region, const weft_world *world);
-/* Fills in the advice, from the rest of the profile (advice.c). */
-void wf_advise(weft_profile *profile, wf_region *region, const wf_outline *outline);
+/* For each sync point, what its flushes did in all the kept frames. NULL if there is no memory. */
+const wf_flush_work *wf_sum_flushes(wf_region *region, const wf_profiler *profiler);
+/* Fills in the advice, from the rest of the profile and those sums (advice.c). */
+void wf_advise(weft_profile *profile, wf_region *region, const wf_outline *outline,
+               const wf_flush_work *flushes);
 
 #endif

@@ -9,6 +9,7 @@ enum { MOST_SYSTEMS = 40 };
 
 static weft_system_profile systems[MOST_SYSTEMS];
 static weft_sync_profile syncs[2];
+static wf_flush_work flushes[2];
 static weft_frame_profile frame = {.work_ms = 32, .span_ms = 10};
 static weft_profile made_up = {.frames = &frame,
                                .frame_count = 1,
@@ -20,7 +21,7 @@ static weft_profile made_up = {.frames = &frame,
 /* Returns how much advice there is. The schedule's own heap frees it. */
 static size_t advise(void) {
     read_profile();
-    wf_advise(&made_up, &schedule->profiler->region, &(wf_outline){0});
+    wf_advise(&made_up, &schedule->profiler->region, &(wf_outline){0}, flushes);
     return made_up.advice_count;
 }
 
@@ -95,12 +96,65 @@ ADVICE_TEST(a_long_flush_is_attributed_to_the_system_before_it_that_queues_most)
     systems[1] = (weft_system_profile){.name = "many", .commands_queued = 5000};
     systems[2] = (weft_system_profile){.name = "later", .commands_queued = 9000, .stage = 1};
     syncs[0].critical_share = 0.4; /* No system queued for this one. */
+    flushes[0].rows.moved = flushes[1].rows.moved = 5000;
     syncs[1].critical_share = 0.09;
     ASSERT_EQ(advise(), 0);
     syncs[1].critical_share = 0.6;
     assert_only(WEFT_ADVICE_FLUSH, 1,
                 "the flush after `many`, which queues 5000 commands a frame, is 60% of the "
                 "critical path");
+}
+
+ADVICE_TEST(a_long_flush_gets_the_fix_for_what_it_did_most) {
+    static const struct {
+        wf_flush_totals done;
+        const char *text;
+        uint64_t hook_calls; /* Of a microsecond each. */
+    } cases[] = {
+        {{.moved = 900, .spawned = 1000},
+         "moves 900 entities to another archetype: keep a state",
+         0},
+        {{.moved = 90, .spawned = 1000}, "spawns 1000 entities: spawn like ones together", 0},
+        {{.despawned = 1000, .spawned = 10}, "despawns 1000 entities: reuse", 0},
+        {{.edited_in_place = 1000}, "edits 1000 entities that keep their archetype: write", 0},
+        {{.links = 1000, .spawned = 1000}, "sets 1000 parents: set a parent only", 0},
+        {{.dropped = 1000, .despawned = 10}, "drops 1000 commands", 0},
+        {{.moved = 1000, .bytes = 4000 << 10}, "copies 4000 KiB of rows: move large components", 0},
+        {{.despawned = 100, .callbacks = 100},
+         "`destroy` or `init` 100 times: make those cheaper",
+         0},
+        {{.despawned = 50000, .callbacks = 100}, "despawns 50000 entities", 0},
+        {{.spawned = 1000, .callbacks = 9}, "calls hooks or watchers 900 times: move", 900},
+        {{.spawned = 1000}, "spawns 1000 entities", 1},
+    };
+    systems[0] = (weft_system_profile){.name = "busy", .commands_queued = 5000};
+    syncs[1] = (weft_sync_profile){.time.mean_ms = 1, .critical_share = 0.6};
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        flushes[1] =
+            (wf_flush_work){cases[i].done, {1000 * cases[i].hook_calls, cases[i].hook_calls}};
+        assert_only(WEFT_ADVICE_FLUSH, 0, cases[i].text);
+    }
+}
+
+static void queue_spawns(weft_view *view) {
+    for (int i = 0; i < 7; i++)
+        WEFT_DEFER_SPAWN(view->commands, WEFT_DEFAULT(Target));
+}
+
+FRAME_TEST(advice, each_sync_point_counts_only_what_its_own_flushes_did) {
+    spawn_crowd(3000);
+    cr_assert(weft_hook_create(
+        world, &(weft_hook_desc){.name = "greet", .terms = {WEFT_WITH(Target)}, .on_add = idle}));
+    SYSTEM(.name = "set", .each = queue_sets, .defers = true, .terms = {WEFT_WITH(Health)});
+    SYSTEM(.name = "spawn", .run = queue_spawns, .defers = true, .after = {"set"});
+    run_frames(1);
+    START(.frames = 2);
+    run_frames(3);
+    ASSERT_EQ(read_profile()->sync_count, 3);
+    const wf_flush_work *sums = wf_sum_flushes(&schedule->profiler->region, schedule->profiler);
+    cr_assert(sums[1].hooks.calls == 0 && sums[2].hooks.calls > 0);
+    cr_assert(sums[1].rows.edited_in_place == 6000 && sums[1].rows.spawned == 0);
+    cr_assert(sums[2].rows.edited_in_place == 0 && sums[2].rows.spawned == 14);
 }
 
 ADVICE_TEST(the_sixteen_most_costly_come_in_order) {

@@ -5,6 +5,9 @@
 #define ON_TARGET 0.1F    /* Radians. */
 #define HULL_TURNING 1.0F /* Radians for each metre sideways. */
 
+/* Each wave waits for the longest chunk of the one before. */
+enum { WAVE_GRAIN = 64 };
+
 static const Mount turret_mount = {{-0.2F, 0}, {1, 0}};
 static const Mount gun_mounts[] = {{{0.6F, -0.15F}, {1, 0}}, {{0.6F, 0.15F}, {1, 0}}};
 _Static_assert(2 + COUNT_OF(gun_mounts) == ENTITIES_PER_VEHICLE, "a hull, a turret and the guns");
@@ -114,7 +117,7 @@ weft_status battle_add_transforms(weft_schedule *schedule, unsigned serial) {
         .name = "transforms",
         .each = propagate,
         .terms = {WEFT_WRITE(Pose), WEFT_READ(Mount), WEFT_READ_PARENT(Pose)},
-        .grain = SEARCH_GRAIN,
+        .grain = WAVE_GRAIN,
         .require_parallel = true};
     const weft_system_desc from_each_root = {.name = "transforms",
                                              .each = propagate_serially,

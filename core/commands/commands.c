@@ -6,9 +6,15 @@
 /* Every atomic operation on pages is relaxed. A page's link is written only between stages, and the
  * pool orders that before the jobs that read it; the rest belongs to the one thread that took it.
  */
-static wf_page *allocate(const weft_allocator *allocator, uint32_t size_class) {
-    wf_page *page = wf_alloc(allocator, WF_PAGE_SIZE << size_class, WF_CACHE_LINE);
-    if (page) page->size_class = size_class;
+static wf_page *allocate(const weft_allocator *allocator, size_t size, uint16_t size_class) {
+    wf_page *page = wf_alloc(allocator, size, WF_CACHE_LINE);
+    if (page) *page = (wf_page){.size = (uint32_t)size, .size_class = size_class};
+    return page;
+}
+
+static wf_page *allocate_small(wf_pages *pages, const weft_allocator *allocator) {
+    wf_page *page = allocate(allocator, WF_SMALL_PAGE_SIZE, 0);
+    if (page) atomic_fetch_add_explicit(&pages->small_count, 1, memory_order_relaxed);
     return page;
 }
 
@@ -20,53 +26,89 @@ static wf_page *pop(_Atomic(wf_page *) *top) {
     return page;
 }
 
-static wf_page *take_small(wf_pages *pages, const weft_allocator *allocator) {
-    const uint32_t own = (uint32_t)(wf_mix(0, wf_thread_id()) % WF_PAGE_STACKS);
+static bool uses_small(const wf_pages *pages) {
+    return !atomic_load_explicit(&pages->outgrew_small, memory_order_relaxed);
+}
+
+static wf_page *take_full(wf_pages *pages, const weft_allocator *allocator) {
+    const size_t own = (size_t)(wf_mix(0, wf_thread_id()) % WF_PAGE_STACKS);
     wf_page *page = NULL;
-    for (uint32_t i = 0; !page && i < WF_PAGE_STACKS; i++)
+    for (size_t i = 0; !page && i < WF_PAGE_STACKS; i++)
         page = pop(&pages->stacks[(own + i) % WF_PAGE_STACKS].top);
     if (!page) {
         atomic_fetch_add_explicit(&pages->fresh, 1, memory_order_relaxed);
-        page = allocate(allocator, 0);
+        page = allocate(allocator, WF_PAGE_SIZE, 0);
     }
-    if (page) page->stack = own;
+    if (page) page->stack = (uint16_t)own;
     return page;
 }
 
+static wf_page *take_small_or_outgrow(wf_pages *pages, const weft_allocator *allocator,
+                                      size_t size) {
+    /* A request for most of a page would make the number of pages depend on how they are packed. */
+    const bool fits = size <= WF_SMALL_PAGE_SIZE / 2;
+    wf_page *page = fits ? pop(&pages->small) : NULL;
+    if (page) return page;
+    if (fits && atomic_load_explicit(&pages->small_count, memory_order_relaxed) <
+                    WF_PAGE_SIZE / WF_SMALL_PAGE_SIZE + pages->threads) {
+        atomic_fetch_add_explicit(&pages->fresh, 1, memory_order_relaxed);
+        return allocate_small(pages, allocator);
+    }
+    atomic_store_explicit(&pages->outgrew_small, true, memory_order_relaxed);
+    return take_full(pages, allocator);
+}
+
 wf_page *wf_page_take(wf_pages *pages, const weft_allocator *allocator, size_t size) {
-    uint32_t size_class = 0;
+    uint16_t size_class = 0;
     while ((WF_PAGE_SIZE << size_class) - sizeof(wf_page) < size)
         if (++size_class == WF_PAGE_CLASSES) return NULL;
-    if (size_class == 0) return take_small(pages, allocator);
+    if (size_class == 0)
+        return uses_small(pages) ? take_small_or_outgrow(pages, allocator, size)
+                                 : take_full(pages, allocator);
     wf_page *page = pop(&pages->large[size_class - 1]);
-    return page ? page : allocate(allocator, size_class);
+    return page ? page : allocate(allocator, WF_PAGE_SIZE << size_class, size_class);
 }
 
 void wf_page_recycle(wf_pages *pages, wf_page *page) {
-    _Atomic(wf_page *) *top =
-        page->size_class ? &pages->large[page->size_class - 1] : &pages->stacks[page->stack].top;
+    _Atomic(wf_page *) *top = &pages->stacks[page->stack].top;
+    if (page->size_class) top = &pages->large[page->size_class - 1];
+    if (page->size < WF_PAGE_SIZE) top = &pages->small;
     page->next_free = atomic_load_explicit(top, memory_order_relaxed);
     atomic_store_explicit(top, page, memory_order_relaxed);
 }
 
+/* Returns how many pages it freed. */
+static size_t free_stack(_Atomic(wf_page *) *top, const weft_allocator *allocator) {
+    size_t count = 0;
+    for (wf_page *page; (page = pop(top)); count++)
+        wf_free(allocator, page, page->size);
+    return count;
+}
+
+static size_t free_small(wf_pages *pages, const weft_allocator *allocator) {
+    const size_t count = free_stack(&pages->small, allocator);
+    if (count) atomic_fetch_sub_explicit(&pages->small_count, count, memory_order_relaxed);
+    return count;
+}
+
 void wf_pages_add_spares(wf_pages *pages, const weft_allocator *allocator, unsigned threads) {
+    const bool small = uses_small(pages);
+    size_t spares =
+        small ? 0 : wf_divide_up(free_small(pages, allocator) * WF_SMALL_PAGE_SIZE, WF_PAGE_SIZE);
     const size_t fresh = atomic_load_explicit(&pages->fresh, memory_order_relaxed);
     const size_t writers = wf_max(wf_min(threads, pages->max_chains), 1);
-    if (!fresh && writers <= wf_max(pages->spared_threads, 1)) return;
-    size_t spares = fresh / 4 + writers - (fresh ? 1 : pages->spared_threads);
-    atomic_store_explicit(&pages->fresh, 0, memory_order_relaxed);
-    pages->spared_threads = writers;
+    if (fresh || writers > wf_max(pages->spared_threads, 1)) {
+        spares += fresh / 4 + writers - (fresh ? 1 : pages->spared_threads);
+        atomic_store_explicit(&pages->fresh, 0, memory_order_relaxed);
+        pages->spared_threads = writers;
+    }
     for (; spares; spares--) {
-        wf_page *page = allocate(allocator, 0);
+        wf_page *page =
+            small ? allocate_small(pages, allocator) : allocate(allocator, WF_PAGE_SIZE, 0);
         if (!page) return;
         page->stack = spares % WF_PAGE_STACKS;
         wf_page_recycle(pages, page);
     }
-}
-
-static void free_stack(_Atomic(wf_page *) *top, const weft_allocator *allocator) {
-    for (wf_page *page; (page = pop(top));)
-        wf_free(allocator, page, WF_PAGE_SIZE << page->size_class);
 }
 
 void wf_pages_release(wf_pages *pages, const weft_allocator *allocator) {
@@ -74,6 +116,8 @@ void wf_pages_release(wf_pages *pages, const weft_allocator *allocator) {
         free_stack(&pages->stacks[i].top, allocator);
     for (size_t i = 0; i < WF_PAGE_CLASSES - 1; i++)
         free_stack(&pages->large[i], allocator);
+    free_small(pages, allocator);
+    atomic_store_explicit(&pages->outgrew_small, false, memory_order_relaxed);
     pages->max_chains = pages->spared_threads = 0;
 }
 

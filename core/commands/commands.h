@@ -27,19 +27,24 @@
  * pages are in several stacks, so that threads seldom write the same cache line: a thread tries its
  * own stack first, and a page returns to the stack of the thread that took it.
  *
+ * Each thread that writes needs a page, however little it writes. So a world starts with small
+ * pages, and changes to full ones when it needs more than a few for each thread.
+ *
  * Taking a page is lock-free. Pages are recycled only at sync points, when no thread takes any, so
  * a page that was seen at the top of a stack cannot leave it and return: there is no ABA problem.
  */
 
 #define WF_PAGE_SIZE ((size_t)16 << 10)
+#define WF_SMALL_PAGE_SIZE ((size_t)2 << 10)
 
 typedef struct wf_page {
     struct wf_page *next_free;
-    uint32_t size_class;
-    uint32_t stack; /* Where it returns to, if it is of class 0. */
+    uint32_t size; /* With this header. */
+    uint16_t size_class;
+    uint16_t stack; /* Where it returns to, if it is a full page of class 0. */
 } wf_page;
 
-/* A page with `size` bytes after its header, or NULL. Any thread may call it. */
+/* A page with at least `size` bytes after its header, or NULL. Any thread may call it. */
 wf_page *wf_page_take(wf_pages *pages, const weft_allocator *allocator, size_t size);
 void wf_page_recycle(wf_pages *pages, wf_page *page);
 

@@ -43,7 +43,7 @@ static bool begin_packet(weft_commands *commands, size_t size) {
         if (!page) return false;
         packet = (wf_command_packet *)(void *)(page + 1);
         /* A large page holds one command, so that the number of them is the same on any threads. */
-        writer->limit = page->size_class ? (char *)packet + needed : (char *)page + WF_PAGE_SIZE;
+        writer->limit = page->size_class ? (char *)packet + needed : (char *)page + page->size;
     }
     *packet = (wf_command_packet){
         .end = (wf_command *)(void *)(packet + 1), .page = page, .system = commands->system};

@@ -41,6 +41,7 @@ void wf_threads_reserve_for_stage(weft_world *world, unsigned threads, size_t ca
     if (wanted <= world->threads.for_stages) return;
     (void)wf_threads_reserve(world, wanted);
     world->threads.for_stages = (unsigned)wf_min(wanted, wf_thread_count(&world->threads));
+    world->pages.threads = world->threads.for_stages;
 }
 
 wf_thread_context *wf_thread_begin_stage(weft_world *world, unsigned index) {

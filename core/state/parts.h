@@ -142,7 +142,11 @@ typedef struct wf_page_stack {
 typedef struct wf_pages {
     wf_page_stack stacks[WF_PAGE_STACKS];          /* The free pages of class 0. */
     _Atomic(wf_page *) large[WF_PAGE_CLASSES - 1]; /* Those of each higher class. */
-    atomic_size_t fresh;   /* Class 0 pages allocated since wf_pages_add_spares. */
+    _Atomic(wf_page *) small;                      /* Those that stand in for class 0. */
+    atomic_size_t small_count;                     /* Free or not. */
+    atomic_bool outgrew_small;
+    unsigned threads;      /* The most that may take pages in one stage. */
+    atomic_size_t fresh;   /* Pages allocated since wf_pages_add_spares, but for large ones. */
     size_t max_chains;     /* The most chunks that have written in one stage. */
     size_t spared_threads; /* How many threads the spares are enough for. */
 } wf_pages;

@@ -90,6 +90,7 @@ static bool prepare_sender(const weft_world *world, wf_port *port, size_t chunk_
         return false;
     if (!queue->writers.count) memset(queue->writers.items, 0, threads * sizeof(wf_event_writer));
     queue->writers.count = threads;
+    queue->pages.threads = (unsigned)threads;
     memset(port->chains.items, 0, chunk_count * sizeof(wf_event_packet));
     port->chains.count = chunk_count;
     return true;

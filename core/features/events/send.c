@@ -90,9 +90,10 @@ static bool take_page(weft_world *world, wf_event_queue *queue, wf_event_writer 
     const weft_type *type = wf_event_type(queue);
     const size_t overhead = sizeof(wf_event_packet) + type->align;
     const size_t each = sizeof(weft_entity) + type->size;
-    const size_t capacity = wf_max((WF_PAGE_SIZE - sizeof(wf_page) - overhead) / each, 1);
-    wf_page *page = wf_page_take(&queue->pages, &world->allocator, overhead + capacity * each);
+    wf_page *page = wf_page_take(&queue->pages, &world->allocator, overhead + each);
     if (!page) return false;
+    /* A large page holds one event, so that the number of them is the same on any threads. */
+    const size_t capacity = page->size_class ? 1 : (page->size - sizeof *page - overhead) / each;
     wf_event_packet *own = (wf_event_packet *)(void *)(page + 1);
     weft_entity *to = (weft_entity *)(void *)(own + 1);
     writer->packet = last->events.count ? (last->next = own) : last;

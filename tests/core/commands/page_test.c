@@ -51,21 +51,27 @@ static void queue_after_padding(const weft_type *type, size_t words) {
  * Shifts the commands a word at a time, through every offset at which they could reach the end of a
  * page.
  */
-static void slide_over_page_end(size_t size, size_t align) {
+static void slide_over_end_of(size_t page_bytes, size_t size, size_t align) {
     const weft_type *type = registered(&(weft_type){.name = "Awkward",
                                                     .size = size,
                                                     .align = align,
                                                     .destroy = check_and_count,
                                                     .context = &align});
     weft_spawn(world, &(weft_value){type, NULL}, 1);
+    world->pages.outgrew_small = page_bytes == PAGE_BYTES;
     const size_t reach = 3 * (size + align) + 512;
-    const size_t first = reach < PAGE_BYTES ? (PAGE_BYTES - reach) / 8 : 0;
-    for (size_t words = first; words <= PAGE_BYTES / 8; words++) {
+    const size_t first = reach < page_bytes ? (page_bytes - reach) / 8 : 0;
+    for (size_t words = first; words <= page_bytes / 8; words++) {
         destroyed = 0;
         queue_after_padding(type, words);
         ASSERT_EQ(destroyed, 3);
     }
     fixture_reopen((fixture_desc){0});
+}
+
+static void slide_over_page_end(size_t size, size_t align) {
+    slide_over_end_of(PAGE_BYTES, size, align);
+    slide_over_end_of(WF_SMALL_PAGE_SIZE, size, align);
 }
 
 WORLD_TEST(page, takes_values_of_odd_sizes) {
@@ -98,17 +104,33 @@ WORLD_TEST(page, a_spawn_that_is_refused_halfway_leaves_nothing_in_it) {
     ASSERT_EQ(WEFT_GET(world, entity, Position)->y, 7);
 }
 
-/* How many pages can be taken with no allocation. */
-static size_t count_free(wf_pages *pages) {
-    wf_page *taken[64];
+static size_t count_stack(const wf_page *page) {
     size_t count = 0;
-    heap_fail_once(&heap, 0);
-    while (count < LENGTH(taken) && (taken[count] = wf_page_take(pages, &world->allocator, 1)))
+    for (; page; page = page->next_free)
         count++;
-    for (size_t i = 0; i < count; i++)
-        wf_page_recycle(pages, taken[i]);
-    pages->fresh = 0;
     return count;
+}
+
+static size_t count_full(const wf_pages *pages) {
+    size_t count = 0;
+    for (size_t i = 0; i < WF_PAGE_STACKS; i++)
+        count += count_stack(pages->stacks[i].top);
+    return count;
+}
+
+WORLD_TEST(page, small_ones_give_way_to_full_ones_that_hold_as_much) {
+    static wf_pages pages;
+    wf_page *taken[10];
+    for (size_t i = 0; i < LENGTH(taken); i++) {
+        taken[i] = wf_page_take(&pages, &world->allocator, 1);
+        ASSERT_EQ(taken[i]->size, i < 8 ? WF_SMALL_PAGE_SIZE : WF_PAGE_SIZE);
+    }
+    for (size_t i = 0; i < LENGTH(taken); i++)
+        wf_page_recycle(&pages, taken[i]);
+    wf_pages_add_spares(&pages, &world->allocator, 1);
+    ASSERT_EQ(count_stack(pages.small), 0);
+    cr_assert_geq(count_full(&pages), 3);
+    wf_pages_release(&pages, &world->allocator);
 }
 
 WORLD_TEST(page, there_is_one_for_each_thread_that_could_have_a_chunk_to_write_for) {
@@ -119,7 +141,7 @@ WORLD_TEST(page, there_is_one_for_each_thread_that_could_have_a_chunk_to_write_f
     for (size_t i = 0; i < LENGTH(chains); i++) {
         wf_pages_note_chains(&pages, chains[i]);
         wf_pages_add_spares(&pages, &world->allocator, 40);
-        ASSERT_EQ(count_free(&pages), expected[i]);
+        ASSERT_EQ(count_stack(pages.small), expected[i]);
     }
     wf_pages_release(&pages, &world->allocator);
 }

@@ -61,10 +61,11 @@ static inline bool wf_thread_is_plain(const wf_thread_context *thread) {
 }
 
 /* Makes the call that was prepared. `lane` is used only if the system defers. `plain` says that
- * wf_thread_is_plain holds and that the system does not defer. It is a constant, so the other
+ * the system does not defer, and that wf_thread_is_plain holds, or the caller sees to the stamps. It is a constant, so the other
  * branches are compiled out. */
 WF_ALWAYS_INLINE void wf_call_system(wf_thread_context *thread, size_t lane, bool plain) {
-    WF_ASSERT(!plain || (wf_thread_is_plain(thread) && !thread->call.system->defers));
+    WF_ASSERT(!plain || !(thread->call.world->interceptor.invoke || thread->arena.used ||
+ thread->call.system->defers));
     wf_call *call = &thread->call;
     if (plain) {
         call->system->callback(&call->view);

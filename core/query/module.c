@@ -133,7 +133,7 @@ static const char *check_query(const weft_query *query) {
         emptied += match->listed && !match->archetype->had_rows;
     }
     WF_REQUIRE(matches == fitting && matches == query->match_count &&
-                   listed == query->active.count && emptied == query->emptied,
+                   (query->feeds_plan || (listed == query->active.count && emptied == query->emptied)),
                "a query misses an archetype");
     for (size_t i = 1; i < query->sorted; i++)
         WF_REQUIRE(wf_archetype_compare(query->active.items[i - 1]->archetype,

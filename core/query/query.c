@@ -259,9 +259,9 @@ static size_t match_size(const weft_query *query) {
 static void update_active(wf_match *match) {
     weft_query *query = match->query;
     if (!match->archetype->had_rows) {
-        query->emptied++;
+        query->emptied += !query->feeds_plan;
     } else if (match->listed) {
-        query->emptied--;
+        query->emptied -= !query->feeds_plan;
     } else {
         match->listed = true;
         query->version++;
@@ -344,7 +344,7 @@ static void unmatch(wf_match *match) {
 static void unmatch_archetype(const wf_archetype *archetype) {
     for (wf_match *match = archetype->matches, *next; match; match = next) {
         next = match->next_of_archetype;
-        WF_ASSERT(!match->listed);
+        WF_ASSERT(!match->listed || match->query->feeds_plan);
         unmatch(match);
     }
 }
@@ -405,7 +405,7 @@ static void drop_emptied(weft_query *query, bool only_expired) {
         query->active.items[kept++] = match;
         sorted += i < query->sorted;
     }
-    query->emptied -= query->active.count - kept;
+    if (!query->feeds_plan) query->emptied -= query->active.count - kept;
     query->version += kept != query->active.count;
     query->active.count = kept;
     query->sorted = sorted;
@@ -422,6 +422,7 @@ static void count_rows(weft_query *query) {
 }
 
 void wf_query_refresh(weft_query *query) {
+    WF_ASSERT(!query->feeds_plan);
     const size_t few = 8;
     if (query->world->catalog.dirty) wf_refresh_matches(query->world);
     if (query->sorted < query->active.count) {
@@ -435,10 +436,19 @@ void wf_query_refresh(weft_query *query) {
         count_rows(query);
 }
 
+void wf_query_start_feed(weft_query *query) {
+    query->feeds_plan = true;
+    query->active.count = query->sorted = query->emptied = 0;
+    for (wf_match *match = query->matches; match; match = match->next_of_query) {
+        match->listed = match->archetype->had_rows;
+        if (match->listed) WF_PUT(&query->active, match);
+    }
+}
+
 void wf_unmatch_expired(weft_world *world) {
     wf_refresh_matches(world);
     for (weft_query *query = world->queries; query; query = query->next)
-        if (query->emptied) drop_emptied(query, true);
+        if (query->emptied || query->feeds_plan) drop_emptied(query, true);
     for (size_t i = 0; i < world->catalog.all.count; i++)
         if (world->catalog.all.items[i]->expired) unmatch_archetype(world->catalog.all.items[i]);
     for (weft_query *query = world->queries; query; query = query->next)

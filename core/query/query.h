@@ -3,8 +3,7 @@
  *
  * Matches are made when an archetype or a query is. Loops visit the active list, which has the
  * matches with rows, in order. An emptied match is likely to fill again, so it stays on the list
- * until emptied ones are the majority. So a loop's cost follows the rows, and plans survive
- * archetypes that come and go.
+ * until emptied ones are the majority. So a loop's cost follows the rows.
  */
 #ifndef WF_QUERY_QUERY_H
 #define WF_QUERY_QUERY_H
@@ -49,6 +48,9 @@ struct weft_query {
     /* Whether a refresh counts its rows. A hook's query is refreshed too often for that, and a plan
      * counts those of a system's. */
     bool counts_rows;
+    /* A plan takes the matches out of `active`, which is then only what has newly got rows. They stay
+     * `listed` until the plan drops them. Such a query is never refreshed. */
+    bool feeds_plan;
     uint32_t row_count;
     uint64_t counted_at; /* The catalog's version at that count, plus 1. */
     wf_match *matches;
@@ -123,6 +125,8 @@ bool wf_match_query(weft_query *query);
 void wf_unmatch_query(weft_query *query);
 /* Makes the query that of a hook, which its archetypes then lead to. */
 void wf_query_set_hook(weft_query *query, struct weft_hook *hook, uint64_t number);
+/* Sets `feeds_plan`, and lists all the matches that have rows anew. */
+void wf_query_start_feed(weft_query *query);
 /* Tells the queries of the archetypes that have been emptied or filled. */
 void wf_refresh_matches(weft_world *world);
 /* Drops the matches of the `expired` archetypes, so that those can be freed. */

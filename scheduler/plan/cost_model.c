@@ -46,6 +46,12 @@ bool wf_is_misplanned(const wf_system *system, const wf_plan *plan) {
            far_above(system->cost.planned_ns, cost_ns + slack_ns);
 }
 
+bool wf_has_misplanned(const wf_graph *graph, const wf_plan *plan) {
+    for (size_t i = 0; plan->timed && i < graph->system_count; i++)
+        if (wf_is_misplanned(graph->systems[i], plan)) return true;
+    return false;
+}
+
 static unsigned width_for(const wf_plan *plan, const weft_pool *pool) {
     const unsigned threads = weft_pool_threads(pool);
     if (wf_pool_shake(pool)) return threads;
@@ -139,7 +145,7 @@ void wf_cost_model_learn(wf_cost_model *cost_model, const wf_graph *graph, wf_pl
         return;
     }
     cost_model->until_sample--;
-    const double expected_ns = plan->work_ns + (double)plan->steps.count * WF_HANDOVER_NS;
+    const double expected_ns = plan->work_ns + (double)plan->chunk_count * WF_HANDOVER_NS;
     if ((double)wall_ns > 2 * expected_ns + SURPRISE_NS)
         owe_samples(cost_model, SAMPLES_AFTER_SURPRISE);
 }

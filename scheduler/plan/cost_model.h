@@ -29,8 +29,9 @@ typedef struct wf_cost_model {
 double wf_unit_ns(const wf_system *system);
 double wf_task_ns(double work_ns, unsigned threads);
 
-/* Whether the system's cost has moved too far from what the plan assumes. */
+/* Whether the cost of the system, or of any, has moved too far from what the bundles were cut for. */
 bool wf_is_misplanned(const wf_system *system, const wf_plan *plan);
+bool wf_has_misplanned(const wf_graph *graph, const wf_plan *plan);
 
 /* Chooses the width and the direction for a plan that has just been built. */
 void wf_cost_model_adopt(wf_cost_model *cost_model, const wf_graph *graph, const wf_plan *plan,

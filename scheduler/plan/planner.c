@@ -1,6 +1,5 @@
 #include "scheduler/plan/planner.h"
 
-#include "core/base/sort.h"
 #include "scheduler/plan/cost_model.h"
 #include "scheduler/system/pairs.h"
 #include "scheduler/system/waves.h"
@@ -9,259 +8,176 @@
 
 enum { PARTS_PER_THREAD = 16 };
 
-/* Upper bounds for the sizes of a plan. */
+/* Upper bounds for the sizes of a plan, with the finest grouping. */
 typedef struct bounds {
-    uint64_t matches;
-    uint64_t visits;
-    uint64_t steps;
-    uint64_t uses; /* Of a column, by a visit. */
-    uint64_t columns;
+    uint64_t visits; /* Of a system to a block. */
+    uint64_t uses;   /* Of a column, by such a visit. */
+    uint64_t others; /* The steps that are pieces of a visit, or have none. */
 } bounds;
 
-static size_t chunks_of(size_t rows, size_t block_rows, size_t grain) {
-    const size_t whole_blocks = wf_chunk_count(rows, block_rows) - 1;
-    return whole_blocks * wf_chunk_count(block_rows, grain) +
-           wf_chunk_count(rows - whole_blocks * block_rows, grain);
-}
-
-/* Adds a system to the bounds, and returns its units. */
-static double add_system(bounds *max, const wf_system *system, const wf_planner *planner) {
-    const weft_query *query = system->query;
-    max->steps += (unsigned)system->has_prologue + system->has_epilogue;
-    if (system->pairs) {
-        max->steps += system->pairs->tile_count;
-        return system->pairs->units;
+static bounds find_bounds(const wf_planner *planner) {
+    bounds max = {0};
+    for (size_t i = 0; i < planner->coverage->extents.count; i++) {
+        const wf_extent *extent = &planner->coverage->extents.items[i];
+        const size_t rows = wf_planned_rows(planner, extent);
+        const uint64_t blocks = rows <= extent->block_rows ? 1 : wf_divide_up(rows, extent->block_rows);
+        max.visits += blocks * extent->visit_count;
+        max.uses += blocks * extent->column_count;
     }
-    if (system->waves) {
-        max->steps += system->waves->chunks.count;
-        return wf_units(system->waves->row_count, system->waves->chunks.count);
+    for (size_t i = 0; i < planner->graph->system_count; i++) {
+        const wf_system *system = planner->graph->systems[i];
+        max.others += (unsigned)system->has_prologue + system->has_epilogue;
+        if (!wf_blockwise_query(system)) {
+            max.others += system->chunk_count;
+        } else if (system->grain != SIZE_MAX && planner->max_pieces > 1) {
+            /* Spare rows add an eighth, and may end a further chunk in each block. */
+            const uint64_t chunks = 2 * (uint64_t)system->chunk_count + system->row_count / 8 / system->grain;
+            const uint64_t pieces = max.visits * planner->max_pieces;
+            max.others += chunks < pieces ? chunks : pieces;
+        }
     }
-    if (!query) {
-        max->steps++;
-        return wf_units(0, 1);
-    }
-    double units = 0;
-    for (size_t i = 0; i < query->active.count; i++) {
-        const wf_archetype *archetype = query->active.items[i]->archetype;
-        const size_t block_rows = wf_block_rows(archetype, archetype->count);
-        const size_t rows = wf_planned_rows(planner->plan, archetype);
-        const size_t blocks = wf_chunk_count(rows, block_rows);
-        const size_t per_block = wf_chunk_count(wf_min(block_rows, rows), system->grain);
-        const uint64_t steps = (uint64_t)blocks * wf_min(per_block, planner->max_pieces);
-        max->matches++;
-        max->visits += blocks;
-        max->steps += steps;
-        max->uses += (uint64_t)blocks * query->binding_count;
-        max->columns += steps * query->binding_count;
-        if (archetype->count)
-            units +=
-                wf_units(archetype->count, chunks_of(archetype->count, block_rows, system->grain));
-    }
-    return units;
+    return max;
 }
 
 #define RESERVE_EMPTY(vector, needed) \
     ((vector)->count = 0, WF_RESERVE(allocator, vector, (size_t)(needed)))
 
-static bool reserve(wf_planner *planner, const weft_allocator *allocator, bounds max,
-                    size_t archetypes) {
+static bool reserve(wf_planner *planner, const weft_allocator *allocator) {
     const wf_graph *graph = planner->graph;
     wf_plan *plan = planner->plan;
+    const bounds max = find_bounds(planner);
+    const uint64_t steps = max.visits + max.others;
     /* The tasks without steps are the start, a gate and a `done` task for each node, a fork and a
      * join for each visit that is split into pieces, and a join for each wave. */
-    const uint64_t extra_steps = max.steps - max.visits;
-    const uint64_t tasks = max.steps + 1 + 2 * graph->nodes.count + 2 * extra_steps;
+    const uint64_t tasks = steps + 1 + 2 * graph->nodes.count + max.others;
     /* Edges: a use waits for a writer, and may be waited for as a reader. A visit has a gate, a
      * `done` task and its serial predecessor. A piece has its fork and its join. For each of its
      * two bands, a tile of pairs follows a task or the gate, and may lead to the `done` task; a
      * wave chunk does the same once. Any task may follow the start. */
-    const uint64_t edges = 2 * max.uses + 3 * max.visits + 4 * extra_steps + tasks +
+    const uint64_t edges = 2 * max.uses + 3 * max.visits + 4 * max.others + tasks +
                            graph->nodes.count + graph->edges.count;
-    const size_t extents = (size_t)wf_min((size_t)max.matches, archetypes);
-    return edges + tasks < UINT32_MAX && max.columns < UINT32_MAX &&
-           RESERVE_EMPTY(&planner->archetypes, 2 * extents) &&
-           RESERVE_EMPTY(&planner->visitors, max.matches) &&
-           RESERVE_EMPTY(&planner->visits, max.visits) &&
-           RESERVE_EMPTY(&planner->sorted_visits, 2 * max.visits) &&
+    return edges + tasks < UINT32_MAX && RESERVE_EMPTY(&planner->share_tasks, graph->system_count) &&
            RESERVE_EMPTY(&planner->estimates, tasks) && RESERVE_EMPTY(&planner->edges, edges) &&
-           RESERVE_EMPTY(&planner->readers, max.uses) &&
-           RESERVE_EMPTY(&planner->steps, max.steps) &&
-           RESERVE_EMPTY(&planner->indexes, tasks + graph->epoch_count + extents + 2) &&
-           RESERVE_EMPTY(&plan->steps, max.steps) && RESERVE_EMPTY(&plan->tasks, tasks) &&
-           RESERVE_EMPTY(&plan->followers, edges) && RESERVE_EMPTY(&plan->extents, extents) &&
-           RESERVE_EMPTY(&plan->columns, max.columns + 1);
+           RESERVE_EMPTY(&planner->readers, max.uses) && RESERVE_EMPTY(&planner->steps, steps) &&
+           RESERVE_EMPTY(&planner->indexes, tasks + graph->epoch_count + 2) &&
+           RESERVE_EMPTY(&plan->steps, steps) && RESERVE_EMPTY(&plan->tasks, tasks) &&
+           RESERVE_EMPTY(&plan->followers, edges) &&
+           RESERVE_EMPTY(&plan->chunks, planner->ungrouped ? tasks : 0);
 }
 
-/* Reserves all the room that a build can need, and counts each system's units. False if there is no
- * memory. */
-static bool prepare(wf_planner *planner, const weft_world *world) {
+/* Gives each system the cost of a unit. On one thread time decides nothing: all costs are 0, so only
+ * the cache limits grouping. */
+static bool start(wf_planner *planner, const weft_world *world) {
     const weft_allocator *allocator = &world->allocator;
     const wf_graph *graph = planner->graph;
-    const size_t archetypes = world->catalog.all.count;
-    const size_t types = world->types.all.count;
     if (!RESERVE_EMPTY(&planner->nodes, graph->nodes.count) ||
-        !WF_RESERVE(allocator, &planner->first_visitors, archetypes) ||
-        !WF_RESERVE(allocator, &planner->uses, types))
+        !WF_RESERVE(allocator, &planner->uses, world->types.all.count))
         return false;
-    while (planner->first_visitors.count < archetypes)
-        WF_PUT(&planner->first_visitors, WF_NO_INDEX);
-    while (planner->uses.count < types)
+    while (planner->uses.count < world->types.all.count)
         WF_PUT(&planner->uses, (wf_column_use){0});
-
-    bounds max = {0};
     for (size_t i = 0; i < graph->nodes.count; i++) {
-        const bool is_system = i < graph->system_count;
-        WF_PUT(
-            &planner->nodes,
-            (wf_node_tasks){.units = is_system ? add_system(&max, graph->systems[i], planner) : 0});
+        const bool timed = planner->plan->timed && i < graph->system_count;
+        const double unit_ns = timed ? wf_unit_ns(graph->systems[i]) : 0;
+        WF_PUT(&planner->nodes,
+               (wf_node_tasks){.unit_ns = planner->ungrouped ? WF_UNTIMED_UNIT_NS : unit_ns});
     }
-    return reserve(planner, allocator, max, archetypes);
+    return true;
 }
 
-/*
- * A block range is one block, or several consecutive blocks that are too cheap to share out singly.
- * A thread takes a whole block range through a chain of systems. Long arrays keep the hardware
- * prefetcher going, so a range may exceed a core's private cache. The few columns that one system
- * passes to the next still fit there.
- */
+/* Cutting the coverage into bundles. */
 
-enum { MAX_BLOCK_RANGE_BYTES = 4 << 20 };
-
-#define LIST_END (WF_NO_INDEX - 1)
-
-typedef struct block_range_size {
-    double cost_ns;
-    size_t bytes;
-} block_range_size;
-
-static int compare_visits(const void *left, const void *right) {
-    const uint32_t a = (*(const wf_visit *const *)left)->system;
-    const uint32_t b = (*(const wf_visit *const *)right)->system;
-    return (a > b) - (a < b);
-}
-
-/* Lists the query's archetypes that are not listed yet, in the query's order. */
-static void add_archetypes(wf_planner *planner, const weft_query *query) {
-    for (size_t i = 0; i < query->active.count; i++) {
-        const wf_archetype *archetype = query->active.items[i]->archetype;
-        uint32_t *first = &planner->first_visitors.items[archetype->id];
-        if (*first != WF_NO_INDEX) continue;
-        *first = LIST_END;
-        WF_PUT(&planner->archetypes, archetype);
+double wf_cost_of_rows(const wf_planner *planner, const wf_extent *extent, size_t rows) {
+    double cost_ns = 0;
+    if (!planner->plan->timed && !planner->ungrouped) return cost_ns;
+    WF_EACH_VISIT(visit, planner->coverage, extent) {
+        const wf_amount amount =
+            wf_amount_up_to(rows, extent->block_rows, planner->graph->systems[visit->system]->grain);
+        cost_ns += wf_units(rows, wf_chunks_in(amount)) * planner->nodes.items[visit->system].unit_ns;
     }
+    return cost_ns;
 }
 
-static void add_visitors(wf_planner *planner, uint32_t system, const weft_query *query) {
-    add_archetypes(planner, query);
-    for (size_t i = 0; i < query->active.count; i++) {
-        const wf_match *match = query->active.items[i];
-        uint32_t *first = &planner->first_visitors.items[match->archetype->id];
-        WF_PUT(&planner->visitors, (wf_visitor){match, system, *first});
-        *first = (uint32_t)planner->visitors.count - 1;
+/* The systems' counts are not known yet, so this sums the extents' own. */
+static double total_cost(const wf_planner *planner) {
+    double cost_ns = 0;
+    for (size_t i = 0; i < planner->coverage->extents.count; i++) {
+        const wf_extent *extent = &planner->coverage->extents.items[i];
+        cost_ns += wf_cost_of_rows(planner, extent, extent->count);
     }
+    return cost_ns;
 }
 
-static void find_visitors(wf_planner *planner) {
-    /* The widest query has most of the archetypes, and has them in order already. */
-    const weft_query *widest = &wf_no_query;
-    for (size_t i = 0; i < planner->graph->system_count; i++) {
-        const weft_query *query = wf_blockwise_query(planner->graph->systems[i]);
-        if (query && query->active.count > widest->active.count) widest = query;
+static bool can_divide(const wf_planner *planner, const wf_extent *extent) {
+    bool several_chunks = extent->count > extent->block_rows;
+    WF_EACH_VISIT(visit, planner->coverage, extent) {
+        several_chunks |= extent->count > planner->graph->systems[visit->system]->grain;
     }
-    add_archetypes(planner, widest);
-    /* Backwards, so that each archetype's list ends up in serial order. */
-    for (uint32_t i = planner->graph->system_count; i-- > 0;)
-        if (wf_blockwise_query(planner->graph->systems[i]))
-            add_visitors(planner, i, planner->graph->systems[i]->query);
-    wf_sort_tail(planner->archetypes.items, widest->active.count, planner->archetypes.count,
-                 wf_compare_archetypes);
-    size_t bytes = 0;
-    for (size_t i = 0; i < planner->archetypes.count; i++)
-        bytes += planner->archetypes.items[i]->count * planner->archetypes.items[i]->row_size;
-    planner->plan->row_bytes = bytes;
+    return several_chunks;
 }
 
-/* Makes the tasks for the first `count` visits, and removes those from the list. */
-static void close_block_range(wf_planner *planner, size_t count) {
-    if (!count) return;
-    wf_visit *visits = planner->visits.items;
-    for (size_t i = 0; i < count; i++)
-        planner->sorted_visits.items[i] = &visits[i];
-    wf_sort_pointers(planner->sorted_visits.items, count, compare_visits);
-    wf_tasks_add_block_range(planner, planner->sorted_visits.items, count);
-    planner->visits.count -= count;
-    memmove(visits, visits + count, planner->visits.count * sizeof *visits);
-}
-
-/* Limits the extent to the rows that the last block's current chunks can take. */
-static void limit_extent(wf_extent *extent, const wf_visit *last, size_t grain) {
-    const size_t end = last->row + last->chunks * wf_min(grain, extent->block_rows);
-    extent->max_rows = (uint32_t)wf_min(extent->max_rows, end);
-}
-
-/* Lists the visits to one block, and returns its size. */
-static block_range_size visit_block(wf_planner *planner, wf_extent *extent, uint32_t row) {
-    const wf_archetype *archetype = extent->archetype;
-    const size_t planned = wf_planned_rows(planner->plan, archetype);
-    const uint32_t rows = (uint32_t)wf_min(extent->block_rows, planned - row);
-    const bool is_last = row + rows == planned;
-    if (is_last) extent->max_rows = row + extent->block_rows;
-    block_range_size size = {0, rows * archetype->row_size};
-    for (uint32_t i = planner->first_visitors.items[archetype->id]; i != LIST_END;) {
-        const wf_visitor *visitor = &planner->visitors.items[i];
-        const size_t grain = planner->graph->systems[visitor->system]->grain;
-        const uint32_t chunks = (uint32_t)wf_chunk_count(rows, grain);
-        /* An empty block costs nothing, except in the ungrouped plan, whose costs only serve to
-         * keep steps apart. */
-        const double units = rows || !planner->plan->timed ? wf_units(rows, chunks) : 0;
-        const double cost_ns = units * planner->nodes.items[visitor->system].unit_ns;
-        const wf_visit visit = {visitor->match,
-                                visitor->system,
-                                row,
-                                (uint32_t)(extent - planner->plan->extents.items),
-                                rows,
-                                chunks,
-                                cost_ns};
-        WF_PUT(&planner->visits, visit);
-        if (is_last) limit_extent(extent, &visit, grain);
-        size.cost_ns += cost_ns;
-        i = visitor->next;
+static void cut_bundles(wf_planner *planner, wf_coverage *coverage) {
+    const double task_ns = planner->plan->task_ns;
+    size_t first = 0;
+    double open_ns = 0;
+    size_t open_bytes = 0;
+    for (size_t i = 0; i < coverage->extents.count; i++) {
+        const wf_extent *extent = &coverage->extents.items[i];
+        const double cost_ns = wf_cost_of_rows(planner, extent, extent->count);
+        const size_t bytes = extent->count * extent->archetype->row_size;
+        planner->plan->row_bytes += bytes;
+        open_ns += cost_ns;
+        open_bytes += bytes;
+        if (open_ns <= task_ns && open_bytes <= WF_MAX_BLOCK_RANGE_BYTES) continue;
+        if (first < i)
+            wf_coverage_add_bundle(coverage, planner->graph, &planner->buffers, first, i - first, false);
+        const bool is_divided =
+            (cost_ns > task_ns || bytes > WF_MAX_BLOCK_RANGE_BYTES) && can_divide(planner, extent);
+        if (is_divided) wf_coverage_add_bundle(coverage, planner->graph, &planner->buffers, i, 1, true);
+        first = i + is_divided;
+        open_ns = is_divided ? 0 : cost_ns;
+        open_bytes = is_divided ? 0 : bytes;
     }
-    return size;
+    if (first < coverage->extents.count)
+        wf_coverage_add_bundle(coverage, planner->graph, &planner->buffers, first,
+                               coverage->extents.count - first, false);
 }
 
-static void cut_archetype(wf_planner *planner, const wf_archetype *archetype,
-                          block_range_size *open) {
-    WF_ASSERT(planner->plan->extents.count < planner->plan->extents.capacity);
-    wf_extent *extent = &planner->plan->extents.items[planner->plan->extents.count++];
-    *extent = (wf_extent){.archetype = archetype,
-                          .first_segment = archetype->segments[0].memory,
-                          .capacity = archetype->capacity,
-                          .count = archetype->count,
-                          .block_rows = (uint32_t)wf_block_rows(archetype, archetype->count)};
-    /* An emptied archetype keeps one block, for when it fills again. */
-    const size_t rows = wf_max(wf_planned_rows(planner->plan, archetype), 1);
-    for (uint32_t row = 0; row < rows; row += extent->block_rows) {
-        const size_t earlier_visits = planner->visits.count;
-        const block_range_size block = visit_block(planner, extent, row);
-        *open = (block_range_size){open->cost_ns + block.cost_ns, open->bytes + block.bytes};
-        if (open->cost_ns <= planner->plan->task_ns && open->bytes <= MAX_BLOCK_RANGE_BYTES)
+static double sum_work(const wf_planner *planner) {
+    double work_ns = 0;
+    for (size_t i = 0; i < planner->graph->system_count; i++)
+        work_ns += planner->graph->systems[i]->cost.units * planner->nodes.items[i].unit_ns;
+    return work_ns;
+}
+
+static void regroup(wf_planner *planner, wf_coverage *coverage, unsigned threads) {
+    const wf_graph *graph = planner->graph;
+    wf_plan *plan = planner->plan;
+    coverage->bundles.count = coverage->shares.count = 0;
+    /* With no shares, this counts only the systems that have none. */
+    wf_plan_number(plan, coverage, graph);
+    plan->task_ns = wf_task_ns(sum_work(planner) + total_cost(planner), threads);
+    plan->row_bytes = 0;
+    cut_bundles(planner, coverage);
+    coverage->bundled = true;
+    wf_plan_number(plan, coverage, graph);
+    for (size_t i = 0; plan->timed && i < graph->system_count; i++)
+        graph->systems[i]->cost.planned_ns =
+            graph->systems[i]->cost.units * planner->nodes.items[i].unit_ns;
+}
+
+static void add_extents(wf_planner *planner) {
+    const wf_coverage *coverage = planner->coverage;
+    for (uint32_t first = 0, end; first < coverage->extents.count; first = end) {
+        const uint32_t bundle = coverage->extents.items[first].bundle;
+        end = first + 1;
+        if (planner->ungrouped || coverage->bundles.items[bundle].is_divided) {
+            wf_tasks_add_divided(planner, first);
             continue;
-        close_block_range(planner, earlier_visits);
-        *open = block;
+        }
+        while (end < coverage->extents.count && coverage->extents.items[end].bundle == bundle)
+            end++;
+        wf_tasks_add_bundle(planner, first, end);
     }
-}
-
-/* Cuts the stage's rows into block ranges, and makes the tasks of each. */
-static void cut_block_ranges(wf_planner *planner) {
-    find_visitors(planner);
-    block_range_size open = {0, 0};
-    for (size_t i = 0; i < planner->archetypes.count; i++) {
-        const wf_archetype *archetype = planner->archetypes.items[i];
-        cut_archetype(planner, archetype, &open);
-        planner->first_visitors.items[archetype->id] = WF_NO_INDEX;
-    }
-    close_block_range(planner, planner->visits.count);
 }
 
 /* Turning the tasks and edges into a finished plan. */
@@ -292,24 +208,7 @@ static void list_followers(wf_planner *planner) {
     }
 }
 
-/* Copies a task's steps, and reorders them from system by system to archetype by archetype. */
-static void copy_by_extent(wf_step *to, const wf_step *from, size_t count, uint32_t *starts) {
-    uint32_t first = from->extent;
-    uint32_t last = from->extent;
-    for (size_t i = 1; i < count; i++) {
-        if (from[i].extent < first) first = from[i].extent;
-        if (from[i].extent > last) last = from[i].extent;
-    }
-    memset(starts, 0, (last - first + 2) * sizeof *starts);
-    for (size_t i = 0; i < count; i++)
-        starts[from[i].extent - first + 1]++;
-    for (size_t i = 1; i <= last - first; i++)
-        starts[i] += starts[i - 1];
-    for (size_t i = 0; i < count; i++)
-        to[starts[from[i].extent - first]++] = from[i];
-}
-
-/* Puts the steps in the order for one thread: by epoch, and within each by block range. */
+/* Puts the steps in the order for one thread: by epoch, and within each by task. */
 static void order_steps(wf_planner *planner) {
     wf_plan *plan = planner->plan;
     const size_t epochs = planner->graph->epoch_count + 1; /* One more, for the last epilogues. */
@@ -320,15 +219,13 @@ static void order_steps(wf_planner *planner) {
         starts[epoch] += starts[epoch - 1];
     for (size_t i = 0; i < plan->tasks.count; i++) {
         wf_task *task = &plan->tasks.items[i];
-        if (!task->step_count) continue;
-        uint32_t *start = &starts[planner->estimates.items[i].epoch];
-        const wf_step *steps = &planner->steps.items[task->first_step];
-        if (wf_plan_exceeds_core_cache(plan))
-            copy_by_extent(&plan->steps.items[*start], steps, task->step_count, starts + epochs);
-        else
-            memcpy(&plan->steps.items[*start], steps, task->step_count * sizeof *steps);
-        task->first_step = *start;
-        *start += task->step_count;
+        task->first_step = starts[planner->estimates.items[i].epoch];
+        starts[planner->estimates.items[i].epoch] += task->step_count;
+        task->step_count = 0;
+    }
+    for (size_t i = 0; i < planner->steps.count; i++) {
+        wf_task *task = &plan->tasks.items[planner->steps.items[i].task];
+        plan->steps.items[task->first_step + task->step_count++] = planner->steps.items[i];
     }
     plan->steps.count = planner->steps.count;
 }
@@ -354,54 +251,57 @@ static void find_span(wf_planner *planner) {
     }
 }
 
-/* Sets the cost of a unit for each system, and from those the plan's work and task size. */
-static void estimate(wf_planner *planner, unsigned threads) {
-    const wf_graph *graph = planner->graph;
-    wf_plan *plan = planner->plan;
-    plan->work_ns = 0;
-    plan->timed = threads > 1;
-    for (size_t i = 0; threads == WF_UNGROUPED && i < graph->system_count; i++)
-        planner->nodes.items[i].unit_ns = WF_UNTIMED_UNIT_NS;
-    /* On one thread, time decides nothing: all costs are 0, so only the cache limits grouping. */
-    for (size_t i = 0; plan->timed && i < graph->system_count; i++) {
-        wf_system *system = graph->systems[i];
-        planner->nodes.items[i].unit_ns = wf_unit_ns(system);
-        system->cost.planned_ns = planner->nodes.items[i].units * wf_unit_ns(system);
-        plan->work_ns += system->cost.planned_ns;
-    }
-    plan->task_ns = wf_task_ns(plan->work_ns, threads ? threads : 1);
+static bool make_tasks(wf_planner *planner, const weft_world *world) {
+    if (!reserve(planner, &world->allocator)) return false;
+    wf_tasks_begin(planner);
+    add_extents(planner);
+    list_followers(planner);
+    order_steps(planner);
+    planner->plan->versions = wf_plan_versions(planner->coverage, planner->graph);
+    planner->plan->built = true;
+    return true;
 }
 
-bool wf_plan_build(wf_plan *plan, const wf_graph *graph, weft_world *world, unsigned threads,
-                   wf_planner **cached) {
+bool wf_plan_build(wf_plan *plan, wf_coverage *coverage, const wf_graph *graph,
+                   const weft_world *world, unsigned threads, wf_planner **cached) {
+    plan->built = false;
     if (!*cached) *cached = wf_alloc_zeroed(&world->allocator, sizeof(wf_planner));
     wf_planner *planner = *cached;
     if (!planner) return false;
     planner->graph = graph;
     planner->plan = plan;
-    planner->max_pieces =
-        threads == 1 ? 1
-                     : PARTS_PER_THREAD * (threads == WF_UNGROUPED ? WEFT_MAX_THREADS : threads);
-    if (!prepare(planner, world)) return false;
-    estimate(planner, threads);
-    wf_tasks_begin(planner);
-    cut_block_ranges(planner);
-    list_followers(planner);
-    order_steps(planner);
-    wf_plan_fit_steps(plan, graph);
+    planner->coverage = coverage;
+    planner->ungrouped = false;
+    planner->max_pieces = threads == 1 ? 1 : (size_t)PARTS_PER_THREAD * threads;
+    plan->timed = threads > 1;
+    if (!start(planner, world) || !wf_coverage_extend(coverage, graph, world, &planner->buffers))
+        return false;
+    if (coverage->bundled) wf_plan_number(plan, coverage, graph);
+    if (!coverage->bundled || wf_has_misplanned(graph, plan)) regroup(planner, coverage, threads);
+    plan->work_ns = sum_work(planner);
+    if (!make_tasks(planner, world)) return false;
     if (plan->timed) find_span(planner);
     plan->has_stragglers = false;
-    plan->built = true;
+    plan->world_version = graph->has_waves ? wf_waves_world_version(world) : world->catalog.version;
     return true;
+}
+
+bool wf_plan_build_ungrouped(wf_plan *plan, const wf_coverage *coverage, const wf_graph *graph,
+                             const weft_world *world, wf_planner *planner) {
+    plan->built = false;
+    plan->task_ns = wf_task_ns(0, 1);
+    planner->graph = graph;
+    planner->plan = plan;
+    planner->coverage = coverage;
+    planner->ungrouped = true;
+    planner->max_pieces = (size_t)PARTS_PER_THREAD * WEFT_MAX_THREADS;
+    return start(planner, world) && make_tasks(planner, world);
 }
 
 void wf_planner_destroy(wf_planner *planner, const weft_allocator *allocator) {
     if (!planner) return;
-    WF_RELEASE(allocator, &planner->archetypes);
-    WF_RELEASE(allocator, &planner->first_visitors);
-    WF_RELEASE(allocator, &planner->visitors);
-    WF_RELEASE(allocator, &planner->visits);
-    WF_RELEASE(allocator, &planner->sorted_visits);
+    wf_coverage_buffers_release(&planner->buffers, allocator);
+    WF_RELEASE(allocator, &planner->share_tasks);
     WF_RELEASE(allocator, &planner->nodes);
     WF_RELEASE(allocator, &planner->estimates);
     WF_RELEASE(allocator, &planner->edges);

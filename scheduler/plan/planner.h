@@ -1,5 +1,5 @@
 /*
- * Builds a stage's plan. planner.c cuts the rows into block ranges, and tasks.c makes the tasks and
+ * Builds a stage's plan. planner.c cuts the coverage into bundles, and tasks.c makes the tasks and
  * edges for each.
  */
 #ifndef WF_PLANNER_H
@@ -10,12 +10,14 @@
 /* Buffers for building plans, reused from one build to the next. */
 typedef struct wf_planner wf_planner;
 
-/* In place of a thread count: asks for a plan in which no task has more than one step. */
-#define WF_UNGROUPED 0
-
-/* Call it after wf_plan_fits. It creates `*cached` if that is NULL. False if there is no memory. */
-bool wf_plan_build(wf_plan *plan, const wf_graph *graph, weft_world *world, unsigned threads,
-                   wf_planner **cached);
+/* Call it when wf_plan_fits has returned false. It creates `*cached` if that is NULL. False if there
+ * is no memory. */
+bool wf_plan_build(wf_plan *plan, wf_coverage *coverage, const wf_graph *graph,
+                   const weft_world *world, unsigned threads, wf_planner **cached);
+/* Builds a plan that is never run, with a task for each chunk that may run beside its neighbours. The
+ * stage's own plan must be current. */
+bool wf_plan_build_ungrouped(wf_plan *plan, const wf_coverage *coverage, const wf_graph *graph,
+                             const weft_world *world, wf_planner *planner);
 /* Accepts NULL. */
 void wf_planner_destroy(wf_planner *planner, const weft_allocator *allocator);
 
@@ -23,30 +25,16 @@ void wf_planner_destroy(wf_planner *planner, const weft_allocator *allocator);
 
 #define WF_NO_INDEX UINT32_MAX
 
-/* An entry in an archetype's list of the systems that match it. */
-typedef struct wf_visitor {
-    const wf_match *match;
-    uint32_t system;
-    uint32_t next;
-} wf_visitor;
-
-/* One system on one block. */
-typedef struct wf_visit {
-    const wf_match *match;
-    uint32_t system;
-    uint32_t row;
-    uint32_t extent;
-    uint32_t rows;
-    uint32_t chunks;
-    double cost_ns;
-} wf_visit;
+/* A thread takes a block range through a chain of systems: a whole bundle, or some blocks of a
+ * divided one. Long arrays keep the hardware prefetcher going, so a range may exceed a core's private
+ * cache. The few columns that one system passes to the next still fit there. */
+enum { WF_MAX_BLOCK_RANGE_BYTES = 4 << 20 };
 
 /* The tasks that stand for a node of the graph. */
 typedef struct wf_node_tasks {
     uint32_t gate; /* Follows all that the node waits for; WF_NO_INDEX if nothing. */
     uint32_t done; /* Follows all the node's chunks; WF_NO_INDEX if nothing waits for it. */
     uint32_t latest;
-    double units;
     double unit_ns;
 } wf_node_tasks;
 
@@ -74,15 +62,13 @@ typedef struct wf_column_reader {
 struct wf_planner {
     const wf_graph *graph;
     wf_plan *plan;
-    size_t max_pieces; /* The most tasks that one visit is split into. */
-
-    WF_VECTOR(const wf_archetype *) archetypes;
-    WF_VECTOR(uint32_t) first_visitors; /* By archetype id; all WF_NO_INDEX between plans. */
-    WF_VECTOR(wf_visitor) visitors;
+    const wf_coverage *coverage;
+    bool ungrouped;
+    size_t max_pieces; /* The most tasks that one visit to a block is split into. */
     uint64_t block_range;
-    WF_VECTOR(wf_visit) visits; /* Of the current block range. */
-    WF_VECTOR(const wf_visit *) sorted_visits;
 
+    wf_coverage_buffers buffers;
+    WF_VECTOR(uint32_t) share_tasks; /* The task of each share of the current bundle. */
     WF_VECTOR(wf_node_tasks) nodes;
     WF_VECTOR(wf_task_estimate) estimates; /* One for each task. */
     WF_VECTOR(wf_edge) edges;
@@ -94,7 +80,17 @@ struct wf_planner {
 
 /* Makes the start task, and the tasks and edges that belong to no block range. */
 void wf_tasks_begin(wf_planner *planner);
-/* `visits` are those of one block range, sorted by system and then by row. */
-void wf_tasks_add_block_range(wf_planner *planner, const wf_visit *const *visits, size_t count);
+/* These make the tasks for all extents of one bundle, or for one extent by itself. */
+void wf_tasks_add_bundle(wf_planner *planner, uint32_t first_extent, uint32_t end_extent);
+void wf_tasks_add_divided(wf_planner *planner, uint32_t extent);
+
+/* The estimated time of all visits to an extent's first `rows`. */
+double wf_cost_of_rows(const wf_planner *planner, const wf_extent *extent, size_t rows);
+
+/* The rows to make steps for. Without spare steps in an ungrouped plan, counts that only fluctuate
+ * would have it built again and again. */
+static inline size_t wf_planned_rows(const wf_planner *planner, const wf_extent *extent) {
+    return wf_max(extent->count + (planner->plan->outgrown ? extent->count / 8 : 0), 1);
+}
 
 #endif

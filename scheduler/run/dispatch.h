@@ -7,6 +7,7 @@
 typedef struct wf_dispatch {
     weft_world *world;
     wf_plan *plan;
+    const wf_coverage *coverage;
     bool sampling;  /* Whether to time each task, and add each step's time to its system. */
     unsigned width; /* The most threads that may take part. */
     bool backwards; /* Whether each thread takes its share of the first tasks in reverse. */

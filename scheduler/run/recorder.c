@@ -150,12 +150,9 @@ static void add_tasks(wf_recorder *recorder, const wf_plan *plan) {
     uint32_t next_follower = first_follower + (uint32_t)plan->followers.count;
     for (size_t i = 0; i < plan->tasks.count; i++) {
         const wf_task *task = &plan->tasks.items[i];
-        wf_vertex vertex = {0, 0, first_follower + task->first_follower, task->follower_count};
-        if (task->step_count) {
-            const wf_step *step = &plan->steps.items[task->first_step];
-            vertex.first_record = first_record + (uint32_t)wf_step_chunk_index(step);
-            vertex.record_count = step->chunk_count;
-        }
+        const wf_chunk_range chunks = plan->chunks.items[i];
+        wf_vertex vertex = {first_record + chunks.first, chunks.count,
+                            first_follower + task->first_follower, task->follower_count};
         if (!task->follower_count) {
             vertex.first_follower = next_follower;
             vertex.follower_count = 1;

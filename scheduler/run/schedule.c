@@ -28,7 +28,7 @@ static void trim(wf_module *module) {
 static void reclaim(wf_module *module, bool expiring) {
     weft_schedule *schedule = (weft_schedule *)module;
     for (size_t i = 0; expiring && i < schedule->stages.count; i++)
-        wf_stage_drop_plans(&schedule->stages.items[i], &schedule->world->allocator);
+        wf_coverage_drop_expired(&schedule->stages.items[i].coverage);
     for (size_t i = 0; expiring && i < schedule->system_list.all.count; i++)
         wf_waves_trim(schedule->system_list.all.items[i]->waves, &schedule->world->allocator);
 }

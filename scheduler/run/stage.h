@@ -8,6 +8,7 @@
  * its own. An exclusive system's stage has no plan. */
 typedef struct wf_stage {
     wf_graph graph;
+    wf_coverage coverage;
     wf_plan plan;
     wf_cost_model cost_model;
     wf_plan ungrouped; /* For the recorder, which needs each chunk's own dependencies. */

@@ -53,6 +53,7 @@ typedef struct wf_system {
     size_t first_chunk;
     size_t chunk_count;
     size_t row_count;
+    uint64_t numbered; /* The chunks and rows that the ungrouped plan has steps for. */
     weft_system_info info;
 
     weft_query *query;            /* NULL in a `run` system. */
@@ -98,7 +99,7 @@ static inline size_t wf_system_index(const wf_system *system) {
 }
 
 /* The system's query if it is ordered against other systems block by block, or else NULL. */
-static inline const weft_query *wf_blockwise_query(const wf_system *system) {
+static inline weft_query *wf_blockwise_query(const wf_system *system) {
     return system->waves ? NULL : system->query;
 }
 

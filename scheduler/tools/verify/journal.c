@@ -285,12 +285,7 @@ static bool is_last_call(const wf_call *call) {
     if (!call->rows.count || call->rows.query->filters) return true;
     if (call->view.partner) return wf_partner_call_of(call)->in_last_tile;
     if (call->wave.in_wave) return call->wave.is_last;
-    const weft_query *query = call->rows.match->query;
-    size_t last = query->active.count - 1;
-    while (!query->active.items[last]->archetype->count)
-        last--;
-    return call->rows.match == query->active.items[last] &&
-           call->rows.first + call->rows.count == call->rows.match->archetype->count;
+    return call->view.first + call->rows.count >= call->view.total;
 }
 
 static void add_other_writes(wf_thread_journal *part, const wf_call *call) {

@@ -277,7 +277,7 @@ enum {
 static bool has_siblings(const wf_call *call) {
     return call->rows.count &&
            (call->rows.count < call->rows.match->archetype->count ||
-            call->rows.match->query->active.count > call->rows.match->query->emptied + 1);
+            call->rows.count < call->view.total || call->view.partner);
 }
 
 static bool is_chosen(const wf_stalls *stalls, const wf_call *call, uint64_t random_bits) {

@@ -121,7 +121,7 @@ static bool second_thread_begins_with_a_straggler(void) {
     const wf_task *start = &running->tasks.items[WF_START_TASK];
     const uint32_t first =
         running->followers.items[start->first_follower + start->follower_count / 2];
-    return running->steps.items[running->tasks.items[first].first_step].rows.first / BLOCK_ROWS < 2;
+    return running->steps.items[running->tasks.items[first].first_step].first_row / BLOCK_ROWS < 2;
 }
 
 FIXTURE_TEST(stragglers, are_found_by_a_schedule, .threads = 2) {

@@ -14,7 +14,9 @@ list(FILTER sources EXCLUDE REGEX "/platform\\.c$")
 add_executable(weft-bench ${sources})
 target_link_libraries(weft-bench PRIVATE bench_platform weft::weft Threads::Threads m)
 # Fusing in a loop's body but not in its tail would make the checksum depend on the chunks.
-set_source_files_properties(workloads/kernels.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# Where the linker happens to put a short loop can change its time by a quarter.
+set_source_files_properties(workloads/kernels.c PROPERTIES COMPILE_OPTIONS
+                            "-ffp-contract=off;-falign-functions=64")
 
 if(flecs_FOUND)
     file(GLOB sources CONFIGURE_DEPENDS adapters/flecs/*.c)

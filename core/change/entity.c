@@ -234,7 +234,7 @@ __attribute__((noinline)) static void replace(weft_world *world, const wf_slot *
     wf_call_hooks(world, WF_ON_ADD, archetype, slot->row, archetype, &replaced);
 }
 
-__attribute__((noinline)) static weft_status edit(weft_world *world, const char *function,
+static weft_status edit(weft_world *world, const char *function,
                                                   wf_opcode opcode, weft_entity entity,
                                                   weft_value value) {
     wf_type *type = NULL;
@@ -268,31 +268,44 @@ weft_status wf_set(weft_world *world, const char *function, weft_entity entity, 
     return status;
 }
 
-/* The last step of a public function that may have made an archetype. A program need never flush.
- */
-static weft_status finish(weft_world *world, weft_status status) {
-    if (status == WEFT_OK && wf_phase_of(world) == WF_IDLE && !world->errors.scopes)
+static uint64_t version_of(const weft_world *world) {
+    return wf_allows(world, WF_IDLE) ? world->catalog.version : 0;
+}
+
+/* The last step of a public function that may have made an archetype, since a program need never
+ * flush. Only a structural change may move rows. `version` is from before the change. */
+static weft_status finish(weft_world *world, uint64_t version, weft_status status) {
+    if (status == WEFT_OK && version_of(world) != version && !world->errors.scopes)
         wf_reclaim_if_grown(world);
     return status;
+}
+
+__attribute__((noinline)) static weft_status edit_slow(weft_world *world, const char *function,
+                                                       wf_opcode opcode, weft_entity entity,
+                                                       weft_value value) {
+    const uint64_t version = version_of(world);
+    return finish(world, version,
+                  opcode == WF_SET ? wf_set(world, function, entity, value)
+                                   : edit(world, function, opcode, entity, value));
 }
 
 weft_status weft_set(weft_world *world, weft_entity entity, const weft_type *type,
                      const void *data) {
     const weft_value value = {type, data};
     if (move_plainly(world, entity, value, true)) return WEFT_OK;
-    return finish(world, wf_set(world, __func__, entity, value));
+    return edit_slow(world, __func__, WF_SET, entity, value);
 }
 
 weft_status weft_add(weft_world *world, weft_entity entity, const weft_type *type) {
     const weft_value value = {type, NULL};
     if (move_plainly(world, entity, value, true)) return WEFT_OK;
-    return finish(world, edit(world, __func__, WF_ADD, entity, value));
+    return edit_slow(world, __func__, WF_ADD, entity, value);
 }
 
 weft_status weft_remove(weft_world *world, weft_entity entity, const weft_type *type) {
     const weft_value value = {type, NULL};
     if (move_plainly(world, entity, value, false)) return WEFT_OK;
-    return finish(world, edit(world, __func__, WF_REMOVE, entity, value));
+    return edit_slow(world, __func__, WF_REMOVE, entity, value);
 }
 
 /* What weft_set_many is to do to one entity. */
@@ -337,17 +350,19 @@ static weft_status set_many(weft_world *world, const char *function, wf_slot *sl
 weft_status weft_set_many(weft_world *world, weft_entity entity, const weft_value *values,
                           size_t count) {
     wf_slot *slot = NULL;
+    const uint64_t version = version_of(world);
     weft_status status = wf_enter_game(world, WF_IDLE, __func__);
     if (status == WEFT_OK) status = wf_check_values(world, __func__, values, count);
     if (status == WEFT_OK) status = wf_find_alive(world, __func__, entity, NULL, &slot);
     if (status == WEFT_OK) status = set_many(world, __func__, slot, values, count);
     if (status != WEFT_OK) wf_values_discard_unless_stored(world, entity, values, count);
-    return finish(world, status);
+    return finish(world, version, status);
 }
 
 weft_status weft_remove_many(weft_world *world, weft_entity entity, const weft_type *const *types,
                              size_t count) {
     wf_slot *slot = NULL;
+    const uint64_t version = version_of(world);
     weft_status status = wf_enter_game(world, WF_IDLE, __func__);
     if (status == WEFT_OK) status = wf_check_type_list(world, __func__, "types", types, count);
     if (status == WEFT_OK) status = wf_find_alive(world, __func__, entity, NULL, &slot);
@@ -362,7 +377,7 @@ weft_status weft_remove_many(weft_world *world, weft_entity entity, const weft_t
     }
     if (status == WEFT_OK && to != wf_archetype_of(world, slot))
         status = move_entity(world, __func__, slot, to, NULL, 0, NULL);
-    return finish(world, wf_roll_back_on_failure(world, savepoint, status));
+    return finish(world, version, wf_roll_back_on_failure(world, savepoint, status));
 }
 
 /* Instant spawns of one entity: from values, or as a copy of another. */
@@ -481,7 +496,8 @@ static weft_entity cancel_spawn(weft_world *world, const new_entity *made) {
 __attribute__((noinline)) static weft_entity spawn_slow(weft_world *world, const weft_value *values,
                                                         size_t count) {
     new_entity made;
-    if (finish(world, spawn(world, "weft_spawn", values, count, &made)) == WEFT_OK) return made.id;
+    const uint64_t version = version_of(world);
+    if (finish(world, version, spawn(world, "weft_spawn", values, count, &made)) == WEFT_OK) return made.id;
     wf_values_discard(world, values, count);
     return cancel_spawn(world, &made);
 }

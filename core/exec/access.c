@@ -25,6 +25,13 @@ static bool is_lookup_result(weft_status status) {
     return status == WEFT_OK || status == WEFT_ERR_ABSENT || status == WEFT_ERR_DEAD_ENTITY;
 }
 
+/* Keeps the storage from being packed while the user may hold a pointer into it. */
+WF_ALWAYS_INLINE void note_user_pointer(const weft_world *world) {
+    if (WF_LIKELY(world))
+        atomic_store_explicit((atomic_bool *)&world->catalog.has_user_pointers, true,
+                              memory_order_relaxed);
+}
+
 WF_ALWAYS_INLINE bool get_fast(const weft_world *world, weft_entity entity, const weft_type *type,
                                void **value) {
     return WF_LIKELY(wf_allows(world, WF_REPORTING)) && WF_LIKELY(type) &&
@@ -35,7 +42,7 @@ __attribute__((noinline)) static void *get_slow(const weft_world *world, weft_en
                                                 const weft_type *type, wf_value_request request) {
     wf_cell cell = {0};
     size_t field = 0;
-    wf_note_user_pointer(world);
+    note_user_pointer(world);
     if (!is_lookup_result(find_cell(world, request.function, entity, type, &cell)) ||
         wf_check_request(world, type, request, &field) != WEFT_OK || !cell.column)
         return NULL;
@@ -50,14 +57,14 @@ __attribute__((noinline)) static void *get_slow(const weft_world *world, weft_en
 
 const void *weft_get(const weft_world *world, weft_entity entity, const weft_type *type) {
     void *value;
-    wf_note_user_pointer(world);
+    note_user_pointer(world);
     if (WF_LIKELY(get_fast(world, entity, type, &value))) return value;
     return get_slow(world, entity, type, wf_whole_request(__func__, false));
 }
 
 void *weft_get_mut(weft_world *world, weft_entity entity, const weft_type *type) {
     void *value;
-    wf_note_user_pointer(world);
+    note_user_pointer(world);
     if (WF_LIKELY(get_fast(world, entity, type, &value) && !wf_tracks_writes(world))) return value;
     return get_slow(world, entity, type, wf_whole_request(__func__, true));
 }

@@ -51,13 +51,6 @@ static inline void *wf_requested_address(wf_cell cell, wf_value_request request,
                               : wf_value_at(place, cell.column) + request.offset;
 }
 
-/* Keeps the storage from being packed while the user may hold a pointer into it. */
-WF_ALWAYS_INLINE void wf_note_user_pointer(const weft_world *world) {
-    if (WF_LIKELY(world))
-        atomic_store_explicit((atomic_bool *)&world->catalog.has_user_pointers, true,
-                              memory_order_relaxed);
-}
-
 /* view.c: whether the call may read any entity's value of the type. If not, it reports why. */
 bool wf_may_read_others(const wf_call *call, const char *function, const weft_type *type);
 

@@ -3,33 +3,31 @@
 
 #include <weft/accessor.h>
 
-/* The words of a weft_accessor. */
+/* An accessor is usable while the counter at its `guard_` is no higher than its LIMIT. That is the
+ * world's phase, or for a view in a stage the number of stages that have ended. */
 enum {
-    KEY,        /* REFUSED_KEY if the accessor gives dummies. */
-    SIZE,       /* Of a value. */
-    LAST_PHASE, /* The last in which it may be used. */
-    LAST_STAMP, /* Each stage ends by advancing the world's stamp, which so ends a view's accessor.
-                 */
+    LIMIT,
+    KEY,  /* REFUSED_KEY if the accessor gives dummies. */
+    SIZE, /* Of a value. */
     REAL_KEY,
 };
+
+_Static_assert(sizeof(_Atomic wf_phase) == sizeof(atomic_uint), "a phase can be a guard");
 
 /* No type and no unused shortcut has this key. */
 #define REFUSED_KEY ((wf_key)0)
 
-enum { LOOKAHEAD = 16 };
+enum { BATCH_SIZE = 256 };
 
 static weft_accessor accessor_for(const weft_world *world, const weft_type *type) {
-    return (weft_accessor){world,
-                           {[KEY] = wf_key_of(type),
-                            [SIZE] = type->size,
-                            [LAST_PHASE] = WF_REPORTING,
-                            [LAST_STAMP] = UINT64_MAX,
-                            [REAL_KEY] = wf_key_of(type)}};
+    const wf_key key = wf_key_of(type);
+    return (weft_accessor){world, (const void *)&world->phase,
+                           {[LIMIT] = WF_REPORTING, [KEY] = key, [SIZE] = type->size, [REAL_KEY] = key}};
 }
 
-/* Its error has been reported, so using it reports none. */
+/* It is never usable. Its error has been reported, so using it reports none. */
 static weft_accessor failed(const weft_world *world) {
-    return (weft_accessor){world, {[LAST_PHASE] = WF_SHARED, [LAST_STAMP] = UINT64_MAX}};
+    return (weft_accessor){.world_ = world};
 }
 
 static weft_status check_type(const weft_world *world, const char *function,
@@ -63,22 +61,24 @@ weft_accessor weft_view_accessor(const weft_view *view, const weft_type *type) {
     weft_accessor accessor = accessor_for(world, type);
     if (!allowed) accessor.words_[KEY] = REFUSED_KEY;
     if (wf_phase_of(world) == WF_SHARED) {
-        accessor.words_[LAST_PHASE] = WF_SHARED;
-        accessor.words_[LAST_STAMP] = world->catalog.stamps.now;
+        accessor.guard_ = (const void *)&world->run.stages_ended;
+        accessor.words_[LIMIT] = atomic_load_explicit(&world->run.stages_ended, memory_order_relaxed);
     }
     return accessor;
 }
 
+/* Relaxed: it is atomic only so that a call from another thread can be refused. */
 WF_ALWAYS_INLINE bool is_usable(const weft_accessor *accessor) {
-    return accessor && accessor->world_ &&
-           wf_phase_of(accessor->world_) <= accessor->words_[LAST_PHASE] &&
-           accessor->world_->catalog.stamps.now <= accessor->words_[LAST_STAMP];
+    return accessor && accessor->guard_ &&
+           atomic_load_explicit((const atomic_uint *)accessor->guard_, memory_order_relaxed) <=
+               accessor->words_[LIMIT];
 }
 
 static weft_status refuse(const weft_accessor *accessor, const char *function) {
     if (!accessor) return WF_FAIL_NULL(NULL, function, "accessor");
     const weft_world *world = accessor->world_;
-    if (!world || accessor->words_[LAST_PHASE] == WF_REPORTING)
+    if (world && !accessor->guard_) return WEFT_ERR_INVALID;
+    if (!world || accessor->guard_ == (const void *)&world->phase)
         return wf_enter(world, WF_REPORTING, function);
     return WF_FAIL(
         world, WEFT_ERR_ACCESS,
@@ -88,7 +88,6 @@ static weft_status refuse(const weft_accessor *accessor, const char *function) {
 
 static const void *search(const weft_accessor *accessor, weft_entity entity) {
     const weft_world *world = accessor->world_;
-    if (!accessor->words_[REAL_KEY]) return NULL;
     const wf_cell cell = wf_cell_of(world, entity, accessor->words_[REAL_KEY]);
     if (!cell.column) return NULL;
     if (accessor->words_[KEY] != REFUSED_KEY)
@@ -101,27 +100,51 @@ static const void *search(const weft_accessor *accessor, weft_entity entity) {
 
 __attribute__((noinline)) static const void *get_slow(const weft_accessor *accessor,
                                                       weft_entity entity) {
-    if (!is_usable(accessor)) {
-        refuse(accessor, "weft_accessor_get");
-        return NULL;
-    }
-    if (wf_phase_of(accessor->world_) != WF_SHARED) wf_note_user_pointer(accessor->world_);
-    return search(accessor, entity);
-}
-
-/* A view's pointers end with its callback, but others must keep the storage from being packed. */
-WF_ALWAYS_INLINE bool is_noted(const weft_accessor *accessor) {
-    return accessor->words_[LAST_PHASE] == WF_SHARED ||
-           atomic_load_explicit(&accessor->world_->catalog.has_user_pointers, memory_order_relaxed);
+    if (is_usable(accessor)) return search(accessor, entity);
+    refuse(accessor, "weft_accessor_get");
+    return NULL;
 }
 
 const void *weft_accessor_get(const weft_accessor *accessor, weft_entity entity) {
     void *value;
-    if (WF_LIKELY(is_usable(accessor) && is_noted(accessor) &&
-                  wf_component_fast(accessor->world_, entity, accessor->words_[KEY],
+    if (WF_LIKELY(is_usable(accessor)) &&
+        WF_LIKELY(wf_component_fast(accessor->world_, entity, accessor->words_[KEY],
                                     (size_t)accessor->words_[SIZE], &value)))
         return value;
     return get_slow(accessor, entity);
+}
+
+/* Each loop only starts cache misses that the next one needs, so that many are under way at once. */
+static void get_batch(const weft_accessor *accessor, const weft_entity *entities, size_t count,
+                      const void **values) {
+    /* Copies, which the stores to `values` cannot change. */
+    const wf_slot_table table = accessor->world_->entities.table;
+    const wf_shortcuts *shortcuts = accessor->world_->catalog.directory.shortcuts.items;
+    const wf_key key = accessor->words_[KEY];
+    const size_t size = (size_t)accessor->words_[SIZE];
+    uint16_t displaced[BATCH_SIZE];
+    size_t displaced_count = 0;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&table.slots[entities[i] & table.mask]);
+    for (size_t i = 0; i < count; i++) {
+        const wf_slot *slot = &table.slots[entities[i] & table.mask];
+        void *value;
+        if (WF_LIKELY(slot->id == entities[i]) && WF_LIKELY(wf_shortcut_value(shortcuts, slot, key, size, &value))) {
+            values[i] = value;
+            __builtin_prefetch(value);
+        } else {
+            displaced[displaced_count++] = (uint16_t)i;
+            __builtin_prefetch(&table.slots[wf_overflow_index(table.mask, entities[i])]);
+        }
+    }
+    for (size_t k = 0; k < displaced_count; k++) {
+        const size_t i = displaced[k];
+        void *value;
+        values[i] = wf_component_fast(accessor->world_, entities[i], key, size, &value)
+                        ? value
+                        : search(accessor, entities[i]);
+        __builtin_prefetch(values[i]);
+    }
 }
 
 static weft_status check_arrays(const weft_accessor *accessor, const char *function,
@@ -139,23 +162,7 @@ weft_status weft_accessor_get_many(const weft_accessor *accessor, const weft_ent
             values[i] = NULL;
         return status;
     }
-    const weft_world *world = accessor->world_;
-    if (wf_phase_of(world) != WF_SHARED) wf_note_user_pointer(world);
-    /* Copies, which the stores to `values` cannot change. */
-    const wf_slot_table table = world->entities.table;
-    const wf_shortcuts *shortcuts = world->catalog.directory.shortcuts.items;
-    const wf_key key = accessor->words_[KEY];
-    const size_t size = (size_t)accessor->words_[SIZE];
-    for (size_t i = 0; i < count; i++) {
-        if (i + LOOKAHEAD < count)
-            __builtin_prefetch(&table.slots[entities[i + LOOKAHEAD] & table.mask]);
-        void *value;
-        if (WF_LIKELY(wf_shortcut_value(table, shortcuts, entities[i], key, size, &value))) {
-            __builtin_prefetch(value);
-            values[i] = value;
-        } else {
-            values[i] = search(accessor, entities[i]);
-        }
-    }
+    for (size_t first = 0; first < count; first += BATCH_SIZE)
+        get_batch(accessor, entities + first, wf_min(count - first, BATCH_SIZE), values + first);
     return WEFT_OK;
 }

@@ -71,6 +71,9 @@ void wf_stage_end(weft_world *world) {
     wf_run *run = &world->run;
     wf_restore_phase(world, WF_IDLE);
     world->catalog.stamps.now += WF_STAMPS_PER_STAGE;
+    /* Relaxed: no other thread is in the stage any more. */
+    const unsigned ended = atomic_load_explicit(&run->stages_ended, memory_order_relaxed);
+    atomic_store_explicit(&run->stages_ended, ended + 1, memory_order_relaxed);
     if (!run->lanes.count) return;
     size_t chains = 0;
     for (size_t i = 0; i < run->lanes.count; i++) {

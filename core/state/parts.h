@@ -240,6 +240,7 @@ typedef struct wf_run {
     weft_entity first_id;
     uint64_t id_stride;
     wf_error_scope scope;
+    atomic_uint stages_ended; /* Modulo 2^32. Only the world's own thread writes it. */
     atomic_bool active;
     bool has_begun;     /* A schedule of the game has run, so start-up is over for events. */
     uint64_t next_tick; /* Of the schedule that ran last. Events between runs get this tick. */

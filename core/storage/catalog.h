@@ -27,16 +27,20 @@ typedef struct wf_shortcuts {
 /* Segment ids are below this. A flush uses the higher values of a slot's `segment`. */
 #define WF_MAX_SEGMENTS (UINT32_C(1) << 31)
 
-/* NULL if the slot's segment has no shortcut for `key`, which may be 0. */
-WF_ALWAYS_INLINE const wf_shortcut *wf_shortcut_for(const wf_shortcuts *shortcuts,
-                                                    const wf_slot *slot, wf_key key) {
-    const char *all = (const char *)shortcuts;
-    const size_t own = slot->segment * sizeof(wf_shortcuts);
-    const size_t home = key & (sizeof(wf_shortcuts) - sizeof(wf_shortcut));
-    const wf_shortcut *shortcut = (const wf_shortcut *)(const void *)(all + home + own);
-    if (WF_LIKELY(shortcut->key == key)) return shortcut;
-    shortcut = (const wf_shortcut *)(const void *)(all + (home ^ sizeof(wf_shortcut)) + own);
-    return shortcut->key == key ? shortcut : NULL;
+/* False if the slot's segment has no shortcut for `key`, which may be 0. */
+WF_ALWAYS_INLINE bool wf_shortcut_value(const wf_shortcuts *shortcuts, const wf_slot *slot, wf_key key,
+                                        size_t size, void **value) {
+    /* In bytes, and grouped so that few instructions wait for the slot. */
+    const char *home = (const char *)shortcuts + (key & (sizeof(wf_shortcuts) - sizeof(wf_shortcut)));
+    const wf_shortcut *shortcut =
+        (const wf_shortcut *)(const void *)(home + slot->segment * sizeof(wf_shortcuts));
+    if (WF_UNLIKELY(shortcut->key != key)) {
+        shortcut += key & sizeof(wf_shortcut) ? -1 : 1;
+        if (shortcut->key != key) return false;
+    }
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): an origin need not lie in any object. */
+    *value = (void *)(uintptr_t)(shortcut->origin + slot->row * size);
+    return true;
 }
 
 static inline void wf_slot_place(wf_slot *slot, const wf_archetype *archetype, uint32_t row) {

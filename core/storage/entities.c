@@ -40,7 +40,8 @@ static size_t mask_for(size_t count) {
 /* The slot that an id tries after `probe` others. */
 static size_t probe_index(size_t mask, weft_entity id, size_t probe) {
     if (probe == 0) return id & mask;
-    if (probe <= OVERFLOW_PROBES) return wf_overflow_index(mask, id, probe - 1);
+    if (probe <= OVERFLOW_PROBES)
+ return mask + 1 + ((wf_overflow_index(mask, id) + probe - 1) & mask >> WF_OVERFLOW_SHIFT);
     /* The step is odd, so that it reaches every home. It uses the high bits, since a provider's ids
      * may differ in those alone. */
     return (id + (probe - OVERFLOW_PROBES) * (wf_entity_hash(id ^ id >> 32) | 1)) & mask;
@@ -58,8 +59,8 @@ static wf_slot *search(wf_slot_table table, weft_entity id) {
 
 wf_slot *wf_entity_search(const wf_entities *entities, weft_entity id) {
     if (id == WEFT_NO_ENTITY) return NULL;
-    wf_slot *slot = wf_entity_guess(entities->table, id);
-    if (slot->id != id) slot = search(entities->table, id);
+    wf_slot *slot = wf_entity_find_near(entities->table, id);
+    if (!slot) slot = search(entities->table, id);
     return slot || entities->resize != WF_DRAINING ? slot : search(entities->other, id);
 }
 

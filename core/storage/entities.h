@@ -34,21 +34,23 @@ static inline wf_slot *wf_entity_home(const wf_entities *entities, weft_entity i
     return &entities->table.slots[id & entities->table.mask];
 }
 
-static inline size_t wf_entity_hash(weft_entity id) {
-    return (size_t)(id * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+static inline uint32_t wf_entity_hash(weft_entity id) {
+    return (uint32_t)(id * UINT64_C(0x9e3779b97f4a7c15) >> 32);
 }
 
-/* The index of an id's overflow slot number `probe`, from 0. */
-static inline size_t wf_overflow_index(size_t mask, weft_entity id, size_t probe) {
-    return mask + 1 + ((wf_entity_hash(id) + probe) & mask >> WF_OVERFLOW_SHIFT);
+/* The index of the first overflow slot that an id tries. The hash's highest bits choose it, since
+ * those spread consecutive ids evenly. */
+static inline size_t wf_overflow_index(size_t mask, weft_entity id) {
+    return mask + 1 + (size_t)(wf_entity_hash(id) * ((uint64_t)mask + 1) >> (32 + WF_OVERFLOW_SHIFT));
 }
 
-/* The id's home if it is there, and otherwise its first overflow slot. There is no branch: one that
- * was mispredicted would keep the cache misses of consecutive look-ups from overlapping. */
-WF_ALWAYS_INLINE wf_slot *wf_entity_guess(wf_slot_table table, weft_entity id) {
-    const size_t home = id & table.mask;
-    const size_t displaced = -(size_t)(table.slots[home].id != id);
-    return &table.slots[home ^ ((home ^ wf_overflow_index(table.mask, id, 0)) & displaced)];
+/* The id's slot if it is its home or its first overflow slot, as nearly all are. Otherwise NULL.
+ * WEFT_NO_ENTITY may find a free slot. */
+WF_ALWAYS_INLINE wf_slot *wf_entity_find_near(wf_slot_table table, weft_entity id) {
+    wf_slot *slot = &table.slots[id & table.mask];
+    if (WF_LIKELY(slot->id == id)) return slot;
+    slot = &table.slots[wf_overflow_index(table.mask, id)];
+    return slot->id == id ? slot : NULL;
 }
 
 /* Looks everywhere. NULL if the id is not there. */

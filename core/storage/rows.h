@@ -86,23 +86,13 @@ static inline void *wf_component_of(const weft_world *world, weft_entity entity,
     return column ? wf_value_at(wf_place_of(archetype, slot->row), column) : NULL;
 }
 
-/* The fast path of the same, through the likeliest slot and a shortcut, with no function call.
- * False means that the slow path must decide. `key` may be 0. */
-WF_ALWAYS_INLINE bool wf_shortcut_value(wf_slot_table table, const wf_shortcuts *shortcuts,
-                                        weft_entity entity, wf_key key, size_t size, void **value) {
-    const wf_slot *slot = wf_entity_guess(table, entity);
-    if (WF_UNLIKELY(slot->id != entity)) return false;
-    const wf_shortcut *shortcut = wf_shortcut_for(shortcuts, slot, key);
-    if (WF_UNLIKELY(!shortcut)) return false;
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): an origin need not lie in any object. */
-    *value = (void *)(uintptr_t)(shortcut->origin + slot->row * size);
-    return true;
-}
-
+/* The fast path of the same, through a near slot and a shortcut, with no function call. False means
+ * that the slow path must decide. `key` may be 0. */
 WF_ALWAYS_INLINE bool wf_component_fast(const weft_world *world, weft_entity entity, wf_key key,
                                         size_t size, void **value) {
-    return wf_shortcut_value(world->entities.table, world->catalog.directory.shortcuts.items,
-                             entity, key, size, value);
+    const wf_slot *slot = wf_entity_find_near(world->entities.table, entity);
+    return WF_LIKELY(slot) &&
+           wf_shortcut_value(world->catalog.directory.shortcuts.items, slot, key, size, value);
 }
 
 /* Whether `value` points at the entity's stored value of an owning type, or for WEFT_NO_ENTITY at

@@ -265,12 +265,12 @@ FIXTURE_TEST(record, a_flush_has_the_same_jobs_before_and_after_it_has_been_slow
     ASSERT_EQ(count_tasks(&frames[1], WEFT_TASK_FLUSH_JOB), 8);
 }
 
-FIXTURE_TEST(record, a_plan_is_a_task_in_frames_whose_chunks_changed, .threads = 1) {
+FIXTURE_TEST(record, a_plan_is_a_task_in_frames_with_a_new_archetype, .threads = 1) {
     spawn_crowd(BLOCK);
     SYSTEM(.name = "early", .run = idle, .layer = "begin");
     SYSTEM(.name = "rows", .each = idle, .terms = {WEFT_READ(Health)});
     profile_frames(2);
-    spawn_crowd(1);
+    spawn_health(1);
     run_frames(1);
     const weft_frame_profile *frames = read_profile()->frames;
     ASSERT_EQ(count_tasks(&frames[0], WEFT_TASK_PLAN), 2);

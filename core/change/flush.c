@@ -11,7 +11,7 @@
 static bool has_remove_hooks(const weft_world *world) {
     const wf_round *round = world->round;
     for (wf_change_kind kind = WF_DESPAWNS; kind < WF_CHANGE_KINDS; kind++)
-        WF_EACH_FLAGGED(change, round, kind, has_hooks) {
+        WF_EACH_FLAGGED(change, round, kind, WF_HOOKED_ROWS) {
             const wf_archetype *from = wf_archetype_or_null(world, change->from);
             wf_column_set set;
             if (from && from->hook_matches &&
@@ -38,7 +38,7 @@ static void call_remove_hooks(weft_world *world) {
         call_remove_hooks_for(world, &round->changes.items[round->despawn_order.items[i]]);
     for (wf_change_kind kind = round->despawn_order.count ? WF_EDITS : WF_DESPAWNS;
          kind < WF_CHANGE_KINDS; kind++)
-        WF_EACH_FLAGGED(change, round, kind, has_hooks) {
+        WF_EACH_FLAGGED(change, round, kind, WF_HOOKED_ROWS) {
             call_remove_hooks_for(world, change);
         }
 }
@@ -48,7 +48,7 @@ static void list_despawned(weft_world *world, const void *context, wf_despawn_fn
     const wf_round *round = context;
     WF_EACH_RANGE(range, round) {
         WF_EACH_CHANGE(despawn, round, &range->parts[WF_DESPAWNS]) {
-            if (!despawn->dropped) notify(world, wf_entity_of(round, despawn));
+            if (!(despawn->flags & WF_DROPPED)) notify(world, wf_entity_of(round, despawn));
         }
     }
 }
@@ -64,7 +64,7 @@ static void notify_despawns(weft_world *world) {
 static void call_add_hooks(weft_world *world) {
     const wf_round *round = world->round;
     for (wf_change_kind kind = 0; kind < WF_CHANGE_KINDS; kind++)
-        WF_EACH_FLAGGED(change, round, kind, has_hooks) {
+        WF_EACH_FLAGGED(change, round, kind, WF_HOOKED_ROWS) {
             const wf_archetype *to = wf_archetype_or_null(world, change->to);
             if (!to || !to->hook_matches) continue;
             const wf_archetype *from = wf_archetype_or_null(world, change->from);

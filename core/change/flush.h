@@ -37,6 +37,15 @@ typedef enum wf_discard {
     WF_DISCARD_ROW,
 } wf_discard;
 
+/* The flags of a change. A part has those of all its changes, and the last two besides. */
+enum {
+    WF_DROPPED = 1,    /* Its entity is dead, or another command despawns it. */
+    WF_UNRESOLVED = 2, /* It is an owner, and only the caller can find its archetype. */
+    WF_LINKED = 4,     /* It is a despawn that concerns the hierarchy. */
+    WF_DISCARDS = 8,
+    WF_HOOKED_ROWS = 16, /* A hook matches an archetype that it names. */
+};
+
 /*
  * What one command does. Of all the changes that name an entity, one is its owner, and has the
  * whole effect: the first despawn, or else the spawn, or else the first edit. In the others both
@@ -57,19 +66,21 @@ typedef struct wf_change {
     uint32_t packet;
     uint8_t discard;     /* A wf_discard. */
     bool stores;         /* It is an edit whose value the entity ends up with. */
-    bool dropped : 1;    /* Its entity is dead, or an earlier or later command despawns it. */
-    bool replaces : 1;   /* It is an edit that overwrites or removes a value. */
-    bool unresolved : 1; /* It is an owner, and only the caller can find its archetype. */
-    bool linked;         /* It is a despawn that concerns the hierarchy. */
+    bool replaces; /* It is an edit that overwrites or removes a value. */
+    uint8_t flags;
 } wf_change;
 
 /* Consecutive changes with the same `from` and `to` are handled together, up to this many. */
 #define WF_MAX_CHANGE_RUN 64
 
+static inline bool wf_go_alike(const wf_change *a, const wf_change *b) {
+    return a->from == b->from && a->to == b->to;
+}
+
 static inline uint32_t wf_change_run_length(const wf_change *first, size_t left) {
     const size_t most = wf_min(left, WF_MAX_CHANGE_RUN);
     uint32_t count = 1;
-    while (count < most && first[count].from == first->from && first[count].to == first->to)
+    while (count < most && wf_go_alike(&first[count], first))
         count++;
     return count;
 }
@@ -82,11 +93,7 @@ typedef struct wf_part {
     uint32_t first;
     uint32_t end;
     uint32_t tally_count; /* Its tallies begin at 2 * `first`. */
-    bool has_unresolved;
-    bool has_discards;
-    bool has_dropped;
-    bool has_hooks; /* A hook matches one of its archetypes. */
-    bool has_linked;
+    uint8_t flags;
 } wf_part;
 
 /* Consecutive packets, and what the passes find out about them. */
@@ -186,7 +193,7 @@ typedef struct wf_flush_totals {
     uint64_t edited_in_place; /* Entities that were named by an edit, and kept theirs. */
     uint64_t links;
     uint64_t dropped;
-    uint64_t hook_calls; /* Those of instant changes too. */
+    
     uint64_t callbacks;  /* Rows or values that were passed to `destroy` or `init`. */
     uint64_t bytes;      /* Of the rows that arrived somewhere, or left a hole to fill. */
 } wf_flush_totals;
@@ -239,7 +246,7 @@ typedef struct wf_round {
 #define WF_EACH_FLAGGED(change, round, kind, flag)                                                \
     WF_EACH_RANGE(range_, round)                                                                  \
     for (wf_change *change = (round)->changes.items + range_->parts[kind].first;                  \
-         range_->parts[kind].flag && (change) < (round)->changes.items + range_->parts[kind].end; \
+         range_->parts[kind].flags & (flag) && (change) < (round)->changes.items + range_->parts[kind].end; \
          (change)++)
 
 /* The edit after `edit`, or for NULL the first, among those that store a value in an entity. */

@@ -46,7 +46,7 @@ static void discard_values(weft_world *world) {
                 discard(world, &round->changes.items[round->despawn_order.items[i]]);
             continue;
         }
-        WF_EACH_FLAGGED(change, round, kind, has_discards) {
+        WF_EACH_FLAGGED(change, round, kind, WF_DISCARDS) {
             discard(world, change);
         }
     }
@@ -240,9 +240,9 @@ static void apply_range(weft_world *world, size_t index) {
             count = wf_change_run_length(&round->changes.items[i], part->end - i);
             apply_run(&self, kind, &round->changes.items[i], count);
         }
-        if (!part->has_dropped) continue;
+        if (!(part->flags & WF_DROPPED)) continue;
         WF_EACH_CHANGE(change, round, part) {
-            if (change->dropped) round->packets.items[change->packet]->dropped++;
+            if (change->flags & WF_DROPPED) round->packets.items[change->packet]->dropped++;
         }
     }
 }

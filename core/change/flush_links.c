@@ -92,8 +92,8 @@ bool wf_round_list_descendants(weft_world *world) {
     wf_round *round = world->round;
     wf_id_set *named = &round->despawned;
     wf_id_set_clear(named);
-    WF_EACH_FLAGGED(despawn, round, WF_DESPAWNS, has_linked) {
-        if (!despawn->linked || wf_id_set_has(named, despawn->command->entity)) continue;
+    WF_EACH_FLAGGED(despawn, round, WF_DESPAWNS, WF_LINKED) {
+        if (!(despawn->flags & WF_LINKED) || wf_id_set_has(named, despawn->command->entity)) continue;
         if (!wf_id_set_reserve(named, &world->allocator, named->ids.count + 1)) return false;
         wf_id_set_put(named, despawn->command->entity);
     }
@@ -122,8 +122,8 @@ void wf_round_apply_links(weft_world *world) {
             wf_stamp_link(world, link->command->entity);
     }
     if (!world->hierarchy) return;
-    WF_EACH_FLAGGED(despawn, round, WF_DESPAWNS, has_linked) {
-        if (despawn->linked) wf_hierarchy_remove(world->hierarchy, wf_entity_of(round, despawn));
+    WF_EACH_FLAGGED(despawn, round, WF_DESPAWNS, WF_LINKED) {
+        if (despawn->flags & WF_LINKED) wf_hierarchy_remove(world->hierarchy, wf_entity_of(round, despawn));
     }
 }
 
@@ -153,7 +153,7 @@ static bool list_nodes(weft_world *world) {
         return false;
     WF_EACH_RANGE(range, round) {
         WF_EACH_CHANGE(despawn, round, &range->parts[WF_DESPAWNS]) {
-            if (despawn->dropped) continue;
+            if (despawn->flags & WF_DROPPED) continue;
             wf_id_set_put(&round->despawned, wf_entity_of(round, despawn));
             WF_PUT(&round->despawn_nodes,
                    (wf_despawn_node){.change = (uint32_t)(despawn - round->changes.items)});

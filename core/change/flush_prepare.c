@@ -37,12 +37,15 @@ static uint32_t index_of(const wf_round *round, const wf_change *change) {
     return (uint32_t)(change - round->changes.items);
 }
 
-static inline wf_change no_effect(const wf_command *command, uint32_t packet) {
-    return (wf_change){.command = command,
-                       .from = WF_NO_ARCHETYPE,
-                       .to = WF_NO_ARCHETYPE,
-                       .next = WF_NO_CHANGE,
-                       .packet = packet};
+/* Member by member, since gcc would build a struct on the stack, and then stall on copying it. */
+WF_ALWAYS_INLINE void begin_change(wf_change *change, const wf_command *command, uint32_t packet) {
+    change->command = command;
+    change->from = change->to = WF_NO_ARCHETYPE;
+    change->next = WF_NO_CHANGE;
+    change->packet = packet;
+    change->discard = WF_DISCARD_NOTHING;
+    change->stores = change->replaces = false;
+    change->flags = 0;
 }
 
 /* `discard` if the command has a value that needs destroying. */
@@ -55,7 +58,7 @@ static uint8_t if_owning(const wf_command *command, wf_discard discard) {
 }
 
 static void drop(wf_change *change) {
-    change->dropped = true;
+    change->flags |= WF_DROPPED;
     change->discard = if_owning(change->command, WF_DISCARD_OWN);
 }
 
@@ -98,8 +101,14 @@ static uint32_t find_archetype(const weft_world *world, const wf_command_layout 
 }
 
 WF_ALWAYS_INLINE void insert_spawn(const weft_world *world, wf_change *spawn, bool shared) {
-    spawn->slot = wf_slot_occupy(&world->entities, spawn->command->entity, shared);
-    spawn->slot->segment = WF_CLAIMED | index_of(world->round, spawn);
+    wf_slot *slot = wf_slot_occupy(&world->entities, spawn->command->entity, shared);
+    slot->segment = WF_CLAIMED | index_of(world->round, spawn);
+    spawn->slot = slot;
+}
+
+static void leave_unresolved(wf_change *spawn) {
+    spawn->slot = NULL;
+    spawn->flags = WF_UNRESOLVED;
 }
 
 /* Whether it depends on the earlier spawns if a spawn is refused. */
@@ -126,12 +135,12 @@ static wf_change *list_spawns(const weft_world *world, uint32_t index, wf_change
         const weft_entity stride = command->entity - previous;
         previous = command->entity;
         WF_PREFETCH(wf_entity_home(&world->entities, previous + stride * (LOOKAHEAD / 2)));
-        *spawn = no_effect(command, index);
+        begin_change(spawn, command, index);
         spawn->to = archetype;
         if (WF_LIKELY(archetype != WF_NO_ARCHETYPE))
             insert_spawn(world, spawn, shared);
         else
-            spawn->unresolved = true;
+            leave_unresolved(spawn);
         spawn++;
     }
     return spawn;
@@ -185,9 +194,9 @@ static bool resolve_spawns(weft_world *world) {
     wf_round *round = world->round;
     const wf_command_layout *resolved = NULL;
     wf_archetype *archetype = NULL;
-    WF_EACH_FLAGGED(spawn, round, WF_SPAWNS, has_unresolved) {
-        if (!spawn->unresolved) continue;
-        spawn->unresolved = false;
+    WF_EACH_FLAGGED(spawn, round, WF_SPAWNS, WF_UNRESOLVED) {
+        if (!(spawn->flags & WF_UNRESOLVED)) continue;
+        spawn->flags &= (uint8_t)~WF_UNRESOLVED;
         set_error_source(world, spawn->packet);
         wf_command_layout *layout = wf_layout_of(spawn->command);
         weft_status status =
@@ -331,7 +340,7 @@ static bool resolve_edits(weft_world *world, wf_change *owner, transition *step,
     const wf_round *round = world->round;
     const bool spawned = owner->from == WF_NO_ARCHETYPE;
     uint32_t archetype = spawned ? owner->to : owner->from;
-    owner->unresolved = true;
+    owner->flags |= WF_UNRESOLVED;
     for (wf_change *edit = spawned ? next_of(round, owner) : owner; edit;
          edit = next_of(round, edit)) {
         update_transition(world, step, edit->command, archetype);
@@ -345,7 +354,7 @@ static bool resolve_edits(weft_world *world, wf_change *owner, transition *step,
         edit->discard = accepted ? step->discard : if_owning(edit->command, WF_DISCARD_OWN);
         if (accepted) archetype = step->to;
     }
-    owner->unresolved = false;
+    owner->flags &= (uint8_t)~WF_UNRESOLVED;
     owner->to = archetype;
     link_stores(round, owner);
     return true;
@@ -355,8 +364,8 @@ static bool resolve_remaining_edits(weft_world *world) {
     const wf_round *round = world->round;
     transition step = {0};
     for (wf_change_kind kind = 0; kind < WF_CHANGE_KINDS; kind++)
-        WF_EACH_FLAGGED(owner, round, kind, has_unresolved) {
-            if (owner->unresolved && !resolve_edits(world, owner, &step, true)) return false;
+        WF_EACH_FLAGGED(owner, round, kind, WF_UNRESOLVED) {
+            if (owner->flags & WF_UNRESOLVED && !resolve_edits(world, owner, &step, true)) return false;
         }
     return true;
 }
@@ -421,6 +430,7 @@ WF_ALWAYS_INLINE void claim_for_despawn(claimant *self, wf_change *change, uint3
 WF_ALWAYS_INLINE void claim_for_edit(claimant *self, wf_change *change, uint32_t index) {
     const wf_command *edit = change->command;
     if (WF_UNLIKELY(wf_layout_of(edit)->rejected)) {
+        change->slot = NULL;
         change->discard = if_owning(edit, WF_DISCARD_OWN);
         return;
     }
@@ -429,7 +439,7 @@ WF_ALWAYS_INLINE void claim_for_edit(claimant *self, wf_change *change, uint32_t
     change->to = self->step.to;
     change->stores = self->step.stores;
     change->discard = self->step.discard;
-    if (WF_UNLIKELY(self->step.to == WF_NO_ARCHETYPE)) change->unresolved = true;
+    if (WF_UNLIKELY(self->step.to == WF_NO_ARCHETYPE)) change->flags |= WF_UNRESOLVED;
 }
 
 /* `next` has the index of the next change of each kind. */
@@ -450,11 +460,11 @@ static void claim_packet(claimant *self, uint32_t index, uint32_t *next) {
             WF_PREFETCH(wf_entity_home(entities, command[LOOKAHEAD].entity));
         if (wf_opcode_of(command) == WF_DESPAWN) {
             wf_change *change = &changes[despawn];
-            *change = no_effect(command, index);
+            begin_change(change, command, index);
             claim_for_despawn(self, change, despawn++, command->entity);
-            if (WF_UNLIKELY(has_links)) change->linked = wf_round_is_linked(world, command->entity);
+            if (WF_UNLIKELY(has_links) && wf_round_is_linked(world, command->entity)) change->flags |= WF_LINKED;
         } else if (is_edit(command)) {
-            changes[edit] = no_effect(command, index);
+            begin_change(&changes[edit], command, index);
             claim_for_edit(self, &changes[edit], edit);
             edit++;
         }
@@ -486,8 +496,8 @@ static bool claim_descendants(weft_world *world) {
     uint32_t index = self.range->parts[WF_DESPAWNS].first;
     for (size_t i = 0; i < round->descendants.count; i++, index++) {
         wf_change *change = &round->changes.items[index];
-        *change = no_effect(NULL, 0);
-        change->linked = true;
+        begin_change(change, NULL, 0);
+        change->flags = WF_LINKED;
         claim_for_despawn(&self, change, index, round->descendants.items[i]);
     }
     return true;
@@ -569,7 +579,7 @@ static void resolve_claims(weft_world *world, uint32_t last, transition *step) {
     const wf_change alone = *origin;
     if (!is_opcode(origin, WF_SPAWN)) {
         origin->from = origin->to = WF_NO_ARCHETYPE;
-        origin->unresolved = false;
+        origin->flags &= (uint8_t)~WF_UNRESOLVED;
     }
     wf_change *first = &changes[sort_claims(changes, last)];
     if (despawn) {
@@ -577,7 +587,7 @@ static void resolve_claims(weft_world *world, uint32_t last, transition *step) {
         return;
     }
     first->from = alone.from;
-    first->from_row = alone.from_row;
+    if (alone.from != WF_NO_ARCHETYPE) first->from_row = alone.from_row;
     resolve_edits(world, first, step, false);
 }
 
@@ -607,20 +617,15 @@ static void run_pass(weft_world *world, wf_pass_fn *pass) {
 /* What any range has. */
 typedef struct round_summary {
     bool repeats;
-    bool unresolved;
-    bool linked;
-    bool sees_despawns; /* A hook or a `destroy` callback does. */
+    uint8_t flags[WF_CHANGE_KINDS];
 } round_summary;
 
 static round_summary summarize(const wf_round *round) {
     round_summary any = {0};
     WF_EACH_RANGE(range, round) {
-        const wf_part *despawns = &range->parts[WF_DESPAWNS];
         any.repeats |= range->repeat_count != 0;
-        any.unresolved |=
-            range->parts[WF_SPAWNS].has_unresolved || range->parts[WF_EDITS].has_unresolved;
-        any.linked |= despawns->has_linked;
-        any.sees_despawns |= despawns->has_hooks || despawns->has_discards;
+        for (size_t kind = 0; kind < WF_CHANGE_KINDS; kind++)
+            any.flags[kind] |= range->parts[kind].flags;
     }
     return any;
 }
@@ -628,8 +633,8 @@ static round_summary summarize(const wf_round *round) {
 static void count_inserted(weft_world *world) {
     wf_round *round = world->round;
     round->inserted = round->counts[WF_SPAWNS];
-    WF_EACH_FLAGGED(spawn, round, WF_SPAWNS, has_unresolved) {
-        round->inserted -= spawn->unresolved;
+    WF_EACH_FLAGGED(spawn, round, WF_SPAWNS, WF_UNRESOLVED) {
+        if (spawn->flags & WF_UNRESOLVED) round->inserted--;
     }
     world->entities.count += round->inserted;
 }
@@ -653,11 +658,12 @@ static bool prepare_commands(weft_world *world) {
         run_pass(world, count_range);
         any = summarize(round);
     }
-    if (any.unresolved) {
+    if ((any.flags[WF_SPAWNS] | any.flags[WF_EDITS]) & WF_UNRESOLVED) {
         if (!resolve_remaining_edits(world)) return false;
         run_pass(world, count_range);
     }
-    const bool needs_order = any.sees_despawns && (any.linked || round->links.count);
+    const bool needs_order = any.flags[WF_DESPAWNS] & (WF_HOOKED_ROWS | WF_DISCARDS) &&
+ (any.flags[WF_DESPAWNS] & WF_LINKED || round->links.count);
     return ((!needs_order || wf_round_order_despawns(world)) && wf_round_reserve_rows(world)) ||
            refuse_memory(world);
 }

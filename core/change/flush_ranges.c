@@ -145,16 +145,16 @@ void wf_part_count(const weft_world *world, wf_part *part) {
     wf_tally_cursor_init(&cursor, &round->tallies.items[2 * (size_t)part->first]);
     for (uint32_t i = part->first, count; i < part->end; i += count) {
         const wf_change *run = &round->changes.items[i];
-        count = wf_change_run_length(run, part->end - i);
-        for (const wf_change *change = run; change < run + count; change++) {
-            counted.has_unresolved |= change->unresolved;
-            counted.has_dropped |= change->dropped;
-            counted.has_discards |= change->discard != WF_DISCARD_NOTHING;
-            counted.has_linked |= change->linked;
+        const uint32_t most = (uint32_t)wf_min(part->end - i, WF_MAX_CHANGE_RUN);
+        unsigned discards = 0;
+        for (count = 0; count < most && wf_go_alike(&run[count], run); count++) {
+            counted.flags |= run[count].flags;
+            discards |= run[count].discard;
         }
+        if (discards) counted.flags |= WF_DISCARDS;
         const wf_archetype *from = wf_archetype_or_null(world, run->from);
         const wf_archetype *to = wf_archetype_or_null(world, run->to);
-        counted.has_hooks |= (from && from->hook_matches) || (to && to->hook_matches);
+        if ((from && from->hook_matches) || (to && to->hook_matches)) counted.flags |= WF_HOOKED_ROWS;
         if (from == to) continue;
         if (from) wf_tally_for(&cursor, run->from, true)->leaving += count;
         if (to) wf_tally_for(&cursor, run->to, true)->arriving += count;

@@ -132,25 +132,36 @@ static wf_command_layout *write_layout(const weft_world *world, wf_command_write
     return layout;
 }
 
+static bool layout_fits(const wf_command_layout *layout, const weft_value *values, size_t count) {
+    if (!layout || layout->count != count) return false;
+    for (size_t i = 0; i < count; i++)
+        if (layout->entries[i].key != wf_key_of(values[i].type) ||
+            layout->entries[i].given == !values[i].data)
+            return false;
+    return true;
+}
+
 weft_status wf_record_slow(weft_commands *commands, const char *function, wf_opcode opcode,
                            weft_entity entity, const weft_value *values, size_t count) {
     const weft_world *world = commands->world;
     wf_command_writer *writer = commands->writer;
     const bool open = wf_open_packet(commands);
     wf_command_layout **cached = wf_layout_cache_slot(writer, values, count, true);
-    if (opcode != WF_DESPAWN && open && wf_layout_fits(*cached, values, count, true) &&
-        wf_writer_space(writer) >= wf_command_size(*cached)) {
-        wf_write_command(writer, opcode, entity, *cached, values, count);
-        commands->recorded++;
-        return WEFT_OK;
+    if (opcode == WF_DESPAWN || !open || !layout_fits(*cached, values, count) ||
+        wf_writer_space(writer) < wf_command_size(*cached)) {
+        size_t size = 0;
+        const weft_status status = measure(world, function, values, count, &size);
+        if (status != WEFT_OK) return status;
+        if ((!open || wf_writer_space(writer) < size) && !begin_packet(commands, size))
+            return WF_FAIL_MEMORY(world, function);
+        if (opcode != WF_DESPAWN) *cached = write_layout(world, writer, values, count);
     }
-    size_t size = 0;
-    const weft_status status = measure(world, function, values, count, &size);
-    if (status != WEFT_OK) return status;
-    if ((!open || wf_writer_space(writer) < size) && !begin_packet(commands, size))
-        return WF_FAIL_MEMORY(world, function);
-    if (opcode != WF_DESPAWN) *cached = write_layout(world, writer, values, count);
-    wf_write_command(writer, opcode, entity, opcode == WF_DESPAWN ? NULL : *cached, values, count);
+    const wf_command_layout *layout = opcode == WF_DESPAWN ? NULL : *cached;
+    char *data = layout ? wf_next_data(writer, layout) : NULL;
+    for (size_t i = 0; layout && i < count; i++)
+        if (values[i].data)
+            wf_copy(data + layout->entries[i].offset, values[i].data, values[i].type->size);
+    wf_add_command(writer, opcode, entity, layout, data);
     commands->recorded++;
     return WEFT_OK;
 }
@@ -236,9 +247,8 @@ weft_status wf_transaction_end(wf_transaction *transaction, weft_status status) 
 /* The public weft_defer functions. Each checks its buffer, and records a command, or for the bulk
  * forms a transaction of ordinary commands. */
 
-WF_ALWAYS_INLINE weft_status queue_spawn(weft_commands *commands, const char *function,
-                                         const weft_value *values, size_t count,
-                                         weft_entity *entity) {
+weft_status wf_defer_spawn(weft_commands *commands, const char *function, const weft_value *values,
+                           size_t count, weft_entity *entity) {
     weft_status status =
         wf_check_buffer(commands, function, values && count ? values[0].type : NULL);
     if (status == WEFT_OK) status = wf_check_values(commands->world, function, values, count);
@@ -255,16 +265,22 @@ WF_ALWAYS_INLINE weft_status queue_spawn(weft_commands *commands, const char *fu
     return WEFT_OK;
 }
 
-weft_status wf_defer_spawn(weft_commands *commands, const char *function, const weft_value *values,
-                           size_t count, weft_entity *entity) {
-    return queue_spawn(commands, function, values, count, entity);
+__attribute__((noinline)) static weft_entity defer_spawn_slow(weft_commands *commands,
+                                                              const weft_value *values, size_t count) {
+    weft_entity entity = WEFT_NO_ENTITY;
+    if (wf_defer_spawn(commands, "weft_defer_spawn", values, count, &entity) != WEFT_OK)
+        wf_values_discard(commands ? commands->world : NULL, values, count);
+    return entity;
 }
 
 weft_entity weft_defer_spawn(weft_commands *commands, const weft_value *values, size_t count) {
-    weft_entity entity = WEFT_NO_ENTITY;
-    if (queue_spawn(commands, __func__, values, count, &entity) != WEFT_OK)
-        wf_values_discard(commands ? commands->world : NULL, values, count);
-    return entity;
+    if (WF_UNLIKELY(!commands || commands->mode != WF_LANE || !wf_is_value_array(values, count) ||
+                    commands->next_id > WF_LAST_ID || wf_has_provider(commands->world) ||
+                    !wf_try_command(commands, WF_SPAWN, commands->next_id, values, count)))
+        return defer_spawn_slow(commands, values, count);
+    commands->lane.highest_id = commands->next_id;
+    commands->next_id += commands->id_stride;
+    return commands->lane.highest_id;
 }
 
 weft_status weft_defer_despawn(weft_commands *commands, weft_entity entity) {
@@ -307,18 +323,46 @@ weft_commands *weft_world_commands(weft_world *world) {
 /* The values of a row with no more than this many lie on the stack. */
 enum { FEW_VALUES = 64 };
 
+WF_ALWAYS_INLINE void copy_strided(char *to, size_t stride, const char *from, size_t count, size_t size) {
+    for (size_t i = 0; i < count; i++)
+        wf_copy(to - i * stride, from + i * size, size);
+}
+
+/* Follows the spawn that was just recorded with as many of the lot's rows from `first` on as its page
+ * holds, column by column. Returns how many. */
+static size_t repeat_spawn(weft_commands *commands, const weft_lot *lot, size_t first) {
+    wf_command_writer *writer = commands->writer;
+    wf_command *latest = writer->latest->end - 1;
+    const wf_command_layout *layout = wf_layout_of(latest);
+    const size_t stride = wf_round_up(layout->data_size, layout->data_align);
+    const size_t count = wf_min(lot->rows - first, wf_writer_space(writer) / (sizeof *latest + stride));
+    if (!count) return 0;
+    const wf_command like = *latest;
+    for (uint32_t i = 1; i <= count; i++) {
+        latest[i].layout_and_opcode = like.layout_and_opcode - i * (uint32_t)sizeof like;
+        latest[i].data = like.data - i * (uint32_t)(sizeof like + stride);
+    }
+    for (size_t i = 0; i < lot->array_count; i++)
+        if (lot->arrays[i].data)
+            WF_BY_SIZE(lot->arrays[i].type->size, copy_strided,
+                       writer->limit - stride + layout->entries[i].offset, stride,
+                       wf_array_value(lot->arrays[i], first), count);
+    writer->limit -= count * stride;
+    writer->latest->end += count;
+    writer->latest->spawns += (uint32_t)count;
+    commands->recorded += count;
+    return count;
+}
+
 static weft_status record_rows(wf_transaction *transaction, const weft_lot *lot,
                                weft_value *values) {
-    const size_t count = lot->array_count;
-    for (size_t i = 0; i < count; i++)
-        values[i] = (weft_value){lot->arrays[i].type, lot->arrays[i].data};
-    for (size_t row = 0; row < lot->rows; row++) {
+    for (size_t row = 0; row < lot->rows;) {
+        for (size_t i = 0; i < lot->array_count; i++)
+            values[i] = (weft_value){lot->arrays[i].type, wf_array_value(lot->arrays[i], row)};
         const weft_status status =
-            wf_transaction_record(transaction, WF_SPAWN, WEFT_NO_ENTITY, values, count);
+            wf_transaction_record(transaction, WF_SPAWN, WEFT_NO_ENTITY, values, lot->array_count);
         if (status != WEFT_OK) return status;
-        for (size_t i = 0; i < count; i++)
-            if (values[i].data)
-                values[i].data = (const char *)values[i].data + values[i].type->size;
+        row += 1 + repeat_spawn(&transaction->commands, lot, row + 1);
     }
     return WEFT_OK;
 }

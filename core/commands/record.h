@@ -27,40 +27,31 @@ wf_layout_cache_slot(wf_command_writer *writer, const weft_value *values, size_t
     return &writer->layouts[(key + count + (count && values[0].data)) % WF_LAYOUT_CACHE_SIZE];
 }
 
-WF_ALWAYS_INLINE bool wf_layout_fits(const wf_command_layout *layout, const weft_value *values,
-                                     size_t count, bool slow) {
-    if (!layout || layout->count != count) return false;
-    for (size_t i = 0; i < count; i++)
-        if (layout->entries[i].key != wf_key_for(values[i].type, slow) ||
-            layout->entries[i].given != (values[i].data != NULL))
-            return false;
-    return true;
-}
-
 /* The most bytes of a page that a command with this layout takes. */
 WF_ALWAYS_INLINE size_t wf_command_size(const wf_command_layout *layout) {
     return sizeof(wf_command) + (layout ? layout->data_size + layout->data_align - 1 : 0);
 }
 
-/* Appends to the writer's latest packet, which must have room. `layout` is NULL for a despawn. */
-WF_ALWAYS_INLINE void wf_write_command(wf_command_writer *writer, wf_opcode opcode,
-                                       weft_entity entity, const wf_command_layout *layout,
-                                       const weft_value *values, size_t count) {
+/* Where the next command's values go. */
+WF_ALWAYS_INLINE char *wf_next_data(const wf_command_writer *writer, const wf_command_layout *layout) {
+    char *data = writer->limit - layout->data_size;
+    return data - ((uintptr_t)data & (layout->data_align - 1));
+}
+
+/* Appends to the writer's latest packet, which must have room. A despawn has neither `layout` nor
+ * `data`. */
+WF_ALWAYS_INLINE void wf_add_command(wf_command_writer *writer, wf_opcode opcode, weft_entity entity,
+                                     const wf_command_layout *layout, char *data) {
     WF_ASSERT(wf_writer_space(writer) >= wf_command_size(layout));
     wf_command_packet *packet = writer->latest;
     wf_command *command = packet->end++;
-    *command = (wf_command){entity, opcode, 0};
-    packet->spawns += opcode == WF_SPAWN;
-    packet->despawns += opcode == WF_DESPAWN;
-    if (!layout) return;
-    char *data = writer->limit - layout->data_size;
-    data -= (uintptr_t)data & (layout->data_align - 1);
-    writer->limit = data;
-    command->layout_and_opcode += (uint32_t)((const char *)layout - (char *)command);
-    command->data = (uint32_t)(data - (char *)command);
-    for (size_t i = 0; i < count; i++)
-        if (values[i].data)
-            wf_copy(data + layout->entries[i].offset, values[i].data, values[i].type->size);
+    command->entity = entity;
+    command->layout_and_opcode =
+        (uint32_t)opcode + (layout ? (uint32_t)((const char *)layout - (char *)command) : 0);
+    command->data = layout ? (uint32_t)(data - (char *)command) : 0;
+    if (opcode == WF_SPAWN) packet->spawns++;
+    if (opcode == WF_DESPAWN) packet->despawns++;
+    if (layout) writer->limit = data;
 }
 
 weft_status wf_record_slow(weft_commands *commands, const char *function, wf_opcode opcode,
@@ -69,22 +60,43 @@ weft_status wf_record_slow(weft_commands *commands, const char *function, wf_opc
 weft_status wf_record_link(weft_commands *commands, const char *function, weft_entity child,
                            weft_entity parent);
 
-/* A cached layout has been checked, so a command that fits one needs no checking. */
+/* Writes the values below the writer's limit, if they fit the layout. A cached layout has been
+ * checked, so they need no other checking. */
+WF_ALWAYS_INLINE bool wf_try_values(char *data, const wf_command_layout *layout,
+                                    const weft_value *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const wf_layout_entry *entry = &layout->entries[i];
+        const weft_value value = values[i];
+        if (WF_UNLIKELY(entry->key != wf_cached_key(value.type) || entry->given == !value.data))
+            return false;
+        if (value.data) wf_copy(data + entry->offset, value.data, value.type->size);
+    }
+    return true;
+}
+
+/* The fast path: false, with nothing recorded, if the slow one must decide. */
+WF_ALWAYS_INLINE bool wf_try_command(weft_commands *commands, wf_opcode opcode, weft_entity entity,
+                                     const weft_value *values, size_t count) {
+    wf_command_writer *writer = commands->writer;
+    if (WF_UNLIKELY(!wf_open_packet(commands))) return false;
+    const wf_command_layout *layout =
+        opcode == WF_DESPAWN ? NULL : *wf_layout_cache_slot(writer, values, count, false);
+    if (WF_UNLIKELY((opcode != WF_DESPAWN && (!layout || layout->count != count)) ||
+                    wf_writer_space(writer) < wf_command_size(layout)))
+        return false;
+    char *data = layout ? wf_next_data(writer, layout) : NULL;
+    if (layout && WF_UNLIKELY(!wf_try_values(data, layout, values, count))) return false;
+    wf_add_command(writer, opcode, entity, layout, data);
+    commands->recorded++;
+    return true;
+}
+
 WF_ALWAYS_INLINE weft_status wf_record_command(weft_commands *commands, const char *function,
                                                wf_opcode opcode, weft_entity entity,
                                                const weft_value *values, size_t count) {
-    wf_command_writer *writer = commands->writer;
-    if (WF_LIKELY(wf_open_packet(commands))) {
-        const wf_command_layout *layout =
-            opcode == WF_DESPAWN ? NULL : *wf_layout_cache_slot(writer, values, count, false);
-        if (WF_LIKELY((opcode == WF_DESPAWN || wf_layout_fits(layout, values, count, false)) &&
-                      wf_writer_space(writer) >= wf_command_size(layout))) {
-            wf_write_command(writer, opcode, entity, layout, values, count);
-            commands->recorded++;
-            return WEFT_OK;
-        }
-    }
-    return wf_record_slow(commands, function, opcode, entity, values, count);
+    return wf_try_command(commands, opcode, entity, values, count)
+               ? WEFT_OK
+               : wf_record_slow(commands, function, opcode, entity, values, count);
 }
 
 /* For any buffer but a lane's. */

@@ -31,7 +31,13 @@
 
 /* gcc takes a function that only prefetches for one with no effect, and drops calls to it. */
 #define WF_ALWAYS_INLINE static inline __attribute__((always_inline))
+/* Prefetches a line to write to. Compilers fetch it only for reading unless they are told of the
+ * instruction, which every x86-64 has or ignores; another core's copy would then be a second miss. */
+#ifdef __x86_64__
+#define WF_PREFETCH(address) __asm__ volatile("prefetchw %a0" : : "p"(address))
+#else
 #define WF_PREFETCH(address) __builtin_prefetch(address, 1)
+#endif
 /* Prefetches into the L2 cache, which allows more outstanding misses than L1. */
 #define WF_PREFETCH_OUTER(address) __builtin_prefetch(address, 0, 2)
 
@@ -74,7 +80,11 @@ static inline void wf_copy(char *to, const char *from, size_t size) {
         memcpy(to, from, size);
         return;
     }
-    if (size >= 8 && size <= 16) {
+    if (size == 12) {
+        /* Loads that overlap would stall on a value that was just stored member by member. */
+        memcpy(to, from, 8);
+        memcpy(to + 8, from + 8, 4);
+    } else if (size >= 8 && size <= 16) {
         memcpy(to, from, 8);
         memcpy(to + size - 8, from + size - 8, 8);
     } else if (size >= 4 && size < 8) {

@@ -196,6 +196,8 @@ static void vacate_rows(applier *self, wf_tally *tally, const wf_change *run, ui
 }
 
 static void remove_entities(applier *self, const wf_change *run, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        WF_PREFETCH(run[i].slot);
     for (uint32_t i = 0; i < count; i++) {
         if (!run[i].slot) continue;
         wf_slot_vacate(&self->world->entities, run[i].slot);

@@ -18,9 +18,6 @@
 
 _Static_assert(WF_MAX_SEGMENTS <= WF_CLAIMED, "a claim can be told from a segment");
 
-/* Slots are scattered, so each is prefetched this many commands before it is needed. */
-enum { LOOKAHEAD = 16 };
-
 static const char *const FUNCTION = "flush";
 
 static bool refuse_memory(const weft_world *world) {
@@ -81,6 +78,17 @@ static weft_status admit(weft_world *world, const wf_archetype *archetype) {
     return WEFT_OK;
 }
 
+/* Slots are scattered. A loop that only starts the cache misses has the most of them under way at
+ * once. It fetches for the spawns, or for the other commands. */
+WF_ALWAYS_INLINE void prefetch_slots(const weft_world *world, const wf_command_packet *packet,
+                                     bool spawns) {
+    const wf_slot_table table = world->entities.table;
+    WF_EACH_COMMAND(command, packet) {
+        if ((wf_opcode_of(command) == WF_SPAWN) == spawns)
+            WF_PREFETCH(&table.slots[command->entity & table.mask]);
+    }
+}
+
 /* Spawns. */
 
 static uint32_t find_archetype(const weft_world *world, const wf_command_layout *layout) {
@@ -124,17 +132,13 @@ static wf_change *list_spawns(const weft_world *world, uint32_t index, wf_change
     const bool shared = world->round->shared;
     const wf_command_layout *layout = NULL;
     uint32_t archetype = WF_NO_ARCHETYPE;
-    weft_entity previous = 0;
+    prefetch_slots(world, packet, true);
     WF_EACH_COMMAND(command, packet) {
         if (wf_opcode_of(command) != WF_SPAWN) continue;
         if (WF_UNLIKELY(wf_layout_of(command) != layout)) {
             layout = wf_layout_of(command);
             if (resolves) archetype = find_archetype(world, layout);
         }
-        /* The ids of one lane are a stride apart, which predicts the slots of the next ones. */
-        const weft_entity stride = command->entity - previous;
-        previous = command->entity;
-        WF_PREFETCH(wf_entity_home(&world->entities, previous + stride * (LOOKAHEAD / 2)));
         begin_change(spawn, command, index);
         spawn->to = archetype;
         if (WF_LIKELY(archetype != WF_NO_ARCHETYPE))
@@ -445,19 +449,13 @@ WF_ALWAYS_INLINE void claim_for_edit(claimant *self, wf_change *change, uint32_t
 /* `next` has the index of the next change of each kind. */
 static void claim_packet(claimant *self, uint32_t index, uint32_t *next) {
     const weft_world *world = self->world;
-    const wf_entities *entities = &world->entities;
     const wf_command_packet *packet = world->round->packets.items[index];
     wf_change *changes = world->round->changes.items;
     const bool has_links = world->hierarchy || world->round->links.count;
-    const wf_command *end = packet->end;
-    const wf_command *command = end - wf_packet_count(packet);
-    for (const wf_command *ahead = command; ahead < end && ahead - command < LOOKAHEAD; ahead++)
-        WF_PREFETCH(wf_entity_home(entities, ahead->entity));
     uint32_t despawn = next[WF_DESPAWNS];
     uint32_t edit = next[WF_EDITS];
-    for (; command < end; command++) {
-        if (end - command > LOOKAHEAD)
-            WF_PREFETCH(wf_entity_home(entities, command[LOOKAHEAD].entity));
+    prefetch_slots(world, packet, false);
+    WF_EACH_COMMAND(command, packet) {
         if (wf_opcode_of(command) == WF_DESPAWN) {
             wf_change *change = &changes[despawn];
             begin_change(change, command, index);

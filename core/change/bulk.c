@@ -251,7 +251,7 @@ weft_status weft_despawn_many(weft_world *world, const weft_entity *ids, size_t 
         return WF_FAIL_MEMORY(world, __func__);
     const weft_entity *copy = memcpy(buffers->despawns.items, ids, count * sizeof *ids);
     for (size_t i = 0; i < count; i++)
-        wf_despawn(world, copy[i]);
+        weft_despawn(world, copy[i]);
     return WEFT_OK;
 }
 

@@ -26,19 +26,29 @@ WF_ALWAYS_INLINE bool takes_row_plainly(const wf_archetype *archetype) {
     return archetype->count && archetype->count < archetype->peak && !archetype->hook_matches;
 }
 
-WF_ALWAYS_INLINE void remove_row(weft_world *world, wf_archetype *archetype, uint32_t row) {
+WF_ALWAYS_INLINE void copy_cell_bytes(wf_place to, size_t to_offset, wf_place from, size_t from_offset,
+                                      size_t size) {
+    wf_copy(to.segment + to_offset + to.index * size, from.segment + from_offset + from.index * size, size);
+}
+
+/* `left` is a copy of the slot that led to the row, and `hole` is its place. */
+WF_ALWAYS_INLINE void remove_row(weft_world *world, wf_archetype *archetype, wf_slot left,
+                                 wf_place hole) {
     const uint32_t last = archetype->count - 1;
     const wf_stamps *stamps = &world->catalog.stamps;
-    if (row != last) {
-        const wf_move move = {wf_place_of(archetype, last), wf_place_of(archetype, row)};
-        const weft_entity moved = *wf_id_at(move.to) = *wf_id_at(move.from);
-        wf_slot_place(wf_entity_find(&world->entities, moved), archetype, row);
+    if (left.row != last) {
+        const wf_place source = wf_place_of(archetype, last);
+        const weft_entity moved = *wf_id_at(hole) = *wf_id_at(source);
+        wf_slot *slot = wf_entity_home(&world->entities, moved);
+        if (WF_UNLIKELY(slot->id != moved)) slot = wf_entity_search(&world->entities, moved);
+        slot->row = left.row;
+        slot->segment = left.segment;
         /* The end marks, and the columns of tags and of split types, have no bytes. */
         const wf_column *end = archetype->columns + archetype->array_count - 1;
         for (const wf_column *column = archetype->columns; column < end; column++)
-            wf_copy(wf_value_at(move.to, column), wf_value_at(move.from, column), column->size);
+            WF_BY_SIZE(column->size, copy_cell_bytes, hole, column->offset, source, column->offset);
     }
-    if (WF_UNLIKELY(stamps->on)) wf_stamp_departure(archetype, row, last, stamps->now);
+    if (WF_UNLIKELY(stamps->on)) wf_stamp_departure(archetype, left.row, last, stamps->now);
     wf_set_row_count(&world->catalog, archetype, last);
 }
 
@@ -51,7 +61,7 @@ WF_ALWAYS_INLINE void despawn_one(weft_world *world, weft_entity entity, wf_slot
     wf_archetype *archetype = wf_archetype_of(world, slot);
     wf_call_hooks(world, WF_ON_REMOVE, archetype, slot->row, NULL, NULL);
     if (world->types.any_owning) wf_row_destroy(world, archetype, slot->row);
-    remove_row(world, archetype, slot->row);
+    remove_row(world, archetype, *slot, wf_place_of(archetype, slot->row));
     wf_entity_remove(&world->entities, slot);
     if (linked) wf_hierarchy_remove(world->hierarchy, entity);
     if (WF_UNLIKELY(wf_observes_despawns(world)))
@@ -71,7 +81,7 @@ __attribute__((noinline)) static void despawn_subtree(weft_world *world, weft_en
     }
 }
 
-__attribute__((noinline)) weft_status wf_despawn(weft_world *world, weft_entity entity) {
+static weft_status despawn(weft_world *world, weft_entity entity) {
     WF_ASSERT(wf_phase_of(world) == WF_IDLE);
     wf_slot *slot = wf_entity_find(&world->entities, entity);
     if (!slot) return WEFT_ERR_DEAD_ENTITY;
@@ -84,7 +94,7 @@ __attribute__((noinline)) weft_status wf_despawn(weft_world *world, weft_entity 
 
 __attribute__((noinline)) static weft_status despawn_slow(weft_world *world, weft_entity entity) {
     const weft_status status = wf_enter_game(world, WF_IDLE, "weft_despawn");
-    return status == WEFT_OK ? wf_despawn(world, entity) : status;
+    return status == WEFT_OK ? despawn(world, entity) : status;
 }
 
 weft_status weft_despawn(weft_world *world, weft_entity entity) {
@@ -95,9 +105,9 @@ weft_status weft_despawn(weft_world *world, weft_entity entity) {
     if (WF_UNLIKELY(!slot || wf_archetype_of(world, slot)->hook_matches))
         return despawn_slow(world, entity);
     wf_archetype *archetype = wf_archetype_of(world, slot);
-    const uint32_t row = slot->row;
+    const wf_slot left = *slot;
     wf_entity_remove(&world->entities, slot);
-    remove_row(world, archetype, row);
+    remove_row(world, archetype, left, wf_place_of(archetype, left.row));
     return WEFT_OK;
 }
 
@@ -151,29 +161,29 @@ WF_ALWAYS_INLINE weft_status move_entity(weft_world *world, const char *function
     if (to == from) {
         move_back(world, &row, old_row, replaced);
     } else {
+        const wf_slot left = *slot;
         wf_close_row(world, &row, slot);
-        remove_row(world, from, old_row);
+        remove_row(world, from, left, move.from);
     }
     wf_call_hooks(world, WF_ON_ADD, to, slot->row, from, replaced);
     return WEFT_OK;
 }
 
-WF_ALWAYS_INLINE wf_neighbour *recent_neighbour(weft_world *world, const wf_archetype *from,
-                                                wf_key key) {
-    return &world->catalog.recent.neighbours[(key + from->id) % WF_RECENT_NEIGHBOURS];
+WF_ALWAYS_INLINE wf_neighbour *recent_neighbour(weft_world *world, uint32_t segment, wf_key key) {
+    return &world->catalog.recent.neighbours[(key + segment) % WF_RECENT_NEIGHBOURS];
 }
 
 /* Adds `value`, or for NULL removes the type. */
 static weft_status move_to_adjacent(weft_world *world, const char *function, wf_slot *slot,
                                     wf_type *type, const weft_value *value) {
-    const wf_archetype *from = wf_archetype_of(world, slot);
+    wf_archetype *from = wf_archetype_of(world, slot);
     const wf_key key = type->descriptor.key;
     wf_archetype *to = NULL;
     const weft_status status = wf_archetype_adjacent(world, function, from, type, &to);
     if (status != WEFT_OK) return status;
     if (!wf_has_split_types(from) && !wf_has_split_types(to))
-        *recent_neighbour(world, from, key) =
-            (wf_neighbour){from, key, to, wf_column_of(value ? to : from, key)};
+        *recent_neighbour(world, slot->segment, key) =
+ (wf_neighbour){key, slot->segment, value != NULL, from, to, wf_column_of(value ? to : from, key)};
     return move_entity(world, function, slot, to, value, value != NULL, NULL);
 }
 
@@ -184,36 +194,38 @@ WF_ALWAYS_INLINE bool move_plainly(weft_world *world, weft_entity entity, weft_v
     if (WF_UNLIKELY(!is_plainly_idle(world))) return false;
     wf_slot *slot = wf_entity_find(&world->entities, entity);
     if (WF_UNLIKELY(!slot)) return false;
-    wf_archetype *from = wf_archetype_of(world, slot);
+    const wf_slot left = *slot;
     const wf_key key = wf_cached_key(value.type);
-    const wf_neighbour *neighbour = recent_neighbour(world, from, key);
-    if (WF_UNLIKELY(neighbour->from != from || neighbour->key != key)) return false;
+    const wf_neighbour *neighbour = recent_neighbour(world, left.segment, key);
+    if (WF_UNLIKELY(neighbour->segment != left.segment || neighbour->key != key || neighbour->adds != adds))
+        return false;
+    wf_archetype *from = neighbour->from;
     wf_archetype *to = neighbour->to;
     const wf_column *own = neighbour->column;
     const weft_type *type = &own->type->descriptor.type;
-    if (WF_UNLIKELY((to->column_count > from->column_count) != adds || !takes_row_plainly(to) ||
-                    from->hook_matches || (adds ? !value.data && type->init : !!type->destroy)))
+    if (WF_UNLIKELY(!takes_row_plainly(to) || from->hook_matches ||
+                    (adds ? !value.data && type->init : !!type->destroy)))
         return false;
 
-    const uint32_t old_row = slot->row;
-    const uint32_t new_row = to->count++;
-    const wf_move move = {wf_place_of(from, old_row), wf_place_of(to, new_row)};
-    wf_slot_place(slot, to, new_row);
-    *wf_id_at(move.to) = entity;
-    if (adds) wf_store(wf_value_at(move.to, own), value.data, own->size);
+    const uint32_t new_row = to->count;
+    const wf_segment segment = to->segments[new_row >> to->row_shift];
+    const wf_place source = wf_place_of(from, left.row);
+    const wf_place target = {segment.memory, new_row & to->row_mask};
+    to->count = new_row + 1;
+    slot->row = new_row;
+    slot->segment = segment.id;
+    *wf_id_at(target) = entity;
+    if (adds) wf_store(wf_value_at(target, own), value.data, own->size);
     /* Both have their columns in the same order. */
     const wf_column *larger = (adds ? to : from)->columns;
-    for (const wf_column *smaller = (adds ? from : to)->columns; smaller->key;
-         smaller++, larger++) {
-        larger += larger == own;
-        const size_t size = smaller->size;
-        wf_copy(move.to.segment + (adds ? larger : smaller)->offset + move.to.index * size,
-                move.from.segment + (adds ? smaller : larger)->offset + move.from.index * size,
-                size);
+    for (const wf_column *smaller = (adds ? from : to)->columns; smaller->key; smaller++, larger++) {
+        if (larger == own) larger++;
+        WF_BY_SIZE(smaller->size, copy_cell_bytes, target, (adds ? larger : smaller)->offset, source,
+                   (adds ? smaller : larger)->offset);
     }
     if (WF_UNLIKELY(world->catalog.stamps.on))
         wf_stamp_arrival(to, new_row, 1, world->catalog.stamps.now);
-    remove_row(world, from, old_row);
+    remove_row(world, from, left, source);
     return true;
 }
 

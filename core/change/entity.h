@@ -72,8 +72,7 @@ static inline weft_status wf_find_alive(const weft_world *world, const char *fun
 
 /* entity.c: weft_set, with errors that name `function`. */
 weft_status wf_set(weft_world *world, const char *function, weft_entity entity, weft_value value);
-/* weft_despawn, on a world that has been entered. */
-weft_status wf_despawn(weft_world *world, weft_entity entity);
+
 
 /* weft_spawn and weft_spawn_many, with errors that name `function`. On failure
  * the values stay the caller's. They must not point into the world. */

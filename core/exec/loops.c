@@ -75,24 +75,53 @@ weft_status wf_loop_close(const wf_call *call, weft_query *query, wf_loop loop) 
     return wf_error_scope_close(call->world, loop.scope);
 }
 
+/* `plain` is a constant, and says that wf_invoke would put nothing around the callback. */
+WF_ALWAYS_INLINE void call_chunk(wf_call *call, const weft_view *prototype, weft_view_fn *each,
+                                 wf_chunk chunk, char **columns, bool plain) {
+    call->view = *prototype;
+    call->rows.match = chunk.match;
+    call->view.entities = call->rows.ids = wf_match_locate(chunk.match, chunk.first, columns);
+    call->rows.first = chunk.first;
+    call->view.count = call->rows.count = chunk.count;
+    call->view.first = chunk.match->rows_before + chunk.first;
+    if (plain)
+        each(&call->view);
+    else
+        wf_invoke(call, each);
+}
+
+__attribute__((noinline)) static void call_blocks(wf_call *call, const weft_view *prototype,
+                                                  weft_view_fn *each, const wf_match *match,
+                                                  char **columns) {
+    const uint32_t count = match->archetype->count;
+    const uint32_t block = (uint32_t)wf_block_rows(match->archetype, count);
+    for (uint32_t row = 0; row < count; row += block)
+        call_chunk(call, prototype, each, (wf_chunk){match, row, (uint32_t)wf_min(block, count - row)},
+                   columns, false);
+}
+
 static void call_chunks(wf_call *call, const weft_query *query, weft_view_fn *each) {
-    const weft_view prototype = call->view;
     char *columns[WEFT_MAX_TERMS];
+    weft_view prototype = call->view;
+    prototype.total = query->row_count;
+    call->rows.query = query;
+    call->rows.columns = columns;
+    /* If a callback turns stamps on, wf_loop_close stamps all rows. */
+    const bool plain = !wf_needs_slow_invoke(call->world);
+    wf_arena *arena = &call->thread->arena;
+    const size_t scratch_used = arena->used;
     for (size_t i = 0; i < query->active.count; i++) {
         const wf_match *match = query->active.items[i];
         const uint32_t count = match->archetype->count;
-        const uint32_t block = count <= wf_granule_rows(match->archetype)
-                                   ? count
-                                   : (uint32_t)wf_block_rows(match->archetype, count);
-        for (uint32_t row = 0; row < count; row += block) {
-            const wf_rows rows = {query,   match, wf_match_locate(match, row, columns),
-                                  columns, row,   (uint32_t)wf_min(block, count - row)};
-            call->view = prototype;
-            wf_call_set_rows(call, &rows);
-            wf_call_number_rows(call);
-            wf_invoke(call, each);
+        /* A count of 0 wraps, and is large. */
+        if (WF_LIKELY(plain && (count - 1) >> match->archetype->granule_shift == 0)) {
+            call_chunk(call, &prototype, each, (wf_chunk){match, 0, count}, columns, true);
+            arena->used = scratch_used;
+        } else if (count) {
+            call_blocks(call, &prototype, each, match, columns);
         }
     }
+    call->rows.columns = NULL;
 }
 
 static weft_status loop_over(wf_call *call, weft_query *query, weft_view_fn *each) {

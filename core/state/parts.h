@@ -72,10 +72,12 @@ typedef struct wf_directory {
     uint32_t first_free; /* Heads a list of unused ids, linked through their first shortcut. */
 } wf_directory;
 
-/* An archetype's neighbour, with one type more or less. */
+/* Where a row of one segment goes when it gains or loses a type. */
 typedef struct wf_neighbour {
-    const wf_archetype *from;
     uint64_t key;
+    uint32_t segment;
+    bool adds;
+    wf_archetype *from;
     wf_archetype *to;
     const struct wf_column *column; /* The type's, in the one of the two that has it. */
 } wf_neighbour;
@@ -83,7 +85,7 @@ typedef struct wf_neighbour {
 enum { WF_RECENT_NEIGHBOURS = 16, WF_RECENT_SPAWN_VALUES = 16 };
 
 /* Where instant changes have lately led, for their fast paths. No archetype here has split types.
- * It is cleared when any archetype is freed. */
+ * It is cleared whenever a segment's id may come to mean another. */
 typedef struct wf_recent_archetypes {
     wf_archetype *spawned_in;
     const struct wf_column

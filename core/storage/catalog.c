@@ -185,6 +185,7 @@ void wf_shrink_rows(wf_catalog *catalog, const weft_allocator *allocator, wf_arc
     const bool may_move = !archetype->count ||
                           !atomic_load_explicit(&catalog->has_user_pointers, memory_order_relaxed);
     directory_remove(&catalog->directory, archetype, wf_segments_for(archetype, rows));
+    memset(&catalog->recent, 0, sizeof catalog->recent);
     /* Either allocation may fail, and then the larger array stays. */
     (void)wf_archetype_shrink(archetype, allocator, rows, may_move);
     if (catalog->stamps.on) (void)wf_stamps_resize(archetype, allocator, archetype->capacity);
@@ -204,6 +205,7 @@ bool wf_catalog_trim(weft_world *world) {
             wf_stamps_resize(archetype, allocator, catalog->stamps.on ? archetype->capacity : 0);
     }
     directory_rebuild(&catalog->directory, allocator, &world->entities, catalog->all.items, count);
+    memset(&catalog->recent, 0, sizeof catalog->recent);
     wf_note_rows_changed(catalog);
     catalog->growth_count = count;
     catalog->kept_entities = 0;

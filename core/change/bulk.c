@@ -112,15 +112,12 @@ static weft_entity *id_in(const bulk_spawn *spawn, size_t lot, size_t row) {
 
 /* Writes the ids into their rows, but not yet into the entity table: the provider may read that. */
 static weft_status pick_ids(const bulk_spawn *spawn) {
-    weft_world *world = spawn->world;
-    weft_entity next = world->entities.next_id;
+    weft_entity next = spawn->world->entities.next_id;
     for (size_t i = 0; i < spawn->place_count; i++) {
         for (size_t row = 0; row < spawn->lots[i].rows; row++) {
             weft_entity *id = id_in(spawn, i, row);
             *id = next++;
-            const weft_status status = WF_UNLIKELY(wf_has_provider(world))
-                                           ? wf_provide_id(world, spawn->function, id)
-                                           : WEFT_OK;
+            const weft_status status = wf_provide_id(spawn->world, spawn->function, id);
             if (status != WEFT_OK) return status;
         }
     }
@@ -134,15 +131,16 @@ static void remove_ids(const bulk_spawn *spawn, size_t count) {
             wf_entity_remove(entities, wf_entity_find(entities, *id_in(spawn, i, row)));
 }
 
-static weft_status insert_ids(const bulk_spawn *spawn, weft_entity *ids) {
+static weft_status insert_provided_ids(const bulk_spawn *spawn, weft_entity *ids) {
     wf_entities *entities = &spawn->world->entities;
-    const bool may_repeat = wf_has_provider(spawn->world);
+    const weft_status status = pick_ids(spawn);
+    if (status != WEFT_OK) return status;
     size_t inserted = 0;
     for (size_t i = 0; i < spawn->place_count; i++) {
         const lot_place *at = &spawn->places[i];
         for (uint32_t row = 0; row < spawn->lots[i].rows; row++, inserted++) {
             const weft_entity id = *id_in(spawn, i, row);
-            if (may_repeat && wf_entity_find(entities, id)) {
+            if (wf_entity_find(entities, id)) {
                 remove_ids(spawn, inserted);
                 return wf_refuse_id_in_use(spawn->world, spawn->function);
             }
@@ -152,6 +150,34 @@ static weft_status insert_ids(const bulk_spawn *spawn, weft_entity *ids) {
     }
     entities->next_id += inserted;
     return WEFT_OK;
+}
+
+/* Gives the next ids to `count` rows of one segment. */
+static void number_rows(wf_entities *entities, const wf_archetype *archetype, uint32_t first,
+                        uint32_t count) {
+    const wf_entities table = *entities; /* A copy, which the stores cannot change. */
+    const uint32_t segment = archetype->segments[first >> archetype->row_shift].id;
+    weft_entity *ids = wf_id_at(wf_place_of(archetype, first));
+    for (uint32_t i = 0; i < count; i++) {
+        ids[i] = table.next_id + i;
+        wf_slot_point(wf_slot_occupy(&table, table.next_id + i, false), segment, first + i);
+    }
+    entities->next_id += count;
+    entities->count += count;
+}
+
+static void insert_counted_ids(const bulk_spawn *spawn, weft_entity *ids) {
+    wf_entities *entities = &spawn->world->entities;
+    for (size_t i = 0; ids && i < spawn->rows; i++)
+        ids[i] = entities->next_id + i;
+    for (size_t i = 0; i < spawn->place_count; i++) {
+        const lot_place *at = &spawn->places[i];
+        const size_t end = at->first + spawn->lots[i].rows;
+        for (size_t row = at->first, stop; row < end; row = stop) {
+            stop = wf_min((row | at->archetype->row_mask) + 1, end);
+            number_rows(entities, at->archetype, (uint32_t)row, (uint32_t)(stop - row));
+        }
+    }
 }
 
 static void store_array(weft_world *world, const lot_place *at, weft_array array, size_t rows) {
@@ -184,8 +210,9 @@ static void store_lots(const bulk_spawn *spawn) {
 }
 
 static void call_add_hooks(const bulk_spawn *spawn) {
-    for (size_t i = 0; spawn->world->hooks && i < spawn->place_count; i++) {
+    for (size_t i = 0; i < spawn->place_count; i++) {
         const lot_place *at = &spawn->places[i];
+        if (!at->archetype || !at->archetype->hook_matches) continue;
         for (uint32_t row = 0; row < spawn->lots[i].rows; row++)
             wf_call_hooks(spawn->world, WF_ON_ADD, at->archetype, at->first + row, NULL, NULL);
     }
@@ -211,9 +238,9 @@ static weft_status spawn_lots(bulk_spawn *spawn, weft_entity *ids) {
     if (status == WEFT_OK) status = check_room(spawn);
     if (status == WEFT_OK) status = find_places(spawn);
     if (status == WEFT_OK) status = reserve_rows(spawn);
-    if (status == WEFT_OK) status = pick_ids(spawn);
-    if (status == WEFT_OK) status = insert_ids(spawn, ids);
+    if (status == WEFT_OK && wf_has_provider(world)) status = insert_provided_ids(spawn, ids);
     if (status != WEFT_OK) return wf_roll_back_on_failure(world, savepoint, status);
+    if (!wf_has_provider(world)) insert_counted_ids(spawn, ids);
     store_lots(spawn);
     call_add_hooks(spawn);
     return WEFT_OK;

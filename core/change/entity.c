@@ -1,4 +1,5 @@
-/* Instant changes to one entity: spawning and despawning it, and changing its components. */
+/* Instant changes to one entity: spawning and despawning it, and changing its components.
+ * fast_paths.c comes first for the commonest. */
 #include "core/change/entity.h"
 
 #include "core/change/hooks.h"
@@ -15,43 +16,6 @@
 #include <weft/bulk.h>
 #include <weft/entity.h>
 
-/* Whether a structural change needs no check of the phase or the role, with one branch. */
-WF_ALWAYS_INLINE bool is_plainly_idle(const weft_world *world) {
-    return world &&
-           !(wf_phase_of(world) | world->role | world->poll_result | world->has_pending_destroys);
-}
-
-/* Whether the archetype can take a row with no growth and no notice to queries or hooks. */
-WF_ALWAYS_INLINE bool takes_row_plainly(const wf_archetype *archetype) {
-    return archetype->count && archetype->count < archetype->peak && !archetype->hook_matches;
-}
-
-WF_ALWAYS_INLINE void copy_cell_bytes(wf_place to, size_t to_offset, wf_place from, size_t from_offset,
-                                      size_t size) {
-    wf_copy(to.segment + to_offset + to.index * size, from.segment + from_offset + from.index * size, size);
-}
-
-/* `left` is a copy of the slot that led to the row, and `hole` is its place. */
-WF_ALWAYS_INLINE void remove_row(weft_world *world, wf_archetype *archetype, wf_slot left,
-                                 wf_place hole) {
-    const uint32_t last = archetype->count - 1;
-    const wf_stamps *stamps = &world->catalog.stamps;
-    if (left.row != last) {
-        const wf_place source = wf_place_of(archetype, last);
-        const weft_entity moved = *wf_id_at(hole) = *wf_id_at(source);
-        wf_slot *slot = wf_entity_home(&world->entities, moved);
-        if (WF_UNLIKELY(slot->id != moved)) slot = wf_entity_search(&world->entities, moved);
-        slot->row = left.row;
-        slot->segment = left.segment;
-        /* The end marks, and the columns of tags and of split types, have no bytes. */
-        const wf_column *end = archetype->columns + archetype->array_count - 1;
-        for (const wf_column *column = archetype->columns; column < end; column++)
-            WF_BY_SIZE(column->size, copy_cell_bytes, hole, column->offset, source, column->offset);
-    }
-    if (WF_UNLIKELY(stamps->on)) wf_stamp_departure(archetype, left.row, last, stamps->now);
-    wf_set_row_count(&world->catalog, archetype, last);
-}
-
 static void list_one(weft_world *world, const void *entity, wf_despawn_fn *notify) {
     notify(world, *(const weft_entity *)entity);
 }
@@ -61,7 +25,7 @@ WF_ALWAYS_INLINE void despawn_one(weft_world *world, weft_entity entity, wf_slot
     wf_archetype *archetype = wf_archetype_of(world, slot);
     wf_call_hooks(world, WF_ON_REMOVE, archetype, slot->row, NULL, NULL);
     if (world->types.any_owning) wf_row_destroy(world, archetype, slot->row);
-    remove_row(world, archetype, *slot, wf_place_of(archetype, slot->row));
+    wf_remove_row(world, archetype, slot->segment, slot->row);
     wf_entity_remove(&world->entities, slot);
     if (linked) wf_hierarchy_remove(world->hierarchy, entity);
     if (WF_UNLIKELY(wf_observes_despawns(world)))
@@ -81,33 +45,15 @@ __attribute__((noinline)) static void despawn_subtree(weft_world *world, weft_en
     }
 }
 
-static weft_status despawn(weft_world *world, weft_entity entity) {
-    WF_ASSERT(wf_phase_of(world) == WF_IDLE);
+weft_status wf_despawn_slow(weft_world *world, const char *function, weft_entity entity) {
+    const weft_status status = wf_enter_game(world, WF_IDLE, function);
+    if (status != WEFT_OK) return status;
     wf_slot *slot = wf_entity_find(&world->entities, entity);
     if (!slot) return WEFT_ERR_DEAD_ENTITY;
     if (wf_node_of(world->hierarchy, entity))
         despawn_subtree(world, entity);
     else
         despawn_one(world, entity, slot, false);
-    return WEFT_OK;
-}
-
-__attribute__((noinline)) static weft_status despawn_slow(weft_world *world, weft_entity entity) {
-    const weft_status status = wf_enter_game(world, WF_IDLE, "weft_despawn");
-    return status == WEFT_OK ? despawn(world, entity) : status;
-}
-
-weft_status weft_despawn(weft_world *world, weft_entity entity) {
-    if (WF_UNLIKELY(!is_plainly_idle(world) || world->hierarchy || world->types.any_owning ||
-                    wf_observes_despawns(world)))
-        return despawn_slow(world, entity);
-    wf_slot *slot = wf_entity_find(&world->entities, entity);
-    if (WF_UNLIKELY(!slot || wf_archetype_of(world, slot)->hook_matches))
-        return despawn_slow(world, entity);
-    wf_archetype *archetype = wf_archetype_of(world, slot);
-    const wf_slot left = *slot;
-    wf_entity_remove(&world->entities, slot);
-    remove_row(world, archetype, left, wf_place_of(archetype, left.row));
     return WEFT_OK;
 }
 
@@ -161,16 +107,12 @@ WF_ALWAYS_INLINE weft_status move_entity(weft_world *world, const char *function
     if (to == from) {
         move_back(world, &row, old_row, replaced);
     } else {
-        const wf_slot left = *slot;
+        const uint32_t old_segment = slot->segment;
         wf_close_row(world, &row, slot);
-        remove_row(world, from, left, move.from);
+        wf_remove_row(world, from, old_segment, old_row);
     }
     wf_call_hooks(world, WF_ON_ADD, to, slot->row, from, replaced);
     return WEFT_OK;
-}
-
-WF_ALWAYS_INLINE wf_neighbour *recent_neighbour(weft_world *world, uint32_t segment, wf_key key) {
-    return &world->catalog.recent.neighbours[(key + segment) % WF_RECENT_NEIGHBOURS];
 }
 
 /* Adds `value`, or for NULL removes the type. */
@@ -181,52 +123,14 @@ static weft_status move_to_adjacent(weft_world *world, const char *function, wf_
     wf_archetype *to = NULL;
     const weft_status status = wf_archetype_adjacent(world, function, from, type, &to);
     if (status != WEFT_OK) return status;
-    if (!wf_has_split_types(from) && !wf_has_split_types(to))
-        *recent_neighbour(world, slot->segment, key) =
- (wf_neighbour){key, slot->segment, value != NULL, from, to, wf_column_of(value ? to : from, key)};
+    wf_recent_move *recent = wf_recent_move_for(&world->catalog, slot->segment, key);
+    recent->key = key;
+    recent->segment = slot->segment;
+    recent->adds = value;
+    recent->from = from;
+    recent->to = to;
+    recent->arrivals.count = 0;
     return move_entity(world, function, slot, to, value, value != NULL, NULL);
-}
-
-/* The fast path of an add or a remove: a move to a recent neighbour that calls none of the user's
- * code. False, with nothing changed, if the slow path must decide. */
-WF_ALWAYS_INLINE bool move_plainly(weft_world *world, weft_entity entity, weft_value value,
-                                   bool adds) {
-    if (WF_UNLIKELY(!is_plainly_idle(world))) return false;
-    wf_slot *slot = wf_entity_find(&world->entities, entity);
-    if (WF_UNLIKELY(!slot)) return false;
-    const wf_slot left = *slot;
-    const wf_key key = wf_cached_key(value.type);
-    const wf_neighbour *neighbour = recent_neighbour(world, left.segment, key);
-    if (WF_UNLIKELY(neighbour->segment != left.segment || neighbour->key != key || neighbour->adds != adds))
-        return false;
-    wf_archetype *from = neighbour->from;
-    wf_archetype *to = neighbour->to;
-    const wf_column *own = neighbour->column;
-    const weft_type *type = &own->type->descriptor.type;
-    if (WF_UNLIKELY(!takes_row_plainly(to) || from->hook_matches ||
-                    (adds ? !value.data && type->init : !!type->destroy)))
-        return false;
-
-    const uint32_t new_row = to->count;
-    const wf_segment segment = to->segments[new_row >> to->row_shift];
-    const wf_place source = wf_place_of(from, left.row);
-    const wf_place target = {segment.memory, new_row & to->row_mask};
-    to->count = new_row + 1;
-    slot->row = new_row;
-    slot->segment = segment.id;
-    *wf_id_at(target) = entity;
-    if (adds) wf_store(wf_value_at(target, own), value.data, own->size);
-    /* Both have their columns in the same order. */
-    const wf_column *larger = (adds ? to : from)->columns;
-    for (const wf_column *smaller = (adds ? from : to)->columns; smaller->key; smaller++, larger++) {
-        if (larger == own) larger++;
-        WF_BY_SIZE(smaller->size, copy_cell_bytes, target, (adds ? larger : smaller)->offset, source,
-                   (adds ? smaller : larger)->offset);
-    }
-    if (WF_UNLIKELY(world->catalog.stamps.on))
-        wf_stamp_arrival(to, new_row, 1, world->catalog.stamps.now);
-    remove_row(world, from, left, source);
-    return true;
 }
 
 __attribute__((noinline)) static void replace(weft_world *world, const wf_slot *slot,
@@ -292,32 +196,13 @@ static weft_status finish(weft_world *world, uint64_t version, weft_status statu
     return status;
 }
 
-__attribute__((noinline)) static weft_status edit_slow(weft_world *world, const char *function,
+weft_status wf_edit_slow(weft_world *world, const char *function,
                                                        wf_opcode opcode, weft_entity entity,
                                                        weft_value value) {
     const uint64_t version = version_of(world);
     return finish(world, version,
                   opcode == WF_SET ? wf_set(world, function, entity, value)
                                    : edit(world, function, opcode, entity, value));
-}
-
-weft_status weft_set(weft_world *world, weft_entity entity, const weft_type *type,
-                     const void *data) {
-    const weft_value value = {type, data};
-    if (move_plainly(world, entity, value, true)) return WEFT_OK;
-    return edit_slow(world, __func__, WF_SET, entity, value);
-}
-
-weft_status weft_add(weft_world *world, weft_entity entity, const weft_type *type) {
-    const weft_value value = {type, NULL};
-    if (move_plainly(world, entity, value, true)) return WEFT_OK;
-    return edit_slow(world, __func__, WF_ADD, entity, value);
-}
-
-weft_status weft_remove(weft_world *world, weft_entity entity, const weft_type *type) {
-    const weft_value value = {type, NULL};
-    if (move_plainly(world, entity, value, false)) return WEFT_OK;
-    return edit_slow(world, __func__, WF_REMOVE, entity, value);
 }
 
 /* What weft_set_many is to do to one entity. */
@@ -421,37 +306,6 @@ static weft_status find_archetype(weft_world *world, const char *function, const
     return WEFT_OK;
 }
 
-/* The fast path of a spawn like the latest, which calls none of the user's code. It returns
- * WEFT_NO_ENTITY if the slow path must decide, having written only beyond the last row. */
-WF_ALWAYS_INLINE weft_entity spawn_plainly(weft_world *world, const weft_value *values,
-                                           size_t count) {
-    if (WF_UNLIKELY(!is_plainly_idle(world) || !values)) return WEFT_NO_ENTITY;
-    wf_entities *entities = &world->entities;
-    wf_archetype *archetype = world->catalog.recent.spawned_in;
-    const weft_entity id = entities->next_id;
-    if (WF_UNLIKELY(!archetype || archetype->column_count != count ||
-                    !takes_row_plainly(archetype) || entities->count >= entities->limit ||
-                    id > WF_LAST_ID || wf_has_provider(world)))
-        return WEFT_NO_ENTITY;
-    const uint32_t row = archetype->count;
-    const wf_place place = wf_place_of(archetype, row);
-    for (size_t i = 0; i < count; i++) {
-        const wf_column *column = world->catalog.recent.spawned_columns[i];
-        if (WF_UNLIKELY(column->key != wf_cached_key(values[i].type) ||
-                        (!values[i].data && column->type->descriptor.type.init)))
-            return WEFT_NO_ENTITY;
-        wf_store(wf_value_at(place, column), values[i].data, column->size);
-    }
-    *wf_id_at(place) = id;
-    entities->next_id = id + 1;
-    archetype->count = row + 1;
-    wf_note_rows_changed(&world->catalog);
-    wf_slot_place(wf_entity_insert(entities, id), archetype, row);
-    if (WF_UNLIKELY(world->catalog.stamps.on))
-        wf_stamp_arrival(archetype, row, 1, world->catalog.stamps.now);
-    return id;
-}
-
 /* Even on failure the caller must free the row's `retired`. */
 WF_ALWAYS_INLINE weft_status open_entity(weft_world *world, const char *function,
                                          wf_archetype *archetype, new_entity *made) {
@@ -505,18 +359,13 @@ static weft_entity cancel_spawn(weft_world *world, const new_entity *made) {
     return WEFT_NO_ENTITY;
 }
 
-__attribute__((noinline)) static weft_entity spawn_slow(weft_world *world, const weft_value *values,
+weft_entity wf_spawn_slow(weft_world *world, const char *function, const weft_value *values,
                                                         size_t count) {
     new_entity made;
     const uint64_t version = version_of(world);
-    if (finish(world, version, spawn(world, "weft_spawn", values, count, &made)) == WEFT_OK) return made.id;
+    if (finish(world, version, spawn(world, function, values, count, &made)) == WEFT_OK) return made.id;
     wf_values_discard(world, values, count);
     return cancel_spawn(world, &made);
-}
-
-weft_entity weft_spawn(weft_world *world, const weft_value *values, size_t count) {
-    const weft_entity entity = spawn_plainly(world, values, count);
-    return WF_LIKELY(entity) ? entity : spawn_slow(world, values, count);
 }
 
 weft_status wf_spawn(weft_world *world, const char *function, const weft_value *values,

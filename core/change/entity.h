@@ -2,6 +2,7 @@
 #ifndef WF_CHANGE_ENTITY_H
 #define WF_CHANGE_ENTITY_H
 
+#include "core/commands/commands.h"
 #include "core/state/module.h"
 #include "core/state/parts.h"
 #include "core/storage/catalog.h"
@@ -59,6 +60,29 @@ static inline void wf_close_row(weft_world *world, const wf_new_row *row, wf_slo
     if (WF_UNLIKELY(row->retired.memory)) wf_retired_free(row->retired, &world->allocator);
 }
 
+/* Fills the hole with the archetype's last row. `segment` is the id of the row's. */
+WF_ALWAYS_INLINE void wf_remove_row(weft_world *world, wf_archetype *archetype, uint32_t segment,
+                                    uint32_t row) {
+    const uint32_t last = archetype->count - 1;
+    const wf_stamps *stamps = &world->catalog.stamps;
+    if (row != last) {
+        const wf_place hole = wf_place_of(archetype, row);
+        const wf_place source = wf_place_of(archetype, last);
+        const weft_entity moved = *wf_id_at(hole) = *wf_id_at(source);
+        wf_slot_point(wf_entity_find_alive(&world->entities, moved), segment, row);
+        /* The end marks, and the columns of tags and of split types, have no bytes. */
+        const wf_column *end = archetype->columns + archetype->array_count - 1;
+        for (const wf_column *column = archetype->columns; column < end; column++)
+            wf_copy(wf_value_at(hole, column), wf_value_at(source, column), column->size);
+    }
+    if (WF_UNLIKELY(stamps->on)) wf_stamp_departure(archetype, row, last, stamps->now);
+    wf_set_row_count(&world->catalog, archetype, last);
+}
+
+static inline wf_recent_move *wf_recent_move_for(wf_catalog *catalog, uint32_t segment, wf_key key) {
+    return &catalog->recent.moves[(key + segment) % WF_RECENT_MOVES];
+}
+
 /* Reports a dead entity. `type` is for the message, and may be NULL. */
 static inline weft_status wf_find_alive(const weft_world *world, const char *function,
                                         weft_entity entity, const weft_type *type, wf_slot **slot) {
@@ -70,7 +94,13 @@ static inline weft_status wf_find_alive(const weft_world *world, const char *fun
                    function, type ? " of \"" : "", type ? type->name : "", type ? "\"" : "");
 }
 
-/* entity.c: weft_set, with errors that name `function`. */
+/* entity.c: the public functions of fast_paths.c, without those. */
+weft_status wf_edit_slow(weft_world *world, const char *function, wf_opcode opcode, weft_entity entity,
+                         weft_value value);
+weft_entity wf_spawn_slow(weft_world *world, const char *function, const weft_value *values, size_t count);
+weft_status wf_despawn_slow(weft_world *world, const char *function, weft_entity entity);
+
+/* weft_set, with errors that name `function`. */
 weft_status wf_set(weft_world *world, const char *function, weft_entity entity, weft_value value);
 
 

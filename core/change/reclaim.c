@@ -30,6 +30,7 @@ void wf_end_period(weft_world *world) {
     size_t entities = 0;
     size_t bytes = 0;
     bool any_expired = false;
+    wf_forget_recent(catalog);
     for (size_t i = 0; i < catalog->all.count; i++) {
         wf_archetype *archetype = catalog->all.items[i];
         const size_t needed = roll_over(archetype);

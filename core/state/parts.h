@@ -72,25 +72,47 @@ typedef struct wf_directory {
     uint32_t first_free; /* Heads a list of unused ids, linked through their first shortcut. */
 } wf_directory;
 
+/* change/fast_paths.c */
+
+enum { WF_RECENT_MOVES = 8, WF_MAX_MOVE_ARRAYS = 12, WF_RECENT_SPAWN_VALUES = 16 };
+
+/* One array in a move: where its row 0 would be, going by the segment of the row that moves, by that
+ * of the last row, and by that of the new row. */
+typedef struct wf_move_array {
+    uintptr_t from;
+    uintptr_t last;
+    uintptr_t to;
+    size_t size;
+} wf_move_array;
+
+typedef struct wf_row_window {
+    uint32_t first;
+    uint32_t count;
+} wf_row_window;
+
 /* Where a row of one segment goes when it gains or loses a type. */
-typedef struct wf_neighbour {
-    uint64_t key;
+typedef struct wf_recent_move {
+    uint64_t key; /* 0 if unused. */
     uint32_t segment;
     bool adds;
     wf_archetype *from;
     wf_archetype *to;
-    const struct wf_column *column; /* The type's, in the one of the two that has it. */
-} wf_neighbour;
+    /* The rest holds while the new row and the last row are in these. */
+    wf_row_window arrivals;
+    wf_row_window lasts;
+    const weft_type *type;
+    uint32_t to_segment;
+    uint32_t array_count;
+    wf_move_array ids;
+    wf_move_array own;
+    wf_move_array arrays[WF_MAX_MOVE_ARRAYS];
+} wf_recent_move;
 
-enum { WF_RECENT_NEIGHBOURS = 16, WF_RECENT_SPAWN_VALUES = 16 };
-
-/* Where instant changes have lately led, for their fast paths. No archetype here has split types.
- * It is cleared whenever a segment's id may come to mean another. */
+/* Where instant changes have lately led. */
 typedef struct wf_recent_archetypes {
-    wf_archetype *spawned_in;
-    const struct wf_column
-        *spawned_columns[WF_RECENT_SPAWN_VALUES]; /* In the order of the values. */
-    wf_neighbour neighbours[WF_RECENT_NEIGHBOURS];
+    wf_archetype *spawned_in; /* NULL, or one with no split types. */
+    const struct wf_column *spawned_columns[WF_RECENT_SPAWN_VALUES]; /* In the order of the values. */
+    wf_recent_move moves[WF_RECENT_MOVES];
 } wf_recent_archetypes;
 
 /* See change/reclaim.h. */

@@ -115,11 +115,17 @@ static void directory_release(wf_directory *directory, const weft_allocator *all
     WF_RELEASE(allocator, &directory->owners);
 }
 
+void wf_forget_recent(wf_catalog *catalog) {
+    catalog->recent.spawned_in = NULL;
+    for (size_t i = 0; i < WF_RECENT_MOVES; i++)
+        catalog->recent.moves[i].key = 0;
+}
+
 static void free_archetype(weft_world *world, wf_archetype *archetype) {
     WF_ASSERT(!archetype->count && !archetype->dirty && !archetype->matches);
     directory_remove(&world->catalog.directory, archetype, 0);
     wf_hash_table_remove(&world->catalog.by_signature, archetype->signature, archetype);
-    memset(&world->catalog.recent, 0, sizeof world->catalog.recent);
+    wf_forget_recent(&world->catalog);
     wf_archetype_destroy(archetype, &world->allocator);
 }
 
@@ -164,6 +170,7 @@ static bool grow(wf_catalog *catalog, const weft_allocator *allocator, wf_archet
     const size_t bytes = wf_archetype_reserved_bytes(archetype);
     const bool grown = wf_archetype_grow(archetype, allocator, rows, retired);
     /* Even a failure may have moved or added some. */
+    wf_forget_recent(catalog);
     directory_update(&catalog->directory, archetype);
     catalog->version++;
     catalog->growth_count++;
@@ -185,7 +192,7 @@ void wf_shrink_rows(wf_catalog *catalog, const weft_allocator *allocator, wf_arc
     const bool may_move = !archetype->count ||
                           !atomic_load_explicit(&catalog->has_user_pointers, memory_order_relaxed);
     directory_remove(&catalog->directory, archetype, wf_segments_for(archetype, rows));
-    memset(&catalog->recent, 0, sizeof catalog->recent);
+    wf_forget_recent(catalog);
     /* Either allocation may fail, and then the larger array stays. */
     (void)wf_archetype_shrink(archetype, allocator, rows, may_move);
     if (catalog->stamps.on) (void)wf_stamps_resize(archetype, allocator, archetype->capacity);
@@ -205,7 +212,7 @@ bool wf_catalog_trim(weft_world *world) {
             wf_stamps_resize(archetype, allocator, catalog->stamps.on ? archetype->capacity : 0);
     }
     directory_rebuild(&catalog->directory, allocator, &world->entities, catalog->all.items, count);
-    memset(&catalog->recent, 0, sizeof catalog->recent);
+    wf_forget_recent(catalog);
     wf_note_rows_changed(catalog);
     catalog->growth_count = count;
     catalog->kept_entities = 0;
@@ -300,6 +307,7 @@ void wf_catalog_pack(wf_catalog *catalog, const weft_allocator *allocator) {
         packed = fill_slab(allocator, &small.items[done], small.count - done);
     for (size_t i = 0; i < small.count; i++)
         directory_update(&catalog->directory, small.items[i]);
+    wf_forget_recent(catalog);
     catalog->version++;
     WF_RELEASE(allocator, &small);
 }

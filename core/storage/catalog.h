@@ -44,14 +44,16 @@ WF_ALWAYS_INLINE bool wf_shortcut_value(const wf_shortcuts *shortcuts, const wf_
 }
 
 static inline void wf_slot_place(wf_slot *slot, const wf_archetype *archetype, uint32_t row) {
-    slot->segment = archetype->segments[row >> archetype->row_shift].id;
-    slot->row = row;
+    wf_slot_point(slot, archetype->segments[row >> archetype->row_shift].id, row);
 }
 
 /* Makes room for `extra` more segments. */
 bool wf_directory_reserve(wf_directory *directory, const weft_allocator *allocator, size_t extra);
 /* Whether the directory's entries for the archetype's segments are up to date. */
 bool wf_directory_is_current(const wf_directory *directory, const wf_archetype *archetype);
+
+/* Call it when rows move, or a segment's id, an archetype or its `peak` may have gone. */
+void wf_forget_recent(wf_catalog *catalog);
 
 /* Every change of a row count, or of where rows lie, ends with this. */
 static inline void wf_note_rows_changed(wf_catalog *catalog) {

@@ -63,6 +63,17 @@ static inline wf_slot *wf_entity_find(const wf_entities *entities, weft_entity i
     return wf_entity_search(entities, id);
 }
 
+/* For an id that is in the table. */
+static inline wf_slot *wf_entity_find_alive(const wf_entities *entities, weft_entity id) {
+    wf_slot *home = wf_entity_home(entities, id);
+    return WF_LIKELY(home->id == id) ? home : wf_entity_search(entities, id);
+}
+
+static inline void wf_slot_point(wf_slot *slot, uint32_t segment, uint32_t row) {
+    slot->row = row;
+    slot->segment = segment;
+}
+
 bool wf_entities_init(wf_entities *entities, const weft_allocator *allocator);
 bool wf_entities_grow(wf_entities *entities, const weft_allocator *allocator, size_t extra);
 

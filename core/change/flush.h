@@ -25,8 +25,8 @@
  * index of a change. */
 #define WF_CLAIMED (UINT32_C(1) << 31)
 
-/* The usual grain of a flush's executor. */
-#define WF_COMMANDS_PER_RANGE 256
+/* The usual grain of a flush's executor: the fewest commands in a range. */
+#define WF_COMMANDS_PER_RANGE 64
 
 /* The values that are destroyed at a change's turn. */
 typedef enum wf_discard {
@@ -205,6 +205,7 @@ typedef struct wf_round {
     const wf_system_context *flushing_system; /* The system that called the flush, or NULL. */
     bool shared;                              /* Its passes may run on several threads. */
     bool claimed;                             /* The despawns and edits have their changes. */
+    bool only_spawns;                         /* It takes that fast path, and has no changes. */
     bool near_archetype_limit;
     size_t inserted; /* The spawns that are in the entity table. */
 
@@ -326,6 +327,16 @@ bool wf_round_keep_spawns(weft_world *world);
 void wf_round_undo(weft_world *world);
 /* After wf_round_undo, makes the round ready to be applied again. */
 bool wf_round_redo(weft_world *world);
+
+/* WF_NO_ARCHETYPE if only the caller can find it. */
+uint32_t wf_find_spawn_archetype(const weft_world *world, const wf_command_layout *layout);
+/* Whether it depends on the earlier spawns if a spawn is refused. */
+bool wf_spawns_need_order(const weft_world *world);
+
+/* flush_spawns.c. The first returns false, having changed nothing, if the round needs the general
+ * path. */
+bool wf_round_count_only_spawns(weft_world *world);
+void wf_round_append_only_spawns(weft_world *world);
 
 /* flush_apply.c */
 void wf_round_apply(weft_world *world);

@@ -515,6 +515,10 @@ void wf_round_apply(weft_world *world) {
     wf_round *round = world->round;
     discard_values(world);
     set_row_counts(world);
+    if (round->only_spawns) {
+        wf_round_append_only_spawns(world);
+        return;
+    }
     wf_round_run(world, round->ranges.count, apply_range);
     WF_EACH_RANGE(range, round) {
         world->entities.count -= range->despawned;

@@ -91,7 +91,7 @@ WF_ALWAYS_INLINE void prefetch_slots(const weft_world *world, const wf_command_p
 
 /* Spawns. */
 
-static uint32_t find_archetype(const weft_world *world, const wf_command_layout *layout) {
+uint32_t wf_find_spawn_archetype(const weft_world *world, const wf_command_layout *layout) {
     uint64_t signature = 0;
     for (size_t i = 0; i < layout->count; i++)
         signature += layout->entries[i].key;
@@ -119,8 +119,7 @@ static void leave_unresolved(wf_change *spawn) {
     spawn->flags = WF_UNRESOLVED;
 }
 
-/* Whether it depends on the earlier spawns if a spawn is refused. */
-static bool spawns_need_order(const weft_world *world) {
+bool wf_spawns_need_order(const weft_world *world) {
     return wf_has_provider(world) ||
            world->entities.count + world->round->counts[WF_SPAWNS] > WEFT_MAX_ENTITIES;
 }
@@ -128,7 +127,7 @@ static bool spawns_need_order(const weft_world *world) {
 /* Lists the spawns of a packet at `spawn`, and returns the end. */
 static wf_change *list_spawns(const weft_world *world, uint32_t index, wf_change *spawn) {
     const wf_command_packet *packet = world->round->packets.items[index];
-    const bool resolves = !packet->has_new_types && !spawns_need_order(world);
+    const bool resolves = !packet->has_new_types && !wf_spawns_need_order(world);
     const bool shared = world->round->shared;
     const wf_command_layout *layout = NULL;
     uint32_t archetype = WF_NO_ARCHETYPE;
@@ -137,7 +136,7 @@ static wf_change *list_spawns(const weft_world *world, uint32_t index, wf_change
         if (wf_opcode_of(command) != WF_SPAWN) continue;
         if (WF_UNLIKELY(wf_layout_of(command) != layout)) {
             layout = wf_layout_of(command);
-            if (resolves) archetype = find_archetype(world, layout);
+            if (resolves) archetype = wf_find_spawn_archetype(world, layout);
         }
         begin_change(spawn, command, index);
         spawn->to = archetype;
@@ -729,6 +728,8 @@ bool wf_round_prepare(weft_world *world, wf_chain commands, const wf_executor *e
     round->near_archetype_limit =
         world->catalog.occupied + round->changes.count > WEFT_MAX_ARCHETYPES;
     if (round->admitted.ids.count) wf_id_set_clear(&round->admitted);
+    round->only_spawns = wf_round_count_only_spawns(world);
+    if (round->only_spawns) return wf_round_reserve_rows(world) || refuse_memory(world);
     const bool prepared = prepare_commands(world);
     log->system = round->flushing_system;
     if (prepared) return true;

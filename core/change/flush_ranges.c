@@ -3,8 +3,14 @@
 #include "core/change/flush.h"
 #include "core/storage/catalog.h"
 
-/* More would only lengthen the caller's sums. */
-enum { MAX_RANGES = 512 };
+/* Beyond FEW_RANGES they get longer, up to LONG_GRAINS times the grain, since each costs the caller
+ * some sums. */
+enum { FEW_RANGES = 32, LONG_GRAINS = 8, MAX_RANGES = 512 };
+
+static size_t ranges_for(size_t commands, size_t grain) {
+    const size_t short_ones = wf_min(wf_max(commands / grain, 1), FEW_RANGES);
+    return wf_min(wf_max(commands / grain / LONG_GRAINS, short_ones), MAX_RANGES);
+}
 
 typedef struct pass_call {
     weft_world *world;
@@ -99,10 +105,10 @@ bool wf_round_cut(weft_world *world, wf_chain commands, const wf_executor *execu
     const size_t changes = counts.all - counts.links;
     const size_t spawns = counts.changes[WF_SPAWNS];
     const size_t range_count =
-        executor ? wf_min(wf_max(counts.all / executor->grain, 1), MAX_RANGES) : 1;
+        executor ? ranges_for(counts.all, executor->grain) : 1;
     /* A profiler brings an executor, and the flush must need no more memory for that. */
     const size_t most_ranges =
-        wf_max(range_count, wf_min(counts.all / WF_COMMANDS_PER_RANGE, MAX_RANGES)) + 1;
+        wf_max(range_count, ranges_for(counts.all, WF_COMMANDS_PER_RANGE)) + 1;
     /* The number of packets varies with the threads, but nearly every one has a command. Reserving
      * for the commands keeps a steady frame from allocating. */
     if (!WF_RESERVE(allocator, &round->packets, wf_max(counts.all, packets)) ||

@@ -198,8 +198,17 @@ weft_status wf_transaction_assign_ids(wf_transaction *transaction, weft_entity *
     weft_commands *target = transaction->target;
     weft_entity *counter = wf_id_counter(target);
     weft_entity next = *counter;
+    const uint64_t stride = target->id_stride;
     for (wf_command_packet *packet = transaction->commands.lane.chain.first; packet;
          packet = packet->next) {
+        const size_t count = wf_packet_count(packet);
+        if (!wf_has_provider(target->world) && next + count * stride <= WF_LAST_ID) {
+            for (wf_command *command = packet->end - count, *end = packet->end; command < end; command++, next += stride) {
+                command->entity = next;
+                if (ids) *ids++ = next;
+            }
+            continue;
+        }
         WF_EACH_COMMAND(command, packet) {
             WF_ASSERT(wf_opcode_of(command) == WF_SPAWN);
             const weft_status status =

@@ -17,9 +17,10 @@ enum {
     WARM_UP_SAMPLES = 2,
     MAX_FOLLOW_UPS = 3, /* Otherwise a moving hot spot would have every frame sampled. */
     /* A flush takes about 20 ns for each narrow row in cache, and ten times that for a wide row in
-     * memory. Its jobs are about a quarter of that time. */
-    FLUSH_NS_WORTH_SHARING = 128000,
-    FLUSH_ROWS_WORTH_SHARING = 4096, /* However fast they are. */
+     * memory. Each of its passes costs a microsecond or two to share. */
+    FLUSH_NS_WORTH_SHARING = 64000,
+    COMMANDS_WORTH_SHARING = 4096, /* However fast they are. */
+    COMMANDS_WORTH_TIMING = 256,
 };
 
 double wf_unit_ns(const wf_system *system) {
@@ -150,15 +151,14 @@ void wf_cost_model_learn(wf_cost_model *cost_model, const wf_graph *graph, wf_pl
         owe_samples(cost_model, SAMPLES_AFTER_SURPRISE);
 }
 
-bool wf_cost_model_shares_flush(const wf_cost_model *cost_model, size_t jobs) {
-    const size_t rows = jobs * WF_COMMANDS_PER_RANGE;
-    return rows >= FLUSH_ROWS_WORTH_SHARING ||
-           (cost_model && (double)rows * cost_model->change_ns >= FLUSH_NS_WORTH_SHARING);
+bool wf_cost_model_shares_flush(const wf_cost_model *cost_model, size_t commands) {
+    return commands >= COMMANDS_WORTH_SHARING ||
+ (cost_model && (double)commands * cost_model->change_ns >= FLUSH_NS_WORTH_SHARING);
 }
 
 void wf_cost_model_learn_flush(wf_cost_model *cost_model, size_t changes, uint64_t wall_ns) {
     /* In a smaller flush, the fixed costs would be mistaken for the cost of rows. */
-    if (changes >= WF_COMMANDS_PER_RANGE) cost_model->change_ns = (double)wall_ns / (double)changes;
+    if (changes >= COMMANDS_WORTH_TIMING) cost_model->change_ns = (double)wall_ns / (double)changes;
 }
 
 /* Stragglers. */

@@ -7,7 +7,7 @@
 #ifndef WF_PLAN_COST_MODEL_H
 #define WF_PLAN_COST_MODEL_H
 
-#include "core/change/flush.h"
+
 #include "scheduler/plan/plan.h"
 
 enum {
@@ -53,7 +53,7 @@ void wf_cost_model_learn(wf_cost_model *cost_model, const wf_graph *graph, wf_pl
                          const weft_pool *pool, uint64_t wall_ns);
 
 /* Whether the flush after the stage is worth sharing. `cost_model` is NULL for an untimed flush. */
-bool wf_cost_model_shares_flush(const wf_cost_model *cost_model, size_t jobs);
+bool wf_cost_model_shares_flush(const wf_cost_model *cost_model, size_t commands);
 void wf_cost_model_learn_flush(wf_cost_model *cost_model, size_t changes, uint64_t wall_ns);
 
 /*

@@ -305,12 +305,12 @@ FRAME_TEST(plan, prefetches_across_an_emptied_archetype) {
 }
 
 Test(cost_model, a_flush_of_few_rows_is_shared_once_it_has_been_slow) {
-    wf_cost_model pace = {0};
-    cr_assert(!wf_cost_model_shares_flush(NULL, 4) && wf_cost_model_shares_flush(NULL, 16));
-    wf_cost_model_learn_flush(&pace, 1000, 20000);
-    cr_assert(!wf_cost_model_shares_flush(&pace, 4));
-    wf_cost_model_learn_flush(&pace, 1000, 200000);
-    cr_assert(wf_cost_model_shares_flush(&pace, 4));
+    wf_cost_model model = {0};
+    cr_assert(!wf_cost_model_shares_flush(NULL, 1000) && wf_cost_model_shares_flush(NULL, 4096));
+    wf_cost_model_learn_flush(&model, 1000, 20000);
+    cr_assert(!wf_cost_model_shares_flush(&model, 1000));
+    wf_cost_model_learn_flush(&model, 1000, 200000);
+    cr_assert(wf_cost_model_shares_flush(&model, 1000));
 }
 
 /* What a frame prefetches depends on the machine's cache, and changes no result. */

@@ -260,9 +260,9 @@ FIXTURE_TEST(record, a_flush_has_the_same_jobs_before_and_after_it_has_been_slow
         WEFT_SPAWN(world, WEFT_DEFAULT(Slow));
     SYSTEM(.name = "replace", .each = replace_slow, .terms = {WEFT_WITH(Slow)}, .defers = true);
     const weft_frame_profile *frames = profile_frames(2)->frames;
-    /* Two passes over four ranges. */
-    ASSERT_EQ(count_tasks(&frames[0], WEFT_TASK_FLUSH_JOB), 8);
-    ASSERT_EQ(count_tasks(&frames[1], WEFT_TASK_FLUSH_JOB), 8);
+    /* Two passes over sixteen ranges. */
+    ASSERT_EQ(count_tasks(&frames[0], WEFT_TASK_FLUSH_JOB), 32);
+    ASSERT_EQ(count_tasks(&frames[1], WEFT_TASK_FLUSH_JOB), 32);
 }
 
 FIXTURE_TEST(record, a_plan_is_a_task_in_frames_with_a_new_archetype, .threads = 1) {

@@ -32,7 +32,8 @@
 /* gcc takes a function that only prefetches for one with no effect, and drops calls to it. */
 #define WF_ALWAYS_INLINE static inline __attribute__((always_inline))
 /* Prefetches a line to write to. Compilers fetch it only for reading unless they are told of the
- * instruction, which every x86-64 has or ignores; another core's copy would then be a second miss. */
+ * instruction, which every x86-64 has or ignores; another core's copy would then be a second miss.
+ */
 #ifdef __x86_64__
 #define WF_PREFETCH(address) __asm__ volatile("prefetchw %a0" : : "p"(address))
 #else

@@ -150,9 +150,8 @@ __attribute__((noinline)) static void replace(weft_world *world, const wf_slot *
     wf_call_hooks(world, WF_ON_ADD, archetype, slot->row, archetype, &replaced);
 }
 
-static weft_status edit(weft_world *world, const char *function,
-                                                  wf_opcode opcode, weft_entity entity,
-                                                  weft_value value) {
+static weft_status edit(weft_world *world, const char *function, wf_opcode opcode,
+                        weft_entity entity, weft_value value) {
     wf_type *type = NULL;
     wf_slot *slot = NULL;
     weft_status status = wf_enter(world, WF_ITERATING, function);
@@ -196,9 +195,8 @@ static weft_status finish(weft_world *world, uint64_t version, weft_status statu
     return status;
 }
 
-weft_status wf_edit_slow(weft_world *world, const char *function,
-                                                       wf_opcode opcode, weft_entity entity,
-                                                       weft_value value) {
+weft_status wf_edit_slow(weft_world *world, const char *function, wf_opcode opcode,
+                         weft_entity entity, weft_value value) {
     const uint64_t version = version_of(world);
     return finish(world, version,
                   opcode == WF_SET ? wf_set(world, function, entity, value)
@@ -360,10 +358,11 @@ static weft_entity cancel_spawn(weft_world *world, const new_entity *made) {
 }
 
 weft_entity wf_spawn_slow(weft_world *world, const char *function, const weft_value *values,
-                                                        size_t count) {
+                          size_t count) {
     new_entity made;
     const uint64_t version = version_of(world);
-    if (finish(world, version, spawn(world, function, values, count, &made)) == WEFT_OK) return made.id;
+    if (finish(world, version, spawn(world, function, values, count, &made)) == WEFT_OK)
+        return made.id;
     wf_values_discard(world, values, count);
     return cancel_spawn(world, &made);
 }

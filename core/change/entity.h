@@ -79,7 +79,8 @@ WF_ALWAYS_INLINE void wf_remove_row(weft_world *world, wf_archetype *archetype, 
     wf_set_row_count(&world->catalog, archetype, last);
 }
 
-static inline wf_recent_move *wf_recent_move_for(wf_catalog *catalog, uint32_t segment, wf_key key) {
+static inline wf_recent_move *wf_recent_move_for(wf_catalog *catalog, uint32_t segment,
+                                                 wf_key key) {
     return &catalog->recent.moves[(key + segment) % WF_RECENT_MOVES];
 }
 
@@ -95,14 +96,14 @@ static inline weft_status wf_find_alive(const weft_world *world, const char *fun
 }
 
 /* entity.c: the public functions of fast_paths.c, without those. */
-weft_status wf_edit_slow(weft_world *world, const char *function, wf_opcode opcode, weft_entity entity,
-                         weft_value value);
-weft_entity wf_spawn_slow(weft_world *world, const char *function, const weft_value *values, size_t count);
+weft_status wf_edit_slow(weft_world *world, const char *function, wf_opcode opcode,
+                         weft_entity entity, weft_value value);
+weft_entity wf_spawn_slow(weft_world *world, const char *function, const weft_value *values,
+                          size_t count);
 weft_status wf_despawn_slow(weft_world *world, const char *function, weft_entity entity);
 
 /* weft_set, with errors that name `function`. */
 weft_status wf_set(weft_world *world, const char *function, weft_entity entity, weft_value value);
-
 
 /* weft_spawn and weft_spawn_many, with errors that name `function`. On failure
  * the values stay the caller's. They must not point into the world. */

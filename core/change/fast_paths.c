@@ -1,7 +1,7 @@
 /*
- * The public instant changes to one entity, and their fast paths. A fast path handles a change like a
- * recent one, if it needs no memory, no notice to a query and none of the user's code. Otherwise it
- * changes nothing, and entity.c decides.
+ * The public instant changes to one entity, and their fast paths. A fast path handles a change like
+ * a recent one, if it needs no memory, no notice to a query and none of the user's code. Otherwise
+ * it changes nothing, and entity.c decides.
  */
 #include "core/change/entity.h"
 #include "core/storage/rows.h"
@@ -10,8 +10,8 @@
 
 /* Whether a structural change needs no check of the phase or the role, with one branch. */
 WF_ALWAYS_INLINE bool is_plainly_idle(const weft_world *world) {
-    return world && !(wf_phase_of(world) | world->role | world->poll_result |
-                      world->has_pending_destroys);
+    return world &&
+           !(wf_phase_of(world) | world->role | world->poll_result | world->has_pending_destroys);
 }
 
 /* Adding and removing. */
@@ -30,7 +30,8 @@ WF_ALWAYS_INLINE char *address_of(uintptr_t origin, size_t row, size_t size) {
 /* The rows of `row`'s segment below `end`, but for row 0, whose coming and going needs notice. */
 static wf_row_window window_around(const wf_archetype *archetype, uint32_t row, size_t end) {
     const uint32_t first = (uint32_t)wf_max(row & ~archetype->row_mask, 1);
-    return (wf_row_window){first, (uint32_t)wf_min((size_t)(row | archetype->row_mask) + 1, end) - first};
+    return (wf_row_window){first,
+                           (uint32_t)wf_min((size_t)(row | archetype->row_mask) + 1, end) - first};
 }
 
 WF_ALWAYS_INLINE bool is_in(wf_row_window window, uint32_t row) {
@@ -61,8 +62,8 @@ __attribute__((noinline)) static bool list_arrays(wf_recent_move *move, uint32_t
     for (const wf_column *column = from->columns; column->key; column++) {
         if (column == own || !column->size) continue;
         if (move->array_count == WF_MAX_MOVE_ARRAYS) return false;
-        move->arrays[move->array_count++] =
-            move_array(move, row, column->offset, wf_column_of(to, column->key)->offset, column->size);
+        move->arrays[move->array_count++] = move_array(
+            move, row, column->offset, wf_column_of(to, column->key)->offset, column->size);
     }
     move->to_segment = to->segments[to->count >> to->row_shift].id;
     move->lasts = window_around(from, from->count - 1, from->capacity);
@@ -103,12 +104,14 @@ WF_ALWAYS_INLINE bool move_plainly(weft_world *world, weft_entity entity, weft_v
 
     const size_t own_size = move->own.size;
     if (!adds)
-        move_value(address_of(move->own.from, row, own_size), address_of(move->own.last, last, own_size), own_size);
+        move_value(address_of(move->own.from, row, own_size),
+                   address_of(move->own.last, last, own_size), own_size);
     else if (value.data)
         move_value(address_of(move->own.to, new_row, own_size), value.data, own_size);
     else if (own_size)
         memset(address_of(move->own.to, new_row, own_size), 0, own_size);
-    for (const wf_move_array *array = move->arrays; array < move->arrays + move->array_count; array++) {
+    for (const wf_move_array *array = move->arrays; array < move->arrays + move->array_count;
+         array++) {
         const size_t size = array->size;
         char *hole = address_of(array->from, row, size);
         const char *source = address_of(array->last, last, size);
@@ -135,14 +138,16 @@ WF_ALWAYS_INLINE bool move_plainly(weft_world *world, weft_entity entity, weft_v
 weft_status weft_set(weft_world *world, weft_entity entity, const weft_type *type,
                      const void *data) {
     const weft_value value = {type, data};
-    return move_plainly(world, entity, value, true) ? WEFT_OK
-                                                    : wf_edit_slow(world, __func__, WF_SET, entity, value);
+    return move_plainly(world, entity, value, true)
+               ? WEFT_OK
+               : wf_edit_slow(world, __func__, WF_SET, entity, value);
 }
 
 weft_status weft_add(weft_world *world, weft_entity entity, const weft_type *type) {
     const weft_value value = {type, NULL};
-    return move_plainly(world, entity, value, true) ? WEFT_OK
-                                                    : wf_edit_slow(world, __func__, WF_ADD, entity, value);
+    return move_plainly(world, entity, value, true)
+               ? WEFT_OK
+               : wf_edit_slow(world, __func__, WF_ADD, entity, value);
 }
 
 weft_status weft_remove(weft_world *world, weft_entity entity, const weft_type *type) {
@@ -155,14 +160,16 @@ weft_status weft_remove(weft_world *world, weft_entity entity, const weft_type *
 /* Spawning and despawning. */
 
 /* Returns WEFT_NO_ENTITY if the slow path must decide, having written only beyond the last row. */
-WF_ALWAYS_INLINE weft_entity spawn_plainly(weft_world *world, const weft_value *values, size_t count) {
+WF_ALWAYS_INLINE weft_entity spawn_plainly(weft_world *world, const weft_value *values,
+                                           size_t count) {
     if (WF_UNLIKELY(!is_plainly_idle(world) || !values)) return WEFT_NO_ENTITY;
     wf_entities *entities = &world->entities;
     wf_archetype *archetype = world->catalog.recent.spawned_in;
     const weft_entity id = entities->next_id;
     if (WF_UNLIKELY(!archetype || archetype->column_count != count || !archetype->count ||
                     archetype->count >= archetype->peak || archetype->hook_matches ||
-                    entities->count >= entities->limit || id > WF_LAST_ID || wf_has_provider(world)))
+                    entities->count >= entities->limit || id > WF_LAST_ID ||
+                    wf_has_provider(world)))
         return WEFT_NO_ENTITY;
     const uint32_t row = archetype->count;
     const wf_segment *segment = &archetype->segments[row >> archetype->row_shift];

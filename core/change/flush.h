@@ -64,9 +64,9 @@ typedef struct wf_change {
      * begins at the owner. */
     uint32_t next;
     uint32_t packet;
-    uint8_t discard;     /* A wf_discard. */
-    bool stores;         /* It is an edit whose value the entity ends up with. */
-    bool replaces; /* It is an edit that overwrites or removes a value. */
+    uint8_t discard; /* A wf_discard. */
+    bool stores;     /* It is an edit whose value the entity ends up with. */
+    bool replaces;   /* It is an edit that overwrites or removes a value. */
     uint8_t flags;
 } wf_change;
 
@@ -193,9 +193,9 @@ typedef struct wf_flush_totals {
     uint64_t edited_in_place; /* Entities that were named by an edit, and kept theirs. */
     uint64_t links;
     uint64_t dropped;
-    
-    uint64_t callbacks;  /* Rows or values that were passed to `destroy` or `init`. */
-    uint64_t bytes;      /* Of the rows that arrived somewhere, or left a hole to fill. */
+
+    uint64_t callbacks; /* Rows or values that were passed to `destroy` or `init`. */
+    uint64_t bytes;     /* Of the rows that arrived somewhere, or left a hole to fill. */
 } wf_flush_totals;
 
 /* One round. The arrays are kept from flush to flush, so that a steady frame allocates nothing. */
@@ -244,10 +244,11 @@ typedef struct wf_round {
          (change) < (round)->changes.items + (part)->end; (change)++)
 
 /* The changes of one kind in order, but only in the parts that have `flag`. */
-#define WF_EACH_FLAGGED(change, round, kind, flag)                                                \
-    WF_EACH_RANGE(range_, round)                                                                  \
-    for (wf_change *change = (round)->changes.items + range_->parts[kind].first;                  \
-         range_->parts[kind].flags & (flag) && (change) < (round)->changes.items + range_->parts[kind].end; \
+#define WF_EACH_FLAGGED(change, round, kind, flag)                               \
+    WF_EACH_RANGE(range_, round)                                                 \
+    for (wf_change *change = (round)->changes.items + range_->parts[kind].first; \
+         range_->parts[kind].flags & (flag) &&                                   \
+         (change) < (round)->changes.items + range_->parts[kind].end;            \
          (change)++)
 
 /* The edit after `edit`, or for NULL the first, among those that store a value in an entity. */

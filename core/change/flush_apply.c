@@ -367,8 +367,8 @@ static void move_all(filler *self) {
     const wf_entities *entities = &self->world->entities;
     if (self->count) wf_rows_move(self->archetype, self->archetype, self->moves, self->count);
     for (size_t i = 0; i < self->count; i++)
-        wf_slot_place(wf_entity_find_alive(entities, *wf_id_at(self->moves[i].from)), self->archetype,
-                      self->rows[i]);
+        wf_slot_place(wf_entity_find_alive(entities, *wf_id_at(self->moves[i].from)),
+                      self->archetype, self->rows[i]);
     self->count = 0;
 }
 

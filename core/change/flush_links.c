@@ -93,7 +93,8 @@ bool wf_round_list_descendants(weft_world *world) {
     wf_id_set *named = &round->despawned;
     wf_id_set_clear(named);
     WF_EACH_FLAGGED(despawn, round, WF_DESPAWNS, WF_LINKED) {
-        if (!(despawn->flags & WF_LINKED) || wf_id_set_has(named, despawn->command->entity)) continue;
+        if (!(despawn->flags & WF_LINKED) || wf_id_set_has(named, despawn->command->entity))
+            continue;
         if (!wf_id_set_reserve(named, &world->allocator, named->ids.count + 1)) return false;
         wf_id_set_put(named, despawn->command->entity);
     }
@@ -123,7 +124,8 @@ void wf_round_apply_links(weft_world *world) {
     }
     if (!world->hierarchy) return;
     WF_EACH_FLAGGED(despawn, round, WF_DESPAWNS, WF_LINKED) {
-        if (despawn->flags & WF_LINKED) wf_hierarchy_remove(world->hierarchy, wf_entity_of(round, despawn));
+        if (despawn->flags & WF_LINKED)
+            wf_hierarchy_remove(world->hierarchy, wf_entity_of(round, despawn));
     }
 }
 

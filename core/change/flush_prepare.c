@@ -368,7 +368,8 @@ static bool resolve_remaining_edits(weft_world *world) {
     transition step = {0};
     for (wf_change_kind kind = 0; kind < WF_CHANGE_KINDS; kind++)
         WF_EACH_FLAGGED(owner, round, kind, WF_UNRESOLVED) {
-            if (owner->flags & WF_UNRESOLVED && !resolve_edits(world, owner, &step, true)) return false;
+            if (owner->flags & WF_UNRESOLVED && !resolve_edits(world, owner, &step, true))
+                return false;
         }
     return true;
 }
@@ -459,7 +460,8 @@ static void claim_packet(claimant *self, uint32_t index, uint32_t *next) {
             wf_change *change = &changes[despawn];
             begin_change(change, command, index);
             claim_for_despawn(self, change, despawn++, command->entity);
-            if (WF_UNLIKELY(has_links) && wf_round_is_linked(world, command->entity)) change->flags |= WF_LINKED;
+            if (WF_UNLIKELY(has_links) && wf_round_is_linked(world, command->entity))
+                change->flags |= WF_LINKED;
         } else if (is_edit(command)) {
             begin_change(&changes[edit], command, index);
             claim_for_edit(self, &changes[edit], edit);
@@ -660,7 +662,7 @@ static bool prepare_commands(weft_world *world) {
         run_pass(world, count_range);
     }
     const bool needs_order = any.flags[WF_DESPAWNS] & (WF_HOOKED_ROWS | WF_DISCARDS) &&
- (any.flags[WF_DESPAWNS] & WF_LINKED || round->links.count);
+                             (any.flags[WF_DESPAWNS] & WF_LINKED || round->links.count);
     return ((!needs_order || wf_round_order_despawns(world)) && wf_round_reserve_rows(world)) ||
            refuse_memory(world);
 }

@@ -104,8 +104,7 @@ bool wf_round_cut(weft_world *world, wf_chain commands, const wf_executor *execu
     round->peaks[0] = wf_max(round->peaks[0], counts.all);
     const size_t changes = counts.all - counts.links;
     const size_t spawns = counts.changes[WF_SPAWNS];
-    const size_t range_count =
-        executor ? ranges_for(counts.all, executor->grain) : 1;
+    const size_t range_count = executor ? ranges_for(counts.all, executor->grain) : 1;
     /* A profiler brings an executor, and the flush must need no more memory for that. */
     const size_t most_ranges =
         wf_max(range_count, ranges_for(counts.all, WF_COMMANDS_PER_RANGE)) + 1;
@@ -160,7 +159,8 @@ void wf_part_count(const weft_world *world, wf_part *part) {
         if (discards) counted.flags |= WF_DISCARDS;
         const wf_archetype *from = wf_archetype_or_null(world, run->from);
         const wf_archetype *to = wf_archetype_or_null(world, run->to);
-        if ((from && from->hook_matches) || (to && to->hook_matches)) counted.flags |= WF_HOOKED_ROWS;
+        if ((from && from->hook_matches) || (to && to->hook_matches))
+            counted.flags |= WF_HOOKED_ROWS;
         if (from == to) continue;
         if (from) wf_tally_for(&cursor, run->from, true)->leaving += count;
         if (to) wf_tally_for(&cursor, run->to, true)->arriving += count;

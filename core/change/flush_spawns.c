@@ -76,7 +76,8 @@ static void append(const weft_world *world, const wf_archetype *to, uint32_t row
         const wf_layout_entry entry = layout->entries[k];
         const wf_column *column = wf_column_of(to, entry.key);
         if (entry.given && !column->split)
-            WF_BY_SIZE(column->size, store_column, wf_value_at(place, column), spawns, count, entry.offset);
+            WF_BY_SIZE(column->size, store_column, wf_value_at(place, column), spawns, count,
+                       entry.offset);
         else if (!column->split)
             wf_store(wf_value_at(place, column), NULL, (size_t)count * column->size);
         for (uint32_t i = 0; column->split && i < count; i++)

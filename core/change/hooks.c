@@ -1,7 +1,6 @@
 /* Hooks: which ones a change calls, how a hook or a watcher is called, and a hook's lifetime. */
 #include "core/change/hooks.h"
 
-
 #include "core/commands/commands.h"
 #include "core/exec/access.h"
 #include "core/exec/loops.h"
@@ -128,7 +127,7 @@ bool wf_any_hook_applies(const weft_world *world, wf_hook_kind kind, const wf_ar
 
 static void call_hook(weft_world *world, const wf_match *match, wf_hook_kind kind, uint32_t row) {
     const weft_hook *hook = match->query->hook;
-    
+
     const wf_system_context system = wf_loop_context(hook->query);
     wf_call call = wf_call_direct(world, &system, hook->context);
     char *columns[WEFT_MAX_TERMS];

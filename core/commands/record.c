@@ -203,7 +203,8 @@ weft_status wf_transaction_assign_ids(wf_transaction *transaction, weft_entity *
          packet = packet->next) {
         const size_t count = wf_packet_count(packet);
         if (!wf_has_provider(target->world) && next + count * stride <= WF_LAST_ID) {
-            for (wf_command *command = packet->end - count, *end = packet->end; command < end; command++, next += stride) {
+            for (wf_command *command = packet->end - count, *end = packet->end; command < end;
+                 command++, next += stride) {
                 command->entity = next;
                 if (ids) *ids++ = next;
             }
@@ -274,8 +275,8 @@ weft_status wf_defer_spawn(weft_commands *commands, const char *function, const 
     return WEFT_OK;
 }
 
-__attribute__((noinline)) static weft_entity defer_spawn_slow(weft_commands *commands,
-                                                              const weft_value *values, size_t count) {
+__attribute__((noinline)) static weft_entity
+defer_spawn_slow(weft_commands *commands, const weft_value *values, size_t count) {
     weft_entity entity = WEFT_NO_ENTITY;
     if (wf_defer_spawn(commands, "weft_defer_spawn", values, count, &entity) != WEFT_OK)
         wf_values_discard(commands ? commands->world : NULL, values, count);
@@ -332,19 +333,21 @@ weft_commands *weft_world_commands(weft_world *world) {
 /* The values of a row with no more than this many lie on the stack. */
 enum { FEW_VALUES = 64 };
 
-WF_ALWAYS_INLINE void copy_strided(char *to, size_t stride, const char *from, size_t count, size_t size) {
+WF_ALWAYS_INLINE void copy_strided(char *to, size_t stride, const char *from, size_t count,
+                                   size_t size) {
     for (size_t i = 0; i < count; i++)
         wf_copy(to - i * stride, from + i * size, size);
 }
 
-/* Follows the spawn that was just recorded with as many of the lot's rows from `first` on as its page
- * holds, column by column. Returns how many. */
+/* Follows the spawn that was just recorded with as many of the lot's rows from `first` on as its
+ * page holds, column by column. Returns how many. */
 static size_t repeat_spawn(weft_commands *commands, const weft_lot *lot, size_t first) {
     wf_command_writer *writer = commands->writer;
     wf_command *latest = writer->latest->end - 1;
     const wf_command_layout *layout = wf_layout_of(latest);
     const size_t stride = wf_round_up(layout->data_size, layout->data_align);
-    const size_t count = wf_min(lot->rows - first, wf_writer_space(writer) / (sizeof *latest + stride));
+    const size_t count =
+        wf_min(lot->rows - first, wf_writer_space(writer) / (sizeof *latest + stride));
     if (!count) return 0;
     const wf_command like = *latest;
     for (uint32_t i = 1; i <= count; i++) {

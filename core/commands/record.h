@@ -33,15 +33,17 @@ WF_ALWAYS_INLINE size_t wf_command_size(const wf_command_layout *layout) {
 }
 
 /* Where the next command's values go. */
-WF_ALWAYS_INLINE char *wf_next_data(const wf_command_writer *writer, const wf_command_layout *layout) {
+WF_ALWAYS_INLINE char *wf_next_data(const wf_command_writer *writer,
+                                    const wf_command_layout *layout) {
     char *data = writer->limit - layout->data_size;
     return data - ((uintptr_t)data & (layout->data_align - 1));
 }
 
 /* Appends to the writer's latest packet, which must have room. A despawn has neither `layout` nor
  * `data`. */
-WF_ALWAYS_INLINE void wf_add_command(wf_command_writer *writer, wf_opcode opcode, weft_entity entity,
-                                     const wf_command_layout *layout, char *data) {
+WF_ALWAYS_INLINE void wf_add_command(wf_command_writer *writer, wf_opcode opcode,
+                                     weft_entity entity, const wf_command_layout *layout,
+                                     char *data) {
     WF_ASSERT(wf_writer_space(writer) >= wf_command_size(layout));
     wf_command_packet *packet = writer->latest;
     wf_command *command = packet->end++;

@@ -21,8 +21,10 @@ enum { BATCH_SIZE = 256 };
 
 static weft_accessor accessor_for(const weft_world *world, const weft_type *type) {
     const wf_key key = wf_key_of(type);
-    return (weft_accessor){world, (const void *)&world->phase,
-                           {[LIMIT] = WF_REPORTING, [KEY] = key, [SIZE] = type->size, [REAL_KEY] = key}};
+    return (weft_accessor){
+        world,
+        (const void *)&world->phase,
+        {[LIMIT] = WF_REPORTING, [KEY] = key, [SIZE] = type->size, [REAL_KEY] = key}};
 }
 
 /* It is never usable. Its error has been reported, so using it reports none. */
@@ -62,7 +64,8 @@ weft_accessor weft_view_accessor(const weft_view *view, const weft_type *type) {
     if (!allowed) accessor.words_[KEY] = REFUSED_KEY;
     if (wf_phase_of(world) == WF_SHARED) {
         accessor.guard_ = (const void *)&world->run.stages_ended;
-        accessor.words_[LIMIT] = atomic_load_explicit(&world->run.stages_ended, memory_order_relaxed);
+        accessor.words_[LIMIT] =
+            atomic_load_explicit(&world->run.stages_ended, memory_order_relaxed);
     }
     return accessor;
 }
@@ -114,7 +117,8 @@ const void *weft_accessor_get(const weft_accessor *accessor, weft_entity entity)
     return get_slow(accessor, entity);
 }
 
-/* Each loop only starts cache misses that the next one needs, so that many are under way at once. */
+/* Each loop only starts cache misses that the next one needs, so that many are under way at once.
+ */
 static void get_batch(const weft_accessor *accessor, const weft_entity *entities, size_t count,
                       const void **values) {
     /* Copies, which the stores to `values` cannot change. */
@@ -129,7 +133,8 @@ static void get_batch(const weft_accessor *accessor, const weft_entity *entities
     for (size_t i = 0; i < count; i++) {
         const wf_slot *slot = &table.slots[entities[i] & table.mask];
         void *value;
-        if (WF_LIKELY(slot->id == entities[i]) && WF_LIKELY(wf_shortcut_value(shortcuts, slot, key, size, &value))) {
+        if (WF_LIKELY(slot->id == entities[i]) &&
+            WF_LIKELY(wf_shortcut_value(shortcuts, slot, key, size, &value))) {
             values[i] = value;
             __builtin_prefetch(value);
         } else {

@@ -96,8 +96,8 @@ __attribute__((noinline)) static void call_blocks(wf_call *call, const weft_view
     const uint32_t count = match->archetype->count;
     const uint32_t block = (uint32_t)wf_block_rows(match->archetype, count);
     for (uint32_t row = 0; row < count; row += block)
-        call_chunk(call, prototype, each, (wf_chunk){match, row, (uint32_t)wf_min(block, count - row)},
-                   columns, false);
+        call_chunk(call, prototype, each,
+                   (wf_chunk){match, row, (uint32_t)wf_min(block, count - row)}, columns, false);
 }
 
 static void call_chunks(wf_call *call, const weft_query *query, weft_view_fn *each) {

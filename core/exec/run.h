@@ -61,11 +61,11 @@ static inline bool wf_thread_is_plain(const wf_thread_context *thread) {
 }
 
 /* Makes the call that was prepared. `lane` is used only if the system defers. `plain` says that
- * the system does not defer, and that wf_thread_is_plain holds, or the caller sees to the stamps. It is a constant, so the other
- * branches are compiled out. */
+ * the system does not defer, and that wf_thread_is_plain holds, or the caller sees to the stamps.
+ * It is a constant, so the other branches are compiled out. */
 WF_ALWAYS_INLINE void wf_call_system(wf_thread_context *thread, size_t lane, bool plain) {
     WF_ASSERT(!plain || !(thread->call.world->interceptor.invoke || thread->arena.used ||
- thread->call.system->defers));
+                          thread->call.system->defers));
     wf_call *call = &thread->call;
     if (plain) {
         call->system->callback(&call->view);

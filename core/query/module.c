@@ -132,9 +132,10 @@ static const char *check_query(const weft_query *query) {
         listed += match->listed;
         emptied += match->listed && !match->archetype->had_rows;
     }
-    WF_REQUIRE(matches == fitting && matches == query->match_count &&
-                   (query->feeds_plan || (listed == query->active.count && emptied == query->emptied)),
-               "a query misses an archetype");
+    WF_REQUIRE(
+        matches == fitting && matches == query->match_count &&
+            (query->feeds_plan || (listed == query->active.count && emptied == query->emptied)),
+        "a query misses an archetype");
     for (size_t i = 1; i < query->sorted; i++)
         WF_REQUIRE(wf_archetype_compare(query->active.items[i - 1]->archetype,
                                         query->active.items[i]->archetype) < 0,

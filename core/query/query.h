@@ -48,8 +48,8 @@ struct weft_query {
     /* Whether a refresh counts its rows. A hook's query is refreshed too often for that, and a plan
      * counts those of a system's. */
     bool counts_rows;
-    /* A plan takes the matches out of `active`, which is then only what has newly got rows. They stay
-     * `listed` until the plan drops them. Such a query is never refreshed. */
+    /* A plan takes the matches out of `active`, which is then only what has newly got rows. They
+     * stay `listed` until the plan drops them. Such a query is never refreshed. */
     bool feeds_plan;
     uint32_t row_count;
     uint64_t counted_at; /* The catalog's version at that count, plus 1. */

@@ -76,8 +76,8 @@ typedef struct wf_directory {
 
 enum { WF_RECENT_MOVES = 8, WF_MAX_MOVE_ARRAYS = 12, WF_RECENT_SPAWN_VALUES = 16 };
 
-/* One array in a move: where its row 0 would be, going by the segment of the row that moves, by that
- * of the last row, and by that of the new row. */
+/* One array in a move: where its row 0 would be, going by the segment of the row that moves, by
+ * that of the last row, and by that of the new row. */
 typedef struct wf_move_array {
     uintptr_t from;
     uintptr_t last;
@@ -111,7 +111,8 @@ typedef struct wf_recent_move {
 /* Where instant changes have lately led. */
 typedef struct wf_recent_archetypes {
     wf_archetype *spawned_in; /* NULL, or one with no split types. */
-    const struct wf_column *spawned_columns[WF_RECENT_SPAWN_VALUES]; /* In the order of the values. */
+    const struct wf_column
+        *spawned_columns[WF_RECENT_SPAWN_VALUES]; /* In the order of the values. */
     wf_recent_move moves[WF_RECENT_MOVES];
 } wf_recent_archetypes;
 

@@ -28,10 +28,11 @@ typedef struct wf_shortcuts {
 #define WF_MAX_SEGMENTS (UINT32_C(1) << 31)
 
 /* False if the slot's segment has no shortcut for `key`, which may be 0. */
-WF_ALWAYS_INLINE bool wf_shortcut_value(const wf_shortcuts *shortcuts, const wf_slot *slot, wf_key key,
-                                        size_t size, void **value) {
+WF_ALWAYS_INLINE bool wf_shortcut_value(const wf_shortcuts *shortcuts, const wf_slot *slot,
+                                        wf_key key, size_t size, void **value) {
     /* In bytes, and grouped so that few instructions wait for the slot. */
-    const char *home = (const char *)shortcuts + (key & (sizeof(wf_shortcuts) - sizeof(wf_shortcut)));
+    const char *home =
+        (const char *)shortcuts + (key & (sizeof(wf_shortcuts) - sizeof(wf_shortcut)));
     const wf_shortcut *shortcut =
         (const wf_shortcut *)(const void *)(home + slot->segment * sizeof(wf_shortcuts));
     if (WF_UNLIKELY(shortcut->key != key)) {

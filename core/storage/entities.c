@@ -41,7 +41,7 @@ static size_t mask_for(size_t count) {
 static size_t probe_index(size_t mask, weft_entity id, size_t probe) {
     if (probe == 0) return id & mask;
     if (probe <= OVERFLOW_PROBES)
- return mask + 1 + ((wf_overflow_index(mask, id) + probe - 1) & mask >> WF_OVERFLOW_SHIFT);
+        return mask + 1 + ((wf_overflow_index(mask, id) + probe - 1) & mask >> WF_OVERFLOW_SHIFT);
     /* The step is odd, so that it reaches every home. It uses the high bits, since a provider's ids
      * may differ in those alone. */
     return (id + (probe - OVERFLOW_PROBES) * (wf_entity_hash(id ^ id >> 32) | 1)) & mask;

@@ -41,7 +41,8 @@ static inline uint32_t wf_entity_hash(weft_entity id) {
 /* The index of the first overflow slot that an id tries. The hash's highest bits choose it, since
  * those spread consecutive ids evenly. */
 static inline size_t wf_overflow_index(size_t mask, weft_entity id) {
-    return mask + 1 + (size_t)(wf_entity_hash(id) * ((uint64_t)mask + 1) >> (32 + WF_OVERFLOW_SHIFT));
+    return mask + 1 +
+           (size_t)(wf_entity_hash(id) * ((uint64_t)mask + 1) >> (32 + WF_OVERFLOW_SHIFT));
 }
 
 /* The id's slot if it is its home or its first overflow slot, as nearly all are. Otherwise NULL.

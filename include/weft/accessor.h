@@ -14,7 +14,7 @@ WEFT_BEGIN_
 /** Reads the components of one type in one world. Its members are private. */
 typedef struct weft_accessor {
     const weft_world *world_; /**< Private. */
-    const void *guard_; /**< Private. */
+    const void *guard_;       /**< Private. */
     uint64_t words_[4];       /**< Private. */
 } weft_accessor;
 

@@ -153,7 +153,7 @@ void wf_cost_model_learn(wf_cost_model *cost_model, const wf_graph *graph, wf_pl
 
 bool wf_cost_model_shares_flush(const wf_cost_model *cost_model, size_t commands) {
     return commands >= COMMANDS_WORTH_SHARING ||
- (cost_model && (double)commands * cost_model->change_ns >= FLUSH_NS_WORTH_SHARING);
+           (cost_model && (double)commands * cost_model->change_ns >= FLUSH_NS_WORTH_SHARING);
 }
 
 void wf_cost_model_learn_flush(wf_cost_model *cost_model, size_t changes, uint64_t wall_ns) {

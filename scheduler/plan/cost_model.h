@@ -7,7 +7,6 @@
 #ifndef WF_PLAN_COST_MODEL_H
 #define WF_PLAN_COST_MODEL_H
 
-
 #include "scheduler/plan/plan.h"
 
 enum {
@@ -29,7 +28,8 @@ typedef struct wf_cost_model {
 double wf_unit_ns(const wf_system *system);
 double wf_task_ns(double work_ns, unsigned threads);
 
-/* Whether the cost of the system, or of any, has moved too far from what the bundles were cut for. */
+/* Whether the cost of the system, or of any, has moved too far from what the bundles were cut for.
+ */
 bool wf_is_misplanned(const wf_system *system, const wf_plan *plan);
 bool wf_has_misplanned(const wf_graph *graph, const wf_plan *plan);
 

@@ -83,7 +83,8 @@ bool wf_coverage_refit(wf_coverage *coverage, const wf_graph *graph, weft_world 
         if (WF_UNLIKELY(moved)) locate(coverage, extent);
         if (moved || archetype->count != extent->count) follow_count(coverage, extent);
     }
-    /* An emptied archetype is likely to fill again, so it stays until such are the great majority. */
+    /* An emptied archetype is likely to fill again, so it stays until such are the great majority.
+     */
     if (coverage->emptied > FEW_EXTENTS && coverage->emptied > coverage->extents.count / 4 * 3)
         drop_extents(coverage, false);
     bool is_complete = coverage->started;
@@ -99,7 +100,8 @@ bool wf_coverage_refit(wf_coverage *coverage, const wf_graph *graph, weft_world 
 /* Adding archetypes. */
 
 static int compare_extents(const void *a, const void *b) {
-    return wf_archetype_compare(((const wf_extent *)a)->archetype, ((const wf_extent *)b)->archetype);
+    return wf_archetype_compare(((const wf_extent *)a)->archetype,
+                                ((const wf_extent *)b)->archetype);
 }
 
 static wf_extent *fresh_extent(wf_coverage_buffers *buffers, const wf_archetype *archetype) {
@@ -138,7 +140,8 @@ static bool reserve(wf_coverage *coverage, const wf_graph *graph, const weft_wor
     const size_t columns = coverage->columns.count + added.columns;
     /* There is room for the finest bundles that any times could ask for, so that cutting them again
      * allocates nothing. */
-    if (wf_max(visits, columns) >= UINT32_MAX || !WF_RESERVE(allocator, &buffers->fresh, 2 * fresh) ||
+    if (wf_max(visits, columns) >= UINT32_MAX ||
+        !WF_RESERVE(allocator, &buffers->fresh, 2 * fresh) ||
         !WF_RESERVE(allocator, &buffers->fresh_of, archetypes) ||
         !WF_RESERVE(allocator, &buffers->share_of, graph->system_count) ||
         !WF_RESERVE(allocator, &buffers->systems, 2 * (size_t)graph->system_count) ||
@@ -210,7 +213,8 @@ static uint32_t max_rows_for(const wf_extent *extent, bool is_divided) {
 }
 
 /* False if the neighbour's bundle cannot take the extent. The shares may then be wrong. */
-static bool join_bundle(const wf_coverage *coverage, wf_extent *extent, const wf_extent *neighbour) {
+static bool join_bundle(const wf_coverage *coverage, wf_extent *extent,
+                        const wf_extent *neighbour) {
     wf_bundle *bundle = &coverage->bundles.items[neighbour->bundle];
     if (!bundle->room || extent->count > extent->block_rows) return false;
     bundle->room--;
@@ -268,7 +272,8 @@ static void compact(wf_coverage *coverage, const weft_allocator *allocator) {
         for (size_t i = 0; i < coverage->extents.count; i++) {
             wf_extent *extent = &coverage->extents.items[i];
             memcpy(packed.visits.items + packed.visits.count,
-                   coverage->visits.items + extent->first_visit, extent->visit_count * sizeof(wf_visit));
+                   coverage->visits.items + extent->first_visit,
+                   extent->visit_count * sizeof(wf_visit));
             extent->first_visit = (uint32_t)packed.visits.count;
             packed.visits.count += extent->visit_count;
             add_columns(&packed, extent);
@@ -313,7 +318,8 @@ bool wf_coverage_extend(wf_coverage *coverage, const wf_graph *graph, const weft
 /* Bundles and their shares. */
 
 static int compare_indexes(const void *a, const void *b) {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+    return (*(const uint32_t *)a > *(const uint32_t *)b) -
+           (*(const uint32_t *)a < *(const uint32_t *)b);
 }
 
 /* Adds a share for each system that visits any of the extents. */
@@ -324,7 +330,8 @@ static void add_shares(wf_coverage *coverage, const wf_graph *graph, wf_coverage
     for (const wf_extent *extent = first; extent < end; extent++)
         WF_EACH_VISIT(visit, coverage, extent) {
             const uint32_t position = positions[visit->system];
-            if (position < buffers->systems.count && buffers->systems.items[position] == visit->system)
+            if (position < buffers->systems.count &&
+                buffers->systems.items[position] == visit->system)
                 continue;
             positions[visit->system] = (uint32_t)buffers->systems.count;
             WF_PUT(&buffers->systems, visit->system);
@@ -357,10 +364,11 @@ void wf_coverage_add_bundle(wf_coverage *coverage, const wf_graph *graph,
             add_to_share(extent, visit, &coverage->shares.items[visit->share]);
         }
     }
-    WF_PUT(&coverage->bundles, (wf_bundle){.first_share = (uint32_t)first_share,
-                                           .share_count = (uint32_t)(coverage->shares.count - first_share),
-                                           .room = is_divided ? 0 : (uint32_t)count + FEW_EXTENTS,
-                                           .is_divided = is_divided});
+    WF_PUT(&coverage->bundles,
+           (wf_bundle){.first_share = (uint32_t)first_share,
+                       .share_count = (uint32_t)(coverage->shares.count - first_share),
+                       .room = is_divided ? 0 : (uint32_t)count + FEW_EXTENTS,
+                       .is_divided = is_divided});
 }
 
 void wf_coverage_number(const wf_coverage *coverage) {

@@ -2,8 +2,8 @@
  * A stage's coverage: the archetypes that its systems visit block by block, with all that a call on
  * one of them needs. It is patched archetype by archetype, so its upkeep follows what has changed.
  *
- * Consecutive archetypes form bundles, and a share is one system's part of a bundle. A visit does not
- * hold the numbers of its chunks and rows, which change whenever an earlier archetype does. Its
+ * Consecutive archetypes form bundles, and a share is one system's part of a bundle. A visit does
+ * not hold the numbers of its chunks and rows, which change whenever an earlier archetype does. Its
  * share counts them while the frame runs, and only the shares are summed beforehand.
  */
 #ifndef WF_PLAN_COVERAGE_H
@@ -11,7 +11,8 @@
 
 #include "scheduler/graph/graph.h"
 
-/* A number of chunks in the high half, and one of rows in the low half, so that both add at once. */
+/* A number of chunks in the high half, and one of rows in the low half, so that both add at once.
+ */
 typedef uint64_t wf_amount;
 
 static inline wf_amount wf_amount_of(size_t chunks, size_t rows) {
@@ -38,9 +39,9 @@ static inline wf_amount wf_amount_up_to(size_t rows, size_t block_rows, size_t g
 typedef struct wf_visit {
     const wf_match *match;
     uint32_t share;
-    uint32_t first_column;   /* Of the addresses of row 0, in the coverage's `columns`. */
-    uint32_t written;        /* A bit for each column that it writes, or WF_MANY_COLUMNS. */
-    uint32_t system;         /* Its index in the graph. */
+    uint32_t first_column; /* Of the addresses of row 0, in the coverage's `columns`. */
+    uint32_t written;      /* A bit for each column that it writes, or WF_MANY_COLUMNS. */
+    uint32_t system;       /* Its index in the graph. */
 } wf_visit;
 
 /* A written column's index is too high for a bit. */

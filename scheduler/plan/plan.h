@@ -112,10 +112,10 @@ typedef struct wf_plan {
     bool built;
     bool outgrown; /* It is ungrouped, and has had too few steps before. */
     wf_prefetch_mode prefetch;
-    bool has_stragglers;     /* As of the latest sampled frame; see cost_model.h. */
-    bool timed;              /* Whether measured times shaped it. */
-    uint64_t world_version;  /* Of the rows and, if the stage has waves, of the hierarchy. */
-    uint64_t versions; /* The sum of those of its coverage, its pairs and its waves. */
+    bool has_stragglers;    /* As of the latest sampled frame; see cost_model.h. */
+    bool timed;             /* Whether measured times shaped it. */
+    uint64_t world_version; /* Of the rows and, if the stage has waves, of the hierarchy. */
+    uint64_t versions;      /* The sum of those of its coverage, its pairs and its waves. */
 } wf_plan;
 
 /* Whether the plan's rows exceed a core's private cache. */
@@ -123,8 +123,8 @@ static inline bool wf_plan_exceeds_core_cache(const wf_plan *plan) {
     return plan->row_bytes > (size_t)1 << 20;
 }
 
-/* Refreshes the stage's queries and its coverage, and returns whether the plan still fits. If so, the
- * chunks are numbered. The waves of the stage's systems must be current. */
+/* Refreshes the stage's queries and its coverage, and returns whether the plan still fits. If so,
+ * the chunks are numbered. The waves of the stage's systems must be current. */
 bool wf_plan_fits(wf_plan *plan, wf_coverage *coverage, const wf_graph *graph, weft_world *world);
 
 /* Numbers the chunks and lanes of the stage's systems. */
@@ -132,8 +132,8 @@ void wf_plan_number(wf_plan *plan, const wf_coverage *coverage, const wf_graph *
 /* The plan's `versions`, if it were built now. */
 uint64_t wf_plan_versions(const wf_coverage *coverage, const wf_graph *graph);
 
-/* Returns whether an ungrouped plan has a step for every chunk of `plan`, which is current. If so, it
- * fills `chunks`. */
+/* Returns whether an ungrouped plan has a step for every chunk of `plan`, which is current. If so,
+ * it fills `chunks`. */
 bool wf_ungrouped_fits(wf_plan *ungrouped, const wf_plan *plan, const wf_coverage *coverage,
                        const wf_graph *graph);
 

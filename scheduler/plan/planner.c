@@ -20,7 +20,8 @@ static bounds find_bounds(const wf_planner *planner) {
     for (size_t i = 0; i < planner->coverage->extents.count; i++) {
         const wf_extent *extent = &planner->coverage->extents.items[i];
         const size_t rows = wf_planned_rows(planner, extent);
-        const uint64_t blocks = rows <= extent->block_rows ? 1 : wf_divide_up(rows, extent->block_rows);
+        const uint64_t blocks =
+            rows <= extent->block_rows ? 1 : wf_divide_up(rows, extent->block_rows);
         max.visits += blocks * extent->visit_count;
         max.uses += blocks * extent->column_count;
     }
@@ -31,7 +32,8 @@ static bounds find_bounds(const wf_planner *planner) {
             max.others += system->chunk_count;
         } else if (system->grain != SIZE_MAX && planner->max_pieces > 1) {
             /* Spare rows add an eighth, and may end a further chunk in each block. */
-            const uint64_t chunks = 2 * (uint64_t)system->chunk_count + system->row_count / 8 / system->grain;
+            const uint64_t chunks =
+                2 * (uint64_t)system->chunk_count + system->row_count / 8 / system->grain;
             const uint64_t pieces = max.visits * planner->max_pieces;
             max.others += chunks < pieces ? chunks : pieces;
         }
@@ -56,7 +58,8 @@ static bool reserve(wf_planner *planner, const weft_allocator *allocator) {
      * wave chunk does the same once. Any task may follow the start. */
     const uint64_t edges = 2 * max.uses + 3 * max.visits + 4 * max.others + tasks +
                            graph->nodes.count + graph->edges.count;
-    return edges + tasks < UINT32_MAX && RESERVE_EMPTY(&planner->share_tasks, graph->system_count) &&
+    return edges + tasks < UINT32_MAX &&
+           RESERVE_EMPTY(&planner->share_tasks, graph->system_count) &&
            RESERVE_EMPTY(&planner->estimates, tasks) && RESERVE_EMPTY(&planner->edges, edges) &&
            RESERVE_EMPTY(&planner->readers, max.uses) && RESERVE_EMPTY(&planner->steps, steps) &&
            RESERVE_EMPTY(&planner->indexes, tasks + graph->epoch_count + 2) &&
@@ -65,8 +68,8 @@ static bool reserve(wf_planner *planner, const weft_allocator *allocator) {
            RESERVE_EMPTY(&plan->chunks, planner->ungrouped ? tasks : 0);
 }
 
-/* Gives each system the cost of a unit. On one thread time decides nothing: all costs are 0, so only
- * the cache limits grouping. */
+/* Gives each system the cost of a unit. On one thread time decides nothing: all costs are 0, so
+ * only the cache limits grouping. */
 static bool start(wf_planner *planner, const weft_world *world) {
     const weft_allocator *allocator = &world->allocator;
     const wf_graph *graph = planner->graph;
@@ -90,9 +93,10 @@ double wf_cost_of_rows(const wf_planner *planner, const wf_extent *extent, size_
     double cost_ns = 0;
     if (!planner->plan->timed && !planner->ungrouped) return cost_ns;
     WF_EACH_VISIT(visit, planner->coverage, extent) {
-        const wf_amount amount =
-            wf_amount_up_to(rows, extent->block_rows, planner->graph->systems[visit->system]->grain);
-        cost_ns += wf_units(rows, wf_chunks_in(amount)) * planner->nodes.items[visit->system].unit_ns;
+        const wf_amount amount = wf_amount_up_to(rows, extent->block_rows,
+                                                 planner->graph->systems[visit->system]->grain);
+        cost_ns +=
+            wf_units(rows, wf_chunks_in(amount)) * planner->nodes.items[visit->system].unit_ns;
     }
     return cost_ns;
 }
@@ -129,10 +133,12 @@ static void cut_bundles(wf_planner *planner, wf_coverage *coverage) {
         open_bytes += bytes;
         if (open_ns <= task_ns && open_bytes <= WF_MAX_BLOCK_RANGE_BYTES) continue;
         if (first < i)
-            wf_coverage_add_bundle(coverage, planner->graph, &planner->buffers, first, i - first, false);
+            wf_coverage_add_bundle(coverage, planner->graph, &planner->buffers, first, i - first,
+                                   false);
         const bool is_divided =
             (cost_ns > task_ns || bytes > WF_MAX_BLOCK_RANGE_BYTES) && can_divide(planner, extent);
-        if (is_divided) wf_coverage_add_bundle(coverage, planner->graph, &planner->buffers, i, 1, true);
+        if (is_divided)
+            wf_coverage_add_bundle(coverage, planner->graph, &planner->buffers, i, 1, true);
         first = i + is_divided;
         open_ns = is_divided ? 0 : cost_ns;
         open_bytes = is_divided ? 0 : bytes;

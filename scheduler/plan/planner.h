@@ -10,12 +10,12 @@
 /* Buffers for building plans, reused from one build to the next. */
 typedef struct wf_planner wf_planner;
 
-/* Call it when wf_plan_fits has returned false. It creates `*cached` if that is NULL. False if there
- * is no memory. */
+/* Call it when wf_plan_fits has returned false. It creates `*cached` if that is NULL. False if
+ * there is no memory. */
 bool wf_plan_build(wf_plan *plan, wf_coverage *coverage, const wf_graph *graph,
                    const weft_world *world, unsigned threads, wf_planner **cached);
-/* Builds a plan that is never run, with a task for each chunk that may run beside its neighbours. The
- * stage's own plan must be current. */
+/* Builds a plan that is never run, with a task for each chunk that may run beside its neighbours.
+ * The stage's own plan must be current. */
 bool wf_plan_build_ungrouped(wf_plan *plan, const wf_coverage *coverage, const wf_graph *graph,
                              const weft_world *world, wf_planner *planner);
 /* Accepts NULL. */
@@ -26,8 +26,8 @@ void wf_planner_destroy(wf_planner *planner, const weft_allocator *allocator);
 #define WF_NO_INDEX UINT32_MAX
 
 /* A thread takes a block range through a chain of systems: a whole bundle, or some blocks of a
- * divided one. Long arrays keep the hardware prefetcher going, so a range may exceed a core's private
- * cache. The few columns that one system passes to the next still fit there. */
+ * divided one. Long arrays keep the hardware prefetcher going, so a range may exceed a core's
+ * private cache. The few columns that one system passes to the next still fit there. */
 enum { WF_MAX_BLOCK_RANGE_BYTES = 4 << 20 };
 
 /* The tasks that stand for a node of the graph. */

@@ -27,8 +27,7 @@ typedef struct chain {
 static uint32_t add_task(wf_planner *planner, uint32_t epoch, bool main_thread) {
     wf_plan *plan = planner->plan;
     WF_PUT(&planner->estimates, (wf_task_estimate){.epoch = epoch, .latest_follower = WF_NO_INDEX});
-    WF_PUT(&plan->tasks,
-           (wf_task){.main_thread = main_thread});
+    WF_PUT(&plan->tasks, (wf_task){.main_thread = main_thread});
     return (uint32_t)plan->tasks.count - 1;
 }
 
@@ -74,10 +73,9 @@ static void add_rounds(wf_planner *planner, wf_system *system, uint32_t epoch,
     wf_pair_tile tile;
     for (wf_tile_walk walk = {0}; wf_next_pair_tile(pairing, &walk, &tile); chunk++) {
         if (!one_task || task == WF_NO_INDEX) task = add_task(planner, epoch, system->main_thread);
-        add_step(
-            planner,
-            (wf_step){.system = system, .tile = tile, .chunk = chunk, .kind = WF_PAIR_TILE},
-            wf_pair_tile_units(system->pairs, tile) * tasks->unit_ns);
+        add_step(planner,
+                 (wf_step){.system = system, .tile = tile, .chunk = chunk, .kind = WF_PAIR_TILE},
+                 wf_pair_tile_units(system->pairs, tile) * tasks->unit_ns);
         if (in_sequence) {
             append_in_sequence(planner, &latest[0], task);
             continue;
@@ -192,8 +190,7 @@ static void add_node(wf_planner *planner, uint32_t index) {
     add_edge(planner, tasks->gate, task);
     add_edge(planner, task, tasks->done);
     if (!system) return;
-    add_step(planner, (wf_step){.system = system, .kind = WF_RUN},
-             wf_units(0, 1) * tasks->unit_ns);
+    add_step(planner, (wf_step){.system = system, .kind = WF_RUN}, wf_units(0, 1) * tasks->unit_ns);
 }
 
 void wf_tasks_begin(wf_planner *planner) {
@@ -207,8 +204,7 @@ void wf_tasks_begin(wf_planner *planner) {
 }
 
 /* Orders the tasks from `first` to `last` behind the column's earlier users. */
-static void use_column(wf_planner *planner, const wf_term *term, uint32_t first,
-                       uint32_t last) {
+static void use_column(wf_planner *planner, const wf_term *term, uint32_t first, uint32_t last) {
     wf_column_use *use = &planner->uses.items[term->type->id];
     if (use->block_range != planner->block_range)
         *use = (wf_column_use){planner->block_range, WF_NO_INDEX, WF_NO_INDEX};
@@ -261,7 +257,8 @@ static uint32_t place_work(wf_planner *planner, range_work work, chain *open) {
     const wf_node *node = &planner->graph->nodes.items[work.system];
     if (!can_join(planner, *open, work)) {
         const bool stays_alone = wf_system_is_serial(system) && !is_only_thread(planner);
-        *open = (chain){add_task(planner, node->epoch, system->main_thread), stays_alone ? NULL : node};
+        *open =
+            (chain){add_task(planner, node->epoch, system->main_thread), stays_alone ? NULL : node};
     }
     planner->estimates.items[open->task].cost_ns += work.cost_ns;
     link_work(planner, work, open->task, open->task);
@@ -275,7 +272,8 @@ static chain begin_block_range(wf_planner *planner) {
 }
 
 static double cost_of(const wf_planner *planner, uint32_t system, wf_amount amount) {
-    return wf_units(wf_rows_in(amount), wf_chunks_in(amount)) * planner->nodes.items[system].unit_ns;
+    return wf_units(wf_rows_in(amount), wf_chunks_in(amount)) *
+           planner->nodes.items[system].unit_ns;
 }
 
 /* Adds a step for each run of an extent's visits that lie in one task. */
@@ -289,25 +287,32 @@ static void add_visits(wf_planner *planner, uint32_t index, uint32_t first_share
              end < extent->visit_count && tasks[visits[end].share - first_share] == task;)
             end++;
         add_step_to(planner, task,
-                    (wf_step){.first_extent = index, .end_extent = index + 1, .first_visit = first,
-                              .end_visit = end, .kind = WF_VISITS});
+                    (wf_step){.first_extent = index,
+                              .end_extent = index + 1,
+                              .first_visit = first,
+                              .end_visit = end,
+                              .kind = WF_VISITS});
     }
 }
 
 void wf_tasks_add_bundle(wf_planner *planner, uint32_t first_extent, uint32_t end_extent) {
     const wf_coverage *coverage = planner->coverage;
-    const wf_bundle *bundle = &coverage->bundles.items[coverage->extents.items[first_extent].bundle];
+    const wf_bundle *bundle =
+        &coverage->bundles.items[coverage->extents.items[first_extent].bundle];
     uint32_t *tasks = planner->share_tasks.items;
     chain open = begin_block_range(planner);
     for (uint32_t i = 0; i < bundle->share_count; i++) {
         const wf_share *share = &coverage->shares.items[bundle->first_share + i];
-        const range_work work = {share->index, share->bindings, cost_of(planner, share->index, share->size)};
+        const range_work work = {share->index, share->bindings,
+                                 cost_of(planner, share->index, share->size)};
         tasks[i] = place_work(planner, work, &open);
     }
     if (tasks[0] == open.task) {
         add_step_to(planner, open.task,
-                    (wf_step){.first_extent = first_extent, .end_extent = end_extent,
-                              .end_visit = WF_ALL, .kind = WF_VISITS});
+                    (wf_step){.first_extent = first_extent,
+                              .end_extent = end_extent,
+                              .end_visit = WF_ALL,
+                              .kind = WF_VISITS});
         return;
     }
     for (uint32_t extent = first_extent; extent < end_extent; extent++)
@@ -324,7 +329,8 @@ static void add_in_pieces(wf_planner *planner, range_work work, wf_step whole, s
     const uint32_t join = add_task(planner, 0, false);
     for (size_t first = 0; first < chunks; first += per_piece) {
         const size_t end = wf_min(first + per_piece, chunks);
-        const uint32_t piece = add_task(planner, planner->graph->nodes.items[work.system].epoch, false);
+        const uint32_t piece =
+            add_task(planner, planner->graph->nodes.items[work.system].epoch, false);
         wf_step step = whole;
         step.first_row = whole.first_row + (uint32_t)(first * grain);
         if (end < chunks) step.end_row = whole.first_row + (uint32_t)(end * grain);
@@ -382,9 +388,12 @@ void wf_tasks_add_divided(wf_planner *planner, uint32_t index) {
         const size_t end = (size_t)((uint64_t)blocks * (i + 1) / ranges) * block_rows;
         const bool is_open = i + 1 == ranges && !planner->ungrouped;
         add_block_range(planner,
-                        (wf_step){.first_extent = index, .end_extent = index + 1,
-                                  .first_row = (uint32_t)first, .end_row = is_open ? WF_ALL : (uint32_t)end,
-                                  .block_rows = extent->block_rows, .kind = WF_ROWS},
+                        (wf_step){.first_extent = index,
+                                  .end_extent = index + 1,
+                                  .first_row = (uint32_t)first,
+                                  .end_row = is_open ? WF_ALL : (uint32_t)end,
+                                  .block_rows = extent->block_rows,
+                                  .kind = WF_ROWS},
                         wf_min(end, rows) - first);
     }
 }

@@ -97,8 +97,10 @@ static void run_flush_loop(const wf_executor *executor, const wf_parallel_loop *
     const weft_schedule *schedule = executor->context;
     const wf_cost_model *cost_model = ((const wf_flush_executor *)executor)->cost_model;
     const size_t ranges = wf_range_count(loop);
-    const bool shares = schedule->threads > 1 &&
-                        (is_shaken(schedule) || wf_cost_model_shares_flush(cost_model, schedule->world->round->changes.count));
+    const bool shares =
+        schedule->threads > 1 &&
+        (is_shaken(schedule) ||
+         wf_cost_model_shares_flush(cost_model, schedule->world->round->changes.count));
     shared_loop work = {.loop = loop, .pool = schedule->pool, .ranges_per_job = 1};
     if (schedule->recorder) work.flush_watch = wf_record_flush_fork(schedule->recorder, ranges);
     share(&work, shares ? wf_pool_full_width(schedule->pool) : 1);

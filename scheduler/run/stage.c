@@ -107,7 +107,8 @@ static bool update_plan(weft_schedule *schedule, wf_stage *stage) {
     wf_serial_begin(schedule->recorder, WEFT_TASK_PLAN, NULL);
     const bool built = wf_plan_build(&stage->plan, &stage->coverage, &stage->graph, schedule->world,
                                      schedule->threads, &schedule->planner);
-    if (built) wf_plan_choose_prefetch(&stage->plan, &stage->coverage, wf_pool_cache_size(schedule->pool));
+    if (built)
+        wf_plan_choose_prefetch(&stage->plan, &stage->coverage, wf_pool_cache_size(schedule->pool));
     if (built && schedule->threads > 1)
         wf_cost_model_adopt(&stage->cost_model, &stage->graph, &stage->plan, schedule->pool);
     wf_serial_end(schedule->recorder);
@@ -118,10 +119,10 @@ static wf_task_record *record_stage(weft_schedule *schedule, wf_stage *stage) {
     if (!wf_record_has_room(schedule->recorder, stage->plan.chunk_count)) return NULL;
     wf_plan *ungrouped = &stage->ungrouped;
     const wf_coverage *coverage = &stage->coverage;
-    const bool planned =
-        wf_ungrouped_fits(ungrouped, &stage->plan, coverage, &stage->graph) ||
-        (wf_plan_build_ungrouped(ungrouped, coverage, &stage->graph, schedule->world, schedule->planner) &&
-         wf_ungrouped_fits(ungrouped, &stage->plan, coverage, &stage->graph));
+    const bool planned = wf_ungrouped_fits(ungrouped, &stage->plan, coverage, &stage->graph) ||
+                         (wf_plan_build_ungrouped(ungrouped, coverage, &stage->graph,
+                                                  schedule->world, schedule->planner) &&
+                          wf_ungrouped_fits(ungrouped, &stage->plan, coverage, &stage->graph));
     return wf_record_stage(schedule->recorder, planned ? ungrouped : NULL);
 }
 
@@ -129,7 +130,7 @@ static void run_plan(weft_schedule *schedule, wf_stage *stage) {
     const bool timed = schedule->threads > 1;
     wf_dispatch dispatch = {.world = schedule->world,
                             .plan = &stage->plan,
-.coverage = &stage->coverage,
+                            .coverage = &stage->coverage,
                             .sampling = timed && wf_cost_model_samples(&stage->cost_model),
                             .width = stage->cost_model.width,
                             .backwards =

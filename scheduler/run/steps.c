@@ -77,7 +77,8 @@ __attribute__((noinline)) static void call_chunks(step_runner *runner, const wf_
                                                   uint32_t first, uint32_t end) {
     wf_system *system = runner->dispatch->coverage->shares.items[visit->share].system;
     wf_thread_context *thread = runner->thread;
-    const bool plain = wf_thread_is_plain(thread) && !system->base.defers && !runner->watch.recorder;
+    const bool plain =
+        wf_thread_is_plain(thread) && !system->base.defers && !runner->watch.recorder;
     const uint64_t start_ns = runner->dispatch->sampling ? wf_now_ns() : 0;
     char *columns[WEFT_MAX_TERMS];
     wf_rows rows = {.query = system->query, .match = visit->match, .columns = columns};
@@ -109,9 +110,11 @@ static uint64_t weight_of(const wf_share *share, wf_amount before, uint32_t rows
     return wf_min(wf_chunks_in(share->end - before), SMALL_CALLS_PER_SAMPLE);
 }
 
-/* Nearly every call of a frame of small archetypes is made here, so all else is kept out of line. */
-WF_ALWAYS_INLINE void visit_extent(step_runner *runner, const wf_step *step, const wf_extent *extent,
-                                   call_mode mode, wf_prefetch_mode prefetch) {
+/* Nearly every call of a frame of small archetypes is made here, so all else is kept out of line.
+ */
+WF_ALWAYS_INLINE void visit_extent(step_runner *runner, const wf_step *step,
+                                   const wf_extent *extent, call_mode mode,
+                                   wf_prefetch_mode prefetch) {
     const wf_coverage *coverage = runner->dispatch->coverage;
     wf_thread_context *thread = runner->thread;
     const wf_visit *visit = &coverage->visits.items[extent->first_visit];
@@ -144,7 +147,8 @@ WF_ALWAYS_INLINE void visit_extent(step_runner *runner, const wf_step *step, con
         }
         const wf_amount before = advance(share, amount);
         const wf_rows rows = {
-            system->query, visit->match, ids, &coverage->columns.items[visit->first_column], 0, count};
+            system->query, visit->match, ids, &coverage->columns.items[visit->first_column], 0,
+            count};
         const uint64_t weight = mode.sampled ? weight_of(share, before, count) : 0;
         const uint64_t start_ns = weight ? wf_now_ns() : 0;
         if (mode.stamped)
@@ -158,8 +162,8 @@ WF_ALWAYS_INLINE void visit_extent(step_runner *runner, const wf_step *step, con
 WF_ALWAYS_INLINE void visit_extents(step_runner *runner, const wf_step *step, call_mode mode,
                                     wf_prefetch_mode prefetch) {
     const wf_extent *extents = runner->dispatch->coverage->extents.items;
-    for (const wf_extent *extent = extents + step->first_extent; extent < extents + step->end_extent;
-         extent++)
+    for (const wf_extent *extent = extents + step->first_extent;
+         extent < extents + step->end_extent; extent++)
         if (extent->count) visit_extent(runner, step, extent, mode, prefetch);
 }
 
@@ -182,7 +186,8 @@ __attribute__((noinline)) static void visit_and_stamp(step_runner *runner, const
 
 /* For an intercepted, recorded or sampled frame. */
 __attribute__((noinline)) static void visit_watched(step_runner *runner, const wf_step *step) {
-    const bool plain = !runner->thread->call.world->interceptor.invoke && !runner->thread->arena.used;
+    const bool plain =
+        !runner->thread->call.world->interceptor.invoke && !runner->thread->arena.used;
     const call_mode mode = {.plain = plain,
                             .stamped = plain && !wf_thread_is_plain(runner->thread),
                             .recorded = runner->watch.recorder,

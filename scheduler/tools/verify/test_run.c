@@ -275,9 +275,8 @@ enum {
  * put in order what the graph has left unordered. */
 
 static bool has_siblings(const wf_call *call) {
-    return call->rows.count &&
-           (call->rows.count < call->rows.match->archetype->count ||
-            call->rows.count < call->view.total || call->view.partner);
+    return call->rows.count && (call->rows.count < call->rows.match->archetype->count ||
+                                call->rows.count < call->view.total || call->view.partner);
 }
 
 static bool is_chosen(const wf_stalls *stalls, const wf_call *call, uint64_t random_bits) {

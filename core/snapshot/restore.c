@@ -416,8 +416,7 @@ static bool undo_stamp(const wf_transfer *transfer, table_versions versions, siz
     const wf_stamp saved =
         atomic_load_explicit(wf_granule_stamps(versions.saved, row) + column, memory_order_relaxed);
     atomic_store_explicit(written, saved, memory_order_relaxed);
-    atomic_store_explicit(written + wf_stamp_count(versions.live), stamps->now,
-                          memory_order_relaxed);
+    wf_stamp_restore(versions.live, column, row, stamps->now);
     return true;
 }
 

@@ -3,8 +3,8 @@
  * rows.
  *
  * The world's stamps tell which granules of which columns are dirty, that is, may differ between
- * the two sides. Each run of dirty granules is a copy range. Ranges share no bytes and no stamps,
- * so any thread may copy any of them.
+ * the two sides. Each run of dirty granules is a copy range. Ranges share no bytes, nor any
+ * granule's stamps, so any thread may copy any of them.
  */
 #include "core/snapshot/transfer.h"
 
@@ -228,27 +228,50 @@ static bool is_staged(const wf_transfer *transfer, const wf_copy_range *range) {
     return owns_memory(transfer, range->pair, range->column);
 }
 
-/* Lists the granules in which any column is dirty. With few changes this is most of the work. */
-static bool list_dirty_granules(wf_transfer *transfer, const wf_table_pair *pair) {
-    const wf_archetype *live = archetype_of(transfer, pair);
+/* Of the granules from `row` up to `end`, lists those with any stamp above the synced version.
+ * Returns the row after the last granule. With few changes this is most of the work. */
+WF_ALWAYS_INLINE size_t list_changed(wf_transfer *transfer, const wf_archetype *live, size_t row,
+                                     size_t end) {
     const size_t granule = wf_granule_rows(live);
     const size_t width = 2 * wf_stamp_count(live);
-    size_t synced_rows = first_unsynced_row(transfer, pair);
-    for (size_t column = 0; column < live->column_count; column++)
-        if (owns_memory(transfer, pair, column)) synced_rows = 0;
     const wf_stamp mark = transfer->synced.mark;
-    transfer->dirty_granules.count = 0;
-    if (!WF_RESERVE(&transfer->world->allocator, &transfer->dirty_granules,
-                    pair->rows / granule + 1))
-        return false;
-    size_t row = 0;
-    for (const _Atomic wf_stamp *stamps = live->stamps; row < synced_rows;
+    for (const _Atomic wf_stamp *stamps = wf_granule_stamps(live, row); row < end;
          row += granule, stamps += width) {
         wf_stamp signs = 0; /* No stamp has its top bit set. */
         for (size_t i = 0; i < width; i += 2)
             signs |= (mark - load(&stamps[i])) | (mark - load(&stamps[i + 1]));
         if (signs >> 63) WF_PUT(&transfer->dirty_granules, (uint32_t)row);
     }
+    return row;
+}
+
+/* The same from row 0, for rows that span several regions. */
+__attribute__((noinline)) static size_t
+list_changed_by_region(wf_transfer *transfer, const wf_archetype *live, size_t end) {
+    for (size_t row = 0;;) {
+        row = list_changed(transfer, live, row, wf_min(row + wf_region_rows(live), end));
+        if (row >= end) return row;
+        row = wf_next_changed_region(live, 0, wf_stamp_count(live), row, transfer->synced.mark);
+        if (row >= end) return end;
+    }
+}
+
+/* Lists the granules in which any column is dirty. */
+static bool list_dirty_granules(wf_transfer *transfer, const wf_table_pair *pair) {
+    const wf_archetype *live = archetype_of(transfer, pair);
+    const size_t granule = wf_granule_rows(live);
+    size_t synced_rows = first_unsynced_row(transfer, pair);
+    for (size_t column = 0; column < live->column_count; column++)
+        if (owns_memory(transfer, pair, column)) synced_rows = 0;
+    transfer->dirty_granules.count = 0;
+    if (!WF_RESERVE(&transfer->world->allocator, &transfer->dirty_granules,
+                    pair->rows / granule + 1))
+        return false;
+    size_t row = 0;
+    if (synced_rows > wf_region_rows(live))
+        row = list_changed_by_region(transfer, live, synced_rows);
+    else if (synced_rows)
+        row = list_changed(transfer, live, 0, synced_rows);
     for (; row < pair->rows; row += granule)
         WF_PUT(&transfer->dirty_granules, (uint32_t)row);
     return true;
@@ -341,8 +364,7 @@ static weft_status check_unstamped(const wf_transfer *transfer) {
                 if (!row_bytes(transfer, pair, column) || is_dirty(transfer, pair, column, row) ||
                     rows_are_equal(transfer, pair, column, row))
                     continue;
-                store(wf_restore_stamp_at(live, &live->columns[column], row),
-                      transfer->world->catalog.stamps.now);
+                wf_stamp_restore(live, column, row, transfer->world->catalog.stamps.now);
                 if (!unstamped) unstamped = type_in(transfer, pair, column);
             }
         }
@@ -431,6 +453,9 @@ static void copy_stamps(const wf_transfer *transfer, const wf_copy_range *range)
               stamps->on ? load(wf_granule_stamps(range->pair->from, row) + range->column) : 1);
         if (transfer->restoring) store(place + wf_stamp_count(to), stamps->now);
     }
+    if (transfer->restoring)
+        wf_stamp_regions(to, range->column, range->first, range->first + range->count - 1,
+                         stamps->now);
 }
 
 static void copy_bytes(const wf_copy_range *range) {

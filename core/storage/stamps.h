@@ -9,6 +9,10 @@
  * A restore rolls these stamps back together with the cursors, so that a replay skips the same
  * blocks, but it never rolls back `now`. Beside each stamp is that of the last restore which
  * replaced its values. A reader that is not rolled back uses the later of the two.
+ *
+ * A region is a run of granules. It has one stamp for each column, which is at least every stamp of
+ * that column in its granules, so a search for changes skips whole regions. The first region has
+ * none and is always searched, so a small archetype pays nothing for them.
  */
 #ifndef WF_STORAGE_STAMPS_H
 #define WF_STORAGE_STAMPS_H
@@ -18,6 +22,8 @@
 #define WF_INITIAL_STAMPS ((wf_stamps){.now = 2})
 /* How far `now` moves with each stage: past every position. */
 #define WF_STAMPS_PER_STAGE (WEFT_MAX_SYSTEMS + 1)
+
+#define WF_GRANULES_PER_REGION ((size_t)64)
 
 /* The stamp up to which a reader has seen changes. Its chunks advance it concurrently, so it also
  * holds the stamp of the previous pass. */
@@ -57,6 +63,10 @@ static inline size_t wf_granule_rows(const wf_archetype *archetype) {
     return (size_t)1 << archetype->granule_shift;
 }
 
+static inline size_t wf_region_rows(const wf_archetype *archetype) {
+    return WF_GRANULES_PER_REGION << archetype->granule_shift;
+}
+
 /* The functions below need a world that keeps stamps. A NULL `column` means the stamp of the rows
  * themselves: when a row last entered the granule, left it, moved, or changed its parent. */
 
@@ -70,15 +80,13 @@ static inline _Atomic wf_stamp *wf_granule_stamps(const wf_archetype *archetype,
     return &archetype->stamps[(row >> archetype->granule_shift) * 2 * wf_stamp_count(archetype)];
 }
 
-static inline _Atomic wf_stamp *wf_stamp_at(const wf_archetype *archetype, const wf_column *column,
-                                            size_t row) {
-    const size_t index = column ? (size_t)(column - archetype->columns) : archetype->column_count;
-    return wf_granule_stamps(archetype, row) + index;
+static inline size_t wf_stamp_index(const wf_archetype *archetype, const wf_column *column) {
+    return column ? (size_t)(column - archetype->columns) : archetype->column_count;
 }
 
-static inline _Atomic wf_stamp *wf_restore_stamp_at(const wf_archetype *archetype,
-                                                    const wf_column *column, size_t row) {
-    return wf_stamp_at(archetype, column, row) + wf_stamp_count(archetype);
+static inline _Atomic wf_stamp *wf_stamp_at(const wf_archetype *archetype, const wf_column *column,
+                                            size_t row) {
+    return wf_granule_stamps(archetype, row) + wf_stamp_index(archetype, column);
 }
 
 /* Whether any granule of these rows has been written after `since`, in this timeline. */
@@ -87,8 +95,33 @@ bool wf_written_since(const wf_archetype *archetype, const wf_column *column, si
 /* Whether any has been written or restored. */
 bool wf_changed_since(const wf_archetype *archetype, const wf_column *column, size_t first,
                       size_t count, wf_stamp since);
+
+/* The first row of the next region, from the one that begins at `first`, that may have been written
+ * or restored after `since` in `width` columns from the one at `index`; or a row that is not below
+ * the archetype's count. `first` is not 0. Nothing may write those stamps meanwhile. */
+size_t wf_next_changed_region(const wf_archetype *archetype, size_t index, size_t width,
+                              size_t first, wf_stamp since);
+
 void wf_stamp_rows(const wf_archetype *archetype, const wf_column *column, size_t first,
                    size_t count, wf_stamp stamp);
+
+void wf_stamp_regions_slow(const wf_archetype *archetype, size_t index, size_t first, size_t last,
+                           wf_stamp stamp);
+
+/* Whoever raises the stamps of the rows from `first` to `last`, inclusive, must also call this. */
+static inline void wf_stamp_regions(const wf_archetype *archetype, size_t index, size_t first,
+                                    size_t last, wf_stamp stamp) {
+    if (last >= wf_region_rows(archetype))
+        wf_stamp_regions_slow(archetype, index, first, last, stamp);
+}
+
+/* Sets the restore stamp of the row's granule. Relaxed: no other thread has the world. */
+static inline void wf_stamp_restore(const wf_archetype *archetype, size_t index, size_t row,
+                                    wf_stamp now) {
+    atomic_store_explicit(wf_granule_stamps(archetype, row) + wf_stamp_count(archetype) + index,
+                          now, memory_order_relaxed);
+    wf_stamp_regions(archetype, index, row, row, now);
+}
 
 /* Rows that come from elsewhere are new to the queries that see them here, in every column. */
 void wf_stamp_arrival(const wf_archetype *archetype, size_t first, size_t count, wf_stamp now);

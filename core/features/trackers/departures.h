@@ -13,19 +13,24 @@
 
 /* The first row of the next granule, from the one at `first`, for which wf_changed_since is true;
  * or one past the archetype's rows. With few changes this loop is most of a poll. */
-static inline size_t wf_next_changed(const wf_archetype *archetype, const wf_column *column,
-                                     size_t first, wf_stamp since) {
+WF_ALWAYS_INLINE size_t wf_next_changed(const wf_archetype *archetype, const wf_column *column,
+                                        size_t first, wf_stamp since) {
     const size_t rows = archetype->count;
-    if (first >= rows) return first;
     const size_t granule = wf_granule_rows(archetype);
     const size_t half = wf_stamp_count(archetype);
-    const _Atomic wf_stamp *stamps = wf_stamp_at(archetype, column, first);
-    /* Relaxed: no system that writes the column runs beside a poll. */
-    for (size_t at = 0;
-         first < rows && atomic_load_explicit(&stamps[at], memory_order_relaxed) <= since &&
-         atomic_load_explicit(&stamps[at + half], memory_order_relaxed) <= since;
-         at += 2 * half)
-        first += granule;
+    while (first < rows) {
+        const _Atomic wf_stamp *stamps = wf_stamp_at(archetype, column, first);
+        for (size_t at = 0;; at += 2 * half) {
+            /* Relaxed: no system that writes the column runs beside a poll. */
+            if (atomic_load_explicit(&stamps[at], memory_order_relaxed) > since ||
+                atomic_load_explicit(&stamps[at + half], memory_order_relaxed) > since ||
+                (first += granule) >= rows)
+                return first;
+            if (!(first & (granule * WF_GRANULES_PER_REGION - 1))) break;
+        }
+        first =
+            wf_next_changed_region(archetype, wf_stamp_index(archetype, column), 1, first, since);
+    }
     return first;
 }
 

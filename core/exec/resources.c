@@ -156,21 +156,36 @@ static void release_value(weft_world *world, wf_type *type, void *out) {
     if (owned) wf_resource_free(&world->allocator, type, value);
 }
 
-/* Also removes the keys that were provided with a part of a value that the world owns. */
-static void remove_resource(weft_world *world, wf_type *type, void *out) {
-    allow_write(world, type);
-    const bool aliased = wf_is_aliased(world, type, type->resource);
+/* Searches from the end, since a restore removes the latest first. */
+static void unlist(weft_world *world, const wf_type *type) {
+    wf_type **last = world->resources.items + --world->resources.count;
+    wf_type **place = last;
+    while (*place != type)
+        place--;
+    memmove(place, place + 1, (size_t)(last - place) * sizeof(wf_type *));
+}
+
+static void remove_keys_into(weft_world *world, const wf_type *type) {
     size_t kept = 0;
     for (size_t i = 0; i < world->resources.count; i++) {
         wf_type *other = world->resources.items[i];
-        if (other == type) continue;
-        if (!type->borrowed && wf_overlaps(type, type->resource, other))
+        if (wf_overlaps(type, type->resource, other))
             detach(other);
         else
             world->resources.items[kept++] = other;
     }
     world->resources.count = kept;
-    if (aliased) wf_aliases_regroup(world);
+}
+
+/* Also removes the keys that were provided with a part of a value that the world owns. */
+static void remove_resource(weft_world *world, wf_type *type, void *out) {
+    allow_write(world, type);
+    unlist(world, type);
+    /* `aliasing` is 0 until some two resources have shared an object. */
+    if (world->aliasing && wf_is_aliased(world, type, type->resource)) {
+        if (!type->borrowed) remove_keys_into(world, type);
+        wf_aliases_regroup(world);
+    }
     release_value(world, type, out);
 }
 

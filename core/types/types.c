@@ -213,9 +213,11 @@ weft_status weft_type_register(weft_world *world, const weft_type *type) {
         status = record ? replace_callbacks(world, __func__, record, type)
                         : wf_type_register(world, __func__, type, &record);
     if (status == WEFT_OK) wf_merge_keys(type, record->descriptor.key);
-    WF_EACH_MODULE(module, world, rebind) {
-        if (status == WEFT_OK) module->type->rebind(module, record);
-    }
+    /* What the user has made, such as a tracker, cannot know a type that is new. */
+    const bool is_new = world->types.all.count > before.all.count;
+    for (wf_module *module = is_new ? world->built_ins : world->modules; module;
+         module = module->next)
+        if (status == WEFT_OK && module->type->rebind) module->type->rebind(module, record);
     return wf_types_roll_back_on_failure(world, &before, status);
 }
 

@@ -1,5 +1,6 @@
 /* A type that only a query has named keeps that descriptor's callbacks through a call that fails.
  */
+#include "core/state/module.h"
 #include "tests/support/fixture.h"
 #include "tests/support/memory_stream.h"
 
@@ -85,4 +86,22 @@ WORLD_TEST(rebinding, a_flush_without_memory_keeps_the_destroy_of_its_values) {
         if (status == WEFT_OK) return;
         ASSERT_REPORTED(WEFT_ERR_NO_MEMORY, "memory");
     }
+}
+
+static size_t rebinds;
+
+static void count_rebind(wf_module *module, const wf_type *type) {
+    (void)module, (void)type;
+    rebinds++;
+}
+
+WORLD_TEST(rebinding, registering_a_new_type_does_not_walk_the_modules_that_the_user_made) {
+    static const wf_module_type counting = {.rebind = count_rebind};
+    wf_module module;
+    wf_module_attach(world, &module, &counting);
+    ASSERT_OK(weft_type_register(world, WEFT_TYPE(Health)));
+    ASSERT_EQ(rebinds, 0);
+    ASSERT_OK(weft_type_register(world, WEFT_TYPE(Health)));
+    ASSERT_EQ(rebinds, 1);
+    wf_module_detach(&module);
 }

@@ -1,3 +1,4 @@
+#include "core/types/types.h"
 #include "tests/support/fixture.h"
 
 WORLD_TEST(resource, is_absent_until_set) {
@@ -291,4 +292,26 @@ static void use_no_world(void) {
 
 Test(resource, needs_a_world) {
     ASSERT_MENTIONS(stderr_of(use_no_world), "weft_resource_take", "weft_resource_provide");
+}
+
+WORLD_TEST(resource, removing_one_looks_at_no_earlier_one_and_keeps_the_order) {
+    enum { COUNT = 20, TAKEN = 10 };
+    static Score provided;
+    ASSERT_OK(weft_resource_provide(world, WEFT_TYPE(Score), &provided));
+    for (size_t i = 1; i < COUNT; i++)
+        ASSERT_OK(weft_resource_set(world, numbered_type(i, 4), NULL));
+    wf_type *before[COUNT];
+    memcpy(before, world->resources.items, sizeof before);
+    /* A removal that compared their addresses would find that they overlap it. */
+    void *values[TAKEN];
+    for (size_t i = 1; i < TAKEN; i++) {
+        values[i] = before[i]->resource;
+        before[i]->resource = before[TAKEN]->resource;
+    }
+    ASSERT_OK(weft_resource_take(world, numbered_type(TAKEN, 4), NULL));
+    for (size_t i = 1; i < TAKEN; i++)
+        before[i]->resource = values[i];
+    ASSERT_EQ(world->resources.count, COUNT - 1);
+    for (size_t i = 0; i < COUNT - 1; i++)
+        cr_assert_eq(world->resources.items[i], before[i + (i >= TAKEN)]);
 }

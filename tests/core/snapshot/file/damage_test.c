@@ -199,3 +199,16 @@ FIXTURE_TEST(damage, a_loaded_clock_stays_valid, .threads = 1) {
     ASSERT_OK(stream_save(&file, world));
     ASSERT_OK(stream_load(&file, world));
 }
+
+WORLD_TEST(damage, too_many_archetypes_are_refused_before_any_is_read) {
+    /* Large enough that its size alone does not rule such a count out. */
+    const weft_type *bulky = numbered_type(0, 1 << 16);
+    for (int i = 0; i < 128; i++)
+        cr_assert(weft_spawn(world, &(weft_value){bulky, NULL}, 1));
+    save_and_move_on();
+    const size_t at = section_at(&file, "entities");
+    const size_t bytes = heap.bytes;
+    check_patch_refused(at, 4, WEFT_MAX_ARCHETYPES + 1, "too many archetypes");
+    ASSERT_EQ(heap.bytes, bytes);
+    ASSERT_OK(stream_load(&file, world));
+}

@@ -388,6 +388,7 @@ static void drop_pending(weft_world *world, wf_event_queue *queue, size_t pendin
 static void settle_queue(weft_world *world, wf_event_queue *queue) {
     const size_t pending = count_pending(queue, NULL);
     const uint64_t end = queue->end + pending;
+    queue->peaks[0] = wf_max(queue->peaks[0], queue->log.events.count + pending);
     for (wf_port *port = queue->first_in_stage; port; port = port->next_in_stage)
         if (port->open) close_port(world, port);
     wf_event_queue_enforce_limit(world, queue, end);

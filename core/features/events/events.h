@@ -76,6 +76,7 @@ typedef struct wf_port {
     struct wf_event_queue *queue;
     const wf_system_context *system;
     struct wf_port *next;          /* Of its queue, in the order of adding. */
+    struct wf_port **link;         /* The pointer that points to this port. */
     struct wf_port *next_in_stage; /* In serial order. */
     bool sends;
     bool receives;
@@ -111,6 +112,7 @@ typedef struct wf_event_queue {
     wf_type *type;
     struct wf_event_queue *next; /* Of its world, by name. */
     wf_port *ports;
+    wf_port **ports_end; /* The last one's `next`, or else `ports`. */
     size_t readers;
     size_t presenters; /* Those of them that are in presentations. */
     wf_event_buffer log;
@@ -131,11 +133,16 @@ typedef struct wf_event_queue {
     wf_port *last_in_stage;
     WF_VECTOR(wf_event_writer) writers; /* One for each thread context. */
     wf_pages pages;
+
+    size_t peaks[2]; /* The most events that it has held in this period, and in the last. */
+    size_t room;     /* How many events its memory, and that of its ports, has grown for. */
+    bool kept;       /* A clear has emptied it, and so promised to keep its memory until a trim. */
 } wf_event_queue;
 
 typedef struct wf_events {
     wf_module module;
     wf_event_queue *queues;
+    WF_VECTOR(wf_event_queue *) by_name; /* The same, for a binary search. */
     WF_VECTOR(wf_event_queue *) by_type; /* By type id, as far as any has had a queue. */
     wf_event_queue *first_in_stage;      /* In the order in which its systems name them. */
     wf_event_queue *last_in_stage;
@@ -216,6 +223,7 @@ void wf_event_queue_drop_if_unused(weft_world *world, wf_event_queue *queue);
 
 /* The module's callbacks for its lifetime and validation. */
 void wf_events_trim(wf_module *module);
+void wf_events_reclaim(wf_module *module, bool expiring);
 void wf_events_clear(wf_module *module);
 void wf_events_destroy(wf_module *module);
 const char *wf_events_validate(const wf_module *module);

@@ -98,8 +98,11 @@ uint64_t wf_event_queue_first_needed(const weft_world *world, const wf_event_que
 }
 
 void wf_event_queue_sweep(weft_world *world, wf_event_queue *queue) {
-    const size_t done =
-        (size_t)(wf_event_queue_first_needed(world, queue, queue->end) - wf_first_logged(queue));
+    /* An empty log spares the walk over the ports. */
+    const uint64_t needed = queue->log.events.count
+                                ? wf_event_queue_first_needed(world, queue, queue->end)
+                                : queue->end;
+    const size_t done = (size_t)(needed - wf_first_logged(queue));
     wf_values_destroy(world, wf_event_type(queue), queue->log.events.values, done);
     wf_event_buffer_drop(&queue->log, wf_event_type(queue), done);
     wf_origins_expire(queue);

@@ -290,6 +290,7 @@ static void clear(wf_module *module, unsigned what) {
 
 const wf_module_type wf_events_module = {.size = sizeof(wf_events),
                                          .trim = wf_events_trim,
+                                         .reclaim = wf_events_reclaim,
                                          .clear = clear,
                                          .destroy_values = wf_events_clear,
                                          .destroy = wf_events_destroy,

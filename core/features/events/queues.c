@@ -6,30 +6,60 @@
 
 #include <string.h>
 
+enum { MIN_KEPT_EVENTS = 1024 };
+
 /* Queues. */
 
 /* Queues are sorted by name, so that the order of `destroy` callbacks does not depend on the order
  * in which types were first used. */
-static wf_event_queue **place_for(wf_events *events, const wf_type *type) {
-    wf_event_queue **link = &events->queues;
-    while (*link && strcmp(wf_type_name((*link)->type), wf_type_name(type)) < 0)
-        link = &(*link)->next;
-    return link;
+static size_t rank_of(const wf_events *events, const wf_type *type) {
+    size_t low = 0;
+    for (size_t high = events->by_name.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (strcmp(wf_type_name(events->by_name.items[middle]->type), wf_type_name(type)) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static wf_event_queue **link_at(wf_events *events, size_t rank) {
+    return rank ? &events->by_name.items[rank - 1]->next : &events->queues;
+}
+
+static void list_queue(wf_events *events, wf_event_queue *queue) {
+    const size_t rank = rank_of(events, queue->type);
+    wf_event_queue **place = events->by_name.items + rank;
+    memmove(place + 1, place, (events->by_name.count++ - rank) * sizeof(wf_event_queue *));
+    queue->next = *link_at(events, rank);
+    *link_at(events, rank) = *place = events->by_type.items[queue->type->id] = queue;
+}
+
+static void unlist_queue(wf_events *events, const wf_event_queue *queue) {
+    const size_t rank = rank_of(events, queue->type);
+    wf_event_queue **place = events->by_name.items + rank;
+    WF_ASSERT(*place == queue);
+    memmove(place, place + 1, (--events->by_name.count - rank) * sizeof(wf_event_queue *));
+    *link_at(events, rank) = queue->next;
+    events->by_type.items[queue->type->id] = NULL;
 }
 
 wf_event_queue *wf_event_queue_of(weft_world *world, wf_type *type) {
     wf_event_queue *queue = wf_event_queue_find(world, type);
     if (queue) return queue;
     wf_events *events = wf_events_of(world);
-    if (!WF_RESERVE(&world->allocator, &events->by_type, (size_t)type->id + 1)) return NULL;
+    if (!WF_RESERVE(&world->allocator, &events->by_type, (size_t)type->id + 1) ||
+        !WF_RESERVE(&world->allocator, &events->by_name, events->by_name.count + 1))
+        return NULL;
     while (events->by_type.count <= type->id)
         WF_PUT(&events->by_type, NULL);
     queue = wf_alloc_zeroed(&world->allocator, sizeof *queue);
     if (!queue) return NULL;
-    wf_event_queue **link = place_for(events, type);
     queue->type = type;
-    queue->next = *link;
-    return *link = events->by_type.items[type->id] = queue;
+    queue->ports_end = &queue->ports;
+    list_queue(events, queue);
+    return queue;
 }
 
 static void trim_queue(wf_event_queue *queue, const weft_allocator *allocator) {
@@ -41,11 +71,7 @@ static void trim_queue(wf_event_queue *queue, const weft_allocator *allocator) {
 
 void wf_event_queue_drop_if_unused(weft_world *world, wf_event_queue *queue) {
     if (queue->ports || queue->limit || queue->log.events.count) return;
-    wf_event_queue **link = &wf_events_of(world)->queues;
-    while (*link != queue)
-        link = &(*link)->next;
-    *link = queue->next;
-    wf_events_of(world)->by_type.items[queue->type->id] = NULL;
+    unlist_queue(wf_events_of(world), queue);
     WF_RELEASE(&world->allocator, &queue->origins.all);
     trim_queue(queue, &world->allocator);
     wf_free(&world->allocator, queue, sizeof *queue);
@@ -97,12 +123,15 @@ static void release_port_buffers(wf_port *port, const weft_allocator *allocator)
     wf_inbox_release(&port->inbox, allocator);
 }
 
-/* The link to `port`, or for NULL the one at the end. */
-static wf_port **link_to(wf_event_queue *queue, const wf_port *port) {
-    wf_port **link = &queue->ports;
-    while (*link != port)
-        link = &(*link)->next;
-    return link;
+static void list_port(wf_port *port) {
+    port->link = port->queue->ports_end;
+    *port->link = port;
+    port->queue->ports_end = &port->next;
+}
+
+static void unlist_port(const wf_port *port) {
+    *port->link = port->next;
+    *(port->next ? &port->next->link : &port->queue->ports_end) = port->link;
 }
 
 static bool is_event_term(const wf_term *term) {
@@ -133,7 +162,7 @@ static bool connect_term(weft_world *world, const wf_system_context *system, con
     if (!port) {
         port = &system->ports->items[system->ports->count++];
         *port = (wf_port){.key = term->key, .queue = queue, .system = system, .cursor = queue->end};
-        *link_to(queue, NULL) = port;
+        list_port(port);
     }
     if (term->reach != WF_SENT && !wf_port_reads(port)) start_reading(world, port);
     port->sends |= term->reach == WF_SENT;
@@ -219,7 +248,7 @@ void wf_ports_destroy(weft_world *world, wf_system_context *system) {
     wf_ports_stop_reading(world, system);
     for (wf_port *port = ports->items; port < ports->items + ports->count; port++) {
         wf_event_queue *queue = port->queue;
-        *link_to(queue, port) = port->next;
+        unlist_port(port);
         WF_RELEASE(&world->allocator, &port->postponed);
         WF_RELEASE(&world->allocator, &port->history.all);
         release_port_buffers(port, &world->allocator);
@@ -231,18 +260,34 @@ void wf_ports_destroy(weft_world *world, wf_system_context *system) {
 
 /* The module's callbacks. */
 
+static void free_room(wf_event_queue *queue, const weft_allocator *allocator) {
+    trim_queue(queue, allocator);
+    /* An open port is that of the exclusive system from which this is called. */
+    for (wf_port *port = queue->ports; port; port = port->next)
+        if (!port->open) release_port_buffers(port, allocator);
+    queue->room = 0;
+    queue->kept = false;
+}
+
 void wf_events_trim(wf_module *module) {
-    const wf_events *events = (wf_events *)module;
-    const weft_allocator *allocator = &module->world->allocator;
-    for (wf_event_queue *queue = events->queues; queue; queue = queue->next) {
-        trim_queue(queue, allocator);
-        /* An open port is that of the exclusive system which is trimming. */
-        for (wf_port *port = queue->ports; port; port = port->next)
-            if (!port->open) release_port_buffers(port, allocator);
+    for (wf_event_queue *queue = ((wf_events *)module)->queues; queue; queue = queue->next)
+        free_room(queue, &module->world->allocator);
+}
+
+void wf_events_reclaim(wf_module *module, bool expiring) {
+    (void)expiring;
+    for (wf_event_queue *queue = ((wf_events *)module)->queues; queue; queue = queue->next) {
+        const size_t peak = wf_max(queue->peaks[0], queue->log.events.count);
+        const size_t needed = wf_max(wf_max(peak, queue->peaks[1]), MIN_KEPT_EVENTS);
+        queue->peaks[0] = 0;
+        queue->peaks[1] = peak;
+        queue->room = wf_max(queue->room, peak);
+        if (queue->room / 4 > needed && !queue->kept) free_room(queue, &module->world->allocator);
     }
 }
 
 static void clear_queue(weft_world *world, wf_event_queue *queue) {
+    queue->kept |= queue->log.events.count != 0;
     queue->unclaimed = queue->end;
     queue->unclaimed_lost = 0;
     queue->has_presented = false;
@@ -270,6 +315,7 @@ void wf_events_destroy(wf_module *module) {
         wf_event_queue_drop_if_unused(world, events->queues);
     }
     WF_RELEASE(&world->allocator, &events->by_type);
+    WF_RELEASE(&world->allocator, &events->by_name);
 }
 
 static const char *validate_queue(const weft_world *world, const wf_event_queue *queue) {
@@ -278,7 +324,7 @@ static const char *validate_queue(const weft_world *world, const wf_event_queue 
     size_t readers = 0;
     size_t presenters = 0;
     for (const wf_port *port = queue->ports; port; port = port->next) {
-        if (port->queue != queue || port->key != queue->type->descriptor.key)
+        if (port->queue != queue || *port->link != port || port->key != queue->type->descriptor.key)
             return "a system is listed at the wrong event queue";
         if (port->chains.count) return "events have outlasted their stage";
         if (wf_port_reads(port) && port->cursor > queue->end)

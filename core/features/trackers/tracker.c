@@ -98,6 +98,11 @@ static void trim(wf_module *module) {
     wf_value_cache_trim(&tracker_of(module)->cache);
 }
 
+static void reclaim(wf_module *module, bool expiring) {
+    (void)expiring;
+    wf_value_cache_reclaim(&tracker_of(module)->cache);
+}
+
 static void destroy_values(wf_module *module) {
     wf_value_cache_clear(&tracker_of(module)->cache);
 }
@@ -131,9 +136,10 @@ static void destroy(wf_module *module) {
 
 /* `reset` counts as a despawn: the entity is reported as new, so that what was derived from its
  * value is derived again. */
-#define TRACKER_CALLBACKS                                                                        \
-    .trim = trim, .destroy_values = destroy_values, .destroy = destroy, .despawned = on_despawn, \
-    .reset = on_despawn, .holds_copies = holds_copies, .validate = validate, .load = on_restore
+#define TRACKER_CALLBACKS                                                                   \
+    .trim = trim, .reclaim = reclaim, .destroy_values = destroy_values, .destroy = destroy, \
+    .despawned = on_despawn, .reset = on_despawn, .holds_copies = holds_copies,             \
+    .validate = validate, .load = on_restore
 
 static const wf_module_type tracker_module = {TRACKER_CALLBACKS};
 static const wf_module_type watcher_module = {TRACKER_CALLBACKS, .sync = poll_watcher};

@@ -9,6 +9,8 @@
 
 #include <string.h>
 
+enum { MIN_KEPT_VALUES = 256 };
+
 static const weft_type *type_of(const wf_value_cache *cache) {
     return &cache->type->descriptor.type;
 }
@@ -121,16 +123,33 @@ static bool scan_rows(wf_value_cache *cache, scan *found) {
     return true;
 }
 
+/* Adds the removal, and clears its flag so that it is not found again. */
+static bool take_despawned(wf_value_cache *cache, size_t position) {
+    if (!add_difference(cache, cache->owners.ids.items[position], WEFT_CHANGE_REMOVED, 0))
+        return false;
+    cache->despawned.items[position] = false;
+    return true;
+}
+
+/* All flags are searched only for those that the departures lack. */
 static bool add_despawned(wf_value_cache *cache) {
-    const bool *const flags = cache->despawned.items;
-    size_t position = 0;
-    for (size_t left = cache->despawned_count; left; left--, position++) {
+    bool *const flags = cache->despawned.items;
+    const size_t first = cache->differences.count;
+    const size_t end = first + cache->despawned_count;
+    bool added = true;
+    for (size_t i = 0; added && cache->differences.count < end && i < cache->departures.ids.count;
+         i++) {
+        const size_t position = wf_id_set_find(&cache->owners, cache->departures.ids.items[i]);
+        if (position != WF_NOT_FOUND && flags[position]) added = take_despawned(cache, position);
+    }
+    for (size_t position = 0; added && cache->differences.count < end;) {
         const bool *next = memchr(flags + position, true, cache->despawned.count - position);
         position = (size_t)(next - flags);
-        if (!add_difference(cache, cache->owners.ids.items[position], WEFT_CHANGE_REMOVED, 0))
-            return false;
+        added = take_despawned(cache, position);
     }
-    return true;
+    for (size_t i = first; i < cache->differences.count; i++)
+        flags[wf_id_set_find(&cache->owners, cache->differences.items[i].entity)] = true;
+    return added;
 }
 
 static bool has_lost_type(const wf_value_cache *cache, size_t position) {
@@ -166,7 +185,7 @@ static bool add_removed(wf_value_cache *cache, scan found) {
         if (!add_difference(cache, ids[i], WEFT_CHANGE_REMOVED, 0)) return false;
         left--;
     }
-    return add_despawned(cache);
+    return true;
 }
 
 /* By entity. If an id has been reused, the old entity's removal comes before the new one's
@@ -286,10 +305,55 @@ static bool prepare(wf_value_cache *cache) {
     cache->departures.ids.count = 0;
     const bool scanned = scan_rows(cache, &found);
     wf_departures_finish(&cache->departures, &cache->world->allocator);
-    if (!scanned || !add_removed(cache, found) || !reserve(cache, found.rows)) return false;
+    if (!scanned || !add_despawned(cache) || !add_removed(cache, found) ||
+        !reserve(cache, found.rows))
+        return false;
     wf_sort(cache->differences.items, cache->differences.count, sizeof(weft_change),
             compare_changes);
     return copy_new_values(cache);
+}
+
+/* Giving back the memory of a burst. */
+
+static void note_need(wf_peak *peak, size_t needed) {
+    peak->current = wf_max(peak->current, needed);
+}
+
+static void roll_over(wf_peak *peak) {
+    *peak = (wf_peak){.earlier = {peak->current, peak->earlier[0]}};
+}
+
+static void trim_array(const wf_value_cache *cache, wf_value_array *array, size_t kept,
+                       size_t needed) {
+    if (array->capacity > 2 * needed) resize_array(cache, array, kept, needed);
+}
+
+static void trim_copies(wf_value_cache *cache) {
+    const weft_allocator *allocator = &cache->world->allocator;
+    wf_id_set_trim(&cache->owners, allocator);
+    wf_departures_trim(&cache->departures, allocator);
+    WF_SHRINK(allocator, &cache->despawned, cache->despawned.count);
+    trim_array(cache, &cache->values, cache->owners.ids.count, cache->owners.ids.count);
+}
+
+/* How many to keep room for. A clear has promised to keep what its entities took. */
+static size_t needed_of(const wf_value_cache *cache, wf_peak peak) {
+    const size_t most = wf_max(peak.current, wf_max(peak.earlier[0], peak.earlier[1]));
+    return wf_max(wf_max(most, MIN_KEPT_VALUES), cache->world->catalog.kept_entities);
+}
+
+/* The user may point into these arrays for as long as there are changes. */
+static void shrink_if_due(wf_value_cache *cache) {
+    if (!cache->shrink_due || cache->differences.count) return;
+    cache->shrink_due = false;
+    const weft_allocator *allocator = &cache->world->allocator;
+    const size_t needed = needed_of(cache, cache->differences_peak);
+    if (cache->changes.capacity / 4 > needed) {
+        WF_SHRINK(allocator, &cache->changes, needed);
+        WF_SHRINK(allocator, &cache->differences, 2 * needed);
+        trim_array(cache, &cache->previous, 0, needed);
+    }
+    if (cache->despawned.capacity / 4 > needed_of(cache, cache->copies_peak)) trim_copies(cache);
 }
 
 /* The functions of value_cache.h. */
@@ -297,11 +361,14 @@ static bool prepare(wf_value_cache *cache) {
 bool wf_value_cache_update(wf_value_cache *cache, wf_stamp mark) {
     WF_ASSERT(wf_phase_of(cache->world) >= WF_SEALED);
     wf_value_cache_drop_changes(cache);
+    shrink_if_due(cache);
     if (!prepare(cache)) {
         cache->differences.count = 0;
         return false;
     }
     apply(cache);
+    note_need(&cache->differences_peak, cache->differences.count);
+    note_need(&cache->copies_peak, cache->owners.ids.count);
     cache->since = wf_before_write_pointers(&cache->world->catalog, mark);
     return true;
 }
@@ -350,8 +417,12 @@ void wf_value_cache_clear(wf_value_cache *cache) {
     cache->since = 0;
 }
 
-static void trim_array(const wf_value_cache *cache, wf_value_array *array, size_t count) {
-    if (array->capacity > 2 * count) resize_array(cache, array, count, count);
+void wf_value_cache_reclaim(wf_value_cache *cache) {
+    roll_over(&cache->differences_peak);
+    roll_over(&cache->copies_peak);
+    note_need(&cache->copies_peak, cache->owners.ids.count);
+    cache->shrink_due = true;
+    shrink_if_due(cache);
 }
 
 void wf_value_cache_trim(wf_value_cache *cache) {
@@ -360,11 +431,8 @@ void wf_value_cache_trim(wf_value_cache *cache) {
     if (!type_of(cache)->destroy) wf_value_cache_drop_changes(cache);
     WF_RELEASE(allocator, &cache->changes);
     WF_SHRINK(allocator, &cache->differences, cache->differences.count);
-    trim_array(cache, &cache->previous, cache->differences.count);
-    wf_id_set_trim(&cache->owners, allocator);
-    wf_departures_trim(&cache->departures, allocator);
-    WF_SHRINK(allocator, &cache->despawned, cache->despawned.count);
-    trim_array(cache, &cache->values, cache->owners.ids.count);
+    trim_array(cache, &cache->previous, cache->differences.count, cache->differences.count);
+    trim_copies(cache);
 }
 
 void wf_value_cache_release(wf_value_cache *cache) {

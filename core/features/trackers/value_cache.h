@@ -22,6 +22,12 @@ typedef struct wf_value_array {
 /* A value that differs, but in no tracked field. Its copy is updated, and nothing is reported. */
 #define WF_UNTRACKED_CHANGE ((weft_change_kind)0)
 
+/* The most values that were needed of late, in the periods of change/reclaim.h. */
+typedef struct wf_peak {
+    size_t current;
+    size_t earlier[2]; /* In the last two whole periods. */
+} wf_peak;
+
 typedef struct wf_value_cache {
     weft_world *world;
     const wf_type *type;
@@ -43,6 +49,10 @@ typedef struct wf_value_cache {
     WF_VECTOR(weft_change) differences;
     wf_value_array previous;
     WF_VECTOR(weft_change) changes; /* The differences that are reported, with their values. */
+
+    wf_peak differences_peak;
+    wf_peak copies_peak;
+    bool shrink_due; /* A period has ended since the arrays were last fitted to those peaks. */
 } wf_value_cache;
 
 /* Fills `changes`. False, with nothing reported, if memory or a copy cannot be had. The world must
@@ -63,6 +73,8 @@ const char *wf_value_cache_validate(const wf_value_cache *cache);
 
 /* Destroys every copy, as if it had never been updated. */
 void wf_value_cache_clear(wf_value_cache *cache);
+/* At the end of a period. What the latest changes point into is freed only by the next update. */
+void wf_value_cache_reclaim(wf_value_cache *cache);
 void wf_value_cache_trim(wf_value_cache *cache);
 void wf_value_cache_release(wf_value_cache *cache);
 

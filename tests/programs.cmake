@@ -14,6 +14,19 @@ if(WEFT_SANITIZE MATCHES "thread")
 else() # The suite stress/model/model runs all those seeds, and more.
     weft_add_test(programs/model program weft-stress model --programs 2)
 endif()
+# The long programs. tests/stress/model/model_test.c checks what these seeds cover.
+if(WEFT_SANITIZE MATCHES "thread")
+    weft_add_test(programs/model_long program
+                  weft-stress model --seed 1000021 --programs 5 --threads 3)
+else()
+    weft_add_test(programs/model_long program
+                  weft-stress model --seed 1000020 --programs 10 --threads 3)
+endif()
+if(NOT WEFT_SANITIZE) # Only runs on several thread counts compare what filters skip.
+    weft_add_test(programs/model_long_any_threads program
+                  weft-stress model --seed 1000022 --programs 4)
+endif()
+set_tests_properties(programs/model_long PROPERTIES COST 30)
 foreach(scene IN ITEMS life battle)
     set(run weft-stress ${scene} --entities 5000 --frames 100)
     weft_add_test(programs/${scene} program ${run} --threads 2)

@@ -50,6 +50,7 @@
     X(view_parent) X(view_first_child) X(view_next_sibling)                               \
     X(parent_value) X(parent_value_field)                                                 \
     X(system_replace) X(hook_replace) X(tracker_replace) X(hook_cause)                    \
+    X(world_accessor) X(view_accessor) X(accessor_get) X(accessor_get_many)               \
     X(snapshot_create) X(snapshot_update) X(snapshot_restore) X(snapshot_destroy)
 
 /* In a build without jansson, these are NULL in backend_weft. */

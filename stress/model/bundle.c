@@ -23,8 +23,15 @@ void bundle_fill(struct bundle *bundle, struct catalog *catalog, type_set types,
         if (!(types >> type & 1U)) continue;
         void *memory = make_values(catalog, type, 1, rng, link);
         bundle->memory[bundle->count] = memory;
+        bundle->types[bundle->count] = type;
         bundle->values[bundle->count++] = (weft_value){catalog->types[type], memory};
     }
+}
+
+void bundle_rewrite(struct bundle *bundle, struct catalog *catalog, struct rng *rng) {
+    for (size_t i = 0; i < bundle->count; i++)
+        if (bundle->memory[i])
+            catalog_write(catalog, bundle->types[i], bundle->memory[i], rng_next(rng), 1);
 }
 
 void bundle_free(struct bundle *bundle) {
@@ -32,20 +39,31 @@ void bundle_free(struct bundle *bundle) {
         free(bundle->memory[--bundle->count]);
 }
 
+static void add_lot(struct bulk_spawn *bulk, struct catalog *catalog, const struct config *config,
+                    struct rng *rng, size_t rows) {
+    weft_array *arrays = bulk->arrays[bulk->count];
+    weft_lot *lot = &bulk->lots[bulk->count++];
+    *lot = (weft_lot){rows, arrays, 0};
+    bulk->rows += rows;
+    const type_set types = config_template(config, rng);
+    for (enum type_id type = 0; type < TYPE_COUNT; type++)
+        if (types >> type & 1U)
+            arrays[lot->array_count++] =
+                (weft_array){catalog->types[type], make_values(catalog, type, rows, rng, 1)};
+}
+
 void bulk_fill(struct bulk_spawn *bulk, struct catalog *catalog, const struct config *config,
                struct rng *rng, size_t max_rows) {
-    bulk->count = rng_between(rng, 0, COUNT_OF(bulk->lots));
-    bulk->rows = 0;
-    for (size_t i = 0; i < bulk->count; i++) {
-        weft_lot *lot = &bulk->lots[i];
-        *lot = (weft_lot){rng_between(rng, 0, max_rows), bulk->arrays[i], 0};
-        bulk->rows += lot->rows;
-        const type_set types = config_template(config, rng);
-        for (enum type_id type = 0; type < TYPE_COUNT; type++)
-            if (types >> type & 1U)
-                bulk->arrays[i][lot->array_count++] = (weft_array){
-                    catalog->types[type], make_values(catalog, type, lot->rows, rng, 1)};
-    }
+    bulk->count = bulk->rows = 0;
+    for (size_t i = rng_between(rng, 0, COUNT_OF(bulk->lots)); i > 0; i--)
+        add_lot(bulk, catalog, config, rng, rng_between(rng, 0, max_rows));
+}
+
+void bulk_fill_evenly(struct bulk_spawn *bulk, struct catalog *catalog, const struct config *config,
+                      struct rng *rng, size_t rows) {
+    bulk->count = bulk->rows = 0;
+    for (size_t left = rng_between(rng, 1, COUNT_OF(bulk->lots)); left > 0; left--)
+        add_lot(bulk, catalog, config, rng, (rows - bulk->rows) / left);
 }
 
 void bulk_repeat_type(struct bulk_spawn *bulk) {

@@ -23,6 +23,7 @@ struct token {
 enum { SAVED_TOKEN = 2 * sizeof(uint64_t) };
 
 typedef uint64_t Word;
+typedef uint32_t Short;
 typedef weft_entity Link;
 typedef struct Padded {
     uint8_t small;
@@ -44,6 +45,7 @@ static const weft_field holder_fields[] = {
     WEFT_FIELD(Holder, token, WEFT_KIND_U64), WEFT_FIELD(Holder, check, WEFT_KIND_U16), {0}};
 
 WEFT_COMPONENT_NAMED(Word, "word");
+WEFT_COMPONENT(Short, .kind = WEFT_KIND_U32);
 WEFT_COMPONENT(Link, .kind = WEFT_KIND_ENTITY);
 WEFT_COMPONENT(Padded, .fields = padded_fields);
 WEFT_TAG(Flag);
@@ -191,6 +193,7 @@ static const struct entry {
     [TYPE_FLAG] = {DECLARED(Flag)},
     [TYPE_MARK] = {BUILT("Flag2", .size = 0)},
     [TYPE_SPAWNED] = {BUILT("Ash", .size = 0, .align = 1)},
+    [TYPE_SHORT] = {DECLARED(Short)},
     [TYPE_OWNER] = {BUILT("Owner", .size = sizeof(void *), OWNING(owner))},
     [TYPE_LARGE_OWNER] = {BUILT("Owner.keeper", .size = 3 * sizeof(void *), OWNING(owner))},
     [TYPE_SPAWNER] = {BUILT("Fuse", .size = sizeof(void *), .destroy = spawner_destroy,

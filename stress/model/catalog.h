@@ -18,6 +18,7 @@ enum type_id {
     TYPE_FLAG,
     TYPE_MARK,
     TYPE_SPAWNED,
+    TYPE_SHORT,
     TYPE_OWNER, /**< Owns a token, and can be copied and hashed. */
     TYPE_LARGE_OWNER,
     /** Owns a token, and cannot be copied. Its `destroy` queues the spawn of a TYPE_SPAWNED. */

@@ -11,6 +11,9 @@ enum {
     PROGRAM_TEMPLATES = 5
 };
 
+/** The seeds in this range give long programs, whose population rises and falls by far. */
+enum { FIRST_LONG_SEED = 1000000, END_OF_LONG_SEEDS = 2000000 };
+
 /** The parts of the API that a program may use or leave out. */
 enum feature {
     FEATURE_CORE, /**< Every program uses this. */
@@ -56,6 +59,16 @@ struct config {
         SPREAD_FRAGMENTED, /**< Wide rows in so many archetypes that Weft packs them. */
         SPREAD_SEGMENTED   /**< So many wide rows in one archetype that it has several segments. */
     } spread;
+    /** What systems and other visits queue. */
+    enum command_mix {
+        MIX_USUAL,
+        MIX_ONLY_SPAWNS,
+        MIX_FEW_TARGETS /**< Many lanes name the same few entities. */
+    } command_mix;
+    /** In a long program `population` moves between these, by `cycles.c`. Otherwise both are 0. */
+    size_t low_population, high_population;
+    /** The world never learns of a type that owns something, or has a default that is not zero. */
+    bool plain;
     size_t allowed_types; /**< The program uses only the types below this type_id. */
     enum type_id common_types[10];
     size_t common_type_count;
@@ -63,6 +76,7 @@ struct config {
     /** The sets of types that most entities are spawned with. */
     type_set templates[PROGRAM_TEMPLATES];
     size_t template_count;
+    type_set toggled; /**< A spawn toggles any mix of these, to make many archetypes. */
     /** One system in this many has the property. With 0, none has. */
     struct {
         size_t layer, order, constraint, unranked, defers, run, exclusive, serial, main_thread,
@@ -70,7 +84,15 @@ struct config {
     } odds;
 };
 
+/** `rng` starts as the program's seed. */
 struct config config_choose(struct rng *rng);
+/** Replaces the templates and the command mix, so that other archetypes come into use. */
+void config_vary(struct config *config, struct rng *rng);
+/** The types below this are all that the program may register. */
+static inline size_t config_known_types(const struct config *config) {
+    return config->plain ? TYPE_OWNER : TYPE_COUNT;
+}
+
 enum type_id config_type(const struct config *config, struct rng *rng);
 /** Returns a few types, or none. */
 type_set config_types(const struct config *config, struct rng *rng);

@@ -160,7 +160,7 @@ static void inspect_chunk(weft_view *view) {
         if (program->config.uses[FEATURE_HIERARCHY])
             program_inspect_links(program, view->entities[row]);
     }
-    for (size_t type = 0; type < TYPE_COUNT; type++) {
+    for (size_t type = 0; type < config_known_types(&program->config); type++) {
         for (size_t row = 0; row < view->count; row++) {
             struct value_ref ref = {.type = (enum type_id)type, .view = view, .row = row};
             const void *value = ref_read(program, &ref);
@@ -173,7 +173,7 @@ static void inspect_chunk(weft_view *view) {
 /* Creates the query each time, so that none exists while the world registers its first types. */
 static void inspect_entities(struct program *program) {
     weft_query_desc all = {0};
-    for (size_t type = 0; type < TYPE_COUNT; type++)
+    for (size_t type = 0; type < config_known_types(&program->config); type++)
         all.terms[type] =
             (weft_term){.type = program->catalog.types[type], .access = WEFT_ACCESS_READ_OPTIONAL};
     /* Keep some old handles, most of which will be dead in time. */
@@ -255,6 +255,7 @@ void program_run_schedule(struct program *program, size_t index, float dt) {
 }
 
 static void run_frame(struct program *program) {
+    if (program->config.high_population != 0) program_advance_cycle(program);
     program_populate(program);
     /* Sometimes run the presentation first, as a loading screen does. */
     if (program->frame == 1 && program->config.uses[FEATURE_PRESENTATION] &&

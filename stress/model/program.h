@@ -171,6 +171,8 @@ struct program {
     weft_builder *builder;
     /** Systems spawn copies of it, so all its values are copyable. May be NULL. */
     weft_builder *prefab;
+    weft_accessor accessor; /**< It is kept across all changes to the world. */
+    enum type_id accessed_type;
     weft_query *filter;
     struct derivation filter_derivation;
     weft_group *groups[3]; /**< Systems use the first, which has a guard. */
@@ -256,8 +258,26 @@ void program_run_operations(struct program *program, size_t count);
 void program_switch_profiling(struct program *program, weft_schedule *schedule);
 /** After a run: may read the profile, and check it. */
 void program_audit_profile(struct program *program, weft_schedule *schedule);
+/** May replace type descriptors by the world's own. Returns 0 unless their sizes differ. */
+uint64_t program_adopt_descriptors(struct program *program);
 /** May start or end background jobs. */
 void program_step_jobs(struct program *program);
+
+/* operations/mass_changes.c */
+/** Spawns about `count` entities in one of several ways. Their commands may stay queued. */
+uint64_t program_spawn_mass(struct program *program, size_t count);
+/** Despawns entities in one of several ways. Their commands may stay queued. */
+uint64_t program_despawn_mass(struct program *program, const weft_entity *entities, size_t count);
+/** Makes the same change to many entities, instantly or by commands. */
+uint64_t program_change_mass(struct program *program);
+
+/* operations/accessors.c */
+/** Reads some entities through the accessor that the program keeps. */
+uint64_t program_read_by_accessor(struct program *program);
+
+/* cycles.c */
+/** Before each frame of a long program: moves the population on through its cycle. */
+void program_advance_cycle(struct program *program);
 
 /* operations/filters.c */
 /** Generates a derivation, and fills `list`, which starts zeroed, with its terms. */
@@ -271,6 +291,12 @@ enum type_id derivation_choose_input(struct program *program, const struct deriv
 uint64_t derivation_chunk(struct program *program, const struct derivation *derivation,
                           weft_view *view);
 
+/** Runs the program's own derivation, and returns a digest of what it leaves in `entity`. */
+uint64_t program_derive(struct program *program, weft_entity entity);
+
+/* operations/observers.c */
+uint64_t program_poll_trackers(struct program *program);
+
 /* operations/resources.c */
 /** Sets the resources that terms may name. */
 void program_set_resources(struct program *program);
@@ -278,6 +304,9 @@ void program_set_resources(struct program *program);
 /* operations/snapshots.c */
 /** Call it after a change that makes the checkpoints unsafe to restore. */
 void program_invalidate_checkpoints(struct program *program);
+/** Saves a checkpoint, runs `count` operations and restores it. Returns a digest of the statuses.
+ */
+uint64_t program_undo_operations(struct program *program, size_t count);
 void program_destroy_checkpoints(struct program *program);
 
 /* operations/presentation.c */

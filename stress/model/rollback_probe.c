@@ -46,9 +46,9 @@ static void add_operations(struct program *program, const struct op_group *op_gr
 
 /* Limits `op_table`, which exclusive systems also use, to operations that a restore undoes. */
 static void replace_op_table(struct program *program) {
-    static const struct op_group *const undoable[] = {&probe_ops,    &no_op_ops,   &entities_ops,
-                                                      &bulk_ops,     &filters_ops, &events_ops,
-                                                      &hierarchy_ops};
+    static const struct op_group *const undoable[] = {
+        &probe_ops,  &no_op_ops,     &entities_ops,     &bulk_ops,     &filters_ops,
+        &events_ops, &hierarchy_ops, &mass_changes_ops, &accessors_ops};
     program->op_table.items = NULL;
     program->op_table.count = 0;
     for (size_t i = 0; i < COUNT_OF(undoable); i++)
@@ -202,7 +202,9 @@ void program_probe_rollback(struct program *program) {
         program->probe->in_use = rng_one_in(&program->noise, 2);
     }
     /* Probe less often in long and large programs, which take most of the time. */
-    const size_t odds = 2 + program->config.population * program->config.frames / 2000;
+    const size_t odds = program->config.high_population != 0
+                            ? 4
+                            : 2 + program->config.population * program->config.frames / 2000;
     if (!program->probe->in_use || !rng_one_in(&program->noise, odds)) return;
     struct saved_program *saved = save_program(program);
     struct transcript discarded = {0};

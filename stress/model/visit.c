@@ -59,7 +59,7 @@ void ref_end_write(const struct program *program, const struct value_ref *ref) {
 
 /* Queueing commands. */
 
-enum { MAX_LOT_ROWS = 2 };
+enum { MAX_LOT_ROWS = 2, POPULAR_ENTITIES = 16 };
 
 static void digest_spawns(struct visit *visit, weft_status status, const weft_entity *ids,
                           size_t count) {
@@ -169,15 +169,24 @@ static weft_status queue_change(struct visit *visit, weft_commands *commands, we
     return status;
 }
 
+static weft_entity popular_entity(struct visit *visit) {
+    const size_t count = visit->program->handles.count;
+    if (count < POPULAR_ENTITIES) return visit_entity(visit);
+    const size_t index = rng_below(&visit->rng, POPULAR_ENTITIES) * (count / POPULAR_ENTITIES);
+    return visit->program->handles.items[count - 1 - index];
+}
+
 void visit_queue(struct visit *visit, weft_commands *commands, weft_entity entity) {
     struct rng *rng = &visit->rng;
-    if (!visit->program->overpopulated && rng_one_in(rng, 4)) {
+    const enum command_mix mix = visit->program->config.command_mix;
+    if (!visit->program->overpopulated && (mix == MIX_ONLY_SPAWNS || rng_one_in(rng, 4))) {
         /* The ids of discarded spawns are unspecified, so they must not affect the visit. */
         struct visit throwaway = *visit;
         queue_some_spawn(visit->discarded ? &throwaway : visit, commands, entity);
-        if (rng_one_in(rng, 2)) return;
+        if (mix == MIX_ONLY_SPAWNS || rng_one_in(rng, 2)) return;
     }
     if (rng_one_in(rng, 2)) entity = visit_entity(visit);
+    if (mix == MIX_FEW_TARGETS && !rng_one_in(rng, 4)) entity = popular_entity(visit);
     /* The ids just after a fresh one belong to other lanes, both earlier and later. */
     if (rng_one_in(rng, 12)) entity += rng_between(rng, 1, 3);
     enum type_id type = config_type(&visit->program->config, rng);
@@ -304,7 +313,11 @@ static void use_term(struct visit *visit, weft_view *view, struct term term, siz
     }
     struct value_ref ref = {.type = term.type, .view = view, .row = row};
     if (term_reach(term) == REACH_OTHERS || view->count == 0) ref.entity = visit_entity(visit);
-    use_component(visit, ref, term_writes(term));
+    use_component(visit, ref, term_writes(term) && !(visit->unchanged >> term.type & 1U));
+    const weft_type *type = visit->program->catalog.types[term.type];
+    if (term_reach(term) != REACH_OTHERS || type->split || !rng_one_in(&visit->rng, 4)) return;
+    const weft_accessor accessor = visit->program->api->view_accessor(view, type);
+    visit_by_accessor(visit, &accessor, term.type, rng_one_in(&visit->rng, 200) ? 600 : 3);
 }
 
 /** Reads the resources and the other entities that its terms give. */
@@ -371,6 +384,15 @@ static void match_predicate(struct visit *visit, const weft_view *view) {
     rng_mix(&visit->rng, visit->program->api->view_matches(view, predicate));
 }
 
+/** May declare that the call leaves one of its columns as it is. Returns that type, or none. */
+static type_set declare_unchanged(struct visit *visit, weft_view *view) {
+    if (view->count == 0 || visit->access->count == 0 || !rng_one_in(&visit->rng, 3)) return 0;
+    const struct term term = visit->access->terms[rng_below(&visit->rng, visit->access->count)];
+    if (term.access != WEFT_ACCESS_WRITE) return 0;
+    visit->program->api->unchanged(view, visit->program->catalog.types[term.type]);
+    return 1U << term.type;
+}
+
 void visit_chunk(struct visit *visit, weft_view *view) {
     if (!visit->ignores_dt) rng_mix_double(&visit->rng, view->dt);
     if (visit->program->config.uses[FEATURE_RANGES]) visit_ranges(visit, view);
@@ -385,8 +407,10 @@ void visit_chunk(struct visit *visit, weft_view *view) {
         rng_one_in(&visit->rng, 8))
         match_predicate(visit, view);
     if (visit->extra_access.inboxes) visit_rows_with_events(visit, view);
+    visit->unchanged = declare_unchanged(visit, view);
     for (size_t row = 0; row < (view->count > 0 ? view->count : ROWS_OF_A_RUN_SYSTEM); row++)
         visit_row(visit, visit->access, view, row);
+    visit->unchanged = 0;
 }
 
 /** A callback for queries, whose context is a visit. */

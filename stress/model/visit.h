@@ -35,6 +35,7 @@ struct visit {
     const struct lifecycle *lifecycle;
     struct extra_access extra_access;
     size_t command_odds, busy_work;
+    type_set unchanged; /**< The columns that it could write in this chunk, but only reads. */
     /** Set at sync points, where `dt` between two fixed steps is unspecified. */
     bool ignores_dt;
     bool discarded; /**< Set in a hook or a watcher during a load or a restore. */
@@ -54,6 +55,11 @@ void visit_pairs(struct visit *visit, weft_view *within, const struct query *fir
                  const struct query *second);
 /** Queues one command or a few, mostly about `entity`. */
 void visit_queue(struct visit *visit, weft_commands *commands, weft_entity entity);
+
+/* operations/accessors.c */
+/** Reads up to `most` entities through the accessor, one by one or as a batch. */
+void visit_by_accessor(struct visit *visit, const weft_accessor *accessor, enum type_id type,
+                       size_t most);
 
 /* operations/events.c */
 /** Sends one event, through the world if `view` is NULL. */

@@ -168,8 +168,11 @@ static uint64_t set_many(struct program *program) {
      */
     if (program->api->alive(program->world, entity) && rng_one_in(&program->rng, 6))
         program_fill_bundle(program, &bundle, 1U << program_pick_type(program));
+    weft_commands *commands = program->api->world_commands(program->world);
     const weft_status status =
-        program->api->set_many(program->world, entity, bundle.values, bundle.count);
+        rng_one_in(&program->rng, 4)
+            ? program->api->defer_set_many(commands, entity, bundle.values, bundle.count)
+            : program->api->set_many(program->world, entity, bundle.values, bundle.count);
     bundle_free(&bundle);
     return status;
 }

@@ -140,6 +140,13 @@ static uint64_t loop_over_changes(struct program *program) {
     return program->weft_only ? again : 0;
 }
 
+uint64_t program_derive(struct program *program, weft_entity entity) {
+    struct rng digest = {loop_over_changes(program)};
+    const struct value_ref output = {.type = program->filter_derivation.output, .entity = entity};
+    rng_mix(&digest, digest_value(program, output));
+    return digest.state;
+}
+
 /* An unfinished loop must leave the changes for the next one. */
 static uint64_t peek_at_changes(struct program *program) {
     weft_iter iter;

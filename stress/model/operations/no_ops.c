@@ -149,20 +149,26 @@ static uint64_t trim(struct program *program) {
 /* Registers a type from a temporary descriptor, which Weft must copy. */
 static uint64_t register_type(struct program *program) {
     if (!program->weft_only) return WEFT_OK;
-    weft_type type = *RNG_PICK(&program->noise, program->catalog.types);
+    weft_type type =
+        *program->catalog.types[rng_below(&program->noise, config_known_types(&program->config))];
     char name[WEFT_MAX_NAME + 1];
     type.name = memcpy(name, type.name, strlen(type.name) + 1);
     return weft_type_register(program->world, &type);
 }
 
-static uint64_t adopt_descriptor(struct program *program) {
+/* The world's own descriptors have cached keys, which Weft's fast paths need. */
+uint64_t program_adopt_descriptors(struct program *program) {
     if (!program->weft_only) return 0;
-    const weft_type **type = &RNG_PICK(&program->noise, program->catalog.types);
-    const weft_type *found = weft_type_find(program->world, (*type)->name);
-    if (!found) return 0;
-    const uint64_t size_difference = found->size - (*type)->size;
-    *type = found;
-    return size_difference;
+    const size_t odds = rng_one_in(&program->noise, 3) ? 1 : TYPE_COUNT;
+    uint64_t size_differences = 0;
+    for (size_t i = 0; i < TYPE_COUNT; i++) {
+        const weft_type **type = &program->catalog.types[i];
+        const weft_type *found = weft_type_find(program->world, (*type)->name);
+        if (!found || !rng_one_in(&program->noise, odds)) continue;
+        size_differences |= found->size - (*type)->size;
+        *type = found;
+    }
+    return size_differences;
 }
 
 static uint64_t reload_derivations(struct program *program) {
@@ -195,7 +201,7 @@ static const struct operation operations[] = {
     OPERATION(6, trim),
     OPERATION(4, step_jobs),
     OPERATION(3, register_type),
-    OPERATION(4, adopt_descriptor),
+    OPERATION(4, program_adopt_descriptors),
     OPERATION(4, reload_derivations),
 };
 

@@ -154,7 +154,7 @@ static bool create_tracker(struct program *program, size_t number) {
 }
 
 /* Polling a watcher must fail. */
-static uint64_t poll_trackers(struct program *program) {
+uint64_t program_poll_trackers(struct program *program) {
     if (program->in_system && !program_exclusives_poll(program)) return 0;
     struct visit visit = program_visit(program);
     for (size_t i = 0; i < COUNT_OF(program->trackers); i++)
@@ -187,7 +187,7 @@ static void set_up_trackers(struct program *program) {
 }
 
 static const struct operation tracker_operations[] = {
-    OPERATION(30, poll_trackers),
+    OPERATION(30, program_poll_trackers),
     OPERATION(2, recreate_tracker),
     OPERATION(6, replace_tracker),
 };

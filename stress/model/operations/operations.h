@@ -34,7 +34,7 @@ struct op_group {
     X(no_op) X(events) X(reductions) X(hierarchy) X(resources) X(provided_resources) \
     X(entities) X(queries) X(lookups) X(bulk) X(buffers) X(builders) \
     X(batches) X(pairs) X(filters) X(clears) X(groups) X(trackers) \
-    X(hooks) X(systems) X(json) X(snapshots)
+    X(hooks) X(systems) X(json) X(snapshots) X(mass_changes) X(accessors)
 /* clang-format on */
 
 #define OP_GROUP_DECLARE(name) extern const struct op_group name##_ops;

@@ -144,6 +144,14 @@ static uint64_t roll_back(struct program *program) {
     return status;
 }
 
+uint64_t program_undo_operations(struct program *program, size_t count) {
+    struct checkpoint *point = some_checkpoint(program);
+    struct rng digest = {save_checkpoint(program, point)};
+    program_run_operations(program, count);
+    rng_mix(&digest, restore_checkpoint(program, point));
+    return digest.state;
+}
+
 void program_invalidate_checkpoints(struct program *program) {
     for (size_t i = 0; program->checkpoints && i < PROGRAM_CHECKPOINTS; i++)
         program->checkpoints[i].usable = false;

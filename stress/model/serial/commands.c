@@ -73,6 +73,13 @@ weft_status serial_defer_despawn_many(weft_commands *commands, const weft_entity
 
 weft_status serial_defer_set_many(weft_commands *commands, weft_entity entity,
                                   const weft_value *values, size_t count) {
+    serial_mask named = 0;
+    for (size_t i = 0; i < count; i++)
+        named |= 1U << serial_register(commands->world, values[i].type);
+    if ((size_t)__builtin_popcount(named) < count) {
+        serial_pack(commands->world, values, count, (serial_values){0});
+        return serial_fail(commands->world, WEFT_ERR_INVALID);
+    }
     for (size_t i = 0; i < count; i++)
         serial_defer_set(commands, entity, values[i].type, values[i].data);
     return serial_check_change(commands->world);

@@ -152,6 +152,26 @@ void *serial_get_mut(weft_world *world, weft_entity entity, const weft_type *typ
     return serial_alloc(world, type->size); /* A refused call returns scratch memory. */
 }
 
+/* An accessor holds only its world and the address of its type. */
+weft_accessor serial_world_accessor(const weft_world *world, const weft_type *type) {
+    return (weft_accessor){.world_ = world, .guard_ = type};
+}
+
+weft_accessor serial_view_accessor(const weft_view *view, const weft_type *type) {
+    return serial_world_accessor(view->commands->world, type);
+}
+
+const void *serial_accessor_get(const weft_accessor *accessor, weft_entity entity) {
+    return component(accessor->world_, entity, accessor->guard_);
+}
+
+weft_status serial_accessor_get_many(const weft_accessor *accessor, const weft_entity *entities,
+                                     size_t count, const void **values) {
+    for (size_t i = 0; i < count; i++)
+        values[i] = serial_accessor_get(accessor, entities[i]);
+    return WEFT_OK;
+}
+
 bool serial_has(const weft_world *world, weft_entity entity, const weft_type *type) {
     return component(world, entity, type) != NULL;
 }

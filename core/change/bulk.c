@@ -5,6 +5,7 @@
  */
 #include "core/change/entity.h"
 #include "core/change/hooks.h"
+#include "core/change/reclaim.h"
 #include "core/commands/commands.h"
 #include "core/query/query.h"
 #include "core/storage/entities.h"
@@ -256,7 +257,7 @@ weft_status wf_spawn_many(weft_world *world, const char *function, const weft_lo
     bulk_spawn spawn = {.world = world, .function = function, .lots = lots, .lot_count = lot_count};
     const weft_status status = spawn_lots(&spawn, ids);
     free_retired(&spawn);
-    return status;
+    return wf_reclaim_after(world, status);
 }
 
 weft_status weft_spawn_many(weft_world *world, weft_entity *ids, const weft_lot *lots,
@@ -265,7 +266,7 @@ weft_status weft_spawn_many(weft_world *world, weft_entity *ids, const weft_lot 
     const weft_status status = spawn_lots(&spawn, ids);
     if (status != WEFT_OK) wf_lots_discard(world, lots, lot_count);
     free_retired(&spawn);
-    return status;
+    return wf_reclaim_after(world, status);
 }
 
 weft_status weft_despawn_many(weft_world *world, const weft_entity *ids, size_t count) {
@@ -318,14 +319,13 @@ static void visit_tree(weft_world *world, const wf_parent_node *root, row_fn *vi
 
 /* Visits in the order of a query's rows, but each whole tree at its root's row, children first.
  * `needs_visit` only saves time: `visit` must do nothing in an archetype that it rejects. */
-static void visit_rows(weft_world *world,
-                       bool (*needs_visit)(const weft_world *world, const wf_archetype *archetype),
+static void visit_rows(weft_world *world, bool (*needs_visit)(const wf_archetype *archetype),
                        row_fn *visit) {
     const bool linked = world->hierarchy && world->hierarchy->nodes.count;
     wf_archetype *const *archetypes = wf_catalog_in_order(&world->catalog);
     for (size_t i = 0; i < world->catalog.all.count; i++) {
         const wf_archetype *archetype = archetypes[i];
-        const bool needed = needs_visit(world, archetype);
+        const bool needed = needs_visit(archetype);
         for (size_t row = 0; (needed || linked) && row < archetype->count; row++) {
             const wf_parent_node *node =
                 wf_node_of(world->hierarchy, *wf_id_at(wf_place_of(archetype, row)));
@@ -335,17 +335,12 @@ static void visit_rows(weft_world *world,
     }
 }
 
-static bool has_remove_hooks(const weft_world *world, const wf_archetype *archetype) {
-    return wf_any_hook_applies(world, WF_ON_REMOVE, archetype, NULL, NULL);
+static bool has_remove_hooks(const wf_archetype *archetype) {
+    return wf_any_hook_applies(WF_ON_REMOVE, archetype, NULL, NULL);
 }
 
 static void call_remove_hooks(weft_world *world, const wf_archetype *archetype, size_t row) {
     wf_call_hooks_slow(world, WF_ON_REMOVE, archetype, (uint32_t)row, NULL, NULL);
-}
-
-static bool owns_values(const weft_world *world, const wf_archetype *archetype) {
-    (void)world;
-    return wf_archetype_owns_values(archetype);
 }
 
 void wf_call_remove_hooks_for_all(weft_world *world) {
@@ -358,7 +353,7 @@ void wf_despawn_all(weft_world *world) {
     wf_call_remove_hooks_for_all(world);
     world->cause = WEFT_CAUSE_CHANGE;
     wf_discard_commands(world);
-    if (world->types.any_owning) visit_rows(world, owns_values, wf_row_destroy);
+    if (world->types.any_owning) visit_rows(world, wf_archetype_owns_values, wf_row_destroy);
     wf_archetype *const *archetypes = wf_catalog_in_order(&world->catalog);
     const size_t count = world->catalog.all.count;
     for (size_t i = 0; i < count; i++)

@@ -187,12 +187,9 @@ static uint64_t version_of(const weft_world *world) {
     return wf_allows(world, WF_IDLE) ? world->catalog.version : 0;
 }
 
-/* The last step of a public function that may have made an archetype, since a program need never
- * flush. Only a structural change may move rows. `version` is from before the change. */
+/* Ends an edit. One that was not structural must move no rows. `version` is from before it. */
 static weft_status finish(weft_world *world, uint64_t version, weft_status status) {
-    if (status == WEFT_OK && version_of(world) != version && !world->errors.scopes)
-        wf_reclaim_if_grown(world);
-    return status;
+    return version_of(world) == version ? status : wf_reclaim_after(world, status);
 }
 
 weft_status wf_edit_slow(weft_world *world, const char *function, wf_opcode opcode,
@@ -360,8 +357,7 @@ static weft_entity cancel_spawn(weft_world *world, const new_entity *made) {
 weft_entity wf_spawn_slow(weft_world *world, const char *function, const weft_value *values,
                           size_t count) {
     new_entity made;
-    const uint64_t version = version_of(world);
-    if (finish(world, version, spawn(world, function, values, count, &made)) == WEFT_OK)
+    if (wf_reclaim_after(world, spawn(world, function, values, count, &made)) == WEFT_OK)
         return made.id;
     wf_values_discard(world, values, count);
     return cancel_spawn(world, &made);
@@ -372,7 +368,7 @@ weft_status wf_spawn(weft_world *world, const char *function, const weft_value *
     new_entity made;
     const weft_status status = spawn(world, function, values, count, &made);
     *entity = status == WEFT_OK ? made.id : cancel_spawn(world, &made);
-    return status;
+    return wf_reclaim_after(world, status);
 }
 
 static weft_status check_copyable(const weft_world *world, const char *function,

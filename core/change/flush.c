@@ -15,8 +15,7 @@ static bool has_remove_hooks(const weft_world *world) {
             const wf_archetype *from = wf_archetype_or_null(world, change->from);
             wf_column_set set;
             if (from && from->hook_matches &&
-                wf_any_hook_applies(world, WF_ON_REMOVE, from,
-                                    wf_archetype_or_null(world, change->to),
+                wf_any_hook_applies(WF_ON_REMOVE, from, wf_archetype_or_null(world, change->to),
                                     wf_edited_columns(round, change, from, &set)))
                 return true;
         }

@@ -117,6 +117,8 @@ bool wf_round_cut(weft_world *world, wf_chain commands, const wf_executor *execu
         !wf_entities_reserve(&world->entities, allocator,
                              wf_min(spawns, WEFT_MAX_ENTITIES - world->entities.count)))
         return false;
+    wf_period *period = &world->catalog.period;
+    period->entities = wf_max(period->entities, world->entities.count + spawns);
 
     for (wf_command_packet *packet = commands.first; packet; packet = packet->next)
         WF_PUT(&round->packets, packet);

@@ -117,9 +117,8 @@ static bool applies(const weft_hook *hook, wf_hook_kind kind, const wf_archetype
            (!other || !wf_query_fits(hook->query, other) || is_replaced(hook->query, replaced));
 }
 
-bool wf_any_hook_applies(const weft_world *world, wf_hook_kind kind, const wf_archetype *archetype,
+bool wf_any_hook_applies(wf_hook_kind kind, const wf_archetype *archetype,
                          const wf_archetype *other, const wf_column_set *replaced) {
-    (void)world;
     for (const wf_match *match = archetype->hook_matches; match; match = match->next_of_hooks)
         if (applies(match->query->hook, kind, other, replaced)) return true;
     return false;
@@ -127,7 +126,6 @@ bool wf_any_hook_applies(const weft_world *world, wf_hook_kind kind, const wf_ar
 
 static void call_hook(weft_world *world, const wf_match *match, wf_hook_kind kind, uint32_t row) {
     const weft_hook *hook = match->query->hook;
-
     const wf_system_context system = wf_loop_context(hook->query);
     wf_call call = wf_call_direct(world, &system, hook->context);
     char *columns[WEFT_MAX_TERMS];

@@ -13,7 +13,7 @@ bool wf_has_active_hooks(const weft_world *world);
 /* `archetype` has the entity's row. `other` is where the entity goes, for WF_ON_REMOVE, or came
  * from, for WF_ON_ADD; it is NULL for a despawn or a spawn. `replaced` has the columns of the old
  * row that get new values, or is NULL. */
-bool wf_any_hook_applies(const weft_world *world, wf_hook_kind kind, const wf_archetype *archetype,
+bool wf_any_hook_applies(wf_hook_kind kind, const wf_archetype *archetype,
                          const wf_archetype *other, const wf_column_set *replaced);
 void wf_call_hooks_slow(weft_world *world, wf_hook_kind kind, const wf_archetype *archetype,
                         uint32_t row, const wf_archetype *other, const wf_column_set *replaced);

@@ -22,5 +22,5 @@ weft_status weft_private_type_check(const weft_world *world, const char *functio
 
 weft_status weft_private_set(weft_world *world, const char *function, weft_entity entity,
                              weft_value value) {
-    return wf_set(world, function, entity, value);
+    return wf_edit_slow(world, function, WF_SET, entity, value);
 }

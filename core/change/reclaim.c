@@ -4,6 +4,7 @@
 
 /* An archetype's spare rows are kept unless they take this much. */
 enum { MIN_SPARE_BYTES = 16 << 10 };
+enum { WATCHED_PERIODS = 32, REGROWTH_PER_DOUBLING = 4, MAX_DOUBLINGS = 16 };
 
 /* Starts the archetype's next period, and returns the most rows that it needed in the last two. */
 static size_t roll_over(wf_archetype *archetype) {
@@ -16,11 +17,37 @@ static size_t roll_over(wf_archetype *archetype) {
     return needed;
 }
 
-static void shrink_if_worthwhile(weft_world *world, wf_archetype *archetype, size_t needed) {
-    const size_t rows = needed + needed / 4;
-    if (rows < archetype->capacity / 2 &&
-        (archetype->capacity - rows) * archetype->row_size >= MIN_SPARE_BYTES)
-        wf_shrink_rows(&world->catalog, &world->allocator, archetype, rows);
+/* Returns the bytes that the archetype is to lose. */
+static size_t spare_bytes(const wf_archetype *archetype, size_t rows) {
+    if (rows >= archetype->capacity / 2 && rows) return 0;
+    const size_t bytes = (archetype->capacity - rows) * archetype->row_size;
+    return !rows ? bytes + WF_ARCHETYPE_OVERHEAD : bytes >= MIN_SPARE_BYTES ? bytes : 0;
+}
+
+/* Watches one sample at a time. In a cycle every one grows back, and where archetypes come and go
+ * at random only some do, so one that does not starts the count again. `next` is the largest loss
+ * of this period, if there was one. */
+static void count_regrowth(wf_catalog *catalog, bool grew_back, wf_reclaimed_sample next) {
+    wf_reclaimed_sample *sample = &catalog->sample;
+    if (grew_back) catalog->regrowth += sample->weight;
+    if (catalog->period.syncs == WF_SYNCS_PER_PERIOD || (!grew_back && sample->periods == 1))
+        catalog->regrowth = 0;
+    if (grew_back || sample->periods <= 1)
+        *sample = next;
+    else
+        sample->periods--;
+}
+
+static bool has_grown_back(const wf_reclaimed_sample *sample, const wf_archetype *archetype) {
+    return sample->periods && archetype->signature == sample->signature &&
+           archetype->peak > sample->rows;
+}
+
+static void begin_period(wf_catalog *catalog, size_t bytes) {
+    const size_t budget = wf_max(bytes / 2, WF_MIN_PERIOD_BUDGET);
+    const size_t doublings = wf_min(catalog->regrowth / REGROWTH_PER_DOUBLING, MAX_DOUBLINGS);
+    catalog->earlier_entities = catalog->period.entities;
+    catalog->period = (wf_period){.budget = wf_min(budget, SIZE_MAX >> doublings) << doublings};
 }
 
 void wf_end_period(weft_world *world) {
@@ -29,13 +56,27 @@ void wf_end_period(weft_world *world) {
     const bool has_write_pointer = catalog->write_pointer_version == catalog->version;
     size_t entities = 0;
     size_t bytes = 0;
+    size_t largest_loss = 0;
+    wf_reclaimed_sample sample = {0};
+    bool grew_back = false;
     bool any_expired = false;
     wf_forget_recent(catalog);
     for (size_t i = 0; i < catalog->all.count; i++) {
         wf_archetype *archetype = catalog->all.items[i];
+        grew_back |= has_grown_back(&catalog->sample, archetype);
         const size_t needed = roll_over(archetype);
+        const size_t rows = needed + needed / 4;
+        const size_t loss = spare_bytes(archetype, rows);
+        /* Of equal ones the newest, since those that lasted longer are likelier to come back. */
+        if (loss && loss >= largest_loss) {
+            largest_loss = loss;
+            /* A small archetype often comes back by chance. */
+            sample = (wf_reclaimed_sample){archetype->signature, archetype->capacity / 2,
+                                           loss < MIN_SPARE_BYTES ? 1 : REGROWTH_PER_DOUBLING,
+                                           WATCHED_PERIODS};
+        }
         any_expired |= archetype->expired = !needed;
-        if (needed) shrink_if_worthwhile(world, archetype, needed);
+        if (needed && loss) wf_shrink_rows(catalog, &world->allocator, archetype, rows);
         if (archetype->count)
             bytes += wf_archetype_reserved_bytes(archetype) + WF_ARCHETYPE_OVERHEAD;
         entities += needed;
@@ -48,9 +89,11 @@ void wf_end_period(weft_world *world) {
         wf_unmatch_expired(world);
         wf_catalog_remove_expired(world);
     }
+    entities = wf_max(entities, wf_max(catalog->period.entities, catalog->earlier_entities));
     wf_entities_shrink(&world->entities, &world->allocator,
                        wf_min(wf_max(entities, catalog->kept_entities), WEFT_MAX_ENTITIES));
     /* No row that the user can point to has moved. */
     if (has_write_pointer) catalog->write_pointer_version = catalog->version;
-    catalog->period = (wf_period){.budget = wf_max(bytes / 2, WF_MIN_PERIOD_BUDGET)};
+    count_regrowth(catalog, grew_back, sample);
+    begin_period(catalog, bytes);
 }

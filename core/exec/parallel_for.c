@@ -52,7 +52,9 @@ static void run_range(void *data, wf_thread_context *thread, size_t first, size_
     thread->arena.used_elsewhere =
         shared->scratch_held - wf_min(thread->arena.used, shared->scratch_held);
 
+    thread->open_ranges++;
     shared->body.run(shared->body.data, thread, first, count);
+    thread->open_ranges--;
     if (WF_UNLIKELY(log->errors)) collect_errors(shared, thread, first / shared->body.grain);
 
     thread->arena.used_elsewhere = used_elsewhere;

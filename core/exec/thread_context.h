@@ -26,6 +26,7 @@ struct wf_thread_context {
     wf_arena arena;
     struct wf_dummy *dummies; /* Those of the current callback. See wf_dummy_for. */
     unsigned index;           /* Among the world's thread contexts. */
+    unsigned open_ranges;     /* How many ranges of parallel loops it is inside. */
     wf_error_log log;
 };
 

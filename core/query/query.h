@@ -27,8 +27,7 @@ typedef struct wf_match {
     struct wf_match **link_in_query;
     struct wf_match *next_of_archetype;
     struct wf_match **link_in_archetype;
-    struct wf_match
-        *next_of_hooks; /* In its archetype's `hook_matches`, if its query has a hook. */
+    struct wf_match *next_of_hooks; /* In its archetype's `hook_matches`, for a hook's query. */
     wf_archetype *archetype;
     bool listed;          /* In its query's `active`. */
     uint32_t rows_before; /* The rows in earlier matches, if the query `counts_rows`. */

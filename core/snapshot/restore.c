@@ -7,6 +7,7 @@
  */
 #include "core/change/entity.h"
 #include "core/change/hooks.h"
+#include "core/change/reclaim.h"
 #include "core/exec/resources.h"
 #include "core/snapshot/transfer.h"
 #include "core/storage/entities.h"
@@ -341,7 +342,7 @@ static void call_add_hooks_for_all(weft_world *world) {
     /* No hook can make an archetype, so the order lasts. */
     wf_archetype *const *archetypes = wf_catalog_in_order(&world->catalog);
     for (size_t i = 0; i < world->catalog.all.count; i++) {
-        if (!wf_any_hook_applies(world, WF_ON_ADD, archetypes[i], NULL, NULL)) continue;
+        if (!wf_any_hook_applies(WF_ON_ADD, archetypes[i], NULL, NULL)) continue;
         for (uint32_t row = 0; row < archetypes[i]->count; row++)
             wf_call_hooks_slow(world, WF_ON_ADD, archetypes[i], row, NULL, NULL);
     }
@@ -533,7 +534,7 @@ static weft_status restore(const wf_image *image, const wf_image *second, weft_w
     if (status == WEFT_OK) *synced = reached;
     if (moved) *moved = prepared == WEFT_OK;
     wf_roll_back_on_failure(world, savepoint, prepared);
-    return status;
+    return wf_reclaim_after(world, status);
 }
 
 weft_status wf_restore(const wf_image *image, weft_world *world, const char *function,

@@ -111,8 +111,8 @@ typedef struct wf_recent_move {
 /* Where instant changes have lately led. */
 typedef struct wf_recent_archetypes {
     wf_archetype *spawned_in; /* NULL, or one with no split types. */
-    const struct wf_column
-        *spawned_columns[WF_RECENT_SPAWN_VALUES]; /* In the order of the values. */
+    /* In the order of the values. */
+    const struct wf_column *spawned_columns[WF_RECENT_SPAWN_VALUES];
     wf_recent_move moves[WF_RECENT_MOVES];
 } wf_recent_archetypes;
 
@@ -121,7 +121,16 @@ typedef struct wf_period {
     size_t grown; /* The bytes that archetypes have gained in it. */
     size_t budget;
     unsigned syncs;
+    size_t entities; /* The most that a flush has needed slots for, with or without rows. */
 } wf_period;
+
+/* A sample of what was reclaimed, which tells whether that was too early. */
+typedef struct wf_reclaimed_sample {
+    uint64_t signature; /* Of an archetype. */
+    size_t rows;        /* Half of the capacity that it had. */
+    unsigned weight;    /* What it adds to `regrowth` if it grows back. */
+    unsigned periods;   /* For how many more it is watched. */
+} wf_reclaimed_sample;
 
 typedef struct wf_catalog {
     wf_stamps stamps;
@@ -133,7 +142,7 @@ typedef struct wf_catalog {
      * updated. */
     wf_archetype *dirty;
     uint64_t version; /* Rises whenever a row count changes, or rows move to other memory. */
-    /* The user may hold a pointer to a component, which packing would invalidate too early. */
+    /* The user may hold a pointer to a component, so no rows may be packed or shrunk. */
     atomic_bool has_user_pointers;
     /* The lowest stamp at which the user got a writable pointer, or 0; and `version` at that time,
      * since a structural change invalidates the pointer. */
@@ -141,6 +150,10 @@ typedef struct wf_catalog {
     uint64_t write_pointer_version;
     size_t growth_count; /* How often an archetype has grown since packing was last considered. */
     wf_period period;
+    size_t earlier_entities; /* `entities` of the period before. */
+    wf_reclaimed_sample sample;
+    unsigned
+        regrowth; /* Rises with each sample in a row that grows back, and the budget with it. */
     size_t kept_entities; /* Room that `.capacity` or a clear has promised, until a trim. */
     wf_recent_archetypes recent;
 } wf_catalog;

@@ -29,8 +29,8 @@ typedef struct wf_archetype {
     wf_segment *segments; /* Points at `only_segment` until there are two. */
     wf_segment only_segment;
     uint32_t count;
-    uint32_t
-        peak; /* At least the most rows that it has needed in this period, within `capacity`. */
+    /* At least the most rows that it has needed in this period, within `capacity`. */
+    uint32_t peak;
     uint32_t row_shift; /* A full segment has 2^row_shift rows. */
     uint32_t row_mask;
     uint32_t column_count;

@@ -122,23 +122,37 @@ static uint64_t sum_range(const void *data, size_t first, size_t count) {
     return total;
 }
 
+/* Whether any of the archetype's values belong to the sum. It notes a type that cannot be hashed.
+ */
+static bool has_part(const row_sum *sum, wf_hasher *hasher, const wf_archetype *archetype) {
+    bool found = false;
+    for (const wf_column *column = archetype->columns; archetype->count && column->key; column++)
+        if ((!sum->only || sum->only == column->type) &&
+            wf_hasher_counts(hasher, &column->type->descriptor.type))
+            found = found || is_summed(sum, column);
+    return found;
+}
+
 /* `only` may be NULL. */
 static uint64_t hash_rows(wf_hasher *hasher, const weft_world *world, const wf_type *only) {
-    const row_sum own = {&world->catalog, only, true, &hasher->unsaved};
-    const row_sum shared = {&world->catalog, only, false, NULL};
-    uint64_t total = 0;
+    wf_catalog *catalog = (wf_catalog *)&world->catalog;
+    const row_sum own = {catalog, only, true, &hasher->unsaved};
+    const row_sum shared = {catalog, only, false, NULL};
+    wf_hasher trial = {0};
+    bool calls_user = false;
     size_t bytes = 0;
-    for (size_t i = 0; i < world->catalog.all.count; i++) {
-        const wf_archetype *archetype = world->catalog.all.items[i];
-        if (!archetype->count) continue;
-        bool calls_user = false;
-        for (const wf_column *column = archetype->columns; column->key; column++)
-            if ((!only || only == column->type) &&
-                wf_hasher_counts(hasher, &column->type->descriptor.type))
-                calls_user = calls_user || is_summed(&own, column);
-        if (calls_user) total += sum_rows(&own, archetype, 0, archetype->count);
-        bytes += archetype->count * row_bytes(&shared, archetype);
+    for (size_t i = 0; i < catalog->all.count; i++) {
+        const wf_archetype *archetype = catalog->all.items[i];
+        calls_user = has_part(&own, &trial, archetype) || calls_user;
+        if (archetype->count) bytes += archetype->count * row_bytes(&shared, archetype);
     }
+    /* Callbacks and errors come in query order: that of `all` depends on what was reclaimed. */
+    wf_archetype *const *sorted =
+        calls_user || trial.incomparable ? wf_catalog_in_order(catalog) : NULL;
+    uint64_t total = 0;
+    for (size_t i = 0; sorted && i < catalog->all.count; i++)
+        if (has_part(&own, hasher, sorted[i]))
+            total += sum_rows(&own, sorted[i], 0, sorted[i]->count);
     return total + wf_parallel_sum(world, bytes, 1, sum_range, &shared);
 }
 

@@ -148,10 +148,13 @@ static unsigned threads_worth(const weft_schedule *schedule, const wf_parallel_l
 static void share_by_cost(wf_loop_executor *own, shared_loop *work) {
     const weft_schedule *schedule = own->executor.context;
     wf_loop_cost *cost = find_cost(own, work->loop->identity);
-    /* Reserved even if the loop stays on this thread, so that no later frame has to allocate. */
     const size_t ranges = wf_range_count(work->loop);
-
-    const size_t helpers = wf_min(schedule->threads - 1, ranges * work->first_free_context);
+    /* Every thread that takes a job must find a context, or it would wait for those that wait for
+     * it. Each of the stage's threads may have begun such a loop, and any thread a nested one. They
+     * are reserved even if the loop stays on this thread, so that no later frame allocates. */
+    const size_t loops =
+        work->loop->caller->open_ranges ? schedule->threads : work->first_free_context;
+    const size_t helpers = wf_min(schedule->threads - 1, ranges * loops);
     const bool has_contexts =
         ranges > 1 &&
         wf_threads_reserve_shared(schedule->world, work->first_free_context + (unsigned)helpers);

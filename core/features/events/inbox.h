@@ -74,7 +74,8 @@ typedef struct wf_inbox {
     WF_VECTOR(char) bytes;
     /* A wf_inbox_state for each entity, at the index of its last event. */
     WF_VECTOR(atomic_uchar) states;
-    weft_entity first_queued_id; /* No entity with a lower id has a spawn queued. */
+    /* No entity with a lower id has a spawn queued, so no event for one has to be postponed. */
+    weft_entity first_queued_id;
     /* Its count is a power of two, or 0 if there is no filter. */
     WF_VECTOR(_Atomic uint64_t) row_filter;
     const weft_world *world;      /* Set while there is a filter. */

@@ -96,6 +96,34 @@ static void meet(weft_view *range) {
         sched_yield();
 }
 
+static atomic_uint leaves;
+static unsigned leaves_to_meet;
+
+/* Forks in two, as many times as the number at `context` says. */
+static void fork_in_two(weft_view *range) {
+    const int left = *(const int *)range->context;
+    if (left) {
+        weft_parallel_for(range, 2, 1, fork_in_two, &(int){left - 1});
+        return;
+    }
+    ++leaves;
+    while (leaves < leaves_to_meet)
+        sched_yield();
+}
+
+FIXTURE_TEST(parallel_for, nested_ranges_need_no_memory_once_they_have_run, .threads = 8,
+             .shake = 1) {
+    SYSTEM(.name = "fork", .run = fork_in_two, .context = &(int){3});
+    for (int frame = 0; frame < 3; frame++)
+        ASSERT_OK(run_frame());
+    leaves = 0;
+    leaves_to_meet = 8;
+    heap_fail_permanently(&heap, 0);
+    ASSERT_OK(run_frame());
+    ASSERT_EQ(heap.failures, 0);
+    heap_recover(&heap);
+}
+
 FIXTURE_TEST(parallel_for, ranges_run_at_once, .threads = 3) {
     atomic_uint arrived = 0;
     loop wanted = {3, 1, meet, &arrived, WEFT_OK};

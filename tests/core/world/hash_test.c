@@ -223,6 +223,30 @@ FIXTURE_TEST(hash, calls_back_once_for_each_value_on_the_calling_thread, .thread
     ASSERT_EQ(calls_elsewhere, 0);
 }
 
+static uint64_t note_digit(const void *value, void *context) {
+    int32_t *digits = context;
+    *digits = *digits * 10 + *(const int32_t *)value;
+    return 1;
+}
+
+WORLD_TEST(hash, calls_back_in_an_order_that_ignores_when_archetypes_were_made) {
+    int32_t digits[2] = {0};
+    for (int turn = 0; turn < 2; turn++) {
+        const weft_type noted = {
+            .name = "Noted", .size = 4, .align = 4, .hash = note_digit, .context = &digits[turn]};
+        weft_world *own = weft_world_create(NULL);
+        for (int32_t i = 0; i < 2; i++) {
+            const int32_t digit = 1 + (i ^ turn);
+            const weft_value values[] = {{&noted, &digit}, {WEFT_TYPE(Frozen), NULL}};
+            cr_assert(weft_spawn(own, values, (size_t)digit));
+        }
+        cr_assert(weft_world_hash(own));
+        weft_world_destroy(own);
+    }
+    cr_assert(digits[0] == 12 || digits[0] == 21);
+    ASSERT_EQ(digits[1], digits[0]);
+}
+
 FRAME_TEST(hash, covers_every_row_and_whose_value_it_is) {
     const weft_entity first = spawn_crowd(300);
     uint64_t hash = weft_world_hash(world);

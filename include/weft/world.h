@@ -121,7 +121,8 @@ WEFT_API_ size_t weft_archetype_count(const weft_world *world);
 WEFT_API_ weft_status weft_world_validate(const weft_world *world);
 
 /**
- * Frees unused memory, which invalidates pointers to components. Shrinking an array needs an
+ * Frees all unused memory at once, which invalidates pointers to components. Without a trim, only
+ * what has long been unused is freed. Shrinking an array needs an
  * allocation: on WEFT_ERR_NO_MEMORY the call has freed what it could.
  * Where: idle.
  */

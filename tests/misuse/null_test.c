@@ -23,6 +23,8 @@
     X(weft_get, (NULL, 1, HEALTH), NULL)                                       \
     X(weft_get_mut, (NULL, 1, HEALTH), NULL)                                   \
     X(weft_has, (NULL, 1, HEALTH), false)                                      \
+    X(weft_accessor_get, (NULL, 1), NULL)                                      \
+    X(weft_accessor_get_many, (NULL, NULL, 0, NULL), WEFT_ERR_INVALID)         \
     X(weft_alive, (NULL, 1), false)                                            \
     X(weft_entity_count, (NULL), 0)                                            \
     X(weft_defer_spawn, (NULL, NULL, 1), WEFT_NO_ENTITY)                       \

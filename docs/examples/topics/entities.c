@@ -45,6 +45,28 @@ static void show_many(weft_world *world) {
            weft_entity_types(world, ids[50], NULL, 0), weft_entity_types(world, ids[51], NULL, 0));
 }
 
+static int total_points(const weft_world *world, const weft_entity *squad, size_t count) {
+    const weft_accessor healths = WEFT_ACCESSOR(world, Health);
+    int total = 0;
+    for (size_t i = 0; i < count; i++) {
+        const Health *health = (const Health *)weft_accessor_get(&healths, squad[i]);
+        total += health ? health->points : 0;
+    }
+    return total;
+}
+
+static void show_accessor(weft_world *world) {
+    const weft_entity squad[] = {WEFT_SPAWN(world, WEFT_VALUE(Health, 7)),
+                                 WEFT_SPAWN(world, WEFT_DEFAULT(Camera)),
+                                 WEFT_SPAWN(world, WEFT_VALUE(Health, 5))};
+    const weft_accessor healths = WEFT_ACCESSOR(world, Health);
+    const void *values[3];
+    weft_accessor_get_many(&healths, squad, 3, values); /* The second is NULL. */
+
+    printf("the squad has %d points, and its last member %d\n", total_points(world, squad, 3),
+           ((const Health *)values[2])->points);
+}
+
 /* Puts the client's number in the high bits, so that no two clients make the same id. */
 static weft_entity client_id(const weft_world *world, weft_entity suggested, void *context) {
     (void)world;
@@ -66,6 +88,7 @@ int main(void) {
     show_one(world);
     weft_world_clear(world, WEFT_CLEAR_ENTITIES);
     show_many(world);
+    show_accessor(world);
     weft_world_destroy(world);
     show_provider();
     return 0;

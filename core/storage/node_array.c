@@ -9,7 +9,7 @@ static bool add_page(wf_node_array *array, const weft_allocator *allocator, size
     wf_node_page *page = wf_alloc(allocator, page_size(nodes), _Alignof(wf_node_page));
     if (!page) return false;
     memset(page->versions, 0, sizeof page->versions);
-    WF_PUT(&array->pages, (wf_node_page_entry){page, 0});
+    WF_PUT(&array->pages, (wf_node_page_entry){page, 0, 0});
     array->capacity += nodes;
     return true;
 }
@@ -71,11 +71,15 @@ bool wf_node_changes_next(wf_node_changes *changes) {
     size_t at = changes->end;
     while (at < changes->shared) {
         const wf_node_page_entry *entry = &changes->array->pages.items[at / WF_PAGE_NODES];
-        const size_t step = entry->version > changes->since ? WF_GRANULE_NODES : WF_PAGE_NODES;
-        if (step == WF_GRANULE_NODES &&
-            entry->page->versions[at % WF_PAGE_NODES / WF_GRANULE_NODES] > changes->since)
+        const wf_node_page_entry *region = entry - at / WF_PAGE_NODES % WF_REGION_PAGES;
+        size_t last = at | (WF_GRANULE_NODES - 1);
+        if (region->region_version <= changes->since)
+            last = at | ((size_t)WF_REGION_PAGES * WF_PAGE_NODES - 1);
+        else if (entry->version <= changes->since)
+            last = at | (WF_PAGE_NODES - 1);
+        else if (entry->page->versions[at % WF_PAGE_NODES / WF_GRANULE_NODES] > changes->since)
             break;
-        at = wf_min(wf_round_up(at + 1, step), changes->shared);
+        at = wf_min(last + 1, changes->shared);
     }
     changes->first = at;
     changes->end = wf_min(wf_round_up(at + 1, WF_GRANULE_NODES), changes->count);

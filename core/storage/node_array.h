@@ -19,7 +19,7 @@ typedef struct wf_parent_node {
     uint32_t depth;       /* How many ancestors it has, unless the table's depths are stale. */
 } wf_parent_node;
 
-enum { WF_PAGE_NODES = 512, WF_GRANULE_NODES = 16 };
+enum { WF_PAGE_NODES = 512, WF_GRANULE_NODES = 16, WF_REGION_PAGES = 64 };
 
 typedef struct wf_node_page {
     uint64_t versions[WF_PAGE_NODES / WF_GRANULE_NODES];
@@ -28,7 +28,8 @@ typedef struct wf_node_page {
 
 typedef struct wf_node_page_entry {
     wf_node_page *page;
-    uint64_t version; /* The highest in the page. */
+    uint64_t version;        /* The highest in the page. */
+    uint64_t region_version; /* In the first of each WF_REGION_PAGES: the highest in them all. */
 } wf_node_page_entry;
 
 /* All zero is empty. */
@@ -48,6 +49,7 @@ static inline wf_parent_node *wf_node_edit(wf_node_array *array, size_t position
                                            uint64_t version) {
     wf_node_page_entry *entry = &array->pages.items[position / WF_PAGE_NODES];
     entry->version = entry->page->versions[position % WF_PAGE_NODES / WF_GRANULE_NODES] = version;
+    entry[-(ptrdiff_t)(position / WF_PAGE_NODES % WF_REGION_PAGES)].region_version = version;
     return wf_node_at(array, position);
 }
 

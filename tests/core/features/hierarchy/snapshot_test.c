@@ -184,6 +184,22 @@ WORLD_TEST(link_snapshots, a_rollback_changes_only_the_nodes_that_the_game_did) 
     weft_snapshot_destroy(ring[1]);
 }
 
+WORLD_TEST(link_snapshots, a_change_is_found_at_either_edge_of_a_region) {
+    enum { REGION = WF_REGION_PAGES * WF_PAGE_NODES };
+    static const size_t positions[] = {0, REGION - 1, REGION, 2 * REGION - 1, (size_t)2 * REGION};
+    link_families((size_t)2 * REGION + 100);
+    weft_snapshot *snapshot = weft_snapshot_create(world);
+    for (size_t i = 0; i < LENGTH(positions); i++) {
+        const wf_parent_node before = *wf_node_at(&world->hierarchy->nodes, positions[i]);
+        const weft_entity adopter = (weft_entity)100 * FAMILY;
+        ASSERT_OK(weft_set_parent(world, before.entity, adopter));
+        ASSERT_OK(weft_snapshot_restore(world, snapshot));
+        ASSERT_EQ(weft_parent(world, before.entity), before.parent);
+        ASSERT_OK(weft_world_validate(world));
+    }
+    weft_snapshot_destroy(snapshot);
+}
+
 /* A write that bypasses the versions shows which nodes are looked at. */
 WORLD_TEST(link_snapshots, unchanged_nodes_are_neither_captured_nor_restored) {
     link_families(MANY);

@@ -14,19 +14,21 @@ if(WEFT_SANITIZE MATCHES "thread")
 else() # The suite stress/model/model runs all those seeds, and more.
     weft_add_test(programs/model program weft-stress model --programs 2)
 endif()
-# The long programs. tests/stress/model/model_test.c checks what these seeds cover.
+# Long programs. tests/stress/model/model_test.c checks which features the 15 use.
+set(run weft-stress model --threads 3)
 if(WEFT_SANITIZE MATCHES "thread")
-    weft_add_test(programs/model_long program
-                  weft-stress model --seed 1000021 --programs 5 --threads 3)
+    weft_add_test(programs/model_long program ${run} --seed 1000069 --programs 2)
+    weft_add_test(programs/model_large program ${run} --seed 1000072 --programs 1)
 else()
-    weft_add_test(programs/model_long program
-                  weft-stress model --seed 1000020 --programs 10 --threads 3)
+    weft_add_test(programs/model_long program ${run} --seed 1000058 --programs 15)
+    # This one clears the world while the entity table moves its slots.
+    weft_add_test(programs/model_large program ${run} --seed 1000120 --programs 1)
 endif()
-if(NOT WEFT_SANITIZE) # Only runs on several thread counts compare what filters skip.
+set_tests_properties(programs/model_long programs/model_large PROPERTIES COST 30)
+if(NOT WEFT_SANITIZE) # Only runs on several thread counts compare the blocks that filters skip.
     weft_add_test(programs/model_long_any_threads program
-                  weft-stress model --seed 1000022 --programs 4)
+                  weft-stress model --seed 1000061 --programs 4)
 endif()
-set_tests_properties(programs/model_long PROPERTIES COST 30)
 foreach(scene IN ITEMS life battle)
     set(run weft-stress ${scene} --entities 5000 --frames 100)
     weft_add_test(programs/${scene} program ${run} --threads 2)

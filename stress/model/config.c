@@ -24,7 +24,7 @@ static const struct size_class {
     {5, {2300, 3300}, {2, 4}, {2, 6}, TYPE_HUGE, false, false, SPREAD_SEGMENTED},
 };
 
-/* A long program takes the class of its seed modulo their number. */
+/* The long seeds take these classes in turn. */
 static const struct long_class {
     struct size_class size; /**< Its population is the lowest. */
     struct range high_population;
@@ -44,6 +44,8 @@ static const struct long_class {
      {7, 7}},
     /* Flushes of many ranges, with archetypes of many blocks. */
     {{1, {50, 500}, {8, 10}, {2, 5}, TYPE_WIDE, false, true, SPREAD_USUAL}, {5000, 9000}, {0, 1}},
+    /* An archetype whose blocks double in size under a plan that divides it. */
+    {{1, {20, 100}, {6, 8}, {3, 6}, TYPE_WIDE, true, false, SPREAD_SINGLE}, {5500, 7000}, {0, 0}},
 };
 
 static size_t within(struct rng *rng, struct range range) {
@@ -121,6 +123,8 @@ static void choose_odds(struct config *config, struct rng *rng) {
     config->odds.shared_context = vary(rng, 3);
     if (config->uses[FEATURE_RESOURCES]) config->odds.resource = 3;
     if (config->command_heavy) config->odds.defers = 1;
+    /* Commands would scatter the rows, and new archetypes make Weft plan afresh. */
+    if (config->spread == SPREAD_SINGLE) config->odds.defers = config->odds.exclusive = 0;
 }
 
 static enum type_id any_type(const struct config *config, struct rng *rng) {
@@ -137,6 +141,10 @@ static void choose_transient_types(struct config *config, struct rng *rng) {
         if (rng_one_in(rng, 3)) config->transient |= 1U << other;
 }
 
+static bool has_wide_rows(const struct config *config) {
+    return config->spread == SPREAD_FRAGMENTED || config->spread == SPREAD_SEGMENTED;
+}
+
 static void choose_templates(struct config *config, struct rng *rng) {
     config->template_count =
         config->spread == SPREAD_USUAL ? rng_between(rng, 1, PROGRAM_TEMPLATES) : 1;
@@ -144,7 +152,7 @@ static void choose_templates(struct config *config, struct rng *rng) {
     for (size_t i = 0; i < config->template_count; i++)
         for (size_t j = 0; j < config->common_type_count; j++)
             if (!rng_one_in(rng, 3)) config->templates[i] |= 1U << config->common_types[j];
-    if (config->spread != SPREAD_USUAL) config->templates[0] |= 1U << TYPE_WIDE;
+    if (has_wide_rows(config)) config->templates[0] |= 1U << TYPE_WIDE;
 }
 
 static enum command_mix choose_command_mix(struct rng *rng) {
@@ -196,9 +204,10 @@ static void choose_types(struct config *config, struct rng *rng) {
 
 struct config config_choose(struct rng *rng) {
     const uint64_t seed = rng->state;
-    const struct long_class *long_class = seed >= FIRST_LONG_SEED && seed < END_OF_LONG_SEEDS
-                                              ? &long_classes[seed % COUNT_OF(long_classes)]
-                                              : NULL;
+    const struct long_class *long_class =
+        seed >= FIRST_LONG_SEED && seed < END_OF_LONG_SEEDS
+            ? &long_classes[(seed - FIRST_LONG_SEED) % COUNT_OF(long_classes)]
+            : NULL;
     const struct size_class *size_class;
     RNG_WEIGHTED(rng, size_classes, size_class);
     if (long_class) size_class = &long_class->size;
@@ -212,7 +221,7 @@ struct config config_choose(struct rng *rng) {
     config.schedules = rng_one_in(rng, 4) ? PROGRAM_SCHEDULES : 1;
     config.operations = rng_below(rng, config.steady ? 3 : 30);
     config.command_mix = choose_command_mix(rng);
-    config.plain = config.spread == SPREAD_USUAL && rng_one_in(rng, long_class ? 3 : 6);
+    config.plain = !has_wide_rows(&config) && rng_one_in(rng, long_class ? 3 : 6);
     if (config.plain) config.allowed_types = TYPE_OWNER;
     if (long_class) {
         config.low_population = config.population;

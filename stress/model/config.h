@@ -56,6 +56,7 @@ struct config {
     bool command_heavy; /**< Its systems queue commands for every row. */
     enum spread {
         SPREAD_USUAL,
+        SPREAD_SINGLE,     /**< Most rows are in one archetype, which grows by small steps. */
         SPREAD_FRAGMENTED, /**< Wide rows in so many archetypes that Weft packs them. */
         SPREAD_SEGMENTED   /**< So many wide rows in one archetype that it has several segments. */
     } spread;

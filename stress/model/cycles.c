@@ -27,10 +27,20 @@ static void run_schedule(struct program *program) {
     program_run_schedule(program, 0, program_choose_dt(&program->rng));
 }
 
+static void despawn_a_few(struct program *program) {
+    struct rng digest = {0};
+    for (size_t i = 0; i < 16; i++) {
+        const weft_entity entity = program_pick_entity(program);
+        rng_mix(&digest, program->api->despawn(program->world, entity));
+        rng_mix(&digest, program->api->alive(program->world, entity));
+    }
+    record_step(program, "digest of a few despawns at step", digest.state);
+}
+
 static void roll_back(struct program *program) {
     if (program->config.uses[FEATURE_SNAPSHOTS])
         record_step(program, "statuses of a save and a restore at step",
-                    program_undo_operations(program, rng_below(&program->rng, 3)));
+                    program_undo(program, despawn_a_few));
     program_probe_rollback(program);
 }
 
@@ -44,14 +54,6 @@ static void sync_world(struct program *program, size_t odds_of_schedule) {
 
 static void read_entities(struct program *program) {
     record_step(program, "digest of the look-ups at step", program_read_by_accessor(program));
-}
-
-static void despawn_a_few(struct program *program) {
-    weft_entity entities[8];
-    for (size_t i = 0; i < COUNT_OF(entities); i++)
-        entities[i] = program_pick_entity(program);
-    record_step(program, "digest of a few despawns at step",
-                program_despawn_mass(program, entities, COUNT_OF(entities)));
 }
 
 /* Uses up ids, so that those of the entities to come lie anywhere in Weft's table. */
@@ -80,8 +82,8 @@ static void rise_to(struct program *program, size_t target, size_t batches) {
 /* Small batches, so that many calls find the resize under way. */
 static void cross_resize(struct program *program) {
     const size_t population = program->config.population;
-    const size_t batch_of_clear = rng_between(&program->rng, 3, 14);
-    for (size_t i = 0; i < 12 && !program->difference[0]; i++) {
+    const size_t batch_of_clear = rng_between(&program->rng, 3, 9);
+    for (size_t i = 0; i < 8 && !program->difference[0]; i++) {
         if (i == batch_of_clear) {
             record_step(program, "status of a clear at step",
                         program->api->world_clear(program->world, WEFT_CLEAR_ENTITIES));
@@ -89,13 +91,22 @@ static void cross_resize(struct program *program) {
         }
         /* Keeps the other operations small. */
         program->config.population = 1000;
-        spawn_batch(program, rng_between(&program->rng, 1, 600));
+        spawn_batch(program, rng_between(&program->rng, 1, 300));
         program_run_operations(program, rng_below(&program->rng, 3));
         despawn_a_few(program);
-        read_entities(program);
+        for (size_t k = 0; k < 4; k++)
+            read_entities(program);
         program->config.population = population;
         if (rng_one_in(&program->rng, 6)) roll_back(program);
         if (rng_one_in(&program->rng, 6)) sync_world(program, 2);
+    }
+}
+
+/* Each step is too small to make Weft plan afresh for its size alone. */
+static void creep_to(struct program *program, size_t target) {
+    for (size_t i = 0; i < 16 && entity_count(program) < target && !program->difference[0]; i++) {
+        spawn_batch(program, 1 + entity_count(program) / 14);
+        run_schedule(program);
     }
 }
 
@@ -107,6 +118,9 @@ static void rise(struct program *program) {
         rise_to(program, LARGE_WORLD, 8);
         cross_resize(program);
         rise_to(program, high, 1);
+    } else if (program->config.spread == SPREAD_SINGLE) {
+        rise_to(program, high / 2, 8);
+        creep_to(program, high);
     } else {
         rise_to(program, rng_between(&program->rng, high / 2, high), 6);
     }
@@ -159,6 +173,8 @@ static void change_one_entity(struct program *program) {
  * tell which those are, so it uses the world a little at most of them.
  */
 static void stay_quiet(struct program *program) {
+    /* A restore may have undone the fall, and the model's flush takes time for each entity. */
+    if (entity_count(program) > LARGE_WORLD / 10) fall(program);
     const size_t odds_of_schedule = program->config.steady ? 40 : 400;
     const size_t odds_of_rollback = program->config.population < 100 ? 30 : 200;
     for (size_t i = 0; i < QUIET_SYNC_POINTS && !program->difference[0]; i++) {

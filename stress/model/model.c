@@ -100,6 +100,8 @@ static bool weft_agrees(struct check *check, unsigned threads) {
     program->noise = program->rng;
     rng_mix(&program->noise, threads);
     program->profiled = rng_one_in(&program->noise, 2);
+    program->awaits_reclaim =
+        program->config.high_population != 0 && !rng_one_in(&program->noise, 6);
 
     const struct mode *mode = choose_mode(program);
     if (mode->pooled) create_pool(program, &monitor, threads, mode);

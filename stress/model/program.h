@@ -210,8 +210,10 @@ struct program {
 
     struct rollback_probe *probe; /**< The snapshots of the rollback probe. NULL on the model. */
     struct background_jobs *jobs; /**< May be NULL, and always is on the model. */
-    bool profiled;                /**< False on the model. */
-    weft_status last_status;      /**< The status of the latest error that Weft reported. */
+    /** This run makes no trim and restores no old probe, which would preempt Weft's reclaiming. */
+    bool awaits_reclaim;
+    bool profiled;           /**< False on the model. */
+    weft_status last_status; /**< The status of the latest error that Weft reported. */
     atomic_size_t unpaired_callbacks;
 };
 
@@ -304,9 +306,8 @@ void program_set_resources(struct program *program);
 /* operations/snapshots.c */
 /** Call it after a change that makes the checkpoints unsafe to restore. */
 void program_invalidate_checkpoints(struct program *program);
-/** Saves a checkpoint, runs `count` operations and restores it. Returns a digest of the statuses.
- */
-uint64_t program_undo_operations(struct program *program, size_t count);
+/** Saves a checkpoint, calls `change` and restores it. Returns a digest of the statuses. */
+uint64_t program_undo(struct program *program, void (*change)(struct program *));
 void program_destroy_checkpoints(struct program *program);
 
 /* operations/presentation.c */

@@ -173,7 +173,7 @@ static void restore_older_snapshot(struct program *program) {
 }
 
 static void diverge(struct program *program) {
-    if (rng_one_in(&program->noise, 2)) restore_older_snapshot(program);
+    if (!program->awaits_reclaim && rng_one_in(&program->noise, 2)) restore_older_snapshot(program);
     run_discarded_frames(program);
 }
 

@@ -142,8 +142,8 @@ void program_audit_profile(struct program *program, weft_schedule *schedule) {
 /* Trims, type registrations and reloads. */
 
 static uint64_t trim(struct program *program) {
-    return program->weft_only && rng_one_in(&program->noise, 2) ? weft_world_trim(program->world)
-                                                                : WEFT_OK;
+    if (!program->weft_only || program->awaits_reclaim) return WEFT_OK;
+    return rng_one_in(&program->noise, 2) ? weft_world_trim(program->world) : WEFT_OK;
 }
 
 /* Registers a type from a temporary descriptor, which Weft must copy. */

@@ -144,10 +144,10 @@ static uint64_t roll_back(struct program *program) {
     return status;
 }
 
-uint64_t program_undo_operations(struct program *program, size_t count) {
+uint64_t program_undo(struct program *program, void (*change)(struct program *)) {
     struct checkpoint *point = some_checkpoint(program);
     struct rng digest = {save_checkpoint(program, point)};
-    program_run_operations(program, count);
+    change(program);
     rng_mix(&digest, restore_checkpoint(program, point));
     return digest.state;
 }

@@ -37,13 +37,13 @@ Test(model, the_first_40_seeds_use_each_feature_and_leave_it_out) {
 }
 
 /* tests/programs.cmake runs those seeds. */
-Test(model, ten_long_programs_use_each_feature_that_mass_changes_affect) {
+Test(model, fifteen_long_programs_use_each_feature_that_mass_changes_affect) {
     static const enum feature features[] = {FEATURE_HOOKS,     FEATURE_FILTERS,  FEATURE_HIERARCHY,
                                             FEATURE_SNAPSHOTS, FEATURE_TRACKERS, FEATURE_PROVIDER};
     size_t users[FEATURE_COUNT] = {0};
     size_t plain = 0;
     size_t large_with_snapshots = 0;
-    for (uint64_t seed = FIRST_LONG_SEED + 20; seed < FIRST_LONG_SEED + 30; seed++) {
+    for (uint64_t seed = FIRST_LONG_SEED + 58; seed < FIRST_LONG_SEED + 73; seed++) {
         const struct config config = config_choose(&(struct rng){seed});
         cr_assert_gt(config.high_population, config.low_population);
         for (size_t i = 0; i < FEATURE_COUNT; i++)
@@ -52,8 +52,8 @@ Test(model, ten_long_programs_use_each_feature_that_mass_changes_affect) {
         large_with_snapshots += config.high_population > 45000 && config.uses[FEATURE_SNAPSHOTS];
     }
     for (size_t i = 0; i < COUNT_OF(features); i++)
-        cr_assert(users[features[i]] > 0 && users[features[i]] < 10, "feature %d", features[i]);
-    cr_assert(plain > 0 && plain < 10 && large_with_snapshots > 0);
+        cr_assert(users[features[i]] > 0 && users[features[i]] < 15, "feature %d", features[i]);
+    cr_assert(plain > 0 && plain < 15 && large_with_snapshots > 0);
 }
 
 Test(model, agrees_with_weft_on_many_more_threads_than_cores) {

@@ -35,7 +35,7 @@
  * instruction, which every x86-64 has or ignores; another core's copy would then be a second miss.
  */
 #ifdef __x86_64__
-#define WF_PREFETCH(address) __asm__ volatile("prefetchw %a0" : : "p"(address))
+#define WF_PREFETCH(address) __asm__ volatile("prefetchw {(%0)|[%0]}" : : "r"(address))
 #else
 #define WF_PREFETCH(address) __builtin_prefetch(address, 1)
 #endif

@@ -25,7 +25,13 @@ else()
     weft_add_test(programs/model_large program ${run} --seed 1000120 --programs 1)
 endif()
 set_tests_properties(programs/model_long programs/model_large PROPERTIES COST 30)
-if(NOT WEFT_SANITIZE) # Only runs on several thread counts compare the blocks that filters skip.
+if(NOT WEFT_SANITIZE)
+    # In turn, these depend on a late stamp in a flush, the stamp of an instant move's hole,
+    # deferred spawns across the end of a segment, and blocks that double in a divided bundle.
+    foreach(seed IN ITEMS 1000038 1000041 1000044 1000077)
+        weft_add_test(programs/model_${seed} program ${run} --seed ${seed} --programs 1)
+    endforeach()
+    # Only runs on several thread counts compare the blocks that filters skip.
     weft_add_test(programs/model_long_any_threads program
                   weft-stress model --seed 1000061 --programs 4)
 endif()

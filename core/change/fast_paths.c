@@ -10,8 +10,8 @@
 
 /* Whether a structural change needs no check of the phase or the role, with one branch. */
 WF_ALWAYS_INLINE bool is_plainly_idle(const weft_world *world) {
-    return world &&
-           !(wf_phase_of(world) | world->role | world->poll_result | world->has_pending_destroys);
+    return world && !((unsigned)wf_phase_of(world) | (unsigned)world->role | world->poll_result |
+                      world->has_pending_destroys);
 }
 
 /* Adding and removing. */

@@ -181,14 +181,13 @@ static void release_round(wf_module *module) {
 }
 
 /* The arrays and the pages both follow the number of commands. */
-static void reclaim(wf_module *module, bool expiring) {
-    (void)expiring;
+static void reclaim(wf_module *module, wf_period_end end) {
     const size_t few = 4096;
     wf_round *round = (wf_round *)module;
     const size_t needed = wf_max(wf_max(round->peaks[0], round->peaks[1]), few);
     round->peaks[1] = round->peaks[0];
     round->peaks[0] = 0;
-    if (round->packets.capacity / 4 <= needed) return;
+    if (!end.shrunk && round->packets.capacity / 4 <= needed) return;
     release_round(module);
     wf_pages_release(&module->world->pages, &module->world->allocator);
 }

@@ -1,5 +1,5 @@
 /*
- * Gives back memory that has long been unused: empty archetypes, and spare capacity.
+ * Gives back memory that has long been unused: empty archetypes, spare capacity, and buffers.
  *
  * Time is counted in periods. One ends after a number of sync points, or once the archetypes have
  * grown by a good part of their size, so that waste stays in proportion however fast it is made.
@@ -17,6 +17,8 @@ enum { WF_SYNCS_PER_PERIOD = 1024 };
 
 /* The world must be idle, and nothing may hold an archetype or a savepoint. It cannot fail. */
 void wf_end_period(weft_world *world);
+/* Frees what an idle world keeps only for later stages and flushes to reuse. */
+void wf_release_buffers(weft_world *world);
 
 static inline void wf_reclaim_if_grown(weft_world *world) {
     if (WF_UNLIKELY(world->catalog.period.grown > world->catalog.period.budget))

@@ -124,7 +124,7 @@ weft_status wf_check_request_slow(const weft_world *world, const weft_type *type
     if (!request.is_field)
         return WF_FAIL(world, WEFT_ERR_INVALID,
                        "%s: the type \"%s\" is .split, and has no whole values to point to; use "
-                       "the _FIELD form, or weft_get_copy",
+                       "a _FIELD call, such as WEFT_GET_FIELD, or weft_get_copy",
                        request.function, type->name);
     for (*field = 0; type->fields && type->fields[*field].name; ++*field)
         if (type->fields[*field].offset == request.offset) return WEFT_OK;

@@ -81,7 +81,17 @@ static weft_status refuse(const weft_accessor *accessor, const char *function) {
     if (!accessor) return WF_FAIL_NULL(NULL, function, "accessor");
     const weft_world *world = accessor->world_;
     if (world && !accessor->guard_) return WEFT_ERR_INVALID;
-    if (!world || accessor->guard_ == (const void *)&world->phase)
+    if (!world)
+        return WF_FAIL(NULL, WEFT_ERR_INVALID,
+                       "%s: the accessor has no world; make it with WEFT_ACCESSOR or "
+                       "WEFT_VIEW_ACCESSOR",
+                       function);
+    if (accessor->guard_ == (const void *)&world->phase && wf_phase_of(world) == WF_SHARED)
+        return WF_FAIL(world, WEFT_ERR_BUSY,
+                       "%s: a world's accessor is used while systems run; in a system, make one "
+                       "with WEFT_VIEW_ACCESSOR",
+                       function);
+    if (accessor->guard_ == (const void *)&world->phase)
         return wf_enter(world, WF_REPORTING, function);
     return WF_FAIL(
         world, WEFT_ERR_ACCESS,

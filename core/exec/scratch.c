@@ -9,6 +9,8 @@
 /* So that no sum of sizes can overflow. */
 #define MAX_BYTES (SIZE_MAX / 8)
 
+enum { MIN_KEPT_BYTES = 16 << 10 };
+
 /* The header of a spill. It has the first cache line of the allocation. */
 typedef struct wf_spill {
     struct wf_spill *next;
@@ -61,6 +63,19 @@ void wf_arenas_trim(weft_world *world) {
     }
 }
 
+void wf_arenas_reclaim(weft_world *world) {
+    size_t needed = 0;
+    for (unsigned i = 0; i < wf_thread_count(&world->threads); i++) {
+        wf_arena *arena = &wf_thread_at(world, i)->arena;
+        needed = wf_max(needed, wf_max(arena->peaks[0], arena->peaks[1]));
+        arena->peaks[1] = arena->peaks[0];
+        arena->peaks[0] = arena->used;
+    }
+    if (wanted_size(world) / 4 <= wf_max(needed, MIN_KEPT_BYTES)) return;
+    wf_arenas_trim(world);
+    note_demand(world, needed);
+}
+
 static char *add_spill(wf_arena *arena, const weft_allocator *allocator, size_t size) {
     wf_spill *spill = wf_alloc(allocator, WF_CACHE_LINE + size, WF_CACHE_LINE);
     if (!spill) return NULL;
@@ -80,6 +95,7 @@ static char *push(weft_world *world, wf_arena *arena, size_t size) {
         end <= arena->size ? arena->memory + arena->used : add_spill(arena, allocator, size);
     if (!memory) return NULL;
     arena->used = end;
+    arena->peaks[0] = wf_max(arena->peaks[0], arena->used_elsewhere + end);
     note_demand(world, arena->used_elsewhere + end);
     return memory;
 }

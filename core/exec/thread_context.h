@@ -15,6 +15,7 @@ typedef struct wf_arena {
     /* What the enclosing calls hold on other threads. This thread may have to make those calls in a
      * later frame, so it counts towards the size that is needed. */
     size_t used_elsewhere;
+    size_t peaks[2]; /* The most needed in this period (change/reclaim.h), and in the last. */
     char *memory;
     size_t size;
     struct wf_spill *spills; /* The latest first. */
@@ -112,5 +113,7 @@ void wf_dummies_release(wf_thread_context *thread);
 void wf_arenas_equalize(weft_world *world);
 /* Frees the arenas that are not in use. */
 void wf_arenas_trim(weft_world *world);
+/* A period ends. Frees them if they are far larger than any call has needed of late. */
+void wf_arenas_reclaim(weft_world *world);
 
 #endif

@@ -37,6 +37,13 @@ typedef struct wf_module_values {
 
 typedef void wf_inspect_fn(void *context, const wf_module_values *values);
 
+typedef struct wf_period_end {
+    /* Modules must forget the `expired` archetypes, and the ids of all others. */
+    bool expiring;
+    /* The world is far smaller than it once was, so buffers that follow its size should go. */
+    bool shrunk;
+} wf_period_end;
+
 /* Any callback may be NULL. One that returns an error has reported it. */
 typedef struct wf_module_type {
     /* Lifetime. */
@@ -46,9 +53,8 @@ typedef struct wf_module_type {
     size_t size;
     void (*init)(wf_module *module);
     void (*trim)(wf_module *module);
-    /* A period ends (change/reclaim.h), and the module may free what it has long not needed. With
-     * `expiring`, it must forget the `expired` archetypes, and the ids of all others. */
-    void (*reclaim)(wf_module *module, bool expiring);
+    /* A period ends (change/reclaim.h), and the module may free what it has long not needed. */
+    void (*reclaim)(wf_module *module, wf_period_end end);
     /* Called for the flags of a clear in turn: with WEFT_CLEAR_SYSTEMS before anything else goes,
      * then with WEFT_CLEAR_ENTITIES, and perhaps _NUMBERING, and then with WEFT_CLEAR_RESOURCES,
      * each after those have gone. */

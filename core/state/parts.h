@@ -151,6 +151,7 @@ typedef struct wf_catalog {
     size_t growth_count; /* How often an archetype has grown since packing was last considered. */
     wf_period period;
     size_t earlier_entities; /* `entities` of the period before. */
+    size_t peak_blocks;      /* The world's greatest size since its buffers were last freed. */
     wf_reclaimed_sample sample;
     unsigned
         regrowth; /* Rises with each sample in a row that grows back, and the budget with it. */

@@ -200,6 +200,11 @@ void wf_shrink_rows(wf_catalog *catalog, const weft_allocator *allocator, wf_arc
     catalog->version++;
 }
 
+static void shrink_lists(wf_catalog *catalog, const weft_allocator *allocator) {
+    WF_SHRINK(allocator, &catalog->all, 3 * catalog->all.count);
+    wf_hash_table_trim(&catalog->by_signature, allocator);
+}
+
 bool wf_catalog_trim(weft_world *world) {
     wf_catalog *catalog = &world->catalog;
     const weft_allocator *allocator = &world->allocator;
@@ -216,9 +221,27 @@ bool wf_catalog_trim(weft_world *world) {
     wf_note_rows_changed(catalog);
     catalog->growth_count = count;
     catalog->kept_entities = 0;
-    WF_SHRINK(allocator, &catalog->all, 3 * count);
-    wf_hash_table_trim(&catalog->by_signature, allocator);
+    shrink_lists(catalog, allocator);
     return complete;
+}
+
+void wf_catalog_compact(weft_world *world) {
+    wf_catalog *catalog = &world->catalog;
+    const size_t count = catalog->all.count;
+    /* A few survivors would keep whole slabs. They can be packed again. */
+    for (size_t i = 0; i < count; i++) {
+        wf_archetype *archetype = catalog->all.items[i];
+        if (archetype->slab)
+            wf_shrink_rows(catalog, &world->allocator, archetype, archetype->capacity);
+    }
+    catalog->growth_count = count;
+    /* That visits every entity, which is worth it only if the directory is as large as they are. */
+    if (catalog->directory.owners.count > world->entities.count / 16)
+        directory_rebuild(&catalog->directory, &world->allocator, &world->entities,
+                          catalog->all.items, count);
+    wf_forget_recent(catalog);
+    catalog->version++;
+    shrink_lists(catalog, &world->allocator);
 }
 
 void wf_catalog_release(weft_world *world) {

@@ -123,6 +123,8 @@ void wf_catalog_remove_expired(weft_world *world);
 
 /* Shrinks every archetype, none of which may be empty. False if some could not be shrunk. */
 bool wf_catalog_trim(weft_world *world);
+/* Frees the room that freed archetypes have left in slabs and tables. Every capacity stays. */
+void wf_catalog_compact(weft_world *world);
 
 /* No archetype may have rows. */
 void wf_catalog_release(weft_world *world);

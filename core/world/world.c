@@ -1,6 +1,7 @@
 /* A world's lifetime: creating, trimming, clearing and destroying it. */
 #include "core/change/entity.h"
 #include "core/change/flush.h"
+#include "core/change/reclaim.h"
 #include "core/commands/commands.h"
 #include "core/exec/invoke.h"
 #include "core/exec/loops.h"
@@ -60,15 +61,6 @@ static void dispose(wf_module *module, unsigned what) {
 }
 
 /* Frees what is kept only so that a steady frame need not allocate. */
-static void release_buffers(weft_world *world) {
-    wf_pages_release(&world->pages, &world->allocator);
-
-    WF_RELEASE(&world->allocator, &world->run.lanes);
-    WF_RELEASE(&world->allocator, &world->wanted_types);
-    wf_checks_trim(world->checks, &world->allocator);
-    wf_arenas_trim(world);
-}
-
 /* Destroys the values in builders and in queued commands. A `destroy` callback may leave new ones
  * in either, so this repeats, up to the limit on a flush's rounds. */
 static void destroy_unspawned_values(weft_world *world) {
@@ -97,7 +89,7 @@ static void release(weft_world *world) {
     wf_builders_release(world);
 
     const weft_allocator allocator = world->allocator;
-    release_buffers(world);
+    wf_release_buffers(world);
     wf_checks_destroy(world->checks, &allocator);
     wf_threads_destroy(world);
     wf_entities_release(&world->entities, &allocator);
@@ -170,7 +162,8 @@ weft_status weft_world_trim(weft_world *world) {
     WF_EACH_MODULE(module, world, trim) {
         module->type->trim(module);
     }
-    release_buffers(world);
+    wf_release_buffers(world);
+    wf_arenas_trim(world);
     for (size_t i = 0; i < world->catalog.all.count; i++)
         world->catalog.all.items[i]->expired = !world->catalog.all.items[i]->count;
     wf_unmatch_expired(world);

@@ -41,7 +41,8 @@ WEFT_API_ const void *weft_accessor_get(const weft_accessor *accessor, weft_enti
 
 /**
  * Sets each of `values` to what weft_accessor_get returns for that one of `entities`, and begins to
- * fetch the components into the cache. A few hundred at a time is best. On failure all are NULL.
+ * fetch the components into the cache. A few hundred at a time is best. If it returns an error, all
+ * are NULL.
  * Where: as weft_accessor_get.
  */
 WEFT_API_ weft_status weft_accessor_get_many(const weft_accessor *accessor,

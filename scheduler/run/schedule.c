@@ -25,11 +25,12 @@ static void trim(wf_module *module) {
     schedule->planner = NULL;
 }
 
-static void reclaim(wf_module *module, bool expiring) {
+static void reclaim(wf_module *module, wf_period_end end) {
     weft_schedule *schedule = (weft_schedule *)module;
-    for (size_t i = 0; expiring && i < schedule->stages.count; i++)
+    if (end.shrunk) trim(module);
+    for (size_t i = 0; end.expiring && i < schedule->stages.count; i++)
         wf_coverage_drop_expired(&schedule->stages.items[i].coverage);
-    for (size_t i = 0; expiring && i < schedule->system_list.all.count; i++)
+    for (size_t i = 0; end.expiring && i < schedule->system_list.all.count; i++)
         wf_waves_trim(schedule->system_list.all.items[i]->waves, &schedule->world->allocator);
 }
 

@@ -223,7 +223,7 @@ void wf_event_queue_drop_if_unused(weft_world *world, wf_event_queue *queue);
 
 /* The module's callbacks for its lifetime and validation. */
 void wf_events_trim(wf_module *module);
-void wf_events_reclaim(wf_module *module, bool expiring);
+void wf_events_reclaim(wf_module *module, wf_period_end end);
 void wf_events_clear(wf_module *module);
 void wf_events_destroy(wf_module *module);
 const char *wf_events_validate(const wf_module *module);

@@ -274,8 +274,8 @@ void wf_events_trim(wf_module *module) {
         free_room(queue, &module->world->allocator);
 }
 
-void wf_events_reclaim(wf_module *module, bool expiring) {
-    (void)expiring;
+void wf_events_reclaim(wf_module *module, wf_period_end end) {
+    (void)end;
     for (wf_event_queue *queue = ((wf_events *)module)->queues; queue; queue = queue->next) {
         const size_t peak = wf_max(queue->peaks[0], queue->log.events.count);
         const size_t needed = wf_max(wf_max(peak, queue->peaks[1]), MIN_KEPT_EVENTS);

@@ -26,8 +26,8 @@ static void trim(wf_module *module) {
     wf_hierarchy_trim(module->world->hierarchy);
 }
 
-static void reclaim(wf_module *module, bool expiring) {
-    (void)expiring;
+static void reclaim(wf_module *module, wf_period_end end) {
+    (void)end;
     wf_hierarchy_reclaim(module->world->hierarchy);
 }
 

@@ -98,8 +98,8 @@ static void trim(wf_module *module) {
     wf_value_cache_trim(&tracker_of(module)->cache);
 }
 
-static void reclaim(wf_module *module, bool expiring) {
-    (void)expiring;
+static void reclaim(wf_module *module, wf_period_end end) {
+    (void)end;
     wf_value_cache_reclaim(&tracker_of(module)->cache);
 }
 

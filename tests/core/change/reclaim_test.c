@@ -155,6 +155,44 @@ WORLD_TEST(reclaim, a_large_flushs_arrays_and_pages_go) {
     ASSERT_EQ(health_of(entity), 99999);
 }
 
+FRAME_TEST(reclaim, plans_tables_and_slabs_go_after_a_burst_of_archetypes) {
+    enum { COMBINATIONS = 1 << 12, SURVIVORS = 8 };
+    add_heal_system();
+    for (unsigned bits = 0; bits < COMBINATIONS; bits++)
+        ASSERT_OK(WEFT_SET(world, spawn_combination(bits), Health, 0));
+    ASSERT_OK(run_frame());
+    for (weft_entity entity = 1; entity <= COMBINATIONS; entity++)
+        if (entity % (COMBINATIONS / SURVIVORS)) ASSERT_OK(weft_despawn(world, entity));
+    pass_periods(4);
+    ASSERT_OK(run_frame());
+    ASSERT_OK(weft_world_validate(world));
+    ASSERT_EQ(health_of(COMBINATIONS), 2);
+    const size_t held = heap.bytes;
+    ASSERT_OK(weft_world_trim(world));
+    ASSERT_OK(run_frame());
+    cr_assert_lt(held, heap.bytes + (size_t)100 * KIB);
+}
+
+static void use_scratch(weft_view *view) {
+    (void)WEFT_SCRATCH(view, char, *(const size_t *)view->context);
+}
+
+FRAME_TEST(reclaim, scratch_shrinks_to_what_calls_still_ask_for) {
+    static size_t bytes;
+    bytes = (size_t)8 * MIB;
+    SYSTEM(.name = "use", .run = use_scratch, .context = &bytes);
+    ASSERT_OK(run_frame());
+    bytes = (size_t)100 * KIB;
+    size_t calls = 0;
+    for (int period = 0; period < 8; period++) {
+        if (period == 5) calls = heap.calls;
+        ASSERT_OK(run_frame());
+        pass_periods(1);
+    }
+    cr_assert_lt(heap.bytes, MIB);
+    ASSERT_EQ(heap.calls, calls);
+}
+
 WORLD_TEST(reclaim, a_clears_memory_stays_until_a_trim) {
     spawn_cargo(CROWD);
     ASSERT_OK(weft_world_clear(world, WEFT_CLEAR_ENTITIES));

@@ -126,7 +126,7 @@ FRAME_TEST(accessor, a_worlds_is_refused_in_a_system_that_is_not_exclusive) {
     spawn_crowd(1);
     kept = WEFT_ACCESSOR(world, Health);
     SYSTEM(.name = "read", .run = read_kept);
-    ASSERT_FAILS(run_frame(), WEFT_ERR_BUSY, "weft_accessor_get");
+    ASSERT_FAILS(run_frame(), WEFT_ERR_BUSY, "weft_accessor_get", "WEFT_VIEW_ACCESSOR");
     ASSERT_EQ(found[0], false);
     ASSERT_OK(weft_system_remove(schedule, "read"));
     SYSTEM(.name = "read", .run = read_kept, .exclusive = true);

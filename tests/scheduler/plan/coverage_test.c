@@ -1,5 +1,6 @@
 /* A plan is patched as archetypes come and go, and must number its chunks as a loop does. */
 #include "core/base/hash.h"
+#include "core/storage/catalog.h"
 #include "scheduler/run/schedule.h"
 #include "tests/support/fixture.h"
 
@@ -93,4 +94,59 @@ FRAME_TEST(coverage, emptied_archetypes_leave_once_they_are_many_and_may_come_ba
         assert_frame_lists_as_loops_do();
         ASSERT_EQ(coverage()->extents.count, 1);
     }
+}
+
+/* An allocator that gives out the block that was freed last, whatever the size asked for. */
+
+enum { BLOCK_BYTES = 1 << 20, MIN_BLOCK_USE = 8 << 10, BLOCKS = 32 };
+
+static _Alignas(WEFT_MAX_ALIGN) char blocks[BLOCKS][BLOCK_BYTES];
+static void *freed[BLOCKS];
+static size_t freed_count, used_count;
+
+static void *take_block(size_t size, size_t align, void *context) {
+    if (size < MIN_BLOCK_USE) return heap_allocator(context).alloc(size, align, context);
+    cr_assert(size <= BLOCK_BYTES && used_count < BLOCKS);
+    return freed_count ? freed[--freed_count] : blocks[used_count++];
+}
+
+static void give_block(void *memory, size_t size, void *context) {
+    if (size < MIN_BLOCK_USE)
+        heap_allocator(context).free(memory, size, context);
+    else
+        freed[freed_count++] = memory;
+}
+
+static void add_one(weft_view *view) {
+    Health *health = WEFT_COLUMN_MUT(view, Health);
+    for (size_t i = 0; i < view->count; i++)
+        health[i].points++;
+}
+
+/* Only an archetype of one block is called with the addresses that the plan keeps. */
+static void run_on_first_entity(weft_world *own, weft_schedule *update) {
+    for (weft_entity entity = 2; weft_entity_count(own) > 1; entity++)
+        if (weft_alive(own, entity)) ASSERT_OK(weft_despawn(own, entity));
+    ASSERT_OK(weft_schedule_run(update, 1, NULL));
+}
+
+WORLD_TEST(coverage, follows_an_archetype_that_grows_back_to_the_same_address) {
+    weft_world *own = weft_world_create(
+        &(weft_world_desc){.allocator = {take_block, give_block, &heap}, .capacity = 10000});
+    weft_schedule *update = weft_schedule_create(own, NULL);
+    ASSERT_OK(weft_system_add(
+        update,
+        &(weft_system_desc){.name = "add", .each = add_one, .terms = {WEFT_WRITE(Health)}}));
+    for (int i = 0; i < 1000; i++)
+        WEFT_SPAWN(own, WEFT_VALUE(Health, 0));
+    run_on_first_entity(own, update);
+    const wf_archetype *archetype = own->catalog.all.items[0];
+    const char *address = archetype->segments[0].memory;
+    const size_t capacity = archetype->capacity;
+    while (archetype->capacity == capacity || archetype->segments[0].memory != address)
+        cr_assert_lt(WEFT_SPAWN(own, WEFT_VALUE(Health, 0)), 10000);
+    run_on_first_entity(own, update);
+    ASSERT_EQ(WEFT_GET(own, 1, Health)->points, 2);
+    ASSERT_OK(weft_world_validate(own));
+    weft_world_destroy(own);
 }

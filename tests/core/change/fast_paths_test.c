@@ -18,7 +18,7 @@ static void count_call(weft_view *view) {
 
 WORLD_TEST(fast_paths, a_hook_that_is_made_later_is_called) {
     warm_up();
-    int calls = 0;
+    static int calls; /* The hook is called again when the world goes. */
     weft_hook_create(world, &(weft_hook_desc){.name = "count",
                                               .on_add = count_call,
                                               .on_remove = count_call,

@@ -16,7 +16,7 @@
 #include "core/storage/entities.h"
 #include "core/storage/rows.h"
 
-_Static_assert(WF_MAX_SEGMENTS <= WF_CLAIMED, "a claim can be told from a segment");
+_Static_assert(WF_MAX_SEGMENTS - 1 < WF_CLAIMED, "a claim can be told from a segment");
 
 static const char *const FUNCTION = "flush";
 

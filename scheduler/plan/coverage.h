@@ -29,6 +29,7 @@ static inline uint32_t wf_rows_in(wf_amount amount) {
 
 /* What a system with this grain makes of an archetype's first `rows`. */
 static inline wf_amount wf_amount_up_to(size_t rows, size_t block_rows, size_t grain) {
+    if (!block_rows || !grain) __builtin_unreachable(); /* The analyzer cannot tell. */
     if (rows <= wf_min(block_rows, grain)) return wf_amount_of(rows != 0, rows);
     return wf_amount_of(rows / block_rows * wf_divide_up(block_rows, grain) +
                             wf_divide_up(rows % block_rows, grain),

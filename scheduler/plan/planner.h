@@ -82,7 +82,7 @@ struct wf_planner {
 void wf_tasks_begin(wf_planner *planner);
 /* These make the tasks for all extents of one bundle, or for one extent by itself. */
 void wf_tasks_add_bundle(wf_planner *planner, uint32_t first_extent, uint32_t end_extent);
-void wf_tasks_add_divided(wf_planner *planner, uint32_t extent);
+void wf_tasks_add_divided(wf_planner *planner, uint32_t index);
 
 /* The estimated time of all visits to an extent's first `rows`. */
 double wf_cost_of_rows(const wf_planner *planner, const wf_extent *extent, size_t rows);

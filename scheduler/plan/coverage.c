@@ -73,9 +73,8 @@ void wf_coverage_drop_expired(wf_coverage *coverage) {
 
 bool wf_coverage_refit(wf_coverage *coverage, const wf_graph *graph, weft_world *world) {
     wf_refresh_matches(world);
-    wf_extent *end = coverage->extents.items + coverage->extents.count;
     for (size_t i = coverage->extents.count; i > 0; i--) {
-        wf_extent *extent = end - i;
+        wf_extent *extent = &coverage->extents.items[coverage->extents.count - i];
         if (i > AHEAD) __builtin_prefetch(extent[AHEAD].archetype);
         const wf_archetype *archetype = extent->archetype;
         const bool moved = archetype->segments[0].memory != extent->first_segment ||

@@ -187,9 +187,9 @@ static void print_timings(timings *all, size_t rounds) {
             const double ms = median(all->ms[wanted][timed], rounds);
             printf("    %-44s %8.3f ms  ", change_names[wanted], ms);
             if (wanted == FEW_BLOCKS)
-                printf("%.3f of full (target 0.1)\n", ms / full_ms);
+                printf("%.3f of full\n", ms / full_ms);
             else
-                printf("%.2fx memcpy (target 1.5)\n", ms / copy_ms);
+                printf("%.2fx memcpy\n", ms / copy_ms);
             if (wanted == EVERYTHING || ms < full_ms) full_ms = ms;
         }
     }

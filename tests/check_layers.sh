@@ -55,4 +55,8 @@ cd "$1"
 status=0
 includes | judge || status=1
 symbols "${@:2}" | judge || status=1
+if grep -rE --include='*.[ch]' '<weft/(weft|background|pool|profile|schedule|verify)\.h>' core; then
+    echo "core/ may not include the scheduler's public headers" >&2
+    status=1
+fi
 exit $status

@@ -9,7 +9,24 @@
 #include "core/base/hash_table.h"
 #include "core/state/errors.h"
 
-#include <weft/weft.h>
+/* The core's part of the API, and none of the scheduler's. */
+#include <weft/builder.h>
+#include <weft/commands.h>
+#include <weft/entity.h>
+#include <weft/event.h>
+#include <weft/file.h>
+#include <weft/group.h>
+#include <weft/hierarchy.h>
+#include <weft/hook.h>
+#include <weft/iter.h>
+#include <weft/meta.h>
+#include <weft/pairs.h>
+#include <weft/parallel.h>
+#include <weft/query.h>
+#include <weft/resource.h>
+#include <weft/snapshot.h>
+#include <weft/tracker.h>
+#include <weft/world.h>
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -177,12 +177,6 @@ static weft_status edit(weft_world *world, const char *function, wf_opcode opcod
     return wf_roll_back_on_failure(world, savepoint, status);
 }
 
-weft_status wf_set(weft_world *world, const char *function, weft_entity entity, weft_value value) {
-    const weft_status status = edit(world, function, WF_SET, entity, value);
-    if (status != WEFT_OK) wf_values_discard_unless_stored(world, entity, &value, 1);
-    return status;
-}
-
 static uint64_t version_of(const weft_world *world) {
     return wf_allows(world, WF_IDLE) ? world->catalog.version : 0;
 }
@@ -195,9 +189,10 @@ static weft_status finish(weft_world *world, uint64_t version, weft_status statu
 weft_status wf_edit_slow(weft_world *world, const char *function, wf_opcode opcode,
                          weft_entity entity, weft_value value) {
     const uint64_t version = version_of(world);
-    return finish(world, version,
-                  opcode == WF_SET ? wf_set(world, function, entity, value)
-                                   : edit(world, function, opcode, entity, value));
+    const weft_status status = edit(world, function, opcode, entity, value);
+    if (status != WEFT_OK && opcode == WF_SET)
+        wf_values_discard_unless_stored(world, entity, &value, 1);
+    return finish(world, version, status);
 }
 
 /* What weft_set_many is to do to one entity. */

@@ -102,9 +102,6 @@ weft_entity wf_spawn_slow(weft_world *world, const char *function, const weft_va
                           size_t count);
 weft_status wf_despawn_slow(weft_world *world, const char *function, weft_entity entity);
 
-/* weft_set, with errors that name `function`. */
-weft_status wf_set(weft_world *world, const char *function, weft_entity entity, weft_value value);
-
 /* weft_spawn and weft_spawn_many, with errors that name `function`. On failure
  * the values stay the caller's. They must not point into the world. */
 weft_status wf_spawn(weft_world *world, const char *function, const weft_value *values,

@@ -86,17 +86,16 @@ static weft_status refuse(const weft_accessor *accessor, const char *function) {
                        "%s: the accessor has no world; make it with WEFT_ACCESSOR or "
                        "WEFT_VIEW_ACCESSOR",
                        function);
-    if (accessor->guard_ == (const void *)&world->phase && wf_phase_of(world) == WF_SHARED)
-        return WF_FAIL(world, WEFT_ERR_BUSY,
-                       "%s: a world's accessor is used while systems run; in a system, make one "
-                       "with WEFT_VIEW_ACCESSOR",
-                       function);
-    if (accessor->guard_ == (const void *)&world->phase)
-        return wf_enter(world, WF_REPORTING, function);
-    return WF_FAIL(
-        world, WEFT_ERR_ACCESS,
-        "%s: a view's accessor is used after the callback returned; make one in each call",
-        function);
+    if (accessor->guard_ != (const void *)&world->phase)
+        return WF_FAIL(
+            world, WEFT_ERR_ACCESS,
+            "%s: a view's accessor is used after the callback returned; make one in each call",
+            function);
+    if (wf_phase_of(world) != WF_SHARED) return wf_enter(world, WF_REPORTING, function);
+    return WF_FAIL(world, WEFT_ERR_BUSY,
+                   "%s: a world's accessor is used while systems run; in a system, make one with "
+                   "WEFT_VIEW_ACCESSOR",
+                   function);
 }
 
 static const void *search(const weft_accessor *accessor, weft_entity entity) {
